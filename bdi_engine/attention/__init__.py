@@ -1,0 +1,1 @@
+"""Which beliefs reach the one who decides."""

@@ -1,0 +1,1 @@
+"""Triples into beliefs: sources, revision, time and inference."""

@@ -1,0 +1,1 @@
+"""The agent file, checked into typed goals, plans, tasks and rules."""

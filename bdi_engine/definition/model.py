@@ -1,0 +1,89 @@
+"""What an agent file defines, after it has been checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
+    from bdi_engine.rdf.patterns.template import Template
+    from bdi_engine.rdf.patterns.values import Duration
+    from bdi_engine.rdf.terms import Term, Triple
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    iri: Term
+    name: str  # the local name
+    label: str  # rdfs:label, else the local name
+    comment: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Task(Named):
+    wait_for: Pattern | None
+    timeout: Duration | None
+    requires: Pattern | None
+    subgoal: Term | None
+    call: str | None
+    retracts: Template | None
+    asserts: Template | None
+    undo: Task | None
+    may_remain: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Named):
+    goal: Term
+    context: Pattern  # the empty pattern if the file gives none
+    order_by: Ordering | None
+    priority: float
+    tasks: tuple[Task, ...]
+    needs_approval: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Goal(Named):
+    for_each: tuple[str, ...]  # with their question marks
+    when: Pattern | None
+    achieved: Pattern | None
+    urgency: Formula | None
+    deadline: Formula | None
+    repeats: bool
+    guidance: str | None
+    show: tuple[Pattern, ...]
+    plans: tuple[Plan, ...]  # highest priority first, ties by IRI
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Named):
+    when: Pattern
+    then: Template
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    agent: Term
+    version: str  # a digest of what the files say, not of how they are laid out
+    goals: dict[Term, Goal]
+    rules: tuple[Rule, ...]
+    prefixes: dict[str, str]
+    triples: tuple[Triple, ...]  # the agent, goals, plans, tasks and rules, as queries show them
+    shapes: tuple[Triple, ...]  # guardrails
+    stored: str  # JSON from which `restore_definition` rebuilds all of the above, without the files
+
+    def plan(self, goal: Term, plan: Term) -> Plan:
+        return next(found for found in self.goals[goal].plans if found.iri == plan)
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    """A definition as read from disk, with the parts that the store does not keep in it."""
+
+    definition: Definition
+    background: tuple[Triple, ...]
+    action_files: tuple[Path, ...]
+    skipped_imports: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Who chooses a plan: priority, a model or a person."""

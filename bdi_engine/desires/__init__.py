@@ -1,0 +1,1 @@
+"""Which goals are wanted now, which plans apply, and in what order."""

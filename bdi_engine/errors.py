@@ -1,0 +1,30 @@
+"""The errors that users meet."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BdiError(Exception):
+    """Base of the engine's errors. The message is complete, and is meant to be shown as it is."""
+
+
+class InputError(BdiError):
+    """A file, query, name or option is wrong. Nothing was changed."""
+
+
+class DefinitionError(InputError):
+    """The agent file is wrong. The message names the file, the node and the fault."""
+
+
+class StoreError(BdiError):
+    """The store cannot be opened or written."""
+
+
+class RecordError(BdiError):
+    """A change broke the record's own shapes, and was not committed."""
+
+
+def did_you_mean(wrong: str, known: Iterable[str]) -> str:
+    """A hint to append to a message, or nothing if no known word is close."""
+    close = get_close_matches(wrong, list(known), n=1, cutoff=0.7)
+    return f" (did you mean {close[0]}?)" if close else ""

@@ -1,0 +1,1 @@
+"""Intentions step by step: calls, effects, pauses and recovery."""

@@ -1,0 +1,1 @@
+"""Would these effects add a violation?"""

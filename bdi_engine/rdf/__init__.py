@@ -1,0 +1,1 @@
+"""Terms, files, patterns and the store. Knows nothing of agents."""

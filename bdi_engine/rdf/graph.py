@@ -1,0 +1,207 @@
+"""One graph of the store, with its uncommitted changes and a cache of the subjects that were read."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Protocol, TypeAlias
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.terms import Term, Triple, is_literal, to_oxigraph
+
+# Nearly every property has one value, so values are a tuple until there are many.
+Values: TypeAlias = tuple[Term, ...] | dict[Term, None]
+Description: TypeAlias = dict[Term, Values]
+
+_FEW_VALUES = 8
+_CROWDED = 256  # a subject with more statements than this is never read whole
+_CACHED_SUBJECTS = 200_000
+
+_predicate = lru_cache(maxsize=4096)(to_oxigraph)
+
+
+class Statements(Protocol):
+    """Anything that patterns can be matched against."""
+
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]: ...
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]: ...
+
+
+class Graph:
+    """Reads see uncommitted changes. Literals must be in canonical form."""
+
+    def __init__(self, store: ox.Store, name: Term | None) -> None:
+        self.name = name
+        self.oxigraph_name = ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph()
+        self._store = store
+        self._cache: dict[Term, Description | None] = {}  # None: crowded
+        self.new: dict[Term, Description] = {}  # subjects with nothing committed
+        self.added: dict[Term, Description] = {}  # to other subjects
+        self.removed: set[Triple] = set()
+        self._incoming: dict[Term, dict[Term, dict[Term, None]]] = {}  # uncommitted, by predicate, then object
+
+    def describe(self, subject: Term) -> Description:
+        """Everything said of a subject. Do not change the result."""
+        known = self._read(subject)
+        if known is None:
+            known = {}
+            for _, predicate, value in self._scan(subject, None, None):
+                _insert(known, predicate, value)
+        return known
+
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        known = self._cache.get(subject) or self._read(subject)
+        if known is None:
+            return [value for _, _, value in self._scan(subject, predicate, None)]
+        return known.get(predicate, ())
+
+    def value(self, subject: Term, predicate: Term) -> Term | None:
+        for value in self.objects(subject, predicate):
+            return value
+        return None
+
+    def subjects(self, predicate: Term, value: Term) -> Iterator[Term]:
+        return (subject for subject, _, _ in self._scan(None, predicate, value))
+
+    def __contains__(self, triple: Triple) -> bool:
+        known = self._cache.get(triple[0]) or self._read(triple[0])
+        return any(self._scan(*triple)) if known is None else triple[2] in known.get(triple[1], ())
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        known = None if subject is None else self._read(subject)
+        if subject is None or known is None:
+            return self._scan(subject, predicate, value)
+        return iter(_select(subject, known, predicate, value))
+
+    def create(self, subject: Term, description: Description) -> None:
+        """Describe a subject that the caller knows to be new, without looking it up."""
+        self._cache[subject] = self.new[subject] = description
+        for predicate, incoming in self._incoming.items():
+            for value in description.get(predicate, ()):
+                incoming.setdefault(value, {})[subject] = None
+
+    def add(self, triple: Triple) -> bool:
+        """Returns whether the graph changed."""
+        if triple in self:
+            return False
+        subject, predicate, value = triple
+        known = self._cache[subject]
+        if triple in self.removed:
+            self.removed.remove(triple)
+        else:
+            if known == {} and subject not in self.added:
+                self.new[subject] = known
+            if subject not in self.new:
+                _insert(self.added.setdefault(subject, {}), predicate, value)
+            if predicate in self._incoming:
+                self._incoming[predicate].setdefault(value, {})[subject] = None
+        if known is not None:
+            _insert(known, predicate, value)
+        return True
+
+    def remove(self, triple: Triple) -> bool:
+        """Returns whether the graph changed."""
+        if triple not in self:
+            return False
+        subject, predicate, value = triple
+        if subject in self.new or _delete(self.added.setdefault(subject, {}), predicate, value):
+            if predicate in self._incoming:
+                del self._incoming[predicate][value][subject]
+        else:
+            self.removed.add(triple)
+        if (known := self._cache[subject]) is not None:
+            _delete(known, predicate, value)
+        return True
+
+    def replace(self, subject: Term, predicate: Term, *values: Term) -> None:
+        """Make these the only values of a property."""
+        for old in [old for old in self.objects(subject, predicate) if old not in values]:
+            self.remove((subject, predicate, old))
+        for value in values:
+            self.add((subject, predicate, value))
+
+    def additions(self) -> Iterator[str]:
+        """Uncommitted statements as N-Quads, a subject at a time."""
+        end = f" {self.name or ''} .\n"
+        for subjects in (self.new, self.added):
+            for subject, known in subjects.items():
+                yield "".join([f"{subject} {p} {value}{end}" for p, values in known.items() for value in values])
+
+    def removals(self) -> Iterator[str]:
+        return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
+
+    def settle(self, *, committed: bool) -> None:
+        self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
+        if not committed or len(self._cache) > _CACHED_SUBJECTS:
+            self._cache = {}
+
+    def _read(self, subject: Term) -> Description | None:
+        if subject in self._cache:
+            return self._cache[subject]
+        known: Description = {}
+        count = 0
+        for quad in islice(self._quads(subject, None, None), _CROWDED + 1):
+            _insert(known, str(quad.predicate), str(quad.object))
+            count += 1
+        result = self._cache[subject] = None if count > _CROWDED else known
+        return result
+
+    def _quads(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[ox.Quad]:
+        if (subject and is_literal(subject)) or (predicate and predicate[0] != "<"):
+            return iter(())
+        terms: Any = (
+            subject and to_oxigraph(subject),
+            predicate and _predicate(predicate),
+            value and to_oxigraph(value),
+        )
+        return self._store.quads_for_pattern(terms[0], terms[1], terms[2], self.oxigraph_name)
+
+    def _scan(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        yield from self._uncommitted(subject, predicate, value)
+        for quad in self._quads(subject, predicate, value):
+            triple = (subject or str(quad.subject), predicate or str(quad.predicate), value or str(quad.object))
+            if triple not in self.removed:
+                yield triple
+
+    def _uncommitted(self, subject: Term | None, predicate: Term | None, value: Term | None) -> list[Triple]:
+        if subject is not None:
+            return _select(subject, self.added.get(subject, {}), predicate, value)
+        if predicate is None:
+            return [t for part in (self.new, self.added) for s in part for t in _select(s, part[s], None, value)]
+        if predicate not in self._incoming:
+            incoming = self._incoming[predicate] = {}
+            for part in (self.new, self.added):
+                for owner, known in part.items():
+                    for found in known.get(predicate, ()):
+                        incoming.setdefault(found, {})[owner] = None
+        incoming = self._incoming[predicate]
+        return [(s, predicate, o) for o in (incoming if value is None else (value,)) for s in incoming.get(o, ())]
+
+
+def _select(subject: Term, known: Description, predicate: Term | None, value: Term | None) -> list[Triple]:
+    predicates = known if predicate is None else (predicate,)
+    if value is None:
+        return [(subject, p, o) for p in predicates for o in known.get(p, ())]
+    return [(subject, p, value) for p in predicates if value in known.get(p, ())]
+
+
+def _insert(known: Description, predicate: Term, value: Term) -> None:
+    values = known.get(predicate, ())
+    if isinstance(values, dict):
+        values[value] = None
+    else:
+        known[predicate] = (*values, value) if len(values) < _FEW_VALUES else dict.fromkeys((*values, value))
+
+
+def _delete(known: Description, predicate: Term, value: Term) -> bool:
+    values = known.get(predicate, ())
+    if value not in values:
+        return False
+    if len(values) == 1:
+        del known[predicate]
+    elif isinstance(values, dict):
+        del values[value]
+    else:
+        known[predicate] = tuple(other for other in values if other != value)
+    return True

@@ -1,0 +1,1 @@
+"""SPARQL text into a syntax tree, and back."""

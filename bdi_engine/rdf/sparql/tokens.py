@@ -1,0 +1,137 @@
+"""SPARQL's tokens, and the terms that they spell."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, NoReturn
+from urllib.parse import urljoin
+
+import pyoxigraph as ox
+
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import FALSE, TRUE, XSD, Term, iri, literal
+
+_LETTER = "\\w\u00b7\u0300-\u036f\u0370-\u1fff\u200c\u200d\u203f\u2040\u3001-\ud7ff\U00010000-\U000effff"
+_LOCAL = rf"(?:[{_LETTER}:-]|%[0-9A-Fa-f]{{2}}|\\[_~.!$&'()*+,;=/?#@%-])"
+_TOKEN = re.compile(
+    rf"""(?P<space>\s+|\#[^\r\n]*)
+    |(?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
+    |(?P<string>\"\"\"(?:"{{0,2}}(?:[^"\\]|\\.))*+\"\"\"|'''(?:'{{0,2}}(?:[^'\\]|\\.))*+'''
+        |"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')
+    |(?P<variable>[?$][{_LETTER}]+)
+    |(?P<blank>_:[{_LETTER}](?:\.*[{_LETTER}-])*+)
+    |(?P<number>(?:[0-9]+\.[0-9]*|\.?[0-9]+)[eE][+-]?[0-9]+|[0-9]*\.[0-9]+|[0-9]+)
+    |(?P<name>(?:[^\W\d_](?:\.*[{_LETTER}-])*+)?:(?:(?!-){_LOCAL}(?:\.*{_LOCAL})*+)?)
+    |(?P<language>@[A-Za-z]+(?:-[A-Za-z0-9]+)*)
+    |(?P<word>\w+)
+    |(?P<symbol>\^\^|&&|\|\||[<>!]=|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
+_ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
+
+
+class SparqlError(InputError):
+    """The message gives the line and column within the text that was parsed."""
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+class Tokens:
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None) -> None:
+        self.text = text
+        self.prefixes = dict(prefixes)
+        self.base = base
+        found = (Token(str(match.lastgroup), match[0], match.start()) for match in _TOKEN.finditer(text))
+        self._tokens = [*(token for token in found if token.kind != "space"), Token("end", "", len(text))]
+        self._position = 0
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[self._position]
+
+    def take(self) -> Token:
+        token = self.next
+        self._position += token.kind != "end"
+        return token
+
+    def at(self, *words: str) -> bool:
+        return self.next.kind in ("word", "symbol") and self.next.text.upper() in words
+
+    def accept(self, *words: str) -> str | None:
+        return self.take().text.upper() if self.at(*words) else None
+
+    def expect(self, *words: str) -> str:
+        return self.accept(*words) or self.expected(" or ".join(f"'{word}'" for word in words))
+
+    def since(self, first: Token) -> str:
+        """The text from a token up to the last one taken."""
+        last = self._tokens[self._position - 1]
+        return self.text[first.start : last.start + len(last.text)]
+
+    def expected(self, what: str) -> NoReturn:
+        found = "the end" if self.next.kind == "end" else f"'{printable(self.next.text[:40])}'"
+        self.fail(f"expected {what}, found {found}")
+
+    def fail(self, fault: str, token: Token | None = None) -> NoReturn:
+        before = self.text[: (token or self.next).start]
+        line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
+        raise SparqlError(f"line {line}, column {column}: {fault}")
+
+    def variable(self) -> str:
+        return "?" + self.take().text[1:] if self.next.kind == "variable" else self.expected("a variable")
+
+    def iri(self) -> Term:
+        if self.next.kind not in ("iri", "name"):
+            self.expected("an IRI or a prefixed name")
+        token = self.take()
+        if token.kind == "name":
+            prefix, _, local = token.text.partition(":")
+            if prefix not in self.prefixes:
+                hint = did_you_mean(f"{prefix}:", [f"{known}:" for known in self.prefixes])
+                self.fail(f"the prefix {prefix}: is not declared{hint}", token)
+            address = self.prefixes[prefix] + local.replace("\\", "")
+        else:
+            address = self._unescape(token.text[1:-1], token)
+            if self.base and not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", address):
+                address = urljoin(self.base, address) + ("#" if address.endswith("#") else "")
+        try:
+            return iri(address)
+        except ValueError as error:
+            self.fail(f"{printable(token.text)} is not a full IRI: {error}", token)
+
+    def term(self) -> Term:
+        """An IRI or a literal."""
+        if self.next.kind in ("iri", "name"):
+            return self.iri()
+        if self.next.kind == "string":
+            return self._literal()
+        if truth := self.accept("TRUE", "FALSE"):
+            return TRUE if truth == "TRUE" else FALSE
+        sign = self.accept("+", "-") or ""
+        if self.next.kind != "number":
+            self.expected("a variable, an IRI or a value")
+        digits = self.take().text
+        datatype = XSD.double if "e" in digits.lower() else XSD.decimal if "." in digits else XSD.integer
+        return literal(sign + digits, datatype)
+
+    def _literal(self) -> Term:
+        token = self.take()
+        quotes = 3 if token.text[:3] in ('"""', "'''") else 1
+        text = self._unescape(token.text[quotes:-quotes], token)
+        try:
+            if self.next.kind == "language":
+                return str(ox.Literal(text, language=self.take().text[1:]))
+            return literal(text, self.iri() if self.accept("^^") else None)
+        except ValueError as error:
+            self.fail(str(error), token)
+
+    def _unescape(self, text: str, token: Token) -> str:
+        try:
+            return _ESCAPE.sub(lambda found: _ESCAPED.get(found[1]) or chr(int(found[1][1:], 16)), text)
+        except ValueError:
+            self.fail("unknown escape; write a backslash as \\\\", token)

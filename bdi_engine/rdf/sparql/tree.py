@@ -1,0 +1,180 @@
+"""The syntax tree of SPARQL 1.1 queries.
+
+A *slot* is a term, a variable (`?name`) or a blank node (`_:label`), which in a pattern is a variable too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from bdi_engine.rdf.terms import Term
+
+Slot: TypeAlias = str
+
+
+def is_variable(slot: Slot) -> bool:
+    return slot[0] in "?_"
+
+
+@dataclass(frozen=True)
+class Path:
+    """`!` negates a set of predicates, each of which may be inverted."""
+
+    operator: Literal["^", "/", "|", "*", "+", "?", "!"]
+    parts: tuple[Path | Term, ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    """An operator (`<=`, `NOT IN`), a built-in in capitals, or a function's IRI. Unary `+` and `-` have one argument."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    name: str
+    argument: Expression | None  # None: `*`
+    distinct: bool = False
+    separator: str | None = None
+
+
+@dataclass(frozen=True)
+class Exists:
+    group: Group
+    negated: bool
+
+
+Expression: TypeAlias = Slot | Call | Aggregate | Exists
+
+
+@dataclass(frozen=True)
+class Atom:
+    """A triple pattern."""
+
+    subject: Slot
+    predicate: Slot | Path
+    value: Slot
+
+
+@dataclass(frozen=True)
+class Filter:
+    condition: Expression
+    text: str = field(default="", compare=False)  # as the author wrote it
+
+
+@dataclass(frozen=True)
+class Bind:
+    expression: Expression
+    variable: Slot
+
+
+@dataclass(frozen=True)
+class Inline:
+    """`VALUES`."""
+
+    variables: tuple[Slot, ...]
+    rows: tuple[tuple[Term | None, ...], ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    elements: tuple[Element, ...]
+
+
+@dataclass(frozen=True)
+class Union:
+    branches: tuple[Group, ...]
+
+
+@dataclass(frozen=True)
+class Nested:
+    keyword: Literal["OPTIONAL", "MINUS", "LATERAL", "GRAPH"]
+    group: Group
+    graph: Slot | None = None
+
+
+@dataclass(frozen=True)
+class Select:
+    """A query's or subquery's pattern with its modifiers. A subquery is the only element of its group."""
+
+    where: Group
+    projection: tuple[Slot | Bind, ...] | None = None  # None: `*`
+    distinct: bool = False
+    group_by: tuple[Expression | Bind, ...] = ()
+    having: tuple[Expression, ...] = ()
+    order_by: tuple[tuple[Expression, bool], ...] = ()  # with whether it descends
+    limit: int | None = None
+    offset: int = 0
+    values: Inline | None = None
+
+
+Element: TypeAlias = Atom | Filter | Bind | Inline | Group | Union | Nested | Select
+
+
+@dataclass(frozen=True)
+class Query:
+    form: Literal["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"]
+    select: Select
+    template: tuple[Atom, ...] = ()
+    described: tuple[Slot, ...] = ()  # empty: `*`
+    dataset: tuple[tuple[Term, bool], ...] = ()  # FROM, with whether it is NAMED
+    prefixes: dict[str, str] = field(default_factory=dict, compare=False)
+
+
+Node: TypeAlias = Element | Expression
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Atom(subject, predicate, value):
+            return (subject, value) if isinstance(predicate, Path) else (subject, predicate, value)
+        case Call(_, parts) | Group(parts) | Union(parts) | Inline(parts):
+            return parts
+        case Filter(part) | Exists(part):
+            return (part,)
+        case Aggregate(_, argument):
+            return () if argument is None else (argument,)
+        case Bind(expression, variable):
+            return (expression, variable)
+        case Nested(_, group, graph):
+            return (group, graph) if graph else (group,)
+        case Select():
+            ordering = [expression for expression, _ in node.order_by]
+            inline = [node.values] if node.values else []
+            return (node.where, *(node.projection or ()), *node.group_by, *node.having, *ordering, *inline)
+    return ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
+
+
+def mentioned(node: Node) -> set[Slot]:
+    """Every variable that appears anywhere inside."""
+    return {part for part in walk(node) if isinstance(part, str) and is_variable(part)}
+
+
+def in_scope(node: Node) -> list[Slot]:
+    """The variables that an element can bind for those around it, in the order written."""
+    match node:
+        case Atom() | Inline():
+            found = [slot for slot in children(node) if isinstance(slot, str) and is_variable(slot)]
+        case Bind(_, variable):
+            found = [variable]
+        case Group(parts) | Union(parts):
+            found = [variable for part in parts for variable in in_scope(part)]
+        case Nested(keyword, group, graph) if keyword != "MINUS":
+            found = ([graph] if graph and is_variable(graph) else []) + in_scope(group)
+        case Select(where, None):
+            found = in_scope(where) + (in_scope(node.values) if node.values else [])
+        case Select(_, tuple(projection)):
+            found = [column if isinstance(column, str) else column.variable for column in projection]
+        case _:
+            found = []
+    return list(dict.fromkeys(found))

@@ -1,0 +1,107 @@
+"""An Oxigraph store whose changes gather in memory and are committed all at once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from bdi_engine.errors import StoreError
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.terms import Term, Triple, to_oxigraph
+
+JOURNAL: Term = "<urn:bdi-engine:graph:journal>"
+_JOURNAL = ox.NamedNode(JOURNAL[1:-1])
+
+
+class Store:
+    """A few long-lived graphs that change, and any number of small ones that are written once."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+        try:
+            self.oxigraph = ox.Store(folder)
+        except (OSError, RuntimeError) as error:
+            if "lock" in str(error).rpartition(str(folder))[2].lower():
+                raise StoreError("is in use by another program. Wait for that to end, then try again.") from None
+            raise StoreError(f"cannot be opened: {error}") from None
+        self._graphs: dict[Term | None, Graph] = {}
+        self._written_once: dict[Term, Sequence[Triple]] = {}
+        for note in list(self.oxigraph.quads_for_pattern(_JOURNAL, _JOURNAL, None, _JOURNAL)):
+            self._finish(note)
+
+    def graph(self, name: Term | None) -> Graph:
+        if name not in self._graphs:
+            self._graphs[name] = Graph(self.oxigraph, name)
+        return self._graphs[name]
+
+    def write_once(self, name: Term, triples: Sequence[Triple]) -> None:
+        self._written_once[name] = triples
+
+    def read(self, name: Term) -> Sequence[Triple]:
+        """The statements of a graph that was written once."""
+        if name in self._written_once:
+            return self._written_once[name]
+        quads = self.oxigraph.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))
+        return [(str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads]
+
+    def graphs_saying(self, triple: Triple) -> Iterator[Term]:
+        """The committed named graphs that hold a statement."""
+        subject, predicate, value = map(to_oxigraph, triple)
+        for quad in self.oxigraph.quads_for_pattern(subject, predicate, value):  # type: ignore[arg-type]
+            if isinstance(quad.graph_name, ox.NamedNode):
+                yield str(quad.graph_name)
+
+    @property
+    def uncommitted_subjects(self) -> int:
+        return sum(len(graph.new) + len(graph.added) + len(graph.removed) for graph in self._graphs.values())
+
+    def commit(self, *, durable: bool = False) -> None:
+        """Write every change or none. With `durable`, it also survives a power cut.
+
+        Oxigraph can add and remove in one transaction only through SPARQL Update, which cannot name a blank node.
+        So the additions carry a note of the removals, and whoever next opens the store finishes an interrupted one.
+        """
+        removals = "".join(chain.from_iterable(graph.removals() for graph in self._graphs.values()))
+        notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
+        try:
+            self.oxigraph.extend(chain(_parse(self._additions()), notes))
+            for note in notes:
+                self._finish(note)
+            if durable and self.folder:
+                self.oxigraph.flush()
+        except (OSError, RuntimeError) as error:
+            raise StoreError(f"The store could not be written: {error}. Is the disk full?") from None
+        self._settle(committed=True)
+
+    def rollback(self) -> None:
+        self._settle(committed=False)
+
+    def close(self) -> None:
+        """Release the lock. Oxigraph does so when its last reference goes."""
+        for graph in self._graphs.values():
+            vars(graph).clear()
+        vars(self).pop("oxigraph", None)
+
+    def _additions(self) -> Iterator[str]:
+        for graph in self._graphs.values():
+            yield from graph.additions()
+        for name, triples in self._written_once.items():
+            yield "".join([f"{s} {p} {o} {name} .\n" for s, p, o in triples])
+
+    def _finish(self, note: ox.Quad) -> None:
+        assert isinstance(note.object, ox.Literal)
+        for quad in _parse([note.object.value]):
+            self.oxigraph.remove(quad)
+        self.oxigraph.remove(note)
+
+    def _settle(self, *, committed: bool) -> None:
+        self._written_once = {}
+        for graph in self._graphs.values():
+            graph.settle(committed=committed)
+
+
+def _parse(pieces: Iterable[str]) -> Iterator[ox.Quad]:
+    remaining = iter(pieces)
+    batches = iter(lambda: list(islice(remaining, 2000)), [])
+    return chain.from_iterable(ox.parse("".join(batch), ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)

@@ -1,0 +1,39 @@
+"""The namespaces, graphs and statuses of the record."""
+
+from enum import StrEnum
+
+from bdi_engine.rdf.names import STANDARD_PREFIXES
+from bdi_engine.rdf.terms import Namespace
+
+BDI = Namespace("https://w3id.org/fossr/ontology/bdi/")
+ENG = Namespace("urn:bdi-engine:")
+
+BUILT_IN_PREFIXES = {"bdi": BDI.base_iri, "eng": ENG.base_iri, **STANDARD_PREFIXES}
+
+# The current world is the store's default graph, and each belief is a graph named by its IRI. These are the rest.
+GRAPHS = Namespace("urn:bdi-engine:graph:")
+RECORD = GRAPHS.record
+DEFINITION = GRAPHS.definition  # the agent, its goals, plans, tasks and rules
+ONTOLOGY = GRAPHS.ontology
+BACKGROUND = GRAPHS.background  # what else the agent file says; the world repeats it
+INDEX = GRAPHS.index  # the engine's own bookkeeping; no query sees it
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    UNDECIDED = "undecided"
+    UNAPPROVED = "unapproved"
+    ACTIVE = "active"
+    IN_DOUBT = "in-doubt"
+    UNCONFIRMED = "unconfirmed"
+    ACHIEVED = "achieved"
+    FAILED = "failed"
+    DROPPED = "dropped"
+
+    @property
+    def term(self) -> str:
+        return f'"{self}"'
+
+    @property
+    def ended(self) -> bool:
+        return self in (Status.ACHIEVED, Status.FAILED, Status.DROPPED)

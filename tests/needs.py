@@ -1,0 +1,19 @@
+"""What some tests need from outside the checkout. Where it is missing they skip, except in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("BDI_TEST_NO_SKIPS") else pytest.skip)(reason)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        missing(f"needs the public data file {path}")
+    return path
