@@ -1,0 +1,151 @@
+"""A model behind any service that speaks Chat Completions."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from bdi_engine.deliberation.model import ModelError, ModelUnreachableError, Reply
+from bdi_engine.errors import InputError
+
+if TYPE_CHECKING:
+    import openai
+
+    from bdi_engine.deliberation.prompt import Prompt
+
+_OPENAI_HOST = "api.openai.com"
+_SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking "x" or "none" would garble answers
+_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+
+
+class ChatModel:
+    """`base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY. Nothing is sent before a question is.
+
+    `timeout` is in seconds for one request. `retries` counts further tries after a timeout, a lost connection,
+    a 429 or a 5xx; the client waits between them, as long as `Retry-After` asks.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 120,
+        retries: int = 2,
+        max_tokens: int = 4096,
+    ) -> None:
+        self.name = name
+        self._base_url = (base_url or os.environ.get("OPENAI_BASE_URL") or f"https://{_OPENAI_HOST}/v1").strip()
+        self._service = _host_of(self._base_url)
+        self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
+        self._timeout, self._retries = timeout, retries
+        self._settings: dict[str, Any] = {"temperature": 0, "max_completion_tokens": max_tokens}
+        if not name.strip():
+            raise InputError("The model's name is empty.")
+        if not self._key and self._service == _OPENAI_HOST:
+            raise InputError(
+                f"The model {name} needs a key. Set OPENAI_API_KEY, or point OPENAI_BASE_URL at a local server."
+            )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError("The API key (OPENAI_API_KEY) holds a line break or another character that no key has.")
+
+    def reply(self, prompt: Prompt) -> Reply:
+        import openai
+        from pydantic import ValidationError
+
+        from bdi_engine.deliberation.replies import Completion, Usage
+
+        try:
+            completion = Completion.model_validate_json(self._request(prompt))
+        except openai.APIStatusError as error:
+            raise self._explain(error) from None
+        except openai.APITimeoutError:
+            raise ModelUnreachableError(f"{self._service} did not answer within {self._timeout:g} s.") from None
+        except openai.OpenAIError:
+            raise ModelUnreachableError(f"{self._service} cannot be reached. Is OPENAI_BASE_URL right?") from None
+        except ValidationError:
+            raise ModelUnreachableError(
+                f"What {self._service} sent is no chat completion. Is OPENAI_BASE_URL right? Most end in /v1."
+            ) from None
+        choice, usage = completion.choices[0], completion.usage or Usage()
+        refusal = choice.message.refusal or ("content filter" if choice.finish_reason == "content_filter" else "")
+        return Reply(
+            self._without_key(refusal or choice.message.content or ""),
+            usage.prompt_tokens or 0,
+            usage.completion_tokens or 0,
+            cut=choice.finish_reason == "length",
+            refused=bool(refusal),
+        )
+
+    @cached_property
+    def _client(self) -> openai.OpenAI:
+        import openai
+
+        return openai.OpenAI(
+            base_url=self._base_url, api_key=self._key or "none", timeout=self._timeout, max_retries=self._retries
+        )
+
+    def _request(self, prompt: Prompt) -> bytes:
+        import openai
+
+        request: dict[str, Any] = {
+            "model": self.name,
+            "messages": list(prompt.messages),
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "decision", "strict": True, "schema": prompt.schema},
+            },
+        }
+        while True:
+            try:
+                response = self._client.chat.completions.with_raw_response.create(**request, **self._settings)
+                return bytes(response.content)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                if _OVERFLOW.search(error.message) or not self._give_up_setting(error.message):
+                    raise
+
+    def _give_up_setting(self, complaint: str) -> bool:
+        """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`."""
+        for setting in self._settings:
+            if setting in complaint:
+                value = self._settings.pop(setting)
+                if setting == "max_completion_tokens":
+                    self._settings["max_tokens"] = value
+                return True
+        return False
+
+    def _explain(self, error: openai.APIStatusError) -> ModelError:
+        from bdi_engine.deliberation.replies import excerpt
+
+        status = error.status_code
+        if status in (401, 403):  # the service's own words may quote a part of the key
+            return ModelUnreachableError(f"{self._service} refused access ({status}). Check OPENAI_API_KEY.")
+        said = error.body.get("message") if isinstance(error.body, dict) else None
+        detail = f"{status}: {excerpt(self._without_key(str(said or error.message)))}"
+        if status == 413 or (status != 429 and _OVERFLOW.search(error.message)):
+            return ModelError(f"The question is too long for the context of {self.name} ({detail}).")
+        if status in (400, 422):
+            return ModelError(f"{self._service} rejected the question ({detail}).")
+        if status == 404:
+            return ModelUnreachableError(f"{self._service} has no model {self.name} at that address ({detail}).")
+        if status == 429:
+            return ModelUnreachableError(f"{self._service} says that a rate limit or quota is used up ({detail}).")
+        return ModelUnreachableError(f"{self._service} failed ({detail}).")
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+
+def _host_of(address: str) -> str:
+    """Messages name only the host, since the rest of an address may hold a secret."""
+    try:
+        parts = urlsplit(address)
+        if parts.scheme in ("http", "https") and parts.hostname and address.isprintable():
+            return f"{parts.hostname}:{parts.port}" if parts.port else parts.hostname
+    except ValueError:
+        pass
+    raise InputError("The model's address (OPENAI_BASE_URL) must look like http://localhost:8080/v1.")

@@ -1,0 +1,81 @@
+"""What comes back from a service and from its model, checked before any of it is used."""
+
+from pydantic import BaseModel, Field, ValidationError
+
+from bdi_engine.attention.workspace import quote_text
+from bdi_engine.deliberation.question import WAIT, Answer, Question
+from bdi_engine.rdf.terms import local_name
+
+LONGEST_REASON = 2000
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Completion(BaseModel):
+    """The parts of a chat completion that are read. The client itself checks none of them."""
+
+    choices: list[_Choice] = Field(min_length=1)
+    usage: Usage | None = None
+
+
+class _Answer(BaseModel):
+    choice: str
+    reason: str
+    cites: list[str] = []
+
+
+class FaultyAnswerError(Exception):
+    """The message is for the model as well as for the user."""
+
+
+def read_answer(text: str, question: Question) -> Answer:
+    """Checks all that the schema asks for, since not every service enforces it."""
+    try:
+        given = _Answer.model_validate_json(_unfenced(text))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"{first['loc'][0]}: " if first["loc"] else ""
+        raise FaultyAnswerError(f"The answer is not the JSON object asked for ({where}{first['msg']}).") from None
+
+    choices = {name.casefold(): option for name, option in question.choices.items()}
+    choice = given.choice.casefold()
+    if choice != WAIT and choice not in choices:
+        names = ", ".join([*question.choices, WAIT])
+        raise FaultyAnswerError(f"The choice {excerpt(given.choice)} is not one of the options ({names}).")
+    shown = {local_name(belief): belief for belief in question.workspace.beliefs}
+    for name in given.cites:
+        if name not in shown:
+            raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    if not (reason := given.reason.strip()):
+        raise FaultyAnswerError("The answer gives no reason.")
+    return Answer(
+        choices.get(choice),
+        _shortened(reason, LONGEST_REASON),
+        tuple(shown[name] for name in dict.fromkeys(given.cites)),
+    )
+
+
+def excerpt(text: str) -> str:
+    return quote_text(_shortened(text, 300))
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]} [cut]"
+
+
+def _unfenced(text: str) -> str:
+    """Models that are not held to the schema like to wrap their JSON in a Markdown code block."""
+    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
