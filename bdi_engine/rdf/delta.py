@@ -1,0 +1,66 @@
+"""The net difference between two states of a graph."""
+
+from collections.abc import Collection, Iterator
+
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.terms import Term, Triple
+
+_ByPredicate = dict[Term, dict[Triple, None]]
+
+
+class Delta:
+    def __init__(self) -> None:
+        self._added: _ByPredicate = {}
+        self._removed: _ByPredicate = {}
+
+    def note(self, triple: Triple, *, added: bool) -> None:
+        """Doing and then undoing leaves nothing."""
+        same, opposite = (self._added, self._removed) if added else (self._removed, self._added)
+        if triple in opposite.get(triple[1], ()):
+            del opposite[triple[1]][triple]
+        else:
+            same.setdefault(triple[1], {})[triple] = None
+
+    def extend(self, later: "Delta") -> None:
+        for added in (False, True):
+            for triple in later.triples(added=added):
+                self.note(triple, added=added)
+
+    def triples(self, predicate: Term | None = None, *, added: bool) -> Collection[Triple]:
+        side = self._added if added else self._removed
+        return (
+            [triple for triples in side.values() for triple in triples]
+            if predicate is None
+            else side.get(predicate, ())
+        )
+
+    @property
+    def predicates(self) -> set[Term]:
+        return {*self._added, *self._removed}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._added.values())) + sum(map(len, self._removed.values()))
+
+
+class Patched:
+    """Statements with some added and some hidden, leaving the originals as they are."""
+
+    def __init__(self, base: Statements, extra: Collection[Triple], hidden: Collection[Triple] = ()) -> None:
+        self._base, self._extra, self._hidden = base, extra, hidden
+        self._by_place: dict[int, dict[Term, list[Triple]]] = {}
+
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        return [value for _, _, value in self.match(subject, predicate, None)]
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        place, term = (0, subject) if subject else (2, value) if value else (1, predicate)
+        if place not in self._by_place:
+            index = self._by_place[place] = {}
+            for triple in self._extra:
+                index.setdefault(triple[place], []).append(triple)
+        candidates = self._by_place[place].get(term, []) if term else self._extra
+        extra = dict.fromkeys(t for t in candidates if predicate in (None, t[1]) and value in (None, t[2]))
+        yield from extra
+        for triple in self._base.match(subject, predicate, value):
+            if triple not in extra and triple not in self._hidden:
+                yield triple

@@ -1,0 +1,247 @@
+"""SPARQL expressions as Python closures. Functions with no bearing on time or comparison are left to Oxigraph."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import cache, lru_cache
+from typing import TypeAlias
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, Scope, doubtful
+from bdi_engine.rdf.patterns.values import COMPARISONS, Duration, Unusable, compare, operate, truth, value_of
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.sparql.tree import Aggregate, Call, Exists, Expression, Group
+from bdi_engine.rdf.terms import FALSE, TRUE, Term, Triple, canonical, integer, is_blank, literal, text_of
+
+Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
+Evaluator: TypeAlias = Callable[[Scope, Bindings, Notes], Term]
+Solver: TypeAlias = Callable[[Scope, Bindings], Iterator[Row]]
+
+_UNREPEATABLE = ("RAND", "UUID", "STRUUID")
+_KIND_TESTS = {"ISIRI": "<", "ISURI": "<", "ISBLANK": "_", "ISLITERAL": '"'}
+
+
+class Unbound(Exception):
+    """An expression used a variable that has no value."""
+
+
+def slope(expression: Expression, slopes: dict[str, int]) -> int:
+    """How many seconds an expression's value moves in a second. `slopes` has the same for variables."""
+    match expression:
+        case str():
+            return slopes.get(expression, 0)
+        case Call("NOW"):
+            return 1
+        case Call("+" | "-" as name, (left, right)):
+            return slope(left, slopes) + (1 if name == "+" else -1) * slope(right, slopes)
+    return 0
+
+
+class Compiler:
+    """`exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer."""
+
+    def __init__(self, slopes: dict[str, int], exists: Callable[[Group, bool | None], Solver]) -> None:
+        self._slopes = slopes
+        self._exists = exists
+
+    def compile(self, expression: Expression, positive: bool | None = None) -> Evaluator:
+        match expression:
+            case str():
+                return _variable(expression) if expression[0] == "?" else _constant(canonical(expression))
+            case Exists(group, negated):
+                return _existence(self._exists(group, None if positive is None else positive != negated), negated)
+            case Aggregate(name):
+                raise SparqlError(f"{name} can only be used in the SELECT, HAVING or ORDER BY of a subquery")
+        name = expression.name
+        if name[0] == "<" and name not in COMPARISONS or name[0].isalpha() and "IN" not in name.split():
+            _check_function(expression)
+        inner = positive if name in ("&&", "||") else not positive if name == "!" and positive is not None else None
+        arguments = [self.compile(argument, inner) for argument in expression.arguments]
+        moving = [slope(argument, self._slopes) for argument in expression.arguments]
+        if name in COMPARISONS:
+            return _comparison(name, arguments[0], arguments[1], moving[0] - moving[1])
+        if name in ("+", "-") and len(arguments) == 2:
+            return _sum(name, arguments[0], arguments[1], any(moving))
+        evaluator = _function(name, arguments)
+        return restless(evaluator) if any(moving) else evaluator
+
+
+def restless(evaluator: Evaluator) -> Evaluator:
+    """For a use of the clock whose next change cannot be foreseen."""
+
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        scope.wake_after()
+        return evaluator(scope, bindings, notes)
+
+    return evaluate
+
+
+def _variable(name: str) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        if name not in bindings:
+            raise Unbound(name)
+        return bindings[name]
+
+    return evaluate
+
+
+def _constant(term: Term) -> Evaluator:
+    return lambda scope, bindings, notes: term
+
+
+def _boolean(value: bool) -> Term:
+    return TRUE if value else FALSE
+
+
+def _existence(solve: Solver, negated: bool) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        unsure = None
+        for _, trail in solve(scope, bindings):
+            if not doubtful(trail):
+                notes.extend(trail)
+                return _boolean(not negated)
+            unsure = trail
+        if unsure is None:
+            return _boolean(negated)
+        notes.extend(entry for entry in unsure if not isinstance(entry, Doubt))
+        raise Unusable(*(term for entry in unsure if isinstance(entry, Doubt) for term in entry.terms))
+
+    return evaluate
+
+
+def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        a, b, zone = left(scope, bindings, notes), right(scope, bindings, notes), scope.setting.zone
+        verdict = compare(name, a, b, zone)
+        if closing:
+            match value_of(a, zone), value_of(b, zone):
+                case datetime() as first, datetime() as second:
+                    wait = (second - first) / closing
+                case Duration(0, shorter), Duration(0, longer):
+                    wait = (longer - shorter) / closing
+                case _:
+                    wait = timedelta()
+            if wait >= timedelta():
+                scope.wake_after(wait)
+        return TRUE if verdict else FALSE
+
+    return evaluate
+
+
+def _sum(name: str, left: Evaluator, right: Evaluator, moving: bool) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        terms, zone = (left(scope, bindings, notes), right(scope, bindings, notes)), scope.setting.zone
+        if moving and any(isinstance(value := value_of(term, zone), Duration) and value.months for term in terms):
+            scope.wake_after()  # months differ in length, so the sum jumps
+        return operate(name, *terms, zone)
+
+    return evaluate
+
+
+def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
+    if name in ("&&", "||"):
+        return _connective(name == "||", arguments)
+    if name in ("IN", "NOT IN"):
+        return _membership(name == "IN", arguments[0], arguments[1:])
+    if name in ("COALESCE", "BOUND"):
+        return _first_value(arguments, only_test=name == "BOUND")
+    if name == "IF":
+        return lambda *context: arguments[1 if truth(arguments[0](*context)) else 2](*context)
+    if name == "NOW":
+        return lambda scope, bindings, notes: scope.setting.now_term
+
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        terms = tuple([argument(scope, bindings, notes) for argument in arguments])
+        if name == "!":
+            return _boolean(not truth(terms[0]))
+        if name in ("+", "-", "*", "/"):
+            left = terms[0] if len(terms) == 2 else integer(0)
+            return operate(name, left, terms[-1], scope.setting.zone)
+        return (_apply.__wrapped__ if name in _UNREPEATABLE else _apply)(name, terms)
+
+    return evaluate
+
+
+def _connective(deciding: bool, operands: list[Evaluator]) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        failure: Exception | None = None
+        for operand in operands:
+            try:
+                if truth(operand(scope, bindings, notes)) == deciding:
+                    return _boolean(deciding)
+            except (Unbound, Unusable) as error:
+                failure = failure if isinstance(failure, Unusable) else error
+        if failure:
+            raise failure
+        return _boolean(not deciding)
+
+    return evaluate
+
+
+def _membership(wanted: bool, needle: Evaluator, members: list[Evaluator]) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        term, unlike = needle(scope, bindings, notes), 0
+        for member in members:
+            other = member(scope, bindings, notes)
+            try:
+                if compare("=", term, other, scope.setting.zone):
+                    return _boolean(wanted)
+            except Unusable:
+                unlike += 1
+        if members and unlike == len(members):
+            raise Unusable(term)
+        return _boolean(not wanted)
+
+    return evaluate
+
+
+def _first_value(arguments: list[Evaluator], *, only_test: bool) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        for argument in arguments:
+            try:
+                term = argument(scope, bindings, notes)
+            except (Unbound, Unusable):
+                continue
+            return TRUE if only_test else term
+        if only_test:
+            return FALSE
+        raise Unbound
+
+    return evaluate
+
+
+@cache
+def _calculator() -> ox.Store:
+    return ox.Store()
+
+
+def _ask_oxigraph(call: Call) -> Term | None:
+    solutions = _calculator().query(f"SELECT ({sparql(call)} AS ?result) {{}}")
+    assert isinstance(solutions, ox.QuerySolutions)
+    result = next(solutions)[0]
+    return None if result is None else canonical(str(result))
+
+
+@lru_cache(maxsize=16_384)
+def _apply(name: str, terms: tuple[Term, ...]) -> Term:
+    if name in _KIND_TESTS:
+        return _boolean(terms[0][0] == _KIND_TESTS[name])
+    if name == "SAMETERM":
+        return _boolean(terms[0] == terms[1])
+    if any(map(is_blank, terms)):
+        result = FALSE if name == "ISNUMERIC" else None
+    else:
+        result = literal(text_of(terms[0])) if name == "STR" else _ask_oxigraph(Call(name, terms))
+    if result is None:
+        raise Unusable(*terms)
+    return result
+
+
+def _check_function(call: Call) -> None:
+    if call.name == "BNODE":
+        raise SparqlError("BNODE cannot be used in a pattern; a blank node in a template makes a new thing")
+    try:
+        _ask_oxigraph(Call(call.name, tuple("?x" for _ in call.arguments)))
+    except (SyntaxError, RuntimeError):
+        raise SparqlError(f"there is no function {call.name} of {len(call.arguments)} arguments") from None

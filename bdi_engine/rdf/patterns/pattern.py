@@ -1,0 +1,188 @@
+"""Patterns, formulas and orderings, as an agent file gives them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.patterns.compiler import PatternCompiler
+from bdi_engine.rdf.patterns.expressions import Notes, Unbound
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Setting, Trail, doubtful
+from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
+from bdi_engine.rdf.patterns.steps import Test, Without
+from bdi_engine.rdf.patterns.subquery import ordered
+from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
+from bdi_engine.rdf.terms import Term, Triple, text_of
+
+
+class BadValue(NamedTuple):
+    """A value that could not be compared or calculated with, and where the world has it."""
+
+    subject: Term | None
+    predicate: Term | None
+    value: Term
+
+
+class Solution(NamedTuple):
+    bindings: Bindings
+    statements: tuple[Triple, ...]
+
+    @property
+    def named(self) -> Bindings:
+        """Without the pattern's blank nodes."""
+        return {name: term for name, term in self.bindings.items() if name[0] == "?"}
+
+
+class Stop(NamedTuple):
+    """The part of a pattern that no row got past."""
+
+    element: Element
+    reached: Solution  # the first row to come that far
+    obstacles: tuple[Triple, ...]  # what a NOT EXISTS or MINUS found
+
+
+@dataclass(slots=True)
+class Matches:
+    solutions: list[Solution]
+    doubts: list[tuple[Bindings, list[BadValue]]]  # rows that would be solutions, if their values could be judged
+    alarms: list[tuple[datetime, Bindings]]  # when time alone may change the fate of the rows with these bindings
+    depth: int  # how many steps the furthest row passed
+
+    @property
+    def bad_values(self) -> list[BadValue]:
+        return list(dict.fromkeys(value for _, values in self.doubts for value in values))
+
+
+def bad_values(trail: Trail) -> list[BadValue]:
+    terms = [term for entry in trail if isinstance(entry, Doubt) for term in entry.terms]
+    found = [BadValue(*entry) for entry in trail if not isinstance(entry, Doubt) and entry[2] in terms]
+    return list(dict.fromkeys(found or [BadValue(None, None, term) for term in terms]))
+
+
+def _statements(trail: Trail) -> tuple[Triple, ...]:
+    return tuple(entry for entry in trail if not isinstance(entry, Doubt))
+
+
+def _free_variables(nodes: Iterable[Node]) -> frozenset[str]:
+    parts = [part for node in nodes for part in walk(node)]
+    bound = {name for part in parts if isinstance(part, Atom | Inline) for name in mentioned(part)}
+    bound |= {part.variable for part in parts if isinstance(part, Bind)}
+    return frozenset(part for part in parts if isinstance(part, str) and part[0] == "?") - bound
+
+
+class Pattern:
+    """The inside of a SPARQL `WHERE { }`."""
+
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
+        self.text = text
+        self.tree = parse_pattern(text, prefixes, base)
+        self._block = PatternCompiler(self.tree).block(self.tree)
+        self._sites: dict[frozenset[str], list[Site]] = {}
+        self.variables = frozenset(mentioned(self.tree))
+        self.matched = self._block.certain  # taken from statements in every solution
+        computed = {node.variable for node in walk(self.tree) if isinstance(node, Bind)}
+        self.binds = frozenset(name for name in self._block.binds if name[0] == "?")
+        self.certain = self.binds & (self.matched | computed)
+        self.reads = _free_variables([self.tree])
+        self.uses_now = any(isinstance(node, Call) and node.name == "NOW" for node in walk(self.tree))
+        sites = self.sites(frozenset())
+        self.predicates = [(name, site.positive is True) for site in sites for name in site.predicates]
+        self._watched = {name for name, _ in self.predicates}
+
+    def solve(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Matches:
+        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it."""
+        scope = Scope(setting)
+        found = Matches([], [], scope.alarms, 0)
+        for bindings, trail in self._block.solve(Frame(scope, given or {}, seed or {}), outermost=True):
+            if seed and any(bindings.get(name, term) != term for name, term in seed.items()):
+                continue
+            if doubtful(trail):
+                found.doubts.append((bindings, bad_values(trail)))
+            else:
+                found.solutions.append(Solution(bindings, trail))  # type: ignore[arg-type]
+        found.depth = scope.depth
+        return found
+
+    def stop(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Stop | None:
+        """Why there is no solution. None if some row gets to the end."""
+        frame = Frame(Scope(setting), given or {}, seed or {})
+        if any(self._block.solve(frame, outermost=True)):
+            return None
+        step = self._block.schedule(tuple(frame.given), tuple(frame.hints))[frame.scope.depth]
+        bindings, trail = row = frame.scope.furthest
+        notes: Notes = []
+        if isinstance(step, Test):
+            try:
+                step.condition(frame.scope, bindings, notes)
+            except Unbound:
+                notes = []
+        elif isinstance(step, Without):
+            notes += next(step.obstacles(frame, row))[1]
+        return Stop(step.element, Solution(frame.hints | bindings, _statements(trail)), _statements(tuple(notes)))
+
+    def sites(self, given: frozenset[str]) -> list[Site]:
+        if given not in self._sites:
+            self._sites[given] = find_sites(self._block, given)
+        return self._sites[given]
+
+    def touched_by(self, predicates: set[Term]) -> bool:
+        return None in self._watched or not self._watched.isdisjoint(predicates)
+
+    def seeds(
+        self, both: Setting, delta: Delta, *, gains: bool, given: frozenset[str] = frozenset()
+    ) -> Iterator[Bindings]:
+        """Every solution that a change made (or, without `gains`, ended) agrees with one of these."""
+        return (seed for site in self.sites(given) for seed in site.seeds(both, delta, gains=gains))
+
+    def reach(self, both: Setting, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
+        return reach(both, self._block, seed, wanted)
+
+    def depth_of(self, site: Site, given: tuple[str, ...]) -> int:
+        """How many steps a row passes before it meets a site."""
+        return self._block.schedule(given).index(site.outermost)
+
+    def __len__(self) -> int:
+        return len(self._block.steps)
+
+
+class Formula:
+    """One SPARQL expression."""
+
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
+        self.text = text
+        tree = parse_expression(text, prefixes, base)
+        self.reads = _free_variables([tree])
+        self._evaluate = PatternCompiler(tree).expression(tree, [])
+
+    def value(self, setting: Setting, bindings: Bindings) -> Term | None:
+        """None if a variable in it is unbound. Raises Unusable."""
+        try:
+            return self._evaluate(Scope(setting), bindings, [])
+        except Unbound:
+            return None
+
+
+class Ordering:
+    """What follows `ORDER BY`."""
+
+    def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
+        self.text = text
+        keys = parse_ordering(text, prefixes, base)
+        self.reads = _free_variables(key for key, _ in keys)
+        self._keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
+
+    def sort(self, setting: Setting, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:
+        """Ties go by text. With bad values, the order cannot be trusted."""
+        rows: list[Row] = [(solution.bindings, solution.statements) for solution in by_text(solutions)]
+        rows = ordered(Scope(setting), rows, self._keys)
+        bad = next((bad_values(trail) for _, trail in rows if doubtful(trail)), [])
+        return [Solution(bindings, _statements(trail)) for bindings, trail in rows], bad
+
+
+def by_text(solutions: list[Solution]) -> list[Solution]:
+    """In the order of their values' text, variable by variable in the order of their names."""
+    if len(solutions) < 2:
+        return solutions
+    return sorted(solutions, key=lambda found: [(n, text_of(t), t) for n, t in sorted(found.bindings.items())])

@@ -1,0 +1,59 @@
+"""What one evaluation of a pattern reads from, and what it leaves behind."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, tzinfo
+from typing import Any, NamedTuple, TypeAlias
+
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.values import term_of, with_fixed_offset
+from bdi_engine.rdf.terms import Term, Triple, canonical
+
+Bindings: TypeAlias = dict[str, Term]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Marks a row that could not be judged, because these values could not be used."""
+
+    terms: tuple[Term, ...]
+
+
+Trail: TypeAlias = tuple[Triple | Doubt, ...]  # the statements that a row matched
+Row: TypeAlias = tuple[Bindings, Trail]
+
+
+def doubtful(trail: Trail) -> bool:
+    return Doubt in map(type, trail)
+
+
+class Setting:
+    """The statements and the time that patterns are evaluated against."""
+
+    def __init__(self, world: Statements, now: datetime, zone: tzinfo) -> None:
+        self.world = world
+        self.now = now
+        self.zone = zone
+        self.now_term = canonical(term_of(with_fixed_offset(now.astimezone(zone))))
+
+
+@dataclass(slots=True)
+class Scope:
+    setting: Setting
+    row: Row = ({}, ())  # the outermost row being worked on
+    depth: int = -1  # the furthest outermost step that a row reached
+    furthest: Row = ({}, ())
+    alarms: list[tuple[datetime, Bindings]] = field(default_factory=list)
+    memo: dict[Any, list[Row]] = field(default_factory=dict)
+
+    def wake_after(self, wait: timedelta = timedelta()) -> None:
+        """Note that time alone may change the current row's fate."""
+        if wait < datetime.max.replace(tzinfo=self.setting.now.tzinfo) - self.setting.now:
+            self.alarms.append((self.setting.now + max(wait, timedelta.resolution), self.row[0]))
+
+
+class Frame(NamedTuple):
+    """`given` variables are constants at every depth. `hints` only skip solutions that disagree with them."""
+
+    scope: Scope
+    given: Bindings
+    hints: Bindings

@@ -1,0 +1,231 @@
+"""The parts of a pattern. Each takes a row and gives the rows that extend it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from bdi_engine.rdf.patterns import paths
+from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, doubtful
+from bdi_engine.rdf.patterns.values import Unusable, truth
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
+from bdi_engine.rdf.terms import canonical
+
+if TYPE_CHECKING:
+    from bdi_engine.rdf.patterns.block import Block
+
+
+class Inner(NamedTuple):
+    """A group inside a step."""
+
+    block: Block
+    positive: bool | None  # whether more matches in it mean more rows from the step; None: either way
+    shows: frozenset[str] | None  # the variables that pass out of it; None: those bound before the step
+    sees_row: bool = False
+
+
+class Step:
+    ordered = False  # whether its answer depends on what ran before it
+
+    def __init__(self, element: Element) -> None:
+        self.element = element
+        self.variables = frozenset(mentioned(element))
+        self.binds = frozenset(in_scope(element))
+        self.certain: frozenset[str] = frozenset()  # bound in every row that it gives
+        self.inner: list[Inner] = []
+
+    def cost(self, bound: frozenset[str]) -> int:
+        """Lower goes first."""
+        return 4 if self.variables & bound else 7
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        raise NotImplementedError
+
+
+def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
+    """None if they disagree."""
+    merged = {**more, **bindings}
+    return merged if more.items() <= merged.items() else None
+
+
+class Match(Step):
+    def __init__(self, atom: Atom) -> None:
+        super().__init__(atom)
+        self.certain = self.binds
+        self.atom = atom
+        self.slots = (atom.subject, atom.predicate if isinstance(atom.predicate, str) else "<>", atom.value)
+        self.places = [(place, slot) for place, slot in enumerate(self.slots) if is_variable(slot)]
+        self._constants = [None if is_variable(slot) else slot for slot in self.slots]
+
+    def cost(self, bound: frozenset[str]) -> int:
+        subject, _, value = self.slots
+        if subject in bound or not is_variable(subject):
+            return 2
+        return 3 if value in bound else 8 if is_variable(value) else 6
+
+    def unify(self, triple: Sequence[str], bindings: Bindings) -> Bindings | None:
+        extended = dict(bindings)
+        for place, variable in self.places:
+            if extended.setdefault(variable, triple[place]) != triple[place]:
+                return None
+        return extended
+
+    def known(self, frame: Frame, bindings: Bindings) -> list[str | None]:
+        terms = self._constants.copy()
+        for place, variable in self.places:
+            terms[place] = bindings.get(variable) or frame.hints.get(variable)
+        return terms
+
+    def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
+        bindings, trail = row
+        for triple in frame.scope.setting.world.match(*self.known(frame, bindings)):
+            if (extended := self.unify(triple, bindings)) is not None:
+                yield extended, (*trail, triple)
+
+
+class PathMatch(Match):
+    def __init__(self, atom: Atom, path: Path) -> None:
+        super().__init__(atom)
+        self.path = path
+
+    def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
+        bindings, trail = row
+        world = frame.scope.setting.world
+        subject, _, value = self.known(frame, bindings)
+        forwards = subject is not None or value is None
+        for start in [known] if (known := subject or value) else paths.starts(world, self.path):
+            for end, way in paths.follow(world, self.path, start, forwards):
+                ends = (start, "", end) if forwards else (end, "", start)
+                if value in (None, ends[2]) and (extended := self.unify(ends, bindings)) is not None:
+                    yield extended, trail + way
+
+
+class Test(Step):
+    """`FILTER`. A row that it cannot judge goes on, marked, and is reported only if all the rest accepts it."""
+
+    condition: Evaluator
+
+    def cost(self, bound: frozenset[str]) -> int:
+        return 0
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        notes: Notes = []
+        try:
+            if not truth(self.condition(frame.scope, row[0], notes)):
+                return ()
+        except Unusable as error:
+            notes.append(Doubt(error.terms))
+        except Unbound:
+            return (row,) if doubtful(row[1]) else ()
+        return ((row[0], (*row[1], *notes)) if notes else row,)
+
+
+class Assign(Step):
+    """`BIND`. A variable that already has a value keeps it, so the step then tests for equality."""
+
+    ordered = True
+    expression: Evaluator
+
+    def __init__(self, bind: Bind, *, may_fail: bool) -> None:
+        super().__init__(bind)
+        self.variable = bind.variable
+        self._may_fail = may_fail
+
+    def cost(self, bound: frozenset[str]) -> int:
+        return 1
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        bindings, trail = row
+        notes: Notes = []
+        try:
+            value = self.expression(frame.scope, bindings, notes)
+        except Unusable as error:
+            return (row if self._may_fail else (bindings, (*trail, *notes, Doubt(error.terms))),)
+        except Unbound:
+            return (row,)
+        if (bindings.get(self.variable) or frame.hints.get(self.variable, value)) != value:
+            return ()
+        return (({**bindings, self.variable: value}, (*trail, *notes)),)
+
+
+class Table(Step):
+    """`VALUES`."""
+
+    def __init__(self, inline: Inline) -> None:
+        super().__init__(inline)
+        self._rows = [
+            {variable: canonical(cell) for variable, cell in zip(inline.variables, cells, strict=True) if cell}
+            for cells in inline.rows
+        ]
+        self.certain = self.binds.intersection(*self._rows)
+
+    def cost(self, bound: frozenset[str]) -> int:
+        return 3
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        return [(merged, row[1]) for values in self._rows if (merged := merge(row[0], values)) is not None]
+
+
+class Alternatives(Step):
+    """A nested group, or `UNION`."""
+
+    def __init__(self, element: Element, blocks: list[Block]) -> None:
+        super().__init__(element)
+        self.certain = frozenset.intersection(*(block.certain for block in blocks))
+        self.inner = [Inner(block, True, block.binds) for block in blocks]
+
+    def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
+        within = Frame(frame.scope, frame.given, {**frame.hints, **row[0]})
+        for inner in self.inner:
+            yield from joined(row, inner.block.solve(within))
+
+
+def joined(row: Row, others: Iterable[Row]) -> Iterator[Row]:
+    for bindings, trail in others:
+        if (merged := merge(row[0], bindings)) is not None:
+            yield merged, row[1] + trail
+
+
+class Optionally(Step):
+    """`OPTIONAL`. Its own filters see the outer row too."""
+
+    ordered = True
+
+    def __init__(self, element: Element, block: Block) -> None:
+        super().__init__(element)
+        self._block = block
+        self.inner = [Inner(block, None, None)]
+
+    def cost(self, bound: frozenset[str]) -> int:
+        return 5
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        return list(joined(row, self._block.solve(Frame(frame.scope, frame.given, row[0]), outer=row[0]))) or (row,)
+
+
+class Without(Step):
+    """`MINUS`."""
+
+    ordered = True
+
+    def __init__(self, element: Element, block: Block) -> None:
+        super().__init__(element)
+        self._block = block
+        self.inner = [Inner(block, False, None)]
+
+    def cost(self, bound: frozenset[str]) -> int:
+        return 1
+
+    def obstacles(self, frame: Frame, row: Row) -> Iterator[Row]:
+        shared = self._block.binds.intersection(row[0])
+        for other in self._block.solve(Frame(frame.scope, frame.given, row[0])) if shared else ():
+            if not shared.isdisjoint(other[0]) and merge(row[0], other[0]) is not None:
+                yield other
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        for _, trail in self.obstacles(frame, row):
+            if not doubtful(trail):
+                return ()
+            row = (row[0], row[1] + trail)
+        return (row,)

@@ -1,0 +1,268 @@
+"""Literals as values: reading, comparing and arithmetic.
+
+Unlike plain SPARQL, dates (as midnight), zoneless and zoned times all compare, and values that do not are an
+error that the caller can report.
+"""
+
+import calendar
+import math
+import operator
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from decimal import ROUND_DOWN, Context, Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+from bdi_engine.rdf.terms import (
+    FALSE,
+    TRUE,
+    XSD,
+    Term,
+    canonical,
+    datatype_of,
+    integer,
+    is_literal,
+    literal,
+    text_of,
+)
+
+
+class Duration(NamedTuple):
+    months: int
+    delta: timedelta
+
+    def after(self, moment: datetime) -> datetime:
+        year, month = divmod(moment.year * 12 + moment.month - 1 + self.months, 12)
+        day = min(moment.day, calendar.monthrange(year, month + 1)[1])
+        return moment.replace(year=year, month=month + 1, day=day) + self.delta
+
+
+Value: TypeAlias = int | Decimal | float | bool | datetime | time | Duration | str
+
+
+class Unusable(Exception):
+    """These values are of the wrong kind for what was asked of them."""
+
+    def __init__(self, *terms: Term) -> None:
+        super().__init__(*terms)
+        self.terms = terms
+
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+_DECIMALS = Context(prec=80)  # our own, since an action may change the thread's
+_PLACES = Decimal("1e-18")  # as many as the store keeps
+_ZONE = r"(Z|[+-]\d\d:\d\d)?"
+_DURATION = re.compile(r"(-)?P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?")
+_INTEGER_TYPES = (
+    *("integer", "int", "long", "short", "byte", "unsignedInt", "unsignedLong", "unsignedShort", "unsignedByte"),
+    *("nonNegativeInteger", "positiveInteger", "nonPositiveInteger", "negativeInteger"),
+)
+
+
+def _duration(text: str) -> Duration:
+    found = _DURATION.fullmatch(text)
+    if not found or not any(found.groups()[1:]):
+        raise ValueError(text)
+    sign = -1 if found[1] else 1
+    years, months, days, hours, minutes = (int(part or 0) for part in found.groups()[1:6])
+    delta = timedelta(days=days, hours=hours, minutes=minutes, seconds=float(found[7] or 0))
+    return Duration(sign * (years * 12 + months), sign * delta)
+
+
+def _date_time(text: str) -> datetime:
+    midnight = text.replace("T24:00:00", "T00:00:00")
+    return datetime.fromisoformat(midnight) + timedelta(days=midnight != text)
+
+
+_READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
+    **dict.fromkeys((XSD[name] for name in _INTEGER_TYPES), (r"[+-]?\d+", int)),
+    XSD.decimal: (r"[+-]?(\d+\.?\d*|\.\d+)", Decimal),
+    **dict.fromkeys((XSD.double, XSD.float), (r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|INF)|NaN", float)),
+    XSD.boolean: ("true|false|1|0", lambda text: text in ("true", "1")),
+    **dict.fromkeys((XSD.dateTime, XSD.dateTimeStamp), (r"[\d-]{10}T[\d:]{8}(\.\d+)?" + _ZONE, _date_time)),
+    XSD.date: (r"[\d-]{10}" + _ZONE, lambda text: _date_time(f"{text[:10]}T00:00:00{text[10:]}")),
+    XSD.time: (r"[\d:]{8}(\.\d+)?" + _ZONE, time.fromisoformat),
+    **dict.fromkeys((XSD.duration, XSD.dayTimeDuration, XSD.yearMonthDuration), (".*", _duration)),
+    XSD.string: ("(?s:.*)", str),
+}
+_KINDS = {int: "number", Decimal: "number", float: "number"}
+
+
+@lru_cache(maxsize=65_536)
+def _read(term: Term) -> Any:
+    """A literal's value, a zoneless time left so. None for other terms, and for text that its datatype forbids."""
+    if not is_literal(term) or (reader := _READERS.get(datatype_of(term))) is None:
+        return None
+    text = text_of(term)
+    try:
+        return reader[1](text) if re.fullmatch(reader[0], text, re.ASCII) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def value_of(term: Term, zone: tzinfo) -> Value | None:
+    value: Value | None = _read(term)
+    if isinstance(value, datetime) and value.tzinfo is None:
+        return with_fixed_offset(value.replace(tzinfo=zone))
+    return value
+
+
+def with_fixed_offset(moment: datetime) -> datetime:
+    """Python adds and compares by the wall clock within one named zone, which is wrong when clocks change."""
+    return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
+
+
+def python_value(term: Term, zone: tzinfo = UTC) -> object:
+    """What a user's code gets for a term. Whatever has no Python type is its text."""
+    value = value_of(term, zone)
+    if isinstance(value, datetime) and datatype_of(term) == XSD.date:
+        return value.date()
+    if isinstance(value, Duration):
+        return text_of(term) if value.months else value.delta
+    return text_of(term) if value is None else value
+
+
+def term_of(value: object) -> Term:
+    """The literal for a Python value. Raises ValueError if there is none."""
+    match value:
+        case bool():
+            return TRUE if value else FALSE
+        case int():
+            return integer(int(value))
+        case Decimal() if value.is_finite():
+            return f'"{value:f}"^^{XSD.decimal}'
+        case float():
+            return literal(repr(float(value)).replace("inf", "INF").replace("nan", "NaN"), XSD.double)
+        case str():
+            return literal(value)
+        case datetime() | date() | time():
+            datatype = (
+                XSD.dateTime if isinstance(value, datetime) else XSD.date if isinstance(value, date) else XSD.time
+            )
+            return literal(value.isoformat().replace("+00:00", "Z"), datatype)
+        case timedelta():
+            return term_of(Duration(0, value))
+        case Duration(months, delta):
+            sign = "-" if months < 0 or delta < timedelta() else ""
+            seconds = f"{abs(delta).days}DT{abs(delta).seconds}.{abs(delta).microseconds:06}S"
+            if not months:
+                return canonical(literal(f"{sign}P{seconds}", XSD.dayTimeDuration))
+            return canonical(literal(f"{sign}P{abs(months)}M{seconds}", XSD.duration))
+    raise ValueError(f"{value!r} has no RDF form")
+
+
+def kind_of(value: object) -> object:
+    return _KINDS.get(type(value), type(value))
+
+
+def truth(term: Term) -> bool:
+    """SPARQL's effective boolean value."""
+    if term == TRUE or term == FALSE:
+        return term == TRUE
+    value = _read(term)
+    if isinstance(value, int | Decimal | float | str):
+        return bool(value) and not (isinstance(value, float) and math.isnan(value))
+    raise Unusable(term)
+
+
+def compare(name: str, left: Term, right: Term, zone: tzinfo) -> bool:
+    a: Any = value_of(left, zone)
+    b: Any = value_of(right, zone)
+    if a is None or kind_of(a) != kind_of(b):
+        if name in ("=", "!=") and not (is_literal(left) and is_literal(right) and (_typed(left) or _typed(right))):
+            return COMPARISONS[name](left, right)
+        raise Unusable(*_suspects(left, right))
+    if isinstance(a, float) or isinstance(b, float):
+        a, b = float(a), float(b)
+    elif isinstance(a, time) and (a.tzinfo is None) != (b.tzinfo is None):
+        offset = zone.utcoffset(None)
+        if offset is None:  # without a date, a named zone has no one offset
+            raise Unusable(left, right)
+        a, b = (value.replace(tzinfo=value.tzinfo or timezone(offset)) for value in (a, b))
+    elif isinstance(a, Duration) and name not in ("=", "!="):
+        verdicts = {COMPARISONS[name](_length(a, days), _length(b, days)) for days in (28, 31)}
+        if len(verdicts) > 1:
+            raise Unusable(left, right)
+        return verdicts.pop()
+    return COMPARISONS[name](a, b)
+
+
+def _length(duration: Duration, days_in_month: int) -> timedelta:
+    return timedelta(days=duration.months * days_in_month) + duration.delta
+
+
+def _typed(term: Term) -> bool:
+    return datatype_of(term) in _READERS and datatype_of(term) != XSD.string
+
+
+def _suspects(*terms: Term) -> tuple[Term, ...]:
+    """Between text and a number or time, the text is nearly always the mistake."""
+    return tuple(term for term in terms if isinstance(_read(term), str | None)) or terms
+
+
+def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
+    """`+`, `-`, `*` or `/`. The result is canonical."""
+    a, b = _read(left), _read(right)
+    try:
+        if kind_of(a) == kind_of(b) == "number":
+            return canonical(term_of(_calculate(name, a, b)))
+        if isinstance(b, datetime) and isinstance(a, datetime) and name == "-":
+            moments: Any = (value_of(left, zone), value_of(right, zone))
+            return term_of(moments[0] - moments[1])
+        if (name == "+" and isinstance(b, datetime)) or (name == "*" and isinstance(b, Duration)):
+            a, b, left, right = b, a, right, left
+        if isinstance(b, Duration) and name in "+-":
+            return _shift(left, b if name == "+" else Duration(-b.months, -b.delta))
+        if isinstance(a, Duration) and not a.months and name in "*/":
+            if kind_of(b) == "number":
+                return term_of(a.delta * float(b) if name == "*" else a.delta / float(b))
+            if isinstance(b, Duration) and not b.months and name == "/":
+                tick = timedelta.resolution
+                return canonical(term_of(_calculate("/", a.delta // tick, b.delta // tick)))
+    except (ArithmeticError, ValueError):
+        pass
+    raise Unusable(*_suspects(left, right))
+
+
+def _calculate(name: str, a: Any, b: Any) -> int | Decimal | float:
+    if isinstance(a, float) or isinstance(b, float):
+        a, b = float(a), float(b)
+    elif name == "/" or isinstance(a, Decimal) or isinstance(b, Decimal):
+        exact = {"+": _DECIMALS.add, "-": _DECIMALS.subtract, "*": _DECIMALS.multiply, "/": _DECIMALS.divide}[name]
+        return exact(a, b).quantize(_PLACES, ROUND_DOWN, _DECIMALS).normalize(_DECIMALS)
+    result: int | float = a + b if name == "+" else a - b if name == "-" else a * b if name == "*" else a / b
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _shift(term: Term, duration: Duration) -> Term:
+    start = _read(term)
+    if isinstance(start, Duration):
+        return term_of(Duration(start.months + duration.months, start.delta + duration.delta))
+    if isinstance(start, time):
+        return canonical(term_of((datetime.combine(date(2000, 1, 1), start) + duration.delta).timetz()))
+    if not isinstance(start, datetime):
+        raise ValueError(term)
+    end = duration.after(start)
+    if datatype_of(term) == XSD.date and end.time() == time():
+        return literal(end.date().isoformat() + text_of(term)[10:], XSD.date)
+    return canonical(term_of(end))
+
+
+def sort_key(term: Term | None, zone: tzinfo) -> tuple[Any, ...]:
+    """A total order that agrees with `<` wherever that is defined."""
+    if term is None:
+        return (0,)
+    value = value_of(term, zone)
+    if value is None or isinstance(value, time) or value != value:
+        return (1, term[0] != "_", term[0] == '"', text_of(term))
+    return (2, str(kind_of(value)), _length(value, 30) if isinstance(value, Duration) else value)
