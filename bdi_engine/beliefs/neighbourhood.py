@@ -6,7 +6,7 @@ on its own, so one memo about a supplier is found beside 100,000 invoices that a
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import log2
 
@@ -19,6 +19,7 @@ MOST_THINGS = 128
 
 _LINK_WEIGHT = 0.8
 _TYPE_WEIGHT = 0.4  # a class says less about one thing than its other links do
+_COMMON = 16  # this many things with the same value make it as common as any
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,24 @@ def neighbourhood(world: Statements, things: Sequence[Term], predicates: Collect
                     if other not in found or found[other].relevance < relevance:
                         found[other] = Neighbour(other, relevance, link)
     ranked = _ranked(found.values())
-    return Neighbourhood(tuple(ranked[:MOST_THINGS]), tuple(crowded), cut or len(ranked) > MOST_THINGS)
+    neighbours = _ranked(_discounted(world, near) for near in ranked[:MOST_THINGS])
+    return Neighbourhood(tuple(neighbours), tuple(crowded), cut or len(ranked) > MOST_THINGS)
 
 
 def _strength(predicate: Term, sharing: int) -> float:
-    return (_TYPE_WEIGHT if predicate == RDF.type else _LINK_WEIGHT) / (1 + log2(sharing))
+    return (_TYPE_WEIGHT if predicate == RDF.type else _LINK_WEIGHT) * _rarity(sharing)
+
+
+def _discounted(world: Statements, near: Neighbour) -> Neighbour:
+    """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
+    if near.link is None or near.link[2] != near.thing:
+        return near
+    sharing = len(list(islice(world.match(None, near.link[1], near.thing), _COMMON)))
+    return replace(near, relevance=near.relevance * (1 + _rarity(sharing)) / 2)
+
+
+def _rarity(sharing: int) -> float:
+    return 1 / (1 + log2(sharing))
 
 
 def _ranked(neighbours: Iterable[Neighbour]) -> list[Neighbour]:

@@ -105,7 +105,7 @@ class ChatModel:
                 response = self._client.chat.completions.with_raw_response.create(**request, **self._settings)
                 return bytes(response.content)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                if _OVERFLOW.search(error.message) or not self._give_up_setting(error.message):
+                if _OVERFLOW.search(error.response.text) or not self._give_up_setting(error.response.text):
                     raise
 
     def _give_up_setting(self, complaint: str) -> bool:
@@ -126,7 +126,7 @@ class ChatModel:
             return ModelUnreachableError(f"{self._service} refused access ({status}). Check OPENAI_API_KEY.")
         said = error.body.get("message") if isinstance(error.body, dict) else None
         detail = f"{status}: {excerpt(self._without_key(str(said or error.message)))}"
-        if status == 413 or (status != 429 and _OVERFLOW.search(error.message)):
+        if status == 413 or (status != 429 and _OVERFLOW.search(error.response.text)):
             return ModelError(f"The question is too long for the context of {self.name} ({detail}).")
         if status in (400, 422):
             return ModelError(f"{self._service} rejected the question ({detail}).")

@@ -23,6 +23,7 @@ __all__ = ["Workspace", "digest", "gather"]
 
 MOST_PER_THING = 16
 MOST_CANDIDATES = 64
+_OLDER = 0.85  # for each newer belief about the same thing, so that one busy thing cannot take every slot
 _RUNNERS_UP = 5
 _CROWDS_NAMED = 5
 
@@ -105,14 +106,14 @@ def _candidates(
         lowest = near.relevance
         about = beliefs.about(near.thing, MOST_PER_THING + 1)
         cut |= len(about) > MOST_PER_THING
-        about = about[:MOST_PER_THING]
+        ranked = [(held, near.relevance * _OLDER**newer) for newer, held in enumerate(about[:MOST_PER_THING])]
         # The link may be old, or be made by a blank node, whose statements are part of its owner's belief.
         link = near.link if near.link and near.link[0] == near.thing else None
-        if link and not any(link in held.statements for held in about) and (linking := beliefs.behind(link)):
-            about.append(linking)
-        for held in about:
+        if link and (len(about) != 1 or link not in about[0].statements) and (linking := beliefs.behind(link)):
+            ranked.insert(0, (linking, near.relevance))
+        for held, relevance in ranked:
             if held.belief not in found and (statements := frozenset(held.statements) - already_shown):
-                found[held.belief] = _Candidate(held, statements, near.relevance, link)
+                found[held.belief] = _Candidate(held, statements, relevance, link)
 
     distinct: dict[str, _Candidate] = {}
     for candidate in sorted(found.values(), key=lambda one: (-one.relevance, -one.held.start.timestamp())):
