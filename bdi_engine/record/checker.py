@@ -1,0 +1,74 @@
+"""Holds each change to the record against the shipped shapes, before it is committed."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import chain
+
+from bdi_engine.errors import RecordError
+from bdi_engine.rdf.graph import Description, Graph
+from bdi_engine.rdf.terms import RDF, Term, Triple
+from bdi_engine.record.ontology import read_shipped
+from bdi_engine.record.shapes import Shapes
+from bdi_engine.record.views import NEVER_STORED, Route, routes
+from bdi_engine.record.violations import name_of
+from bdi_engine.record.vocabulary import BDI
+
+_TYPE = RDF.type
+_CHANGES = (BDI.isGeneratedBy, BDI.isModifiedBy, BDI.isSuppressedBy)
+
+
+def check_change(record_graph: Graph, definition_graph: Graph) -> None:
+    """Raise RecordError if the uncommitted change leaves a node that it touches in breach of the shapes."""
+    touched = dict.fromkeys(record_graph.added)
+    for subject, predicate, value in record_graph.removed:
+        touched[subject] = None
+        if predicate == _TYPE:
+            touched.update((referrer, None) for referrer, _, _ in record_graph.match(None, None, subject))
+        elif predicate in _CHANGES:
+            touched[value] = None
+    nodes = chain(record_graph.new.items(), ((node, record_graph.describe(node)) for node in touched))
+    for node, fault in faults(record_graph, definition_graph, nodes):
+        raise RecordError(f"The change was not committed, because it would break the record: {name_of(node)} {fault}.")
+
+
+def faults(
+    record_graph: Graph, definition_graph: Graph, nodes: Iterable[tuple[Term, Description]]
+) -> Iterator[tuple[Term, str]]:
+    """What is wrong with these nodes of a stored record."""
+    misplaced: list[tuple[Term, str]] = []
+
+    def screened() -> Iterator[tuple[Term, Description]]:
+        # The compiled checks look for a fact only where the engine stores it, so it may be nowhere else.
+        for node, description in nodes:
+            if not NEVER_STORED.isdisjoint(description):
+                shown_only = NEVER_STORED.intersection(description)
+                misplaced.extend((node, f"stores {name_of(p)}, which is only ever shown") for p in shown_only)
+            yield node, description
+
+    shapes = _stored_shapes()
+    for violation in shapes.violations(_Typed(record_graph, definition_graph), screened()):
+        yield violation.node, shapes.message(violation)
+    yield from misplaced
+
+
+class _Typed:
+    """The record, in which the agent, goals, plans and tasks have the classes that the definition gives them."""
+
+    def __init__(self, record_graph: Graph, definition_graph: Graph) -> None:
+        self._record = record_graph
+        self._definition = definition_graph
+
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        values = self._record.objects(subject, predicate)
+        return values if values or predicate != _TYPE else self._definition.objects(subject, predicate)
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        return self._record.match(subject, predicate, value)
+
+
+@cache
+def _stored_shapes() -> Shapes:
+    def stored_routes(predicate: Term) -> list[Route]:
+        return [route for route in routes(predicate) if NEVER_STORED.isdisjoint(step.predicate for step in route.steps)]
+
+    return Shapes(read_shipped("shapes/record.ttl"), stored_routes)

@@ -1,0 +1,173 @@
+"""What the record shows without storing it.
+
+Writing is the cost, so each fact is stored once. `VIEWS` gives the routes by which every other property is found.
+Queries, export and the shape checker all read this one table. A route stays within one graph.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.graph import Graph, Statements
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name
+from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, RECORD
+
+
+class Step(NamedTuple):
+    predicate: Term
+    backwards: bool = False
+
+
+class Route(NamedTuple):
+    """A way from a subject to a value, which may ask for a class at either end."""
+
+    steps: tuple[Step, ...]
+    subject_class: Term | None = None
+    value_class: Term | None = None
+
+    def reverse(self) -> "Route":
+        steps = tuple(Step(predicate, not backwards) for predicate, backwards in reversed(self.steps))
+        return Route(steps, self.value_class, self.subject_class)
+
+
+_STATES = (BDI.Belief, BDI.Desire, BDI.Intention)
+_PROCESSES = (BDI.BeliefProcess, BDI.DesireProcess, BDI.IntentionProcess, BDI.Planning)
+# bdi:Belief: (bdi:isBeliefOf, bdi:hasBelief)
+_OWNED = {kind: (BDI[f"is{local_name(kind)}Of"], BDI[f"has{local_name(kind)}"]) for kind in _STATES + _PROCESSES}
+
+# The engine stores the first of each pair, if either.
+INVERSES: dict[Term, Term] = {
+    BDI.addresses: BDI.isAddressedBy,
+    BDI.defines: BDI.isDefinedBy,
+    BDI.fulfills: BDI.isFulfilledBy,
+    BDI.hasPart: BDI.isPartOf,
+    BDI.hasValidity: BDI.isTemporalValidityOf,
+    BDI.isAffectedBy: BDI.affects,
+    BDI.isCognisedBy: BDI.cognises,
+    BDI.isComponentOf: BDI.hasComponent,
+    BDI.isExecutedBy: BDI.executes,
+    BDI.isGeneratedBy: BDI.generates,
+    BDI.isJustifiedBy: BDI.justifies,
+    BDI.isMentalProcessOf: BDI.hasMentalProcess,
+    BDI.isMentalStateOf: BDI.hasMentalState,
+    BDI.isModifiedBy: BDI.modifies,
+    BDI.isMotivatedBy: BDI.motivates,
+    BDI.isPerceivedBy: BDI.perceives,
+    BDI.isProcessedBy: BDI.processes,
+    BDI.isSupportedBy: BDI.supports,
+    BDI.isSuppressedBy: BDI.suppresses,
+    BDI.isTriggeredBy: BDI.triggers,
+    BDI.precedes: BDI.follows,
+    BDI.reasonsUpon: BDI.isReasonedUponBy,
+    BDI.refersTo: BDI.isReferredBy,
+    BDI.satisfies: BDI.isSatisfiedBy,
+    BDI.specifies: BDI.isSpecifiedBy,
+    **dict(_OWNED.values()),
+}
+
+
+def _via(*predicates: Term, subject_class: Term | None = None, value_class: Term | None = None) -> list[Route]:
+    """A chain of properties. Other tools' documents may spell any link by its inverse."""
+    spellings = [[Step(p), Step(INVERSES[p], True)] if p in INVERSES else [Step(p)] for p in predicates]
+    return [Route(steps, subject_class, value_class) for steps in product(*spellings)]
+
+
+def _any(*predicates: Term) -> list[Route]:
+    return [route for predicate in predicates for route in _via(predicate)]
+
+
+def _table() -> dict[Term, tuple[Route, ...]]:
+    state_of = _any(BDI.isMentalStateOf) + _via(BDI.isGeneratedBy, BDI.isProcessedBy)
+    process_of = _any(BDI.isMentalProcessOf, BDI.isProcessedBy)
+    any_state_of = state_of + _any(*(_OWNED[kind][0] for kind in _STATES))
+    any_process_of = process_of + _any(*(_OWNED[kind][0] for kind in _PROCESSES))
+    derived = {
+        BDI.atTime: _via(BDI.hasValidity),
+        BDI.isAffectedBy: _any(BDI.isGeneratedBy, BDI.isModifiedBy, BDI.isSuppressedBy),
+        BDI.isJustifiedBy: _via(BDI.isGeneratedBy, BDI.isJustifiedBy),
+        BDI.refersTo: _via(BDI.isGeneratedBy, BDI.isTriggeredBy, value_class=BDI.WorldState),
+        BDI.isMentalStateOf: any_state_of,
+        BDI.isMentalProcessOf: any_process_of,
+        BDI.isCognisedBy: any_state_of + any_process_of,
+        ENG.about: _via(ENG.isFor),
+        ENG.startsAt: _via(BDI.hasStartTime, BDI.time),
+        ENG.endsAt: _via(BDI.hasEndTime, BDI.time),
+    }
+    for kind, (owner, _) in _OWNED.items():
+        derived[owner] = [route._replace(subject_class=kind) for route in (state_of if kind in _STATES else process_of)]
+    table = {p: tuple(dict.fromkeys(_via(p) + derived.get(p, []))) for p in (*derived, *INVERSES)}
+    return table | {inverse: tuple(route.reverse() for route in table[p]) for p, inverse in INVERSES.items()}
+
+
+VIEWS = _table()
+
+NEVER_STORED = frozenset(INVERSES.values()).union(
+    (BDI.isAffectedBy, BDI.isCognisedBy, BDI.isMentalProcessOf, BDI.isMentalStateOf, ENG.startsAt, ENG.endsAt),
+    (owner for owner, _ in _OWNED.values()),
+)
+
+
+def stated(predicate: Term) -> Route:
+    return Route((Step(predicate),))
+
+
+def routes(predicate: Term) -> tuple[Route, ...]:
+    """Every way in which a property can hold, that of being stated among them."""
+    return VIEWS.get(predicate) or (stated(predicate),)
+
+
+def follow(graph: Statements, subject: Term, route: Route) -> Iterator[Term]:
+    """The values that a route leads to. One may come more than once."""
+    if route.subject_class and route.subject_class not in graph.objects(subject, RDF.type):
+        return iter(())
+    nodes: Iterable[Term] = (subject,)
+    for step in route.steps:
+        nodes = _take(graph, nodes, step)
+    if route.value_class:
+        return (node for node in nodes if route.value_class in graph.objects(node, RDF.type))
+    return iter(nodes)
+
+
+def _take(graph: Statements, nodes: Iterable[Term], step: Step) -> Iterator[Term]:
+    for node in nodes:
+        if step.backwards:
+            yield from (subject for subject, _, _ in graph.match(None, step.predicate, node))
+        else:
+            yield from graph.objects(node, step.predicate)
+
+
+def shown_about(graph: Statements, subject: Term) -> Iterator[Triple]:
+    """What a graph shows of one subject. A statement may come more than once."""
+    yield from graph.match(subject, None, None)
+    for predicate, ways in VIEWS.items():
+        yield from ((subject, predicate, value) for route in ways for value in follow(graph, subject, route))
+
+
+def shown(graph: Statements) -> Iterator[Triple]:
+    """All that a graph states and shows, each statement once."""
+    yield from (triple for triple in graph.match(None, None, None) if triple[1] not in VIEWS)
+    inverses = set(INVERSES.values())
+    for predicate in (predicate for predicate in VIEWS if predicate not in inverses):
+        for subject, value in dict.fromkeys(pair for route in VIEWS[predicate] for pair in _ends(graph, route)):
+            if not is_literal(subject):
+                yield subject, predicate, value
+            if predicate in INVERSES and not is_literal(value):
+                yield value, INVERSES[predicate], subject
+
+
+def _ends(graph: Statements, route: Route) -> Iterator[tuple[Term, Term]]:
+    first, rest = route.steps[0], Route(route.steps[1:], None, route.value_class)
+    for subject, _, value in graph.match(None, first.predicate, None):
+        start, middle = (value, subject) if first.backwards else (subject, value)
+        if not route.subject_class or route.subject_class in graph.objects(start, RDF.type):
+            yield from ((start, end) for end in follow(graph, middle, rest))
+
+
+def shown_record(store: Store | ox.Store) -> Iterator[Triple]:
+    """The committed record and the definition, with all that they show. The two have no statement in common."""
+    oxigraph = store.oxigraph if isinstance(store, Store) else store
+    for name in (DEFINITION, RECORD):
+        yield from shown(Graph(oxigraph, name))
