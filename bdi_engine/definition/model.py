@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -87,3 +87,4 @@ class AgentFile:
     background: tuple[Triple, ...]
     action_files: tuple[Path, ...]
     skipped_imports: tuple[str, ...]
+    places: dict[Term, str] = field(default_factory=dict)  # how an error names each node: "agent.ttl: ex:Pay"

@@ -1,0 +1,171 @@
+"""Python actions: marking them, finding them, and calling them with a task's variables."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from datetime import tzinfo
+from enum import Enum
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+from uuid import UUID
+
+import pyoxigraph as ox
+
+from bdi_engine.definition.annotations import Parameter, signature_of
+from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.importing import import_files
+from bdi_engine.definition.variables import VariableCheck
+from bdi_engine.errors import did_you_mean
+from bdi_engine.rdf.patterns.values import term_of
+from bdi_engine.rdf.terms import Term, canonical, iri, literal
+
+if TYPE_CHECKING:
+    from bdi_engine.definition.model import AgentFile
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+KEY = "idempotency_key"
+_MARK = "_bdi_idempotent"
+
+
+class ActionFailed(Exception):
+    """Raise this from an action to say that nothing happened. Any other exception leaves the call in doubt."""
+
+
+@overload
+def action(function: F, /) -> F: ...
+@overload
+def action(*, idempotent: bool = False) -> Callable[[F], F]: ...
+def action(function: F | None = None, /, *, idempotent: bool = False) -> F | Callable[[F], F]:
+    """Let tasks call a function by its name. An idempotent one may be called again with the same key."""
+    if not isinstance(idempotent, bool) or not (function is None or callable(function)):
+        raise TypeError("write @action or @action(idempotent=True)")
+
+    def mark(marked: F) -> F:
+        setattr(marked, _MARK, idempotent)
+        return marked
+
+    return mark if function is None else mark(function)
+
+
+class Action:
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("it uses yield, so calling it would do nothing. Return its results")
+        self.name = name
+        self.idempotent: bool = getattr(function, _MARK)
+        self._function = function
+        self._declared = inspect.signature(function).parameters
+        self._parameters = [
+            Parameter(function, declared)
+            for declared in self._declared.values()
+            if declared.name != KEY and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
+        ]
+        self.parameters = tuple(parameter.name for parameter in self._parameters)
+        self.signature = signature_of(function, self._parameters)
+
+    def prepare(self, bindings: Mapping[str, Term], zone: tzinfo) -> dict[str, object]:
+        """The arguments of a call. Raises ActionFailed if one is missing or does not fit its annotation."""
+        arguments = {}
+        for parameter in self._parameters:
+            term = bindings.get(f"?{parameter.name}")
+            if term is None and parameter.has_default:
+                continue
+            try:
+                arguments[parameter.name] = parameter.value(term, zone)
+            except ValueError as error:
+                raise ActionFailed(f"{self.name} was not called: {error}") from error
+        return arguments
+
+    def invoke(self, arguments: Mapping[str, object], idempotency_key: str) -> object:
+        """Call the function and wait for it. Its exceptions pass through."""
+        named = {**arguments, KEY: idempotency_key} if KEY in self._declared else dict(arguments)
+        by_position = [named.pop(p.name, p.default) for p in self._declared.values() if p.kind == p.POSITIONAL_ONLY]
+        returned = self._function(*by_position, **named)
+        if inspect.isawaitable(returned):
+            from bdi_engine.definition.awaiting import wait_for
+
+            return wait_for(returned)
+        return returned
+
+
+def load_actions(agent_file: AgentFile) -> dict[str, Action]:
+    """Import the agent's action files, and check them against its tasks. Raises DefinitionError."""
+    faults = Faults()
+    actions: dict[str, Action] = {}
+    found: dict[str, tuple[object, str]] = {}
+    unmarked = set()
+    for path, module in import_files(agent_file.action_files).items():
+        for name, function in vars(module).items():
+            if not callable(function) or not isinstance(inspect.getattr_static(function, _MARK, None), bool):
+                unmarked |= {name} if callable(function) else set()
+            elif name not in found:
+                found[name] = _origin(function), path.name
+                try:
+                    actions[name] = Action(name, function)
+                except TypeError as error:
+                    faults.add(f"{path}: {name}", str(error))
+            elif found[name][0] != _origin(function):
+                faults.add(f"{path}: {name}", f"{found[name][1]} has another action of this name")
+    steps = [task for goal in agent_file.definition.goals.values() for plan in goal.plans for task in plan.tasks]
+    for task in steps + [task.undo for task in steps if task.undo]:
+        if task.call and task.call not in found:
+            if task.call in unmarked:
+                hint = ". There is such a function: put @action above it"
+            elif not agent_file.action_files:
+                hint = ". The agent names no Python file: add eng:actions <actions.py>"
+            else:
+                hint = did_you_mean(task.call, found) or f". The actions are: {', '.join(sorted(found)) or 'none'}"
+            faults.add(agent_file.places.get(task.iri, task.iri), f"eng:call {task.call!r} names no action{hint}")
+    faults.raise_any()
+    signatures = {name: loaded.signature for name, loaded in actions.items()}
+    VariableCheck(agent_file.definition, agent_file.places, faults, signatures).run()
+    faults.raise_any()
+    return actions
+
+
+def _origin(function: Callable[..., Any]) -> object:
+    """The same for a function that one action file imports from another."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return (code.co_filename, code.co_firstlineno) if code else id(function)
+
+
+def results_of(returned: object) -> dict[str, Term]:
+    """The variables that an action's return value binds. Raises ValueError if it is not of a form that can."""
+    if returned is None:
+        return {}
+    if not isinstance(returned, Mapping):
+        kind = type(returned).__name__
+        raise ValueError(f'an action returns None or a dict such as {{"receipt": "R-1"}}, not a value of type {kind}')
+    results = {}
+    for name, value in returned.items():
+        if not isinstance(name, str) or not re.fullmatch(r"\??\w+", name):
+            raise ValueError(f"the action returned the key {name!r}, which cannot be the name of a variable")
+        if value is not None:
+            try:
+                results[f"?{name.removeprefix('?')}"] = _term_for(value)
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"the action's result {name!r} cannot be an RDF value: {error}") from error
+    return results
+
+
+def _term_for(value: Any) -> Term:
+    if isinstance(value, Enum):
+        return _term_for(value.value)
+    if isinstance(value, ox.NamedNode | ox.Literal):
+        return canonical(str(value))
+    if rdflib := sys.modules.get("rdflib"):  # if nothing has imported it, this is none of its terms
+        if isinstance(value, rdflib.URIRef):
+            return iri(str(value))
+        if isinstance(value, rdflib.Literal) and value.language:
+            return str(ox.Literal(str(value), language=value.language))
+        if isinstance(value, rdflib.Literal):
+            return canonical(literal(str(value), value.datatype and iri(str(value.datatype))))
+    if isinstance(value, ox.BlankNode) or (rdflib and isinstance(value, rdflib.BNode)):
+        raise ValueError("it is a blank node. Return an IRI, or write [] in the template")
+    if isinstance(value, UUID | PurePath):
+        return literal(str(value))
+    return canonical(term_of(value))

@@ -1,0 +1,110 @@
+"""What an action's annotations say about its arguments and results."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from datetime import date, datetime, tzinfo
+from functools import cached_property
+from types import CodeType, GenericAlias, NoneType, SimpleNamespace, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+
+from bdi_engine.definition.variables import Signature
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.values import python_value, value_of
+from bdi_engine.rdf.terms import Term, text_of, to_oxigraph
+
+
+class Parameter:
+    def __init__(self, function: Callable[..., Any], declared: inspect.Parameter) -> None:
+        self.name = declared.name
+        self.has_default = declared.default is not declared.empty
+        try:
+            self._type = _resolve(function, declared.annotation)
+        except Exception as error:  # the annotation is the author's code
+            raise TypeError(f"the annotation of {self.name} cannot be read: {error}") from error
+        self._options = _options(self._type)
+        self.is_required = not self.has_default and NoneType not in self._options
+
+    def value(self, term: Term | None, zone: tzinfo) -> object:
+        """Raises ValueError if the term does not fit."""
+        if term is None:
+            if self.is_required:
+                raise ValueError(f"?{self.name} has no value")
+            return None
+        value = self._as_term(term)
+        if value is None:
+            value = python_value(term, zone)
+            if str in self._options and self._options <= {str, NoneType}:
+                value = text_of(term)
+            elif type(value) is date and datetime in self._options and date not in self._options:
+                value = value_of(term, zone)  # midnight in the agent's zone, where pydantic would give it none
+        if self._type is Any or self._type is type(value):
+            return value
+        from pydantic import ValidationError
+
+        try:
+            if isinstance(value, bool) and self._options <= {int, float, NoneType}:
+                raise ValueError(f"?{self.name} is {text_of(term)}, which is not a number")
+            return self._adapter.validate_python((value,))[0]
+        except ValidationError as error:
+            reason = printable(error.errors()[0]["msg"])
+            raise ValueError(f"?{self.name} is {shorten(term, {})}, which does not fit. {reason}") from error
+
+    def _as_term(self, term: Term) -> object:
+        """The term as an object, if the annotation asks for one of its kind."""
+        node = to_oxigraph(term)
+        if type(node) in self._options:
+            return node
+        if "rdflib" in sys.modules:  # else no annotation can name its classes
+            from bdi_engine.rdf.rdflib_terms import to_rdflib
+
+            converted = to_rdflib(term)
+            if any(option in type(converted).__mro__ for option in self._options - {str, object}):
+                return converted
+        return None
+
+    @cached_property
+    def _adapter(self) -> Any:
+        from pydantic import ConfigDict, TypeAdapter
+
+        # In a tuple, any type takes the configuration, also those that have one of their own.
+        wrapped: Any = GenericAlias(tuple, self._type)
+        return TypeAdapter(wrapped, config=ConfigDict(arbitrary_types_allowed=True))
+
+
+def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> Signature:
+    needs = frozenset(f"?{parameter.name}" for parameter in parameters if parameter.is_required)
+    try:
+        returns = _options(_resolve(function, inspect.signature(function).return_annotation)) - {NoneType}
+    except Exception:  # a type imported only for a type checker says nothing here
+        returns = {Any}
+    # typing.is_typeddict does not know those of typing_extensions.
+    if all(hasattr(option, "__required_keys__") for option in returns):
+        return Signature(needs, frozenset(f"?{key}" for option in returns for key in option.__annotations__), False)
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return Signature(needs, frozenset(), True, frozenset(f"?{text.removeprefix('?')}" for text in _texts(code)))
+
+
+def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
+    """One annotation at a time, so that one which cannot be read does not hide the others."""
+    if annotation is inspect.Parameter.empty:
+        return Any
+    names = getattr(inspect.unwrap(function), "__globals__", {})
+    return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), names, include_extras=True)["it"]
+
+
+def _options(annotation: Any) -> set[Any]:
+    if get_origin(annotation) is Annotated:
+        return _options(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return {option for part in get_args(annotation) for option in _options(part)}
+    return {annotation}
+
+
+def _texts(constant: object) -> set[str]:
+    """The strings written in a function, among which are the keys of any dict that it builds."""
+    if isinstance(constant, CodeType):
+        return _texts(constant.co_consts)
+    if isinstance(constant, tuple):
+        return {text for part in constant for text in _texts(part)}
+    return {constant} if isinstance(constant, str) else set()

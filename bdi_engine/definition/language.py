@@ -1,0 +1,100 @@
+"""The agent language: the kinds of node, their properties, and the value that each takes."""
+
+from difflib import get_close_matches
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import Term, local_name
+from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
+from bdi_engine.shipped import SHIPPED
+
+AGENT, GOAL, PLAN, TASK, RULE = KINDS = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
+
+
+class Value(Enum):
+    FILE = auto()
+    NODE = auto()
+    LIST = auto()
+    TEXT = auto()
+    FLAG = auto()
+    NUMBER = auto()
+    DURATION = auto()
+    VARIABLES = auto()
+    URGENCY = auto()
+    DEADLINE = auto()
+    PATTERN = auto()
+    TEMPLATE = auto()
+    ORDERING = auto()
+
+
+class Property(NamedTuple):
+    kinds: tuple[Term, ...]
+    value: Value
+    many: bool = False
+
+
+PROPERTIES = {
+    ENG.actions: Property((AGENT,), Value.FILE, many=True),
+    ENG.shapes: Property((AGENT,), Value.FILE, many=True),
+    ENG.forEach: Property((GOAL,), Value.VARIABLES),
+    ENG.when: Property((GOAL, RULE), Value.PATTERN),
+    ENG.achieved: Property((GOAL,), Value.PATTERN),
+    ENG.urgency: Property((GOAL,), Value.URGENCY),
+    ENG.deadline: Property((GOAL,), Value.DEADLINE),
+    ENG.repeats: Property((GOAL,), Value.FLAG),
+    ENG.guidance: Property((GOAL,), Value.TEXT),
+    ENG.show: Property((GOAL,), Value.PATTERN, many=True),
+    ENG.mayUse: Property((GOAL,), Value.NODE, many=True),
+    BDI.addresses: Property((PLAN,), Value.NODE),
+    ENG.context: Property((PLAN,), Value.PATTERN),
+    ENG.orderBy: Property((PLAN,), Value.ORDERING),
+    ENG.priority: Property((PLAN,), Value.NUMBER),
+    ENG.tasks: Property((PLAN,), Value.LIST),
+    ENG.needsApproval: Property((PLAN,), Value.FLAG),
+    ENG.waitFor: Property((TASK,), Value.PATTERN),
+    ENG.timeout: Property((TASK,), Value.DURATION),
+    ENG.requires: Property((TASK,), Value.PATTERN),
+    ENG.subgoal: Property((TASK,), Value.NODE),
+    ENG.call: Property((TASK,), Value.TEXT),
+    ENG.retract: Property((TASK,), Value.TEMPLATE),
+    ENG["assert"]: Property((TASK,), Value.TEMPLATE),
+    ENG.undo: Property((TASK,), Value.NODE),
+    ENG.mayRemain: Property((TASK,), Value.FLAG),
+    ENG.then: Property((RULE,), Value.TEMPLATE),
+}
+
+SPARQL_VALUES = (Value.PATTERN, Value.TEMPLATE, Value.ORDERING, Value.URGENCY, Value.DEADLINE)
+DESIRE_PROPERTIES = (ENG.goal, ENG.about, ENG.status, ENG.since)  # all that patterns see of the record
+
+
+def name_of(term: Term) -> str:
+    return shorten(term, BUILT_IN_PREFIXES)
+
+
+def is_ours(term: Term) -> bool:
+    return term in ENG or term in BDI
+
+
+def is_known(term: Term) -> bool:
+    """Whether an eng: or bdi: term exists, in the agent language or in the record."""
+    return term in PROPERTIES or term in KINDS or term in DESIRE_PROPERTIES or term in _ontology_terms()
+
+
+def unknown(term: Term, expected: tuple[Term, ...] = (*PROPERTIES, *KINDS)) -> str:
+    """The fault of using an eng: or bdi: term that does not exist."""
+    wrong = name_of(term)
+    for candidates in (expected, sorted(_ontology_terms())):
+        by_name = {local_name(candidate).lower(): name_of(candidate) for candidate in candidates}
+        if close := get_close_matches(local_name(term).lower(), by_name, n=1, cutoff=0.7):
+            return f"{wrong} is not a known term (did you mean {by_name[close[0]]}?)"
+    return f"{wrong} is not a known term"
+
+
+@cache
+def _ontology_terms() -> frozenset[Term]:
+    files = (SHIPPED / "ontology").glob("*.ttl")
+    return frozenset(filter(is_ours, (str(quad.subject) for file in files for quad in ox.parse(path=file))))

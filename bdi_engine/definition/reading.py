@@ -1,0 +1,83 @@
+"""From an agent file, or from the store, to a `Definition`."""
+
+from pathlib import Path
+
+from bdi_engine.definition.building import Dialect, build, store
+from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.model import AgentFile, Definition
+from bdi_engine.definition.negation import check_negation
+from bdi_engine.definition.outline import Outline
+from bdi_engine.definition.properties import check_properties, is_sparql
+from bdi_engine.definition.shapes import check_targets, split_shapes
+from bdi_engine.definition.sources import Source, Sources
+from bdi_engine.definition.variables import VariableCheck
+from bdi_engine.definition.version import version_of
+from bdi_engine.rdf.blank_nodes import relabel
+from bdi_engine.rdf.sparql.tokens import Tokens
+from bdi_engine.rdf.terms import OWL, Term, Triple, text_of
+
+
+def read_agent(path: Path) -> AgentFile:
+    """Read and check an agent file with all that it links to, except its Python. Raises DefinitionError."""
+    faults = Faults()
+    sources = Sources(Path(path), faults)
+    faults.raise_any()
+
+    outline = Outline(sources.files, faults)
+    check_properties(outline, sources.files, faults)
+    shapes, background = _beside_the_definition(sources.files, outline, faults)
+    faults.raise_any()
+
+    statements = {
+        (s, p, o): _dialect(o, source) if is_sparql(p, o) else None
+        for (s, p, o), source in outline.statements().items()
+    }
+    version = version_of(sources.files[0].path.parent.as_uri(), statements, shapes, background)
+    definition = build(store(version, sources.prefixes, statements, shapes))
+    places = {node.iri: node.place() for node in outline.nodes.values()}
+    VariableCheck(definition, places, faults).run()
+    check_negation(definition.rules, places, faults)
+    faults.raise_any()
+    return AgentFile(definition, background, sources.action_files, sources.skipped_imports, places)
+
+
+def restore_definition(stored: str) -> Definition:
+    """Rebuild a definition from its `stored` text. Reads no file and imports no action."""
+    return build(stored)
+
+
+def _beside_the_definition(
+    sources: list[Source], outline: Outline, faults: Faults
+) -> tuple[tuple[Triple, ...], tuple[Triple, ...]]:
+    """The guardrails and the background."""
+    guardrails: dict[Source, list[Triple]] = {}
+    background = []
+    for source in sources:
+        rest = [
+            (outline.rename(s), p, outline.rename(o))
+            for s, p, o in source.triples
+            if not outline.defines(s, p, o) and not (p == OWL.imports and o.startswith("<file:"))
+        ]
+        if source is sources[0] or source.defines or source.is_shapes:
+            guardrails[source], rest = split_shapes(source, rest, faults)
+        background += rest
+    shapes = [triple for own in guardrails.values() for triple in own]
+    for source, own in guardrails.items():
+        if not source.is_shapes:  # a file of shapes may be a library, of which only some are used
+            check_targets(source, own, shapes, faults)
+    return _with_stable_labels(shapes), _with_stable_labels(background)
+
+
+def _with_stable_labels(triples: list[Triple]) -> tuple[Triple, ...]:
+    distinct = list(dict.fromkeys(triples))
+    labels = relabel(distinct)
+    return tuple(sorted((labels.get(s, s), p, labels.get(o, o)) for s, p, o in distinct))
+
+
+def _dialect(text: Term, source: Source) -> Dialect:
+    """The file's address is kept only for text that needs it."""
+    tokens = Tokens(text_of(text), {}, None)
+    while (token := tokens.take()).kind != "end":
+        if token.kind == "iri" and ":" not in token.text.partition("/")[0].partition("#")[0]:
+            return Dialect(source.prefixes, source.base)
+    return Dialect(source.prefixes, None)
