@@ -3,14 +3,15 @@
 import inspect
 import sys
 from collections.abc import Callable
-from datetime import date, datetime, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
 from functools import cached_property
 from types import CodeType, GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from bdi_engine.definition.variables import Signature
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.patterns.values import python_value, value_of
+from bdi_engine.rdf.patterns.values import Duration, python_value, value_of
 from bdi_engine.rdf.terms import Term, text_of, to_oxigraph
 
 
@@ -42,13 +43,14 @@ class Parameter:
             return value
         from pydantic import ValidationError
 
+        misfit = f"?{self.name} is {shorten(term, {})}, which does not fit"
         try:
-            if isinstance(value, bool) and self._options <= {int, float, NoneType}:
-                raise ValueError(f"?{self.name} is {text_of(term)}, which is not a number")
-            return self._adapter.validate_python((value,))[0]
+            converted = self._adapter.validate_python((value,))[0]
         except ValidationError as error:
-            reason = printable(error.errors()[0]["msg"])
-            raise ValueError(f"?{self.name} is {shorten(term, {})}, which does not fit. {reason}") from error
+            raise ValueError(f"{misfit}. {printable(error.errors()[0]['msg'])}") from error
+        if _is_guess(term, value, converted):
+            raise ValueError(f"{misfit} the type {type(converted).__name__}")
+        return converted
 
     def _as_term(self, term: Term) -> object:
         """The term as an object, if the annotation asks for one of its kind."""
@@ -83,6 +85,14 @@ def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> S
         return Signature(needs, frozenset(f"?{key}" for option in returns for key in option.__annotations__), False)
     code = getattr(inspect.unwrap(function), "__code__", None)
     return Signature(needs, frozenset(), True, frozenset(f"?{text.removeprefix('?')}" for text in _texts(code)))
+
+
+def _is_guess(term: Term, value: object, converted: object) -> bool:
+    """Pydantic reads true as 1, a number as seconds and a month as 30 days. An action should not act on that."""
+    if isinstance(converted, date | time | timedelta):
+        read = value_of(term, UTC)
+        return isinstance(read, int | float | Decimal) or (isinstance(read, Duration) and read.months != 0)
+    return isinstance(value, bool) and type(converted) in (int, float)
 
 
 def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
