@@ -146,7 +146,7 @@ class _Input:
                 return self._xml(_decode(data) if data.startswith(tuple(_MARKS)) else data)
             if self._format == "jsonld":
                 return self._json(_decode(data))
-            return self._parse(turtle.prepare(_decode(data)))
+            return self._parse(turtle.prepare(_decode(data), has_brackets=self._format in ("turtle", "trig")))
         except Fault as fault:
             raise InputError(self._message(fault)) from None
         except MemoryError:
@@ -223,7 +223,7 @@ def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
     shared = dict[Term, Term]().setdefault  # one string for each subject, predicate and graph halves the memory
     count = 0
     try:
-        # One conversion to text for each statement costs a third of one for each term.
+        # One conversion to text for each statement costs about half of one for each term.
         for count, line in enumerate(map(str, islice(quads, MAX_STATEMENTS + 1)), 1):  # noqa: B007
             subject, predicate, value = line.split(" ", 2)
             name = ""

@@ -5,6 +5,7 @@ import re
 MAX_BYTES = 1 << 30  # of a file, before and after decompression
 MAX_STATEMENTS = 10_000_000
 MAX_NESTING = 200  # of XML elements, and of JSON objects and arrays
+MAX_BRACKETS = 10_000  # open at once in Turtle, where some tools write a list as nested blank nodes
 MAX_ENTITIES = 1_000
 
 

@@ -2,25 +2,38 @@
 
 import re
 
-from bdi_engine.rdf.syntax.faults import Fault
+from bdi_engine.rdf.syntax.faults import MAX_BRACKETS, Fault
 
 TRIPLE_TERMS = "RDF 1.2 triple terms and annotations are not supported. Describe the statement with rdf:Statement"
 
-# Everything up to the first `<<` that is not inside a string, an IRI or a comment.
-_BEFORE_A_TRIPLE_TERM = re.compile(
-    r"""(?: [^"'<\#\\]++ | \\. | \#[^\n\r]*+ | <(?!<)[^>]*+>
+# The next bracket or `<<` that is not inside a string, an IRI or a comment. Nothing, at the end or at a syntax error.
+_NEXT_BRACKET = re.compile(
+    r"""(?: [^][()"'<\#\\]++ | <(?!<)[^>]*+> | \\. | \#[^\n\r]*+
           | "{3} (?:[^"\\]++|\\.|"(?!""))*+ "{3} | "(?:[^"\\]++|\\.)*+"
           | '{3} (?:[^'\\]++|\\.|'(?!''))*+ '{3} | '(?:[^'\\]++|\\.)*+'
-        )*+ (?=<<)""",
+        )*+ ([][()]|<<|)""",
     re.VERBOSE | re.DOTALL,
 )
 
 
-def prepare(text: str) -> str:
+def prepare(text: str, *, has_brackets: bool) -> str:
     # Line ends inside triple quotes are part of the literal, so they must not depend on who saved the file.
     if "\r" in text:
         text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
-    # Oxigraph overflows its stack on deeply nested triple terms, so it never sees one.
-    if "<<" in text and (found := _BEFORE_A_TRIPLE_TERM.match(text)):
-        raise Fault.at(TRIPLE_TERMS, found[0])
+    if "<<" in text or (has_brackets and text.count("[") + text.count("(") > MAX_BRACKETS):
+        _check_nesting(text)
     return text
+
+
+def _check_nesting(text: str) -> None:
+    """Oxigraph aborts the process when nested triple terms fill its stack, or open brackets its memory."""
+    depth = 0
+    for found in _NEXT_BRACKET.finditer(text):
+        if not (bracket := found[1]):
+            return
+        if bracket == "<<":
+            raise Fault.at(TRIPLE_TERMS, text[: found.start(1)])
+        depth += 1 if bracket in "[(" else -1
+        if depth > MAX_BRACKETS:
+            message = f"brackets are nested more than {MAX_BRACKETS:,} deep, which is the limit"
+            raise Fault.at(message, text[: found.start(1)])
