@@ -1,0 +1,98 @@
+"""Would a change add a violation of the agent's SHACL shapes?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bdi_engine.guardrails import well_formed
+from bdi_engine.guardrails.reach import Check, Reach
+from bdi_engine.guardrails.shapes import Shapes
+from bdi_engine.guardrails.view import View
+from bdi_engine.guardrails.violation import Result, Violation, violation
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import Term, Triple
+
+if TYPE_CHECKING:
+    from bdi_engine.guardrails.verdicts import Verdicts
+
+
+class Guardrails:
+    """`shapes` hold literals as given. `prefixes` shorten names in messages, and serve the shapes' queries."""
+
+    def __init__(self, shapes: Sequence[Triple], prefixes: Mapping[str, str] | None = None) -> None:
+        self._shapes = Shapes(shapes, prefixes or {})
+
+    def check_shapes(self) -> None:
+        """Raises InputError for shapes that are ill formed, or that would check less than their author meant."""
+        for shape in self._reach.used_shapes:
+            if self._shapes.queries(shape):
+                self._verdicts.try_out(View(Store().graph(None), lambda triple: triple), shape)
+
+    def added_violations(
+        self,
+        world: Statements,
+        added: Collection[Triple],
+        removed: Collection[Triple],
+        as_given: Callable[[Triple], Triple],
+    ) -> list[Violation]:
+        """What a change would add to `world`, which is as it was before and is only read.
+
+        `added` holds literals as given; `world` and `removed` hold canonical ones, which `as_given` turns back.
+        An old violation counts if its offending value changes: a balance of -5 may become 0, but not -10 or -2.
+        """
+        reads = self._reach.reads
+        added, removed = [t for t in added if reads(t[1])], [t for t in removed if reads(t[1])]
+        if not added and not removed:
+            return []
+        before, after = View(world, as_given), View(world, as_given, added, removed)
+        checks = self._reach.checks(after.changes(), before, after)
+        found = self._run(after, checks)
+        if not found:
+            return []
+        old = Counter({result: len(roots) for result, roots in self._run(before, checks).items()})
+        grounds = self._verdicts.grounds
+        return self._report(
+            (min(roots), result)
+            for result, roots in found.items()
+            if len(roots) > old[result] or not grounds(after, result) <= grounds(before, result)
+        )
+
+    def violations(self, world: Statements, as_given: Callable[[Triple], Triple]) -> list[Violation]:
+        """Those of the whole world."""
+        view = View(world, as_given)
+        found = self._run(view, self._all_checks(view))
+        return self._report((min(roots), result) for result, roots in found.items())
+
+    def focus_nodes(self, world: Statements, as_given: Callable[[Triple], Triple]) -> set[Term]:
+        """The nodes that `violations` checks."""
+        return {check.focus for check in self._all_checks(View(world, as_given))}
+
+    def _all_checks(self, view: View) -> list[Check]:
+        return [Check(root, root, node) for root in self._reach.roots for node in view.targets(self._shapes, root)]
+
+    def _run(self, view: View, checks: Iterable[Check]) -> dict[Result, list[Term]]:
+        """Each result of severity sh:Violation, with its root once for each time it was found."""
+        found: defaultdict[Result, list[Term]] = defaultdict(list)
+        for root, shape, focus in checks:
+            if view.is_target(self._shapes, root, focus):
+                for result in self._verdicts.results(view, shape, focus):
+                    if result.severe:
+                        found[result].append(root)
+        return found
+
+    def _report(self, found: Iterable[tuple[Term, Result]]) -> list[Violation]:
+        violations = {violation(self._shapes, root, result) for root, result in found}
+        return sorted(violations, key=lambda v: (v.focus, v.message, v.shape, v.value or ""))
+
+    @cached_property
+    def _reach(self) -> Reach:
+        well_formed.check(self._shapes)
+        return Reach(self._shapes)
+
+    @cached_property
+    def _verdicts(self) -> "Verdicts":
+        from bdi_engine.guardrails.verdicts import Verdicts
+
+        return Verdicts(self._shapes, self._reach.used_shapes)

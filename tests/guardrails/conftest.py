@@ -1,0 +1,42 @@
+import pytest
+
+from bdi_engine.rdf.files import read_text
+from bdi_engine.rdf.names import STANDARD_PREFIXES
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import canonical
+
+HEADER = "".join(f"@prefix {name}: <{base}> ." for name, base in {"": "urn:", **STANDARD_PREFIXES}.items())
+
+
+class World:
+    """A graph of canonical statements that remembers how each was given, and counts the statements read."""
+
+    def __init__(self, triples):
+        self.given = {(s, p, canonical(o)): (s, p, o) for s, p, o in triples}
+        self.reads = 0
+        store = Store()
+        self._graph = store.graph(None)
+        for triple in self.given:
+            self._graph.add(triple)
+        store.commit()
+
+    def objects(self, subject, predicate):
+        return [value for _, _, value in self.match(subject, predicate, None)]
+
+    def match(self, subject, predicate, value):
+        for triple in self._graph.match(subject, predicate, value):
+            self.reads += 1
+            yield triple
+
+    def added_violations(self, guardrails, added, removed):
+        return guardrails.added_violations(self, added, [(s, p, canonical(o)) for s, p, o in removed], self.given.get)
+
+
+@pytest.fixture
+def turtle():
+    return lambda text: read_text(HEADER + text, "test").document().triples
+
+
+@pytest.fixture
+def world_of():
+    return World
