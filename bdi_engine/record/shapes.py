@@ -47,7 +47,6 @@ class Shapes:
             checks = self._checks(shape) if SH.targetClass in said else []
             for target in said.get(SH.targetClass, ()):
                 self._by_class.setdefault(target, []).extend(checks)
-        self.classes = frozenset(self._by_class)
 
     def violations(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> Iterator[Violation]:
         """Check nodes, each given with its description. Most share their values, so passes are remembered."""

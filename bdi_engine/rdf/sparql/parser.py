@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from bdi_engine.errors import did_you_mean
-from bdi_engine.rdf.sparql.tokens import SparqlError, Tokens
+from bdi_engine.rdf.sparql.tokens import AGGREGATES, BUILT_INS, SparqlError, Tokens
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
     Atom,
@@ -33,14 +33,6 @@ from bdi_engine.rdf.terms import RDF, Term, text_of
 MAX_LENGTH = 1_000_000
 MAX_NESTING = 50
 
-_AGGREGATES = ("COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT")
-_BUILT_INS = (
-    *("STR", "LANG", "LANGMATCHES", "DATATYPE", "BOUND", "IRI", "URI", "BNODE", "RAND", "ABS", "CEIL", "FLOOR"),
-    *("ROUND", "CONCAT", "STRLEN", "UCASE", "LCASE", "ENCODE_FOR_URI", "CONTAINS", "STRSTARTS", "STRENDS"),
-    *("STRBEFORE", "STRAFTER", "YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS", "TIMEZONE", "TZ", "NOW"),
-    *("UUID", "STRUUID", "MD5", "SHA1", "SHA256", "SHA384", "SHA512", "COALESCE", "IF", "STRLANG", "STRDT"),
-    *("SAMETERM", "ISIRI", "ISURI", "ISBLANK", "ISLITERAL", "ISNUMERIC", "REGEX", "SUBSTR", "REPLACE", "ADJUST"),
-)
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH")
 _CLAUSES = ("HAVING", "ORDER", "LIMIT", "OFFSET", "VALUES")
 
@@ -109,7 +101,8 @@ class _Parser(Tokens):
             select = Select(Group(template))
         elif self.accept("WHERE") or form != "DESCRIBE" or self.at("{"):
             select = replace(select, where=self._group())
-        return Query(form, self._modifiers(select), template or (), tuple(described), tuple(dataset), self.prefixes)
+        select = self._modifiers(select)
+        return Query(form, select, template or (), tuple(described), tuple(dataset), self.prefixes, self.base)
 
     def _prologue(self) -> None:
         while keyword := self.accept("PREFIX", "BASE"):
@@ -140,8 +133,8 @@ class _Parser(Tokens):
             self.expect("BY")
             select = replace(select, order_by=self.ordering())
         while keyword := self.accept("LIMIT", "OFFSET"):
-            if self.next.kind != "number" or not self.next.text.isdigit():
-                self.expected("a whole number")
+            if self.next.kind != "number" or not self.next.text.isdigit() or len(self.next.text) > 19:
+                self.expected("a whole number of up to 19 digits")
             number = int(self.take().text)
             select = replace(select, limit=number) if keyword == "LIMIT" else replace(select, offset=number)
         return replace(select, values=self._inline()) if self.accept("VALUES") else select
@@ -290,8 +283,9 @@ class _Parser(Tokens):
             return node
         if not self.at("("):
             return self.term()
+        items = self._until("(", lambda: self._node(atoms), ")")
         rest = RDF.nil
-        for item in reversed(self._until("(", lambda: self._node(atoms), ")")):
+        for item in reversed(items):
             cell = self._blank()
             atoms += [Atom(cell, RDF.first, item), Atom(cell, RDF.rest, rest)]
             rest = cell
@@ -353,11 +347,12 @@ class _Parser(Tokens):
 
     def _chain(self, operators: tuple[str, ...], operand: Callable[[], Expression]) -> Expression:
         result = operand()
-        for _ in range(MAX_NESTING + 1):
-            if not (operator := self.accept(*operators)):
-                return result
+        length = count(1)
+        while operator := self.accept(*operators):
+            if next(length) > MAX_NESTING:
+                self.fail(f"more operators in a row than the limit of {MAX_NESTING}")
             result = Call(operator, (result, operand()))
-        self.fail(f"more operators in a row than the limit of {MAX_NESTING}")
+        return result
 
     def _unary(self) -> Expression:
         operator = self.accept("!", "+", "-")
@@ -372,13 +367,14 @@ class _Parser(Tokens):
             negated = bool(self.accept("NOT"))
             self.expect("EXISTS")
             return Exists(self._group(), negated)
-        if name := self.accept(*_AGGREGATES):
-            return self._inside("(", lambda: self._aggregate(name), ")")
-        if name := self.accept(*_BUILT_INS):
+        if self.at(*AGGREGATES):
+            aggregate = self.take().text.upper()
+            return self._inside("(", lambda: self._aggregate(aggregate), ")")
+        if name := self.accept(*BUILT_INS):
             return Call(name, self._arguments())
         if self.next.kind == "word" and not self.at("TRUE", "FALSE"):
             word = self.next.text
-            self.fail(f"{word} is not a SPARQL function{did_you_mean(word.upper(), _BUILT_INS + _AGGREGATES)}")
+            self.fail(f"{word} is not a SPARQL function{did_you_mean(word.upper(), BUILT_INS + AGGREGATES)}")
         term = self.term()
         return Call(term, self._arguments()) if term[0] == "<" and self.at("(") else term
 

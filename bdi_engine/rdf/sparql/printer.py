@@ -31,7 +31,8 @@ def query_text(query: Query) -> str:
         "DESCRIBE": f"DESCRIBE {_joined(query.described) or '*'}",
     }[query.form]
     dataset = "".join(f" FROM {'NAMED ' if named else ''}{graph}" for graph, named in query.dataset)
-    return f"{head}{dataset} {_body(query.select)}"
+    base = f"BASE <{query.base}> " if query.base else ""
+    return f"{base}{head}{dataset} {_body(query.select)}"
 
 
 def sparql(node: Node | Path) -> str:

@@ -3,13 +3,21 @@
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
-from urllib.parse import urljoin
 
 import pyoxigraph as ox
 
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import FALSE, TRUE, XSD, Term, iri, literal
+
+AGGREGATES = ("COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT")
+BUILT_INS = (
+    *("STR", "LANG", "LANGMATCHES", "DATATYPE", "BOUND", "IRI", "URI", "BNODE", "RAND", "ABS", "CEIL", "FLOOR"),
+    *("ROUND", "CONCAT", "STRLEN", "UCASE", "LCASE", "ENCODE_FOR_URI", "CONTAINS", "STRSTARTS", "STRENDS"),
+    *("STRBEFORE", "STRAFTER", "YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS", "TIMEZONE", "TZ", "NOW"),
+    *("UUID", "STRUUID", "MD5", "SHA1", "SHA256", "SHA384", "SHA512", "COALESCE", "IF", "STRLANG", "STRDT"),
+    *("SAMETERM", "ISIRI", "ISURI", "ISBLANK", "ISLITERAL", "ISNUMERIC", "REGEX", "SUBSTR", "REPLACE", "ADJUST"),
+)
 
 _LETTER = "\\w\u00b7\u0300-\u036f\u0370-\u1fff\u200c\u200d\u203f\u2040\u3001-\ud7ff\U00010000-\U000effff"
 _LOCAL = rf"(?:[{_LETTER}:-]|%[0-9A-Fa-f]{{2}}|\\[_~.!$&'()*+,;=/?#@%-])"
@@ -39,6 +47,15 @@ class Token(NamedTuple):
     kind: str
     text: str
     start: int
+
+
+def _resolved(relative: str, base: str) -> str:
+    """As a Turtle file would resolve it, which `urljoin` does only for some schemes. A faulty one stays relative."""
+    escaped = "".join(f"\\U{ord(character):08X}" for character in relative)
+    try:
+        return str(next(ox.parse(f"<{escaped}> a <a:b> .", ox.RdfFormat.TURTLE, base_iri=base)).subject)[1:-1]
+    except (SyntaxError, ValueError):
+        return relative
 
 
 class Tokens:
@@ -98,7 +115,7 @@ class Tokens:
         else:
             address = self._unescape(token.text[1:-1], token)
             if self.base and not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", address):
-                address = urljoin(self.base, address) + ("#" if address.endswith("#") else "")
+                address = _resolved(address, self.base)
         try:
             return iri(address)
         except ValueError as error:

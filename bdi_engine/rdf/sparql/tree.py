@@ -28,7 +28,7 @@ class Path:
 
 @dataclass(frozen=True)
 class Call:
-    """An operator (`<=`, `NOT IN`), a built-in in capitals, or a function's IRI. Unary `+` and `-` have one argument."""
+    """An operator (`<=`, `NOT IN`), a built-in in capitals, or a function's IRI. A sign has one argument."""
 
     name: str
     arguments: tuple[Expression, ...]
@@ -123,6 +123,7 @@ class Query:
     described: tuple[Slot, ...] = ()  # empty: `*`
     dataset: tuple[tuple[Term, bool], ...] = ()  # FROM, with whether it is NAMED
     prefixes: dict[str, str] = field(default_factory=dict, compare=False)
+    base: str | None = None  # IRI() resolves against it
 
 
 Node: TypeAlias = Element | Expression

@@ -1,0 +1,172 @@
+"""A query's answer, read whole."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, tzinfo
+from typing import Any, BinaryIO, Literal, TypeAlias, overload
+
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.formats import FORMATS
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.values import python_value
+from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_iri, text_of
+
+Form: TypeAlias = Literal["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"]
+Cells: TypeAlias = tuple[Term | None, ...]
+
+RESULT_FORMATS = ("json", "csv", "tsv")
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]|[\t\r\n]")
+_NEEDS_QUOTES = re.compile('[",;\t\r\n]')
+_BARE_IN_TSV = {XSD.integer: "[+-]?[0-9]+", XSD.decimal: r"[+-]?[0-9]*\.[0-9]+", XSD.boolean: "true|false"}
+
+
+class Row:
+    """One solution. `row["i"]`, `row.i` and `row[0]` give a Python value, or None where the variable is unbound."""
+
+    __slots__ = ("_cells", "_columns", "_zone")
+
+    def __init__(self, columns: Mapping[str, int], cells: Cells, zone: tzinfo) -> None:
+        self._columns, self._cells, self._zone = columns, cells, zone
+
+    def __getitem__(self, key: str | int) -> Any:
+        term = self._cells[self._columns[key.removeprefix("?")] if isinstance(key, str) else key]
+        return None if term is None else python_value(term, self._zone)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.__slots__:  # not yet set, while it is being copied
+            raise AttributeError(name)
+        if name not in self._columns:
+            raise AttributeError(f"The query selects no ?{name}{did_you_mean(name, self._columns)}.")
+        return self[name]
+
+    def keys(self) -> list[str]:
+        """The variables, so that `dict(row)` works."""
+        return list(self._columns)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Row | tuple) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"Row({', '.join(f'{name}={self[name]!r}' for name in self._columns)})"
+
+
+class Results(Sequence[Row]):
+    """A sequence of rows. Those of CONSTRUCT and DESCRIBE are the statements; ASK has none, only `boolean`."""
+
+    def __init__(
+        self,
+        form: Form,
+        variables: Sequence[str] = (),
+        terms: Sequence[Cells] = (),
+        *,
+        boolean: bool | None = None,
+        zone: tzinfo = UTC,
+    ) -> None:
+        self.form = form
+        self.variables = list(variables)  # without question marks
+        self.terms = terms
+        self.boolean = boolean
+        self._zone = zone
+        self._columns = {name: position for position, name in enumerate(variables)}
+
+    @classmethod
+    def of_triples(cls, form: Form, triples: Sequence[Triple], zone: tzinfo = UTC) -> "Results":
+        return cls(form, ("subject", "predicate", "object"), triples, zone=zone)
+
+    @property
+    def triples(self) -> Sequence[Triple] | None:
+        """None unless the query was a CONSTRUCT or DESCRIBE."""
+        statements: Any = self.terms if self.form in ("CONSTRUCT", "DESCRIBE") else None
+        return statements  # type: ignore[no-any-return]
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [Row(self._columns, cells, self._zone) for cells in self.terms[index]]
+        return Row(self._columns, self.terms[index], self._zone)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __bool__(self) -> bool:
+        return bool(self.boolean or self.terms)
+
+    def __repr__(self) -> str:
+        if self.form == "ASK":
+            return f"Results({self.boolean})"
+        more = f" and {len(self) - 10:,} more" if len(self) > 10 else ""
+        return f"Results({self[:10]}{more})"
+
+    def write(self, output_format: str, stream: BinaryIO, prefixes: Mapping[str, str] | None = None) -> None:
+        """W3C results as json, csv or tsv; statements also in any RDF format. A refusal comes before any output."""
+        name = output_format.lower()
+        if name in RESULT_FORMATS:
+            lines = {"json": self._json, "csv": self._csv, "tsv": self._tsv}[name]()
+            stream.writelines(line.encode() for line in lines)
+        elif self.triples is not None:
+            from bdi_engine.rdf.writing import write_rdf
+
+            write_rdf(((*triple, None) for triple in self.triples), output_format, prefixes or {}, stream)
+        else:
+            hint = " RDF needs a CONSTRUCT or DESCRIBE query." if name in FORMATS else ""
+            raise InputError(
+                f"The answer to {self.form} cannot be written as {printable(output_format)}. "
+                f"Choose one of {', '.join(RESULT_FORMATS)}.{hint}"
+            )
+
+    def _json(self) -> Iterator[str]:
+        if self.form == "ASK":
+            yield json.dumps({"head": {}, "boolean": self.boolean}) + "\n"
+            return
+        yield f'{{"head": {json.dumps({"vars": self.variables})}, "results": {{"bindings": ['
+        for position, cells in enumerate(self.terms):
+            solution = {name: _json_term(term) for name, term in zip(self.variables, cells, strict=True) if term}
+            yield f"{',' if position else ''}\n{json.dumps(solution)}"
+        yield "\n]}}\n"
+
+    def _csv(self) -> Iterator[str]:
+        yield (json.dumps(self.boolean) if self.form == "ASK" else ",".join(self.variables)) + "\r\n"
+        yield from (",".join(map(_csv_cell, cells)) + "\r\n" for cells in self.terms)
+
+    def _tsv(self) -> Iterator[str]:
+        yield (json.dumps(self.boolean) if self.form == "ASK" else "\t".join(f"?{v}" for v in self.variables)) + "\n"
+        yield from ("\t".join(map(_tsv_cell, cells)) + "\n" for cells in self.terms)
+
+
+def _json_term(term: Term) -> dict[str, str]:
+    if is_iri(term):
+        return {"type": "uri", "value": text_of(term)}
+    if is_blank(term):
+        return {"type": "bnode", "value": term[2:]}
+    found, datatype = {"type": "literal", "value": text_of(term)}, datatype_of(term)
+    if datatype == RDF.langString:
+        return found | {"xml:lang": term.rpartition("@")[2]}
+    return found if datatype == XSD.string else found | {"datatype": text_of(datatype)}
+
+
+def _csv_cell(term: Term | None) -> str:
+    text = text_of(term) if term else ""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text  # which a spreadsheet takes to mean text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _tsv_cell(term: Term | None) -> str:
+    if term and term[0] == '"' and (bare := _BARE_IN_TSV.get(datatype_of(term))) and re.fullmatch(bare, text_of(term)):
+        return text_of(term)
+    return (term or "").replace("\t", "\\t")

@@ -1,0 +1,116 @@
+"""Says why Oxigraph refuses a query that parses. Its own message points into rewritten text that the user never saw."""
+
+import re
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.sparql.tree import (
+    Aggregate,
+    Atom,
+    Bind,
+    Call,
+    Filter,
+    Group,
+    Nested,
+    Node,
+    Path,
+    Select,
+    in_scope,
+    walk,
+)
+
+MAX_PARTS = 2_000
+
+
+def refuse_if_too_large(select: Select) -> None:
+    """Oxigraph nests a long query's parts in one another, and overflowing its stack ends the process."""
+    if sum(map(_parts, walk(select))) > MAX_PARTS:
+        raise SparqlError(f"it has more than the limit of {MAX_PARTS:,} patterns and operators. List values in VALUES")
+
+
+def _parts(node: Node | Path) -> int:
+    match node:
+        case Atom(_, Path() as path):
+            return _parts(path)
+        case Path(_, parts):
+            return sum(max(1, _parts(part)) for part in parts)
+        case Call("||" | "&&", arguments):
+            return sum(isinstance(argument, str) for argument in arguments)
+    return not isinstance(node, str)
+
+
+def reason_for_refusal(select: Select, error: Exception) -> str:
+    """`select` is the query as the user wrote it."""
+    for node in walk(select):
+        if fault := _fault(node):
+            return printable(fault)
+    if isinstance(error, SyntaxError):
+        return "it is not valid SPARQL 1.1"
+    return printable(re.sub(r"^error at \d+:\d+: ", "", str(error))[:300])
+
+
+def _fault(node: Node) -> str | None:
+    match node:
+        case Call(name, arguments) if name[0].isalpha() or len(name) > 2:
+            if name == "BOUND" and not (arguments and isinstance(arguments[0], str) and arguments[0][0] == "?"):
+                return "BOUND takes one variable"
+            if not _accepted(Call(name, ("?x",) * len(arguments))):
+                return f"there is no function {name} of {len(arguments)} argument{'s' * (len(arguments) != 1)}"
+        case Group(elements):
+            for position, element in enumerate(elements):
+                if isinstance(element, Filter | Bind) and _aggregates(element):
+                    return "an aggregate belongs in SELECT, HAVING or ORDER BY, not in FILTER or BIND"
+                assigns = isinstance(element, Bind) or (isinstance(element, Nested) and element.keyword == "LATERAL")
+                before = in_scope(Group(elements[:position])) if assigns else []
+                for part in walk(element) if assigns else ():
+                    if isinstance(part, Bind) and part.variable in before:
+                        return f"BIND sets {part.variable}, which is already in use. Choose a new name"
+        case Select():
+            return _projection_fault(node)
+    return None
+
+
+def _projection_fault(select: Select) -> str | None:
+    keys = [key for key, _ in select.order_by]
+    grouped = select.group_by or any(map(_aggregates, (*(select.projection or ()), *select.having, *keys)))
+    if select.projection is None:
+        return "a query that groups or aggregates must SELECT its columns by name" if grouped else None
+    names = in_scope(select)
+    if len(names) < len(select.projection):
+        return "SELECT names a variable twice"
+    groups = [key.variable if isinstance(key, Bind) else key for key in select.group_by]
+    for column in select.projection:
+        if isinstance(column, Bind) and column.variable in (groups if grouped else in_scope(select.where)):
+            return f"SELECT sets {column.variable}, which is already in use. Choose a new name"
+        loose = [variable for variable in _outside_aggregates(column) if variable not in groups]
+        if grouped and loose:
+            return f"{loose[0]} is selected, but is neither in GROUP BY nor inside an aggregate"
+    return None
+
+
+def _outside_aggregates(node: Node) -> list[str]:
+    if isinstance(node, Bind):
+        return _outside_aggregates(node.expression)
+    if isinstance(node, Call):
+        return [variable for argument in node.arguments for variable in _outside_aggregates(argument)]
+    return [node] if isinstance(node, str) and node[0] == "?" else []
+
+
+def _aggregates(node: Node) -> bool:
+    match node:
+        case Filter(inner) | Bind(inner):
+            return _aggregates(inner)
+        case Call(_, arguments):
+            return any(map(_aggregates, arguments))
+    return isinstance(node, Aggregate)
+
+
+def _accepted(call: Call) -> bool:
+    try:
+        ox.Store().query(f"SELECT ({sparql(call)} AS ?y) {{}}")
+    except (SyntaxError, RuntimeError):
+        return False
+    return True

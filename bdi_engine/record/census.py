@@ -1,0 +1,79 @@
+"""Quick looks at what the store holds, from which one query's rewrite is planned."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.terms import Term, is_literal, to_oxigraph
+from bdi_engine.record.views import Route, Step
+from bdi_engine.record.vocabulary import BDI, ENG, ONTOLOGY, RECORD
+
+GraphName: TypeAlias = Term | None  # None: the world
+
+MANY = 64  # counting stops here
+
+_node = lru_cache(maxsize=1024)(to_oxigraph)
+_ENGINE_VOCABULARY = ("<http://www.w3.org/", "<http://purl.org/dc/", f"<{BDI.base_iri}", f"<{ENG.base_iri}")
+_WORLD = ox.DefaultGraph()
+
+
+def oxigraph_name(graph: GraphName) -> ox.NamedNode | ox.DefaultGraph:
+    return ox.NamedNode(graph[1:-1]) if graph else _WORLD
+
+
+class Census:
+    """None stands for any term. Answers are remembered, so an instance must not outlive a change."""
+
+    def __init__(self, store: ox.Store) -> None:
+        self._store = store
+        self._held: dict[tuple[Term | None, ...], bool] = {}
+        self._spreads: dict[tuple[GraphName, Route, Term | None], int] = {}
+
+    def holds(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
+        if predicate and graph in (RECORD, ONTOLOGY) and not predicate.startswith(_ENGINE_VOCABULARY):
+            return False  # in memory, Oxigraph would go through that property's statements in every graph
+        key = (graph, subject, predicate, value)
+        if key not in self._held:
+            self._held[key] = next(self._quads(*key), None) is not None
+        return self._held[key]
+
+    def properties_around(self, graph: GraphName, node: Term) -> set[Term] | None:
+        """Those of the statements from and to a node, or None if there are many."""
+        near = chain(self._quads(graph, node, None, None), self._quads(graph, None, None, node))
+        found = [str(quad.predicate) for quad in islice(near, MANY)]
+        return set(found) if len(found) < MANY else None
+
+    def may_lead(self, graphs: Iterable[GraphName], route: Route, subject: Term | None, value: Term | None) -> bool:
+        """False only if the route cannot join these two ends."""
+        last = len(route.steps) - 1
+        for position, (predicate, backwards) in enumerate(route.steps):
+            start, end = subject if position == 0 else None, value if position == last else None
+            if backwards:
+                start, end = end, start
+            if not any(self.holds(graph, start, predicate, end) for graph in graphs):
+                return False
+        return True
+
+    def spread(self, graph: GraphName, route: Route, start: Term | None) -> int:
+        """About how many values the route leads to from `start`, or from a sample subject."""
+        if (graph, route, start) not in self._spreads:
+            total, node = 1, start or next(self._ends(graph, None, route.steps[0], far=False), None)
+            for step in route.steps:
+                found = list(islice(self._ends(graph, node, step), MANY)) if node else []
+                total, node = total * len(found), found[0] if found else None
+            self._spreads[graph, route, start] = min(total, MANY)
+        return self._spreads[graph, route, start]
+
+    def _ends(self, graph: GraphName, node: Term | None, step: Step, *, far: bool = True) -> Iterator[Term]:
+        subject, value = (None, node) if step.backwards else (node, None)
+        for quad in self._quads(graph, subject, step.predicate, value):
+            yield str(quad.subject if step.backwards == far else quad.object)
+
+    def _quads(self, graph: GraphName, *pattern: Term | None) -> Iterator[ox.Quad]:
+        if pattern[0] and is_literal(pattern[0]):
+            return iter(())
+        terms: list[Any] = [term and _node(term) for term in (*pattern, graph)]
+        return self._store.quads_for_pattern(terms[0], terms[1], terms[2], terms[3] or _WORLD)

@@ -1,0 +1,172 @@
+"""SPARQL over the world and the record, as one graph that shows more than it stores."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from itertools import chain
+from typing import Any, Literal, TypeAlias
+
+import pyoxigraph as ox
+
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.results import Results
+from bdi_engine.rdf.sparql.parser import parse_query
+from bdi_engine.rdf.sparql.printer import query_text
+from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large
+from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
+from bdi_engine.rdf.sparql.times import time_functions, with_times
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.sparql.tree import Nested, Query, Select, in_scope, is_variable, mentioned, walk
+from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
+from bdi_engine.record.census import Census, GraphName, oxigraph_name
+from bdi_engine.record.planning import Planner
+from bdi_engine.record.routing import NeedsCopy, Router
+from bdi_engine.record.views import shown, shown_about
+from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
+
+Scope: TypeAlias = Literal["all", "world", "record"]
+
+_SCOPES: dict[str, tuple[GraphName, ...]] = {
+    "all": (None, RECORD, DEFINITION, ONTOLOGY),
+    "world": (None,),
+    "record": (RECORD, DEFINITION, ONTOLOGY),
+}
+
+
+def run_query(
+    store: ox.Store,
+    text: str,
+    prefixes: Mapping[str, str],
+    *,
+    scope: Scope = "all",
+    now: datetime,
+    zone: tzinfo,
+    bindings: Mapping[str, Term] | None = None,
+) -> Results:
+    """Answer from what is committed. `bindings` fixes variables, named with or without their question mark."""
+    if scope not in _SCOPES:
+        raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(_SCOPES)}.")
+    try:
+        query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
+        refuse_if_too_large(query.select)
+        return _run(store, query, _SCOPES[scope], _checked(bindings or {}, query), now, zone)
+    except SparqlError as error:
+        raise InputError(f"The query cannot be run: {error}.") from None
+    except RecursionError:
+        raise InputError("The query cannot be run: it is nested too deeply.") from None
+
+
+def _checked(bindings: Mapping[str, Term], query: Query) -> dict[str, Term]:
+    checked = {}
+    for name, term in bindings.items():
+        variable = "?" + name.lstrip("?$")
+        if variable not in (known := mentioned(query.select).union(query.described)):
+            raise SparqlError(printable(f"it has no variable {variable}{did_you_mean(variable, known)}"))
+        try:
+            checked[variable] = str(to_oxigraph(term))
+        except (ValueError, IndexError):
+            raise SparqlError(printable(f"{term} is no value for {variable}")) from None
+        if is_blank(term):
+            raise SparqlError(f"{variable} cannot be set to a blank node")
+    return checked
+
+
+def _run(
+    store: ox.Store,
+    query: Query,
+    graphs: tuple[GraphName, ...],
+    bindings: Mapping[str, Term],
+    now: datetime,
+    zone: tzinfo,
+) -> Results:
+    select = query.select
+    if query.form == "DESCRIBE" and query.described:
+        variables = tuple(slot for slot in dict.fromkeys(query.described) if is_variable(slot))
+        select = replace(select, projection=variables or (HIDDEN,))
+    select = with_times(without_blanks(select), now, zone)
+    if bindings:
+        select = with_bindings(select, bindings)
+    source, select, dataset = _planned(store, query, select, graphs)
+    form: Any = "SELECT" if query.form == "DESCRIBE" else query.form
+    text = query_text(Query(form, select, query.template, base=query.base))
+    try:
+        answer = source.query(text, custom_functions=time_functions(zone), **dataset)
+        if isinstance(answer, ox.QueryBoolean):
+            return Results("ASK", boolean=bool(answer))
+        if isinstance(answer, ox.QueryTriples):
+            triples = dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
+            return Results.of_triples("CONSTRUCT", list(triples), zone)
+        rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
+    except (SyntaxError, RuntimeError) as error:
+        raise SparqlError(reason_for_refusal(query.select, error)) from None
+    if query.form == "DESCRIBE":
+        nodes = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
+        return Results.of_triples("DESCRIBE", _described(store, query, graphs, nodes), zone)
+    if select.projection == (HIDDEN,):
+        return Results("SELECT", (), [()] * len(rows), zone=zone)
+    return Results("SELECT", [variable[1:] for variable in in_scope(select)], rows, zone=zone)
+
+
+def _planned(
+    store: ox.Store, query: Query, select: Select, graphs: tuple[GraphName, ...]
+) -> tuple[ox.Store, Select, dict[str, Any]]:
+    """The store to ask, the rewritten query, and the graphs to ask it of."""
+    if query.dataset:
+        chosen = {"default_graph": _chosen(query, named=False), "named_graphs": _chosen(query, named=True)}
+        return store, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
+    graph_patterns = [node for node in walk(select) if isinstance(node, Nested) and node.graph]
+    if any(isinstance(part, Select) for node in graph_patterns if not is_iri(node.graph or "") for part in walk(node)):
+        # Oxigraph lets a subquery under `GRAPH ?g` see every graph, and no filter on ?g can stop it.
+        return _copy(store, graphs, with_beliefs=True), select, {}
+    census = Census(store)
+    merged: Sequence[GraphName] = [graph for graph in graphs if graph is None]
+    try:
+        router = Router(census, graphs, merged)
+        planner = Planner(router, select)
+        needed = router.repeated.union(router.touched if planner.takes_no_steps else ())
+        if planner.lists_all_nodes:
+            needed.update(graphs)
+        if not needed.issubset(merged):
+            merged = [graph for graph in graphs if graph in needed or graph is None]
+            planner = Planner(Router(census, graphs, merged), select)
+    except NeedsCopy:
+        return _copy(store, graphs, with_beliefs=bool(graph_patterns)), select, {}
+    return store, planner.select, {"default_graph": list(map(oxigraph_name, merged))}
+
+
+def _chosen(query: Query, *, named: bool) -> list[Term]:
+    return list(dict.fromkeys(graph for graph, kind in query.dataset if kind == named and graph not in GRAPHS))
+
+
+def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -> ox.Store:
+    """A store in memory whose default graph states all that these graphs show."""
+    copy = ox.Store()
+    for name in graphs:
+        lines = "".join(f"{s} {p} {o} .\n" for s, p, o in shown(Graph(store, name)))
+        copy.extend(ox.parse(lines, ox.RdfFormat.N_QUADS, lenient=True))
+    for belief in store.named_graphs() if with_beliefs else ():
+        if str(belief) not in GRAPHS:
+            copy.extend(store.quads_for_pattern(None, None, None, belief))
+    return copy
+
+
+def _described(store: ox.Store, query: Query, graphs: Iterable[GraphName], nodes: Iterable[Term]) -> list[Triple]:
+    """What is shown of each node, and of the blank nodes that it leads to."""
+    sources = [Graph(store, name) for name in (_chosen(query, named=False) if query.dataset else graphs)]
+
+    def about(node: Term) -> Iterator[Triple]:
+        for graph in sources:
+            yield from graph.match(node, None, None) if query.dataset else shown_about(graph, node)
+
+    waiting = [node for node in dict.fromkeys(nodes) if not is_literal(node)]
+    seen = set(waiting)
+    found: dict[Triple, None] = {}
+    for node in waiting:
+        for triple in about(node):
+            found[triple] = None
+            if is_blank(triple[2]) and triple[2] not in seen:
+                seen.add(triple[2])
+                waiting.append(triple[2])
+    return list(found)
