@@ -1,0 +1,7 @@
+"""A BDI agent engine over RDF: triples in, explained decisions, triples out."""
+
+from bdi_engine.agent import Agent
+from bdi_engine.definition.actions import ActionFailed, action
+from bdi_engine.errors import BdiError, DefinitionError, InputError, RecordError, StoreError
+
+__all__ = ["ActionFailed", "Agent", "BdiError", "DefinitionError", "InputError", "RecordError", "StoreError", "action"]

@@ -1,6 +1,6 @@
 """The net difference between two states of a graph."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import Term, Triple
@@ -9,9 +9,11 @@ _ByPredicate = dict[Term, dict[Triple, None]]
 
 
 class Delta:
-    def __init__(self) -> None:
+    def __init__(self, changes: Iterable[tuple[Triple, bool]] = ()) -> None:
         self._added: _ByPredicate = {}
         self._removed: _ByPredicate = {}
+        for triple, added in changes:
+            self.note(triple, added=added)
 
     def note(self, triple: Triple, *, added: bool) -> None:
         """Doing and then undoing leaves nothing."""
@@ -20,11 +22,6 @@ class Delta:
             del opposite[triple[1]][triple]
         else:
             same.setdefault(triple[1], {})[triple] = None
-
-    def extend(self, later: "Delta") -> None:
-        for added in (False, True):
-            for triple in later.triples(added=added):
-                self.note(triple, added=added)
 
     def triples(self, predicate: Term | None = None, *, added: bool) -> Collection[Triple]:
         side = self._added if added else self._removed

@@ -121,6 +121,10 @@ class Graph:
         for value in values:
             self.add((subject, predicate, value))
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.new or self.added or self.removed)
+
     def additions(self) -> Iterator[str]:
         """Uncommitted statements as N-Quads, a subject at a time."""
         end = f" {self.name or ''} .\n"

@@ -27,8 +27,8 @@ class Store:
             raise StoreError(f"cannot be opened: {error}") from None
         self._graphs: dict[Term | None, Graph] = {}
         self._written_once: dict[Term, Sequence[Triple]] = {}
-        for note in list(self.oxigraph.quads_for_pattern(_JOURNAL, _JOURNAL, None, _JOURNAL)):
-            self._finish(note)
+        self.was_written = False
+        self._recover()
 
     def graph(self, name: Term | None) -> Graph:
         if name not in self._graphs:
@@ -65,17 +65,27 @@ class Store:
         removals = "".join(chain.from_iterable(graph.removals() for graph in self._graphs.values()))
         notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
         try:
-            self.oxigraph.extend(chain(_parse(self._additions()), notes))
+            self.oxigraph.extend(chain(parse_nquads(self._additions()), notes))
             for note in notes:
                 self._finish(note)
-            if durable and self.folder:
-                self.oxigraph.flush()
+            self.was_written = True
+            if durable:
+                self.flush()
         except (OSError, RuntimeError) as error:
             raise StoreError(f"The store could not be written: {error}. Is the disk full?") from None
         self._settle(committed=True)
 
+    def flush(self) -> None:
+        if self.folder:
+            self.oxigraph.flush()
+
     def rollback(self) -> None:
         self._settle(committed=False)
+        self._recover()
+
+    def _recover(self) -> None:
+        for note in list(self.oxigraph.quads_for_pattern(_JOURNAL, _JOURNAL, None, _JOURNAL)):
+            self._finish(note)
 
     def close(self) -> None:
         """Release the lock. Oxigraph does so when its last reference goes."""
@@ -91,7 +101,7 @@ class Store:
 
     def _finish(self, note: ox.Quad) -> None:
         assert isinstance(note.object, ox.Literal)
-        for quad in _parse([note.object.value]):
+        for quad in parse_nquads([note.object.value]):
             self.oxigraph.remove(quad)
         self.oxigraph.remove(note)
 
@@ -101,7 +111,7 @@ class Store:
             graph.settle(committed=committed)
 
 
-def _parse(pieces: Iterable[str]) -> Iterator[ox.Quad]:
+def parse_nquads(pieces: Iterable[str]) -> Iterator[ox.Quad]:
     remaining = iter(pieces)
     batches = iter(lambda: list(islice(remaining, 2000)), [])
     return chain.from_iterable(ox.parse("".join(batch), ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)

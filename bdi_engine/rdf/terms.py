@@ -107,10 +107,12 @@ def time_text(moment: datetime) -> str:
     return (text.rstrip("0") if "." in text else text) + "Z"
 
 
+@lru_cache(maxsize=256)
 def time_literal(moment: datetime) -> Term:
     return f'"{time_text(moment)}"^^{XSD.dateTime}'
 
 
+@lru_cache(maxsize=4096)
 def time_of(term: Term) -> datetime:
     """The inverse of `time_literal`."""
     return datetime.fromisoformat(text_of(term))

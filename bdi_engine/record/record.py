@@ -1,6 +1,7 @@
 """Writes the record's nodes, and commits them together with the world."""
 
 import secrets
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any
@@ -20,12 +21,17 @@ from bdi_engine.rdf.terms import (
     time_of,
 )
 from bdi_engine.record.checker import check_change
+from bdi_engine.record.folder import FORMAT
 from bdi_engine.record.ontology import install_ontology
-from bdi_engine.record.vocabulary import BACKGROUND, BDI, DEFINITION, ENG, INDEX, RECORD
+from bdi_engine.record.vocabulary import BACKGROUND, BDI, BUILT_IN_PREFIXES, DEFINITION, ENG, INDEX, RECORD
 
 
 def digest(*parts: str) -> str:
     return blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
+
+
+def _new_header() -> dict[str, Any]:
+    return {"format": FORMAT, "id": secrets.token_hex(8), "counts": {}}
 
 
 class Record:
@@ -40,8 +46,10 @@ class Record:
         self.background = store.graph(BACKGROUND)
         self.index = store.graph(INDEX)
         stored = self.index.value(ENG.store, ENG.header)
-        self.header: dict[str, Any] = json_of(stored) if stored else {"id": secrets.token_hex(8), "counts": {}}
+        self.header: dict[str, Any] = json_of(stored) if stored else _new_header()
         self.namespace = f"urn:bdi:{self.header['id']}:"
+        self.before_commit: list[Callable[[], None]] = []  # for those who gather their writes in memory
+        self._processes: dict[tuple[Term, str, Term | None, datetime], Term] = {}
         self._intervals: dict[tuple[datetime, datetime | None], Term] = {}
 
     @property
@@ -54,11 +62,30 @@ class Record:
         """The time of the latest commit."""
         return datetime.fromisoformat(self.header["clock"]) if "clock" in self.header else None
 
+    @property
+    def now_literal(self) -> Term:
+        return time_literal(self.now)
+
     def node(self, name: str) -> Term:
         return f"<{self.namespace}{name}>"
 
     def owns(self, term: Term) -> bool:
         return term.startswith(self.namespace, 1) and term[0] == "<"
+
+    def prefixes(self) -> dict[str, str]:
+        """The agent file's, then the built-in ones, then those of loaded files. The first to use a name keeps it."""
+        own = self.index.value(ENG.store, ENG.agentPrefixes)
+        learned = sorted(map(json_of, self.index.objects(ENG.store, ENG.prefix)))
+        found: dict[str, str] = json_of(own) if own else {}
+        for name, base in (*BUILT_IN_PREFIXES.items(), *((name, base) for _, name, base in learned)):
+            found.setdefault(name, base)
+        return found
+
+    def learn_prefixes(self, prefixes: Mapping[str, str]) -> None:
+        known = self.prefixes() if prefixes else {}
+        for name, base in prefixes.items():
+            if name not in known:
+                self.index.add((ENG.store, ENG.prefix, json_literal([self.count("prefix"), name, base])))
 
     def count(self, kind: str) -> int:
         counts: dict[str, int] = self.header["counts"]
@@ -118,14 +145,21 @@ class Record:
         description[BDI.isJustifiedBy] = (self.justification(justification),)
         return self.create("process", process_class, description)
 
+    def shared_process(self, process_class: Term, justification: str, trigger: Term | None) -> Term:
+        """One process for all that happens for the same reason at the same time."""
+        key = (process_class, justification, trigger, self.now)
+        if key not in self._processes:
+            triggered: Description = {BDI.isTriggeredBy: (trigger,)} if trigger else {}
+            self._processes[key] = self.process(process_class, justification, triggered)
+        return self._processes[key]
+
     def world_state(self, source: str, origin: str, sequence: int, description: Description) -> Term:
         description[ENG.source] = (literal(source),)
         description[ENG.origin] = (f'"{origin}"',)
         description[ENG.sequence] = (integer(sequence),)
         description[BDI.isPerceivedBy] = (self.agent,)
         description[BDI.atTime] = (self.moment(),)
-        state = self.header["state"] = self.create("state", BDI.WorldState, description)
-        return state
+        return self.create("state", BDI.WorldState, description)
 
     def get(self, node: Term, predicate: Term) -> Term:
         """The value of a property that the shapes require."""
@@ -142,8 +176,13 @@ class Record:
         value = self.graph.value(node, predicate)
         return value and json_of(value)
 
+    def gather(self) -> None:
+        for save in self.before_commit:
+            save()
+
     def commit(self, *, durable: bool = False) -> None:
-        if not self.store.uncommitted_subjects:
+        self.gather()
+        if not self.store.uncommitted_subjects and json_literal(self.header) == self.index.value(ENG.store, ENG.header):
             return
         if "agent" not in self.header:
             self.definition.add((self.agent, RDF.type, BDI.Agent))
@@ -152,4 +191,4 @@ class Record:
         self.header["clock"] = self.now.isoformat()
         self.index.replace(ENG.store, ENG.header, json_literal(self.header))
         self.store.commit(durable=durable)
-        self._intervals.clear()
+        self._intervals, self._processes = {}, {}

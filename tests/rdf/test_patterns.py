@@ -4,7 +4,6 @@ import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-import pyoxigraph as ox
 import pytest
 
 from bdi_engine.rdf.delta import Delta, Patched
@@ -106,7 +105,7 @@ def test_every_solution_that_a_change_makes_or_ends_is_found_from_the_change(tex
         after = set(solutions(pattern, world))
         both = Setting(Patched(world, delta.triples(added=False)), NOW, UTC)
         found = {s for seed in pattern.seeds(both, delta, gains=True) for s in solutions(pattern, world, seed=seed)}
-        assert after - before <= found <= after or "*" in text and after - before <= found
+        assert after - before <= found <= after or ("*" in text and after - before <= found)
         lost = list(pattern.seeds(both, delta, gains=False))
         assert all(any(agrees(solution, seed) for seed in lost) for solution in before - after)
 

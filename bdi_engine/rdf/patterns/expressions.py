@@ -54,7 +54,7 @@ class Compiler:
             case Aggregate(name):
                 raise SparqlError(f"{name} can only be used in the SELECT, HAVING or ORDER BY of a subquery")
         name = expression.name
-        if name[0] == "<" and name not in COMPARISONS or name[0].isalpha() and "IN" not in name.split():
+        if (name[0] == "<" and name not in COMPARISONS) or (name[0].isalpha() and "IN" not in name.split()):
             _check_function(expression)
         inner = positive if name in ("&&", "||") else not positive if name == "!" and positive is not None else None
         arguments = [self.compile(argument, inner) for argument in expression.arguments]

@@ -13,6 +13,7 @@ from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import Test, Without
 from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
+from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
 from bdi_engine.rdf.terms import Term, Triple, text_of
 
@@ -82,9 +83,9 @@ class Pattern:
         self._sites: dict[frozenset[str], list[Site]] = {}
         self.variables = frozenset(mentioned(self.tree))
         self.matched = self._block.certain  # taken from statements in every solution
-        computed = {node.variable for node in walk(self.tree) if isinstance(node, Bind)}
+        self.computed = {node.variable for node in walk(self.tree) if isinstance(node, Bind)}
         self.binds = frozenset(name for name in self._block.binds if name[0] == "?")
-        self.certain = self.binds & (self.matched | computed)
+        self.certain = self.binds & (self.matched | self.computed)
         self.reads = _free_variables([self.tree])
         self.uses_now = any(isinstance(node, Call) and node.name == "NOW" for node in walk(self.tree))
         sites = self.sites(frozenset())
@@ -143,8 +144,15 @@ class Pattern:
         """How many steps a row passes before it meets a site."""
         return self._block.schedule(given).index(site.outermost)
 
-    def __len__(self) -> int:
+    @property
+    def length(self) -> int:
+        """The number of its outermost steps."""
         return len(self._block.steps)
+
+    @property
+    def normal_form(self) -> str:
+        """Its text, whatever the layout and prefixes."""
+        return sparql(self.tree)
 
 
 class Formula:

@@ -1,5 +1,6 @@
 """What one evaluation of a pattern reads from, and what it leaves behind."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, NamedTuple, TypeAlias
@@ -34,6 +35,11 @@ class Setting:
         self.now = now
         self.zone = zone
         self.now_term = canonical(term_of(with_fixed_offset(now.astimezone(zone))))
+
+    def over(self, world: Statements) -> "Setting":
+        other = copy(self)
+        other.world = world
+        return other
 
 
 @dataclass(slots=True)

@@ -1,0 +1,217 @@
+"""The agent: perceive, desire, deliberate, act."""
+
+from __future__ import annotations
+
+import getpass
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
+from bdi_engine.beliefs.loading import Loaded, LoadOptions
+from bdi_engine.definition.actions import load_actions
+from bdi_engine.definition.reading import read_agent
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.marks import CHANGE, JUDGEMENT
+from bdi_engine.errors import InputError
+from bdi_engine.execution.pursuit import Pursuit
+from bdi_engine.execution.tasks import guardrails_of
+from bdi_engine.execution.words import Recorded, Words
+from bdi_engine.explain.run_report import RunReport, report_of
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.files import Content
+from bdi_engine.reader import Reader
+from bdi_engine.record.clock import Clock, Time
+
+if TYPE_CHECKING:
+    from bdi_engine.deliberation.model import Model
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+_BATCH = 50_000  # changed subjects that may gather before a commit, if no call forces one sooner
+
+
+class Agent(Reader):
+    """A BDI agent over one store. With no `store` it lives in memory, and with no agent file it only perceives.
+
+    `now` holds its clock still. `model` is a name at the OpenAI-compatible endpoint, or a `Model`; without one, no
+    data goes to any model. `progress` is told what is being done, how much of it is done, and how much there is.
+    """
+
+    def __init__(
+        self,
+        agent_file: PathLike | None = None,
+        *,
+        store: PathLike | None = None,
+        now: Time | None = None,
+        timezone: str | tzinfo = "UTC",
+        model: str | Model | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
+        self._home = folder.parent if folder else Path.cwd()
+        self._file = None if agent_file is None else read_agent(Path(agent_file))
+        if self._file:
+            guardrails_of(self._file.definition).check_shapes()
+        self._actions = load_actions(self._file) if self._file else {}
+        if isinstance(model, str):
+            from bdi_engine.deliberation.chat import ChatModel
+
+            model = ChatModel(model)
+        self._model = model
+        self._progress: Progress = progress or (lambda doing, done, total: None)
+        self._stopping = False
+        super().__init__(Mind(folder, clock, self._file, source_name(Path(agent_file or ""), self._home)))
+        try:
+            self._mind.check_owner()
+        except InputError:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let others open the store."""
+        self._mind.close()
+
+    @property
+    def now(self) -> datetime:
+        """Set it to hold the clock at another time, or to None to follow the real one."""
+        return self._mind.clock.now()
+
+    @now.setter
+    def now(self, time: Time | None) -> None:
+        self._mind.clock.held = self._mind.clock.time(time)
+
+    @property
+    def skipped_imports(self) -> tuple[str, ...]:
+        """The remote `owl:imports` of the agent file, which are never fetched."""
+        return self._file.skipped_imports if self._file else ()
+
+    def load(
+        self,
+        *inputs: Input,
+        text: str | None = None,
+        source: str | None = None,
+        append: bool = False,
+        overrule: bool = False,
+        valid_from: Time | None = None,
+        valid_until: Time | None = None,
+        input_format: str | None = None,
+        contexts: Mapping[str, PathLike] | None = None,
+    ) -> list[Loaded]:
+        """Perceive files, bytes, rdflib graphs or text: all of them or, if any is at fault, none."""
+        clock = self._mind.clock
+        options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until))
+        sources = read_inputs(inputs, self._home, text, source, input_format, contexts)
+        if not sources:
+            raise InputError("There is nothing to load. Give a file, a graph or text.")
+        with self._mind.writing():
+            return self._perceive(sources, options)
+
+    def run(self, *, dry_run: bool = False) -> RunReport:
+        """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
+        if self._file is None:
+            raise InputError("An agent with no agent file only perceives. Give it one to run.")
+        mind, self._stopping = self._mind, False
+        dry_run |= mind.rehearsing
+        with mind.writing(keep=not dry_run):
+            desires, noticing = mind.desires, mind.noticing
+            pursuit = Pursuit(
+                desires, noticing, self._actions, self._model, None if dry_run else mind.commit, mind.tick
+            )
+            self._progress("Looking for what is wanted", 0, 0)
+            noticing.begin_run()
+            if self._model:
+                noticing.wake_holders(JUDGEMENT)
+            served = 0
+            while not self._stopping and (desire := desires.next() or self._reopened_question()):
+                self._progress("Serving desires", served, served + 1 + desires.queue_length)
+                pursuit.pursue(desire)
+                served += 1
+                mind.tick()
+                noticing.notice()
+                if not dry_run and mind.store.uncommitted_subjects > _BATCH:
+                    mind.commit()
+            noticing.end_run()
+            self._progress("Saving", 0, 0)
+            return report_of(desires, dry_run=dry_run, stopped=self._stopping)
+
+    def stop(self) -> None:
+        """Make a run end once its current intention has ended or paused. Safe from a signal handler or a thread."""
+        self._stopping = True
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Inside, loads and runs call and store nothing, and a run sees the loads before it."""
+        with self._mind.rehearsal():
+            yield
+
+    def decide(self, thing: str, plan: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Choose a plan in place of a model. `by` defaults to the user's login name."""
+        with self._words(by, reason) as words:
+            return words.decide(thing, plan)
+
+    def approve(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Allow the plan and the calls that `status` shows."""
+        with self._words(by, reason) as words:
+            return words.approve(thing)
+
+    def reject(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Remove the option that waits for approval."""
+        with self._words(by, reason) as words:
+            return words.reject(thing)
+
+    def retry(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Give a failed or unconfirmed desire another try."""
+        with self._words(by, reason) as words:
+            return words.retry(thing)
+
+    def resolve(
+        self,
+        thing: str,
+        *,
+        done: bool,
+        results: Mapping[str, object] | None = None,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> Recorded:
+        """Say whether a call in doubt happened, and what it would have returned."""
+        with self._words(by, reason) as words:
+            return words.resolve(thing, done, results)
+
+    @contextmanager
+    def _words(self, by: str | None, reason: str | None) -> Iterator[Words]:
+        with self._mind.writing():
+            yield Words(self._mind.desires, self._mind.noticing.conditions, by or _login_name(), reason)
+
+    def _perceive(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
+        mind = self._mind
+        loaded, changes = mind.beliefs.load(sources, options, self._progress)
+        if mind.desires.marks.any:
+            mind.noticing.note_lapses(Delta(changes))
+        self._progress("Saving", 0, 0)
+        return loaded
+
+    def _reopened_question(self) -> Desire | None:
+        """Once all else is at rest, look at what a model chose to wait on, if the world has moved since."""
+        mind = self._mind
+        if self._model and mind.record.header.pop("questions_stirred", False):
+            mind.noticing.wake_holders(CHANGE)
+        return mind.desires.next()
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "an unnamed person"

@@ -1,0 +1,77 @@
+"""A belief, and when each of its statements counts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, TypeAlias
+
+from bdi_engine.rdf.terms import Term, Triple
+
+Origin: TypeAlias = Literal["load", "effect", "inference"]
+
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+class State(NamedTuple):
+    """A `bdi:WorldState`: one load of one source, the effects of one task, or one round of inference."""
+
+    iri: Term
+    origin: Origin
+    source: str
+    source_key: Term  # files the source's live beliefs in the index
+    sequence: int  # the order of commit; the sources of one command share one
+    snapshot: bool = False  # it says all that its source has to say
+
+
+@dataclass(eq=False, slots=True)
+class Belief:
+    """A statement ends in two ways: its source stops saying it (`until`), or the agent's effects override it.
+
+    An overridden statement does not hold, but is still the source's report, so that repeating it is no news.
+    """
+
+    iri: Term
+    about: Term
+    state: State
+    start: datetime
+    statements: tuple[Triple, ...]
+    given: dict[Triple, Term]  # literals that arrived in another form than the store's
+    until: dict[Triple, datetime] = field(default_factory=dict)
+    overridden: dict[Triple, datetime] = field(default_factory=dict)
+
+    @property
+    def rank(self) -> tuple[datetime, int]:
+        return self.start, self.state.sequence
+
+    def end(self, statement: Triple) -> datetime:
+        return min(self.until.get(statement, NEVER), self.overridden.get(statement, NEVER))
+
+    def valid(self, statement: Triple, time: datetime) -> bool:
+        return self.start <= time and (not (self.until or self.overridden) or time < self.end(statement))
+
+    def reports(self, statement: Triple, time: datetime) -> bool:
+        return self.start <= time < self.until.get(statement, NEVER)
+
+    def as_given(self, statement: Triple) -> Triple:
+        return (statement[0], statement[1], self.given[statement]) if statement in self.given else statement
+
+
+@dataclass(frozen=True)
+class Held:
+    """The part of a belief that holds now."""
+
+    belief: Term
+    about: Term
+    statements: tuple[Triple, ...]
+    source: str
+    start: datetime
+
+
+def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
+    """Of a functional property's supported values, those that hold: the latest, and any loaded together with it."""
+    supports = list(supports)
+    if len(supports) < 2:
+        return [value for value, _ in supports]
+    latest = max(belief.rank for _, belief in supports)
+    whole_files = {b.state.source_key for _, b in supports if b.rank == latest and b.state.snapshot}
+    return list(dict.fromkeys(v for v, b in supports if b.rank == latest or b.state.source_key in whole_files))

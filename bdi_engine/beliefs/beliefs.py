@@ -1,0 +1,160 @@
+"""What the agent believes, and the three ways in which that changes: loads, effects and time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, tzinfo
+from itertools import islice
+
+from bdi_engine.beliefs.belief import Belief, Held, State
+from bdi_engine.beliefs.echoes import Echoes
+from bdi_engine.beliefs.ledger import Ledger, by_belief
+from bdi_engine.beliefs.loading import Loaded, Loader, LoadOptions
+from bdi_engine.beliefs.news import News
+from bdi_engine.beliefs.past import world_at
+from bdi_engine.beliefs.report import in_store_form
+from bdi_engine.beliefs.sources import Sources
+from bdi_engine.beliefs.world import World
+from bdi_engine.definition.model import Rule
+from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
+
+EFFECTS = "effects"  # the source of what the agent brings about
+
+Changes = list[tuple[Triple, bool]]
+
+
+class Beliefs:
+    def __init__(self, record: Record, zone: tzinfo) -> None:
+        self.zone = zone
+        self.record = record
+        self.world = record.world
+        self.ledger = Ledger(record)
+        self.current = World(record, self.ledger)
+        self.sources = Sources(record, self.ledger)
+        self.echoes = Echoes(record, self.ledger)
+        self.news = News(record)
+
+    def load(
+        self,
+        sources: Mapping[str, Sequence[Content]],
+        options: LoadOptions,
+        progress: Callable[[str, int, int], None],
+    ) -> tuple[list[Loaded], Changes]:
+        results = Loader(self.record, self.ledger, self.current, options).load(sources, progress)
+        return results, self._settle()
+
+    def catch_up(self) -> Changes:
+        self.current.catch_up()
+        return self._settle()
+
+    def set_background(self, triples: Iterable[Triple], rules: Sequence[Rule]) -> None:
+        given: dict[Triple, Term] = {}
+        background = self.record.background
+        new, old = in_store_form(triples, given), set(background.match(None, None, None))
+        changed = [*(triple for triple in new if background.add(triple)), *filter(background.remove, old - set(new))]
+        for stale in list(self.record.index.match(None, ENG.asGiven, None)):
+            self.record.index.remove(stale)
+        for triple, form in given.items():
+            self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
+        self.current.refresh(changed)
+        self._settle()
+
+    def bring_about(self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term) -> Term:
+        """Believe a task's effects. Returns the new world state."""
+        ledger, now, functional = self.ledger, self.record.now, self.current.functional
+        state = ledger.new_state("effect", EFFECTS, self.record.count("change"), {ENG.isEffectOf: (action,)})
+        given: dict[Triple, Term] = {}
+        asserted = in_store_form(asserts, given)
+        news = [
+            s
+            for s in asserted
+            if s not in self.world or not self._supported(s, "effect") or self.current.in_conflict(s)
+        ]
+        replaced = [(s, p, other) for s, p, _ in news if p in functional for other in ledger.values(s, p)]
+        ending = dict.fromkeys([*((s, p, canonical(o)) for s, p, o in retracts), *replaced])
+        pairs = (
+            (belief, statement)
+            for statement in ending
+            for belief in ledger.supports(statement)
+            if belief.valid(statement, now) and _gives_way(belief, statement in asserted, statement in news)
+        )
+        for belief, statements in by_belief(pairs).items():
+            self._end(belief, statements, state)
+        by_thing = defaultdict(list)
+        for statement in news:
+            by_thing[statement[0]].append(statement)
+        for thing, statements in by_thing.items():
+            ledger.begin(state, now, thing, statements, {s: given[s] for s in statements if s in given})
+        self.current.refresh({**ending, **dict.fromkeys(news)})
+        self._settle()
+        return state.iri
+
+    def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
+        return world_at(self.record, self.ledger, at, known_at)
+
+    def support(self, statement: Triple) -> Belief | None:
+        """The latest belief that a statement holds by, a reported one before a derived one. None for background."""
+        valid = [belief for belief in self.ledger.supports(statement) if belief.valid(statement, self.record.now)]
+        if len(valid) == 1:
+            return valid[0]
+        return max(valid, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
+
+    def as_given(self, statement: Triple) -> Triple:
+        if statement[2][0] != '"' or statement[2][-1] != ">":
+            return statement
+        if belief := self.support(statement):
+            return belief.as_given(statement)
+        form = self.record.index.value(_slot(statement), ENG.asGiven)
+        return (statement[0], statement[1], json_of(form)) if form else statement
+
+    def can_be_retracted(self, statement: Triple) -> bool:
+        return statement not in self.record.background and not self._supported(statement, "inference")
+
+    def predicates(self) -> Collection[Term]:
+        return self.current.predicates
+
+    def behind(self, statement: Triple) -> Held | None:
+        belief = self.support(statement)
+        return belief and self.held(belief.iri)
+
+    def about(self, thing: Term, limit: int) -> list[Held]:
+        """What is believed about a thing now, newest first."""
+        held = map(self.held, reversed(self.ledger.live_about(thing)))
+        return list(islice((belief for belief in held if belief.statements), limit))
+
+    def was_reported(self, thing: Term) -> bool:
+        """Whether some source, and not only the agent, speaks of a thing."""
+        return any(self.ledger.belief(iri).state.origin == "load" for iri in self.ledger.live_about(thing))
+
+    def held(self, iri: Term) -> Held:
+        belief = self.ledger.belief(iri)
+        holding = tuple(s for s in sorted(belief.statements) if belief.valid(s, self.record.now) and s in self.world)
+        return Held(belief.iri, belief.about, holding, belief.state.source, belief.start)
+
+    def _supported(self, statement: Triple, origin: str) -> bool:
+        supports: Iterator[Belief] = iter(self.ledger.supports(statement))
+        return any(belief.state.origin == origin and belief.valid(statement, self.record.now) for belief in supports)
+
+    def _end(self, belief: Belief, statements: list[Triple], cause: State) -> None:
+        reported = belief.state.origin == "load"
+        self.ledger.end(belief, statements, self.record.now, cause, overrides=reported)
+        if reported:
+            self.echoes.note_override(belief)
+
+    def _settle(self) -> Changes:
+        changes = self.current.take_changes()
+        self.news.add(changes, self.current.size)
+        return changes
+
+
+def _gives_way(belief: Belief, asserted: bool, renewed: bool) -> bool:
+    """Whether a belief's statement ends, when effects retract it, replace it or say it again."""
+    if belief.state.origin == "effect":
+        return renewed or not asserted
+    return belief.state.origin == "load" and not asserted
+
+
+def _slot(statement: Triple) -> Term:
+    return ENG[f"background/{digest(*statement)}"]

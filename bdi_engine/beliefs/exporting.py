@@ -1,0 +1,48 @@
+"""What `export` writes."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
+from bdi_engine.beliefs.ledger import source_key
+from bdi_engine.rdf.terms import Triple
+from bdi_engine.record.vocabulary import ENG
+
+What: TypeAlias = Literal["world", "effects", "record", "all"]
+
+
+def _chosen(supports: list[Belief], what: What, inferred: bool) -> Belief | None:
+    """The belief that puts a statement in the export, and gives its literal's form."""
+    origins = ("effect",) if what == "effects" else ("load", "effect", "inference") if inferred else ("load", "effect")
+    fitting = (belief for belief in supports if belief.state.origin in origins)
+    return max(fitting, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
+
+
+def past_statements(world: dict[Triple, list[Belief]], what: What, inferred: bool) -> Iterator[Triple]:
+    for statement, supports in world.items():
+        if belief := _chosen(supports, what, inferred):
+            yield belief.as_given(statement)
+
+
+def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator[Triple]:
+    """Only the statements that may be left out, or have another form, are looked up."""
+    record, ledger = beliefs.record, beliefs.ledger
+
+    def said_by(origin: Literal["effect", "inference"], source: str) -> set[Triple]:
+        return {s for belief in ledger.live_from(source_key(origin, source)) for s in belief.statements}
+
+    if what == "effects":
+        candidates = special = {statement for statement in said_by("effect", EFFECTS) if statement in record.world}
+    else:
+        candidates = set(record.world.match(None, None, None))
+        special = set(record.background.match(None, None, None)) | said_by("inference", "inference")
+        for iri, _, _ in record.graph.match(None, ENG.asGiven, None):
+            special.update((s, p, o) for s, p, o, _ in record.data(iri, ENG.asGiven))
+    for statement in candidates:
+        if statement not in special:
+            yield statement
+        elif belief := _chosen(
+            [b for b in ledger.supports(statement) if b.valid(statement, record.now)], what, inferred
+        ):
+            yield belief.as_given(statement)

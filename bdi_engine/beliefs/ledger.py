@@ -1,0 +1,233 @@
+"""Beliefs into the record and back. A belief is only ever begun or cut short, so what was known when is never lost."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from bdi_engine.beliefs.belief import NEVER, Belief, Origin, State
+from bdi_engine.beliefs.naming import Namespaces
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.terms import RDF, TRUE, Term, Triple, json_literal, text_of, time_literal, time_of
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import BDI, ENG
+
+Supports = dict[Term, dict[Term, list[Belief]]]  # by predicate, then value
+
+_CACHED_BELIEFS = 200_000
+_REASONS = {
+    "load": "{source} reported it.",
+    "effect": "The agent brought it about by carrying out a task.",
+    "inference": "It follows from other beliefs.",
+}
+
+
+@lru_cache(maxsize=4096)
+def source_key(origin: Origin, source: str) -> Term:
+    return ENG[f"source/{digest(origin, source)}"]
+
+
+class Ledger:
+    """A belief is *live* while some statement of it is, or will be, its source's report. Live ones are indexed."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._namespaces = Namespaces(record)
+        self._beliefs: dict[Term, Belief] = {}
+        self._states: dict[Term, State] = {}
+        self._supports: dict[Term, Supports] = {}
+        self._processes: dict[tuple[Term, datetime, bool], Term] = {}
+        record.before_commit.append(self._trim)
+
+    def new_state(self, origin: Origin, source: str, sequence: int, description: Description) -> State:
+        iri = self._record.world_state(source, origin, sequence, description)
+        snapshot = description.get(ENG.mode) == ('"snapshot"',)
+        state = self._states[iri] = State(iri, origin, source, source_key(origin, source), sequence, snapshot)
+        return state
+
+    def state(self, iri: Term) -> State:
+        if iri not in self._states:
+            origin: Any
+            origin, source, sequence = (
+                text_of(self._record.get(iri, p)) for p in (ENG.origin, ENG.source, ENG.sequence)
+            )
+            snapshot = self._record.text(iri, ENG.mode) == "snapshot"
+            self._states[iri] = State(iri, origin, source, source_key(origin, source), int(sequence), snapshot)
+        return self._states[iri]
+
+    def begin(
+        self,
+        state: State,
+        start: datetime,
+        about: Term,
+        statements: Sequence[Triple],
+        given: dict[Triple, Term],
+        more: Description | None = None,
+    ) -> Belief:
+        record = self._record
+        description: Description = {
+            ENG.about: (about,),
+            BDI.isGeneratedBy: (self._process(state, start, overrides=state.origin == "effect"),),
+            BDI.hasValidity: (record.interval(start),),
+            **(more or {}),
+        }
+        if given:
+            description[ENG.asGiven] = (json_literal([[*triple, form] for triple, form in given.items()]),)
+        iri = record.create("belief", BDI.Belief, description)
+        record.store.write_once(iri, statements)
+        self._namespaces.note(about)
+        belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
+        for subject in {statement[0] for statement in statements}:
+            record.index.add((subject, state.source_key, iri))
+            if subject in self._supports:
+                _file(self._supports[subject], subject, belief)
+        return belief
+
+    def end(
+        self, belief: Belief, statements: Collection[Triple], time: datetime, cause: State, *, overrides: bool = False
+    ) -> None:
+        """Cut statements short. If others of the belief go on, these become a part of it."""
+        graph = self._record.graph
+        process = self._process(cause, time, overrides=overrides or cause.origin == "effect")
+        ends = belief.overridden if overrides else belief.until
+        for statement in statements:
+            ends[statement] = min(time, ends.get(statement, NEVER))
+        if all((belief.end(s) if overrides else belief.until.get(s, NEVER)) <= time for s in belief.statements):
+            graph.add((belief.iri, BDI.isSuppressedBy, process))
+            ends.update({statement: min(time, ends.get(statement, NEVER)) for statement in belief.statements})
+        else:
+            graph.add((self._part(belief, statements), BDI.isModifiedBy, process))
+            graph.add((belief.iri, BDI.isModifiedBy, process))
+        for node in (belief.iri, *graph.objects(belief.iri, BDI.hasPart)):
+            last = max(map(belief.end, belief.statements if node == belief.iri else self._record.store.read(node)))
+            if last != NEVER:
+                graph.replace(node, BDI.hasValidity, self._record.interval(belief.start, max(last, belief.start)))
+        self.retire_if_over(belief)
+
+    def retire_if_over(self, belief: Belief) -> None:
+        horizon = max(self._record.now, belief.start)
+        if len(belief.until) < len(belief.statements) or max(belief.until.values()) > horizon:
+            return
+        for subject in {statement[0] for statement in belief.statements}:
+            self._record.index.remove((subject, belief.state.source_key, belief.iri))
+        for subject, predicate, value in belief.statements:
+            values = self._supports.get(subject, {}).get(predicate, {})
+            if belief in values.get(value, ()):
+                values[value].remove(belief)
+                if not values[value]:
+                    del values[value]
+
+    def values(self, subject: Term, predicate: Term) -> dict[Term, list[Belief]]:
+        """The live beliefs that give a subject's property each value. Do not change the result."""
+        if subject not in self._supports:
+            supports: Supports = {}
+            for iri in self.live_about(subject):
+                _file(supports, subject, self.belief(iri))
+            self._supports[subject] = supports
+        return self._supports[subject].get(predicate, {})
+
+    def supports(self, statement: Triple) -> Sequence[Belief]:
+        return self.values(statement[0], statement[1]).get(statement[2], ())
+
+    def live_about(self, subject: Term) -> list[Term]:
+        """Oldest first."""
+        sources = self._record.index.describe(subject).items()
+        iris = [iri for key, iris in sources if key.startswith("<urn:bdi-engine:source/") for iri in iris]
+        return sorted(iris, key=number_of) if len(iris) > 1 else iris
+
+    def live_from(self, key: Term) -> list[Belief]:
+        iris = {iri for _, _, iri in self._record.index.match(None, key, None)}
+        return [self.belief(iri) for iri in sorted(iris, key=number_of)]
+
+    def generated_for(self, state: Term) -> Iterator[Term]:
+        """Every belief that refers to a world state, parts left out."""
+        graph = self._record.graph
+        for process in graph.subjects(BDI.isTriggeredBy, state):
+            if graph.value(process, RDF.type) == BDI.BeliefProcess:
+                yield from (iri for iri in graph.subjects(BDI.isGeneratedBy, process) if not is_part(iri))
+
+    def belief(self, iri: Term) -> Belief:
+        if iri not in self._beliefs:
+            self._beliefs[iri] = self.read(iri)
+        return self._beliefs[iri]
+
+    def read(self, iri: Term, known_at: datetime | None = None) -> Belief:
+        """A belief with the ends that were known at a time."""
+        record = self._record
+        generator = record.get(iri, BDI.isGeneratedBy)
+        state = self.state(record.get(generator, BDI.isTriggeredBy))
+        given = {(s, p, o): form for s, p, o, form in record.data(iri, ENG.asGiven) or ()}
+        start = time_of(record.get(generator, ENG.effectiveAt))
+        belief = Belief(iri, record.get(iri, ENG.about), state, start, tuple(record.store.read(iri)), given)
+        for process, statements in self.endings(belief):
+            if known_at is None or record.time(process) <= known_at:
+                overrides = state.origin == "load" and record.graph.value(process, ENG.overrides)
+                ends, time = (
+                    belief.overridden if overrides else belief.until,
+                    time_of(record.get(process, ENG.effectiveAt)),
+                )
+                ends.update({statement: min(time, ends.get(statement, NEVER)) for statement in statements})
+        return belief
+
+    def endings(self, belief: Belief) -> Iterator[tuple[Term, Sequence[Triple]]]:
+        """Each process that cut a belief short, with the statements that it cut."""
+        graph = self._record.graph
+        yield from ((process, belief.statements) for process in graph.objects(belief.iri, BDI.isSuppressedBy))
+        for part in graph.objects(belief.iri, BDI.hasPart):
+            yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
+
+    def _part(self, belief: Belief, statements: Collection[Triple]) -> Term:
+        record = self._record
+        parts = record.graph.objects(belief.iri, BDI.hasPart)
+        for part in parts:
+            if set(record.store.read(part)) == set(statements):
+                return part
+        part = f"{belief.iri[:-1]}.{len(parts) + 1}>"
+        inherited = {name: (record.get(belief.iri, name),) for name in (RDF.type, ENG.about, BDI.isGeneratedBy)}
+        record.graph.create(part, {**inherited})
+        record.graph.add((belief.iri, BDI.hasPart, part))
+        record.store.write_once(part, list(statements))
+        return part
+
+    def _process(self, state: State, effective: datetime, *, overrides: bool) -> Term:
+        key = (state.iri, effective, overrides)
+        if key not in self._processes:
+            description: Description = {BDI.isTriggeredBy: (state.iri,), ENG.effectiveAt: (time_literal(effective),)}
+            reason = _REASONS[state.origin].format(source=state.source)
+            if overrides:
+                description[ENG.overrides] = (TRUE,)
+                if state.origin == "load":
+                    reason = f"{state.source} repeated a report that the agent's own work had already replaced."
+            self._processes[key] = self._record.process(BDI.BeliefProcess, reason, description)
+        return self._processes[key]
+
+    def _trim(self) -> None:
+        self._processes = {}
+        if len(self._beliefs) > _CACHED_BELIEFS:
+            self._beliefs, self._supports, self._states = {}, {}, {}
+
+
+def number_of(node: Term) -> float:
+    """The place of a record node among those of its kind."""
+    return float(node[node.rindex("-") + 1 : -1])
+
+
+def is_part(belief: Term) -> bool:
+    return "." in belief[belief.rindex("-") :]
+
+
+def whole_of(belief: Term) -> Term:
+    return belief[: belief.rindex(".")] + ">" if is_part(belief) else belief
+
+
+def by_belief(pairs: Iterable[tuple[Belief, Triple]]) -> dict[Belief, list[Triple]]:
+    grouped: dict[Belief, list[Triple]] = {}
+    for belief, statement in pairs:
+        grouped.setdefault(belief, []).append(statement)
+    return grouped
+
+
+def _file(supports: Supports, subject: Term, belief: Belief) -> None:
+    for owner, predicate, value in belief.statements:
+        if owner == subject:
+            supports.setdefault(predicate, {}).setdefault(value, []).append(belief)

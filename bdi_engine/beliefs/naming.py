@@ -1,0 +1,75 @@
+"""From what a person types to the thing that they mean."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import quote
+
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.terms import XSD, Term, canonical, iri, literal, local_name
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_MOST_NAMESPACES = 1000
+_LITERAL_TYPES = (XSD.string, XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
+
+
+class Namespaces:
+    """Those of the things that beliefs were ever about, so that a local name is found without reading the world."""
+
+    def __init__(self, record: Record) -> None:
+        self._index = record.index
+        self._known = set(record.index.objects(ENG.world, ENG.namespace))
+
+    def note(self, thing: Term) -> None:
+        namespace = thing[: max(map(thing.rfind, "#/:")) + 1] + ">"
+        if thing[0] == "<" and namespace not in self._known and len(self._known) < _MOST_NAMESPACES:
+            self._known.add(namespace)
+            self._index.add((ENG.world, ENG.namespace, namespace))
+
+
+def find_thing(record: Record, name: str) -> Term:
+    """An IRI, a prefixed name or a local name; also a value, such as a date, that some desire is for."""
+    prefixes = record.prefixes()
+    name = unicodedata.normalize("NFC", name.strip())
+    found = sorted({term for term in _readings(record, name) if _is_known(record, term)})
+    namespaces = record.index.objects(ENG.world, ENG.namespace)
+    if not found or (len(namespaces) >= _MOST_NAMESPACES and not re.search("[:/#]", name)):
+        things = {term for triple in record.world.match(None, None, None) for term in triple[::2] if term[0] == "<"}
+        found = sorted({*found, *(thing for thing in things if local_name(thing) == name)})
+        if not found:
+            hint = did_you_mean(name.rpartition(":")[2], map(local_name, sorted(things)[:5000]))
+            raise InputError(f"The store knows nothing called {printable(name)}{hint}.")
+    if len(found) > 1:
+        listed = ", ".join(shorten(term, prefixes) for term in found[:20])
+        raise InputError(f"{printable(name)} could be any of {listed}. Give one of these.")
+    return found[0]
+
+
+def _readings(record: Record, name: str) -> Iterator[Term]:
+    prefixes = record.prefixes()
+    prefix, colon, local = name.partition(":")
+    addresses = [name.removeprefix("<").removesuffix(">"), record.namespace + name]
+    if colon and prefix in prefixes:
+        addresses.append(prefixes[prefix] + local)
+    elif not colon:
+        seen = (namespace[1:-1] for namespace in record.index.objects(ENG.world, ENG.namespace))
+        addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in (name, quote(name))]
+    with suppress(ValueError):
+        yield from (canonical(literal(name.strip('"'), datatype)) for datatype in _LITERAL_TYPES)
+    for address in addresses:
+        with suppress(ValueError):
+            yield iri(address)
+    if re.fullmatch(r"_:b[0-9a-f]+", name):
+        yield name
+
+
+def _is_known(record: Record, term: Term) -> bool:
+    if any(record.graph.subjects(ENG.isFor, term)):
+        return True
+    if term[0] == '"':
+        return False
+    described = (any(graph.match(term, None, None)) for graph in (record.world, record.graph, record.definition))
+    return any(described) or any(record.world.match(None, None, term)) or any(record.graph.subjects(ENG.about, term))

@@ -1,0 +1,56 @@
+"""What one source says in one load, ready to be compared with what it said before."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+
+from bdi_engine.beliefs.timeline import Stance
+from bdi_engine.rdf.blank_nodes import by_subject, relabel
+from bdi_engine.rdf.files import Document
+from bdi_engine.rdf.terms import Term, Triple, canonical
+
+
+def in_store_form(triples: Iterable[Triple], given: dict[Triple, Term]) -> list[Triple]:
+    """Statements as the store keeps them. The forms that differ go into `given`."""
+    statements: dict[Triple, None] = {}
+    for triple in triples:
+        if triple[2][0] == '"' and (value := canonical(triple[2])) != triple[2]:
+            form, triple = triple[2], (triple[0], triple[1], value)
+            given.setdefault(triple, form)
+        statements[triple] = None
+    return list(statements)
+
+
+class Report:
+    def __init__(self, owners: dict[Triple, Term], *, snapshot: bool) -> None:
+        self.owners = owners  # each statement, with the subject whose belief it belongs in
+        self.snapshot = snapshot
+        self.given: dict[Triple, Term] = {}
+        self.graphs: dict[Triple, list[Term]] = {}
+        self.anew: set[Triple] = set()
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
+        report = cls({}, snapshot=snapshot)
+        for document in documents:
+            for owner, triples in by_subject(document.triples).items():
+                report.owners.update(dict.fromkeys(in_store_form(triples, report.given), owner))
+            labels = relabel(document.triples) if document.graphs else {}
+            for (s, p, o), names in document.graphs.items():
+                report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
+        return report
+
+    @cached_property
+    def values(self) -> dict[tuple[Term, Term], list[Term]]:
+        values = defaultdict(list)
+        for subject, predicate, value in self.owners:
+            values[subject, predicate].append(value)
+        return values
+
+    def stance(self, statement: Triple, functional: Collection[Term]) -> Stance:
+        replaces = not self.snapshot and statement[1] in functional and statement[:2] in self.values
+        if statement not in self.owners:
+            return Stance.DENIES if self.snapshot or replaces else Stance.SILENT
+        # Values that arrive together must begin together, or the later would hide the conflict.
+        anew = statement in self.anew or (replaces and len(self.values[statement[:2]]) > 1)
+        return Stance.SAYS_ANEW if anew else Stance.SAYS

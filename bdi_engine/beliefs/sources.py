@@ -1,0 +1,55 @@
+"""What the store remembers of each source."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.beliefs.ledger import Ledger, source_key
+from bdi_engine.beliefs.timeline import Load
+from bdi_engine.rdf.terms import Term, json_literal, json_of, literal, time_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+
+@dataclass
+class Source:
+    name: str
+    loads: int = 0
+    last_loaded: str = ""  # when the agent last heard from it
+    valid_from: str = ""  # of its latest load by validity
+    digest: str = ""  # of that load, if loading the same bytes again is sure to bring no news
+    expires: bool = False  # whether any of its loads had an end
+    forgotten: bool = False
+
+    @property
+    def key(self) -> Term:
+        return source_key("load", self.name)
+
+    def has_load_after(self, time: datetime) -> bool:
+        return bool(self.valid_from) and datetime.fromisoformat(self.valid_from) > time
+
+
+class Sources:
+    def __init__(self, record: Record, ledger: Ledger) -> None:
+        self._record = record
+        self._ledger = ledger
+
+    def named(self, name: str) -> Source:
+        stored = self._record.index.value(source_key("load", name), ENG.summary)
+        return Source(**json_of(stored)) if stored else Source(name)
+
+    def all(self) -> list[Source]:
+        stored = (Source(**json_of(summary)) for _, _, summary in self._record.index.match(None, ENG.summary, None))
+        return sorted(stored, key=lambda source: source.name)
+
+    def save(self, source: Source) -> None:
+        self._record.index.replace(source.key, ENG.summary, json_literal(asdict(source)))
+
+    def loads(self, name: str) -> list[Load]:
+        """In the order of their validity."""
+        record, found = self._record, []
+        for iri in record.graph.subjects(ENG.source, literal(name)):
+            if (start := record.graph.value(iri, ENG.validFrom)) is not None:
+                until = record.graph.value(iri, ENG.validUntil)
+                found.append(Load(self._ledger.state(iri), time_of(start), time_of(until) if until else NEVER))
+        return sorted(found, key=lambda load: (load.start, load.state.sequence))

@@ -1,0 +1,39 @@
+"""When one source reports one statement, given its loads in the order of their validity."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import Enum
+from typing import NamedTuple
+
+from bdi_engine.beliefs.belief import State
+
+
+class Stance(Enum):
+    SILENT = "an appended load does not speak of it"
+    SAYS = "it is in the load"
+    SAYS_ANEW = "it is in the load, and counts from there even if it was reported before"
+    DENIES = "a whole file lacks it, or the load gives its functional property another value"
+
+
+class Load(NamedTuple):
+    state: State
+    start: datetime
+    until: datetime
+
+
+class Stretch(NamedTuple):
+    state: State  # the load that began it
+    start: datetime
+    end: datetime
+
+
+def stretches(running: Stretch | None, loads: Iterable[tuple[Load, Stance]]) -> list[Stretch]:
+    """The unbroken stretches in which a statement is reported, from one that is running at the first load."""
+    finished = []
+    for load, stance in loads:
+        if running and (running.end <= load.start or stance in (Stance.DENIES, Stance.SAYS_ANEW)):
+            finished.append(running._replace(end=min(running.end, load.start)))
+            running = None
+        if stance in (Stance.SAYS, Stance.SAYS_ANEW):
+            running = running._replace(end=load.until) if running else Stretch(*load)
+    return [stretch for stretch in (*finished, running) if stretch and stretch.start < stretch.end]

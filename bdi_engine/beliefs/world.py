@@ -1,0 +1,113 @@
+"""The current world: the statements that some belief or the background supports now, each once."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from bdi_engine.beliefs.belief import Belief, prevailing
+from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+
+class World:
+    def __init__(self, record: Record, ledger: Ledger) -> None:
+        self._record = record
+        self._ledger = ledger
+        self._agenda = Agenda(record, "beliefs")
+        self.graph = record.world
+        self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
+        self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
+        self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
+
+    @property
+    def size(self) -> int:
+        return int(self._record.header.get("statements", 0))
+
+    def take_changes(self) -> list[tuple[Triple, bool]]:
+        changes, self.changes = self.changes, []
+        self._record.header["statements"] = self.size + sum(1 if added else -1 for _, added in changes)
+        return changes
+
+    def in_conflict(self, statement: Triple) -> bool:
+        return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
+
+    def conflicts(self) -> list[tuple[Term, Term]]:
+        """The subject and property of each."""
+        return sorted((subject, p) for _, p, subject in self._record.index.match(ENG.conflicts, None, None))
+
+    def admit(self, belief: Belief) -> None:
+        """`refresh` for a belief that has just begun, quick where it is the first about its subject."""
+        subject, statements = belief.about, belief.statements
+        alone = belief.start <= self._record.now and not belief.until and not belief.overridden
+        if alone and not self.graph.describe(subject):
+            known = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
+            plain = len(known) == len(statements) and known.get(RDF.type) != (OWL.FunctionalProperty,)
+            if plain and self.predicates.issuperset(known):
+                self.graph.create(subject, {**known})
+                self.changes += [(statement, True) for statement in statements]
+                return
+        self.refresh(statements)
+
+    def refresh(self, statements: Iterable[Triple]) -> None:
+        """Bring the world in line with what now supports these statements."""
+        now, background = self._record.now, self._record.background
+        for statement in statements:
+            subject, predicate, value = statement
+            if predicate in self.functional:
+                self._refresh_functional(subject, predicate)
+            else:
+                supported = any(belief.valid(statement, now) for belief in self._ledger.supports(statement))
+                self._put(statement, supported or statement in background)
+            if value == OWL.FunctionalProperty and predicate == RDF.type:
+                self._reconsider(subject, functional=statement in self.graph)
+
+    def revisit_at(self, time: datetime, belief: Belief) -> None:
+        if time > self._record.now:
+            self._agenda.add(time, belief.iri)
+
+    @property
+    def is_behind_the_clock(self) -> bool:
+        due = self._agenda.next
+        return due is not None and due <= self._record.now
+
+    def catch_up(self) -> None:
+        """Begin and end the beliefs whose time has come."""
+        for iri in dict.fromkeys(self._agenda.take()):
+            belief = self._ledger.belief(iri)
+            self._ledger.retire_if_over(belief)
+            self.refresh(belief.statements)
+
+    def _refresh_functional(self, subject: Term, predicate: Term) -> None:
+        now = self._record.now
+        supports = (
+            (value, belief)
+            for value, beliefs in self._ledger.values(subject, predicate).items()
+            for belief in beliefs
+            if belief.valid((subject, predicate, value), now)
+        )
+        values: Collection[Term] = prevailing(supports) or self._record.background.objects(subject, predicate)
+        before = tuple(self.graph.objects(subject, predicate))
+        for value in (*before, *values):
+            self._put((subject, predicate, value), value in values)
+        if len(values) > 1:
+            self._record.index.add((ENG.conflicts, predicate, subject))
+        elif len(before) > 1:
+            self._record.index.remove((ENG.conflicts, predicate, subject))
+
+    def _reconsider(self, predicate: Term, *, functional: bool) -> None:
+        if functional == (predicate in self.functional):
+            return
+        (self.functional.add if functional else self.functional.remove)(predicate)
+        self._record.index.replace(ENG.conflicts, predicate)
+        for subject in dict.fromkeys(owner for owner, _, _ in self.graph.match(None, predicate, None)):
+            values = [*self._ledger.values(subject, predicate), *self._record.background.objects(subject, predicate)]
+            self.refresh([(subject, predicate, value) for value in (values[:1] if functional else values)])
+
+    def _put(self, statement: Triple, holds: bool) -> None:
+        if self.graph.add(statement) if holds else self.graph.remove(statement):
+            self.changes.append((statement, holds))
+            if statement[1] not in self.predicates:
+                self.predicates.add(statement[1])
+                self._record.index.add((ENG.world, ENG.uses, statement[1]))

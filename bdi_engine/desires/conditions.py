@@ -1,0 +1,208 @@
+"""A goal's `when` and `achieved`, held against the world for one thing: desires form, lapse and end here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from bdi_engine.definition.model import Goal
+from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
+from bdi_engine.desires.desires import Desires, may_recur
+from bdi_engine.desires.evidence import evidence_of, stop_of
+from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.restlessness import Restlessness
+from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import Unusable, value_of
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.vocabulary import Status
+
+_FORMED = "The goal was wanted, and was not yet achieved."
+
+
+class Conditions:
+    def __init__(self, desires: Desires, alarms: Agenda) -> None:
+        self._desires = desires
+        self._beliefs = desires.beliefs
+        self._alarms = alarms
+        self.restlessness = Restlessness(desires.beliefs)
+        self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
+        self.cause: Desire | None = None  # whose effects are being noticed
+
+    def solve(
+        self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
+    ) -> Matches:
+        """Evaluate, report bad values, and arrange to look again when time or a mended value may matter."""
+        found = pattern.solve(self._desires.setting, given, seed)
+        if found.alarms or found.doubts:
+            known = seed or given or {}
+            earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
+            for time, bindings in (*found.alarms, *((self._desires.record.now, row) for row, _ in found.doubts)):
+                row = {**bindings, **known}
+                names = goal.for_each if key_in(goal, row) is not None else pattern.matched.intersection(row)
+                place = tuple((name, row[name]) for name in sorted(names))
+                earliest[place] = min(time, earliest.get(place, time))
+            for place, time in earliest.items():
+                self._alarms.add(time, [goal.iri, dict(place)])
+            self.report(goal, found.bad_values)
+        return found
+
+    def report(self, goal: Goal, values: Sequence[BadValue]) -> None:
+        self._desires.log.bad_values.update(dict.fromkeys(values, goal))
+
+    def look_again(self, goal: Goal, key: Key, time: datetime | None = None) -> None:
+        """In the first run at or after a time, or else in the next run."""
+        self._alarms.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
+
+    def in_conflict(self, solutions: Sequence[Solution]) -> bool:
+        conflicting = self._beliefs.current.in_conflict
+        return any(conflicting(statement) for solution in solutions for statement in solution.statements)
+
+    def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
+        """None if that cannot be told."""
+        if goal.achieved is None:
+            return []
+        found = self.solve(goal, goal.achieved, given=bindings_for(goal, key))
+        if found.solutions and self.in_conflict(found.solutions):
+            self.look_again(goal, key)
+            return None
+        return found.solutions if found.solutions or not found.doubts else None
+
+    def wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
+        """None if that cannot be told."""
+        if goal.when is None:
+            return []
+        found = self.solve(goal, goal.when, seed=bindings_for(goal, key))
+        solutions = [solution for solution in found.solutions if key_in(goal, solution.bindings) is not None]
+        return solutions if solutions or not found.doubts else None
+
+    def examine(self, goal: Goal, key: Key, solutions: list[Solution] | None = None) -> None:
+        """`solutions` are those of `when` for this key, if the caller has them."""
+        desire = self._desires.latest(goal, key)
+        if desire in self.acting:
+            return
+        wanted = solutions or self.wanted(goal, key)
+        if desire is None and not wanted:
+            return
+        met = self.achieved(goal, key)
+        if desire and not desire.status.ended:
+            self._review(desire, wanted, met)
+            return
+        if desire:
+            self._note_lapse(desire, wanted, met)
+        if wanted and met == []:
+            if desire is None or (desire.lapsed and may_recur(desire)):
+                self._form(goal, key, wanted)
+            elif not may_recur(desire):
+                self._desires.log.held_back[goal, key] = desire
+
+    def check_lapse(self, desire: Desire) -> None:
+        if desire.status.ended and not desire.lapsed and may_recur(desire):
+            goal, key = desire.goal, desire.key
+            self._note_lapse(desire, self.wanted(goal, key), self.achieved(goal, key))
+
+    def settle(self, desire: Desire) -> None:
+        """Accept whatever its own intention did to `when` and `achieved`, so that this never counts as from outside."""
+        wanted, met = self.wanted(desire.goal, desire.key), self.achieved(desire.goal, desire.key)
+        desire.wanted = desire.wanted if wanted is None else bool(wanted)
+        desire.met = desire.met if met is None else bool(met)
+        self._desires.touch(desire)
+
+    def _note_lapse(self, desire: Desire, wanted: list[Solution] | None, met: list[Solution] | None) -> None:
+        undone = desire.status is Status.ACHIEVED and desire.goal.achieved is not None and met == []
+        if not desire.lapsed and may_recur(desire) and (wanted == [] or undone):
+            desire.lapsed = True
+            self._desires.wait(desire, [TURN] if desire.retry else [])
+
+    def _form(self, goal: Goal, key: Key, solutions: list[Solution]) -> None:
+        if self.cause and (loop := self.restlessness.stops(goal, key, self.cause)):
+            self._desires.log.restless.update(dict.fromkeys(sorted(loop, key=lambda member: member.iri)))
+            self.look_again(goal, key)
+            return
+        desire = Desire("", goal, key, Status.PENDING)
+        solutions = self._weigh(desire, solutions)
+        self._desires.form(desire, evidence_of(self._beliefs, solutions), _FORMED)
+        if self.cause:
+            self.restlessness.descends(desire, self.cause)
+        self._desires.enqueue(desire)
+
+    def _weigh(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:
+        """Set urgency and deadline. Returns the solutions with the one that decided them first."""
+        goal = desire.goal
+        desire.basis = tuple(statement for solution in solutions for statement in solution.statements)
+        desire.unsure = False
+        solutions = by_text(solutions)
+        if not (goal.urgency or goal.deadline):
+            return solutions
+        urgencies = [self._number(desire, goal.urgency, found, (int, Decimal, float)) for found in solutions]
+        deadlines = [self._number(desire, goal.deadline, found, (datetime,)) for found in solutions]
+        desire.urgency = min(max(max((u for u in urgencies if u is not None), default=DEFAULT_URGENCY), 0.0), 1.0)
+        desire.deadline = min((deadline for deadline in deadlines if deadline is not None), default=None)
+        weights = [(-(u or 0), float("inf") if d is None else d) for u, d in zip(urgencies, deadlines, strict=True)]
+        return [solutions[place] for place in sorted(range(len(solutions)), key=weights.__getitem__)]
+
+    def _number(
+        self, desire: Desire, formula: Formula | None, solution: Solution, kinds: tuple[type, ...]
+    ) -> float | None:
+        setting = self._desires.setting
+        try:
+            term = formula.value(setting, solution.bindings) if formula else None
+            if term is None:
+                return None
+            value = value_of(term, setting.zone)
+            if type(value) not in kinds or value != value:
+                raise Unusable(term)
+        except Unusable as error:
+            culprits = [BadValue(*statement) for statement in solution.statements if statement[2] in error.terms]
+            self.report(desire.goal, culprits or [BadValue(None, None, term) for term in error.terms])
+            desire.unsure = True
+            return None
+        return value.timestamp() if isinstance(value, datetime) else float(value)  # type: ignore[arg-type]
+
+    def _review(self, desire: Desire, wanted: list[Solution] | None, met: list[Solution] | None) -> None:
+        was_unsure, desire.unsure, desire.basis = desire.unsure, False, ()
+        if wanted:
+            self._weigh(desire, wanted)
+        desire.unsure |= wanted is None or met is None
+        turned_met, turned_off = bool(met) and not desire.met, wanted == [] and desire.wanted and met is not None
+        desire.met = desire.met if met is None else bool(met)
+        desire.wanted = bool(wanted) or (desire.wanted and not turned_off)
+        if (turned_met or turned_off) and not self._has_what_it_awaited(desire):
+            self._end_from_outside(desire, met if turned_met else None)
+        elif wanted and desire.ending == Status.DROPPED and desire.progress and not desire.progress.unwinding:
+            desire.ending = desire.because = None
+        elif self._desires.is_queued(desire.iri) or was_unsure:
+            self._desires.enqueue(desire)
+
+    def _end_from_outside(self, desire: Desire, met: list[Solution] | None) -> None:
+        desires, goal = self._desires, desire.goal
+        if met:
+            desire.ending, desire.because = Status.ACHIEVED, evidence_of(self._beliefs, by_text(met)[:1])
+        elif goal.when and not desire.ending:
+            desire.ending = Status.DROPPED
+            desire.because = stop_of(self._beliefs, goal.when.stop(desires.setting, seed=desire.bindings))
+        if desire.progress and desire.status is not Status.UNCONFIRMED:
+            desires.enqueue(desire)
+        elif desire.ending:
+            self.end(desire, Status(desire.ending), outside_outcome(desire))
+
+    def end(self, desire: Desire, status: Status, outcome: str) -> None:
+        self._desires.end(desire, status, outcome)
+        if desire.goal.when:
+            self.check_lapse(desire)
+
+    def _has_what_it_awaited(self, desire: Desire) -> bool:
+        progress = desire.progress
+        if progress is None or progress.call:
+            return False
+        if progress.subgoal:
+            return self._has_what_it_awaited(self._desires.get(progress.subgoal))
+        task = progress.task(self._desires.plan_of(desire))
+        if not (task and task.wait_for and progress.waiting_since) or progress.has_waited:
+            return False
+        return bool(task.wait_for.solve(self._desires.setting, progress.bindings).solutions)
+
+
+def outside_outcome(desire: Desire) -> str:
+    if desire.ending == Status.ACHIEVED:
+        return "the world confirmed it" if desire.status is Status.UNCONFIRMED else "it came about by other means"
+    return "it is no longer wanted"

@@ -1,0 +1,140 @@
+"""A desire, and how far its intention has come. All of it is stored, so any later process can go on from there."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeAlias
+
+from bdi_engine.definition.model import Goal, Plan, Task
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.vocabulary import Status
+
+Key: TypeAlias = tuple[Term, ...]  # the forEach values, in the order of their variables' names
+Json: TypeAlias = dict[str, Any]
+
+DEFAULT_URGENCY = 0.5
+
+
+def key_in(goal: Goal, bindings: Bindings) -> Key | None:
+    """None unless every forEach variable has a value."""
+    try:
+        return tuple([bindings[name] for name in sorted(goal.for_each)])
+    except KeyError:
+        return None
+
+
+def bindings_for(goal: Goal, key: Key) -> Bindings:
+    return dict(zip(sorted(goal.for_each), key, strict=True))
+
+
+@dataclass
+class Completed:
+    step: int
+    action: Term
+    bindings: Bindings
+    standing: bool  # it made a call, or its subgoal did, that is neither undone nor harmless
+    undo_tried: bool = False
+
+
+@dataclass
+class OpenCall:
+    """A call that has been recorded, and whose outcome has not."""
+
+    action: Term
+    key: str
+    idempotent: bool
+    before: dict[str, list[Term]]  # the functional values that it would overwrite
+    resolution: Json | None = None  # a person's word on it
+
+
+@dataclass
+class Progress:
+    version: Term
+    plan: Term
+    option: str
+    intention: Term
+    execution: Term
+    bindings: Bindings
+    forms: dict[Term, Term]  # literals as they were given
+    reads: dict[str, list[Term]]  # functional values as last seen, by subject and property
+    step: int = 0
+    completed: list[Completed] = field(default_factory=list)
+    unwinding: str | None = None  # why completed tasks are being undone
+    undoing: int | None = None  # which of them is
+    left_standing: bool = False  # by a subgoal that did not finish
+    resumed_by: Term | None = None  # the word that retried it
+    # Of the current task:
+    waiting_since: str | None = None
+    has_waited: bool = False
+    subgoal: Term | None = None
+    call: OpenCall | None = None
+    evidence: list[Json] = field(default_factory=list)
+
+    def task(self, plan: Plan) -> Task | None:
+        if self.undoing is not None:
+            return plan.tasks[self.completed[self.undoing].step].undo
+        return plan.tasks[self.step] if not self.unwinding and self.step < len(plan.tasks) else None
+
+    def leave_task(self) -> None:
+        self.waiting_since, self.has_waited, self.subgoal, self.call, self.evidence = None, False, None, None, []
+
+    @property
+    def standing(self) -> bool:
+        return self.left_standing or any(task.standing for task in self.completed)
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Progress":
+        completed = [Completed(**task) for task in data["completed"]]
+        return cls(**{**data, "completed": completed, "call": data["call"] and OpenCall(**data["call"])})
+
+
+@dataclass(eq=False)
+class Desire:
+    iri: Term
+    goal: Goal
+    key: Key
+    status: Status
+    urgency: float = DEFAULT_URGENCY
+    deadline: float | None = None  # as a timestamp
+    basis: tuple[Triple, ...] | None = None  # what `when` matched, once this process has looked
+    unsure: bool = False  # `when` or `achieved` met a conflict or a bad value
+
+    # The fields below are stored as eng:state.
+    wanted: bool = True  # `when` held when last seen
+    met: bool = False  # `achieved` did
+    ending: str | None = None  # the status it gets once its intention has been wound up
+    because: Json | None = None  # what ended it from outside
+    lapsed: bool = False  # since it ended, `when` has been false or `achieved` has stopped holding
+    standing: bool = False
+    progress: Progress | None = None
+    parents: list[Term] = field(default_factory=list)  # desires whose task waits for it
+    only_for_parents: bool = False
+    tried: dict[str, str] = field(default_factory=dict)  # why each option failed
+    rejected: dict[str, Term] = field(default_factory=dict)  # the word that removed each option
+    choice: Json | None = None  # a judgement that has not been acted on
+    proposal: Json | None = None  # what waits for approval
+    memory: Json | None = None  # of its workspace
+    waited_on: str | None = None  # the question that a model chose to wait on
+    retry: Term | None = None  # a word that the next run acts on
+
+    @property
+    def bindings(self) -> Bindings:
+        return bindings_for(self.goal, self.key)
+
+    @property
+    def things(self) -> list[Term]:
+        bindings = self.bindings
+        return [bindings[name] for name in self.goal.for_each]
+
+    def state(self) -> Json:
+        changed = {name: value for name in _STORED if (value := getattr(self, name))}
+        if self.progress:
+            changed["progress"] = asdict(self.progress)
+        return changed if self.wanted else {**changed, "wanted": False}
+
+    def restore(self, state: Json) -> None:
+        vars(self).update(state)
+        self.progress = Progress.from_json(state["progress"]) if "progress" in state else None
+
+
+_FIELDS = list(Desire.__dataclass_fields__)
+_STORED = _FIELDS[_FIELDS.index("wanted") + 1 :]

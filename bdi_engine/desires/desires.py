@@ -1,0 +1,230 @@
+"""The agent's desires: in the record, and in the order in which they are served."""
+
+import heapq
+import math
+from collections.abc import Collection, Iterable, Iterator
+from datetime import tzinfo
+from functools import lru_cache
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.definition.versions import Versions
+from bdi_engine.desires.desire import Desire, Json, Key
+from bdi_engine.desires.evidence import beliefs_in
+from bdi_engine.desires.log import RunLog
+from bdi_engine.desires.marks import TURN, Marks, mark
+from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_Place = tuple[float, float, list[str], str]
+
+
+def tracked(goal: Goal) -> Term:
+    """Marks the desires whose `when` and `achieved` still matter."""
+    return mark("tracked", goal.iri)
+
+
+def may_recur(desire: Desire) -> bool:
+    """Whether an ended desire's goal can ever be taken up for the same thing again."""
+    return desire.goal.repeats or not (desire.status is Status.ACHIEVED or desire.standing)
+
+
+@lru_cache(maxsize=256)
+def _watches_desires(goals: tuple[Goal, ...]) -> bool:
+    plans = [plan for goal in goals for plan in goal.plans]
+    tasks = [task for plan in plans for step in plan.tasks for task in (step, step.undo) if task]
+    patterns = [
+        *(p for g in goals for p in (g.when, g.achieved)),
+        *(p.context for p in plans),
+        *(t.wait_for for t in tasks),
+    ]
+    return any(name in DESIRE_PROPERTIES for pattern in patterns if pattern for name, _ in pattern.predicates)
+
+
+class Desires:
+    def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo) -> None:
+        self.beliefs = beliefs
+        self.record = record = beliefs.record
+        self.versions = versions
+        self.marks = Marks(record)
+        self.log = RunLog()
+        self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
+        self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
+        self._setting = Setting(WorldAndDesires(beliefs.world, record.graph), record.now, zone)
+        self._desires: dict[Term, Desire] = {}
+        self._touched: dict[Term, Desire] = {}
+        self._queue: list[tuple[_Place, Term]] = []
+        self._places: dict[Term, _Place] = {}
+
+    @property
+    def setting(self) -> Setting:
+        if self._setting.now != self.record.now:
+            self._setting = Setting(self._setting.world, self.record.now, self._setting.zone)
+        return self._setting
+
+    def get(self, iri: Term) -> Desire:
+        if iri not in self._desires:
+            record = self.record
+            evidence, goal_iri = record.data(iri, ENG.evidence), record.get(iri, ENG.goal)
+            goal = self.goals.get(goal_iri)
+            if goal is None or len(goal.for_each) != len(evidence["key"]):
+                goal = self.versions[record.get(iri, ENG.definition)].goals[goal_iri]
+            status = Status(text_of(record.get(iri, ENG.status)))
+            desire = Desire(iri, goal, tuple(evidence["key"]), status, evidence["urgency"], evidence.get("deadline"))
+            desire.restore(record.data(iri, ENG.state) or {})
+            self._desires[iri] = desire
+        return self.touch(self._desires[iri])
+
+    def touch(self, desire: Desire) -> Desire:
+        """Its state is written at the next `save`."""
+        self._touched[desire.iri] = desire
+        return desire
+
+    def save(self) -> None:
+        for desire in self._touched.values():
+            state = desire.state()
+            self.record.graph.replace(desire.iri, ENG.state, *([json_literal(state)] if state else []))
+        self._touched = {}
+
+    def latest(self, goal: Goal, key: Key) -> Desire | None:
+        return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
+
+    def latest_iri(self, goal: Goal, key: Key) -> Term | None:
+        first = self._first(goal, key)
+        return (self.record.index.value(first, ENG.latest) or first) if self.record.graph.describe(first) else None
+
+    def about(self, thing: Term) -> Iterator[Desire]:
+        return map(self.get, sorted(self.record.graph.subjects(ENG.isFor, thing)))
+
+    def with_status(self, status: Status) -> Iterator[Term]:
+        return self.record.graph.subjects(ENG.status, status.term)
+
+    def count(self, status: Status) -> int:
+        return int(self.record.header["counts"].get(status, 0))
+
+    def plan_of(self, desire: Desire) -> Plan:
+        """The plan of its intention, as it was written when that began."""
+        assert desire.progress
+        return self.versions[desire.progress.version].plan(desire.goal.iri, desire.progress.plan)
+
+    def is_current(self, desire: Desire) -> bool:
+        return self.goals.get(desire.goal.iri) is desire.goal
+
+    def form(self, desire: Desire, evidence: Json, reason: str, version: Term | None = None) -> Desire:
+        """Record a new desire, and give it its IRI."""
+        record, goal = self.record, desire.goal
+        desire.iri = first = self._first(goal, desire.key)
+        if record.graph.describe(first):
+            desire.iri = f"{first[:-1]}-{record.count('recurrence')}>"
+            record.index.replace(first, ENG.latest, desire.iri)
+        else:
+            record.index.create(first, {})
+        motives = beliefs_in(evidence)
+        newest = max(map(self.beliefs.ledger.belief, motives), key=lambda belief: belief.state.sequence, default=None)
+        evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
+        description: Description = {
+            RDF.type: (BDI.Desire,),
+            ENG.goal: (goal.iri,),
+            ENG.status: (desire.status.term,),
+            ENG.since: (record.now_literal,),
+            ENG.definition: (version or record.header["definition"],),
+            ENG.evidence: (
+                json_literal(evidence if desire.deadline is None else {**evidence, "deadline": desire.deadline}),
+            ),
+            BDI.isGeneratedBy: (record.shared_process(BDI.DesireProcess, reason, newest and newest.state.iri),),
+            BDI.hasValidity: (record.interval(record.now),),
+        }
+        if desire.key:
+            description[ENG.isFor] = tuple(dict.fromkeys(desire.key))
+        if motives:
+            description[BDI.isMotivatedBy] = motives
+        record.graph.create(desire.iri, description)
+        record.count(desire.status)
+        if self._announces:
+            shown = [
+                (name, value) for name, stored in DESIRE_PROPERTIES.items() for value in description.get(stored, ())
+            ]
+            self.beliefs.news.add([((desire.iri, name, value), True) for name, value in shown])
+        self._desires[desire.iri] = self.log.desires[desire.iri] = self.touch(desire)
+        self.wait(desire, [TURN])
+        return desire
+
+    def set_status(self, desire: Desire, status: Status, *, provisional: bool = False) -> None:
+        """A provisional status is what a crash would leave. Patterns hear nothing of it."""
+        record = self.record
+        counts = record.header["counts"]
+        counts[text_of(record.get(desire.iri, ENG.status))] -= 1
+        record.count(status)
+        if status is not desire.status and not provisional:
+            if self._announces:
+                before = [
+                    (desire.iri, ENG.status, desire.status.term),
+                    (desire.iri, ENG.since, record.get(desire.iri, ENG.since)),
+                ]
+                after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
+                self.beliefs.news.add([*((old, False) for old in before), *((new, True) for new in after)])
+            record.graph.replace(desire.iri, ENG.since, record.now_literal)
+            desire.status = status
+            self.log.desires[desire.iri] = desire
+        record.graph.replace(desire.iri, ENG.status, status.term)
+
+    def end(self, desire: Desire, status: Status, outcome: str) -> None:
+        record = self.record
+        self.set_status(desire, status)
+        record.close(desire.iri)
+        record.graph.add((desire.iri, ENG.outcome, literal(outcome)))
+        reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
+        record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process(BDI.DesireProcess, reason, None)))
+        desire.lapsed = status is Status.DROPPED
+        desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None
+        if status is not Status.FAILED:
+            desire.progress, desire.wanted, desire.met, desire.tried = None, True, False, {}
+        self.wait(desire, [])
+        for parent in map(self.get, desire.parents):
+            if not parent.status.ended:
+                self.enqueue(parent)
+        desire.parents = []
+
+    def wait(self, desire: Desire, labels: Iterable[Term], values: Collection[Term] = ()) -> None:
+        """Say what alone can move a desire, beside its goal's own conditions."""
+        if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
+            self.marks.set(desire.iri, list(labels), ())
+        else:
+            parts = desire.key if len(desire.key) > 1 else ()
+            self.marks.set(desire.iri, [tracked(desire.goal), *labels], [*parts, *values])
+        if TURN not in self.marks.of(desire.iri):
+            self.dequeue(desire)
+        self.touch(desire)
+
+    def enqueue(self, desire: Desire) -> None:
+        self.marks.add(desire.iri, TURN)
+        deadline = math.inf if desire.deadline is None else desire.deadline
+        place = (-desire.urgency, deadline, [text_of(thing) for thing in desire.things], desire.goal.iri)
+        if self._places.get(desire.iri) != place:
+            self._places[desire.iri] = place
+            heapq.heappush(self._queue, (place, desire.iri))
+
+    def dequeue(self, desire: Desire) -> None:
+        self._places.pop(desire.iri, None)
+
+    def is_queued(self, iri: Term) -> bool:
+        return iri in self._places
+
+    @property
+    def queue_length(self) -> int:
+        return len(self._places)
+
+    def next(self) -> Desire | None:
+        while self._queue:
+            place, iri = heapq.heappop(self._queue)
+            if self._places.get(iri) == place:
+                del self._places[iri]
+                return self.get(iri)
+        return None
+
+    def _first(self, goal: Goal, key: Key) -> Term:
+        return self.record.node(f"desire-{digest(goal.iri, *key)}")

@@ -1,0 +1,62 @@
+"""What a pattern matched or stopped at, in the form that the record keeps for explanations."""
+
+from collections.abc import Iterable, Sequence
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.desires.desire import Json
+from bdi_engine.rdf.patterns.pattern import Solution, Stop
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tree import Atom, Filter
+from bdi_engine.rdf.terms import Term, Triple, canonical
+
+MOST_STATEMENTS = 500
+
+
+def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | None]]:
+    """Each statement as it was given, followed by the belief that it holds by (None for background)."""
+    rows: list[list[Term | None]] = []
+    for statement in statements:
+        belief = beliefs.support(statement)
+        rows.append([*belief.as_given(statement), belief.iri] if belief else [*beliefs.as_given(statement), None])
+    return rows
+
+
+def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
+    """The first solution's values, and the statements of all, the first's first."""
+    statements = list(dict.fromkeys(statement for solution in solutions for statement in solution.statements))
+    evidence = {"values": solutions[0].named, "statements": cited(beliefs, statements[:MOST_STATEMENTS])}
+    if len(solutions) > 1:
+        return {
+            **evidence,
+            "solutions": len(solutions),
+            "own": len(set(solutions[0].statements)),
+            "all": len(statements),
+        }
+    return {**evidence, "all": len(statements)} if len(statements) > MOST_STATEMENTS else evidence
+
+
+def beliefs_in(evidence: Json) -> dict[Term, None]:
+    return {belief: None for *_, belief in evidence["statements"] if belief}
+
+
+def forms_in(evidence: Json) -> dict[Term, Term]:
+    return {canonical(form): form for _, _, form, _ in evidence["statements"] if canonical(form) != form}
+
+
+def stop_of(beliefs: Beliefs, stop: Stop | None) -> Json | None:
+    """`part` is the SPARQL that no row got past, with full IRIs; `atom` its three slots, if it is a triple pattern."""
+    if stop is None:
+        return None
+    element = stop.element
+    return {
+        **evidence_of(beliefs, [stop.reached]),
+        "part": sparql(element),
+        "text": element.text if isinstance(element, Filter) else None,
+        "atom": [
+            stop.reached.bindings.get(slot, slot)
+            for slot in (element.subject, sparql(element.predicate), element.value)
+        ]
+        if isinstance(element, Atom)
+        else None,
+        "obstacles": cited(beliefs, stop.obstacles[:MOST_STATEMENTS]),
+    }

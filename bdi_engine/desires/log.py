@@ -1,0 +1,27 @@
+"""What happened in one run."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.desire import Desire, Key
+from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.terms import Term
+
+
+class CallMade(NamedTuple):
+    desire: Desire
+    name: str
+    arguments: dict[str, Term]
+
+
+@dataclass
+class RunLog:
+    desires: dict[Term, Desire] = field(default_factory=dict)  # those that formed, moved or ended
+    plans: dict[Term, Plan] = field(default_factory=dict)  # the last that each took up
+    calls: list[CallMade] = field(default_factory=list)
+    held_back: dict[tuple[Goal, Key], Desire] = field(default_factory=dict)  # with the desire that went before
+    bad_values: dict[BadValue, Goal] = field(default_factory=dict)
+    model_faults: dict[Desire, str] = field(default_factory=dict)
+    warnings: list[tuple[Desire, str]] = field(default_factory=list)
+    restless: dict[Goal, None] = field(default_factory=dict)  # stopped, because they never come to rest

@@ -1,0 +1,248 @@
+"""From what changed to the desires that it can form, end or wake. The work follows the change, not the world."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, Key, key_in
+from bdi_engine.desires.desires import Desires, tracked
+from bdi_engine.desires.marks import CHANGE, TURN, mark
+from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.terms import Term, json_literal
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.vocabulary import ENG, Status
+
+
+def stopped_in(plan: Plan, depth: int) -> Term:
+    """Marks a desire for which a plan's context let a row pass so many steps. All of them: the plan applied."""
+    return mark("context", plan.iri, depth)
+
+
+class Noticing:
+    def __init__(self, desires: Desires, alarms: Agenda) -> None:
+        self._desires = desires
+        self._marks = desires.marks
+        self._header = desires.record.header
+        self._alarms = alarms
+        self.conditions = Conditions(desires, alarms)
+
+    def begin_run(self) -> None:
+        """Take up what earlier runs left, and what loads and the clock have brought since."""
+        due = self._alarms.take()
+        self.notice()
+        for goal_iri, seeds in _grouped(due).items():
+            goal = self._desires.goals.get(goal_iri)
+            if goal is None:
+                self._wake(self._marks.holders(mark("tracked", goal_iri)))
+                continue
+            both = self._desires.setting
+            self._consider(goal, seeds)
+            self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
+        self._wake(self._marks.holders(TURN))
+        self.notice()
+
+    def end_run(self) -> None:
+        """Keep the run's bad values for `status`. Every run looks at them again, so the list is always whole."""
+        values = [[*value, goal.iri] for value, goal in self._desires.log.bad_values.items()]
+        self._desires.record.index.replace(ENG.lastRun, ENG.badValues, *([json_literal(values)] if values else []))
+
+    def notice(self, cause: Desire | None = None) -> None:
+        self.conditions.cause = cause
+        while (delta := self._desires.beliefs.news.take()) is None or len(delta):
+            if self._marks.count(CHANGE):
+                self._header["questions_stirred"] = True
+            if delta is None:
+                self._survey()
+            else:
+                self.conditions.restlessness.follow(delta)
+                self._follow(delta)
+        self.conditions.cause = None
+
+    def note_lapses(self, delta: Delta) -> None:
+        """After a load. The next run sees only the net change, and would miss a `when` that was false in between."""
+        both = self._both(delta)
+        for goal in self._desires.goals.values():
+            if self._marks.count(tracked(goal)):
+                for pattern, given in ((goal.when, ()), (goal.achieved, goal.for_each)):
+                    seeds = pattern.seeds(both, delta, gains=False, given=frozenset(given)) if pattern else ()
+                    for iri in self._find(goal, pattern, both, seeds, [tracked(goal)]):
+                        self.conditions.check_lapse(self._desires.get(iri))
+
+    def reconsider(self, ended: Desire) -> None:
+        """Changes were not held against a desire while it acted, and its goal may be wanted again already."""
+        self.conditions.cause = ended
+        self.conditions.examine(ended.goal, ended.key)
+        self.notice(ended)
+
+    def wake_holders(self, label: Term) -> None:
+        self._wake(self._marks.holders(label))
+
+    def watch(self, desire: Desire, pattern: Pattern) -> tuple[Term, list[Term]]:
+        """The mark and the values by which changes find a desire whose task waits for a pattern."""
+        progress = desire.progress
+        assert progress
+        given = sorted(pattern.variables.intersection(progress.bindings))
+        step = progress.step if progress.undoing is None else progress.completed[progress.undoing].step
+        place = [progress.version, desire.goal.iri, progress.plan, step, progress.undoing is not None, given]
+        label = mark(str(place))
+        self._header.setdefault("waits", {})[label] = place
+        return label, [progress.bindings[name] for name in given]
+
+    def _survey(self) -> None:
+        self._alarms.clear()
+        desires, conditions = self._desires, self.conditions
+        known = {
+            iri
+            for status in Status
+            if not status.ended and desires.count(status)
+            for iri in desires.with_status(status)
+        }
+        known.update(iri for goal in desires.goals.values() for iri in self._marks.holders(tracked(goal)))
+        examined = {(goal, key) for goal in desires.goals.values() for key in self._consider(goal, [{}], whole=True)}
+        for desire in map(desires.get, sorted(known)):
+            if not desires.is_current(desire) and not desire.status.ended and not desire.progress:
+                if not desire.parents:
+                    desires.end(desire, Status.DROPPED, "its goal is no longer in the agent file")
+            elif (desire.goal, desire.key) not in examined:
+                conditions.examine(desire.goal, desire.key)
+        self._wake(known)
+
+    def _both(self, delta: Delta) -> Setting:
+        setting, removed = self._desires.setting, delta.triples(added=False)
+        return setting.over(Patched(setting.world, removed)) if removed else setting
+
+    def _follow(self, delta: Delta) -> None:
+        both, predicates = self._both(delta), delta.predicates
+        for goal in self._desires.goals.values():
+            self._follow_conditions(goal, both, delta, predicates)
+            for plan in goal.plans:
+                if plan.context.touched_by(predicates):
+                    self._follow_context(goal, plan, both, delta)
+        for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
+            if not self._marks.count(label):
+                del self._header["waits"][label]
+                continue
+            task = self._desires.versions[version].plan(goal_iri, plan_iri).tasks[step]
+            pattern = (task.undo if undoing and task.undo else task).wait_for
+            if pattern and pattern.touched_by(predicates):
+                seeds = pattern.seeds(both, delta, gains=True, given=frozenset(given))
+                self._wake(self._find(None, pattern, both, seeds, [label], frozenset(given)))
+
+    def _follow_conditions(self, goal: Goal, both: Setting, delta: Delta, predicates: set[Term]) -> None:
+        names = frozenset(goal.for_each)
+        gained: list[Bindings] = []
+        shaken: set[Term] = set()
+        if goal.when and goal.when.touched_by(predicates):
+            gained += goal.when.seeds(both, delta, gains=True)
+            shaken |= self._find(goal, goal.when, both, goal.when.seeds(both, delta, gains=False), [tracked(goal)])
+        if goal.achieved and goal.achieved.touched_by(predicates):
+            lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
+            gained += (part for seed in lost for part in goal.achieved.reach(both, seed, names))
+            seeds = chain(lost, goal.achieved.seeds(both, delta, gains=True, given=names))
+            shaken |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
+        examined = self._consider(goal, gained) if gained else ()
+        for desire in map(self._desires.get, sorted(shaken)):
+            if desire.key not in examined and desire.goal is goal:
+                self.conditions.examine(goal, desire.key)
+
+    def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta) -> None:
+        context = plan.context
+        stops = [stopped_in(plan, depth) for depth in range(context.length + 1)]
+        for site in context.sites(frozenset(goal.for_each)) if any(map(self._marks.count, stops)) else ():
+            # More statements can help only those who got as far as this site; fewer matter only where it applied.
+            for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
+                self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+
+    def _consider(self, goal: Goal, seeds: Iterable[Bindings], *, whole: bool = False) -> set[Key]:
+        """Examine every key for which `when` may have a new solution that agrees with a seed. Returns those keys."""
+        if goal.when is None:
+            return set()
+        exact: dict[Key, None] = {}
+        found: dict[Key, dict[frozenset[tuple[str, Term]], Solution]] = defaultdict(dict)
+        for seed in _distinct(seeds):
+            if (key := key_in(goal, seed)) is not None and not whole:
+                exact[key] = None
+                continue
+            for solution in self.conditions.solve(goal, goal.when, seed=seed).solutions:
+                if (key := key_in(goal, solution.bindings)) is not None:
+                    found[key][frozenset(solution.bindings.items())] = solution
+        for key in sorted(exact.keys() | found.keys()):
+            # An open desire's urgency is over all its solutions, and these may be only the new ones.
+            partial = not whole and (
+                key in exact or ((desire := self._desires.latest(goal, key)) and not desire.status.ended)
+            )
+            self.conditions.examine(goal, key, None if partial else list(found[key].values()))
+        return exact.keys() | found.keys()
+
+    def _find(
+        self,
+        goal: Goal | None,
+        pattern: Pattern | None,
+        both: Setting,
+        seeds: Iterable[Bindings],
+        labels: Sequence[Term],
+        names: frozenset[str] | None = None,
+    ) -> set[Term]:
+        """The desires with one of these marks that a seed can concern, and perhaps others.
+
+        The search goes outwards from the seeds. Once that has taken more steps than there are desires with the
+        marks, it is cheaper to return them all.
+        """
+        labels = [label for label in labels if self._marks.count(label)]
+        if not labels:
+            return set()
+        names = frozenset(goal.for_each) if goal else names or frozenset()
+        parts = (part for seed in seeds for part in (pattern.reach(both, seed, names) if pattern else [seed]))
+        found: set[Term] = set()
+        total = sum(map(self._marks.count, labels))
+        for steps, part in enumerate(_distinct(parts)):
+            key = key_in(goal, part) if goal else None
+            if steps > total or (key is None and not part):
+                return {iri for label in labels for iri in self._marks.holders(label)}
+            if goal and key is not None:
+                candidates = [iri] if (iri := self._desires.latest_iri(goal, key)) else []
+            else:
+                candidates = _shortest([self._marks.holders_of_value(value) for value in part.values()])
+            found.update(iri for iri in candidates if any(label in labels for label in self._marks.of(iri)))
+        return found
+
+    def _wake(self, iris: Iterable[Term], *, examine: bool = False) -> None:
+        desires = self._desires
+        for iri in sorted(iris):
+            if desires.is_queued(iri) and not examine:
+                continue
+            desire = desires.get(iri)
+            if examine or (desire.basis is None and not desire.status.ended):
+                self.conditions.examine(desire.goal, desire.key)
+            if (desire.retry or not desire.status.ended) and desire not in self.conditions.acting:
+                desires.enqueue(desire)
+
+
+def _grouped(alarms: list[tuple[Term, Bindings]]) -> dict[Term, list[Bindings]]:
+    seeds = defaultdict(list)
+    for goal, seed in alarms:
+        seeds[goal].append(seed)
+    return seeds
+
+
+def _distinct(seeds: Iterable[Bindings]) -> Iterator[Bindings]:
+    seen = set()
+    for seed in seeds:
+        if (items := frozenset(seed.items())) not in seen:
+            seen.add(items)
+            yield seed
+
+
+def _shortest(lists: list[Iterator[Term]]) -> list[Term]:
+    """The first of these to run out, found without reading the others to their end."""
+    columns: list[list[Term]] = [[] for _ in lists]
+    for row in zip_longest(*lists):
+        if None in row:
+            return columns[row.index(None)]
+        for column, item in zip(columns, row, strict=True):
+            column.append(item)
+    return columns[0]

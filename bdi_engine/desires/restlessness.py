@@ -1,0 +1,55 @@
+"""Finds goals that never come to rest.
+
+A run can only go on for ever by wanting the same thing again and again, or by wanting things that it made itself.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.model import Goal
+from bdi_engine.desires.desire import Desire, Key
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.terms import Term
+
+MOST_ROUNDS = 1000
+
+
+class Lineage(NamedTuple):
+    root: Term  # the desire, caused from outside, that set it all off
+    goals: frozenset[Goal]
+
+
+class Restlessness:
+    """Lives for one run."""
+
+    def __init__(self, beliefs: Beliefs) -> None:
+        self._beliefs = beliefs
+        self._lineages: dict[Term, Lineage] = {}
+        self._rounds: Counter[Term] = Counter()
+        self._world = 0  # a hash of the net change since the run began
+        self._seen: dict[tuple[Goal, Key], Counter[int]] = {}
+
+    def follow(self, delta: Delta) -> None:
+        for added in (True, False):
+            for triple in delta.triples(added=added):
+                self._world ^= hash(triple)
+
+    def stops(self, goal: Goal, key: Key, cause: Desire) -> frozenset[Goal]:
+        """The goals in the loop, if a desire that another's effects would form is one round too many."""
+        lineage = self._lineage(cause)
+        again = (goal, key) in self._seen
+        worlds = self._seen.setdefault((goal, key), Counter())
+        worlds[self._world] += 1
+        if goal not in lineage.goals:
+            return frozenset()
+        if again or not all(map(self._beliefs.was_reported, key)):
+            self._rounds[lineage.root] += 1
+        return lineage.goals if worlds[self._world] > 1 or self._rounds[lineage.root] > MOST_ROUNDS else frozenset()
+
+    def descends(self, desire: Desire, cause: Desire) -> None:
+        root, goals = self._lineage(cause)
+        self._lineages[desire.iri] = Lineage(root, goals | {desire.goal})
+
+    def _lineage(self, desire: Desire) -> Lineage:
+        return self._lineages.get(desire.iri) or Lineage(desire.iri, frozenset([desire.goal]))

@@ -1,0 +1,123 @@
+"""Calls to Python actions. Each is on disk before it starts, and one whose outcome is unknown is never guessed."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from bdi_engine.definition.actions import Action, ActionFailed, results_of
+from bdi_engine.desires.desire import Desire, OpenCall
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.log import CallMade
+from bdi_engine.desires.marks import TURN
+from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, json_literal, literal
+from bdi_engine.record.vocabulary import ENG, Status
+
+BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
+
+
+def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term]) -> dict[str, Term]:
+    given = ((name, bindings.get(f"?{name}")) for name in action.parameters)
+    return {name: forms.get(term, term) for name, term in given if term}
+
+
+def storable(text: str) -> Term:
+    """An exception's message may hold lone surrogates, which are not text."""
+    return literal(text[:2000].encode(errors="replace").decode())
+
+
+class Caller:
+    """With no `commit`, this is a dry run, in which every call succeeds without being made."""
+
+    def __init__(
+        self,
+        desires: Desires,
+        actions: Mapping[str, Action],
+        commit: Callable[[], None] | None,
+        tick: Callable[[], None],
+    ) -> None:
+        self._desires, self._record, self._actions, self._commit = desires, desires.record, actions, commit
+        self._attempted: set[Term] = set()
+        self._tick = tick
+        self.is_real = commit is not None
+        self.has_unsaved_outcome = False
+
+    def prepare(self, name: str, bindings: Bindings, forms: Mapping[Term, Term]) -> tuple[Action, dict[str, Term]]:
+        if name not in self._actions:
+            raise TaskFailed(f"the agent no longer has the action {name}")
+        arguments = arguments_of(self._actions[name], bindings, forms)
+        try:
+            self._python_values(self._actions[name], arguments)
+        except ActionFailed as error:
+            raise TaskFailed(str(error)) from None
+        return self._actions[name], arguments
+
+    def start(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
+        graph = self._record.graph
+        graph.add((call.action, ENG.called, literal(action.name)))
+        graph.add((call.action, ENG.idempotencyKey, literal(call.key)))
+        graph.add((call.action, ENG.arguments, json_literal(arguments)))
+        self._desires.log.calls.append(CallMade(desire, action.name, arguments))
+        if self._commit is None:
+            return {}
+        self._desires.set_status(desire, Status.IN_DOUBT, provisional=True)
+        self._commit()
+        return self._invoke(desire, call, action, arguments)
+
+    def resume(self, desire: Desire, call: OpenCall) -> Bindings:
+        """Go on with a call that was left in doubt."""
+        record = self._record
+        if call.resolution:
+            record.graph.add((call.action, ENG.word, call.resolution["word"]))
+            if not call.resolution["done"]:
+                raise TaskFailed("a person said that the call did not happen")
+            return dict(call.resolution["results"])
+        if record.text(call.action, ENG.outcome) == "started":
+            desire.status = Status.ACTIVE  # patterns never heard of the provisional status
+            self._leave_in_doubt(desire, call, "the program stopped during the call")
+        action = self._actions.get(record.text(call.action, ENG.called) or "")
+        if not (action and action.idempotent and call.idempotent):
+            raise Paused
+        if call.action in self._attempted or self._commit is None:
+            raise Paused([TURN])
+        arguments = record.data(call.action, ENG.arguments)
+        try:
+            self._python_values(action, arguments)
+        except ActionFailed:
+            raise Paused from None  # the action's signature changed, which says nothing of the earlier attempt
+        self._desires.log.calls.append(CallMade(desire, action.name, arguments))
+        self._commit()
+        return self._invoke(desire, call, action, arguments)
+
+    def _python_values(self, action: Action, arguments: dict[str, Term]) -> dict[str, object]:
+        return action.prepare({f"?{name}": term for name, term in arguments.items()}, self._desires.setting.zone)
+
+    def _invoke(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
+        self._attempted.add(call.action)
+        self.has_unsaved_outcome = True
+        waits = list(BACKOFF_SECONDS if call.idempotent else ())
+        while True:
+            try:
+                returned = action.invoke(self._python_values(action, arguments), call.key)
+                break
+            except ActionFailed as error:
+                raise TaskFailed(
+                    f"{action.name} refused: {error}" if str(error) else f"{action.name} refused"
+                ) from None
+            except (Exception, SystemExit) as error:
+                if not waits:
+                    self._leave_in_doubt(desire, call, f"{action.name} raised {type(error).__name__}: {error}")
+                    raise Paused([TURN] if call.idempotent else []) from None
+                time.sleep(waits.pop(0))
+            finally:
+                self._tick()
+        try:
+            return results_of(returned)
+        except ValueError as error:
+            self._leave_in_doubt(desire, call, f"{action.name} returned, but {error}")
+            raise Paused([TURN] if call.idempotent else []) from None
+
+    def _leave_in_doubt(self, desire: Desire, call: OpenCall, reason: str) -> None:
+        self._record.graph.replace(call.action, ENG.outcome, literal("in-doubt"))
+        self._record.graph.replace(call.action, ENG.reason, storable(reason))
+        self._desires.set_status(desire, Status.IN_DOUBT)

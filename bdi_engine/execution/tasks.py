@@ -1,0 +1,208 @@
+"""One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+from uuid import uuid4
+
+from bdi_engine.definition.model import Definition, Task
+from bdi_engine.desires.desire import Desire, OpenCall, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, stop_of
+from bdi_engine.desires.marks import DOUBT
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.execution.calls import Caller, storable
+from bdi_engine.execution.effects import Effects, read_by, values_in
+from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.guardrails.guardrails import Guardrails
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_NO_KEY = str(uuid4())
+
+
+@lru_cache(maxsize=8)
+def guardrails_of(definition: Definition) -> Guardrails:
+    return Guardrails(definition.shapes, definition.prefixes)
+
+
+class Performer:
+    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing."""
+
+    def __init__(
+        self, desires: Desires, noticing: Noticing, caller: Caller, subgoal: Callable[[Desire, Task], bool]
+    ) -> None:
+        self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
+        self._noticing, self._conditions = noticing, noticing.conditions
+        self._caller, self._subgoal = caller, subgoal
+        self._doubts: dict[Term, list[str]] = self._record.header.setdefault("doubts", {})
+        definition = desires.versions.current
+        assert definition
+        self._prefixes = self._record.prefixes()
+        self._guardrails = guardrails_of(definition) if definition.shapes else None
+
+    def perform(self, desire: Desire, task: Task) -> tuple[Term, bool]:
+        """Returns the action, and whether it made a call. Raises Paused or TaskFailed."""
+        progress = desire.progress
+        assert progress
+        try:
+            return self._resume(desire, progress, task) if progress.call else self._begin(desire, progress, task)
+        except TaskFailed as failure:
+            if failure.stop:
+                progress.evidence.append({"stop": failure.stop, "statements": []})
+            action = progress.call.action if progress.call else self._new_action(progress, task)
+            self._conclude(desire, action, "failed", failure.reason)
+            raise
+
+    def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
+        """Whether any of these would set a value that a call in doubt may have set."""
+        doubted = {place for places in self._doubts.values() for place in places}
+        effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
+        return bool(doubted) and any(doubted.intersection(effect.slots(self._beliefs)) for effect in effects)
+
+    def _begin(self, desire: Desire, progress: Progress, task: Task) -> tuple[Term, bool]:
+        if task.wait_for and not progress.has_waited:
+            self._wait(desire, progress, task, task.wait_for)
+        if task.requires and not progress.subgoal:
+            solution = self._first_solution(desire, progress, task.requires)
+            if solution is None:
+                stop = stop_of(self._beliefs, task.requires.stop(self._desires.setting, progress.bindings))
+                raise TaskFailed("what it requires did not hold", stop)
+            if self.blocked_by_doubt((task,), solution.named):
+                raise Paused([DOUBT])
+            self._learn(progress, solution, "requires")
+        standing = self._subgoal(desire, task) if task.subgoal else False
+        try:
+            action = self._act(desire, progress, task)
+        except TaskFailed:
+            progress.left_standing |= standing and not task.may_remain
+            raise
+        return action, standing or task.call is not None
+
+    def _act(self, desire: Desire, progress: Progress, task: Task) -> Term:
+        key = str(uuid4())
+        effects = Effects.of(task, progress.bindings, progress.forms, key, final=False)
+        before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
+        if self.blocked_by_doubt((task,), progress.bindings):
+            raise Paused([DOUBT])
+        self._check(progress, effects, before)
+        if task.call is None:
+            return self._believe(desire, progress, effects, self._new_action(progress, task))
+        function, arguments = self._caller.prepare(task.call, progress.bindings, progress.forms)
+        call = progress.call = OpenCall(self._new_action(progress, task), key, function.idempotent, before)
+        self._doubts[desire.iri] = list(before)
+        return self._after_call(desire, progress, task, self._caller.start(desire, call, function, arguments))
+
+    def _resume(self, desire: Desire, progress: Progress, task: Task) -> tuple[Term, bool]:
+        assert progress.call
+        return self._after_call(desire, progress, task, self._caller.resume(desire, progress.call)), True
+
+    def _wait(self, desire: Desire, progress: Progress, task: Task, pattern: Pattern) -> None:
+        now = self._record.now
+        progress.waiting_since = progress.waiting_since or now.isoformat()
+        if solution := self._first_solution(desire, progress, pattern):
+            progress.has_waited = True
+            self._learn(progress, solution, "waitFor")
+            return
+        if task.timeout:
+            deadline = task.timeout.after(datetime.fromisoformat(progress.waiting_since))
+            if deadline <= now:
+                stop = stop_of(self._beliefs, pattern.stop(self._desires.setting, progress.bindings))
+                raise TaskFailed("what it waited for did not come in time", stop)
+            self._conditions.look_again(desire.goal, desire.key, deadline)
+        label, values = self._noticing.watch(desire, pattern)
+        raise Paused([label], values)
+
+    def _first_solution(self, desire: Desire, progress: Progress, pattern: Pattern) -> Solution | None:
+        """A conflict or a bad value is neither a match nor a miss, so the task waits for it to be mended."""
+        found = self._conditions.solve(desire.goal, pattern, given=progress.bindings)
+        if found.doubts or self._conditions.in_conflict(found.solutions):
+            self._conditions.look_again(desire.goal, desire.key)
+            raise Paused
+        return by_text(found.solutions)[0] if found.solutions else None
+
+    def _learn(self, progress: Progress, solution: Solution, part: str) -> None:
+        evidence = evidence_of(self._beliefs, [solution])
+        progress.bindings = solution.named
+        progress.forms.update(forms_in(evidence))
+        progress.reads.update(read_by(self._beliefs, solution.statements))
+        progress.evidence.append({**evidence, "part": part})
+
+    def _check(self, progress: Progress, effects: Effects, before: dict[str, list[Term]]) -> None:
+        for place, values in before.items():
+            if progress.reads.get(place, values) != values:
+                was, now = (self._words(*terms) or "nothing" for terms in (progress.reads[place], values))
+                raise TaskFailed(f"{self._words(*place.split(' '))} changed from {was} to {now} after it was read")
+        effects.check(self._beliefs, self._prefixes)
+        if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
+            raise TaskFailed(f"it would break a guardrail: {violations[0].message}")
+
+    def _after_call(self, desire: Desire, progress: Progress, task: Task, results: Bindings) -> Term:
+        """The call has happened, so its effects are recorded whatever is wrong with them."""
+        call, beliefs = progress.call, self._beliefs
+        assert call
+        awaited = Effects.of(task, progress.bindings, progress.forms, call.key, final=False).awaited
+        progress.forms.update({canonical(term): term for term in results.values() if canonical(term) != term})
+        progress.bindings = {**{name: canonical(term) for name, term in results.items()}, **progress.bindings}
+        if results:
+            self._record.graph.add((call.action, ENG.results, json_literal(results)))
+        effects = Effects.of(task, progress.bindings, progress.forms, call.key, final=True)
+        remarks = []
+        if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - progress.bindings.keys()):
+            remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
+        for triple in effects.impossible(beliefs):
+            effects.asserts.remove(triple)
+            remarks.append(f"{self._words(*triple)} cannot be a statement of the world, and is not believed")
+        overtaken = [place for place, values in call.before.items() if values_in(beliefs, place) != values]
+        for s, p, o in effects.asserts:
+            if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
+                standing = values_in(beliefs, f"{s} {p}")
+                self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
+                remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
+        effects.leave_out(overtaken)
+        if awaited and self._guardrails and self._caller.is_real:
+            violations = effects.violations(beliefs, self._guardrails)
+            remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
+        self._desires.log.warnings += [(desire, remark) for remark in remarks]
+        return self._believe(desire, progress, effects, call.action, "; ".join(remarks))
+
+    def _believe(self, desire: Desire, progress: Progress, effects: Effects, action: Term, remark: str = "") -> Term:
+        if effects.asserts or effects.retracts:
+            state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
+            self._record.graph.add((progress.execution, BDI.bringsAbout, state))
+            for place in progress.reads.keys() & effects.slots(self._beliefs):
+                progress.reads[place] = values_in(self._beliefs, place)
+        self._conclude(desire, action, "done", remark)
+        return action
+
+    def _conclude(self, desire: Desire, action: Term, outcome: str, reason: str) -> None:
+        graph = self._record.graph
+        graph.replace(action, ENG.outcome, f'"{outcome}"')
+        graph.replace(action, ENG.reason, *([storable(reason)] if reason else []))
+        if desire.iri in self._doubts:
+            self._record.close(action, BDI.atTime)
+            del self._doubts[desire.iri]
+            self._desires.set_status(desire, Status.ACTIVE)
+            self._noticing.wake_holders(DOUBT)
+
+    def _new_action(self, progress: Progress, task: Task) -> Term:
+        description: Description = {
+            ENG.performs: (task.iri,),
+            BDI.isComponentOf: (progress.execution,),
+            BDI.atTime: (self._record.moment(),),
+            ENG.outcome: (literal("started"),),
+        }
+        if progress.evidence:
+            description[ENG.evidence] = (json_literal(progress.evidence),)
+            if beliefs := {belief: None for evidence in progress.evidence for belief in beliefs_in(evidence)}:
+                description[ENG.restsOn] = beliefs
+        if progress.undoing is not None:
+            description[ENG.undoes] = (progress.completed[progress.undoing].action,)
+        return self._record.create("action", BDI.Action, description)
+
+    def _words(self, *terms: Term) -> str:
+        return " ".join(shorten(term, self._prefixes) for term in terms)

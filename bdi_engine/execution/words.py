@@ -1,0 +1,156 @@
+"""A person's word on a desire. It is recorded at once, and the next run acts on it."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.definition.actions import results_of
+from bdi_engine.definition.model import Plan
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.options import find_options
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.terms import RDF, Term, literal, local_name, text_of
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What was recorded, in a sentence."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Words:
+    def __init__(self, desires: Desires, conditions: Conditions, by: str, reason: str | None) -> None:
+        self._desires, self._conditions, self._record = desires, conditions, desires.record
+        self._by, self._reason = by, reason
+        self._prefixes = desires.record.prefixes()
+
+    def decide(self, thing: str, plan_name: str) -> Recorded:
+        def fits(desire: Desire) -> bool:
+            return any(self._is_called(plan, plan_name) for plan in desire.goal.plans)
+
+        waiting = self._find_all(thing, (Status.UNDECIDED,), "a decision")
+        desire = self._only(thing, [desire for desire in waiting if fits(desire)] or waiting)
+        self._conditions.examine(desire.goal, desire.key)
+        if desire.status.ended:
+            raise InputError(
+                f"{self._title(desire)} no longer waits for a decision: the world has changed. Run the agent."
+            )
+        options = find_options(self._desires, self._conditions, desire)
+        option = next((o for o in options.applicable if self._is_called(o.plan, plan_name)), None)
+        if option is None:
+            names = [o.plan.name for o in options.applicable]
+            fault = (
+                "does not apply now" if fits(desire) else f"is not a plan of this goal{did_you_mean(plan_name, names)}"
+            )
+            raise InputError(f"{printable(plan_name)} {fault}. The options are: {', '.join(names) or 'none'}.")
+        chooser = Chooser(self._desires, self._conditions, None)
+        workspace = chooser.question(desire, options)[0].workspace
+        # A person cites nothing, so their choice stands as long as what they were shown of the thing itself.
+        rests_on = [iri for iri in workspace.beliefs if self._desires.beliefs.held(iri).about in desire.key]
+        word = self._say("decide", desire, option.plan.iri)
+        said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
+        desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
+        return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
+
+    def approve(self, thing: str) -> Recorded:
+        desire = self._with_proposal(thing)
+        assert desire.proposal
+        desire.proposal["word"] = self._say("approve", desire, desire.proposal["plan"])
+        return self._recorded(desire, "is approved")
+
+    def reject(self, thing: str) -> Recorded:
+        desire = self._with_proposal(thing)
+        assert desire.proposal
+        desire.rejected[desire.proposal["option"]] = self._say("reject", desire, desire.proposal["plan"])
+        desire.proposal = desire.choice = None
+        self._desires.set_status(desire, Status.PENDING)
+        return self._recorded(desire, "loses that option, and will be chosen for again")
+
+    def retry(self, thing: str) -> Recorded:
+        found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
+        # A failed subgoal is tried again through the desire that needed it.
+        desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
+        desire.retry = self._say("retry", desire)
+        return self._recorded(desire, "will be tried again")
+
+    def resolve(self, thing: str, done: bool, results: Mapping[str, object] | None) -> Recorded:
+        desire = self._only(thing, self._find_all(thing, (Status.IN_DOUBT,), "a call to be resolved"))
+        progress = desire.progress
+        assert progress
+        assert progress.call
+        try:
+            values = results_of(results)
+        except ValueError as error:
+            raise InputError(f"These results cannot be recorded: {error}.") from None
+        if values and not done:
+            raise InputError("A call that did not happen has no results.")
+        task = progress.task(self._desires.plan_of(desire))
+        needed = sorted(task.asserts.reads - progress.bindings.keys() - values.keys()) if task and task.asserts else []
+        if needed and (unknown := sorted(values.keys() - (task.asserts.reads if task and task.asserts else set()))):
+            hint = did_you_mean(unknown[0], needed).replace("?", "", 1)
+            if hint:
+                raise InputError(f"The task has no use for {unknown[0][1:]}{hint}.")
+        progress.call.resolution = {"done": done, "results": values, "word": self._say("resolve", desire)}
+        missing = f", without {', '.join(name[1:] for name in needed)}" if done and needed else ""
+        return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
+
+    def _with_proposal(self, thing: str) -> Desire:
+        return self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
+
+    def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
+        desires, thing = self._desires, find_thing(self._record, name)
+        if self._record.graph.value(thing, RDF.type) == BDI.Desire:
+            candidates = [desires.get(thing)]
+        elif thing in desires.goals:
+            iris = (iri for status in statuses for iri in desires.with_status(status))
+            candidates = [desires.get(iri) for iri in iris if self._record.get(iri, ENG.goal) == thing]
+        else:
+            candidates = list(desires.about(thing))
+        candidates = [desire for desire in candidates if desires.latest_iri(desire.goal, desire.key) == desire.iri]
+        if found := [desire for desire in candidates if desire.status in statuses]:
+            return found
+        states = "; ".join(f"{self._title(desire)} is {desire.status}" for desire in candidates[:5])
+        raise InputError(f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}.")
+
+    def _only(self, name: str, found: list[Desire]) -> Desire:
+        if len(found) > 1:
+            listed = "".join(f"\n  {local_name(desire.iri)}  {self._title(desire)}" for desire in found[:20])
+            raise InputError(f"{printable(name)} could mean any of these desires. Give one by its name:{listed}")
+        return found[0]
+
+    def _is_called(self, plan: Plan, name: str) -> bool:
+        full = re.sub(r"^<|>$", "", name)
+        return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
+
+    def _say(self, verb: str, desire: Desire, plan: Term | None = None) -> Term:
+        description: Description = {
+            ENG.verb: (literal(verb),),
+            ENG.decider: (literal(self._by),),
+            ENG.concerns: (desire.iri,),
+            BDI.atTime: (self._record.moment(),),
+        }
+        if plan:
+            description[ENG.choice] = (plan,)
+        if self._reason:
+            description[ENG.reason] = (literal(self._reason),)
+        self._desires.marks.add(desire.iri, TURN)
+        return self._record.create("word", ENG.Word, description)
+
+    def _title(self, desire: Desire) -> str:
+        things = ", ".join(shorten(thing, self._prefixes) for thing in desire.things)
+        return f"'{printable(desire.goal.label)}'" + (f" for {things}" if things else "")
+
+    def _recorded(self, desire: Desire, what: str) -> Recorded:
+        return Recorded(f"{self._title(desire)} {printable(what)}. The next run acts on this.")

@@ -1,0 +1,148 @@
+"""One agent's store while it is open. Each operation on it happens whole, or not at all."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.model import AgentFile
+from bdi_engine.definition.versions import Versions
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.rdf.store import Store
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.clock import Clock
+from bdi_engine.record.folder import holds_store, open_store, remove_store
+from bdi_engine.record.record import Record, digest
+
+
+class Mind:
+    def __init__(self, folder: Path | None, clock: Clock, agent_file: AgentFile | None, file_name: str) -> None:
+        self.clock = clock
+        self.folder = folder
+        self.is_new = folder is not None and not holds_store(folder)
+        self.store = open_store(folder) if folder else Store()
+        self._agent_file, self._file_name = agent_file, file_name
+        self._lock = threading.RLock()
+        self._busy = self._closed = self.rehearsing = False
+        self._forget_the_uncommitted()
+
+    def _forget_the_uncommitted(self) -> None:
+        self.store.rollback()
+        self.record = Record(self.store, self.clock.now())
+        self.versions = Versions(self.record)
+        self.beliefs = Beliefs(self.record, self.clock.zone)
+        self._alarms = Agenda(self.record, "desires")
+        self._file_is_installed = self._agent_file is None
+
+    def check_owner(self) -> None:
+        if self._agent_file:
+            self.versions.check_owner(self._agent_file.definition)
+
+    @contextmanager
+    def writing(self, *, keep: bool = True) -> Iterator[None]:
+        """Commits at the end. Without `keep`, nothing may be committed meanwhile."""
+        with self._operation():
+            self.record.now = self.clock.now_for_writing(self.record.clock)
+            self._begin()
+            yield
+            if keep and not self.rehearsing:
+                self.commit()
+            else:
+                self.desires.save()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Operations build on each other, and nothing is committed."""
+        with self._lock:
+            self.rehearsing = True
+            try:
+                yield
+            finally:
+                self.rehearsing = False
+                self._forget_the_uncommitted()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The world is as it is now, even if beliefs have expired since the last write."""
+        with self._operation():
+            self.record.now = max(self.clock.now(), self.record.clock or self.clock.now())
+            if not self._file_is_installed and not self.rehearsing:
+                self._begin()
+                self.commit()
+            self._begin()
+            yield
+
+    def commit(self, durable: bool = False) -> None:
+        self.desires.save()
+        self.record.commit(durable=durable)
+
+    def tick(self) -> None:
+        """Let the real clock move on during a run. A second at a time, so that what happens together shares its times."""
+        if ((now := self.clock.now()) - self.record.now).total_seconds() >= 1:
+            self.record.now = now
+            self.beliefs.catch_up()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+            written = self.store.was_written
+            if written:
+                self.store.flush()
+            self.store.close()
+            if self.is_new and self.folder and not written:
+                remove_store(self.folder)
+
+    @contextmanager
+    def _operation(self) -> Iterator[None]:
+        if not self._lock.acquire(blocking=not self._busy):
+            raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
+        try:
+            if self._closed or self._busy:
+                raise (
+                    StoreError("The agent is closed.")
+                    if self._closed
+                    else BdiError("An action cannot use its own agent.")
+                )
+            self._busy = True
+            try:
+                yield
+            except BaseException:
+                self._forget_the_uncommitted()
+                raise
+            else:
+                if not self.rehearsing:
+                    self._drop_leftovers()
+            finally:
+                self._busy = False
+        finally:
+            self._lock.release()
+
+    def _drop_leftovers(self) -> None:
+        """Reading can set alarms and expire beliefs, which is not for keeping."""
+        self.record.gather()
+        if self.store.uncommitted_subjects:
+            self._forget_the_uncommitted()
+
+    def _begin(self) -> None:
+        """Bring in the agent file and the passing of time."""
+        if self._agent_file and not self._file_is_installed:
+            self._install(self._agent_file)
+        self.beliefs.catch_up()
+        self.desires = Desires(self.beliefs, self.versions, self.clock.zone)
+        self.noticing = Noticing(self.desires, self._alarms)
+
+    def _install(self, file: AgentFile) -> None:
+        header = self.record.header
+        changed = self.versions.install(file.definition, self._file_name)
+        background = digest(*sorted(map(" ".join, file.background)))
+        zone = str(self.clock.zone)
+        if changed or header.get("background") != background or header.get("zone") != zone:
+            header.update(background=background, zone=zone)
+            self.beliefs.news.add_everything()
+            self.beliefs.set_background(file.background, file.definition.rules)
+        self._file_is_installed = True

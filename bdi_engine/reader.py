@@ -1,0 +1,131 @@
+"""The questions that can be put to an agent. None of them changes its store."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, get_args
+
+import pyoxigraph as ox
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.exporting import What, current_statements, past_statements
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.beliefs.sources import Source
+from bdi_engine.errors import InputError
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.formats import FORMATS, format_named, format_of
+from bdi_engine.rdf.results import Results
+from bdi_engine.rdf.terms import Triple, time_literal
+from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
+from bdi_engine.record.backup import backup_quads, record_quads, with_world
+from bdi_engine.record.clock import Time
+from bdi_engine.record.querying import Scope, run_query
+from bdi_engine.record.questions import find_question
+from bdi_engine.record.validation import Validation, validate_store
+
+
+class Reader:
+    def __init__(self, mind: Mind) -> None:
+        self._mind = mind
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """Those that names and queries may use: the agent file's, then those of loaded files."""
+        with self._mind.reading():
+            return self._mind.record.prefixes()
+
+    def query(
+        self, sparql: str, *, scope: Scope = "all", at: Time | None = None, known_at: Time | None = None
+    ) -> Results:
+        """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
+        with self._mind.reading():
+            return self._query(sparql, scope, at, known_at, {})
+
+    def ask(self, question: str, **parameters: str) -> Results:
+        """Answer a competency question, by its name or number. Parameters are things, or times."""
+        found, mind = find_question(question), self._mind
+        with mind.reading():
+            bindings = {}
+            for name, value in parameters.items():
+                if name not in found.parameters:
+                    known = ", ".join(found.parameters) or "none"
+                    raise InputError(f"The question {found.name} has no parameter {name}. It has: {known}.")
+                moment = mind.clock.time(value) if name == "time" else None
+                bindings[name] = time_literal(moment) if moment else find_thing(mind.record, value)
+            return self._query(found.text, "all", None, None, bindings)
+
+    def export(
+        self,
+        target: str | os.PathLike[str] | BinaryIO | None = None,
+        *,
+        what: What = "world",
+        format: str | None = None,
+        inferred: bool = False,
+        at: Time | None = None,
+        known_at: Time | None = None,
+    ) -> str | None:
+        """Write RDF to a file or a stream or, with no target, return it. The format follows the file's name."""
+        if what not in get_args(What):
+            raise InputError(f"{what} cannot be exported. Choose from: {', '.join(get_args(What))}.")
+        path = Path(target) if isinstance(target, str | os.PathLike) else None
+        name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
+        with self._mind.reading():
+            quads, prefixes = self._exported(what, name, inferred, at, known_at), self._mind.record.prefixes()
+            if path:
+                with replace_file(path) as stream:
+                    write_rdf(quads, name, prefixes, stream)
+                return None
+            memory = io.BytesIO()
+            write_rdf(quads, name, prefixes, memory if target is None else target)  # type: ignore[arg-type]
+            return memory.getvalue().decode() if target is None else None
+
+    def validate(self) -> Validation:
+        """Check the record against the shapes and the competency questions."""
+        mind = self._mind
+        with mind.reading():
+            return validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
+
+    def sources(self) -> list[Source]:
+        with self._mind.reading():
+            return self._mind.beliefs.sources.all()
+
+    def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
+        clock = self._mind.clock
+        known, true = clock.time(known_at), clock.time(at)
+        time = true or known
+        return (time, self._mind.beliefs.world_at(time, known)) if time else None
+
+    def _query(
+        self, sparql: str, scope: Scope, at: Time | None, known_at: Time | None, bindings: Mapping[str, str]
+    ) -> Results:
+        mind = self._mind
+        store: ox.Store = mind.store.oxigraph
+        now = mind.clock.now()
+        if past := self._past(at, known_at):
+            now, store = past[0], with_world(store, past[1], record=scope != "world")
+        elif mind.record.world.has_changes:
+            store = with_world(store, mind.record.world.match(None, None, None), record=scope != "world")
+        prefixes = mind.record.prefixes()
+        return run_query(store, sparql, prefixes, scope=scope, now=now, zone=mind.clock.zone, bindings=bindings)
+
+    def _exported(
+        self, what: What, name: str, inferred: bool, at: Time | None, known_at: Time | None
+    ) -> Iterator[Quad]:
+        mind = self._mind
+        if what in ("record", "all"):
+            if at or known_at or inferred:
+                raise InputError(
+                    "--at, --known-at and --inferred are for the world and effects. The record holds all times."
+                )
+            if what == "all" and name not in ("trig", "nquads"):
+                raise InputError("A backup has named graphs. Write it as TriG (.trig) or N-Quads (.nq).")
+            if what == "all":
+                return backup_quads(mind.store.oxigraph)
+            return record_quads(mind.store.oxigraph, with_beliefs=FORMATS[name].has_graphs)
+        past = self._past(at, known_at)
+        statements: Iterable[Triple] = (
+            past_statements(past[1], what, inferred) if past else current_statements(mind.beliefs, what, inferred)
+        )
+        return ((*statement, None) for statement in sorted(statements))

@@ -1,0 +1,62 @@
+"""The agent's clock, and times as people give them."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import TypeAlias
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import time_text
+
+Time: TypeAlias = str | date | datetime
+
+_DRIFT = timedelta(minutes=5)  # how far a machine's clock may be set back before it counts as a fault
+
+
+def zone_named(name: str | tzinfo) -> tzinfo:
+    if isinstance(name, tzinfo):
+        return name
+    try:
+        if name[:1] in ("+", "-"):
+            return datetime.strptime(name, "%z").tzinfo or UTC
+        return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        hint = did_you_mean(name, available_timezones())
+        raise InputError(
+            f"{printable(name)} is not a time zone{hint}. Give a name such as Europe/Rome, or +02:00."
+        ) from None
+
+
+class Clock:
+    """The real time, unless it is held still."""
+
+    def __init__(self, zone: str | tzinfo = UTC, held: Time | None = None) -> None:
+        self.zone = zone_named(zone)
+        self.held = self.time(held)
+
+    def time(self, given: Time | None) -> datetime | None:
+        """In UTC. A date is its midnight, and a time with no zone is in the agent's."""
+        if given is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(given.strip().upper()) if isinstance(given, str) else given
+            moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+            return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise InputError(
+                f"{printable(str(given))} is not a time. Write 2026-05-15 or 2026-05-15T09:00:00Z."
+            ) from None
+
+    def now(self) -> datetime:
+        return self.held or datetime.now(UTC)
+
+    def now_for_writing(self, last_write: datetime | None) -> datetime:
+        now = self.now()
+        if last_write is None or now >= last_write:
+            return now
+        if not self.held and last_write - now < _DRIFT:
+            return last_write
+        raise InputError(
+            f"The store was last written at {time_text(last_write)}, and its clock cannot go back to {time_text(now)}. "
+            "Give a later --now, use --valid-from to load facts about the past, or start a new store."
+        )
