@@ -43,11 +43,11 @@ class Beliefs:
         progress: Callable[[str, int, int], None],
     ) -> tuple[list[Loaded], Changes]:
         results = Loader(self.record, self.ledger, self.current, options).load(sources, progress)
-        return results, self._settle()
+        return results, self.settle()
 
     def catch_up(self) -> Changes:
         self.current.catch_up()
-        return self._settle()
+        return self.settle()
 
     def set_background(self, triples: Iterable[Triple], rules: Sequence[Rule]) -> None:
         given: dict[Triple, Term] = {}
@@ -59,7 +59,7 @@ class Beliefs:
         for triple, form in given.items():
             self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
         self.current.refresh(changed)
-        self._settle()
+        self.settle()
 
     def bring_about(self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term) -> Term:
         """Believe a task's effects. Returns the new world state."""
@@ -88,7 +88,7 @@ class Beliefs:
         for thing, statements in by_thing.items():
             ledger.begin(state, now, thing, statements, {s: given[s] for s in statements if s in given})
         self.current.refresh({**ending, **dict.fromkeys(news)})
-        self._settle()
+        self.settle()
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
@@ -143,7 +143,7 @@ class Beliefs:
         if reported:
             self.echoes.note_override(belief)
 
-    def _settle(self) -> Changes:
+    def settle(self) -> Changes:
         changes = self.current.take_changes()
         self.news.add(changes, self.current.size)
         return changes
