@@ -1,0 +1,85 @@
+from datetime import UTC
+
+import pytest
+
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import RDF
+from bdi_engine.record import conformance, validation
+from bdi_engine.record.validation import validate_store, validate_triples
+from bdi_engine.record.views import shown_record
+from bdi_engine.record.vocabulary import BDI, RECORD
+from tests.record.stores import NOW, ask, triples_of
+
+
+@pytest.fixture(params=["pyshacl", "compiled"])
+def either_checker(request, monkeypatch):
+    if request.param == "compiled":
+        monkeypatch.setattr(conformance, "PYSHACL_UP_TO", 0)
+        monkeypatch.setattr(validation, "PYSHACL_UP_TO", 0)
+
+
+def test_a_real_record_is_valid_in_its_store_and_as_a_file(payables, either_checker):
+    in_store, as_file = validate_store(payables, NOW, UTC), validate_triples(shown_record(payables), NOW, UTC)
+    assert in_store.findings == as_file.findings == []
+    assert in_store.answers == as_file.answers
+    assert {name for name, count in in_store.answers.items() if not count} <= {"parts-of-entity"}
+    assert in_store.nodes_checked > 50
+    assert str(in_store).startswith(f"Checked {in_store.nodes_checked} nodes")
+
+
+def test_a_broken_store_fails_its_shapes_and_its_questions(payables, either_checker):
+    store = Store()
+    store.oxigraph.extend(payables.oxigraph)
+    intention = min(store.graph(RECORD).subjects(RDF.type, BDI.Intention))
+    store.graph(RECORD).replace(intention, BDI.fulfills)
+    store.commit()
+    report = validate_store(store, NOW, UTC)
+    assert not report.ok
+    assert report.findings == [
+        (intention, "has no bdi:fulfills"),
+        (intention, 'has no answer to "Which desire is an intention meant to meet?" (desire-of-intention)'),
+    ]
+
+
+def test_a_statement_missing_from_an_export_is_found_though_its_inverse_remains(payables):
+    exported = list(shown_record(payables))
+    missing = next(triple for triple in exported if triple[1] == BDI.specifies)
+    exported.remove(missing)
+    assert validate_triples(exported, NOW, UTC).findings == [(missing[0], "has no bdi:specifies")]
+
+
+def test_a_file_without_bdi_nodes_does_not_pass():
+    report = validate_triples(triples_of(":a a :Invoice ."), NOW, UTC)
+    assert (report.ok, report.nodes_checked) == (False, 0)
+    assert "nothing to check" in str(report)
+
+
+def test_another_tools_document_is_read_with_its_inverses_and_its_own_subclasses(either_checker):
+    document = """:Hope rdfs:subClassOf bdi:Desire .  :hope a :Hope ; bdi:isFulfilledBy :aim .  :aim a bdi:Intention .
+        :plan a bdi:Plan ; bdi:addresses :hope ."""
+    findings = validate_triples(triples_of(document), NOW, UTC).findings
+    assert [finding for finding in findings if "no answer" not in finding.message] == [
+        ("<http://e/plan>", "has bdi:addresses <http://e/hope>, which is no bdi:Goal")
+    ]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?agent bdi:perceives ?state ; bdi:hasMentalState ?belief, ?desire, ?intention",
+        """?state a bdi:WorldState ; eng:source ?name ; bdi:triggers ?process .
+        ?process a bdi:BeliefProcess ; bdi:generates ?belief ; bdi:isProcessedBy ?agent .
+        ?belief a bdi:Belief ; eng:about ?thing ; bdi:refersTo ?state . GRAPH ?belief { ?s ?p ?o }""",
+        """?desire a bdi:Desire ; eng:goal ?goal ; eng:about ?thing ; eng:status "achieved" ;
+            bdi:isMotivatedBy ?belief .
+        ?intention a bdi:Intention ; bdi:fulfills ?desire ; bdi:specifies ?plan ;
+            bdi:isSupportedBy ?belief ; bdi:isGeneratedBy ?deliberation .
+        ?execution a bdi:PlanExecution ; eng:carriesOut ?intention ; bdi:satisfies ?plan ; bdi:bringsAbout ?new""",
+        "?deliberation a bdi:IntentionProcess ; bdi:reasonsUpon ?belief",
+        """?mental bdi:isJustifiedBy ?justification ; bdi:hasValidity ?interval ; bdi:atTime ?interval .
+        ?interval bdi:hasStartTime/bdi:time ?start ; bdi:hasEndTime ?end""",
+    ],
+    ids=lambda pattern: pattern[:30],
+)
+def test_the_documented_shape_of_the_record_answers(payables, pattern):
+    assert ask(payables.oxigraph, f"ASK {{ {pattern} }}")
