@@ -1,0 +1,75 @@
+"""The list of commands, and how each way of ending becomes an exit code."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Annotated
+
+import typer
+
+from bdi_engine.cli import asking, keeping, running, starting, words
+from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
+from bdi_engine.errors import BdiError, RecordError
+
+_COMMANDS: tuple[Callable[..., Exit | None], ...] = (
+    *(starting.demo, starting.new, running.run, running.load),
+    *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
+    *(words.decide, words.approve, words.reject, words.retry, words.resolve),
+    *(keeping.export, keeping.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, by default that of `sys.argv`, and return its exit code."""
+    use_utf8()
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_bdi)
+    for command in _COMMANDS:
+        app.command(short_help=command.__doc__)(_exiting(command))
+    try:
+        app(arguments, prog_name="bdi")
+    except SystemExit as end:
+        return int(end.code or 0)
+    return Exit.AT_REST
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"bdi-engine {version('bdi-engine')}")
+        raise typer.Exit
+
+
+def _bdi(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A BDI agent engine over RDF: triples in, explained decisions, triples out.
+
+    New here? Try `bdi demo`. Options follow the command, and `bdi COMMAND --help` lists them.
+    """
+
+
+def _exiting(command: Callable[..., Exit | None]) -> Callable[..., None]:
+    @wraps(command)
+    def exiting(**options: object) -> None:
+        try:
+            code = command(**options) or Exit.AT_REST
+        except BrokenPipeError:
+            code = Exit.PIPE_CLOSED
+        except KeyboardInterrupt:
+            note("Interrupted. What was saved before stays, and `bdi status` shows any call that is left in doubt.")
+            code = Exit.INTERRUPTED
+        except BdiError as error:
+            note(f"Error: {error}")
+            code = Exit.BROKE_OFF if isinstance(error, RecordError | BrokeOffError) else Exit.REFUSED
+        raise typer.Exit(code)
+
+    return exiting

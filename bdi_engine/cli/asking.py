@@ -1,0 +1,175 @@
+"""The commands that ask about a store, and never change it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from bdi_engine.cli.options import At, KnownAt, Now, Store, TextOrJson, Thing, Timezone, argument, option, settings
+from bdi_engine.cli.stores import open_existing
+from bdi_engine.cli.streams import data_output, note, say, standard_input
+from bdi_engine.cli.tables import show_table
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.files import read_stream
+from bdi_engine.rdf.formats import FORMATS, format_named
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.results import RESULT_FORMATS, Results
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record import questions as competency
+
+_RECORD_NODE = re.compile(r"<urn:bdi:[0-9a-f]+:([\w-]+)>")
+
+
+def status(
+    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many of each kind to list.")] = 20,
+    format: TextOrJson = "text",
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """What is open, what it waits for, and the command that moves it."""
+    with open_existing(store, now, timezone) as agent:
+        answer = agent.status(limit=limit)
+    _show(answer.render(format), format)
+
+
+def explain(
+    thing: Thing,
+    format: Annotated[
+        Literal["text", "json", "turtle", "mermaid", "html"],
+        typer.Option(case_sensitive=False, help="How to write it."),
+    ] = "text",
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Why: from what was done, back through the choice to the source."""
+    with open_existing(store, now, timezone) as agent:
+        answer = agent.explain(thing)
+    _show(answer.render(format), format)
+
+
+def why_not(
+    thing: Thing,
+    at: At = None,
+    format: TextOrJson = "text",
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Why no goal or plan was taken up for a thing."""
+    with open_existing(store, now, timezone) as agent:
+        answer = agent.why_not(thing, at=at)
+    _show(answer.render(format), format)
+
+
+def history(
+    thing: Thing, format: TextOrJson = "text", store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+) -> None:
+    """How the beliefs about a thing changed over time."""
+    with open_existing(store, now, timezone) as agent:
+        answer = agent.history(thing)
+    _show(answer.render(format), format)
+
+
+def query(
+    sparql: Annotated[str | None, argument("SPARQL", "A SELECT, ASK, CONSTRUCT or DESCRIBE query.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the query here; - is standard input.")
+    ] = None,
+    question: Annotated[str | None, option(metavar="NAME", help="Ask one that `bdi questions` lists.")] = None,
+    fixed: Annotated[
+        list[str] | None, option("--set", metavar="VAR=THING", help="Fix a variable of the question.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        option("--format", metavar="FORMAT", help="table, json, csv, tsv or an RDF format. Default: table or turtle."),
+    ] = None,
+    scope: Annotated[Literal["all", "world", "record"], typer.Option(help="What the default graph holds.")] = "all",
+    at: At = None,
+    known_at: KnownAt = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Ask in SPARQL about the world and the record."""
+    if sum(given is not None for given in (sparql, file, question)) != 1:
+        raise InputError("Give one query: as SPARQL in quotes, with -f FILE, or with --question NAME.")
+    if fixed and question is None:
+        raise InputError("--set is for --question. In a query of your own, write the value or use VALUES.")
+    if question is not None and (at or known_at or scope != "all"):
+        raise InputError("--at, --known-at and --scope are not for --question. The record holds all times.")
+    if sparql and re.fullmatch(r"\S+\.(rq|sparql)", sparql):
+        raise InputError(f"{sparql} is not SPARQL. To run the query in that file, write -f before its name.")
+    chosen, text = format and _result_format(format), _query_in(file) if file else sparql or ""
+    with open_existing(store, now, timezone) as agent:
+        if question is None:
+            results = agent.query(text, scope=scope, at=at, known_at=known_at)
+        else:
+            results = agent.ask(question, **_parameters(question, fixed))
+        prefixes = agent.prefixes
+    chosen = chosen or ("table" if results.triples is None else "turtle")
+    if chosen == "table":
+        _show_results(results, prefixes)
+    else:
+        with data_output() as stream:
+            results.write(chosen, stream, prefixes)
+
+
+def questions() -> None:
+    """List the competency questions that `query --question` answers."""
+    rows = [(str(q.number), q.name, q.wording, ", ".join(q.parameters)) for q in competency.questions().values()]
+    show_table(("#", "name", "question", "--set"), rows)
+
+
+def _show(text: str, format: str) -> None:
+    if format == "text":
+        say(text)
+    else:
+        with data_output() as stream:
+            stream.write(text.rstrip("\n").encode() + b"\n")
+
+
+def _result_format(name: str) -> str:
+    if name.lower() in ("table", *RESULT_FORMATS):
+        return name.lower()
+    try:
+        return format_named(name)
+    except InputError:
+        raise InputError(
+            f"{name} is not a format. Choose from: {', '.join(('table', *RESULT_FORMATS, *FORMATS))}."
+        ) from None
+
+
+def _query_in(file: Path) -> str:
+    try:
+        if file == Path("-"):
+            return standard_input().decode("utf-8-sig")
+        with file.open("rb") as stream:
+            return read_stream(stream, str(file)).decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _parameters(question: str, fixed: list[str] | None) -> dict[str, str]:
+    found, parameters = competency.find_question(question), settings(fixed)
+    if unknown := parameters.keys() - found.parameters:
+        raise InputError(f"The question {found.name} has no {min(unknown)} to set, only {', '.join(found.parameters)}.")
+    return parameters
+
+
+def _show_results(results: Results, prefixes: Mapping[str, str]) -> None:
+    def cell(term: Term | None) -> str:
+        node = _RECORD_NODE.fullmatch(term or "")
+        return node[1] if node else shorten(term, prefixes) if term else ""
+
+    if results.form == "ASK":
+        say("true" if results.boolean else "false")
+        return
+    show_table(results.variables, [[cell(term) for term in row] for row in results.terms])
+    if not results:
+        note("No rows.")

@@ -1,0 +1,78 @@
+"""The arguments and options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from bdi_engine.errors import InputError
+
+
+def as_text(given: str) -> str:
+    """An argument as UTF-8, also where the locale is ASCII."""
+    try:
+        return given.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise typer.BadParameter("it is not UTF-8 text.") from None
+
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, parser=as_text, show_default=False)
+
+
+def option(*names: str, metavar: str, help: str, envvar: str | None = None) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, envvar=envvar, parser=as_text)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+Thing = Annotated[str, argument("THING", "An IRI, a prefixed name or a local name, such as INV-42.")]
+Store = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", envvar="BDI_STORE", help="The store. Default: the nearest .bdi at or above here."),
+]
+Now = Annotated[str | None, option(metavar="TIME", help="Hold the agent's clock at this ISO date, or date and time.")]
+Timezone = Annotated[str, option(metavar="ZONE", envvar="BDI_TZ", help="The zone of NOW() and of times without one.")]
+At = Annotated[str | None, option(metavar="TIME", help="As of what was true at this time.")]
+KnownAt = Annotated[str | None, option(metavar="TIME", help="As of what the agent believed at this time.")]
+InputFormat = Annotated[
+    str | None,
+    option(metavar="FORMAT", help="turtle, trig, ntriples, nquads, rdfxml or jsonld. Default: by extension."),
+]
+Contexts = Annotated[
+    list[str] | None, typer.Option("--context", metavar="URL=FILE", help="A local copy of a JSON-LD context.")
+]
+OwlRl = Annotated[bool, flag("--owl-rl", "Apply all of OWL 2 RL first. Slow on a large world.")]
+TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False, help="How to write it.")]
+
+
+def settings(given: list[str] | None) -> dict[str, str]:
+    """`--set NAME=VALUE`, by name."""
+    found: dict[str, str] = {}
+    for setting in given or ():
+        name, equals, value = setting.removeprefix("?").partition("=")
+        if not (name and equals):
+            raise InputError(f"--set takes NAME=VALUE, not {setting}.")
+        if found.setdefault(name, value) != value:
+            raise InputError(f"--set gives {name} two values.")
+    return found
+
+
+def context_copies(given: list[str] | None) -> dict[str, Path]:
+    """`--context URL=FILE`, by URL. The URL may hold an equals sign of its own."""
+    found = {}
+    for setting in given or ():
+        address, _, file = setting.rpartition("=")
+        if not (address and file):
+            raise InputError(f"--context takes URL=FILE, not {setting}.")
+        found[as_text(address)] = Path(file)
+    return found
+
+
+def from_here(path: Path) -> str:
+    """A path as the user would type it."""
+    path = Path(os.path.abspath(path))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

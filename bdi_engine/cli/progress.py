@@ -1,0 +1,57 @@
+"""Progress on standard error: a bar on a terminal, a line now and then elsewhere, and nothing for a quick command."""
+
+import sys
+import threading
+from typing import Self
+
+from bdi_engine.cli.streams import note
+from bdi_engine.rdf.names import printable
+
+QUIET_SECONDS = 1.0
+_SECONDS_PER_FRAME = 0.2
+_SECONDS_PER_LINE = 3.0
+
+
+class Progress:
+    """Reporting only stores the latest state. A thread shows it, so that a long step is shown while it lasts."""
+
+    def __init__(self) -> None:
+        self._state = ("Starting", 0, 0)
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._log, daemon=True)
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        self._state = (doing, done, total)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def _text(self) -> str:
+        doing, done, total = self._state
+        return printable(doing) + (f": {done:,} of {total:,}" if total > 1 else "")
+
+    def _log(self) -> None:
+        shown, seconds = "Starting", QUIET_SECONDS
+        while not self._over.wait(seconds):
+            if (text := self._text()) != shown:
+                note(f"{text} ...")
+                shown, seconds = text, _SECONDS_PER_LINE
+
+    def _draw(self) -> None:
+        if self._over.wait(QUIET_SECONDS):
+            return
+        from rich import progress
+        from rich.console import Console
+
+        columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
+        with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as display:
+            bar = display.tasks[display.add_task(self._text(), total=None)]
+            while not self._over.wait(_SECONDS_PER_FRAME):
+                _, done, total = self._state
+                bar.total = total if total > 1 else None  # None makes the bar pulse
+                display.update(bar.id, description=self._text(), completed=done, refresh=True)

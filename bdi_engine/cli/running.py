@@ -1,0 +1,141 @@
+"""`run` and `load`."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bdi_engine.agent import Agent
+from bdi_engine.cli.options import Contexts, InputFormat, Now, Store, Timezone, context_copies, flag, option
+from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.stores import announcing, find_store
+from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
+from bdi_engine.errors import InputError, StoreError
+
+_FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is standard input.", show_default=False)
+Source = Annotated[str | None, option(metavar="NAME", help="Take the files as one source. Default: each file's path.")]
+Append = Annotated[bool, flag("--append", "Keep what the source said before and does not say now.")]
+Overrule = Annotated[bool, flag("--overrule", "Let the files win over the agent's own effects.")]
+ValidFrom = Annotated[str | None, option(metavar="TIME", help="When the statements became true. Default: now.")]
+ValidUntil = Annotated[str | None, option(metavar="TIME", help="When they stop being true.")]
+
+
+def run(
+    agent_file: Annotated[Path, typer.Argument(metavar="AGENT", help="The agent file.", show_default=False)],
+    files: Annotated[list[Path] | None, _FILES] = None,
+    dry_run: Annotated[bool, flag("--dry-run", "Show what would be decided; call and store nothing.")] = False,
+    model: Annotated[
+        str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
+    ] = None,
+    source: Source = None,
+    append: Append = False,
+    overrule: Overrule = False,
+    valid_from: ValidFrom = None,
+    valid_until: ValidUntil = None,
+    input_format: InputFormat = None,
+    contexts: Contexts = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> Exit:
+    """Load the files, then reason and act until nothing is left to do."""
+    how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
+    if how and not files:
+        name = next(iter(how)).replace("_", "-").removesuffix("s")
+        raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
+    inputs = inputs_of(files or [])
+    folder, exists = find_store(store, agent_file)
+    with announcing(folder, exists), prints_as_messages(), Progress() as progress, ExitStack() as stack:
+        place = None if dry_run and not exists else folder
+        agent = Agent(agent_file, store=place, now=now, timezone=timezone, model=model, progress=progress)
+        stack.enter_context(agent)
+        if dry_run:
+            stack.enter_context(agent.rehearsal())
+        for address in agent.skipped_imports:
+            note(f"Skipped the import of {address}: nothing is fetched. Import a local copy to use it.")
+        for loaded in agent.load(*inputs, **how) if inputs else ():
+            note(loaded)
+        try:
+            with _stopping_on_interrupt(agent):
+                report = agent.run()
+        except StoreError as error:
+            raise BrokeOffError(error) from None
+    say(report)
+    return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
+
+
+def load(
+    files: Annotated[list[Path], _FILES],
+    source: Source = None,
+    append: Append = False,
+    overrule: Overrule = False,
+    valid_from: ValidFrom = None,
+    valid_until: ValidUntil = None,
+    input_format: InputFormat = None,
+    contexts: Contexts = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Perceive files, all of them or none, without acting."""
+    how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
+    inputs = inputs_of(files)
+    folder, exists = find_store(store)
+    with (
+        announcing(folder, exists),
+        Progress() as progress,
+        Agent(store=folder, now=now, timezone=timezone, progress=progress) as agent,
+    ):
+        loaded = agent.load(*inputs, **how)
+    say("\n".join(map(str, loaded)))
+
+
+def inputs_of(files: list[Path]) -> list[Path | bytes]:
+    """Standard input is read before the store is opened, since the program that writes it may hold the store."""
+    return [standard_input() if file == Path("-") else file for file in dict.fromkeys(files)]
+
+
+def _how_to_load(
+    source: str | None,
+    append: bool,
+    overrule: bool,
+    valid_from: str | None,
+    valid_until: str | None,
+    input_format: str | None,
+    contexts: list[str] | None,
+) -> dict[str, Any]:
+    """The options that were given, as `Agent.load` names them."""
+    options = {
+        "source": source,
+        "append": append or None,
+        "overrule": overrule or None,
+        "valid_from": valid_from,
+        "valid_until": valid_until,
+        "input_format": input_format,
+        "contexts": context_copies(contexts) or None,
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@contextmanager
+def _stopping_on_interrupt(agent: Agent) -> Iterator[None]:
+    """The first Ctrl-C lets the current intention finish, so that it leaves no call in doubt. A second does not."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        agent.stop()
+        with suppress(RuntimeError):  # the signal came in the middle of another message
+            note("Stopping after the current intention. Press Ctrl-C again to stop at once.")
+
+    before = signal.getsignal(signal.SIGINT)
+    if before is signal.SIG_IGN:  # a background job is not meant to hear it
+        yield
+        return
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

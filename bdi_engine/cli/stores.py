@@ -1,0 +1,52 @@
+"""Which store a command works on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bdi_engine.agent import Agent
+from bdi_engine.cli.options import from_here
+from bdi_engine.cli.streams import note
+from bdi_engine.errors import InputError, StoreError
+from bdi_engine.record.folder import holds_store
+
+_NAME = ".bdi"
+
+
+def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path, bool]:
+    """The store's folder, and whether a store is there already."""
+    try:
+        here = Path.cwd()
+    except OSError:
+        raise InputError("The working directory no longer exists. Change to another.") from None
+    places = [here, *here.parents, *([agent_file.absolute().parent] if agent_file else [])]
+    folder = given or next((place / _NAME for place in places if os.path.isdir(place / _NAME)), here / _NAME)
+    try:
+        return folder, holds_store(folder)
+    except OSError as error:
+        raise StoreError(f"The store {folder} cannot be opened: {error.strerror}.") from None
+
+
+def open_existing(given: Path | None, now: str | None, timezone: str) -> Agent:
+    folder, exists = find_store(given)
+    if exists:
+        return Agent(store=folder, now=now, timezone=timezone)
+    if given:
+        inside, _ = find_store(given / _NAME)
+        hint = f" (did you mean {inside}?)" if os.path.isdir(inside) else ""
+        raise StoreError(f"There is no store at {given}{hint}. `bdi run` or `bdi load` makes one.")
+    raise StoreError(
+        f"There is no store ({_NAME}) in this folder or above it. "
+        "Name one with --store, or make one with `bdi run` or `bdi load`."
+    )
+
+
+@contextmanager
+def announcing(folder: Path, existed: bool) -> Iterator[None]:
+    """Say so if a store has been made by the end of the block."""
+    try:
+        yield
+    finally:
+        if not existed and holds_store(folder):
+            note(f"Made a new store in {from_here(folder)}")

@@ -1,0 +1,101 @@
+"""Results go to standard output and messages to standard error, in UTF-8, and neither can move the cursor."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from enum import IntEnum
+from typing import BinaryIO, TextIO
+
+from bdi_engine.errors import BdiError, InputError
+from bdi_engine.rdf.files import read_stream
+from bdi_engine.rdf.names import printable
+
+
+class Exit(IntEnum):
+    AT_REST = 0
+    PROBLEMS = 1
+    REFUSED = 2  # and nothing was changed
+    BROKE_OFF = 3  # what was saved before stays
+    INTERRUPTED = 130  # as a shell reports these two signals
+    PIPE_CLOSED = 141
+
+
+class BrokeOffError(BdiError):
+    """A command failed when it may already have changed something."""
+
+
+def use_utf8() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by whoever started us
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def say(result: object) -> None:
+    with writing_results():
+        print(_harmless(str(result)).rstrip("\n"))
+
+
+def note(message: object) -> None:
+    try:
+        print(_harmless(str(message)), file=sys.stderr, flush=True)
+    except OSError:  # a message that nobody reads must not stop a run
+        _discard(sys.stderr)
+
+
+@contextmanager
+def data_output() -> Iterator[BinaryIO]:
+    """Standard output for data: byte for byte, unless a terminal shows it."""
+    with writing_results():
+        if sys.stdout.isatty():
+            yield (shown := io.BytesIO())
+            say(shown.getvalue().decode().replace("\r\n", "\n"))
+        else:
+            yield sys.stdout.buffer
+
+
+@contextmanager
+def writing_results() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        _discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise BrokeOffError(f"The result could not be written: {error.strerror or error}.") from None
+
+
+@contextmanager
+def prints_as_messages() -> Iterator[None]:
+    """What actions print, and the programs that they start, goes to standard error."""
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()  # an action may have written to sys.__stdout__
+        os.dup2(results, 1)
+        os.close(results)
+
+
+def standard_input() -> bytes:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed.")
+    return read_stream(sys.stdin.buffer, "Standard input")
+
+
+def _harmless(text: str) -> str:
+    return re.sub("[^\n\t]+", lambda line: printable(line[0]), text)
+
+
+def _discard(stream: TextIO) -> None:
+    """Or Python would try again at exit, and complain."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())

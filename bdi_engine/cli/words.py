@@ -1,0 +1,96 @@
+"""The commands that record a person's word, for the next run to act on."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+
+import pyoxigraph as ox
+
+from bdi_engine.cli.options import Now, Store, Thing, Timezone, argument, flag, option, settings
+from bdi_engine.cli.stores import open_existing
+from bdi_engine.cli.streams import say
+from bdi_engine.errors import InputError
+
+By = Annotated[str | None, option(metavar="NAME", help="Whose word this is. Default: your login name.")]
+Reason = Annotated[str | None, option(metavar="TEXT", help="Why, for the record.")]
+
+# Digits with a leading zero are a reference such as 00417, and a number would lose the zeros.
+_TURTLE = re.compile(r'true|false|[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?|<.*>|".*')
+
+
+def decide(
+    thing: Thing,
+    plan: Annotated[str, argument("PLAN", "One of the options that `bdi status` lists.")],
+    by: By = None,
+    reason: Reason = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Choose a plan in place of a model."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.decide(thing, plan, by=by, reason=reason)
+    say(recorded)
+
+
+def approve(
+    thing: Thing, by: By = None, reason: Reason = None, store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+) -> None:
+    """Allow the plan and the calls that `status` shows."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.approve(thing, by=by, reason=reason)
+    say(recorded)
+
+
+def reject(
+    thing: Thing, by: By = None, reason: Reason = None, store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+) -> None:
+    """Remove the option that waits for approval."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.reject(thing, by=by, reason=reason)
+    say(recorded)
+
+
+def retry(
+    thing: Thing, by: By = None, reason: Reason = None, store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+) -> None:
+    """Give a failed or unconfirmed desire another try."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.retry(thing, by=by, reason=reason)
+    say(recorded)
+
+
+def resolve(
+    thing: Thing,
+    done: Annotated[bool, flag("--done", "The call happened.")] = False,
+    not_done: Annotated[bool, flag("--not-done", "The call did not happen.")] = False,
+    results: Annotated[
+        list[str] | None,
+        option("--set", metavar="NAME=VALUE", help="A result of the call: text, or as in Turtle 12, true or ex:Thing."),
+    ] = None,
+    by: By = None,
+    reason: Reason = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Say whether a call in doubt happened."""
+    if done == not_done:
+        raise InputError("Say whether the call happened, with either --done or --not-done.")
+    with open_existing(store, now, timezone) as agent:
+        values = {name: value_of(text, agent.prefixes) for name, text in settings(results).items()}
+        recorded = agent.resolve(thing, done=done, results=values, by=by, reason=reason)
+    say(recorded)
+
+
+def value_of(text: str, prefixes: Mapping[str, str]) -> object:
+    """Text, unless it is Turtle for a number, a boolean, an IRI or a quoted literal."""
+    prefix = re.fullmatch(r"([\w.-]*):\S+", text)
+    if not (_TURTLE.fullmatch(text) or (prefix and prefix[1] in prefixes)):
+        return text
+    declared = "".join(f"PREFIX {name}: <{base}>\n" for name, base in prefixes.items() if f"{name}:" in text)
+    try:
+        (statement,) = ox.parse(f"{declared}[] a {text} .", ox.RdfFormat.TURTLE)
+    except (SyntaxError, ValueError):
+        raise InputError(f'{text} is not one value in Turtle. To give it as text, write "{text}".') from None
+    return statement.object

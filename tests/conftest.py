@@ -1,0 +1,12 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _own_folder_and_no_settings(tmp_path, monkeypatch):
+    """No test finds the developer's store, or sends anything to their model."""
+    for name in list(os.environ):
+        if name.startswith(("BDI_", "OPENAI_")) and not name.startswith("BDI_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
