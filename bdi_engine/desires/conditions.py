@@ -27,6 +27,7 @@ class Conditions:
         self.restlessness = Restlessness(desires.beliefs)
         self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
         self.cause: Desire | None = None  # whose effects are being noticed
+        self.last_formed: Desire | None = None
 
     def solve(
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
@@ -95,10 +96,12 @@ class Conditions:
             elif not may_recur(desire):
                 self._desires.log.held_back[goal, key] = desire
 
-    def check_lapse(self, desire: Desire) -> None:
-        if desire.status.ended and not desire.lapsed and may_recur(desire):
-            goal, key = desire.goal, desire.key
-            self._note_lapse(desire, self.wanted(goal, key), self.achieved(goal, key))
+    def check_lapse(self, desire: Desire) -> bool:
+        """Whether an ended desire has only now become free to form again."""
+        if not desire.status.ended or desire.lapsed or not may_recur(desire):
+            return False
+        self._note_lapse(desire, self.wanted(desire.goal, desire.key), self.achieved(desire.goal, desire.key))
+        return desire.lapsed
 
     def settle(self, desire: Desire) -> None:
         """Accept whatever its own intention did to `when` and `achieved`, so that this never counts as from outside."""
@@ -123,6 +126,7 @@ class Conditions:
         self._desires.form(desire, evidence_of(self._beliefs, solutions), _FORMED)
         if self.cause:
             self.restlessness.descends(desire, self.cause)
+        self.last_formed = desire
         self._desires.enqueue(desire)
 
     def _weigh(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:

@@ -135,7 +135,9 @@ class Desires:
             ENG.evidence: (
                 json_literal(evidence if desire.deadline is None else {**evidence, "deadline": desire.deadline}),
             ),
-            BDI.isGeneratedBy: (record.shared_process(BDI.DesireProcess, reason, newest and newest.state.iri),),
+            BDI.isGeneratedBy: (
+                record.shared_process(BDI.DesireProcess, reason, newest.state.iri if newest else None),
+            ),
             BDI.hasValidity: (record.interval(record.now),),
         }
         if desire.key:

@@ -51,7 +51,7 @@ class Noticing:
         self._desires.record.index.replace(ENG.lastRun, ENG.badValues, *([json_literal(values)] if values else []))
 
     def notice(self, cause: Desire | None = None) -> None:
-        self.conditions.cause = cause
+        self.conditions.cause, self.conditions.last_formed = cause, None
         while (delta := self._desires.beliefs.news.take()) is None or len(delta):
             if self._marks.count(CHANGE):
                 self._header["questions_stirred"] = True
@@ -60,6 +60,8 @@ class Noticing:
             else:
                 self.conditions.restlessness.follow(delta)
                 self._follow(delta)
+            # A new desire is itself news to patterns over desires, and may set off more of them.
+            self.conditions.cause = self.conditions.last_formed or cause
         self.conditions.cause = None
 
     def note_lapses(self, delta: Delta) -> None:
@@ -70,7 +72,9 @@ class Noticing:
                 for pattern, given in ((goal.when, ()), (goal.achieved, goal.for_each)):
                     seeds = pattern.seeds(both, delta, gains=False, given=frozenset(given)) if pattern else ()
                     for iri in self._find(goal, pattern, both, seeds, [tracked(goal)]):
-                        self.conditions.check_lapse(self._desires.get(iri))
+                        desire = self._desires.get(iri)
+                        if self.conditions.check_lapse(desire):
+                            self.conditions.look_again(goal, desire.key)
 
     def reconsider(self, ended: Desire) -> None:
         """Changes were not held against a desire while it acted, and its goal may be wanted again already."""

@@ -9,6 +9,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import stop_of
 from bdi_engine.desires.noticing import stopped_in
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
+from bdi_engine.rdf.sparql.tree import Atom, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
 
@@ -64,10 +65,15 @@ def _name(desires: Desires, plan: Plan, solution: Solution) -> str:
     tasks = [task for step in plan.tasks for task in (step, step.undo) if task]
     written = {atom.predicate for t in tasks for part in (t.asserts, t.retracts) if part for atom in part.atoms}
     functional = desires.beliefs.current.functional
-    moving = {o for _, p, o in solution.statements if p in written or (p in functional and is_literal(o))}
-    moving -= {subject for subject, _, _ in solution.statements}
-    named = sorted(solution.named.items())
-    steady = [f"{name} {term}" for name, term in named if term not in moving and name not in plan.context.computed]
+    atoms = [node for node in walk(plan.context.tree) if isinstance(node, Atom)]
+    values = solution.named
+    moving = {
+        atom.value
+        for atom in atoms
+        if atom.predicate in written or (atom.predicate in functional and is_literal(values.get(atom.value, "?")))
+    }
+    moving = (moving - {atom.subject for atom in atoms}) | plan.context.computed
+    steady = [f"{name} {term}" for name, term in sorted(values.items()) if name not in moving]
     return f"{plan.iri} {digest(*steady)}"
 
 

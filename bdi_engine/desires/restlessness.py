@@ -13,6 +13,7 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.terms import Term
 
 MOST_ROUNDS = 1000
+_MOST_IDLE_TURNS = 20
 
 
 class Lineage(NamedTuple):
@@ -27,6 +28,7 @@ class Restlessness:
         self._beliefs = beliefs
         self._lineages: dict[Term, Lineage] = {}
         self._rounds: Counter[Term] = Counter()
+        self._turns: Counter[tuple[Term, int]] = Counter()
         self._world = 0  # a hash of the net change since the run began
         self._seen: dict[tuple[Goal, Key], Counter[int]] = {}
 
@@ -46,6 +48,11 @@ class Restlessness:
         if again or not all(map(self._beliefs.was_reported, key)):
             self._rounds[lineage.root] += 1
         return lineage.goals if worlds[self._world] > 1 or self._rounds[lineage.root] > MOST_ROUNDS else frozenset()
+
+    def dithers(self, desire: Desire) -> bool:
+        """Whether a desire keeps coming up for its turn in the same world, as when its own status wakes it."""
+        self._turns[desire.iri, self._world] += 1
+        return self._turns[desire.iri, self._world] > _MOST_IDLE_TURNS
 
     def descends(self, desire: Desire, cause: Desire) -> None:
         root, goals = self._lineage(cause)

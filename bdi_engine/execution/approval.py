@@ -13,13 +13,11 @@ from bdi_engine.record.record import digest
 
 def proposal_for(option: Applicable, forms: Mapping[Term, Term], actions: Mapping[str, Action]) -> Json:
     """Its `fingerprint` changes with the plan's text and with the arguments that are known by now."""
-    calls = []
-    for task in option.plan.tasks:
-        if task.call in actions:
-            action = actions[task.call]
-            known = arguments_of(action, option.solution.bindings, forms)
-            calls.append({"name": action.name, "arguments": {name: known.get(name) for name in action.parameters}})
-    values = [arguments_of(actions[call["name"]], option.solution.bindings, {}) for call in calls]
+    calls, values = [], []
+    for action in (actions[task.call] for task in option.plan.tasks if task.call and task.call in actions):
+        known = arguments_of(action, option.solution.bindings, forms)
+        calls.append({"name": action.name, "arguments": {name: known.get(name) for name in action.parameters}})
+        values.append(arguments_of(action, option.solution.bindings, {}))
     fingerprint = digest(option.name, _plan_text(option.plan), repr(values))
     return {
         "plan": option.plan.iri,

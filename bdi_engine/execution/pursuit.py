@@ -48,8 +48,12 @@ class Pursuit:
     def pursue(self, desire: Desire) -> None:
         if desire.retry:
             desire = self._revive(desire, desire.retry)
-        self._desires.wait(desire, [TURN])  # so that a crash leaves it to the next run
+        # The mark leaves it to the next run, should this one not get it to rest.
+        self._desires.wait(desire, [] if desire.status.ended else [TURN])
         self._desires.dequeue(desire)
+        if not desire.progress and self._conditions.restlessness.dithers(desire):
+            self._desires.log.restless[desire.goal] = None
+            return
         self._acting.append(desire)
         try:
             while not desire.status.ended:

@@ -1,6 +1,7 @@
 """An Oxigraph store whose changes gather in memory and are committed all at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
@@ -64,20 +65,19 @@ class Store:
         """
         removals = "".join(chain.from_iterable(graph.removals() for graph in self._graphs.values()))
         notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
-        try:
+        with _writing():
             self.oxigraph.extend(chain(parse_nquads(self._additions()), notes))
             for note in notes:
                 self._finish(note)
             self.was_written = True
             if durable:
                 self.flush()
-        except (OSError, RuntimeError) as error:
-            raise StoreError(f"The store could not be written: {error}. Is the disk full?") from None
         self._settle(committed=True)
 
     def flush(self) -> None:
         if self.folder:
-            self.oxigraph.flush()
+            with _writing():
+                self.oxigraph.flush()
 
     def rollback(self) -> None:
         self._settle(committed=False)
@@ -85,7 +85,8 @@ class Store:
 
     def _recover(self) -> None:
         for note in list(self.oxigraph.quads_for_pattern(_JOURNAL, _JOURNAL, None, _JOURNAL)):
-            self._finish(note)
+            with _writing():
+                self._finish(note)
 
     def close(self) -> None:
         """Release the lock. Oxigraph does so when its last reference goes."""
@@ -109,6 +110,16 @@ class Store:
         self._written_once = {}
         for graph in self._graphs.values():
             graph.settle(committed=committed)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise StoreError(
+            f"The store could not be written: {error}. Free some disk space and run again; what was committed is safe."
+        ) from None
 
 
 def parse_nquads(pieces: Iterable[str]) -> Iterator[ox.Quad]:

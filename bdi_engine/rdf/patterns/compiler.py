@@ -130,7 +130,8 @@ class PatternCompiler:
             name = key.variable if isinstance(key, Bind) else key if isinstance(key, str) else f"?-{next(self._fresh)}"
             modifiers.keys.append((name, compiled(key.expression if isinstance(key, Bind) else key)))
         computed = [Bind(named(c.expression), c.variable) for c in select.projection or () if isinstance(c, Bind)]
-        for element in (*computed, *(Filter(named(condition)) for condition in select.having)):
+        elements: list[Element] = [*computed, *(Filter(named(condition)) for condition in select.having)]
+        for element in elements:
             modifiers.steps.extend(self._steps(element))
         modifiers.order = [(compiled(named(key)), descending) for key, descending in select.order_by]
         if select.values:

@@ -166,7 +166,7 @@ def kind_of(value: object) -> object:
 
 def truth(term: Term) -> bool:
     """SPARQL's effective boolean value."""
-    if term == TRUE or term == FALSE:
+    if term in (TRUE, FALSE):
         return term == TRUE
     value = _read(term)
     if isinstance(value, int | Decimal | float | str):
