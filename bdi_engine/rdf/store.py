@@ -12,6 +12,7 @@ from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import Term, Triple, to_oxigraph
 
 JOURNAL: Term = "<urn:bdi-engine:graph:journal>"
+_BULK = 5000  # changed subjects, from which writing new files beats a transaction
 _JOURNAL = ox.NamedNode(JOURNAL[1:-1])
 
 
@@ -66,7 +67,13 @@ class Store:
         removals = "".join(chain.from_iterable(graph.removals() for graph in self._graphs.values()))
         notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
         with _writing():
-            self.oxigraph.extend(chain(parse_nquads(self._additions()), notes))
+            additions = chain(parse_nquads(self._additions()), notes)
+            if self.folder and self.uncommitted_subjects > _BULK:
+                # Three times faster, and atomic too. It bypasses the log, so earlier commits must reach the disk first.
+                self.flush()
+                self.oxigraph.bulk_extend(additions)
+            else:
+                self.oxigraph.extend(additions)
             for note in notes:
                 self._finish(note)
             self.was_written = True

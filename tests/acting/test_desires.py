@@ -51,7 +51,8 @@ def test_desires_are_served_by_urgency_then_deadline_then_name(tmp_path):
         eng:when "?x :urgency ?u OPTIONAL { ?x :due ?due }" ."""
     office = Office(tmp_path, goal + plan(":P", 'eng:call "pay"', goal=":G"), basics="")
     office.run(""":e :urgency 0.1, 0.9 . :b :urgency 0.5 . :a :urgency 0.5 .
-        :d :urgency 0.5 ; :due "2026-06-01"^^xsd:date . :c :urgency 0.5 ; :due "2026-06-01T00:00:01Z"^^xsd:dateTime .""")
+        :c :urgency 0.5 ; :due "2026-06-01T00:00:01Z"^^xsd:dateTime .
+        :d :urgency 0.5 ; :due "2026-06-01"^^xsd:date .""")
     assert office.calls == ["pay e", "pay d", "pay c", "pay a", "pay b"]
 
 
