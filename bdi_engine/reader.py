@@ -14,6 +14,9 @@ from bdi_engine.beliefs.exporting import What, current_statements, past_statemen
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import InputError
+from bdi_engine.explain.history import history
+from bdi_engine.explain.status import Overview, status
+from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.results import Results
@@ -87,6 +90,35 @@ class Reader:
         with mind.reading():
             return validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
 
+    def explain(self, thing: str) -> Explanation:
+        """The backward trace of a thing in the world, or of a node of the record."""
+        from bdi_engine.explain.why import explain
+
+        mind = self._mind
+        with mind.reading():
+            return explain(mind.desires, find_thing(mind.record, thing))
+
+    def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
+        """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
+        from bdi_engine.explain.why_not import why_not
+
+        mind = self._mind
+        with mind.reading():
+            return why_not(mind.desires, find_thing(mind.record, thing), mind.clock.time(at))
+
+    def status(self, *, limit: int = 20) -> Overview:
+        """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
+        mind = self._mind
+        with mind.reading():
+            home = mind.folder.parent if mind.folder else Path.cwd()
+            return status(mind.desires, mind.noticing.conditions, home, _checked(limit))
+
+    def history(self, thing: str, *, limit: int = 100) -> Trace:
+        """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""
+        mind = self._mind
+        with mind.reading():
+            return history(mind.desires, find_thing(mind.record, thing), _checked(limit))
+
     def sources(self) -> list[Source]:
         with self._mind.reading():
             return self._mind.beliefs.sources.all()
@@ -129,3 +161,9 @@ class Reader:
             past_statements(past[1], what, inferred) if past else current_statements(mind.beliefs, what, inferred)
         )
         return ((*statement, None) for statement in sorted(statements))
+
+
+def _checked(limit: int) -> int:
+    if limit < 0:
+        raise InputError(f"The limit is {limit}, and cannot be less than 0.")
+    return limit

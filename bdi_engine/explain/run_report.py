@@ -1,12 +1,21 @@
 """What a run did."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
+from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.rdf.names import shorten
+from bdi_engine.explain.english import capitalised, counted, listed, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.waiting import Waiting
+from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import text_of
 from bdi_engine.record.vocabulary import ENG, Status
+
+_LISTED = 20  # of each kind
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,7 @@ class DesireOutcome:
     status: Status
     plan: str | None  # the label of the last plan that it took up in this run
     outcome: str | None  # why it ended
+    waits_for: str | None = None  # only for the first open ones
 
 
 @dataclass(frozen=True)
@@ -34,36 +44,107 @@ class RunReport:
     totals: dict[Status, int] = field(default_factory=dict)  # of the whole store
     dry_run: bool = False
     stopped: bool = False  # asked to, before it came to rest
+    lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
 
     @property
     def ok(self) -> bool:
         return not self.problems
 
-    def __str__(self) -> str:
+    @property
+    def summary(self) -> str:
         counts = Counter(desire.status for desire in self.desires)
-        summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "Nothing to do."
-        return "\n".join([summary, *self.notes, *self.problems])
+        moved = listed(f"{counts[status]:,} {status}" for status in _ORDER if counts[status])
+        text = f"{counted(len(self.desires), 'desire')}: {moved}." if moved else "Nothing new to do."
+        if self.calls:
+            text += f" {counted(len(self.calls), 'call')} {'would be ' if self.dry_run else ''}made."
+        earlier = {status: self.totals.get(status, 0) - counts[status] for status in _ORDER if not status.ended}
+        if waiting := listed(f"{count:,} {status}" for status, count in earlier.items() if count > 0):
+            text += f" Still open from before: {waiting}."
+        if self.stopped:
+            text += " The run was stopped early, and the next goes on from here."
+        return f"Dry run: nothing was called or stored. {text}" if self.dry_run else text
+
+    def __str__(self) -> str:
+        notes = [f"Note: {note}" for note in self.notes]
+        blocks = [self.lines, [*notes, *(f"Problem: {problem}" for problem in self.problems)], [self.summary]]
+        return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+
+_ORDER = sorted(Status, key=lambda status: not status.ended)
 
 
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     log, record, prefixes = desires.log, desires.record, desires.record.prefixes()
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
+    scene = Scene(Grounds(desires))
+    wording, waiting = scene.wording, Waiting(scene)
+    told = Counter[bool]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)
-        outcome = record.text(desire.iri, ENG.outcome)
-        report.desires.append(
-            DesireOutcome(text_of(desire.iri), desire.goal.label, things, desire.status, plan and plan.label, outcome)
+        ending = record.text(desire.iri, ENG.outcome)
+        outcome = DesireOutcome(
+            text_of(desire.iri), desire.goal.label, things, desire.status, plan and plan.label, ending
         )
-        if desire.status is Status.FAILED:
-            report.problems.append(f"{desire.goal.label} failed for {' '.join(things)}: {outcome}")
+        told[desire.status.ended] += 1
+        if told[desire.status.ended] <= _LISTED:
+            if not desire.status.ended:
+                outcome = replace(outcome, waits_for=waiting.briefly(desire))
+            how = f"by the plan {wording.title(plan)}" if plan and ending == "its plan finished" else f"({ending})"
+            text = f"{wording.aim(desire.goal, desire.key)} {outcome.waits_for or sentence(how)}"
+            report.lines.append(f"{desire.status:<11} {text}")
+        report.desires.append(outcome)
+    if untold := len(report.desires) - len(report.lines):
+        report.lines.append(f"(and {counted(untold, 'more desire')})")
     report.calls = [Call(call.name, {n: text_of(v) for n, v in call.arguments.items()}) for call in log.calls]
-    if count := desires.count(Status.IN_DOUBT):
-        report.problems.append(f"{count} in doubt")
-    for value in log.bad_values:
-        report.problems.append("Could not compare " + " ".join(shorten(term, prefixes) for term in value if term))
-    report.problems += [f"The model gave no usable answer: {fault}" for fault in log.model_faults.values()]
-    if log.restless:
-        report.problems.append("Never come to rest: " + ", ".join(goal.name for goal in log.restless))
-    report.notes += [f"{goal.label} was held back for {key}" for goal, key in log.held_back]
-    report.notes += [warning for _, warning in log.warnings]
+    if dry_run:
+        calls = (
+            f"Would call {c.name}{f' with {wording.values(c.arguments)}' if c.arguments else ''}." for c in log.calls
+        )
+        report.lines += _first(calls, len(log.calls), "call")
+    report.problems, report.notes = _problems(scene, waiting), _notes(scene)
     return report
+
+
+def _first(sentences: Iterable[str], total: int, noun: str) -> list[str]:
+    more = [f"And {counted(total - _LISTED, f'more {noun}')}."] if total > _LISTED else []
+    return [*map(printable, islice(sentences, _LISTED)), *more]
+
+
+def _problems(scene: Scene, waiting: Waiting) -> list[str]:
+    desires, wording = scene.grounds.desires, scene.wording
+    log, record = desires.log, desires.record
+
+    def aim(desire: Desire) -> str:
+        return wording.aim(desire.goal, desire.key)
+
+    failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
+    problems = _first(
+        (sentence(f"{aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed), len(failed), "failure"
+    )
+    if count := desires.count(Status.IN_DOUBT):
+        doubted = map(desires.get, desires.with_status(Status.IN_DOUBT))
+        problems += _first((f"{aim(d)} {waiting.briefly(d)} See: bdi status" for d in doubted), count, "doubt")
+    problems += _first((scene.bad_value(value).text for value in log.bad_values), len(log.bad_values), "bad value")
+    faults = (
+        sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
+    )
+    problems += _first(faults, len(log.model_faults), "unanswered question")
+    if log.restless:
+        goals = listed(f"{wording.title(goal)} ({shorten(goal.iri, wording.prefixes)})" for goal in log.restless)
+        problems.append(
+            f"The agent would never come to rest, and was stopped. These goals keep being wanted anew: {goals}."
+        )
+    return problems
+
+
+def _notes(scene: Scene) -> list[str]:
+    log, wording = scene.grounds.desires.log, scene.wording
+
+    def held_back(before: Desire) -> str:
+        achieved = before.status is Status.ACHIEVED
+        why = "it was achieved before, and the goal does not repeat" if achieved else "a call from the last try stands"
+        return f"{wording.aim(before.goal, before.key)} is wanted, but was held back: {why}."
+
+    warnings = (sentence(capitalised(f"in {wording.aim(d.goal, d.key)}, {warning}")) for d, warning in log.warnings)
+    held = _first(map(held_back, log.held_back.values()), len(log.held_back), "held-back desire")
+    return held + _first(warnings, len(log.warnings), "warning")

@@ -1,0 +1,51 @@
+"""The commands that answers suggest. They can be pasted into a shell, whatever things are called."""
+
+import re
+import shlex
+from contextlib import suppress
+
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.desire import Desire
+from bdi_engine.errors import InputError
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import Term, local_name, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_PLAIN = re.compile(r"[\w:][\w.:-]*")
+_FEW_NAMESPACES = 100  # with more, looking up a local name costs too much for a mere suggestion
+
+
+def command(*words: str) -> Step:
+    """The words must be quoted already."""
+    return Step("command", " ".join(("bdi", *words)))
+
+
+def thing_argument(record: Record, thing: Term) -> str:
+    """The shortest name that means this thing alone."""
+    if record.owns(thing):
+        return shlex.quote(text_of(thing).removeprefix(record.namespace))
+    short = shorten(thing, record.prefixes())
+    if thing[0] != "<" or not _PLAIN.fullmatch(short):
+        return shlex.quote(text_of(thing))
+    if len(record.index.objects(ENG.world, ENG.namespace)) < _FEW_NAMESPACES:
+        with suppress(InputError):
+            if find_thing(record, local_name(thing)) == thing:
+                return local_name(thing)
+    return short
+
+
+def desire_argument(record: Record, desire: Desire) -> str:
+    """One of its things, if no other desire is for that. Otherwise its own name."""
+    for thing in desire.things:
+        rivals = (iri for iri in record.graph.subjects(ENG.isFor, thing) if iri != desire.iri)
+        if thing[0] == "<" and not any(rivals) and _PLAIN.fullmatch(name := thing_argument(record, thing)):
+            return name
+    return local_name(desire.iri)
+
+
+def plan_argument(goal: Goal, plan: Plan) -> str:
+    namesakes = [other for other in goal.plans if plan.name in (other.name, other.label)]
+    return plan.name if _PLAIN.fullmatch(plan.name) and len(namesakes) == 1 else shlex.quote(text_of(plan.iri))

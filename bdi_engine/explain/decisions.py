@@ -1,0 +1,213 @@
+"""A desire's story, backwards: how it stands, what was done, why that plan, and why it was wanted."""
+
+from datetime import datetime
+
+from bdi_engine.attention.workspace import Workspace
+from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.desire import Json
+from bdi_engine.explain.attention import shown
+from bdi_engine.explain.english import counted, quoted, sentence
+from bdi_engine.explain.executions import Executions
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.waiting import Waiting
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import RDF, Term, local_name, time_text
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_MOST_ATTEMPTS = 10
+_MOST_DESIRES = 25  # told in one answer, subgoals included
+_ENDED = {Status.ACHIEVED: "was achieved", Status.FAILED: "failed", Status.DROPPED: "was dropped"}
+
+
+class Decisions:
+    def __init__(self, scene: Scene) -> None:
+        self._grounds, self._record, self._wording = scene.grounds, scene.grounds.record, scene.wording
+        self._waiting = Waiting(scene)
+        self._executions = Executions(scene.grounds, self._subgoal)
+        self.told: set[Term] = set()
+
+    def headline(self, iri: Term) -> Step:
+        """How a desire stands."""
+        record, desire = self._record, self._grounds.desires.get(iri)
+        start, end = record.span(iri)
+        facts = {
+            "goal": desire.goal.iri,
+            "things": desire.things,
+            "status": str(desire.status),
+            "formed": time_text(start),
+        }
+        if end is None:
+            phrase, steps = self._waiting.of(desire)
+            return Step("desire", f"{self._grounds.aim(iri)} {phrase}.", steps, iri, facts)
+        outcome = record.text(iri, ENG.outcome)
+        text = f"{self._grounds.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
+        return Step("desire", sentence(text), [], iri, facts | {"ended": time_text(end), "outcome": outcome})
+
+    def story(self, iri: Term) -> Step:
+        self.told.add(iri)
+        graph, step = self._record.graph, self.headline(iri)
+        step.steps += self._ending(iri)
+        intentions = {self._record.get(i, BDI.isGeneratedBy): i for i in graph.subjects(BDI.fulfills, iri)}
+        rounds = sorted(graph.subjects(BDI.isTriggeredBy, iri), key=number_of, reverse=True)
+        for process in rounds[:_MOST_ATTEMPTS]:
+            if process in intentions:
+                step.steps.append(self._intention(intentions[process]))
+            elif graph.value(process, RDF.type) == ENG.Deliberation:
+                step.steps.append(self._deliberation(process, self._grounds.goal_of(iri)))
+        if len(rounds) > _MOST_ATTEMPTS:
+            step.steps.append(cut(f"and {counted(len(rounds) - _MOST_ATTEMPTS, 'earlier attempt')}"))
+        mentioned = {inner.node for inner in step.walk()}
+        words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
+        step.steps += [*map(self._grounds.word, words[:_MOST_ATTEMPTS]), self._motive(iri)]
+        return step
+
+    def _subgoal(self, iri: Term) -> Step:
+        if iri in self.told or len(self.told) >= _MOST_DESIRES:
+            return cut(f"the subgoal {self._grounds.aim(iri)} is not told here: bdi explain {local_name(iri)}")
+        step = self.story(iri)
+        step.text = f"The subgoal {step.text}"
+        return step
+
+    def _ending(self, iri: Term) -> list[Step]:
+        """What ended it from outside."""
+        grounds, desire = self._grounds, self._grounds.desires.get(iri)
+        because, time = desire.because, self._record.span(iri)[1] or self._record.now
+        if not because:
+            return []
+        if "part" in because:
+            text = sentence(f"It stopped being wanted, because {grounds.obstacle(because, time)}")
+            return [Step("obstacle", text, grounds.behind(because))]
+        return [Step("heading", "What met the goal:", grounds.match(desire.goal.achieved, because, time))]
+
+    def _motive(self, iri: Term) -> Step:
+        grounds, record, goal = self._grounds, self._record, self._grounds.goal_of(iri)
+        evidence, time = record.data(iri, ENG.evidence), record.span(iri)[0]
+        steps, weighed = [], time
+        if earlier := evidence.get("retries"):
+            grounds.causes[earlier] = None
+            steps.append(Step("retry", "It had failed before.", facts={"cause": earlier}))
+            steps.append(grounds.word(record.get(iri, ENG.word)))
+            while earlier:  # the evidence is that of the first try
+                weighed, earlier = record.span(earlier)[0], record.data(earlier, ENG.evidence).get("retries")
+        for parent in sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)[:_MOST_ATTEMPTS]:
+            cause = record.get(parent, BDI.fulfills)
+            grounds.causes[cause] = None
+            steps.append(Step("subgoal", f"It was needed by {grounds.doing(parent)}.", facts={"cause": cause}))
+        if evidence["statements"] or not record.graph.objects(iri, ENG.isSubgoalOf):
+            steps += grounds.match(goal.when, evidence, weighed)
+        if goal.urgency:
+            steps.append(Step("urgency", f"Its urgency was {evidence['urgency']:.2f}, on a scale from 0 to 1."))
+        if "deadline" in evidence:
+            deadline = datetime.fromtimestamp(evidence["deadline"], self._wording.zone)
+            steps.append(Step("deadline", f"Its deadline was {self._wording.time(deadline)}."))
+        text = f"Why it was wanted, as things stood on {self._wording.time(time)}:"
+        return Step(
+            "motive", text, steps or [Step("note", "The goal is always wanted.")], facts={"values": evidence["values"]}
+        )
+
+    def _intention(self, intention: Term) -> Step:
+        grounds, record, plan = self._grounds, self._record, self._grounds.plan_of(intention)
+        (start, end), outcome = record.span(intention), record.text(intention, ENG.outcome)
+        later = f" on {self._wording.time(end)}" if end and end != start else ""
+        fate = (
+            "is under way"
+            if end is None
+            else f"finished{later}"
+            if outcome == "finished"
+            else f"was given up{later}: {outcome}"
+        )
+        text = sentence(f"The plan {self._wording.title(plan)} was taken up on {self._wording.time(start)}, and {fate}")
+        evidence, process = record.data(intention, ENG.evidence), record.get(intention, BDI.isGeneratedBy)
+        version = record.get(intention, ENG.definition)
+        goal = grounds.desires.versions[version].goals[plan.goal]
+        steps = [self._executions.of(intention)]
+        if "resumes" in evidence:
+            resumed = "It went on from the failed try, after the last call that stood."
+            steps.append(Step("choice", resumed, [grounds.word(record.get(process, ENG.word))], process))
+        else:
+            steps.append(self._choice(process, goal, plan))
+            if "approval" in evidence:
+                steps[-1].steps.append(grounds.word(evidence["approval"]))
+            if context := grounds.match(plan.context, evidence, start):
+                steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
+        if version != grounds.desires.versions.current_node:
+            file, first = printable(record.text(version, ENG.source) or ""), self._wording.time(record.time(version))
+            steps.append(
+                Step("note", f"This was under an earlier version of {file}, first used on {first}.", [], version)
+            )
+        return Step("intention", text, steps, intention, {"plan": plan.iri, "at": time_text(start), "outcome": outcome})
+
+    def _choice(self, process: Term, goal: Goal, plan: Plan) -> Step:
+        record = self._record
+        by, decider = record.text(process, ENG.decidedBy), record.text(process, ENG.decider)
+        others = record.data(process, ENG.options) or []
+        if by == "model":
+            text = f"the model {quoted(decider or '')} chose it"
+        elif by == "person":
+            text = "a person chose it"
+        elif any(row["why"] == "priority" for row in others):
+            text = "it came first by priority"
+        elif any(row["why"] == "order" for row in others) and plan.order_by:
+            text = f"this way of doing it came first in the order of {plan.order_by.text.replace('?', '')}"
+        else:
+            text = "it was the only option left" if others else "the goal has no other"
+        steps = self._judgement(process, goal, plan)
+        return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": decider})
+
+    def _deliberation(self, process: Term, goal: Goal) -> Step:
+        record = self._record
+        outcome, decider = record.text(process, ENG.outcome), record.text(process, ENG.decider)
+        result = "chose to wait" if outcome == "wait" else f"gave {outcome}"
+        text = (
+            f"The model {quoted(decider or '')} was asked on {self._wording.time(record.time(process))}, and {result}"
+        )
+        return Step(
+            "choice", sentence(text), self._judgement(process, goal, None), process, {"by": "model", "decider": decider}
+        )
+
+    def _judgement(self, process: Term, goal: Goal, taken: Plan | None) -> list[Step]:
+        grounds, record, steps = self._grounds, self._record, []
+        if word := record.graph.value(process, ENG.word):
+            steps.append(grounds.word(word))
+        elif reason := record.text(process, ENG.reason):
+            steps.append(Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason}))
+        if taken and goal.guidance:
+            steps.append(Step("guidance", f"The guidance was: {quoted(goal.guidance)}"))
+        steps += [
+            self._option(row, goal, taken, record.time(process)) for row in record.data(process, ENG.options) or ()
+        ]
+        if workspace := record.data(process, ENG.workspace):
+            cites = () if word else record.graph.objects(process, ENG.cites)
+            seen = shown(grounds, Workspace.from_json(workspace), cites, scores=True)
+            steps.append(Step("workspace", f"What {'they were' if word else 'it was'} shown:", seen))
+        return steps
+
+    def _option(self, row: Json, goal: Goal, taken: Plan | None, time: datetime) -> Step:
+        grounds, steps = self._grounds, []
+        plan = next((plan for plan in goal.plans if plan.iri == row["plan"]), None)
+        title = self._wording.title(plan) if plan else quoted(self._wording.name(row["plan"]))
+        values = self._wording.values({n: t for n, t in row.get("values", {}).items() if n not in goal.for_each})
+        match row["why"]:
+            case "failed":
+                why = f"it had been tried, and {row['reason']}"
+            case "rejected":
+                why, steps = "a person had rejected it", [grounds.word(row["word"])]
+            case "priority" if plan and taken and plan.priority < taken.priority:
+                why = f"its priority, {plan.priority:g}, is lower than {taken.priority:g}"
+            case "priority":
+                why = "it has the same priority, and its name sorts later"
+            case "context" if row["stop"]:
+                why, steps = (
+                    f"it did not apply, because {grounds.obstacle(row['stop'], time)}",
+                    grounds.behind(row["stop"]),
+                )
+            case "context":
+                why = "it did not apply"
+            case "order":
+                why = "it came later in the order"
+            case _:
+                why = "it applied, but was not chosen"
+        text = sentence(f"Not {title}{f' with {values}' if values else ''}: {why}")
+        return Step("passed-over", text, steps, row["plan"], {"why": row["why"]})

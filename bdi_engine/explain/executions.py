@@ -1,0 +1,144 @@
+"""What an intention did: its tasks, their calls and their effects."""
+
+import re
+from collections.abc import Callable
+
+from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.explain.english import capitalised, counted, listed, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.rdf.terms import Term, Triple, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_ACTIONS = 50
+_MOST_CHANGES = 20
+
+
+class Executions:
+    """`subgoal` tells the story of a desire that a task called on."""
+
+    def __init__(self, grounds: Grounds, subgoal: Callable[[Term], Step]) -> None:
+        self._grounds, self._record, self._wording = grounds, grounds.record, grounds.wording
+        self._subgoal = subgoal
+
+    def of(self, intention: Term) -> Step:
+        graph, plan = self._record.graph, self._grounds.plan_of(intention)
+        execution = next(graph.subjects(ENG.carriesOut, intention))
+        actions = sorted(graph.subjects(BDI.isComponentOf, execution), key=number_of)
+        children = sorted(graph.subjects(ENG.isSubgoalOf, intention), key=lambda iri: (self._record.span(iri)[0], iri))
+        steps = []
+        for action in actions[:_MOST_ACTIONS]:
+            task, step = self._action(action, plan)
+            own = [child for child in children if self._record.get(child, ENG.goal) == task.subgoal][:1]
+            children = [child for child in children if child not in own]
+            step.steps[:0] = map(self._subgoal, own)
+            steps.append(step)
+        if len(actions) > _MOST_ACTIONS:
+            steps.append(cut(f"and {counted(len(actions) - _MOST_ACTIONS, 'more step')}"))
+        steps += map(self._subgoal, children[:_MOST_ACTIONS])
+        return Step("execution", "What was done:" if steps else "No step was completed.", steps, execution)
+
+    def _action(self, action: Term, plan: Plan) -> tuple[Task, Step]:
+        record = self._record
+        task, name = self._task(action, plan)
+        if undone := record.graph.value(action, ENG.undoes):
+            name = f"To undo {self._task(undone, plan)[1]}, {name}"
+        outcome, reason, called = (record.text(action, part) for part in (ENG.outcome, ENG.reason, ENG.called))
+        arguments, results, time = (
+            record.data(action, ENG.arguments),
+            record.data(action, ENG.results),
+            record.time(action),
+        )
+        facts = {"task": task.iri, "outcome": outcome, "at": time_text(time), "reason": reason}
+        when = "" if time == record.span(self._grounds.intention_of(action))[0] else f" on {self._wording.time(time)}"
+        steps = self._conditions(action, task)
+        if called:
+            facts |= {
+                "name": called,
+                "arguments": arguments,
+                "results": results,
+                "key": record.text(action, ENG.idempotencyKey),
+            }
+            text = f"{name} called {called}{f' with {self._wording.values(arguments)}' if arguments else ''}{when}."
+            if word := record.graph.value(action, ENG.word):
+                steps += [Step("doubt", "The call was left in doubt."), self._grounds.word(word)]
+            if results:
+                steps.append(
+                    Step(
+                        "results",
+                        sentence(f"{'They said that it' if word else 'It'} returned {self._wording.values(results)}"),
+                    )
+                )
+            if outcome == "failed":
+                steps.append(Step("failure", sentence(f"It failed: {reason}")))
+            elif outcome != "done":
+                cause = reason or "the program stopped during the call"
+                steps.append(Step("doubt", sentence(f"Nobody knows whether that took effect: {cause}")))
+        else:
+            text = sentence(f"{name} failed{when}: {reason}") if outcome == "failed" else f"{name} was done{when}."
+        if outcome == "done" and reason:
+            steps.append(Step("note", sentence(f"Note: {reason}")))
+        steps += self._effects(action)
+        return task, Step("action", capitalised(text), steps, action, facts)
+
+    def _task(self, action: Term, plan: Plan) -> tuple[Task, str]:
+        """With its name. A task written in place has only its number."""
+        iri = self._record.get(action, ENG.performs)
+        number, task = next(
+            (n, t) for n, step in enumerate(plan.tasks, 1) for t in (step, step.undo) if t and t.iri == iri
+        )
+        if task.label == task.name and re.search(r"task-\d+$|-undo$", task.name):
+            return task, "its undo step" if task.name.endswith("undo") else f"step {number}"
+        return task, f"the step {self._wording.title(task)}"
+
+    def _conditions(self, action: Term, task: Task) -> list[Step]:
+        grounds, time, steps = self._grounds, self._record.time(action), []
+        for evidence in self._record.data(action, ENG.evidence) or ():
+            if stop := evidence.get("stop"):
+                steps.append(
+                    Step("obstacle", sentence(f"At that time, {grounds.obstacle(stop, time)}"), grounds.behind(stop))
+                )
+            elif evidence["part"] == "waitFor":
+                steps.append(
+                    Step("heading", "It waited until this was so:", grounds.match(task.wait_for, evidence, time))
+                )
+            else:
+                steps.append(Step("heading", "It checked first:", grounds.match(task.requires, evidence, time)))
+        return steps
+
+    def _effects(self, action: Term) -> list[Step]:
+        graph, ledger, wording = self._record.graph, self._grounds.ledger, self._wording
+        state = next(graph.subjects(ENG.isEffectOf, action), None)
+        if state is None:
+            return []
+        ended = self._ended_by(state)
+        steps = []
+        for belief in map(ledger.belief, sorted(ledger.generated_for(state), key=number_of)):
+            begun = sorted(map(belief.as_given, belief.statements))
+            replaced = [old for old in ended if old[:2] in {new[:2] for new in begun}]
+            ended = [old for old in ended if old not in replaced]
+            step = self._grounds.said(begun, belief)
+            before = [
+                f"{wording.noun(p).removeprefix('has ')} was {wording.name(o)}"
+                for s, p, o in replaced
+                if (s, p, o) not in begun
+            ]
+            if before:
+                step.text = f"{step.text.removesuffix('.')} (before, {listed(before)})."
+                step.facts["replaced"] = replaced
+            steps.append(step)
+        steps += [
+            Step("retraction", sentence(f"It is no longer so that {clause}")) for clause in wording.statements(ended)
+        ]
+        if len(steps) > _MOST_CHANGES:
+            steps[_MOST_CHANGES:] = [cut(f"and {counted(len(steps) - _MOST_CHANGES, 'more change')}")]
+        return [Step("effects", "As a result:", steps, state)] if steps else []
+
+    def _ended_by(self, state: Term) -> list[Triple]:
+        graph, ended = self._record.graph, []
+        for process in graph.subjects(BDI.isTriggeredBy, state):
+            touched = {iri for link in (BDI.isSuppressedBy, BDI.isModifiedBy) for iri in graph.subjects(link, process)}
+            for belief in (self._grounds.ledger.belief(iri) for iri in touched if not is_part(iri)):
+                ended += [belief.as_given(s) for s, cause in self._grounds.endings(belief).items() if cause == process]
+        return sorted(set(ended))

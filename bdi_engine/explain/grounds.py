@@ -1,0 +1,212 @@
+"""What a pattern matched or stopped at, down to where each statement came from."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, TypeAlias
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.ledger import number_of, whole_of
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.desire import Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.explain.clauses import Clauses
+from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.wording import Wording
+from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.sparql.parser import parse_pattern
+from bdi_engine.rdf.sparql.tree import Atom, Element, Group
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import Term, Triple, canonical, local_name, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+Row: TypeAlias = Sequence[Any]  # a statement as it was given, then the belief that it held by, if any
+
+MOST_STATEMENTS = 40  # in one list
+_DEEPEST_DERIVATION = 5
+_MOST_DERIVATIONS = 40  # in one answer
+_VERBS = {
+    "decide": "chose the plan",
+    "approve": "approved it",
+    "reject": "rejected it",
+    "retry": "asked for another try",
+    "resolve": "settled the doubt",
+}
+_AXIOMS = {
+    "subclass": "a member of a class is a member of the wider class",
+    "subproperty": "one property is a special case of the other",
+    "domain": "only such things have that property",
+    "range": "that property only leads to such things",
+    "inverse": "each of the two properties is the other's reverse",
+    "symmetric": "that property holds both ways",
+    "transitive": "that property carries on from link to link",
+    "chain": "that chain of properties amounts to this one",
+}
+
+
+class Grounds:
+    """`causes` gathers the desires whose effects were mentioned."""
+
+    def __init__(self, desires: Desires) -> None:
+        self.desires, self.record, self.ledger = desires, desires.record, desires.beliefs.ledger
+        self.wording = Wording(desires.record, desires.setting.zone)
+        self.causes: dict[Term, None] = {}
+        self._nothing = Store().graph(None)
+        self._derivations = 0
+
+    def goal_of(self, desire: Term) -> Goal:
+        """As it was written when the desire formed."""
+        return self.desires.versions[self.record.get(desire, ENG.definition)].goals[self.record.get(desire, ENG.goal)]
+
+    def plan_of(self, intention: Term) -> Plan:
+        record = self.record
+        goal = record.get(record.get(intention, BDI.fulfills), ENG.goal)
+        return self.desires.versions[record.get(intention, ENG.definition)].plan(
+            goal, record.get(intention, BDI.specifies)
+        )
+
+    def intention_of(self, action: Term) -> Term:
+        return self.record.get(self.record.get(action, BDI.isComponentOf), ENG.carriesOut)
+
+    def aim(self, desire: Term) -> str:
+        return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+
+    def doing(self, intention: Term) -> str:
+        """`the plan "Pay" for INV-42`."""
+        key = self.record.data(self.record.get(intention, BDI.fulfills), ENG.evidence)["key"]
+        things = listed(map(self.wording.name, key))
+        return f"the plan {self.wording.title(self.plan_of(intention))}" + (f" for {things}" if things else "")
+
+    def word(self, word: Term) -> Step:
+        """Who said what, and when."""
+        record = self.record
+        by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
+        reason = record.text(word, ENG.reason)
+        text = f"{printable(by)} {_VERBS[verb]} on {self.wording.time(time)}"
+        facts = {"verb": verb, "by": by, "at": time_text(time), "reason": reason}
+        return Step("word", f"{text}, saying: {quoted(reason)}" if reason else f"{text}.", [], word, facts)
+
+    def clauses(self, evidence: Json, time: datetime, *, past: bool = True) -> Clauses:
+        rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
+        world = Patched(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
+        forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
+        return Clauses(self.wording, Setting(world, time, self.wording.zone), evidence["values"], forms, past=past)
+
+    def match(self, pattern: Pattern | None, evidence: Json, time: datetime, *, past: bool = True) -> list[Step]:
+        """The statements that a pattern matched, and the tests that they passed."""
+        own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
+        steps = self.sources(own["statements"])
+        held = self.clauses(own, time, past=past).held(pattern.tree) if pattern else ()
+        steps += [Step("condition", _opened(clause)) for clause in held]
+        if others := evidence.get("solutions", 1) - 1:
+            steps.append(cut(f"and {counted(others, 'other match')}"))
+        return steps
+
+    def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
+        """The part of a pattern that failed, as a clause."""
+        clause = self.clauses(stop, time, past=past).failed(_element(stop))
+        instead = self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ()))
+        return f"{clause}: {instead[0]}" if instead else clause
+
+    def behind(self, stop: Json) -> list[Step]:
+        """The sources of the values that made a part fail."""
+        if rows := stop["obstacles"] or stop.get("instead"):
+            return self.sources(rows)
+        used = {term for name, term in stop["values"].items() if f"{name} " in stop["part"].replace(")", " ")}
+        return self.sources([row for row in stop["statements"] if canonical(row[2]) in used] or stop["statements"])
+
+    def sources(self, rows: Sequence[Row], depth: int = 0) -> list[Step]:
+        """Statements under the load, effect or inference that each came from."""
+        by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
+        derived = []
+        for s, p, o, iri in rows[:MOST_STATEMENTS]:
+            belief = self.ledger.belief(whole_of(iri)) if iri else None
+            if belief and belief.state.origin == "inference":
+                derived.append(self._derivation((s, p, o), belief, depth))
+            else:
+                origin = (belief.state.iri, belief.start) if belief else None
+                by_origin.setdefault(origin, {}).setdefault(belief, []).append((s, p, o))
+        steps = [self._source(said) for said in by_origin.values()] + derived
+        if len(rows) > MOST_STATEMENTS:
+            steps.append(cut(f"and {counted(len(rows) - MOST_STATEMENTS, 'more statement')}"))
+        return steps
+
+    def origin(self, belief: Belief) -> Step:
+        """Where a belief came from, as the head of a list."""
+        record, state, time = self.record, belief.state, self.wording.time
+        known = record.time(state.iri)
+        facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
+        if state.origin == "load":
+            valid = f", valid from {time(belief.start)}" if belief.start != known else ""
+            return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
+        if state.origin == "inference":
+            return Step("source", f"Concluded by the agent on {time(known)}:", [], state.iri, facts)
+        intention = self.intention_of(record.get(state.iri, ENG.isEffectOf))
+        facts["cause"] = desire = record.get(intention, BDI.fulfills)
+        self.causes[desire] = None
+        return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
+
+    def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+        statements = list(statements)
+        text, facts = "; ".join(self.wording.statements(statements)), {"statements": statements}
+        if belief and (graphs := sorted(self.record.graph.objects(belief.iri, ENG.inGraph))):
+            facts["graphs"] = graphs  # type: ignore[assignment]
+            text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
+        return Step("belief" if belief else "statement", sentence(text), [], belief and belief.iri, facts)
+
+    def endings(self, belief: Belief) -> dict[Triple, Term]:
+        """The process that ended each statement that has an end."""
+        record, ended = self.record, {}
+        for process, statements in sorted(self.ledger.endings(belief), key=lambda ending: number_of(ending[0])):
+            time = record.text(process, ENG.effectiveAt)
+            for statement in statements:
+                if statement not in ended and time == time_text(belief.end(statement)):
+                    ended[statement] = process
+        return ended
+
+    def _source(self, said: dict[Belief | None, list[Triple]]) -> Step:
+        first = next(iter(said))
+        if first:
+            step = self.origin(first)
+        else:
+            own = all(self.record.owns(subject) for subject, _, _ in said[None])
+            step = Step("source", "From the agent's own desires:" if own else "From the agent file:")
+        step.steps = [self.said(statements, belief) for belief, statements in said.items()]
+        return step
+
+    def _derivation(self, statement: Triple, belief: Belief, depth: int) -> Step:
+        step = self.said([statement], belief)
+        wanted = [*statement[:2], canonical(statement[2])]
+        entries = self.record.data(belief.iri, ENG.derivation) or ()
+        entry = next((entry for entry in entries if entry["statement"] == wanted), None)
+        if entry is None:
+            step.text += " The agent concluded this."
+            return step
+        rule, axiom = entry.get("rule"), entry.get("axiom")
+        step.facts.update(rule=rule, axiom=axiom)
+        if rule:
+            step.text += f" This follows by the rule {quoted(self.wording.name(rule))}:"
+        else:
+            step.text += f" This follows, as {_AXIOMS[axiom]}:" if axiom in _AXIOMS else f" This follows by {axiom}:"
+        self._derivations += 1
+        if depth >= _DEEPEST_DERIVATION or self._derivations > _MOST_DERIVATIONS:
+            step.steps = [cut(f"the premises are left out: bdi explain {local_name(belief.iri)}")]
+        else:
+            step.steps = self.sources(entry["premises"], depth + 1)
+        return step
+
+
+def _element(stop: Json) -> Element:
+    """The parser renames blank nodes, so a triple pattern takes its ends from the record."""
+    elements = parse_pattern(stop["part"], {}).elements
+    if stop["atom"] and isinstance(atom := elements[0], Atom):
+        return Atom(stop["atom"][0], atom.predicate, stop["atom"][2])
+    return elements[0] if len(elements) == 1 else Group(elements)
+
+
+def _opened(clause: str) -> str:
+    """As a sentence. One that opens with a name keeps its spelling."""
+    return sentence(capitalised(clause) if clause.startswith(("nothing ", "no ", "some ")) else clause)

@@ -1,0 +1,84 @@
+"""How the beliefs about a thing changed over time."""
+
+from collections.abc import Sequence
+from heapq import nlargest
+
+from bdi_engine.beliefs.belief import NEVER, Belief
+from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.desires.desires import Desires
+from bdi_engine.explain.english import counted, sentence
+from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
+from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term, Triple, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+
+def history(desires: Desires, thing: Term, limit: int) -> Trace:
+    grounds = Grounds(desires)
+    iris = [iri for iri in desires.record.graph.subjects(ENG.about, thing) if not is_part(iri)]
+    beliefs = sorted(map(grounds.ledger.belief, nlargest(limit, iris, key=number_of)), key=lambda belief: belief.rank)
+    steps = [belief_history(grounds, belief, sorted(belief.statements)) for belief in beliefs]
+    if len(iris) > limit:
+        steps.insert(0, cut(f"left out: {counted(len(iris) - limit, 'older belief')}"))
+    steps = steps or [Step("note", "Nothing was ever believed about it.")]
+    return Trace(f"History of {grounds.wording.full_name(thing)}", steps, {"thing": thing, "beliefs": len(iris)})
+
+
+def belief_history(grounds: Grounds, belief: Belief, statements: Sequence[Triple]) -> Step:
+    """Some of a belief's statements under their source, grouped by what became of them."""
+    step, endings = grounds.origin(belief), grounds.endings(belief)
+    fates: dict[tuple[Term | None, bool], list[Triple]] = {}
+    for statement in statements[: 5 * MOST_STATEMENTS]:
+        holds = belief.valid(statement, grounds.record.now) and statement in grounds.record.world
+        fates.setdefault((endings.get(statement), holds), []).append(statement)
+    for (process, holds), sharing in fates.items():
+        said, end = grounds.said(map(belief.as_given, sharing), belief), belief.end(sharing[0])
+        said.facts |= {
+            "valid_from": time_text(belief.start),
+            "valid_until": None if end == NEVER else time_text(end),
+            "holds": holds,
+        }
+        if process:
+            said.steps.append(_ending(grounds, belief, sharing[0], process))
+        elif holds:
+            said.steps.append(Step("note", "This still holds."))
+        else:
+            early = belief.start > grounds.record.now
+            said.steps.append(Step("note", "This does not hold yet." if early else "A later value holds in its place."))
+        step.steps.append(said)
+    if len(statements) > 5 * MOST_STATEMENTS:
+        step.steps.append(cut(f"and {counted(len(statements) - 5 * MOST_STATEMENTS, 'more statement')}"))
+    return step
+
+
+def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) -> Step:
+    record, time = grounds.record, grounds.wording.time
+    state, end, known = (
+        grounds.ledger.state(record.get(process, BDI.isTriggeredBy)),
+        belief.end(statement),
+        record.time(process),
+    )
+    source, facts = printable(state.source), {"source": state.source, "known": time_text(known)}
+    if state.origin == "effect":
+        intention = grounds.intention_of(record.get(state.iri, ENG.isEffectOf))
+        facts["cause"] = record.get(intention, BDI.fulfills)
+        grounds.causes[facts["cause"]] = None
+        why = f"{grounds.doing(intention)} changed it"
+    elif state.origin == "inference":
+        why = "it no longer followed from the other beliefs"
+    elif record.graph.value(process, ENG.overrides):
+        text = "This never held: it repeated a report that the agent's own work had replaced."
+        return Step("ending", text, [], process, facts)
+    elif record.text(state.iri, ENG.validUntil) == time_text(end):
+        why = f"{source} gave it as valid only until then"
+    else:
+        why = f"{source} stopped saying so"
+    learnt = f" (known since {time(known)})" if known != end else ""
+    return Step(
+        "ending",
+        sentence(f"{'Ends' if end > record.now else 'Ended'} on {time(end)}: {why}{learnt}"),
+        [],
+        process,
+        facts,
+    )

@@ -1,0 +1,134 @@
+"""Patterns held against the world as it is, or as the agent believed it to be at some time."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.desires.desire import Json
+from bdi_engine.desires.evidence import cited, stop_of
+from bdi_engine.desires.view import DESIRE_PROPERTIES
+from bdi_engine.explain.english import sentence
+from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds, Row
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, local_name, time_of, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_ALARMS = 8  # that are followed, in search of a time at which a pattern holds
+
+
+class Scene:
+    def __init__(self, grounds: Grounds, at: datetime | None = None) -> None:
+        self.grounds, self.wording = grounds, grounds.wording
+        self._beliefs, self.setting = grounds.desires.beliefs, grounds.desires.setting
+        self._supports: dict[Triple, list[Belief]] | None = None
+        self.is_present, self.is_past = at is None, at is not None and at <= self.setting.now
+        if at:
+            self._supports = self._beliefs.world_at(at, at)
+            world = Patched(Store().graph(None), [*self._supports, *self._desires_at(at)])
+            self.setting = Setting(world, at, self.setting.zone)
+
+    def tense(self, present: str, past: str) -> str:
+        return past if self.is_past else present
+
+    def cite(self, statements: Iterable[Triple]) -> Sequence[Row]:
+        if self._supports is None:
+            return cited(self._beliefs, statements)
+        rows: list[Row] = []
+        for statement in statements:
+            supports = self._supports.get(statement, ())
+            belief = max(supports, key=lambda b: (b.state.origin != "inference", b.rank), default=None)
+            rows.append([*belief.as_given(statement), belief.iri] if belief else [*statement, None])
+        return rows
+
+    def match(self, pattern: Pattern, solutions: list[Solution]) -> list[Step]:
+        first = by_text(solutions)[0]
+        evidence = {"values": first.named, "statements": self.cite(first.statements), "solutions": len(solutions)}
+        return self.grounds.match(pattern, evidence, self.setting.now, past=self.is_past)
+
+    def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
+        """As the record keeps stops, and with the values that are there `instead` of a missing one."""
+        stop = pattern.stop(self.setting, given, seed)
+        data = stop_of(self._beliefs, stop)
+        if stop is None or data is None:
+            return None
+        subject, predicate, _ = data["atom"] or "???"
+        others = self.setting.world.match(subject, predicate, None) if subject[0] == predicate[0] == "<" else iter(())
+        return data | {
+            "statements": self.cite(stop.reached.statements[: MOST_STATEMENTS + 1]),
+            "obstacles": self.cite(stop.obstacles[: MOST_STATEMENTS + 1]),
+            "instead": self.cite(sorted(islice(others, 5))),
+        }
+
+    def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
+        """`lead`, and the first part that failed."""
+        stop = self.stop(pattern, given, seed)
+        if stop is None:
+            return Step("obstacle", sentence(lead))
+        clause = self.grounds.obstacle(stop, self.setting.now, past=self.is_past)
+        facts = {"part": stop["text"] or stop["part"], "values": stop["values"]}
+        step = Step("obstacle", sentence(f"{lead}: {clause}"), self.grounds.behind(stop), None, facts)
+        if time := self._first_time(pattern, given, seed):
+            text = f"If nothing else changes, time alone {self.tense('will', 'would')} change that on {self.wording.time(time)}."
+            step.steps.append(Step("forecast", text, facts={"at": time_text(time)}))
+        return step
+
+    def unsure(self, found: Matches) -> list[Step]:
+        """The bad values and conflicts that keep a pattern from being judged."""
+        statements = (statement for solution in found.solutions for statement in solution.statements)
+        conflicts = dict.fromkeys(statement[:2] for statement in statements if self._in_conflict(statement))
+        return [*map(self.bad_value, found.bad_values[:5]), *(self.conflict(*place) for place in islice(conflicts, 5))]
+
+    def conflict(self, subject: Term, predicate: Term) -> Step:
+        rivals = sorted(self.setting.world.match(subject, predicate, None))
+        noun = self.wording.noun(predicate).removeprefix("has ")
+        text = f"{self.wording.name(subject)} has {len(rivals)} values for {noun}, and can have only one."
+        return Step("conflict", text, self.grounds.sources(self.cite(rivals)), None, {"statements": rivals})
+
+    def bad_value(self, bad: BadValue) -> Step:
+        subject, predicate, value = bad
+        kind = datatype_of(value) if value[0] == '"' else None
+        what = "text" if kind in (XSD.string, RDF.langString) else f"{local_name(kind)} value" if kind else "thing"
+        text = f"the {what} {self.wording.name(value)}, which cannot be compared or calculated with"
+        if not (subject and predicate):
+            return Step("bad-value", f"A pattern met {text}.", facts={"value": value})
+        statement, noun = (subject, predicate, value), self.wording.noun(predicate).removeprefix("has ")
+        sources = self.grounds.sources(self.cite(self.setting.world.match(*statement)))
+        return Step(
+            "bad-value",
+            f"For {noun}, {self.wording.name(subject)} has {text}.",
+            sources,
+            None,
+            {"statements": [statement]},
+        )
+
+    def _in_conflict(self, statement: Triple) -> bool:
+        world = self.setting.world
+        functional = OWL.FunctionalProperty in world.objects(statement[1], RDF.type)
+        return functional and len(world.objects(*statement[:2])) > 1
+
+    def _first_time(self, pattern: Pattern, given: Bindings | None, seed: Bindings | None) -> datetime | None:
+        setting = self.setting
+        for _ in range(_MOST_ALARMS if pattern.uses_now else 0):
+            found = pattern.solve(setting, given, seed)
+            if found.solutions:
+                return setting.now
+            time = min((time for time, _ in found.alarms), default=None)
+            if time is None or time - setting.now > timedelta(days=365_000):
+                break
+            setting = Setting(setting.world, time, setting.zone)
+        return None
+
+    def _desires_at(self, at: datetime) -> Iterable[Triple]:
+        """The record keeps only a desire's last status, so an earlier one is left out."""
+        record = self.grounds.record
+        for desire in record.graph.subjects(RDF.type, BDI.Desire):
+            if record.span(desire)[0] <= at:
+                settled = time_of(record.get(desire, ENG.since)) <= at
+                for shown, stored in DESIRE_PROPERTIES.items():
+                    if settled or shown in (ENG.goal, ENG.about):
+                        yield from ((desire, shown, value) for value in record.graph.objects(desire, stored))

@@ -1,0 +1,173 @@
+"""What is open, what it waits for, and the command that moves it. The cost follows the limit, not the store."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from bdi_engine.beliefs.echoes import Disagreement
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.options import find_options
+from bdi_engine.explain.attention import shown
+from bdi_engine.explain.commands import command
+from bdi_engine.explain.english import listed, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.explain.waiting import Waiting
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.terms import Term, json_of, text_of, time_text
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.vocabulary import ENG, Status
+
+T = TypeVar("T")
+
+_SPARE = 1000  # entries that are read beyond the limit, in search of some that still matter
+_NEED_A_PERSON = {
+    Status.IN_DOUBT: "Calls in doubt",
+    Status.UNAPPROVED: "To approve",
+    Status.UNDECIDED: "To decide",
+    Status.FAILED: "Failed",
+}
+_WAIT = {Status.UNCONFIRMED: "Not confirmed", Status.ACTIVE: "Under way", Status.PENDING: "Pending"}
+
+
+@dataclass
+class Overview(Trace):
+    """Its steps are sections, each of a `kind` that is a status or names the trouble."""
+
+    @property
+    def totals(self) -> dict[str, int]:
+        """How many of the store's desires have each status."""
+        return dict(self.facts["totals"])
+
+    @property
+    def commands(self) -> list[str]:
+        return [step.text for step in self.walk() if step.kind == "command"]
+
+
+def status(desires: Desires, conditions: Conditions, home: Path, limit: int) -> Overview:
+    """`home` is the folder that the names of file sources start from."""
+    survey = _Survey(desires, conditions, home, limit)
+    totals = {str(each): desires.count(each) for each in Status}
+    counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
+    steps = [section for section in survey.sections() if section.steps]
+    title = f"Desires: {counts}." if counts else "There are no desires."
+    return Overview(
+        title, steps or [Step("note", "Nothing is waiting.")], {"totals": totals, "at": time_text(desires.record.now)}
+    )
+
+
+class _Survey:
+    def __init__(self, desires: Desires, conditions: Conditions, home: Path, limit: int) -> None:
+        self._desires, self._conditions, self._home, self._limit = desires, conditions, home, limit
+        self._record, self._beliefs = desires.record, desires.beliefs
+        self._grounds = Grounds(desires)
+        self._scene, self._wording = Scene(self._grounds), self._grounds.wording
+        self._waiting = Waiting(self._scene)
+
+    def sections(self) -> Iterator[Step]:
+        index, beliefs, scene = self._record.index, self._beliefs, self._scene
+        yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
+        conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
+        yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: scene.conflict(*c))
+        stored = index.value(ENG.lastRun, ENG.badValues)
+        bad = dict.fromkeys(BadValue(*row[:3]) for row in (json_of(stored) if stored else ()))
+        lasting = (value for value in bad if not value.subject or any(scene.setting.world.match(*value)))
+        yield self._section("bad-values", "Bad values, to be mended in the data", lasting, scene.bad_value)
+        disagreements = beliefs.echoes.disagreements(beliefs.current.functional)
+        yield self._section(
+            "disagreements", "Sources that disagree with the agent's own work", disagreements, self._disagreement
+        )
+        entries = (
+            json_of(entry) for _, _, entry in islice(index.match(ENG.overtaken, ENG.entry, None), self._limit + _SPARE)
+        )
+        overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
+        yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
+        yield self._next_run()
+        yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
+
+    def _section(self, kind: str, heading: str, entries: Iterable[T], tell: Callable[[T], Step]) -> Step:
+        found = list(islice(entries, self._limit + 1))
+        steps = sorted(map(tell, found[: self._limit]), key=lambda step: step.text)
+        return Step(kind, f"{heading}:", steps + [cut("and more")] * (len(found) > self._limit))
+
+    def _with_status(self, wanted: Status, heading: str) -> Step:
+        total, chosen, read = self._desires.count(wanted), list[Desire](), 0
+        for iri in islice(self._desires.with_status(wanted), min(total, self._limit + _SPARE)):
+            if len(chosen) == self._limit:
+                break
+            desire, read = self._desires.get(iri), read + 1
+            over = wanted is Status.FAILED and (desire.lapsed or desire.only_for_parents)
+            if not over and not self._waiting.word(desire):
+                chosen.append(desire)
+        chosen.sort(key=lambda d: (-d.urgency, d.deadline is None, d.deadline, [text_of(thing) for thing in d.things]))
+        steps = [*map(self._desire, chosen), *[cut(f"and {total - read:,} more")] * (total > read)]
+        return Step(str(wanted), f"{heading}:", steps, facts={"total": total})
+
+    def _desire(self, desire: Desire) -> Step:
+        phrase, steps = self._waiting.of(desire)
+        if desire.status is Status.UNDECIDED and not self._waiting.word(desire):
+            options = find_options(self._desires, self._conditions, desire)
+            workspace = Chooser(self._desires, self._conditions, None).question(desire, options)[0].workspace
+            known = shown(self._grounds, workspace, scores=False)
+            steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": workspace.to_json()}))
+        facts = {
+            "goal": desire.goal.iri,
+            "things": desire.things,
+            "status": str(desire.status),
+            "since": self._record.text(desire.iri, ENG.since),
+        }
+        return Step("desire", f"{self._wording.aim(desire.goal, desire.key)} {phrase}.", steps, desire.iri, facts)
+
+    def _next_run(self) -> Step:
+        holders = map(self._desires.get, islice(self._desires.marks.holders(TURN), self._limit + _SPARE))
+        section = self._section("next-run", "For the next run", filter(self._waiting.word, holders), self._desire)
+        header, due = self._record.header, Agenda(self._record, "desires").next
+        self._record.gather()
+        if self._desires.goals and header.get("news"):
+            section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
+        if due and (self._record.clock or due) < due <= self._record.now:
+            section.steps.append(Step("news", f"Something fell due on {self._wording.time(due)}, after the last run."))
+        return section
+
+    def _disagreement(self, disagreement: Disagreement) -> Step:
+        source, (subject, predicate, _), wording = disagreement.source, disagreement.statement, self._wording
+        instead = wording.statements((subject, predicate, value) for value in disagreement.instead)
+        text = f"{printable(source)} still says that {wording.statement(disagreement.statement)}, but "
+        text += f"the agent holds that {instead[0]}" if instead else "the agent took that back"
+        file = self._home / source
+        if source == printable(source) and os.path.isfile(file):
+            near = os.path.relpath(file) if file.drive == Path.cwd().drive else str(file)
+            target = shlex.quote(os.path.join(os.curdir, near) if near.startswith("-") else near)
+        else:
+            target = f"--source={shlex.quote(printable(source))} FILE"
+        facts = {"source": source, "statements": [disagreement.statement], "instead": disagreement.instead}
+        return Step(
+            "disagreement",
+            f"{sentence(text)} To let the source win:",
+            [command("load --overrule", target)],
+            None,
+            facts,
+        )
+
+    def _overtaken(self, entry: list[Term]) -> Step:
+        action, subject, predicate, value = entry[:4]
+        doing = self._grounds.doing(self._grounds.intention_of(action))
+        text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
+        standing = self._grounds.sources(self._scene.cite(self._record.world.match(subject, predicate, None)))
+        return Step(
+            "overtaken",
+            f"{text} That had changed meanwhile, and the change stands.",
+            standing,
+            action,
+            {"statements": [entry[1:4]]},
+        )

@@ -1,0 +1,204 @@
+"""Where the backward trace of a thing begins, and which earlier decisions it goes on to."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
+from bdi_engine.desires.desires import Desires
+from bdi_engine.explain.commands import thing_argument
+from bdi_engine.explain.decisions import Decisions
+from bdi_engine.explain.documents import Document, is_bdi_node
+from bdi_engine.explain.english import counted, quoted
+from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
+from bdi_engine.explain.history import belief_history
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Explanation, Step, cut
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_STORIES = 5  # of the thing's own desires; more are only named
+_MOST_NAMED = 20
+_MOST_READ = 500  # of a thing's desires, to find the latest
+_MOST_CAUSES = 3
+_TOWARDS_A_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, ENG.isEffectOf, BDI.isTriggeredBy)
+_SURROUNDINGS = (
+    BDI.isGeneratedBy,
+    BDI.isTriggeredBy,
+    BDI.isJustifiedBy,
+    BDI.hasValidity,
+    BDI.atTime,
+    BDI.hasStartTime,
+    BDI.hasEndTime,
+)
+_BOOKKEEPING = (
+    ENG.evidence,
+    ENG.state,
+    ENG.options,
+    ENG.workspace,
+    ENG.text,
+    ENG.asGiven,
+    ENG.repeated,
+    ENG.derivation,
+)
+
+
+def explain(desires: Desires, thing: Term) -> Explanation:
+    return _Why(desires).explain(thing)
+
+
+class _Why:
+    def __init__(self, desires: Desires) -> None:
+        self._grounds = Grounds(desires)
+        self._scene = Scene(self._grounds)
+        self._decisions = Decisions(self._scene)
+        self._record, self._wording, self._ledger = desires.record, self._grounds.wording, desires.beliefs.ledger
+
+    def explain(self, thing: Term) -> Explanation:
+        record, title = self._record, self._wording.full_name(thing)
+        if record.owns(thing) and (kind := record.graph.value(thing, RDF.type)):
+            title, steps = f"the {self._wording.noun(kind)} {local_name(thing)}", self._record_node(thing, kind)
+        elif record.definition.describe(thing) and not any(record.graph.subjects(ENG.isFor, thing)):
+            steps = self._defined(thing)
+        else:
+            steps = self._thing(thing)
+        steps += self._earlier_decisions()
+        triples = list(self._excerpt(step.node for outer in steps for step in outer.walk() if step.node))
+        return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes)
+
+    def _thing(self, thing: Term) -> list[Step]:
+        record, grounds = self._record, self._grounds
+        steps = [Document(record.world, self._wording).trace(thing)] if is_bdi_node(record.world, thing) else []
+        steps += self._stories(record.graph.subjects(ENG.isFor, thing))
+        if thing[0] == '"':
+            return steps
+        own = sorted(islice(record.world.match(thing, None, None), _MOST_READ))
+        own += [inner for _, _, value in own if value[0] == "_" for inner in record.world.match(value, None, None)]
+        rows = self._scene.cite(own)
+        # What the agent did to the thing goes first, so that a long list does not cut it off.
+        rows = sorted(rows, key=lambda row: not (row[3] and self._ledger.belief(row[3]).state.origin == "effect"))
+        facts = [Step("heading", "What is believed about it now:", grounds.sources(rows))] if rows else []
+        facts += self._taken_back(thing)
+        if (
+            not steps
+            and not own
+            and (mentions := sorted(islice(record.world.match(None, None, thing), MOST_STATEMENTS + 1)))
+        ):
+            cited = grounds.sources(self._scene.cite(mentions[:MOST_STATEMENTS]))
+            facts.append(
+                Step("heading", "What mentions it:", cited + [cut("and more")] * (len(mentions) > MOST_STATEMENTS))
+            )
+        name = thing_argument(record, thing)
+        if not steps and not facts:
+            facts.append(Step("note", f"Nothing is believed about it now. For its past: bdi history {name}"))
+        if not steps and not grounds.causes and grounds.desires.goals:
+            facts.append(Step("note", f"No goal was taken up for it. For the reasons: bdi why-not {name}"))
+        return steps + facts
+
+    def _taken_back(self, thing: Term) -> list[Step]:
+        """Reports that effects retracted, with nothing in their place."""
+        steps, world = [], self._record.world
+        for belief in map(self._ledger.belief, self._ledger.live_about(thing)[-_MOST_NAMED:]):
+            gone = [statement for statement in belief.overridden if not world.objects(*statement[:2])]
+            steps += [belief_history(self._grounds, belief, gone)] if gone else []
+        return [Step("heading", "What the agent took back:", steps)] if steps else []
+
+    def _stories(self, iris: Iterable[Term]) -> list[Step]:
+        """Open desires first, then the latest."""
+        record, decisions = self._record, self._decisions
+        found = list(islice(iris, _MOST_READ + 1))
+
+        def order(iri: Term) -> tuple[object, ...]:
+            start, end = record.span(iri)
+            last = max(map(number_of, record.graph.subjects(BDI.fulfills, iri)), default=0)
+            return end is None, start, last, iri
+
+        found.sort(key=order, reverse=True)
+        steps = [decisions.story(iri) for iri in found[:_MOST_STORIES] if iri not in decisions.told]
+        if rest := [iri for iri in found[_MOST_STORIES:] if iri not in decisions.told]:
+            named = [self._mention(iri) for iri in rest[:_MOST_NAMED]]
+            if len(rest) > _MOST_NAMED:
+                named.append(cut("and many more" if len(found) > _MOST_READ else f"and {len(rest) - _MOST_NAMED} more"))
+            steps.append(Step("heading", "Other desires, not told here:", named))
+        return steps
+
+    def _mention(self, desire: Term) -> Step:
+        status = self._record.text(desire, ENG.status)
+        return Step("cut", f"{self._grounds.aim(desire)}, {status}: bdi explain {local_name(desire)}", [], desire)
+
+    def _earlier_decisions(self) -> list[Step]:
+        decisions, steps = self._decisions, list[Step]()
+        while untold := [desire for desire in self._grounds.causes if desire not in decisions.told]:
+            if len(steps) == _MOST_CAUSES:
+                named = [self._mention(desire) for desire in untold[:_MOST_NAMED]]
+                named += [cut(f"and {len(untold) - _MOST_NAMED} more")] * (len(untold) > _MOST_NAMED)
+                return [*steps, Step("heading", "The trail goes on, and is cut here:", named)]
+            steps.append(decisions.story(untold[0]))
+            steps[-1].text = f"Behind that: {steps[-1].text}"
+        return steps
+
+    def _defined(self, node: Term) -> list[Step]:
+        """The agent, or a goal, plan, task or rule."""
+        graph, kind = self._record.graph, self._record.definition.value(node, RDF.type)
+        intentions = islice(graph.subjects(BDI.specifies, node), _MOST_READ + 1)
+        actions = islice(graph.subjects(ENG.performs, node), _MOST_READ + 1)
+        served = (self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._grounds.intention_of, actions)))
+        stories = self._stories(dict.fromkeys([*islice(graph.subjects(ENG.goal, node), _MOST_READ + 1), *served]))
+        text = f"The agent file defines the {self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}."
+        if not stories and kind in (BDI.Goal, BDI.Plan):
+            text += f" It was never taken up. For the reasons: bdi why-not {thing_argument(self._record, node)}"
+        return [Step("definition", text, [], node), *stories]
+
+    def _record_node(self, node: Term, kind: Term) -> list[Step]:
+        graph = self._record.graph
+        if kind == BDI.Belief:
+            return self._belief(self._ledger.belief(whole_of(node)), node)
+        place: Term | None = node
+        while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:
+            place = next((value for link in _TOWARDS_A_DESIRE for value in graph.objects(place, link)), None)
+        if kind == BDI.DesireProcess:
+            links = (BDI.isGeneratedBy, BDI.isSuppressedBy)
+            return self._stories(desire for link in links for desire in graph.subjects(link, node))
+        if place:
+            return [self._decisions.story(place)]
+        state = graph.value(node, BDI.isTriggeredBy) if kind == BDI.BeliefProcess else node
+        if state and graph.value(state, RDF.type) == BDI.WorldState:
+            return self._state(state)
+        return [Document(graph, self._wording).trace(node)]
+
+    def _belief(self, belief: Belief, node: Term) -> list[Step]:
+        statements = sorted(self._record.store.read(node) if is_part(node) else belief.statements)
+        rows = [[*belief.as_given(statement), belief.iri] for statement in statements]
+        steps = self._grounds.sources(rows)
+        if ended := [statement for statement in statements if statement in self._grounds.endings(belief)]:
+            steps.append(Step("heading", "What has ended:", belief_history(self._grounds, belief, ended).steps))
+        return steps
+
+    def _state(self, state: Term) -> list[Step]:
+        iris = sorted(islice(self._ledger.generated_for(state), _MOST_NAMED + 1), key=number_of)
+        beliefs = list(map(self._ledger.belief, iris[:_MOST_NAMED]))
+        steps = self._grounds.sources([[*b.as_given(s), b.iri] for b in beliefs for s in sorted(b.statements)])
+        if len(iris) > _MOST_NAMED:
+            steps.append(cut(f"it brought more than {counted(_MOST_NAMED, 'belief')}"))
+        source, time = printable(self._ledger.state(state).source), self._wording.time(self._record.time(state))
+        return steps or [Step("source", f"Nothing new came from {source} on {time}.", [], state)]
+
+    def _excerpt(self, nodes: Iterable[Term]) -> Iterator[Triple]:
+        """What is stored of these nodes, and of their processes, times and justifications."""
+        record, seen = self._record, dict.fromkeys(nodes)
+        waiting = list(seen)
+        for node in waiting:
+            graph = (
+                record.graph
+                if record.owns(node)
+                else record.definition
+                if record.definition.describe(node)
+                else record.world
+            )
+            for triple in islice(graph.match(node, None, None), _MOST_READ):
+                if triple[1] not in _BOOKKEEPING:
+                    yield (node, ENG.about, triple[2]) if triple[1] == ENG.isFor else triple
+                if triple[1] in _SURROUNDINGS and triple[2] not in seen and len(seen) < 10 * _MOST_READ:
+                    seen[triple[2]] = None
+                    waiting.append(triple[2])

@@ -1,0 +1,232 @@
+"""For each goal and plan that could concern a thing, the first part that fails."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.definition.model import Definition, Goal
+from bdi_engine.desires.desire import Key, bindings_for, key_in
+from bdi_engine.desires.desires import Desires, may_recur
+from bdi_engine.explain.commands import command, desire_argument
+from bdi_engine.explain.decisions import Decisions
+from bdi_engine.explain.english import listed, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.explain.waiting import verdicts
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
+from bdi_engine.rdf.terms import RDF, Term, time_text
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_MOST_KEYS = 10  # for one goal
+_MOST_READ = 500
+
+
+def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
+    scene = Scene(Grounds(desires), at)
+    wording, definition = scene.wording, _definition(desires, at)
+    title = f"Why not, for {wording.full_name(thing)}, on {wording.time(scene.setting.now)}"
+    if definition is None:
+        steps = [
+            Step(
+                "note",
+                f"No agent file {scene.tense('has', 'had')} been given, so there {scene.tense('is', 'was')} no goal.",
+            )
+        ]
+    else:
+        steps = _WhyNot(scene, thing).answer(definition)
+    return Trace(title, steps, {"thing": thing, "at": time_text(scene.setting.now)})
+
+
+def _definition(desires: Desires, at: datetime | None) -> Definition | None:
+    record = desires.record
+    if at is None or at >= (record.clock or at):
+        return desires.versions.current
+    # A version's own time is that of its first use. Desires and intentions show when an old one came back.
+    uses = [
+        (record.time(node), record.graph.subjects(ENG.definition, node), node)
+        for node in record.graph.subjects(RDF.type, ENG.Definition)
+    ]
+    seen = []
+    for first, users, node in uses:
+        kinds = {user: record.graph.value(user, RDF.type) for user in users} if len(uses) > 1 else {}
+        planning = max((number_of(user) for user, kind in kinds.items() if kind == BDI.Planning), default=0)
+        times = [first, *(record.span(user)[0] for user, kind in kinds.items() if kind == BDI.Intention)]
+        seen += [(time, planning, node) for time in times if time <= at]
+    return desires.versions[max(seen)[2]] if seen else None
+
+
+class _WhyNot:
+    def __init__(self, scene: Scene, thing: Term) -> None:
+        self._scene, self._thing, self._wording = scene, thing, scene.wording
+        self._desires, self._record = scene.grounds.desires, scene.grounds.record
+        self._decisions = Decisions(scene)
+
+    def answer(self, definition: Definition) -> list[Step]:
+        steps, unconcerned = [], []
+        for goal in definition.goals.values():
+            found = self._goal(goal)
+            steps += found
+            if not found:
+                unconcerned.append(self._wording.title(goal))
+        scene, thing = self._scene, self._thing
+        if not steps:
+            world = scene.setting.world
+            known = any(world.match(thing, None, None)) or any(world.match(None, None, thing))
+            why = (
+                f"No goal {scene.tense('is', 'was')} about such a thing."
+                if known
+                else f"The agent {scene.tense('believes', 'believed')} nothing about it."
+            )
+            steps.append(Step("note", why))
+        if unconcerned:
+            steps.append(Step("unconcerned", sentence(f"Goals that do not concern it: {listed(unconcerned)}")))
+        return steps
+
+    def _goal(self, goal: Goal) -> list[Step]:
+        setting, keys, misses = self._scene.setting, dict.fromkeys(self._keys_of_desires(goal)), []
+        for seed in self._seeds(goal):
+            if (key := key_in(goal, seed)) is not None and len(seed) == len(key):
+                keys[key] = None
+            elif goal.when:
+                found = goal.when.solve(setting, seed=seed)
+                rows = [*(solution.bindings for solution in found.solutions), *(row for row, _ in found.doubts)]
+                keys |= dict.fromkeys(sorted({key for row in rows if (key := key_in(goal, row)) is not None}))
+                if not rows:
+                    misses.append(self._scene.miss(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
+            elif not keys:
+                misses.append(self._only_a_subgoal(self._wording.title(goal)))
+        steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
+        for step in steps:
+            step.facts["goal"] = goal.iri
+        return steps + [cut(f"and more for {self._wording.title(goal)}")] * (len(keys) > _MOST_KEYS)
+
+    def _keys_of_desires(self, goal: Goal) -> Iterator[Key]:
+        """Of the desires that are for the thing, or that it names. Open ones first."""
+        record, thing = self._record, self._thing
+        if self._names(goal):
+            iris = record.graph.subjects(ENG.goal, goal.iri)
+        else:
+            iris = iter([thing]) if record.graph.value(thing, ENG.goal) else record.graph.subjects(ENG.isFor, thing)
+        desires = [self._desires.get(iri) for iri in islice(iris, _MOST_READ) if record.get(iri, ENG.goal) == goal.iri]
+        for desire in sorted(desires, key=lambda desire: (desire.status.ended, desire.key)):
+            if len(desire.key) == len(goal.for_each) and record.span(desire.iri)[0] <= self._scene.setting.now:
+                yield desire.key
+
+    def _names(self, goal: Goal) -> bool:
+        return self._thing in (goal.iri, *(plan.iri for plan in goal.plans))
+
+    def _seeds(self, goal: Goal) -> list[Bindings]:
+        """The places in a goal's patterns that the thing could take: those of forEach, if it fits any."""
+        if self._names(goal):
+            return [{}]
+        patterns = [goal.when] if goal.when else [goal.achieved, *(plan.context for plan in goal.plans)]
+        atoms = [node for pattern in patterns if pattern for node in walk(pattern.tree) if isinstance(node, Atom)]
+        ends = dict.fromkeys(slot for atom in atoms for slot in (atom.subject, atom.value))
+        own = [name for name in goal.for_each if self._fits(name, atoms)]
+        others = [name for name in ends if name[0] == "?" and goal.when and self._fits(name, atoms)]
+        if not (own or others or goal.for_each) and self._thing in ends:
+            return [{}]
+        return [{name: self._thing} for name in own or others[:1]]
+
+    def _fits(self, variable: str, atoms: list[Atom]) -> bool:
+        """Whether anything is said of the thing that is asked of the variable. A wrong class alone does not count."""
+        world, thing = self._scene.setting.world, self._thing
+        for atom in atoms:
+            if isinstance(atom.predicate, str) and not is_variable(atom.predicate):
+                kind = atom.value if atom.predicate == RDF.type and not is_variable(atom.value) else None
+                if atom.subject == variable and any(world.match(thing, atom.predicate, kind)):
+                    return True
+                if atom.value == variable and any(world.match(None, atom.predicate, thing)):
+                    return True
+            elif variable in (atom.subject, atom.value) and any(world.match(thing, None, None)):
+                return True
+        return False
+
+    def _unwanted(self, aim: str) -> str:
+        return f"{aim} {self._scene.tense('is', 'was')} not wanted"
+
+    def _only_a_subgoal(self, aim: str) -> Step:
+        return Step(
+            "obstacle",
+            f"{aim} is only taken up when another plan needs it, and none {self._scene.tense('does', 'did')}.",
+        )
+
+    def _desire(self, goal: Goal, key: Key) -> Term | None:
+        """The last that had formed by the scene's time."""
+        if self._scene.is_present:
+            return self._desires.latest_iri(goal, key)
+        record = self._record
+        iris = record.graph.subjects(ENG.isFor, key[0]) if key else record.graph.subjects(ENG.goal, goal.iri)
+        same = (
+            i for i in iris if record.get(i, ENG.goal) == goal.iri and tuple(record.data(i, ENG.evidence)["key"]) == key
+        )
+        formed = [(start, len(iri), iri) for iri in same if (start := record.span(iri)[0]) <= self._scene.setting.now]
+        return max(formed)[2] if formed else None
+
+    def _key(self, goal: Goal, key: Key) -> Step:
+        scene, iri = self._scene, self._desire(goal, key)
+        aim, bindings = self._wording.aim(goal, key), bindings_for(goal, key)
+        end = self._record.span(iri)[1] if iri else None
+        if iri and (end is None or end > scene.setting.now):
+            return self._open_then(goal, key, iri) if scene.is_past else self._open(goal, key, iri)
+        wanted = goal.when.solve(scene.setting, seed=bindings) if goal.when else None
+        met = goal.achieved.solve(scene.setting, bindings) if goal.achieved else None
+        before = [self._decisions.headline(iri)] if iri else []
+        if unsure := [step for found in (wanted, met) if found for step in scene.unsure(found)]:
+            step = Step("obstacle", f"{aim} {scene.tense('cannot', 'could not')} be judged.", unsure)
+        elif goal.achieved and met and met.solutions:
+            step = Step(
+                "obstacle", f"{aim} {scene.tense('is', 'was')} met already.", scene.match(goal.achieved, met.solutions)
+            )
+        elif not (goal.when and wanted):
+            step = self._only_a_subgoal(aim)
+        elif not wanted.solutions:
+            step = scene.miss(self._unwanted(aim), goal.when, seed=bindings)
+        elif iri and (held := self._held_back(iri)):
+            step = Step("held-back", f"{aim} {scene.tense('is', 'was')} wanted, but held back: {held[0]}.", held[1])
+        else:
+            text = f"{aim} {scene.tense('is', 'was')} wanted, but no run {scene.tense('has', 'had')} taken it up yet."
+            step = Step("unnoticed", text, verdicts(scene, goal, bindings))
+        step.steps[:0] = before
+        return step
+
+    def _open(self, goal: Goal, key: Key, iri: Term) -> Step:
+        step, scene = self._decisions.headline(iri), self._scene
+        if not scene.is_present and not self._desires.get(iri).progress:
+            step.steps = verdicts(scene, goal, bindings_for(goal, key), self._desires.get(iri))
+        return step
+
+    def _open_then(self, goal: Goal, key: Key, iri: Term) -> Step:
+        scene, record = self._scene, self._record
+        text = f"{self._wording.aim(goal, key)} had been wanted since {self._wording.time(record.span(iri)[0])}"
+        for intention in record.graph.subjects(BDI.fulfills, iri):
+            start, end = record.span(intention)
+            if start <= scene.setting.now and (end is None or scene.setting.now < end):
+                return Step("desire", f"{text}, and {scene.grounds.doing(intention)} was under way.", [], iri)
+        found = goal.when.solve(scene.setting, seed=bindings_for(goal, key)) if goal.when else None
+        steps = (found and scene.unsure(found)) or verdicts(scene, goal, bindings_for(goal, key))
+        applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
+        if applying and goal.guidance:
+            text += ", and choosing a plan took a judgement"
+        if any(plan.needs_approval for plan in applying[: None if goal.guidance else 1]):
+            text += ", and its plan needed approval"
+        words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
+        steps += [scene.grounds.word(word) for word in words if record.time(word) <= scene.setting.now][-5:]
+        return Step("desire", f"{text}.", steps, iri)
+
+    def _held_back(self, iri: Term) -> tuple[str, list[Step]] | None:
+        desire = self._desires.get(iri)
+        present = self._scene.is_present
+        if (desire.lapsed and may_recur(desire) and present) or desire.retry:
+            return None
+        failed = desire.status is Status.FAILED and present
+        retry = [command("retry", desire_argument(self._record, desire))] if failed else []
+        if may_recur(desire):
+            again = "it is not taken up again until it has stopped being wanted once"
+            return None if desire.status is Status.DROPPED else (again, retry)
+        if desire.status is Status.ACHIEVED:
+            return "it was achieved before, and the goal does not repeat", []
+        return "a call from the last try stands, and would be made twice", retry

@@ -1,0 +1,197 @@
+"""Things, values, times and statements as a person would say them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, tzinfo
+from urllib.parse import unquote
+
+from bdi_engine.definition.model import Goal, Named
+from bdi_engine.explain.english import (
+    capitalised,
+    clipped,
+    is_complement,
+    is_verb,
+    listed,
+    quoted,
+    span_of,
+    with_article,
+    words_of,
+)
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.values import Duration, value_of
+from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, XSD, Term, Triple, canonical, datatype_of, local_name, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_LABELS = (
+    RDFS.label,
+    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    "<https://schema.org/name>",
+    "<http://schema.org/name>",
+    "<http://xmlns.com/foaf/0.1/name>",
+)
+_VERBS = {
+    RDFS.subClassOf: "is a kind of",
+    RDFS.subPropertyOf: "is a special case of",
+    RDFS.comment: "has the note",
+    ENG.since: "has had that status since",
+}
+_MOST_VALUES = 12  # of one property in one sentence
+
+_Said = dict[Term, dict[Term, list[Term]]]
+
+
+def is_unnamed(term: Term) -> bool:
+    """A blank node, or a variable that has no value."""
+    return term[0] in "_?"
+
+
+class Wording:
+    def __init__(self, record: Record, zone: tzinfo) -> None:
+        self._record = record
+        self.zone = zone
+        self.prefixes = record.prefixes()
+        self._bearers: dict[str, Term] = {}
+
+    def time(self, moment: datetime) -> str:
+        try:
+            local = moment.astimezone(self.zone)
+        except OverflowError:
+            local = moment
+        return f"{local.day} {local:%B} {local.year} {local:%H:%M{':%S' if local.second else ''}} {local.tzname()}"
+
+    def name(self, term: Term) -> str:
+        """Of two things that would have the same name, the second also gets its address."""
+        if term[0] == '"':
+            return self._literal(term)
+        if is_unnamed(term):
+            return f"some {words_of(term[1:])}" if term[0] == "?" else self._label(term) or "something"
+        name = self._label(term) or self._made_up_name(term)
+        return name if self._bearers.setdefault(name, term) == term else f"{name} ({shorten(term, self.prefixes)})"
+
+    def full_name(self, term: Term) -> str:
+        """With what one types for it, if that differs."""
+        name, short = self.name(term), shorten(term, self.prefixes)
+        return name if term[0] != "<" or local_name(term) in name or short in name else f"{name} ({short})"
+
+    def noun(self, term: Term) -> str:
+        """A class or a property."""
+        if term[0] != "<":
+            return "link to" if term[0] == "?" else self.name(term)
+        label = self._label(term)
+        return (
+            printable(words_of(local_name(term)))
+            if label is None
+            else words_of(label)
+            if label.istitle() or " " not in label
+            else label
+        )
+
+    def title(self, named: Named) -> str:
+        """A goal, plan, task or rule."""
+        return quoted(clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
+
+    def aim(self, goal: Goal, key: Sequence[Term]) -> str:
+        """A goal with the things that it is wanted for."""
+        values = dict(zip(sorted(goal.for_each), key, strict=True))
+        things = listed(self.name(values[variable]) for variable in goal.for_each)
+        return f"{self.title(goal)} for {things}" if things else self.title(goal)
+
+    def values(self, values: Mapping[str, Term | None]) -> str:
+        """Arguments, results or bindings."""
+        said = (
+            f"{words_of(name.lstrip('?'))} = {self.name(term) if term else '(not known yet)'}"
+            for name, term in values.items()
+        )
+        return ", ".join(said)
+
+    def statements(self, triples: Iterable[Triple]) -> list[str]:
+        """One clause for each subject. What is said of an unnamed thing goes where it is mentioned."""
+        said: _Said = {}
+        for subject, predicate, value in sorted(dict.fromkeys(triples), key=lambda triple: triple[1] != RDF.type):
+            said.setdefault(subject, {}).setdefault(predicate, []).append(value)
+        mentioned = {value for known in said.values() for values in known.values() for value in values}
+        clauses = []
+        for subject in sorted(said, key=lambda subject: is_unnamed(subject) and subject in mentioned):
+            if subject in said:
+                clauses.append(f"{self.name(subject)} {self._predication(subject, said, 0)}")
+        return clauses
+
+    def statement(self, triple: Triple) -> str:
+        return self.statements([triple])[0]
+
+    def _predication(self, subject: Term, said: _Said, depth: int) -> str:
+        known, phrases = said.pop(subject), []
+        # A nested clause goes last, or what follows it would seem to belong to it.
+        for predicate, values in sorted(known.items(), key=lambda item: any(map(is_unnamed, item[1]))):
+            named = [value for value in values if not is_unnamed(value)]
+            if named:
+                phrases.append(self._phrase(predicate, named))
+            for value in filter(is_unnamed, values):
+                verb = self._verb(predicate, value)
+                owned = verb.startswith("has ") and verb != "has the note"
+                phrase = f"has {with_article(verb[4:])}" if owned else f"{verb} {self.name(value)}"
+                if value in said and depth < 4:
+                    phrase += f" that {self._predication(value, said, depth + 1)}"
+                phrases.append(phrase)
+        return listed(phrases)
+
+    def _phrase(self, predicate: Term, values: list[Term]) -> str:
+        more = [f"{len(values) - _MOST_VALUES:,} more"] if len(values) > _MOST_VALUES else []
+        shown = values[:_MOST_VALUES]
+        if predicate == RDF.type:
+            return f"is {listed([*(with_article(self.noun(value)) for value in shown), *more])}"
+        if len(values) == 1 and (truth := canonical(values[0])) in (TRUE, FALSE):
+            words = self.noun(predicate).removeprefix("is ")
+            if is_verb(words):
+                return words if truth == TRUE else f"has {quoted(words)} set to false"
+            return f"is {words}" if truth == TRUE else f"is not {words}"
+        return f"{self._verb(predicate, values[0])} {listed([*map(self.name, shown), *more])}"
+
+    def _verb(self, predicate: Term, value: Term) -> str:
+        if predicate in _VERBS or predicate == RDF.type:
+            return _VERBS.get(predicate, "is of")
+        if predicate[0] not in "<?":
+            return predicate  # a path, in words already
+        words = self.noun(predicate)
+        if words.startswith(("has ", "is ")) or (is_verb(words) and (value[0] != '"' or " " in words)):
+            return words
+        return f"is {words}" if is_complement(words) and predicate[0] == "<" else f"has {words}"
+
+    def _label(self, term: Term) -> str | None:
+        for graph in (self._record.world, self._record.definition):
+            for predicate in _LABELS:
+                if labels := [label for label in graph.objects(term, predicate) if label[0] == '"' and text_of(label)]:
+                    best = min(labels, key=lambda label: (label[-1] != '"', '"@en' not in label, label))
+                    return printable(clipped(text_of(best)))
+        return None
+
+    def _made_up_name(self, term: Term) -> str:
+        """An identifier such as INV-42 stays whole, because people know it so."""
+        name, record = local_name(term), self._record
+        if term.startswith("<urn:uuid:"):
+            kind = min(record.world.objects(term, RDF.type), default=None)
+            return f"{self.noun(kind) if kind else 'thing'} {name[:8]}"
+        if record.owns(term) and record.graph.value(term, RDF.type) == BDI.Desire:
+            goal = self.name(record.get(term, ENG.goal))
+            things = listed(self.name(thing) for thing in sorted(record.graph.objects(term, ENG.isFor)))
+            return f"the desire {quoted(goal)}" + (f" for {things}" if things else "")
+        if re.search(r"\d", unquote(name)) or not name:
+            return printable(clipped(unquote(name) or text_of(term)))
+        words = words_of(name)
+        return printable(clipped(capitalised(words) if name[0].isupper() else words))
+
+    def _literal(self, term: Term) -> str:
+        text, value = text_of(term), value_of(term, self.zone)
+        match value:
+            case datetime() if datatype_of(term) == XSD.date:
+                return f"{value.day} {value:%B} {value.year}"
+            case datetime():
+                return self.time(value)
+            case Duration(months, delta):
+                return span_of(months, delta)
+            case float():
+                return repr(value).removesuffix(".0")
+            case str() | None:
+                return quoted(clipped(text))
+        return clipped(text)
