@@ -7,15 +7,18 @@ from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, Held, State
 from bdi_engine.beliefs.echoes import Echoes
+from bdi_engine.beliefs.inference.doubts import bad_values
+from bdi_engine.beliefs.inference.upkeep import Upkeep
+from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.beliefs.ledger import Ledger, by_belief
 from bdi_engine.beliefs.loading import Loaded, Loader, LoadOptions
 from bdi_engine.beliefs.news import News
 from bdi_engine.beliefs.past import world_at
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.beliefs.sources import Sources
-from bdi_engine.beliefs.world import World
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
@@ -31,7 +34,8 @@ class Beliefs:
         self.record = record
         self.world = record.world
         self.ledger = Ledger(record)
-        self.current = World(record, self.ledger)
+        self.current = WorldWithConsequences(record, self.ledger)
+        self.inference = Upkeep(record, self.ledger, self.current, zone, self.as_given)
         self.sources = Sources(record, self.ledger)
         self.echoes = Echoes(record, self.ledger)
         self.news = News(record)
@@ -58,7 +62,9 @@ class Beliefs:
             self.record.index.remove(stale)
         for triple, form in given.items():
             self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
+        self.current.catch_up()
         self.current.refresh(changed)
+        self.inference.set_rules(rules)
         self.settle()
 
     def bring_about(self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term) -> Term:
@@ -92,7 +98,11 @@ class Beliefs:
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
-        return world_at(self.record, self.ledger, at, known_at)
+        return world_at(self.record, self.ledger, at, known_at, self.zone)
+
+    def bad_values(self) -> list[tuple[BadValue, Term]]:
+        """The values that rules cannot compare, each with its rule."""
+        return bad_values(self.record.index)
 
     def support(self, statement: Triple) -> Belief | None:
         """The latest belief that a statement holds by, a reported one before a derived one. None for background."""
@@ -110,14 +120,18 @@ class Beliefs:
         return (statement[0], statement[1], json_of(form)) if form else statement
 
     def can_be_retracted(self, statement: Triple) -> bool:
-        return statement not in self.record.background and not self._supported(statement, "inference")
+        """Not if it is background, or only derived."""
+        current = self.current
+        return statement not in self.record.background and (
+            not current.derived_by(statement) or current.is_given(statement)
+        )
 
     def predicates(self) -> Collection[Term]:
         return self.current.predicates
 
     def behind(self, statement: Triple) -> Held | None:
         belief = self.support(statement)
-        return belief and self.held(belief.iri)
+        return self.held(belief.iri) if belief else None
 
     def about(self, thing: Term, limit: int) -> list[Held]:
         """What is believed about a thing now, newest first."""
@@ -144,6 +158,8 @@ class Beliefs:
             self.echoes.note_override(belief)
 
     def settle(self) -> Changes:
+        """Draw the consequences of what has changed, and make it all news. Call it after any change of beliefs."""
+        self.inference.keep_up()
         changes = self.current.take_changes()
         self.news.add(changes, self.current.size)
         return changes

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
+from bdi_engine.beliefs.inference.believing import INFERENCE
 from bdi_engine.beliefs.ledger import source_key
 from bdi_engine.rdf.terms import Triple
 from bdi_engine.record.vocabulary import ENG
@@ -36,7 +37,7 @@ def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator
         candidates = special = {statement for statement in said_by("effect", EFFECTS) if statement in record.world}
     else:
         candidates = set(record.world.match(None, None, None))
-        special = set(record.background.match(None, None, None)) | said_by("inference", "inference")
+        special = set(record.background.match(None, None, None)) | said_by("inference", INFERENCE)
         for iri, _, _ in record.graph.match(None, ENG.asGiven, None):
             special.update((s, p, o) for s, p, o, _ in record.data(iri, ENG.asGiven))
     for statement in candidates:

@@ -2,23 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, tzinfo
 
-from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.ledger import Ledger, is_part, number_of
+from bdi_engine.beliefs.belief import Belief, State, prevailing
+from bdi_engine.beliefs.inference.afresh import consequences
+from bdi_engine.beliefs.inference.believing import INFERENCE
+from bdi_engine.beliefs.inference.forms import forms_of
+from bdi_engine.beliefs.inference.schema import Schema
+from bdi_engine.beliefs.inference.upkeep import rules_at, theory_of
+from bdi_engine.beliefs.ledger import Ledger, is_part, number_of, source_key
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_HINDSIGHT = State(ENG.hindsight, "inference", INFERENCE, source_key("inference", INFERENCE), 0)
 
 
 def beliefs_known_at(record: Record, ledger: Ledger, known_at: datetime | None) -> Iterator[Belief]:
+    """Those that were reported or brought about."""
     for iri in sorted(record.graph.subjects(RDF.type, BDI.Belief), key=number_of):
-        if not is_part(iri) and (known_at is None or record.time(record.get(iri, BDI.isGeneratedBy)) <= known_at):
+        if is_part(iri):
+            continue
+        process = record.get(iri, BDI.isGeneratedBy)
+        derived = ledger.state(record.get(process, BDI.isTriggeredBy)).origin == "inference"
+        if not derived and (known_at is None or record.time(process) <= known_at):
             yield ledger.read(iri, known_at)
 
 
-def world_at(record: Record, ledger: Ledger, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
-    """Each statement that held, with the beliefs that supported it. The background has none."""
+def world_at(
+    record: Record, ledger: Ledger, at: datetime, known_at: datetime | None, zone: tzinfo
+) -> dict[Triple, list[Belief]]:
+    """Each statement that held, with the beliefs that supported it. The background has none.
+
+    A file can arrive late, so consequences are drawn anew. Their beliefs are not nodes of the record.
+    """
+    supports = _given_at(record, ledger, at, known_at)
+    rules = rules_at(record, known_at)
+    derived = consequences(supports, theory_of(record, Schema(), rules), at, zone)
+
+    def as_given(statement: Triple) -> Triple:
+        latest = max(supports[statement], key=lambda belief: belief.rank, default=None)
+        return latest.as_given(statement) if latest else statement
+
+    hindsight = Belief(_HINDSIGHT.iri, ENG.world, _HINDSIGHT, at, tuple(derived), forms_of(derived, rules, as_given))
+    return supports | {statement: [hindsight] for statement in derived}
+
+
+def _given_at(record: Record, ledger: Ledger, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
     supports: dict[Triple, list[Belief]] = {triple: [] for triple in record.background.match(None, None, None)}
     for belief in beliefs_known_at(record, ledger, known_at):
         for statement in belief.statements:

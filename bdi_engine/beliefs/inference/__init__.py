@@ -1,0 +1,1 @@
+"""The consequences of axioms and rules, kept up as their premises come and go."""

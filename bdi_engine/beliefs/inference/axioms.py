@@ -1,0 +1,162 @@
+"""Axioms as the inferences that they allow. Each can be followed forwards from a premise and back from a conclusion."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.paths import Walk
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_blank
+
+Form = tuple[Term, Term | None]  # a predicate and, if only one counts, its value
+Leg = tuple[Term, bool]  # a predicate, and whether it is followed forwards
+
+TYPE = RDF.type
+KINDS_OF_PROPERTY = {OWL.SymmetricProperty: "symmetric", OWL.TransitiveProperty: "transitive"}
+KINDS = {
+    RDFS.subClassOf: "subclass",
+    OWL.equivalentClass: "equivalent class",
+    RDFS.subPropertyOf: "subproperty",
+    OWL.equivalentProperty: "equivalent property",
+    OWL.inverseOf: "inverse",
+    RDFS.domain: "domain",
+    RDFS.range: "range",
+    OWL.propertyChainAxiom: "chain",
+}
+
+
+class Link(NamedTuple):
+    """From one statement to another."""
+
+    kind: str
+    grounds: tuple[Triple, ...]  # the axiom, then what else had to be read to understand it
+    source: Form
+    target: Form
+    flips: bool = False  # the premise's value is the conclusion's subject
+
+    @property
+    def sources(self) -> tuple[Form, ...]:
+        return (self.source,)
+
+    def forwards(self, world: Statements, premise: Triple) -> Iterator[Conclusion]:
+        subject, value = (premise[2], premise[0]) if self.flips else (premise[0], premise[2])
+        yield (subject, self.target[0], self.target[1] or value), Derivation((premise, *self.grounds), self.kind)
+
+    def backwards(self, world: Statements, conclusion: Triple) -> Derivation | None:
+        near, far = conclusion[0], self.source[1] if self.target[1] else conclusion[2]
+        found = world.match(far, self.source[0], near) if self.flips else world.match(near, self.source[0], far)
+        return next((Derivation((premise, *self.grounds), self.kind) for premise in found), None)
+
+
+class Chain(NamedTuple):
+    """From a walk along several statements to one between its ends."""
+
+    kind: str
+    grounds: tuple[Triple, ...]
+    legs: tuple[Leg, ...]
+    target: Form
+
+    @property
+    def sources(self) -> tuple[Form, ...]:
+        return tuple(dict.fromkeys((name, None) for name, _ in self.legs))
+
+    def forwards(self, world: Statements, premise: Triple) -> Iterator[Conclusion]:
+        for place, (name, forwards) in enumerate(self.legs):
+            if name == premise[1]:
+                near, far = (premise[0], premise[2]) if forwards else (premise[2], premise[0])
+                ends = _walks(world, far, self.legs[place + 1 :])
+                back = tuple((earlier, not way) for earlier, way in reversed(self.legs[:place]))
+                for start, before in _walks(world, near, back) if ends else ():
+                    for end, after in ends:
+                        premises = (*before[::-1], premise, *after, *self.grounds)
+                        yield (start, self.target[0], end), Derivation(premises, self.kind)
+
+    def backwards(self, world: Statements, conclusion: Triple) -> Derivation | None:
+        (name, forwards), end = self.legs[-1], conclusion[2]
+        for node, way in _walks(world, conclusion[0], self.legs[:-1]):
+            for last in world.match(node, name, end) if forwards else world.match(end, name, node):
+                return Derivation((*way, last, *self.grounds), self.kind)
+        return None
+
+
+Inference = Link | Chain
+
+
+def conclusions(inference: Inference, world: Statements) -> Iterator[Conclusion]:
+    for premise in list(world.match(None, *inference.sources[0])):
+        yield from inference.forwards(world, premise)
+
+
+def is_axiom(triple: Triple) -> bool:
+    return triple[1] in KINDS or (triple[2] in KINDS_OF_PROPERTY and triple[1] == TYPE)
+
+
+def is_compound(axiom: Triple) -> bool:
+    """Whether its meaning depends on other statements: a list, or a property written as `[ owl:inverseOf p ]`."""
+    subject, predicate, value = axiom
+    if predicate in (RDFS.subClassOf, OWL.equivalentClass):
+        return False
+    if predicate in (RDFS.domain, RDFS.range):
+        return is_blank(subject)
+    return predicate == OWL.propertyChainAxiom or is_blank(subject) or is_blank(value)
+
+
+def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
+    subject, predicate, value = axiom
+    kind = KINDS_OF_PROPERTY[value] if predicate == TYPE else KINDS[predicate]
+    if kind in ("subclass", "equivalent class"):
+        link = Link(kind, (axiom,), (TYPE, subject), (TYPE, value))
+        return [link] if kind == "subclass" else [link, link._replace(source=link.target, target=link.source)]
+    found: list[Inference] = []
+    for (name, forwards), read in _readings(subject, world):
+        grounds, form = (axiom, *read), (name, None)
+        if kind in ("domain", "range"):
+            found.append(Link(kind, grounds, form, (TYPE, value), flips=forwards == (kind == "range")))
+        elif kind == "symmetric":
+            found.append(Link(kind, grounds, form, form, flips=True))
+        elif kind == "transitive":
+            found.append(Chain(kind, grounds, ((name, True), (name, True)), form))
+        elif kind == "chain":
+            legs, cells = _chain(value, world)
+            legs = legs if forwards else tuple((leg, not way) for leg, way in reversed(legs))
+            found += [Chain(kind, (*grounds, *cells), legs, form)] if legs else []
+        else:
+            for (other, way), more in _readings(value, world):
+                link = Link(kind, (*grounds, *more), form, (other, None), (forwards != way) != (kind == "inverse"))
+                found.append(link)
+                found += [] if kind == "subproperty" else [link._replace(source=link.target, target=link.source)]
+    return found
+
+
+def _readings(term: Term, world: Statements) -> list[tuple[Leg, tuple[Triple, ...]]]:
+    """The named properties that a term stands for, each with the statements that say so."""
+    if not is_blank(term):
+        return [((term, True), ())]
+    inverses = sorted(world.match(term, OWL.inverseOf, None))
+    return [((triple[2], False), (triple,)) for triple in inverses if not is_blank(triple[2])]
+
+
+def _chain(cell: Term, world: Statements) -> tuple[tuple[Leg, ...], tuple[Triple, ...]]:
+    """The legs of a list of properties, and the list's statements. No legs if it is malformed."""
+    legs: dict[Term, Leg] = {}
+    statements: list[Triple] = []
+    while cell != RDF.nil:
+        first, rest = list(world.match(cell, RDF.first, None)), list(world.match(cell, RDF.rest, None))
+        if cell in legs or len(first) != 1 or len(rest) != 1 or not (readings := _readings(first[0][2], world)):
+            return (), ()
+        legs[cell], read = readings[0]
+        statements += (*first, *read, *rest)
+        cell = rest[0][2]
+    return tuple(legs.values()), tuple(statements)
+
+
+def _walks(world: Statements, start: Term, legs: tuple[Leg, ...]) -> list[Walk]:
+    """One to each node that can be reached."""
+    reached: dict[Term, tuple[Triple, ...]] = {start: ()}
+    for name, forwards in legs:
+        reached = {
+            triple[2 if forwards else 0]: (*way, triple)
+            for node, way in reached.items()
+            for triple in (world.match(node, name, None) if forwards else world.match(None, name, node))
+        }
+    return list(reached.items())

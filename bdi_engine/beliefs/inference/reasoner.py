@@ -1,0 +1,243 @@
+"""One round of inference: withdraw what has lost its reason, then derive all that follows.
+
+Each derived statement has one derivation, from premises that held before it did, so support is never circular. A
+change withdraws the statements whose derivations it breaks, and theirs in turn. Those that follow in some other way
+are then derived again.
+"""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
+from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, Grounds
+from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
+from bdi_engine.beliefs.inference.rules import Allowance, Head, Seeds, distinct
+from bdi_engine.beliefs.inference.schema import Schema
+from bdi_engine.beliefs.inference.strata import Strata
+from bdi_engine.definition.model import Rule
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.patterns.pattern import Matches
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.terms import OWL, Term, Triple
+
+_FUNCTIONAL = (TYPE, OWL.FunctionalProperty)
+_ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a world several times as large
+
+
+class Theory:
+    """The axioms and the rules. It lasts from round to round."""
+
+    def __init__(self, schema: Schema, rules: Sequence[Rule], name: Callable[[Term], str], own: str) -> None:
+        self.schema, self.name = schema, name
+        self.heads = {rule: Head(rule) for rule in rules}
+        self._own = f"<{own}"
+        self._strata: Strata | None = None
+
+    @property
+    def strata(self) -> Strata:
+        if self._strata is None or self._strata.revision != self.schema.revision:
+            self._strata = Strata(list(self.heads), self.schema, self.name)
+        return self._strata
+
+    def may_conclude(self, statement: Triple) -> bool:
+        """To make a property functional would hide values, and nothing may speak of the record's own nodes."""
+        reserved = statement[1] in DESIRE_PROPERTIES or statement[1:] == _FUNCTIONAL
+        return well_formed(statement) and not reserved and not statement[0].startswith(self._own)
+
+
+@dataclass
+class _Progress:
+    """How far a rule has got."""
+
+    changes: int = 0  # of the round's log
+    missing: int = 0  # of the statements that went
+    seeds: list[Bindings] = field(default_factory=list)  # to solve, whatever has changed
+    allowance: Allowance | None = None
+
+
+class Round:
+    """`setting` holds the world after the change. The outcome is `withdrawn` and `derived`."""
+
+    def __init__(
+        self,
+        theory: Theory,
+        setting: Setting,
+        world_size: int,
+        grounds: Grounds,
+        on_solving: Callable[[Rule, Bindings, Matches], None],
+    ) -> None:
+        self._theory, self._schema, self._grounds = theory, theory.schema, grounds
+        self._size, self._on_solving = world_size, on_solving
+        self._world = Draft(setting.world)
+        self._both = Draft(self._world)  # with all that has gone
+        self._setting, self._with_gone = setting.over(self._world), setting.over(self._both)
+        self._progress = {rule: _Progress() for rule in theory.heads}
+        self._log: list[tuple[Triple, bool]] = []
+        self._checked = 0  # how much of the log has been held against the rules' derivations
+        self._missing: list[Triple] = []
+        self._gone: set[Triple] = set()
+        self._suspects: list[Triple] = []  # derivations that cite these may have fallen
+        self._to_rederive: list[Triple] = []
+        self._to_follow: deque[Triple] = deque()
+        self._for_schema: list[Triple] = []
+        self.withdrawn: dict[Triple, Derivation] = {}  # with the derivations that they had before the round
+        self.derived: dict[Triple, Derivation] = {}  # premises come before their conclusions
+
+    def note(self, statement: Triple, *, added: bool) -> None:
+        """Take account of a statement that the world has gained or lost."""
+        if statement[1] in DESIRE_PROPERTIES:
+            return
+        self._log.append((statement, added))
+        if self._schema.concerns(statement):
+            self._for_schema.append(statement)
+        if added:
+            self._to_follow.append(statement)
+            if statement in self._gone:
+                self._gone.remove(statement)
+                self._both.remove(statement)
+        else:
+            self._gone.add(statement)
+            self._both.add(statement)
+            for work in (self._suspects, self._to_rederive, self._missing):
+                work.append(statement)
+
+    def suspect(self, statements: Iterable[Triple]) -> None:
+        """These hold as they did, but perhaps by other beliefs."""
+        self._suspects += statements
+
+    def reopen(self, rule: Rule, seeds: list[Bindings]) -> None:
+        """The solutions that agree with these seeds may have changed, though no statement has."""
+        self._withdraw_solutions(rule, seeds)
+        self.solve(rule, seeds)
+
+    def solve(self, rule: Rule, seeds: list[Bindings]) -> None:
+        self._progress[rule].seeds += seeds
+
+    def withdraw(self, statement: Triple) -> None:
+        if self.derived.pop(statement, None) is None:
+            derivation = self._derivation(statement)
+            assert derivation
+            self.withdrawn[statement] = derivation
+        if self._grounds.is_given(statement):
+            self._suspects.append(statement)
+        else:
+            self._world.remove(statement)
+            self.note(statement, added=False)
+
+    def run(self) -> None:
+        while True:
+            self._withdraw_the_unfounded()
+            self._apply_axioms()
+            if not self._progress:
+                return
+            # An absence that a derivation rests on must be checked before any rule builds on that derivation.
+            if self._checked == len(self._log) and not any(map(self._apply_rule, self._theory.strata.order)):
+                return
+
+    def _derivation(self, statement: Triple) -> Derivation | None:
+        if statement in self.derived or statement in self.withdrawn:
+            return self.derived.get(statement)
+        return self._grounds.derivation(statement)
+
+    def _withdraw_the_unfounded(self) -> None:
+        while self._suspects or (self._progress and self._checked < len(self._log)):
+            suspects, self._suspects = dict.fromkeys(self._suspects), []
+            delta, self._checked = Delta(self._log[self._checked :] if self._progress else ()), len(self._log)
+            for statement in self._concluded_by_axioms(suspects):
+                self._withdraw_if_fallen(statement, suspects)
+            if not self._progress:
+                continue
+            recited = Delta((statement, False) for statement in suspects if statement not in self._gone)
+            for rule, head in self._theory.heads.items():
+                if rule.when.touched_by(delta.predicates):
+                    self._withdraw_solutions(rule, distinct(rule.when.seeds(self._with_gone, delta, gains=False)))
+                if rule.when.touched_by(recited.predicates):
+                    sites = (site for site in rule.when.sites(frozenset()) if site.positive is not False)
+                    seeds = distinct(s for site in sites for s in site.seeds(self._with_gone, recited, gains=False))
+                    for statement in head.concluded_from(self._with_gone, seeds):
+                        self._withdraw_if_fallen(statement, suspects)
+
+    def _concluded_by_axioms(self, premises: Collection[Triple]) -> dict[Triple, None]:
+        schema, both = self._schema, self._both
+        found = {s: None for p in premises for inference in schema.reading(p) for s, _ in inference.forwards(both, p)}
+        resting = {inference: None for premise in premises for inference in schema.resting_on(premise)}
+        return found | {statement: None for inference in resting for statement, _ in conclusions(inference, both)}
+
+    def _withdraw_if_fallen(self, statement: Triple, suspects: Collection[Triple]) -> None:
+        derivation = self._derivation(statement) if well_formed(statement) else None
+        for place, premise in enumerate(derivation.premises) if derivation else ():
+            assert derivation
+            if premise in suspects and (
+                premise in self._gone
+                or not (
+                    statement in self.derived
+                    or self._grounds.stands(premise, derivation.cited[place], withdrawn=premise in self.withdrawn)
+                )
+            ):
+                self.withdraw(statement)
+                return
+
+    def _withdraw_solutions(self, rule: Rule, seeds: list[Bindings]) -> None:
+        lost = Seeds(seeds)
+        for statement in self._theory.heads[rule].concluded_from(self._with_gone, seeds):
+            derivation = self._derivation(statement)
+            if derivation and derivation.rule == rule.iri and lost.may_cover(derivation.values or {}):
+                self.withdraw(statement)
+
+    def _apply_axioms(self) -> None:
+        world, schema = self._world, self._schema
+        new = self._update_schema()
+        missing, self._to_rederive = self._to_rederive, []
+        for statement in missing:
+            reasons = (inference.backwards(world, statement) for inference in schema.concluding(statement))
+            if statement in self._gone and (derivation := next(filter(None, reasons), None)):
+                self._conclude([(statement, derivation)])
+        while new or self._to_follow:
+            for inference in new:
+                self._conclude(conclusions(inference, world))
+            while self._to_follow:
+                premise = self._to_follow.popleft()
+                for inference in schema.reading(premise) if premise not in self._gone else ():
+                    self._conclude(inference.forwards(world, premise))
+            new = self._update_schema()
+
+    def _update_schema(self) -> list[Inference]:
+        changed, self._for_schema = self._for_schema, []
+        return self._schema.update(changed, self._world) if changed else []
+
+    def _apply_rule(self, rule: Rule) -> bool:
+        """Returns whether it concluded anything."""
+        progress, head, before = self._progress[rule], self._theory.heads[rule], len(self._log)
+        seeds, progress.seeds = progress.seeds, []
+        if before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
+            seeds = [{}]
+        elif before > progress.changes:
+            delta = Delta(self._log[progress.changes :])
+            # A change that can only end solutions can still begin or end a doubt, or move an alarm.
+            for gains in (True, False) if rule.when.touched_by(delta.predicates) else ():
+                seeds += rule.when.seeds(self._with_gone, delta, gains=gains)
+            seeds += (seed for s in self._missing[progress.missing :] if s in self._gone for seed in head.seeds_for(s))
+        progress.changes, progress.missing = before, len(self._missing)
+        if seeds and rule.when.computed and rule in self._theory.strata.recursive:
+            progress.allowance = progress.allowance or Allowance(rule, self._size, self._theory.name)
+            progress.allowance.spend_round()
+        found: dict[Triple, Derivation] = {}
+        for seed in distinct(seeds):
+            matches = rule.when.solve(self._setting, seed=seed)
+            self._on_solving(rule, seed, matches)
+            if progress.allowance:
+                progress.allowance.spend(matches.solutions)
+            for solution in matches.solutions:
+                for statement, derivation in head.conclusions(solution):
+                    found.setdefault(statement, derivation)
+        self._conclude(found.items())
+        return len(self._log) > before
+
+    def _conclude(self, found: Iterable[Conclusion]) -> None:
+        for statement, derivation in found:
+            if statement not in self.derived and self._theory.may_conclude(statement) and statement not in self._world:
+                self._world.add(statement)
+                self.derived[statement] = derivation
+                self.note(statement, added=True)
