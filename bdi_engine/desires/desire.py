@@ -1,6 +1,7 @@
 """A desire, and how far its intention has come. All of it is stored, so any later process can go on from there."""
 
 from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from bdi_engine.definition.model import Goal, Plan, Task
@@ -14,16 +15,19 @@ Json: TypeAlias = dict[str, Any]
 DEFAULT_URGENCY = 0.5
 
 
+@cache
+def _in_order(names: tuple[str, ...]) -> list[str]:
+    return sorted(names)
+
+
 def key_in(goal: Goal, bindings: Bindings) -> Key | None:
     """None unless every forEach variable has a value."""
-    try:
-        return tuple([bindings[name] for name in sorted(goal.for_each)])
-    except KeyError:
-        return None
+    key = tuple(map(bindings.get, _in_order(goal.for_each)))
+    return None if None in key else key  # type: ignore[return-value]
 
 
 def bindings_for(goal: Goal, key: Key) -> Bindings:
-    return dict(zip(sorted(goal.for_each), key, strict=True))
+    return {name: key[place] for place, name in enumerate(_in_order(goal.for_each))}
 
 
 @dataclass
@@ -116,11 +120,11 @@ class Desire:
     waited_on: str | None = None  # the question that a model chose to wait on
     retry: Term | None = None  # a word that the next run acts on
 
-    @property
+    @cached_property
     def bindings(self) -> Bindings:
         return bindings_for(self.goal, self.key)
 
-    @property
+    @cached_property
     def things(self) -> list[Term]:
         bindings = self.bindings
         return [bindings[name] for name in self.goal.for_each]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 from bdi_engine.definition.model import Goal, Plan
@@ -20,6 +21,11 @@ from bdi_engine.record.vocabulary import ENG, Status
 def stopped_in(plan: Plan, depth: int) -> Term:
     """Marks a desire for which a plan's context let a row pass so many steps. All of them: the plan applied."""
     return mark("context", plan.iri, depth)
+
+
+@lru_cache(maxsize=1024)
+def _stops_of(plan: Plan) -> list[Term]:
+    return [stopped_in(plan, depth) for depth in range(plan.context.length + 1)]
 
 
 class Noticing:
@@ -125,7 +131,7 @@ class Noticing:
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
-                    self._follow_context(goal, plan, both, delta)
+                    self._follow_context(goal, plan, both, delta, predicates)
         for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
             if not self._marks.count(label):
                 del self._header["waits"][label]
@@ -153,10 +159,12 @@ class Noticing:
             if desire.key not in examined and desire.goal is goal:
                 self.conditions.examine(goal, desire.key)
 
-    def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta) -> None:
+    def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta, predicates: set[Term]) -> None:
         context = plan.context
-        stops = [stopped_in(plan, depth) for depth in range(context.length + 1)]
+        stops = _stops_of(plan)
         for site in context.sites(frozenset(goal.for_each)) if any(map(self._marks.count, stops)) else ():
+            if None not in site.predicates and predicates.isdisjoint(site.predicates):
+                continue
             # More statements can help only those who got as far as this site; fewer matter only where it applied.
             for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
                 self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))

@@ -16,7 +16,9 @@ class WorldAndDesires:
         self._record = record
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        return [value for _, _, value in self.match(subject, predicate, None)]
+        if predicate in DESIRE_PROPERTIES:
+            return self._record.objects(subject, DESIRE_PROPERTIES[predicate])
+        return self._world.objects(subject, predicate)
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         if predicate is None or predicate not in DESIRE_PROPERTIES:

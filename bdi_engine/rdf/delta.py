@@ -12,6 +12,7 @@ class Delta:
     def __init__(self, changes: Iterable[tuple[Triple, bool]] = ()) -> None:
         self._added: _ByPredicate = {}
         self._removed: _ByPredicate = {}
+        self._size = 0
         for triple, added in changes:
             self.note(triple, added=added)
 
@@ -20,8 +21,10 @@ class Delta:
         same, opposite = (self._added, self._removed) if added else (self._removed, self._added)
         if triple in opposite.get(triple[1], ()):
             del opposite[triple[1]][triple]
-        else:
-            same.setdefault(triple[1], {})[triple] = None
+            self._size -= 1
+        elif triple not in same.setdefault(triple[1], {}):
+            same[triple[1]][triple] = None
+            self._size += 1
 
     def triples(self, predicate: Term | None = None, *, added: bool) -> Collection[Triple]:
         side = self._added if added else self._removed
@@ -36,7 +39,7 @@ class Delta:
         return {*self._added, *self._removed}
 
     def __len__(self) -> int:
-        return sum(map(len, self._added.values())) + sum(map(len, self._removed.values()))
+        return self._size
 
 
 class Patched:

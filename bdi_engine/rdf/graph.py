@@ -69,9 +69,11 @@ class Graph:
         return any(self._scan(*triple)) if known is None else triple[2] in known.get(triple[1], ())
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
-        known = None if subject is None else self._read(subject)
+        known = None if subject is None else self._cache.get(subject) or self._read(subject)
         if subject is None or known is None:
             return self._scan(subject, predicate, value)
+        if predicate is not None and value is None:
+            return iter([(subject, predicate, found) for found in known.get(predicate, ())])
         return iter(_select(subject, known, predicate, value))
 
     def create(self, subject: Term, description: Description) -> None:
@@ -116,6 +118,11 @@ class Graph:
 
     def replace(self, subject: Term, predicate: Term, *values: Term) -> None:
         """Make these the only values of a property."""
+        if subject in self.new and predicate not in self._incoming and len(values) < 2:
+            self.new[subject].pop(predicate, None)
+            if values:
+                self.new[subject][predicate] = values
+            return
         for old in [old for old in self.objects(subject, predicate) if old not in values]:
             self.remove((subject, predicate, old))
         for value in values:

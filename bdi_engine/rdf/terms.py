@@ -63,8 +63,11 @@ def iri(address: str) -> Term:
 
 
 def literal(text: str, datatype: Term | None = None) -> Term:
-    quoted = str(ox.Literal(text))
-    return quoted if datatype in (None, XSD.string) else f"{quoted}^^{datatype}"
+    if text.isprintable():
+        quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    else:
+        quoted = str(ox.Literal(text))
+    return quoted if datatype is None or datatype == XSD.string else f"{quoted}^^{datatype}"
 
 
 def integer(number: int) -> Term:
@@ -93,8 +96,11 @@ def local_name(term: Term) -> str:
     return re.split(r"[#/:]", text_of(term).rstrip("#/"))[-1] if is_iri(term) else text_of(term)
 
 
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
 def json_literal(data: object) -> Term:
-    return literal(json.dumps(data, ensure_ascii=False, separators=(",", ":")))
+    return literal(_to_json(data))
 
 
 def json_of(term: Term) -> Any:

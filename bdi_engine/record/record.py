@@ -50,6 +50,7 @@ class Record:
         self.namespace = f"urn:bdi:{self.header['id']}:"
         self.before_commit: list[Callable[[], None]] = []  # for those who gather their writes in memory
         self._processes: dict[tuple[Term, str, Term | None, datetime], Term] = {}
+        self._justifications: dict[str, Term] = {}
         self._intervals: dict[tuple[datetime, datetime | None], Term] = {}
 
     @property
@@ -134,10 +135,15 @@ class Record:
 
     def close(self, node: Term, predicate: Term = BDI.hasValidity) -> None:
         """End a node's interval now."""
-        self.graph.replace(node, predicate, self.interval(self.span(node, predicate)[0], self.now))
+        begun_now = self.get(node, predicate) == self._intervals.get((self.now, None))
+        start = self.now if begun_now else self.span(node, predicate)[0]
+        self.graph.replace(node, predicate, self.interval(start, self.now))
 
     def justification(self, text: str) -> Term:
-        return self.shared(f"justification-{digest(text)}", BDI.Justification, {RDFS.comment: (literal(text),)})
+        if text not in self._justifications:
+            said: Description = {RDFS.comment: (literal(text),)}
+            self._justifications[text] = self.shared(f"justification-{digest(text)}", BDI.Justification, said)
+        return self._justifications[text]
 
     def process(self, process_class: Term, justification: str, description: Description) -> Term:
         description[BDI.isProcessedBy] = (self.agent,)

@@ -30,10 +30,6 @@ class Status(StrEnum):
     FAILED = "failed"
     DROPPED = "dropped"
 
-    @property
-    def term(self) -> str:
-        return f'"{self}"'
-
-    @property
-    def ended(self) -> bool:
-        return self in (Status.ACHIEVED, Status.FAILED, Status.DROPPED)
+    def __init__(self, word: str) -> None:
+        self.term = f'"{word}"'
+        self.ended = word in ("achieved", "failed", "dropped")

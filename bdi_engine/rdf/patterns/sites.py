@@ -6,7 +6,7 @@ around it carry those out to the top. The result is a *seed*: every solution tha
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns import paths
@@ -23,16 +23,15 @@ class Site:
     positive: bool | None  # whether a statement that fits it makes solutions, or ends them; None: either
     outermost: Step
     exits: tuple[tuple[Block, frozenset[str]], ...]  # the groups around it, innermost first, and what leaves each
+    match_is_alone: bool  # no other part of its group binds its variables
 
-    @property
+    @cached_property
     def predicates(self) -> set[Term | None]:
         if isinstance(self.match, PathMatch):
             # With both ends free, a path of no length matches every node of every statement.
             free = len(self.match.places) == 2 and paths.may_be_empty(self.match.path) and self.match_is_alone
             return {None} if free else {name for name, _ in paths.links(self.match.path)}
         return {None if is_variable(self.match.slots[1]) else self.match.slots[1]}
-
-    match_is_alone: bool = False  # no other part of its group binds its variables
 
     def seeds(self, both: Setting, delta: Delta, *, gains: bool) -> Iterator[Bindings]:
         """`both` holds the statements from before the change as well as those from after it."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bdi_engine.rdf.patterns import paths
 from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, doubtful
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Trail, doubtful
 from bdi_engine.rdf.patterns.values import Unusable, truth
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
 from bdi_engine.rdf.terms import canonical
@@ -57,6 +57,7 @@ class Match(Step):
         self.slots = (atom.subject, atom.predicate if isinstance(atom.predicate, str) else "<>", atom.value)
         self.places = [(place, slot) for place, slot in enumerate(self.slots) if is_variable(slot)]
         self._constants = [None if is_variable(slot) else slot for slot in self.slots]
+        self._subject_varies, self._one_property = self._constants[0] is None, self._constants[1] is not None
 
     def cost(self, bound: frozenset[str]) -> int:
         subject, _, value = self.slots
@@ -77,8 +78,20 @@ class Match(Step):
             terms[place] = bindings.get(variable) or frame.hints.get(variable)
         return terms
 
-    def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         bindings, trail = row
+        subject, predicate, value = self.slots
+        known = bindings.get(subject) if self._subject_varies else subject
+        if known and self._one_property:
+            # Nearly every step reads one property of a known subject, so that case takes the short way.
+            values = frame.scope.setting.world.objects(known, predicate)
+            if wanted := self._constants[2] or bindings.get(value):
+                return [(bindings, (*trail, (known, predicate, wanted)))] if wanted in values else ()
+            if value not in frame.hints and len(values) < 2:
+                return [({**bindings, value: found}, (*trail, (known, predicate, found))) for found in values]
+        return self._search(frame, bindings, trail)
+
+    def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
         for triple in frame.scope.setting.world.match(*self.known(frame, bindings)):
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
