@@ -55,7 +55,7 @@ class Workspace:
         return tuple(dict.fromkeys(excerpt.belief for excerpt in (*self.matched, *self.slots) if excerpt.belief))
 
     def lines(self, prefixes: Mapping[str, str]) -> list[str]:
-        """What a model and a person both read."""
+        """What a model reads. It is told neither the scores nor the runners-up."""
         lines = []
         if self.matched:
             lines.append("What the goal matched:")
@@ -73,21 +73,6 @@ class Workspace:
             pattern = f"... {link} {name}" if incoming else f"{name} {link} ..."
             lines.append(f"(cut: too many statements to read of the form {pattern})")
         return lines or ["Nothing is believed about it."]
-
-    def score_lines(self, prefixes: Mapping[str, str]) -> list[str]:
-        """What ignited and what nearly did. For explanations: a model is not told of beliefs that it cannot see."""
-        lines = [f"Threshold {self.threshold:.2f}; {len(self.winners)} of {self.candidates} candidates shown."]
-        for contender in (*self.winners, *self.runners_up):
-            score = contender.score
-            if contender in self.winners:
-                fate = "ignited"
-            else:
-                fate = "ignited, no slot left" if score.activation >= self.threshold else "below the threshold"
-            lines.append(
-                f"{score.activation:.2f} {local_name(contender.belief)} about {quote(contender.about, prefixes)}: "
-                f"{fate} (urgency {score.urgency:.2f}, relevance {score.relevance:.2f}, novelty {score.novelty:.2f})"
-            )
-        return lines
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

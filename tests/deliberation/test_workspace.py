@@ -38,6 +38,16 @@ def test_the_prompt_holds_the_workspace_and_nothing_else_of_the_world(service):
         assert hidden not in json.dumps(service.requests)
 
 
+def test_a_person_decides_on_the_same_workspace_as_the_model():
+    with clerk(waiting()) as agent:
+        agent.run()
+        assert NOTE in str(agent.status())
+        agent.decide("INV-46", "RejectCharge")
+        agent.run()
+        models, persons = recorded_workspaces(agent)
+    assert models == persons
+
+
 def test_what_show_matches_is_there_however_far_away_even_from_the_background():
     model = waiting()
     more = """ex:SettleDispute eng:show "ex:Policy ex:text ?text", "ex:Account ex:balance ?balance" .
