@@ -145,7 +145,7 @@ class Pursuit:
         intention, execution = begin_intention(record, desire, plan, version, process, evidence)
         if "approval" in evidence:
             record.graph.add((intention, ENG.word, evidence["approval"]))
-        reads = read_by(self._beliefs, option.solution.statements)
+        reads = read_by(self._beliefs, plan.context, option.solution)
         desire.progress = Progress(
             version, plan.iri, option.name, intention, execution, option.solution.named, forms, reads
         )

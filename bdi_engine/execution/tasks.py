@@ -74,7 +74,7 @@ class Performer:
                 raise TaskFailed("what it requires did not hold", stop)
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
-            self._learn(progress, solution, "requires")
+            self._learn(progress, task.requires, solution, "requires")
         standing = self._subgoal(desire, task) if task.subgoal else False
         try:
             action = self._act(desire, progress, task)
@@ -106,7 +106,7 @@ class Performer:
         progress.waiting_since = progress.waiting_since or now.isoformat()
         if solution := self._first_solution(desire, progress, pattern):
             progress.has_waited = True
-            self._learn(progress, solution, "waitFor")
+            self._learn(progress, pattern, solution, "waitFor")
             return
         if task.timeout:
             deadline = task.timeout.after(datetime.fromisoformat(progress.waiting_since))
@@ -125,11 +125,11 @@ class Performer:
             raise Paused
         return by_text(found.solutions)[0] if found.solutions else None
 
-    def _learn(self, progress: Progress, solution: Solution, part: str) -> None:
+    def _learn(self, progress: Progress, pattern: Pattern, solution: Solution, part: str) -> None:
         evidence = evidence_of(self._beliefs, [solution])
         progress.bindings = solution.named
         progress.forms.update(forms_in(evidence))
-        progress.reads.update(read_by(self._beliefs, solution.statements))
+        progress.reads.update(read_by(self._beliefs, pattern, solution))
         progress.evidence.append({**evidence, "part": part})
 
     def _check(self, progress: Progress, effects: Effects, before: dict[str, list[Term]]) -> None:

@@ -63,10 +63,7 @@ def iri(address: str) -> Term:
 
 
 def literal(text: str, datatype: Term | None = None) -> Term:
-    if text.isprintable():
-        quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    else:
-        quoted = str(ox.Literal(text))
+    quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' if text.isprintable() else str(ox.Literal(text))
     return quoted if datatype is None or datatype == XSD.string else f"{quoted}^^{datatype}"
 
 

@@ -92,6 +92,15 @@ def test_a_task_does_not_overwrite_a_value_that_changed_since_it_was_read(tmp_pa
     assert (office.calls, office.values(":Bank :balance ?x"), office.statuses(":b")) == (["pay a"], [40], ["failed"])
 
 
+def test_a_value_that_was_read_as_absent_is_not_overwritten_either(tmp_path):
+    free = 'eng:context "FILTER NOT EXISTS { :Room :holder ?anyone }" ;'
+    tasks = ('eng:waitFor "?x :ready true"', 'eng:call "book" ; eng:assert ":Room :holder ?x"')
+    office = Office(tmp_path, ":holder a owl:FunctionalProperty ." + plan(":A", *tasks, more=free))
+    office.run(OPEN + ":b :state :Open .")
+    office.run(":a :ready true . :b :ready true .", source="yard")
+    assert (office.calls, office.values(":Room :holder ?x")) == (["book a"], ["a"])
+
+
 @pytest.mark.parametrize("fault", ["break", "interrupt"])
 @pytest.mark.parametrize(("done", "calls"), [(True, ["pay a"]), (False, ["pay a", "pay b"])])
 def test_a_call_in_doubt_holds_the_money_until_a_person_resolves_it(tmp_path, fault, done, calls):

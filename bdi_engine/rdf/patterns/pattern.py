@@ -90,6 +90,7 @@ class Pattern:
         self.uses_now = any(isinstance(node, Call) and node.name == "NOW" for node in walk(self.tree))
         sites = self.sites(frozenset())
         self.predicates = [(name, site.positive is True) for site in sites for name in site.predicates]
+        self.properties_read = [site.match.slots[:2] for site in sites]  # each a subject and a property
         self._watched = {name for name, _ in self.predicates}
 
     def solve(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Matches:
