@@ -1,7 +1,7 @@
 """What `validate` says of the world: where it contradicts its axioms, and which axioms are not kept up."""
 
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations, product
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.names import shorten
@@ -138,11 +138,11 @@ def _pairs(world: Statements, predicate: Term, group_class: Term | None = None) 
 def _pairs_in_lists(world: Statements, predicate: Term, owner: Term | None = None) -> set[tuple[Term, Term]]:
     pairs: set[tuple[Term, Term]] = set()
     for _, _, cell in world.match(owner, predicate, None):
-        items: dict[Term, Term] = {}
+        items: dict[Term, Collection[Term]] = {}  # under owl:sameAs, an item has several names
         while cell not in items and (firsts := world.objects(cell, RDF.first)):
-            items[cell] = min(firsts)
+            items[cell] = firsts
             cell = min(world.objects(cell, RDF.rest), default=RDF.nil)
-        pairs.update(combinations(sorted(items.values()), 2))
+        pairs.update((min(pair), max(pair)) for two in combinations(items.values(), 2) for pair in product(*two))
     return pairs
 
 

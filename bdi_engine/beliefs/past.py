@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 from bdi_engine.beliefs.belief import Belief, State, prevailing
 from bdi_engine.beliefs.inference.afresh import consequences
 from bdi_engine.beliefs.inference.believing import INFERENCE
+from bdi_engine.beliefs.inference.draft import Triples
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.upkeep import rules_at, theory_of
@@ -38,7 +39,7 @@ def world_at(
     """
     supports = _given_at(record, ledger, at, known_at)
     rules = rules_at(record, known_at)
-    derived = consequences(supports, theory_of(record, Schema(), rules), at, zone)
+    derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone)
 
     def as_given(statement: Triple) -> Triple:
         latest = max(supports[statement], key=lambda belief: belief.rank, default=None)

@@ -31,7 +31,6 @@ def consequences(given: Collection[Triple], theory: Theory, now: datetime, zone:
     inference = Round(theory, Setting(Triples(given), now, zone), len(given), _NothingDerived(), lambda *solved: None)
     for axiom in axioms:
         inference.note(axiom, added=True)
-    for rule in theory.heads:
-        inference.solve(rule, [{}])
+    inference.solve_whole_rules()
     inference.run()
     return inference.derived

@@ -12,6 +12,7 @@ Form = tuple[Term, Term | None]  # a predicate and, if only one counts, its valu
 Leg = tuple[Term, bool]  # a predicate, and whether it is followed forwards
 
 TYPE = RDF.type
+BETWEEN_CLASSES = (RDFS.subClassOf, OWL.equivalentClass)
 KINDS_OF_PROPERTY = {OWL.SymmetricProperty: "symmetric", OWL.TransitiveProperty: "transitive"}
 KINDS = {
     RDFS.subClassOf: "subclass",
@@ -94,7 +95,7 @@ def is_axiom(triple: Triple) -> bool:
 def is_compound(axiom: Triple) -> bool:
     """Whether its meaning depends on other statements: a list, or a property written as `[ owl:inverseOf p ]`."""
     subject, predicate, value = axiom
-    if predicate in (RDFS.subClassOf, OWL.equivalentClass):
+    if predicate in BETWEEN_CLASSES:
         return False
     if predicate in (RDFS.domain, RDFS.range):
         return is_blank(subject)
@@ -104,7 +105,7 @@ def is_compound(axiom: Triple) -> bool:
 def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
     subject, predicate, value = axiom
     kind = KINDS_OF_PROPERTY[value] if predicate == TYPE else KINDS[predicate]
-    if kind in ("subclass", "equivalent class"):
+    if predicate in BETWEEN_CLASSES:
         link = Link(kind, (axiom,), (TYPE, subject), (TYPE, value))
         return [link] if kind == "subclass" else [link, link._replace(source=link.target, target=link.source)]
     found: list[Inference] = []

@@ -7,7 +7,7 @@ are then derived again.
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
 from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, Grounds
@@ -53,7 +53,7 @@ class _Progress:
 
     changes: int = 0  # of the round's log
     missing: int = 0  # of the statements that went
-    seeds: list[Bindings] = field(default_factory=list)  # to solve, whatever has changed
+    whole: bool = False  # to be held against the whole world, whatever has changed
     allowance: Allowance | None = None
 
 
@@ -70,7 +70,7 @@ class Round:
     ) -> None:
         self._theory, self._schema, self._grounds = theory, theory.schema, grounds
         self._size, self._on_solving = world_size, on_solving
-        self._world = Draft(setting.world)
+        self._world = self._schema.world = Draft(setting.world)
         self._both = Draft(self._world)  # with all that has gone
         self._setting, self._with_gone = setting.over(self._world), setting.over(self._both)
         self._progress = {rule: _Progress() for rule in theory.heads}
@@ -107,13 +107,9 @@ class Round:
         """These hold as they did, but perhaps by other beliefs."""
         self._suspects += statements
 
-    def reopen(self, rule: Rule, seeds: list[Bindings]) -> None:
-        """The solutions that agree with these seeds may have changed, though no statement has."""
-        self._withdraw_solutions(rule, seeds)
-        self.solve(rule, seeds)
-
-    def solve(self, rule: Rule, seeds: list[Bindings]) -> None:
-        self._progress[rule].seeds += seeds
+    def solve_whole_rules(self) -> None:
+        for progress in self._progress.values():
+            progress.whole = True
 
     def withdraw(self, statement: Triple) -> None:
         if self.derived.pop(statement, None) is None:
@@ -205,21 +201,21 @@ class Round:
 
     def _update_schema(self) -> list[Inference]:
         changed, self._for_schema = self._for_schema, []
-        return self._schema.update(changed, self._world) if changed else []
+        return self._schema.update(changed) if changed else []
 
     def _apply_rule(self, rule: Rule) -> bool:
         """Returns whether it concluded anything."""
         progress, head, before = self._progress[rule], self._theory.heads[rule], len(self._log)
-        seeds, progress.seeds = progress.seeds, []
-        if before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
+        seeds: list[Bindings] = []
+        if progress.whole or before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
             seeds = [{}]
         elif before > progress.changes:
             delta = Delta(self._log[progress.changes :])
-            # A change that can only end solutions can still begin or end a doubt, or move an alarm.
+            # A change that can only end solutions can still begin or end a doubt.
             for gains in (True, False) if rule.when.touched_by(delta.predicates) else ():
                 seeds += rule.when.seeds(self._with_gone, delta, gains=gains)
             seeds += (seed for s in self._missing[progress.missing :] if s in self._gone for seed in head.seeds_for(s))
-        progress.changes, progress.missing = before, len(self._missing)
+        progress.changes, progress.missing, progress.whole = before, len(self._missing), False
         if seeds and rule.when.computed and rule in self._theory.strata.recursive:
             progress.allowance = progress.allowance or Allowance(rule, self._size, self._theory.name)
             progress.allowance.spend_round()

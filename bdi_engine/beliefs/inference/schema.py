@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 
 from bdi_engine.beliefs.inference.axioms import (
+    BETWEEN_CLASSES,
     KINDS,
     KINDS_OF_PROPERTY,
     TYPE,
@@ -14,73 +15,95 @@ from bdi_engine.beliefs.inference.axioms import (
 )
 from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES
 from bdi_engine.rdf.graph import Statements
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_iri
 
 _PARTS_OF_AXIOMS = frozenset((RDF.first, RDF.rest, OWL.inverseOf))
 
 
-def axioms_in(world: Statements, predicates: Container[Term]) -> list[Triple]:
-    """`predicates` are all that the world can have."""
-    forms: list[Form] = [*((name, None) for name in KINDS), *((TYPE, kind) for kind in KINDS_OF_PROPERTY)]
-    return [axiom for name, value in forms if name in predicates for axiom in world.match(None, name, value)]
-
-
 class Schema:
-    def __init__(self) -> None:
+    """Ontologies have few properties and many classes, so the axioms of a class are read when it is first met."""
+
+    def __init__(self, world: Statements, predicates: Container[Term]) -> None:
+        """`predicates` are all that the world has, and perhaps others."""
+        self.world = world
         self._axioms: dict[Triple, list[Inference]] = {}
         self._compound: dict[Triple, None] = {}
         self._by_source: dict[Form, dict[Inference, None]] = {}
         self._by_target: dict[Form, dict[Inference, None]] = {}
         self._by_ground: dict[Triple, dict[Inference, None]] = {}
-        self.revision = 0
+        self._classes_read: set[tuple[Term, bool]] = set()
+        self.revision = 0  # grows when the axioms change
+        forms: list[Form] = [*((name, None) for name in KINDS), *((TYPE, kind) for kind in KINDS_OF_PROPERTY)]
+        for name, value in forms:
+            if name in predicates and name not in BETWEEN_CLASSES:
+                self._learn(world.match(None, name, value))
+        self._has_classes = any(name in predicates for name in BETWEEN_CLASSES)
 
     def __bool__(self) -> bool:
-        return bool(self._axioms)
+        return self._has_classes or bool(self._axioms)
 
     def reading(self, premise: Triple) -> tuple[Inference, ...]:
-        return (*self._by_source.get((premise[1], None), ()), *self._by_source.get(premise[1:], ()))
+        if premise[1] == TYPE:
+            self._read_class(premise[2], upwards=True)
+        return (*self.reading_every(premise[1]), *self._by_source.get(premise[1:], ()))
+
+    def reading_every(self, predicate: Term) -> Iterable[Inference]:
+        """Those that read the predicate whatever its value is."""
+        return self._by_source.get((predicate, None), ())
 
     def concluding(self, statement: Triple) -> tuple[Inference, ...]:
+        if statement[1] == TYPE:
+            self._read_class(statement[2], upwards=False)
         return (*self._by_target.get(statement[1:], ()), *self._by_target.get((statement[1], None), ()))
 
     def resting_on(self, statement: Triple) -> Iterable[Inference]:
+        """The statement must hold, or have gone since the last update."""
+        if statement[1] in BETWEEN_CLASSES:
+            self._learn([statement])
         return self._by_ground.get(statement, ())
-
-    def reading_any(self, predicate: Term) -> Iterator[Inference]:
-        """Those that read the predicate, with whatever value."""
-        return (found for (name, _), filed in self._by_source.items() if name == predicate for found in filed)
 
     def concerns(self, statement: Triple) -> bool:
         return is_axiom(statement) or (statement[1] in _PARTS_OF_AXIOMS and bool(self._compound))
 
-    def update(self, changed: Iterable[Triple], world: Statements) -> list[Inference]:
+    def update(self, changed: Iterable[Triple]) -> list[Inference]:
         """Catch up with statements that came or went. Returns the inferences that are new."""
-        changed = list(filter(self.concerns, changed))
-        stale = dict.fromkeys(filter(is_axiom, changed))
-        if any(statement[1] in _PARTS_OF_AXIOMS for statement in changed):
+        statements = dict.fromkeys(changed)
+        stale = dict.fromkeys(filter(is_axiom, statements))
+        if any(statement[1] in _PARTS_OF_AXIOMS for statement in statements):
             stale |= self._compound
         new: list[Inference] = []
         for axiom in stale:
-            before = self._axioms.pop(axiom, [])
-            self._compound.pop(axiom, None)
-            if any(world.match(*axiom)):
-                self._axioms[axiom] = list(dict.fromkeys(filter(_is_usable, inferences_of(axiom, world))))
-                if is_compound(axiom):
-                    self._compound[axiom] = None
+            before = self._forget(axiom)
+            self._learn(self.world.match(*axiom))
             after = self._axioms.get(axiom, [])
-            if after != before:
-                self._refile(before, after)
-                new += (inference for inference in after if inference not in before)
+            if axiom in statements or after != before:
+                self.revision += 1
+                new += after
         return new
 
-    def _refile(self, before: list[Inference], after: list[Inference]) -> None:
-        self.revision += 1
-        for inference in before:
+    def _read_class(self, name: Term, *, upwards: bool) -> None:
+        if self._has_classes and (name, upwards) not in self._classes_read:
+            self._classes_read.add((name, upwards))
+            match = self.world.match
+            self._learn(match(name, RDFS.subClassOf, None) if upwards else match(None, RDFS.subClassOf, name))
+            self._learn([*match(name, OWL.equivalentClass, None), *match(None, OWL.equivalentClass, name)])
+
+    def _learn(self, axioms: Iterable[Triple]) -> None:
+        for axiom in [axiom for axiom in axioms if axiom not in self._axioms]:
+            self._axioms[axiom] = list(filter(_is_usable, inferences_of(axiom, self.world)))
+            if is_compound(axiom):
+                self._compound[axiom] = None
+            for inference in self._axioms[axiom]:
+                for filed in self._places(inference):
+                    filed[inference] = None
+
+    def _forget(self, axiom: Triple) -> list[Inference]:
+        self._compound.pop(axiom, None)
+        inferences = self._axioms.pop(axiom, [])
+        for inference in inferences:
             for filed in self._places(inference):
                 filed.pop(inference, None)
-        for inference in after:
-            for filed in self._places(inference):
-                filed[inference] = None
+        return inferences
 
     def _places(self, inference: Inference) -> Iterator[dict[Inference, None]]:
         yield self._by_target.setdefault(inference.target, {})

@@ -84,7 +84,7 @@ def _following(outline: Triple, schema: Schema) -> Iterator[tuple[Triple, tuple[
         yield (_ANY, subject, _ANY), ()
     elif predicate == _ANY or is_axiom(outline):
         yield (_ANY, TYPE if KINDS.get(predicate) == "equivalent class" else _ANY, _ANY), ()
-    for inference in schema.reading_any(predicate) if value == _ANY else schema.reading(outline):
+    for inference in schema.reading_every(predicate) if value == _ANY else schema.reading(outline):
         near, far = (_ANY, _ANY) if isinstance(inference, Chain) else outline[:: -2 if inference.flips else 2]
         yield (near, inference.target[0], inference.target[1] or far), inference.grounds[:1]
 

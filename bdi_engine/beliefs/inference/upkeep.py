@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
-from functools import cached_property
 
 from bdi_engine.beliefs.inference.axioms import is_axiom
 from bdi_engine.beliefs.inference.believing import INFERENCE, believe, leave_out_the_unchanged
@@ -10,18 +9,15 @@ from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Draft
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
-from bdi_engine.beliefs.inference.rules import distinct
-from bdi_engine.beliefs.inference.schema import Schema, axioms_in
+from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.beliefs.ledger import Ledger, source_key
 from bdi_engine.definition.model import Rule
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.pattern import Matches
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
-from bdi_engine.rdf.terms import Term, Triple
-from bdi_engine.record.agenda import Agenda
+from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.terms import Triple
 from bdi_engine.record.record import Record
 
 
@@ -47,14 +43,9 @@ class Upkeep:
     ) -> None:
         self._record, self._ledger, self._world = record, ledger, world
         self._zone, self._as_given = zone, as_given
-        self._alarms = Agenda(record, "rules")
+        self._doubts = Doubts(record.index)
         self._theory: Theory | None = None
         self._new_rules: Sequence[Rule] | None = None
-
-    @property
-    def next_alarm(self) -> datetime | None:
-        """When time alone may next change what a rule concludes."""
-        return self._alarms.next
 
     def set_rules(self, rules: Sequence[Rule]) -> None:
         """Those of the store's current definition. The next round holds them against the whole world."""
@@ -69,26 +60,24 @@ class Upkeep:
         """Add the consequences of the world's pending changes to them."""
         world, theory = self._world, self._theory
         reaffirmed, world.reaffirmed = world.reaffirmed, []
-        due = self._alarms.take() if "rules" in self._record.header else []
-        if not (world.changes or reaffirmed or due) and self._new_rules is None:
+        if not (world.changes or reaffirmed) and self._new_rules is None:
             return
         if theory is None or self._new_rules is not None:
             rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
             theory = self._theory = theory_of(self._record, self._schema_before_the_changes(), rules)
         if theory.schema or theory.heads or self._new_rules is not None or any(is_axiom(s) for s, _ in world.changes):
-            self._run(theory, reaffirmed, due)
+            self._run(theory, reaffirmed)
 
     def _schema_before_the_changes(self) -> Schema:
-        schema, before = Schema(), Draft(self._world.graph)
+        before = Draft(self._world.graph)
         for statement, added in reversed(self._world.changes):
             (before.remove if added else before.add)(statement)
-        schema.update(axioms_in(before, self._world.predicates), before)
-        return schema
+        return Schema(before, self._world.predicates)
 
-    def _run(self, theory: Theory, reaffirmed: list[Triple], due: list[tuple[Term, Bindings]]) -> None:
+    def _run(self, theory: Theory, reaffirmed: list[Triple]) -> None:
         record, world = self._record, self._world
         delta, setting = Delta(world.changes), Setting(world.graph, record.now, self._zone)
-        inference = Round(theory, setting, world.size + len(delta), world, self._note_solving)
+        inference = Round(theory, setting, world.size + len(delta), world, self._doubts.replace)
         for added in (False, True):
             for statement in delta.triples(added=added):
                 inference.note(statement, added=added)
@@ -97,9 +86,6 @@ class Upkeep:
             inference.suspect([*reaffirmed, *(s for s, added in world.changes if not added and s in world.graph)])
         if self._new_rules is not None:
             self._start_afresh(theory, inference)
-        else:
-            for rule in theory.heads if due else ():
-                inference.reopen(rule, distinct(seed for iri, seed in due if iri == rule.iri))
         inference.run()
         leave_out_the_unchanged(world, inference.withdrawn, inference.derived)
         if inference.withdrawn or inference.derived:
@@ -109,24 +95,9 @@ class Upkeep:
 
     def _start_afresh(self, theory: Theory, inference: Round) -> None:
         self._new_rules = None
-        self._alarms.clear()
         self._doubts.clear()
         beliefs = self._ledger.live_from(source_key("inference", INFERENCE))
         for statement in dict.fromkeys(statement for belief in beliefs for statement in belief.statements):
             if (derivation := self._world.derivation(statement)) and derivation.rule:
                 inference.withdraw(statement)
-        for rule in theory.heads:
-            inference.solve(rule, [{}])
-
-    @cached_property
-    def _doubts(self) -> Doubts:
-        return Doubts(self._record.index)
-
-    def _note_solving(self, rule: Rule, seed: Bindings, found: Matches) -> None:
-        self._doubts.replace(rule, seed, found.doubts)
-        earliest: dict[tuple[tuple[str, Term], ...], datetime] = {}
-        for time, row in found.alarms:
-            place = tuple(sorted(pair for pair in (seed | row).items() if pair[0] in rule.when.matched))
-            earliest[place] = min(time, earliest.get(place, time))
-        for place, time in earliest.items():
-            self._alarms.add(time, [rule.iri, dict(place)])
+        inference.solve_whole_rules()
