@@ -10,6 +10,8 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.actions import load_actions
@@ -24,8 +26,13 @@ from bdi_engine.explain.run_report import RunReport, report_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.terms import Triple
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.upkeep.erasing import erase_source
+from bdi_engine.upkeep.forgetting import Forgotten, forget_source, known_source
+from bdi_engine.upkeep.pruning import Pruned, prune_history
+from bdi_engine.upkeep.restoring import Restored, restore_backup
 
 if TYPE_CHECKING:
     from bdi_engine.deliberation.model import Model
@@ -188,6 +195,33 @@ class Agent(Reader):
         """Say whether a call in doubt happened, and what it would have returned."""
         with self._words(by, reason) as words:
             return words.resolve(thing, done, results)
+
+    def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
+        """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
+        mind = self._mind
+        with mind.rewriting() if erase else mind.writing():
+            known = known_source(mind.beliefs, os.fspath(source), self._home)
+            if erase:
+                return erase_source(mind.desires, mind.noticing, known, mind.rewrite)
+            return forget_source(mind.beliefs, mind.noticing, known)
+
+    def prune(self, before: Time) -> Pruned:
+        """Drop the beliefs that ended before a time, unless a recorded decision rests on them."""
+        mind = self._mind
+        with mind.rewriting():
+            return prune_history(mind.beliefs, mind.clock.time(before) or mind.record.now, mind.rewrite)
+
+    def restore(self, file: PathLike) -> Restored:
+        """Fill an empty store from what `export(what="all")` wrote."""
+        mind = self._mind
+        with mind.rewriting(restoring=True):
+            definition = self._file.definition if self._file else None
+            return restore_backup(mind.record, Path(file), definition, mind.rewrite)
+
+    def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
+        for time in (at, known_at):
+            check_not_pruned(self._mind.record, self._mind.clock.time(time), "nothing can be said of")
+        return super()._past(at, known_at)
 
     @contextmanager
     def _words(self, by: str | None, reason: str | None) -> Iterator[Words]:

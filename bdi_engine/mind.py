@@ -1,7 +1,7 @@
 """One agent's store while it is open. Each operation on it happens whole, or not at all."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,11 @@ from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
-from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.errors import BdiError, InputError, StoreError
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import holds_store, open_store, remove_store
+from bdi_engine.record.folder import holds_store, open_store, remove_other_generations, remove_store, rewrite_store
 from bdi_engine.record.record import Record, digest
 
 
@@ -54,6 +54,30 @@ class Mind:
                 self.desires.save()
 
     @contextmanager
+    def rewriting(self, *, restoring: bool = False) -> Iterator[None]:
+        """Nothing is committed. What is to last goes through `rewrite`."""
+        with self._operation():
+            if self.rehearsing:
+                raise InputError("A store cannot be restored, erased from or pruned in a rehearsal.")
+            if not restoring:
+                self.record.now = self.clock.now_for_writing(self.record.clock)
+                self._begin()
+            yield
+
+    def rewrite(self, fill: Callable[[Store], None]) -> None:
+        """Put a new store in this one's place, for Oxigraph never lets go of a string that it has stored."""
+        if self.folder:
+            self.store = rewrite_store(self.folder, self.store, fill)
+        else:
+            fill(store := Store())
+            self.store = store
+        self.is_new = False
+        self._forget_the_uncommitted()
+        self.desires = Desires(self.beliefs, self.versions, self.clock.zone)
+        if self.folder:
+            remove_other_generations(self.folder)
+
+    @contextmanager
     def rehearsal(self) -> Iterator[None]:
         """Operations build on each other, and nothing is committed."""
         with self._lock:
@@ -80,7 +104,7 @@ class Mind:
         self.record.commit(durable=durable)
 
     def tick(self) -> None:
-        """Let the real clock move on during a run. A second at a time, so that what happens together shares its times."""
+        """Let the real clock move on during a run, by whole seconds so that what happens together shares its times."""
         if ((now := self.clock.now()) - self.record.now).total_seconds() >= 1:
             self.record.now = now
             self.beliefs.catch_up()

@@ -1,6 +1,6 @@
 """Reports that the agent's own effects have replaced. To hear one again is no news."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -25,11 +25,12 @@ class Echoes:
     def overridden_at(self, statement: Triple, time: datetime, functional: Collection[Term]) -> datetime | None:
         """When effects replaced this statement, if it is still the last that the world reported."""
         subject, predicate, value = statement
-        known = self._ledger.values(subject, predicate)
-        stale = [b for b in known.get(value, ()) if statement in b.overridden and b.until.get(statement, NEVER) > time]
+        supports = self._ledger.supports(statement)
+        stale = [b for b in supports if statement in b.overridden and b.until.get(statement, NEVER) > time]
         if not stale:
-            return None
+            return self._record.now if predicate in functional and self._may_repeat_the_erased(statement) else None
         if predicate in functional:
+            known = self._ledger.values(subject, predicate)
             reports = [(other, b) for other in known for b in known[other] if b.state.origin == "load"]
             standing = [
                 (b.rank, other == value) for other, b in reports if b.reports((subject, predicate, other), time)
@@ -37,9 +38,25 @@ class Echoes:
             if standing and not max(standing)[1]:
                 return None
         # A source that has overruled the agent since then made the statement true again.
-        if any(b.state.origin == "load" and b.valid(statement, self._record.now) for b in known[value]):
+        if any(b.state.origin == "load" and b.valid(statement, self._record.now) for b in supports):
             return None
         return min(belief.overridden[statement] for belief in stale)
+
+    def note_erased_report(self, subject: Term, predicate: Term) -> None:
+        """The value that the agent replaced is no longer known, so the next that is reported may be that one."""
+        self._record.index.add((ENG.erasedReports, predicate, subject))
+
+    def note_reports(self, statements: Iterable[Triple]) -> None:
+        index = self._record.index
+        for subject, predicate, _ in statements if any(index.match(ENG.erasedReports, None, None)) else ():
+            index.remove((ENG.erasedReports, predicate, subject))
+
+    def _may_repeat_the_erased(self, statement: Triple) -> bool:
+        subject, predicate, _ = statement
+        world = self._record.world
+        if (ENG.erasedReports, predicate, subject) not in self._record.index or statement in world:
+            return False
+        return bool(world.objects(subject, predicate))
 
     def note_override(self, belief: Belief) -> None:
         self._record.index.add((belief.iri, ENG.overriddenIn, belief.state.source_key))
@@ -56,8 +73,11 @@ class Echoes:
 
     def note_ending(self, belief: Belief) -> None:
         if belief.overridden and belief.until.keys() >= belief.overridden.keys():
-            for mark in (ENG.overriddenIn, ENG.echoedBy):
-                self._record.index.replace(belief.iri, mark)
+            self.note_forgetting(belief)
+
+    def note_forgetting(self, belief: Belief) -> None:
+        for mark in (ENG.overriddenIn, ENG.echoedBy):
+            self._record.index.replace(belief.iri, mark)
 
     def disagreements(self, functional: Collection[Term]) -> Iterator[Disagreement]:
         world, now = self._record.world, self._record.now

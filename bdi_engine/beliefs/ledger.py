@@ -3,18 +3,20 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from bdi_engine.beliefs.belief import NEVER, Belief, Origin, State
 from bdi_engine.beliefs.naming import Namespaces
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import RDF, TRUE, Term, Triple, json_literal, text_of, time_literal, time_of
+from bdi_engine.rdf.terms import RDF, RDFS, TRUE, Term, Triple, json_literal, text_of, time_literal, time_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
 Supports = dict[Term, dict[Term, list[Belief]]]  # by predicate, then value
 
 _CACHED_BELIEFS = 200_000
+_BUSY = 32  # live beliefs, beyond which those about a subject are also indexed by statement
 _REASONS = {
     "load": "{source} reported it.",
     "effect": "The agent brought it about by carrying out a task.",
@@ -37,10 +39,14 @@ class Ledger:
         self._states: dict[Term, State] = {}
         self._supports: dict[Term, Supports] = {}
         self._processes: dict[tuple[Term, datetime, bool], Term] = {}
+        self._notes: dict[Term, str] = {}
         record.before_commit.append(self._trim)
 
     def new_state(self, origin: Origin, source: str, sequence: int, description: Description) -> State:
+        """An rdfs:comment in the description justifies what the state begins and ends."""
         iri = self._record.world_state(source, origin, sequence, description)
+        for note in description.get(RDFS.comment, ()):
+            self._notes[iri] = text_of(note)
         snapshot = description.get(ENG.mode) == ('"snapshot"',)
         state = self._states[iri] = State(iri, origin, source, source_key(origin, source), sequence, snapshot)
         return state
@@ -79,8 +85,15 @@ class Ledger:
         belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
         for subject in {statement[0] for statement in statements}:
             record.index.add((subject, state.source_key, iri))
-            if subject in self._supports:
-                _file(self._supports[subject], subject, belief)
+            if self._is_busy(subject):
+                self._index_statements(subject, belief)
+            elif sum(map(len, record.index.describe(subject).values())) > _BUSY:
+                record.index.add((subject, ENG.isBusy, TRUE))
+                self._supports.pop(subject, None)
+                for live in self.live_about(subject):
+                    self._index_statements(subject, self.belief(live))
+            elif subject in self._supports:
+                self._file(self._supports[subject], subject, belief)
         return belief
 
     def end(
@@ -105,12 +118,14 @@ class Ledger:
         self.retire_if_over(belief)
 
     def retire_if_over(self, belief: Belief) -> None:
-        horizon = max(self._record.now, belief.start)
-        if len(belief.until) < len(belief.statements) or max(belief.until.values()) > horizon:
-            return
-        for subject in {statement[0] for statement in belief.statements}:
-            self._record.index.remove((subject, belief.state.source_key, belief.iri))
-        for subject, predicate, value in belief.statements:
+        """Take out of the index the statements that are no longer reported, and with the last of them the belief."""
+        over = [statement for statement in belief.until if self._is_over(belief, statement)]
+        if len(over) == len(belief.statements):
+            for subject in {statement[0] for statement in over}:
+                self._record.index.remove((subject, belief.state.source_key, belief.iri))
+        for subject, predicate, value in over:
+            if self._is_busy(subject):
+                self._record.index.remove((_key(subject, predicate), _key(value), belief.iri))
             values = self._supports.get(subject, {}).get(predicate, {})
             if belief in values.get(value, ()):
                 values[value].remove(belief)
@@ -121,13 +136,22 @@ class Ledger:
         """The live beliefs that give a subject's property each value. Do not change the result."""
         if subject not in self._supports:
             supports: Supports = {}
+            if self._is_busy(subject):
+                iris = {iri for _, _, iri in self._record.index.match(_key(subject, predicate), None, None)}
+                for iri in sorted(iris, key=number_of):
+                    self._file(supports, subject, self.belief(iri))
+                return supports.get(predicate, {})
             for iri in self.live_about(subject):
-                _file(supports, subject, self.belief(iri))
+                self._file(supports, subject, self.belief(iri))
             self._supports[subject] = supports
         return self._supports[subject].get(predicate, {})
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
-        return self.values(statement[0], statement[1]).get(statement[2], ())
+        subject, predicate, value = statement
+        if subject not in self._supports and self._is_busy(subject):
+            iris = self._record.index.objects(_key(subject, predicate), _key(value))
+            return [self.belief(iri) for iri in sorted(iris, key=number_of)]
+        return self.values(subject, predicate).get(value, ())
 
     def live_about(self, subject: Term) -> list[Term]:
         """Oldest first."""
@@ -176,13 +200,29 @@ class Ledger:
         for part in graph.objects(belief.iri, BDI.hasPart):
             yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
 
+    def _is_busy(self, subject: Term) -> bool:
+        return bool(self._record.index.objects(subject, ENG.isBusy))
+
+    def _is_over(self, belief: Belief, statement: Triple) -> bool:
+        return statement in belief.until and belief.until[statement] <= max(self._record.now, belief.start)
+
+    def _file(self, supports: Supports, subject: Term, belief: Belief) -> None:
+        for statement in belief.statements:
+            if statement[0] == subject and not (belief.until and self._is_over(belief, statement)):
+                supports.setdefault(statement[1], {}).setdefault(statement[2], []).append(belief)
+
+    def _index_statements(self, subject: Term, belief: Belief) -> None:
+        for statement in belief.statements:
+            if statement[0] == subject and not self._is_over(belief, statement):
+                self._record.index.add((_key(subject, statement[1]), _key(statement[2]), belief.iri))
+
     def _part(self, belief: Belief, statements: Collection[Triple]) -> Term:
         record = self._record
         parts = record.graph.objects(belief.iri, BDI.hasPart)
         for part in parts:
             if set(record.store.read(part)) == set(statements):
                 return part
-        part = f"{belief.iri[:-1]}.{len(parts) + 1}>"
+        part = next(name for n in count(1) if (name := f"{belief.iri[:-1]}.{n}>") not in parts)
         inherited = {name: (record.get(belief.iri, name),) for name in (RDF.type, ENG.about, BDI.isGeneratedBy)}
         record.graph.create(part, {**inherited})
         record.graph.add((belief.iri, BDI.hasPart, part))
@@ -193,7 +233,7 @@ class Ledger:
         key = (state.iri, effective, overrides)
         if key not in self._processes:
             description: Description = {BDI.isTriggeredBy: (state.iri,), ENG.effectiveAt: (time_literal(effective),)}
-            reason = _REASONS[state.origin].format(source=state.source)
+            reason = self._notes.get(state.iri) or _REASONS[state.origin].format(source=state.source)
             if overrides:
                 description[ENG.overrides] = (TRUE,)
                 if state.origin == "load":
@@ -227,7 +267,5 @@ def by_belief(pairs: Iterable[tuple[Belief, Triple]]) -> dict[Belief, list[Tripl
     return grouped
 
 
-def _file(supports: Supports, subject: Term, belief: Belief) -> None:
-    for owner, predicate, value in belief.statements:
-        if owner == subject:
-            supports.setdefault(predicate, {}).setdefault(value, []).append(belief)
+def _key(*terms: Term) -> Term:
+    return ENG[f"key/{digest(*terms)}"]

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.echoes import Echoes
+from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.ledger import Ledger, by_belief
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
@@ -54,6 +55,7 @@ class Loader:
         self._until = options.valid_until or NEVER
         self._functional = set(world.functional)
         self._sequence = record.count("change")
+        check_not_pruned(record, self._start, "nothing can be loaded from")
         if self._until <= self._start:
             raise InputError(
                 f"The load would end ({time_text(self._until)}) no later than it begins ({time_text(self._start)})."
@@ -116,7 +118,8 @@ class Loader:
             if subject.startswith(own) or value.startswith(own) or predicate.startswith(own):
                 node = next(term for term in (subject, predicate, value) if term.startswith(own))
                 raise InputError(
-                    f"{source.name} speaks of {node}, a node of this store's own record. Only the engine writes the record."
+                    f"{source.name} speaks of {node}, a node of this store's own record. "
+                    "Only the engine writes the record."
                 )
 
     def _restart_rivals(self, revisions: list[Revision]) -> None:
@@ -145,6 +148,7 @@ class Loader:
         progress: Callable[[str, int, int], None],
     ) -> None:
         self._cut(revision.cuts, revision.load.state)
+        self._echoes.note_reports(statement for statement, _ in revision.beginnings)
         groups: dict[tuple[State, datetime, Term], dict[Triple, datetime]] = defaultdict(dict)
         for statement, (state, start, end) in revision.beginnings:
             groups[state, start, revision.owner_and_form(statement)[0]][statement] = end

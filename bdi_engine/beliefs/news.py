@@ -17,6 +17,8 @@ class News:
         record.before_commit.append(self._save)
 
     def add(self, changes: Sequence[tuple[Triple, bool]], world_size: int = 0) -> None:
+        if "definition" not in self._record.header:
+            return  # the first agent file is held against the whole world
         if len(changes) > max(_ALWAYS_FOLLOWED, world_size // 4):
             self.add_everything()
         elif self._record.header.get("news") != "everything":

@@ -57,7 +57,7 @@ class Revision:
                 self._reconcile(statement, stance, reporter)
 
     def _reconcile(self, statement: Triple, stance: Stance, reporter: Belief | None) -> None:
-        running = reporter and Stretch(reporter.state, reporter.start, NEVER)
+        running = Stretch(reporter.state, reporter.start, NEVER) if reporter else None
         stances = [(self.load, stance), *((load, self._stance(statement, load, said)) for load, said in self._later)]
         wanted = {(stretch.state, stretch.start): stretch for stretch in stretches(running, stances)}
         missing = dict(wanted)
@@ -85,20 +85,19 @@ class Revision:
         else:
             beliefs = []
             for (subject, predicate), said in self.report.values.items() if source.loads else ():
-                known = ledger.values(subject, predicate)
-                for value in known if predicate in self._functional else said:
-                    own = (belief for belief in known.get(value, ()) if belief.state.source_key == source.key)
-                    yield from ((belief, (subject, predicate, value)) for belief in own)
+                for value in ledger.values(subject, predicate) if predicate in self._functional else said:
+                    statement = (subject, predicate, value)
+                    yield from ((b, statement) for b in ledger.supports(statement) if b.state.source_key == source.key)
         yield from ((belief, statement) for belief in beliefs for statement in belief.statements)
 
     def _history(self) -> list[Belief]:
         """Every belief that the source ever brought. Only a load into the past reads so much."""
-        beliefs = []
-        for load in Sources(self._record, self._ledger).loads(self.source.name):
+        beliefs = self._ledger.live_from(self.source.key) if self.source.forgotten_at else []
+        for load in Sources(self._record, self._ledger).loads(self.source.name, after=self.source.forgotten_at):
             brought = [self._ledger.belief(iri) for iri in self._ledger.generated_for(load.state.iri)]
             beliefs += brought
             if load.start > self.load.start:
                 repeated = [tuple(triple) for triple in self._record.data(load.state.iri, ENG.repeated) or ()]
                 said = dict.fromkeys([*repeated, *(s for belief in brought for s in belief.statements)], "")
                 self._later.append((load, None if load.state.snapshot else Report(said, snapshot=False)))
-        return beliefs
+        return list(dict.fromkeys(beliefs))

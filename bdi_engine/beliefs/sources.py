@@ -20,6 +20,7 @@ class Source:
     digest: str = ""  # of that load, if loading the same bytes again is sure to bring no news
     expires: bool = False  # whether any of its loads had an end
     forgotten: bool = False
+    forgotten_at: int = 0  # in the order of commit; later loads are not compared with those before
 
     @property
     def key(self) -> Term:
@@ -45,11 +46,11 @@ class Sources:
     def save(self, source: Source) -> None:
         self._record.index.replace(source.key, ENG.summary, json_literal(asdict(source)))
 
-    def loads(self, name: str) -> list[Load]:
-        """In the order of their validity."""
+    def loads(self, name: str, after: int = 0) -> list[Load]:
+        """Those after a place in the order of commit, in the order of their validity."""
         record, found = self._record, []
         for iri in record.graph.subjects(ENG.source, literal(name)):
-            if (start := record.graph.value(iri, ENG.validFrom)) is not None:
+            if (start := record.graph.value(iri, ENG.validFrom)) and self._ledger.state(iri).sequence > after:
                 until = record.graph.value(iri, ENG.validUntil)
                 found.append(Load(self._ledger.state(iri), time_of(start), time_of(until) if until else NEVER))
         return sorted(found, key=lambda load: (load.start, load.state.sequence))

@@ -41,7 +41,7 @@ class World:
         """`refresh` for a belief that has just begun, quick where it is the first about its subject."""
         subject, statements = belief.about, belief.statements
         alone = belief.start <= self._record.now and not belief.until and not belief.overridden
-        if alone and not self.graph.describe(subject):
+        if alone and not any(self.graph.match(subject, None, None)):
             known = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
             plain = len(known) == len(statements) and known.get(RDF.type) != (OWL.FunctionalProperty,)
             if plain and self.predicates.issuperset(known):

@@ -1,15 +1,26 @@
 """Whole copies of a store."""
 
+import re
 from collections.abc import Iterable, Iterator
+from hashlib import blake2b
 from itertools import chain
+from typing import Any
 
 import pyoxigraph as ox
 
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.store import parse_nquads
-from bdi_engine.rdf.terms import Triple
+from bdi_engine.rdf.terms import Term, Triple, integer, json_of, to_oxigraph
 from bdi_engine.rdf.writing import Quad
-from bdi_engine.record.views import shown_record
-from bdi_engine.record.vocabulary import ENG, GRAPHS
+from bdi_engine.record.folder import FORMAT
+from bdi_engine.record.views import shown, shown_record
+from bdi_engine.record.vocabulary import DEFINITION, ENG, GRAPHS, RECORD
+
+# Graphs that only a backup has.
+BACKUP = GRAPHS.backup
+VIEWS = GRAPHS.views
+
+_BELIEF = re.compile(r"(<.*:belief-\d+)(?:\.\d+)?>")  # or a part of one
 
 
 def _quads(store: ox.Store) -> Iterator[Quad]:
@@ -26,14 +37,52 @@ def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
 
 
 def backup_quads(store: ox.Store) -> Iterator[Quad]:
-    """All that is stored, with the header last so that a cut file is known by its absence."""
-    header = []
-    for quad in _quads(store):
-        if quad[1] == ENG.header and quad[3] == GRAPHS.index:
-            header.append(quad)
-        else:
-            yield quad
-    yield from header
+    """A mark of the format, all that is stored, what the record only shows, and a seal over what is stored."""
+    yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
+    seal, forms = Seal(), _Forms(store)
+    for quad in map(forms.as_given, _quads(store)):
+        yield seal.add(quad)
+    for name in (DEFINITION, RECORD):
+        graph = Graph(store, name)
+        yield from ((*triple, VIEWS) for triple in sorted(triple for triple in shown(graph) if triple not in graph))
+    yield ENG.store, ENG.backupSeal, seal.term, BACKUP
+
+
+class Seal:
+    """Tells a whole backup from one that was cut or edited."""
+
+    def __init__(self) -> None:
+        self._sum = 0
+
+    def add(self, quad: Quad) -> Quad:
+        self._sum += int.from_bytes(blake2b(" ".join(filter(None, quad)).encode(), digest_size=16).digest())
+        return quad
+
+    @property
+    def term(self) -> Term:
+        return f'"{self._sum:x}"'
+
+
+class _Forms:
+    """Literals as they were given. In the world, the newest belief that says a statement decides."""
+
+    def __init__(self, store: ox.Store) -> None:
+        self._store = store
+        self._forms: dict[Triple, dict[Term, Term]] = {}
+        for belief, _, rows in Graph(store, RECORD).match(None, ENG.asGiven, None):
+            for s, p, o, form in json_of(rows):
+                self._forms.setdefault((s, p, o), {})[belief] = form
+
+    def as_given(self, quad: Quad) -> Quad:
+        subject, predicate, value, graph = quad
+        forms = self._forms.get((subject, predicate, value))
+        if not forms or (graph and graph in GRAPHS):
+            return quad
+        terms: Any = [to_oxigraph(term) for term in (subject, predicate, value)]
+        names = [graph] if graph else [str(found.graph_name) for found in self._store.quads_for_pattern(*terms)]
+        beliefs = (f"{found[1]}>" for name in names if (found := _BELIEF.fullmatch(name)))
+        newest = max(beliefs, key=lambda belief: (len(belief), belief), default="")
+        return subject, predicate, forms.get(newest, value), graph
 
 
 def with_world(store: ox.Store, world: Iterable[Triple], *, record: bool) -> ox.Store:

@@ -1,12 +1,22 @@
-"""The folder that holds a store, and the version of its format."""
+"""The folder that holds a store, and the version of its format.
 
+A store is rewritten by making its next *generation* beside it. The file `current` names the one that counts.
+"""
+
+import os
+import re
 import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from bdi_engine.errors import StoreError
 from bdi_engine.rdf.store import Store
 
 FORMAT = 1
+
+_FIRST = "oxigraph"
+_GENERATION = re.compile(r"oxigraph(?:-(\d+))?")
 
 
 def holds_store(folder: Path) -> bool:
@@ -23,19 +33,92 @@ def open_store(folder: Path) -> Store:
         else:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
-        return Store(folder / "oxigraph")
+        return _open_current(folder)
     except StoreError as error:
         raise StoreError(f"The store {folder} {error}") from None
     except OSError as error:
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}") from None
 
 
+def rewrite_store(folder: Path, old: Store, fill: Callable[[Store], None]) -> Store:
+    """Swap in a new generation. One or the other is locked throughout, and a crash leaves one of them whole."""
+    number = int(_current(folder).partition("-")[2] or 1) + 1
+    place, draft = folder / f"{_FIRST}-{number}", folder / "current.part"
+    new = None
+    try:
+        shutil.rmtree(place, ignore_errors=True)
+        new = Store(place)
+        fill(new)
+        new.flush()
+        with draft.open("w", encoding="ascii") as stream:
+            stream.write(f"{place.name}\n")
+            stream.flush()
+            os.fsync(stream.fileno())
+        _sync(folder)
+        draft.replace(folder / "current")
+    except BaseException as error:
+        if _current(folder) == place.name:  # interrupted just after the swap, so the old one must not be written again
+            old.close()
+            raise
+        if new:
+            new.close()
+        shutil.rmtree(place, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise StoreError(f"The store {folder} could not be rewritten, and is as it was: {error}.") from None
+        raise
+    old.close()
+    return new
+
+
+def remove_other_generations(folder: Path) -> None:
+    """Only for the holder of the current generation's lock."""
+    current = _current(folder)
+    for place in [path for path in folder.iterdir() if _GENERATION.fullmatch(path.name) and path.name != current]:
+        try:
+            _sync(folder)
+            shutil.rmtree(place)
+        except OSError as error:
+            raise StoreError(f"The old copy {place} could not be deleted: {error.strerror}. Delete it.") from None
+
+
 def remove_store(folder: Path) -> None:
     """Take back a store that was just made and holds nothing."""
-    shutil.rmtree(folder / "oxigraph")
+    shutil.rmtree(folder / _FIRST)
     (folder / "format").unlink()
     if not any(folder.iterdir()):
         folder.rmdir()
+
+
+def _current(folder: Path) -> str:
+    if not (folder / "current").exists():
+        return _FIRST
+    name = (folder / "current").read_text(encoding="ascii", errors="replace").strip()
+    if not (_GENERATION.fullmatch(name) and (folder / name).is_dir()):
+        raise StoreError("cannot be opened: its file 'current' does not name a folder of its data.")
+    return name
+
+
+def _open_current(folder: Path) -> Store:
+    name = _current(folder)
+    if name == _FIRST and not (folder / name).exists() and any(folder.glob(f"{_FIRST}-*")):
+        raise StoreError("cannot be opened: its file 'current' is missing.")
+    store = Store(folder / name)
+    if _current(folder) != name:  # its owner swapped it meanwhile
+        store.close()
+        return _open_current(folder)
+    with suppress(StoreError):
+        remove_other_generations(folder)
+    return store
+
+
+def _sync(folder: Path) -> None:
+    """Make a folder's entries survive a power cut. Windows cannot open a folder, and journals them anyway."""
+    with suppress(PermissionError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _check_format(version: bytes) -> None:

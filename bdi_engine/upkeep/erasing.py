@@ -1,0 +1,169 @@
+"""Taking a source out of history and off the disk."""
+
+from itertools import chain
+from typing import Any
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.inference.upkeep import rules_at
+from bdi_engine.beliefs.sources import Source
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, json_literal, json_of, literal
+from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.upkeep.forgetting import Forgotten, forget_source
+from bdi_engine.upkeep.quotations import Cases, case_of, terms_in
+from bdi_engine.upkeep.rewriting import Rewrite, rewrite_without
+from bdi_engine.upkeep.traces import Traces
+
+
+def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: Rewrite) -> Forgotten:
+    """A desire keeps its name, which is a digest of its goal and things, so what was done is not done again."""
+    record, beliefs = desires.record, desires.beliefs
+    for belief in beliefs.ledger.live_from(source.key):
+        for statement in belief.overridden:
+            if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
+                beliefs.echoes.note_erased_report(*statement[:2])
+    result = forget_source(beliefs, noticing, source, erasing=True)
+    noticing.notice()
+    desires.save()
+    traces = Traces(desires, source)
+    _refuse_if_needed(desires, traces, source)
+
+    known = set(record.graph.subjects(RDF.type, BDI.Desire))
+    result.effects_erased = _end_effects(beliefs, traces, source)
+    noticing.notice()
+    for iri in sorted(set(record.graph.subjects(RDF.type, BDI.Desire)) - known):
+        raise InputError(
+            f"{printable(source.name)} cannot be erased yet: the agent's effects that quote it would go too, and then "
+            f"the agent would take up {_title(desires.get(iri), record)} as if that work had not been done. "
+            "First load what shows the goal to be met, or forget the source that makes it wanted."
+        )
+    desires.save()
+    traces.tainted |= Cases(record).citing(traces.statements)
+    for iri in sorted(traces.tainted):
+        _release(desires, desires.get(iri), traces)
+    desires.save()
+
+    _drop_alarms(desires)
+    Cases(record).redact(traces.tainted, traces.statements, traces.secrets)
+    gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
+    for state in list(record.graph.subjects(ENG.source, literal(source.name))):
+        record.graph.replace(state, ENG.repeated)
+        record.graph.replace(state, ENG.digest)
+    _clean_index(record, traces)
+    result.erased = len(gone & traces.statements.keys())
+    rewrite_without(record, gone, (), rewrite)
+    return result
+
+
+def _refuse_if_needed(desires: Desires, traces: Traces, source: Source) -> None:
+    erased = {" ".join(statement) for statement in chain.from_iterable(traces.statements.values())}
+    for desire in map(desires.get, sorted({*traces.tainted, *desires.with_status(Status.IN_DOUBT)})):
+        progress = desire.progress
+        if not progress or not (desire.retry or desire.status in (Status.ACTIVE, Status.IN_DOUBT)):
+            continue
+        overwritten = progress.call.before.items() if progress.call else ()
+        if desire.iri in traces.tainted or any(f"{slot} {v}" in erased for slot, values in overwritten for v in values):
+            raise InputError(
+                f"{printable(source.name)} cannot be erased yet: the intention of {_title(desire, desires.record)} is "
+                "open, and needs its values. Let that end first; `bdi status` says what it waits for. "
+                "You can forget the source now and erase it then."
+            )
+
+
+def _end_effects(beliefs: Beliefs, traces: Traces, source: Source) -> int:
+    record, ledger = beliefs.record, beliefs.ledger
+    effects = [belief for belief in map(ledger.belief, traces.statements) if belief.state.origin == "effect"]
+    note = next(
+        state
+        for state in map(ledger.state, record.graph.subjects(ENG.source, literal(source.name)))
+        if state.sequence == beliefs.sources.named(source.name).forgotten_at
+    )
+    for belief in effects:
+        if holding := [statement for statement in traces.statements[belief.iri] if belief.valid(statement, record.now)]:
+            ledger.end(belief, holding, record.now, note)
+            beliefs.current.refresh(holding)
+    # Rules start afresh, and so let go of the times and bad values that they were watching.
+    beliefs.inference.set_rules(rules_at(record, None))
+    beliefs.settle()
+    return sum(len(traces.statements[belief.iri]) for belief in effects)
+
+
+def _release(desires: Desires, desire: Desire, traces: Traces) -> None:
+    """Let go of what a desire kept for later, so that it is worked out afresh or never needed."""
+    if any(thing in traces.secrets for thing in desire.key):
+        if not desire.status.ended:
+            desires.end(desire, Status.DROPPED, "it is no longer wanted")
+        desire.lapsed, desire.retry = True, None
+        desires.wait(desire, [])
+    elif not desire.status.ended and desire.progress is None:
+        desire.choice = desire.proposal = desire.memory = desire.waited_on = None
+        desires.set_status(desire, Status.PENDING)
+        desires.enqueue(desire)
+
+
+def _drop_alarms(desires: Desires) -> None:
+    """Their times come from the data. The next run looks at the whole world, and sets those that it needs again."""
+    desires.beliefs.news.add_everything()
+    desires.record.gather()
+    Agenda(desires.record, "desires").clear()
+
+
+def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
+    """Take statements out of a belief and its parts. Returns those that are left with none."""
+    graph, emptied = record.graph, []
+    for node in (belief, *graph.objects(belief, BDI.hasPart)):
+        record.store.write_once(node, [statement for statement in record.store.read(node) if statement not in erased])
+        if not record.store.read(node):
+            emptied.append(node)
+    if belief not in emptied:
+        for predicate in (ENG.asGiven, ENG.derivation):
+            rows = record.data(belief, predicate) or ()
+            kept = [row for row in rows if tuple(row["statement"] if isinstance(row, dict) else row[:3]) not in erased]
+            graph.replace(belief, predicate, *([json_literal(kept)] if kept else []))
+    return emptied
+
+
+def _clean_index(record: Record, traces: Traces) -> None:
+    index, secrets = record.index, traces.secrets
+    erased = set(chain.from_iterable(traces.statements.values()))
+    things = {thing for _, _, thing in record.graph.match(None, ENG.about, None) if thing not in secrets}
+    namespaces = {thing[: max(map(thing.rfind, "#/:")) + 1] + ">" for thing in things}
+
+    def is_secret(term: Term) -> bool:
+        if record.owns(term):
+            return term in traces.statements and not record.store.read(term)
+        return term not in ENG and term in secrets
+
+    def tells(item: Any) -> bool:
+        terms = list(terms_in(item))
+        return any(map(is_secret, terms)) or tuple(terms[:3]) in erased
+
+    for entry in list(index.match(None, None, None)):
+        subject, predicate, value = entry
+        if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven):
+            continue
+        if predicate == ENG.namespace:
+            stays = value in namespaces
+        elif subject == ENG.overtaken:
+            stays = case_of(record, json_of(value)[0]) not in traces.tainted and not tells(json_of(value))
+        elif is_literal(value) and value[1] in "[{" and predicate != ENG.waitsWith:
+            items = json_of(value)
+            stays = not tells(items) and not any(map(tells, items))
+            is_batch = subject.startswith(f"<{ENG.base_iri}agenda/") or predicate == ENG.badValues
+            if is_batch and not stays and (kept := [item for item in items if not tells(item)]):
+                index.add((subject, predicate, json_literal(kept)))
+        else:
+            stays = not any(map(is_secret, entry[:2] if predicate == ENG.isBusy else entry))
+        if not stays:
+            index.remove(entry)
+
+
+def _title(desire: Desire, record: Record) -> str:
+    things = ", ".join(shorten(thing, record.prefixes()) for thing in desire.things)
+    return f"'{printable(desire.goal.label)}'" + (f" for {things}" if things else "")

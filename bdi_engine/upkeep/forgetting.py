@@ -1,0 +1,66 @@
+"""Ending what a source supports."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.inputs import source_name
+from bdi_engine.beliefs.sources import Source
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import RDFS, literal
+from bdi_engine.record.vocabulary import ENG
+
+
+@dataclass
+class Forgotten:
+    source: str
+    ended: int  # statements
+    erased: int | None = None  # beliefs, those derived from them included
+    effects_erased: int = 0  # statements
+
+    def __str__(self) -> str:
+        name = printable(self.source)
+        if self.erased is None:
+            return f"Forgot {name}. Statements ended: {self.ended:,}. Its history stays."
+        effects = f" Statements of the agent's effects that quoted it: {self.effects_erased:,}."
+        return f"Erased {name}. Beliefs removed: {self.erased:,}.{effects if self.effects_erased else ''}"
+
+
+def known_source(beliefs: Beliefs, name: str, home: Path) -> Source:
+    """By its name, or by a path to the file that it is named after."""
+    sources = {source.name: source for source in beliefs.sources.all()}
+    found = sources.get(name) or (name.isprintable() and sources.get(source_name(Path(name), home)))
+    if not found:
+        raise InputError(
+            f"The store has no source called {printable(name)}{did_you_mean(name, sources)}. `bdi sources` lists them."
+        )
+    return found
+
+
+def forget_source(beliefs: Beliefs, noticing: Noticing, source: Source, *, erasing: bool = False) -> Forgotten:
+    """Reports that the agent's work has replaced support nothing, and stay so that their echo is still no news."""
+    record, ledger = beliefs.record, beliefs.ledger
+    note: Description = {
+        ENG.validFrom: (record.now_literal,),
+        ENG.mode: (literal("snapshot"),),
+        RDFS.comment: (literal(f"{source.name} was {'erased' if erasing else 'forgotten'}."),),
+    }
+    state = ledger.new_state("load", source.name, record.count("change"), note)
+    ended = set()
+    for belief in ledger.live_from(source.key):
+        time = max(record.now, belief.start)
+        reported = [statement for statement in belief.statements if belief.reports(statement, time)]
+        if statements := [statement for statement in reported if erasing or statement not in belief.overridden]:
+            ledger.end(belief, statements, time, state)
+            beliefs.current.refresh(statements)
+            ended.update(statements)
+        beliefs.echoes.note_forgetting(belief)
+    beliefs.sources.save(
+        replace(source, valid_from="", digest="", expires=False, forgotten=True, forgotten_at=state.sequence)
+    )
+    noticing.note_lapses(Delta(beliefs.settle()))
+    return Forgotten(source.name, len(ended))
