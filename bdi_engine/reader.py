@@ -12,9 +12,12 @@ import pyoxigraph as ox
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
 from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import InputError
+from bdi_engine.explain.commands import thing_named
 from bdi_engine.explain.history import history
+from bdi_engine.explain.soundness import Soundness, soundness
 from bdi_engine.explain.status import Overview, status
 from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
@@ -26,7 +29,7 @@ from bdi_engine.record.backup import backup_quads, record_quads, with_world
 from bdi_engine.record.clock import Time
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
-from bdi_engine.record.validation import Validation, validate_store
+from bdi_engine.record.validation import validate_store
 
 
 class Reader:
@@ -66,16 +69,21 @@ class Reader:
         what: What = "world",
         format: str | None = None,
         inferred: bool = False,
+        owl_rl: bool = False,
         at: Time | None = None,
         known_at: Time | None = None,
     ) -> str | None:
         """Write RDF to a file or a stream or, with no target, return it. The format follows the file's name."""
         if what not in get_args(What):
             raise InputError(f"{what} cannot be exported. Choose from: {', '.join(get_args(What))}.")
+        if owl_rl and what != "world":
+            raise InputError("--owl-rl draws the consequences of the whole world, so it goes only with --what world.")
         path = Path(target) if isinstance(target, str | os.PathLike) else None
         name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
         with self._mind.reading():
-            quads, prefixes = self._exported(what, name, inferred, at, known_at), self._mind.record.prefixes()
+            quads, prefixes = self._exported(what, name, inferred or owl_rl, at, known_at), self._mind.record.prefixes()
+            if owl_rl:
+                quads = self._with_owl_rl({quad[:3] for quad in quads})
             if path:
                 with replace_file(path) as stream:
                     write_rdf(quads, name, prefixes, stream)
@@ -84,11 +92,12 @@ class Reader:
             write_rdf(quads, name, prefixes, memory if target is None else target)  # type: ignore[arg-type]
             return memory.getvalue().decode() if target is None else None
 
-    def validate(self) -> Validation:
-        """Check the record against the shapes and the competency questions."""
+    def validate(self, *, owl_rl: bool = False) -> Soundness:
+        """Check the record by its shapes and questions, and the world by its axioms and guardrails."""
         mind = self._mind
         with mind.reading():
-            return validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
+            record = validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
+            return soundness(record, mind.beliefs, mind.versions.current, owl_rl=owl_rl)
 
     def explain(self, thing: str) -> Explanation:
         """The backward trace of a thing in the world, or of a node of the record."""
@@ -96,7 +105,7 @@ class Reader:
 
         mind = self._mind
         with mind.reading():
-            return explain(mind.desires, find_thing(mind.record, thing))
+            return explain(mind.desires, thing_named(mind.record, thing))
 
     def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
         """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
@@ -104,7 +113,7 @@ class Reader:
 
         mind = self._mind
         with mind.reading():
-            return why_not(mind.desires, find_thing(mind.record, thing), mind.clock.time(at))
+            return why_not(mind.desires, thing_named(mind.record, thing), mind.clock.time(at))
 
     def status(self, *, limit: int = 20) -> Overview:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
@@ -117,7 +126,7 @@ class Reader:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""
         mind = self._mind
         with mind.reading():
-            return history(mind.desires, find_thing(mind.record, thing), _checked(limit))
+            return history(mind.desires, thing_named(mind.record, thing), _checked(limit))
 
     def sources(self) -> list[Source]:
         with self._mind.reading():
@@ -161,6 +170,11 @@ class Reader:
             past_statements(past[1], what, inferred) if past else current_statements(mind.beliefs, what, inferred)
         )
         return ((*statement, None) for statement in sorted(statements))
+
+    def _with_owl_rl(self, statements: set[Triple]) -> Iterator[Quad]:
+        """The background has consequences too, but is itself left out."""
+        background = set(self._mind.record.background.match(None, None, None)) - statements
+        return ((*triple, None) for triple in closure(statements | background)[0] if triple not in background)
 
 
 def _checked(limit: int) -> int:

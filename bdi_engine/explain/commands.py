@@ -3,7 +3,10 @@
 import re
 import shlex
 from contextlib import suppress
+from itertools import islice
 
+from bdi_engine.beliefs.beliefs import EFFECTS
+from bdi_engine.beliefs.ledger import source_key
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire
@@ -12,15 +15,30 @@ from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.record.vocabulary import ENG, Status
 
 _PLAIN = re.compile(r"[\w:][\w.:-]*")
-_FEW_NAMESPACES = 100  # with more, looking up a local name costs too much for a mere suggestion
+_FEW = 100  # namespaces or desires; with more, finding the shortest name costs too much
+_RETRIED = (Status.FAILED, Status.UNCONFIRMED)
 
 
 def command(*words: str) -> Step:
     """The words must be quoted already."""
     return Step("command", " ".join(("bdi", *words)))
+
+
+def thing_named(record: Record, name: str) -> Term:
+    """Also by the first 8 digits of its UUID, which is how answers call a thing that an effect made."""
+    try:
+        return find_thing(record, name)
+    except InputError:
+        made = (
+            record.index.match(None, source_key("effect", EFFECTS), None) if re.fullmatch("[0-9a-f]{8}", name) else ()
+        )
+        found = {thing for thing, _, _ in made if thing.startswith(f"<urn:uuid:{name}")}
+        if len(found) != 1:
+            raise
+        return found.pop()
 
 
 def thing_argument(record: Record, thing: Term) -> str:
@@ -30,19 +48,22 @@ def thing_argument(record: Record, thing: Term) -> str:
     short = shorten(thing, record.prefixes())
     if thing[0] != "<" or not _PLAIN.fullmatch(short):
         return shlex.quote(text_of(thing))
-    if len(record.index.objects(ENG.world, ENG.namespace)) < _FEW_NAMESPACES:
+    if len(record.index.objects(ENG.world, ENG.namespace)) < _FEW:
         with suppress(InputError):
-            if find_thing(record, local_name(thing)) == thing:
+            if _PLAIN.fullmatch(local_name(thing)) and find_thing(record, local_name(thing)) == thing:
                 return local_name(thing)
     return short
 
 
 def desire_argument(record: Record, desire: Desire) -> str:
-    """One of its things, if no other desire is for that. Otherwise its own name."""
+    """One of its things, if no other desire for that could take the same word. Otherwise its own name."""
+    alike = {status.term for status in (_RETRIED if desire.status in _RETRIED else (desire.status,))}
     for thing in desire.things:
-        rivals = (iri for iri in record.graph.subjects(ENG.isFor, thing) if iri != desire.iri)
-        if thing[0] == "<" and not any(rivals) and _PLAIN.fullmatch(name := thing_argument(record, thing)):
-            return name
+        if thing[0] == "<" and not record.owns(thing) and not record.definition.describe(thing):
+            others = [iri for iri in islice(record.graph.subjects(ENG.isFor, thing), _FEW + 1) if iri != desire.iri]
+            alone = len(others) < _FEW and not any(record.get(iri, ENG.status) in alike for iri in others)
+            if alone and _PLAIN.fullmatch(name := thing_argument(record, thing)):
+                return name
     return local_name(desire.iri)
 
 

@@ -1,5 +1,6 @@
 """A desire's story, backwards: how it stands, what was done, why that plan, and why it was wanted."""
 
+import re
 from datetime import datetime
 
 from bdi_engine.attention.workspace import Workspace
@@ -7,13 +8,14 @@ from bdi_engine.beliefs.ledger import number_of
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import shown
-from bdi_engine.explain.english import counted, quoted, sentence
+from bdi_engine.explain.english import capitalised, counted, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
+from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDF, Term, local_name, time_text
+from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _MOST_ATTEMPTS = 10
@@ -40,9 +42,9 @@ class Decisions:
         }
         if end is None:
             phrase, steps = self._waiting.of(desire)
-            return Step("desire", f"{self._grounds.aim(iri)} {phrase}.", steps, iri, facts)
+            return Step("desire", f"The goal {self._grounds.aim(iri)} {phrase}.", steps, iri, facts)
         outcome = record.text(iri, ENG.outcome)
-        text = f"{self._grounds.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
+        text = f"The goal {self._grounds.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
         return Step("desire", sentence(text), [], iri, facts | {"ended": time_text(end), "outcome": outcome})
 
     def story(self, iri: Term) -> Step:
@@ -67,7 +69,7 @@ class Decisions:
         if iri in self.told or len(self.told) >= _MOST_DESIRES:
             return cut(f"the subgoal {self._grounds.aim(iri)} is not told here: bdi explain {local_name(iri)}")
         step = self.story(iri)
-        step.text = f"The subgoal {step.text}"
+        step.text = step.text.replace("The goal", "The subgoal", 1)
         return step
 
     def _ending(self, iri: Term) -> list[Step]:
@@ -78,7 +80,11 @@ class Decisions:
             return []
         if "part" in because:
             text = sentence(f"It stopped being wanted, because {grounds.obstacle(because, time)}")
-            return [Step("obstacle", text, grounds.behind(because))]
+            steps = grounds.behind(because)
+            for s, p, o, held_by in self._record.data(iri, ENG.evidence)["statements"]:
+                if held_by and because["atom"] == [s, p, canonical(o)] and self._record.graph.describe(held_by):
+                    steps = [belief_history(grounds, grounds.ledger.belief(held_by), [(s, p, canonical(o))])]
+            return [Step("obstacle", text, steps)]
         return [Step("heading", "What met the goal:", grounds.match(desire.goal.achieved, because, time))]
 
     def _motive(self, iri: Term) -> Step:
@@ -104,7 +110,10 @@ class Decisions:
             steps.append(Step("deadline", f"Its deadline was {self._wording.time(deadline)}."))
         text = f"Why it was wanted, as things stood on {self._wording.time(time)}:"
         return Step(
-            "motive", text, steps or [Step("note", "The goal is always wanted.")], facts={"values": evidence["values"]}
+            "motive",
+            text,
+            steps or [Step("note", "The goal asks for nothing in the world.")],
+            facts={"values": evidence["values"]},
         )
 
     def _intention(self, intention: Term) -> Step:
@@ -150,7 +159,7 @@ class Decisions:
         elif any(row["why"] == "priority" for row in others):
             text = "it came first by priority"
         elif any(row["why"] == "order" for row in others) and plan.order_by:
-            text = f"this way of doing it came first in the order of {plan.order_by.text.replace('?', '')}"
+            text = f"this way of doing it came first, ordered by {_order(plan.order_by.text)}"
         else:
             text = "it was the only option left" if others else "the goal has no other"
         steps = self._judgement(process, goal, plan)
@@ -175,20 +184,20 @@ class Decisions:
             steps.append(Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason}))
         if taken and goal.guidance:
             steps.append(Step("guidance", f"The guidance was: {quoted(goal.guidance)}"))
-        steps += [
-            self._option(row, goal, taken, record.time(process)) for row in record.data(process, ENG.options) or ()
-        ]
+        made = next(record.graph.subjects(BDI.isGeneratedBy, process), record.get(process, BDI.isTriggeredBy))
+        chosen, time = record.data(made, ENG.evidence)["values"], record.time(process)
+        steps += [self._option(row, goal, taken, chosen, time) for row in record.data(process, ENG.options) or ()]
         if workspace := record.data(process, ENG.workspace):
             cites = () if word else record.graph.objects(process, ENG.cites)
             seen = shown(grounds, Workspace.from_json(workspace), cites, scores=True)
             steps.append(Step("workspace", f"What {'they were' if word else 'it was'} shown:", seen))
         return steps
 
-    def _option(self, row: Json, goal: Goal, taken: Plan | None, time: datetime) -> Step:
+    def _option(self, row: Json, goal: Goal, taken: Plan | None, chosen: Json, time: datetime) -> Step:
         grounds, steps = self._grounds, []
         plan = next((plan for plan in goal.plans if plan.iri == row["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(row["plan"]))
-        values = self._wording.values({n: t for n, t in row.get("values", {}).items() if n not in goal.for_each})
+        values = self._wording.values({n: t for n, t in row.get("values", {}).items() if chosen.get(n) != t})
         match row["why"]:
             case "failed":
                 why = f"it had been tried, and {row['reason']}"
@@ -209,5 +218,14 @@ class Decisions:
                 why = "it came later in the order"
             case _:
                 why = "it applied, but was not chosen"
-        text = sentence(f"Not {title}{f' with {values}' if values else ''}: {why}")
+        other = "another way of doing it" if plan is taken else f"the plan {title}"
+        text = sentence(f"Passed over: {other}{f', with {values}' if values else ''}. {capitalised(why)}")
         return Step("passed-over", text, steps, row["plan"], {"why": row["why"]})
+
+
+def _order(text: str) -> str:
+    """`DESC(?price)` as `highest price`."""
+    text = re.sub(r"(?i)DESC\s*\(\s*(\?\w+)\s*\)", r"highest \1", re.sub(r"(?i)ASC\s*\(\s*(\?\w+)\s*\)", r"\1", text))
+    return re.sub(
+        r"\?(\w+)", lambda found: words_of(found[1]), re.sub(r"(\?\w+)\s+(?=[?\w])", r"\1, then ", text.strip())
+    )

@@ -7,7 +7,8 @@ from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import RDF, RDFS, Term, text_of
-from bdi_engine.record.views import INVERSES, follow, routes, stated
+from bdi_engine.record import views
+from bdi_engine.record.views import INVERSES, Route, follow, routes, stated
 from bdi_engine.record.vocabulary import BDI, ENG
 
 # Links that lead towards a cause, and are followed on.
@@ -101,21 +102,17 @@ class Document:
         return f"the {self._wording.noun(kinds[0])} {quoted(name)}" if kinds else name
 
     def _time(self, node: Term) -> str:
-        for period in self._linked(node, BDI.atTime)[:1]:
-            start, end = (
-                next(
-                    (
-                        time
-                        for instant in self._graph.objects(period, bound)
-                        for time in self._graph.objects(instant, BDI.time)
-                    ),
-                    None,
-                )
-                for bound in (BDI.hasStartTime, BDI.hasEndTime)
-            )
-            if start and end and start != end:
-                return f", from {self._wording.name(start)} to {self._wording.name(end)}"
-            if moment := start or end or next(iter(self._graph.objects(period, BDI.time)), None):
-                return f", {'from' if start and not end else 'until' if end and not start else 'on'} {self._wording.name(moment)}"
-            return f", during {self._wording.name(period)}"
-        return ""
+        period = next(iter(self._linked(node, BDI.atTime)), None)
+        if period is None:
+            return ""
+        start, end = (self._moment(period, bound) for bound in (BDI.hasStartTime, BDI.hasEndTime))
+        if start and end and start != end:
+            return f", from {start} to {end}"
+        if moment := start or end or self._moment(period):
+            happens = start == end or any("Process" in kind for kind in self._graph.objects(node, RDF.type))
+            return f", {'on' if happens else 'since' if start else 'until'} {moment}"
+        return f", during {self._wording.name(period)}"
+
+    def _moment(self, node: Term, *way: Term) -> str | None:
+        times = follow(self._graph, node, Route(tuple(map(views.Step, (*way, BDI.time)))))
+        return next(map(self._wording.name, times), None)

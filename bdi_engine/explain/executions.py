@@ -1,11 +1,10 @@
 """What an intention did: its tasks, their calls and their effects."""
 
-import re
 from collections.abc import Callable
 
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.explain.english import capitalised, counted, listed, sentence
+from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.rdf.terms import Term, Triple, time_text
@@ -60,7 +59,8 @@ class Executions:
                 "results": results,
                 "key": record.text(action, ENG.idempotencyKey),
             }
-            text = f"{name} called {called}{f' with {self._wording.values(arguments)}' if arguments else ''}{when}."
+            given = f" with {self._wording.values(arguments)}" if arguments else ""
+            text = f"{name} called {quoted(called)}{given}{when}."
             if word := record.graph.value(action, ENG.word):
                 steps += [Step("doubt", "The call was left in doubt."), self._grounds.word(word)]
             if results:
@@ -77,20 +77,20 @@ class Executions:
                 steps.append(Step("doubt", sentence(f"Nobody knows whether that took effect: {cause}")))
         else:
             text = sentence(f"{name} failed{when}: {reason}") if outcome == "failed" else f"{name} was done{when}."
+        if outcome == "done" and task.subgoal and not called:
+            text = f"{name} needed the subgoal {quoted(self._wording.name(task.subgoal))}, which was met{when}."
         if outcome == "done" and reason:
             steps.append(Step("note", sentence(f"Note: {reason}")))
-        steps += self._effects(action)
+        effects = self._effects(action)
+        if effects and not (steps or called or task.subgoal):
+            text, effects = f"{name} brought this about{when}:", effects[0].steps
+        steps += effects
         return task, Step("action", capitalised(text), steps, action, facts)
 
     def _task(self, action: Term, plan: Plan) -> tuple[Task, str]:
-        """With its name. A task written in place has only its number."""
         iri = self._record.get(action, ENG.performs)
-        number, task = next(
-            (n, t) for n, step in enumerate(plan.tasks, 1) for t in (step, step.undo) if t and t.iri == iri
-        )
-        if task.label == task.name and re.search(r"task-\d+$|-undo$", task.name):
-            return task, "its undo step" if task.name.endswith("undo") else f"step {number}"
-        return task, f"the step {self._wording.title(task)}"
+        task = next(task for step in plan.tasks for task in (step, step.undo) if task and task.iri == iri)
+        return task, self._wording.step(plan, task)
 
     def _conditions(self, action: Term, task: Task) -> list[Step]:
         grounds, time, steps = self._grounds, self._record.time(action), []

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.ledger import number_of, whole_of
-from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.definition.model import Goal, Plan, Rule
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.clauses import Clauses
-from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
+from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence, with_article
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.delta import Patched
@@ -18,9 +18,9 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.sparql.parser import parse_pattern
-from bdi_engine.rdf.sparql.tree import Atom, Element, Group
+from bdi_engine.rdf.sparql.tree import Atom, Element, Group, mentioned
 from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import Term, Triple, canonical, local_name, time_text
+from bdi_engine.rdf.terms import FALSE, RDF, TRUE, Term, Triple, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
 Row: TypeAlias = Sequence[Any]  # a statement as it was given, then the belief that it held by, if any
@@ -29,14 +29,16 @@ MOST_STATEMENTS = 40  # in one list
 _DEEPEST_DERIVATION = 5
 _MOST_DERIVATIONS = 40  # in one answer
 _VERBS = {
-    "decide": "chose the plan",
-    "approve": "approved it",
-    "reject": "rejected it",
+    "decide": "chose {}",
+    "approve": "approved {}",
+    "reject": "rejected {}",
     "retry": "asked for another try",
     "resolve": "settled the doubt",
 }
 _AXIOMS = {
     "subclass": "a member of a class is a member of the wider class",
+    "equivalent class": "the two classes are the same",
+    "equivalent property": "the two properties are the same",
     "subproperty": "one property is a special case of the other",
     "domain": "only such things have that property",
     "range": "that property only leads to such things",
@@ -76,16 +78,18 @@ class Grounds:
 
     def doing(self, intention: Term) -> str:
         """`the plan "Pay" for INV-42`."""
-        key = self.record.data(self.record.get(intention, BDI.fulfills), ENG.evidence)["key"]
-        things = listed(map(self.wording.name, key))
-        return f"the plan {self.wording.title(self.plan_of(intention))}" + (f" for {things}" if things else "")
+        desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
+        things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+        return f"the plan {plan} for {things}" if things else f"the plan {plan}"
 
     def word(self, word: Term) -> Step:
         """Who said what, and when."""
         record = self.record
         by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
         reason = record.text(word, ENG.reason)
-        text = f"{printable(by)} {_VERBS[verb]} on {self.wording.time(time)}"
+        plan = record.graph.value(word, ENG.choice)
+        did = _VERBS[verb].format(f"the plan {quoted(self.wording.name(plan))}" if plan else "it")
+        text = f"{printable(by)} {did} on {self.wording.time(time)}"
         facts = {"verb": verb, "by": by, "at": time_text(time), "reason": reason}
         return Step("word", f"{text}, saying: {quoted(reason)}" if reason else f"{text}.", [], word, facts)
 
@@ -101,30 +105,41 @@ class Grounds:
         steps = self.sources(own["statements"])
         held = self.clauses(own, time, past=past).held(pattern.tree) if pattern else ()
         steps += [Step("condition", _opened(clause)) for clause in held]
+        if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
+            steps.append(cut("some of what this rested on has been erased"))
         if others := evidence.get("solutions", 1) - 1:
             steps.append(cut(f"and {counted(others, 'other match')}"))
         return steps
 
     def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
         """The part of a pattern that failed, as a clause."""
-        clause = self.clauses(stop, time, past=past).failed(_element(stop))
-        instead = self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ()))
-        return f"{clause}: {instead[0]}" if instead else clause
+        if instead := self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ())):
+            _, predicate, value = stop["atom"]
+            if predicate == RDF.type:
+                return f"{instead[0]}, but not {with_article(self.wording.noun(value))}"
+            return instead[0] if canonical(value) in (TRUE, FALSE) else f"{instead[0]}, not {self.wording.name(value)}"
+        return self.clauses(stop, time, past=past).failed(_element(stop))
 
     def behind(self, stop: Json) -> list[Step]:
         """The sources of the values that made a part fail."""
         if rows := stop["obstacles"] or stop.get("instead"):
             return self.sources(rows)
-        used = {term for name, term in stop["values"].items() if f"{name} " in stop["part"].replace(")", " ")}
-        return self.sources([row for row in stop["statements"] if canonical(row[2]) in used] or stop["statements"])
+        used = {stop["values"].get(name) for name in mentioned(parse_pattern(stop["part"], {}))}
+        used |= {s for s, _, o, _ in stop["statements"] if s[0] == "_" and canonical(o) in used}
+        used.update(stop["atom"] or ())
+        rows = [row for row in stop["statements"] if canonical(row[2]) in used]
+        return self.sources(rows if rows or stop["atom"] else stop["statements"])
 
     def sources(self, rows: Sequence[Row], depth: int = 0) -> list[Step]:
         """Statements under the load, effect or inference that each came from."""
         by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
         derived = []
         for s, p, o, iri in rows[:MOST_STATEMENTS]:
-            belief = self.ledger.belief(whole_of(iri)) if iri else None
-            if belief and belief.state.origin == "inference":
+            belief = self.ledger.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
+            if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
+                derived.append(self.said([(s, p, o)]))
+                derived[-1].text += " This followed from other beliefs."
+            elif belief and belief.state.origin == "inference":
                 derived.append(self._derivation((s, p, o), belief, depth))
             else:
                 origin = (belief.state.iri, belief.start) if belief else None
@@ -134,8 +149,8 @@ class Grounds:
             steps.append(cut(f"and {counted(len(rows) - MOST_STATEMENTS, 'more statement')}"))
         return steps
 
-    def origin(self, belief: Belief) -> Step:
-        """Where a belief came from, as the head of a list."""
+    def origin(self, belief: Belief, *, follow: bool = True) -> Step:
+        """Where a belief came from, as the head of a list. Without `follow`, it is no cause of what is told."""
         record, state, time = self.record, belief.state, self.wording.time
         known = record.time(state.iri)
         facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
@@ -146,16 +161,18 @@ class Grounds:
             return Step("source", f"Concluded by the agent on {time(known)}:", [], state.iri, facts)
         intention = self.intention_of(record.get(state.iri, ENG.isEffectOf))
         facts["cause"] = desire = record.get(intention, BDI.fulfills)
-        self.causes[desire] = None
+        if follow:
+            self.causes[desire] = None
         return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
 
     def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
         statements = list(statements)
-        text, facts = "; ".join(self.wording.statements(statements)), {"statements": statements}
+        text = "; ".join(self.wording.statements(statements))
+        facts: Json = {"statements": statements}
         if belief and (graphs := sorted(self.record.graph.objects(belief.iri, ENG.inGraph))):
-            facts["graphs"] = graphs  # type: ignore[assignment]
+            facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
-        return Step("belief" if belief else "statement", sentence(text), [], belief and belief.iri, facts)
+        return Step("belief" if belief else "statement", sentence(text), [], belief.iri if belief else None, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:
         """The process that ended each statement that has an end."""
@@ -185,18 +202,28 @@ class Grounds:
         if entry is None:
             step.text += " The agent concluded this."
             return step
-        rule, axiom = entry.get("rule"), entry.get("axiom")
-        step.facts.update(rule=rule, axiom=axiom)
-        if rule:
-            step.text += f" This follows by the rule {quoted(self.wording.name(rule))}:"
+        iri, axiom = entry.get("rule"), entry.get("axiom")
+        step.facts.update(rule=iri, axiom=axiom)
+        rule = self._rule(iri, belief) if iri else None
+        if iri:
+            step.text += f" This follows by the rule {self.wording.title(rule) if rule else self.wording.name(iri)}:"
         else:
             step.text += f" This follows, as {_AXIOMS[axiom]}:" if axiom in _AXIOMS else f" This follows by {axiom}:"
         self._derivations += 1
         if depth >= _DEEPEST_DERIVATION or self._derivations > _MOST_DERIVATIONS:
             step.steps = [cut(f"the premises are left out: bdi explain {local_name(belief.iri)}")]
-        else:
-            step.steps = self.sources(entry["premises"], depth + 1)
+            return step
+        step.steps = self.sources(entry["premises"], depth + 1)
+        if rule and "values" in entry:
+            clauses = self.clauses({"values": entry["values"], "statements": entry["premises"]}, belief.start)
+            step.steps += [Step("condition", _opened(clause)) for clause in clauses.held(rule.when.tree)]
         return step
+
+    def _rule(self, iri: Term, belief: Belief) -> Rule | None:
+        """As it was written when a belief was drawn from it."""
+        history = self.record.header.get("rules", ())
+        nodes = [node for since, node in history if node and datetime.fromisoformat(since) <= belief.start]
+        return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
 
 
 def _element(stop: Json) -> Element:

@@ -10,7 +10,7 @@ from bdi_engine.explain.english import counted, sentence
 from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term, Triple, time_text
+from bdi_engine.rdf.terms import RDFS, Term, Triple, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
 
@@ -70,6 +70,8 @@ def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) 
     elif record.graph.value(process, ENG.overrides):
         text = "This never held: it repeated a report that the agent's own work had replaced."
         return Step("ending", text, [], process, facts)
+    elif note := record.text(state.iri, RDFS.comment):
+        why = note.removesuffix(".")
     elif record.text(state.iri, ENG.validUntil) == time_text(end):
         why = f"{source} gave it as valid only until then"
     else:

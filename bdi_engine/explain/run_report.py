@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.explain.english import capitalised, counted, listed, sentence
+from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.waiting import Waiting
@@ -16,6 +17,8 @@ from bdi_engine.rdf.terms import text_of
 from bdi_engine.record.vocabulary import ENG, Status
 
 _LISTED = 20  # of each kind
+_ORDER = sorted(Status, key=lambda status: not status.ended)
+_NEED_A_PERSON = (Status.UNDECIDED, Status.UNAPPROVED, Status.IN_DOUBT)
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,10 @@ class RunReport:
         earlier = {status: self.totals.get(status, 0) - counts[status] for status in _ORDER if not status.ended}
         if waiting := listed(f"{count:,} {status}" for status, count in earlier.items() if count > 0):
             text += f" Still open from before: {waiting}."
+        if not self.dry_run and any(self.totals.get(status) for status in _NEED_A_PERSON):
+            text += " To see what needs you: bdi status"
         if self.stopped:
-            text += " The run was stopped early, and the next goes on from here."
+            text = f"The run was stopped early, and the next goes on from here. {text}"
         return f"Dry run: nothing was called or stored. {text}" if self.dry_run else text
 
     def __str__(self) -> str:
@@ -70,35 +75,33 @@ class RunReport:
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
 
 
-_ORDER = sorted(Status, key=lambda status: not status.ended)
-
-
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     log, record, prefixes = desires.log, desires.record, desires.record.prefixes()
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
     scene = Scene(Grounds(desires))
     wording, waiting = scene.wording, Waiting(scene)
-    told = Counter[bool]()
+    told, lines = Counter[bool](), dict[Goal, list[str]]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)
-        ending = record.text(desire.iri, ENG.outcome)
-        outcome = DesireOutcome(
-            text_of(desire.iri), desire.goal.label, things, desire.status, plan and plan.label, ending
-        )
+        ending, label = record.text(desire.iri, ENG.outcome), plan.label if plan else None
+        outcome = DesireOutcome(text_of(desire.iri), desire.goal.label, things, desire.status, label, ending)
         told[desire.status.ended] += 1
         if told[desire.status.ended] <= _LISTED:
             if not desire.status.ended:
                 outcome = replace(outcome, waits_for=waiting.briefly(desire))
-            how = f"by the plan {wording.title(plan)}" if plan and ending == "its plan finished" else f"({ending})"
-            text = f"{wording.aim(desire.goal, desire.key)} {outcome.waits_for or sentence(how)}"
-            report.lines.append(f"{desire.status:<11} {text}")
+            how = f", by the plan {wording.title(plan)}" if plan and ending == "its plan finished" else f": {ending}"
+            state = f"{'would be ' * dry_run}{desire.status}{f'. {outcome.waits_for}' if outcome.waits_for else how}"
+            text = f"{wording.things(desire.goal, desire.key)}: {state}" if things else capitalised(state)
+            lines.setdefault(desire.goal, []).append(f"  - {sentence(text)}")
         report.desires.append(outcome)
-    if untold := len(report.desires) - len(report.lines):
+    report.lines = [line for goal, own in lines.items() for line in (f"Goal {wording.title(goal)}", *own)]
+    if untold := len(report.desires) - sum(map(len, lines.values())):
         report.lines.append(f"(and {counted(untold, 'more desire')})")
     report.calls = [Call(call.name, {n: text_of(v) for n, v in call.arguments.items()}) for call in log.calls]
     if dry_run:
         calls = (
-            f"Would call {c.name}{f' with {wording.values(c.arguments)}' if c.arguments else ''}." for c in log.calls
+            f"Would call {quoted(c.name)}{f' with {wording.values(c.arguments)}' if c.arguments else ''}."
+            for c in log.calls
         )
         report.lines += _first(calls, len(log.calls), "call")
     report.problems, report.notes = _problems(scene, waiting), _notes(scene)
@@ -117,14 +120,16 @@ def _problems(scene: Scene, waiting: Waiting) -> list[str]:
     def aim(desire: Desire) -> str:
         return wording.aim(desire.goal, desire.key)
 
+    def doubt(desire: Desire) -> str:
+        return waiting.briefly(desire).replace("It", f"The goal {aim(desire)}", 1)
+
     failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
-    problems = _first(
-        (sentence(f"{aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed), len(failed), "failure"
-    )
+    failures = (sentence(f"The goal {aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed)
+    problems = _first(failures, len(failed), "failure")
     if count := desires.count(Status.IN_DOUBT):
-        doubted = map(desires.get, desires.with_status(Status.IN_DOUBT))
-        problems += _first((f"{aim(d)} {waiting.briefly(d)} See: bdi status" for d in doubted), count, "doubt")
-    problems += _first((scene.bad_value(value).text for value in log.bad_values), len(log.bad_values), "bad value")
+        problems += _first(map(doubt, map(desires.get, desires.with_status(Status.IN_DOUBT))), count, "doubt")
+    bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])
+    problems += _first((scene.bad_value(value).text for value in bad), len(bad), "bad value")
     faults = (
         sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
     )
@@ -143,8 +148,8 @@ def _notes(scene: Scene) -> list[str]:
     def held_back(before: Desire) -> str:
         achieved = before.status is Status.ACHIEVED
         why = "it was achieved before, and the goal does not repeat" if achieved else "a call from the last try stands"
-        return f"{wording.aim(before.goal, before.key)} is wanted, but was held back: {why}."
+        return f"The goal {wording.aim(before.goal, before.key)} is wanted, but was held back: {why}."
 
-    warnings = (sentence(capitalised(f"in {wording.aim(d.goal, d.key)}, {warning}")) for d, warning in log.warnings)
+    warnings = (sentence(f"In the goal {wording.aim(d.goal, d.key)}, {warning}") for d, warning in log.warnings)
     held = _first(map(held_back, log.held_back.values()), len(log.held_back), "held-back desire")
     return held + _first(warnings, len(log.warnings), "warning")

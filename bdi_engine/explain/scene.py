@@ -56,12 +56,16 @@ class Scene:
         data = stop_of(self._beliefs, stop)
         if stop is None or data is None:
             return None
-        subject, predicate, _ = data["atom"] or "???"
-        others = self.setting.world.match(subject, predicate, None) if subject[0] == predicate[0] == "<" else iter(())
+        subject, predicate, value = data["atom"] or "???"
+        others = (
+            self.setting.world.match(subject, predicate, None)
+            if subject[0] == predicate[0] == "<" and value[0] in '<"'
+            else iter(())
+        )
         return data | {
             "statements": self.cite(stop.reached.statements[: MOST_STATEMENTS + 1]),
             "obstacles": self.cite(stop.obstacles[: MOST_STATEMENTS + 1]),
-            "instead": self.cite(sorted(islice(others, 5))),
+            "instead": self.cite(sorted(few)) if len(few := list(islice(others, 4))) < 4 else [],
         }
 
     def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
@@ -73,7 +77,7 @@ class Scene:
         facts = {"part": stop["text"] or stop["part"], "values": stop["values"]}
         step = Step("obstacle", sentence(f"{lead}: {clause}"), self.grounds.behind(stop), None, facts)
         if time := self._first_time(pattern, given, seed):
-            text = f"If nothing else changes, time alone {self.tense('will', 'would')} change that on {self.wording.time(time)}."
+            text = f"Time alone {self.tense('will', 'would')} change that, on {self.wording.time(time)}."
             step.steps.append(Step("forecast", text, facts={"at": time_text(time)}))
         return step
 
@@ -93,18 +97,13 @@ class Scene:
         subject, predicate, value = bad
         kind = datatype_of(value) if value[0] == '"' else None
         what = "text" if kind in (XSD.string, RDF.langString) else f"{local_name(kind)} value" if kind else "thing"
-        text = f"the {what} {self.wording.name(value)}, which cannot be compared or calculated with"
+        said, fault = f"the {what} {self.wording.name(value)}", "which cannot be compared or calculated with"
         if not (subject and predicate):
-            return Step("bad-value", f"A pattern met {text}.", facts={"value": value})
+            return Step("bad-value", f"A pattern met {said}, {fault}.", facts={"value": value})
         statement, noun = (subject, predicate, value), self.wording.noun(predicate).removeprefix("has ")
+        text = f"{self.wording.name(subject)} has as its {noun} {said}, {fault}."
         sources = self.grounds.sources(self.cite(self.setting.world.match(*statement)))
-        return Step(
-            "bad-value",
-            f"For {noun}, {self.wording.name(subject)} has {text}.",
-            sources,
-            None,
-            {"statements": [statement]},
-        )
+        return Step("bad-value", text, sources, None, {"statements": [statement]})
 
     def _in_conflict(self, statement: Triple) -> bool:
         world = self.setting.world

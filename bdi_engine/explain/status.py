@@ -23,7 +23,6 @@ from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.terms import Term, json_of, text_of, time_text
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.vocabulary import ENG, Status
@@ -79,10 +78,8 @@ class _Survey:
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
         conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
         yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: scene.conflict(*c))
-        stored = index.value(ENG.lastRun, ENG.badValues)
-        bad = dict.fromkeys(BadValue(*row[:3]) for row in (json_of(stored) if stored else ()))
-        lasting = (value for value in bad if not value.subject or any(scene.setting.world.match(*value)))
-        yield self._section("bad-values", "Bad values, to be mended in the data", lasting, scene.bad_value)
+        bad = self._waiting.bad_values
+        yield self._section("bad-values", "Bad values, to be mended in the data", bad, scene.bad_value)
         disagreements = beliefs.echoes.disagreements(beliefs.current.functional)
         yield self._section(
             "disagreements", "Sources that disagree with the agent's own work", disagreements, self._disagreement
@@ -115,7 +112,7 @@ class _Survey:
 
     def _desire(self, desire: Desire) -> Step:
         phrase, steps = self._waiting.of(desire)
-        if desire.status is Status.UNDECIDED and not self._waiting.word(desire):
+        if steps and steps[0].kind == "guidance":
             options = find_options(self._desires, self._conditions, desire)
             workspace = Chooser(self._desires, self._conditions, None).question(desire, options)[0].workspace
             known = shown(self._grounds, workspace, scores=False)
@@ -131,9 +128,8 @@ class _Survey:
     def _next_run(self) -> Step:
         holders = map(self._desires.get, islice(self._desires.marks.holders(TURN), self._limit + _SPARE))
         section = self._section("next-run", "For the next run", filter(self._waiting.word, holders), self._desire)
-        header, due = self._record.header, Agenda(self._record, "desires").next
-        self._record.gather()
-        if self._desires.goals and header.get("news"):
+        due = Agenda(self._record, "desires").next
+        if self._desires.goals and self._waiting.has_news:
             section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
         if due and (self._record.clock or due) < due <= self._record.now:
             section.steps.append(Step("news", f"Something fell due on {self._wording.time(due)}, after the last run."))

@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import datetime
+from functools import cached_property
 
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire, Progress
@@ -10,23 +11,12 @@ from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
-from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.pattern import BadValue, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, json_of
 from bdi_engine.record.vocabulary import ENG, Status
 
-
-def word_given(desire: Desire, *, has_turn: bool) -> Term | None:
-    """A person's word that the next run acts on."""
-    call = desire.progress and desire.progress.call
-    said = [
-        desire.proposal,
-        call.resolution if call else None,
-        desire.choice if desire.status is Status.UNDECIDED else None,
-    ]
-    word = desire.retry or next((part["word"] for part in said if part and part.get("word")), None)
-    rejected = list(desire.rejected.values()) if desire.status is Status.PENDING else []
-    return (word or (rejected[-1] if rejected else None)) if has_turn else None
+_NO_PLAN = "waits for a plan to apply"
 
 
 def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None = None) -> Step:
@@ -42,7 +32,7 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
     elif unsure := [*scene.unsure(found), *map(scene.bad_value, bad[:5])]:
         step = Step(
-            "obstacle",
+            "unsure",
             f"{lead} {scene.tense('cannot', 'could not')} be judged. {unsure[0].text}",
             unsure[0].steps + unsure[1:],
         )
@@ -67,14 +57,38 @@ class Waiting:
         self._scene, self._grounds, self._wording = scene, scene.grounds, scene.wording
         self._desires, self._record = scene.grounds.desires, scene.grounds.record
 
+    @cached_property
+    def bad_values(self) -> list[BadValue]:
+        """Those of the last run that are still there, and those that rules cannot compare."""
+        stored, world = self._record.index.value(ENG.lastRun, ENG.badValues), self._scene.setting.world
+        met = [BadValue(*row[:3]) for row in (json_of(stored) if stored else ())]
+        met += [value for value, _ in self._desires.beliefs.bad_values()]
+        return [value for value in dict.fromkeys(met) if not value.subject or any(world.match(*value))]
+
+    @cached_property
+    def has_news(self) -> bool:
+        """Whether the world has changed since the last run."""
+        self._record.gather()
+        return bool(self._record.header.get("news"))
+
     def word(self, desire: Desire) -> Term | None:
-        return word_given(desire, has_turn=TURN in self._desires.marks.of(desire.iri))
+        """A person's word that the next run acts on."""
+        if TURN not in self._desires.marks.of(desire.iri):
+            return None
+        call = desire.progress.call if desire.progress else None
+        said = [desire.proposal, call.resolution if call else None]
+        said += [desire.choice] if desire.status is Status.UNDECIDED else []
+        words = [desire.retry, *(part.get("word") for part in said if part)]
+        words += reversed(desire.rejected.values()) if desire.status is Status.PENDING else ()
+        return next(filter(None, words), None)
 
     def of(self, desire: Desire) -> tuple[str, list[Step]]:
         """A phrase that follows the desire's name, and the details."""
         if word := self.word(desire):
             return "waits for the next run", [self._grounds.word(word)]
         progress = desire.progress
+        if not (progress or desire.status.ended) and (upset := self._upset(desire)):
+            return upset
         match desire.status:
             case Status.UNDECIDED:
                 return self._undecided(desire)
@@ -92,24 +106,39 @@ class Waiting:
         return self._active(desire, progress) if progress else self._pending(desire)
 
     def briefly(self, desire: Desire) -> str:
-        """On one line."""
+        """In a sentence or two."""
         phrase, steps = self.of(desire)
-        reason = next((step.text for step in steps if step.kind in ("obstacle", "conflict", "bad-value")), None)
-        return f"{phrase}. {reason}" if reason else f"{phrase}."
+        reasons = [step.text for step in steps if step.kind in ("obstacle", "unsure", "conflict", "bad-value")]
+        return " ".join(reasons[:3] if phrase == _NO_PLAN else [f"It {phrase}.", *reasons[:1]])
 
     def _name(self, desire: Desire) -> str:
         return desire_argument(self._record, desire)
 
-    def _pending(self, desire: Desire) -> tuple[str, list[Step]]:
+    def _upset(self, desire: Desire) -> tuple[str, list[Step]] | None:
+        """What is wrong with its goal's own conditions. They may be dear to evaluate, so only if there can be cause."""
         scene, goal = self._scene, desire.goal
-        found = [goal.when.solve(scene.setting, seed=desire.bindings)] if goal.when else []
-        found += [goal.achieved.solve(scene.setting, desire.bindings)] if goal.achieved else []
-        if unsure := [step for matches in found for step in scene.unsure(matches)]:
+        if not (self.has_news or self.bad_values or any(self._record.index.match(ENG.conflicts, None, None))):
+            return None
+        wanted = goal.when.solve(scene.setting, seed=desire.bindings) if goal.when else None
+        met = goal.achieved.solve(scene.setting, desire.bindings) if goal.achieved else None
+        unsure = [step for found in (wanted, met) if found for step in scene.unsure(found)]
+        if wanted and not unsure and (goal.urgency or goal.deadline) and desire.status is Status.PENDING:
+            basis: set[object] = {statement for solution in wanted.solutions for statement in solution.statements}
+            unsure = [scene.bad_value(value) for value in self.bad_values if value in basis]
+        if unsure:
             return "waits for its data to be mended", unsure
-        steps = verdicts(scene, goal, desire.bindings, desire)
-        if not any(step.kind == "option" for step in steps):
-            return "waits for a plan to apply", steps
-        return "waits for the next run" if TURN in self._desires.marks.of(desire.iri) else "waits", steps
+        if goal.achieved and met and met.solutions and not desire.met:
+            return "is met, and the next run ends it", scene.match(goal.achieved, met.solutions)
+        if goal.when and wanted and not wanted.solutions and desire.wanted:
+            return "ends with the next run", [scene.miss("It is no longer wanted", goal.when, seed=desire.bindings)]
+        return None
+
+    def _pending(self, desire: Desire) -> tuple[str, list[Step]]:
+        steps = verdicts(self._scene, desire.goal, desire.bindings, desire)
+        decisive = next((step.kind for step in steps if step.kind in ("option", "unsure")), "")
+        return {"option": "waits for the next run", "unsure": "waits for its data to be mended"}.get(
+            decisive, _NO_PLAN
+        ), steps
 
     def _undecided(self, desire: Desire) -> tuple[str, list[Step]]:
         scene, goal, name = self._scene, desire.goal, self._name(desire)
@@ -134,7 +163,9 @@ class Waiting:
         steps = []
         for call in proposal["calls"]:
             given = self._wording.values(call["arguments"])
-            steps.append(Step("call", f"It would call {call['name']}{f' with {given}' if given else ''}.", facts=call))
+            steps.append(
+                Step("call", f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}.", facts=call)
+            )
         if not steps and (values := self._wording.values(proposal["values"])):
             steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
         return f"waits for approval of the plan {title}", [*steps, command("approve", name), command("reject", name)]
@@ -147,7 +178,13 @@ class Waiting:
         given = f" with {self._wording.values(arguments)}" if arguments else ""
         facts = {"name": called, "arguments": arguments, "key": progress.call.key, "error": error}
         steps = [
-            Step("call", f"It called {called}{given} on {self._wording.time(record.time(action))}.", [], action, facts),
+            Step(
+                "call",
+                f"It called {quoted(called or '')}{given} on {self._wording.time(record.time(action))}.",
+                [],
+                action,
+                facts,
+            ),
             Step("obstacle", sentence(f"Nobody knows whether that took effect: {error}")),
             Step("key", f"The call's key is {progress.call.key}."),
         ]
@@ -157,7 +194,7 @@ class Waiting:
         needed = sorted(task.asserts.reads - progress.bindings.keys()) if task and task.asserts else []
         settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in needed]
         steps += [command("resolve", name, "--done", *settings), command("resolve", name, "--not-done")]
-        return f"has a call to {called} in doubt", steps
+        return "has a call in doubt", steps
 
     def _unconfirmed(self, desire: Desire) -> tuple[str, list[Step]]:
         achieved = desire.goal.achieved
@@ -171,8 +208,9 @@ class Waiting:
         task, place = progress.task(plan), f"in the plan {self._wording.title(plan)}"
         if progress.subgoal and not (child := self._desires.get(progress.subgoal)).status.ended:
             phrase, steps = self.of(child)
-            inner = Step("obstacle", f"{self._grounds.aim(child.iri)} {phrase}.", steps, child.iri)
+            inner = Step("obstacle", f"The subgoal {self._grounds.aim(child.iri)} {phrase}.", steps, child.iri)
             return f"waits for a subgoal {place}", [inner]
+        place = f"at {self._wording.step(plan, task)} of the plan {self._wording.title(plan)}" if task else place
         pattern = task and (task.requires if progress.has_waited else task.wait_for or task.requires)
         found = pattern.solve(scene.setting, progress.bindings) if pattern else None
         if found and (unsure := scene.unsure(found)):
@@ -184,6 +222,10 @@ class Waiting:
         if task.timeout:
             end = task.timeout.after(since)
             late = end <= scene.setting.now
-            text = "Its time ran out on {}, so the next run fails the task." if late else "The task fails on {}."
+            text = (
+                "Its time ran out on {}, so the next run fails the step."
+                if late
+                else "If that has not changed by {}, the step fails."
+            )
             steps.append(Step("timeout", text.format(self._wording.time(end))))
         return f"has been waiting {place} since {self._wording.time(since)}", steps

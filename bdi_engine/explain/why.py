@@ -6,11 +6,11 @@ from itertools import islice
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
 from bdi_engine.desires.desires import Desires
-from bdi_engine.explain.commands import thing_argument
+from bdi_engine.explain.commands import command, thing_argument
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.documents import Document, is_bdi_node
 from bdi_engine.explain.english import counted, quoted
-from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
+from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Explanation, Step, cut
@@ -22,6 +22,7 @@ _MOST_STORIES = 5  # of the thing's own desires; more are only named
 _MOST_NAMED = 20
 _MOST_READ = 500  # of a thing's desires, to find the latest
 _MOST_CAUSES = 3
+_ORIGINS = ("effect", "load", None, "inference")
 _TOWARDS_A_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, ENG.isEffectOf, BDI.isTriggeredBy)
 _SURROUNDINGS = (
     BDI.isGeneratedBy,
@@ -64,37 +65,37 @@ class _Why:
         else:
             steps = self._thing(thing)
         steps += self._earlier_decisions()
+        _tell_derivations_once(steps, set())
         triples = list(self._excerpt(step.node for outer in steps for step in outer.walk() if step.node))
         return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes)
 
     def _thing(self, thing: Term) -> list[Step]:
         record, grounds = self._record, self._grounds
-        steps = [Document(record.world, self._wording).trace(thing)] if is_bdi_node(record.world, thing) else []
-        steps += self._stories(record.graph.subjects(ENG.isFor, thing))
+        steps = self._stories(record.graph.subjects(ENG.isFor, thing))
         if thing[0] == '"':
             return steps
         own = sorted(islice(record.world.match(thing, None, None), _MOST_READ))
         own += [inner for _, _, value in own if value[0] == "_" for inner in record.world.match(value, None, None)]
-        rows = self._scene.cite(own)
         # What the agent did to the thing goes first, so that a long list does not cut it off.
-        rows = sorted(rows, key=lambda row: not (row[3] and self._ledger.belief(row[3]).state.origin == "effect"))
+        rows = sorted(self._scene.cite(own), key=lambda row: _ORIGINS.index(self._origin(row)))
         facts = [Step("heading", "What is believed about it now:", grounds.sources(rows))] if rows else []
+        if is_bdi_node(record.world, thing):
+            return [Document(record.world, self._wording).trace(thing), *steps, *facts]
         facts += self._taken_back(thing)
-        if (
-            not steps
-            and not own
-            and (mentions := sorted(islice(record.world.match(None, None, thing), MOST_STATEMENTS + 1)))
-        ):
-            cited = grounds.sources(self._scene.cite(mentions[:MOST_STATEMENTS]))
-            facts.append(
-                Step("heading", "What mentions it:", cited + [cut("and more")] * (len(mentions) > MOST_STATEMENTS))
-            )
+        if steps:
+            return steps + facts
+        mentions = self._scene.cite(sorted(islice(record.world.match(None, None, thing), _MOST_READ)))
+        if mentions := [row for row in mentions if not own or self._origin(row) == "effect"]:
+            facts.append(Step("heading", "What mentions it:", grounds.sources(mentions)))
         name = thing_argument(record, thing)
-        if not steps and not facts:
-            facts.append(Step("note", f"Nothing is believed about it now. For its past: bdi history {name}"))
-        if not steps and not grounds.causes and grounds.desires.goals:
-            facts.append(Step("note", f"No goal was taken up for it. For the reasons: bdi why-not {name}"))
-        return steps + facts
+        if not facts:
+            facts.append(Step("note", "Nothing is believed about it now. For its past:", [command("history", name)]))
+        if not grounds.causes and grounds.desires.goals:
+            facts.append(Step("note", "No goal was taken up for it. For the reasons:", [command("why-not", name)]))
+        return facts
+
+    def _origin(self, row: Row) -> str | None:
+        return self._ledger.belief(row[3]).state.origin if row[3] else None
 
     def _taken_back(self, thing: Term) -> list[Step]:
         """Reports that effects retracted, with nothing in their place."""
@@ -135,7 +136,7 @@ class _Why:
                 named += [cut(f"and {len(untold) - _MOST_NAMED} more")] * (len(untold) > _MOST_NAMED)
                 return [*steps, Step("heading", "The trail goes on, and is cut here:", named)]
             steps.append(decisions.story(untold[0]))
-            steps[-1].text = f"Behind that: {steps[-1].text}"
+            steps[-1].text = f"Behind that, t{steps[-1].text[1:]}"
         return steps
 
     def _defined(self, node: Term) -> list[Step]:
@@ -145,10 +146,12 @@ class _Why:
         actions = islice(graph.subjects(ENG.performs, node), _MOST_READ + 1)
         served = (self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._grounds.intention_of, actions)))
         stories = self._stories(dict.fromkeys([*islice(graph.subjects(ENG.goal, node), _MOST_READ + 1), *served]))
-        text = f"The agent file defines the {self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}."
+        what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
+        step = Step("definition", f"The agent file defines the {what}.", [], node)
         if not stories and kind in (BDI.Goal, BDI.Plan):
-            text += f" It was never taken up. For the reasons: bdi why-not {thing_argument(self._record, node)}"
-        return [Step("definition", text, [], node), *stories]
+            step.text += " It was never taken up. For the reasons:"
+            step.steps.append(command("why-not", thing_argument(self._record, node)))
+        return [step, *stories]
 
     def _record_node(self, node: Term, kind: Term) -> list[Step]:
         graph = self._record.graph
@@ -182,7 +185,8 @@ class _Why:
         if len(iris) > _MOST_NAMED:
             steps.append(cut(f"it brought more than {counted(_MOST_NAMED, 'belief')}"))
         source, time = printable(self._ledger.state(state).source), self._wording.time(self._record.time(state))
-        return steps or [Step("source", f"Nothing new came from {source} on {time}.", [], state)]
+        note = self._record.text(state, RDFS.comment) or f"{source} brought no new belief."
+        return steps or [Step("source", f"{time}: {note}", [], state)]
 
     def _excerpt(self, nodes: Iterable[Term]) -> Iterator[Triple]:
         """What is stored of these nodes, and of their processes, times and justifications."""
@@ -202,3 +206,12 @@ class _Why:
                 if triple[1] in _SURROUNDINGS and triple[2] not in seen and len(seen) < 10 * _MOST_READ:
                     seen[triple[2]] = None
                     waiting.append(triple[2])
+
+
+def _tell_derivations_once(steps: list[Step], told: set[tuple[Term | None, Triple]]) -> None:
+    for step in steps:
+        if "axiom" in step.facts:
+            if (key := (step.node, step.facts["statements"][0])) in told:
+                step.text, step.steps = f"{step.text.rpartition(' This follows')[0]} This follows as shown above.", []
+            told.add(key)
+        _tell_derivations_once(step.steps, told)

@@ -10,14 +10,14 @@ from bdi_engine.desires.desire import Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.decisions import Decisions
-from bdi_engine.explain.english import listed, sentence
+from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.explain.waiting import verdicts
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
-from bdi_engine.rdf.terms import RDF, Term, time_text
+from bdi_engine.rdf.terms import RDF, Term, canonical, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _MOST_KEYS = 10  # for one goal
@@ -71,6 +71,7 @@ class _WhyNot:
             steps += found
             if not found:
                 unconcerned.append(self._wording.title(goal))
+        steps.sort(key=lambda step: step.kind in ("obstacle", "cut"))
         scene, thing = self._scene, self._thing
         if not steps:
             world = scene.setting.world
@@ -81,7 +82,7 @@ class _WhyNot:
                 else f"The agent {scene.tense('believes', 'believed')} nothing about it."
             )
             steps.append(Step("note", why))
-        if unconcerned:
+        elif unconcerned:
             steps.append(Step("unconcerned", sentence(f"Goals that do not concern it: {listed(unconcerned)}")))
         return steps
 
@@ -146,12 +147,12 @@ class _WhyNot:
         return False
 
     def _unwanted(self, aim: str) -> str:
-        return f"{aim} {self._scene.tense('is', 'was')} not wanted"
+        return f"The goal {aim} {self._scene.tense('is', 'was')} not wanted"
 
     def _only_a_subgoal(self, aim: str) -> Step:
         return Step(
             "obstacle",
-            f"{aim} is only taken up when another plan needs it, and none {self._scene.tense('does', 'did')}.",
+            f"The goal {aim} is only taken up when another plan needs it, and none {self._scene.tense('does', 'did')}.",
         )
 
     def _desire(self, goal: Goal, key: Key) -> Term | None:
@@ -172,24 +173,30 @@ class _WhyNot:
         end = self._record.span(iri)[1] if iri else None
         if iri and (end is None or end > scene.setting.now):
             return self._open_then(goal, key, iri) if scene.is_past else self._open(goal, key, iri)
-        wanted = goal.when.solve(scene.setting, seed=bindings) if goal.when else None
+        before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {scene.tense('is', 'was')}"
         met = goal.achieved.solve(scene.setting, bindings) if goal.achieved else None
-        before = [self._decisions.headline(iri)] if iri else []
-        if unsure := [step for found in (wanted, met) if found for step in scene.unsure(found)]:
-            step = Step("obstacle", f"{aim} {scene.tense('cannot', 'could not')} be judged.", unsure)
-        elif goal.achieved and met and met.solutions:
-            step = Step(
-                "obstacle", f"{aim} {scene.tense('is', 'was')} met already.", scene.match(goal.achieved, met.solutions)
+        if goal.achieved and met and met.solutions and not scene.unsure(met):
+            step = (
+                before[0]
+                if before and before[0].facts["status"] == Status.ACHIEVED
+                else Step("met", f"{lead} met already.")
             )
+            step.steps = scene.match(goal.achieved, met.solutions)
+            return step
+        wanted = goal.when.solve(scene.setting, seed=bindings) if goal.when else None
+        if unsure := [step for found in (wanted, met) if found for step in scene.unsure(found)]:
+            step = Step("unsure", f"The goal {aim} {scene.tense('cannot', 'could not')} be judged.", unsure)
         elif not (goal.when and wanted):
             step = self._only_a_subgoal(aim)
         elif not wanted.solutions:
             step = scene.miss(self._unwanted(aim), goal.when, seed=bindings)
         elif iri and (held := self._held_back(iri)):
-            step = Step("held-back", f"{aim} {scene.tense('is', 'was')} wanted, but held back: {held[0]}.", held[1])
+            step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:
-            text = f"{aim} {scene.tense('is', 'was')} wanted, but no run {scene.tense('has', 'had')} taken it up yet."
+            text = f"{lead} wanted, but no run {scene.tense('has', 'had')} taken it up yet."
             step = Step("unnoticed", text, verdicts(scene, goal, bindings))
+        for earlier in before:
+            earlier.text = earlier.text.replace(f"The goal {aim}", "The last time, it", 1)
         step.steps[:0] = before
         return step
 
@@ -201,11 +208,18 @@ class _WhyNot:
 
     def _open_then(self, goal: Goal, key: Key, iri: Term) -> Step:
         scene, record = self._scene, self._record
-        text = f"{self._wording.aim(goal, key)} had been wanted since {self._wording.time(record.span(iri)[0])}"
+        text = (
+            f"The goal {self._wording.aim(goal, key)} had been wanted since {self._wording.time(record.span(iri)[0])}"
+        )
         for intention in record.graph.subjects(BDI.fulfills, iri):
             start, end = record.span(intention)
             if start <= scene.setting.now and (end is None or scene.setting.now < end):
-                return Step("desire", f"{text}, and {scene.grounds.doing(intention)} was under way.", [], iri)
+                return Step(
+                    "desire",
+                    f"{text}, and {scene.grounds.doing(intention)} was under way.",
+                    self._hold_up(intention),
+                    iri,
+                )
         found = goal.when.solve(scene.setting, seed=bindings_for(goal, key)) if goal.when else None
         steps = (found and scene.unsure(found)) or verdicts(scene, goal, bindings_for(goal, key))
         applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
@@ -217,6 +231,41 @@ class _WhyNot:
         steps += [scene.grounds.word(word) for word in words if record.time(word) <= scene.setting.now][-5:]
         return Step("desire", f"{text}.", steps, iri)
 
+    def _hold_up(self, intention: Term) -> list[Step]:
+        """Where an intention stood at the scene's time."""
+        scene, record, plan = self._scene, self._record, self._scene.grounds.plan_of(intention)
+        execution, values = (
+            next(record.graph.subjects(ENG.carriesOut, intention)),
+            record.data(intention, ENG.evidence)["values"],
+        )
+        actions, place = sorted(record.graph.subjects(BDI.isComponentOf, execution), key=number_of), 0
+        tasks = [task.iri for task in plan.tasks]
+        for action in (action for action in actions if record.time(action) <= scene.setting.now):
+            end, outcome = record.span(action, BDI.atTime)[1], record.text(action, ENG.outcome)
+            if outcome in ("started", "in-doubt") or (end and end > scene.setting.now):
+                return [
+                    Step(
+                        "doubt",
+                        f"Its call to {quoted(record.text(action, ENG.called) or '')} had no known outcome.",
+                        [],
+                        action,
+                    )
+                ]
+            for evidence in record.data(action, ENG.evidence) or ():
+                values |= evidence.get("values", {})
+            values = {name: canonical(term) for name, term in (record.data(action, ENG.results) or {}).items()} | values
+            performed = record.get(action, ENG.performs)
+            place = (
+                tasks.index(performed, place) + 1 if outcome == "done" and performed in tasks[place:] else len(tasks)
+            )
+        for task in plan.tasks[place : place + 1]:
+            lead = f"It was waiting at {self._wording.step(plan, task)}"
+            if task.wait_for and not task.wait_for.solve(scene.setting, values).solutions:
+                return [scene.miss(lead, task.wait_for, values)]
+            if task.subgoal:
+                return [Step("obstacle", f"{lead}, for the subgoal {quoted(self._wording.name(task.subgoal))}.")]
+        return []
+
     def _held_back(self, iri: Term) -> tuple[str, list[Step]] | None:
         desire = self._desires.get(iri)
         present = self._scene.is_present
@@ -225,7 +274,7 @@ class _WhyNot:
         failed = desire.status is Status.FAILED and present
         retry = [command("retry", desire_argument(self._record, desire))] if failed else []
         if may_recur(desire):
-            again = "it is not taken up again until it has stopped being wanted once"
+            again = "it is only taken up again once it has stopped being wanted and is wanted anew"
             return None if desire.status is Status.DROPPED else (again, retry)
         if desire.status is Status.ACHIEVED:
             return "it was achieved before, and the goal does not repeat", []

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from urllib.parse import unquote
 
-from bdi_engine.definition.model import Goal, Named
+from bdi_engine.definition.model import Goal, Named, Plan, Task
 from bdi_engine.explain.english import (
     capitalised,
     clipped,
@@ -34,8 +34,12 @@ _VERBS = {
     RDFS.subClassOf: "is a kind of",
     RDFS.subPropertyOf: "is a special case of",
     RDFS.comment: "has the note",
+    RDFS.label: "is called",
+    RDFS.domain: "is a property of",
+    RDFS.range: "leads to",
     ENG.since: "has had that status since",
 }
+_MINTED = "<urn:uuid:"
 _MOST_VALUES = 12  # of one property in one sentence
 
 _Said = dict[Term, dict[Term, list[Term]]]
@@ -64,6 +68,8 @@ class Wording:
         """Of two things that would have the same name, the second also gets its address."""
         if term[0] == '"':
             return self._literal(term)
+        if term == ENG.erased:
+            return "[erased]"
         if is_unnamed(term):
             return f"some {words_of(term[1:])}" if term[0] == "?" else self._label(term) or "something"
         name = self._label(term) or self._made_up_name(term)
@@ -71,31 +77,35 @@ class Wording:
 
     def full_name(self, term: Term) -> str:
         """With what one types for it, if that differs."""
-        name, short = self.name(term), shorten(term, self.prefixes)
+        name, short = self.name(term), shorten(term, self.prefixes).strip("<>")
         return name if term[0] != "<" or local_name(term) in name or short in name else f"{name} ({short})"
 
     def noun(self, term: Term) -> str:
-        """A class or a property."""
+        """A class or a property. A label that is a phrase stays as its author wrote it."""
         if term[0] != "<":
-            return "link to" if term[0] == "?" else self.name(term)
+            return "a link to" if term[0] == "?" else self.name(term)
         label = self._label(term)
-        return (
-            printable(words_of(local_name(term)))
-            if label is None
-            else words_of(label)
-            if label.istitle() or " " not in label
-            else label
-        )
+        if label and " " in label and not label.istitle():
+            return label
+        return printable(words_of(label or local_name(term)))
 
     def title(self, named: Named) -> str:
         """A goal, plan, task or rule."""
         return quoted(clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
 
+    def step(self, plan: Plan, task: Task) -> str:
+        """A task that was written in place has only its number."""
+        if task.label != task.name or not re.search(r"task-\d+$|-undo$", task.name):
+            return f"the step {self.title(task)}"
+        return f"step {plan.tasks.index(task) + 1}" if task in plan.tasks else "its undo step"
+
+    def things(self, goal: Goal, key: Sequence[Term]) -> str:
+        values = dict(zip(sorted(goal.for_each), key, strict=True))
+        return listed(self.name(values[variable]) for variable in goal.for_each)
+
     def aim(self, goal: Goal, key: Sequence[Term]) -> str:
         """A goal with the things that it is wanted for."""
-        values = dict(zip(sorted(goal.for_each), key, strict=True))
-        things = listed(self.name(values[variable]) for variable in goal.for_each)
-        return f"{self.title(goal)} for {things}" if things else self.title(goal)
+        return f"{self.title(goal)} for {self.things(goal, key)}" if key else self.title(goal)
 
     def values(self, values: Mapping[str, Term | None]) -> str:
         """Arguments, results or bindings."""
@@ -114,11 +124,27 @@ class Wording:
         clauses = []
         for subject in sorted(said, key=lambda subject: is_unnamed(subject) and subject in mentioned):
             if subject in said:
-                clauses.append(f"{self.name(subject)} {self._predication(subject, said, 0)}")
+                name = self._subject(subject, said[subject])
+                clauses.append(f"{name} {self._predication(subject, said, 0)}")
         return clauses
 
     def statement(self, triple: Triple) -> str:
         return self.statements([triple])[0]
+
+    def _subject(self, subject: Term, known: dict[Term, list[Term]]) -> str:
+        """Its name. What the name itself says is taken out of `known`, unless nothing else is there."""
+        name = self.name(subject)
+        for predicate in (*_LABELS, RDF.type) if subject.startswith(_MINTED) else _LABELS:
+            said = [
+                f"{self.noun(v)} {local_name(subject)[:8]}" if v[0] == "<" else text_of(v)
+                for v in known.get(predicate, ())
+            ]
+            if [text.lower() for text in said] == [name.lower()]:
+                if len(known) > 1:
+                    del known[predicate]
+                elif predicate != RDF.type and subject[0] == "<":
+                    return printable(local_name(subject))
+        return name
 
     def _predication(self, subject: Term, said: _Said, depth: int) -> str:
         known, phrases = said.pop(subject), []
@@ -169,9 +195,11 @@ class Wording:
     def _made_up_name(self, term: Term) -> str:
         """An identifier such as INV-42 stays whole, because people know it so."""
         name, record = local_name(term), self._record
-        if term.startswith("<urn:uuid:"):
-            kind = min(record.world.objects(term, RDF.type), default=None)
-            return f"{self.noun(kind) if kind else 'thing'} {name[:8]}"
+        if term.startswith(_MINTED):
+            kinds = record.world.objects(term, RDF.type)
+            wider = {parent for kind in kinds for parent in record.world.objects(kind, RDFS.subClassOf)}
+            kind = min(kinds, key=lambda kind: (kind in wider, kind), default=None)
+            return f"{capitalised(self.noun(kind)) if kind else 'Thing'} {name[:8]}"
         if record.owns(term) and record.graph.value(term, RDF.type) == BDI.Desire:
             goal = self.name(record.get(term, ENG.goal))
             things = listed(self.name(thing) for thing in sorted(record.graph.objects(term, ENG.isFor)))

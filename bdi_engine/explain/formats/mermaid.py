@@ -12,7 +12,7 @@ _FILLS = {"desire": "#fde7c2", "intention": "#d9ecd5", "choice": "#d9ecd5", "act
 def render(trace: Trace) -> str:
     lines, numbers = ["flowchart LR"], count()
     desires: dict[str | None, str] = {}
-    causes = []
+    causes: list[tuple[str, str]] = []
 
     def draw(step: Step) -> str:
         box, leaves = f"n{next(numbers)}", [inner for inner in step.steps if not inner.steps]
@@ -33,4 +33,4 @@ def render(trace: Trace) -> str:
 
 def _escaped(text: str) -> str:
     """Whatever Mermaid, Markdown or HTML might read as markup becomes an entity."""
-    return re.sub(r"[^\w ,.()-]|_", lambda found: f"#{ord(found[0])};", printable(text))
+    return re.sub(r"[^\w ,.()-]|_|^-|^\d(?=\d*[.)] )", lambda found: f"#{ord(found[0])};", printable(text))

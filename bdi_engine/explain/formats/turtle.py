@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import count
 
 from bdi_engine.explain.trace import Explanation, Step
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, literal
@@ -13,20 +12,20 @@ _CONTROL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # those that the
 
 
 def render(explanation: Explanation) -> str:
-    labels = (f"_:said{number}" for number in count(1))
+    labels: dict[Triple, Term] = {}
     told = [t for step in explanation.steps for t in _told(step, explanation.facts["thing"], labels)]
     stream = io.BytesIO()
     write_rdf(((*t, None) for t in sorted({*explanation.triples, *told})), "turtle", explanation.prefixes, stream)
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04X}", stream.getvalue().decode()).rstrip()
 
 
-def _told(step: Step, owner: Term, labels: Iterator[Term]) -> Iterator[Triple]:
+def _told(step: Step, owner: Term, labels: dict[Triple, Term]) -> Iterator[Triple]:
     """What a belief says is reified, because it may no longer be true."""
     owner = step.node or owner
     if owner[0] != '"' and step.kind != "heading":
         yield owner, RDFS.comment, literal(step.text)
         for statement in step.facts.get("statements", ()):
-            said = next(labels)
+            said = labels.setdefault(tuple(statement), f"_:said{len(labels) + 1}")
             yield from ((owner, RDFS.member, said), (said, RDF.type, RDF.Statement))
             for place, term in zip((RDF.subject, RDF.predicate, RDF.object), statement, strict=True):
                 yield said, place, term
