@@ -1,12 +1,13 @@
 """The list of commands, and how each way of ending becomes an exit code."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Annotated
 
 import typer
 
-from bdi_engine.cli import asking, keeping, running, starting, words
+from bdi_engine.cli import asking, keeping, running, starting, validating, words
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
 
@@ -14,13 +15,17 @@ _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(starting.demo, starting.new, running.run, running.load),
     *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
     *(words.decide, words.approve, words.reject, words.retry, words.resolve),
-    *(keeping.export, keeping.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
+    *(keeping.export, validating.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
 )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of `sys.argv`, and return its exit code."""
     use_utf8()
+    first = next(iter(sys.argv[1:] if arguments is None else arguments), "")
+    if first.startswith("--") and first not in ("--help", "--version"):
+        note(f"Error: options follow the command. Write: bdi COMMAND {first} ...")
+        return Exit.REFUSED
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

@@ -66,11 +66,16 @@ def why_not(
 
 
 def history(
-    thing: Thing, format: TextOrJson = "text", store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+    thing: Thing,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many of the latest beliefs to list.")] = 100,
+    format: TextOrJson = "text",
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
 ) -> None:
     """How the beliefs about a thing changed over time."""
     with open_existing(store, now, timezone) as agent:
-        answer = agent.history(thing)
+        answer = agent.history(thing, limit=limit)
     _show(answer.render(format), format)
 
 

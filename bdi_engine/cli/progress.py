@@ -50,7 +50,8 @@ class Progress:
 
         columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn())
         with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as display:
-            bar = display.tasks[display.add_task(self._text(), total=None)]
+            display.add_task(self._text(), total=None)
+            (bar,) = display.tasks
             while not self._over.wait(_SECONDS_PER_FRAME):
                 _, done, total = self._state
                 bar.total = total if total > 1 else None  # None makes the bar pulse

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bdi_engine.cli.asking import explain, why_not
+from bdi_engine.cli.asking import explain
 from bdi_engine.cli.running import run
 from bdi_engine.cli.streams import say
 from bdi_engine.errors import InputError
@@ -34,8 +34,6 @@ def demo() -> None:
         run(Path("agent.ttl"), [Path("world.ttl")], store=store, now=_DEMO_TIME)
         say("\n$ bdi explain INV-42")
         explain("INV-42", store=store, now=_DEMO_TIME)
-        say(f"\n$ bdi why-not INV-44 --now {_DEMO_TIME}")
-        why_not("INV-44", store=store, now=_DEMO_TIME)
     say("\nFor a copy of this agent to change: bdi new my-agent")
 
 
