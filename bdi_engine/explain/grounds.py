@@ -103,10 +103,11 @@ class Grounds:
         """The statements that a pattern matched, and the tests that they passed."""
         own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
         steps = self.sources(own["statements"])
-        held = self.clauses(own, time, past=past).held(pattern.tree) if pattern else ()
-        steps += [Step("condition", _opened(clause)) for clause in held]
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
+        elif pattern:
+            held = self.clauses(own, time, past=past).held(pattern.tree)
+            steps += [Step("condition", _opened(clause)) for clause in held]
         if others := evidence.get("solutions", 1) - 1:
             steps.append(cut(f"and {counted(others, 'other match')}"))
         return steps

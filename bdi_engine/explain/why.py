@@ -59,7 +59,7 @@ class _Why:
     def explain(self, thing: Term) -> Explanation:
         record, title = self._record, self._wording.full_name(thing)
         if record.owns(thing) and (kind := record.graph.value(thing, RDF.type)):
-            title, steps = f"the {self._wording.noun(kind)} {local_name(thing)}", self._record_node(thing, kind)
+            title, steps = thing_argument(record, thing), self._record_node(thing, kind)
         elif record.definition.describe(thing) and not any(record.graph.subjects(ENG.isFor, thing)):
             steps = self._defined(thing)
         else:

@@ -243,3 +243,15 @@ def test_the_ontologys_published_example():
         "It is motivated by the belief",
         "From mark",
     )
+
+
+def test_what_was_erased_is_marked(clerk):
+    clerk.decide("INV-46", "AcceptCharge")
+    clerk.run()
+    clerk.forget("world.ttl", erase=True)
+    says(clerk.explain("intention-1"), '"Pay by bank transfer"', "has been erased")
+    answers = [
+        clerk.status(),
+        *(ask(row.n) for row in clerk.query("SELECT ?n { ?n a bdi:Desire }") for ask in (clerk.explain, clerk.why_not)),
+    ]
+    assert not any(secret in str(answer) for answer in answers for secret in ("Acme", "twelve boxes", "250.00"))
