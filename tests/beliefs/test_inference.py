@@ -156,6 +156,14 @@ def test_rules_and_axioms_can_conclude_axioms(tmp_path):
     assert (values(agent, "?x a :Machine"), values(agent, "?x :odd true")) == ([], ["p1", "p2"])
 
 
+def test_a_list_that_forks_or_loops_gives_each_chain_that_it_has():
+    agent, rdf = Agent(now=NOW), "@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> ."
+    tell(agent, rdf + ":p owl:propertyChainAxiom :cell . :cell rdf:first :q ; rdf:rest ( :r ) .", "schema")
+    tell(agent, ":a :q :b . :b :r :c ; :s :d .")
+    tell(agent, rdf + ":cell rdf:rest ( :s ), :cell .", "other")
+    assert values(agent, ":a :p ?x") == values(agent, ":a :p ?x", at=NOW) == ["c", "d"]
+
+
 def test_recursion_through_negation_by_way_of_an_axiom_is_refused(tmp_path):
     agent = make_agent(tmp_path, OVERDUE)
     tell(agent, ':i1 :due "2026-01-01"^^xsd:date .')

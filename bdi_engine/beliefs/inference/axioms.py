@@ -1,6 +1,7 @@
 """Axioms as the inferences that they allow. Each can be followed forwards from a premise and back from a conclusion."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation
@@ -10,6 +11,8 @@ from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_blank
 
 Form = tuple[Term, Term | None]  # a predicate and, if only one counts, its value
 Leg = tuple[Term, bool]  # a predicate, and whether it is followed forwards
+
+_MOST_CELLS = 1000  # read for one chain; a list that forks at every cell has no end of ways through
 
 TYPE = RDF.type
 BETWEEN_CLASSES = (RDFS.subClassOf, OWL.equivalentClass)
@@ -118,9 +121,9 @@ def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
         elif kind == "transitive":
             found.append(Chain(kind, grounds, ((name, True), (name, True)), form))
         elif kind == "chain":
-            legs, cells = _chain(value, world)
-            legs = legs if forwards else tuple((leg, not way) for leg, way in reversed(legs))
-            found += [Chain(kind, (*grounds, *cells), legs, form)] if legs else []
+            for legs, cells in _chains(value, world):
+                way_round = legs if forwards else tuple((leg, not way) for leg, way in reversed(legs))
+                found.append(Chain(kind, (*grounds, *cells), way_round, form))
         else:
             for (other, way), more in _readings(value, world):
                 link = Link(kind, (*grounds, *more), form, (other, None), (forwards != way) != (kind == "inverse"))
@@ -137,18 +140,19 @@ def _readings(term: Term, world: Statements) -> list[tuple[Leg, tuple[Triple, ..
     return [((triple[2], False), (triple,)) for triple in inverses if not is_blank(triple[2])]
 
 
-def _chain(cell: Term, world: Statements) -> tuple[tuple[Leg, ...], tuple[Triple, ...]]:
-    """The legs of a list of properties, and the list's statements. No legs if it is malformed."""
-    legs: dict[Term, Leg] = {}
-    statements: list[Triple] = []
-    while cell != RDF.nil:
-        first, rest = list(world.match(cell, RDF.first, None)), list(world.match(cell, RDF.rest, None))
-        if cell in legs or len(first) != 1 or len(rest) != 1 or not (readings := _readings(first[0][2], world)):
-            return (), ()
-        legs[cell], read = readings[0]
-        statements += (*first, *read, *rest)
-        cell = rest[0][2]
-    return tuple(legs.values()), tuple(statements)
+def _chains(start: Term, world: Statements) -> Iterator[tuple[tuple[Leg, ...], tuple[Triple, ...]]]:
+    """The legs of a list of properties, and its statements.
+
+    Where sources disagree about a cell, every way through counts, so that a further statement takes no chain away.
+    """
+    ways: list[tuple[Term, tuple[Leg, ...], tuple[Triple, ...]]] = [(start, (), ())]
+    for cell, legs, read in islice(ways, _MOST_CELLS):
+        if cell == RDF.nil and legs:
+            yield legs, read
+        for first in sorted(world.match(cell, RDF.first, None)) if cell != RDF.nil else ():
+            for leg, more in _readings(first[2], world) if first not in read else ():
+                rests = sorted(world.match(cell, RDF.rest, None))
+                ways += ((rest[2], (*legs, leg), (*read, first, *more, rest)) for rest in rests)
 
 
 def _walks(world: Statements, start: Term, legs: tuple[Leg, ...]) -> list[Walk]:

@@ -163,17 +163,14 @@ class Round:
 
     def _withdraw_if_fallen(self, statement: Triple, suspects: Collection[Triple]) -> None:
         derivation = self._derivation(statement) if well_formed(statement) else None
-        for place, premise in enumerate(derivation.premises) if derivation else ():
-            assert derivation
-            if premise in suspects and (
-                premise in self._gone
-                or not (
-                    statement in self.derived
-                    or self._grounds.stands(premise, derivation.cited[place], withdrawn=premise in self.withdrawn)
-                )
-            ):
-                self.withdraw(statement)
-                return
+        if derivation is None:
+            return
+        # A derivation of this round cites no beliefs yet, so it falls only with its premises.
+        cited = (pair for pair in zip(derivation.premises, derivation.cited, strict=False) if pair[0] in suspects)
+        if not self._gone.isdisjoint(derivation.premises) or not all(
+            self._grounds.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
+        ):
+            self.withdraw(statement)
 
     def _withdraw_solutions(self, rule: Rule, seeds: list[Bindings]) -> None:
         lost = Seeds(seeds)
