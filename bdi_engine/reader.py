@@ -15,7 +15,6 @@ from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import InputError
-from bdi_engine.explain.commands import thing_named
 from bdi_engine.explain.history import history
 from bdi_engine.explain.soundness import Soundness, soundness
 from bdi_engine.explain.status import Overview, status
@@ -105,7 +104,7 @@ class Reader:
 
         mind = self._mind
         with mind.reading():
-            return explain(mind.desires, thing_named(mind.record, thing))
+            return explain(mind.desires, find_thing(mind.record, thing))
 
     def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
         """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
@@ -113,7 +112,7 @@ class Reader:
 
         mind = self._mind
         with mind.reading():
-            return why_not(mind.desires, thing_named(mind.record, thing), mind.clock.time(at))
+            return why_not(mind.desires, find_thing(mind.record, thing), mind.clock.time(at))
 
     def status(self, *, limit: int = 20) -> Overview:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
@@ -126,7 +125,7 @@ class Reader:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""
         mind = self._mind
         with mind.reading():
-            return history(mind.desires, thing_named(mind.record, thing), _checked(limit))
+            return history(mind.desires, find_thing(mind.record, thing), _checked(limit))
 
     def sources(self) -> list[Source]:
         with self._mind.reading():

@@ -38,7 +38,9 @@ def find_thing(record: Record, name: str) -> Term:
     namespaces = record.index.objects(ENG.world, ENG.namespace)
     if not found or (len(namespaces) >= _MOST_NAMESPACES and not re.search("[:/#]", name)):
         things = {term for triple in record.world.match(None, None, None) for term in triple[::2] if term[0] == "<"}
-        found = sorted({*found, *(thing for thing in things if local_name(thing) == name)})
+        # Answers call a thing that an effect made by the first 8 digits of its UUID.
+        made = f"<urn:uuid:{name}-"
+        found = sorted({*found, *(thing for thing in things if local_name(thing) == name or thing.startswith(made))})
         if not found:
             hint = did_you_mean(name.rpartition(":")[2], map(local_name, sorted(things)[:5000]))
             raise InputError(f"The store knows nothing called {printable(name)}{hint}.")

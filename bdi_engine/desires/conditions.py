@@ -7,7 +7,7 @@ from decimal import Decimal
 from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
-from bdi_engine.desires.evidence import evidence_of, stop_of
+from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.marks import TURN
 from bdi_engine.desires.restlessness import Restlessness
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
@@ -183,7 +183,7 @@ class Conditions:
             desire.ending, desire.because = Status.ACHIEVED, evidence_of(self._beliefs, by_text(met)[:1])
         elif goal.when and not desire.ending:
             desire.ending = Status.DROPPED
-            desire.because = stop_of(self._beliefs, goal.when.stop(desires.setting, seed=desire.bindings))
+            desire.because = why_stopped(self._beliefs, desires.setting, goal.when, seed=desire.bindings)
         if desire.progress and desire.status is not Status.UNCONFIRMED:
             desires.enqueue(desire)
         elif desire.ending:

@@ -1,10 +1,12 @@
 """What a pattern matched or stopped at, in the form that the record keeps for explanations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.desires.desire import Json
-from bdi_engine.rdf.patterns.pattern import Solution, Stop
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, Stop
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Filter
 from bdi_engine.rdf.terms import Term, Triple, canonical
@@ -43,20 +45,24 @@ def forms_in(evidence: Json) -> dict[Term, Term]:
     return {canonical(form): form for _, _, form, _ in evidence["statements"] if canonical(form) != form}
 
 
-def stop_of(beliefs: Beliefs, stop: Stop | None) -> Json | None:
+def stop_of(stop: Stop | None, cite: Callable[[Iterable[Triple]], Sequence[Sequence[Term | None]]]) -> Json | None:
     """`part` is the SPARQL that no row got past, with full IRIs; `atom` its three slots, if it is a triple pattern."""
     if stop is None:
         return None
-    element = stop.element
+    element, bindings = stop.element, stop.reached.bindings
+    slots = (element.subject, sparql(element.predicate), element.value) if isinstance(element, Atom) else ()
     return {
-        **evidence_of(beliefs, [stop.reached]),
+        "values": stop.reached.named,
+        "statements": cite(list(dict.fromkeys(stop.reached.statements))[:MOST_STATEMENTS]),
         "part": sparql(element),
         "text": element.text if isinstance(element, Filter) else None,
-        "atom": [
-            stop.reached.bindings.get(slot, slot)
-            for slot in (element.subject, sparql(element.predicate), element.value)
-        ]
-        if isinstance(element, Atom)
-        else None,
-        "obstacles": cited(beliefs, stop.obstacles[:MOST_STATEMENTS]),
+        "atom": [bindings.get(slot, slot) for slot in slots] or None,
+        "obstacles": cite(stop.obstacles[:MOST_STATEMENTS]),
+        "instead": cite(stop.instead),
     }
+
+
+def why_stopped(
+    beliefs: Beliefs, setting: Setting, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
+) -> Json | None:
+    return stop_of(pattern.stop(setting, given, seed), partial(cited, beliefs))

@@ -6,7 +6,7 @@ from bdi_engine.definition.model import Plan
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.evidence import stop_of
+from bdi_engine.desires.evidence import why_stopped
 from bdi_engine.desires.noticing import stopped_in
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.sparql.tree import Atom, walk
@@ -90,7 +90,7 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
         if plan not in options.passed:
             rows.append({"plan": plan.iri, "why": "priority"})
         elif option is None and not options.passed[plan]:
-            stop = stop_of(desires.beliefs, plan.context.stop(desires.setting, desire.bindings))
+            stop = why_stopped(desires.beliefs, desires.setting, plan.context, desire.bindings)
             rows.append({"plan": plan.iri, "why": "context", "stop": stop})
         elif option and option is not taken:
             rows.append({"plan": plan.iri, "why": "judgement", "values": option.solution.named})

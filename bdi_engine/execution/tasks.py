@@ -8,7 +8,7 @@ from uuid import uuid4
 from bdi_engine.definition.model import Definition, Task
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, stop_of
+from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
 from bdi_engine.desires.marks import DOUBT
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.execution.calls import Caller, storable
@@ -70,7 +70,7 @@ class Performer:
         if task.requires and not progress.subgoal:
             solution = self._first_solution(desire, progress, task.requires)
             if solution is None:
-                stop = stop_of(self._beliefs, task.requires.stop(self._desires.setting, progress.bindings))
+                stop = why_stopped(self._beliefs, self._desires.setting, task.requires, progress.bindings)
                 raise TaskFailed("what it requires did not hold", stop)
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
@@ -111,7 +111,7 @@ class Performer:
         if task.timeout:
             deadline = task.timeout.after(datetime.fromisoformat(progress.waiting_since))
             if deadline <= now:
-                stop = stop_of(self._beliefs, pattern.stop(self._desires.setting, progress.bindings))
+                stop = why_stopped(self._beliefs, self._desires.setting, pattern, progress.bindings)
                 raise TaskFailed("what it waited for did not come in time", stop)
             self._conditions.look_again(desire.goal, desire.key, deadline)
         label, values = self._noticing.watch(desire, pattern)

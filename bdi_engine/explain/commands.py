@@ -5,8 +5,6 @@ import shlex
 from contextlib import suppress
 from itertools import islice
 
-from bdi_engine.beliefs.beliefs import EFFECTS
-from bdi_engine.beliefs.ledger import source_key
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire
@@ -25,20 +23,6 @@ _RETRIED = (Status.FAILED, Status.UNCONFIRMED)
 def command(*words: str) -> Step:
     """The words must be quoted already."""
     return Step("command", " ".join(("bdi", *words)))
-
-
-def thing_named(record: Record, name: str) -> Term:
-    """Also by the first 8 digits of its UUID, which is how answers call a thing that an effect made."""
-    try:
-        return find_thing(record, name)
-    except InputError:
-        made = (
-            record.index.match(None, source_key("effect", EFFECTS), None) if re.fullmatch("[0-9a-f]{8}", name) else ()
-        )
-        found = {thing for thing, _, _ in made if thing.startswith(f"<urn:uuid:{name}")}
-        if len(found) != 1:
-            raise
-        return found.pop()
 
 
 def thing_argument(record: Record, thing: Term) -> str:

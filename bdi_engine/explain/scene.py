@@ -9,7 +9,7 @@ from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
 from bdi_engine.desires.view import DESIRE_PROPERTIES
 from bdi_engine.explain.english import sentence
-from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds, Row
+from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
@@ -51,22 +51,7 @@ class Scene:
         return self.grounds.match(pattern, evidence, self.setting.now, past=self.is_past)
 
     def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
-        """As the record keeps stops, and with the values that are there `instead` of a missing one."""
-        stop = pattern.stop(self.setting, given, seed)
-        data = stop_of(self._beliefs, stop)
-        if stop is None or data is None:
-            return None
-        subject, predicate, value = data["atom"] or "???"
-        others = (
-            self.setting.world.match(subject, predicate, None)
-            if subject[0] == predicate[0] == "<" and value[0] in '<"'
-            else iter(())
-        )
-        return data | {
-            "statements": self.cite(stop.reached.statements[: MOST_STATEMENTS + 1]),
-            "obstacles": self.cite(stop.obstacles[: MOST_STATEMENTS + 1]),
-            "instead": self.cite(sorted(few)) if len(few := list(islice(others, 4))) < 4 else [],
-        }
+        return stop_of(pattern.stop(self.setting, given, seed), self.cite)
 
     def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
         """`lead`, and the first part that failed."""

@@ -65,7 +65,7 @@ class Office:
         with self.open() as agent:
             report = agent.run()
             validation = agent.validate()
-        assert validation.ok, validation
+        assert validation.record_ok, validation
         return report
 
     def say(self, verb, *arguments, **options):

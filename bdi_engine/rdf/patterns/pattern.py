@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from bdi_engine.rdf.delta import Delta
@@ -10,12 +11,14 @@ from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
 from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Setting, Trail, doubtful
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
-from bdi_engine.rdf.patterns.steps import Test, Without
+from bdi_engine.rdf.patterns.steps import Match, Test, Without
 from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
 from bdi_engine.rdf.terms import Term, Triple, text_of
+
+_FEW = 3
 
 
 class BadValue(NamedTuple):
@@ -42,6 +45,7 @@ class Stop(NamedTuple):
     element: Element
     reached: Solution  # the first row to come that far
     obstacles: tuple[Triple, ...]  # what a NOT EXISTS or MINUS found
+    instead: tuple[Triple, ...]  # the few values that a property has, if not the one asked for
 
 
 @dataclass(slots=True)
@@ -122,7 +126,11 @@ class Pattern:
                 notes = []
         elif isinstance(step, Without):
             notes += next(step.obstacles(frame, row))[1]
-        return Stop(step.element, Solution(frame.hints | bindings, _statements(trail)), _statements(tuple(notes)))
+        others: list[Triple] = []
+        if type(step) is Match and all(asked := step.known(frame, bindings)):
+            others = list(islice(setting.world.match(asked[0], asked[1], None), _FEW + 1))
+        reached, instead = Solution(frame.hints | bindings, _statements(trail)), others if len(others) <= _FEW else []
+        return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)))
 
     def sites(self, given: frozenset[str]) -> list[Site]:
         if given not in self._sites:
