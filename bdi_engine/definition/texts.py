@@ -18,10 +18,11 @@ from bdi_engine.definition.language import (
 from bdi_engine.definition.outline import Outline
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
 from bdi_engine.rdf.patterns.template import Template
 from bdi_engine.rdf.sparql.tokens import SparqlError
-from bdi_engine.rdf.sparql.tree import Atom, Path, is_variable, walk
+from bdi_engine.rdf.sparql.tree import Atom, Call, Path, is_variable, walk
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import ENG, Status
 
@@ -89,6 +90,8 @@ def _in_pattern(pattern: Pattern, dialect: Dialect, outline: Outline) -> Iterato
 def _in_rule(pattern: Pattern) -> Iterator[str]:
     if pattern.uses_now:
         yield "uses NOW(), which a rule may not. Test the time in a goal's pattern"
+    for name in {node.name for node in walk(pattern.tree) if isinstance(node, Call)} & set(UNREPEATABLE):
+        yield f"uses {name}(), but a rule must conclude the same each time. Make the value in a task"
     for atom in (node for node in walk(pattern.tree) if isinstance(node, Atom)):
         for term in _our_terms(atom):
             if not is_known(term):

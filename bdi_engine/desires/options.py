@@ -27,7 +27,7 @@ class Options:
     applicable: list[Applicable] = field(default_factory=list)
     marks: list[Term] = field(default_factory=list)  # what would change the list
     unsure: bool = False  # a conflict or a bad value stands in the way of knowing it
-    passed: dict[Plan, list[str]] = field(default_factory=dict)  # each plan's options that were tried or rejected
+    passed: dict[Plan, dict[str, Solution]] = field(default_factory=dict)  # options tried or rejected
 
 
 def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Options:
@@ -47,14 +47,14 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
             solutions, bad = plan.order_by.sort(desires.setting, solutions)
             conditions.report(goal, bad)
             options.unsure |= bool(bad)
-        passed = options.passed[plan] = []
+        passed = options.passed[plan] = {}
         for place, solution in enumerate(solutions if plan.order_by else solutions[:1]):
             name = _name(desires, plan, solution)
             if name not in desire.tried and name not in desire.rejected:
                 rivals = tuple(solutions[place + 1 :]) if plan.order_by else ()
                 options.applicable.append(Applicable(plan, solution, name, rivals))
                 break
-            passed.append(name)
+            passed[name] = solution
     return options
 
 
@@ -81,11 +81,12 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
     """For the record: each other way, and why it was passed over."""
     rows: list[Json] = []
     for plan in desire.goal.plans:
-        for name in options.passed.get(plan, ()):
+        for name, solution in options.passed.get(plan, {}).items():
+            row = {"plan": plan.iri, "values": solution.named if plan.order_by else {}}
             if name in desire.tried:
-                rows.append({"plan": plan.iri, "why": "failed", "reason": desire.tried[name]})
+                rows.append({**row, "why": "failed", "reason": desire.tried[name]})
             else:
-                rows.append({"plan": plan.iri, "why": "rejected", "word": desire.rejected[name]})
+                rows.append({**row, "why": "rejected", "word": desire.rejected[name]})
         option = next((option for option in options.applicable if option.plan is plan), None)
         if plan not in options.passed:
             rows.append({"plan": plan.iri, "why": "priority"})

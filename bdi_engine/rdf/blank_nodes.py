@@ -89,15 +89,19 @@ class _BlankNodes:
                 tangled.append(cycle[0])
         ranks = self._ranks(tangled, {node: key + spelling[node] for node, key in keys.items()}, labels)
 
+        number_of: dict[Term, int] = {}
+
         def order(node: Term) -> tuple[object, ...]:
-            parents = sorted(p + labels[parent] for p, parent in self._parents.get(node, ()) if parent in labels)
+            # The first copy's children come first, so another source that has only one copy labels it alike.
+            above = [(p, parent) for p, parent in self._parents.get(node, ()) if parent in labels]
+            parents = sorted((number_of.get(parent, 0), p + labels[parent]) for p, parent in above)
             return parents, spelling[node], ranks.get(node, ())
 
         waiting = sorted((depth[node], key, node) for node, key in keys.items() if node not in labels)
         numbers: Counter[str] = Counter()
         for (_, key), alike in groupby(waiting, lambda entry: entry[:2]):
             for node in sorted((entry[2] for entry in alike), key=order):
-                labels[node] = _label(key, numbers[key])
+                labels[node], number_of[node] = _label(key, numbers[key]), numbers[key]
                 numbers[key] += 1
 
     def _ranks(

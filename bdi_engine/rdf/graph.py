@@ -77,7 +77,11 @@ class Graph:
         return iter(_select(subject, known, predicate, value))
 
     def create(self, subject: Term, description: Description) -> None:
-        """Describe a subject that the caller knows to be new, without looking it up."""
+        """Describe a subject of which the caller knows that nothing is said, without looking it up."""
+        if subject in self.added:  # what was said of it has been removed, but not yet from the store
+            for triple in _select(subject, description, None, None):
+                self.add(triple)
+            return
         self._cache[subject] = self.new[subject] = description
         for predicate, incoming in self._incoming.items():
             for value in description.get(predicate, ()):

@@ -96,6 +96,7 @@ ADDED = [
     (rule("?a ex:b ?c", "?a ex:d []"), "cannot make new things"),
     (rule("?a ex:b ?c", "?a ex:d ?e"), "eng:then uses ?e"),
     (rule("?a ex:b ?c FILTER(?c < NOW())", "?a a ex:Late"), "uses NOW()"),
+    (rule("?a ex:b ?c BIND(UUID() AS ?d)", "?a ex:e ?d"), "uses UUID()"),
     (rule("?d eng:about ?a", "?a a ex:Busy"), "a rule sees only the world"),
     (rule("?a ex:b ?c FILTER NOT EXISTS { ?a a ex:D }", "?a a ex:D"), "recursion through negation"),
     (rule("?a ex:b ?c MINUS { ?a ex:d/ex:e ?f }", "?a ex:g 1") + rule("?a ex:g ?h", "?a ex:e ?h", "ex:S"), "way of S"),

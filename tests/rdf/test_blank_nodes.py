@@ -102,3 +102,9 @@ def test_long_lists_rings_and_crowds():
     crowd = [(cell, "<urn:p>", "_:hub") for cell in cells[:5000]]
     for triples in (ring, crowd):
         assert grouped(triples) == grouped(disguised(triples, random.Random(1)))
+
+
+@pytest.mark.parametrize("item", [":p", ":r", "1", "2", "3"])
+def test_a_source_with_one_copy_labels_it_as_one_of_another_sources_two(item):
+    one = f":q :list ( {item} [ :of :q ] {item} ) ."
+    assert set(by_subject(triples_of(one))["<urn:q>"]) < set(by_subject(triples_of(one + one))["<urn:q>"])

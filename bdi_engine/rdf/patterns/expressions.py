@@ -18,7 +18,7 @@ Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
 Evaluator: TypeAlias = Callable[[Scope, Bindings, Notes], Term]
 Solver: TypeAlias = Callable[[Scope, Bindings], Iterator[Row]]
 
-_UNREPEATABLE = ("RAND", "UUID", "STRUUID")
+UNREPEATABLE = ("RAND", "UUID", "STRUUID")
 _KIND_TESTS = {"ISIRI": "<", "ISURI": "<", "ISBLANK": "_", "ISLITERAL": '"'}
 
 
@@ -158,7 +158,7 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
         if name in ("+", "-", "*", "/"):
             left = terms[0] if len(terms) == 2 else integer(0)
             return operate(name, left, terms[-1], scope.setting.zone)
-        return (_apply.__wrapped__ if name in _UNREPEATABLE else _apply)(name, terms)
+        return (_apply.__wrapped__ if name in UNREPEATABLE else _apply)(name, terms)
 
     return evaluate
 
