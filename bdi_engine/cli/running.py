@@ -13,7 +13,7 @@ from bdi_engine.cli.options import Contexts, InputFormat, Now, Store, Timezone, 
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import announcing, find_store
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
-from bdi_engine.errors import InputError, StoreError
+from bdi_engine.errors import BdiError, InputError, StoreError
 
 _FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is standard input.", show_default=False)
 Source = Annotated[str | None, option(metavar="NAME", help="Take the files as one source. Default: each file's path.")]
@@ -61,8 +61,10 @@ def run(
         try:
             with _stopping_on_interrupt(agent):
                 report = agent.run()
-        except StoreError as error:
-            raise BrokeOffError(error) from None
+        except BdiError as error:
+            if not dry_run and (inputs or isinstance(error, StoreError)):  # too late to say that nothing changed
+                raise BrokeOffError(error) from None
+            raise
     say(report)
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
 

@@ -1,0 +1,86 @@
+"""The `python` and `sh` blocks of each page run, in order, in a fresh folder that holds a copy of the examples."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.cli.calling import bdi
+from tests.needs import ROOT, missing
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOK = ROOT / "notebooks" / "main-job.ipynb"
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# The tests already run in the project's environment, and must not start themselves.
+UV_RUN = 'uv() { [ "$1" = run ] && shift && { [ "$1" = pytest ] || "$@"; }; }'
+
+
+def blocks(page):
+    text = page.read_text(encoding="utf-8")
+    found = ((match[1], text.count("\n", 0, match.start(2)), match[2]) for match in BLOCK.finditer(text))
+    return [block for block in found if block[0] in ("python", "sh")]
+
+
+def run_shell(script, state):
+    """As if in one terminal: the folder and the exported variables carry over to the next block."""
+    bash = shutil.which("bash") or missing("needs bash")
+    saved = shlex.quote(state.as_posix())
+    whole = f"set -eu\n. {saved}\n{UV_RUN}\n{script}\nexport -p > {saved}"
+    done = subprocess.run([bash, "-c", f"{whole}\npwd > {saved}.pwd"], capture_output=True, encoding="utf-8", input="")
+    assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
+    assert "Traceback" not in done.stderr
+    os.chdir(Path(f"{state}.pwd").read_text(encoding="utf-8").strip())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_page_runs(page, tmp_path, monkeypatch):
+    leftovers = shutil.ignore_patterns(".bdi", "__pycache__", "payments.csv")
+    shutil.copytree(ROOT / "examples", "reader/examples", ignore=leftovers)
+    monkeypatch.chdir("reader")
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    (state := tmp_path / "shell").touch()
+    names = {"__name__": "__main__"}
+    for language, lines_before, code in blocks(page):
+        if language == "sh":
+            run_shell(code, state)
+        else:
+            exec(compile("\n" * lines_before + code, page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], path
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_manual_has_every_command_and_option():
+    manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^  ([a-z-]+)  ", bdi("--help").out.partition("Commands:")[2], re.MULTILINE)
+    options = {option for command in commands for option in re.findall(r"--[a-z-]*[a-z]\b", bdi(command, "-h").out)}
+    assert len(commands) > 20
+    assert [name for name in [*(f"bdi {command}" for command in commands), *options] if name not in manual] == []
+
+
+def test_the_notebook_has_its_outputs_and_still_runs():
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(NOTEBOOK, as_version=4)
+    assert all(cell.outputs for cell in notebook.cells if cell.cell_type == "code")
+    assert not re.search(r"/(tmp|home|root|Users|var)/", NOTEBOOK.read_text(encoding="utf-8"))
+    nbclient.execute(notebook, cwd=os.getcwd(), timeout=120)
