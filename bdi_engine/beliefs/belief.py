@@ -46,6 +46,13 @@ class Belief:
     def end(self, statement: Triple) -> datetime:
         return min(self.until.get(statement, NEVER), self.overridden.get(statement, NEVER))
 
+    def cut(self, statements: Iterable[Triple], time: datetime, *, overrides: bool) -> None:
+        """What its source no longer says cannot be overridden."""
+        ends = self.overridden if overrides else self.until
+        for statement in statements:
+            if time < ends.get(statement, NEVER) and time < self.until.get(statement, NEVER):
+                ends[statement] = time
+
     def valid(self, statement: Triple, time: datetime) -> bool:
         return self.start <= time and (not (self.until or self.overridden) or time < self.end(statement))
 

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief import Belief, prevailing
+from bdi_engine.beliefs.ledger import Ledger, is_part
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS
 
 
 class Disagreement(NamedTuple):
@@ -22,25 +22,40 @@ class Echoes:
         self._record = record
         self._ledger = ledger
 
-    def overridden_at(self, statement: Triple, time: datetime, functional: Collection[Term]) -> datetime | None:
-        """When effects replaced this statement, if it is still the last that the world reported."""
+    def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
+        """When the agent's work replaces a report that begins at a time: at once if it is an echo, or since then."""
+        is_late = start < datetime.fromisoformat(self._record.header.get("overridden", start.isoformat()))
+        reports = self._every_report(statement) if is_late else self._ledger.supports(statement)
+        standing = [belief for belief in reports if belief.state.origin == "load" and belief.reports(statement, start)]
+        if standing:
+            if not any(b.valid(statement, start) for b in standing) and self._is_last(statement, start, functional):
+                return start
+        elif statement[1] in functional and self._may_repeat_the_erased(statement):
+            return max(start, self._record.now)
+        since = (time for belief in reports for time in self._replacements(belief, statement) if time > start)
+        return min(since, default=None) if is_late else None
+
+    def _is_last(self, statement: Triple, time: datetime, functional: Collection[Term]) -> bool:
+        """Whether the world has reported no other value since."""
         subject, predicate, value = statement
-        supports = self._ledger.supports(statement)
-        stale = [b for b in supports if statement in b.overridden and b.until.get(statement, NEVER) > time]
-        if not stale:
-            return self._record.now if predicate in functional and self._may_repeat_the_erased(statement) else None
-        if predicate in functional:
-            known = self._ledger.values(subject, predicate)
-            reports = [(other, b) for other in known for b in known[other] if b.state.origin == "load"]
-            standing = [
-                (b.rank, other == value) for other, b in reports if b.reports((subject, predicate, other), time)
-            ]
-            if standing and not max(standing)[1]:
-                return None
-        # A source that has overruled the agent since then made the statement true again.
-        if any(b.state.origin == "load" and b.valid(statement, self._record.now) for b in supports):
-            return None
-        return min(belief.overridden[statement] for belief in stale)
+        known = self._ledger.values(subject, predicate) if predicate in functional else {}
+        reports = [(other, belief) for other in known for belief in known[other] if belief.state.origin == "load"]
+        last = prevailing((other, b) for other, b in reports if b.reports((subject, predicate, other), time))
+        return not last or value in last
+
+    def _every_report(self, statement: Triple) -> list[Belief]:
+        names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)
+        ended = [self._ledger.belief(name) for name in names if not is_part(name)]
+        return [*ended, *self._ledger.supports(statement)]
+
+    def _replacements(self, belief: Belief, statement: Triple) -> Iterator[datetime]:
+        record = self._record
+        for process, statements in self._ledger.endings(belief) if statement in belief.overridden else ():
+            if (
+                statement in statements
+                and self._ledger.state(record.get(process, BDI.isTriggeredBy)).origin == "effect"
+            ):
+                yield belief.overridden[statement]
 
     def note_erased_report(self, subject: Term, predicate: Term) -> None:
         """The value that the agent replaced is no longer known, so the next that is reported may be that one."""
@@ -59,6 +74,7 @@ class Echoes:
         return bool(world.objects(subject, predicate))
 
     def note_override(self, belief: Belief) -> None:
+        self._record.header["overridden"] = self._record.now.isoformat()
         self._record.index.add((belief.iri, ENG.overriddenIn, belief.state.source_key))
 
     def note_echo(self, belief: Belief) -> None:
@@ -72,7 +88,8 @@ class Echoes:
             self._record.index.add((iri, ENG.echoedBy, source_key))
 
     def note_ending(self, belief: Belief) -> None:
-        if belief.overridden and belief.until.keys() >= belief.overridden.keys():
+        over = max(self._record.now, belief.start)
+        if belief.overridden and not any(belief.reports(statement, over) for statement in belief.overridden):
             self.note_forgetting(belief)
 
     def note_forgetting(self, belief: Belief) -> None:

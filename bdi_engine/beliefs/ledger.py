@@ -102,12 +102,10 @@ class Ledger:
         """Cut statements short. If others of the belief go on, these become a part of it."""
         graph = self._record.graph
         process = self._process(cause, time, overrides=overrides or cause.origin == "effect")
-        ends = belief.overridden if overrides else belief.until
-        for statement in statements:
-            ends[statement] = min(time, ends.get(statement, NEVER))
+        belief.cut(statements, time, overrides=overrides)
         if all((belief.end(s) if overrides else belief.until.get(s, NEVER)) <= time for s in belief.statements):
             graph.add((belief.iri, BDI.isSuppressedBy, process))
-            ends.update({statement: min(time, ends.get(statement, NEVER)) for statement in belief.statements})
+            belief.cut(belief.statements, time, overrides=overrides)
         else:
             graph.add((self._part(belief, statements), BDI.isModifiedBy, process))
             graph.add((belief.iri, BDI.isModifiedBy, process))
@@ -183,14 +181,10 @@ class Ledger:
         given = {(s, p, o): form for s, p, o, form in record.data(iri, ENG.asGiven) or ()}
         start = time_of(record.get(generator, ENG.effectiveAt))
         belief = Belief(iri, record.get(iri, ENG.about), state, start, tuple(record.store.read(iri)), given)
-        for process, statements in self.endings(belief):
+        for process, statements in sorted(self.endings(belief), key=lambda ending: number_of(ending[0])):
             if known_at is None or record.time(process) <= known_at:
-                overrides = state.origin == "load" and record.graph.value(process, ENG.overrides)
-                ends, time = (
-                    belief.overridden if overrides else belief.until,
-                    time_of(record.get(process, ENG.effectiveAt)),
-                )
-                ends.update({statement: min(time, ends.get(statement, NEVER)) for statement in statements})
+                overrides = state.origin == "load" and bool(record.graph.value(process, ENG.overrides))
+                belief.cut(statements, time_of(record.get(process, ENG.effectiveAt)), overrides=overrides)
         return belief
 
     def endings(self, belief: Belief) -> Iterator[tuple[Term, Sequence[Triple]]]:

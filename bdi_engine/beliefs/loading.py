@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.echoes import Echoes
@@ -12,7 +13,7 @@ from bdi_engine.beliefs.ledger import Ledger, by_belief
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.sources import Source, Sources
-from bdi_engine.beliefs.timeline import Load
+from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content
@@ -20,6 +21,8 @@ from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, json_literal, literal, time_literal, time_text
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
+
+_Overrides = dict[tuple[Triple, State], datetime]  # when the agent's work replaced what a load begins
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,14 @@ class Loaded:
     begun: int = 0  # statements
     ended: int = 0
     beliefs: int = 0
+    stale: int = 0  # statements that would have been news, had the agent's own work not replaced them
 
     def __str__(self) -> str:
+        stale = f" ({self.stale:,} already replaced by the agent's own work)" if self.stale else ""
         if not (self.begun or self.ended):
-            return f"{self.source}: no news"
+            return f"{self.source}: no news{stale}"
         ended = f", {self.ended:,} ended" if self.ended else ""
-        return f"{self.source}: {self.begun:,} new statement{'' if self.begun == 1 else 's'}{ended}"
+        return f"{self.source}: {self.begun:,} new statement{'' if self.begun == 1 else 's'}{ended}{stale}"
 
 
 class Loader:
@@ -73,7 +78,8 @@ class Loader:
         ]
         if self._options.overrule:
             for revision in revisions:
-                revision.report.anew.update(s for s in revision.report.owners if s not in self._world.graph)
+                beaten = (s for s in revision.report.owners if s not in self._world.graph)
+                revision.report.anew.update(filter(revision.reporter, beaten))
         if len(revisions) > 1:
             self._restart_rivals(revisions)
         for revision in revisions:
@@ -112,7 +118,8 @@ class Loader:
 
     def _check(self, source: Source, report: Report) -> None:
         own = f"<{self._record.namespace}"
-        for subject, predicate, value in report.owners:
+        graph_names = ((name, RDF.type, name) for names in report.graphs.values() for name in names)
+        for subject, predicate, value in chain(report.owners, graph_names):
             if value == OWL.FunctionalProperty and predicate == RDF.type:
                 self._functional.add(subject)
             if subject.startswith(own) or value.startswith(own) or predicate.startswith(own):
@@ -130,58 +137,75 @@ class Loader:
                 if statement[1] in self._functional:
                     said[statement[:2]].append((revision, statement))
         for rivals in said.values():
-            if len({statement for _, statement in rivals}) > 1 and not all(r.reporter(s) for r, s in rivals):
+            differ = len({statement for _, statement in rivals}) > 1 and len({r for r, _ in rivals}) > 1
+            if differ and not all(revision.reporter(statement) for revision, statement in rivals):
                 for revision, statement in rivals:
                     revision.report.anew.add(statement)
 
-    def _echoes_in(self, revision: Revision) -> dict[Triple, datetime]:
-        if self._options.overrule or not self._record.header["counts"].get("action"):
+    def _echoes_in(self, revision: Revision) -> _Overrides:
+        if not self._record.header["counts"].get("action"):
             return {}
-        times = ((s, self._echoes.overridden_at(s, self._start, self._functional)) for s, _ in revision.beginnings)
-        return {statement: time for statement, time in times if time}
+        found = {}
+        for statement, stretch in revision.beginnings:
+            if extended := revision.extended(statement, stretch):
+                time = extended.overridden.get(statement)
+            elif self._options.overrule and stretch.state == revision.load.state:
+                time = None
+            else:
+                time = self._echoes.overridden_at(statement, stretch.start, self._functional)
+            if time and time < stretch.end:
+                found[statement, stretch.state] = time
+        return found
 
     def _apply(
         self,
         revision: Revision,
-        echoed: dict[Triple, datetime],
+        echoed: _Overrides,
         result: Loaded,
         progress: Callable[[str, int, int], None],
     ) -> None:
         self._cut(revision.cuts, revision.load.state)
         self._echoes.note_reports(statement for statement, _ in revision.beginnings)
-        groups: dict[tuple[State, datetime, Term], dict[Triple, datetime]] = defaultdict(dict)
-        for statement, (state, start, end) in revision.beginnings:
-            groups[state, start, revision.owner_and_form(statement)[0]][statement] = end
-        for done, ((state, start, about), ends) in enumerate(groups.items()):
+        groups: dict[tuple[State, Term], dict[Triple, Stretch]] = defaultdict(dict)
+        for statement, stretch in revision.beginnings:
+            groups[stretch.state, revision.owner(statement)][statement] = stretch
+        for done, ((state, about), stretches) in enumerate(groups.items()):
             if done % 500 == 0:
                 progress(f"Believing {result.source}", done, len(groups))
-            belief = self._begin(revision, state, start, about, list(ends))
-            self._world.revisit_at(start, belief)
-            if min(ends.values()) != NEVER:
-                self._cut([(belief, s, end) for s, end in ends.items() if end != NEVER], revision.load.state)
-            for time in {echoed[statement] for statement in ends if statement in echoed} if echoed else ():
-                stale = [statement for statement in ends if echoed.get(statement) == time]
-                self._ledger.end(belief, stale, max(time, start), revision.load.state, overrides=True)
+            belief = self._begin(revision, state, about, stretches)
+            self._world.revisit_at(belief.start, belief)
+            if cuts := [(belief, s, stretch.end) for s, stretch in stretches.items() if stretch.end != NEVER]:
+                self._cut(cuts, revision.load.state)
+            for time in sorted({echoed[s, state] for s in stretches if (s, state) in echoed}) if echoed else ():
+                stale = [statement for statement in stretches if echoed.get((statement, state)) == time]
+                self._ledger.end(belief, stale, time, revision.load.state, overrides=True)
                 self._echoes.note_echo(belief)
+                self._relieve_the_forgotten(stale, revision.load.state)
             self._world.admit(belief)
         self._world.refresh(statement for _, statement, _ in revision.cuts)
+        own = revision.load.state
         result.beliefs = len(groups)
-        result.begun = len({s for s, _ in revision.beginnings if s in revision.report.owners}) - len(echoed)
-        result.begun = max(result.begun, 0)
+        result.begun = sum(stretch.state == own and (s, own) not in echoed for s, stretch in revision.beginnings)
         result.ended = len({statement for _, statement, _ in revision.cuts if statement not in revision.report.owners})
-        if not revision.report.snapshot:
-            self._note_repeats(revision)
+        result.stale = sum(state == own for _, state in echoed)
+        self._note_repeats(revision)
 
-    def _begin(
-        self, revision: Revision, state: State, start: datetime, about: Term, statements: list[Triple]
-    ) -> Belief:
-        forms = ((statement, revision.owner_and_form(statement)[1]) for statement in statements)
-        given = {statement: form for statement, form in forms if form}
+    def _begin(self, revision: Revision, state: State, about: Term, stretches: dict[Triple, Stretch]) -> Belief:
+        statements, start = list(stretches), next(iter(stretches.values())).start
+        given = {statement: stretch.form for statement, stretch in stretches.items() if stretch.form}
         graphs = revision.report.graphs
         names = (
             tuple(sorted({name for statement in statements for name in graphs.get(statement, ())})) if graphs else ()
         )
         return self._ledger.begin(state, start, about, statements, given, {ENG.inGraph: names} if names else None)
+
+    def _relieve_the_forgotten(self, echoes: list[Triple], cause: State) -> None:
+        """A forgotten source never withdraws a report, so the one that echoes it takes its place."""
+        for statement in echoes:
+            for belief in list(self._ledger.supports(statement)):
+                state = belief.state
+                if state.origin == "load" and state.sequence < self._sources.named(state.source).forgotten_at:
+                    self._ledger.end(belief, [statement], max(self._record.now, belief.start), cause)
 
     def _cut(self, cuts: list[tuple[Belief, Triple, datetime]], cause: State) -> None:
         for time in sorted({time for _, _, time in cuts}):
@@ -191,12 +215,12 @@ class Loader:
                 self._echoes.note_ending(belief)
 
     def _note_repeats(self, revision: Revision) -> None:
-        """A file that arrives late needs to know all that an appended load said, news or not."""
-        state = revision.load.state
-        news = {statement for statement, stretch in revision.beginnings if stretch.state == state}
-        repeated = [statement for statement in revision.report.owners if statement not in news]
-        if repeated:
-            self._record.graph.add((state.iri, ENG.repeated, json_literal(repeated)))
+        """A file that arrives late needs to know all that an appended load said, and what any load restarted."""
+        state, report = revision.load.state, revision.report
+        news = set() if report.snapshot else {s for s, stretch in revision.beginnings if stretch.state == state}
+        repeated = [] if report.snapshot else [statement for statement in report.owners if statement not in news]
+        if rows := [*repeated, *([*statement, "anew"] for statement in sorted(report.anew))]:
+            self._record.graph.add((state.iri, ENG.repeated, json_literal(rows)))
         for statement in repeated:
             if (belief := revision.reporter(statement)) and statement in belief.overridden:
                 self._echoes.note_echo(belief)

@@ -47,10 +47,11 @@ class Report:
             values[subject, predicate].append(value)
         return values
 
-    def stance(self, statement: Triple, functional: Collection[Term]) -> Stance:
+    def stance(self, statement: Triple, functional: Collection[Term], *, expires: bool) -> Stance:
+        """An appended value ends the one before it, unless it expires: then it only outranks it for a while."""
         replaces = not self.snapshot and statement[1] in functional and statement[:2] in self.values
         if statement not in self.owners:
-            return Stance.DENIES if self.snapshot or replaces else Stance.SILENT
+            return Stance.DENIES if self.snapshot or (replaces and not expires) else Stance.SILENT
         # Values that arrive together must begin together, or the later would hide the conflict.
         anew = statement in self.anew or (replaces and len(self.values[statement[:2]]) > 1)
         return Stance.SAYS_ANEW if anew else Stance.SAYS

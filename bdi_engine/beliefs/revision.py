@@ -22,7 +22,7 @@ class Revision:
     ) -> None:
         self._record, self._ledger, self._functional = record, ledger, functional
         self.source, self.load, self.report = source, load, report
-        self._later: list[tuple[Load, Report | None]] = []
+        self._later: list[tuple[Load, Report]] = []
         self._earlier: dict[Triple, list[Belief]] = defaultdict(list)  # reported from this load's start onwards
         self.cuts: list[tuple[Belief, Triple, datetime]] = []
         self.beginnings: list[tuple[Triple, Stretch]] = []
@@ -35,30 +35,34 @@ class Revision:
         reporting = [b for b in self._earlier.get(statement, ()) if b.reports(statement, self.load.start)]
         return max(reporting, key=lambda belief: belief.until.get(statement, NEVER), default=None)
 
-    def owner_and_form(self, statement: Triple) -> tuple[Term, Term | None]:
-        if statement in self.report.owners:
-            return self.report.owners[statement], self.report.given.get(statement)
-        belief = self._earlier[statement][0]
-        return belief.about, belief.given.get(statement)
+    def owner(self, statement: Triple) -> Term:
+        return self.report.owners.get(statement) or self._earlier[statement][0].about
+
+    def extended(self, statement: Triple, stretch: Stretch) -> Belief | None:
+        """The belief that a stretch takes over from, if it only ends later than that was known to."""
+        earlier = self._earlier.get(statement, ())
+        return next((b for b in earlier if (b.state, b.start) == (stretch.state, stretch.start)), None)
 
     def work_out(self) -> None:
-        report, earlier = self.report, self._earlier
-        open_ended = not (self._later or self.source.expires or self.load.until != NEVER)
+        report, earlier, expires = self.report, self._earlier, self.load.until != NEVER
         fresh = Stretch(*self.load)
         for statement in {**report.owners, **earlier} if earlier else report.owners:
+            form = report.given.get(statement)
             if statement not in earlier and not self._later:
-                self.beginnings.append((statement, fresh))
+                self.beginnings.append((statement, fresh._replace(form=form) if form else fresh))
                 continue
-            stance, reporter = report.stance(statement, self._functional), self.reporter(statement)
-            if stance is Stance.SAYS and reporter and reporter.given.get(statement) != report.given.get(statement):
-                stance = Stance.SAYS_ANEW
-            unchanged = open_ended and reporter if stance is Stance.SAYS else not reporter and stance is Stance.DENIES
-            if stance is not Stance.SILENT and not unchanged:
+            stance, reporter = report.stance(statement, self._functional, expires=expires), self.reporter(statement)
+            if stance is Stance.SAYS and reporter and not self._later:
+                unchanged = (reporter.until.get(statement, NEVER), reporter.given.get(statement)) == (fresh.end, form)
+            else:
+                unchanged = stance is Stance.SILENT or (stance is Stance.DENIES and not reporter)
+            if not unchanged:
                 self._reconcile(statement, stance, reporter)
 
     def _reconcile(self, statement: Triple, stance: Stance, reporter: Belief | None) -> None:
-        running = Stretch(reporter.state, reporter.start, NEVER) if reporter else None
-        stances = [(self.load, stance), *((load, self._stance(statement, load, said)) for load, said in self._later)]
+        running = Stretch(reporter.state, reporter.start, NEVER, reporter.given.get(statement)) if reporter else None
+        later = (self._stance(statement, load, said) for load, said in self._later)
+        stances = [(self.load, stance, self.report.given.get(statement)), *later]
         wanted = {(stretch.state, stretch.start): stretch for stretch in stretches(running, stances)}
         missing = dict(wanted)
         for belief in self._earlier.get(statement, ()):
@@ -70,11 +74,18 @@ class Revision:
                 missing.pop(key, None)
         self.beginnings += [(statement, stretch) for stretch in missing.values()]
 
-    def _stance(self, statement: Triple, load: Load, appended: Report | None) -> Stance:
-        if appended:
-            return appended.stance(statement, self._functional)
-        said = any(belief.reports(statement, load.start) for belief in self._earlier.get(statement, ()))
-        return Stance.SAYS if said else Stance.DENIES
+    def _stance(self, statement: Triple, load: Load, said: Report) -> tuple[Load, Stance, Term | None]:
+        """What a later load said. Of a whole file, that is whatever the source was reporting once it had arrived."""
+        if not said.snapshot:
+            stance = said.stance(statement, self._functional, expires=load.until != NEVER)
+        else:
+            stance = Stance.SAYS_ANEW if statement in said.anew else Stance.SAYS
+        if stance in (Stance.SILENT, Stance.DENIES):
+            return load, stance, None
+        for belief in self._earlier.get(statement, ()):
+            if belief.reports(statement, load.start) and belief.rank <= (load.start, load.state.sequence):
+                return load, stance, belief.given.get(statement)
+        return load, Stance.DENIES, None
 
     def _concerned(self) -> Iterator[tuple[Belief, Triple]]:
         ledger, source, start = self._ledger, self.source, self.load.start
@@ -97,7 +108,11 @@ class Revision:
             brought = [self._ledger.belief(iri) for iri in self._ledger.generated_for(load.state.iri)]
             beliefs += brought
             if load.start > self.load.start:
-                repeated = [tuple(triple) for triple in self._record.data(load.state.iri, ENG.repeated) or ()]
-                said = dict.fromkeys([*repeated, *(s for belief in brought for s in belief.statements)], "")
-                self._later.append((load, None if load.state.snapshot else Report(said, snapshot=False)))
+                rows = self._record.data(load.state.iri, ENG.repeated) or ()
+                news = () if load.state.snapshot else (s for belief in brought for s in belief.statements)
+                said = Report(
+                    dict.fromkeys([*(tuple(row[:3]) for row in rows), *news], ""), snapshot=load.state.snapshot
+                )
+                said.anew = {tuple(row[:3]) for row in rows if row[3:]}
+                self._later.append((load, said))
         return list(dict.fromkeys(beliefs))

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import State
+from bdi_engine.rdf.terms import Term
 
 
 class Stance(Enum):
@@ -25,15 +26,18 @@ class Stretch(NamedTuple):
     state: State  # the load that began it
     start: datetime
     end: datetime
+    form: Term | None = None  # of its literal, if that is not the store's
 
 
-def stretches(running: Stretch | None, loads: Iterable[tuple[Load, Stance]]) -> list[Stretch]:
+def stretches(running: Stretch | None, loads: Iterable[tuple[Load, Stance, Term | None]]) -> list[Stretch]:
     """The unbroken stretches in which a statement is reported, from one that is running at the first load."""
     finished = []
-    for load, stance in loads:
+    for load, stance, form in loads:
+        if running and stance is Stance.SAYS and form != running.form:
+            stance = Stance.SAYS_ANEW
         if running and (running.end <= load.start or stance in (Stance.DENIES, Stance.SAYS_ANEW)):
             finished.append(running._replace(end=min(running.end, load.start)))
             running = None
         if stance in (Stance.SAYS, Stance.SAYS_ANEW):
-            running = running._replace(end=load.until) if running else Stretch(*load)
+            running = running._replace(end=load.until) if running else Stretch(*load, form)
     return [stretch for stretch in (*finished, running) if stretch and stretch.start < stretch.end]
