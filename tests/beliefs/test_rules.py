@@ -11,7 +11,8 @@ from tests.stories import NOW, PREFIXES, make_agent, statuses, tell, values
 DAY = {n: f"2026-05-{15 + n}T09:00:00Z" for n in range(-5, 9)}
 FUNCTIONAL = ":status a owl:FunctionalProperty . :price a owl:FunctionalProperty ."
 CLERK = f"""{FUNCTIONAL}
-    :Pay a bdi:Goal ; eng:forEach "?i" ; eng:when "?i :status :Open" ; eng:achieved "?i :status :Paid" ; eng:repeats true .
+    :Pay a bdi:Goal ; eng:forEach "?i" ; eng:when "?i :status :Open" ; eng:achieved "?i :status :Paid" ;
+        eng:repeats true .
     :Plan a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:assert "?i :status :Paid" ; eng:retract "?i a :Due" ] ) .
 """
 INVOICE = ":i a :Due ; :status :Open ."

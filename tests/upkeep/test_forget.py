@@ -6,6 +6,7 @@ import pyoxigraph as ox
 import pytest
 
 from bdi_engine import Agent, InputError, StoreError
+from bdi_engine.testing import ScriptedModel
 from tests.stories import NOW, make_agent, statuses, tell, values
 
 LATER = "2026-05-16T09:00:00Z"
@@ -168,6 +169,47 @@ def test_erasing_is_refused_if_the_agent_would_do_its_work_again(tmp_path):
     with pytest.raises(InputError, match="would take up 'Invite' for :g"):
         agent.forget("crm", erase=True)
     assert values(agent, ":g :invitedAt ?x") == ["1 Hidden Lane"]
+
+
+def test_a_models_reason_and_workspace_go_with_a_belief_that_it_only_saw(clerk):
+    clerk.close()
+    model = ScriptedModel({"choice": "AcceptCharge", "reason": "A courier with a hard name vouches for it."})
+    with Agent("agent.ttl", store=".bdi", now=NOW, model=model) as agent:
+        tell(agent, '<https://example.org/payables#INV-46> :note "Seen by Qzwalski" .', source="gossip")
+        agent.run()
+        assert "Qzwalski" in model.prompts[0].text
+        agent.forget("gossip", erase=True)
+        assert "scripted" in everything_told(agent)
+        agent.run()
+        assert agent.validate().ok
+    assert not [word for word in ("qzwalski", "hard name") if word in traces(".bdi")]
+    assert len(Path("payments.csv").read_text().splitlines()) == 2
+
+
+def test_a_retry_after_erasing_neither_repeats_a_call_nor_passes_a_placeholder(tmp_path):
+    agent = make_agent(
+        tmp_path,
+        """:Ship a bdi:Goal ; eng:forEach "?x" ; eng:when "?x a :Order" .
+        :Plan a bdi:Plan ; bdi:addresses :Ship ; eng:context "?x :address ?to" ;
+            eng:tasks ( [ eng:call "charge" ] [ eng:subgoal :Send ] ) .
+        :Send a bdi:Goal ; eng:forEach "?x ?to" .
+        :Post a bdi:Plan ; bdi:addresses :Send ; eng:tasks ( [ eng:call "post" ] ) .""",
+        """
+@action
+def charge(x: str): ...
+@action
+def post(to: str):
+    raise ActionFailed(f"no way to {to}")
+""",
+    )
+    tell(agent, ":o a :Order .")
+    tell(agent, ':o :address "1 Hidden Lane" .', source="crm")
+    assert len(agent.run().calls) == 2
+    agent.forget("crm", erase=True)
+    assert "Hidden" not in agent.export(what="all") + everything_told(agent)
+    agent.retry(":o")
+    assert not agent.run().calls
+    assert agent.validate().ok
 
 
 CRASH = """
