@@ -23,6 +23,7 @@ from bdi_engine.execution.pursuit import Pursuit
 from bdi_engine.execution.tasks import guardrails_of
 from bdi_engine.execution.words import Recorded, Words
 from bdi_engine.explain.run_report import RunReport, report_of
+from bdi_engine.explain.trace import Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
@@ -217,6 +218,11 @@ class Agent(Reader):
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
             return restore_backup(mind.record, Path(file), definition, mind.rewrite)
+
+    def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
+        """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
+        check_not_pruned(self._mind.record, self._mind.clock.time(at), "nothing can be said of")
+        return super().why_not(thing, at=at)
 
     def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
         for time in (at, known_at):

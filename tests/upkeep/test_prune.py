@@ -32,6 +32,7 @@ def test_pruning_shrinks_the_store_and_bounds_the_past(tmp_path):
         for refused in (
             lambda: agent.query("ASK {}", at=hours[89]),
             lambda: agent.query("ASK {}", at=hours[95], known_at=hours[89]),
+            lambda: agent.why_not(":meter", at=hours[89]),
             lambda: agent.export(at=hours[0]),
             lambda: tell(agent, ":meter :reading 0 .", valid_from=hours[89]),
         ):
