@@ -10,8 +10,6 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
-from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.actions import load_actions
@@ -23,11 +21,9 @@ from bdi_engine.execution.pursuit import Pursuit
 from bdi_engine.execution.tasks import guardrails_of
 from bdi_engine.execution.words import Recorded, Words
 from bdi_engine.explain.run_report import RunReport, report_of
-from bdi_engine.explain.trace import Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
-from bdi_engine.rdf.terms import Triple
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.upkeep.erasing import erase_source
@@ -41,7 +37,7 @@ if TYPE_CHECKING:
 PathLike: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, int, int], None]
 
-_BATCH = 50_000  # changed subjects that may gather before a commit, if no call forces one sooner
+_BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 
 
 class Agent(Reader):
@@ -218,16 +214,6 @@ class Agent(Reader):
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
             return restore_backup(mind.record, Path(file), definition, mind.rewrite)
-
-    def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
-        """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
-        check_not_pruned(self._mind.record, self._mind.clock.time(at), "nothing can be said of")
-        return super().why_not(thing, at=at)
-
-    def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
-        for time in (at, known_at):
-            check_not_pruned(self._mind.record, self._mind.clock.time(time), "nothing can be said of")
-        return super()._past(at, known_at)
 
     @contextmanager
     def _words(self, by: str | None, reason: str | None) -> Iterator[Words]:

@@ -1,8 +1,9 @@
 """One agent's store while it is open. Each operation on it happens whole, or not at all."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bdi_engine.beliefs.beliefs import Beliefs
@@ -16,6 +17,22 @@ from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store, open_store, remove_other_generations, remove_store, rewrite_store
 from bdi_engine.record.record import Record, digest
+
+_YOUNG_OBJECTS = 1_000_000
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """The engine makes many small objects and few cycles. By default, collecting would take a quarter of a run."""
+    thresholds = gc.get_threshold()
+    if not 0 < thresholds[0] < _YOUNG_OBJECTS:
+        yield
+        return
+    gc.set_threshold(_YOUNG_OBJECTS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class Mind:
@@ -115,9 +132,9 @@ class Mind:
                 return
             self._closed = True
             written = self.store.was_written
-            if written:
-                self.store.flush()
-            self.store.close()
+            with closing(self.store):
+                if written:
+                    self.store.flush()
             if self.is_new and self.folder and not written:
                 remove_store(self.folder)
 
@@ -134,7 +151,8 @@ class Mind:
                 )
             self._busy = True
             try:
-                yield
+                with _collecting_seldom():
+                    yield
             except BaseException:
                 self._forget_the_uncommitted()
                 raise

@@ -1,12 +1,13 @@
 """What the agent believes, and the three ways in which that changes: loads, effects and time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, Held, State
 from bdi_engine.beliefs.echoes import Echoes
+from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inference.doubts import bad_values
 from bdi_engine.beliefs.inference.upkeep import Upkeep
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
@@ -73,11 +74,7 @@ class Beliefs:
         state = ledger.new_state("effect", EFFECTS, self.record.count("change"), {ENG.isEffectOf: (action,)})
         given: dict[Triple, Term] = {}
         asserted = in_store_form(asserts, given)
-        news = [
-            s
-            for s in asserted
-            if s not in self.world or not self._supported(s, "effect") or self.current.in_conflict(s)
-        ]
+        news = [statement for statement in asserted if not self._is_done_already(statement)]
         replaced = [(s, p, other) for s, p, _ in news if p in functional for other in ledger.values(s, p)]
         ending = dict.fromkeys([*((s, p, canonical(o)) for s, p, o in retracts), *replaced])
         pairs = (
@@ -98,6 +95,8 @@ class Beliefs:
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
+        for time in (at, known_at):
+            check_not_pruned(self.record, time, "nothing can be said of")
         return world_at(self.record, self.ledger, at, known_at, self.zone)
 
     def bad_values(self) -> list[tuple[BadValue, Term]]:
@@ -147,9 +146,14 @@ class Beliefs:
         holding = tuple(s for s in sorted(belief.statements) if belief.valid(s, self.record.now) and s in self.world)
         return Held(belief.iri, belief.about, holding, belief.state.source, belief.start)
 
-    def _supported(self, statement: Triple, origin: str) -> bool:
-        supports: Iterator[Belief] = iter(self.ledger.supports(statement))
-        return any(belief.state.origin == origin and belief.valid(statement, self.record.now) for belief in supports)
+    def _is_done_already(self, statement: Triple) -> bool:
+        """Whether an earlier effect holds it up, with no other value behind it that could come back."""
+        subject, predicate, value = statement
+        now, known = self.record.now, self.ledger.values(subject, predicate)
+        if not any(belief.state.origin == "effect" and belief.valid(statement, now) for belief in known.get(value, ())):
+            return False
+        rivals = (other for other in known if other != value) if predicate in self.current.functional else ()
+        return not any(belief.valid((subject, predicate, other), now) for other in rivals for belief in known[other])
 
     def _end(self, belief: Belief, statements: list[Triple], cause: State) -> None:
         reported = belief.state.origin == "load"

@@ -1,6 +1,6 @@
 """The current world: the statements that some belief or the background supports now, each once."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import Belief, prevailing
@@ -20,6 +20,7 @@ class World:
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
         self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
+        self.reaffirmed: list[Triple] = []  # looked at and found to hold as before, perhaps by other beliefs
 
     @property
     def size(self) -> int:
@@ -29,6 +30,15 @@ class World:
         changes, self.changes = self.changes, []
         self._record.header["statements"] = self.size + sum(1 if added else -1 for _, added in changes)
         return changes
+
+    def is_given(self, statement: Triple) -> bool:
+        """Whether it holds without inference."""
+        if statement[1] in self.functional:
+            return statement[2] in self._given_values(*statement[:2])
+        return statement in self._record.background or any(self._valid(statement, derived=False))
+
+    def derived_by(self, statement: Triple) -> Belief | None:
+        return next(self._valid(statement, derived=True), None)
 
     def in_conflict(self, statement: Triple) -> bool:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
@@ -67,11 +77,6 @@ class World:
         if time > self._record.now:
             self._agenda.add(time, belief.iri)
 
-    @property
-    def is_behind_the_clock(self) -> bool:
-        due = self._agenda.next
-        return due is not None and due <= self._record.now
-
     def catch_up(self) -> None:
         """Begin and end the beliefs whose time has come."""
         for iri in dict.fromkeys(self._agenda.take()):
@@ -79,17 +84,32 @@ class World:
             self._ledger.retire_if_over(belief)
             self.refresh(belief.statements)
 
-    def _refresh_functional(self, subject: Term, predicate: Term) -> None:
+    def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:
+        for belief in self._ledger.supports(statement):
+            if (belief.state.origin == "inference") == derived and belief.valid(statement, self._record.now):
+                yield belief
+
+    def _given_values(self, subject: Term, predicate: Term) -> Collection[Term]:
         now = self._record.now
         supports = (
             (value, belief)
             for value, beliefs in self._ledger.values(subject, predicate).items()
             for belief in beliefs
-            if belief.valid((subject, predicate, value), now)
+            if belief.state.origin != "inference" and belief.valid((subject, predicate, value), now)
         )
-        values: Collection[Term] = prevailing(supports) or self._record.background.objects(subject, predicate)
+        return prevailing(supports) or self._record.background.objects(subject, predicate)
+
+    def _refresh_functional(self, subject: Term, predicate: Term) -> None:
+        """A derived value neither replaces another nor gives way to it: they are a conflict.
+
+        Otherwise a conclusion could hide its own premise, and what holds would depend on when it was derived.
+        """
+        values = [*self._given_values(subject, predicate)]
+        if self._record.header.get("derived"):
+            others = (value for value in self._ledger.values(subject, predicate) if value not in values)
+            values += [value for value in others if self.derived_by((subject, predicate, value))]
         before = tuple(self.graph.objects(subject, predicate))
-        for value in (*before, *values):
+        for value in dict.fromkeys((*before, *values)):
             self._put((subject, predicate, value), value in values)
         if len(values) > 1:
             self._record.index.add((ENG.conflicts, predicate, subject))
@@ -111,3 +131,5 @@ class World:
             if statement[1] not in self.predicates:
                 self.predicates.add(statement[1])
                 self._record.index.add((ENG.world, ENG.uses, statement[1]))
+        elif holds:
+            self.reaffirmed.append(statement)

@@ -84,8 +84,7 @@ class History:
 
     def act(self):
         s, p, n = statement = self.rng.choice([each for each in STATEMENTS if each[1] != "has"])
-        already_set = any(not each.source and each.statement == statement for each in self.model.supports(self.clock))
-        sets = self.rng.random() < 0.6 and not already_set
+        sets = self.rng.random() < 0.6
         tell(self.agent, f":order{self.order} :of :{s} ; :on :{p} ; :{'set' if sets else 'drop'} {n} .", "orders")
         assert self.agent.run().ok
         self.model.events.append(Effect(self.order, self.clock, *(({}, {statement}) if sets else ({statement}, {}))))

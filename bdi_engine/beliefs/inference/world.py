@@ -1,8 +1,6 @@
-"""The current world, where derived statements stand beside the given ones."""
+"""The current world, with the reason for each derived statement."""
 
-from collections.abc import Collection, Iterator
-
-from bdi_engine.beliefs.belief import Belief, prevailing
+from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.inference.derivation import Derivation
 from bdi_engine.beliefs.ledger import Ledger
 from bdi_engine.beliefs.world import World
@@ -14,24 +12,9 @@ _CACHED_BELIEFS = 50_000
 
 
 class WorldWithConsequences(World):
-    """A derived value of a functional property neither replaces another nor gives way to it: they are a conflict.
-
-    Otherwise a conclusion could hide its own premise, and what holds would depend on when it was derived.
-    """
-
     def __init__(self, record: Record, ledger: Ledger) -> None:
         super().__init__(record, ledger)
-        self.reaffirmed: list[Triple] = []  # looked at and found to hold as before, perhaps by other beliefs
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
-
-    def is_given(self, statement: Triple) -> bool:
-        """Whether it holds without inference."""
-        if statement[1] in self.functional:
-            return statement[2] in self._given_values(*statement[:2])
-        return statement in self._record.background or any(self._valid(statement, derived=False))
-
-    def derived_by(self, statement: Triple) -> Belief | None:
-        return next(self._valid(statement, derived=True), None)
 
     def rests_on(self, statement: Triple) -> Belief | None:
         """The belief to cite for a premise. None for background."""
@@ -79,37 +62,3 @@ class WorldWithConsequences(World):
                 queue += (premise for premise in derivation.premises if premise not in seen)
                 seen.update(derivation.premises)
         return False
-
-    def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:
-        for belief in self._ledger.supports(statement):
-            if (belief.state.origin == "inference") == derived and belief.valid(statement, self._record.now):
-                yield belief
-
-    def _given_values(self, subject: Term, predicate: Term) -> Collection[Term]:
-        now = self._record.now
-        supports = (
-            (value, belief)
-            for value, beliefs in self._ledger.values(subject, predicate).items()
-            for belief in beliefs
-            if belief.state.origin != "inference" and belief.valid((subject, predicate, value), now)
-        )
-        return prevailing(supports) or self._record.background.objects(subject, predicate)
-
-    def _refresh_functional(self, subject: Term, predicate: Term) -> None:
-        values = [*self._given_values(subject, predicate)]
-        if self._record.header.get("derived"):
-            others = (value for value in self._ledger.values(subject, predicate) if value not in values)
-            values += [value for value in others if self.derived_by((subject, predicate, value))]
-        before = tuple(self.graph.objects(subject, predicate))
-        for value in dict.fromkeys((*before, *values)):
-            self._put((subject, predicate, value), value in values)
-        if len(values) > 1:
-            self._record.index.add((ENG.conflicts, predicate, subject))
-        elif len(before) > 1:
-            self._record.index.remove((ENG.conflicts, predicate, subject))
-
-    def _put(self, statement: Triple, holds: bool) -> None:
-        if holds and statement in self.graph:
-            self.reaffirmed.append(statement)
-        else:
-            super()._put(statement, holds)
