@@ -84,10 +84,14 @@ class Ledger:
         self._namespaces.note(about)
         belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
         for subject in {statement[0] for statement in statements}:
-            record.index.add((subject, state.source_key, iri))
-            if self._is_busy(subject):
+            known = record.index.says_anything_of(subject)
+            if known:
+                record.index.add((subject, state.source_key, iri))
+            else:
+                record.index.create(subject, {state.source_key: (iri,)})
+            if known and self._is_busy(subject):
                 self._index_statements(subject, belief)
-            elif sum(map(len, record.index.describe(subject).values())) > _BUSY:
+            elif known and sum(map(len, record.index.describe(subject).values())) > _BUSY:
                 record.index.add((subject, ENG.isBusy, TRUE))
                 self._supports.pop(subject, None)
                 for live in self.live_about(subject):

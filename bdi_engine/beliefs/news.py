@@ -24,6 +24,10 @@ class News:
         elif self._record.header.get("news") != "everything":
             self._unsaved += changes
 
+    @property
+    def any(self) -> bool:
+        return bool(self._unsaved) or "news" in self._record.header
+
     def add_everything(self) -> None:
         self.take()
         self._record.header["news"] = "everything"

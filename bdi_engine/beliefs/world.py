@@ -51,7 +51,7 @@ class World:
         """`refresh` for a belief that has just begun, quick where it is the first about its subject."""
         subject, statements = belief.about, belief.statements
         alone = belief.start <= self._record.now and not belief.until and not belief.overridden
-        if alone and not any(self.graph.match(subject, None, None)):
+        if alone and not self.graph.says_anything_of(subject):
             known = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
             plain = len(known) == len(statements) and known.get(RDF.type) != (OWL.FunctionalProperty,)
             if plain and self.predicates.issuperset(known):
@@ -63,10 +63,13 @@ class World:
     def refresh(self, statements: Iterable[Triple]) -> None:
         """Bring the world in line with what now supports these statements."""
         now, background = self._record.now, self._record.background
+        done = set()
         for statement in statements:
             subject, predicate, value = statement
             if predicate in self.functional:
-                self._refresh_functional(subject, predicate)
+                if (subject, predicate) not in done:
+                    done.add((subject, predicate))
+                    self._refresh_functional(subject, predicate)
             else:
                 supported = any(belief.valid(statement, now) for belief in self._ledger.supports(statement))
                 self._put(statement, supported or statement in background)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from bdi_engine.definition.model import Goal, Plan, Task
@@ -130,7 +131,8 @@ class Desire:
         return [bindings[name] for name in self.goal.for_each]
 
     def state(self) -> Json:
-        changed = {name: value for name in _STORED if (value := getattr(self, name))}
+        values = _stored_values(self)
+        changed = {name: value for name, value in zip(_STORED, values, strict=True) if value} if any(values) else {}
         if self.progress:
             changed["progress"] = asdict(self.progress)
         return changed if self.wanted else {**changed, "wanted": False}
@@ -142,3 +144,4 @@ class Desire:
 
 _FIELDS = list(Desire.__dataclass_fields__)
 _STORED = _FIELDS[_FIELDS.index("wanted") + 1 :]
+_stored_values = attrgetter(*_STORED)

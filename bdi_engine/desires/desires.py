@@ -23,6 +23,7 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 _Place = tuple[float, float, list[str], str]
 
 
+@lru_cache(maxsize=1024)
 def tracked(goal: Goal) -> Term:
     """Marks the desires whose `when` and `achieved` still matter."""
     return mark("tracked", goal.iri)
@@ -56,6 +57,7 @@ class Desires:
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
         self._setting = Setting(WorldAndDesires(beliefs.world, record.graph), record.now, zone)
         self._desires: dict[Term, Desire] = {}
+        self._firsts: dict[tuple[Goal, Key], Term] = {}
         self._touched: dict[Term, Desire] = {}
         self._queue: list[tuple[_Place, Term]] = []
         self._places: dict[Term, _Place] = {}
@@ -89,6 +91,7 @@ class Desires:
             state = desire.state()
             self.record.graph.replace(desire.iri, ENG.state, *([json_literal(state)] if state else []))
         self._touched = {}
+        self.marks.save()
 
     def latest(self, goal: Goal, key: Key) -> Desire | None:
         return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
@@ -122,7 +125,7 @@ class Desires:
             desire.iri = f"{first[:-1]}-{record.count('recurrence')}>"
             record.index.replace(first, ENG.latest, desire.iri)
         else:
-            record.index.create(first, {})
+            record.index.create(first, {})  # spares a look-up
         motives = beliefs_in(evidence)
         newest = max(map(self.beliefs.ledger.belief, motives), key=lambda belief: belief.state.sequence, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
@@ -158,8 +161,10 @@ class Desires:
     def set_status(self, desire: Desire, status: Status, *, provisional: bool = False) -> None:
         """A provisional status is what a crash would leave. Patterns hear nothing of it."""
         record = self.record
-        counts = record.header["counts"]
-        counts[text_of(record.get(desire.iri, ENG.status))] -= 1
+        stored = record.get(desire.iri, ENG.status)
+        if status is desire.status and stored == status.term:
+            return
+        record.header["counts"][text_of(stored)] -= 1
         record.count(status)
         if status is not desire.status and not provisional:
             if self._announces:
@@ -229,4 +234,6 @@ class Desires:
         return None
 
     def _first(self, goal: Goal, key: Key) -> Term:
-        return self.record.node(f"desire-{digest(goal.iri, *key)}")
+        if (goal, key) not in self._firsts:
+            self._firsts[goal, key] = self.record.node(f"desire-{digest(goal.iri, *key)}")
+        return self._firsts[goal, key]

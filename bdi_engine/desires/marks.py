@@ -1,8 +1,9 @@
 """What each desire waits for, indexed so that a change finds its desires without reading the others."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
@@ -20,12 +21,17 @@ def mark(*parts: object) -> Term:
 
 
 class Marks:
+    """Most desires have come and gone by the next commit, so changes reach the index only at `save`."""
+
     def __init__(self, record: Record) -> None:
         self._index = record.index
         self._counts: dict[Term, int] = record.header.setdefault("marks", {})
+        self._labels: dict[Term, frozenset[Term]] = {}  # unsaved, by desire
+        self._holders: dict[Term, dict[Term, None]] = defaultdict(dict)  # the same, by label
 
     def of(self, desire: Term) -> Collection[Term]:
-        return self._index.objects(desire, ENG.waitsFor)
+        labels = self._labels.get(desire)
+        return self._index.objects(desire, ENG.waitsFor) if labels is None else labels
 
     @property
     def any(self) -> bool:
@@ -35,22 +41,35 @@ class Marks:
         return self._counts.get(label, 0)
 
     def holders(self, label: Term) -> Iterator[Term]:
-        return islice(self._index.subjects(ENG.waitsFor, label), self.count(label))
+        saved = (desire for desire in self._index.subjects(ENG.waitsFor, label) if desire not in self._labels)
+        return islice(chain(list(self._holders[label]), saved), self.count(label))
 
     def holders_of_value(self, value: Term) -> Iterator[Term]:
         return self._index.subjects(ENG.waitsWith, value)
 
     def add(self, desire: Term, label: Term) -> None:
-        if self._index.add((desire, ENG.waitsFor, label)):
-            self._counts[label] = self.count(label) + 1
+        if label not in (labels := self.of(desire)):
+            self._relabel(desire, frozenset((*labels, label)))
 
     def set(self, desire: Term, labels: Collection[Term], values: Collection[Term]) -> None:
         """`values` are those by which a change that does not give the desire's whole key can find it."""
-        for label in [label for label in self.of(desire) if label not in labels]:
-            self._index.remove((desire, ENG.waitsFor, label))
-            self._counts[label] -= 1
-            if not self._counts[label]:
-                del self._counts[label]
+        self._relabel(desire, frozenset(labels))
+        if values or self._index.objects(desire, ENG.waitsWith):
+            self._index.replace(desire, ENG.waitsWith, *values)
+
+    def save(self) -> None:
+        for desire, labels in self._labels.items():
+            self._index.replace(desire, ENG.waitsFor, *labels)
+        self._labels, self._holders = {}, defaultdict(dict)
+
+    def _relabel(self, desire: Term, labels: frozenset[Term]) -> None:
+        counts, holders = self._counts, self._holders
+        for label in self.of(desire):
+            holders[label].pop(desire, None)
+            counts[label] -= 1
+            if not counts[label]:
+                del counts[label]
         for label in labels:
-            self.add(desire, label)
-        self._index.replace(desire, ENG.waitsWith, *values)
+            holders[label][desire] = None
+            counts[label] = counts.get(label, 0) + 1
+        self._labels[desire] = labels

@@ -58,7 +58,7 @@ class Noticing:
 
     def notice(self, cause: Desire | None = None) -> None:
         self.conditions.cause, self.conditions.last_formed = cause, None
-        while (delta := self._desires.beliefs.news.take()) is None or len(delta):
+        while self._desires.beliefs.news.any and ((delta := self._desires.beliefs.news.take()) is None or len(delta)):
             if self._marks.count(CHANGE):
                 self._header["questions_stirred"] = True
             if delta is None:

@@ -40,6 +40,7 @@ class Graph:
         self.added: dict[Term, Description] = {}  # to other subjects
         self.removed: set[Triple] = set()
         self._incoming: dict[Term, dict[Term, dict[Term, None]]] = {}  # uncommitted, by predicate, then object
+        self._start_cache()
 
     def describe(self, subject: Term) -> Description:
         """Everything said of a subject. Do not change the result."""
@@ -60,6 +61,10 @@ class Graph:
         for value in self.objects(subject, predicate):
             return value
         return None
+
+    def says_anything_of(self, subject: Term) -> bool:
+        known = self._read(subject)
+        return any(self._scan(subject, None, None)) if known is None else bool(known)
 
     def subjects(self, predicate: Term, value: Term) -> Iterator[Term]:
         return (subject for subject, _, _ in self._scan(None, predicate, value))
@@ -89,9 +94,13 @@ class Graph:
 
     def add(self, triple: Triple) -> bool:
         """Returns whether the graph changed."""
+        subject, predicate, value = triple
+        known = self.new.get(subject)
+        if known is not None and predicate not in known and predicate not in self._incoming:
+            known[predicate] = (value,)
+            return True
         if triple in self:
             return False
-        subject, predicate, value = triple
         known = self._cache[subject]
         if triple in self.removed:
             self.removed.remove(triple)
@@ -149,14 +158,19 @@ class Graph:
     def settle(self, *, committed: bool) -> None:
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
         if not committed or len(self._cache) > _CACHED_SUBJECTS:
-            self._cache = {}
+            self._start_cache()
+
+    def _start_cache(self) -> None:
+        self._cache = {}
+        # A graph that begins empty is all in the cache from then on, so a miss need not ask the store.
+        self._cache_is_whole = not any(self._quads(None, None, None))
 
     def _read(self, subject: Term) -> Description | None:
         if subject in self._cache:
             return self._cache[subject]
         known: Description = {}
         count = 0
-        for quad in islice(self._quads(subject, None, None), _CROWDED + 1):
+        for quad in () if self._cache_is_whole else islice(self._quads(subject, None, None), _CROWDED + 1):
             _insert(known, str(quad.predicate), str(quad.object))
             count += 1
         result = self._cache[subject] = None if count > _CROWDED else known

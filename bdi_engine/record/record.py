@@ -108,7 +108,7 @@ class Record:
         return node
 
     def interval(self, start: datetime, end: datetime | None = None) -> Term:
-        if (start, end) not in self._intervals:
+        if (interval := self._intervals.get((start, end))) is None:
             bounds = {BDI.hasStartTime: start} if end is None else {BDI.hasStartTime: start, BDI.hasEndTime: end}
             times = {bound: time_literal(moment) for bound, moment in bounds.items()}
             instants: Description = {
@@ -116,8 +116,8 @@ class Record:
                 for bound, time in times.items()
             }
             name = "interval-" + "--".join(map(text_of, times.values()))
-            self._intervals[start, end] = self.shared(name, BDI.TimeInterval, instants)
-        return self._intervals[start, end]
+            interval = self._intervals[start, end] = self.shared(name, BDI.TimeInterval, instants)
+        return interval
 
     def moment(self) -> Term:
         """The interval of something that happens now."""

@@ -5,10 +5,11 @@ look at stated types alone.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import islice, product
+from itertools import islice, product, repeat
 from typing import NamedTuple, TypeAlias
 
 from bdi_engine.rdf.graph import Description, Statements
@@ -23,7 +24,6 @@ _TYPE = RDF.type
 _NOT_CONSTRAINTS = {_TYPE, RDFS.comment, SH.path, SH.message, SH.targetClass}
 _ON_ALL_VALUES = {SH.minCount, SH.maxCount, SH.hasValue, SH.lessThanOrEquals}
 _FIRST_CHARACTERS = {SH.IRI: "<", SH.Literal: '"', SH.BlankNode: "_", SH.BlankNodeOrIRI: "<_"}
-_REMEMBERED = 50_000
 
 
 class _Check(NamedTuple):
@@ -49,28 +49,22 @@ class Shapes:
                 self._by_class.setdefault(target, []).extend(checks)
 
     def violations(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> Iterator[Violation]:
-        """Check nodes, each given with its description. Most share their values, so passes are remembered."""
-        plans: dict[tuple[Term, ...], list[tuple[tuple[Term, ...], bool, list[Run], set[object]]]] = {}
+        """Check nodes, each given with its description. Most share their values, so each set of them is tried once."""
+        by_types: dict[tuple[Term, ...], dict[Term, Description]] = defaultdict(dict)
         for node, description in nodes:
-            values_of = description.get
-            types = tuple(values_of(_TYPE, ()))
-            if types not in plans:
-                plans[types] = [(*group, runs, set()) for group, runs in self._grouped(types).items()]
-            for inputs, optional, runs, passed in plans[types]:
-                key: object
-                if len(inputs) == 1:
-                    values = values_of(inputs[0], ())
-                    if optional and not values:
-                        continue
-                    key = tuple(values)
-                else:
-                    key = tuple([tuple(values_of(predicate, ())) for predicate in inputs]) or node
-                if key not in passed:
-                    found = [violation for run in runs for violation in run(graph, node)]
-                    if found:
-                        yield from found
-                    elif len(passed) < _REMEMBERED:
-                        passed.add(key)
+            by_types[tuple(description.get(_TYPE, ()))][node] = description
+        for types, members in by_types.items():
+            for (inputs, optional), runs in self._grouped(types).items():
+                columns = [map(tuple, map(dict.get, members.values(), repeat(p), repeat(()))) for p in inputs]
+                keys = list(zip(*columns, strict=True)) if inputs else list(members)
+                samples = dict(zip(keys, members, strict=True))
+                if optional and inputs:
+                    samples.pop(((),) * len(inputs), None)
+                for run in runs:
+                    failing = {key for key, node in samples.items() if run(graph, node)}
+                    for key, node in zip(keys, members, strict=True) if failing else ():
+                        if key in failing:
+                            yield from run(graph, node)
 
     def message(self, violation: Violation) -> str:
         said = self._said[violation.shape]

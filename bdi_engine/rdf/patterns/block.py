@@ -46,31 +46,30 @@ class Block:
                 return False
         return True
 
-    def solve(self, frame: Frame, *, outer: Bindings | None = None, outermost: bool = False) -> Iterator[Row]:
-        """Every solution that agrees with the hints, and perhaps others. Filters also see `outer`."""
+    def solve(self, frame: Frame, *, outer: Bindings | None = None) -> Iterator[Row]:
+        """Every solution that agrees with the hints, and perhaps others, one at a time. Filters also see `outer`."""
         steps = self.schedule(tuple(frame.given), tuple(frame.hints))
-        scope, last = frame.scope, len(steps)
-        inputs: list[Row] = [(frame.given, ())]
-        pending: list[Iterator[Row]] = [iter(inputs[:])]
+        pending: list[Iterator[Row]] = [iter([(frame.given, ())])]
         while pending:
-            depth = len(pending) - 1
-            if outermost:
-                scope.row = inputs[depth]
-            row = next(pending[depth], None)
+            row = next(pending[-1], None)
             if row is None:
                 pending.pop()
-                inputs.pop()
-                continue
-            if outermost:
-                scope.row = row
-                if depth > scope.depth:
-                    scope.depth, scope.furthest = depth, row
-            if depth == last:
+            elif len(pending) > len(steps):
                 yield row
-                continue
-            step = steps[depth]
-            inputs.append(row)
-            if outer and isinstance(step, Test):
+            elif isinstance(step := steps[len(pending) - 1], Test) and outer:
                 pending.append(iter([(row[0], trail) for _, trail in step.apply(frame, (outer | row[0], row[1]))]))
             else:
                 pending.append(iter(step.apply(frame, row)))
+
+    def furthest(self, frame: Frame) -> tuple[list[Row], int]:
+        """The rows that pass the most steps, and how many that is. Those that pass all are the solutions."""
+        scope, depth = frame.scope, 0
+        rows: list[Row] = [(frame.given, ())]
+        for step in self.schedule(tuple(frame.given), tuple(frame.hints)):
+            passed: list[Row] = []
+            for scope.row in rows:
+                passed += step.apply(frame, scope.row)
+            if not passed:
+                break
+            rows, depth = passed, depth + 1
+        return rows, depth

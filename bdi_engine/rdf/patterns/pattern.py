@@ -84,6 +84,7 @@ class Pattern:
         self.text = text
         self.tree = parse_pattern(text, prefixes, base)
         self._block = PatternCompiler(self.tree).block(self.tree)
+        self.length = len(self._block.steps)  # of its outermost steps
         self._sites: dict[frozenset[str], list[Site]] = {}
         self.variables = frozenset(mentioned(self.tree))
         self.matched = self._block.certain  # taken from statements in every solution
@@ -100,24 +101,25 @@ class Pattern:
     def solve(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Matches:
         """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it."""
         scope = Scope(setting)
-        found = Matches([], [], scope.alarms, 0)
-        for bindings, trail in self._block.solve(Frame(scope, given or {}, seed or {}), outermost=True):
+        rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
+        found = Matches([], [], scope.alarms, depth)
+        for bindings, trail in rows if depth == self.length else ():
             if seed and any(bindings.get(name, term) != term for name, term in seed.items()):
                 continue
             if doubtful(trail):
                 found.doubts.append((bindings, bad_values(trail)))
             else:
                 found.solutions.append(Solution(bindings, trail))  # type: ignore[arg-type]
-        found.depth = scope.depth
         return found
 
     def stop(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Stop | None:
         """Why there is no solution. None if some row gets to the end."""
         frame = Frame(Scope(setting), given or {}, seed or {})
-        if any(self._block.solve(frame, outermost=True)):
+        rows, depth = self._block.furthest(frame)
+        if depth == self.length:
             return None
-        step = self._block.schedule(tuple(frame.given), tuple(frame.hints))[frame.scope.depth]
-        bindings, trail = row = frame.scope.furthest
+        step = self._block.schedule(tuple(frame.given), tuple(frame.hints))[depth]
+        bindings, trail = row = rows[0]
         notes: Notes = []
         if isinstance(step, Test):
             try:
@@ -152,11 +154,6 @@ class Pattern:
     def depth_of(self, site: Site, given: tuple[str, ...]) -> int:
         """How many steps a row passes before it meets a site."""
         return self._block.schedule(given).index(site.outermost)
-
-    @property
-    def length(self) -> int:
-        """The number of its outermost steps."""
-        return len(self._block.steps)
 
     @property
     def normal_form(self) -> str:

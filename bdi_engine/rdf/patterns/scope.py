@@ -46,8 +46,6 @@ class Setting:
 class Scope:
     setting: Setting
     row: Row = ({}, ())  # the outermost row being worked on
-    depth: int = -1  # the furthest outermost step that a row reached
-    furthest: Row = ({}, ())
     alarms: list[tuple[datetime, Bindings]] = field(default_factory=list)
     memo: dict[Any, list[Row]] = field(default_factory=dict)
 

@@ -10,7 +10,7 @@ from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
 from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Trail, doubtful
 from bdi_engine.rdf.patterns.values import Unusable, truth
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
-from bdi_engine.rdf.terms import canonical
+from bdi_engine.rdf.terms import FALSE, TRUE, canonical
 
 if TYPE_CHECKING:
     from bdi_engine.rdf.patterns.block import Block
@@ -85,10 +85,13 @@ class Match(Step):
         if known and self._one_property:
             # Nearly every step reads one property of a known subject, so that case takes the short way.
             values = frame.scope.setting.world.objects(known, predicate)
+            if not values:
+                return ()
             if wanted := self._constants[2] or bindings.get(value):
                 return [(bindings, (*trail, (known, predicate, wanted)))] if wanted in values else ()
-            if value not in frame.hints and len(values) < 2:
-                return [({**bindings, value: found}, (*trail, (known, predicate, found))) for found in values]
+            if len(values) == 1 and value not in frame.hints:
+                [found] = values
+                return (({**bindings, value: found}, (*trail, (known, predicate, found))),)
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
@@ -125,7 +128,8 @@ class Test(Step):
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         notes: Notes = []
         try:
-            if not truth(self.condition(frame.scope, row[0], notes)):
+            verdict = self.condition(frame.scope, row[0], notes)
+            if verdict is not TRUE and (verdict is FALSE or not truth(verdict)):
                 return ()
         except Unusable as error:
             notes.append(Doubt(error.terms))

@@ -94,6 +94,7 @@ _READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
     **dict.fromkeys((XSD.duration, XSD.dayTimeDuration, XSD.yearMonthDuration), (".*", _duration)),
     XSD.string: ("(?s:.*)", str),
 }
+_EXACT = (int, Decimal)
 _KINDS = {int: "number", Decimal: "number", float: "number"}
 
 
@@ -175,8 +176,11 @@ def truth(term: Term) -> bool:
 
 
 def compare(name: str, left: Term, right: Term, zone: tzinfo) -> bool:
-    a: Any = value_of(left, zone)
-    b: Any = value_of(right, zone)
+    a: Any = _read(left)
+    b: Any = _read(right)
+    if type(a) is type(b) and type(a) in _EXACT:
+        return COMPARISONS[name](a, b)
+    a, b = value_of(left, zone), value_of(right, zone)
     if a is None or kind_of(a) != kind_of(b):
         if name in ("=", "!=") and not (is_literal(left) and is_literal(right) and (_typed(left) or _typed(right))):
             return COMPARISONS[name](left, right)
@@ -213,6 +217,8 @@ def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
     """`+`, `-`, `*` or `/`. The result is canonical."""
     a, b = _read(left), _read(right)
     try:
+        if type(a) is type(b) is int and name != "/":
+            return term_of(_calculate(name, a, b))
         if kind_of(a) == kind_of(b) == "number":
             return canonical(term_of(_calculate(name, a, b)))
         if isinstance(b, datetime) and isinstance(a, datetime) and name == "-":
