@@ -224,7 +224,7 @@ class Agent(Reader):
         mind = self._mind
         loaded, changes = mind.beliefs.load(sources, options, self._progress)
         if mind.desires.marks.any:
-            mind.noticing.note_lapses(Delta(changes))
+            mind.noticing.note_between_runs(Delta(changes))
         self._progress("Saving", 0, 0)
         return loaded
 

@@ -12,6 +12,7 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.clock import Clock
@@ -166,6 +167,7 @@ class Mind:
 
     def _drop_leftovers(self) -> None:
         """Reading can set alarms and expire beliefs, which is not for keeping."""
+        self.desires.save()
         self.record.gather()
         if self.store.uncommitted_subjects:
             self._forget_the_uncommitted()
@@ -174,9 +176,12 @@ class Mind:
         """Bring in the agent file and the passing of time."""
         if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
-        self.beliefs.catch_up()
         self.desires = Desires(self.beliefs, self.versions, self.clock.zone)
         self.noticing = Noticing(self.desires, self._alarms)
+        if self.desires.marks.any and self.record.clock:
+            self.noticing.note_time_since(self.record.clock)
+        if (expired := self.beliefs.catch_up()) and self.desires.marks.any:
+            self.noticing.note_between_runs(Delta(expired))
 
     def _install(self, file: AgentFile) -> None:
         header = self.record.header

@@ -56,6 +56,7 @@ class Goal(Named):
     guidance: str | None
     show: tuple[Pattern, ...]
     plans: tuple[Plan, ...]  # highest priority first, ties by IRI
+    key_order: tuple[str, ...] = ()  # of for_each in a store's desires, if the agent file has since reordered it
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 """The versions of the definition that a store has run under."""
 
-from bdi_engine.definition.model import Definition
+from dataclasses import replace
+
+from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.definition.reading import restore_definition
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term, json_literal, json_of, literal, text_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -24,7 +26,7 @@ class Versions:
 
     def __getitem__(self, node: Term) -> Definition:
         if node not in self._definitions:
-            self._definitions[node] = restore_definition(text_of(self._record.get(node, ENG.text)))
+            self._definitions[node] = self._keyed(restore_definition(text_of(self._record.get(node, ENG.text))))
         return self._definitions[node]
 
     def check_owner(self, definition: Definition) -> None:
@@ -39,7 +41,12 @@ class Versions:
         """Make a definition the current one. Returns whether it was not already."""
         record = self._record
         node = record.node(f"definition-{definition.version}")
-        self._definitions[node] = definition
+        if node != self.current_node:
+            self._definitions.clear()
+            for goal in definition.goals.values():
+                self._check_arity(goal)
+                record.index.replace(goal.iri, ENG.keyOrder, json_literal(self._key_order(goal)))
+        self._definitions[node] = self._keyed(definition)
         record.index.replace(ENG.store, ENG.agentPrefixes, json_literal(definition.prefixes))
         if node == self.current_node:
             return False
@@ -60,6 +67,32 @@ class Versions:
             record.definition.add(triple)
         record.header["definition"] = node
         return True
+
+    def _key_order(self, goal: Goal) -> tuple[str, ...]:
+        """A goal's desires are known by their values, so renaming or reordering its variables must not move those."""
+        stored = self._record.index.value(goal.iri, ENG.keyOrder)
+        earlier = json_of(stored) if stored else ()
+        if len(earlier) != len(goal.for_each):
+            return goal.for_each
+        new_names = (name for name in goal.for_each if name not in earlier)
+        return tuple(name if name in goal.for_each else next(new_names) for name in earlier)
+
+    def _keyed(self, definition: Definition) -> Definition:
+        orders = {goal: self._key_order(goal) for goal in definition.goals.values()}
+        moved = {goal.iri: replace(goal, key_order=order) for goal, order in orders.items() if order != goal.for_each}
+        return replace(definition, goals=definition.goals | moved) if moved else definition
+
+    def _check_arity(self, goal: Goal) -> None:
+        record, stored = self._record, self._record.index.value(goal.iri, ENG.keyOrder)
+        if stored and len(json_of(stored)) != len(goal.for_each):
+            desires = record.graph.subjects(ENG.goal, goal.iri)
+            if any(intention for desire in desires for intention in record.graph.subjects(BDI.fulfills, desire)):
+                was, now = (" ".join(names) or "nothing" for names in (json_of(stored), goal.for_each))
+                raise InputError(
+                    f"The goal {shorten(goal.iri, record.prefixes())} has acted for each {was}, and is now for each "
+                    f"{now}, so what it has done could not be told from what it has not. "
+                    "Give the goal a new IRI if it is to start afresh."
+                )
 
     def _adopt(self, agent: Term) -> None:
         """What was perceived before any agent file was given now belongs to this agent."""

@@ -8,9 +8,10 @@ from bdi_engine.deliberation.workspace import Workspace, gather
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.options import Applicable, Options, options_not_taken
+from bdi_engine.desires.options import Applicable, Options, options_not_taken, terms_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import Term, json_literal, literal
+from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
 _BY_PRIORITY: Json = {"by": "priority"}
@@ -19,6 +20,10 @@ _REASONS = {
     "model": "The goal takes judgement, and a model gave it.",
     "person": "A person gave the word.",
 }
+
+
+def _gist(option: Applicable) -> str:
+    return digest(option.name, repr(sorted(terms_of(option).items())))
 
 
 class Chooser:
@@ -42,7 +47,7 @@ class Chooser:
         return self.standing_choice(desire, options)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
-        """The option that was judged best, unless what the judgement rested on has ended since."""
+        """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
         choice, ledger, now = desire.choice, self._beliefs.ledger, self._beliefs.record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
@@ -50,7 +55,7 @@ class Chooser:
             for statement in map(tuple, statements):
                 if not ledger.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
-        return next((option for option in options.applicable if option.name == choice["option"]), None)
+        return next((option for option in options.applicable if _gist(option) == choice["option"]), None)
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
         """What the one who decides is shown, and the desire's memory after showing it."""
@@ -78,7 +83,7 @@ class Chooser:
     ) -> Json:
         """`said` has who it is `by`, the `decider`, their `reason`, and a person's `word`."""
         held = {belief: self._beliefs.held(belief).statements for belief in cites}
-        option_name, guidance = option and option.name, desire.goal.guidance
+        option_name, guidance = _gist(option) if option else None, desire.goal.guidance
         return {**said, "option": option_name, "guidance": guidance, "cites": held, "workspace": workspace.to_json()}
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:

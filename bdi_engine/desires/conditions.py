@@ -1,7 +1,7 @@
 """A goal's `when` and `achieved`, held against the world for one thing: desires form, lapse and end here."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from bdi_engine.definition.model import Goal
@@ -10,13 +10,16 @@ from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.marks import TURN
 from bdi_engine.desires.restlessness import Restlessness
+from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
 from bdi_engine.rdf.patterns.values import Unusable, value_of
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.vocabulary import Status
 
 _FORMED = "The goal was wanted, and was not yet achieved."
+_SAMPLES = 100
+_MOST_ALARMS = 1000
 
 
 class Conditions:
@@ -28,6 +31,7 @@ class Conditions:
         self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
+        self.change: Delta | None = None  # that is being followed
 
     def solve(
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
@@ -90,7 +94,7 @@ class Conditions:
             return
         if desire:
             self._note_lapse(desire, wanted, met)
-        if wanted and met == []:
+        if wanted and met == [] and self._desires.goals.get(goal.iri) is goal:
             if desire is None or (desire.lapsed and may_recur(desire)):
                 self._form(goal, key, wanted)
             elif not may_recur(desire):
@@ -102,6 +106,21 @@ class Conditions:
             return False
         self._note_lapse(desire, self.wanted(desire.goal, desire.key), self.achieved(desire.goal, desire.key))
         return desire.lapsed
+
+    def check_lapse_since(self, desire: Desire, start: datetime) -> None:
+        """Go from alarm to alarm up to now. Where the pattern cannot foresee its changes, sample the time between."""
+        setting, when = self._desires.setting, desire.goal.when
+        time, blind_step = start, (setting.now - start) / _SAMPLES
+        for _ in range(_MOST_ALARMS):
+            if when is None or time >= setting.now:
+                return
+            found = when.solve(Setting(setting.world, time, setting.zone), seed=desire.bindings)
+            if not (found.solutions or found.doubts):
+                self._note_lapse(desire, [], None)
+                self.look_again(desire.goal, desire.key)
+                return
+            alarm = min((alarm for alarm, _ in found.alarms), default=setting.now)
+            time = alarm if alarm - time > timedelta.resolution or time == start else alarm + blind_step
 
     def settle(self, desire: Desire) -> None:
         """Accept whatever its own intention did to `when` and `achieved`, so that this never counts as from outside."""
@@ -170,21 +189,27 @@ class Conditions:
         turned_met, turned_off = bool(met) and not desire.met, wanted == [] and desire.wanted and met is not None
         desire.met = desire.met if met is None else bool(met)
         desire.wanted = bool(wanted) or (desire.wanted and not turned_off)
-        if (turned_met or turned_off) and not self._has_what_it_awaited(desire):
+        if desire.ending and desire.progress and not desire.progress.unwinding:
+            # Its intention has not been stopped yet, and what ended it may have turned back.
+            if desire.ending == Status.ACHIEVED and met == []:
+                desire.ending, desire.because, turned_off = None, None, wanted == [] and desire.goal.when is not None
+            elif desire.ending == Status.DROPPED and wanted:
+                desire.ending = desire.because = None
+        if (turned_met or turned_off) and not self._brings_what_it_awaits(desire):
             self._end_from_outside(desire, met if turned_met else None)
-        elif wanted and desire.ending == Status.DROPPED and desire.progress and not desire.progress.unwinding:
-            desire.ending = desire.because = None
         elif self._desires.is_queued(desire.iri) or was_unsure:
             self._desires.enqueue(desire)
 
     def _end_from_outside(self, desire: Desire, met: list[Solution] | None) -> None:
-        desires, goal = self._desires, desire.goal
+        desires, goal, progress = self._desires, desire.goal, desire.progress
+        if desire.ending and progress and progress.unwinding:
+            return  # it is being wound up already
         if met:
             desire.ending, desire.because = Status.ACHIEVED, evidence_of(self._beliefs, by_text(met)[:1])
         elif goal.when and not desire.ending:
             desire.ending = Status.DROPPED
             desire.because = why_stopped(self._beliefs, desires.setting, goal.when, seed=desire.bindings)
-        if desire.progress and desire.status is not Status.UNCONFIRMED:
+        if progress:
             desires.enqueue(desire)
         elif desire.ending:
             self.end(desire, Status(desire.ending), outside_outcome(desire))
@@ -194,16 +219,21 @@ class Conditions:
         if desire.goal.when:
             self.check_lapse(desire)
 
-    def _has_what_it_awaited(self, desire: Desire) -> bool:
+    def _brings_what_it_awaits(self, desire: Desire) -> bool:
         progress = desire.progress
         if progress is None or progress.call:
             return False
         if progress.subgoal:
-            return self._has_what_it_awaited(self._desires.get(progress.subgoal))
+            return self._brings_what_it_awaits(self._desires.get(progress.subgoal))
         task = progress.task(self._desires.plan_of(desire))
         if not (task and task.wait_for and progress.waiting_since) or progress.has_waited:
             return False
-        return bool(task.wait_for.solve(self._desires.setting, progress.bindings).solutions)
+        setting, change = self._desires.setting, self.change
+        if change:
+            before = Patched(setting.world, change.triples(added=False), set(change.triples(added=True)))
+            if task.wait_for.solve(setting.over(before), progress.bindings).solutions:
+                return False  # an earlier change brought that
+        return bool(task.wait_for.solve(setting, progress.bindings).solutions)
 
 
 def outside_outcome(desire: Desire) -> str:

@@ -1,7 +1,7 @@
 """A desire, and how far its intention has come. All of it is stored, so any later process can go on from there."""
 
 from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -10,25 +10,20 @@ from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.vocabulary import Status
 
-Key: TypeAlias = tuple[Term, ...]  # the forEach values, in the order of their variables' names
+Key: TypeAlias = tuple[Term, ...]  # the forEach values, in the goal's key order
 Json: TypeAlias = dict[str, Any]
 
 DEFAULT_URGENCY = 0.5
 
 
-@cache
-def _in_order(names: tuple[str, ...]) -> list[str]:
-    return sorted(names)
-
-
 def key_in(goal: Goal, bindings: Bindings) -> Key | None:
     """None unless every forEach variable has a value."""
-    key = tuple(map(bindings.get, _in_order(goal.for_each)))
+    key = tuple(map(bindings.get, goal.key_order or goal.for_each))
     return None if None in key else key  # type: ignore[return-value]
 
 
 def bindings_for(goal: Goal, key: Key) -> Bindings:
-    return {name: key[place] for place, name in enumerate(_in_order(goal.for_each))}
+    return {name: key[place] for place, name in enumerate(goal.key_order or goal.for_each)}
 
 
 @dataclass
@@ -38,6 +33,7 @@ class Completed:
     bindings: Bindings
     standing: bool  # it made a call, or its subgoal did, that is neither undone nor harmless
     undo_tried: bool = False
+    subgoal: Term | None = None  # the desire that achieved its subgoal
 
 
 @dataclass
@@ -60,17 +56,21 @@ class Progress:
     execution: Term
     bindings: Bindings
     forms: dict[Term, Term]  # literals as they were given
-    reads: dict[str, list[Term]]  # functional values as last seen, by subject and property
+    readings: list[Json]  # for each pattern, the variables that it bound and the functional values that it saw
     step: int = 0
     completed: list[Completed] = field(default_factory=list)
     unwinding: str | None = None  # why completed tasks are being undone
     undoing: int | None = None  # which of them is
-    left_standing: bool = False  # by a subgoal that did not finish
+    left_standing: bool = False  # by the subgoal of a task that did not complete
+    undo_failure: str | None = None
+    stalled: Json | None = None  # where that was
+    finished: bool = False  # all its tasks were done, and its intention has ended
     resumed_by: Term | None = None  # the word that retried it
     # Of the current task:
     waiting_since: str | None = None
     has_waited: bool = False
     subgoal: Term | None = None
+    has_called_on: bool = False
     call: OpenCall | None = None
     evidence: list[Json] = field(default_factory=list)
 
@@ -79,8 +79,15 @@ class Progress:
             return plan.tasks[self.completed[self.undoing].step].undo
         return plan.tasks[self.step] if not self.unwinding and self.step < len(plan.tasks) else None
 
+    def stall(self) -> None:
+        """Note where a retry must go on, if the current task's subgoal has left a call standing."""
+        if self.left_standing and not self.stalled:
+            self.stalled = {"step": self.step, "bindings": self.bindings, "subgoal": self.subgoal}
+
     def leave_task(self) -> None:
-        self.waiting_since, self.has_waited, self.subgoal, self.call, self.evidence = None, False, None, None, []
+        self.waiting_since = self.subgoal = self.call = None
+        self.has_waited = self.has_called_on = False
+        self.evidence = []
 
     @property
     def standing(self) -> bool:
@@ -113,6 +120,9 @@ class Desire:
     progress: Progress | None = None
     parents: list[Term] = field(default_factory=list)  # desires whose task waits for it
     only_for_parents: bool = False
+    users: int = 0  # completed tasks that rely on it as their subgoal
+    undone: bool = False  # the last of them undid it, so it is to be done anew
+    left_undone: bool = False  # it was no longer wanted, and an undo failed
     tried: dict[str, str] = field(default_factory=dict)  # why each option failed
     rejected: dict[str, Term] = field(default_factory=dict)  # the word that removed each option
     choice: Json | None = None  # a judgement that has not been acted on

@@ -12,7 +12,7 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Desire, Json, Key
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.log import RunLog
-from bdi_engine.desires.marks import TURN, Marks, mark
+from bdi_engine.desires.marks import LAPSE, TURN, Marks, mark
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Setting
@@ -114,6 +114,20 @@ class Desires:
         assert desire.progress
         return self.versions[desire.progress.version].plan(desire.goal.iri, desire.progress.plan)
 
+    def version_of(self, desire: Desire) -> Term | None:
+        """The version that a desire goes by, if not the current one."""
+        return None if self.is_current(desire) else self.record.get(desire.iri, ENG.definition)
+
+    def watched_goals(self) -> list[Goal]:
+        """The current ones, and those that have left the agent file with desires still open."""
+        retired: dict[Term, Term] = self.record.header.get("retired", {})
+        old = (self.versions[version].goals[iri] for iri, version in retired.items() if iri not in self.goals)
+        return [*self.goals.values(), *(goal for goal in old if self.marks.count(tracked(goal)))]
+
+    def keep_watching(self, desire: Desire) -> None:
+        if desire.goal.iri not in self.goals:
+            self.record.header.setdefault("retired", {})[desire.goal.iri] = self.version_of(desire)
+
     def is_current(self, desire: Desire) -> bool:
         return self.goals.get(desire.goal.iri) is desire.goal
 
@@ -156,6 +170,8 @@ class Desires:
             self.beliefs.news.add([((desire.iri, name, value), True) for name, value in shown])
         self._desires[desire.iri] = self.log.desires[desire.iri] = self.touch(desire)
         self.wait(desire, [TURN])
+        if version:
+            self.keep_watching(desire)
         return desire
 
     def set_status(self, desire: Desire, status: Status, *, provisional: bool = False) -> None:
@@ -202,7 +218,8 @@ class Desires:
             self.marks.set(desire.iri, list(labels), ())
         else:
             parts = desire.key if len(desire.key) > 1 else ()
-            self.marks.set(desire.iri, [tracked(desire.goal), *labels], [*parts, *values])
+            timed = [LAPSE] if desire.status.ended and desire.goal.when and desire.goal.when.uses_now else []
+            self.marks.set(desire.iri, [tracked(desire.goal), *timed, *labels], [*parts, *values])
         if TURN not in self.marks.of(desire.iri):
             self.dequeue(desire)
         self.touch(desire)

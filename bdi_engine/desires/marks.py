@@ -12,6 +12,7 @@ from bdi_engine.record.vocabulary import ENG
 TURN = ENG["mark/turn"]  # to be served
 JUDGEMENT = ENG["mark/judgement"]  # for a model to be asked
 CHANGE = ENG["mark/change"]  # for the question to change, after a model chose to wait
+LAPSE = ENG["mark/lapse"]  # having ended, for a `when` that looks at the clock to be false
 DOUBT = ENG["mark/doubt"]  # for another desire's call to be resolved
 
 

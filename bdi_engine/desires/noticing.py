@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, zip_longest
 
@@ -9,7 +10,7 @@ from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
-from bdi_engine.desires.marks import CHANGE, TURN, mark
+from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
@@ -41,9 +42,8 @@ class Noticing:
         due = self._alarms.take()
         self.notice()
         for goal_iri, seeds in _grouped(due).items():
-            goal = self._desires.goals.get(goal_iri)
+            goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
             if goal is None:
-                self._wake(self._marks.holders(mark("tracked", goal_iri)))
                 continue
             both = self._desires.setting
             self._consider(goal, seeds)
@@ -70,17 +70,32 @@ class Noticing:
             self.conditions.cause = self.conditions.last_formed or cause
         self.conditions.cause = None
 
-    def note_lapses(self, delta: Delta) -> None:
-        """After a load. The next run sees only the net change, and would miss a `when` that was false in between."""
-        both = self._both(delta)
-        for goal in self._desires.goals.values():
-            if self._marks.count(tracked(goal)):
-                for pattern, given in ((goal.when, ()), (goal.achieved, goal.for_each)):
-                    seeds = pattern.seeds(both, delta, gains=False, given=frozenset(given)) if pattern else ()
-                    for iri in self._find(goal, pattern, both, seeds, [tracked(goal)]):
-                        desire = self._desires.get(iri)
-                        if self.conditions.check_lapse(desire):
-                            self.conditions.look_again(goal, desire.key)
+    def note_between_runs(self, delta: Delta) -> None:
+        """A run sees only the net change since the last. So each load notes what that would hide.
+
+        That is a `when` that was false for a while, and which change it was that ended a paused intention.
+        """
+        both, conditions = self._both(delta), self.conditions
+        conditions.change = delta
+        for goal in self._desires.watched_goals():
+            found: set[Term] = set()
+            for pattern, gains in ((goal.when, False), (goal.achieved, False), (goal.achieved, True)):
+                given = frozenset(goal.for_each if pattern is goal.achieved else ())
+                seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
+                found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
+            for desire in map(self._desires.get, sorted(found)):
+                if desire.status in (Status.ACTIVE, Status.IN_DOUBT):
+                    conditions.examine(desire.goal, desire.key)
+                elif conditions.check_lapse(desire):
+                    conditions.look_again(goal, desire.key)
+        conditions.change = None
+
+    def note_time_since(self, last_write: datetime) -> None:
+        """The same for a `when` that the clock alone made false for a while. The world must still be as it was."""
+        due, now = self._alarms.next, self._desires.record.now
+        if due is not None and due <= now and last_write < now:
+            for desire in map(self._desires.get, sorted(self._marks.holders(LAPSE))):
+                self.conditions.check_lapse_since(desire, max(due, last_write))
 
     def reconsider(self, ended: Desire) -> None:
         """Changes were not held against a desire while it acted, and its goal may be wanted again already."""
@@ -114,10 +129,10 @@ class Noticing:
         known.update(iri for goal in desires.goals.values() for iri in self._marks.holders(tracked(goal)))
         examined = {(goal, key) for goal in desires.goals.values() for key in self._consider(goal, [{}], whole=True)}
         for desire in map(desires.get, sorted(known)):
-            if not desires.is_current(desire) and not desire.status.ended and not desire.progress:
-                if not desire.parents:
-                    desires.end(desire, Status.DROPPED, "its goal is no longer in the agent file")
+            if not (desires.is_current(desire) or desire.status.ended or desire.progress or desire.parents):
+                desires.end(desire, Status.DROPPED, "its goal is no longer in the agent file")
             elif (desire.goal, desire.key) not in examined:
+                desires.keep_watching(desire)
                 conditions.examine(desire.goal, desire.key)
         self._wake(known)
 
@@ -127,7 +142,8 @@ class Noticing:
 
     def _follow(self, delta: Delta) -> None:
         both, predicates = self._both(delta), delta.predicates
-        for goal in self._desires.goals.values():
+        self.conditions.change = delta
+        for goal in self._desires.watched_goals():
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
@@ -141,6 +157,7 @@ class Noticing:
             if pattern and pattern.touched_by(predicates):
                 seeds = pattern.seeds(both, delta, gains=True, given=frozenset(given))
                 self._wake(self._find(None, pattern, both, seeds, [label], frozenset(given)))
+        self.conditions.change = None
 
     def _follow_conditions(self, goal: Goal, both: Setting, delta: Delta, predicates: set[Term]) -> None:
         names = frozenset(goal.for_each)
@@ -156,8 +173,8 @@ class Noticing:
             shaken |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
         examined = self._consider(goal, gained) if gained else ()
         for desire in map(self._desires.get, sorted(shaken)):
-            if desire.key not in examined and desire.goal is goal:
-                self.conditions.examine(goal, desire.key)
+            if desire.key not in examined:
+                self.conditions.examine(desire.goal, desire.key)
 
     def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta, predicates: set[Term]) -> None:
         context = plan.context
@@ -171,7 +188,7 @@ class Noticing:
 
     def _consider(self, goal: Goal, seeds: Iterable[Bindings], *, whole: bool = False) -> set[Key]:
         """Examine every key for which `when` may have a new solution that agrees with a seed. Returns those keys."""
-        if goal.when is None:
+        if goal.when is None or self._desires.goals.get(goal.iri) is not goal:
             return set()
         exact: dict[Key, None] = {}
         found: dict[Key, dict[frozenset[tuple[str, Term]], Solution]] = defaultdict(dict)

@@ -1,6 +1,8 @@
 """The ways in which a desire could be pursued now."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.conditions import Conditions
@@ -8,8 +10,10 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import why_stopped
 from bdi_engine.desires.noticing import stopped_in
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
-from bdi_engine.rdf.sparql.tree import Atom, walk
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
 
@@ -48,33 +52,60 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
             conditions.report(goal, bad)
             options.unsure |= bool(bad)
         passed = options.passed[plan] = {}
+        gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
         for place, solution in enumerate(solutions if plan.order_by else solutions[:1]):
-            name = _name(desires, plan, solution)
-            if name not in desire.tried and name not in desire.rejected:
+            features = _features(solution.named) if gone else set()
+            if (name := next((name for name in gone if features.issuperset(name.split()[1:])), None)) is None:
                 rivals = tuple(solutions[place + 1 :]) if plan.order_by else ()
-                options.applicable.append(Applicable(plan, solution, name, rivals))
+                options.applicable.append(Applicable(plan, solution, _name(plan, solution, solutions), rivals))
                 break
             passed[name] = solution
     return options
 
 
-def _name(desires: Desires, plan: Plan, solution: Solution) -> str:
-    """An ordered context's solutions are told apart by the values that neither time nor the plan's own work moves."""
+def _features(values: Bindings) -> set[str]:
+    return {digest(name, term) for name, term in values.items()}
+
+
+def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
+    """The plan, and what tells a solution of an ordered context from the others: its things, else its values too.
+
+    Any later solution with the same features is the same option, whatever has become of its price.
+    """
     if not plan.order_by:
         return plan.iri
+    values, moved = solution.named, _moved_by(plan)
+    differing = {name for name, term in values.items() if any(other.bindings.get(name) != term for other in solutions)}
+    things = {n: term for n, term in values.items() if not is_literal(term) and (n in differing or n not in moved)}
+    alike = [other for other in solutions if things.items() <= other.bindings.items()]
+    telling = {n: term for n, term in values.items() if any(other.bindings.get(n) != term for other in alike)}
+    plain = {name: term for name, term in telling.items() if name not in moved}
+    return " ".join([plan.iri, *sorted(_features(things | (plain or telling)))])
+
+
+@lru_cache(maxsize=1024)
+def _moved_by(plan: Plan) -> frozenset[str]:
+    """The context's variables that follow the clock, or what the plan itself writes."""
     tasks = [task for step in plan.tasks for task in (step, step.undo) if task]
-    written = {atom.predicate for t in tasks for part in (t.asserts, t.retracts) if part for atom in part.atoms}
-    functional = desires.beliefs.current.functional
-    atoms = [node for node in walk(plan.context.tree) if isinstance(node, Atom)]
-    values = solution.named
-    moving = {
-        atom.value
-        for atom in atoms
-        if atom.predicate in written or (atom.predicate in functional and is_literal(values.get(atom.value, "?")))
-    }
-    moving = (moving - {atom.subject for atom in atoms}) | plan.context.computed
-    steady = [f"{name} {term}" for name, term in sorted(values.items()) if name not in moving]
-    return f"{plan.iri} {digest(*steady)}"
+    templates = [template for task in tasks for template in (task.asserts, task.retracts) if template]
+    written = {(atom.subject, atom.predicate) for template in templates for atom in template.atoms}
+    return _following(plan, lambda atom: (atom.subject, atom.predicate) in written)
+
+
+def _following(plan: Plan, moves: Callable[[Atom], bool]) -> frozenset[str]:
+    nodes = list(walk(plan.context.tree))
+    moved = {node.value for node in nodes if isinstance(node, Atom) and moves(node)}
+    for bind in (node for node in nodes if isinstance(node, Bind)):
+        calls = {part.name for part in walk(bind) if isinstance(part, Call)}
+        if moved & mentioned(bind.expression) or not calls.isdisjoint(("NOW", *UNREPEATABLE)):
+            moved.add(bind.variable)
+    return frozenset(moved)
+
+
+def terms_of(option: Applicable) -> Bindings:
+    """What a choice or an approval of an option is given on: its values, but not shared ones such as a balance."""
+    shared = _moved_by(option.plan) | _following(option.plan, lambda atom: not is_variable(atom.subject))
+    return {name: term for name, term in option.solution.named.items() if name not in shared}
 
 
 def options_not_taken(desires: Desires, desire: Desire, options: Options, taken: Applicable | None) -> list[Json]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
-from bdi_engine.desires.desire import Desire, OpenCall
+from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.log import CallMade
 from bdi_engine.desires.marks import TURN
@@ -42,10 +42,12 @@ class Caller:
         self.is_real = commit is not None
         self.has_unsaved_outcome = False
 
-    def prepare(self, name: str, bindings: Bindings, forms: Mapping[Term, Term]) -> tuple[Action, dict[str, Term]]:
+    def prepare(self, name: str, progress: Progress) -> tuple[Action, dict[str, Term]]:
         if name not in self._actions:
             raise TaskFailed(f"the agent no longer has the action {name}")
-        arguments = arguments_of(self._actions[name], bindings, forms)
+        arguments = arguments_of(self._actions[name], progress.bindings, progress.forms)
+        if not self.is_real and progress.completed and len(arguments) < len(self._actions[name].parameters):
+            return self._actions[name], arguments  # an earlier call, had it been made, might have given the rest
         try:
             self._python_values(self._actions[name], arguments)
         except ActionFailed as error:

@@ -10,7 +10,6 @@ from bdi_engine.execution.signals import TaskFailed
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.terms import Term, Triple, canonical
@@ -26,15 +25,6 @@ def slot(subject: Term, predicate: Term) -> str:
 
 def values_in(beliefs: Beliefs, place: str) -> list[Term]:
     return sorted(beliefs.world.objects(*place.split(" ")))
-
-
-def read_by(beliefs: Beliefs, pattern: Pattern, solution: Solution) -> dict[str, list[Term]]:
-    """The functional values that a solution rests on. To find that there is none is to read it too."""
-    functional = beliefs.current.functional
-    asked = ((solution.bindings.get(s, s), p) for s, p in pattern.properties_read if p in functional)
-    places = {slot(s, p) for s, p in asked if s[0] == "<"}
-    places.update(slot(s, p) for s, p, _ in solution.statements if p in functional)
-    return {place: values_in(beliefs, place) for place in places}
 
 
 @dataclass

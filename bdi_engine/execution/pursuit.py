@@ -1,14 +1,13 @@
 """A desire pursued until it ends or must wait: choose, carry out, undo, and choose again."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.model import Model
 from bdi_engine.desires.conditions import outside_outcome
-from bdi_engine.desires.desire import Completed, Desire, Progress, key_in
+from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.marks import CHANGE, DOUBT, JUDGEMENT, TURN
@@ -16,14 +15,16 @@ from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.execution.approval import proposal_for
 from bdi_engine.execution.calls import Caller, storable
-from bdi_engine.execution.effects import read_by
 from bdi_engine.execution.intentions import begin_intention, end_intention
+from bdi_engine.execution.readings import reading
+from bdi_engine.execution.retrying import UNCONFIRMED, revive
 from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.execution.subgoals import Subgoals
 from bdi_engine.execution.tasks import Performer
-from bdi_engine.rdf.terms import Term, literal, text_of
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.rdf.terms import Term, text_of
+from bdi_engine.record.vocabulary import ENG, Status
 
-DEEPEST_SUBGOAL = 50
+MOST_OPTIONS = 1000
 
 
 class Pursuit:
@@ -43,28 +44,39 @@ class Pursuit:
         self._actions, self._commit = actions, commit
         self._chooser = Chooser(desires, self._conditions, model, self._checkpoint)
         self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick)
-        self._performer = Performer(desires, noticing, self._caller, self._subgoal)
+        self._subgoals = Subgoals(desires, self._conditions, self.pursue)
+        self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve)
 
     def pursue(self, desire: Desire) -> None:
+        desires, acting = self._desires, self._acting
         if desire.retry:
-            desire = self._revive(desire, desire.retry)
+            desire = revive(desires, self._conditions, desire, desire.retry)
         # The mark leaves it to the next run, should this one not get it to rest.
-        self._desires.wait(desire, [] if desire.status.ended else [TURN])
-        self._desires.dequeue(desire)
+        desires.wait(desire, [] if desire.status.ended else [TURN])
+        desires.dequeue(desire)
         if not desire.progress and self._conditions.restlessness.dithers(desire):
-            self._desires.log.restless[desire.goal] = None
+            desires.log.restless[desire.goal] = None
             return
-        self._acting.append(desire)
+        # What a subgoal does is the work of all who wait for it, and never a change from outside.
+        waiting = [other for other in self._subgoals.waiting_on(desire) if other not in acting]
+        if not acting and self._subgoals.is_orphaned(desire):
+            desire.ending = desire.ending or Status.DROPPED
+            for other in filter(lambda other: other.ending, waiting):
+                self.pursue(other)
+            return
+        acting += [*waiting, desire]
         try:
             while not desire.status.ended:
                 self._step(desire)
         except Paused as pause:
             if desire.progress:
                 self._conditions.settle(desire)
-            self._desires.wait(desire, pause.marks, pause.values)
-        self._acting.pop()
+            desires.wait(desire, pause.marks, pause.values)
+        for other in waiting:
+            self._conditions.settle(other)
+        del acting[-len(waiting) - 1 :]
         self._noticing.notice(desire)
-        if desire.status.ended and desire.lapsed and may_recur(desire) and self._desires.is_current(desire):
+        if desire.status.ended and desire.lapsed and may_recur(desire) and desires.is_current(desire):
             self._noticing.reconsider(desire)
         if self._caller.has_unsaved_outcome:
             self._checkpoint()
@@ -82,26 +94,22 @@ class Pursuit:
 
     def _step(self, desire: Desire) -> None:
         progress = desire.progress
-        if desire.status is Status.UNCONFIRMED:
-            raise Paused
         if progress is None:
             self._commit_to_a_plan(desire)
             return
+        if desire.status is Status.UNCONFIRMED and not desire.ending:
+            raise Paused
         plan = self._desires.plan_of(desire)
-        if desire.ending and not progress.call and not progress.unwinding and progress.task(plan):
-            self._abandon(desire, progress)
+        if desire.ending and not progress.call:
+            self._wind_up(desire, progress, plan)
         if progress.unwinding and progress.undoing is None and desire.ending != Status.ACHIEVED:
-            undoable = (
-                n for n, done in enumerate(progress.completed) if plan.tasks[done.step].undo and not done.undo_tried
-            )
-            if (latest := max(undoable, default=None)) is not None:
-                progress.undoing, progress.bindings = latest, progress.completed[latest].bindings
+            self._begin_next_undo(progress, plan)
         if task := progress.task(plan):
             if self._caller.has_unsaved_outcome:
                 self._checkpoint()
             self._perform(desire, progress, task)
         else:
-            self._conclude(desire, progress, plan)
+            self._conclude(desire, progress)
 
     def _commit_to_a_plan(self, desire: Desire) -> None:
         desires = self._desires
@@ -140,12 +148,11 @@ class Pursuit:
                 self._hold(desire, Status.UNAPPROVED, options.marks)
             evidence["approval"] = desire.proposal["word"]
         process = self._chooser.record(desire, options, option, desire.choice)
-        current = self._desires.is_current(desire)
-        version = record.header["definition"] if current else record.get(desire.iri, ENG.definition)
+        version = self._desires.version_of(desire) or record.header["definition"]
         intention, execution = begin_intention(record, desire, plan, version, process, evidence)
         if "approval" in evidence:
             record.graph.add((intention, ENG.word, evidence["approval"]))
-        reads = read_by(self._beliefs, plan.context, option.solution)
+        reads = [reading(self._beliefs, plan.context, option.solution)]
         desire.progress = Progress(
             version, plan.iri, option.name, intention, execution, option.solution.named, forms, reads
         )
@@ -160,162 +167,80 @@ class Pursuit:
         except TaskFailed as failure:
             reason = text_of(storable(failure.reason))
             if undone:
-                undone.standing = True
-                self._desires.log.warnings.append((desire, f"undoing failed, because {reason}"))
+                undone.standing, progress.undo_failure = True, reason
             else:
                 progress.unwinding = reason
+                progress.stall()
         else:
             if undone:
                 undone.standing = False
+                self._subgoals.note_undone(undone)
             else:
-                progress.completed.append(
-                    Completed(progress.step, action, progress.bindings, called and not task.may_remain)
-                )
+                done = Completed(progress.step, action, progress.bindings, called and not task.may_remain)
+                done.subgoal = self._subgoals.rely_on(desire, task) if task.subgoal else None
+                progress.completed.append(done)
                 progress.step += 1
         if undone:
             undone.undo_tried, progress.undoing = True, None
         progress.leave_task()
         self._noticing.notice(desire)
 
-    def _abandon(self, desire: Desire, progress: Progress) -> None:
+    def _wind_up(self, desire: Desire, progress: Progress, plan: Plan) -> None:
         """Stop an intention whose desire has ended from outside, its subgoal first."""
+        achieved = desire.ending == Status.ACHIEVED
+        if progress.task(plan) is None:
+            if progress.unwinding or achieved or self._conditions.achieved(desire.goal, desire.key):
+                return
+        elif progress.unwinding and not achieved:
+            return
         if progress.subgoal:
-            child = self._desires.get(progress.subgoal)
-            if not child.status.ended and child.only_for_parents and child.parents == [desire.iri]:
-                child.ending = child.ending or Status.DROPPED
-                if desire.ending == Status.ACHIEVED and child.progress:
-                    for done in child.progress.completed:
-                        done.undo_tried = True
-                self.pursue(child)
-                if not child.status.ended:
-                    raise Paused
-            child.parents = [parent for parent in child.parents if parent != desire.iri]
-            progress.left_standing |= child.standing
-        progress.unwinding = outside_outcome(desire)
+            self._subgoals.abandon(desire, progress)
+        if desire.status is Status.UNCONFIRMED:
+            self._desires.set_status(desire, Status.ACTIVE)
+        progress.stall()
+        progress.unwinding, progress.undoing = progress.unwinding or outside_outcome(desire), None
         progress.leave_task()
 
-    def _conclude(self, desire: Desire, progress: Progress, plan: Plan) -> None:
-        end, goal = self._conditions.end, desire.goal
-        end_intention(self._record, progress.intention, progress.execution, progress.unwinding or "finished")
-        desire.standing |= progress.standing
-        if not progress.unwinding:
+    def _begin_next_undo(self, progress: Progress, plan: Plan) -> None:
+        for number, done in reversed(list(enumerate(progress.completed))):
+            task = plan.tasks[done.step]
+            if done.undo_tried or not task.undo:
+                continue
+            its_to_undo = task.subgoal is None or self._subgoals.let_go(done)
+            if its_to_undo or task.call or task.asserts or task.retracts:
+                progress.undoing, progress.bindings = number, done.bindings
+                return
+            done.undo_tried, done.standing = True, False
+
+    def _conclude(self, desire: Desire, progress: Progress) -> None:
+        end, goal, why = self._conditions.end, desire.goal, progress.unwinding
+        if progress.finished:
+            desire.standing = progress.standing or len(desire.tried) > 1
+        else:
+            end_intention(self._record, progress.intention, progress.execution, why or "finished")
+            desire.standing |= progress.standing
+        if why and progress.undo_failure:
+            why += f"; undoing failed, because {progress.undo_failure}"
+        if desire.ending and (why or progress.finished):
+            # A call that should have been undone and was not needs a person, so it must not pass for a quiet drop.
+            desire.left_undone = bool(why and progress.undo_failure and desire.ending == Status.DROPPED)
+            status = Status.FAILED if desire.left_undone else Status(desire.ending)
+            end(desire, status, why if why and desire.left_undone else outside_outcome(desire))
+        elif why is None:
             if goal.achieved is None or self._conditions.achieved(goal, desire.key):
                 desire.because = None
                 end(desire, Status.ACHIEVED, "its plan finished")
-            elif desire.ending:
-                end(desire, Status(desire.ending), outside_outcome(desire))
             else:
-                desire.tried[progress.option] = "it finished without achieving the goal"
+                desire.tried[progress.option], progress.finished = UNCONFIRMED, True
                 self._desires.set_status(desire, Status.UNCONFIRMED)
-            return
-        if desire.ending:
-            end(desire, Status(desire.ending), outside_outcome(desire))
-            return
-        desire.tried[progress.option] = progress.unwinding
-        self._conditions.settle(desire)
-        if progress.standing:
-            end(desire, Status.FAILED, f"{progress.unwinding}; an earlier call stands, so nothing else was tried")
-        elif desire.met:
-            end(desire, Status.FAILED, f"{progress.unwinding}; earlier tasks met the goal, so nothing else was tried")
         else:
-            desire.progress = None
-
-    def _subgoal(self, parent: Desire, task: Task) -> bool:
-        desires, progress = self._desires, parent.progress
-        assert progress
-        child = desires.get(progress.subgoal) if progress.subgoal else self._call_on(parent, progress, task)
-        if child is None:
-            return False
-        progress.subgoal = child.iri
-        if not child.status.ended and child not in self._acting:
-            self.pursue(child)
-        if not child.status.ended:
-            raise Paused
-        if child.status is not Status.ACHIEVED:
-            progress.left_standing |= child.standing
-            raise TaskFailed(
-                f"its subgoal '{child.goal.label}' {'failed' if child.status is Status.FAILED else 'was dropped'}"
-            )
-        return child.standing
-
-    def _call_on(self, parent: Desire, progress: Progress, task: Task) -> Desire | None:
-        """The desire for a task's subgoal: one that is open already, or a new one. None if there is nothing to do."""
-        desires = self._desires
-        assert task.subgoal
-        goal, version = desires.goals.get(task.subgoal), None
-        if goal is None or key_in(goal, progress.bindings) is None:
-            goal, version = desires.versions[progress.version].goals[task.subgoal], progress.version
-        key = key_in(goal, progress.bindings)
-        if key is None:
-            raise TaskFailed(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
-        child = desires.latest(goal, key)
-        if child in self._acting or len(self._acting) >= DEEPEST_SUBGOAL:
-            raise TaskFailed(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST_SUBGOAL} deep")
-        if child is None or child.status.ended:
-            met = self._conditions.achieved(goal, key)
-            if met is None:
-                self._conditions.look_again(parent.goal, parent.key)
-                raise Paused
-            if met or (child and child.status is Status.ACHIEVED and not goal.achieved and not goal.repeats):
-                return None
-            if child and child.status is Status.FAILED and progress.resumed_by:
-                child = self._revive(child, progress.resumed_by)
-            elif child and not may_recur(child):
-                progress.left_standing |= child.standing and child.status is not Status.ACHIEVED
-                raise TaskFailed(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")
+            desire.tried[progress.option] = why
+            self._conditions.settle(desire)
+            if progress.standing:
+                end(desire, Status.FAILED, f"{why}; an earlier call stands, so nothing else was tried")
+            elif desire.met:
+                end(desire, Status.FAILED, f"{why}; earlier tasks met the goal, so nothing else was tried")
+            elif len(desire.tried) >= MOST_OPTIONS:
+                end(desire, Status.FAILED, f"{why}; {MOST_OPTIONS:,} options have failed")
             else:
-                child = Desire("", goal, key, Status.PENDING, parent.urgency, parent.deadline, basis=())
-                child.wanted, child.only_for_parents = bool(self._conditions.wanted(goal, key)), True
-                evidence = {"values": child.bindings, "statements": []}
-                desires.form(child, evidence, "A task of another intention needs this goal first.", version)
-                for belief in self._record.graph.objects(progress.intention, BDI.isSupportedBy):
-                    self._record.graph.add((child.iri, BDI.isMotivatedBy, belief))
-        elif child.basis is None:
-            self._conditions.examine(goal, key)
-        child.parents.append(parent.iri)
-        self._record.graph.add((child.iri, ENG.isSubgoalOf, progress.intention))
-        return child
-
-    def _revive(self, desire: Desire, word: Term) -> Desire:
-        """Act on a person's `retry`. A failed desire stays as it ended, and a new one goes on from it."""
-        desires, record, progress = self._desires, self._record, desire.progress
-        desire.retry = None
-        if desire.status is Status.UNCONFIRMED:
-            desire.progress = None
-            if not find_options(desires, self._conditions, desire).applicable:
-                desire.tried = {}
-            desires.set_status(desire, Status.PENDING)
-            return desire
-        if desire.status is not Status.FAILED or desires.latest(desire.goal, desire.key) is not desire:
-            return desire
-        plan = desires.plan_of(desire) if progress else None
-        desire.lapsed = True
-        desires.wait(desire, [])
-        heir = Desire("", desire.goal, desire.key, Status.PENDING, desire.urgency, desire.deadline)
-        heir.standing, heir.only_for_parents = desire.standing and not progress, desire.only_for_parents
-        heir.wanted, heir.met = desire.wanted, desire.met and bool(progress and progress.standing)
-        evidence = {**record.data(desire.iri, ENG.evidence), "retries": desire.iri}
-        version = None if desires.is_current(desire) else record.get(desire.iri, ENG.definition)
-        desires.form(heir, evidence, "A person asked for another try.", version)
-        record.graph.add((heir.iri, ENG.word, word))
-        if progress and plan and progress.standing:
-            heir.progress = self._resumed(heir, progress, plan, word)
-            desires.set_status(heir, Status.ACTIVE)
-        self._conditions.examine(heir.goal, heir.key)
-        return heir
-
-    def _resumed(self, desire: Desire, old: Progress, plan: Plan, word: Term) -> Progress:
-        record = self._record
-        last = max((n for n, done in enumerate(old.completed) if done.standing), default=-1)
-        kept = [replace(done, undo_tried=done.undo_tried and not done.standing) for done in old.completed[: last + 1]]
-        process = record.process(
-            BDI.IntentionProcess,
-            "A person asked for the plan to go on after its last standing call.",
-            {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal("person"),), ENG.word: (word,)},
-        )
-        evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
-        intention, execution = begin_intention(record, desire, plan, old.version, process, evidence)
-        self._desires.log.plans[desire.iri] = plan
-        bindings, step = (kept[-1].bindings, kept[-1].step + 1) if kept else (evidence["values"], 0)
-        fresh = Progress(old.version, old.plan, old.option, intention, execution, bindings, old.forms, old.reads)
-        return replace(fresh, step=step, completed=kept, resumed_by=word)
+                desire.progress = None

@@ -1,10 +1,12 @@
 """One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from uuid import uuid4
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Definition, Task
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
@@ -12,7 +14,8 @@ from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_s
 from bdi_engine.desires.marks import DOUBT
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.execution.calls import Caller, storable
-from bdi_engine.execution.effects import Effects, read_by, values_in
+from bdi_engine.execution.effects import Effects, values_in
+from bdi_engine.execution.readings import note_own_writes, reading, stale_writes
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.rdf.graph import Description
@@ -28,6 +31,12 @@ _NO_KEY = str(uuid4())
 @lru_cache(maxsize=8)
 def guardrails_of(definition: Definition) -> Guardrails:
     return Guardrails(definition.shapes, definition.prefixes)
+
+
+def _end_of_wait(task: Task, since: str) -> datetime:
+    with suppress(OverflowError, ValueError):  # past the year 9999
+        return task.timeout.after(datetime.fromisoformat(since)) if task.timeout else NEVER
+    return NEVER
 
 
 class Performer:
@@ -59,10 +68,13 @@ class Performer:
             raise
 
     def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
-        """Whether any of these would set a value that a call in doubt may have set."""
+        """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
         doubted = {place for places in self._doubts.values() for place in places}
+        return bool(doubted) and not doubted.isdisjoint(self._slots(tasks, bindings))
+
+    def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
         effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
-        return bool(doubted) and any(doubted.intersection(effect.slots(self._beliefs)) for effect in effects)
+        return [place for effect in effects for place in effect.slots(self._beliefs)]
 
     def _begin(self, desire: Desire, progress: Progress, task: Task) -> tuple[Term, bool]:
         if task.wait_for and not progress.has_waited:
@@ -87,14 +99,19 @@ class Performer:
         key = str(uuid4())
         effects = Effects.of(task, progress.bindings, progress.forms, key, final=False)
         before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
-        if self.blocked_by_doubt((task,), progress.bindings):
+        # What a call does may be written down only by a later task, and must be safe to write before it is done.
+        later = self._desires.plan_of(desire).tasks[progress.step + 1 :] if task.call and not progress.unwinding else ()
+        if self.blocked_by_doubt((task, *later), progress.bindings):
             raise Paused([DOUBT])
-        self._check(progress, effects, before)
+        for place, was, now in stale_writes(self._beliefs, progress, task, later):
+            change = f"from {self._words(*was) or 'nothing'} to {self._words(*now) or 'nothing'}"
+            raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
+        self._check(effects)
         if task.call is None:
             return self._believe(desire, progress, effects, self._new_action(progress, task))
-        function, arguments = self._caller.prepare(task.call, progress.bindings, progress.forms)
+        function, arguments = self._caller.prepare(task.call, progress)
         call = progress.call = OpenCall(self._new_action(progress, task), key, function.idempotent, before)
-        self._doubts[desire.iri] = list(before)
+        self._doubts[desire.iri] = [*before, *self._slots(later, progress.bindings)]
         return self._after_call(desire, progress, task, self._caller.start(desire, call, function, arguments))
 
     def _resume(self, desire: Desire, progress: Progress, task: Task) -> tuple[Term, bool]:
@@ -104,15 +121,18 @@ class Performer:
     def _wait(self, desire: Desire, progress: Progress, task: Task, pattern: Pattern) -> None:
         now = self._record.now
         progress.waiting_since = progress.waiting_since or now.isoformat()
-        if solution := self._first_solution(desire, progress, pattern):
+        deadline = _end_of_wait(task, progress.waiting_since)
+        solution = self._first_solution(desire, progress, pattern)
+        # News that began after the deadline is too late, whether or not a run happened to fall in between.
+        beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
+        if solution and not any(belief and belief.start > deadline for belief in beliefs):
             progress.has_waited = True
             self._learn(progress, pattern, solution, "waitFor")
             return
-        if task.timeout:
-            deadline = task.timeout.after(datetime.fromisoformat(progress.waiting_since))
-            if deadline <= now:
-                stop = why_stopped(self._beliefs, self._desires.setting, pattern, progress.bindings)
-                raise TaskFailed("what it waited for did not come in time", stop)
+        if deadline <= now:
+            stop = why_stopped(self._beliefs, self._desires.setting, pattern, progress.bindings)
+            raise TaskFailed("what it waited for did not come in time", stop)
+        if deadline != NEVER:
             self._conditions.look_again(desire.goal, desire.key, deadline)
         label, values = self._noticing.watch(desire, pattern)
         raise Paused([label], values)
@@ -127,16 +147,12 @@ class Performer:
 
     def _learn(self, progress: Progress, pattern: Pattern, solution: Solution, part: str) -> None:
         evidence = evidence_of(self._beliefs, [solution])
+        progress.readings.append(reading(self._beliefs, pattern, solution, progress.bindings))
         progress.bindings = solution.named
         progress.forms.update(forms_in(evidence))
-        progress.reads.update(read_by(self._beliefs, pattern, solution))
         progress.evidence.append({**evidence, "part": part})
 
-    def _check(self, progress: Progress, effects: Effects, before: dict[str, list[Term]]) -> None:
-        for place, values in before.items():
-            if progress.reads.get(place, values) != values:
-                was, now = (self._words(*terms) or "nothing" for terms in (progress.reads[place], values))
-                raise TaskFailed(f"{self._words(*place.split(' '))} changed from {was} to {now} after it was read")
+    def _check(self, effects: Effects) -> None:
         effects.check(self._beliefs, self._prefixes)
         if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
             raise TaskFailed(f"it would break a guardrail: {violations[0].message}")
@@ -172,10 +188,10 @@ class Performer:
 
     def _believe(self, desire: Desire, progress: Progress, effects: Effects, action: Term, remark: str = "") -> Term:
         if effects.asserts or effects.retracts:
+            before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
             state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
             self._record.graph.add((progress.execution, BDI.bringsAbout, state))
-            for place in progress.reads.keys() & effects.slots(self._beliefs):
-                progress.reads[place] = values_in(self._beliefs, place)
+            note_own_writes(self._beliefs, progress, before)
         self._conclude(desire, action, "done", remark)
         return action
 

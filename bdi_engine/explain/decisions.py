@@ -1,7 +1,7 @@
 """A desire's story, backwards: how it stands, what was done, why that plan, and why it was wanted."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.beliefs.ledger import number_of
@@ -18,6 +18,8 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
 _MOST_ATTEMPTS = 10
 _MOST_DESIRES = 25  # told in one answer, subgoals included
 _ENDED = {Status.ACHIEVED: "was achieved", Status.FAILED: "failed", Status.DROPPED: "was dropped"}
@@ -106,7 +108,7 @@ class Decisions:
         if goal.urgency:
             steps.append(Step("urgency", f"Its urgency was {evidence['urgency']:.2f}, on a scale from 0 to 1."))
         if "deadline" in evidence:
-            deadline = datetime.fromtimestamp(evidence["deadline"], self._wording.zone)
+            deadline = _EPOCH + timedelta(seconds=min(max(evidence["deadline"], _FIRST_SECOND), _LAST_SECOND))
             steps.append(Step("deadline", f"Its deadline was {self._wording.time(deadline)}."))
         text = f"Why it was wanted, as things stood on {self._wording.time(time)}:"
         return Step(

@@ -103,7 +103,7 @@ class _Survey:
             if len(chosen) == self._limit:
                 break
             desire, read = self._desires.get(iri), read + 1
-            over = wanted is Status.FAILED and (desire.lapsed or desire.only_for_parents)
+            over = wanted is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
             if not over and not self._waiting.word(desire):
                 chosen.append(desire)
         chosen.sort(key=lambda d: (-d.urgency, d.deadline is None, d.deadline, [text_of(thing) for thing in d.things]))

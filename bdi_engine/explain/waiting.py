@@ -166,7 +166,7 @@ class Waiting:
             steps.append(
                 Step("call", f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}.", facts=call)
             )
-        if not steps and (values := self._wording.values(proposal["values"])):
+        if values := self._wording.values(proposal["values"]):
             steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
         return f"waits for approval of the plan {title}", [*steps, command("approve", name), command("reject", name)]
 

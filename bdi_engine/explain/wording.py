@@ -100,7 +100,7 @@ class Wording:
         return f"step {plan.tasks.index(task) + 1}" if task in plan.tasks else "its undo step"
 
     def things(self, goal: Goal, key: Sequence[Term]) -> str:
-        values = dict(zip(sorted(goal.for_each), key, strict=True))
+        values = dict(zip(goal.key_order or goal.for_each, key, strict=True))
         return listed(self.name(values[variable]) for variable in goal.for_each)
 
     def aim(self, goal: Goal, key: Sequence[Term]) -> str:

@@ -62,5 +62,5 @@ def forget_source(beliefs: Beliefs, noticing: Noticing, source: Source, *, erasi
     beliefs.sources.save(
         replace(source, valid_from="", digest="", expires=False, forgotten=True, forgotten_at=state.sequence)
     )
-    noticing.note_lapses(Delta(beliefs.settle()))
+    noticing.note_between_runs(Delta(beliefs.settle()))
     return Forgotten(source.name, len(ended))

@@ -12,13 +12,19 @@ from bdi_engine.rdf.patterns.values import COMPARISONS, Duration, Unusable, comp
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Exists, Expression, Group
-from bdi_engine.rdf.terms import FALSE, TRUE, Term, Triple, canonical, integer, is_blank, literal, text_of
+from bdi_engine.rdf.terms import FALSE, TRUE, XSD, Term, Triple, canonical, integer, is_blank, literal, text_of
 
 Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
 Evaluator: TypeAlias = Callable[[Scope, Bindings, Notes], Term]
 Solver: TypeAlias = Callable[[Scope, Bindings], Iterator[Row]]
 
 UNREPEATABLE = ("RAND", "UUID", "STRUUID")
+_HOUR = timedelta(hours=1)
+_CALENDAR = {
+    "MINUTES": timedelta(minutes=1),
+    "HOURS": _HOUR,
+    **dict.fromkeys(("DAY", "MONTH", "YEAR", XSD.date), timedelta(days=1)),
+}
 _KIND_TESTS = {"ISIRI": "<", "ISURI": "<", "ISBLANK": "_", "ISLITERAL": '"'}
 
 
@@ -64,6 +70,8 @@ class Compiler:
         if name in ("+", "-") and len(arguments) == 2:
             return _sum(name, arguments[0], arguments[1], any(moving))
         evaluator = _function(name, arguments)
+        if name in _CALENDAR and moving == [1]:
+            return _ticking(evaluator, arguments[0], _CALENDAR[name])
         return restless(evaluator) if any(moving) else evaluator
 
 
@@ -72,6 +80,20 @@ def restless(evaluator: Evaluator) -> Evaluator:
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         scope.wake_after()
+        return evaluator(scope, bindings, notes)
+
+    return evaluate
+
+
+def _ticking(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
+    """A part of a moving time changes only when its minute, hour or day does."""
+
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        moment = value_of(time(scope, bindings, notes), scope.setting.zone)
+        if isinstance(moment, datetime):
+            wait = unit - (moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)) % unit
+            # A change of the clocks can bring midnight an hour sooner.
+            scope.wake_after(wait - _HOUR if wait > _HOUR else wait)
         return evaluator(scope, bindings, notes)
 
     return evaluate

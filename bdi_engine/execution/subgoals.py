@@ -1,0 +1,142 @@
+"""The desires that tasks call on. Several tasks may share one, and the last of them to let go undoes it."""
+
+from collections.abc import Callable
+
+from bdi_engine.definition.model import Goal, Task
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, Key, Progress, key_in
+from bdi_engine.desires.desires import Desires, may_recur
+from bdi_engine.execution.retrying import revive
+from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+DEEPEST = 50
+
+
+class Subgoals:
+    def __init__(self, desires: Desires, conditions: Conditions, pursue: Callable[[Desire], None]) -> None:
+        self._desires, self._record, self._conditions, self._pursue = desires, desires.record, conditions, pursue
+
+    def waiting_on(self, desire: Desire) -> list[Desire]:
+        """The open desires that need this one, directly or not."""
+        found = [desire]
+        for member in found:
+            found += (p for p in map(self._desires.get, member.parents) if p not in found and not p.status.ended)
+        return found[1:]
+
+    def is_orphaned(self, desire: Desire) -> bool:
+        """Whether it is only a subgoal, and all who need it are ending."""
+        parents = [self._desires.get(parent) for parent in desire.parents]
+        return desire.only_for_parents and bool(parents) and all(p.ending or self.is_orphaned(p) for p in parents)
+
+    def achieve(self, parent: Desire, task: Task) -> bool:
+        """Returns whether that left a call standing. Raises Paused or TaskFailed."""
+        progress = parent.progress
+        assert progress
+        child = self._desires.get(progress.subgoal) if progress.subgoal else None
+        if child is None or (child.status is Status.FAILED and progress.resumed_by and not progress.has_called_on):
+            child = self._call_on(parent, progress, task)
+        if child is None:
+            return False
+        progress.subgoal, progress.has_called_on = child.iri, True
+        if not child.status.ended and child not in self._conditions.acting:
+            self._pursue(child)
+        if not child.status.ended:
+            raise Paused
+        if child.status is not Status.ACHIEVED:
+            progress.left_standing |= child.standing
+            ending = "failed" if child.status is Status.FAILED else "was dropped"
+            raise TaskFailed(f"its subgoal '{child.goal.label}' {ending}")
+        return child.standing
+
+    def rely_on(self, parent: Desire, task: Task) -> Term | None:
+        """The desire that achieved a completed task's subgoal, unless the world did."""
+        assert parent.progress
+        goal, key, _ = self._meant(parent.progress, task)
+        child = self._desires.latest(goal, key)
+        if child is None or child.status is not Status.ACHIEVED or child.undone:
+            return None
+        child.users += 1
+        return child.iri
+
+    def let_go(self, done: Completed) -> bool:
+        """Returns whether nobody else relies on what the subgoal did, so that it is this task's to undo."""
+        if done.subgoal is None:
+            return False
+        child = self._desires.get(done.subgoal)
+        child.users = max(child.users - 1, 0)
+        if child.users:
+            done.subgoal = None
+        return not child.users
+
+    def note_undone(self, done: Completed) -> None:
+        if done.subgoal:
+            self._desires.get(done.subgoal).undone = True
+
+    def abandon(self, parent: Desire, progress: Progress) -> None:
+        """Stop the subgoal of a desire that has ended from outside, unless another wants it. Raises Paused."""
+        assert progress.subgoal
+        child = self._desires.get(progress.subgoal)
+        if not child.status.ended and child.only_for_parents and child.parents == [parent.iri]:
+            child.ending = child.ending or Status.DROPPED
+            if parent.ending == Status.ACHIEVED and child.progress:
+                for done in child.progress.completed:
+                    done.undo_tried = True
+            self._pursue(child)
+            if not child.status.ended:
+                raise Paused
+        child.parents = [other for other in child.parents if other != parent.iri]
+        progress.left_standing |= child.standing
+
+    def _meant(self, progress: Progress, task: Task) -> tuple[Goal, Key, Term | None]:
+        """The subgoal as the agent file has it now or, if it cannot be had from there, as the plan's version did."""
+        assert task.subgoal
+        goal, version = self._desires.goals.get(task.subgoal), None
+        if goal is None or key_in(goal, progress.bindings) is None:
+            goal, version = self._desires.versions[progress.version].goals[task.subgoal], progress.version
+        key = key_in(goal, progress.bindings)
+        if key is None:
+            raise TaskFailed(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
+        return goal, key, version
+
+    def _call_on(self, parent: Desire, progress: Progress, task: Task) -> Desire | None:
+        """A desire that is open already, or a new one. None if there is nothing to do."""
+        goal, key, version = self._meant(progress, task)
+        child = self._desires.latest(goal, key)
+        if child in self._conditions.acting or self._depth(parent) >= DEEPEST:
+            raise TaskFailed(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST} deep")
+        if child is None or child.status.ended:
+            met = self._conditions.achieved(goal, key)
+            if met is None:
+                self._conditions.look_again(parent.goal, parent.key)
+                raise Paused
+            last = None if child is None or child.undone else child
+            if met or (last and last.status is Status.ACHIEVED and not goal.achieved and not goal.repeats):
+                return None
+            if last and last.status is Status.FAILED and progress.resumed_by:
+                child = revive(self._desires, self._conditions, last, progress.resumed_by)
+            elif last and not may_recur(last):
+                progress.left_standing |= last.standing and last.status is not Status.ACHIEVED
+                raise TaskFailed(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")
+            elif last and last.status is Status.FAILED and not (last.lapsed or last.only_for_parents):
+                raise TaskFailed(f"its subgoal '{goal.label}' has failed already")
+            else:
+                child = self._form(parent, progress, goal, key, version)
+        elif child.basis is None:
+            self._conditions.examine(goal, key)
+        child.parents.append(parent.iri)
+        self._record.graph.add((child.iri, ENG.isSubgoalOf, progress.intention))
+        return child
+
+    def _form(self, parent: Desire, progress: Progress, goal: Goal, key: Key, version: Term | None) -> Desire:
+        child = Desire("", goal, key, Status.PENDING, parent.urgency, parent.deadline, basis=())
+        child.wanted, child.only_for_parents = bool(self._conditions.wanted(goal, key)), True
+        evidence = {"values": child.bindings, "statements": []}
+        self._desires.form(child, evidence, "A task of another intention needs this goal first.", version)
+        for belief in self._record.graph.objects(progress.intention, BDI.isSupportedBy):
+            self._record.graph.add((child.iri, BDI.isMotivatedBy, belief))
+        return child
+
+    def _depth(self, desire: Desire) -> int:
+        return 1 + self._depth(self._desires.get(desire.parents[-1])) if desire.parents else 1
