@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeAlias
 
+from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 
 Origin: TypeAlias = Literal["load", "effect", "inference"]
@@ -81,4 +82,5 @@ def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
         return [value for value, _ in supports]
     latest = max(belief.rank for _, belief in supports)
     whole_files = {b.state.source_key for _, b in supports if b.rank == latest and b.state.snapshot}
-    return list(dict.fromkeys(v for v, b in supports if b.rank == latest or b.state.source_key in whole_files))
+    holding = {value for value, b in supports if b.rank == latest or b.state.source_key in whole_files}
+    return list({identity(value): value for value in sorted(holding)}.values())

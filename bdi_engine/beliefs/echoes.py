@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, prevailing
 from bdi_engine.beliefs.ledger import Ledger, is_part
+from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS
@@ -24,7 +25,15 @@ class Echoes:
 
     def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
         """When the agent's work replaces a report that begins at a time: at once if it is an echo, or since then."""
-        is_late = start < datetime.fromisoformat(self._record.header.get("overridden", start.isoformat()))
+        subject, predicate, value = statement
+        known = self._ledger.values(subject, predicate) if predicate in functional else ()
+        # An export that writes 1000 where the last one wrote 1000.00 says the same.
+        spellings = {value, *(other for other in known if identity(other) == identity(value))}
+        times = [self._overridden_at((subject, predicate, each), start, functional) for each in spellings]
+        return min(filter(None, times), default=None)
+
+    def _overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
+        is_late = self.has_overridden_since(start)
         reports = self._every_report(statement) if is_late else self._ledger.supports(statement)
         standing = [belief for belief in reports if belief.state.origin == "load" and belief.reports(statement, start)]
         if standing:
@@ -35,13 +44,16 @@ class Echoes:
         since = (time for belief in reports for time in self._replacements(belief, statement) if time > start)
         return min(since, default=None) if is_late else None
 
+    def has_overridden_since(self, time: datetime) -> bool:
+        return time < datetime.fromisoformat(self._record.header.get("overridden", time.isoformat()))
+
     def _is_last(self, statement: Triple, time: datetime, functional: Collection[Term]) -> bool:
         """Whether the world has reported no other value since."""
         subject, predicate, value = statement
         known = self._ledger.values(subject, predicate) if predicate in functional else {}
         reports = [(other, belief) for other in known for belief in known[other] if belief.state.origin == "load"]
         last = prevailing((other, b) for other, b in reports if b.reports((subject, predicate, other), time))
-        return not last or value in last
+        return not last or identity(value) in map(identity, last)
 
     def _every_report(self, statement: Triple) -> list[Belief]:
         names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)

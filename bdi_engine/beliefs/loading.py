@@ -42,9 +42,12 @@ class Loaded:
     ended: int = 0
     beliefs: int = 0
     stale: int = 0  # statements that would have been news, had the agent's own work not replaced them
+    revised: int = 0  # statements that it had reported before, and whose validity changed
 
     def __str__(self) -> str:
         stale = f" ({self.stale:,} already replaced by the agent's own work)" if self.stale else ""
+        if self.revised and not (self.begun or self.ended):
+            return f"{self.source}: a new validity for {self.revised:,} statement{'' if self.revised == 1 else 's'}"
         if not (self.begun or self.ended):
             return f"{self.source}: no news{stale}"
         ended = f", {self.ended:,} ended" if self.ended else ""
@@ -61,6 +64,11 @@ class Loader:
         self._functional = set(world.functional)
         self._sequence = record.count("change")
         check_not_pruned(record, self._start, "nothing can be loaded from")
+        if options.overrule and self._echoes.has_overridden_since(self._start):
+            raise InputError(
+                f"A load that is valid from {time_text(self._start)} cannot overrule what the agent has done since. "
+                "Leave out --valid-from to let it win from now."
+            )
         if self._until <= self._start:
             raise InputError(
                 f"The load would end ({time_text(self._until)}) no later than it begins ({time_text(self._start)})."
@@ -78,7 +86,7 @@ class Loader:
         ]
         if self._options.overrule:
             for revision in revisions:
-                beaten = (s for s in revision.report.owners if s not in self._world.graph)
+                beaten = (s for s in revision.report.owners if s not in self._world.graph or self._world.in_conflict(s))
                 revision.report.anew.update(filter(revision.reporter, beaten))
         if len(revisions) > 1:
             self._restart_rivals(revisions)
@@ -187,6 +195,8 @@ class Loader:
         result.beliefs = len(groups)
         result.begun = sum(stretch.state == own and (s, own) not in echoed for s, stretch in revision.beginnings)
         result.ended = len({statement for _, statement, _ in revision.cuts if statement not in revision.report.owners})
+        moved = [*(cut[1] for cut in revision.cuts), *(s for s, stretch in revision.beginnings if stretch.state != own)]
+        result.revised = 0 if echoed else len(revision.report.owners.keys() & moved)
         result.stale = sum(state == own for _, state in echoed)
         self._note_repeats(revision)
 

@@ -21,6 +21,19 @@ def in_store_form(triples: Iterable[Triple], given: dict[Triple, Term]) -> list[
     return list(statements)
 
 
+def _joined(documents: Sequence[Document]) -> Document:
+    """One source's files as one, in which each file's blank nodes are still its own."""
+    triples: dict[Triple, None] = {}
+    graphs: dict[Triple, list[Term]] = {}
+    for number, document in enumerate(documents):
+        for triple in document.triples:
+            s, p, o = (f"{term}-{number}" if term[0] == "_" else term for term in triple)
+            triples[s, p, o] = None
+            if triple in document.graphs:
+                graphs.setdefault((s, p, o), []).extend(document.graphs[triple])
+    return Document(list(triples), {}, graphs)
+
+
 class Report:
     def __init__(self, owners: dict[Triple, Term], *, snapshot: bool) -> None:
         self.owners = owners  # each statement, with the subject whose belief it belongs in
@@ -32,12 +45,12 @@ class Report:
     @classmethod
     def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
         report = cls({}, snapshot=snapshot)
-        for document in documents:
-            for owner, triples in by_subject(document.triples).items():
-                report.owners.update(dict.fromkeys(in_store_form(triples, report.given), owner))
-            labels = relabel(document.triples) if document.graphs else {}
-            for (s, p, o), names in document.graphs.items():
-                report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
+        document = documents[0] if len(documents) == 1 else _joined(documents)
+        for owner, triples in by_subject(document.triples).items():
+            report.owners.update(dict.fromkeys(in_store_form(triples, report.given), owner))
+        labels = relabel(document.triples) if document.graphs else {}
+        for (s, p, o), names in document.graphs.items():
+            report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
         return report
 
     @cached_property

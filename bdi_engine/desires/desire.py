@@ -1,10 +1,13 @@
 """A desire, and how far its intention has come. All of it is stored, so any later process can go on from there."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeAlias
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
@@ -78,6 +81,12 @@ class Progress:
         if self.undoing is not None:
             return plan.tasks[self.completed[self.undoing].step].undo
         return plan.tasks[self.step] if not self.unwinding and self.step < len(plan.tasks) else None
+
+    def end_of_wait(self, task: Task) -> datetime:
+        if task.timeout and self.waiting_since:
+            with suppress(OverflowError, ValueError):  # past the year 9999
+                return task.timeout.after(datetime.fromisoformat(self.waiting_since))
+        return NEVER
 
     def stall(self) -> None:
         """Note where a retry must go on, if the current task's subgoal has left a call standing."""

@@ -203,6 +203,7 @@ class Desires:
         reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
         record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process(BDI.DesireProcess, reason, None)))
         desire.lapsed = status is Status.DROPPED
+        desire.standing |= desire.progress is not None and desire.progress.standing
         desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None
         if status is not Status.FAILED:
             desire.progress, desire.wanted, desire.met, desire.tried = None, True, False, {}

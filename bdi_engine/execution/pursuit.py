@@ -214,11 +214,8 @@ class Pursuit:
 
     def _conclude(self, desire: Desire, progress: Progress) -> None:
         end, goal, why = self._conditions.end, desire.goal, progress.unwinding
-        if progress.finished:
-            desire.standing = progress.standing or len(desire.tried) > 1
-        else:
+        if not progress.finished:
             end_intention(self._record, progress.intention, progress.execution, why or "finished")
-            desire.standing |= progress.standing
         if why and progress.undo_failure:
             why += f"; undoing failed, because {progress.undo_failure}"
         if desire.ending and (why or progress.finished):

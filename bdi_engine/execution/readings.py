@@ -8,6 +8,7 @@ from bdi_engine.definition.model import Task
 from bdi_engine.desires.desire import Json, Progress
 from bdi_engine.execution.effects import slot, values_in
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, Triple
 
 
@@ -41,7 +42,7 @@ def stale_writes(beliefs: Beliefs, progress: Progress, task: Task, later: Iterab
                 source = next((found for found in readings if atom.value in found["names"]), None)
                 if readings and (each is task or (source and atom.value in progress.bindings)):
                     was, now = (source or readings[0])["reads"][place], values_in(beliefs, place)
-                    if was != now:
+                    if not same_values(was, now):
                         yield Stale(place, was, now)
 
 
@@ -49,7 +50,7 @@ def note_own_writes(beliefs: Beliefs, progress: Progress, before: dict[str, list
     """What an intention sets itself has not changed behind its back."""
     for found in progress.readings:
         for place, values in before.items():
-            if found["reads"].get(place) == values:
+            if place in found["reads"] and same_values(found["reads"][place], values):
                 found["reads"][place] = values_in(beliefs, place)
 
 

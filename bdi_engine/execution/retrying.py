@@ -18,6 +18,7 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
     record, progress = desires.record, desire.progress
     desire.retry = None
     if desire.status is Status.UNCONFIRMED and not desire.ending:
+        desire.standing |= progress is not None and progress.standing
         desire.progress = None
         if not find_options(desires, conditions, desire).applicable:
             desire.tried = {}
@@ -27,9 +28,10 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
         return desire
     resumes = progress is not None and progress.standing
     heir = Desire("", desire.goal, desire.key, Status.PENDING, desire.urgency, desire.deadline)
-    heir.standing, heir.only_for_parents = desire.standing and not resumes, desire.only_for_parents
+    heir.only_for_parents = desire.only_for_parents
     heir.wanted, heir.met = desire.wanted or desire.left_undone, desire.met and resumes
-    heir.tried = {option: why for option, why in desire.tried.items() if why == UNCONFIRMED}  # their calls stand
+    heir.tried = {option: why for option, why in desire.tried.items() if why == UNCONFIRMED}
+    heir.standing = desire.standing and (bool(heir.tried) or not resumes)
     desire.lapsed, desire.left_undone = True, False
     desires.wait(desire, [])
     evidence = {**record.data(desire.iri, ENG.evidence), "retries": desire.iri}

@@ -1,8 +1,6 @@
 """One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import datetime
 from functools import lru_cache
 from uuid import uuid4
 
@@ -22,6 +20,7 @@ from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
@@ -31,12 +30,6 @@ _NO_KEY = str(uuid4())
 @lru_cache(maxsize=8)
 def guardrails_of(definition: Definition) -> Guardrails:
     return Guardrails(definition.shapes, definition.prefixes)
-
-
-def _end_of_wait(task: Task, since: str) -> datetime:
-    with suppress(OverflowError, ValueError):  # past the year 9999
-        return task.timeout.after(datetime.fromisoformat(since)) if task.timeout else NEVER
-    return NEVER
 
 
 class Performer:
@@ -121,7 +114,7 @@ class Performer:
     def _wait(self, desire: Desire, progress: Progress, task: Task, pattern: Pattern) -> None:
         now = self._record.now
         progress.waiting_since = progress.waiting_since or now.isoformat()
-        deadline = _end_of_wait(task, progress.waiting_since)
+        deadline = progress.end_of_wait(task)
         solution = self._first_solution(desire, progress, pattern)
         # News that began after the deadline is too late, whether or not a run happened to fall in between.
         beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
@@ -173,7 +166,7 @@ class Performer:
         for triple in effects.impossible(beliefs):
             effects.asserts.remove(triple)
             remarks.append(f"{self._words(*triple)} cannot be a statement of the world, and is not believed")
-        overtaken = [place for place, values in call.before.items() if values_in(beliefs, place) != values]
+        overtaken = [place for place, was in call.before.items() if not same_values(was, values_in(beliefs, place))]
         for s, p, o in effects.asserts:
             if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, f"{s} {p}")

@@ -4,6 +4,7 @@ import shlex
 from datetime import datetime
 from functools import cached_property
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
@@ -219,8 +220,7 @@ class Waiting:
             return "waits for the next run", []
         since = datetime.fromisoformat(progress.waiting_since)
         steps = [scene.miss("It cannot go on yet", pattern, progress.bindings)]
-        if task.timeout:
-            end = task.timeout.after(since)
+        if (end := progress.end_of_wait(task)) != NEVER:
             late = end <= scene.setting.now
             text = (
                 "Its time ran out on {}, so the next run fails the step."

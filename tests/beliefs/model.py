@@ -106,7 +106,7 @@ def hear(supports, loads, rank):
             return True
         if load.append and sum(rivals(s, statement) for s in load.statements) > 1:
             return True
-        return load.overrule and statement not in world
+        return load.overrule and (statement not in world or sum(rivals(s, statement) for s in world) > 1)
 
     def stays(load, statement):
         if statement in load.statements:

@@ -57,7 +57,7 @@ class History:
         rng = self.rng
         start = self.clock + (rng.randint(-8, 4) if any_time and rng.random() < 0.6 else 0)
         until = start + rng.randint(1, 5) if rng.random() < 0.25 else FOREVER
-        flags = rng.random() < 0.35, overrule and rng.random() < 0.15
+        flags = rng.random() < 0.35, overrule and rng.random() < 0.15 and start >= self.clock
         loads = []
         for source in rng.sample("xyz"[: 2 + overrule], rng.randint(1, most_files) if rng.random() < 0.4 else 1):
             earlier = [e.statements for e in self.model.events if isinstance(e, Load)]

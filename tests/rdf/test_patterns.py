@@ -118,6 +118,8 @@ def test_every_solution_that_a_change_makes_or_ends_is_found_from_the_change(tex
         'BIND(NOW() - ?t AS ?age) FILTER(?age >= "PT15M"^^xsd:dayTimeDuration)',
         'FILTER(?t < NOW() + "P1M"^^xsd:yearMonthDuration)',
         "FILTER(DAY(NOW()) = DAY(?t))",
+        "FILTER(STR(xsd:date(NOW())) > STR(?t))",
+        "FILTER(SUBSTR(STR(NOW()), 1, 10) > STR(?t))",
         "FILTER NOT EXISTS { ?x :at ?u FILTER(?u > NOW()) }",
     ],
 )

@@ -8,7 +8,7 @@ import calendar
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_DOWN, Context, Decimal
 from functools import lru_cache
@@ -115,6 +115,18 @@ def value_of(term: Term, zone: tzinfo) -> Value | None:
     if isinstance(value, datetime) and value.tzinfo is None:
         return with_fixed_offset(value.replace(tzinfo=zone))
     return value
+
+
+def identity(term: Term) -> object:
+    """Equal for two ways of giving one number or one instant, such as `1000` and `1000.00`."""
+    value = _read(term)
+    if kind_of(value) == "number" and value == value:
+        return Decimal(repr(value)) if isinstance(value, float) else value
+    return value if isinstance(value, datetime) and value.tzinfo else term
+
+
+def same_values(these: Iterable[Term], those: Iterable[Term]) -> bool:
+    return these == those or set(map(identity, these)) == set(map(identity, those))
 
 
 def with_fixed_offset(moment: datetime) -> datetime:
