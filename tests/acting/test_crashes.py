@@ -2,12 +2,14 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 
+from bdi_engine import Agent
 from tests.acting import bank
 from tests.needs import ROOT
 from tests.stories import tell, values
@@ -65,6 +67,30 @@ def test_no_call_is_made_twice_or_forgotten_however_often_the_process_is_killed(
             assert {key for *_, key in bank.books(home)} <= known
             assert round_number % 10 or agent.validate().ok
     check_that_each_bill_is_paid_once(home)
+
+
+def test_a_large_load_that_is_killed_is_there_whole_or_not_at_all(tmp_path):
+    size, draw = 6000, random.Random(2)
+    for version in "ab":
+        lines = (f'<urn:x:{n}> <urn:p> "{version}" ; <urn:q> {n} .\n' for n in range(size))
+        (tmp_path / f"{version}.ttl").write_text("".join(lines))
+    loop = """if True:
+        import itertools, sys
+        from bdi_engine import Agent
+        agent = Agent(store="store")
+        for version in itertools.cycle(sys.argv[1]):
+            agent.load(f"{version}.ttl", source="erp")
+            print(flush=True)"""
+    for _ in range(KILLS // 4):
+        with subprocess.Popen([sys.executable, "-c", loop, "ab"], cwd=tmp_path, stdout=subprocess.PIPE) as loader:
+            assert loader.stdout.readline()
+            time.sleep(draw.uniform(0, 1.5))
+            loader.kill()
+        with Agent(store=tmp_path / "store") as agent:
+            [(_, count)] = agent.query("SELECT ?v (COUNT(*) AS ?n) { ?s <urn:p> ?v ; <urn:q> ?q } GROUP BY ?v")
+            [(beliefs,)] = agent.query("SELECT (COUNT(*) AS ?n) { ?b a bdi:Belief }")
+        assert (count, beliefs % size) == (size, 0)
+        shutil.rmtree(tmp_path / "store")
 
 
 def test_running_out_of_space_gives_a_clear_error_and_a_store_that_opens(home):

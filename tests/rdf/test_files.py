@@ -180,10 +180,16 @@ def test_the_format_can_be_named():
         read_file(INPUTS / "turtle-inside.owl", "turtel")
 
 
-@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() == 0, reason="needs a user whom permissions bind")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
 def test_a_file_without_permission(tmp_path):
     (path := tmp_path / "secret.ttl").touch(mode=0)
-    assert "Permission denied" in refusal(path)
+    user = os.geteuid()
+    os.seteuid(user or 65534)  # permissions do not bind root
+    try:
+        message = refusal(path)
+    finally:
+        os.seteuid(user)
+    assert "Permission denied" in message
 
 
 def test_local_copies_stand_in_for_remote_contexts(tmp_path):
