@@ -21,6 +21,12 @@ class Source:
     expires: bool = False  # whether any of its loads had an end
     forgotten: bool = False
     forgotten_at: int = 0  # in the order of commit; later loads are not compared with those before
+    was_erased: bool = False  # when it was last forgotten
+
+    @property
+    def erased(self) -> bool:
+        """Its history is gone too, and it has not been loaded since."""
+        return self.forgotten and self.was_erased
 
     @property
     def key(self) -> Term:

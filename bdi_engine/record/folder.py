@@ -17,6 +17,7 @@ FORMAT = 1
 
 _FIRST = "oxigraph"
 _GENERATION = re.compile(r"oxigraph(?:-(\d+))?")
+_made: dict[Path, list[Path]] = {}  # the folders that this process made for each new store, innermost first
 
 
 def holds_store(folder: Path) -> bool:
@@ -31,12 +32,14 @@ def open_store(folder: Path) -> Store:
         elif folder.exists() and any(folder.iterdir()):
             raise StoreError("cannot be made: that folder holds other files. Name a new or empty one.")
         else:
+            _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
         return _open_current(folder)
     except StoreError as error:
         raise StoreError(f"The store {folder} {error}") from None
     except OSError as error:
+        _remove_made_folders(folder)
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}") from None
 
 
@@ -82,11 +85,16 @@ def remove_other_generations(folder: Path) -> None:
 
 
 def remove_store(folder: Path) -> None:
-    """Take back a store that was just made and holds nothing."""
+    """Take back a store that was just made and holds nothing, with the folders that were made for it."""
     shutil.rmtree(folder / _FIRST)
     (folder / "format").unlink()
-    if not any(folder.iterdir()):
-        folder.rmdir()
+    _remove_made_folders(folder)
+
+
+def _remove_made_folders(folder: Path) -> None:
+    for path in _made.pop(folder, ()):
+        with suppress(OSError):  # something else has been put there
+            path.rmdir()
 
 
 def _current(folder: Path) -> str:

@@ -16,8 +16,10 @@ from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 from bdi_engine.upkeep.forgetting import Forgotten, forget_source
+from bdi_engine.upkeep.judgements import review, words_on
 from bdi_engine.upkeep.quotations import Cases, case_of, terms_in
 from bdi_engine.upkeep.rewriting import Rewrite, rewrite_without
+from bdi_engine.upkeep.secrets import ERASED_TEXT, Secrets
 from bdi_engine.upkeep.traces import Traces
 
 
@@ -28,6 +30,7 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
         for statement in belief.overridden:
             if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
                 beliefs.echoes.note_erased_report(*statement[:2])
+    said = {desire: words for desire in _with_words(desires) if (words := words_on(desire))}
     result = forget_source(beliefs, noticing, source, erasing=True)
     noticing.notice()
     desires.save()
@@ -45,12 +48,17 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
         )
     desires.save()
     traces.tainted |= Cases(record).citing(traces.statements)
-    for iri in sorted(traces.tainted):
-        _release(desires, desires.get(iri), traces)
+    traces.keep_lineage()
+    needed = _release(desires, noticing, traces)
+    result.lapsed = [
+        f"{kind} on {_title(desire, record, traces.secrets)}"
+        for desire, words in said.items()
+        for kind in sorted(words - words_on(desire))
+    ]
     desires.save()
 
     _drop_alarms(desires)
-    Cases(record).redact(traces.tainted, traces.statements, traces.secrets)
+    Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
     gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):
         record.graph.replace(state, ENG.repeated)
@@ -94,17 +102,22 @@ def _end_effects(beliefs: Beliefs, traces: Traces, source: Source) -> int:
     return sum(len(traces.statements[belief.iri]) for belief in effects)
 
 
-def _release(desires: Desires, desire: Desire, traces: Traces) -> None:
-    """Let go of what a desire kept for later, so that it is worked out afresh or never needed."""
-    if any(thing in traces.secrets for thing in desire.key):
-        if not desire.status.ended:
-            desires.end(desire, Status.DROPPED, "it is no longer wanted")
-        desire.lapsed, desire.retry = True, None
-        desires.wait(desire, [])
-    elif not desire.status.ended and desire.progress is None:
-        desire.choice = desire.proposal = desire.memory = desire.waited_on = None
-        desires.set_status(desire, Status.PENDING)
-        desires.enqueue(desire)
+def _with_words(desires: Desires) -> list[Desire]:
+    """Those that may hold a person's word, a choice or a proposal."""
+    statuses = (Status.PENDING, Status.UNDECIDED, Status.UNAPPROVED, Status.UNCONFIRMED, Status.FAILED)
+    return [desires.get(iri) for status in statuses for iri in sorted(desires.with_status(status))]
+
+
+def _release(desires: Desires, noticing: Noticing, traces: Traces) -> dict[Term, set[Term]]:
+    """Let go of what desires kept for later, if it came from the source. Returns the terms of what each still keeps."""
+    for desire in map(desires.get, sorted(traces.tainted)):
+        if any(thing in traces.secrets for thing in desire.key):
+            if not desire.status.ended:
+                desires.end(desire, Status.DROPPED, "it is no longer wanted")
+            desire.lapsed, desire.retry = True, None
+            desires.wait(desire, [])
+    waiting = [desire for desire in _with_words(desires) if not desire.status.ended and desire.progress is None]
+    return {desire.iri: review(desires, noticing.conditions, desire, traces) for desire in waiting}
 
 
 def _drop_alarms(desires: Desires) -> None:
@@ -164,6 +177,6 @@ def _clean_index(record: Record, traces: Traces) -> None:
             index.remove(entry)
 
 
-def _title(desire: Desire, record: Record) -> str:
-    things = ", ".join(shorten(thing, record.prefixes()) for thing in desire.things)
+def _title(desire: Desire, record: Record, hidden: Secrets | tuple[()] = ()) -> str:
+    things = ", ".join(ERASED_TEXT if thing in hidden else shorten(thing, record.prefixes()) for thing in desire.things)
     return f"'{printable(desire.goal.label)}'" + (f" for {things}" if things else "")

@@ -1,6 +1,6 @@
 """Ending what a source supports."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bdi_engine.beliefs.beliefs import Beliefs
@@ -14,6 +14,11 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDFS, literal
 from bdi_engine.record.vocabulary import ENG
 
+_WHAT_STAYS = (
+    "What stays: its name and load dates; which goals, plans and calls it led to; the numbers, dates and truth values "
+    "that the agent's effects computed from it; and whatever another source or the agent file also says."
+)
+
 
 @dataclass
 class Forgotten:
@@ -21,13 +26,16 @@ class Forgotten:
     ended: int  # statements
     erased: int | None = None  # beliefs, those derived from them included
     effects_erased: int = 0  # statements
+    lapsed: list[str] = field(default_factory=list)  # people's words that rested on it, and had not been acted on
 
     def __str__(self) -> str:
         name = printable(self.source)
         if self.erased is None:
             return f"Forgot {name}. Statements ended: {self.ended:,}. Its history stays."
         effects = f" Statements of the agent's effects that quoted it: {self.effects_erased:,}."
-        return f"Erased {name}. Beliefs removed: {self.erased:,}.{effects if self.effects_erased else ''}"
+        head = f"Erased {name}. Beliefs removed: {self.erased:,}.{effects if self.effects_erased else ''}"
+        lapsed = (f"The {word} has lapsed, and will not be acted on." for word in self.lapsed)
+        return "\n".join([head, *lapsed, _WHAT_STAYS])
 
 
 def known_source(beliefs: Beliefs, name: str, home: Path) -> Source:
@@ -59,6 +67,7 @@ def forget_source(beliefs: Beliefs, noticing: Noticing, source: Source, *, erasi
             beliefs.current.refresh(statements)
             ended.update(statements)
         beliefs.echoes.note_forgetting(belief)
+    source = replace(source, was_erased=erasing or source.erased)
     beliefs.sources.save(
         replace(source, valid_from="", digest="", expires=False, forgotten=True, forgotten_at=state.sequence)
     )

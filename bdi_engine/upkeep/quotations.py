@@ -7,10 +7,10 @@ and none of its free text.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from bdi_engine.rdf.terms import RDF, Term, canonical, is_literal, json_literal, json_of, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, is_literal, json_literal, json_of, literal, text_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.upkeep.secrets import ERASED, ERASED_TEXT, Secrets
@@ -18,7 +18,7 @@ from bdi_engine.upkeep.secrets import ERASED, ERASED_TEXT, Secrets
 _JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results)
 _TEXT = (ENG.reason, ENG.outcome)
 _TOWARDS_THE_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, BDI.isTriggeredBy)
-_FREE_TEXT = ("reason", "unwinding", "tried")
+_FREE_TEXT = ("reason", "unwinding", "undo_failure", "tried")
 _AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
 _STOCK_PHRASES = {
     *("started", "done", "failed", "in-doubt", "wait", "finished", "its plan finished", "the world confirmed it"),
@@ -62,9 +62,12 @@ class Cases:
                             self._mentions[term].add(case)
 
     def citing(self, terms: Iterable[Term]) -> set[Term]:
-        """With their subgoals, which were handed their values."""
+        return self.with_subgoals(case for term in terms for case in self._mentions.get(term, ()))
+
+    def with_subgoals(self, cases: Iterable[Term]) -> set[Term]:
+        """They were handed their parents' values."""
         graph = self._record.graph
-        found = list({case for term in terms for case in self._mentions.get(term, ())})
+        found = list(set(cases))
         known = set(found)
         for case in found:
             for node in self._nodes[case]:
@@ -78,13 +81,33 @@ class Cases:
         named = (term for term in self._mentions if not self._record.owns(term) and not is_plain_value(term))
         return self.citing(term for term in named if term in secrets)
 
-    def redact(self, tainted: Collection[Term], beliefs: Collection[Term], secrets: Secrets) -> None:
+    def having_read(self, statements: Iterable[Triple]) -> set[Term]:
+        """An intention also notes functional values that its patterns looked at and did not match."""
+        erased = {" ".join(statement) for statement in statements}
+        return self.with_subgoals(
+            case
+            for case in self._nodes
+            for reading in (self._record.data(case, ENG.state) or {}).get("progress", {}).get("readings", ())
+            for place, values in reading["reads"].items()
+            if any(f"{place} {value}" in erased for value in values)
+        )
+
+    def quoted(self, case: Term, beliefs: Collection[Term]) -> set[Term]:
+        """The subjects and values that a case's patterns matched in these beliefs."""
+        rows = (row for node in self._nodes[case] for row in _rows_in(self._record.data(node, ENG.evidence)))
+        return {canonical(term) for row in rows if row[3] in beliefs for term in (row[0], row[2])}
+
+    def redact(
+        self, tainted: Collection[Term], beliefs: Collection[Term], secrets: Secrets, needed: Mapping[Term, set[Term]]
+    ) -> None:
+        """`needed` has, by case, more terms that are known to come from elsewhere."""
         record, graph = self._record, self._record.graph
         for case, nodes in self._nodes.items():
             fields = [(n, p, json_of(value)) for n in nodes for p in _JSON for value in graph.objects(n, p)]
             redaction = _Redaction(record, beliefs, secrets, whole=case in tainted)
             if case in tainted:
-                redaction.vouch(record.data(case, ENG.evidence)["key"], [data for _, _, data in fields])
+                key = record.data(case, ENG.evidence)["key"]
+                redaction.vouch([*key, *needed.get(case, ())], [data for _, _, data in fields])
                 graph.replace(case, ENG.isFor, *map(redaction.term, graph.objects(case, ENG.isFor)))
             for node, predicate, data in fields:
                 graph.replace(node, predicate, json_literal(redaction.data(data)))
@@ -104,8 +127,8 @@ class _Redaction:
         self._record, self._beliefs, self._secrets, self._whole = record, beliefs, secrets, whole
         self._vouched: set[Term] = set()
 
-    def vouch(self, key: list[Term], data: Any) -> None:
-        self._vouched.update(map(canonical, (*key, *self._cited(data))))
+    def vouch(self, terms: list[Term], data: Any) -> None:
+        self._vouched.update(map(canonical, (*terms, *self._cited(data))))
 
     def term(self, term: Term) -> Term:
         record = self._record
@@ -153,6 +176,14 @@ class _Redaction:
         elif isinstance(data, dict | list):
             for item in data.values() if isinstance(data, dict) else data:
                 yield from self._cited(item)
+
+
+def _rows_in(data: Any) -> Iterator[list[Term]]:
+    if _is_row(data):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _rows_in(item)
 
 
 def _is_row(item: Any) -> bool:
