@@ -2,7 +2,9 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, get_args
@@ -11,8 +13,10 @@ import pyoxigraph as ox
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
+from bdi_engine.beliefs.given_forms import GivenForms, PastForms
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.owl_rl import closure
+from bdi_engine.beliefs.past_record import PastRecord
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import InputError
 from bdi_engine.explain.history import history
@@ -21,19 +25,27 @@ from bdi_engine.explain.status import Overview, status
 from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
+from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.results import Results
-from bdi_engine.rdf.terms import Triple, time_literal
+from bdi_engine.rdf.terms import Term, Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
-from bdi_engine.record.backup import backup_quads, record_quads, with_world
+from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Time
+from bdi_engine.record.folder import holds_store
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
+from bdi_engine.record.spelling import Forms
 from bdi_engine.record.validation import validate_store
+from bdi_engine.record.vocabulary import ENG
+
+_MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 
 
 class Reader:
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
+        self._forms: GivenForms | None = None
+        self._prefixes: dict[tuple[Term, ...], dict[str, str]] = {}  # the latest, by what the index says
 
     @property
     def prefixes(self) -> dict[str, str]:
@@ -78,6 +90,8 @@ class Reader:
         if owl_rl and what != "world":
             raise InputError("--owl-rl draws the consequences of the whole world, so it goes only with --what world.")
         path = Path(target) if isinstance(target, str | os.PathLike) else None
+        if path:
+            _refuse_if_in_a_store(path)
         name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
         with self._mind.reading():
             quads, prefixes = self._exported(what, name, inferred or owl_rl, at, known_at), self._mind.record.prefixes()
@@ -143,12 +157,38 @@ class Reader:
         mind = self._mind
         store: ox.Store = mind.store.oxigraph
         now = mind.clock.now()
+        forms: Forms = (present := self._given_forms())
         if past := self._past(at, known_at):
-            now, store = past[0], with_world(store, past[1], record=scope != "world")
+            now, forms = past[0], PastForms(present, past[1])
+            store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
         elif mind.record.world.has_changes:
-            store = with_world(store, mind.record.world.match(None, None, None), record=scope != "world")
-        prefixes = mind.record.prefixes()
-        return run_query(store, sparql, prefixes, scope=scope, now=now, zone=mind.clock.zone, bindings=bindings)
+            store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
+        prefixes, zone = self._query_prefixes(), mind.clock.zone
+        return run_query(store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms)
+
+    def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
+        """A store in memory with another world, and as much else as the query can see."""
+        mind, copy = self._mind, ox.Store()
+        past = PastRecord(mind.record, mind.beliefs.ledger, known_at) if known_at else None
+        copy.extend(parsed((*statement, None) for statement in world))
+        if scope != "world":
+            copy.extend(parsed(past.record_quads()) if past else stored_record(mind.store.oxigraph))
+        if _MAY_NAME_GRAPHS.search(sparql):
+            copy.extend(parsed(past.belief_quads()) if past else belief_quads(mind.store.oxigraph))
+        return copy
+
+    def _given_forms(self) -> GivenForms:
+        if self._forms is None or self._forms.beliefs is not self._mind.beliefs:
+            self._forms = GivenForms(self._mind.beliefs)
+        self._forms.catch_up()
+        return self._forms
+
+    def _query_prefixes(self) -> dict[str, str]:
+        index = self._mind.record.index
+        stored = (*index.objects(ENG.store, ENG.agentPrefixes), *index.objects(ENG.store, ENG.prefix))
+        if stored not in self._prefixes:
+            self._prefixes = {stored: self._mind.record.prefixes()}
+        return self._prefixes[stored]
 
     def _exported(
         self, what: What, name: str, inferred: bool, at: Time | None, known_at: Time | None
@@ -174,6 +214,16 @@ class Reader:
         """The background has consequences too, but is itself left out."""
         background = set(self._mind.record.background.match(None, None, None)) - statements
         return ((*triple, None) for triple in closure(statements | background)[0] if triple not in background)
+
+
+def _refuse_if_in_a_store(path: Path) -> None:
+    for folder in Path(os.path.realpath(path)).parents:
+        with suppress(OSError):  # writing will say what is wrong
+            if holds_store(folder) and any(folder.glob("oxigraph*")):
+                raise InputError(
+                    printable(f"{path} is inside the store {folder}, which writing there could destroy. ")
+                    + "Name a file outside it."
+                )
 
 
 def _checked(limit: int) -> int:

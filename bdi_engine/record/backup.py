@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from itertools import chain
 from typing import Any
 
 import pyoxigraph as ox
@@ -14,7 +13,7 @@ from bdi_engine.rdf.terms import Term, Triple, integer, json_of, to_oxigraph
 from bdi_engine.rdf.writing import Quad
 from bdi_engine.record.folder import FORMAT
 from bdi_engine.record.views import shown, shown_record
-from bdi_engine.record.vocabulary import DEFINITION, ENG, GRAPHS, RECORD
+from bdi_engine.record.vocabulary import DEFINITION, ENG, GRAPHS, ONTOLOGY, RECORD
 
 # Graphs that only a backup has.
 BACKUP = GRAPHS.backup
@@ -85,9 +84,16 @@ class _Forms:
         return subject, predicate, forms.get(newest, value), graph
 
 
-def with_world(store: ox.Store, world: Iterable[Triple], *, record: bool) -> ox.Store:
-    """A copy in memory that has another world."""
-    copy = ox.Store()
-    named = (quad for quad in store if not isinstance(quad.graph_name, ox.DefaultGraph)) if record else ()
-    copy.extend(chain(parse_nquads(f"{s} {p} {o} .\n" for s, p, o in world), named))
-    return copy
+def belief_quads(store: ox.Store) -> Iterator[ox.Quad]:
+    for name in store.named_graphs():
+        if str(name) not in GRAPHS:
+            yield from store.quads_for_pattern(None, None, None, name)
+
+
+def stored_record(store: ox.Store) -> Iterator[ox.Quad]:
+    for name in (RECORD, DEFINITION, ONTOLOGY):
+        yield from store.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))
+
+
+def parsed(quads: Iterable[Quad]) -> Iterator[ox.Quad]:
+    return parse_nquads(f"{s} {p} {o} {graph or ''} .\n" for s, p, o, graph in quads)

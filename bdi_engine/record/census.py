@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.terms import Term, is_literal, to_oxigraph
+from bdi_engine.rdf.terms import Term, Triple, is_literal, to_oxigraph
 from bdi_engine.record.views import Route, Step
-from bdi_engine.record.vocabulary import BDI, ENG, ONTOLOGY, RECORD
+from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS, ONTOLOGY, RECORD
 
 GraphName: TypeAlias = Term | None  # None: the world
 
@@ -24,6 +24,15 @@ def oxigraph_name(graph: GraphName) -> ox.NamedNode | ox.DefaultGraph:
     return ox.NamedNode(graph[1:-1]) if graph else _WORLD
 
 
+def _never_has(graph: GraphName, predicate: Term | None) -> bool:
+    """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""
+    return predicate is not None and graph in (RECORD, ONTOLOGY) and not predicate.startswith(_ENGINE_VOCABULARY)
+
+
+def _is_pattern(subject: Term | None, predicate: Term | None) -> bool:
+    return not (subject and is_literal(subject)) and (predicate is None or predicate[0] == "<")
+
+
 class Census:
     """None stands for any term. Answers are remembered, so an instance must not outlive a change."""
 
@@ -33,12 +42,23 @@ class Census:
         self._spreads: dict[tuple[GraphName, Route, Term | None], int] = {}
 
     def holds(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
-        if predicate and graph in (RECORD, ONTOLOGY) and not predicate.startswith(_ENGINE_VOCABULARY):
-            return False  # in memory, Oxigraph would go through that property's statements in every graph
+        if _never_has(graph, predicate):
+            return False
         key = (graph, subject, predicate, value)
         if key not in self._held:
             self._held[key] = next(self._quads(*key), None) is not None
         return self._held[key]
+
+    def match(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term) -> Iterator[Triple]:
+        quads = () if _never_has(graph, predicate) else self._quads(graph, subject, predicate, value)
+        return ((str(quad.subject), str(quad.predicate), value) for quad in quads)
+
+    def in_beliefs(self, subject: Term | None, predicate: Term | None, value: Term) -> Iterator[tuple[Triple, Term]]:
+        """The matching statements of all beliefs, each with its belief."""
+        terms: list[Any] = [term and _node(term) for term in (subject, predicate, value)]
+        for quad in self._store.quads_for_pattern(*terms) if _is_pattern(subject, predicate) else ():
+            if quad.graph_name != _WORLD and (name := str(quad.graph_name)) not in GRAPHS:
+                yield (str(quad.subject), str(quad.predicate), value), name
 
     def properties_around(self, graph: GraphName, node: Term) -> set[Term] | None:
         """Those of the statements from and to a node, or None if there are many."""
@@ -73,7 +93,7 @@ class Census:
             yield str(quad.subject if step.backwards == far else quad.object)
 
     def _quads(self, graph: GraphName, *pattern: Term | None) -> Iterator[ox.Quad]:
-        if pattern[0] and is_literal(pattern[0]):
+        if not _is_pattern(pattern[0], pattern[1]) or (graph and is_literal(graph)):
             return iter(())
         terms: list[Any] = [term and _node(term) for term in (*pattern, graph)]
         return self._store.quads_for_pattern(terms[0], terms[1], terms[2], terms[3] or _WORLD)

@@ -11,18 +11,31 @@ import pyoxigraph as ox
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.results import Results
+from bdi_engine.rdf.results import Cells, Results
 from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
-from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large
+from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
 from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
 from bdi_engine.rdf.sparql.times import time_functions, with_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
-from bdi_engine.rdf.sparql.tree import Nested, Query, Select, in_scope, is_variable, mentioned, walk
+from bdi_engine.rdf.sparql.tree import (
+    Aggregate,
+    Call,
+    Nested,
+    Node,
+    Query,
+    Select,
+    in_scope,
+    is_variable,
+    mentioned,
+    walk,
+)
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
+from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.census import Census, GraphName, oxigraph_name
 from bdi_engine.record.planning import Planner
-from bdi_engine.record.routing import NeedsCopy, Router
+from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
+from bdi_engine.record.spelling import Forms, Speller
 from bdi_engine.record.views import shown, shown_about
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
@@ -44,14 +57,17 @@ def run_query(
     now: datetime,
     zone: tzinfo,
     bindings: Mapping[str, Term] | None = None,
+    forms: Forms | None = None,
 ) -> Results:
-    """Answer from what is committed. `bindings` fixes variables, named with or without their question mark."""
+    """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
+
+    Without `forms`, literals come in the store's form.
+    """
     if scope not in _SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(_SCOPES)}.")
     try:
         query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
-        refuse_if_too_large(query.select)
-        return _run(store, query, _SCOPES[scope], _checked(bindings or {}, query), now, zone)
+        return _run(store, query, _SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
     except SparqlError as error:
         raise InputError(f"The query cannot be run: {error}.") from None
     except RecursionError:
@@ -80,47 +96,68 @@ def _run(
     bindings: Mapping[str, Term],
     now: datetime,
     zone: tzinfo,
+    forms: Forms | None,
 ) -> Results:
-    select = query.select
+    select, nodes = query.select, list(walk(query.select))
+    refuse_if_too_large(nodes)
     if query.form == "DESCRIBE" and query.described:
         variables = tuple(slot for slot in dict.fromkeys(query.described) if is_variable(slot))
         select = replace(select, projection=variables or (HIDDEN,))
-    select = with_times(without_blanks(select), now, zone)
+    if select.projection is None or any(map(_has_unnamed_variables, nodes)):
+        select = without_blanks(select)
+    functions = None
+    if any(isinstance(node, Call | Aggregate) for node in nodes):
+        select, functions = with_times(select, now, zone), time_functions(zone)
+        refuse_if_too_slow_to_read(select)
     if bindings:
         select = with_bindings(select, bindings)
-    source, select, dataset = _planned(store, query, select, graphs)
+    census, columns = Census(store), in_scope(select)
+    speller = forms and Speller(census, forms, _chosen(query, named=False) if query.dataset else graphs)
+    if speller and query.form == "SELECT":
+        select = speller.widened(select)
+    source, select, dataset = _planned(store, census, query, nodes, select, graphs)
     form: Any = "SELECT" if query.form == "DESCRIBE" else query.form
     text = query_text(Query(form, select, query.template, base=query.base))
+    rows: list[Cells] = []
+    triples: Iterable[Triple] = ()
     try:
-        answer = source.query(text, custom_functions=time_functions(zone), **dataset)
+        answer = source.query(text, custom_functions=functions, **dataset)
         if isinstance(answer, ox.QueryBoolean):
             return Results("ASK", boolean=bool(answer))
         if isinstance(answer, ox.QueryTriples):
             triples = dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
-            return Results.of_triples("CONSTRUCT", list(triples), zone)
-        rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
+        else:
+            rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
     except (SyntaxError, RuntimeError) as error:
         raise SparqlError(reason_for_refusal(query.select, error)) from None
     if query.form == "DESCRIBE":
-        nodes = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
-        return Results.of_triples("DESCRIBE", _described(store, query, graphs, nodes), zone)
-    if select.projection == (HIDDEN,):
+        things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
+        triples = _described(store, query, graphs, things)
+    if query.form != "SELECT":
+        spelt = dict.fromkeys(map(speller.statement, triples)) if speller else triples
+        return Results.of_triples(query.form, list(spelt), zone)
+    if columns == [HIDDEN]:
         return Results("SELECT", (), [()] * len(rows), zone=zone)
-    return Results("SELECT", [variable[1:] for variable in in_scope(select)], rows, zone=zone)
+    return Results("SELECT", [variable[1:] for variable in columns], speller.rows(rows) if speller else rows, zone=zone)
+
+
+def _has_unnamed_variables(node: Node) -> bool:
+    return node[0] == "_" if isinstance(node, str) else isinstance(node, Select) and node.projection is None
 
 
 def _planned(
-    store: ox.Store, query: Query, select: Select, graphs: tuple[GraphName, ...]
+    store: ox.Store, census: Census, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
 ) -> tuple[ox.Store, Select, dict[str, Any]]:
-    """The store to ask, the rewritten query, and the graphs to ask it of."""
+    """The store to ask, the rewritten query, and the graphs to ask it of. `nodes` are those of the query as written."""
     if query.dataset:
         chosen = {"default_graph": _chosen(query, named=False), "named_graphs": _chosen(query, named=True)}
         return store, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
+    if only_the_world_can_match(census, graphs, nodes):
+        return store, select, {}
     graph_patterns = [node for node in walk(select) if isinstance(node, Nested) and node.graph]
     if any(isinstance(part, Select) for node in graph_patterns if not is_iri(node.graph or "") for part in walk(node)):
         # Oxigraph lets a subquery under `GRAPH ?g` see every graph, and no filter on ?g can stop it.
         return _copy(store, graphs, with_beliefs=True), select, {}
-    census = Census(store)
     merged: Sequence[GraphName] = [graph for graph in graphs if graph is None]
     try:
         router = Router(census, graphs, merged)
@@ -146,9 +183,8 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
     for name in graphs:
         lines = "".join(f"{s} {p} {o} .\n" for s, p, o in shown(Graph(store, name)))
         copy.extend(ox.parse(lines, ox.RdfFormat.N_QUADS, lenient=True))
-    for belief in store.named_graphs() if with_beliefs else ():
-        if str(belief) not in GRAPHS:
-            copy.extend(store.quads_for_pattern(None, None, None, belief))
+    if with_beliefs:
+        copy.extend(belief_quads(store))
     return copy
 
 

@@ -5,7 +5,7 @@ becomes a union of the routes that the store actually holds. Oxigraph gives each
 which is what keeps a statement that is shown in two ways from counting twice.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from bdi_engine.rdf.sparql.tree import (
     Group,
     Inline,
     Nested,
+    Node,
     Path,
     Select,
     Slot,
@@ -52,6 +53,20 @@ class _Branch(NamedTuple):
 
 def constant(slot: Slot) -> Term | None:
     return None if is_variable(slot) else slot
+
+
+def only_the_world_can_match(census: Census, graphs: Sequence[GraphName], nodes: Iterable[Node]) -> bool:
+    """Whether a query with these nodes needs no routing at all. False may only mean that it takes more to tell."""
+    for node in nodes:
+        if isinstance(node, Atom):
+            predicate, subject, value = node.predicate, constant(node.subject), constant(node.value)
+            if not isinstance(predicate, str) or is_variable(predicate) or predicate in VIEWS:
+                return False
+            if any(census.holds(graph, subject, predicate, value) for graph in graphs if graph):
+                return False
+        elif isinstance(node, Nested) and node.graph:
+            return False
+    return None in graphs
 
 
 class Router:

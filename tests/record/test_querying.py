@@ -179,7 +179,7 @@ class Spy:
         self.quads_for_pattern, self._query = store.quads_for_pattern, store.query
 
     def query(self, text, **options):
-        self.text, self.default_graph = text, options["default_graph"]
+        self.text, self.default_graph = text, options.get("default_graph", [ox.DefaultGraph()])
         return self._query(text, **options)
 
 
@@ -232,3 +232,33 @@ def test_a_bad_binding_is_refused(store, bindings, message):
     with pytest.raises(InputError) as raised:
         ask(store, "SELECT * { ?state a ?type }", bindings=bindings)
     assert message in str(raised.value)
+
+
+def nested(call, depth, inner="'a'"):
+    for _ in range(depth):
+        inner = call.replace("@", inner)
+    return f"SELECT ({inner} AS ?x) {{}}"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "REPLACE(@, 'a', 'b')",
+        "REGEX('a', @)",
+        "SUBSTR(STR(@), 1)",
+        "GROUP_CONCAT(@)",
+        "!(@)",
+        "(@) IN (1, 2, 3)",
+        "EXISTS { FILTER REGEX(@, 'a') }",
+    ],
+)
+def test_nesting_that_takes_exponential_time_is_refused(store, call):
+    with pytest.raises(InputError, match="Give the inner results names with BIND"):
+        ask(store, nested(call, 18))
+
+
+def test_the_limit_on_nesting_counts_what_is_repeated(store):
+    assert ask(store, nested("REPLACE(@, 'a', 'b')", 16))[0].x == "b"
+    assert ask(store, nested("UCASE(@)", 40))[0].x == "A"
+    with pytest.raises(InputError, match="beyond the limit"):
+        ask(store, nested("REPLACE(@, 'a', 'b')", 10, repr("a" * 100_000)))

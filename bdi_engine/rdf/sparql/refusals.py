@@ -1,6 +1,7 @@
 """Says why Oxigraph refuses a query that parses. Its own message points into rewritten text that the user never saw."""
 
 import re
+from collections.abc import Iterable
 
 import pyoxigraph as ox
 
@@ -14,21 +15,49 @@ from bdi_engine.rdf.sparql.tree import (
     Call,
     Filter,
     Group,
+    Inline,
     Nested,
     Node,
     Path,
     Select,
+    children,
     in_scope,
     walk,
 )
 
 MAX_PARTS = 2_000
+MAX_REREAD = 10_000_000  # characters, which Oxigraph gets through in under a second
+
+# Oxigraph's parser tries one form of these, and reads the arguments again for the other.
+_READ_TWICE = ("REPLACE", "REGEX", "SUBSTR", "GROUP_CONCAT", "!")
+_PART = 20  # characters that take as long as one part does
 
 
-def refuse_if_too_large(select: Select) -> None:
+def refuse_if_too_large(nodes: Iterable[Node]) -> None:
     """Oxigraph nests a long query's parts in one another, and overflowing its stack ends the process."""
-    if sum(map(_parts, walk(select))) > MAX_PARTS:
+    if sum(_parts(node) for node in nodes if not isinstance(node, str)) > MAX_PARTS:
         raise SparqlError(f"it has more than the limit of {MAX_PARTS:,} patterns and operators. List values in VALUES")
+
+
+def refuse_if_too_slow_to_read(select: Select) -> None:
+    """Nesting some calls takes Oxigraph exponential time, and it cannot be interrupted."""
+    if _reread(select, 1) > MAX_REREAD:
+        raise SparqlError(
+            "it nests REPLACE, REGEX, SUBSTR, GROUP_CONCAT, ! or IN beyond the limit, which is about 16 deep for "
+            "short arguments. Give the inner results names with BIND"
+        )
+
+
+def _reread(node: Node, times: int) -> int:
+    """The characters that are read again, in a node that is read so many times."""
+    if isinstance(node, str | Atom | Inline):
+        return (times - 1) * (_PART + len(sparql(node))) if times > 1 else 0
+    parts = children(node)
+    name = node.name if isinstance(node, Call | Aggregate) else None
+    repeats = [2 if name in _READ_TWICE else 1] * len(parts)
+    if name in ("IN", "NOT IN"):
+        repeats[0] = max(1, len(parts) - 1)  # it is copied for each member
+    return (times - 1) * _PART + sum(_reread(part, times * n) for part, n in zip(parts, repeats, strict=True))
 
 
 def _parts(node: Node | Path) -> int:

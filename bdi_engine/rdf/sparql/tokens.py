@@ -59,28 +59,36 @@ def _resolved(relative: str, base: str) -> str:
 
 
 class Tokens:
+    next: Token
+
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None) -> None:
         self.text = text
         self.prefixes = dict(prefixes)
         self.base = base
-        found = (Token(str(match.lastgroup), match[0], match.start()) for match in _TOKEN.finditer(text))
-        self._tokens = [*(token for token in found if token.kind != "space"), Token("end", "", len(text))]
-        self._position = 0
+        found = [Token(kind, m[0], m.start()) for m in _TOKEN.finditer(text) if (kind := m.lastgroup or "") != "space"]
+        self._tokens = [*found, Token("end", "", len(text))]
+        self._position = -1
+        self._advance()
 
-    @property
-    def next(self) -> Token:
-        return self._tokens[self._position]
+    def _advance(self) -> None:
+        self._position += 1
+        token = self.next = self._tokens[self._position]
+        self._word = token.text.upper() if token.kind in ("word", "symbol") else None
 
     def take(self) -> Token:
         token = self.next
-        self._position += token.kind != "end"
+        if token.kind != "end":
+            self._advance()
         return token
 
     def at(self, *words: str) -> bool:
-        return self.next.kind in ("word", "symbol") and self.next.text.upper() in words
+        return self._word in words
 
     def accept(self, *words: str) -> str | None:
-        return self.take().text.upper() if self.at(*words) else None
+        if (word := self._word) not in words:
+            return None
+        self._advance()
+        return word
 
     def expect(self, *words: str) -> str:
         return self.accept(*words) or self.expected(" or ".join(f"'{word}'" for word in words))

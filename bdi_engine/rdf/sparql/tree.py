@@ -151,9 +151,11 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    yield node
-    for child in children(node):
-        yield from walk(child)
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, str):
+            waiting += children(node)[::-1]
 
 
 def mentioned(node: Node) -> set[Slot]:

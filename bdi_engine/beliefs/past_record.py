@@ -1,0 +1,100 @@
+"""The record as it stood at an earlier time."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.beliefs.ledger import Ledger, is_part, whole_of
+from bdi_engine.definition.versions import Versions
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, time_of
+from bdi_engine.rdf.writing import Quad
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, ONTOLOGY, RECORD
+
+_SHARED = (BDI.TimeInstant, BDI.TimeInterval, BDI.Justification)  # they have no time, and are there for other nodes
+_SET_AT_THE_END = (ENG.outcome, ENG.reason, ENG.results)
+
+
+class PastRecord:
+    def __init__(self, record: Record, ledger: Ledger, time: datetime) -> None:
+        self._record, self._ledger, self._time = record, ledger, time
+        self._kinds = {node: kind for node, _, kind in record.graph.match(None, RDF.type, None)}
+        self._known: dict[Term, bool] = {}
+        # Intervals that were open then may be gone from the record, and must not be written to it.
+        self._reopened = Record(Store(), time)
+        self._reopened.namespace = record.namespace
+
+    def belief_quads(self) -> Iterator[Quad]:
+        for belief in self._nodes(BDI.Belief):
+            yield from ((*statement, belief) for statement in self._record.store.read(belief))
+
+    def record_quads(self) -> Iterator[Quad]:
+        record = self._record
+        waiting = [node for node, kind in self._kinds.items() if kind not in _SHARED and self._is_known(node)]
+        shared: set[Term] = set()
+        for node in waiting:
+            for predicate, values in self._described(node).items():
+                for value in filter(self._is_known, values):
+                    yield node, predicate, value, RECORD
+                    if self._kinds.get(value) in _SHARED and value not in shared:
+                        shared.add(value)
+                        waiting.append(value)
+        yield from ((*triple, RECORD) for triple in self._reopened.graph.match(None, None, None))
+        yield from ((*triple, DEFINITION) for triple in self._definition())
+        yield from ((*triple, ONTOLOGY) for triple in record.store.graph(ONTOLOGY).match(None, None, None))
+
+    def _nodes(self, wanted: Term) -> list[Term]:
+        return [node for node, kind in self._kinds.items() if kind == wanted and self._is_known(node)]
+
+    def _is_known(self, term: Term) -> bool:
+        """False for a node that was recorded later."""
+        kind, graph = self._kinds.get(term), self._record.graph
+        if kind is None or kind in _SHARED:
+            return True
+        if term not in self._known:
+            maker = BDI.isModifiedBy if kind == BDI.Belief and is_part(term) else BDI.isGeneratedBy
+            makers = graph.objects(term, maker) or graph.objects(term, BDI.isGeneratedBy)
+            self._known[term] = any(map(self._is_known, makers)) if makers else self._record.time(term) <= self._time
+        return self._known[term]
+
+    def _described(self, node: Term) -> Description:
+        record, kind = self._record, self._kinds[node]
+        said = dict(record.graph.describe(node))
+        if kind == BDI.Belief:
+            return said | self._validity(node)
+        for predicate in said.keys() & (BDI.hasValidity, BDI.atTime):
+            start, end = record.span(node, predicate)
+            if end and end > self._time:
+                said = {name: values for name, values in said.items() if name not in _SET_AT_THE_END}
+                said[predicate] = (self._reopened.interval(start),)
+        if kind == BDI.Desire and time_of(record.get(node, ENG.since)) > self._time:
+            del said[ENG.status], said[ENG.since]
+        if self._time < (record.clock or self._time):
+            said.pop(ENG.state, None)  # only the latest is kept, and not its time
+        return said
+
+    def _validity(self, node: Term) -> Description:
+        """A belief ends in valid time, so what counts is when its end was learnt."""
+        graph, whole = self._record.graph, whole_of(node)
+        endings = (*graph.objects(whole, BDI.isSuppressedBy), *graph.objects(whole, BDI.isModifiedBy))
+        if all(map(self._is_known, endings)):
+            return {}
+        belief = self._ledger.read(whole, self._time)
+        end = max(map(belief.end, self._record.store.read(node)))
+        interval = self._reopened.interval(belief.start, None if end == NEVER else max(end, belief.start))
+        return {BDI.hasValidity: (interval,)}
+
+    def _definition(self) -> Iterator[Triple]:
+        """Each version describes its own nodes anew, and leaves those that it drops."""
+        record, known = self._record, self._nodes(ENG.Definition)
+        if len(known) == list(self._kinds.values()).count(ENG.Definition):
+            yield from record.definition.match(None, None, None)
+            return
+        yield record.agent, RDF.type, BDI.Agent
+        described: set[Term] = set()
+        for version in sorted(known, key=record.time, reverse=True):
+            triples = Versions(record)[version].triples
+            yield from ((s, p, canonical(o)) for s, p, o in triples if s not in described or p == RDF.type)
+            described.update(subject for subject, _, _ in triples)
