@@ -23,7 +23,7 @@ _RECORD_NODE = re.compile(r"<urn:bdi:[0-9a-f]+:([\w-]+)>")
 
 
 def status(
-    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many of each kind to list.")] = 20,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="How many of each kind to list.")] = 20,
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,

@@ -18,6 +18,7 @@ from bdi_engine.cli.options import (
     flag,
     option,
 )
+from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import announcing, find_store, open_existing
 from bdi_engine.cli.streams import data_output, say
 from bdi_engine.cli.tables import show_table
@@ -68,7 +69,7 @@ def forget(
     timezone: Timezone = "UTC",
 ) -> None:
     """Stop believing what a source says."""
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone) as agent, Progress("Forgetting"):
         forgotten = agent.forget(source, erase=erase)
     say(forgotten)
 
@@ -80,7 +81,7 @@ def prune(
     timezone: Timezone = "UTC",
 ) -> None:
     """Remove old, ended beliefs that no decision rests on."""
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone) as agent, Progress("Pruning"):
         pruned = agent.prune(before)
     say(pruned)
 
@@ -93,7 +94,7 @@ def restore(
 ) -> None:
     """Rebuild an empty store from a backup."""
     folder, exists = find_store(store)
-    with announcing(folder, exists), Agent(store=folder, now=now, timezone=timezone) as agent:
+    with announcing(folder, exists), Agent(store=folder, now=now, timezone=timezone) as agent, Progress("Restoring"):
         restored = agent.restore(file)
     say(restored)
 

@@ -15,8 +15,8 @@ _SECONDS_PER_LINE = 3.0
 class Progress:
     """Reporting only stores the latest state. A thread shows it, so that a long step is shown while it lasts."""
 
-    def __init__(self) -> None:
-        self._state = ("Starting", 0, 0)
+    def __init__(self, doing: str) -> None:
+        self._state = (doing, 0, 0)
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._log, daemon=True)
 
@@ -36,7 +36,7 @@ class Progress:
         return printable(doing) + (f": {done:,} of {total:,}" if total > 1 else "")
 
     def _log(self) -> None:
-        shown, seconds = "Starting", QUIET_SECONDS
+        shown, seconds = "", QUIET_SECONDS
         while not self._over.wait(seconds):
             if (text := self._text()) != shown:
                 note(f"{text} ...")

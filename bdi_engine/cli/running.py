@@ -1,5 +1,6 @@
 """`run` and `load`."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -48,7 +49,7 @@ def run(
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
     folder, exists = find_store(store, agent_file)
-    with announcing(folder, exists), prints_as_messages(), Progress() as progress, ExitStack() as stack:
+    with announcing(folder, exists), prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
         place = None if dry_run and not exists else folder
         agent = Agent(agent_file, store=place, now=now, timezone=timezone, model=model, progress=progress)
         stack.enter_context(agent)
@@ -88,7 +89,7 @@ def load(
     folder, exists = find_store(store)
     with (
         announcing(folder, exists),
-        Progress() as progress,
+        Progress("Reading") as progress,
         Agent(store=folder, now=now, timezone=timezone, progress=progress) as agent,
     ):
         loaded = agent.load(*inputs, **how)
@@ -129,8 +130,8 @@ def _stopping_on_interrupt(agent: Agent) -> Iterator[None]:
     def stop(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         agent.stop()
-        with suppress(RuntimeError):  # the signal came in the middle of another message
-            note("Stopping after the current intention. Press Ctrl-C again to stop at once.")
+        with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
+            os.write(2, b"Stopping after the current intention. Press Ctrl-C again to stop at once.\n")
 
     before = signal.getsignal(signal.SIGINT)
     if before is signal.SIG_IGN:  # a background job is not meant to hear it

@@ -42,7 +42,8 @@ def say(result: object) -> None:
 
 def note(message: object) -> None:
     try:
-        print(_harmless(str(message)), file=sys.stderr, flush=True)
+        sys.stderr.write(_harmless(f"{message}\n"))  # in one piece, since progress comes from another thread
+        sys.stderr.flush()
     except OSError:  # a message that nobody reads must not stop a run
         _discard(sys.stderr)
 

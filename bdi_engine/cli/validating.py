@@ -9,6 +9,7 @@ import typer
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.cli.options import Contexts, InputFormat, Now, OwlRl, Store, Timezone, context_copies
+from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.running import inputs_of
 from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import Exit, say
@@ -35,7 +36,7 @@ def validate(
     if not files:
         if input_format or contexts:
             raise InputError("--input-format and --context say how to read files, and no file is given.")
-        with open_existing(store, now, timezone) as agent:
+        with open_existing(store, now, timezone) as agent, Progress("Checking"):
             validation = agent.validate(owl_rl=owl_rl)
         return _verdict(validation)
 
@@ -46,7 +47,7 @@ def validate(
     if _defines_an_agent(triples):
         return _check_agent_file(inputs)
     # Contradictions show once the files are the world of an agent, which draws their consequences.
-    with Agent(now=now, timezone=timezone) as agent:
+    with Agent(now=now, timezone=timezone) as agent, Progress("Checking"):
         agent.load(*inputs, source=source, input_format=input_format, contexts=copies)
         document, world = validate_triples(triples, agent.now, zone_named(timezone)), agent.validate(owl_rl=owl_rl)
     findings = [*document.findings, *world.findings]

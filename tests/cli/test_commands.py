@@ -91,12 +91,12 @@ def test_overrule_lets_the_file_win(paid):
 
 
 def test_a_query_comes_as_an_argument_a_file_or_standard_input(paid):
-    sparql = "SELECT ?invoice ?amount { ?invoice ex:status ex:Paid ; ex:amount ?amount }"
+    sparql = "SELECT ?invoice ?from { ?invoice ex:status ex:Paid ; ex:supplier ?from }"
     Path("q.rq").write_text(sparql, encoding="utf-8-sig")
-    table = "invoice    amount\nex:INV-42  250\n"
+    table = "invoice    from\nex:INV-42  ex:Acme\n"
     assert bdi("query", sparql).out == bdi("query", "-f", "q.rq").out == table
     assert bdi("query", "-f", "-", stdin=sparql.encode()).out == table
-    assert bdi("query", sparql, "--format", "TSV").out.startswith("?invoice\t?amount\n<https:")
+    assert bdi("query", sparql, "--format", "TSV").out.startswith("?invoice\t?from\n<https:")
     assert bdi("query", "ASK { [] a bdi:Desire }", "--scope", "world").out == "false\n"
     assert "ex:Crooked ex:blocked true" in bdi("query", "CONSTRUCT WHERE { ?s ex:blocked ?o }").out
 
@@ -171,7 +171,7 @@ def test_a_slow_step_is_shown_while_it_lasts(terminal, monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
     shown = ""
-    with progress.Progress() as report:
+    with progress.Progress("Starting") as report:
         report("Reading [/x].ttl", 1000, 2000)
         for _ in range(3000):
             if "Reading [/x].ttl: 1,000 of 2,000" in (shown := shown + capsys.readouterr().err):

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,12 +25,14 @@ def work():
     print("noise past the redirection", file=sys.__stdout__)
     subprocess.run([sys.executable, "-c", "print('noise from a child')"])
 """
-WAITS_FOR_A_LINE = """
-import sys
+WAITS_FOR_A_FILE = """
+import os, time
 @action
 def work():
     print("working", flush=True)
-    sys.stdin.readline()
+    for _ in range(6000):
+        if not os.path.exists("go"):
+            time.sleep(0.01)
 """
 
 
@@ -75,17 +76,16 @@ def test_a_result_that_cannot_be_written_is_an_error():
 @posix
 @pytest.mark.parametrize(("presses", "first_job"), [(1, "achieved"), (2, "in-doubt")])
 def test_the_first_ctrl_c_lets_the_call_finish_and_the_second_does_not(presses, first_job):
-    agent = write_agent(Path(), JOBS, WAITS_FOR_A_LINE)
+    agent = write_agent(Path(), JOBS, WAITS_FOR_A_FILE)
     # Tests that run as a background job would hand down an ignored SIGINT.
-    process = start(
-        "run", agent, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = start("run", agent, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for(process, "working")
     process.send_signal(signal.SIGINT)
     wait_for(process, "Ctrl-C again")
     if presses == 2:
         process.send_signal(signal.SIGINT)
         wait_for(process, "Interrupted")
+    Path("go").touch()
     assert finish(process).code == 130
     assert desires() == {"a": first_job, "b": "pending"}
 
