@@ -27,10 +27,10 @@ def blocks(page):
 
 
 def run_shell(script, state):
-    """As if in one terminal: the folder and the exported variables carry over to the next block."""
+    """As if in one terminal: the folder, variables and functions carry over to the next block."""
     bash = shutil.which("bash") or missing("needs bash")
     saved = shlex.quote(state.as_posix())
-    whole = f"set -eu\n. {saved}\n{UV_RUN}\n{script}\nexport -p > {saved}"
+    whole = f"set -aeu\n. {saved}\n{UV_RUN}\n{script}\n(export -p; declare -f) > {saved}"
     done = subprocess.run([bash, "-c", f"{whole}\npwd > {saved}.pwd"], capture_output=True, encoding="utf-8", input="")
     assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
     assert "Traceback" not in done.stderr

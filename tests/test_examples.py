@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bdi_engine import Agent
+from benchmarks.invoices import Job
 from tests.cli.calling import AT_NOW, CLERK, WORLD, balance, bdi, desires, payments, rows
 from tests.deliberation.service import Service, chooses
 from tests.needs import shared
@@ -89,6 +90,14 @@ def test_payables_as_people_save_it(folder, save):
     bdi("run", Path(folder, names["agent.ttl"]), Path(folder, names["world.ttl"]), *AT_NOW)
     assert (desires(), payments(), balance()) == (FIRST_RUN, ["INV-42"], 750)
     assert names["world.ttl"] in bdi("explain", "INV-42").out
+
+
+def test_many_invoices_that_compete_for_one_balance():
+    job = Job(2_000)
+    job.write(Path())
+    bdi("run", "agent.ttl", "world.ttl", *AT_NOW)
+    assert [name for (name,) in rows("SELECT ?invoice { ?invoice ex:status ex:Paid }")] == job.paid
+    assert balance() == job.closing
 
 
 def test_the_samples_beside_the_agents():
