@@ -92,6 +92,8 @@ class Reader:
         path = Path(target) if isinstance(target, str | os.PathLike) else None
         if path:
             _refuse_if_in_a_store(path)
+            if not format and path.suffix.lower() in (".csv", ".tsv"):
+                raise InputError("An export is RDF. For a table, use bdi query with --format csv or tsv.")
         name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
         with self._mind.reading():
             quads, prefixes = self._exported(what, name, inferred or owl_rl, at, known_at), self._mind.record.prefixes()

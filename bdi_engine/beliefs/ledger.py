@@ -39,6 +39,8 @@ class Ledger:
         self._states: dict[Term, State] = {}
         self._supports: dict[Term, Supports] = {}
         self._processes: dict[tuple[Term, datetime, bool], Term] = {}
+        # By source. To scan the index at every load would wade through all that the store has deleted lately.
+        self._live: dict[Term, dict[Term, None]] = {}
         self._notes: dict[Term, str] = {}
         record.before_commit.append(self._trim)
 
@@ -82,6 +84,8 @@ class Ledger:
         iri = record.create("belief", BDI.Belief, description)
         record.store.write_once(iri, statements)
         self._namespaces.note(about)
+        if state.source_key in self._live:
+            self._live[state.source_key][iri] = None
         belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
         for subject in {statement[0] for statement in statements}:
             known = record.index.says_anything_of(subject)
@@ -123,6 +127,7 @@ class Ledger:
         """Take out of the index the statements that are no longer reported, and with the last of them the belief."""
         over = [statement for statement in belief.until if self._is_over(belief, statement)]
         if len(over) == len(belief.statements):
+            self._live.get(belief.state.source_key, {}).pop(belief.iri, None)
             for subject in {statement[0] for statement in over}:
                 self._record.index.remove((subject, belief.state.source_key, belief.iri))
         for subject, predicate, value in over:
@@ -162,8 +167,10 @@ class Ledger:
         return sorted(iris, key=number_of) if len(iris) > 1 else iris
 
     def live_from(self, key: Term) -> list[Belief]:
-        iris = {iri for _, _, iri in self._record.index.match(None, key, None)}
-        return [self.belief(iri) for iri in sorted(iris, key=number_of)]
+        if key not in self._live:
+            iris = {iri for _, _, iri in self._record.index.match(None, key, None)}
+            self._live[key] = dict.fromkeys(sorted(iris, key=number_of))
+        return [self.belief(iri) for iri in self._live[key]]
 
     def generated_for(self, state: Term) -> Iterator[Term]:
         """Every belief that refers to a world state, parts left out."""

@@ -1,6 +1,7 @@
 """The commands that ask about a store, and never change it."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,9 +13,10 @@ from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import data_output, note, say, standard_input
 from bdi_engine.cli.tables import show_table
 from bdi_engine.errors import InputError
+from bdi_engine.explain.trace import Trace
 from bdi_engine.rdf.files import read_stream
 from bdi_engine.rdf.formats import FORMATS, format_named
-from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.results import RESULT_FORMATS, Results
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record import questions as competency
@@ -32,7 +34,7 @@ def status(
     """What is open, what it waits for, and the command that moves it."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.status(limit=limit)
-    _show(answer.render(format), format)
+    _show(answer, format, store, now, timezone)
 
 
 def explain(
@@ -48,7 +50,7 @@ def explain(
     """Why: from what was done, back through the choice to the source."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.explain(thing)
-    _show(answer.render(format), format)
+    _show(answer, format, store, now, timezone)
 
 
 def why_not(
@@ -62,7 +64,7 @@ def why_not(
     """Why no goal or plan was taken up for a thing."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.why_not(thing, at=at)
-    _show(answer.render(format), format)
+    _show(answer, format, store, now, timezone)
 
 
 def history(
@@ -76,7 +78,7 @@ def history(
     """How the beliefs about a thing changed over time."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.history(thing, limit=limit)
-    _show(answer.render(format), format)
+    _show(answer, format, store, now, timezone)
 
 
 def query(
@@ -129,7 +131,13 @@ def questions() -> None:
     show_table(("#", "name", "question", "--set"), rows)
 
 
-def _show(text: str, format: str) -> None:
+def _show(answer: Trace, format: str, store: Path | None, now: str | None, timezone: str) -> None:
+    """A command that the answer suggests gets this one's options, so that it can be pasted as it is."""
+    given = {"--store": store, "--now": now, "--timezone": None if timezone == "UTC" else timezone}
+    options = "".join(f" {name} {shlex.quote(printable(str(value)))}" for name, value in given.items() if value)
+    for step in answer.walk():
+        step.text += options if step.kind == "command" else ""
+    text = answer.render(format)
     if format == "text":
         say(text)
     else:

@@ -56,7 +56,14 @@ def sources(store: Store = None, now: Now = None, timezone: Timezone = "UTC") ->
     with open_existing(store, now, timezone) as agent:
         found = agent.sources()
     rows = [
-        (s.name, str(s.loads), _brief(s.last_loaded), _brief(s.valid_from), "forgotten" * s.forgotten) for s in found
+        (
+            s.name,
+            str(s.loads),
+            _brief(s.last_loaded),
+            _brief(s.valid_from),
+            "erased" if s.erased else "forgotten" * s.forgotten,
+        )
+        for s in found
     ]
     show_table(("source", "loads", "last loaded", "valid from", ""), rows)
 

@@ -65,10 +65,6 @@ class Guardrails:
         found = self._run(view, self._all_checks(view))
         return self._report((min(roots), result) for result, roots in found.items())
 
-    def focus_nodes(self, world: Statements, as_given: Callable[[Triple], Triple]) -> set[Term]:
-        """The nodes that `violations` checks."""
-        return {check.focus for check in self._all_checks(View(world, as_given))}
-
     def _all_checks(self, view: View) -> list[Check]:
         return [Check(root, root, node) for root in self._reach.roots for node in view.targets(self._shapes, root)]
 

@@ -27,6 +27,8 @@ class Store:
             if "lock" in str(error).rpartition(str(folder))[2].lower():
                 raise StoreError("is in use by another program. Wait for that to end, then try again.") from None
             raise StoreError(f"cannot be opened: {error}") from None
+        for log in folder.glob("LOG.old.*") if folder else ():
+            log.unlink(missing_ok=True)  # each opening leaves one, and Oxigraph would keep a thousand
         self._graphs: dict[Term | None, Graph] = {}
         self._written_once: dict[Term, Sequence[Triple]] = {}
         self.was_written = False

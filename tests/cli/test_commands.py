@@ -276,3 +276,16 @@ def test_owl_rl_draws_what_is_not_kept_up():
     assert len(exported("--owl-rl")) > len(exported("--inferred"))
     assert "owl:sameAs" in bdi("validate").out
     assert "disjoint" in bdi("validate", "--owl-rl", expect=1).out
+
+
+def test_a_suggested_command_can_be_pasted_with_the_store_and_clock_that_status_was_given():
+    options = ["--store", "my store", *AT_NOW]
+    bdi("run", CLERK, WORLD, *options)
+    [line] = [line for line in bdi("status", *options).out.splitlines() if "AcceptCharge" in line]
+    assert bdi(*shlex.split(line)[2:]).code == 0
+    assert "INV-46: achieved" in bdi("run", CLERK, *options).out
+
+
+def test_an_export_is_never_passed_off_as_a_table():
+    bdi("load", WORLD)
+    assert (bdi("export", "-o", "world.csv").code, Path("world.csv").exists()) == (2, False)

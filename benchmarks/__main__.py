@@ -1,0 +1,131 @@
+"""Measure the engine beside its peers, check every answer, and print the figures as a Markdown table."""
+
+import argparse
+import multiprocessing
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks import measures, peer
+
+Row = tuple[str, str, str, str]
+
+
+def alone(measure: Callable[..., Any], *arguments: object) -> Any:
+    """In a new process, so that no measurement inherits another's caches or memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measure, *arguments).result()
+
+
+def span(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
+
+
+def beside(name: str, ours: float, other: str, theirs: float) -> Row:
+    return name, span(ours), f"{other}: {span(theirs)}", f"{ours / theirs:.2f}"
+
+
+def memory(name: str, megabytes: float | None) -> Iterator[Row]:
+    if megabytes:
+        yield f"{name}, peak memory", f"{megabytes:,.0f} MB", "", ""
+
+
+class Benchmarks:
+    def __init__(self, scratch: Path, data: Path | None) -> None:
+        self.scratch, self.data = scratch, data
+        self.curves: dict[str, dict[int, float]] = {}
+        self.hours: list[float] = []
+
+    def folder(self, name: object = "job") -> Path:
+        shutil.rmtree(self.scratch / str(name), ignore_errors=True)
+        return self.scratch / str(name)
+
+    def invoices(self) -> Iterator[Row]:
+        forms = {
+            "bdi run, on disk": lambda size: alone(measures.whole_run, self.folder(), size)[0],
+            "API, in memory": lambda size: alone(measures.run_in_memory, self.folder(), size),
+            "tuned peer": lambda size: alone(peer.seconds_for, size, "tuned"),
+        }
+        for size in (2_000, 10_000):
+            rounds = [{name: form(size) for name, form in forms.items()} for _ in range(5)]
+            for name in forms:
+                self.curves.setdefault(name, {})[size] = median(times[name] for times in rounds)
+        self.curves["natural peer"] = {size: alone(peer.seconds_for, size, "natural") for size in (1_000, 2_000)}
+        disk, in_memory, tuned, natural = self.curves.values()
+        yield beside("10,000 invoices, `bdi run` on disk", disk[10_000], "tuned peer", tuned[10_000])
+        yield beside("10,000 invoices, API in memory", in_memory[10_000], "tuned peer", tuned[10_000])
+        yield beside("2,000 invoices, `bdi run` on disk", disk[2_000], "natural peer", natural[2_000])
+
+    def large(self) -> Iterator[Row]:
+        small, _ = alone(measures.whole_run, self.folder(), 10_000)
+        seconds, megabytes = alone(measures.whole_run, folder := self.folder("large"), 100_000)
+        self.curves.setdefault("bdi run, on disk", {10_000: small})[100_000] = seconds
+        yield beside("100,000 invoices, `bdi run` on disk", seconds, "10,000", self.curves["bdi run, on disk"][10_000])
+        yield from memory("the same", megabytes)
+        for name, time in alone(measures.commands_at_rest, folder, 100_000).items():
+            yield f"`bdi {name}` on that store{', with nothing new' if name == 'run' else ''}", span(time), "", ""
+        for name, (ours, theirs) in alone(measures.queries, folder).items():
+            yield beside(f"query on that store: {name}", ours, "plain Oxigraph", theirs)
+
+    def change(self) -> Iterator[Row]:
+        for place, on_disk in (("in memory", False), ("on disk", True)):
+            small, large = (alone(measures.one_more_invoice, self.folder(), n, on_disk) for n in (1_000, 100_000))
+            yield beside(f"one new invoice among 100,000, {place}", large, "among 1,000", small)
+
+    def loading(self) -> Iterator[Row]:
+        times = alone(measures.loading, self.folder(), 1_000_000)
+        yield beside("`bdi load` of a million triples", times["first"], "`bulk_load`", times["oxigraph"])
+        yield beside("the same file again", times["again"], "first load", times["first"])
+
+    def building(self) -> Iterator[Row]:
+        self.hours = alone(measures.building_day, self.folder(), 200, 24)
+        yield beside("a minute's readings of 200 zones, hour 24", self.hours[-1], "hour 1", self.hours[0])
+
+    def real(self) -> Iterator[Row]:
+        if self.data is None:
+            return
+        seconds, megabytes = alone(measures.humidity, self.folder(), self.data / "Toilet_Humidity.ttl")
+        yield "humidity agent on 87,020 triples, `bdi run`", span(seconds), "", ""
+        yield from memory("the same", megabytes)
+        files = self.data / "Brick.ttl", self.data / "soda_brick.ttl"
+        whole, one_more = alone(measures.inference, self.folder(), *files)
+        yield beside("Brick with Soda Hall, loaded and inferred", whole, "owlrl", alone(measures.owlrl_closure, *files))
+        yield "one more sensor there", span(one_more), "", ""
+
+    def plot(self, path: Path) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(9, 3.4), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        for name, points in self.curves.items():
+            left.loglog(list(points), list(points.values()), marker="o", label=name)
+        left.set(title="The invoice job", xlabel="invoices", ylabel="seconds")
+        left.legend()
+        right.plot(range(1, len(self.hours) + 1), [1000 * seconds for seconds in self.hours], marker="o")
+        right.set(title="A minute's readings of 200 zones", xlabel="hour of the day", ylabel="ms", ylim=(0, None))
+        figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parts = ["invoices", "large", "change", "loading", "building", "real"]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--data", type=Path, help="a folder with Brick.ttl, soda_brick.ttl and Toilet_Humidity.ttl")
+    parser.add_argument("--plot", type=Path, help="where to save the plot")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmarks = Benchmarks(Path(scratch), options.data and options.data.resolve())
+        print("| Measure | bdi-engine | Beside | Ratio |\n|---|---|---|---|")
+        for part in options.only:
+            for row in getattr(benchmarks, part)():
+                print(f"| {' | '.join(row)} |", flush=True)
+        if options.plot:
+            benchmarks.plot(options.plot)
+
+
+if __name__ == "__main__":
+    main()
