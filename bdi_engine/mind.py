@@ -23,7 +23,7 @@ _YOUNG_OBJECTS = 1_000_000
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def collecting_seldom() -> Iterator[None]:
     """The engine makes many small objects and few cycles. By default, collecting would take a quarter of a run."""
     thresholds = gc.get_threshold()
     if not 0 < thresholds[0] < _YOUNG_OBJECTS:
@@ -152,7 +152,7 @@ class Mind:
                 )
             self._busy = True
             try:
-                with _collecting_seldom():
+                with collecting_seldom():
                     yield
             except BaseException:
                 self._forget_the_uncommitted()

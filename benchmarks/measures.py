@@ -181,7 +181,7 @@ def inference(folder: Path, ontology: Path, building: Path) -> tuple[float, floa
         seconds = timed(lambda: agent.load(ontology, building))
         expect(len(agent.query(sensors)) == 240, "Soda Hall has 240 temperature sensors")
         head = "".join(f"@prefix {name}: <{agent.prefixes[name]}> ." for name in ("brick", "soda_hall"))
-        more = "soda_hall:new{0} a brick:Zone_Air_Temperature_Sensor . soda_hall:vav_C180 brick:hasPoint soda_hall:new{0} ."
+        more = "soda_hall:new{0} a brick:Zone_Air_Temperature_Sensor ; brick:isPointOf soda_hall:vav_C180 ."
         times = [
             timed(lambda n=n: agent.load(text=head + more.format(n), source="new", append=True)) for n in range(21)
         ]

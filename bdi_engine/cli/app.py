@@ -10,6 +10,7 @@ import typer
 from bdi_engine.cli import asking, keeping, running, starting, validating, words
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
+from bdi_engine.mind import collecting_seldom
 
 _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(starting.demo, starting.new, running.run, running.load),
@@ -19,6 +20,7 @@ _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
 )
 
 
+@collecting_seldom()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of `sys.argv`, and return its exit code."""
     use_utf8()

@@ -288,4 +288,5 @@ def test_a_suggested_command_can_be_pasted_with_the_store_and_clock_that_status_
 
 def test_an_export_is_never_passed_off_as_a_table():
     bdi("load", WORLD)
-    assert (bdi("export", "-o", "world.csv").code, Path("world.csv").exists()) == (2, False)
+    assert "bdi query" in bdi("export", "-o", "world.csv", expect=2).err
+    assert not Path("world.csv").exists()
