@@ -14,7 +14,7 @@ _SINGLE_LOOKUPS = 200
 class GivenForms:
     """Few beliefs have forms, but nothing says which properties do.
 
-    So the first statements are looked up one by one, which spares a short-lived process from reading the whole store. After
+    So the first statements are looked up one by one, so that one command need not read the whole store. After
     that all forms are read once, and from then on only those of new beliefs.
     """
 
