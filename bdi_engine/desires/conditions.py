@@ -95,7 +95,7 @@ class Conditions:
         if desire:
             self._note_lapse(desire, wanted, met)
         if wanted and met == [] and self._desires.goals.get(goal.iri) is goal:
-            if desire is None or (desire.lapsed and may_recur(desire)):
+            if desire is None or (desire.lapsed and may_recur(desire) and not desire.retry):
                 self._form(goal, key, wanted)
             elif not may_recur(desire):
                 self._desires.log.held_back[goal, key] = desire

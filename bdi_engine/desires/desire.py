@@ -37,6 +37,8 @@ class Completed:
     standing: bool  # it made a call, or its subgoal did, that is neither undone nor harmless
     undo_tried: bool = False
     subgoal: Term | None = None  # the desire that achieved its subgoal
+    has_let_go: bool = False  # of that
+    undoes_subgoal: bool = False  # its undo is under way, and takes that back
 
 
 @dataclass
@@ -74,6 +76,7 @@ class Progress:
     has_waited: bool = False
     subgoal: Term | None = None
     has_called_on: bool = False
+    reuses: bool = False  # its subgoal had been achieved before it asked
     call: OpenCall | None = None
     evidence: list[Json] = field(default_factory=list)
 
@@ -95,7 +98,7 @@ class Progress:
 
     def leave_task(self) -> None:
         self.waiting_since = self.subgoal = self.call = None
-        self.has_waited = self.has_called_on = False
+        self.has_waited = self.has_called_on = self.reuses = False
         self.evidence = []
 
     @property
@@ -129,7 +132,8 @@ class Desire:
     progress: Progress | None = None
     parents: list[Term] = field(default_factory=list)  # desires whose task waits for it
     only_for_parents: bool = False
-    users: int = 0  # completed tasks that rely on it as their subgoal
+    users: int = 0  # tasks that have called on it as their subgoal, and have not let go
+    being_undone: bool = False
     undone: bool = False  # the last of them undid it, so it is to be done anew
     left_undone: bool = False  # it was no longer wanted, and an undo failed
     tried: dict[str, str] = field(default_factory=dict)  # why each option failed

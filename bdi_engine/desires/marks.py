@@ -13,6 +13,7 @@ TURN = ENG["mark/turn"]  # to be served
 JUDGEMENT = ENG["mark/judgement"]  # for a model to be asked
 CHANGE = ENG["mark/change"]  # for the question to change, after a model chose to wait
 LAPSE = ENG["mark/lapse"]  # having ended, for a `when` that looks at the clock to be false
+UNDO = ENG["mark/undo"]  # for another desire to finish undoing a subgoal
 DOUBT = ENG["mark/doubt"]  # for another desire's call to be resolved
 
 

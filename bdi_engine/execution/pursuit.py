@@ -44,7 +44,7 @@ class Pursuit:
         self._actions, self._commit = actions, commit
         self._chooser = Chooser(desires, self._conditions, model, self._checkpoint)
         self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick)
-        self._subgoals = Subgoals(desires, self._conditions, self.pursue)
+        self._subgoals = Subgoals(desires, noticing, self.pursue)
         self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve)
 
     def pursue(self, desire: Desire) -> None:
@@ -60,7 +60,6 @@ class Pursuit:
         # What a subgoal does is the work of all who wait for it, and never a change from outside.
         waiting = [other for other in self._subgoals.waiting_on(desire) if other not in acting]
         if not acting and self._subgoals.is_orphaned(desire):
-            desire.ending = desire.ending or Status.DROPPED
             for other in filter(lambda other: other.ending, waiting):
                 self.pursue(other)
             return
@@ -103,7 +102,7 @@ class Pursuit:
         if desire.ending and not progress.call:
             self._wind_up(desire, progress, plan)
         if progress.unwinding and progress.undoing is None and desire.ending != Status.ACHIEVED:
-            self._begin_next_undo(progress, plan)
+            self._begin_next_undo(desire, progress, plan)
         if task := progress.task(plan):
             if self._caller.has_unsaved_outcome:
                 self._checkpoint()
@@ -168,16 +167,18 @@ class Pursuit:
             reason = text_of(storable(failure.reason))
             if undone:
                 undone.standing, progress.undo_failure = True, reason
+                self._subgoals.end_undo(undone, succeeded=False)
             else:
                 progress.unwinding = reason
                 progress.stall()
+            self._subgoals.leave(progress)
         else:
             if undone:
                 undone.standing = False
-                self._subgoals.note_undone(undone)
+                self._subgoals.end_undo(undone, succeeded=True)
             else:
                 done = Completed(progress.step, action, progress.bindings, called and not task.may_remain)
-                done.subgoal = self._subgoals.rely_on(desire, task) if task.subgoal else None
+                done.subgoal = progress.subgoal
                 progress.completed.append(done)
                 progress.step += 1
         if undone:
@@ -188,26 +189,33 @@ class Pursuit:
     def _wind_up(self, desire: Desire, progress: Progress, plan: Plan) -> None:
         """Stop an intention whose desire has ended from outside, its subgoal first."""
         achieved = desire.ending == Status.ACHIEVED
-        if progress.task(plan) is None:
+        if (task := progress.task(plan)) is None:
             if progress.unwinding or achieved or self._conditions.achieved(desire.goal, desire.key):
                 return
-        elif progress.unwinding and not achieved:
+        elif not achieved and (progress.unwinding or self._subgoals.is_all_but_done(progress, task)):
             return
         if progress.subgoal:
             self._subgoals.abandon(desire, progress)
+            self._subgoals.leave(progress)
+        if progress.undoing is not None:
+            self._subgoals.end_undo(progress.completed[progress.undoing], succeeded=False)
         if desire.status is Status.UNCONFIRMED:
             self._desires.set_status(desire, Status.ACTIVE)
         progress.stall()
         progress.unwinding, progress.undoing = progress.unwinding or outside_outcome(desire), None
         progress.leave_task()
 
-    def _begin_next_undo(self, progress: Progress, plan: Plan) -> None:
+    def _begin_next_undo(self, desire: Desire, progress: Progress, plan: Plan) -> None:
         for number, done in reversed(list(enumerate(progress.completed))):
             task = plan.tasks[done.step]
-            if done.undo_tried or not task.undo:
+            if done.undo_tried or not (task.undo or desire.ending or not done.standing):
                 continue
-            its_to_undo = task.subgoal is None or self._subgoals.let_go(done)
-            if its_to_undo or task.call or task.asserts or task.retracts:
+            last_to_let_go = self._subgoals.let_go(done)
+            if not task.undo:
+                continue
+            if last_to_let_go:
+                self._subgoals.begin_undo(done)
+            if last_to_let_go or not task.subgoal or task.call or task.asserts or task.retracts:
                 progress.undoing, progress.bindings = number, done.bindings
                 return
             done.undo_tried, done.standing = True, False

@@ -55,6 +55,10 @@ def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Pro
     intention, execution = begin_intention(record, desire, plan, old.version, process, evidence)
     desires.log.plans[desire.iri] = plan
     kept = [replace(done, undo_tried=done.undo_tried and not done.standing) for done in old.completed]
+    for done in kept:
+        if done.subgoal and done.has_let_go and done.standing:
+            desires.get(done.subgoal).users += 1
+            done.has_let_go = False
     progress = Progress(old.version, old.plan, old.option, intention, execution, {}, old.forms, old.readings)
     progress.resumed_by = word
     if old.stalled:

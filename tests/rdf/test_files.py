@@ -163,7 +163,7 @@ FAULTS = [
     ("space.jsonld", '{"@id": "urn:a b", "urn:p": 1}', "would be lost"),
     ("language.jsonld", '{"urn:p": [1, {"@value": "x", "@language": "en GB"}]}', "would be lost"),
     ("twice.jsonld", '{"urn:p": 1, "urn:p": 2}', "appears twice"),
-    ("comma.jsonld", '{"urn:p": 1,\n }', "line 2, column 2"),
+    ("comma.jsonld", '{"urn:p": 1\n "urn:q": 2}', "line 2, column 2"),
     ("scoped.jsonld", '{"@context": {"a": {"@id": "urn:a", "@context": "urn:far"}}, "a": 1}', "context urn:far"),
     ("escape.jsonld", '{"\\u001b[2J": 1}', "\\x1b[2J"),
 ]
