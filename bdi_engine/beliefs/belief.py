@@ -75,6 +75,11 @@ class Held:
     start: datetime
 
 
+def foremost(supports: Iterable[Belief]) -> Belief | None:
+    """The belief to cite for a statement: the latest, and a reported one before a derived one."""
+    return max(supports, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
+
+
 def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
     """Of a functional property's supported values, those that hold: the latest, and any loaded together with it."""
     supports = list(supports)

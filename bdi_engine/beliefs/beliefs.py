@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import islice
 
-from bdi_engine.beliefs.belief import Belief, Held, State
+from bdi_engine.beliefs.belief import Belief, Held, State, foremost
 from bdi_engine.beliefs.echoes import Echoes
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inference.doubts import bad_values
@@ -104,11 +104,9 @@ class Beliefs:
         return bad_values(self.record.index)
 
     def support(self, statement: Triple) -> Belief | None:
-        """The latest belief that a statement holds by, a reported one before a derived one. None for background."""
+        """The foremost belief that a statement holds by. None for background."""
         valid = [belief for belief in self.ledger.supports(statement) if belief.valid(statement, self.record.now)]
-        if len(valid) == 1:
-            return valid[0]
-        return max(valid, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
+        return valid[0] if len(valid) == 1 else foremost(valid)
 
     def as_given(self, statement: Triple) -> Triple:
         if statement[2][0] != '"' or statement[2][-1] != ">":

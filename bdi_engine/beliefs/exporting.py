@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.belief import Belief, foremost
 from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
 from bdi_engine.beliefs.inference.believing import INFERENCE
 from bdi_engine.beliefs.ledger import source_key
@@ -16,8 +16,7 @@ What: TypeAlias = Literal["world", "effects", "record", "all"]
 def _chosen(supports: list[Belief], what: What, inferred: bool) -> Belief | None:
     """The belief that puts a statement in the export, and gives its literal's form."""
     origins = ("effect",) if what == "effects" else ("load", "effect", "inference") if inferred else ("load", "effect")
-    fitting = (belief for belief in supports if belief.state.origin in origins)
-    return max(fitting, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
+    return foremost(belief for belief in supports if belief.state.origin in origins)
 
 
 def past_statements(world: dict[Triple, list[Belief]], what: What, inferred: bool) -> Iterator[Triple]:

@@ -44,6 +44,10 @@ class Plan(Named):
     tasks: tuple[Task, ...]
     needs_approval: bool
 
+    @property
+    def tasks_and_undos(self) -> list[Task]:
+        return [task for step in self.tasks for task in (step, step.undo) if task]
+
 
 @dataclass(frozen=True, eq=False)
 class Goal(Named):

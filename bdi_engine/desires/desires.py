@@ -37,7 +37,7 @@ def may_recur(desire: Desire) -> bool:
 @lru_cache(maxsize=256)
 def _watches_desires(goals: tuple[Goal, ...]) -> bool:
     plans = [plan for goal in goals for plan in goal.plans]
-    tasks = [task for plan in plans for step in plan.tasks for task in (step, step.undo) if task]
+    tasks = [task for plan in plans for task in plan.tasks_and_undos]
     patterns = [
         *(p for g in goals for p in (g.when, g.achieved)),
         *(p.context for p in plans),

@@ -86,8 +86,7 @@ def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
 @lru_cache(maxsize=1024)
 def _moved_by(plan: Plan) -> frozenset[str]:
     """The context's variables that follow the clock, or what the plan itself writes."""
-    tasks = [task for step in plan.tasks for task in (step, step.undo) if task]
-    templates = [template for task in tasks for template in (task.asserts, task.retracts) if template]
+    templates = [template for task in plan.tasks_and_undos for template in (task.asserts, task.retracts) if template]
     written = {(atom.subject, atom.predicate) for template in templates for atom in template.atoms}
     return _following(plan, lambda atom: (atom.subject, atom.predicate) in written)
 

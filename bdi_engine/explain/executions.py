@@ -89,7 +89,7 @@ class Executions:
 
     def _task(self, action: Term, plan: Plan) -> tuple[Task, str]:
         iri = self._record.get(action, ENG.performs)
-        task = next(task for step in plan.tasks for task in (step, step.undo) if task and task.iri == iri)
+        task = next(task for task in plan.tasks_and_undos if task.iri == iri)
         return task, self._wording.step(plan, task)
 
     def _conditions(self, action: Term, task: Task) -> list[Step]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 
-from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.belief import Belief, foremost
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
 from bdi_engine.desires.view import DESIRE_PROPERTIES
@@ -40,8 +40,7 @@ class Scene:
             return cited(self._beliefs, statements)
         rows: list[Row] = []
         for statement in statements:
-            supports = self._supports.get(statement, ())
-            belief = max(supports, key=lambda b: (b.state.origin != "inference", b.rank), default=None)
+            belief = foremost(self._supports.get(statement, ()))
             rows.append([*belief.as_given(statement), belief.iri] if belief else [*statement, None])
         return rows
 

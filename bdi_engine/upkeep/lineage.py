@@ -62,7 +62,7 @@ class Lineage:
             )
             known: _Inputs = {}
             self._follow_pattern(case, plan.context, record.data(intention, ENG.evidence), known)
-            tasks = {task.iri: task for task in _tasks(plan)}
+            tasks = {task.iri: task for task in plan.tasks_and_undos}
             for execution in record.graph.subjects(ENG.carriesOut, intention):
                 # Their names differ only in a number, which counts up.
                 for action in sorted(record.graph.subjects(BDI.isComponentOf, execution), key=lambda a: (len(a), a)):
@@ -117,14 +117,10 @@ def _matched_by(name: str, atoms: Iterable[Atom], rows: list[list[Term]]) -> Ite
                     yield from (canonical(term) for slot, term in zip(slots, row, strict=False) if slot == name)
 
 
-def _tasks(plan: Plan) -> list[Task]:
-    return [task for step in plan.tasks for task in (step, step.undo) if task]
-
-
 @lru_cache(maxsize=1024)
 def _computed_properties(plan: Plan, task: Task) -> dict[str, bool]:
     """Those that a task sets to the result of a BIND, with whether that took arithmetic."""
-    patterns = [plan.context, *(pattern for each in _tasks(plan) for pattern in (each.wait_for, each.requires))]
+    patterns = [plan.context, *(pattern for each in plan.tasks_and_undos for pattern in (each.wait_for, each.requires))]
     binds = [node for pattern in patterns if pattern for node in walk(pattern.tree) if isinstance(node, Bind)]
     names = {
         bind.variable
