@@ -24,6 +24,15 @@ class RecordError(BdiError):
     """A change broke the record's own shapes, and was not committed."""
 
 
+def need_extra(extra: str, *modules: str) -> None:
+    from importlib.util import find_spec
+
+    if not all(map(find_spec, modules)):
+        raise InputError(
+            f"This needs the extra '{extra}'. In a clone of bdi-engine, install it with: pip install \".[{extra}]\""
+        )
+
+
 def did_you_mean(wrong: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing if no known word is close."""
     close = get_close_matches(wrong, list(known), n=1, cutoff=0.7)

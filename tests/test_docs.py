@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOK = ROOT / "notebooks" / "main-job.ipynb"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The tests already run in the project's environment, and must not start themselves.
-UV_RUN = 'uv() { [ "$1" = run ] && shift && { [ "$1" = pytest ] || "$@"; }; }'
+UV_RUN = 'uv() { [ "$1" = run ] && shift && { [ "${2:-}" = pytest ] || "$@"; }; }'
 
 
 def blocks(page):

@@ -7,7 +7,23 @@ from typing import Annotated
 
 import typer
 
-from bdi_engine.cli import asking, keeping, running, starting, validating, words
+from bdi_engine.cli import (
+    asking,
+    comprehending,
+    conversing,
+    habits,
+    keeping,
+    mcp,
+    remote,
+    replaying,
+    running,
+    semas,
+    serving,
+    society,
+    starting,
+    validating,
+    words,
+)
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
 from bdi_engine.mind import collecting_seldom
@@ -17,6 +33,15 @@ _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
     *(words.decide, words.approve, words.reject, words.retry, words.resolve),
     *(keeping.export, validating.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
+    *comprehending.COMMANDS,
+    *replaying.COMMANDS,
+    *habits.COMMANDS,
+    *serving.COMMANDS,
+    *mcp.COMMANDS,
+    *remote.COMMANDS,
+    *semas.COMMANDS,
+    *society.COMMANDS,
+    *conversing.COMMANDS,
 )
 
 

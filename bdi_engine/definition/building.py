@@ -2,18 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from datetime import UTC
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from bdi_engine.definition.model import Definition, Goal, Plan, Rule, Task
+from bdi_engine.definition.nodes import Nodes
+from bdi_engine.definition.topics import attention, controller, learning, messaging, speaker
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
 from bdi_engine.rdf.patterns.template import Template
-from bdi_engine.rdf.patterns.values import Duration, value_of
-from bdi_engine.rdf.terms import RDF, RDFS, TRUE, Term, Triple, local_name, text_of
+from bdi_engine.rdf.terms import RDF, Term, Triple, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
-
-T = TypeVar("T")
 
 
 class Dialect(NamedTuple):
@@ -37,9 +35,10 @@ def store(
 
 def build(stored: str) -> Definition:
     kept = json.loads(stored)
-    nodes = _Nodes(kept["statements"], kept["dialects"])
+    nodes = _Parts(kept["statements"], kept["dialects"])
+    agent = nodes.having(RDF.type, BDI.Agent)[0]
     return Definition(
-        agent=nodes.having(RDF.type, BDI.Agent)[0],
+        agent=agent,
         version=kept["version"],
         goals={goal: nodes.goal(goal) for goal in nodes.having(RDF.type, BDI.Goal)},
         rules=tuple(map(nodes.rule, nodes.having(RDF.type, ENG.Rule))),
@@ -47,6 +46,11 @@ def build(stored: str) -> Definition:
         triples=tuple((s, p, o) for s, p, o, _ in kept["statements"]),
         shapes=tuple((s, p, o) for s, p, o in kept["shapes"]),
         stored=stored,
+        attention=attention.build(nodes, agent),
+        controller=controller.build(nodes, agent),
+        learning=learning.build(nodes, agent),
+        messaging=messaging.build(nodes, agent),
+        speaker=speaker.build(nodes, agent),
     )
 
 
@@ -55,86 +59,58 @@ def variables_in(text: str) -> list[str]:
     return [re.sub(r"^\$", "?", word) for word in text.replace(",", " ").split()]
 
 
-class _Nodes:
+class _Parts(Nodes):
     def __init__(self, rows: list[list[Any]], dialects: list[Any]) -> None:
-        self._values: dict[tuple[Term, Term], dict[Term, Any]] = {}
-        self._subjects: dict[tuple[Term, Term], list[Term]] = {}
+        super().__init__(rows, dialects)
         self._tasks: dict[Term, Task] = {}
-        for subject, predicate, value, dialect in rows:
-            self._values.setdefault((subject, predicate), {})[value] = dialects[dialect]
-            self._subjects.setdefault((predicate, value), []).append(subject)
-
-    def having(self, predicate: Term, value: Term) -> list[Term]:
-        return self._subjects.get((predicate, value), [])
 
     def goal(self, node: Term) -> Goal:
         plans = [self._plan(plan, node) for plan in self.having(BDI.addresses, node)]
         return Goal(
-            *self._named(node),
-            for_each=tuple(variables_in(self._text(node, ENG.forEach) or "")),
-            when=self._parsed(Pattern, node, ENG.when),
-            achieved=self._parsed(Pattern, node, ENG.achieved),
-            urgency=self._parsed(Formula, node, ENG.urgency),
-            deadline=self._parsed(Formula, node, ENG.deadline),
-            repeats=self._one(node, ENG.repeats) == TRUE,
-            guidance=self._text(node, ENG.guidance),
-            show=self._all_parsed(Pattern, node, ENG.show),
+            *self.named(node),
+            for_each=tuple(variables_in(self.text(node, ENG.forEach) or "")),
+            when=self.parsed(Pattern, node, ENG.when),
+            achieved=self.parsed(Pattern, node, ENG.achieved),
+            urgency=self.parsed(Formula, node, ENG.urgency),
+            deadline=self.parsed(Formula, node, ENG.deadline),
+            repeats=self.flag(node, ENG.repeats),
+            guidance=self.text(node, ENG.guidance),
+            show=self.all_parsed(Pattern, node, ENG.show),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
         )
 
     def rule(self, node: Term) -> Rule:
-        (when,), (then,) = self._all_parsed(Pattern, node, ENG.when), self._all_parsed(Template, node, ENG.then)
-        return Rule(*self._named(node), when=when, then=then)
+        (when,), (then,) = self.all_parsed(Pattern, node, ENG.when), self.all_parsed(Template, node, ENG.then)
+        return Rule(*self.named(node), when=when, then=then)
 
     def _plan(self, node: Term, goal: Term) -> Plan:
-        tasks, cell = [], self._one(node, ENG.tasks)
-        while cell and (task := self._one(cell, RDF.first)):
+        tasks, cell = [], self.one(node, ENG.tasks)
+        while cell and (task := self.one(cell, RDF.first)):
             tasks.append(self._task(task))
-            cell = self._one(cell, RDF.rest)
+            cell = self.one(cell, RDF.rest)
         return Plan(
-            *self._named(node),
+            *self.named(node),
             goal=goal,
-            context=self._parsed(Pattern, node, ENG.context) or Pattern("", {}),
-            order_by=self._parsed(Ordering, node, ENG.orderBy),
-            priority=float(self._text(node, ENG.priority) or 0),
+            context=self.parsed(Pattern, node, ENG.context) or Pattern("", {}),
+            order_by=self.parsed(Ordering, node, ENG.orderBy),
+            priority=self.number(node, ENG.priority, 0),
             tasks=tuple(tasks),
-            needs_approval=self._one(node, ENG.needsApproval) == TRUE,
+            needs_approval=self.flag(node, ENG.needsApproval),
         )
 
     def _task(self, node: Term) -> Task:
         if node not in self._tasks:
-            timeout, undo = self._one(node, ENG.timeout), self._one(node, ENG.undo)
+            undo = self.one(node, ENG.undo)
             self._tasks[node] = Task(
-                *self._named(node),
-                wait_for=self._parsed(Pattern, node, ENG.waitFor),
-                timeout=cast(Duration, value_of(timeout, UTC)) if timeout else None,
-                requires=self._parsed(Pattern, node, ENG.requires),
-                subgoal=self._one(node, ENG.subgoal),
-                call=self._text(node, ENG.call),
-                retracts=self._parsed(Template, node, ENG.retract),
-                asserts=self._parsed(Template, node, ENG["assert"]),
+                *self.named(node),
+                wait_for=self.parsed(Pattern, node, ENG.waitFor),
+                timeout=self.duration(node, ENG.timeout),
+                requires=self.parsed(Pattern, node, ENG.requires),
+                subgoal=self.one(node, ENG.subgoal),
+                call=self.text(node, ENG.call),
+                retracts=self.parsed(Template, node, ENG.retract),
+                asserts=self.parsed(Template, node, ENG["assert"]),
                 undo=self._task(undo) if undo else None,
-                may_remain=self._one(node, ENG.mayRemain) == TRUE,
+                may_remain=self.flag(node, ENG.mayRemain),
             )
         return self._tasks[node]
-
-    def _named(self, node: Term) -> tuple[Term, str, str, str | None]:
-        name = local_name(node)
-        return node, name, self._text(node, RDFS.label) or name, self._text(node, RDFS.comment)
-
-    def _one(self, node: Term, predicate: Term) -> Term | None:
-        """Of labels in several languages, the one with none, else the English one."""
-        values = self._values.get((node, predicate), ())
-        return min(values, key=lambda value: (value[-1] != '"', '"@en' not in value, value), default=None)
-
-    def _text(self, node: Term, predicate: Term) -> str | None:
-        value = self._one(node, predicate)
-        return value and text_of(value)
-
-    def _parsed(self, parse: Callable[..., T], node: Term, predicate: Term) -> T | None:
-        return next(iter(self._all_parsed(parse, node, predicate)), None)
-
-    def _all_parsed(self, parse: Callable[..., T], node: Term, predicate: Term) -> tuple[T, ...]:
-        """A value without a dialect is a constant, such as an urgency of 0.9, and is its own expression."""
-        values = self._values.get((node, predicate), {})
-        return tuple(parse(text_of(text), *dialect) if dialect else parse(text, {}) for text, dialect in values.items())

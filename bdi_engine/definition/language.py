@@ -1,42 +1,18 @@
 """The agent language: the kinds of node, their properties, and the value that each takes."""
 
 from difflib import get_close_matches
-from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple
 
 import pyoxigraph as ox
 
+from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK, Property, Value
+from bdi_engine.definition.topics import TOPICS
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
 from bdi_engine.shipped import SHIPPED
 
-AGENT, GOAL, PLAN, TASK, RULE = KINDS = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
-
-
-class Value(Enum):
-    FILE = auto()
-    NODE = auto()
-    LIST = auto()
-    TEXT = auto()
-    FLAG = auto()
-    NUMBER = auto()
-    DURATION = auto()
-    VARIABLES = auto()
-    URGENCY = auto()
-    DEADLINE = auto()
-    PATTERN = auto()
-    TEMPLATE = auto()
-    ORDERING = auto()
-
-
-class Property(NamedTuple):
-    kinds: tuple[Term, ...]
-    value: Value
-    many: bool = False
-
-
+KINDS = (AGENT, GOAL, PLAN, TASK, RULE, *(kind for topic in TOPICS for kind in topic.KINDS))
 PROPERTIES = {
     ENG.actions: Property((AGENT,), Value.FILE, many=True),
     ENG.shapes: Property((AGENT,), Value.FILE, many=True),
@@ -65,6 +41,7 @@ PROPERTIES = {
     ENG.undo: Property((TASK,), Value.NODE),
     ENG.mayRemain: Property((TASK,), Value.FLAG),
     ENG.then: Property((RULE,), Value.TEMPLATE),
+    **{term: spec for topic in TOPICS for term, spec in topic.PROPERTIES.items()},
 }
 
 SPARQL_VALUES = (Value.PATTERN, Value.TEMPLATE, Value.ORDERING, Value.URGENCY, Value.DEADLINE)

@@ -8,6 +8,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from bdi_engine.definition.topics.attention import Attention
+    from bdi_engine.definition.topics.controller import Controller
+    from bdi_engine.definition.topics.learning import Learning
+    from bdi_engine.definition.topics.messaging import Messaging
+    from bdi_engine.definition.topics.speaker import Speaker
     from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
     from bdi_engine.rdf.patterns.template import Template
     from bdi_engine.rdf.patterns.values import Duration
@@ -79,6 +84,11 @@ class Definition:
     triples: tuple[Triple, ...]  # the agent, goals, plans, tasks and rules, as queries show them
     shapes: tuple[Triple, ...]  # guardrails
     stored: str  # JSON from which `restore_definition` rebuilds all of the above, without the files
+    attention: Attention
+    controller: Controller
+    learning: Learning
+    messaging: Messaging
+    speaker: Speaker
 
     def plan(self, goal: Term, plan: Term) -> Plan:
         return next(found for found in self.goals[goal].plans if found.iri == plan)

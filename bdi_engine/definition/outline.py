@@ -5,17 +5,8 @@ from hashlib import sha256
 from itertools import pairwise
 
 from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.language import (
-    AGENT,
-    GOAL,
-    KINDS,
-    PLAN,
-    PROPERTIES,
-    RULE,
-    TASK,
-    is_ours,
-    name_of,
-)
+from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK
+from bdi_engine.definition.language import KINDS, PROPERTIES, is_ours, name_of
 from bdi_engine.definition.sources import Source
 from bdi_engine.definition.version import unix_lines
 from bdi_engine.errors import did_you_mean
@@ -178,6 +169,11 @@ class Outline:
                 text = " ".join(text_of(value) for p in (ENG.when, ENG.then) for value in rule.values(p))
                 rule.iri = f"{agents[0].term[:-1]}-rule-{sha256(''.join(text.split()).encode()).hexdigest()[:8]}>"
                 rule.shown = " ".join(["the rule with eng:then", *map(rule.source.show, rule.values(ENG.then))])
+        for node in self.nodes.values():
+            if agents and not node.iri and node.kind not in (AGENT, GOAL, PLAN, TASK):
+                said = sorted(f"{p} {unix_lines(v)}" for p in node.said for v in node.values(p) if not is_blank(v))
+                kind, mark = local_name(str(node.kind)).lower(), sha256(" ".join(said).encode()).hexdigest()[:8]
+                node.iri, node.shown = f"{agents[0].term[:-1]}-{kind}-{mark}>", f"an unnamed {name_of(str(node.kind))}"
 
     def _check_names(self) -> None:
         for node in self.nodes.values():

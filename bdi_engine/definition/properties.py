@@ -7,17 +7,8 @@ from decimal import Decimal
 
 from bdi_engine.definition.building import Dialect, variables_in
 from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.language import (
-    KINDS,
-    PROPERTIES,
-    RULE,
-    SPARQL_VALUES,
-    Value,
-    is_known,
-    is_ours,
-    name_of,
-    unknown,
-)
+from bdi_engine.definition.grammar import RULE, Property, Value
+from bdi_engine.definition.language import KINDS, PROPERTIES, SPARQL_VALUES, is_known, is_ours, name_of, unknown
 from bdi_engine.definition.outline import Node, Outline
 from bdi_engine.definition.sources import Source
 from bdi_engine.definition.texts import faults_in_text
@@ -57,6 +48,9 @@ def check_properties(outline: Outline, sources: list[Source], faults: Faults) ->
         for needed in (ENG.when, ENG.then) if node.kind == RULE else ():
             if needed not in node.said:
                 faults.add(node.place(), f"a rule needs {name_of(needed)}")
+        for needed, spec in PROPERTIES.items():
+            if spec.needed and node.kind in spec.kinds and needed not in node.said:
+                faults.add(node.place(), f"{name_of(str(node.kind))} needs {name_of(needed)}")
         if ENG.timeout in node.said and ENG.waitFor not in node.said:
             faults.add(node.place(), "eng:timeout limits an eng:waitFor, and there is none. It does not limit a call")
     for source in sources:
@@ -87,7 +81,7 @@ def _faults_in(node: Node, predicate: Term, value: Term, source: Source, outline
     if count > 1 and not spec.many:
         joined = ". Join them into one text" if spec.value in (Value.PATTERN, Value.TEMPLATE) else ""
         return [f"{name} takes one value, and has {count}{joined}"]
-    if expected := _expected(spec.value, value):
+    if expected := _expected(spec.value, value) or _within(spec, value):
         return [f"{name} takes {expected}, not {'the text ' * is_text(value)}{source.show(value)}"]
     if is_sparql(predicate, value):
         return faults_in_text(predicate, text_of(value), Dialect(source.prefixes, source.base), node.kind, outline)
@@ -121,6 +115,8 @@ def _expected(kind: Value, term: Term) -> str | None:
             return "true or false, without quotes"
         case Value.NUMBER if not math.isfinite(number):
             return "a number, without quotes"
+        case Value.WHOLE_NUMBER if not number.is_integer():
+            return "a whole number, without quotes"
         case Value.DURATION if not (isinstance(value, Duration) and (value.months > 0 or value.delta > timedelta())):
             return 'a positive duration such as "PT30M"^^xsd:duration'
         case Value.TEXT if not (text and text.strip()):
@@ -133,6 +129,14 @@ def _expected(kind: Value, term: Term) -> str | None:
             return 'a time such as "2026-06-30"^^xsd:date, or an expression in quotes such as "?due"'
         case Value.PATTERN | Value.TEMPLATE | Value.ORDERING if text is None:
             return "SPARQL in quotes"
+    return None
+
+
+def _within(spec: Property, term: Term) -> str | None:
+    if spec.bounds and not spec.bounds[0] <= float(text_of(term)) <= spec.bounds[1]:
+        return f"a number from {spec.bounds[0]:,.10g} to {spec.bounds[1]:,.10g}"
+    if spec.words and text_of(term) not in spec.words:
+        return " or ".join(f'"{word}"' for word in spec.words)
     return None
 
 

@@ -10,6 +10,7 @@ from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
 from bdi_engine.definition.shapes import check_targets, split_shapes
 from bdi_engine.definition.sources import Source, Sources
+from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
 from bdi_engine.definition.version import version_of
 from bdi_engine.rdf.blank_nodes import relabel
@@ -25,6 +26,8 @@ def read_agent(path: Path) -> AgentFile:
 
     outline = Outline(sources.files, faults)
     check_properties(outline, sources.files, faults)
+    for topic in TOPICS:
+        topic.check(outline, faults)
     shapes, background = _beside_the_definition(sources.files, outline, faults)
     faults.raise_any()
 

@@ -4,17 +4,8 @@ import re
 from collections.abc import Iterator
 
 from bdi_engine.definition.building import Dialect
-from bdi_engine.definition.language import (
-    DESIRE_PROPERTIES,
-    GOAL,
-    PROPERTIES,
-    RULE,
-    Value,
-    is_known,
-    is_ours,
-    name_of,
-    unknown,
-)
+from bdi_engine.definition.grammar import GOAL, RULE, Value
+from bdi_engine.definition.language import DESIRE_PROPERTIES, PROPERTIES, is_known, is_ours, name_of, unknown
 from bdi_engine.definition.outline import Outline
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable, shorten

@@ -1,0 +1,5 @@
+from collections.abc import Callable
+
+from bdi_engine.cli.streams import Exit
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = ()

@@ -1,0 +1,35 @@
+"""What the agent language is described in: kinds of node, kinds of value, and properties."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import BDI, ENG
+
+AGENT, GOAL, PLAN, TASK, RULE = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
+
+
+class Value(Enum):
+    FILE = auto()
+    NODE = auto()
+    LIST = auto()
+    TEXT = auto()
+    FLAG = auto()
+    NUMBER = auto()
+    WHOLE_NUMBER = auto()
+    DURATION = auto()
+    VARIABLES = auto()
+    URGENCY = auto()
+    DEADLINE = auto()
+    PATTERN = auto()
+    TEMPLATE = auto()
+    ORDERING = auto()
+
+
+class Property(NamedTuple):
+    kinds: tuple[Term, ...]
+    value: Value
+    many: bool = False
+    bounds: tuple[float, float] | None = None  # of a number, both included
+    words: tuple[str, ...] = ()  # the only texts that it takes
+    needed: bool = False

@@ -1,0 +1,30 @@
+"""What an agent file says about messages to and from other agents."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bdi_engine.definition.grammar import Property
+from bdi_engine.rdf.terms import Term
+
+if TYPE_CHECKING:
+    from bdi_engine.definition.faults import Faults
+    from bdi_engine.definition.nodes import Nodes
+    from bdi_engine.definition.outline import Outline
+
+KINDS: tuple[Term, ...] = ()
+PROPERTIES: dict[Term, Property] = {}
+
+
+@dataclass(frozen=True)
+class Messaging:
+    pass
+
+
+def check(outline: Outline, faults: Faults) -> None:
+    pass
+
+
+def build(nodes: Nodes, agent: Term) -> Messaging:
+    return Messaging()
