@@ -1,13 +1,13 @@
 """A stand-in for a model, for the tests of your own agents."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from bdi_engine.deliberation.model import ModelUnreachableError, Reply
-from bdi_engine.deliberation.prompt import Prompt
+from bdi_engine.deliberation.model import ModelUnreachableError, Prompt, Reply
 
-__all__ = ["Prompt", "ScriptedModel"]
+__all__ = ["Prompt", "Reply", "ScriptedModel"]
 
 Scripted: TypeAlias = str | Mapping[str, object] | Reply
 
@@ -15,7 +15,7 @@ Scripted: TypeAlias = str | Mapping[str, object] | Reply
 class ScriptedModel:
     """Gives the answers in order, or asks one function for each. They are checked like any model's.
 
-    An answer is a plan's name or "wait"; a dict with `choice`, `reason` and `cites`; or a `Reply` with raw text.
+    An answer is a plan's name or "wait"; a dict, which is sent as JSON; or a `Reply` with raw text.
 
         ScriptedModel("wait", "AcceptCharge")
         ScriptedModel(lambda prompt: "AcceptCharge" if "intact" in prompt.text else "wait")
@@ -25,16 +25,18 @@ class ScriptedModel:
         self.name = name
         self.prompts: list[Prompt] = []  # every one that it was sent
         self._answers = list(answers)
+        self._lock = threading.Lock()
 
     def reply(self, prompt: Prompt) -> Reply:
-        self.prompts.append(prompt)
-        if not self._answers:
-            raise ModelUnreachableError("The scripted model has no answers left.")
-        # A function in last place answers all that remains.
-        answer = self._answers[0] if len(self._answers) == 1 and callable(self._answers[0]) else self._answers.pop(0)
+        with self._lock:
+            self.prompts.append(prompt)
+            if not (answers := self._answers):
+                raise ModelUnreachableError("The scripted model has no answers left.")
+            # A function in last place answers all that remains.
+            answer = answers[0] if len(answers) == 1 and callable(answers[0]) else answers.pop(0)
         if callable(answer):
             answer = answer(prompt)
         if isinstance(answer, Reply):
             return answer
         fields = {"choice": answer} if isinstance(answer, str) else answer
-        return Reply(json.dumps({"reason": "As scripted.", **fields}))
+        return Reply(json.dumps({"reason": "As scripted.", **fields} if prompt.purpose == "decision" else fields))

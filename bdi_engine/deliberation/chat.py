@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from bdi_engine.deliberation.model import ModelError, ModelUnreachableError, Reply
+from bdi_engine.deliberation.model import ModelError, ModelUnreachableError, Prompt, PromptTooLongError, Reply, excerpt
 from bdi_engine.errors import InputError
 
 if TYPE_CHECKING:
     import openai
-
-    from bdi_engine.deliberation.prompt import Prompt
 
 _OPENAI_HOST = "api.openai.com"
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking "x" or "none" would garble answers
@@ -43,7 +41,8 @@ class ChatModel:
         self._service = _host_of(self._base_url)
         self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
         self._timeout, self._retries = timeout, retries
-        self._settings: dict[str, Any] = {"temperature": 0, "max_completion_tokens": max_tokens}
+        self._max_tokens = max_tokens
+        self._rejected: set[str] = set()  # settings that the service has refused
         if not name.strip():
             raise InputError("The model's name is empty.")
         if not self._key and self._service == _OPENAI_HOST:
@@ -97,37 +96,35 @@ class ChatModel:
             "messages": list(prompt.messages),
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": "decision", "strict": True, "schema": prompt.schema},
+                "json_schema": {"name": prompt.purpose, "strict": True, "schema": prompt.schema},
             },
         }
         while True:
+            settings = self._settings(prompt)
             try:
-                response = self._client.chat.completions.with_raw_response.create(**request, **self._settings)
+                response = self._client.chat.completions.with_raw_response.create(**request, **settings)
                 return bytes(response.content)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                if _OVERFLOW.search(error.response.text) or not self._give_up_setting(error.response.text):
+                complaint = error.response.text
+                rejected = next((setting for setting in settings if setting in complaint), None)
+                if rejected is None or _OVERFLOW.search(complaint):
                     raise
+                self._rejected.add(rejected)
 
-    def _give_up_setting(self, complaint: str) -> bool:
+    def _settings(self, prompt: Prompt) -> dict[str, Any]:
         """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`."""
-        for setting in self._settings:
-            if setting in complaint:
-                value = self._settings.pop(setting)
-                if setting == "max_completion_tokens":
-                    self._settings["max_tokens"] = value
-                return True
-        return False
+        limit = "max_tokens" if "max_completion_tokens" in self._rejected else "max_completion_tokens"
+        settings = {"temperature": prompt.temperature, limit: self._max_tokens}
+        return {name: value for name, value in settings.items() if name not in self._rejected}
 
     def _explain(self, error: openai.APIStatusError) -> ModelError:
-        from bdi_engine.deliberation.replies import excerpt
-
         status = error.status_code
         if status in (401, 403):  # the service's own words may quote a part of the key
             return ModelUnreachableError(f"{self._service} refused access ({status}). Check OPENAI_API_KEY.")
         said = error.body.get("message") if isinstance(error.body, dict) else None
         detail = f"{status}: {excerpt(self._without_key(str(said or error.message)))}"
         if status == 413 or (status != 429 and _OVERFLOW.search(error.response.text)):
-            return ModelError(f"The question is too long for the context of {self.name} ({detail}).")
+            return PromptTooLongError(f"The question is too long for the context of {self.name} ({detail}).")
         if status in (400, 422):
             return ModelError(f"{self._service} rejected the question ({detail}).")
         if status == 404:

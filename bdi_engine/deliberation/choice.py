@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from bdi_engine.deliberation.model import Model, consult
+from bdi_engine.deliberation.prompt import prompt_for
 from bdi_engine.deliberation.question import Option, Question
 from bdi_engine.deliberation.workspace import Workspace, gather
 from bdi_engine.desires.conditions import Conditions
@@ -113,7 +114,9 @@ class Chooser:
             faults[desire] = self._outage
             return None
         self._pause()
-        consultation = consult(model, question)
+        from bdi_engine.deliberation.replies import read_answer  # pydantic is slow to import
+
+        consultation = consult(model, prompt_for(question), lambda text: read_answer(text, question))
         answer = consultation.answer
         option = next(
             (o for o in options.applicable if answer and answer.choice and o.plan.iri == answer.choice.plan), None

@@ -1,13 +1,59 @@
 """Ask a model, check its answer, and send a faulty one back."""
 
-from dataclasses import dataclass, field
-from typing import Protocol
+from __future__ import annotations
 
-from bdi_engine.deliberation.prompt import Prompt, prompt_for
-from bdi_engine.deliberation.question import Answer, Question
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from bdi_engine.attention.workspace import quote_text
+from bdi_engine.deliberation.cost import Cost
 from bdi_engine.errors import BdiError
 
 ATTEMPTS = 3
+_LONGEST_ECHO = 1000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: tuple[dict[str, str], ...]  # each with a `role` and a `content`
+    schema: Mapping[str, Any]  # of the JSON object that is asked for
+    purpose: str = "answer"  # the schema's name: decision, summary, speech and so on
+    temperature: float = 0
+
+    @classmethod
+    def of(cls, purpose: str, instructions: str, text: str, schema: Mapping[str, Any], temperature: float = 0) -> Self:
+        messages = ({"role": "system", "content": instructions}, {"role": "user", "content": text})
+        return cls(messages, schema, purpose, temperature)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(message["content"] for message in self.messages)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """Of a decision: the options' names, then "wait"."""
+        return tuple(self.schema["properties"].get("choice", {}).get("enum", ()))
+
+    @property
+    def beliefs(self) -> tuple[str, ...]:
+        """The names that may be cited."""
+        return tuple(self.schema["properties"].get("cites", {}).get("items", {}).get("enum", ()))
+
+    def sent_back(self, answer: str, fault: str) -> Self:
+        correction = (
+            {"role": "assistant", "content": answer[:_LONGEST_ECHO].strip() or "(nothing)"},
+            {"role": "user", "content": f"{fault} Answer again, briefly."},
+        )
+        return replace(self, messages=(*self.messages, *correction))
+
+
+def strict_object(**properties: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema of an object as every strict mode wants it: all fields required, and no others."""
+    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
 
 @dataclass(frozen=True)
@@ -23,8 +69,20 @@ class ModelError(BdiError):
     """No reply came, and sending the same prompt again would not help."""
 
 
+class PromptTooLongError(ModelError):
+    """It does not fit the model's context. A shorter one might."""
+
+
 class ModelUnreachableError(ModelError):
     """No other prompt would get a reply either: the service is down, or refuses the key or the model's name."""
+
+
+class CapReachedError(ModelError):
+    """Nothing was sent, for the calls or tokens allowed are used up."""
+
+
+class FaultyAnswerError(Exception):
+    """The message is for the model as well as for the user."""
 
 
 class Model(Protocol):
@@ -33,42 +91,60 @@ class Model(Protocol):
         """What the record calls the decider."""
 
     def reply(self, prompt: Prompt) -> Reply:
-        """Raises ModelError if there is none."""
+        """Raises ModelError if there is none. Several threads may call it at once."""
 
 
 @dataclass
-class Consultation:
-    answer: Answer | None = None
+class Consultation(Generic[T]):
+    answer: T | None = None
+    text: str = ""  # the last reply, as it came
     faults: list[str] = field(default_factory=list)  # whole sentences, safe to print and to store
-    calls: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    unreachable: bool = False
+    cost: Cost = field(default_factory=Cost)
+    error: ModelError | None = None  # what ended it, if the last call brought no reply
+
+    @property
+    def unreachable(self) -> bool:
+        return isinstance(self.error, ModelUnreachableError)
+
+    @property
+    def capped(self) -> bool:
+        return isinstance(self.error, CapReachedError)
 
 
-def consult(model: Model, question: Question) -> Consultation:
-    """A fault of the model or of its service is reported in the result, never raised."""
-    from bdi_engine.deliberation.replies import FaultyAnswerError, excerpt, read_answer  # pydantic is slow to import
+def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: int = ATTEMPTS) -> Consultation[T]:
+    """`read` makes the answer of a reply's text, or raises FaultyAnswerError. It may run on any thread.
 
-    result = Consultation()
-    prompt = prompt_for(question)
-    while result.answer is None and result.calls < ATTEMPTS:
-        result.calls += 1
+    A fault of the model or of its service is reported in the result, never raised.
+    """
+    result: Consultation[T] = Consultation()
+    for _ in range(attempts):
+        began = time.monotonic()
         try:
             reply = model.reply(prompt)
         except ModelError as error:
+            result.error = error
             result.faults.append(str(error))
-            result.unreachable = isinstance(error, ModelUnreachableError)
+            result.cost += Cost() if result.capped else Cost(1, seconds=time.monotonic() - began)
             break
-        result.prompt_tokens += reply.prompt_tokens
-        result.completion_tokens += reply.completion_tokens
+        result.cost += Cost(1, reply.prompt_tokens, reply.completion_tokens, time.monotonic() - began)
+        result.text = reply.text
         if reply.refused:
             result.faults.append(f"The model refused to answer: {excerpt(reply.text)}.")
             break
         try:
-            result.answer = read_answer(reply.text, question)
+            result.answer = read(reply.text)
+            break
         except FaultyAnswerError as error:
             fault = "The answer was cut off at the limit on tokens." if reply.cut else str(error)
             result.faults.append(fault)
             prompt = prompt.sent_back(reply.text, fault)
     return result
+
+
+def excerpt(text: str) -> str:
+    """A model's or a service's words, fit to stand in a message."""
+    return quote_text(shortened(text, 300))
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]} [cut]"

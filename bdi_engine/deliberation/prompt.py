@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
 
 from bdi_engine.attention import bounds
 from bdi_engine.attention.workspace import quote
+from bdi_engine.deliberation.model import Prompt, strict_object
 from bdi_engine.deliberation.question import WAIT, Option, Question
 from bdi_engine.rdf.terms import local_name
-
-_LONGEST_ECHO = 1000
 
 _INSTRUCTIONS = f"""\
 You choose a plan for a software agent. Follow the guidance, and judge by the workspace alone.
@@ -20,35 +17,6 @@ Answer with one JSON object:
 "reason": why, in one or two sentences.
 "cites": the beliefs that your choice rests on, by the names in square brackets.
 "choice": the name of one option, or "{WAIT}" if what you see does not settle the matter."""
-
-
-@dataclass(frozen=True)
-class Prompt:
-    messages: tuple[dict[str, str], ...]  # each with a `role` and a `content`
-    choices: tuple[str, ...]  # the options' names, then "wait"
-    beliefs: tuple[str, ...]  # the names that may be cited
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(message["content"] for message in self.messages)
-
-    @property
-    def schema(self) -> dict[str, Any]:
-        """Keeps to what every strict mode accepts: all fields required, no bounds, no empty enum."""
-        cited = {"enum": list(self.beliefs)} if self.beliefs else {}
-        properties = {
-            "reason": {"type": "string"},
-            "cites": {"type": "array", "items": {"type": "string", **cited}},
-            "choice": {"type": "string", "enum": list(self.choices)},
-        }
-        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
-
-    def sent_back(self, answer: str, fault: str) -> Prompt:
-        correction = (
-            {"role": "assistant", "content": answer[:_LONGEST_ECHO].strip() or "(nothing)"},
-            {"role": "user", "content": f"{fault} Answer again, briefly."},
-        )
-        return replace(self, messages=(*self.messages, *correction))
 
 
 def prompt_for(question: Question) -> Prompt:
@@ -68,11 +36,13 @@ def prompt_for(question: Question) -> Prompt:
         *(line for name, option in choices.items() for line in _option_lines(name, option, prefixes)),
         f"- {WAIT}: decide when more is known",
     ]
-    return Prompt(
-        messages=({"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": "\n".join(lines)}),
-        choices=(*choices, WAIT),
-        beliefs=tuple(map(local_name, question.workspace.beliefs)),
+    beliefs = list(map(local_name, question.workspace.beliefs))
+    schema = strict_object(
+        reason={"type": "string"},
+        cites={"type": "array", "items": {"type": "string", **({"enum": beliefs} if beliefs else {})}},
+        choice={"type": "string", "enum": [*choices, WAIT]},
     )
+    return Prompt.of("decision", _INSTRUCTIONS, "\n".join(lines), schema)
 
 
 def _option_lines(name: str, option: Option, prefixes: Mapping[str, str]) -> Iterator[str]:

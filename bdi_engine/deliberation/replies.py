@@ -1,12 +1,16 @@
 """What comes back from a service and from its model, checked before any of it is used."""
 
+from typing import TypeVar
+
 from pydantic import BaseModel, Field, ValidationError
 
-from bdi_engine.attention.workspace import quote_text
+from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.question import WAIT, Answer, Question
 from bdi_engine.rdf.terms import local_name
 
 LONGEST_REASON = 2000
+
+Form = TypeVar("Form", bound=BaseModel)
 
 
 class _Message(BaseModel):
@@ -37,19 +41,18 @@ class _Answer(BaseModel):
     cites: list[str] = []
 
 
-class FaultyAnswerError(Exception):
-    """The message is for the model as well as for the user."""
+def parsed(text: str, form: type[Form]) -> Form:
+    """Checks all that the schema asks for, since not every service enforces it."""
+    try:
+        return form.model_validate_json(_unfenced(text))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"{'.'.join(map(str, first['loc']))}: " if first["loc"] else ""
+        raise FaultyAnswerError(f"The answer is not the JSON object asked for ({where}{first['msg']}).") from None
 
 
 def read_answer(text: str, question: Question) -> Answer:
-    """Checks all that the schema asks for, since not every service enforces it."""
-    try:
-        given = _Answer.model_validate_json(_unfenced(text))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = f"{first['loc'][0]}: " if first["loc"] else ""
-        raise FaultyAnswerError(f"The answer is not the JSON object asked for ({where}{first['msg']}).") from None
-
+    given = parsed(text, _Answer)
     choices = {name.casefold(): option for name, option in question.choices.items()}
     choice = given.choice.casefold()
     if choice != WAIT and choice not in choices:
@@ -63,17 +66,9 @@ def read_answer(text: str, question: Question) -> Answer:
         raise FaultyAnswerError("The answer gives no reason.")
     return Answer(
         choices.get(choice),
-        _shortened(reason, LONGEST_REASON),
+        shortened(reason, LONGEST_REASON),
         tuple(shown[name] for name in dict.fromkeys(given.cites)),
     )
-
-
-def excerpt(text: str) -> str:
-    return quote_text(_shortened(text, 300))
-
-
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]} [cut]"
 
 
 def _unfenced(text: str) -> str:
