@@ -1,0 +1,52 @@
+"""The message of a task. It goes into the outbox in the same change as the task's effects."""
+
+from itertools import count
+
+from bdi_engine.definition.topics.messaging import Sending
+from bdi_engine.desires.desire import Desire
+from bdi_engine.execution.signals import TaskFailed
+from bdi_engine.messages.message import MOST_STATEMENTS, Content, Message, address_of, with_names
+from bdi_engine.messages.outbox import Outbox
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.terms import Term, is_iri, text_of
+from bdi_engine.record.record import Record, digest
+
+
+def compose(record: Record, desire: Desire, sending: Sending) -> Message:
+    """Work out the message, and bind the variable that is to hold it. Raises TaskFailed."""
+    progress = desire.progress
+    assert progress
+    values = {name: progress.forms.get(term, term) for name, term in progress.bindings.items()}
+    sender, recipient = address_of(record), values.get(sending.to, sending.to)
+    if not is_iri(recipient):
+        raise TaskFailed(f"it would send to {_words(record, recipient)}, which is not the IRI of an agent")
+    # Nothing here is random or particular to this store, so a decision that is made again sends the same message.
+    occasion = (sender, recipient, text_of(desire.iri).removeprefix(record.namespace), str(progress.step))
+    content: Content = {}
+    for part, template in sending.parts.items():
+        if part == "ask":
+            content[part] = template.fill({name: name for name in template.reads} | values, lambda label: f"?{label}")
+        else:
+            content[part] = template.fill(values, lambda label: f"_:{digest(*occasion, label)}")
+        content[part] = [with_names(statement, sender) for statement in content[part]]
+        if not content[part] and part in ("request", "promise"):
+            raise TaskFailed(f"a variable in what it would {part} has no value")
+        for s, p, o in content[part]:
+            if part != "ask" and not well_formed((s, p, o)):
+                raise TaskFailed(f"it would send {_words(record, s, p, o)}, which cannot be a statement")
+    if sum(map(len, content.values())) > MOST_STATEMENTS:
+        raise TaskFailed(f"a message holds at most {MOST_STATEMENTS:,} statements")
+    keys = (digest(*occasion, repr(content), str(attempt)) for attempt in count())
+    message = Message(next(key for key in keys if not Outbox(record).has(key)), sender, recipient, content)
+    if sending.name:
+        progress.bindings = {**progress.bindings, sending.name: message.iri}
+    return message
+
+
+def send(record: Record, message: Message, action: Term) -> None:
+    Outbox(record).post(message, action)
+
+
+def _words(record: Record, *terms: Term) -> str:
+    return " ".join(shorten(term, record.prefixes()) for term in terms)

@@ -1,0 +1,55 @@
+"""A message, as it travels and as the record keeps it."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from uuid import NAMESPACE_URL, uuid5
+
+from bdi_engine.rdf.terms import Term, Triple, is_blank
+from bdi_engine.record.record import Record
+
+MOST_STATEMENTS = 10_000  # in one message
+
+Content = dict[str, list[Triple]]  # by "tell", "withdraw", "ask", "request" or "promise"
+
+
+@dataclass(frozen=True)
+class Message:
+    """Its `key` is a digest of the decision that sent it and of what it says, so a repeat has the same one."""
+
+    key: str
+    sender: Term
+    recipient: Term
+    content: Content = field(default_factory=dict)
+    answers: str | None = None  # the key of the question or request that it replies to
+    reply: str | None = None  # "answered", "taken" or "refused"
+    follows: str | None = None  # the key of the last message that the recipient is known to have been sent before
+
+    @property
+    def iri(self) -> Term:
+        return message_iri(self.key)
+
+
+class Receipt(NamedTuple):
+    key: str
+    outcome: str  # "heard", "partly heard", "unheard" or "discarded"
+    repeat: bool = False  # it had arrived before
+    after_gap: bool = False  # the receiver no longer knows the message before it
+
+
+def message_iri(key: str) -> Term:
+    return f"<urn:bdi-message:{key}>"
+
+
+def content_of(stored: dict[str, Any]) -> Content:
+    return {part: [(s, p, o) for s, p, o in rows] for part, rows in stored.items()}
+
+
+def address_of(record: Record) -> Term:
+    """The name under which an agent is a member of its society. Many members may share one agent file."""
+    return str(record.header.get("address") or record.agent)
+
+
+def with_names(statement: Triple, sender: Term) -> Triple:
+    """A blank node means nothing to another agent, so it travels as an IRI, the same one each time."""
+    s, p, o = (f"<{uuid5(NAMESPACE_URL, sender + term).urn}>" if is_blank(term) else term for term in statement)
+    return s, p, o

@@ -1,0 +1,73 @@
+"""What an agent has sent. A message waits here, from the commit of its task until its receipt comes back."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bdi_engine.messages.message import Message, Receipt, address_of, content_of
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.terms import Term, integer, json_literal, literal, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+WAITING = "waiting"
+
+
+class Outbox:
+    def __init__(self, record: Record) -> None:
+        self._record, self._graph = record, record.graph
+
+    def node(self, key: str) -> Term:
+        return self._record.node(f"sent-{key}")
+
+    def has(self, key: str) -> bool:
+        return self._graph.says_anything_of(self.node(key))
+
+    def post(self, message: Message, cause: Term, grounds: Any = None) -> Term:
+        """`cause` is the action that sends it, or the received message that it replies to."""
+        record = self._record
+        envelope = {"answers": message.answers, "reply": message.reply, "grounds": grounds}
+        envelope = {name: value for name, value in envelope.items() if value} | {"content": message.content}
+        description: Description = {
+            ENG.recipient: (message.recipient,),
+            ENG.sentBecause: (cause,),
+            ENG.message: (json_literal(envelope),),
+            ENG.position: (integer(record.count("sent")),),
+            ENG.delivery: (literal(WAITING),),
+            BDI.atTime: (record.moment(),),
+        }
+        return record.shared(f"sent-{message.key}", ENG.SentMessage, description)
+
+    def waiting_nodes(self) -> Iterator[Term]:
+        if self._record.header["counts"].get("sent"):
+            yield from self._graph.subjects(ENG.delivery, literal(WAITING))
+
+    def waiting(self) -> list[Message]:
+        """In the order of sending."""
+        nodes = sorted(self.waiting_nodes(), key=lambda node: int(self._record.text(node, ENG.position) or 0))
+        return [self.message(node) for node in nodes]
+
+    def message(self, node: Term) -> Message:
+        record = self._record
+        envelope, recipient = record.data(node, ENG.message), record.get(node, ENG.recipient)
+        delivered = record.index.value(recipient, ENG.lastDelivered)
+        return Message(
+            key=text_of(node).rpartition("-")[2],
+            sender=address_of(record),
+            recipient=recipient,
+            content=content_of(envelope["content"]),
+            answers=envelope.get("answers"),
+            reply=envelope.get("reply"),
+            follows=delivered and text_of(delivered),
+        )
+
+    def acknowledge(self, receipts: Iterable[Receipt]) -> None:
+        for receipt in receipts:
+            if self.has(receipt.key):
+                node = self.node(receipt.key)
+                self._graph.replace(node, ENG.delivery, literal(receipt.outcome))
+                if receipt.outcome != "discarded":
+                    recipient = self._record.get(node, ENG.recipient)
+                    self._record.index.replace(recipient, ENG.lastDelivered, literal(receipt.key))
+
+    def send_again(self, node: Term) -> None:
+        self._graph.replace(node, ENG.delivery, literal(WAITING))
