@@ -112,5 +112,6 @@ class _Parts(Nodes):
                 asserts=self.parsed(Template, node, ENG["assert"]),
                 undo=self._task(undo) if undo else None,
                 may_remain=self.flag(node, ENG.mayRemain),
+                send=messaging.sending(self, node),
             )
         return self._tasks[node]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from bdi_engine.definition.topics.attention import Attention
     from bdi_engine.definition.topics.controller import Controller
     from bdi_engine.definition.topics.learning import Learning
-    from bdi_engine.definition.topics.messaging import Messaging
+    from bdi_engine.definition.topics.messaging import Messaging, Sending
     from bdi_engine.definition.topics.speaker import Speaker
     from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
     from bdi_engine.rdf.patterns.template import Template
@@ -38,6 +38,7 @@ class Task(Named):
     asserts: Template | None
     undo: Task | None
     may_remain: bool
+    send: Sending | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.grammar import GOAL, RULE, Value
 from bdi_engine.definition.language import DESIRE_PROPERTIES, PROPERTIES, is_known, is_ours, name_of, unknown
 from bdi_engine.definition.outline import Outline
+from bdi_engine.definition.topics.messaging import WORLD_TERMS
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
@@ -66,7 +67,7 @@ def _in_pattern(pattern: Pattern, dialect: Dialect, outline: Outline) -> Iterato
         for term in _our_terms(atom):
             if not is_known(term):
                 yield f"has a fault: {unknown(term, DESIRE_PROPERTIES)}"
-            elif term not in DESIRE_PROPERTIES and (term in ENG or atom.subject in desires):
+            elif term not in (*DESIRE_PROPERTIES, *WORLD_TERMS) and (term in ENG or atom.subject in desires):
                 yield f"uses {name_of(term)}, but {_VISIBLE}"
         if is_variable(atom.value):
             continue
@@ -87,7 +88,7 @@ def _in_rule(pattern: Pattern) -> Iterator[str]:
         for term in _our_terms(atom):
             if not is_known(term):
                 yield f"has a fault: {unknown(term, ())}"
-            elif term in ENG:
+            elif term in ENG and term not in WORLD_TERMS:
                 yield f"uses {name_of(term)}, but a rule sees only the world. A goal's pattern can see desires"
 
 

@@ -108,6 +108,11 @@ class VariableCheck:
             scope = replace(scope, likely=scope.likely | signature.mentions)
         elif task.call:
             scope = replace(scope, open=True)
+        if task.send:
+            self._use(task.iri, f"{where}its message uses", task.send.reads, scope)
+            if task.send.name in scope.bound:
+                self._fault(task.iri, f"{where}eng:as names {task.send.name}, which has a value already")
+            scope = scope.plus({task.send.name} if task.send.name else set())
         for part, template in (("eng:retract", task.retracts), ("eng:assert", task.asserts)):
             if template:
                 self._use(task.iri, f"{where}{part} uses", template.reads, scope)

@@ -22,7 +22,7 @@ def proposal_for(option: Applicable, forms: Mapping[Term, Term], actions: Mappin
     fleeting = {bind.variable for bind in binds if isinstance(bind.expression, Call) and not bind.expression.arguments}
     known = {name: term for name, term in option.solution.named.items() if name not in fleeting}
     called = [actions[task.call] for task in plan.tasks if task.call and task.call in actions]
-    values = terms_of(option) if not called or any(task.subgoal for task in plan.tasks) else {}
+    values = terms_of(option) if not called or any(task.subgoal or task.send for task in plan.tasks) else {}
     covered = [sorted(values.items()), *(arguments_of(action, known, {}) for action in called)]
     return {
         "plan": plan.iri,
@@ -45,4 +45,5 @@ def _task_text(task: Task | None) -> object:
         return None
     patterns = [pattern and pattern.normal_form for pattern in (task.wait_for, task.requires)]
     templates = [template and template.atoms for template in (task.retracts, task.asserts)]
-    return [patterns, templates, task.timeout, task.subgoal, task.call, task.may_remain, _task_text(task.undo)]
+    text = [patterns, templates, task.timeout, task.subgoal, task.call, task.may_remain, _task_text(task.undo)]
+    return [*text, task.send.normal_form] if task.send else text

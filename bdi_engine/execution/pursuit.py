@@ -215,7 +215,7 @@ class Pursuit:
                 continue
             if last_to_let_go:
                 self._subgoals.begin_undo(done)
-            if last_to_let_go or not task.subgoal or task.call or task.asserts or task.retracts:
+            if last_to_let_go or not task.subgoal or task.call or task.send or task.asserts or task.retracts:
                 progress.undoing, progress.bindings = number, done.bindings
                 return
             done.undo_tried, done.standing = True, False

@@ -39,6 +39,7 @@ class Decisions:
         facts = {
             "goal": desire.goal.iri,
             "things": desire.things,
+            "aim": self._grounds.aim(iri),
             "status": str(desire.status),
             "formed": time_text(start),
         }
