@@ -33,6 +33,9 @@ def collecting_seldom() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _YOUNG_OBJECTS // 20 and not gc.get_freeze_count():
+            gc.freeze()  # and back, which makes them old at once, in place of walking them in each generation
+            gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 

@@ -105,8 +105,10 @@ class Beliefs:
 
     def support(self, statement: Triple) -> Belief | None:
         """The foremost belief that a statement holds by. None for background."""
-        valid = [belief for belief in self.ledger.supports(statement) if belief.valid(statement, self.record.now)]
-        return valid[0] if len(valid) == 1 else foremost(valid)
+        supports, now = self.ledger.supports(statement), self.record.now
+        if len(supports) == 1:
+            return supports[0] if supports[0].valid(statement, now) else None
+        return foremost(belief for belief in supports if belief.valid(statement, now))
 
     def as_given(self, statement: Triple) -> Triple:
         if statement[2][0] != '"' or statement[2][-1] != ">":
@@ -148,7 +150,7 @@ class Beliefs:
         """Whether an earlier effect holds it up, with no other value behind it that could come back."""
         subject, predicate, value = statement
         now, known = self.record.now, self.ledger.values(subject, predicate)
-        if not any(belief.state.origin == "effect" and belief.valid(statement, now) for belief in known.get(value, ())):
+        if value not in known or not any(b.state.origin == "effect" and b.valid(statement, now) for b in known[value]):
             return False
         rivals = (other for other in known if other != value) if predicate in self.current.functional else ()
         return not any(belief.valid((subject, predicate, other), now) for other in rivals for belief in known[other])

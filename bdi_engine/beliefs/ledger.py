@@ -155,7 +155,9 @@ class Ledger:
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
         subject, predicate, value = statement
-        if subject not in self._supports and self._is_busy(subject):
+        if (known := self._supports.get(subject)) is not None:
+            return known[predicate].get(value, ()) if predicate in known else ()
+        if self._is_busy(subject):
             iris = self._record.index.objects(_key(subject, predicate), _key(value))
             return [self.belief(iri) for iri in sorted(iris, key=number_of)]
         return self.values(subject, predicate).get(value, ())

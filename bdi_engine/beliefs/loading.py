@@ -90,13 +90,14 @@ class Loader:
                 revision.report.anew.update(filter(revision.reporter, beaten))
         if len(revisions) > 1:
             self._restart_rivals(revisions)
-        for revision in revisions:
-            revision.work_out()
         # Echoes are judged by what was reported before this command.
-        echoes = [self._echoes_in(revision) for revision in revisions]
+        echoes = [self._work_out(revision) for revision in revisions]
         results = {name: Loaded(name) for name in sources}
         for revision, echoed in zip(revisions, echoes, strict=True):
-            self._apply(revision, echoed, results[revision.source.name], progress)
+            if revision.is_all_news and not echoed:
+                self._believe_all(revision, results[revision.source.name], progress)
+            else:
+                self._apply(revision, echoed, results[revision.source.name], progress)
         for source, load, report in heard:
             self._remember(source, load, report)
         return list(results.values())
@@ -127,7 +128,9 @@ class Loader:
     def _check(self, source: Source, report: Report) -> None:
         own = f"<{self._record.namespace}"
         graph_names = ((name, RDF.type, name) for names in report.graphs.values() for name in names)
-        for subject, predicate, value in chain(report.owners, graph_names):
+        terms = set(chain.from_iterable(report.statements))
+        telling = OWL.FunctionalProperty in terms or own in "".join(terms)
+        for subject, predicate, value in chain(report.statements if telling else (), graph_names):
             if value == OWL.FunctionalProperty and predicate == RDF.type:
                 self._functional.add(subject)
             if subject.startswith(own) or value.startswith(own) or predicate.startswith(own):
@@ -150,9 +153,13 @@ class Loader:
                 for revision, statement in rivals:
                     revision.report.anew.add(statement)
 
+    def _work_out(self, revision: Revision) -> _Overrides:
+        has_acted = self._record.header["counts"].get("action")
+        if has_acted or not revision.is_all_news:
+            revision.work_out()
+        return self._echoes_in(revision) if has_acted else {}
+
     def _echoes_in(self, revision: Revision) -> _Overrides:
-        if not self._record.header["counts"].get("action"):
-            return {}
         found = {}
         for statement, stretch in revision.beginnings:
             if extended := revision.extended(statement, stretch):
@@ -164,6 +171,20 @@ class Loader:
             if time and time < stretch.end:
                 found[statement, stretch.state] = time
         return found
+
+    def _believe_all(self, revision: Revision, result: Loaded, progress: Callable[[str, int, int], None]) -> None:
+        """What `_apply` comes to when every statement simply begins."""
+        report, (state, start, _) = revision.report, revision.load
+        self._echoes.note_reports(report.statements)
+        for done, (about, statements) in enumerate(report.groups.items()):
+            if done % 500 == 0:
+                progress(f"Believing {result.source}", done, len(report.groups))
+            given = {s: report.given[s] for s in statements if s in report.given} if report.given else {}
+            belief = self._ledger.begin(state, start, about, statements, given, _graphs_of(report, statements))
+            self._world.revisit_at(start, belief)
+            self._world.admit(belief)
+        result.beliefs, result.begun = len(report.groups), sum(map(len, report.groups.values()))
+        self._note_repeats(revision, ())
 
     def _apply(
         self,
@@ -198,16 +219,14 @@ class Loader:
         moved = [*(cut[1] for cut in revision.cuts), *(s for s, stretch in revision.beginnings if stretch.state != own)]
         result.revised = 0 if echoed else len(revision.report.owners.keys() & moved)
         result.stale = sum(state == own for _, state in echoed)
-        self._note_repeats(revision)
+        report = revision.report
+        news = set() if report.snapshot else {s for s, stretch in revision.beginnings if stretch.state == own}
+        self._note_repeats(revision, [] if report.snapshot else [s for s in report.owners if s not in news])
 
     def _begin(self, revision: Revision, state: State, about: Term, stretches: dict[Triple, Stretch]) -> Belief:
         statements, start = list(stretches), next(iter(stretches.values())).start
         given = {statement: stretch.form for statement, stretch in stretches.items() if stretch.form}
-        graphs = revision.report.graphs
-        names = (
-            tuple(sorted({name for statement in statements for name in graphs.get(statement, ())})) if graphs else ()
-        )
-        return self._ledger.begin(state, start, about, statements, given, {ENG.inGraph: names} if names else None)
+        return self._ledger.begin(state, start, about, statements, given, _graphs_of(revision.report, statements))
 
     def _relieve_the_forgotten(self, echoes: list[Triple], cause: State) -> None:
         """A forgotten source never withdraws a report, so the one that echoes it takes its place."""
@@ -224,11 +243,9 @@ class Loader:
                 self._world.revisit_at(time, belief)
                 self._echoes.note_ending(belief)
 
-    def _note_repeats(self, revision: Revision) -> None:
+    def _note_repeats(self, revision: Revision, repeated: Sequence[Triple]) -> None:
         """A file that arrives late needs to know all that an appended load said, and what any load restarted."""
         state, report = revision.load.state, revision.report
-        news = set() if report.snapshot else {s for s, stretch in revision.beginnings if stretch.state == state}
-        repeated = [] if report.snapshot else [statement for statement in report.owners if statement not in news]
         if rows := [*repeated, *([*statement, "anew"] for statement in sorted(report.anew))]:
             self._record.graph.add((state.iri, ENG.repeated, json_literal(rows)))
         for statement in repeated:
@@ -244,3 +261,8 @@ class Loader:
         source.last_loaded = self._record.now.isoformat()
         source.expires |= load.until != NEVER
         self._sources.save(source)
+
+
+def _graphs_of(report: Report, statements: Sequence[Triple]) -> Description | None:
+    names = report.graphs and {name for statement in statements for name in report.graphs.get(statement, ())}
+    return {ENG.inGraph: tuple(sorted(names))} if names else None

@@ -24,7 +24,7 @@ class Namespaces:
         self._known = set(record.index.objects(ENG.world, ENG.namespace))
 
     def note(self, thing: Term) -> None:
-        namespace = thing[: max(map(thing.rfind, "#/:")) + 1] + ">"
+        namespace = thing[: max(thing.rfind("#"), thing.rfind("/"), thing.rfind(":")) + 1] + ">"
         if thing[0] == "<" and namespace not in self._known and len(self._known) < _MOST_NAMESPACES:
             self._known.add(namespace)
             self._index.add((ENG.world, ENG.namespace, namespace))

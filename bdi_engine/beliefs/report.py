@@ -1,8 +1,10 @@
 """What one source says in one load, ready to be compared with what it said before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 
 from bdi_engine.beliefs.timeline import Stance
 from bdi_engine.rdf.blank_nodes import by_subject, relabel
@@ -35,8 +37,8 @@ def _joined(documents: Sequence[Document]) -> Document:
 
 
 class Report:
-    def __init__(self, owners: dict[Triple, Term], *, snapshot: bool) -> None:
-        self.owners = owners  # each statement, with the subject whose belief it belongs in
+    def __init__(self, groups: dict[Term, list[Triple]], *, snapshot: bool) -> None:
+        self.groups = groups  # the statements, by the subject whose belief they belong in
         self.snapshot = snapshot
         self.given: dict[Triple, Term] = {}
         self.graphs: dict[Triple, list[Term]] = {}
@@ -44,19 +46,29 @@ class Report:
 
     @classmethod
     def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
-        report = cls({}, snapshot=snapshot)
         document = documents[0] if len(documents) == 1 else _joined(documents)
-        for owner, triples in by_subject(document.triples).items():
-            report.owners.update(dict.fromkeys(in_store_form(triples, report.given), owner))
+        report = cls(by_subject(document.triples), snapshot=snapshot)
+        if respelt := {value for value in set(map(itemgetter(2), document.triples)) if canonical(value) != value}:
+            for owner, triples in report.groups.items():
+                if not respelt.isdisjoint(map(itemgetter(2), triples)):
+                    report.groups[owner] = in_store_form(triples, report.given)
         labels = relabel(document.triples) if document.graphs else {}
         for (s, p, o), names in document.graphs.items():
             report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
         return report
 
     @cached_property
+    def owners(self) -> dict[Triple, Term]:
+        return {statement: owner for owner, statements in self.groups.items() for statement in statements}
+
+    @property
+    def statements(self) -> Iterator[Triple]:
+        return chain.from_iterable(self.groups.values())
+
+    @cached_property
     def values(self) -> dict[tuple[Term, Term], list[Term]]:
         values = defaultdict(list)
-        for subject, predicate, value in self.owners:
+        for subject, predicate, value in dict.fromkeys(self.statements):
             values[subject, predicate].append(value)
         return values
 

@@ -43,6 +43,11 @@ class Revision:
         earlier = self._earlier.get(statement, ())
         return next((b for b in earlier if (b.state, b.start) == (stretch.state, stretch.start)), None)
 
+    @property
+    def is_all_news(self) -> bool:
+        """Whether the source has said nothing else that bears on this load, and the load has no end."""
+        return not (self._earlier or self._later) and self.load.until == NEVER
+
     def work_out(self) -> None:
         report, earlier, expires = self.report, self._earlier, self.load.until != NEVER
         fresh = Stretch(*self.load)
@@ -110,9 +115,7 @@ class Revision:
             if load.start > self.load.start:
                 rows = self._record.data(load.state.iri, ENG.repeated) or ()
                 news = () if load.state.snapshot else (s for belief in brought for s in belief.statements)
-                said = Report(
-                    dict.fromkeys([*(tuple(row[:3]) for row in rows), *news], ""), snapshot=load.state.snapshot
-                )
+                said = Report({"": [*(tuple(row[:3]) for row in rows), *news]}, snapshot=load.state.snapshot)
                 said.anew = {tuple(row[:3]) for row in rows if row[3:]}
                 self._later.append((load, said))
         return list(dict.fromkeys(beliefs))

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from itertools import repeat
+from operator import itemgetter
 
 from bdi_engine.beliefs.belief import Belief, prevailing
 from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.record import Record
@@ -28,7 +31,7 @@ class World:
 
     def take_changes(self) -> list[tuple[Triple, bool]]:
         changes, self.changes = self.changes, []
-        self._record.header["statements"] = self.size + sum(1 if added else -1 for _, added in changes)
+        self._record.header["statements"] = self.size + 2 * sum(map(itemgetter(1), changes)) - len(changes)
         return changes
 
     def is_given(self, statement: Triple) -> bool:
@@ -52,11 +55,11 @@ class World:
         subject, statements = belief.about, belief.statements
         alone = belief.start <= self._record.now and not belief.until and not belief.overridden
         if alone and not self.graph.says_anything_of(subject):
-            known = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
+            known: Description = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
             plain = len(known) == len(statements) and known.get(RDF.type) != (OWL.FunctionalProperty,)
             if plain and self.predicates.issuperset(known):
-                self.graph.create(subject, {**known})
-                self.changes += [(statement, True) for statement in statements]
+                self.graph.create(subject, known)
+                self.changes += zip(statements, repeat(True))
                 return
         self.refresh(statements)
 
@@ -94,12 +97,12 @@ class World:
 
     def _given_values(self, subject: Term, predicate: Term) -> Collection[Term]:
         now = self._record.now
-        supports = (
+        supports = [
             (value, belief)
             for value, beliefs in self._ledger.values(subject, predicate).items()
             for belief in beliefs
             if belief.state.origin != "inference" and belief.valid((subject, predicate, value), now)
-        )
+        ]
         return prevailing(supports) or self._record.background.objects(subject, predicate)
 
     def _refresh_functional(self, subject: Term, predicate: Term) -> None:

@@ -25,7 +25,7 @@ def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | No
 
 def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
     """The first solution's values, and the statements of all, the first's first."""
-    statements = list(dict.fromkeys(statement for solution in solutions for statement in solution.statements))
+    statements = list({statement: None for solution in solutions for statement in solution.statements})
     evidence = {"values": solutions[0].named, "statements": cited(beliefs, statements[:MOST_STATEMENTS])}
     if len(solutions) > 1:
         return {
@@ -38,7 +38,7 @@ def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
 
 
 def beliefs_in(evidence: Json) -> dict[Term, None]:
-    return {belief: None for *_, belief in evidence["statements"] if belief}
+    return {belief: None for _, _, _, belief in evidence["statements"] if belief}
 
 
 def forms_in(evidence: Json) -> dict[Term, Term]:

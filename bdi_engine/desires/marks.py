@@ -1,7 +1,7 @@
 """What each desire waits for, indexed so that a change finds its desires without reading the others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
@@ -42,6 +42,12 @@ class Marks:
     def count(self, label: Term) -> int:
         return self._counts.get(label, 0)
 
+    def any_of(self, labels: Iterable[Term]) -> bool:
+        return not self._counts.keys().isdisjoint(labels)
+
+    def has_any(self, desire: Term, labels: Iterable[Term]) -> bool:
+        return not frozenset(self.of(desire)).isdisjoint(labels)
+
     def holders(self, label: Term) -> Iterator[Term]:
         saved = (desire for desire in self._index.subjects(ENG.waitsFor, label) if desire not in self._labels)
         return islice(chain(list(self._holders[label]), saved), self.count(label))
@@ -66,12 +72,14 @@ class Marks:
 
     def _relabel(self, desire: Term, labels: frozenset[Term]) -> None:
         counts, holders = self._counts, self._holders
-        for label in self.of(desire):
+        before = frozenset(self.of(desire))
+        for label in before - labels:
             holders[label].pop(desire, None)
             counts[label] -= 1
             if not counts[label]:
                 del counts[label]
+        for label in labels - before:
+            counts[label] = counts.get(label, 0) + 1
         for label in labels:
             holders[label][desire] = None
-            counts[label] = counts.get(label, 0) + 1
         self._labels[desire] = labels

@@ -1,7 +1,7 @@
 """From what changed to the desires that it can form, end or wake. The work follows the change, not the world."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -147,7 +147,7 @@ class Noticing:
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
-                    self._follow_context(goal, plan, both, delta, predicates)
+                    self._follow_context(goal, plan, both, delta)
         for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
             if not self._marks.count(label):
                 del self._header["waits"][label]
@@ -159,7 +159,7 @@ class Noticing:
                 self._wake(self._find(None, pattern, both, seeds, [label], frozenset(given)))
         self.conditions.change = None
 
-    def _follow_conditions(self, goal: Goal, both: Setting, delta: Delta, predicates: set[Term]) -> None:
+    def _follow_conditions(self, goal: Goal, both: Setting, delta: Delta, predicates: Set[Term]) -> None:
         names = frozenset(goal.for_each)
         gained: list[Bindings] = []
         shaken: set[Term] = set()
@@ -176,15 +176,13 @@ class Noticing:
             if desire.key not in examined:
                 self.conditions.examine(desire.goal, desire.key)
 
-    def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta, predicates: set[Term]) -> None:
-        context = plan.context
-        stops = _stops_of(plan)
-        for site in context.sites(frozenset(goal.for_each)) if any(map(self._marks.count, stops)) else ():
-            if None not in site.predicates and predicates.isdisjoint(site.predicates):
-                continue
+    def _follow_context(self, goal: Goal, plan: Plan, both: Setting, delta: Delta) -> None:
+        context, stops = plan.context, _stops_of(plan)
+        for site in context.sites_touched(delta, frozenset(goal.for_each)):
             # More statements can help only those who got as far as this site; fewer matter only where it applied.
             for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
-                self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+                if self._marks.any_of(labels):
+                    self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
 
     def _consider(self, goal: Goal, seeds: Iterable[Bindings], *, whole: bool = False) -> set[Key]:
         """Examine every key for which `when` may have a new solution that agrees with a seed. Returns those keys."""
@@ -221,22 +219,24 @@ class Noticing:
         The search goes outwards from the seeds. Once that has taken more steps than there are desires with the
         marks, it is cheaper to return them all.
         """
-        labels = [label for label in labels if self._marks.count(label)]
-        if not labels:
+        if not (total := sum(map(self._marks.count, labels))):
             return set()
         names = frozenset(goal.for_each) if goal else names or frozenset()
-        parts = (part for seed in seeds for part in (pattern.reach(both, seed, names) if pattern else [seed]))
         found: set[Term] = set()
-        total = sum(map(self._marks.count, labels))
-        for steps, part in enumerate(_distinct(parts)):
-            key = key_in(goal, part) if goal else None
-            if steps > total or (key is None and not part):
-                return {iri for label in labels for iri in self._marks.holders(label)}
-            if goal and key is not None:
-                candidates = [iri] if (iri := self._desires.latest_iri(goal, key)) else []
-            else:
-                candidates = _shortest([self._marks.holders_of_value(value) for value in part.values()])
-            found.update(iri for iri in candidates if any(label in labels for label in self._marks.of(iri)))
+        seen: set[frozenset[tuple[str, Term]]] = set()
+        for seed in seeds:
+            for part in pattern.reach(both, seed, names) if pattern else [seed]:
+                if (items := frozenset(part.items())) in seen:
+                    continue
+                key = key_in(goal, part) if goal else None
+                if len(seen) > total or (key is None and not part):
+                    return {iri for label in labels for iri in self._marks.holders(label)}
+                seen.add(items)
+                if goal and key is not None:
+                    candidates = [iri] if (iri := self._desires.latest_iri(goal, key)) else []
+                else:
+                    candidates = _shortest([self._marks.holders_of_value(value) for value in part.values()])
+                found.update([iri for iri in candidates if self._marks.has_any(iri, labels)])
         return found
 
     def _wake(self, iris: Iterable[Term], *, examine: bool = False) -> None:

@@ -13,11 +13,13 @@ class Delta:
         self._added: _ByPredicate = {}
         self._removed: _ByPredicate = {}
         self._size = 0
+        self._predicates: frozenset[Term] | None = None
         for triple, added in changes:
             self.note(triple, added=added)
 
     def note(self, triple: Triple, *, added: bool) -> None:
         """Doing and then undoing leaves nothing."""
+        self._predicates = None
         same, opposite = (self._added, self._removed) if added else (self._removed, self._added)
         if triple in opposite.get(triple[1], ()):
             del opposite[triple[1]][triple]
@@ -35,8 +37,10 @@ class Delta:
         )
 
     @property
-    def predicates(self) -> set[Term]:
-        return {*self._added, *self._removed}
+    def predicates(self) -> frozenset[Term]:
+        if self._predicates is None:
+            self._predicates = frozenset((*self._added, *self._removed))
+        return self._predicates
 
     def __len__(self) -> int:
         return self._size

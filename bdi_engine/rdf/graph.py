@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias
 
 import pyoxigraph as ox
@@ -15,6 +15,7 @@ Description: TypeAlias = dict[Term, Values]
 
 _FEW_VALUES = 8
 _CROWDED = 256  # a subject with more statements than this is never read whole
+_SUBJECTS_AT_A_TIME = 100
 _CACHED_SUBJECTS = 200_000
 
 _predicate = lru_cache(maxsize=4096)(to_oxigraph)
@@ -63,6 +64,8 @@ class Graph:
         return None
 
     def says_anything_of(self, subject: Term) -> bool:
+        if self._cache_is_whole and subject not in self._cache:
+            return False
         known = self._read(subject)
         return any(self._scan(subject, None, None)) if known is None else bool(known)
 
@@ -88,9 +91,10 @@ class Graph:
                 self.add(triple)
             return
         self._cache[subject] = self.new[subject] = description
-        for predicate, incoming in self._incoming.items():
-            for value in description.get(predicate, ()):
-                incoming.setdefault(value, {})[subject] = None
+        if self._incoming:
+            for predicate in self._incoming.keys() & description:
+                for value in description[predicate]:
+                    self._incoming[predicate].setdefault(value, {})[subject] = None
 
     def add(self, triple: Triple) -> bool:
         """Returns whether the graph changed."""
@@ -102,7 +106,7 @@ class Graph:
         if triple in self:
             return False
         known = self._cache[subject]
-        if triple in self.removed:
+        if self.removed and triple in self.removed:
             self.removed.remove(triple)
         else:
             if known == {} and subject not in self.added:
@@ -146,11 +150,11 @@ class Graph:
         return bool(self.new or self.added or self.removed)
 
     def additions(self) -> Iterator[str]:
-        """Uncommitted statements as N-Quads, a subject at a time."""
+        """Uncommitted statements as N-Quads, some subjects at a time."""
         end = f" {self.name or ''} .\n"
-        for subjects in (self.new, self.added):
-            for subject, known in subjects.items():
-                yield "".join([f"{subject} {p} {value}{end}" for p, values in known.items() for value in values])
+        subjects = chain(self.new.items(), self.added.items())
+        while some := list(islice(subjects, _SUBJECTS_AT_A_TIME)):
+            yield "".join([f"{s} {p} {o}{end}" for s, known in some for p, values in known.items() for o in values])
 
     def removals(self) -> Iterator[str]:
         return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
@@ -169,8 +173,10 @@ class Graph:
         if subject in self._cache:
             return self._cache[subject]
         known: Description = {}
+        if self._cache_is_whole:
+            return self._cache.setdefault(subject, known)
         count = 0
-        for quad in () if self._cache_is_whole else islice(self._quads(subject, None, None), _CROWDED + 1):
+        for quad in islice(self._quads(subject, None, None), _CROWDED + 1):
             _insert(known, str(quad.predicate), str(quad.object))
             count += 1
         result = self._cache[subject] = None if count > _CROWDED else known

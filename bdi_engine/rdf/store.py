@@ -58,7 +58,7 @@ class Store:
 
     @property
     def uncommitted_subjects(self) -> int:
-        return sum(len(graph.new) + len(graph.added) + len(graph.removed) for graph in self._graphs.values())
+        return sum([len(graph.new) + len(graph.added) + len(graph.removed) for graph in self._graphs.values()])
 
     def commit(self, *, durable: bool = False) -> None:
         """Write every change or none. With `durable`, it also survives a power cut.
@@ -69,19 +69,30 @@ class Store:
         removals = "".join(chain.from_iterable(graph.removals() for graph in self._graphs.values()))
         notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
         with _writing():
-            additions = chain(parse_nquads(self._additions()), notes)
-            if self.folder and self.uncommitted_subjects > _BULK:
+            if self.uncommitted_subjects <= _BULK:
+                self.oxigraph.extend(chain(parse_nquads(self._additions(), 10), notes))
+            elif self.folder:
                 # Three times faster, and atomic too. It bypasses the log, so earlier commits must reach the disk first.
                 self.flush()
-                self.oxigraph.bulk_extend(additions)
+                self.oxigraph.bulk_extend(chain(parse_nquads(self._additions(), 10), notes))
             else:
-                self.oxigraph.extend(additions)
+                self._load_into_memory(notes)
             for note in notes:
                 self._finish(note)
             self.was_written = True
             if durable:
                 self.flush()
         self._settle(committed=True)
+
+    def _load_into_memory(self, notes: list[ox.Quad]) -> None:
+        """Loading text is a quarter faster than adding quads, but would rename blank nodes."""
+        pieces = list(self._additions())
+        with_blanks = [*parse_nquads(piece for piece in pieces if "_:" in piece), *notes]
+        text = "".join([piece for piece in pieces if "_:" not in piece])
+        try:
+            self.oxigraph.load(text, ox.RdfFormat.N_QUADS, lenient=True)
+        finally:  # Ctrl-C is raised only once the load is through
+            self.oxigraph.extend(with_blanks)
 
     def flush(self) -> None:
         if self.folder:
@@ -106,8 +117,9 @@ class Store:
     def _additions(self) -> Iterator[str]:
         for graph in self._graphs.values():
             yield from graph.additions()
-        for name, triples in self._written_once.items():
-            yield "".join([f"{s} {p} {o} {name} .\n" for s, p, o in triples])
+        graphs = iter(self._written_once.items())
+        while some := list(islice(graphs, 100)):
+            yield "".join([f"{s} {p} {o} {name} .\n" for name, triples in some for s, p, o in triples])
 
     def _finish(self, note: ox.Quad) -> None:
         assert isinstance(note.object, ox.Literal)
@@ -131,7 +143,7 @@ def _writing() -> Iterator[None]:
         ) from None
 
 
-def parse_nquads(pieces: Iterable[str]) -> Iterator[ox.Quad]:
+def parse_nquads(pieces: Iterable[str], at_a_time: int = 2000) -> Iterator[ox.Quad]:
     remaining = iter(pieces)
-    batches = iter(lambda: list(islice(remaining, 2000)), [])
+    batches = iter(lambda: list(islice(remaining, at_a_time)), [])
     return chain.from_iterable(ox.parse("".join(batch), ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)

@@ -63,8 +63,13 @@ def iri(address: str) -> Term:
 
 
 def literal(text: str, datatype: Term | None = None) -> Term:
-    quoted = '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' if text.isprintable() else str(ox.Literal(text))
+    quoted = _quoted(text) if text.isprintable() else str(ox.Literal(text))
     return quoted if datatype is None or datatype == XSD.string else f"{quoted}^^{datatype}"
+
+
+def _quoted(plain: str) -> Term:
+    escaped = plain.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def integer(number: int) -> Term:
@@ -97,7 +102,8 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 
 
 def json_literal(data: object) -> Term:
-    return literal(_to_json(data))
+    text = _to_json(data)
+    return _quoted(text) if text.isascii() and "\x7f" not in text else literal(text)  # JSON escapes the other controls
 
 
 def json_of(term: Term) -> Any:
@@ -141,13 +147,13 @@ _KEPT_BY_THE_STORE = re.compile(
 
 def canonical(term: Term) -> Term:
     """The form in which the store keeps a term: `1.50` as `1.5`, `"007"^^xsd:int` as `7`."""
-    if term[0] != '"' or term[-1] != ">" or _KEPT_BY_THE_STORE.fullmatch(term):
-        return term
-    return _through_a_store(term)
+    return term if term[0] != '"' or term[-1] != ">" else _stored_form(term)
 
 
 @lru_cache(maxsize=65_536)
-def _through_a_store(term: Term) -> Term:
+def _stored_form(term: Term) -> Term:
+    if _KEPT_BY_THE_STORE.fullmatch(term):
+        return term
     node = ox.NamedNode(RDF.base_iri)
     scratch = ox.Store()
     scratch.add(ox.Quad(node, node, to_oxigraph(term)))

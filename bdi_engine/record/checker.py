@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 
 from bdi_engine.errors import RecordError
 from bdi_engine.rdf.graph import Description, Graph
 from bdi_engine.rdf.terms import RDF, Term, Triple
 from bdi_engine.record.ontology import RECORD_SHAPES, read_shipped
+from bdi_engine.record.screening import Batch
 from bdi_engine.record.shapes import Shapes
 from bdi_engine.record.views import NEVER_STORED, Route, routes
 from bdi_engine.record.violations import name_of
@@ -35,20 +36,14 @@ def faults(
     record_graph: Graph, definition_graph: Graph, nodes: Iterable[tuple[Term, Description]]
 ) -> Iterator[tuple[Term, str]]:
     """What is wrong with these nodes of a stored record."""
-    misplaced: list[tuple[Term, str]] = []
-
-    def screened() -> Iterator[tuple[Term, Description]]:
-        # The compiled checks look for a fact only where the engine stores it, so it may be nowhere else.
-        for node, description in nodes:
-            if not NEVER_STORED.isdisjoint(description):
-                shown_only = NEVER_STORED.intersection(description)
-                misplaced.extend((node, f"stores {name_of(p)}, which is only ever shown") for p in shown_only)
-            yield node, description
-
-    shapes = _stored_shapes()
-    for violation in shapes.violations(_Typed(record_graph, definition_graph), screened()):
+    shapes, batch = _stored_shapes(), Batch(_Typed(record_graph, definition_graph), nodes)
+    for violation in shapes.violations(batch):
         yield violation.node, shapes.message(violation)
-    yield from misplaced
+    # The compiled checks look for a fact only where the engine stores it, so it may be nowhere else.
+    for members in batch.by_types.values():
+        for predicate in sorted(NEVER_STORED & members.properties):
+            misplaced = compress(members.nodes, members.column(predicate))
+            yield from ((node, f"stores {name_of(predicate)}, which is only ever shown") for node in misplaced)
 
 
 class _Typed:

@@ -9,6 +9,7 @@ import pyoxigraph as ox
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import SH, Term, Triple, local_name
 from bdi_engine.record.ontology import RECORD_SHAPES, read_shipped
+from bdi_engine.record.screening import Batch
 from bdi_engine.record.shapes import Shapes
 from bdi_engine.record.violations import Violation
 
@@ -25,7 +26,7 @@ def shape_faults(triples: Sequence[Triple], name: ShapesFile) -> Iterator[tuple[
 
 def by_compiled_shapes(triples: Iterable[Triple], name: ShapesFile) -> Iterator[Violation]:
     graph = graph_of(triples)
-    return _compiled(name).violations(graph, graph.new.items())
+    return _compiled(name).violations(Batch(graph, graph.new.items()))
 
 
 def by_pyshacl(triples: Iterable[Triple], name: ShapesFile) -> Iterator[Violation]:

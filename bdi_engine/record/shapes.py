@@ -5,15 +5,15 @@ look at stated types alone.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import islice, product, repeat
+from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
-from bdi_engine.rdf.graph import Description, Statements
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import RDF, RDFS, SH, XSD, Term, Triple, datatype_of, is_literal, text_of
+from bdi_engine.record.screening import Batch, Screen, has_fitting, has_some
 from bdi_engine.record.views import Route, follow, stated
 from bdi_engine.record.violations import Violation, name_of, wording
 
@@ -29,7 +29,7 @@ _FIRST_CHARACTERS = {SH.IRI: "<", SH.Literal: '"', SH.BlankNode: "_", SH.BlankNo
 class _Check(NamedTuple):
     run: Run
     inputs: frozenset[Term] | None  # the node's own properties that settle the verdict; None if others have a say
-    passes_without_inputs: bool
+    screen: Screen | None = None  # true only if all these nodes pass
 
 
 class Shapes:
@@ -48,23 +48,19 @@ class Shapes:
             for target in said.get(SH.targetClass, ()):
                 self._by_class.setdefault(target, []).extend(checks)
 
-    def violations(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> Iterator[Violation]:
-        """Check nodes, each given with its description. Most share their values, so each set of them is tried once."""
-        by_types: dict[tuple[Term, ...], dict[Term, Description]] = defaultdict(dict)
-        for node, description in nodes:
-            by_types[tuple(description.get(_TYPE, ()))][node] = description
-        for types, members in by_types.items():
-            for (inputs, optional), runs in self._grouped(types).items():
-                columns = [map(tuple, map(dict.get, members.values(), repeat(p), repeat(()))) for p in inputs]
-                keys = list(zip(*columns, strict=True)) if inputs else list(members)
-                samples = dict(zip(keys, members, strict=True))
-                if optional and inputs:
-                    samples.pop(((),) * len(inputs), None)
-                for run in runs:
-                    failing = {key for key, node in samples.items() if run(graph, node)}
-                    for key, node in zip(keys, members, strict=True) if failing else ():
-                        if key in failing:
-                            yield from run(graph, node)
+    def violations(self, batch: Batch) -> Iterator[Violation]:
+        """Most nodes share their values, so each set of them is tried once."""
+        graph = batch.graph
+        for types, members in batch.by_types.items():
+            for check in dict.fromkeys(check for kind in types for check in self._by_class.get(kind, ())):
+                if check.screen and check.screen(batch, members):
+                    continue
+                keys: Sequence[object] = members.keys(check.inputs) if check.inputs else members.nodes
+                samples = dict(zip(keys, members.nodes, strict=True))
+                failing = {key for key, node in samples.items() if check.run(graph, node)}
+                for key, node in zip(keys, members.nodes, strict=True) if failing else ():
+                    if key in failing:
+                        yield from check.run(graph, node)
 
     def message(self, violation: Violation) -> str:
         said = self._said[violation.shape]
@@ -74,12 +70,6 @@ class Shapes:
         expected = self._members(said[violation.constraint][0])
         classes = [self._said.get(member, {}).get(SH["class"], [member])[0] for member in expected]
         return wording(violation.constraint, path, classes, violation.value)
-
-    def _grouped(self, types: tuple[Term, ...]) -> dict[tuple[tuple[Term, ...], bool], list[Run]]:
-        groups: dict[tuple[tuple[Term, ...], bool], list[Run]] = {}
-        for check in dict.fromkeys(check for kind in types for check in self._by_class.get(kind, ())):
-            groups.setdefault((tuple(check.inputs or ()), check.passes_without_inputs), []).append(check.run)
-        return groups
 
     def _members(self, head: Term) -> list[Term]:
         """The members of a list. Anything else is its own only member."""
@@ -111,7 +101,7 @@ class Shapes:
             parts = [check.inputs for member in self._members(parameter) for check in self._checks(member)]
             inputs = None if None in parts else frozenset(p for part in parts for p in part or ())
         return _Check(
-            lambda graph, node: () if test(graph, node) else [Violation(node, shape, constraint, node)], inputs, False
+            lambda graph, node: () if test(graph, node) else [Violation(node, shape, constraint, node)], inputs
         )
 
     def _property_check(self, shape: Term) -> _Check:
@@ -145,7 +135,13 @@ class Shapes:
 
         firsts = [route.steps[0] for route in ways + ceilings]
         inputs = None if any(step.backwards for step in firsts) else frozenset(step.predicate for step in firsts)
-        return _Check(run, inputs, not least and not required)
+        if required or ceilings:
+            return _Check(run, inputs)
+        if one_is_enough:
+            return _Check(run, inputs, has_some(ways))
+        classes = said.get(SH["class"], ())
+        others = [test for constraint, test in tests if constraint != SH["class"]]
+        return _Check(run, inputs, has_fitting(ways, least, most, classes, others))
 
     def _path(self, path: Term) -> list[Route]:
         links = self._members(path)

@@ -1,9 +1,9 @@
 """Patterns, formulas and orderings, as an agent file gives them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from bdi_engine.rdf.delta import Delta
@@ -19,6 +19,7 @@ from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, 
 from bdi_engine.rdf.terms import Term, Triple, text_of
 
 _FEW = 3
+_REMEMBERED = 256  # kinds of change
 
 
 class BadValue(NamedTuple):
@@ -86,6 +87,7 @@ class Pattern:
         self._block = PatternCompiler(self.tree).block(self.tree)
         self.length = len(self._block.steps)  # of its outermost steps
         self._sites: dict[frozenset[str], list[Site]] = {}
+        self._touched: dict[tuple[frozenset[Term], frozenset[str]], list[Site]] = {}
         self.variables = frozenset(mentioned(self.tree))
         self.matched = self._block.certain  # taken from statements in every solution
         self.computed = {node.variable for node in walk(self.tree) if isinstance(node, Bind)}
@@ -139,14 +141,25 @@ class Pattern:
             self._sites[given] = find_sites(self._block, given)
         return self._sites[given]
 
-    def touched_by(self, predicates: set[Term]) -> bool:
+    def touched_by(self, predicates: Set[Term]) -> bool:
         return None in self._watched or not self._watched.isdisjoint(predicates)
 
     def seeds(
         self, both: Setting, delta: Delta, *, gains: bool, given: frozenset[str] = frozenset()
     ) -> Iterator[Bindings]:
         """Every solution that a change made (or, without `gains`, ended) agrees with one of these."""
-        return (seed for site in self.sites(given) for seed in site.seeds(both, delta, gains=gains))
+        touched = self.sites_touched(delta, given)
+        return chain.from_iterable([site.seeds(both, delta, gains=gains) for site in touched])
+
+    def sites_touched(self, delta: Delta, given: frozenset[str]) -> list[Site]:
+        key = (delta.predicates, given)
+        if key not in self._touched:
+            if len(self._touched) > _REMEMBERED:
+                self._touched.clear()
+            self._touched[key] = [
+                site for site in self.sites(given) if None in site.predicates or not key[0].isdisjoint(site.predicates)
+            ]
+        return self._touched[key]
 
     def reach(self, both: Setting, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
         return reach(both, self._block, seed, wanted)

@@ -1,9 +1,8 @@
 """What one evaluation of a pattern reads from, and what it leaves behind."""
 
-from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.values import term_of, with_fixed_offset
@@ -34,11 +33,12 @@ class Setting:
         self.world = world
         self.now = now
         self.zone = zone
+        self.time_left = datetime.max.replace(tzinfo=now.tzinfo) - now
         self.now_term = canonical(term_of(with_fixed_offset(now.astimezone(zone))))
 
     def over(self, world: Statements) -> "Setting":
-        other = copy(self)
-        other.world = world
+        other = object.__new__(Setting)
+        vars(other).update(vars(self), world=world)
         return other
 
 
@@ -51,11 +51,12 @@ class Scope:
 
     def wake_after(self, wait: timedelta = timedelta()) -> None:
         """Note that time alone may change the current row's fate."""
-        if wait < datetime.max.replace(tzinfo=self.setting.now.tzinfo) - self.setting.now:
+        if wait < self.setting.time_left:
             self.alarms.append((self.setting.now + max(wait, timedelta.resolution), self.row[0]))
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True)
+class Frame:
     """`given` variables are constants at every depth. `hints` only skip solutions that disagree with them."""
 
     scope: Scope

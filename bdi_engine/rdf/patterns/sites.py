@@ -4,7 +4,7 @@ Each triple pattern is a *site*. A statement that fits one binds some variables,
 around it carry those out to the top. The result is a *seed*: every solution that changed agrees with some seed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -39,21 +39,25 @@ class Site:
             for predicate in self.predicates:
                 for triple in delta.triples(predicate, added=added):
                     for seed in self._fit(both, triple):
-                        yield from self._carry(both, seed, 0)
+                        if self.exits:
+                            yield from self._carry(both, seed, 0)
+                        else:
+                            yield seed
 
-    def _fit(self, both: Setting, triple: Triple) -> Iterator[Bindings]:
+    def _fit(self, both: Setting, triple: Triple) -> Iterable[Bindings]:
         match = self.match
-        subject, _, value = match.slots
         if not isinstance(match, PathMatch):
-            fits = all(is_variable(slot) or slot == term for slot, term in zip(match.slots, triple, strict=True))
-            if fits and (seed := match.unify(triple, {})) is not None:
-                yield seed
-        elif not match.places:
-            yield {}
-        else:
-            end = subject if is_variable(subject) else value
-            nodes = set(paths.leading_to(both.world, match.path, triple, end == subject))
-            yield from ({end: node} for node in nodes.union(triple[::2]))
+            for place, term in match.fixed:
+                if triple[place] != term:
+                    return ()
+            seed = match.unify(triple, {})
+            return () if seed is None else (seed,)
+        if not match.places:
+            return ({},)
+        subject, _, value = match.slots
+        end = subject if is_variable(subject) else value
+        nodes = set(paths.leading_to(both.world, match.path, triple, end == subject))
+        return ({end: node} for node in nodes.union(triple[::2]))
 
     def _carry(self, both: Setting, seed: Bindings, level: int) -> Iterator[Bindings]:
         if level == len(self.exits):
@@ -89,6 +93,8 @@ def _sites(
 
 def reach(both: Setting, block: Block, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
     """Extend a seed to as many of the wanted variables as the group's triple patterns link it to, and keep those."""
+    if seed.keys() == wanted:
+        return iter((seed,))
     route = _route(block, tuple(seed), wanted)
     rows: Iterator[Row] = iter([(seed, ())])
     if route:

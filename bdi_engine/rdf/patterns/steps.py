@@ -56,6 +56,7 @@ class Match(Step):
         self.atom = atom
         self.slots = (atom.subject, atom.predicate if isinstance(atom.predicate, str) else "<>", atom.value)
         self.places = [(place, slot) for place, slot in enumerate(self.slots) if is_variable(slot)]
+        self.fixed = [(place, slot) for place, slot in enumerate(self.slots) if not is_variable(slot)]
         self._constants = [None if is_variable(slot) else slot for slot in self.slots]
         self._subject_varies, self._one_property = self._constants[0] is None, self._constants[1] is not None
 

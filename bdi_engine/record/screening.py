@@ -1,0 +1,98 @@
+"""Quick ways to see that a whole batch of nodes meets a constraint. They may miss that, and never claim it wrongly."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import TypeAlias
+
+from bdi_engine.rdf.graph import Description, Statements
+from bdi_engine.rdf.terms import RDF, Term
+from bdi_engine.record.views import Route
+
+
+class Members:
+    """Nodes of the same classes, read a property at a time."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Term] = []
+        self.descriptions: list[Description] = []
+        self._columns: dict[Term, list[Collection[Term]]] = {}
+
+    @cached_property
+    def properties(self) -> set[Term]:
+        return set(chain.from_iterable(self.descriptions))
+
+    def have(self, predicate: Term) -> bool:
+        return predicate in self.properties
+
+    def column(self, predicate: Term) -> list[Collection[Term]]:
+        if predicate not in self._columns:
+            self._columns[predicate] = list(map(dict.get, self.descriptions, repeat(predicate), repeat(())))
+        return self._columns[predicate]
+
+    def keys(self, predicates: Iterable[Term]) -> Sequence[object]:
+        """Equal for nodes with the same values."""
+        columns = [map(tuple, self.column(predicate)) for predicate in predicates if self.have(predicate)]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(self.nodes)
+
+
+class Batch:
+    def __init__(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> None:
+        self.graph = graph
+        self.by_types: dict[tuple[Term, ...], Members] = defaultdict(Members)
+        for node, description in nodes:
+            members = self.by_types[tuple(description.get(RDF.type, ()))]
+            members.nodes.append(node)
+            members.descriptions.append(description)
+
+    def are_all(self, kind: Term, values: set[Term]) -> bool:
+        others = values.difference(*(members.nodes for types, members in self.by_types.items() if kind in types))
+        return all(kind in self.graph.objects(value, RDF.type) for value in others)
+
+    def values_of(self, predicate: Term) -> Iterable[Term]:
+        columns = (members.column(predicate) for members in self.by_types.values() if members.have(predicate))
+        return chain.from_iterable(chain.from_iterable(columns))
+
+
+Screen: TypeAlias = Callable[[Batch, Members], bool]
+
+
+def has_some(ways: Sequence[Route]) -> Screen | None:
+    """For a property that need only have a value, where nodes of the batch may give it by pointing back."""
+    steps = [way.steps[0] for way in ways if len(way.steps) == 1 and not (way.subject_class or way.value_class)]
+    pointers = [step.predicate for step in steps if step.backwards]
+    if not pointers:
+        return has_fitting(ways, 1, None, (), ())
+    return lambda batch, members: not set(members.nodes).difference(*map(batch.values_of, pointers))
+
+
+def has_fitting(
+    ways: Sequence[Route],
+    least: int,
+    most: int | None,
+    classes: Sequence[Term],
+    tests: Sequence[Callable[[Statements, Term], bool]],
+) -> Screen | None:
+    """For the number of a property's values, and for tests of each value."""
+    if any(way.subject_class or way.value_class or any(step.backwards for step in way.steps) for way in ways):
+        return None
+
+    def screen(batch: Batch, members: Members) -> bool:
+        used = [way for way in ways if members.have(way.steps[0].predicate)]
+        if len(used) != 1:
+            return not used and not least
+        first, *later = (step.predicate for step in used[0].steps)
+        column = members.column(first)
+        for predicate in later:
+            if set(map(len, column)) != {1}:
+                return False
+            column = list(map(batch.graph.objects, set(chain.from_iterable(column)), repeat(predicate)))
+        counts = set(map(len, column))
+        if min(counts) < least or (most is not None and max(counts) > most):
+            return False
+        values = set(chain.from_iterable(column)) if classes or tests else set()
+        fitting = (all(map(test, repeat(batch.graph), values)) for test in tests)
+        return all(batch.are_all(kind, values) for kind in classes) and all(fitting)
+
+    return screen
