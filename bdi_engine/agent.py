@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.actions import load_actions
+from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.marks import CHANGE, JUDGEMENT
@@ -40,6 +41,16 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 _BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 
 
+class Prepared:
+    """An agent file, read and checked, with its actions imported. Many agents can share one."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.file = read_agent(self.path)
+        guardrails_of(self.file.definition).check_shapes()
+        self.actions = load_actions(self.file)
+
+
 class Agent(Reader):
     """A BDI agent over one store. With no `store` it lives in memory, and with no agent file it only perceives.
 
@@ -49,7 +60,7 @@ class Agent(Reader):
 
     def __init__(
         self,
-        agent_file: PathLike | None = None,
+        agent_file: PathLike | Prepared | None = None,
         *,
         store: PathLike | None = None,
         now: Time | None = None,
@@ -59,10 +70,8 @@ class Agent(Reader):
     ) -> None:
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
         self._home = folder.parent if folder else Path.cwd()
-        self._file = None if agent_file is None else read_agent(Path(agent_file))
-        if self._file:
-            guardrails_of(self._file.definition).check_shapes()
-        self._actions = load_actions(self._file) if self._file else {}
+        prepared = agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file)
+        self._file, self._actions = (prepared.file, prepared.actions) if prepared else (None, {})
         if isinstance(model, str):
             from bdi_engine.deliberation.chat import ChatModel
 
@@ -70,7 +79,8 @@ class Agent(Reader):
         self._model = model
         self._progress: Progress = progress or (lambda doing, done, total: None)
         self._stopping = False
-        super().__init__(Mind(folder, clock, self._file, source_name(Path(agent_file or ""), self._home)))
+        file_name = source_name(prepared.path, self._home) if prepared else ""
+        super().__init__(self._open_mind(folder, clock, self._file, file_name))
         try:
             self._mind.check_owner()
         except InputError:
@@ -214,6 +224,10 @@ class Agent(Reader):
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
             return restore_backup(mind.record, Path(file), definition, mind.rewrite)
+
+    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
+        """An agent that shares its store with a server has a mind of another kind."""
+        return Mind(folder, clock, file, file_name)
 
     @contextmanager
     def _words(self, by: str | None, reason: str | None) -> Iterator[Words]:

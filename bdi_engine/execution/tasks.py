@@ -14,6 +14,7 @@ from bdi_engine.desires.noticing import Noticing
 from bdi_engine.execution.calls import Caller, storable
 from bdi_engine.execution.effects import Effects, values_in
 from bdi_engine.execution.readings import note_own_writes, reading, stale_writes
+from bdi_engine.execution.sending import compose, send
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.rdf.graph import Description
@@ -86,10 +87,11 @@ class Performer:
         except TaskFailed:
             progress.left_standing |= standing and not task.may_remain
             raise
-        return action, standing or task.call is not None
+        return action, standing or task.call is not None or (task.send is not None and task.send.stands)
 
     def _act(self, desire: Desire, progress: Progress, task: Task) -> Term:
         key = str(uuid4())
+        message = task.send and compose(self._record, desire, task.send)
         effects = Effects.of(task, progress.bindings, progress.forms, key, final=False)
         before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
         # What a call does may be written down only by a later task, and must be safe to write before it is done.
@@ -101,7 +103,10 @@ class Performer:
             raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
         self._check(effects)
         if task.call is None:
-            return self._believe(desire, progress, effects, self._new_action(progress, task))
+            action = self._believe(desire, progress, effects, self._new_action(progress, task))
+            if message:
+                send(self._record, message, action)
+            return action
         function, arguments = self._caller.prepare(task.call, progress)
         call = progress.call = OpenCall(self._new_action(progress, task), key, function.idempotent, before)
         self._doubts[desire.iri] = [*before, *self._slots(later, progress.bindings)]
