@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
 
@@ -43,6 +43,7 @@ class Loaded:
     beliefs: int = 0
     stale: int = 0  # statements that would have been news, had the agent's own work not replaced them
     revised: int = 0  # statements that it had reported before, and whose validity changed
+    state: Term = field(default="", compare=False, repr=False)  # the world state that it brought
 
     def __str__(self) -> str:
         stale = f" ({self.stale:,} already replaced by the agent's own work)" if self.stale else ""
@@ -92,7 +93,7 @@ class Loader:
             self._restart_rivals(revisions)
         # Echoes are judged by what was reported before this command.
         echoes = [self._work_out(revision) for revision in revisions]
-        results = {name: Loaded(name) for name in sources}
+        results = {source.name: Loaded(source.name, state=load.state.iri) for source, load, _ in heard}
         for revision, echoed in zip(revisions, echoes, strict=True):
             if revision.is_all_news and not echoed:
                 self._believe_all(revision, results[revision.source.name], progress)

@@ -21,6 +21,7 @@ from bdi_engine.upkeep.quotations import Cases, case_of, terms_in
 from bdi_engine.upkeep.rewriting import Rewrite, rewrite_without
 from bdi_engine.upkeep.secrets import ERASED_TEXT, Secrets
 from bdi_engine.upkeep.traces import Traces
+from bdi_engine.upkeep.turns import redact_turns
 
 
 def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: Rewrite) -> Forgotten:
@@ -59,6 +60,7 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
 
     _drop_alarms(desires)
     Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
+    redact_turns(record, traces.statements, traces.secrets)
     gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):
         record.graph.replace(state, ENG.repeated)
