@@ -8,6 +8,7 @@ from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.actions import results_of
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
@@ -105,6 +106,19 @@ class Words:
         progress.call.resolution = {"done": done, "results": values, "word": self._say("resolve", desire)}
         missing = f", without {', '.join(name[1:] for name in needed)}" if done and needed else ""
         return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
+
+    def release(self, thing: str) -> Recorded:
+        commitments, node = Commitments(self._record), find_thing(self._record, thing)
+        is_one = self._record.graph.value(node, RDF.type) == ENG.Commitment
+        found = [commitments.get(node)] * commitments.is_open(node) if is_one else commitments.about([node])
+        if not found:
+            raise InputError(f"No commitment about {printable(thing)} is open.")
+        if len(found) > 1:
+            listed = "".join(f"\n  {local_name(one.iri)}  {printable(one.text)}" for one in found[:20])
+            raise InputError(f"{printable(thing)} could mean any of these commitments. Give one by its name:{listed}")
+        commitments.close(found[0].iri, "released")
+        self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
+        return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
 
     def _with_proposal(self, thing: str) -> Desire:
         return self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))

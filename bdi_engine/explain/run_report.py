@@ -47,6 +47,8 @@ class RunReport:
     totals: dict[Status, int] = field(default_factory=dict)  # of the whole store
     dry_run: bool = False
     stopped: bool = False  # asked to, before it came to rest
+    asking: int = 0  # after a step, the questions that are with the model or wait their turn
+    next_in: float = 0  # the seconds until the next step is due
     lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
 
     @property

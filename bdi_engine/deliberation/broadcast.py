@@ -1,0 +1,88 @@
+"""Hands each decision to the listeners. Each has a thread of its own, so none holds up the agent or another."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+from bdi_engine.errors import InputError
+
+if TYPE_CHECKING:
+    from bdi_engine.deliberation.decision import Decision
+
+Kind: TypeAlias = Literal["speech", "skill", "other"]
+Listener: TypeAlias = "Callable[[Decision], object]"
+
+STRONG, MODERATE = 0.75, 0.45  # the least binding that counts as each
+_LONGEST_BACKLOG = 10_000
+_GRACE = 2  # seconds that closing leaves the listeners to catch up
+
+
+class _Line:
+    """Its thread lives only while there is something to deliver."""
+
+    def __init__(self, listener: Listener, kind: Kind) -> None:
+        self.kind = kind
+        self.thread: threading.Thread | None = None
+        self._listener = listener
+        self._backlog: deque[Decision] = deque(maxlen=_LONGEST_BACKLOG)
+        self._lock = threading.Lock()
+
+    def send(self, decision: Decision) -> None:
+        with self._lock:
+            if decision.binding < MODERATE:
+                self._backlog.clear()
+            self._backlog.append(decision)
+            if not self.thread:
+                self.thread = threading.Thread(target=self._deliver, name="bdi listener", daemon=True)
+                self.thread.start()
+
+    def _next(self) -> Decision | None:
+        with self._lock:
+            if self._backlog:
+                return self._backlog.popleft()
+            self.thread = None
+            return None
+
+    def _deliver(self) -> None:
+        import asyncio
+        import logging
+
+        while decision := self._next():
+            try:
+                if asyncio.iscoroutine(result := self._listener(decision)):
+                    asyncio.run(result)
+            except BaseException:  # even sys.exit in a listener must not cost it the later decisions
+                logging.getLogger("bdi_engine").exception("A listener failed on the decision %s.", decision.node)
+
+
+class Broadcast:
+    def __init__(self) -> None:
+        self._lines: dict[_Line, None] = {}
+
+    def listen(self, listener: Listener, kind: Kind) -> Callable[[], None]:
+        if kind not in get_args(Kind):
+            raise InputError(f"A listener's kind is speech, skill or other, not {kind}.")
+        line = _Line(listener, kind)
+        self._lines[line] = None
+        return lambda: self._lines.pop(line, None)
+
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._lines)
+
+    def send(self, decision: Decision, bindings: Mapping[str, float], *, settled: bool) -> None:
+        """Those bound strongly get a decision once it is settled what came of it. The others get it when it is made."""
+        for line in list(self._lines):
+            if settled == (bindings[line.kind] >= STRONG):
+                line.send(replace(decision, binding=bindings[line.kind]))
+
+    def close(self) -> None:
+        end = time.monotonic() + _GRACE
+        for line in list(self._lines):
+            if (thread := line.thread) and thread is not threading.current_thread():
+                thread.join(max(end - time.monotonic(), 0))

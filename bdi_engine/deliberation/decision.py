@@ -1,0 +1,68 @@
+"""One decision, as its listeners get it. It is read from the record, so it never says more than was committed."""
+
+from dataclasses import dataclass
+
+from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.question import WAIT
+from bdi_engine.rdf.terms import Term, local_name, text_of, time_text
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+FINISHED = "finished"
+
+
+@dataclass(frozen=True)
+class Decision:
+    node: str  # its process in the record. IRIs and values are plain strings.
+    at: str
+    desire: str
+    goal: str
+    things: tuple[str, ...]
+    choice: str  # a plan's local name, or "wait"
+    decided_by: str  # "model", "person" or "habit"
+    reason: str
+    summary: str  # of the situation
+    action: str | None  # the plan
+    values: dict[str, str]  # that it runs with
+    priority: float
+    speech: str  # what is to be said; empty if nothing is
+    constraints: tuple[str, ...]  # on how it is said
+    commitments: tuple[str, ...]  # those that it makes, and the open ones that it carries forward
+    confidence: float  # after the checks
+    failed_checks: tuple[str, ...]
+    outcome: str | None  # "finished", or why the plan stopped. None for "wait", and while the plan is under way.
+    binding: float = 1  # how strongly it binds the listener that gets it
+
+    def overrides(self, own_confidence: float) -> bool:
+        """Whether a listener should follow it against a view of its own, held with this confidence."""
+        return self.binding * self.confidence >= own_confidence
+
+
+def decision_at(record: Record, process: Term) -> Decision:
+    desire, said = record.get(process, BDI.isTriggeredBy), record.data(process, ENG.decision)
+    intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
+    plan = intention and record.get(intention, BDI.specifies)
+    values = record.data(intention, ENG.evidence)["values"] if intention else {}
+    outcome = intention and record.text(intention, ENG.outcome)
+    stopped = outcome not in (None, FINISHED)
+    carried = [Commitments(record).get(iri).text for iri in said.get("carried", ())]
+    return Decision(
+        node=text_of(process),
+        at=time_text(record.time(process)),
+        desire=text_of(desire),
+        goal=text_of(record.get(desire, ENG.goal)),
+        things=tuple(map(text_of, said["things"])),
+        choice=local_name(plan) if plan else WAIT,
+        decided_by=record.text(process, ENG.decidedBy) or "",
+        reason=record.text(process, ENG.reason) or "",
+        summary=said.get("summary", ""),
+        action=plan and text_of(plan),
+        values={name.lstrip("?"): text_of(value) for name, value in values.items()},
+        priority=said["priority"],
+        speech="" if stopped or said.get("silenced") else said.get("speech", ""),
+        constraints=tuple(said.get("constraints", ())),
+        commitments=(*(() if stopped else (promise["text"] for promise in said.get("promises", ()))), *carried),
+        confidence=said.get("confidence", 1.0),
+        failed_checks=tuple(check["text"] for check in said.get("checks", ())),
+        outcome=outcome,
+    )
