@@ -1,5 +1,6 @@
 """An Oxigraph store whose changes gather in memory and are committed all at once."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -86,13 +87,21 @@ class Store:
 
     def _load_into_memory(self, notes: list[ox.Quad]) -> None:
         """Loading text is a quarter faster than adding quads, but would rename blank nodes."""
-        pieces = list(self._additions())
-        with_blanks = [*parse_nquads(piece for piece in pieces if "_:" in piece), *notes]
-        text = "".join([piece for piece in pieces if "_:" not in piece])
+        pieces = deque(self._additions())
+
+        def load_the_rest() -> None:
+            while pieces:
+                if "_" in pieces[0] and "_:" in pieces[0]:  # one character is found many times faster than two
+                    self.oxigraph.extend(parse_nquads([pieces[0]]))
+                else:
+                    self.oxigraph.load(pieces[0], ox.RdfFormat.N_QUADS, lenient=True)
+                pieces.popleft()
+            self.oxigraph.extend(notes)
+
         try:
-            self.oxigraph.load(text, ox.RdfFormat.N_QUADS, lenient=True)
-        finally:  # Ctrl-C is raised only once the load is through
-            self.oxigraph.extend(with_blanks)
+            load_the_rest()
+        finally:
+            load_the_rest()  # a store in memory outlives Ctrl-C, and must not be left with half a commit
 
     def flush(self) -> None:
         if self.folder:
