@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import tzinfo
 from enum import Enum
 from pathlib import PurePath
@@ -65,7 +66,11 @@ class Action:
             if declared.name != KEY and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
         ]
         self.parameters = tuple(parameter.name for parameter in self._parameters)
-        self.signature = signature_of(function, self._parameters)
+        takes = frozenset(f"?{name}" for name in self.parameters)
+        self.signature = replace(signature_of(function, self._parameters), takes=takes)
+
+    def parameter(self, variable: str) -> Parameter | None:
+        return next((parameter for parameter in self._parameters if parameter.name == variable[1:]), None)
 
     def prepare(self, bindings: Mapping[str, Term], zone: tzinfo) -> dict[str, object]:
         """The arguments of a call. Raises ActionFailed if one is missing or does not fit its annotation."""
@@ -111,6 +116,7 @@ def load_actions(agent_file: AgentFile) -> dict[str, Action]:
             elif found[name][0] != _origin(function):
                 faults.add(f"{path}: {name}", f"{found[name][1]} has another action of this name")
     steps = [task for goal in agent_file.definition.goals.values() for plan in goal.plans for task in plan.tasks]
+    steps += [task for goal in agent_file.definition.goals.values() if goal.learning for task in goal.learning.tasks]
     for task in steps + [task.undo for task in steps if task.undo]:
         if task.call and task.call not in found:
             if task.call in unmarked:

@@ -52,6 +52,22 @@ class Parameter:
             raise ValueError(f"{misfit} the type {type(converted).__name__}")
         return converted
 
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """Its `type` in JSON and, if it has few values, their `enum`. Bounds are left to `value`."""
+        from pydantic import PydanticUserError
+
+        try:
+            whole = self._adapter.json_schema()
+        except PydanticUserError:  # a class that JSON has no form for, such as URIRef
+            return {"type": "string"}
+        own = whole["prefixItems"][0]
+        own = next(option for option in own.get("anyOf", [own]) if option.get("type") != "null")
+        own = whole["$defs"][own["$ref"].rpartition("/")[2]] if "$ref" in own else own
+        words = own.get("enum") or ([own["const"]] if "const" in own else None)
+        kind = own.get("type") if own.get("type") in ("integer", "number", "boolean") else "string"
+        return {"type": kind, "enum": words} if words else {"type": kind}
+
     def _as_term(self, term: Term) -> object:
         """The term as an object, if the annotation asks for one of its kind."""
         node = to_oxigraph(term)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bdi_engine.definition.model import Definition, Goal, Plan, Rule, Task
@@ -48,7 +49,6 @@ def build(stored: str) -> Definition:
         stored=stored,
         attention=attention.build(nodes, agent),
         controller=controller.build(nodes, agent),
-        learning=learning.build(nodes, agent),
         messaging=messaging.build(nodes, agent),
         speaker=speaker.build(nodes, agent),
     )
@@ -66,9 +66,11 @@ class _Parts(Nodes):
 
     def goal(self, node: Term) -> Goal:
         plans = [self._plan(plan, node) for plan in self.having(BDI.addresses, node)]
+        for_each = tuple(variables_in(self.text(node, ENG.forEach) or ""))
+        usable = list(map(self._task, self.values(node, ENG.mayUse)))
         return Goal(
             *self.named(node),
-            for_each=tuple(variables_in(self.text(node, ENG.forEach) or "")),
+            for_each=for_each,
             when=self.parsed(Pattern, node, ENG.when),
             achieved=self.parsed(Pattern, node, ENG.achieved),
             urgency=self.parsed(Formula, node, ENG.urgency),
@@ -77,6 +79,7 @@ class _Parts(Nodes):
             guidance=self.text(node, ENG.guidance),
             show=self.all_parsed(Pattern, node, ENG.show),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
+            learning=learning.build(self, node, for_each, usable) if usable else None,
         )
 
     def rule(self, node: Term) -> Rule:
@@ -99,6 +102,8 @@ class _Parts(Nodes):
         )
 
     def _task(self, node: Term) -> Task:
+        if used := self.one(node, ENG.uses):
+            return replace(self._task(used), iri=node, uses=used, given=self.parsed(Pattern, node, learning.WITH))
         if node not in self._tasks:
             undo = self.one(node, ENG.undo)
             self._tasks[node] = Task(
@@ -112,6 +117,9 @@ class _Parts(Nodes):
                 asserts=self.parsed(Template, node, ENG["assert"]),
                 undo=self._task(undo) if undo else None,
                 may_remain=self.flag(node, ENG.mayRemain),
+                needs_approval=self.flag(node, ENG.needsApproval),
+                opens=tuple(variables_in(self.text(node, ENG.open) or "")),
+                repeats=self.flag(node, ENG.repeats),
                 send=messaging.sending(self, node),
             )
         return self._tasks[node]

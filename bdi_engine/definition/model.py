@@ -39,6 +39,26 @@ class Task(Named):
     undo: Task | None
     may_remain: bool
     send: Sending | None = None
+    needs_approval: bool = False
+    opens: tuple[str, ...] = ()  # the variables that a model may fill
+    repeats: bool = False  # a model may call its action again, with other arguments
+    uses: Term | None = None  # the task that this step runs, in a scope of its own
+    given: Pattern | None = None  # binds the open variables of such a step
+
+    @property
+    def variables(self) -> set[str]:
+        """Those in its patterns, its effects and its message."""
+        patterns = (pattern.variables for pattern in (self.wait_for, self.requires) if pattern)
+        return set[str]().union(*patterns, *(part.reads for part in (self.retracts, self.asserts, self.send) if part))
+
+    @property
+    def normal_form(self) -> list[object]:
+        """What it does, whatever its name and layout."""
+        patterns = [pattern and pattern.normal_form for pattern in (self.wait_for, self.requires)]
+        templates = [template and template.atoms for template in (self.retracts, self.asserts)]
+        undo, message = self.undo and self.undo.normal_form, self.send and self.send.normal_form
+        rare = (message, self.opens, self.needs_approval, self.repeats, self.given and self.given.normal_form)
+        return [patterns, templates, self.timeout, self.subgoal, self.call, self.may_remain, undo, *filter(None, rare)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +74,11 @@ class Plan(Named):
     def tasks_and_undos(self) -> list[Task]:
         return [task for step in self.tasks for task in (step, step.undo) if task]
 
+    @property
+    def normal_form(self) -> str:
+        tasks = (task.normal_form for task in self.tasks)
+        return repr([self.context.normal_form, self.order_by and self.order_by.text, *tasks])
+
 
 @dataclass(frozen=True, eq=False)
 class Goal(Named):
@@ -66,6 +91,7 @@ class Goal(Named):
     guidance: str | None
     show: tuple[Pattern, ...]
     plans: tuple[Plan, ...]  # highest priority first, ties by IRI
+    learning: Learning | None = None  # if it has eng:mayUse
     key_order: tuple[str, ...] = ()  # of for_each in a store's desires, if the agent file has since reordered it
 
 
@@ -87,7 +113,6 @@ class Definition:
     stored: str  # JSON from which `restore_definition` rebuilds all of the above, without the files
     attention: Attention
     controller: Controller
-    learning: Learning
     messaging: Messaging
     speaker: Speaker
 

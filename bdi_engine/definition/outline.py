@@ -14,7 +14,7 @@ from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, canonical, is_blank, i
 from bdi_engine.record.vocabulary import BDI, ENG
 
 _DEFINING = {*PROPERTIES, RDFS.label, RDFS.comment}
-_TASK_PROPERTIES = {term for term, spec in PROPERTIES.items() if TASK in spec.kinds}
+_TASK_PROPERTIES = {term for term, spec in PROPERTIES.items() if spec.kinds == (TASK,)}
 
 
 @dataclass(eq=False)
@@ -53,6 +53,10 @@ class Outline:
             self._classify(node)
         for plan in self.of_kind(PLAN):
             self._read_tasks(plan)
+        for goal in self.of_kind(GOAL):
+            self._read_named(goal, ENG.mayUse)
+        for task in self.of_kind(TASK):
+            self._read_named(task, ENG.uses)
         for task in self.of_kind(TASK):
             self._read_undo(task)
         self._classify_untyped()
@@ -75,7 +79,7 @@ class Outline:
                 for value, source in values.items():
                     if value in self.nodes or not is_blank(value):
                         found[node.iri, predicate, self.rename(unix_lines(canonical(value)))] = source
-            found |= dict.fromkeys(_steps(node.iri, [task.iri for task in node.tasks]), node.source)
+            found |= dict.fromkeys(step_statements(node.iri, [task.iri for task in node.tasks]), node.source)
         return found
 
     def defines(self, subject: Term, predicate: Term, value: Term) -> bool:
@@ -129,6 +133,11 @@ class Outline:
             items[cell], cell = node.values(RDF.first)[0], node.values(RDF.rest)[0]
         self.list_cells.update(items)
         return list(items.values())
+
+    def _read_named(self, owner: Node, link: Term) -> None:
+        for number, value in enumerate(owner.values(link), 1):
+            if self._task(owner, name_of(link), value, f"used-{number}", "a task") and is_blank(value):
+                self._faults.add(owner.place(), f"{name_of(link)} takes tasks by name. Give this one an IRI")
 
     def _read_undo(self, task: Node) -> None:
         for value in task.values(ENG.undo):
@@ -229,7 +238,7 @@ class Outline:
             taken[name] = plan.source.show(plan.term)
 
 
-def _steps(plan: Term, tasks: list[Term]) -> list[Triple]:
+def step_statements(plan: Term, tasks: list[Term]) -> list[Triple]:
     if not tasks:
         return []
     cells = [f"{plan[:-1]}-tasks-from-{number}>" for number in range(1, len(tasks) + 1)]

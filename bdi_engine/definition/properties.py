@@ -75,8 +75,6 @@ def _faults_in(node: Node, predicate: Term, value: Term, source: Source, outline
     name, spec = name_of(predicate), PROPERTIES[predicate]
     if node.kind not in spec.kinds:
         return [f"{name} belongs on a {' or '.join(map(name_of, spec.kinds))}, and this is a {name_of(str(node.kind))}"]
-    if predicate == ENG.mayUse:
-        return ["eng:mayUse is not supported: a model chooses among written plans only. Write a bdi:Plan instead"]
     count = len(set(map(canonical, node.said[predicate])))
     if count > 1 and not spec.many:
         joined = ". Join them into one text" if spec.value in (Value.PATTERN, Value.TEMPLATE) else ""

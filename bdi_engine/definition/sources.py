@@ -109,7 +109,7 @@ class Sources:
         if not is_iri(target):
             example = "file" if is_blank(target) else printable(text_of(target))
             return fault(f"takes a file's address in angle brackets: write <{example}>")
-        path = _local_path(target)
+        path = local_path(target)
         if path is None:
             if link == OWL.imports:
                 return self._remote.add(target)
@@ -131,7 +131,7 @@ class Sources:
         return printable(str(self._named.parent / path.relative_to(self._folder) if inside else path))
 
 
-def _local_path(address: Term) -> Path | None:
+def local_path(address: Term) -> Path | None:
     from urllib.request import url2pathname  # slow to import
 
     parts = urlsplit(text_of(address))

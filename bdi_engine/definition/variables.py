@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
+from bdi_engine.definition.topics.learning import CASE, Learning
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
@@ -21,6 +22,10 @@ class Signature:
     gives: frozenset[str]  # those that its return annotation names
     gives_others: bool
     mentions: frozenset[str] = frozenset()  # those that its code spells, and so may well give
+    takes: frozenset[str] = frozenset()  # needed or not
+
+
+_NO_CALL = Signature(frozenset(), frozenset(), False)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class VariableCheck:
             self._goal(goal)
             for plan in goal.plans:
                 self._plan(goal, plan)
+            if goal.learning:
+                self._usable(goal, goal.learning)
         for rule in self._definition.rules:
             self._read(rule.iri, "eng:when uses", rule.when.reads, rule.when.binds)
             self._read(rule.iri, "eng:then uses", rule.then.reads, rule.when.binds)
@@ -85,34 +92,68 @@ class VariableCheck:
         if plan.order_by:
             self._use(plan.iri, "eng:orderBy uses", plan.order_by.reads, scope)
         for task in plan.tasks:
-            scope = self._task(task, plan, scope)
+            if task.given:
+                self._match(task.iri, "eng:with", task.given, scope)
+                if task.given.binds.isdisjoint(task.opens):
+                    self._fault(task.iri, "eng:with binds none of the variables in the eng:open of the task it uses")
+            inner = self._task(task, plan, scope.plus(set(task.opens)) if task.uses else scope)
             if task.undo:
-                self._task(task.undo, plan, scope)
+                self._task(task.undo, plan, inner)
+            scope = self._after_call(task, scope) if task.uses else inner
 
-    def _task(self, task: Task, plan: Plan, scope: _Scope) -> _Scope:
+    def _usable(self, goal: Goal, learning: Learning) -> None:
+        """Any of a goal's tasks may come after any other, or after the steps of a written plan."""
+        start = _Scope(goal, frozenset(goal.for_each))
+        if learning.cases:
+            self._match(goal.iri, "eng:cases", learning.cases, start)
+            if CASE not in learning.cases.binds or CASE in goal.for_each:
+                self._fault(goal.iri, f"eng:cases must bind {CASE}, whose value tells one kind of case from another")
+        written = [task for plan in goal.plans for task in plan.tasks]
+        patterns = [*(plan.context for plan in goal.plans), *(p for t in written for p in (t.wait_for, t.requires))]
+        start = start.plus({name for pattern in patterns if pattern for name in pattern.binds})
+        for task in learning.tasks:
+            scope = start.plus(set(task.opens))
+            for other in (*written, *learning.tasks):
+                scope = scope if other is task else self._after_call(other, scope)
+            inner = self._task(task, goal, scope)
+            if task.undo:
+                self._task(task.undo, goal, inner)
+            for name in sorted(set(task.opens) & set(goal.for_each)):
+                self._fault(task.iri, f"eng:open names {name}, which says what a desire of {goal.name} is for")
+            if signature := self._signatures.get(task.call or "", None if task.call else _NO_CALL):
+                subgoal = self._definition.goals[task.subgoal].for_each if task.subgoal else ()
+                used = {*task.variables, *signature.takes, *subgoal}
+                for name in sorted(set(task.opens) - used):
+                    self._fault(task.iri, f"eng:open names {name}, which the task never uses{did_you_mean(name, used)}")
+
+    def _after_call(self, task: Task, scope: _Scope) -> _Scope:
+        if signature := self._signatures.get(task.call or ""):
+            scope = replace(scope.plus(signature.gives), open=scope.open or signature.gives_others)
+            return replace(scope, likely=scope.likely | signature.mentions)
+        if task.send and task.send.name:
+            return scope.plus({task.send.name})
+        return replace(scope, open=True) if task.call else scope
+
+    def _task(self, task: Task, owner: Plan | Goal, scope: _Scope) -> _Scope:
         # A named task may serve several plans, and be wrong in only one.
-        where = "" if task.iri.startswith(f"{plan.iri[:-1]}-task-") else f"in the plan {printable(plan.name)}, "
+        where = f"{'in the plan' if isinstance(owner, Plan) else 'for the goal'} {printable(owner.name)}, "
+        where = "" if task.iri.startswith(f"{owner.iri[:-1]}-task-") else where
         for part, pattern in (("eng:waitFor", task.wait_for), ("eng:requires", task.requires)):
             if pattern:
                 self._misspelt_for_each(task.iri, where + part, pattern, scope.goal, scope.bound)
                 scope = self._match(task.iri, where + part, pattern, scope)
-        if task.subgoal == plan.goal:
+        if task.subgoal == scope.goal.iri:
             self._fault(task.iri, f"{where}eng:subgoal names the plan's own goal, which would wait for itself")
         elif task.subgoal:
             subgoal = self._definition.goals[task.subgoal]
             self._use(task.iri, f"{where}the subgoal {printable(subgoal.name)} needs", subgoal.for_each, scope)
         if task.call and task.call in self._signatures:
-            signature = self._signatures[task.call]
-            self._use(task.iri, f"{where}the action {task.call} needs", signature.needs, scope)
-            scope = replace(scope.plus(signature.gives), open=scope.open or signature.gives_others)
-            scope = replace(scope, likely=scope.likely | signature.mentions)
-        elif task.call:
-            scope = replace(scope, open=True)
+            self._use(task.iri, f"{where}the action {task.call} needs", self._signatures[task.call].needs, scope)
         if task.send:
             self._use(task.iri, f"{where}its message uses", task.send.reads, scope)
             if task.send.name in scope.bound:
                 self._fault(task.iri, f"{where}eng:as names {task.send.name}, which has a value already")
-            scope = scope.plus({task.send.name} if task.send.name else set())
+        scope = self._after_call(task, scope)
         for part, template in (("eng:retract", task.retracts), ("eng:assert", task.asserts)):
             if template:
                 self._use(task.iri, f"{where}{part} uses", template.reads, scope)

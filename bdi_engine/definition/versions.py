@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from bdi_engine.definition.model import Definition, Goal
+from bdi_engine.definition.made_plans import read_plan
+from bdi_engine.definition.model import Definition, Goal, Plan
 from bdi_engine.definition.reading import restore_definition
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.names import shorten
@@ -10,11 +11,14 @@ from bdi_engine.rdf.terms import RDF, Term, json_literal, json_of, literal, text
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
+_MOST_KEPT = 1000
+
 
 class Versions:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._definitions: dict[Term, Definition] = {}
+        self._made: dict[tuple[Term, Term, Term | None], Plan] = {}
 
     @property
     def current_node(self) -> Term | None:
@@ -28,6 +32,17 @@ class Versions:
         if node not in self._definitions:
             self._definitions[node] = self._keyed(restore_definition(text_of(self._record.get(node, ENG.text))))
         return self._definitions[node]
+
+    def plan(self, version: Term, goal: Term, plan: Term) -> Plan:
+        """A written plan, or one that the agent made, with its tasks as that version has them."""
+        if not self._record.owns(plan):
+            return self[version].plan(goal, plan)
+        graph = self._record.definition
+        if (key := (version, plan, graph.value(plan, BDI.endsWith))) not in self._made:
+            if len(self._made) > _MOST_KEPT:
+                self._made.clear()
+            self._made[key] = read_plan(graph, plan, self[version].goals[goal])
+        return self._made[key]
 
     def check_owner(self, definition: Definition) -> None:
         owner = self._record.header.get("agent")

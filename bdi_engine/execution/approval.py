@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from bdi_engine.definition.actions import Action
-from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.options import Applicable, terms_of
 from bdi_engine.execution.calls import arguments_of
@@ -32,18 +31,5 @@ def proposal_for(option: Applicable, forms: Mapping[Term, Term], actions: Mappin
             for action in called
         ],
         "values": values,
-        "fingerprint": digest(option.name, _plan_text(plan), repr(covered)),
+        "fingerprint": digest(option.name, plan.normal_form, repr(covered)),
     }
-
-
-def _plan_text(plan: Plan) -> str:
-    return repr([plan.context.normal_form, plan.order_by and plan.order_by.text, *map(_task_text, plan.tasks)])
-
-
-def _task_text(task: Task | None) -> object:
-    if task is None:
-        return None
-    patterns = [pattern and pattern.normal_form for pattern in (task.wait_for, task.requires)]
-    templates = [template and template.atoms for template in (task.retracts, task.asserts)]
-    text = [patterns, templates, task.timeout, task.subgoal, task.call, task.may_remain, _task_text(task.undo)]
-    return [*text, task.send.normal_form] if task.send else text

@@ -45,7 +45,7 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
 
 
 def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Progress:
-    record, plan = desires.record, desires.versions[old.version].plan(desire.goal.iri, old.plan)
+    record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
     process = record.process(
         BDI.IntentionProcess,
         "A person asked for the plan to go on after its last standing call.",
