@@ -12,16 +12,14 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
+from bdi_engine.cycle import Cycle, Progress
 from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
-from bdi_engine.desires.desire import Desire
-from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.errors import InputError
-from bdi_engine.execution.pursuit import Pursuit
 from bdi_engine.execution.tasks import guardrails_of
 from bdi_engine.execution.words import Recorded, Words
-from bdi_engine.explain.run_report import RunReport, report_of
+from bdi_engine.explain.run_report import RunReport
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
@@ -33,12 +31,12 @@ from bdi_engine.upkeep.pruning import Pruned, prune_history
 from bdi_engine.upkeep.restoring import Restored, restore_backup
 
 if TYPE_CHECKING:
+    from bdi_engine.deliberation.broadcast import Kind, Listener
+    from bdi_engine.deliberation.decision import Decision
+    from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Progress: TypeAlias = Callable[[str, int, int], None]
-
-_BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 
 
 class Prepared:
@@ -55,7 +53,8 @@ class Agent(Reader):
     """A BDI agent over one store. With no `store` it lives in memory, and with no agent file it only perceives.
 
     `now` holds its clock still. `model` is a name at the OpenAI-compatible endpoint, or a `Model`; without one, no
-    data goes to any model. `progress` is told what is being done, how much of it is done, and how much there is.
+    data goes to any model. Agents that share a `traffic` share its limits. `progress` is told what is being done, how
+    much of it is done, and how much there is.
     """
 
     def __init__(
@@ -66,6 +65,7 @@ class Agent(Reader):
         now: Time | None = None,
         timezone: str | tzinfo = "UTC",
         model: str | Model | None = None,
+        traffic: Traffic | None = None,
         progress: Progress | None = None,
     ) -> None:
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
@@ -78,9 +78,11 @@ class Agent(Reader):
             model = ChatModel(model)
         self._model = model
         self._progress: Progress = progress or (lambda doing, done, total: None)
-        self._stopping = False
+        self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(self._open_mind(folder, clock, self._file, file_name))
+        actions = self._actions if self._file else None
+        self._cycle = Cycle(self._mind, actions, model, traffic, self._progress, self._home)
         try:
             self._mind.check_owner()
         except InputError:
@@ -96,6 +98,7 @@ class Agent(Reader):
     def close(self) -> None:
         """Let others open the store."""
         self._mind.close()
+        self._cycle.close()
 
     @property
     def now(self) -> datetime:
@@ -134,35 +137,29 @@ class Agent(Reader):
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
-        if self._file is None:
-            raise InputError("An agent with no agent file only perceives. Give it one to run.")
-        mind, self._stopping = self._mind, False
-        dry_run |= mind.rehearsing
-        with mind.writing(keep=not dry_run):
-            desires, noticing = mind.desires, mind.noticing
-            pursuit = Pursuit(
-                desires, noticing, self._actions, self._model, None if dry_run else mind.commit, mind.tick
-            )
-            self._progress("Looking for what is wanted", 0, 0)
-            noticing.begin_run()
-            if self._model:
-                noticing.wake_holders(JUDGEMENT)
-            served = 0
-            while not self._stopping and (desire := desires.next() or self._reopened_question()):
-                self._progress("Serving desires", served, served + 1 + desires.queue_length)
-                pursuit.pursue(desire)
-                served += 1
-                mind.tick()
-                noticing.notice()
-                if not dry_run and mind.store.uncommitted_subjects > _BATCH:
-                    mind.commit()
-            noticing.end_run()
-            self._progress("Saving", 0, 0)
-            return report_of(desires, dry_run=dry_run, stopped=self._stopping)
+        return self._cycle.run(dry_run=dry_run)
+
+    def step(self) -> RunReport:
+        """Do all that is due, and never wait for a model. The report's `next_in` says when to step again."""
+        return self._cycle.step(lambda: self.on_answer and self.on_answer())
+
+    def listen(self, listener: Listener, kind: Kind = "other") -> Callable[[], None]:
+        """Have a function called with committed decisions, on a thread of its own. Returns what ends that."""
+        return self._cycle.broadcast.listen(listener, kind)
+
+    @property
+    def latest_decision(self) -> Decision | None:
+        """The last one that was committed. It stays in force while the model cannot be reached."""
+        return self._cycle.latest_decision
+
+    @property
+    def state(self) -> str:
+        """What the controller is doing: idle, collecting, compressing, deciding, broadcasting or fallback."""
+        return self._cycle.state
 
     def stop(self) -> None:
         """Make a run end once its current intention has ended or paused. Safe from a signal handler or a thread."""
-        self._stopping = True
+        self._cycle.stopping = True
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
@@ -203,6 +200,11 @@ class Agent(Reader):
         with self._words(by, reason) as words:
             return words.resolve(thing, done, results)
 
+    def release(self, thing: str, *, by: str | None = None) -> Recorded:
+        """Close an open commitment that will not be kept, or was kept in another way."""
+        with self._words(by, None) as words:
+            return words.release(thing)
+
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
         mind = self._mind
@@ -241,13 +243,6 @@ class Agent(Reader):
             mind.noticing.note_between_runs(Delta(changes))
         self._progress("Saving", 0, 0)
         return loaded
-
-    def _reopened_question(self) -> Desire | None:
-        """Once all else is at rest, look at what a model chose to wait on, if the world has moved since."""
-        mind = self._mind
-        if self._model and mind.record.header.pop("questions_stirred", False):
-            mind.noticing.wake_holders(CHANGE)
-        return mind.desires.next()
 
 
 def _login_name() -> str:

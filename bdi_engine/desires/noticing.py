@@ -36,6 +36,7 @@ class Noticing:
         self._header = desires.record.header
         self._alarms = alarms
         self.conditions = Conditions(desires, alarms)
+        self.stirrings: list[Delta | None] = []  # changes that may reopen a question; None is a change of everything
 
     def begin_run(self) -> None:
         """Take up what earlier runs left, and what loads and the clock have brought since."""
@@ -61,6 +62,7 @@ class Noticing:
         while self._desires.beliefs.news.any and ((delta := self._desires.beliefs.news.take()) is None or len(delta)):
             if self._marks.count(CHANGE):
                 self._header["questions_stirred"] = True
+                self.stirrings.append(delta)
             if delta is None:
                 self._survey()
             else:

@@ -54,6 +54,10 @@ class Restlessness:
         self._turns[desire.iri, self._world] += 1
         return self._turns[desire.iri, self._world] > _MOST_IDLE_TURNS
 
+    def excuse(self, desire: Desire) -> None:
+        """Its turn has come because of a model, which is no dithering."""
+        self._turns.pop((desire.iri, self._world), None)
+
     def descends(self, desire: Desire, cause: Desire) -> None:
         root, goals = self._lineage(cause)
         self._lineages[desire.iri] = Lineage(root, goals | {desire.goal})

@@ -15,10 +15,10 @@ from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.upkeep.secrets import ERASED, ERASED_TEXT, Secrets
 
-_JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results)
-_TEXT = (ENG.reason, ENG.outcome)
+_JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results, ENG.decision)
+_TEXT = (ENG.reason, ENG.outcome, ENG.letterText, ENG.letterFile)
 _TOWARDS_THE_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, BDI.isTriggeredBy)
-_FREE_TEXT = ("reason", "unwinding", "undo_failure", "tried")
+_FREE_TEXT = ("reason", "unwinding", "undo_failure", "tried", "speech", "constraints", "summary")
 _AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
 _STOCK_PHRASES = {
     *("started", "done", "failed", "in-doubt", "wait", "finished", "its plan finished", "the world confirmed it"),
