@@ -38,10 +38,12 @@ def may_recur(desire: Desire) -> bool:
 def _watches_desires(goals: tuple[Goal, ...]) -> bool:
     plans = [plan for goal in goals for plan in goal.plans]
     tasks = [task for plan in plans for task in plan.tasks_and_undos]
+    usable = [task for goal in goals if goal.learning for task in goal.learning.tasks]
     patterns = [
         *(p for g in goals for p in (g.when, g.achieved)),
         *(p.context for p in plans),
         *(t.wait_for for t in tasks),
+        *(p for t in usable for p in (t.wait_for, t.requires)),
     ]
     return any(name in DESIRE_PROPERTIES for pattern in patterns if pattern for name, _ in pattern.predicates)
 
@@ -112,7 +114,7 @@ class Desires:
     def plan_of(self, desire: Desire) -> Plan:
         """The plan of its intention, as it was written when that began."""
         assert desire.progress
-        return self.versions[desire.progress.version].plan(desire.goal.iri, desire.progress.plan)
+        return self.versions.plan(desire.progress.version, desire.goal.iri, desire.progress.plan)
 
     def version_of(self, desire: Desire) -> Term | None:
         """The version that a desire goes by, if not the current one."""

@@ -24,6 +24,11 @@ def stopped_in(plan: Plan, depth: int) -> Term:
     return mark("context", plan.iri, depth)
 
 
+def stepless(goal: Goal) -> Term:
+    """Marks a desire that has no step to take among its goal's eng:mayUse, as things stand."""
+    return mark("step", goal.iri)
+
+
 @lru_cache(maxsize=1024)
 def _stops_of(plan: Plan) -> list[Term]:
     return [stopped_in(plan, depth) for depth in range(plan.context.length + 1)]
@@ -150,11 +155,15 @@ class Noticing:
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
                     self._follow_context(goal, plan, both, delta)
+            if goal.learning and self._marks.count(label := stepless(goal)):
+                for watched in goal.learning.watched:
+                    seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
+                    self._wake(self._find(goal, watched, both, seeds, [label]))
         for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
             if not self._marks.count(label):
                 del self._header["waits"][label]
                 continue
-            task = self._desires.versions[version].plan(goal_iri, plan_iri).tasks[step]
+            task = self._desires.versions.plan(version, goal_iri, plan_iri).tasks[step]
             pattern = (task.undo if undoing and task.undo else task).wait_for
             if pattern and pattern.touched_by(predicates):
                 seeds = pattern.seeds(both, delta, gains=True, given=frozenset(given))

@@ -34,14 +34,22 @@ def guardrails_of(definition: Definition) -> Guardrails:
 
 
 class Performer:
-    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing."""
+    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing.
+
+    `admit` is shown a task's values just before it acts, and may pause or fail it.
+    """
 
     def __init__(
-        self, desires: Desires, noticing: Noticing, caller: Caller, subgoal: Callable[[Desire, Task], bool]
+        self,
+        desires: Desires,
+        noticing: Noticing,
+        caller: Caller,
+        subgoal: Callable[[Desire, Task], bool],
+        admit: Callable[[Desire, Task, Bindings], None] = lambda desire, task, values: None,
     ) -> None:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
         self._noticing, self._conditions = noticing, noticing.conditions
-        self._caller, self._subgoal = caller, subgoal
+        self._caller, self._subgoal, self._admit = caller, subgoal, admit
         self._doubts: dict[Term, list[str]] = self._record.header.setdefault("doubts", {})
         definition = desires.versions.current
         assert definition
@@ -80,7 +88,10 @@ class Performer:
                 raise TaskFailed("what it requires did not hold", stop)
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
+            self._admit(desire, task, solution.named)
             self._learn(progress, task.requires, solution, "requires")
+        elif not progress.subgoal:
+            self._admit(desire, task, progress.bindings)
         standing = self._subgoal(desire, task) if task.subgoal else False
         try:
             action = self._act(desire, progress, task)

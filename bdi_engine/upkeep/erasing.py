@@ -75,7 +75,7 @@ def _refuse_if_needed(desires: Desires, traces: Traces, source: Source) -> None:
     erased = {" ".join(statement) for statement in chain.from_iterable(traces.statements.values())}
     for desire in map(desires.get, sorted({*traces.tainted, *desires.with_status(Status.IN_DOUBT)})):
         progress = desire.progress
-        if not progress or not (desire.retry or desire.status in (Status.ACTIVE, Status.IN_DOUBT)):
+        if not progress or not (desire.retry or desire.status not in (Status.FAILED, Status.UNCONFIRMED)):
             continue
         overwritten = progress.call.before.items() if progress.call else ()
         if desire.iri in traces.tainted or any(f"{slot} {v}" in erased for slot, values in overwritten for v in values):

@@ -57,8 +57,8 @@ class Lineage:
         if when and evidence.get("statements"):
             self._follow_pattern(case, when, evidence, {})
         for intention in record.graph.subjects(BDI.fulfills, case):
-            plan = self._versions[record.get(intention, ENG.definition)].plan(
-                goal, record.get(intention, BDI.specifies)
+            plan = self._versions.plan(
+                record.get(intention, ENG.definition), goal, record.get(intention, BDI.specifies)
             )
             known: _Inputs = {}
             self._follow_pattern(case, plan.context, record.data(intention, ENG.evidence), known)
