@@ -11,6 +11,7 @@ from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.clauses import Clauses
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence, with_article
+from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.delta import Patched
@@ -155,6 +156,8 @@ class Grounds:
         record, state, time = self.record, belief.state, self.wording.time
         known = record.time(state.iri)
         facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
+        if reading := reading_origin(record, belief, time(known), facts):
+            return reading
         if state.origin == "load":
             valid = f", valid from {time(belief.start)}" if belief.start != known else ""
             return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
@@ -173,7 +176,8 @@ class Grounds:
         if belief and (graphs := sorted(self.record.graph.objects(belief.iri, ENG.inGraph))):
             facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
-        return Step("belief" if belief else "statement", sentence(text), [], belief.iri if belief else None, facts)
+        quotes = passage_steps(self.record, belief, statements)
+        return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:
         """The process that ended each statement that has an end."""

@@ -14,6 +14,7 @@ from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Explanation, Step, cut
+from bdi_engine.explain.turns import turn_story
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -157,6 +158,8 @@ class _Why:
         graph = self._record.graph
         if kind == BDI.Belief:
             return self._belief(self._ledger.belief(whole_of(node)), node)
+        if kind == ENG.Turn:
+            return turn_story(self._grounds, node)
         place: Term | None = node
         while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:
             place = next((value for link in _TOWARDS_A_DESIRE for value in graph.objects(place, link)), None)
