@@ -34,7 +34,7 @@ def find_thing(record: Record, name: str) -> Term:
     """An IRI, a prefixed name or a local name; also a value, such as a date, that some desire is for."""
     prefixes = record.prefixes()
     name = unicodedata.normalize("NFC", name.strip())
-    found = sorted({term for term in _readings(record, name) if _is_known(record, term)})
+    found = sorted({term for term in _readings(record, name) if is_known(record, term)})
     namespaces = record.index.objects(ENG.world, ENG.namespace)
     if not found or (len(namespaces) >= _MOST_NAMESPACES and not re.search("[:/#]", name)):
         things = {term for triple in record.world.match(None, None, None) for term in triple[::2] if term[0] == "<"}
@@ -68,7 +68,7 @@ def _readings(record: Record, name: str) -> Iterator[Term]:
         yield name
 
 
-def _is_known(record: Record, term: Term) -> bool:
+def is_known(record: Record, term: Term) -> bool:
     if any(record.graph.subjects(ENG.isFor, term)):
         return True
     if term[0] == '"':

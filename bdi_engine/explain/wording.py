@@ -23,7 +23,7 @@ from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, XSD, Term, Triple, cano
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
-_LABELS = (
+LABELS = (
     RDFS.label,
     "<http://www.w3.org/2004/02/skos/core#prefLabel>",
     "<https://schema.org/name>",
@@ -134,7 +134,7 @@ class Wording:
     def _subject(self, subject: Term, known: dict[Term, list[Term]]) -> str:
         """Its name. What the name itself says is taken out of `known`, unless nothing else is there."""
         name = self.name(subject)
-        for predicate in (*_LABELS, RDF.type) if subject.startswith(_MINTED) else _LABELS:
+        for predicate in (*LABELS, RDF.type) if subject.startswith(_MINTED) else LABELS:
             said = [
                 f"{self.noun(v)} {local_name(subject)[:8]}" if v[0] == "<" else text_of(v)
                 for v in known.get(predicate, ())
@@ -186,7 +186,7 @@ class Wording:
 
     def _label(self, term: Term) -> str | None:
         for graph in (self._record.world, self._record.definition):
-            for predicate in _LABELS:
+            for predicate in LABELS:
                 if labels := [label for label in graph.objects(term, predicate) if label[0] == '"' and text_of(label)]:
                     best = min(labels, key=lambda label: (label[-1] != '"', '"@en' not in label, label))
                     return printable(clipped(text_of(best)))
