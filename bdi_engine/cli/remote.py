@@ -1,5 +1,70 @@
+"""`push`, and the options of `load` that read from a remote store."""
+
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
 
-from bdi_engine.cli.streams import Exit
+import typer
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+from bdi_engine.cli.options import Now, Store, Timezone, flag, option
+from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.stores import open_existing
+from bdi_engine.cli.streams import BrokeOffError, Exit, say, standard_input
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.plain_text import plain_text
+
+FromEndpoint = Annotated[
+    str | None, option("--endpoint", metavar="URL", help="Load the answer of this SPARQL endpoint. FILE is the query.")
+]
+Construct = Annotated[str | None, option("--query", metavar="SPARQL", help="A CONSTRUCT query, in place of FILE.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one request to the endpoint may take.")]
+
+
+def query_to_load(endpoint: str | None, query: str | None, files: list[Path], how: dict[str, Any]) -> str | Path:
+    """What `load` is to ask of an endpoint."""
+    if endpoint is None:
+        raise InputError("--query is asked of an endpoint. Name it with --endpoint URL.")
+    if len(files) + (query is not None) != 1:
+        raise InputError("--endpoint takes one CONSTRUCT query: as a file, or with --query SPARQL.")
+    if how.keys() & {"input_format", "contexts"}:
+        raise InputError("--input-format and --context are for RDF files, and do not go with --endpoint.")
+    if query is None and files[0] == Path("-"):
+        return plain_text(standard_input(), "Standard input")
+    return files[0] if query is None else query
+
+
+def push(
+    endpoint: Annotated[str, option("--endpoint", metavar="URL", help="The remote store's SPARQL endpoint.")],
+    update_endpoint: Annotated[
+        str | None, option(metavar="URL", help="Where it takes updates. Default: the same, or /update beside /query.")
+    ] = None,
+    graph: Annotated[str | None, option(metavar="IRI", help="The graph to write to. Default: the default one.")] = None,
+    dry_run: Annotated[bool, flag("--dry-run", "Show what would change there; only read from it.")] = False,
+    again: Annotated[bool, flag("--again", "Go through all effects, also those that were pushed before.")] = False,
+    overrule: Annotated[bool, flag("--overrule", "Let the effects win over what others changed there.")] = False,
+    timeout: Timeout = 60,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> Exit:
+    """Send the agent's new effects to a remote store by SPARQL Update."""
+    from bdi_engine.remote.pushing import PushError
+
+    with Progress("Pushing"), open_existing(store, now, timezone) as agent:
+        try:
+            report = agent.push(
+                endpoint,
+                update_endpoint=update_endpoint,
+                graph=graph,
+                dry_run=dry_run,
+                again=again,
+                overrule=overrule,
+                timeout=timeout,
+            )
+        except PushError as error:
+            raise BrokeOffError(error) from None
+    say(report)
+    return Exit.AT_REST if report.ok else Exit.PROBLEMS
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (push,)

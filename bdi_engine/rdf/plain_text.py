@@ -1,0 +1,19 @@
+"""Text that is not RDF, such as a query or rules, read with the same limits and messages as RDF."""
+
+from pathlib import Path
+
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.files import _bytes_of, _decode
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.syntax.faults import Fault
+
+
+def read_plain_text(path: Path) -> str:
+    return plain_text(_bytes_of(path), str(path))
+
+
+def plain_text(data: bytes, name: str) -> str:
+    try:
+        return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    except Fault as fault:
+        raise InputError(printable(f"{name}: {fault}.")) from None

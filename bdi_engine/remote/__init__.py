@@ -1,0 +1,1 @@
+"""Remote SPARQL stores: as a source of beliefs, and as the place where effects go."""

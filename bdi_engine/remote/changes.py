@@ -1,0 +1,116 @@
+"""What each task changed, read from the record in the order in which it happened."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bdi_engine.beliefs.belief import Belief, State
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
+from bdi_engine.rdf.terms import Term, Triple, time_of, time_text
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import BDI, ENG
+
+
+@dataclass
+class Change:
+    """Of one subject's property, by one task. Literals are as they were given."""
+
+    subject: Term
+    predicate: Term
+    functional: bool
+    old: list[Term] = field(default_factory=list)
+    new: list[Term] = field(default_factory=list)
+    old_was_there: bool = False  # the remote store reported an old value, or was to be sent it
+    subject_was_there: bool = False
+    outdated: bool = False  # the remote store has reported otherwise since
+
+
+def last_state(record: Record) -> int:
+    return int(record.header["counts"].get("state", 0))
+
+
+def effects_after(beliefs: Beliefs, number: int) -> Iterator[tuple[int, State]]:
+    record = beliefs.record
+    for later in range(number + 1, last_state(record) + 1):
+        if record.text(node := record.node(f"state-{later}"), ENG.origin) == "effect":
+            yield later, beliefs.ledger.state(node)
+
+
+def name_of_effects(record: Record, number: int) -> str:
+    """Tells them from those that have the same number in a store restored from an older backup."""
+    state = record.node(f"state-{number}")
+    action = record.graph.value(state, ENG.isEffectOf)
+    if not action:
+        return ""
+    return f"{number} {digest(time_text(record.time(state)), action, record.text(action, ENG.idempotencyKey) or '')}"
+
+
+def ended_by(beliefs: Beliefs, state: State) -> Iterator[tuple[Belief, Triple]]:
+    """A process that suppresses a belief does not end the statements that had ended before."""
+    record, ledger = beliefs.record, beliefs.ledger
+    for process in record.graph.subjects(BDI.isTriggeredBy, state.iri):
+        parts = filter(is_part, record.graph.subjects(BDI.isModifiedBy, process))
+        for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
+            belief, time = ledger.belief(iri), time_of(record.get(process, ENG.effectiveAt))
+            own: set[Triple] = set()
+            earlier: set[Triple] = set()
+            for other, statements in ledger.endings(belief):
+                if other == process:
+                    own.update(statements)
+                elif number_of(other) < number_of(process) and time_of(record.get(other, ENG.effectiveAt)) <= time:
+                    earlier.update(statements)
+            yield from ((belief, statement) for statement in sorted(own - earlier))
+
+
+class Changes:
+    def __init__(self, beliefs: Beliefs, dataset: Term) -> None:
+        self._beliefs, self._ledger, self._dataset = beliefs, beliefs.ledger, dataset
+        self._reported: dict[Term, bool] = {}
+
+    def of(self, state: State) -> list[Change]:
+        found: dict[tuple[Term, Term], Change] = {}
+        reported: dict[Term, bool] = defaultdict(bool)
+
+        def change(statement: Triple) -> Change:
+            subject, predicate, _ = statement
+            functional = predicate in self._beliefs.current.functional
+            return found.setdefault((subject, predicate), Change(subject, predicate, functional))
+
+        for belief, statement in ended_by(self._beliefs, state):
+            from_there = self._is_from_there(belief)
+            change(statement).old.append(belief.as_given(statement)[2])
+            change(statement).old_was_there |= from_there or belief.state.origin == "effect"
+            change(statement).outdated |= self._was_reported_since(statement, state)
+            reported[statement[0]] |= from_there
+        for belief in map(self._ledger.belief, self._ledger.generated_for(state.iri)):
+            for statement in belief.statements:
+                change(statement).new.append(belief.as_given(statement)[2])
+        for each in found.values():
+            each.subject_was_there = reported[each.subject] or self._is_reported(each.subject)
+            if each.functional:
+                values = self._ledger.values(each.subject, each.predicate)
+                slot = (each.subject, each.predicate)
+                each.outdated = any(self._was_reported_since((*slot, value), state) for value in values)
+        return [found[slot] for slot in sorted(found)]
+
+    def _is_from_there(self, belief: Belief) -> bool:
+        return (belief.iri, ENG.inGraph, self._dataset) in self._beliefs.record.graph
+
+    def _is_reported(self, subject: Term) -> bool:
+        if subject not in self._reported:
+            now, live = self._beliefs.record.now, map(self._ledger.belief, self._ledger.live_about(subject))
+            self._reported[subject] = any(
+                self._is_from_there(belief) and any(belief.valid(statement, now) for statement in belief.statements)
+                for belief in live
+            )
+        return self._reported[subject]
+
+    def _was_reported_since(self, statement: Triple, state: State) -> bool:
+        """An echo, which is overridden as it begins, does not count."""
+        return any(
+            belief.state.sequence > state.sequence
+            and belief.overridden.get(statement) != belief.start
+            and self._is_from_there(belief)
+            for belief in self._ledger.supports(statement)
+        )

@@ -1,0 +1,160 @@
+"""Requests to one service of a remote store, through SPARQLWrapper."""
+
+import json
+import os
+import time
+from base64 import b64encode
+from http.client import HTTPException, HTTPResponse
+from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.parse import quote, quote_plus
+from urllib.request import HTTPRedirectHandler, build_opener
+
+import pyoxigraph as ox
+from SPARQLWrapper import INSERT, JSON, POST, SELECT, SPARQLWrapper
+
+from bdi_engine.errors import BdiError, InputError
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.syntax.faults import MAX_BYTES
+from bdi_engine.rdf.terms import Term
+from bdi_engine.remote.address import Address
+
+Row = dict[str, Term]  # by variable, with its question mark
+
+_QUOTED = 300  # characters of a server's complaint
+_LONGEST_TIMEOUT = 86_400
+
+
+class EndpointError(BdiError):
+    """A remote store could not be reached, refused a request, or gave less than a whole answer."""
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    def redirect_request(self, *_: object) -> None:
+        return None
+
+
+class _Wrapper(SPARQLWrapper):
+    """SPARQLWrapper's own opener follows redirects, and takes the credentials along to any host."""
+
+    seconds: float
+
+    def _query(self) -> tuple[HTTPResponse, str]:
+        return build_opener(_NoRedirects).open(self._createRequest(), timeout=self.seconds), self.returnFormat
+
+
+class Endpoint:
+    def __init__(self, address: Address, timeout: float) -> None:
+        if not 0 < timeout <= _LONGEST_TIMEOUT:
+            raise InputError(f"The timeout is {timeout:g}. Give more than 0 and at most {_LONGEST_TIMEOUT:,} seconds.")
+        self.name = address.name
+        self._url, self._timeout = address.url, timeout
+        self._authorization, secrets = _credentials()
+        spellings = {spell(text) for text in (*secrets, *address.hidden) if text for spell in (str, quote, quote_plus)}
+        self._secrets = sorted(spellings, key=len, reverse=True)
+
+    def select(self, query: str) -> list[Row]:
+        """JSON cannot be cut anywhere and still parse, but a server may leave rows out of it."""
+        body = self._request(query, SELECT)
+        try:
+            rows = json.loads(body)["results"]["bindings"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise self.error("gave an answer that is cut short, or is not SPARQL results in JSON") from None
+        blanks: dict[str, Term] = {}
+        try:
+            return [{f"?{name}": _term(cell, blanks) for name, cell in row.items()} for row in rows]
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self.error("gave a value that is no RDF 1.1 term", str(error)) from None
+
+    def update(self, text: str) -> None:
+        self._request(text, INSERT)
+
+    def error(self, what: str, words: str = "") -> EndpointError:
+        """`words` come from the server, which may repeat what it was sent."""
+        for secret in self._secrets:
+            words = words.replace(secret, "***")
+        words = printable(" ".join(words.split()))[:_QUOTED].rstrip(".")
+        return EndpointError(f"{self.name} {what}{f': {words}' if words else ''}.")
+
+    def _request(self, text: str, kind: str) -> bytes:
+        wrapper = _Wrapper(self._url, returnFormat=JSON, agent="bdi-engine")
+        wrapper.setMethod(POST)
+        wrapper.setOnlyConneg(True)
+        # setQuery would guess the kind from the first word that looks like one, even inside an IRI.
+        wrapper.queryString, wrapper.queryType, wrapper.seconds = text, kind, self._timeout
+        if self._authorization:
+            wrapper.addCustomHttpHeader("Authorization", self._authorization)
+        deadline = time.monotonic() + self._timeout
+        try:
+            try:
+                response = wrapper.query().response
+            except HTTPError as refusal:
+                with refusal:
+                    raise self._refusal(refusal, deadline) from None
+            with response:
+                # Virtuoso marks so an answer that it stopped working on, in which counts are partial too.
+                if response.status == 206 or response.headers.get("X-SQL-State"):
+                    raise self.error("says that its answer is partial", response.headers.get("X-SQL-Message", ""))
+                if len(body := _read(response, deadline, MAX_BYTES)) > MAX_BYTES:
+                    raise self.error(f"gave more than the limit of {MAX_BYTES >> 30} GiB. Ask for less at a time")
+                return body
+        except (OSError, HTTPException) as error:
+            cause = error.reason if isinstance(error, URLError) else error
+            if isinstance(cause, TimeoutError):
+                raise self.error(f"did not answer in full within {self._timeout:g} s (see --timeout)") from None
+            if isinstance(error, URLError):
+                raise self.error("cannot be reached", getattr(cause, "strerror", None) or str(cause)) from None
+            raise self.error("broke off its answer") from None
+
+    def _refusal(self, refusal: HTTPError, deadline: float) -> EndpointError:
+        if 300 <= refusal.code < 400:
+            onwards = refusal.headers.get("Location", "").partition("?")[0].rpartition("@")[2]
+            return self.error("redirects, which is never followed. If you trust the new address, give that", onwards)
+        if refusal.code in (401, 403):
+            advice = "Check" if self._authorization else "Set"
+            names = "BDI_ENDPOINT_USER and BDI_ENDPOINT_PASSWORD, or BDI_ENDPOINT_TOKEN"
+            return self.error(f"refused access (HTTP {refusal.code}). {advice} {names}")
+        return self.error(f"answered HTTP {refusal.code}", _read(refusal, deadline, 1 << 16).decode(errors="replace"))
+
+
+def _read(response: Any, deadline: float, limit: int) -> bytes:
+    """A socket's timeout starts again with every byte, so a trickle needs the deadline."""
+    body = bytearray()
+    while len(body) <= limit and (chunk := response.read1(1 << 20)):
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        body += chunk
+    return bytes(body)
+
+
+def _credentials() -> tuple[str, tuple[str, ...]]:
+    """The Authorization header, and all that must not be shown."""
+    user, password, token = (os.environ.get(f"BDI_ENDPOINT_{name}", "") for name in ("USER", "PASSWORD", "TOKEN"))
+    user, password, token = user.strip(), password.rstrip("\r\n"), token.strip()
+    if token and (user or password):
+        raise InputError("Set BDI_ENDPOINT_TOKEN, or BDI_ENDPOINT_USER with BDI_ENDPOINT_PASSWORD, but not both.")
+    if not (token.isascii() and (user + password + token).isprintable()):
+        raise InputError("A BDI_ENDPOINT_ variable holds a character that cannot be sent, such as a line break.")
+    if password and not user:
+        raise InputError("BDI_ENDPOINT_PASSWORD is set, and BDI_ENDPOINT_USER is not.")
+    if user:
+        encoded = b64encode(f"{user}:{password}".encode()).decode()
+        return f"Basic {encoded}", (encoded, password, user)
+    return token and f"Bearer {token}", (token,)
+
+
+def _term(cell: dict[str, str], blanks: dict[str, Term]) -> Term:
+    """Read here because Oxigraph's reader refuses labels such as Virtuoso's nodeID://b1."""
+    kind, value = cell["type"], cell["value"]
+    if kind == "bnode":
+        return blanks.setdefault(value, f"_:b{len(blanks)}")
+    if kind not in ("uri", "literal", "typed-literal") or "its:dir" in cell:
+        raise ValueError("triple terms and text directions are not supported")
+    try:
+        if kind == "uri":
+            return str(ox.NamedNode(value))
+        if cell.get("xml:lang"):
+            return str(ox.Literal(value, language=cell["xml:lang"]))
+        return str(ox.Literal(value, datatype=ox.NamedNode(cell["datatype"]) if "datatype" in cell else None))
+    except ValueError as error:
+        raise ValueError(f"{value} ({error})") from None

@@ -1,0 +1,110 @@
+"""The whole answer to a CONSTRUCT query, as one source's report."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.inputs import read_inputs, source_name
+from bdi_engine.beliefs.ledger import number_of, source_key
+from bdi_engine.errors import InputError
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.files import Content, Document
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.values import identity
+from bdi_engine.rdf.plain_text import read_plain_text
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.record import digest
+from bdi_engine.remote.address import services
+from bdi_engine.remote.answers import all_rows, counted_rows
+from bdi_engine.remote.changes import effects_after, ended_by
+from bdi_engine.remote.construct import Construct
+from bdi_engine.remote.endpoint import Endpoint, Row
+from bdi_engine.remote.marks import MARK, pushed_to
+
+_APPEND = "Take it out, or give --append, with which nothing that is missing ends."
+
+
+@dataclass
+class Answer:
+    source: str
+    dataset: Term
+    statements: list[Triple]
+    prefixes: dict[str, str]
+    pushed: int  # the effects up to this world state were in the remote store before it was asked
+
+    def report(self, beliefs: Beliefs, *, overrule: bool) -> Mapping[str, list[Content]]:
+        """Its graph is the remote store, by which a push knows what to expect there."""
+        is_own = None if overrule else self._own_work(beliefs)
+        kept = [triple for triple in self.statements if not (is_own and is_own(triple))]
+        document = Document(kept, self.prefixes, {triple: [self.dataset] for triple in kept})
+        fingerprint = sha256("\n".join(sorted(map(" ".join, kept))).encode()).hexdigest()
+        return {self.source: [Content(self.source, fingerprint, lambda: document)]}
+
+    def _own_work(self, beliefs: Beliefs) -> Callable[[Triple], bool] | None:
+        """What the agent pushed is not a report. Taken for one, an old balance would replace the present one."""
+        tried = max((pushed.tried for pushed in pushed_to(beliefs.record, self.dataset).values()), default=0)
+        if not tried:
+            return None
+        ledger, source, functional = beliefs.ledger, source_key("load", self.source), beliefs.current.functional
+        replaced = {
+            (subject, predicate, identity(value))
+            for _, state in effects_after(beliefs, self.pushed)
+            for belief, (subject, predicate, value) in ended_by(beliefs, state)
+            if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried
+        }
+
+        def is_own(triple: Triple) -> bool:
+            subject, predicate, value = triple[0], triple[1], canonical(triple[2])
+            supports = list(ledger.supports((subject, predicate, value)))
+            if any(belief.state.source_key == source for belief in supports):
+                return False  # it has said so before, so this is no news anyway
+            if predicate in functional:
+                known = ledger.values(subject, predicate)
+                supports = [belief for other in known if identity(other) == identity(value) for belief in known[other]]
+            return (subject, predicate, identity(value)) in replaced or any(
+                belief.state.origin == "effect" and number_of(belief.state.iri) <= tried for belief in supports
+            )
+
+        return is_own
+
+
+def fetch(
+    mind: Mind, home: Path, url: str, query: str | os.PathLike[str], source: str | None, timeout: float, *, append: bool
+) -> Answer:
+    """The store is not held while the endpoint is asked."""
+    address, _ = services(url, None)
+    endpoint = Endpoint(address, timeout)
+    read_inputs((), home, source=source)  # refuses a bad name before anything is asked
+    with mind.reading():
+        prefixes = mind.record.prefixes()
+        pushed = min((each.seen for each in pushed_to(mind.record, address.dataset).values()), default=0)
+    text = query.removeprefix("\ufeff") if isinstance(query, str) else read_plain_text(Path(query))
+    try:
+        construct = Construct(text, prefixes)
+    except SparqlError as error:
+        raise InputError(f"{'The query' if isinstance(query, str) else printable(str(query))}, {error}.") from None
+    if not source:
+        asked = f"query-{digest(construct.words)[:8]}" if isinstance(query, str) else source_name(Path(query), home)
+        source = f"{address.name} {asked}"
+    rows = all_rows(endpoint, construct.selection) if append else _all_that_match(endpoint, construct)
+    statements = [triple for triple in construct.statements(rows) if not triple[0].startswith(MARK)]
+    return Answer(source, address.dataset, statements, construct.prefixes, pushed)
+
+
+def _all_that_match(endpoint: Endpoint, construct: Construct) -> list[Row]:
+    if construct.has_inner_window:
+        raise InputError(f"A subquery has a LIMIT or OFFSET, so what it leaves out may still be true. {_APPEND}")
+    if not construct.without_window:
+        return all_rows(endpoint, construct.selection)
+    rows, total = counted_rows(endpoint, construct.selection, construct.without_window)
+    if len(rows) != total:
+        among = f" of {total:,}" if total is not None else ""
+        raise InputError(
+            f"With its LIMIT or OFFSET, the query gave {len(rows):,} rows{among}, and the others may still be true. "
+            + _APPEND
+        )
+    return rows

@@ -1,0 +1,25 @@
+"""How far the agent's effects have been pushed, as its own store remembers it."""
+
+from typing import NamedTuple
+
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.record import Record
+
+MARK = "<urn:bdi-engine:push:"  # begins the name of the mark that a push leaves in a remote store
+
+
+class Pushed(NamedTuple):
+    """Each is the number of a world state."""
+
+    done: int = 0  # the last effects that are known to have arrived
+    tried: int = 0  # the last that may have
+    seen: int = 0  # no effects lie between `done` and this
+
+
+def pushed_to(record: Record, dataset: Term) -> dict[str, Pushed]:
+    """By graph. The default graph is the empty text."""
+    return {graph: Pushed(*numbers) for graph, numbers in record.header.get("pushed", {}).get(dataset, {}).items()}
+
+
+def remember(record: Record, dataset: Term, graph: Term | None, pushed: Pushed) -> None:
+    record.header.setdefault("pushed", {}).setdefault(dataset, {})[graph or ""] = list(pushed)

@@ -1,0 +1,99 @@
+"""The agent's changes, laid over what a remote store holds now. What others changed there stands."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bdi_engine.rdf.patterns.values import identity
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_blank
+from bdi_engine.remote.changes import Change
+from bdi_engine.remote.holdings import Holdings, Slot
+
+_BLANK = "a blank node is known only by its content, and changing that would make it a new thing to the next load"
+
+
+class LeftOut(NamedTuple):
+    """A change that was not sent."""
+
+    subject: Term
+    predicate: Term
+    old: tuple[Term, ...]
+    new: tuple[Term, ...]
+    reason: str
+    theirs: tuple[Term, ...] = ()  # what the remote store has instead
+
+
+def can_be_sent(change: Change) -> bool:
+    return not any(map(is_blank, (change.subject, *change.old, *change.new)))
+
+
+def key_of(change: Change) -> object:
+    """Of a functional property, only the last change tells how things stand."""
+    return (change.subject, change.predicate, *(() if change.functional else (*change.old, "", *change.new)))
+
+
+@dataclass
+class Merge:
+    overrule: bool
+    before: dict[Slot, list[Term]] = field(default_factory=dict)
+    after: dict[Slot, list[Term]] = field(default_factory=dict)
+    left_out: dict[object, LeftOut] = field(default_factory=dict)
+
+    def apply(self, changes: Sequence[Change], holdings: Holdings) -> None:
+        """If it is applied again, the holdings are taken to lack its earlier changes, as in a dry run."""
+        for slot, values in holdings.values.items():
+            unseen = [value for value in values if value not in self.before.get(slot, ())]
+            self.before.setdefault(slot, []).extend(unseen)
+            self.after.setdefault(slot, []).extend(unseen)
+        for change in changes:
+            slot = (change.subject, change.predicate)
+            same: Callable[[Term], object] = identity if change.functional else canonical
+            held = self.after.setdefault(slot, [])
+            old, new, there = (set(map(same, values)) for values in (change.old, change.new, held))
+            self.left_out.pop(key_of(change), None)
+            if reason := self._objection(change, holdings, old, new, there):
+                theirs = tuple(held) if change.functional else ()
+                self.left_out[key_of(change)] = LeftOut(*slot, tuple(change.old), tuple(change.new), reason, theirs)
+                continue
+            going = (there if change.functional and new else old) - new
+            held[:] = [value for value in held if same(value) not in going or is_blank(value)]
+            held += [value for value in change.new if same(value) not in there]
+
+    def follow_with(self, later: "Merge", changes: Sequence[Change]) -> None:
+        """Add up the merges that were sent one after another."""
+        deleted, inserted = later.difference()
+        for triples, undone, done in ((deleted, self.after, self.before), (inserted, self.before, self.after)):
+            for subject, predicate, value in triples:
+                alike = [v for v in undone.get((subject, predicate), ()) if canonical(v) == canonical(value)]
+                if alike:
+                    undone[subject, predicate].remove(alike[0])
+                else:
+                    done.setdefault((subject, predicate), []).append(value)
+        for change in changes:
+            self.left_out.pop(key_of(change), None)
+        self.left_out |= later.left_out
+
+    def difference(self) -> tuple[list[Triple], list[Triple]]:
+        """What to delete, and what to insert."""
+        before, after = (
+            dict.fromkeys((*slot, value) for slot, values in side.items() for value in values)
+            for side in (self.before, self.after)
+        )
+        return [triple for triple in before if triple not in after], [t for t in after if t not in before]
+
+    def _objection(
+        self, change: Change, holdings: Holdings, old: set[object], new: set[object], there: set[object]
+    ) -> str | None:
+        if not can_be_sent(change):
+            return _BLANK
+        if self.overrule or (new <= there and not (old - new) & there):
+            return None
+        if change.outdated or (change.functional and there - old - new):
+            return "someone else has changed it there"
+        if not new:
+            return None
+        if change.subject_was_there and change.subject not in holdings.subjects:
+            return "someone else has removed its subject there"
+        if change.old_was_there and not old & there and not holdings.elsewhere.get((change.subject, change.predicate)):
+            return "someone else has changed or removed it there"
+        return None

@@ -1,0 +1,162 @@
+"""The agent's effects, sent to a remote store once each.
+
+An update also moves a mark in the remote store, and does nothing unless the mark is where it was read. So after a lost
+reply or a crash the mark tells whether the update arrived, and one that arrives twice or late changes nothing.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from bdi_engine.errors import InputError
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term, iri
+from bdi_engine.record.record import digest
+from bdi_engine.remote.address import services
+from bdi_engine.remote.changes import Change, Changes, effects_after, last_state, name_of_effects
+from bdi_engine.remote.endpoint import Endpoint, EndpointError
+from bdi_engine.remote.holdings import Holdings, read_mark
+from bdi_engine.remote.marks import MARK, Pushed, pushed_to, remember
+from bdi_engine.remote.merging import Merge, can_be_sent
+from bdi_engine.remote.report import PushReport
+
+_BATCH = 60  # changes in one update, unless one task has more
+_ATTEMPTS = 3
+_AGAIN = " again"
+
+
+class PushError(EndpointError):
+    """A push stopped when some of it may have arrived. The next goes on from there."""
+
+
+class _Batch(NamedTuple):
+    changes: list[Change]
+    tasks: int
+    number: int  # of the world state of its last effects
+    name: str
+
+
+class Push:
+    def __init__(self, mind: Mind, url: str, update_url: str | None, graph: str | None, timeout: float) -> None:
+        reading, writing = services(url, update_url)
+        if reading.names_graphs or writing.names_graphs:
+            raise InputError("Name the graph to write to with --graph, and not in the endpoint's URL.")
+        self._mind, self._dataset = mind, reading.dataset
+        self._queries, self._updates = Endpoint(reading, timeout), Endpoint(writing, timeout)
+        self._graph_was_named = graph is not None
+        with mind.reading():
+            self._prefixes = mind.record.prefixes()
+            self._graph = _graph_named(graph, self._prefixes)
+            self._mark = f"{MARK}{digest(mind.record.namespace, self._graph or '')}>"
+            self._pushed = pushed_to(mind.record, self._dataset).get(self._graph or "", Pushed())
+            self._last = last_state(mind.record)
+        self._at: str | None = None  # what the mark says
+        self._has_sent = False
+
+    def run(self, *, dry_run: bool, again: bool, overrule: bool) -> PushReport:
+        dry_run |= self._mind.rehearsing
+        report = PushReport(self._updates.name, dry_run, self._prefixes)
+        position = 0 if again else self._pushed.seen
+        if self._batch(position):
+            self._at = read_mark(self._queries, self._mark)
+            position = position if again else self._resume(report)
+        whole = Merge(overrule)
+        try:
+            while batch := self._batch(position):
+                if dry_run:
+                    whole.apply(batch.changes, self._holdings(batch))
+                else:
+                    whole.follow_with(self._send(batch, overrule), batch.changes)
+                position, report.tasks = batch.number, report.tasks + batch.tasks
+        except (EndpointError, InputError) as error:
+            if self._has_sent:
+                raise PushError(f"{error} Push again to go on; nothing is applied twice.") from None
+            raise
+        (report.deleted, report.inserted), report.left_out = whole.difference(), list(whole.left_out.values())
+        if not dry_run and (self._pushed.tried or position):
+            self._remember(self._pushed._replace(seen=max(position, self._last)))
+        return report
+
+    def _resume(self, report: PushReport) -> int:
+        """The mark is ahead of the agent's own note after a crash, and behind it if the remote store lost data."""
+        word = (self._at or "0").partition(" ")[0]
+        number = int(word) if word.isascii() and word.isdigit() and len(word) < 19 else 0
+        with self._mind.reading():
+            if self._at and self._at.removesuffix(_AGAIN) != name_of_effects(self._mind.record, number):
+                raise InputError(
+                    f"{self._queries.name} has been sent effects that this store does not know of: it was restored "
+                    "from an older backup, or is a copy. With --again, all its effects are gone through anew."
+                )
+        report.mark_is_behind = number < self._pushed.done
+        if number > self._pushed.done:
+            self._pushed = self._pushed._replace(done=number, tried=max(number, self._pushed.tried))
+        return max(number, self._pushed.seen)
+
+    def _batch(self, after: int) -> _Batch | None:
+        """Effects that a live agent brings about meanwhile are left for the next push."""
+        with self._mind.reading():
+            changes = Changes(self._mind.beliefs, self._dataset)
+            found: list[Change] = []
+            numbers = []
+            for number, state in effects_after(self._mind.beliefs, after):
+                if number > self._last or len(found) >= _BATCH:
+                    break
+                found += changes.of(state)
+                numbers.append(number)
+            if not numbers:
+                return None
+            return _Batch(found, len(numbers), numbers[-1], name_of_effects(self._mind.record, numbers[-1]))
+
+    def _holdings(self, batch: _Batch) -> Holdings:
+        holdings = Holdings(self._queries, self._graph, list(filter(can_be_sent, batch.changes)))
+        if not self._graph_was_named:
+            holdings.refuse_if_in_a_named_graph()
+        if not self._graph:
+            holdings.elsewhere.clear()  # only a graph of the agent's own starts without the old values
+        return holdings
+
+    def _send(self, batch: _Batch, overrule: bool) -> Merge:
+        for _ in range(_ATTEMPTS):
+            holdings, merge = self._holdings(batch), Merge(overrule)
+            merge.apply(batch.changes, holdings)
+            deleted, inserted = merge.difference()
+            self._remember(self._pushed._replace(tried=max(batch.number, self._pushed.tried)))
+            # Going through old effects again must move the mark too, or nothing would show that the update arrived.
+            target = batch.name if batch.name != self._at else batch.name + _AGAIN
+            if self._arrived(holdings.update(deleted, inserted, self._mark, self._at, target), target):
+                self._at, self._pushed = target, self._pushed._replace(done=batch.number, seen=batch.number)
+                return merge
+        raise self._updates.error(
+            f"took the update {_ATTEMPTS} times and did not apply it. The values keep changing, or it is not the "
+            "store that answers the queries, or it keeps no named graphs"
+        )
+
+    def _arrived(self, update: str, target: str) -> bool:
+        """Only the mark shows it. A reply can be lost, and a login page or a guard that did not hold answers 200."""
+        self._has_sent = True
+        try:
+            self._updates.update(update)
+        except EndpointError:
+            with suppress(EndpointError):
+                if read_mark(self._queries, self._mark) == target:
+                    return True
+            raise
+        if (at := read_mark(self._queries, self._mark)) not in (target, self._at):
+            raise self._updates.error("is being sent this agent's effects by another push")
+        return at == target
+
+    def _remember(self, pushed: Pushed) -> None:
+        with self._mind.writing():
+            remember(self._mind.record, self._dataset, self._graph, pushed)
+        self._pushed = pushed
+
+
+def _graph_named(graph: str | None, prefixes: dict[str, str]) -> Term | None:
+    if graph is None or graph.strip().lower() == "default":
+        return None
+    address = graph.strip().removeprefix("<").removesuffix(">")
+    prefix, colon, rest = address.partition(":")
+    try:
+        return iri(prefixes[prefix] + rest if colon and prefix in prefixes and not rest.startswith("//") else address)
+    except ValueError:
+        raise InputError(f"The graph {printable(graph)} is not an IRI, a prefixed name or `default`.") from None
