@@ -7,6 +7,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.execution.signals import TaskFailed
 from bdi_engine.messages.message import MOST_STATEMENTS, Content, Message, address_of, with_names
 from bdi_engine.messages.outbox import Outbox
+from bdi_engine.messages.promises import note_promises
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.terms import Term, is_iri, text_of
@@ -46,6 +47,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Message:
 
 def send(record: Record, message: Message, action: Term) -> None:
     Outbox(record).post(message, action)
+    note_promises(record, message, action)
 
 
 def _words(record: Record, *terms: Term) -> str:

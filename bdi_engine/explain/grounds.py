@@ -11,6 +11,7 @@ from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.clauses import Clauses
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence, with_article
+from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
@@ -57,6 +58,7 @@ class Grounds:
         self.desires, self.record, self.ledger = desires, desires.record, desires.beliefs.ledger
         self.wording = Wording(desires.record, desires.setting.zone)
         self.causes: dict[Term, None] = {}
+        self.messages = Messages(self)
         self._nothing = Store().graph(None)
         self._derivations = 0
 
@@ -159,6 +161,8 @@ class Grounds:
         if reading := reading_origin(record, belief, time(known), facts):
             return reading
         if state.origin == "load":
+            if message := self.messages.origin(state.iri, facts, follow=follow):
+                return message
             valid = f", valid from {time(belief.start)}" if belief.start != known else ""
             return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
         if state.origin == "inference":
@@ -171,7 +175,7 @@ class Grounds:
 
     def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
         statements = list(statements)
-        text = "; ".join(self.wording.statements(statements))
+        text = self.messages.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
         if belief and (graphs := sorted(self.record.graph.objects(belief.iri, ENG.inGraph))):
             facts["graphs"] = graphs

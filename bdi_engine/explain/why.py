@@ -43,6 +43,7 @@ _BOOKKEEPING = (
     ENG.asGiven,
     ENG.repeated,
     ENG.derivation,
+    ENG.message,
 )
 
 
@@ -66,6 +67,10 @@ class _Why:
         else:
             steps = self._thing(thing)
         steps += self._earlier_decisions()
+        messages = self._grounds.messages
+        for action in [step for outer in steps for step in outer.walk() if step.kind == "action" and step.node]:
+            action.steps += messages.sent_by(str(action.node))
+        steps += messages.elsewhere()
         _tell_derivations_once(steps, set())
         triples = list(self._excerpt(step.node for outer in steps for step in outer.walk() if step.node))
         return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes)
@@ -160,6 +165,13 @@ class _Why:
             return self._belief(self._ledger.belief(whole_of(node)), node)
         if kind == ENG.Turn:
             return turn_story(self._grounds, node)
+        messages = self._grounds.messages
+        if kind == ENG.SentMessage:
+            desire = messages.desire_behind(node)
+            return [self._decisions.story(desire) if desire else messages.sent(node)]
+        if kind == ENG.ReceivedMessage:
+            messages.received[node] = None
+            return [messages.arrival(node)]
         place: Term | None = node
         while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:
             place = next((value for link in _TOWARDS_A_DESIRE for value in graph.objects(place, link)), None)

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from urllib.parse import quote
 from uuid import NAMESPACE_URL, uuid5
 
-from bdi_engine.rdf.terms import Term, Triple, is_blank
+from bdi_engine.rdf.terms import Namespace, Term, Triple, is_blank, local_name
 from bdi_engine.record.record import Record
 
 MOST_STATEMENTS = 10_000  # in one message
+MESSAGES = Namespace("urn:bdi-message:")  # as the worlds of sender and receiver know them
 
 Content = dict[str, list[Triple]]  # by "tell", "withdraw", "ask", "request" or "promise"
 
@@ -21,12 +23,12 @@ class Message:
     recipient: Term
     content: Content = field(default_factory=dict)
     answers: str | None = None  # the key of the question or request that it replies to
-    reply: str | None = None  # "answered", "taken" or "refused"
-    follows: str | None = None  # the key of the last message that the recipient is known to have been sent before
+    reply: str | None = None  # "answered", "taken", "refused" or "too wide"
+    follows: str | None = None  # the key of the last message of this sender that the recipient acknowledged
 
     @property
     def iri(self) -> Term:
-        return message_iri(self.key)
+        return MESSAGES[self.key]
 
 
 class Receipt(NamedTuple):
@@ -36,8 +38,14 @@ class Receipt(NamedTuple):
     after_gap: bool = False  # the receiver no longer knows the message before it
 
 
-def message_iri(key: str) -> Term:
-    return f"<urn:bdi-message:{key}>"
+def store_name(member: Term) -> str:
+    """The folder of a member's store. Those of one society lie side by side."""
+    return quote(local_name(member), safe="").replace(".", "%2E")
+
+
+def key_of(node: Term) -> str:
+    """Of a sent or received message in the record."""
+    return node[node.rindex("-") + 1 : -1]
 
 
 def content_of(stored: dict[str, Any]) -> Content:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bdi_engine.messages.message import Message, Receipt, address_of, content_of
+from bdi_engine.messages.message import Message, Receipt, address_of, content_of, key_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import Term, integer, json_literal, literal, text_of
 from bdi_engine.record.record import Record
@@ -38,20 +38,26 @@ class Outbox:
         return record.shared(f"sent-{message.key}", ENG.SentMessage, description)
 
     def waiting_nodes(self) -> Iterator[Term]:
-        if self._record.header["counts"].get("sent"):
+        if self.position:
             yield from self._graph.subjects(ENG.delivery, literal(WAITING))
 
-    def waiting(self) -> list[Message]:
-        """In the order of sending."""
-        nodes = sorted(self.waiting_nodes(), key=lambda node: int(self._record.text(node, ENG.position) or 0))
-        return [self.message(node) for node in nodes]
+    @property
+    def position(self) -> int:
+        """That of the latest message."""
+        return int(self._record.header["counts"].get("sent", 0))
+
+    def waiting(self, after: int) -> list[Message]:
+        """Those after a position, in the order of sending."""
+        nodes = self.waiting_nodes() if self.position > after else ()
+        placed = sorted((int(text_of(self._record.get(node, ENG.position))), node) for node in nodes)
+        return [self.message(node) for position, node in placed if position > after]
 
     def message(self, node: Term) -> Message:
         record = self._record
         envelope, recipient = record.data(node, ENG.message), record.get(node, ENG.recipient)
         delivered = record.index.value(recipient, ENG.lastDelivered)
         return Message(
-            key=text_of(node).rpartition("-")[2],
+            key=key_of(node),
             sender=address_of(record),
             recipient=recipient,
             content=content_of(envelope["content"]),
@@ -70,4 +76,6 @@ class Outbox:
                     self._record.index.replace(recipient, ENG.lastDelivered, literal(receipt.key))
 
     def send_again(self, node: Term) -> None:
-        self._graph.replace(node, ENG.delivery, literal(WAITING))
+        if self._record.text(node, ENG.delivery) != WAITING and not self._record.data(node, ENG.message).get("erased"):
+            self._graph.replace(node, ENG.delivery, literal(WAITING))
+            self._graph.replace(node, ENG.position, integer(self._record.count("sent")))

@@ -1,0 +1,57 @@
+"""A trace that goes on from a message into the store of its sender, which lies beside the receiver's."""
+
+import shlex
+from contextlib import closing, nullcontext
+
+from bdi_engine.errors import BdiError
+from bdi_engine.explain.commands import command
+from bdi_engine.explain.trace import Explanation, Step, cut
+from bdi_engine.explain.why import explain
+from bdi_engine.mind import Mind
+from bdi_engine.record.folder import holds_store
+
+_MOST_FOLLOWED = 8  # messages
+_MOST_NAMED = 20
+
+
+def follow_messages(explanation: Explanation, mind: Mind) -> Explanation:
+    """Nearest first. A decision that lies behind several messages is told once."""
+    waiting = [step for step in explanation.steps if step.kind == "elsewhere"]
+    explanation.steps = [step for step in explanation.steps if step.kind != "elsewhere"]
+    told, seen, followed = {step.node for step in explanation.walk() if step.kind == "desire"}, set(), 0
+    for step in waiting:  # grows as the trail goes on
+        if step.facts["message"] in seen:
+            continue
+        seen.add(step.facts["message"])
+        if followed >= _MOST_FOLLOWED + _MOST_NAMED:
+            explanation.steps.append(cut("and more messages"))
+            break
+        found = _ask_sender(step, mind) if followed < _MOST_FOLLOWED else "the trail is cut here"
+        if isinstance(found, str):
+            store = step.facts["store"] if mind.folder is None else str(mind.folder.parent / step.facts["store"])
+            step.steps = [cut(found), command("explain", step.facts["message"], "--store", shlex.quote(store))]
+        else:
+            waiting += [inner for inner in found.steps if inner.kind == "elsewhere"]
+            step.steps = [inner for inner in found.steps if inner.kind != "elsewhere" and inner.node not in told]
+            told.update(inner.node for inner in step.walk() if inner.kind == "desire")
+            explanation.triples = list(dict.fromkeys([*explanation.triples, *found.triples]))
+        if step.steps:
+            explanation.steps.append(step)
+            followed += 1
+    return explanation
+
+
+def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
+    """Its own account of the message, or why there is none."""
+    folder = mind.folder and mind.folder.parent / step.facts["store"]
+    if folder is None or not holds_store(folder):
+        return "its store is not beside this one"
+    try:
+        opened = nullcontext(mind) if folder == mind.folder else closing(Mind(folder, mind.clock, None, ""))
+        with opened as sender, sender.reading():
+            node = sender.record.node(step.facts["message"])
+            if not sender.record.graph.says_anything_of(node):
+                return "its store does not know that message, and may have been restored from a backup"
+            return explain(sender.desires, node)
+    except BdiError as error:
+        return str(error)

@@ -1,0 +1,152 @@
+"""Messages, as a trace and `status` tell of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from bdi_engine.explain.english import capitalised, counted, listed, sentence
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.messages.message import MESSAGES, address_of, key_of, store_name
+from bdi_engine.messages.outbox import WAITING, Outbox
+from bdi_engine.rdf.terms import RDF, Term, Triple, literal, text_of
+from bdi_engine.record.vocabulary import BDI, ENG
+
+if TYPE_CHECKING:
+    from bdi_engine.beliefs.belief import Belief
+    from bdi_engine.explain.grounds import Grounds
+
+_MOST_SAID = 10  # statements of one part
+_VERBS = {
+    "tell": "said that",
+    "withdraw": "withdrew that",
+    "ask": "asked whether",
+    "request": "requested it to become true that",
+    "promise": "promised to make it true that",
+}
+_DELIVERIES = {
+    WAITING: "It waits in the outbox.",
+    "heard": "It was delivered.",
+    "partly heard": "It was delivered, and only part of it was listened to.",
+    "unheard": "It was delivered, and not listened to.",
+    "discarded": "It was given up, for the recipient was not a member of the society.",
+}
+_REPLIES = {
+    "answered": "answered the question",
+    "taken": "took the request",
+    "refused": "refused what was asked",
+    "too wide": "found the question too wide to answer",
+}
+
+
+class Messages:
+    """`received` gathers those that something told rests on."""
+
+    def __init__(self, grounds: Grounds) -> None:
+        self._grounds, self._record, self._wording = grounds, grounds.record, grounds.wording
+        self.received: dict[Term, None] = {}
+
+    def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
+        """The head of a list of beliefs, if a message brought them."""
+        record = self._record
+        if not record.header["counts"].get("received"):
+            return None
+        for node in record.graph.subjects(ENG.believedAs, state):
+            if follow:
+                self.received[node] = None
+            text = f"From {self._other(node)}, in a message received on {self._wording.time(record.time(node))}:"
+            return Step("source", text, [], state, {**facts, "message": node})
+        return None
+
+    def clause(self, statements: list[Triple], belief: Belief | None) -> str | None:
+        """What the engine noted of a request, promise, reply or the agent's name, in plain words."""
+        if len(statements) == 1 and statements[0][1:] == (RDF.type, ENG.Self):
+            return f"The agent is {self._wording.name(statements[0][0])}"
+        if not (belief and belief.about in MESSAGES and statements):
+            return None
+        said = {predicate: belief.as_given((s, predicate, value))[2] for s, predicate, value in belief.statements}
+        sender = self._wording.name(f"<{belief.state.source}>")
+        if said.keys() >= {RDF.type, RDF.subject, RDF.predicate, RDF.object}:
+            part = "request" if said[RDF.type] == ENG.Request else "promise"
+            return f"{sender} {self._saying(part, [(said[RDF.subject], said[RDF.predicate], said[RDF.object])])}"
+        return f"{sender} {_REPLIES[text_of(said[ENG.reply])]}" if said.keys() == {ENG.reply} else None
+
+    def sent(self, node: Term) -> Step:
+        record = self._record
+        envelope, delivery = record.data(node, ENG.message), record.text(node, ENG.delivery) or ""
+        to = f"to {self._other(node)} on {self._wording.time(record.time(node))}"
+        what = f"A reply {to} {_REPLIES[envelope['reply']]}" if "reply" in envelope else f"A message was sent {to}"
+        text = f"{what}. {_DELIVERIES[delivery]}"
+        steps = self._sayings(envelope, "content")
+        if grounds := envelope.get("grounds"):
+            steps = [Step("heading", "The answer was what it believed:", self._grounds.sources(grounds)), *steps[1:]]
+        return Step("message", text, steps, node, {"to": record.get(node, ENG.recipient), "delivery": delivery})
+
+    def sent_by(self, action: Term) -> list[Step]:
+        nodes = self._record.graph.subjects(ENG.sentBecause, action) if Outbox(self._record).position else ()
+        return list(map(self.sent, nodes))
+
+    def arrival(self, node: Term) -> Step:
+        record = self._record
+        envelope, hearing = record.data(node, ENG.message), record.text(node, ENG.hearing)
+        text = f"A message from {self._other(node)} was received on {self._wording.time(record.time(node))}."
+        steps = self._sayings(envelope, "content")
+        if reply := envelope.get("reply"):
+            steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
+        if unheard := self._sayings(envelope, "unheard"):
+            heading = Step("unheard", "No channel of the agent file lets this through:", unheard)
+            steps = [heading] if hearing == "unheard" else [*steps, heading]
+        return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
+
+    def elsewhere(self) -> list[Step]:
+        """Where the trace goes on. Whoever can open the senders' stores fills these in."""
+        steps, own = [], address_of(self._record)
+        for node in self.received:
+            sender = self._record.get(node, ENG.receivedFrom)
+            facts = {"agent": sender, "store": store_name(sender), "message": f"sent-{key_of(node)}"}
+            text = f"Why {self._other(node)} sent a message to {self._wording.name(own)}:"
+            steps.append(Step("elsewhere", text, [], None, facts))
+        return steps
+
+    def sections(self, limit: int) -> Iterator[Step]:
+        """For `status`."""
+        graph, counts = self._record.graph, self._record.header["counts"]
+
+        def having(predicate: Term, kind: str) -> Iterable[Term]:
+            words = ("unheard", "partly heard") if counts.get(kind) else ()
+            return chain.from_iterable(graph.subjects(predicate, literal(word)) for word in words)
+
+        for kind, heading, nodes, tell in (
+            ("outbox", "Messages for `bdi society` to deliver:", Outbox(self._record).waiting_nodes(), self.sent),
+            ("unheard", "Messages that the agent did not listen to:", having(ENG.hearing, "received"), self.arrival),
+            ("ignored", "Messages that others did not listen to:", having(ENG.delivery, "sent"), self.sent),
+        ):
+            found = list(islice(nodes, limit + 1))
+            steps = sorted(map(tell, found[:limit]), key=lambda step: [inner.text for inner in step.walk()])
+            yield Step(kind, heading, steps + [cut("and more")] * (len(found) > limit))
+
+    def desire_behind(self, sent: Term) -> Term | None:
+        """None for a reply, which the engine sends."""
+        cause = self._record.get(sent, ENG.sentBecause)
+        if self._record.graph.value(cause, RDF.type) != BDI.Action:
+            return None
+        return self._record.get(self._grounds.intention_of(cause), BDI.fulfills)
+
+    def _other(self, node: Term) -> str:
+        return self._wording.name(
+            self._record.graph.value(node, ENG.recipient) or self._record.get(node, ENG.receivedFrom)
+        )
+
+    def _sayings(self, envelope: dict[str, Any], name: str) -> list[Step]:
+        if envelope.get("erased"):
+            return [cut("what it said has been erased")] if name == "content" else []
+        parts = [(part, [(s, p, o) for s, p, o in rows]) for part, rows in envelope.get(name, {}).items() if rows]
+        return [
+            Step("saying", sentence(capitalised(f"it {self._saying(part, said)}")), facts={part: said})
+            for part, said in parts
+        ]
+
+    def _saying(self, part: str, statements: list[Triple]) -> str:
+        more = [counted(len(statements) - _MOST_SAID, "more statement")] * (len(statements) > _MOST_SAID)
+        return f"{_VERBS[part]} {listed([*self._wording.statements(statements[:_MOST_SAID]), *more])}"

@@ -1,0 +1,138 @@
+"""What an agent makes of a message: beliefs whose source is the sender, a note in the record, and perhaps a reply."""
+
+from bdi_engine.beliefs.ledger import by_belief
+from bdi_engine.beliefs.loading import LoadOptions
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.messages.listening import Listening, TooWideError
+from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, with_names
+from bdi_engine.messages.outbox import Outbox
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.files import Content as Input
+from bdi_engine.rdf.files import Document
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, json_literal, literal, text_of
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_KINDS = {"request": ENG.Request, "promise": ENG.Promise}
+_PLACES = (RDF.subject, RDF.predicate, RDF.object)
+
+
+class Inbox:
+    def __init__(self, desires: Desires, noticing: Noticing) -> None:
+        self._desires, self._noticing = desires, noticing
+        self._record, self._beliefs = desires.record, desires.beliefs
+        self._outbox = Outbox(desires.record)
+
+    def receive(self, message: Message) -> Receipt:
+        """A message that has arrived before changes no belief."""
+        record, name = self._record, f"received-{message.key}"
+        if hearing := record.text(record.node(name), ENG.hearing):
+            # Its sender may have been restored from a backup, and have lost the reply.
+            for reply in list(record.graph.subjects(ENG.sentBecause, record.node(name))):
+                self._outbox.send_again(reply)
+            return Receipt(message.key, hearing, repeat=True)
+        listening = self._listening(message.sender)
+        news, unheard = self._judge(message, listening)
+        state = self._believe(message.sender, news, message.content.get("withdraw", []))
+        hearing = "heard" if not unheard else "partly heard" if state else "unheard"
+        envelope = {"content": message.content, "unheard": unheard, "answers": message.answers, "reply": message.reply}
+        description: Description = {
+            ENG.receivedFrom: (message.sender,),
+            ENG.message: (json_literal({key: value for key, value in envelope.items() if value}),),
+            ENG.hearing: (literal(hearing),),
+            BDI.atTime: (record.moment(),),
+            **({ENG.believedAs: (state,)} if state else {}),
+        }
+        node = record.shared(name, ENG.ReceivedMessage, description)
+        record.count("received")
+        if unheard.keys() & {"ask", "request"}:
+            self._reply(message, node, "refused")
+        elif "request" in message.content:
+            self._reply(message, node, "taken")
+        elif "ask" in message.content:
+            self._answer(message, node, listening)
+        is_known = not message.follows or record.graph.says_anything_of(record.node(f"received-{message.follows}"))
+        return Receipt(message.key, hearing, after_gap=not is_known)
+
+    def _listening(self, sender: Term) -> Listening:
+        definition, record = self._desires.versions.current, self._record
+        channels = definition.messaging.open_to(sender) if definition else []
+        return Listening(record, Setting(record.world, record.now, self._beliefs.zone), channels, sender)
+
+    def _judge(self, message: Message, listening: Listening) -> tuple[list[Triple], Content]:
+        """What is to be believed, and what was not listened to."""
+        content, unheard = message.content, Content()
+        news = listening.heard(content.get("tell", ()))
+        if len(heard := set(news)) < len(set(content.get("tell", ()))):
+            unheard["tell"] = [statement for statement in content["tell"] if statement not in heard]
+        for part in _KINDS.keys() & content.keys():
+            (statement,) = content[part]
+            if listening.takes_request(statement) if part == "request" else listening.heard([statement]):
+                news += [(message.iri, RDF.type, _KINDS[part]), (message.iri, ENG.sender, message.sender)]
+                news += [(message.iri, place, term) for place, term in zip(_PLACES, statement, strict=True)]
+            else:
+                unheard[part] = content[part]
+        if "ask" in content and not listening.takes_question(content["ask"]):
+            unheard["ask"] = content["ask"]
+        if message.answers and message.reply:
+            news.append((MESSAGES[message.answers], ENG.reply, literal(message.reply)))
+        return news, unheard
+
+    def _believe(self, sender: Term, news: list[Triple], withdrawn: list[Triple]) -> Term | None:
+        """As an appended load. A sender can withdraw only what it has said itself."""
+        beliefs, source, now = self._beliefs, text_of(sender), self._record.now
+        ending = {(s, p, canonical(o)) for s, p, o in withdrawn} - {(s, p, canonical(o)) for s, p, o in news}
+        ending |= {about for statement in ending for about in self._wishes_for(statement)}
+        if not (news or any(b.state.source == source for s in ending for b in beliefs.ledger.supports(s))):
+            return None
+        said = Input(source, digest(repr(news)), lambda: Document(news))
+        (loaded,), changes = beliefs.load({source: [said]}, LoadOptions(append=True), lambda *_: None)
+        if ending:
+            state = beliefs.ledger.state(loaded.state)
+            supports = ((belief, s) for s in sorted(ending) for belief in beliefs.ledger.supports(s))
+            own = ((b, s) for b, s in supports if b.state.source_key == state.source_key and b.reports(s, now))
+            for belief, statements in by_belief(own).items():
+                beliefs.ledger.end(belief, statements, now, state)
+                beliefs.echoes.note_ending(belief)
+            beliefs.current.refresh(sorted(ending))
+            changes = changes + beliefs.settle()
+        if self._desires.marks.any:
+            self._noticing.note_between_runs(Delta(changes))
+        return loaded.state
+
+    def _wishes_for(self, statement: Triple) -> list[Triple]:
+        """What is believed of the requests and promises to make a statement true."""
+        world = self._record.world
+        return [
+            about
+            for wish in world.subjects(RDF.subject, statement[0])
+            if wish in MESSAGES and tuple(world.value(wish, place) for place in _PLACES) == statement
+            for about in world.match(wish, None, None)
+        ]
+
+    def _answer(self, question: Message, node: Term, listening: Listening) -> None:
+        """It also withdraws what the last answer to the same question said, and the agent no longer believes."""
+        record, beliefs = self._record, self._beliefs
+        try:
+            found = listening.answer(question.content["ask"])
+        except TooWideError:
+            self._reply(question, node, "too wide")
+            return
+        grounds = [[*beliefs.as_given(s), belief.iri if (belief := beliefs.support(s)) else None] for s in found]
+        subject = ENG[f"question/{digest(question.sender, repr(question.content['ask']))}"]
+        last = record.index.value(subject, ENG.lastAnswer)
+        before = record.data(last, ENG.message).get("grounds", ()) if last else ()
+        stale = [(s, p, o) for s, p, o, _ in before if (s, p, canonical(o)) not in record.world]
+        told = [beliefs.as_given(statement) for statement in found]
+        content = {"tell": told, "withdraw": stale}
+        content = {part: [with_names(s, address_of(record)) for s in said] for part, said in content.items() if said}
+        record.index.replace(subject, ENG.lastAnswer, self._reply(question, node, "answered", content, grounds))
+
+    def _reply(
+        self, to: Message, node: Term, reply: str, content: Content | None = None, grounds: object = None
+    ) -> Term:
+        key, sender = digest(to.key, reply, repr(content)), address_of(self._record)
+        return self._outbox.post(Message(key, sender, to.sender, content or {}, to.key, reply), node, grounds)

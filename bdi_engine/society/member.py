@@ -1,0 +1,53 @@
+"""An agent as a member of a society."""
+
+from dataclasses import replace
+
+from bdi_engine.agent import Agent
+from bdi_engine.beliefs.loading import LoadOptions
+from bdi_engine.errors import InputError
+from bdi_engine.messages.inbox import Inbox
+from bdi_engine.messages.message import Receipt
+from bdi_engine.messages.outbox import Outbox
+from bdi_engine.rdf.files import Content, Document
+from bdi_engine.record.record import digest
+from bdi_engine.society.roster import Seat
+from bdi_engine.society.turns import Turn, Visit
+
+_SOURCE = "the society file"
+
+
+class Member(Agent):
+    def take_turn(self, visit: Visit) -> Turn:
+        """Its mail is committed before it acts on it. Nothing may be passed on until `flush` has returned."""
+        mind = self._mind
+        with mind.writing():
+            if visit.is_first:
+                self._join(visit.seat)
+            Outbox(mind.record).acknowledge(visit.receipts)
+        if visit.is_first and visit.seat.files:
+            self.load(*visit.seat.files)
+        turn = Turn(visit.seat.iri, self._receive(visit))
+        if visit.is_first or visit.mail:
+            turn.report = replace(self.run(), lines=[])
+        with mind.reading():
+            outbox = Outbox(mind.record)
+            turn.sent, turn.collected = outbox.waiting(visit.collected), outbox.position
+        return turn
+
+    def flush(self) -> None:
+        """Make what is committed survive a power cut."""
+        self._mind.store.flush()
+
+    def _receive(self, visit: Visit) -> list[Receipt]:
+        if not visit.mail:
+            return []
+        with self._mind.writing():
+            return list(map(Inbox(self._mind.desires, self._mind.noticing).receive, visit.mail))
+
+    def _join(self, seat: Seat) -> None:
+        mind = self._mind
+        if (owner := mind.record.header.setdefault("address", seat.iri)) != seat.iri:
+            raise InputError(f"The store {mind.folder} belongs to the member {owner}, not to {seat.iri}.")
+        facts = Content(_SOURCE, digest(repr(sorted(seat.facts))), lambda: Document(list(seat.facts)))
+        if mind.beliefs.sources.named(_SOURCE).digest != digest(facts.digest):
+            self._perceive({_SOURCE: [facts]}, LoadOptions())

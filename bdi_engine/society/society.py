@@ -1,0 +1,120 @@
+"""A society, as a program uses it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bdi_engine.agent import Agent, PathLike, Prepared
+from bdi_engine.errors import InputError, need_extra
+from bdi_engine.record.clock import Clock, Time
+from bdi_engine.society.host import Host, Settings
+from bdi_engine.society.report import SocietyReport, Tally
+from bdi_engine.society.roster import read_roster
+from bdi_engine.society.rounds import Hosts, Rounds
+from bdi_engine.society.switchboard import Limits, Switchboard
+
+if TYPE_CHECKING:
+    from bdi_engine.deliberation.model import Model
+
+
+class Society:
+    """The agents that a society file names. Each has a store in `stores`, by default a folder beside the file.
+
+    `now`, `timezone`, `model` and `progress` are those of `Agent`. The members share the limits on the model.
+    No store is open between runs.
+    """
+
+    def __init__(
+        self,
+        file: PathLike,
+        *,
+        stores: PathLike | None = None,
+        now: Time | None = None,
+        timezone: str | tzinfo = "UTC",
+        model: str | Model | None = None,
+        calls_per_minute: int | None = None,
+        max_calls: int = Limits.calls,
+        max_tokens: int = Limits.tokens,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        self._roster = read_roster(Path(file))
+        self.stores = Path(file).parent / "stores" if stores is None else Path(stores)
+        clock = Clock(timezone, now)
+        self._settings = Settings(self.stores.absolute(), clock.held, clock.zone)
+        if min(max_calls, max_tokens, 1 if calls_per_minute is None else calls_per_minute) < 1:
+            raise InputError("A limit on the model's calls or tokens must be at least 1.")
+        if isinstance(model, str):
+            from bdi_engine.deliberation.chat import ChatModel
+
+            model = ChatModel(model)
+        self._model, self._limits = model, Limits(calls_per_minute, max_calls, max_tokens)
+        self._progress = progress or (lambda doing, done, total: None)
+        self._rounds: Rounds | None = None
+
+    @property
+    def members(self) -> list[str]:
+        return [seat.name for seat in self._roster.seats.values()]
+
+    def agent(self, name: str) -> Agent:
+        """Open one member, for questions, loads or a person's word. Close it before a run."""
+        seat, settings = self._roster.named(name), self._settings
+        return Agent(seat.agent_file, store=settings.stores / seat.name, now=settings.now, timezone=settings.zone)
+
+    def run(
+        self,
+        *,
+        ray: bool = False,
+        ray_address: str | None = None,
+        workers: int | None = None,
+        discard_unknown: bool = False,
+    ) -> SocietyReport:
+        """Let every member act, and carry messages until none is left.
+
+        With `ray`, the members are spread over `workers` actors: on the cluster at `ray_address`, else on the one that
+        this process has joined, else on a local one that keeps to loopback.
+        """
+        if workers is not None and (workers < 1 or not (ray or ray_address)):
+            raise InputError("The number of workers is at least 1, and goes only with Ray (--ray).")
+        if self.stores.exists() and not self.stores.is_dir():
+            raise InputError(f"The stores cannot go in {self.stores}, which is not a folder.")
+        tally = Tally(self._roster, self.stores)
+        with self._on_ray(ray_address, workers) if ray or ray_address else self._here() as hosts:
+            self._rounds = Rounds(self._roster, hosts, tally, self._progress, discard=discard_unknown)
+            self._rounds.run()
+        return tally.report(stopped=self._rounds.stopping)
+
+    def stop(self) -> None:
+        """Make a run end early, leaving no call in doubt. Safe from a signal handler or a thread."""
+        if self._rounds:
+            self._rounds.stop()
+
+    @property
+    def _agent_files(self) -> list[Path]:
+        return sorted({seat.agent_file for seat in self._roster.seats.values()})
+
+    @contextmanager
+    def _here(self) -> Iterator[Hosts]:
+        board = self._model and Switchboard(self._model, self._limits, len(self._roster.seats))
+        with closing(Host(self._settings, board)) as host:
+            for agent_file in self._agent_files:
+                host.prepare(agent_file)
+            yield host
+
+    @contextmanager
+    def _on_ray(self, address: str | None, workers: int | None) -> Iterator[Hosts]:
+        need_extra("ray", "ray")
+        from bdi_engine.society.cluster import joined
+
+        for agent_file in self._agent_files:
+            Prepared(agent_file)
+        self._progress("Starting Ray", 0, 0)
+        with joined(address) as home:
+            from bdi_engine.society.workers import Workers
+
+            members = list(self._roster.seats)
+            with closing(Workers(members, workers, self._settings, self._model, self._limits, home)) as hosts:
+                yield hosts

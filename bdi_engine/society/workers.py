@@ -1,0 +1,132 @@
+"""Ray actors, each of which hosts many members. One that dies is replaced, and its visits are made again."""
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from bdi_engine.deliberation.model import Model, ModelError, ModelUnreachableError, Prompt, Reply
+from bdi_engine.rdf.terms import Term
+from bdi_engine.society.host import Host, Settings
+from bdi_engine.society.switchboard import Limits, Switchboard
+from bdi_engine.society.turns import Turn, Visit
+
+_BATCH = 50  # visits in one call to a worker
+_MOST_DEATHS = 3  # of workers, during one member's turn
+_QUESTIONS_AT_ONCE = 1000
+
+
+class Worker:
+    def __init__(self, settings: Settings, line: "_RemoteLine | None", folder: str, home: str | None) -> None:
+        # Actions find the folders that they would find in one process. Ray has started by now, and is done with HOME.
+        os.chdir(folder)
+        if home:
+            os.environ["HOME"] = home
+        self._host = Host(settings, line)
+
+    def visit(self, visits: list[Visit]) -> list[Turn]:
+        return list(self._host.visit(visits))
+
+    def close(self) -> None:
+        self._host.close()
+
+
+class Operator(Switchboard):
+    def answer(self, prompt: Prompt) -> Reply | ModelError:
+        """A fault is returned, for Ray would wrap its message in a traceback."""
+        try:
+            return self.reply(prompt)
+        except ModelError as error:
+            return error
+
+
+@dataclass(frozen=True)
+class _RemoteLine:
+    name: str
+    operator: Any
+
+    def reply(self, prompt: Prompt) -> Reply:
+        try:
+            answer: Reply | ModelError = ray.get(self.operator.answer.remote(prompt))
+        except RayError as error:
+            raise ModelUnreachableError(f"The actor that calls the model failed ({type(error).__name__}).") from None
+        if isinstance(answer, ModelError):
+            raise answer
+        return answer
+
+    def load(self) -> float:
+        return float(ray.get(self.operator.load.remote()))
+
+
+class Workers:
+    def __init__(
+        self,
+        members: list[Term],
+        count: int | None,
+        settings: Settings,
+        model: Model | None,
+        limits: Limits,
+        home: str | None,
+    ) -> None:
+        count = min(count or max(int(ray.cluster_resources().get("CPU", 1)), 1), len(members))
+        self._places = {member: number % count for number, member in enumerate(members)}
+        self._line = None
+        if model:
+            operator = _actor(Operator, max_concurrency=_QUESTIONS_AT_ONCE, max_restarts=-1, max_task_retries=1)
+            self._line = _RemoteLine(model.name, operator.remote(model, limits, len(members)))
+        self._arguments = (settings, self._line, os.getcwd(), home)
+        self._workers = [self._hire() for _ in range(count)]
+        self._stopping = False
+
+    def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
+        shares: list[list[Visit]] = [[] for _ in self._workers]
+        for visit in visits:
+            shares[self._places[visit.seat.iri]].append(visit)
+        queues = [deque((share[at : at + _BATCH], 0) for at in range(0, len(share), _BATCH)) for share in shares]
+        under_way: dict[Any, tuple[int, list[Visit], int]] = {}
+
+        def go_on(place: int) -> None:
+            if queues[place] and not self._stopping:
+                batch, deaths = queues[place].popleft()
+                under_way[self._workers[place].visit.remote(batch)] = (place, batch, deaths)
+
+        for place in range(len(queues)):
+            go_on(place)
+        while under_way:
+            (call,), _ = ray.wait(list(under_way))
+            place, batch, deaths = under_way.pop(call)
+            try:
+                yield from ray.get(call)
+            except RayError as error:
+                ray.kill(self._workers[place])
+                self._workers[place] = self._hire()
+                if deaths + 1 < _MOST_DEATHS:  # one at a time, in case one member is the cause
+                    queues[place].extendleft(([visit], deaths + 1) for visit in batch)
+                else:
+                    cause = error.cause if isinstance(error, RayTaskError) else str(error).strip().splitlines()[-1]
+                    yield Turn(batch[0].seat.iri, failure=f"Its worker failed {_MOST_DEATHS} times: {cause}")
+            go_on(place)
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def close(self) -> None:
+        """Returns once the stores are free."""
+        closings = [worker.close.remote() for worker in self._workers]
+        try:
+            ray.wait(closings, num_returns=len(closings))
+        finally:
+            for actor in (*self._workers, *([self._line.operator] if self._line else [])):
+                ray.kill(actor)
+
+    def _hire(self) -> Any:
+        return _actor(Worker, scheduling_strategy="SPREAD").remote(*self._arguments)
+
+
+def _actor(kind: type, **options: Any) -> Any:
+    """It reserves next to no CPU, so that the survivors have room for the workers of a node that is lost."""
+    return ray.remote(num_cpus=0.01, **options)(kind)
