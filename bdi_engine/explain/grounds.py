@@ -69,8 +69,8 @@ class Grounds:
     def plan_of(self, intention: Term) -> Plan:
         record = self.record
         goal = record.get(record.get(intention, BDI.fulfills), ENG.goal)
-        return self.desires.versions[record.get(intention, ENG.definition)].plan(
-            goal, record.get(intention, BDI.specifies)
+        return self.desires.versions.plan(
+            record.get(intention, ENG.definition), goal, record.get(intention, BDI.specifies)
         )
 
     def intention_of(self, action: Term) -> Term:
