@@ -14,10 +14,12 @@ _MOST_FOLLOWED = 8  # messages
 _MOST_NAMED = 20
 
 
-def follow_messages(explanation: Explanation, mind: Mind) -> Explanation:
+def follow_messages(explanation: Explanation, mind: Mind, follow: bool) -> Explanation:
     """Nearest first. A decision that lies behind several messages is told once."""
     waiting = [step for step in explanation.steps if step.kind == "elsewhere"]
     explanation.steps = [step for step in explanation.steps if step.kind != "elsewhere"]
+    if not follow:
+        return explanation
     told, seen, followed = {step.node for step in explanation.walk() if step.kind == "desire"}, set(), 0
     for step in waiting:  # grows as the trail goes on
         if step.facts["message"] in seen:
