@@ -55,6 +55,14 @@ class Trace:
     def __str__(self) -> str:
         return self.render()
 
+    def _repr_html_(self) -> str:
+        from bdi_engine.explain.picture.showing import in_a_notebook
+
+        return in_a_notebook(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
 
 @dataclass
 class Explanation(Trace):

@@ -2,21 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, tzinfo
-from typing import Any, BinaryIO, Literal, TypeAlias, overload
+from html import escape
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, overload
 
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.formats import FORMATS
-from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.values import python_value
 from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_iri, text_of
+
+if TYPE_CHECKING:
+    import pandas
+    import rdflib
 
 Form: TypeAlias = Literal["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"]
 Cells: TypeAlias = tuple[Term | None, ...]
 
 RESULT_FORMATS = ("json", "csv", "tsv")
 
+_MOST_DRAWN = 50  # rows
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]|[\t\r\n]")
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
@@ -78,6 +84,7 @@ class Results(Sequence[Row]):
         self.variables = list(variables)  # without question marks
         self.terms = terms
         self.boolean = boolean
+        self.prefixes: Mapping[str, str] = {}  # for showing it
         self._zone = zone
         self._columns = {name: position for position, name in enumerate(variables)}
 
@@ -111,6 +118,54 @@ class Results(Sequence[Row]):
             return f"Results({self.boolean})"
         more = f" and {len(self) - 10:,} more" if len(self) > 10 else ""
         return f"Results({self[:10]}{more})"
+
+    def _repr_html_(self) -> str:
+        if self.form == "ASK":
+            return f"<p>{'Yes' if self.boolean else 'No'}.</p>"
+
+        def row(tag: str, cells: Iterable[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        rows = (row("td", (shorten(t, self.prefixes) if t else "" for t in ts)) for ts in self.terms[:_MOST_DRAWN])
+        count = f"{len(self):,} row{'' if len(self) == 1 else 's'}"
+        if len(self) > _MOST_DRAWN:
+            count = f"The first {_MOST_DRAWN} of {count}"
+        return f"<table><thead>{row('th', self.variables)}</thead><tbody>{''.join(rows)}</tbody></table><p>{count}</p>"
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A column for each variable, with the values that rows give. Decimals stay exact. ASK gives one cell."""
+        try:
+            import pandas
+        except ModuleNotFoundError:
+            raise InputError("This needs pandas. Install it with: pip install pandas") from None
+        if self.form == "ASK":
+            return pandas.DataFrame({"boolean": [self.boolean]})
+        frame = pandas.DataFrame([tuple(row) for row in self], columns=self.variables, dtype=object)
+        for name in self.variables:
+            # Left to itself, pandas would round whole numbers to floats in a column that has a gap or a float.
+            kinds = set(map(type, frame[name])) - {type(None)}
+            if len(kinds) == 1:
+                frame[name] = frame[name].infer_objects() if kinds == {float} else frame[name].convert_dtypes()
+        return frame
+
+    def to_rdflib(self) -> "rdflib.Graph | rdflib.query.Result":
+        """A graph for CONSTRUCT and DESCRIBE. For SELECT and ASK, what rdflib's own `query` returns."""
+        import rdflib.query
+
+        from bdi_engine.rdf.rdflib_terms import to_rdflib
+
+        if self.triples is not None:
+            graph = rdflib.Graph()
+            for prefix, base in self.prefixes.items():
+                graph.bind(prefix, base, replace=True)
+            return graph.addN((to_rdflib(s), to_rdflib(p), to_rdflib(o), graph) for s, p, o in self.triples)
+        result = rdflib.query.Result(self.form)
+        result.askAnswer, result.vars = self.boolean, [rdflib.Variable(name) for name in self.variables]
+        result.bindings = [
+            {name: to_rdflib(term) for name, term in zip(result.vars, cells, strict=True) if term}
+            for cells in self.terms
+        ]
+        return result
 
     def write(self, output_format: str, stream: BinaryIO, prefixes: Mapping[str, str] | None = None) -> None:
         """W3C results as json, csv or tsv; statements also in any RDF format. A refusal comes before any output."""

@@ -27,8 +27,9 @@ def test_users_text_stays_text(tmp_path):
     tags = set()
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.add(tag)
-    parser.feed(explanation.render("html"))
-    assert tags == {"html", "head", "meta", "title", "style", "body", "h1", "ul", "li", "details", "summary"}
+    parser.feed("".join([explanation.render("html"), *(answer._repr_html_() for answer in answers)]))
+    assert "details" in tags
+    assert tags.isdisjoint({"script", "i"})
     box, arrow = r'n\d+\["([^"<>`%\[\]]|<br/>)*"\](:::\w+)?', r"n\d+ -\.?-> n\d+"
     for line in explanation.render("mermaid").splitlines()[1:]:
         assert re.fullmatch(rf"  ({box}|{arrow}|classDef .*)", line)

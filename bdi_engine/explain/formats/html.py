@@ -1,56 +1,45 @@
-"""One page that needs no other file, no script and no network."""
+"""The picture as one page that needs no other file, no script and no network."""
 
-from html import escape
+from base64 import b64encode
+from hashlib import sha256
 
-from bdi_engine.explain.trace import Step, Trace
-from bdi_engine.rdf.names import printable
+from bdi_engine.explain.picture.flow import Flow, is_story
+from bdi_engine.explain.picture.markup import element, html_of
+from bdi_engine.explain.picture.sentences import Sentences
+from bdi_engine.explain.picture.showing import style
+from bdi_engine.explain.trace import Explanation
+from bdi_engine.rdf.terms import Term, local_name
 
-_STYLE = """
+_PAGE_STYLE = """
 :root { color-scheme: light dark; }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.4rem; }
-ul { list-style: none; margin: 0; padding-left: 1.2rem; }
-li { margin: .3rem 0; padding-left: .6rem; border-left: 3px solid #8883; overflow-wrap: anywhere; }
-body > ul { padding: 0; }
-body > ul > li { margin-bottom: 1.5rem; }
-body > ul > li > details > summary { font-weight: 600; }
-summary { cursor: pointer; }
-.desire { border-color: #e0962b; }
-.intention, .choice { border-color: #4a9d4f; }
-.action { border-color: #8a63d2; }
-.source { border-color: #3d85c6; }
-.cut { opacity: .7; }
-.quotation { font-style: italic; }
-.command { font-family: ui-monospace, monospace; }
+body { max-width: 1240px; margin: 32px auto; padding: 0 16px; font: 14px/1.45 Inter, system-ui, sans-serif; }
+h1 { margin: 0; font-size: 24px; overflow-wrap: anywhere; }
+body > p { margin: 4px 0 20px; opacity: .75; }
 """
+_LEAD = "Built from the agent's record, never by a model. Click a sentence for what the record holds of it."
 
 
-def render(trace: Trace) -> str:
-    title = escape(printable(trace.title))
+class _WithinThePage(Sentences):
+    def __init__(self, explanation: Explanation) -> None:
+        super().__init__(explanation.prefixes)
+        self._told = {step.node for step in explanation.walk() if is_story(step)}
+
+    def link(self, term: Term) -> str | None:
+        return f"#{local_name(term)}" if term in self._told else None
+
+
+def render(explanation: Explanation) -> str:
+    css = _PAGE_STYLE + style()
+    policy = f"default-src 'none'; style-src 'sha256-{b64encode(sha256(css.encode()).digest()).decode()}'"
+    picture = Flow(_WithinThePage(explanation)).picture(explanation.steps)
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{title}</title>
-<style>{_STYLE}</style>
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+{html_of(element("title", explanation.title))}
+<style>{css}</style>
 </head>
-<body>
-<h1>{title}</h1>
-{_list(trace.steps)}
-</body>
+{html_of(element("body", element("h1", explanation.title), element("p", _LEAD), picture))}
 </html>"""
-
-
-def _list(steps: list[Step]) -> str:
-    return "\n".join(["<ul>", *(f'<li class="{step.kind}">{_item(step)}</li>' for step in steps), "</ul>"])
-
-
-def _item(step: Step) -> str:
-    text = escape(printable(step.text))
-    if not step.steps:
-        return text
-    return (
-        f"<details{'' if step.kind == 'workspace' else ' open'}><summary>{text}</summary>{_list(step.steps)}</details>"
-    )

@@ -1,0 +1,162 @@
+"""Steps of any kind as sentences, each of which unfolds to what the record holds of it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from bdi_engine.explain.picture.markup import Content, Element, element
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import Term, local_name, text_of
+
+_MOST_UNFOLDED = 8  # entries of one list
+_IRI = re.compile(r"<[^<>\s]+>")
+_LITERAL = re.compile(r'"(?:[^"\\]|\\["\\nrt])*"(?:\^\^<[^<>\s]+>|@[\w-]+)?')
+_QUOTED_OR_TIME = re.compile(r'("(?:[^"\\]|\\.)*")|(\b\d\d? [A-Z][a-z]+ \d{4} \d\d:\d\d(?::\d\d)? [A-Z+-][A-Z\d:+-]+)')
+_TITLED = ("goal ", "plan ", "step ", "Option ")
+_SCORE_REMARK = re.compile(r"( \[|, )score [\d.]+\]$")
+_TRIPLES = ("statements", "replaced")
+_NOT_SHOWN = ("workspace", "aim")  # they are drawn in full
+
+
+class Sentences:
+    """Where the picture is shown decides what a term links to, and what becomes of a command."""
+
+    def __init__(self, prefixes: Mapping[str, str]) -> None:
+        self._prefixes = prefixes
+
+    def link(self, term: Term) -> str | None:
+        return None
+
+    def command(self, step: Step) -> Element:
+        return element("code.command", step.text)
+
+    def steps(self, steps: Sequence[Step]) -> Element | None:
+        items = [element(f"li.is-{css_name(step.kind)}", self.step(step)) for step in steps]
+        if len(items) > _MOST_UNFOLDED + 2:
+            rest = element("ul", items[_MOST_UNFOLDED:])
+            items[_MOST_UNFOLDED:] = [element("li.more", fold(f"{len(items) - _MOST_UNFOLDED} more", rest))]
+        return element("ul", items) if items else None
+
+    def step(self, step: Step) -> Content:
+        if step.kind == "command":
+            return self.command(step)
+        if step.kind == "workspace":
+            return self._workspace(step)
+        if step.kind == "source":
+            return self.source(step)
+        return self.line(step, titled=step.kind in ("desire", "option")), self.steps(step.steps)
+
+    def source(self, step: Step) -> Element:
+        origin = "effect" if step.facts.get("origin") == "effect" else "source"
+        return element(f"div.source.hue-{origin}", self.line(step), self.steps(step.steps))
+
+    def line(self, step: Step, *, titled: bool = False, also: Content = None) -> Element:
+        text, rows = typeset(step.text, titled=titled), list(self._facts(step))
+        if cause := step.facts.get("cause"):
+            text += [" ", element("a.cause", "why?", href=href)] if (href := self.link(cause)) else []
+        if not rows and not also:
+            return element("p.line", text)
+        return element("details.line", element("summary", text), element("div.facts", also, element("dl", rows)))
+
+    def term(self, term: Term, *, linked: bool = True) -> Element:
+        name = local_name(term) if term.startswith("<urn:bdi:") else shorten(term, self._prefixes)
+        href = self.link(term) if linked and term[0] == "<" else None
+        return element("a.term" if href else "span.term", name, href=href, title=term[0] == "<" and text_of(term))
+
+    def _facts(self, step: Step) -> Iterator[Element]:
+        for name, value in {"node": step.node, **step.facts}.items():
+            if name not in _NOT_SHOWN and value not in (None, [], {}, ()):
+                yield element("dt", name.replace("_", " "))
+                yield element("dd", map(self._triple, value) if name in _TRIPLES else self._value(value))
+
+    def _triple(self, triple: Sequence[Term]) -> Element:
+        return element("div", ((self.term(term, linked=place != 1), " ") for place, term in enumerate(triple)))
+
+    def _value(self, value: object) -> Content:
+        if isinstance(value, Mapping):
+            return [element("div", f"{name} = ", self._value(inner)) for name, inner in value.items()]
+        if isinstance(value, list | tuple):
+            return [element("div", self._value(inner)) for inner in value]
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return self.term(text) if _IRI.fullmatch(text) or _LITERAL.fullmatch(text) else text
+
+    def _workspace(self, step: Step) -> Content:
+        """Beliefs that competed leave their sources' lists for a chart, in the order of their scores."""
+        scored: list[tuple[Step, Step]] = []
+
+        def without_scored(parent: Step) -> list[Step]:
+            scored.extend((inner, parent) for inner in parent.steps if _is_scored(inner))
+            return [
+                replace(inner, steps=rest)
+                for inner in parent.steps
+                if not _is_scored(inner) and ((rest := without_scored(inner)) or not _is_emptied(inner))
+            ]
+
+        others = without_scored(step)
+        scored.sort(key=lambda pair: -pair[0].facts["score"]["activation"])
+        sources = [inner for inner in others if inner.kind == "source"]
+        notes = [inner for inner in others if inner.kind != "source"]
+        chart = self._chart(scored) if scored else None
+        return element("div.workspace", self.line(step), self.steps(sources), chart, self.steps(notes))
+
+    def _chart(self, scored: Sequence[tuple[Step, Step]]) -> Element:
+        rows = [
+            element(
+                "li.left-out" if step.kind == "runner-up" else "li",
+                element("div", self.line(_unscored(step), also=parent.text if parent.kind == "source" else None)),
+                _bar(step.facts["score"]["activation"], step.facts["threshold"]),
+                element("span.score", f"{step.facts['score']['activation']:.2f}"),
+                self.steps(step.steps),
+            )
+            for step, parent in scored
+        ]
+        key = element("span.threshold", f"threshold {scored[0][0].facts['threshold']:.2f}")
+        return element("figure.chart", element("figcaption", "Activation", " ", key), element("ol", rows))
+
+
+def fold(summary: Content, *content: Content) -> Element:
+    return element("details.fold", element("summary", summary), content)
+
+
+def typeset(text: str, *, titled: bool) -> list[Content]:
+    """Times recede. With `titled`, the first goal, plan or step that is named stands out."""
+    parts, done = list[Content](), 0
+    for found in _QUOTED_OR_TIME.finditer(text):
+        if found[2] or (titled and (found.start() == 0 or text.endswith(_TITLED, 0, found.start()))):
+            parts += [text[done : found.start()], element("span.time" if found[2] else "strong", found[0])]
+            done, titled = found.end(), titled and not found[1]
+    return [*parts, text[done:]]
+
+
+def badge(status: str) -> Element:
+    return element(f"span.badge.is-{css_name(status)}", status.replace("-", " "))
+
+
+def css_name(name: str) -> str:
+    return re.sub(r"[^a-z]+", "-", name.lower())
+
+
+def _is_scored(step: Step) -> bool:
+    return "threshold" in step.facts and "activation" in step.facts.get("score", ())
+
+
+def _unscored(step: Step) -> Step:
+    """The bar gives the score."""
+    return replace(step, text=_SCORE_REMARK.sub(lambda found: "]" * (found[1] == ", "), step.text))
+
+
+def _is_emptied(step: Step) -> bool:
+    return step.kind == "source" and bool(step.steps)
+
+
+def _bar(activation: float, threshold: float) -> Element:
+    mark = f"{threshold:.1%}"
+    return element(
+        "svg.bar",
+        element("rect.track", width="100%", y="4", height="10", rx="2"),
+        element("rect.fill", width=f"{activation:.1%}", y="4", height="10", rx="2"),
+        element("line", x1=mark, x2=mark, y1="0", y2="18"),
+        role="img",
+        aria_label=f"{activation:.2f} against a threshold of {threshold:.2f}",
+    )
