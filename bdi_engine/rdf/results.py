@@ -140,13 +140,16 @@ class Results(Sequence[Row]):
             raise InputError("This needs pandas. Install it with: pip install pandas") from None
         if self.form == "ASK":
             return pandas.DataFrame({"boolean": [self.boolean]})
-        frame = pandas.DataFrame([tuple(row) for row in self], columns=self.variables, dtype=object)
+        columns = {}
         for name in self.variables:
             # Left to itself, pandas would round whole numbers to floats in a column that has a gap or a float.
-            kinds = set(map(type, frame[name])) - {type(None)}
-            if len(kinds) == 1:
-                frame[name] = frame[name].infer_objects() if kinds == {float} else frame[name].convert_dtypes()
-        return frame
+            values = [row[name] for row in self]
+            kinds = set(map(type, values)) - {type(None)}
+            if kinds == {int} and all(abs(value or 0) < 2**63 for value in values):
+                columns[name] = pandas.Series(values, dtype="Int64")
+            else:
+                columns[name] = pandas.Series(values, dtype=object if int in kinds else None)
+        return pandas.DataFrame(columns)
 
     def to_rdflib(self) -> "rdflib.Graph | rdflib.query.Result":
         """A graph for CONSTRUCT and DESCRIBE. For SELECT and ASK, what rdflib's own `query` returns."""
