@@ -57,6 +57,19 @@ class Mind:
         self.beliefs = Beliefs(self.record, self.clock.zone)
         self._alarms = Agenda(self.record, "desires")
         self._file_is_installed = self._agent_file is None
+        self._desires: Desires | None = None
+        self._noticing: Noticing | None = None
+
+    @property
+    def desires(self) -> Desires:
+        """Made anew in each operation that asks for them."""
+        self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone)
+        return self._desires
+
+    @property
+    def noticing(self) -> Noticing:
+        self._noticing = self._noticing or Noticing(self.desires, self._alarms)
+        return self._noticing
 
     def check_owner(self) -> None:
         if self._agent_file:
@@ -94,7 +107,6 @@ class Mind:
             self.store = store
         self.is_new = False
         self._forget_the_uncommitted()
-        self.desires = Desires(self.beliefs, self.versions, self.clock.zone)
         if self.folder:
             remove_other_generations(self.folder)
 
@@ -113,7 +125,8 @@ class Mind:
     def reading(self) -> Iterator[None]:
         """The world is as it is now, even if beliefs have expired since the last write."""
         with self._operation():
-            self.record.now = max(self.clock.now(), self.record.clock or self.clock.now())
+            now = self.clock.now()
+            self.record.now = max(now, self.record.clock or now)
             if not self._file_is_installed and not self.rehearsing:
                 self._begin()
                 self.commit()
@@ -170,7 +183,8 @@ class Mind:
 
     def _drop_leftovers(self) -> None:
         """Reading can set alarms and expire beliefs, which is not for keeping."""
-        self.desires.save()
+        if self._desires:
+            self._desires.save()
         self.record.gather()
         if self.store.uncommitted_subjects:
             self._forget_the_uncommitted()
@@ -179,9 +193,8 @@ class Mind:
         """Bring in the agent file and the passing of time."""
         if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
-        self.desires = Desires(self.beliefs, self.versions, self.clock.zone)
-        self.noticing = Noticing(self.desires, self._alarms)
-        if self.desires.marks.any and self.record.clock:
+        self._desires = self._noticing = None
+        if self._alarms.is_due and self.desires.marks.any and self.record.clock:
             self.noticing.note_time_since(self.record.clock)
         if (expired := self.beliefs.catch_up()) and self.desires.marks.any:
             self.noticing.note_between_runs(Delta(expired))

@@ -11,7 +11,7 @@ from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inference.doubts import bad_values
 from bdi_engine.beliefs.inference.upkeep import Upkeep
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
-from bdi_engine.beliefs.ledger import Ledger, by_belief
+from bdi_engine.beliefs.ledger import Ledger, by_belief, note_forms
 from bdi_engine.beliefs.loading import Loaded, Loader, LoadOptions
 from bdi_engine.beliefs.news import News
 from bdi_engine.beliefs.past import world_at
@@ -51,8 +51,7 @@ class Beliefs:
         return results, self.settle()
 
     def catch_up(self) -> Changes:
-        self.current.catch_up()
-        return self.settle()
+        return self.settle() if self.current.catch_up() else []
 
     def set_background(self, triples: Iterable[Triple], rules: Sequence[Rule]) -> None:
         given: dict[Triple, Term] = {}
@@ -61,6 +60,7 @@ class Beliefs:
         changed = [*(triple for triple in new if background.add(triple)), *filter(background.remove, old - set(new))]
         for stale in list(self.record.index.match(None, ENG.asGiven, None)):
             self.record.index.remove(stale)
+        note_forms(self.record, given)
         for triple, form in given.items():
             self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
         self.current.catch_up()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.ledger import whole_of
+from bdi_engine.beliefs.ledger import may_have_forms, whole_of
 from bdi_engine.rdf.terms import Term, Triple, json_of
 from bdi_engine.record.vocabulary import ENG
 
@@ -12,9 +12,9 @@ _SINGLE_LOOKUPS = 200
 
 
 class GivenForms:
-    """Few beliefs have forms, but nothing says which properties do.
+    """Few beliefs have forms, and the header says which properties do.
 
-    So the first statements are looked up one by one, so that one command need not read the whole store. After
+    The first statements of those are looked up one by one, so that one command need not read the whole store. After
     that all forms are read once, and from then on only those of new beliefs.
     """
 
@@ -34,6 +34,8 @@ class GivenForms:
             self._read()
 
     def may_differ(self, predicate: Term | None, value: Term | None) -> bool:
+        if predicate and not may_have_forms(self._record, predicate):
+            return False
         if self._beliefs_read is None:
             self._lookups += 1
             if self._lookups <= _SINGLE_LOOKUPS:

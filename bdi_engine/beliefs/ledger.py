@@ -80,6 +80,7 @@ class Ledger:
             **(more or {}),
         }
         if given:
+            note_forms(record, given)
             description[ENG.asGiven] = (json_literal([[*triple, form] for triple, form in given.items()]),)
         iri = record.create("belief", BDI.Belief, description)
         record.store.write_once(iri, statements)
@@ -252,6 +253,23 @@ class Ledger:
         self._processes = {}
         if len(self._beliefs) > _CACHED_BELIEFS:
             self._beliefs, self._supports, self._states = {}, {}, {}
+
+
+def note_forms(record: Record, statements: Iterable[Triple]) -> None:
+    """Say that these were given in another form than the store's."""
+    if (noted := record.header.get("respelt")) is not None:
+        noted += {_short_digest(predicate) for _, predicate, _ in statements}.difference(noted)
+
+
+def may_have_forms(record: Record, predicate: Term) -> bool:
+    noted = record.header.get("respelt")
+    return noted is None or (bool(noted) and _short_digest(predicate) in noted)
+
+
+@lru_cache(maxsize=4096)
+def _short_digest(predicate: Term) -> str:
+    """Short enough that the header stays small, and holds nothing that `erase` would have to remove."""
+    return digest(predicate)[:3]
 
 
 def number_of(node: Term) -> float:

@@ -83,12 +83,14 @@ class World:
         if time > self._record.now:
             self._agenda.add(time, belief.iri)
 
-    def catch_up(self) -> None:
-        """Begin and end the beliefs whose time has come."""
-        for iri in dict.fromkeys(self._agenda.take()):
+    def catch_up(self) -> bool:
+        """Begin and end the beliefs whose time has come. Returns whether there were any."""
+        due = self._agenda.take()
+        for iri in dict.fromkeys(due):
             belief = self._ledger.belief(iri)
             self._ledger.retire_if_over(belief)
             self.refresh(belief.statements)
+        return bool(due)
 
     def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:
         for belief in self._ledger.supports(statement):

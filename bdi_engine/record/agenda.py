@@ -22,10 +22,17 @@ class Agenda:
     @property
     def next(self) -> datetime | None:
         saved = self._record.header.get(self._name)
-        return min([*self._unsaved, *([datetime.fromisoformat(saved)] if saved else [])], default=None)
+        first = datetime.fromisoformat(saved) if saved else None
+        return min([*self._unsaved, *([first] if first else [])]) if self._unsaved else first
+
+    @property
+    def is_due(self) -> bool:
+        return (time := self.next) is not None and time <= self._record.now
 
     def take(self, until: datetime | None = None) -> list[Any]:
         """Remove and return what is due by now."""
+        if not (until or self.is_due):
+            return []
         now, index, header = until or self._record.now, self._record.index, self._record.header
         items = [item for time in [time for time in self._unsaved if time <= now] for item in self._unsaved.pop(time)]
         if self._name not in header or datetime.fromisoformat(header[self._name]) > now:
@@ -53,8 +60,9 @@ class Agenda:
         return ENG[f"{self._name}/{time.astimezone(UTC).isoformat()[:13]}"]
 
     def _save(self) -> None:
-        if (earliest := self.next) is not None:
-            self._record.header[self._name] = earliest.isoformat()
+        if not self._unsaved:
+            return
+        self._record.header[self._name] = (self.next or min(self._unsaved)).isoformat()
         for time, items in self._unsaved.items():
             self._record.index.add((ENG[self._name], ENG.hour, self._hour(time)))
             self._record.index.add((self._hour(time), ENG[time_text(time)], json_literal(items)))

@@ -16,7 +16,7 @@ GraphName: TypeAlias = Term | None  # None: the world
 MANY = 64  # counting stops here
 
 _node = lru_cache(maxsize=1024)(to_oxigraph)
-_ENGINE_VOCABULARY = ("<http://www.w3.org/", "<http://purl.org/dc/", f"<{BDI.base_iri}", f"<{ENG.base_iri}")
+ENGINE_VOCABULARY = ("<http://www.w3.org/", "<http://purl.org/dc/", f"<{BDI.base_iri}", f"<{ENG.base_iri}")
 _WORLD = ox.DefaultGraph()
 
 
@@ -26,7 +26,7 @@ def oxigraph_name(graph: GraphName) -> ox.NamedNode | ox.DefaultGraph:
 
 def _never_has(graph: GraphName, predicate: Term | None) -> bool:
     """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""
-    return predicate is not None and graph in (RECORD, ONTOLOGY) and not predicate.startswith(_ENGINE_VOCABULARY)
+    return predicate is not None and graph in (RECORD, ONTOLOGY) and not predicate.startswith(ENGINE_VOCABULARY)
 
 
 def _is_pattern(subject: Term | None, predicate: Term | None) -> bool:

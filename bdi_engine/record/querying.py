@@ -1,9 +1,10 @@
 """SPARQL over the world and the record, as one graph that shows more than it stores."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, Literal, TypeAlias
 
 import pyoxigraph as ox
@@ -33,6 +34,7 @@ from bdi_engine.rdf.sparql.tree import (
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
 from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.census import Census, GraphName, oxigraph_name
+from bdi_engine.record.lookups import look_up, names_in_lookup
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
 from bdi_engine.record.spelling import Forms, Speller
@@ -65,6 +67,11 @@ def run_query(
     """
     if scope not in _SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(_SCOPES)}.")
+    if scope != "record" and not bindings and (lookup := names_in_lookup(text, prefixes)):
+        terms, used = lookup
+        if not (forms and any(map(forms.may_differ, terms, repeat(None)))):
+            with suppress(SyntaxError, ValueError):  # the parser below says it better
+                return Results("SELECT", *look_up(store, text, used), zone=zone)
     try:
         query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
         return _run(store, query, _SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)

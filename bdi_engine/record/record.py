@@ -31,7 +31,7 @@ def digest(*parts: str) -> str:
 
 
 def _new_header() -> dict[str, Any]:
-    return {"format": FORMAT, "id": secrets.token_hex(8), "counts": {}}
+    return {"format": FORMAT, "id": secrets.token_hex(8), "counts": {}, "respelt": []}
 
 
 class Record:
