@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.decision import Decision
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
+    from bdi_engine.remote.report import PushReport
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -134,6 +135,44 @@ class Agent(Reader):
             raise InputError("There is nothing to load. Give a file, a graph or text.")
         with self._mind.writing():
             return self._perceive(sources, options)
+
+    def load_from(
+        self,
+        endpoint: str,
+        query: str | os.PathLike[str],
+        *,
+        source: str | None = None,
+        append: bool = False,
+        overrule: bool = False,
+        valid_from: Time | None = None,
+        valid_until: Time | None = None,
+        timeout: float = 60,
+    ) -> Loaded:
+        """Perceive a SPARQL endpoint's answer to a CONSTRUCT query (text, or a Path), if it is shown to be whole."""
+        from bdi_engine.remote.loading import fetch
+
+        mind = self._mind
+        options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until))
+        answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
+        with mind.writing():
+            return self._perceive(answer.report(mind.beliefs, overrule=overrule), options)[0]
+
+    def push(
+        self,
+        endpoint: str,
+        *,
+        update_endpoint: str | None = None,
+        graph: str | None = None,
+        dry_run: bool = False,
+        again: bool = False,
+        overrule: bool = False,
+        timeout: float = 60,
+    ) -> PushReport:
+        """Send the effects that a remote store has not had yet, by SPARQL Update. What others changed there stands."""
+        from bdi_engine.remote.pushing import Push
+
+        push = Push(self._mind, endpoint, update_endpoint, graph, timeout)
+        return push.run(dry_run=dry_run, again=again, overrule=overrule)
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""

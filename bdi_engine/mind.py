@@ -12,6 +12,7 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.agenda import Agenda
@@ -55,6 +56,7 @@ class Mind:
         self.record = Record(self.store, self.clock.now())
         self.versions = Versions(self.record)
         self.beliefs = Beliefs(self.record, self.clock.zone)
+        self.beliefs.watchers.append(keep_promises)
         self._alarms = Agenda(self.record, "desires")
         self._file_is_installed = self._agent_file is None
         self._desires: Desires | None = None
@@ -208,4 +210,6 @@ class Mind:
             header.update(background=background, zone=zone)
             self.beliefs.news.add_everything()
             self.beliefs.set_background(file.background, file.definition.rules)
+        if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
+            self.beliefs.crowds.keep()
         self._file_is_installed = True

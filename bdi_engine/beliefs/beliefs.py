@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, Held, State, foremost
+from bdi_engine.beliefs.crowds import Crowds
 from bdi_engine.beliefs.echoes import Echoes
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inference.doubts import bad_values
@@ -39,7 +40,9 @@ class Beliefs:
         self.inference = Upkeep(record, self.ledger, self.current, zone, self.as_given)
         self.sources = Sources(record, self.ledger)
         self.echoes = Echoes(record, self.ledger)
+        self.crowds = Crowds(record, self.ledger)
         self.news = News(record)
+        self.watchers: list[Callable[[Record, Changes], None]] = []  # told of every change to the world
 
     def load(
         self,
@@ -165,7 +168,10 @@ class Beliefs:
         """Draw the consequences of what has changed, and make it all news. Call it after any change of beliefs."""
         self.inference.keep_up()
         changes = self.current.take_changes()
+        self.crowds.note(changes)
         self.news.add(changes, self.current.size)
+        for watch in self.watchers:
+            watch(self.record, changes)
         return changes
 
 

@@ -17,6 +17,7 @@ from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 from bdi_engine.upkeep.forgetting import Forgotten, forget_source
 from bdi_engine.upkeep.judgements import review, words_on
+from bdi_engine.upkeep.messages import redact_messages
 from bdi_engine.upkeep.quotations import Cases, case_of, terms_in
 from bdi_engine.upkeep.rewriting import Rewrite, rewrite_without
 from bdi_engine.upkeep.secrets import ERASED_TEXT, Secrets
@@ -60,6 +61,7 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
 
     _drop_alarms(desires)
     Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
+    redact_messages(record, source, traces)
     redact_turns(record, traces.statements, traces.secrets)
     gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):

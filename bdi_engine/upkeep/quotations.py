@@ -102,9 +102,10 @@ class Cases:
     ) -> None:
         """`needed` has, by case, more terms that are known to come from elsewhere."""
         record, graph = self._record, self._record.graph
+        withdrawn = {node for case in tainted for node in self._nodes.get(case, ())}
         for case, nodes in self._nodes.items():
             fields = [(n, p, json_of(value)) for n in nodes for p in _JSON for value in graph.objects(n, p)]
-            redaction = _Redaction(record, beliefs, secrets, whole=case in tainted)
+            redaction = _Redaction(record, beliefs, withdrawn, secrets, whole=case in tainted)
             if case in tainted:
                 key = record.data(case, ENG.evidence)["key"]
                 redaction.vouch([*key, *needed.get(case, ())], [data for _, _, data in fields])
@@ -123,8 +124,11 @@ def is_plain_value(term: Term) -> bool:
 class _Redaction:
     """Of one case. Unless `whole`, only free text that holds a secret goes."""
 
-    def __init__(self, record: Record, beliefs: Collection[Term], secrets: Secrets, *, whole: bool) -> None:
+    def __init__(
+        self, record: Record, beliefs: Collection[Term], withdrawn: set[Term], secrets: Secrets, *, whole: bool
+    ) -> None:
         self._record, self._beliefs, self._secrets, self._whole = record, beliefs, secrets, whole
+        self._withdrawn = withdrawn  # the nodes of tainted cases, which other cases may have recalled
         self._vouched: set[Term] = set()
 
     def vouch(self, terms: list[Term], data: Any) -> None:
@@ -147,6 +151,8 @@ class _Redaction:
         if isinstance(data, list):
             if name == "crowded" and self._whole:
                 return []
+            if name == "recalled":
+                data = [item for item in data if item["node"] not in self._withdrawn]
             return [self.data(item, name) for item in data if not self._quotes_the_erased(item)]
         if not isinstance(data, dict):
             return data
