@@ -1,0 +1,77 @@
+"""What the axioms have against a change, found among the things that it touches."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+
+from bdi_engine.beliefs.consistency import contradictions
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_literal
+
+_MOST_COMPARED = 200  # things that share a value
+
+
+def added_contradictions(
+    before: Statements, after: Statements, added: Collection[Triple], prefixes: Mapping[str, str]
+) -> list[str]:
+    """`after` holds the consequences already."""
+    things = {term for triple in added for term in triple[::2] if not is_literal(term)}
+    old = set(contradictions(_Around(before, things), prefixes))
+    found = [finding[1] for finding in contradictions(_Around(after, things), prefixes) if finding not in old]
+    for thing, names in _keys(after, added):
+        if (twin := _sharing(after, thing, names)) and not _sharing(before, thing, names):
+            key = " and ".join(shorten(name, prefixes) for name in names if name != RDF.type)
+            found.append(
+                f"{shorten(thing, prefixes)} has the same {key} as {shorten(twin, prefixes)}, so it is that thing."
+            )
+    return list(dict.fromkeys(found))
+
+
+def look_alike(world: Statements, thing: Term) -> Term | None:
+    """Another thing of which all the same is said, as when a reminder calls an invoice by another name."""
+    names = sorted({name for _, name, _ in world.match(thing, None, None)} - {RDFS.label, RDFS.comment})
+    return _sharing(world, thing, names) if len(names) > 2 else None
+
+
+class _Around:
+    """All the axioms, and of the rest only what is said of some things."""
+
+    def __init__(self, world: Statements, things: Collection[Term]) -> None:
+        self._world, self._things = world, sorted(things)
+        self.objects = world.objects
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        if subject:
+            return self._world.match(subject, predicate, value)
+        if predicate in (OWL.sameAs, OWL.differentFrom):
+            ends = [pair for thing in self._things for pair in ((thing, None), (None, thing))]
+            return (triple for one, other in ends for triple in self._world.match(one, predicate, other))
+        if (predicate or "") in OWL or (predicate == RDF.type and value != OWL.Nothing and (value or "") in OWL):
+            return self._world.match(None, predicate, value)
+        return (triple for thing in self._things for triple in self._world.match(thing, predicate, value))
+
+
+def _keys(world: Statements, added: Collection[Triple]) -> Iterator[tuple[Term, list[Term]]]:
+    for thing, name, _ in added:
+        if OWL.InverseFunctionalProperty in world.objects(name, RDF.type):
+            yield thing, [name]
+    for thing in sorted({triple[0] for triple in added}):
+        for head in (head for kind in world.objects(thing, RDF.type) for head in world.objects(kind, OWL.hasKey)):
+            cells = [head]
+            for cell in cells:
+                cells += [rest for rest in world.objects(cell, RDF.rest) if rest not in cells]
+            if names := [name for cell in cells for name in world.objects(cell, RDF.first)]:
+                yield thing, [RDF.type, *names]
+
+
+def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
+    """Another thing that has one of its values for each property. The rarest property gives the candidates."""
+    values = {name: set(world.objects(thing, name)) for name in names}
+    sharers = (
+        [other for value in values[name] for other, _, _ in islice(world.match(None, name, value), _MOST_COMPARED)]
+        for name in names
+    )
+    others = sorted(set(min(sharers, key=len)) - {thing})
+    return next(
+        (other for other in others if all(values[n].intersection(world.objects(other, n)) for n in names)), None
+    )

@@ -1,0 +1,134 @@
+"""Read a text with a model, and accept what was read."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from bdi_engine.beliefs.inputs import check_source_name, source_name
+from bdi_engine.beliefs.loading import Loaded
+from bdi_engine.comprehension.claims import claims_in
+from bdi_engine.comprehension.prompt import prompt_for
+from bdi_engine.comprehension.reading import Claim, Outlook, Reading
+from bdi_engine.comprehension.texts import Text, read_text_file, text_given
+from bdi_engine.comprehension.trial import try_out
+from bdi_engine.comprehension.vocabulary import vocabulary_for
+from bdi_engine.deliberation.cost import charge
+from bdi_engine.deliberation.model import FaultyAnswerError, Model, consult
+from bdi_engine.errors import InputError
+from bdi_engine.explain.english import quoted
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_FAULTS = 8  # that are sent back at once
+
+
+def named_text(
+    file: str | os.PathLike[str] | None, text: str | None, source: str | None, home: Path
+) -> tuple[str, Text]:
+    check_source_name(source)
+    if file is not None and text is None:
+        return source or source_name(Path(file), home), read_text_file(Path(file))
+    if file is not None or text is None:
+        raise InputError("Give either a file or a text to read.")
+    if source is None:
+        raise InputError(
+            "Standard input and texts need the name of their source (--source NAME, or source= in Python)."
+        )
+    return source, text_given(text, source)
+
+
+def read(mind: Mind, model: Model | None, source: str, text: Text) -> Reading:
+    """The store is not held while the model is asked, and nothing is committed."""
+    if model is None:
+        raise InputError("Reading a text takes a model. Name one with --model, or model= in Python.")
+    if mind.rehearsing:
+        raise InputError("A text cannot be read in a rehearsal, which calls no model.")
+    with mind.reading():
+        mind.clock.now_for_writing(mind.record.clock)
+        reading = Reading(source, text.digest, model.name, mind.record.namespace, prefixes=mind.record.prefixes())
+        if earlier := _source_that_has(mind, text.digest):
+            return replace(reading, read_before=earlier)
+        _refuse_if_loaded(mind, source)
+        vocabulary = vocabulary_for(text.content, mind.beliefs, mind.versions.current)
+        now = mind.record.now.astimezone(mind.clock.zone)
+    if not vocabulary.classes and len(vocabulary.properties) < 3:
+        raise InputError(
+            "The store knows no class or property to read the text into. Load an ontology or some data first."
+        )
+
+    def checked(answer: str) -> tuple[list[Claim], Outlook]:
+        outlook = Outlook()
+        with mind.rehearsal(), mind.writing():
+            claims, faults = claims_in(answer, text, vocabulary, mind.beliefs)
+            if claims and not faults:
+                trial = try_out(mind, source, text.digest, claims)
+                outlook, faults = trial.outlook, trial.faults
+        if faults:
+            more = [f"There are {len(faults) - _MOST_FAULTS} more faults."] * (len(faults) > _MOST_FAULTS)
+            raise FaultyAnswerError(" ".join([*faults[:_MOST_FAULTS], *more]))
+        return claims, outlook
+
+    consultation = consult(model, prompt_for(text, vocabulary, f"{now:%A %Y-%m-%d %H:%M}"), checked)
+    reading = replace(reading, attachments=text.attachments, cost=consultation.cost)
+    if consultation.answer is None:
+        return replace(reading, faults=tuple(consultation.faults))
+    return replace(reading, claims=tuple(consultation.answer[0]), outlook=consultation.answer[1])
+
+
+def accept(mind: Mind, reading: Reading, person: str) -> Loaded:
+    """Believe a reading if it still does to the world just what was shown."""
+    if reading.faults:
+        raise InputError(
+            f"The reading of {printable(reading.source)} did not pass the checks, so it cannot be accepted."
+        )
+    if not person.strip():
+        raise InputError("The name of who accepts is empty.")
+    with mind.writing():
+        if reading.store != mind.record.namespace:
+            raise InputError("This reading was checked against another store. Read the text again for this one.")
+        if not reading.claims or _source_that_has(mind, reading.digest):
+            return Loaded(reading.source)
+        _refuse_if_loaded(mind, reading.source)
+        trial = try_out(mind, reading.source, reading.digest, list(reading.claims))
+        if trial.faults or trial.outlook != reading.outlook:
+            now = " ".join(trial.faults) or f"\n{replace(reading, outlook=trial.outlook)}\n"
+            raise InputError(
+                f"The world has changed since {printable(reading.source)} was read, and this is not what was shown: "
+                f"{now.rstrip(' ')}\nNothing was accepted. Read the text again."
+            )
+        _justify(mind, trial.loaded.state, reading, person)
+        return trial.loaded
+
+
+def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
+    """The passages hang on the beliefs, and so leave the store when those are erased or pruned."""
+    record, ledger = mind.record, mind.beliefs.ledger
+    record.graph.add((state, ENG.readBy, literal(reading.model)))
+    record.graph.add((state, ENG.acceptedBy, literal(person)))
+    record.index.add((mind.beliefs.sources.named(reading.source).key, ENG.readBy, literal(reading.model)))
+    charge(record, state, reading.cost)
+    passages = {(s, p, canonical(o)): passage for s, p, o, passage in reading.claims}
+    for belief in list(ledger.generated_for(state)):
+        quotes = [[*statement, passages[statement]] for statement in ledger.belief(belief).statements]
+        record.graph.add((belief, ENG.passages, json_literal(quotes)))
+        for passage in dict.fromkeys(row[3] for row in quotes):
+            reason = f"The model {reading.model} read it in {reading.source}: {quoted(passage)}"
+            record.graph.add((belief, BDI.isJustifiedBy, record.justification(reason)))
+
+
+def _source_that_has(mind: Mind, text_digest: str) -> str | None:
+    """Not one that has been forgotten, or has brought another text since."""
+    loads = sorted(mind.record.graph.subjects(ENG.digest, literal(digest(text_digest))))
+    sources = (mind.beliefs.sources.named(mind.beliefs.ledger.state(load).source) for load in loads)
+    return next((source.name for source in sources if source.digest == digest(text_digest)), None)
+
+
+def _refuse_if_loaded(mind: Mind, name: str) -> None:
+    source = mind.beliefs.sources.named(name)
+    if source.loads and not source.forgotten and not mind.record.index.objects(source.key, ENG.readBy):
+        raise InputError(
+            f"{printable(name)} is a source of RDF, and the text would end all that it says. Choose another --source."
+        )

@@ -1,0 +1,95 @@
+"""The known things that a text mentions. They are looked up by its words, so the world's size costs nothing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from bdi_engine.explain.english import words_of
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, XSD, Term, iri, is_iri, is_literal, literal, local_name, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+LABELS = (
+    RDFS.label,
+    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    "<https://schema.org/name>",
+    "<http://schema.org/name>",
+    "<http://xmlns.com/foaf/0.1/name>",
+)
+
+_TOKEN = re.compile(r"[^\W_](?:[\w.@+/&'-]{0,80}[^\W_])?")
+_LONGEST_NAME = 4  # words
+_MOST_NAMESPACES = 12
+_MOST_BEARERS = 3  # text that more things share names none of them
+_COMMON = frozenset(
+    ["about", "after", "again", "all", "also", "and", "any", "are", "because", "been", "before", "being", "but", "can", "could", "did", "does", "for", "from", "had", "has", "have", "her", "here", "him", "his", "how", "into", "its", "just", "may", "more", "most", "much", "must", "not", "now", "only", "other", "our", "out", "over", "please", "same", "shall", "she", "should", "some", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "too", "very", "was", "were", "what", "when", "where", "which", "while", "who", "why", "will", "with", "would", "you", "your"]
+)
+
+
+def stems(text: str) -> set[str]:
+    """The telling words of a text, cut so that "invoices" meets "invoiced"."""
+    words = (word for word in re.findall(r"[^\W_]{3,}", text.casefold()) if word not in _COMMON)
+    return {re.sub(r"(?<=\w{3})(?:ing|ed|ies|es|e|s|y)$", "", word)[:7] for word in words}
+
+
+def label_of(world: Statements, thing: Term) -> str | None:
+    labels = [label for name in LABELS for label in world.objects(thing, name) if is_literal(label)]
+    return text_of(min(labels, key=lambda label: (label[-1] != '"', '"@en' not in label, label))) if labels else None
+
+
+def name_stems(world: Statements, term: Term) -> set[str]:
+    return stems(f"{words_of(local_name(term))} {label_of(world, term) or ''}")
+
+
+def is_reserved(term: Term) -> bool:
+    """A term with which ontologies, shapes, agents and the record are written."""
+    return any(term in namespace for namespace in (RDF, RDFS, OWL, SH, XSD, BDI, ENG))
+
+
+class Mentions:
+    def __init__(self, record: Record) -> None:
+        self._world = record.world
+        seen = {text_of(namespace) for namespace in record.index.objects(ENG.world, ENG.namespace)}
+        declared = [base for base in record.prefixes().values() if not is_reserved(f"<{base}>")]
+        bases = [*sorted(declared, key=lambda base: base not in seen)[: _MOST_NAMESPACES // 2], *sorted(seen)]
+        self._bases = list(dict.fromkeys(bases))[:_MOST_NAMESPACES]
+
+    def within(self, text: str) -> dict[Term, str]:
+        """Each with the words that name it. Longer names and those with digits come first."""
+        found: dict[Term, str] = {}
+        for name in sorted(dict.fromkeys(_names_in(text)), key=lambda n: (n.isalpha(), n.islower(), -n.count(" "))):
+            for thing in self.called(name):
+                found.setdefault(thing, name)
+        return found
+
+    def called(self, name: str) -> list[Term]:
+        """By local name, by label, or by a value such as an address or a number that few things have."""
+        world, found = self._world, dict[Term, None]()
+        for spelling in dict.fromkeys((name, name.lower(), name.capitalize(), name.title(), name.upper())):
+            values = [literal(spelling), f"{literal(spelling)}@en"]
+            with suppress(ValueError):
+                values += [iri(f"mailto:{spelling}")] if "@" in spelling else []
+                for joiner in ("", "_", "-") if " " in spelling else ("",):
+                    things = (iri(base + spelling.replace(" ", joiner)) for base in self._bases)
+                    found.update(dict.fromkeys(filter(self.is_known, things)))
+            for value in values:
+                bearers = list(islice(world.match(None, None, value), _MOST_BEARERS + 1))
+                if len(bearers) <= _MOST_BEARERS:
+                    found.update(dict.fromkeys(sorted(thing for thing, _, _ in bearers if is_iri(thing))))
+        return list(found)
+
+    def is_known(self, thing: Term) -> bool:
+        return self._world.says_anything_of(thing) or any(self._world.match(None, None, thing))
+
+
+def _names_in(text: str) -> Iterator[str]:
+    for line in text.split("\n\n"):
+        words = [re.sub(r"['\u2019]s$", "", word) for word in _TOKEN.findall(line)]
+        for start, first in enumerate(words):
+            if first.casefold() in _COMMON and not first.istitle():
+                continue
+            for end in range(start + 1, min(start + _LONGEST_NAME, len(words)) + 1):
+                if len(last := words[end - 1]) + end - start > 2 and last.casefold() not in _COMMON:
+                    yield " ".join(words[start:end])
