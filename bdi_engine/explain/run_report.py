@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import Desire
@@ -75,6 +76,14 @@ class RunReport:
         notes = [f"Note: {note}" for note in self.notes]
         blocks = [self.lines, [*notes, *(f"Problem: {problem}" for problem in self.problems)], [self.summary]]
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+    def _repr_html_(self) -> str:
+        from bdi_engine.explain.picture.showing import report_in_a_notebook
+
+        return report_in_a_notebook(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
