@@ -30,7 +30,7 @@ from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.terms import Term, Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
-from bdi_engine.record.clock import Time
+from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.folder import holds_store
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
@@ -46,6 +46,10 @@ class Reader:
         self._mind = mind
         self._forms: GivenForms | None = None
         self._prefixes: dict[tuple[Term, ...], dict[str, str]] = {}  # the latest, by what the index says
+
+    @property
+    def clock(self) -> Clock:
+        return self._mind.clock
 
     @property
     def prefixes(self) -> dict[str, str]:

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from bdi_engine.agent import Agent
 from bdi_engine.cli.options import (
     At,
     KnownAt,
@@ -19,7 +18,7 @@ from bdi_engine.cli.options import (
     option,
 )
 from bdi_engine.cli.progress import Progress
-from bdi_engine.cli.stores import announcing, find_store, open_existing
+from bdi_engine.cli.stores import open_agent, open_existing
 from bdi_engine.cli.streams import data_output, say
 from bdi_engine.cli.tables import show_table
 from bdi_engine.rdf.terms import time_text
@@ -100,8 +99,7 @@ def restore(
     timezone: Timezone = "UTC",
 ) -> None:
     """Rebuild an empty store from a backup."""
-    folder, exists = find_store(store)
-    with announcing(folder, exists), Agent(store=folder, now=now, timezone=timezone) as agent, Progress("Restoring"):
+    with open_agent(store, now, timezone) as agent, Progress("Restoring"):
         restored = agent.restore(file)
     say(restored)
 

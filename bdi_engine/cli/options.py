@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -29,6 +30,17 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
 
+def seconds(help: str) -> Any:
+    return typer.Option(metavar="SECONDS", help=help, parser=_as_seconds)
+
+
+def _as_seconds(given: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(given) <= 86400:
+            return float(given)
+    raise typer.BadParameter("give a number above 0, and no more than 86400.")
+
+
 Thing = Annotated[str, argument("THING", "An IRI, a prefixed name or a local name, such as INV-42.")]
 Store = Annotated[
     Path | None,
@@ -45,6 +57,17 @@ InputFormat = Annotated[
 Contexts = Annotated[
     list[str] | None, typer.Option("--context", metavar="URL=FILE", help="A local copy of a JSON-LD context.")
 ]
+Model = Annotated[
+    str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
+]
+LiveAgentFile = Annotated[
+    Path | None, typer.Argument(metavar="AGENT", help="The agent file. Without one, it only perceives and answers.")
+]
+TimeLimit = Annotated[float, seconds("For a read, and for a write to get its turn.")]
+MemoryLimit = Annotated[
+    int, typer.Option(metavar="MB", min=256, max=10**7, help="For the process that answers a read.")
+]
+SizeLimit = Annotated[int, typer.Option(metavar="MB", min=1, max=1024, help="Of a load, and of an answer.")]
 OwlRl = Annotated[bool, flag("--owl-rl", "Apply all of OWL 2 RL first. Slow on a large world.")]
 TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False, help="How to write it.")]
 

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from bdi_engine.agent import Agent
-from bdi_engine.cli.options import Contexts, InputFormat, Now, Store, Timezone, context_copies, flag, option
+from bdi_engine.cli.options import Contexts, InputFormat, Model, Now, Store, Timezone, context_copies, flag, option
 from bdi_engine.cli.progress import Progress
-from bdi_engine.cli.stores import announcing, find_store
+from bdi_engine.cli.stores import find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
 from bdi_engine.errors import BdiError, InputError, StoreError
 
@@ -28,9 +28,7 @@ def run(
     agent_file: Annotated[Path, typer.Argument(metavar="AGENT", help="The agent file.", show_default=False)],
     files: Annotated[list[Path] | None, _FILES] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Show what would be decided; call and store nothing.")] = False,
-    model: Annotated[
-        str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
-    ] = None,
+    model: Model = None,
     source: Source = None,
     append: Append = False,
     overrule: Overrule = False,
@@ -48,15 +46,16 @@ def run(
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
-    folder, exists = find_store(store, agent_file)
-    with announcing(folder, exists), prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
-        place = None if dry_run and not exists else folder
-        agent = Agent(agent_file, store=place, now=now, timezone=timezone, model=model, progress=progress)
-        stack.enter_context(agent)
+    in_memory = dry_run and not find_store(store, agent_file)[1]
+    with prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
+        agent = stack.enter_context(
+            Agent(agent_file, now=now, timezone=timezone, model=model, progress=progress)
+            if in_memory
+            else open_agent(store, now, timezone, agent_file, hold=True, model=model, progress=progress)
+        )
         if dry_run:
             stack.enter_context(agent.rehearsal())
-        for address in agent.skipped_imports:
-            note(f"Skipped the import of {address}: nothing is fetched. Import a local copy to use it.")
+        note_skipped_imports(agent)
         for loaded in agent.load(*inputs, **how) if inputs else ():
             note(loaded)
         try:
@@ -86,12 +85,7 @@ def load(
     """Perceive files, all of them or none, without acting."""
     how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
     inputs = inputs_of(files)
-    folder, exists = find_store(store)
-    with (
-        announcing(folder, exists),
-        Progress("Reading") as progress,
-        Agent(store=folder, now=now, timezone=timezone, progress=progress) as agent,
-    ):
+    with Progress("Reading") as progress, open_agent(store, now, timezone, progress=progress) as agent:
         loaded = agent.load(*inputs, **how)
     say("\n".join(map(str, loaded)))
 

@@ -1,5 +1,161 @@
-from collections.abc import Callable
+"""`serve` and `token`."""
 
-from bdi_engine.cli.streams import Exit
+import os
+import re
+import secrets
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+import typer
+
+from bdi_engine.cli.options import (
+    LiveAgentFile,
+    MemoryLimit,
+    Model,
+    Now,
+    SizeLimit,
+    Store,
+    TimeLimit,
+    Timezone,
+    flag,
+    from_here,
+    option,
+    seconds,
+)
+from bdi_engine.cli.stores import announcing, find_store, note_skipped_imports
+from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say
+from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.live.limits import Limits
+from bdi_engine.rdf.formats import format_of
+
+
+def serve(
+    agent_file: LiveAgentFile = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 7878,
+    host: Annotated[str, option(metavar="ADDRESS", help="Beyond loopback, reads need the token too.")] = "127.0.0.1",
+    watch: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
+    ] = None,
+    settle: Annotated[float, seconds("How long a watched file must be still before it is loaded.")] = 1,
+    tick: Annotated[float, seconds("The longest that the agent sleeps.")] = 1,
+    model: Model = None,
+    time_limit: TimeLimit = Limits.seconds,
+    memory_limit: MemoryLimit = Limits.memory,
+    size_limit: SizeLimit = Limits.size,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Keep the agent live, with a SPARQL endpoint, an HTTP API and the explorer."""
+    need_extra("serve", "fastapi", "uvicorn")
+    from bdi_engine.live import snapshots
+    from bdi_engine.live.link import Link, remove_address, write_address
+    from bdi_engine.server.front_process import FrontProcess
+    from bdi_engine.server.host import Host
+    from bdi_engine.server.hosted import HostedAgent
+    from bdi_engine.server.settings import Settings
+    from bdi_engine.server.watching import Watch
+
+    folder, exists = find_store(store, agent_file)
+    folder, limits, places = folder.absolute(), Limits(time_limit, memory_limit, size_limit), _checked(watch or [])
+    if not host.strip():
+        raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
+    settings = Settings(folder, agent_file and agent_file.name, host.strip(), port, limits, _token())
+    if link := Link.to(folder):
+        link.close()
+        raise StoreError(f"The store {from_here(folder)} is already served at {link.url}.")
+    open_agent = partial(HostedAgent, agent_file, store=folder, now=now, timezone=timezone, model=model)
+    with ExitStack() as front_stack, ExitStack() as stack:
+        with announcing(folder, exists), prints_as_messages():
+            live = stack.enter_context(closing(Host(open_agent, tick, note)))
+            front = front_stack.enter_context(closing(FrontProcess(live, settings)))
+            url, link_port, key, sign_in = front.bound()
+            stack.enter_context(_stopping_on_signals(live.stop))
+            live.agent.begin()
+            stack.callback(lambda: live.has_store and snapshots.withdraw(folder))
+            stack.callback(remove_address, folder)
+            note_skipped_imports(live.agent)
+            live.agent.publish()
+            write_address(folder, link_port, key, url)
+            front.open()
+            if places:
+                Watch(live, places, [folder, *_own_files(agent_file)], settle).start()
+        say(f"Serving {agent_file or from_here(folder)} at {url}")
+        sys.stdout.flush()
+        # A terminal is read by the user, and a log by anyone.
+        link_text = sign_in if sys.stderr.isatty() else "`bdi token --link` prints a link that signs you in"
+        note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql\nCtrl-C stops it.")
+        with prints_as_messages():
+            live.live()
+    if front.died:
+        raise BrokeOffError("The process that speaks HTTP has ended, so the agent has stopped too.")
+    note("Stopped.")
+
+
+def token(
+    link: Annotated[bool, flag("--link", "Print a link that signs a browser in to the explorer, once.")] = False,
+    store: Store = None,
+) -> None:
+    """Print the token that the running server asks of HTTP clients."""
+    from bdi_engine.live.link import Link
+
+    folder, _ = find_store(store)
+    if not (server := Link.to(folder)):
+        raise StoreError(f"No server has the store {from_here(folder)}. Start one with `bdi serve`.")
+    with closing(server):
+        what = "link" if link else "token"
+        say(server.ask(what)[what])
+
+
+def _token() -> str:
+    """It leaves the environment, so that no program that an action starts is given it."""
+    given = os.environ.pop("BDI_TOKEN", "").strip()
+    if given and not re.fullmatch("[!-~]{16,}", given):
+        raise InputError("BDI_TOKEN must be at least 16 ASCII characters, with no spaces. Unset it to have one made.")
+    return given or secrets.token_urlsafe(32)
+
+
+def _checked(places: list[Path]) -> list[Path]:
+    for place in places:
+        if not os.path.exists(place):
+            raise InputError(f"{place} does not exist, and cannot be watched.")
+        if not (place.is_dir() or format_of(place)):
+            raise InputError(f"The format of {place} cannot be told from its extension, so it cannot be watched.")
+    return places
+
+
+def _own_files(agent_file: Path | None) -> list[Path]:
+    from bdi_engine.definition.faults import Faults
+    from bdi_engine.definition.sources import Sources
+
+    return [source.path for source in Sources(agent_file, Faults()).files] if agent_file else []
+
+
+@contextmanager
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """The first lets the current intention finish, so that it leaves no call in doubt. A second Ctrl-C does not."""
+
+    def stopping(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        stop()
+        with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
+            os.write(2, b"Stopping after the current intention. Press Ctrl-C to stop at once.\n")
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    before = {number: signal.getsignal(number) for number in signal.Signals if number.name in names}
+    for number, handler in before.items():
+        if handler is not signal.SIG_IGN:  # as under nohup, or in a background job
+            signal.signal(number, stopping)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (serve, token)

@@ -4,11 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from bdi_engine.agent import Agent
 from bdi_engine.cli.options import from_here
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
+from bdi_engine.live.visiting import visit
+from bdi_engine.rdf.terms import time_text
+from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store
 
 _NAME = ".bdi"
@@ -28,10 +32,22 @@ def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}.") from None
 
 
-def open_existing(given: Path | None, now: str | None, timezone: str) -> Agent:
-    folder, exists = find_store(given)
+@contextmanager
+def open_agent(
+    given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
+) -> Iterator[Agent]:
+    """Makes the store if there is none. `options` are those of `Agent`, and `hold` as in `VisitingAgent`."""
+    folder, exists = find_store(given, agent_file)
+    with announcing(folder, exists), _opened(folder, now, timezone, agent_file, options) as agent:
+        yield agent
+
+
+def open_existing(
+    given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
+) -> Agent:
+    folder, exists = find_store(given, agent_file)
     if exists:
-        return Agent(store=folder, now=now, timezone=timezone)
+        return _opened(folder, now, timezone, agent_file, options)
     if given:
         inside, _ = find_store(given / _NAME)
         hint = f" (did you mean {inside}?)" if os.path.isdir(inside) else ""
@@ -50,3 +66,17 @@ def announcing(folder: Path, existed: bool) -> Iterator[None]:
     finally:
         if not existed and holds_store(folder):
             note(f"Made a new store in {from_here(folder)}")
+
+
+def note_skipped_imports(agent: Agent) -> None:
+    for address in agent.skipped_imports:
+        note(f"Skipped the import of {address}: nothing is fetched. Import a local copy to use it.")
+
+
+def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | None, options: dict[str, Any]) -> Agent:
+    asked = Clock(timezone, now)
+    agent = visit(folder, agent_file, now=now, timezone=timezone, **options)
+    used = agent.clock
+    if asked.held not in (None, used.held) or str(asked.zone) not in ("UTC", str(used.zone)):
+        note(f"The store is served, so the server's clock is used: {time_text(used.now())}, in the zone {used.zone}.")
+    return agent

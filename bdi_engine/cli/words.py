@@ -1,21 +1,15 @@
 """The commands that record a person's word, for the next run to act on."""
 
-import re
-from collections.abc import Mapping
 from typing import Annotated
-
-import pyoxigraph as ox
 
 from bdi_engine.cli.options import Now, Store, Thing, Timezone, argument, flag, option, settings
 from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import say
 from bdi_engine.errors import InputError
+from bdi_engine.live.values import value_of
 
 By = Annotated[str | None, option(metavar="NAME", help="Whose word this is. Default: your login name.")]
 Reason = Annotated[str | None, option(metavar="TEXT", help="Why, for the record.")]
-
-# Digits with a leading zero are a reference such as 00417, and a number would lose the zeros.
-_TURTLE = re.compile(r'true|false|[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?|<.*>|".*')
 
 
 def decide(
@@ -81,16 +75,3 @@ def resolve(
         values = {name: value_of(text, agent.prefixes) for name, text in settings(results).items()}
         recorded = agent.resolve(thing, done=done, results=values, by=by, reason=reason)
     say(recorded)
-
-
-def value_of(text: str, prefixes: Mapping[str, str]) -> object:
-    """Text, unless it is Turtle for a number, a boolean, an IRI or a quoted literal."""
-    prefix = re.fullmatch(r"([\w.-]*):\S+", text)
-    if not (_TURTLE.fullmatch(text) or (prefix and prefix[1] in prefixes)):
-        return text
-    declared = "".join(f"PREFIX {name}: <{base}>\n" for name, base in prefixes.items() if f"{name}:" in text)
-    try:
-        (statement,) = ox.parse(f"{declared}[] a {text} .", ox.RdfFormat.TURTLE)
-    except (SyntaxError, ValueError):
-        raise InputError(f'{text} is not one value in Turtle. To give it as text, write "{text}".') from None
-    return statement.object

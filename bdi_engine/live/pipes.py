@@ -1,0 +1,40 @@
+"""Messages between our own processes, over pipes that nobody else holds."""
+
+import os
+import pickle
+import signal
+import sys
+from typing import IO, Any
+
+HEAD = 8  # bytes that give the length
+
+
+def command(module: str) -> list[str]:
+    """-P keeps the user's working directory, where any file might be called `json.py`, off the import path."""
+    return [sys.executable, "-P", "-m", module]
+
+
+def framed(message: object) -> bytes:
+    data = pickle.dumps(message)
+    return len(data).to_bytes(HEAD) + data
+
+
+def send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(framed(message))
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    size = int.from_bytes(pipe.read(HEAD))
+    if not size or len(data := pipe.read(size)) < size:
+        raise EOFError
+    return pickle.loads(data)
+
+
+def to_parent() -> tuple[IO[bytes], IO[bytes]]:
+    """Take standard input and output for messages. From now on only their end, not a signal, stops this process."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return incoming, outgoing

@@ -1,0 +1,74 @@
+"""What a route can reach, and who may call it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+
+from fastapi import Depends, HTTPException, Request
+
+from bdi_engine.live.limits import LimitError
+from bdi_engine.live.readers import Readers
+from bdi_engine.reader import Reader
+from bdi_engine.server.listeners import Listeners
+from bdi_engine.server.owner import Owner
+from bdi_engine.server.settings import Settings
+from bdi_engine.server.tokens import Tokens
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_PATIENCE = 0.5  # seconds between looks at whether a client still waits
+
+
+@dataclass(frozen=True)
+class Served:
+    settings: Settings
+    url: str
+    on_loopback: bool
+    owner: Owner
+    readers: Readers
+    listeners: Listeners
+    tokens: Tokens
+
+
+class Access:
+    """One request's way to the agent."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.served: Served = request.app.state.served
+
+    @property
+    def has_token(self) -> bool:
+        return self.served.tokens.accepts(self._request.headers.get("authorization", ""))
+
+    async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`function(reader, ...)` in another process, which is stopped at a limit or when the client leaves."""
+        reading = asyncio.ensure_future(self.served.readers.read(function, *args, **kwargs))
+        try:
+            while not (await asyncio.wait([reading], timeout=_PATIENCE))[0]:
+                if self.served.owner.gone.is_set() or await self._request.is_disconnected():
+                    raise LimitError("The server is stopping.")
+            return reading.result()
+        finally:
+            reading.cancel()
+
+    async def write(self, verb: str, /, *arguments: object, **options: object) -> Any:
+        return await self.served.owner.call(self.served.settings.limits.seconds, verb, *arguments, **options)
+
+
+async def _access(request: Request) -> Access:
+    return Access(request)
+
+
+Live = Annotated[Access, Depends(_access)]
+
+
+def unauthorized(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+async def needs_token(request: Request) -> None:
+    if not Access(request).has_token:
+        raise unauthorized("This needs the header 'Authorization: Bearer TOKEN', with what `bdi token` prints.")

@@ -1,0 +1,68 @@
+"""The routes, who may call each, and how each way of failing becomes a status code."""
+
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from bdi_engine.errors import BdiError, InputError
+from bdi_engine.live.limits import LimitError
+from bdi_engine.rdf.names import printable
+from bdi_engine.server import reads, sparql, writes
+from bdi_engine.server.access import Live, Served, needs_token, unauthorized
+from bdi_engine.server.guard import Guard
+from bdi_engine.server.media import NotAcceptableError
+
+_STATUSES = {NotAcceptableError: 406, InputError: 400, LimitError: 503, BdiError: 500}
+_signing_in = APIRouter(prefix="/api", tags=["Signing in"])
+
+
+class Refusal(BaseModel):
+    error: str
+
+
+@_signing_in.post("/session")
+async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[str, str]:
+    """Trade the ticket in a link from `bdi token --link` for a token that lasts until the server stops."""
+    if token := live.served.tokens.redeem(ticket):
+        return {"token": token}
+    raise unauthorized("This link has been used, or is too old. `bdi token --link` prints a new one.")
+
+
+def build_app(served: Served) -> FastAPI:
+    refusals: dict[int | str, dict[str, Any]] = {code: {"model": Refusal} for code in ("4XX", "5XX")}
+    app = FastAPI(
+        title="bdi-engine",
+        version=version("bdi-engine"),
+        docs_url=None,  # these two pages would fetch their scripts from another site
+        redoc_url=None,
+        responses=refusals,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.served = served
+    writing = [Depends(HTTPBearer(auto_error=False)), Depends(needs_token)]  # the first only describes it
+    reading = [] if served.on_loopback else writing
+    app.include_router(sparql.router, dependencies=reading)
+    app.include_router(reads.router, dependencies=reading)
+    app.include_router(writes.router, dependencies=writing)
+    app.include_router(_signing_in)
+    for kind in (BdiError, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
+    app.add_middleware(Guard, served)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'The body'}: {fault['msg']}." for fault in error.errors())
+        return JSONResponse({"error": printable(" ".join(faults))}, 400)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+    return JSONResponse({"error": str(error)}, status)

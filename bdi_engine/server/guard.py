@@ -1,0 +1,85 @@
+"""What every request passes first: no other site's page, and no endless body."""
+
+import asyncio
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException
+from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bdi_engine.live.limits import MEGABYTE
+from bdi_engine.server.access import Served
+
+_HEADERS = {
+    b"content-security-policy": b"default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    b"frame-ancestors 'none'",
+    b"x-content-type-options": b"nosniff",
+    b"cross-origin-resource-policy": b"same-origin",
+    b"referrer-policy": b"same-origin",
+    b"cache-control": b"no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, served: Served) -> None:
+        self._app, self._served = app, served
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def sending(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = list((_HEADERS | dict(message["headers"])).items())
+            await send(message)
+
+        headers = Headers(scope=scope)
+        if refusal := self._refusal(scope, headers):
+            await JSONResponse({"error": refusal}, 403)(scope, receive, sending)
+        else:
+            await self._app(scope, self._bounded(scope, headers, receive), sending)
+
+    def _refusal(self, scope: Scope, headers: Headers) -> str | None:
+        host = headers.get("host", "")
+        # Any site can point a name of its own at loopback. Elsewhere the token keeps it out, whatever the name.
+        if self._served.on_loopback and not _names_loopback(host, self._served.settings.host):
+            return f"This server answers only to localhost and loopback addresses. Use {self._served.url}."
+        opens_the_explorer = scope["path"] == "/" and headers.get("sec-fetch-mode") == "navigate"
+        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        origin = headers.get("origin")
+        if (from_elsewhere and not opens_the_explorer) or origin not in (None, f"http://{host}", f"https://{host}"):
+            return "Pages of other sites may not call this server."
+        return None
+
+    def _bounded(self, scope: Scope, headers: Headers, receive: Receive) -> Receive:
+        limits = self._served.settings.limits
+        is_load = scope["path"] == "/api/load"
+        most, declared = limits.bytes if is_load else MEGABYTE, int(headers.get("content-length", 0))
+        deadline: float | None = asyncio.get_running_loop().time() + limits.seconds
+        size = 0
+
+        async def receiving() -> Message:
+            nonlocal size, deadline
+            if declared <= most:
+                try:
+                    async with asyncio.timeout_at(deadline):
+                        message = await receive()
+                except TimeoutError:
+                    raise HTTPException(408, f"The request did not arrive within {limits.seconds:g} seconds.") from None
+                deadline = deadline if message.get("more_body") else None
+                if (size := size + len(message.get("body", b""))) <= most:
+                    return message
+            raise too_large(most, "Split it, or raise --size-limit." if is_load else "")
+
+        return receiving
+
+
+def too_large(most: int, hint: str) -> HTTPException:
+    return HTTPException(413, f"The request is larger than the limit of {most // MEGABYTE:,} MB. {hint}".strip())
+
+
+def _names_loopback(host: str, given: str) -> bool:
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+        return name in ("localhost", given.lower()) or ip_address(name).is_loopback
+    except ValueError:
+        return False

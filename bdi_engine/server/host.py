@@ -1,0 +1,212 @@
+"""The life of a served agent. One thread does all that touches the store: the jobs that wait, then a step."""
+
+import math
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeAlias, TypeVar
+
+from bdi_engine.beliefs.loading import Loaded
+from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.explain.run_report import RunReport
+from bdi_engine.live.events import Event, decision_event, load_events, problem_event, run_events
+from bdi_engine.live.limits import LimitError
+from bdi_engine.server.hosted import HostedAgent
+
+T = TypeVar("T")
+Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
+
+_SLICE = 0.5  # seconds that a step is sure of, and between the snapshots of a long one
+_SHORTEST_SLEEP = 0.05
+
+
+class Host:
+    """`submit`, `take_back`, `complain` and `stop` may be called from any thread, and `stop` from a signal handler."""
+
+    def __init__(self, open_agent: Callable[..., HostedAgent], tick: float, log: Callable[[object], None]) -> None:
+        self._open_agent, self._tick, self._log = open_agent, tick, log
+        self._jobs = SimpleQueue[Job]()
+        self._returns = SimpleQueue[Future[None] | None]()
+        self._bell = SimpleQueue[None]()  # unlike an Event, it can be rung from a signal handler
+        self._slice_ends, self._gives_way = math.inf, False
+        self._problems: set[str] = set()
+        self._lent = self.stopping = False
+        self.tell: Callable[[list[Event]], None] = lambda events: None
+        self.agent = self._opened()
+
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        """Its result is set once readers can see what it wrote."""
+        self._jobs.put((work, future := Future[T]()))
+        self._wake()
+        return future
+
+    def stop(self) -> None:
+        self.stopping = True
+        self.agent.stop()
+        self._returns.put(None)
+        self._wake()
+
+    def live(self) -> None:
+        while not self.stopping:
+            with suppress(Empty):
+                while True:
+                    self._bell.get_nowait()
+            for _ in range(self._jobs.qsize()):
+                if not self.stopping:
+                    self._do(*self._jobs.get())
+            wait = self._step() if self.agent.acts and not self.stopping else self._tick
+            with suppress(Empty):
+                self._bell.get(timeout=wait)
+
+    def close(self) -> None:
+        while not self._jobs.empty():
+            if (future := self._jobs.get()[1]).set_running_or_notify_cancel():
+                future.set_exception(LimitError("The server is stopping. Nothing was changed."))
+        self.agent.close()
+
+    @property
+    def has_store(self) -> bool:
+        return not self._lent
+
+    def load(self, data: bytes, **options: Any) -> list[Loaded]:
+        return self.announce(self.agent.load(data, **options))
+
+    def announce(self, loaded: list[Loaded]) -> list[Loaded]:
+        for each in loaded:
+            self._log(each)
+        self._publish(load_events(loaded))
+        return loaded
+
+    def run(self) -> RunReport:
+        """A step that gives way to no one."""
+        self._slice_ends = time.monotonic() + _SLICE
+        try:
+            report = self.agent.step()
+        finally:
+            self._slice_ends = math.inf
+        for line in report.lines:
+            self._log(line)
+        self._publish(run_events(report))
+        self._note_problems(report.problems)
+        return report
+
+    def lend(self) -> None:
+        self._publish()
+        self._version = self.agent.version
+        self.agent.release()
+        self._lent = True
+
+    def take_back(self) -> Future[None]:
+        self._returns.put(future := Future[None]())
+        return future
+
+    def complain(self, message: str) -> None:
+        self._log(f"Problem: {message}")
+        self.tell([problem_event(message)])
+
+    def _opened(self) -> HostedAgent:
+        agent = self._open_agent(progress=self._between_intentions)
+        agent.on_answer = self._wake
+        agent.listen(lambda decision: self.tell([decision_event(decision)]))
+        return agent
+
+    def _wake(self) -> None:
+        self._bell.put(None)
+
+    def _do(self, work: Callable[[], T], future: Future[T]) -> None:
+        if not future.set_running_or_notify_cancel():
+            return
+        try:
+            result = work()
+            self._publish()
+        except BdiError as error:
+            future.set_exception(error)
+        except Exception as error:
+            future.set_exception(BdiError(self._fault(error)))
+        else:
+            future.set_result(result)
+        if self._lent:
+            self._await_return()
+
+    def _step(self) -> float:
+        """Returns the seconds until the next."""
+        self._gives_way = True
+        try:
+            report = self.run()
+        except Exception as error:
+            self._note_problems([str(error) if isinstance(error, BdiError) else self._fault(error)])
+            with suppress(StoreError):
+                self._publish()
+            return self._tick
+        finally:
+            self._gives_way = False
+        return 0 if report.stopped else min(self._tick, max(report.next_in, _SHORTEST_SLEEP))
+
+    def _between_intentions(self, doing: str, done: int, total: int) -> None:
+        """A snapshot is never taken during a call, which the store shows as in doubt until it has returned."""
+        if self.stopping:
+            self.agent.stop()
+        elif time.monotonic() > self._slice_ends:
+            self._publish()
+            self._slice_ends = time.monotonic() + _SLICE
+            if self._gives_way and not self._jobs.empty():
+                self.agent.stop()
+
+    def _publish(self, events: Iterable[Event] = (), *, anyway: bool = False) -> None:
+        if anyway or self.agent.has_unpublished:
+            self.agent.publish()
+            events = [*events, ("change", {})]
+        if events := list(events):
+            self.tell(events)
+
+    def _await_return(self) -> None:
+        if (returned := self._returns.get()) is None:
+            return
+        try:
+            self._reclaim()
+            if self.has_store and self.agent.acts and self.agent.version != self._version:
+                self._read_agent_again()
+            self._publish(anyway=self.has_store)
+        except StoreError as error:
+            self.complain(str(error))
+        finally:
+            returned.set_result(None)
+
+    def _reclaim(self) -> None:
+        """A command that was killed may hold the lock a moment longer than its connection."""
+        tries = 0
+        while self._lent and not self.stopping:
+            try:
+                self.agent.reclaim()
+                self._lent = False
+            except StoreError as error:
+                if (tries := tries + 1) == 20:
+                    self.complain(f"{error} The server waits for it.")
+                time.sleep(0.1)
+
+    def _read_agent_again(self) -> None:
+        """A command has run another version, so going on with the old one would undo an edit."""
+        self.agent.release()
+        try:
+            old, self.agent = self.agent, self._opened()
+        except BdiError as error:
+            self.complain(f"The agent file could not be read again, so its earlier version stays. {error}")
+            self._lent = True
+            self._reclaim()
+        else:
+            old.close()
+            self._log("Read the agent file again.")
+
+    def _note_problems(self, problems: list[str]) -> None:
+        """One that lasts is told once."""
+        for problem in problems:
+            if problem not in self._problems:
+                self.complain(problem)
+        self._problems = set(problems)
+
+    def _fault(self, error: Exception) -> str:
+        self._log("".join(traceback.format_exception(error)))
+        return f"The engine failed with {type(error).__name__}. The server's messages have the details."

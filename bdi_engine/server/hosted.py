@@ -1,0 +1,70 @@
+"""The agent of a server: it publishes snapshots, and lends its store to commands."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from bdi_engine.agent import Agent
+from bdi_engine.beliefs.inputs import read_inputs
+from bdi_engine.beliefs.loading import Loaded, LoadOptions
+from bdi_engine.definition.model import AgentFile
+from bdi_engine.execution.words import Recorded
+from bdi_engine.live import snapshots
+from bdi_engine.live.minds import SharingMind
+from bdi_engine.live.values import value_of
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.store import Store
+from bdi_engine.record.clock import Clock
+from bdi_engine.record.folder import open_store
+
+
+class HostedAgent(Agent):
+    _mind: SharingMind
+
+    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
+        assert folder is not None
+        self.folder = folder
+        return SharingMind(folder, clock, file, file_name)
+
+    @property
+    def acts(self) -> bool:
+        return self._file is not None
+
+    @property
+    def has_unpublished(self) -> bool:
+        return self._mind.store.was_written
+
+    @property
+    def version(self) -> tuple[object, ...]:
+        """Of the agent file that the store last ran under."""
+        header = self._mind.record.header
+        return header.get("definition"), header.get("background")
+
+    def begin(self) -> None:
+        """Make a new store last, or find that the clock is behind an old one's."""
+        with self._mind.writing():
+            self._mind.is_new = False
+        snapshots.withdraw(self.folder)
+
+    def publish(self) -> None:
+        snapshots.publish(self.folder, self._mind.store, self._mind.clock)
+        self._mind.store.was_written = False  # a snapshot flushes, which leaves nothing for closing to do
+
+    def release(self) -> None:
+        self._mind.use(Store())
+
+    def reclaim(self) -> None:
+        self._mind.use(open_store(self.folder))
+
+    def load_if(self, file: Path, is_unchanged: Callable[[], bool]) -> list[Loaded]:
+        """The file is checked after it has been read, when a writer can no longer spoil it."""
+        sources = read_inputs([file], self._home)
+        if not is_unchanged():
+            return []
+        with self._mind.writing():
+            return self._perceive(sources, LoadOptions())
+
+    def resolve_as_typed(
+        self, thing: str, *, done: bool, results: Mapping[str, str], by: str | None, reason: str | None
+    ) -> Recorded:
+        values = {name: value_of(text, self.prefixes) for name, text in results.items()}
+        return self.resolve(thing, done=done, results=values, by=by, reason=reason)

@@ -1,0 +1,76 @@
+"""The routes that ask, and change nothing."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from bdi_engine.beliefs.sources import Source
+from bdi_engine.reader import Reader
+from bdi_engine.server import answers
+from bdi_engine.server.access import Live
+
+router = APIRouter(prefix="/api", tags=["Asking"])
+
+Thing = Annotated[str, Query(description="An IRI, a prefixed name or a local name, such as INV-42.")]
+TextOrJson = Literal["json", "text"]
+
+_TYPES = {"json": "application/json", "turtle": "text/turtle", "html": "text/html"}
+
+
+@router.get("/server")
+async def server(live: Live) -> dict[str, Any]:
+    """The agent file's name, the clock, the prefixes, and whether the token that was sent may write."""
+    own = {"agent": live.served.settings.agent_name, "may_write": live.has_token}
+    return own | await live.read(answers.surroundings)
+
+
+@router.get("/status")
+async def status(
+    live: Live, limit: Annotated[int, Query(ge=0, le=10**9)] = 20, format: TextOrJson = "json"
+) -> Response:
+    """What is open, and what it waits for."""
+    return await _trace(live, "status", format, limit=limit)
+
+
+@router.get("/explain")
+async def explain(
+    live: Live, thing: Thing, format: Literal["json", "text", "turtle", "mermaid", "html"] = "json"
+) -> Response:
+    """Why: from what was done, back through the choice to the source."""
+    return await _trace(live, "explain", format, thing)
+
+
+@router.get("/why-not")
+async def why_not(live: Live, thing: Thing, at: str | None = None, format: TextOrJson = "json") -> Response:
+    """Why no goal or plan was taken up for a thing."""
+    return await _trace(live, "why_not", format, thing, at=at)
+
+
+@router.get("/history")
+async def history(
+    live: Live, thing: Thing, limit: Annotated[int, Query(ge=0, le=10**9)] = 100, format: TextOrJson = "json"
+) -> Response:
+    """How the beliefs about a thing changed over time."""
+    return await _trace(live, "history", format, thing, limit=limit)
+
+
+@router.get("/sources")
+async def sources(live: Live) -> list[dict[str, Any]]:
+    """The sources that the agent has heard from."""
+    return list(map(_source, await live.read(Reader.sources)))
+
+
+@router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
+async def events(live: Live) -> Response:
+    """Server-sent events, each with JSON data: decision, desire, loaded, problem and change."""
+    return StreamingResponse(live.served.listeners.stream(), media_type="text/event-stream")
+
+
+async def _trace(live: Live, verb: str, format: str, *arguments: str, **options: object) -> Response:
+    text = await live.read(answers.trace, verb, format, arguments, options)
+    return Response(text, media_type=_TYPES.get(format, "text/plain"))
+
+
+def _source(source: Source) -> dict[str, Any]:
+    return {key: getattr(source, key) for key in ("name", "loads", "last_loaded", "valid_from", "forgotten", "erased")}

@@ -1,0 +1,172 @@
+"""Files and folders that are loaded whenever they have changed and are whole.
+
+A load ends what its file no longer says, and half a file often parses. So a file is loaded only when it has been
+still for a while, and nobody has it open for writing. Files are polled, which also works on network drives, in
+containers, and for a folder that is itself replaced.
+"""
+
+import os
+import signal
+import stat
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from bdi_engine.errors import BdiError
+from bdi_engine.rdf.formats import format_of
+from bdi_engine.rdf.names import printable
+from bdi_engine.server.host import Host
+
+_SHRUNK = 5  # times as long must a file be still if it has got shorter, and at most must one wait for its neighbours
+_RESTLESS = 30  # times as long may it keep changing before that is reported
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    written: int
+    changed: int
+
+
+@dataclass
+class _Change:
+    stamp: Stamp
+    first: float
+    last: float
+    replacements: int = 0  # in a row
+    reported: bool = False
+
+
+class Watch:
+    def __init__(self, host: Host, places: Sequence[Path], ignored: Collection[Path], settle: float) -> None:
+        self._host, self._settle = host, settle
+        self._places = [place.absolute() for place in places]  # an action may change the working directory
+        self._ignored = {os.path.realpath(path) for path in ignored}
+        self._handled: dict[Path, Stamp] = {}
+        self._changes: dict[Path, _Change] = {}
+        self._missing: dict[Path, float] = {}
+
+    def start(self) -> None:
+        """What is there is loaded first, so that the agent does not act on a world that is out of date."""
+        self._look()
+        for change in self._changes.values():
+            change.last -= max(0, time.time() - change.stamp.written / 1e9)
+        while self._changes and not self._host.stopping:
+            deadline = min(change.first for change in self._changes.values()) + _SHRUNK * self._settle
+            if (ready := self._ready()) or time.monotonic() > deadline:
+                self._load(ready)
+                break
+            time.sleep(self._pause)
+            self._look()
+        threading.Thread(target=self._keep_watching, daemon=True).start()
+
+    @property
+    def _pause(self) -> float:
+        return min(0.25, max(0.02, self._settle / 4))
+
+    def _keep_watching(self) -> None:
+        while not self._host.stopping:
+            began = time.thread_time()
+            self._look()
+            if ready := self._ready():
+                self._host.submit(partial(self._load, ready)).exception()
+            time.sleep(max(self._pause, 20 * (time.thread_time() - began)))
+
+    def _look(self) -> None:
+        now, found = time.monotonic(), {file: stamp for file in self._files() if (stamp := _stamp(file))}
+        self._changes = {f: c for f, c in self._changes.items() if f in found and found[f] != self._handled.get(f)}
+        for file, stamp in found.items():
+            if stamp != self._handled.get(file):
+                change = self._changes.setdefault(file, _Change(stamp, now, now))
+                if change.stamp != stamp:
+                    change.replacements = change.replacements + 1 if stamp.inode != change.stamp.inode else 0
+                    change.stamp, change.last = stamp, now
+                if now - change.first > _RESTLESS * max(self._settle, 1) and not change.reported:
+                    change.reported = True
+                    self._complain(file, "is still being written, and is not loaded until it is still and closed")
+        self._missing = {file: self._missing.get(file, now) for file in self._handled.keys() - found}
+        for file, since in self._missing.items():
+            if now - since > _SHRUNK * self._settle:
+                del self._handled[file]
+                self._complain(file, "is gone. What it said is still believed, until `bdi forget` ends it")
+
+    def _files(self) -> Iterator[Path]:
+        for place in self._places:
+            if not os.path.isdir(place):
+                yield place
+            for folder, folders, names in os.walk(place):
+                folders[:] = [name for name in folders if self._is_watched(folder, name)]
+                yield from (Path(folder, n) for n in names if format_of(Path(n)) and self._is_watched(folder, n))
+
+    def _is_watched(self, folder: str, name: str) -> bool:
+        return (
+            not name.startswith((".", "~", "#")) and os.path.realpath(os.path.join(folder, name)) not in self._ignored
+        )
+
+    def _ready(self) -> dict[Path, Stamp]:
+        """Files that change together are loaded together, with no step of the agent between them."""
+        now, ready = time.monotonic(), dict[Path, Stamp]()
+        for file, change in self._changes.items():
+            shrunk = file in self._handled and change.stamp.size < self._handled[file].size
+            still = now - change.last >= self._settle * (_SHRUNK if shrunk else 1)
+            # One that is swapped for a whole new one again and again would never be still.
+            if (still or change.replacements >= 3) and not _is_open_for_writing(file):
+                ready[file] = change.stamp
+        waits = (now - change.first for file, change in self._changes.items() if file not in ready)
+        overdue = any(now - self._changes[file].first > 2 * _SHRUNK * self._settle for file in ready)
+        return ready if overdue or all(wait > (_SHRUNK + 1) * self._settle for wait in waits) else {}
+
+    def _load(self, files: dict[Path, Stamp]) -> None:
+        for file, stamp in sorted(files.items()):
+            is_unchanged = partial(_is_as_it_was, file, stamp)
+            try:
+                if not stamp.size:
+                    self._complain(file, "is empty, and was not loaded. To end what it said, leave a comment in it")
+                elif not self._host.announce(self._host.agent.load_if(file, is_unchanged)):
+                    continue
+            except BdiError as error:
+                if is_unchanged():
+                    self._host.complain(f"{error} It was not loaded, and what it said before is still believed.")
+            except Exception:
+                self._handled[file] = stamp  # or it would fail four times a second
+                raise
+            self._handled[file] = stamp
+            del self._changes[file]
+
+    def _complain(self, file: Path, what: str) -> None:
+        self._host.complain(f"{printable(str(file))} {what}.")
+
+
+def _stamp(file: Path) -> Stamp | None:
+    try:
+        found = file.stat()
+    except OSError:
+        return None
+    return (
+        Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+        if stat.S_ISREG(found.st_mode)
+        else None
+    )
+
+
+def _is_as_it_was(file: Path, stamp: Stamp) -> bool:
+    return _stamp(file) == stamp
+
+
+def _is_open_for_writing(file: Path) -> bool:
+    """Linux refuses a read lease on such a file. It tells only the file's owner, and other systems do not tell."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            with file.open("rb") as stream:
+                fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)  # harmless, should a writer break the lease
+                fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,125 @@
+"""The routes that tell the agent something. Each answers once its write is committed and can be read."""
+
+import asyncio
+import gzip
+import io
+import zlib
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from bdi_engine.beliefs.loading import Loaded
+from bdi_engine.errors import InputError
+from bdi_engine.explain.run_report import DesireOutcome, RunReport
+from bdi_engine.server import media
+from bdi_engine.server.access import Live
+from bdi_engine.server.guard import too_large
+
+router = APIRouter(prefix="/api", tags=["Telling"])
+
+_RDF_BODY = {"required": True, "content": {kind: {"schema": {"type": "string"}} for kind in media.RDF}}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt `append` would otherwise end beliefs
+
+
+class HowToLoad(_Strict):
+    source: str = Field(description="The load is compared with this source's last one.")
+    append: bool = Field(False, description="Keep what the source said before and does not say now.")
+    overrule: bool = Field(False, description="Let the load win over the agent's own effects.")
+    valid_from: str | None = Field(None, alias="valid-from", description="When the statements became true.")
+    valid_until: str | None = Field(None, alias="valid-until", description="When they stop being true.")
+
+
+class Word(_Strict):
+    thing: str = Field(description="A thing in the world, or the desire's own IRI.")
+    by: str = Field("a holder of the token", min_length=1, description="Whose word this is.")
+    reason: str | None = Field(None, description="Why, for the record.")
+
+
+class Choice(Word):
+    plan: str = Field(description="One of the options that the status lists.")
+
+
+class Resolution(Word):
+    done: StrictBool = Field(description="Whether the call happened.")
+    results: dict[str, str] = Field({}, description="Of the call: text, or as in Turtle 12, true or ex:Thing.")
+
+
+class Recorded(BaseModel):
+    message: str
+
+
+class Report(BaseModel):
+    ok: bool
+    summary: str
+    desires: list[DesireOutcome]
+    notes: list[str]
+    problems: list[str]
+
+
+@router.post("/load", openapi_extra={"requestBody": _RDF_BODY})
+async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()]) -> Loaded:
+    """Perceive the RDF in the body, gzipped or not."""
+    if (kind := media.media_type(request.headers.get("content-type", ""))) not in media.RDF:
+        raise HTTPException(415, f"Name the format in the Content-Type header: {', '.join(media.RDF)}.")
+    data, most = await request.body(), live.served.settings.limits.bytes
+    if not data:
+        raise InputError("The body is empty. To end all that a source says, send a comment alone, such as '# none'.")
+    if data.startswith(b"\x1f\x8b") and await asyncio.to_thread(_unpacks_beyond, data, most):
+        raise too_large(most, "That is its size once it is unpacked.")
+    # N-Triples is Turtle too, and people send either as plain text.
+    input_format = "turtle" if kind == "text/plain" else media.RDF[kind]
+    loaded: list[Loaded] = await live.write("load", data, input_format=input_format, **how.model_dump())
+    return loaded[0]
+
+
+@router.post("/run")
+async def run(live: Live) -> Report:
+    """Answer once the agent has done all that is due. It does so unasked, so the report holds only what was left."""
+    report: RunReport = await live.write("run")
+    return Report.model_validate(report, from_attributes=True)
+
+
+@router.post("/decide")
+async def decide(live: Live, choice: Choice) -> Recorded:
+    """Choose a plan in place of a model."""
+    return await _record(live, "decide", choice)
+
+
+@router.post("/approve")
+async def approve(live: Live, word: Word) -> Recorded:
+    """Allow the plan and the calls that the status shows."""
+    return await _record(live, "approve", word)
+
+
+@router.post("/reject")
+async def reject(live: Live, word: Word) -> Recorded:
+    """Remove the option that waits for approval."""
+    return await _record(live, "reject", word)
+
+
+@router.post("/retry")
+async def retry(live: Live, word: Word) -> Recorded:
+    """Give a failed or unconfirmed desire another try."""
+    return await _record(live, "retry", word)
+
+
+@router.post("/resolve")
+async def resolve(live: Live, resolution: Resolution) -> Recorded:
+    """Say whether a call in doubt happened."""
+    return await _record(live, "resolve_as_typed", resolution)
+
+
+async def _record(live: Live, verb: str, word: Word) -> Recorded:
+    said: dict[str, Any] = word.model_dump()
+    return Recorded(message=str(await live.write(verb, **said)))
+
+
+def _unpacks_beyond(data: bytes, most: int) -> bool:
+    with suppress(EOFError, OSError, zlib.error), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        return stream.seek(most + 1) > most
+    return False  # loading says what is wrong with it
