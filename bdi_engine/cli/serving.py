@@ -65,7 +65,7 @@ def serve(
     folder, limits, places = folder.absolute(), Limits(time_limit, memory_limit, size_limit), _checked(watch or [])
     if not host.strip():
         raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
-    settings = Settings(folder, agent_file and agent_file.name, host.strip(), port, limits, _token())
+    settings = Settings(folder, agent_file.name if agent_file else None, host.strip(), port, limits, _token())
     if link := Link.to(folder):
         link.close()
         raise StoreError(f"The store {from_here(folder)} is already served at {link.url}.")
@@ -77,7 +77,7 @@ def serve(
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(_stopping_on_signals(live.stop))
             live.agent.begin()
-            stack.callback(lambda: live.has_store and snapshots.withdraw(folder))
+            stack.callback(lambda: snapshots.withdraw(folder) if live.has_store else None)
             stack.callback(remove_address, folder)
             note_skipped_imports(live.agent)
             live.agent.publish()

@@ -43,7 +43,7 @@ def publish(folder: Path, store: Store, clock: Clock) -> None:
     """Only for the store's owner, and never during a commit."""
     assert store.folder is not None
     before, place = latest(folder), store.folder / "snapshots" / f"latest-{secrets.token_hex(6)}"
-    zone, now = str(clock.zone).removeprefix("UTC") or "UTC", clock.held and clock.held.isoformat()
+    zone, now = str(clock.zone).removeprefix("UTC") or "UTC", clock.held.isoformat() if clock.held else None
     try:
         place.parent.mkdir(exist_ok=True)
         store.oxigraph.backup(place)

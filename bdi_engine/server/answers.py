@@ -23,7 +23,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def sparql(
-    reader: Reader, query: str, accept: str, dataset: Sequence[tuple[str, bool]], **options: Any
+    reader: Reader, /, query: str, accept: str, dataset: Sequence[tuple[str, bool]], **options: Any
 ) -> tuple[bytes, str]:
     """`dataset` replaces the query's own: graphs, each with whether it is a named one."""
     results = reader.query(_with_dataset(query, dataset, reader.prefixes) if dataset else query, **options)

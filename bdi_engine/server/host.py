@@ -96,7 +96,7 @@ class Host:
     def lend(self) -> None:
         self._publish()
         self._version = self.agent.version
-        self.agent.release()
+        self.agent.let_go()
         self._lent = True
 
     def take_back(self) -> Future[None]:
@@ -189,7 +189,7 @@ class Host:
 
     def _read_agent_again(self) -> None:
         """A command has run another version, so going on with the old one would undo an edit."""
-        self.agent.release()
+        self.agent.let_go()
         try:
             old, self.agent = self.agent, self._opened()
         except BdiError as error:

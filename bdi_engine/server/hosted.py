@@ -49,7 +49,7 @@ class HostedAgent(Agent):
         snapshots.publish(self.folder, self._mind.store, self._mind.clock)
         self._mind.store.was_written = False  # a snapshot flushes, which leaves nothing for closing to do
 
-    def release(self) -> None:
+    def let_go(self) -> None:
         self._mind.use(Store())
 
     def reclaim(self) -> None:

@@ -38,7 +38,7 @@ async def explain(
     live: Live, thing: Thing, format: Literal["json", "text", "turtle", "mermaid", "html"] = "json"
 ) -> Response:
     """Why: from what was done, back through the choice to the source."""
-    return await _trace(live, "explain", format, thing)
+    return await _trace(live, "explain", format, thing, across=False)
 
 
 @router.get("/why-not")
