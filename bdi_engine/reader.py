@@ -118,13 +118,15 @@ class Reader:
             record = validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
             return soundness(record, mind.beliefs, mind.versions.current, owl_rl=owl_rl)
 
-    def explain(self, thing: str) -> Explanation:
-        """The backward trace of a thing in the world, or of a node of the record."""
+    def explain(self, thing: str, *, across: bool = True) -> Explanation:
+        """The backward trace of a thing or a node of the record. With `across`, it goes on into senders' stores."""
+        from bdi_engine.across import follow_messages
         from bdi_engine.explain.why import explain
 
         mind = self._mind
         with mind.reading():
-            return explain(mind.desires, find_thing(mind.record, thing))
+            explanation = explain(mind.desires, find_thing(mind.record, thing))
+        return follow_messages(explanation, mind, across)
 
     def why_not(self, thing: str, *, at: Time | None = None) -> Trace:
         """What keeps each goal and plan from being taken up for a thing, by what the agent believed at a time."""
@@ -170,7 +172,9 @@ class Reader:
         elif mind.record.world.has_changes:
             store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
         prefixes, zone = self._query_prefixes(), mind.clock.zone
-        return run_query(store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms)
+        results = run_query(store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms)
+        results.prefixes = prefixes
+        return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
         """A store in memory with another world, and as much else as the query can see."""

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ import typer
 from bdi_engine.agent import Agent
 from bdi_engine.cli.options import Contexts, InputFormat, Model, Now, Store, Timezone, context_copies, flag, option
 from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.remote import Construct, FromEndpoint, Timeout, query_to_load
 from bdi_engine.cli.stores import find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
 from bdi_engine.errors import BdiError, InputError, StoreError
@@ -59,7 +60,7 @@ def run(
         for loaded in agent.load(*inputs, **how) if inputs else ():
             note(loaded)
         try:
-            with _stopping_on_interrupt(agent):
+            with stopping_on_interrupt(agent.stop):
                 report = agent.run()
         except BdiError as error:
             if not dry_run and (inputs or isinstance(error, StoreError)):  # too late to say that nothing changed
@@ -70,7 +71,10 @@ def run(
 
 
 def load(
-    files: Annotated[list[Path], _FILES],
+    files: Annotated[list[Path] | None, _FILES] = None,
+    endpoint: FromEndpoint = None,
+    query: Construct = None,
+    timeout: Timeout = 60,
     source: Source = None,
     append: Append = False,
     overrule: Overrule = False,
@@ -82,11 +86,18 @@ def load(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Perceive files, all of them or none, without acting."""
+    """Perceive files, all of them or none, or a SPARQL endpoint's answer, without acting."""
     how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
-    inputs = inputs_of(files)
+    is_remote = endpoint is not None or query is not None
+    if not (files or is_remote):
+        raise InputError("There is nothing to load. Give a FILE, or --endpoint URL with a CONSTRUCT query.")
+    asked = query_to_load(endpoint, query, files or [], how) if is_remote else None
+    inputs = [] if is_remote else inputs_of(files or [])
     with Progress("Reading") as progress, open_agent(store, now, timezone, progress=progress) as agent:
-        loaded = agent.load(*inputs, **how)
+        if asked is None:
+            loaded = agent.load(*inputs, **how)
+        else:
+            loaded = [agent.load_from(endpoint or "", asked, timeout=timeout, **how)]
     say("\n".join(map(str, loaded)))
 
 
@@ -118,21 +129,21 @@ def _how_to_load(
 
 
 @contextmanager
-def _stopping_on_interrupt(agent: Agent) -> Iterator[None]:
+def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str) -> Iterator[None]:
     """The first Ctrl-C lets the current intention finish, so that it leaves no call in doubt. A second does not."""
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        agent.stop()
+        stop_run()
         with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
             os.write(2, b"Stopping after the current intention. Press Ctrl-C again to stop at once.\n")
 
-    before = signal.getsignal(signal.SIGINT)
-    if before is signal.SIG_IGN:  # a background job is not meant to hear it
-        yield
-        return
-    signal.signal(signal.SIGINT, stop)
+    before = {each: signal.getsignal(each) for each in signal.Signals if each.name in ("SIGINT", *other_signals)}
+    for number, handler in before.items():
+        if handler is not signal.SIG_IGN:  # a background job is not meant to hear it
+            signal.signal(number, stop)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

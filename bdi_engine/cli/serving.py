@@ -3,10 +3,9 @@
 import os
 import re
 import secrets
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +26,7 @@ from bdi_engine.cli.options import (
     option,
     seconds,
 )
+from bdi_engine.cli.running import stopping_on_interrupt
 from bdi_engine.cli.stores import announcing, find_store, note_skipped_imports
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
@@ -75,7 +75,7 @@ def serve(
             live = stack.enter_context(closing(Host(open_agent, tick, note)))
             front = front_stack.enter_context(closing(FrontProcess(live, settings)))
             url, link_port, key, sign_in = front.bound()
-            stack.enter_context(_stopping_on_signals(live.stop))
+            stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
             live.agent.begin()
             stack.callback(lambda: snapshots.withdraw(folder) if live.has_store else None)
             stack.callback(remove_address, folder)
@@ -86,7 +86,6 @@ def serve(
             if places:
                 Watch(live, places, [folder, *_own_files(agent_file)], settle).start()
         say(f"Serving {agent_file or from_here(folder)} at {url}")
-        sys.stdout.flush()
         # A terminal is read by the user, and a log by anyone.
         link_text = sign_in if sys.stderr.isatty() else "`bdi token --link` prints a link that signs you in"
         note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql\nCtrl-C stops it.")
@@ -134,28 +133,6 @@ def _own_files(agent_file: Path | None) -> list[Path]:
     from bdi_engine.definition.sources import Sources
 
     return [source.path for source in Sources(agent_file, Faults()).files] if agent_file else []
-
-
-@contextmanager
-def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
-    """The first lets the current intention finish, so that it leaves no call in doubt. A second Ctrl-C does not."""
-
-    def stopping(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        stop()
-        with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
-            os.write(2, b"Stopping after the current intention. Press Ctrl-C to stop at once.\n")
-
-    names = ("SIGINT", "SIGTERM", "SIGHUP")
-    before = {number: signal.getsignal(number) for number in signal.Signals if number.name in names}
-    for number, handler in before.items():
-        if handler is not signal.SIG_IGN:  # as under nohup, or in a background job
-            signal.signal(number, stopping)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 COMMANDS: tuple[Callable[..., Exit | None], ...] = (serve, token)
