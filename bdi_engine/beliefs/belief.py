@@ -11,6 +11,7 @@ from bdi_engine.rdf.terms import Term, Triple
 Origin: TypeAlias = Literal["load", "effect", "inference"]
 
 NEVER = datetime.max.replace(tzinfo=UTC)
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class State(NamedTuple):
@@ -46,6 +47,14 @@ class Belief:
 
     def end(self, statement: Triple) -> datetime:
         return min(self.until.get(statement, NEVER), self.overridden.get(statement, NEVER))
+
+    def last_end(self, statements: Iterable[Triple], *, as_reported: bool = False) -> datetime:
+        last = _EARLIEST
+        for statement in statements:
+            if statement not in self.until and (as_reported or statement not in self.overridden):
+                return NEVER
+            last = max(last, self.until[statement] if as_reported else self.end(statement))
+        return last
 
     def cut(self, statements: Iterable[Triple], time: datetime, *, overrides: bool) -> None:
         """What its source no longer says cannot be overridden."""

@@ -112,20 +112,22 @@ class Ledger:
         graph = self._record.graph
         process = self._process(cause, time, overrides=overrides or cause.origin == "effect")
         belief.cut(statements, time, overrides=overrides)
-        if all((belief.end(s) if overrides else belief.until.get(s, NEVER)) <= time for s in belief.statements):
+        if belief.last_end(belief.statements, as_reported=not overrides) <= time:
             graph.add((belief.iri, BDI.isSuppressedBy, process))
             belief.cut(belief.statements, time, overrides=overrides)
         else:
             graph.add((self._part(belief, statements), BDI.isModifiedBy, process))
             graph.add((belief.iri, BDI.isModifiedBy, process))
         for node in (belief.iri, *graph.objects(belief.iri, BDI.hasPart)):
-            last = max(map(belief.end, belief.statements if node == belief.iri else self._record.store.read(node)))
-            if last != NEVER:
+            said = belief.statements if node == belief.iri else self._record.store.read(node)
+            if (last := belief.last_end(said)) != NEVER:
                 graph.replace(node, BDI.hasValidity, self._record.interval(belief.start, max(last, belief.start)))
         self.retire_if_over(belief)
 
     def retire_if_over(self, belief: Belief) -> None:
         """Take out of the index the statements that are no longer reported, and with the last of them the belief."""
+        if not belief.until:
+            return
         over = [statement for statement in belief.until if self._is_over(belief, statement)]
         if len(over) == len(belief.statements):
             self._live.get(belief.state.source_key, {}).pop(belief.iri, None)
@@ -217,7 +219,10 @@ class Ledger:
     def _file(self, supports: Supports, subject: Term, belief: Belief) -> None:
         for statement in belief.statements:
             if statement[0] == subject and not (belief.until and self._is_over(belief, statement)):
-                supports.setdefault(statement[1], {}).setdefault(statement[2], []).append(belief)
+                if statement[1] in supports:
+                    supports[statement[1]].setdefault(statement[2], []).append(belief)
+                else:
+                    supports[statement[1]] = {statement[2]: [belief]}
 
     def _index_statements(self, subject: Term, belief: Belief) -> None:
         for statement in belief.statements:
@@ -231,8 +236,8 @@ class Ledger:
             if set(record.store.read(part)) == set(statements):
                 return part
         part = next(name for n in count(1) if (name := f"{belief.iri[:-1]}.{n}>") not in parts)
-        inherited = {name: (record.get(belief.iri, name),) for name in (RDF.type, ENG.about, BDI.isGeneratedBy)}
-        record.graph.create(part, {**inherited})
+        whole = record.graph.describe(belief.iri)
+        record.graph.create(part, {name: whole[name] for name in (RDF.type, ENG.about, BDI.isGeneratedBy)})
         record.graph.add((belief.iri, BDI.hasPart, part))
         record.store.write_once(part, list(statements))
         return part

@@ -46,6 +46,9 @@ class World:
     def in_conflict(self, statement: Triple) -> bool:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
+    def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
+        return self._record.index.says_anything_of(ENG.conflicts) and any(map(self.in_conflict, statements))
+
     def conflicts(self) -> list[tuple[Term, Term]]:
         """The subject and property of each."""
         return sorted((subject, p) for _, p, subject in self._record.index.match(ENG.conflicts, None, None))

@@ -59,8 +59,7 @@ class Conditions:
         self._alarms.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
-        conflicting = self._beliefs.current.in_conflict
-        return any(conflicting(statement) for solution in solutions for statement in solution.statements)
+        return any(self._beliefs.current.any_in_conflict(solution.statements) for solution in solutions)
 
     def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         """None if that cannot be told."""
@@ -151,7 +150,7 @@ class Conditions:
     def _weigh(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:
         """Set urgency and deadline. Returns the solutions with the one that decided them first."""
         goal = desire.goal
-        desire.basis = tuple(statement for solution in solutions for statement in solution.statements)
+        desire.basis = tuple([statement for solution in solutions for statement in solution.statements])
         desire.unsure = False
         solutions = by_text(solutions)
         if not (goal.urgency or goal.deadline):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 from functools import lru_cache
+from operator import attrgetter
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Goal, Plan
@@ -20,6 +21,7 @@ from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
+_SEQUENCE = attrgetter("state.sequence")
 _Place = tuple[float, float, list[str], str]
 
 
@@ -143,7 +145,7 @@ class Desires:
         else:
             record.index.create(first, {})  # spares a look-up
         motives = beliefs_in(evidence)
-        newest = max(map(self.beliefs.ledger.belief, motives), key=lambda belief: belief.state.sequence, default=None)
+        newest = max(map(self.beliefs.ledger.belief, motives), key=_SEQUENCE, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
         description: Description = {
             RDF.type: (BDI.Desire,),
@@ -162,7 +164,7 @@ class Desires:
         if desire.key:
             description[ENG.isFor] = tuple(dict.fromkeys(desire.key))
         if motives:
-            description[BDI.isMotivatedBy] = motives
+            description[BDI.isMotivatedBy] = motives if len(motives) > 1 else tuple(motives)
         record.graph.create(desire.iri, description)
         record.count(desire.status)
         if self._announces:
@@ -215,15 +217,16 @@ class Desires:
                 self.enqueue(parent)
         desire.parents = []
 
-    def wait(self, desire: Desire, labels: Iterable[Term], values: Collection[Term] = ()) -> None:
+    def wait(self, desire: Desire, labels: Collection[Term], values: Collection[Term] = ()) -> None:
         """Say what alone can move a desire, beside its goal's own conditions."""
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
-            self.marks.set(desire.iri, list(labels), ())
+            self.marks.set(desire.iri, labels, ())
         else:
-            parts = desire.key if len(desire.key) > 1 else ()
-            timed = [LAPSE] if desire.status.ended and desire.goal.when and desire.goal.when.uses_now else []
-            self.marks.set(desire.iri, [tracked(desire.goal), *timed, *labels], [*parts, *values])
-        if TURN not in self.marks.of(desire.iri):
+            labels = [tracked(desire.goal), *labels]
+            if desire.status.ended and desire.goal.when and desire.goal.when.uses_now:
+                labels.append(LAPSE)
+            self.marks.set(desire.iri, labels, [*desire.key, *values] if len(desire.key) > 1 else values)
+        if TURN not in labels:
             self.dequeue(desire)
         self.touch(desire)
 
@@ -254,6 +257,6 @@ class Desires:
         return None
 
     def _first(self, goal: Goal, key: Key) -> Term:
-        if (goal, key) not in self._firsts:
-            self._firsts[goal, key] = self.record.node(f"desire-{digest(goal.iri, *key)}")
-        return self._firsts[goal, key]
+        if (first := self._firsts.get((goal, key))) is None:
+            first = self._firsts[goal, key] = self.record.node(f"desire-{digest(goal.iri, *key)}")
+        return first

@@ -19,7 +19,10 @@ def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | No
     rows: list[list[Term | None]] = []
     for statement in statements:
         belief = beliefs.support(statement)
-        rows.append([*belief.as_given(statement), belief.iri] if belief else [*beliefs.as_given(statement), None])
+        if belief:
+            rows.append([*(belief.as_given(statement) if belief.given else statement), belief.iri])
+        else:
+            rows.append([*beliefs.as_given(statement), None])
     return rows
 
 
@@ -42,7 +45,7 @@ def beliefs_in(evidence: Json) -> dict[Term, None]:
 
 
 def forms_in(evidence: Json) -> dict[Term, Term]:
-    return {canonical(form): form for _, _, form, _ in evidence["statements"] if canonical(form) != form}
+    return {stored: form for _, _, form, _ in evidence["statements"] if (stored := canonical(form)) != form}
 
 
 def stop_of(stop: Stop | None, cite: Callable[[Iterable[Triple]], Sequence[Sequence[Term | None]]]) -> Json | None:

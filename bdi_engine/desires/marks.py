@@ -71,15 +71,18 @@ class Marks:
         self._labels, self._holders = {}, defaultdict(dict)
 
     def _relabel(self, desire: Term, labels: frozenset[Term]) -> None:
+        unsaved = self._labels.get(desire)
+        if labels == unsaved:
+            return
         counts, holders = self._counts, self._holders
-        before = frozenset(self.of(desire))
+        before = frozenset(self.of(desire)) if unsaved is None else unsaved
         for label in before - labels:
             holders[label].pop(desire, None)
             counts[label] -= 1
             if not counts[label]:
                 del counts[label]
-        for label in labels - before:
-            counts[label] = counts.get(label, 0) + 1
         for label in labels:
             holders[label][desire] = None
+            if label not in before:
+                counts[label] = counts.get(label, 0) + 1
         self._labels[desire] = labels

@@ -59,7 +59,8 @@ class Graph:
         return known.get(predicate, ())
 
     def value(self, subject: Term, predicate: Term) -> Term | None:
-        for value in self.objects(subject, predicate):
+        known = self._cache.get(subject)
+        for value in known.get(predicate, ()) if known else self.objects(subject, predicate):
             return value
         return None
 
@@ -100,8 +101,10 @@ class Graph:
         """Returns whether the graph changed."""
         subject, predicate, value = triple
         known = self.new.get(subject)
-        if known is not None and predicate not in known and predicate not in self._incoming:
+        if known and predicate not in known:
             known[predicate] = (value,)
+            if predicate in self._incoming:
+                self._incoming[predicate].setdefault(value, {})[subject] = None
             return True
         if triple in self:
             return False

@@ -59,7 +59,10 @@ class Store:
 
     @property
     def uncommitted_subjects(self) -> int:
-        return sum([len(graph.new) + len(graph.added) + len(graph.removed) for graph in self._graphs.values()])
+        total = 0
+        for graph in self._graphs.values():
+            total += len(graph.new) + len(graph.added) + len(graph.removed)
+        return total
 
     def commit(self, *, durable: bool = False) -> None:
         """Write every change or none. With `durable`, it also survives a power cut.

@@ -23,7 +23,7 @@ class Block:
 
     def schedule(self, given: tuple[str, ...], hinted: tuple[str, ...] = ()) -> _Schedule:
         """The steps, cheapest first and otherwise as written, in an order that cannot change the answer."""
-        if (given, hinted) not in self._schedules:
+        if (found := self._schedules.get((given, hinted))) is None:
             order: list[Step] = []
             certain = frozenset(given)
             waiting = list(self.steps)
@@ -34,8 +34,8 @@ class Block:
                 waiting.remove(step)
                 order.append(step)
                 certain |= step.certain
-            self._schedules[given, hinted] = tuple(order)
-        return self._schedules[given, hinted]
+            found = self._schedules[given, hinted] = tuple(order)
+        return found
 
     def _ready(self, step: Step, waiting: list[Step], certain: frozenset[str]) -> bool:
         if isinstance(step, Test):
@@ -48,6 +48,11 @@ class Block:
 
     def solve(self, frame: Frame, *, outer: Bindings | None = None) -> Iterator[Row]:
         """Every solution that agrees with the hints, and perhaps others, one at a time. Filters also see `outer`."""
+        if len(self.steps) == 1 and not (outer and isinstance(self.steps[0], Test)):
+            return iter(self.steps[0].apply(frame, (frame.given, ())))
+        return self._search(frame, outer)
+
+    def _search(self, frame: Frame, outer: Bindings | None) -> Iterator[Row]:
         steps = self.schedule(tuple(frame.given), tuple(frame.hints))
         pending: list[Iterator[Row]] = [iter([(frame.given, ())])]
         while pending:
@@ -66,9 +71,13 @@ class Block:
         scope, depth = frame.scope, 0
         rows: list[Row] = [(frame.given, ())]
         for step in self.schedule(tuple(frame.given), tuple(frame.hints)):
-            passed: list[Row] = []
-            for scope.row in rows:
-                passed += step.apply(frame, scope.row)
+            if len(rows) == 1:
+                scope.row = rows[0]
+                passed = [*step.apply(frame, rows[0])]
+            else:
+                passed = []
+                for scope.row in rows:
+                    passed += step.apply(frame, scope.row)
             if not passed:
                 break
             rows, depth = passed, depth + 1

@@ -1,7 +1,7 @@
 """SPARQL expressions as Python closures. Functions with no bearing on time or comparison are left to Oxigraph."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from functools import cache, lru_cache
 from typing import TypeAlias
 
@@ -101,9 +101,10 @@ def _ticking(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluato
 
 def _variable(name: str) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        if name not in bindings:
-            raise Unbound(name)
-        return bindings[name]
+        try:
+            return bindings[name]
+        except KeyError:
+            raise Unbound(name) from None
 
     return evaluate
 
@@ -136,19 +137,24 @@ def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> E
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         a, b, zone = left(scope, bindings, notes), right(scope, bindings, notes), scope.setting.zone
         verdict = compare(name, a, b, zone)
-        if closing:
-            match value_of(a, zone), value_of(b, zone):
-                case datetime() as first, datetime() as second:
-                    wait = (second - first) / closing
-                case Duration(0, shorter), Duration(0, longer):
-                    wait = (longer - shorter) / closing
-                case _:
-                    wait = timedelta()
-            if wait >= timedelta():
-                scope.wake_after(wait)
+        if closing and (wait := _time_to_meet(a, b, closing, zone)) is not None:
+            scope.wake_after(wait)
         return TRUE if verdict else FALSE
 
     return evaluate
+
+
+@lru_cache(maxsize=4096)
+def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | None:
+    """None if they are moving apart."""
+    match value_of(a, zone), value_of(b, zone):
+        case datetime() as first, datetime() as second:
+            wait = (second - first) / closing
+        case Duration(0, shorter), Duration(0, longer):
+            wait = (longer - shorter) / closing
+        case _:
+            wait = timedelta()
+    return wait if wait >= timedelta() else None
 
 
 def _sum(name: str, left: Evaluator, right: Evaluator, moving: bool) -> Evaluator:

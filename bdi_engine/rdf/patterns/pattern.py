@@ -106,7 +106,7 @@ class Pattern:
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
         found = Matches([], [], scope.alarms, depth)
         for bindings, trail in rows if depth == self.length else ():
-            if seed and any(bindings.get(name, term) != term for name, term in seed.items()):
+            if seed and not seed.items() <= (seed | bindings).items():
                 continue
             if doubtful(trail):
                 found.doubts.append((bindings, bad_values(trail)))

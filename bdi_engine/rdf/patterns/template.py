@@ -23,7 +23,7 @@ class Template:
         """`mint` names each blank node. As in SPARQL, a statement with an unbound variable is left out."""
         triples = []
         for slots in self._slots:
-            s, p, o = (bindings.get(x) if x[0] == "?" else mint(x) if x[0] == "_" else x for x in slots)
+            s, p, o = [bindings.get(x) if x[0] == "?" else mint(x) if x[0] == "_" else x for x in slots]
             if s and p and o:
                 triples.append((s, p, o))
         return triples

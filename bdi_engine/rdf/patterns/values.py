@@ -190,7 +190,7 @@ def truth(term: Term) -> bool:
 def compare(name: str, left: Term, right: Term, zone: tzinfo) -> bool:
     a: Any = _read(left)
     b: Any = _read(right)
-    if type(a) is type(b) and type(a) in _EXACT:
+    if type(a) is type(b) and (type(a) in _EXACT or (type(a) is datetime and a.tzinfo and b.tzinfo)):
         return COMPARISONS[name](a, b)
     a, b = value_of(left, zone), value_of(right, zone)
     if a is None or kind_of(a) != kind_of(b):
@@ -230,7 +230,7 @@ def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
     a, b = _read(left), _read(right)
     try:
         if type(a) is type(b) is int and name != "/":
-            return term_of(_calculate(name, a, b))
+            return integer(a + b if name == "+" else a - b if name == "-" else a * b)
         if kind_of(a) == kind_of(b) == "number":
             return canonical(term_of(_calculate(name, a, b)))
         if isinstance(b, datetime) and isinstance(a, datetime) and name == "-":
