@@ -31,6 +31,7 @@ from bdi_engine.upkeep.pruning import Pruned, prune_history
 from bdi_engine.upkeep.restoring import Restored, restore_backup
 
 if TYPE_CHECKING:
+    from bdi_engine.comprehension.reading import Reading
     from bdi_engine.deliberation.broadcast import Kind, Listener
     from bdi_engine.deliberation.decision import Decision
     from bdi_engine.deliberation.limits import Traffic
@@ -111,6 +112,11 @@ class Agent(Reader):
         self._mind.clock.held = self._mind.clock.time(time)
 
     @property
+    def mind(self) -> Mind:
+        """The open store, for the engine's rooms that work with several agents. It is no part of the stable API."""
+        return self._mind
+
+    @property
     def skipped_imports(self) -> tuple[str, ...]:
         """The remote `owl:imports` of the agent file, which are never fetched."""
         return self._file.skipped_imports if self._file else ()
@@ -173,6 +179,18 @@ class Agent(Reader):
 
         push = Push(self._mind, endpoint, update_endpoint, graph, timeout)
         return push.run(dry_run=dry_run, again=again, overrule=overrule)
+
+    def read(self, file: PathLike | None = None, *, text: str | None = None, source: str | None = None) -> Reading:
+        """Have the model turn a note or an e-mail into checked statements. Nothing is believed before `accept`."""
+        from bdi_engine.comprehension.comprehending import named_text, read
+
+        return read(self._mind, self._model, *named_text(file, text, source, self._home))
+
+    def accept(self, reading: Reading, *, by: str | None = None) -> Loaded:
+        """Believe exactly what a reading shows, without asking the model again."""
+        from bdi_engine.comprehension.comprehending import accept
+
+        return accept(self._mind, reading, by or _login_name())
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""

@@ -27,6 +27,11 @@ def source_name(path: Path, home: Path) -> str:
     return unicodedata.normalize("NFC", os.fsencode(absolute.as_posix()).decode(errors="replace"))
 
 
+def check_source_name(source: str | None) -> None:
+    if source is not None and not (source.strip() and source.isprintable()):
+        raise InputError("A source's name must be one line of text, and not empty.")
+
+
 def read_inputs(
     inputs: Sequence[Input],
     home: Path,
@@ -36,8 +41,7 @@ def read_inputs(
     contexts: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> dict[str, list[Content]]:
     """By source. With a `source`, all the inputs together are that one."""
-    if source is not None and not (source.strip() and source.isprintable()):
-        raise InputError("A source's name must be one line of text, and not empty.")
+    check_source_name(source)
     copies = {address: Path(path) for address, path in (contexts or {}).items()}
     found: dict[str, dict[str, Content]] = {}
     for item in inputs:
