@@ -60,8 +60,9 @@ class Trace:
 
         return in_a_notebook(self)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **wanted: object) -> dict[str, str]:
+        """IPython would take a subclass's generated `__repr__` before an inherited `_repr_pretty_`."""
+        return {"text/plain": str(self)}
 
 
 @dataclass

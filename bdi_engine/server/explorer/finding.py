@@ -1,0 +1,156 @@
+"""Search by any part of a name or a label. The names are read once; after that, only those of new beliefs."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+from unicodedata import combining, normalize
+from urllib.parse import unquote
+
+import pyoxigraph as ox
+
+from bdi_engine.beliefs.naming import is_known
+from bdi_engine.explain.english import capitalised
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.wording import LABELS
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import RDF, Term, iri, local_name, text_of
+from bdi_engine.reader import Reader
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+MOST_FOUND = 12
+_CANDIDATES = 200
+_FEW_BELIEFS = 2000
+_DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
+_VALUES = "SELECT DISTINCT ?thing { { ?thing ?p ?o } UNION { ?s ?p ?thing FILTER(isIRI(?thing)) } }"
+
+
+class Reach(NamedTuple):
+    """How much of a store's names has been read."""
+
+    store: tuple[str | None, ...] = ()  # changes with anything that no new belief would tell of
+    beliefs: int = 0
+
+
+class News(NamedTuple):
+    reach: Reach
+    names: list[tuple[str, Term]]  # folded, each with the thing that bears it
+    whole: bool
+
+
+class Names:
+    """A cache in the server's front. What it finds is checked against the store, so it may hold too much."""
+
+    def __init__(self) -> None:
+        self.reach = Reach()
+        self._known: set[tuple[str, Term]] = set()
+        self._things: list[Term] = []
+        self._starts: list[int] = []
+        self._text = "\n"  # each name on a line, which `find` runs through at the speed of memory
+
+    def learn(self, news: News) -> None:
+        if news.whole:
+            self._known, self._things, self._starts, self._text = set(), [], [], "\n"
+        fresh = [entry for entry in news.names if entry not in self._known]
+        self._known.update(fresh)
+        self._things += (thing for _, thing in fresh)
+        self._starts += islice(accumulate((len(name) + 1 for name, _ in fresh), initial=len(self._text)), len(fresh))
+        self._text += "".join(f"{name}\n" for name, _ in fresh)
+        self.reach = news.reach
+
+    def candidates(self, text: str) -> list[Term]:
+        """Whole names first, then beginnings, then any that hold every word."""
+        if not (wanted := _wanted(text)):
+            return []
+        words, found = wanted.split(), dict[Term, None]()
+        for needle in (f"\n{wanted}\n", f"\n{wanted}", wanted, min(words, key=self._text.count)):
+            place = self._text.find(needle)
+            while place >= 0 and len(found) < _CANDIDATES:
+                line = bisect_right(self._starts, place + (needle[0] == "\n")) - 1
+                end = self._text.index("\n", self._starts[line])
+                if all(word in self._text[self._starts[line] : end] for word in words):
+                    found[self._things[line]] = None
+                place = self._text.find(needle, end)
+        return list(found)
+
+
+def names_since(reader: Reader, reach: Reach) -> News:
+    mind = reader._mind
+    with mind.reading():
+        record, ledger = mind.record, mind.beliefs.ledger
+        store = (record.namespace, record.header.get("background"), mind.versions.current_node)
+        now = Reach(store, record.header["counts"].get("belief", 0))
+        if store != reach.store or not 0 <= now.beliefs - reach.beliefs <= max(_FEW_BELIEFS, reach.beliefs // 20):
+            return News(now, _all_names(record), whole=True)
+        iris = (record.node(f"belief-{number + 1}") for number in range(reach.beliefs, now.beliefs))
+        said = [s for node in iris if record.graph.value(node, RDF.type) for s in ledger.belief(node).statements]
+        labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
+        return News(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
+
+
+def found(reader: Reader, text: str, candidates: list[Term]) -> list[dict[str, Any]]:
+    """The candidates that the store still knows by that name, after whatever the text names in full."""
+    with reader._mind.reading():
+        record, grounds, words = reader._mind.record, Grounds(reader._mind.desires), _wanted(text).split()
+
+        def fits(thing: Term) -> bool:
+            graphs = (record.world, record.definition)
+            labels = [(thing, label) for graph in graphs for link in LABELS for label in graph.objects(thing, link)]
+            return any(all(word in name for word in words) for name, _ in _names([thing], labels))
+
+        things = dict.fromkeys([*_spelt_out(record, text.strip()), *filter(fits, candidates[: 3 * MOST_FOUND])])
+        return [described(grounds, thing) for thing in islice((t for t in things if is_known(record, t)), MOST_FOUND)]
+
+
+def described(grounds: Grounds, thing: Term) -> dict[str, Any]:
+    record, wording = grounds.record, grounds.wording
+    kinds = (kind for g in (record.world, record.definition, record.graph) for kind in g.objects(thing, RDF.type))
+    statuses = (record.text(desire, ENG.status) for desire in islice(record.graph.subjects(ENG.isFor, thing), 20))
+    own = record.owns(thing)
+    name = wording.name(thing)
+    return {
+        "iri": text_of(thing),
+        "name": capitalised(name) if own and " " in name else name,
+        "short": local_name(thing) if own else shorten(thing, wording.prefixes),
+        "kinds": [wording.noun(kind) for kind in islice(dict.fromkeys(kinds), 3)],
+        "statuses": sorted(set(filter(None, statuses))),
+    }
+
+
+def _spelt_out(record: Record, text: str) -> Iterator[Term]:
+    prefix, colon, local = text.partition(":")
+    base = record.prefixes().get(prefix) if colon else None
+    for address in (text.strip("<>"), base + local if base else record.namespace + text):
+        try:
+            yield iri(address)
+        except ValueError:
+            continue
+
+
+def _all_names(record: Record) -> list[tuple[str, Term]]:
+    rows: Any = record.store.oxigraph.query(_VALUES, default_graph=ox.DefaultGraph())
+    things = {str(row[0]) for row in rows}
+    things.update(thing for _, _, thing in record.graph.match(None, ENG.about, None))  # also those of the past
+    things.update(thing for kind in _DEFINED for thing in record.definition.subjects(RDF.type, kind))
+    graphs = (record.world, record.definition)
+    return _names(things, ((s, o) for graph in graphs for link in LABELS for s, _, o in graph.match(None, link, None)))
+
+
+def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[tuple[str, Term]]:
+    names = {(_folded(unquote(local_name(thing))), thing) for thing in things if thing[0] == "<"}
+    names |= {(_folded(text_of(label)[:300]), thing) for thing, label in labels if thing[0] + label[0] == '<"'}
+    return sorted(names)
+
+
+def _wanted(text: str) -> str:
+    """Of an IRI or a prefixed name, only the local name."""
+    text = text.strip().strip("<>")
+    return _folded(unquote(local_name(f"<{text}>")) if ":" in text and " " not in text else text)
+
+
+def _folded(text: str) -> str:
+    """Without case, accents or line breaks."""
+    if not text.isascii():
+        text = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
+    return " ".join(text.casefold().split())

@@ -1,0 +1,90 @@
+"""The page, its files, and what it reads."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import FileResponse
+
+from bdi_engine.explain.picture.showing import STYLE_SHEET
+from bdi_engine.record.questions import questions
+from bdi_engine.server.access import Live
+from bdi_engine.server.explorer import finding, views
+from bdi_engine.server.explorer.timeline import timeline
+
+_FILES = {path.name: path for path in (*Path(__file__).with_name("static").iterdir(), STYLE_SHEET)}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+# With Trusted Types required and no policy allowed, the browser refuses to take any string for markup.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+)
+
+pages = APIRouter(include_in_schema=False)
+api = APIRouter(prefix="/api/explorer", include_in_schema=False)
+
+
+@pages.get("/")
+async def page() -> FileResponse:
+    return await file("index.html")
+
+
+@pages.get("/explorer/{name}")
+async def file(name: str) -> FileResponse:
+    if name not in _FILES:
+        raise HTTPException(404, "The explorer has no such file.")
+    headers = {"Content-Security-Policy": _POLICY, "Cache-Control": "no-cache"}
+    return FileResponse(_FILES[name], media_type=_TYPES[_FILES[name].suffix], headers=headers)
+
+
+@api.get("/waiting")
+async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10) -> Any:
+    return await live.read(views.waiting, limit)
+
+
+@api.get("/search")
+async def search(request: Request, live: Live, text: Annotated[str, Query(max_length=1000)] = "") -> Any:
+    state = request.app.state
+    if not hasattr(state, "names"):
+        state.names, state.learning = finding.Names(), asyncio.Lock()
+    async with state.learning:
+        news = await live.read(finding.names_since, state.names.reach)
+        await asyncio.to_thread(state.names.learn, news)
+        candidates = state.names.candidates(text)
+    return await live.read(finding.found, text, candidates)
+
+
+@api.get("/thing")
+async def about(live: Live, thing: str) -> Any:
+    return await live.read(views.thing, thing)
+
+
+@api.get("/trace")
+async def trace(live: Live, thing: str) -> Any:
+    return await live.read(views.trace, thing)
+
+
+@api.get("/why-not")
+async def why_not(live: Live, thing: str, at: str | None = None) -> Any:
+    return await live.read(views.why_not, thing, at)
+
+
+@api.get("/workspaces")
+async def workspaces(live: Live, thing: str) -> Any:
+    return await live.read(views.workspaces, thing)
+
+
+@api.get("/timeline")
+async def over_time(live: Live, thing: str, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Any:
+    return await live.read(timeline, thing, limit)
+
+
+@api.get("/standing")
+async def standing(live: Live, desire: str) -> Any:
+    return await live.read(views.standing, desire)
+
+
+@api.get("/questions")
+async def competency_questions() -> Any:
+    return [{"number": each.number, "wording": each.wording, "text": each.text} for each in questions().values()]

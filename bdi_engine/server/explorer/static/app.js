@@ -1,0 +1,118 @@
+// The address says what is shown. A view has `load`, which reads, and `draw`; it is loaded again after each change.
+
+import { empty, h, notify, renew } from "./dom.js";
+import { startSearch } from "./search.js";
+import { follow, greet, redeemTicket, server, tokenForm } from "./server.js";
+import { sparqlView } from "./sparql.js";
+import { thingView } from "./thing.js";
+import { waitingView } from "./waiting.js";
+import { giveWord } from "./words.js";
+
+const main = document.getElementById("view");
+const connection = document.getElementById("connection");
+let shown; // the address, the view, what it was drawn from, and what stops its loading
+let refreshing = false;
+let outdated = false;
+
+function go(href) {
+  if (new URL(href, location).href !== location.href) history.pushState(null, "", href);
+  return show();
+}
+
+async function show() {
+  const parameters = Object.fromEntries(new URLSearchParams(location.search));
+  const name = parameters.thing ? "thing" : parameters.view === "sparql" ? "sparql" : "waiting";
+  const view = { thing: thingView, sparql: sparqlView, waiting: waitingView }[name](parameters, go);
+  const first = !shown;
+  shown?.leaving.abort();
+  const current = (shown = { view, leaving: new AbortController() });
+  for (const link of document.querySelectorAll("header nav a")) link.ariaCurrent = link.dataset.view === name ? "page" : null;
+  main.ariaBusy = "true";
+  await draw(current);
+  if (current !== shown) return;
+  main.ariaBusy = null;
+  if (!first && !main.contains(document.activeElement)) main.focus({ preventScroll: true });
+  scrollTo(0, history.state?.scrolled ?? 0);
+}
+
+async function draw(current) {
+  try {
+    const data = await current.view.load(current.leaving.signal);
+    const text = JSON.stringify(data);
+    if (current !== shown || text === current.text) return;
+    const { title, content } = current.view.draw(data);
+    document.title = `${title} · bdi`;
+    if (current.text) renew(main, content);
+    else main.replaceChildren(content);
+    current.text = text;
+  } catch (error) {
+    if (current !== shown || (current.text && !error.status)) return; // the header says that the server is away
+    current.text = null;
+    main.replaceChildren(failure(error));
+  }
+}
+
+function failure(error) {
+  if (error.status === 401) {
+    return h("div.empty", {}, h("h2", {}, "This agent needs its token"), tokenForm("", () => show()));
+  }
+  return empty("That cannot be shown", h("span", { role: "alert" }, error.message), h("br"), h("a", { href: "./" }, "Back to what waits"));
+}
+
+/** Changes can come many times a second. They are drawn one at a time, with a pause between. */
+async function refresh() {
+  outdated = true;
+  if (refreshing) return;
+  refreshing = true;
+  while (outdated) {
+    outdated = false;
+    const began = Date.now();
+    if (!shown.view.still || !shown.text) await draw(shown);
+    await new Promise((later) => setTimeout(later, Math.max(400, 2 * (Date.now() - began))));
+  }
+  refreshing = false;
+}
+
+async function introduce() {
+  await greet().catch(() => {}); // the view reports it
+  document.getElementById("agent").textContent = server.agent ?? "";
+}
+
+function onEvent(name, data) {
+  if (name === "open" || name === "lost") {
+    connection.className = name;
+    connection.textContent = name === "open" ? "Live" : "Not connected";
+  }
+  if (name === "open") introduce().then(refresh);
+  if (name === "change") refresh();
+  if (name === "problem") notify(data.message, { bad: true });
+}
+
+function onClick(event) {
+  const word = event.target.closest("button.word");
+  if (word) return giveWord(word.dataset, refresh);
+  const link = event.target.closest("a[href]");
+  if (!link || link.download || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  if (link.matches(".skip")) return main.focus();
+  history.replaceState({ scrolled: scrollY }, "");
+  go(link.href);
+}
+
+function switchTheme() {
+  const dark = (localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  localStorage.setItem("theme", (document.documentElement.style.colorScheme = dark ? "light" : "dark"));
+}
+
+const redeem = () => redeemTicket().catch((error) => notify(error.message, { bad: true }));
+
+document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
+document.getElementById("theme").addEventListener("click", switchTheme);
+document.addEventListener("click", onClick);
+history.scrollRestoration = "manual";
+addEventListener("popstate", () => redeem().then(introduce).then(show));
+await redeem();
+await introduce();
+startSearch(go);
+await show();
+follow(onEvent);

@@ -1,0 +1,64 @@
+// Nodes are only ever built one by one. No string is read as markup.
+
+const SVG = new Set(["svg", "rect", "line"]);
+
+/** `name` is a tag and its classes, as in "p.note". An attribute that is a function listens for that event. */
+export function h(name, attributes = {}, ...content) {
+  const [tag, ...classes] = name.split(".");
+  const node = SVG.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  if (classes.length) node.classList.add(...classes);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(key, value);
+    else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
+  }
+  node.append(...content.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+/** An element as the server sends it: [tag, attributes, children]. */
+export function drawn(element) {
+  return typeof element === "string" ? element : h(element[0], element[1], element[2].map(drawn));
+}
+
+export function address(parameters) {
+  return `?${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value))}`;
+}
+
+export const badge = (status) => h(`span.badge.is-${status}`, {}, status.replace("-", " "));
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const empty = (title, ...more) => h("div.empty", {}, h("h2", {}, title), h("p", {}, more));
+export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
+export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+
+export function notify(text, { bad = false } = {}) {
+  const notice = h(bad ? "p.problem" : "p", { click: () => notice.remove() }, text);
+  const notices = document.getElementById("notices");
+  notices.replaceChildren(...[...notices.children].slice(-2), notice);
+  setTimeout(() => notice.remove(), bad ? 15000 : 6000);
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+/** Put newer content in place of the old, with the same parts unfolded and the same one in focus. */
+export function renew(place, content) {
+  const before = new Map(landmarks(place));
+  const focus = [...before].find(([, node]) => node === document.activeElement)?.[0];
+  place.replaceChildren(content);
+  for (const [key, node] of landmarks(place)) {
+    if (node.matches("summary") && before.has(key)) node.parentNode.open = before.get(key).parentNode.open;
+    if (key === focus) node.focus({ preventScroll: true });
+  }
+}
+
+function landmarks(place) {
+  const seen = new Map();
+  return [...place.querySelectorAll("summary, a, button, input")].map((node) => {
+    const name = [node.localName, node.id, node.dataset.desire, node.dataset.plan, node.getAttribute("href"), node.textContent].join();
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    return [`${name} ${seen.get(name)}`, node];
+  });
+}

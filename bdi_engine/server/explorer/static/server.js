@@ -1,0 +1,90 @@
+// Calls to the server, the token, and the stream of events.
+
+import { address, field, h, problem } from "./dom.js";
+
+export const server = { prefixes: {} };
+
+/** Throws an Error with a sentence to show, and the `status` if there was an answer. */
+export async function call(path, { token = sessionStorage.getItem("token"), headers, ...options } = {}) {
+  let response;
+  try {
+    response = await fetch(path, { ...options, headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } });
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new Error("The server does not answer. Is bdi serve still running?");
+  }
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error ?? `The server answered ${response.status}.`), { status: response.status });
+}
+
+export async function read(name, parameters = {}, signal) {
+  return (await call(`api/explorer/${name}${address(parameters)}`, { signal })).json();
+}
+
+export async function post(name, body) {
+  const headers = { "Content-Type": "application/json" };
+  return (await call(`api/${name}`, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+export async function greet() {
+  Object.assign(server, await (await call("api/server")).json());
+}
+
+/** The link that the server prints has a ticket, good once, which is exchanged for the token. */
+export async function redeemTicket() {
+  const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
+  if (!ticket) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  sessionStorage.setItem("token", (await post("session", { ticket })).token);
+}
+
+export function tokenForm(lead, accepted) {
+  const input = h("input", { type: "password", required: true, autocomplete: "off", autofocus: true });
+  const fault = h("div");
+  async function submit(event) {
+    event.preventDefault();
+    try {
+      const token = input.value.trim();
+      const good = /^[!-~]+$/.test(token) && (await (await call("api/server", { token })).json()).may_write;
+      if (!good) throw new Error("That is not this server's token.");
+      sessionStorage.setItem("token", token);
+      await greet();
+      accepted();
+    } catch (error) {
+      fault.replaceChildren(problem(error));
+    }
+  }
+  const how = ["In the agent's folder, run ", h("code", {}, "bdi token"), " and paste what it prints. This tab keeps it until it is closed."];
+  return h("form.token", { submit }, h("p", {}, lead, " ", how), field("Token", input), fault, h("button.primary", {}, "Continue"));
+}
+
+/** Tell of each event, and of "open" and "lost". A hidden tab lets go: a browser has few connections to one server. */
+export async function follow(tell) {
+  let connection;
+  document.addEventListener("visibilitychange", () => document.hidden && connection?.abort());
+  for (;;) {
+    if (document.hidden) await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
+    connection = new AbortController();
+    try {
+      const response = await call("api/events", { signal: connection.signal });
+      tell("open");
+      await relay(response.body.pipeThrough(new TextDecoderStream()).getReader(), tell);
+    } catch (error) {
+      if (error.name === "AbortError") continue;
+    }
+    tell("lost");
+    await new Promise((later) => setTimeout(later, 2000));
+  }
+}
+
+async function relay(reader, tell) {
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const events = (rest + chunk.value).split(/\r?\n\r?\n/);
+    rest = events.pop();
+    for (const event of events) {
+      const name = event.match(/^event: ?(.*)/m)?.[1];
+      if (name) tell(name, JSON.parse(event.match(/^data: ?([^\r\n]*)/m)?.[1] ?? "null"));
+    }
+  }
+}

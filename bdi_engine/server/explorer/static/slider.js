@@ -1,0 +1,85 @@
+// A thing's beliefs along a time slider. Its stops are the moments at which something changed, evenly spaced.
+
+import { address, counted, empty, h } from "./dom.js";
+
+const MOST = 1000;
+const MOST_TRACKS = 8;
+const ORIGINS = { load: "hue-source", effect: "hue-effect", inference: "hue-choice" };
+
+export function slider({ moments, now, properties, older, cut }, parameters) {
+  if (!moments.length) {
+    return empty("No beliefs about it", "No source, effect or rule has said anything with this as its subject.");
+  }
+  const asked = Date.parse(parameters.at);
+  const start = Number.isNaN(asked) ? now : Math.max(moments.findLastIndex(({ at }) => Date.parse(at) <= asked), 0);
+  const last = moments.length - 1;
+  const range = h("input", { id: "time", type: "range", min: 0, max: last, value: start, "aria-label": "Time", disabled: !last });
+  const time = h("strong");
+  const until = h("small");
+  const rows = properties.map((property) => ({ ...property, values: h("div.values"), bars: bars(property.spans, moments.length) }));
+  const board = h(
+    "div.timeline",
+    {},
+    h(
+      "div.axis",
+      {},
+      h("output", { for: "time" }, time, until),
+      h("div", {}, range, h("div.ends", {}, h("small", {}, moments[0].text), last > 0 && h("small", {}, moments[last].text))),
+    ),
+    rows.map((row) => h("div.property", {}, h("div.name", { title: row.iri }, row.name), row.values, row.bars)),
+  );
+  board.style.setProperty("--stops", moments.length);
+
+  function move() {
+    const place = range.valueAsNumber;
+    board.style.setProperty("--place", place);
+    range.ariaValueText = time.textContent = moments[place].text;
+    until.textContent = place < last ? `until ${moments[place + 1].text}` : "and from then on";
+    for (const row of rows) {
+      const holding = row.spans.filter((span) => span.from <= place && place < span.to);
+      const fleeting = row.spans.filter((span) => span.from === place && span.to === place);
+      const replaced = fleeting.length > 0 && h("small", {}, "Also, for no time at all: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
+      row.values.replaceChildren(h("div", {}, holding.length ? holding.map((span) => value(span, place)) : h("p.none", {}, "nothing"), replaced));
+    }
+  }
+
+  range.addEventListener("input", move);
+  range.addEventListener("change", () => {
+    parameters.at = range.valueAsNumber === now ? "" : moments[range.valueAsNumber].at;
+    history.replaceState(history.state, "", address(parameters));
+  });
+  move();
+  const limit = Number(parameters.limit) || 100;
+  const notes = [
+    h("span.key.hue-source", {}, "loaded"),
+    h("span.key.hue-effect", {}, "brought about"),
+    h("span.key.hue-choice", {}, "concluded"),
+    `${counted(moments.length, "moment")} of change, evenly spaced. `,
+    cut && "Of very many values or properties, only the first are shown. ",
+    older > 0 && `Left out: ${counted(older, "older belief")}. `,
+    older > 0 && limit < MOST && h("a", { href: address({ ...parameters, limit: Math.min(limit * 4, MOST) }) }, "Go further back"),
+  ];
+  return [board, h("p.notes", {}, notes)];
+}
+
+function value(span, place) {
+  const text = span.iri ? h("a", { href: address({ thing: span.iri }) }, span.text) : span.text;
+  const source = h("a.origin", { href: address({ thing: span.belief }) }, span.source);
+  return h("p", {}, h("b", {}, text), place > 0 && span.from === place && h("span.badge.hue-desire", {}, "new"), source);
+}
+
+/** Spans that overlap go on tracks of their own. */
+function bars(spans, stops) {
+  const ends = [];
+  const lasting = spans.filter((span) => span.to > span.from).sort((a, b) => a.from - b.from);
+  const placed = lasting.map((span) => {
+    const track = [...ends, 0].findIndex((end) => end <= span.from);
+    ends[track] = span.to;
+    const roomy = (span.to - span.from) / stops > 0.04;
+    const bar = h(`span.${ORIGINS[span.origin]}`, { title: span.text }, roomy && span.text);
+    bar.classList.toggle("thin", !roomy);
+    bar.style.gridArea = `${track + 1} / ${span.from + 1} / auto / ${span.to + 1}`;
+    return track < MOST_TRACKS && bar;
+  });
+  return h("div.tracks", { "aria-hidden": "true" }, placed);
+}

@@ -1,0 +1,70 @@
+// One thing, under four tabs.
+
+import { address, badge, drawn, empty, field, h, notify, problem, save } from "./dom.js";
+import { call, read } from "./server.js";
+import { slider } from "./slider.js";
+
+const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Beliefs over time", workspaces: "Workspace" };
+
+export function thingView(parameters, go) {
+  const { thing, at, limit } = parameters;
+  const tab = Object.hasOwn(TABS, parameters.view) ? parameters.view : "trace";
+  const asked = { thing, ...{ "why-not": { at }, timeline: { limit } }[tab] };
+
+  function whyNot(picture) {
+    const time = h("input", { id: "at", value: at, placeholder: "now, or 2026-05-15T09:00", size: 24 });
+    const submit = (event) => {
+      event.preventDefault();
+      go(address({ thing, view: tab, at: time.value.trim() }));
+    };
+    const form = h("form.inline", { submit }, field("By what it believed at", time), h("button", {}, "Ask"));
+    return [form, picture.message ? problem(picture) : drawn(picture)];
+  }
+
+  const bodies = {
+    trace: drawn,
+    "why-not": whyNot,
+    timeline: (timeline) => slider(timeline, parameters),
+    workspaces: (parts) =>
+      parts.length
+        ? parts.map(drawn)
+        : empty("No workspace", "One is gathered when a choice takes judgement, by a model or a person. None did for this."),
+  };
+
+  return {
+    load(signal) {
+      const badTime = (error) => (asked.at && error.status === 400 ? { message: error.message } : Promise.reject(error));
+      return Promise.all([read("thing", { thing }, signal), read(tab, asked, signal).catch(badTime)]);
+    },
+    // A question about a past time reads the whole store.
+    still: Boolean(asked.at),
+    draw([about, body]) {
+      const tabs = Object.entries(TABS).map(([view, name]) =>
+        h("a", { href: address({ thing, view: view !== "trace" && view }), "aria-current": view === tab && "page" }, name),
+      );
+      const content = h(
+        "div.bdi-picture",
+        {},
+        h(
+          "div.top",
+          {},
+          h("h1", {}, about.name),
+          h("p.about", { title: about.iri }, [...about.kinds, about.short].join(" · "), about.statuses.map(badge)),
+          h("button", { type: "button", title: "The trace as one HTML file, to keep or to mail", click: () => download(about) }, "Save the trace"),
+        ),
+        h("nav.tabs", { "aria-label": "Views of this thing" }, tabs),
+        bodies[tab](body),
+      );
+      return { title: `${about.name}: ${TABS[tab]}`, content };
+    },
+  };
+}
+
+async function download({ iri, short }) {
+  try {
+    const page = await call(`api/explain${address({ thing: iri, format: "html" })}`);
+    save(await page.blob(), `${short.replace(/.*[:/#]|>/g, "") || "trace"}.html`);
+  } catch (error) {
+    notify(error.message, { bad: true });
+  }
+}

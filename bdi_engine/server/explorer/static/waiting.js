@@ -1,0 +1,36 @@
+// The first page: what waits for a person, what waits for the world, and what was done last.
+
+import { address, drawn, empty, h } from "./dom.js";
+import { read } from "./server.js";
+
+const FEW = 10;
+const MOST = 500;
+
+export function waitingView(parameters) {
+  const limit = Number(parameters.limit) || FEW;
+  return {
+    load: (signal) => read("waiting", { limit }, signal),
+    draw({ totals, urgent, others, cut, latest }) {
+      const counts = Object.entries(totals).filter(([, count]) => count);
+      const tiles = counts.map(([status, count]) => h(`li.is-${status}`, {}, h("b", {}, count.toLocaleString("en")), " ", status.replace("-", " ")));
+      const calm = counts.length
+        ? empty("Nothing needs you", "Decisions, approvals and calls in doubt appear here as they arise.")
+        : empty("No desires yet", "They form when what the agent believes meets a goal's condition. Give it data with ", h("code", {}, "bdi load FILE"), ".");
+      const more = cut && limit < MOST && h("a.button", { href: address({ limit: Math.min(limit * 5, MOST) }) }, "Show more of each");
+      const content = h(
+        "div.bdi-picture",
+        {},
+        h("div.top", {}, h("h1", {}, "What waits"), h("ul.totals", { "aria-label": "Desires" }, tiles)),
+        urgent.length ? urgent.map(drawn) : calm,
+        h(
+          "div.columns",
+          {},
+          others.length > 0 && h("div", {}, others.map(drawn)),
+          latest.length > 0 && h("section.queue.latest", {}, h("h2", {}, "Latest plans taken up"), h("ol", {}, latest.map(drawn))),
+        ),
+        h("p", {}, more),
+      );
+      return { title: "Waiting", content };
+    },
+  };
+}

@@ -1,0 +1,86 @@
+"""When each statement about one thing held. It reads that thing's beliefs, and no others."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from heapq import nlargest
+from itertools import groupby
+from typing import Any
+
+from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
+from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, text_of, time_text
+from bdi_engine.reader import Reader
+from bdi_engine.record.vocabulary import ENG
+
+_MOST_VALUES = 20  # of one property in one belief
+_MOST_PROPERTIES = 100
+
+
+def timeline(reader: Reader, name: str, limit: int) -> dict[str, Any]:
+    """`moments` are the times at which anything changed. A value holds from one of them up to, not at, another."""
+    with reader._mind.reading():
+        grounds = Grounds(reader._mind.desires)
+        record, ledger, wording = grounds.record, grounds.ledger, grounds.wording
+        thing = find_thing(record, name)
+        iris = [iri for iri in record.graph.subjects(ENG.about, thing) if not is_part(iri)]
+        beliefs = [ledger.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
+        first = min((belief.start for belief in beliefs), default=record.now)
+        if len(iris) > limit:  # older ones may still hold
+            older = set(ledger.live_about(thing)[:limit]) - {belief.iri for belief in beliefs}
+            beliefs += map(ledger.belief, older)
+        said: dict[Term, list[tuple[Triple, Belief]]] = defaultdict(list)
+        cut = False
+        for belief in sorted(beliefs, key=lambda belief: belief.rank):
+            for predicate, group in groupby(sorted(s for s in belief.statements if s[0] == thing), lambda s: s[1]):
+                statements = list(group)
+                said[predicate] += [(statement, belief) for statement in statements[:_MOST_VALUES]]
+                cut |= len(statements) > _MOST_VALUES
+        times = {time for rows in said.values() for s, belief in rows for time in (belief.start, belief.end(s))}
+        moments = sorted(time for time in times if first <= time < NEVER)
+        predicates = sorted(said, key=lambda predicate: (predicate != RDF.type, wording.noun(predicate)))
+        return {
+            "moments": [{"at": time_text(time), "text": wording.time(time)} for time in moments],
+            "now": max(sum(time <= record.now for time in moments) - 1, 0),
+            "properties": [
+                {"iri": text_of(p), "name": wording.noun(p), "spans": list(_spans(grounds, p, said[p], moments))}
+                for p in predicates[:_MOST_PROPERTIES]
+            ],
+            "older": max(len(iris) - len(beliefs), 0),
+            "cut": cut or len(predicates) > _MOST_PROPERTIES,
+        }
+
+
+def _spans(
+    grounds: Grounds, predicate: Term, said: list[tuple[Triple, Belief]], moments: list[datetime]
+) -> Iterator[dict[str, Any]]:
+    """A value that was replaced at the moment that it began has a span that ends where it starts."""
+    axiom = (predicate, RDF.type, OWL.FunctionalProperty)
+    always, declarations = axiom in grounds.record.background, grounds.ledger.supports(axiom)
+    held: dict[tuple[Triple, Belief], list[int]] = {pair: [] for pair in said}
+    for place, time in enumerate(moments):
+        valid = [(statement, belief) for statement, belief in said if belief.valid(statement, time)]
+        functional = always or any(belief.valid(axiom, time) for belief in declarations)
+        winners = set(prevailing((statement[2], belief) for statement, belief in valid)) if functional else None
+        for statement, belief in valid:
+            if winners is None or statement[2] in winners:
+                held[statement, belief].append(place)
+    for (statement, belief), places in held.items():
+        runs = [[place for _, place in run] for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0])]
+        spans = [(run[0], run[-1] + 1) for run in runs]
+        if not spans and belief.start >= moments[0]:
+            spans = [(moments.index(belief.start),) * 2]
+        value = belief.as_given(statement)[2]
+        inner = [s for s in belief.statements if s[0] == value] if value[0] == "_" else []
+        for start, end in spans:
+            yield {
+                "from": start,
+                "to": end,
+                "text": "; ".join(grounds.wording.statements(inner)) or grounds.wording.name(value),
+                "iri": text_of(value) if value[0] == "<" else None,
+                "belief": text_of(belief.iri),
+                "origin": belief.state.origin,
+                "source": grounds.origin(belief).text.removesuffix(":"),
+            }

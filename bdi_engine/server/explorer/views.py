@@ -1,0 +1,157 @@
+"""The agent's answers as elements for the page. Each function runs in a worker, on a snapshot."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.errors import InputError
+from bdi_engine.explain.decisions import Decisions
+from bdi_engine.explain.english import capitalised
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.picture.flow import Flow
+from bdi_engine.explain.picture.markup import Element, element
+from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.terms import RDF, Term, text_of
+from bdi_engine.reader import Reader
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.server.explorer.finding import described
+
+_BUTTONS = {
+    "decide": "Choose this plan",
+    "approve": "Approve",
+    "reject": "Reject",
+    "retry": "Try again",
+    "resolve --done": "It happened",
+    "resolve --not-done": "It did not happen",
+}
+_NEED_NOBODY = (Status.UNCONFIRMED, Status.ACTIVE, Status.PENDING, "next-run")
+_LATEST = 8
+
+
+class _Explored(Sentences):
+    def link(self, term: Term) -> str:
+        return "?" + urlencode({"thing": text_of(term)})
+
+    def command(self, step: Step) -> Element:
+        if "button" not in step.facts:
+            return super().command(step)
+        data = {f"data_{name}": value for name, value in step.facts["button"].items()}
+        return element("button.word", _BUTTONS[data["data_verb"]], type="button", title=step.text, **data)
+
+
+def waiting(reader: Reader, limit: int) -> dict[str, Any]:
+    overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
+    with reader._mind.reading():
+        grounds = Grounds(reader._mind.desires)
+        _make_buttons(grounds, overview.steps)
+        latest = list(_latest(grounds, sentences))
+    sections = [section for section in overview.steps if section.kind != "note"]
+    # Of the sections that are no status, those of troubles need a person. The others only inform.
+    urgent = [s for s in sections if s.kind not in _NEED_NOBODY and (s.kind in set(Status) or _is_trouble(s))]
+    return {
+        "totals": overview.totals,
+        "urgent": [_section(sentences, section, unfolded=True) for section in urgent],
+        "others": [_section(sentences, section, unfolded=False) for section in sections if section not in urgent],
+        "cut": any(step.kind == "cut" for section in sections for step in section.steps),
+        "latest": latest,
+    }
+
+
+def thing(reader: Reader, name: str) -> dict[str, Any]:
+    with reader._mind.reading():
+        return described(Grounds(reader._mind.desires), find_thing(reader._mind.record, name))
+
+
+def trace(reader: Reader, name: str) -> Element:
+    return _picture(reader, reader.explain(name).steps)
+
+
+def why_not(reader: Reader, name: str, at: str | None) -> Element:
+    return _picture(reader, reader.why_not(name, at=at).steps)
+
+
+def workspaces(reader: Reader, name: str) -> list[Element]:
+    """Those of the recorded choices for a thing, each under its desire and who chose."""
+    sentences, parts = _Explored(reader.prefixes), []
+    for desire in reader.explain(name).walk():
+        if desire.kind == "desire":
+            choices = (inner for step in desire.steps for inner in (step, *step.steps) if inner.kind == "choice")
+            for choice in choices:
+                head = element("div.head", element("p", typeset(desire.facts["aim"], titled=True)))
+                shown = [sentences.step(step) for step in choice.steps if step.kind == "workspace"]
+                parts += [element("section.part", head, sentences.line(choice), shown)] if shown else []
+    return parts
+
+
+def standing(reader: Reader, name: str) -> Element:
+    """What a person's word would be about: how a desire stands, without the commands."""
+
+    def bare(step: Step) -> Step:
+        return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
+
+    with reader._mind.reading():
+        record, scene = reader._mind.record, Scene(Grounds(reader._mind.desires))
+        desire = find_thing(record, name)
+        if record.graph.value(desire, RDF.type) != BDI.Desire:
+            raise InputError("Only a desire can wait for a person.")
+        return element("div.bdi-picture", element("div", Sentences({}).step(bare(Decisions(scene).headline(desire)))))
+
+
+def _picture(reader: Reader, steps: list[Step]) -> Element:
+    with reader._mind.reading():
+        _make_buttons(Grounds(reader._mind.desires), steps)
+    return Flow(_Explored(reader.prefixes)).picture(steps)
+
+
+def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ...] = ()) -> None:
+    """A command that gives a person's word becomes a button for the desire that it stands under."""
+    for step in steps:
+        _make_buttons(grounds, step.steps, (step.node, *above) if step.node else above)
+        if step.kind == "command":
+            _, verb, *rest = shlex.split(step.text)
+            verb = f"resolve {rest[1]}" if verb == "resolve" else verb
+            desire = next((node for node in above if grounds.record.graph.value(node, RDF.type) == BDI.Desire), None)
+            if verb in _BUTTONS and desire:
+                button = step.facts["button"] = {"verb": verb, "desire": text_of(desire)}
+                button["results"] = " ".join(word.removesuffix("=VALUE") for word in rest if word.endswith("=VALUE"))
+                if verb == "decide":
+                    button |= {"plan": rest[1], "label": grounds.wording.name(above[0])}
+
+
+def _is_trouble(section: Step) -> bool:
+    return section.kind in ("conflicts", "bad-values", "disagreements", "overtaken")
+
+
+def _section(sentences: Sentences, section: Step, *, unfolded: bool) -> Element:
+    entries = (_entry(sentences, step, unfolded=unfolded) for step in section.steps)
+    heading = element("h2", section.text.removesuffix(":"))
+    return element(f"section.queue.is-{css_name(section.kind)}", heading, entries)
+
+
+def _entry(sentences: Sentences, step: Step, *, unfolded: bool) -> Element:
+    if not step.steps and step.kind != "desire":
+        return element("div.remark", sentences.line(replace(step, facts={})))
+    things = [thing for thing in step.facts.get("things", ()) if thing[0] == "<"]
+    about = things[0] if len(things) == 1 else step.node
+    link = element("a.open", "Trace", href=sentences.link(about)) if about else None
+    known = [element("div.known", sentences.step(inner)) for inner in step.steps if inner.kind == "workspace"]
+    asked = element("div", sentences.steps([inner for inner in step.steps if inner.kind != "workspace"]))
+    summary = element("summary", typeset(step.text, titled=True))
+    return element("div.entry", element("details", summary, element("div.body", asked, known), open=unfolded), link)
+
+
+def _latest(grounds: Grounds, sentences: Sentences) -> Iterator[Element]:
+    record = grounds.record
+    count = record.header["counts"].get("intention", 0)
+    for number in range(count, max(count - _LATEST, 0), -1):
+        intention = record.node(f"intention-{number}")
+        if desire := record.graph.value(intention, BDI.fulfills):
+            text = typeset(capitalised(grounds.doing(intention).removeprefix("the plan ")), titled=True)
+            time = element("span.time", grounds.wording.time(record.span(intention)[0]))
+            status = badge(record.text(desire, ENG.status) or "")
+            yield element("li", element("a", element("span", text), time, status, href=sentences.link(desire)))
