@@ -23,9 +23,12 @@ _TOKEN = re.compile(r"[^\W_](?:[\w.@+/&'-]{0,80}[^\W_])?")
 _LONGEST_NAME = 4  # words
 _MOST_NAMESPACES = 12
 _MOST_BEARERS = 3  # text that more things share names none of them
-_COMMON = frozenset(
-    ["about", "after", "again", "all", "also", "and", "any", "are", "because", "been", "before", "being", "but", "can", "could", "did", "does", "for", "from", "had", "has", "have", "her", "here", "him", "his", "how", "into", "its", "just", "may", "more", "most", "much", "must", "not", "now", "only", "other", "our", "out", "over", "please", "same", "shall", "she", "should", "some", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "too", "very", "was", "were", "what", "when", "where", "which", "while", "who", "why", "will", "with", "would", "you", "your"]
-)
+_COMMON_WORDS = """
+about after again all also and any are because been before being but can could did does for from had has have her here
+him his how into its just may more most much must not now only other our out over please same shall she should some such
+than that the their them then there these they this those too very was were what when where which while who why will
+with would you your"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 
 
 def stems(text: str) -> set[str]:

@@ -93,7 +93,7 @@ class Reading:
             return
         asked = f"{counted(self.cost.calls, 'call')}, {counted(self.cost.tokens, 'token')}"
         if self.faults:
-            yield f"{self.source}: no answer of the model {self.model} passed the checks ({asked}). Nothing was changed."
+            yield f"{self.source}: no answer of {self.model} passed the checks ({asked}), so nothing changed."
             yield from (f"  - {fault}" for fault in self.faults)
         else:
             yield f"{self.source}: the model {self.model} read {counted(len(self.claims), 'statement')} ({asked})."

@@ -14,7 +14,10 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMERAL = re.compile(r"\d+(?:[.,'\u2019]\d+)*")
 _SPACED_NUMERAL = re.compile(r"\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)")
 _IDENTIFIER = re.compile(r"\b[^\W\d_]+[-/#]\d[\w/-]*|\d{4}-\d\d-\d\d")
-_NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
+_NUMBER_WORDS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"),
+)
 _GUESSES = (XSD.integer, XSD.decimal, XSD.boolean, XSD.date, XSD.dateTime)
 _UNREAD = (XSD.anyURI, XSD.token, XSD.normalizedString)  # of which any text is a value
 
