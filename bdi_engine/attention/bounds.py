@@ -1,10 +1,15 @@
 """How much fits in a slot, and what is kept when there is more."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from __future__ import annotations
 
-from bdi_engine.rdf.terms import Term, Triple, literal, text_of
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+from bdi_engine.rdf.terms import Term, Triple, is_literal, literal, text_of
+
+_LONGEST_NAME = 200  # an IRI is not cut below this, for half a name says nothing
 
 
 @dataclass(frozen=True)
@@ -13,23 +18,29 @@ class Bound:
     one_value: int  # characters
     all_values: int
 
+    def scaled(self, scale: float) -> Bound:
+        """Long values give way sooner than statements do."""
+        root = sqrt(scale)
+        return Bound(ceil(self.statements * root), ceil(self.one_value * scale), ceil(self.all_values * root))
 
-BELIEF = Bound(statements=24, one_value=1000, all_values=2000)
-MATCHED = Bound(statements=40, one_value=1000, all_values=4000)
+
+BELIEF = Bound(statements=24, one_value=1000, all_values=2000)  # of what is quoted beside a workspace
+SLOT = Bound(statements=48, one_value=8000, all_values=12_000)
 SHOWN = Bound(statements=200, one_value=8000, all_values=16_000)
 
 
-def fit(statements: Iterable[Triple], bound: Bound, first: Triple | None = None) -> list[Triple]:
+def fit(statements: Iterable[Triple], bound: Bound, first: Collection[Triple] = ()) -> list[Triple]:
     """The statements to keep, sorted. Properties take turns, so that one with many values cannot hide the others."""
     turn: Counter[Term] = Counter()
     queue = []
     for statement in sorted(statements):
         turn[statement[1]] += 1
-        queue.append((statement != first, turn[statement[1]], statement))
+        is_text = is_literal(statement[2]) and statement[2][-1] != ">"
+        queue.append((statement not in first, turn[statement[1]], not is_text, statement))
     kept: list[Triple] = []
     room = bound.all_values
-    for _, _, statement in sorted(queue):
-        size = min(len(text_of(statement[2])), bound.one_value)
+    for *_, statement in sorted(queue):
+        size = min(len(statement[2]), bound.one_value)
         if size <= room:
             room -= size
             kept.append(statement)
@@ -44,5 +55,5 @@ def clip(statement: Triple, bound: Bound) -> Triple:
 
 
 def clip_term(term: Term, length: int) -> Term:
-    text = text_of(term)
+    text, length = text_of(term), length if is_literal(term) else max(length, _LONGEST_NAME)
     return term if len(text) <= length else literal(f"{text[:length]} [cut: {len(text) - length} more characters]")

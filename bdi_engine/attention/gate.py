@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-SLOTS = 7
-FIRST_THRESHOLD = 0.3
+from bdi_engine.beliefs.neighbourhood import rarity
+from bdi_engine.definition.topics.attention import Attention
+
+_FAMILIAR = 0.8  # a model remembers nothing of the last round, so what it has seen fades only a little
 
 
 @dataclass(frozen=True)
@@ -12,18 +14,23 @@ class Score:
     urgency: float
     relevance: float
     novelty: float
-
-    @property
-    def activation(self) -> float:
-        return round(0.4 * self.urgency + 0.35 * self.relevance + 0.25 * self.novelty, 6)
+    activation: float
 
 
-def score(urgency: float, relevance: float, *, news: bool) -> Score:
-    """A belief that is no longer news fades the less, the more relevant it is.
+def score(settings: Attention, urgency: float, relevance: float, novelty: float) -> Score:
+    parts = [round(min(max(part, 0.0), 1.0), 4) for part in (urgency, relevance, novelty)]
+    activation = sum(weight * part for weight, part in zip(settings.weights, parts, strict=True))
+    return Score(parts[0], parts[1], parts[2], round(activation, 6))
 
-    A model remembers nothing of the last round, so what decides the matter must outlast a flood of trivial news.
-    """
-    return Score(min(max(urgency, 0.0), 1.0), round(relevance, 4), 1.0 if news else round((1 + relevance) / 2, 4))
+
+def urgency(desires: float, own: float, relevance: float) -> float:
+    """The desire's. What is more urgent in its own right raises that, as far as it is relevant."""
+    return desires + max(own - desires, 0) * relevance
+
+
+def novelty(among: float, *, news: bool) -> float:
+    """One more of the same is less novel than the only one of its kind, so a flood of news drowns nothing."""
+    return (1 + rarity(among)) / 2 * (1 if news else _FAMILIAR)
 
 
 def ignite(scores: Mapping[str, Score], threshold: float) -> tuple[list[str], list[str]]:
@@ -33,10 +40,14 @@ def ignite(scores: Mapping[str, Score], threshold: float) -> tuple[list[str], li
     return ranked[:count], ranked[count:]
 
 
-def adapt(threshold: float, candidates: int, ignited: int) -> float:
+def adapt(settings: Attention, threshold: float, candidates: int, ignited: int) -> float:
     """The threshold for the next round."""
-    if ignited > SLOTS:
-        threshold += 0.05
-    elif candidates and ignited < 0.3 * SLOTS:
-        threshold -= 0.03
-    return round(min(max(threshold, 0.15), 0.6), 2)
+    if ignited > settings.slots:
+        threshold += settings.rise
+    elif candidates and ignited < settings.too_few * settings.slots:
+        threshold -= settings.fall
+    return within_bounds(settings, threshold)
+
+
+def within_bounds(settings: Attention, threshold: float) -> float:
+    return round(min(max(threshold, settings.lowest_threshold), settings.highest_threshold), 4)

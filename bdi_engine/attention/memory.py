@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from bdi_engine.attention.gate import FIRST_THRESHOLD
-
 
 @dataclass
 class Memory:
     """Its fields are plain JSON values."""
 
+    next_threshold: float
+    threshold: float = 0
     fingerprint: str = ""
-    threshold: float = FIRST_THRESHOLD
-    next_threshold: float = FIRST_THRESHOLD
     news: list[str] = field(default_factory=list)
     known: list[str] = field(default_factory=list)
 
@@ -24,8 +22,9 @@ class Memory:
             return self
         met = {*self.news, *self.known}
         return Memory(
-            fingerprint,
+            next_threshold=self.next_threshold,
             threshold=self.next_threshold,
+            fingerprint=fingerprint,
             news=[candidate for candidate in candidates if candidate not in met],
             known=[candidate for candidate in candidates if candidate in met],
         )

@@ -4,6 +4,7 @@ A *trait* is a property that a member has, or one value of it. Members are liste
 So an ordinary member costs a few counts, and the unusual ones are known without reading the others.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -20,11 +21,12 @@ RARE = 16  # members of a trait that are listed
 _MOST_VALUES = 32  # of one property; with more, such as amounts, no value stands out
 _MOST_TRAITS = 1024
 _LATEST = 3
+_LATEST_AMONG = 1.5  # to be the latest tells a little less than to be the only one
 _DIGEST = 12  # characters
 
 
 class Unusual(NamedTuple):
-    among: int  # it is one of about so many
+    among: float  # it is one of about so many
     trait: Name
 
 
@@ -52,11 +54,11 @@ class Crowd:
         self.rare[name_of(trait)] = members
 
     def unusual(self) -> dict[Term, Unusual]:
-        """A value tells the less, the more values its property has: of thirty due dates, one is rare by chance."""
+        """A value tells the less, the more rare values its property has: of thirty due dates, each is rare."""
+        rare_values = Counter(name[:_DIGEST] for name in self.rare if len(name) > _DIGEST)
         found: dict[Term, Unusual] = {}
         for name, members in self.rare.items():
-            others = self.values.get(name[:_DIGEST], 1) - 1 if len(name) > _DIGEST else 1
-            unusual = Unusual(len(members) * max(others, 1), name)
+            unusual = Unusual(len(members) * (rare_values[name[:_DIGEST]] if len(name) > _DIGEST else 1), name)
             for member in members if unusual.among < self.size else ():
                 found[member] = min(found.get(member, unusual), unusual)
         return found
@@ -66,7 +68,11 @@ class Crowd:
         for name, latest in self.latest.items():
             if (self.common.get(name) or len(self.rare.get(name, ()))) <= share * self.size:
                 for rank, (_, member) in enumerate(reversed(latest), 1):
-                    yield member, Unusual(2 * rank, name)
+                    yield member, Unusual(_LATEST_AMONG * rank, name)
+
+    def variety(self, predicate: Term) -> int:
+        """How many values the members have for a property, up to a bound."""
+        return self.values.get(_digest(predicate), 0)
 
     def _gain(self, member: Term, trait: Trait) -> None:
         owner = _digest(trait[0])

@@ -5,7 +5,7 @@ A *kind of link* is one property, in one direction, at one thing: "has ex:suppli
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -81,7 +81,7 @@ class Crowds:
     def crowd(self, kind: Kind) -> Crowd:
         [counts] = self._side(kind.thing, kind.incoming)[kind.predicate]
         size, common, values, latest = json_of(counts)
-        listed = self._index.describe(_crowd_node(kind)).items()
+        listed = self._index.describe(crowd_node(kind)).items()
         rare = {name[len(_TRAIT) : -1]: set(members) for name, members in listed}
         return Crowd(size, common, values, latest, rare)
 
@@ -101,6 +101,13 @@ class Crowds:
             return few
         links = self.links(thing, incoming=False).items()
         return {(predicate, value) for predicate, values in links for value in values or (None,)}
+
+    def kinds_with(self, thing: Term, but: Set[Trait] = frozenset()) -> list[Kind]:
+        """Those that have the thing as a member, and may be crowds."""
+        kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
+        for predicate in self._index.objects(ENG.crowds, ENG.lists):
+            kinds += [Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), CROWD)]
+        return kinds
 
     def arrival(self, kind: Kind, member: Term) -> tuple[float, Term]:
         """Sorts members by when they came to be believed in."""
@@ -123,11 +130,8 @@ class Crowds:
             if is_crowd(kind):
                 changed[kind] += members
         # Of a thing that is new, all links have moved. Others may have changed inside the crowds that they stay in.
-        lists = list(self._index.objects(ENG.crowds, ENG.lists))
         for thing, said in changes.items():
-            stays = [Kind(v, p, True) for p, v in self.said_of(thing) - said.keys() if v and not is_literal(v)]
-            stays += [Kind(s, p, False) for p in lists for s in islice(self._world.subjects(p, thing), CROWD)]
-            for kind in stays:
+            for kind in self.kinds_with(thing, but=said.keys()):
                 if is_crowd(kind) and not kind.is_class and thing not in moves.get(kind, ()):
                     changed[kind].append(thing)
         for kind, things in changed.items():
@@ -152,7 +156,7 @@ class Crowds:
 
     def _watch(self, kind: Kind, arrivals: Mapping[Term, bool]) -> None:
         """A kind of link that is no crowd has grown."""
-        node, side = _side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
+        node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
         if not any(islice(self._members(kind), CROWD, None)):
             if side and kind.predicate not in side:
                 self._index.add((node, kind.predicate, FALSE))
@@ -197,7 +201,7 @@ class Crowds:
         return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
 
     def _save(self, kind: Kind, crowd: Crowd) -> None:
-        node, index = _crowd_node(kind), self._index
+        node, index = crowd_node(kind), self._index
         listed = set(index.match(node, None, None))
         rare = {(node, f"{_TRAIT}{name}>", member) for name, members in crowd.rare.items() for member in members}
         for entry in listed ^ rare:
@@ -208,18 +212,18 @@ class Crowds:
             {name: count for name, count in crowd.values.items() if count},
             crowd.latest,
         ]
-        index.replace(_side_node(kind.thing, kind.incoming), kind.predicate, json_literal(counts))
+        index.replace(side_node(kind.thing, kind.incoming), kind.predicate, json_literal(counts))
         if not kind.incoming and not all(is_literal(member) for found in crowd.latest.values() for _, member in found):
             index.add((ENG.crowds, ENG.lists, kind.predicate))
 
     def _disperse(self, kind: Kind) -> None:
-        node, index = _side_node(kind.thing, kind.incoming), self._index
-        for entry in list(index.match(_crowd_node(kind), None, None)):
+        node, index = side_node(kind.thing, kind.incoming), self._index
+        for entry in list(index.match(crowd_node(kind), None, None)):
             index.remove(entry)
         index.replace(node, kind.predicate, FALSE)
 
     def _side(self, thing: Term, incoming: bool) -> Mapping[Term, Collection[Term]]:
-        return self._index.describe(_side_node(thing, incoming))
+        return self._index.describe(side_node(thing, incoming))
 
     def _members(self, kind: Kind) -> Iterator[Term]:
         if kind.incoming:
@@ -246,9 +250,9 @@ def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
     return net
 
 
-def _side_node(thing: Term, incoming: bool) -> Term:
+def side_node(thing: Term, incoming: bool) -> Term:
     return ENG[f"{'to' if incoming else 'from'}/{digest(thing)}"]
 
 
-def _crowd_node(kind: Kind) -> Term:
+def crowd_node(kind: Kind) -> Term:
     return ENG[f"crowd/{digest(*kind.link(''))}"]

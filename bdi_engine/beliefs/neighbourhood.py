@@ -1,109 +1,191 @@
 """The things within two links of some others, and how relevant each is, at a cost that the world's size does not set.
 
-A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". Each kind is counted
-on its own, so one memo about a supplier is found beside 100,000 invoices that are never read.
+A link tells the more, the fewer things share it. A thing with a rare trait is counted only among those that have the
+trait too, so one memo about a supplier stands alone beside 100,000 invoices that are never read.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from math import log2
+from typing import NamedTuple
 
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.beliefs.crowd import Crowd, Name, Unusual, is_of
+from bdi_engine.beliefs.crowds import Crowds, Kind, crowd_node, side_node
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 
-MOST_PER_KIND = 256
-MOST_FOLLOWED = 32  # things whose links are followed, at each of the two steps
-MOST_THINGS = 128
+MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
+MOST_THINGS = 256
+_MOST_SURVEYED = 256  # members of small kinds that are read to tell them apart
+_MOST_FROM_A_CROWD = 16
 
 _LINK_WEIGHT = 0.8
 _TYPE_WEIGHT = 0.4  # a class says less about one thing than its other links do
 _COMMON = 16  # this many things with the same value make it as common as any
+_MINORITY = 1 / 3
+_SAME_CLASS = 1.5
+_FEW_VALUES = 4
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(NamedTuple):
     thing: Term
     relevance: float
-    link: Triple | None  # the statement by which it was reached; None for the things themselves
+    among: float = 1  # it is one of about so many that are reached in the same way
+    kind: Kind | None = None  # by which it was reached; None for the things themselves
+    trait: Name | None = None  # what sets it apart from the others of its kind
+    origin: Term = ""
 
+    @property
+    def link(self) -> Triple | None:
+        return self.kind.link(self.thing) if self.kind else None
 
-@dataclass(frozen=True, order=True)
-class Kind:
-    thing: Term
-    predicate: Term
-    incoming: bool
+    def stands_out_by(self, statement: Triple) -> bool:
+        return self.trait is not None and is_of(self.trait, statement[1])
 
 
 @dataclass(frozen=True)
 class Neighbourhood:
     neighbours: tuple[Neighbour, ...]  # most relevant first
-    crowded: tuple[Kind, ...]  # shared by too many things to be followed
+    crowded: tuple[Kind, ...]  # of these, only the unusual and the latest members were looked at
     cut: bool  # less relevant things were left out
 
 
-def neighbourhood(world: Statements, things: Sequence[Term], predicates: Collection[Term]) -> Neighbourhood:
-    """The result depends on the world's statements alone, not on the order in which the store lists them.
-
-    That is why a crowded kind is not sampled: the sample would be an accident of that order.
-    """
-    found = {thing: Neighbour(thing, 1.0, None) for thing in things if not is_literal(thing)}
-    followed: set[Term] = set()
-    crowded: list[Kind] = []
-    cut = False
-    for _ in range(2):
-        frontier = _ranked(near for near in found.values() if near.thing not in followed)
-        cut |= len(frontier) > MOST_FOLLOWED
-        followed.update(found)
-        for near in frontier[:MOST_FOLLOWED]:
-            for kind, links in _kinds(world, near.thing, predicates):
-                if len(links) > MOST_PER_KIND:
-                    crowded.append(kind)
-                    continue
-                relevance = near.relevance * _strength(kind.predicate, len(links))
-                for link in links:
-                    other = link[0] if kind.incoming else link[2]
-                    if other not in found or found[other].relevance < relevance:
-                        found[other] = Neighbour(other, relevance, link)
-    ranked = _ranked(found.values())
-    neighbours = _ranked(_discounted(world, near) for near in ranked[:MOST_THINGS])
-    return Neighbourhood(tuple(neighbours), tuple(crowded), cut or len(ranked) > MOST_THINGS)
-
-
-def _strength(predicate: Term, sharing: int) -> float:
-    return (_TYPE_WEIGHT if predicate == RDF.type else _LINK_WEIGHT) * _rarity(sharing)
-
-
-def _discounted(world: Statements, near: Neighbour) -> Neighbour:
-    """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
-    if near.link is None or near.link[2] != near.thing:
-        return near
-    sharing = len(list(islice(world.match(None, near.link[1], near.thing), _COMMON)))
-    return replace(near, relevance=near.relevance * (1 + _rarity(sharing)) / 2)
-
-
-def _rarity(sharing: int) -> float:
+def rarity(sharing: float) -> float:
     return 1 / (1 + log2(sharing))
+
+
+class Surroundings:
+    """One look at the world. It remembers what it has read, so it is not for keeping."""
+
+    def __init__(self, crowds: Crowds) -> None:
+        crowds.keep()
+        self._crowds = crowds
+        self._unsurveyed = _MOST_SURVEYED
+        self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
+        self._said_of, self._links, self._crowd = cache(crowds.said_of), cache(crowds.links), cache(crowds.crowd)
+        self._shared_links = cache(self._find_shared_links)
+
+    def around(self, things: Sequence[Term]) -> Neighbourhood:
+        """The result does not depend on the order in which the store lists statements."""
+        found = {thing: Neighbour(thing, 1.0, origin=thing) for thing in things if not is_literal(thing)}
+        followed: set[Term] = set()
+        crowded: list[Kind] = []
+        cut = False
+        for _ in range(2):
+            frontier = _ranked(near for near in found.values() if near.thing not in followed)
+            cut |= len(frontier) > MOST_FOLLOWED
+            followed.update(found)
+            for near in frontier[:MOST_FOLLOWED]:
+                self.watched |= {near.thing, side_node(near.thing, incoming=True)}
+                for kind, members, total in self._kinds(near.thing):
+                    crowded += [kind] * (members is None)
+                    for other in self._reached(near, kind, members, total):
+                        if other.thing not in found or found[other.thing].relevance < other.relevance:
+                            found[other.thing] = other
+        ranked = _ranked(found.values())
+        neighbours = _ranked(map(self._discounted, ranked[:MOST_THINGS]))
+        return Neighbourhood(tuple(neighbours), tuple(crowded), cut or len(ranked) > MOST_THINGS)
+
+    def statements_of(self, thing: Term) -> Iterator[Triple]:
+        """Of a property with a crowd of values, only the latest."""
+        self.watched.add(thing)
+        for predicate, values in self._links(thing, incoming=False).items():
+            latest = (value for value, _ in self._crowd(Kind(thing, predicate, False)).newest(1)) if not values else ()
+            yield from ((thing, predicate, value) for value in values or latest)
+
+    def _kinds(self, thing: Term) -> Iterator[tuple[Kind, list[Term] | None, int]]:
+        """Each with its members unless they are a crowd, and the number of the thing's links in that direction."""
+        for incoming in (False, True):
+            kinds = {
+                Kind(thing, predicate, incoming): ends and [end for end in ends if not is_literal(end)]
+                for predicate, ends in sorted(self._links(thing, incoming=incoming).items())
+            }
+            total = sum(self._crowd(kind).size if members is None else len(members) for kind, members in kinds.items())
+            yield from ((kind, members, total) for kind, members in kinds.items() if members != [])
+
+    def _reached(self, near: Neighbour, kind: Kind, members: list[Term] | None, total: int) -> Iterator[Neighbour]:
+        crowd = self._crowd(kind) if members is None else self._survey(kind, members)
+        # Going back down the same property leads to the thing's peers. That one of those is the latest says little.
+        to_peers = near.kind is not None and kind.incoming and near.kind[1:] == (kind.predicate, False)
+        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait) in crowd.unusual().items()}
+        for member, newest in crowd.newest(_MINORITY if to_peers else 1):
+            unusual[member] = min(unusual.get(member, newest), newest)
+        if members is None:
+            self.watched |= {crowd_node(kind)} if to_peers else {crowd_node(kind), _arrivals_in(kind)}
+            things = (thing for thing in unusual if not is_literal(thing))
+            members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_CROWD]
+        for member in members:
+            among, trait = _among(crowd.size, total), None
+            if (apart := unusual.get(member)) and apart.among < among:
+                among, trait = apart
+            if to_peers and crowd.values:
+                among *= self._remoteness(near.origin, member, crowd)
+            relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
+            yield Neighbour(member, relevance, among, kind, trait, near.origin)
+
+    def _remoteness(self, thing: Term, peer: Term, crowd: Crowd) -> float:
+        """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
+        suppliers. Another status hardly counts. And anything of another class is more telling than one more invoice.
+        """
+        theirs = self._said_of(peer)
+        properties = {predicate for predicate, _ in theirs}
+        remoteness = 1.0
+        for predicate, value in self._shared_links(thing):
+            if predicate == RDF.type:
+                remoteness *= _SAME_CLASS if (predicate, value) in theirs and remoteness == 1 else 1
+            elif predicate in properties and (predicate, value) not in theirs:
+                remoteness *= max(crowd.variety(predicate) / _FEW_VALUES, 1)
+        return remoteness
+
+    def _find_shared_links(self, thing: Term) -> list[tuple[Term, Term]]:
+        """Those that something else has too; its classes first."""
+        links = ((predicate, value) for predicate, value in self._said_of(thing) if value and not is_literal(value))
+        shared = (link for link in links if self._crowds.count(Kind(link[1], link[0], True), 2) > 1)
+        return sorted(shared, key=lambda link: (link[0] != RDF.type, link))
+
+    def _survey(self, kind: Kind, members: list[Term]) -> Crowd:
+        if kind.is_class or not 1 < len(members) <= self._unsurveyed:
+            return Crowd(len(members))
+        self._unsurveyed -= len(members)
+        return self._crowds.survey(sorted(members, key=lambda member: self._crowds.arrival(kind, member)))
+
+    def _discounted(self, near: Neighbour) -> Neighbour:
+        """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
+        if near.kind is None or near.kind.incoming:
+            return near
+        sharing = self._crowds.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
+        return near._replace(relevance=near.relevance * (1 + rarity(sharing)) / 2, among=max(near.among, sharing))
+
+
+def stirred_by(crowds: Crowds, changed: Iterable[Triple]) -> set[Term]:
+    """A look at the world stands until these meet what it `watched`. One more ordinary invoice stirs no supplier."""
+    crowds.keep()
+    statements, is_crowd, crowd_of = list(changed), cache(crowds.is_crowd), cache(crowds.crowd)
+    stirred = {subject for subject, _, _ in statements}
+    members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
+    members.update((kind, thing) for thing in stirred for kind in crowds.kinds_with(thing))
+    for kind, thing in members:
+        if is_literal(kind.thing):
+            continue
+        if not is_crowd(kind):
+            stirred.add(side_node(kind.thing, incoming=True))
+            continue
+        crowd = crowd_of(kind)
+        if any(thing in listed for listed in crowd.rare.values()) or thing in dict(crowd.newest(_MINORITY)):
+            stirred.add(crowd_node(kind))
+        elif thing in dict(crowd.newest(1)):
+            stirred.add(_arrivals_in(kind))
+    return stirred
+
+
+def _arrivals_in(kind: Kind) -> Term:
+    return f"{crowd_node(kind)[:-1]}/latest>"
+
+
+def _among(count: float, total: int) -> float:
+    """Three among 100,000 stand out nearly as one does. All of them count as what they are."""
+    return float(count ** (log2(count) / log2(total))) if total > 1 else 1
 
 
 def _ranked(neighbours: Iterable[Neighbour]) -> list[Neighbour]:
     return sorted(neighbours, key=lambda near: (-near.relevance, near.thing))
-
-
-def _kinds(world: Statements, thing: Term, predicates: Collection[Term]) -> Iterator[tuple[Kind, list[Triple]]]:
-    """Each kind of link at a thing, with its statements: all of them, or one more than the bound."""
-    for subject, value in ((thing, None), (None, thing)):
-        statements = list(islice(world.match(subject, None, value), MOST_PER_KIND + 1))
-        by_predicate: dict[Term, list[Triple]] = defaultdict(list)
-        for statement in statements:
-            by_predicate[statement[1]].append(statement)
-        if len(statements) > MOST_PER_KIND:  # rare kinds may lie behind the common ones, so ask for each
-            for predicate in {*predicates, *by_predicate}:
-                if len(by_predicate[predicate]) <= MOST_PER_KIND:
-                    by_predicate[predicate] = list(islice(world.match(subject, predicate, value), MOST_PER_KIND + 1))
-        for predicate, links in sorted(by_predicate.items()):
-            if len(links) <= MOST_PER_KIND:
-                links = [link for link in links if not is_literal(link[2])]
-            if links:
-                yield Kind(thing, predicate, incoming=subject is None), links

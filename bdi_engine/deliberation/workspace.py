@@ -1,140 +1,178 @@
-"""Fill a desire's workspace: find the candidates, and put them through the gate."""
+"""Fill a workspace: find the candidates, put them through the gate, and compress what ignites."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from datetime import datetime
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from bdi_engine.attention import bounds, gate
+from bdi_engine.attention.compression import Compression
 from bdi_engine.attention.memory import Memory
-from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
-from bdi_engine.beliefs.neighbourhood import Neighbour, neighbourhood
+from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Workspace
+from bdi_engine.beliefs.neighbourhood import Surroundings
+from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
+from bdi_engine.deliberation.candidates import Candidate, find_candidates
+from bdi_engine.deliberation.recalling import recall, settings_of
 from bdi_engine.rdf.terms import Term, Triple, time_text
 
 if TYPE_CHECKING:
-    from bdi_engine.beliefs.belief import Held
+    from bdi_engine.beliefs.belief import Belief
     from bdi_engine.beliefs.beliefs import Beliefs
+    from bdi_engine.desires.desire import Desire
+    from bdi_engine.desires.desires import Desires
 
-__all__ = ["Workspace", "digest", "gather"]
+__all__ = ["Workspace", "attend", "digest", "gather"]
 
-MOST_PER_THING = 16
-MOST_CANDIDATES = 64
-_OLDER = 0.85  # for each newer belief about the same thing, so that one busy thing cannot take every slot
 _RUNNERS_UP = 5
 _CROWDS_NAMED = 5
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    held: Held
-    statements: frozenset[Triple]  # without those that the first slot shows
-    relevance: float
-    link: Triple | None
+def attend(
+    desires: Desires,
+    desire: Desire,
+    *,
+    matched: Sequence[Triple] = (),
+    shown: Sequence[Triple] = (),
+    recollections: Sequence[Recollection] = (),
+    load: float | None = None,
+    things: Sequence[Term] | None = None,
+) -> tuple[Workspace, dict[str, Any]]:
+    """`gather` for a desire, with its agent's settings, its recent results and similar episodes."""
+
+    def urgency_of(thing: Term) -> float:
+        others = (desires.latest(goal, (thing,)) for goal in desires.goals.values() if len(goal.for_each) == 1)
+        return max((float(other.urgency) for other in others if other and not other.status.ended), default=0)
+
+    return gather(
+        desires.beliefs,
+        things=desire.things if things is None else things,
+        matched=matched,
+        shown=shown,
+        urgency=desire.urgency,
+        now=desires.record.now,
+        memory=desire.memory,
+        settings=settings_of(desires),
+        recollections=[*recollections, *recall(desires, desire)],
+        load=load,
+        urgency_of=urgency_of,
+    )
 
 
 def gather(
     beliefs: Beliefs,
     *,
     things: Sequence[Term],
-    matched: Sequence[Triple],
-    shown: Sequence[Triple],
-    urgency: float,
     now: datetime,
-    memory: dict[str, Any] | None,
+    matched: Sequence[Triple] = (),
+    shown: Sequence[Triple] = (),
+    urgency: float = 0.5,
+    memory: dict[str, Any] | None = None,
+    settings: Attention = DEFAULT_ATTENTION,
+    recollections: Sequence[Recollection] = (),
+    load: float | None = None,
+    urgency_of: Callable[[Term], float] = lambda thing: 0,
 ) -> tuple[Workspace, dict[str, Any]]:
-    """The workspace, and the desire's memory for the next call. With nothing changed, the memory stays as it is."""
-    given = {*matched, *shown}
-    first_slot = {
-        statement: bounds.clip(statement, bound)
-        for statements, bound in ((set(matched), bounds.MATCHED), (set(shown), bounds.SHOWN))
-        for statement in bounds.fit(statements, bound)
-    }
-    around = neighbourhood(beliefs.world, things, beliefs.predicates())
-    candidates, cut = _candidates(beliefs, around.neighbours, set(first_slot))
+    """The workspace, and the memory for the next call. With nothing changed, the memory stays as it is.
 
+    Recollections are no part of the fingerprint, or each decision would reopen every question that waits.
+    """
+    given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
+    first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
+    surroundings = Surroundings(beliefs.crowds)
+    around = surroundings.around(things)
+    found, cut = find_candidates(beliefs, surroundings, around.neighbours, first_slot, settings.candidates)
+    candidates = {digest([sorted(one.statements), sorted(one.alike)]): one for one in found}
     fingerprint = digest([sorted(given), sorted(candidates)])
-    this_round = Memory(**memory or {}).begin_round(fingerprint, candidates)
-    scores = {
-        key: gate.score(float(urgency), candidate.relevance, news=key in this_round.news)
-        for key, candidate in candidates.items()
-    }
-    ignited, others = gate.ignite(scores, this_round.threshold)
-    this_round.next_threshold = gate.adapt(this_round.threshold, len(candidates), len(ignited))
-    winners = ignited[: gate.SLOTS - 1]
+    this_round = Memory(**memory or {"next_threshold": settings.first_threshold}).begin_round(fingerprint, candidates)
+    threshold = gate.within_bounds(settings, this_round.threshold)
 
-    def contenders(keys: Iterable[str]) -> tuple[Contender, ...]:
-        return tuple(Contender(candidates[key].held.belief, candidates[key].held.about, scores[key]) for key in keys)
+    contenders: dict[str, Contender] = {}
+    for key, one in candidates.items():
+        own = 1 if any(map(beliefs.current.in_conflict, one.statements)) else urgency_of(one.near.thing)
+        novelty = gate.novelty(one.among, news=key in this_round.news)
+        score = gate.score(settings, gate.urgency(urgency, own, one.relevance), one.relevance, novelty)
+        contenders[key] = Contender(one.belief.iri, one.belief.about, score)
+    recalled = _within_limits(recollections, settings)
+    contenders |= _recalled_contenders(recalled.values(), urgency, settings)
+    ignited, others = gate.ignite({key: contender.score for key, contender in contenders.items()}, threshold)
+    this_round.next_threshold = gate.adapt(settings, threshold, len(candidates), len(candidates.keys() & ignited))
 
-    workspace = Workspace(
+    surplus = [key for key in ignited if key in recalled][settings.slots // 2 :]
+    winners = [key for key in ignited if key not in surplus][: settings.slots - 1]
+    losers = [key for key in (*ignited, *others) if key not in winners]
+    won = [candidates[key] for key in winners if key in candidates]
+    said = first_slot.union(*(one.statements for one in won))
+    links = [one.near.link for one in won if one.near.link and one.near.link not in said]
+    whole = Workspace(
         at=time_text(now),
         fingerprint=fingerprint,
-        threshold=this_round.threshold,
+        threshold=threshold,
         matched=tuple(_by_belief(beliefs, first_slot)),
         matched_left_out=len(given) - len(first_slot),
-        slots=tuple(_slot(candidates[key]) for key in winners),
+        slots=tuple(_slots(won)),
         candidates=len(candidates),
-        winners=contenders(winners),
-        runners_up=contenders([*ignited[len(winners) :], *others][:_RUNNERS_UP]),
+        winners=tuple(contenders[key] for key in winners),
+        runners_up=tuple(contenders[key] for key in losers[:_RUNNERS_UP]),
         crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_CROWDS_NAMED]),
         cut=cut or around.cut or len(around.crowded) > _CROWDS_NAMED,
+        watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
+        urgency=urgency,
+        recalled=tuple(recalled[key] for key in winners if key in recalled),
+        links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := beliefs.support(link))),
     )
-    return workspace, asdict(this_round)
+    telling = {statement for one in won for statement in one.telling}
+    compression = Compression(whole, beliefs.record.prefixes(), asked_for, telling)
+    return compression.to(settings.budget(load), summarises=settings.summarises), asdict(this_round)
 
 
 def digest(data: object) -> str:
     return sha256(json.dumps(data).encode()).hexdigest()[:16]
 
 
-def _candidates(
-    beliefs: Beliefs, neighbours: Sequence[Neighbour], already_shown: set[Triple]
-) -> tuple[dict[str, _Candidate], bool]:
-    """The most relevant beliefs, newest first among equals, and whether any were left out.
-
-    They are keyed by what they say, so a second source that says the same takes no slot and reopens no question.
-    """
-    found: dict[Term, _Candidate] = {}
-    cut = False
-    lowest = 1.0
-    for near in neighbours:
-        if len(found) >= MOST_CANDIDATES and near.relevance < lowest:
-            cut = True
-            break
-        lowest = near.relevance
-        about = beliefs.about(near.thing, MOST_PER_THING + 1)
-        cut |= len(about) > MOST_PER_THING
-        ranked = [(held, near.relevance * _OLDER**newer) for newer, held in enumerate(about[:MOST_PER_THING])]
-        # The link may be old, or be made by a blank node, whose statements are part of its owner's belief.
-        link = near.link if near.link and near.link[0] == near.thing else None
-        if link and (len(about) != 1 or link not in about[0].statements) and (linking := beliefs.behind(link)):
-            ranked.insert(0, (linking, near.relevance))
-        for held, relevance in ranked:
-            if held.belief not in found and (statements := frozenset(held.statements) - already_shown):
-                found[held.belief] = _Candidate(held, statements, relevance, link)
-
-    distinct: dict[str, _Candidate] = {}
-    for candidate in sorted(found.values(), key=lambda one: (-one.relevance, -one.held.start.timestamp())):
-        distinct.setdefault(digest(sorted(candidate.statements)), candidate)
-    return dict(list(distinct.items())[:MOST_CANDIDATES]), cut or len(distinct) > MOST_CANDIDATES
+def _within_limits(recollections: Sequence[Recollection], settings: Attention) -> dict[Term, Recollection]:
+    ranked = sorted({one.node: one for one in recollections}.values(), key=lambda one: -one.relevance)
+    surplus = [one.node for one in ranked if one.kind == "episode"][settings.episodes :]
+    return {one.node: one for one in ranked[: settings.candidates] if one.node not in surplus}
 
 
-def _slot(candidate: _Candidate) -> Excerpt:
-    kept = [bounds.clip(one, bounds.BELIEF) for one in bounds.fit(candidate.statements, bounds.BELIEF, candidate.link)]
-    return _excerpt(candidate.held, kept, len(candidate.statements) - len(kept))
+def _recalled_contenders(recalled: Iterable[Recollection], urgency: float, settings: Attention) -> dict[str, Contender]:
+    contenders = {}
+    places: Counter[str] = Counter()
+    for one in recalled:
+        places[one.kind] += 1
+        own, novelty = (
+            gate.urgency(urgency, one.urgency or 0, one.relevance),
+            gate.novelty(places[one.kind], news=False),
+        )
+        contenders[one.node] = Contender(
+            one.node, one.node, gate.score(settings, own, one.relevance, novelty), one.kind
+        )
+    return contenders
 
 
-def _by_belief(beliefs: Beliefs, clipped: dict[Triple, Triple]) -> Iterator[Excerpt]:
-    groups: dict[Term | None, tuple[Held | None, list[Triple]]] = {}
-    for statement in sorted(clipped):
-        held = beliefs.behind(statement)
-        groups.setdefault(held.belief if held else None, (held, []))[1].append(clipped[statement])
-    return (_excerpt(held, statements) for held, statements in groups.values())
+def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
+    """No statement is shown twice."""
+    said: set[Triple] = set()
+    for one in winners:
+        kept = bounds.fit(fresh := one.statements - said, bounds.SLOT, set(one.telling))
+        said.update(kept)
+        left_out = one.left_out + len(fresh) - len(kept)
+        yield replace(_excerpt(one.belief, kept), left_out=left_out, alike=tuple(one.alike))
 
 
-def _excerpt(held: Held | None, statements: Sequence[Triple], left_out: int = 0) -> Excerpt:
-    if held is None:
-        return Excerpt(None, None, None, tuple(statements), left_out)
-    return Excerpt(held.belief, held.source, time_text(held.start), tuple(statements), left_out)
+def _by_belief(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterator[Excerpt]:
+    groups: dict[Belief | None, list[Triple]] = defaultdict(list)
+    for statement in sorted(statements):
+        groups[beliefs.support(statement)].append(statement)
+    return (_excerpt(belief, said) for belief, said in groups.items())
+
+
+def _excerpt(belief: Belief | None, statements: Sequence[Triple]) -> Excerpt:
+    if belief is None:
+        return Excerpt(None, None, None, tuple(statements))
+    return Excerpt(belief.iri, belief.state.source, time_text(belief.start), tuple(statements))

@@ -1,51 +1,85 @@
 """What the one who decides is shown, and how it was picked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
+from typing import Any
 
-from bdi_engine.attention.workspace import Contender, Workspace
-from bdi_engine.explain.english import counted
+from bdi_engine.attention.gate import Score
+from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
+from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.rdf.terms import Term
+
+_RECALLED = {"commitment": "an open commitment", "result": "an action's result", "episode": "a similar episode"}
 
 
 def shown(grounds: Grounds, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
     """Every statement of a workspace. With `scores`, also what ignited and what nearly did."""
     sources: dict[str, Step] = {}
     winners = {winner.belief: winner.score for winner in workspace.winners}
-    for excerpts, competed in ((workspace.matched, False), (workspace.slots, scores)):
+    for excerpts in (workspace.matched, workspace.slots, workspace.links):
         for excerpt in excerpts:
             belief, cited = grounds.ledger.belief(excerpt.belief) if excerpt.belief else None, excerpt.belief in cites
             origin = grounds.origin(belief, follow=cited) if belief else Step("source", "From the agent itself:")
             said, remarks = grounds.said(excerpt.statements, belief), ["cited"] * cited
             said.facts["cited"] = cited
-            if competed and (score := winners.get(excerpt.belief or "")):
-                said.facts["score"] = asdict(score)
-                remarks.append(f"score {score.activation:.2f}")
+            if excerpts is workspace.slots and (score := winners.get(excerpt.belief or "")):
+                said.facts |= _facts(score, workspace)
+                remarks += [_score(score)] * scores
             said.text += f" [{', '.join(remarks)}]" if remarks else ""
-            if excerpt.left_out:
-                said.steps.append(cut(f"and {counted(excerpt.left_out, 'more statement')}, not shown"))
+            said.steps += _shortening(excerpt, workspace)
             sources.setdefault(origin.text, origin).steps.append(said)
     steps = list(sources.values())
     if workspace.matched_left_out:
         steps.append(cut(f"{counted(workspace.matched_left_out, 'more matching statement')}, not shown"))
-    if scores and workspace.candidates:
+    for one in workspace.recalled:
+        score = winners[one.node]
+        text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(grounds.record.prefixes())}."
+        steps.append(Step("recalled", text + f" [{_score(score)}]" * scores, [], one.node, _facts(score, workspace)))
+    if scores and (workspace.winners or workspace.runners_up):
         text = (
-            f"Of {counted(workspace.candidates, 'related belief')}, the {len(workspace.winners)} with the best scores "
+            f"Of {counted(workspace.candidates, 'related belief')}, the {len(workspace.slots)} with the best scores "
             f"for urgency, relevance and novelty got in. The threshold was {workspace.threshold:.2f}."
         )
-        near = [_runner_up(grounds, contender, workspace.threshold) for contender in workspace.runners_up]
+        near = [_runner_up(grounds, contender, workspace) for contender in workspace.runners_up]
         steps.append(Step("score", text, near, None, {"threshold": workspace.threshold}))
     elif unseen := workspace.candidates - len(workspace.slots):
         steps.append(cut(f"{counted(unseen, 'more related belief')}, not shown"))
+    if workspace.budget:
+        steps.append(cut(f"it was shortened to fit {workspace.budget:,} tokens"))
     if workspace.cut or workspace.crowded:
         steps.append(cut("some related beliefs were too many to look through"))
     return steps or [Step("note", "Nothing is believed about it.")]
 
 
-def _runner_up(grounds: Grounds, contender: Contender, threshold: float) -> Step:
-    score, about = contender.score, grounds.wording.name(contender.about)
-    fate = "but there was no room left" if score.activation >= threshold else "which was too low"
-    text = f"Not shown: a belief about {about} scored {score.activation:.2f}, {fate}."
-    return Step("runner-up", text, [], contender.belief, {"score": asdict(score)})
+def _shortening(excerpt: Excerpt, workspace: Workspace) -> Iterator[Step]:
+    if excerpt.left_out:
+        yield cut(f"and {counted(excerpt.left_out, 'more statement')}, not shown")
+    if excerpt.alike:
+        yield cut(f"and the same of {counted(len(excerpt.alike), 'other thing')}")
+    if excerpt.summary is not None:
+        text = f"Shown only as the model {quoted(workspace.summariser or '')} summarised it: {quoted(excerpt.summary)}"
+        yield Step("quotation", text, [], excerpt.belief, {"summary": excerpt.summary, "by": workspace.summariser})
+
+
+def _runner_up(grounds: Grounds, contender: Contender, workspace: Workspace) -> Step:
+    score = contender.score
+    what = _RECALLED.get(contender.kind) or f"a belief about {grounds.wording.name(contender.about)}"
+    fate = "there was no room left" if score.activation >= workspace.threshold else "its score was too low"
+    return Step(
+        "runner-up",
+        f"Not shown: {what}, because {fate}. [{_score(score)}]",
+        [],
+        contender.belief,
+        _facts(score, workspace),
+    )
+
+
+def _score(score: Score) -> str:
+    parts = f"urgency {score.urgency:.2f}, relevance {score.relevance:.2f}, novelty {score.novelty:.2f}"
+    return f"score {score.activation:.2f}: {parts}"
+
+
+def _facts(score: Score, workspace: Workspace) -> dict[str, Any]:
+    return {"score": asdict(score), "threshold": workspace.threshold}

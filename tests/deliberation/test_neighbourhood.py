@@ -1,65 +1,149 @@
+"""Finding the things near another, and the index that spares reading them all."""
+
 import random
 
-from pyoxigraph import RdfFormat
+import pytest
 
-from bdi_engine.beliefs.neighbourhood import MOST_THINGS, Kind, neighbourhood
-from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import RDF, Namespace
+from bdi_engine import Agent
+from bdi_engine.beliefs.crowd import RARE
+from bdi_engine.beliefs.crowds import CROWD, Kind
+from bdi_engine.beliefs.neighbourhood import Surroundings, stirred_by
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.terms import Namespace, local_name
+from tests.stories import NOW, make_agent, tell
 
 EX = Namespace("https://example.org/")
+JUDGE = ':G a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :status :Disputed" ; eng:guidance "Judge." . '
+JUDGE += ':P a bdi:Plan ; bdi:addresses :G ; eng:tasks ( [ eng:assert "?x :done true" ] ) .'
+MEMO = ':memo a :Memo ; :supplier :acme ; :text "Mind." .'
 
 
-class World:
-    """Counts the statements that are read."""
-
-    def __init__(self, triples):
-        store = Store()
-        store.oxigraph.load("".join(f"{s} {p} {o} .\n" for s, p, o in triples), format=RdfFormat.N_TRIPLES)
-        self.graph = store.graph(None)
-        self.predicates = {predicate for _, predicate, _ in triples}
-        self.read = 0
-
-    def match(self, *pattern):
-        for triple in self.graph.match(*pattern):
-            self.read += 1
-            yield triple
-
-    def around(self, thing):
-        return neighbourhood(self, [thing], self.predicates)
+def invoices(numbers, status=":Paid"):
+    return "".join(f":i{n} a :Invoice ; :supplier :acme ; :amount {n} ; :status {status} .\n" for n in numbers)
 
 
-def invoices(count):
-    facts = ((RDF.type, EX.Invoice), (EX.supplier, EX.acme), (EX.currency, EX.euro))
-    return [(EX[f"invoice-{n}"], *fact) for n in range(count) for fact in facts]
+def around(agent, thing):
+    with agent._mind.reading():
+        return Surroundings(agent._mind.beliefs.crowds).around([thing])
 
 
-def test_it_reaches_two_links_in_either_direction_and_not_through_literals():
-    chain = [(EX.a, EX.p, EX.b), (EX.c, EX.p, EX.b), (EX.c, EX.p, EX.far), (EX.d, EX.p, EX.a), (EX.d, EX.q, EX.e)]
-    found = World([*chain, (EX.a, EX.size, '"5"'), (EX.twin, EX.size, '"5"')]).around(EX.a)
-    assert {near.thing for near in found.neighbours} == {EX.a, EX.b, EX.c, EX.d, EX.e}
+def near(agent, thing=EX.i7):
+    return [local_name(one.thing) for one in around(agent, thing).neighbours]
+
+
+@pytest.fixture
+def agent(tmp_path):
+    with make_agent(tmp_path, JUDGE) as agent:
+        yield agent
+
+
+def test_it_reaches_two_links_in_either_direction_and_not_through_literals(agent):
+    tell(agent, ':a :p :b . :c :p :b, :far . :d :p :a ; :q :e . :a :size "5" . :twin :size "5" .')
+    found = around(agent, EX.a)
+    assert sorted(near(agent, EX.a)) == list("abcde")
     assert (found.cut, found.crowded) == (False, ())
 
 
-def test_one_memo_is_found_among_any_number_of_invoices_at_the_same_cost():
-    reads = []
-    for count in (1000, 20_000):
-        triples = invoices(count)
-        triples.insert(len(triples) // 2, (EX.memo, EX.concerns, EX.acme))
-        world = World(triples)
-        found = world.around(EX["invoice-7"])
-        assert [near.thing for near in found.neighbours[:2]] == [EX["invoice-7"], EX.memo]
+def test_one_memo_is_found_among_any_number_of_invoices_at_the_same_cost(tmp_path, monkeypatch):
+    """Each look is the first of a new process, and all that comes out of the store is counted."""
+    quads, reads = Graph._quads, []
+
+    def counting(*arguments):
+        for quad in quads(*arguments):
+            reads[-1] += 1
+            yield quad
+
+    for count in (300, 3000):
+        with make_agent(tmp_path, JUDGE, store=tmp_path / str(count)) as agent:
+            tell(agent, invoices(range(count // 2)) + MEMO + invoices(range(count // 2, count)))
+        with make_agent(tmp_path, JUDGE, store=tmp_path / str(count)) as agent, monkeypatch.context() as patch:
+            agent.sources()
+            reads.append(0)
+            patch.setattr(Graph, "_quads", counting)
+            found = around(agent, EX.i7)
+        assert [one.thing for one in found.neighbours[:2]] == [EX.i7, EX.memo]
         assert Kind(EX.acme, EX.supplier, incoming=True) in found.crowded
-        reads.append(world.read)
-    assert reads[0] == reads[1] < 2500
+    assert 0 < reads[0] == reads[1] < 150
 
 
-def test_the_order_of_the_statements_does_not_matter_even_where_it_cuts():
-    rng = random.Random(1)
-    links = [
-        (EX[f"n{rng.randrange(400)}"], EX[f"p{rng.randrange(4)}"], EX[f"n{rng.randrange(9)}"]) for _ in range(1500)
-    ]
-    triples = [*links, *invoices(300), (EX.n0, EX.supplier, EX.acme)]
-    first, second = (World(rng.sample(triples, len(triples))).around(EX.n0) for _ in range(2))
-    assert first == second
-    assert (first.cut, len(first.neighbours)) == (True, MOST_THINGS)
-    assert all(0 < near.relevance <= 1 for near in first.neighbours)
+def test_a_world_that_was_loaded_before_there_was_an_agent_is_indexed_too(tmp_path):
+    with Agent(store=tmp_path / "store", now=NOW) as agent:
+        tell(agent, MEMO + invoices(range(200)))
+        assert "crowd" not in agent.export(what="all")
+    with make_agent(tmp_path, JUDGE, store=tmp_path / "store") as agent:
+        agent.run()
+    with Agent(store=tmp_path / "store", now=NOW) as agent:
+        tell(agent, ":i99 :held true .", "later")
+        assert {"memo", "i99"} <= set(near(agent))
+
+
+def test_what_was_common_and_has_become_rare_stands_out_again(agent):
+    tell(agent, invoices(range(100)) + invoices(range(100, 200), ":Open"))
+    assert "i150" not in near(agent)
+    tell(agent, invoices(set(range(200)) - {150}) + invoices([150], ":Open"))
+    assert "i150" in near(agent)
+
+
+def test_the_latest_readings_are_found_by_their_own_times_whatever_the_order_of_the_file(agent):
+    days = random.Random(1).sample(range(1000, 1300), 300)
+    tell(agent, "".join(f':r{n} :of :sensor ; :at "{n}-01-01T00:00:00Z"^^xsd:dateTime .' for n in days))
+    assert near(agent, EX.sensor) == ["sensor", "r1299", "r1298", "r1297"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_after_any_changes_the_index_says_what_reading_every_member_would(agent, seed):
+    dice, world = random.Random(seed), {}
+    kinds = [Kind(EX.acme, EX.supplier, True), Kind(EX.box, EX.holds, False)]
+    crowded = 0
+    for _ in range(25):
+        share = dice.choice([0.03, 0.5, 1])
+        for n in dice.sample(range(150), dice.choice([1, 5, 40, 150])):
+            extra = dice.choices(["", "; :flag true", "; a :Memo", "; :note [ :on 1 ]"], [50, 1, 3, 1])[0]
+            status = dice.choices(["Paid", "Open", "Void"], [20, 20 * share, 1])[0]
+            linked = f":i{n} :supplier :acme . :box :holds :i{n} ." if dice.random() < share else ""
+            world[n] = f":i{n} :status :{status} {extra} . {linked}"
+        tell(agent, "\n".join(world.values()))
+        with agent._mind.reading():
+            crowds = agent._mind.beliefs.crowds
+            members = list(agent._mind.record.world.subjects(EX.supplier, EX.acme))
+            read = crowds.survey(members)
+            for kind in kinds:
+                if not crowds.is_crowd(kind):
+                    assert len(members) <= CROWD
+                    assert sorted(crowds.links(kind.thing, incoming=kind.incoming).get(kind.predicate, ())) == sorted(
+                        members
+                    )
+                    continue
+                kept, crowded = crowds.crowd(kind), crowded + 1
+                assert kept.size == len(members)
+                assert kept.rare.items() <= read.rare.items()
+                assert kept.common == {
+                    name: read.common.get(name) or len(read.rare[name])
+                    for name in {*read.common, *read.rare} - kept.rare.keys()
+                }
+                assert all(count > RARE // 2 for count in kept.common.values())
+    assert crowded
+
+
+@pytest.mark.parametrize(
+    ("news", "matters"),
+    [
+        (invoices([900]), False),
+        (":other :concerns :globex .", False),
+        (MEMO, True),
+        (":other :concerns :acme .", True),
+        (":i99 :held true .", True),
+        (":acme :blocked true .", True),
+        (":note :about :i7 .", True),
+    ],
+)
+def test_only_a_change_that_could_alter_a_look_stirs_what_it_watched(agent, news, matters):
+    tell(agent, invoices(range(200)))
+    mind = agent._mind
+    with mind.reading():
+        surroundings, before = Surroundings(mind.beliefs.crowds), set(mind.record.world.match(None, None, None))
+        surroundings.around([EX.i7])
+    tell(agent, news, "news")
+    with mind.reading():
+        stirred = stirred_by(mind.beliefs.crowds, set(mind.record.world.match(None, None, None)) - before)
+    assert bool(stirred & surroundings.watched) == matters

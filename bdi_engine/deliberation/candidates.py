@@ -1,0 +1,99 @@
+"""The beliefs that compete for a workspace: the most relevant of those near its things, without duplicates."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, rarity
+from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
+
+if TYPE_CHECKING:
+    from bdi_engine.beliefs.belief import Belief
+    from bdi_engine.beliefs.beliefs import Beliefs
+
+_FURTHER = 0.85  # for each belief about the same thing that comes first, so that one busy thing cannot take every slot
+_ONLY_NAMES = 0.3
+_NAMING = {RDF.type, RDFS.label}
+_HUGE = 500  # statements of a belief, above which they are not gone through
+_THINGS_A_CANDIDATE = 2  # read at most, for duplicates are read and add none
+
+
+@dataclass
+class Candidate:
+    belief: Belief
+    near: Neighbour
+    statements: frozenset[Triple]  # without those that the first slot shows
+    left_out: int
+    relevance: float
+    among: float
+    alike: list[Term] = field(default_factory=list)
+
+    @property
+    def telling(self) -> Iterator[Triple]:
+        return (one for one in self.statements if one == self.near.link or self.near.stands_out_by(one))
+
+
+def find_candidates(
+    beliefs: Beliefs, surroundings: Surroundings, neighbours: Sequence[Neighbour], shown: Set[Triple], most: int
+) -> tuple[list[Candidate], bool]:
+    """The most relevant first, then the newest; and whether any were left out.
+
+    A second source that says the same is no candidate. Nor is the same said of another thing by the same link.
+    """
+    distinct: dict[object, Candidate] = {}
+    met: set[Term] = set()
+    read = 0
+    for near in neighbours[: _THINGS_A_CANDIDATE * most]:
+        if sum(candidate.relevance >= near.relevance for candidate in distinct.values()) >= most:
+            break
+        read += 1
+        for candidate in _about(beliefs, surroundings, near, shown):
+            if candidate.belief.iri not in met:
+                met.add(candidate.belief.iri)
+                first = distinct.setdefault(_gist(candidate), candidate)
+                if near.thing != first.near.thing and near.thing not in first.alike:
+                    first.alike.append(near.thing)
+    ranked = sorted(distinct.values(), key=lambda one: (-one.relevance, _age(one.belief)))
+    return ranked[:most], len(ranked) > most or read < len(neighbours)
+
+
+def _gist(candidate: Candidate) -> object:
+    near = candidate.near
+    said = frozenset(statement[statement[0] == near.thing :] for statement in candidate.statements)
+    return near.kind or near.thing, said
+
+
+def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown: Set[Triple]) -> Iterator[Candidate]:
+    """The latest belief of each property comes before the second of any, so an old remark outlasts many readings."""
+    said: dict[Belief, list[Triple]] = defaultdict(list)
+    by_property: dict[Term, set[Belief]] = defaultdict(set)
+    linking = near.link if near.kind and near.kind.incoming else None
+    for statement in {*surroundings.statements_of(near.thing), *filter(None, [linking])} - shown:
+        if belief := beliefs.support(statement):
+            said[belief].append(statement)
+            by_property[statement[1]].add(belief)
+    places: dict[Belief, tuple[int, int]] = {}  # among those with the same property, and how many those are
+    for sharing in by_property.values():
+        for place, belief in enumerate(sorted(sharing, key=_age), 1):
+            places[belief] = min(places.get(belief, (place, len(sharing))), (place, len(sharing)))
+
+    def order(belief: Belief) -> tuple[object, ...]:
+        tells = any(map(near.stands_out_by, said[belief]))
+        return not tells, linking not in said[belief], places[belief], _age(belief)
+
+    for position, belief in enumerate(sorted(said, key=order)):
+        is_huge = len(belief.statements) > _HUGE
+        statements = frozenset(said[belief] if is_huge else beliefs.held(belief.iri).statements) - shown
+        place, among = places[belief] if position else (1, 1)
+        relevance = near.relevance * rarity(place) * _FURTHER**position
+        if all(statement[1] in _NAMING for statement in statements):
+            relevance *= _ONLY_NAMES
+        left_out = len(belief.statements) - len(belief.until) - len(statements) if is_huge else 0
+        yield Candidate(belief, near, statements, max(left_out, 0), relevance, max(near.among, among))
+
+
+def _age(belief: Belief) -> tuple[float, int, Term]:
+    return -belief.start.timestamp(), -belief.state.sequence, belief.iri
