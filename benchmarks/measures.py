@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -20,7 +21,9 @@ QUERIES = {
     "total of the open invoices": "SELECT (SUM(?a) AS ?n) { ?i ex:status ex:Open ; ex:amount ?a }",
     "invoices of blocked suppliers": "SELECT ?i ?a { ?s ex:blocked true . ?i ex:supplier ?s ; ex:amount ?a }",
     "largest ten": "SELECT ?i ?a { ?i a ex:Invoice ; ex:amount ?a FILTER(?a > 9000) } ORDER BY DESC(?a) ?i LIMIT 10",
-    "one invoice": "SELECT ?s ?a { ex:INV-0000500 ex:supplier ?s ; ex:amount ?a }",
+    "one invoice": "SELECT ?s ?a { ex:THIS ex:supplier ?s ; ex:amount ?a }",
+    "one invoice, comparing times": """SELECT ?a {
+        ex:THIS ex:amount ?a ; ex:due ?due FILTER(?due > "2026-01-01T00:00:00Z"^^xsd:dateTime) }""",
 }
 
 
@@ -121,17 +124,19 @@ def queries(folder: Path) -> dict[str, tuple[float, float]]:
     with Agent(store=folder / ".bdi", now=NOW) as agent:
         plain, prefixes = pyoxigraph.Store(folder / "plain"), agent.prefixes
         plain.bulk_load(agent.export(format="ntriples"), pyoxigraph.RdfFormat.N_TRIPLES)
-        for name, query in QUERIES.items():
 
-            def ours(query: str = query) -> list[tuple[str | None, ...]]:
-                return list(agent.query(query).terms)
+        def ours(query: str) -> list[tuple[str | None, ...]]:
+            return list(agent.query(query).terms)
 
-            def theirs(query: str = query) -> list[tuple[str | None, ...]]:
-                return [tuple(map(str, row)) for row in plain.query(query, prefixes=prefixes)]
+        def theirs(query: str) -> list[tuple[str | None, ...]]:
+            return [tuple(map(str, row)) for row in plain.query(query, prefixes=prefixes)]
 
-            expect(ours() and sorted(ours()) == sorted(theirs()), f"the stores differ on '{name}'")
-            pairs = [(timed(ours), timed(theirs)) for _ in range(9)]
+        for name, form in QUERIES.items():
+            asked = [form.replace("THIS", f"INV-{7 * number:07}") for number in range(999 if "THIS" in form else 9)]
+            pairs = [(timed(partial(ours, query)), timed(partial(theirs, query))) for query in asked]
             times[name] = median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+            for query in set(asked):
+                expect(ours(query) and sorted(ours(query)) == sorted(theirs(query)), f"the stores differ on '{name}'")
     return times
 
 

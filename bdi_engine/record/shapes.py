@@ -21,6 +21,7 @@ Test: TypeAlias = Callable[[Statements, Term], bool]
 Run: TypeAlias = Callable[[Statements, Term], Sequence[Violation]]
 
 _TYPE = RDF.type
+_WORTH_SCREENING = 8  # nodes of one class
 _NOT_CONSTRAINTS = {_TYPE, RDFS.comment, SH.path, SH.message, SH.targetClass}
 _ON_ALL_VALUES = {SH.minCount, SH.maxCount, SH.hasValue, SH.lessThanOrEquals}
 _FIRST_CHARACTERS = {SH.IRI: "<", SH.Literal: '"', SH.BlankNode: "_", SH.BlankNodeOrIRI: "<_"}
@@ -29,6 +30,7 @@ _FIRST_CHARACTERS = {SH.IRI: "<", SH.Literal: '"', SH.BlankNode: "_", SH.BlankNo
 class _Check(NamedTuple):
     run: Run
     inputs: frozenset[Term] | None  # the node's own properties that settle the verdict; None if others have a say
+    passes_without_inputs: bool = False
     screen: Screen | None = None  # true only if all these nodes pass
 
 
@@ -40,6 +42,7 @@ class Shapes:
         self._said: dict[Term, dict[Term, list[Term]]] = {}
         for subject, predicate, value in triples:
             self._said.setdefault(subject, {}).setdefault(predicate, []).append(value)
+        self._bearing_on = lru_cache(maxsize=512)(self._checks_for)
         self._by_class: dict[Term, list[_Check]] = {}
         for shape, said in self._said.items():
             if other := [p for p in said if p.startswith(SH.target[:-1]) and p != SH.targetClass]:
@@ -52,15 +55,17 @@ class Shapes:
         """Most nodes share their values, so each set of them is tried once."""
         graph = batch.graph
         for types, members in batch.by_types.items():
-            for check in dict.fromkeys(check for kind in types for check in self._by_class.get(kind, ())):
-                if check.screen and check.screen(batch, members):
-                    continue
-                keys: Sequence[object] = members.keys(check.inputs) if check.inputs else members.nodes
-                samples = dict(zip(keys, members.nodes, strict=True))
-                failing = {key for key, node in samples.items() if check.run(graph, node)}
-                for key, node in zip(keys, members.nodes, strict=True) if failing else ():
-                    if key in failing:
+            for check in self._bearing_on(types, frozenset(members.properties)):
+                if len(members.nodes) < _WORTH_SCREENING:
+                    for node in members.nodes:
                         yield from check.run(graph, node)
+                elif not (check.screen and check.screen(batch, members)):
+                    keys: Sequence[object] = members.keys(check.inputs) if check.inputs else members.nodes
+                    samples = dict(zip(keys, members.nodes, strict=True))
+                    failing = {key for key, node in samples.items() if check.run(graph, node)}
+                    for key, node in zip(keys, members.nodes, strict=True) if failing else ():
+                        if key in failing:
+                            yield from check.run(graph, node)
 
     def message(self, violation: Violation) -> str:
         said = self._said[violation.shape]
@@ -70,6 +75,11 @@ class Shapes:
         expected = self._members(said[violation.constraint][0])
         classes = [self._said.get(member, {}).get(SH["class"], [member])[0] for member in expected]
         return wording(violation.constraint, path, classes, violation.value)
+
+    def _checks_for(self, types: tuple[Term, ...], properties: frozenset[Term]) -> list[_Check]:
+        """Those that nodes of these classes, with none but these properties, could fail."""
+        checks = dict.fromkeys(check for kind in types for check in self._by_class.get(kind, ()))
+        return [c for c in checks if not (c.passes_without_inputs and c.inputs and c.inputs.isdisjoint(properties))]
 
     def _members(self, head: Term) -> list[Term]:
         """The members of a list. Anything else is its own only member."""
@@ -136,12 +146,12 @@ class Shapes:
         firsts = [route.steps[0] for route in ways + ceilings]
         inputs = None if any(step.backwards for step in firsts) else frozenset(step.predicate for step in firsts)
         if required or ceilings:
-            return _Check(run, inputs)
+            return _Check(run, inputs, not least and not required)
         if one_is_enough:
-            return _Check(run, inputs, has_some(ways))
+            return _Check(run, inputs, False, has_some(ways))
         classes = said.get(SH["class"], ())
         others = [test for constraint, test in tests if constraint != SH["class"]]
-        return _Check(run, inputs, has_fitting(ways, least, most, classes, others))
+        return _Check(run, inputs, not least, has_fitting(ways, least, most, classes, others))
 
     def _path(self, path: Term) -> list[Route]:
         links = self._members(path)

@@ -79,6 +79,22 @@ def test_every_mutation_of_a_real_record_is_caught_by_both(payables):
     assert set(faults(record, definition, record.new.items())) == {(v.node, messages(v)) for v in verdicts}
 
 
+def test_no_screen_lets_a_lone_mutant_through(payables, monkeypatch):
+    record, definition = Graph(payables.oxigraph, RECORD), Graph(payables.oxigraph, DEFINITION)
+    sound = {node: record.describe(node) for node, _, _ in record.match(None, RDF.type, None)}
+    samples = {description[RDF.type][0]: description for description in sound.values()}
+    samples[ENG.Deliberation] = samples[BDI.IntentionProcess]
+    for number, (kind, _, _, change) in enumerate(mutations("record")):
+        mutant = f"<urn:test:mutant-{number}>"
+        description = {**samples[kind], RDF.type: (kind,), **as_stored(change, record)}
+        record.create(mutant, {predicate: values for predicate, values in description.items() if values})
+        batch, found = [*sound.items(), (mutant, record.describe(mutant))], []
+        for least in (0, 10**6):
+            monkeypatch.setattr("bdi_engine.record.shapes._WORTH_SCREENING", least)
+            found.append(set(faults(record, definition, batch)))
+        assert found[0] == found[1] != set()
+
+
 def test_every_mutation_of_another_tools_document_is_caught_by_both():
     document, expected = [], set()
     for number, (kind, shape, constraint, change) in enumerate(mutations("bdi")):
