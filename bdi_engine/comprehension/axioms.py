@@ -6,9 +6,10 @@ from itertools import islice
 from bdi_engine.beliefs.consistency import contradictions
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_literal
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, XSD, Term, Triple, datatype_of, is_literal, literal, text_of
 
 _MOST_COMPARED = 200  # things that share a value
+_NUMBERS = (XSD.integer, XSD.decimal, XSD.double)
 
 
 def added_contradictions(
@@ -66,12 +67,18 @@ def _keys(world: Statements, added: Collection[Triple]) -> Iterator[tuple[Term, 
 
 def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
     """Another thing that has one of its values for each property. The rarest property gives the candidates."""
-    values = {name: set(world.objects(thing, name)) for name in names}
-    sharers = (
+    values = {name: {form for value in world.objects(thing, name) for form in _forms(value)} for name in names}
+    sharers = [
         [other for value in values[name] for other, _, _ in islice(world.match(None, name, value), _MOST_COMPARED)]
         for name in names
-    )
-    others = sorted(set(min(sharers, key=len)) - {thing})
-    return next(
-        (other for other in others if all(values[n].intersection(world.objects(other, n)) for n in names)), None
-    )
+    ]
+    for other in sorted(set(min(sharers, key=len)) - {thing}):
+        if all(values[name].intersection(world.objects(other, name)) for name in names):
+            return other
+    return None
+
+
+def _forms(value: Term) -> list[Term]:
+    """1250 is the same amount whether an export gave it as an integer or as a decimal."""
+    is_number = is_literal(value) and datatype_of(value) in _NUMBERS
+    return [literal(text_of(value), kind) for kind in _NUMBERS] if is_number else [value]

@@ -129,7 +129,7 @@ class _Interpreter:
     def _local_name(self, name: str, kinds: list[Term]) -> str:
         """INV-50 for "invoice no. INV-50", and Invoice-50 for "50"."""
         own = {stem for kind in kinds for stem in name_stems(self._world, kind)}
-        words = re.findall(r"[^\W_]+(?:[-/._][^\W_]+)*", name)
+        words: list[str] = re.findall(r"[^\W_]+(?:[-/._][^\W_]+)*", name)
         words = [word for word in words if word.casefold() not in (*_NUMBERING, "the", "our", "your", "this")]
         rest = [word for word in words if not (word.isalpha() and stems(word) and stems(word) <= own)]
         codes = [word for word in rest if re.search(r"\d", word)]
