@@ -1,5 +1,64 @@
+"""`society`."""
+
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-from bdi_engine.cli.streams import Exit
+import typer
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+from bdi_engine.cli.options import Now, Timezone, flag, from_here, option
+from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.running import stopping_on_interrupt
+from bdi_engine.cli.streams import Exit, note, prints_as_messages, say
+
+
+def _count(help: str) -> object:
+    return typer.Option(metavar="N", min=1, help=help, show_default=False)
+
+
+def society(
+    file: Annotated[Path, typer.Argument(metavar="SOCIETY", help="The society file.", show_default=False)],
+    stores: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Holds the members' stores. Default: stores, beside SOCIETY.")
+    ] = None,
+    model: Annotated[
+        str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
+    ] = None,
+    calls_per_minute: Annotated[int | None, _count("The model's rate limit, shared by all members.")] = None,
+    max_calls: Annotated[int | None, _count("The most calls to the model, by all members. Default: 10,000.")] = None,
+    max_tokens: Annotated[int | None, _count("The most tokens, of all members. Default: 20,000,000.")] = None,
+    ray: Annotated[bool, flag("--ray", "Spread the members over Ray actors on this machine.")] = False,
+    ray_address: Annotated[str | None, option(metavar="ADDRESS", help="Use the Ray cluster at HOST:PORT.")] = None,
+    workers: Annotated[int | None, _count("How many Ray actors host the members. Default: one for each CPU.")] = None,
+    discard_unknown: Annotated[
+        bool, flag("--discard-unknown", "Give up messages to agents that are not members.")
+    ] = False,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> Exit:
+    """Run the agents that a society file names, and carry their messages until none is left."""
+    from bdi_engine.society import Society
+    from bdi_engine.society.switchboard import Limits
+
+    with prints_as_messages(), Progress("Reading") as progress:
+        members = Society(
+            file,
+            stores=stores,
+            now=now,
+            timezone=timezone,
+            model=model,
+            calls_per_minute=calls_per_minute,
+            max_calls=max_calls or Limits.calls,
+            max_tokens=max_tokens or Limits.tokens,
+            progress=progress,
+        )
+        existed = members.stores.exists()
+        with stopping_on_interrupt(members.stop):
+            report = members.run(ray=ray, ray_address=ray_address, workers=workers, discard_unknown=discard_unknown)
+    if not existed and members.stores.exists():
+        note(f"Made new stores in {from_here(members.stores)}")
+    say(report)
+    return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (society,)

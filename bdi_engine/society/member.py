@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from bdi_engine.agent import Agent
+from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.errors import InputError
 from bdi_engine.messages.inbox import Inbox
-from bdi_engine.messages.message import Receipt
 from bdi_engine.messages.outbox import Outbox
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.record.record import digest
@@ -24,9 +24,7 @@ class Member(Agent):
             if visit.is_first:
                 self._join(visit.seat)
             Outbox(mind.record).acknowledge(visit.receipts)
-        if visit.is_first and visit.seat.files:
-            self.load(*visit.seat.files)
-        turn = Turn(visit.seat.iri, self._receive(visit))
+            turn = Turn(visit.seat.iri, list(map(Inbox(mind.desires, mind.noticing).receive, visit.mail)))
         if visit.is_first or visit.mail:
             turn.report = replace(self.run(), lines=[])
         with mind.reading():
@@ -38,12 +36,6 @@ class Member(Agent):
         """Make what is committed survive a power cut."""
         self._mind.store.flush()
 
-    def _receive(self, visit: Visit) -> list[Receipt]:
-        if not visit.mail:
-            return []
-        with self._mind.writing():
-            return list(map(Inbox(self._mind.desires, self._mind.noticing).receive, visit.mail))
-
     def _join(self, seat: Seat) -> None:
         mind = self._mind
         if (owner := mind.record.header.setdefault("address", seat.iri)) != seat.iri:
@@ -51,3 +43,5 @@ class Member(Agent):
         facts = Content(_SOURCE, digest(repr(sorted(seat.facts))), lambda: Document(list(seat.facts)))
         if mind.beliefs.sources.named(_SOURCE).digest != digest(facts.digest):
             self._perceive({_SOURCE: [facts]}, LoadOptions())
+        if seat.files:
+            self._perceive(read_inputs(seat.files, self._home), LoadOptions())

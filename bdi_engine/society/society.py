@@ -98,7 +98,7 @@ class Society:
 
     @contextmanager
     def _here(self) -> Iterator[Hosts]:
-        board = self._model and Switchboard(self._model, self._limits, len(self._roster.seats))
+        board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
         with closing(Host(self._settings, board)) as host:
             for agent_file in self._agent_files:
                 host.prepare(agent_file)
