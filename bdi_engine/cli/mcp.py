@@ -1,5 +1,42 @@
+"""`mcp`."""
+
 from collections.abc import Callable
+from typing import Annotated
 
-from bdi_engine.cli.streams import Exit
+from bdi_engine.cli.options import LiveAgentFile, MemoryLimit, Model, Now, SizeLimit, Store, TimeLimit, Timezone, flag
+from bdi_engine.cli.running import stopping_on_interrupt
+from bdi_engine.cli.stores import find_store, note_skipped_imports, open_agent
+from bdi_engine.cli.streams import Exit, prints_as_messages
+from bdi_engine.errors import need_extra
+from bdi_engine.live.limits import Limits
+from bdi_engine.record.clock import Clock
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+
+def mcp(
+    agent_file: LiveAgentFile = None,
+    allow_approve: Annotated[bool, flag("--allow-approve", "Offer the tools approve and reject.")] = False,
+    allow_resolve: Annotated[bool, flag("--allow-resolve", "Offer the tools resolve and retry.")] = False,
+    model: Model = None,
+    time_limit: TimeLimit = Limits.seconds,
+    memory_limit: MemoryLimit = Limits.memory,
+    size_limit: SizeLimit = Limits.size,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Be an MCP server on standard input and output."""
+    need_extra("mcp", "mcp")
+    from bdi_engine.mcp.desk import Desk
+    from bdi_engine.mcp.protocol import serve
+
+    folder, limits = find_store(store, agent_file)[0].absolute(), Limits(time_limit, memory_limit, size_limit)
+    desk = Desk(folder, agent_file.absolute() if agent_file else None, Clock(timezone, now), model, limits)
+    if agent_file:
+        with prints_as_messages(), open_agent(folder, now, timezone, agent_file, model=model) as agent:
+            note_skipped_imports(agent)
+            agent.sources()  # any read brings in the agent file, whose prefixes and goals the tools need
+    with stopping_on_interrupt(desk.stop, "SIGTERM", "SIGHUP"):
+        serve(desk, approving=allow_approve, resolving=allow_resolve)
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (mcp,)

@@ -6,7 +6,7 @@ from bdi_engine.cli.options import Now, Store, Thing, Timezone, argument, flag, 
 from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import say
 from bdi_engine.errors import InputError
-from bdi_engine.live.values import value_of
+from bdi_engine.live.values import resolve_as_typed
 
 By = Annotated[str | None, option(metavar="NAME", help="Whose word this is. Default: your login name.")]
 Reason = Annotated[str | None, option(metavar="TEXT", help="Why, for the record.")]
@@ -72,6 +72,5 @@ def resolve(
     if done == not_done:
         raise InputError("Say whether the call happened, with either --done or --not-done.")
     with open_existing(store, now, timezone) as agent:
-        values = {name: value_of(text, agent.prefixes) for name, text in settings(results).items()}
-        recorded = agent.resolve(thing, done=done, results=values, by=by, reason=reason)
+        recorded = resolve_as_typed(agent, thing, done=done, results=settings(results), by=by, reason=reason)
     say(recorded)

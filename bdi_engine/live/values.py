@@ -5,10 +5,19 @@ from collections.abc import Mapping
 
 import pyoxigraph as ox
 
+from bdi_engine.agent import Agent
 from bdi_engine.errors import InputError
+from bdi_engine.execution.words import Recorded
 
 # Digits with a leading zero are a reference such as 00417, and a number would lose the zeros.
 _TURTLE = re.compile(r'true|false|[+-]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?|<.*>|".*')
+
+
+def resolve_as_typed(
+    agent: Agent, thing: str, *, done: bool, results: Mapping[str, str], by: str | None, reason: str | None
+) -> Recorded:
+    values = {name: value_of(text, agent.prefixes) for name, text in results.items()}
+    return agent.resolve(thing, done=done, results=values, by=by, reason=reason)
 
 
 def value_of(text: str, prefixes: Mapping[str, str]) -> object:

@@ -1,16 +1,14 @@
 """The agent of a server: it publishes snapshots, and lends its store to commands."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.model import AgentFile
-from bdi_engine.execution.words import Recorded
 from bdi_engine.live import snapshots
 from bdi_engine.live.minds import SharingMind
-from bdi_engine.live.values import value_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
@@ -62,9 +60,3 @@ class HostedAgent(Agent):
             return []
         with self._mind.writing():
             return self._perceive(sources, LoadOptions())
-
-    def resolve_as_typed(
-        self, thing: str, *, done: bool, results: Mapping[str, str], by: str | None, reason: str | None
-    ) -> Recorded:
-        values = {name: value_of(text, self.prefixes) for name, text in results.items()}
-        return self.resolve(thing, done=done, results=values, by=by, reason=reason)

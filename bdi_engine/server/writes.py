@@ -111,7 +111,7 @@ async def retry(live: Live, word: Word) -> Recorded:
 @router.post("/resolve")
 async def resolve(live: Live, resolution: Resolution) -> Recorded:
     """Say whether a call in doubt happened."""
-    return await _record(live, "resolve_as_typed", resolution)
+    return await _record(live, "resolve", resolution)
 
 
 async def _record(live: Live, verb: str, word: Word) -> Recorded:

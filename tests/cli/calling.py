@@ -42,7 +42,7 @@ def bdi(*arguments, stdin=b"", terminal=False, expect=0):
     out, err = Stream(terminal=terminal), Stream(terminal=terminal)
     with patch.multiple(sys, stdin=Stream(stdin), stdout=out, stderr=err):
         outcome = Outcome(main([str(argument) for argument in arguments]), out.text(), err.text())
-    assert outcome.code == expect, outcome
+    assert expect in (None, outcome.code), outcome
     return outcome
 
 

@@ -10,7 +10,7 @@ import pyoxigraph as ox
 import pytest
 
 from bdi_engine.cli import progress
-from bdi_engine.cli.words import value_of
+from bdi_engine.live.values import value_of
 from tests.cli.calling import AT_NOW, CLERK, WORLD, balance, bdi, desires, exported, payments, refused, rows, stored
 from tests.stories import PREFIXES, write_agent
 

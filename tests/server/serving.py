@@ -1,7 +1,6 @@
 """A real `bdi serve`, in the test's working directory."""
 
 import json
-import os
 import tempfile
 import time
 from contextlib import contextmanager
@@ -84,6 +83,17 @@ def served(*arguments, env=None, **options):
 
 def descendants(process):
     """The ids of a process's children, and of theirs. Only Linux lists them so."""
-    lists = Path(f"/proc/{process}/task").glob("*/children") if os.path.isdir(f"/proc/{process}") else ()
-    children = [int(child) for file in lists for child in file.read_text().split()]
+    children = [int(child) for child in _told(f"{process}/task/{process}/children").split()]
     return [each for child in children for each in (child, *descendants(child))]
+
+
+def state_of(process):
+    """R if it is running, Z if it has ended, and nothing once it is gone."""
+    return _told(f"{process}/stat").rpartition(") ")[2][:1]
+
+
+def _told(name):
+    try:
+        return Path("/proc", name).read_text()
+    except OSError:
+        return ""

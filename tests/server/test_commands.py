@@ -1,0 +1,102 @@
+"""Commands beside a server."""
+
+import re
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+from bdi_engine.cli.stores import open_existing
+from tests.cli import calling
+from tests.cli.calling import bdi
+from tests.server.office import calls, office
+from tests.server.serving import eventually, served
+from tests.stories import NOW, PREFIXES
+
+NEWS = b"@prefix ex: <https://example.org/payables#> . ex:Acme ex:phone 'four four one' ."
+COMMANDS = [
+    ("load", "../broken.ttl", "missing.ttl"),
+    ("load", "../broken.ttl"),
+    ("restore", "../broken.ttl"),
+    ("run", "../agent.ttl", "../world.ttl", "--dry-run"),
+    ("sources",),
+    ("run", "../agent.ttl", "../world.ttl"),
+    ("load", "-", "--source", "phone book"),
+    ("status",),
+    ("explain", "INV-42"),
+    ("explain", "INV"),
+    ("why-not", "INV-43"),
+    ("history", "Account"),
+    ("decide", "INV-46", "Nothing"),
+    ("decide", "INV-46", "AcceptCharge", "--by", "Ada"),
+    ("approve", "INV-46"),
+    ("run", "../agent.ttl"),
+    ("query", "SELECT * { ?i ex:amount ?a } ORDER BY ?i", "--format", "csv"),
+    ("export", "-o", "out.ttl"),
+    ("load", "out.ttl"),
+    ("export", "--what", "effects"),
+    ("validate",),
+    ("forget", "out.ttl"),
+    ("forget", "phone book", "--erase"),
+    ("prune", "--before", "2026-05-01"),
+    ("sources",),
+]
+
+
+def test_every_command_answers_as_it_does_without_a_server():
+    def story(folder, *options):
+        with chdir(folder / "below"):
+            told = [str(bdi(*command, *options, stdin=NEWS, expect=None)) for command in COMMANDS]
+        quiet = (re.sub(r"[A-Z][^\\']* \.\.\.\\n|Made a new store in .*?\.bdi\\n", "", each) for each in told)
+        return [re.sub("[0-9a-f-]{36}", "KEY", each) for each in quiet]
+
+    for name in ("alone", "beside"):
+        bdi("new", name)
+        Path(name, "below").mkdir()
+        Path(name, "broken.ttl").write_text("<a:b> <a:c>")
+    with served("--now", NOW, cwd="beside") as server:
+        bdi("load", "-", "--source", "start", "--store", "alone/.bdi", "--now", NOW, stdin=b"# none")
+        bdi("load", "-", "--source", "start", "--store", "beside/.bdi", stdin=b"# none")
+        with server.events() as events:
+            beside = story(Path("beside"))
+            heard = (data for name, data in events if name == "desire")
+            assert next(heard)["things"] == ["ex:INV-42"]
+        assert server.values("?x ex:status ex:Paid") == ["payables#INV-42", "payables#INV-46"]
+        assert server.values("?s ex:phone ?x") == []
+        assert not any(b"four four" in file.read_bytes() for file in Path("beside").rglob("*") if file.is_file())
+        assert "server's clock" in bdi("status", "--store", "beside/.bdi", "--now", "2030-01-01").err
+    assert beside == story(Path("alone"), "--now", NOW)
+    assert Path("beside/below/payments.csv").read_text().count("\n") == 2
+
+
+def test_commands_take_turns_with_a_live_agent():
+    agent = office()
+    for name in "ABCD":
+        Path(f"{name}.ttl").write_text(f"{PREFIXES} :{name} :status :Open .")
+    with served(agent, "--now", NOW) as server:
+        assert "A: achieved" in bdi("run", agent, "A.ttl").out
+
+        # A command that is killed while it has the store leaves a doubt, as it would alone, and a server that goes on.
+        Path("hold-B").touch()
+        with calling.start("run", agent, "B.ttl") as killed:
+            eventually(lambda: "B" in calls())
+            assert server.values("?x :status :Paid") == ["A"]
+            killed.kill()
+        eventually(lambda: "in doubt" in server.log)
+
+        script = "import sys; from bdi_engine.cli import main; main(['load', 'C.ttl']); print(*sys.modules)"
+        imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+        assert {"fastapi", "uvicorn", "asyncio", "pydantic", "httpx"}.isdisjoint(imported.split())
+        eventually(lambda: server.values("?x :status :Paid") == ["A", "C"])
+
+        agent.write_text(agent.read_text().replace(":receipt ?receipt", ":proof ?receipt"))
+        bdi("run", agent, expect=1)
+        bdi("load", "D.ttl")
+        eventually(lambda: server.values("?x :proof ?proof") == ["D"])
+
+        with open_existing(None, None, "UTC") as visitor:
+            assert server.stop() == 0
+            visitor.resolve("B", done=True, results={"receipt": "R-2"})
+            assert [source.name for source in visitor.sources()] == ["A.ttl", "B.ttl", "C.ttl", "D.ttl"]
+    assert calls() == ["A", "B", "C", "D"]
+    assert "B: achieved" in bdi("run", agent, "--now", NOW).out

@@ -1,0 +1,181 @@
+"""A served agent acts by itself, on loads, words, answers and the clock, and stops without leaving a doubt."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from tests.cli.calling import bdi, desires
+from tests.deliberation.service import Service, chooses
+from tests.needs import missing
+from tests.server.office import RUNAWAY, calls, office
+from tests.server.serving import descendants, eventually, served, state_of
+from tests.stories import NOW, write_agent
+
+
+def until(events, kind, **wanted):
+    return next(data for name, data in events if name == kind and wanted.items() <= data.items())
+
+
+def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():
+    with served(office(), "--tick", "0.2") as server, server.events() as events:
+
+        def say(verb, thing, **more):
+            return server.http.post(f"/api/{verb}", json={"thing": thing, "by": "Ada", **more}).raise_for_status()
+
+        def becomes(thing, status):
+            until(events, "desire", things=[f":{thing}"], status=status)
+
+        assert server.tell(":A :status :Open .").json()["begun"] == 1
+        until(events, "loaded", source="world", begun=1)
+        becomes("A", "achieved")
+        assert server.values(":A :status ?x") == ["Paid"]
+
+        server.tell(":B :status :Disputed ; :large true .", "b")
+        becomes("B", "undecided")
+        say("decide", "B", plan="Accept", reason="It came.")
+        assert until(events, "decision", decided_by="person")["choice"] == "Accept"
+        eventually(lambda: server.http.get("/api/status").json()["totals"]["unapproved"])
+        assert calls() == ["A"]
+        say("approve", "B")
+        eventually(lambda: server.values(":B :status ?x") == ["Paid"])
+        assert "Ada" in server.http.get("/api/explain?thing=B&format=text").text
+
+        server.tell(":Lost :status :Open .", "lost")
+        assert "doubt" in until(events, "problem")["message"]
+        say("resolve", "Lost", done=True, results={"receipt": ":Slip"})
+        becomes("Lost", "achieved")
+        assert server.values(":Lost :receipt ?x") == ["Slip"]
+
+        server.tell(":Bounced :status :Open .", "bounced")
+        becomes("Bounced", "failed")
+        Path("mended").touch()
+        say("retry", "Bounced")
+        becomes("Bounced", "achieved")
+
+        soon = (datetime.now(UTC) + timedelta(seconds=2)).isoformat()
+        server.tell(f':Door :opensAt "{soon}"^^xsd:dateTime .', "doors")
+        becomes("Door", "achieved")
+        assert server.http.post("/api/run").json()["ok"]
+        assert calls() == ["A", "B", "Lost", "Bounced", "Bounced"]
+        assert server.log.count("Problem:") == 2
+
+
+def test_a_model_that_thinks_holds_up_nothing():
+    answer = threading.Event()
+    with closing(Service()) as model:
+        model.responses = [lambda prompt: answer.wait(120) and chooses("Refuse")]
+        env = {"OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none"}
+        with served(office(), "--model", "m", "--tick", "1000", env=env) as server, server.events() as events:
+            server.tell(":B :status :Disputed .")
+            eventually(lambda: model.requests)
+            bdi("load", "-", "--source", "a", stdin=b"@prefix : <https://example.org/> . :A :status :Open .")
+            eventually(lambda: server.values(":A :status ?x") == ["Paid"])
+            answer.set()
+            assert until(events, "decision")["decided_by"] == "model"
+            eventually(lambda: server.values(":B :status ?x") == ["Refused"])
+            assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish(number):
+    Path("hold-A").touch()
+    with served(office(), "--now", NOW, "--time-limit", "3", start_new_session=True) as server:
+        server.tell(":A :status :Open . :B :status :Open .")
+        eventually(calls)
+        assert server.values("?x :status :Open") == ["A", "B"]
+        assert "doubt" not in bdi("status").out
+        if number == signal.SIGTERM:
+            late = server.tell(":C :status :Open .", "late")
+            assert (late.status_code, "Nothing was changed" in late.text) == (503, True)
+        children = descendants(server.process.pid)
+        for process in (server.process.pid, *children):  # as a service manager does
+            os.kill(process, number)
+        eventually(lambda: "Stopping" in server.log)
+        assert server.values("?x :status :Open") == ["A", "B"]
+        Path("hold-A").unlink()
+        assert server.process.wait(120) == 0
+        assert server.process.stdout.read() == ""
+    assert (calls(), desires("--now", NOW)) == (["A"], {"A": "achieved", "B": "pending"})
+    assert sorted(path.name for path in Path(".bdi").iterdir()) == ["format", "oxigraph"]
+    assert not any(Path(f"/proc/{child}").exists() for child in children)
+
+
+def test_news_gets_in_between_the_intentions_of_a_long_run():
+    bills = [f"A{number:02}" for number in range(60)]
+    turtle = """
+        :Pay a bdi:Goal ; eng:forEach "?bill" ; eng:when "?bill a :Bill FILTER NOT EXISTS { :Bank :shut true }" .
+        :Transfer a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:call "pay" ; eng:assert "?bill :paid true" ] ) .
+        :Light a bdi:Goal ; eng:repeats true ; eng:when ":Lamp :on false" ; eng:achieved ":Lamp :on true" .
+        :Dim a bdi:Goal ; eng:repeats true ; eng:when ":Lamp :on true" ; eng:achieved ":Lamp :on false" .
+        :Up a bdi:Plan ; bdi:addresses :Light ; eng:tasks ( [ eng:call "flip" ; eng:assert ":Lamp :on true" ] ) .
+        :Down a bdi:Plan ; bdi:addresses :Dim ; eng:tasks ( [ eng:call "flip" ; eng:assert ":Lamp :on false" ] ) .
+        :on a owl:FunctionalProperty ."""
+    actions = "import time\n@action\ndef pay(): time.sleep(1)\n@action\ndef flip(): time.sleep(0.6)"
+    with served(write_agent(Path(), turtle, actions)) as server:
+        server.tell("".join(f":{bill} a :Bill ." for bill in bills))
+        eventually(lambda: server.values("?x :paid true"))
+        assert server.values("?x eng:status 'in-doubt'") == []
+        server.tell(":Bank :shut true .", "bank")
+        server.http.post("/api/run")
+        assert 0 < len(server.values("?x :paid true")) < len(bills)
+
+        # Being interrupted must not hide that two goals undo each other.
+        server.tell(":Lamp :on false .", "lamp")
+        eventually(lambda: server.tell(":Clock :ticks true .", "clock") and "never come to rest" in server.log)
+        flips = len(server.values("?x eng:called 'flip'"))
+        assert server.http.post("/api/run").json()["desires"] == []
+        assert len(server.values("?x eng:called 'flip'")) == flips
+
+
+def test_runaway_queries_are_stopped_and_hold_up_nobody():
+    if sys.platform != "linux":
+        missing("needs Linux, which limits memory and lists processes")
+    with served("--time-limit", "8", "--memory-limit", "256") as server, ThreadPoolExecutor(8) as pool:
+        server.tell(":a :b :c .")
+        doubling = "".join(f" BIND(CONCAT(?s{n}, ?s{n}, ?s{n}, ?s{n}) AS ?s{n + 1})" for n in range(16))
+        hungry = server.ask(f"SELECT (STRLEN(?s16) AS ?x) {{ BIND(STR(RAND()) AS ?s0) {doubling} }}")
+        assert (hungry.status_code, "256 MB of memory" in hungry.text) == (503, True)
+        runaways = [pool.submit(server.ask, RUNAWAY) for _ in range(8)]
+        answered = 0
+        while not any(each.done() for each in runaways):
+            answered += server.values(":a :b ?x") == ["c"]
+            threading.Event().wait(0.1)
+        assert answered > 1
+        assert all("limit of 8 seconds" in each.result().json()["error"] for each in runaways)
+        eventually(lambda: "R" not in map(state_of, descendants(server.process.pid)))
+        assert server.values(":a :b ?x") == ["c"]
+
+
+def test_after_a_kill_nothing_is_left_running_and_a_stranger_on_the_port_learns_nothing():
+    with served(office(), "--now", NOW) as server:
+        server.tell(":A :status :Disputed ; :secret 'a secret' .")
+        server.values("?x :status ?s")
+        address, children = json.loads(Path(".bdi/server.json").read_text()), descendants(server.process.pid)
+        assert os.name == "nt" or Path(".bdi/server.json").stat().st_mode & 0o077 == 0
+        server.process.kill()
+        eventually(lambda: all(state_of(child) in "Z" for child in children))
+    heard = []
+
+    def pretend():
+        with stranger.accept()[0] as connection, connection.makefile("rb") as lines:
+            heard.append(lines.readline())
+            connection.sendall(b'{"proof": "00", "challenge": "00"}\n')
+            heard.append(lines.read())
+
+    with socket.create_server(("127.0.0.1", address["port"])) as stranger, ThreadPoolExecutor() as pool:
+        pretending = pool.submit(pretend)
+        bdi("forget", "world", "--erase", "--now", NOW)
+        pretending.result()
+    assert (json.loads(heard[0]).keys(), heard[1]) == ({"what", "challenge"}, b"")
+    assert address["key"].encode() not in heard[0]
+    assert not any(b"a secret" in file.read_bytes() for file in Path(".bdi").rglob("*") if file.is_file())
+    assert not list(Path(".bdi").glob("*/snapshots"))
