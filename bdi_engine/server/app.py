@@ -16,6 +16,7 @@ from bdi_engine.live.limits import LimitError
 from bdi_engine.rdf.names import printable
 from bdi_engine.server import reads, sparql, writes
 from bdi_engine.server.access import Live, Served, needs_token, unauthorized
+from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.guard import Guard
 from bdi_engine.server.media import NotAcceptableError
 
@@ -52,6 +53,8 @@ def build_app(served: Served) -> FastAPI:
     app.include_router(reads.router, dependencies=reading)
     app.include_router(writes.router, dependencies=writing)
     app.include_router(_signing_in)
+    app.include_router(explorer.pages)
+    app.include_router(explorer.api, dependencies=reading)
     for kind in (BdiError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, served)
