@@ -60,7 +60,7 @@ def test_no_sentence_of_the_trace_is_left_out(tmp_path, thing):
     drawn = text_of(body_of(explanation))
     # The boxes stand for these two headings, and bars for the scores.
     told = [step.text for step in explanation.walk() if step.text not in ("What was done:", "As a result:")]
-    assert [text for text in told if re.sub(r" \[.*score [\d.]+\]$", "", text) not in drawn] == []
+    assert [text for text in told if re.sub(r" \[.*score .*\]$", "", text) not in drawn] == []
 
 
 def test_a_step_of_an_unknown_kind_is_drawn_wherever_it_stands():

@@ -16,6 +16,7 @@ from bdi_engine.rdf.terms import local_name
 _LANES = ("What it believed", "What it wanted, chose and did", "What it passed over or changed")
 _GROUNDS = ("source", "belief", "statement")
 _CHANGES = ("effects", "belief", "statement", "retraction")
+_DECIDERS = {"model": "a model", "person": "a person"}
 _SMALL = 80  # steps; a trace of more opens with only its first story unfolded
 _MOST_ATTEMPTS = 2  # unfolded
 _MOST_ACTIONS = 8
@@ -42,7 +43,7 @@ class Flow:
 
     def _section(self, step: Step) -> Element:
         status = step.facts.get("status")
-        head = element("div.head", status and badge(status), self._sentences.line(step, titled=bool(status)))
+        head = element("div.head", status and badge(status), self._sentences.line(step, titled=True))
         if step.kind in ("command", "workspace", "source"):
             return element("section.part", self._sentences.step(step))
         return element(f"section.part.is-{css_name(step.kind)}", head, self._sentences.steps(step.steps))
@@ -96,7 +97,7 @@ class Flow:
         workspaces, others = _split(others, ("workspace",))
         grounds, tests = _grounds_and_tests(contexts)
         by = choice.facts.get("by")
-        card = self._card("choice", "Choice", replace(choice, steps=others + tests), by and f"by {by}")
+        card = self._card("choice", "Choice", replace(choice, steps=others + tests), by and f"by {_DECIDERS.get(by, by)}")
         return _Row(card, grounds + workspaces, [self._card("passed", "Not taken", step) for step in passed], True)
 
     def _done(self, step: Step) -> Iterator[_Row | Element]:
@@ -156,12 +157,12 @@ def _split(steps: Sequence[Step], kinds: Collection[str]) -> tuple[list[Step], l
 
 
 def _grounds_and_tests(matches: Sequence[Step]) -> tuple[list[Step], list[Step]]:
-    """The beliefs that patterns matched, and the tests that they passed. A heading goes with the tests, if any."""
+    """The beliefs that patterns matched, and the tests that they passed."""
     left, middle = [], []
     for match in matches:
         grounds, tests = _split(match.steps, _GROUNDS)
-        left += grounds if tests else [match]
-        middle += [replace(match, steps=tests)] if tests else []
+        left += grounds
+        middle.append(replace(match, steps=tests or [Step("condition", "What it believed met the condition.")]))
     return left, middle
 
 

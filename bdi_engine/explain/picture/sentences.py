@@ -12,9 +12,13 @@ from bdi_engine.rdf.terms import Term, local_name, text_of
 _MOST_UNFOLDED = 8  # entries of one list
 _IRI = re.compile(r"<[^<>\s]+>")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\["\\nrt])*"(?:\^\^<[^<>\s]+>|@[\w-]+)?')
-_QUOTED_OR_TIME = re.compile(r'("(?:[^"\\]|\\.)*")|(\b\d\d? [A-Z][a-z]+ \d{4} \d\d:\d\d(?::\d\d)? [A-Z+-][A-Z\d:+-]+)')
+_TYPESET = re.compile(
+    r'(?P<quoted>"(?:[^"\\]|\\.)*")'
+    r"|(?P<time>\b\d\d? [A-Z][a-z]+ \d{4} \d\d:\d\d(?::\d\d)? (?:[A-Z]+|[+-]\d+))"
+    r"|(?P<unbroken>\b[A-Za-z]{1,12}-\d{1,12}\b)"
+)
 _TITLED = ("goal ", "plan ", "step ", "Option ")
-_SCORE_REMARK = re.compile(r"( \[|, )score [\d.]+\]$")
+_SCORE_REMARK = re.compile(r"( \[|, )score [\w .,:]+\]$")
 _TRIPLES = ("statements", "replaced")
 _NOT_SHOWN = ("workspace", "aim")  # they are drawn in full
 
@@ -33,10 +37,7 @@ class Sentences:
 
     def steps(self, steps: Sequence[Step]) -> Element | None:
         items = [element(f"li.is-{css_name(step.kind)}", self.step(step)) for step in steps]
-        if len(items) > _MOST_UNFOLDED + 2:
-            rest = element("ul", items[_MOST_UNFOLDED:])
-            items[_MOST_UNFOLDED:] = [element("li.more", fold(f"{len(items) - _MOST_UNFOLDED} more", rest))]
-        return element("ul", items) if items else None
+        return _folding("ul", items) if items else None
 
     def step(self, step: Step) -> Content:
         if step.kind == "command":
@@ -112,7 +113,7 @@ class Sentences:
             for step, parent in scored
         ]
         key = element("span.threshold", f"threshold {scored[0][0].facts['threshold']:.2f}")
-        return element("figure.chart", element("figcaption", "Activation", " ", key), element("ol", rows))
+        return element("figure.chart", element("figcaption", "Activation", " ", key), _folding("ol", rows))
 
 
 def fold(summary: Content, *content: Content) -> Element:
@@ -120,12 +121,13 @@ def fold(summary: Content, *content: Content) -> Element:
 
 
 def typeset(text: str, *, titled: bool) -> list[Content]:
-    """Times recede. With `titled`, the first goal, plan or step that is named stands out."""
+    """Times recede, and INV-42 stays on one line. With `titled`, the first goal, plan or step stands out."""
     parts, done = list[Content](), 0
-    for found in _QUOTED_OR_TIME.finditer(text):
-        if found[2] or (titled and (found.start() == 0 or text.endswith(_TITLED, 0, found.start()))):
-            parts += [text[done : found.start()], element("span.time" if found[2] else "strong", found[0])]
-            done, titled = found.end(), titled and not found[1]
+    for found in _TYPESET.finditer(text):
+        if not found["quoted"] or (titled and (found.start() == 0 or text.endswith(_TITLED, 0, found.start()))):
+            name = "strong" if found["quoted"] else f"span.{found.lastgroup}"
+            parts += [text[done : found.start()], element(name, found[0])]
+            done, titled = found.end(), titled and not found["quoted"]
     return [*parts, text[done:]]
 
 
@@ -135,6 +137,13 @@ def badge(status: str) -> Element:
 
 def css_name(name: str) -> str:
     return re.sub(r"[^a-z]+", "-", name.lower())
+
+
+def _folding(tag: str, items: Sequence[Element]) -> Element:
+    if len(items) <= _MOST_UNFOLDED + 2:
+        return element(tag, items)
+    rest = items[_MOST_UNFOLDED:]
+    return element(tag, items[:_MOST_UNFOLDED], element("li.more", fold(f"{len(rest)} more", element(tag, rest))))
 
 
 def _is_scored(step: Step) -> bool:

@@ -64,7 +64,7 @@ export function slider({ moments, now, properties, older, cut }, parameters) {
 
 function value(span, place) {
   const text = span.iri ? h("a", { href: address({ thing: span.iri }) }, span.text) : span.text;
-  const source = h("a.origin", { href: address({ thing: span.belief }) }, span.source);
+  const source = h("a.origin", { href: address({ thing: span.belief }), title: span.source }, span.source);
   return h("p", {}, h("b", {}, text), place > 0 && span.from === place && h("span.badge.hue-desire", {}, "new"), source);
 }
 
