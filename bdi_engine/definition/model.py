@@ -46,6 +46,11 @@ class Task(Named):
     given: Pattern | None = None  # binds the open variables of such a step
 
     @property
+    def title(self) -> str:
+        """What a model knows it by. The name of a task that was written in place is a number, and says little."""
+        return f"{self.name} ({self.call})" if self.call and "-task-" in self.name else self.name
+
+    @property
     def variables(self) -> set[str]:
         """Those in its patterns, its effects and its message."""
         patterns = (pattern.variables for pattern in (self.wait_for, self.requires) if pattern)

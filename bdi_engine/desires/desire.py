@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
+from bdi_engine.desires.episode import Episode, Turn
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.vocabulary import Status
@@ -39,6 +40,7 @@ class Completed:
     subgoal: Term | None = None  # the desire that achieved its subgoal
     has_let_go: bool = False  # of that
     undoes_subgoal: bool = False  # its undo is under way, and takes that back
+    outcome: Json | None = None  # the plan's `bindings` after it, the names of its `results`, and a model's `copies`
 
 
 @dataclass
@@ -71,7 +73,9 @@ class Progress:
     stalled: Json | None = None  # where that was
     finished: bool = False  # all its tasks were done, and its intention has ended
     resumed_by: Term | None = None  # the word that retried it
+    episode: Episode | None = None  # if its goal may be explored
     # Of the current task:
+    turn: Turn | None = None
     waiting_since: str | None = None
     has_waited: bool = False
     subgoal: Term | None = None
@@ -95,9 +99,10 @@ class Progress:
         """Note where a retry must go on, if the current task's subgoal has left a call standing."""
         if self.left_standing and not self.stalled:
             self.stalled = {"step": self.step, "bindings": self.bindings, "subgoal": self.subgoal}
+            self.stalled["turn"] = self.turn and asdict(self.turn)
 
     def leave_task(self) -> None:
-        self.waiting_since = self.subgoal = self.call = None
+        self.waiting_since = self.subgoal = self.call = self.turn = None
         self.has_waited = self.has_called_on = self.reuses = False
         self.evidence = []
 
@@ -108,7 +113,9 @@ class Progress:
     @classmethod
     def from_json(cls, data: Json) -> "Progress":
         completed = [Completed(**task) for task in data["completed"]]
-        return cls(**{**data, "completed": completed, "call": data["call"] and OpenCall(**data["call"])})
+        kinds: dict[str, type] = {"call": OpenCall, "turn": Turn, "episode": Episode}
+        parts = {name: kind(**data[name]) for name, kind in kinds.items() if data.get(name)}
+        return cls(**{**data, "completed": completed, **parts})
 
 
 @dataclass(eq=False)

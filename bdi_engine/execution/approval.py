@@ -20,6 +20,8 @@ def proposal_for(option: Applicable, forms: Mapping[Term, Term], actions: Mappin
     binds = (node for node in walk(plan.context.tree) if isinstance(node, Bind))
     fleeting = {bind.variable for bind in binds if isinstance(bind.expression, Call) and not bind.expression.arguments}
     known = {name: term for name, term in option.solution.named.items() if name not in fleeting}
+    # A step in a scope of its own may give these other values.
+    known = {name: term for name, term in known.items() if not any(t.uses and name in t.opens for t in plan.tasks)}
     called = [actions[task.call] for task in plan.tasks if task.call and task.call in actions]
     values = terms_of(option) if not called or any(task.subgoal or task.send for task in plan.tasks) else {}
     covered = [sorted(values.items()), *(arguments_of(action, known, {}) for action in called)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.options import find_options
 from bdi_engine.execution.intentions import begin_intention
 from bdi_engine.rdf.terms import Term, literal
@@ -64,11 +65,17 @@ def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Pro
     if old.stalled:
         progress.step, progress.bindings, progress.subgoal = (old.stalled[n] for n in ("step", "bindings", "subgoal"))
         progress.completed, progress.has_waited, progress.left_standing = kept, True, False
+        progress.turn = Turn(**old.stalled["turn"]) if old.stalled.get("turn") else None
     else:
         last = max(number for number, done in enumerate(kept) if done.standing)
         progress.completed, progress.step, progress.bindings = (
             kept[: last + 1],
             kept[last].step + 1,
-            kept[last].bindings,
+            (kept[last].outcome or {}).get("bindings", kept[last].bindings),
         )
+    if old.episode:
+        # Some of its steps were undone, so it would teach a plan that was never carried out.
+        progress.episode = replace(old.episode, broken=None, rest=[], ahead=[], failures=[], chosen=0, teaches=False)
+        if old.episode.is_draft and not old.stalled:
+            progress.step = len(plan.tasks)
     return progress

@@ -55,7 +55,13 @@ class Decisions:
         graph, step = self._record.graph, self.headline(iri)
         step.steps += self._ending(iri)
         intentions = {self._record.get(i, BDI.isGeneratedBy): i for i in graph.subjects(BDI.fulfills, iri)}
-        rounds = sorted(graph.subjects(BDI.isTriggeredBy, iri), key=number_of, reverse=True)
+        # The choice of a step is told with that step, and the making of a plan with the intentions that had it.
+        own = (
+            p
+            for p in graph.subjects(BDI.isTriggeredBy, iri)
+            if not (graph.value(p, ENG.step) or graph.value(p, BDI.defines))
+        )
+        rounds = sorted(own, key=number_of, reverse=True)
         for process in rounds[:_MOST_ATTEMPTS]:
             if process in intentions:
                 step.steps.append(self._intention(intentions[process]))
@@ -67,6 +73,12 @@ class Decisions:
         words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
         step.steps += [*map(self._grounds.word, words[:_MOST_ATTEMPTS]), self._motive(iri)]
         return step
+
+    def made(self, node: Term) -> list[Step]:
+        """Where a plan that the agent made, or a step of one, came from."""
+        from bdi_engine.explain.exploring import origin
+
+        return origin(self._grounds, next(self._record.definition.subjects(BDI.hasComponent, node), node))
 
     def _subgoal(self, iri: Term) -> Step:
         if iri in self.told or len(self.told) >= _MOST_DESIRES:
@@ -138,6 +150,12 @@ class Decisions:
         if "resumes" in evidence:
             resumed = "It went on from the failed try, after the last call that stood."
             steps.append(Step("choice", resumed, [grounds.word(record.get(process, ENG.word))], process))
+        elif record.owns(plan.iri):
+            from bdi_engine.explain.exploring import plan_choice
+
+            steps.append(plan_choice(grounds, process, plan, evidence))
+            if "mends" not in evidence and (context := grounds.match(plan.context, evidence, start)):
+                steps.append(Step("context", "Why the habit applied:", context, facts={"values": evidence["values"]}))
         else:
             steps.append(self._choice(process, goal, plan))
             if "approval" in evidence:
@@ -171,7 +189,7 @@ class Decisions:
     def _deliberation(self, process: Term, goal: Goal) -> Step:
         record = self._record
         outcome, decider = record.text(process, ENG.outcome), record.text(process, ENG.decider)
-        result = "chose to wait" if outcome == "wait" else f"gave {outcome}"
+        result = {"wait": "chose to wait", "stop": "gave up"}.get(outcome or "", f"gave {outcome}")
         text = (
             f"The model {quoted(decider or '')} was asked on {self._wording.time(record.time(process))}, and {result}"
         )

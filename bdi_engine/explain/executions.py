@@ -42,7 +42,8 @@ class Executions:
         record = self._record
         task, name = self._task(action, plan)
         if undone := record.graph.value(action, ENG.undoes):
-            name = f"To undo {self._task(undone, plan)[1]}, {name}"
+            earlier = self._grounds.plan_of(self._grounds.intention_of(undone))  # a repair has a plan of its own
+            name = f"To undo {self._task(undone, earlier)[1]}, {name}"
         outcome, reason, called = (record.text(action, part) for part in (ENG.outcome, ENG.reason, ENG.called))
         arguments, results, time = (
             record.data(action, ENG.arguments),
@@ -99,6 +100,15 @@ class Executions:
                 steps.append(
                     Step("obstacle", sentence(f"At that time, {grounds.obstacle(stop, time)}"), grounds.behind(stop))
                 )
+            elif "word" in evidence:
+                steps.append(grounds.word(evidence["word"]))
+            elif "process" in evidence:
+                from bdi_engine.explain.exploring import step_choice
+
+                steps.append(step_choice(grounds, evidence["process"]))
+            elif evidence["part"] == "with":
+                if found := grounds.sources(evidence["statements"]):
+                    steps.append(Step("heading", "It took its values from:", found))
             elif evidence["part"] == "waitFor":
                 steps.append(
                     Step("heading", "It waited until this was so:", grounds.match(task.wait_for, evidence, time))

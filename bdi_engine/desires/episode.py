@@ -1,0 +1,61 @@
+"""What an intention keeps beside its progress, if its goal may be explored or its task has a scope of its own."""
+
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term
+
+
+class Copy(TypedDict):
+    """What is known of where a model takes the value of an open variable from."""
+
+    sources: list[list[str]]  # each a variable or a thing, then properties; `^` before one that is followed backwards
+    seen: list[str]  # a short digest of each value, to count the distinct ones
+    sure: bool  # that it was not chance
+
+
+class Move(TypedDict):
+    """A step, apart from any one case."""
+
+    task: Term
+    written: NotRequired[bool]  # it is a step of a written plan
+    copies: NotRequired[dict[str, Copy]]
+
+
+@dataclass
+class Turn:
+    """Of the current task."""
+
+    bindings: Bindings  # the plan's, before it
+    has_begun: bool = False
+    values: Bindings = field(default_factory=dict)  # what a model gave its open variables
+    copies: dict[str, Copy] = field(default_factory=dict)  # where those were to be found
+    evidence: dict[str, Any] | None = None  # the `process` of a model's word, and the statements that it copied from
+    rests_on: list[Any] = field(default_factory=list)  # those and the ones that it cited; the word lapses with any
+    is_chosen: bool = False  # by a model
+    is_declined: bool = False  # the model gave up
+    approved: str | None = None  # the fingerprint of the proposal
+    tries: int = 0
+    not_before: str | None = None
+
+
+@dataclass
+class Episode:
+    start: int  # the number of the last change to the world before it
+    route: list[Move]  # one for each task of the plan
+    case: list[Term]
+    habit: Term | None = None  # the last that it followed
+    written: Term | None = None  # the written plan that it began with
+    is_draft: bool = False  # its plan grows by a step at a time
+    broke_at: int | None = None  # the place of the first step that failed
+    broken: str | None = None  # the reason, while no step has been found to go on with
+    rest: list[Move] = field(default_factory=list)  # of the plan, from the step that failed
+    ahead: list[Move] = field(default_factory=list)  # those of them that a model said to go on with
+    failures: list[dict[str, Any]] = field(
+        default_factory=list
+    )  # each `task`, `reason`, and how many steps it was `after`
+    chosen: int = 0  # steps that a model has picked
+    calls: int = 0
+    tokens: int = 0
+    teaches: bool = True

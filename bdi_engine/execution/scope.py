@@ -1,0 +1,93 @@
+"""What a step with eng:uses sees of its plan's variables, and which outside acts a task stands for."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Definition, Goal, Plan, Task
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, Progress
+from bdi_engine.execution.signals import Paused
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tree import in_scope, mentioned
+from bdi_engine.rdf.terms import Term
+
+
+def inherited(
+    definition: Definition, goal: Goal, task: Task, actions: Mapping[str, Action], known: Bindings
+) -> Bindings:
+    """The plan's values that the task mentions. What only the effects of a call mention is for that call to give."""
+    names = {name for pattern in (task.wait_for, task.requires) if pattern for name in pattern.variables}
+    if task.call in actions:
+        names |= actions[task.call].signature.takes
+    for own in filter(None, (None if task.call else task, task.undo)):
+        names |= own.variables | (actions[own.call].signature.takes if own.call in actions else set())
+    if task.call:
+        own_results = task.asserts.reads if task.asserts else frozenset()
+        names -= own_results - _inputs(task, actions)
+        names |= task.retracts.reads if task.retracts else set()
+    if task.subgoal:
+        names.update(definition.goals[task.subgoal].for_each)
+    if task.send:
+        names.discard(task.send.name)
+    return {name: term for name, term in known.items() if name in goal.for_each or name in names - set(task.opens)}
+
+
+def _inputs(task: Task, actions: Mapping[str, Action]) -> set[str]:
+    patterns = (pattern.variables for pattern in (task.wait_for, task.requires) if pattern)
+    return set[str]().union(*patterns, actions[task.call].signature.takes if task.call in actions else ())
+
+
+@lru_cache(maxsize=1024)
+def precondition(task: Task) -> Pattern | None:
+    """Its eng:requires, without the parts that need a value which a model has yet to give, or a wait to bring."""
+    if task.requires is None:
+        return None
+    missing = set(task.requires.reads & {*task.opens, *(task.wait_for.binds if task.wait_for else ())})
+    if not missing:
+        return task.requires
+    kept = []
+    for element in task.requires.tree.elements:
+        if missing.isdisjoint(mentioned(element)):
+            kept.append(element)
+        else:
+            missing.update(name for name in in_scope(element) if name in task.requires.computed)
+    return Pattern(" ".join(map(sparql, kept)), {})
+
+
+@lru_cache(maxsize=1024)
+def acts_of(definition: Definition, task: Task) -> frozenset[str]:
+    """The actions and messages that stand once it is done. For a subgoal, all that its plans and tasks could."""
+    tasks, goals, acts = [task], set[Term](), set[str]()
+    for each in tasks:
+        if each.may_remain:
+            continue
+        if each.call:
+            acts.add(each.call)
+        if each.send and each.send.stands:
+            acts.add(each.send.normal_form)
+        if each.subgoal and each.subgoal not in goals:
+            goals.add(each.subgoal)
+            goal = definition.goals[each.subgoal]
+            tasks += (
+                *(step for plan in goal.plans for step in plan.tasks),
+                *(goal.learning.tasks if goal.learning else ()),
+            )
+    return frozenset(acts)
+
+
+def standing_like(definition: Definition, task: Task, plan: Plan, progress: Progress) -> list[Completed]:
+    """The completed steps whose standing call a task would make again, even if it calls itself harmless."""
+    acts = acts_of(definition, task) | {task.call}
+    return [done for done in progress.completed if done.standing and acts & acts_of(definition, plan.tasks[done.step])]
+
+
+def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:
+    """In order. A conflict or a bad value is neither a match nor a miss, so the desire waits for it to be mended."""
+    found = conditions.solve(desire.goal, pattern, given=given)
+    if found.doubts or conditions.in_conflict(found.solutions):
+        conditions.look_again(desire.goal, desire.key)
+        raise Paused
+    return by_text(found.solutions)

@@ -1,0 +1,160 @@
+"""What is being explored or repaired, why a step was taken, and where a habit came from."""
+
+from datetime import datetime
+
+from bdi_engine.attention.workspace import Workspace
+from bdi_engine.definition.model import Plan
+from bdi_engine.deliberation.cost import cost_of
+from bdi_engine.desires.desire import Desire, Json, Progress
+from bdi_engine.desires.marks import DOUBT
+from bdi_engine.execution.scope import precondition
+from bdi_engine.explain.attention import shown
+from bdi_engine.explain.english import listed, quoted, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.trace import Step
+from bdi_engine.habits.library import Library
+from bdi_engine.rdf.terms import Term, local_name
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+
+def with_exploring(scene: Scene, desire: Desire, phrase: str, steps: list[Step]) -> tuple[str, list[Step]]:
+    """What a desire waits for, given what would be said of it if it had written plans only."""
+    progress, goal, wording = desire.progress, desire.goal, scene.wording
+    if desire.status.ended or any(step.kind == "word" for step in steps):
+        return phrase, steps
+    if progress is None:
+        if (goal.plans and not desire.tried) or (desire.status is Status.UNDECIDED and _has_options(steps)):
+            return phrase, steps
+        if desire.status is Status.UNDECIDED:
+            return _waits_for_a_model(desire, "choose its first step"), _habits_passed_over(scene, desire)
+        if phrase == "waits for a plan to apply" and DOUBT not in scene.grounds.desires.marks.of(desire.iri):
+            return "waits for one of its tasks to become possible", _first_tasks(scene, desire)
+        return phrase, steps
+    plan, turn, episode = scene.grounds.desires.plan_of(desire), progress.turn, progress.episode
+    task = progress.task(plan)
+    if desire.status is Status.UNDECIDED and turn and task:
+        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), []
+    elif desire.status is Status.UNDECIDED and episode:
+        phrase, steps = _waits_for_a_model(desire, "mend its plan" if episode.broken else "choose its next step"), []
+        steps += [Step("obstacle", sentence(f"What went wrong: {episode.broken}"))] if episode.broken else []
+    elif desire.status is Status.UNAPPROVED and task:
+        phrase = f"waits for approval of {wording.step(plan, task)}"
+        if turn and turn.evidence:
+            steps.insert(-2, step_choice(scene.grounds, turn.evidence["process"], brief=True))
+    elif turn and task and turn.not_before and not turn.has_begun:
+        time = wording.time(datetime.fromisoformat(turn.not_before))
+        phrase, steps = f"waits to try {wording.step(plan, task)} again, on {time}", []
+    return phrase, [*_so_far(scene, progress, plan), *steps]
+
+
+def _has_options(steps: list[Step]) -> bool:
+    return any(step.kind == "option" for step in steps)
+
+
+def _waits_for_a_model(desire: Desire, job: str) -> str:
+    if desire.waited_on:
+        return "waits for the world to change, as the model chose to wait"
+    return f"waits for a model to {job} (run with --model)"
+
+
+def _so_far(scene: Scene, progress: Progress, plan: Plan) -> list[Step]:
+    if not (progress.episode and progress.completed):
+        return []
+    done = [plan.tasks[done.step] for done in progress.completed]
+    how = "Explored" if progress.episode.is_draft else f"Done by {scene.wording.title(plan)}"
+    text = sentence(f"{how} so far: {listed(quoted(task.label) for task in done)}")
+    return [Step("exploration", text, [], plan.iri, {"steps": [task.uses or task.iri for task in done]})]
+
+
+def _first_tasks(scene: Scene, desire: Desire) -> list[Step]:
+    steps = []
+    for task in desire.goal.learning.tasks if desire.goal.learning else ():
+        lead, pattern = f"The task {scene.wording.title(task)}", precondition(task)
+        if pattern and not pattern.solve(scene.setting, desire.bindings).solutions:
+            steps.append(scene.miss(f"{lead} cannot begin", pattern, desire.bindings))
+        else:
+            steps.append(Step("note", f"{lead} needs a value that another task must return first, or the next run."))
+    return steps
+
+
+def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
+    desires, steps = scene.grounds.desires, []
+    for habit in Library(desires.record).of(desire.goal.iri).values():
+        lead = f"The habit {local_name(habit.iri)}"
+        if habit.written:
+            continue
+        if habit.has_lapsed(desire.goal):
+            steps.append(Step("passed-over", f"{lead} has lapsed, for the goal or its tasks have changed."))
+        elif habit.iri in desire.tried:
+            steps.append(Step("passed-over", sentence(f"{lead} was tried, and {desire.tried[habit.iri]}")))
+        elif not habit.is_trusted(desire.goal):
+            steps.append(Step("passed-over", f"{lead} is not trusted: its reliability is {habit.reliability:.2f}."))
+        elif (
+            not (context := desires.versions.plan(habit.version, habit.goal, habit.iri).context)
+            .solve(scene.setting, desire.bindings)
+            .solutions
+        ):
+            steps.append(scene.miss(f"{lead} does not apply", context, desire.bindings))
+            steps[-1].kind = "passed-over"
+        elif names := listed(name[1:] for name in habit.open_variables):
+            steps.append(Step("passed-over", f"{lead} applies, but only a model can give its {names}."))
+    return steps[-5:]
+
+
+def step_choice(grounds: Grounds, process: Term, *, brief: bool = False) -> Step:
+    """A model's word on one step."""
+    record, wording = grounds.record, grounds.wording
+    decider, reason = record.text(process, ENG.decider) or "", record.text(process, ENG.reason)
+    asked, values = record.data(process, ENG.exploring), record.data(process, ENG.arguments) or {}
+    chosen, outlooks = (
+        record.graph.value(process, ENG.step),
+        {task: outlook for task, outlook in asked["outlooks"] if outlook},
+    )
+    given = f"gave {wording.values(values)}" if values else ""
+    did = listed(filter(None, ("chose this step" if outlooks else "", given))) or "left its values to the action"
+    steps = [Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason})] if reason else []
+    if not brief:
+        for task, outlook in sorted(outlooks.items(), key=lambda item: item[0] != chosen):
+            lead = "Looking ahead" if task == chosen else f"Passed over: {quoted(wording.name(task))}. Looking ahead"
+            steps.append(Step("note" if task == chosen else "passed-over", f"{lead}: {outlook}.", [], task))
+        if cites := record.graph.objects(process, ENG.cites):
+            seen = shown(grounds, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False)
+            steps.append(Step("workspace", "What it was shown:", seen))
+    cost = cost_of(record, process)
+    facts = {
+        "by": "model",
+        "decider": decider,
+        "temperature": asked["temperature"],
+        "calls": cost.calls,
+        "tokens": cost.tokens,
+    }
+    return Step("choice", sentence(f"The model {quoted(decider)} {did}"), steps, process, facts)
+
+
+def plan_choice(grounds: Grounds, process: Term, plan: Plan, evidence: Json) -> Step:
+    """Why an intention had a plan that the agent made."""
+    by = grounds.record.text(process, ENG.decidedBy)
+    steps = [Step("note", "It went on from the steps that the plan before it had done.")] if "mends" in evidence else []
+    if by == "habit":
+        text = f"by habit, with no model to choose. Its reliability was {evidence['reliability']:.2f}"
+        steps += origin(grounds, plan.iri)
+    elif "mends" in evidence:
+        text = "a model mended the plan that had failed, one step at a time"
+    else:
+        text = "no plan or trusted habit applied, so a model chose one step at a time"
+    return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": None})
+
+
+def origin(grounds: Grounds, plan: Term) -> list[Step]:
+    """The episode that a made plan came from. It is told in full further on."""
+    record = grounds.record
+    planning = next(record.graph.subjects(BDI.defines, plan))
+    desire, episode = record.get(planning, BDI.isTriggeredBy), record.graph.value(planning, ENG.episode)
+    mended, when = record.graph.value(planning, ENG.mends), grounds.wording.time(record.time(planning))
+    grounds.causes[desire] = None
+    text = (
+        f"{local_name(plan)} was {'learned' if episode else 'begun'} on {when}, in the episode of {grounds.aim(desire)}"
+    )
+    text += f", as a change to {quoted(grounds.wording.name(mended))}" if mended else ""
+    return [Step("habit", sentence(text), [], planning, {"cause": desire, "episode": episode, "plan": plan})]

@@ -1,0 +1,1 @@
+"""Procedural memory: episodes compiled into plans, and how reliable each has proved."""

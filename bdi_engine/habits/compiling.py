@@ -1,0 +1,118 @@
+"""What an episode that reached its goal teaches: a new habit, or more about one that it followed."""
+
+from dataclasses import replace
+
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.desire import Desire, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Episode, Move
+from bdi_engine.desires.evidence import cited
+from bdi_engine.habits.copying import narrowed
+from bdi_engine.habits.library import Habit, Library, define_plan, fingerprint_of, uses_of
+from bdi_engine.habits.starting import start_condition
+from bdi_engine.habits.thinning import Thinning
+from bdi_engine.habits.trace import reads_in, trace_of
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.terms import Term, text_of
+from bdi_engine.record.vocabulary import BDI, ENG
+
+
+class Compiler:
+    """Of one intention, whose goal is as its own version of the agent file has it."""
+
+    def __init__(self, desires: Desires, library: Library, desire: Desire, goal: Goal) -> None:
+        assert desire.progress
+        assert desire.progress.episode
+        self._desires, self._record, self._library = desires, desires.record, library
+        self._desire, self._goal = desire, goal
+        self._progress: Progress = desire.progress
+        self._episode: Episode = desire.progress.episode
+        self._followed = library.latest(goal.iri, self._episode.habit)
+
+    def reinforce(self) -> None:
+        """The habit did the job. Where a model filled a variable, more is known of where it looks."""
+        habit, episode = self._followed, self._episode
+        if habit is None:
+            return
+        habit.note(succeeded=True)
+        habit.successes += 1
+        habit.calls_saved += max(habit.calls - episode.calls, 0)
+        habit.tokens_saved += max(habit.tokens - episode.tokens, 0)
+        before = uses_of(habit.moves)
+        for done in self._progress.completed:
+            move = habit.moves[done.step]
+            if done.outcome and done.outcome.get("copies") and not move.get("written"):
+                move["copies"] = narrowed(move.get("copies", {}), done.outcome["copies"])
+        if uses_of(habit.moves) == before:
+            self._library.save(habit)
+            return
+        why = "A habit was refined, as it became clear where a model takes a value from."
+        heir = self._define(habit.moves, self._context_of(habit), why, habit.iri)
+        self._library.forget(habit, replaced_by=heir)
+        self._library.save(replace(habit, iri=heir))
+
+    def compile(self, plan: Plan, met: Solution) -> bool:
+        """Returns whether there is a habit that was not to be trusted before."""
+        goal, episode, parent = self._goal, self._episode, self._followed
+        beliefs, definition = self._desires.beliefs, self._desires.versions[self._progress.version]
+        trace = trace_of(beliefs, self._progress, plan)
+        end = reads_in(beliefs, cited(beliefs, met.statements), episode.start)
+        # A repair takes over after the same first steps. And what its first new step mends, no effect may show.
+        needed = [] if episode.broke_at is None else trace[: episode.broke_at + 1]
+        needed += (done for done in trace if done.move.get("written"))
+        needed += (
+            done
+            for done in trace
+            if episode.broke_at is not None and (done.task.call or done.task.send) and not done.task.may_remain
+        )
+        steps = Thinning(definition, goal, beliefs.current.functional, trace, end).useful(needed)
+        moves = [done.move for done in steps]
+        written = next((plan for plan in goal.plans if plan.iri == episode.written), None)
+        if written:
+            if [move["task"] for move in moves] == [task.iri for task in written.tasks]:
+                return False
+            own = [*map(sparql, written.context.tree.elements), start_condition(definition, goal, [], episode.case)]
+            context = "\n".join(filter(None, own))
+        else:
+            context = start_condition(definition, goal, steps, episode.case)
+        fingerprint = fingerprint_of(goal, episode.written)
+        for habit in self._library.of(goal.iri).values():
+            if (habit.fingerprint, uses_of(habit.moves), self._context_of(habit)) == (
+                fingerprint,
+                uses_of(moves),
+                context,
+            ):
+                was_trusted = habit.is_trusted(goal)
+                habit.note(succeeded=True)
+                self._library.save(habit)
+                return habit.is_trusted(goal) and not was_trusted
+        mended = episode.habit or episode.written
+        why = f"{'A repair' if mended else 'An exploration'} reached its goal, and was compiled into a habit."
+        iri = self._define(moves, context, why, mended)
+        calls, tokens = (
+            max(episode.calls, parent.calls if parent else 0),
+            max(episode.tokens, parent.tokens if parent else 0),
+        )
+        self._library.make_room(goal)
+        version = self._progress.version
+        self._library.save(
+            Habit(iri, goal.iri, version, fingerprint, moves, episode.case, episode.written, calls, tokens)
+        )
+        return True
+
+    def _context_of(self, habit: Habit) -> str:
+        return text_of(self._record.definition.value(habit.iri, ENG.context) or '""')
+
+    def _define(self, moves: list[Move], context: str, why: str, mended: Term | None) -> Term:
+        record, progress = self._record, self._progress
+        iri = record.node(f"habit-{record.count('habit')}")
+        links: Description = {
+            BDI.isTriggeredBy: (self._desire.iri,),
+            ENG.definition: (progress.version,),
+            ENG.episode: (progress.execution,),
+            **({ENG.mends: (mended,)} if mended else {}),
+        }
+        define_plan(record, iri, self._goal.iri, context, moves, why, links)
+        return iri

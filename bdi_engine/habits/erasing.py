@@ -1,0 +1,24 @@
+"""A habit holds no value of any case, but it may name a kind of case or a property that only an erased source knew."""
+
+from collections.abc import Container
+
+from bdi_engine.definition.topics.learning import WITH
+from bdi_engine.habits.library import Library
+from bdi_engine.habits.turtle import TERM
+from bdi_engine.rdf.terms import Term, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+
+def erase_from_habits(record: Record, secrets: Container[Term]) -> None:
+    """Such a habit is forgotten, and such a pattern is taken out of the plans that the agent has made."""
+    graph, library, spoiled = record.definition, Library(record), set[Term]()
+    for node, predicate, pattern in [*graph.match(None, ENG.context, None), *graph.match(None, WITH, None)]:
+        if record.owns(node) and any(term in secrets for term in TERM.findall(text_of(pattern))):
+            graph.remove((node, predicate, pattern))
+            spoiled.update((node, *graph.subjects(BDI.hasComponent, node)))
+    for habit in library.all():
+        copies = [copy for move in habit.moves for copy in move.get("copies", {}).values()]
+        links = (link.removeprefix("^") for copy in copies for source in copy["sources"] for link in source)
+        if habit.iri in spoiled or any(link[0] == "<" and link in secrets for link in links):
+            library.forget(habit)

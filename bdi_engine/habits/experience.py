@@ -1,0 +1,47 @@
+"""How a goal's recent steps and episodes went. They are kept as the names of tasks, with nothing of the world."""
+
+from typing import TypedDict
+
+from bdi_engine.rdf.terms import Term, json_literal, json_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_RECENT_STEPS = 20
+_RECENT_EPISODES = 30
+_MOST_OFFERED = 3
+
+
+class Past(TypedDict):
+    steps: list[tuple[str, bool]]  # each task's name, and whether it was done
+    reached: bool
+
+
+def note_step(record: Record, goal: Term, *, failed: bool) -> None:
+    outcomes = record.header.setdefault("step_errors", {})
+    outcomes[goal] = (outcomes.get(goal, "") + str(int(failed)))[-_RECENT_STEPS:]
+
+
+def error_rate(record: Record, goal: Term) -> float:
+    outcomes: str = record.header.get("step_errors", {}).get(goal, "")
+    return outcomes.count("1") / len(outcomes) if outcomes else 0
+
+
+def note_episode(record: Record, goal: Term, episode: Past) -> None:
+    others = [past for past in _episodes(record, goal) if past != episode]
+    record.index.replace(goal, ENG.episodes, json_literal([episode, *others][:_RECENT_EPISODES]))
+
+
+def similar_episodes(record: Record, goal: Term, steps: list[tuple[str, bool]]) -> list[Past]:
+    """Those in which the same task failed come first, then those with the most steps in common, then the latest."""
+
+    def likeness(past: Past) -> tuple[int, int, bool]:
+        shared = set(past["steps"]).intersection(steps)
+        return sum(not done for _, done in shared), len(shared), past["reached"]
+
+    return sorted(_episodes(record, goal), key=likeness, reverse=True)[:_MOST_OFFERED]
+
+
+def _episodes(record: Record, goal: Term) -> list[Past]:
+    stored = record.index.value(goal, ENG.episodes)
+    kept = json_of(stored) if stored else ()
+    return [{"steps": [(name, done) for name, done in past["steps"]], "reached": past["reached"]} for past in kept]

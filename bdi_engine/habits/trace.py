@@ -1,0 +1,78 @@
+"""The completed steps of an episode, with what each read and where that came from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.desire import Progress
+from bdi_engine.desires.episode import Move
+from bdi_engine.habits.copying import narrowed
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.vocabulary import ENG
+
+
+@dataclass
+class Reads:
+    """Statements that were matched. A derived one is there by its premises too."""
+
+    old: set[Triple] = field(default_factory=set)  # they held before the episode
+    made: dict[Triple, Term] = field(default_factory=dict)  # by these actions
+    news: bool = False  # something came from outside meanwhile
+
+
+@dataclass(eq=False)
+class Done:
+    move: Move
+    task: Task
+    action: Term
+    bindings: Bindings
+    inherited: set[str]  # the results of earlier steps that it took
+    results: Bindings
+    reads: Reads
+
+
+def trace_of(beliefs: Beliefs, progress: Progress, plan: Plan) -> list[Done]:
+    episode, trace = progress.episode, list[Done]()
+    assert episode
+    before: Bindings = {}
+    for done in progress.completed:
+        move, task, outcome = episode.route[done.step].copy(), plan.tasks[done.step], done.outcome or {}
+        if outcome.get("copies") and not move.get("written"):
+            move["copies"] = narrowed(move.get("copies", {}), outcome["copies"])
+        roots = {source[0] for copy in move.get("copies", {}).values() for source in copy["sources"]}
+        inherited = before.keys() & ((done.bindings.keys() - set(task.opens)) | roots)
+        rows = (row for part in beliefs.record.data(done.action, ENG.evidence) or () for row in part["statements"])
+        results = {name: outcome["bindings"][name] for name in outcome["results"]}
+        reads = reads_in(beliefs, rows, episode.start)
+        trace.append(Done(move, task, done.action, done.bindings, inherited, results, reads))
+        before = before | results
+    return trace
+
+
+def reads_in(beliefs: Beliefs, rows: Iterable[Sequence[Any]], start: int) -> Reads:
+    """`rows` are statements, each with the belief that it held by."""
+    reads, waiting, seen = Reads(), list(rows), set[tuple[Triple, Term | None]]()
+    for subject, predicate, value, held_by in waiting:
+        statement = (subject, predicate, canonical(value))
+        if (statement, held_by) in seen:
+            continue
+        seen.add((statement, held_by))
+        state = beliefs.ledger.belief(held_by).state if held_by else None
+        if state is None or state.sequence <= start:
+            reads.old.add(statement)
+        elif state.origin == "inference":
+            waiting += _premises(beliefs, held_by, statement)
+        elif state.origin == "effect":
+            reads.made[statement] = beliefs.record.get(state.iri, ENG.isEffectOf)
+        else:
+            reads.news = True
+    return reads
+
+
+def _premises(beliefs: Beliefs, belief: Term, statement: Triple) -> Iterator[Sequence[Any]]:
+    for entry in beliefs.record.data(belief, ENG.derivation) or ():
+        if tuple(entry["statement"]) == statement:
+            yield from entry["premises"]
