@@ -1,5 +1,114 @@
+"""`converse`."""
+
+import os
+import shlex
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Literal
 
-from bdi_engine.cli.streams import Exit
+import typer
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+from bdi_engine.cli.options import Now, Timezone, from_here, option
+from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.stores import find_store, open_agent, open_existing
+from bdi_engine.cli.streams import BrokeOffError, Exit, data_output, note, prints_as_messages, say
+from bdi_engine.definition.reading import read_agent
+from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.record.folder import holds_store
+
+_MOST_BYTES = 5_000_000  # of a file of topics
+
+
+def converse(
+    agent_files: Annotated[
+        list[Path],
+        typer.Argument(metavar="AGENT...", help="Agent files, in the order of speaking.", show_default=False),
+    ],
+    mode: Annotated[str, option(metavar="MODE", help="debate, collaborate, or one of your own.")],
+    model: Annotated[
+        str, option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, that speaks.")
+    ],
+    topic: Annotated[
+        list[str] | None, option(metavar="TEXT", help="What to talk about. Repeat it for a batch.")
+    ] = None,
+    topics: Annotated[Path | None, typer.Option(metavar="FILE", help="A batch of topics, one on each line.")] = None,
+    templates: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own templates and modes.")] = None,
+    at_once: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="How many topics run together.")] = 4,
+    calls_per_minute: Annotated[int, typer.Option(metavar="N", min=1, help="The limit that all speakers share.")] = 60,
+    output_format: Annotated[
+        Literal["text", "json", "turtle"], typer.Option("--format", case_sensitive=False, help="How to write it.")
+    ] = "text",
+    stores: Annotated[
+        list[Path] | None, typer.Option("--store", metavar="DIR", help="Once for each agent. Default: beside its file.")
+    ] = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> Exit:
+    """Let agents debate or collaborate, each from its own beliefs."""
+    need_extra("converse", "poml")
+    from bdi_engine.conversation.conversing import check_cast, checked_topics, converse
+    from bdi_engine.deliberation.limits import Traffic
+
+    wanted = checked_topics([*(topic or ()), *(_topics_in(topics) if topics else ())])
+    check_cast([read_agent(file).definition for file in agent_files])
+    folders = stores or [_store_of(file, agent_files) for file in agent_files]
+    if len({folder.resolve() for folder in folders}) != len(agent_files) or len(folders) != len(agent_files):
+        raise InputError("Each speaker has a store of its own. Give --store once for each agent, in the same order.")
+    with prints_as_messages(), Progress("Preparing") as progress, ExitStack() as stack:
+        agents = [
+            stack.enter_context(open_agent(folder, now, timezone, agent_file=file))
+            for file, folder in zip(agent_files, folders, strict=True)
+        ]
+        traffic = Traffic(at_once, calls_per_minute)
+        try:
+            transcript = converse(
+                agents,
+                wanted,
+                mode=mode,
+                model=model,
+                templates=templates,
+                at_once=at_once,
+                traffic=traffic,
+                progress=progress,
+            )
+        except StoreError as error:  # earlier turns may be recorded
+            raise BrokeOffError(error) from None
+    if output_format == "text":
+        say(transcript)
+    else:
+        with data_output() as stream:
+            stream.write(f"{transcript.render(output_format).rstrip()}\n".encode())
+    if first := next((turn for conversation in transcript.conversations for turn in conversation.turns), None):
+        name, store = first.iri.rpartition(":")[2], shlex.quote(from_here(folders[0]))
+        note(f"Each turn is in its speaker's store. To explain the first: bdi explain {name} --store {store}")
+    return Exit.AT_REST if transcript.ok else Exit.PROBLEMS
+
+
+def _topics_in(file: Path) -> list[str]:
+    from bdi_engine.comprehension.texts import decoded, file_bytes
+
+    return [line for line in decoded(file_bytes(file, _MOST_BYTES), str(file)).splitlines() if line.strip()]
+
+
+def _store_of(file: Path, all_files: list[Path]) -> Path:
+    """The one that `bdi run` would use if that is this agent's, else one beside its file."""
+    named, beside = file.parent / f".bdi-{file.stem}", file.parent / ".bdi"
+    if os.path.isdir(named):
+        return named
+    agent = read_agent(file).definition.agent
+    for folder in dict.fromkeys((find_store(None, file)[0], beside)):
+        if _owner_of(folder) == agent:
+            return folder
+    is_shared = sum(other.parent.resolve() == file.parent.resolve() for other in all_files) > 1
+    return named if is_shared or _owner_of(beside) else beside
+
+
+def _owner_of(folder: Path) -> str | None:
+    if not holds_store(folder):
+        return None
+    with open_existing(folder, None, "UTC") as agent, agent.mind.reading():
+        return definition.agent if (definition := agent.mind.versions.current) else None
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (converse,)

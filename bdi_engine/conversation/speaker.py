@@ -1,0 +1,159 @@
+"""An agent as a speaker: it looks at its own beliefs, takes its turn, and records it in its own store."""
+
+import threading
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from bdi_engine.attention.workspace import Workspace
+from bdi_engine.comprehension.mentions import LABELS, Mentions, stems
+from bdi_engine.comprehension.vocabulary import is_vocabulary
+from bdi_engine.conversation.checks import check_turn
+from bdi_engine.conversation.transcript import Citation, Turn, Verdict
+from bdi_engine.conversation.utterance import Cue, Utterance, prompt_for, read_utterance
+from bdi_engine.deliberation.cost import Cost, charge
+from bdi_engine.deliberation.model import Model, consult
+from bdi_engine.deliberation.workspace import gather
+from bdi_engine.errors import InputError
+from bdi_engine.explain.english import sentence
+from bdi_engine.explain.wording import Wording
+from bdi_engine.mind import Mind
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.terms import RDFS, Term, integer, iri, is_literal, json_literal, literal, local_name, text_of
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_THINGS = 8
+_MOST_SKIMMED = 500  # labels of each kind, and comments
+
+
+class NoTurnError(Exception):
+    """The model gave nothing that could be said."""
+
+
+@dataclass(frozen=True)
+class _Try:
+    said: Utterance
+    verdicts: list[Verdict]
+
+
+class Speaker:
+    """Several conversations may use one at once. Its store is not held while the model is asked."""
+
+    def __init__(self, mind: Mind, model: Model) -> None:
+        self._mind, self._model = mind, model
+        self._lock = threading.Lock()
+        self.cost = Cost()
+        if mind.rehearsing:
+            raise InputError("Agents cannot converse in a rehearsal, which calls no model.")
+        with mind.reading():
+            mind.clock.now_for_writing(mind.record.clock)
+            if (definition := mind.versions.current) is None:
+                raise InputError("A speaker needs an agent file with an eng:persona.")
+            self.definition, self._version = definition, mind.versions.current_node
+        self.name = definition.speaker.name
+
+    def speak(self, cue: Cue) -> Turn:
+        settings, workspace, lines = self.definition.speaker, None, ""
+        if cue.role.template.shows_beliefs:
+            with self._lock, self._mind.reading():
+                workspace = self._workspace(cue)
+                lines = "\n".join(workspace.lines(self._mind.record.prefixes()))
+        citable = {local_name(belief): belief for belief in workspace.beliefs} if workspace else {}
+        prompt = prompt_for(cue, self.name, settings.persona or "", lines, [*citable])
+        tries, cost = list[_Try](), Cost()
+        for _ in range(2):
+            asked = consult(self._model, prompt, lambda text: read_utterance(text, cue, self.name, [*citable]))
+            cost += asked.cost
+            if asked.answer is None:
+                break
+            verdicts, judging = check_turn(asked.answer, cue, settings, self._model)
+            tries.append(_Try(asked.answer, verdicts))
+            cost += judging
+            if not (faults := [f"{v.check.rstrip('.')}: {v.fault}" for v in verdicts if v.fault]):
+                break
+            prompt = prompt.sent_back(asked.text, " ".join(["Your turn failed these checks.", *faults]))
+        with self._lock, self._mind.writing():
+            self.cost += cost
+            if tries:
+                return self._record(cue, workspace, [citable[name] for name in tries[-1].said.cites], tries, cost)
+            charge(self._mind.record, None, cost)
+        raise NoTurnError(asked.faults[-1])
+
+    def _workspace(self, cue: Cue) -> Workspace:
+        mind, definition = self._mind, self.definition
+        patterns = definition.speaker.draws_on
+        shown = [
+            s
+            for pattern in patterns
+            for found in pattern.solve(mind.desires.setting).solutions
+            for s in found.statements
+        ]
+        things = self._things([cue.topic, *(remark.text for remark in cue.heard[-1:])])
+        return gather(mind.beliefs, things=things, shown=shown, now=mind.record.now, settings=definition.attention)[0]
+
+    def _things(self, texts: list[str]) -> list[Term]:
+        """What the topic and the last turn name, then what shares their words, then the speaker itself."""
+        world, found = self._mind.record.world, dict[Term, None]()
+        notes = [
+            note for name in (*LABELS, RDFS.comment) for note in islice(world.match(None, name, None), _MOST_SKIMMED)
+        ]
+        described = [(thing, stems(text_of(note))) for thing, _, note in notes if is_literal(note)]
+        for text in texts:
+            found.update(dict.fromkeys(Mentions(self._mind.record).within(text)))
+            words = stems(text)
+            sharing = sorted((-len(words & own), thing) for thing, own in described if words & own)
+            found.update(dict.fromkeys(thing for _, thing in sharing[: _MOST_THINGS // 2]))
+        things = (thing for thing in found if not is_vocabulary(self._mind.beliefs, thing))
+        return [*islice(things, _MOST_THINGS), self.definition.agent]
+
+    def _record(self, cue: Cue, workspace: Workspace | None, cites: list[Term], tries: list[_Try], cost: Cost) -> Turn:
+        """Of what others said, only the last turn's address is kept."""
+        record, said, number = self._mind.record, tries[-1].said, len(cue.heard) + 1
+        if workspace and not all(map(record.graph.says_anything_of, workspace.beliefs)):
+            raise NoTurnError("A belief that it was shown was erased or pruned while it spoke.")
+        texts = {
+            ENG.conversationMode: cue.mode,
+            ENG.topic: cue.topic,
+            ENG.role: cue.role.name,
+            ENG.said: said.speech,
+            ENG.stance: said.position,
+            ENG.reason: said.reason,
+            ENG.changeOfMind: said.change,
+            ENG.decider: self._model.name,
+        }
+        description: Description = {
+            **{name: (literal(text),) for name, text in texts.items() if text},
+            BDI.isProcessedBy: (record.agent,),
+            BDI.atTime: (record.moment(),),
+            ENG.definition: (self._version or "",),
+            ENG.inConversation: (iri(cue.conversation),),
+            ENG.turnNumber: (integer(number),),
+            ENG.turnChecks: (json_literal([[asdict(verdict) for verdict in each.verdicts] for each in tries]),),
+            ENG.cites: tuple(cites),
+            ENG.repliesTo: tuple(iri(remark.turn) for remark in cue.heard[-1:]),
+            ENG.workspace: (json_literal(workspace.to_json()),) if workspace else (),
+        }
+        node = record.create("turn", ENG.Turn, {name: values for name, values in description.items() if values})
+        charge(record, node, cost)
+        wording, excerpts = (
+            Wording(record, self._mind.clock.zone),
+            (*workspace.matched, *workspace.slots) if workspace else (),
+        )
+
+        def citation(belief: Term) -> Citation:
+            own = [excerpt for excerpt in excerpts if excerpt.belief == belief]
+            says = "; ".join(wording.statements(statement for excerpt in own for statement in excerpt.statements))
+            return Citation(text_of(belief), self._mind.beliefs.ledger.belief(belief).state.source, sentence(says))
+
+        return Turn(
+            iri=text_of(node),
+            number=number,
+            speaker=self.name,
+            role=cue.role.name,
+            text=said.speech,
+            stance=said.position,
+            reason=said.reason,
+            change=said.change,
+            cites=tuple(map(citation, cites)),
+            checks=tuple(tries[-1].verdicts),
+            first_try=tuple(tries[0].verdicts) if len(tries) > 1 else None,
+        )

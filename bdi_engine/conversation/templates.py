@@ -1,0 +1,78 @@
+"""POML templates, rendered once with a mark for each value. The values are put in afterwards, and never reach POML.
+
+So nothing that is said can be markup, an expression or a file's name, and a turn costs no render.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import TimeoutExpired
+from tempfile import TemporaryDirectory
+
+from bdi_engine.comprehension.texts import decoded, file_bytes
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.names import printable
+
+_ALWAYS = ("speaker", "persona", "others", "topic", "beliefs")
+_ONCE_SPOKEN = ("previous", "last", "said")  # empty in the first turn
+VARIABLES = (*_ALWAYS, *_ONCE_SPOKEN)
+
+_OPEN, _CLOSE = "\ue000", "\ue001"
+_MARK = re.compile(f"{_OPEN}({'|'.join(VARIABLES)}){_CLOSE}")
+_SPEAKERS = {"system": "system", "human": "user", "ai": "assistant"}
+_SECONDS = 120
+_LONGEST = 30_000
+
+
+@dataclass(frozen=True)
+class Template:
+    messages: tuple[tuple[str, str], ...]  # each one's role and text
+
+    @property
+    def shows_beliefs(self) -> bool:
+        return any(f"{_OPEN}beliefs{_CLOSE}" in text for _, text in self.messages)
+
+    def fill(self, values: Mapping[str, str]) -> list[dict[str, str]]:
+        return [
+            {"role": role, "content": _MARK.sub(lambda mark: values[mark[1]], text)} for role, text in self.messages
+        ]
+
+
+def render(file: Path, mode: str, role: str, is_first: bool) -> Template:
+    import poml
+
+    marks = {name: "" if is_first and name in _ONCE_SPOKEN else f"{_OPEN}{name}{_CLOSE}" for name in VARIABLES}
+    name = printable(str(file))
+    markup = decoded(file_bytes(file), name).strip()  # POML itself refuses a byte order mark
+    if not markup or len(markup) > _LONGEST or "\0" in markup:
+        raise InputError(f"The template {name} must be text of 1 to {_LONGEST:,} characters.")
+    with TemporaryDirectory() as folder:
+        context, output = Path(folder, "context.json"), Path(folder, "messages.json")
+        context.write_text(json.dumps({**marks, "mode": mode, "role": role}), encoding="utf-8")
+        arguments = (f"--input={markup}", "--context-file", str(context), "-o", str(output), "--chat", "true")
+        try:  # poml.poml() would print a fault as a JavaScript stack trace, and raise an error that does not name it
+            done = poml.run(*arguments, cwd=file.parent, capture_output=True, timeout=_SECONDS)
+        except TimeoutExpired:
+            raise InputError(f"The template {name} was not rendered within {_SECONDS} s.") from None
+        if done.returncode:
+            raise InputError(f"The template {name} cannot be rendered: {_cause(done.stderr.decode(errors='replace'))}")
+        messages = json.loads(output.read_text(encoding="utf-8"))["messages"]
+    if not all(message["speaker"] in _SPEAKERS and isinstance(message["content"], str) for message in messages):
+        raise InputError(f"The template {name} gives more than text. Leave out images, audio and tools.")
+    text = "".join(message["content"] for message in messages)
+    if not text.strip():
+        raise InputError(f"The template {name} gives no text.")
+    if re.search(f"[{_OPEN}{_CLOSE}]", _MARK.sub("", text)):
+        raise InputError(
+            f"The template {name} computes with a value's text. It can only place a value, or test it with if."
+        )
+    return Template(tuple((_SPEAKERS[message["speaker"]], message["content"]) for message in messages))
+
+
+def _cause(log: str) -> str:
+    found = re.search(r"^\w*Error(?: \[\w+\])?: (.*)", log, re.MULTILINE)
+    cause = _MARK.sub(r"{{ \1 }}", found[1] if found else log.strip()[-300:])[:300].rstrip(".")
+    known = f" Templates have: {', '.join(VARIABLES)}, mode, role." if "is not defined" in cause else ""
+    return printable(f"{cause}.{known}")
