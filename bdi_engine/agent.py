@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.decision import Decision
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
+    from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.remote.report import PushReport
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -270,6 +271,13 @@ class Agent(Reader):
             if erase:
                 return erase_source(mind.desires, mind.noticing, known, mind.rewrite)
             return forget_source(mind.beliefs, mind.noticing, known)
+
+    def forget_habit(self, name: str) -> HabitSummary:
+        """Never follow a habit again. What was done by it stays in the record."""
+        from bdi_engine.habits.listing import forget_habit
+
+        with self._mind.writing():
+            return forget_habit(self._mind.desires, name)
 
     def prune(self, before: Time) -> Pruned:
         """Drop the beliefs that ended before a time, unless a recorded decision rests on them."""

@@ -10,6 +10,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import InputError
+from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, json_literal, json_of, literal
 from bdi_engine.record.agenda import Agenda
@@ -63,6 +64,7 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
     Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
     redact_messages(record, source, traces)
     redact_turns(record, traces.statements, traces.secrets)
+    erase_from_habits(record, traces.secrets)
     gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):
         record.graph.replace(state, ENG.repeated)
