@@ -153,6 +153,8 @@ class _Why:
         served = (self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._grounds.intention_of, actions)))
         stories = self._stories(dict.fromkeys([*islice(graph.subjects(ENG.goal, node), _MOST_READ + 1), *served]))
         what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
+        if self._record.owns(node):  # a habit, or a plan that was explored
+            return [*self._decisions.made(node), *stories]
         step = Step("definition", f"The agent file defines the {what}.", [], node)
         if not stories and kind in (BDI.Goal, BDI.Plan):
             step.text += " It was never taken up. For the reasons:"
