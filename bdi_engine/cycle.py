@@ -1,31 +1,38 @@
-"""The cycle: notice what is wanted, serve the desires in order, and bring in a model's answers."""
+"""The cycle: notice what is wanted, serve the desires in order, bring in a model's answers, and tell the listeners."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from bdi_engine.definition.actions import Action
+from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.broadcast import Broadcast
+from bdi_engine.deliberation.cost import total_cost
+from bdi_engine.deliberation.decision import Decision, decision_at
+from bdi_engine.deliberation.letters import Letters
 from bdi_engine.deliberation.limits import Traffic
+from bdi_engine.deliberation.model import Model
+from bdi_engine.deliberation.turns import LiveTurns, RunTurns
+from bdi_engine.deliberation.watching import stirred
 from bdi_engine.desires.desire import Desire
-from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.errors import InputError
 from bdi_engine.execution.pursuit import Pursuit
 from bdi_engine.explain.run_report import RunReport, report_of
 from bdi_engine.mind import Mind
-
-if TYPE_CHECKING:
-    from bdi_engine.deliberation.decision import Decision
-    from bdi_engine.deliberation.model import Model
+from bdi_engine.rdf.terms import Term
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
 _BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
+_GLANCE = 0.1  # seconds between looks at whether a run that waits for a model is to stop
 
 
 class Cycle:
+    """With no `actions` there is no agent file."""
+
     def __init__(
         self,
         mind: Mind,
@@ -35,46 +42,167 @@ class Cycle:
         progress: Progress,
         home: Path,
     ) -> None:
-        self._mind, self._actions, self._model, self._progress = mind, actions, model, progress
+        self._mind, self._actions, self._model, self._progress, self._home = mind, actions, model, progress, home
+        self._traffic = traffic or Traffic()
+        self._traffic.agents.add(self)
+        self._live: LiveTurns | None = None
+        self._turns: LiveTurns | RunTurns | None = None  # of the run or step under way, or of the last
+        self._phase: str | None = None
+        self._latest: tuple[object, Decision | None] = (None, None)  # with the record that it was read from
+        self._dry_run = self.stopping = False
         self.broadcast = Broadcast()
-        self.state = "idle"
-        self.latest_decision: Decision | None = None
-        self.stopping = False
 
-    def run(self, on_answer: Callable[[], object] | None = None, *, dry_run: bool = False) -> RunReport:
+    def run(self, *, dry_run: bool = False) -> RunReport:
+        return self._cycle(None, dry_run=dry_run or self._mind.rehearsing)
+
+    def step(self, on_answer: Callable[[], object]) -> RunReport:
+        if self._mind.rehearsing:
+            raise InputError("A rehearsal has no steps. Use run.")
+        return self._cycle(on_answer, dry_run=False)
+
+    def close(self) -> None:
+        self._forget_questions()
+        self._traffic.agents.discard(self)
+        self.broadcast.close()
+
+    @property
+    def state(self) -> str:
+        return self._phase or (turns.state if (turns := self._turns) else "idle")
+
+    @property
+    def latest_decision(self) -> Decision | None:
+        if self._latest[0] is not self._mind.record and not self._phase:
+            with self._mind.reading():
+                self._read_latest()
+        return self._latest[1]
+
+    @property
+    def _settings(self) -> Controller:
+        assert self._mind.versions.current
+        return self._mind.versions.current.controller
+
+    def _cycle(self, on_answer: Callable[[], object] | None, *, dry_run: bool) -> RunReport:
         if self._actions is None:
             raise InputError("An agent with no agent file only perceives. Give it one to run.")
-        mind, self.stopping = self._mind, False
-        dry_run |= mind.rehearsing
-        with mind.writing(keep=not dry_run):
-            desires, noticing = mind.desires, mind.noticing
-            pursuit = Pursuit(
-                desires, noticing, self._actions, self._model, None if dry_run else mind.commit, mind.tick
-            )
-            self._progress("Looking for what is wanted", 0, 0)
-            noticing.begin_run()
-            if self._model:
-                noticing.wake_holders(JUDGEMENT)
-            served = 0
-            while not self.stopping and (desire := desires.next() or self._reopened_question()):
+        with self._mind.writing(keep=not dry_run):
+            self._dry_run, self.stopping, self._phase = dry_run, False, "collecting"
+            if self._model and on_answer:
+                self._live = self._live or LiveTurns(self._model, self._traffic, self._settings, on_answer)
+                self._turns = self._live
+            elif self._model:
+                self._turns = RunTurns(self._model, self._traffic, self._settings, lambda: None)
+            try:
+                return self._serve(self._actions)
+            except BaseException:
+                self._forget_questions()  # they may speak of what is about to be rolled back
+                raise
+            finally:
+                self._phase = None
+                if isinstance(self._turns, RunTurns):
+                    self._turns.abandon()
+
+    def _serve(self, actions: Mapping[str, Action]) -> RunReport:
+        mind, turns = self._mind, self._turns
+        desires, noticing, spent = mind.desires, mind.noticing, total_cost(mind.record)
+        commit = None if self._dry_run else self._commit
+        pursuit = Pursuit(desires, noticing, actions, turns.inquiries if turns else None, commit, mind.tick)
+        if self._latest[0] is not mind.record:
+            self._read_latest()
+        self._progress("Looking for what is wanted", 0, 0)
+        if mind.record.header.get("questions_stirred"):  # by a change that no run has followed to its end
+            noticing.stirrings.append(None)
+        noticing.begin_run()
+        self._wake(turns.begin(desires) if turns else ())
+        served = 0
+        while not self.stopping and ((desire := desires.next()) or self._wake_more()):
+            if desire:
                 self._progress("Serving desires", served, served + 1 + desires.queue_length)
                 pursuit.pursue(desire)
                 served += 1
                 mind.tick()
                 noticing.notice()
-                if not dry_run and mind.store.uncommitted_subjects > _BATCH:
-                    mind.commit()
-            noticing.end_run()
-            self._progress("Saving", 0, 0)
-            return report_of(desires, dry_run=dry_run, stopped=self.stopping)
+                if commit and mind.store.uncommitted_subjects > _BATCH:
+                    commit()
+        noticing.end_run()
+        problems = [] if self._dry_run else self._write_letters()
+        problems += turns.end(desires) if turns else []
+        if turns:
+            turns.note_state(desires)
+        self._progress("Saving", 0, 0)
+        report = report_of(desires, dry_run=self._dry_run, stopped=self.stopping)
+        report.problems += problems
+        report.cost = total_cost(mind.record) - spent
+        report.next_in = self._settings.base_interval
+        if isinstance(turns, LiveTurns):
+            report.asking, report.next_in = turns.asking, turns.next_in(desires)
+        if commit and desires.log.decisions:
+            commit()
+        return report
 
-    step = run
+    def _wake_more(self) -> bool:
+        """All else is at rest. Whether anything was found that may give a desire its turn."""
+        mind, turns = self._mind, self._turns
+        desires, noticing = mind.desires, mind.noticing
+        if changes := list(noticing.stirrings):
+            noticing.stirrings.clear()
+            mind.record.header.pop("questions_stirred", None)
+            self._wake(stirred(desires, changes))
+            return True
+        due = turns.next(desires, self._wait) if turns else []
+        mind.tick()
+        noticing.notice()
+        for desire in self._wake(due):
+            noticing.conditions.restlessness.excuse(desire)
+        return bool(due or desires.queue_length)
 
-    def close(self) -> None:
-        self.broadcast.close()
+    def _wake(self, iris: Iterable[Term]) -> list[Desire]:
+        desires, conditions = self._mind.desires, self._mind.noticing.conditions
+        woken = list(map(desires.get, sorted(iris)))
+        for desire in woken:
+            if desire.basis is None and not desire.status.ended:
+                conditions.examine(desire.goal, desire.key)
+            if not desire.status.ended:
+                desires.enqueue(desire)
+        return woken
 
-    def _reopened_question(self) -> Desire | None:
+    def _wait(self, arrival: threading.Event) -> bool:
+        """Nothing uncommitted waits on the network."""
+        assert self._turns
+        if not self._dry_run:
+            self._commit()
+        self._progress("Waiting for the model", self._turns.inquiries.answered, 0)
+        self._phase = None
+        while not self.stopping and not arrival.wait(_GLANCE):
+            pass
+        self._phase = "collecting"
+        return not self.stopping
+
+    def _write_letters(self) -> list[str]:
+        letters = Letters(self._mind.record)
+        if not letters.count:
+            return []
+        held_back = self._turns.word(self._mind.desires, letters, self._wait) if self._turns else ()
+        return letters.write(self._home, held_back, self._commit)
+
+    def _commit(self, durable: bool = False) -> None:
         mind = self._mind
-        if self._model and mind.record.header.pop("questions_stirred", False):
-            mind.noticing.wake_holders(CHANGE)
-        return mind.desires.next()
+        mind.commit(durable)
+        decisions, mind.desires.log.decisions = mind.desires.log.decisions, []
+        if decisions:
+            self._phase = "broadcasting"
+            self._read_latest()
+            for process, settled in decisions if self.broadcast.is_heard else ():
+                self.broadcast.send(decision_at(mind.record, process), self._settings.bindings, settled=settled)
+            self._phase = "collecting"
+
+    def _read_latest(self) -> None:
+        record = self._mind.record
+        process = record.header.get("decision")
+        self._latest = (record, decision_at(record, process) if process else None)
+
+    def _forget_questions(self) -> None:
+        if self._live:
+            self._live.abandon()
+        if self._turns:
+            self._turns.abandon()
+        self._live = self._turns = None

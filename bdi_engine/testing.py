@@ -25,6 +25,7 @@ class ScriptedModel:
         self.name = name
         self.prompts: list[Prompt] = []  # every one that it was sent
         self._answers = list(answers)
+        self.at_once = None if len(answers) == 1 and callable(answers[0]) else 1  # a list is given in order
         self._lock = threading.Lock()
 
     def reply(self, prompt: Prompt) -> Reply:

@@ -1,5 +1,71 @@
+"""`replay` and `release`."""
+
 from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-from bdi_engine.cli.streams import Exit
+import typer
 
-COMMANDS: tuple[Callable[..., Exit | None], ...] = ()
+from bdi_engine.cli.options import Now, Store, TextOrJson, Timezone, argument, option
+from bdi_engine.cli.progress import Progress
+from bdi_engine.cli.stores import open_existing
+from bdi_engine.cli.streams import Exit, say
+from bdi_engine.cli.words import By
+from bdi_engine.errors import InputError
+
+_LONGEST_INSTRUCTIONS = 100_000  # bytes
+
+
+def replay(
+    thing: Annotated[str | None, argument("THING", "Only the decisions on this thing, or for this goal.")] = None,
+    model: Annotated[
+        str | None, option(metavar="NAME", envvar="BDI_MODEL", help="The model to ask, at OPENAI_BASE_URL.")
+    ] = None,
+    instructions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Text in place of the engine's own instructions to the model.")
+    ] = None,
+    guidance: Annotated[str | None, option(metavar="TEXT", help="In place of each goal's eng:guidance.")] = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="How many of the latest decisions.")] = 100,
+    format: TextOrJson = "text",
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> Exit:
+    """Ask recorded questions again, of another model or with another prompt, and show what differs."""
+    if not model:
+        raise InputError("Name the model to ask with --model.")
+    text = _text_of(instructions) if instructions else None
+    with Progress("Reading") as progress, open_existing(store, now, timezone, progress=progress) as agent:
+        answer = agent.replay(model, instructions=text, guidance=guidance, thing=thing, limit=limit)
+    say(answer.render(format))
+    return Exit.PROBLEMS if answer.totals["unanswered"] else Exit.AT_REST
+
+
+def release(
+    thing: Annotated[str, argument("THING", "A commitment that `bdi status` lists, or the thing that it is about.")],
+    by: By = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Close an open commitment that will not be kept, or was kept in another way."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.release(thing, by=by)
+    say(recorded)
+
+
+def _text_of(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_LONGEST_INSTRUCTIONS + 1)
+        if len(data) > _LONGEST_INSTRUCTIONS:
+            raise InputError(f"{file} is too long for instructions: the limit is {_LONGEST_INSTRUCTIONS:,} bytes.")
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{file} is not UTF-8 text.") from None
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())
+
+
+COMMANDS: tuple[Callable[..., Exit | None], ...] = (replay, release)

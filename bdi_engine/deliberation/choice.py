@@ -1,13 +1,24 @@
 """Who chooses among the applicable plans, and the record of that choice."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import astuple
 
-from bdi_engine.deliberation.model import Model, consult
-from bdi_engine.deliberation.prompt import prompt_for
+from bdi_engine.attention.workspace import Recollection
+from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.checks import checked
+from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.cost import Cost, note_cost
+from bdi_engine.deliberation.decision import seal
+from bdi_engine.deliberation.history import History
+from bdi_engine.deliberation.inquiries import Inquiries
+from bdi_engine.deliberation.judging import Heard, Judge
+from bdi_engine.deliberation.letters import draft_letters
 from bdi_engine.deliberation.question import Option, Question
-from bdi_engine.deliberation.workspace import Workspace, gather
+from bdi_engine.deliberation.recalling import note_episode
+from bdi_engine.deliberation.watching import watch
+from bdi_engine.deliberation.workspace import Workspace, attend
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, Options, options_not_taken, terms_of
 from bdi_engine.rdf.graph import Description
@@ -15,12 +26,15 @@ from bdi_engine.rdf.terms import Term, json_literal, literal
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
+WAITED, UNSURE, OUTDATED = "wait", "an answer with too little confidence", "an answer that the world had overtaken"
+
 _BY_PRIORITY: Json = {"by": "priority"}
 _REASONS = {
     "priority": "Of the plans that applied, this one had the highest priority.",
     "model": "The goal takes judgement, and a model gave it.",
     "person": "A person gave the word.",
 }
+_COMMITMENTS_SHOWN = 5
 
 
 def _gist(option: Applicable) -> str:
@@ -28,28 +42,26 @@ def _gist(option: Applicable) -> str:
 
 
 class Chooser:
-    """`pause` is called before a model is asked, so that nothing uncommitted waits on the network."""
+    """With no `inquiries` there is no model."""
 
-    def __init__(
-        self, desires: Desires, conditions: Conditions, model: Model | None, pause: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, desires: Desires, conditions: Conditions, inquiries: Inquiries | None) -> None:
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
-        self._model, self._pause = model, pause
-        self._unanswered: set[tuple[Term, str]] = set()
-        self._outage: str | None = None
+        self._record, self._commitments = desires.record, Commitments(desires.record)
+        self._settings = desires.versions.current.controller if desires.versions.current else Controller()
+        self.inquiries = inquiries
 
     def choose(self, desire: Desire, options: Options) -> Applicable | None:
-        """None if the choice takes a judgement that nobody has given."""
+        """None if the choice takes a judgement that nobody has given yet."""
         if not desire.goal.guidance:
             desire.choice = None
             return options.applicable[0]
         if not self.standing_choice(desire, options):
-            desire.choice = self._ask(desire, options, self._model) if self._model else None
+            desire.choice = self._ask(desire, options)
         return self.standing_choice(desire, options)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
         """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
-        choice, ledger, now = desire.choice, self._beliefs.ledger, self._beliefs.record.now
+        choice, ledger, now = desire.choice, self._beliefs.ledger, self._record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
         for belief, statements in choice["cites"].items():
@@ -64,20 +76,23 @@ class Chooser:
         wanted = self._conditions.wanted(goal, desire.key) or []
         solutions = [*wanted, *(option.solution for option in options.applicable)]
         shown = [found for pattern in goal.show for found in pattern.solve(setting, desire.bindings).solutions]
-        workspace, memory = gather(
-            self._beliefs,
-            things=desire.things,
+        # Those that an answer is checked against are always told. The others compete for a slot.
+        plans, commitments = {plan.iri for plan in goal.plans}, self._commitments.about(desire.things)
+        binding = [one for one in commitments if one.plan in plans][:_COMMITMENTS_SHOWN]
+        others = [one for one in commitments if one not in binding][:_COMMITMENTS_SHOWN]
+        workspace, memory = attend(
+            self._desires,
+            desire,
             matched=[statement for solution in solutions for statement in solution.statements],
             shown=[statement for solution in shown for statement in solution.statements],
-            urgency=desire.urgency,
-            now=setting.now,
-            memory=desire.memory,
+            recollections=[
+                Recollection("commitment", one.iri, "Undertaken for", one.about, one.text) for one in others
+            ],
+            load=self.inquiries.load if self.inquiries else None,
         )
-        offered = [
-            Option(o.plan.iri, o.plan.name, o.plan.label, o.plan.comment, o.solution.named) for o in options.applicable
-        ]
-        prefixes = self._beliefs.record.prefixes()
-        return Question(goal.label, desire.things, goal.guidance or "", workspace, offered, prefixes), memory
+        offered, prefixes = list(map(self._offer, options.applicable)), self._record.prefixes()
+        told = (self._history(desire).trends, binding, self._is_awaited(desire))
+        return Question(goal.label, desire.things, goal.guidance or "", workspace, offered, prefixes, *told), memory
 
     def judgement(
         self, desire: Desire, option: Applicable | None, workspace: Workspace, cites: Iterable[Term], **said: str | None
@@ -103,38 +118,118 @@ class Chooser:
             seen = {BDI.reasonsUpon: Workspace.from_json(choice["workspace"]).beliefs, ENG.cites: choice["cites"]}
             description.update({name: dict.fromkeys(beliefs) for name, beliefs in seen.items() if beliefs})
         reason = _REASONS[choice["by"]] if taken else "A model was asked, and no plan was taken up."
-        return self._beliefs.record.process(BDI.IntentionProcess if taken else ENG.Deliberation, reason, description)
+        process = self._record.process(BDI.IntentionProcess if taken else ENG.Deliberation, reason, description)
+        if "cost" in choice:
+            note_cost(self._record, process, Cost(*choice["cost"]))
+        if "decision" in choice or (taken and "workspace" in choice):
+            self._record_decision(desire, process, taken, choice)
+        return process
 
-    def _ask(self, desire: Desire, options: Options, model: Model) -> Json | None:
+    def concluded(self, desire: Desire, progress: Progress, *, finished: bool) -> None:
+        """An intention has ended. Only now is it known what may be said and promised."""
+        desires, record = self._desires, self._record
+        desires.log.alert |= not finished and not desire.ending
+        letters = desires.versions[progress.version].controller.letters
+        if not (desire.goal.guidance or letters or self._commitments.count):
+            return
+        process = record.get(progress.intention, BDI.isGeneratedBy)
+        if decision := record.data(process, ENG.decision):
+            desires.log.decisions.append((process, True))
+        if not finished:
+            return
+        self._commitments.keep(progress.plan, desire.things)
+        if desire.goal.guidance:
+            self._history(desire).note_progress()
+        promised = {one.plan for one in self._commitments.about(desire.things)} if decision else ()
+        for promise in (decision or {}).get("promises", ()):
+            if promise["plan"] not in promised:
+                self._commitments.make(promise["text"], desire.things, process, plan=promise["plan"])
+        draft_letters(desires, desire, progress, letters.get(progress.plan, ()))
+
+    def _record_decision(self, desire: Desire, process: Term, taken: Applicable | None, choice: Json) -> None:
+        carried = [one.iri for one in self._commitments.about(desire.things, _COMMITMENTS_SHOWN)]
+        decision = {"priority": desire.urgency, "plan": taken and taken.plan.iri, **choice.get("decision", {})}
+        version = self._desires.version_of(desire) or self._record.header["definition"]
+        decision |= {"things": desire.things, "carried": carried, "urgency": desire.urgency, "version": version}
+        decision["seal"] = seal(choice["workspace"], decision)
+        self._record.graph.add((process, ENG.decision, json_literal(decision)))
+        self._history(desire).note(process, taken.plan.iri if taken else None, choice.get("cache"))
+        if taken:
+            note_episode(self._desires, desire)
+        elif decision["confidence"] < self._settings.confidence_floor:
+            return  # it is no decision until a person has made it
+        self._record.header["decision"] = process
+        self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
+
+    def _ask(self, desire: Desire, options: Options) -> Json | None:
+        inquiries, history = self.inquiries, self._history(desire)
+        if desire.waited_on:
+            question = self.question(desire, options)[0]
+            if question.fingerprint == desire.waited_on:
+                watch(self._desires, desire, question.workspace)
+                return None
+            desire.waited_on = None
+        if not inquiries:
+            return None
+        if not (inquiries.arrived(desire) or inquiries.has_turn(desire)):
+            if desire.iri in inquiries.backlog and self._is_awaited(desire):
+                inquiries.awaited.add(desire.iri)
+            return None
         question, memory = self.question(desire, options)
-        if question.fingerprint == desire.waited_on or (desire.iri, question.fingerprint) in self._unanswered:
+        heard = Judge(self._desires, inquiries).hear(desire, question, history)
+        if heard is None:
             return None
-        faults, desire.waited_on = self._desires.log.model_faults, None
-        if self._outage:
-            faults[desire] = self._outage
+        choice: Json = {"by": "model", "decider": inquiries.name, "cost": astuple(heard.cost)}
+        if heard.outdated:  # what it saw and said may since have been erased, and bears on nothing
+            self._record_round(desire, options, choice, OUTDATED)
             return None
-        self._pause()
-        from bdi_engine.deliberation.replies import read_answer  # pydantic is slow to import
+        return self._weigh(desire, options, question, memory, heard, choice)
 
-        consultation = consult(model, prompt_for(question), lambda text: read_answer(text, question))
-        answer = consultation.answer
-        option = next(
-            (o for o in options.applicable if answer and answer.choice and o.plan.iri == answer.choice.plan), None
-        )
-        said = {"by": "model", "decider": model.name, "reason": answer.reason if answer else None}
-        choice = self.judgement(desire, option, question.workspace, answer.cites if answer else (), **said)
-        if answer:
-            desire.memory = memory
-            faults.pop(desire, None)
-        else:
-            faults[desire] = consultation.faults[-1]
-            self._unanswered.add((desire.iri, question.fingerprint))
-            self._outage = faults[desire] if consultation.unreachable else None
-        if option:
+    def _weigh(
+        self, desire: Desire, options: Options, now: Question, memory: Json, heard: Heard, choice: Json
+    ) -> Json | None:
+        answer, faults, inquiries = heard.answer, self._desires.log.model_faults, self.inquiries
+        assert inquiries
+        plan = answer.choice.plan if answer and answer.choice else None
+        option = next((option for option in options.applicable if option.plan.iri == plan), None)
+        cites, reason = (answer.cites, answer.reason) if answer else ((), None)
+        choice |= self.judgement(desire, option, heard.question.workspace, cites, reason=reason)
+        if answer is None:
+            faults[desire] = heard.faults[-1]
+            self._record_round(desire, options, choice, f"no usable answer: {faults[desire]}")
+            return None
+        faults.pop(desire, None)
+        decision = checked(self._settings, now, answer, {plan.iri for plan in desire.goal.plans}, desire.urgency)
+        decision |= {"sent_back": len(heard.faults), "cached": heard.cached_from, "asked": heard.question.to_json()}
+        is_sure = decision["confidence"] >= self._settings.confidence_floor
+        if is_sure and decision.get("yielded") and heard.inquiry and not heard.inquiry.postponed:
+            inquiries.postpone(heard.inquiry, decision["priority"])
+            return None
+        desire.memory, inquiries.confidence = memory, decision["confidence"]
+        choice |= {"decision": decision, "cache": heard.to_cache}
+        if option and is_sure:
+            inquiries.sent.pop(desire.iri, None)
             return choice
-        if not consultation.unreachable:
-            process = self.record(desire, options, None, choice)
-            outcome = "wait" if answer else f"no usable answer: {faults[desire]}"
-            self._beliefs.record.graph.add((process, ENG.outcome, literal(outcome)))
-        desire.waited_on = question.fingerprint if answer else None
+        self._record_round(desire, options, choice, WAITED if is_sure else UNSURE)
+        desire.waited_on = now.fingerprint
+        watch(self._desires, desire, now.workspace)
         return None
+
+    def _record_round(self, desire: Desire, options: Options, choice: Json, outcome: str) -> None:
+        assert self.inquiries
+        self.inquiries.sent.pop(desire.iri, None)
+        self._record.graph.add((self.record(desire, options, None, choice), ENG.outcome, literal(outcome)))
+
+    def _offer(self, option: Applicable) -> Option:
+        plan, promised = option.plan, self._settings.promises.get(option.plan.iri, ())
+        labels = {p.iri: p.label for goal in self._desires.goals.values() for p in goal.plans if p.iri in promised}
+        return Option(plan.iri, plan.name, plan.label, plan.comment, option.solution.named, labels)
+
+    def _is_awaited(self, desire: Desire) -> bool:
+        pattern = self._settings.conversations.get(desire.goal.iri)
+        if pattern and pattern.solve(self._desires.setting, desire.bindings).solutions:
+            return True
+        return bool(self._commitments.answers_awaited) and any(c.answer for c in self._commitments.about(desire.things))
+
+    def _history(self, desire: Desire) -> History:
+        return History(self._record, desire, self._settings)

@@ -25,6 +25,9 @@ class Cost:
     def __add__(self, other: Cost) -> Cost:
         return Cost(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
+    def __sub__(self, other: Cost) -> Cost:
+        return self + Cost(*(-number for number in astuple(other)))
+
     def __bool__(self) -> bool:
         return bool(self.calls or self.cached)
 

@@ -1,11 +1,13 @@
 """One decision, as its listeners get it. It is read from the record, so it never says more than was committed."""
 
+import json
 from dataclasses import dataclass
 
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.question import WAIT
+from bdi_engine.desires.desire import Json
 from bdi_engine.rdf.terms import Term, local_name, text_of, time_text
-from bdi_engine.record.record import Record
+from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
 FINISHED = "finished"
@@ -66,3 +68,13 @@ def decision_at(record: Record, process: Term) -> Decision:
         failed_checks=tuple(check["text"] for check in said.get("checks", ())),
         outcome=outcome,
     )
+
+
+def seal(workspace: object, decision: Json) -> str:
+    """A digest of all that a question said of the world, by which an erasure from it can be told."""
+    return digest(json.dumps([workspace, decision["things"], decision.get("asked")], sort_keys=True))
+
+
+def is_intact(record: Record, process: Term) -> bool:
+    decision = record.data(process, ENG.decision)
+    return bool(decision["seal"] == seal(record.data(process, ENG.workspace), decision))

@@ -6,10 +6,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakSet
 
+from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.model import CapReachedError, Model, Prompt, Reply
+from bdi_engine.deliberation.schedule import load_of
+from bdi_engine.errors import InputError
 
 _MINUTE = 60
 _CHARACTERS_PER_TOKEN = 3  # on the safe side, for a service that reports no usage
@@ -60,25 +63,39 @@ class RateLimit:
     """At most so many calls begin in any minute. The calling thread waits for its turn."""
 
     def __init__(self, calls_per_minute: int) -> None:
-        self._begun: deque[float] = deque(maxlen=calls_per_minute)
+        self._most = calls_per_minute
+        self._begun: deque[float] = deque()
         self._lock = threading.Lock()
+
+    def wait_for(self, calls: int) -> float:
+        """The seconds until so many more calls can begin."""
+        with self._lock:
+            return self._wait_for(min(calls, self._most))
 
     def limit(self, model: Model) -> Model:
         def ask(prompt: Prompt) -> Reply:
             with self._lock:
-                now = time.monotonic()
-                turn = max(now, self._begun[0] + _MINUTE) if len(self._begun) == self._begun.maxlen else now
-                self._begun.append(turn)
-            time.sleep(turn - now)
-            return model.reply(prompt)
+                wait = self._wait_for(1)
+                self._begun.append(time.monotonic() + wait)
+            time.sleep(wait)
+            return _after(wait, model.reply(prompt))
 
         return _Limited(model.name, ask)
+
+    def _wait_for(self, calls: int) -> float:
+        begun, now = self._begun, time.monotonic()
+        while begun and begun[0] <= now - _MINUTE:
+            begun.popleft()
+        excess = len(begun) + calls - self._most
+        return begun[excess - 1] + _MINUTE - now if excess > 0 else 0
 
 
 class Traffic:
     """The way to one model service, for all the agents that use it: it limits their calls, and measures the load."""
 
-    def __init__(self, at_once: int = 16, calls_per_minute: int | None = None) -> None:
+    def __init__(self, at_once: int = 256, calls_per_minute: int | None = None) -> None:
+        if at_once < 1 or (calls_per_minute is not None and calls_per_minute < 1):
+            raise InputError("A limit on calls to a model must be at least 1.")
         self.agents: WeakSet[object] = WeakSet()
         self.queue = 0  # calls that wait or are under way
         self._lanes = threading.Semaphore(at_once)
@@ -94,33 +111,40 @@ class Traffic:
 
     @property
     def load(self) -> float:
-        return load_of(self.queue, len(self.agents), self.latency)
+        """From 0 to 1, by the default weights."""
+        return load_of(Controller(), self.queue, len(self.agents), self.latency)
 
     def limit(self, model: Model) -> Model:
-        def timed(prompt: Prompt) -> Reply:
-            began = time.monotonic()
-            try:
-                return model.reply(prompt)
-            finally:
-                with self._lock:
-                    self._latencies.append(time.monotonic() - began)
-
-        paced: Model = _Limited(model.name, timed)
-        paced = self._rate.limit(paced) if self._rate else paced
+        paced = self._rate.limit(model) if self._rate else model
 
         def ask(prompt: Prompt) -> Reply:
+            queued = time.monotonic()
             with self._lock:
                 self.queue += 1
             try:
                 with self._lanes:
-                    return paced.reply(prompt)
+                    began = time.monotonic()
+                    reply = paced.reply(prompt)
             finally:
                 with self._lock:
                     self.queue -= 1
+            with self._lock:
+                self._latencies.append(time.monotonic() - began - reply.waited)
+            return _after(began - queued, reply)
 
         return _Limited(model.name, ask)
 
 
-def load_of(queue: int, agents: int, latency: float) -> float:
-    """From 0 to 1."""
-    return 0.4 * min(queue / 50, 1) + 0.3 * min(agents / 500, 1) + 0.3 * min(max((latency - 1) / 9, 0), 1)
+def unless(abandoned: threading.Event, model: Model) -> Model:
+    """A call that was waiting for its turn is not sent once nobody wants its answer."""
+
+    def ask(prompt: Prompt) -> Reply:
+        if abandoned.is_set():
+            raise CapReachedError("The question is no longer asked.")
+        return model.reply(prompt)
+
+    return _Limited(model.name, ask)
+
+
+def _after(wait: float, reply: Reply) -> Reply:
+    return replace(reply, waited=reply.waited + wait)

@@ -63,6 +63,7 @@ class Reply:
     completion_tokens: int = 0
     cut: bool = False  # it ran into the limit on tokens
     refused: bool = False  # `text` then says why
+    waited: float = 0  # the seconds for which a limit held it back, which are no part of the model's latency
 
 
 class ModelError(BdiError):
@@ -91,7 +92,7 @@ class Model(Protocol):
         """What the record calls the decider."""
 
     def reply(self, prompt: Prompt) -> Reply:
-        """Raises ModelError if there is none. Several threads may call it at once."""
+        """Raises ModelError if there is none. Several threads call it at once, unless it has `at_once = 1`."""
 
 
 @dataclass
@@ -126,7 +127,7 @@ def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: in
             result.faults.append(str(error))
             result.cost += Cost() if result.capped else Cost(1, seconds=time.monotonic() - began)
             break
-        result.cost += Cost(1, reply.prompt_tokens, reply.completion_tokens, time.monotonic() - began)
+        result.cost += Cost(1, reply.prompt_tokens, reply.completion_tokens, time.monotonic() - began - reply.waited)
         result.text = reply.text
         if reply.refused:
             result.faults.append(f"The model refused to answer: {excerpt(reply.text)}.")

@@ -1,11 +1,13 @@
 """A choice that takes judgement, and the answer to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import count
+from typing import Any
 
+from bdi_engine.deliberation.commitments import Commitment
 from bdi_engine.deliberation.workspace import Workspace, digest
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, local_name
 
 WAIT = "wait"
 
@@ -19,6 +21,7 @@ class Option:
     label: str
     comment: str | None = None
     values: dict[str, Term] = field(default_factory=dict)
+    promises: dict[Term, str] = field(default_factory=dict)  # the plans that may be promised with it, with their labels
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Question:
     workspace: Workspace
     options: Sequence[Option]
     prefixes: Mapping[str, str]
+    trends: Sequence[str] = ()
+    commitments: Sequence[Commitment] = ()  # the open ones about its things
+    awaited: bool = False  # a conversation awaits an answer about them
 
     @property
     def fingerprint(self) -> str:
@@ -37,6 +43,21 @@ class Question:
             (option.plan, option.label, option.comment or "", sorted(option.values.items())) for option in self.options
         ]
         return digest([self.workspace.fingerprint, sorted(options), self.guidance])
+
+    def to_json(self) -> dict[str, Any]:
+        """What the record needs, beside the workspace and the things, to ask it again."""
+        return {
+            "label": self.goal_label,
+            "guidance": self.guidance,
+            "options": list(map(asdict, self.options)),
+            "trends": self.trends,
+            "commitments": [one.iri for one in self.commitments],
+            "awaited": self.awaited,
+        }
+
+    @property
+    def promisable(self) -> dict[str, Term]:
+        return {local_name(plan): plan for option in self.options for plan in option.promises}
 
     @property
     def choices(self) -> dict[str, Option]:
@@ -59,3 +80,8 @@ class Answer:
     choice: Option | None  # None: wait
     reason: str
     cites: tuple[Term, ...] = ()
+    confidence: float | None = None  # as it was stated
+    summary: str = ""
+    speech: str = ""
+    constraints: tuple[str, ...] = ()
+    promises: tuple[Term, ...] = ()

@@ -9,6 +9,7 @@ from bdi_engine.deliberation.question import WAIT, Answer, Question
 from bdi_engine.rdf.terms import local_name
 
 LONGEST_REASON = 2000
+_MOST_CONSTRAINTS, _LONGEST_CONSTRAINT = 10, 300
 
 Form = TypeVar("Form", bound=BaseModel)
 
@@ -37,8 +38,17 @@ class Completion(BaseModel):
 
 class _Answer(BaseModel):
     choice: str
-    reason: str
-    cites: list[str] = []
+    reason: str = "The model gave no reason."
+    cites: list[str] | None = None
+    confidence: float | None = Field(None, ge=0, le=1)
+    summary: str | None = None
+    speech: str | None = None
+    constraints: list[str] | None = None
+    commitments: list[str] | None = None
+
+
+class Paragraph(BaseModel):
+    text: str = Field(max_length=LONGEST_REASON)
 
 
 def parsed(text: str, form: type[Form]) -> Form:
@@ -59,15 +69,25 @@ def read_answer(text: str, question: Question) -> Answer:
         names = ", ".join([*question.choices, WAIT])
         raise FaultyAnswerError(f"The choice {excerpt(given.choice)} is not one of the options ({names}).")
     shown = {local_name(belief): belief for belief in question.workspace.beliefs}
-    for name in given.cites:
+    cites, promises = dict.fromkeys(given.cites or ()), dict.fromkeys(given.commitments or ())
+    for name in cites:
         if name not in shown:
             raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    for name in promises:
+        if name not in question.promisable:
+            raise FaultyAnswerError(f"The answer promises {excerpt(name)}, which no option may promise.")
     if not (reason := given.reason.strip()):
         raise FaultyAnswerError("The answer gives no reason.")
+    constraints = [text for text in given.constraints or () if text.strip()]
     return Answer(
         choices.get(choice),
         shortened(reason, LONGEST_REASON),
-        tuple(shown[name] for name in dict.fromkeys(given.cites)),
+        tuple(shown[name] for name in cites),
+        given.confidence,
+        shortened((given.summary or "").strip(), LONGEST_REASON),
+        shortened((given.speech or "").strip(), LONGEST_REASON),
+        tuple(shortened(text.strip(), _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
+        tuple(question.promisable[name] for name in promises),
     )
 
 

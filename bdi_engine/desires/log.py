@@ -23,5 +23,7 @@ class RunLog:
     held_back: dict[tuple[Goal, Key], Desire] = field(default_factory=dict)  # with the desire that went before
     bad_values: dict[BadValue, Goal] = field(default_factory=dict)
     model_faults: dict[Desire, str] = field(default_factory=dict)
+    decisions: list[tuple[Term, bool]] = field(default_factory=list)  # to broadcast, and whether each is settled
+    alert: bool = False  # a plan has failed
     warnings: list[tuple[Desire, str]] = field(default_factory=list)
     restless: dict[Goal, None] = field(default_factory=dict)  # stopped, because they never come to rest

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.deliberation.choice import Chooser
-from bdi_engine.deliberation.model import Model
+from bdi_engine.deliberation.inquiries import Inquiries
 from bdi_engine.desires.conditions import outside_outcome
 from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires, may_recur
@@ -35,14 +35,14 @@ class Pursuit:
         desires: Desires,
         noticing: Noticing,
         actions: Mapping[str, Action],
-        model: Model | None,
+        inquiries: Inquiries | None,
         commit: Callable[[bool], None] | None,
         tick: Callable[[], None],
     ) -> None:
         self._desires, self._record, self._beliefs = desires, desires.record, desires.beliefs
         self._noticing, self._conditions, self._acting = noticing, noticing.conditions, noticing.conditions.acting
         self._actions, self._commit = actions, commit
-        self._chooser = Chooser(desires, self._conditions, model, self._checkpoint)
+        self._chooser = Chooser(desires, self._conditions, inquiries)
         self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick)
         self._subgoals = Subgoals(desires, noticing, self.pursue)
         self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve)
@@ -224,6 +224,7 @@ class Pursuit:
         end, goal, why = self._conditions.end, desire.goal, progress.unwinding
         if not progress.finished:
             end_intention(self._record, progress.intention, progress.execution, why or "finished")
+            self._chooser.concluded(desire, progress, finished=why is None)
         if why and progress.undo_failure:
             why += f"; undoing failed, because {progress.undo_failure}"
         if desire.ending and (why or progress.finished):

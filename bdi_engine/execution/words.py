@@ -57,12 +57,14 @@ class Words:
             )
             raise InputError(f"{printable(plan_name)} {fault}. The options are: {', '.join(names) or 'none'}.")
         chooser = Chooser(self._desires, self._conditions, None)
-        workspace = chooser.question(desire, options)[0].workspace
+        question = chooser.question(desire, options)[0]
+        workspace = question.workspace
         # A person cites nothing, so their choice stands as long as what they were shown of the thing itself.
         rests_on = [iri for iri in workspace.beliefs if self._desires.beliefs.held(iri).about in desire.key]
         word = self._say("decide", desire, option.plan.iri)
         said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
         desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
+        desire.choice["decision"] = {"asked": question.to_json()}
         return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
 
     def approve(self, thing: str) -> Recorded:

@@ -7,10 +7,12 @@ from itertools import islice
 from typing import Any
 
 from bdi_engine.definition.model import Goal
+from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.judgements import cost_in_words
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.rdf.names import printable, shorten
@@ -48,6 +50,7 @@ class RunReport:
     totals: dict[Status, int] = field(default_factory=dict)  # of the whole store
     dry_run: bool = False
     stopped: bool = False  # asked to, before it came to rest
+    cost: Cost = field(default_factory=Cost)  # of asking the model
     asking: int = 0  # after a step, the questions that are with the model or wait their turn
     next_in: float = 0  # the seconds until the next step is due
     lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
@@ -63,6 +66,8 @@ class RunReport:
         text = f"{counted(len(self.desires), 'desire')}: {moved}." if moved else "Nothing new to do."
         if self.calls:
             text += f" {counted(len(self.calls), 'call')} {'would be ' if self.dry_run else ''}made."
+        if self.cost:
+            text += f" The model: {cost_in_words(self.cost)}."
         earlier = {status: self.totals.get(status, 0) - counts[status] for status in _ORDER if not status.ended}
         if waiting := listed(f"{count:,} {status}" for status, count in earlier.items() if count > 0):
             text += f" Still open from before: {waiting}."

@@ -19,6 +19,7 @@ from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.english import listed, sentence
 from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.judgements import controller_sections, model_section
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.explain.waiting import Waiting
@@ -60,17 +61,17 @@ def status(desires: Desires, conditions: Conditions, home: Path, limit: int) -> 
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
     steps = [section for section in survey.sections() if section.steps]
     title = f"Desires: {counts}." if counts else "There are no desires."
-    return Overview(
-        title, steps or [Step("note", "Nothing is waiting.")], {"totals": totals, "at": time_text(desires.record.now)}
-    )
+    steps = steps or [Step("note", "Nothing is waiting.")]
+    steps += [section for section in [model_section(survey.grounds)] if section.steps]
+    return Overview(title, steps, {"totals": totals, "at": time_text(desires.record.now)})
 
 
 class _Survey:
     def __init__(self, desires: Desires, conditions: Conditions, home: Path, limit: int) -> None:
         self._desires, self._conditions, self._home, self._limit = desires, conditions, home, limit
         self._record, self._beliefs = desires.record, desires.beliefs
-        self._grounds = Grounds(desires)
-        self._scene, self._wording = Scene(self._grounds), self._grounds.wording
+        self.grounds = Grounds(desires)
+        self._scene, self._wording = Scene(self.grounds), self.grounds.wording
         self._waiting = Waiting(self._scene)
 
     def sections(self) -> Iterator[Step]:
@@ -89,8 +90,10 @@ class _Survey:
         )
         overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
+        yield from self.grounds.messages.sections(self._limit)
         yield self._next_run()
         yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
+        yield from controller_sections(self.grounds, self._limit)
 
     def _section(self, kind: str, heading: str, entries: Iterable[T], tell: Callable[[T], Step]) -> Step:
         found = list(islice(entries, self._limit + 1))
@@ -115,7 +118,7 @@ class _Survey:
         if steps and steps[0].kind == "guidance":
             options = find_options(self._desires, self._conditions, desire)
             workspace = Chooser(self._desires, self._conditions, None).question(desire, options)[0].workspace
-            known = shown(self._grounds, workspace, scores=False)
+            known = shown(self.grounds, workspace, scores=False)
             steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": workspace.to_json()}))
         facts = {
             "goal": desire.goal.iri,
@@ -157,9 +160,9 @@ class _Survey:
 
     def _overtaken(self, entry: list[Term]) -> Step:
         action, subject, predicate, value = entry[:4]
-        doing = self._grounds.doing(self._grounds.intention_of(action))
+        doing = self.grounds.doing(self.grounds.intention_of(action))
         text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
-        standing = self._grounds.sources(self._scene.cite(self._record.world.match(subject, predicate, None)))
+        standing = self.grounds.sources(self._scene.cite(self._record.world.match(subject, predicate, None)))
         return Step(
             "overtaken",
             f"{text} That had changed meanwhile, and the change stands.",

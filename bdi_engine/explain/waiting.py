@@ -6,16 +6,18 @@ from functools import cached_property
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.deliberation.choice import UNSURE
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
+from bdi_engine.explain.judgements import doubt_of_the_model
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.patterns.pattern import BadValue, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, json_of
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_PLAN = "waits for a plan to apply"
 
@@ -155,7 +157,16 @@ class Waiting:
             else:
                 step.kind = "passed-over"
             steps.append(step)
+        if desire.waited_on and (unsure := self._unsure_round(desire)):
+            steps[1:1] = doubt_of_the_model(self._grounds, unsure)
+            return "waits for a person's decision, as the model was not confident enough", steps
         return "waits for a decision" + (", as the model chose to wait" if desire.waited_on else ""), steps
+
+    def _unsure_round(self, desire: Desire) -> Term | None:
+        """The last round of judgement, if it ended below the confidence floor."""
+        rounds = self._record.graph.subjects(BDI.isTriggeredBy, desire.iri)
+        last = max(rounds, key=lambda process: (len(process), process), default=None)
+        return last if last and self._record.text(last, ENG.outcome) == UNSURE else None
 
     def _unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
         proposal, name = desire.proposal or {}, self._name(desire)

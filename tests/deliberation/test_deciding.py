@@ -11,7 +11,7 @@ from bdi_engine.testing import ScriptedModel
 from tests.deliberation.payables import NOTE, balance, clerk, dispute, tell, values
 from tests.deliberation.service import chooses, fails
 
-MORE_DISPUTES = "".join(f"ex:D-{n} a ex:Invoice ; ex:status ex:Disputed ." for n in range(3))
+MORE_DISPUTES = "".join(f"ex:D-{n} a ex:Invoice ; ex:status ex:Disputed ." for n in range(9))
 
 
 def accept_on_the_note(prompt):
@@ -67,14 +67,15 @@ def without_receipts(world):
     return [line for line in world.splitlines() if "#receipt>" not in line]
 
 
-def test_a_service_that_refuses_the_key_is_asked_once_and_the_rest_goes_on(service, monkeypatch):
+def test_a_service_that_refuses_the_key_is_asked_no_more_and_the_rest_goes_on(service, monkeypatch):
     key = "sk-made-up-0123456789"
     monkeypatch.setenv("OPENAI_API_KEY", key)
     service.responses = [fails(401, f"{key} is wrong")]
     with clerk("small") as agent:
         tell(agent, "disputes", MORE_DISPUTES)
         report = agent.run()
-        assert (report.ok, balance(agent), service.keys) == (False, 750, [f"Bearer {key}"])
+        assert (report.ok, balance(agent), service.keys) == (False, 750, [f"Bearer {key}"] * 4)
+        assert "Questions left for the next run: 10." in report.problems[0]
         assert key not in f"{report} {agent.export(what='all')}"
 
 

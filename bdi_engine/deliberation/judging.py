@@ -1,0 +1,135 @@
+"""A model's judgement on a desire: from the cache, or asked for and checked when it comes."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass, replace
+
+from bdi_engine.deliberation.cost import Cost, charge
+from bdi_engine.deliberation.decision import is_intact
+from bdi_engine.deliberation.freshness import Asked, last_change
+from bdi_engine.deliberation.history import History
+from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Place
+from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
+from bdi_engine.deliberation.prompt import INSTRUCTIONS, prompt_for
+from bdi_engine.deliberation.question import Answer, Question
+from bdi_engine.deliberation.summary import summarise
+from bdi_engine.deliberation.workspace import digest
+from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.record.vocabulary import ENG
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What came of asking."""
+
+    question: Question  # as the model saw it
+    answer: Answer | None
+    cost: Cost
+    faults: tuple[str, ...] = ()  # of the answers that were sent back, and of the last if there is none
+    outdated: bool = False
+    to_cache: Json | None = None
+    cached_from: str | None = None
+    inquiry: Inquiry | None = None
+
+
+@dataclass
+class _Context:
+    asked: Asked
+    seen: Question  # after a summary or a cut
+
+
+def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS) -> Consultation[Answer]:
+    from bdi_engine.deliberation.replies import read_answer  # pydantic is slow to import
+
+    return consult(model, prompt_for(question, instructions), lambda text: read_answer(text, question))
+
+
+def _judge(model: Model, inquiry: Inquiry) -> Consultation[Answer]:
+    """On a thread of its own."""
+    context: _Context = inquiry.context
+    question = context.seen
+    inquiry.compressing = bool(question.workspace.overflow)
+    workspace, summary = summarise(model, question.workspace, question.prefixes, question.guidance)
+    inquiry.compressing, cost = False, summary.cost
+    if summary.unreachable:
+        return Consultation(faults=summary.faults, cost=cost, error=summary.error)
+    while True:
+        context.seen = replace(question, workspace=workspace)
+        consultation = answer_to(model, context.seen)
+        cost += consultation.cost
+        if not (isinstance(consultation.error, PromptTooLongError) and (smaller := workspace.smaller())):
+            return replace(consultation, cost=cost)
+        workspace = smaller
+
+
+class Judge:
+    def __init__(self, desires: Desires, inquiries: Inquiries) -> None:
+        self._desires, self._inquiries = desires, inquiries
+
+    def hear(self, desire: Desire, question: Question, history: History) -> Heard | None:
+        """For a desire whose answer has arrived, or whose turn it is to ask. None: the answer is yet to come."""
+        inquiries = self._inquiries
+        if inquiry := inquiries.arrived(desire):
+            return self._receive(desire, question, inquiry)
+        if cached := self._from_cache(desire, question, history):
+            inquiries.granted.remove(desire.iri)
+            return cached
+        before = inquiries.outdated.pop(desire.iri, None)
+        held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
+        asked = Asked(question, held, last_change(self._desires), before.asked.moved if before else ())
+        sent = Inquiry(Place.of(desire), question.fingerprint, _Context(asked, question))
+        inquiries.send(desire, sent, lambda model: _judge(model, sent))
+        return None
+
+    def _receive(self, desire: Desire, question: Question, inquiry: Inquiry) -> Heard | None:
+        inquiries, consultation, context = self._inquiries, inquiry.consultation, inquiry.context
+        if not isinstance(context, _Context):  # it answers another kind of question
+            inquiries.discard(desire)
+            del inquiries.outdated[desire.iri]
+            return None
+        asked, answer = context.asked, consultation.answer
+        cites = answer.cites if answer else ()
+        if later := asked.outdated(self._desires, desire, question, cites, own_work=inquiry.own_work):
+            context.asked = later
+            inquiries.discard(desire)
+            return Heard(question, None, consultation.cost, outdated=True)
+        heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), inquiry=inquiry)
+        if answer is None:
+            inquiries.give_up(desire, question.fingerprint)
+            return heard
+        said = [digest(statement) for belief in answer.cites for statement in asked.held[belief]]
+        return replace(heard, to_cache={"key": self._key(desire, asked.question), "cites": said})
+
+    def _from_cache(self, desire: Desire, question: Question, history: History) -> Heard | None:
+        """The beliefs may be new ones that say the same, so what was cited is found again by what it says."""
+        record, beliefs = self._desires.record, self._desires.beliefs
+        kept = history.answer_to(self._key(desire, question))
+        if not (kept and is_intact(record, kept["process"])):
+            return None
+        by_content = {
+            digest(s): belief for belief in question.workspace.beliefs for s in beliefs.held(belief).statements
+        }
+        if not by_content.keys() >= set(kept["cites"]):
+            return None
+        said = record.data(kept["process"], ENG.decision)
+        answer = Answer(
+            next((option for option in question.options if option.plan == said["plan"]), None),
+            record.text(kept["process"], ENG.reason) or "",
+            tuple(dict.fromkeys(by_content[content] for content in kept["cites"])),
+            said["stated"],
+            said["summary"],
+            said["speech"],
+            tuple(said["constraints"]),
+            tuple(promise["plan"] for promise in said["promises"]),
+        )
+        charge(record, None, cost := Cost(cached=1))
+        return Heard(question, answer, cost, cached_from=kept["process"])
+
+    def _key(self, desire: Desire, question: Question) -> str:
+        """All that a question says, but for the time, the names of its beliefs and what the agent recalls."""
+        workspace = question.workspace
+        sources = sorted({excerpt.source or "" for excerpt in (*workspace.matched, *workspace.slots)})
+        whose = [self._inquiries.name, desire.goal.iri, question.goal_label, desire.key]
+        told = [question.trends, [one.iri for one in question.commitments], question.awaited]
+        return digest([whose, question.fingerprint, sources, told, [astuple(option) for option in question.options]])

@@ -1,0 +1,37 @@
+"""How long a live agent leaves between its rounds of questions."""
+
+from dataclasses import dataclass
+
+from bdi_engine.definition.topics.controller import Controller
+
+
+@dataclass(frozen=True)
+class Pressure:
+    urgency: float = 0  # the highest among the questions that wait
+    conversation: bool = False  # one awaits an answer
+    alert: bool = False  # an action has failed since the last round, or a call is in doubt
+    confidence: float = 1  # of the model's last answer
+    load: float = 0
+
+
+def interval(settings: Controller, pressure: Pressure) -> float:
+    speedup = (
+        settings.urgency_speedup * pressure.urgency
+        + settings.conversation_speedup * pressure.conversation
+        + settings.alert_speedup * pressure.alert
+    )
+    seconds = settings.base_interval * (1 - min(speedup, settings.most_speedup))
+    seconds *= 1 - max(settings.confidence_floor - pressure.confidence, 0)
+    seconds *= 1 + settings.load_slowdown * pressure.load
+    return min(max(seconds, settings.shortest_interval), settings.longest_interval)
+
+
+def load_of(settings: Controller, queue: int, agents: int, latency: float) -> float:
+    """From 0 to 1."""
+    span, slowness = settings.slow_latency - settings.fast_latency, max(latency - settings.fast_latency, 0)
+    load = (
+        settings.queue_load * min(queue / settings.full_queue, 1)
+        + settings.agents_load * min(agents / settings.full_agents, 1)
+        + settings.latency_load * (slowness / span if slowness < span else slowness > 0)
+    )
+    return min(load, 1)

@@ -1,0 +1,294 @@
+"""Whose turn it is with the model: in a run, under its caps, and in a live agent, by its schedule."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import TypeAlias
+
+from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.cost import Cost, charge
+from bdi_engine.deliberation.freshness import last_change
+from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Job, at_once, start
+from bdi_engine.deliberation.letters import Letters
+from bdi_engine.deliberation.limits import Allowance, RateLimit, Traffic, unless
+from bdi_engine.deliberation.model import Model
+from bdi_engine.deliberation.schedule import Pressure, interval, load_of
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import JUDGEMENT
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import Status
+
+Wait: TypeAlias = Callable[[threading.Event], bool]  # gives False if the run is to stop
+
+_CALLS_SET_ASIDE, _TOKENS_SET_ASIDE = 6, 8000  # for each question that is with the model
+_WIDENING = 0.125  # more questions at once, for each answer that came in time
+_SECOND_TRY = 300  # seconds after which a live agent asks again what got no usable answer
+
+
+class Turns:
+    def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
+        self.settings, self.on_answer = settings, on_answer
+        self.inquiries = Inquiries(model.name, self.limited, on_answer)
+        self.outage: str | None = None  # why the service cannot be asked
+        self._failing = False  # the last question got no usable answer
+        self._traffic, self._abandoned = traffic, threading.Event()
+        self._model = traffic.limit(unless(self._abandoned, model))
+        self._widest: float = at_once(model, settings)
+        self._width = self._widest
+        self._spent = Cost()
+        self._released: Term | None = None
+        self._paragraphs: dict[Term, Inquiry] = {}  # by letter
+
+    def limited(self) -> Model:
+        return self._model
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+
+    @property
+    def under_way(self) -> list[Inquiry]:
+        return [inquiry for inquiry in list(self.inquiries.sent.values()) if not inquiry.collected]
+
+    @property
+    def state(self) -> str:
+        """While the agent's own thread is not at work."""
+        if self.outage or self._failing:
+            return "fallback"
+        under_way = [one for one in (*self.under_way, *list(self._paragraphs.values())) if not one.done.is_set()]
+        if self._abandoned.is_set() or not (under_way or self.inquiries.sent):
+            return "collecting" if self.inquiries.backlog and not self._abandoned.is_set() else "idle"
+        return "compressing" if any(inquiry.compressing for inquiry in under_way) else "deciding"
+
+    def note_state(self, desires: Desires) -> None:
+        """For `status`, which may be asked in another process."""
+        header = desires.record.header
+        if not desires.marks.count(JUDGEMENT):
+            self.outage, self._failing = None, False
+        if (state := self.state) == "idle":
+            header.pop("controller", None)
+        else:
+            header["controller"] = state
+
+    def _tidy(self) -> None:
+        """All have been served. Those that did not take their turn or their answer have no need of it."""
+        inquiries = self.inquiries
+        if (
+            self._released in inquiries.outdated
+        ):  # questions that hang on each other's outcome are best asked one by one
+            self._width = max(self._width // 2, 1)
+        elif self._released:
+            self._width = min(self._width + _WIDENING, self._widest)
+        self._released = None
+        inquiries.granted.clear()
+        for iri in [iri for iri, inquiry in inquiries.sent.items() if inquiry.released]:
+            del inquiries.sent[iri]
+        for iri in [iri for iri in inquiries.outdated if iri not in inquiries.backlog]:
+            del inquiries.outdated[iri]
+
+    def _send_for_paragraph(self, letter: Term, job: Job[str]) -> Inquiry:
+        self._paragraphs[letter] = inquiry = Inquiry()
+        start(inquiry, job, self.limited(), self.on_answer)
+        return inquiry
+
+    def _add_paragraph(self, desires: Desires, letters: Letters, letter: Term) -> None:
+        consultation = self._paragraphs.pop(letter).consultation
+        charge(desires.record, None, consultation.cost)
+        self._spent += consultation.cost
+        letters.add_paragraph(letter, consultation)
+        if consultation.unreachable:
+            self.outage = consultation.faults[-1]
+
+    def _grant(self, most: float) -> list[Term]:
+        inquiries = self.inquiries
+        first = heapq.nsmallest(int(max(min(most, self._width - len(self.under_way)), 0)), inquiries.backlog.values())
+        for place in first:
+            del inquiries.backlog[place.desire]
+            inquiries.awaited.discard(place.desire)
+            inquiries.granted.add(place.desire)
+        return [place.desire for place in first]
+
+    def _collect(self, desires: Desires, inquiry: Inquiry) -> None:
+        """Book an answer's cost. If the service or a cap kept it from coming, the question goes back to the backlog."""
+        inquiries, consultation = self.inquiries, inquiry.consultation
+        inquiry.collected, self._failing = True, consultation.answer is None
+        charge(desires.record, None, consultation.cost)
+        self._spent += consultation.cost
+        if not (consultation.unreachable or (consultation.capped and self._is_capped())):
+            inquiries.answered += 1
+            self.outage = None
+            return
+        del inquiries.sent[inquiry.place.desire]
+        inquiries.backlog[inquiry.place.desire] = inquiry.place
+        if consultation.unreachable and inquiry.answered_before == inquiries.answered:
+            self.outage = consultation.faults[-1]
+        elif consultation.unreachable:  # it has answered others meanwhile, so it is only overloaded
+            self._widest = self._width = max(self._width // 2, 1)
+
+    def _release(self, inquiry: Inquiry) -> list[Term]:
+        inquiry.released, self._released = True, inquiry.place.desire
+        return [inquiry.place.desire]
+
+    def _is_capped(self) -> bool:
+        return False
+
+
+class RunTurns(Turns):
+    """Nothing here depends on which answer comes first, so the same answers always lead to the same run."""
+
+    def begin(self, desires: Desires) -> list[Term]:
+        return list(desires.marks.holders(JUDGEMENT))
+
+    def next(self, desires: Desires, wait: Wait) -> list[Term]:
+        """The desires to serve now. With none, nothing is left to ask."""
+        inquiries = self.inquiries
+        self._tidy()
+        while True:
+            first = min(inquiries.sent.values(), key=lambda inquiry: inquiry.place, default=None)
+            may_ask = bool(inquiries.backlog) and not self.outage and not self._is_capped()
+            if first and first.collected and not (may_ask and min(inquiries.backlog.values()) < first.place):
+                return self._release(first)
+            if may_ask and (granted := self._grant(self._affordable())):
+                return granted
+            awaited = min(self.under_way, key=lambda inquiry: inquiry.place, default=None)
+            if awaited is None or not wait(awaited.done):
+                return []
+            self._collect(desires, awaited)
+
+    def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
+        """Have the model add to the letters. Returns those that must wait for it."""
+        wanted = letters.paragraphs_wanted(self.settings)
+        for letter, job in wanted.items():
+            if self.outage or self._is_capped():
+                break
+            if not wait(self._send_for_paragraph(letter, job).done):
+                return letters.paragraphs_wanted(self.settings)
+            self._add_paragraph(desires, letters, letter)
+        return ()
+
+    def end(self, desires: Desires) -> list[str]:
+        """Why questions are left over, if any are."""
+        for inquiry in self.under_way:
+            if inquiry.done.is_set():
+                self._collect(desires, inquiry)
+        self.abandon()
+        settings, spent = self.settings, self._spent
+        left = sum(desires.get(iri).status is Status.UNDECIDED for iri in self.inquiries.backlog)
+        if not left or not (self.outage or self._is_capped()):
+            return []
+        if self.outage:
+            why = f"The model gave no usable answer: {self.outage}"
+        elif spent.calls >= settings.calls_per_run:
+            why = f"The run reached its cap on calls to the model (eng:callsPerRun {settings.calls_per_run})."
+        else:
+            why = f"The run reached its cap on the model's tokens (eng:tokensPerRun {settings.tokens_per_run})."
+        return [f"{why} Questions left for the next run: {left:,}."]
+
+    def limited(self) -> Model:
+        """Each question gets its own share, so that none can take what was left for another."""
+        calls = min(self.settings.calls_per_run - self._spent.calls, _CALLS_SET_ASIDE)
+        return Allowance(calls, self.settings.tokens_per_run - self._spent.tokens).limit(self._model)
+
+    def _is_capped(self) -> bool:
+        return self._spent.calls >= self.settings.calls_per_run or self._spent.tokens >= self.settings.tokens_per_run
+
+    def _affordable(self) -> int:
+        calls, tokens = (
+            self.settings.calls_per_run - self._spent.calls,
+            self.settings.tokens_per_run - self._spent.tokens,
+        )
+        return max(min(calls // _CALLS_SET_ASIDE, tokens // _TOKENS_SET_ASIDE), 1) - len(self.under_way)
+
+
+class LiveTurns(Turns):
+    def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
+        super().__init__(model, traffic, settings, on_answer)
+        self._rate = RateLimit(settings.calls_per_minute)
+        self._model = self._rate.limit(self._model)
+        self._round = self._outage_met = self._surveyed = -math.inf
+        self._change: int | None = None
+        self._alert = False
+        self._news: list[str] = []  # of an outage, to be told once
+
+    def limited(self) -> Model:
+        self._round = time.monotonic()  # a turn that takes no call, such as one from the cache, makes no round
+        self._alert = False
+        return self._model
+
+    def begin(self, desires: Desires) -> list[Term]:
+        """The desires that wait for judgement, and that it does not know of or is to try again."""
+        inquiries, now = self.inquiries, time.monotonic()
+        if self._change != last_change(desires):
+            for inquiry in inquiries.sent.values():
+                inquiry.own_work = False
+        for iri in [iri for iri, (_, since) in inquiries.unanswered.items() if now - since > _SECOND_TRY]:
+            del inquiries.unanswered[iri]
+        known = (inquiries.backlog, inquiries.sent, inquiries.unanswered)
+        if desires.marks.count(JUDGEMENT) <= sum(map(len, known)) or now - self._surveyed < self.settings.base_interval:
+            return []
+        self._surveyed = now
+        return [iri for iri in desires.marks.holders(JUDGEMENT) if not any(iri in some for some in known)]
+
+    def next(self, desires: Desires, wait: Wait) -> list[Term]:
+        inquiries = self.inquiries
+        self._tidy()
+        for inquiry in self.under_way:
+            if inquiry.done.is_set():
+                self._collect(desires, inquiry)
+                if inquiry.consultation.unreachable:
+                    self._outage_met, self._news = time.monotonic(), inquiry.consultation.faults[-1:]
+        # One call that hangs holds back the answers on less urgent desires, but not for long.
+        late = time.monotonic() - self.settings.longest_interval
+        for rank, inquiry in enumerate(sorted(inquiries.sent.values(), key=lambda inquiry: inquiry.place)):
+            if inquiry.collected and (rank == 0 or inquiry.arrived < late):
+                return self._release(inquiry)
+        self._alert |= desires.log.alert
+        if not inquiries.backlog or self._until_round(desires) > 0:
+            return []
+        room = 1 - len(self.under_way) if self.outage else self._width
+        return self._grant(sum(not self._rate.wait_for(calls + 1) for calls in range(int(room))))
+
+    def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
+        wanted = letters.paragraphs_wanted(self.settings)
+        self._paragraphs = {letter: inquiry for letter, inquiry in self._paragraphs.items() if letter in wanted}
+        for letter, job in wanted.items():
+            if letter in self._paragraphs and self._paragraphs[letter].done.is_set():
+                self._add_paragraph(desires, letters, letter)
+            elif letter not in self._paragraphs and not self.outage:
+                self._send_for_paragraph(letter, job)
+        return self._paragraphs.keys()
+
+    def end(self, desires: Desires) -> list[str]:
+        self._change, news, self._news = last_change(desires), self._news, []
+        return [f"The model gave no usable answer: {fault} It will be asked again." for fault in news]
+
+    @property
+    def asking(self) -> int:
+        return len(self.inquiries.backlog) + len(self.inquiries.sent) + len(self._paragraphs)
+
+    def next_in(self, desires: Desires) -> float:
+        """An answer that arrives does not wait for this."""
+        usual = interval(self.settings, self._pressure(desires))
+        if not self.inquiries.backlog or len(self.under_way) >= (1 if self.outage else int(self._width)):
+            return usual
+        return min(max(self._until_round(desires), self._rate.wait_for(1), 0), self.settings.longest_interval)
+
+    def _until_round(self, desires: Desires) -> float:
+        due = self._round + interval(self.settings, self._pressure(desires))
+        return max(due, self._outage_met + self.settings.longest_interval) - time.monotonic()
+
+    def _pressure(self, desires: Desires) -> Pressure:
+        inquiries, traffic = self.inquiries, self._traffic
+        queue = traffic.queue + len(inquiries.backlog)
+        inquiries.load = load_of(self.settings, queue, len(traffic.agents), traffic.latency)
+        return Pressure(
+            urgency=max((-place.unhurried for place in inquiries.backlog.values()), default=0),
+            conversation=bool(inquiries.awaited or Commitments(desires.record).answers_awaited),
+            alert=self._alert or bool(desires.count(Status.IN_DOUBT)),
+            confidence=inquiries.confidence,
+            load=inquiries.load,
+        )

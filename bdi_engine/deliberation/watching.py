@@ -1,0 +1,38 @@
+"""Which changes can reopen a question that a model has left open, so that no other change costs it anything."""
+
+from collections.abc import Iterable, Sequence
+
+from bdi_engine.attention.workspace import Workspace
+from bdi_engine.beliefs.neighbourhood import stirred_by
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import CHANGE
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import ENG
+
+_LOOK_UPS_PER_QUESTION = 200  # that cost as much as filling one workspace again
+
+
+def watch(desires: Desires, desire: Desire, workspace: Workspace) -> None:
+    matched = (statement[0] for excerpt in workspace.matched for statement in excerpt.statements)
+    showing = [desire.goal.iri] * bool(desire.goal.show)
+    things = dict.fromkeys([*desire.things, *workspace.watched, *matched, *showing])
+    desires.record.index.replace(desire.iri, ENG.watches, *things)
+
+
+def stirred(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]:
+    """The desires whose questions these changes may have altered. None stands for a change of everything."""
+    marks, index = desires.marks, desires.record.index
+    deltas = [delta for delta in changes if delta is not None]
+    if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * marks.count(CHANGE):
+        return list(marks.holders(CHANGE))
+    statements = [triple for delta in deltas for added in (True, False) for triple in delta.triples(added=added)]
+    predicates = {predicate for _, predicate, _ in statements}
+    things = stirred_by(desires.beliefs.crowds, statements)
+    things.update(g.iri for g in desires.goals.values() if any(pattern.touched_by(predicates) for pattern in g.show))
+    found = {iri for thing in things for iri in index.subjects(ENG.watches, thing)}
+    waiting = {iri for iri in found if CHANGE in marks.of(iri)}
+    for iri in found - waiting:
+        index.replace(iri, ENG.watches)
+    return waiting

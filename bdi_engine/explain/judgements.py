@@ -1,0 +1,145 @@
+"""What the controller made of a judgement, what it cost, and what is to be known of the controller now."""
+
+from datetime import timedelta
+from itertools import islice
+
+from bdi_engine.deliberation.commitments import Commitment, Commitments
+from bdi_engine.deliberation.cost import Cost, cost_of, total_cost
+from bdi_engine.deliberation.history import History, trending
+from bdi_engine.deliberation.letters import Letters
+from bdi_engine.desires.marks import JUDGEMENT
+from bdi_engine.explain.commands import command
+from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
+from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term, local_name
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_TREND_IS_NEWS = timedelta(days=7)
+_STATES = {
+    "fallback": "in fallback, for the model gave no usable answer. The last decision stays in force",
+    "collecting": "collecting questions for its next round",
+    "compressing": "compressing a workspace",
+    "deciding": "deciding",
+}
+
+
+def cost_in_words(cost: Cost) -> str:
+    tokens = f"{counted(cost.prompt_tokens, 'token')} in and {cost.completion_tokens:,} out"
+    calls = [counted(cost.calls, "call"), *[tokens] * bool(cost.tokens), f"{cost.seconds:,.1f} s"]
+    cached = [f"{counted(cost.cached, 'answer')} from the cache"]
+    return ", ".join(calls * bool(cost.calls) + cached * bool(cost.cached))
+
+
+def judgement_steps(grounds: Grounds, process: Term) -> list[Step]:
+    """They go under a choice."""
+    record, steps = grounds.record, []
+    said = record.data(process, ENG.decision) or {}
+    if "checks" in said:
+        steps += [Step("trend", f"It was told of a trend. {trend}") for trend in said["asked"]["trends"]]
+        if said["summary"]:
+            steps.append(Step("summary", f"It summed the matter up as: {quoted(said['summary'])}"))
+        if said["speech"]:
+            limits = [Step("constraint", f"On these terms: {quoted(text)}") for text in said["constraints"]]
+            steps.append(Step("speech", f"It wanted this said: {quoted(said['speech'])}", limits))
+        steps.append(_checks(grounds, process))
+    commitments = Commitments(record)
+    for iri in said.get("carried", ()):
+        steps.append(Step("commitment", f"Carried forward: {_commitment(grounds, commitments.get(iri))}", [], iri))
+    intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
+    caused = [
+        node for cause in (process, intention) if cause for node in record.graph.subjects(BDI.isTriggeredBy, cause)
+    ]
+    for node in sorted(caused):
+        if text := record.text(node, ENG.letterText):
+            file = record.text(node, ENG.letterFile)
+            lead = f"The agent wrote to {printable(file)}" if file else "The agent is yet to write"
+            steps.append(Step("letter", f"{lead}: {quoted(text)}", [], node, {"file": file, "text": text}))
+        elif record.graph.value(node, ENG.keptBy):
+            how = f"It was {closed}." if (closed := record.text(node, ENG.closedAs)) else "It is open."
+            steps.append(
+                Step("commitment", f"It promised: {_commitment(grounds, commitments.get(node))} {how}", [], node)
+            )
+    if cached := said.get("cached"):
+        when = grounds.wording.time(record.time(cached))
+        steps.append(Step("cost", f"The answer came from the cache: the same was asked on {when}.", [], cached))
+    elif cost := cost_of(record, process):
+        steps.append(Step("cost", f"It took {cost_in_words(cost)}.", facts=vars(cost)))
+    return steps
+
+
+def _checks(grounds: Grounds, process: Term) -> Step:
+    said = grounds.record.data(process, ENG.decision)
+    stated, confidence = said["stated"], said["confidence"]
+    text = "It stated no confidence" if stated is None else f"Its confidence was {stated:g}"
+    if said["checks"]:
+        text += f", and {confidence:.2g} was left after the checks."
+    else:
+        text += ". The checks of structure, speech and commitments were passed."
+    steps = [Step("check", check["text"], facts={"check": check["kind"]}) for check in said["checks"]]
+    if said["sent_back"]:
+        steps.insert(0, Step("check", f"{counted(said['sent_back'], 'faulty answer')} had been sent back before."))
+    return Step("checks", text, steps, facts={name: said[name] for name in ("stated", "confidence", "priority")})
+
+
+def doubt_of_the_model(grounds: Grounds, process: Term) -> list[Step]:
+    """For the person who is to decide in its place."""
+    record = grounds.record
+    plan = record.data(process, ENG.decision)["plan"]
+    reason = quoted(record.text(process, ENG.reason) or "")
+    text = f"The model leaned to {local_name(plan) if plan else 'waiting'}: {reason}"
+    return [Step("quotation", text, [_checks(grounds, process)], process)]
+
+
+def _commitment(grounds: Grounds, commitment: Commitment) -> str:
+    wording, due = grounds.wording, commitment.due
+    parts = [
+        quoted(commitment.text),
+        commitment.about and f"for {listed(map(wording.name, commitment.about))}",
+        commitment.to and f"to {printable(commitment.to)}",
+        due and f"by {wording.time(due)}",
+    ]
+    return f"{' '.join(part for part in parts if part)}."
+
+
+def controller_sections(grounds: Grounds, limit: int) -> list[Step]:
+    """For `status`."""
+    record, commitments = grounds.record, Commitments(grounds.record)
+    open_ones = [
+        Step("commitment", _commitment(grounds, one), [command("release", local_name(one.iri))], one.iri)
+        for one in sorted(islice(commitments.all_open(), min(limit, commitments.count)), key=lambda one: one.made)
+    ]
+    more = [cut(f"and {commitments.count - limit:,} more")] * (commitments.count > limit)
+    waiting = Letters(record).count
+    letters = [Step("note", f"{capitalised(counted(waiting, 'letter'))}, for the next run.")] * bool(waiting)
+    return [
+        Step("trends", "Trends:", _trends(grounds)[:limit]),
+        Step("commitments", "Open commitments:", open_ones + more),
+        Step("letters", "To write:", letters),
+    ]
+
+
+def _trends(grounds: Grounds) -> list[Step]:
+    record, desires, steps = grounds.record, grounds.desires, []
+    for _, process in reversed(trending(record)):
+        desire = desires.get(record.get(process, BDI.isTriggeredBy))
+        if desires.versions.current and (not desire.status.ended or record.now - record.time(process) < _TREND_IS_NEWS):
+            about = grounds.wording.things(desire.goal, desire.key) or grounds.wording.title(desire.goal)
+            trends = History(record, desire, desires.versions.current.controller).trends
+            steps += [Step("trend", f"{about}. {trend}", [], desire.iri, {"things": desire.things}) for trend in trends]
+    return steps
+
+
+def model_section(grounds: Grounds) -> Step:
+    """Empty if no model has been asked."""
+    record, cost = grounds.record, total_cost(grounds.record)
+    state = record.header.get("controller", "idle") if grounds.desires.marks.count(JUDGEMENT) else "idle"
+    if not cost and state == "idle":
+        return Step("model", "The model:")
+    when = f" That was on {grounds.wording.time(record.clock)}." if record.clock and state != "idle" else ""
+    steps = [Step("state", sentence(f"The controller is {_STATES.get(state, state)}") + when, facts={"state": state})]
+    if cost:
+        each = f" A call takes {cost.seconds / cost.calls:,.1f} s on average." if cost.calls else ""
+        steps.append(Step("cost", f"In all: {cost_in_words(cost)}.{each}", facts=vars(cost)))
+    return Step("model", "The model:", steps)
