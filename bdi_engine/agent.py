@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.decision import Decision
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
+    from bdi_engine.explain.replay import Replay
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.remote.report import PushReport
 
@@ -262,6 +263,22 @@ class Agent(Reader):
         """Close an open commitment that will not be kept, or was kept in another way."""
         with self._words(by, None) as words:
             return words.release(thing)
+
+    def replay(
+        self,
+        model: str | Model,
+        *,
+        instructions: str | None = None,
+        guidance: str | None = None,
+        thing: str | None = None,
+        limit: int = 100,
+    ) -> Replay:
+        """Put the latest recorded questions to a model again, and report where it differs. Nothing is changed."""
+        from bdi_engine.explain.replay import recorded_questions, replay
+
+        with self._mind.reading():
+            recorded = recorded_questions(self._mind.desires, thing, limit)
+        return replay(recorded, model, instructions, guidance, self._progress)
 
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
