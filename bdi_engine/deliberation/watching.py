@@ -1,13 +1,14 @@
 """Which changes can reopen a question that a model has left open, so that no other change costs it anything."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.beliefs.neighbourhood import stirred_by
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import CHANGE
-from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import ENG
 
@@ -28,9 +29,11 @@ def stirred(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]
     if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * marks.count(CHANGE):
         return list(marks.holders(CHANGE))
     statements = [triple for delta in deltas for added in (True, False) for triple in delta.triples(added=added)]
-    predicates = {predicate for _, predicate, _ in statements}
     things = stirred_by(desires.beliefs.crowds, statements)
-    things.update(g.iri for g in desires.goals.values() if any(pattern.touched_by(predicates) for pattern in g.show))
+    both = desires.setting.over(Patched(desires.setting.world, statements))
+    for goal, delta, gains in product(desires.goals.values(), deltas, (True, False)):
+        if any(True for pattern in goal.show for _ in pattern.seeds(both, delta, gains=gains)):
+            things.add(goal.iri)
     found = {iri for thing in things for iri in index.subjects(ENG.watches, thing)}
     waiting = {iri for iri in found if CHANGE in marks.of(iri)}
     for iri in found - waiting:
