@@ -22,7 +22,7 @@ class Lineage(NamedTuple):
 
 
 class Restlessness:
-    """Lives for one run."""
+    """Lives for one run, or for the steps of a live agent until it is at rest."""
 
     def __init__(self, beliefs: Beliefs) -> None:
         self._beliefs = beliefs
@@ -31,6 +31,11 @@ class Restlessness:
         self._turns: Counter[tuple[Term, int]] = Counter()
         self._world = 0  # a hash of the net change since the run began
         self._seen: dict[tuple[Goal, Key], Counter[int]] = {}
+
+    def carried_over(self, beliefs: Beliefs) -> "Restlessness":
+        self._beliefs = beliefs
+        self._turns.clear()
+        return self
 
     def follow(self, delta: Delta) -> None:
         for added in (True, False):
