@@ -37,7 +37,7 @@ class Caller:
         tick: Callable[[], None],
     ) -> None:
         self._desires, self._record, self._actions, self._commit = desires, desires.record, actions, commit
-        self._attempted: set[Term] = set()
+        self._attempted = desires.log.attempted
         self._tick = tick
         self.is_real = commit is not None
         self.has_unsaved_outcome = False

@@ -11,6 +11,7 @@ from bdi_engine.explain.attention import shown
 from bdi_engine.explain.english import capitalised, counted, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
+from bdi_engine.explain.judgements import judgement_steps
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.waiting import Waiting
@@ -208,6 +209,7 @@ class Decisions:
         made = next(record.graph.subjects(BDI.isGeneratedBy, process), record.get(process, BDI.isTriggeredBy))
         chosen, time = record.data(made, ENG.evidence)["values"], record.time(process)
         steps += [self._option(row, goal, taken, chosen, time) for row in record.data(process, ENG.options) or ()]
+        steps += judgement_steps(grounds, process)
         if workspace := record.data(process, ENG.workspace):
             cites = () if word else record.graph.objects(process, ENG.cites)
             seen = shown(grounds, Workspace.from_json(workspace), cites, scores=True)
