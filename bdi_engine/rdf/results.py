@@ -130,7 +130,9 @@ class Results(Sequence[Row]):
         count = f"{len(self):,} row{'' if len(self) == 1 else 's'}"
         if len(self) > _MOST_DRAWN:
             count = f"The first {_MOST_DRAWN} of {count}"
-        return f"<table><thead>{row('th', self.variables)}</thead><tbody>{''.join(rows)}</tbody></table><p>{count}</p>"
+        table = f"<thead>{row('th', self.variables)}</thead><tbody>{''.join(rows)}</tbody>"
+        # Jupyter would set the text between two dollar signs as a formula.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{table}</table><p>{count}</p>'
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A column for each variable, with the values that rows give. Decimals stay exact. ASK gives one cell."""

@@ -51,7 +51,7 @@ def test_no_sentence_of_the_trace_is_left_out(tmp_path, thing):
         agent = buyer(tmp_path)
         tell(agent, market(cheap="refuses", dear="hangs"))
     elif thing == "long":
-        agent = make_agent(tmp_path, goal("?x :n ?n", "?x :n ?n", '[ eng:assert "?x :saw [ :n ?n ]" ] ' * 30))
+        agent = make_agent(tmp_path, goal("?x :n ?n", "?x :n ?n", '[ eng:assert "?x :saw [ :m ?n ]" ] ' * 30))
         tell(agent, ":long :n 1 .")
     else:
         agent = clerk(model=ScriptedModel("AcceptCharge"))

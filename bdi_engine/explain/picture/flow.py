@@ -97,7 +97,9 @@ class Flow:
         workspaces, others = _split(others, ("workspace",))
         grounds, tests = _grounds_and_tests(contexts)
         by = choice.facts.get("by")
-        card = self._card("choice", "Choice", replace(choice, steps=others + tests), by and f"by {_DECIDERS.get(by, by)}")
+        card = self._card(
+            "choice", "Choice", replace(choice, steps=others + tests), by and f"by {_DECIDERS.get(by, by)}"
+        )
         return _Row(card, grounds + workspaces, [self._card("passed", "Not taken", step) for step in passed], True)
 
     def _done(self, step: Step) -> Iterator[_Row | Element]:

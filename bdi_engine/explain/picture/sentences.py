@@ -112,8 +112,8 @@ class Sentences:
             )
             for step, parent in scored
         ]
-        key = element("span.threshold", f"threshold {scored[0][0].facts['threshold']:.2f}")
-        return element("figure.chart", element("figcaption", "Activation", " ", key), _folding("ol", rows))
+        key = element("span.threshold", f"threshold of {scored[0][0].facts['threshold']:.2f}")
+        return element("figure.chart", element("figcaption", "Related beliefs by activation, against the ", key), _folding("ol", rows))
 
 
 def fold(summary: Content, *content: Content) -> Element:

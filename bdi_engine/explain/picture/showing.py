@@ -52,4 +52,6 @@ def _row(desire: DesireOutcome) -> Element:
 
 
 def _cell(title: str, *content: Content) -> str:
-    return f"<style>{style()}</style>{html_of(element('div.bdi-picture', element('p.title', title), content))}"
+    # Jupyter would set the text between two dollar signs as a formula.
+    picture = element("div.bdi-picture.tex2jax_ignore.mathjax_ignore", element("p.title", title), content)
+    return f"<style>{style()}</style>{html_of(picture)}"

@@ -7,11 +7,14 @@ from typing import Any
 from urllib.parse import urlencode
 
 from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError
+from bdi_engine.explain.attention import shown
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.grounds import Grounds
-from bdi_engine.explain.picture.flow import Flow
+from bdi_engine.explain.picture.flow import Flow, is_story
 from bdi_engine.explain.picture.markup import Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.scene import Scene
@@ -29,7 +32,7 @@ _BUTTONS = {
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }
-_NEED_NOBODY = (Status.UNCONFIRMED, Status.ACTIVE, Status.PENDING, "next-run")
+_NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values", "disagreements")
 _LATEST = 8
 
 
@@ -51,8 +54,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         _make_buttons(grounds, overview.steps)
         latest = list(_latest(grounds, sentences))
     sections = [section for section in overview.steps if section.kind != "note"]
-    # Of the sections that are no status, those of troubles need a person. The others only inform.
-    urgent = [s for s in sections if s.kind not in _NEED_NOBODY and (s.kind in set(Status) or _is_trouble(s))]
+    urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
         "totals": overview.totals,
         "urgent": [_section(sentences, section, unfolded=True) for section in urgent],
@@ -76,20 +78,21 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
-    """Those of the recorded choices for a thing, each under its desire and who chose."""
+    """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
     sentences, parts = _Explored(reader.prefixes), []
-    for desire in reader.explain(name).walk():
-        if desire.kind == "desire":
-            choices = (inner for step in desire.steps for inner in (step, *step.steps) if inner.kind == "choice")
-            for choice in choices:
-                head = element("div.head", element("p", typeset(desire.facts["aim"], titled=True)))
-                shown = [sentences.step(step) for step in choice.steps if step.kind == "workspace"]
-                parts += [element("section.part", head, sentences.line(choice), shown)] if shown else []
+    for desire in filter(is_story, reader.explain(name).walk()):
+        rounds = [inner for step in desire.steps for inner in (step, *step.steps) if inner.kind == "choice"]
+        if desire.node and desire.facts["status"] == Status.UNDECIDED:
+            rounds.insert(0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node)]))
+        head = element("div.head", element("p", typeset(desire.facts["aim"], titled=True)))
+        for choice in rounds:
+            if seen := [sentences.step(step) for step in choice.steps if step.kind == "workspace"]:
+                parts.append(element("section.part", head, sentences.line(choice), seen))
     return parts
 
 
-def standing(reader: Reader, name: str) -> Element:
-    """What a person's word would be about: how a desire stands, without the commands."""
+def standing(reader: Reader, name: str) -> dict[str, Any]:
+    """What a person's word would be about. If its `gist` changes before they confirm, they must look again."""
 
     def bare(step: Step) -> Step:
         return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
@@ -99,7 +102,21 @@ def standing(reader: Reader, name: str) -> Element:
         desire = find_thing(record, name)
         if record.graph.value(desire, RDF.type) != BDI.Desire:
             raise InputError("Only a desire can wait for a person.")
-        return element("div.bdi-picture", element("div", Sentences({}).step(bare(Decisions(scene).headline(desire)))))
+        headline = Decisions(scene).headline(desire)
+    # The details of other statuses may tell the time, and so change every second.
+    about_calls = headline.facts["status"] in (Status.UNAPPROVED, Status.IN_DOUBT)
+    return {
+        "picture": element("div.bdi-picture", element("div", Sentences({}).step(bare(headline)))),
+        "gist": "\n".join(step.text for step in (headline.walk() if about_calls else [headline])),
+    }
+
+
+def _present_workspace(reader: Reader, iri: Term) -> Step:
+    with reader._mind.reading():
+        desires, conditions = reader._mind.desires, reader._mind.noticing.conditions
+        desire = desires.get(iri)
+        question = Chooser(desires, conditions, None).question(desire, find_options(desires, conditions, desire))[0]
+        return Step("workspace", "What is known:", shown(Grounds(desires), question.workspace, scores=True))
 
 
 def _picture(reader: Reader, steps: list[Step]) -> Element:
@@ -121,10 +138,6 @@ def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ..
                 button["results"] = " ".join(word.removesuffix("=VALUE") for word in rest if word.endswith("=VALUE"))
                 if verb == "decide":
                     button |= {"plan": rest[1], "label": grounds.wording.name(above[0])}
-
-
-def _is_trouble(section: Step) -> bool:
-    return section.kind in ("conflicts", "bad-values", "disagreements", "overtaken")
 
 
 def _section(sentences: Sentences, section: Step, *, unfolded: bool) -> Element:

@@ -1,6 +1,6 @@
 // The address says what is shown. A view has `load`, which reads, and `draw`; it is loaded again after each change.
 
-import { empty, h, notify, renew } from "./dom.js";
+import { empty, h, notify, pause, renew } from "./dom.js";
 import { startSearch } from "./search.js";
 import { follow, greet, redeemTicket, server, tokenForm } from "./server.js";
 import { sparqlView } from "./sparql.js";
@@ -39,6 +39,8 @@ async function draw(current) {
   try {
     const data = await current.view.load(current.leaving.signal);
     const text = JSON.stringify(data);
+    // Nothing moves under a pressed button or a slider that is being dragged.
+    while (current.text && main.matches(":active")) await pause(100);
     if (current !== shown || text === current.text) return;
     const { title, content } = current.view.draw(data);
     document.title = `${title} · bdi`;
@@ -68,7 +70,7 @@ async function refresh() {
     outdated = false;
     const began = Date.now();
     if (!shown.view.still || !shown.text) await draw(shown);
-    await new Promise((later) => setTimeout(later, Math.max(400, 2 * (Date.now() - began))));
+    await pause(Math.max(400, 2 * (Date.now() - began)));
   }
   refreshing = false;
 }

@@ -28,6 +28,7 @@ export const badge = (status) => h(`span.badge.is-${status}`, {}, status.replace
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const empty = (title, ...more) => h("div.empty", {}, h("h2", {}, title), h("p", {}, more));
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
+export const pause = (milliseconds) => new Promise((later) => setTimeout(later, milliseconds));
 export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
 
 export function notify(text, { bad = false } = {}) {
@@ -43,13 +44,14 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-/** Put newer content in place of the old, with the same parts unfolded and the same one in focus. */
+/** Put newer content in place of the old, keeping what was unfolded, typed and in focus. */
 export function renew(place, content) {
   const before = new Map(landmarks(place));
   const focus = [...before].find(([, node]) => node === document.activeElement)?.[0];
   place.replaceChildren(content);
   for (const [key, node] of landmarks(place)) {
     if (node.matches("summary") && before.has(key)) node.parentNode.open = before.get(key).parentNode.open;
+    if (node.type === "text" && before.has(key)) node.value = before.get(key).value;
     if (key === focus) node.focus({ preventScroll: true });
   }
 }

@@ -1,6 +1,6 @@
 // The search box: a combobox over the names and labels of things.
 
-import { address, badge, h } from "./dom.js";
+import { address, badge, h, pause } from "./dom.js";
 import { read } from "./server.js";
 
 export function startSearch(go) {
@@ -52,7 +52,7 @@ export function startSearch(go) {
     things = [];
     if (list.hidden) open([h("li.remark", {}, "Searching…")]);
     try {
-      await new Promise((later) => setTimeout(later, 60));
+      await pause(60);
       things = await read("search", { text }, signal);
       if (things.length) open(things.map(option));
       else remark(`No name or label has “${text}” in it.`);

@@ -1,6 +1,6 @@
 // Calls to the server, the token, and the stream of events.
 
-import { address, field, h, problem } from "./dom.js";
+import { address, field, h, pause, problem } from "./dom.js";
 
 export const server = { prefixes: {} };
 
@@ -73,7 +73,7 @@ export async function follow(tell) {
       if (error.name === "AbortError") continue;
     }
     tell("lost");
-    await new Promise((later) => setTimeout(later, 2000));
+    await pause(2000);
   }
 }
 

@@ -22,7 +22,7 @@ export function thingView(parameters, go) {
   }
 
   const bodies = {
-    trace: drawn,
+    trace: (picture) => [drawn(picture), h("p.notes", {}, "Click a sentence for what the record holds of it.")],
     "why-not": whyNot,
     timeline: (timeline) => slider(timeline, parameters),
     workspaces: (parts) =>

@@ -33,7 +33,7 @@ async function form({ verb, desire, plan, results }, dialog, given) {
   const [action, , consequence] = WORDS[verb];
   const [name, outcome] = verb.split(" ");
   let seen = await read("standing", { desire });
-  const standing = h("div.standing", {}, drawn(seen));
+  const standing = h("div.standing", {}, drawn(seen.picture));
   const values = (results?.split(" ") ?? []).map((variable) => [variable, h("input", { required: true })]);
   const by = h("input", { required: true, value: localStorage.getItem("by"), autocomplete: "name" });
   const reason = h("input", { autocomplete: "off" });
@@ -46,8 +46,9 @@ async function form({ verb, desire, plan, results }, dialog, given) {
     try {
       // The agent lives on while the dialog is open.
       const now = await read("standing", { desire });
-      if (JSON.stringify(now) !== JSON.stringify(seen)) {
-        standing.replaceChildren(drawn((seen = now)));
+      if (now.gist !== seen.gist) {
+        seen = now;
+        standing.replaceChildren(drawn(seen.picture));
         throw new Error("This changed while you were looking, and nothing was recorded. Read it again above.");
       }
       const word = { thing: desire, plan, by: by.value.trim(), reason: reason.value.trim() || undefined };

@@ -1,0 +1,96 @@
+"""What the explorer's page waits for, on a small store and a large one: `python -m benchmarks.explorer`."""
+
+import argparse
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import httpx
+
+from benchmarks.invoices import HEAD, NOW, Bill, Job
+from benchmarks.measures import bdi, expect
+
+REPEATS = 9
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[httpx.Client]:
+    token = secrets.token_urlsafe()
+    command = [sys.executable, "-m", "bdi_engine", "serve", "agent.ttl", "--port", "0", "--store", ".bdi", "--now", NOW]
+    environment = {**os.environ, "BDI_TOKEN": token}
+    with (
+        (folder / "server.log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=log, text=True) as server,
+    ):
+        try:
+            url, headers = server.stdout.readline().split()[-1], {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False) as client:
+                client.post("/api/run").raise_for_status()
+                yield client
+        finally:
+            server.terminate()
+
+
+def measure(size: int, folder: Path) -> dict[str, float]:
+    job = Job(size)
+    if not (folder / ".bdi").exists():
+        bdi(job.write(folder), "run", "agent.ttl", "world.ttl")
+    paid = job.paid[:: len(job.paid) // REPEATS][:REPEATS]
+    later = [bill.name for bill in job.bills if not bill.due][:REPEATS]
+    with serving(folder) as client:
+
+        def seconds(route: str, *holding: str, **parameters: str) -> float:
+            started = time.perf_counter()
+            answer = client.get(f"/api/explorer/{route}", params=parameters).raise_for_status()
+            taken = time.perf_counter() - started
+            text = json.dumps(answer.json())
+            expect(all(part in text for part in holding), f"{route} {parameters} lacks {holding}")
+            return taken
+
+        def after_a_load() -> float:
+            name = f"NEW-{secrets.token_hex(4)}"
+            text, headers = HEAD + Bill(name, 0, 1, due=False).turtle(), {"Content-Type": "text/turtle"}
+            client.post("/api/load", params={"source": name}, content=text, headers=headers).raise_for_status()
+            return seconds("search", name, text=name)
+
+        many, waiting = range(REPEATS), f'"achieved": {len(job.paid)}'
+        times = {
+            "what waits": [seconds("waiting", waiting) for _ in many],
+            "the first search after the server starts": [seconds("search", paid[0], text=paid[0])],
+            "a search for part of a name": [seconds("search", name, text=name[-6:]) for name in paid],
+            "a search that all invoices fit": [seconds("search", "INV-0000001", text="inv-") for _ in many],
+            "a search that nothing fits": [seconds("search", "[]", text=f"none{number}") for number in many],
+            "a search just after a load": [after_a_load() for _ in many],
+            "an invoice's trace": [seconds("trace", name, "has status Paid", thing=name) for name in paid],
+            "why not": [seconds("why-not", "is not wanted", thing=name) for name in later],
+            "an invoice's slider": [seconds("timeline", '"Paid"', thing=name) for name in paid],
+            "the slider of the account, which every payment changed": [
+                seconds("timeline", f'"{job.closing}"', thing="Account") for _ in many
+            ],
+        }
+    return {name: median(each) for name, each in times.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000], help="numbers of invoices")
+    parser.add_argument("--keep", type=Path, help="a folder in which the stores are kept for the next time")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        columns = [measure(size, Path(options.keep or scratch, str(size))) for size in options.sizes]
+    print("| Request |", *(f"{size:,} invoices |" for size in options.sizes))
+    print("|---|" + "---:|" * len(columns))
+    for name in columns[0]:
+        print(f"| {name} |", *(f"{column[name] * 1000:,.0f} ms |" for column in columns))
+
+
+if __name__ == "__main__":
+    main()
