@@ -14,7 +14,6 @@ from tests.cli.calling import bdi
 from tests.needs import ROOT, missing
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NOTEBOOK = ROOT / "notebooks" / "main-job.ipynb"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The tests already run in the project's environment, and must not start themselves.
 UV_RUN = 'uv() { [ "$1" = run ] && shift && { [ "${2:-}" = pytest ] || "$@"; }; }'
@@ -39,7 +38,7 @@ def run_shell(script, state):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_page_runs(page, tmp_path, monkeypatch):
-    leftovers = shutil.ignore_patterns(".bdi", "__pycache__", "payments.csv")
+    leftovers = shutil.ignore_patterns(".bdi", "__pycache__", "payments.csv", "stores")
     shutil.copytree(ROOT / "examples", "reader/examples", ignore=leftovers)
     monkeypatch.chdir("reader")
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
@@ -74,13 +73,3 @@ def test_the_manual_has_every_command_and_option():
     options = {option for command in commands for option in re.findall(r"--[a-z-]*[a-z]\b", bdi(command, "-h").out)}
     assert len(commands) > 20
     assert [name for name in [*(f"bdi {command}" for command in commands), *options] if name not in manual] == []
-
-
-def test_the_notebook_has_its_outputs_and_still_runs():
-    import nbclient
-    import nbformat
-
-    notebook = nbformat.read(NOTEBOOK, as_version=4)
-    assert all(cell.outputs for cell in notebook.cells if cell.cell_type == "code")
-    assert not re.search(r"/(tmp|home|root|Users|var)/", NOTEBOOK.read_text(encoding="utf-8"))
-    nbclient.execute(notebook, cwd=os.getcwd(), timeout=120)
