@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from urllib.parse import quote as escaped
 
 from pydantic import BaseModel, ConfigDict
 
@@ -124,12 +123,12 @@ class _Interpreter:
             raise FaultyAnswerError(f"{excerpt(name)} only says what kind of thing it is. Give its name or number")
         members = sorted(filter(is_iri, islice(self._world.subjects(RDF.type, min(kinds)), 8)))
         model = text_of(next((member for member in members if not member.startswith("<urn:uuid:")), min(kinds)))
-        return iri(model[: max(map(model.rfind, "#/:")) + 1] + escaped(local, safe=""))
+        return iri(model[: max(map(model.rfind, "#/:")) + 1] + local)
 
     def _local_name(self, name: str, kinds: list[Term]) -> str:
         """INV-50 for "invoice no. INV-50", and Invoice-50 for "50"."""
         own = {stem for kind in kinds for stem in name_stems(self._world, kind)}
-        words: list[str] = re.findall(r"[^\W_]+(?:[-/._][^\W_]+)*", name)
+        words: list[str] = re.findall(r"[^\W_]+(?:[-._][^\W_]+)*", name.replace("/", "-"))
         words = [word for word in words if word.casefold() not in (*_NUMBERING, "the", "our", "your", "this")]
         rest = [word for word in words if not (word.isalpha() and stems(word) and stems(word) <= own)]
         codes = [word for word in rest if re.search(r"\d", word)]

@@ -21,7 +21,9 @@ LABELS = (
 
 _TOKEN = re.compile(r"[^\W_](?:[\w.@+/&'-]{0,80}[^\W_])?")
 _LONGEST_NAME = 4  # words
-_MOST_NAMESPACES = 12
+_NAMESPACES_FOR_CODES = 200  # in which a word with a digit is looked for
+_NAMESPACES_FOR_NAMES = 20  # and one with a capital
+_NAMESPACES_FOR_WORDS = 4
 _MOST_BEARERS = 3  # text that more things share names none of them
 _COMMON_WORDS = """
 about after again all also and any are because been before being but can could did does for from had has have her here
@@ -56,13 +58,13 @@ class Mentions:
         self._world = record.world
         seen = {text_of(namespace) for namespace in record.index.objects(ENG.world, ENG.namespace)}
         declared = [base for base in record.prefixes().values() if not is_reserved(f"<{base}>")]
-        bases = [*sorted(declared, key=lambda base: base not in seen)[: _MOST_NAMESPACES // 2], *sorted(seen)]
-        self._bases = list(dict.fromkeys(bases))[:_MOST_NAMESPACES]
+        # Those that the agent file names and that beliefs are about come first.
+        self._bases = list(dict.fromkeys([*(base for base in declared if base in seen), *sorted(seen), *declared]))
 
     def within(self, text: str) -> dict[Term, str]:
-        """Each with the words that name it. Longer names and those with digits come first."""
+        """Each with the words that name it. Those with digits come first, then those with capitals, then the longer."""
         found: dict[Term, str] = {}
-        for name in sorted(dict.fromkeys(_names_in(text)), key=lambda n: (n.isalpha(), n.islower(), -n.count(" "))):
+        for name in sorted(dict.fromkeys(_names_in(text)), key=_plainness):
             for thing in self.called(name):
                 found.setdefault(thing, name)
         return found
@@ -70,13 +72,15 @@ class Mentions:
     def called(self, name: str) -> list[Term]:
         """By local name, by label, or by a value such as an address or a number that few things have."""
         world, found = self._world, dict[Term, None]()
-        for spelling in dict.fromkeys((name, name.lower(), name.capitalize(), name.title(), name.upper())):
+        bases = self._bases[: _namespaces_for(name)]
+        for spelling in dict.fromkeys(
+            (name, name.lower(), name.title(), name.capitalize() if " " in name else name.upper())
+        ):
             values = [literal(spelling), f"{literal(spelling)}@en"]
             with suppress(ValueError):
                 values += [iri(f"mailto:{spelling}")] if "@" in spelling else []
-                for joiner in ("", "_", "-") if " " in spelling else ("",):
-                    things = (iri(base + spelling.replace(" ", joiner)) for base in self._bases)
-                    found.update(dict.fromkeys(filter(self.is_known, things)))
+                for local in dict.fromkeys(spelling.replace(" ", joiner) for joiner in ("", "_", "-")):
+                    found.update(dict.fromkeys(filter(self.is_known, (iri(base + local) for base in bases))))
             for value in values:
                 bearers = list(islice(world.match(None, None, value), _MOST_BEARERS + 1))
                 if len(bearers) <= _MOST_BEARERS:
@@ -85,6 +89,20 @@ class Mentions:
 
     def is_known(self, thing: Term) -> bool:
         return self._world.says_anything_of(thing) or any(self._world.match(None, None, thing))
+
+
+def _plainness(name: str) -> tuple[bool, bool, int]:
+    return not re.search(r"[\d@]", name), name.islower(), -name.count(" ")
+
+
+def _namespaces_for(name: str) -> int:
+    """Most runs of words are no name, and each namespace costs a look-up."""
+    words = name.split()
+    if len(words) == 1 and re.search(r"\d|_", name):
+        return _NAMESPACES_FOR_CODES
+    if not any(word.islower() for word in words):
+        return _NAMESPACES_FOR_NAMES if len(words) == 1 else _NAMESPACES_FOR_WORDS
+    return _NAMESPACES_FOR_WORDS * (len(words) == 1 or (len(words) == 2 and words[1].isdigit()))
 
 
 def _names_in(text: str) -> Iterator[str]:

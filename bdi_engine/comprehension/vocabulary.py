@@ -5,7 +5,7 @@ statements shows what its values are like.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -25,6 +25,7 @@ _SAMPLE = 24
 _MOST_CHOICES = 12
 _CLASSES = (OWL.Class, RDFS.Class)
 _PROPERTIES = (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty)
+_OF_ANY_THING = (THING, OWL.NamedIndividual, RDFS.Resource)
 _ALWAYS = (RDFS.label, RDFS.comment)
 
 
@@ -67,7 +68,7 @@ def is_vocabulary(beliefs: Beliefs, term: Term) -> bool:
         or record.owns(term)
         or record.definition.says_anything_of(term)
         or term in beliefs.predicates()
-        or any(is_reserved(kind) and kind not in (THING, OWL.NamedIndividual) for kind in world.objects(term, RDF.type))
+        or any(is_reserved(kind) and kind not in _OF_ANY_THING for kind in world.objects(term, RDF.type))
         or any(world.objects(term, axiom) for axiom in (RDFS.subClassOf, RDFS.domain, RDFS.range))
         or any(any(world.match(None, link, term)) for link in (RDF.type, RDFS.subClassOf))
     )
@@ -90,13 +91,15 @@ class _Survey:
         found = Mentions(self._beliefs.record).within(text)
         terms = (thing for thing in found if thing not in self._written and not is_vocabulary(self._beliefs, thing))
         things = {thing: found[thing] for thing in islice(terms, MOST_THINGS)}
-        said = [triple for thing in things for triple in islice(world.match(thing, None, None), 4 * _SAMPLE)]
+        named = [thing for thing, name in things.items() if not (name.islower() and name.replace(" ", "").isalpha())]
+        said = [triple for thing in named or things for triple in islice(world.match(thing, None, None), 4 * _SAMPLE)]
         in_use = {value if predicate == RDF.type else predicate for _, predicate, value in said}
         in_use |= {*self._written, *self._written[RDF.type]}
 
         def weight(term: Term) -> float:
             name = name_stems(world, term)
-            return len(name & words) * (1 + len(name & words) / (len(name) or 1)) + 1.5 * (term in in_use)
+            shared = len(name & words)
+            return (shared and shared**3 / len(name) ** 2 + 2 * (name <= words)) + 1.5 * (term in in_use)
 
         names = {*self._beliefs.predicates(), *self._written, *self._declared(_PROPERTIES, RDFS.domain, RDFS.range)}
         classes = {*self._declared(_CLASSES, RDFS.subClassOf), *self._written[RDF.type]}
@@ -121,7 +124,7 @@ class _Survey:
             things=things,
             notes={term: self._note(term, term not in things) for term in (*chosen, *properties, *things)},
             kinds={
-                term: tuple(sorted(filter(_is_own, world.objects(term, link)))[:3])
+                term: self._narrowest(world.objects(term, link))
                 for terms, link in ((things, RDF.type), (chosen, RDFS.subClassOf))
                 for term in terms
             },
@@ -131,6 +134,10 @@ class _Survey:
     def _declared(self, kinds: tuple[Term, ...], *axioms: Term) -> Iterator[Term]:
         for predicate, value in (*((RDF.type, kind) for kind in kinds), *((axiom, None) for axiom in axioms)):
             yield from (term for term, _, _ in islice(self._world.match(None, predicate, value), _MOST_DECLARED))
+
+    def _narrowest(self, classes: Collection[Term]) -> tuple[Term, ...]:
+        wider = {above for kind in classes for above in self._world.objects(kind, RDFS.subClassOf)}
+        return tuple(sorted(filter(_is_own, classes), key=lambda kind: (kind in wider, kind))[:3])
 
     def _members(self, kind: Term) -> list[Term]:
         return list(islice(self._world.subjects(RDF.type, kind), 3))

@@ -10,6 +10,7 @@ from bdi_engine.comprehension.reading import Reading
 from bdi_engine.testing import Reply, ScriptedModel
 from tests.cli.calling import CLERK, WORLD, payments
 from tests.comprehension.mailroom import GOOD, MAIL, PHONE, everything, invoice, mailroom, says, tell, values
+from tests.needs import shared
 from tests.stories import NOW
 
 
@@ -141,6 +142,16 @@ def test_a_reminder_does_not_get_an_invoice_paid_twice(name):
         assert values(agent, "?x ex:amount 10.5 ; ex:status ex:Paid") == ["INV-90"]
 
 
+@pytest.mark.parametrize(
+    ("name", "local"), [("no. 77", "Invoice-77"), ("RÉ/26/7", "RÉ-26-7"), ("the May bill", "May-bill")]
+)
+def test_a_new_thing_is_named_after_the_texts_name_for_it(name, local):
+    rows = [("a", "Invoice"), ("supplier", "Acme"), ("amount", "1250")]
+    agent, _ = mailroom(says(*((name, *row, "1 250,00") for row in rows)))
+    agent.accept(agent.read(text=f"Acme asks 1 250,00 for {name}.", source="note"))
+    assert values(agent, "?x a ex:Invoice") == [local]
+
+
 def test_a_twin_under_another_name_is_pointed_out_or_with_a_key_refused():
     twin = 'ex:A7 a ex:Invoice ; ex:supplier ex:Acme ; ex:amount 1250 ; ex:due "2026-05-29"^^xsd:date .'
     agent, _ = mailroom(lambda prompt: GOOD)
@@ -199,6 +210,17 @@ def test_passages_survive_a_backup_and_leave_the_disk_when_erased(tmp_path):
     assert agent.validate().ok
     agent.close()
     assert not on_disk()
+
+
+def test_a_building_is_read_in_the_terms_of_a_large_ontology():
+    fitted = "A zone air temperature sensor, TS-9, is a new point of vav_R311."
+    rows = [("a", "brick:Zone_Air_Temperature_Sensor"), ("brick:isPointOf", "soda_hall:vav_R311")]
+    with Agent(now=NOW, model=(model := ScriptedModel(says(*(("TS-9", *row, fitted) for row in rows))))) as agent:
+        agent.load(shared("data/Brick.ttl"), shared("data/soda_brick.ttl"))
+        shown = str(agent.read(text=fitted, source="log"))
+    assert "It would follow that:" in shown
+    assert "+ soda_hall:vav_R311 brick:hasPoint soda_hall:TS-9" in shown
+    assert len(model.prompts[0].text) < 8000
 
 
 def test_the_prompt_holds_what_the_text_calls_for_and_does_not_grow_with_the_world():
