@@ -30,13 +30,16 @@ def follow_messages(explanation: Explanation, mind: Mind, follow: bool) -> Expla
             break
         found = _ask_sender(step, mind) if followed < _MOST_FOLLOWED else "the trail is cut here"
         if isinstance(found, str):
-            store = step.facts["store"] if mind.folder is None else str(mind.folder.parent / step.facts["store"])
-            step.steps = [cut(found), command("explain", step.facts["message"], "--store", shlex.quote(store))]
+            step.steps = [cut(found), command("explain", step.facts["message"])]
         else:
             waiting += [inner for inner in found.steps if inner.kind == "elsewhere"]
             step.steps = [inner for inner in found.steps if inner.kind != "elsewhere" and inner.node not in told]
             told.update(inner.node for inner in step.walk() if inner.kind == "desire")
             explanation.triples = list(dict.fromkeys([*explanation.triples, *found.triples]))
+        store = str(mind.folder.parent / step.facts["store"]) if mind.folder else step.facts["store"]
+        for suggestion in (inner for inner in step.walk() if inner.kind == "command"):
+            suggestion.text += f" --store {shlex.quote(store)}"
+            suggestion.facts["store"] = store
         if step.steps:
             explanation.steps.append(step)
             followed += 1

@@ -1,14 +1,15 @@
 """What an agent's channels let in and out."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import islice
 
-from bdi_engine.definition.topics.messaging import SENDER, Channel
+from bdi_engine.definition.topics.messaging import SENDER, Channel, outer_atoms
 from bdi_engine.messages.message import MESSAGES, MOST_STATEMENTS
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
-from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
+from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, canonical, is_iri, is_literal
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -98,7 +99,9 @@ class Listening:
         seed = {name: term for name, term in seed.items() if name != SENDER}
         for solution in pattern.solve(setting, self._given, seed).solutions:
             if not channel.provided or channel.provided.solve(self._setting, solution.named | self._given).solutions:
-                yield from solution.statements
+                values = solution.bindings | self._given
+                named = {tuple(values.get(slot, slot) for slot in atom) for atom in _atoms(pattern)}
+                yield from (statement for statement in solution.statements if statement in named)
 
     def _is_data(self, statement: Triple) -> bool:
         """Whatever a channel says, a message brings no axiom, and speaks neither for the engine nor of its record."""
@@ -124,9 +127,9 @@ def _in_store_form(statement: Triple) -> Triple:
     return statement[0], statement[1], canonical(statement[2])
 
 
-def _atoms(pattern: Pattern) -> Iterator[Triple]:
-    atoms = (node for node in walk(pattern.tree) if isinstance(node, Atom))
-    return (_in_store_form((atom.subject, str(atom.predicate), atom.value)) for atom in atoms)
+@lru_cache(maxsize=256)
+def _atoms(pattern: Pattern) -> list[Triple]:
+    return [_in_store_form((atom.subject, str(atom.predicate), atom.value)) for atom in outer_atoms(pattern.tree)]
 
 
 def _may_meet(atom: Triple, part: Triple) -> bool:

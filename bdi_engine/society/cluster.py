@@ -4,10 +4,12 @@ As it comes, Ray finds its own address by way of a public one, and asks the clou
 it runs, even with usage statistics off. It does neither with these settings.
 """
 
+import atexit
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,32 +19,39 @@ from bdi_engine.rdf.names import printable
 LOOPBACK = "127.0.0.1"
 
 
+@cache
+def _home() -> TemporaryDirectory[str]:
+    """One for the life of the process, since Ray puts its token there once and expects it at every later start."""
+    home = TemporaryDirectory(prefix="bdi-ray-")
+    atexit.register(home.cleanup)
+    (Path(home.name) / "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
+    return home
+
+
 @contextmanager
 def loopback_settings() -> Iterator[None]:
     """The environment in which Ray must be imported and started."""
-    with TemporaryDirectory(prefix="bdi-ray-") as home:
-        (Path(home) / "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
-        settings = {
-            "HOME": home,
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-            "RAY_USAGE_STATS_REPORT_URL": "disabled://none",
-        }
-        before = {name: os.environ[name] for name in settings if name in os.environ}
-        os.environ.update(settings)
-        try:
-            from ray._private.ray_constants import ENABLE_RAY_CLUSTER
+    settings = {
+        "HOME": _home().name,
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "disabled://none",
+    }
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
+    try:
+        from ray._private.ray_constants import ENABLE_RAY_CLUSTER
 
-            if ENABLE_RAY_CLUSTER:  # read once, on import
-                raise InputError(
-                    "Ray was imported before it could be told to keep to loopback. Leave the import to the society, "
-                    "or call ray.init() yourself first."
-                )
-            yield
-        finally:
-            for name in settings:
-                del os.environ[name]
-            os.environ.update(before)
+        if ENABLE_RAY_CLUSTER:  # read once, on import
+            raise InputError(
+                "Ray was imported before it could be told to keep to loopback. Leave the import to the society, "
+                "or call ray.init() yourself first."
+            )
+        yield
+    finally:
+        for name in settings:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 @contextmanager
@@ -67,8 +76,8 @@ def _started(**options: object) -> Iterator[None]:
 
     try:
         ray.init(logging_level="error", **options)  # type: ignore[arg-type]
-    except (OSError, ValueError) as error:
-        raise InputError(printable(f"Ray could not be reached at {options['address']}: {error}")) from None
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(printable(f"Ray could not be joined ({options['address']}): {error}")) from None
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from bdi_engine.definition.faults import Faults
@@ -60,7 +61,7 @@ class _Reading:
         self._prefixes = BUILT_IN_PREFIXES | document.prefixes
         self._about = by_subject(document.triples)
         self._values: dict[tuple[Term, Term], list[Term]] = defaultdict(list)
-        for subject, predicate, value in document.triples:
+        for subject, predicate, value in chain.from_iterable(self._about.values()):
             self._values[subject, predicate].append(value)
 
     def roster(self) -> Roster:

@@ -12,7 +12,7 @@ from bdi_engine.definition.grammar import TASK, Property, Value
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.template import Template
 from bdi_engine.rdf.sparql.tokens import SparqlError
-from bdi_engine.rdf.sparql.tree import Atom, walk
+from bdi_engine.rdf.sparql.tree import Atom, Element, Group, Nested, Union
 from bdi_engine.rdf.terms import RDF, Term, is_iri, is_literal, local_name, text_of
 from bdi_engine.record.vocabulary import ENG
 
@@ -118,6 +118,18 @@ def sending(nodes: Nodes, task: Term) -> Sending | None:
     return Sending(to if is_iri(to) else _variable(text_of(to)), name and _variable(name), parts)
 
 
+def outer_atoms(element: Element) -> Iterator[Atom]:
+    """What a channel's pattern lets through, as against what its filters and subqueries only look at."""
+    match element:
+        case Atom():
+            yield element
+        case Group(elements=parts) | Union(branches=parts):
+            for part in parts:
+                yield from outer_atoms(part)
+        case Nested(keyword="OPTIONAL" | "LATERAL"):
+            yield from outer_atoms(element.group)
+
+
 def _variable(text: str) -> str:
     return f"?{text.strip(', ').strip()[1:]}"
 
@@ -162,9 +174,9 @@ def _channel_faults(channel: Node) -> Iterator[str]:
     with suppress(SparqlError):
         conditions = [pattern for _, pattern in _patterns(channel, (ENG.provided,))]
         for name, pattern in _patterns(channel, _ADMISSIONS):
-            if not all(isinstance(node.predicate, str) for node in walk(pattern.tree) if isinstance(node, Atom)):
+            if not all(isinstance(atom.predicate, str) for atom in outer_atoms(pattern.tree)):
                 yield f"{name} has a path. Write out each statement that it lets through"
-            if name == "eng:takesRequest" and sum(isinstance(node, Atom) for node in walk(pattern.tree)) != 1:
+            if name == "eng:takesRequest" and len(list(outer_atoms(pattern.tree))) != 1:
                 yield f"{name} matches the one statement that is requested. Put conditions in eng:provided"
             for variable in sorted(pattern.reads - {SENDER}):
                 yield f"{name} uses {variable}, which nothing binds"
