@@ -1,4 +1,4 @@
-"""Cut a workspace to its budget of tokens: long values first, then statements, then the weakest slots."""
+"""Cut a workspace to its budget of tokens: long beliefs first, then the weakest slots."""
 
 import re
 from bisect import bisect_left
@@ -12,6 +12,8 @@ from bdi_engine.rdf.terms import Triple
 
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|[^ ]")
 _SCALES = [0.85**step for step in range(27)]  # the last leaves a belief 6 statements, of 117 characters a value
+_READABLE = _SCALES[18]  # 12 statements, of 430 characters a value: rather than cut more, weak slots are dropped
+_FEWEST_SLOTS = 4
 _READ_TO_SUMMARISE = 2  # times the budget
 _SHORTEST_SUMMARY = 30  # tokens
 _SMALLEST = 150
@@ -19,8 +21,9 @@ _RECALLED_TERMS = 12
 
 
 def tokens_in(lines: Iterable[str]) -> int:
-    """An estimate, for each model counts in its own way. A digit, a sign or a letter outside ASCII counts as one."""
-    return len(_TOKEN.findall("\n".join(lines)))
+    """An estimate: each model has its own count. A digit or a sign counts as one, a Chinese character as two."""
+    text = "\n".join(lines)
+    return len(_TOKEN.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,21 @@ class Compression:
         return replace(workspace, smaller=smaller)
 
     def _within(self, tokens: int) -> Workspace:
-        def fits(workspace: Workspace) -> bool:
-            return tokens_in(workspace.lines(self.prefixes)) <= tokens
+        def fits(whole: Workspace, scale: float) -> bool:
+            return tokens_in(self._scaled(whole, scale).lines(self.prefixes)) <= tokens
 
-        if fits(workspace := self._scaled(1)):
-            return workspace
-        step = bisect_left(_SCALES, True, hi=len(_SCALES) - 1, key=lambda scale: fits(self._scaled(scale)))
-        workspace = replace(self._scaled(_SCALES[step]), budget=tokens)
-        if not fits(workspace):
-            workspace = replace(workspace, crowded=(), cut=workspace.cut or bool(workspace.crowded))
-        while not fits(workspace) and len(workspace.winners) > 1:
-            workspace = _without_the_weakest(workspace)
-        return workspace
+        whole = self.whole
+        if fits(whole, 1):
+            return self._scaled(whole, 1)
+        whole = replace(whole, budget=tokens, crowded=(), cut=whole.cut or bool(whole.crowded))
+        for scale, fewest in ((_READABLE, _FEWEST_SLOTS), (_SCALES[-1], 1)):
+            while len(whole.winners) > fewest and not fits(whole, scale):
+                whole = _without_the_weakest(whole)
+        step = bisect_left(_SCALES, True, hi=len(_SCALES) - 1, key=lambda scale: fits(whole, scale))
+        return self._scaled(whole, _SCALES[step])
 
-    def _scaled(self, scale: float) -> Workspace:
-        whole, bound = self.whole, bounds.SLOT.scaled(scale)
+    def _scaled(self, whole: Workspace, scale: float) -> Workspace:
+        bound = bounds.SLOT.scaled(scale)
         matched = {statement for excerpt in whole.matched for statement in excerpt.statements} - self.shown
         kept = {statement: bounds.clip(statement, bound) for statement in bounds.fit(matched, bound)}
         left_out = whole.matched_left_out + len(matched) - len(kept)

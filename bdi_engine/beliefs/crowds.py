@@ -221,6 +221,9 @@ class Crowds:
         for entry in list(index.match(crowd_node(kind), None, None)):
             index.remove(entry)
         index.replace(node, kind.predicate, FALSE)
+        side = list(index.match(node, None, None))
+        for entry in side if all(counts == FALSE for _, _, counts in side) else ():
+            index.remove(entry)
 
     def _side(self, thing: Term, incoming: bool) -> Mapping[Term, Collection[Term]]:
         return self._index.describe(side_node(thing, incoming))

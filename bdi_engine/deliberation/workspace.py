@@ -103,7 +103,12 @@ def gather(
     this_round.next_threshold = gate.adapt(settings, threshold, len(candidates), len(candidates.keys() & ignited))
 
     surplus = [key for key in ignited if key in recalled][settings.slots // 2 :]
-    winners = [key for key in ignited if key not in surplus][: settings.slots - 1]
+    # A belief about the things themselves that has the first slot needs no second one for the rest of what it says.
+    matching = tuple(_by_belief(beliefs, first_slot))
+    seated = {excerpt.belief for excerpt in matching}
+    free = [key for key, one in candidates.items() if one.belief.iri in seated and one.near.kind is None]
+    admitted = {*free, *[key for key in ignited if key not in (*surplus, *free)][: settings.slots - 1]}
+    winners = [key for key in ignited if key in admitted]
     losers = [key for key in (*ignited, *others) if key not in winners]
     won = [candidates[key] for key in winners if key in candidates]
     said = first_slot.union(*(one.statements for one in won))
@@ -112,7 +117,7 @@ def gather(
         at=time_text(now),
         fingerprint=fingerprint,
         threshold=threshold,
-        matched=tuple(_by_belief(beliefs, first_slot)),
+        matched=matching,
         matched_left_out=len(given) - len(first_slot),
         slots=tuple(_slots(won)),
         candidates=len(candidates),

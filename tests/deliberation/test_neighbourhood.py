@@ -1,6 +1,7 @@
 """Finding the things near another, and the index that spares reading them all."""
 
 import random
+import re
 
 import pytest
 
@@ -147,3 +148,24 @@ def test_only_a_change_that_could_alter_a_look_stirs_what_it_watched(agent, news
     with mind.reading():
         stirred = stirred_by(mind.beliefs.crowds, set(mind.record.world.match(None, None, None)) - before)
     assert bool(stirred & surroundings.watched) == matters
+
+
+def test_a_crowd_that_has_gone_hides_nothing(agent):
+    tell(agent, "".join(f":i7 :line :l{n} ." for n in range(100)))
+    tell(agent, ":i7 :line :l1 .")
+    tell(agent, ":i7 :order :o1 .", "later")
+    assert near(agent) == ["i7", "l1", "o1"]
+
+
+def test_the_index_survives_a_restore_and_keeps_nothing_of_an_erased_source(agent, tmp_path):
+    tell(agent, invoices(range(100)) + MEMO)
+    tell(agent, ':whisper a :Rumour ; :supplier :acme ; :hearsay "x" . :i50 :status :Suspect .', "gossip")
+    assert {"whisper", "i50"} <= set(near(agent))
+    agent.forget("gossip", erase=True)
+    agent.export(tmp_path / "backup.trig", what="all")
+    assert not re.search("whisper|Rumour|hearsay|Suspect", (tmp_path / "backup.trig").read_text())
+    with Agent(now=NOW) as restored:
+        restored.restore(tmp_path / "backup.trig")
+        assert near(restored) == near(agent)
+        assert "memo" in near(restored)
+        assert "i50" not in near(restored)

@@ -2,11 +2,17 @@
 
 import json
 
+import pytest
+
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.rdf.terms import local_name
+from bdi_engine.errors import DefinitionError
+from bdi_engine.rdf.terms import XSD, local_name
 from bdi_engine.testing import ScriptedModel
+from benchmarks.needles.kinds import WITHIN_REACH
+from benchmarks.needles.trial import Trial
 from tests.deliberation.payables import NOTE, clerk, tell, values
 
+PREFIXES = {"ex": "https://example.org/payables#"}
 MEMO = "Acme bills some deliveries twice."
 
 
@@ -15,7 +21,9 @@ def waiting():
 
 
 def invoices(numbers, status="ex:Paid"):
-    return "".join(f"ex:Old-{n} a ex:Invoice ; ex:supplier ex:Acme ; ex:amount {n} ; ex:status {status} .\n" for n in numbers)
+    return "".join(
+        f"ex:Old-{n} a ex:Invoice ; ex:supplier ex:Acme ; ex:amount {n} ; ex:status {status} .\n" for n in numbers
+    )
 
 
 def recorded_workspaces(agent):
@@ -32,7 +40,7 @@ def test_the_prompt_holds_the_workspace_and_nothing_else_of_the_world(service):
     assert NOTE in shown
     assert shown in prompt
     assert "ex:" not in prompt.replace(shown, "").replace("ex:INV-46", "")
-    assert (len(workspace.slots), len(workspace.runners_up) > 0) == (6, True)
+    assert (len(workspace.beliefs), len(workspace.runners_up) > 0) == (7, True)
     losers = [f"[{local_name(one.belief)}]" for one in workspace.runners_up if one.belief not in workspace.beliefs]
     for hidden in ("three links", "in the background", "balance", *losers):
         assert hidden not in json.dumps(service.requests)
@@ -102,3 +110,123 @@ def test_the_deciding_beliefs_outlast_round_after_round_of_news_while_the_thresh
         thresholds = {workspace.threshold for workspace in recorded_workspaces(agent)}
     assert all(NOTE in prompt.text and MEMO in prompt.text for prompt in model.prompts)
     assert {0.3, 0.35, 0.4} <= thresholds
+
+
+@pytest.mark.parametrize("kind", WITHIN_REACH, ids=lambda kind: kind.title)
+def test_each_kind_of_needle_reaches_the_prompt(haystack, kind):
+    haystack.play(kind)
+    assert haystack.results.found[kind.title] == [True] * kind.disputes
+
+
+@pytest.fixture(scope="module")
+def haystack(tmp_path_factory):
+    trial = Trial(tmp_path_factory.mktemp("needles"), 1000, on_disk=False)
+    with trial.agent:
+        yield trial
+
+
+def test_a_memo_that_only_its_supplier_points_at_comes_with_that_link():
+    model = waiting()
+    with clerk(model) as agent:
+        listed = ", ".join(f"ex:Old-{n}" for n in range(600))
+        tell(agent, "files", f'ex:Acme ex:file {listed}, ex:Memo . ex:Memo ex:text "{MEMO}" .')
+        agent.run()
+    assert MEMO in model.prompts[0].text
+    assert "ex:Acme ex:file ex:Memo" in model.prompts[0].text
+
+
+def test_one_more_ordinary_invoice_reopens_no_question_and_an_odd_one_does():
+    model = waiting()
+    with clerk(model) as agent:
+        tell(agent, "ledger", invoices(range(100)))
+        agent.run()
+        tell(agent, "ledger", invoices(range(101)))
+        agent.run()
+        assert len(model.prompts) == 1
+        tell(agent, "audit", f'ex:Old-50 ex:finding "{MEMO}" .')
+        agent.run()
+    assert MEMO in model.prompts[1].text
+
+
+def test_a_conflict_nearby_and_a_more_urgent_desire_come_first():
+    model = waiting()
+    more = """ex:Chase a bdi:Goal ; eng:forEach "?d" ; eng:when "?d a ex:Delivery" ; eng:urgency 0.9 .
+        ex:Call a bdi:Plan ; bdi:addresses ex:Chase ; eng:context "?d ex:phone ?p" ;
+            eng:tasks ( [ eng:assert "?d ex:called true" ] ) ."""
+    with clerk(model, more=more) as agent:
+        tell(agent, "bank", "ex:Acme ex:balance 1, 2 .")
+        agent.run()
+    urgent = model.prompts[0].text.partition("# Workspace\nUrgent:\n")[2].partition("What the goal matched:")[0]
+    assert NOTE in urgent
+    assert "ex:Acme ex:balance 2" in urgent
+    assert "ex:INV-46 ex:amount" not in urgent
+
+
+def test_of_many_past_episodes_five_compete_and_the_most_alike_is_first():
+    model = ScriptedModel(lambda prompt: "RejectCharge")
+    with clerk(model) as agent:
+        agent.run()
+        for n in range(8):
+            tell(agent, f"other-{n}", f"ex:Other-{n} a ex:Invoice ; ex:supplier ex:S{n} ; ex:status ex:Disputed .")
+            agent.run()
+        tell(agent, "ledger", invoices([1], "ex:Disputed"))
+        agent.run()
+        [last] = [one for one in recorded_workspaces(agent) if any("Old-1" in c.about for c in one.winners[:1])]
+        assert "Recalled, as a similar episode: On 2026-05-15 a model chose" in str(agent.explain("Old-1"))
+    assert "a model chose RejectCharge, and the goal is achieved for ex:INV-46" in last.recalled[0].line(PREFIXES)
+    assert 0 < len(last.recalled) <= 3
+    assert sum(one.kind == "episode" for one in (*last.winners, *last.runners_up)) <= 5
+
+
+def test_a_result_of_another_goals_call_competes_until_its_source_is_erased():
+    model = ScriptedModel(lambda prompt: "wait")
+    with clerk(model) as agent:
+        tell(
+            agent,
+            "extra",
+            f"ex:New ex:amount 5 ; ex:supplier ex:Borealis ; ex:due '2026-05-15'^^{XSD.date} .",
+        )
+        tell(agent, "state", "ex:New a ex:Invoice ; ex:status ex:Open .")
+        agent.run()
+        [receipt] = values(agent, "ex:New ex:receipt ?x")
+        tell(agent, "state", "ex:New a ex:Invoice ; ex:status ex:Disputed .")
+        agent.run()
+        assert f'the task "transfer" was done, and returned "{receipt}"' in model.prompts[-1].text
+        agent.forget("extra", erase=True)
+        assert {one.recalled for one in recorded_workspaces(agent)} == {()}
+        assert "What it was shown" in str(agent.explain("New"))
+
+
+def test_a_failed_task_is_urgent_news_for_the_next_choice():
+    model = ScriptedModel("Query", "wait")
+    more = """ex:Query a bdi:Plan ; bdi:addresses ex:SettleDispute ; eng:tasks ( ex:Phone ) .
+        ex:Phone a bdi:Task ; eng:requires "?invoice ex:phone ?p" ; eng:assert "?invoice ex:asked true" ."""
+    with clerk(model, more=more) as agent:
+        agent.run()
+    assert 'Urgent:\n  At 2026-05-15T09:00:00Z the task "Phone" failed' in model.prompts[1].text
+
+
+def test_the_agent_file_sets_the_gate_and_explain_shows_each_part_of_a_score():
+    more = "ex:Clerk eng:workspaceSlots 2 ; eng:urgencyWeight 0 ; eng:relevanceWeight 0.5 ; eng:noveltyWeight 0 ."
+    with clerk(waiting(), more=more + "ex:Clerk eng:firstThreshold 0.5 .") as agent:
+        tell(agent, "mail", f'ex:Memo ex:concerns ex:Acme ; ex:text "{MEMO}" .')
+        agent.run()
+        told = " ".join(str(agent.explain("INV-46")).split())
+    assert "[score 0.80: urgency 0.50, relevance 0.80, novelty 1.00]" in told
+    assert "The threshold was 0.50" in told
+    assert "a belief about Memo, because there was no room left. [score 0.64" in told
+    assert "because its score was too low" in told
+
+
+@pytest.mark.parametrize(
+    ("setting", "fault"),
+    [
+        ("eng:workspaceSlots 1", "from 2 to 64"),
+        ('eng:firstThreshold "high"', "takes a number"),
+        ("eng:firstThreshold 0.9", r"eng:firstThreshold \(0.9\) cannot be above eng:highestThreshold \(0.6\)"),
+        ("eng:urgencyWeight 0 ; eng:relevanceWeight 0 ; eng:noveltyWeight 0", "cannot all be 0"),
+    ],
+)
+def test_settings_that_make_no_sense_are_refused(setting, fault):
+    with pytest.raises(DefinitionError, match=fault):
+        clerk(more=f"ex:Clerk {setting} .")
