@@ -1,6 +1,10 @@
 """A desire pursued until it ends or must wait: choose, carry out, undo, and choose again."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
@@ -24,6 +28,10 @@ from bdi_engine.execution.tasks import Performer
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.record.vocabulary import ENG, Status
 
+if TYPE_CHECKING:
+    from bdi_engine.execution.learner import Learner
+    from bdi_engine.rdf.patterns.scope import Bindings
+
 MOST_OPTIONS = 1000
 
 
@@ -41,11 +49,18 @@ class Pursuit:
     ) -> None:
         self._desires, self._record, self._beliefs = desires, desires.record, desires.beliefs
         self._noticing, self._conditions, self._acting = noticing, noticing.conditions, noticing.conditions.acting
-        self._actions, self._commit = actions, commit
+        self._actions, self._commit, self._inquiries, self._tick = actions, commit, inquiries, tick
         self._chooser = Chooser(desires, self._conditions, inquiries)
         self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick)
         self._subgoals = Subgoals(desires, noticing, self.pursue)
-        self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve)
+        self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve, self._admit)
+
+    @cached_property
+    def _learner(self) -> Learner:
+        from bdi_engine.execution.learner import Learner
+
+        blocked, tick = self._performer.blocked_by_doubt, self._commit and self._tick
+        return Learner(self._desires, self._noticing, self._actions, self._inquiries, blocked, tick)
 
     def pursue(self, desire: Desire) -> None:
         desires, acting = self._desires, self._acting
@@ -73,6 +88,8 @@ class Pursuit:
             desires.wait(desire, pause.marks, pause.values)
         for other in waiting:
             self._conditions.settle(other)
+        if desire.goal.learning:
+            self._learner.scouting.note_rest(desire)
         del acting[-len(waiting) - 1 :]
         self._noticing.notice(desire)
         if desire.status.ended and desire.lapsed and may_recur(desire) and desires.is_current(desire):
@@ -101,6 +118,9 @@ class Pursuit:
         plan = self._desires.plan_of(desire)
         if desire.ending and not progress.call:
             self._wind_up(desire, progress, plan)
+        between_steps = not (progress.turn or progress.unwinding or desire.ending)
+        if progress.episode and between_steps and self._learner.explorer.go_on(desire, progress, plan):
+            return
         if progress.unwinding and progress.undoing is None and desire.ending != Status.ACHIEVED:
             self._begin_next_undo(desire, progress, plan)
         if task := progress.task(plan):
@@ -116,6 +136,9 @@ class Pursuit:
             self._conditions.end(desire, Status(desire.ending), outside_outcome(desire))
             return
         options = find_options(desires, self._conditions, desire)
+        is_unplanned = not (options.unsure or options.applicable) and (desire.tried or not desire.goal.plans)
+        if desire.goal.learning and is_unplanned and self._learner.explorer.begin(desire, options.marks):
+            return
         if options.unsure:
             self._conditions.look_again(desire.goal, desire.key)
         elif not options.applicable and desire.tried:
@@ -146,6 +169,7 @@ class Pursuit:
             if "word" not in desire.proposal:
                 self._hold(desire, Status.UNAPPROVED, options.marks)
             evidence["approval"] = desire.proposal["word"]
+        episode = self._learner.explorer.episode_of(desire, plan) if desire.goal.learning else None
         process = self._chooser.record(desire, options, option, desire.choice)
         version = self._desires.version_of(desire) or record.header["definition"]
         intention, execution = begin_intention(record, desire, plan, version, process, evidence)
@@ -155,20 +179,27 @@ class Pursuit:
         desire.progress = Progress(
             version, plan.iri, option.name, intention, execution, option.solution.named, forms, reads
         )
+        desire.progress.episode = episode
         desire.choice = desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
         self._desires.log.plans[desire.iri] = plan
 
     def _perform(self, desire: Desire, progress: Progress, task: Task) -> None:
         undone = None if progress.undoing is None else progress.completed[progress.undoing]
+        if progress.episode or task.uses or task.needs_approval:
+            self._learner.steps.enter(desire, progress, task)
         try:
             action, called = self._performer.perform(desire, task)
         except TaskFailed as failure:
             reason = text_of(storable(failure.reason))
+            if progress.turn:
+                self._go_on(desire)
             if undone:
                 undone.standing, progress.undo_failure = True, reason
                 self._subgoals.end_undo(undone, succeeded=False)
-            else:
+            elif progress.episode and self._learner.tries_again(desire, progress, task, failure):
+                return
+            elif not (progress.episode and self._learner.repairs(desire, progress, task, reason)):
                 progress.unwinding = reason
                 progress.stall()
             self._subgoals.leave(progress)
@@ -179,6 +210,8 @@ class Pursuit:
             else:
                 done = Completed(progress.step, action, progress.bindings, called and not task.may_remain)
                 done.subgoal = progress.subgoal
+                if progress.turn:
+                    self._learner.leave(desire, progress, task, done)
                 progress.completed.append(done)
                 progress.step += 1
         if undone:
@@ -186,11 +219,21 @@ class Pursuit:
         progress.leave_task()
         self._noticing.notice(desire)
 
+    def _admit(self, desire: Desire, task: Task, values: Bindings) -> None:
+        if desire.progress and desire.progress.turn:
+            self._learner.steps.admit(desire, task, values)
+
+    def _go_on(self, desire: Desire) -> None:
+        """It no longer waits for the world's confirmation, a model or an approval."""
+        desire.proposal = desire.waited_on = None
+        self._desires.set_status(desire, Status.ACTIVE)
+
     def _wind_up(self, desire: Desire, progress: Progress, plan: Plan) -> None:
         """Stop an intention whose desire has ended from outside, its subgoal first."""
         achieved = desire.ending == Status.ACHIEVED
         if (task := progress.task(plan)) is None:
-            if progress.unwinding or achieved or self._conditions.achieved(desire.goal, desire.key):
+            is_complete = not (progress.episode and (progress.episode.is_draft or progress.episode.broken))
+            if progress.unwinding or (is_complete and (achieved or self._conditions.achieved(desire.goal, desire.key))):
                 return
         elif not achieved and (progress.unwinding or self._subgoals.is_all_but_done(progress, task)):
             return
@@ -199,8 +242,7 @@ class Pursuit:
             self._subgoals.leave(progress)
         if progress.undoing is not None:
             self._subgoals.end_undo(progress.completed[progress.undoing], succeeded=False)
-        if desire.status is Status.UNCONFIRMED:
-            self._desires.set_status(desire, Status.ACTIVE)
+        self._go_on(desire)
         progress.stall()
         progress.unwinding, progress.undoing = progress.unwinding or outside_outcome(desire), None
         progress.leave_task()
@@ -225,6 +267,8 @@ class Pursuit:
         if not progress.finished:
             end_intention(self._record, progress.intention, progress.execution, why or "finished")
             self._chooser.concluded(desire, progress, finished=why is None)
+            if progress.episode:
+                self._learner.conclude(desire, progress)
         if why and progress.undo_failure:
             why += f"; undoing failed, because {progress.undo_failure}"
         if desire.ending and (why or progress.finished):

@@ -1,0 +1,252 @@
+"""Puts a step to a model: what it may choose from, what it is shown, and the record of its word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Definition, Goal, Task
+from bdi_engine.definition.topics.learning import WAIT
+from bdi_engine.deliberation.cost import Cost, note_cost
+from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
+from bdi_engine.deliberation.inquiries import Inquiries
+from bdi_engine.deliberation.model import Consultation, Model, consult
+from bdi_engine.deliberation.watching import watch
+from bdi_engine.deliberation.workspace import gather
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Turn
+from bdi_engine.desires.evidence import cited
+from bdi_engine.desires.marks import CHANGE, JUDGEMENT
+from bdi_engine.desires.noticing import stepless
+from bdi_engine.execution.calls import storable
+from bdi_engine.execution.lookahead import Lookahead
+from bdi_engine.execution.scope import inherited, precondition, sure_solutions
+from bdi_engine.execution.signals import Paused
+from bdi_engine.habits.copying import observed, sources_of
+from bdi_engine.habits.experience import error_rate, similar_episodes
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.tree import Atom, walk
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri, json_literal, literal
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+if TYPE_CHECKING:
+    from bdi_engine.deliberation.exploring_answers import StepAnswer
+
+_MOST_ALTERNATIVES = 10
+_MOST_OWN = 100  # statements about one of the desire's things
+
+
+class Word(NamedTuple):
+    task: Task | None  # None: the model gave up
+    turn: Turn
+    then: str | None
+    cost: Cost
+
+
+class Asking:
+    """Of one desire, whose goal is as this version of the agent file has it."""
+
+    def __init__(
+        self,
+        desires: Desires,
+        conditions: Conditions,
+        actions: Mapping[str, Action],
+        inquiries: Inquiries | None,
+        desire: Desire,
+    ) -> None:
+        self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
+        self._actions, self._inquiries, self._desire = actions, inquiries, desire
+        progress = desire.progress
+        version = progress.version if progress else desires.version_of(desire) or desires.record.header["definition"]
+        self.definition: Definition = desires.versions[version]
+        self.goal: Goal = self.definition.goals[desire.goal.iri]
+        self.known = progress.bindings if progress else desire.bindings
+        self.is_waiting = False  # for an answer that is to come
+        self._matched: list[Triple] = []
+
+    def offer(self, task: Task, given: Bindings | None = None) -> Offer | None:
+        """None unless it could be taken now, or is settled already and has these values. Raises Paused if unsure."""
+        values = inherited(self.definition, self.goal, task, self._actions, self.known) | (given or {})
+        solutions, action = [], self._actions.get(task.call or "")
+        if pattern := precondition(task):
+            solutions = sure_solutions(self._conditions, self._desire, pattern, values)
+            del solutions[_MOST_ALTERNATIVES if task.opens else 1 :]
+            values = solutions[0].named if solutions else values
+        subgoal = self.definition.goals[task.subgoal].for_each if task.subgoal else ()
+        needs = {*(action.signature.needs if action else ()), *subgoal, *(task.send.reads if task.send else ())}
+        needs -= {*values, *task.opens, *(name for p in (task.wait_for, task.requires) if p for name in p.binds)}
+        if given is None and (needs or (pattern and not solutions)):
+            return None
+        self._matched += (statement for solution in solutions for statement in solution.statements)
+        alternatives = {
+            name: list(dict.fromkeys(found.bindings[name] for found in solutions if name in found.bindings))
+            for name in task.opens
+        }
+        settled = {
+            name: term
+            for name, term in values.items()
+            if name in (action.signature.takes if action else ()) and name not in (*task.opens, *self.goal.for_each)
+            if all(found.bindings.get(name) == term for found in solutions)
+        }
+        return Offer(task, settled, {name: action and action.parameter(name) for name in task.opens}, alternatives)
+
+    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
+        """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
+        desire, inquiries = self._desire, self._inquiries
+        if inquiries is None:
+            self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
+        if not (desire.waited_on or inquiries.arrived(desire) or inquiries.has_turn(desire)):
+            self._await_answer(inquiries)
+        question = self._question(offers, rest)
+        offered = [(offer.task.iri, sorted(offer.values)) for offer in offers]
+        fingerprint = digest(question.workspace.fingerprint, repr([offered, question.taken, self.goal.guidance]))
+        if fingerprint == desire.waited_on:
+            self._await_change(question)
+        if usable:
+            lookahead = Lookahead(self._desires, self.definition, self.goal, self._actions, self.known)
+            outlooks = lookahead.outlooks([offer.task for offer in offers], usable)
+            for offer in offers:
+                offer.outlook = outlooks[offer.task.iri]
+        desire.waited_on = None
+        consultation = inquiries.ask(desire, fingerprint, partial(_consult, question))
+        if consultation is None:
+            self._await_answer(inquiries)
+        return self._heed(consultation, question, fingerprint, inquiries.name)
+
+    def hold(self, *marks: Term) -> NoReturn:
+        self._desires.set_status(self._desire, Status.UNDECIDED)
+        raise Paused([stepless(self._desire.goal), *marks])
+
+    def taken(self) -> Iterator[Taken]:
+        """The steps of its intention in their order, done or failed."""
+        progress = self._desire.progress
+        if progress is None:
+            return
+        plan = self._desires.plan_of(self._desire)
+        for place in range(len(progress.completed) + 1):
+            for failure in progress.episode.failures if progress.episode else ():
+                if failure["after"] == place:
+                    yield Taken(failure["name"], failure["values"], failure=failure["reason"])
+            for done in progress.completed[place : place + 1]:
+                task, results = plan.tasks[done.step], self._desires.record.data(done.action, ENG.results) or {}
+                values = {name: done.bindings[name] for name in task.opens if name in done.bindings}
+                yield Taken(task.title, values, results, was_undone=done.undo_tried and not done.standing)
+
+    def _await_answer(self, inquiries: Inquiries) -> NoReturn:
+        self.is_waiting = self._desire.iri in inquiries.sent or self._desire.iri in inquiries.backlog
+        self.hold(JUDGEMENT)
+
+    def _await_change(self, question: StepQuestion) -> NoReturn:
+        watch(self._desires, self._desire, question.workspace)
+        self.hold(CHANGE)
+
+    def _question(self, offers: list[Offer], rest: Sequence[str] | None) -> StepQuestion:
+        desire, goal, setting, record = self._desire, self.goal, self._desires.setting, self._desires.record
+        wanted = self._conditions.wanted(desire.goal, desire.key) or []
+        shown = [found for pattern in goal.show for found in pattern.solve(setting, desire.bindings).solutions]
+        # Each step makes a belief about the thing, and those must not crowd out what was known of it before.
+        own = [s for thing in desire.things for s in islice(self._beliefs.world.match(thing, None, None), _MOST_OWN)]
+        workspace, _ = gather(
+            self._beliefs,
+            things=desire.things,
+            matched=[*(statement for solution in wanted for statement in solution.statements), *self._matched],
+            shown=[*(statement for solution in shown for statement in solution.statements), *own],
+            urgency=desire.urgency,
+            now=setting.now,
+            memory=None,
+            settings=self.definition.attention,
+        )
+        taken, learning = list(self.taken()), goal.learning
+        chosen = desire.progress.episode.chosen if desire.progress and desire.progress.episode else 0
+        steps = [(step.name, not step.failure) for step in taken]
+        episodes = similar_episodes(record, goal.iri, steps) if any(step.failure for step in taken) else []
+        steps_left = max(learning.most_steps - chosen, 1) if learning else 1
+        temperature = round(learning.temperature * (1 + error_rate(record, goal.iri)), 3) if learning else 0
+        return StepQuestion(
+            goal, desire.things, workspace, taken, offers, self.known, rest, episodes, steps_left, temperature,
+            record.prefixes(), setting.zone,
+        )  # fmt: skip
+
+    def _heed(
+        self, consultation: Consultation[StepAnswer], question: StepQuestion, fingerprint: str, model: str
+    ) -> Word:
+        desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
+        episode = desire.progress.episode if desire.progress else None
+        if episode:
+            episode.calls += consultation.cost.calls
+            episode.tokens += consultation.cost.tokens
+        if answer is None:
+            faults[desire] = consultation.faults[-1]
+            self._record(
+                consultation, question, model, {ENG.outcome: (storable(f"no usable answer: {faults[desire]}"),)}
+            )
+            self.hold(JUDGEMENT)
+        faults.pop(desire, None)
+        offer = next((offer for offer in question.offers if offer.task.name == answer.choice), None)
+        said: Description = {ENG.step: (offer.task.iri,)} if offer else {ENG.outcome: (literal(answer.choice),)}
+        said |= {ENG.reason: (storable(answer.reason),)} if answer.reason else {}
+        said |= {ENG.cites: tuple(answer.cites)} if answer.cites else {}
+        said |= {ENG.arguments: (json_literal(answer.values),)} if answer.values else {}
+        process = self._record(consultation, question, model, said)
+        if answer.choice == WAIT:
+            desire.waited_on = fingerprint
+            self._await_change(question)
+        turn = Turn(self.known, values=answer.values)
+        copied = self._trace_copies(turn, offer, question) if offer else []
+        held = [statement for belief in answer.cites for statement in self._beliefs.held(belief).statements]
+        turn.evidence = {"part": "with", "process": process, "statements": cited(self._beliefs, dict.fromkeys(copied))}
+        if offer and (offer.task.opens or not offer.task.wait_for):  # a wait is for things to change
+            turn.rests_on = cited(self._beliefs, dict.fromkeys(s for s in (*copied, *held) if s in self._beliefs.world))
+        return Word(offer.task if offer else None, turn, answer.then, consultation.cost)
+
+    def _trace_copies(self, turn: Turn, offer: Offer, question: StepQuestion) -> list[Triple]:
+        """Note where each value was to be found. Returns the statements that lead there."""
+        excerpts = (*question.workspace.matched, *question.workspace.slots)
+        shown = {(s, p, canonical(o)) for part in excerpts for s, p, o in part.statements}
+        patterns = (*self.goal.show, offer.task.requires)
+        named = {n.subject for p in patterns if p for n in walk(p.tree) if isinstance(n, Atom) and is_iri(n.subject)}
+        statements = []
+        for variable, parameter in offer.parameters.items():
+            roots: Bindings = {
+                name: term for name, term in self.known.items() if name == variable or name not in offer.parameters
+            }
+            value = turn.values.get(variable, "")
+            trails = sources_of(value, roots | {thing: thing for thing in named - {value}}, shown, self._beliefs.world)
+            few = len(offer.alternatives[variable]) > 1 or bool(parameter and "enum" in parameter.schema)
+            turn.copies[variable] = observed(variable, value, [source for source, _ in trails], one_of_few=few)
+            statements += (statement for _, along in trails for statement in along)
+        return statements
+
+    def _record(
+        self, consultation: Consultation[StepAnswer], question: StepQuestion, model: str, said: Description
+    ) -> Term:
+        record, workspace = self._desires.record, question.workspace
+        asked: Json = {
+            "temperature": question.temperature,
+            "outlooks": [[o.task.iri, o.outlook] for o in question.offers],
+        }
+        description: Description = {
+            BDI.isTriggeredBy: (self._desire.iri,),
+            ENG.decidedBy: (literal("model"),),
+            ENG.decider: (literal(model),),
+            ENG.workspace: (json_literal(workspace.to_json()),),
+            ENG.exploring: (json_literal(asked),),
+            **({BDI.reasonsUpon: workspace.beliefs} if workspace.beliefs else {}),
+            **said,
+        }
+        process = record.process(ENG.Deliberation, "A model was asked for a step.", description)
+        note_cost(record, process, consultation.cost)
+        return process
+
+
+def _consult(question: StepQuestion, model: Model) -> Consultation[StepAnswer]:
+    from bdi_engine.deliberation.exploring_answers import read_step  # pydantic is slow to import
+
+    return consult(model, question.prompt, partial(read_step, question=question))

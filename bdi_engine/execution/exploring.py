@@ -1,0 +1,278 @@
+"""Gives a goal with eng:mayUse its next step: by habit where one is trusted, and else by a model's word.
+
+Nothing here acts. It only says which plan an intention has, and `Pursuit` carries that out like any other.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bdi_engine.definition.made_plans import step_of, write_plan
+from bdi_engine.definition.model import Goal, Plan, Task
+from bdi_engine.definition.topics.learning import CASE
+from bdi_engine.deliberation.exploring import AGAIN, NEXT, Offer
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, Json, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Episode, Move
+from bdi_engine.desires.evidence import evidence_of
+from bdi_engine.desires.marks import DOUBT
+from bdi_engine.desires.noticing import stepless
+from bdi_engine.execution.asking import Asking, Word
+from bdi_engine.execution.intentions import begin_intention, end_intention
+from bdi_engine.execution.readings import reading
+from bdi_engine.execution.scope import standing_like, sure_solutions
+from bdi_engine.execution.scouting import Scouting
+from bdi_engine.execution.signals import Paused
+from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.terms import Term, is_blank, literal
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+EXPLORED = "exploring"  # the option of starting afresh with a model
+_UNMET = "the habit finished without meeting the goal"
+_BY = {"habit": "A habit that has proved reliable applied.", "model": "A model chose the steps, one at a time."}
+
+
+class Explorer:
+    def __init__(
+        self,
+        desires: Desires,
+        conditions: Conditions,
+        library: Library,
+        scouting: Scouting,
+        asking: Callable[[Desire], Asking],
+        blocked_by_doubt: Callable[[tuple[Task, ...], Bindings], bool],
+    ) -> None:
+        self._desires, self._conditions, self._record = desires, conditions, desires.record
+        self._library, self._scouting = library, scouting
+        self._asking, self._blocked_by_doubt = asking, blocked_by_doubt
+
+    def episode_of(self, desire: Desire, plan: Plan) -> Episode:
+        """For a written plan, should it come to need repair. Raises Paused."""
+        return self._episode(desire, [{"task": task.iri, "written": True} for task in plan.tasks], written=plan.iri)
+
+    def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode:
+        assert desire.goal.learning
+        cases = desire.goal.learning.cases
+        found = self._solutions(desire, cases) if cases else []
+        case = sorted({solution.bindings[CASE] for solution in found if CASE in solution.bindings})
+        start = self._record.header["counts"].get("change", 0)
+        return Episode(
+            start, route, case, known.get("habit"), known.get("written"), teaches=not any(map(is_blank, case))
+        )
+
+    def begin(self, desire: Desire, marks: list[Term]) -> bool:
+        """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
+        if desire.standing and desire.tried:
+            return False
+        try:
+            return self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
+        except Paused as pause:
+            raise Paused([*pause.marks, *marks, self._scouting.mark(desire)]) from None
+
+    def go_on(self, desire: Desire, progress: Progress, plan: Plan) -> bool:
+        """Between two steps. Returns whether the intention has changed. Raises Paused."""
+        episode = progress.episode
+        assert episode
+        if not (episode.broken or self._record.owns(plan.iri)):
+            return False
+        goal = self._desires.versions[progress.version].goals[desire.goal.iri]
+        coming = [] if episode.broken else [*episode.route[progress.step :], *episode.ahead]
+        if not any(move.get("written") for move in coming) and self._is_met(desire):
+            progress.step, episode.broken = len(plan.tasks), None
+            return False
+        if not episode.broken and progress.step < len(plan.tasks):
+            return False
+        if coming:
+            episode.rest = []
+            self._extend(desire, progress, episode.ahead.pop(0))
+        elif not (episode.broken or episode.is_draft):
+            if self._scouting.is_dry_run:  # had its calls been made, they might have met it
+                return False
+            self.note_failure(desire, progress, _UNMET)
+        elif not self._go_on_by_habit(desire, progress, goal):
+            try:
+                self._go_on_by_model(desire, progress, goal, plan)
+            except Paused as pause:
+                raise Paused([*pause.marks, self._scouting.mark(desire)]) from None
+        return True
+
+    def note_failure(self, desire: Desire, progress: Progress, reason: str) -> None:
+        """The plan cannot go on as it is. If it is a habit, it is trusted less from now on."""
+        episode = progress.episode
+        assert episode
+        episode.broken = reason
+        if episode.is_draft:
+            return
+        episode.broke_at = len(progress.completed)
+        if self._record.owns(progress.plan) and (habit := self._library.latest(desire.goal.iri, progress.plan)):
+            habit.note(succeeded=False)
+            habit.failures += 1
+            self._library.save(habit)
+            desire.tried[habit.iri] = reason
+
+    def _begin_by_habit(self, desire: Desire) -> bool:
+        version = self._version(desire)
+        for habit in self._trusted(desire, desire.goal):
+            plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
+            if habit.written or not (solutions := self._solutions(desire, plan.context)):
+                continue
+            if not self._scouting.has_model and habit.open_variables:
+                continue  # it could only stop halfway
+            if self._blocked_by_doubt(plan.tasks, desire.bindings):
+                self._desires.set_status(desire, Status.PENDING)
+                raise Paused([DOUBT])
+            episode = self._episode(desire, list(habit.moves), habit=habit.iri)
+            evidence = {**evidence_of(self._desires.beliefs, solutions[:1]), "reliability": habit.reliability}
+            self._take_up(desire, habit.iri, habit.iri, "habit", evidence, episode)
+            assert desire.progress
+            desire.progress.readings.append(reading(self._desires.beliefs, plan.context, solutions[0]))
+            return True
+        return False
+
+    def _begin_afresh(self, desire: Desire) -> bool:
+        asking, episode = self._asking(desire), self._episode(desire, [])
+        usable = self._usable(asking, desire)
+        if not (offers := [offer for task in usable if (offer := asking.offer(task))]):
+            if desire.tried:
+                return False
+            self._desires.set_status(desire, Status.PENDING)
+            raise Paused([stepless(desire.goal)])
+        word = self._scouting.ask(desire, asking, offers, usable, None)
+        if word.task is None:
+            desire.tried[EXPLORED] = "the model gave up"
+            return False
+        episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
+        episode.route.append({"task": word.task.iri})
+        draft = self._draft(desire, episode.route, "", None)
+        self._take_up(desire, draft, EXPLORED, "model", {"values": desire.bindings, "statements": []}, episode)
+        self._heed(desire, word)
+        return True
+
+    def _go_on_by_habit(self, desire: Desire, progress: Progress, goal: Goal) -> bool:
+        """By one that began with the same steps, and goes on in another way."""
+        episode, place = progress.episode, len(progress.completed)
+        assert episode
+        if episode.is_draft:
+            return False
+        own = uses_of(episode.route)
+        for habit in self._trusted(desire, goal):
+            uses = uses_of(habit.moves)
+            if (habit.written, habit.case, uses[:place]) != (episode.written, episode.case, own[:place]):
+                continue
+            plan = self._desires.versions.plan(progress.version, goal.iri, habit.iri)
+            if (
+                uses[place:]
+                and uses[place : place + 1] != own[place : place + 1]
+                and self._asking(desire).offer(plan.tasks[place])
+            ):
+                self._take_over(desire, progress, habit.iri, "habit", {"reliability": habit.reliability})
+                episode.route, episode.habit, episode.rest, episode.broken = list(habit.moves), habit.iri, [], None
+                return True
+        return False
+
+    def _go_on_by_model(self, desire: Desire, progress: Progress, goal: Goal, plan: Plan) -> None:
+        episode, asking = progress.episode, self._asking(desire)
+        assert episode
+        assert goal.learning
+        usable = [
+            t
+            for t in self._usable(asking, desire)
+            if t.repeats or not standing_like(asking.definition, t, plan, progress)
+        ]
+        just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(progress.completed)}
+        offers: list[Offer] = [o for t in usable if (t.opens or t.iri not in just_failed) and (o := asking.offer(t))]
+        if episode.chosen >= goal.learning.most_steps:
+            return self._give_up(desire, progress, f"the goal was not met in {episode.chosen} steps")
+        if not offers:
+            return self._give_up(desire, progress, "no task was left to go on with")
+        rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
+        word = self._scouting.ask(desire, asking, offers, usable, rest if episode.rest else None)
+        if word.task is None:
+            return self._give_up(desire, progress, "the model gave up")
+        if not episode.is_draft:
+            episode.route, episode.is_draft = [*episode.route[: len(progress.completed)], {"task": word.task.iri}], True
+            context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
+            self._take_over(desire, progress, self._draft(desire, episode.route, context, plan.iri), "model", {})
+        else:
+            self._extend(desire, progress, {"task": word.task.iri})
+        is_again = word.then == AGAIN and episode.rest[0]["task"] != word.task.iri
+        episode.ahead = list(episode.rest) if is_again else episode.rest[1:] if word.then in (AGAIN, NEXT) else []
+        return self._heed(desire, word)
+
+    def _heed(self, desire: Desire, word: Word) -> None:
+        progress = desire.progress
+        assert progress
+        assert progress.episode
+        progress.turn, progress.episode.broken = replace(word.turn, is_chosen=True), None
+        progress.episode.chosen += 1
+
+    def _give_up(self, desire: Desire, progress: Progress, why: str) -> None:
+        episode = progress.episode
+        assert episode
+        progress.unwinding = f"{episode.broken}, and {why}" if episode.broken else why
+        episode.broken, episode.ahead, episode.rest = None, [], []
+        self._desires.set_status(desire, Status.ACTIVE)
+
+    def _usable(self, asking: Asking, desire: Desire) -> list[Task]:
+        assert asking.goal.learning
+        rejected = {option.split()[0] for option in desire.rejected}
+        return [task for task in asking.goal.learning.tasks if task.opens or task.iri not in rejected]
+
+    def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
+        """The oldest first, so that the repair of one odd case does not become the rule."""
+        return [h for h in self._library.of(goal.iri).values() if h.iri not in desire.tried and h.is_trusted(goal)]
+
+    def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
+        kind = "repair" if mended else "exploration"
+        draft = self._record.node(f"{kind}-{self._record.count(kind)}")
+        links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (self._version(desire),)}
+        links |= {ENG.mends: (mended,)} if mended else {}
+        define_plan(self._record, draft, desire.goal.iri, context, route, _BY["model"], links)
+        return draft
+
+    def _extend(self, desire: Desire, progress: Progress, move: Move) -> None:
+        assert progress.episode
+        progress.step = len(route := progress.episode.route)
+        route.append(move)
+        write_plan(self._record.definition, progress.plan, desire.goal.iri, "", uses_of(route))
+
+    def _take_up(self, desire: Desire, plan: Term, option: str, by: str, evidence: Json, episode: Episode) -> None:
+        version = self._version(desire)
+        intention, execution = self._intend(desire, version, plan, by, evidence)
+        desire.progress = Progress(version, plan, option, intention, execution, dict(desire.bindings), {}, [])
+        desire.progress.episode = episode
+
+    def _take_over(self, desire: Desire, progress: Progress, plan: Term, by: str, evidence: Json) -> None:
+        """A new intention goes on from the steps that are done, which stand or are undone with it."""
+        assert progress.episode
+        earlier = self._record.data(progress.intention, ENG.evidence)
+        evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
+        end_intention(self._record, progress.intention, progress.execution, progress.episode.broken or _UNMET)
+        evidence["mends"], progress.plan, progress.step = progress.intention, plan, len(progress.completed)
+        progress.intention, progress.execution = self._intend(desire, progress.version, plan, by, evidence)
+
+    def _intend(self, desire: Desire, version: Term, iri: Term, by: str, evidence: Json) -> tuple[Term, Term]:
+        plan = self._desires.log.plans[desire.iri] = self._desires.versions.plan(version, desire.goal.iri, iri)
+        description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(by),)}
+        process = self._record.process(BDI.IntentionProcess, _BY[by], description)
+        desire.choice = desire.proposal = desire.waited_on = None
+        self._desires.set_status(desire, Status.ACTIVE)
+        return begin_intention(self._record, desire, plan, version, process, evidence)
+
+    def _version(self, desire: Desire) -> Term:
+        current: Term = self._desires.version_of(desire) or self._record.header["definition"]
+        return desire.progress.version if desire.progress else current
+
+    def _is_met(self, desire: Desire) -> bool:
+        met = self._conditions.achieved(desire.goal, desire.key)
+        if met is None:
+            self._conditions.look_again(desire.goal, desire.key)
+            raise Paused
+        return bool(met)
+
+    def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
+        return sure_solutions(self._conditions, desire, pattern, desire.bindings)

@@ -1,0 +1,147 @@
+"""What `Pursuit` does beyond written plans: steps in their own scope, exploring, repair and learning.
+
+An agent that uses none of these never loads it.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Goal, Task
+from bdi_engine.definition.topics.learning import Learning
+from bdi_engine.deliberation.inquiries import Inquiries
+from bdi_engine.desires.desire import Completed, Desire, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.noticing import Noticing
+from bdi_engine.desires.options import find_options
+from bdi_engine.execution.asking import Asking
+from bdi_engine.execution.calls import BACKOFF_SECONDS
+from bdi_engine.execution.exploring import Explorer
+from bdi_engine.execution.scouting import Scouting
+from bdi_engine.execution.signals import TaskFailed
+from bdi_engine.execution.steps import Steps
+from bdi_engine.habits.compiling import Compiler
+from bdi_engine.habits.experience import note_episode, note_step
+from bdi_engine.habits.library import Library
+from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+
+
+class Learner:
+    def __init__(
+        self,
+        desires: Desires,
+        noticing: Noticing,
+        actions: Mapping[str, Action],
+        inquiries: Inquiries | None,
+        blocked_by_doubt: Callable[[tuple[Task, ...], Bindings], bool],
+        tick: Callable[[], None] | None,
+    ) -> None:
+        """With no `tick`, this is a dry run, which asks no model and learns nothing."""
+        self._desires, self._conditions, self._record = desires, noticing.conditions, desires.record
+        self._actions, self._inquiries, self._tick = actions, inquiries if tick else None, tick
+        self._library = Library(desires.record)
+        self.scouting = Scouting(desires, noticing, has_model=self._inquiries is not None, is_dry_run=tick is None)
+        self.steps = Steps(desires, self._conditions, actions, self._asking, is_real=tick is not None)
+        self.explorer = Explorer(
+            desires, self._conditions, self._library, self.scouting, self._asking, blocked_by_doubt
+        )
+
+    def tries_again(self, desire: Desire, progress: Progress, task: Task, failure: TaskFailed) -> bool:
+        """The cheapest repair. A model's own choice is not tried again, for the model hears of the failure."""
+        turn, learning = progress.turn, self._goal(desire, progress).learning
+        assert turn
+        assert learning
+        note_step(self._record, desire.goal.iri, failed=True)
+        if (
+            desire.ending
+            or turn.is_chosen
+            or turn.tries >= learning.retries
+            or not _may_pass(learning, progress, task, failure)
+        ):
+            return False
+        progress.leave_task()
+        progress.bindings = turn.bindings
+        progress.turn = replace(turn, has_begun=False, tries=turn.tries + 1, not_before=self._pause(learning))
+        return True
+
+    def repairs(self, desire: Desire, progress: Progress, task: Task, reason: str) -> bool:
+        """Whether another step may take a failed one's place. If not, its plan is to be undone."""
+        episode, turn = progress.episode, progress.turn
+        assert episode
+        assert turn
+        if desire.ending:
+            return False
+        values = {name: progress.bindings[name] for name in task.opens if name in progress.bindings}
+        noted = {"name": task.title, "task": episode.route[progress.step]["task"], "values": values, "reason": reason}
+        episode.failures.append({**noted, "after": len(progress.completed)})
+        self.explorer.note_failure(desire, progress, reason)
+        if progress.left_standing or desire.standing or self._is_met(desire) or self._has_fallback(desire, progress):
+            episode.broken = None
+            return False
+        if not turn.is_chosen:
+            episode.rest = [*episode.route[progress.step :], *episode.ahead]
+        episode.ahead, progress.bindings = [], turn.bindings
+        return True
+
+    def leave(self, desire: Desire, progress: Progress, task: Task, done: Completed) -> None:
+        self.steps.leave(desire, progress, task, done)
+        if progress.episode:
+            note_step(self._record, desire.goal.iri, failed=False)
+
+    def conclude(self, desire: Desire, progress: Progress) -> None:
+        """Learn from an intention that has ended."""
+        plan = self._desires.plan_of(desire)
+        episode, goal = progress.episode, self._goal(desire, progress)
+        assert episode
+        assert goal.learning
+        if desire.ending or not self._tick or not self._record.owns(plan.iri):
+            return
+        met = [] if progress.unwinding else self._conditions.achieved(goal, desire.key) or []
+        if episode.is_draft:
+            steps = [(step.name, not step.failure) for step in self._asking(desire).taken()]
+            note_episode(self._record, goal.iri, {"steps": steps, "reached": bool(met)})
+        if met and goal.learning.learns and episode.teaches:
+            compiler = Compiler(self._desires, self._library, desire, goal)
+            if not episode.is_draft:
+                compiler.reinforce()
+            elif compiler.compile(plan, by_text(met)[0]):
+                self.scouting.note_habit(desire)
+
+    def _has_fallback(self, desire: Desire, progress: Progress) -> bool:
+        """Another written plan costs no model, and is the author's own answer to a failure."""
+        plan = self._desires.plan_of(desire)
+        if self._record.owns(plan.iri) or any(d.standing and not plan.tasks[d.step].undo for d in progress.completed):
+            return False
+        without = replace(desire, tried={**desire.tried, progress.option: ""})
+        return bool(find_options(self._desires, self._conditions, without).applicable)
+
+    def _is_met(self, desire: Desire) -> bool:
+        """Then nothing would tell a model when to stop."""
+        return bool(self._conditions.achieved(desire.goal, desire.key))
+
+    def _pause(self, learning: Learning) -> str | None:
+        """Until when, by the agent's clock. Without eng:retryAfter the pause is short, and is spent here."""
+        if learning.retry_after:
+            with suppress(OverflowError, ValueError):  # past the year 9999
+                return learning.retry_after.after(self._record.now).isoformat()
+            return datetime.max.replace(tzinfo=self._record.now.tzinfo).isoformat()
+        if self._tick:
+            time.sleep(BACKOFF_SECONDS[0])
+            self._tick()
+        return None
+
+    def _goal(self, desire: Desire, progress: Progress) -> Goal:
+        return self._desires.versions[progress.version].goals[desire.goal.iri]
+
+    def _asking(self, desire: Desire) -> Asking:
+        return Asking(self._desires, self._conditions, self._actions, self._inquiries, desire)
+
+
+def _may_pass(learning: Learning, progress: Progress, task: Task, failure: TaskFailed) -> bool:
+    """Whether nothing has happened, and time alone could help: a call was refused, or the world is not yet ready."""
+    is_early = failure.stop is not None and (progress.has_waited or not task.wait_for)
+    return not task.subgoal and (progress.call is not None or (is_early and learning.retry_after is not None))

@@ -1,0 +1,170 @@
+"""Around one task: a scope of its own, the values of its open variables, and whether it may act."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, Json, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Turn
+from bdi_engine.desires.evidence import evidence_of, forms_in
+from bdi_engine.desires.noticing import stepless
+from bdi_engine.desires.options import Applicable
+from bdi_engine.execution.approval import proposal_for
+from bdi_engine.execution.asking import Asking
+from bdi_engine.execution.effects import Effects, values_in
+from bdi_engine.execution.readings import reading
+from bdi_engine.execution.scope import inherited, standing_like, sure_solutions
+from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import canonical, text_of
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import ENG, Status
+
+_ANY_KEY = "0" * 32
+
+
+class Steps:
+    def __init__(
+        self,
+        desires: Desires,
+        conditions: Conditions,
+        actions: Mapping[str, Action],
+        asking: Callable[[Desire], Asking],
+        *,
+        is_real: bool,
+    ) -> None:
+        self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
+        self._actions, self._asking, self._is_real = actions, asking, is_real
+
+    def enter(self, desire: Desire, progress: Progress, task: Task) -> None:
+        """Raises Paused."""
+        turn = progress.turn = progress.turn or Turn(progress.bindings)
+        if turn.has_begun:
+            return
+        if turn.not_before and (time := datetime.fromisoformat(turn.not_before)) > self._desires.record.now:
+            self._conditions.look_again(desire.goal, desire.key, time)
+            raise Paused
+        if task.uses:
+            definition = self._desires.versions[progress.version]
+            own = inherited(definition, definition.goals[desire.goal.iri], task, self._actions, turn.bindings)
+            values = self._open_values(desire, progress, task)
+            progress.bindings = own | values
+            turn = progress.turn
+            if turn.evidence:
+                self._heed(progress, task, turn, turn.evidence)
+        self._desires.set_status(desire, Status.ACTIVE)
+        turn.has_begun = True
+
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> None:
+        """Raises Paused or TaskFailed."""
+        progress = desire.progress
+        assert progress
+        assert progress.turn
+        plan, turn = self._desires.plan_of(desire), progress.turn
+        is_made = self._desires.record.owns(plan.iri) and progress.undoing is None
+        if turn.is_declined:
+            raise TaskFailed("the model would give no values for it")
+        if any((s, p, canonical(o)) not in self._beliefs.world for s, p, o, _ in turn.rests_on):
+            raise TaskFailed("what the model went by has changed")
+        if is_made:
+            self._refuse_a_second_call(progress, plan, task, values)
+        # What a person must approve in a written plan, they must approve in anything that takes its place.
+        unforeseen = is_made or bool(task.uses and task.opens)
+        if task.needs_approval or (unforeseen and any(other.needs_approval for other in desire.goal.plans)):
+            self._await_approval(desire, progress, plan, task, values)
+
+    def leave(self, desire: Desire, progress: Progress, task: Task, done: Completed) -> None:
+        """Of a step's own scope, only the results of its call go on. They replace earlier ones of the same name."""
+        turn = progress.turn
+        assert turn
+        if task.uses:
+            results = self._desires.record.data(done.action, ENG.results) or {}
+            if task.send and task.send.name in done.bindings:
+                results[task.send.name] = done.bindings[task.send.name]
+            fixed = {*desire.goal.for_each, *self._desires.plan_of(desire).context.binds}
+            results = {name: canonical(term) for name, term in results.items() if name not in fixed}
+            progress.bindings = turn.bindings | results
+        else:
+            results = progress.bindings.keys() - turn.bindings.keys()
+        done.outcome = {"bindings": progress.bindings, "results": sorted(results), "copies": turn.copies}
+
+    def _open_values(self, desire: Desire, progress: Progress, task: Task) -> Bindings:
+        """By eng:with, if that leaves no choice. A model gives the others."""
+        assert progress.turn
+        given, solution = self._given(desire, progress, task)
+        missing = tuple(name for name in task.opens if name not in given)
+        if missing and not progress.turn.evidence:
+            if not self._is_real and task.given and progress.completed:
+                return given  # an earlier call, had it been made, might have given the rest
+            asking = self._asking(desire)
+            offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
+            assert offer
+            word = asking.ask([offer])
+            progress.turn = replace(word.turn, tries=progress.turn.tries, is_declined=word.task is None)
+        if task.given and solution:
+            evidence = evidence_of(self._beliefs, [solution])
+            progress.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))
+            progress.forms.update(forms_in(evidence))
+            progress.evidence.append({**evidence, "part": "with"})
+        return given | progress.turn.values
+
+    def _given(self, desire: Desire, progress: Progress, task: Task) -> tuple[Bindings, Solution | None]:
+        if task.given is None:
+            return {}, None
+        afresh = task.given.binds.intersection(task.opens)
+        known = {name: term for name, term in progress.bindings.items() if name not in afresh}
+        found = sure_solutions(self._conditions, desire, task.given, known)
+        names = task.given.variables.intersection(task.opens)
+        rows = [{name: row.bindings[name] for name in names if name in row.bindings} for row in found]
+        return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
+
+    def _heed(self, progress: Progress, task: Task, turn: Turn, evidence: Json) -> None:
+        """A model may have worked a value out from the one that it is to replace, so that counts as read."""
+        progress.forms.update(forms_in(evidence))
+        progress.evidence.append(evidence)
+        if turn.values and not turn.tries:
+            places = Effects.of(task, progress.bindings, {}, _ANY_KEY, final=False).slots(self._beliefs)
+            reads = {place: values_in(self._beliefs, place) for place in places}
+            progress.readings.append({"names": sorted(turn.values), "reads": reads})
+
+    def _refuse_a_second_call(self, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
+        names = self._actions[task.call].signature.takes if task.call in self._actions else values.keys()
+
+        def arguments(bindings: Bindings) -> dict[str, str]:
+            return {name: text_of(bindings[name]) for name in names if name in bindings}
+
+        for done in standing_like(self._desires.versions[progress.version], task, plan, progress):
+            is_authors = not (task.uses or plan.tasks[done.step].uses)
+            if not is_authors and (not task.repeats or arguments(done.bindings) == arguments(values)):
+                raise TaskFailed("it would make a call again that stands")
+
+    def _await_approval(self, desire: Desire, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
+        turn, name = progress.turn, task.uses or task.iri
+        assert turn
+        # As a plan of one task. Its values are settled by now, the open ones among them.
+        alone = replace(
+            plan, context=task.requires or Pattern("", {}), order_by=None, tasks=(replace(task, uses=None, given=None),)
+        )
+        proposal = proposal_for(Applicable(alone, Solution(values, ()), name), progress.forms, self._actions)
+        shown = {name: term for name, term in values.items() if name in task.opens}
+        proposal["values"] |= {
+            n: t for n, t in shown.items() if not any(n[1:] in c["arguments"] for c in proposal["calls"])
+        }
+        proposal["fingerprint"] = digest(proposal["fingerprint"], repr(sorted(shown.items())))
+        proposal |= {"option": f"{name} {proposal['fingerprint']}", "task": task.iri}
+        if proposal["option"] in desire.rejected:
+            raise TaskFailed("a person rejected it")
+        if turn.approved != proposal["fingerprint"]:
+            if not desire.proposal or desire.proposal["fingerprint"] != proposal["fingerprint"]:
+                desire.proposal = proposal
+            if "word" not in desire.proposal:
+                self._desires.set_status(desire, Status.UNAPPROVED)
+                raise Paused([stepless(desire.goal)])
+            progress.evidence.append({"part": "approval", "word": desire.proposal["word"], "statements": []})
+            turn.approved, desire.proposal = proposal["fingerprint"], None
+        self._desires.set_status(desire, Status.ACTIVE)
