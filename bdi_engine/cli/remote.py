@@ -1,5 +1,6 @@
 """`push`, and the options of `load` that read from a remote store."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,6 +31,8 @@ def query_to_load(endpoint: str | None, query: str | None, files: list[Path], ho
         raise InputError("--input-format and --context are for RDF files, and do not go with --endpoint.")
     if query is None and files[0] == Path("-"):
         return plain_text(standard_input(), "Standard input")
+    if query is None and "{" in str(files[0]) and not os.path.exists(files[0]):
+        raise InputError("A query's text goes after --query. Without that, it is taken for the name of a file.")
     return files[0] if query is None else query
 
 

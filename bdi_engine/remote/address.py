@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.terms import Term, iri
 from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import ENG
 
 _GRAPH_PARAMETERS = ("default-graph-uri", "named-graph-uri", "using-graph-uri", "using-named-graph-uri")
 _SECRET_PARAMETER = re.compile("key|token|pass|pwd|secret|auth|sig|credential", re.IGNORECASE)
@@ -35,7 +36,8 @@ def address_of(given: str) -> Address:
             raise ValueError
         host = parts.netloc.lower().encode("idna").decode()
         place = f"{parts.scheme}://{host}{quote(parts.path, safe='%/:@!$&()*+,;=')}"
-        dataset = iri(_SERVICE.sub("", place.rstrip("/")))
+        dataset = ENG[f"endpoint:{quote(_SERVICE.sub('', place.rstrip('/')), safe=':/')}"]
+        iri(place)
     except ValueError:
         raise InputError("An endpoint is a whole http or https URL, such as http://localhost:7878/query.") from None
     graphs = [pair for pair in parameters if pair[0] in _GRAPH_PARAMETERS]

@@ -40,8 +40,10 @@ class Construct:
         everything = [*template, *where, *modifiers]
         used = {token.text.partition(":")[0] for token in everything if token.kind == "name"}
         self.prefixes = {name: base for name, base in tokens.prefixes.items() if name in used}
-        self.words = " ".join([dataset, *(token.text for token in everything), *sorted(self.prefixes.values())])
-        self.has_inner_window = any(_is_window(token) for token in where)
+        self.wording = " ".join([dataset, *(token.text for token in everything), *sorted(self.prefixes.values())])
+        words = (token.text.upper() for token in where if token.kind == "word")
+        # What these leave out is missing from the store's own count too.
+        self.hides_rows_by = next((word for word in words if word in (*_WINDOW, "SERVICE")), None)
         prologue = f"BASE <{tokens.base}> " if tokens.base else ""
         prologue += "".join(f"PREFIX {name}: <{base}> " for name, base in self.prefixes.items())
         body = text[where[0].start : (modifiers or where)[-1].start + len((modifiers or where)[-1].text)]

@@ -88,7 +88,7 @@ def fetch(
     except SparqlError as error:
         raise InputError(f"{'The query' if isinstance(query, str) else printable(str(query))}, {error}.") from None
     if not source:
-        asked = f"query-{digest(construct.words)[:8]}" if isinstance(query, str) else source_name(Path(query), home)
+        asked = f"query-{digest(construct.wording)[:8]}" if isinstance(query, str) else source_name(Path(query), home)
         source = f"{address.name} {asked}"
     rows = all_rows(endpoint, construct.selection) if append else _all_that_match(endpoint, construct)
     statements = [triple for triple in construct.statements(rows) if not triple[0].startswith(MARK)]
@@ -96,8 +96,8 @@ def fetch(
 
 
 def _all_that_match(endpoint: Endpoint, construct: Construct) -> list[Row]:
-    if construct.has_inner_window:
-        raise InputError(f"A subquery has a LIMIT or OFFSET, so what it leaves out may still be true. {_APPEND}")
+    if word := construct.hides_rows_by:
+        raise InputError(f"With {word} inside its pattern, the query's answer cannot be shown to be whole. {_APPEND}")
     if not construct.without_window:
         return all_rows(endpoint, construct.selection)
     rows, total = counted_rows(endpoint, construct.selection, construct.without_window)

@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
+import pyoxigraph as ox
 import pytest
 
 from bdi_engine import Agent
@@ -56,8 +57,6 @@ def test_what_the_endpoint_no_longer_says_ends(agent, remote, proxy):
     ],
 )
 def test_a_query_gives_what_the_store_itself_would_construct(remote, query):
-    import pyoxigraph as ox
-
     data = TEN + ' :item1 :tag "}\\n\\"é"@fr, "b" ; :box [ :size 2.5 ] . GRAPH :archive { :old :price 99 }'
     remote.insert(data)
     (oracle := ox.Store()).update(f"{PREFIX} INSERT DATA {{ {data} }}")
@@ -165,7 +164,7 @@ def test_blank_nodes_are_not_joined_across_pages(agent, remote, proxy):
     ],
 )
 def test_what_the_querys_own_limit_leaves_out_has_not_ended(agent, proxy, query):
-    with pytest.raises(InputError, match=r"LIMIT or OFFSET.*--append"):
+    with pytest.raises(InputError, match=r"LIMIT.*--append"):
         agent.load_from(proxy.url, query, source="shop")
     assert agent.load_from(proxy.url, query, source="shop", append=True).ended == 0
     assert prices(agent) == list(range(10))
@@ -189,6 +188,9 @@ def test_mistakes_are_named_and_make_no_store(remote):
     assert "line 2, column 6: the prefix nope:" in refused(*at, "--query", "CONSTRUCT {\n  ?s nope:p ?o } { ?s ?p ?o }")
     assert "HTTP 400" in refused(*at, "--query", "CONSTRUCT { ?s ?p ?o } { ?s ?p }")
     assert "one CONSTRUCT query" in refused(*at)
+    assert "after --query" in refused(*at, EVERYTHING)
+    federated = f"CONSTRUCT {{ ?s ?p ?o }} {{ SERVICE SILENT <{remote.url}> {{ ?s ?p ?o }} }}"
+    assert "With SERVICE inside" in refused(*at, "--query", federated)
     assert "--endpoint" in refused("load", "--query", EVERYTHING)
     assert "timeout" in refused(*at, "--query", EVERYTHING, "--timeout", "0")
     assert "http or https" in refused("load", "--endpoint", "file:///data.ttl", "--query", EVERYTHING)

@@ -4,6 +4,7 @@ import random
 from contextlib import closing
 from pathlib import Path
 
+import pyoxigraph as ox
 import pytest
 
 from bdi_engine import Agent
@@ -240,8 +241,6 @@ def test_text_stays_text_and_literals_go_as_they_were_given(remote, proxy, tmp_p
     copier = """:Copy a bdi:Goal ; eng:forEach "?v" ; eng:when ":in :says ?v" .
         :Do a bdi:Plan ; bdi:addresses :Copy ; eng:context ":in :says ?v" ;
             eng:tasks ( [ eng:retract ":in :says ?v" ; eng:assert "[] :said ?v . :out :costs 1.50, 'chat'@fr" ] ) ."""
-    import pyoxigraph as ox
-
     remote.insert(":in :says " + ", ".join(str(ox.Literal(text)) for text in texts) + ", 2.5e0 . :other :is :here")
     with make_agent(tmp_path, copier) as agent:
         agent.load_from(proxy.url, EVERYTHING)

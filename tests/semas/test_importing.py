@@ -102,7 +102,8 @@ def test_turtle_beside_the_rules_gives_tasks_and_facts_stay_true():
         "from bdi_engine import action\n@action\ndef pay():\n    open('paid', 'w').close()\n", encoding="utf-8"
     )
     Path("more/tasks.ttl").write_text(
-        f'{NAMES} @prefix eng: <urn:bdi-engine:> . :clerk eng:actions <bank.py> . :Pay eng:tasks ([ eng:call "pay" ]) .',
+        f"{NAMES} @prefix eng: <urn:bdi-engine:> . :clerk eng:actions <bank.py> . "
+        ':Pay eng:tasks ( [ eng:call "pay" ] ) .',
         encoding="utf-8",
     )
     rules = RULES + "pay_by_transfer = :Pay. belief(clerk, funds_suffice). time(working_hours)."
