@@ -87,6 +87,13 @@ class Waiting:
 
     def of(self, desire: Desire) -> tuple[str, list[Step]]:
         """A phrase that follows the desire's name, and the details."""
+        if desire.goal.learning or (desire.progress and desire.progress.turn):
+            from bdi_engine.explain.exploring import with_exploring
+
+            return with_exploring(self._scene, desire, *self._by_status(desire))
+        return self._by_status(desire)
+
+    def _by_status(self, desire: Desire) -> tuple[str, list[Step]]:
         if word := self.word(desire):
             return "waits for the next run", [self._grounds.word(word)]
         progress = desire.progress
