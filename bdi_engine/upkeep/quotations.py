@@ -10,7 +10,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, is_literal, json_literal, json_of, literal, text_of
+from bdi_engine.rdf.terms import (
+    RDF,
+    Term,
+    Triple,
+    canonical,
+    is_literal,
+    json_literal,
+    json_of,
+    literal,
+    local_name,
+    text_of,
+)
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.upkeep.secrets import ERASED, ERASED_TEXT, Secrets
@@ -111,7 +122,7 @@ class Cases:
                 redaction.vouch([*key, *needed.get(case, ())], [data for _, _, data in fields])
                 graph.replace(case, ENG.isFor, *map(redaction.term, graph.objects(case, ENG.isFor)))
             for node, predicate, data in fields:
-                graph.replace(node, predicate, json_literal(redaction.data(data)))
+                graph.replace(node, predicate, json_literal(redaction.data(data, local_name(predicate))))
             for node, predicate, value in [(n, p, v) for n in nodes for p in _TEXT for v in graph.objects(n, p)]:
                 graph.replace(node, predicate, literal(redaction.text(text_of(value))))
 
@@ -156,6 +167,8 @@ class _Redaction:
             return [self.data(item, name) for item in data if not self._quotes_the_erased(item)]
         if not isinstance(data, dict):
             return data
+        if name == "arguments":  # an action may call a parameter `text` or `source`, and its value is no author's
+            return {key: value and self.term(value) for key, value in data.items()}
         if name == "tried":
             return {option: self.text(reason) for option, reason in data.items()}
         kept = {key: self.data(value, key) for key, value in data.items() if not self._is_dropped(key, name)}
