@@ -28,7 +28,10 @@ Answer with one JSON object whose "statements" is a list, empty if nothing fits.
 "passage": the few words that give the fact, copied exactly from the text.
 "subject": one of the known things. For any other thing, its name or number exactly as the text writes it.
 "property": one of the properties, or "{IS_A}" to give a class. Every thing that is not known needs a class.
-"value": in the form that the property takes."""
+"value": in the form that the property takes.
+Give each fact once. In another vocabulary, the text "Crate C-7 came. It weighs 4 kg." would give:
+{{"statements": [{{"passage": "Crate C-7", "subject": "C-7", "property": "{IS_A}", "value": "x:Crate"}}, \
+{{"passage": "It weighs 4 kg", "subject": "C-7", "property": "x:weight", "value": "4"}}]}}"""
 
 
 def prompt_for(text: Text, vocabulary: Vocabulary, now: str) -> Prompt:
