@@ -113,7 +113,11 @@ class Sentences:
             for step, parent in scored
         ]
         key = element("span.threshold", f"threshold of {scored[0][0].facts['threshold']:.2f}")
-        return element("figure.chart", element("figcaption", "Related beliefs by activation, against the ", key), _folding("ol", rows))
+        return element(
+            "figure.chart",
+            element("figcaption", "Related beliefs by activation, against the ", key),
+            _folding("ol", rows),
+        )
 
 
 def fold(summary: Content, *content: Content) -> Element:
