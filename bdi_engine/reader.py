@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO, get_args
+from typing import TYPE_CHECKING, BinaryIO, get_args
 
 import pyoxigraph as ox
 
@@ -37,6 +37,9 @@ from bdi_engine.record.questions import find_question
 from bdi_engine.record.spelling import Forms
 from bdi_engine.record.validation import validate_store
 from bdi_engine.record.vocabulary import ENG
+
+if TYPE_CHECKING:
+    from bdi_engine.habits.listing import HabitSummary
 
 _MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 
@@ -152,6 +155,20 @@ class Reader:
     def sources(self) -> list[Source]:
         with self._mind.reading():
             return self._mind.beliefs.sources.all()
+
+    def habits(self) -> "list[HabitSummary]":
+        """What the agent has learned: each habit with its reliability, what it has saved, and its Turtle."""
+        from bdi_engine.habits.listing import summaries
+
+        with self._mind.reading():
+            return summaries(self._mind.desires)
+
+    def habit(self, name: str) -> "HabitSummary":
+        """One of them, by a name such as `habit-1`."""
+        from bdi_engine.habits.listing import habit_named, summary_of
+
+        with self._mind.reading():
+            return summary_of(self._mind.desires, habit_named(self._mind.desires, name))
 
     def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
         clock = self._mind.clock

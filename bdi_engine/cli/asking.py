@@ -134,9 +134,9 @@ def questions() -> None:
 def _show(answer: Trace, format: str, store: Path | None, now: str | None, timezone: str) -> None:
     """A command that the answer suggests gets this one's options, so that it can be pasted as it is."""
     given = {"--store": store, "--now": now, "--timezone": None if timezone == "UTC" else timezone}
-    options = "".join(f" {name} {shlex.quote(printable(str(value)))}" for name, value in given.items() if value)
-    for step in answer.walk():
-        step.text += options if step.kind == "command" else ""
+    options = {name: f" {name} {shlex.quote(printable(str(value)))}" for name, value in given.items() if value}
+    for step in (step for step in answer.walk() if step.kind == "command"):
+        step.text += "".join(text for name, text in options.items() if name[2:] not in step.facts)
     text = answer.render(format)
     if format == "text":
         say(text)
