@@ -14,15 +14,19 @@ from bdi_engine.deliberation.cost import total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
 from bdi_engine.deliberation.letters import Letters
 from bdi_engine.deliberation.limits import Traffic
+from bdi_engine.deliberation.live import LiveTurns
 from bdi_engine.deliberation.model import Model
-from bdi_engine.deliberation.turns import LiveTurns, RunTurns
+from bdi_engine.deliberation.schedule import Backoff
+from bdi_engine.deliberation.turns import RunTurns
 from bdi_engine.deliberation.watching import stirred
 from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.restlessness import Restlessness
 from bdi_engine.errors import InputError
 from bdi_engine.execution.pursuit import Pursuit
 from bdi_engine.explain.run_report import RunReport, report_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import ENG
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
@@ -49,6 +53,8 @@ class Cycle:
         self._turns: LiveTurns | RunTurns | None = None  # of the run or step under way, or of the last
         self._phase: str | None = None
         self._latest: tuple[object, Decision | None] = (None, None)  # with the record that it was read from
+        self._unrest: Restlessness | None = None
+        self._backoff = Backoff()
         self._dry_run = self.stopping = False
         self.broadcast = Broadcast()
 
@@ -92,7 +98,7 @@ class Cycle:
             elif self._model:
                 self._turns = RunTurns(self._model, self._traffic, self._settings, lambda: None)
             try:
-                return self._serve(self._actions)
+                return self._serve_live(self._actions) if on_answer else self._serve(self._actions)
             except BaseException:
                 self._forget_questions()  # they may speak of what is about to be rolled back
                 raise
@@ -100,6 +106,20 @@ class Cycle:
                 self._phase = None
                 if isinstance(self._turns, RunTurns):
                     self._turns.abandon()
+
+    def _serve_live(self, actions: Mapping[str, Action]) -> RunReport:
+        """Steps are parts of one long run, so what a run remembers goes from one to the next."""
+        mind, log, conditions = self._mind, self._mind.desires.log, self._mind.noticing.conditions
+        if self._unrest:
+            conditions.restlessness = self._unrest.carried_over(mind.beliefs)
+        log.attempted |= (resting := self._backoff.resting())
+        report = self._serve(actions)
+        self._backoff.note(
+            call for call in log.attempted - resting if mind.record.text(call, ENG.outcome) == "in-doubt"
+        )
+        goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
+        self._unrest = conditions.restlessness if goes_on else None
+        return report
 
     def _serve(self, actions: Mapping[str, Action]) -> RunReport:
         mind, turns = self._mind, self._turns
@@ -123,6 +143,7 @@ class Cycle:
                 noticing.notice()
                 if commit and mind.store.uncommitted_subjects > _BATCH:
                     commit()
+        self._reopen_questions()  # for the next run, if this one was stopped
         noticing.end_run()
         problems = [] if self._dry_run else self._write_letters()
         problems += turns.end(desires) if turns else []
@@ -135,6 +156,8 @@ class Cycle:
         report.next_in = self._settings.base_interval
         if isinstance(turns, LiveTurns):
             report.asking, report.next_in = turns.asking, turns.next_in(desires)
+        if self.stopping:
+            report.next_in = 0
         if commit and desires.log.decisions:
             commit()
         return report
@@ -143,17 +166,22 @@ class Cycle:
         """All else is at rest. Whether anything was found that may give a desire its turn."""
         mind, turns = self._mind, self._turns
         desires, noticing = mind.desires, mind.noticing
-        if changes := list(noticing.stirrings):
-            noticing.stirrings.clear()
-            mind.record.header.pop("questions_stirred", None)
-            self._wake(stirred(desires, changes))
+        if self._reopen_questions():
             return True
-        due = turns.next(desires, self._wait) if turns else []
+        if turns is None:
+            return False
+        due = turns.next(desires, self._wait)
         mind.tick()
         noticing.notice()
         for desire in self._wake(due):
             noticing.conditions.restlessness.excuse(desire)
         return bool(due or desires.queue_length)
+
+    def _reopen_questions(self) -> bool:
+        mind = self._mind
+        changes, mind.noticing.stirrings = mind.noticing.stirrings, []
+        mind.record.header.pop("questions_stirred", None)
+        return bool(changes and self._wake(stirred(mind.desires, changes)))
 
     def _wake(self, iris: Iterable[Term]) -> list[Desire]:
         desires, conditions = self._mind.desires, self._mind.noticing.conditions

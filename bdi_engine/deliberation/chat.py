@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import threading
+import time
+from collections.abc import Callable
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -16,6 +21,11 @@ if TYPE_CHECKING:
 
 _OPENAI_HOST = "api.openai.com"
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking "x" or "none" would garble answers
+_IMPORTING = (
+    threading.Lock()
+)  # the client imports its parts lazily and in circles, which two threads must not do at once
+_JSON_MODE = {"type": "json_object"}
+_NO_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
@@ -53,13 +63,15 @@ class ChatModel:
             raise InputError("The API key (OPENAI_API_KEY) holds a line break or another character that no key has.")
 
     def reply(self, prompt: Prompt) -> Reply:
-        import openai
-        from pydantic import ValidationError
+        with _IMPORTING:
+            import openai
+            from pydantic import ValidationError
 
-        from bdi_engine.deliberation.replies import Completion, Usage
+            from bdi_engine.deliberation.replies import Completion, Usage
 
+            create = self._create
         try:
-            completion = Completion.model_validate_json(self._request(prompt))
+            completion = Completion.model_validate_json(self._request(create, prompt))
         except openai.APIStatusError as error:
             raise self._explain(error) from None
         except openai.APITimeoutError:
@@ -81,41 +93,49 @@ class ChatModel:
         )
 
     @cached_property
-    def _client(self) -> openai.OpenAI:
+    def _create(self) -> Callable[..., Any]:
         import openai
 
-        return openai.OpenAI(
+        client = openai.OpenAI(
             base_url=self._base_url, api_key=self._key or "none", timeout=self._timeout, max_retries=self._retries
         )
+        return client.chat.completions.with_raw_response.create
 
-    def _request(self, prompt: Prompt) -> bytes:
+    def _request(self, create: Callable[..., Any], prompt: Prompt) -> bytes:
         import openai
 
-        request: dict[str, Any] = {
-            "model": self.name,
-            "messages": list(prompt.messages),
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": prompt.purpose, "strict": True, "schema": prompt.schema},
-            },
-        }
         while True:
             settings = self._settings(prompt)
             try:
-                response = self._client.chat.completions.with_raw_response.create(**request, **settings)
-                return bytes(response.content)
+                return bytes(create(model=self.name, **settings).content)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 complaint = error.response.text
-                rejected = next((setting for setting in settings if setting in complaint), None)
+                optional = [name for name in settings if name not in ("messages", "response_format")]
+                rejected = next((name for name in optional if name in complaint), None)
+                if not rejected and settings["response_format"] != _JSON_MODE and _NO_SCHEMA.search(complaint):
+                    rejected = f"schema of {prompt.purpose}"
                 if rejected is None or _OVERFLOW.search(complaint):
                     raise
                 self._rejected.add(rejected)
 
     def _settings(self, prompt: Prompt) -> dict[str, Any]:
-        """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`."""
+        """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`.
+
+        A service that has no strict schemas, or for which this one is too large, is told the schema in words.
+        """
         limit = "max_tokens" if "max_completion_tokens" in self._rejected else "max_completion_tokens"
-        settings = {"temperature": prompt.temperature, limit: self._max_tokens}
-        return {name: value for name, value in settings.items() if name not in self._rejected}
+        optional = {"temperature": prompt.temperature, limit: self._max_tokens}
+        settings: dict[str, Any] = {name: value for name, value in optional.items() if name not in self._rejected}
+        if f"schema of {prompt.purpose}" not in self._rejected:
+            form = {"name": prompt.purpose, "strict": True, "schema": prompt.schema}
+            strict = {"type": "json_schema", "json_schema": form}
+            return {**settings, "messages": list(prompt.messages), "response_format": strict}
+        first, *others = prompt.messages
+        told = {
+            **first,
+            "content": f"{first['content']}\nYour answer fits this JSON schema: {json.dumps(prompt.schema)}",
+        }
+        return {**settings, "messages": [told, *others], "response_format": _JSON_MODE}
 
     def _explain(self, error: openai.APIStatusError) -> ModelError:
         status = error.status_code
@@ -129,12 +149,20 @@ class ChatModel:
             return ModelError(f"{self._service} rejected the question ({detail}).")
         if status == 404:
             return ModelUnreachableError(f"{self._service} has no model {self.name} at that address ({detail}).")
-        if status == 429:
-            return ModelUnreachableError(f"{self._service} says that a rate limit or quota is used up ({detail}).")
-        return ModelUnreachableError(f"{self._service} failed ({detail}).")
+        fault = "says that a rate limit or quota is used up" if status == 429 else "failed"
+        pause = _seconds_in(error.response.headers.get("retry-after", ""))
+        return ModelUnreachableError(f"{self._service} {fault} ({detail}).", pause)
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+
+def _seconds_in(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(mktime_tz(date) - time.time(), 0) if date else 0
 
 
 def _host_of(address: str) -> str:

@@ -27,6 +27,7 @@ from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
 WAITED, UNSURE, OUTDATED = "wait", "an answer with too little confidence", "an answer that the world had overtaken"
+LAPSED, REJECTED = "an answer that lapsed before it was acted on", "an answer that a person rejected"
 
 _BY_PRIORITY: Json = {"by": "priority"}
 _REASONS = {
@@ -56,8 +57,15 @@ class Chooser:
             desire.choice = None
             return options.applicable[0]
         if not self.standing_choice(desire, options):
+            self.drop_choice(desire, options, LAPSED)
             desire.choice = self._ask(desire, options)
         return self.standing_choice(desire, options)
+
+    def drop_choice(self, desire: Desire, options: Options, outcome: str) -> None:
+        """A model's answer that is never acted on stays in the record, with its reason and its cost."""
+        choice, desire.choice = desire.choice, None
+        if choice and choice["by"] == "model":
+            self._record_round(desire, options, {n: v for n, v in choice.items() if n != "decision"}, outcome)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
         """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
@@ -151,7 +159,7 @@ class Chooser:
         decision = {"priority": desire.urgency, "plan": taken and taken.plan.iri, **choice.get("decision", {})}
         version = self._desires.version_of(desire) or self._record.header["definition"]
         decision |= {"things": desire.things, "carried": carried, "urgency": desire.urgency, "version": version}
-        decision["seal"] = seal(choice["workspace"], decision)
+        decision["seal"] = seal(choice.get("workspace"), decision)
         self._record.graph.add((process, ENG.decision, json_literal(decision)))
         self._history(desire).note(process, taken.plan.iri if taken else None, choice.get("cache"))
         if taken:
@@ -195,6 +203,7 @@ class Chooser:
         cites, reason = (answer.cites, answer.reason) if answer else ((), None)
         choice |= self.judgement(desire, option, heard.question.workspace, cites, reason=reason)
         if answer is None:
+            del inquiries.sent[desire.iri]
             faults[desire] = heard.faults[-1]
             self._record_round(desire, options, choice, f"no usable answer: {faults[desire]}")
             return None
@@ -207,8 +216,8 @@ class Chooser:
             return None
         desire.memory, inquiries.confidence = memory, decision["confidence"]
         choice |= {"decision": decision, "cache": heard.to_cache}
+        inquiries.sent.pop(desire.iri, None)
         if option and is_sure:
-            inquiries.sent.pop(desire.iri, None)
             return choice
         self._record_round(desire, options, choice, WAITED if is_sure else UNSURE)
         desire.waited_on = now.fingerprint
@@ -216,8 +225,6 @@ class Chooser:
         return None
 
     def _record_round(self, desire: Desire, options: Options, choice: Json, outcome: str) -> None:
-        assert self.inquiries
-        self.inquiries.sent.pop(desire.iri, None)
         self._record.graph.add((self.record(desire, options, None, choice), ENG.outcome, literal(outcome)))
 
     def _offer(self, option: Applicable) -> Option:

@@ -83,7 +83,7 @@ class Letters:
 
     def paragraphs_wanted(self, settings: Controller) -> dict[Term, Job[str]]:
         """For each letter that has a style, and a speech directive that passed its check."""
-        record, jobs = self._record, {}
+        record, jobs = self._record, dict[Term, Job[str]]()
         for letter, state in self._states.items():
             intention = record.get(letter, BDI.isTriggeredBy)
             said = record.data(record.get(intention, BDI.isGeneratedBy), ENG.decision) or {}

@@ -77,6 +77,10 @@ class PromptTooLongError(ModelError):
 class ModelUnreachableError(ModelError):
     """No other prompt would get a reply either: the service is down, or refuses the key or the model's name."""
 
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # the seconds for which the service asked to be left alone
+
 
 class CapReachedError(ModelError):
     """Nothing was sent, for the calls or tokens allowed are used up."""

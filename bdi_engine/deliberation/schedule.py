@@ -1,8 +1,13 @@
-"""How long a live agent leaves between its rounds of questions."""
+"""How long a live agent leaves between its rounds of questions, and between the repeats of a call."""
 
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.rdf.terms import Term
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 5, 300
 
 
 @dataclass(frozen=True)
@@ -35,3 +40,22 @@ def load_of(settings: Controller, queue: int, agents: int, latency: float) -> fl
         + settings.latency_load * (slowness / span if slowness < span else slowness > 0)
     )
     return min(load, 1)
+
+
+class Backoff:
+    """Spaces out the repeats of calls in doubt, which every step would otherwise make at once."""
+
+    def __init__(self) -> None:
+        self._next: dict[Term, tuple[float, float]] = {}  # by call, when it is due and how long the pause was
+
+    def resting(self) -> set[Term]:
+        now = time.monotonic()
+        return {call for call, (due, _) in self._next.items() if due > now}
+
+    def note(self, calls: Iterable[Term]) -> None:
+        """These were just made, and left in doubt."""
+        now = time.monotonic()
+        self._next = {call: times for call, times in self._next.items() if now - times[0] < _LONGEST_PAUSE}
+        for call in calls:
+            pause = min(2 * self._next[call][1], _LONGEST_PAUSE) if call in self._next else _FIRST_PAUSE
+            self._next[call] = (now + pause, pause)

@@ -1,23 +1,18 @@
-"""Whose turn it is with the model: in a run, under its caps, and in a live agent, by its schedule."""
+"""Whose turn it is with the model, and how a run keeps its order and its caps."""
 
 from __future__ import annotations
 
 import heapq
-import math
 import threading
-import time
 from collections.abc import Callable, Collection
 from typing import TypeAlias
 
 from bdi_engine.definition.topics.controller import Controller
-from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.cost import Cost, charge
-from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Job, at_once, start
 from bdi_engine.deliberation.letters import Letters
-from bdi_engine.deliberation.limits import Allowance, RateLimit, Traffic, unless
+from bdi_engine.deliberation.limits import Allowance, Traffic, unless
 from bdi_engine.deliberation.model import Model
-from bdi_engine.deliberation.schedule import Pressure, interval, load_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import JUDGEMENT
 from bdi_engine.rdf.terms import Term
@@ -27,7 +22,6 @@ Wait: TypeAlias = Callable[[threading.Event], bool]  # gives False if the run is
 
 _CALLS_SET_ASIDE, _TOKENS_SET_ASIDE = 6, 8000  # for each question that is with the model
 _WIDENING = 0.125  # more questions at once, for each answer that came in time
-_SECOND_TRY = 300  # seconds after which a live agent asks again what got no usable answer
 
 
 class Turns:
@@ -39,7 +33,7 @@ class Turns:
         self._traffic, self._abandoned = traffic, threading.Event()
         self._model = traffic.limit(unless(self._abandoned, model))
         self._widest: float = at_once(model, settings)
-        self._width = self._widest
+        self._width: float = self._widest
         self._spent = Cost()
         self._released: Term | None = None
         self._paragraphs: dict[Term, Inquiry] = {}  # by letter
@@ -202,93 +196,3 @@ class RunTurns(Turns):
             self.settings.tokens_per_run - self._spent.tokens,
         )
         return max(min(calls // _CALLS_SET_ASIDE, tokens // _TOKENS_SET_ASIDE), 1) - len(self.under_way)
-
-
-class LiveTurns(Turns):
-    def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
-        super().__init__(model, traffic, settings, on_answer)
-        self._rate = RateLimit(settings.calls_per_minute)
-        self._model = self._rate.limit(self._model)
-        self._round = self._outage_met = self._surveyed = -math.inf
-        self._change: int | None = None
-        self._alert = False
-        self._news: list[str] = []  # of an outage, to be told once
-
-    def limited(self) -> Model:
-        self._round = time.monotonic()  # a turn that takes no call, such as one from the cache, makes no round
-        self._alert = False
-        return self._model
-
-    def begin(self, desires: Desires) -> list[Term]:
-        """The desires that wait for judgement, and that it does not know of or is to try again."""
-        inquiries, now = self.inquiries, time.monotonic()
-        if self._change != last_change(desires):
-            for inquiry in inquiries.sent.values():
-                inquiry.own_work = False
-        for iri in [iri for iri, (_, since) in inquiries.unanswered.items() if now - since > _SECOND_TRY]:
-            del inquiries.unanswered[iri]
-        known = (inquiries.backlog, inquiries.sent, inquiries.unanswered)
-        if desires.marks.count(JUDGEMENT) <= sum(map(len, known)) or now - self._surveyed < self.settings.base_interval:
-            return []
-        self._surveyed = now
-        return [iri for iri in desires.marks.holders(JUDGEMENT) if not any(iri in some for some in known)]
-
-    def next(self, desires: Desires, wait: Wait) -> list[Term]:
-        inquiries = self.inquiries
-        self._tidy()
-        for inquiry in self.under_way:
-            if inquiry.done.is_set():
-                self._collect(desires, inquiry)
-                if inquiry.consultation.unreachable:
-                    self._outage_met, self._news = time.monotonic(), inquiry.consultation.faults[-1:]
-        # One call that hangs holds back the answers on less urgent desires, but not for long.
-        late = time.monotonic() - self.settings.longest_interval
-        for rank, inquiry in enumerate(sorted(inquiries.sent.values(), key=lambda inquiry: inquiry.place)):
-            if inquiry.collected and (rank == 0 or inquiry.arrived < late):
-                return self._release(inquiry)
-        self._alert |= desires.log.alert
-        if not inquiries.backlog or self._until_round(desires) > 0:
-            return []
-        room = 1 - len(self.under_way) if self.outage else self._width
-        return self._grant(sum(not self._rate.wait_for(calls + 1) for calls in range(int(room))))
-
-    def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
-        wanted = letters.paragraphs_wanted(self.settings)
-        self._paragraphs = {letter: inquiry for letter, inquiry in self._paragraphs.items() if letter in wanted}
-        for letter, job in wanted.items():
-            if letter in self._paragraphs and self._paragraphs[letter].done.is_set():
-                self._add_paragraph(desires, letters, letter)
-            elif letter not in self._paragraphs and not self.outage:
-                self._send_for_paragraph(letter, job)
-        return self._paragraphs.keys()
-
-    def end(self, desires: Desires) -> list[str]:
-        self._change, news, self._news = last_change(desires), self._news, []
-        return [f"The model gave no usable answer: {fault} It will be asked again." for fault in news]
-
-    @property
-    def asking(self) -> int:
-        return len(self.inquiries.backlog) + len(self.inquiries.sent) + len(self._paragraphs)
-
-    def next_in(self, desires: Desires) -> float:
-        """An answer that arrives does not wait for this."""
-        usual = interval(self.settings, self._pressure(desires))
-        if not self.inquiries.backlog or len(self.under_way) >= (1 if self.outage else int(self._width)):
-            return usual
-        return min(max(self._until_round(desires), self._rate.wait_for(1), 0), self.settings.longest_interval)
-
-    def _until_round(self, desires: Desires) -> float:
-        due = self._round + interval(self.settings, self._pressure(desires))
-        return max(due, self._outage_met + self.settings.longest_interval) - time.monotonic()
-
-    def _pressure(self, desires: Desires) -> Pressure:
-        inquiries, traffic = self.inquiries, self._traffic
-        queue = traffic.queue + len(inquiries.backlog)
-        inquiries.load = load_of(self.settings, queue, len(traffic.agents), traffic.latency)
-        return Pressure(
-            urgency=max((-place.unhurried for place in inquiries.backlog.values()), default=0),
-            conversation=bool(inquiries.awaited or Commitments(desires.record).answers_awaited),
-            alert=self._alert or bool(desires.count(Status.IN_DOUBT)),
-            confidence=inquiries.confidence,
-            load=inquiries.load,
-        )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.actions import results_of
 from bdi_engine.definition.model import Plan
-from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.choice import REJECTED, Chooser
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire
@@ -77,7 +77,10 @@ class Words:
         desire = self._with_proposal(thing)
         assert desire.proposal
         desire.rejected[desire.proposal["option"]] = self._say("reject", desire, desire.proposal["plan"])
-        desire.proposal = desire.choice = None
+        if desire.choice:
+            options = find_options(self._desires, self._conditions, desire)
+            Chooser(self._desires, self._conditions, None).drop_choice(desire, options, REJECTED)
+        desire.proposal = None
         self._desires.set_status(desire, Status.PENDING)
         return self._recorded(desire, "loses that option, and will be chosen for again")
 

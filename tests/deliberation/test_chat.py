@@ -183,3 +183,17 @@ def test_a_question_is_the_same_until_its_candidates_options_or_guidance_change(
     ]
     assert later.fingerprint == first.fingerprint
     assert len({one.fingerprint for one in (first, *changed)}) == 5
+
+
+def test_a_service_that_takes_no_schema_is_told_it_in_words(service):
+    service.responses = [fails(400, "This response_format type is unavailable now"), chooses("AcceptCharge")]
+    model = ChatModel("m")
+    assert [ask(model, question()).answer.choice for _ in range(2)] == [ACCEPT, ACCEPT]
+    assert [request["response_format"]["type"] for request in service.requests] == ["json_schema", *["json_object"] * 2]
+    assert '"enum": ["AcceptCharge"' in service.prompts[2]
+
+
+@pytest.mark.parametrize("header", ["900", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_long_retry_after_is_handed_on(service, header):
+    service.responses = [replace(fails(429, "Slow down."), headers={"Retry-After": header})]
+    assert ask(ChatModel("m", retries=0), question()).error.retry_after >= 900

@@ -144,3 +144,4 @@ def test_a_choice_waits_for_approval_and_lapses_when_what_it_cited_ends(service)
         agent.run()
         assert (dispute(agent), dispute(agent, "ex:D-1"), balance(agent)) == ("achieved", "undecided", 630)
         assert "half are broken" in service.prompts[-1]
+        assert "gave an answer that lapsed before it was acted on" in str(agent.explain("D-1"))
