@@ -43,6 +43,8 @@ class Flow:
 
     def _section(self, step: Step) -> Element:
         status = step.facts.get("status")
+        if any(map(is_story, step.walk())):  # such as what another agent did
+            return element("section.aside", self._sentences.line(step), self.picture(step.steps))
         head = element("div.head", status and badge(status), self._sentences.line(step, titled=True))
         if step.kind in ("command", "workspace", "source"):
             return element("section.part", self._sentences.step(step))
@@ -110,12 +112,16 @@ class Flow:
         else:
             yield from (row for inner in step.steps if is_story(inner) for row in self._done(inner))
             checks, others = _split([inner for inner in step.steps if not is_story(inner)], ("heading",))
+            choices, others = _split(others, ("choice",))
+            yield from (self._choice(choice, []) for choice in choices)
+            messages, others = _split(others, ("message",))
             changes, others = _split(others, _CHANGES)
             changes = [each for change in changes for each in (change.steps if change.kind == "effects" else [change])]
             effects = element("div.card.hue-effect", element("p.kicker", "Effects"), self._sentences.steps(changes))
             trouble = {"done": None, "failed": "failed"}.get(step.facts.get("outcome", "done"), "in-doubt")
             card = self._card("call", "Call" if "name" in step.facts else "Step", replace(step, steps=others), trouble)
-            yield _Row(card, checks, [effects] if changes else [])
+            sent = [self._card("effect", "Message", message) for message in messages]
+            yield _Row(card, checks, [effects] * bool(changes) + sent)
 
     def _card(self, hue: str, name: str, step: Step, status: str | bool | None = None) -> Element:
         return element(

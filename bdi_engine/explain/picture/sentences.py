@@ -42,7 +42,7 @@ class Sentences:
     def step(self, step: Step) -> Content:
         if step.kind == "command":
             return self.command(step)
-        if step.kind == "workspace":
+        if step.kind == "workspace" or (step.kind == "heading" and any(map(_is_scored, step.walk()))):
             return self._workspace(step)
         if step.kind == "source":
             return self.source(step)

@@ -37,8 +37,14 @@ _LATEST = 8
 
 
 class _Explored(Sentences):
-    def link(self, term: Term) -> str:
-        return "?" + urlencode({"thing": text_of(term)})
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader.prefixes)
+        self._namespace = reader._mind.record.namespace
+
+    def link(self, term: Term) -> str | None:
+        address = text_of(term)
+        of_another_store = address.startswith("urn:bdi:") and not address.startswith(self._namespace)
+        return None if of_another_store else "?" + urlencode({"thing": address})
 
     def command(self, step: Step) -> Element:
         if "button" not in step.facts:
@@ -48,7 +54,7 @@ class _Explored(Sentences):
 
 
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
-    overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
+    overview, sentences = reader.status(limit=limit), _Explored(reader)
     with reader._mind.reading():
         grounds = Grounds(reader._mind.desires)
         _make_buttons(grounds, overview.steps)
@@ -79,10 +85,10 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
     """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
-    sentences, parts = _Explored(reader.prefixes), []
-    for desire in filter(is_story, reader.explain(name).walk()):
-        rounds = [inner for step in desire.steps for inner in (step, *step.steps) if inner.kind == "choice"]
-        if desire.node and desire.facts["status"] == Status.UNDECIDED:
+    sentences, parts = _Explored(reader), []
+    for desire in filter(is_story, reader.explain(name, across=False).walk()):
+        rounds = list(_choices(desire))
+        if desire.node and any(step.kind == "guidance" for step in desire.steps):
             rounds.insert(0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node)]))
         head = element("div.head", element("p", typeset(desire.facts["aim"], titled=True)))
         for choice in rounds:
@@ -111,6 +117,15 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
     }
 
 
+def _choices(story: Step) -> Iterator[Step]:
+    """Those of its plans and their steps, but not of its subgoals."""
+    for step in story.steps:
+        if step.kind == "choice":
+            yield step
+        elif not is_story(step):
+            yield from _choices(step)
+
+
 def _present_workspace(reader: Reader, iri: Term) -> Step:
     with reader._mind.reading():
         desires, conditions = reader._mind.desires, reader._mind.noticing.conditions
@@ -122,7 +137,7 @@ def _present_workspace(reader: Reader, iri: Term) -> Step:
 def _picture(reader: Reader, steps: list[Step]) -> Element:
     with reader._mind.reading():
         _make_buttons(Grounds(reader._mind.desires), steps)
-    return Flow(_Explored(reader.prefixes)).picture(steps)
+    return Flow(_Explored(reader)).picture(steps)
 
 
 def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ...] = ()) -> None:
@@ -137,7 +152,8 @@ def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ..
                 button = step.facts["button"] = {"verb": verb, "desire": text_of(desire)}
                 button["results"] = " ".join(word.removesuffix("=VALUE") for word in rest if word.endswith("=VALUE"))
                 if verb == "decide":
-                    button |= {"plan": rest[1], "label": grounds.wording.name(above[0])}
+                    label = rest[1] if above[0] == desire else grounds.wording.name(above[0])
+                    button |= {"plan": rest[1], "label": label}
 
 
 def _section(sentences: Sentences, section: Step, *, unfolded: bool) -> Element:
