@@ -54,7 +54,7 @@ class Speaker:
     def speak(self, cue: Cue) -> Turn:
         settings, workspace, lines = self.definition.speaker, None, ""
         if cue.role.template.shows_beliefs:
-            with self._lock, self._mind.reading():
+            with self._lock, self._mind.writing():  # the gate's first use builds an index, which is to be kept
                 workspace = self._workspace(cue)
                 lines = "\n".join(workspace.lines(self._mind.record.prefixes()))
         citable = {local_name(belief): belief for belief in workspace.beliefs} if workspace else {}
