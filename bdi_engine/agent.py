@@ -80,7 +80,7 @@ class Agent(Reader):
             from bdi_engine.deliberation.chat import ChatModel
 
             model = ChatModel(model)
-        self._model = model
+        self._model = traffic.limit(model) if traffic and model else model  # for `read`
         self._progress: Progress = progress or (lambda doing, done, total: None)
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
