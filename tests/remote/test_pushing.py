@@ -12,6 +12,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.remote.endpoint import EndpointError
 from tests.cli.calling import AT_NOW, bdi, refused, stored
 from tests.remote.servers import EVERYTHING, Oxigraph, capping, reply, with_rows
+from tests.server.serving import eventually, served
 from tests.stories import NOW, make_agent, tell, values, write_agent
 
 CLERK = """
@@ -328,3 +329,25 @@ def test_the_commands(remote, proxy, monkeypatch):
     assert {request.headers["Authorization"] for request in proxy.requests} == {"Bearer s3cret"}
     assert "s3cret" not in "".join(stored())
     bdi("validate")
+
+
+def test_a_task_that_only_retracts_is_pushed_after_its_history_was_pruned(remote, tmp_path):
+    tidier = """:Tidy a bdi:Goal ; eng:when ":a :flag :Due" .
+        :Do a bdi:Plan ; bdi:addresses :Tidy ; eng:tasks ( [ eng:retract ":a :flag :Due" ] ) ."""
+    remote.insert(invoice("a"))
+    with make_agent(tmp_path, tidier) as agent:
+        tell(agent, invoice("a"))
+        agent.run()
+        tell(agent, "")
+        agent.now = "2026-06-01"
+        agent.prune("2026-05-31")
+        assert (agent.push(remote.url).ok, books(remote)) == (True, ["Open"])
+
+
+def test_the_commands_work_beside_a_live_agent(remote):
+    remote.insert(f"{invoice('a')} :Account :balance 1000 .")
+    with served(write_agent(Path(), CLERK), *AT_NOW) as server:
+        bdi("load", "--endpoint", remote.url, "--query", EVERYTHING)
+        eventually(lambda: server.values(":a :status ?x") == ["Paid"])
+        bdi("push", "--endpoint", remote.url)
+        assert (books(remote), "nothing new" in bdi("push", "--endpoint", remote.url).out) == (PAID, True)
