@@ -181,7 +181,10 @@ class Cycle:
         mind = self._mind
         changes, mind.noticing.stirrings = mind.noticing.stirrings, []
         mind.record.header.pop("questions_stirred", None)
-        return bool(changes and self._wake(stirred(mind.desires, changes)))
+        iris = list(stirred(mind.desires, changes)) if changes else []
+        if self._turns:
+            self._turns.note_reopened(iris)
+        return bool(self._wake(iris))
 
     def _wake(self, iris: Iterable[Term]) -> list[Desire]:
         desires, conditions = self._mind.desires, self._mind.noticing.conditions

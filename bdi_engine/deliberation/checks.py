@@ -57,7 +57,7 @@ def checked(settings: Controller, question: Question, answer: Answer, plans: Col
             fail("speech", f"{fault} A conversation awaited an answer, so the speech stands and the action gave way.")
         else:
             decision["silenced"] = True
-            fail("speech", f"{fault} The action stands, and the speech was dropped.")
+            fail("speech", f"{fault} The speech was dropped.")
     owed = dict.fromkeys(one.plan for one in question.commitments if one.plan and one.plan in plans)
     if option and owed and plan not in owed:
         fail("commitment", f"The agent is committed to {' or '.join(map(local_name, owed))}, and this is {name}.")

@@ -42,6 +42,11 @@ def _gist(option: Applicable) -> str:
     return digest(option.name, repr(sorted(terms_of(option).items())))
 
 
+def _left_to_a_person(desire: Desire, options: Options) -> str:
+    """News does not take such a question back to the model, which could be asked until it happened to be sure."""
+    return f"{UNSURE} {digest(desire.goal.guidance or '', *(option.name for option in options.applicable))}"
+
+
 class Chooser:
     """With no `inquiries` there is no model."""
 
@@ -164,13 +169,15 @@ class Chooser:
         self._history(desire).note(process, taken.plan.iri if taken else None, choice.get("cache"))
         if taken:
             note_episode(self._desires, desire)
-        elif decision["confidence"] < self._settings.confidence_floor:
+        elif decision["plan"]:
             return  # it is no decision until a person has made it
         self._record.header["decision"] = process
         self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
         inquiries, history = self.inquiries, self._history(desire)
+        if desire.waited_on == _left_to_a_person(desire, options):
+            return None
         if desire.waited_on:
             question = self.question(desire, options)[0]
             if question.fingerprint == desire.waited_on:
@@ -219,9 +226,10 @@ class Chooser:
         inquiries.sent.pop(desire.iri, None)
         if option and is_sure:
             return choice
-        self._record_round(desire, options, choice, WAITED if is_sure else UNSURE)
-        desire.waited_on = now.fingerprint
-        watch(self._desires, desire, now.workspace)
+        self._record_round(desire, options, choice, UNSURE if option else WAITED)
+        desire.waited_on = _left_to_a_person(desire, options) if option else now.fingerprint
+        if not option:
+            watch(self._desires, desire, now.workspace)
         return None
 
     def _record_round(self, desire: Desire, options: Options, choice: Json, outcome: str) -> None:

@@ -32,11 +32,6 @@ class Place(NamedTuple):
     goal: Term
     desire: Term
 
-    @classmethod
-    def of(cls, desire: Desire) -> Place:
-        deadline = math.inf if desire.deadline is None else desire.deadline
-        return cls(-desire.urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
-
 
 @dataclass(eq=False)
 class Inquiry:
@@ -71,6 +66,8 @@ class Inquiries:
         self.confidence = 1.0  # of the last answer
         self.backlog: dict[Term, Place] = {}
         self.awaited: set[Term] = set()  # those of the backlog on which a conversation awaits an answer
+        # Those reopened by what came of other answers go last, or each further answer would reopen them again.
+        self.reopened: set[Term] = set()
         self.granted: set[Term] = set()
         self.sent: dict[Term, Inquiry] = {}
         self.unanswered: dict[Term, tuple[str, float]] = {}  # the question that got no usable answer, and when
@@ -89,8 +86,13 @@ class Inquiries:
         if inquiry:
             self.discard(desire)
         if self.has_turn(desire):
-            self.send(desire, Inquiry(Place.of(desire), fingerprint), job)
+            self.send(desire, Inquiry(self.place_of(desire), fingerprint), job)
         return None
+
+    def place_of(self, desire: Desire) -> Place:
+        unhurried = math.inf if desire.iri in self.reopened else -desire.urgency
+        deadline = math.inf if desire.deadline is None else desire.deadline
+        return Place(unhurried, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
 
     def arrived(self, desire: Desire) -> Inquiry | None:
         inquiry = self.sent.get(desire.iri)
@@ -101,11 +103,12 @@ class Inquiries:
         if desire.iri in self.granted:
             return True
         if desire.iri not in self.sent:
-            self.backlog[desire.iri] = Place.of(desire)
+            self.backlog[desire.iri] = self.place_of(desire)
         return False
 
     def send(self, desire: Desire, inquiry: Inquiry, job: Job[Any]) -> None:
         self.granted.remove(desire.iri)
+        self.reopened.discard(desire.iri)
         if self.unanswered.get(desire.iri, ("",))[0] == inquiry.fingerprint:
             return
         self.unanswered.pop(desire.iri, None)
@@ -115,7 +118,7 @@ class Inquiries:
     def discard(self, desire: Desire) -> None:
         """Its answer came too late."""
         self.outdated[desire.iri] = self.sent.pop(desire.iri).context
-        self.backlog[desire.iri] = Place.of(desire)
+        self.backlog[desire.iri] = self.place_of(desire)
 
     def give_up(self, desire: Desire, fingerprint: str) -> None:
         self.unanswered[desire.iri] = (fingerprint, time.monotonic())

@@ -8,7 +8,7 @@ from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.decision import is_intact
 from bdi_engine.deliberation.freshness import Asked, last_change
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Place
+from bdi_engine.deliberation.inquiries import Inquiries, Inquiry
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.prompt import INSTRUCTIONS, prompt_for
 from bdi_engine.deliberation.question import Answer, Question
@@ -78,7 +78,7 @@ class Judge:
         before = inquiries.outdated.pop(desire.iri, None)
         held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
         asked = Asked(question, held, last_change(self._desires), before.asked.moved if before else ())
-        sent = Inquiry(Place.of(desire), question.fingerprint, _Context(asked, question))
+        sent = Inquiry(inquiries.place_of(desire), question.fingerprint, _Context(asked, question))
         inquiries.send(desire, sent, lambda model: _judge(model, sent))
         return None
 

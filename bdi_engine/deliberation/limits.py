@@ -98,6 +98,7 @@ class Traffic:
             raise InputError("A limit on calls to a model must be at least 1.")
         self.agents: WeakSet[object] = WeakSet()
         self.queue = 0  # calls that wait or are under way
+        self.given_load: float | None = None  # by a society, for the runs of all its members
         self._lanes = threading.Semaphore(at_once)
         self._rate = RateLimit(calls_per_minute) if calls_per_minute else None
         self._latencies: deque[float] = deque(maxlen=_LATENCIES_KEPT)

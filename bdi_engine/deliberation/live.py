@@ -109,7 +109,7 @@ class LiveTurns(Turns):
         queue = traffic.queue + len(inquiries.backlog)
         inquiries.load = load_of(self.settings, queue, len(traffic.agents), traffic.latency)
         return Pressure(
-            urgency=max((-place.unhurried for place in inquiries.backlog.values()), default=0),
+            urgency=max([0, *(-place.unhurried for place in inquiries.backlog.values())]),
             conversation=bool(inquiries.awaited or Commitments(desires.record).answers_awaited),
             alert=self._alert or bool(desires.count(Status.IN_DOUBT)),
             confidence=inquiries.confidence,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeAlias
 
 from bdi_engine.definition.topics.controller import Controller
@@ -28,6 +28,7 @@ class Turns:
     def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
         self.settings, self.on_answer = settings, on_answer
         self.inquiries = Inquiries(model.name, self.limited, on_answer)
+        self.inquiries.load = traffic.given_load
         self.outage: str | None = None  # why the service cannot be asked
         self._failing = False  # the last question got no usable answer
         self._traffic, self._abandoned = traffic, threading.Event()
@@ -68,6 +69,10 @@ class Turns:
         else:
             header["controller"] = state
 
+    def note_reopened(self, iris: Iterable[Term]) -> None:
+        if self._released:
+            self.inquiries.reopened.update(iris)
+
     def _tidy(self) -> None:
         """All have been served. Those that did not take their turn or their answer have no need of it."""
         inquiries = self.inquiries
@@ -79,6 +84,7 @@ class Turns:
             self._width = min(self._width + _WIDENING, self._widest)
         self._released = None
         inquiries.granted.clear()
+        inquiries.reopened &= inquiries.backlog.keys()
         for iri in [iri for iri, inquiry in inquiries.sent.items() if inquiry.released]:
             del inquiries.sent[iri]
         for iri in [iri for iri in inquiries.outdated if iri not in inquiries.backlog]:

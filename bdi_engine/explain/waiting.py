@@ -164,16 +164,15 @@ class Waiting:
             else:
                 step.kind = "passed-over"
             steps.append(step)
-        if desire.waited_on and (unsure := self._unsure_round(desire)):
+        if (desire.waited_on or "").startswith(UNSURE) and (unsure := self._unsure_round(desire)):
             steps[1:1] = doubt_of_the_model(self._grounds, unsure)
             return "waits for a person's decision, as the model was not confident enough", steps
         return "waits for a decision" + (", as the model chose to wait" if desire.waited_on else ""), steps
 
     def _unsure_round(self, desire: Desire) -> Term | None:
-        """The last round of judgement, if it ended below the confidence floor."""
         rounds = self._record.graph.subjects(BDI.isTriggeredBy, desire.iri)
-        last = max(rounds, key=lambda process: (len(process), process), default=None)
-        return last if last and self._record.text(last, ENG.outcome) == UNSURE else None
+        unsure = (process for process in rounds if self._record.text(process, ENG.outcome) == UNSURE)
+        return max(unsure, key=lambda process: (len(process), process), default=None)
 
     def _unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
         proposal, name = desire.proposal or {}, self._name(desire)

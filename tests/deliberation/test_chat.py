@@ -186,11 +186,11 @@ def test_a_question_is_the_same_until_its_candidates_options_or_guidance_change(
 
 
 def test_a_service_that_takes_no_schema_is_told_it_in_words(service):
-    service.responses = [fails(400, "This response_format type is unavailable now"), chooses("AcceptCharge")]
+    service.responses = [fails(400, "This response_format type is unavailable now"), chooses("Accept")]
     model = ChatModel("m")
     assert [ask(model, question()).answer.choice for _ in range(2)] == [ACCEPT, ACCEPT]
     assert [request["response_format"]["type"] for request in service.requests] == ["json_schema", *["json_object"] * 2]
-    assert '"enum": ["AcceptCharge"' in service.prompts[2]
+    assert '"enum": ["Accept"' in service.prompts[2]
 
 
 @pytest.mark.parametrize("header", ["900", "Fri, 01 Jan 2100 00:00:00 GMT"])

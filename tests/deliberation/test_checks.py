@@ -45,7 +45,7 @@ def test_the_action_wins_over_speech_that_contradicts_it(speech):
         agent.run()
         decision = agent.latest_decision
         assert (decision.confidence, decision.speech, decision.priority, balance(agent)) == (0.63, "", 0.5, 630)
-        assert "The action stands, and the speech was dropped." in str(agent.explain("INV-46"))
+        assert "contradicts AcceptCharge. The speech was dropped." in str(agent.explain("INV-46"))
 
 
 def test_speech_that_agrees_is_kept_with_its_constraints():
@@ -81,6 +81,7 @@ def test_below_the_floor_a_person_decides_and_the_model_is_not_pestered():
     model = ScriptedModel({"choice": "AcceptCharge", "confidence": 0.7, "speech": "We refuse.", "reason": "Perhaps."})
     with clerk(model, store="store") as agent:
         assert agent.run().ok
+        tell(agent, "mail", 'ex:Mail ex:concerns ex:INV-46 ; rdfs:comment "Be surer." .')
         assert agent.run().ok
         assert (dispute(agent), agent.latest_decision, len(model.prompts)) == ("undecided", None, 1)
         status = str(agent.status())
@@ -89,6 +90,14 @@ def test_below_the_floor_a_person_decides_and_the_model_is_not_pestered():
         agent.decide("INV-46", "RejectCharge")
         agent.run()
         assert (dispute(agent), agent.latest_decision.decided_by, balance(agent)) == ("achieved", "person", 750)
+
+
+def test_waiting_takes_no_confidence():
+    with clerk(ScriptedModel({"choice": "wait", "confidence": 0.1}, "AcceptCharge")) as agent:
+        agent.run()
+        tell(agent, "mail", 'ex:Mail ex:concerns ex:INV-46 ; rdfs:comment "All is well." .')
+        agent.run()
+        assert dispute(agent) == "achieved"
 
 
 def test_the_agent_file_sets_the_floor():

@@ -202,6 +202,14 @@ def test_a_change_has_only_the_waiting_questions_near_it_looked_at(tmp_path, mon
         assert agent.run().cost.calls == 40
 
 
+def test_a_question_that_waits_is_not_asked_again_for_each_of_its_neighbours(tmp_path):
+    model = ScriptedModel(lambda prompt: "wait" if claim_in(prompt) >= 6 else "Refuse")
+    with make_agent(tmp_path, CLAIMS, model=model) as agent:
+        tell(agent, claims(9))
+        assert agent.run().cost.calls <= 9 + 3
+        assert values(agent, "?x :status :Disputed") == ["C6", "C7", "C8"]
+
+
 def test_a_change_seen_by_a_run_without_a_model_reopens_the_question_for_the_next_with_one(tmp_path):
     with make_agent(tmp_path, CLAIMS, model=ScriptedModel("wait"), store="store") as agent:
         tell(agent, claims(1))
