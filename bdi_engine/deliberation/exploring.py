@@ -13,7 +13,7 @@ from bdi_engine.definition.topics.learning import STOP, WAIT
 from bdi_engine.deliberation.model import Prompt, shortened, strict_object
 from bdi_engine.habits.experience import Past
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, local_name
+from bdi_engine.rdf.terms import Term, Triple, local_name
 
 AGAIN, NEXT, ASK = "again", "next", "ask"
 _MOST_VALUES = 12  # shown of one step
@@ -32,7 +32,7 @@ _THEN = f"""
 "{ASK}" to be asked for another step first, or in place of the rest of the plan."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Offer:
     """A task whose eng:requires holds."""
 
@@ -63,6 +63,7 @@ class StepQuestion:
     goal: Goal
     things: Sequence[Term]
     workspace: Workspace
+    seen: Mapping[Triple, Term | None]  # its statements, each with its belief
     taken: Sequence[Taken]
     offers: Sequence[Offer]
     known: Bindings  # the plan's variables

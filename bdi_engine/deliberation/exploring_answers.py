@@ -73,9 +73,8 @@ def _term_for(value: Value, variable: str, offer: Offer, question: StepQuestion)
         raise FaultyAnswerError(f"The argument {variable[1:]} is too large.")
     parameter = offer.parameters[variable]
     own = canonical(term_of(Decimal(repr(value)) if isinstance(value, float) else value))
-    excerpts = (*question.workspace.matched, *question.workspace.slots)
     shown = [*offer.alternatives.get(variable, ()), *question.known.values()]
-    shown += (term for part in excerpts for subject, _, other in part.statements for term in (other, subject))
+    shown += (term for subject, _, other in question.seen for term in (other, subject))
     alike = [
         term
         for term in dict.fromkeys(shown)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -12,7 +13,8 @@ from bdi_engine.definition.model import Definition, Goal, Task
 from bdi_engine.definition.topics.learning import WAIT
 from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
-from bdi_engine.deliberation.inquiries import Inquiries
+from bdi_engine.deliberation.freshness import last_change
+from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Place
 from bdi_engine.deliberation.model import Consultation, Model, consult
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import gather
@@ -25,7 +27,7 @@ from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.calls import storable
 from bdi_engine.execution.lookahead import Lookahead
-from bdi_engine.execution.scope import inherited, precondition, sure_solutions
+from bdi_engine.execution.scope import inherited, precondition, sure_solutions, version_of
 from bdi_engine.execution.signals import Paused
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
@@ -40,14 +42,23 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.exploring_answers import StepAnswer
 
 _MOST_ALTERNATIVES = 10
+_MOST_OUTDATED = 2
 _MOST_OWN = 100  # statements about one of the desire's things
 
 
 class Word(NamedTuple):
-    task: Task | None  # None: the model gave up
+    task: Task | None  # None: give up
     turn: Turn
     then: str | None
     cost: Cost
+    by: str = "model"
+
+
+class _Sent(NamedTuple):
+    question: StepQuestion
+    firm: str  # a digest of all that bears on it, but for what is only shown
+    change: int  # the number of the world's last change
+    tries: int  # answers that came too late, just before
 
 
 class Asking:
@@ -64,8 +75,7 @@ class Asking:
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
         self._actions, self._inquiries, self._desire = actions, inquiries, desire
         progress = desire.progress
-        version = progress.version if progress else desires.version_of(desire) or desires.record.header["definition"]
-        self.definition: Definition = desires.versions[version]
+        self.definition: Definition = desires.versions[version_of(desires, desire)]
         self.goal: Goal = self.definition.goals[desire.goal.iri]
         self.known = progress.bindings if progress else desire.bindings
         self.is_waiting = False  # for an answer that is to come
@@ -100,25 +110,53 @@ class Asking:
     def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
         """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
         desire, inquiries = self._desire, self._inquiries
+        if word := self._persons_word(offers):
+            return word
         if inquiries is None:
             self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
         if not (desire.waited_on or inquiries.arrived(desire) or inquiries.has_turn(desire)):
             self._await_answer(inquiries)
-        question = self._question(offers, rest)
-        offered = [(offer.task.iri, sorted(offer.values)) for offer in offers]
-        fingerprint = digest(question.workspace.fingerprint, repr([offered, question.taken, self.goal.guidance]))
-        if fingerprint == desire.waited_on:
-            self._await_change(question)
-        if usable:
-            lookahead = Lookahead(self._desires, self.definition, self.goal, self._actions, self.known)
-            outlooks = lookahead.outlooks([offer.task for offer in offers], usable)
-            for offer in offers:
-                offer.outlook = outlooks[offer.task.iri]
-        desire.waited_on = None
-        consultation = inquiries.ask(desire, fingerprint, partial(_consult, question))
-        if consultation is None:
+        matched, shown = self._grounds()
+        offered = [(offer.task.iri, offer.task.opens) for offer in offers]
+        # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
+        firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance]))
+        fingerprint = digest(firm, repr(sorted(set(shown))))
+        if arrived := inquiries.arrived(desire):
+            if self._still_stands(arrived, firm, fingerprint):
+                consultation = inquiries.ask(desire, arrived.fingerprint, partial(_consult, arrived.context.question))
+                assert consultation
+                return self._heed(consultation, arrived.context.question, fingerprint, inquiries.name)
+            inquiries.discard(desire)
             self._await_answer(inquiries)
-        return self._heed(consultation, question, fingerprint, inquiries.name)
+        question = self._question(offers, usable, rest, matched, shown)
+        if digest(fingerprint, question.workspace.fingerprint) == desire.waited_on:
+            self._await_change(question)
+        desire.waited_on = None
+        if inquiries.has_turn(desire):
+            before = inquiries.outdated.pop(desire.iri, None)
+            sent = _Sent(
+                question, firm, last_change(self._desires), before.tries + 1 if isinstance(before, _Sent) else 0
+            )
+            inquiries.send(desire, Inquiry(Place.of(desire), fingerprint, sent), partial(_consult, question))
+        return self._await_answer(inquiries)
+
+    def _still_stands(self, arrived: Inquiry, firm: str, fingerprint: str) -> bool:
+        sent, sources = arrived.context, () if arrived.own_work else self._beliefs.sources.all()
+        if not isinstance(sent, _Sent) or any(s.was_erased and s.forgotten_at > sent.change for s in sources):
+            return False
+        # A reading that moves faster than the model answers must not put off the step for ever.
+        return arrived.fingerprint == fingerprint or (sent.firm == firm and sent.tries >= _MOST_OUTDATED)
+
+    def _persons_word(self, offers: list[Offer]) -> Word | None:
+        choice, self._desire.choice = self._desire.choice, None
+        if not (choice and "step" in choice):
+            return None
+        task = next((offer.task for offer in offers if offer.task.iri == choice["step"]), None)
+        if choice["step"] and not task:
+            self._desires.log.warnings.append((self._desire, "the step that a person chose cannot be taken now"))
+            return None
+        evidence = {"part": "with", "word": choice["word"], "statements": []}
+        return Word(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
 
     def hold(self, *marks: Term) -> NoReturn:
         self._desires.set_status(self._desire, Status.UNDECIDED)
@@ -147,22 +185,46 @@ class Asking:
         watch(self._desires, self._desire, question.workspace)
         self.hold(CHANGE)
 
-    def _question(self, offers: list[Offer], rest: Sequence[str] | None) -> StepQuestion:
-        desire, goal, setting, record = self._desire, self.goal, self._desires.setting, self._desires.record
+    def _grounds(self) -> tuple[list[Triple], list[Triple]]:
+        """What the goal and the offers matched, and what is always shown."""
+        desire, setting = self._desire, self._desires.setting
         wanted = self._conditions.wanted(desire.goal, desire.key) or []
-        shown = [found for pattern in goal.show for found in pattern.solve(setting, desire.bindings).solutions]
+        shown = [found for pattern in self.goal.show for found in pattern.solve(setting, desire.bindings).solutions]
         # Each step makes a belief about the thing, and those must not crowd out what was known of it before.
         own = [s for thing in desire.things for s in islice(self._beliefs.world.match(thing, None, None), _MOST_OWN)]
+        matched = [*(statement for solution in wanted for statement in solution.statements), *self._matched]
+        return matched, [*(statement for solution in shown for statement in solution.statements), *own]
+
+    def _question(
+        self,
+        offers: list[Offer],
+        usable: Sequence[Task],
+        rest: Sequence[str] | None,
+        matched: list[Triple],
+        shown: list[Triple],
+    ) -> StepQuestion:
+        desire, goal, setting, record = self._desire, self.goal, self._desires.setting, self._desires.record
+        if usable:
+            lookahead = Lookahead(self._desires, self.definition, goal, self._actions, self.known)
+            outlooks = lookahead.outlooks([offer.task for offer in offers], usable)
+            offers = [replace(offer, outlook=outlooks[offer.task.iri]) for offer in offers]
         workspace, _ = gather(
             self._beliefs,
             things=desire.things,
-            matched=[*(statement for solution in wanted for statement in solution.statements), *self._matched],
-            shown=[*(statement for solution in shown for statement in solution.statements), *own],
+            matched=matched,
+            shown=shown,
             urgency=desire.urgency,
             now=setting.now,
             memory=None,
             settings=self.definition.attention,
         )
+        # A long value is shown cut, and is then no statement of the world.
+        seen = {
+            statement: part.belief
+            for part in (*workspace.matched, *workspace.slots)
+            for s, p, o in part.statements
+            if (statement := (s, p, canonical(o))) in self._beliefs.world
+        }
         taken, learning = list(self.taken()), goal.learning
         chosen = desire.progress.episode.chosen if desire.progress and desire.progress.episode else 0
         steps = [(step.name, not step.failure) for step in taken]
@@ -170,7 +232,7 @@ class Asking:
         steps_left = max(learning.most_steps - chosen, 1) if learning else 1
         temperature = round(learning.temperature * (1 + error_rate(record, goal.iri)), 3) if learning else 0
         return StepQuestion(
-            goal, desire.things, workspace, taken, offers, self.known, rest, episodes, steps_left, temperature,
+            goal, desire.things, workspace, seen, taken, offers, self.known, rest, episodes, steps_left, temperature,
             record.prefixes(), setting.zone,
         )  # fmt: skip
 
@@ -196,20 +258,21 @@ class Asking:
         said |= {ENG.arguments: (json_literal(answer.values),)} if answer.values else {}
         process = self._record(consultation, question, model, said)
         if answer.choice == WAIT:
-            desire.waited_on = fingerprint
+            desire.waited_on = digest(fingerprint, question.workspace.fingerprint)
             self._await_change(question)
         turn = Turn(self.known, values=answer.values)
         copied = self._trace_copies(turn, offer, question) if offer else []
-        held = [statement for belief in answer.cites for statement in self._beliefs.held(belief).statements]
         turn.evidence = {"part": "with", "process": process, "statements": cited(self._beliefs, dict.fromkeys(copied))}
         if offer and (offer.task.opens or not offer.task.wait_for):  # a wait is for things to change
-            turn.rests_on = cited(self._beliefs, dict.fromkeys(s for s in (*copied, *held) if s in self._beliefs.world))
+            turn.rests_on = [
+                [*statement, belief]
+                for statement, belief in question.seen.items()
+                if belief in answer.cites or statement in copied or statement[2] in answer.values.values()
+            ]
         return Word(offer.task if offer else None, turn, answer.then, consultation.cost)
 
     def _trace_copies(self, turn: Turn, offer: Offer, question: StepQuestion) -> list[Triple]:
         """Note where each value was to be found. Returns the statements that lead there."""
-        excerpts = (*question.workspace.matched, *question.workspace.slots)
-        shown = {(s, p, canonical(o)) for part in excerpts for s, p, o in part.statements}
         patterns = (*self.goal.show, offer.task.requires)
         named = {n.subject for p in patterns if p for n in walk(p.tree) if isinstance(n, Atom) and is_iri(n.subject)}
         statements = []
@@ -218,7 +281,9 @@ class Asking:
                 name: term for name, term in self.known.items() if name == variable or name not in offer.parameters
             }
             value = turn.values.get(variable, "")
-            trails = sources_of(value, roots | {thing: thing for thing in named - {value}}, shown, self._beliefs.world)
+            trails = sources_of(
+                value, roots | {thing: thing for thing in named - {value}}, question.seen, self._beliefs.world
+            )
             few = len(offer.alternatives[variable]) > 1 or bool(parameter and "enum" in parameter.schema)
             turn.copies[variable] = observed(variable, value, [source for source, _ in trails], one_of_few=few)
             statements += (statement for _, along in trails for statement in along)

@@ -20,7 +20,7 @@ from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.asking import Asking, Word
 from bdi_engine.execution.intentions import begin_intention, end_intention
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.scope import standing_like, sure_solutions
+from bdi_engine.execution.scope import standing_like, sure_solutions, version_of
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import Paused
 from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
@@ -33,7 +33,12 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 EXPLORED = "exploring"  # the option of starting afresh with a model
 _UNMET = "the habit finished without meeting the goal"
-_BY = {"habit": "A habit that has proved reliable applied.", "model": "A model chose the steps, one at a time."}
+_BY = {
+    "habit": "A habit that has proved reliable applied.",
+    "model": "A model chose the first of steps that are taken one at a time.",
+    "person": "A person chose the first of steps that are taken one at a time.",
+}
+_GAVE_UP = {"model": "the model gave up", "person": "a person said to stop"}
 
 
 class Explorer:
@@ -115,7 +120,7 @@ class Explorer:
             desire.tried[habit.iri] = reason
 
     def _begin_by_habit(self, desire: Desire) -> bool:
-        version = self._version(desire)
+        version = version_of(self._desires, desire)
         for habit in self._trusted(desire, desire.goal):
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
             if habit.written or not (solutions := self._solutions(desire, plan.context)):
@@ -143,12 +148,12 @@ class Explorer:
             raise Paused([stepless(desire.goal)])
         word = self._scouting.ask(desire, asking, offers, usable, None)
         if word.task is None:
-            desire.tried[EXPLORED] = "the model gave up"
+            desire.tried[EXPLORED] = _GAVE_UP[word.by]
             return False
         episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
         episode.route.append({"task": word.task.iri})
         draft = self._draft(desire, episode.route, "", None)
-        self._take_up(desire, draft, EXPLORED, "model", {"values": desire.bindings, "statements": []}, episode)
+        self._take_up(desire, draft, EXPLORED, word.by, {"values": desire.bindings, "statements": []}, episode)
         self._heed(desire, word)
         return True
 
@@ -192,11 +197,11 @@ class Explorer:
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
         word = self._scouting.ask(desire, asking, offers, usable, rest if episode.rest else None)
         if word.task is None:
-            return self._give_up(desire, progress, "the model gave up")
+            return self._give_up(desire, progress, _GAVE_UP[word.by])
         if not episode.is_draft:
             episode.route, episode.is_draft = [*episode.route[: len(progress.completed)], {"task": word.task.iri}], True
             context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
-            self._take_over(desire, progress, self._draft(desire, episode.route, context, plan.iri), "model", {})
+            self._take_over(desire, progress, self._draft(desire, episode.route, context, plan.iri), word.by, {})
         else:
             self._extend(desire, progress, {"task": word.task.iri})
         is_again = word.then == AGAIN and episode.rest[0]["task"] != word.task.iri
@@ -229,9 +234,9 @@ class Explorer:
     def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
         kind = "repair" if mended else "exploration"
         draft = self._record.node(f"{kind}-{self._record.count(kind)}")
-        links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (self._version(desire),)}
+        links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (version_of(self._desires, desire),)}
         links |= {ENG.mends: (mended,)} if mended else {}
-        define_plan(self._record, draft, desire.goal.iri, context, route, _BY["model"], links)
+        define_plan(self._record, draft, desire.goal.iri, context, route, "Its steps were chosen one at a time.", links)
         return draft
 
     def _extend(self, desire: Desire, progress: Progress, move: Move) -> None:
@@ -241,7 +246,7 @@ class Explorer:
         write_plan(self._record.definition, progress.plan, desire.goal.iri, "", uses_of(route))
 
     def _take_up(self, desire: Desire, plan: Term, option: str, by: str, evidence: Json, episode: Episode) -> None:
-        version = self._version(desire)
+        version = version_of(self._desires, desire)
         intention, execution = self._intend(desire, version, plan, by, evidence)
         desire.progress = Progress(version, plan, option, intention, execution, dict(desire.bindings), {}, [])
         desire.progress.episode = episode
@@ -262,10 +267,6 @@ class Explorer:
         desire.choice = desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
         return begin_intention(self._record, desire, plan, version, process, evidence)
-
-    def _version(self, desire: Desire) -> Term:
-        current: Term = self._desires.version_of(desire) or self._record.header["definition"]
-        return desire.progress.version if desire.progress else current
 
     def _is_met(self, desire: Desire) -> bool:
         met = self._conditions.achieved(desire.goal, desire.key)

@@ -3,12 +3,10 @@
 An agent that uses none of these never loads it.
 """
 
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import Learning
@@ -18,7 +16,6 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import find_options
 from bdi_engine.execution.asking import Asking
-from bdi_engine.execution.calls import BACKOFF_SECONDS
 from bdi_engine.execution.exploring import Explorer
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import TaskFailed
@@ -45,7 +42,7 @@ class Learner:
         self._actions, self._inquiries, self._tick = actions, inquiries if tick else None, tick
         self._library = Library(desires.record)
         self.scouting = Scouting(desires, noticing, has_model=self._inquiries is not None, is_dry_run=tick is None)
-        self.steps = Steps(desires, self._conditions, actions, self._asking, is_real=tick is not None)
+        self.steps = Steps(desires, self._conditions, actions, self._asking, tick)
         self.explorer = Explorer(
             desires, self._conditions, self._library, self.scouting, self._asking, blocked_by_doubt
         )
@@ -65,7 +62,7 @@ class Learner:
             return False
         progress.leave_task()
         progress.bindings = turn.bindings
-        progress.turn = replace(turn, has_begun=False, tries=turn.tries + 1, not_before=self._pause(learning))
+        progress.turn = replace(turn, has_begun=False, tries=turn.tries + 1, not_before=self._end_of_pause(learning))
         return True
 
     def repairs(self, desire: Desire, progress: Progress, task: Task, reason: str) -> bool:
@@ -123,16 +120,11 @@ class Learner:
         """Then nothing would tell a model when to stop."""
         return bool(self._conditions.achieved(desire.goal, desire.key))
 
-    def _pause(self, learning: Learning) -> str | None:
-        """Until when, by the agent's clock. Without eng:retryAfter the pause is short, and is spent here."""
-        if learning.retry_after:
-            with suppress(OverflowError, ValueError):  # past the year 9999
-                return learning.retry_after.after(self._record.now).isoformat()
-            return datetime.max.replace(tzinfo=self._record.now.tzinfo).isoformat()
-        if self._tick:
-            time.sleep(BACKOFF_SECONDS[0])
-            self._tick()
-        return None
+    def _end_of_pause(self, learning: Learning) -> str | None:
+        try:
+            return learning.retry_after and learning.retry_after.after(self._record.now).isoformat()
+        except (OverflowError, ValueError):  # past the year 9999
+            return NEVER.isoformat()
 
     def _goal(self, desire: Desire, progress: Progress) -> Goal:
         return self._desires.versions[progress.version].goals[desire.goal.iri]

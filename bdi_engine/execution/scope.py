@@ -5,14 +5,18 @@ from functools import lru_cache
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
+from bdi_engine.definition.topics.learning import STOP
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Completed, Desire, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.execution.signals import Paused
+from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import in_scope, mentioned
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, text_of
 
 
 def inherited(
@@ -91,3 +95,25 @@ def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, giv
         conditions.look_again(desire.goal, desire.key)
         raise Paused
     return by_text(found.solutions)
+
+
+def version_of(desires: Desires, desire: Desire) -> Term:
+    """Of the agent file, by which its next step is taken."""
+    current: Term = desires.version_of(desire) or desires.record.header["definition"]
+    return desire.progress.version if desire.progress else current
+
+
+def step_named(desires: Desires, desire: Desire, name: str) -> Task | None:
+    """The step that a person chooses. None is the choice to stop. Raises InputError."""
+    definition = desires.versions[version_of(desires, desire)]
+    learning, is_settled = definition.goals[desire.goal.iri].learning, desire.progress and desire.progress.turn
+    tasks = learning.tasks if learning and not is_settled else ()
+    named = (t for t in tasks if name in (t.name, t.label, shorten(t.iri, definition.prefixes), text_of(t.iri)))
+    if (task := next(named, None)) and task.opens:
+        raise InputError(f"{printable(name)} has open arguments, which only a model can give.")
+    if task is None and name != STOP:
+        names = [*(task.name for task in tasks if not task.opens), STOP]
+        raise InputError(
+            f"{printable(name)} is not a step to choose{did_you_mean(name, names)}. There are: {', '.join(names)}."
+        )
+    return task

@@ -32,7 +32,7 @@ class Scouting:
         """Raises Paused."""
         goal, episode = desire.goal.iri, desire.progress and desire.progress.episode
         learns = asking.goal.learning and asking.goal.learning.learns
-        if self.has_model and learns and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
+        if self.has_model and learns and not desire.choice and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
             scout = self._scouts.get(goal)
             if scout is None or JUDGEMENT not in self._desires.marks.of(scout):
                 scout = self._scouts[goal] = desire.iri

@@ -1,5 +1,6 @@
 """Around one task: a scope of its own, the values of its open variables, and whether it may act."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -15,6 +16,7 @@ from bdi_engine.desires.noticing import stepless
 from bdi_engine.desires.options import Applicable
 from bdi_engine.execution.approval import proposal_for
 from bdi_engine.execution.asking import Asking
+from bdi_engine.execution.calls import BACKOFF_SECONDS
 from bdi_engine.execution.effects import Effects, values_in
 from bdi_engine.execution.readings import reading
 from bdi_engine.execution.scope import inherited, standing_like, sure_solutions
@@ -35,20 +37,23 @@ class Steps:
         conditions: Conditions,
         actions: Mapping[str, Action],
         asking: Callable[[Desire], Asking],
-        *,
-        is_real: bool,
+        tick: Callable[[], None] | None,
     ) -> None:
+        """With no `tick`, this is a dry run."""
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
-        self._actions, self._asking, self._is_real = actions, asking, is_real
+        self._actions, self._asking, self._tick = actions, asking, tick
 
     def enter(self, desire: Desire, progress: Progress, task: Task) -> None:
         """Raises Paused."""
         turn = progress.turn = progress.turn or Turn(progress.bindings)
         if turn.has_begun:
             return
-        if turn.not_before and (time := datetime.fromisoformat(turn.not_before)) > self._desires.record.now:
-            self._conditions.look_again(desire.goal, desire.key, time)
+        if turn.not_before and (end := datetime.fromisoformat(turn.not_before)) > self._desires.record.now:
+            self._conditions.look_again(desire.goal, desire.key, end)
             raise Paused
+        if turn.tries and not turn.not_before and self._tick:  # too short a pause to leave to a later run
+            time.sleep(BACKOFF_SECONDS[0])
+            self._tick()
         if task.uses:
             definition = self._desires.versions[progress.version]
             own = inherited(definition, definition.goals[desire.goal.iri], task, self._actions, turn.bindings)
@@ -68,7 +73,7 @@ class Steps:
         plan, turn = self._desires.plan_of(desire), progress.turn
         is_made = self._desires.record.owns(plan.iri) and progress.undoing is None
         if turn.is_declined:
-            raise TaskFailed("the model would give no values for it")
+            raise TaskFailed("no values were given for it")
         if any((s, p, canonical(o)) not in self._beliefs.world for s, p, o, _ in turn.rests_on):
             raise TaskFailed("what the model went by has changed")
         if is_made:
@@ -99,7 +104,7 @@ class Steps:
         given, solution = self._given(desire, progress, task)
         missing = tuple(name for name in task.opens if name not in given)
         if missing and not progress.turn.evidence:
-            if not self._is_real and task.given and progress.completed:
+            if not self._tick and task.given and progress.completed:
                 return given  # an earlier call, had it been made, might have given the rest
             asking = self._asking(desire)
             offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)

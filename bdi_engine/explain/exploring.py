@@ -1,14 +1,17 @@
 """What is being explored or repaired, why a step was taken, and where a habit came from."""
 
+import shlex
 from datetime import datetime
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.definition.model import Plan
+from bdi_engine.definition.topics.learning import STOP
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.marks import DOUBT
-from bdi_engine.execution.scope import precondition
+from bdi_engine.execution.scope import inherited, precondition, standing_like, version_of
 from bdi_engine.explain.attention import shown
+from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
@@ -27,20 +30,24 @@ def with_exploring(scene: Scene, desire: Desire, phrase: str, steps: list[Step])
         if (goal.plans and not desire.tried) or (desire.status is Status.UNDECIDED and _has_options(steps)):
             return phrase, steps
         if desire.status is Status.UNDECIDED:
-            return _waits_for_a_model(desire, "choose its first step"), _habits_passed_over(scene, desire)
+            return _waits_for_a_model(desire, "choose its first step"), [
+                *_habits_passed_over(scene, desire),
+                *_ways_on(scene, desire),
+            ]
         if phrase == "waits for a plan to apply" and DOUBT not in scene.grounds.desires.marks.of(desire.iri):
             return "waits for one of its tasks to become possible", _first_tasks(scene, desire)
         return phrase, steps
     plan, turn, episode = scene.grounds.desires.plan_of(desire), progress.turn, progress.episode
     task = progress.task(plan)
     if desire.status is Status.UNDECIDED and turn and task:
-        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), []
+        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), _ways_on(scene, desire)
     elif desire.status is Status.UNDECIDED and episode:
         phrase, steps = _waits_for_a_model(desire, "mend its plan" if episode.broken else "choose its next step"), []
         steps += [Step("obstacle", sentence(f"What went wrong: {episode.broken}"))] if episode.broken else []
+        steps += _ways_on(scene, desire)
     elif desire.status is Status.UNAPPROVED and task:
         phrase = f"waits for approval of {wording.step(plan, task)}"
-        if turn and turn.evidence:
+        if turn and turn.evidence and "process" in turn.evidence:
             steps.insert(-2, step_choice(scene.grounds, turn.evidence["process"], brief=True))
     elif turn and task and turn.not_before and not turn.has_begun:
         time = wording.time(datetime.fromisoformat(turn.not_before))
@@ -55,7 +62,22 @@ def _has_options(steps: list[Step]) -> bool:
 def _waits_for_a_model(desire: Desire, job: str) -> str:
     if desire.waited_on:
         return "waits for the world to change, as the model chose to wait"
-    return f"waits for a model to {job} (run with --model)"
+    return f"waits for a model to {job}"
+
+
+def _ways_on(scene: Scene, desire: Desire) -> list[Step]:
+    """What a person can do about a desire that waits for a step."""
+    desires, progress, name = scene.grounds.desires, desire.progress, desire_argument(scene.grounds.record, desire)
+    definition = desires.versions[version_of(desires, desire)]
+    goal, known = definition.goals[desire.goal.iri], progress.bindings if progress else desire.bindings
+    names = []
+    for task in goal.learning.tasks if goal.learning and not (progress and progress.turn) else ():
+        pattern, values = precondition(task), inherited(definition, goal, task, {}, known)
+        stands = progress and not task.repeats and standing_like(definition, task, desires.plan_of(desire), progress)
+        if not (task.opens or stands) and (pattern is None or pattern.solve(scene.setting, values).solutions):
+            names.append(task.name)
+    commands = [command("decide", name, shlex.quote(word)) for word in (*names, STOP)]
+    return [Step("note", "Run with --model, or choose in its place:", commands)]
 
 
 def _so_far(scene: Scene, progress: Progress, plan: Plan) -> list[Step]:
@@ -140,9 +162,9 @@ def plan_choice(grounds: Grounds, process: Term, plan: Plan, evidence: Json) -> 
         text = f"by habit, with no model to choose. Its reliability was {evidence['reliability']:.2f}"
         steps += origin(grounds, plan.iri)
     elif "mends" in evidence:
-        text = "a model mended the plan that had failed, one step at a time"
+        text = f"a {by} mended the plan that had failed, one step at a time"
     else:
-        text = "no plan or trusted habit applied, so a model chose one step at a time"
+        text = f"no plan or trusted habit applied, so a {by} chose one step at a time"
     return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": None})
 
 

@@ -56,7 +56,7 @@ def summary_of(desires: Desires, habit: Habit) -> HabitSummary:
 def habit_named(desires: Desires, name: str) -> Habit:
     library, record = Library(desires.record), desires.record
     habits, name = {local_name(habit.iri): habit for habit in library.all()}, name.strip()
-    name = name.strip("<>").removeprefix(record.namespace)
+    name = name.strip("<>").removeprefix(record.namespace).lower().replace(" ", "-")
     if habit := habits.get(name) or habits.get(f"habit-{name}"):
         return habit
     for other in habits.values():

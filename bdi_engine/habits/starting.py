@@ -22,7 +22,7 @@ def start_condition(definition: Definition, goal: Goal, steps: Sequence[Done], c
         if done.task.wait_for:
             changed = None
         elements = list(_known_at_the_start(done, goal.for_each, changed))
-        if all(mentioned(element) <= set(goal.for_each) for element in elements):
+        if all(set(in_scope(element)) <= set(goal.for_each) for element in elements):
             parts += map(sparql, elements)
         else:
             parts.append(f"FILTER EXISTS {{ {' '.join(map(sparql, elements))} }}")
