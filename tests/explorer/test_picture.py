@@ -1,16 +1,18 @@
 """The picture as HTML. How it looks and behaves in a browser is in test_page.py."""
 
 import re
+import runpy
 from xml.etree import ElementTree
 
 import pytest
 
+from bdi_engine import Agent
 from bdi_engine.explain.trace import Explanation, Step
 from bdi_engine.testing import ScriptedModel
 from tests.explain.purchasing import buyer, market
 from tests.explain.reading import goal
 from tests.explorer.office import clerk
-from tests.stories import make_agent, tell
+from tests.stories import EXAMPLES, NOW, make_agent, tell
 
 
 def body_of(explanation):
@@ -45,11 +47,15 @@ def test_a_fallback_reads_forwards_with_what_was_passed_over_and_changed(tmp_pat
     assert "Office has budget 70 (before, budget was 100)." in text_of(boxes(body, "right")[1])
 
 
-@pytest.mark.parametrize("thing", ["R1", "INV-43", "INV-46", "Account", "Acme", "AvoidLateFee", "long"])
+@pytest.mark.parametrize("thing", ["R1", "INV-43", "INV-46", "Account", "Acme", "AvoidLateFee", "long", "P-2"])
 def test_no_sentence_of_the_trace_is_left_out(tmp_path, thing):
     if thing == "R1":
         agent = buyer(tmp_path)
         tell(agent, market(cheap="refuses", dear="hangs"))
+    elif thing == "P-2":
+        model = ScriptedModel(runpy.run_path(str(EXAMPLES / "habits/clerk.py"))["answer"])
+        agent = Agent(EXAMPLES / "habits/agent.ttl", now=NOW, model=model)
+        agent.load(EXAMPLES / "habits/parcels.ttl")
     elif thing == "long":
         agent = make_agent(tmp_path, goal("?x :n ?n", "?x :n ?n", '[ eng:assert "?x :saw [ :m ?n ]" ] ' * 30))
         tell(agent, ":long :n 1 .")
@@ -79,3 +85,15 @@ def test_a_long_list_folds():
     steps = [Step("heading", "Many:", [Step("note", f"Line {number}.") for number in range(30)])]
     (folded,) = body_of(Explanation("Long", steps)).iterfind(".//details[@class='fold']")
     assert text_of(folded).startswith("22 moreLine 8.")
+
+
+def test_a_large_trace_opens_with_its_first_story_and_links_to_the_others():
+    agent = clerk(model=ScriptedModel("AcceptCharge"))
+    agent.run()
+    explanation = agent.explain("INV-46")
+    explanation.steps.append(Step("elsewhere", "Why another agent did so:", agent.explain("INV-43").steps))
+    body = body_of(explanation)
+    stories = body.findall(".//details[@class='story']")
+    assert ["open" in story.attrib for story in stories] == [True, False, False, False]
+    links = {link.get("href") for link in stories[0].iterfind(".//a[@class='cause']")}
+    assert links == {f"#{story[1].get('id')}" for story in stories[1:3]}

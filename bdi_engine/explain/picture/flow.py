@@ -38,13 +38,15 @@ class Flow:
     def picture(self, steps: Sequence[Step]) -> Element:
         small = sum(1 for step in steps for _ in step.walk()) <= _SMALL
         first = next(filter(is_story, steps), None)
-        parts = (self._story(s, unfolded=small or s is first) if is_story(s) else self._section(s) for s in steps)
-        return element("div.bdi-picture", parts)
+        return element("div.bdi-picture", (self._part(step, unfolded=small or step is first) for step in steps))
 
-    def _section(self, step: Step) -> Element:
+    def _part(self, step: Step, *, unfolded: bool) -> Element:
+        if is_story(step):
+            return self._story(step, unfolded=unfolded)
         status = step.facts.get("status")
         if any(map(is_story, step.walk())):  # such as what another agent did
-            return element("section.aside", self._sentences.line(step), self.picture(step.steps))
+            parts = (self._part(inner, unfolded=unfolded) for inner in step.steps)
+            return element("section.aside", self._sentences.line(step), parts)
         head = element("div.head", status and badge(status), self._sentences.line(step, titled=True))
         if step.kind in ("command", "workspace", "source"):
             return element("section.part", self._sentences.step(step))

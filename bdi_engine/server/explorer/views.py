@@ -37,14 +37,8 @@ _LATEST = 8
 
 
 class _Explored(Sentences):
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(reader.prefixes)
-        self._namespace = reader._mind.record.namespace
-
-    def link(self, term: Term) -> str | None:
-        address = text_of(term)
-        of_another_store = address.startswith("urn:bdi:") and not address.startswith(self._namespace)
-        return None if of_another_store else "?" + urlencode({"thing": address})
+    def link(self, term: Term) -> str:
+        return "?" + urlencode({"thing": text_of(term)})
 
     def command(self, step: Step) -> Element:
         if "button" not in step.facts:
@@ -54,7 +48,7 @@ class _Explored(Sentences):
 
 
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
-    overview, sentences = reader.status(limit=limit), _Explored(reader)
+    overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
     with reader._mind.reading():
         grounds = Grounds(reader._mind.desires)
         _make_buttons(grounds, overview.steps)
@@ -76,7 +70,7 @@ def thing(reader: Reader, name: str) -> dict[str, Any]:
 
 
 def trace(reader: Reader, name: str) -> Element:
-    return _picture(reader, reader.explain(name).steps)
+    return _picture(reader, reader.explain(name, across=False).steps)
 
 
 def why_not(reader: Reader, name: str, at: str | None) -> Element:
@@ -85,7 +79,7 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
     """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
-    sentences, parts = _Explored(reader), []
+    sentences, parts = _Explored(reader.prefixes), []
     for desire in filter(is_story, reader.explain(name, across=False).walk()):
         rounds = list(_choices(desire))
         if desire.node and any(step.kind == "guidance" for step in desire.steps):
@@ -137,7 +131,7 @@ def _present_workspace(reader: Reader, iri: Term) -> Step:
 def _picture(reader: Reader, steps: list[Step]) -> Element:
     with reader._mind.reading():
         _make_buttons(Grounds(reader._mind.desires), steps)
-    return Flow(_Explored(reader)).picture(steps)
+    return Flow(_Explored(reader.prefixes)).picture(steps)
 
 
 def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ...] = ()) -> None:
