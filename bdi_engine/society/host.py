@@ -13,15 +13,15 @@ from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
 
 from bdi_engine.agent import Prepared
+from bdi_engine.deliberation.limits import Traffic
+from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
 from bdi_engine.mind import collecting_seldom
 from bdi_engine.rdf.terms import Term
 from bdi_engine.society.member import Member
 from bdi_engine.society.roster import Seat
-from bdi_engine.society.switchboard import Line, SharedTraffic
 from bdi_engine.society.turns import Turn, Visit
 
 _LANES = 4  # stores that are being opened, worked on or flushed at once
@@ -46,8 +46,8 @@ class Host:
     always called one at a time, on the thread that called `visit`.
     """
 
-    def __init__(self, settings: Settings, model: Line | None) -> None:
-        self._settings, self._model = settings, model
+    def __init__(self, settings: Settings, model: Model | None) -> None:
+        self._settings, self._model, self._traffic = settings, model, Traffic()
         most_open = _most_open()
         lanes = min(_LANES_WITH_A_MODEL if model else _LANES, most_open)
         self._pool, self._room = ThreadPoolExecutor(lanes, "bdi-member"), most_open - lanes
@@ -71,6 +71,7 @@ class Host:
         """The turns as they end. Each is on disk."""
         for visit in visits:
             self.prepare(visit.seat.agent_file)
+            self._traffic.given_load = visit.load
         opened = {visit.seat.iri: self._idle.pop(visit.seat.iri) for visit in visits if visit.seat.iri in self._idle}
         ahead, remaining = None, len(visits)
         for visit in sorted(visits, key=lambda visit: visit.seat.iri not in opened):
@@ -135,13 +136,20 @@ class Host:
 
     def _open(self, seat: Seat) -> Member:
         settings = self._settings
-        options: dict[str, Any] = {"model": self._model, "traffic": SharedTraffic(self._model)} if self._model else {}
-        options |= {"store": settings.stores / seat.name, "now": settings.now, "timezone": settings.zone}
+        attempt = partial(
+            Member,
+            self._prepared[seat.agent_file],
+            store=settings.stores / seat.name,
+            now=settings.now,
+            timezone=settings.zone,
+            model=self._model,
+            traffic=self._traffic,
+        )
         for wait in _WAITS_FOR_A_STORE:
             with suppress(StoreError):
-                return Member(self._prepared[seat.agent_file], **options)
+                return attempt()
             time.sleep(wait)
-        return Member(self._prepared[seat.agent_file], **options)
+        return attempt()
 
     def _put_aside(self, iri: Term, member: Member) -> None:
         with self._lock:

@@ -7,12 +7,14 @@ sender's outbox until the receiver has it on disk.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from bdi_engine.messages.message import Message, Receipt
 from bdi_engine.rdf.terms import Term
 from bdi_engine.society.report import Tally
 from bdi_engine.society.roster import Roster
+from bdi_engine.society.switchboard import Switchboard
 from bdi_engine.society.turns import Turn, Visit
 
 _FEW_TURNS = 3
@@ -36,12 +38,13 @@ class Rounds:
         self._opening = 0  # messages of the first round
         self.stopping = False
 
-    def run(self) -> None:
+    def run(self, switchboard: Switchboard | None) -> None:
         visits = {iri: Visit(seat, is_first=True) for iri, seat in self._roster.seats.items()}
         while visits and not self.stopping:
             self._tally.rounds += 1
+            load = switchboard.next_load() if switchboard else None
             turns: list[Turn] = []
-            for turn in self._hosts.visit([visits[iri] for iri in sorted(visits)]):
+            for turn in self._hosts.visit([replace(visits[iri], load=load) for iri in sorted(visits)]):
                 turns.append(turn)
                 self._progress(f"Round {self._tally.rounds:,}, members", len(turns), len(visits))
             turns.sort(key=lambda turn: turn.member)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,6 +54,7 @@ class Society:
         self._model, self._limits = model, Limits(calls_per_minute, max_calls, max_tokens)
         self._progress = progress or (lambda doing, done, total: None)
         self._rounds: Rounds | None = None
+        self._stopping = False
 
     @property
     def members(self) -> list[str]:
@@ -81,14 +82,17 @@ class Society:
             raise InputError("The number of workers is at least 1, and goes only with Ray (--ray).")
         if self.stores.exists() and not self.stores.is_dir():
             raise InputError(f"The stores cannot go in {self.stores}, which is not a folder.")
-        tally = Tally(self._roster, self.stores)
-        with self._on_ray(ray_address, workers) if ray or ray_address else self._here() as hosts:
+        tally, self._stopping = Tally(self._roster, self.stores), False
+        board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
+        with self._on_ray(board, ray_address, workers) if ray or ray_address else self._here(board) as hosts:
             self._rounds = Rounds(self._roster, hosts, tally, self._progress, discard=discard_unknown)
-            self._rounds.run()
+            self._rounds.stopping = self._stopping
+            self._rounds.run(board)
         return tally.report(stopped=self._rounds.stopping)
 
     def stop(self) -> None:
         """Make a run end early, leaving no call in doubt. Safe from a signal handler or a thread."""
+        self._stopping = True
         if self._rounds:
             self._rounds.stop()
 
@@ -97,15 +101,14 @@ class Society:
         return sorted({seat.agent_file for seat in self._roster.seats.values()})
 
     @contextmanager
-    def _here(self) -> Iterator[Hosts]:
-        board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
+    def _here(self, board: Switchboard | None) -> Iterator[Hosts]:
         with closing(Host(self._settings, board)) as host:
             for agent_file in self._agent_files:
                 host.prepare(agent_file)
             yield host
 
     @contextmanager
-    def _on_ray(self, address: str | None, workers: int | None) -> Iterator[Hosts]:
+    def _on_ray(self, board: Switchboard | None, address: str | None, workers: int | None) -> Iterator[Hosts]:
         need_extra("ray", "ray")
         from bdi_engine.society.cluster import joined
 
@@ -113,8 +116,12 @@ class Society:
             Prepared(agent_file)
         self._progress("Starting Ray", 0, 0)
         with joined(address) as home:
+            from bdi_engine.society.exchange import line_to
             from bdi_engine.society.workers import Workers
 
             members = list(self._roster.seats)
-            with closing(Workers(members, workers, self._settings, self._model, self._limits, home)) as hosts:
+            with (
+                line_to(board) if board else nullcontext() as line,
+                closing(Workers(members, workers, self._settings, line, home)) as hosts,
+            ):
                 yield hosts

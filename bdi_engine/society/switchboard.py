@@ -1,10 +1,14 @@
 """The one way to the model that all members share, wherever they run."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from itertools import count
 
-from bdi_engine.deliberation.limits import Allowance, Traffic, load_of
+from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.limits import Allowance, Traffic
 from bdi_engine.deliberation.model import Model, Prompt, Reply
+from bdi_engine.deliberation.schedule import load_of
+
+_AT_ONCE = 32  # calls
 
 
 @dataclass(frozen=True)
@@ -16,35 +20,20 @@ class Limits:
     tokens: int = 20_000_000
 
 
-class Line(Model, Protocol):
-    def load(self) -> float: ...
-
-
 class Switchboard:
-    """A model under the society's limits. Its load counts every member, whether or not its store is open."""
+    """A model under the society's limits."""
 
     def __init__(self, model: Model, limits: Limits, members: int) -> None:
-        self.name, self._members = model.name, members
-        self._traffic = Traffic(calls_per_minute=limits.calls_per_minute)
+        self.name, self.at_once = model.name, getattr(model, "at_once", None)
+        self._members, self._asked = members, count()
+        self._traffic = Traffic(self.at_once or _AT_ONCE, limits.calls_per_minute)
         self._model = Allowance(limits.calls, limits.tokens).limit(self._traffic.limit(model))
 
     def reply(self, prompt: Prompt) -> Reply:
+        next(self._asked)
         return self._model.reply(prompt)
 
-    def load(self) -> float:
-        return load_of(self._traffic.queue, self._members, self._traffic.latency)
-
-
-class SharedTraffic(Traffic):
-    """What a member knows of the switchboard, which does all the limiting."""
-
-    def __init__(self, line: Line) -> None:
-        super().__init__()
-        self._line = line
-
-    @property
-    def load(self) -> float:
-        return self._line.load()
-
-    def limit(self, model: Model) -> Model:
-        return model
+    def next_load(self) -> float:
+        """For a whole round, so that it does not matter who asks first. The last round's calls stand for the queue."""
+        queue, self._asked = next(self._asked), count()
+        return load_of(Controller(), queue, self._members, self._traffic.latency)

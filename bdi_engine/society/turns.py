@@ -17,6 +17,7 @@ class Visit:
     mail: list[Message] = field(default_factory=list)
     receipts: list[Receipt] = field(default_factory=list)  # for what it sent
     collected: int = 0  # the position in its outbox up to which messages are already on their way
+    load: float | None = None  # on the model, from the whole society
 
 
 @dataclass

@@ -3,30 +3,27 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from bdi_engine.deliberation.model import Model, ModelError, ModelUnreachableError, Prompt, Reply
+from bdi_engine.deliberation.model import Model
 from bdi_engine.rdf.terms import Term
 from bdi_engine.society.host import Host, Settings
-from bdi_engine.society.switchboard import Limits, Switchboard
 from bdi_engine.society.turns import Turn, Visit
 
 _BATCH = 50  # visits in one call to a worker
 _MOST_DEATHS = 3  # of workers, during one member's turn
-_QUESTIONS_AT_ONCE = 1000
 
 
 class Worker:
-    def __init__(self, settings: Settings, line: "_RemoteLine | None", folder: str, home: str | None) -> None:
+    def __init__(self, settings: Settings, model: Model | None, folder: str, home: str | None) -> None:
         # Actions find the folders that they would find in one process. Ray has started by now, and is done with HOME.
         os.chdir(folder)
         if home:
             os.environ["HOME"] = home
-        self._host = Host(settings, line)
+        self._host = Host(settings, model)
 
     def visit(self, visits: list[Visit]) -> list[Turn]:
         return list(self._host.visit(visits))
@@ -35,50 +32,13 @@ class Worker:
         self._host.close()
 
 
-class Operator(Switchboard):
-    def answer(self, prompt: Prompt) -> Reply | ModelError:
-        """A fault is returned, for Ray would wrap its message in a traceback."""
-        try:
-            return self.reply(prompt)
-        except ModelError as error:
-            return error
-
-
-@dataclass(frozen=True)
-class _RemoteLine:
-    name: str
-    operator: Any
-
-    def reply(self, prompt: Prompt) -> Reply:
-        try:
-            answer: Reply | ModelError = ray.get(self.operator.answer.remote(prompt))
-        except RayError as error:
-            raise ModelUnreachableError(f"The actor that calls the model failed ({type(error).__name__}).") from None
-        if isinstance(answer, ModelError):
-            raise answer
-        return answer
-
-    def load(self) -> float:
-        return float(ray.get(self.operator.load.remote()))
-
-
 class Workers:
     def __init__(
-        self,
-        members: list[Term],
-        count: int | None,
-        settings: Settings,
-        model: Model | None,
-        limits: Limits,
-        home: str | None,
+        self, members: list[Term], count: int | None, settings: Settings, model: Model | None, home: str | None
     ) -> None:
         count = min(count or max(int(ray.cluster_resources().get("CPU", 1)), 1), len(members))
         self._places = {member: number % count for number, member in enumerate(members)}
-        self._line = None
-        if model:
-            operator = _actor(Operator, max_concurrency=_QUESTIONS_AT_ONCE, max_restarts=-1, max_task_retries=1)
-            self._line = _RemoteLine(model.name, operator.remote(model, limits, len(members)))
-        self._arguments = (settings, self._line, os.getcwd(), home)
+        self._arguments = (settings, model, os.getcwd(), home)
         self._workers = [self._hire() for _ in range(count)]
         self._stopping = False
 
@@ -120,13 +80,10 @@ class Workers:
         try:
             ray.wait(closings, num_returns=len(closings))
         finally:
-            for actor in (*self._workers, *([self._line.operator] if self._line else [])):
-                ray.kill(actor)
+            for worker in self._workers:
+                ray.kill(worker)
 
     def _hire(self) -> Any:
-        return _actor(Worker, scheduling_strategy="SPREAD").remote(*self._arguments)
-
-
-def _actor(kind: type, **options: Any) -> Any:
-    """It reserves next to no CPU, so that the survivors have room for the workers of a node that is lost."""
-    return ray.remote(num_cpus=0.01, **options)(kind)
+        """It reserves next to no CPU, so that the other nodes have room for the workers of one that is lost."""
+        actor: Any = ray.remote(num_cpus=0.01, scheduling_strategy="SPREAD")(Worker)
+        return actor.remote(*self._arguments)

@@ -33,9 +33,9 @@ def kill_a_worker(folder: Path, traders: int, trades: int) -> dict[str, int]:
         cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
         try:
             cluster.add_node(**node)
-            ray.init(address=cluster.address, _node_ip_address=LOOPBACK, logging_level="error", log_to_driver=False)
             threading.Thread(target=kill_midway).start()
-            report = society.run(ray=True)
+            report = society.run(ray_address=cluster.address)
+            ray.init(address=cluster.address, _node_ip_address=LOOPBACK, logging_level="error")
             actors = ray._private.state.actors().values()
             nodes = {actor["Address"]["NodeID"] for actor in actors}
         finally:
