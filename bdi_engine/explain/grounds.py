@@ -177,7 +177,8 @@ class Grounds:
         statements = list(statements)
         text = self.messages.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
-        if belief and (graphs := sorted(self.record.graph.objects(belief.iri, ENG.inGraph))):
+        named = self.record.graph.objects(belief.iri, ENG.inGraph) if belief else ()
+        if graphs := sorted(graph for graph in named if graph not in ENG):  # the engine's own stands for an endpoint
             facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
         quotes = passage_steps(self.record, belief, statements)
