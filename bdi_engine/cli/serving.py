@@ -77,7 +77,7 @@ def serve(
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
             live.agent.begin()
-            stack.callback(lambda: snapshots.withdraw(folder) if live.has_store else None)
+            stack.callback(snapshots.withdraw, folder)
             stack.callback(remove_address, folder)
             note_skipped_imports(live.agent)
             live.agent.publish()

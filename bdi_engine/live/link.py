@@ -41,10 +41,12 @@ def write_address(folder: Path, port: int, key: str, url: str) -> None:
         file.write(line_of({"url": url, "pid": os.getpid(), "port": port, "key": key}))
 
 
-def remove_address(folder: Path) -> None:
-    """Only for the holder of the store's lock."""
+def remove_address(folder: Path) -> bool:
+    """Whether there was one. Only for the store's owner."""
     with suppress(OSError):
         (folder / _ADDRESS).unlink()
+        return True
+    return False
 
 
 class Link:

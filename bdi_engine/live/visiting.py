@@ -10,6 +10,7 @@ from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import StoreError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.live import snapshots
 from bdi_engine.live.events import Event, decision_event, load_events, run_events
 from bdi_engine.live.link import Link, remove_address
 from bdi_engine.live.minds import VisitingMind
@@ -66,5 +67,6 @@ def visit(folder: Path, agent_file: Path | None = None, *, hold: bool = False, *
     if link := Link.to(folder):
         return VisitingAgent(agent_file, link, hold=hold, store=folder, **options)
     agent = Agent(agent_file, store=folder, **options)
-    remove_address(folder)
+    if remove_address(folder):  # its server was killed
+        snapshots.withdraw(folder)
     return agent

@@ -33,6 +33,8 @@ class Commands:
                     try:
                         answer = await self._answer(json.loads(line), loan)
                     except BdiError as error:
+                        if self._served.owner.gone.is_set():
+                            return  # so the command goes on by itself
                         answer = {"error": str(error)}
                     answers.write(line_of(answer))
 

@@ -1,6 +1,5 @@
 """The life of a served agent. One thread does all that touches the store: the jobs that wait, then a step."""
 
-import math
 import time
 import traceback
 from collections.abc import Callable, Iterable
@@ -31,7 +30,8 @@ class Host:
         self._jobs = SimpleQueue[Job]()
         self._returns = SimpleQueue[Future[None] | None]()
         self._bell = SimpleQueue[None]()  # unlike an Event, it can be rung from a signal handler
-        self._slice_ends, self._gives_way = math.inf, False
+        self._step_began = self._slice = self._snapshot_due = 0.0
+        self._gives_way = False
         self._problems: set[str] = set()
         self._lent = self.stopping = False
         self.tell: Callable[[list[Event]], None] = lambda events: None
@@ -67,10 +67,6 @@ class Host:
                 future.set_exception(LimitError("The server is stopping. Nothing was changed."))
         self.agent.close()
 
-    @property
-    def has_store(self) -> bool:
-        return not self._lent
-
     def load(self, data: bytes, **options: Any) -> list[Loaded]:
         return self.announce(self.agent.load(data, **options))
 
@@ -82,11 +78,8 @@ class Host:
 
     def run(self) -> RunReport:
         """A step that gives way to no one."""
-        self._slice_ends = time.monotonic() + _SLICE
-        try:
-            report = self.agent.step()
-        finally:
-            self._slice_ends = math.inf
+        self._step_began = time.monotonic()
+        report = self.agent.step()
         for line in report.lines:
             self._log(line)
         self._publish(run_events(report))
@@ -149,10 +142,16 @@ class Host:
         """A snapshot is never taken during a call, which the store shows as in doubt until it has returned."""
         if self.stopping:
             self.agent.stop()
-        elif time.monotonic() > self._slice_ends:
-            self._publish()
-            self._slice_ends = time.monotonic() + _SLICE
-            if self._gives_way and not self._jobs.empty():
+        elif doing == "Serving desires":
+            now = time.monotonic()
+            if not done:  # taking up a long queue takes time, and each step must do so afresh
+                self._slice = max(_SLICE, 3 * (now - self._step_began))
+                self._snapshot_due = now + _SLICE
+            if now > self._snapshot_due:
+                self._publish()
+                self._snapshot_due = time.monotonic() + _SLICE
+            # With no job waiting it goes on for longer, but events are told only at the end of a step.
+            if self._gives_way and now - self._step_began > self._slice * (10 if self._jobs.empty() else 1):
                 self.agent.stop()
 
     def _publish(self, events: Iterable[Event] = (), *, anyway: bool = False) -> None:
@@ -167,9 +166,9 @@ class Host:
             return
         try:
             self._reclaim()
-            if self.has_store and self.agent.acts and self.agent.version != self._version:
+            if not self._lent and self.agent.acts and self.agent.version != self._version:
                 self._read_agent_again()
-            self._publish(anyway=self.has_store)
+            self._publish(anyway=not self._lent)
         except StoreError as error:
             self.complain(str(error))
         finally:

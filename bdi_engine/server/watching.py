@@ -57,7 +57,7 @@ class Watch:
         for change in self._changes.values():
             change.last -= max(0, time.time() - change.stamp.written / 1e9)
         while self._changes and not self._host.stopping:
-            deadline = min(change.first for change in self._changes.values()) + _SHRUNK * self._settle
+            deadline = min(change.first for change in self._changes.values()) + 2 * _SHRUNK * self._settle
             if (ready := self._ready()) or time.monotonic() > deadline:
                 self._load(ready)
                 break

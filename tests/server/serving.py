@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import httpx
@@ -50,7 +51,8 @@ class Server:
     @contextmanager
     def events(self):
         with self.http.stream("GET", "/api/events") as response:
-            lines = response.iter_lines()
+            deadline = time.monotonic() + PATIENCE
+            lines = takewhile(lambda _: time.monotonic() < deadline, response.iter_lines())
             assert next(lines) == ": listening"
             names = (line.removeprefix("event: ") for line in lines if line.startswith("event: "))
             yield ((name, json.loads(next(lines).removeprefix("data: "))) for name in names)

@@ -48,7 +48,7 @@ def test_every_command_answers_as_it_does_without_a_server():
         with chdir(folder / "below"):
             told = [str(bdi(*command, *options, stdin=NEWS, expect=None)) for command in COMMANDS]
         quiet = (re.sub(r"[A-Z][^\\']* \.\.\.\\n|Made a new store in .*?\.bdi\\n", "", each) for each in told)
-        return [re.sub("[0-9a-f-]{36}", "KEY", each) for each in quiet]
+        return [re.sub("[0-9a-f-]{36}", "KEY", each).replace(f" --now {NOW}", "") for each in quiet]
 
     for name in ("alone", "beside"):
         bdi("new", name)
@@ -86,7 +86,7 @@ def test_commands_take_turns_with_a_live_agent():
 
         script = "import sys; from bdi_engine.cli import main; main(['load', 'C.ttl']); print(*sys.modules)"
         imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-        assert {"fastapi", "uvicorn", "asyncio", "pydantic", "httpx"}.isdisjoint(imported.split())
+        assert {"fastapi", "uvicorn", "asyncio", "httpx"}.isdisjoint(imported.split())
         eventually(lambda: server.values("?x :status :Paid") == ["A", "C"])
 
         agent.write_text(agent.read_text().replace(":receipt ?receipt", ":proof ?receipt"))

@@ -11,8 +11,12 @@ import rdflib
 import SPARQLWrapper
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 
+from bdi_engine.live.limits import Limits
+from bdi_engine.server.settings import Settings
+from bdi_engine.server.tokens import Tokens
 from tests.cli.calling import bdi, refused
-from tests.server.serving import served
+from tests.needs import extra
+from tests.server.serving import TOKEN, served
 from tests.stories import NOW
 
 EX = rdflib.Namespace("https://example.org/")
@@ -139,6 +143,24 @@ def test_writes_need_the_token_and_reads_on_loopback_do_not(server, store):
         assert server.http.get("/api/server", headers=headers).json()["may_write"] is False
     assert not any(server.token.encode() in file.read_bytes() for file in store.glob("*.json"))
     assert server.token not in bdi("export", "--what", "all", "--store", store).out
+
+
+def test_beyond_loopback_reads_need_the_token_too():
+    extra("serve", "fastapi")
+    from fastapi.testclient import TestClient
+
+    from bdi_engine.server.access import Served
+    from bdi_engine.server.app import build_app
+
+    # Tests listen on no other address, so the app is told that it does, and called without a socket.
+    settings = Settings(Path(), None, "0.0.0.0", 0, Limits(), TOKEN)
+    app = build_app(Served(settings, "", False, None, None, None, Tokens(TOKEN)))
+    client = TestClient(app)
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        for method in methods if path.startswith(("/api", "/sparql")) and path != "/api/session" else ():
+            assert error(client.request(method, path), 401)
+    assert "Give a query" in error(client.get("/sparql", headers={"Authorization": f"Bearer {TOKEN}"}), 400)
+    assert client.get("/").status_code == 200
 
 
 def test_a_link_signs_one_browser_in(server, store):
