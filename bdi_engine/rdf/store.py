@@ -1,5 +1,6 @@
 """An Oxigraph store whose changes gather in memory and are committed all at once."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from bdi_engine.rdf.terms import Term, Triple, to_oxigraph
 
 JOURNAL: Term = "<urn:bdi-engine:graph:journal>"
 _BULK = 5000  # changed subjects, from which writing new files beats a transaction
+_LONGEST_LOG = 4 << 20  # bytes; what is in the log is also in memory, and is read again at the next opening
 _JOURNAL = ox.NamedNode(JOURNAL[1:-1])
 
 
@@ -85,7 +87,7 @@ class Store:
                 self._finish(note)
             self.was_written = True
             if durable:
-                self.flush()
+                self.sync()
         self._settle(committed=True)
 
     def _load_into_memory(self, notes: list[ox.Quad]) -> None:
@@ -105,6 +107,24 @@ class Store:
             load_the_rest()
         finally:
             load_the_rest()  # a store in memory outlives Ctrl-C, and must not be left with half a commit
+
+    def sync(self) -> None:
+        """Make what is committed survive a power cut. Syncing RocksDB's log does that far sooner than a flush."""
+        if not self.folder:
+            return
+        try:
+            logs = list(self.folder.glob("*.log"))
+            if 0 < sum(log.stat().st_size for log in logs) < _LONGEST_LOG:
+                for path in (*logs, self.folder):
+                    descriptor = os.open(path, os.O_RDONLY)
+                    try:
+                        os.fsync(descriptor)
+                    finally:
+                        os.close(descriptor)
+                return
+        except OSError:  # Windows syncs nothing that is open for reading, and a log may have just been retired
+            pass
+        self.flush()
 
     def flush(self) -> None:
         if self.folder:
