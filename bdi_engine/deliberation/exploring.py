@@ -9,13 +9,13 @@ from bdi_engine.attention import bounds
 from bdi_engine.attention.workspace import Workspace, quote, quote_text
 from bdi_engine.definition.annotations import Parameter
 from bdi_engine.definition.model import Goal, Task
-from bdi_engine.definition.topics.learning import STOP, WAIT
+from bdi_engine.definition.topics.learning import AGAIN, STOP, WAIT
 from bdi_engine.deliberation.model import Prompt, shortened, strict_object
 from bdi_engine.habits.experience import Past
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, local_name
 
-AGAIN, NEXT, ASK = "again", "next", "ask"
+NEXT, ASK = "next", "ask"
 _MOST_VALUES = 12  # shown of one step
 
 _INSTRUCTIONS = f"""\

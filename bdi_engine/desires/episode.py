@@ -35,7 +35,7 @@ class Turn:
     rests_on: list[Any] = field(default_factory=list)  # those and the ones that it cited; the word lapses with any
     is_chosen: bool = False  # by a model
     is_declined: bool = False  # the model gave up
-    approved: str | None = None  # the fingerprint of the proposal
+    approved: dict[str, str] = field(default_factory=dict)  # the proposal's `fingerprint`, and the `word`
     tries: int = 0
     not_before: str | None = None
 

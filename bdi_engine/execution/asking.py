@@ -14,7 +14,7 @@ from bdi_engine.definition.topics.learning import WAIT
 from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
 from bdi_engine.deliberation.freshness import last_change
-from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Place
+from bdi_engine.deliberation.inquiries import Inquiries, Inquiry
 from bdi_engine.deliberation.model import Consultation, Model, consult
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import gather
@@ -27,7 +27,7 @@ from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.calls import storable
 from bdi_engine.execution.lookahead import Lookahead
-from bdi_engine.execution.scope import inherited, precondition, sure_solutions, version_of
+from bdi_engine.execution.scope import inherited, parameters_of, precondition, sure_solutions, version_of
 from bdi_engine.execution.signals import Paused
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
@@ -102,10 +102,12 @@ class Asking:
         settled = {
             name: term
             for name, term in values.items()
-            if name in (action.signature.takes if action else ()) and name not in (*task.opens, *self.goal.for_each)
+            if name in parameters_of(task, self._actions) and name not in (*task.opens, *self.goal.for_each)
             if all(found.bindings.get(name) == term for found in solutions)
         }
-        return Offer(task, settled, {name: action and action.parameter(name) for name in task.opens}, alternatives)
+        return Offer(
+            task, settled, {name: action.parameter(name) if action else None for name in task.opens}, alternatives
+        )
 
     def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
         """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
@@ -137,7 +139,7 @@ class Asking:
             sent = _Sent(
                 question, firm, last_change(self._desires), before.tries + 1 if isinstance(before, _Sent) else 0
             )
-            inquiries.send(desire, Inquiry(Place.of(desire), fingerprint, sent), partial(_consult, question))
+            inquiries.send(desire, Inquiry(inquiries.place_of(desire), fingerprint, sent), partial(_consult, question))
         return self._await_answer(inquiries)
 
     def _still_stands(self, arrived: Inquiry, firm: str, fingerprint: str) -> bool:
@@ -275,7 +277,7 @@ class Asking:
         """Note where each value was to be found. Returns the statements that lead there."""
         patterns = (*self.goal.show, offer.task.requires)
         named = {n.subject for p in patterns if p for n in walk(p.tree) if isinstance(n, Atom) and is_iri(n.subject)}
-        statements = []
+        statements: list[Triple] = []
         for variable, parameter in offer.parameters.items():
             roots: Bindings = {
                 name: term for name, term in self.known.items() if name == variable or name not in offer.parameters

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from bdi_engine.definition.made_plans import step_of, write_plan
 from bdi_engine.definition.model import Goal, Plan, Task
-from bdi_engine.definition.topics.learning import CASE
-from bdi_engine.deliberation.exploring import AGAIN, NEXT, Offer
+from bdi_engine.definition.topics.learning import AGAIN, CASE
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.exploring import NEXT
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
@@ -23,10 +24,10 @@ from bdi_engine.execution.readings import reading
 from bdi_engine.execution.scope import standing_like, sure_solutions, version_of
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import Paused
+from bdi_engine.execution.tasks import Performer
 from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
-from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.terms import Term, is_blank, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -49,11 +50,12 @@ class Explorer:
         library: Library,
         scouting: Scouting,
         asking: Callable[[Desire], Asking],
-        blocked_by_doubt: Callable[[tuple[Task, ...], Bindings], bool],
+        performer: Performer,
+        chooser: Chooser,
     ) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
         self._library, self._scouting = library, scouting
-        self._asking, self._blocked_by_doubt = asking, blocked_by_doubt
+        self._asking, self._performer, self._chooser = asking, performer, chooser
 
     def episode_of(self, desire: Desire, plan: Plan) -> Episode:
         """For a written plan, should it come to need repair. Raises Paused."""
@@ -85,6 +87,12 @@ class Explorer:
         if not (episode.broken or self._record.owns(plan.iri)):
             return False
         goal = self._desires.versions[progress.version].goals[desire.goal.iri]
+        if desire.choice and desire.choice.get("step") == AGAIN and episode.rest:
+            desire.choice, episode.broken = None, None
+            episode.ahead, episode.rest = (episode.rest if episode.is_draft else []), []
+            return True
+        if episode.ahead and episode.ahead == episode.rest and self._is_met(desire):
+            episode.ahead.pop(0)  # the step that mended it has done its work
         coming = [] if episode.broken else [*episode.route[progress.step :], *episode.ahead]
         if not any(move.get("written") for move in coming) and self._is_met(desire):
             progress.step, episode.broken = len(plan.tasks), None
@@ -127,7 +135,7 @@ class Explorer:
                 continue
             if not self._scouting.has_model and habit.open_variables:
                 continue  # it could only stop halfway
-            if self._blocked_by_doubt(plan.tasks, desire.bindings):
+            if self._performer.blocked_by_doubt(plan.tasks, desire.bindings):
                 self._desires.set_status(desire, Status.PENDING)
                 raise Paused([DOUBT])
             episode = self._episode(desire, list(habit.moves), habit=habit.iri)
@@ -189,7 +197,9 @@ class Explorer:
             if t.repeats or not standing_like(asking.definition, t, plan, progress)
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(progress.completed)}
-        offers: list[Offer] = [o for t in usable if (t.opens or t.iri not in just_failed) and (o := asking.offer(t))]
+        offers = [
+            o for t in usable if (t.opens or desire.choice or t.iri not in just_failed) and (o := asking.offer(t))
+        ]
         if episode.chosen >= goal.learning.most_steps:
             return self._give_up(desire, progress, f"the goal was not met in {episode.chosen} steps")
         if not offers:
@@ -204,8 +214,8 @@ class Explorer:
             self._take_over(desire, progress, self._draft(desire, episode.route, context, plan.iri), word.by, {})
         else:
             self._extend(desire, progress, {"task": word.task.iri})
-        is_again = word.then == AGAIN and episode.rest[0]["task"] != word.task.iri
-        episode.ahead = list(episode.rest) if is_again else episode.rest[1:] if word.then in (AGAIN, NEXT) else []
+        then = NEXT if episode.rest and episode.rest[0]["task"] == word.task.iri else word.then
+        episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
         return self._heed(desire, word)
 
     def _heed(self, desire: Desire, word: Word) -> None:
@@ -257,6 +267,7 @@ class Explorer:
         earlier = self._record.data(progress.intention, ENG.evidence)
         evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
         end_intention(self._record, progress.intention, progress.execution, progress.episode.broken or _UNMET)
+        self._chooser.concluded(desire, progress, finished=False)
         evidence["mends"], progress.plan, progress.step = progress.intention, plan, len(progress.completed)
         progress.intention, progress.execution = self._intend(desire, progress.version, plan, by, evidence)
 

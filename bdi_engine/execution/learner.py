@@ -10,6 +10,7 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import Learning
+from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.inquiries import Inquiries
 from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires
@@ -20,11 +21,11 @@ from bdi_engine.execution.exploring import Explorer
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import TaskFailed
 from bdi_engine.execution.steps import Steps
+from bdi_engine.execution.tasks import Performer
 from bdi_engine.habits.compiling import Compiler
 from bdi_engine.habits.experience import note_episode, note_step
 from bdi_engine.habits.library import Library
 from bdi_engine.rdf.patterns.pattern import by_text
-from bdi_engine.rdf.patterns.scope import Bindings
 
 
 class Learner:
@@ -34,7 +35,8 @@ class Learner:
         noticing: Noticing,
         actions: Mapping[str, Action],
         inquiries: Inquiries | None,
-        blocked_by_doubt: Callable[[tuple[Task, ...], Bindings], bool],
+        performer: Performer,
+        chooser: Chooser,
         tick: Callable[[], None] | None,
     ) -> None:
         """With no `tick`, this is a dry run, which asks no model and learns nothing."""
@@ -44,7 +46,7 @@ class Learner:
         self.scouting = Scouting(desires, noticing, has_model=self._inquiries is not None, is_dry_run=tick is None)
         self.steps = Steps(desires, self._conditions, actions, self._asking, tick)
         self.explorer = Explorer(
-            desires, self._conditions, self._library, self.scouting, self._asking, blocked_by_doubt
+            desires, self._conditions, self._library, self.scouting, self._asking, performer, chooser
         )
 
     def tries_again(self, desire: Desire, progress: Progress, task: Task, failure: TaskFailed) -> bool:
@@ -103,9 +105,7 @@ class Learner:
             note_episode(self._record, goal.iri, {"steps": steps, "reached": bool(met)})
         if met and goal.learning.learns and episode.teaches:
             compiler = Compiler(self._desires, self._library, desire, goal)
-            if not episode.is_draft:
-                compiler.reinforce()
-            elif compiler.compile(plan, by_text(met)[0]):
+            if compiler.compile(plan, by_text(met)[0]) if episode.is_draft else compiler.reinforce():
                 self.scouting.note_habit(desire)
 
     def _has_fallback(self, desire: Desire, progress: Progress) -> bool:

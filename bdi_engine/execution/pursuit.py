@@ -59,8 +59,10 @@ class Pursuit:
     def _learner(self) -> Learner:
         from bdi_engine.execution.learner import Learner
 
-        blocked, tick = self._performer.blocked_by_doubt, self._commit and self._tick
-        return Learner(self._desires, self._noticing, self._actions, self._inquiries, blocked, tick)
+        tick = self._tick if self._commit else None
+        return Learner(
+            self._desires, self._noticing, self._actions, self._inquiries, self._performer, self._chooser, tick
+        )
 
     def pursue(self, desire: Desire) -> None:
         desires, acting = self._desires, self._acting

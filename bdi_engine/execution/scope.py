@@ -1,11 +1,12 @@
 """What a step with eng:uses sees of its plan's variables, and which outside acts a task stands for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
-from bdi_engine.definition.topics.learning import STOP
+from bdi_engine.definition.topics.learning import AGAIN, STOP
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires
@@ -22,26 +23,15 @@ from bdi_engine.rdf.terms import Term, text_of
 def inherited(
     definition: Definition, goal: Goal, task: Task, actions: Mapping[str, Action], known: Bindings
 ) -> Bindings:
-    """The plan's values that the task mentions. What only the effects of a call mention is for that call to give."""
-    names = {name for pattern in (task.wait_for, task.requires) if pattern for name in pattern.variables}
-    if task.call in actions:
-        names |= actions[task.call].signature.takes
-    for own in filter(None, (None if task.call else task, task.undo)):
-        names |= own.variables | (actions[own.call].signature.takes if own.call in actions else set())
-    if task.call:
-        own_results = task.asserts.reads if task.asserts else frozenset()
-        names -= own_results - _inputs(task, actions)
-        names |= task.retracts.reads if task.retracts else set()
-    if task.subgoal:
-        names.update(definition.goals[task.subgoal].for_each)
-    if task.send:
-        names.discard(task.send.name)
-    return {name: term for name, term in known.items() if name in goal.for_each or name in names - set(task.opens)}
+    """The plan's values that the task mentions. What only a call's eng:assert mentions is for that call to give."""
+    names = (replace(task, asserts=None) if task.call else task).variables | parameters_of(task, actions)
+    names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
+    names.difference_update(task.opens, [task.send.name] if task.send else ())
+    return {name: term for name, term in known.items() if name in names or name in goal.for_each}
 
 
-def _inputs(task: Task, actions: Mapping[str, Action]) -> set[str]:
-    patterns = (pattern.variables for pattern in (task.wait_for, task.requires) if pattern)
-    return set[str]().union(*patterns, actions[task.call].signature.takes if task.call in actions else ())
+def parameters_of(task: Task, actions: Mapping[str, Action]) -> frozenset[str]:
+    return actions[task.call].signature.takes if task.call and task.call in actions else frozenset()
 
 
 @lru_cache(maxsize=1024)
@@ -103,17 +93,24 @@ def version_of(desires: Desires, desire: Desire) -> Term:
     return desire.progress.version if desire.progress else current
 
 
-def step_named(desires: Desires, desire: Desire, name: str) -> Task | None:
-    """The step that a person chooses. None is the choice to stop. Raises InputError."""
-    definition = desires.versions[version_of(desires, desire)]
-    learning, is_settled = definition.goals[desire.goal.iri].learning, desire.progress and desire.progress.turn
-    tasks = learning.tasks if learning and not is_settled else ()
-    named = (t for t in tasks if name in (t.name, t.label, shorten(t.iri, definition.prefixes), text_of(t.iri)))
-    if (task := next(named, None)) and task.opens:
-        raise InputError(f"{printable(name)} has open arguments, which only a model can give.")
-    if task is None and name != STOP:
-        names = [*(task.name for task in tasks if not task.opens), STOP]
-        raise InputError(
-            f"{printable(name)} is not a step to choose{did_you_mean(name, names)}. There are: {', '.join(names)}."
-        )
-    return task
+def step_named(desires: Desires, desire: Desire, name: str) -> Term | None:
+    """The task that a person chooses, or "again". None is the choice to stop. Raises InputError."""
+    definition, progress = desires.versions[version_of(desires, desire)], desire.progress
+    learning = definition.goals[desire.goal.iri].learning
+    tasks = learning.tasks if learning and not (progress and progress.turn) else ()
+    for task in tasks:
+        if name in (task.name, task.label, shorten(task.iri, definition.prefixes), text_of(task.iri)):
+            if task.opens:
+                raise InputError(f"{printable(name)} has open arguments, which only a model can give.")
+            return task.iri
+    if name not in (words := other_words(desire)):
+        names = [*(task.name for task in tasks if not task.opens), *words]
+        hint = did_you_mean(name, names)
+        raise InputError(f"{printable(name)} is not a step to choose{hint}. There are: {', '.join(names)}.")
+    return None if name == STOP else name
+
+
+def other_words(desire: Desire) -> tuple[str, ...]:
+    """What a person may say in place of a task."""
+    progress = desire.progress
+    return (AGAIN, STOP) if progress and progress.episode and progress.episode.rest and not progress.turn else (STOP,)

@@ -19,7 +19,7 @@ from bdi_engine.execution.asking import Asking
 from bdi_engine.execution.calls import BACKOFF_SECONDS
 from bdi_engine.execution.effects import Effects, values_in
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.scope import inherited, standing_like, sure_solutions
+from bdi_engine.execution.scope import inherited, parameters_of, standing_like, sure_solutions
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -94,6 +94,9 @@ class Steps:
             fixed = {*desire.goal.for_each, *self._desires.plan_of(desire).context.binds}
             results = {name: canonical(term) for name, term in results.items() if name not in fixed}
             progress.bindings = turn.bindings | results
+            if task.undo:
+                needed = task.undo.variables | parameters_of(task.undo, self._actions)
+                done.bindings = {name: term for name, term in turn.bindings.items() if name in needed} | done.bindings
         else:
             results = progress.bindings.keys() - turn.bindings.keys()
         done.outcome = {"bindings": progress.bindings, "results": sorted(results), "copies": turn.copies}
@@ -138,7 +141,7 @@ class Steps:
             progress.readings.append({"names": sorted(turn.values), "reads": reads})
 
     def _refuse_a_second_call(self, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
-        names = self._actions[task.call].signature.takes if task.call in self._actions else values.keys()
+        names = parameters_of(task, self._actions) if task.call else values.keys()
 
         def arguments(bindings: Bindings) -> dict[str, str]:
             return {name: text_of(bindings[name]) for name in names if name in bindings}
@@ -164,12 +167,13 @@ class Steps:
         proposal |= {"option": f"{name} {proposal['fingerprint']}", "task": task.iri}
         if proposal["option"] in desire.rejected:
             raise TaskFailed("a person rejected it")
-        if turn.approved != proposal["fingerprint"]:
+        if turn.approved.get("fingerprint") != proposal["fingerprint"]:
             if not desire.proposal or desire.proposal["fingerprint"] != proposal["fingerprint"]:
                 desire.proposal = proposal
             if "word" not in desire.proposal:
                 self._desires.set_status(desire, Status.UNAPPROVED)
                 raise Paused([stepless(desire.goal)])
-            progress.evidence.append({"part": "approval", "word": desire.proposal["word"], "statements": []})
-            turn.approved, desire.proposal = proposal["fingerprint"], None
+            turn.approved, desire.proposal = {part: desire.proposal[part] for part in ("fingerprint", "word")}, None
+        if (evidence := {"part": "approval", "word": turn.approved["word"], "statements": []}) not in progress.evidence:
+            progress.evidence.append(evidence)
         self._desires.set_status(desire, Status.ACTIVE)

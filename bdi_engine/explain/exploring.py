@@ -5,11 +5,10 @@ from datetime import datetime
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.definition.model import Plan
-from bdi_engine.definition.topics.learning import STOP
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.marks import DOUBT
-from bdi_engine.execution.scope import inherited, precondition, standing_like, version_of
+from bdi_engine.execution.scope import inherited, other_words, precondition, standing_like, version_of
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.english import listed, quoted, sentence
@@ -76,7 +75,7 @@ def _ways_on(scene: Scene, desire: Desire) -> list[Step]:
         stands = progress and not task.repeats and standing_like(definition, task, desires.plan_of(desire), progress)
         if not (task.opens or stands) and (pattern is None or pattern.solve(scene.setting, values).solutions):
             names.append(task.name)
-    commands = [command("decide", name, shlex.quote(word)) for word in (*names, STOP)]
+    commands = [command("decide", name, shlex.quote(word)) for word in (*names, *other_words(desire))]
     return [Step("note", "Run with --model, or choose in its place:", commands)]
 
 

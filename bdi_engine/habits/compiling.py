@@ -31,15 +31,21 @@ class Compiler:
         self._episode: Episode = desire.progress.episode
         self._followed = library.latest(goal.iri, self._episode.habit)
 
-    def reinforce(self) -> None:
-        """The habit did the job. Where a model filled a variable, more is known of where it looks."""
+    def reinforce(self) -> bool:
+        """The habit did the job. Returns whether that makes it trusted again."""
         habit, episode = self._followed, self._episode
         if habit is None:
-            return
+            return False
+        was_trusted = habit.is_trusted(self._goal)
         habit.note(succeeded=True)
         habit.successes += 1
         habit.calls_saved += max(habit.calls - episode.calls, 0)
         habit.tokens_saved += max(habit.tokens - episode.tokens, 0)
+        self._refine(habit)
+        return habit.is_trusted(self._goal) and not was_trusted
+
+    def _refine(self, habit: Habit) -> None:
+        """Where a model filled a variable, more is now known of where it looks."""
         before = uses_of(habit.moves)
         for done in self._progress.completed:
             move = habit.moves[done.step]

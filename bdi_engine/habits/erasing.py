@@ -1,6 +1,6 @@
 """A habit holds no value of any case, but it may name a kind of case or a property that only an erased source knew."""
 
-from collections.abc import Container
+from typing import Protocol
 
 from bdi_engine.definition.topics.learning import WITH
 from bdi_engine.habits.library import Library
@@ -10,7 +10,11 @@ from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 
-def erase_from_habits(record: Record, secrets: Container[Term]) -> None:
+class Secrets(Protocol):
+    def __contains__(self, term: Term) -> bool: ...
+
+
+def erase_from_habits(record: Record, secrets: Secrets) -> None:
     """Such a habit is forgotten, and such a pattern is taken out of the plans that the agent has made."""
     graph, library, spoiled = record.definition, Library(record), set[Term]()
     for node, predicate, pattern in [*graph.match(None, ENG.context, None), *graph.match(None, WITH, None)]:

@@ -202,3 +202,27 @@ def test_a_habit_lapses_when_what_it_was_learned_under_changes(tmp_path, more, s
         job(agent, "o2")
         assert (agent.habits()[0].state, bool(books("o2"))) == (state, state == "trusted")
         assert "chose this step" in str(agent.explain("o1"))
+
+
+def test_after_an_outage_a_person_has_the_step_tried_again_and_the_habit_wins_back_its_trust(tmp_path):
+    with desk(tmp_path, clerk(), store="store") as agent:
+        job(agent, "o1")
+    with desk(tmp_path, store="store") as agent:
+        trouble("refuse-pay")
+        for name in ("o2", "o3", "o4"):
+            job(agent, name)
+        trouble()
+        assert "bdi decide o2 again" in agent.status().commands
+        for name in ("o2", "o3"):
+            agent.decide(name, "again")
+        agent.run()
+        assert values(agent, "?x :stage :Shipped") == ["o1", "o2", "o3", "o4"]
+        assert books("o2") == ["reserve", "pay 12", "ship ticket-of-o2"]
+
+
+def test_the_failed_step_is_not_tried_again_once_its_mending_has_met_the_goal(tmp_path):
+    plan = WRITTEN.replace(" :Ship ", ' [ eng:call "ship" ; eng:assert "?order :stage :Shipped" ] ')
+    with desk(tmp_path, ScriptedModel({"choice": "Courier", "then": "again"}), plan + OPTIONS) as agent:
+        trouble("unsigned-ship")
+        job(agent, "o1")
+        assert books("o1") == ["reserve", "pay 11", "sign", "peek"]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 WITH = ENG["with"]
 CASE = "?case"
-WAIT, STOP = "wait", "stop"
+WAIT, STOP, AGAIN = "wait", "stop", "again"
 
 _SETTINGS = {
     ENG.mostSteps: Property((GOAL,), Value.WHOLE_NUMBER, bounds=(1, 100)),
@@ -92,7 +92,7 @@ def _goal_faults(goal: Node, outline: Outline) -> Iterator[str]:
         return
     if ENG.achieved not in goal.said:
         yield "it has eng:mayUse but no eng:achieved, so nothing would tell a model when to stop"
-    taken = {WAIT: "the choice to wait", STOP: "the choice to give up"}
+    taken = {WAIT: "the choice to wait", STOP: "the choice to give up", AGAIN: "the choice to try again"}
     for term in goal.values(ENG.mayUse):
         name, shown, task = local_name(term).casefold(), goal.source.show(term), outline.nodes.get(term)
         if task and ENG.uses in task.said:
