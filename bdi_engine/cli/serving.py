@@ -53,13 +53,13 @@ def serve(
 ) -> None:
     """Keep the agent live, with a SPARQL endpoint, an HTTP API and the explorer."""
     need_extra("serve", "fastapi", "uvicorn")
-    from bdi_engine.live import snapshots
-    from bdi_engine.live.link import Link, remove_address, write_address
     from bdi_engine.server.front_process import FrontProcess
     from bdi_engine.server.host import Host
     from bdi_engine.server.hosted import HostedAgent
     from bdi_engine.server.settings import Settings
     from bdi_engine.server.watching import Watch
+    from bdi_engine.sharing import snapshots
+    from bdi_engine.sharing.link import Link, remove_address, write_address
 
     folder, exists = find_store(store, agent_file)
     folder, limits, places = folder.absolute(), Limits(time_limit, memory_limit, size_limit), _checked(watch or [])
@@ -101,7 +101,7 @@ def token(
     store: Store = None,
 ) -> None:
     """Print the token that the running server asks of HTTP clients."""
-    from bdi_engine.live.link import Link
+    from bdi_engine.sharing.link import Link
 
     folder, _ = find_store(store)
     if not (server := Link.to(folder)):

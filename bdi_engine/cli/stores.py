@@ -10,7 +10,7 @@ from bdi_engine.agent import Agent
 from bdi_engine.cli.options import from_here
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
-from bdi_engine.live.visiting import visit
+from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store
@@ -75,7 +75,7 @@ def note_skipped_imports(agent: Agent) -> None:
 
 def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | None, options: dict[str, Any]) -> Agent:
     asked = Clock(timezone, now)
-    agent = visit(folder, agent_file, now=now, timezone=timezone, **options)
+    agent = VisitingAgent(agent_file, store=folder, now=now, timezone=timezone, **options)
     used = agent.clock
     if asked.held not in (None, used.held) or str(asked.zone) not in ("UTC", str(used.zone)):
         note(f"The store is served, so the server's clock is used: {time_text(used.now())}, in the zone {used.zone}.")

@@ -1,1 +1,1 @@
-"""One store shared between processes: snapshots for those who read, and turns for those who write."""
+"""What the HTTP server, the MCP server and the commands beside them have in common."""

@@ -1,6 +1,6 @@
 """What a live agent tells its listeners, as plain data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,8 +17,8 @@ def load_events(loaded: Iterable[Loaded]) -> list[Event]:
     return [("loaded", {**asdict(each), "message": str(each)}) for each in loaded]
 
 
-def run_events(report: RunReport) -> list[Event]:
-    return [("desire", dict(vars(desire))) for desire in report.desires]
+def run_events(report: RunReport) -> Iterator[Event]:
+    return (("desire", dict(vars(desire))) for desire in report.desires)
 
 
 def decision_event(decision: "Decision") -> Event:

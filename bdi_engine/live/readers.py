@@ -16,8 +16,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from bdi_engine.live import pipes
 from bdi_engine.live.limits import LimitError, Limits
-from bdi_engine.live.snapshots import remove_copies
 from bdi_engine.reader import Reader
+from bdi_engine.sharing.snapshots import remove_copies
 
 P = ParamSpec("P")
 T = TypeVar("T")

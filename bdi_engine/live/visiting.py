@@ -1,72 +1,60 @@
 """An agent on a store that a server may have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bdi_engine.agent import Agent
+from bdi_engine.agent import Agent, PathLike
 from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import StoreError
 from bdi_engine.explain.run_report import RunReport
-from bdi_engine.live import snapshots
 from bdi_engine.live.events import Event, decision_event, load_events, run_events
-from bdi_engine.live.link import Link, remove_address
-from bdi_engine.live.minds import VisitingMind
 from bdi_engine.mind import Mind
 from bdi_engine.record.clock import Clock
+from bdi_engine.sharing.minds import VisitingMind, open_mind
 
 _EVENTS_IN_A_LINE = 100
 
 
 class VisitingAgent(Agent):
-    """Has the server's clock. With `hold`, nobody else writes from its first write until it is closed."""
+    """Beside a server it has the server's clock, and tells the server's listeners what it does.
 
-    def __init__(self, agent_file: Path | None, link: Link, *, hold: bool, **options: Any) -> None:
-        self.link, self._hold, self._is_heard = link, hold, False
-        try:
-            super().__init__(agent_file, **options)
-        except BaseException:
-            link.close()
-            raise
+    With `hold`, nobody else writes from its first write until it is closed.
+    """
 
-    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
-        assert folder is not None
-        return VisitingMind(folder, file, file_name, self.link, hold=self._hold)
+    def __init__(
+        self, agent_file: PathLike | None = None, *, store: PathLike, hold: bool = False, **options: Any
+    ) -> None:
+        self._hold = hold
+        super().__init__(agent_file, store=store, **options)
+        if isinstance(self._mind, VisitingMind):
+            self.listen(lambda decision: self._tell([decision_event(decision)]))
 
     def load(self, *inputs: Any, **options: Any) -> list[Loaded]:
         loaded = super().load(*inputs, **options)
-        if not self._mind.rehearsing:
-            self._tell(load_events(loaded))
+        self._tell(load_events(loaded))
         return loaded
 
     def run(self, **options: Any) -> RunReport:
-        if not self._is_heard:
-            self._is_heard = True
-            self.listen(lambda decision: self._tell([decision_event(decision)]))
         report = super().run(**options)
-        if not report.dry_run:
-            self._tell(run_events(report))
+        self._tell(() if report.dry_run else run_events(report))
         return report
 
     def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            self.link.close()
+        if isinstance(self._mind, VisitingMind):
+            self._cycle.broadcast.close()  # while there is still a link to tell the last decisions by
+        super().close()
 
-    def _tell(self, events: Sequence[Event]) -> None:
-        with suppress(StoreError):
-            for start in range(0, len(events), _EVENTS_IN_A_LINE):
-                self.link.ask("tell", events=events[start : start + _EVENTS_IN_A_LINE])
+    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
+        assert folder is not None
+        return open_mind(folder, clock, file, file_name, hold=self._hold)
 
-
-def visit(folder: Path, agent_file: Path | None = None, *, hold: bool = False, **options: Any) -> Agent:
-    """Through the store's server if it has one. `options` are those of `Agent`."""
-    if link := Link.to(folder):
-        return VisitingAgent(agent_file, link, hold=hold, store=folder, **options)
-    agent = Agent(agent_file, store=folder, **options)
-    if remove_address(folder):  # its server was killed
-        snapshots.withdraw(folder)
-    return agent
+    def _tell(self, events: Iterable[Event]) -> None:
+        if isinstance(self._mind, VisitingMind) and not self._mind.rehearsing:
+            remaining = iter(events)
+            with suppress(StoreError):
+                while some := list(islice(remaining, _EVENTS_IN_A_LINE)):
+                    self._mind.link.ask("tell", events=some)

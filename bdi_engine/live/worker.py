@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 
 from bdi_engine.errors import BdiError
 from bdi_engine.live.limits import MEGABYTE, Limits
-from bdi_engine.live.minds import SnapshotMind
 from bdi_engine.live.pipes import framed, receive, to_parent
 from bdi_engine.reader import Reader
+from bdi_engine.sharing.minds import SnapshotMind
 
 _GRACE = 5  # seconds past the time limit
 

@@ -15,14 +15,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from bdi_engine.agent import Agent
 from bdi_engine.errors import InputError, StoreError
 from bdi_engine.explain.run_report import RunReport
-from bdi_engine.live import snapshots
 from bdi_engine.live.limits import Limits
-from bdi_engine.live.link import Link
 from bdi_engine.live.readers import Readers
-from bdi_engine.live.visiting import visit
+from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store, open_store
+from bdi_engine.sharing import snapshots
+from bdi_engine.sharing.link import Link
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -96,7 +96,7 @@ class Desk:
         return await asyncio.wrap_future(future)
 
     def _visit(self, agent_file: Path | None = None, **options: Any) -> Agent:
-        return visit(self._folder, agent_file, now=self._clock.held, timezone=self._clock.zone, **options)
+        return VisitingAgent(agent_file, store=self._folder, now=self._clock.held, timezone=self._clock.zone, **options)
 
     def _is_served(self) -> bool:
         if link := Link.to(self._folder):

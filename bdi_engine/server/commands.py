@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, closing, suppress
 from typing import Any
 
 from bdi_engine.errors import BdiError
-from bdi_engine.live.link import GREETING_SECONDS, line_of, proof
 from bdi_engine.server.access import Served
+from bdi_engine.sharing.link import GREETING_SECONDS, line_of, proof
 
 _TURN_SECONDS = 600  # or an action that runs `bdi load` on its own store would wait for itself for ever
 

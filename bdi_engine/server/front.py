@@ -12,7 +12,6 @@ import uvicorn
 
 from bdi_engine.errors import InputError
 from bdi_engine.live import pipes
-from bdi_engine.live.link import LOOPBACK
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
 from bdi_engine.server.access import Served
@@ -22,6 +21,7 @@ from bdi_engine.server.listeners import Listeners
 from bdi_engine.server.owner import Owner
 from bdi_engine.server.settings import Settings
 from bdi_engine.server.tokens import Tokens
+from bdi_engine.sharing.link import LOOPBACK
 
 _LONGEST_HEAD = 256 << 10  # bytes, for a query may be in the address
 _LONGEST_LINE = 64 << 20  # of a command's events

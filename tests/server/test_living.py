@@ -132,7 +132,9 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
         server.tell(":Lamp :on false .", "lamp")
         eventually(lambda: server.tell(":Clock :ticks true .", "clock") and "never come to rest" in server.log)
         flips = len(server.values("?x eng:called 'flip'"))
-        assert server.http.post("/api/run").json()["desires"] == []
+        for _ in range(3):
+            again = server.http.post("/api/run").json()
+            assert (again["desires"], again["ok"]) == ([], False)
         assert len(server.values("?x eng:called 'flip'")) == flips
 
 

@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from bdi_engine.definition.model import AgentFile
-from bdi_engine.errors import StoreError
-from bdi_engine.live.link import Link, ServerGoneError
-from bdi_engine.live.snapshots import SnapshotStore, SupersededError, latest
+from bdi_engine.errors import BdiError, StoreError
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import open_store
+from bdi_engine.sharing.link import Link, ServerGoneError, remove_address
+from bdi_engine.sharing.snapshots import SnapshotStore, SupersededError, latest, withdraw
 
 _PATIENCE = 10.0  # seconds without a snapshot, as when an erasure has just removed them all
 
@@ -33,23 +33,17 @@ class SnapshotMind(SharingMind):
         super().__init__(None, snapshot.clock if snapshot else Clock(), agent_file, file_name)
         self.folder: Path = folder
 
-    @property
-    def _is_idle(self) -> bool:
-        return not (self._busy or self._closed or self.rehearsing)
-
     def commit(self, durable: bool = False) -> None:
         """Reading brings in the agent file, and on a snapshot that lasts only as long as the reading."""
         if not isinstance(self.store, SnapshotStore):
             super().commit(durable)
 
     def follow(self) -> None:
-        if self._is_idle:
-            with self._lock:
-                deadline = time.monotonic() + _PATIENCE
-                while not self._catch_up():
-                    if time.monotonic() > deadline:
-                        raise StoreError(f"The store {self.folder} cannot be read just now. Try again.")
-                    time.sleep(0.005)
+        deadline = time.monotonic() + _PATIENCE
+        while not self._catch_up():
+            if time.monotonic() > deadline:
+                raise StoreError(f"The store {self.folder} cannot be read just now. Try again.")
+            time.sleep(0.005)
 
     def _catch_up(self) -> bool:
         if (snapshot := latest(self.folder)) is None:
@@ -65,70 +59,78 @@ class SnapshotMind(SharingMind):
 
 
 class VisitingMind(SnapshotMind):
-    """Borrows the store from its server to write. If the server stops, it goes on as the store's owner."""
+    """Borrows the store from its server to write. If the server stops, it goes on as the store's owner.
+
+    With `hold`, nobody else writes from its first write until it is closed.
+    """
 
     def __init__(self, folder: Path, agent_file: AgentFile | None, file_name: str, link: Link, *, hold: bool) -> None:
         super().__init__(folder, agent_file, file_name)
-        self._link, self._hold = link, hold
+        self.link, self._hold = link, hold
         self._has_store = False
         self.follow()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        self.follow()
-        with super().reading():
+        with self._turn(writes=False), super().reading():
             yield
 
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
-        self.follow()
-        with self._turn(needed=keep), super().writing(keep=keep):
+        with self._turn(writes=keep), super().writing(keep=keep):
             yield
 
     @contextmanager
     def rewriting(self, *, restoring: bool = False) -> Iterator[None]:
-        with self._turn(needed=True), super().rewriting(restoring=restoring):
+        with self._turn(writes=True), super().rewriting(restoring=restoring):
             yield
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        self.follow()
-        with super().rehearsal():
+        with self._turn(writes=False), super().rehearsal():
             yield
 
     def close(self) -> None:
-        try:
+        with closing(self.link):
             super().close()
-        finally:
             if self._has_store:
                 self._give_back()
 
     def _catch_up(self) -> bool:
-        if not self._has_store:
-            self._ask_or_take_over("ping")
+        self._ask_or_take_over("ping")
         return self._has_store or super()._catch_up()
 
     @contextmanager
-    def _turn(self, *, needed: bool) -> Iterator[None]:
-        if self._has_store or not (needed and self._is_idle):
+    def _turn(self, *, writes: bool) -> Iterator[None]:
+        if not self._lock.acquire(blocking=not self._busy):
+            raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
+        with ExitStack() as turn:
+            turn.callback(self._lock.release)
+            if self._has_store or self._busy or self._closed or self.rehearsing:
+                pass
+            elif writes:
+                turn.enter_context(self._borrowing())
+            else:
+                self.follow()
             yield
-            return
-        with self._lock:
-            self._ask_or_take_over("borrow")
-            try:
-                if not self._has_store:
-                    self._open()
-                self.check_owner()
-                yield
-            finally:
-                if not self._hold:
-                    self.store.flush()
-                    self.use(Store())
-                    self._give_back()
+
+    @contextmanager
+    def _borrowing(self) -> Iterator[None]:
+        self._ask_or_take_over("borrow")
+        try:
+            if not self._has_store:
+                self._open()
+            self.check_owner()
+            yield
+        finally:
+            if not (self._hold and self._has_store):
+                self.store.flush()
+                self.use(Store())
+                self._give_back()
 
     def _ask_or_take_over(self, what: str) -> None:
         try:
-            self._link.ask(what)
+            self.link.ask(what)
         except ServerGoneError:
             self._open()
             self._hold = True
@@ -141,4 +143,14 @@ class VisitingMind(SnapshotMind):
         """The answer comes once the server's readers can see what was written."""
         self._has_store = False
         with suppress(StoreError):  # the write stands, whatever has become of the server
-            self._link.ask("return")
+            self.link.ask("return")
+
+
+def open_mind(folder: Path, clock: Clock, agent_file: AgentFile | None, file_name: str, *, hold: bool = False) -> Mind:
+    """Through the store's server, and by its clock, if it has one."""
+    if link := Link.to(folder):
+        return VisitingMind(folder, agent_file, file_name, link, hold=hold)
+    mind = Mind(folder, clock, agent_file, file_name)
+    if remove_address(folder):  # its server was killed
+        withdraw(folder)
+    return mind

@@ -1,0 +1,1 @@
+"""One store shared between processes: snapshots for those who read, and turns for those who write."""
