@@ -135,9 +135,9 @@ class Conditions:
             self._desires.wait(desire, [TURN] if desire.retry else [])
 
     def _form(self, goal: Goal, key: Key, solutions: list[Solution]) -> None:
-        if self.cause and (loop := self.restlessness.stops(goal, key, self.cause)):
-            self._desires.log.restless.update(dict.fromkeys(sorted(loop, key=lambda member: member.iri)))
-            self.look_again(goal, key)
+        if halt := self.restlessness.halt(goal, key, self.cause, self._desires.record.now):
+            self._desires.log.restless.update(dict.fromkeys(sorted(halt.goals, key=lambda member: member.iri)))
+            self.look_again(goal, key, halt.time)
             return
         desire = Desire("", goal, key, Status.PENDING)
         solutions = self._weigh(desire, solutions)

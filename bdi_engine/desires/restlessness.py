@@ -4,6 +4,7 @@ A run can only go on for ever by wanting the same thing again and again, or by w
 """
 
 from collections import Counter
+from datetime import datetime
 from typing import NamedTuple
 
 from bdi_engine.beliefs.beliefs import Beliefs
@@ -21,6 +22,11 @@ class Lineage(NamedTuple):
     goals: frozenset[Goal]
 
 
+class Halt(NamedTuple):
+    goals: frozenset[Goal]
+    time: datetime
+
+
 class Restlessness:
     """Lives for one run, or for the steps of a live agent until it is at rest."""
 
@@ -31,18 +37,34 @@ class Restlessness:
         self._turns: Counter[tuple[Term, int]] = Counter()
         self._world = 0  # a hash of the net change since the run began
         self._seen: dict[tuple[Goal, Key], Counter[int]] = {}
+        self._halts: dict[tuple[Term, Key], Halt] = {}
+        self._earlier_halts: dict[tuple[Term, Key], Halt] = {}  # of the step before
 
     def carried_over(self, beliefs: Beliefs) -> "Restlessness":
         self._beliefs = beliefs
         self._turns.clear()
+        self._earlier_halts, self._halts = self._halts, {}
         return self
+
+    def at_rest(self) -> "Restlessness":
+        """All is forgotten but what was stopped, which a live agent would otherwise start again at every step."""
+        fresh = Restlessness(self._beliefs)
+        fresh._halts = self._halts
+        return fresh
+
+    def halt(self, goal: Goal, key: Key, cause: Desire | None, now: datetime) -> Halt | None:
+        """Why a desire must not form, if it must not."""
+        halt = self._earlier_halts.get((goal.iri, key))
+        if not halt and cause and (loop := self._stops(goal, key, cause)):
+            halt = Halt(loop, now)
+        return self._halts.setdefault((goal.iri, key), halt) if halt else None
 
     def follow(self, delta: Delta) -> None:
         for added in (True, False):
             for triple in delta.triples(added=added):
                 self._world ^= hash(triple)
 
-    def stops(self, goal: Goal, key: Key, cause: Desire) -> frozenset[Goal]:
+    def _stops(self, goal: Goal, key: Key, cause: Desire) -> frozenset[Goal]:
         """The goals in the loop, if a desire that another's effects would form is one round too many."""
         lineage = self._lineage(cause)
         again = (goal, key) in self._seen
