@@ -37,6 +37,13 @@ def test_search_finds_by_any_part_of_a_name_or_label(text, expected):
     assert search(agent, finding.Names(), text) == expected
 
 
+def test_search_finds_things_of_the_past_and_things_only_mentioned():
+    agent = Agent(now=NOW)
+    tell(agent, ":gone :n 1 .")
+    tell(agent, ":here :with :other .")
+    assert [search(agent, finding.Names(), text) for text in ("gon", "othe")] == [[":gone"], [":other"]]
+
+
 def test_search_reads_only_news_and_gives_nothing_erased():
     agent, names = Agent(now=NOW), finding.Names()
     tell(agent, "".join(f":item{number} :n 1 ." for number in range(300)), "stock")

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from unicodedata import combining, normalize
 from urllib.parse import unquote
 
-import pyoxigraph as ox
-
 from bdi_engine.beliefs.naming import is_known
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.grounds import Grounds
@@ -17,13 +15,15 @@ from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import RDF, Term, iri, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 MOST_FOUND = 12
 _CANDIDATES = 200
 _FEW_BELIEFS = 2000
 _DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
-_VALUES = "SELECT DISTINCT ?thing { { ?thing ?p ?o } UNION { ?s ?p ?thing FILTER(isIRI(?thing)) } }"
+# Oxigraph reads these several times faster than a walk over the graphs does.
+_EVER_BELIEVED_OF = f"SELECT DISTINCT ?thing {{ GRAPH {RECORD} {{ ?belief {ENG.about} ?thing }} }}"
+_MENTIONED = "SELECT ?thing { { SELECT DISTINCT ?thing { ?s ?p ?thing } } FILTER(isIRI(?thing)) }"
 
 
 class Reach(NamedTuple):
@@ -129,9 +129,9 @@ def _spelt_out(record: Record, text: str) -> Iterator[Term]:
 
 
 def _all_names(record: Record) -> list[tuple[str, Term]]:
-    rows: Any = record.store.oxigraph.query(_VALUES, default_graph=ox.DefaultGraph())
-    things = {str(row[0]) for row in rows}
-    things.update(thing for _, _, thing in record.graph.match(None, ENG.about, None))  # also those of the past
+    store: Any = record.store.oxigraph
+    things = {str(row[0]) for query in (_EVER_BELIEVED_OF, _MENTIONED) for row in store.query(query)}
+    things.update(thing for thing, _, _ in record.background.match(None, None, None))
     things.update(thing for kind in _DEFINED for thing in record.definition.subjects(RDF.type, kind))
     graphs = (record.world, record.definition)
     return _names(things, ((s, o) for graph in graphs for link in LABELS for s, _, o in graph.match(None, link, None)))

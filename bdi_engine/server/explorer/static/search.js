@@ -62,8 +62,7 @@ export function startSearch(go) {
   }
 
   input.addEventListener("input", () => (answered = search()));
-  // With no text it has the server read the names, while the first letters are being typed.
-  input.addEventListener("focus", () => (input.value ? (answered = search()) : read("search").catch(() => {})));
+  input.addEventListener("focus", () => (answered = search()));
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault());
   input.addEventListener("keydown", async (event) => {
@@ -84,4 +83,5 @@ export function startSearch(go) {
       input.focus();
     }
   });
+  read("search").catch(() => {}); // has the server read the names before the first letter is typed
 }
