@@ -156,7 +156,8 @@ class Host:
             self._idle[iri] = member
             oldest = self._idle.pop(next(iter(self._idle))) if len(self._idle) > self._room else None
         if oldest:
-            oldest.close()
+            with suppress(StoreError):  # its turn is on disk, and this is another member's
+                oldest.close()
 
     def _hand_over(self, invoke: Callable[..., object], *arguments: object) -> object:
         outcome: Future[object] = Future()
