@@ -65,7 +65,8 @@ def test_the_slider_agrees_with_queries_about_the_past(seed):
         text = f":tank :level {dice.randint(1, 4)} ; :tag {dice.randint(1, 3)} ."
         source, append = dice.choice("ab"), dice.random() < 0.4
         tell(agent, text, source, append=append, valid_from=f"2026-05-{day:02}", valid_until=until)
-    drawn = timeline(agent, "tank", 100)
+    drawn = timeline(agent, "tank", 7 if seed % 2 else 100)
+    assert not drawn["cut"]
     assert len(drawn["moments"]) > 3
     for place, moment in enumerate(drawn["moments"]):
         for each in drawn["properties"]:
@@ -73,15 +74,16 @@ def test_the_slider_agrees_with_queries_about_the_past(seed):
             assert sorted(held) == values(agent, f":tank :{each['name']} ?x", at=moment["at"])
 
 
-def test_a_long_history_is_cut_but_keeps_what_still_holds():
+def test_a_long_history_is_cut_but_keeps_all_that_held_in_the_time_shown():
     agent = Agent(now=NOW)
     tell(agent, ":tank :site :North .", "sites", valid_from="2026-01-01")
+    tell(agent, ":tank :sealed true .", "seals", valid_from="2026-01-01", valid_until="2026-05-09")
     for day in range(1, 11):
         tell(agent, f":tank :level {day} .", "gauge", valid_from=f"2026-05-{day:02}")
     drawn = timeline(agent, "tank", 3)
     spans = [(span["text"], span["from"], span["to"]) for each in drawn["properties"] for span in each["spans"]]
-    assert spans == [("8", 0, 1), ("9", 1, 2), ("10", 2, 3), ("North", 0, 3)]
-    assert drawn["older"] == 7
+    assert spans == [("8", 0, 1), ("9", 1, 2), ("10", 2, 3), ("true", 0, 1), ("North", 0, 3)]
+    assert (drawn["older"], drawn["cut"]) == (7, False)
 
 
 def test_the_passing_of_time_does_not_keep_a_person_from_deciding(tmp_path):

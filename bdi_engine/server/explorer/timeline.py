@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
-from heapq import nlargest
+from heapq import nlargest, nsmallest
 from itertools import groupby
 from typing import Any
 
@@ -11,9 +11,10 @@ from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.explain.grounds import Grounds
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, text_of, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text
 from bdi_engine.reader import Reader
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 _MOST_VALUES = 20  # of one property in one belief
 _MOST_PROPERTIES = 100
@@ -28,11 +29,11 @@ def timeline(reader: Reader, name: str, limit: int) -> dict[str, Any]:
         iris = [iri for iri in record.graph.subjects(ENG.about, thing) if not is_part(iri)]
         beliefs = [ledger.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
         first = min((belief.start for belief in beliefs), default=record.now)
-        if len(iris) > limit:  # older ones may still hold
-            older = set(ledger.live_about(thing)[:limit]) - {belief.iri for belief in beliefs}
-            beliefs += map(ledger.belief, older)
+        is_long = len(iris) > limit and is_iri(thing)  # a query cannot name a blank node
+        older = _lasting_beyond(record, thing, first) - {b.iri for b in beliefs} if is_long else set()
+        beliefs += map(ledger.belief, nsmallest(limit, older, key=number_of))
         said: dict[Term, list[tuple[Triple, Belief]]] = defaultdict(list)
-        cut = False
+        cut = len(older) > limit
         for belief in sorted(beliefs, key=lambda belief: belief.rank):
             for predicate, group in groupby(sorted(s for s in belief.statements if s[0] == thing), lambda s: s[1]):
                 statements = list(group)
@@ -51,6 +52,15 @@ def timeline(reader: Reader, name: str, limit: int) -> dict[str, Any]:
             "older": max(len(iris) - len(beliefs), 0),
             "cut": cut or len(predicates) > _MOST_PROPERTIES,
         }
+
+
+def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:
+    """The beliefs about a thing that had not ended by a time. A query is much quicker than reading each."""
+    query = f"""SELECT ?belief {{ GRAPH {RECORD} {{ ?belief {ENG.about} {thing} LATERAL {{
+        ?belief {BDI.hasValidity} ?span FILTER NOT EXISTS {{
+            ?span {BDI.hasEndTime}/{BDI.time} ?end FILTER(?end <= {time_literal(time)}) }} }} }} }}"""
+    rows: Any = record.store.oxigraph.query(query)
+    return {iri for row in rows if not is_part(iri := str(row[0]))}
 
 
 def _spans(

@@ -55,7 +55,7 @@ export function slider({ moments, now, properties, older, cut }, parameters) {
     h("span.key.hue-effect", {}, "brought about"),
     h("span.key.hue-choice", {}, "concluded"),
     `${counted(moments.length, "moment")} of change, evenly spaced. `,
-    cut && "Of very many values or properties, only the first are shown. ",
+    cut && "Too much held at once, so some values are missing. ",
     older > 0 && `Left out: ${counted(older, "older belief")}. `,
     older > 0 && limit < MOST && h("a", { href: address({ ...parameters, limit: Math.min(limit * 4, MOST) }) }, "Go further back"),
   ];
@@ -68,16 +68,20 @@ function value(span, place) {
   return h("p", {}, h("b", {}, text), place > 0 && span.from === place && h("span.badge.hue-desire", {}, "new"), source);
 }
 
-/** Spans that overlap go on tracks of their own. */
+/** Spans that overlap go on tracks of their own. Numbers with no room for their digits are shown by height. */
 function bars(spans, stops) {
   const ends = [];
   const lasting = spans.filter((span) => span.to > span.from).sort((a, b) => a.from - b.from);
+  const numbers = lasting.map((span) => Number(span.text));
+  const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
+  const chart = high > low && lasting.length > 20;
   const placed = lasting.map((span) => {
     const track = [...ends, 0].findIndex((end) => end <= span.from);
     ends[track] = span.to;
-    const roomy = (span.to - span.from) / stops > 0.04;
+    const roomy = !chart && (span.to - span.from) / stops > 0.04;
     const bar = h(`span.${ORIGINS[span.origin]}`, { title: span.text }, roomy && span.text);
     bar.classList.toggle("thin", !roomy);
+    if (chart) bar.style.height = `${4 + (36 * (span.text - low)) / (high - low)}px`;
     bar.style.gridArea = `${track + 1} / ${span.from + 1} / auto / ${span.to + 1}`;
     return track < MOST_TRACKS && bar;
   });
