@@ -54,6 +54,9 @@ class OpenCall:
     resolution: Json | None = None  # a person's word on it
 
 
+_PARTS: dict[str, type] = {"call": OpenCall, "turn": Turn, "episode": Episode}
+
+
 @dataclass
 class Progress:
     version: Term
@@ -110,11 +113,15 @@ class Progress:
     def standing(self) -> bool:
         return self.left_standing or any(task.standing for task in self.completed)
 
+    def to_json(self) -> Json:
+        """It shares its values, for copying them at every commit would take a third of a long plan's time."""
+        parts = {name: vars(part) for name in _PARTS if (part := getattr(self, name))}
+        return {**vars(self), "completed": list(map(vars, self.completed)), **parts}
+
     @classmethod
     def from_json(cls, data: Json) -> "Progress":
         completed = [Completed(**task) for task in data["completed"]]
-        kinds: dict[str, type] = {"call": OpenCall, "turn": Turn, "episode": Episode}
-        parts = {name: kind(**data[name]) for name, kind in kinds.items() if data.get(name)}
+        parts = {name: kind(**data[name]) for name, kind in _PARTS.items() if data.get(name)}
         return cls(**{**data, "completed": completed, **parts})
 
 
@@ -164,7 +171,7 @@ class Desire:
         values = _stored_values(self)
         changed = {name: value for name, value in zip(_STORED, values, strict=True) if value} if any(values) else {}
         if self.progress:
-            changed["progress"] = asdict(self.progress)
+            changed["progress"] = self.progress.to_json()
         return changed if self.wanted else {**changed, "wanted": False}
 
     def restore(self, state: Json) -> None:

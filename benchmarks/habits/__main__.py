@@ -1,4 +1,4 @@
-"""python -m benchmarks.habits [--jobs N] [--latency SECONDS] [--model NAME --url URL]"""
+"""python -m benchmarks.habits [--jobs N] [--latency SECONDS] [--model NAME --url URL [--guided]]"""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from bdi_engine import Agent
+from bdi_engine.deliberation.chat import ChatModel
 from benchmarks.habits.script import scripted_model
 from benchmarks.habits.shop import Shop
 
@@ -106,24 +107,23 @@ def main():
     parser.add_argument("--latency", type=float, default=0, help="seconds that the scripted model takes for a call")
     parser.add_argument("--model", help="a real model's name, in place of the script")
     parser.add_argument("--url", default="http://127.0.0.1:8080/v1", help="its Chat Completions service")
+    parser.add_argument("--guided", action="store_true", help="count its time and tokens, but take the script's steps")
     given = parser.parse_args()
-    if given.jobs < 4:
-        parser.error("--jobs takes 4 or more")
+    if given.jobs < 4 or (given.guided and not given.model):
+        parser.error("--jobs takes 4 or more, and --guided needs --model")
+    real = given.model and ChatModel(given.model, given.url, timeout=600, max_tokens=200)
+    is_scripted = given.guided or not real
 
     def model():
-        from bdi_engine.deliberation.chat import ChatModel
-
-        return (
-            ChatModel(given.model, given.url, timeout=600, max_tokens=200)
-            if given.model
-            else scripted_model(given.latency)
-        )
+        return scripted_model(given.latency, real) if is_scripted else real
 
     habitual, habits = run_jobs(given.jobs, model(), learns=True)
     exploring, _ = run_jobs(given.jobs, model(), learns=False)
     asked = {number: job.calls for number, job in enumerate(habitual, 1) if job.calls}
-    script = f"scripted, {given.latency:g} s a call, with 4 characters counted as a token"
-    print(f"{given.jobs} jobs; the checkout changes at job {given.jobs // 2 + 1}. Model: {given.model or script}.\n")
+    source = f"scripted, {given.latency:g} s a call, with 4 characters counted as a token"
+    if real:
+        source = f"{given.model}{', for time and tokens only; the steps are scripted' * given.guided}"
+    print(f"{given.jobs} jobs; the checkout changes at job {given.jobs // 2 + 1}. Model: {source}.\n")
     print("\n".join(table(exploring, habitual)))
     print(f"\nHabits have taken fewer calls in all from job: {break_even(exploring, habitual) or 'none'}.")
     print(
@@ -133,7 +133,7 @@ def main():
         print(
             f"{habit.name}: {', '.join(habit.steps)}; {habit.state}, done {habit.successes}, failed {habit.failures}."
         )
-    if not given.model:
+    if is_scripted:
         assert all(job.is_right for job in (*exploring, *habitual)), "a job went wrong"
         assert list(asked) == [1, given.jobs // 2 + 1], (
             "the model was asked for more than one exploration and one repair"

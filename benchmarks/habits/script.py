@@ -12,12 +12,16 @@ _CHARACTERS_A_TOKEN = 4
 _PROPERTIES = {"query": "sku", "quantity": "quantity", "address": "street"}
 
 
-def scripted_model(latency):
+def scripted_model(latency, real=None):
+    """With a `real` model, each prompt also goes to that: its time and tokens count, and the script's step is taken."""
     draw = random.Random(7)
 
     def answer(prompt):
         time.sleep(latency)
         text = json.dumps({"reason": "It comes next.", "cites": [], **_step(prompt.text, draw)})
+        if real:
+            reply = real.reply(prompt)
+            return Reply(text, reply.prompt_tokens, reply.completion_tokens)
         asked = len(prompt.text) + len(json.dumps(prompt.schema))
         return Reply(text, asked // _CHARACTERS_A_TOKEN, len(text) // _CHARACTERS_A_TOKEN)
 
