@@ -58,7 +58,7 @@ class Content:
 
 def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str, Path] | None = None) -> Content:
     """`contexts` maps the URLs of JSON-LD contexts to local copies."""
-    data = _bytes_of(path)
+    data = file_bytes(path)
     chosen = format_named(input_format) if input_format else format_of(path)
     if chosen is None:
         raise InputError(
@@ -73,8 +73,7 @@ def read_bytes(
     data: bytes, name: str, input_format: str | None = None, contexts: Mapping[str, Path] | None = None
 ) -> Content:
     """Turtle unless told otherwise. It has no address, so relative IRIs need a base in the data."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{printable(name)} is {_TOO_LARGE}.")
+    _refuse_if_over(MAX_BYTES, len(data), name)
     return _Input(name, data, format_named(input_format or "turtle"), not input_format, None, contexts).content()
 
 
@@ -101,25 +100,29 @@ def read_graph(graph: "rdflib.Graph", name: str) -> Content:
     return Content(name, _digest([text.encode(), repr(document.prefixes).encode()]), lambda: document)
 
 
-def read_stream(stream: BinaryIO, name: str) -> bytes:
+def read_stream(stream: BinaryIO, name: str, most: int = MAX_BYTES) -> bytes:
     """All of a stream such as standard input, giving up at the limit on size."""
     data = io.BytesIO()
     while chunk := stream.read(1 << 20):
         data.write(chunk)
-        if data.tell() > MAX_BYTES:
-            raise InputError(f"{printable(name)} is {_TOO_LARGE}.")
+        _refuse_if_over(most, data.tell(), name)
     return data.getvalue()
 
 
-def _bytes_of(path: Path) -> bytes:
+def _refuse_if_over(most: int, size: int, name: str) -> None:
+    if size > most:
+        too_large = _TOO_LARGE if most == MAX_BYTES else f"larger than the limit of {most:,} bytes"
+        raise InputError(f"{printable(name)} is {too_large}.")
+
+
+def file_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
     name = printable(str(path))
     try:
         if path.is_dir():
             raise InputError(f"{name} is a folder. Name the files in it.")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{name} is {_TOO_LARGE}.")
+        _refuse_if_over(most, path.stat().st_size, name)
         with path.open("rb") as stream:
-            return read_stream(stream, name)
+            return read_stream(stream, name, most)
     except FileNotFoundError:
         remote = path.parts[0] in ("http:", "https:")
         raise InputError(f"{name} does not exist." + " Nothing is fetched: download it first." * remote) from None
@@ -132,7 +135,7 @@ class _Input:
         self, name: str, data: bytes, chosen: str, guessed: bool, base: str | None, contexts: Mapping[str, Path] | None
     ) -> None:
         self._name, self._data, self._format, self._guessed, self._base = name, data, chosen, guessed, base
-        self._contexts = {url: _bytes_of(path) for url, path in (contexts or {}).items() if chosen == "jsonld"}
+        self._contexts = {url: file_bytes(path) for url, path in (contexts or {}).items() if chosen == "jsonld"}
 
     def content(self) -> Content:
         copies = [part for url, data in sorted(self._contexts.items()) for part in (ascii(url).encode(), data)]
@@ -143,10 +146,10 @@ class _Input:
         try:
             data = _decompress(self._data)
             if self._format == "rdfxml":
-                return self._xml(_decode(data) if data.startswith(tuple(_MARKS)) else data)
+                return self._xml(decode(data) if data.startswith(tuple(_MARKS)) else data)
             if self._format == "jsonld":
-                return self._json(_decode(data))
-            return self._parse(turtle.prepare(_decode(data), has_brackets=self._format in ("turtle", "trig")))
+                return self._json(decode(data))
+            return self._parse(turtle.prepare(decode(data), has_brackets=self._format in ("turtle", "trig")))
         except Fault as fault:
             raise InputError(self._message(fault)) from None
         except MemoryError:
@@ -162,7 +165,7 @@ class _Input:
             raise
 
     def _json(self, text: str) -> Document:
-        source = json_ld.JsonLd(text, lambda url: _decode(self._contexts[url]) if url in self._contexts else None)
+        source = json_ld.JsonLd(text, lambda url: decode(self._contexts[url]) if url in self._contexts else None)
         document = self._parse(source.text)
         if not document.triples and not source.says_it_is_empty:
             raise Fault('this JSON holds no RDF statements. If an empty world is meant, write {"@graph": []}')
@@ -204,7 +207,7 @@ def _decompress(data: bytes) -> bytes:
         raise Fault("the gzip data is cut short or damaged") from None
 
 
-def _decode(data: bytes) -> str:
+def decode(data: bytes) -> str:
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:
         raise Fault("this is not UTF-8 text, and may be UTF-16 without a byte order mark. Save it as UTF-8", 1)

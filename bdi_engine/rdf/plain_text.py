@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.files import _bytes_of, _decode
+from bdi_engine.rdf.files import decode, file_bytes
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.syntax.faults import Fault
+from bdi_engine.rdf.syntax.faults import MAX_BYTES, Fault
 
 
-def read_plain_text(path: Path) -> str:
-    return plain_text(_bytes_of(path), str(path))
+def read_plain_text(path: Path, most: int = MAX_BYTES) -> str:
+    return plain_text(file_bytes(path, most), str(path))
 
 
 def plain_text(data: bytes, name: str) -> str:
     try:
-        return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        return decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except Fault as fault:
         raise InputError(printable(f"{name}: {fault}.")) from None
