@@ -118,7 +118,7 @@ class Host:
                 self._busy.add(member)
                 turn = member.take_turn(visit)
                 thought.set()
-                member.flush()
+                member.sync()
             if member:
                 self._put_aside(visit.seat.iri, member)
         except BaseException as error:

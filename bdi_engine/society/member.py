@@ -18,7 +18,7 @@ _SOURCE = "the society file"
 
 class Member(Agent):
     def take_turn(self, visit: Visit) -> Turn:
-        """Its mail is committed before it acts on it. Nothing may be passed on until `flush` has returned."""
+        """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
         mind = self._mind
         with mind.writing():
             if visit.is_first:
@@ -32,9 +32,9 @@ class Member(Agent):
             turn.sent, turn.collected = outbox.waiting(visit.collected), outbox.position
         return turn
 
-    def flush(self) -> None:
+    def sync(self) -> None:
         """Make what is committed survive a power cut."""
-        self._mind.store.flush()
+        self._mind.store.sync()
 
     def _join(self, seat: Seat) -> None:
         mind = self._mind

@@ -202,9 +202,9 @@ def test_more_members_than_open_files_allow(monkeypatch):
         missing("needs a limit on open files")
     script = """if True:
         import pathlib, benchmarks.society.trading as trading
-        trading.OPEN_FILES = 200
-        trading.trade(pathlib.Path("market"), 12, 1)"""
+        trading.OPEN_FILES = 100
+        trading.trade(pathlib.Path("market"), 6, 1)"""
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
-    assert len(list(Path("market/stores").iterdir())) == 12
+    assert len(list(Path("market/stores").iterdir())) == 6

@@ -216,7 +216,10 @@ def test_an_approval_covers_the_message(tmp_path):
 def test_erasing_a_source_takes_it_out_of_the_messages_on_both_sides():
     picky = ':C a eng:Channel ; eng:from :Ann ; eng:hears "?s :name ?o" ; eng:answers "?s :name ?o" .'
     society = found(
-        Ann=once('eng:to :Bob ; eng:tell "?thing :name ?n ; :alias ?n"', context="?thing :name ?n"),
+        Ann=once(
+            'eng:to :Bob ; eng:tell "?thing :name ?n ; :alias ?n" ; eng:promise "?thing :sign ?n"',
+            context="?thing :name ?n",
+        ),
         Bob=picky,
     )
     give(society, "Ann", ':Patient a :Job ; :name "Quentin Zabriskie" .', source="ward")
