@@ -118,7 +118,7 @@ class Cycle:
             call for call in log.attempted - resting if mind.record.text(call, ENG.outcome) == "in-doubt"
         )
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
-        self._unrest = conditions.restlessness if goes_on else None
+        self._unrest = conditions.restlessness if goes_on else conditions.restlessness.at_rest()
         return report
 
     def _serve(self, actions: Mapping[str, Action]) -> RunReport:

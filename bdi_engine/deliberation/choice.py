@@ -69,7 +69,7 @@ class Chooser:
     def drop_choice(self, desire: Desire, options: Options, outcome: str) -> None:
         """A model's answer that is never acted on stays in the record, with its reason and its cost."""
         choice, desire.choice = desire.choice, None
-        if choice and choice["by"] == "model":
+        if choice and choice.get("by") == "model":
             self._record_round(desire, options, {n: v for n, v in choice.items() if n != "decision"}, outcome)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:

@@ -77,7 +77,9 @@ class Judge:
             return cached
         before = inquiries.outdated.pop(desire.iri, None)
         held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
-        asked = Asked(question, held, last_change(self._desires), before.asked.moved if before else ())
+        asked = Asked(
+            question, held, last_change(self._desires), before.asked.moved if isinstance(before, _Context) else ()
+        )
         sent = Inquiry(inquiries.place_of(desire), question.fingerprint, _Context(asked, question))
         inquiries.send(desire, sent, lambda model: _judge(model, sent))
         return None

@@ -15,6 +15,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import TURN
 from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.execution.scope import step_named
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import RDF, Term, literal, local_name, text_of
@@ -49,6 +50,8 @@ class Words:
                 f"{self._title(desire)} no longer waits for a decision: the world has changed. Run the agent."
             )
         options = find_options(self._desires, self._conditions, desire)
+        if desire.progress or (desire.goal.learning and not options.applicable):
+            return self._decide_step(desire, plan_name)
         option = next((o for o in options.applicable if self._is_called(o.plan, plan_name)), None)
         if option is None:
             names = [o.plan.name for o in options.applicable]
@@ -66,6 +69,11 @@ class Words:
         desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
         desire.choice["decision"] = {"asked": question.to_json()}
         return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
+
+    def _decide_step(self, desire: Desire, name: str) -> Recorded:
+        step, word = step_named(self._desires, desire, name), self._say("decide", desire)
+        desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
+        return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
     def approve(self, thing: str) -> Recorded:
         desire = self._with_proposal(thing)
