@@ -9,6 +9,7 @@ from bdi_engine.explain.trace import Explanation, Step, cut
 from bdi_engine.explain.why import explain
 from bdi_engine.mind import Mind
 from bdi_engine.record.folder import holds_store
+from bdi_engine.sharing.minds import open_mind
 
 _MOST_FOLLOWED = 8  # messages
 _MOST_NAMED = 20
@@ -52,7 +53,7 @@ def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
     if folder is None or not holds_store(folder):
         return "its store is not beside this one"
     try:
-        opened = nullcontext(mind) if folder == mind.folder else closing(Mind(folder, mind.clock, None, ""))
+        opened = nullcontext(mind) if folder == mind.folder else closing(open_mind(folder, mind.clock, None, ""))
         with opened as sender, sender.reading():
             node = sender.record.node(step.facts["message"])
             if not sender.record.graph.says_anything_of(node):

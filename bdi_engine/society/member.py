@@ -1,15 +1,20 @@
 """An agent as a member of a society."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import LoadOptions
+from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import InputError
 from bdi_engine.messages.inbox import Inbox
 from bdi_engine.messages.outbox import Outbox
+from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content, Document
+from bdi_engine.record.clock import Clock
 from bdi_engine.record.record import digest
+from bdi_engine.sharing.minds import open_mind
 from bdi_engine.society.roster import Seat
 from bdi_engine.society.turns import Turn, Visit
 
@@ -35,6 +40,11 @@ class Member(Agent):
     def sync(self) -> None:
         """Make what is committed survive a power cut."""
         self._mind.store.sync()
+
+    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
+        """A member's store may be served, as for its explorer."""
+        assert folder is not None
+        return open_mind(folder, clock, file, file_name, hold=True)
 
     def _join(self, seat: Seat) -> None:
         mind = self._mind

@@ -12,6 +12,7 @@ from bdi_engine import Agent
 from bdi_engine.definition.topics.attention import Attention
 from bdi_engine.testing import ScriptedModel
 from tests.cli.calling import AT_NOW, bdi, payments, refused
+from tests.needs import extra
 from tests.society.village import GULLIBLE, believed, found, give, once, village
 from tests.stories import EXAMPLES, PREFIXES
 
@@ -66,6 +67,19 @@ def test_a_person_approves_in_one_members_store_and_the_society_goes_on():
     bdi("approve", "Story", "--store", "stores/Ann", *AT_NOW)
     bdi("society", "society.ttl", *AT_NOW)
     assert believed(society, "Bob", "?x a :News") == ["Story"]
+
+
+def test_a_member_whose_store_is_being_served_takes_its_turns():
+    extra("serve", "fastapi")
+    from tests.server.serving import served
+
+    society = found(Ann=once('eng:to :Bob ; eng:tell "?thing a :News"'), Bob=GULLIBLE)
+    give(society, "Ann", ":Story a :Job .")
+    with served("Bob/agent.ttl", "--store", "stores/Bob", *AT_NOW) as server:
+        assert society.run().ok
+        assert server.values("?x a :News") == ["Story"]
+        assert "Why Ann sent" not in server.http.get("/api/explain", params={"thing": "Story", "format": "text"}).text
+        assert "Why Ann sent" in bdi("explain", "Story", "--store", "stores/Bob").out
 
 
 JUDGE = (
