@@ -12,6 +12,7 @@ from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import Exit, say
 from bdi_engine.cli.words import By
 from bdi_engine.errors import InputError
+from bdi_engine.rdf.plain_text import read_plain_text
 
 _LONGEST_INSTRUCTIONS = 100_000  # bytes
 
@@ -55,16 +56,7 @@ def release(
 
 
 def _text_of(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(_LONGEST_INSTRUCTIONS + 1)
-        if len(data) > _LONGEST_INSTRUCTIONS:
-            raise InputError(f"{file} is too long for instructions: the limit is {_LONGEST_INSTRUCTIONS:,} bytes.")
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{file} is not UTF-8 text.") from None
+    text = read_plain_text(file, _LONGEST_INSTRUCTIONS)
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
 
 

@@ -45,5 +45,5 @@ def test_the_command_tries_another_prompt(service):
     assert "Guidance: Never pay.\n" in service.prompts[0]
     result = bdi("replay", *options, "--format", "json", expect=1)
     assert "refused access" in json.dumps(json.loads(result.out))
-    assert "cannot be read" in refused("replay", *options, "--instructions", "missing.txt")
+    assert "does not exist" in refused("replay", *options, "--instructions", "missing.txt")
     assert "--model" in refused("replay")
