@@ -97,6 +97,7 @@ class Learner:
         episode, goal = progress.episode, self._goal(desire, progress)
         assert episode
         assert goal.learning
+        episode.broken = None  # it is free text, which must not outlast the intention
         if desire.ending or not self._tick or not self._record.owns(plan.iri):
             return
         met = [] if progress.unwinding else self._conditions.achieved(goal, desire.key) or []

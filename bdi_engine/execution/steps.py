@@ -109,6 +109,8 @@ class Steps:
         if missing and not progress.turn.evidence:
             if not self._tick and task.given and progress.completed:
                 return given  # an earlier call, had it been made, might have given the rest
+            if task.given and not solution:  # the world may yet supply them
+                self._conditions.look_again(desire.goal, desire.key)
             asking = self._asking(desire)
             offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
             assert offer

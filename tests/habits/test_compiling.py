@@ -200,3 +200,20 @@ def test_with_learning_off_each_order_is_explored(tmp_path):
             order(agent, name)
             assert agent.run().cost.calls == 3
         assert agent.habits() == []
+
+
+def test_a_habit_keeps_its_wait_and_the_message_that_the_world_answers(tmp_path):
+    goal = """:Clear a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" ;
+            eng:achieved "?order :cleared true" ; eng:mayUse :Declare, :Await .
+        :Declare eng:to :Customs ; eng:tell "?order :declared true" ; eng:assert "?order :declared true" .
+        :Await eng:waitFor "?order :cleared true" ."""
+    with desk(tmp_path, model := ScriptedModel("Declare", "Await"), goal=goal) as agent:
+        for name in ("o1", "o2"):
+            order(agent, name)
+            agent.run()
+            assert statuses(agent, f":{name}") == ["active"]
+            tell(agent, f":{name} :cleared true .", source=f"customs-{name}")
+            agent.run()
+            assert statuses(agent, f":{name}") == ["achieved"]
+        assert "Declare" not in model.prompts[1].choices
+        assert (steps(agent), len(values(agent, "?x a eng:SentMessage"))) == ([("Declare", "Await")], 2)

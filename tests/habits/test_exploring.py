@@ -8,7 +8,7 @@ import pytest
 from bdi_engine import DefinitionError, InputError
 from bdi_engine.testing import ScriptedModel
 from tests.habits.desk import GOAL, books, clerk, desk, order, pays, steps, trouble
-from tests.stories import statuses, tell, values
+from tests.stories import make_agent, statuses, tell, values
 
 DONE = ["reserve", "pay 11", "ship ticket-of-o1"]
 QUICK = ':Agent eng:baseInterval "PT0.01S"^^xsd:duration ; eng:shortestInterval "PT0.01S"^^xsd:duration .'
@@ -298,3 +298,36 @@ def test_a_live_agent_drops_an_answer_that_the_world_has_outrun_but_not_for_ever
                 order(agent, "o1", f":amount 11 ; :reading {len(model.prompts)}")
                 may_answer.release()
         assert (books("o1"), len(model.prompts)) == (["reserve"], 4)
+
+
+TYPED = """
+from datetime import date
+from typing import Literal
+from rdflib import URIRef
+
+@action
+def send(carrier: URIRef, day: date, speed: Literal["slow", "fast"], boxes: int, note: str | None = None):
+    with open("books", "a") as lines:
+        print("send", "o1", repr(carrier), repr(day), speed, repr(boxes), note, file=lines)
+"""
+
+
+def test_open_arguments_take_the_actions_types_and_a_thing_must_have_been_shown(tmp_path):
+    goal = """:Send a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" ; eng:mayUse :Post ;
+            eng:achieved "?order :leaves ?day FILTER(?day > NOW())" .
+        :Post eng:requires "?carrier a :Carrier" ; eng:open "?carrier ?day ?speed ?boxes ?note" ; eng:call "send" ;
+            eng:assert "?order :leaves ?day" .
+        :Van a :Carrier . :Bike a :Carrier ."""
+    good = {"carrier": ":Van", "day": "2026-06-01", "speed": "fast", "boxes": "2", "note": None}
+    answers = [{**good, "carrier": "https://example.org/Thief"}, {**good, "speed": "warp"}, good]
+    model = ScriptedModel(*({"choice": "Post", "arguments": answer} for answer in answers))
+    with make_agent(tmp_path, goal, TYPED, model=model) as agent:
+        order(agent, "o1")
+        assert agent.run().ok
+        assert books("o1") == [
+            "send rdflib.term.URIRef('https://example.org/Van') datetime.date(2026, 6, 1) fast 2 None"
+        ]
+        asked = model.prompts[0].schema["properties"]["arguments"]["properties"]
+        assert (asked["speed"]["enum"], asked["boxes"]) == (["slow", "fast"], {"type": "integer"})
+        assert "open argument carrier: string, such as :Bike, :Van" in model.prompts[0].text
+        assert len(agent.habits()[0].asks_for) == 5

@@ -112,3 +112,24 @@ def test_erasing_takes_the_episodes_values_and_a_habit_that_names_one(tmp_path, 
         assert agent.validate().ok
         assert agent.explain("o2").steps
     assert not any(b"Quince" in file.read_bytes() for file in Path("store").rglob("*") if file.is_file())
+
+
+def test_a_written_plan_can_use_a_task_twice_and_have_one_step_approved(tmp_path):
+    goal = """:Mark a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" .
+        :Label eng:open "?text" ; eng:call "label" .
+        :Both a bdi:Plan ; bdi:addresses :Mark ; eng:tasks (
+            [ eng:uses :Label ; eng:with "?order :front ?text" ] [ eng:uses :Label ; eng:with "?order :back ?text" ]
+            [ eng:requires "?order :amount ?amount" ; eng:call "pay" ; eng:needsApproval true ] ) ."""
+    with desk(tmp_path, goal=goal) as agent:
+        order(agent, "o1", ':front "A" ; :amount 5')
+        agent.run()
+        assert 'waits for a model to fill in the step "Label"' in str(agent.status())
+        order(agent, "o1", ':front "A" ; :back "B" ; :amount 5')
+        agent.run()
+        agent.approve("o1")
+        order(agent, "o1", ':front "A" ; :back "B" ; :amount 6')
+        agent.run()
+        assert (books("o1"), "amount = 6" in str(agent.status())) == (["label A", "label B"], True)
+        agent.approve("o1")
+        agent.run()
+        assert books("o1")[2:] == ["pay 6"]
