@@ -1,7 +1,7 @@
 """The conditions of a rule as a pattern."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from urllib.parse import quote
 
@@ -12,8 +12,8 @@ from bdi_engine.rdf.sparql.tokens import SparqlError, Tokens
 from bdi_engine.rdf.terms import RDF, Term, is_iri, text_of
 from bdi_engine.semas.beyond import BEYOND
 from bdi_engine.semas.phrasing import COMPARISONS
-from bdi_engine.semas.spelling import pattern_variable, spelt, with_variables
-from bdi_engine.semas.syntax import Phrase, is_variable
+from bdi_engine.semas.spelling import pattern_variable, spelt, variables_in, with_variables
+from bdi_engine.semas.syntax import COMMIT, GENERATE, Phrase, is_variable
 
 NAMESPACE = "https://example.org/semas#"  # of names, unless the prefix `:` is declared
 
@@ -21,7 +21,7 @@ _PROLOG = {"=<": "<=", "==": "=", "\\=": "!=", "\\==": "!="}
 _TESTS = (*COMPARISONS, *_PROLOG)
 _NEEDS_NO_STOP = re.compile(r".*[.}]|(?:FILTER|BIND)[^\n.]*\)", re.DOTALL)
 _NEGATIONS = ("not", "\\+", "¬")
-_MENTAL = ("desire", "intention", BEYOND)
+_MENTAL = ("desire", "intention", GENERATE, COMMIT, BEYOND)
 
 
 class UntranslatableError(InputError):
@@ -76,6 +76,19 @@ class Conditions:
     def parts(self, phrases: Iterable[Phrase], *, negated: bool = False) -> list[str]:
         return [part for phrase in phrases if (part := self._checked(phrase, self._part(phrase, negated)))]
 
+    def in_order(self, phrases: Sequence[Phrase], given: Iterable[Phrase]) -> list[str]:
+        """A calculation that came before its values would leave its variable empty, and still hold."""
+        parts = [(phrase, part) for phrase in phrases for part in self.parts([phrase])]
+        binding = [set() if part.startswith("FILTER") else variables_in(part) for _, part in parts]
+        known = {pattern_variable(phrase.variable) for phrase in given if phrase.variable}
+        for at, (phrase, _) in enumerate(parts):
+            if _is_calculation(phrase):
+                needed = variables_in(self._expression(phrase.part(2))) - known
+                if any(needed & later for later in binding[at + 1 :]):
+                    raise UntranslatableError(phrase, "comes before a condition that gives it a value. Put it after")
+            known |= binding[at]
+        return [part for _, part in parts]
+
     def statement(self, phrase: Phrase) -> tuple[str, str, str]:
         """What a belief, or a circumstance such as time(working_hours), is in RDF."""
         agent, is_belief = spelt(self.agent, self.prefixes), phrase.name == "belief"
@@ -108,19 +121,25 @@ class Conditions:
             return self.pattern_in(arguments[0])
         if name == "test" and len(arguments) == 1:
             return f"FILTER({self._expression(arguments[0])})"
-        if outer[1:2] == ["is"] and phrase.part(0, 1).variable:
+        if _is_calculation(phrase):
             return f"BIND({self._expression(phrase.part(2))} AS {self.slot(phrase.part(0, 1))})"
         if set(outer) & set(_TESTS):
             return f"FILTER({self._expression(phrase)})"
         if name is None or name in _MENTAL:
             raise UntranslatableError(phrase, "is not a condition that translates. Give it a meaning")
         if negated and name != "belief":
-            raise UntranslatableError(phrase, "has no meaning, so its negation would always hold. Give it one")
+            why = "has no meaning, so its negation may always hold. Give it one, or put it in belief(AGENT, ...)"
+            raise UntranslatableError(phrase, why)
         subject, predicate, value = self.statement(phrase)
         text = f"{subject} {'a' if predicate == RDF.type else predicate} {value}"
-        if name != "belief" or not arguments[1].arguments:
+        said = arguments[1] if name == "belief" else phrase
+        if not said.arguments or name != "belief" or self._is_made_up(said):
             self.to_state[str(phrase)] = text
         return text
+
+    def _is_made_up(self, phrase: Phrase) -> bool:
+        """Whether no line gives a name its address, so that no data uses it yet."""
+        return phrase.tokens[0].kind in ("word", "quoted") and phrase.tokens[0].text.strip("'") not in self.names
 
     def _meaning(self, phrase: Phrase) -> str | None:
         """That of a belief may be given for the belief or for what is believed."""
@@ -182,6 +201,10 @@ class Conditions:
         if not is_iri(subject):
             raise UntranslatableError(phrase, "is about a value, and a statement must be about a thing")
         return subject, predicate, value
+
+
+def _is_calculation(phrase: Phrase) -> bool:
+    return [token.text for token in phrase.tokens[1:2]] == ["is"] and bool(phrase.part(0, 1).variable)
 
 
 def joined(parts: list[str], gap: str) -> str:

@@ -10,7 +10,7 @@ from bdi_engine.definition.properties import is_sparql
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.definition.sources import Source, Sources
 from bdi_engine.definition.version import unix_lines
-from bdi_engine.rdf.terms import OWL, Term, Triple, is_blank, literal, text_of
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_blank, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.semas.beyond import BEYOND, properties_by_node, shared_parts
 from bdi_engine.semas.phrasing import Phrasing
@@ -48,6 +48,9 @@ def to_semas(agent_file: PathLike, output: PathLike | None = None) -> Translatio
 class _Rules:
     def __init__(self, file: AgentFile, rest: list[Triple]) -> None:
         self._file, self._beyond, self._shared = file, properties_by_node(rest), shared_parts(file)
+        held = {value for _, _, value in rest}
+        # A blank node that nothing holds would be named nowhere else.
+        self._kinds = {s: o for s, p, o in rest if p == RDF.type and is_blank(s) and s not in held}
         self.phrasing = Phrasing(file.definition.agent, file.definition.prefixes)
 
     def of(self, goal: Goal) -> Iterator[str]:
@@ -64,9 +67,10 @@ class _Rules:
     def notes(self) -> list[str]:
         prefixes = self._file.definition.prefixes
         found = [
-            f"{spelt(node, prefixes)}: {', '.join(spelt(p, prefixes) for p in properties)}"
+            (f"[ a {spelt(self._kinds[node], prefixes)} ]" if is_blank(node) else spelt(node, prefixes))
+            + f": {', '.join(spelt(p, prefixes) for p in properties)}"
             for node, properties in self._beyond.items()
-            if not is_blank(node)
+            if not is_blank(node) or node in self._kinds
         ]
         found += [f"the agent's {part.replace('_', ' ')}" for part in self._shared]
         return found + [f'quoted as sparql("..."): {text}' for text in self.phrasing.quoted]

@@ -16,9 +16,9 @@ from bdi_engine.rdf.terms import RDF, Term, Triple
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES
 from bdi_engine.semas.beyond import properties_by_node, shared_parts
 from bdi_engine.semas.conditions import Conditions, UntranslatableError
-from bdi_engine.semas.links import COMMIT, GENERATE, Links
+from bdi_engine.semas.links import Links
 from bdi_engine.semas.spelling import snake_case
-from bdi_engine.semas.syntax import TURTLE, Phrase, Rule, parse_rules
+from bdi_engine.semas.syntax import COMMIT, GENERATE, TURTLE, Phrase, Rule, parse_rules
 from bdi_engine.semas.translation import PathLike, Translation, folder_of
 from bdi_engine.semas.turtle import turtle_text
 
@@ -91,7 +91,7 @@ class _Reading:
         notes += [f"{said} holds while a source says: {triple} ." for said, triple in conditions.to_state.items()]
         notes += [f"{f.place}: no rule uses {f}." for f, _ in conditions.meanings if f not in conditions.meant]
         notes += [*links.notes, *(f"The agent runs the Python in {path}." for path in file.action_files)]
-        return Translation(turtle_text(triples, prefixes, folder), tuple(map(printable, notes)))
+        return Translation(turtle_text(triples, prefixes, folder), tuple(map(printable, dict.fromkeys(notes))))
 
     def _declare(self, conditions: Conditions) -> list[Phrase]:
         """Take in the names and meanings. Returns the other statements."""

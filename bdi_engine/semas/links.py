@@ -8,9 +8,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.semas.beyond import BEYOND
 from bdi_engine.semas.conditions import Conditions, UntranslatableError, joined
 from bdi_engine.semas.spelling import pattern_variable, spelt, with_variables
-from bdi_engine.semas.syntax import Phrase, Rule
-
-GENERATE, COMMIT = "generate_desire", "commit_intention"
+from bdi_engine.semas.syntax import GENERATE, Phrase, Rule
 
 _LINE = "\n        "
 
@@ -20,12 +18,13 @@ class _Goal:
     first: Phrase  # its first mention, which names its variables
     variables: list[str]
     whens: list[list[str]] = field(default_factory=list)
-    plans: dict[tuple[Term, tuple[str, ...]], "_Plan"] = field(default_factory=dict)
+    plans: list["_Plan"] = field(default_factory=list)
 
 
 @dataclass
 class _Plan:
     iri: Term
+    name: Term  # in the rules, which may use it for several plans
     arguments: tuple[str, ...]
     contexts: list[list[str]] = field(default_factory=list)
 
@@ -54,8 +53,9 @@ class Links:
                 yield iri, ENG.when, _either(goal.whens)
             if not goal.plans and ENG.mayUse not in beside:
                 self.notes.append(f"No rule commits to anything for {goal.first}, so that desire will stay pending.")
-                goal.plans[iri, ()] = _Plan(f"{iri[:-1]}-no-plan>", (), [["FILTER(false)"]])
-            plans = list(goal.plans.values())
+                never = f"{iri[:-1]}-no-plan>"
+                goal.plans.append(_Plan(never, never, (), [["FILTER(false)"]]))
+            plans = goal.plans
             ranked = any(ENG.priority in self._beside.get(plan.iri, ()) for plan in plans)
             in_order = ranked or plans == sorted(plans, key=lambda plan: text_of(plan.iri))
             for rank, plan in enumerate(plans):
@@ -70,7 +70,7 @@ class Links:
     def _generate(self, phrases: list[Phrase], wanted: Phrase) -> list[Term]:
         iri, goal = self._goal(wanted)
         renamed, others = self._renaming(goal, wanted)
-        parts = [with_variables(part, renamed) for part in self._conditions.parts(phrases)]
+        parts = [with_variables(part, renamed) for part in self._conditions.in_order(phrases, ())]
         goal.whens.append([*parts, *(f"BIND({value} AS {variable})" for variable, value in others)])
         return [iri]
 
@@ -80,21 +80,33 @@ class Links:
             raise UntranslatableError(intended, "is committed to for no desire. Put desire(AGENT, GOAL) in the HEAD")
         iri, goal = self._goal(wanted := desires[0].arguments[1])
         renamed, others = self._renaming(goal, wanted)
-        parts = [with_variables(part, renamed) for part in conditions.parts(p for p in phrases if p is not desires[0])]
+        context = conditions.in_order([phrase for phrase in phrases if phrase is not desires[0]], wanted.arguments)
+        parts = [with_variables(part, renamed) for part in context]
         name = conditions.iri(intended)
         arguments = tuple(with_variables(conditions.slot(argument), renamed) for argument in intended.arguments)
-        if (name, arguments) not in goal.plans:
-            if name in self._beside and (name in self._plans or any(slot[0] != "?" for slot in arguments)):
-                why = "has one set of tasks, which serve one desire and see only variables. Give each use its own name"
-                raise UntranslatableError(intended, why)
-            plan, number = name, 1
-            while plan in self._plans:
-                plan = f"{name[:-1]}-{(number := number + 1)}>"
-            self._plans.add(plan)
-            goal.plans[name, arguments] = _Plan(plan, arguments)
         tests = [f"FILTER(sameTerm({variable}, {value}))" for variable, value in others]
-        goal.plans[name, arguments].contexts.append([*tests, *parts])
+        self._plan(goal, intended, name, arguments).contexts.append([*tests, *parts])
         return [iri, name]
+
+    def _plan(self, goal: _Goal, intended: Phrase, name: Term, arguments: tuple[str, ...]) -> _Plan:
+        """A rule that joined an earlier one's plan would overtake the rules between them."""
+        beside = self._beside.get(name, ())
+        for plan in goal.plans:
+            if (plan.name, plan.arguments) == (name, arguments):
+                if plan is goal.plans[-1] or ENG.priority in beside:
+                    return plan
+                if beside:
+                    why = "has one set of tasks, so one place in the order. Put its rules together, or set eng:priority"
+                    raise UntranslatableError(intended, why)
+        if beside and (name in self._plans or any(slot[0] != "?" for slot in arguments)):
+            why = "has one set of tasks, which serve one desire and see only variables. Give each use its own name"
+            raise UntranslatableError(intended, why)
+        iri, number = name, 1
+        while iri in self._plans:
+            iri = f"{name[:-1]}-{(number := number + 1)}>"
+        self._plans.add(iri)
+        goal.plans.append(_Plan(iri, name, arguments))
+        return goal.plans[-1]
 
     def _goal(self, wanted: Phrase) -> tuple[Term, _Goal]:
         iri, variables = self._conditions.iri(wanted), []
@@ -121,7 +133,7 @@ class Links:
 
     def _commitment(self, plan: _Plan, goal: _Goal) -> Iterator[Triple]:
         conditions, things = self._conditions, plan.arguments or goal.variables
-        terms = (conditions.agent, plan.iri, *map(conditions.named, ("committed_to", "by", "for")))
+        terms = (conditions.agent, plan.name, *map(conditions.named, ("committed_to", "by", "for")))
         agent, name, committed_to, by, for_ = (spelt(term, conditions.prefixes) for term in terms)
         said = f"{agent} {committed_to} {name}"
         if things:

@@ -71,6 +71,16 @@ def with_variables(text: str, replace: Callable[[str], str]) -> str:
     return _rewritten(Tokens(text, {}, None), change)
 
 
+def variables_in(text: str) -> set[str]:
+    tokens, found = Tokens(text, {}, None), set()
+    while tokens.next.kind != "end":
+        if tokens.next.kind == "variable":
+            found.add(tokens.variable())
+        else:
+            tokens.take()
+    return found
+
+
 def _rewritten(tokens: Tokens, change: Callable[[Tokens], str | None]) -> str:
     """`change` takes the next token and returns its new text, or leaves it. A last comment is left off."""
     pieces, end = [], 0

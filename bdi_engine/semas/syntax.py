@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple, NoReturn
 
 from bdi_engine.errors import InputError
@@ -10,6 +11,7 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.sparql.parser import MAX_NESTING
 
 TURTLE, HIDDEN = "%|", "%!"  # begin the lines that other readers of rules take for comments
+GENERATE, COMMIT = "generate_desire", "commit_intention"
 
 _LOCAL = r"\w(?:[\w.-]*[\w-])?"
 _TOKEN = re.compile(
@@ -27,6 +29,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _AND = (",", "&", "∧", "and")
+_OPERATION = re.compile(r"(//|%)\s*(?:[0-9.]+|[A-Z?]\w*|\(.*\))\s*(?:$|[-+*/<>=!,)\]%])")
+_CALCULATES = ("is", "=", "==", "!=", "\\=", "\\==", "<", "<=", "=<", ">", ">=", "test")
 _FORM = "[HEAD: ...] / [CONDITIONALS: ...] » [TAIL: ...]."
 
 
@@ -117,14 +121,25 @@ def parse_rules(text: str, file: str) -> RulesFile:
     return found
 
 
+def _ends_in_a_calculation(tokens: list[Token], line: int) -> bool:
+    words = [token.text for token in takewhile(lambda token: token.line == line, reversed(tokens))]
+    return any(word in _CALCULATES for word in words) and words[0] not in (*_AND, ".", "]")
+
+
 class _Parser:
     def __init__(self, text: str, file: str) -> None:
         self._file = file
-        tokens, line, spaced = [], 1, False
+        tokens: list[Token] = []
+        line, spaced = 1, False
         for match in _TOKEN.finditer(text):
             kind = match.lastgroup or ""
             if kind != "space":
                 tokens.append(Token(kind, match[kind], line, spaced))
+            elif (operation := _OPERATION.match(match[0])) and _ends_in_a_calculation(tokens, line):
+                raise InputError(
+                    f"{file}, line {line}: {operation[1]} begins a comment, which would cut this calculation short. "
+                    "Calculate with / and FLOOR(...), or begin the comment with #."
+                )
             line, spaced = line + match[0].count("\n"), kind == "space"
         self._tokens = iter(tokens)
         self._end = self.next = Token("end", "", tokens[-1].line if tokens else 1, False)

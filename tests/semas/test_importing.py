@@ -87,6 +87,33 @@ def test_variables_alternatives_and_the_order_of_rules():
     assert decisions(rules, world) == ["bank b", "cash a", "cash f", "standing_order Rent-1"]
 
 
+CARE = (
+    rule("belief(n, patient(P))", "", "generate_desire(n, care(P))")
+    + rule("desire(n, care(P))", "fever(P, high)", "commit_intention(n, call)")
+    + rule("desire(n, care(P))", "pain(P, mild)", "commit_intention(n, wait)")
+    + rule("desire(n, care(P))", "age(P, A), A > 80 % in years\n", "commit_intention(n, call)")
+)
+
+
+def test_rules_keep_their_order_and_a_plan_its_name_wherever_it_is_used():
+    Path("world.ttl").write_text(
+        NAMES + ":a a :patient ; :pain :mild ; :age 90 . :b a :patient ; :age 90 . :c a :patient ; :fever :high .",
+        encoding="utf-8",
+    )
+    said = bdi("from-semas", "-", "-o", "agent.ttl", stdin=CARE.encode()).err
+    assert "belief(n, patient(P)) holds while a source says: ?p a :patient ." in said
+    bdi("run", "agent.ttl", "world.ttl", *AT_NOW)
+    chosen = rows("SELECT ?p ?plan { [] :committed_to ?plan ; :for ?p }", *AT_NOW)
+    assert sorted(chosen) == [("a", "wait"), ("b", "call"), ("c", "call")]
+
+
+def test_a_plan_with_tasks_cannot_have_two_places_in_the_order():
+    tasks = f'%| {NAMES} @prefix eng: <urn:bdi-engine:> . :call eng:tasks ( [ eng:assert "?p :called true" ] ) '
+    with pytest.raises(InputError, match="Put its rules together"):
+        from_semas(text=f"{CARE}{tasks}.")
+    assert decisions(f"{CARE}{tasks}; eng:priority 1 .", ":a a :patient ; :pain :mild ; :age 90 .") == ["call a"]
+
+
 def test_a_meaning_takes_arguments_and_keeps_its_other_variables_to_itself():
     rules = (
         'means(big(Thing), "?thing :amount ?n FILTER(?n > 5) # in euros").\n'
@@ -126,6 +153,8 @@ def test_turtle_beside_the_rules_gives_tasks_and_facts_stay_true():
         (rule("belief(clerk, x)", "", "generate_desire(clerk, avoid_late_fee(X))"), "number of arguments"),
         (rule("belief(clerk, x)", 'sparql("} UNION {")', "generate_desire(clerk, g)"), "faulty pattern"),
         ("belief(clerk, owes(X)).", "fact with a variable"),
+        ("generate_desire(clerk, g).", "generate_desire(clerk, g) is not a rule"),
+        (rule("belief(clerk, x)", "Fee is N * 2, size(a, N)", "generate_desire(clerk, g)"), "N * 2 comes before"),
     ],
 )
 def test_what_does_not_translate_is_named_and_makes_no_agent(extra, named):
@@ -145,6 +174,8 @@ def test_what_does_not_translate_is_named_and_makes_no_agent(extra, named):
         (RULES.replace("belief(clerk, invoice_due)", ""), "something in the HEAD"),
         (RULES.replace("time(working_hours)", "not(" * 60 + "x" + ")" * 60), "limit of 50"),
         (RULES.replace("time(working_hours)", "Amount > 5"), "amount, which nothing binds"),
+        (RULES.replace("time(working_hours)", "size(a, N), Half is N // 2\n"), "line 1: // begins a comment"),
+        (RULES.replace("time(working_hours)", "size(a, N), 0 = (N + 1) % Base\n"), "line 1: % begins a comment"),
         (INTENTION, "never wanted"),
         (RULES + "%| :broken", "line 3"),
     ],

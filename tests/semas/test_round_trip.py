@@ -197,3 +197,13 @@ def test_an_agent_in_several_files_with_prefixes_of_their_own(tmp_path):
     assert sum("other.example/mark" in line or "base.example/by" in line for line in told[0][1]) == 2
     comments = [[t for t in read_agent(file).definition.triples if "comment" in t[1]] for file in (back, original)]
     assert comments[0] == comments[1] != []
+
+
+def test_a_part_with_no_name_is_listed_by_its_kind(tmp_path):
+    original = write_agent(
+        tmp_path,
+        """:Mark a bdi:Goal ; eng:when ":a a :Thing" .
+           :Do a bdi:Plan ; bdi:addresses :Mark ; eng:tasks ( [ a bdi:Task ; eng:assert ":a :marked true" ] ) .
+           [] a eng:LetterForm ; eng:reportsOn :Do ; eng:wording "Done." .""",
+    )
+    assert to_semas(original).notes == (":Do: eng:tasks", "[ a eng:LetterForm ]: eng:reportsOn, eng:wording")
