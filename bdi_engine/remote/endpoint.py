@@ -23,10 +23,15 @@ Row = dict[str, Term]  # by variable, with its question mark
 
 _QUOTED = 300  # characters of a server's complaint
 _LONGEST_TIMEOUT = 86_400
+_NOT_UNDERSTOOD = (400, 404, 405, 415)
 
 
 class EndpointError(BdiError):
     """A remote store could not be reached, refused a request, or gave less than a whole answer."""
+
+
+class RefusedError(EndpointError):
+    """The request was turned away, so it was not carried out and will not be."""
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -90,7 +95,9 @@ class Endpoint:
                 response = wrapper.query().response
             except HTTPError as refusal:
                 with refusal:
-                    raise self._refusal(refusal, deadline) from None
+                    error = self._refusal(refusal, deadline, kind)
+                    is_final = refusal.code < 400 or refusal.code in (401, 403, *_NOT_UNDERSTOOD)
+                    raise (RefusedError(error) if is_final else error) from None
             with response:
                 # Virtuoso marks so an answer that it stopped working on, in which counts are partial too.
                 if response.status == 206 or response.headers.get("X-SQL-State"):
@@ -98,15 +105,15 @@ class Endpoint:
                 if len(body := _read(response, deadline, MAX_BYTES)) > MAX_BYTES:
                     raise self.error(f"gave more than the limit of {MAX_BYTES >> 30} GiB. Ask for less at a time")
                 return body
-        except (OSError, HTTPException) as error:
-            cause = error.reason if isinstance(error, URLError) else error
+        except (OSError, HTTPException) as failure:
+            cause = failure.reason if isinstance(failure, URLError) else failure
             if isinstance(cause, TimeoutError):
                 raise self.error(f"did not answer in full within {self._timeout:g} s (see --timeout)") from None
-            if isinstance(error, URLError):
+            if isinstance(failure, URLError):
                 raise self.error("cannot be reached", getattr(cause, "strerror", None) or str(cause)) from None
             raise self.error("broke off its answer") from None
 
-    def _refusal(self, refusal: HTTPError, deadline: float) -> EndpointError:
+    def _refusal(self, refusal: HTTPError, deadline: float, kind: str) -> EndpointError:
         if 300 <= refusal.code < 400:
             onwards = refusal.headers.get("Location", "").partition("?")[0].rpartition("@")[2]
             return self.error("redirects, which is never followed. If you trust the new address, give that", onwards)
@@ -114,7 +121,10 @@ class Endpoint:
             advice = "Check" if self._authorization else "Set"
             names = "BDI_ENDPOINT_USER and BDI_ENDPOINT_PASSWORD, or BDI_ENDPOINT_TOKEN"
             return self.error(f"refused access (HTTP {refusal.code}). {advice} {names}")
-        return self.error(f"answered HTTP {refusal.code}", _read(refusal, deadline, 1 << 16).decode(errors="replace"))
+        what = f"answered HTTP {refusal.code}"
+        if kind == INSERT and refusal.code in _NOT_UNDERSTOOD:
+            what += " to an update (if the store takes them elsewhere, give --update-endpoint)"
+        return self.error(what, _read(refusal, deadline, 1 << 16).decode(errors="replace"))
 
 
 def _read(response: Any, deadline: float, limit: int) -> bytes:

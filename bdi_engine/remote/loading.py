@@ -23,7 +23,7 @@ from bdi_engine.remote.answers import all_rows, counted_rows
 from bdi_engine.remote.changes import effects_after, ended_by
 from bdi_engine.remote.construct import Construct
 from bdi_engine.remote.endpoint import Endpoint, Row
-from bdi_engine.remote.marks import MARK, pushed_to
+from bdi_engine.remote.marks import MARK, Pushed, pushed_to
 
 _APPEND = "Take it out, or give --append, with which nothing that is missing ends."
 
@@ -34,7 +34,7 @@ class Answer:
     dataset: Term
     statements: list[Triple]
     prefixes: dict[str, str]
-    pushed: int  # the effects up to this world state were in the remote store before it was asked
+    pushed: dict[str, Pushed]  # by graph, as things stood before the remote store was asked
 
     def report(self, beliefs: Beliefs, *, overrule: bool) -> Mapping[str, list[Content]]:
         """Its graph is the remote store, by which a push knows what to expect there."""
@@ -46,15 +46,17 @@ class Answer:
 
     def _own_work(self, beliefs: Beliefs) -> Callable[[Triple], bool] | None:
         """What the agent pushed is not a report. Taken for one, an old balance would replace the present one."""
-        tried = max((pushed.tried for pushed in pushed_to(beliefs.record, self.dataset).values()), default=0)
-        if not tried:
+        graphs = {graph: now.tried for graph, now in pushed_to(beliefs.record, self.dataset).items() if now.tried}
+        if not graphs:
             return None
+        tried = max(graphs.values())
         ledger, source, functional = beliefs.ledger, source_key("load", self.source), beliefs.current.functional
         replaced = {
             (subject, predicate, identity(value))
-            for _, state in effects_after(beliefs, self.pushed)
+            for graph, tried_there in graphs.items()
+            for _, state in effects_after(beliefs, self.pushed.get(graph, Pushed()).seen)
             for belief, (subject, predicate, value) in ended_by(beliefs, state)
-            if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried
+            if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried_there
         }
 
         def is_own(triple: Triple) -> bool:
@@ -81,7 +83,7 @@ def fetch(
     read_inputs((), home, source=source)  # refuses a bad name before anything is asked
     with mind.reading():
         prefixes = mind.record.prefixes()
-        pushed = min((each.seen for each in pushed_to(mind.record, address.dataset).values()), default=0)
+        pushed = pushed_to(mind.record, address.dataset)
     text = query.removeprefix("\ufeff") if isinstance(query, str) else read_plain_text(Path(query))
     try:
         construct = Construct(text, prefixes)

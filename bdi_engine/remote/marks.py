@@ -14,6 +14,7 @@ class Pushed(NamedTuple):
     done: int = 0  # the last effects that are known to have arrived
     tried: int = 0  # the last that may have
     seen: int = 0  # no effects lie between `done` and this
+    untold: int = 0  # the first effects of which some were left out, until a report has said so
 
 
 def pushed_to(record: Record, dataset: Term) -> dict[str, Pushed]:

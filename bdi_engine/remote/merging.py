@@ -10,6 +10,7 @@ from bdi_engine.remote.changes import Change
 from bdi_engine.remote.holdings import Holdings, Slot
 
 _BLANK = "a blank node is known only by its content, and changing that would make it a new thing to the next load"
+_SAME = "someone else has set the same value there, so both may have acted"
 
 
 class LeftOut(NamedTuple):
@@ -35,6 +36,7 @@ def key_of(change: Change) -> object:
 @dataclass
 class Merge:
     overrule: bool
+    again: bool  # if so, the values that are there already may be its own
     before: dict[Slot, list[Term]] = field(default_factory=dict)
     after: dict[Slot, list[Term]] = field(default_factory=dict)
     left_out: dict[object, LeftOut] = field(default_factory=dict)
@@ -55,6 +57,9 @@ class Merge:
                 theirs = tuple(held) if change.functional else ()
                 self.left_out[key_of(change)] = LeftOut(*slot, tuple(change.old), tuple(change.new), reason, theirs)
                 continue
+            if self._was_forestalled(change, old, new, there):
+                # Under a key of its own: a later change that builds on it does not make up for it.
+                self.left_out[*slot, *change.new] = LeftOut(*slot, tuple(change.old), tuple(change.new), _SAME)
             going = (there if change.functional and new else old) - new
             held[:] = [value for value in held if same(value) not in going or is_blank(value)]
             held += [value for value in change.new if same(value) not in there]
@@ -80,6 +85,11 @@ class Merge:
             for side in (self.before, self.after)
         )
         return [triple for triple in before if triple not in after], [t for t in after if t not in before]
+
+    def _was_forestalled(self, change: Change, old: set[object], new: set[object], there: set[object]) -> bool:
+        """Two who each take 100 from a balance of 1000 both arrive at 900."""
+        is_replaced = change.functional and change.old_was_there and bool(new) and not old & new
+        return is_replaced and new == there and not (self.again or self.overrule)
 
     def _objection(
         self, change: Change, holdings: Holdings, old: set[object], new: set[object], there: set[object]

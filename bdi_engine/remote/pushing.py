@@ -14,7 +14,7 @@ from bdi_engine.rdf.terms import Term, iri
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.changes import Change, Changes, effects_after, last_state, name_of_effects
-from bdi_engine.remote.endpoint import Endpoint, EndpointError
+from bdi_engine.remote.endpoint import Endpoint, EndpointError, RefusedError
 from bdi_engine.remote.holdings import Holdings, read_mark
 from bdi_engine.remote.marks import MARK, Pushed, pushed_to, remember
 from bdi_engine.remote.merging import Merge, can_be_sent
@@ -60,13 +60,16 @@ class Push:
         if self._batch(position):
             self._at = read_mark(self._queries, self._mark)
             position = position if again else self._resume(report)
-        whole = Merge(overrule)
+        report.left_out_earlier = 0 < self._pushed.untold <= position
+        if not report.left_out_earlier:
+            self._pushed = self._pushed._replace(untold=0)
+        whole = Merge(overrule, again)
         try:
             while batch := self._batch(position):
                 if dry_run:
                     whole.apply(batch.changes, self._holdings(batch))
                 else:
-                    whole.follow_with(self._send(batch, overrule), batch.changes)
+                    whole.follow_with(self._send(batch, overrule, again), batch.changes)
                 position, report.tasks = batch.number, report.tasks + batch.tasks
         except (EndpointError, InputError) as error:
             if self._has_sent:
@@ -74,7 +77,7 @@ class Push:
             raise
         (report.deleted, report.inserted), report.left_out = whole.difference(), list(whole.left_out.values())
         if not dry_run and (self._pushed.tried or position):
-            self._remember(self._pushed._replace(seen=max(position, self._last)))
+            self._remember(self._pushed._replace(seen=max(position, self._last), untold=0))
         return report
 
     def _resume(self, report: PushReport) -> int:
@@ -115,15 +118,16 @@ class Push:
             holdings.elsewhere.clear()  # only a graph of the agent's own starts without the old values
         return holdings
 
-    def _send(self, batch: _Batch, overrule: bool) -> Merge:
+    def _send(self, batch: _Batch, overrule: bool, again: bool) -> Merge:
         for _ in range(_ATTEMPTS):
-            holdings, merge = self._holdings(batch), Merge(overrule)
+            holdings, merge = self._holdings(batch), Merge(overrule, again)
             merge.apply(batch.changes, holdings)
             deleted, inserted = merge.difference()
-            self._remember(self._pushed._replace(tried=max(batch.number, self._pushed.tried)))
+            untold = self._pushed.untold or (batch.number if merge.left_out else 0)
+            trying = self._pushed._replace(tried=max(batch.number, self._pushed.tried), untold=untold)
             # Going through old effects again must move the mark too, or nothing would show that the update arrived.
             target = batch.name if batch.name != self._at else batch.name + _AGAIN
-            if self._arrived(holdings.update(deleted, inserted, self._mark, self._at, target), target):
+            if self._arrived(holdings.update(deleted, inserted, self._mark, self._at, target), target, trying):
                 self._at, self._pushed = target, self._pushed._replace(done=batch.number, seen=batch.number)
                 return merge
         raise self._updates.error(
@@ -131,15 +135,20 @@ class Push:
             "store that answers the queries, or it keeps no named graphs"
         )
 
-    def _arrived(self, update: str, target: str) -> bool:
+    def _arrived(self, update: str, target: str, trying: Pushed) -> bool:
         """Only the mark shows it. A reply can be lost, and a login page or a guard that did not hold answers 200."""
+        before, had_sent = self._pushed, self._has_sent
+        self._remember(trying)
         self._has_sent = True
         try:
             self._updates.update(update)
-        except EndpointError:
+        except EndpointError as error:
             with suppress(EndpointError):
                 if read_mark(self._queries, self._mark) == target:
                     return True
+            if isinstance(error, RefusedError):
+                self._remember(before)  # or loads would take these effects for pushed
+                self._has_sent = had_sent
             raise
         if (at := read_mark(self._queries, self._mark)) not in (target, self._at):
             raise self._updates.error("is being sent this agent's effects by another push")

@@ -19,10 +19,11 @@ class PushReport:
     inserted: list[Triple] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     mark_is_behind: bool = False
+    left_out_earlier: bool = False  # by a push that broke off before it could report
 
     @property
     def ok(self) -> bool:
-        return not (self.left_out or self.mark_is_behind)
+        return not (self.left_out or self.left_out_earlier or self.mark_is_behind)
 
     def __str__(self) -> str:
         lines = [f"{self.endpoint}: nothing new to push."]
@@ -35,6 +36,8 @@ class PushReport:
             lines += [f"  {sign} {self._words(*triple)}" for triple, sign in sorted(signed, key=lambda s: s[0][:2])]
         if self.left_out:
             lines += ["Left out:", *map(self._why, self.left_out)]
+        if self.left_out_earlier:
+            lines.append("A push that broke off had left changes out. To list them: --again --dry-run.")
         if self.mark_is_behind:
             lines.append("The remote store has lost its mark of earlier pushes. If it lost their effects too: --again.")
         return "\n".join(lines)

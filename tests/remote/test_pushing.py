@@ -1,7 +1,7 @@
 """Effects go back to a remote store once each, and what others changed there stands."""
 
 import random
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -321,7 +321,9 @@ def test_the_commands(remote, proxy, monkeypatch):
     assert "not an IRI" in refused(*push, "--graph", "a> } ; DROP ALL")
     assert (stored(), proxy.updates) == (before, [])
     proxy.fault = lambda request: reply(b"", 403) if request.update else request.forward()
-    assert "refused access" in bdi(*push, expect=3).err
+    assert "refused access" in bdi(*push, expect=2).err
+    proxy.fault = lambda request: reply(b"", 502) if request.update else request.forward()
+    assert "Push again" in bdi(*push, expect=3).err
     proxy.fault = None
     remote.replace(":Account :balance", 5)
     assert "Left out:" in bdi(*push, expect=1).out
@@ -351,3 +353,39 @@ def test_the_commands_work_beside_a_live_agent(remote):
         eventually(lambda: server.values(":a :status ?x") == ["Paid"])
         bdi("push", "--endpoint", remote.url)
         assert (books(remote), "nothing new" in bdi("push", "--endpoint", remote.url).out) == (PAID, True)
+
+
+def test_the_same_change_by_someone_else_is_named_since_both_spent_the_money(clerk, remote, proxy):
+    pay(clerk, "b")
+    remote.replace(":Account :balance", 900)
+    report = clerk.push(proxy.url)
+    assert (report.ok, len(report.left_out)) == (False, 1)
+    assert "(- 1000, + 900): someone else has set the same value there" in str(report)
+    assert clerk.push(proxy.url, again=True).ok
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_what_a_push_that_broke_off_left_out_is_not_forgotten(clerk, remote, proxy, arrives):
+    remote.replace(":Account :balance", 5)
+    proxy.fault = lambda request: None if len(proxy.updates) > (arrives and bool(request.update)) else request.forward()
+    with pytest.raises(EndpointError, match="Push again"):
+        clerk.push(proxy.url)
+    proxy.fault = None
+    report = clerk.push(proxy.url)
+    assert (report.ok, "--again --dry-run" in str(report), len(report.left_out)) == (False, arrives, not arrives)
+    assert clerk.push(proxy.url).ok
+    assert "(it has 5)" in str(clerk.push(proxy.url, again=True, dry_run=True))
+
+
+@pytest.mark.parametrize(("refuses", "later"), [(True, 900), (False, 800)])
+def test_a_graph_that_is_no_longer_pushed_to_does_not_hide_what_others_write(clerk, remote, proxy, refuses, later):
+    proxy.fault = lambda request: reply(b"", 404) if request.update and refuses else request.forward()
+    with pytest.raises(EndpointError, match="--update-endpoint") if refuses else nullcontext():
+        clerk.push(proxy.url, graph=":trial")
+    proxy.fault = None
+    pay(clerk, "b")
+    pay(clerk, "c")
+    clerk.push(proxy.url, graph="default")
+    remote.replace(":Account :balance", later)
+    clerk.load_from(proxy.url, EVERYTHING, source="erp")
+    assert values(clerk, ":Account :balance ?x") == [later]
