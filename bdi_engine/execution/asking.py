@@ -228,9 +228,10 @@ class Asking:
             if (statement := (s, p, canonical(o))) in self._beliefs.world
         }
         taken, learning = list(self.taken()), goal.learning
-        chosen = desire.progress.episode.chosen if desire.progress and desire.progress.episode else 0
+        episode = desire.progress.episode if desire.progress else None
+        chosen, is_troubled = (episode.chosen, episode.broken or episode.failures) if episode else (0, False)
         steps = [(step.name, not step.failure) for step in taken]
-        episodes = similar_episodes(record, goal.iri, steps) if any(step.failure for step in taken) else []
+        episodes = similar_episodes(record, goal.iri, steps) if is_troubled else []
         steps_left = max(learning.most_steps - chosen, 1) if learning else 1
         temperature = round(learning.temperature * (1 + error_rate(record, goal.iri)), 3) if learning else 0
         return StepQuestion(

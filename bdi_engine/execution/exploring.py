@@ -33,6 +33,7 @@ from bdi_engine.rdf.terms import Term, is_blank, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 EXPLORED = "exploring"  # the option of starting afresh with a model
+_STOPPED = "stopped"  # by a person, after which nothing is begun anew
 _UNMET = "the habit finished without meeting the goal"
 _BY = {
     "habit": "A habit that has proved reliable applied.",
@@ -73,7 +74,7 @@ class Explorer:
 
     def begin(self, desire: Desire, marks: list[Term]) -> bool:
         """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
-        if desire.standing and desire.tried:
+        if (desire.standing and desire.tried) or _STOPPED in desire.tried:
             return False
         try:
             return self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
@@ -207,6 +208,7 @@ class Explorer:
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
         word = self._scouting.ask(desire, asking, offers, usable, rest if episode.rest else None)
         if word.task is None:
+            desire.tried |= {_STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
             return self._give_up(desire, progress, _GAVE_UP[word.by])
         if not episode.is_draft:
             episode.route, episode.is_draft = [*episode.route[: len(progress.completed)], {"task": word.task.iri}], True

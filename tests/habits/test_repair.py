@@ -226,3 +226,13 @@ def test_the_failed_step_is_not_tried_again_once_its_mending_has_met_the_goal(tm
         trouble("unsigned-ship")
         job(agent, "o1")
         assert books("o1") == ["reserve", "pay 11", "sign", "peek"]
+
+
+def test_once_a_person_says_stop_nothing_is_planned_anew(tmp_path):
+    with desk(tmp_path, model := ScriptedModel("Reserve", pays(11), "Ship", "wait")) as agent:
+        job(agent, "o1")
+        trouble("refuse-pay")
+        job(agent, "o2")
+        agent.decide("o2", "stop")
+        agent.run()
+        assert (books("o2"), statuses(agent, ":o2"), len(model.prompts)) == (["reserve", "release"], ["failed"], 4)
