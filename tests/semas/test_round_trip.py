@@ -9,6 +9,7 @@ import pytest
 from bdi_engine import Agent
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
+from bdi_engine.record.vocabulary import ENG
 from bdi_engine.semas import from_semas, to_semas
 from tests.cli.calling import AT_NOW, CLERK, WORLD, bdi, desires, payments
 from tests.stories import EXAMPLES, NOW, PREFIXES, write_agent
@@ -65,6 +66,24 @@ def test_the_example_agents(name):
     lines = Path("rules/agent.semas").read_text(encoding="utf-8").splitlines()
     tails = [FORM.fullmatch(line)[1] for line in lines if line and not line.startswith("%")]
     assert tails == [tail for goal in goals for tail in ["generate_desire", *["commit_intention"] * len(goal.plans)]]
+
+
+@pytest.mark.parametrize(
+    "original",
+    [path for path in sorted(EXAMPLES.rglob("*.ttl")) if "a bdi:Agent" in path.read_text(encoding="utf-8")],
+    ids=lambda path: path.relative_to(EXAMPLES).as_posix(),
+)
+def test_no_part_of_any_example_is_lost(original):
+    def beside_the_rules(agent_file):
+        triples = read_agent(agent_file).definition.triples
+        return sorted(
+            tuple("_" if term[0] == "_" else term for term in triple)
+            for triple in triples
+            if triple[1] not in (ENG.when, ENG.context)
+        )
+
+    back = there_and_back(original)
+    assert (beside_the_rules(back), patterns(back)) == (beside_the_rules(original), patterns(original))
 
 
 CONDITIONS = [
