@@ -1,14 +1,15 @@
 """Reads in other processes, since Oxigraph cannot stop a query from within its own.
 
-Every read starts in the quick lane. One that lasts moves to the slow lane or, if that is full, is stopped and queues
-for it. So runaways hold up only each other.
+Every read starts in the quickest of three lanes. One that outlasts its lane moves to the next or, if that is full, is
+stopped and queues for it. So a read waits long only for reads that are as slow as itself.
 """
 
 import asyncio
 import os
 import pickle
 import signal
-from collections import deque
+import sys
+import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -22,9 +23,9 @@ from bdi_engine.sharing.snapshots import remove_copies
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_QUICK_SECONDS = 0.5
-_QUICK = max(2, min(4, os.cpu_count() or 1))
-_SLOW = 3
+_QUICK_PLACES = max(2, min(4, os.cpu_count() or 1))
+_LANES = ((_QUICK_PLACES, 0.4), (2, 4), (2, None))  # places, and the seconds of work allowed there
+_GLANCE = 0.1
 _REMEMBERED = 256
 
 
@@ -45,31 +46,52 @@ class _Worker:
         data, self._size = await self.process.stdout.readexactly(self._size), None
         return data
 
+    async def answer_within(self, seconds: float) -> bytes | None:
+        """The seconds are of its own work, so that a busy machine does not make a quick read pass for a slow one."""
+        began = None
+        while began is None or self._seconds_worked() - began < seconds:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_GLANCE):
+                    return await self.answer()
+            began = self._seconds_worked() if began is None else began
+        return None
+
+    def give_way(self) -> None:
+        """To all else that wants the processor. It cannot be undone."""
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, 15)
+
+    def _seconds_worked(self) -> float:
+        try:
+            user, system = Path(f"/proc/{self.process.pid}/stat").read_bytes().rpartition(b")")[2].split()[11:13]
+        except OSError:  # only Linux tells
+            return time.monotonic()
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
 
 class Readers:
     def __init__(self, folder: Path, limits: Limits) -> None:
         self._folder, self._limits = folder, limits
-        self._quick, self._slow = asyncio.Semaphore(_QUICK), asyncio.Semaphore(_SLOW)
+        self._lanes = [asyncio.Semaphore(places) for places, _ in _LANES]
         self._idle: list[_Worker] = []
         self._all: set[_Worker] = set()
         self._burials: set[asyncio.Task[None]] = set()
-        self._runaways = deque[int](maxlen=_REMEMBERED)  # requests that skip the quick lane
+        self._slow: dict[int, int] = {}  # the lane of each request that has lately outlasted the first
 
     async def warm_up(self) -> None:
-        self._idle += await asyncio.gather(*(self._start() for _ in range(_QUICK)))
+        self._idle += await asyncio.gather(*(self._start() for _ in range(_QUICK_PLACES)))
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`function(reader, ...)` on the latest snapshot. Cancelling it stops the work."""
-        request = pipes.framed((function, args, kwargs))
+        request, answer = pipes.framed((function, args, kwargs)), None
         try:
             async with asyncio.timeout(self._limits.seconds):
-                answer = None if hash(request) in self._runaways else await self._in_lane(request, self._quick)
-                answer = answer or await self._in_lane(request, self._slow)
+                while answer is None:
+                    answer = await self._attempt(request)
         except TimeoutError:
             raise self._limits.out_of_time() from None
-        assert answer is not None
-        if hash(request) in self._runaways:
-            self._runaways.remove(hash(request))
+        self._slow.pop(hash(request), None)
         result: T = pickle.loads(answer)
         if isinstance(result, Exception):
             raise result
@@ -80,35 +102,38 @@ class Readers:
             self._kill(worker)
         await asyncio.gather(*self._burials)
 
-    async def _in_lane(self, request: bytes, lane: asyncio.Semaphore) -> bytes | None:
-        """None if it outlasted the quick lane, and the slow one is full."""
+    async def _attempt(self, request: bytes) -> bytes | None:
+        """None if it must queue for a slower lane."""
+        lane = self._slow.get(hash(request), 0)
         async with AsyncExitStack() as place:
-            await place.enter_async_context(lane)
-            if lane is self._quick and hash(request) in self._runaways:  # found out while it queued
+            await place.enter_async_context(self._lanes[lane])
+            if self._slow.get(hash(request), 0) > lane:  # its twin was found out meanwhile
                 return None
             worker, answer = await self._free_worker(), None
             try:
                 worker.send(request)
-                if lane is self._quick:
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_QUICK_SECONDS):
-                            answer = await worker.answer()
-                    if answer is None:
-                        if hash(request) not in self._runaways:
-                            self._runaways.append(hash(request))
-                        if self._slow.locked():
-                            return None
-                        await place.aclose()
-                        await place.enter_async_context(self._slow)
-                answer = answer or await worker.answer()
-                return answer
+                while seconds := _LANES[lane][1]:
+                    if answer := await worker.answer_within(seconds):
+                        return answer
+                    self._note_slow(request, lane := lane + 1)
+                    if self._lanes[lane].locked():
+                        return None
+                    await place.aclose()
+                    await place.enter_async_context(self._lanes[lane])
+                worker.give_way()
+                return await worker.answer()
             except asyncio.IncompleteReadError:
                 raise await self._cause_of_death(worker) from None
             finally:
-                if answer is None:
-                    self._kill(worker)
-                else:
+                if answer:
                     self._idle.append(worker)
+                else:
+                    self._kill(worker)
+
+    def _note_slow(self, request: bytes, lane: int) -> None:
+        self._slow[hash(request)] = max(lane, self._slow.pop(hash(request), 0))
+        if len(self._slow) > _REMEMBERED:
+            del self._slow[next(iter(self._slow))]
 
     async def _free_worker(self) -> _Worker:
         """The one that was used last has the warmest caches."""
