@@ -14,9 +14,9 @@ from bdi_engine.cli.streams import data_output, note, say, standard_input
 from bdi_engine.cli.tables import show_table
 from bdi_engine.errors import InputError
 from bdi_engine.explain.trace import Trace
-from bdi_engine.rdf.files import read_stream
 from bdi_engine.rdf.formats import FORMATS, format_named
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.plain_text import plain_text, read_plain_text
 from bdi_engine.rdf.results import RESULT_FORMATS, Results
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record import questions as competency
@@ -157,15 +157,7 @@ def _result_format(name: str) -> str:
 
 
 def _query_in(file: Path) -> str:
-    try:
-        if file == Path("-"):
-            return standard_input().decode("utf-8-sig")
-        with file.open("rb") as stream:
-            return read_stream(stream, str(file)).decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    return plain_text(standard_input(), "Standard input") if file == Path("-") else read_plain_text(file)
 
 
 def _parameters(question: str, fixed: list[str] | None) -> dict[str, str]:
