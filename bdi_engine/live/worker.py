@@ -7,9 +7,9 @@ import traceback
 from contextlib import closing, suppress
 
 from bdi_engine.errors import BdiError
+from bdi_engine.live.following import FollowingReader
 from bdi_engine.live.limits import MEGABYTE, Limits
 from bdi_engine.live.pipes import framed, receive, to_parent
-from bdi_engine.reader import Reader
 from bdi_engine.sharing.minds import SnapshotMind
 
 _GRACE = 5  # seconds past the time limit
@@ -21,7 +21,7 @@ def main() -> None:
         folder, limits = receive(incoming)
         _bound_memory(limits)
         with closing(SnapshotMind(folder)) as mind:
-            reader, answer = Reader(mind), framed(None)
+            reader, answer = FollowingReader(mind), framed(None)
             while True:
                 outgoing.write(answer)
                 outgoing.flush()

@@ -1,6 +1,7 @@
 """Commands beside a server."""
 
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -11,7 +12,7 @@ from tests.cli import calling
 from tests.cli.calling import bdi
 from tests.server.office import calls, office
 from tests.server.serving import eventually, served
-from tests.stories import NOW, PREFIXES
+from tests.stories import EXAMPLES, NOW, PREFIXES
 
 NEWS = b"@prefix ex: <https://example.org/payables#> . ex:Acme ex:phone 'four four one' ."
 COMMANDS = [
@@ -67,6 +68,16 @@ def test_every_command_answers_as_it_does_without_a_server():
         assert "server's clock" in bdi("status", "--store", "beside/.bdi", "--now", "2030-01-01").err
     assert beside == story(Path("alone"), "--now", NOW)
     assert Path("beside/below/payments.csv").read_text().count("\n") == 2
+
+
+def test_a_society_runs_and_is_explained_while_a_members_store_is_served():
+    shutil.copytree(EXAMPLES, ".", ignore=shutil.ignore_patterns("stores", ".bdi"), dirs_exist_ok=True)
+    with served("--store", "market/stores/Buyer", "--now", NOW) as server:
+        bdi("society", "market/society.ttl", "--now", NOW)
+        assert server.values("?x a bdi:Intention")
+        told = bdi("explain", "PO-2-invoice", "--store", "market/stores/Clerk", "--now", NOW).out
+    assert told == bdi("explain", "PO-2-invoice", "--store", "market/stores/Clerk", "--now", NOW).out
+    assert "Buyer" in told
 
 
 def test_commands_take_turns_with_a_live_agent():

@@ -99,6 +99,14 @@ def test_a_request_may_name_the_dataset_and_the_time(server):
     assert "absolute IRI" in error(server.ask("ASK {}", **{"default-graph-uri": "x> {} #"}), 400)
 
 
+def test_literals_keep_their_form_from_one_load_to_the_next(server, store):
+    for zeros in ("0", "00", "000"):
+        if zeros == "000":
+            bdi("forget", "prices", "--erase", "--store", store)
+        server.tell("".join(f":item{n}-{zeros} :costs {n}.5{zeros} ." for n in range(300)), "prices")
+        assert server.values("?item :costs ?x") == sorted(f"{n}.5{zeros}" for n in range(300))
+
+
 def test_a_bad_request_is_told_its_fault(server):
     get, post = server.http.get, server.http.post
     assert "line 1" in error(server.ask("SELECT ?x {"), 400)

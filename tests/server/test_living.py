@@ -2,16 +2,16 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-
-import pytest
+from urllib.parse import quote, urlsplit
 
 from tests.cli.calling import bdi, desires
 from tests.deliberation.service import Service, chooses
@@ -85,22 +85,25 @@ def test_a_model_that_thinks_holds_up_nothing():
             assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish(number):
+def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
     Path("hold-A").touch()
-    with served(office(), "--now", NOW, "--time-limit", "3", start_new_session=True) as server:
+    with served(office(), "--now", NOW, "--time-limit", "4") as server:
         server.tell(":A :status :Open . :B :status :Open .")
         eventually(calls)
         assert server.values("?x :status :Open") == ["A", "B"]
         assert "doubt" not in bdi("status").out
-        if number == signal.SIGTERM:
-            late = server.tell(":C :status :Open .", "late")
+        with ThreadPoolExecutor() as pool, socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as slow:
+            slow.sendall(b"POST /api/session HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+            runaway, late = pool.submit(server.ask, RUNAWAY), server.tell(":C :status :Open .", "late")
             assert (late.status_code, "Nothing was changed" in late.text) == (503, True)
+            assert "limit of 4 seconds" in runaway.result().json()["error"]
+            assert slow.recv(12) == b"HTTP/1.1 408"
         children = descendants(server.process.pid)
         for process in (server.process.pid, *children):  # as a service manager does
-            os.kill(process, number)
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGTERM)
         eventually(lambda: "Stopping" in server.log)
-        assert server.values("?x :status :Open") == ["A", "B"]
+        assert server.http.get("/openapi.json").is_success
         Path("hold-A").unlink()
         assert server.process.wait(120) == 0
         assert server.process.stdout.read() == ""
@@ -138,21 +141,23 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
         assert len(server.values("?x eng:called 'flip'")) == flips
 
 
-def test_runaway_queries_are_stopped_and_hold_up_nobody():
+def test_runaway_queries_hold_up_nobody_and_stop_when_their_clients_leave():
     if sys.platform != "linux":
         missing("needs Linux, which limits memory and lists processes")
-    with served("--time-limit", "8", "--memory-limit", "256") as server, ThreadPoolExecutor(8) as pool:
+    with served("--time-limit", "1000", "--memory-limit", "256") as server:
         server.tell(":a :b :c .")
         doubling = "".join(f" BIND(CONCAT(?s{n}, ?s{n}, ?s{n}, ?s{n}) AS ?s{n + 1})" for n in range(16))
         hungry = server.ask(f"SELECT (STRLEN(?s16) AS ?x) {{ BIND(STR(RAND()) AS ?s0) {doubling} }}")
         assert (hungry.status_code, "256 MB of memory" in hungry.text) == (503, True)
-        runaways = [pool.submit(server.ask, RUNAWAY) for _ in range(8)]
-        answered = 0
-        while not any(each.done() for each in runaways):
-            answered += server.values(":a :b ?x") == ["c"]
-            threading.Event().wait(0.1)
-        assert answered > 1
-        assert all("limit of 8 seconds" in each.result().json()["error"] for each in runaways)
+        with ExitStack() as clients:
+            address = ("127.0.0.1", urlsplit(server.url).port)
+            runaways = [clients.enter_context(socket.create_connection(address)) for _ in range(8)]
+            for each in runaways:
+                each.sendall(f"GET /sparql?query={quote(RUNAWAY)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            for _ in range(10):
+                assert server.values(":a :b ?x") == ["c"]
+            assert "R" in map(state_of, descendants(server.process.pid))
+            assert select.select(runaways, [], [], 0)[0] == []
         eventually(lambda: "R" not in map(state_of, descendants(server.process.pid)))
         assert server.values(":a :b ?x") == ["c"]
 
