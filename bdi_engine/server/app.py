@@ -65,7 +65,12 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'The body'}: {fault['msg']}." for fault in error.errors())
-        return JSONResponse({"error": printable(" ".join(faults))}, 400)
+        return JSONResponse({"error": printable(" ".join(map(_sentence, error.errors())))}, 400)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     return JSONResponse({"error": str(error)}, status)
+
+
+def _sentence(fault: dict[str, Any]) -> str:
+    if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
+        return "The body must be a JSON object, sent with the Content-Type application/json."
+    return f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}."

@@ -120,6 +120,7 @@ def test_a_bad_request_is_told_its_fault(server):
     assert "SERVICE" in error(server.ask(f"ASK {{ SERVICE <{server.url}/sparql> {{}} }}"), 400)
     assert "Nobody" in error(get("/api/explain?thing=Nobody"), 400)
     assert "no agent file" in error(post("/api/run"), 400)
+    assert "application/json" in error(post("/api/decide", data={"thing": "Acme"}), 400)
     assert "plan: Field required" in error(post("/api/decide", json={"thing": "Acme"}), 400)
 
 
