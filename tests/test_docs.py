@@ -70,6 +70,11 @@ def test_the_readme_lists_every_page():
 def test_the_manual_has_every_command_and_option():
     manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     commands = re.findall(r"^  ([a-z-]+)  ", bdi("--help").out.partition("Commands:")[2], re.MULTILINE)
-    options = {option for command in commands for option in re.findall(r"--[a-z-]*[a-z]\b", bdi(command, "-h").out)}
     assert len(commands) > 20
-    assert [name for name in [*(f"bdi {command}" for command in commands), *options] if name not in manual] == []
+    for command in commands:
+        rows = [row for row in manual.splitlines() if row.startswith("|") and re.search(rf"`bdi {command}[ `]", row)]
+        assert rows, command
+        pages = [ROOT / "docs" / name for row in rows for name in re.findall(r"\]\(([\w-]+\.md)", row)]
+        text = manual + "".join(page.read_text(encoding="utf-8") for page in pages)
+        options = set(re.findall(r"--[a-z-]*[a-z]\b", bdi(command, "-h").out))
+        assert {option for option in options if option not in text} == set(), command
