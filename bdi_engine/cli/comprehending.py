@@ -15,6 +15,7 @@ from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import Exit, data_output, note, say, standard_input
 from bdi_engine.cli.words import By
 from bdi_engine.errors import InputError
+from bdi_engine.rdf.plain_text import plain_text
 
 
 def read(
@@ -38,13 +39,11 @@ def read(
     timezone: Timezone = "UTC",
 ) -> Exit:
     """Have a model turn a text into statements, and show them for acceptance."""
-    from bdi_engine.comprehension.texts import decoded
-
     if save and (os.path.isdir(save) or not os.path.isdir(save.parent)):
         raise InputError(f"--save takes a file in a folder that exists, not {save}.")
     if save and save.resolve() == file.resolve():
         raise InputError("--save would overwrite the text. Name another file.")
-    text = decoded(standard_input(), "Standard input") if file == Path("-") else None
+    text = plain_text(standard_input(), "Standard input") if file == Path("-") else None
     with open_existing(store, now, timezone, model=model) as agent, Progress("Asking the model"):
         reading = agent.read(file if text is None else None, text=text, source=source)
     if save:  # also one that failed, or a script would go on to accept what an earlier command left there

@@ -15,6 +15,7 @@ from bdi_engine.cli.stores import find_store, open_agent, open_existing
 from bdi_engine.cli.streams import BrokeOffError, Exit, data_output, note, prints_as_messages, say
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.record.folder import holds_store
 
 _MOST_BYTES = 5_000_000  # of a file of topics
@@ -86,9 +87,7 @@ def converse(
 
 
 def _topics_in(file: Path) -> list[str]:
-    from bdi_engine.comprehension.texts import decoded, file_bytes
-
-    return [line for line in decoded(file_bytes(file, _MOST_BYTES), str(file)).splitlines() if line.strip()]
+    return [line for line in read_plain_text(file, _MOST_BYTES).splitlines() if line.strip()]
 
 
 def _store_of(file: Path, all_files: list[Path]) -> Path:

@@ -10,11 +10,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bdi_engine.comprehension.texts import decoded, file_bytes
+from bdi_engine.comprehension.texts import MOST_BYTES
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted, listed, quoted
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.rdf.terms import RDF, Term, Triple
 from bdi_engine.rdf.writing import replace_file
 
@@ -78,7 +79,7 @@ class Reading:
         """The checksum keeps an edit from being recorded as the model's word."""
         name = printable(os.fspath(file))
         try:
-            data = json.loads(decoded(file_bytes(Path(file)), name))
+            data = json.loads(read_plain_text(Path(file), MOST_BYTES))
             if data.pop("checksum") != _checksum(data):
                 raise InputError(f"{name} was changed after it was shown. To state facts yourself, use `bdi load`.")
             outlook = Outlook(**{part: _tuples(items) for part, items in data["outlook"].items()})

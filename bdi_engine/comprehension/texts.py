@@ -10,8 +10,10 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from bdi_engine.errors import InputError
+from bdi_engine.rdf.files import file_bytes
 from bdi_engine.rdf.formats import format_of
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.plain_text import plain_text
 
 MOST_CHARACTERS = 20_000
 MOST_BYTES = 25_000_000  # of a file, for an e-mail may carry attachments
@@ -52,27 +54,8 @@ def read_text_file(path: Path) -> Text:
     name = printable(str(path))
     if format_of(path):
         raise InputError(f"{name} is named like an RDF file, which needs no model. Use `bdi load` for it.")
-    data = file_bytes(path)
-    return _email(data, name) if path.suffix.lower() == ".eml" else text_given(decoded(data, name), name)
-
-
-def file_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
-    name = printable(str(path))
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(most + 1)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if len(data) > most:
-        raise InputError(f"{name} is larger than the limit of {most // 1_000_000} MB.")
-    return data
-
-
-def decoded(data: bytes, name: str) -> str:
-    try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as plain text in UTF-8.") from None
+    data = file_bytes(path, MOST_BYTES)
+    return _email(data, name) if path.suffix.lower() == ".eml" else text_given(plain_text(data, name), name)
 
 
 def text_given(content: str, name: str, attachments: tuple[str, ...] = ()) -> Text:
@@ -93,7 +76,7 @@ def _normal(text: str) -> str:
 
 def _email(data: bytes, name: str) -> Text:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = decoded(data, name).encode()
+        data = plain_text(data, name).encode()
     try:
         message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=policy.default)
         headers = [f"{header}: {message[header]}" for header in _HEADERS if message[header]]

@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bdi_engine.comprehension.texts import decoded, file_bytes
+from bdi_engine.comprehension.texts import MOST_BYTES
 from bdi_engine.conversation.templates import Template, render
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.plain_text import read_plain_text
 
 SHIPPED_MODES = Path(__file__).parent / "modes"
 _SETTINGS = "mode.toml"
@@ -75,7 +76,7 @@ def load_mode(name: str, speakers: int, templates: Path | None) -> Mode:
 def _settings(file: Path) -> dict[str, Any]:
     name = printable(str(file))
     try:
-        settings = tomllib.loads(decoded(file_bytes(file), name))
+        settings = tomllib.loads(read_plain_text(file, MOST_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise InputError(printable(f"{name} cannot be read: {error}.")) from None
     keys = ("roles", "arguing", "speakers")

@@ -11,9 +11,10 @@ from pathlib import Path
 from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 
-from bdi_engine.comprehension.texts import decoded, file_bytes
+from bdi_engine.comprehension.texts import MOST_BYTES
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.plain_text import read_plain_text
 
 _ALWAYS = ("speaker", "persona", "others", "topic", "beliefs")
 _ONCE_SPOKEN = ("previous", "last", "said")  # empty in the first turn
@@ -45,7 +46,7 @@ def render(file: Path, mode: str, role: str, is_first: bool) -> Template:
 
     marks = {name: "" if is_first and name in _ONCE_SPOKEN else f"{_OPEN}{name}{_CLOSE}" for name in VARIABLES}
     name = printable(str(file))
-    markup = decoded(file_bytes(file), name).strip()  # POML itself refuses a byte order mark
+    markup = read_plain_text(file, MOST_BYTES).strip()  # POML itself refuses a byte order mark
     if not markup or len(markup) > _LONGEST or "\0" in markup:
         raise InputError(f"The template {name} must be text of 1 to {_LONGEST:,} characters.")
     with TemporaryDirectory() as folder:
