@@ -4,25 +4,29 @@ A *trait* is a property that a member has, or one value of it. Members are liste
 So an ordinary member costs a few counts, and the unusual ones are known without reading the others.
 """
 
+from bisect import insort
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple, TypeAlias
+from operator import itemgetter
+from typing import NamedTuple, Self, TypeAlias
 
-from bdi_engine.rdf.terms import RDF, XSD, Term, text_of
+from bdi_engine.rdf.terms import RDF, RDFS, XSD, Term, is_blank, text_of
 
 Trait: TypeAlias = tuple[Term, Term | None]
 Name: TypeAlias = str  # of a trait: the property's digest, then the value's
 
+PLAIN = (RDF.type, RDFS.Resource)  # the class of what has no other
 RARE = 16  # members of a trait that are listed
 _MOST_VALUES = 32  # of one property; with more, such as amounts, no value stands out
 _MOST_TRAITS = 1024
 _LATEST = 3
 _LATEST_AMONG = 1.5  # to be the latest tells a little less than to be the only one
 _DIGEST = 12  # characters
+_TIMES = (XSD.dateTime, XSD.date)
 
 
 class Unusual(NamedTuple):
@@ -38,6 +42,31 @@ class Crowd:
     latest: dict[Name, list[tuple[float, Term]]] = field(default_factory=dict)  # of each class, the latest last
     rare: dict[Name, set[Term]] = field(default_factory=dict)
     thinned: set[Trait] = field(default_factory=set)  # common ones that have become rare; their members are unknown
+
+    @classmethod
+    def of(cls, members: Iterable[tuple[Term, Collection[Trait]]]) -> Self:
+        """As if each had joined in turn, with what is said of it. One that is like many before it is only counted."""
+        crowd = cls()
+        varied: set[Term] = set()
+        classes: dict[frozenset[Trait], list[Name]] = {}  # of each look that is ordinary
+        repeats: Counter[frozenset[Trait]] = Counter()
+        for member, said in members:
+            look = frozenset([(trait[0], None) if trait[0] in varied else trait for trait in said])
+            if look in classes:
+                repeats[look] += 1
+                for name in classes[look]:
+                    crowd._arrive(member, name, _time_in(said))
+                continue
+            crowd.change(member, frozenset(), traits_of(said))
+            varied.update(predicate for predicate, _ in said if crowd.variety(predicate) > _MOST_VALUES)
+            varied.discard(RDF.type)
+            if all(name_of(trait) in crowd.common for trait in traits_of(look)):
+                classes[look] = [name_of(trait) for trait in traits_of(look) if trait[0] == RDF.type and trait[1]]
+        for look, count in repeats.items():
+            crowd.size += count
+            for name in crowd.common.keys() & map(name_of, traits_of(look)):
+                crowd.common[name] += count
+        return crowd
 
     def change(self, member: Term, before: Set[Trait], after: Set[Trait]) -> None:
         """A thing that is no member has no traits."""
@@ -119,8 +148,15 @@ class Crowd:
         """Members go by the times that they state, and then by their order of arrival."""
         if name in self.latest or len(self.latest) < _MOST_VALUES:
             latest = self.latest.setdefault(name, [])
-            latest.insert(sum(earlier <= time for earlier, _ in latest), (time, member))
-            del latest[:-_LATEST]
+            if len(latest) < _LATEST or time >= latest[0][0]:
+                insort(latest, (time, member), key=itemgetter(0))
+                del latest[:-_LATEST]
+
+
+def traits_of(said: Collection[Trait]) -> set[Trait]:
+    traits: set[Trait] = {(predicate, None) for predicate, _ in said}
+    traits.update([trait for trait in said if trait[1] and not is_blank(trait[1])])
+    return traits if (RDF.type, None) in traits else traits | {PLAIN, (RDF.type, None)}
 
 
 @lru_cache(maxsize=4096)
@@ -137,9 +173,8 @@ def _digest(term: Term) -> str:
     return blake2b(term.encode(), digest_size=_DIGEST // 2).hexdigest()
 
 
-def _time_in(traits: Set[Trait]) -> float:
-    times = (_seconds(value) for _, value in traits if value and value.endswith((XSD.dateTime, XSD.date)))
-    return max(times, default=0)
+def _time_in(said: Iterable[Trait]) -> float:
+    return max([_seconds(value) for _, value in said if value and value.endswith(_TIMES)], default=0)
 
 
 @lru_cache(maxsize=4096)

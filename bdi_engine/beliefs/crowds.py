@@ -10,9 +10,9 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from bdi_engine.beliefs.crowd import RARE, Crowd, Trait, name_of
+from bdi_engine.beliefs.crowd import PLAIN, RARE, Crowd, Trait, name_of, traits_of
 from bdi_engine.beliefs.ledger import Ledger, number_of
-from bdi_engine.rdf.terms import FALSE, RDF, RDFS, Term, Triple, is_blank, is_literal, json_literal, json_of
+from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -20,7 +20,6 @@ CROWD = 64  # things that share a kind of link, above which they are a crowd
 _DISPERSED = CROWD // 2
 _MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
 _TRAIT = ENG["trait/"][:-1]
-_PLAIN = (RDF.type, RDFS.Resource)  # the class of what has no other
 
 _Changes: TypeAlias = dict[Term, dict[tuple[Term, Term], bool]]  # by subject: what it gained and lost
 
@@ -87,10 +86,7 @@ class Crowds:
 
     def survey(self, members: Iterable[Term]) -> Crowd:
         """Reads each member. They are given in their order of arrival."""
-        crowd = Crowd()
-        for member in members:
-            crowd.change(member, frozenset(), _traits(self.said_of(member)))
-        return crowd
+        return Crowd.of((member, self.said_of(member)) for member in members)
 
     def said_of(self, thing: Term) -> set[Trait]:
         """Its properties and values. A property that has a crowd of values comes with None."""
@@ -123,28 +119,37 @@ class Crowds:
             self._follow(_net(pending), in_order=True)
 
     def _follow(self, changes: _Changes, *, in_order: bool) -> None:
-        moves = self._moves(changes)
+        new = {thing: said.keys() for thing, said in changes.items() if self._is_new_and_small(thing, said)}
+        moves = self._moves(changes, new)
         is_crowd = cache(self.is_crowd)
         changed: dict[Kind, list[Term]] = defaultdict(list)
         for kind, members in moves.items():
             if is_crowd(kind):
                 changed[kind] += members
         # Of a thing that is new, all links have moved. Others may have changed inside the crowds that they stay in.
+        lists = self._index.objects(ENG.crowds, ENG.lists)
         for thing, said in changes.items():
-            for kind in self.kinds_with(thing, but=said.keys()):
+            for kind in self.kinds_with(thing, but=said.keys()) if lists or thing not in new else ():
                 if is_crowd(kind) and not kind.is_class and thing not in moves.get(kind, ()):
                     changed[kind].append(thing)
         for kind, things in changed.items():
             self._update(kind, things, moves.get(kind, {}), changes)
         for kind, members in moves.items():
             if not is_crowd(kind) and any(members.values()):
-                self._watch(kind, members if in_order else {})
+                self._watch(kind, members if in_order else {}, new)
 
-    def _moves(self, changes: _Changes) -> dict[Kind, dict[Term, bool]]:
+    def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
+        if len(said) > _DISPERSED or not all(said.values()):
+            return False
+        return not any(islice(self._world.match(thing, None, None), len(said), None))
+
+    def _moves(self, changes: _Changes, new: Collection[Term]) -> dict[Kind, dict[Term, bool]]:
         """Who joined and who left each kind of link. Things that say little have no crowd of values."""
         moves: dict[Kind, dict[Term, bool]] = defaultdict(dict)
         for thing, said in changes.items():
-            says_much = not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISPERSED, None))
+            says_much = thing not in new and (
+                not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISPERSED, None))
+            )
             for (predicate, value), added in said.items():
                 if not is_literal(value):
                     moves[Kind(value, predicate, True)][thing] = added
@@ -154,7 +159,7 @@ class Crowds:
             self._index.add((ENG.crowds, ENG.links, predicate))
         return moves
 
-    def _watch(self, kind: Kind, arrivals: Mapping[Term, bool]) -> None:
+    def _watch(self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]) -> None:
         """A kind of link that is no crowd has grown."""
         node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
         if not any(islice(self._members(kind), CROWD, None)):
@@ -168,17 +173,19 @@ class Crowds:
             self._save(kind, Crowd(len(members)))
             return
         earlier = sorted((m for m in members if m not in arrivals), key=lambda member: self.arrival(kind, member))
-        self._save(kind, self.survey([*earlier, *(member for member, added in arrivals.items() if added)]))
+        members = [*earlier, *(member for member, added in arrivals.items() if added)]
+        self._save(kind, Crowd.of((member, new.get(member) or self.said_of(member)) for member in members))
 
     def _update(self, kind: Kind, things: list[Term], moved: Mapping[Term, bool], changes: _Changes) -> None:
         crowd = self.crowd(kind)
-        for thing in things:
+        # Those who leave go first, so that a trait whose members are all replaced is counted afresh.
+        for thing in sorted(things, key=lambda thing: moved.get(thing, True)):
             if kind.is_class:
                 crowd.size += 1 if moved[thing] else -1
                 continue
             now, said = self.said_of(thing), changes.get(thing, {})
-            before = set() if moved.get(thing) else _traits((now - said.keys()) | {t for t in said if not said[t]})
-            crowd.change(thing, before, _traits(now) if moved.get(thing, True) else set())
+            before = set() if moved.get(thing) else traits_of((now - said.keys()) | {t for t in said if not said[t]})
+            crowd.change(thing, before, traits_of(now) if moved.get(thing, True) else set())
         if crowd.size <= _DISPERSED:
             self._disperse(kind)
             return
@@ -191,11 +198,11 @@ class Crowds:
         """Searches the trait or the crowd, whichever is the smaller. If both are large, it finds nobody."""
         holders = (statement[0] for statement in self._world.match(None, *trait))
         searches: list[tuple[Iterator[Term], Callable[[Term], bool]]] = [
-            (self._members(kind), lambda thing: trait in _traits(self.said_of(thing))),
+            (self._members(kind), lambda thing: trait in traits_of(self.said_of(thing))),
             (holders, lambda thing: kind.link(thing) in self._world),
         ]
         lists = [
-            (list(islice(things, _MOST_SEARCHED)), fits) for things, fits in searches[: 1 if trait == _PLAIN else 2]
+            (list(islice(things, _MOST_SEARCHED)), fits) for things, fits in searches[: 1 if trait == PLAIN else 2]
         ]
         things, fits = min(lists, key=lambda search: len(search[0]))
         return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
@@ -237,12 +244,6 @@ class Crowds:
         if not incoming:
             return list(self._world.describe(thing))
         return [p for p in self._index.objects(ENG.crowds, ENG.links) if any(self._world.subjects(p, thing))]
-
-
-def _traits(said: Collection[Trait]) -> set[Trait]:
-    traits: set[Trait] = {(predicate, None) for predicate, _ in said}
-    traits.update(trait for trait in said if trait[1] and not is_blank(trait[1]))
-    return traits if (RDF.type, None) in traits else traits | {_PLAIN, (RDF.type, None)}
 
 
 def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:

@@ -154,7 +154,7 @@ class Surroundings:
         if near.kind is None or near.kind.incoming:
             return near
         sharing = self._crowds.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
-        return near._replace(relevance=near.relevance * (1 + rarity(sharing)) / 2, among=max(near.among, sharing))
+        return near._replace(relevance=near.relevance * (1 + rarity(sharing)) / 2)
 
 
 def stirred_by(crowds: Crowds, changed: Iterable[Triple]) -> set[Term]:

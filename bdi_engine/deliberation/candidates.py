@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _FURTHER = 0.85  # for each belief about the same thing that comes first, so that one busy thing cannot take every slot
 _ONLY_NAMES = 0.3
+_NAMED = 16  # nearly everything has a name, so that is as little novel as one of so many
 _NAMING = {RDF.type, RDFS.label}
 _HUGE = 500  # statements of a belief, above which they are not gone through
 _THINGS_A_CANDIDATE = 2  # read at most, for duplicates are read and add none
@@ -90,7 +91,7 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
         place, among = places[belief] if position else (1, 1)
         relevance = near.relevance * rarity(place) * _FURTHER**position
         if all(statement[1] in _NAMING for statement in statements):
-            relevance *= _ONLY_NAMES
+            relevance, among = relevance * _ONLY_NAMES, _NAMED
         left_out = len(belief.statements) - len(belief.until) - len(statements) if is_huge else 0
         yield Candidate(belief, near, statements, max(left_out, 0), relevance, max(near.among, among))
 

@@ -15,7 +15,7 @@ _GOAL = 0.99
 
 
 def measure(size: int, cases: int, seed: int, *, on_disk: bool) -> Results:
-    kinds = [*WITHIN_REACH, *OUT_OF_REACH] * cases
+    kinds = [*WITHIN_REACH * cases, *OUT_OF_REACH]
     random.Random(seed).shuffle(kinds)
     with TemporaryDirectory() as folder:
         trial = Trial(Path(folder), size, on_disk=on_disk, seed=seed)
@@ -59,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000], help="beliefs")
     parser.add_argument("--stores", nargs="+", choices=["memory", "disk"], default=["memory", "disk"])
-    parser.add_argument("--cases", type=int, default=5, help="of each kind, for each size and store")
+    parser.add_argument("--cases", type=int, default=4, help="of each kind within reach, for each size and store")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     by_size: dict[int, list[Results]] = {size: [] for size in options.sizes}

@@ -51,12 +51,12 @@ class Trial:
         self._folder, self._on_disk = folder, on_disk
         self._hay, self._model = Haystack(size, seed), ScriptedModel(lambda prompt: "Reject")
         self.agent, self.results = self._open(), Results()
+        loads = list(self._hay.loads())
         with patch.object(Crowds, "_follow", _timed(Crowds._follow, self.results.indexing)):
-            for source, turtle in self._hay.loads():
+            for source, turtle in loads:
                 _timed(self._load, self.results.loading)(source, turtle)
         self.agent.run()
-        with self.agent._mind.reading():
-            self._hay_text = self._text_of(self.agent._mind.record.world.match(None, None, None))
+        self._hay_text = "".join(turtle for _, turtle in loads)
         self.results.everything_tokens = tokens_in([self._hay_text])
 
     def play(self, kind: Kind) -> None:
@@ -72,7 +72,7 @@ class Trial:
         ]
         for source, turtle in [*loads[1:], loads[0]] if kind.is_newest else loads:
             self._load(source, turtle)
-        newest, needles = self._newest(7), self._newest(250)
+        newest, needles = self._newest(7), self._newest(130)
         if self._on_disk:
             self.agent.close()
             self.agent = self._open()

@@ -169,3 +169,11 @@ def test_the_index_survives_a_restore_and_keeps_nothing_of_an_erased_source(agen
         assert near(restored) == near(agent)
         assert "memo" in near(restored)
         assert "i50" not in near(restored)
+
+
+def test_a_few_memos_that_replace_many_are_all_found_without_a_search(agent, monkeypatch):
+    monkeypatch.setattr("bdi_engine.beliefs.crowds._MOST_SEARCHED", 2)
+    tell(agent, invoices(range(100)))
+    for numbers in (range(30), range(30, 35)):
+        tell(agent, "".join(MEMO.replace(":memo", f":memo{n}") for n in numbers), "mail")
+    assert {f"memo{n}" for n in range(30, 35)} <= set(near(agent))
