@@ -72,7 +72,8 @@ def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
         [other for value in values[name] for other, _, _ in islice(world.match(None, name, value), _MOST_COMPARED)]
         for name in names
     ]
-    for other in sorted(set(min(sharers, key=list.__len__)) - {thing}):
+    fewest = min(sharers, key=len)
+    for other in sorted(set(fewest) - {thing}):
         if all(values[name].intersection(world.objects(other, name)) for name in names):
             return other
     return None
