@@ -23,8 +23,8 @@ class FrontProcess:
     def __init__(self, host: Host, settings: Settings) -> None:
         self._host = host
         command = pipes.command("bdi_engine.server.front")
-        # In a session of its own, it does not hear a Ctrl-C that comes before it can ignore one.
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        # In a group of its own, it does not hear a Ctrl-C that comes before it can ignore one.
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
         self._sending = threading.Lock()
         self._waiting: dict[int, Future[Any]] = {}
         self._closing = self.died = False

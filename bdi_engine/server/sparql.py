@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from bdi_engine.errors import InputError
 from bdi_engine.server import answers, media
-from bdi_engine.server.access import Live
+from bdi_engine.server.access import Access
 
 router = APIRouter(tags=["SPARQL"])
 
@@ -29,15 +29,15 @@ _BODIES = {_DIRECT: _TEXT, _FORM: {"schema": {"type": "object", "properties": {"
 
 
 @router.get("/sparql", openapi_extra={"parameters": [_QUERY, *_PARAMETERS], "responses": _ANSWER})
-async def query(request: Request, live: Live) -> Response:
+async def query(request: Request) -> Response:
     """Ask in SPARQL. The Accept header picks the format."""
-    return await _answer(request, live, _fields(request.scope["query_string"]))
+    return await _answer(request, _fields(request.scope["query_string"]))
 
 
 @router.post(
     "/sparql", openapi_extra={"parameters": _PARAMETERS, "requestBody": {"content": _BODIES}, "responses": _ANSWER}
 )
-async def posted_query(request: Request, live: Live) -> Response:
+async def posted_query(request: Request) -> Response:
     """Ask in SPARQL, as a form or as the body itself."""
     kind, address = media.media_type(request.headers.get("content-type", "")), request.scope["query_string"]
     if kind == "application/sparql-update":
@@ -48,10 +48,10 @@ async def posted_query(request: Request, live: Live) -> Response:
     fields = _fields(address + b"&" + body if kind == _FORM else address)
     if kind == _DIRECT:
         fields.setdefault("query", []).append(_text(body))
-    return await _answer(request, live, fields)
+    return await _answer(request, fields)
 
 
-async def _answer(request: Request, live: Live, fields: dict[str, list[str]]) -> Response:
+async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
     if "update" in fields:
         raise HTTPException(403, _READ_ONLY)
     if "query" not in fields:
@@ -62,6 +62,7 @@ async def _answer(request: Request, live: Live, fields: dict[str, list[str]]) ->
     options = {name.replace("-", "_"): fields[name][0] for name in _OPTIONS if name in fields}
     dataset = [(graph, name == "named-graph-uri") for name in _GRAPHS for graph in fields.get(name, ())]
     text, accept = fields["query"][0].removeprefix("\ufeff"), ",".join(request.headers.getlist("accept"))
+    live = Access(request)  # quicker than as a dependency
     body, kind = await live.read(answers.sparql, text, accept, dataset, **options)
     return Response(body, media_type=kind, headers={"Vary": "Accept"})
 

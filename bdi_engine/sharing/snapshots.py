@@ -34,7 +34,8 @@ class Snapshot(NamedTuple):
 
 def latest(folder: Path) -> Snapshot | None:
     try:
-        return Snapshot(*json.loads((folder / _LATEST).read_bytes()))
+        with open(os.path.join(folder, _LATEST), "rb", buffering=0) as file:  # before every read, so without frills
+            return Snapshot(*json.loads(file.read().decode()))
     except (FileNotFoundError, ValueError):  # after a power cut, it may be empty
         return None
 
