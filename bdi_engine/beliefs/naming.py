@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import quote
 
 from bdi_engine.errors import InputError, did_you_mean
@@ -13,6 +14,8 @@ from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 
 _MOST_NAMESPACES = 1000
+_GLANCE = 10_000  # statements that are read for a name that no namespace explains
+_MINTED = "<urn:uuid:"
 _LITERAL_TYPES = (XSD.string, XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
 
 
@@ -34,30 +37,35 @@ def find_thing(record: Record, name: str) -> Term:
     """An IRI, a prefixed name or a local name; also a value, such as a date, that some desire is for."""
     prefixes = record.prefixes()
     name = unicodedata.normalize("NFC", name.strip())
-    found = sorted({term for term in _readings(record, name) if is_known(record, term)})
-    namespaces = record.index.objects(ENG.world, ENG.namespace)
-    if not found or (len(namespaces) >= _MOST_NAMESPACES and not re.search("[:/#]", name)):
-        things = {term for triple in record.world.match(None, None, None) for term in triple[::2] if term[0] == "<"}
-        # Answers call a thing that an effect made by the first 8 digits of its UUID.
-        made = f"<urn:uuid:{name}-"
+    found = sorted({term for term in readings(record, name) if is_known(record, term)})
+    namespaces, is_local = record.index.objects(ENG.world, ENG.namespace), not re.search("[:/#]", name)
+    beyond_the_index = is_local and len(namespaces) >= _MOST_NAMESPACES
+    if not found or beyond_the_index:
+        # Answers call a thing that an effect made by the first 8 digits of its UUID, which no index has.
+        beyond_the_index |= f"{_MINTED}>" in namespaces and bool(re.fullmatch("[0-9a-f]{8}", name))
+        statements = record.world.match(None, None, None)
+        read = [*islice(statements, None if beyond_the_index else _GLANCE), *record.background.match(None, None, None)]
+        things, made = {term for triple in read for term in triple[::2] if term[0] == "<"}, f"{_MINTED}{name}-"
         found = sorted({*found, *(thing for thing in things if local_name(thing) == name or thing.startswith(made))})
         if not found:
             hint = did_you_mean(name.rpartition(":")[2], map(local_name, sorted(things)[:5000]))
-            raise InputError(f"The store knows nothing called {printable(name)}{hint}.")
+            advice = " If it is only ever a value, give its full IRI." if is_local and any(statements) else ""
+            raise InputError(f"The store knows nothing called {printable(name)}{hint}.{advice}")
     if len(found) > 1:
         listed = ", ".join(shorten(term, prefixes) for term in found[:20])
         raise InputError(f"{printable(name)} could be any of {listed}. Give one of these.")
     return found[0]
 
 
-def _readings(record: Record, name: str) -> Iterator[Term]:
+def readings(record: Record, name: str) -> Iterator[Term]:
     prefixes = record.prefixes()
     prefix, colon, local = name.partition(":")
     addresses = [name.removeprefix("<").removesuffix(">"), record.namespace + name]
     if colon and prefix in prefixes:
         addresses.append(prefixes[prefix] + local)
     elif not colon:
-        seen = (namespace[1:-1] for namespace in record.index.objects(ENG.world, ENG.namespace))
+        seen = [namespace[1:-1] for namespace in record.index.objects(ENG.world, ENG.namespace)]
+        addresses += [base for base in seen if local_name(f"<{base}>") == name]  # an IRI that ends in a slash
         addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in (name, quote(name))]
     with suppress(ValueError):
         yield from (canonical(literal(name.strip('"'), datatype)) for datatype in _LITERAL_TYPES)
