@@ -1,14 +1,18 @@
 """What comes back from a service and from its model, checked before any of it is used."""
 
+import json
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
 
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.question import WAIT, Answer, Question
 from bdi_engine.rdf.terms import local_name
 
 LONGEST_REASON = 2000
+_DECIDING = ("reason", "cites", "choice", "confidence")
 _MOST_CONSTRAINTS, _LONGEST_CONSTRAINT = 10, 300
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -62,7 +66,7 @@ def parsed(text: str, form: type[Form]) -> Form:
 
 
 def read_answer(text: str, question: Question) -> Answer:
-    given = parsed(text, _Answer)
+    given = parsed(_decided_part(text) or text, _Answer)
     choices = {name.casefold(): option for name, option in question.choices.items()}
     choice = given.choice.casefold()
     if choice != WAIT and choice not in choices:
@@ -89,6 +93,18 @@ def read_answer(text: str, question: Question) -> Answer:
         tuple(shortened(text.strip(), _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
         tuple(question.promisable[name] for name in promises),
     )
+
+
+def _decided_part(text: str) -> str | None:
+    """Of an answer that breaks off after its choice was complete, that much. Small models ramble in the summary."""
+    try:
+        from_json(_unfenced(text))
+    except ValueError:
+        with suppress(ValueError):
+            fields = from_json(_unfenced(text), allow_partial="trailing-strings")
+            if isinstance(fields, dict) and list(fields)[: len(_DECIDING) + 1] == [*_DECIDING, "summary"]:
+                return json.dumps({name: fields[name] for name in _DECIDING})
+    return None
 
 
 def _unfenced(text: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 from bdi_engine import DefinitionError, InputError
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.history import trends_in
-from bdi_engine.testing import ScriptedModel
+from bdi_engine.testing import Reply, ScriptedModel
 from tests.deliberation.payables import balance, clerk, dispute, tell, values
 from tests.deliberation.service import says
 from tests.stories import make_agent
@@ -46,6 +46,15 @@ def test_the_action_wins_over_speech_that_contradicts_it(speech):
         decision = agent.latest_decision
         assert (decision.confidence, decision.speech, decision.priority, balance(agent)) == (0.63, "", 0.5, 630)
         assert "contradicts AcceptCharge. The speech was dropped." in str(agent.explain("INV-46"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "calls"), [('0.9, "summary": "Paid. Paid. Pa', 1), ('0.9, "summary": "", "speech": "We', 1), ("0.", 2)]
+)
+def test_a_cut_answer_counts_only_if_its_choice_and_confidence_were_complete(ending, calls):
+    cut = Reply('{"reason": "It came.", "cites": [], "choice": "AcceptCharge", "confidence": ' + ending, cut=True)
+    with clerk(ScriptedModel(cut, "AcceptCharge")) as agent:
+        assert (agent.run().cost.calls, agent.latest_decision.speech) == (calls, "")
 
 
 def test_speech_that_agrees_is_kept_with_its_constraints():
