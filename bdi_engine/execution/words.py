@@ -75,9 +75,11 @@ class Words:
         desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
-    def approve(self, thing: str) -> Recorded:
+    def approve(self, thing: str, fingerprint: str | None = None) -> Recorded:
         desire = self._with_proposal(thing)
         assert desire.proposal
+        if fingerprint is not None and fingerprint.strip() != desire.proposal["fingerprint"]:
+            raise InputError(f"{self._title(desire)} now waits for approval of something else. Look at it again.")
         desire.proposal["word"] = self._say("approve", desire, desire.proposal["plan"])
         return self._recorded(desire, "is approved")
 

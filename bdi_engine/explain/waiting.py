@@ -186,7 +186,9 @@ class Waiting:
             )
         if values := self._wording.values(proposal["values"]):
             steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
-        return f"waits for approval of the plan {title}", [*steps, command("approve", name), command("reject", name)]
+        approve = command("approve", name)
+        approve.facts["fingerprint"] = proposal["fingerprint"]
+        return f"waits for approval of the plan {title}", [*steps, approve, command("reject", name)]
 
     def _in_doubt(self, desire: Desire, progress: Progress) -> tuple[str, list[Step]]:
         assert progress.call
