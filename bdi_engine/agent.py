@@ -231,10 +231,12 @@ class Agent(Reader):
         with self._words(by, reason) as words:
             return words.decide(thing, plan)
 
-    def approve(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
-        """Allow the plan and the calls that `status` shows."""
+    def approve(
+        self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
+    ) -> Recorded:
+        """Allow the plan and the calls that `status` shows; with its `fingerprint`, only if they are still those."""
         with self._words(by, reason) as words:
-            return words.approve(thing)
+            return words.approve(thing, fingerprint)
 
     def reject(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
         """Remove the option that waits for approval."""
