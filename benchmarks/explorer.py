@@ -47,11 +47,13 @@ def measure(size: int, folder: Path) -> dict[str, float]:
     later = [bill.name for bill in job.bills if not bill.due][:REPEATS]
     with serving(folder) as client:
 
-        def seconds(route: str, *holding: str, **parameters: str) -> float:
+        def seconds(route: str, *holding: str, to_the_end: bool = True, **parameters: str) -> float:
             started = time.perf_counter()
-            answer = client.get(f"/api/explorer/{route}", params=parameters).raise_for_status()
+            while True:  # as the page does, until a search has been through all names
+                text = json.dumps(client.get(f"/api/explorer/{route}", params=parameters).raise_for_status().json())
+                if not (to_the_end and '"complete": false' in text):
+                    break
             taken = time.perf_counter() - started
-            text = json.dumps(answer.json())
             expect(all(part in text for part in holding), f"{route} {parameters} lacks {holding}")
             return taken
 
@@ -61,10 +63,11 @@ def measure(size: int, folder: Path) -> dict[str, float]:
             client.post("/api/load", params={"source": name}, content=text, headers=headers).raise_for_status()
             return seconds("search", name, text=name)
 
-        many, waiting = range(REPEATS), f'"achieved": {len(job.paid)}'
+        many, waiting, closing = range(REPEATS), f'"achieved": {len(job.paid)}', f'"{job.closing}"'
         times = {
             "what waits": [seconds("waiting", waiting) for _ in many],
-            "the first search after the server starts": [seconds("search", paid[0], text=paid[0])],
+            "the first search, for a whole name": [seconds("search", paid[0], to_the_end=False, text=paid[0])],
+            "from then until all names are read": [seconds("search", paid[0], text=paid[0][-6:])],
             "a search for part of a name": [seconds("search", name, text=name[-6:]) for name in paid],
             "a search that all invoices fit": [seconds("search", "INV-0000001", text="inv-") for _ in many],
             "a search that nothing fits": [seconds("search", "[]", text=f"none{number}") for number in many],
@@ -73,8 +76,9 @@ def measure(size: int, folder: Path) -> dict[str, float]:
             "why not": [seconds("why-not", "is not wanted", thing=name) for name in later],
             "an invoice's slider": [seconds("timeline", '"Paid"', thing=name) for name in paid],
             "the slider of the account, which every payment changed": [
-                seconds("timeline", f'"{job.closing}"', thing="Account") for _ in many
+                seconds("timeline", closing, thing="Account", glance="true") for _ in many
             ],
+            "from then until its older beliefs are read": [seconds("timeline", closing, thing="Account") for _ in many],
         }
     return {name: median(each) for name, each in times.items()}
 

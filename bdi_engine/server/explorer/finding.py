@@ -1,24 +1,28 @@
 """Search by any part of a name or a label. The names are read once; after that, only those of new beliefs."""
 
+import asyncio
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 from unicodedata import combining, normalize
 from urllib.parse import unquote
 
-from bdi_engine.beliefs.naming import is_known
+from pyoxigraph import QueryResultsFormat
+
+from bdi_engine.beliefs.naming import is_known, readings
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import RDF, Term, iri, local_name, text_of
+from bdi_engine.rdf.terms import RDF, Term, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 MOST_FOUND = 12
 _CANDIDATES = 200
+_PATIENCE = 0.15  # seconds
 _FEW_BELIEFS = 2000
 _DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
 # Oxigraph reads these several times faster than a walk over the graphs does.
@@ -31,6 +35,7 @@ class Reach(NamedTuple):
 
     store: tuple[str | None, ...] = ()  # changes with anything that no new belief would tell of
     beliefs: int = 0
+    mentioned: bool = False  # the things that are only ever a value, which take longest to find
 
 
 class News(NamedTuple):
@@ -50,9 +55,8 @@ class Names:
         self._text = "\n"  # each name on a line, which `find` runs through at the speed of memory
 
     def learn(self, news: News) -> None:
-        if news.whole:
-            self._known, self._things, self._starts, self._text = set(), [], [], "\n"
-        fresh = [entry for entry in news.names if entry not in self._known]
+        """The text grows last, so that another thread can search meanwhile."""
+        fresh = [entry for entry in dict.fromkeys(news.names) if entry not in self._known]
         self._known.update(fresh)
         self._things += (thing for _, thing in fresh)
         self._starts += islice(accumulate((len(name) + 1 for name, _ in fresh), initial=len(self._text)), len(fresh))
@@ -75,14 +79,49 @@ class Names:
         return list(found)
 
 
+class Learning:
+    """Keeps the names up to date in a task of its own, which a search can neither cancel nor wait long for."""
+
+    def __init__(self, read_news: Callable[[Reach], Awaitable[News]]) -> None:
+        self._read_news, self._names = read_news, Names()
+        self._task: asyncio.Task[None] | None = None
+
+    async def candidates(self, text: str, patience: float | None = _PATIENCE) -> tuple[list[Term], bool]:
+        """With whether all names were searched."""
+        try:
+            async with asyncio.timeout(patience):
+                if self._task and not self._task.done():  # it may have begun before the latest load
+                    await asyncio.wait([self._task])
+                if not self._task or self._task.done():
+                    ended, self._task = self._task, asyncio.create_task(self._catch_up())
+                    if ended:
+                        ended.result()  # a failure that no search was there to see
+                await asyncio.shield(self._task)
+        except TimeoutError:
+            return self._names.candidates(text), False
+        return self._names.candidates(text), True
+
+    async def _catch_up(self) -> None:
+        while True:
+            before = self._names.reach
+            news = await self._read_news(before)
+            names = Names() if news.whole else self._names
+            await asyncio.to_thread(names.learn, news)
+            self._names = names
+            if before.mentioned and not news.whole:
+                return
+
+
 def names_since(reader: Reader, reach: Reach) -> News:
     mind = reader._mind
     with mind.reading():
         record, ledger = mind.record, mind.beliefs.ledger
         store = (record.namespace, record.header.get("background"), mind.versions.current_node)
-        now = Reach(store, record.header["counts"].get("belief", 0))
+        now = Reach(store, record.header["counts"].get("belief", 0), mentioned=True)
         if store != reach.store or not 0 <= now.beliefs - reach.beliefs <= max(_FEW_BELIEFS, reach.beliefs // 20):
-            return News(now, _all_names(record), whole=True)
+            return News(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
+        if not reach.mentioned:
+            return News(reach._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
         iris = (record.node(f"belief-{number + 1}") for number in range(reach.beliefs, now.beliefs))
         said = [s for node in iris if record.graph.value(node, RDF.type) for s in ledger.belief(node).statements]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
@@ -118,19 +157,19 @@ def described(grounds: Grounds, thing: Term) -> dict[str, Any]:
     }
 
 
-def _spelt_out(record: Record, text: str) -> Iterator[Term]:
-    prefix, colon, local = text.partition(":")
-    base = record.prefixes().get(prefix) if colon else None
-    for address in (text.strip("<>"), base + local if base else record.namespace + text):
-        try:
-            yield iri(address)
-        except ValueError:
-            continue
+def _spelt_out(record: Record, text: str) -> list[Term]:
+    """These need no cache, so they are found while the names are still being read."""
+    spellings = dict.fromkeys((text, text.upper(), capitalised(text))) if text else ()
+    return [term for spelling in spellings for term in sorted(readings(record, spelling)) if term[0] == "<"]
 
 
-def _all_names(record: Record) -> list[tuple[str, Term]]:
-    store: Any = record.store.oxigraph
-    things = {str(row[0]) for query in (_EVER_BELIEVED_OF, _MENTIONED) for row in store.query(query)}
+def _column(record: Record, query: str) -> list[Term]:
+    rows: Any = record.store.oxigraph.query(query)
+    return list(rows.serialize(format=QueryResultsFormat.TSV).decode().split("\n")[1:-1])
+
+
+def _names_of_subjects(record: Record) -> list[tuple[str, Term]]:
+    things = set(_column(record, _EVER_BELIEVED_OF))
     things.update(thing for thing, _, _ in record.background.match(None, None, None))
     things.update(thing for kind in _DEFINED for thing in record.definition.subjects(RDF.type, kind))
     graphs = (record.world, record.definition)
@@ -138,8 +177,8 @@ def _all_names(record: Record) -> list[tuple[str, Term]]:
 
 
 def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[tuple[str, Term]]:
-    names = {(_folded(unquote(local_name(thing))), thing) for thing in things if thing[0] == "<"}
-    names |= {(_folded(text_of(label)[:300]), thing) for thing, label in labels if thing[0] + label[0] == '<"'}
+    names = [(_folded(unquote(local_name(thing))), thing) for thing in things if thing[0] == "<"]
+    names += [(_folded(text_of(label)[:300]), thing) for thing, label in labels if thing[0] + label[0] == '<"']
     return sorted(names)
 
 

@@ -1,6 +1,6 @@
 """The page, its files, and what it reads."""
 
-import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,12 +47,9 @@ async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10) -
 async def search(request: Request, live: Live, text: Annotated[str, Query(max_length=1000)] = "") -> Any:
     state = request.app.state
     if not hasattr(state, "names"):
-        state.names, state.learning = finding.Names(), asyncio.Lock()
-    async with state.learning:
-        news = await live.read(finding.names_since, state.names.reach)
-        await asyncio.to_thread(state.names.learn, news)
-        candidates = state.names.candidates(text)
-    return await live.read(finding.found, text, candidates)
+        state.names = finding.Learning(partial(live.served.readers.read, finding.names_since))
+    candidates, complete = await state.names.candidates(text)
+    return {"things": await live.read(finding.found, text, candidates), "complete": complete}
 
 
 @api.get("/thing")
@@ -76,8 +73,10 @@ async def workspaces(live: Live, thing: str) -> Any:
 
 
 @api.get("/timeline")
-async def over_time(live: Live, thing: str, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Any:
-    return await live.read(timeline, thing, limit)
+async def over_time(
+    live: Live, thing: str, limit: Annotated[int, Query(ge=1, le=1000)] = 100, glance: bool = False
+) -> Any:
+    return await live.read(timeline, thing, limit, glance=glance)
 
 
 @api.get("/standing")

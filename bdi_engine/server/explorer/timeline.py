@@ -4,33 +4,43 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from heapq import nlargest, nsmallest
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
+
+from pyoxigraph import Quad
 
 from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.explain.grounds import Grounds
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text, to_oxigraph
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 _MOST_VALUES = 20  # of one property in one belief
 _MOST_PROPERTIES = 100
+_BUSY = 1000  # beliefs about one thing
+_LATELY = 5000  # beliefs about anything
 
 
-def timeline(reader: Reader, name: str, limit: int) -> dict[str, Any]:
-    """`moments` are the times at which anything changed. A value holds from one of them up to, not at, another."""
+def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> dict[str, Any]:
+    """`moments` are the times at which anything changed. A value holds from one of them up to, not at, another.
+
+    A `glance` at a busy thing takes a bounded time, and is `unfinished`: it lacks older beliefs that have ended.
+    """
     with reader._mind.reading():
         grounds = Grounds(reader._mind.desires)
         record, ledger, wording = grounds.record, grounds.ledger, grounds.wording
         thing = find_thing(record, name)
-        iris = [iri for iri in record.graph.subjects(ENG.about, thing) if not is_part(iri)]
+        nodes = list(islice(record.graph.subjects(ENG.about, thing), _BUSY if glance else None))
+        unfinished = glance and len(nodes) == _BUSY
+        iris = [iri for iri in (islice(_lately(record, thing), limit) if unfinished else nodes) if not is_part(iri)]
         beliefs = [ledger.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
         first = min((belief.start for belief in beliefs), default=record.now)
         is_long = len(iris) > limit and is_iri(thing)  # a query cannot name a blank node
-        older = _lasting_beyond(record, thing, first) - {b.iri for b in beliefs} if is_long else set()
+        lasting = _lasting_beyond(record, thing, first) if is_long else ledger.live_about(thing) if unfinished else ()
+        older = set(lasting) - {belief.iri for belief in beliefs}
         beliefs += map(ledger.belief, nsmallest(limit, older, key=number_of))
         said: dict[Term, list[tuple[Triple, Belief]]] = defaultdict(list)
         cut = len(older) > limit
@@ -50,8 +60,18 @@ def timeline(reader: Reader, name: str, limit: int) -> dict[str, Any]:
                 for p in predicates[:_MOST_PROPERTIES]
             ],
             "older": max(len(iris) - len(beliefs), 0),
+            "unfinished": unfinished,
             "cut": cut or len(predicates) > _MOST_PROPERTIES,
         }
+
+
+def _lately(record: Record, thing: Term) -> Iterator[Term]:
+    """Those of the store's latest beliefs that are about a thing, latest first."""
+    count, about, value = record.header["counts"]["belief"], to_oxigraph(ENG.about), to_oxigraph(thing)
+    for number in range(count, max(count - _LATELY, 0), -1):
+        terms: Any = to_oxigraph(iri := record.node(f"belief-{number}")), about, value, record.graph.oxigraph_name
+        if Quad(*terms) in record.store.oxigraph:
+            yield iri
 
 
 def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:

@@ -42,11 +42,12 @@ async function draw(current) {
     // Nothing moves under a pressed button or a slider that is being dragged.
     while (current.text && main.matches(":active")) await pause(100);
     if (current !== shown || text === current.text) return;
-    const { title, content } = current.view.draw(data);
+    const { title, content, unfinished } = current.view.draw(data);
     document.title = `${title} · bdi`;
     if (current.text) renew(main, content);
     else main.replaceChildren(content);
     current.text = text;
+    if (unfinished) refresh();
   } catch (error) {
     if (current !== shown || (current.text && !error.status)) return; // the header says that the server is away
     current.text = null;

@@ -43,7 +43,7 @@ export function startSearch(go) {
     return h("li", attributes, h("span", {}, h("strong", {}, thing.name), h("small", {}, details)), thing.statuses.map(badge));
   }
 
-  async function search() {
+  async function search(found) {
     asking?.abort();
     const text = input.value.trim();
     if (!text) return close();
@@ -53,16 +53,23 @@ export function startSearch(go) {
     if (list.hidden) open([h("li.remark", {}, "Searching…")]);
     try {
       await pause(60);
-      things = await read("search", { text }, signal);
-      if (things.length) open(things.map(option));
-      else remark(`No name or label has “${text}” in it.`);
+      // A large store's names take some seconds to read. Until then the server tells what it has found so far.
+      for (let complete = false; !complete; ) {
+        const kept = things[chosen]?.iri;
+        ({ things, complete } = await read("search", { text }, signal));
+        if (!things.length && complete) return remark(`No name or label has “${text}” in it.`);
+        open([...things.map(option), ...(complete ? [] : [h("li.remark", {}, "Still reading the names…")])]);
+        choose(Math.max(things.findIndex(({ iri }) => iri === kept), 0));
+        if (things.length) found();
+      }
     } catch (error) {
       if (!signal.aborted) remark(error.message);
     }
   }
 
-  input.addEventListener("input", () => (answered = search()));
-  input.addEventListener("focus", () => (answered = search()));
+  const begin = () => (answered = new Promise((found) => search(found).then(found)));
+  input.addEventListener("input", begin);
+  input.addEventListener("focus", begin);
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault());
   input.addEventListener("keydown", async (event) => {

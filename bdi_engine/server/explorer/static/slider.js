@@ -6,7 +6,8 @@ const MOST = 1000;
 const MOST_TRACKS = 8;
 const ORIGINS = { load: "hue-source", effect: "hue-effect", inference: "hue-choice" };
 
-export function slider({ moments, now, properties, older, cut }, parameters) {
+export function slider({ moments, now, properties, older, cut, unfinished }, parameters) {
+  if (!moments.length && unfinished) return h("p.notes", {}, "Reading its beliefs…");
   if (!moments.length) {
     return empty("No beliefs about it", "No source, effect or rule has said anything with this as its subject.");
   }
@@ -38,7 +39,7 @@ export function slider({ moments, now, properties, older, cut }, parameters) {
     for (const row of rows) {
       const holding = row.spans.filter((span) => span.from <= place && place < span.to);
       const fleeting = row.spans.filter((span) => span.from === place && span.to === place);
-      const replaced = fleeting.length > 0 && h("small", {}, "Also, for no time at all: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
+      const replaced = fleeting.length > 0 && h("small", {}, "Replaced at that same moment: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
       row.values.replaceChildren(h("div", {}, holding.length ? holding.map((span) => value(span, place)) : h("p.none", {}, "nothing"), replaced));
     }
   }
@@ -54,7 +55,8 @@ export function slider({ moments, now, properties, older, cut }, parameters) {
     h("span.key.hue-source", {}, "loaded"),
     h("span.key.hue-effect", {}, "brought about"),
     h("span.key.hue-choice", {}, "concluded"),
-    `${counted(moments.length, "moment")} of change, evenly spaced. `,
+    last ? `${counted(moments.length, "moment")} of change, evenly spaced. ` : "All of this is from one moment, so there is nothing to slide. ",
+    unfinished && h("b", {}, "Still reading its older beliefs, so some values may be missing. "),
     cut && "Too much held at once, so some values are missing. ",
     older > 0 && `Left out: ${counted(older, "older belief")}. `,
     older > 0 && limit < MOST && h("a", { href: address({ ...parameters, limit: Math.min(limit * 4, MOST) }) }, "Go further back"),

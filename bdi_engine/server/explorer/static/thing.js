@@ -11,6 +11,8 @@ export function thingView(parameters, go) {
   const tab = Object.hasOwn(TABS, parameters.view) ? parameters.view : "trace";
   const asked = { thing, ...{ "why-not": { at }, timeline: { limit } }[tab] };
 
+  let glance = tab === "timeline";
+
   function whyNot(picture) {
     const time = h("input", { id: "at", value: at, placeholder: "now, or 2026-05-15T09:00", size: 24 });
     const submit = (event) => {
@@ -22,7 +24,7 @@ export function thingView(parameters, go) {
   }
 
   const bodies = {
-    trace: (picture) => [drawn(picture), h("p.notes", {}, "Click a sentence for what the record holds of it.")],
+    trace: drawn,
     "why-not": whyNot,
     timeline: (timeline) => slider(timeline, parameters),
     workspaces: (parts) =>
@@ -34,11 +36,12 @@ export function thingView(parameters, go) {
   return {
     load(signal) {
       const badTime = (error) => (asked.at && error.status === 400 ? { message: error.message } : Promise.reject(error));
-      return Promise.all([read("thing", { thing }, signal), read(tab, asked, signal).catch(badTime)]);
+      return Promise.all([read("thing", { thing }, signal), read(tab, { ...asked, glance }, signal).catch(badTime)]);
     },
     // A question about a past time reads the whole store.
     still: Boolean(asked.at),
     draw([about, body]) {
+      glance = false;
       const tabs = Object.entries(TABS).map(([view, name]) =>
         h("a", { href: address({ thing, view: view !== "trace" && view }), "aria-current": view === tab && "page" }, name),
       );
@@ -52,10 +55,10 @@ export function thingView(parameters, go) {
           h("p.about", { title: about.iri }, [...about.kinds, about.short].join(" · "), about.statuses.map(badge)),
           h("button", { type: "button", title: "The trace as one HTML file, to keep or to mail", click: () => download(about) }, "Save the trace"),
         ),
-        h("nav.tabs", { "aria-label": "Views of this thing" }, tabs),
+        h("nav.tabs", { "aria-label": "Views of this thing" }, tabs, tab !== "timeline" && h("small", {}, "Click a sentence for what the record holds of it")),
         bodies[tab](body),
       );
-      return { title: `${about.name}: ${TABS[tab]}`, content };
+      return { title: `${about.name}: ${TABS[tab]}`, content, unfinished: body.unfinished };
     },
   };
 }
