@@ -73,3 +73,4 @@ class Explanation(Trace):
 
     triples: list[Triple] = field(default_factory=list, repr=False)
     prefixes: dict[str, str] = field(default_factory=dict, repr=False)
+    as_of: str | None = field(default=None, compare=False)  # what "now" means in its sentences

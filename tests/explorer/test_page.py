@@ -82,8 +82,7 @@ def test_a_dispute_appears_by_itself_is_decided_and_can_be_traced(page, server):
     expect(bar.locator("line")).to_have_attribute("x1", "30.0%")
 
     page.go_back()
-    page.locator(".left summary", has_text="has supplier Acme Paper").first.click()
-    page.get_by_role("link", name=":Acme").first.click()
+    page.locator(".left").get_by_role("link", name="Acme Paper").first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Acme Paper")
     page.reload()
     expect(page.get_by_role("heading", level=1)).to_have_text("Acme Paper")

@@ -40,8 +40,9 @@ def test_a_fallback_reads_forwards_with_what_was_passed_over_and_changed(tmp_pat
     assert subgoals == ["Desire", "Choice by priority", "Intention", "Step", "Outcome achieved"] * 2
     for inset in boxes(body, "inset"):
         inset.clear()
-    first = ["Choice by priority", "Intention given up", "Step", "Step", "Call failed", "Step"]
+    first = ["Choice by priority", "Intention given up", "Step", "Step", "Call failed", "Undo"]
     assert spine(body) == ["Desire", *first, "Choice by priority", "Intention", "Step", "Step", "Call", "Now active"]
+    assert [text_of(line) for line in boxes(body, "again")] == ["Then it chose again"]
     assert "R1 is a request and has state Open." in text_of(boxes(body, "left")[0])
     assert "It had been tried, and order refused: sold out." in text_of(boxes(body, "hue-passed")[1])
     assert "Office has budget 70 (before, budget was 100)." in text_of(boxes(body, "right")[1])

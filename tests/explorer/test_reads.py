@@ -1,19 +1,36 @@
 """What the page reads, without a server."""
 
+import asyncio
 import random
+import re
 
 import pytest
 
 from bdi_engine import Agent
+from bdi_engine.beliefs import naming
+from bdi_engine.errors import InputError
+from bdi_engine.explain.picture.markup import html_of
 from bdi_engine.server.explorer import finding, views
 from bdi_engine.server.explorer.timeline import timeline
-from tests.explorer.office import clerk
+from tests.explain.purchasing import buyer, market
+from tests.explorer.office import ACTIONS, AGENT, SUPPLIERS, clerk, invoice
 from tests.stories import NOW, make_agent, tell, values
 
 
+def learning(agent, heard=None):
+    async def read(reach):
+        news = finding.names_since(agent, reach)
+        if heard is not None:
+            heard.append(news)
+        return news
+
+    return finding.Learning(read)
+
+
 def search(agent, names, text):
-    names.learn(finding.names_since(agent, names.reach))
-    return [thing["short"] for thing in finding.found(agent, text, names.candidates(text))]
+    candidates, complete = asyncio.run(names.candidates(text, patience=None))
+    assert complete
+    return [thing["short"] for thing in finding.found(agent, text, candidates)]
 
 
 @pytest.mark.parametrize(
@@ -34,25 +51,88 @@ def search(agent, names, text):
 def test_search_finds_by_any_part_of_a_name_or_label(text, expected):
     agent = clerk()
     agent.run()
-    assert search(agent, finding.Names(), text) == expected
+    assert search(agent, learning(agent), text) == expected
 
 
 def test_search_finds_things_of_the_past_and_things_only_mentioned():
     agent = Agent(now=NOW)
     tell(agent, ":gone :n 1 .")
     tell(agent, ":here :with :other .")
-    assert [search(agent, finding.Names(), text) for text in ("gon", "othe")] == [[":gone"], [":other"]]
+    assert [search(agent, learning(agent), text) for text in ("gon", "othe")] == [[":gone"], [":other"]]
 
 
 def test_search_reads_only_news_and_gives_nothing_erased():
-    agent, names = Agent(now=NOW), finding.Names()
+    agent, heard = Agent(now=NOW), []
+    names = learning(agent, heard)
     tell(agent, "".join(f":item{number} :n 1 ." for number in range(300)), "stock")
     assert search(agent, names, "item1")[:2] == [":item1", ":item10"]
     tell(agent, ':item7 rdfs:label "Secret" . :late :with :onlyMentioned .', "private")
-    assert len(finding.names_since(agent, names.reach).names) == 4
+    heard.clear()
     assert [search(agent, names, text) for text in ("secret", "mentioned")] == [[":item7"], [":onlyMentioned"]]
+    assert [len(news.names) for news in heard] == [4, 0]
     agent.forget("private", erase=True)
     assert [search(agent, names, text) for text in ("secret", "mentioned", "late")] == [[], [], []]
+
+
+def test_a_search_does_not_wait_for_the_names_and_finds_a_whole_name_without_them():
+    agent = clerk()
+
+    async def story():
+        may_read = asyncio.Event()
+
+        async def read(reach):
+            await may_read.wait()
+            return finding.names_since(agent, reach)
+
+        names = finding.Learning(read)
+        assert await names.candidates("inv-4", patience=0) == ([], False)
+        assert [thing["short"] for thing in finding.found(agent, "inv-42", [])] == ["ex:INV-42"]
+        may_read.set()
+        candidates, complete = await names.candidates("inv-4", patience=None)
+        assert (len(candidates), complete) == (5, True)
+
+    asyncio.run(story())
+
+
+def test_an_unknown_name_does_not_read_the_world(monkeypatch):
+    agent = Agent(now=NOW)
+    tell(agent, "".join(f":item{number} :a 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 ." for number in range(50)))
+    tell(agent, "<https://example.com/sites/north/> :a 1 .", "sites")
+    world, read = agent._mind.record.world, []
+    match = world.match
+    monkeypatch.setattr(naming, "_GLANCE", 0)
+    monkeypatch.setattr(world, "match", lambda *terms: (read.append(triple) or triple for triple in match(*terms)))
+    for name in ("https://example.org/nothing", ":nothing", "nothing", "20260515"):
+        with pytest.raises(InputError, match="knows nothing called"):
+            views.thing(agent, name)
+    assert len(read) < 5
+    assert views.thing(agent, "north")["iri"] == "https://example.com/sites/north/"
+
+
+def test_a_glance_at_a_busy_thing_has_the_latest_beliefs_and_those_that_still_hold(monkeypatch):
+    monkeypatch.setattr("bdi_engine.server.explorer.timeline._BUSY", 5)
+    agent = Agent(now=NOW)
+    tell(agent, ":tank :site :North . :pump :site :North .", "sites", valid_from="2026-01-01")
+    for day in range(1, 11):
+        tell(agent, f":tank :level {day} .", "gauge", valid_from=f"2026-05-{day:02}")
+    glance, whole = timeline(agent, "tank", 3, glance=True), timeline(agent, "tank", 3)
+    assert (glance["unfinished"], whole["unfinished"]) == (True, False)
+    assert glance["properties"] == whole["properties"]
+    assert timeline(agent, "pump", 3, glance=True) == timeline(agent, "pump", 3)
+
+
+def test_an_approval_with_a_fingerprint_holds_only_for_the_calls_that_were_shown(tmp_path):
+    agent = make_agent(tmp_path, AGENT, ACTIONS)
+    tell(agent, SUPPLIERS + invoice("A1", 700))
+    desire = agent.run().desires[0].desire
+    shown = views.standing(agent, desire)["fingerprint"]
+    tell(agent, SUPPLIERS + invoice("A1", 7000))
+    agent.run()
+    with pytest.raises(InputError, match="approval of something else"):
+        agent.approve("A1", fingerprint=shown)
+    assert not agent.run().calls
+    agent.approve("A1", fingerprint=views.standing(agent, desire)["fingerprint"])
+    assert len(agent.run().calls) == 1
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -96,3 +176,21 @@ def test_the_passing_of_time_does_not_keep_a_person_from_deciding(tmp_path):
     agent.now = "2026-05-15T09:00:05Z"
     after = views.standing(agent, desire)
     assert (after["gist"] == before["gist"], after["picture"] == before["picture"]) == (True, False)
+
+
+def test_the_first_page_tells_what_hinders_and_which_plans_were_given_up(tmp_path):
+    agent = buyer(tmp_path)
+    tell(agent, market(cheap="refuses"))
+    agent.run()
+    latest = [html_of(item) for item in views.waiting(agent, 10)["latest"]]
+    assert ["given up" in item for item in latest] == [False, False, False, True]
+    (agent := clerk()).run()
+    pending = html_of(views.waiting(agent, 10)["others"][0])
+    assert re.search('<span class="gist">[^<]*Crooked Couriers is blocked.</span></summary>', pending)
+
+
+def test_a_belief_links_to_the_other_things_that_it_names():
+    agent = Agent(now=NOW)
+    tell(agent, ':a :near :b, :b2, :unknown ; :note "b" . :b :n 1 . :b2 rdfs:label "b (west) $" .')
+    links = re.findall('<a class="thing" href="[^"]*%2F(\\w+)">(.*?)</a>', html_of(views.trace(agent, "a")))
+    assert sorted(links) == [("b", "b"), ("b2", "b (west) $")]

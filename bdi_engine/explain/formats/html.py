@@ -32,6 +32,7 @@ def render(explanation: Explanation) -> str:
     css = _PAGE_STYLE + style()
     policy = f"default-src 'none'; style-src 'sha256-{b64encode(sha256(css.encode()).digest()).decode()}'"
     picture = Flow(_WithinThePage(explanation)).picture(explanation.steps)
+    lead = f"As of {explanation.as_of}. {_LEAD}" if explanation.as_of else _LEAD
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -41,5 +42,5 @@ def render(explanation: Explanation) -> str:
 {html_of(element("title", explanation.title))}
 <style>{css}</style>
 </head>
-{html_of(element("body", element("h1", explanation.title), element("p", _LEAD), picture))}
+{html_of(element("body", element("h1", explanation.title), element("p", lead), picture))}
 </html>"""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from bdi_engine.explain.english import capitalised, sentence
 from bdi_engine.explain.picture.markup import Element, element
-from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, fold, typeset
+from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, fold, title_in, typeset
 from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.terms import local_name
 
@@ -73,8 +73,10 @@ class Flow:
             rows = self._attempt(step) if step.kind == "intention" else [self._choice(step, [])]
             if position and len(rounds) > _MOST_ATTEMPTS:
                 yield self._folded(f"An earlier attempt. {step.text}", rows)
-            else:
-                yield from rows
+                continue
+            if position + 1 < len(rounds) and rounds[position + 1].kind == "intention":
+                yield element("div.again", element("span", "Then it chose again"))
+            yield from rows
         status, name = desire.facts["status"], "Outcome" if "ended" in desire.facts else "Now"
         grounds, others = _split(others, ("heading", *_GROUNDS))
         if outcome := desire.facts.get("outcome"):
@@ -86,7 +88,7 @@ class Flow:
         executions, others = _split(intention.steps, ("execution",))
         choices, others = _split(others, ("choice",))
         contexts, others = _split(others, ("context",) if choices else ())
-        yield from (self._choice(choice, contexts) for choice in choices)
+        yield from (self._choice(choice, contexts, intention) for choice in choices)
         others += [execution for execution in executions if not execution.steps]
         given_up = intention.facts.get("outcome") not in (None, "finished")
         yield _Row(self._card("intention", "Intention", replace(intention, steps=others), given_up and "given-up"))
@@ -96,7 +98,7 @@ class Flow:
             rows[between] = [self._folded(f"{len(rows[between])} more steps", rows[between])]
         yield from rows
 
-    def _choice(self, choice: Step, contexts: Sequence[Step]) -> _Row:
+    def _choice(self, choice: Step, contexts: Sequence[Step], chosen: Step | None = None) -> _Row:
         passed, others = _split(choice.steps, ("passed-over",))
         workspaces, others = _split(others, ("workspace",))
         grounds, tests = _grounds_and_tests(contexts)
@@ -104,6 +106,8 @@ class Flow:
         card = self._card(
             "choice", "Choice", replace(choice, steps=others + tests), by and f"by {_DECIDERS.get(by, by)}"
         )
+        if title := chosen and title_in(chosen.text):  # its own box comes only afterwards
+            card.children.insert(1, element("p", title))
         return _Row(card, grounds + workspaces, [self._card("passed", "Not taken", step) for step in passed], True)
 
     def _done(self, step: Step) -> Iterator[_Row | Element]:
@@ -115,13 +119,14 @@ class Flow:
             yield from (row for inner in step.steps if is_story(inner) for row in self._done(inner))
             checks, others = _split([inner for inner in step.steps if not is_story(inner)], ("heading",))
             choices, others = _split(others, ("choice",))
-            yield from (self._choice(choice, []) for choice in choices)
+            yield from (self._choice(choice, [], step) for choice in choices)
             messages, others = _split(others, ("message",))
             changes, others = _split(others, _CHANGES)
             changes = [each for change in changes for each in (change.steps if change.kind == "effects" else [change])]
             effects = element("div.card.hue-effect", element("p.kicker", "Effects"), self._sentences.steps(changes))
             trouble = {"done": None, "failed": "failed"}.get(step.facts.get("outcome", "done"), "in-doubt")
-            card = self._card("call", "Call" if "name" in step.facts else "Step", replace(step, steps=others), trouble)
+            name = "Undo" if step.text.startswith("To undo ") else "Call" if "name" in step.facts else "Step"
+            card = self._card("trouble" if trouble else "call", name, replace(step, steps=others), trouble)
             sent = [self._card("effect", "Message", message) for message in messages]
             yield _Row(card, checks, [effects] * bool(changes) + sent)
 
@@ -154,6 +159,8 @@ class Flow:
     def _ground(self, step: Step) -> Element:
         if step.kind == "source":
             return self._sentences.source(step)
+        if step.kind == "heading" and any(inner.kind == "source" for inner in step.steps):
+            return element("div.captioned", self._sentences.step(step))
         return element("div.card.grounds.hue-source", self._sentences.step(step))
 
 

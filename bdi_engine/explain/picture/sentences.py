@@ -12,15 +12,17 @@ from bdi_engine.rdf.terms import Term, local_name, text_of
 _MOST_UNFOLDED = 8  # entries of one list
 _IRI = re.compile(r"<[^<>\s]+>")
 _LITERAL = re.compile(r'"(?:[^"\\]|\\["\\nrt])*"(?:\^\^<[^<>\s]+>|@[\w-]+)?')
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_DAY = r"\d\d? [A-Z][a-z]+ \d{4}"
 _TYPESET = re.compile(
-    r'(?P<quoted>"(?:[^"\\]|\\.)*")'
-    r"|(?P<time>\b\d\d? [A-Z][a-z]+ \d{4} \d\d:\d\d(?::\d\d)? (?:[A-Z]+|[+-]\d+))"
-    r"|(?P<unbroken>\b[A-Za-z]{1,12}-\d{1,12}\b)"
+    f"(?P<quoted>{_QUOTED})"
+    r"|(?P<time>(?:(?<= on )|(?<= since )|(?<= loaded ))" + _DAY + r" \d\d:\d\d(?::\d\d)? (?:[A-Z]+|[+-]\d+))"
+    r"|(?P<unbroken>\b[A-Za-z]{1,12}-\d{1,12}\b|\b" + _DAY + ")"
 )
 _TITLED = ("goal ", "plan ", "step ", "Option ")
 _SCORE_REMARK = re.compile(r"( \[|, )score [\w .,:]+\]$")
 _TRIPLES = ("statements", "replaced")
-_NOT_SHOWN = ("workspace", "aim")  # they are drawn in full
+_NOT_SHOWN = ("workspace", "aim", "named")  # they are drawn in full
 
 
 class Sentences:
@@ -53,7 +55,7 @@ class Sentences:
         return element(f"div.source.hue-{origin}", self.line(step), self.steps(step.steps))
 
     def line(self, step: Step, *, titled: bool = False, also: Content = None) -> Element:
-        text, rows = typeset(step.text, titled=titled), list(self._facts(step))
+        text, rows = self._with_links(step, titled=titled), list(self._facts(step))
         if cause := step.facts.get("cause"):
             text += [" ", element("a.cause", "why?", href=href)] if (href := self.link(cause)) else []
         if not rows and not also:
@@ -64,6 +66,17 @@ class Sentences:
         name = local_name(term) if term.startswith("<urn:bdi:") else shorten(term, self._prefixes)
         href = self.link(term) if linked and term[0] == "<" else None
         return element("a.term" if href else "span.term", name, href=href, title=term[0] == "<" and text_of(term))
+
+    def _with_links(self, step: Step, *, titled: bool) -> list[Content]:
+        """The fact `named` gives the things that the sentence calls by name. Quotations are left alone."""
+        named, parts, done = step.facts.get("named", {}), list[Content](), 0
+        names = "|".join(map(re.escape, sorted(named, key=len, reverse=True)))
+        for found in re.finditer(rf"{_QUOTED}|(?<![\w-])({names})(?![\w-])", step.text) if named else ():
+            if found[1]:
+                parts += typeset(step.text[done : found.start()], titled=titled)
+                parts.append(element("a.thing", typeset(found[1], titled=False), href=self.link(named[found[1]])))
+                done = found.end()
+        return [*parts, *typeset(step.text[done:], titled=titled)]
 
     def _facts(self, step: Step) -> Iterator[Element]:
         for name, value in {"node": step.node, **step.facts}.items():
@@ -125,7 +138,7 @@ def fold(summary: Content, *content: Content) -> Element:
 
 
 def typeset(text: str, *, titled: bool) -> list[Content]:
-    """Times recede, and INV-42 stays on one line. With `titled`, the first goal, plan or step stands out."""
+    """Timestamps recede, and INV-42 stays on one line. With `titled`, the first goal, plan or step stands out."""
     parts, done = list[Content](), 0
     for found in _TYPESET.finditer(text):
         if not found["quoted"] or (titled and (found.start() == 0 or text.endswith(_TITLED, 0, found.start()))):
@@ -133,6 +146,13 @@ def typeset(text: str, *, titled: bool) -> list[Content]:
             parts += [text[done : found.start()], element(name, found[0])]
             done, titled = found.end(), titled and not found["quoted"]
     return [*parts, text[done:]]
+
+
+def title_in(text: str) -> Element | None:
+    """The goal, plan or step that a sentence is about."""
+    return next(
+        (part for part in typeset(text, titled=True) if isinstance(part, Element) and part.tag == "strong"), None
+    )
 
 
 def badge(status: str) -> Element:

@@ -33,7 +33,9 @@ _BUTTONS = {
     "resolve --not-done": "It did not happen",
 }
 _NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values", "disagreements")
+_HINDRANCES = ("obstacle", "unsure", "failure")
 _LATEST = 8
+_MOST_LINKED = 30  # statements of one sentence
 
 
 class _Explored(Sentences):
@@ -52,6 +54,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
     with reader._mind.reading():
         grounds = Grounds(reader._mind.desires)
         _make_buttons(grounds, overview.steps)
+        _name_things(grounds, overview.steps)
         latest = list(_latest(grounds, sentences))
     sections = [section for section in overview.steps if section.kind != "note"]
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
@@ -70,11 +73,11 @@ def thing(reader: Reader, name: str) -> dict[str, Any]:
 
 
 def trace(reader: Reader, name: str) -> Element:
-    return _picture(reader, reader.explain(name, across=False).steps)
+    return _picture(reader, name, reader.explain(name, across=False).steps)
 
 
 def why_not(reader: Reader, name: str, at: str | None) -> Element:
-    return _picture(reader, reader.why_not(name, at=at).steps)
+    return _picture(reader, name, reader.why_not(name, at=at).steps)
 
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
@@ -108,6 +111,7 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
     return {
         "picture": element("div.bdi-picture", element("div", Sentences({}).step(bare(headline)))),
         "gist": "\n".join(step.text for step in (headline.walk() if about_calls else [headline])),
+        "fingerprint": next((step.facts["fingerprint"] for step in headline.steps if "fingerprint" in step.facts), ""),
     }
 
 
@@ -128,9 +132,11 @@ def _present_workspace(reader: Reader, iri: Term) -> Step:
         return Step("workspace", "What is known:", shown(Grounds(desires), question.workspace, scores=True))
 
 
-def _picture(reader: Reader, steps: list[Step]) -> Element:
+def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
     with reader._mind.reading():
-        _make_buttons(Grounds(reader._mind.desires), steps)
+        grounds = Grounds(reader._mind.desires)
+        _make_buttons(grounds, steps)
+        _name_things(grounds, steps, find_thing(grounds.record, name))
     return Flow(_Explored(reader.prefixes)).picture(steps)
 
 
@@ -148,6 +154,20 @@ def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ..
                 if verb == "decide":
                     label = rest[1] if above[0] == desire else grounds.wording.name(above[0])
                     button |= {"plan": rest[1], "label": label}
+        elif step.kind == "option" and any("button" in inner.facts for inner in step.steps):
+            step.text = step.text.removesuffix(":")
+
+
+def _name_things(grounds: Grounds, steps: Iterable[Step], shown: Term | None = None) -> None:
+    """A belief's sentence links to each thing in it that has beliefs of its own, but for the thing that is shown."""
+    for step in (inner for outer in steps for inner in outer.walk()):
+        statements = step.facts.get("statements", ())[:_MOST_LINKED]
+        things = {term for s, p, o in statements for term in ((s,) if p == RDF.type else (s, o)) if term[0] == "<"}
+        believed = [thing for thing in sorted(things - {shown}) if any(grounds.record.graph.subjects(ENG.about, thing))]
+        names = {grounds.wording.name(thing): thing for thing in believed}
+        step.facts["named"] = {
+            form: thing for name, thing in names.items() if name for form in (name, capitalised(name))
+        }
 
 
 def _section(sentences: Sentences, section: Step, *, unfolded: bool) -> Element:
@@ -164,7 +184,8 @@ def _entry(sentences: Sentences, step: Step, *, unfolded: bool) -> Element:
     link = element("a.open", "Trace", href=sentences.link(about)) if about else None
     known = [element("div.known", sentences.step(inner)) for inner in step.steps if inner.kind == "workspace"]
     asked = element("div", sentences.steps([inner for inner in step.steps if inner.kind != "workspace"]))
-    summary = element("summary", typeset(step.text, titled=True))
+    gist = [element("span.gist", inner.text) for inner in step.steps if inner.kind in _HINDRANCES][:1]
+    summary = element("summary", typeset(step.text, titled=True), gist)
     return element("div.entry", element("details", summary, element("div.body", asked, known), open=unfolded), link)
 
 
@@ -176,5 +197,6 @@ def _latest(grounds: Grounds, sentences: Sentences) -> Iterator[Element]:
         if desire := record.graph.value(intention, BDI.fulfills):
             text = typeset(capitalised(grounds.doing(intention).removeprefix("the plan ")), titled=True)
             time = element("span.time", grounds.wording.time(record.span(intention)[0]))
-            status = badge(record.text(desire, ENG.status) or "")
+            given_up = record.text(intention, ENG.outcome) not in (None, "finished")
+            status = badge("given-up" if given_up else record.text(desire, ENG.status) or "")
             yield element("li", element("a", element("span", text), time, status, href=sentences.link(desire)))
