@@ -73,7 +73,8 @@ class _Why:
         steps += messages.elsewhere()
         _tell_derivations_once(steps, set())
         triples = list(self._excerpt(step.node for outer in steps for step in outer.walk() if step.node))
-        return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes)
+        now = self._wording.time(self._record.now)
+        return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes, now)
 
     def _thing(self, thing: Term) -> list[Step]:
         record, grounds = self._record, self._grounds
