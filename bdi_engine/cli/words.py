@@ -28,11 +28,19 @@ def decide(
 
 
 def approve(
-    thing: Thing, by: By = None, reason: Reason = None, store: Store = None, now: Now = None, timezone: Timezone = "UTC"
+    thing: Thing,
+    fingerprint: Annotated[
+        str | None, option(metavar="TEXT", help="From `status --format json`. Refuse if the calls have changed since.")
+    ] = None,
+    by: By = None,
+    reason: Reason = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
 ) -> None:
     """Allow the plan and the calls that `status` shows."""
     with open_existing(store, now, timezone) as agent:
-        recorded = agent.approve(thing, by=by, reason=reason)
+        recorded = agent.approve(thing, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
 
 

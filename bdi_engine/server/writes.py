@@ -40,6 +40,10 @@ class Word(_Strict):
     reason: str | None = Field(None, description="Why, for the record.")
 
 
+class Approval(Word):
+    fingerprint: str | None = Field(None, description="From the status. Refuse if the plan or its calls have changed.")
+
+
 class Choice(Word):
     plan: str = Field(description="One of the options that the status lists.")
 
@@ -91,9 +95,9 @@ async def decide(live: Live, choice: Choice) -> Recorded:
 
 
 @router.post("/approve")
-async def approve(live: Live, word: Word) -> Recorded:
+async def approve(live: Live, approval: Approval) -> Recorded:
     """Allow the plan and the calls that the status shows."""
-    return await _record(live, "approve", word)
+    return await _record(live, "approve", approval)
 
 
 @router.post("/reject")
