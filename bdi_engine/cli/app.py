@@ -61,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_bdi)
-    for command in _COMMANDS:
+    named = [command for command in _COMMANDS if command.__name__.replace("_", "-") == first]
+    for command in named or _COMMANDS:  # reading every command's options would slow the start of each
         app.command(short_help=command.__doc__)(_exiting(command))
     try:
         app(arguments, prog_name="bdi")
