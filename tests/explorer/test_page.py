@@ -106,9 +106,19 @@ def test_an_approval_needs_the_token_and_covers_only_what_was_shown(page, server
     expect(dialog).to_contain_text("nothing was recorded")
     expect(dialog).to_contain_text("amount = 7000")
     assert server.values("?w eng:concerns/eng:about :A1 ; eng:verb ?x") == []
+
+    def at_the_last_moment(route):
+        tell(server, "A1", invoice("A1", 8000))
+        eventually(lambda: "amount = 8000" in server.http.get("/api/status", params={"format": "text"}).text)
+        route.continue_()
+
+    page.route("**/api/approve", at_the_last_moment, times=1)
+    confirm(page, "Approve")
+    expect(dialog).to_contain_text("amount = 8000")
+    assert server.values("?w eng:concerns/eng:about :A1 ; eng:verb ?x") == []
     confirm(page, "Approve")
     eventually(lambda: server.values(":A1 :status ?x") == ["Paid"])
-    assert (server.folder / "paid.txt").read_text().count("A1 7000\n") == 1
+    assert [line for line in (server.folder / "paid.txt").read_text().splitlines() if "A1" in line] == ["A1 8000"]
 
 
 def test_a_plan_is_rejected_and_calls_in_doubt_are_resolved(page, server):

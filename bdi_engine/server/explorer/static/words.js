@@ -40,21 +40,28 @@ async function form({ verb, desire, plan, results }, dialog, given) {
   const fault = h("div");
   const confirm = h("button.primary", {}, action);
 
+  async function lookAgain() {
+    const now = await read("standing", { desire });
+    if (now.gist === seen.gist && now.fingerprint === seen.fingerprint) return;
+    seen = now;
+    standing.replaceChildren(drawn(seen.picture));
+    throw new Error("This changed while you were looking, and nothing was recorded. Read it again above.");
+  }
+
   async function submit(event) {
     event.preventDefault();
     confirm.disabled = true;
     try {
       // The agent lives on while the dialog is open.
-      const now = await read("standing", { desire });
-      if (now.gist !== seen.gist) {
-        seen = now;
-        standing.replaceChildren(drawn(seen.picture));
-        throw new Error("This changed while you were looking, and nothing was recorded. Read it again above.");
-      }
+      await lookAgain();
       const word = { thing: desire, plan, by: by.value.trim(), reason: reason.value.trim() || undefined };
+      if (name === "approve") word.fingerprint = seen.fingerprint; // the agent itself refuses anything else
       if (outcome) word.done = outcome === "--done";
       if (values.length) word.results = Object.fromEntries(values.map(([variable, input]) => [variable, input.value.trim()]));
-      const { message } = await post(name, word);
+      const { message } = await post(name, word).catch(async (refusal) => {
+        if (refusal.status === 400) await lookAgain();
+        throw refusal;
+      });
       localStorage.setItem("by", word.by);
       dialog.close();
       notify(message);
