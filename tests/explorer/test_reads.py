@@ -13,6 +13,7 @@ from bdi_engine.explain.picture.markup import html_of
 from bdi_engine.server.explorer import finding, views
 from bdi_engine.server.explorer.timeline import timeline
 from tests.explain.purchasing import buyer, market
+from tests.explain.reading import goal
 from tests.explorer.office import ACTIONS, AGENT, SUPPLIERS, clerk, invoice
 from tests.stories import NOW, make_agent, tell, values
 
@@ -59,6 +60,15 @@ def test_search_finds_things_of_the_past_and_things_only_mentioned():
     tell(agent, ":gone :n 1 .")
     tell(agent, ":here :with :other .")
     assert [search(agent, learning(agent), text) for text in ("gon", "othe")] == [[":gone"], [":other"]]
+
+
+def test_search_finds_a_labelled_blank_node_and_a_value_that_a_desire_is_for(tmp_path):
+    agent = make_agent(tmp_path, goal(":garden :open ?x"))
+    tell(agent, ':garden :open "2026-05-01"^^xsd:date . [] rdfs:label "North bed" .')
+    agent.run()
+    for text, name in (("north", "North bed"), ("2026-05-01", "1 May 2026")):
+        (thing,) = finding.found(agent, text, asyncio.run(learning(agent).candidates(text, patience=None))[0])
+        assert views.thing(agent, thing["iri"])["name"] == name
 
 
 def test_search_reads_only_news_and_gives_nothing_erased():

@@ -160,7 +160,7 @@ def described(grounds: Grounds, thing: Term) -> dict[str, Any]:
 def _spelt_out(record: Record, text: str) -> list[Term]:
     """These need no cache, so they are found while the names are still being read."""
     spellings = dict.fromkeys((text, text.upper(), capitalised(text))) if text else ()
-    return [term for spelling in spellings for term in sorted(readings(record, spelling)) if term[0] == "<"]
+    return [term for spelling in spellings for term in sorted(readings(record, spelling))]
 
 
 def _column(record: Record, query: str) -> list[Term]:
@@ -178,7 +178,7 @@ def _names_of_subjects(record: Record) -> list[tuple[str, Term]]:
 
 def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[tuple[str, Term]]:
     names = [(_folded(unquote(local_name(thing))), thing) for thing in things if thing[0] == "<"]
-    names += [(_folded(text_of(label)[:300]), thing) for thing, label in labels if thing[0] + label[0] == '<"']
+    names += [(_folded(text_of(label)[:300]), thing) for thing, label in labels if label[0] == '"']
     return sorted(names)
 
 

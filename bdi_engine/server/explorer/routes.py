@@ -1,6 +1,5 @@
 """The page, its files, and what it reads."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,7 +46,8 @@ async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10) -
 async def search(request: Request, live: Live, text: Annotated[str, Query(max_length=1000)] = "") -> Any:
     state = request.app.state
     if not hasattr(state, "names"):
-        state.names = finding.Learning(partial(live.served.readers.read, finding.names_since))
+        readers = live.served.readers  # not `live.read`, which ends with the request
+        state.names = finding.Learning(lambda reach: readers.read(finding.names_since, reach))
     candidates, complete = await state.names.candidates(text)
     return {"things": await live.read(finding.found, text, candidates), "complete": complete}
 
