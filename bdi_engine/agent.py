@@ -75,7 +75,7 @@ class Agent(Reader):
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
         self._home = folder.parent if folder else Path.cwd()
         prepared = agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file)
-        self._file, self._actions = (prepared.file, prepared.actions) if prepared else (None, {})
+        self._file: AgentFile | None = prepared.file if prepared else None
         if isinstance(model, str):
             from bdi_engine.deliberation.chat import ChatModel
 
@@ -85,7 +85,7 @@ class Agent(Reader):
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(self._open_mind(folder, clock, self._file, file_name))
-        actions = self._actions if self._file else None
+        actions = prepared.actions if prepared else None
         self._cycle = Cycle(self._mind, actions, model, traffic, self._progress, self._home)
         try:
             self._mind.check_owner()
