@@ -182,11 +182,18 @@ class Agent(Reader):
         push = Push(self._mind, endpoint, update_endpoint, graph, timeout)
         return push.run(dry_run=dry_run, again=again, overrule=overrule)
 
-    def read(self, file: PathLike | None = None, *, text: str | None = None, source: str | None = None) -> Reading:
+    def read(
+        self,
+        file: PathLike | None = None,
+        *,
+        text: str | None = None,
+        source: str | None = None,
+        same: bool | None = None,
+    ) -> Reading:
         """Have the model turn a note or an e-mail into checked statements. Nothing is believed before `accept`."""
         from bdi_engine.comprehension.comprehending import named_text, read
 
-        return read(self._mind, self._model, *named_text(file, text, source, self._home))
+        return read(self._mind, self._model, *named_text(file, text, source, self._home), same)
 
     def accept(self, reading: Reading, *, by: str | None = None) -> Loaded:
         """Believe exactly what a reading shows, without asking the model again."""
