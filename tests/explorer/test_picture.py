@@ -82,6 +82,10 @@ def test_a_step_of_an_unknown_kind_is_drawn_wherever_it_stands():
     assert [text for text in added if drawn.count(text) != 2] == []
 
 
+def test_the_mailed_file_says_when_now_was():
+    assert "As of 15 May 2026 09:00 UTC." in text_of(body_of(clerk().explain("INV-42")))
+
+
 def test_a_long_list_folds():
     steps = [Step("heading", "Many:", [Step("note", f"Line {number}.") for number in range(30)])]
     (folded,) = body_of(Explanation("Long", steps)).iterfind(".//details[@class='fold']")
