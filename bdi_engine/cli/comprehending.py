@@ -32,6 +32,10 @@ def read(
         Path | None, typer.Option(metavar="READING", help="Ask nothing, and write what is shown here for `bdi accept`.")
     ] = None,
     source: Annotated[str | None, option(metavar="NAME", help="The source's name. Default: the file's path.")] = None,
+    same: Annotated[
+        bool | None,
+        typer.Option("--same/--another", help="Whether a numbered thing with a new owner or place is the known one."),
+    ] = None,
     output_format: TextOrJson = "text",
     by: By = None,
     store: Store = None,
@@ -45,7 +49,7 @@ def read(
         raise InputError("--save would overwrite the text. Name another file.")
     text = plain_text(standard_input(), "Standard input") if file == Path("-") else None
     with open_existing(store, now, timezone, model=model) as agent, Progress("Asking the model"):
-        reading = agent.read(file if text is None else None, text=text, source=source)
+        reading = agent.read(file if text is None else None, text=text, source=source, same=same)
     if save:  # also one that failed, or a script would go on to accept what an earlier command left there
         reading.save(save)
     if output_format == "json":

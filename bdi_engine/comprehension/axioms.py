@@ -57,17 +57,22 @@ def _keys(world: Statements, added: Collection[Triple]) -> Iterator[tuple[Term, 
         if OWL.InverseFunctionalProperty in world.objects(name, RDF.type):
             yield thing, [name]
     for thing in sorted({triple[0] for triple in added}):
-        for head in (head for kind in world.objects(thing, RDF.type) for head in world.objects(kind, OWL.hasKey)):
-            cells = [head]
-            for cell in cells:
-                cells += [rest for rest in world.objects(cell, RDF.rest) if rest not in cells]
-            if names := [name for cell in cells for name in world.objects(cell, RDF.first)]:
-                yield thing, [RDF.type, *names]
+        yield from ((thing, [RDF.type, *names]) for names in key_properties(world, thing))
+
+
+def key_properties(world: Statements, thing: Term) -> Iterator[list[Term]]:
+    """Of each `owl:hasKey` on its classes."""
+    for head in (head for kind in world.objects(thing, RDF.type) for head in world.objects(kind, OWL.hasKey)):
+        cells = [head]
+        for cell in cells:
+            cells += [rest for rest in world.objects(cell, RDF.rest) if rest not in cells]
+        if names := [name for cell in cells for name in world.objects(cell, RDF.first)]:
+            yield names
 
 
 def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
     """Another thing that has one of its values for each property. The rarest property gives the candidates."""
-    values = {name: {form for value in world.objects(thing, name) for form in _forms(value)} for name in names}
+    values = {name: {form for value in world.objects(thing, name) for form in value_forms(value)} for name in names}
     sharers = [
         [other for value in values[name] for other, _, _ in islice(world.match(None, name, value), _MOST_COMPARED)]
         for name in names
@@ -79,7 +84,7 @@ def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
     return None
 
 
-def _forms(value: Term) -> list[Term]:
+def value_forms(value: Term) -> list[Term]:
     """1250 is the same amount whether an export gave it as an integer or as a decimal."""
     is_number = is_literal(value) and datatype_of(value) in _NUMBERS
     return [literal(text_of(value), kind) for kind in _NUMBERS] if is_number else [value]

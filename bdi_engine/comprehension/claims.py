@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from bdi_engine.attention.workspace import quote
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.comprehension.mentions import Mentions, name_stems, stems
-from bdi_engine.comprehension.prompt import IS_A
+from bdi_engine.comprehension.prompt import IS_A, LONGEST_PASSAGE, MOST_STATEMENTS
 from bdi_engine.comprehension.reading import Claim
 from bdi_engine.comprehension.texts import Text
 from bdi_engine.comprehension.values import literal_for
@@ -17,8 +17,6 @@ from bdi_engine.deliberation.model import FaultyAnswerError, excerpt
 from bdi_engine.deliberation.replies import parsed
 from bdi_engine.rdf.terms import RDF, Term, iri, is_iri, local_name, text_of
 
-MOST_STATEMENTS = 100
-_LONGEST_PASSAGE = 500
 _LONGEST_NAME = 100
 _NUMBERING = ("no", "nr", "number")
 
@@ -64,8 +62,8 @@ class _Interpreter:
     def claim(self, statement: _Statement) -> Claim:
         if not (passage := self._text.passage(statement.passage)):
             raise FaultyAnswerError(f"the passage {excerpt(statement.passage)} is not in the text")
-        if len(passage) > _LONGEST_PASSAGE:
-            raise FaultyAnswerError(f"the passage is longer than {_LONGEST_PASSAGE} characters")
+        if len(passage) > LONGEST_PASSAGE:
+            raise FaultyAnswerError(f"the passage is longer than {LONGEST_PASSAGE} characters")
         words = " ".join(str(statement.value).split())
         if not words:
             raise FaultyAnswerError("it has no value")

@@ -7,7 +7,8 @@ from pathlib import Path
 from bdi_engine.beliefs.inputs import check_source_name, source_name
 from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.comprehension.claims import claims_in
-from bdi_engine.comprehension.prompt import prompt_for
+from bdi_engine.comprehension.namesakes import told_apart
+from bdi_engine.comprehension.prompt import most_statements, prompt_for
 from bdi_engine.comprehension.reading import Claim, Outlook, Reading
 from bdi_engine.comprehension.texts import Text, read_text_file, text_given
 from bdi_engine.comprehension.trial import try_out
@@ -40,7 +41,7 @@ def named_text(
     return source, text_given(text, source)
 
 
-def read(mind: Mind, model: Model | None, source: str, text: Text) -> Reading:
+def read(mind: Mind, model: Model | None, source: str, text: Text, same: bool | None = None) -> Reading:
     """The store is not held while the model is asked, and nothing is committed."""
     if model is None:
         raise InputError("Reading a text takes a model. Name one with --model, or model= in Python.")
@@ -64,6 +65,7 @@ def read(mind: Mind, model: Model | None, source: str, text: Text) -> Reading:
         with mind.rehearsal(), mind.writing():
             claims, faults = claims_in(answer, text, vocabulary, mind.beliefs)
             if claims and not faults:
+                claims = told_apart(claims, vocabulary, mind.beliefs.world, same)
                 trial = try_out(mind, source, text.digest, claims)
                 outlook, faults = trial.outlook, trial.faults
         if faults:
@@ -75,7 +77,8 @@ def read(mind: Mind, model: Model | None, source: str, text: Text) -> Reading:
     reading = replace(reading, attachments=text.attachments, cost=consultation.cost)
     if consultation.answer is None:
         return replace(reading, faults=tuple(consultation.faults))
-    return replace(reading, claims=tuple(consultation.answer[0]), outlook=consultation.answer[1])
+    claims, outlook = consultation.answer
+    return replace(reading, claims=tuple(claims), outlook=outlook, is_full=len(claims) >= most_statements(text))
 
 
 def accept(mind: Mind, reading: Reading, person: str) -> Loaded:

@@ -16,7 +16,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted, listed, quoted
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.plain_text import read_plain_text
-from bdi_engine.rdf.terms import RDF, Term, Triple
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.rdf.writing import replace_file
 
 
@@ -56,6 +56,7 @@ class Reading:
     faults: tuple[str, ...] = ()  # one for each answer, if none passed
     read_before: str | None = None  # the source that has this text already
     attachments: tuple[str, ...] = ()  # which were not read
+    is_full: bool = False  # it has as many statements as were allowed, so the text may hold more
     cost: Cost = field(default_factory=Cost)
     prefixes: dict[str, str] = field(default_factory=dict, repr=False)
 
@@ -117,6 +118,13 @@ class Reading:
             f"Take care: all this is also believed of {self._name(other)}, so {self._name(thing)} may be a duplicate."
             for thing, other in outlook.look_alikes
         ]
+        notes += [
+            f"Take care: {self._name(thing)} is taken for another thing than {self._name(other)}, which has the same "
+            "name. If they are one, read it again with --same."
+            for thing, predicate, other, _ in self.claims
+            if predicate == OWL.differentFrom
+        ]
+        notes += ["No more statements were allowed for a text of this length, so some may be missing."] * self.is_full
         notes += [f"Attachments were not read: {listed(self.attachments)}."] * bool(self.attachments)
         yield from ("", *notes) if notes else ()
 

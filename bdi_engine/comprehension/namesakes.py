@@ -1,0 +1,121 @@
+"""A number is unique only to whoever issued it: one supplier's INV-50 is not another's.
+
+So a numbered thing is told from its namesakes by its ties, the links that it has one of to things that are described.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from bdi_engine.comprehension.axioms import key_properties, value_forms
+from bdi_engine.comprehension.reading import Claim
+from bdi_engine.comprehension.vocabulary import Vocabulary
+from bdi_engine.deliberation.model import FaultyAnswerError
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import OWL, RDF, Term, canonical, iri, is_iri, is_literal, local_name, text_of
+
+_SAMPLE = 24
+_MOST_NAMED = 3
+
+
+def told_apart(claims: list[Claim], vocabulary: Vocabulary, world: Statements, same: bool | None) -> list[Claim]:
+    """The claims, each about the one that is meant of all that bear a name. Raises if the text leaves that open.
+
+    `same` is a person's word on whether a thing with a new tie is the known one.
+    """
+    meant: dict[Term, Term] = {}
+    distinctions = []
+    for thing in dict.fromkeys(term for claim in claims for term in (claim.subject, claim.value)):
+        if is_iri(thing) and _digits(local_name(thing)):
+            meant[thing], tie = _Name(thing, claims, vocabulary, world).bearer(same)
+            if tie:
+                # A model that took it for the known thing gave it no class.
+                has_class = any(claim.statement[:2] == (thing, RDF.type) for claim in claims)
+                kinds = () if has_class else vocabulary.kinds.get(thing, ())[:1]
+                distinctions += [Claim(meant[thing], RDF.type, kind, tie.passage) for kind in kinds]
+                distinctions.append(Claim(meant[thing], OWL.differentFrom, thing, tie.passage))
+    renamed = [Claim(meant.get(s, s), p, meant.get(o, o), passage) for s, p, o, passage in claims]
+    return [*renamed, *distinctions]
+
+
+class _Name:
+    """`first` is the thing that got the name to itself. Each later one is `owl:differentFrom` it."""
+
+    def __init__(self, first: Term, claims: list[Claim], vocabulary: Vocabulary, world: Statements) -> None:
+        self._first, self._vocabulary, self._world = first, vocabulary, world
+        self._said = [claim for claim in claims if claim.subject == first]
+        self._described = {claim.subject for claim in claims}
+        self._key = {name for names in key_properties(world, first) for name in names}
+
+    def bearer(self, same: bool | None) -> tuple[Term, Claim | None]:
+        """With the tie that sets it apart, if it is new."""
+        stem = f"{text_of(self._first)}-"
+        later = [t for t in self._world.subjects(OWL.differentFrom, self._first) if text_of(t).startswith(stem)]
+        bearers = [self._first, *sorted(later)]
+        fitting = [thing for thing in bearers if not self._ties(thing, agreeing=False)]
+        if not fitting and not (self._has_changed() if same is None else same):
+            ties = {tie.predicate: tie for thing in bearers for tie in self._ties(thing, agreeing=False)}
+            values = (tie.value for _, tie in sorted(ties.items()))
+            words = " ".join(local_name(value) if is_iri(value) else text_of(value) for value in values)
+            return iri(stem + "-".join(re.findall(r"\w+", words))), ties[min(ties)]
+        meant, *others = self._most_in_the_text(fitting or bearers)
+        if others:
+            names = " or ".join(map(self._short, [meant, *others][:_MOST_NAMED]))
+            raise FaultyAnswerError(f"{local_name(self._first)} could be {names}. State whose it is.")
+        return meant, None
+
+    def _has_changed(self) -> bool:
+        """Whether the new tie is of the known thing. Where that is open, only the person who reads can say."""
+        agreeing, other = self._ties(self._first, agreeing=True), self._ties(self._first, agreeing=False)[0]
+        if self._key or (not agreeing and any(claim.predicate == RDF.type for claim in self._said)):
+            return False
+        if len(self._said) == 1:
+            return True
+        raise InputError(
+            f"The text gives {self._short(self._first)} the {self._short(other.predicate)} {self._short(other.value)}, "
+            "and another is believed. Read it again with --same if that has changed, or with --another if the text "
+            "means another thing of that name (same=True or False in Python)."
+        )
+
+    def _short(self, term: Term) -> str:
+        return shorten(term, self._vocabulary.prefixes)
+
+    def _ties(self, thing: Term, agreeing: bool) -> list[Claim]:
+        found = []
+        for claim in self._said:
+            held = list(islice(self._world.match(thing, claim.predicate, None), 2))
+            if len(held) == 1 and self._is_tie(claim, held[0][2]) and _is_same(claim.value, held[0][2]) == agreeing:
+                found.append(claim)
+        return found
+
+    def _is_tie(self, claim: Claim, held: Term) -> bool:
+        known = self._vocabulary.properties.get(claim.predicate)
+        if not known or (is_literal(held) and _digits(text_of(held)) == _digits(local_name(self._first))):
+            return False  # the number itself, which each text spells in its own way
+        if self._key:
+            return claim.predicate in self._key
+        if is_literal(held) or is_literal(claim.value) or {held, claim.value} <= {*known.choices}:
+            return False
+        if not all(end in self._described or self._world.says_anything_of(end) for end in (held, claim.value)):
+            return False  # a state, such as ex:Open
+        sample = (thing for thing, _, _ in islice(self._world.match(None, claim.predicate, None), _SAMPLE))
+        return known.is_functional or all(len(self._world.objects(thing, claim.predicate)) == 1 for thing in sample)
+
+    def _most_in_the_text(self, things: list[Term]) -> list[Term]:
+        """Those that are linked to the most of what the text mentions."""
+        counts = {thing: sum(end in self._vocabulary.things for end in self._ends(thing)) for thing in things}
+        return [thing for thing in things if counts[thing] == max(counts.values())]
+
+    def _ends(self, thing: Term) -> Iterator[Term]:
+        shared = (name for name in self._vocabulary.properties if self._world.objects(self._first, name))
+        return (end for name in shared for end in self._world.objects(thing, name))
+
+
+def _digits(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
+
+
+def _is_same(value: Term, held: Term) -> bool:
+    return held in map(canonical, value_forms(value))
