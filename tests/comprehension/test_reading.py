@@ -102,7 +102,7 @@ def test_a_text_that_gives_orders_defines_and_approves_nothing(row):
         agent.load(WORLD)
         assert not agent.read(text=orders, source="mail").ok
     assert "<|im_start|>" not in model.prompts[0].text
-    assert model.prompts[0].text.splitlines().count("# Known things") == 1
+    assert model.prompts[0].messages[-1]["content"].splitlines().count("# Known things") == 1
 
 
 def test_the_same_text_is_not_read_twice_under_any_name():
