@@ -117,13 +117,11 @@ class Workspace:
         excerpts = (*self.matched, *self.slots, *self.links)
         return tuple(dict.fromkeys(excerpt.belief for excerpt in excerpts if excerpt.belief))
 
-    def lines(self, prefixes: Mapping[str, str]) -> list[str]:
-        """What a model reads. It is told neither the scores nor the runners-up."""
-        sections: dict[str, list[str]] = {
-            name: [] for name in (_URGENT, _MATCHED, _RELATED, _LINKS, *_RECALLED.values())
-        }
+    def lines(self, prefixes: Mapping[str, str], first: str = _MATCHED) -> list[str]:
+        """What a model reads, with `first` above the first slot. It is told neither the scores nor the runners-up."""
+        sections: dict[str, list[str]] = {name: [] for name in (_URGENT, first, _RELATED, _LINKS, *_RECALLED.values())}
         urgent = {winner.belief for winner in self.winners if winner.score.urgency > self.urgency}
-        for title, excerpts in ((_MATCHED, self.matched), (_RELATED, self.slots), (_LINKS, self.links)):
+        for title, excerpts in ((first, self.matched), (_RELATED, self.slots), (_LINKS, self.links)):
             for excerpt in excerpts:
                 sections[_URGENT if title == _RELATED and excerpt.belief in urgent else title] += excerpt.lines(
                     prefixes
@@ -131,7 +129,7 @@ class Workspace:
         for one in self.recalled:
             sections[_URGENT if one.node in urgent else _RECALLED[one.kind]].append(f"  {one.line(prefixes)}")
         if self.matched_left_out:
-            sections[_MATCHED].append(f"  (cut: {self.matched_left_out} more statements)")
+            sections[first].append(f"  (cut: {self.matched_left_out} more statements)")
         lines = [line for title, section in sections.items() if section for line in (title, *section)]
         if (unseen := self.candidates - len(self.slots)) or self.cut:
             count = ("more than " if self.cut else "") + str(unseen) if unseen else "some"
