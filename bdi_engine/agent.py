@@ -25,10 +25,6 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.upkeep.erasing import erase_source
-from bdi_engine.upkeep.forgetting import Forgotten, forget_source, known_source
-from bdi_engine.upkeep.pruning import Pruned, prune_history
-from bdi_engine.upkeep.restoring import Restored, restore_backup
 
 if TYPE_CHECKING:
     from bdi_engine.comprehension.reading import Reading
@@ -39,6 +35,9 @@ if TYPE_CHECKING:
     from bdi_engine.explain.replay import Replay
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.remote.report import PushReport
+    from bdi_engine.upkeep.forgetting import Forgotten
+    from bdi_engine.upkeep.pruning import Pruned
+    from bdi_engine.upkeep.restoring import Restored
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -291,6 +290,9 @@ class Agent(Reader):
 
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
+        from bdi_engine.upkeep.erasing import erase_source
+        from bdi_engine.upkeep.forgetting import forget_source, known_source
+
         mind = self._mind
         with mind.rewriting() if erase else mind.writing():
             known = known_source(mind.beliefs, os.fspath(source), self._home)
@@ -307,12 +309,16 @@ class Agent(Reader):
 
     def prune(self, before: Time) -> Pruned:
         """Drop the beliefs that ended before a time, unless a recorded decision rests on them."""
+        from bdi_engine.upkeep.pruning import prune_history
+
         mind = self._mind
         with mind.rewriting():
             return prune_history(mind.beliefs, mind.clock.time(before) or mind.record.now, mind.rewrite)
 
     def restore(self, file: PathLike) -> Restored:
         """Fill an empty store from what `export(what="all")` wrote."""
+        from bdi_engine.upkeep.restoring import restore_backup
+
         mind = self._mind
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None

@@ -23,8 +23,9 @@ __all__ = ["Quad", "format_named", "format_of", "replace_file", "write_rdf"]
 Quad: TypeAlias = tuple[Term, Term, Term, Term | None]
 
 _LETTERS = "A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff"
-_PREFIX = re.compile(f"(?:[{_LETTERS}](?:[{_LETTERS}0-9_.-]*[{_LETTERS}0-9_-])?)?")
-_ENDS_IN_AN_XML_NAME = re.compile(f"[{_LETTERS}_][{_LETTERS}0-9_.-]*>$")
+# Not compiled here, since their wide ranges would slow the start of every command.
+_PREFIX = f"(?:[{_LETTERS}](?:[{_LETTERS}0-9_.-]*[{_LETTERS}0-9_-])?)?"
+_ENDS_IN_AN_XML_NAME = f"[{_LETTERS}_][{_LETTERS}0-9_.-]*>$"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -44,7 +45,7 @@ def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, 
     used = {
         prefix: base
         for prefix, base in prefixes.items()
-        if _PREFIX.fullmatch(prefix) and _is_iri(base) and any(f"<{base}" in batch for batch in batches)
+        if re.fullmatch(_PREFIX, prefix) and _is_iri(base) and any(f"<{base}" in batch for batch in batches)
     }
     parsed = chain.from_iterable(ox.parse(batch, ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)
     if name == "rdfxml":
@@ -120,7 +121,7 @@ def _fit_for_xml(quads: Iterable[Quad]) -> Iterator[Quad]:
         return f"_:n{term[2:]}" if is_blank(term) and term[2] in "0123456789n" else term
 
     for subject, predicate, value, _ in quads:
-        if not _ENDS_IN_AN_XML_NAME.search(predicate) or predicate in _XML_SYNTAX:
+        if not re.search(_ENDS_IN_AN_XML_NAME, predicate) or predicate in _XML_SYNTAX:
             raise refuse(f"the property {predicate}")
         if is_literal(value) and _NOT_IN_XML.search(text_of(value)):
             raise refuse(f"the control character in the {predicate} of {subject}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple, NoReturn
 
 import pyoxigraph as ox
@@ -20,23 +21,29 @@ BUILT_INS = (
 )
 
 _LETTER = "\\w\u00b7\u0300-\u036f\u0370-\u1fff\u200c\u200d\u203f\u2040\u3001-\ud7ff\U00010000-\U000effff"
-_LOCAL = rf"(?:[{_LETTER}:-]|%[0-9A-Fa-f]{{2}}|\\[_~.!$&'()*+,;=/?#@%-])"
-_TOKEN = re.compile(
-    rf"""(?P<space>\s+|\#[^\r\n]*)
-    |(?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
-    |(?P<string>\"\"\"(?:"{{0,2}}(?:[^"\\]|\\.))*+\"\"\"|'''(?:'{{0,2}}(?:[^'\\]|\\.))*+'''
-        |"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')
-    |(?P<variable>[?$][{_LETTER}]+)
-    |(?P<blank>_:[{_LETTER}](?:\.*[{_LETTER}-])*+)
-    |(?P<number>(?:[0-9]+\.[0-9]*|\.?[0-9]+)[eE][+-]?[0-9]+|[0-9]*\.[0-9]+|[0-9]+)
-    |(?P<name>(?:[^\W\d_](?:\.*[{_LETTER}-])*+)?:(?:(?!-){_LOCAL}(?:\.*{_LOCAL})*+)?)
-    |(?P<language>@[A-Za-z]+(?:-[A-Za-z0-9]+)*)
-    |(?P<word>\w+)
-    |(?P<symbol>\^\^|&&|\|\||[<>!]=|.)""",
-    re.VERBOSE | re.DOTALL,
-)
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
 _ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
+
+
+@cache
+def _token(is_ascii: bool) -> re.Pattern[str]:
+    """The wide ranges take 20 ms to compile, and most texts need none of them."""
+    letter = r"\w" if is_ascii else _LETTER
+    local = rf"(?:[{letter}:-]|%[0-9A-Fa-f]{{2}}|\\[_~.!$&'()*+,;=/?#@%-])"
+    return re.compile(
+        rf"""(?P<space>\s+|\#[^\r\n]*)
+        |(?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
+        |(?P<string>\"\"\"(?:"{{0,2}}(?:[^"\\]|\\.))*+\"\"\"|'''(?:'{{0,2}}(?:[^'\\]|\\.))*+'''
+            |"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')
+        |(?P<variable>[?$][{letter}]+)
+        |(?P<blank>_:[{letter}](?:\.*[{letter}-])*+)
+        |(?P<number>(?:[0-9]+\.[0-9]*|\.?[0-9]+)[eE][+-]?[0-9]+|[0-9]*\.[0-9]+|[0-9]+)
+        |(?P<name>(?:[^\W\d_](?:\.*[{letter}-])*+)?:(?:(?!-){local}(?:\.*{local})*+)?)
+        |(?P<language>@[A-Za-z]+(?:-[A-Za-z0-9]+)*)
+        |(?P<word>\w+)
+        |(?P<symbol>\^\^|&&|\|\||[<>!]=|.)""",
+        re.VERBOSE | re.DOTALL,
+    )
 
 
 class SparqlError(InputError):
@@ -65,7 +72,8 @@ class Tokens:
         self.text = text
         self.prefixes = dict(prefixes)
         self.base = base
-        found = [Token(kind, m[0], m.start()) for m in _TOKEN.finditer(text) if (kind := m.lastgroup or "") != "space"]
+        matches = _token(text.isascii()).finditer(text)
+        found = [Token(kind, m[0], m.start()) for m in matches if (kind := m.lastgroup or "") != "space"]
         self._tokens = [*found, Token("end", "", len(text))]
         self._position = -1
         self._advance()
