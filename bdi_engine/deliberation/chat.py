@@ -21,11 +21,10 @@ if TYPE_CHECKING:
 
 _OPENAI_HOST = "api.openai.com"
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking "x" or "none" would garble answers
-_IMPORTING = (
-    threading.Lock()
-)  # the client imports its parts lazily and in circles, which two threads must not do at once
+# The client imports its parts lazily and in circles, which two threads must not do at once.
+_IMPORTING = threading.Lock()
 _JSON_MODE = {"type": "json_object"}
-_NO_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
+_NO_SCHEMA = re.compile(r"response_format|json_schema|maxItems|maxLength", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
@@ -52,6 +51,7 @@ class ChatModel:
         self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
         self._timeout, self._retries = timeout, retries
         self._max_tokens = max_tokens
+        self._thinks = False  # before it answers, in tokens that count against the limit
         self._rejected: set[str] = set()  # settings that the service has refused
         if not name.strip():
             raise InputError("The model's name is empty.")
@@ -84,8 +84,10 @@ class ChatModel:
             ) from None
         choice, usage = completion.choices[0], completion.usage or Usage()
         refusal = choice.message.refusal or ("content filter" if choice.finish_reason == "content_filter" else "")
+        answer = choice.message.content or ""
+        self._thinks |= choice.finish_reason == "length" and len(answer) <= (usage.completion_tokens or 0) / 2
         return Reply(
-            self._without_key(refusal or choice.message.content or ""),
+            self._without_key(refusal or answer),
             usage.prompt_tokens or 0,
             usage.completion_tokens or 0,
             cut=choice.finish_reason == "length",
@@ -124,7 +126,8 @@ class ChatModel:
         A service that has no strict schemas, or for which this one is too large, is told the schema in words.
         """
         limit = "max_tokens" if "max_completion_tokens" in self._rejected else "max_completion_tokens"
-        optional = {"temperature": prompt.temperature, limit: self._max_tokens}
+        fitted = None if self._thinks or "temperature" in self._rejected else prompt.most_tokens
+        optional = {"temperature": prompt.temperature, limit: min(fitted or self._max_tokens, self._max_tokens)}
         settings: dict[str, Any] = {name: value for name, value in optional.items() if name not in self._rejected}
         if f"schema of {prompt.purpose}" not in self._rejected:
             form = {"name": prompt.purpose, "strict": True, "schema": prompt.schema}

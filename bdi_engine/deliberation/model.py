@@ -23,6 +23,7 @@ class Prompt:
     schema: Mapping[str, Any]  # of the JSON object that is asked for
     purpose: str = "answer"  # the schema's name: decision, summary, speech and so on
     temperature: float = 0
+    most_tokens: int | None = None  # that a sound answer can need, and so all that a model which loops may cost
 
     @classmethod
     def of(cls, purpose: str, instructions: str, text: str, schema: Mapping[str, Any], temperature: float = 0) -> Self:
