@@ -189,14 +189,17 @@ class Ledger:
             self._beliefs[iri] = self.read(iri)
         return self._beliefs[iri]
 
-    def read(self, iri: Term, known_at: datetime | None = None) -> Belief:
-        """A belief with the ends that were known at a time."""
+    def is_cached(self, iri: Term) -> bool:
+        return iri in self._beliefs
+
+    def read(self, iri: Term, known_at: datetime | None = None, only: Sequence[Triple] = ()) -> Belief:
+        """A belief with the ends that were known at a time. With `only`, its other statements stay unread."""
         record = self._record
         generator = record.get(iri, BDI.isGeneratedBy)
         state = self.state(record.get(generator, BDI.isTriggeredBy))
         given = {(s, p, o): form for s, p, o, form in record.data(iri, ENG.asGiven) or ()}
         start = time_of(record.get(generator, ENG.effectiveAt))
-        belief = Belief(iri, record.get(iri, ENG.about), state, start, tuple(record.store.read(iri)), given)
+        belief = Belief(iri, record.get(iri, ENG.about), state, start, tuple(only or record.store.read(iri)), given)
         for process, statements in sorted(self.endings(belief), key=lambda ending: number_of(ending[0])):
             if known_at is None or record.time(process) <= known_at:
                 overrides = state.origin == "load" and bool(record.graph.value(process, ENG.overrides))
