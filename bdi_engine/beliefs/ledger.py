@@ -161,9 +161,15 @@ class Ledger:
         if (known := self._supports.get(subject)) is not None:
             return known[predicate].get(value, ()) if predicate in known else ()
         if self._is_busy(subject):
-            iris = self._record.index.objects(_key(subject, predicate), _key(value))
-            return [self.belief(iri) for iri in sorted(iris, key=number_of)]
+            return [self.belief(iri) for iri in self.may_support(statement)]
         return self.values(subject, predicate).get(value, ())
+
+    def may_support(self, statement: Triple) -> list[Term]:
+        """A few live beliefs, with all that say a statement among them. None of them is read."""
+        subject, predicate, value = statement
+        if self._is_busy(subject):
+            return sorted(self._record.index.objects(_key(subject, predicate), _key(value)), key=number_of)
+        return self.live_about(subject)
 
     def live_about(self, subject: Term) -> list[Term]:
         """Oldest first."""
@@ -184,9 +190,10 @@ class Ledger:
             if graph.value(process, RDF.type) == BDI.BeliefProcess:
                 yield from (iri for iri in graph.subjects(BDI.isGeneratedBy, process) if not is_part(iri))
 
-    def belief(self, iri: Term) -> Belief:
+    def belief(self, iri: Term, statements: Sequence[Triple] = ()) -> Belief:
+        """A caller that has read all its statements can hand them over."""
         if iri not in self._beliefs:
-            self._beliefs[iri] = self.read(iri)
+            self._beliefs[iri] = self.read(iri, only=statements)
         return self._beliefs[iri]
 
     def is_cached(self, iri: Term) -> bool:
