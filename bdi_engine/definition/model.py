@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from pathlib import Path
 
     from bdi_engine.definition.topics.attention import Attention
@@ -55,6 +56,11 @@ class Task(Named):
         """Those in its patterns, its effects and its message."""
         patterns = (pattern.variables for pattern in (self.wait_for, self.requires) if pattern)
         return set[str]().union(*patterns, *(part.reads for part in (self.retracts, self.asserts, self.send) if part))
+
+    @property
+    def writes(self) -> set[Term]:
+        """The properties in its effects. A variable among them stands for any."""
+        return {str(atom.predicate) for part in (self.asserts, self.retracts) if part for atom in part.atoms}
 
     @property
     def normal_form(self) -> list[object]:
@@ -123,6 +129,26 @@ class Definition:
 
     def plan(self, goal: Term, plan: Term) -> Plan:
         return next(found for found in self.goals[goal].plans if found.iri == plan)
+
+    def tasks_within(self, tasks: Iterable[Task], *, but_harmless: bool = False) -> list[Task]:
+        """These, and all that their subgoals could run."""
+        found, waiting, goals = [], list(tasks), set()
+        for task in waiting:
+            if but_harmless and task.may_remain:
+                continue
+            found.append(task)
+            if task.subgoal and task.subgoal not in goals:
+                goals.add(task.subgoal)
+                goal = self.goals[task.subgoal]
+                waiting += (step for plan in goal.plans for step in plan.tasks)
+                waiting += goal.learning.tasks if goal.learning else ()
+        return found
+
+    def asks_a_person(self, goal: Goal) -> bool:
+        """Whether one of its written plans needs approval: as a whole, for a step, or within a subgoal."""
+        tasks = self.tasks_within(task for plan in goal.plans for task in plan.tasks)
+        plans = [*goal.plans, *(plan for task in tasks if task.subgoal for plan in self.goals[task.subgoal].plans)]
+        return any(plan.needs_approval for plan in plans) or any(task.needs_approval for task in tasks)
 
 
 @dataclass(frozen=True)

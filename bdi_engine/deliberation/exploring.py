@@ -41,6 +41,7 @@ class Offer:
     parameters: dict[str, Parameter | None]  # the action's, for each open variable
     alternatives: dict[str, list[Term]]  # for those open variables that eng:requires binds
     outlook: str = ""
+    may_replace: bool = True  # the step that has just failed
 
     @property
     def schemas(self) -> dict[str, dict[str, Any]]:
@@ -150,6 +151,8 @@ class StepQuestion:
             yield f"    open argument {name}: {schema['type']}" + (f", such as {', '.join(words)}" if words else "")
         if offer.outlook:
             yield f"    looking ahead: {offer.outlook}"
+        if not offer.may_replace:
+            yield "    it cannot take the failed step's place"
 
     def _values(self, values: Bindings) -> str:
         return ", ".join(f"{name[1:]} = {self._quoted(term)}" for name, term in sorted(values.items())[:_MOST_VALUES])

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 
 from bdi_engine.definition.topics.learning import STOP, WAIT
-from bdi_engine.deliberation.exploring import Offer, StepQuestion
+from bdi_engine.deliberation.exploring import NEXT, Offer, StepQuestion
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.replies import LONGEST_REASON, parsed
 from bdi_engine.rdf.names import shorten
@@ -55,6 +55,8 @@ def read_step(text: str, question: StepQuestion) -> StepAnswer:
         names = ", ".join(question.prompt.choices)
         raise FaultyAnswerError(f"The choice {excerpt(given.choice)} is not one of the options ({names}).")
     offer, arguments = offers[choice], given.arguments or {}
+    if given.then == NEXT and not offer.may_replace:
+        raise FaultyAnswerError(f"{offer.task.name} does not do the failed step's work, so it cannot take its place.")
     # A model that is held to the schema may fill the arguments of other tasks too, which is harmless.
     for name in sorted(arguments.keys() - {name for other in question.offers for name in other.schemas}):
         raise FaultyAnswerError(f"The argument {excerpt(name)} is not open, so it is not yours to give.")

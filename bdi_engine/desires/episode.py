@@ -49,12 +49,12 @@ class Episode:
     written: Term | None = None  # the written plan that it began with
     is_draft: bool = False  # its plan grows by a step at a time
     broke_at: int | None = None  # the place of the first step that failed
+    causes: list[str] = field(default_factory=list)  # the kind of each failure that broke a plan or a habit
     broken: str | None = None  # the reason, while no step has been found to go on with
     rest: list[Move] = field(default_factory=list)  # of the plan, from the step that failed
     ahead: list[Move] = field(default_factory=list)  # those of them that a model said to go on with
-    failures: list[dict[str, Any]] = field(
-        default_factory=list
-    )  # each `task`, `reason`, and how many steps it was `after`
+    early: list[int] = field(default_factory=list)  # the places of steps that a model took from among those
+    failures: list[dict[str, Any]] = field(default_factory=list)  # each `task`, `reason` and the steps it came `after`
     chosen: int = 0  # steps that a model has picked
     calls: int = 0
     tokens: int = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -15,7 +15,7 @@ from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
 from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.deliberation.inquiries import Inquiries, Inquiry
-from bdi_engine.deliberation.model import Consultation, Model, consult
+from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import gather
 from bdi_engine.desires.conditions import Conditions
@@ -39,11 +39,13 @@ from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 if TYPE_CHECKING:
+    from bdi_engine.attention.workspace import Workspace
     from bdi_engine.deliberation.exploring_answers import StepAnswer
 
 _MOST_ALTERNATIVES = 10
 _MOST_OUTDATED = 2
 _MOST_OWN = 100  # statements about one of the desire's things
+_LONGEST_OWN = 3000  # characters in the values of all those
 
 
 class Word(NamedTuple):
@@ -54,8 +56,9 @@ class Word(NamedTuple):
     by: str = "model"
 
 
-class _Sent(NamedTuple):
-    question: StepQuestion
+@dataclass
+class _Sent:
+    question: StepQuestion  # as the model saw it
     firm: str  # a digest of all that bears on it, but for what is only shown
     change: int  # the number of the world's last change
     tries: int  # answers that came too late, just before
@@ -118,18 +121,20 @@ class Asking:
             self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
         if not (desire.waited_on or inquiries.arrived(desire) or inquiries.has_turn(desire)):
             self._await_answer(inquiries)
-        matched, shown = self._grounds()
+        matched, shown, own = self._grounds()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
         firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance]))
-        fingerprint = digest(firm, repr(sorted(set(shown))))
+        fingerprint = digest(firm, repr(sorted({*shown, *own})))
         if arrived := inquiries.arrived(desire):
             if self._still_stands(arrived, firm, fingerprint):
-                consultation = inquiries.ask(desire, arrived.fingerprint, partial(_consult, arrived.context.question))
+                consultation = inquiries.ask(desire, arrived.fingerprint, partial(_consult, arrived.context))
                 assert consultation
                 return self._heed(consultation, arrived.context.question, fingerprint, inquiries.name)
             inquiries.discard(desire)
             self._await_answer(inquiries)
+        # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
+        (shown if sum(len(value) for _, _, value in own) <= _LONGEST_OWN else matched).extend(own)
         question = self._question(offers, usable, rest, matched, shown)
         if digest(fingerprint, question.workspace.fingerprint) == desire.waited_on:
             self._await_change(question)
@@ -139,7 +144,7 @@ class Asking:
             sent = _Sent(
                 question, firm, last_change(self._desires), before.tries + 1 if isinstance(before, _Sent) else 0
             )
-            inquiries.send(desire, Inquiry(inquiries.place_of(desire), fingerprint, sent), partial(_consult, question))
+            inquiries.send(desire, Inquiry(inquiries.place_of(desire), fingerprint, sent), partial(_consult, sent))
         return self._await_answer(inquiries)
 
     def _still_stands(self, arrived: Inquiry, firm: str, fingerprint: str) -> bool:
@@ -187,15 +192,15 @@ class Asking:
         watch(self._desires, self._desire, question.workspace)
         self.hold(CHANGE)
 
-    def _grounds(self) -> tuple[list[Triple], list[Triple]]:
-        """What the goal and the offers matched, and what is always shown."""
+    def _grounds(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
+        """What the goal and the offers matched, what eng:show did, and what is said of the desire's things."""
         desire, setting = self._desire, self._desires.setting
         wanted = self._conditions.wanted(desire.goal, desire.key) or []
         shown = [found for pattern in self.goal.show for found in pattern.solve(setting, desire.bindings).solutions]
         # Each step makes a belief about the thing, and those must not crowd out what was known of it before.
         own = [s for thing in desire.things for s in islice(self._beliefs.world.match(thing, None, None), _MOST_OWN)]
         matched = [*(statement for solution in wanted for statement in solution.statements), *self._matched]
-        return matched, [*(statement for solution in shown for statement in solution.statements), *own]
+        return matched, [statement for solution in shown for statement in solution.statements], own
 
     def _question(
         self,
@@ -222,10 +227,7 @@ class Asking:
         )
         # A long value is shown cut, and is then no statement of the world.
         seen = {
-            statement: part.belief
-            for part in (*workspace.matched, *workspace.slots)
-            for s, p, o in part.statements
-            if (statement := (s, p, canonical(o))) in self._beliefs.world
+            statement: belief for statement, belief in _shown(workspace).items() if statement in self._beliefs.world
         }
         taken, learning = list(self.taken()), goal.learning
         episode = desire.progress.episode if desire.progress else None
@@ -314,7 +316,20 @@ class Asking:
         return process
 
 
-def _consult(question: StepQuestion, model: Model) -> Consultation[StepAnswer]:
+def _shown(workspace: Workspace) -> dict[Triple, Term | None]:
+    parts = (*workspace.matched, *workspace.slots)
+    return {(s, p, canonical(o)): part.belief for part in parts for s, p, o in part.statements}
+
+
+def _consult(sent: _Sent, model: Model) -> Consultation[StepAnswer]:
     from bdi_engine.deliberation.exploring_answers import read_step  # pydantic is slow to import
 
-    return consult(model, question.prompt, partial(read_step, question=question))
+    cost = Cost()
+    while True:
+        question = sent.question
+        consultation = consult(model, question.prompt, partial(read_step, question=question))
+        cost += consultation.cost
+        if not (isinstance(consultation.error, PromptTooLongError) and (smaller := question.workspace.smaller())):
+            return replace(consultation, cost=cost)
+        seen = {statement: belief for statement, belief in _shown(smaller).items() if statement in question.seen}
+        sent.question = replace(question, workspace=smaller, seen=seen)

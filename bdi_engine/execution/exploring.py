@@ -21,10 +21,11 @@ from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.asking import Asking, Word
 from bdi_engine.execution.intentions import begin_intention, end_intention
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.scope import standing_like, sure_solutions, version_of
+from bdi_engine.execution.scope import does_the_work_of, standing_like, sure_solutions, version_of
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import Paused
 from bdi_engine.execution.tasks import Performer
+from bdi_engine.habits.experience import cause_of
 from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
@@ -33,7 +34,7 @@ from bdi_engine.rdf.terms import Term, is_blank, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 EXPLORED = "exploring"  # the option of starting afresh with a model
-_STOPPED = "stopped"  # by a person, after which nothing is begun anew
+STOPPED = "stopped"  # by a person, after which nothing is begun anew
 _UNMET = "the habit finished without meeting the goal"
 _BY = {
     "habit": "A habit that has proved reliable applied.",
@@ -74,7 +75,7 @@ class Explorer:
 
     def begin(self, desire: Desire, marks: list[Term]) -> bool:
         """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
-        if (desire.standing and desire.tried) or _STOPPED in desire.tried:
+        if (desire.standing and desire.tried) or STOPPED in desire.tried:
             return False
         try:
             return self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
@@ -93,7 +94,10 @@ class Explorer:
             episode.ahead, episode.rest = (episode.rest if episode.is_draft else []), []
             return True
         if episode.ahead and episode.ahead == episode.rest and self._is_met(desire):
-            episode.ahead.pop(0)  # the step that mended it has done its work
+            # The failed step is not needed. What follows it is run only if the step that mended it did its work.
+            episode.ahead = episode.rest[1:] if self._may_replace(progress, goal, plan.tasks[-1]) else []
+        while episode.ahead and _was_done_early(progress, plan, episode.ahead[0]):
+            episode.ahead.pop(0)
         coming = [] if episode.broken else [*episode.route[progress.step :], *episode.ahead]
         if not any(move.get("written") for move in coming) and self._is_met(desire):
             progress.step, episode.broken = len(plan.tasks), None
@@ -122,6 +126,7 @@ class Explorer:
         if episode.is_draft:
             return
         episode.broke_at = len(progress.completed)
+        episode.causes.append(cause_of(reason, progress.bindings.values()))
         if self._record.owns(progress.plan) and (habit := self._library.latest(desire.goal.iri, progress.plan)):
             habit.note(succeeded=False)
             habit.failures += 1
@@ -167,10 +172,10 @@ class Explorer:
         return True
 
     def _go_on_by_habit(self, desire: Desire, progress: Progress, goal: Goal) -> bool:
-        """By one that began with the same steps, and goes on in another way."""
+        """By one that began with the same steps, and was taught by a like failure to go on in another way."""
         episode, place = progress.episode, len(progress.completed)
         assert episode
-        if episode.is_draft:
+        if episode.is_draft or not episode.causes:
             return False
         own = uses_of(episode.route)
         for habit in self._trusted(desire, goal):
@@ -179,7 +184,8 @@ class Explorer:
                 continue
             plan = self._desires.versions.plan(progress.version, goal.iri, habit.iri)
             if (
-                uses[place:]
+                episode.causes[-1] in habit.causes
+                and uses[place:]
                 and uses[place : place + 1] != own[place : place + 1]
                 and self._asking(desire).offer(plan.tasks[place])
             ):
@@ -199,7 +205,9 @@ class Explorer:
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(progress.completed)}
         offers = [
-            o for t in usable if (t.opens or desire.choice or t.iri not in just_failed) and (o := asking.offer(t))
+            replace(offer, may_replace=self._may_replace(progress, goal, task))
+            for task in usable
+            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := asking.offer(task))
         ]
         if episode.chosen >= goal.learning.most_steps:
             return self._give_up(desire, progress, f"the goal was not met in {episode.chosen} steps")
@@ -208,7 +216,7 @@ class Explorer:
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
         word = self._scouting.ask(desire, asking, offers, usable, rest if episode.rest else None)
         if word.task is None:
-            desire.tried |= {_STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
+            desire.tried |= {STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
             return self._give_up(desire, progress, _GAVE_UP[word.by])
         if not episode.is_draft:
             episode.route, episode.is_draft = [*episode.route[: len(progress.completed)], {"task": word.task.iri}], True
@@ -217,8 +225,17 @@ class Explorer:
         else:
             self._extend(desire, progress, {"task": word.task.iri})
         then = NEXT if episode.rest and episode.rest[0]["task"] == word.task.iri else word.then
+        if any(move["task"] == word.task.iri for move in episode.rest[1:]) and episode.rest[0]["task"] != word.task.iri:
+            episode.early.append(progress.step)
         episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
         return self._heed(desire, word)
+
+    def _may_replace(self, progress: Progress, goal: Goal, task: Task) -> bool:
+        """A written step may be a check, so the steps after it are never run with its work left undone."""
+        rest = progress.episode.rest if progress.episode else []
+        if not (rest[1:] and rest[0].get("written")) or rest[0]["task"] in (task.iri, task.uses):
+            return True
+        return does_the_work_of(self._desires.versions[progress.version], task, step_of(goal, uses_of(rest)[0]))
 
     def _heed(self, desire: Desire, word: Word) -> None:
         progress = desire.progress
@@ -237,7 +254,9 @@ class Explorer:
     def _usable(self, asking: Asking, desire: Desire) -> list[Task]:
         assert asking.goal.learning
         rejected = {option.split()[0] for option in desire.rejected}
-        return [task for task in asking.goal.learning.tasks if task.opens or task.iri not in rejected]
+        # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
+        allowed = {task.iri for task in desire.goal.learning.tasks} if desire.goal.learning else ()
+        return [t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected)]
 
     def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
         """The oldest first, so that the repair of one odd case does not become the rule."""
@@ -290,3 +309,15 @@ class Explorer:
 
     def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
         return sure_solutions(self._conditions, desire, pattern, desire.bindings)
+
+
+def _was_done_early(progress: Progress, plan: Plan, move: Move) -> bool:
+    """Whether a model has taken this step of the rest of a plan already, and to repeat it could do harm."""
+    episode = progress.episode
+    assert episode
+    for done in progress.completed:
+        task = plan.tasks[done.step]
+        if done.step in episode.early and task.uses == move["task"] and not (task.may_remain or task.repeats):
+            episode.early.remove(done.step)
+            return True
+    return False

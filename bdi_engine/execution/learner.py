@@ -17,10 +17,10 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import find_options
 from bdi_engine.execution.asking import Asking
-from bdi_engine.execution.exploring import Explorer
+from bdi_engine.execution.exploring import STOPPED, Explorer
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import TaskFailed
-from bdi_engine.execution.steps import Steps
+from bdi_engine.execution.steps import REJECTED, Steps
 from bdi_engine.execution.tasks import Performer
 from bdi_engine.habits.compiling import Compiler
 from bdi_engine.habits.experience import note_episode, note_step
@@ -73,6 +73,9 @@ class Learner:
         assert episode
         assert turn
         if desire.ending:
+            return False
+        if reason == REJECTED and episode.route[progress.step].get("written"):
+            desire.tried[STOPPED] = reason
             return False
         values = {name: progress.bindings[name] for name in task.opens if name in progress.bindings}
         noted = {"name": task.title, "task": episode.route[progress.step]["task"], "values": values, "reason": reason}

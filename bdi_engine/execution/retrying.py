@@ -75,7 +75,9 @@ def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Pro
         )
     if old.episode:
         # Some of its steps were undone, so it would teach a plan that was never carried out.
-        progress.episode = replace(old.episode, broken=None, rest=[], ahead=[], failures=[], chosen=0, teaches=False)
+        progress.episode = replace(
+            old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
+        )
         if old.episode.is_draft and not old.stalled:
             progress.step = len(plan.tasks)
     return progress

@@ -52,30 +52,34 @@ def precondition(task: Task) -> Pattern | None:
 
 
 @lru_cache(maxsize=1024)
-def acts_of(definition: Definition, task: Task) -> frozenset[str]:
-    """The actions and messages that stand once it is done. For a subgoal, all that its plans and tasks could."""
-    tasks, goals, acts = [task], set[Term](), set[str]()
-    for each in tasks:
-        if each.may_remain:
-            continue
-        if each.call:
-            acts.add(each.call)
-        if each.send and each.send.stands:
-            acts.add(each.send.normal_form)
-        if each.subgoal and each.subgoal not in goals:
-            goals.add(each.subgoal)
-            goal = definition.goals[each.subgoal]
-            tasks += (
-                *(step for plan in goal.plans for step in plan.tasks),
-                *(goal.learning.tasks if goal.learning else ()),
-            )
-    return frozenset(acts)
+def acts_of(definition: Definition, task: Task, *, standing: bool) -> frozenset[str]:
+    """Its action and message, and all that its subgoal could make. With `standing`, only those that stand once made."""
+    tasks = definition.tasks_within([task], but_harmless=standing)
+    messages = (each.send.normal_form for each in tasks if each.send and each.send.stands)
+    return frozenset((*(each.call for each in tasks if each.call), *messages))
 
 
 def standing_like(definition: Definition, task: Task, plan: Plan, progress: Progress) -> list[Completed]:
-    """The completed steps whose standing call a task would make again, even if it calls itself harmless."""
-    acts = acts_of(definition, task) | {task.call}
-    return [done for done in progress.completed if done.standing and acts & acts_of(definition, plan.tasks[done.step])]
+    """The completed steps whose standing call a task would make again, even if it calls itself harmless.
+
+    For an undo only later steps count, one of which may have done its work.
+    """
+    acts, first = acts_of(definition, task, standing=False), 0 if progress.undoing is None else progress.undoing + 1
+    return [
+        done
+        for done in progress.completed[first:]
+        if done.standing and acts & acts_of(definition, plan.tasks[done.step], standing=True)
+    ]
+
+
+def does_the_work_of(definition: Definition, task: Task, other: Task) -> bool:
+    """Whether it calls or sets any of the same. So nothing does the work of a step that only checks."""
+
+    def work(of: Task) -> set[str | None]:
+        tasks = definition.tasks_within([of])
+        return {of.subgoal, *acts_of(definition, of, standing=False)}.union(*(each.writes for each in tasks)) - {None}
+
+    return not work(task).isdisjoint(work(other))
 
 
 def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:

@@ -27,6 +27,7 @@ from bdi_engine.rdf.terms import canonical, text_of
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import ENG, Status
 
+REJECTED = "a person rejected it"
 _ANY_KEY = "0" * 32
 
 
@@ -71,16 +72,14 @@ class Steps:
         assert progress
         assert progress.turn
         plan, turn = self._desires.plan_of(desire), progress.turn
-        is_made = self._desires.record.owns(plan.iri) and progress.undoing is None
+        is_made = self._desires.record.owns(plan.iri)
         if turn.is_declined:
             raise TaskFailed("no values were given for it")
         if any((s, p, canonical(o)) not in self._beliefs.world for s, p, o, _ in turn.rests_on):
             raise TaskFailed("what the model went by has changed")
         if is_made:
             self._refuse_a_second_call(progress, plan, task, values)
-        # What a person must approve in a written plan, they must approve in anything that takes its place.
-        unforeseen = is_made or bool(task.uses and task.opens)
-        if task.needs_approval or (unforeseen and any(other.needs_approval for other in desire.goal.plans)):
+        if self._needs_approval(desire, progress, task, is_made=is_made and progress.undoing is None):
             self._await_approval(desire, progress, plan, task, values)
 
     def leave(self, desire: Desire, progress: Progress, task: Task, done: Completed) -> None:
@@ -142,6 +141,22 @@ class Steps:
             reads = {place: values_in(self._beliefs, place) for place in places}
             progress.readings.append({"names": sorted(turn.values), "reads": reads})
 
+    def _needs_approval(self, desire: Desire, progress: Progress, task: Task, *, is_made: bool) -> bool:
+        """What a person must approve in a written plan, they must approve in anything that takes its place."""
+        if task.needs_approval:
+            return True
+        if (is_made or (task.uses and task.opens)) and any(plan.needs_approval for plan in desire.goal.plans):
+            return True
+        if not (is_made and task.uses):
+            return False
+        # The author did not write this step, so what they ask for now counts as well.
+        for definition in (self._desires.versions[progress.version], self._desires.versions.current):
+            if definition and (goal := definition.goals.get(desire.goal.iri)):
+                tasks = goal.learning.tasks if goal.learning else ()
+                if definition.asks_a_person(goal) or any(t.needs_approval for t in tasks if t.iri == task.uses):
+                    return True
+        return False
+
     def _refuse_a_second_call(self, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
         names = parameters_of(task, self._actions) if task.call else values.keys()
 
@@ -149,8 +164,9 @@ class Steps:
             return {name: text_of(bindings[name]) for name in names if name in bindings}
 
         for done in standing_like(self._desires.versions[progress.version], task, plan, progress):
-            is_authors = not (task.uses or plan.tasks[done.step].uses)
-            if not is_authors and (not task.repeats or arguments(done.bindings) == arguments(values)):
+            other = plan.tasks[done.step]
+            repeats = task.repeats if progress.undoing is None else other.repeats
+            if (task.uses or other.uses) and (not repeats or arguments(done.bindings) == arguments(values)):
                 raise TaskFailed("it would make a call again that stands")
 
     def _await_approval(self, desire: Desire, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
@@ -168,7 +184,7 @@ class Steps:
         proposal["fingerprint"] = digest(proposal["fingerprint"], repr(sorted(shown.items())))
         proposal |= {"option": f"{name} {proposal['fingerprint']}", "task": task.iri}
         if proposal["option"] in desire.rejected:
-            raise TaskFailed("a person rejected it")
+            raise TaskFailed(REJECTED)
         if turn.approved.get("fingerprint") != proposal["fingerprint"]:
             if not desire.proposal or desire.proposal["fingerprint"] != proposal["fingerprint"]:
                 desire.proposal = proposal

@@ -60,7 +60,7 @@ class Compiler:
         self._library.save(replace(habit, iri=heir))
 
     def compile(self, plan: Plan, met: Solution) -> bool:
-        """Returns whether there is a habit that was not to be trusted before."""
+        """Returns whether a habit may now serve where none did before."""
         goal, episode, parent = self._goal, self._episode, self._followed
         beliefs, definition = self._desires.beliefs, self._desires.versions[self._progress.version]
         trace = trace_of(beliefs, self._progress, plan)
@@ -90,10 +90,11 @@ class Compiler:
                 uses_of(moves),
                 context,
             ):
-                was_trusted = habit.is_trusted(goal)
+                is_news = not (habit.is_trusted(goal) and set(episode.causes) <= set(habit.causes))
                 habit.note(succeeded=True)
+                habit.note_causes(episode.causes)
                 self._library.save(habit)
-                return habit.is_trusted(goal) and not was_trusted
+                return habit.is_trusted(goal) and is_news
         mended = episode.habit or episode.written
         why = f"{'A repair' if mended else 'An exploration'} reached its goal, and was compiled into a habit."
         iri = self._define(moves, context, why, mended)
@@ -102,10 +103,11 @@ class Compiler:
             max(episode.tokens, parent.tokens if parent else 0),
         )
         self._library.make_room(goal)
-        version = self._progress.version
-        self._library.save(
-            Habit(iri, goal.iri, version, fingerprint, moves, episode.case, episode.written, calls, tokens)
+        habit = Habit(
+            iri, goal.iri, self._progress.version, fingerprint, moves, episode.case, episode.written, calls, tokens
         )
+        habit.note_causes(episode.causes)
+        self._library.save(habit)
         return True
 
     def _context_of(self, habit: Habit) -> str:

@@ -1,9 +1,11 @@
 """How a goal's recent steps and episodes went. They are kept as the names of tasks, with nothing of the world."""
 
+import re
+from collections.abc import Iterable
 from typing import TypedDict
 
-from bdi_engine.rdf.terms import Term, json_literal, json_of
-from bdi_engine.record.record import Record
+from bdi_engine.rdf.terms import Term, is_iri, json_literal, json_of, local_name
+from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
 _RECENT_STEPS = 20
@@ -14,6 +16,21 @@ _MOST_OFFERED = 3
 class Past(TypedDict):
     steps: list[tuple[str, bool]]  # each task's name, and whether it was done
     reached: bool
+
+
+def cause_of(reason: str, terms: Iterable[Term]) -> str:
+    """The kind of a failure: a digest of its words, but for those with a digit or the name of one of the case's things.
+
+    A number such as 403 or 503 stays, for it may be all that a service says.
+    """
+    names = {name for term in terms if is_iri(term) for name in re.findall(r"\w+", local_name(term))}
+    parts = ((word, re.findall(r"\w+", word)) for word in reason.split())
+    kept = (
+        word
+        for word, within in parts
+        if names.isdisjoint(within) and (not re.search(r"\d", word) or re.fullmatch(r"\W*[45]\d\d\W*", word))
+    )
+    return digest(*kept)[:8]
 
 
 def note_step(record: Record, goal: Term, *, failed: bool) -> None:

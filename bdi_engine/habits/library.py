@@ -1,7 +1,7 @@
 """The habits that an agent has, and how reliable each is. Their plans are in the record, and stay there."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 
 from bdi_engine.definition.made_plans import Use, write_plan
@@ -17,6 +17,7 @@ FIRST_RELIABILITY = 0.75
 _GAIN = 0.2  # of the distance to 1, for a success
 _DECAY = 0.7  # two failures running take any habit below one half
 MOST_HABITS = 100  # of one goal
+_MOST_CAUSES = 20
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Habit:
     failures: int = 0
     calls_saved: int = 0
     tokens_saved: int = 0
+    causes: list[str] = field(default_factory=list)  # the kinds of failure that a model has mended in this way
 
     @property
     def open_variables(self) -> list[str]:
@@ -43,6 +45,9 @@ class Habit:
 
     def note(self, *, succeeded: bool) -> None:
         self.reliability += _GAIN * (1 - self.reliability) if succeeded else (_DECAY - 1) * self.reliability
+
+    def note_causes(self, causes: list[str]) -> None:
+        self.causes = list(dict.fromkeys([*causes, *self.causes]))[:_MOST_CAUSES]
 
     def has_lapsed(self, goal: Goal | None) -> bool:
         return goal is None or self.fingerprint != fingerprint_of(goal, self.written)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.definition.topics.learning import CASE
-from bdi_engine.habits.thinning import written_by
 from bdi_engine.habits.trace import Done
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.printer import sparql
@@ -26,7 +25,7 @@ def start_condition(definition: Definition, goal: Goal, steps: Sequence[Done], c
             parts += map(sparql, elements)
         else:
             parts.append(f"FILTER EXISTS {{ {' '.join(map(sparql, elements))} }}")
-        written = written_by(done.task)
+        written = done.task.writes
         unknown = done.task.subgoal or any(name[0] == "?" for name in written)
         changed = None if changed is None or unknown else changed | written | (derived if written else set())
     return "\n".join(dict.fromkeys(parts))

@@ -2,15 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from bdi_engine.definition.model import Definition, Goal, Task
+from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.habits.trace import Done, Reads
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.terms import Term, Triple
-
-
-def written_by(task: Task) -> set[Term]:
-    """The properties in its effects. A variable among them stands for any."""
-    return {str(atom.predicate) for part in (task.asserts, task.retracts) if part for atom in part.atoms}
 
 
 class Thinning:
@@ -43,13 +38,15 @@ class Thinning:
         """The steps that may matter in a way that declared effects do not show."""
         for place, done in enumerate(self._trace):
             task, later = done.task, self._trace[place + 1 :]
-            acts, written = bool(task.call or task.send), written_by(task)
+            acts, written = bool(task.call or task.send), task.writes
             stands = acts and not task.may_remain
             asked = any(not copy["sure"] for step in later for copy in step.move.get("copies", {}).values())
             if (
                 task.subgoal
                 or task.wait_for
-                or (stands and (self._goal.guidance or not written))
+                or task.needs_approval
+                or (acts and self._goal.guidance)
+                or (stands and not written)
                 or (acts and any(step.task.wait_for for step in later))
                 or (acts and any(reads.news for reads in self._reads[place + 1 :]))
                 or (asked and acts)  # a model may need to see what it returned

@@ -39,7 +39,7 @@ class _Writer:
         if written:
             said += [(ENG.orderBy, self._sparql(written.order_by.text))] if written.order_by else []
             said.append((ENG.priority, repr(written.priority + 1).removesuffix(".0")))
-        said += [(ENG.needsApproval, "true")] if any(other.needs_approval for other in goal.plans) else []
+        said += [(ENG.needsApproval, "true")] if self._definition.asks_a_person(goal) else []
         steps = "".join(f"\n        {self._step(use)}" for use in uses)
         said.append((ENG.tasks, f"({steps}\n    )"))
         head = f"{name(f'{goal.iri[:-1]}-{local_name(habit.iri)}>')} a {name(BDI.Plan)}"

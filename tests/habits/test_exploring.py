@@ -6,8 +6,9 @@ import time
 import pytest
 
 from bdi_engine import DefinitionError, InputError
+from bdi_engine.deliberation.model import PromptTooLongError
 from bdi_engine.testing import ScriptedModel
-from tests.habits.desk import GOAL, books, clerk, desk, order, pays, steps, trouble
+from tests.habits.desk import GOAL, books, clerk, desk, order, pays, sensible, steps, trouble
 from tests.stories import make_agent, statuses, tell, values
 
 DONE = ["reserve", "pay 11", "ship ticket-of-o1"]
@@ -331,3 +332,16 @@ def test_open_arguments_take_the_actions_types_and_a_thing_must_have_been_shown(
         assert (asked["speed"]["enum"], asked["boxes"]) == (["slow", "fast"], {"type": "integer"})
         assert "open argument carrier: string, such as :Bike, :Van" in model.prompts[0].text
         assert len(agent.habits()[0].asks_for) == 5
+
+
+def test_a_step_that_is_too_long_for_the_model_is_asked_for_again_with_less(tmp_path):
+    def small(prompt):
+        if len(prompt.text) > 3000:
+            raise PromptTooLongError("It does not fit.")
+        return sensible(prompt)
+
+    notes = ", ".join(f'"{f"note {number} is long. " * 40}"' for number in range(12))
+    with desk(tmp_path, model := ScriptedModel(small)) as agent:
+        order(agent, "o1", f":amount 11 ; :note {notes}")
+        assert agent.run().cost.calls == len(model.prompts) > 3
+        assert books("o1") == ["reserve", "pay 11", "ship ticket-of-o1"]

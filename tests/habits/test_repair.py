@@ -15,10 +15,7 @@ OPTIONS = """
 :Courier eng:requires "?order :stage :Paid" ; eng:call "sign" ; eng:assert "?order :stage :Shipped" .
 """
 
-
-@pytest.fixture(autouse=True)
-def _no_pause(monkeypatch):
-    monkeypatch.setattr("bdi_engine.execution.steps.BACKOFF_SECONDS", (0,))
+pytestmark = pytest.mark.usefixtures("no_pause")
 
 
 def job(agent, name):
@@ -136,10 +133,12 @@ def test_a_written_plan_is_repaired_and_next_time_without_the_model(tmp_path):
 def test_the_rest_of_a_mended_plan_does_not_redo_a_call_that_the_model_made(tmp_path):
     plan = """:P a bdi:Plan ; bdi:addresses :Fulfil ; eng:context "?order :amount ?amount" ;
         eng:tasks ( :Reserve :Sign [ eng:call "pay" ] :Ship ) ."""
-    with desk(tmp_path, ScriptedModel({**pays(11), "then": "next"}, "Ship"), plan) as agent:
-        trouble("refuse-sign")
+    with desk(
+        tmp_path, ScriptedModel({**pays(11), "then": "again"}, "Ship"), plan + ":Fulfil eng:stepRetries 0 ."
+    ) as agent:
+        trouble("refuse-sign", "once")
         job(agent, "o1")
-        assert books("o1") == ["reserve", "pay 11", "ship ticket-of-o1"]
+        assert books("o1") == ["reserve", "pay 11", "sign", "ship ticket-of-o1"]
 
 
 def test_another_written_plan_goes_before_a_model(tmp_path):

@@ -1,0 +1,138 @@
+"""What an author put in the way stays in the way, whatever a model or a habit does."""
+
+import pytest
+
+from bdi_engine.testing import ScriptedModel
+from tests.habits.desk import GOAL, books, clerk, desk, order, pays, steps, trouble
+from tests.stories import make_agent, statuses, tell, values
+
+pytestmark = pytest.mark.usefixtures("no_pause")
+
+PAYING = '[ eng:call "pay" ; eng:assert "?order :stage :Paid" ]'
+GATE = '[ eng:needsApproval true ; eng:assert "?order :agreed true" ]'
+BUDGET = ":Limit a sh:NodeShape ; sh:targetSubjectsOf :spent ; sh:property [ sh:path :spent ; sh:maxInclusive 5 ] ."
+
+
+def plan(*tasks):
+    head = ':P a bdi:Plan ; bdi:addresses :Fulfil ; eng:context "?order :amount ?amount"'
+    return f"{head} ; eng:tasks ( {' '.join(tasks)} ) ."
+
+
+def test_a_written_step_that_a_person_rejected_is_not_worked_around(tmp_path):
+    with desk(tmp_path, model := clerk(), plan(":Reserve", GATE, PAYING, ":Ship")) as agent:
+        order(agent, "o1")
+        agent.run()
+        agent.reject("o1")
+        agent.run()
+        assert (books("o1"), statuses(agent, ":o1"), model.prompts) == (["reserve", "release"], ["failed"], [])
+
+
+@pytest.mark.parametrize("gate", [GATE, "[ eng:subgoal :Agree ]"], ids=["a step", "a subgoal"])
+def test_an_approval_anywhere_in_a_written_plan_binds_what_takes_its_place(tmp_path, gate):
+    agree = f"""
+        :Agree a bdi:Goal ; eng:forEach "?order" . :Ask a bdi:Plan ; bdi:addresses :Agree ; eng:tasks ( {GATE} ) ."""
+    model = ScriptedModel({**pays(11), "then": "ask"}, "stop")
+    with desk(tmp_path, model, plan(":Reserve", ":Peek", gate, PAYING) + agree * (gate != GATE)) as agent:
+        trouble("refuse-peek")
+        order(agent, "o1")
+        agent.run()
+        assert (books("o1"), statuses(agent, ":o1")) == (["reserve"], ["unapproved"])
+
+
+@pytest.mark.parametrize(
+    "check",
+    ['[ eng:assert "?order :spent ?amount" ]', '[ eng:requires "?order :cleared true" ]', '[ eng:call "sign" ]'],
+    ids=["a guardrail", "a condition", "a refused call"],
+)
+@pytest.mark.parametrize(
+    "answer", [{"choice": "Peek", "then": "next"}, {"choice": "Close", "then": "again"}], ids=["next", "goal met"]
+)
+def test_a_model_cannot_leave_a_written_check_out_and_have_the_rest_run(tmp_path, check, answer):
+    more = ':Fulfil eng:mayUse :Close . :Close eng:assert "?order :stage :Shipped" .'
+    with desk(tmp_path, ScriptedModel(answer, "stop"), plan(check, PAYING) + BUDGET + more) as agent:
+        trouble("refuse-sign")
+        order(agent, "o1")
+        agent.run()
+        assert "pay 11" not in books("o1")
+
+
+def test_an_undo_does_not_make_a_call_that_the_model_has_made(tmp_path):
+    more = ':Fulfil eng:mayUse :Release . :Release eng:call "release" ; eng:retract "?order :stage :Reserved" .'
+    with desk(tmp_path, ScriptedModel("Reserve", "Release", "stop"), more) as agent:
+        order(agent, "o1")
+        agent.run()
+        assert (books("o1"), statuses(agent, ":o1")) == (["reserve", "release"], ["failed"])
+
+
+def test_a_subgoal_that_calls_itself_harmless_does_not_make_a_standing_call_again(tmp_path):
+    more = """:Fulfil eng:mayUse :Hold . :Hold eng:subgoal :Held ; eng:mayRemain true .
+        :Held a bdi:Goal ; eng:forEach "?order" .
+        :H a bdi:Plan ; bdi:addresses :Held ; eng:tasks ( [ eng:call "reserve" ] ) ."""
+    with desk(tmp_path, model := clerk("Reserve"), more) as agent:
+        order(agent, "o1")
+        agent.run()
+        assert ["Hold" in prompt.choices for prompt in model.prompts] == [True, False, False]
+
+
+def test_the_rest_of_a_mended_plan_does_not_redo_an_effect_that_the_model_brought_about(tmp_path):
+    more = """:Fulfil eng:mayUse :Debit . :left a owl:FunctionalProperty .
+        :Debit eng:requires "?order :left ?was BIND(?was - 10 AS ?now)" ; eng:assert "?order :left ?now" ."""
+    model = ScriptedModel({"choice": "Debit", "then": "ask"}, {"choice": "Sign", "then": "again"})
+    with desk(tmp_path, model, plan(":Reserve", PAYING, ":Ship", ":Debit") + more) as agent:
+        trouble("unsigned-ship")
+        order(agent, "o1", ":amount 11 ; :left 100")
+        agent.run()
+        assert (values(agent, ":o1 :left ?x"), statuses(agent, ":o1")) == ([90], ["achieved"])
+
+
+def test_a_repair_is_repeated_only_for_the_kind_of_failure_that_taught_it(tmp_path):
+    goal = """:Send a bdi:Goal ; eng:forEach "?parcel" ; eng:when "?parcel :trouble ?t" ;
+            eng:achieved "?parcel :sent true" ; eng:mayUse :Courier .
+        :Courier eng:call "courier" ; eng:assert "?parcel :sent true" .
+        :ByPost a bdi:Plan ; bdi:addresses :Send ; eng:context "?parcel :trouble ?trouble" ;
+            eng:tasks ( [ eng:call "post" ; eng:assert "?parcel :sent true" ] ) ."""
+    actions = """
+@action
+def post(parcel: str, trouble: str): raise ActionFailed(f"{parcel}: {trouble}")
+@action
+def courier(parcel: str): pass
+"""
+    troubles = {"vase": "closed until 9:30", "lamp": "closed until 14:00", "rifle": "forbidden goods"}
+    with make_agent(tmp_path, goal, actions, model=ScriptedModel("Courier", "stop")) as agent:
+        calls = []
+        for name, text in troubles.items():
+            tell(agent, f':{name} :trouble "{text}" .', source=name)
+            calls.append(agent.run().cost.calls)
+        assert (calls[:2], values(agent, "?x :sent true")) == ([1, 0], ["lamp", "vase"])
+
+
+@pytest.mark.parametrize(
+    ("more", "first"),
+    [(':Fulfil eng:guidance "Look before you pay." .', "Peek"), (":Sign eng:needsApproval true .", "Sign")],
+)
+def test_a_habit_keeps_a_check_that_guidance_may_ask_for_and_a_step_that_was_approved(tmp_path, more, first):
+    with desk(tmp_path, clerk(first), more) as agent:
+        order(agent, "o1")
+        agent.run()
+        if first == "Sign":
+            agent.approve("o1")
+            agent.run()
+        assert steps(agent) == [(first, "Reserve", "Pay", "Ship")]
+
+
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [
+        (GOAL + ":Pay eng:needsApproval true .", "unapproved"),
+        (GOAL.replace(":Pay, ", "").replace(":Pay eng", ":Pay a bdi:Task ; eng"), "failed"),
+    ],
+    ids=["needs approval", "taken away"],
+)
+def test_an_exploration_under_way_heeds_a_right_that_the_agent_file_has_withdrawn(tmp_path, goal, status):
+    with desk(tmp_path, ScriptedModel("Reserve", "wait"), store="store") as agent:
+        order(agent, "o1")
+        agent.run()
+    with desk(tmp_path, clerk(), goal=goal, store="store") as agent:
+        order(agent, "o1", ":amount 12")
+        agent.run()
+        assert ("pay 12" in books("o1"), statuses(agent, ":o1")) == (False, [status])
