@@ -52,7 +52,8 @@ class _Name:
     def bearer(self, same: bool | None) -> tuple[Term, Claim | None]:
         """With the tie that sets it apart, if it is new."""
         stem = f"{text_of(self._first)}-"
-        later = [t for t in self._world.subjects(OWL.differentFrom, self._first) if text_of(t).startswith(stem)]
+        others = self._world.match(None, OWL.differentFrom, self._first)
+        later = [thing for thing, _, _ in others if text_of(thing).startswith(stem)]
         bearers = [self._first, *sorted(later)]
         fitting = [thing for thing in bearers if not self._ties(thing, agreeing=False)]
         if not fitting and not (self._has_changed() if same is None else same):
@@ -60,9 +61,9 @@ class _Name:
             values = (tie.value for _, tie in sorted(ties.items()))
             words = " ".join(local_name(value) if is_iri(value) else text_of(value) for value in values)
             return iri(stem + "-".join(re.findall(r"\w+", words))), ties[min(ties)]
-        meant, *others = self._most_in_the_text(fitting or bearers)
-        if others:
-            names = " or ".join(map(self._short, [meant, *others][:_MOST_NAMED]))
+        meant, *equals = self._most_in_the_text(fitting or bearers)
+        if equals:
+            names = " or ".join(map(self._short, [meant, *equals][:_MOST_NAMED]))
             raise FaultyAnswerError(f"{local_name(self._first)} could be {names}. State whose it is.")
         return meant, None
 
@@ -98,7 +99,7 @@ class _Name:
             return claim.predicate in self._key
         if is_literal(held) or is_literal(claim.value) or {held, claim.value} <= {*known.choices}:
             return False
-        if not all(end in self._described or self._world.says_anything_of(end) for end in (held, claim.value)):
+        if not all(end in self._described or any(self._world.match(end, None, None)) for end in (held, claim.value)):
             return False  # a state, such as ex:Open
         sample = (thing for thing, _, _ in islice(self._world.match(None, claim.predicate, None), _SAMPLE))
         return known.is_functional or all(len(self._world.objects(thing, claim.predicate)) == 1 for thing in sample)

@@ -15,6 +15,7 @@ MOST_STATEMENTS = 100
 LONGEST_PASSAGE = 500
 
 _CHARACTERS_PER_STATEMENT = 8  # of a text as dense as a table
+_TOKENS_PER_STATEMENT = 60
 _PATTERNS = {
     XSD.decimal: r"^-?[0-9]+(\.[0-9]+)?$",
     XSD.integer: r"^-?[0-9]+$",
@@ -40,7 +41,8 @@ Answer with one JSON object whose "statements" is a list, empty if nothing fits.
 "subject": one of the known things. For any other thing, its name or number exactly as the text writes it.
 "property": one of the properties, or "{IS_A}" to give a class. Every thing that is not known needs a class.
 "value": in the form that the property takes.
-Give each fact once. If the text issues a numbered thing, give its class and whose it is, even if that number is known."""
+Give each fact once.
+If the text issues a numbered thing, give its class and whose it is, even if that number is known."""
 _EXAMPLE = """\
 # Classes
 - x:Crate
@@ -66,11 +68,11 @@ def prompt_for(text: Text, vocabulary: Vocabulary, now: str) -> Prompt:
     lines = [*_vocabulary_lines(vocabulary), f"# The text, read at {now}", quote_text(text.content)]
     messages = [("system", _INSTRUCTIONS), *_examples(), ("user", "\n".join(lines))]
     chat = tuple({"role": role, "content": content} for role, content in messages)
-    return Prompt(chat, schema, "reading")
+    return Prompt(chat, schema, "reading", most_tokens=most * _TOKENS_PER_STATEMENT)
 
 
 def most_statements(text: Text) -> int:
-    return min(2 + len(text.content) // _CHARACTERS_PER_STATEMENT, MOST_STATEMENTS)
+    return min(4 + len(text.content) // _CHARACTERS_PER_STATEMENT, MOST_STATEMENTS)
 
 
 def form_of(datatype: Term | None) -> str:

@@ -17,6 +17,7 @@ from bdi_engine.rdf.plain_text import read_plain_text
 SHIPPED_MODES = Path(__file__).parent / "modes"
 _SETTINGS = "mode.toml"
 _MOST_ROLES = 50
+_CHARACTERS, _MOST_CHARACTERS = 600, 4000  # of a speech
 
 _render_shipped = cache(render)
 
@@ -26,6 +27,7 @@ class Role:
     name: str
     argues: bool  # it takes a position, and must give a reason
     template: Template
+    characters: int  # the most that its speech may have
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,8 @@ def load_mode(name: str, speakers: int, templates: Path | None) -> Mode:
             use: pool.submit(_render_shipped if use[0].is_relative_to(SHIPPED_MODES) else render, *use)
             for use in dict.fromkeys(uses)
         }
-    return Mode(
-        name, tuple(Role(use[2], use[2] in settings.get("arguing", ()), rendering[use].result()) for use in uses)
-    )
+    arguing, characters = settings.get("arguing", ()), settings["characters"]
+    return Mode(name, tuple(Role(use[2], use[2] in arguing, rendering[use].result(), characters) for use in uses))
 
 
 def _settings(file: Path) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def _settings(file: Path) -> dict[str, Any]:
         settings = tomllib.loads(read_plain_text(file, MOST_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise InputError(printable(f"{name} cannot be read: {error}.")) from None
-    keys = ("roles", "arguing", "speakers")
+    keys = ("roles", "arguing", "speakers", "characters")
     for key in sorted(settings.keys() - keys):
         raise InputError(printable(f"{name}: {key} is not one of {', '.join(keys)}{did_you_mean(key, keys)}."))
     roles, arguing, speakers = settings.get("roles"), settings.get("arguing", []), settings.get("speakers", 2)
@@ -89,6 +90,9 @@ def _settings(file: Path) -> dict[str, Any]:
         raise InputError(f"{name}: arguing takes a list of some of the roles.")
     if not (isinstance(speakers, int) and speakers >= 2):
         raise InputError(f"{name}: speakers takes a whole number from 2.")
+    characters = settings.setdefault("characters", _CHARACTERS)
+    if not (isinstance(characters, int) and 50 <= characters <= _MOST_CHARACTERS):
+        raise InputError(f"{name}: characters takes a whole number from 50 to {_MOST_CHARACTERS:,}.")
     return settings
 
 

@@ -56,7 +56,7 @@ class Speaker:
         if cue.role.template.shows_beliefs:
             with self._lock, self._mind.writing():  # the gate's first use builds an index, which is to be kept
                 workspace = self._workspace(cue)
-                lines = "\n".join(workspace.lines(self._mind.record.prefixes()))
+                lines = "\n".join(workspace.lines(self._mind.record.prefixes(), first="Always on your mind:"))
         citable = {local_name(belief): belief for belief in workspace.beliefs} if workspace else {}
         prompt = prompt_for(cue, self.name, settings.persona or "", lines, [*citable])
         tries, cost = list[_Try](), Cost()

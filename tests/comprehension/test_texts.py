@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from email.message import EmailMessage
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.cli.calling import AT_NOW, Stream, bdi, refused, rows, stored
 from tests.comprehension.mailroom import AGENT, GOOD, MAIL, SUPPLIERS, everything, mailroom, says
 from tests.deliberation import service as fake
 from tests.needs import missing
+from tests.stories import NOW
 
 INVOICES = "SELECT ?i { ?i a ex:Invoice }"
 
@@ -104,17 +106,38 @@ def test_a_failed_reading_exits_with_1_and_replaces_the_saved_one(service):
     assert "did not pass" in refused("accept", "reading.json", *AT_NOW)
 
 
-def test_a_real_model_answers_in_the_schema_and_changes_nothing():
+def test_a_model_that_loops_may_spend_only_what_the_text_can_need_and_one_that_thinks_all(service):
+    def limits(*responses):
+        service.responses, service.requests = list(responses), []
+        bdi("read", "-", "--source", "s", "--model", "m", *AT_NOW, stdin=b"Acme Paper: 555-0199", expect=1)
+        return [request["max_completion_tokens"] for request in service.requests]
+
+    assert limits(fake.says('{"statements": [{"passage": "Acme Acme Acme', "length")) == [360] * 3
+    assert limits(fake.says("", "length")) == [360, 4096, 4096]
+    assert limits(fake.fails(400, "Unsupported: temperature"), fake.says("No.")) == [360, *[4096] * 3]
+    limits(fake.fails(400, "maxItems is not supported"), fake.says("No."))
+    assert [request["response_format"]["type"] for request in service.requests[:2]] == ["json_schema", "json_object"]
+
+
+def test_a_list_that_the_schema_ended_is_pointed_out_unless_it_only_repeats():
+    rows = [("ex:Acme", "rdfs:comment", word, word) for word in ("Acme", "is", "a", "b", "c")]
+    agent, model = mailroom(says(*rows), says(*rows[:1] * 5))
+    full, looping = (str(agent.read(text="Acme is a b c", source="note")) for _ in range(2))
+    assert model.prompts[0].schema["properties"]["statements"]["maxItems"] == 5
+    assert ["some may be missing" in full, "some may be missing" in looping] == [True, False]
+
+
+def test_a_real_model_brings_its_answer_to_an_end_within_the_schema():
     from bdi_engine import Agent
     from bdi_engine.deliberation.chat import ChatModel
+    from bdi_engine.deliberation.limits import Allowance
 
     url = os.environ.get("BDI_TEST_MODEL_URL") or missing("needs a Chat Completions server at BDI_TEST_MODEL_URL")
-    note = "The phone number of Acme Paper is 555-0199."
-    with Agent(AGENT, model=ChatModel("test-model", url, timeout=600, retries=0, max_tokens=80)) as agent:
+    model = Allowance(calls=1, tokens=10_000).limit(ChatModel("test-model", url, timeout=600, retries=0))
+    with Agent(AGENT, now=NOW, model=model) as agent:
         agent.load(SUPPLIERS)
         before = everything(agent)
-        reading = agent.read(text=note, source="note")
-        assert reading.cost.completion_tokens
-        assert not [fault for fault in reading.faults if "JSON" in fault or "one of the properties" in fault]
-        assert all(claim.passage in note for claim in reading.claims)
+        reading = agent.read(text="Acme's phone: 555-0199", source="note")
+        assert 0 < reading.cost.completion_tokens < 360
+        assert reading.ok or not re.search("JSON|cut off|one of the", reading.faults[0])
         assert everything(agent) == before

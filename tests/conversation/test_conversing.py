@@ -73,6 +73,7 @@ def test_a_debate_takes_four_turns_each_from_its_speakers_own_beliefs():
     opinion, counter, _, conclusion = (prompt.text for prompt in model.prompts)
     assert ["Seven in ten" in opinion, "furniture" in opinion, "riders" in opinion] == [True, False, False]
     assert ["Seven in ten" in counter, "furniture" in counter, "Argue against it" in counter] == [False, True, True]
+    assert ["Always on your mind:" in counter, "goal" in counter] == [True, False]
     assert conclusion.count(SPEECH) == 3
     assert any("Seven in ten" in cited.says for cited in turns[0].cites)
     assert (transcript.consistency(), transcript.consistency("Planner")) == ((17, 17), (9, 9))
@@ -171,6 +172,14 @@ def test_a_speaker_cannot_cite_what_it_was_not_shown_and_the_turns_before_stay()
     assert [len(values(agent, "?x a eng:Turn")) for agent in agents] == [1, 0]
 
 
+def test_a_speech_is_held_to_its_length_and_one_that_the_service_stopped_is_marked():
+    model = scripted({"speech": "cars " * 200}, {"speech": "cars " * 120})
+    opinion = converse(town(), TOPIC, mode="debate", model=model).conversations[0].turns[0]
+    assert "has 999 characters, and may have 600" in model.prompts[1].text
+    assert opinion.text.endswith("cars cars [cut]")
+    assert (model.prompts[0].schema["properties"]["speech"]["maxLength"], model.prompts[0].most_tokens) == (600, 1000)
+
+
 def test_a_batch_stops_calling_a_service_that_is_down():
     model = ScriptedModel()
     transcript = converse(town(), ["a", "b", "c"], mode="debate", model=model, at_once=1)
@@ -228,6 +237,7 @@ def test_templates_can_be_replaced_and_modes_added():
         ("opinon.poml", "<poml>Hi</poml>", "did you mean opinion"),
         ("mode.toml", 'role = ["a"]', "did you mean roles"),
         ("mode.toml", 'roles = ["../a"]', "roles takes a list"),
+        ("mode.toml", 'roles = ["opinion"]\ncharacters = 5', "characters takes a whole number"),
         ("mode.toml", 'roles = ["summary"]', "needs the template"),
         ("mode.toml", 'roles = ["opinion"]\nspeakers = 3', "is for 3 speakers"),
     ],
@@ -324,11 +334,12 @@ def test_a_real_model_takes_its_turns_and_they_are_recorded(tmp_path):
         '<urn:x:Dove> a <https://w3id.org/fossr/ontology/bdi/Agent> ; <urn:bdi-engine:persona> "Kind." .'
     )
     agents = [pair(tmp_path)[0], Agent("b.ttl", now=NOW)]
-    model = ChatModel("test-model", url, timeout=600, retries=0, max_tokens=200)
-    transcript = converse(agents, "Rain", mode="collaborate", model=model)
+    Path("mine/collaborate").mkdir(parents=True)
+    Path("mine/collaborate/mode.toml").write_text('roles = ["story", "response"]\ncharacters = 150')
+    model = ChatModel("test-model", url, timeout=600, retries=0)
+    transcript = converse(agents, "Rain", mode="collaborate", model=model, templates="mine")
     (conversation,) = transcript.conversations
-    assert transcript.cost.completion_tokens
-    assert transcript.ok or "cut off" in conversation.broke_off
+    assert (conversation.broke_off, len(conversation.turns)) == (None, 2)
     assert [text for agent in agents for text in values(agent, "[] eng:said ?x")] == [
         t.text for t in conversation.turns
     ]
