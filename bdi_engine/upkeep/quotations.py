@@ -29,7 +29,7 @@ from bdi_engine.upkeep.secrets import ERASED, ERASED_TEXT, Secrets
 _JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results, ENG.decision)
 _TEXT = (ENG.reason, ENG.outcome, ENG.letterText, ENG.letterFile)
 _TOWARDS_THE_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, BDI.isTriggeredBy)
-_FREE_TEXT = ("reason", "unwinding", "undo_failure", "tried", "speech", "constraints", "summary")
+_FREE_TEXT = ("reason", "unwinding", "broken", "undo_failure", "tried", "speech", "constraints", "summary")
 _AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
 _STOCK_PHRASES = {
     *("started", "done", "failed", "in-doubt", "wait", "finished", "its plan finished", "the world confirmed it"),
@@ -169,6 +169,9 @@ class _Redaction:
             return data
         if name == "arguments":  # an action may call a parameter `text` or `source`, and its value is no author's
             return {key: value and self.term(value) for key, value in data.items()}
+        if name == "copies":  # the ways along which a model found its values name properties
+            links = (link.removeprefix("^") for link in strings_in(data))
+            return {} if self._whole or any(link in self._secrets for link in terms_in([*links])) else data
         if name == "tried":
             return {option: self.text(reason) for option, reason in data.items()}
         kept = {key: self.data(value, key) for key, value in data.items() if not self._is_dropped(key, name)}

@@ -11,7 +11,7 @@ from tests.cli.calling import AT_NOW, bdi, refused
 from tests.habits.desk import ACTIONS, GOAL, books, clerk, desk, order, trouble
 from tests.habits.test_compiling import LABELLING, labels
 from tests.habits.test_repair import WRITTEN
-from tests.stories import NOW, statuses, tell, write_agent
+from tests.stories import NOW, make_agent, statuses, tell, write_agent
 
 
 @pytest.fixture
@@ -133,3 +133,31 @@ def test_a_written_plan_can_use_a_task_twice_and_have_one_step_approved(tmp_path
         agent.approve("o1")
         agent.run()
         assert books("o1")[2:] == ["pay 6"]
+
+
+def test_erasing_takes_a_property_and_a_refusal_out_of_a_failed_episode(tmp_path):
+    goal = """:Mark a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" ;
+            eng:achieved "?order :marked true ; :signed true" ; eng:mayUse :Label, :Sign .
+        :Label eng:open "?text" ; eng:call "label" ; eng:assert "?order :marked true" .
+        :Sign eng:call "sign" ; eng:assert "?order :signed true" ."""
+    actions = """
+from pathlib import Path
+@action
+def label(text: str): pass
+@action
+def sign(order: str):
+    if not Path("open").exists(): raise ActionFailed("nobody at 9 Quince Row")
+"""
+    model = ScriptedModel({"choice": "Label", "arguments": {"text": "9 Quince Row"}}, "Sign", "stop")
+    goal += ':Mark eng:mayUse :Idle . :Idle eng:assert "?order :idle true" .'
+    with make_agent(tmp_path, goal, actions, model=model, store="store") as agent:
+        tell(agent, ":o1 a :Order .")
+        tell(agent, ':ann :quincePatientOf :o1 ; :quinceStreet "9 Quince Row" .', source="clinic")
+        agent.run()
+        agent.forget("clinic", erase=True)
+        assert "quince" not in agent.export(what="all").lower()
+    Path("open").touch()
+    with make_agent(tmp_path, goal, actions, model=ScriptedModel("Sign"), store="store") as agent:
+        agent.retry("o1")
+        agent.run()
+        assert (statuses(agent, ":o1")[-1], agent.validate().ok) == ("achieved", True)
