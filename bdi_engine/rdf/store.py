@@ -45,11 +45,11 @@ class Store:
     def write_once(self, name: Term, triples: Sequence[Triple]) -> None:
         self._written_once[name] = triples
 
-    def read(self, name: Term) -> Sequence[Triple]:
+    def read(self, name: Term, most: int | None = None) -> Sequence[Triple]:
         """The statements of a graph that was written once."""
         if name in self._written_once:
-            return self._written_once[name]
-        quads = self.oxigraph.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))
+            return self._written_once[name][:most]
+        quads = islice(self.oxigraph.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1])), most)
         return [(str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads]
 
     def graphs_saying(self, triple: Triple) -> Iterator[Term]:
