@@ -6,6 +6,7 @@ A *kind of link* is one property, in one direction, at one thing: "has ex:suppli
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -87,6 +88,11 @@ class Crowds:
     def survey(self, members: Iterable[Term]) -> Crowd:
         """Reads each member. They are given in their order of arrival."""
         return Crowd.of((member, self.said_of(member)) for member in members)
+
+    def survey_classes(self, members: Iterable[Term]) -> Crowd:
+        """Cheaper, and it cannot tell the latest."""
+        said = ((member, [one[1:] for one in self._world.match(member, RDF.type, None)]) for member in sorted(members))
+        return replace(Crowd.of(said), latest={})
 
     def said_of(self, thing: Term) -> set[Trait]:
         """Its properties and values. A property that has a crowd of values comes with None."""

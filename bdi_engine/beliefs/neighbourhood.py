@@ -17,10 +17,12 @@ from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
 MOST_THINGS = 256
 _MOST_SURVEYED = 256  # members of small kinds that are read to tell them apart
+_MOST_CLASSED = 1024  # more, of which only the classes are read
 _MOST_FROM_A_CROWD = 16
 
 _LINK_WEIGHT = 0.8
 _TYPE_WEIGHT = 0.4  # a class says less about one thing than its other links do
+_POINTED_AT = 0.6  # so that a supplier's bank comes after the supplier, and after what is said about the supplier
 _COMMON = 16  # this many things with the same value make it as common as any
 _MINORITY = 1 / 3
 _SAME_CLASS = 1.5
@@ -34,6 +36,7 @@ class Neighbour(NamedTuple):
     kind: Kind | None = None  # by which it was reached; None for the things themselves
     trait: Name | None = None  # what sets it apart from the others of its kind
     origin: Term = ""
+    is_own: bool = True  # it is one of the things themselves, or one link away and no value that others share
 
     @property
     def link(self) -> Triple | None:
@@ -60,7 +63,7 @@ class Surroundings:
     def __init__(self, crowds: Crowds) -> None:
         crowds.keep()
         self._crowds = crowds
-        self._unsurveyed = _MOST_SURVEYED
+        self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
         self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
         self._said_of, self._links, self._crowd = cache(crowds.said_of), cache(crowds.links), cache(crowds.crowd)
         self._shared_links = cache(self._find_shared_links)
@@ -121,7 +124,7 @@ class Surroundings:
             if to_peers and crowd.values:
                 among *= self._remoteness(near.origin, member, crowd)
             relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
-            yield Neighbour(member, relevance, among, kind, trait, near.origin)
+            yield Neighbour(member, relevance, among, kind, trait, near.origin, is_own=near.kind is None)
 
     def _remoteness(self, thing: Term, peer: Term, crowd: Crowd) -> float:
         """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
@@ -144,8 +147,11 @@ class Surroundings:
         return sorted(shared, key=lambda link: (link[0] != RDF.type, link))
 
     def _survey(self, kind: Kind, members: list[Term]) -> Crowd:
-        if kind.is_class or not 1 < len(members) <= self._unsurveyed:
+        if kind.is_class or not 1 < len(members) <= max(self._unsurveyed, self._unclassed):
             return Crowd(len(members))
+        if len(members) > self._unsurveyed:
+            self._unclassed -= len(members)
+            return self._crowds.survey_classes(members)
         self._unsurveyed -= len(members)
         return self._crowds.survey(sorted(members, key=lambda member: self._crowds.arrival(kind, member)))
 
@@ -154,7 +160,8 @@ class Surroundings:
         if near.kind is None or near.kind.incoming:
             return near
         sharing = self._crowds.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
-        return near._replace(relevance=near.relevance * (1 + rarity(sharing)) / 2)
+        weight = (1 + rarity(sharing)) / 2 * (1 if near.is_own or near.trait else _POINTED_AT)
+        return near._replace(relevance=near.relevance * weight, is_own=near.is_own and sharing == 1)
 
 
 def stirred_by(crowds: Crowds, changed: Iterable[Triple]) -> set[Term]:

@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, rarity
-from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
+from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
 
 if TYPE_CHECKING:
     from bdi_engine.beliefs.belief import Belief
     from bdi_engine.beliefs.beliefs import Beliefs
 
 _FURTHER = 0.85  # for each belief about the same thing that comes first, so that one busy thing cannot take every slot
+_ONLY_FIELDS = 0.7  # a model judges by what somebody wrote, more than by the fields of a record at some distance
+_PROSE_WORDS = 4
+_PROSE_BYTES = 16  # beyond one a character, for scripts that have no spaces
 _ONLY_NAMES = 0.3
 _NAMED = 16  # nearly everything has a name, so that is as little novel as one of so many
 _NAMING = {RDF.type, RDFS.label}
@@ -83,7 +86,8 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
 
     def order(belief: Belief) -> tuple[object, ...]:
         tells = any(map(near.stands_out_by, said[belief]))
-        return not tells, linking not in said[belief], places[belief], _age(belief)
+        only_names = all(statement[1] in _NAMING for statement in said[belief])
+        return not tells, linking not in said[belief], only_names, places[belief], _age(belief)
 
     for position, belief in enumerate(sorted(said, key=order)):
         is_huge = len(belief.statements) > _HUGE
@@ -92,8 +96,16 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
         relevance = near.relevance * rarity(place) * _FURTHER**position
         if all(statement[1] in _NAMING for statement in statements):
             relevance, among = relevance * _ONLY_NAMES, _NAMED
+        elif not near.is_own and not any(map(_is_prose, statements)):
+            relevance *= _ONLY_FIELDS
         left_out = len(belief.statements) - len(belief.until) - len(statements) if is_huge else 0
         yield Candidate(belief, near, statements, max(left_out, 0), relevance, max(near.among, among))
+
+
+def _is_prose(statement: Triple) -> bool:
+    _, predicate, value = statement
+    is_long = value.count(" ") + 1 >= _PROSE_WORDS or len(value.encode(errors="replace")) - len(value) >= _PROSE_BYTES
+    return is_long and is_literal(value) and predicate not in _NAMING
 
 
 def _age(belief: Belief) -> tuple[float, int, Term]:

@@ -80,6 +80,55 @@ def test_one_memo_wins_over_a_suppliers_invoices_for_the_eighth_dispute_as_for_t
     assert sizes[1] < 1.05 * sizes[0]
 
 
+RECORDS = """
+ex:Acme ex:country ex:DE ; ex:bank ex:Bank ; ex:terms ex:Net30 ; ex:contact ex:Jo ; ex:carrier ex:Van .
+ex:DE ex:vat 19 . ex:Bank ex:iban "DE1" . ex:Net30 ex:days 30 . ex:Jo ex:phone "1" . ex:Van ex:plate "X" .
+"""
+
+
+@pytest.mark.parametrize(
+    ("needle", "sign"),
+    [
+        (f'ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "{MEMO}" .', MEMO),
+        ('ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "Fraud!" .', "Fraud!"),
+        (f'ex:Acme ex:note ex:Memo . ex:Memo ex:text "{MEMO}" .', MEMO),
+        ("ex:Acme ex:insolvent true .", "ex:insolvent"),
+    ],
+)
+def test_an_old_needle_wins_over_the_records_that_its_supplier_points_at(needle, sign):
+    model = waiting()
+    with clerk(model) as agent:
+        tell(agent, "archive", needle)
+        tell(agent, "ledger", invoices(range(100)) + RECORDS)
+        agent.run()
+    assert sign in model.prompts[0].text
+
+
+@pytest.mark.parametrize("text", [MEMO, "这家供应商有时对同一批货物重复开票"])
+def test_an_old_memo_wins_over_newer_records_that_are_as_near(text):
+    model = waiting()
+    with clerk(model) as agent:
+        tell(agent, "archive", f'ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "{text}" .')
+        records = "".join(f"ex:Record-{n} ex:link{n} ex:Acme ; ex:number {n} ." for n in range(20))
+        tell(agent, "ledger", invoices(range(100)) + records)
+        agent.run()
+    assert text in model.prompts[0].text
+
+
+def test_a_small_suppliers_memo_is_found_though_the_invoice_is_in_many_other_small_groups():
+    model = waiting()
+    with clerk(model) as agent:
+        tell(agent, "archive", f'ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "{MEMO}" .')
+        groups = "".join(
+            f"ex:INV-46 ex:{group} ex:AA{group} . ex:{group}{n} a ex:Invoice ; ex:{group} ex:AA{group} ."
+            for group in "abcde"
+            for n in range(56)
+        )
+        tell(agent, "ledger", invoices(range(40)) + groups)
+        agent.run()
+    assert MEMO in model.prompts[0].text
+
+
 def test_a_link_made_by_a_blank_node_brings_its_owners_belief():
     model = waiting()
     with clerk(model) as agent:
