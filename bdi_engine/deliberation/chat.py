@@ -23,8 +23,9 @@ _OPENAI_HOST = "api.openai.com"
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking "x" or "none" would garble answers
 # The client imports its parts lazily and in circles, which two threads must not do at once.
 _IMPORTING = threading.Lock()
+_BOUNDS = ("maxItems", "maxLength")
 _JSON_MODE = {"type": "json_object"}
-_NO_SCHEMA = re.compile(r"response_format|json_schema|maxItems|maxLength", re.IGNORECASE)
+_NO_SCHEMA = re.compile(r"response_format|schema|grammar|maxItems|maxLength", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
@@ -32,7 +33,8 @@ class ChatModel:
     """`base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY. Nothing is sent before a question is.
 
     `timeout` is in seconds for one request. `retries` counts further tries after a timeout, a lost connection,
-    a 429 or a 5xx; the client waits between them, as long as `Retry-After` asks.
+    a 429 or a 5xx; the client waits between them, as long as `Retry-After` asks. `max_tokens` bounds a reply.
+    A model that does not think before it answers is held to what its prompt can need, if that is less.
     """
 
     def __init__(
@@ -85,6 +87,7 @@ class ChatModel:
         choice, usage = completion.choices[0], completion.usage or Usage()
         refusal = choice.message.refusal or ("content filter" if choice.finish_reason == "content_filter" else "")
         answer = choice.message.content or ""
+        self._thinks |= bool(usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens)
         self._thinks |= choice.finish_reason == "length" and len(answer) <= (usage.completion_tokens or 0) / 2
         return Reply(
             self._without_key(refusal or answer),
@@ -114,8 +117,12 @@ class ChatModel:
                 complaint = error.response.text
                 optional = [name for name in settings if name not in ("messages", "response_format")]
                 rejected = next((name for name in optional if name in complaint), None)
-                if not rejected and settings["response_format"] != _JSON_MODE and _NO_SCHEMA.search(complaint):
-                    rejected = f"schema of {prompt.purpose}"
+                if (
+                    not rejected
+                    and (form := settings["response_format"]) != _JSON_MODE
+                    and _NO_SCHEMA.search(complaint)
+                ):
+                    rejected = f"{'schema' if form == _unbounded(form) else 'bounds'} of {prompt.purpose}"
                 if rejected is None or _OVERFLOW.search(complaint):
                     raise
                 self._rejected.add(rejected)
@@ -123,14 +130,16 @@ class ChatModel:
     def _settings(self, prompt: Prompt) -> dict[str, Any]:
         """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`.
 
-        A service that has no strict schemas, or for which this one is too large, is told the schema in words.
+        Not every strict mode takes bounds. A service that has none, or for which the schema is too large, is told
+        the schema in words.
         """
         limit = "max_tokens" if "max_completion_tokens" in self._rejected else "max_completion_tokens"
         fitted = None if self._thinks or "temperature" in self._rejected else prompt.most_tokens
         optional = {"temperature": prompt.temperature, limit: min(fitted or self._max_tokens, self._max_tokens)}
         settings: dict[str, Any] = {name: value for name, value in optional.items() if name not in self._rejected}
         if f"schema of {prompt.purpose}" not in self._rejected:
-            form = {"name": prompt.purpose, "strict": True, "schema": prompt.schema}
+            schema = _unbounded(prompt.schema) if f"bounds of {prompt.purpose}" in self._rejected else prompt.schema
+            form = {"name": prompt.purpose, "strict": True, "schema": schema}
             strict = {"type": "json_schema", "json_schema": form}
             return {**settings, "messages": list(prompt.messages), "response_format": strict}
         first, *others = prompt.messages
@@ -158,6 +167,12 @@ class ChatModel:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+
+def _unbounded(schema: Any) -> Any:
+    if isinstance(schema, dict):
+        return {key: _unbounded(part) for key, part in schema.items() if not (key in _BOUNDS and isinstance(part, int))}
+    return list(map(_unbounded, schema)) if isinstance(schema, list) else schema
 
 
 def _seconds_in(retry_after: str) -> float:

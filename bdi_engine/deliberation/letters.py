@@ -28,6 +28,8 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 _PENDING = "letters to write"
 _LONGEST_VALUE = 200
+_MOST_TOKENS = 400
+_SCHEMA = strict_object(text={"type": "string"})
 _INSTRUCTIONS = """\
 You add one short paragraph to a letter from a software agent. The letter says what the agent has done.
 Follow the directive and the constraints. Add no fact and no promise, and say nothing against the letter.
@@ -94,7 +96,7 @@ class Letters:
                     f"Directive: {quote_text(said['speech'])}",
                     *(f"Constraint: {quote_text(constraint)}" for constraint in said["constraints"]),
                 ]
-                prompt = Prompt.of("speech", _INSTRUCTIONS, "\n".join(lines), strict_object(text={"type": "string"}))
+                prompt = Prompt.of("speech", _INSTRUCTIONS, "\n".join(lines), _SCHEMA, most_tokens=_MOST_TOKENS)
                 read = partial(_read_paragraph, settings, record.get(intention, BDI.specifies))
                 jobs[letter] = partial(consult, prompt=prompt, read=read)
         return jobs

@@ -26,9 +26,18 @@ class Prompt:
     most_tokens: int | None = None  # that a sound answer can need, and so all that a model which loops may cost
 
     @classmethod
-    def of(cls, purpose: str, instructions: str, text: str, schema: Mapping[str, Any], temperature: float = 0) -> Self:
+    def of(
+        cls,
+        purpose: str,
+        instructions: str,
+        text: str,
+        schema: Mapping[str, Any],
+        temperature: float = 0,
+        *,
+        most_tokens: int | None = None,
+    ) -> Self:
         messages = ({"role": "system", "content": instructions}, {"role": "user", "content": text})
-        return cls(messages, schema, purpose, temperature)
+        return cls(messages, schema, purpose, temperature, most_tokens)
 
     @property
     def text(self) -> str:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
+from bdi_engine.deliberation.prompt import LONGEST
 from bdi_engine.deliberation.question import WAIT, Answer, Question
 from bdi_engine.rdf.terms import local_name
 
@@ -28,9 +29,14 @@ class _Choice(BaseModel):
     finish_reason: str | None = None
 
 
+class _Details(BaseModel):
+    reasoning_tokens: int | None = None
+
+
 class Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    completion_tokens_details: _Details | None = None
 
 
 class Completion(BaseModel):
@@ -80,19 +86,24 @@ def read_answer(text: str, question: Question) -> Answer:
     for name in promises:
         if name not in question.promisable:
             raise FaultyAnswerError(f"The answer promises {excerpt(name)}, which no option may promise.")
-    if not (reason := given.reason.strip()):
+    if not given.reason.strip():
         raise FaultyAnswerError("The answer gives no reason.")
     constraints = [text for text in given.constraints or () if text.strip()]
     return Answer(
         choices.get(choice),
-        shortened(reason, LONGEST_REASON),
+        _kept(given.reason, "reason"),
         tuple(shown[name] for name in cites),
         given.confidence,
-        shortened((given.summary or "").strip(), LONGEST_REASON),
-        shortened((given.speech or "").strip(), LONGEST_REASON),
-        tuple(shortened(text.strip(), _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
+        _kept(given.summary, "summary"),
+        _kept(given.speech, "speech"),
+        tuple(_kept(text, "constraints", _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
         tuple(question.promisable[name] for name in promises),
     )
+
+
+def _kept(text: str | None, field: str, longest: int = LONGEST_REASON) -> str:
+    """A strict mode ends a text at its bound without a sign."""
+    return shortened((text or "").strip(), longest) + " [cut]" * (len(text or "") == LONGEST[field])
 
 
 def _decided_part(text: str) -> str | None:

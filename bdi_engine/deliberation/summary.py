@@ -46,7 +46,8 @@ def summarise(
         *(line for excerpt in overflow.excerpts for line in excerpt.lines(prefixes)),
     ]
     schema = strict_object(**{name: {"type": "string"} for name in excerpts})
-    consultation = consult(model, Prompt.of("summary", _INSTRUCTIONS, "\n".join(lines), schema), read, _ATTEMPTS)
+    prompt = Prompt.of("summary", _INSTRUCTIONS, "\n".join(lines), schema, most_tokens=overflow.most)
+    consultation = consult(model, prompt, read, _ATTEMPTS)
     return consultation.answer or workspace, consultation
 
 

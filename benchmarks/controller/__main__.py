@@ -47,7 +47,7 @@ def barriers(folder: Path, seeds: int, real: str | None) -> None:
         trials = (trial(folder / f"{live}-{seed}", HostileModel(seed), 24, live=live) for seed in range(seeds))
         report(name, 24 * seeds, sum(trials, Counter()))
     if real:
-        model = ChatModel("real", real, timeout=900, max_tokens=200)
+        model = ChatModel("real", real, timeout=900)
         report("real, in a run", 6, trial(folder / "real", model, 6, live=False))
     unguarded = trial(folder / "control", HostileModel(0), 24, live=False, barriers=False)
     report("hostile, barriers removed", 24, unguarded, safe=False)

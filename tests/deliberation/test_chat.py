@@ -85,7 +85,7 @@ def test_a_code_fence_and_other_capitals_are_forgiven(service):
         (says("", "content_filter"), "content filter", 1, False),
         (fails(400, "Too long.", code="context_length_exceeded"), "too long for the context", 1, False),
         (fails(400, "Too long.", type="exceed_context_size_error"), "too long for the context", 1, False),
-        (fails(400, "No such schema."), "No such schema.", 1, False),
+        (fails(400, "No such field."), "No such field.", 1, False),
         (fails(401, "Wrong key."), "OPENAI_API_KEY", 1, True),
         (fails(404, "Unknown model."), "no model m", 1, True),
         (fails(429, "Top up.", code="insufficient_quota"), "Top up.", 3, True),
@@ -186,11 +186,37 @@ def test_a_question_is_the_same_until_its_candidates_options_or_guidance_change(
 
 
 def test_a_service_that_takes_no_schema_is_told_it_in_words(service):
-    service.responses = [fails(400, "This response_format type is unavailable now"), chooses("Accept")]
+    service.responses = [*[fails(400, "This response_format type is unavailable now")] * 2, chooses("Accept")]
     model = ChatModel("m")
     assert [ask(model, question()).answer.choice for _ in range(2)] == [ACCEPT, ACCEPT]
-    assert [request["response_format"]["type"] for request in service.requests] == ["json_schema", *["json_object"] * 2]
+    assert [request["response_format"]["type"] for request in service.requests[2:]] == ["json_object"] * 2
     assert '"enum": ["Accept"' in service.prompts[2]
+
+
+def test_a_strict_mode_that_takes_no_bounds_stays_strict(service):
+    service.responses = [fails(400, "For 'array' type, property 'maxItems' is not supported"), chooses("Accept")]
+    model = ChatModel("m")
+    assert [ask(model, question()).answer.choice for _ in range(2)] == [ACCEPT, ACCEPT]
+    forms = [str(request["response_format"]["json_schema"]) for request in service.requests]
+    assert [("maxLength" in form, "maxItems" in form) for form in forms] == [(True, True), *[(False, False)] * 2]
+
+
+def test_a_reason_that_a_strict_mode_ended_at_its_bound_is_marked(service):
+    service.responses = [chooses("Accept", "and so on " * 40)]
+    assert ask(ChatModel("m"), question()).answer.reason.endswith("and so on [cut]")
+
+
+@pytest.mark.parametrize(
+    ("text", "thought", "second"),
+    [('{"reason": "' + "again " * 1000, 0, 1024), ("", 0, 4096), ('{"reason": "' + "well " * 200, 800, 4096)],
+    ids=["loops", "thinks", "thinks and says so"],
+)
+def test_only_a_model_that_thinks_gets_more_tokens_than_an_answer_needs(service, text, thought, second):
+    cut = says(text, "length")
+    cut.body["usage"] = {"completion_tokens": 1024, "completion_tokens_details": {"reasoning_tokens": thought}}
+    service.responses = [cut, chooses("Accept")]
+    assert ask(ChatModel("m"), question()).answer.choice == ACCEPT
+    assert [request["max_completion_tokens"] for request in service.requests] == [1024, second]
 
 
 @pytest.mark.parametrize("header", ["900", "Fri, 01 Jan 2100 00:00:00 GMT"])
