@@ -21,6 +21,7 @@ class Move(TypedDict):
     task: Term
     written: NotRequired[bool]  # it is a step of a written plan
     copies: NotRequired[dict[str, Copy]]
+    expects: NotRequired[dict[str, list[str]]]  # for some results of its call, a digest of each value that it has met
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Episode:
     ahead: list[Move] = field(default_factory=list)  # those of them that a model said to go on with
     early: list[int] = field(default_factory=list)  # the places of steps that a model took from among those
     failures: list[dict[str, Any]] = field(default_factory=list)  # each `task`, `reason` and the steps it came `after`
+    checked: int = 0  # completed steps whose results have been held against what was expected
     chosen: int = 0  # steps that a model has picked
     calls: int = 0
     tokens: int = 0

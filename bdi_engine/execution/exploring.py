@@ -20,17 +20,19 @@ from bdi_engine.desires.marks import DOUBT
 from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.asking import Asking, Word
 from bdi_engine.execution.intentions import begin_intention, end_intention
+from bdi_engine.execution.mending import may_replace, was_done_early
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.scope import does_the_work_of, standing_like, sure_solutions, version_of
+from bdi_engine.execution.scope import is_a_parents_call, standing_like, sure_solutions, version_of
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import Paused
 from bdi_engine.execution.tasks import Performer
+from bdi_engine.habits.expecting import unexpected
 from bdi_engine.habits.experience import cause_of
 from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.terms import Term, is_blank, literal
+from bdi_engine.rdf.terms import Term, is_blank, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 EXPLORED = "exploring"  # the option of starting afresh with a model
@@ -88,20 +90,23 @@ class Explorer:
         assert episode
         if not (episode.broken or self._record.owns(plan.iri)):
             return False
-        goal = self._desires.versions[progress.version].goals[desire.goal.iri]
+        definition = self._desires.versions[progress.version]
+        goal = definition.goals[desire.goal.iri]
         if desire.choice and desire.choice.get("step") == AGAIN and episode.rest:
             desire.choice, episode.broken = None, None
             episode.ahead, episode.rest = (episode.rest if episode.is_draft else []), []
             return True
         if episode.ahead and episode.ahead == episode.rest and self._is_met(desire):
             # The failed step is not needed. What follows it is run only if the step that mended it did its work.
-            episode.ahead = episode.rest[1:] if self._may_replace(progress, goal, plan.tasks[-1]) else []
-        while episode.ahead and _was_done_early(progress, plan, episode.ahead[0]):
+            episode.ahead = episode.rest[1:] if may_replace(definition, goal, episode, plan.tasks[-1]) else []
+        while episode.ahead and was_done_early(progress, plan, episode.ahead[0]):
             episode.ahead.pop(0)
         coming = [] if episode.broken else [*episode.route[progress.step :], *episode.ahead]
         if not any(move.get("written") for move in coming) and self._is_met(desire):
             progress.step, episode.broken = len(plan.tasks), None
             return False
+        if coming and self._was_surprised(desire, progress, plan, coming):
+            return True
         if not episode.broken and progress.step < len(plan.tasks):
             return False
         if coming:
@@ -133,11 +138,32 @@ class Explorer:
             self._library.save(habit)
             desire.tried[habit.iri] = reason
 
+    def _was_surprised(self, desire: Desire, progress: Progress, plan: Plan, coming: list[Move]) -> bool:
+        """By what the last call returned. The next step is then held back, and repaired as if it had failed."""
+        episode = progress.episode
+        assert episode
+        if episode.checked == len(progress.completed) or self._scouting.is_dry_run:
+            return False
+        episode.checked, done = len(progress.completed), progress.completed[-1]
+        results = self._record.data(done.action, ENG.results) or {}
+        names = unexpected(episode.route[done.step], results)
+        if not (said := [f"{n[1:]} = {text_of(results[n])[:100]}" if n in results else f"no {n[1:]}" for n in names]):
+            return False
+        reason = f"{plan.tasks[done.step].title} returned {', '.join(said)}, which the habit did not expect"
+        goal = self._desires.versions[progress.version].goals[desire.goal.iri]
+        held = {"name": step_of(goal, uses_of(coming)[0]).title, "task": "", "values": {}, "after": episode.checked}
+        episode.failures.append({**held, "reason": f"it was not begun, for {reason}"})
+        self.note_failure(desire, progress, reason)
+        episode.rest, episode.ahead = coming, []
+        return True
+
     def _begin_by_habit(self, desire: Desire) -> bool:
         version = version_of(self._desires, desire)
         for habit in self._trusted(desire, desire.goal):
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
             if habit.written or not (solutions := self._solutions(desire, plan.context)):
+                continue
+            if any(is_a_parents_call(self._desires, desire, task) for task in plan.tasks):
                 continue
             if not self._scouting.has_model and habit.open_variables:
                 continue  # it could only stop halfway
@@ -205,7 +231,7 @@ class Explorer:
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(progress.completed)}
         offers = [
-            replace(offer, may_replace=self._may_replace(progress, goal, task))
+            replace(offer, may_replace=may_replace(asking.definition, goal, episode, task))
             for task in usable
             if (task.opens or desire.choice or task.iri not in just_failed) and (offer := asking.offer(task))
         ]
@@ -230,13 +256,6 @@ class Explorer:
         episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
         return self._heed(desire, word)
 
-    def _may_replace(self, progress: Progress, goal: Goal, task: Task) -> bool:
-        """A written step may be a check, so the steps after it are never run with its work left undone."""
-        rest = progress.episode.rest if progress.episode else []
-        if not (rest[1:] and rest[0].get("written")) or rest[0]["task"] in (task.iri, task.uses):
-            return True
-        return does_the_work_of(self._desires.versions[progress.version], task, step_of(goal, uses_of(rest)[0]))
-
     def _heed(self, desire: Desire, word: Word) -> None:
         progress = desire.progress
         assert progress
@@ -256,7 +275,8 @@ class Explorer:
         rejected = {option.split()[0] for option in desire.rejected}
         # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
         allowed = {task.iri for task in desire.goal.learning.tasks} if desire.goal.learning else ()
-        return [t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected)]
+        tasks = (t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected))
+        return [task for task in tasks if not is_a_parents_call(self._desires, desire, task)]
 
     def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
         """The oldest first, so that the repair of one odd case does not become the rule."""
@@ -309,15 +329,3 @@ class Explorer:
 
     def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
         return sure_solutions(self._conditions, desire, pattern, desire.bindings)
-
-
-def _was_done_early(progress: Progress, plan: Plan, move: Move) -> bool:
-    """Whether a model has taken this step of the rest of a plan already, and to repeat it could do harm."""
-    episode = progress.episode
-    assert episode
-    for done in progress.completed:
-        task = plan.tasks[done.step]
-        if done.step in episode.early and task.uses == move["task"] and not (task.may_remain or task.repeats):
-            episode.early.remove(done.step)
-            return True
-    return False

@@ -78,6 +78,7 @@ def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Pro
         progress.episode = replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
+        progress.episode.checked = len(progress.completed)
         if old.episode.is_draft and not old.stalled:
             progress.step = len(plan.tasks)
     return progress

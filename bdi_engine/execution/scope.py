@@ -72,14 +72,17 @@ def standing_like(definition: Definition, task: Task, plan: Plan, progress: Prog
     ]
 
 
-def does_the_work_of(definition: Definition, task: Task, other: Task) -> bool:
-    """Whether it calls or sets any of the same. So nothing does the work of a step that only checks."""
-
-    def work(of: Task) -> set[str | None]:
-        tasks = definition.tasks_within([of])
-        return {of.subgoal, *acts_of(definition, of, standing=False)}.union(*(each.writes for each in tasks)) - {None}
-
-    return not work(task).isdisjoint(work(other))
+def is_a_parents_call(desires: Desires, desire: Desire, task: Task) -> bool:
+    """Whether a plan that needs this subgoal, and is for the same things, has made the task's call or is yet to."""
+    parents = list(map(desires.get, desire.parents)) if task.call and not task.repeats else []
+    for parent in parents:
+        parents += (other for other in map(desires.get, parent.parents) if other not in parents)
+        if (progress := parent.progress) and set(parent.key) == set(desire.key):
+            tasks = desires.plan_of(parent).tasks
+            own = [*(tasks[done.step] for done in progress.completed if done.standing), *tasks[progress.step :]]
+            if any(other.call == task.call and not other.may_remain for other in own):
+                return True
+    return False
 
 
 def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:

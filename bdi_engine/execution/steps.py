@@ -19,7 +19,7 @@ from bdi_engine.execution.asking import Asking
 from bdi_engine.execution.calls import BACKOFF_SECONDS
 from bdi_engine.execution.effects import Effects, values_in
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.scope import inherited, parameters_of, standing_like, sure_solutions
+from bdi_engine.execution.scope import inherited, is_a_parents_call, parameters_of, standing_like, sure_solutions
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -79,6 +79,8 @@ class Steps:
             raise TaskFailed("what the model went by has changed")
         if is_made:
             self._refuse_a_second_call(progress, plan, task, values)
+        if is_made and task.uses and is_a_parents_call(self._desires, desire, task):
+            raise TaskFailed("its call is for the plan that needs this subgoal to make")
         if self._needs_approval(desire, progress, task, is_made=is_made and progress.undoing is None):
             self._await_approval(desire, progress, plan, task, values)
 

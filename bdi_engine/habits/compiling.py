@@ -8,6 +8,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Episode, Move
 from bdi_engine.desires.evidence import cited
 from bdi_engine.habits.copying import narrowed
+from bdi_engine.habits.expecting import expect_too, verdicts_in
 from bdi_engine.habits.library import Habit, Library, define_plan, fingerprint_of, uses_of
 from bdi_engine.habits.starting import start_condition
 from bdi_engine.habits.thinning import Thinning
@@ -49,6 +50,7 @@ class Compiler:
         before = uses_of(habit.moves)
         for done in self._progress.completed:
             move = habit.moves[done.step]
+            expect_too(move, self._record.data(done.action, ENG.results) or {})
             if done.outcome and done.outcome.get("copies") and not move.get("written"):
                 move["copies"] = narrowed(move.get("copies", {}), done.outcome["copies"])
         if uses_of(habit.moves) == before:
@@ -75,6 +77,11 @@ class Compiler:
         )
         steps = Thinning(definition, goal, beliefs.current.functional, trace, end).useful(needed)
         moves = [done.move for done in steps]
+        for place, done in enumerate(steps):
+            done.move.pop("expects", None)
+            passed_on = {name for later in steps[place + 1 :] for name in later.inherited}
+            if done is not steps[-1] and not done.move.get("written"):
+                done.move["expects"] = verdicts_in(done.results, passed_on)
         written = next((plan for plan in goal.plans if plan.iri == episode.written), None)
         if written:
             if [move["task"] for move in moves] == [task.iri for task in written.tasks]:
@@ -93,6 +100,8 @@ class Compiler:
                 is_news = not (habit.is_trusted(goal) and set(episode.causes) <= set(habit.causes))
                 habit.note(succeeded=True)
                 habit.note_causes(episode.causes)
+                for move, done in zip(habit.moves, steps, strict=True):
+                    expect_too(move, done.results)
                 self._library.save(habit)
                 return habit.is_trusted(goal) and is_news
         mended = episode.habit or episode.written

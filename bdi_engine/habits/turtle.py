@@ -34,6 +34,8 @@ class _Writer:
         notes = [f"{plan.name}. It ends when: {' '.join(goal.achieved.text.split())}"]
         notes += [f"It repairs {name(written.iri)}, and goes before it."] if written else []
         notes += ["The goal has guidance, so a written plan for it is chosen by judgement."] if goal.guidance else []
+        if checked := sorted({name[1:] for move in habit.moves for name in move.get("expects", ())}):
+            notes.append(f"Unlike the habit, this plan goes on whatever is returned as {', '.join(checked)}.")
         said = [(BDI.addresses, name(goal.iri))]
         said += [(ENG.context, self._sparql(plan.context.text))] if plan.context.text else []
         if written:

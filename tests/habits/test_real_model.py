@@ -1,8 +1,8 @@
 """A real server and a model that chooses no better than chance. Nothing here depends on what it chooses."""
 
+from bdi_engine.deliberation.limits import Allowance
 from tests.deliberation.test_real_model import model  # noqa: F401
 from tests.habits.desk import books, desk, order
-from tests.stories import values
 
 POSTING = """
 :Send a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" ; eng:achieved "?order :sent true" ;
@@ -11,12 +11,12 @@ POSTING = """
 """
 
 
-def test_a_poor_model_answers_within_the_tasks_and_the_actions_types(tmp_path, model):  # noqa: F811
-    with desk(tmp_path, model, goal=POSTING) as agent:
+def test_a_real_server_takes_a_steps_question_and_no_answer_breaks_the_actions_types(tmp_path, model):  # noqa: F811
+    """It gets one call. Its answer may be cut off, or be to wait or stop, and nothing is then posted."""
+    with desk(tmp_path, Allowance(calls=1, tokens=10_000).limit(model), goal=POSTING) as agent:
         order(agent, "o1")
         report = agent.run()
-        assert values(agent, '[] eng:decider "test-model" ; eng:workspace ?x')
-        assert not any("no usable answer" in problem for problem in report.problems), report.problems
+        assert (report.cost.calls, report.cost.completion_tokens > 0) == (1, True), report.problems
         assert books("o1") in ([], ["post slow"], ["post fast"])
         assert [habit.asks_for for habit in agent.habits()] == [("speed",)] * len(books())
         assert agent.validate().ok

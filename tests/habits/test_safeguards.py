@@ -136,3 +136,41 @@ def test_an_exploration_under_way_heeds_a_right_that_the_agent_file_has_withdraw
         order(agent, "o1", ":amount 12")
         agent.run()
         assert ("pay 12" in books("o1"), statuses(agent, ":o1")) == (False, [status])
+
+
+def test_a_habit_stops_at_a_verdict_that_it_has_not_met_and_learns_what_follows_each(tmp_path):
+    goal = """:Handle a bdi:Goal ; eng:forEach "?hire" ; eng:when "?hire :record ?r" ; eng:achieved "?hire :got ?x" ;
+            eng:guidance "Screen first. Turn away who is barred." ; eng:mayUse :Screen, :Admit, :TurnAway .
+        :Screen eng:requires "?hire :record ?record" ; eng:call "screen" ; eng:mayRemain true .
+        :Admit eng:assert "?hire :got :Key" . :TurnAway eng:assert "?hire :got :Letter" ."""
+    actions = "@action\ndef screen(record: str): return {'verdict': record}"
+
+    def answer(prompt):
+        return "TurnAway" if '= "barred"' in prompt.text else "Admit" if "returned" in prompt.text else "Screen"
+
+    records = ["clear", "clear", "barred", "clear", "spent", "spent", "clear", "barred", "barred", "barred", "clear"]
+    with make_agent(tmp_path, goal, actions, model=ScriptedModel(answer), store="store") as agent:
+        calls = []
+        for number, record in enumerate(records):
+            tell(agent, f':h{number} :record "{record}" .', source=f"h{number}")
+            calls.append(agent.run().cost.calls)
+        assert values(agent, "?x :got :Letter") == values(agent, '?x :record "barred"')
+        assert (calls[:8], len(values(agent, "?x :got :Key"))) == ([2, 0, 1, 0, 1, 0, 0, 0], 7)
+        assert "Screen returned verdict = barred, which the habit did not expect" in str(agent.explain("h2"))
+        assert agent.validate().ok
+
+
+@pytest.mark.parametrize(
+    "tasks", ['[ eng:call "sign" ] [ eng:subgoal :Mark ]', '[ eng:subgoal :Mark ] [ eng:call "sign" ]']
+)
+def test_neither_a_model_nor_a_habit_makes_a_call_in_a_subgoal_that_its_parent_makes(tmp_path, tasks):
+    goal = f""":Mark a bdi:Goal ; eng:forEach "?order" ; eng:when "?order :alone true" ;
+            eng:achieved "?order :marked true" ; eng:mayUse :Sign, :Stamp .
+        :Sign eng:call "sign" ; eng:assert "?order :marked true" . :Stamp eng:assert "?order :marked true" .
+        :Close a bdi:Goal ; eng:forEach "?order" ; eng:when "?order :alone false" .
+        :C a bdi:Plan ; bdi:addresses :Close ; eng:tasks ( {tasks} ) ."""
+    with desk(tmp_path, ScriptedModel(lambda prompt: prompt.choices[0]), goal=goal) as agent:
+        for name, alone in (("o1", "true"), ("o2", "false")):
+            order(agent, name, f":alone {alone}")
+            agent.run()
+        assert (books(), values(agent, "?x :marked true")) == (["sign o1", "sign o2"], ["o1", "o2"])
