@@ -38,6 +38,16 @@ class VisitingAgent(Agent):
         self._tell(load_events(loaded))
         return loaded
 
+    def load_from(self, *remote: Any, **options: Any) -> Loaded:
+        loaded = super().load_from(*remote, **options)
+        self._tell(load_events([loaded]))
+        return loaded
+
+    def accept(self, *reading: Any, **options: Any) -> Loaded:
+        loaded = super().accept(*reading, **options)
+        self._tell(load_events([loaded]))
+        return loaded
+
     def run(self, **options: Any) -> RunReport:
         report = super().run(**options)
         self._tell(() if report.dry_run else run_events(report))
