@@ -89,12 +89,14 @@ class Trial:
                     wrong += not right
                     waits.append(time.perf_counter() - asked)
 
-        async def run_away():
+        async def run_away(number):
+            """Each is new to the server, which would know a repeat at once."""
             while True:
                 async with self.connect() as connection:
-                    await connection.rows(RUNAWAY)
+                    await connection.rows(RUNAWAY.replace("?n", f"?n{number}"))
 
-        loading, running = asyncio.create_task(load()), [asyncio.create_task(run_away()) for _ in range(runaways)]
+        loading = asyncio.create_task(load())
+        running = [asyncio.create_task(run_away(number)) for number in range(runaways)]
         await asyncio.gather(loading, *(ask(random.Random(seed)) for seed in range(CLIENTS)))
         rate = len(waits) / (time.perf_counter() - began)
         for task in running:
@@ -125,7 +127,7 @@ async def trials(trial, world, size, seconds):
             await trial.measure("nothing", seconds),
             await trial.measure("loads of 100 invoices, back to back", seconds, batch=100),
             await trial.measure(f"loads of {size:,} invoices, back to back", seconds, batch=size),
-            await trial.measure("10 runaway queries", seconds, runaways=10),
+            await trial.measure("10 different runaway queries", seconds, runaways=10),
         ]
     )
 

@@ -28,7 +28,7 @@ class Limits:
 
     def out_of_memory(self) -> LimitError:
         return LimitError(
-            f"The request was stopped at the limit of {self.memory:,} MB of memory. "
+            f"The process that was answering has ended, most likely at the limit of {self.memory:,} MB of memory. "
             "Ask for less, or raise --memory-limit."
         )
 

@@ -18,6 +18,7 @@ from bdi_engine.explain.run_report import RunReport
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.visiting import VisitingAgent
+from bdi_engine.mcp import answers
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store, open_store
@@ -31,7 +32,7 @@ T = TypeVar("T")
 class Desk:
     def __init__(self, folder: Path, agent_file: Path | None, clock: Clock, model: str | None, limits: Limits) -> None:
         self._folder, self._agent_file, self._clock, self._model = folder, agent_file, clock, model
-        self.limits, self.readers = limits, Readers(folder, limits)
+        self.limits, self.readers = limits, Readers(folder, limits, [answers.__name__])
         self._jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]()
         self._running: Agent | None = None
         self._stopping = False

@@ -45,14 +45,26 @@ class Access:
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`function(reader, ...)` in another process, which is stopped at a limit or when the client leaves."""
-        reading = asyncio.ensure_future(self.served.readers.read(function, *args, **kwargs))
+        loop, wanted = asyncio.get_running_loop(), asyncio.timeout(None)
+
+        async def watch() -> None:
+            while not (self.served.owner.gone.is_set() or await self._request.is_disconnected()):
+                await asyncio.sleep(_PATIENCE)
+            wanted.reschedule(0)
+
+        def begin_watching() -> None:
+            nonlocal watching
+            watching = loop.create_task(watch())
+
+        # Most reads end first, and a task for each would cost as much as the read.
+        watching: asyncio.Handle | asyncio.Task[None] = loop.call_later(_PATIENCE, begin_watching)
         try:
-            while not (await asyncio.wait([reading], timeout=_PATIENCE))[0]:
-                if self.served.owner.gone.is_set() or await self._request.is_disconnected():
-                    raise LimitError("The server is stopping.")
-            return reading.result()
+            async with wanted:
+                return await self.served.readers.read(function, *args, **kwargs)
+        except TimeoutError:
+            raise LimitError("The server is stopping.") from None
         finally:
-            reading.cancel()
+            watching.cancel()
 
     async def write(self, verb: str, /, *arguments: object, **options: object) -> Any:
         return await self.served.owner.call(self.served.settings.limits.seconds, verb, *arguments, **options)

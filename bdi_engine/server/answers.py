@@ -28,7 +28,7 @@ def sparql(
     """`dataset` replaces the query's own: graphs, each with whether it is a named one."""
     results = reader.query(_with_dataset(query, dataset, reader.prefixes) if dataset else query, **options)
     offered = media.RESULTS if results.triples is None else media.RDF
-    chosen, stream = media.negotiate(accept, offered), io.BytesIO()
+    chosen, stream = media.negotiate(accept, tuple(offered)), io.BytesIO()
     if offered[chosen] == "xml":
         stream.writelines(line.encode() for line in _xml(results))
     else:

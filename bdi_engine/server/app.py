@@ -10,6 +10,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bdi_engine.errors import BdiError, InputError
 from bdi_engine.live.limits import LimitError
@@ -21,6 +22,8 @@ from bdi_engine.server.guard import Guard
 from bdi_engine.server.media import NotAcceptableError
 
 _STATUSES = {NotAcceptableError: 406, InputError: 400, LimitError: 503, BdiError: 500}
+_REFUSED = (BdiError, HTTPException, RequestValidationError, ClientDisconnect)
+_QUERIES = {("GET", "/sparql"): sparql.query, ("POST", "/sparql"): sparql.posted_query}
 _signing_in = APIRouter(prefix="/api", tags=["Signing in"])
 
 
@@ -36,7 +39,7 @@ async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[
     raise unauthorized("This link has been used, or is too old. `bdi token --link` prints a new one.")
 
 
-def build_app(served: Served) -> FastAPI:
+def build_app(served: Served) -> ASGIApp:
     refusals: dict[int | str, dict[str, Any]] = {code: {"model": Refusal} for code in ("4XX", "5XX")}
     app = FastAPI(
         title="bdi-engine",
@@ -55,10 +58,23 @@ def build_app(served: Served) -> FastAPI:
     app.include_router(_signing_in)
     app.include_router(explorer.pages)
     app.include_router(explorer.api, dependencies=reading)
-    for kind in (BdiError, HTTPException, RequestValidationError, ClientDisconnect):
+    for kind in _REFUSED:
         app.add_exception_handler(kind, _refuse)
-    app.add_middleware(Guard, served)
-    return app
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        """Queries go past FastAPI, whose layers cost as much as answering a simple one."""
+        if not (query := _QUERIES.get((scope["method"], scope["path"]))):
+            return await app(scope, receive, send)
+        request = Request({**scope, "app": app}, receive)
+        try:
+            if reading:
+                await needs_token(request)
+            response = await query(request)
+        except _REFUSED as error:
+            response = await _refuse(request, error)
+        return await response(scope, receive, send)
+
+    return Guard(route, served)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

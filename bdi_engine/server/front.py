@@ -14,9 +14,12 @@ from bdi_engine.errors import InputError
 from bdi_engine.live import pipes
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
+from bdi_engine.server import answers
 from bdi_engine.server.access import Served
 from bdi_engine.server.app import build_app
 from bdi_engine.server.commands import Commands
+from bdi_engine.server.connections import closing_after
+from bdi_engine.server.explorer import views
 from bdi_engine.server.listeners import Listeners
 from bdi_engine.server.owner import Owner
 from bdi_engine.server.settings import Settings
@@ -43,7 +46,8 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     address, port = ip_address(http.getsockname()[0]), http.getsockname()[1]
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
     url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token)
-    links, readers, listeners = _listening(LOOPBACK, 0), Readers(settings.folder, settings.limits), Listeners()
+    links, listeners = _listening(LOOPBACK, 0), Listeners()
+    readers = Readers(settings.folder, settings.limits, [answers.__name__, views.__name__])
     try:
         await readers.warm_up()
         pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(url)))
@@ -67,7 +71,7 @@ def _configuration(served: Served) -> uvicorn.Config:
         build_app(served),
         lifespan="off",
         ws="none",
-        http="h11",
+        http=closing_after(served.settings.limits.seconds),
         log_level="error",
         access_log=False,
         proxy_headers=False,

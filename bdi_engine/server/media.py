@@ -1,5 +1,7 @@
 """Media types, and which of them a client would rather have."""
 
+from functools import lru_cache
+
 from bdi_engine.errors import InputError
 
 RESULTS = {
@@ -34,7 +36,8 @@ def media_type(header: str) -> str:
     return header.partition(";")[0].strip().lower()
 
 
-def negotiate(accept: str, offered: dict[str, str]) -> str:
+@lru_cache(maxsize=16)
+def negotiate(accept: str, offered: tuple[str, ...]) -> str:
     """The highest quality wins, then the more specific range, then the order of the offer."""
     qualities = {media_type(entry): _quality(entry) for entry in (accept.strip() or "*/*").split(",")}
 

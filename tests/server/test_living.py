@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -23,6 +24,10 @@ from tests.stories import NOW, write_agent
 
 def until(events, kind, **wanted):
     return next(data for name, data in events if name == kind and wanted.items() <= data.items())
+
+
+def send_query(connection, query):
+    connection.sendall(f"GET /sparql?query={quote(query)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
 
 
 def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():
@@ -87,23 +92,26 @@ def test_a_model_that_thinks_holds_up_nothing():
 
 def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
     Path("hold-A").touch()
-    with served(office(), "--now", NOW, "--time-limit", "4") as server:
-        server.tell(":A :status :Open . :B :status :Open .")
+    with served(office(), "--now", NOW, "--time-limit", "2") as server:
+        eventually(lambda: server.tell(":A :status :Open . :B :status :Open .").is_success)
         eventually(calls)
-        assert server.values("?x :status :Open") == ["A", "B"]
+        assert eventually(lambda: server.ask("ASK { :B :status :Open }").json().get("boolean"))
         assert "doubt" not in bdi("status").out
-        with ThreadPoolExecutor() as pool, socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as slow:
+        connect = partial(socket.create_connection, ("127.0.0.1", urlsplit(server.url).port), 120)
+        with ThreadPoolExecutor() as pool, connect() as silent, connect() as hesitant, connect() as slow:
+            hesitant.sendall(b"GET /sparql HTTP/1.1\r\nHo")
             slow.sendall(b"POST /api/session HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
             runaway, late = pool.submit(server.ask, RUNAWAY), server.tell(":C :status :Open .", "late")
             assert (late.status_code, "Nothing was changed" in late.text) == (503, True)
-            assert "limit of 4 seconds" in runaway.result().json()["error"]
+            assert "limit of 2 seconds" in runaway.result().json()["error"]
             assert slow.recv(12) == b"HTTP/1.1 408"
+            assert silent.recv(1) == hesitant.recv(1) == b""
         children = descendants(server.process.pid)
         for process in (server.process.pid, *children):  # as a service manager does
             with suppress(ProcessLookupError):
                 os.kill(process, signal.SIGTERM)
         eventually(lambda: "Stopping" in server.log)
-        assert server.http.get("/openapi.json").is_success
+        assert server.http.get("/").is_success
         Path("hold-A").unlink()
         assert server.process.wait(120) == 0
         assert server.process.stdout.read() == ""
@@ -141,7 +149,7 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
         assert len(server.values("?x eng:called 'flip'")) == flips
 
 
-def test_runaway_queries_hold_up_nobody_and_stop_when_their_clients_leave():
+def test_runaway_queries_hold_up_nobody_and_end_with_their_clients_or_the_server():
     if sys.platform != "linux":
         missing("needs Linux, which limits memory and lists processes")
     with served("--time-limit", "1000", "--memory-limit", "256") as server:
@@ -152,14 +160,30 @@ def test_runaway_queries_hold_up_nobody_and_stop_when_their_clients_leave():
         with ExitStack() as clients:
             address = ("127.0.0.1", urlsplit(server.url).port)
             runaways = [clients.enter_context(socket.create_connection(address)) for _ in range(8)]
-            for each in runaways:
-                each.sendall(f"GET /sparql?query={quote(RUNAWAY)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-            for _ in range(10):
-                assert server.values(":a :b ?x") == ["c"]
-            assert "R" in map(state_of, descendants(server.process.pid))
+            with ThreadPoolExecutor(6) as pool:
+                asked = pool.map(lambda number: server.values(f"BIND({number} AS ?x)"), range(60))
+                for number, each in enumerate(runaways):
+                    send_query(each, f"{RUNAWAY} # {number // 2}")
+                assert list(asked) == [[str(number)] for number in range(60)]
+            eventually(lambda: "R" in map(state_of, descendants(server.process.pid)))
             assert select.select(runaways, [], [], 0)[0] == []
         eventually(lambda: "R" not in map(state_of, descendants(server.process.pid)))
         assert server.values(":a :b ?x") == ["c"]
+
+        front, *readers = descendants(server.process.pid)
+        for reader in readers:
+            with suppress(ProcessLookupError):
+                os.kill(reader, signal.SIGKILL)
+        eventually(lambda: server.ask("ASK { :a :b :c }").json().get("boolean"))
+
+        with socket.create_connection(address) as client:
+            send_query(client, RUNAWAY)
+            assert server.values(":a :b ?x") == ["c"]
+            children = descendants(server.process.pid)
+            os.kill(front, signal.SIGKILL)
+            assert server.process.wait(120) != 0
+        eventually(lambda: all(state_of(child) in "Z" for child in children))
+        assert "speaks HTTP has ended" in server.log
 
 
 def test_after_a_kill_nothing_is_left_running_and_a_stranger_on_the_port_learns_nothing():

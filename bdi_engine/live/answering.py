@@ -1,0 +1,91 @@
+"""The processes that answer reads from snapshots, one at a time, and can be killed in the middle of one.
+
+Each is forked from a template that has imported the engine, since starting Python takes longer than many reads do.
+"""
+
+import gc
+import importlib
+import math
+import os
+import pickle
+import resource
+import signal
+import socket
+import sys
+import time
+import traceback
+from collections import deque
+from contextlib import closing, suppress
+
+from bdi_engine.errors import BdiError
+from bdi_engine.live.following import FollowingReader
+from bdi_engine.live.limits import MEGABYTE, Limits
+from bdi_engine.live.pipes import framed, receive
+from bdi_engine.sharing.minds import SnapshotMind
+
+_GRACE = 5  # seconds past the time limit
+_LONG = 0.02  # seconds; far less than the quickest lane allows, whose reads then go to another process
+
+
+def _be_the_template(modules: list[str]) -> None:
+    """Fork for each connection that is handed over on standard input. Only the end of that, not a signal, stops it."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_IGN)
+    os.setpgid(0, 0)  # it ends by killing its group
+    for module in modules:
+        importlib.import_module(module)
+    gc.freeze()  # or each fork would copy all these pages in its first collection
+    orders = socket.socket(fileno=0)
+    while connections := socket.recv_fds(orders, 1, 1)[1]:
+        with socket.socket(fileno=connections[0]) as connection:
+            if not os.fork():
+                orders.close()
+                with suppress(EOFError, ConnectionError, MemoryError):
+                    _attend(connection)
+                os._exit(0)
+    os.killpg(0, signal.SIGKILL)  # a runaway must not outlive a server that was killed
+
+
+def _attend(connection: socket.socket) -> None:
+    incoming = connection.makefile("rb")
+    folder, limits = receive(incoming)
+    _bound_memory(limits)
+    with closing(SnapshotMind(folder)) as mind:
+        reader = FollowingReader(mind)
+        connection.sendall(framed(os.getpid()))
+        while True:
+            requests, goes_on = deque(receive(incoming)), True
+            signal.alarm(math.ceil(limits.seconds) + _GRACE)  # should all who would kill it have been killed
+            while goes_on:
+                began = time.monotonic()
+                answer = _answer(mind, reader, requests.popleft(), limits)
+                goes_on = bool(requests) and time.monotonic() - began < _LONG
+                connection.sendall(framed((goes_on, answer)))
+                del answer
+            signal.alarm(0)
+
+
+def _answer(mind: SnapshotMind, reader: FollowingReader, request: bytes, limits: Limits) -> bytes:
+    try:
+        function, arguments, options = pickle.loads(request)
+        mind.follow()
+        if len(answer := pickle.dumps(function(reader, *arguments, **options))) > limits.bytes:
+            raise limits.answer_too_large()
+        return answer
+    except BdiError as error:
+        return pickle.dumps(error)
+    except MemoryError:
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        return pickle.dumps(BdiError(f"The engine failed with {type(error).__name__}. Its messages have the details."))
+
+
+def _bound_memory(limits: Limits) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # it is lower already, or the system has no such limit
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.memory * MEGABYTE,) * 2)
+
+
+if __name__ == "__main__":
+    _be_the_template(sys.argv[1:])

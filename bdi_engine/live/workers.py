@@ -1,0 +1,159 @@
+"""The processes that answer reads, as the one that asks them sees them."""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from bdi_engine.live import pipes
+from bdi_engine.live.limits import LimitError, Limits
+from bdi_engine.sharing.snapshots import remove_copies
+
+_GLANCE = 0.02  # seconds between looks at how long a read has worked
+
+
+class Worker(asyncio.Protocol):
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._received = bytearray()
+        self._waking: asyncio.Future[None] = self._loop.create_future()
+        self.ended: asyncio.Future[None] = self._loop.create_future()
+        self.process: int | None = None
+        self.gives_way = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.Transport)
+        self._transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        self._received += data
+        if self._has_message:
+            self._wake()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ended.set_result(None)
+        self._wake()
+
+    def send(self, frame: bytes) -> None:
+        self._transport.write(frame)
+
+    async def message(self) -> bytes | None:
+        """None if there is none within a glance. Raises EOFError if the process has ended."""
+        if not (self._has_message or self.ended.done()):
+            self._waking = self._loop.create_future()
+            glance = self._loop.call_later(_GLANCE, self._wake)
+            try:
+                await self._waking
+            finally:
+                glance.cancel()
+        if self._has_message:
+            message = bytes(self._received[pipes.HEAD : (end := self._end_of_message)])
+            del self._received[:end]
+            return message
+        if self.ended.done():
+            raise EOFError
+        return None
+
+    def seconds_worked(self) -> float:
+        try:
+            user, system = Path(f"/proc/{self.process}/stat").read_bytes().rpartition(b")")[2].split()[11:13]
+        except (OSError, ValueError):  # only Linux tells
+            return time.monotonic()
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def give_way(self) -> None:
+        """To all else that wants the processor. It cannot be undone."""
+        self.gives_way = True
+        if self.process:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.process, 15)
+
+    def kill(self) -> None:
+        if self.process is None:  # it has had no read, and ends with its connection
+            self._transport.abort()
+        elif not self.ended.done():
+            with suppress(ProcessLookupError):
+                os.kill(self.process, signal.SIGKILL)
+
+    @property
+    def _has_message(self) -> bool:
+        return len(self._received) >= self._end_of_message
+
+    @property
+    def _end_of_message(self) -> int:
+        return pipes.HEAD + int.from_bytes(self._received[: pipes.HEAD])
+
+    def _wake(self) -> None:
+        if not self._waking.done():
+            self._waking.set_result(None)
+
+
+class Workers:
+    """`modules` are imported once for all of them."""
+
+    def __init__(self, folder: Path, limits: Limits, modules: Sequence[str]) -> None:
+        self._folder, self._limits, self._modules = folder, limits, modules
+        self._template: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._all: set[Worker] = set()
+        self._idle: list[Worker] = []
+
+    async def take(self) -> Worker:
+        """The one that was used last has the warmest caches."""
+        while self._idle:
+            if not (worker := self._idle.pop()).ended.done():
+                return worker
+        return await self._fork()
+
+    def put_back(self, worker: Worker) -> None:
+        self._idle.append(worker)
+
+    async def close(self) -> None:
+        for worker in self._all:
+            worker.kill()
+        await asyncio.gather(*(worker.ended for worker in self._all))
+        self._end_template()
+
+    async def _fork(self) -> Worker:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._orders(), [b"f"], [theirs.fileno()])
+        _, worker = await asyncio.get_running_loop().create_unix_connection(Worker, sock=ours)
+        self._all.add(worker)
+        worker.ended.add_done_callback(lambda _: self._bury(worker))
+        try:
+            worker.send(pipes.framed((self._folder, self._limits)))
+            while (greeting := await worker.message()) is None:
+                pass
+            worker.process = pickle.loads(greeting)
+        except EOFError:
+            raise LimitError("No process could be started to answer. Try again.") from None
+        except asyncio.CancelledError:
+            worker.kill()
+            raise
+        return worker
+
+    def _orders(self) -> socket.socket:
+        if self._template is None or self._template[0].poll() is not None:
+            self._end_template()
+            ours, theirs = socket.socketpair()
+            command = [*pipes.command("bdi_engine.live.answering"), *self._modules]
+            with theirs:
+                self._template = subprocess.Popen(command, stdin=theirs.fileno(), stdout=2, process_group=0), ours
+        return self._template[1]
+
+    def _end_template(self) -> None:
+        if self._template:
+            (process, orders), self._template = self._template, None
+            orders.close()
+            process.wait()
+
+    def _bury(self, worker: Worker) -> None:
+        self._all.discard(worker)
+        if worker.process:
+            remove_copies(self._folder, worker.process)
