@@ -30,6 +30,9 @@ def society(
     ray: Annotated[bool, flag("--ray", "Spread the members over Ray actors on this machine.")] = False,
     ray_address: Annotated[str | None, option(metavar="ADDRESS", help="Use the Ray cluster at HOST:PORT.")] = None,
     workers: Annotated[int | None, _count("How many Ray actors host the members. Default: one for each CPU.")] = None,
+    memory: Annotated[
+        int | None, typer.Option(metavar="MB", min=0, help="For stores that stay open, in each process. Default: 500.")
+    ] = None,
     discard_unknown: Annotated[
         bool, flag("--discard-unknown", "Give up messages to agents that are not members.")
     ] = False,
@@ -38,6 +41,7 @@ def society(
 ) -> Exit:
     """Run the agents that a society file names, and carry their messages until none is left."""
     from bdi_engine.society import Society
+    from bdi_engine.society.society import MEMORY
     from bdi_engine.society.switchboard import Limits
 
     with prints_as_messages(), Progress("Reading") as progress:
@@ -50,6 +54,7 @@ def society(
             calls_per_minute=calls_per_minute,
             max_calls=max_calls or Limits.calls,
             max_tokens=max_tokens or Limits.tokens,
+            memory=MEMORY if memory is None else memory,
             progress=progress,
         )
         existed = members.stores.exists()

@@ -113,9 +113,8 @@ class Store:
         if not self.folder:
             return
         try:
-            logs = list(self.folder.glob("*.log"))
-            if 0 < sum(log.stat().st_size for log in logs) < _LONGEST_LOG:
-                for path in (*logs, self.folder):
+            if 0 < self.log_size < _LONGEST_LOG:
+                for path in (*self.folder.glob("*.log"), self.folder):
                     descriptor = os.open(path, os.O_RDONLY)
                     try:
                         os.fsync(descriptor)
@@ -125,6 +124,11 @@ class Store:
         except OSError:  # Windows syncs nothing that is open for reading, and a log may have just been retired
             pass
         self.flush()
+
+    @property
+    def log_size(self) -> int:
+        """The bytes that are committed and not yet flushed. Raises OSError if a flush is just ending."""
+        return sum(log.stat().st_size for log in self.folder.glob("*.log")) if self.folder else 0
 
     def flush(self) -> None:
         if self.folder:

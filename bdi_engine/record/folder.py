@@ -32,15 +32,25 @@ def open_store(folder: Path) -> Store:
         elif folder.exists() and any(folder.iterdir()):
             raise StoreError("cannot be made: that folder holds other files. Name a new or empty one.")
         else:
-            _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
+            _make_folder(folder)
         return _open_current(folder)
     except StoreError as error:
         raise StoreError(f"The store {folder} {error}") from None
     except OSError as error:
         _remove_made_folders(folder)
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}") from None
+
+
+def start_as_copy(folder: Path, original: Store) -> bool:
+    """Make a store from another's files, unless the folder exists. If that fails, opening it makes one or says why."""
+    if os.path.lexists(folder):
+        return False
+    try:
+        _make_folder(folder)
+        original.oxigraph.backup(folder / _FIRST)  # synced, and then given its name
+    except (OSError, RuntimeError):
+        return False
+    return True
 
 
 def rewrite_store(folder: Path, old: Store, fill: Callable[[Store], None]) -> Store:
@@ -89,6 +99,12 @@ def remove_store(folder: Path) -> None:
     shutil.rmtree(folder / _FIRST)
     (folder / "format").unlink()
     _remove_made_folders(folder)
+
+
+def _make_folder(folder: Path) -> None:
+    _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
 
 
 def _remove_made_folders(folder: Path) -> None:

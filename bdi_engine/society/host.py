@@ -1,7 +1,6 @@
 """One process's share of the members. It opens their stores as they are needed, and gives each its turn."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,16 +18,15 @@ from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
 from bdi_engine.mind import collecting_seldom
-from bdi_engine.rdf.terms import Term
+from bdi_engine.society.blank import BlankStore
 from bdi_engine.society.member import Member
 from bdi_engine.society.roster import Seat
+from bdi_engine.society.shelf import Shelf
 from bdi_engine.society.turns import Turn, Visit
 
-_LANES = 4  # stores that are being opened, worked on or flushed at once
+_LANES = 6  # stores that are being opened, worked on or flushed at once
 _LANES_WITH_A_MODEL = 16
-_MOST_OPEN = 100  # stores; each takes a few megabytes
-_FILES_PER_STORE = 64
-_SPARE_FILES = 256
+_WORTH_A_BLANK = 6  # new stores
 _WAITS_FOR_A_STORE = (0.2, 0.5, 1)  # seconds; a person's command may have it for a moment
 
 
@@ -37,25 +35,24 @@ class Settings:
     stores: Path
     now: datetime | None
     zone: tzinfo
+    memory: int  # megabytes, for the stores that stay open between turns
 
 
 class Host:
     """Opening and flushing a store is mostly waiting, so turns are taken on threads, in *lanes*.
 
-    The thinking is still done by one member at a time, in order, unless there is a model to wait for. Actions are
-    always called one at a time, on the thread that called `visit`.
+    Members that have actions think one at a time, in order, unless there is a model to wait for. So a crash leaves
+    one call in doubt, not one in each lane. Actions are always called one at a time, on the thread that called `visit`.
     """
 
     def __init__(self, settings: Settings, model: Model | None) -> None:
         self._settings, self._model, self._traffic = settings, model, Traffic()
-        most_open = _most_open()
-        lanes = min(_LANES_WITH_A_MODEL if model else _LANES, most_open)
-        self._pool, self._room = ThreadPoolExecutor(lanes, "bdi-member"), most_open - lanes
+        self._shelf = Shelf(settings.memory, _LANES_WITH_A_MODEL if model else _LANES)
+        self._pool = ThreadPoolExecutor(self._shelf.lanes, "bdi-member")
         self._prepared: dict[Path, Prepared] = {}
-        self._idle: dict[Term, Member] = {}  # open, the longest unused first
         self._busy: set[Member] = set()
         self._jobs: SimpleQueue[Future[Turn] | tuple[Callable[[], object], Future[object]]] = SimpleQueue()
-        self._lock = threading.Lock()
+        self._blank: BlankStore | None = None
         self._stopping = False
 
     def prepare(self, agent_file: Path) -> Prepared:
@@ -72,13 +69,16 @@ class Host:
         for visit in visits:
             self.prepare(visit.seat.agent_file)
             self._traffic.given_load = visit.load
-        opened = {visit.seat.iri: self._idle.pop(visit.seat.iri) for visit in visits if visit.seat.iri in self._idle}
+        if not self._blank and sum(visit.is_first and self._is_new(visit.seat) for visit in visits) >= _WORTH_A_BLANK:
+            self._blank = BlankStore()
+        visits = sorted(visits, key=lambda visit: visit.seat.iri not in self._shelf)
+        self._shelf.want(visit.seat.iri for visit in visits)
         ahead, remaining = None, len(visits)
-        for visit in sorted(visits, key=lambda visit: visit.seat.iri not in opened):
-            thought = threading.Event()
-            turn = self._pool.submit(self._turn, visit, opened.get(visit.seat.iri), ahead, thought)
+        for visit in visits:
+            thought, in_line = threading.Event(), self._prepared[visit.seat.agent_file].actions and not self._model
+            turn = self._pool.submit(self._turn, visit, ahead if in_line else None, thought)
             turn.add_done_callback(self._jobs.put)
-            ahead = None if self._model else thought
+            ahead = thought if in_line else ahead
         with collecting_seldom():
             while remaining:
                 if isinstance(job := self._jobs.get(), Future):
@@ -101,13 +101,13 @@ class Host:
             if not self._jobs.empty() and not isinstance(job := self._jobs.get(), Future):
                 job[1].set_exception(KeyboardInterrupt())
             closing.join(0.01)
-        while self._idle:
-            self._idle.popitem()[1].close()
+        if self._blank:
+            self._blank.close()
+        with ThreadPoolExecutor(self._shelf.lanes) as pool:
+            list(pool.map(_close, self._shelf.clear()))
 
-    def _turn(
-        self, visit: Visit, member: Member | None, ahead: threading.Event | None, thought: threading.Event
-    ) -> Turn:
-        turn = Turn(visit.seat.iri, collected=visit.collected)
+    def _turn(self, visit: Visit, ahead: threading.Event | None, thought: threading.Event) -> Turn:
+        turn, member = Turn(visit.seat.iri, collected=visit.collected), self._shelf.take(visit.seat.iri)
         try:
             try:
                 member = member or (None if self._stopping else self._open(visit.seat))
@@ -119,12 +119,11 @@ class Host:
                 turn = member.take_turn(visit)
                 thought.set()
                 member.sync()
-            if member:
-                self._put_aside(visit.seat.iri, member)
+            for surplus in self._shelf.put(visit.seat.iri, member) if member else ():
+                _close(surplus)
         except BaseException as error:
             if member:
-                with suppress(StoreError):
-                    member.close()
+                _close(member)
             if not isinstance(error, Exception):
                 raise
             cause = str(error) if isinstance(error, BdiError) else f"{type(error).__name__}: {error}"
@@ -134,11 +133,15 @@ class Host:
             thought.set()
         return turn
 
+    def _is_new(self, seat: Seat) -> bool:
+        return not os.path.lexists(self._settings.stores / seat.name)
+
     def _open(self, seat: Seat) -> Member:
         settings = self._settings
         attempt = partial(
             Member,
             self._prepared[seat.agent_file],
+            self._blank,
             store=settings.stores / seat.name,
             now=settings.now,
             timezone=settings.zone,
@@ -151,18 +154,15 @@ class Host:
             time.sleep(wait)
         return attempt()
 
-    def _put_aside(self, iri: Term, member: Member) -> None:
-        with self._lock:
-            self._idle[iri] = member
-            oldest = self._idle.pop(next(iter(self._idle))) if len(self._idle) > self._room else None
-        if oldest:
-            with suppress(StoreError):  # its turn is on disk, and this is another member's
-                oldest.close()
-
     def _hand_over(self, invoke: Callable[..., object], *arguments: object) -> object:
         outcome: Future[object] = Future()
         self._jobs.put((partial(invoke, *arguments), outcome))
         return outcome.result()
+
+
+def _close(member: Member) -> None:
+    with suppress(StoreError):  # a flush that fails loses nothing: the log holds every turn
+        member.close()
 
 
 def _carry_out(call: Callable[[], object], outcome: Future[object]) -> None:
@@ -172,10 +172,3 @@ def _carry_out(call: Callable[[], object], outcome: Future[object]) -> None:
         outcome.set_exception(error)
         if isinstance(error, KeyboardInterrupt):
             raise
-
-
-def _most_open() -> int:
-    """As many stores as the limit on open files has room for."""
-    if sys.platform == "win32":
-        return _MOST_OPEN
-    return max(1, min(_MOST_OPEN, (os.sysconf("SC_OPEN_MAX") - _SPARE_FILES) // _FILES_PER_STORE))

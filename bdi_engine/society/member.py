@@ -1,9 +1,11 @@
 """An agent as a member of a society."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from bdi_engine.agent import Agent
+from bdi_engine.agent import Agent, Prepared
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.definition.model import AgentFile
@@ -13,15 +15,22 @@ from bdi_engine.messages.outbox import Outbox
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.record.clock import Clock
+from bdi_engine.record.folder import start_as_copy
 from bdi_engine.record.record import digest
 from bdi_engine.sharing.minds import open_mind
+from bdi_engine.society.blank import BlankStore
 from bdi_engine.society.roster import Seat
 from bdi_engine.society.turns import Turn, Visit
 
 _SOURCE = "the society file"
+_SHORT_LOG = 100_000  # bytes, which the next opening reads in less time than a flush would take
 
 
 class Member(Agent):
+    def __init__(self, agent_file: Prepared, blank: BlankStore | None, **options: Any) -> None:
+        self._blank = blank
+        super().__init__(agent_file, **options)
+
     def take_turn(self, visit: Visit) -> Turn:
         """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
         mind = self._mind
@@ -39,12 +48,21 @@ class Member(Agent):
 
     def sync(self) -> None:
         """Make what is committed survive a power cut."""
-        self._mind.store.sync()
+        mind = self._mind
+        mind.store.sync()
+        with suppress(OSError):
+            if not mind.is_new and mind.store.log_size < _SHORT_LOG:
+                mind.store.was_written = False  # which leaves nothing for closing to do
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
         """A member's store may be served, as for its explorer."""
         assert folder is not None
-        return open_mind(folder, clock, file, file_name, hold=True)
+        copied = self._blank if self._blank and start_as_copy(folder, self._blank.store) else None
+        mind = open_mind(folder, clock, file, file_name, hold=True)
+        if copied and not mind.record.clock:
+            mind.is_new = True
+            mind.record.header.update(copied.header)
+        return mind
 
     def _join(self, seat: Seat) -> None:
         mind = self._mind

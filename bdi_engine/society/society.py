@@ -20,12 +20,14 @@ from bdi_engine.society.switchboard import Limits, Switchboard
 if TYPE_CHECKING:
     from bdi_engine.deliberation.model import Model
 
+MEMORY = 500  # megabytes
+
 
 class Society:
     """The agents that a society file names. Each has a store in `stores`, by default a folder beside the file.
 
     `now`, `timezone`, `model` and `progress` are those of `Agent`. The members share the limits on the model.
-    No store is open between runs.
+    Each process keeps stores open between turns in about `memory` megabytes. No store is open between runs.
     """
 
     def __init__(
@@ -39,12 +41,15 @@ class Society:
         calls_per_minute: int | None = None,
         max_calls: int = Limits.calls,
         max_tokens: int = Limits.tokens,
+        memory: int = MEMORY,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> None:
         self._roster = read_roster(Path(file))
         self.stores = Path(file).parent / "stores" if stores is None else Path(stores)
         clock = Clock(timezone, now)
-        self._settings = Settings(self.stores.absolute(), clock.held, clock.zone)
+        self._settings = Settings(self.stores.absolute(), clock.held, clock.zone, memory)
+        if memory < 0:
+            raise InputError("The memory for open stores is a number of megabytes, from 0 up.")
         if min(max_calls, max_tokens, 1 if calls_per_minute is None else calls_per_minute) < 1:
             raise InputError("A limit on the model's calls or tokens must be at least 1.")
         if isinstance(model, str):

@@ -8,16 +8,15 @@ from bdi_engine.society import Society
 from benchmarks.measures import expect
 from benchmarks.society.market import DECISIONS_PER_TRADE, MESSAGES_PER_TRADE, NOW, Market
 
-OPEN_FILES = 1024  # what most machines allow a program
 _CHECKED = 100  # stores that are opened again afterwards
 
 
-def trade(folder: Path, traders: int, trades: int) -> str:
+def trade(folder: Path, traders: int, trades: int, memory: int, open_files: int) -> str:
     """From reading the society file to the last store being closed, making the stores included."""
-    resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, OPEN_FILES))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
     market = Market(folder, traders, trades)
     began, used = time.perf_counter(), time.process_time()
-    society = Society(market.file, now=NOW)
+    society = Society(market.file, now=NOW, memory=memory)
     report = society.run()
     seconds, cpu = time.perf_counter() - began, time.process_time() - used
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from bdi_engine import Agent
+from bdi_engine.society import Society
+from benchmarks.society import market as traders
 from tests.needs import ROOT, missing
 from tests.society.village import GULLIBLE, believed, found, give, once, status, village
 from tests.stories import NOW
@@ -197,13 +199,29 @@ def test_actions_are_called_on_the_thread_that_imported_them():
     assert society.run().members["Ann"].ended == {"achieved": 1}
 
 
+@pytest.mark.parametrize("memory", [0, 15])
+def test_stores_that_began_as_copies_and_were_closed_between_turns_are_ordinary_ones(memory):
+    market = traders.Market(Path("market"), traders=6, trades=2)
+    Path("market/society.ttl").write_text(
+        market.file.read_text() + ":Odd eng:agentFile <trader.ttl> ; eng:loads <odd.ttl> ."
+    )
+    Path("market/odd.ttl").write_text("not Turtle")
+    society = Society(market.file, now=traders.NOW, memory=memory)
+    assert society.run().delivered == 24
+    assert not Path("market/stores/Odd").exists()
+    market.check(society)
+    ontology = "SELECT * { ?property rdfs:domain ?class }"
+    with society.agent("T0") as trader, Agent("market/trader.ttl", store="plain", now=NOW) as plain:
+        assert "It waits in the outbox" not in str(trader.status())
+        assert len(list(trader.query(ontology))) == len(list(plain.query(ontology))) > 100
+
+
 def test_more_members_than_open_files_allow(monkeypatch):
     if sys.platform == "win32":
         missing("needs a limit on open files")
     script = """if True:
         import pathlib, benchmarks.society.trading as trading
-        trading.OPEN_FILES = 100
-        trading.trade(pathlib.Path("market"), 6, 1)"""
+        trading.trade(pathlib.Path("market"), 6, 1, memory=500, open_files=100)"""
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
