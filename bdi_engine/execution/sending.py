@@ -1,6 +1,6 @@
 """The message of a task. It goes into the outbox in the same change as the task's effects."""
 
-from itertools import count
+from typing import NamedTuple
 
 from bdi_engine.definition.topics.messaging import Sending
 from bdi_engine.desires.desire import Desire
@@ -10,11 +10,17 @@ from bdi_engine.messages.outbox import Outbox
 from bdi_engine.messages.promises import note_promises
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.template import well_formed
-from bdi_engine.rdf.terms import Term, is_iri, text_of
+from bdi_engine.rdf.terms import Term, integer, is_iri, text_of
 from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
 
 
-def compose(record: Record, desire: Desire, sending: Sending) -> Message:
+class Draft(NamedTuple):
+    message: Message
+    series: Term  # the messages to one agent, for one goal and the same things. Bare questions are counted apart.
+
+
+def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
     """Work out the message, and bind the variable that is to hold it. Raises TaskFailed."""
     progress = desire.progress
     assert progress
@@ -22,14 +28,15 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Message:
     sender, recipient = address_of(record), values.get(sending.to, sending.to)
     if not is_iri(recipient):
         raise TaskFailed(f"it would send to {_words(record, recipient)}, which is not the IRI of an agent")
-    # Nothing here is random or particular to this store, so a decision that is made again sends the same message.
-    occasion = (sender, recipient, text_of(desire.iri).removeprefix(record.namespace), str(progress.step))
+    # Neither the time, the plan nor other desires come into it, so a decision that is made again has the same occasion.
+    series = ENG[f"series/{digest(recipient, str(sending.stands), desire.goal.iri, *desire.key)}"]
+    occasion = digest(sender, series, str(_length(record, series)))
     content: Content = {}
     for part, template in sending.parts.items():
         if part == "ask":
             content[part] = template.fill({name: name for name in template.reads} | values, lambda label: f"?{label}")
         else:
-            content[part] = template.fill(values, lambda label: f"_:{digest(*occasion, label)}")
+            content[part] = template.fill(values, lambda label: f"_:{digest(occasion, label)}")
         content[part] = [with_names(statement, sender) for statement in content[part]]
         if not content[part] and part in ("request", "promise"):
             raise TaskFailed(f"a variable in what it would {part} has no value")
@@ -38,16 +45,22 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Message:
                 raise TaskFailed(f"it would send {_words(record, s, p, o)}, which cannot be a statement")
     if sum(map(len, content.values())) > MOST_STATEMENTS:
         raise TaskFailed(f"a message holds at most {MOST_STATEMENTS:,} statements")
-    keys = (digest(*occasion, repr(content), str(attempt)) for attempt in count())
-    message = Message(next(key for key in keys if not Outbox(record).has(key)), sender, recipient, content)
+    key = digest(occasion, repr(content))
+    message = Message(key, sender, recipient, content, occasion=occasion if sending.stands else None)
     if sending.name:
         progress.bindings = {**progress.bindings, sending.name: message.iri}
-    return message
+    return Draft(message, series)
 
 
-def send(record: Record, message: Message, action: Term) -> None:
+def send(record: Record, draft: Draft, action: Term) -> None:
+    message, series = draft
+    record.index.replace(series, ENG.messages, integer(_length(record, series) + 1))
     Outbox(record).post(message, action)
     note_promises(record, message, action)
+
+
+def _length(record: Record, series: Term) -> int:
+    return int(text_of(record.index.value(series, ENG.messages) or integer(0)))
 
 
 def _words(record: Record, *terms: Term) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bdi_engine.explain.english import capitalised, counted, listed, sentence
 from bdi_engine.explain.trace import Step, cut
-from bdi_engine.messages.message import MESSAGES, address_of, key_of, store_name
+from bdi_engine.messages.message import MESSAGES, address_of, content_of, key_of, store_name
 from bdi_engine.messages.outbox import WAITING, Outbox
 from bdi_engine.rdf.terms import RDF, Term, Triple, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -25,6 +25,15 @@ _VERBS = {
     "request": "requested it to become true that",
     "promise": "promised to make it true that",
 }
+_WOULD = {
+    "tell": "says that",
+    "withdraw": "withdraws that",
+    "ask": "asks whether",
+    "request": "requests it to become true that",
+    "promise": "promises to make it true that",
+}
+_NO_CHANNEL = "No channel of the agent file lets this through:"
+_SECOND_WORD = "Its sender had decided on this before, and that message took effect. So this one did not:"
 _DELIVERIES = {
     WAITING: "It waits in the outbox.",
     "heard": "It was delivered.",
@@ -87,6 +96,17 @@ class Messages:
         nodes = self._record.graph.subjects(ENG.sentBecause, action) if Outbox(self._record).position else ()
         return list(map(self.sent, nodes))
 
+    def rehearsed(self) -> list[Term]:
+        """Those that a dry run has put in the outbox, in order."""
+        record = self._record
+        nodes = (node for node in Outbox(record).waiting_nodes() if node in record.graph.new)
+        return sorted(nodes, key=lambda node: int(text_of(record.get(node, ENG.position))))
+
+    def would_send(self, node: Term) -> str:
+        content = self._record.data(node, ENG.message)["content"]
+        sayings = (self._saying(part, said, _WOULD) for part, said in content_of(content).items() if said)
+        return sentence(f"Would send {self._other(node)} a message that {'; and '.join(sayings) or 'is empty'}")
+
     def arrival(self, node: Term) -> Step:
         record = self._record
         envelope, hearing = record.data(node, ENG.message), record.text(node, ENG.hearing)
@@ -95,7 +115,7 @@ class Messages:
         if reply := envelope.get("reply"):
             steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
-            heading = Step("unheard", "No channel of the agent file lets this through:", unheard)
+            heading = Step("unheard", _SECOND_WORD if envelope.get("second") else _NO_CHANNEL, unheard)
             steps = [heading] if hearing == "unheard" else [*steps, heading]
         return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
 
@@ -147,6 +167,6 @@ class Messages:
             for part, said in parts
         ]
 
-    def _saying(self, part: str, statements: list[Triple]) -> str:
+    def _saying(self, part: str, statements: list[Triple], verbs: dict[str, str] = _VERBS) -> str:
         more = [counted(len(statements) - _MOST_SAID, "more statement")] * (len(statements) > _MOST_SAID)
-        return f"{_VERBS[part]} {listed([*self._wording.statements(statements[:_MOST_SAID]), *more])}"
+        return f"{verbs[part]} {listed([*self._wording.statements(statements[:_MOST_SAID]), *more])}"

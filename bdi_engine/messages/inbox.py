@@ -5,7 +5,7 @@ from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.messages.listening import Listening, TooWideError
-from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, with_names
+from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, content_of, with_names
 from bdi_engine.messages.outbox import Outbox
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content as Input
@@ -35,10 +35,21 @@ class Inbox:
                 self._outbox.send_again(reply)
             return Receipt(message.key, hearing, repeat=True)
         listening = self._listening(message.sender)
-        news, unheard = self._judge(message, listening)
-        state = self._believe(message.sender, news, message.content.get("withdraw", []))
+        occasion = message.occasion and ENG[f"occasion/{digest(message.sender, message.occasion)}"]
+        # A sender that was restored from a backup may decide again, and say something else. The first word stands.
+        if first := occasion and record.index.value(occasion, ENG.tookEffectBy):
+            state, unheard = None, dict(message.content)
+        else:
+            news, unheard = self._judge(message, listening)
+            state = self._believe(message.sender, news, message.content.get("withdraw", []))
         hearing = "heard" if not unheard else "partly heard" if state else "unheard"
-        envelope = {"content": message.content, "unheard": unheard, "answers": message.answers, "reply": message.reply}
+        envelope: dict[str, object] = {
+            "content": message.content,
+            "unheard": unheard,
+            "answers": message.answers,
+            "reply": message.reply,
+        }
+        envelope["second"] = bool(first)
         description: Description = {
             ENG.receivedFrom: (message.sender,),
             ENG.message: (json_literal({key: value for key, value in envelope.items() if value}),),
@@ -48,14 +59,24 @@ class Inbox:
         }
         node = record.shared(name, ENG.ReceivedMessage, description)
         record.count("received")
-        if unheard.keys() & {"ask", "request"}:
+        if occasion and state:
+            record.index.add((occasion, ENG.tookEffectBy, node))
+        if first and self._was_taken(message, first):
+            self._reply(message, node, "taken")
+        elif unheard.keys() & {"ask", "request"}:
             self._reply(message, node, "refused")
         elif "request" in message.content:
             self._reply(message, node, "taken")
         elif "ask" in message.content:
             self._answer(message, node, listening)
         is_known = not message.follows or record.graph.says_anything_of(record.node(f"received-{message.follows}"))
-        return Receipt(message.key, hearing, after_gap=not is_known)
+        return Receipt(message.key, hearing, after_gap=not is_known, differs=bool(first))
+
+    def _was_taken(self, message: Message, first: Term) -> bool:
+        """Whether it makes the very request that an earlier message made, and that was taken."""
+        envelope, request = self._record.data(first, ENG.message), message.content.get("request")
+        taken = "request" not in envelope.get("unheard", {}) and content_of(envelope.get("content", {})).get("request")
+        return bool(request) and request == taken
 
     def _listening(self, sender: Term) -> Listening:
         definition, record = self._desires.versions.current, self._record

@@ -16,7 +16,7 @@ Content = dict[str, list[Triple]]  # by "tell", "withdraw", "ask", "request" or 
 
 @dataclass(frozen=True)
 class Message:
-    """Its `key` is a digest of the decision that sent it and of what it says, so a repeat has the same one."""
+    """Its `key` is a digest of its occasion and of what it says, so a repeat has the same one."""
 
     key: str
     sender: Term
@@ -25,6 +25,7 @@ class Message:
     answers: str | None = None  # the key of the question or request that it replies to
     reply: str | None = None  # "answered", "taken", "refused" or "too wide"
     follows: str | None = None  # the key of the last message of this sender that the recipient acknowledged
+    occasion: str | None = None  # of a message that stands. The recipient lets one of each take effect.
 
     @property
     def iri(self) -> Term:
@@ -36,6 +37,7 @@ class Receipt(NamedTuple):
     outcome: str  # "heard", "partly heard", "unheard" or "discarded"
     repeat: bool = False  # it had arrived before
     after_gap: bool = False  # the receiver no longer knows the message before it
+    differs: bool = False  # another message of the same occasion had taken effect
 
 
 def store_name(member: Term) -> str:

@@ -25,7 +25,12 @@ class Outbox:
     def post(self, message: Message, cause: Term, grounds: Any = None) -> Term:
         """`cause` is the action that sends it, or the received message that it replies to."""
         record = self._record
-        envelope = {"answers": message.answers, "reply": message.reply, "grounds": grounds}
+        envelope = {
+            "answers": message.answers,
+            "reply": message.reply,
+            "grounds": grounds,
+            "occasion": message.occasion,
+        }
         envelope = {name: value for name, value in envelope.items() if value} | {"content": message.content}
         description: Description = {
             ENG.recipient: (message.recipient,),
@@ -63,6 +68,7 @@ class Outbox:
             content=content_of(envelope["content"]),
             answers=envelope.get("answers"),
             reply=envelope.get("reply"),
+            occasion=envelope.get("occasion"),
             follows=delivered and text_of(delivered),
         )
 

@@ -92,7 +92,14 @@ class Tally:
             member.received += 1
             self._members[message.sender].sent += 1
             self._repeats += receipt.repeat
-            if receipt.outcome != "heard":
+            if receipt.differs:
+                twice = (
+                    f"{self._name(message.sender)} decided again on something that it had told {name}, and said "
+                    f"otherwise. Was its store restored or replaced? {name} keeps to the first word: "
+                    f"{self._status(turn.member)}"
+                )
+                self._problems[twice] = None
+            elif receipt.outcome != "heard":
                 self._unheard[turn.member, message.sender] += 1
             if receipt.after_gap:
                 gap = (

@@ -93,6 +93,52 @@ def test_a_restored_sender_repeats_nothing_and_its_new_messages_still_count():
     assert "2 messages had arrived before, and had no second effect." in report.notes
 
 
+def test_a_restored_supplier_that_bills_again_in_other_words_is_not_paid_twice():
+    bill = 'eng:to :Clerk ; eng:tell "[] :bills ?thing ; :dated ?now" ; eng:request "?thing a :Paid" ; eng:as "?m"'
+    supplier = once(bill, 'eng:waitFor "?m eng:reply ?r" ; eng:assert "?thing :got ?r"', context="BIND(NOW() AS ?now)")
+    clerk = once('eng:call "pay"', when="?thing :bills ?job ; :dated ?date", each="?thing ?date")
+    society = found(
+        actions={"Clerk": "@action\ndef pay():\n    pass"},
+        Acme=supplier,
+        Clerk=f'{GULLIBLE} :All eng:takesRequest "?job a :Paid" . {clerk}',
+    )
+    give(society, "Acme", ":J1 a :Job .")
+    backup = back_up(society, "Acme")
+    assert society.run().members["Clerk"].calls == 1
+    restore("Clerk", back_up(society, "Clerk"))  # what stops a repeat is in a backup too
+    restore("Acme", backup)
+
+    society = village(now="2031-01-01T00:00:00Z")
+    report = society.run()
+    assert report.members["Clerk"].calls == 0
+    problem, gap = report.problems
+    assert gap.startswith("Acme no longer has messages")  # the first reply
+    assert problem.startswith("Acme decided again on something that it had told Clerk, and said otherwise.")
+    assert "Its sender had decided on this before" in status(society, "Clerk")
+    assert believed(society, "Acme", ":J1 :got ?x") == ["taken"]
+
+    give(society, "Acme", ":J2 a :Job .")
+    report = society.run()
+    assert (report.ok, report.members["Clerk"].calls) == (True, 1)
+
+
+def test_a_goal_that_repeats_is_heard_each_time_even_if_a_restored_sender_takes_things_in_another_order():
+    society = found(Ann=TICKETS + ":Do eng:repeats true .", Bob=DESK)
+
+    def want(*jobs):
+        for job in jobs:
+            for turtle in (f"{job} a :Job .", f"{job} a :Rest ."):
+                give(society, "Ann", turtle, source="jobs", append=False)
+                assert society.run().ok
+
+    want(":J1", ":J2")
+    backup = back_up(society, "Ann")
+    want(":J1", ":J2")
+    restore("Ann", backup)
+    want(":J2", ":J1", ":J1")
+    assert believed(society, "Bob", "?ticket :ticketFor ?x") == ["J1", "J1", "J1", "J2", "J2"]
+
+
 def test_a_restored_asker_gets_its_answer_again():
     ask = 'eng:to :Bob ; eng:ask "?thing :price ?p" ; eng:as "?q"'
     society = found(
