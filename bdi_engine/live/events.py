@@ -14,7 +14,7 @@ Event: TypeAlias = tuple[str, dict[str, Any]]
 
 
 def load_events(loaded: Iterable[Loaded]) -> list[Event]:
-    return [("loaded", {**asdict(each), "message": str(each)}) for each in loaded]
+    return [("loaded", {**asdict(each), "state": each.state.strip("<>"), "message": str(each)}) for each in loaded]
 
 
 def run_events(report: RunReport) -> Iterator[Event]:

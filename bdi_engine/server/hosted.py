@@ -1,18 +1,21 @@
 """The agent of a server: it publishes snapshots, and lends its store to commands."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.mind import Mind
+from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import open_store
 from bdi_engine.sharing import snapshots
 from bdi_engine.sharing.minds import SharingMind
+
+Sources: TypeAlias = dict[str, list[Content]]
 
 
 class HostedAgent(Agent):
@@ -53,10 +56,9 @@ class HostedAgent(Agent):
     def reclaim(self) -> None:
         self._mind.use(open_store(self.folder))
 
-    def load_if(self, file: Path, is_unchanged: Callable[[], bool]) -> list[Loaded]:
-        """The file is checked after it has been read, when a writer can no longer spoil it."""
-        sources = read_inputs([file], self._home)
-        if not is_unchanged():
-            return []
+    def read_file(self, file: Path) -> Sources:
+        return read_inputs([file], self._home)
+
+    def load_read(self, sources: Sources) -> list[Loaded]:
         with self._mind.writing():
             return self._perceive(sources, LoadOptions())

@@ -21,6 +21,7 @@ from bdi_engine.errors import BdiError
 from bdi_engine.rdf.formats import format_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.server.host import Host
+from bdi_engine.server.hosted import Sources
 
 _SHRUNK = 5  # times as long must a file be still if it has got shorter, and at most must one wait for its neighbours
 _RESTLESS = 30  # times as long may it keep changing before that is reported
@@ -109,7 +110,7 @@ class Watch:
         )
 
     def _ready(self) -> dict[Path, Stamp]:
-        """Files that change together are loaded together, with no step of the agent between them."""
+        """Files that change together wait for each other."""
         now, ready = time.monotonic(), dict[Path, Stamp]()
         for file, change in self._changes.items():
             shrunk = file in self._handled and change.stamp.size < self._handled[file].size
@@ -122,21 +123,46 @@ class Watch:
         return ready if overdue or all(wait > (_SHRUNK + 1) * self._settle for wait in waits) else {}
 
     def _load(self, files: dict[Path, Stamp]) -> None:
-        for file, stamp in sorted(files.items()):
-            is_unchanged = partial(_is_as_it_was, file, stamp)
+        """As one load, so that they can conflict, and what moves from one to another is never missing."""
+        self._handled |= files  # at once, or a fault of ours would be met four times a second
+        self._changes = {file: change for file, change in self._changes.items() if file not in files}
+        read = [sources for file, stamp in sorted(files.items()) if (sources := self._read(file, stamp))]
+        try:
+            self._believe(read)
+        except BdiError:
             try:
-                if not stamp.size:
-                    self._complain(file, "is empty, and was not loaded. To end what it said, leave a comment in it")
-                elif not self._host.announce(self._host.agent.load_if(file, is_unchanged)):
-                    continue
+                self._believe([sources for sources in read if self._is_acceptable(sources)])
             except BdiError as error:
-                if is_unchanged():
-                    self._host.complain(f"{error} It was not loaded, and what it said before is still believed.")
-            except Exception:
-                self._handled[file] = stamp  # or it would fail four times a second
-                raise
-            self._handled[file] = stamp
-            del self._changes[file]
+                self._refuse(error)
+
+    def _read(self, file: Path, stamp: Stamp) -> Sources | None:
+        """The file is checked after it has been read, when a writer can no longer spoil it."""
+        if not stamp.size:
+            self._complain(file, "is empty, and was not loaded. To end what it said, leave a comment in it")
+            return None
+        try:
+            sources = self._host.agent.read_file(file)
+        except BdiError as error:
+            if _stamp(file) == stamp:
+                self._refuse(error)
+            return None
+        return sources if _stamp(file) == stamp else None
+
+    def _is_acceptable(self, sources: Sources) -> bool:
+        try:
+            with self._host.agent.rehearsal():
+                self._host.agent.load_read(sources)
+        except BdiError as error:
+            self._refuse(error)
+            return False
+        return True
+
+    def _believe(self, read: list[Sources]) -> None:
+        if together := {name: contents for sources in read for name, contents in sources.items()}:
+            self._host.announce(self._host.agent.load_read(together))
+
+    def _refuse(self, error: BdiError) -> None:
+        self._host.complain(f"{error} It was not loaded, and what it said before is still believed.")
 
     def _complain(self, file: Path, what: str) -> None:
         self._host.complain(f"{printable(str(file))} {what}.")
@@ -152,10 +178,6 @@ def _stamp(file: Path) -> Stamp | None:
         if stat.S_ISREG(found.st_mode)
         else None
     )
-
-
-def _is_as_it_was(file: Path, stamp: Stamp) -> bool:
-    return _stamp(file) == stamp
 
 
 def _is_open_for_writing(file: Path) -> bool:

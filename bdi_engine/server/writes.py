@@ -5,6 +5,7 @@ import gzip
 import io
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -78,7 +79,7 @@ async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()])
     # N-Triples is Turtle too, and people send either as plain text.
     input_format = "turtle" if kind == "text/plain" else media.RDF[kind]
     loaded: list[Loaded] = await live.write("load", data, input_format=input_format, **how.model_dump())
-    return loaded[0]
+    return replace(loaded[0], state=loaded[0].state.strip("<>"))
 
 
 @router.post("/run")

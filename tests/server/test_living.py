@@ -39,8 +39,9 @@ def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():
         def becomes(thing, status):
             until(events, "desire", things=[f":{thing}"], status=status)
 
-        assert server.tell(":A :status :Open .").json()["begun"] == 1
-        until(events, "loaded", source="world", begun=1)
+        loaded = server.tell(":A :status :Open .").json()
+        assert (loaded["begun"], [loaded["state"]]) == (1, server.values("?x eng:source 'world' ; a bdi:WorldState"))
+        until(events, "loaded", **loaded)
         becomes("A", "achieved")
         assert server.values(":A :status ?x") == ["Paid"]
 

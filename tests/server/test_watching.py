@@ -63,3 +63,21 @@ def test_watched_files_and_folders():
         eventually(lambda: known() == ["z"])
         write("large.ttl", "")
         eventually(lambda: server.values("?x :large true") == [])
+
+
+def test_files_that_change_together_are_one_load_and_a_bad_one_keeps_no_other_out():
+    agent = office(Path("in"))
+    write("in/bank.ttl", ":A :status :Refused .")
+    write("in/broken.ttl", ":C :status")
+    write("in/erp.ttl", ":A :status :Open . :B :status :Open .")
+    with served(agent, "--now", NOW, "--watch", "in", "--settle", "0.1") as server:
+        server.http.post("/api/run")
+        assert (calls(), server.values(":A :status ?x")) == (["B"], ["Open", "Refused"])
+        assert server.log.count("Problem:") == 1
+        (desire,) = server.values("?x eng:about :B ; a bdi:Desire")
+    write("in/forged.ttl", f"<{desire}> eng:status 'pending' .")
+    write("in/broken.ttl", ":C :status :Open .")
+    with served(agent, "--now", NOW, "--watch", "in", "--settle", "0.1") as server:
+        server.http.post("/api/run")
+        assert calls() == ["B", "C"]
+        assert "forged.ttl" in server.log.partition("Problem:")[2].splitlines()[0]
