@@ -6,6 +6,8 @@ from typing import Any, NotRequired, TypedDict
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term
 
+EXPLORED = "exploring"  # the option of starting afresh with a model
+
 
 class Copy(TypedDict):
     """What is known of where a model takes the value of an open variable from."""

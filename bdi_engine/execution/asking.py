@@ -21,7 +21,7 @@ from bdi_engine.deliberation.workspace import gather
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import Turn
+from bdi_engine.desires.episode import EXPLORED, Turn
 from bdi_engine.desires.evidence import cited
 from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.desires.noticing import stepless
@@ -171,7 +171,9 @@ class Asking:
 
     def taken(self) -> Iterator[Taken]:
         """The steps of its intention in their order, done or failed."""
-        progress = self._desire.progress
+        progress, tried = self._desire.progress, self._desire.tried
+        if tried and (progress is None or progress.option == EXPLORED):
+            yield Taken("An earlier attempt", failure=list(tried.values())[-1])
         if progress is None:
             return
         plan = self._desires.plan_of(self._desire)

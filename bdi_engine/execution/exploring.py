@@ -14,7 +14,7 @@ from bdi_engine.deliberation.exploring import NEXT
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import Episode, Move
+from bdi_engine.desires.episode import EXPLORED, Episode, Move
 from bdi_engine.desires.evidence import evidence_of
 from bdi_engine.desires.marks import DOUBT
 from bdi_engine.desires.noticing import stepless
@@ -35,7 +35,6 @@ from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.terms import Term, is_blank, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
-EXPLORED = "exploring"  # the option of starting afresh with a model
 STOPPED = "stopped"  # by a person, after which nothing is begun anew
 _UNMET = "the habit finished without meeting the goal"
 _BY = {
@@ -71,9 +70,9 @@ class Explorer:
         found = self._solutions(desire, cases) if cases else []
         case = sorted({solution.bindings[CASE] for solution in found if CASE in solution.bindings})
         start = self._record.header["counts"].get("change", 0)
-        return Episode(
-            start, route, case, known.get("habit"), known.get("written"), teaches=not any(map(is_blank, case))
-        )
+        episode = Episode(start, route, case, known.get("habit"), known.get("written"), causes=_causes_so_far(desire))
+        episode.teaches = not any(map(is_blank, case))
+        return episode
 
     def begin(self, desire: Desire, marks: list[Term]) -> bool:
         """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
@@ -161,7 +160,9 @@ class Explorer:
         version = version_of(self._desires, desire)
         for habit in self._trusted(desire, desire.goal):
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
-            if habit.written or not (solutions := self._solutions(desire, plan.context)):
+            if habit.written or not set(_causes_so_far(desire)) <= set(habit.causes):
+                continue
+            if not (solutions := self._solutions(desire, plan.context)):
                 continue
             if any(is_a_parents_call(self._desires, desire, task) for task in plan.tasks):
                 continue
@@ -329,3 +330,8 @@ class Explorer:
 
     def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
         return sure_solutions(self._conditions, desire, pattern, desire.bindings)
+
+
+def _causes_so_far(desire: Desire) -> list[str]:
+    """Of its last option's failure, if it has had one. A habit begins anew only after such as it was taught by."""
+    return [cause_of(reason, desire.key) for reason in list(desire.tried.values())[-1:]]

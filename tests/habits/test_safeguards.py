@@ -174,3 +174,20 @@ def test_neither_a_model_nor_a_habit_makes_a_call_in_a_subgoal_that_its_parent_m
             order(agent, name, f":alone {alone}")
             agent.run()
         assert (books(), values(agent, "?x :marked true")) == (["sign o1", "sign o2"], ["o1", "o2"])
+
+
+def test_once_a_model_has_given_up_on_a_new_failure_no_other_habit_does_the_job(tmp_path):
+    goal = """:Send a bdi:Goal ; eng:forEach "?parcel" ; eng:when "?parcel :trouble ?t" ;
+            eng:achieved "?parcel :sent true" ; eng:mayUse :Post, :Courier .
+        :Courier eng:assert "?parcel :sent true" .
+        :Post eng:requires "?parcel :trouble ?trouble" ; eng:call "post" ; eng:assert "?parcel :sent true" ."""
+    actions = "@action\ndef post(trouble: str):\n    if trouble: raise ActionFailed(trouble)"
+    troubles = {"cup": "", "pot": "", "jug": "", "vase": "closed", "rifle": "forbidden goods"}
+    with make_agent(
+        tmp_path, goal, actions, model=(model := ScriptedModel("Post", "Courier", "stop", "stop"))
+    ) as agent:
+        for name, text in troubles.items():
+            tell(agent, f':{name} :trouble "{text}" .', source=name)
+            agent.run()
+        assert statuses(agent, ":rifle") == ["failed"]
+        assert "forbidden goods" in model.prompts[3].text.partition("# Steps so far")[2]
