@@ -7,13 +7,22 @@ import os
 import re
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from bdi_engine.deliberation.model import ModelError, ModelUnreachableError, Prompt, PromptTooLongError, Reply, excerpt
+from bdi_engine.deliberation.model import (
+    GATES,
+    ModelError,
+    ModelUnreachableError,
+    Prompt,
+    PromptTooLongError,
+    Reply,
+    excerpt,
+)
 from bdi_engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,6 +74,7 @@ class ChatModel:
             raise InputError("The API key (OPENAI_API_KEY) holds a line break or another character that no key has.")
 
     def reply(self, prompt: Prompt) -> Reply:
+        began = time.monotonic()
         with _IMPORTING:
             import openai
             from pydantic import ValidationError
@@ -72,12 +82,14 @@ class ChatModel:
             from bdi_engine.deliberation.replies import Completion, Usage
 
             create = self._create
+        starting = time.monotonic() - began
         try:
             completion = Completion.model_validate_json(self._request(create, prompt))
         except openai.APIStatusError as error:
             raise self._explain(error) from None
         except openai.APITimeoutError:
-            raise ModelUnreachableError(f"{self._service} did not answer within {self._timeout:g} s.") from None
+            silence = f"{self._service} did not answer within {self._timeout:g} s."
+            raise ModelUnreachableError(silence, of_this_prompt=True) from None
         except openai.OpenAIError:
             raise ModelUnreachableError(f"{self._service} cannot be reached. Is OPENAI_BASE_URL right?") from None
         except ValidationError:
@@ -95,6 +107,7 @@ class ChatModel:
             usage.completion_tokens or 0,
             cut=choice.finish_reason == "length",
             refused=bool(refusal),
+            waited=starting,
         )
 
     @cached_property
@@ -102,8 +115,13 @@ class ChatModel:
         import openai
 
         client = openai.OpenAI(
-            base_url=self._base_url, api_key=self._key or "none", timeout=self._timeout, max_retries=self._retries
+            base_url=self._base_url,
+            api_key=self._key or "none",
+            timeout=self._timeout,
+            max_retries=self._retries,
+            http_client=openai.DefaultHttpxClient(event_hooks={"request": [_pass_gates]}),
         )
+        weakref.finalize(self, client.close).atexit = False  # a request may be under way on a daemon thread
         return client.chat.completions.with_raw_response.create
 
     def _request(self, create: Callable[..., Any], prompt: Prompt) -> bytes:
@@ -163,10 +181,15 @@ class ChatModel:
             return ModelUnreachableError(f"{self._service} has no model {self.name} at that address ({detail}).")
         fault = "says that a rate limit or quota is used up" if status == 429 else "failed"
         pause = _seconds_in(error.response.headers.get("retry-after", ""))
-        return ModelUnreachableError(f"{self._service} {fault} ({detail}).", pause)
+        return ModelUnreachableError(f"{self._service} {fault} ({detail}).", pause, of_this_prompt=status in (500, 504))
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+
+def _pass_gates(request: object) -> None:
+    for gate in GATES.get():
+        gate()
 
 
 def _unbounded(schema: Any) -> Any:

@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import count
 from weakref import WeakSet
 
 from bdi_engine.definition.topics.controller import Controller
-from bdi_engine.deliberation.model import CapReachedError, Model, Prompt, Reply
+from bdi_engine.deliberation.model import GATES, CapReachedError, Model, Prompt, Reply
 from bdi_engine.deliberation.schedule import load_of
 from bdi_engine.errors import InputError
 
@@ -73,14 +74,14 @@ class RateLimit:
             return self._wait_for(min(calls, self._most))
 
     def limit(self, model: Model) -> Model:
-        def ask(prompt: Prompt) -> Reply:
-            with self._lock:
-                wait = self._wait_for(1)
-                self._begun.append(time.monotonic() + wait)
-            time.sleep(wait)
-            return _after(wait, model.reply(prompt))
+        return _gated(self._take_turn, model)
 
-        return _Limited(model.name, ask)
+    def _take_turn(self) -> float:
+        with self._lock:
+            wait = self._wait_for(1)
+            self._begun.append(time.monotonic() + wait)
+        time.sleep(wait)
+        return wait
 
     def _wait_for(self, calls: int) -> float:
         begun, now = self._begun, time.monotonic()
@@ -137,12 +138,27 @@ class Traffic:
 
 
 def unless(abandoned: threading.Event, model: Model) -> Model:
-    """A call that was waiting for its turn is not sent once nobody wants its answer."""
+    """A call is not sent or repeated once nobody wants its answer."""
 
-    def ask(prompt: Prompt) -> Reply:
+    def gate() -> float:
         if abandoned.is_set():
             raise CapReachedError("The question is no longer asked.")
-        return model.reply(prompt)
+        return 0
+
+    return _gated(gate, model)
+
+
+def _gated(gate: Callable[[], float], model: Model) -> Model:
+    """The call passes the gate, and so does each repeat of its request. The gate returns how long it held one back."""
+
+    def ask(prompt: Prompt) -> Reply:
+        waits, requests = [gate()], count()
+        before = GATES.set((*GATES.get(), lambda: waits.append(gate() if next(requests) else 0)))
+        try:
+            reply = model.reply(prompt)
+        finally:
+            GATES.reset(before)
+        return _after(sum(waits), reply)
 
     return _Limited(model.name, ask)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -15,6 +16,9 @@ ATTEMPTS = 3
 _LONGEST_ECHO = 1000
 
 T = TypeVar("T")
+
+# A model that may send a prompt more than once calls these before each request. Limits wait or raise in them.
+GATES: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("gates", default=())
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Reply:
     completion_tokens: int = 0
     cut: bool = False  # it ran into the limit on tokens
     refused: bool = False  # `text` then says why
-    waited: float = 0  # the seconds for which a limit held it back, which are no part of the model's latency
+    waited: float = 0  # the seconds that it was held back on this side, which are no part of the model's latency
 
 
 class ModelError(BdiError):
@@ -87,9 +91,10 @@ class PromptTooLongError(ModelError):
 class ModelUnreachableError(ModelError):
     """No other prompt would get a reply either: the service is down, or refuses the key or the model's name."""
 
-    def __init__(self, message: str, retry_after: float = 0) -> None:
+    def __init__(self, message: str, retry_after: float = 0, *, of_this_prompt: bool = False) -> None:
         super().__init__(message)
         self.retry_after = retry_after  # the seconds for which the service asked to be left alone
+        self.of_this_prompt = of_this_prompt  # the fault may yet be: a timeout or a crash can come of one prompt
 
 
 class CapReachedError(ModelError):

@@ -12,7 +12,7 @@ from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.inquiries import Inquiries, Inquiry, Job, at_once, start
 from bdi_engine.deliberation.letters import Letters
 from bdi_engine.deliberation.limits import Allowance, Traffic, unless
-from bdi_engine.deliberation.model import Model
+from bdi_engine.deliberation.model import Model, ModelUnreachableError
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import JUDGEMENT
 from bdi_engine.rdf.terms import Term
@@ -36,6 +36,8 @@ class Turns:
         self._widest: float = at_once(model, settings)
         self._width: float = self._widest
         self._spent = Cost()
+        self._failed: dict[Term, int] = {}  # how many were answered when the service failed on each, latest last
+        self._tried_another = False  # question, since the service failed on one alone
         self._released: Term | None = None
         self._paragraphs: dict[Term, Inquiry] = {}  # by letter
 
@@ -89,9 +91,10 @@ class Turns:
             del inquiries.sent[iri]
         for iri in [iri for iri in inquiries.outdated if iri not in inquiries.backlog]:
             del inquiries.outdated[iri]
+        self._failed = {iri: n for iri, n in self._failed.items() if iri in inquiries.backlog or iri in inquiries.sent}
 
     def _send_for_paragraph(self, letter: Term, job: Job[str]) -> Inquiry:
-        self._paragraphs[letter] = inquiry = Inquiry()
+        self._paragraphs[letter] = inquiry = Inquiry(context=job)
         start(inquiry, job, self.limited(), self.on_answer)
         return inquiry
 
@@ -105,7 +108,10 @@ class Turns:
 
     def _grant(self, most: float) -> list[Term]:
         inquiries = self.inquiries
-        first = heapq.nsmallest(int(max(min(most, self._width - len(self.under_way)), 0)), inquiries.backlog.values())
+        # In an outage the questions take turns, for it may be one of them that the service fails on.
+        turn = {iri: number for number, iri in enumerate(self._failed, 1)} if self.outage else {}
+        room = int(max(min(most, self._width - len(self.under_way)), 0))
+        first = heapq.nsmallest(room, inquiries.backlog.values(), key=lambda place: (turn.get(place.desire, 0), place))
         for place in first:
             del inquiries.backlog[place.desire]
             inquiries.awaited.discard(place.desire)
@@ -118,16 +124,21 @@ class Turns:
         inquiry.collected, self._failing = True, consultation.answer is None
         charge(desires.record, None, consultation.cost)
         self._spent += consultation.cost
+        before = self._failed.pop(inquiry.place.desire, inquiries.answered)
         if not (consultation.unreachable or (consultation.capped and self._is_capped())):
             inquiries.answered += 1
-            self.outage = None
+            self.outage, self._tried_another = None, False
             return
+        if isinstance(error := consultation.error, ModelUnreachableError) and error.of_this_prompt:
+            if before < inquiries.answered:  # it has answered others since it last failed on this one
+                return
+            self._failed[inquiry.place.desire] = inquiries.answered
         del inquiries.sent[inquiry.place.desire]
         inquiries.backlog[inquiry.place.desire] = inquiry.place
         if consultation.unreachable and inquiry.answered_before == inquiries.answered:
             self.outage = consultation.faults[-1]
         elif consultation.unreachable:  # it has answered others meanwhile, so it is only overloaded
-            self._widest = self._width = max(self._width // 2, 1)
+            self._width = max(self._width // 2, 1)
 
     def _release(self, inquiry: Inquiry) -> list[Term]:
         inquiry.released, self._released = True, inquiry.place.desire
@@ -155,6 +166,10 @@ class RunTurns(Turns):
             if may_ask and (granted := self._grant(self._affordable())):
                 return granted
             awaited = min(self.under_way, key=lambda inquiry: inquiry.place, default=None)
+            is_lone_failure = len(self._failed) == 1 < len(inquiries.backlog) and not self._is_capped()
+            if awaited is None and is_lone_failure and not self._tried_another:
+                self._tried_another = True
+                return self._grant(1)
             if awaited is None or not wait(awaited.done):
                 return []
             self._collect(desires, awaited)

@@ -1,12 +1,14 @@
 """The real client against a service that misbehaves in each of the documented ways."""
 
 import logging
+import threading
 from dataclasses import replace
 
 import pytest
 
 from bdi_engine.attention.workspace import Excerpt, Workspace
 from bdi_engine.deliberation.chat import ChatModel
+from bdi_engine.deliberation.limits import RateLimit, unless
 from bdi_engine.deliberation.model import ATTEMPTS, consult
 from bdi_engine.deliberation.prompt import prompt_for
 from bdi_engine.deliberation.question import Answer, Option, Question
@@ -223,3 +225,17 @@ def test_only_a_model_that_thinks_gets_more_tokens_than_an_answer_needs(service,
 def test_a_long_retry_after_is_handed_on(service, header):
     service.responses = [replace(fails(429, "Slow down."), headers={"Retry-After": header})]
     assert ask(ChatModel("m", retries=0), question()).error.retry_after >= 900
+
+
+def test_a_request_that_the_client_repeats_counts_against_a_rate_limit(service):
+    service.responses = [fails(429, "Slow down."), fails(503, "Loading."), chooses("Accept")]
+    rate = RateLimit(4)
+    assert ask(rate.limit(ChatModel("m")), question()).answer.choice == ACCEPT
+    assert (rate.wait_for(1), rate.wait_for(2) > 0) == (0, True)
+
+
+def test_a_request_is_not_repeated_once_nobody_wants_its_answer(service):
+    abandoned = threading.Event()
+    service.responses = [lambda text: abandoned.set() or fails(503, "Loading.")]
+    assert ask(unless(abandoned, ChatModel("m")), question()).answer is None
+    assert len(service.requests) == 1

@@ -8,12 +8,13 @@ import time
 import pytest
 
 from bdi_engine import Agent
+from bdi_engine.deliberation.chat import ChatModel
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.model import ModelUnreachableError, PromptTooLongError
 from bdi_engine.testing import Reply, ScriptedModel
 from tests.deliberation.claims import CLAIMS, PATIENCE, claims
 from tests.deliberation.payables import clerk, dispute
-from tests.deliberation.service import chooses
+from tests.deliberation.service import chooses, fails
 from tests.stories import NOW, make_agent, statuses, tell, values
 
 REFUND = """:Refund a bdi:Plan ; bdi:addresses :Settle ;
@@ -220,3 +221,14 @@ def test_a_change_seen_by_a_run_without_a_model_reopens_the_question_for_the_nex
     with make_agent(tmp_path, CLAIMS, model=ScriptedModel("Refuse"), store="store") as agent:
         agent.run()
         assert statuses(agent, ":C0") == ["achieved"]
+
+
+@pytest.mark.parametrize("at_once", [1, 4])
+@pytest.mark.parametrize(("failing", "left", "most"), [(":C7", 1, 9), (":C", 8, 4)], ids=["one question", "all"])
+def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path, service, at_once, failing, left, most):
+    service.responses = [lambda text: fails(500, "Crashed.") if f"For: {failing}" in text else chooses("Refuse")]
+    with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsAtOnce {at_once} .", model=ChatModel("m", retries=0)) as agent:
+        tell(agent, claims(8))
+        [problem] = agent.run().problems
+        assert "Crashed." in problem
+        assert (len(values(agent, "?x :status :Disputed")), len(service.requests) <= most) == (left, True)
