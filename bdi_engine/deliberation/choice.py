@@ -9,6 +9,7 @@ from bdi_engine.deliberation.checks import checked
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.decision import seal
+from bdi_engine.deliberation.freshness import MOST_OVERTAKEN
 from bdi_engine.deliberation.history import History
 from bdi_engine.deliberation.inquiries import Inquiries
 from bdi_engine.deliberation.judging import Heard, Judge
@@ -22,12 +23,14 @@ from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, Options, options_not_taken, terms_of
 from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.sparql.tree import Bind, Call, walk
 from bdi_engine.rdf.terms import Term, json_literal, literal
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
 WAITED, UNSURE, OUTDATED = "wait", "an answer with too little confidence", "an answer that the world had overtaken"
 LAPSED, REJECTED = "an answer that lapsed before it was acted on", "an answer that a person rejected"
+OUTRUN = "the world changes faster than the model answers"
 
 _BY_PRIORITY: Json = {"by": "priority"}
 _REASONS = {
@@ -42,9 +45,9 @@ def _gist(option: Applicable) -> str:
     return digest(option.name, repr(sorted(terms_of(option).items())))
 
 
-def _left_to_a_person(desire: Desire, options: Options) -> str:
+def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:
     """News does not take such a question back to the model, which could be asked until it happened to be sure."""
-    return f"{UNSURE} {digest(desire.goal.guidance or '', *(option.name for option in options.applicable))}"
+    return f"{why} {digest(desire.goal.guidance or '', *(option.name for option in options.applicable))}"
 
 
 class Chooser:
@@ -149,6 +152,8 @@ class Chooser:
         if decision := record.data(process, ENG.decision):
             desires.log.decisions.append((process, True))
         if not finished:
+            if decision:
+                self._history(desire).note_failure()
             return
         self._commitments.keep(progress.plan, desire.things)
         if desire.goal.guidance:
@@ -176,9 +181,9 @@ class Chooser:
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
         inquiries, history = self.inquiries, self._history(desire)
-        if desire.waited_on == _left_to_a_person(desire, options):
-            return None
         if desire.waited_on:
+            if desire.waited_on in {_left_to_a_person(why, desire, options) for why in (UNSURE, OUTRUN)}:
+                return None
             question = self.question(desire, options)[0]
             if question.fingerprint == desire.waited_on:
                 watch(self._desires, desire, question.workspace)
@@ -197,6 +202,10 @@ class Chooser:
         choice: Json = {"by": "model", "decider": inquiries.name, "cost": astuple(heard.cost)}
         if heard.outdated:  # what it saw and said may since have been erased, and bears on nothing
             self._record_round(desire, options, choice, OUTDATED)
+            if heard.outdated >= MOST_OVERTAKEN:
+                del inquiries.backlog[desire.iri]
+                desire.waited_on = _left_to_a_person(OUTRUN, desire, options)
+                self._desires.log.model_faults[desire] = f"{OUTRUN.capitalize()}, so a person must decide."
             return None
         return self._weigh(desire, options, question, memory, heard, choice)
 
@@ -227,7 +236,7 @@ class Chooser:
         if option and is_sure:
             return choice
         self._record_round(desire, options, choice, UNSURE if option else WAITED)
-        desire.waited_on = _left_to_a_person(desire, options) if option else now.fingerprint
+        desire.waited_on = _left_to_a_person(UNSURE, desire, options) if option else now.fingerprint
         if not option:
             watch(self._desires, desire, now.workspace)
         return None
@@ -238,7 +247,11 @@ class Chooser:
     def _offer(self, option: Applicable) -> Option:
         plan, promised = option.plan, self._settings.promises.get(option.plan.iri, ())
         labels = {p.iri: p.label for goal in self._desires.goals.values() for p in goal.plans if p.iri in promised}
-        return Option(plan.iri, plan.name, plan.label, plan.comment, option.solution.named, labels)
+        # A bare NOW() or UUID() tells nothing, and would make every answer late and every question new.
+        binds = (node for node in walk(plan.context.tree) if isinstance(node, Bind))
+        idle = {bind.variable for bind in binds if isinstance(bind.expression, Call) and not bind.expression.arguments}
+        values = {name: term for name, term in option.solution.named.items() if name not in idle}
+        return Option(plan.iri, plan.name, plan.label, plan.comment, values, labels)
 
     def _is_awaited(self, desire: Desire) -> bool:
         pattern = self._settings.conversations.get(desire.goal.iri)

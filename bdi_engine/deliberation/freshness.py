@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from bdi_engine.attention.workspace import Excerpt
+from bdi_engine.attention.workspace import Excerpt, Workspace
 from bdi_engine.deliberation.question import Question
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import Term, Triple, is_literal, text_of
 
-Place = tuple[Term, Term]  # a subject and a property
+# What the next change of the same kind would have in common with this one. None: each such change is news.
+Kind = tuple[Term, ...] | None
 
+MOST_OVERTAKEN = 8  # answers in a row, after which a person decides
 _ROUNDS_OF_MOVING = 2
 
 
@@ -27,40 +29,80 @@ class Asked:
     question: Question
     held: dict[Term, tuple[Triple, ...]]  # what each belief that may be cited said
     change: int  # the number of the world's last change
-    moved: tuple[frozenset[Place], ...] = ()  # what outdated each of the answers just before, latest last
+    moved: tuple[frozenset[Kind], ...] = ()  # what outdated each of the answers just before, latest last
 
     def outdated(
         self, desires: Desires, desire: Desire, now: Question, cites: Iterable[Term], *, own_work: bool
     ) -> Asked | None:
         """None if the answer stands. `own_work`: only the agent's effects have changed the world meanwhile."""
         then, beliefs = self.question, desires.beliefs
-        changed = _statements(then.workspace.matched) ^ _statements(now.workspace.matched)
-        around = _statements(then.workspace.slots) ^ _statements(now.workspace.slots)
-        # Settling one dispute must not outdate the answers on all the supplier's others.
-        changed |= {one for one in around if not (own_work and _is_sibling(desires, desire, one[0]))}
-        places = frozenset(statement[:2] for statement in changed)
-        # Nor may a reading that moves faster than the model answers put off the decision for ever.
-        restless = frozenset.intersection(*self.moved) if len(self.moved) == _ROUNDS_OF_MOVING else frozenset()
+        changes = frozenset([*_in_options(then, now), *_in_workspace(desires, desire, then, now, own_work=own_work)])
+        # What moves faster than the model answers must not put off the decision for ever.
+        latest = self.moved[-_ROUNDS_OF_MOVING:]
+        restless = frozenset.intersection(*latest) - {None} if len(latest) == _ROUNDS_OF_MOVING else frozenset()
         erased = not own_work and any(s.was_erased and s.forgotten_at > self.change for s in beliefs.sources.all())
         if (
-            places <= restless
+            changes <= restless
             and not erased
             and _terms(then) == _terms(now)
             and all(set(self.held[belief]) <= set(beliefs.held(belief).statements) for belief in cites)
         ):
             return None
-        return replace(self, moved=(*self.moved, places)[-_ROUNDS_OF_MOVING:])
+        return replace(self, moved=(*self.moved, changes))
 
 
 def _terms(question: Question) -> object:
-    return question.guidance, question.options, question.commitments
+    options = [replace(option, values=dict.fromkeys(option.values, "")) for option in question.options]
+    return question.guidance, options, question.commitments
 
 
-def _statements(excerpts: tuple[Excerpt, ...]) -> set[Triple]:
+def _in_options(then: Question, now: Question) -> Iterator[Kind]:
+    for before, after in zip(then.options, now.options, strict=False):
+        for name, value in before.values.items() ^ after.values.items():
+            yield (after.plan, name) if is_literal(value) and not _is_prose(value) else None
+
+
+def _in_workspace(desires: Desires, desire: Desire, then: Question, now: Question, *, own_work: bool) -> Iterator[Kind]:
+    before, after = then.workspace, now.workspace
+    if before.fingerprint == after.fingerprint:  # whatever another load has made of the same candidates
+        return
+    seen, shown = _around(before), _around(after)
+    # What has only lost its slot is still true.
+    gone = (seen | _statements(before.links)) - shown - _statements(after.links)
+    around = (shown - seen) | {statement for statement in gone if statement not in desires.beliefs.world}
+    matched, matching = _statements(before.matched), _statements(after.matched)
+    # Settling one dispute must not outdate the answers on all the supplier's others.
+    changed = (matched ^ matching) | {one for one in around if not (own_work and _is_sibling(desires, desire, one[0]))}
+    staying = {one[0] for one in seen | matched} & {one[0] for one in shown | matching}
+    for subject, predicate, value in changed:
+        if _is_prose(value):
+            yield None
+        elif subject in staying:
+            yield subject, predicate
+        else:  # in a stream, each reading is a new thing
+            yield ("", predicate, "" if is_literal(value) else value)
+
+
+def _is_prose(value: Term) -> bool:
+    """A memo is news however many came before it. Some scripts put no space between words."""
+    return is_literal(value) and (" " in (text := text_of(value).strip()) or not text.isascii())
+
+
+def _around(workspace: Workspace) -> set[Triple]:
+    """With what a model would read to summarise it."""
+    return _statements((*workspace.slots, *(workspace.overflow.excerpts if workspace.overflow else ())))
+
+
+def _statements(excerpts: Iterable[Excerpt]) -> set[Triple]:
     return {statement for excerpt in excerpts for statement in excerpt.statements}
 
 
 def _is_sibling(desires: Desires, desire: Desire, subject: Term) -> bool:
-    """Whether it is what another desire of the same goal is for, and this one is not."""
-    keys = ((*desire.key[:place], subject, *desire.key[place + 1 :]) for place in range(len(desire.key)))
-    return subject not in desire.key and any(desires.latest_iri(desire.goal, key) for key in keys)
+    """Whether another desire of the goal has it in the place of one of this one's things, and nothing links the two."""
+    key, world = desire.key, desires.beliefs.world
+    return subject not in key and any(
+        desires.latest_iri(desire.goal, (*key[:place], subject, *key[place + 1 :]))
+        and not any(world.match(subject, None, thing))
+        and (is_literal(thing) or not any(world.match(thing, None, subject)))
+        for place, thing in enumerate(key)
+    )

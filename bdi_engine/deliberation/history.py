@@ -70,6 +70,12 @@ class History:
             self._kept["idle"] = 0
             self._save()
 
+    def note_failure(self) -> None:
+        """The model has not heard of it, so none of its answers is given again."""
+        if self._kept["answers"]:
+            self._kept["answers"] = []
+            self._save()
+
     def _save(self) -> None:
         self._record.index.replace(ENG[f"judged/{self._key}"], ENG.entry, json_literal(self._kept))
         listed = [entry for entry in trending(self._record) if entry[0] != self._key]

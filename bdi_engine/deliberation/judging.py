@@ -27,7 +27,7 @@ class Heard:
     answer: Answer | None
     cost: Cost
     faults: tuple[str, ...] = ()  # of the answers that were sent back, and of the last if there is none
-    outdated: bool = False
+    outdated: int = 0  # if it is, how many answers in a row have been
     to_cache: Json | None = None
     cached_from: str | None = None
     inquiry: Inquiry | None = None
@@ -95,7 +95,7 @@ class Judge:
         if later := asked.outdated(self._desires, desire, question, cites, own_work=inquiry.own_work):
             context.asked = later
             inquiries.discard(desire)
-            return Heard(question, None, consultation.cost, outdated=True)
+            return Heard(question, None, consultation.cost, outdated=len(later.moved))
         heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), inquiry=inquiry)
         if answer is None:
             inquiries.give_up(desire, question.fingerprint)
@@ -129,9 +129,10 @@ class Judge:
         return Heard(question, answer, cost, cached_from=kept["process"])
 
     def _key(self, desire: Desire, question: Question) -> str:
-        """All that a question says, but for the time, the names of its beliefs and what the agent recalls."""
+        """All that a question says, but for the time, the names of its beliefs, episodes and calls with no result."""
         workspace = question.workspace
         sources = sorted({excerpt.source or "" for excerpt in (*workspace.matched, *workspace.slots)})
         whose = [self._inquiries.name, desire.goal.iri, question.goal_label, desire.key]
-        told = [question.trends, [one.iri for one in question.commitments], question.awaited]
+        news = [one.node for one in workspace.recalled if one.kind != "episode" and (one.terms or one.reason)]
+        told = [question.trends, [one.iri for one in question.commitments], question.awaited, sorted(news)]
         return digest([whose, question.fingerprint, sources, told, [astuple(option) for option in question.options]])

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from bdi_engine.definition.topics.controller import PLACEHOLDER, Controller, Let
 from bdi_engine.deliberation.checks import contradiction
 from bdi_engine.deliberation.cost import note_cost
 from bdi_engine.deliberation.inquiries import Job
-from bdi_engine.deliberation.model import Consultation, FaultyAnswerError, Prompt, consult, strict_object
+from bdi_engine.deliberation.model import Consultation, FaultyAnswerError, Model, Prompt, consult, strict_object
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.rdf.names import printable
@@ -97,8 +98,7 @@ class Letters:
                     *(f"Constraint: {quote_text(constraint)}" for constraint in said["constraints"]),
                 ]
                 prompt = Prompt.of("speech", _INSTRUCTIONS, "\n".join(lines), _SCHEMA, most_tokens=_MOST_TOKENS)
-                read = partial(_read_paragraph, settings, record.get(intention, BDI.specifies))
-                jobs[letter] = partial(consult, prompt=prompt, read=read)
+                jobs[letter] = _Wording(prompt, settings, record.get(intention, BDI.specifies))
         return jobs
 
     def add_paragraph(self, letter: Term, consultation: Consultation[str]) -> None:
@@ -156,10 +156,21 @@ class Letters:
         record.header[_PENDING] -= 1
 
 
-def _read_paragraph(settings: Controller, plan: Term, text: str) -> str:
-    from bdi_engine.deliberation.replies import Paragraph, parsed  # pydantic is slow to import
+@dataclass(frozen=True)
+class _Wording:
+    """The job of adding a paragraph."""
 
-    paragraph = printable(" ".join(parsed(text, Paragraph).text.split()))
-    if phrase := contradiction(settings, plan, paragraph):
-        raise FaultyAnswerError(f'The paragraph says "{phrase}", which contradicts what the agent did.')
-    return paragraph
+    prompt: Prompt
+    settings: Controller
+    plan: Term
+
+    def __call__(self, model: Model) -> Consultation[str]:
+        return consult(model, self.prompt, self._read)
+
+    def _read(self, text: str) -> str:
+        from bdi_engine.deliberation.replies import Paragraph, parsed  # pydantic is slow to import
+
+        paragraph = printable(" ".join(parsed(text, Paragraph).text.split()))
+        if phrase := contradiction(self.settings, self.plan, paragraph):
+            raise FaultyAnswerError(f'The paragraph says "{phrase}", which contradicts what the agent did.')
+        return paragraph

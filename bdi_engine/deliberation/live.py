@@ -77,7 +77,8 @@ class LiveTurns(Turns):
 
     def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
         wanted = letters.paragraphs_wanted(self.settings)
-        self._paragraphs = {letter: inquiry for letter, inquiry in self._paragraphs.items() if letter in wanted}
+        # An erasure may have changed a letter while the model was adding to it.
+        self._paragraphs = {key: one for key, one in self._paragraphs.items() if one.context == wanted.get(key)}
         for letter, job in wanted.items():
             if letter in self._paragraphs and self._paragraphs[letter].done.is_set():
                 self._add_paragraph(desires, letters, letter)

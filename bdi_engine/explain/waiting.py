@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan
-from bdi_engine.deliberation.choice import UNSURE
+from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
@@ -167,6 +167,8 @@ class Waiting:
         if (desire.waited_on or "").startswith(UNSURE) and (unsure := self._unsure_round(desire)):
             steps[1:1] = doubt_of_the_model(self._grounds, unsure)
             return "waits for a person's decision, as the model was not confident enough", steps
+        if (desire.waited_on or "").startswith(OUTRUN):
+            return f"waits for a person's decision, as {OUTRUN}", steps
         return "waits for a decision" + (", as the model chose to wait" if desire.waited_on else ""), steps
 
     def _unsure_round(self, desire: Desire) -> Term | None:

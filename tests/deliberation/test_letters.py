@@ -9,7 +9,7 @@ import pytest
 
 from bdi_engine import Agent
 from bdi_engine.testing import ScriptedModel
-from tests.deliberation.claims import at_rest, step_until
+from tests.deliberation.claims import Oracle, at_rest, step_until
 from tests.deliberation.payables import NOW, clerk, dispute, tell
 
 STYLE = 'ex:Acceptance eng:letterStyle "Brief and friendly" .'
@@ -111,3 +111,16 @@ def test_erasing_takes_a_source_out_of_speech_summaries_and_letters():
         agent.forget("gossip", erase=True)
         assert secret not in f"{agent.export(what='all')} {agent.latest_decision} {agent.explain('INV-46')}"
         assert agent.replay(ScriptedModel()).totals["erased"] == 1
+
+
+def test_what_is_erased_while_a_paragraph_is_worded_does_not_come_back_with_it():
+    secret, model = "Their driver drinks", Oracle()
+    with clerk(model, more=STYLE) as agent:
+        tell(agent, "gossip", f'ex:Rumour ex:concerns ex:INV-46 ; rdfs:comment "{secret}" .')
+        model.answers.put({"choice": "AcceptCharge", "speech": secret})
+        step_until(agent, lambda report: len(model.prompts) == 2)
+        agent.forget("gossip", erase=True)
+        for paragraph in (secret, "Thank you."):
+            model.answers.put({"text": paragraph})
+        step_until(agent, at_rest)
+        assert secret not in f"{agent.export(what='all')} {letters()}"

@@ -14,22 +14,10 @@ from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import ModelUnreachableError
 from bdi_engine.deliberation.schedule import Pressure, interval, load_of
 from bdi_engine.testing import ScriptedModel
-from tests.deliberation.claims import CLAIMS, PATIENCE, at_rest, claims, step_until
+from tests.deliberation.claims import CLAIMS, PATIENCE, QUICK, Oracle, at_rest, claims, step_until
 from tests.deliberation.payables import balance, clerk, dispute, tell
 from tests.stories import make_agent, values
 from tests.stories import tell as say
-
-QUICK = (
-    'eng:baseInterval "PT0.01S"^^xsd:duration ; eng:shortestInterval "PT0.01S"^^xsd:duration ; eng:callsPerMinute 999 .'
-)
-
-
-class Oracle(ScriptedModel):
-    """Answers only when the test has told it what."""
-
-    def __init__(self):
-        self.asked, self.answers = queue.Queue(), queue.Queue()
-        super().__init__(lambda prompt: self.asked.put(prompt) or self.answers.get(timeout=PATIENCE))
 
 
 @pytest.fixture
@@ -114,20 +102,6 @@ def test_what_is_erased_while_the_model_thinks_does_not_come_back_with_its_answe
         assert (balance(agent), "drinks" in agent.export(what="all")) == (630, False)
 
 
-def test_a_reading_that_never_stands_still_does_not_put_off_the_decision_for_ever(tmp_path):
-    model = Oracle()
-    with make_agent(tmp_path, f"{CLAIMS} :Agent {QUICK}", model=model) as agent:
-        say(agent, claims(1))
-        say(agent, ":Ann :mood 0 .", source="sensor")
-        for reading in (1, 2, 3):
-            step_until(agent, lambda report: not model.asked.empty())
-            model.asked.get()
-            say(agent, f":Ann :mood {reading} .", source="sensor")
-            model.answers.put("Refuse")
-        step_until(agent, at_rest)
-        assert (values(agent, "?x :status :Refused"), len(model.prompts)) == (["C0"], 3)
-
-
 def test_rounds_keep_the_interval_and_twelve_calls_a_minute(tmp_path, clock):
     model = ScriptedModel(lambda prompt: "Refuse")
     with make_agent(tmp_path, CLAIMS, model=model) as agent:
@@ -166,6 +140,19 @@ def test_in_fallback_the_last_decision_stands_until_the_model_is_tried_again(tmp
         clock.now += 2
         step_until(agent, at_rest)
         assert (agent.state, values(agent, "?x :status :Disputed")) == ("idle", [])
+
+
+def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path):
+    def answer(prompt):
+        if "For: :C3" in prompt.text:
+            raise ModelUnreachableError("It timed out.", of_this_prompt=True)
+        return "Refuse"
+
+    settings = f':Agent eng:callsAtOnce 1 ; eng:longestInterval "PT0.01S"^^xsd:duration ; {QUICK}'
+    with make_agent(tmp_path, CLAIMS + settings, model=(model := ScriptedModel(answer))) as agent:
+        say(agent, claims(4))
+        step_until(agent, at_rest)
+        assert (values(agent, "?x :status :Disputed"), len(model.prompts)) == (["C3"], 5)
 
 
 def test_a_question_that_was_with_the_model_is_asked_again_after_a_restart(tmp_path):
