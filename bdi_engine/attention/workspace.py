@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from bdi_engine.attention import gate
 from bdi_engine.attention.gate import Score
+from bdi_engine.beliefs.glimpses import HUGE
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name, text_of
@@ -28,7 +29,7 @@ class Excerpt:
     source: str | None
     since: str | None
     statements: tuple[Triple, ...]
-    left_out: int = 0
+    left_out: int = 0  # from HUGE on, they were not counted
     alike: tuple[Term, ...] = ()  # other things of which the same is believed
     summary: str | None = None  # a model's, which is shown in place of the statements
 
@@ -43,7 +44,7 @@ class Excerpt:
         for subject, predicate, value in self.statements:
             yield f"    {quote(subject, prefixes)} {_verb(predicate, prefixes)} {quote(value, prefixes)}"
         if self.left_out:
-            yield f"    (cut: {self.left_out} more statements)"
+            yield f"    (cut: {self.left_out if self.left_out < HUGE else 'many'} more statements)"
         if self.alike:
             named = ", ".join(quote(thing, prefixes) for thing in self.alike[:_ALIKE_NAMED])
             yield f"    (the same is believed of {named}{' and others' * (len(self.alike) > _ALIKE_NAMED)})"

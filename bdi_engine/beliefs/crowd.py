@@ -32,6 +32,7 @@ _TIMES = (XSD.dateTime, XSD.date)
 class Unusual(NamedTuple):
     among: float  # it is one of about so many
     trait: Name
+    is_latest: bool = False  # of the class that is its trait, which need not be rare
 
 
 @dataclass
@@ -75,8 +76,11 @@ class Crowd:
             self._lose(member, trait)
         for trait in after - before if before else after:
             self._gain(member, trait)
+        time = _time_in(after)
+        for trait in after - before if time == _time_in(before) else after:
             if trait[0] == RDF.type and trait[1]:
-                self._arrive(member, name_of(trait), _time_in(after))
+                self._leave_latest(member, name_of(trait))
+                self._arrive(member, name_of(trait), time)
 
     def relist(self, trait: Trait, members: set[Term]) -> None:
         del self.common[name_of(trait)]
@@ -97,7 +101,7 @@ class Crowd:
         for name, latest in self.latest.items():
             if (self.common.get(name) or len(self.rare.get(name, ()))) <= share * self.size:
                 for rank, (_, member) in enumerate(reversed(latest), 1):
-                    yield member, Unusual(_LATEST_AMONG * rank, name)
+                    yield member, Unusual(_LATEST_AMONG * rank, name, is_latest=True)
 
     def variety(self, predicate: Term) -> int:
         """How many values the members have for a property, up to a bound."""
@@ -128,8 +132,7 @@ class Crowd:
 
     def _lose(self, member: Term, trait: Trait) -> None:
         name = name_of(trait)
-        if name in self.latest:
-            self.latest[name] = [entry for entry in self.latest[name] if entry[1] != member]
+        self._leave_latest(member, name)
         if name in self.common:
             self.common[name] -= 1
             if self.common[name] <= RARE // 2:
@@ -143,6 +146,10 @@ class Crowd:
                 traits.pop(name, None)
             if trait[1]:
                 self.values[name[:_DIGEST]] -= 1
+
+    def _leave_latest(self, member: Term, name: Name) -> None:
+        if name in self.latest:
+            self.latest[name] = [entry for entry in self.latest[name] if entry[1] != member]
 
     def _arrive(self, member: Term, name: Name, time: float) -> None:
         """Members go by the times that they state, and then by their order of arrival."""

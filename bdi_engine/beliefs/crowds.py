@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from bdi_engine.beliefs.crowd import PLAIN, RARE, Crowd, Trait, name_of, traits_of
+from bdi_engine.beliefs.glimpses import Glimpses
 from bdi_engine.beliefs.ledger import Ledger, number_of
 from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of
 from bdi_engine.record.record import Record, digest
@@ -111,13 +112,18 @@ class Crowds:
             kinds += [Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), CROWD)]
         return kinds
 
-    def arrival(self, kind: Kind, member: Term) -> tuple[float, Term]:
-        """Sorts members by when they came to be believed in."""
-        if kind.incoming:
-            beliefs = self._ledger.live_about(member)
-        else:
-            beliefs = [belief.iri for belief in self._ledger.supports(kind.link(member))]
-        return min(map(number_of, beliefs), default=0), member
+    def glimpses(self) -> Glimpses:
+        return Glimpses(self._record, self._ledger)
+
+    def by_arrival(self, kind: Kind, members: Iterable[Term], glimpses: Glimpses) -> list[Term]:
+        """In the order in which they came to be believed in."""
+
+        def beliefs(member: Term) -> list[Term]:
+            if kind.incoming:
+                return self._ledger.live_about(member)
+            return [belief.iri for belief in glimpses.supports(kind.link(member))]
+
+        return sorted(members, key=lambda member: (min(map(number_of, beliefs(member)), default=0), member))
 
     def _keep_up(self) -> None:
         if self._pending:
@@ -178,7 +184,7 @@ class Crowds:
         if kind.is_class:  # that a thing is unusual for its class makes it no neighbour
             self._save(kind, Crowd(len(members)))
             return
-        earlier = sorted((m for m in members if m not in arrivals), key=lambda member: self.arrival(kind, member))
+        earlier = self.by_arrival(kind, (member for member in members if member not in arrivals), self.glimpses())
         members = [*earlier, *(member for member, added in arrivals.items() if added)]
         self._save(kind, Crowd.of((member, new.get(member) or self.said_of(member)) for member in members))
 

@@ -6,6 +6,7 @@ trait too, so one memo about a supplier stands alone beside 100,000 invoices tha
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 from math import log2
 from typing import NamedTuple
@@ -29,6 +30,13 @@ _SAME_CLASS = 1.5
 _FEW_VALUES = 4
 
 
+class Tie(Enum):
+    OWN = auto()  # one of the things themselves, or one link away and no value that others share
+    ODD = auto()  # further off, with a rare trait
+    PLAIN = auto()
+    POINTED_AT = auto()  # a neighbour's link to it is all that there is
+
+
 class Neighbour(NamedTuple):
     thing: Term
     relevance: float
@@ -36,7 +44,7 @@ class Neighbour(NamedTuple):
     kind: Kind | None = None  # by which it was reached; None for the things themselves
     trait: Name | None = None  # what sets it apart from the others of its kind
     origin: Term = ""
-    is_own: bool = True  # it is one of the things themselves, or one link away and no value that others share
+    tie: Tie = Tie.OWN
 
     @property
     def link(self) -> Triple | None:
@@ -62,7 +70,7 @@ class Surroundings:
 
     def __init__(self, crowds: Crowds) -> None:
         crowds.keep()
-        self._crowds = crowds
+        self._crowds, self.glimpses = crowds, crowds.glimpses()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
         self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
         self._said_of, self._links, self._crowd = cache(crowds.said_of), cache(crowds.links), cache(crowds.crowd)
@@ -110,7 +118,7 @@ class Surroundings:
         crowd = self._crowd(kind) if members is None else self._survey(kind, members)
         # Going back down the same property leads to the thing's peers. That one of those is the latest says little.
         to_peers = near.kind is not None and kind.incoming and near.kind[1:] == (kind.predicate, False)
-        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait) in crowd.unusual().items()}
+        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait, _) in crowd.unusual().items()}
         for member, newest in crowd.newest(_MINORITY if to_peers else 1):
             unusual[member] = min(unusual.get(member, newest), newest)
         if members is None:
@@ -118,13 +126,13 @@ class Surroundings:
             things = (thing for thing in unusual if not is_literal(thing))
             members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_CROWD]
         for member in members:
-            among, trait = _among(crowd.size, total), None
+            among, trait, tie = _among(crowd.size, total), None, Tie.PLAIN if kind.incoming else Tie.POINTED_AT
             if (apart := unusual.get(member)) and apart.among < among:
-                among, trait = apart
+                among, trait, tie = apart.among, apart.trait, Tie.PLAIN if apart.is_latest else Tie.ODD
             if to_peers and crowd.values:
                 among *= self._remoteness(near.origin, member, crowd)
             relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
-            yield Neighbour(member, relevance, among, kind, trait, near.origin, is_own=near.kind is None)
+            yield Neighbour(member, relevance, among, kind, trait, near.origin, tie if near.kind else Tie.OWN)
 
     def _remoteness(self, thing: Term, peer: Term, crowd: Crowd) -> float:
         """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
@@ -153,15 +161,16 @@ class Surroundings:
             self._unclassed -= len(members)
             return self._crowds.survey_classes(members)
         self._unsurveyed -= len(members)
-        return self._crowds.survey(sorted(members, key=lambda member: self._crowds.arrival(kind, member)))
+        return self._crowds.survey(self._crowds.by_arrival(kind, members, self.glimpses))
 
     def _discounted(self, near: Neighbour) -> Neighbour:
         """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
         if near.kind is None or near.kind.incoming:
             return near
         sharing = self._crowds.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
-        weight = (1 + rarity(sharing)) / 2 * (1 if near.is_own or near.trait else _POINTED_AT)
-        return near._replace(relevance=near.relevance * weight, is_own=near.is_own and sharing == 1)
+        weight = (1 + rarity(sharing)) / 2 * (_POINTED_AT if near.tie is Tie.POINTED_AT else 1)
+        tie = Tie.PLAIN if near.tie is Tie.OWN and sharing > 1 else near.tie
+        return near._replace(relevance=near.relevance * weight, tie=tie)
 
 
 def stirred_by(crowds: Crowds, changed: Iterable[Triple]) -> set[Term]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, rarity
+from bdi_engine.beliefs.glimpses import HUGE
+from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, Tie, rarity
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
 
 if TYPE_CHECKING:
@@ -19,9 +20,8 @@ _ONLY_FIELDS = 0.7  # a model judges by what somebody wrote, more than by the fi
 _PROSE_WORDS = 4
 _PROSE_BYTES = 16  # beyond one a character, for scripts that have no spaces
 _ONLY_NAMES = 0.3
-_NAMED = 16  # nearly everything has a name, so that is as little novel as one of so many
+_USUAL = 16  # nearly everything has a name and points at records, so those are as little novel as one of so many
 _NAMING = {RDF.type, RDFS.label}
-_HUGE = 500  # statements of a belief, above which they are not gone through
 _THINGS_A_CANDIDATE = 2  # read at most, for duplicates are read and add none
 
 
@@ -74,9 +74,11 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
     """The latest belief of each property comes before the second of any, so an old remark outlasts many readings."""
     said: dict[Belief, list[Triple]] = defaultdict(list)
     by_property: dict[Term, set[Belief]] = defaultdict(set)
+    one_of: dict[Term, Belief] = {}  # each glimpse of a huge belief is another object
     linking = near.link if near.kind and near.kind.incoming else None
     for statement in {*surroundings.statements_of(near.thing), *filter(None, [linking])} - shown:
-        if belief := beliefs.support(statement):
+        if glimpse := surroundings.glimpses.support(statement):
+            belief = one_of.setdefault(glimpse.iri, glimpse)
             said[belief].append(statement)
             by_property[statement[1]].add(belief)
     places: dict[Belief, tuple[int, int]] = {}  # among those with the same property, and how many those are
@@ -90,16 +92,16 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
         return not tells, linking not in said[belief], only_names, places[belief], _age(belief)
 
     for position, belief in enumerate(sorted(said, key=order)):
-        is_huge = len(belief.statements) > _HUGE
+        is_huge = surroundings.glimpses.is_huge(belief.iri)
         statements = frozenset(said[belief] if is_huge else beliefs.held(belief.iri).statements) - shown
         place, among = places[belief] if position else (1, 1)
         relevance = near.relevance * rarity(place) * _FURTHER**position
-        if all(statement[1] in _NAMING for statement in statements):
-            relevance, among = relevance * _ONLY_NAMES, _NAMED
-        elif not near.is_own and not any(map(_is_prose, statements)):
-            relevance *= _ONLY_FIELDS
-        left_out = len(belief.statements) - len(belief.until) - len(statements) if is_huge else 0
-        yield Candidate(belief, near, statements, max(left_out, 0), relevance, max(near.among, among))
+        is_odd = near.tie is Tie.ODD and any(map(near.stands_out_by, statements))
+        if not is_odd and all(statement[1] in _NAMING for statement in statements):
+            relevance, among = relevance * _ONLY_NAMES, _USUAL
+        elif near.tie in (Tie.PLAIN, Tie.POINTED_AT) and not any(map(_is_prose, statements)):
+            relevance, among = relevance * _ONLY_FIELDS, _USUAL if near.tie is Tie.POINTED_AT else among
+        yield Candidate(belief, near, statements, HUGE * is_huge, relevance, max(near.among, among))
 
 
 def _is_prose(statement: Triple) -> bool:

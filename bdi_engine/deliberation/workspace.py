@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -84,7 +84,7 @@ def gather(
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
     surroundings = Surroundings(beliefs.crowds)
-    around = surroundings.around(things)
+    around, support = surroundings.around(things), surroundings.glimpses.support
     found, cut = find_candidates(beliefs, surroundings, around.neighbours, first_slot, settings.candidates)
     candidates = {digest([sorted(one.statements), sorted(one.alike)]): one for one in found}
     fingerprint = digest([sorted(given), sorted(candidates)])
@@ -104,7 +104,7 @@ def gather(
 
     surplus = [key for key in ignited if key in recalled][settings.slots // 2 :]
     # A belief about the things themselves that has the first slot needs no second one for the rest of what it says.
-    matching = tuple(_by_belief(beliefs, first_slot))
+    matching = tuple(_by_belief(support, first_slot))
     seated = {excerpt.belief for excerpt in matching}
     free = [key for key, one in candidates.items() if one.belief.iri in seated and one.near.kind is None]
     admitted = {*free, *[key for key in ignited if key not in (*surplus, *free)][: settings.slots - 1]}
@@ -128,7 +128,7 @@ def gather(
         watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
         urgency=urgency,
         recalled=tuple(recalled[key] for key in winners if key in recalled),
-        links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := beliefs.support(link))),
+        links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := support(link))),
     )
     telling = {statement for one in won for statement in one.telling}
     compression = Compression(whole, beliefs.record.prefixes(), asked_for, telling)
@@ -170,11 +170,12 @@ def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
         yield replace(_excerpt(one.belief, kept), left_out=left_out, alike=tuple(one.alike))
 
 
-def _by_belief(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterator[Excerpt]:
-    groups: dict[Belief | None, list[Triple]] = defaultdict(list)
+def _by_belief(support: Callable[[Triple], Belief | None], statements: Iterable[Triple]) -> Iterator[Excerpt]:
+    groups: dict[Term | None, tuple[Belief | None, list[Triple]]] = {}
     for statement in sorted(statements):
-        groups[beliefs.support(statement)].append(statement)
-    return (_excerpt(belief, said) for belief, said in groups.items())
+        belief = support(statement)
+        groups.setdefault(belief.iri if belief else None, (belief, []))[1].append(statement)
+    return (_excerpt(belief, said) for belief, said in groups.values())
 
 
 def _excerpt(belief: Belief | None, statements: Sequence[Triple]) -> Excerpt:

@@ -6,6 +6,7 @@ from typing import Any
 
 from bdi_engine.attention.gate import Score
 from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
+from bdi_engine.beliefs.glimpses import HUGE
 from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.trace import Step, cut
@@ -55,7 +56,8 @@ def shown(grounds: Grounds, workspace: Workspace, cites: Collection[Term] = (), 
 
 def _shortening(excerpt: Excerpt, workspace: Workspace) -> Iterator[Step]:
     if excerpt.left_out:
-        yield cut(f"and {counted(excerpt.left_out, 'more statement')}, not shown")
+        more = counted(excerpt.left_out, "more statement") if excerpt.left_out < HUGE else "many more statements"
+        yield cut(f"and {more}, not shown")
     if excerpt.alike:
         yield cut(f"and the same of {counted(len(excerpt.alike), 'other thing')}")
     if excerpt.summary is not None:

@@ -85,6 +85,7 @@ class Haystack:
         lines += [
             f'{name} {LABEL} "{name[3:]}" ; ex:iban "{next(self._numbers)}" .\n' for name in (*_SHARES, *self.small)
         ]
+        lines += [line for name in _SHARES for line in self._master_data(name)]
         lines += [
             self.memo(dice.choice(["ex:supplier", "ex:concerns"]), dice.choice(self.small))
             for _ in range(self.size // 20)
@@ -101,6 +102,13 @@ class Haystack:
         yield "files", f"{LISTING} ex:document {', '.join(self.invoices[LISTING])} ."
         for number in range(_UPDATES):
             yield f"rating-{number}", f"{BUSY} ex:rating {number} ."
+
+    def _master_data(self, supplier: str) -> Iterator[str]:
+        """Each of these is as near to a dispute as a memo is, and as rare."""
+        records = {link: self.name("Record") for link in ("bank", "country", "terms", "contact", "carrier")}
+        yield "".join(f"{supplier} ex:{link} {record} . " for link, record in records.items())
+        yield from (f"{record} ex:code {next(self._numbers)} .\n" for record in records.values())
+        yield f"{self.name('Contract')} a ex:Contract ; ex:party {supplier} ; ex:years 3 .\n"
 
     def dispute(self, supplier: str) -> tuple[str, str, str]:
         """Its name, its order, and its statements."""

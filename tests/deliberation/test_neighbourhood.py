@@ -91,6 +91,16 @@ def test_the_latest_readings_are_found_by_their_own_times_whatever_the_order_of_
     assert near(agent, EX.sensor) == ["sensor", "r1299", "r1298", "r1297"]
 
 
+def test_a_date_that_comes_later_makes_a_thing_the_latest_until_it_is_erased(agent):
+    tell(agent, "".join(f':r{n} :of :sensor ; :at "2020-01-01"^^xsd:date .' for n in range(100)))
+    tell(agent, ':r99 :at "2028-01-01"^^xsd:date . :r50 :at "2027-01-01"^^xsd:date .', "later")
+    assert set(near(agent, EX.sensor)[1:3]) == {"r99", "r50"}
+    seconds = "1830297600"  # 2028, as the index has it
+    assert seconds in agent.export(what="all")
+    agent.forget("later", erase=True)
+    assert seconds not in agent.export(what="all")
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_after_any_changes_the_index_says_what_reading_every_member_would(agent, seed):
     dice, world = random.Random(seed), {}

@@ -1,16 +1,19 @@
 """What reaches the one who decides, and what does not."""
 
 import json
+import re
 
 import pytest
 
+from bdi_engine import Agent
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.errors import DefinitionError
+from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import XSD, local_name
 from bdi_engine.testing import ScriptedModel
 from benchmarks.needles.kinds import WITHIN_REACH
 from benchmarks.needles.trial import Trial
-from tests.deliberation.payables import NOTE, clerk, tell, values
+from tests.deliberation.payables import NOTE, NOW, clerk, tell, values
 
 PREFIXES = {"ex": "https://example.org/payables#"}
 MEMO = "Acme bills some deliveries twice."
@@ -182,6 +185,41 @@ def test_a_memo_that_only_its_supplier_points_at_comes_with_that_link():
         agent.run()
     assert MEMO in model.prompts[0].text
     assert "ex:Acme ex:file ex:Memo" in model.prompts[0].text
+
+
+def test_after_a_restart_a_huge_belief_gives_the_same_prompt_and_is_not_read_whole(tmp_path, monkeypatch):
+    def fill(agent):
+        listed = ", ".join(f"ex:Old-{n}" for n in range(1500))
+        files = f'ex:Acme ex:file {listed}, ex:Memo ; ex:desk ex:Jo, ex:Kim ; ex:note [ ex:text "Ask Jo" ] .'
+        files += f'ex:Memo ex:text "{MEMO}" .'
+        tell(agent, "files", files + 'ex:Acme ex:remark "Withdrawn since" .')
+        tell(agent, "files", files)
+        tell(agent, "mail", "ex:Acme ex:desk ex:Jo ; ex:rating 2 .")
+
+    warm, cold, read, sizes = waiting(), waiting(), Store.read, []
+    with clerk(warm) as agent:
+        fill(agent)
+        agent.run()
+    with clerk(store=tmp_path / "store") as agent:
+        fill(agent)
+    monkeypatch.setattr(Store, "read", lambda *arguments: sizes.append(len(found := read(*arguments))) or found)
+    with Agent("agent.ttl", store=tmp_path / "store", now=NOW) as agent:
+        agent.run()
+    assert max(sizes) < 1000
+    with Agent("agent.ttl", store=tmp_path / "store", now=NOW, model=cold) as agent:
+        agent.run()
+    assert len({re.sub('receipt ".*"', "", model.prompts[0].text) for model in (warm, cold)}) == 1
+    assert all(part in cold.prompts[0].text for part in (MEMO, "ex:rating 2", "(cut: many more statements)"))
+    assert "Withdrawn" not in cold.prompts[0].text
+
+
+def test_a_rule_makes_an_outlying_amount_stand_out():
+    model = waiting()
+    rule = 'ex:Large a eng:Rule ; eng:when "?i ex:amount ?a FILTER(?a > 50000)" ; eng:then "?i a ex:Outsize" .'
+    with clerk(model, more=rule) as agent:
+        tell(agent, "ledger", invoices([*range(100), 9_000_000, *range(100, 200)]) + RECORDS)
+        agent.run()
+    assert "ex:amount 9000000" in model.prompts[0].text
 
 
 def test_one_more_ordinary_invoice_reopens_no_question_and_an_odd_one_does():
