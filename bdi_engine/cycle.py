@@ -13,7 +13,7 @@ from bdi_engine.deliberation.broadcast import Broadcast
 from bdi_engine.deliberation.cost import total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
 from bdi_engine.deliberation.letters import Letters
-from bdi_engine.deliberation.limits import Traffic
+from bdi_engine.deliberation.limits import RateLimit, Traffic
 from bdi_engine.deliberation.live import LiveTurns
 from bdi_engine.deliberation.model import Model
 from bdi_engine.deliberation.schedule import Backoff
@@ -50,6 +50,7 @@ class Cycle:
         self._traffic = traffic or Traffic()
         self._traffic.agents.add(self)
         self._live: LiveTurns | None = None
+        self._rate: RateLimit | None = None  # outlives the questions, which a step that fails forgets
         self._turns: LiveTurns | RunTurns | None = None  # of the run or step under way, or of the last
         self._phase: str | None = None
         self._latest: tuple[object, Decision | None] = (None, None)  # with the record that it was read from
@@ -93,7 +94,8 @@ class Cycle:
         with self._mind.writing(keep=not dry_run):
             self._dry_run, self.stopping, self._phase = dry_run, False, "collecting"
             if self._model and on_answer:
-                self._live = self._live or LiveTurns(self._model, self._traffic, self._settings, on_answer)
+                self._rate = self._rate or RateLimit(self._settings.calls_per_minute)
+                self._live = self._live or LiveTurns(self._model, self._traffic, self._settings, on_answer, self._rate)
                 self._turns = self._live
             elif self._model:
                 self._turns = RunTurns(self._model, self._traffic, self._settings, lambda: None)

@@ -24,9 +24,11 @@ _SECOND_TRY = 300  # seconds after which a live agent asks again what got no usa
 
 
 class LiveTurns(Turns):
-    def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
+    def __init__(
+        self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object], rate: RateLimit
+    ) -> None:
         super().__init__(model, traffic, settings, on_answer)
-        self._rate = RateLimit(settings.calls_per_minute)
+        self._rate = rate
         self._model = self._rate.limit(self._model)
         self._round = self._quiet_until = self._surveyed = -math.inf
         self._change: int | None = None

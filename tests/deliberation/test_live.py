@@ -155,6 +155,16 @@ def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path):
         assert (values(agent, "?x :status :Disputed"), len(model.prompts)) == (["C3"], 5)
 
 
+def test_steps_that_fail_do_not_get_round_the_calls_a_minute(tmp_path, clock):
+    model = ScriptedModel(lambda prompt: 1 / 0)
+    with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsPerMinute 2 .", model=model) as agent:
+        say(agent, claims(1))
+        for _ in range(2):
+            with pytest.raises(ZeroDivisionError):
+                step_until(agent, at_rest)
+        assert (agent.step().next_in, agent.state, len(model.prompts)) == (15, "collecting", 2)
+
+
 def test_a_question_that_was_with_the_model_is_asked_again_after_a_restart(tmp_path):
     with make_agent(tmp_path, CLAIMS, model=(model := Oracle()), store="store") as agent:
         say(agent, claims(1))
