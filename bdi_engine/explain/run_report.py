@@ -120,6 +120,8 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
             for c in log.calls
         )
         report.lines += _first(calls, len(log.calls), "call")
+        messages = scene.grounds.messages.rehearsed()
+        report.lines += _first(map(scene.grounds.messages.would_send, messages), len(messages), "message")
     report.problems, report.notes = _problems(scene, waiting), _notes(scene)
     return report
 
