@@ -137,7 +137,7 @@ def test_a_real_model_brings_its_answer_to_an_end_within_the_schema():
     with Agent(AGENT, now=NOW, model=model) as agent:
         agent.load(SUPPLIERS)
         before = everything(agent)
-        reading = agent.read(text="Acme's phone: 555-0199", source="note")
-        assert 0 < reading.cost.completion_tokens < 360
+        reading = agent.read(text="Acme: 555-0199", source="note")
+        assert 0 < reading.cost.completion_tokens < 300
         assert reading.ok or not re.search("JSON|cut off|one of the", reading.faults[0])
         assert everything(agent) == before
