@@ -46,6 +46,7 @@ class Access:
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`function(reader, ...)` in another process, which is stopped at a limit or when the client leaves."""
         loop, wanted = asyncio.get_running_loop(), asyncio.timeout(None)
+        watching: asyncio.Handle | asyncio.Task[None]
 
         async def watch() -> None:
             while not (self.served.owner.gone.is_set() or await self._request.is_disconnected()):
@@ -57,7 +58,7 @@ class Access:
             watching = loop.create_task(watch())
 
         # Most reads end first, and a task for each would cost as much as the read.
-        watching: asyncio.Handle | asyncio.Task[None] = loop.call_later(_PATIENCE, begin_watching)
+        watching = loop.call_later(_PATIENCE, begin_watching)
         try:
             async with wanted:
                 return await self.served.readers.read(function, *args, **kwargs)
