@@ -116,7 +116,7 @@ def test_a_model_that_loops_may_spend_only_what_the_text_can_need_and_one_that_t
     assert limits(fake.says("", "length")) == [360, 4096, 4096]
     assert limits(fake.fails(400, "Unsupported: temperature"), fake.says("No.")) == [360, *[4096] * 3]
     limits(fake.fails(400, "maxItems is not supported"), fake.says("No."))
-    assert [request["response_format"]["type"] for request in service.requests[:2]] == ["json_schema", "json_object"]
+    assert ["maxItems" in json.dumps(request) for request in service.requests[:2]] == [True, False]
 
 
 def test_a_list_that_the_schema_ended_is_pointed_out_unless_it_only_repeats():
