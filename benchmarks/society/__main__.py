@@ -13,7 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", type=int, nargs="*", default=[100, 1000])
     parser.add_argument("--trades", type=int, default=15, help="orders that each agent places")
-    parser.add_argument("--memory-each", type=float, default=2.5, help="MB for open stores, for each agent")
+    parser.add_argument("--memory-each", type=float, default=3.3, help="MB for open stores, for each agent")
     parser.add_argument("--open-files", type=int, default=16_384, help="at most what `ulimit -Hn` allows")
     parser.add_argument("--no-ray", action="store_true", help="leave out the cluster")
     options = parser.parse_args()
