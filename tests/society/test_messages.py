@@ -193,10 +193,14 @@ def test_a_task_that_fails_or_is_only_rehearsed_sends_nothing(tmp_path):
     task = 'eng:to "?to" ; eng:tell "?thing a :News" ; eng:assert "?thing :done true"'
     with make_agent(tmp_path, guardrail + once(task, context="?thing :to ?to")) as agent:
         tell(agent, ':Bad a :Job ; :to :Bob . :Odd a :Job ; :to "Bob" . :Good a :Job ; :to :Bob .')
-        agent.run(dry_run=True)
+        lines = agent.run(dry_run=True).lines
+        assert [line for line in lines if "Would" in line] == [
+            "Would send Bob a message that says that Good is a news."
+        ]
         assert "outbox" not in str(agent.status())
         assert 'it would send to "Bob", which is not the IRI of an agent' in str(agent.run())
         assert str(agent.status()).count("It waits in the outbox") == 1
+        assert "Would send" not in str(agent.run(dry_run=True))
 
 
 def test_an_approval_covers_the_message(tmp_path):
