@@ -6,18 +6,11 @@ from contextlib import suppress
 from itertools import islice
 
 from bdi_engine.explain.english import words_of
+from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, XSD, Term, iri, is_iri, is_literal, literal, local_name, text_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
-
-LABELS = (
-    RDFS.label,
-    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
-    "<https://schema.org/name>",
-    "<http://schema.org/name>",
-    "<http://xmlns.com/foaf/0.1/name>",
-)
 
 _TOKEN = re.compile(r"[^\W_](?:[\w.@+/&'-]{0,80}[^\W_])?")
 _LONGEST_NAME = 4  # words

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
+from operator import itemgetter
 
 from bdi_engine.beliefs.inference.axioms import is_axiom
 from bdi_engine.beliefs.inference.believing import INFERENCE, believe, leave_out_the_unchanged
@@ -65,7 +66,7 @@ class Upkeep:
         if theory is None or self._new_rules is not None:
             rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
             theory = self._theory = theory_of(self._record, self._schema_before_the_changes(), rules)
-        if theory.schema or theory.heads or self._new_rules is not None or any(is_axiom(s) for s, _ in world.changes):
+        if theory.schema or theory.heads or self._new_rules is not None or _any_axiom(world.changes):
             self._run(theory, reaffirmed)
 
     def _schema_before_the_changes(self) -> Schema:
@@ -101,3 +102,7 @@ class Upkeep:
             if (derivation := self._world.derivation(statement)) and derivation.rule:
                 inference.withdraw(statement)
         inference.solve_whole_rules()
+
+
+def _any_axiom(changes: list[tuple[Triple, bool]]) -> bool:
+    return any(map(is_axiom, map(itemgetter(0), changes)))

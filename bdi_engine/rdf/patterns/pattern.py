@@ -153,13 +153,13 @@ class Pattern:
 
     def sites_touched(self, delta: Delta, given: frozenset[str]) -> list[Site]:
         key = (delta.predicates, given)
-        if key not in self._touched:
+        if (touched := self._touched.get(key)) is None:
             if len(self._touched) > _REMEMBERED:
                 self._touched.clear()
-            self._touched[key] = [
+            touched = self._touched[key] = [
                 site for site in self.sites(given) if None in site.predicates or not key[0].isdisjoint(site.predicates)
             ]
-        return self._touched[key]
+        return touched
 
     def reach(self, both: Setting, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
         return reach(both, self._block, seed, wanted)

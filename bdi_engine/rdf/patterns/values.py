@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_DOWN, Context, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 from bdi_engine.rdf.terms import (
@@ -98,6 +98,9 @@ _EXACT = (int, Decimal)
 _KINDS = {int: "number", Decimal: "number", float: "number"}
 
 
+_grammar = cache(partial(re.compile, flags=re.ASCII))
+
+
 @lru_cache(maxsize=65_536)
 def _read(term: Term) -> Any:
     """A literal's value, a zoneless time left so. None for other terms, and for text that its datatype forbids."""
@@ -105,7 +108,7 @@ def _read(term: Term) -> Any:
         return None
     text = text_of(term)
     try:
-        return reader[1](text) if re.fullmatch(reader[0], text, re.ASCII) else None
+        return reader[1](text) if _grammar(reader[0]).fullmatch(text) else None
     except (ValueError, OverflowError):
         return None
 
