@@ -130,8 +130,10 @@ class Definition:
     def plan(self, goal: Term, plan: Term) -> Plan:
         return next(found for found in self.goals[goal].plans if found.iri == plan)
 
-    def tasks_within(self, tasks: Iterable[Task], *, but_harmless: bool = False) -> list[Task]:
-        """These, and all that their subgoals could run."""
+    def tasks_within(
+        self, tasks: Iterable[Task], *, but_harmless: bool = False, but_chosen: bool = False
+    ) -> list[Task]:
+        """These, and all that their subgoals could run. With `but_chosen`, only by written plans."""
         found, waiting, goals = [], list(tasks), set()
         for task in waiting:
             if but_harmless and task.may_remain:
@@ -141,7 +143,7 @@ class Definition:
                 goals.add(task.subgoal)
                 goal = self.goals[task.subgoal]
                 waiting += (step for plan in goal.plans for step in plan.tasks)
-                waiting += goal.learning.tasks if goal.learning else ()
+                waiting += goal.learning.tasks if goal.learning and not but_chosen else ()
         return found
 
     def asks_a_person(self, goal: Goal) -> bool:

@@ -23,7 +23,7 @@ class Move(TypedDict):
     task: Term
     written: NotRequired[bool]  # it is a step of a written plan
     copies: NotRequired[dict[str, Copy]]
-    expects: NotRequired[dict[str, list[str]]]  # for some results of its call, a digest of each value that it has met
+    expects: NotRequired[dict[str, list[str]]]  # for some results of its call, each value or sign that it has met
 
 
 @dataclass

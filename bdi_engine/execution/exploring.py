@@ -26,13 +26,13 @@ from bdi_engine.execution.scope import is_a_parents_call, standing_like, sure_so
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import Paused
 from bdi_engine.execution.tasks import Performer
-from bdi_engine.habits.expecting import unexpected
+from bdi_engine.habits.expecting import in_words, unexpected
 from bdi_engine.habits.experience import cause_of
 from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.terms import Term, is_blank, literal, text_of
+from bdi_engine.rdf.terms import Term, is_blank, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 STOPPED = "stopped"  # by a person, after which nothing is begun anew
@@ -145,8 +145,7 @@ class Explorer:
             return False
         episode.checked, done = len(progress.completed), progress.completed[-1]
         results = self._record.data(done.action, ENG.results) or {}
-        names = unexpected(episode.route[done.step], results)
-        if not (said := [f"{n[1:]} = {text_of(results[n])[:100]}" if n in results else f"no {n[1:]}" for n in names]):
+        if not (said := [in_words(name, results.get(name)) for name in unexpected(episode.route[done.step], results)]):
             return False
         reason = f"{plan.tasks[done.step].title} returned {', '.join(said)}, which the habit did not expect"
         goal = self._desires.versions[progress.version].goals[desire.goal.iri]
@@ -205,6 +204,7 @@ class Explorer:
         if episode.is_draft or not episode.causes:
             return False
         own = uses_of(episode.route)
+        results = [self._record.data(done.action, ENG.results) or {} for done in progress.completed]
         for habit in self._trusted(desire, goal):
             uses = uses_of(habit.moves)
             if (habit.written, habit.case, uses[:place]) != (episode.written, episode.case, own[:place]):
@@ -214,6 +214,8 @@ class Explorer:
                 episode.causes[-1] in habit.causes
                 and uses[place:]
                 and uses[place : place + 1] != own[place : place + 1]
+                and not habit.has_lapsed(desire.goal)
+                and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))
                 and self._asking(desire).offer(plan.tasks[place])
             ):
                 self._take_over(desire, progress, habit.iri, "habit", {"reliability": habit.reliability})

@@ -78,7 +78,8 @@ def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Pro
         progress.episode = replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
-        progress.episode.checked = len(progress.completed)
+        # What the last call returned may be why it stopped, and a retry is no word on that.
+        progress.episode.checked = len(progress.completed) - (not old.stalled)
         if old.episode.is_draft and not old.stalled:
             progress.step = len(plan.tasks)
     return progress

@@ -1,6 +1,6 @@
 """What a step with eng:uses sees of its plan's variables, and which outside acts a task stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,7 +8,7 @@ from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Completed, Desire, Progress
+from bdi_engine.desires.desire import Completed, Desire, Progress, key_in
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.execution.signals import Paused
@@ -54,9 +54,12 @@ def precondition(task: Task) -> Pattern | None:
 @lru_cache(maxsize=1024)
 def acts_of(definition: Definition, task: Task, *, standing: bool) -> frozenset[str]:
     """Its action and message, and all that its subgoal could make. With `standing`, only those that stand once made."""
-    tasks = definition.tasks_within([task], but_harmless=standing)
-    messages = (each.send.normal_form for each in tasks if each.send and each.send.stands)
-    return frozenset((*(each.call for each in tasks if each.call), *messages))
+    return _own_acts(definition.tasks_within([task], but_harmless=standing))
+
+
+def _own_acts(tasks: Iterable[Task]) -> frozenset[str]:
+    acts = (act for t in tasks for act in (t.call, t.send and t.send.stands and replace(t.send, name=None).normal_form))
+    return frozenset(act for act in acts if act)
 
 
 def standing_like(definition: Definition, task: Task, plan: Plan, progress: Progress) -> list[Completed]:
@@ -73,16 +76,32 @@ def standing_like(definition: Definition, task: Task, plan: Plan, progress: Prog
 
 
 def is_a_parents_call(desires: Desires, desire: Desire, task: Task) -> bool:
-    """Whether a plan that needs this subgoal, and is for the same things, has made the task's call or is yet to."""
-    parents = list(map(desires.get, desire.parents)) if task.call and not task.repeats else []
-    for parent in parents:
-        parents += (other for other in map(desires.get, parent.parents) if other not in parents)
-        if (progress := parent.progress) and set(parent.key) == set(desire.key):
-            tasks = desires.plan_of(parent).tasks
-            own = [*(tasks[done.step] for done in progress.completed if done.standing), *tasks[progress.step :]]
-            if any(other.call == task.call and not other.may_remain for other in own):
-                return True
-    return False
+    """Whether a plan that needs this subgoal has made the task's call for the same things, or is yet to."""
+    if task.repeats or not desire.parents:
+        return False
+    line = [desire]
+    for member in line:
+        line += (parent for parent in map(desires.get, member.parents) if parent not in line)
+    goals = {member.goal.iri for member in line}
+    definition = desires.versions[version_of(desires, desire)]
+    acts = _own_acts(definition.tasks_within([task], but_chosen=True))
+    return any(acts & _own_acts(_kept_for(desires, parent, desire, goals)) for parent in line[1:])
+
+
+def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term]) -> Iterator[Task]:
+    """The tasks whose calls are a parent's to make, by itself or in a subgoal that is none of these goals."""
+    if not (progress := parent.progress):
+        return
+    definition, tasks, things = desires.versions[progress.version], desires.plan_of(parent).tasks, set(desire.key)
+    made = [(tasks[done.step], done) for done in progress.completed if done.standing]
+    for task, done in (*made, *((task, None) for task in tasks[progress.step :])):
+        if set(parent.key) == things and not task.may_remain:
+            yield task
+        if task.subgoal and task.subgoal not in line:
+            key = key_in(definition.goals[task.subgoal], done.bindings if done else progress.bindings)
+            if set(parent.key if key is None else key) == things:
+                # A later subgoal's model will keep clear of this one's calls by itself.
+                yield from definition.tasks_within([task], but_harmless=True, but_chosen=done is None)[1:]
 
 
 def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:

@@ -160,12 +160,14 @@ class Steps:
         return False
 
     def _refuse_a_second_call(self, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
-        names = parameters_of(task, self._actions) if task.call else values.keys()
+        definition = self._desires.versions[progress.version]
+        names = {*parameters_of(task, self._actions), *(task.send.reads if task.send else ())}
+        names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
 
         def arguments(bindings: Bindings) -> dict[str, str]:
             return {name: text_of(bindings[name]) for name in names if name in bindings}
 
-        for done in standing_like(self._desires.versions[progress.version], task, plan, progress):
+        for done in standing_like(definition, task, plan, progress):
             other = plan.tasks[done.step]
             repeats = task.repeats if progress.undoing is None else other.repeats
             if (task.uses or other.uses) and (not repeats or arguments(done.bindings) == arguments(values)):

@@ -75,13 +75,16 @@ class Compiler:
             for done in trace
             if episode.broke_at is not None and (done.task.call or done.task.send) and not done.task.may_remain
         )
+        for failure in episode.failures:  # likewise, what came between a task's failure and its success
+            since = trace[failure["after"] :]
+            needed += since[: next((n for n, done in enumerate(since) if done.move["task"] == failure["task"]), 0)]
         steps = Thinning(definition, goal, beliefs.current.functional, trace, end).useful(needed)
         moves = [done.move for done in steps]
         for place, done in enumerate(steps):
             done.move.pop("expects", None)
             passed_on = {name for later in steps[place + 1 :] for name in later.inherited}
             if done is not steps[-1] and not done.move.get("written"):
-                done.move["expects"] = verdicts_in(done.results, passed_on)
+                done.move["expects"] = verdicts_in(done.results, but=() if goal.guidance else passed_on)
         written = next((plan for plan in goal.plans if plan.iri == episode.written), None)
         if written:
             if [move["task"] for move in moves] == [task.iri for task in written.tasks]:

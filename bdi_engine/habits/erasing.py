@@ -1,4 +1,4 @@
-"""A habit holds no value of any case, but it may name a kind of case or a property that only an erased source knew."""
+"""A habit may name a kind of case, a property or a verdict that only an erased source knew."""
 
 from typing import Protocol
 
@@ -24,5 +24,6 @@ def erase_from_habits(record: Record, secrets: Secrets) -> None:
     for habit in library.all():
         copies = [copy for move in habit.moves for copy in move.get("copies", {}).values()]
         links = (link.removeprefix("^") for copy in copies for source in copy["sources"] for link in source)
-        if habit.iri in spoiled or any(link[0] == "<" and link in secrets for link in links):
+        verdicts = (term for move in habit.moves for seen in move.get("expects", {}).values() for term in seen)
+        if habit.iri in spoiled or any(TERM.fullmatch(term) and term in secrets for term in (*links, *verdicts)):
             library.forget(habit)

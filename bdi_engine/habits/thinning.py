@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from bdi_engine.definition.model import Definition, Goal
+from bdi_engine.habits.expecting import verdicts_in
 from bdi_engine.habits.trace import Done, Reads
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.terms import Term, Triple
@@ -47,6 +48,8 @@ class Thinning:
                 or task.needs_approval
                 or (acts and self._goal.guidance)
                 or (stands and not written)
+                or (task.call and not (written or done.results))  # all that it can do is refuse
+                or verdicts_in(done.results)
                 or (acts and any(step.task.wait_for for step in later))
                 or (acts and any(reads.news for reads in self._reads[place + 1 :]))
                 or (asked and acts)  # a model may need to see what it returned

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bdi_engine.definition.made_plans import Use, uses_in
 from bdi_engine.definition.model import Definition, Plan
 from bdi_engine.definition.topics.learning import WITH
+from bdi_engine.habits.expecting import as_filters
 from bdi_engine.habits.library import Habit
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.sparql.tokens import Tokens
@@ -34,20 +35,24 @@ class _Writer:
         notes = [f"{plan.name}. It ends when: {' '.join(goal.achieved.text.split())}"]
         notes += [f"It repairs {name(written.iri)}, and goes before it."] if written else []
         notes += ["The goal has guidance, so a written plan for it is chosen by judgement."] if goal.guidance else []
-        if checked := sorted({name[1:] for move in habit.moves for name in move.get("expects", ())}):
-            notes.append(f"Unlike the habit, this plan goes on whatever is returned as {', '.join(checked)}.")
         said = [(BDI.addresses, name(goal.iri))]
         said += [(ENG.context, self._sparql(plan.context.text))] if plan.context.text else []
         if written:
             said += [(ENG.orderBy, self._sparql(written.order_by.text))] if written.order_by else []
             said.append((ENG.priority, repr(written.priority + 1).removesuffix(".0")))
         said += [(ENG.needsApproval, "true")] if self._definition.asks_a_person(goal) else []
-        steps = "".join(f"\n        {self._step(use)}" for use in uses)
+        steps = "".join(f"\n        {step}" for step in self._steps(habit, uses))
         said.append((ENG.tasks, f"({steps}\n    )"))
         head = f"{name(f'{goal.iri[:-1]}-{local_name(habit.iri)}>')} a {name(BDI.Plan)}"
         body = " ;\n    ".join([head, *(f"{name(predicate)} {value}" for predicate, value in said)])
         declared = [f"@prefix {prefix}: <{self._prefixes[prefix]}> ." for prefix in sorted(self._used)]
         return "\n".join([*declared, "", *(f"# {printable(note)}" for note in notes), f"{body} .", ""])
+
+    def _steps(self, habit: Habit, uses: list[Use]) -> Iterator[str]:
+        for move, use in zip(habit.moves, uses, strict=True):
+            yield self._step(use)
+            if expected := as_filters(move):
+                yield f"[ {self._name(ENG.requires)} {self._sparql(expected)} ]"
 
     def _step(self, use: Use) -> str:
         if use.written:

@@ -18,7 +18,7 @@ def log(*words: str) -> None:
 
 @action
 def weather() -> dict[str, str]:
-    return {"sky": "overcast"}
+    return {"forecast": "Overcast, with light rain later."}
 
 
 @action

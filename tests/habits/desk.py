@@ -44,7 +44,9 @@ def do(name, order, *more):
         os.kill(os.getpid(), 9)
 
 @action
-def peek(order: str): do("peek", order)
+def peek(order: str):
+    do("peek", order)
+    return {"page": "There is nothing new to see."}
 @action
 def sign(order: str): do("sign", order)
 @action

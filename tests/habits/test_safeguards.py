@@ -1,8 +1,11 @@
 """What an author put in the way stays in the way, whatever a model or a habit does."""
 
+from threading import Event
+
 import pytest
 
 from bdi_engine.testing import ScriptedModel
+from tests.deliberation.claims import QUICK
 from tests.habits.desk import GOAL, books, clerk, desk, order, pays, steps, trouble
 from tests.stories import make_agent, statuses, tell, values
 
@@ -191,3 +194,84 @@ def test_once_a_model_has_given_up_on_a_new_failure_no_other_habit_does_the_job(
             agent.run()
         assert statuses(agent, ":rifle") == ["failed"]
         assert "forbidden goods" in model.prompts[3].text.partition("# Steps so far")[2]
+
+
+@pytest.mark.parametrize("first", ["Mark", "Seal", "File"])
+@pytest.mark.parametrize("key", ["?order", "?box"])
+def test_two_subgoals_for_one_thing_do_not_both_make_a_call(tmp_path, first, key):
+    second = "File" if first == "Seal" else "Seal"
+    goal = f"""
+        :Mark a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :marked true" ; eng:mayUse :Sign .
+        :Sign eng:call "sign" ; eng:assert "?order :marked true" .
+        :Seal a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :sealed true" ; eng:mayUse :Ink, :Wax .
+        :Ink eng:call "sign" ; eng:assert "?order :sealed true" . :Wax eng:assert "?order :sealed true" .
+        :File a bdi:Goal ; eng:forEach "?order" .
+        :F a bdi:Plan ; bdi:addresses :File ; eng:tasks ( [ eng:call "sign" ] ) .
+        :Mark eng:when "?order :alone true" . :File eng:when "?order :alone true" .
+        :Close a bdi:Goal ; eng:forEach "{key}" ; eng:when "?order :in ?box" .
+        :C a bdi:Plan ; bdi:addresses :Close ; eng:context "?order :in ?box" ;
+            eng:tasks ( [ eng:subgoal :{first} ] [ eng:subgoal :{second} ] ) ."""
+    with desk(tmp_path, ScriptedModel(lambda prompt: prompt.choices[0]), goal=goal) as agent:
+        order(agent, "o1", ":in :b1")
+        agent.run()
+        assert (books(), values(agent, "?x :sealed true")) == (["sign o1"], ["o1"])
+
+
+TELLING = 'eng:to :Bob ; eng:tell "?order :due true"'
+
+
+def sent(agent):
+    return len(values(agent, "?x a eng:SentMessage"))
+
+
+def test_a_model_does_not_send_in_a_subgoal_what_its_parent_has_sent(tmp_path):
+    goal = f""":Mark a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :marked true" ; eng:mayUse :Say, :Stamp .
+        :Say {TELLING} ; eng:as "?message" ; eng:assert "?order :marked true" .
+        :Stamp eng:assert "?order :marked true" .
+        :Close a bdi:Goal ; eng:forEach "?order" ; eng:when "?order a :Order" .
+        :C a bdi:Plan ; bdi:addresses :Close ; eng:tasks ( [ {TELLING} ] [ eng:subgoal :Mark ] ) ."""
+    with desk(tmp_path, ScriptedModel(lambda prompt: prompt.choices[0]), goal=goal) as agent:
+        order(agent, "o1")
+        agent.run()
+        assert (sent(agent), values(agent, "?x :marked true")) == (1, ["o1"])
+
+
+def test_a_task_that_repeats_does_not_send_the_same_message_again(tmp_path):
+    more = f""":Fulfil eng:mayUse :Say . :told a owl:FunctionalProperty .
+        :Say {TELLING} ; eng:repeats true ; eng:requires "?order :told ?n BIND(?n + 1 AS ?m)" ;
+            eng:assert "?order :told ?m" ."""
+    with desk(tmp_path, ScriptedModel("Say", "Say", "stop"), more) as agent:
+        order(agent, "o1", ":told 0")
+        agent.run()
+        assert sent(agent) == 1
+
+
+def test_a_live_agent_explores_repairs_and_acts_by_habit_with_no_call_twice(tmp_path):
+    trouble("unsigned-ship")
+    with desk(tmp_path, clerk(), f":Agent {QUICK}") as agent:
+        agent.on_answer = (answered := Event()).set
+        for name in ("o1", "o2", "o3"):
+            order(agent, name)
+        for _ in range(600):
+            answered.clear()
+            agent.step()
+            if len(values(agent, "?x :stage :Shipped")) == 3:
+                break
+            answered.wait(0.1)
+        for n in (1, 2, 3):
+            assert books(f"o{n}") == ["reserve", f"pay 1{n}", "sign", f"ship ticket-of-o{n}"]
+
+
+def test_a_repair_that_has_lapsed_is_not_taken_up_by_an_intention_under_way(tmp_path):
+    written = plan(":Reserve", '[ eng:waitFor "?order :ready true" ]', PAYING, ":Ship")
+    trouble("unsigned-ship")
+    with desk(tmp_path, clerk(), written, store="store") as agent:
+        order(agent, "o1", ":amount 11 ; :ready true")
+        order(agent, "o2")
+        agent.run()
+        assert "sign" in books("o1")
+    without = GOAL.replace(":Sign, ", "").replace(":Sign eng", ":Sign a bdi:Task ; eng")
+    with desk(tmp_path, None, written, without, store="store") as agent:
+        tell(agent, ":o2 :ready true .")
+        agent.run()
+        assert books("o2") == ["reserve", "pay 12"]
