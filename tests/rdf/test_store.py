@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from contextlib import nullcontext
 
 import pytest
 
@@ -59,3 +60,28 @@ def test_a_commit_cut_off_between_its_additions_and_its_removals_is_finished_on_
         store.commit()
     store.close()
     assert [quad.object.value for quad in Store(tmp_path).oxigraph] == ["new"]
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_large_commit_in_memory_is_whole_and_keeps_its_blank_nodes(monkeypatch, interrupted):
+    monkeypatch.setattr(store_module, "_BULK", 2)
+    store, parse, interruptions = Store(), store_module.parse_nquads, [KeyboardInterrupt] * interrupted
+    store.graph(None).add(("_:b0", "<urn:p>", '"old"'))
+    store.commit()
+    expected = {(f"<urn:thing_{number}>", "<urn:p>", '"plain"') for number in range(250)} | {
+        ("_:b0", "<urn:q>", "_:b1")
+    }
+    for triple in expected:
+        store.graph(None).add(triple)
+    store.graph(None).remove(("_:b0", "<urn:p>", '"old"'))
+
+    def parse_or_stop(*arguments):
+        if interruptions:
+            raise interruptions.pop()
+        return parse(*arguments)
+
+    monkeypatch.setattr(store_module, "parse_nquads", parse_or_stop)
+    with pytest.raises(KeyboardInterrupt) if interrupted else nullcontext():
+        store.commit()
+    store.rollback()
+    assert {tuple(map(str, quad.triple)) for quad in store.oxigraph} == expected
