@@ -1,7 +1,6 @@
 """An Oxigraph store whose changes gather in memory and are committed all at once."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -92,21 +91,20 @@ class Store:
 
     def _load_into_memory(self, notes: list[ox.Quad]) -> None:
         """Loading text is a quarter faster than adding quads, but would rename blank nodes."""
-        pieces = deque(self._additions())
 
-        def load_the_rest() -> None:
-            while pieces:
-                if "_" in pieces[0] and "_:" in pieces[0]:  # one character is found many times faster than two
-                    self.oxigraph.extend(parse_nquads([pieces[0]]))
+        def load_all() -> None:
+            for piece in self._additions():
+                if "_" in piece and "_:" in piece:  # one character is found many times faster than two
+                    self.oxigraph.extend(parse_nquads([piece]))
                 else:
-                    self.oxigraph.load(pieces[0], ox.RdfFormat.N_QUADS, lenient=True)
-                pieces.popleft()
+                    self.oxigraph.load(piece, ox.RdfFormat.N_QUADS, lenient=True)
             self.oxigraph.extend(notes)
 
         try:
-            load_the_rest()
-        finally:
-            load_the_rest()  # a store in memory outlives Ctrl-C, and must not be left with half a commit
+            load_all()
+        except KeyboardInterrupt:
+            load_all()  # a store in memory outlives Ctrl-C, and must not be left with half a commit
+            raise
 
     def sync(self) -> None:
         """Make what is committed survive a power cut. Syncing RocksDB's log does that far sooner than a flush."""
