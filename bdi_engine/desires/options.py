@@ -37,8 +37,7 @@ class Options:
 def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Options:
     """Without guidance, only the first is looked for."""
     goal, options = desire.goal, Options()
-    conflicting = desires.beliefs.current.in_conflict
-    options.unsure = desire.unsure or any(map(conflicting, desire.basis or ()))
+    options.unsure = desire.unsure or desires.beliefs.current.any_in_conflict(desire.basis or ())
     for plan in goal.plans:
         if options.unsure or (options.applicable and not goal.guidance):
             break
