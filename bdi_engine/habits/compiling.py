@@ -83,8 +83,10 @@ class Compiler:
         for place, done in enumerate(steps):
             done.move.pop("expects", None)
             passed_on = {name for later in steps[place + 1 :] for name in later.inherited}
-            if done is not steps[-1] and not done.move.get("written"):
-                done.move["expects"] = verdicts_in(done.results, but=() if goal.guidance else passed_on)
+            # A written step's verdict is the author's to weigh, but it tells apart the failures that followed it.
+            if place < (episode.broke_at or 0 if done.move.get("written") else len(steps) - 1):
+                results = self._record.data(done.action, ENG.results) or {}
+                done.move["expects"] = verdicts_in(results, but=() if goal.guidance else passed_on)
         written = next((plan for plan in goal.plans if plan.iri == episode.written), None)
         if written:
             if [move["task"] for move in moves] == [task.iri for task in written.tasks]:

@@ -100,3 +100,11 @@ def test_an_erased_verdict_is_in_no_habit(tmp_path):
         agent.export("all.trig", what="all")
         assert "pardoned" not in Path("all.trig").read_text(encoding="utf-8")
         assert agent.habits() == []
+
+
+def test_the_repair_of_a_written_check_is_repeated_only_for_the_verdict_that_taught_it(tmp_path):
+    written = """:P a bdi:Plan ; bdi:addresses :Handle ;
+        eng:tasks ( :Screen [ eng:requires "FILTER(?verdict = 'clear')" ] :Admit ) ."""
+    with make_agent(tmp_path, HIRING + written, ECHO, model=ScriptedModel("Admit", "TurnAway")) as agent:
+        calls = [hire(agent, name, f'"{r}"') for name, r in (("ann", "spent"), ("bob", "spent"), ("eve", "barred"))]
+        assert (calls, values(agent, "?x :got :Key")) == ([1, 0, 1], ["ann", "bob"])
