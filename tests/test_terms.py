@@ -11,7 +11,7 @@ PAGE = ROOT / "docs" / "terms.md"
 HEAD = """\
 # Terms
 
-Every term of `eng:`, which is `<urn:bdi-engine:>`, as [ontology/](../ontology) describes it. [The agent
+Every term of `eng:`, which is `<urn:bdi-engine:>`, as [the ontology](../ontology/engine.ttl) describes it. [The agent
 file](agent-file.md) and [the record](record.md) show how they are used. A *pattern* is the inside of a SPARQL
 `WHERE { }`, and a *template* the inside of an `INSERT { }`.
 
@@ -21,9 +21,7 @@ file](agent-file.md) and [the record](record.md) show how they are used. A *patt
 
 
 def page():
-    ontology = rdflib.Graph()
-    for file in (ROOT / "ontology").glob("engine*.ttl"):
-        ontology.parse(file)
+    ontology = rdflib.Graph().parse(ROOT / "ontology" / "engine.ttl")
     rows = []
     for node in set(ontology.subjects()):
         term, kinds = node.n3(), set(ontology.objects(node, RDF.type))

@@ -7,7 +7,7 @@ from itertools import chain, compress
 from bdi_engine.errors import RecordError
 from bdi_engine.rdf.graph import Description, Graph
 from bdi_engine.rdf.terms import RDF, Term, Triple
-from bdi_engine.record.ontology import RECORD_SHAPES, read_shipped
+from bdi_engine.record.ontology import read_shipped
 from bdi_engine.record.screening import Batch
 from bdi_engine.record.shapes import Shapes
 from bdi_engine.record.views import NEVER_STORED, Route, routes
@@ -66,4 +66,4 @@ def _stored_shapes() -> Shapes:
     def stored_routes(predicate: Term) -> list[Route]:
         return [route for route in routes(predicate) if NEVER_STORED.isdisjoint(step.predicate for step in route.steps)]
 
-    return Shapes(read_shipped(*RECORD_SHAPES), stored_routes)
+    return Shapes(read_shipped("shapes/record.ttl"), stored_routes)

@@ -8,7 +8,7 @@ import pyoxigraph as ox
 
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import SH, Term, Triple, local_name
-from bdi_engine.record.ontology import RECORD_SHAPES, read_shipped
+from bdi_engine.record.ontology import read_shipped
 from bdi_engine.record.screening import Batch
 from bdi_engine.record.shapes import Shapes
 from bdi_engine.record.violations import Violation
@@ -38,7 +38,7 @@ def by_pyshacl(triples: Iterable[Triple], name: ShapesFile) -> Iterator[Violatio
     data, shapes = rdflib.Graph(), rdflib.Graph()
     for graph, statements in (
         (data, triples),
-        (shapes, read_shipped(*(RECORD_SHAPES if name == "record" else [f"shapes/{name}.ttl"]))),
+        (shapes, read_shipped(f"shapes/{name}.ttl")),
     ):
         for subject, predicate, value in statements:
             graph.add((to_rdflib(subject), to_rdflib(predicate), to_rdflib(value)))
@@ -60,4 +60,4 @@ def graph_of(triples: Iterable[Triple]) -> Graph:
 
 @cache
 def _compiled(name: ShapesFile) -> Shapes:
-    return Shapes(read_shipped(*(RECORD_SHAPES if name == "record" else [f"shapes/{name}.ttl"])))
+    return Shapes(read_shipped(f"shapes/{name}.ttl"))

@@ -11,8 +11,7 @@ from bdi_engine.rdf.terms import Term, Triple, is_blank
 from bdi_engine.record.vocabulary import ONTOLOGY
 from bdi_engine.shipped import SHIPPED
 
-_INSTALLED = ("ontology/bdi.ttl", *sorted(f"ontology/{path.name}" for path in SHIPPED.glob("ontology/engine*.ttl")))
-RECORD_SHAPES = ["shapes/record.ttl", *sorted(f"shapes/{path.name}" for path in SHIPPED.glob("shapes/record-*.ttl"))]
+_INSTALLED = ("ontology/bdi.ttl", "ontology/engine.ttl")
 
 
 def read_shipped(*paths: str) -> list[Triple]:

@@ -9,7 +9,7 @@ from bdi_engine.rdf.rdflib_terms import to_rdflib
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import OWL, RDF, RDFS
 from bdi_engine.record.conformance import graph_of
-from bdi_engine.record.ontology import RECORD_SHAPES, install_ontology, ontology_triples, read_shipped
+from bdi_engine.record.ontology import install_ontology, ontology_triples, read_shipped
 from bdi_engine.record.views import INVERSES, VIEWS, routes, shown_record
 from bdi_engine.record.vocabulary import BDI, ENG, ONTOLOGY, RECORD
 from tests.needs import shared
@@ -44,14 +44,14 @@ def test_a_broken_record_is_not():
 
 def test_every_term_that_the_engine_reads_or_writes_is_described(payables):
     ontology = graph_of(ontology_triples())
-    used = {term for triple in (*shown_record(payables), *read_shipped(*RECORD_SHAPES)) for term in triple}
+    used = {term for triple in (*shown_record(payables), *read_shipped("shapes/record.ttl")) for term in triple}
     terms = {t for t in (*used, *PROPERTIES, *VIEWS) if (t in BDI or t in ENG) and ":shape:" not in t}
     undescribed = {t for t in terms if not ontology.objects(t, RDFS.comment) and not ontology.objects(t, OWL.inverseOf)}
     assert not undescribed
 
 
 def test_the_shapes_know_every_property_that_the_engine_writes(payables):
-    paths = {value for _, predicate, value in read_shipped(*RECORD_SHAPES) if predicate.endswith("#path>")}
+    paths = {value for _, predicate, value in read_shipped("shapes/record.ttl") if predicate.endswith("#path>")}
     written = {predicate for _, predicate, _ in Graph(payables.oxigraph, RECORD).match(None, None, None)}
     assert written - paths == {RDF.type, ENG.isFor}  # which takes any value
 
