@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.comprehension.mentions import LABELS, Mentions, stems
+from bdi_engine.comprehension.mentions import Mentions, stems
 from bdi_engine.comprehension.vocabulary import is_vocabulary
 from bdi_engine.conversation.checks import check_turn
 from bdi_engine.conversation.transcript import Citation, Turn, Verdict
@@ -15,7 +15,7 @@ from bdi_engine.deliberation.model import Model, consult
 from bdi_engine.deliberation.workspace import gather
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import sentence
-from bdi_engine.explain.wording import Wording
+from bdi_engine.explain.wording import LABELS, Wording
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import RDFS, Term, integer, iri, is_literal, json_literal, literal, local_name, text_of
