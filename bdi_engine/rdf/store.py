@@ -75,7 +75,7 @@ class Store:
         notes = [ox.Quad(_JOURNAL, _JOURNAL, ox.Literal(removals), _JOURNAL)] if removals else []
         with _writing():
             if self.uncommitted_subjects <= _BULK:
-                self.oxigraph.extend(chain(parse_nquads(self._additions(), 10), notes))
+                self._add("".join([*self._additions(), *(f"{note} .\n" for note in notes)]))
             elif self.folder:
                 # Three times faster, and atomic too. It bypasses the log, so earlier commits must reach the disk first.
                 self.flush()
@@ -89,15 +89,17 @@ class Store:
                 self.sync()
         self._settle(committed=True)
 
-    def _load_into_memory(self, notes: list[ox.Quad]) -> None:
-        """Loading text is a quarter faster than adding quads, but would rename blank nodes."""
+    def _add(self, nquads: str) -> None:
+        """In one transaction. Loading text is a quarter faster than adding quads, but would rename blank nodes."""
+        if "_" in nquads and "_:" in nquads:  # one character is found many times faster than two
+            self.oxigraph.extend(parse_nquads([nquads]))
+        else:
+            self.oxigraph.load(nquads, ox.RdfFormat.N_QUADS, lenient=True)
 
+    def _load_into_memory(self, notes: list[ox.Quad]) -> None:
         def load_all() -> None:
             for piece in self._additions():
-                if "_" in piece and "_:" in piece:  # one character is found many times faster than two
-                    self.oxigraph.extend(parse_nquads([piece]))
-                else:
-                    self.oxigraph.load(piece, ox.RdfFormat.N_QUADS, lenient=True)
+                self._add(piece)
             self.oxigraph.extend(notes)
 
         try:

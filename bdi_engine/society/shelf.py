@@ -19,7 +19,7 @@ _FILES_PER_LANE = 64
 _EMPTY_STORE = 4 << 20  # bytes of memory
 _MEMORY_PER_BYTE = 2  # for each byte of a store's files, as measured on small stores
 _MANY = 8  # open stores
-_COLLECT_AFTER = 200  # members given up, each of which leaves cycles that have grown old
+_COLLECT_AFTER = 500  # members given up, each of which leaves cycles that have grown old
 
 
 class _Load(NamedTuple):

@@ -190,7 +190,7 @@ def test_an_append_reads_few_beliefs_however_many_its_subject_has(tmp_path, monk
         for n in range(300):
             append(agent, n)
     read, real = [], Ledger.read
-    monkeypatch.setattr(Ledger, "read", lambda *arguments: read.append(arguments[1]) or real(*arguments))
+    monkeypatch.setattr(Ledger, "read", lambda *given, **named: read.append(given[1]) or real(*given, **named))
     with Agent(store=tmp_path) as agent:
         append(agent, 300)
         assert len(read) == 1

@@ -66,7 +66,7 @@ def test_every_mutation_of_a_real_record_is_caught_by_both(payables):
     expected = set()
     for number, (kind, shape, constraint, change) in enumerate(mutations("record")):
         mutant = f"<urn:test:mutant-{number}>"
-        description = {**record.describe(samples[kind]), RDF.type: (kind,), **as_stored(change, record)}
+        description = {**record.describe(samples.get(kind, STRANGER)), RDF.type: (kind,), **as_stored(change, record)}
         record.create(mutant, {predicate: values for predicate, values in description.items() if values})
         expected.add((mutant, shape, constraint))
 
@@ -86,7 +86,7 @@ def test_no_screen_lets_a_lone_mutant_through(payables, monkeypatch):
     samples[ENG.Deliberation] = samples[BDI.IntentionProcess]
     for number, (kind, _, _, change) in enumerate(mutations("record")):
         mutant = f"<urn:test:mutant-{number}>"
-        description = {**samples[kind], RDF.type: (kind,), **as_stored(change, record)}
+        description = {**samples.get(kind, {}), RDF.type: (kind,), **as_stored(change, record)}
         record.create(mutant, {predicate: values for predicate, values in description.items() if values})
         batch, found = [*sound.items(), (mutant, record.describe(mutant))], []
         for least in (0, 10**6):
