@@ -3,7 +3,7 @@
 python -m benchmarks.remote [INVOICES ...]
 """
 
-import sys
+import argparse
 import time
 from contextlib import closing
 from pathlib import Path
@@ -45,6 +45,9 @@ def measure(invoices: int) -> list[str]:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("invoices", type=int, nargs="*", default=[100, 10_000])
+    sizes = parser.parse_args().invoices
     print(f"| Invoices | Load | Load again, capped at {CAP:,} rows | Push all | Push one more |\n|---|---|---|---|---|")
-    for size in map(int, sys.argv[1:] or (100, 10_000)):
+    for size in sizes:
         print(f"| {' | '.join(measure(size))} |", flush=True)
