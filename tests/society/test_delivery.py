@@ -222,7 +222,7 @@ def test_a_long_chain_is_no_loop():
 
 def test_a_run_that_is_stopped_goes_on_in_the_next():
     found(Ann=TICKETS, Bob=DESK)
-    society = village(progress=lambda *_: society.stop())
+    society = village(progress=lambda doing, done, total: done == total and society.stop())
     give(society, "Ann", ":J1 a :Job .")
     report = society.run()
     assert (report.stopped, report.undelivered) == (True, 1)
