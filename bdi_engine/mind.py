@@ -4,8 +4,11 @@ import gc
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
@@ -21,6 +24,8 @@ from bdi_engine.record.folder import holds_store, open_store, remove_other_gener
 from bdi_engine.record.record import Record, digest
 
 _YOUNG_OBJECTS = 1_000_000
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -59,6 +64,7 @@ class Mind:
         self.beliefs.watchers.append(keep_promises)
         self._alarms = Agenda(self.record, "desires")
         self._file_is_installed = self._agent_file is None
+        self._calm_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
         self._noticing: Noticing | None = None
 
@@ -116,7 +122,7 @@ class Mind:
     def rehearsal(self) -> Iterator[None]:
         """Operations build on each other, and nothing is committed."""
         with self._lock:
-            self.rehearsing = True
+            self.rehearsing, self._calm_until = True, None
             try:
                 yield
             finally:
@@ -135,6 +141,19 @@ class Mind:
             self._begin()
             yield
 
+    def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
+        """`reading`, at a fraction of its cost, for a look at what is committed. It is given the time first.
+
+        None if the agent is busy, or the world may not be as it was committed.
+        """
+        if not self._lock.acquire(False):
+            return None
+        try:
+            now = self.clock.now()
+            return look(now, *arguments) if self._calm_until and now < self._calm_until else None
+        finally:
+            self._lock.release()
+
     def commit(self, durable: bool = False) -> None:
         self.desires.save()
         self.record.commit(durable=durable)
@@ -149,7 +168,7 @@ class Mind:
         with self._lock:
             if self._closed:
                 return
-            self._closed = True
+            self._closed, self._calm_until = True, None
             written = self.store.was_written
             with closing(self.store):
                 if written:
@@ -168,7 +187,7 @@ class Mind:
                     if self._closed
                     else BdiError("An action cannot use its own agent.")
                 )
-            self._busy = True
+            self._busy, self._calm_until = True, None
             try:
                 with collecting_seldom():
                     yield
@@ -190,6 +209,8 @@ class Mind:
         self.record.gather()
         if self.store.uncommitted_subjects:
             self._forget_the_uncommitted()
+        if self._file_is_installed and not self.beliefs.current.agenda.is_due:
+            self._calm_until = self.beliefs.current.agenda.next or NEVER
 
     def _begin(self) -> None:
         """Bring in the agent file and the passing of time."""

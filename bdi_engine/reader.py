@@ -27,16 +27,17 @@ from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.results import Results
-from bdi_engine.rdf.terms import Term, Triple, time_literal
+from bdi_engine.rdf.sparql.stencils import Stencils
+from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.folder import holds_store
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
+from bdi_engine.record.repeated import RepeatedQueries
 from bdi_engine.record.spelling import Forms
 from bdi_engine.record.validation import validate_store
-from bdi_engine.record.vocabulary import ENG
 
 if TYPE_CHECKING:
     from bdi_engine.habits.listing import HabitSummary
@@ -48,7 +49,7 @@ class Reader:
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
         self._forms: GivenForms | None = None
-        self._prefixes: dict[tuple[Term, ...], dict[str, str]] = {}  # the latest, by what the index says
+        self._repeated: RepeatedQueries | None = None
 
     @property
     def clock(self) -> Clock:
@@ -64,6 +65,9 @@ class Reader:
         self, sparql: str, *, scope: Scope = "all", at: Time | None = None, known_at: Time | None = None
     ) -> Results:
         """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
+        is_present = at is None and known_at is None
+        if is_present and (results := self._mind.glance(self._repeated_query, sparql, scope)) is not None:
+            return results
         with self._mind.reading():
             return self._query(sparql, scope, at, known_at, {})
 
@@ -188,9 +192,21 @@ class Reader:
             store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
         elif mind.record.world.has_changes:
             store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
-        prefixes, zone = self._query_prefixes(), mind.clock.zone
+        prefixes, zone = mind.record.prefixes(), mind.clock.zone
         results = run_query(store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms)
         results.prefixes = prefixes
+        return results
+
+    def _repeated_query(self, now: datetime, sparql: str, scope: Scope) -> Results | None:
+        mind, repeated = self._mind, self._repeated
+        if not repeated or repeated.version is not mind.store.version:
+            stencils = Stencils(mind.record.prefixes(), mind.clock.zone)
+            if repeated and (repeated.stencils.prefixes, repeated.stencils.zone) == (stencils.prefixes, stencils.zone):
+                stencils = repeated.stencils
+            world_uses = mind.beliefs.predicates().__contains__
+            repeated = self._repeated = RepeatedQueries(mind.record, stencils, world_uses, self._given_forms())
+        if (results := repeated.answer(sparql, scope, now)) is not None:
+            results.prefixes = repeated.stencils.prefixes
         return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
@@ -209,13 +225,6 @@ class Reader:
             self._forms = GivenForms(self._mind.beliefs)
         self._forms.catch_up()
         return self._forms
-
-    def _query_prefixes(self) -> dict[str, str]:
-        index = self._mind.record.index
-        stored = (*index.objects(ENG.store, ENG.agentPrefixes), *index.objects(ENG.store, ENG.prefix))
-        if stored not in self._prefixes:
-            self._prefixes = {stored: self._mind.record.prefixes()}
-        return self._prefixes[stored]
 
     def _exported(
         self, what: What, name: str, inferred: bool, at: Time | None, known_at: Time | None

@@ -1,11 +1,12 @@
 """The forms that literals were given in, looked up cheaply enough for every row of an answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.ledger import may_have_forms, whole_of
 from bdi_engine.rdf.terms import Term, Triple, json_of
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 
 _SINGLE_LOOKUPS = 200
@@ -20,16 +21,19 @@ class GivenForms:
 
     def __init__(self, beliefs: Beliefs) -> None:
         self.beliefs = beliefs
-        self._record = beliefs.record
         self._lookups = 0
         self._beliefs_read: int | None = None
         self._background: str | None = None
         self._forms: dict[Triple, dict[Term, Term]] = {}  # by belief
         self._values: dict[Term | None, set[Term]] = {}  # by property, and all under None
-        self._said_once: dict[Triple, Term] = {}  # which stays so until there is a new belief or background
+        self._said_once: dict[Triple, Term] = {}  # by one belief ever, whose form is then the world's
+
+    @property
+    def _record(self) -> Record:
+        return self.beliefs.record
 
     def catch_up(self) -> None:
-        """Call it before each query."""
+        """Call it before the first query after a change."""
         if self._beliefs_read is not None:
             self._read()
 
@@ -46,14 +50,8 @@ class GivenForms:
     def in_world(self, statement: Triple) -> Term:
         if form := self._said_once.get(statement):
             return form
-        if self._beliefs_read is not None:
-            if (forms := self._forms.get(statement)) is None:
-                return statement[2]
-            if len(forms) == 1 and not self._record.graph.has_changes:
-                sayers = list(self._record.store.graphs_saying(statement))
-                if len(sayers) == 1 and sayers[0] in forms:
-                    return self._said_once.setdefault(statement, forms[sayers[0]])
-        return self.beliefs.as_given(statement)[2]
+        may_differ = self.may_differ(*statement[1:]) if self._beliefs_read is None else statement in self._forms
+        return self.beliefs.as_given(statement)[2] if may_differ else statement[2]
 
     def in_belief(self, statement: Triple, belief: Term) -> Term:
         if self._beliefs_read is not None:
@@ -65,24 +63,36 @@ class GivenForms:
         record, done = self._record, self._beliefs_read
         count = self._beliefs_read = record.header["counts"].get("belief", 0)
         background = record.header.get("background")
-        if count == done and background == self._background:
-            return
-        self._said_once = {}
-        found: Iterable[Triple]
-        if done is None or count - done > max(_SINGLE_LOOKUPS, len(self._forms)):
-            found = record.graph.match(None, ENG.asGiven, None)
-        else:
-            new = (record.node(f"belief-{number + 1}") for number in range(done, count))
-            found = (said for belief in new for said in record.graph.match(belief, ENG.asGiven, None))
-        for belief, _, rows in found:
+        if done is None or count - done > max(_SINGLE_LOOKUPS, len(self._forms)) or background != self._background:
+            self._background = background
+            self._read_all()
+        elif self._forms or record.header.get("respelt") != []:
+            for number in range(done, count):
+                self._read_new(record.node(f"belief-{number + 1}"))
+
+    def _read_all(self) -> None:
+        record = self._record
+        for belief, _, rows in record.graph.match(None, ENG.asGiven, None):
             for subject, predicate, value, form in json_of(rows):
                 self._note((subject, predicate, value))[belief] = form
-        if background != self._background:
-            self._background = background
-            if any(record.index.match(None, ENG.asGiven, None)):
-                for statement in record.background.match(None, None, None):
-                    if self.beliefs.as_given(statement) != statement or self.beliefs.ledger.supports(statement):
-                        self._note(statement)
+        if any(record.index.match(None, ENG.asGiven, None)):
+            for statement in record.background.match(None, None, None):
+                if self.beliefs.as_given(statement) != statement or self.beliefs.ledger.supports(statement):
+                    self._note(statement)
+        self._said_once = {}
+        if not record.graph.has_changes:
+            repeated = {said for name in self._values if name for said in record.store.said_in_several_graphs(name)}
+            unique = ((said, forms) for said, forms in self._forms.items() if said not in repeated)
+            self._said_once = {said: form for said, forms in unique for form in forms.values()}
+
+    def _read_new(self, belief: Term) -> None:
+        record = self._record
+        for statement in record.store.read(belief) if self._said_once else ():
+            self._said_once.pop(statement, None)
+        for subject, predicate, value, form in record.data(belief, ENG.asGiven) or ():
+            self._note(statement := (subject, predicate, value))[belief] = form
+            if not record.graph.has_changes and list(record.store.graphs_saying(statement)) == [belief]:
+                self._said_once[statement] = form
 
     def _note(self, statement: Triple) -> dict[Term, Term]:
         for key in (statement[1], None):

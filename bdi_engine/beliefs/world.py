@@ -18,7 +18,7 @@ class World:
     def __init__(self, record: Record, ledger: Ledger) -> None:
         self._record = record
         self._ledger = ledger
-        self._agenda = Agenda(record, "beliefs")
+        self.agenda = Agenda(record, "beliefs")
         self.graph = record.world
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
         self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
@@ -31,7 +31,8 @@ class World:
 
     def take_changes(self) -> list[tuple[Triple, bool]]:
         changes, self.changes = self.changes, []
-        self._record.header["statements"] = self.size + 2 * sum(map(itemgetter(1), changes)) - len(changes)
+        added = sum(map(itemgetter(1), changes))
+        self._record.header["statements"] = self.size + added - (len(changes) - added)
         return changes
 
     def is_given(self, statement: Triple) -> bool:
@@ -84,11 +85,11 @@ class World:
 
     def revisit_at(self, time: datetime, belief: Belief) -> None:
         if time > self._record.now:
-            self._agenda.add(time, belief.iri)
+            self.agenda.add(time, belief.iri)
 
     def catch_up(self) -> bool:
         """Begin and end the beliefs whose time has come. Returns whether there were any."""
-        due = self._agenda.take()
+        due = self.agenda.take()
         for iri in dict.fromkeys(due):
             belief = self._ledger.belief(iri)
             self._ledger.retire_if_over(belief)

@@ -20,7 +20,7 @@ class _CarriedForms(GivenForms):
         if beliefs is not self.beliefs:
             if generation != self._generation:
                 return False
-            self.beliefs, self._record, self._said_once = beliefs, beliefs.record, {}
+            self.beliefs = beliefs
         if beliefs.record.graph.has_changes:  # reading has drawn conclusions, whose numbers will be given again
             self._generation = None
         return True

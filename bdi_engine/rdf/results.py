@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, tzinfo
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, overload
 
@@ -86,7 +87,10 @@ class Results(Sequence[Row]):
         self.boolean = boolean
         self.prefixes: Mapping[str, str] = {}  # for showing it
         self._zone = zone
-        self._columns = {name: position for position, name in enumerate(variables)}
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.variables)}
 
     @classmethod
     def of_triples(cls, form: Form, triples: Sequence[Triple], zone: tzinfo = UTC) -> "Results":

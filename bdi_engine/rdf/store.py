@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -34,6 +35,7 @@ class Store:
         self._graphs: dict[Term | None, Graph] = {}
         self._written_once: dict[Term, Sequence[Triple]] = {}
         self.was_written = False
+        self.version = object()  # a new one whenever what is committed may have changed
         self._recover()
 
     def graph(self, name: Term | None) -> Graph:
@@ -57,6 +59,12 @@ class Store:
         for quad in self.oxigraph.quads_for_pattern(subject, predicate, value):  # type: ignore[arg-type]
             if isinstance(quad.graph_name, ox.NamedNode):
                 yield str(quad.graph_name)
+
+    def said_in_several_graphs(self, predicate: Term) -> Iterator[Triple]:
+        """The statements with this property that more than one committed named graph holds."""
+        pattern = f"GRAPH ?g {{ ?s {predicate} ?o }}"
+        rows: Any = self.oxigraph.query(f"SELECT ?s ?o {{ {pattern} }} GROUP BY ?s ?o HAVING (COUNT(*) > 1)")
+        return ((str(subject), predicate, str(value)) for subject, value in rows)
 
     @property
     def uncommitted_subjects(self) -> int:
@@ -164,7 +172,7 @@ class Store:
         self.oxigraph.remove(note)
 
     def _settle(self, *, committed: bool) -> None:
-        self._written_once = {}
+        self._written_once, self.version = {}, object()
         for graph in self._graphs.values():
             graph.settle(committed=committed)
 

@@ -22,8 +22,7 @@ class Agenda:
     @property
     def next(self) -> datetime | None:
         saved = self._record.header.get(self._name)
-        first = datetime.fromisoformat(saved) if saved else None
-        return min([*self._unsaved, *([first] if first else [])]) if self._unsaved else first
+        return min((*self._unsaved, datetime.fromisoformat(saved))) if saved else min(self._unsaved, default=None)
 
     @property
     def is_due(self) -> bool:
@@ -60,9 +59,8 @@ class Agenda:
         return ENG[f"{self._name}/{time.astimezone(UTC).isoformat()[:13]}"]
 
     def _save(self) -> None:
-        if not self._unsaved:
-            return
-        self._record.header[self._name] = (self.next or min(self._unsaved)).isoformat()
+        if self._unsaved and (first := self.next):
+            self._record.header[self._name] = first.isoformat()
         for time, items in self._unsaved.items():
             self._record.index.add((ENG[self._name], ENG.hour, self._hour(time)))
             self._record.index.add((self._hour(time), ENG[time_text(time)], json_literal(items)))

@@ -1,6 +1,6 @@
 """Quick looks at what the store holds, from which one query's rewrite is planned."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeAlias
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pyoxigraph as ox
 
 from bdi_engine.rdf.terms import Term, Triple, is_literal, to_oxigraph
-from bdi_engine.record.views import Route, Step
+from bdi_engine.record.views import LINKS, Route, Step
 from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS, ONTOLOGY, RECORD
 
 GraphName: TypeAlias = Term | None  # None: the world
@@ -24,25 +24,23 @@ def oxigraph_name(graph: GraphName) -> ox.NamedNode | ox.DefaultGraph:
     return ox.NamedNode(graph[1:-1]) if graph else _WORLD
 
 
-def _never_has(graph: GraphName, predicate: Term | None) -> bool:
-    """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""
-    return predicate is not None and graph in (RECORD, ONTOLOGY) and not predicate.startswith(ENGINE_VOCABULARY)
-
-
 def _is_pattern(subject: Term | None, predicate: Term | None) -> bool:
     return not (subject and is_literal(subject)) and (predicate is None or predicate[0] == "<")
 
 
 class Census:
-    """None stands for any term. Answers are remembered, so an instance must not outlive a change."""
+    """None stands for any term. Answers are remembered, so an instance must not outlive a change.
 
-    def __init__(self, store: ox.Store) -> None:
-        self._store = store
+    `world_uses` may be false only for a property that the world does not have.
+    """
+
+    def __init__(self, store: ox.Store, world_uses: Callable[[Term], bool] = bool) -> None:
+        self._store, self._world_uses = store, world_uses
         self._held: dict[tuple[Term | None, ...], bool] = {}
         self._spreads: dict[tuple[GraphName, Route, Term | None], int] = {}
 
     def holds(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
-        if _never_has(graph, predicate):
+        if self._never_has(graph, predicate):
             return False
         key = (graph, subject, predicate, value)
         if key not in self._held:
@@ -50,7 +48,7 @@ class Census:
         return self._held[key]
 
     def match(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term) -> Iterator[Triple]:
-        quads = () if _never_has(graph, predicate) else self._quads(graph, subject, predicate, value)
+        quads = () if self._never_has(graph, predicate) else self._quads(graph, subject, predicate, value)
         return ((str(quad.subject), str(quad.predicate), value) for quad in quads)
 
     def in_beliefs(self, subject: Term | None, predicate: Term | None, value: Term) -> Iterator[tuple[Triple, Term]]:
@@ -60,11 +58,13 @@ class Census:
             if quad.graph_name != _WORLD and (name := str(quad.graph_name)) not in GRAPHS:
                 yield (str(quad.subject), str(quad.predicate), value), name
 
-    def properties_around(self, graph: GraphName, node: Term) -> set[Term] | None:
-        """Those of the statements from and to a node, or None if there are many."""
+    def may_link(self, graph: GraphName, node: Term | None) -> bool:
+        """False only if no statement from or to the node has a property that views are made of."""
+        if node is None:
+            return any(self.holds(graph, None, link, None) for link in LINKS)
         near = chain(self._quads(graph, node, None, None), self._quads(graph, None, None, node))
         found = [str(quad.predicate) for quad in islice(near, MANY)]
-        return set(found) if len(found) < MANY else None
+        return len(found) == MANY or not LINKS.isdisjoint(found)
 
     def may_lead(self, graphs: Iterable[GraphName], route: Route, subject: Term | None, value: Term | None) -> bool:
         """False only if the route cannot join these two ends."""
@@ -86,6 +86,14 @@ class Census:
                 total, node = total * len(found), found[0] if found else None
             self._spreads[graph, route, start] = min(total, MANY)
         return self._spreads[graph, route, start]
+
+    def _never_has(self, graph: GraphName, predicate: Term | None) -> bool:
+        """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""
+        if predicate is None:
+            return False
+        if graph is None:
+            return not self._world_uses(predicate)
+        return graph in (RECORD, ONTOLOGY) and not predicate.startswith(ENGINE_VOCABULARY)
 
     def _ends(self, graph: GraphName, node: Term | None, step: Step, *, far: bool = True) -> Iterator[Term]:
         subject, value = (None, node) if step.backwards else (node, None)

@@ -1,10 +1,10 @@
 """SPARQL over the world and the record, as one graph that shows more than it stores."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 import pyoxigraph as ox
@@ -34,16 +34,15 @@ from bdi_engine.rdf.sparql.tree import (
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
 from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.census import Census, GraphName, oxigraph_name
-from bdi_engine.record.lookups import look_up, names_in_lookup
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
-from bdi_engine.record.spelling import Forms, Speller
+from bdi_engine.record.spelling import Forms, Speller, widened
 from bdi_engine.record.views import shown, shown_about
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
 Scope: TypeAlias = Literal["all", "world", "record"]
 
-_SCOPES: dict[str, tuple[GraphName, ...]] = {
+SCOPES: dict[str, tuple[GraphName, ...]] = {
     "all": (None, RECORD, DEFINITION, ONTOLOGY),
     "world": (None,),
     "record": (RECORD, DEFINITION, ONTOLOGY),
@@ -65,16 +64,12 @@ def run_query(
 
     Without `forms`, literals come in the store's form.
     """
-    if scope not in _SCOPES:
-        raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(_SCOPES)}.")
-    if scope != "record" and not bindings and (lookup := names_in_lookup(text, prefixes)):
-        terms, used = lookup
-        if not (forms and any(map(forms.may_differ, terms, repeat(None)))):
-            with suppress(SyntaxError, ValueError):  # the parser below says it better
-                return Results("SELECT", *look_up(store, text, used), zone=zone)
+    if scope not in SCOPES:
+        raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
-        return _run(store, query, _SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
+        rewrite = Rewrite(Census(store), query, SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
+        return rewrite.answer(store, rewrite.text, forms)
     except SparqlError as error:
         raise InputError(f"The query cannot be run: {error}.") from None
     except RecursionError:
@@ -96,56 +91,67 @@ def _checked(bindings: Mapping[str, Term], query: Query) -> dict[str, Term]:
     return checked
 
 
-def _run(
-    store: ox.Store,
-    query: Query,
-    graphs: tuple[GraphName, ...],
-    bindings: Mapping[str, Term],
-    now: datetime,
-    zone: tzinfo,
-    forms: Forms | None,
-) -> Results:
-    select, nodes = query.select, list(walk(query.select))
-    refuse_if_too_large(nodes)
-    if query.form == "DESCRIBE" and query.described:
-        variables = tuple(slot for slot in dict.fromkeys(query.described) if is_variable(slot))
-        select = replace(select, projection=variables or (HIDDEN,))
-    if select.projection is None or any(map(_has_unnamed_variables, nodes)):
-        select = without_blanks(select)
-    functions = None
-    if any(isinstance(node, Call | Aggregate) for node in nodes):
-        select, functions = with_times(select, now, zone), time_functions(zone)
-        refuse_if_too_slow_to_read(select)
-    if bindings:
-        select = with_bindings(select, bindings)
-    census, columns = Census(store), in_scope(select)
-    speller = forms and Speller(census, forms, _chosen(query, named=False) if query.dataset else graphs)
-    if speller and query.form == "SELECT":
-        select = speller.widened(select)
-    source, select, dataset = _planned(store, census, query, nodes, select, graphs)
-    form: Any = "SELECT" if query.form == "DESCRIBE" else query.form
-    text = query_text(Query(form, select, query.template, base=query.base))
-    rows: list[Cells] = []
-    triples: Iterable[Triple] = ()
-    try:
-        answer = source.query(text, custom_functions=functions, **dataset)
-        if isinstance(answer, ox.QueryBoolean):
-            return Results("ASK", boolean=bool(answer))
-        if isinstance(answer, ox.QueryTriples):
-            triples = dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
-        else:
-            rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
-    except (SyntaxError, RuntimeError) as error:
-        raise SparqlError(reason_for_refusal(query.select, error)) from None
-    if query.form == "DESCRIBE":
-        things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
-        triples = _described(store, query, graphs, things)
-    if query.form != "SELECT":
-        spelt = dict.fromkeys(map(speller.statement, triples)) if speller else triples
-        return Results.of_triples(query.form, list(spelt), zone)
-    if columns == [HIDDEN]:
-        return Results("SELECT", (), [()] * len(rows), zone=zone)
-    return Results("SELECT", [variable[1:] for variable in columns], speller.rows(rows) if speller else rows, zone=zone)
+class Rewrite:
+    """A query as Oxigraph is to be asked it, for the store as the census found it. Raises SparqlError."""
+
+    def __init__(
+        self,
+        census: Census,
+        query: Query,
+        graphs: tuple[GraphName, ...],
+        bindings: Mapping[str, Term],
+        now: datetime,
+        zone: tzinfo,
+        forms: Forms | None,
+    ) -> None:
+        self._query, self._zone, self._tracing = query, zone, None
+        self._default = _chosen(query, named=False) if query.dataset else graphs
+        select, nodes = query.select, list(walk(query.select))
+        refuse_if_too_large(nodes)
+        if query.form == "DESCRIBE" and query.described:
+            variables = tuple(slot for slot in dict.fromkeys(query.described) if is_variable(slot))
+            select = replace(select, projection=variables or (HIDDEN,))
+        if select.projection is None or any(map(_has_unnamed_variables, nodes)):
+            select = without_blanks(select)
+        if any(isinstance(node, Call | Aggregate) for node in nodes):
+            select = with_times(select, now, zone)
+            refuse_if_too_slow_to_read(select)
+        if bindings:
+            select = with_bindings(select, bindings)
+        self._variables = [variable[1:] for variable in in_scope(select) if variable != HIDDEN]
+        if forms and query.form == "SELECT":
+            select, self._tracing = widened(select, forms, self._default)
+        self._copied, self.select, self._options = _planned(census, query, nodes, select, graphs)
+        form: Any = "SELECT" if query.form == "DESCRIBE" else query.form
+        self.text = query_text(Query(form, self.select, query.template, base=query.base))
+        if called := {name: call for name, call in time_functions(zone).items() if str(name) in self.text}:
+            self._options["custom_functions"] = called
+
+    def answer(self, store: ox.Store, text: str, forms: Forms | None, fillings: Sequence[str] = ()) -> Results:
+        """`text` is its own, with any gaps filled."""
+        query = self._query
+        rows: list[Cells] = []
+        triples: Iterable[Triple] = ()
+        try:
+            answer = (self._copied(store) if self._copied else store).query(text, **self._options)
+            if isinstance(answer, ox.QuerySolutions):
+                rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
+            elif isinstance(answer, ox.QueryTriples):
+                triples = dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
+            else:
+                return Results("ASK", boolean=bool(answer))
+        except (SyntaxError, RuntimeError) as error:
+            raise SparqlError(reason_for_refusal(query.select, error)) from None
+        if query.form == "SELECT":
+            if forms and self._tracing:
+                rows = Speller(store, forms, self._default).rows(rows, self._tracing, fillings)
+            return Results("SELECT", self._variables, rows if self._variables else [()] * len(rows), zone=self._zone)
+        if query.form == "DESCRIBE":
+            things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
+            triples = _described(store, query, self._default, things)
+        if forms:
+            triples = dict.fromkeys(map(Speller(store, forms, self._default).statement, triples))
+        return Results.of_triples(query.form, list(triples), self._zone)
 
 
 def _has_unnamed_variables(node: Node) -> bool:
@@ -153,18 +159,21 @@ def _has_unnamed_variables(node: Node) -> bool:
 
 
 def _planned(
-    store: ox.Store, census: Census, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
-) -> tuple[ox.Store, Select, dict[str, Any]]:
-    """The store to ask, the rewritten query, and the graphs to ask it of. `nodes` are those of the query as written."""
+    census: Census, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
+) -> tuple[Callable[[ox.Store], ox.Store] | None, Select, dict[str, Any]]:
+    """How to make the copy to ask, if it takes one; the rewritten query; and the graphs to ask it of.
+
+    `nodes` are those of the query as written.
+    """
     if query.dataset:
         chosen = {"default_graph": _chosen(query, named=False), "named_graphs": _chosen(query, named=True)}
-        return store, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
+        return None, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
     if only_the_world_can_match(census, graphs, nodes):
-        return store, select, {}
+        return None, select, {}
     graph_patterns = [node for node in walk(select) if isinstance(node, Nested) and node.graph]
     if any(isinstance(part, Select) for node in graph_patterns if not is_iri(node.graph or "") for part in walk(node)):
         # Oxigraph lets a subquery under `GRAPH ?g` see every graph, and no filter on ?g can stop it.
-        return _copy(store, graphs, with_beliefs=True), select, {}
+        return partial(_copy, graphs=graphs, with_beliefs=True), select, {}
     merged: Sequence[GraphName] = [graph for graph in graphs if graph is None]
     try:
         router = Router(census, graphs, merged)
@@ -176,8 +185,8 @@ def _planned(
             merged = [graph for graph in graphs if graph in needed or graph is None]
             planner = Planner(Router(census, graphs, merged), select)
     except NeedsCopy:
-        return _copy(store, graphs, with_beliefs=bool(graph_patterns)), select, {}
-    return store, planner.select, {"default_graph": list(map(oxigraph_name, merged))}
+        return partial(_copy, graphs=graphs, with_beliefs=bool(graph_patterns)), select, {}
+    return None, planner.select, {"default_graph": list(map(oxigraph_name, merged))}
 
 
 def _chosen(query: Query, *, named: bool) -> list[Term]:
@@ -197,7 +206,7 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
 
 def _described(store: ox.Store, query: Query, graphs: Iterable[GraphName], nodes: Iterable[Term]) -> list[Triple]:
     """What is shown of each node, and of the blank nodes that it leads to."""
-    sources = [Graph(store, name) for name in (_chosen(query, named=False) if query.dataset else graphs)]
+    sources = [Graph(store, name) for name in graphs]
 
     def about(node: Term) -> Iterator[Triple]:
         for graph in sources:

@@ -34,8 +34,6 @@ from bdi_engine.record.vocabulary import DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
 NOWHERE = GRAPHS.none  # no graph, and no property, has this name
 
-_LINKS = sorted({step.predicate for ways in VIEWS.values() for route in ways for step in route.steps})
-
 
 class NeedsCopy(Exception):
     """A repeated path asks for something that only a copy of the record, with its views written out, can answer."""
@@ -130,8 +128,7 @@ class Router:
         return atom if self._layers[0].members == (None,) else Nested("GRAPH", Group((atom,)), NOWHERE)
 
     def _uses_vocabulary(self, layer: _Layer) -> bool:
-        graphs = [graph for graph in layer.members if graph != ONTOLOGY]
-        return any(self._census.holds(graph, None, link, None) for graph in graphs for link in _LINKS)
+        return any(self._census.may_link(graph, None) for graph in layer.members if graph != ONTOLOGY)
 
     def _branches(self, layer: _Layer, subject: Slot, predicate: Term, value: Slot) -> Iterator[_Branch]:
         by_classes: dict[tuple[Term | None, Term | None], list[Route]] = {}
@@ -155,7 +152,8 @@ class Router:
                 shown[predicate] = found
         plain = []
         for layer in self._layers:
-            if any(self._census.holds(graph, constant(subject), None, constant(value)) for graph in layer.members):
+            held = (self._census.holds(graph, constant(subject), None, constant(value)) for graph in layer.members)
+            if layer.members == (None,) or any(held):  # to ask the world is no dearer than to look first
                 self.touched.update(layer.members)
                 once = Group((Select(Group((atom,)), tuple(in_scope(atom)), distinct=True),))
                 plain.append(_Branch(layer, _within(layer, Group((once if len(layer.members) > 1 else atom,)))))
@@ -184,8 +182,7 @@ class Router:
         if subject and None not in layer.members:  # what the engine's graphs show anything of, they also describe
             return layer.name != ONTOLOGY and any(holds(g, subject, None, None) for g in (RECORD, DEFINITION))
         if end := subject or value:
-            around = [self._census.properties_around(graph, end) for graph in layer.members]
-            return any(near is None or not near.isdisjoint(_LINKS) for near in around)
+            return any(self._census.may_link(graph, end) for graph in layer.members)
         return self._uses_vocabulary(layer)
 
 

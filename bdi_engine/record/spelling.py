@@ -1,11 +1,16 @@
 """Puts the literals of an answer back into the forms that they were given in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Protocol
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple, Protocol, TypeAlias
+
+import pyoxigraph as ox
 
 from bdi_engine.rdf.results import Cells
 from bdi_engine.rdf.sparql.origins import DEFAULT_GRAPH, Origin, selected_origins
+from bdi_engine.rdf.sparql.stencils import fillable
 from bdi_engine.rdf.sparql.tree import Select, Slot, in_scope, is_variable
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.census import Census, GraphName
@@ -24,17 +29,64 @@ class Forms(Protocol):
     def in_belief(self, statement: Triple, belief: Term) -> Term: ...
 
 
-class Speller:
-    """For one query. `default` are the graphs that make up its default graph."""
+_Columns: TypeAlias = dict[Slot | None, int]
+_Place: TypeAlias = int | Callable[..., Term]  # a column, or what makes a constant from a stencil's fillings
 
-    def __init__(self, census: Census, forms: Forms, default: Sequence[GraphName]) -> None:
-        self._census, self._forms, self._default = census, forms, default
-        beliefs: list[GraphName] = [graph for graph in default if graph and graph not in GRAPHS]
-        self._sayers = beliefs or [None]
-        self._origins: dict[int, list[Origin]] = {}  # by column
-        self._columns: dict[Slot | None, int] = {}
-        self._width = 0
+
+class Traced(NamedTuple):
+    """A column whose values may have been given in another form."""
+
+    position: int
+    origins: list[Origin]
+    sayer: tuple[_Place, _Place] | None  # the subject and property, if each value is that of one statement of the world
+
+
+class Tracing(NamedTuple):
+    """How the rows of a widened query tell which statement a value came from."""
+
+    traced: list[Traced]
+    columns: _Columns
+    width: int  # of the query itself
+
+
+def widened(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple[Select, Tracing | None]:
+    """The query with the columns that tell which statement a value came from, if they change no row."""
+    projection, origins = select.projection or (), {}
+    for position, column in enumerate(projection):
+        found = selected_origins(select, column) if isinstance(column, str) else None
+        if found and any(forms.may_differ(o.predicate and constant(o.predicate), None) for o in found):
+            origins[position] = found
+    if not origins:
+        return select, None
+    if not select.distinct and not select.group_by:
+        slots = dict.fromkeys(slot for found in origins.values() for origin in found for slot in origin)
+        more = [slot for slot in slots if slot and is_variable(slot) and slot not in projection]
+        select = replace(select, projection=(*projection, *more))
+    columns: _Columns = {name: place for place, name in enumerate(in_scope(select))}
+    traced = [Traced(position, found, _sayer(found, columns, default)) for position, found in origins.items()]
+    return select, Tracing(traced, columns, len(projection))
+
+
+def _sayer(origins: list[Origin], columns: _Columns, default: Sequence[GraphName]) -> tuple[_Place, _Place] | None:
+    subject, predicate = (columns.get(s) if not s or is_variable(s) else fillable(s) for s in origins[0][:2])
+    is_of_the_world = len(origins) == 1 and origins[0].graph == DEFAULT_GRAPH and None in default
+    return (subject, predicate) if is_of_the_world and subject is not None and predicate is not None else None
+
+
+class Speller:
+    """For one answer. `default` are the graphs that make up its query's default graph."""
+
+    def __init__(self, store: ox.Store, forms: Forms, default: Sequence[GraphName]) -> None:
+        self._store, self._forms, self._default = store, forms, default
         self._agreed: dict[tuple[Term, tuple[Origin, ...]], Term] = {}
+
+    @cached_property
+    def _census(self) -> Census:
+        return Census(self._store)
+
+    @cached_property
+    def _sayers(self) -> list[GraphName]:
+        return [graph for graph in self._default if graph and graph not in GRAPHS] or [None]
 
     def statement(self, triple: Triple) -> Triple:
         subject, predicate, value = triple
@@ -43,48 +95,38 @@ class Speller:
         said = (self._form(triple, graph) for graph in self._sayers if self._census.holds(graph, *triple))
         return subject, predicate, next(said, value)
 
-    def widened(self, select: Select) -> Select:
-        """The query with the columns that tell which statement a value came from, if they change no row."""
-        projection = select.projection or ()
-        for position, column in enumerate(projection):
-            found = selected_origins(select, column) if isinstance(column, str) else None
-            if found and any(self._forms.may_differ(o.predicate and constant(o.predicate), None) for o in found):
-                self._origins[position] = found
-        if not self._origins:
-            return select
-        self._width = len(projection)
-        if not select.distinct and not select.group_by:
-            slots = dict.fromkeys(slot for found in self._origins.values() for origin in found for slot in origin)
-            more = [slot for slot in slots if slot and is_variable(slot) and slot not in projection]
-            select = replace(select, projection=(*projection, *more))
-        self._columns = {variable: position for position, variable in enumerate(in_scope(select))}
-        return select
-
-    def rows(self, rows: list[Cells]) -> list[Cells]:
+    def rows(self, rows: list[Cells], tracing: Tracing, fillings: Sequence[str]) -> list[Cells]:
         """Those of the widened query, as the query itself has them."""
-        if not self._origins:
+        if not rows:
             return rows
-        columns: list[Iterable[Term | None]] = [[row[position] for row in rows] for position in range(self._width)]
-        for position, found in self._origins.items():
-            columns[position] = self._column(rows, position, found)
-        return list(zip(*columns, strict=True))
-
-    def _column(self, rows: list[Cells], position: int, found: list[Origin]) -> Iterator[Term | None]:
-        predicates = {origin.predicate and constant(origin.predicate) for origin in found}
-        predicate = predicates.pop() if len(predicates) == 1 else None
-        is_plain = len(found) == 1 and found[0].graph == DEFAULT_GRAPH and None in self._default
-        subjects = self._columns.get(found[0].subject) if is_plain else None
-        for row in rows:
-            if not (value := row[position]) or not _is_typed(value) or not self._forms.may_differ(predicate, value):
-                yield value
-            elif subjects is not None and predicate and (subject := row[subjects]):
-                yield self._forms.in_world((subject, predicate, value))
+        columns: list[Sequence[Term | None]] = list(zip(*rows, strict=True))
+        spelt, in_world = columns[: tracing.width], self._forms.in_world
+        for traced in tracing.traced:
+            if traced.sayer:
+                sayers = [columns[at] if isinstance(at, int) else repeat(at(*fillings)) for at in traced.sayer]
+                spelt[traced.position] = [
+                    in_world((s, p, value)) if value and value[0] == '"' and s and p else value
+                    for s, p, value in zip(*sayers, columns[traced.position], strict=False)
+                ]
             else:
-                yield self._spelt(value, tuple([self._filled(origin, row) for origin in found]))
+                spelt[traced.position] = list(self._column(rows, traced, tracing.columns, fillings))
+        return list(zip(*spelt, strict=True))
 
-    def _filled(self, origin: Origin, row: Cells) -> Origin:
-        columns = self._columns
-        return Origin(*[row[columns[slot]] if slot in columns else slot and constant(slot) for slot in origin])
+    def _column(
+        self, rows: list[Cells], traced: Traced, columns: _Columns, fillings: Sequence[str]
+    ) -> Iterator[Term | None]:
+        def filled(slot: Slot | None, row: Cells) -> Term | None:
+            if slot in columns:
+                return row[columns[slot]]
+            return fillable(slot)(*fillings) if slot and not is_variable(slot) else None
+
+        position, origins, _ = traced
+        predicates = {origin.predicate and constant(origin.predicate) for origin in origins}
+        predicate = predicates.pop() if len(predicates) == 1 else None
+        for row in rows:
+            if (value := row[position]) and _is_typed(value) and self._forms.may_differ(predicate, value):
+                value = self._spelt(value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins]))
+            yield value
 
     def _spelt(self, value: Term, found: tuple[Origin, ...]) -> Term:
         subject, predicate, graph = found[0]

@@ -103,6 +103,7 @@ def _table() -> dict[Term, tuple[Route, ...]]:
 
 
 VIEWS = _table()
+LINKS = frozenset(step.predicate for ways in VIEWS.values() for route in ways for step in route.steps)
 
 NEVER_STORED = frozenset(INVERSES.values()).union(
     (BDI.isAffectedBy, BDI.isCognisedBy, BDI.isMentalProcessOf, BDI.isMentalStateOf, ENG.startsAt, ENG.endsAt),

@@ -1,13 +1,13 @@
 """Minds whose store changes hands between operations."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import BdiError, StoreError
-from bdi_engine.mind import Mind
+from bdi_engine.mind import Mind, T
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import open_store
@@ -69,6 +69,10 @@ class VisitingMind(SnapshotMind):
         self.link, self._hold = link, hold
         self._has_store = False
         self.follow()
+
+    def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
+        """Without the store, it must first ask the server what is new."""
+        return super().glance(look, *arguments) if self._has_store else None
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Answers spell literals as they were loaded."""
 
+import random
 from decimal import Decimal
 
 import pytest
@@ -96,3 +97,21 @@ def test_a_property_without_forms_is_never_looked_up(agent, monkeypatch):
     agent.load(text=HEAD + ":a :count 7 .", source="plain")
     monkeypatch.delattr(given_forms.GivenForms, "in_world")
     assert texts(agent, "SELECT ?v { ?s :count ?v }") == ["7"]
+
+
+@pytest.mark.parametrize("lookups", [0, 3, 10**6])
+def test_queries_spell_values_as_the_export_does_through_any_loads(lookups, monkeypatch):
+    monkeypatch.setattr(given_forms, "_SINGLE_LOOKUPS", lookups)
+    dice, respelt = random.Random(lookups), 0
+    with Agent(now="2026-05-01") as agent:
+        for _ in range(150):
+            said = {
+                (dice.choice("abcd"), dice.choice(["1.5", "1.50", "01.5", "2.5"])) for _ in range(dice.randint(1, 3))
+            }
+            text = "".join(f"<e:{thing}> <e:price> {price} ." for thing, price in sorted(said))
+            agent.load(text=text, source=dice.choice("xyz"), append=dice.random() < 0.2)
+            if dice.random() < 0.7:
+                rows = agent.query("SELECT ?s ?p ?v { ?s ?p ?v }", scope="world").terms
+                assert sorted(f"{' '.join(row)} ." for row in rows) == agent.export(format="ntriples").splitlines()
+                respelt += any('"1.50"' in value for _, _, value in rows)
+    assert respelt > 20

@@ -40,46 +40,52 @@ T = TypeVar("T")
 
 
 def parse_query(text: str, prefixes: Mapping[str, str], base: str | None = None) -> Query:
-    return _parse(text, prefixes, base, _Parser.query)
+    return _parse(text, prefixes, base, Parser.query)
 
 
 def parse_pattern(text: str, prefixes: Mapping[str, str], base: str | None = None) -> Group:
     """The inside of a `WHERE { }`."""
-    return _parse(text, prefixes, base, _Parser.elements)
+    return _parse(text, prefixes, base, Parser.elements)
 
 
 def parse_template(text: str, prefixes: Mapping[str, str], base: str | None = None) -> tuple[Atom, ...]:
     """The inside of an `INSERT { }`."""
-    return _parse(text, prefixes, base, _Parser.template)
+    return _parse(text, prefixes, base, Parser.template)
 
 
 def parse_expression(text: str, prefixes: Mapping[str, str], base: str | None = None) -> Expression:
-    return _parse(text, prefixes, base, _Parser.expression)
+    return _parse(text, prefixes, base, Parser.expression)
 
 
 def parse_ordering(
     text: str, prefixes: Mapping[str, str], base: str | None = None
 ) -> tuple[tuple[Expression, bool], ...]:
     """What follows `ORDER BY`."""
-    return _parse(text, prefixes, base, _Parser.ordering)
+    return _parse(text, prefixes, base, Parser.ordering)
 
 
-def _parse(text: str, prefixes: Mapping[str, str], base: str | None, rule: Callable[["_Parser"], T]) -> T:
+def _parse(text: str, prefixes: Mapping[str, str], base: str | None, rule: Callable[["Parser"], T]) -> T:
     if len(text) > MAX_LENGTH:
         raise SparqlError(f"it is longer than the limit of {MAX_LENGTH:,} characters")
-    parser = _Parser(text, prefixes, base)
-    result = rule(parser)
-    if parser.next.kind != "end":
-        parser.expected("the end")
-    return result
+    return Parser(text, prefixes, base).whole(rule)
 
 
-class _Parser(Tokens):
+class Parser(Tokens):
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None) -> None:
         super().__init__(text, prefixes, base)
         self._blanks = count(1)
         self._labels: dict[str, Slot] = {}
         self._depth = 0
+
+    def whole(self, rule: Callable[["Parser"], T]) -> T:
+        result = rule(self)
+        if self.next.kind != "end":
+            self.expected("the end")
+        return result
+
+    def value(self) -> Term:
+        """A subject, an object, a cell of `VALUES` or an operand."""
+        return self.term()
 
     def query(self) -> Query:
         self._prologue()
@@ -215,7 +221,7 @@ class _Parser(Tokens):
 
     def _inline(self) -> Inline:
         def cell() -> Term | None:
-            return None if self.accept("UNDEF") else self.term()
+            return None if self.accept("UNDEF") else self.value()
 
         def row() -> tuple[Term | None, ...]:
             cells = self._until("(", cell, ")")
@@ -282,7 +288,7 @@ class _Parser(Tokens):
             self._inside("[", lambda: None if self.at("]") else self._properties(node, atoms), "]")
             return node
         if not self.at("("):
-            return self.term()
+            return self.value()
         items = self._until("(", lambda: self._node(atoms), ")")
         rest = RDF.nil
         for item in reversed(items):
@@ -375,7 +381,7 @@ class _Parser(Tokens):
         if self.next.kind == "word" and not self.at("TRUE", "FALSE"):
             word = self.next.text
             self.fail(f"{word} is not a SPARQL function{did_you_mean(word.upper(), BUILT_INS + AGGREGATES)}")
-        term = self.term()
+        term = self.value()
         return Call(term, self._arguments()) if term[0] == "<" and self.at("(") else term
 
     def _arguments(self) -> tuple[Expression, ...]:

@@ -1,7 +1,10 @@
 """A syntax tree as SPARQL text, with full IRIs."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
 
+from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
     Atom,
@@ -32,7 +35,35 @@ def query_text(query: Query) -> str:
     }[query.form]
     dataset = "".join(f" FROM {'NAMED ' if named else ''}{graph}" for graph, named in query.dataset)
     base = f"BASE <{query.base}> " if query.base else ""
-    return f"{base}{head}{dataset} {_body(query.select)}"
+    return f"{base}{head}{dataset} {_body(_brief(query.select))}"
+
+
+def _brief(node: Any) -> Any:
+    """The node with its parts as the shortest text. Each IRI and bracket adds 2% to Oxigraph's time for a look-up."""
+    node = map_children(node, _brief)
+    match node:
+        case Call(name, arguments) if not _is_infix(node):
+            return Call(name, tuple(map(_unbracketed, arguments)))
+        case Filter(Call() | Exists() as condition):
+            return f"FILTER {sparql(condition)}"
+        case Group(elements):
+            runs = groupby(elements, lambda element: isinstance(element, Atom) and element.subject)
+            return Group(
+                tuple(part for subject, run in runs for part in ([_sayings(subject, run)] if subject else run))
+            )
+    return node
+
+
+def _is_infix(node: Node) -> bool:
+    return isinstance(node, Call) and node.name in (*OPERATORS, "IN", "NOT IN")
+
+
+def _unbracketed(node: Node) -> str:
+    return sparql(node)[1:-1] if _is_infix(node) else sparql(node)
+
+
+def _sayings(subject: object, atoms: Iterable[Any]) -> Any:
+    return f"{subject} {' ; '.join(f'{sparql(atom.predicate)} {atom.value}' for atom in atoms)} ."
 
 
 def sparql(node: Node | Path) -> str:

@@ -6,6 +6,7 @@ a zoneless time with a zoned one. Each rewrite lets Oxigraph try first, so only 
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -27,8 +28,9 @@ from bdi_engine.rdf.terms import (
     to_oxigraph,
 )
 
-_OPERATE: Term = "<urn:bdi-engine:function:operate>"
-_AMONG: Term = "<urn:bdi-engine:function:among>"
+_OPERATE: Term = "<bdi:operate>"
+_AMONG: Term = "<bdi:among>"
+_NOW = Call("NOW", ())
 _ARITHMETIC = ("+", "-", "*", "/")
 _MOMENTS = (XSD.dateTime, XSD.dateTimeStamp, XSD.date, XSD.time)
 _DURATIONS = (XSD.duration, XSD.dayTimeDuration, XSD.yearMonthDuration)
@@ -36,6 +38,7 @@ _MAY_GIVE_TIMES = (*_ARITHMETIC, *_MOMENTS, *_DURATIONS, "IF", "COALESCE", "STRD
 _REPEATED_UP_TO = 200  # nodes; repeating operands at every level would otherwise grow without bound
 
 
+@lru_cache(maxsize=8)
 def time_functions(zone: tzinfo) -> dict[ox.NamedNode, Callable[..., Any]]:
     """The custom functions that `with_times` calls. They return None where SPARQL has an error."""
 
@@ -55,7 +58,7 @@ def with_times(select: Select, now: datetime, zone: tzinfo) -> Select:
     def change(node: Any) -> Any:
         if not isinstance(node, Call):
             return map_children(node, change)
-        if node.name == "NOW" and not node.arguments:
+        if node == _NOW:
             return clock
         if _is_arithmetic(node):
             return _arithmetic(operands_changed(node), zone)
@@ -73,6 +76,26 @@ def with_times(select: Select, now: datetime, zone: tzinfo) -> Select:
     return result
 
 
+def is_fixed_time(node: object) -> bool:
+    """Whether it is `NOW()`, or arithmetic on that and on constants, with a time among them."""
+    if not isinstance(node, Call) or not (node == _NOW or _is_arithmetic(node)):
+        return False
+    operands = _operands(node)
+    are_fixed = all(part == _NOW or (isinstance(part, str) and not is_variable(part)) for part in operands)
+    return are_fixed and any(part == _NOW or _may_be_time(part) for part in operands)
+
+
+def value_of_fixed_time(node: Expression, read: Callable[[Term], Term], now: datetime, zone: tzinfo) -> Term | None:
+    """`read` gives each constant's value. None where SPARQL has an error."""
+    if isinstance(node, str):
+        return read(node)
+    assert isinstance(node, Call)
+    if not node.arguments:
+        return term_of(now.astimezone(zone))
+    left, right = [value_of_fixed_time(operand, read, now, zone) for operand in node.arguments]
+    return left and right and _evaluate(node.name, left, right, zone)
+
+
 def _evaluate(operator: str, left: Term, right: Term, zone: tzinfo) -> Term | None:
     try:
         if operator in COMPARISONS:
@@ -88,8 +111,10 @@ def _comparison(operator: str, left: Expression, right: Expression) -> Expressio
         return plain
     if not _is_small(plain):
         return Call(_OPERATE, (literal(operator), left, right))
-    # TZ fails for all but times, which keeps other values out of Python.
-    careful = Call(_OPERATE, (literal(operator), Call("TZ", (left,)), left, right))
+    # TZ fails for all but times, which keeps other values out of Python. Few are compared with a given time.
+    is_with_a_time = _constant_of(left, _MOMENTS) or _constant_of(right, _MOMENTS)
+    guard = () if is_with_a_time and operator not in ("=", "!=") else (Call("TZ", (left,)),)
+    careful = Call(_OPERATE, (literal(operator), *guard, left, right))
     # Where Oxigraph cannot order two times it gives an error, but it calls them unequal.
     return Call("COALESCE", (careful, plain) if operator in ("=", "!=") else (plain, careful))
 
