@@ -119,6 +119,7 @@ class Performer:
                 send(self._record, message, action)
             return action
         function, arguments = self._caller.prepare(task.call, progress)
+        key = self._desires.new_call_key(desire)
         call = progress.call = OpenCall(self._new_action(progress, task), key, function.idempotent, before)
         self._doubts[desire.iri] = [*before, *self._slots(later, progress.bindings)]
         return self._after_call(desire, progress, task, self._caller.start(desire, call, function, arguments))
