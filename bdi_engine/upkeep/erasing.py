@@ -165,7 +165,8 @@ def _clean_index(record: Record, traces: Traces) -> None:
 
     for entry in list(index.match(None, None, None)):
         subject, predicate, value = entry
-        if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven):
+        # A count may equal an erased number. Without it, a new message or call would pass for an old one.
+        if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven, ENG.messages, ENG.callsMade):
             continue
         if predicate == ENG.namespace:
             stays = value in namespaces
