@@ -36,7 +36,10 @@ class Restored:
 
     def __str__(self) -> str:
         when = f" as it was at {self.written}" if self.written else ""
-        return f"Restored the store{when}. Beliefs: {self.beliefs:,}. Open desires: {self.open_desires:,}."
+        return (
+            f"Restored the store{when}. Beliefs: {self.beliefs:,}. Open desires: {self.open_desires:,}.\n"
+            "It knows of no call made since then, and may make it again. To see first: bdi run AGENT --dry-run"
+        )
 
 
 def restore_backup(record: Record, path: Path, definition: Definition | None, rewrite: Rewrite) -> Restored:
