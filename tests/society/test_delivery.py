@@ -165,6 +165,85 @@ def test_a_restored_receiver_is_told_that_it_has_lost_messages():
     assert problem.startswith("Bob no longer has messages that it once acknowledged from Ann.")
 
 
+BANK = """
+@action{}
+def pay(thing, idempotency_key):
+    with open("paid", "a") as book:
+        print(thing[-2:], idempotency_key, file=book)
+    return {{"receipt": idempotency_key}}
+"""
+
+
+def paid():
+    return [line.split() for line in Path("paid").read_text().splitlines()]
+
+
+def clerk_that_paid_after_its_backup(kind=""):
+    pay = once('eng:call "pay" ; eng:assert "?thing a :Paid"')
+    society = found(actions={"Clerk": BANK.format(kind)}, Clerk=pay)
+    give(society, "Clerk", ":J1 a :Job .")
+    society.run()
+    give(society, "Clerk", ":J3 a :Job .", source="jobs")
+    back_up(society, "Clerk")
+    shutil.copytree("stores/Clerk", "copy")
+    assert society.run().ok
+    shutil.rmtree("stores/Clerk")
+    return society
+
+
+@pytest.mark.parametrize("by_copy", [False, True])
+def test_a_member_restored_from_before_its_payment_asks_a_person_and_does_not_pay_again(by_copy):
+    society = clerk_that_paid_after_its_backup()
+    shutil.copytree("copy", "stores/Clerk")
+    if not by_copy:
+        restore("Clerk", "Clerk.trig")
+    give(society, "Clerk", ":J2 a :Job .")
+    lost, doubt = society.run().problems
+    assert lost.startswith("Clerk: Its store has no record of 1 call that it made")
+    assert "J3" in doubt
+    assert "before the store was restored" in doubt
+    with society.agent("Clerk") as clerk:
+        clerk.resolve("J3", done=True)
+    assert society.run().ok
+    assert [thing for thing, _ in paid()] == ["J1", "J3", "J2"]
+    assert believed(society, "Clerk", "?x a :Paid") == ["J1", "J2", "J3"]
+
+
+def test_a_restored_member_repeats_an_idempotent_call_with_its_key():
+    society = clerk_that_paid_after_its_backup("(idempotent=True)")
+    shutil.copytree("copy", "stores/Clerk")
+    (lost,) = society.run().problems
+    assert "no record of 1 call" in lost
+    _, before, again = paid()
+    assert before == again
+    with society.agent("Clerk") as clerk:
+        clerk.forget("jobs", erase=True)
+    assert society.run().ok
+
+
+def test_a_member_that_made_calls_does_not_start_again_with_a_new_store_until_a_person_says():
+    society = clerk_that_paid_after_its_backup()
+    (problem,) = society.run().problems
+    assert "Its store is not the one that made the calls in" in problem
+    assert not Path("stores/Clerk").exists()
+    give(society, "Clerk", ":J1 a :Job .")
+    assert society.run().members["Clerk"].calls == 0
+    Path("stores/Clerk.calls").unlink()
+    assert society.run().members["Clerk"].calls == 1
+
+
+def test_erasing_a_source_that_says_the_number_one_does_not_make_a_new_message_a_repeat():
+    society = found(Ann=TICKETS + ":Do eng:repeats true .", Bob=DESK)
+    for _ in range(2):
+        for turtle in (":J1 a :Job .", ":J1 a :Rest ."):
+            give(society, "Ann", turtle, source="jobs", append=False)
+            assert society.run().ok
+        give(society, "Ann", ":Zoe :children 1 .", source="private")
+        with society.agent("Ann") as ann:
+            ann.forget("private", erase=True)
+    assert believed(society, "Bob", "?ticket :ticketFor ?x") == ["J1", "J1"]
+
+
 def test_an_unknown_or_failing_recipient_harms_no_one_and_gets_its_mail_later_in_order():
     sender = once(
         'eng:to "?to" ; eng:tell ":Desk :latest ?thing"', when="?thing a :Job . ?to a :Friend", each="?thing ?to"
