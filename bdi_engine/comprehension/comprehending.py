@@ -60,12 +60,14 @@ def read(mind: Mind, model: Model | None, source: str, text: Text, same: bool | 
             "The store knows no class or property to read the text into. Load an ontology or some data first."
         )
 
+    asked_whose: set[Term] = set()
+
     def checked(answer: str) -> tuple[list[Claim], Outlook]:
         outlook = Outlook()
         with mind.rehearsal(), mind.writing():
             claims, faults = claims_in(answer, text, vocabulary, mind.beliefs)
             if claims and not faults:
-                claims = told_apart(claims, vocabulary, mind.beliefs.world, same)
+                claims = told_apart(claims, vocabulary, mind.beliefs.world, same, asked_whose)
                 trial = try_out(mind, source, text.digest, claims)
                 outlook, faults = trial.outlook, trial.faults
         if faults:

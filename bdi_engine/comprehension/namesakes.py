@@ -20,22 +20,28 @@ _SAMPLE = 24
 _MOST_NAMED = 3
 
 
-def told_apart(claims: list[Claim], vocabulary: Vocabulary, world: Statements, same: bool | None) -> list[Claim]:
+def told_apart(
+    claims: list[Claim], vocabulary: Vocabulary, world: Statements, same: bool | None, asked: set[Term]
+) -> list[Claim]:
     """The claims, each about the one that is meant of all that bear a name. Raises if the text leaves that open.
 
-    `same` is a person's word on whether a thing with a new tie is the known one.
+    `same` is a person's word on whether a thing with a new tie is the known one. `asked` gathers, from one answer to
+    the next, the things of which the model was asked whose they are.
     """
     meant: dict[Term, Term] = {}
     distinctions = []
     for thing in dict.fromkeys(term for claim in claims for term in (claim.subject, claim.value)):
         if is_iri(thing) and _digits(local_name(thing)):
-            meant[thing], tie = _Name(thing, claims, vocabulary, world).bearer(same)
+            name = _Name(thing, claims, vocabulary, world)
+            meant[thing], tie = name.bearer(same)
             if tie:
                 # A model that took it for the known thing gave it no class.
                 has_class = any(claim.statement[:2] == (thing, RDF.type) for claim in claims)
                 kinds = () if has_class else vocabulary.kinds.get(thing, ())[:1]
                 distinctions += [Claim(meant[thing], RDF.type, kind, tie.passage) for kind in kinds]
                 distinctions.append(Claim(meant[thing], OWL.differentFrom, thing, tie.passage))
+            elif not same:
+                name.confirm(meant[thing], asked, is_another=same is False)
     renamed = [Claim(meant.get(s, s), p, meant.get(o, o), passage) for s, p, o, passage in claims]
     return [*renamed, *distinctions]
 
@@ -67,6 +73,55 @@ class _Name:
             raise FaultyAnswerError(f"{local_name(self._first)} could be {names}. State whose it is.")
         return meant, None
 
+    def confirm(self, known: Term, asked: set[Term], is_another: bool) -> None:
+        """Raises if the answer gives a known thing other values, and leaves out the tie that could set it apart."""
+        changes = [claim for claim in self._said if self._differs(claim, known)]
+        ties, stated = self._ties_of(known), {claim.predicate for claim in self._said}
+        left_out = {name: end for name, end in ties.items() if name not in stated}
+        rivalled = [name for name, end in left_out.items() if self._has_rival(name, end)]
+        is_shown = left_out != ties or any(end in self._vocabulary.things for end in ties.values())
+        if not (changes and left_out) or (is_shown and not rivalled):
+            return
+        tie = min(rivalled or left_out)
+        thing, link, changed = map(self._short, (known, tie, changes[0].predicate))
+        cause = (
+            f"The answer gives {thing} another {changed}, and leaves out its {link}. So the text may mean another "
+            f"{local_name(self._first)} than that of {self._short(ties[tie])}."
+        )
+        if is_another or known not in asked:
+            asked.add(known)
+            raise FaultyAnswerError(f"{cause} State its {link}, if the text gives it.")
+        if rivalled or len(changes) > 1 or RDF.type in stated:  # else it is a note on one change
+            raise InputError(
+                f"{cause} Read it again with --same if it means the known one, or else with --another "
+                "(same=True or False in Python)."
+            )
+
+    def _differs(self, claim: Claim, known: Term) -> bool:
+        held = self._only_value(known, claim.predicate)
+        return claim.predicate != RDF.type and held is not None and not _is_same(claim.value, held)
+
+    def _ties_of(self, known: Term) -> dict[Term, Term]:
+        """A text or a number that is a key by itself says who the thing is, not whose."""
+        held = {name: end for name in self._vocabulary.properties if (end := self._only_value(known, name))}
+        return {
+            name: end
+            for name, end in held.items()
+            if self._is_tie(Claim(known, name, end, ""), end) and (is_iri(end) or len(self._key) > 1)
+        }
+
+    def _has_rival(self, name: Term, end: Term) -> bool:
+        """Whether the text mentions something else that could stand at the end of this tie."""
+        kinds = set(self._world.objects(end, RDF.type)) if is_iri(end) else set()
+        return any(
+            kinds.intersection(self._vocabulary.kinds[thing]) or any(self._world.match(None, name, thing))
+            for thing in self._vocabulary.things.keys() - {end, self._first}
+        )
+
+    def _only_value(self, thing: Term, name: Term) -> Term | None:
+        held = list(islice(self._world.match(thing, name, None), 2))
+        return held[0][2] if len(held) == 1 else None
+
     def _has_changed(self) -> bool:
         """Whether the new tie is of the known thing. Where that is open, only the person who reads can say."""
         agreeing, other = self._ties(self._first, agreeing=True), self._ties(self._first, agreeing=False)[0]
@@ -86,8 +141,8 @@ class _Name:
     def _ties(self, thing: Term, agreeing: bool) -> list[Claim]:
         found = []
         for claim in self._said:
-            held = list(islice(self._world.match(thing, claim.predicate, None), 2))
-            if len(held) == 1 and self._is_tie(claim, held[0][2]) and _is_same(claim.value, held[0][2]) == agreeing:
+            held = self._only_value(thing, claim.predicate)
+            if held and self._is_tie(claim, held) and _is_same(claim.value, held) == agreeing:
                 found.append(claim)
         return found
 

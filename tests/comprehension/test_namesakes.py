@@ -72,6 +72,42 @@ def test_where_it_is_open_which_thing_is_meant_a_person_or_a_key_says(more):
     assert values(agent, "?x a ex:Invoice") == ["INV-50", "INV-50-Borealis"]
 
 
+AMOUNT, CLASS, DUE = ("ex:amount", "80"), ("a", "ex:Invoice"), ("ex:due", "2026-07-01")
+
+
+def test_a_model_that_leaves_out_the_supplier_is_asked_for_it():
+    agent, model = with_acmes_invoice(about("INV-50", BILL, AMOUNT), about("INV-50", BILL, *ISSUED))
+    agent.accept(agent.read(text=BILL, source="bill"))
+    assert "another INV-50 than that of ex:Acme. State its ex:supplier" in model.prompts[-1].text
+    assert values(agent, "?x ex:amount 1250.0") == ["INV-50"]
+    assert values(agent, "?x ex:amount 80.0") == ["INV-50-Borealis"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (BILL, [AMOUNT]),
+        (f"{BILL}, for goods from Acme Paper", [AMOUNT]),
+        ("Zed Ltd, invoice INV-50: 80 euros", [CLASS, AMOUNT]),
+        ("Zed Ltd, invoice INV-50: 80 euros by 1 July", [AMOUNT, DUE]),
+    ],
+)
+def test_an_invoice_that_still_has_no_supplier_does_not_replace_its_namesake(text, rows):
+    agent, _ = with_acmes_invoice(lambda prompt: about("INV-50", text, *rows))
+    with pytest.raises(InputError, match=r"another ex:amount, and leaves out its ex:supplier.*--same.*--another"):
+        agent.read(text=text, source="bill")
+    assert "State its ex:supplier" in agent.read(text=text, source="bill", same=False).faults[-1]
+    assert "- ex:INV-50 ex:amount 1250.00" in str(agent.read(text=text, source="bill", same=True))
+
+
+@pytest.mark.parametrize(("note", "calls"), [("INV-50 is now due on 1 July", 2), ("Acme Paper: INV-50 on 1 July", 1)])
+def test_a_note_on_one_change_means_the_known_invoice(note, calls):
+    agent, _ = with_acmes_invoice(lambda prompt: about("INV-50", note, DUE))
+    reading = agent.read(text=note, source="note")
+    agent.accept(reading)
+    assert (values(agent, '?x ex:due "2026-07-01"^^xsd:date'), reading.cost.calls) == (["INV-50"], calls)
+
+
 def test_each_of_two_namesakes_is_paid_once_though_the_clerk_declares_nothing_of_suppliers():
     answers = []
     model = ScriptedModel(lambda prompt: answers.pop() if prompt.purpose == "reading" else "wait")
