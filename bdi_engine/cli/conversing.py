@@ -15,6 +15,7 @@ from bdi_engine.cli.stores import find_store, open_agent, open_existing
 from bdi_engine.cli.streams import BrokeOffError, Exit, data_output, note, prints_as_messages, say
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.explain.english import clipped, quoted
 from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.record.folder import holds_store
 
@@ -80,9 +81,13 @@ def converse(
     else:
         with data_output() as stream:
             stream.write(f"{transcript.render(output_format).rstrip()}\n".encode())
+        if broken := [conversation for conversation in transcript.conversations if conversation.broke_off]:
+            more = f" So did {len(broken) - 1:,} more." if broken[1:] else ""
+            note(f"The conversation on {quoted(clipped(broken[0].topic))} broke off: {broken[0].broke_off}{more}")
     if first := next((turn for conversation in transcript.conversations for turn in conversation.turns), None):
         name, store = first.iri.rpartition(":")[2], shlex.quote(from_here(folders[0]))
-        note(f"Each turn is in its speaker's store. To explain the first: bdi explain {name} --store {store}")
+        each = ", ".join(f"{who} in {from_here(at)}" for who, at in zip(transcript.speakers, folders, strict=True))
+        note(f"Each turn is in its speaker's store ({each}). To explain the first: bdi explain {name} --store {store}")
     return Exit.AT_REST if transcript.ok else Exit.PROBLEMS
 
 

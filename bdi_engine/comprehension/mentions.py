@@ -1,6 +1,7 @@
 """The known things that a text mentions. They are looked up by its words, so the world's size costs nothing."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -26,9 +27,14 @@ with would you your"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 
 
+def folded(text: str) -> str:
+    """Without case, and with an accent as one character however it was typed."""
+    return unicodedata.normalize("NFC", text.casefold())
+
+
 def stems(text: str) -> set[str]:
     """The telling words of a text, cut so that "invoices" meets "invoiced"."""
-    words = (word for word in re.findall(r"[^\W_]{3,}", text.casefold()) if word not in _COMMON)
+    words = (word for word in re.findall(r"[^\W_]{3,}", folded(text)) if word not in _COMMON)
     return {re.sub(r"(?<=\w{3})(?:ing|ed|ies|es|e|s|y)$", "", word)[:7] for word in words}
 
 

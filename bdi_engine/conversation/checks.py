@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import BaseModel, RootModel
 
 from bdi_engine.attention.workspace import quote_text
-from bdi_engine.comprehension.mentions import stems
+from bdi_engine.comprehension.mentions import folded, stems
 from bdi_engine.conversation.transcript import Verdict
 from bdi_engine.conversation.utterance import Cue, Utterance
 from bdi_engine.definition.topics.speaker import Speaker, TurnCheck
@@ -97,7 +97,7 @@ def _mentioned(phrases: Sequence[str], text: str) -> list[str]:
     """Whole words in any case. A star stands for the rest of a word."""
 
     def plain(words: str) -> str:
-        return " ".join(words.casefold().replace("\u2019", "'").split())
+        return " ".join(folded(words).replace("\u2019", "'").split())
 
     patterns = {phrase: re.escape(plain(phrase)).replace(r"\*", r"\w*") for phrase in phrases}
     return [phrase for phrase, pattern in patterns.items() if re.search(rf"(?<!\w){pattern}(?!\w)", plain(text))]

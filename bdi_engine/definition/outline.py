@@ -9,7 +9,7 @@ from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK
 from bdi_engine.definition.language import KINDS, PROPERTIES, is_ours, name_of
 from bdi_engine.definition.sources import Source
 from bdi_engine.definition.version import unix_lines
-from bdi_engine.errors import did_you_mean
+from bdi_engine.errors import DefinitionError, did_you_mean
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, canonical, is_blank, is_literal, local_name, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -168,6 +168,8 @@ class Outline:
 
     def _check_agent(self) -> None:
         agents = self.of_kind(AGENT)
+        if not agents and any(value == ENG.Society for _, _, value in self._root.triples):
+            raise DefinitionError(f"{self._root.name} is a society file. Run it with `bdi society`.")
         if not agents:
             self._faults.add(self._root.name, "there is no agent. Add one: `ex:Me a bdi:Agent .`")
         elif len(agents) > 1:

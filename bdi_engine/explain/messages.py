@@ -10,6 +10,7 @@ from bdi_engine.explain.english import capitalised, counted, listed, sentence
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.messages.message import MESSAGES, address_of, content_of, key_of, store_name
 from bdi_engine.messages.outbox import WAITING, Outbox
+from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import RDF, Term, Triple, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -115,7 +116,7 @@ class Messages:
         if reply := envelope.get("reply"):
             steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
-            heading = Step("unheard", _SECOND_WORD if envelope.get("second") else _NO_CHANNEL, unheard)
+            heading = Step("unheard", _SECOND_WORD if envelope.get("second") else self._no_channel(node), unheard)
             steps = [heading] if hearing == "unheard" else [*steps, heading]
         return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
 
@@ -152,6 +153,12 @@ class Messages:
         if self._record.graph.value(cause, RDF.type) != BDI.Action:
             return None
         return self._record.get(self._grounds.intention_of(cause), BDI.fulfills)
+
+    def _no_channel(self, node: Term) -> str:
+        sender, definition = self._record.get(node, ENG.receivedFrom), self._grounds.desires.versions.current
+        if definition and definition.messaging.open_to(sender):
+            return _NO_CHANNEL
+        return f"No channel of the agent file has eng:from {shorten(sender, self._wording.prefixes)}:"
 
     def _other(self, node: Term) -> str:
         return self._wording.name(

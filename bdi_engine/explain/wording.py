@@ -17,6 +17,7 @@ from bdi_engine.explain.english import (
     with_article,
     words_of,
 )
+from bdi_engine.messages.message import MESSAGES
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.values import Duration, value_of
 from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, XSD, Term, Triple, canonical, datatype_of, local_name, text_of
@@ -200,6 +201,9 @@ class Wording:
             wider = {parent for kind in kinds for parent in record.world.objects(kind, RDFS.subClassOf)}
             kind = min(kinds, key=lambda kind: (kind in wider, kind), default=None)
             return f"{capitalised(self.noun(kind)) if kind else 'Thing'} {name[:8]}"
+        if term in MESSAGES:
+            to = record.graph.value(record.node(f"sent-{name}"), ENG.recipient)
+            return f"the message {name[:8]}" + (f" to {self.name(to)}" if to else "")
         if record.owns(term) and record.graph.value(term, RDF.type) == BDI.Desire:
             goal = self.name(record.get(term, ENG.goal))
             things = listed(self.name(thing) for thing in sorted(record.graph.objects(term, ENG.isFor)))

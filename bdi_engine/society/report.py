@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bdi_engine.errors import did_you_mean
 from bdi_engine.explain.english import counted, listed, sentence
 from bdi_engine.messages.message import Message
 from bdi_engine.rdf.names import printable, shorten
@@ -127,9 +128,11 @@ class Tally:
     def _problems_with_delivery(self) -> Iterator[str]:
         for iri, failure in sorted(self.failed.items()):
             yield f"{self._name(iri)} could not take its turn. {sentence(failure)}{self._waiting_for(iri)}"
-        for iri in sorted(self._held.keys() - self._members.keys()):
+        for number, iri in enumerate(sorted(self._held.keys() - self._members.keys())):
             advice = "Add it to the society file, or give them up with --discard-unknown."
-            yield f"{self._name(iri)} is not a member.{self._waiting_for(iri)} {advice}"
+            members = (shorten(member, self._roster.prefixes) for member in self._members)
+            hint = did_you_mean(self._name(iri), members) if number < _LISTED else ""
+            yield f"{self._name(iri)} is not a member{hint}.{self._waiting_for(iri)} {advice}"
         if restless := self.tired & self._held.keys():
             names = self._names({*restless, *(sender for iri in restless for sender in self._held[iri])})
             yield (

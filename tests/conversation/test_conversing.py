@@ -139,6 +139,13 @@ def test_a_turn_that_fails_is_asked_for_once_more(tmp_path, test, bad, fault):
     assert re.search(r"Hawk +0\.75 \(3 of 4 checks\)", str(stubborn))
 
 
+def test_an_accent_counts_the_same_however_it_was_typed(tmp_path):
+    check = '[] a eng:TurnCheck ; eng:faithfulTo "topic" ; eng:takesUp "topic" ; eng:mentionsOneOf "bu\u0308cher" .'
+    model = ScriptedModel(lambda prompt: fluent(prompt, speech="B\u00fccher!"))
+    transcript = converse(pair(tmp_path, check), "Bu\u0308cher", mode="collaborate", model=model)
+    assert transcript.consistency("Hawk") == (1, 1)
+
+
 def test_a_change_of_position_needs_an_explanation():
     turned = {"position": "against", "change": "I changed my mind."}
     model = scripted({}, {}, turned, {**turned, "change": "The repairs cost a third of the takings."})
@@ -214,6 +221,7 @@ def test_templates_can_be_replaced_and_modes_added():
     Path("mine/debate").mkdir()
     Path("mine/debate/opinion.poml").write_bytes(
         b"\xef\xbb\xbf<poml>\r\n<p>Rhyme on {{ topic }}, as {{ role }}.</p>"
+        b"""<p if="said !== '' || role == 'topic.x'">Never</p>"""
         b'<p if="said">Never</p><include src="be.poml"/></poml>'
     )
     Path("mine/debate/be.poml").write_text("<poml><p>Be {{ speaker }}.</p></poml>", encoding="utf-8")
@@ -233,6 +241,9 @@ def test_templates_can_be_replaced_and_modes_added():
     [
         ("opinion.poml", "<poml>{{ topik }}</poml>", "topik is not defined. Templates have: speaker"),
         ("opinion.poml", "<poml>{{ topic.toUpperCase() }}</poml>", "computes with a value"),
+        ("opinion.poml", "<poml>{{ topic.length }}</poml>", "computes with a value"),
+        ("opinion.poml", """<poml>Hi<p if="speaker === 'Planner'">Count.</p></poml>""", "computes with a value"),
+        ("opinion.poml", """<poml>{{ "Planner" != speaker ? 1 : 2 }}</poml>""", "computes with a value"),
         ("opinion.poml", '<poml><document src="{{ topic }}"/></poml>', "cannot be rendered"),
         ("opinon.poml", "<poml>Hi</poml>", "did you mean opinion"),
         ("mode.toml", 'role = ["a"]', "did you mean roles"),
@@ -315,6 +326,13 @@ def test_the_command_finds_each_speakers_store_and_writes_three_formats(service)
         "SELECT ?i { [] eng:said [] ; bdi:isProcessedBy/eng:consistencyIndex ?i }", prefixes=BUILT_IN_PREFIXES
     )
     assert sorted(float(row[0].value) for row in found) == [0.875, 0.875, 1, 1]
+
+
+def test_the_command_says_why_it_broke_off_when_the_transcript_is_data(service):
+    service.responses = [fake.says("No.")]
+    cast = ("planner/agent.ttl", "shopkeeper/agent.ttl", "--mode", "debate", "--model", "m")
+    done = bdi("converse", *cast, "--topic", "Cars", "--format", "turtle", expect=1)
+    assert 'The conversation on "Cars" broke off: Planner gave no opinion.' in done.err
 
 
 def test_the_command_refuses_a_bad_cast_before_it_makes_a_store(service):

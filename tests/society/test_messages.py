@@ -1,5 +1,6 @@
 """Telling, asking, requesting and promising, and what a receiver lets through."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -55,6 +56,18 @@ def test_what_no_channel_lets_through_is_not_believed_and_both_sides_are_shown_i
         society, "Bob"
     )
     assert "only part of it was listened to" in status(society, "Ann")
+
+
+def test_status_and_the_report_point_at_a_misspelt_address():
+    ask = once('eng:to :Bobbie ; eng:ask "?thing :size ?s" ; eng:as "?q"', 'eng:waitFor "?q eng:reply ?r"', name="Ask")
+    society = found(
+        Ann=GULLIBLE + ask + once('eng:to :Bobby ; eng:tell "?thing a :Job"'),
+        Bobby=GULLIBLE.replace("eng:Anyone", ":Anne"),
+    )
+    give(society, "Ann", ":J1 a :Job .")
+    assert ":Bobbie is not a member (did you mean :Bobby?)" in society.run().problems[0]
+    assert re.search(r"nothing says that the message \w{8} to Bobbie has a reply", status(society, "Ann"))
+    assert "No channel of the agent file has eng:from :Ann:" in status(society, "Bobby")
 
 
 def test_a_message_is_only_data_whatever_the_channel_lets_through():

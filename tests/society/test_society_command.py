@@ -129,6 +129,10 @@ def test_one_member_with_a_broken_data_file_does_not_stop_the_others():
     assert believed(village(), "Bob", "[ a eng:Self ] :likes [ :colour ?x ]") == [7]
 
 
+def test_a_society_file_given_as_an_agent_names_the_right_command(market):
+    assert "is a society file. Run it with `bdi society`." in refused("run", "market/society.ttl")
+
+
 def test_a_store_belongs_to_one_member():
     found(Ann=GULLIBLE, Bob=GULLIBLE).run()
     shutil.rmtree("stores/Bob")
