@@ -169,7 +169,7 @@ class Outline:
     def _check_agent(self) -> None:
         agents = self.of_kind(AGENT)
         if not agents and any(value == ENG.Society for _, _, value in self._root.triples):
-            raise DefinitionError(f"{self._root.name} is a society file. Run it with `bdi society`.")
+            raise DefinitionError(f"{self._root.name} is a society file, for `bdi society`. It has no agent.")
         if not agents:
             self._faults.add(self._root.name, "there is no agent. Add one: `ex:Me a bdi:Agent .`")
         elif len(agents) > 1:

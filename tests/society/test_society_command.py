@@ -130,7 +130,7 @@ def test_one_member_with_a_broken_data_file_does_not_stop_the_others():
 
 
 def test_a_society_file_given_as_an_agent_names_the_right_command(market):
-    assert "is a society file. Run it with `bdi society`." in refused("run", "market/society.ttl")
+    assert "is a society file, for `bdi society`." in refused("run", "market/society.ttl")
 
 
 def test_a_store_belongs_to_one_member():
@@ -153,7 +153,7 @@ def test_a_store_belongs_to_one_member():
         (":S a eng:Society . [] eng:agentFile <a.ttl> .", "needs a full IRI"),
         (":S a eng:Society ; eng:maxTurns 0 . :A eng:agentFile <a.ttl> .", "one whole number from 1 up"),
         (":S a eng:Society . :A eng:agentFile <a.ttl> ; eng:maxTurns 3 .", "does not belong on this node"),
-        (":S a eng:Society . :A eng:agentFile <a.ttl> . :B eng:agentFile <society.ttl> .", "there is no agent"),
+        (":S a eng:Society . :A eng:agentFile <a.ttl> . :B eng:agentFile <society.ttl> .", "It has no agent"),
     ],
 )
 def test_a_fault_in_the_society_file_is_named_and_nothing_is_made(turtle, fault):
