@@ -31,6 +31,7 @@ from bdi_engine.record.vocabulary import ENG
 Progress: TypeAlias = Callable[[str, int, int], None]
 
 _BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
+_STRIDE = 64  # desires served between counts of those
 _GLANCE = 0.1  # seconds between looks at whether a run that waits for a model is to stop
 
 
@@ -143,7 +144,7 @@ class Cycle:
                 served += 1
                 mind.tick()
                 noticing.notice()
-                if commit and mind.store.uncommitted_subjects > _BATCH:
+                if commit and not served % _STRIDE and mind.store.uncommitted_subjects > _BATCH:
                     commit()
         self._reopen_questions()  # for the next run, if this one was stopped
         noticing.end_run()

@@ -15,6 +15,7 @@ from bdi_engine.record.vocabulary import ENG
 
 _MOST_NAMESPACES = 1000
 _GLANCE = 10_000  # statements that are read for a name that no namespace explains
+_NAMESPACE = re.compile(r".*[#/:]|")
 _MINTED = "<urn:uuid:"
 _LITERAL_TYPES = (XSD.string, XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
 
@@ -27,7 +28,7 @@ class Namespaces:
         self._known = set(record.index.objects(ENG.world, ENG.namespace))
 
     def note(self, thing: Term) -> None:
-        namespace = thing[: max(thing.rfind("#"), thing.rfind("/"), thing.rfind(":")) + 1] + ">"
+        namespace = _NAMESPACE.match(thing)[0] + ">"  # type: ignore[index]
         if thing[0] == "<" and namespace not in self._known and len(self._known) < _MOST_NAMESPACES:
             self._known.add(namespace)
             self._index.add((ENG.world, ENG.namespace, namespace))

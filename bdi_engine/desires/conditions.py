@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import chain
+from operator import attrgetter
 
 from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
@@ -18,6 +20,7 @@ from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.vocabulary import Status
 
 _FORMED = "The goal was wanted, and was not yet achieved."
+_STATEMENTS = attrgetter("statements")
 _SAMPLES = 100
 _MOST_ALARMS = 1000
 
@@ -59,7 +62,7 @@ class Conditions:
         self._alarms.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
-        return any(self._beliefs.current.any_in_conflict(solution.statements) for solution in solutions)
+        return self._beliefs.current.any_in_conflict(chain.from_iterable(map(_STATEMENTS, solutions)))
 
     def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         """None if that cannot be told."""

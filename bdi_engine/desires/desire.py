@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -125,7 +124,7 @@ class Progress:
         return cls(**{**data, "completed": completed, **parts})
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Desire:
     iri: Term
     goal: Goal
@@ -133,6 +132,8 @@ class Desire:
     status: Status
     urgency: float = DEFAULT_URGENCY
     deadline: float | None = None  # as a timestamp
+    bindings: Bindings = field(init=False)  # its key, by variable
+    things: list[Term] = field(init=False)  # the same, in the order of forEach
     basis: tuple[Triple, ...] | None = None  # what `when` matched, once this process has looked
     unsure: bool = False  # `when` or `achieved` met a conflict or a bad value
 
@@ -158,14 +159,9 @@ class Desire:
     waited_on: str | None = None  # the question that a model chose to wait on
     retry: Term | None = None  # a word that the next run acts on
 
-    @cached_property
-    def bindings(self) -> Bindings:
-        return bindings_for(self.goal, self.key)
-
-    @cached_property
-    def things(self) -> list[Term]:
-        bindings = self.bindings
-        return [bindings[name] for name in self.goal.for_each]
+    def __post_init__(self) -> None:
+        self.bindings = bindings_for(self.goal, self.key)
+        self.things = list(map(self.bindings.__getitem__, self.goal.for_each))
 
     def state(self) -> Json:
         values = _stored_values(self)
@@ -175,7 +171,8 @@ class Desire:
         return changed if self.wanted else {**changed, "wanted": False}
 
     def restore(self, state: Json) -> None:
-        vars(self).update(state)
+        for name, value in state.items():
+            setattr(self, name, value)
         self.progress = Progress.from_json(state["progress"]) if "progress" in state else None
 
 

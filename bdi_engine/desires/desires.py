@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from datetime import tzinfo
 from functools import lru_cache
 from operator import attrgetter
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from bdi_engine.beliefs.beliefs import Beliefs
@@ -23,7 +24,7 @@ from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
-_Place = tuple[float, float, list[str], str]
+_Place = tuple[Any, ...]  # urgency, deadline, things, goal and desire; flat, which compares faster
 
 
 @lru_cache(maxsize=1024)
@@ -64,7 +65,7 @@ class Desires:
         self._desires: dict[Term, Desire] = {}
         self._firsts: dict[tuple[Goal, Key], Term] = {}
         self._touched: dict[Term, Desire] = {}
-        self._queue: list[tuple[_Place, Term]] = []
+        self._queue: list[_Place] = []
         self._places: dict[Term, _Place] = {}
 
     @property
@@ -92,9 +93,12 @@ class Desires:
         return desire
 
     def save(self) -> None:
+        graph, stored_as = self.record.graph, ENG.state
         for desire in self._touched.values():
-            state = desire.state()
-            self.record.graph.replace(desire.iri, ENG.state, *([json_literal(state)] if state else []))
+            if state := desire.state():
+                graph.replace(desire.iri, stored_as, json_literal(state))
+            else:
+                graph.replace(desire.iri, stored_as)
         self._touched = {}
         self.marks.save()
 
@@ -155,15 +159,15 @@ class Desires:
         motives = beliefs_in(evidence)
         newest = max(map(self.beliefs.ledger.belief, motives), key=_SEQUENCE, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
+        if desire.deadline is not None:
+            evidence["deadline"] = desire.deadline
         description: Description = {
             RDF.type: (BDI.Desire,),
             ENG.goal: (goal.iri,),
             ENG.status: (desire.status.term,),
             ENG.since: (record.now_literal,),
             ENG.definition: (version or record.header["definition"],),
-            ENG.evidence: (
-                json_literal(evidence if desire.deadline is None else {**evidence, "deadline": desire.deadline}),
-            ),
+            ENG.evidence: (json_literal(evidence),),
             BDI.isGeneratedBy: (
                 record.shared_process(BDI.DesireProcess, reason, newest.state.iri if newest else None),
             ),
@@ -241,10 +245,10 @@ class Desires:
     def enqueue(self, desire: Desire) -> None:
         self.marks.add(desire.iri, TURN)
         deadline = math.inf if desire.deadline is None else desire.deadline
-        place = (-desire.urgency, deadline, [text_of(thing) for thing in desire.things], desire.goal.iri)
+        place = (-desire.urgency, deadline, *map(text_of, desire.things), "", desire.goal.iri, desire.iri)
         if self._places.get(desire.iri) != place:
             self._places[desire.iri] = place
-            heapq.heappush(self._queue, (place, desire.iri))
+            heapq.heappush(self._queue, place)
 
     def dequeue(self, desire: Desire) -> None:
         self._places.pop(desire.iri, None)
@@ -258,8 +262,8 @@ class Desires:
 
     def next(self) -> Desire | None:
         while self._queue:
-            place, iri = heapq.heappop(self._queue)
-            if self._places.get(iri) == place:
+            place = heapq.heappop(self._queue)
+            if self._places.get(iri := place[-1]) == place:
                 del self._places[iri]
                 return self.get(iri)
         return None

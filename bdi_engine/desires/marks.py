@@ -15,6 +15,7 @@ CHANGE = ENG["mark/change"]  # for the question to change, after a model chose t
 LAPSE = ENG["mark/lapse"]  # having ended, for a `when` that looks at the clock to be false
 UNDO = ENG["mark/undo"]  # for another desire to finish undoing a subgoal
 DOUBT = ENG["mark/doubt"]  # for another desire's call to be resolved
+_WAITS_WITH = ENG.waitsWith
 
 
 @lru_cache(maxsize=4096)
@@ -53,17 +54,17 @@ class Marks:
         return islice(chain(list(self._holders[label]), saved), self.count(label))
 
     def holders_of_value(self, value: Term) -> Iterator[Term]:
-        return self._index.subjects(ENG.waitsWith, value)
+        return self._index.subjects(_WAITS_WITH, value)
 
     def add(self, desire: Term, label: Term) -> None:
-        if label not in (labels := self.of(desire)):
+        if label not in (labels := self._labels.get(desire) or self.of(desire)):
             self._relabel(desire, frozenset((*labels, label)))
 
     def set(self, desire: Term, labels: Collection[Term], values: Collection[Term]) -> None:
         """`values` are those by which a change that does not give the desire's whole key can find it."""
         self._relabel(desire, frozenset(labels))
-        if values or self._index.objects(desire, ENG.waitsWith):
-            self._index.replace(desire, ENG.waitsWith, *values)
+        if values or self._index.objects(desire, _WAITS_WITH):
+            self._index.replace(desire, _WAITS_WITH, *values)
 
     def save(self) -> None:
         for desire, labels in self._labels.items():

@@ -51,6 +51,8 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
             conditions.report(goal, bad)
             options.unsure |= bool(bad)
         passed = options.passed[plan] = {}
+        if not solutions:
+            continue
         gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
         for place, solution in enumerate(solutions if plan.order_by else solutions[:1]):
             features = _features(solution.named) if gone else set()

@@ -78,8 +78,8 @@ class Restlessness:
 
     def dithers(self, desire: Desire) -> bool:
         """Whether a desire keeps coming up for its turn in the same world, as when its own status wakes it."""
-        self._turns[desire.iri, self._world] += 1
-        return self._turns[desire.iri, self._world] > _MOST_IDLE_TURNS
+        turns = self._turns[desire.iri, self._world] = self._turns.get((desire.iri, self._world), 0) + 1
+        return turns > _MOST_IDLE_TURNS
 
     def excuse(self, desire: Desire) -> None:
         """Its turn has come because of a model, which is no dithering."""

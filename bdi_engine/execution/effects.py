@@ -47,6 +47,9 @@ class Effects:
         written = (*self.asserts, *self.awaited, *self.retracts)
         return list({slot(s, p): None for s, p, _ in written if p in beliefs.current.functional and s != UNKNOWN})
 
+    def present_values(self, beliefs: Beliefs) -> dict[str, list[Term]]:
+        return {place: values_in(beliefs, place) for place in self.slots(beliefs)}
+
     def leave_out(self, slots: Iterable[str]) -> None:
         kept = set(slots)
         self.asserts = [triple for triple in self.asserts if slot(*triple[:2]) not in kept]

@@ -22,6 +22,8 @@ class Subgoals:
 
     def waiting_on(self, desire: Desire) -> list[Desire]:
         """The open desires that need this one, directly or not."""
+        if not desire.parents:
+            return []
         found = [desire]
         for member in found:
             found += (p for p in map(self._desires.get, member.parents) if p not in found and not p.status.ended)
@@ -29,8 +31,9 @@ class Subgoals:
 
     def is_orphaned(self, desire: Desire) -> bool:
         """Whether it is only a subgoal, and all who need it are ending."""
-        parents = [self._desires.get(parent) for parent in desire.parents]
-        return desire.only_for_parents and bool(parents) and all(p.ending or self.is_orphaned(p) for p in parents)
+        if not (desire.only_for_parents and desire.parents):
+            return False
+        return all(parent.ending or self.is_orphaned(parent) for parent in map(self._desires.get, desire.parents))
 
     def achieve(self, parent: Desire, task: Task) -> bool:
         """Returns whether that left a call standing. Raises Paused or TaskFailed."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import chain
 from uuid import uuid4
 
 from bdi_engine.beliefs.belief import NEVER
@@ -22,7 +23,7 @@ from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
+from bdi_engine.rdf.terms import Term, canonical, json_literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_KEY = str(uuid4())
@@ -71,7 +72,7 @@ class Performer:
 
     def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
         """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
-        doubted = {place for places in self._doubts.values() for place in places}
+        doubted = set(chain.from_iterable(self._doubts.values()))
         return bool(doubted) and not doubted.isdisjoint(self._slots(tasks, bindings))
 
     def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
@@ -101,10 +102,10 @@ class Performer:
         return action, standing or task.call is not None or (task.send is not None and task.send.stands)
 
     def _act(self, desire: Desire, progress: Progress, task: Task) -> Term:
-        key = str(uuid4())
+        key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
         message = task.send and compose(self._record, desire, task.send)
         effects = Effects.of(task, progress.bindings, progress.forms, key, final=False)
-        before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
+        before = effects.present_values(self._beliefs)
         # What a call does may be written down only by a later task, and must be safe to write before it is done.
         later = self._desires.plan_of(desire).tasks[progress.step + 1 :] if task.call and not progress.unwinding else ()
         if self.blocked_by_doubt((task, *later), progress.bindings):
@@ -114,7 +115,7 @@ class Performer:
             raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
         self._check(effects)
         if task.call is None:
-            action = self._believe(desire, progress, effects, self._new_action(progress, task))
+            action = self._believe(desire, progress, effects, before, self._new_action(progress, task))
             if message:
                 send(self._record, message, action)
             return action
@@ -194,11 +195,20 @@ class Performer:
             violations = effects.violations(beliefs, self._guardrails)
             remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
         self._desires.log.warnings += [(desire, remark) for remark in remarks]
-        return self._believe(desire, progress, effects, call.action, "; ".join(remarks))
+        return self._believe(
+            desire, progress, effects, effects.present_values(beliefs), call.action, "; ".join(remarks)
+        )
 
-    def _believe(self, desire: Desire, progress: Progress, effects: Effects, action: Term, remark: str = "") -> Term:
+    def _believe(
+        self,
+        desire: Desire,
+        progress: Progress,
+        effects: Effects,
+        before: dict[str, list[Term]],
+        action: Term,
+        remark: str = "",
+    ) -> Term:
         if effects.asserts or effects.retracts:
-            before = {place: values_in(self._beliefs, place) for place in effects.slots(self._beliefs)}
             state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
             self._record.graph.add((progress.execution, BDI.bringsAbout, state))
             note_own_writes(self._beliefs, progress, before)
@@ -220,7 +230,7 @@ class Performer:
             ENG.performs: (task.iri,),
             BDI.isComponentOf: (progress.execution,),
             BDI.atTime: (self._record.moment(),),
-            ENG.outcome: (literal("started"),),
+            ENG.outcome: ('"started"',),
         }
         if progress.evidence:
             description[ENG.evidence] = (json_literal(progress.evidence),)

@@ -1,9 +1,10 @@
 """One graph of the store, with its uncommitted changes and a cache of the subjects that were read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, islice
-from typing import Any, Protocol, TypeAlias
+from operator import itemgetter
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import pyoxigraph as ox
 
@@ -13,11 +14,13 @@ from bdi_engine.rdf.terms import Term, Triple, is_literal, to_oxigraph
 Values: TypeAlias = tuple[Term, ...] | dict[Term, None]
 Description: TypeAlias = dict[Term, Values]
 
+T = TypeVar("T")
+
 _FEW_VALUES = 8
 _CROWDED = 256  # a subject with more statements than this is never read whole
-_SUBJECTS_AT_A_TIME = 100
 _CACHED_SUBJECTS = 200_000
 
+_VALUE = itemgetter(2)
 _predicate = lru_cache(maxsize=4096)(to_oxigraph)
 
 
@@ -53,9 +56,8 @@ class Graph:
         return known
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        known = self._cache.get(subject) or self._read(subject)
-        if known is None:
-            return [value for _, _, value in self._scan(subject, predicate, None)]
+        if (known := self._cache.get(subject)) is None and (known := self._read(subject)) is None:
+            return list(map(_VALUE, self._scan(subject, predicate, None)))
         return known.get(predicate, ())
 
     def value(self, subject: Term, predicate: Term) -> Term | None:
@@ -106,7 +108,7 @@ class Graph:
         """Returns whether the graph changed."""
         subject, predicate, value = triple
         known = self.new.get(subject)
-        if known and predicate not in known:
+        if known is not None and predicate not in known:
             known[predicate] = (value,)
             if predicate in self._incoming:
                 self._incoming[predicate].setdefault(value, {})[subject] = None
@@ -143,10 +145,12 @@ class Graph:
 
     def replace(self, subject: Term, predicate: Term, *values: Term) -> None:
         """Make these the only values of a property."""
-        if subject in self.new and predicate not in self._incoming and len(values) < 2:
-            self.new[subject].pop(predicate, None)
+        known = self.new.get(subject)
+        if known is not None and predicate not in self._incoming and len(values) <= _FEW_VALUES:
             if values:
-                self.new[subject][predicate] = values
+                known[predicate] = values if len(values) == 1 else tuple(dict.fromkeys(values))
+            else:
+                known.pop(predicate, None)
             return
         for old in [old for old in self.objects(subject, predicate) if old not in values]:
             self.remove((subject, predicate, old))
@@ -160,8 +164,7 @@ class Graph:
     def additions(self) -> Iterator[str]:
         """Uncommitted statements as N-Quads, some subjects at a time."""
         end = f" {self.name or ''} .\n"
-        subjects = chain(self.new.items(), self.added.items())
-        while some := list(islice(subjects, _SUBJECTS_AT_A_TIME)):
+        for some in in_batches(chain(self.new.items(), self.added.items())):
             yield "".join([f"{s} {p} {o}{end}" for s, known in some for p, values in known.items() for o in values])
 
     def removals(self) -> Iterator[str]:
@@ -222,6 +225,12 @@ class Graph:
                         incoming.setdefault(found, {})[owner] = None
         incoming = self._incoming[predicate]
         return [(s, predicate, o) for o in (incoming if value is None else (value,)) for s in incoming.get(o, ())]
+
+
+def in_batches(items: Iterable[T], size: int = 100) -> Iterator[list[T]]:
+    """By default, so many subjects or beliefs that their text stays in the processor's cache."""
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def _select(subject: Term, known: Description, predicate: Term | None, value: Term | None) -> list[Triple]:

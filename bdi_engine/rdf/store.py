@@ -10,7 +10,7 @@ from typing import Any
 import pyoxigraph as ox
 
 from bdi_engine.errors import StoreError
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.terms import Term, Triple, to_oxigraph
 
 JOURNAL: Term = "<urn:bdi-engine:graph:journal>"
@@ -161,8 +161,7 @@ class Store:
     def _additions(self) -> Iterator[str]:
         for graph in self._graphs.values():
             yield from graph.additions()
-        graphs = iter(self._written_once.items())
-        while some := list(islice(graphs, 100)):
+        for some in in_batches(self._written_once.items()):
             yield "".join([f"{s} {p} {o} {name} .\n" for name, triples in some for s, p, o in triples])
 
     def _finish(self, note: ox.Quad) -> None:
@@ -188,6 +187,5 @@ def _writing() -> Iterator[None]:
 
 
 def parse_nquads(pieces: Iterable[str], at_a_time: int = 2000) -> Iterator[ox.Quad]:
-    remaining = iter(pieces)
-    batches = iter(lambda: list(islice(remaining, at_a_time)), [])
+    batches = in_batches(pieces, at_a_time)
     return chain.from_iterable(ox.parse("".join(batch), ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)

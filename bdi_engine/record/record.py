@@ -25,6 +25,8 @@ from bdi_engine.record.folder import FORMAT
 from bdi_engine.record.ontology import install_ontology
 from bdi_engine.record.vocabulary import BACKGROUND, BDI, BUILT_IN_PREFIXES, DEFINITION, ENG, INDEX, RECORD
 
+_TYPE = RDF.type
+
 
 def digest(*parts: str) -> str:
     return blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
@@ -96,7 +98,7 @@ class Record:
     def create(self, kind: str, node_class: Term, description: Description) -> Term:
         """A new node named `kind-1`, `kind-2` and so on. The number is the order of making."""
         node = f"<{self.namespace}{kind}-{self.count(kind)}>"
-        description[RDF.type] = (node_class,)
+        description[_TYPE] = (node_class,)
         self.graph.create(node, description)
         return node
 

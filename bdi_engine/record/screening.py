@@ -10,6 +10,8 @@ from bdi_engine.rdf.graph import Description, Statements
 from bdi_engine.rdf.terms import RDF, Term
 from bdi_engine.record.views import Route
 
+_TYPE = RDF.type
+
 
 class Members:
     """Nodes of the same classes, read a property at a time."""
@@ -21,7 +23,7 @@ class Members:
 
     @cached_property
     def properties(self) -> set[Term]:
-        return set(chain.from_iterable(self.descriptions))
+        return set().union(*self.descriptions)
 
     def have(self, predicate: Term) -> bool:
         return predicate in self.properties
@@ -41,18 +43,24 @@ class Batch:
     def __init__(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> None:
         self.graph = graph
         self.by_types: dict[tuple[Term, ...], Members] = defaultdict(Members)
+        self._instances: dict[Term, set[Term]] = {}
+        self._values: dict[Term, set[Term]] = {}
         for node, description in nodes:
-            members = self.by_types[tuple(description.get(RDF.type, ()))]
+            members = self.by_types[tuple(description.get(_TYPE, ()))]
             members.nodes.append(node)
             members.descriptions.append(description)
 
     def are_all(self, kind: Term, values: set[Term]) -> bool:
-        others = values.difference(*(members.nodes for types, members in self.by_types.items() if kind in types))
-        return all(kind in self.graph.objects(value, RDF.type) for value in others)
+        if kind not in self._instances:
+            lists = (members.nodes for types, members in self.by_types.items() if kind in types)
+            self._instances[kind] = set(chain.from_iterable(lists))
+        return all(kind in self.graph.objects(value, _TYPE) for value in values - self._instances[kind])
 
-    def values_of(self, predicate: Term) -> Iterable[Term]:
-        columns = (members.column(predicate) for members in self.by_types.values() if members.have(predicate))
-        return chain.from_iterable(chain.from_iterable(columns))
+    def values_of(self, predicate: Term) -> set[Term]:
+        if predicate not in self._values:
+            columns = (members.column(predicate) for members in self.by_types.values() if members.have(predicate))
+            self._values[predicate] = set(chain.from_iterable(chain.from_iterable(columns)))
+        return self._values[predicate]
 
 
 Screen: TypeAlias = Callable[[Batch, Members], bool]

@@ -56,7 +56,7 @@ class Shapes:
         graph = batch.graph
         for types, members in batch.by_types.items():
             for check in self._bearing_on(types, frozenset(members.properties)):
-                if len(members.nodes) < _WORTH_SCREENING:
+                if check.inputs and len(members.nodes) < _WORTH_SCREENING:
                     for node in members.nodes:
                         yield from check.run(graph, node)
                 elif not (check.screen and check.screen(batch, members)):
