@@ -24,6 +24,8 @@ QUERIES = {
     "one invoice": "SELECT ?s ?a { ex:THIS ex:supplier ?s ; ex:amount ?a }",
     "one invoice, comparing times": """SELECT ?a {
         ex:THIS ex:amount ?a ; ex:due ?due FILTER(?due > "2026-01-01T00:00:00Z"^^xsd:dateTime) }""",
+    "one invoice, all that is said of it": "SELECT ?p ?o { ex:THIS ?p ?o }",
+    "one invoice, in a query of a new shape each time": "SELECT ?s ?aNEW { ex:THIS ex:supplier ?s ; ex:amount ?aNEW }",
 }
 
 
@@ -132,7 +134,8 @@ def queries(folder: Path) -> dict[str, tuple[float, float]]:
             return [tuple(map(str, row)) for row in plain.query(query, prefixes=prefixes)]
 
         for name, form in QUERIES.items():
-            asked = [form.replace("THIS", f"INV-{7 * number:07}") for number in range(999 if "THIS" in form else 9)]
+            numbers = range(999 if "THIS" in form else 9)
+            asked = [form.replace("THIS", f"INV-{7 * number:07}").replace("NEW", str(number)) for number in numbers]
             pairs = [(timed(partial(ours, query)), timed(partial(theirs, query))) for query in asked]
             times[name] = median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
             for query in set(asked):

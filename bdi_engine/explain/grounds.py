@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief
@@ -16,6 +17,7 @@ from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Setting
@@ -59,8 +61,11 @@ class Grounds:
         self.wording = Wording(desires.record, desires.setting.zone)
         self.causes: dict[Term, None] = {}
         self.messages = Messages(self)
-        self._nothing = Store().graph(None)
         self._derivations = 0
+
+    @cached_property
+    def _nothing(self) -> Graph:
+        return Store().graph(None)
 
     def goal_of(self, desire: Term) -> Goal:
         """As it was written when the desire formed."""
