@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -22,16 +22,19 @@ from bdi_engine.rdf.terms import Term, literal
 LONGEST = 2000  # characters
 MOST_KEPT = 256
 
+_IRI = re.compile(r'<[a-z][a-z0-9+.-]*+:[^<>"{}|^`\\\x00-\x20]{0,200}+>')
 # Whatever stands between these delimiters and matches is one token, unless a comment or a longer string surrounds it.
 _CONSTANT = re.compile(
-    r"""(?<=[\s(,{=>])
-    ( <[a-z][\w+.-]*+:[^<>"{}|^`\\\x00-\x20]{0,200}+>
+    r"(?<=[\s(,{=>]) ("
+    + _IRI.pattern
+    + r"""
     | (?:[A-Za-z][\w-]*+)?:\w[\w.-]{0,200}+(?<!\.)
     | "[^"\\\r\n]{0,200}+"
     | \d{1,40}+(?:\.\d{1,40}+)?+ )
     (?=[\s),;}^@]|\.[\s}])""",
     re.ASCII | re.VERBOSE,
 )
+_OPEN_BRACKET = re.compile(r"<[^<>\s]*+\Z")
 _MARK = f"gap-{secrets.token_hex(8)}"
 _GAP = re.compile(rf'<urn:{_MARK}:(\d+)>|"{_MARK}:(\d+)"')
 
@@ -124,15 +127,21 @@ class _GapParser(Parser):
                 self._places[start, part] = place
             start += len(part)
 
+    @cached_property
+    def _sound_prefixes(self) -> dict[str, str]:
+        """A loaded file's prefix can be any text, and a filling goes into the query unparsed."""
+        return {name: base for name, base in self.prefixes.items() if _IRI.fullmatch(f"<{base}>")}
+
     def value(self) -> Term:
         token = self.next
         term = self.term()
         place = self._places.get((token.start, token.text))
-        if place is None or (term[0] == "<" and self.at("(")):  # perhaps a function
+        # An IRI may be a function. And in `?a<f(<x:y>)&&?b>1`, a prefixed name would make `<f(…)&&?b>` one token.
+        if place is None or (term[0] == "<" and (self.at("(") or _OPEN_BRACKET.search(self.text, 0, token.start))):
             return term
         number = len(self.readers)
         if term[0] == "<":
-            self.readers[place] = partial(_iri, self.prefixes)
+            self.readers[place] = partial(_iri, self._sound_prefixes)
             return f"<urn:{_MARK}:{number}>"
         self.readers[place] = _string if token.kind == "string" else _decimal if "." in token.text else _integer
         return f'"{_MARK}:{number}"{_suffix(term)}'
