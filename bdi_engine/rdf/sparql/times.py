@@ -53,15 +53,13 @@ def time_functions(zone: tzinfo) -> dict[ox.NamedNode, Callable[..., Any]]:
 
 
 def with_times(select: Select, now: datetime, zone: tzinfo) -> Select:
-    clock = term_of(now.astimezone(zone))
-
     def change(node: Any) -> Any:
         if not isinstance(node, Call):
             return map_children(node, change)
-        if node == _NOW:
-            return clock
+        if is_fixed_time(node) and (value := value_of_fixed_time(node, str, now, zone)):
+            return value  # first, as in a stencil, so that what surrounds it is rewritten alike
         if _is_arithmetic(node):
-            return _arithmetic(operands_changed(node), zone)
+            return _arithmetic(map_children(node, operand_changed), zone)
         name, arguments = node.name, tuple(map(change, node.arguments))
         if name in COMPARISONS:
             return _comparison(name, *arguments)
@@ -69,8 +67,8 @@ def with_times(select: Select, now: datetime, zone: tzinfo) -> Select:
             return _membership(Call(name, arguments))
         return Call(name, arguments)
 
-    def operands_changed(node: Any) -> Any:
-        return map_children(node, operands_changed) if _is_arithmetic(node) else change(node)
+    def operand_changed(node: Any) -> Any:
+        return map_children(node, operand_changed) if _is_arithmetic(node) and not is_fixed_time(node) else change(node)
 
     result: Select = change(select)
     return result
