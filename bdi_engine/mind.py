@@ -150,7 +150,13 @@ class Mind:
             return None
         try:
             now = self.clock.now()
-            return look(now, *arguments) if self._calm_until and now < self._calm_until else None
+            if not self._calm_until or now >= self._calm_until:
+                return None
+            try:
+                return look(now, *arguments)
+            except BaseException:  # such as Ctrl-C, which may have left a cache half filled
+                self._forget_the_uncommitted()
+                raise
         finally:
             self._lock.release()
 

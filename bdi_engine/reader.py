@@ -206,7 +206,7 @@ class Reader:
             world_uses = mind.beliefs.predicates().__contains__
             repeated = self._repeated = RepeatedQueries(mind.record, stencils, world_uses, self._given_forms())
         if (results := repeated.answer(sparql, scope, now)) is not None:
-            results.prefixes = repeated.stencils.prefixes
+            results.prefixes = dict(repeated.stencils.prefixes)
         return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:

@@ -1,11 +1,13 @@
 """A query is rewritten once for all that differ only in their constants. One too long for that goes the plain way."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from bdi_engine import Agent, BdiError, InputError
+from bdi_engine.beliefs import given_forms
 from bdi_engine.rdf.sparql.stencils import LONGEST
 from bdi_engine.record import querying
 from bdi_engine.record.census import ENGINE_VOCABULARY
@@ -127,3 +129,52 @@ def test_a_faulty_constant_gets_the_usual_message():
             agent.query("SELECT ?v { ez:INV-42 ex:copies ?v }")
         with pytest.raises(InputError, match="is not a full IRI"):
             agent.query("SELECT ?v { <http://a:port/> ex:copies ?v }")
+
+
+@pytest.mark.parametrize("base", ["a:b> <a:c> ?v } UNION { <https://example.org/payables#", "payables#", "a_b:"])
+def test_a_loaded_prefix_that_is_no_iri_is_refused_and_never_read_as_sparql(base):
+    query = "BASE <https://example.org/> SELECT ?v {{ {{ {}:INV-42 ex:copies ?v }} }}".format
+    with Agent(now=NOW) as agent:
+        agent.load(text=WORLD, source="more")
+        document = json.dumps({"@context": {"odd": base}, "@id": "a:a", "a:b": 1})
+        agent.load(text=document, source="odd", input_format="jsonld")
+        assert len(agent.query(query("ex"))) == 1
+        with pytest.raises(InputError, match="is not a full IRI"):
+            agent.query(query("odd"))
+
+
+@pytest.mark.parametrize(
+    ("query", "constants"),
+    [
+        ("ASK { ?s ex:note ?n FILTER(?n<STR(GAP)&&?n>3) }", ["<a:b>", "ex:b"]),  # the second makes <STR(…?n> an IRI
+        (
+            'SELECT ?x { VALUES ?v { "1.1"^^xsd:float 1.1 } BIND(?v + "PT1H"^^xsd:duration / GAP AS ?x) }',
+            ['"PT3H"^^xsd:duration', '"PT0S"^^xsd:duration', '"PT1H"^^xsd:duration'],
+        ),
+    ],
+)
+def test_an_answer_does_not_depend_on_the_queries_before_it(query, constants):
+    with Agent(now=NOW) as agent:
+        agent.load(text=WORLD, source="more")
+        for text in (query.replace("GAP", constant) for constant in constants):
+            assert outcome(agent, text) == outcome(agent, text + " " * LONGEST)
+
+
+def test_the_prefixes_of_an_answer_are_its_own():
+    with Agent(now=NOW) as agent:
+        agent.load(text=WORLD, source="more")
+        agent.query("ASK {}").prefixes["ex"] = "https://example.org/other#"
+        assert agent.query("ASK { ex:INV-42 ex:copies 3 }")
+
+
+def test_an_interrupted_query_leaves_nothing_half_read(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with Agent(now=NOW) as agent:
+        agent.load(text=HEAD + "".join(f"ex:n{n} ex:weight {n}.50 ." for n in range(300)), source="many")
+        monkeypatch.setattr(given_forms, "json_of", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            agent.query("SELECT ?w { ?s ex:weight ?w }")
+        monkeypatch.undo()
+        assert str(agent.query("SELECT ?w { ex:n7 ex:weight ?w }")[0].w) == "7.50"
