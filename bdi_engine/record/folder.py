@@ -67,7 +67,7 @@ def rewrite_store(folder: Path, old: Store, fill: Callable[[Store], None]) -> St
             stream.write(f"{place.name}\n")
             stream.flush()
             os.fsync(stream.fileno())
-        _sync(folder)
+        sync_folder(folder)
         draft.replace(folder / "current")
     except BaseException as error:
         if _current(folder) == place.name:  # interrupted just after the swap, so the old one must not be written again
@@ -88,7 +88,7 @@ def remove_other_generations(folder: Path) -> None:
     current = _current(folder)
     for place in [path for path in folder.iterdir() if _GENERATION.fullmatch(path.name) and path.name != current]:
         try:
-            _sync(folder)
+            sync_folder(folder)
             shutil.rmtree(place)
         except OSError as error:
             raise StoreError(f"The old copy {place} could not be deleted: {error.strerror}. Delete it.") from None
@@ -135,7 +135,7 @@ def _open_current(folder: Path) -> Store:
     return store
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a folder's entries survive a power cut. Windows cannot open a folder, and journals them anyway."""
     with suppress(PermissionError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -30,17 +30,18 @@ _SHORT_LOG = 100_000  # bytes, which the next opening reads in less time than a 
 
 class Member(Agent):
     def __init__(self, agent_file: Prepared, blank: BlankStore | None, store: Path, **options: Any) -> None:
-        self._blank, self._calls, own = blank, CallLog(store, lambda: self._mind.record), copy(agent_file)
+        self._blank, own = blank, copy(agent_file)
+        self._calls = CallLog(store, lambda: self._mind.record, self.stop)
         own.actions = {name: self._calls.guarded(action) for name, action in agent_file.actions.items()}
         super().__init__(own, store=store, **options)
 
     def take_turn(self, visit: Visit) -> Turn:
         """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
-        mind, problems = self._mind, []
+        mind = self._mind
         with mind.writing():
             if visit.is_first:
                 self._join(visit.seat)
-                problems = self._calls.check()
+            problems = self._calls.check() if visit.is_first or visit.mail else []
             Outbox(mind.record).acknowledge(visit.receipts)
             turn = Turn(visit.seat.iri, list(map(Inbox(mind.desires, mind.noticing).receive, visit.mail)))
         if visit.is_first or visit.mail:
