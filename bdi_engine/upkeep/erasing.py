@@ -12,7 +12,7 @@ from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, json_literal, json_of, literal
+from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of, literal
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -179,7 +179,8 @@ def _clean_index(record: Record, traces: Traces) -> None:
             if is_batch and not stays and (kept := [item for item in items if not tells(item)]):
                 index.add((subject, predicate, json_literal(kept)))
         else:
-            stays = not any(map(is_secret, entry[:2] if predicate == ENG.isBusy else entry))
+            is_flag = predicate == ENG.isBusy or (value == FALSE and subject in ENG)  # and so no source's value
+            stays = not any(map(is_secret, entry[:2] if is_flag else entry))
         if not stays:
             index.remove(entry)
 

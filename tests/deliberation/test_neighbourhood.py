@@ -181,6 +181,14 @@ def test_the_index_survives_a_restore_and_keeps_nothing_of_an_erased_source(agen
         assert "i50" not in near(restored)
 
 
+def test_erasing_a_source_that_says_false_hides_no_other_link_of_a_crowded_thing(agent):
+    tell(agent, invoices(range(100)) + ":complaint :against :acme .")
+    assert "complaint" in (before := near(agent))
+    tell(agent, ":Zoe :married false .", "private")
+    agent.forget("private", erase=True)
+    assert near(agent) == before
+
+
 def test_a_few_memos_that_replace_many_are_all_found_without_a_search(agent, monkeypatch):
     monkeypatch.setattr("bdi_engine.beliefs.crowds._MOST_SEARCHED", 2)
     tell(agent, invoices(range(100)))
