@@ -1,10 +1,11 @@
 """The parts of a pattern in words, with the values that they had."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from datetime import datetime, time
 
 from bdi_engine.explain.english import listed, words_of
-from bdi_engine.explain.wording import Wording
+from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Unbound
 from bdi_engine.rdf.patterns.scope import Bindings, Scope, Setting
@@ -25,6 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     Path,
     Select,
     Union,
+    in_scope,
     is_variable,
     walk,
 )
@@ -59,6 +61,7 @@ class Clauses:
     ) -> None:
         self._wording, self._setting, self._bindings, self._forms = wording, setting, bindings, forms
         self._says = "said" if past else "says"
+        self._spoken_of: frozenset[str] = frozenset()  # variables that an earlier part of the sentence brought in
 
     def held(self, group: Group) -> Iterator[str]:
         """What a solution passed, beyond the statements that it matched."""
@@ -91,7 +94,7 @@ class Clauses:
                 return f"{self._operand(variable)} is not {self._operand(expression)}"
             case Inline():
                 return f"it is not so that {self._group(Group((element,)))}"
-        return f"nothing {self._says} that {self._group(Group((element,)))}"
+        return self._absent(element if isinstance(element, Group) else Group((element,)))
 
     def wanted(self, group: Group) -> str:
         """What would have to be so."""
@@ -101,7 +104,7 @@ class Clauses:
         """What is so if an expression is true, or false. Of a `judged` choice, only the part that decided it."""
         match expression:
             case Exists(group, negated):
-                return f"nothing {self._says} that {self._group(group)}" if negated == holds else self._group(group)
+                return self._absent(group) if negated == holds else self._group(group)
             case Call("!", (inner,)):
                 return self.condition(inner, not holds, judged=judged)
             case Call("&&" | "||" as name, parts):
@@ -123,6 +126,17 @@ class Clauses:
             case Call(name, (left, right, *_)) if name in _TESTS:
                 return f"{self._operand(left)} {_TESTS[name][not holds]} {self._operand(right)}"
         return f"{self._formula(expression, valued=True)} is {'true' if holds else 'false'}"
+
+    def _absent(self, group: Group) -> str:
+        """That a group has no match. With a negation inside, that is SPARQL's way of saying "for all"."""
+        demands = [inner for element in group.elements if (inner := _excluded_by(element))]
+        if not demands:
+            return f"nothing {self._says} that {self._group(group)}"
+        cases = Group(tuple(element for element in group.elements if not _excluded_by(element)))
+        then = copy(self)
+        then._spoken_of = self._spoken_of | {name for name in in_scope(cases) if name not in self._bindings}
+        premise, demanded = self._group(cases), ", or ".join(map(then._group, demands))
+        return f"whenever {premise}, {demanded}" if premise else demanded
 
     def _unknown(self, arguments: tuple[Expression, ...]) -> list[str]:
         missing = (part for part in arguments if isinstance(part, str) and part[0] == "?" and not self._value(part))
@@ -147,7 +161,10 @@ class Clauses:
         return ", and ".join(clauses)
 
     def _triple(self, atom: Atom) -> Triple:
-        subject, value = (self._given(self._bindings.get(slot, slot)) for slot in (atom.subject, atom.value))
+        subject, value = (
+            SPOKEN_OF + slot[1:] if slot in self._spoken_of else self._given(self._bindings.get(slot, slot))
+            for slot in (atom.subject, atom.value)
+        )
         match atom.predicate:
             case Path("^", (str(inverse),)):
                 return value, inverse, subject
@@ -212,6 +229,13 @@ class Clauses:
 
     def _fits(self, branch: Group) -> bool:
         return self._truth(Exists(branch, False)) is True
+
+
+def _excluded_by(element: Element) -> Group | None:
+    match element:
+        case Filter(Exists(group, True)) | Filter(Call("!", (Exists(group, False),))) | Nested("MINUS", group):
+            return group
+    return None
 
 
 def _is_sum(expression: Expression) -> bool:

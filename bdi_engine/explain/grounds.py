@@ -251,4 +251,4 @@ def _element(stop: Json) -> Element:
 
 def _opened(clause: str) -> str:
     """As a sentence. One that opens with a name keeps its spelling."""
-    return sentence(capitalised(clause) if clause.startswith(("nothing ", "no ", "some ")) else clause)
+    return sentence(capitalised(clause) if clause.startswith(("nothing ", "no ", "some ", "whenever ")) else clause)

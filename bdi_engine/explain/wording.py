@@ -40,6 +40,8 @@ _VERBS = {
     RDFS.range: "leads to",
     ENG.since: "has had that status since",
 }
+SPOKEN_OF = "^"  # in place of a variable's question mark, once the sentence has mentioned it
+
 _MINTED = "<urn:uuid:"
 _MOST_VALUES = 12  # of one property in one sentence
 
@@ -71,6 +73,8 @@ class Wording:
             return self._literal(term)
         if term == ENG.erased:
             return "[erased]"
+        if term[0] == SPOKEN_OF:
+            return f"that {words_of(term[1:])}"
         if is_unnamed(term):
             return f"some {words_of(term[1:])}" if term[0] == "?" else self._label(term) or "something"
         name = self._label(term) or self._made_up_name(term)

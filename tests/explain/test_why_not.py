@@ -30,6 +30,14 @@ def test_the_invoices_that_were_not_paid(clerk):
         ("{ ?x :cost 1 } UNION { ?x :cost 2 }", "nothing says that either a has cost 1, or a has cost 2"),
         ("?x :partOf+ :z", "nothing says that a leads by one or more 'part of' to z"),
         ("FILTER EXISTS { ?x :size ?s FILTER(?s > 9) }", "nothing says that a has a size, and s is more than 9"),
+        (
+            "FILTER EXISTS { ?job a :Job FILTER NOT EXISTS { ?job :urgent false } }",
+            "whenever some job is a job, that job is not urgent",
+        ),
+        (
+            "FILTER EXISTS { ?job :name ?name MINUS { ?job :partOf :b } FILTER(!EXISTS { ?x :p ?job }) }",
+            "whenever some job has a name, that job is part of b, or a has p that job",
+        ),
         ("{ SELECT (SUM(?s) AS ?total) { [] :size ?s } } FILTER(?total > 9)", "7 (total) is at most 9"),
         ("{ SELECT ?c { ?x :cost ?c } }", "nothing says that a has a cost"),
         ("?x :size ?size VALUES ?size { 1 2 }", "it is not so that 7 (size) is 1 or 2"),
