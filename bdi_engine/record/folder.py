@@ -33,6 +33,8 @@ def open_store(folder: Path) -> Store:
             raise StoreError("cannot be made: that folder holds other files. Name a new or empty one.")
         else:
             _make_folder(folder)
+            (folder / _FIRST).mkdir(exist_ok=True)
+            _sync_made_folders(folder)
         return _open_current(folder)
     except StoreError as error:
         raise StoreError(f"The store {folder} {error}") from None
@@ -48,6 +50,7 @@ def start_as_copy(folder: Path, original: Store) -> bool:
     try:
         _make_folder(folder)
         original.oxigraph.backup(folder / _FIRST)  # synced, and then given its name
+        _sync_made_folders(folder)
     except (OSError, RuntimeError):
         return False
     return True
@@ -105,6 +108,12 @@ def _make_folder(folder: Path) -> None:
     _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
+
+
+def _sync_made_folders(folder: Path) -> None:
+    """Or a power cut could take a new store away, and with it the record of its first calls."""
+    for path in (folder, *(made.parent for made in _made[folder])):
+        sync_folder(path)
 
 
 def _remove_made_folders(folder: Path) -> None:
