@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from datetime import tzinfo
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from bdi_engine.beliefs.beliefs import Beliefs
@@ -24,7 +23,7 @@ from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
-_Place = tuple[Any, ...]  # urgency, deadline, things, goal and desire; flat, which compares faster
+_Place = tuple[float, float, tuple[str, ...], Term, Term]  # urgency, deadline, things, goal and desire
 
 
 @lru_cache(maxsize=1024)
@@ -245,7 +244,7 @@ class Desires:
     def enqueue(self, desire: Desire) -> None:
         self.marks.add(desire.iri, TURN)
         deadline = math.inf if desire.deadline is None else desire.deadline
-        place = (-desire.urgency, deadline, *map(text_of, desire.things), "", desire.goal.iri, desire.iri)
+        place = (-desire.urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
         if self._places.get(desire.iri) != place:
             self._places[desire.iri] = place
             heapq.heappush(self._queue, place)

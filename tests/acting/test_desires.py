@@ -56,6 +56,15 @@ def test_desires_are_served_by_urgency_then_deadline_then_name(tmp_path):
     assert office.calls == ["pay e", "pay d", "pay c", "pay a", "pay b"]
 
 
+def test_a_desire_for_fewer_things_goes_first_even_before_an_empty_text(tmp_path):
+    goals = """:A a bdi:Goal ; eng:forEach "?x ?note" ; eng:when "?x :note ?note" .
+        :B a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :note []" ."""
+    plans = plan(":P", 'eng:call "pay"', goal=":A") + plan(":Q", 'eng:call "ship"', goal=":B")
+    office = Office(tmp_path, goals + plans, basics="")
+    office.run(':a :note "" .')
+    assert office.calls == ["ship a", "pay a"]
+
+
 def test_the_applicable_plan_of_highest_priority_is_taken_and_ties_go_by_name(tmp_path):
     office = Office(
         tmp_path,
