@@ -38,7 +38,7 @@ class GivenForms:
             self._read()
 
     def may_differ(self, predicate: Term | None, value: Term | None) -> bool:
-        if predicate and not may_have_forms(self._record, predicate):
+        if not may_have_forms(self._record, predicate):
             return False
         if self._beliefs_read is None:
             self._lookups += 1

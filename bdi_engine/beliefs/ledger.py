@@ -276,9 +276,9 @@ def note_forms(record: Record, statements: Iterable[Triple]) -> None:
         noted += {_short_digest(predicate) for _, predicate, _ in statements}.difference(noted)
 
 
-def may_have_forms(record: Record, predicate: Term) -> bool:
+def may_have_forms(record: Record, predicate: Term | None) -> bool:
     noted = record.header.get("respelt")
-    return noted is None or (bool(noted) and _short_digest(predicate) in noted)
+    return noted is None or (bool(noted) and (predicate is None or _short_digest(predicate) in noted))
 
 
 @lru_cache(maxsize=4096)
