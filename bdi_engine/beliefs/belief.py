@@ -46,7 +46,8 @@ class Belief:
         return self.start, self.state.sequence
 
     def end(self, statement: Triple) -> datetime:
-        return min(self.until.get(statement, NEVER), self.overridden.get(statement, NEVER))
+        until, overridden = self.until.get(statement, NEVER), self.overridden.get(statement, NEVER)
+        return until if until <= overridden else overridden
 
     def last_end(self, statements: Iterable[Triple], *, as_reported: bool = False) -> datetime:
         last = _EARLIEST

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 from bdi_engine.beliefs.belief import NEVER, Belief, Origin, State
@@ -15,6 +16,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 Supports = dict[Term, dict[Term, list[Belief]]]  # by predicate, then value
 
+_SUBJECT = itemgetter(0)
 _CACHED_BELIEFS = 200_000
 _BUSY = 32  # live beliefs, beyond which those about a subject are also indexed by statement
 _REASONS = {
@@ -77,8 +79,9 @@ class Ledger:
             ENG.about: (about,),
             BDI.isGeneratedBy: (self._process(state, start, overrides=state.origin == "effect"),),
             BDI.hasValidity: (record.interval(start),),
-            **(more or {}),
         }
+        if more:
+            description |= more
         if given:
             note_forms(record, given)
             description[ENG.asGiven] = (json_literal([[*triple, form] for triple, form in given.items()]),)
@@ -88,7 +91,7 @@ class Ledger:
         if state.source_key in self._live:
             self._live[state.source_key][iri] = None
         belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
-        for subject in {statement[0] for statement in statements}:
+        for subject in set(map(_SUBJECT, statements)):
             known = record.index.says_anything_of(subject)
             if known:
                 record.index.add((subject, state.source_key, iri))

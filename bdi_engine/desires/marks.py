@@ -83,7 +83,9 @@ class Marks:
             if not counts[label]:
                 del counts[label]
         for label in labels:
-            holders[label][desire] = None
             if label not in before:
                 counts[label] = counts.get(label, 0) + 1
+            elif unsaved is not None:
+                continue
+            holders[label][desire] = None
         self._labels[desire] = labels

@@ -165,7 +165,12 @@ class Graph:
         """Uncommitted statements as N-Quads, some subjects at a time."""
         end = f" {self.name or ''} .\n"
         for some in in_batches(chain(self.new.items(), self.added.items())):
-            yield "".join([f"{s} {p} {o}{end}" for s, known in some for p, values in known.items() for o in values])
+            parts: list[str] = []  # a property's brackets set it off, so it needs no spaces
+            for subject, known in some:
+                for predicate, values in known.items():
+                    for value in values:
+                        parts += subject, predicate, value, end
+            yield "".join(parts)
 
     def removals(self) -> Iterator[str]:
         return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)

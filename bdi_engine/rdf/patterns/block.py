@@ -72,8 +72,8 @@ class Block:
         rows: list[Row] = [(frame.given, ())]
         for step in self.schedule(tuple(frame.given), tuple(frame.hints)):
             if len(rows) == 1:
-                scope.row = rows[0]
-                passed = [*step.apply(frame, rows[0])]
+                scope.row = row = rows[0]
+                passed = [*step.apply(frame, row)]
             else:
                 passed = []
                 for scope.row in rows:

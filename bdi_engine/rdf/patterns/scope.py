@@ -1,6 +1,6 @@
 """What one evaluation of a pattern reads from, and what it leaves behind."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
 
@@ -42,12 +42,14 @@ class Setting:
         return other
 
 
-@dataclass(slots=True)
 class Scope:
-    setting: Setting
-    row: Row = ({}, ())  # the outermost row being worked on
-    alarms: list[tuple[datetime, Bindings]] = field(default_factory=list)
-    memo: dict[Any, list[Row]] = field(default_factory=dict)
+    __slots__ = ("alarms", "memo", "row", "setting")
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.row: Row = ({}, ())  # the outermost row being worked on
+        self.alarms: list[tuple[datetime, Bindings]] = []
+        self.memo: dict[Any, list[Row]] = {}
 
     def wake_after(self, wait: timedelta = timedelta()) -> None:
         """Note that time alone may change the current row's fate."""
