@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import replace
 from datetime import tzinfo
 from enum import Enum
@@ -95,6 +96,12 @@ class Action:
 
             return wait_for(returned)
         return returned
+
+    def invoked_by(self, invoke: Callable[[Mapping[str, object], str], object]) -> Action:
+        """The same action, with each call made by this function."""
+        other = copy(self)
+        vars(other)["invoke"] = invoke
+        return other
 
 
 def load_actions(agent_file: AgentFile) -> dict[str, Action]:

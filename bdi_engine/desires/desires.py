@@ -18,7 +18,7 @@ from bdi_engine.desires.marks import LAPSE, TURN, Marks, mark
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Setting
-from bdi_engine.rdf.terms import RDF, Term, integer, json_literal, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
@@ -110,9 +110,8 @@ class Desires:
 
     def new_call_key(self, desire: Desire) -> str:
         """Calls are counted for each goal and its things, so a restored store gives a call the key it had before."""
-        first, index = self._first(desire.goal, desire.key), self.record.index
-        number = int(text_of(made)) + 1 if (made := index.value(first, ENG.callsMade)) else 1
-        index.replace(first, ENG.callsMade, integer(number))
+        first = self._first(desire.goal, desire.key)
+        number = self.record.add_to_tally(first, ENG.callsMade)
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
 
     def about(self, thing: Term) -> Iterator[Desire]:

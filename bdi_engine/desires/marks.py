@@ -57,7 +57,7 @@ class Marks:
         return self._index.subjects(_WAITS_WITH, value)
 
     def add(self, desire: Term, label: Term) -> None:
-        if label not in (labels := self._labels.get(desire) or self.of(desire)):
+        if label not in (labels := self.of(desire)):
             self._relabel(desire, frozenset((*labels, label)))
 
     def set(self, desire: Term, labels: Collection[Term], values: Collection[Term]) -> None:

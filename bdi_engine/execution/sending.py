@@ -10,7 +10,7 @@ from bdi_engine.messages.outbox import Outbox
 from bdi_engine.messages.promises import note_promises
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.template import well_formed
-from bdi_engine.rdf.terms import Term, integer, is_iri, text_of
+from bdi_engine.rdf.terms import Term, is_iri
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -30,7 +30,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
         raise TaskFailed(f"it would send to {_words(record, recipient)}, which is not the IRI of an agent")
     # Neither the time, the plan nor other desires come into it, so a decision that is made again has the same occasion.
     series = ENG[f"series/{digest(recipient, str(sending.stands), desire.goal.iri, *desire.key)}"]
-    occasion = digest(sender, series, str(_length(record, series)))
+    occasion = digest(sender, series, str(record.tally(series, ENG.messages)))
     content: Content = {}
     for part, template in sending.parts.items():
         if part == "ask":
@@ -54,13 +54,9 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
 
 def send(record: Record, draft: Draft, action: Term) -> None:
     message, series = draft
-    record.index.replace(series, ENG.messages, integer(_length(record, series) + 1))
+    record.add_to_tally(series, ENG.messages)
     Outbox(record).post(message, action)
     note_promises(record, message, action)
-
-
-def _length(record: Record, series: Term) -> int:
-    return int(text_of(record.index.value(series, ENG.messages) or integer(0)))
 
 
 def _words(record: Record, *terms: Term) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from bdi_engine.errors import StoreError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.live.events import Event, decision_event, load_events, run_events
 from bdi_engine.mind import Mind
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.record.clock import Clock
 from bdi_engine.sharing.minds import VisitingMind, open_mind
 
@@ -64,7 +64,6 @@ class VisitingAgent(Agent):
 
     def _tell(self, events: Iterable[Event]) -> None:
         if isinstance(self._mind, VisitingMind) and not self._mind.rehearsing:
-            remaining = iter(events)
             with suppress(StoreError):
-                while some := list(islice(remaining, _EVENTS_IN_A_LINE)):
+                for some in in_batches(events, _EVENTS_IN_A_LINE):
                     self._mind.link.ask("tell", events=some)

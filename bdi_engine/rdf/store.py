@@ -123,11 +123,7 @@ class Store:
         try:
             if 0 < self.log_size < _LONGEST_LOG:
                 for path in (*self.folder.glob("*.log"), self.folder):
-                    descriptor = os.open(path, os.O_RDONLY)
-                    try:
-                        os.fsync(descriptor)
-                    finally:
-                        os.close(descriptor)
+                    sync_path(path)
                 return
         except OSError:  # Windows syncs nothing that is open for reading, and a log may have just been retired
             pass
@@ -174,6 +170,15 @@ class Store:
         self._written_once, self.version = {}, object()
         for graph in self._graphs.values():
             graph.settle(committed=committed)
+
+
+def sync_path(path: Path) -> None:
+    """Make a file, or a folder's entries, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeAlias, cast
 
@@ -15,6 +15,7 @@ import pyoxigraph as ox
 
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, is_blank, is_literal, text_of
 
@@ -38,7 +39,7 @@ def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, 
     if name == "rdfxml":
         quads = _fit_for_xml(quads)
     lines = (f"{s} {p} {o} {graph} .\n" if graph else f"{s} {p} {o} .\n" for s, p, o, graph in quads)
-    batches = list(iter(lambda: "".join(islice(lines, 2000)), ""))
+    batches = list(map("".join, in_batches(lines, 2000)))
     if name in ("ntriples", "nquads"):
         target.writelines(batch.encode() for batch in batches)
         return

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bdi_engine.errors import StoreError
-from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.store import Store, sync_path
 
 FORMAT = 1
 
@@ -147,11 +147,7 @@ def _open_current(folder: Path) -> Store:
 def sync_folder(folder: Path) -> None:
     """Make a folder's entries survive a power cut. Windows cannot open a folder, and journals them anyway."""
     with suppress(PermissionError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        sync_path(folder)
 
 
 def _check_format(version: bytes) -> None:

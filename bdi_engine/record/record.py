@@ -95,6 +95,15 @@ class Record:
         counts[kind] = counts.get(kind, 0) + 1
         return counts[kind]
 
+    def tally(self, subject: Term, predicate: Term) -> int:
+        """A count that the index keeps, as there are too many of its kind for the header."""
+        return int(text_of(self.index.value(subject, predicate) or integer(0)))
+
+    def add_to_tally(self, subject: Term, predicate: Term) -> int:
+        number = self.tally(subject, predicate) + 1
+        self.index.replace(subject, predicate, integer(number))
+        return number
+
     def create(self, kind: str, node_class: Term, description: Description) -> Term:
         """A new node named `kind-1`, `kind-2` and so on. The number is the order of making."""
         node = f"<{self.namespace}{kind}-{self.count(kind)}>"

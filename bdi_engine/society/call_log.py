@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from copy import copy
 from pathlib import Path
 
 from bdi_engine.definition.actions import Action
@@ -67,9 +66,7 @@ class CallLog:
                 raise NotMadeError("this call was begun before the store was restored, and was not made again")
             return action.invoke(arguments, key)
 
-        guarded = copy(action)
-        vars(guarded)["invoke"] = invoke
-        return guarded
+        return action.invoked_by(invoke)
 
     def _note(self, key: str) -> None:
         record = self._record()

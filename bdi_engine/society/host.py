@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
@@ -60,8 +59,7 @@ class Host:
         if agent_file not in self._prepared:
             prepared = self._prepared[agent_file] = Prepared(agent_file)
             for name, action in prepared.actions.items():
-                prepared.actions[name] = copy(action)
-                vars(prepared.actions[name])["invoke"] = partial(self._hand_over, action.invoke)
+                prepared.actions[name] = action.invoked_by(partial(self._hand_over, action.invoke))
         return self._prepared[agent_file]
 
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:

@@ -37,14 +37,14 @@ class Member(Agent):
 
     def take_turn(self, visit: Visit) -> Turn:
         """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
-        mind = self._mind
+        mind, acts = self._mind, visit.is_first or bool(visit.mail)
         with mind.writing():
             if visit.is_first:
                 self._join(visit.seat)
-            problems = self._calls.check() if visit.is_first or visit.mail else []
+            problems = self._calls.check() if acts else []
             Outbox(mind.record).acknowledge(visit.receipts)
             turn = Turn(visit.seat.iri, list(map(Inbox(mind.desires, mind.noticing).receive, visit.mail)))
-        if visit.is_first or visit.mail:
+        if acts:
             turn.report = replace(self.run(), lines=[])
             turn.report.problems[:0] = problems
         with mind.reading():

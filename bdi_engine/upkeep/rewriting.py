@@ -1,11 +1,10 @@
 """A store with its uncommitted changes, less some beliefs, as the contents of a new store."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
 from typing import TypeAlias
 
 from bdi_engine.errors import RecordError
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.store import Store, parse_nquads
 from bdi_engine.rdf.terms import RDF, Term, Triple, json_literal
 from bdi_engine.rdf.writing import Quad
@@ -30,8 +29,8 @@ def fill(store: Store, quads: Iterable[Quad]) -> None:
         store.oxigraph.optimize()
     else:
         store.oxigraph.extend(parsed)
-    nodes = iter([node for node, _, _ in Graph(store.oxigraph, RECORD).match(None, RDF.type, None)])
-    while batch := list(islice(nodes, _BATCH)):
+    nodes = [node for node, _, _ in Graph(store.oxigraph, RECORD).match(None, RDF.type, None)]
+    for batch in in_batches(nodes, _BATCH):
         graph, definition = Graph(store.oxigraph, RECORD), Graph(store.oxigraph, DEFINITION)
         for node, fault in faults(graph, definition, ((node, graph.describe(node)) for node in batch)):
             raise RecordError(f"The store is as it was, because the new record is broken: {name_of(node)} {fault}.")
