@@ -2,24 +2,26 @@
 
 import heapq
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 from uuid import NAMESPACE_URL, uuid5
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.definition.versions import Versions
-from bdi_engine.desires.desire import Desire, Json, Key
+from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
+from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
 from bdi_engine.desires.marks import LAPSE, TURN, Marks, mark
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
+from bdi_engine.rdf.equality import is_typed
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
-from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
@@ -27,9 +29,9 @@ _Place = tuple[float, float, tuple[str, ...], Term, Term]  # urgency, deadline, 
 
 
 @lru_cache(maxsize=1024)
-def tracked(goal: Goal) -> Term:
+def tracked(goal: Goal | Term) -> Term:
     """Marks the desires whose `when` and `achieved` still matter."""
-    return mark("tracked", goal.iri)
+    return mark("tracked", goal.iri if isinstance(goal, Goal) else goal)
 
 
 def may_recur(desire: Desire) -> bool:
@@ -62,7 +64,7 @@ class Desires:
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
         self._setting = Setting(WorldAndDesires(beliefs.world, record.graph), record.now, zone)
         self._desires: dict[Term, Desire] = {}
-        self._firsts: dict[tuple[Goal, Key], Term] = {}
+        self._index = DesireIndex(record, versions, zone)
         self._touched: dict[Term, Desire] = {}
         self._queue: list[_Place] = []
         self._places: dict[Term, _Place] = {}
@@ -83,6 +85,8 @@ class Desires:
             status = Status(text_of(record.get(iri, ENG.status)))
             desire = Desire(iri, goal, tuple(evidence["key"]), status, evidence["urgency"], evidence.get("deadline"))
             desire.restore(record.data(iri, ENG.state) or {})
+            if spelt := [tuple(key) for key in desire.spellings if ENG.erased not in key]:
+                _rekey(desire, spelt[0])
             self._desires[iri] = desire
         return self.touch(self._desires[iri])
 
@@ -105,12 +109,45 @@ class Desires:
         return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
 
     def latest_iri(self, goal: Goal, key: Key) -> Term | None:
-        first = self._first(goal, key)
-        return (self.record.index.value(first, ENG.latest) or first) if self.record.graph.describe(first) else None
+        first = self._index.first(goal.iri, key)
+        return self._index.latest(first) if self.record.graph.describe(first) else None
+
+    def spellings(self, goal: Goal, key: Key) -> list[Key]:
+        """Return a key, and the equal ones for which its desire was wanted. Patterns match each of them apart."""
+        if not (any(map(is_typed, key)) and (desire := self.latest(goal, key))):
+            return [key]
+        return list(dict.fromkeys([desire.key, *map(tuple, desire.spellings), key]))
+
+    def note_wanted(self, goal: Goal, keys: Collection[Key]) -> None:
+        """Note the spellings of one key for which `when` holds. Its desire goes on under one of these."""
+        key = min(keys)
+        if not (any(map(is_typed, key)) and (desire := self.latest(goal, key))):
+            return
+        key = desire.key if desire.key in keys else key
+        known = dict.fromkeys([key, *self.spellings(goal, key), *keys])
+        desire.spellings = list(map(list, known)) if len(known) > 1 else []
+        if key != desire.key:
+            _rekey(desire, key)
+            if not desire.status.ended:
+                self.enqueue(desire)  # what it waits for is indexed by its values
+
+    def index_values(self) -> None:
+        """Once in a store's life, let the desires that it has be found by any spelling of their keys."""
+        if not self.record.header.get("values_indexed"):
+            self.record.header["values_indexed"] = True
+            self.drop_duplicates(self._index.add_stored())
+            self.save()
+
+    def drop_duplicates(self, iris: Iterable[Term]) -> None:
+        """End those that have not started, and whose goal and things are now known to be another desire's."""
+        for desire in map(self.get, sorted(iris)):
+            is_idle = not (desire.status.ended or desire.progress or desire.parents)
+            if is_idle and self.latest_iri(desire.goal, desire.key) not in (None, desire.iri):
+                self.end(desire, Status.DROPPED, "it is no longer wanted")
 
     def new_call_key(self, desire: Desire) -> str:
         """Calls are counted for each goal and its things, so a restored store gives a call the key it had before."""
-        first = self._first(desire.goal, desire.key)
+        first = self._index.first(desire.goal.iri, desire.key)
         number = self.record.add_to_tally(first, ENG.callsMade)
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
 
@@ -148,12 +185,15 @@ class Desires:
     def form(self, desire: Desire, evidence: Json, reason: str, version: Term | None = None) -> Desire:
         """Record a new desire, and give it its IRI."""
         record, goal = self.record, desire.goal
-        desire.iri = first = self._first(goal, desire.key)
+        desire.iri = first = self._index.first(goal.iri, desire.key)
         if record.graph.describe(first):
+            if len(spellings := dict.fromkeys([desire.key, *self.spellings(goal, desire.key)])) > 1:
+                desire.spellings = list(map(list, spellings))
             desire.iri = f"{first[:-1]}-{record.count('recurrence')}>"
             record.index.replace(first, ENG.latest, desire.iri)
         else:
             record.index.create(first, {})  # spares a look-up
+            self._index.add(goal.iri, desire.key, first)
         motives = beliefs_in(evidence)
         newest = max(map(self.beliefs.ledger.belief, motives), key=_SEQUENCE, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
@@ -235,7 +275,8 @@ class Desires:
             labels = [tracked(desire.goal), *labels]
             if desire.status.ended and desire.goal.when and desire.goal.when.uses_now:
                 labels.append(LAPSE)
-            self.marks.set(desire.iri, labels, [*desire.key, *values] if len(desire.key) > 1 else values)
+            things = chain(desire.key, *desire.spellings)
+            self.marks.set(desire.iri, labels, [*things, *values] if len(desire.key) > 1 else values)
         if TURN not in labels:
             self.dequeue(desire)
         self.touch(desire)
@@ -266,7 +307,11 @@ class Desires:
                 return self.get(iri)
         return None
 
-    def _first(self, goal: Goal, key: Key) -> Term:
-        if (first := self._firsts.get((goal, key))) is None:
-            first = self._firsts[goal, key] = self.record.node(f"desire-{digest(goal.iri, *key)}")
-        return first
+
+def _rekey(desire: Desire, key: Key) -> None:
+    """Give a desire, and the tasks that its intention has left, another spelling of its key."""
+    old, desire.key, desire.bindings = desire.bindings, key, bindings_for(desire.goal, key)
+    desire.things = [desire.bindings[name] for name in desire.goal.for_each]
+    if (progress := desire.progress) and not progress.unwinding:
+        respelt = {name: term for name, term in desire.bindings.items() if progress.bindings.get(name) == old[name]}
+        progress.bindings = progress.bindings | respelt
