@@ -80,6 +80,8 @@ class _Parts(Nodes):
             show=self.all_parsed(Pattern, node, ENG.show),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
             learning=learning.build(self, node, for_each, usable) if usable else None,
+            formerly=tuple(self.values(node, ENG.formerly)),
+            distinct_from=tuple(self.values(node, ENG.distinctFrom)),
         )
 
     def rule(self, node: Term) -> Rule:

@@ -25,6 +25,8 @@ PROPERTIES = {
     ENG.guidance: Property((GOAL,), Value.TEXT),
     ENG.show: Property((GOAL,), Value.PATTERN, many=True),
     ENG.mayUse: Property((GOAL,), Value.NODE, many=True),
+    ENG.formerly: Property((GOAL, AGENT), Value.NODE, many=True),
+    ENG.distinctFrom: Property((GOAL,), Value.NODE, many=True),
     BDI.addresses: Property((PLAN,), Value.NODE),
     ENG.context: Property((PLAN,), Value.PATTERN),
     ENG.orderBy: Property((PLAN,), Value.ORDERING),

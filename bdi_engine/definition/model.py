@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -104,6 +105,8 @@ class Goal(Named):
     plans: tuple[Plan, ...]  # highest priority first, ties by IRI
     learning: Learning | None = None  # if it has eng:mayUse
     key_order: tuple[str, ...] = ()  # of for_each in a store's desires, if the agent file has since reordered it
+    formerly: tuple[Term, ...] = ()  # the IRIs that it had in earlier versions
+    distinct_from: tuple[Term, ...] = ()  # gone goals whose work it may do again
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +131,9 @@ class Definition:
     speaker: Speaker
 
     def plan(self, goal: Term, plan: Term) -> Plan:
-        return next(found for found in self.goals[goal].plans if found.iri == plan)
+        """Another goal's plan is found too, since two goals may have become one."""
+        goals = chain([self.goals[goal]], self.goals.values())
+        return next(found for each in goals for found in each.plans if found.iri == plan)
 
     def tasks_within(
         self, tasks: Iterable[Task], *, but_harmless: bool = False, but_chosen: bool = False
@@ -162,3 +167,5 @@ class AgentFile:
     action_files: tuple[Path, ...]
     skipped_imports: tuple[str, ...]
     places: dict[Term, str] = field(default_factory=dict)  # how an error names each node: "agent.ttl: ex:Pay"
+    actions: frozenset[str] | None = None  # their names, once the Python files have been imported
+    path: Path | None = None

@@ -21,6 +21,7 @@ from bdi_engine.rdf.terms import (
     Term,
     canonical,
     datatype_of,
+    is_iri,
     is_literal,
     local_name,
     text_of,
@@ -81,6 +82,12 @@ def _faults_in(node: Node, predicate: Term, value: Term, source: Source, outline
         return [f"{name} takes one value, and has {count}{joined}"]
     if expected := _expected(spec.value, value) or _within(spec, value):
         return [f"{name} takes {expected}, not {'the text ' * is_text(value)}{source.show(value)}"]
+    if predicate in (ENG.formerly, ENG.distinctFrom) and not is_iri(value):
+        return [f"{name} takes an IRI, without quotes, not {source.show(value)}"]
+    if predicate == ENG.formerly and value in outline.nodes:
+        return [f"{name} names {source.show(value)}, which is still in the definition"]
+    if predicate == ENG.formerly and sum(value in other.values(predicate) for other in outline.nodes.values()) > 1:
+        return [f"{name} names {source.show(value)}, as another goal does. Only one can take its place"]
     if is_sparql(predicate, value):
         return faults_in_text(predicate, text_of(value), Dialect(source.prefixes, source.base), node.kind, outline)
     return []

@@ -46,11 +46,22 @@ class Versions:
 
     def check_owner(self, definition: Definition) -> None:
         owner = self._record.header.get("agent")
-        if owner not in (None, definition.agent):
-            names = [shorten(agent, definition.prefixes) for agent in (owner, definition.agent)]
+        if owner not in (None, definition.agent) and (definition.agent, ENG.formerly, owner) not in definition.triples:
+            old, new = (shorten(agent, definition.prefixes) for agent in (owner, definition.agent))
             raise InputError(
-                f"The store belongs to the agent {names[0]}, not to {names[1]}. Give each agent a store of its own."
+                f"The store belongs to the agent {old}, not to {new}. Give each agent a store of its own. If it was "
+                f"only renamed, a new store would do its work again, so add to its file: {new} eng:formerly {old} ."
             )
+
+    def names_of(self, goal: Term) -> list[Term]:
+        """Return every IRI that a goal has had in this store, oldest first."""
+        names: list[Term] = self._record.header.get("goal_names", {}).get(goal) or [goal]
+        return names
+
+    def name_now(self, goal: Term) -> Term:
+        """Return the latest IRI of a goal that may have been renamed."""
+        renamed: dict[Term, list[Term]] = self._record.header.get("goal_names", {})
+        return next((latest for latest, names in renamed.items() if goal in names), goal)
 
     def install(self, definition: Definition, file_name: str) -> bool:
         """Make a definition the current one. Returns whether it was not already."""
@@ -59,7 +70,8 @@ class Versions:
         if node != self.current_node:
             self._definitions.clear()
             for goal in definition.goals.values():
-                self._check_arity(goal)
+                self._note_renaming(goal, definition)
+                self._check_arity(goal, goal.iri)
                 record.index.replace(goal.iri, ENG.keyOrder, json_literal(self._key_order(goal)))
         self._definitions[node] = self._keyed(definition)
         record.index.replace(ENG.store, ENG.agentPrefixes, json_literal(definition.prefixes))
@@ -83,6 +95,27 @@ class Versions:
         record.header["definition"] = node
         return True
 
+    def _note_renaming(self, goal: Goal, definition: Definition) -> None:
+        """Give a goal the names, and so the desires, of those that it was. A return to an old name needs no word."""
+        record, index = self._record, self._record.index
+        for old in sorted({self.name_now(name) for name in (goal.iri, *goal.formerly)} - {goal.iri}):
+            if old in definition.goals:
+                new, other = (shorten(iri, definition.prefixes) for iri in (goal.iri, old))
+                raise InputError(
+                    f"The goals {new} and {other} are one goal in this store, since eng:formerly made them so. "
+                    f"Keep one, or give {new} an IRI that no goal has had, and no eng:formerly."
+                )
+            if not (order := index.value(old, ENG.keyOrder)):
+                continue  # this store never had it
+            self._check_arity(goal, old)
+            names = [*self.names_of(old), *self.names_of(goal.iri)]
+            renamed = record.header.setdefault("goal_names", {})
+            renamed.pop(old, None)
+            renamed[goal.iri] = list(dict.fromkeys(names))
+            own = index.value(goal.iri, ENG.keyOrder)
+            if not (own and any(record.graph.subjects(ENG.goal, goal.iri))):
+                index.replace(goal.iri, ENG.keyOrder, order)
+
     def _key_order(self, goal: Goal) -> tuple[str, ...]:
         """A goal's desires are known by their values, so renaming or reordering its variables must not move those."""
         stored = self._record.index.value(goal.iri, ENG.keyOrder)
@@ -93,28 +126,36 @@ class Versions:
         return tuple(name if name in goal.for_each else next(new_names) for name in earlier)
 
     def _keyed(self, definition: Definition) -> Definition:
-        orders = {goal: self._key_order(goal) for goal in definition.goals.values()}
-        moved = {goal.iri: replace(goal, key_order=order) for goal, order in orders.items() if order != goal.for_each}
-        return replace(definition, goals=definition.goals | moved) if moved else definition
+        """Return a definition whose goals have this store's key order, and are also found by their later IRIs."""
+        goals = dict(definition.goals)
+        for written, goal in definition.goals.items():
+            if (latest := self.name_now(written)) != written:
+                goal = goals[written] = replace(goal, iri=latest)
+            if (order := self._key_order(goal)) != goal.for_each:
+                goal = goals[written] = replace(goal, key_order=order)
+            for name in self.names_of(latest) if latest != written else ():
+                goals.setdefault(name, goal)
+        return definition if goals == definition.goals else replace(definition, goals=goals)
 
-    def _check_arity(self, goal: Goal) -> None:
-        record, stored = self._record, self._record.index.value(goal.iri, ENG.keyOrder)
+    def _check_arity(self, goal: Goal, known_as: Term) -> None:
+        record, stored = self._record, self._record.index.value(known_as, ENG.keyOrder)
         if stored and len(json_of(stored)) != len(goal.for_each):
-            desires = record.graph.subjects(ENG.goal, goal.iri)
+            desires = record.graph.subjects(ENG.goal, known_as)
             if any(intention for desire in desires for intention in record.graph.subjects(BDI.fulfills, desire)):
                 was, now = (" ".join(names) or "nothing" for names in (json_of(stored), goal.for_each))
                 raise InputError(
-                    f"The goal {shorten(goal.iri, record.prefixes())} has acted for each {was}, and is now for each "
+                    f"The goal {shorten(known_as, record.prefixes())} has acted for each {was}, and is now for each "
                     f"{now}, so what it has done could not be told from what it has not. "
-                    "Give the goal a new IRI if it is to start afresh."
+                    "If it is to start afresh, give it a new IRI, and name the old one with eng:distinctFrom."
                 )
 
     def _adopt(self, agent: Term) -> None:
-        """What was perceived before any agent file was given now belongs to this agent."""
-        record, nameless = self._record, self._record.agent
-        if nameless != agent:
-            for predicate in (BDI.isPerceivedBy, BDI.isProcessedBy):
-                for node in list(record.graph.subjects(predicate, nameless)):
+        """What was recorded before any agent file was given, or under a former name, now belongs to this agent."""
+        record, former = self._record, self._record.agent
+        if former != agent:
+            for predicate in (BDI.isPerceivedBy, BDI.isProcessedBy, BDI.isExecutedBy):
+                for node in list(record.graph.subjects(predicate, former)):
                     record.graph.replace(node, predicate, agent)
-            record.definition.remove((nameless, RDF.type, BDI.Agent))
+            for triple in list(record.definition.match(former, None, None)):
+                record.definition.remove(triple)
             record.header["agent"] = agent

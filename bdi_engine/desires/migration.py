@@ -1,0 +1,185 @@
+"""Carries a store's desires over to a new version of the agent, or refuses one that would repeat or strand work."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from bdi_engine.definition.model import AgentFile, Definition, Goal, Task
+from bdi_engine.desires.desire import Desire, Key, bindings_for
+from bdi_engine.desires.desires import Desires, tracked
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
+from bdi_engine.rdf.terms import RDF, Term, local_name
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_OPEN = [status for status in Status if not status.ended]
+
+
+def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
+    """Call it once a version is installed. `previous` is the one that it replaces, if any. Raises InputError."""
+    header = desires.record.header
+    desires.index_values()
+    if previous:
+        for gone in _gone_goals(desires):
+            _refuse_successors(desires, gone, desires.versions[previous])
+        for gone in _gone_goals(desires):
+            if (heir := desires.versions.name_now(gone)) in desires.goals:
+                _hand_over(desires, gone, desires.goals[heir])
+    if file.actions is not None:
+        # Python is no part of a version, so an action can go while the version stays.
+        if "actions" not in header or not file.actions.issuperset(header["actions"]):
+            _refuse_missing_actions(desires, file.actions)
+        header["actions"] = sorted(file.actions)
+    desires.save()
+
+
+def _gone_goals(desires: Desires) -> list[Term]:
+    """Those that have desires, and are not in the agent file."""
+    record = desires.record
+    goals = sorted(set(record.definition.subjects(RDF.type, BDI.Goal)) - desires.goals.keys())
+    return [goal for goal in goals if any(record.graph.subjects(ENG.goal, goal))]
+
+
+def _hand_over(desires: Desires, old: Term, heir: Goal) -> None:
+    record, marks = desires.record, desires.marks
+    for iri in list(record.graph.subjects(ENG.goal, old)):
+        record.graph.replace(iri, ENG.goal, heir.iri)
+    for iri in list(marks.holders(tracked(old))):
+        labels = [label for label in marks.of(iri) if label != tracked(old)]
+        marks.set(iri, [*labels, tracked(heir.iri)], list(record.index.objects(iri, ENG.waitsWith)))
+    record.header.get("retired", {}).pop(old, None)
+    desires.drop_duplicates([iri for status in _OPEN for iri in desires.with_status(status)])
+
+
+class _Work(NamedTuple):
+    """What a gone goal did."""
+
+    goals: list[Goal]  # as it was written at the time
+    deeds: set[str]
+    keys: set[Key]
+
+
+def _refuse_successors(desires: Desires, gone: Term, previous: Definition) -> None:
+    record, current = desires.record, desires.versions.current
+    assert current
+    heir, names = desires.versions.name_now(gone), desires.versions.names_of(gone)
+    others = [g for g in current.goals.values() if g.iri != heir and set(g.distinct_from).isdisjoint([gone, *names])]
+    work = _work_of(desires, gone) if others else None
+    for goal in others:
+        if not work or work.deeds.isdisjoint(_deeds(current, goal)):
+            continue
+        # A goal that already ran beside it, or beside its heir, is no renaming. Only what it wants now can tell.
+        before = previous.goals.get(goal.iri)
+        is_new = heir not in current.goals and not (before and work.deeds & _deeds(previous, before))
+        key = next((key for key in sorted(work.keys) if _wants(desires, goal, key)), None)
+        if key is None and not (is_new and _is_for_the_same_kind(desires, goal, work)):
+            continue
+        old, new = (shorten(iri, record.prefixes()) for iri in (gone, goal.iri))
+        things = ", ".join(shorten(thing, record.prefixes()) for thing in (min(work.keys) if key is None else key))
+        same = f"If it is the same goal, add to the agent file: {new} eng:formerly {old} ."
+        if heir in current.goals:
+            same = f"Another goal has taken its place, so let the eng:when of {new} leave out what has been done."
+        raise InputError(
+            f"The goal {old} has acted{f' for {things}' if things else ''}, and is no longer in the agent file. "
+            f"{new} knows nothing of that, and could make the same calls again. Nothing was changed.\n"
+            f"{same}\n"
+            f"If it is a new goal, which may act for the same things again, add: {new} eng:distinctFrom {old} ."
+        )
+
+
+def _work_of(desires: Desires, gone: Term) -> _Work:
+    record, graph = desires.record, desires.record.graph
+    keys, versions = set(), set()
+    for desire in graph.subjects(ENG.goal, gone):
+        for intention in graph.subjects(BDI.fulfills, desire):
+            keys.add(tuple(record.data(desire, ENG.evidence)["key"]))
+            versions.add(record.get(intention, ENG.definition))
+    written = [(desires.versions[version], desires.versions[version].goals[gone]) for version in sorted(versions)]
+    return _Work([goal for _, goal in written], set[str]().union(*(_deeds(*pair) for pair in written)), keys)
+
+
+def _deeds(definition: Definition, goal: Goal) -> set[str]:
+    """Return the calls and messages that a goal may make, and the result that it makes them for."""
+    tasks = [*(task for plan in goal.plans for task in plan.tasks), *(goal.learning.tasks if goal.learning else ())]
+    tasks = definition.tasks_within(tasks)
+    deeds = {f"call {task.call}" for task in tasks if task.call}
+    deeds |= {f"send {local_name(p)}" for task in tasks if task.send for p in _sent_by(task)}
+    # An action is often renamed together with its goal.
+    result = sorted(map(repr, _local(_asked(goal, goal.achieved))))
+    return deeds | {f"achieve {result}"} if deeds and result else deeds
+
+
+def _sent_by(task: Task) -> Iterator[Term]:
+    assert task.send
+    return (str(atom.predicate) for template in task.send.parts.values() for atom in template.atoms)
+
+
+def _wants(desires: Desires, goal: Goal, key: Key) -> bool:
+    """Whether a goal would take these things up for the first time, as the world is."""
+    if not goal.when or len(key) != len(goal.for_each) or desires.latest_iri(goal, key):
+        return False
+    bindings, setting = bindings_for(goal, key), desires.setting
+    if not goal.when.solve(setting, seed=bindings).solutions:
+        return False
+    return not (goal.achieved and goal.achieved.solve(setting, bindings).solutions)
+
+
+def _is_for_the_same_kind(desires: Desires, goal: Goal, work: _Work) -> bool:
+    """Whether a goal could come to want the things of another: it asks the same of them, or what they all have."""
+    asked, world = _asked(goal, goal.when), desires.beliefs.world
+    own = _local(asked)
+    if any(own <= other or other <= own for other in (_local(_asked(old, old.when)) for old in work.goals)):
+        return True
+
+    def fits(thing: Term, is_subject: bool, predicate: Term, value: Term | None) -> bool:
+        kind = value if predicate == RDF.type else None
+        return any(world.match(thing, predicate, kind) if is_subject else world.match(None, predicate, thing))
+
+    return any(all(any(fits(thing, *part) for thing in key) for part in asked) for key in work.keys)
+
+
+def _asked(goal: Goal, pattern: Pattern | None) -> set[tuple[bool, Term, Term | None]]:
+    """Return what a pattern asks of the forEach things: whether as the subject, the property, and any fixed value."""
+    atoms = (node for node in (walk(pattern.tree) if pattern else ()) if isinstance(node, Atom))
+    return {
+        (atom.subject in goal.for_each, atom.predicate, None if is_variable(atom.value) else atom.value)
+        for atom in atoms
+        if isinstance(atom.predicate, str) and not is_variable(atom.predicate)
+        if not goal.for_each or atom.subject in goal.for_each or atom.value in goal.for_each
+    }
+
+
+def _local(asked: Iterable[tuple[bool, Term, Term | None]]) -> set[tuple[bool, str, str | None]]:
+    """By local names, which a new prefix leaves as they were."""
+    return {(is_subject, local_name(predicate), value and local_name(value)) for is_subject, predicate, value in asked}
+
+
+def _refuse_missing_actions(desires: Desires, actions: Collection[str]) -> None:
+    for iri in sorted(iri for status in _OPEN if desires.count(status) for iri in desires.with_status(status)):
+        desire = desires.get(iri)
+        if missing := sorted({t.call for t in _tasks_left(desires, desire) if t.call and t.call not in actions}):
+            things = ", ".join(shorten(thing, desires.record.prefixes()) for thing in desire.things)
+            raise InputError(
+                f"The open intention of '{printable(desire.goal.label)}'{f' for {things}' if things else ''} still "
+                f"needs the action {printable(' and '.join(missing))}, which is gone. Nothing was changed.\n"
+                "An intention keeps the plan that it began with, so keep the action until it has ended. "
+                f"If you renamed it, add to the Python file: {printable(missing[0])} = its_new_name"
+            )
+
+
+def _tasks_left(desires: Desires, desire: Desire) -> list[Task]:
+    """Return the tasks that an intention may still run from the version that it began with, undo tasks included."""
+    progress = desire.progress
+    if not progress or progress.finished:
+        return []
+    definition, steps = desires.versions[progress.version], desires.plan_of(desire).tasks
+    ahead = [] if progress.unwinding else list(steps[progress.step :])
+    if progress.episode and (learning := definition.goals[desire.goal.iri].learning):
+        ahead += learning.tasks
+    done = [steps[each.step] for each in progress.completed if not each.undo_tried]
+    tasks = [*ahead, *(task.undo for task in (*ahead, *done) if task.undo)]
+    # A subgoal that is still in the agent file is pursued by its current plans.
+    retired = (t for t in tasks if t.subgoal and definition.goals[t.subgoal].iri not in desires.goals)
+    within = definition.tasks_within(retired)
+    return [*tasks, *within, *(task.undo for task in within if task.undo)]
