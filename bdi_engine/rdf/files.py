@@ -7,7 +7,7 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -51,9 +51,14 @@ class Content:
     name: str
     digest: str
     _parse: Callable[[], Document] = field(repr=False, compare=False)
+    address: str | None = None  # of a file: what its relative IRIs are resolved against
 
     def document(self) -> Document:
         return self._parse()
+
+    def changed_by(self, change: Callable[[Document], Document]) -> "Content":
+        """The same input, with a step that follows parsing."""
+        return replace(self, _parse=lambda: change(self._parse()))
 
 
 def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str, Path] | None = None) -> Content:
@@ -140,7 +145,7 @@ class _Input:
     def content(self) -> Content:
         copies = [part for url, data in sorted(self._contexts.items()) for part in (ascii(url).encode(), data)]
         digest = _digest([self._data, f"{self._format} {self._base}".encode(), *copies])
-        return Content(self._name, digest, self._document)
+        return Content(self._name, digest, self._document, self._base)
 
     def _document(self) -> Document:
         try:
