@@ -1,7 +1,7 @@
 """What one source says in one load, ready to be compared with what it said before."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
@@ -56,6 +56,21 @@ class Report:
         for (s, p, o), names in document.graphs.items():
             report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
         return report
+
+    def relabel(self, labels: Mapping[Term, Term]) -> None:
+        """Give blank nodes other labels. Two that are given the same become one."""
+
+        def moved(triple: Triple) -> Triple:
+            return labels.get(triple[0], triple[0]), triple[1], labels.get(triple[2], triple[2])
+
+        groups: dict[Term, dict[Triple, None]] = defaultdict(dict)
+        for statement, owner in {moved(s): owner for s, owner in self.owners.items()}.items():
+            groups[labels.get(owner, owner)][statement] = None
+        self.groups = {owner: list(statements) for owner, statements in groups.items()}
+        self.given = {moved(statement): form for statement, form in self.given.items()}
+        self.graphs = {moved(statement): names for statement, names in self.graphs.items()}
+        for cached in ("owners", "values"):
+            vars(self).pop(cached, None)
 
     @cached_property
     def owners(self) -> dict[Triple, Term]:

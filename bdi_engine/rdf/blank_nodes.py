@@ -65,10 +65,10 @@ class _BlankNodes:
         return owners
 
     def _label(self, nodes: Collection[Term]) -> dict[Term, Term]:
-        own = {node: _hash({p + canonical(value) for p, value in self._values.get(node, ())}) for node in nodes}
-        content = _inherit(own, self._children, self._upwards)
-        anchored = {node: own[node] + _hash(map("".join, self._named_parents.get(node, ()))) for node in nodes}
-        place = _inherit(anchored, self._parents, reversed(self._upwards))
+        own = {node: hash_of({p + canonical(value) for p, value in self._values.get(node, ())}) for node in nodes}
+        content = inherit(own, self._children, self._upwards)
+        anchored = {node: own[node] + hash_of(map("".join, self._named_parents.get(node, ()))) for node in nodes}
+        place = inherit(anchored, self._parents, reversed(self._upwards))
         keys = {node: f"{place[node]}/{content[node]}" for node in nodes}
         counts = Counter(keys.values())
         labels = {node: _label(key, 0) for node, key in keys.items() if counts[key] == 1}
@@ -78,8 +78,8 @@ class _BlankNodes:
 
     def _number_look_alikes(self, keys: Mapping[Term, str], labels: dict[Term, Term]) -> None:
         """Parents come first, so that a look-alike's children follow it. What is left to chance is symmetric."""
-        as_given = {node: _hash(map("".join, self._values.get(node, ()))) for node in keys}
-        spelling = _inherit(as_given, self._children, self._upwards)
+        as_given = {node: hash_of(map("".join, self._values.get(node, ()))) for node in keys}
+        spelling = inherit(as_given, self._children, self._upwards)
         depth: dict[Term, int] = {}
         tangled = []
         for cycle in reversed(self._upwards):
@@ -124,12 +124,12 @@ class _BlankNodes:
                 continue
             at = canonical_order({node: colours[node] for node in tangle}, self._children, self._parents)
             links = [f"{at[node]}{p}{at[child]}" for node in tangle for p, child in self._children.get(node, ())]
-            form = _hash([*links, *(f"{at[node]} {colours[node]}" for node in tangle)])
+            form = hash_of([*links, *(f"{at[node]} {colours[node]}" for node in tangle)])
             ranks.update({node: (form, serial, at[node]) for node in tangle})
         return ranks
 
 
-def _inherit(own: Mapping[Term, str], links: Links, cycles: Iterable[list[Term]]) -> dict[Term, str]:
+def inherit(own: Mapping[Term, str], links: Links, cycles: Iterable[list[Term]]) -> dict[Term, str]:
     """For each node, a hash of all that its links lead to. `cycles` must list what is led to first."""
     found: dict[Term, str] = {}
     for cycle in cycles:
@@ -137,19 +137,19 @@ def _inherit(own: Mapping[Term, str], links: Links, cycles: Iterable[list[Term]]
             found[cycle[0]] = own[cycle[0]]
             continue
         near = {
-            node: _hash([own[node], *[p + (found.get(other) or f"~{own[other]}") for p, other in links[node]]])
+            node: hash_of([own[node], *[p + (found.get(other) or f"~{own[other]}") for p, other in links[node]]])
             for node in cycle
         }
         if len(cycle) > 1:
-            whole = _hash(near.values())
-            near = {node: _hash([f"{part} in {whole}"]) for node, part in near.items()}
+            whole = hash_of(near.values())
+            near = {node: hash_of([f"{part} in {whole}"]) for node, part in near.items()}
         found.update(near)
     return found
 
 
-def _hash(parts: Iterable[str]) -> str:
+def hash_of(parts: Iterable[str]) -> str:
     return blake2b("\n".join(sorted(parts)).encode(), digest_size=12).hexdigest()
 
 
 def _label(key: str, number: int) -> Term:
-    return "_:b" + _hash([f"{key}#{number}"])
+    return "_:b" + hash_of([f"{key}#{number}"])
