@@ -232,27 +232,34 @@ class Agent(Reader):
         with self._mind.rehearsal():
             yield
 
-    def decide(self, thing: str, plan: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
-        """Choose a plan in place of a model. `by` defaults to the user's login name."""
+    def decide(
+        self, thing: str, plan: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
+    ) -> Recorded:
+        """Choose a plan in place of a model. `by` defaults to the user's login name.
+
+        With the `fingerprint` that `status` gave, this and the other answers are refused if what it showed has changed.
+        """
         with self._words(by, reason) as words:
-            return words.decide(thing, plan)
+            return words.decide(thing, plan, fingerprint)
 
     def approve(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
-        """Allow the plan and the calls that `status` shows; with its `fingerprint`, only if they are still those."""
+        """Allow the calls, on the values, that `status` shows."""
         with self._words(by, reason) as words:
             return words.approve(thing, fingerprint)
 
-    def reject(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
-        """Remove the option that waits for approval."""
+    def reject(
+        self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
+    ) -> Recorded:
+        """Remove the option that waits for approval, for as long as its values stay the same."""
         with self._words(by, reason) as words:
-            return words.reject(thing)
+            return words.reject(thing, fingerprint)
 
-    def retry(self, thing: str, *, by: str | None = None, reason: str | None = None) -> Recorded:
-        """Give a failed or unconfirmed desire another try."""
+    def retry(self, thing: str, *, again: bool = False, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands."""
         with self._words(by, reason) as words:
-            return words.retry(thing)
+            return words.retry(thing, again)
 
     def resolve(
         self,
@@ -262,10 +269,11 @@ class Agent(Reader):
         results: Mapping[str, object] | None = None,
         by: str | None = None,
         reason: str | None = None,
+        fingerprint: str | None = None,
     ) -> Recorded:
-        """Say whether a call in doubt happened, and what it would have returned."""
+        """Say whether a call in doubt happened, and what it returned. Text takes the type that the action declares."""
         with self._words(by, reason) as words:
-            return words.resolve(thing, done, results)
+            return words.resolve(thing, done, results, fingerprint)
 
     def release(self, thing: str, *, by: str | None = None) -> Recorded:
         """Close an open commitment that will not be kept, or was kept in another way."""

@@ -16,7 +16,7 @@ from uuid import UUID
 
 import pyoxigraph as ox
 
-from bdi_engine.definition.annotations import Parameter, signature_of
+from bdi_engine.definition.annotations import Parameter, result_types_of, signature_of
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.importing import import_files
 from bdi_engine.definition.variables import VariableCheck
@@ -69,6 +69,7 @@ class Action:
         self.parameters = tuple(parameter.name for parameter in self._parameters)
         takes = frozenset(f"?{name}" for name in self.parameters)
         self.signature = replace(signature_of(function, self._parameters), takes=takes)
+        self.result_types = result_types_of(function)
 
     def parameter(self, variable: str) -> Parameter | None:
         return next((parameter for parameter in self._parameters if parameter.name == variable[1:]), None)

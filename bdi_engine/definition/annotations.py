@@ -12,7 +12,23 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from bdi_engine.definition.variables import Signature
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.values import Duration, python_value, value_of
-from bdi_engine.rdf.terms import Term, text_of, to_oxigraph
+from bdi_engine.rdf.terms import RDFS, XSD, Term, text_of, to_oxigraph
+
+IRI = RDFS.Resource  # in the place of a datatype
+# By the name of the class, so that rdflib need not be imported. Of a union's classes, the first here counts.
+_DATATYPES = {
+    "str": XSD.string,
+    "Decimal": XSD.decimal,
+    "float": XSD.double,
+    "int": XSD.integer,
+    "bool": XSD.boolean,
+    "datetime": XSD.dateTime,
+    "date": XSD.date,
+    "time": XSD.time,
+    "timedelta": XSD.dayTimeDuration,
+    "URIRef": IRI,
+    "NamedNode": IRI,
+}
 
 
 class Parameter:
@@ -101,6 +117,17 @@ def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> S
         return Signature(needs, frozenset(f"?{key}" for option in returns for key in option.__annotations__), False)
     code = getattr(inspect.unwrap(function), "__code__", None)
     return Signature(needs, frozenset(), True, frozenset(f"?{text.removeprefix('?')}" for text in _texts(code)))
+
+
+def result_types_of(function: Callable[..., Any]) -> dict[str, Term]:
+    """The datatype of each result that the return annotation declares, by variable."""
+    try:
+        returns = _options(_resolve(function, inspect.signature(function).return_annotation))
+        hints = {k: v for one in returns if hasattr(one, "__required_keys__") for k, v in get_type_hints(one).items()}
+    except Exception:  # as in `signature_of`
+        return {}
+    kinds = {key: {getattr(option, "__name__", "") for option in _options(hint)} for key, hint in hints.items()}
+    return {f"?{key}": next((t for n, t in _DATATYPES.items() if n in kinds[key]), XSD.string) for key in kinds}
 
 
 def _is_guess(term: Term, value: object, converted: object) -> bool:

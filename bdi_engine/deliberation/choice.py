@@ -41,8 +41,8 @@ _REASONS = {
 _COMMITMENTS_SHOWN = 5
 
 
-def _gist(option: Applicable) -> str:
-    return digest(option.name, repr(sorted(terms_of(option).items())))
+def _gist(desire: Desire, option: Applicable) -> str:
+    return digest(option.name, repr(sorted(terms_of(desire, option).items())))
 
 
 def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:
@@ -84,7 +84,7 @@ class Chooser:
             for statement in map(tuple, statements):
                 if not ledger.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
-        return next((option for option in options.applicable if _gist(option) == choice["option"]), None)
+        return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
         """What the one who decides is shown, and the desire's memory after showing it."""
@@ -115,7 +115,7 @@ class Chooser:
     ) -> Json:
         """`said` has who it is `by`, the `decider`, their `reason`, and a person's `word`."""
         held = {belief: self._beliefs.held(belief).statements for belief in cites}
-        option_name, guidance = _gist(option) if option else None, desire.goal.guidance
+        option_name, guidance = _gist(desire, option) if option else None, desire.goal.guidance
         return {**said, "option": option_name, "guidance": guidance, "cites": held, "workspace": workspace.to_json()}
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:

@@ -41,6 +41,15 @@ class Completed:
     undoes_subgoal: bool = False  # its undo is under way, and takes that back
     outcome: Json | None = None  # the plan's `bindings` after it, the names of its `results`, and a model's `copies`
 
+    @property
+    def is_undone(self) -> bool:
+        return self.undo_tried and not self.standing
+
+    @property
+    def bindings_after(self) -> Bindings:
+        """The plan's. Its own `bindings` are those that its undo sees."""
+        return self.outcome["bindings"] if self.outcome else self.bindings
+
 
 @dataclass
 class OpenCall:
@@ -72,10 +81,11 @@ class Progress:
     undoing: int | None = None  # which of them is
     left_standing: bool = False  # by the subgoal of a task that did not complete
     undo_failure: str | None = None
-    stalled: Json | None = None  # where that was
+    stalled: Json | None = None  # where a retry goes on, once it has done the undone tasks again
     finished: bool = False  # all its tasks were done, and its intention has ended
     resumed_by: Term | None = None  # the word that retried it
     episode: Episode | None = None  # if its goal may be explored
+    approved: list[str] = field(default_factory=list)  # digests of the values and statements that a person approved
     # Of the current task:
     turn: Turn | None = None
     waiting_since: str | None = None
@@ -90,6 +100,21 @@ class Progress:
         if self.undoing is not None:
             return plan.tasks[self.completed[self.undoing].step].undo
         return plan.tasks[self.step] if not self.unwinding and self.step < len(plan.tasks) else None
+
+    def tasks_ahead(self, plan: Plan) -> tuple[Task, ...]:
+        """The current task, and those that will see its values."""
+        task = self.task(plan)
+        return (task,) if task and (self.unwinding or task.uses) else plan.tasks[self.step :]
+
+    @property
+    def names_read(self) -> set[str]:
+        """The variables that patterns have bound."""
+        return {name for reading in self.readings for name in reading["names"]}
+
+    @property
+    def fixed_names(self) -> set[str]:
+        """The variables whose values a call's result does not replace."""
+        return self.names_read & self.bindings.keys()
 
     def end_of_wait(self, task: Task) -> datetime:
         if task.timeout and self.waiting_since:
@@ -163,11 +188,17 @@ class Desire:
         self.bindings = bindings_for(self.goal, self.key)
         self.things = list(map(self.bindings.__getitem__, self.goal.for_each))
 
+    @property
+    def has_standing_call(self) -> bool:
+        return self.standing or (self.progress is not None and self.progress.standing)
+
     def state(self) -> Json:
         values = _stored_values(self)
         changed = {name: value for name, value in zip(_STORED, values, strict=True) if value} if any(values) else {}
         if self.progress:
             changed["progress"] = self.progress.to_json()
+        if self.status in (Status.UNAPPROVED, Status.UNDECIDED):  # `status` lists these by their present urgency
+            changed |= {"urgency": self.urgency, "deadline": self.deadline}
         return changed if self.wanted else {**changed, "wanted": False}
 
     def restore(self, state: Json) -> None:

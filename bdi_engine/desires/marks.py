@@ -23,6 +23,11 @@ def mark(*parts: object) -> Term:
     return ENG[f"mark/{digest(*map(str, parts))}"]
 
 
+def proposed(plan: Term) -> Term:
+    """Marks a desire that has put a plan, or one of its tasks, to a person for approval."""
+    return mark("proposal", plan)
+
+
 class Marks:
     """Most desires have come and gone by the next commit, so changes reach the index only at `save`."""
 

@@ -10,7 +10,7 @@ from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
-from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark
+from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark, proposed
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
@@ -155,6 +155,13 @@ class Noticing:
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
                     self._follow_context(goal, plan, both, delta)
+                if self._marks.count(label := proposed(plan.iri)):
+                    for read in filter(
+                        None, (plan.context, *(p for t in plan.tasks for p in (t.wait_for, t.requires)))
+                    ):
+                        for gains in (True, False):
+                            seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                            self._wake(self._find(goal, read, both, seeds, [label]))
             if goal.learning and self._marks.count(label := stepless(goal)):
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))

@@ -1,21 +1,25 @@
 """The ways in which a desire could be pursued now."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from bdi_engine.definition.model import Plan
+from bdi_engine.desires.arguments import ambiguous_arguments
 from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import why_stopped
+from bdi_engine.desires.marks import proposed
 from bdi_engine.desires.noticing import stopped_in
+from bdi_engine.desires.proposals import plan_proposal
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Applicable:
 class Options:
     applicable: list[Applicable] = field(default_factory=list)
     marks: list[Term] = field(default_factory=list)  # what would change the list
-    unsure: bool = False  # a conflict or a bad value stands in the way of knowing it
+    unsure: bool = False  # a conflict, a bad value or an ambiguity stands in the way of knowing it
     passed: dict[Plan, dict[str, Solution]] = field(default_factory=dict)  # options tried or rejected
 
 
@@ -53,15 +57,29 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
         passed = options.passed[plan] = {}
         if not solutions:
             continue
+        if plan.needs_approval:
+            options.marks.append(proposed(plan.iri))
         gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
         for place, solution in enumerate(solutions if plan.order_by else solutions[:1]):
-            features = _features(solution.named) if gone else set()
-            if (name := next((name for name in gone if features.issuperset(name.split()[1:])), None)) is None:
+            if (name := ruled_out(desires, desire, plan, solution, gone)) is None:
                 rivals = tuple(solutions[place + 1 :]) if plan.order_by else ()
+                options.unsure |= not plan.order_by and bool(ambiguous_arguments(desires, plan.tasks, solutions))
                 options.applicable.append(Applicable(plan, solution, _name(plan, solution, solutions), rivals))
                 break
             passed[name] = solution
     return options
+
+
+def ruled_out(desires: Desires, desire: Desire, plan: Plan, solution: Solution, names: list[str]) -> str | None:
+    """Of these tried and rejected options, the one that a solution is. A rejection lapses when its values change."""
+    features = _features(solution.named) if names else set()
+    for name in (name for name in names if features.issuperset(name.split()[1:])):
+        shown = None if name in desire.tried else desires.record.data(desire.rejected[name], ENG.evidence)
+        if not (shown and plan.needs_approval):
+            return name
+        if shown["fingerprint"] == plan_proposal(desires, desire, plan, name, solution)["fingerprint"]:
+            return name
+    return None
 
 
 def _features(values: Bindings) -> set[str]:
@@ -75,7 +93,7 @@ def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
     """
     if not plan.order_by:
         return plan.iri
-    values, moved = solution.named, _moved_by(plan)
+    values, moved = solution.named, moved_by(plan)
     differing = {name for name, term in values.items() if any(other.bindings.get(name) != term for other in solutions)}
     things = {n: term for n, term in values.items() if not is_literal(term) and (n in differing or n not in moved)}
     alike = [other for other in solutions if things.items() <= other.bindings.items()]
@@ -85,16 +103,12 @@ def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _moved_by(plan: Plan) -> frozenset[str]:
+def moved_by(plan: Plan) -> frozenset[str]:
     """The context's variables that follow the clock, or what the plan itself writes."""
     templates = [template for task in plan.tasks_and_undos for template in (task.asserts, task.retracts) if template]
     written = {(atom.subject, atom.predicate) for template in templates for atom in template.atoms}
-    return _following(plan, lambda atom: (atom.subject, atom.predicate) in written)
-
-
-def _following(plan: Plan, moves: Callable[[Atom], bool]) -> frozenset[str]:
     nodes = list(walk(plan.context.tree))
-    moved = {node.value for node in nodes if isinstance(node, Atom) and moves(node)}
+    moved = {node.value for node in nodes if isinstance(node, Atom) and (node.subject, node.predicate) in written}
     for bind in (node for node in nodes if isinstance(node, Bind)):
         calls = {part.name for part in walk(bind) if isinstance(part, Call)}
         if moved & mentioned(bind.expression) or not calls.isdisjoint(("NOW", *UNREPEATABLE)):
@@ -102,10 +116,10 @@ def _following(plan: Plan, moves: Callable[[Atom], bool]) -> frozenset[str]:
     return frozenset(moved)
 
 
-def terms_of(option: Applicable) -> Bindings:
-    """What a choice or an approval of an option is given on: its values, but not shared ones such as a balance."""
-    shared = _moved_by(option.plan) | _following(option.plan, lambda atom: not is_variable(atom.subject))
-    return {name: term for name, term in option.solution.named.items() if name not in shared}
+def terms_of(desire: Desire, option: Applicable) -> Bindings:
+    """What a choice of an option is given on: its values, but not shared ones such as a balance."""
+    covered = coverage_of(option.plan, desire.goal.for_each).variables
+    return {name: term for name, term in option.solution.named.items() if name in covered}
 
 
 def options_not_taken(desires: Desires, desire: Desire, options: Options, taken: Applicable | None) -> list[Json]:

@@ -1,37 +1,71 @@
-"""What a person is asked to approve."""
+"""Holds a plan or a task back until a person has approved what it would do."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
-from bdi_engine.definition.actions import Action
-from bdi_engine.desires.desire import Json
-from bdi_engine.desires.options import Applicable, terms_of
-from bdi_engine.execution.calls import arguments_of
-from bdi_engine.rdf.sparql.tree import Bind, Call, walk
+from bdi_engine.definition.model import Task
+from bdi_engine.desires.desire import Desire, Json, Progress
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import proposed
+from bdi_engine.desires.noticing import stepless
+from bdi_engine.desires.options import Applicable
+from bdi_engine.desires.proposals import covered_by, goes_beyond_approval, plan_proposal, task_proposal
+from bdi_engine.execution.signals import Paused, TaskFailed
+from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.terms import Term
-from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import Status
+
+REJECTED = "a person rejected it"
 
 
-def proposal_for(option: Applicable, forms: Mapping[Term, Term], actions: Mapping[str, Action]) -> Json:
-    """Its `fingerprint` changes with the plan's text and with what is shown: the arguments that are known by now.
+def approve_plan(desires: Desires, desire: Desire, option: Applicable, marks: Collection[Term]) -> Json:
+    """Return the proposal, with the `word` that approved it. Raises Paused until there is one."""
+    return _approved(desires, desire, plan_proposal(desires, desire, option.plan, option.name, option.solution), marks)
 
-    Where calls do not say it all, because there are none or a subgoal makes them, the context's values are shown too.
+
+def approve_task(
+    desires: Desires, desire: Desire, progress: Progress, task: Task, found: Solution, *, required: bool
+) -> None:
+    """Let a task act, if it needs no approval of its own or has one. Raises Paused or TaskFailed.
+
+    It needs one if that is `required`, or if it has read what the approval of its plan did not show.
     """
-    plan = option.plan
-    binds = (node for node in walk(plan.context.tree) if isinstance(node, Bind))
-    fleeting = {bind.variable for bind in binds if isinstance(bind.expression, Call) and not bind.expression.arguments}
-    known = {name: term for name, term in option.solution.named.items() if name not in fleeting}
-    # A step in a scope of its own may give these other values.
-    known = {name: term for name, term in known.items() if not any(t.uses and name in t.opens for t in plan.tasks)}
-    called = [actions[task.call] for task in plan.tasks if task.call and task.call in actions]
-    values = terms_of(option) if not called or any(task.subgoal or task.send for task in plan.tasks) else {}
-    covered = [sorted(values.items()), *(arguments_of(action, known, {}) for action in called)]
-    return {
-        "plan": plan.iri,
-        "option": option.name,
-        "calls": [
-            {"name": action.name, "arguments": dict.fromkeys(action.parameters) | arguments_of(action, known, forms)}
-            for action in called
-        ],
-        "values": values,
-        "fingerprint": digest(option.name, plan.normal_form, repr(covered)),
-    }
+    plan, turn = desires.plan_of(desire), progress.turn
+    is_bound = plan.needs_approval and progress.undoing is None
+    if required or (is_bound and goes_beyond_approval(desires, desire, progress, task, found)):
+        proposal = task_proposal(desires, desire, progress, task, found)
+        if proposal["option"] in desire.rejected:
+            raise TaskFailed(REJECTED)
+        given = turn.approved if turn else {}
+        if given.get("fingerprint") != proposal["fingerprint"]:
+            given = _approved(desires, desire, proposal, [proposed(plan.iri), stepless(desire.goal)])
+            if turn:
+                turn.approved = {part: given[part] for part in ("fingerprint", "word")}
+        progress.approved = sorted({*progress.approved, *covered_by(proposal)})
+        if (evidence := {"part": "approval", "word": given["word"], "statements": []}) not in progress.evidence:
+            progress.evidence.append(evidence)
+    if desire.status is not Status.ACTIVE:
+        desire.proposal = None
+        desires.set_status(desire, Status.ACTIVE)
+
+
+def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:
+    earlier = desire.proposal or {}
+    if "word" in earlier and (earlier["fingerprint"] == proposal["fingerprint"] or _stands(desires, earlier, proposal)):
+        return {**proposal, "word": earlier["word"]}
+    desire.proposal = proposal
+    desires.set_status(desire, Status.UNAPPROVED)
+    raise Paused(marks)
+
+
+def _stands(desires: Desires, earlier: Json, proposal: Json) -> bool:
+    """Some stored approvals list no statements. One stands if its calls are the same, and nothing read is newer."""
+    if "statements" in earlier or any(earlier.get(part) != proposal.get(part) for part in ("plan", "task")):
+        return False
+    record, ledger = desires.record, desires.beliefs.ledger
+    sources = [
+        record.header["definition"],
+        *(ledger.belief(row[3]).state.iri for row in proposal["statements"] if row[3]),
+    ]
+    now = {(call["name"], *item) for call in proposal["calls"] for item in call["arguments"].items()}
+    shown = {(call["name"], *item) for call in earlier["calls"] for item in call["arguments"].items()}
+    return shown == now and all(record.time(source) <= record.time(earlier["word"]) for source in sources)

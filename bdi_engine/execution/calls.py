@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
+from bdi_engine.desires.arguments import record_signatures
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.log import CallMade
@@ -14,6 +15,7 @@ from bdi_engine.rdf.terms import Term, json_literal, literal
 from bdi_engine.record.vocabulary import ENG, Status
 
 BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
+_REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 
 
 def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term]) -> dict[str, Term]:
@@ -41,6 +43,8 @@ class Caller:
         self._tick = tick
         self.is_real = commit is not None
         self.has_unsaved_outcome = False
+        if definition := desires.versions.current:
+            record_signatures(desires.record, definition, actions)
 
     def prepare(self, name: str, progress: Progress) -> tuple[Action, dict[str, Term]]:
         if name not in self._actions:
@@ -64,7 +68,7 @@ class Caller:
             return {}
         self._desires.set_status(desire, Status.IN_DOUBT, provisional=True)
         self._commit()
-        return self._invoke(desire, call, action, arguments)
+        return self._invoke(desire, call, action, arguments, None)
 
     def resume(self, desire: Desire, call: OpenCall) -> Bindings:
         """Go on with a call that was left in doubt."""
@@ -89,12 +93,15 @@ class Caller:
             raise Paused from None  # the action's signature changed, which says nothing of the earlier attempt
         self._desires.log.calls.append(CallMade(desire, action.name, arguments))
         self._commit()
-        return self._invoke(desire, call, action, arguments)
+        return self._invoke(desire, call, action, arguments, record.text(call.action, ENG.reason) or "it broke off")
 
     def _python_values(self, action: Action, arguments: dict[str, Term]) -> dict[str, object]:
         return action.prepare({f"?{name}": term for name, term in arguments.items()}, self._desires.setting.zone)
 
-    def _invoke(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
+    def _invoke(
+        self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term], doubt: str | None
+    ) -> Bindings:
+        """`doubt` says why an earlier attempt may have taken effect, if there was one."""
         self._attempted.add(call.action)
         self.has_unsaved_outcome = True
         waits = list(BACKOFF_SECONDS if call.idempotent else ())
@@ -103,16 +110,18 @@ class Caller:
                 returned = action.invoke(self._python_values(action, arguments), call.key)
                 break
             except ActionFailed as error:
-                raise TaskFailed(
-                    f"{action.name} refused: {error}" if str(error) else f"{action.name} refused"
-                ) from None
+                said = f": {error}" if str(error) else ""
+                if doubt is None:
+                    raise TaskFailed(f"{action.name} refused{said}") from None
+                doubt = doubt.partition(_REFUSED_AGAIN)[0] + _REFUSED_AGAIN + said
             except (Exception, SystemExit) as error:
-                if not waits:
-                    self._leave_in_doubt(desire, call, f"{action.name} raised {type(error).__name__}: {error}")
-                    raise Paused([TURN] if call.idempotent else []) from None
-                time.sleep(waits.pop(0))
+                doubt = f"{action.name} raised {type(error).__name__}: {error}"
             finally:
                 self._tick()
+            if not waits:
+                self._leave_in_doubt(desire, call, doubt)
+                raise Paused([TURN] if call.idempotent else [])
+            time.sleep(waits.pop(0))
         try:
             return results_of(returned)
         except ValueError as error:

@@ -16,11 +16,12 @@ from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import find_options
+from bdi_engine.execution.approval import REJECTED
 from bdi_engine.execution.asking import Asking
 from bdi_engine.execution.exploring import STOPPED, Explorer
 from bdi_engine.execution.scouting import Scouting
 from bdi_engine.execution.signals import TaskFailed
-from bdi_engine.execution.steps import REJECTED, Steps
+from bdi_engine.execution.steps import Steps
 from bdi_engine.execution.tasks import Performer
 from bdi_engine.habits.compiling import Compiler
 from bdi_engine.habits.experience import note_episode, note_step

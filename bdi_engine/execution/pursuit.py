@@ -17,11 +17,12 @@ from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.marks import CHANGE, DOUBT, JUDGEMENT, TURN
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import Applicable, Options, find_options
-from bdi_engine.execution.approval import proposal_for
+from bdi_engine.desires.proposals import covered_by
+from bdi_engine.execution.approval import approve_plan, approve_task
 from bdi_engine.execution.calls import Caller, storable
 from bdi_engine.execution.intentions import begin_intention, end_intention
 from bdi_engine.execution.readings import reading
-from bdi_engine.execution.retrying import UNCONFIRMED, revive
+from bdi_engine.execution.retrying import UNCONFIRMED, redone, revive
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.execution.subgoals import Subgoals
 from bdi_engine.execution.tasks import Performer
@@ -30,7 +31,7 @@ from bdi_engine.record.vocabulary import ENG, Status
 
 if TYPE_CHECKING:
     from bdi_engine.execution.learner import Learner
-    from bdi_engine.rdf.patterns.scope import Bindings
+    from bdi_engine.rdf.patterns.pattern import Solution
 
 MOST_OPTIONS = 1000
 
@@ -120,7 +121,7 @@ class Pursuit:
         plan = self._desires.plan_of(desire)
         if desire.ending and not progress.call:
             self._wind_up(desire, progress, plan)
-        between_steps = not (progress.turn or progress.unwinding or desire.ending)
+        between_steps = not (progress.turn or progress.unwinding or progress.stalled or desire.ending)
         if progress.episode and between_steps and self._learner.explorer.go_on(desire, progress, plan):
             return
         if progress.unwinding and progress.undoing is None and desire.ending != Status.ACHIEVED:
@@ -164,24 +165,21 @@ class Pursuit:
         record, plan = self._record, option.plan
         evidence = evidence_of(self._beliefs, [option.solution])
         forms = forms_in(evidence)
-        if plan.needs_approval:
-            proposal = proposal_for(option, forms, self._actions)
-            if not desire.proposal or desire.proposal["fingerprint"] != proposal["fingerprint"]:
-                desire.proposal = proposal
-            if "word" not in desire.proposal:
-                self._hold(desire, Status.UNAPPROVED, options.marks)
-            evidence["approval"] = desire.proposal["word"]
+        approval = approve_plan(self._desires, desire, option, options.marks) if plan.needs_approval else None
+        if approval:
+            evidence["approval"] = approval["word"]
         episode = self._learner.explorer.episode_of(desire, plan) if desire.goal.learning else None
         process = self._chooser.record(desire, options, option, desire.choice)
         version = self._desires.version_of(desire) or record.header["definition"]
         intention, execution = begin_intention(record, desire, plan, version, process, evidence)
-        if "approval" in evidence:
-            record.graph.add((intention, ENG.word, evidence["approval"]))
         reads = [reading(self._beliefs, plan.context, option.solution)]
         desire.progress = Progress(
             version, plan.iri, option.name, intention, execution, option.solution.named, forms, reads
         )
         desire.progress.episode = episode
+        if approval:
+            record.graph.add((intention, ENG.word, approval["word"]))
+            desire.progress.approved = sorted(covered_by(approval))
         desire.choice = desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
         self._desires.log.plans[desire.iri] = plan
@@ -194,14 +192,13 @@ class Pursuit:
             action, called = self._performer.perform(desire, task)
         except TaskFailed as failure:
             reason = text_of(storable(failure.reason))
-            if progress.turn:
-                self._go_on(desire)
+            self._go_on(desire)
             if undone:
                 undone.standing, progress.undo_failure = True, reason
                 self._subgoals.end_undo(undone, succeeded=False)
             elif progress.episode and self._learner.tries_again(desire, progress, task, failure):
                 return
-            elif not (progress.episode and self._learner.repairs(desire, progress, task, reason)):
+            elif progress.stalled or not (progress.episode and self._learner.repairs(desire, progress, task, reason)):
                 progress.unwinding = reason
                 progress.stall()
             self._subgoals.leave(progress)
@@ -214,16 +211,27 @@ class Pursuit:
                 done.subgoal = progress.subgoal
                 if progress.turn:
                     self._learner.leave(desire, progress, task, done)
-                progress.completed.append(done)
-                progress.step += 1
+                self._complete(desire, progress, done)
+                return
         if undone:
             undone.undo_tried, progress.undoing = True, None
         progress.leave_task()
         self._noticing.notice(desire)
 
-    def _admit(self, desire: Desire, task: Task, values: Bindings) -> None:
-        if desire.progress and desire.progress.turn:
-            self._learner.steps.admit(desire, task, values)
+    def _complete(self, desire: Desire, progress: Progress, done: Completed) -> None:
+        progress.leave_task()
+        if progress.stalled:
+            redone(self._desires, progress, done)
+        else:
+            progress.completed.append(done)
+            progress.step += 1
+        self._noticing.notice(desire)
+
+    def _admit(self, desire: Desire, task: Task, found: Solution) -> None:
+        progress = desire.progress
+        assert progress
+        required = bool(progress.turn) and self._learner.steps.admit(desire, task, found.named)
+        approve_task(self._desires, desire, progress, task, found, required=required)
 
     def _go_on(self, desire: Desire) -> None:
         """It no longer waits for the world's confirmation, a model or an approval."""

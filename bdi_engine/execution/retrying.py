@@ -2,24 +2,59 @@
 
 from dataclasses import replace
 
+from bdi_engine.definition.model import Plan
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, Progress
+from bdi_engine.desires.desire import Completed, Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
-from bdi_engine.desires.options import find_options
+from bdi_engine.desires.evidence import evidence_of
+from bdi_engine.desires.options import find_options, moved_by
 from bdi_engine.execution.intentions import begin_intention
+from bdi_engine.execution.readings import reading
+from bdi_engine.execution.scope import acts_of
+from bdi_engine.rdf.patterns.pattern import Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 UNCONFIRMED = "it finished without achieving the goal"
+REPEATS = "it would repeat a call that stands"
+
+
+def other_plan(desires: Desires, conditions: Conditions, desire: Desire) -> Plan | None:
+    """The plan that an unconfirmed desire can go on to without repeating a call that stands, if one applies."""
+    options = find_options(desires, conditions, replace(desire, tried=_repeating(desires, desire) | desire.tried))
+    return options.applicable[0].plan if options.applicable else None
+
+
+def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
+    """As entries of `tried`: the plans that could make one of its standing calls again."""
+    progress, current = (
+        desire.progress,
+        desires.versions[desires.version_of(desire) or desires.record.header["definition"]],
+    )
+    assert progress
+    tasks, began_in = desires.plan_of(desire).tasks, desires.versions[progress.version]
+    made = {act for d in progress.completed if d.standing for act in acts_of(began_in, tasks[d.step], standing=True)}
+    return {
+        plan.iri: REPEATS
+        for plan in desire.goal.plans
+        if any(made & acts_of(current, task, standing=False) for task in plan.tasks)
+    }
 
 
 def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
     """The desire to pursue now."""
     record, progress = desires.record, desire.progress
-    desire.retry = None
-    if desire.status is Status.UNCONFIRMED and not desire.ending:
-        desire.standing |= progress is not None and progress.standing
+    desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
+    if desire.status is Status.UNCONFIRMED and progress and not desire.ending:
+        if again:
+            desire.tried = {option: why for option, why in desire.tried.items() if why != REPEATS}
+        elif desire.has_standing_call:
+            if not other_plan(desires, conditions, desire):
+                return desire
+            desire.tried = _repeating(desires, desire) | desire.tried
+        desire.standing |= progress.standing
         desire.progress = None
         if not find_options(desires, conditions, desire).applicable:
             desire.tried = {}
@@ -27,11 +62,11 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
         return desire
     if desire.status is not Status.FAILED or desires.latest(desire.goal, desire.key) is not desire:
         return desire
-    resumes = progress is not None and progress.standing
+    resumes = progress is not None and progress.standing and not again
     heir = Desire("", desire.goal, desire.key, Status.PENDING, desire.urgency, desire.deadline)
     heir.only_for_parents = desire.only_for_parents
     heir.wanted, heir.met = desire.wanted or desire.left_undone, desire.met and resumes
-    heir.tried = {option: why for option, why in desire.tried.items() if why == UNCONFIRMED}
+    heir.tried = {option: why for option, why in desire.tried.items() if why in (UNCONFIRMED, REPEATS) and not again}
     heir.standing = desire.standing and (bool(heir.tried) or not resumes)
     desire.lapsed, desire.left_undone = True, False
     desires.wait(desire, [])
@@ -45,41 +80,81 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
     return heir
 
 
+def redone(desires: Desires, progress: Progress, done: Completed) -> None:
+    """Put a task that a retry has done again in the place of the undone one, and move to what comes next."""
+    place = next(number for number, old in enumerate(progress.completed) if old.is_undone)
+    old, progress.completed[place] = progress.completed[place], done
+    _renew(progress, progress.completed[place + 1 :], old.bindings_after, done.bindings_after)
+    _go_on(desires, progress)
+
+
 def _resumed(desires: Desires, desire: Desire, old: Progress, word: Term) -> Progress:
     record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
-    process = record.process(
-        BDI.IntentionProcess,
-        "A person asked for the plan to go on after its last standing call.",
-        {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal("person"),), ENG.word: (word,)},
-    )
-    evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
-    intention, execution = begin_intention(record, desire, plan, old.version, process, evidence)
-    desires.log.plans[desire.iri] = plan
-    kept = [replace(done, undo_tried=done.undo_tried and not done.standing) for done in old.completed]
+    kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
     for done in kept:
         if done.subgoal and done.has_let_go and done.standing:
             desires.get(done.subgoal).users += 1
             done.has_let_go = False
-    progress = Progress(old.version, old.plan, old.option, intention, execution, {}, old.forms, old.readings)
-    progress.resumed_by = word
-    if old.stalled:
-        progress.step, progress.bindings, progress.subgoal = (old.stalled[n] for n in ("step", "bindings", "subgoal"))
-        progress.completed, progress.has_waited, progress.left_standing = kept, True, False
-        progress.turn = Turn(**old.stalled["turn"]) if old.stalled.get("turn") else None
-    else:
-        last = max(number for number, done in enumerate(kept) if done.standing)
-        progress.completed, progress.step, progress.bindings = (
-            kept[: last + 1],
-            kept[last].step + 1,
-            (kept[last].outcome or {}).get("bindings", kept[last].bindings),
-        )
+    progress = replace(old, completed=kept, resumed_by=word, episode=None, finished=False)
+    progress.unwinding = progress.undoing = progress.undo_failure = None
+    if not old.stalled:
+        del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
+        step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
+        progress.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
+    evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
+    if any(done.is_undone for done in kept) and (context := _context_now(desires, desire, plan, evidence)):
+        _renew(progress, kept, evidence["values"], context.named)
+        progress.readings = [*old.readings, reading(desires.beliefs, plan.context, context)]
+        evidence |= evidence_of(desires.beliefs, [context])
+    process = record.process(
+        BDI.IntentionProcess,
+        "A person asked for the plan to go on, keeping the calls that stand.",
+        {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal("person"),), ENG.word: (word,)},
+    )
+    progress.intention, progress.execution = begin_intention(record, desire, plan, old.version, process, evidence)
+    desires.log.plans[desire.iri] = plan
     if old.episode:
         # Some of its steps were undone, so it would teach a plan that was never carried out.
         progress.episode = replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
         # What the last call returned may be why it stopped, and a retry is no word on that.
-        progress.episode.checked = len(progress.completed) - (not old.stalled)
-        if old.episode.is_draft and not old.stalled:
-            progress.step = len(plan.tasks)
+        progress.episode.checked = len(kept) - (not old.stalled)
+    _go_on(desires, progress)
     return progress
+
+
+def _go_on(desires: Desires, progress: Progress) -> None:
+    """Move to the first task that was undone or, with none left, to where the plan had stopped."""
+    progress.leave_task()
+    before = desires.record.data(progress.intention, ENG.evidence)["values"]
+    for done in progress.completed:
+        if done.is_undone:
+            progress.step = done.step
+            progress.bindings = {name: term for name, term in before.items() if name in done.bindings_after}
+            return
+        before = done.bindings_after
+    stalled, progress.stalled, progress.left_standing = progress.stalled, None, False
+    assert stalled
+    progress.step, progress.bindings, progress.subgoal = stalled["step"], stalled["bindings"], stalled["subgoal"]
+    progress.has_waited = stalled.get("has_waited", True)
+    progress.turn = Turn(**stalled["turn"]) if stalled.get("turn") else None
+
+
+def _renew(progress: Progress, later: list[Completed], old: Bindings, new: Bindings) -> None:
+    """Pass new values on to the rest of the plan. The undo of a task that stands keeps those that the task had."""
+
+    def renewed(bindings: Bindings) -> Bindings:
+        return new | {name: term for name, term in bindings.items() if old.get(name) != term}
+
+    for done in later:
+        done.outcome = {**(done.outcome or {}), "bindings": renewed(done.bindings_after)}
+    assert progress.stalled
+    progress.stalled = {**progress.stalled, "bindings": renewed(progress.stalled["bindings"])}
+
+
+def _context_now(desires: Desires, desire: Desire, plan: Plan, evidence: Json) -> Solution | None:
+    """The context's solution for the same values, with those that the plan moves, such as a budget, read afresh."""
+    same = {name: term for name, term in evidence["values"].items() if name not in moved_by(plan)}
+    solutions = [] if desires.record.owns(plan.iri) else plan.context.solve(desires.setting, desire.bindings).solutions
+    return next((found for found in by_text(solutions) if same.items() <= found.bindings.items()), None)

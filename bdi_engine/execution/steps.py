@@ -12,22 +12,17 @@ from bdi_engine.desires.desire import Completed, Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
-from bdi_engine.desires.noticing import stepless
-from bdi_engine.desires.options import Applicable
-from bdi_engine.execution.approval import proposal_for
 from bdi_engine.execution.asking import Asking
 from bdi_engine.execution.calls import BACKOFF_SECONDS
 from bdi_engine.execution.effects import Effects, values_in
 from bdi_engine.execution.readings import reading
 from bdi_engine.execution.scope import inherited, is_a_parents_call, parameters_of, standing_like, sure_solutions
 from bdi_engine.execution.signals import Paused, TaskFailed
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import canonical, text_of
-from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import ENG, Status
 
-REJECTED = "a person rejected it"
 _ANY_KEY = "0" * 32
 
 
@@ -66,8 +61,8 @@ class Steps:
         self._desires.set_status(desire, Status.ACTIVE)
         turn.has_begun = True
 
-    def admit(self, desire: Desire, task: Task, values: Bindings) -> None:
-        """Raises Paused or TaskFailed."""
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
+        """Return whether the task needs approval. Raises TaskFailed if it may not act at all."""
         progress = desire.progress
         assert progress
         assert progress.turn
@@ -81,8 +76,7 @@ class Steps:
             self._refuse_a_second_call(progress, plan, task, values)
         if is_made and task.uses and is_a_parents_call(self._desires, desire, task):
             raise TaskFailed("its call is for the plan that needs this subgoal to make")
-        if self._needs_approval(desire, progress, task, is_made=is_made and progress.undoing is None):
-            self._await_approval(desire, progress, plan, task, values)
+        return self._needs_approval(desire, progress, task, is_made=is_made and progress.undoing is None)
 
     def leave(self, desire: Desire, progress: Progress, task: Task, done: Completed) -> None:
         """Of a step's own scope, only the results of its call go on. They replace earlier ones of the same name."""
@@ -99,7 +93,7 @@ class Steps:
                 needed = task.undo.variables | parameters_of(task.undo, self._actions)
                 done.bindings = {name: term for name, term in turn.bindings.items() if name in needed} | done.bindings
         else:
-            results = progress.bindings.keys() - turn.bindings.keys()
+            results = {name for name, term in progress.bindings.items() if turn.bindings.get(name) != term}
         done.outcome = {"bindings": progress.bindings, "results": sorted(results), "copies": turn.copies}
 
     def _open_values(self, desire: Desire, progress: Progress, task: Task) -> Bindings:
@@ -172,30 +166,3 @@ class Steps:
             repeats = task.repeats if progress.undoing is None else other.repeats
             if (task.uses or other.uses) and (not repeats or arguments(done.bindings) == arguments(values)):
                 raise TaskFailed("it would make a call again that stands")
-
-    def _await_approval(self, desire: Desire, progress: Progress, plan: Plan, task: Task, values: Bindings) -> None:
-        turn, name = progress.turn, task.uses or task.iri
-        assert turn
-        # As a plan of one task. Its values are settled by now, the open ones among them.
-        alone = replace(
-            plan, context=task.requires or Pattern("", {}), order_by=None, tasks=(replace(task, uses=None, given=None),)
-        )
-        proposal = proposal_for(Applicable(alone, Solution(values, ()), name), progress.forms, self._actions)
-        shown = {name: term for name, term in values.items() if name in task.opens}
-        proposal["values"] |= {
-            n: t for n, t in shown.items() if not any(n[1:] in c["arguments"] for c in proposal["calls"])
-        }
-        proposal["fingerprint"] = digest(proposal["fingerprint"], repr(sorted(shown.items())))
-        proposal |= {"option": f"{name} {proposal['fingerprint']}", "task": task.iri}
-        if proposal["option"] in desire.rejected:
-            raise TaskFailed(REJECTED)
-        if turn.approved.get("fingerprint") != proposal["fingerprint"]:
-            if not desire.proposal or desire.proposal["fingerprint"] != proposal["fingerprint"]:
-                desire.proposal = proposal
-            if "word" not in desire.proposal:
-                self._desires.set_status(desire, Status.UNAPPROVED)
-                raise Paused([stepless(desire.goal)])
-            turn.approved, desire.proposal = {part: desire.proposal[part] for part in ("fingerprint", "word")}, None
-        if (evidence := {"part": "approval", "word": turn.approved["word"], "statements": []}) not in progress.evidence:
-            progress.evidence.append(evidence)
-        self._desires.set_status(desire, Status.ACTIVE)

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Definition, Task
+from bdi_engine.desires.arguments import ambiguous_arguments, result_types
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
@@ -23,7 +24,7 @@ from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import Term, canonical, json_literal
+from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_KEY = str(uuid4())
@@ -46,7 +47,7 @@ class Performer:
         noticing: Noticing,
         caller: Caller,
         subgoal: Callable[[Desire, Task], bool],
-        admit: Callable[[Desire, Task, Bindings], None] = lambda desire, task, values: None,
+        admit: Callable[[Desire, Task, Solution], None],
     ) -> None:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
         self._noticing, self._conditions = noticing, noticing.conditions
@@ -89,10 +90,10 @@ class Performer:
                 raise TaskFailed("what it requires did not hold", stop)
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
-            self._admit(desire, task, solution.named)
+            self._admit(desire, task, solution)
             self._learn(progress, task.requires, solution, "requires")
         elif not progress.subgoal:
-            self._admit(desire, task, progress.bindings)
+            self._admit(desire, task, Solution(progress.bindings, ()))
         standing = self._subgoal(desire, task) if task.subgoal else False
         try:
             action = self._act(desire, progress, task)
@@ -149,9 +150,11 @@ class Performer:
         raise Paused([label], values)
 
     def _first_solution(self, desire: Desire, progress: Progress, pattern: Pattern) -> Solution | None:
-        """A conflict or a bad value is neither a match nor a miss, so the task waits for it to be mended."""
+        """A conflict, a bad value or an ambiguity is neither a match nor a miss, so the task waits."""
         found = self._conditions.solve(desire.goal, pattern, given=progress.bindings)
-        if found.doubts or self._conditions.in_conflict(found.solutions):
+        ahead = progress.tasks_ahead(self._desires.plan_of(desire))
+        ambiguous = ambiguous_arguments(self._desires, ahead, found.solutions)
+        if found.doubts or ambiguous or self._conditions.in_conflict(found.solutions):
             self._conditions.look_again(desire.goal, desire.key)
             raise Paused
         return by_text(found.solutions)[0] if found.solutions else None
@@ -174,11 +177,11 @@ class Performer:
         assert call
         awaited = Effects.of(task, progress.bindings, progress.forms, call.key, final=False).awaited
         progress.forms.update({canonical(term): term for term in results.values() if canonical(term) != term})
-        progress.bindings = {**{name: canonical(term) for name, term in results.items()}, **progress.bindings}
+        before, remarks = progress.bindings, self._bind_results(desire, progress, task, results)
+        is_unchecked = awaited or not before.items() <= progress.bindings.items()
         if results:
             self._record.graph.add((call.action, ENG.results, json_literal(results)))
         effects = Effects.of(task, progress.bindings, progress.forms, call.key, final=True)
-        remarks = []
         if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - progress.bindings.keys()):
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
         for triple in effects.impossible(beliefs):
@@ -191,13 +194,29 @@ class Performer:
                 self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
                 remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
         effects.leave_out(overtaken)
-        if awaited and self._guardrails and self._caller.is_real:
+        if is_unchecked and self._guardrails and self._caller.is_real:
             violations = effects.violations(beliefs, self._guardrails)
             remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
         self._desires.log.warnings += [(desire, remark) for remark in remarks]
         return self._believe(
             desire, progress, effects, effects.present_values(beliefs), call.action, "; ".join(remarks)
         )
+
+    def _bind_results(self, desire: Desire, progress: Progress, task: Task, results: Bindings) -> list[str]:
+        """A result replaces an earlier call's, and so does the lack of one that the action is known to return.
+
+        What a pattern has read stays. Returns a remark on each result that is not used for that reason.
+        """
+        bindings, fixed = progress.bindings, progress.fixed_names.union(desire.goal.for_each) if results else ()
+        earlier = [name for name in result_types(self._record, task.call) if name in bindings]
+        lacking = set(earlier) - progress.fixed_names - set(desire.goal.for_each) if earlier else ()
+        progress.bindings = {name: term for name, term in bindings.items() if name not in lacking}
+        progress.bindings |= {name: canonical(term) for name, term in results.items() if name not in fixed}
+        return [
+            f"{task.call} returned {self._words(term)} for {name}, which keeps its value {self._words(bindings[name])}"
+            for name, term in results.items()
+            if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
+        ]
 
     def _believe(
         self,

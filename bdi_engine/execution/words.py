@@ -4,21 +4,25 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from bdi_engine.beliefs.ledger import number_of
 from bdi_engine.beliefs.naming import find_thing
-from bdi_engine.definition.actions import results_of
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.choice import REJECTED, Chooser
 from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.question import Question
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import TURN
 from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.execution.fingerprints import fingerprint_of
+from bdi_engine.execution.retrying import other_plan
 from bdi_engine.execution.scope import step_named
+from bdi_engine.execution.typed_results import awaited_results, given_results
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import RDF, Term, literal, local_name, text_of
+from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, local_name, text_of, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
@@ -38,7 +42,7 @@ class Words:
         self._by, self._reason = by, reason
         self._prefixes = desires.record.prefixes()
 
-    def decide(self, thing: str, plan_name: str) -> Recorded:
+    def decide(self, thing: str, plan_name: str, fingerprint: str | None) -> Recorded:
         def fits(desire: Desire) -> bool:
             return any(self._is_called(plan, plan_name) for plan in desire.goal.plans)
 
@@ -51,7 +55,12 @@ class Words:
             )
         options = find_options(self._desires, self._conditions, desire)
         if desire.progress or (desire.goal.learning and not options.applicable):
-            return self._decide_step(desire, plan_name)
+            return self._decide_step(desire, plan_name, fingerprint)
+        chooser = Chooser(self._desires, self._conditions, None)
+        chosen = chooser.standing_choice(desire, options)
+        if chosen and desire.choice and (first := desire.choice.get("word")):
+            return self._answered(desire, first, agrees=self._is_called(chosen.plan, plan_name))
+        shown, question = self._check(desire, fingerprint)
         option = next((o for o in options.applicable if self._is_called(o.plan, plan_name)), None)
         if option is None:
             names = [o.plan.name for o in options.applicable]
@@ -59,34 +68,36 @@ class Words:
                 "does not apply now" if fits(desire) else f"is not a plan of this goal{did_you_mean(plan_name, names)}"
             )
             raise InputError(f"{printable(plan_name)} {fault}. The options are: {', '.join(names) or 'none'}.")
-        chooser = Chooser(self._desires, self._conditions, None)
-        question = chooser.question(desire, options)[0]
+        question = question or chooser.question(desire, options)[0]
         workspace = question.workspace
         # A person cites nothing, so their choice stands as long as what they were shown of the thing itself.
         rests_on = [iri for iri in workspace.beliefs if self._desires.beliefs.held(iri).about in desire.key]
-        word = self._say("decide", desire, option.plan.iri)
+        word = self._say("decide", desire, {"fingerprint": shown}, option.plan.iri)
         said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
         desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
         desire.choice["decision"] = {"asked": question.to_json()}
         return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
 
-    def _decide_step(self, desire: Desire, name: str) -> Recorded:
-        step, word = step_named(self._desires, desire, name), self._say("decide", desire)
+    def _decide_step(self, desire: Desire, name: str, fingerprint: str | None) -> Recorded:
+        step = step_named(self._desires, desire, name)
+        if desire.choice and "step" in desire.choice:
+            return self._answered(desire, desire.choice["word"], agrees=desire.choice["step"] == step)
+        word = self._say("decide", desire, {"fingerprint": self._check(desire, fingerprint)[0]})
         desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
-    def approve(self, thing: str, fingerprint: str | None = None) -> Recorded:
-        desire = self._with_proposal(thing)
-        assert desire.proposal
-        if fingerprint is not None and fingerprint.strip() != desire.proposal["fingerprint"]:
-            raise InputError(f"{self._title(desire)} now waits for approval of something else. Look at it again.")
-        desire.proposal["word"] = self._say("approve", desire, desire.proposal["plan"])
+    def approve(self, thing: str, fingerprint: str | None) -> Recorded:
+        desire, proposal = self._with_proposal(thing, fingerprint)
+        if "word" in proposal:
+            return self._answered(desire, proposal["word"], agrees=True)
+        proposal["word"] = self._say("approve", desire, proposal, proposal["plan"])
         return self._recorded(desire, "is approved")
 
-    def reject(self, thing: str) -> Recorded:
-        desire = self._with_proposal(thing)
-        assert desire.proposal
-        desire.rejected[desire.proposal["option"]] = self._say("reject", desire, desire.proposal["plan"])
+    def reject(self, thing: str, fingerprint: str | None) -> Recorded:
+        desire, proposal = self._with_proposal(thing, fingerprint)
+        if "word" in proposal:
+            return self._answered(desire, proposal["word"], agrees=False)
+        desire.rejected[proposal["option"]] = self._say("reject", desire, proposal, proposal["plan"])
         if desire.choice:
             options = find_options(self._desires, self._conditions, desire)
             Chooser(self._desires, self._conditions, None).drop_choice(desire, options, REJECTED)
@@ -94,32 +105,41 @@ class Words:
         self._desires.set_status(desire, Status.PENDING)
         return self._recorded(desire, "loses that option, and will be chosen for again")
 
-    def retry(self, thing: str) -> Recorded:
+    def retry(self, thing: str, again: bool) -> Recorded:
         found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
         # A failed subgoal is tried again through the desire that needed it.
         desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
-        desire.retry = self._say("retry", desire)
-        return self._recorded(desire, "will be tried again")
+        again &= desire.has_standing_call
+        if desire.retry:
+            was_again = (self._record.data(desire.retry, ENG.evidence) or {}).get("again", False)
+            return self._answered(desire, desire.retry, agrees=was_again == again)
+        how = ", and will act a second time" if again else ", keeping the calls that stand" * desire.has_standing_call
+        if desire.has_standing_call and desire.status is Status.UNCONFIRMED and not again:
+            if not (plan := other_plan(self._desires, self._conditions, desire)):
+                raise InputError(
+                    f"{self._title(desire)} has made its call, and waits for the world to confirm it. Another try "
+                    "would make the call a second time. If that is meant, give --again (in Python, again=True)."
+                )
+            how = f" with the plan '{plan.label}', on top of the call that stands"
+        desire.retry = self._say("retry", desire, {"again": again})
+        return self._recorded(desire, f"will be tried again{how}")
 
-    def resolve(self, thing: str, done: bool, results: Mapping[str, object] | None) -> Recorded:
+    def resolve(
+        self, thing: str, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
+    ) -> Recorded:
         desire = self._only(thing, self._find_all(thing, (Status.IN_DOUBT,), "a call to be resolved"))
-        progress = desire.progress
-        assert progress
-        assert progress.call
-        try:
-            values = results_of(results)
-        except ValueError as error:
-            raise InputError(f"These results cannot be recorded: {error}.") from None
+        assert desire.progress
+        call, values = desire.progress.call, given_results(self._desires, desire, results)
+        assert call
         if values and not done:
             raise InputError("A call that did not happen has no results.")
-        task = progress.task(self._desires.plan_of(desire))
-        needed = sorted(task.asserts.reads - progress.bindings.keys() - values.keys()) if task and task.asserts else []
-        if needed and (unknown := sorted(values.keys() - (task.asserts.reads if task and task.asserts else set()))):
-            hint = did_you_mean(unknown[0], needed).replace("?", "", 1)
-            if hint:
-                raise InputError(f"The task has no use for {unknown[0][1:]}{hint}.")
-        progress.call.resolution = {"done": done, "results": values, "word": self._say("resolve", desire)}
-        missing = f", without {', '.join(name[1:] for name in needed)}" if done and needed else ""
+        shown = self._check(desire, fingerprint)[0]
+        if first := call.resolution:
+            return self._answered(desire, first["word"], agrees=(first["done"], first["results"]) == (done, values))
+        word = self._say("resolve", desire, {"fingerprint": shown, "done": done})
+        call.resolution = {"done": done, "results": values, "word": word}
+        needed = [name[1:] for name in awaited_results(self._desires, desire) if name not in values]
+        missing = f", without {', '.join(needed)}" if done and needed else ""
         return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
 
     def release(self, thing: str) -> Recorded:
@@ -135,8 +155,39 @@ class Words:
         self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
         return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
 
-    def _with_proposal(self, thing: str) -> Desire:
-        return self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
+    def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
+        desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
+        assert desire.proposal
+        self._check(desire, fingerprint)
+        return desire, desire.proposal
+
+    def _check(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:
+        """Return what `fingerprint_of` does, unless the person was shown something else."""
+        fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
+        if given is not None and given.strip() != fingerprint:
+            raise InputError(
+                f"{self._title(desire)} now waits for something else than you were shown, so nothing was recorded."
+                f"{self._last_answer([desire])} Look at it again."
+            )
+        return fingerprint, question
+
+    def _answered(self, desire: Desire, first: Term, *, agrees: bool) -> Recorded:
+        """The first answer stands."""
+        if not agrees:
+            raise InputError(f"{self._title(desire)} has another answer already, which stands: {self._told(first)}.")
+        return self._recorded(desire, f"has that answer already: {self._told(first)}")
+
+    def _last_answer(self, desires: list[Desire]) -> str:
+        words = [word for desire in desires for word in self._record.graph.subjects(ENG.concerns, desire.iri)]
+        return f" The last answer: {self._told(max(words, key=number_of))}." if words else ""
+
+    def _told(self, word: Term) -> str:
+        record = self._record
+        verb, plan = record.text(word, ENG.verb) or "", record.graph.value(word, ENG.choice)
+        done = (record.data(word, ENG.evidence) or {}).get("done")
+        what = local_name(plan) if plan else "" if done is None else "--done" if done else "--not-done"
+        said = f"{verb} {what}".strip()
+        return printable(f"{record.text(word, ENG.decider)} said '{said}' at {time_text(record.time(word))}")
 
     def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
         desires, thing = self._desires, find_thing(self._record, name)
@@ -151,7 +202,10 @@ class Words:
         if found := [desire for desire in candidates if desire.status in statuses]:
             return found
         states = "; ".join(f"{self._title(desire)} is {desire.status}" for desire in candidates[:5])
-        raise InputError(f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}.")
+        raise InputError(
+            f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}."
+            + self._last_answer(candidates[:5])
+        )
 
     def _only(self, name: str, found: list[Desire]) -> Desire:
         if len(found) > 1:
@@ -163,8 +217,9 @@ class Words:
         full = re.sub(r"^<|>$", "", name)
         return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
 
-    def _say(self, verb: str, desire: Desire, plan: Term | None = None) -> Term:
+    def _say(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
         description: Description = {
+            ENG.evidence: (json_literal(shown),),
             ENG.verb: (literal(verb),),
             ENG.decider: (literal(self._by),),
             ENG.concerns: (desire.iri,),

@@ -4,18 +4,16 @@ import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nsmallest
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from bdi_engine.beliefs.echoes import Disagreement
-from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import TURN
-from bdi_engine.desires.options import find_options
-from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.english import listed, sentence
 from bdi_engine.explain.grounds import Grounds
@@ -66,6 +64,10 @@ def status(desires: Desires, conditions: Conditions, home: Path, limit: int) -> 
     return Overview(title, steps, {"totals": totals, "at": time_text(desires.record.now)})
 
 
+def _by_urgency(desire: Desire) -> tuple[object, ...]:
+    return -desire.urgency, desire.deadline is None, desire.deadline, [text_of(thing) for thing in desire.things]
+
+
 class _Survey:
     def __init__(self, desires: Desires, conditions: Conditions, home: Path, limit: int) -> None:
         self._desires, self._conditions, self._home, self._limit = desires, conditions, home, limit
@@ -101,31 +103,30 @@ class _Survey:
         return Step(kind, f"{heading}:", steps + [cut("and more")] * (len(found) > self._limit))
 
     def _with_status(self, wanted: Status, heading: str) -> Step:
-        total, chosen, read = self._desires.count(wanted), list[Desire](), 0
-        for iri in islice(self._desires.with_status(wanted), min(total, self._limit + _SPARE)):
-            if len(chosen) == self._limit:
-                break
-            desire, read = self._desires.get(iri), read + 1
-            over = wanted is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
-            if not over and not self._waiting.word(desire):
-                chosen.append(desire)
-        chosen.sort(key=lambda d: (-d.urgency, d.deadline is None, d.deadline, [text_of(thing) for thing in d.things]))
-        steps = [*map(self._desire, chosen), *[cut(f"and {total - read:,} more")] * (total > read)]
-        return Step(str(wanted), f"{heading}:", steps, facts={"total": total})
+        """The most urgent first. Of those that need nobody, only so many are read."""
+        total = self._desires.count(wanted)
+        read = total if wanted in _NEED_A_PERSON else min(total, self._limit + _SPARE)
+        found = [d for d in map(self._desires.get, islice(self._desires.with_status(wanted), read)) if self._waits(d)]
+        first = nsmallest(self._limit, found, key=_by_urgency)
+        waiting = len(found) + total - read
+        more = f"and {waiting - len(first):,} more" + ", of which some may be more urgent" * (total > read)
+        steps = [*map(self._desire, first), *[cut(more)] * (waiting > len(first))]
+        return Step(str(wanted), f"{heading}:", steps, facts={"total": waiting})
+
+    def _waits(self, desire: Desire) -> bool:
+        over = desire.status is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
+        return not over and not self._waiting.word(desire)
 
     def _desire(self, desire: Desire) -> Step:
         phrase, steps = self._waiting.of(desire)
-        if steps and steps[0].kind == "guidance":
-            options = find_options(self._desires, self._conditions, desire)
-            workspace = Chooser(self._desires, self._conditions, None).question(desire, options)[0].workspace
-            known = shown(self.grounds, workspace, scores=False)
-            steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": workspace.to_json()}))
-        facts = {
+        facts: Json = {
             "goal": desire.goal.iri,
             "things": desire.things,
             "status": str(desire.status),
             "since": self._record.text(desire.iri, ENG.since),
         }
+        for command_step in (inner for step in steps for inner in step.walk() if inner.kind == "command"):
+            facts |= command_step.facts
         return Step("desire", f"{self._wording.aim(desire.goal, desire.key)} {phrase}.", steps, desire.iri, facts)
 
     def _next_run(self) -> Step:

@@ -1,35 +1,53 @@
 """What a desire waits for now, and the command that moves it."""
 
 import shlex
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
+from bdi_engine.desires.arguments import ambiguous_arguments
+from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
+from bdi_engine.desires.options import ruled_out
+from bdi_engine.execution.fingerprints import fingerprint_of
+from bdi_engine.execution.retrying import REPEATS, other_plan
+from bdi_engine.execution.typed_results import awaited_results
+from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.judgements import doubt_of_the_model
+from bdi_engine.explain.proposals import proposal_steps
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
-from bdi_engine.rdf.patterns.pattern import BadValue, by_text
+from bdi_engine.rdf.patterns.pattern import BadValue, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, json_of
+from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_PLAN = "waits for a plan to apply"
+_MOST_RIVALS = 5
+_ANSWERS = ("decide", "approve", "reject", "resolve")
 
 
 def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None = None) -> Step:
     """Whether a plan applies, and if not, the first part that fails."""
     lead, found = f"The plan {scene.wording.title(plan)}", plan.context.solve(scene.setting, bindings)
-    gone = []
+    gone, desires = [], scene.grounds.desires
     if desire:
         tried = (why for name, why in desire.tried.items() if name.split()[0] == plan.iri)
-        gone += [Step("failure", sentence(f"It was tried, and {why}")) for why in tried]
-        gone += [scene.grounds.word(word) for name, word in desire.rejected.items() if name.split()[0] == plan.iri]
+        gone += [
+            Step("failure", sentence(capitalised(why) if why == REPEATS else f"It was tried, and {why}"))
+            for why in tried
+        ]
+        names = [name for name in desire.rejected if name.split()[0] == plan.iri]
+        if names and scene.is_present:
+            names = [n for n in names if any(ruled_out(desires, desire, plan, one, [n]) for one in found.solutions)]
+        gone += [scene.grounds.word(desire.rejected[name]) for name in names]
     bad = plan.order_by.sort(scene.setting, found.solutions)[1] if plan.order_by and found.solutions else []
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
@@ -39,6 +57,11 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
             f"{lead} {scene.tense('cannot', 'could not')} be judged. {unsure[0].text}",
             unsure[0].steps + unsure[1:],
         )
+    elif not plan.order_by and (rivals := ambiguity(scene, plan.tasks, found.solutions)):
+        advice = "Mend the data, or let eng:orderBy say which comes first."
+        step = Step(
+            "unsure", f"{lead} {scene.tense('is', 'was')} ambiguous. {rivals[0].text} {advice}", rivals[0].steps
+        )
     elif found.solutions:
         step = Step(
             "option", f"{lead} {scene.tense('applies', 'applied')}.", scene.match(plan.context, found.solutions) + gone
@@ -47,6 +70,19 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
         step = scene.miss(f"{lead} {scene.tense('does', 'did')} not apply", plan.context, bindings)
     step.node = plan.iri
     return step
+
+
+def ambiguity(scene: Scene, tasks: Sequence[Task], solutions: list[Solution]) -> list[Step]:
+    """The rival values, if the solutions would give these tasks different arguments."""
+    if not (names := ambiguous_arguments(scene.grounds.desires, tasks, solutions)):
+        return []
+    rivals = {scene.wording.values({n: one.bindings.get(n) for n in names}): one for one in by_text(solutions)}
+    first = list(rivals)[:_MOST_RIVALS]
+    common = set.intersection(*(set(rivals[values].statements) for values in first))
+    own = dict.fromkeys(s for values in first for s in rivals[values].statements if s not in common)
+    more = f", or with {len(rivals) - len(first):,} more" * (len(rivals) > len(first))
+    text = f"It could go on with {', or with '.join(first)}{more}."
+    return [Step("ambiguity", text, scene.grounds.sources(scene.cite(own)), facts={"variables": names})]
 
 
 def verdicts(scene: Scene, goal: Goal, bindings: Bindings, desire: Desire | None = None) -> list[Step]:
@@ -59,6 +95,10 @@ class Waiting:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._grounds, self._wording = scene, scene.grounds, scene.wording
         self._desires, self._record = scene.grounds.desires, scene.grounds.record
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self._desires, Agenda(self._record, "desires"))
 
     @cached_property
     def bad_values(self) -> list[BadValue]:
@@ -86,7 +126,20 @@ class Waiting:
         return next(filter(None, words), None)
 
     def of(self, desire: Desire) -> tuple[str, list[Step]]:
-        """A phrase that follows the desire's name, and the details."""
+        """A phrase that follows the desire's name, and the details. Commands that answer it carry its fingerprint."""
+        phrase, steps = self._of(desire)
+        commands = [inner for step in steps for inner in step.walk() if inner.kind == "command"]
+        if answers := [one for one in commands if one.text.split()[1] in _ANSWERS and "fingerprint" not in one.facts]:
+            fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
+            for answer in answers:
+                answer.text += f" --fingerprint {fingerprint}"
+                answer.facts["fingerprint"] = fingerprint
+            if question:
+                known, facts = shown(self._grounds, question.workspace, scores=False), question.workspace.to_json()
+                steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": facts}))
+        return phrase, steps
+
+    def _of(self, desire: Desire) -> tuple[str, list[Step]]:
         if desire.goal.learning or (desire.progress and desire.progress.turn):
             from bdi_engine.explain.exploring import with_exploring
 
@@ -117,8 +170,9 @@ class Waiting:
 
     def briefly(self, desire: Desire) -> str:
         """In a sentence or two."""
-        phrase, steps = self.of(desire)
-        reasons = [step.text for step in steps if step.kind in ("obstacle", "unsure", "conflict", "bad-value")]
+        phrase, steps = self._of(desire)
+        kinds = ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
+        reasons = [step.text for step in steps if step.kind in kinds]
         return " ".join(reasons[:3] if phrase == _NO_PLAN else [f"It {phrase}.", *reasons[:1]])
 
     def _name(self, desire: Desire) -> str:
@@ -180,17 +234,12 @@ class Waiting:
         proposal, name = desire.proposal or {}, self._name(desire)
         plan = next((plan for plan in desire.goal.plans if plan.iri == proposal["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(proposal["plan"]))
-        steps = []
-        for call in proposal["calls"]:
-            given = self._wording.values(call["arguments"])
-            steps.append(
-                Step("call", f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}.", facts=call)
-            )
-        if values := self._wording.values(proposal["values"]):
-            steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
-        approve = command("approve", name)
-        approve.facts["fingerprint"] = proposal["fingerprint"]
-        return f"waits for approval of the plan {title}", [*steps, approve, command("reject", name)]
+        steps, what = proposal_steps(self._grounds, proposal), f"the plan {title}"
+        if (progress := desire.progress) and (task := progress.task(running := self._desires.plan_of(desire))):
+            what = f"{self._wording.step(running, task)} of {what}"
+            if progress.approved and not progress.turn:
+                steps.insert(0, Step("note", "It has read something that the earlier approval did not show."))
+        return f"waits for approval of {what}", [*steps, command("approve", name), command("reject", name)]
 
     def _in_doubt(self, desire: Desire, progress: Progress) -> tuple[str, list[Step]]:
         assert progress.call
@@ -212,9 +261,7 @@ class Waiting:
         ]
         if progress.call.idempotent:
             steps.append(Step("note", "The action is safe to repeat, so the next run calls it again."))
-        task = progress.task(self._desires.plan_of(desire))
-        needed = sorted(task.asserts.reads - progress.bindings.keys()) if task and task.asserts else []
-        settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in needed]
+        settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in awaited_results(self._desires, desire)]
         steps += [command("resolve", name, "--done", *settings), command("resolve", name, "--not-done")]
         return "has a call in doubt", steps
 
@@ -223,7 +270,14 @@ class Waiting:
         if achieved is None or achieved.solve(self._scene.setting, desire.bindings).solutions:
             return "waits for the next run", []
         miss = self._scene.miss("Its plan finished, but the goal is not met", achieved, desire.bindings)
-        return "waits for the world to confirm it", [miss, command("retry", self._name(desire))]
+        steps, retry = [miss], command("retry", self._name(desire))
+        if desire.has_standing_call:
+            if plan := other_plan(self._desires, self._conditions, desire):
+                then = f"carry out the plan {self._wording.title(plan)} as well"
+            else:
+                then, retry.text, retry.facts["again"] = "make it a second time", f"{retry.text} --again", True
+            steps.append(Step("warning", f"Its call was made, and stands. Another try would {then}."))
+        return "waits for the world to confirm it", [*steps, retry]
 
     def _active(self, desire: Desire, progress: Progress) -> tuple[str, list[Step]]:
         plan, scene = self._desires.plan_of(desire), self._scene
@@ -235,7 +289,7 @@ class Waiting:
         place = f"at {self._wording.step(plan, task)} of the plan {self._wording.title(plan)}" if task else place
         pattern = task and (task.requires if progress.has_waited else task.wait_for or task.requires)
         found = pattern.solve(scene.setting, progress.bindings) if pattern else None
-        if found and (unsure := scene.unsure(found)):
+        if found and (unsure := scene.unsure(found) or ambiguity(scene, progress.tasks_ahead(plan), found.solutions)):
             return f"waits {place} for its data to be mended", unsure
         if not (task and pattern and found and progress.waiting_since) or found.solutions:
             return "waits for the next run", []

@@ -2,10 +2,11 @@
 
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Options, find_options
-from bdi_engine.rdf.terms import Term, canonical
+from bdi_engine.desires.proposals import plan_proposal
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 from bdi_engine.upkeep.quotations import terms_in
 from bdi_engine.upkeep.traces import Traces
@@ -30,7 +31,7 @@ def review(desires: Desires, conditions: Conditions, desire: Desire, traces: Tra
             holds = Chooser(desires, conditions, None).standing_choice(desire, options)
             if not holds or not traces.statements.keys().isdisjoint(desire.choice["cites"]):
                 desire.choice = desire.proposal = None
-        if desire.proposal and not _still_offered(desire.proposal, options, traces):
+        if desire.proposal and not _still_offered(desires, desire, options, traces):
             desire.proposal = None
     if tainted:
         desire.memory = desire.waited_on = None
@@ -40,16 +41,12 @@ def review(desires: Desires, conditions: Conditions, desire: Desire, traces: Tra
     return set(terms_in([desire.proposal, desire.choice and desire.choice["cites"]]))
 
 
-def _still_offered(proposal: Json, options: Options, traces: Traces) -> bool:
-    """A proposal cites nothing, so only working it out again shows where its values came from."""
-    shown = [(f"?{name}", term) for call in proposal["calls"] for name, term in call["arguments"].items() if term]
-    shown += proposal["values"].items()
-    if any(term in traces.secrets for _, term in shown):
-        return False
-    if options.unsure:
-        return all(canonical(term) in traces.staying for _, term in shown)
-    return any(
-        all(option.solution.bindings.get(name) == canonical(term) for name, term in shown)
-        for option in options.applicable
-        if option.name == proposal["option"]
-    )
+def _still_offered(desires: Desires, desire: Desire, options: Options, traces: Traces) -> bool:
+    """Whether the proposal comes out the same without the source. It then cites the beliefs that stay."""
+    assert desire.proposal
+    for option in () if options.unsure else options.applicable:
+        proposal = plan_proposal(desires, desire, option.plan, option.name, option.solution)
+        if proposal["fingerprint"] == desire.proposal["fingerprint"]:
+            desire.proposal.update(proposal)
+            return not any(term in traces.secrets for term in terms_in(proposal))
+    return False

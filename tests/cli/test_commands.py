@@ -10,7 +10,6 @@ import pyoxigraph as ox
 import pytest
 
 from bdi_engine.cli import progress
-from bdi_engine.live.values import value_of
 from tests.cli.calling import AT_NOW, CLERK, WORLD, balance, bdi, desires, exported, payments, refused, rows, stored
 from tests.stories import PREFIXES, write_agent
 
@@ -211,29 +210,7 @@ def test_a_call_in_doubt_exits_1_until_it_is_resolved():
     bdi("run", agent, expect=1)
     bdi("resolve", "o1", "--done", "--set", "parcel=P=17", "--set", "carrier=:Post")
     bdi("run", agent)
-    assert bdi("query", 'ASK { :o1 :parcel "P=17" ; :by :Post }').out == "true\n"
-
-
-@pytest.mark.parametrize(
-    ("typed", "value"),
-    [
-        *((text, text) for text in ("R-1", "", "00417", "1,50", "True", "12:30", "https://example.org/a", "note: x")),
-        ("12", ox.Literal(12)),
-        ("-1.50", ox.Literal("-1.50", datatype=ox.NamedNode("http://www.w3.org/2001/XMLSchema#decimal"))),
-        ("true", ox.Literal(True)),
-        ('"12"', ox.Literal("12")),
-        ('"x"^^ex:code', ox.Literal("x", datatype=ox.NamedNode("https://example.org/code"))),
-        ("ex:a", ox.NamedNode("https://example.org/a")),
-        ("<urn:a>", ox.NamedNode("urn:a")),
-    ],
-)
-def test_a_result_is_text_unless_it_is_spelt_as_turtle(typed, value):
-    assert value_of(typed, {"ex": "https://example.org/"}) == value
-
-
-def test_a_result_that_is_half_turtle_is_refused(paid):
-    for typed in ('"open', "<no scheme>", '"a", "b"'):
-        assert "not one value" in refused("resolve", "INV-42", "--done", "--set", f"receipt={typed}")
+    assert bdi("query", 'ASK { :o1 :parcel "P=17" ; :by ":Post" }').out == "true\n"
 
 
 def test_a_backup_restores_an_agent_that_repeats_nothing(paid):

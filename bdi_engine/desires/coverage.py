@@ -1,0 +1,115 @@
+"""Sorts what a plan reads into what concerns its thing, and what moves by itself, such as a balance or the clock.
+
+An approval or a choice is given on the first kind. If it lapsed with the second, no two could be given at once.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from bdi_engine.definition.model import Plan
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.tree import (
+    Atom,
+    Bind,
+    Call,
+    Group,
+    Inline,
+    Nested,
+    Node,
+    Path,
+    Select,
+    Union,
+    children,
+    in_scope,
+    is_variable,
+    mentioned,
+    walk,
+)
+from bdi_engine.rdf.terms import XSD, Term, Triple, datatype_of, is_literal
+
+
+@dataclass
+class Coverage:
+    """Of one plan. A variable that is in none of these sets is shared with other desires."""
+
+    variables: set[str]  # those that concern the thing
+    atoms: list[Atom] = field(default_factory=list)  # the triple patterns that do
+    unforeseeable: set[str] = field(default_factory=set)  # random, or set by an earlier task of the plan
+    timed: set[str] = field(default_factory=set)  # worked out from the clock
+
+    def steady(self, values: Bindings) -> Bindings:
+        """Without the values that would be different a moment later."""
+        return {
+            name: term
+            for name, term in values.items()
+            if name not in self.unforeseeable and not (name in self.timed and _is_instant(term))
+        }
+
+    def covers(self, statement: Triple, values: Bindings) -> bool:
+        return any(_matches(atom, statement, values) for atom in self.atoms)
+
+
+@lru_cache(maxsize=1024)
+def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
+    found = Coverage(set(for_each))
+    written = [{(a.subject, a.predicate) for a in task.asserts.atoms} if task.asserts else set() for task in plan.tasks]
+    totals = {place for places in written for place in places if place[0] not in for_each}
+    awaited: set[str] = set()
+
+    def is_shared(node: Atom | Select) -> bool:
+        if isinstance(node, Select):
+            read = {part.predicate for part in walk(node) if isinstance(part, Atom)}
+            changed = {predicate for places in written for _, predicate in places}
+            return mentioned(node).isdisjoint(for_each) and not read.isdisjoint(changed)
+        is_fixed = bool(for_each) and not is_variable(node.subject) and node.value not in for_each
+        return is_fixed or (node.subject, node.predicate) in totals
+
+    def sort(tree: Group, earlier: set[tuple[str, str | Path]]) -> None:
+        for node in _binding_parts(tree):
+            names, calls = in_scope(node), {part.name for part in walk(node) if isinstance(part, Call)}
+            inputs = mentioned(node.expression) if isinstance(node, Bind) else set()
+            if isinstance(node, Atom) and (node.subject, node.predicate) in earlier:
+                found.unforeseeable.update({node.value} - found.variables)
+            elif inputs & found.unforeseeable or not calls.isdisjoint(UNREPEATABLE):
+                found.unforeseeable.update(set(names) - found.variables)
+            elif isinstance(node, Bind) and (inputs & found.timed or "NOW" in calls):
+                found.timed.update(names)
+            elif isinstance(node, Atom | Select) and is_shared(node):
+                found.variables.update({node.subject} - awaited if isinstance(node, Atom) else ())
+            elif inputs <= found.variables:
+                found.variables.update(set(names) - awaited)
+                found.atoms += [node] if isinstance(node, Atom) else []
+
+    sort(plan.context.tree, set())
+    for number, task in enumerate(plan.tasks):
+        awaited.update(task.wait_for.binds if task.wait_for else ())
+        for pattern in filter(None, (task.given, task.requires)):
+            sort(pattern.tree, set().union(*written[:number]))
+    return found
+
+
+def _binding_parts(node: Node) -> Iterator[Atom | Bind | Inline | Select]:
+    if isinstance(node, Atom | Bind | Inline | Select):
+        yield node
+    elif isinstance(node, Group | Union) or (isinstance(node, Nested) and node.keyword != "MINUS"):
+        for part in children(node):
+            yield from _binding_parts(part)
+
+
+def _matches(atom: Atom, statement: Triple, values: Bindings) -> bool:
+    if isinstance(atom.predicate, Path):
+        return _leads_along(atom.predicate, statement[1])
+    slots = (values.get(str(slot), str(slot)) for slot in (atom.subject, atom.predicate, atom.value))
+    return all(is_variable(slot) or slot == term for slot, term in zip(slots, statement, strict=True))
+
+
+def _leads_along(path: Path | Term, predicate: Term) -> bool:
+    if isinstance(path, Path):
+        return path.operator == "!" or any(_leads_along(part, predicate) for part in path.parts)
+    return path == predicate
+
+
+def _is_instant(term: Term) -> bool:
+    return is_literal(term) and datatype_of(term) in (XSD.dateTime, XSD.time)

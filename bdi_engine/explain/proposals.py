@@ -1,0 +1,27 @@
+"""What a person is asked to approve, or was, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from bdi_engine.explain.english import quoted, sentence
+from bdi_engine.explain.trace import Step
+
+if TYPE_CHECKING:
+    from bdi_engine.desires.desire import Json
+    from bdi_engine.explain.grounds import Grounds
+
+
+def proposal_steps(grounds: Grounds, proposal: Json) -> list[Step]:
+    wording, steps = grounds.wording, []
+    for call in proposal["calls"]:
+        given = wording.values(call["arguments"])
+        text = f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}."
+        steps.append(Step("call", text, facts=call))
+    if values := wording.values(proposal["values"]):
+        steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
+    for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
+        steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
+    if sources := grounds.sources(proposal.get("statements", ())):
+        steps.append(Step("evidence", "What is known:", sources))
+    return steps
