@@ -28,9 +28,9 @@ def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
                 _hand_over(desires, gone, desires.goals[heir])
     if file.actions is not None:
         # Python is no part of a version, so an action can go while the version stays.
-        if "actions" not in header or not file.actions.issuperset(header["actions"]):
+        if "action_names" not in header or not file.actions.issuperset(header["action_names"]):
             _refuse_missing_actions(desires, file.actions)
-        header["actions"] = sorted(file.actions)
+        header["action_names"] = sorted(file.actions)
     desires.save()
 
 
