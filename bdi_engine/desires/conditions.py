@@ -14,8 +14,8 @@ from bdi_engine.desires.marks import TURN
 from bdi_engine.desires.restlessness import Restlessness
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
-from bdi_engine.rdf.patterns.values import Unusable, value_of
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import Unusable, is_finite, value_of
 from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.vocabulary import Status
 
@@ -116,7 +116,7 @@ class Conditions:
         for _ in range(_MOST_ALARMS):
             if when is None or time >= setting.now:
                 return
-            found = when.solve(Setting(setting.world, time, setting.zone), seed=desire.bindings)
+            found = when.solve(setting.at(time), seed=desire.bindings)
             if not (found.solutions or found.doubts):
                 self._note_lapse(desire, [], None)
                 self.look_again(desire.goal, desire.key)
@@ -174,7 +174,7 @@ class Conditions:
             if term is None:
                 return None
             value = value_of(term, setting.zone)
-            if type(value) not in kinds or value != value:
+            if type(value) not in kinds or not is_finite(term):
                 raise Unusable(term)
         except Unusable as error:
             culprits = [BadValue(*statement) for statement in solution.statements if statement[2] in error.terms]

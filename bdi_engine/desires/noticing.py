@@ -64,6 +64,13 @@ class Noticing:
 
     def notice(self, cause: Desire | None = None) -> None:
         self.conditions.cause, self.conditions.last_formed = cause, None
+        self._follow_news(cause)
+        for change in self._desires.beliefs.inference.take_unknown_changes():
+            self._follow(change)
+            self._follow_news(cause)
+        self.conditions.cause = None
+
+    def _follow_news(self, cause: Desire | None) -> None:
         while self._desires.beliefs.news.any and ((delta := self._desires.beliefs.news.take()) is None or len(delta)):
             if self._marks.count(CHANGE):
                 self._header["questions_stirred"] = True
@@ -75,13 +82,17 @@ class Noticing:
                 self._follow(delta)
             # A new desire is itself news to patterns over desires, and may set off more of them.
             self.conditions.cause = self.conditions.last_formed or cause
-        self.conditions.cause = None
 
     def note_between_runs(self, delta: Delta) -> None:
         """A run sees only the net change since the last. So each load notes what that would hide.
 
         That is a `when` that was false for a while, and which change it was that ended a paused intention.
         """
+        self._note_hidden(delta)
+        if len(unknown := self._desires.beliefs.inference.last_unknown_change):
+            self._note_hidden(unknown)
+
+    def _note_hidden(self, delta: Delta) -> None:
         both, conditions = self._both(delta), self.conditions
         conditions.change = delta
         for goal in self._desires.watched_goals():

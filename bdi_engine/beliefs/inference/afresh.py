@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 
 from bdi_engine.beliefs.inference.axioms import is_axiom
 from bdi_engine.beliefs.inference.derivation import Derivation
+from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Triples
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
 from bdi_engine.rdf.patterns.scope import Setting
@@ -23,12 +24,15 @@ class _NothingDerived:
         return True
 
 
-def consequences(given: Collection[Triple], theory: Theory, now: datetime, zone: tzinfo) -> dict[Triple, Derivation]:
-    """The theory's schema must be empty. The axioms are read from the statements."""
+def consequences(
+    given: Collection[Triple], theory: Theory, now: datetime, zone: tzinfo, doubts: Doubts | None = None
+) -> dict[Triple, Derivation]:
+    """The theory's schema must be empty. The axioms are read from the statements. `doubts` gets what is unknown."""
     axioms = list(filter(is_axiom, given))
     if not (axioms or theory.heads):
         return {}
-    inference = Round(theory, Setting(Triples(given), now, zone), len(given), _NothingDerived(), lambda *solved: None)
+    doubts = doubts or Doubts()
+    inference = Round(theory, Setting(Triples(given), now, zone, doubts.unknown), len(given), _NothingDerived(), doubts)
     for axiom in axioms:
         inference.note(axiom, added=True)
     inference.solve_whole_rules()

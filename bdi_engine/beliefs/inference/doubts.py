@@ -1,48 +1,206 @@
-"""The rows that a rule could not judge, kept for as long as their bad values stand."""
+"""What may follow from bad values: the rows that rules could not judge, and what axioms make of their conclusions.
 
+A doubt lasts only while all its premises do. When one ends, so do all that rest on its conclusions, and those that
+hold in some other way are then found again. So doubts never support only each other.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from bdi_engine.beliefs.inference.axioms import Chain, Inference, conclusions, inferences_of, is_axiom
+from bdi_engine.beliefs.inference.derivation import Conclusion
+from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.definition.model import Rule
+from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.graph import Graph
-from bdi_engine.rdf.patterns.pattern import BadValue, Matches
-from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, json_literal, json_of
+from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.patterns.pattern import bad_values as bad_values_in
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, unknown_variables
+from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.patterns.unknown import ANY, PossibleStatements, UnknownStatements
+from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
 from bdi_engine.record.vocabulary import ENG
+
+_MOST_CAUSES = 20  # that one statement passes on
+
+
+class Entry(NamedTuple):
+    """One doubt. Stored in the index as JSON."""
+
+    rule: Term | None  # None: an axiom
+    values: tuple[tuple[str, Term], ...]  # of the rule's variables, with ANY for those that are not known
+    causes: tuple[BadValue, ...]
+    premises: tuple[Triple, ...]  # true or unknown
+    conclusions: tuple[Triple, ...]
+
+
+_Entries = dict[Entry, None]
 
 
 class Doubts:
-    def __init__(self, index: Graph) -> None:
-        self._index = index
-        self._rows: dict[Term, dict[Term, Bindings]] = {}  # by rule, then by the entry in the index
-        self._having: dict[tuple[Term, str, Term], set[Term]] = {}  # entries, by rule, variable and value
-        self._is_read = False
+    """Keeps the unknown statements in step with the doubts. With no `index`, nothing is stored."""
 
-    def replace(self, rule: Rule, seed: Bindings, found: Matches) -> None:
+    def __init__(self, index: Graph | None = None) -> None:
+        self._index = index
+        self.unknown = UnknownStatements()
+        self._by_value: dict[tuple[Term | None, str, Term], _Entries] = {}  # by rule, variable and value
+        self._by_premise: dict[Triple, _Entries] = {}
+        self._by_conclusion: dict[Triple, _Entries] = {}
+        self._axioms: dict[Triple, None] = {}  # those that are themselves unknown
+        self.added: list[Triple] = []  # the statements that have become unknown in this round
+        self.to_solve: dict[Term, list[Bindings]] = {}  # by rule, the rows that have lost a premise
+        self._to_follow: deque[Triple] = deque()
+        self._changes = Delta()
+        self.revision = 0  # grows when the doubts change
+        for entry in sorted(index.objects(ENG.rules, ENG.unknown)) if index else ():
+            self._file(_read(entry))
+        self.end_round()
+
+    def end_round(self) -> Delta:
+        """Return which statements have become unknown, and which no longer are."""
+        changes, self._changes = self._changes, Delta()
+        self.added, self.to_solve, self._to_follow = [], {}, deque()
+        return changes
+
+    def replace(self, rule: Rule, seed: Bindings, rows: list[Row], *, is_recursive: bool) -> None:
         """Of the rule's doubts that agree with a seed, keep those that solving from it has just found."""
-        if not self._is_read:
-            self._is_read = True
-            for entry in self._index.objects(ENG.rules, ENG.doubt):
-                self._file(entry, *json_of(entry)[:2])
-        if rows := self._rows.get(rule.iri):
-            narrowed = (self._having.get((rule.iri, n, seed[n]), ()) for n in rule.when.matched.intersection(seed))
-            for entry in list(min(narrowed, key=len, default=rows)):
-                if all(rows[entry].get(name, term) == term for name, term in seed.items()):
-                    self._index.remove((ENG.rules, ENG.doubt, entry))
-                    for name, term in rows.pop(entry).items():
-                        self._having[rule.iri, name, term].remove(entry)
-        for row, values in found.doubts:
-            entry = json_literal([rule.iri, dict(sorted(row.items())), values])
-            self._index.add((ENG.rules, ENG.doubt, entry))
-            self._file(entry, rule.iri, row)
+        if not (rows or self._by_value):
+            return
+        # A bad value may be all that would have stopped a recursive rule from computing new values for ever.
+        found = [_entry(rule, row, rule.when.computed if is_recursive else ()) for row in rows]
+        read = {premise for entry in found for premise in entry.premises if premise in self.unknown.causes}
+        # A recursive rule can come to a row by way of that row's own conclusion, so there the first way is kept.
+        new: dict[object, Entry] = {entry.values if is_recursive else entry: entry for entry in found}
+        for entry in self._agreeing(rule, seed):
+            if not new.pop(entry.values if is_recursive else entry, None):
+                self._drop([entry])
+        for entry in new.values():
+            if any(premise in read and premise not in self.unknown.causes for premise in entry.premises):
+                self._solve_again(entry)
+            elif not (is_recursive and any(e.values == entry.values for e in self._agreeing(rule, dict(entry.values)))):
+                self._add(entry)
+
+    def note(self, statement: Triple, *, added: bool) -> None:
+        """Take account of a statement that has become true, or no longer is."""
+        if self.unknown.causes:
+            self._to_follow.append(statement)
+        if not added and statement in self._by_premise:
+            self._drop(self._by_premise[statement])
+
+    def apply_axioms(self, schema: Schema, *, has_new_axioms: bool) -> None:
+        """Pass doubt on through axioms. The schema must be up to date with its world."""
+        unknown, possible = self.unknown.causes, PossibleStatements(schema.world, self.unknown)
+        self._to_follow += unknown if has_new_axioms else ()
+        while self._to_follow:
+            statement = self._to_follow.popleft()
+            is_unknown = statement in unknown
+            if not (is_unknown or (unknown and any(schema.world.match(*statement)))):
+                continue
+            # A true statement leads to an unknown one only together with another that is unknown.
+            readers: list[Inference] = [i for i in schema.reading(statement) if is_unknown or isinstance(i, Chain)]
+            for axiom in list(self._axioms):
+                for inference in inferences_of(axiom, possible):
+                    if axiom == statement:
+                        self._conclude(conclusions(inference, possible))
+                    elif {statement[1:], (statement[1], None)}.intersection(inference.sources):
+                        readers.append(inference)
+            for inference in readers:
+                self._conclude(inference.forwards(possible, statement))
 
     def clear(self) -> None:
-        self._index.replace(ENG.rules, ENG.doubt)
-        self._rows, self._having = {}, {}
+        self._drop([entry for entries in self._by_value.values() for entry in entries])
+        if self._index:
+            self._index.replace(ENG.rules, ENG.doubt)  # where they were kept before they had conclusions
 
-    def _file(self, entry: Term, rule: Term, row: Bindings) -> None:
-        self._rows.setdefault(rule, {})[entry] = row
-        for name, term in row.items():
-            self._having.setdefault((rule, name, term), set()).add(entry)
+    def _conclude(self, found: Iterable[Conclusion]) -> None:
+        for statement, derivation in list(found):
+            causes = next(filter(None, map(self.unknown.causes.get, derivation.premises)), None)
+            if causes and well_formed(statement) and statement not in derivation.premises:
+                self._add(Entry(None, (), tuple(BadValue(*c) for c in causes), derivation.premises, (statement,)))
+
+    def _agreeing(self, rule: Rule, seed: Bindings) -> list[Entry]:
+        pairs = [("", ""), *((name, seed[name]) for name in rule.when.matched.intersection(seed))]
+        fewest = min((self._by_value.get((rule.iri, *pair), ()) for pair in pairs), key=len)
+        return [entry for entry in fewest if all(seed.get(name, term) == term for name, term in entry.values)]
+
+    def _places(self, entry: Entry) -> Iterator[tuple[dict[Any, _Entries], object]]:
+        yield from ((self._by_value, (entry.rule, *pair)) for pair in (("", ""), *entry.values))
+        yield from ((self._by_premise, premise) for premise in set(entry.premises))
+        yield from ((self._by_conclusion, statement) for statement in set(entry.conclusions))
+
+    def _has(self, entry: Entry) -> bool:
+        return entry in self._by_value.get((entry.rule, "", ""), ())
+
+    def _add(self, entry: Entry) -> None:
+        if not self._has(entry):
+            self._file(entry)
+            if self._index:
+                self._index.add((ENG.rules, ENG.unknown, json_literal(entry)))
+
+    def _file(self, entry: Entry) -> None:
+        self.revision += 1
+        for table, key in self._places(entry):
+            table.setdefault(key, {})[entry] = None
+        for statement in entry.conclusions:
+            if statement not in self.unknown.causes:
+                self.unknown.add(statement, entry.causes[:_MOST_CAUSES])
+                self._changes.note(statement, added=True)
+                self.added.append(statement)
+                self._to_follow.append(statement)
+                if is_axiom(statement):
+                    self._axioms[statement] = None
+
+    def _drop(self, entries: Iterable[Entry]) -> None:
+        queue, shaken = list(entries), dict[Triple, None]()
+        for entry in queue:
+            if not self._has(entry):
+                continue
+            for table, key in self._places(entry):
+                del table[key][entry]
+                if not table[key]:
+                    del table[key]
+            if self._index:
+                self._index.remove((ENG.rules, ENG.unknown, json_literal(entry)))
+            self.revision += 1
+            self._solve_again(entry)
+            for statement in entry.conclusions:
+                queue += () if statement in shaken else self._by_premise.get(statement, ())
+                shaken[statement] = None
+        for statement in shaken:
+            if others := self._by_conclusion.get(statement):
+                self.unknown.add(statement, next(iter(others)).causes[:_MOST_CAUSES])
+                self._to_follow.append(statement)
+            else:
+                self.unknown.remove(statement)
+                self._changes.note(statement, added=False)
+                self._axioms.pop(statement, None)
+
+    def _solve_again(self, entry: Entry) -> None:
+        if entry.rule:
+            self.to_solve.setdefault(entry.rule, []).append({n: term for n, term in entry.values if term != ANY})
+
+
+def _entry(rule: Rule, row: Row, vague: Iterable[str]) -> Entry:
+    values = row[0] | dict.fromkeys((*unknown_variables(row), *vague), ANY)
+    premises = (entry.statement if isinstance(entry, Doubt) else entry for entry in row[1])
+    concluded = ((s, p, canonical(o)) for s, p, o in rule.then.fill(values))
+    return Entry(
+        rule.iri,
+        tuple(sorted(values.items())),
+        tuple(bad_values_in(row[1])),
+        tuple(dict.fromkeys(filter(None, premises))),
+        tuple(filter(well_formed, concluded)),
+    )
+
+
+def _read(stored: Term) -> Entry:
+    rule, values, causes, premises, concluded = json_of(stored)
+    causes = tuple(BadValue(*cause) for cause in causes)
+    return Entry(rule, tuple(map(tuple, values)), causes, tuple(map(tuple, premises)), tuple(map(tuple, concluded)))
 
 
 def bad_values(index: Graph) -> list[tuple[BadValue, Term]]:
-    entries = map(json_of, index.objects(ENG.rules, ENG.doubt))
-    return sorted({(BadValue(*value), rule) for rule, _, values in entries for value in values}, key=str)
+    """Return the values that keep rules from being judged, each with such a rule."""
+    entries = map(_read, index.objects(ENG.rules, ENG.unknown))
+    return sorted({(value, entry.rule) for entry in entries if entry.rule for value in entry.causes}, key=str)

@@ -2,24 +2,25 @@
 
 Each derived statement has one derivation, from premises that held before it did, so support is never circular. A
 change withdraws the statements whose derivations it breaks, and theirs in turn. Those that follow in some other way
-are then derived again.
+are then derived again. Statements that bad values leave unknown are kept beside the world, in `Doubts`.
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
 from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, Grounds
+from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
 from bdi_engine.beliefs.inference.rules import Allowance, Head, Seeds, distinct
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.patterns.pattern import Matches
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
 from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import OWL, Term, Triple
 
 _FUNCTIONAL = (TYPE, OWL.FunctionalProperty)
@@ -53,12 +54,13 @@ class _Progress:
 
     changes: int = 0  # of the round's log
     missing: int = 0  # of the statements that went
+    unknown: int = 0  # of those that became unknown
     whole: bool = False  # to be held against the whole world, whatever has changed
     allowance: Allowance | None = None
 
 
 class Round:
-    """`setting` holds the world after the change. The outcome is `withdrawn` and `derived`."""
+    """`setting` holds the world after the change, and `doubts.unknown`. The outcome is `withdrawn` and `derived`."""
 
     def __init__(
         self,
@@ -66,16 +68,17 @@ class Round:
         setting: Setting,
         world_size: int,
         grounds: Grounds,
-        on_solving: Callable[[Rule, Bindings, Matches], None],
+        doubts: Doubts,
     ) -> None:
         self._theory, self._schema, self._grounds = theory, theory.schema, grounds
-        self._size, self._on_solving = world_size, on_solving
+        self._size, self._doubts = world_size, doubts
         self._world = self._schema.world = Draft(setting.world)
         self._both = Draft(self._world)  # with all that has gone
         self._setting, self._with_gone = setting.over(self._world), setting.over(self._both)
         self._progress = {rule: _Progress() for rule in theory.heads}
         self._log: list[tuple[Triple, bool]] = []
         self._checked = 0  # how much of the log has been held against the rules' derivations
+        self._checked_unknown = 0  # the same for the statements that became unknown
         self._missing: list[Triple] = []
         self._gone: set[Triple] = set()
         self._suspects: list[Triple] = []  # derivations that cite these may have fallen
@@ -90,6 +93,7 @@ class Round:
         if statement[1] in DESIRE_PROPERTIES:
             return
         self._log.append((statement, added))
+        self._doubts.note(statement, added=added)
         if self._schema.concerns(statement):
             self._for_schema.append(statement)
         if added:
@@ -129,7 +133,8 @@ class Round:
             if not self._progress:
                 return
             # An absence that a derivation rests on must be checked before any rule builds on that derivation.
-            if self._checked == len(self._log) and not any(map(self._apply_rule, self._theory.strata.order)):
+            is_checked = (self._checked, self._checked_unknown) == (len(self._log), len(self._doubts.added))
+            if is_checked and not any(map(self._apply_rule, self._theory.strata.order)):
                 return
 
     def _derivation(self, statement: Triple) -> Derivation | None:
@@ -137,7 +142,16 @@ class Round:
             return self.derived.get(statement)
         return self._grounds.derivation(statement)
 
+    def _seeds_of_unknown(self, rule: Rule, start: int, *, gains: bool) -> Iterator[Bindings]:
+        """Return the seeds of the statements that have become unknown, from a place in their list on."""
+        read = [name or ANY for name, _ in rule.when.predicates]
+        added = (((s, name, o), True) for s, p, o in self._doubts.added[start:] for name in (read if p == ANY else [p]))
+        return rule.when.seeds(self._with_gone, Delta(added), gains=gains)
+
     def _withdraw_the_unfounded(self) -> None:
+        start, self._checked_unknown = self._checked_unknown, len(self._doubts.added)
+        for rule in self._theory.heads if start < self._checked_unknown else ():
+            self._withdraw_solutions(rule, distinct(self._seeds_of_unknown(rule, start, gains=False)))
         while self._suspects or (self._progress and self._checked < len(self._log)):
             suspects, self._suspects = dict.fromkeys(self._suspects), []
             delta, self._checked = Delta(self._log[self._checked :] if self._progress else ()), len(self._log)
@@ -181,6 +195,7 @@ class Round:
 
     def _apply_axioms(self) -> None:
         world, schema = self._world, self._schema
+        revision = schema.revision
         new = self._update_schema()
         missing, self._to_rederive = self._to_rederive, []
         for statement in missing:
@@ -195,15 +210,20 @@ class Round:
                 for inference in schema.reading(premise) if premise not in self._gone else ():
                     self._conclude(inference.forwards(world, premise))
             new = self._update_schema()
+        self._doubts.apply_axioms(schema, has_new_axioms=schema.revision != revision)
 
     def _update_schema(self) -> list[Inference]:
         changed, self._for_schema = self._for_schema, []
         return self._schema.update(changed) if changed else []
 
     def _apply_rule(self, rule: Rule) -> bool:
-        """Returns whether it concluded anything."""
+        """Returns whether it concluded anything, or changed what is unknown."""
         progress, head, before = self._progress[rule], self._theory.heads[rule], len(self._log)
-        seeds: list[Bindings] = []
+        doubts, is_recursive = self._doubts, rule in self._theory.strata.recursive
+        seeds = [{n: row[n] for n in rule.when.matched.intersection(row)} for row in doubts.to_solve.pop(rule.iri, ())]
+        for gains in (True, False) if progress.unknown < len(doubts.added) else ():
+            seeds += self._seeds_of_unknown(rule, progress.unknown, gains=gains)
+        progress.unknown, revision = len(doubts.added), doubts.revision
         if progress.whole or before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
             seeds = [{}]
         elif before > progress.changes:
@@ -213,20 +233,20 @@ class Round:
                 seeds += rule.when.seeds(self._with_gone, delta, gains=gains)
             seeds += (seed for s in self._missing[progress.missing :] if s in self._gone for seed in head.seeds_for(s))
         progress.changes, progress.missing, progress.whole = before, len(self._missing), False
-        if seeds and rule.when.computed and rule in self._theory.strata.recursive:
+        if seeds and rule.when.computed and is_recursive:
             progress.allowance = progress.allowance or Allowance(rule, self._size, self._theory.name)
             progress.allowance.spend_round()
         found: dict[Triple, Derivation] = {}
         for seed in distinct(seeds):
-            matches = rule.when.solve(self._setting, seed=seed)
-            self._on_solving(rule, seed, matches)
+            matches = rule.when.solve(self._setting, seed=seed, may_scan=not seed)
+            doubts.replace(rule, seed, matches.doubtful_rows, is_recursive=is_recursive)
             if progress.allowance:
                 progress.allowance.spend(matches.solutions)
             for solution in matches.solutions:
                 for statement, derivation in head.conclusions(solution):
                     found.setdefault(statement, derivation)
         self._conclude(found.items())
-        return len(self._log) > before
+        return len(self._log) > before or doubts.revision > revision
 
     def _conclude(self, found: Iterable[Conclusion]) -> None:
         for statement, derivation in found:

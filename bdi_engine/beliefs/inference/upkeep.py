@@ -1,13 +1,15 @@
 """Keeps the current world's consequences in step with it."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from operator import itemgetter
 
+from bdi_engine.beliefs.inference.afresh import consequences
 from bdi_engine.beliefs.inference.axioms import is_axiom
 from bdi_engine.beliefs.inference.believing import INFERENCE, believe, leave_out_the_unchanged
 from bdi_engine.beliefs.inference.doubts import Doubts
-from bdi_engine.beliefs.inference.draft import Draft
+from bdi_engine.beliefs.inference.draft import Draft, Triples
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
 from bdi_engine.beliefs.inference.schema import Schema
@@ -18,8 +20,12 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import Setting
-from bdi_engine.rdf.terms import Triple
+from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
+from bdi_engine.rdf.terms import Triple, is_literal
+from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.record import Record
+
+_AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def rules_at(record: Record, time: datetime | None) -> Sequence[Rule]:
@@ -44,9 +50,33 @@ class Upkeep:
     ) -> None:
         self._record, self._ledger, self._world = record, ledger, world
         self._zone, self._as_given = zone, as_given
-        self._doubts = Doubts(record.index)
+        self._unnoticed = Agenda(record, "unknown")
+        self.last_unknown_change = Delta()
         self._theory: Theory | None = None
         self._new_rules: Sequence[Rule] | None = None
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        return Doubts(self._record.index)
+
+    @property
+    def unknown(self) -> UnknownStatements:
+        """The statements that bad values leave neither true nor false. It is kept up to date."""
+        return self._doubts.unknown
+
+    def unknown_at(self, statements: Collection[Triple], time: datetime) -> UnknownStatements:
+        """The same for another world, by the rules of its time."""
+        doubts = Doubts()
+        if rules := rules_at(self._record, time):
+            consequences(statements, theory_of(self._record, Schema(Triples(), ()), rules), time, self._zone, doubts)
+        return doubts.unknown
+
+    def take_unknown_changes(self) -> list[Delta]:
+        """Return the statements that have become unknown since the last call, and those that have stopped being so."""
+        if not (changes := self._unnoticed.take()):
+            return []
+        sides = ([((s, p, o), added) for s, p, o, added in changes if added == side] for side in (True, False))
+        return [Delta(side) for side in sides if side]
 
     def set_rules(self, rules: Sequence[Rule]) -> None:
         """Those of the store's current definition. The next round holds them against the whole world."""
@@ -61,6 +91,9 @@ class Upkeep:
         """Add the consequences of the world's pending changes to them."""
         world, theory = self._world, self._theory
         reaffirmed, world.reaffirmed = world.reaffirmed, []
+        if world.lacks_unknowns:
+            self._new_rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
+            self._record.header["unknowns"] = True
         if not (world.changes or reaffirmed) and self._new_rules is None:
             return
         if theory is None or self._new_rules is not None:
@@ -77,8 +110,8 @@ class Upkeep:
 
     def _run(self, theory: Theory, reaffirmed: list[Triple]) -> None:
         record, world = self._record, self._world
-        delta, setting = Delta(world.changes), Setting(world.graph, record.now, self._zone)
-        inference = Round(theory, setting, world.size + len(delta), world, self._doubts.replace)
+        delta, setting = Delta(world.changes), Setting(world.graph, record.now, self._zone, self.unknown)
+        inference = Round(theory, setting, world.size + len(delta), world, self._doubts)
         for added in (False, True):
             for statement in delta.triples(added=added):
                 inference.note(statement, added=added)
@@ -88,6 +121,10 @@ class Upkeep:
         if self._new_rules is not None:
             self._start_afresh(theory, inference)
         inference.run()
+        change = self.last_unknown_change = self._doubts.end_round()
+        for added in (True, False) if len(change) else ():
+            for s, p, o in change.triples(added=added):
+                self._unnoticed.add(_AT_ONCE, [s, p, ANY if is_literal(o) else o, added])  # quotes no source's value
         leave_out_the_unchanged(world, inference.withdrawn, inference.derived)
         if inference.withdrawn or inference.derived:
             forms = forms_of(inference.derived, theory.heads, self._as_given)

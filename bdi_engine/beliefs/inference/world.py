@@ -16,6 +16,14 @@ class WorldWithConsequences(World):
         super().__init__(record, ledger)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
 
+    @property
+    def lacks_unknowns(self) -> bool:
+        """Whether its rules have yet to be held against it in search of unknown statements, as in an older store."""
+        return "rules" in self._record.header and "unknowns" not in self._record.header
+
+    def catch_up(self) -> bool:
+        return super().catch_up() or self.lacks_unknowns
+
     def rests_on(self, statement: Triple) -> Belief | None:
         """The belief to cite for a premise. None for background."""
         if self.is_given(statement):

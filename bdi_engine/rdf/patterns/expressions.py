@@ -1,17 +1,38 @@
 """SPARQL expressions as Python closures. Functions with no bearing on time or comparison are left to Oxigraph."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, lru_cache
 from typing import TypeAlias
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, Scope, doubtful
-from bdi_engine.rdf.patterns.values import COMPARISONS, Duration, Unusable, compare, operate, truth, value_of
+from bdi_engine.rdf.patterns.scope import (
+    Bindings,
+    Doubt,
+    PartialBindings,
+    Row,
+    Scope,
+    Unknown,
+    doubtful,
+    without_variables,
+)
+from bdi_engine.rdf.patterns.values import (
+    COMPARISONS,
+    Duration,
+    Unusable,
+    calendar_day,
+    compare,
+    is_bad,
+    is_finite,
+    kind_of,
+    operate,
+    truth,
+    value_of,
+)
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tokens import SparqlError
-from bdi_engine.rdf.sparql.tree import Aggregate, Call, Exists, Expression, Group
+from bdi_engine.rdf.sparql.tree import Aggregate, Call, Exists, Expression, Group, mentioned
 from bdi_engine.rdf.terms import FALSE, TRUE, XSD, Term, Triple, canonical, integer, is_blank, literal, text_of
 
 Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
@@ -20,6 +41,7 @@ Solver: TypeAlias = Callable[[Scope, Bindings], Iterator[Row]]
 
 UNREPEATABLE = ("RAND", "UUID", "STRUUID")
 _HOUR = timedelta(hours=1)
+_AGES = timedelta.max // 4
 _CALENDAR = {
     "MINUTES": timedelta(minutes=1),
     "HOURS": _HOUR,
@@ -56,7 +78,8 @@ class Compiler:
             case str():
                 return _variable(expression) if expression[0] == "?" else _constant(canonical(expression))
             case Exists(group, negated):
-                return _existence(self._exists(group, None if positive is None else positive != negated), negated)
+                solve = self._exists(group, None if positive is None else positive != negated)
+                return _existence(solve, negated, frozenset(mentioned(group)))
             case Aggregate(name):
                 raise SparqlError(f"{name} can only be used in the SELECT, HAVING or ORDER BY of a subquery")
         name = expression.name
@@ -117,8 +140,10 @@ def _boolean(value: bool) -> Term:
     return TRUE if value else FALSE
 
 
-def _existence(solve: Solver, negated: bool) -> Evaluator:
+def _existence(solve: Solver, negated: bool, variables: frozenset[str]) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        if type(bindings) is PartialBindings and bindings.unknown & variables:
+            raise Unknown
         unsure = None
         for _, trail in solve(scope, bindings):
             if not doubtful(trail):
@@ -127,8 +152,7 @@ def _existence(solve: Solver, negated: bool) -> Evaluator:
             unsure = trail
         if unsure is None:
             return _boolean(negated)
-        notes.extend(entry for entry in unsure if not isinstance(entry, Doubt))
-        raise Unusable(*(term for entry in unsure if isinstance(entry, Doubt) for term in entry.terms))
+        raise Unknown(without_variables(unsure))
 
     return evaluate
 
@@ -136,7 +160,7 @@ def _existence(solve: Solver, negated: bool) -> Evaluator:
 def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         a, b, zone = left(scope, bindings, notes), right(scope, bindings, notes), scope.setting.zone
-        verdict = compare(name, a, b, zone)
+        verdict = compare(name, a, b, zone, scope.setting.now)
         if closing and (wait := _time_to_meet(a, b, closing, zone)) is not None:
             scope.wake_after(wait)
         return TRUE if verdict else FALSE
@@ -151,6 +175,8 @@ def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | N
         case datetime() as first, datetime() as second:
             wait = (second - first) / closing
         case Duration(0, shorter), Duration(0, longer):
+            # Far enough never to come, and near enough for the difference to be a timedelta.
+            shorter, longer = (min(max(span, -_AGES), _AGES) for span in (shorter, longer))
             wait = (longer - shorter) / closing
         case _:
             wait = timedelta()
@@ -186,7 +212,8 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
         if name in ("+", "-", "*", "/"):
             left = terms[0] if len(terms) == 2 else integer(0)
             return operate(name, left, terms[-1], scope.setting.zone)
-        return (_apply.__wrapped__ if name in UNREPEATABLE else _apply)(name, terms)
+        result = (_apply.__wrapped__ if name in UNREPEATABLE else _apply)(name, terms)
+        return calendar_day(result, scope.setting.zone) if name == XSD.date else result
 
     return evaluate
 
@@ -199,7 +226,7 @@ def _connective(deciding: bool, operands: list[Evaluator]) -> Evaluator:
                 if truth(operand(scope, bindings, notes)) == deciding:
                     return _boolean(deciding)
             except (Unbound, Unusable) as error:
-                failure = failure if isinstance(failure, Unusable) else error
+                failure = failure if isinstance(failure, Unusable) and not isinstance(error, Unknown) else error
         if failure:
             raise failure
         return _boolean(not deciding)
@@ -209,16 +236,17 @@ def _connective(deciding: bool, operands: list[Evaluator]) -> Evaluator:
 
 def _membership(wanted: bool, needle: Evaluator, members: list[Evaluator]) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        term, unlike = needle(scope, bindings, notes), 0
+        term, unlike = needle(scope, bindings, notes), []
         for member in members:
             other = member(scope, bindings, notes)
             try:
-                if compare("=", term, other, scope.setting.zone):
+                if compare("=", term, other, scope.setting.zone, scope.setting.now):
                     return _boolean(wanted)
             except Unusable:
-                unlike += 1
-        if members and unlike == len(members):
-            raise Unusable(term)
+                unlike.append(other)
+        # A list may mix kinds, so a member of another kind is a fault only if all are.
+        if unlike and ((bad := list(filter(is_bad, (term, *unlike)))) or len(unlike) == len(members)):
+            raise Unusable(*bad or [term])
         return _boolean(not wanted)
 
     return evaluate
@@ -229,6 +257,8 @@ def _first_value(arguments: list[Evaluator], *, only_test: bool) -> Evaluator:
         for argument in arguments:
             try:
                 term = argument(scope, bindings, notes)
+            except Unknown:
+                raise
             except (Unbound, Unusable):
                 continue
             return TRUE if only_test else term
@@ -257,11 +287,12 @@ def _apply(name: str, terms: tuple[Term, ...]) -> Term:
         return _boolean(terms[0][0] == _KIND_TESTS[name])
     if name == "SAMETERM":
         return _boolean(terms[0] == terms[1])
-    if any(map(is_blank, terms)):
-        result = FALSE if name == "ISNUMERIC" else None
-    else:
-        result = literal(text_of(terms[0])) if name == "STR" else _ask_oxigraph(Call(name, terms))
-    if result is None:
+    if name == "ISNUMERIC":
+        return _boolean(kind_of(value_of(terms[0], UTC)) == "number")
+    if any(map(is_blank, terms)) or (name in XSD and name != XSD.string and any(map(is_bad, terms))):
+        raise Unusable(*terms)
+    result = literal(text_of(terms[0])) if name == "STR" else _ask_oxigraph(Call(name, terms))
+    if result is None or is_bad(result) or not (is_finite(result) or any("INF" in term for term in terms)):
         raise Unusable(*terms)
     return result
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Setting, Trail, doubtful
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Setting, Trail, Unknown, doubtful
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import Match, Test, Without
 from bdi_engine.rdf.patterns.subquery import ordered
+from bdi_engine.rdf.patterns.values import Unusable
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
@@ -55,6 +56,7 @@ class Matches:
     doubts: list[tuple[Bindings, list[BadValue]]]  # rows that would be solutions, if their values could be judged
     alarms: list[tuple[datetime, Bindings]]  # when time alone may change the fate of the rows with these bindings
     depth: int  # how many steps the furthest row passed
+    doubtful_rows: list[Row]  # the doubts, with all that they matched
 
     @property
     def bad_values(self) -> list[BadValue]:
@@ -62,9 +64,11 @@ class Matches:
 
 
 def bad_values(trail: Trail) -> list[BadValue]:
-    terms = [term for entry in trail if isinstance(entry, Doubt) for term in entry.terms]
+    doubts = [entry for entry in trail if isinstance(entry, Doubt)]
+    terms = dict.fromkeys(term for doubt in doubts for term in doubt.terms)
     found = [BadValue(*entry) for entry in trail if not isinstance(entry, Doubt) and entry[2] in terms]
-    return list(dict.fromkeys(found or [BadValue(None, None, term) for term in terms]))
+    inherited = (BadValue(*cause) for doubt in doubts for cause in doubt.causes)
+    return list(dict.fromkeys(chain(found or [BadValue(None, None, term) for term in terms], inherited)))
 
 
 def _statements(trail: Trail) -> tuple[Triple, ...]:
@@ -100,16 +104,22 @@ class Pattern:
         self.properties_read = [site.match.slots[:2] for site in sites]  # each a subject and a property
         self._watched = {name for name, _ in self.predicates}
 
-    def solve(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Matches:
-        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it."""
-        scope = Scope(setting)
+    def solve(
+        self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None, *, may_scan: bool = False
+    ) -> Matches:
+        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it.
+
+        With `may_scan`, a first step that asks who has a typed value reads the whole property, to find ill-formed ones.
+        """
+        scope = Scope(setting, may_scan)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
-        found = Matches([], [], scope.alarms, depth)
+        found = Matches([], [], scope.alarms, depth, [])
         for bindings, trail in rows if depth == self.length else ():
             if seed and not seed.items() <= (seed | bindings).items():
                 continue
             if doubtful(trail):
                 found.doubts.append((bindings, bad_values(trail)))
+                found.doubtful_rows.append((bindings, trail))
             else:
                 found.solutions.append(Solution(bindings, trail))  # type: ignore[arg-type]
         return found
@@ -126,7 +136,7 @@ class Pattern:
         if isinstance(step, Test):
             try:
                 step.condition(frame.scope, bindings, notes)
-            except Unbound:
+            except (Unbound, Unusable):
                 notes = []
         elif isinstance(step, Without):
             notes += next(step.obstacles(frame, row))[1]
@@ -187,6 +197,8 @@ class Formula:
         """None if a variable in it is unbound. Raises Unusable."""
         try:
             return self._evaluate(Scope(setting), bindings, [])
+        except Unknown as error:
+            raise Unusable(*(bad.value for bad in bad_values(error.trail))) from None
         except Unbound:
             return None
 

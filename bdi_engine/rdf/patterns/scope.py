@@ -1,11 +1,12 @@
 """What one evaluation of a pattern reads from, and what it leaves behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
 
 from bdi_engine.rdf.graph import Statements
-from bdi_engine.rdf.patterns.values import term_of, with_fixed_offset
+from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
+from bdi_engine.rdf.patterns.values import Unusable, term_of, with_fixed_offset
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 Bindings: TypeAlias = dict[str, Term]
@@ -13,9 +14,12 @@ Bindings: TypeAlias = dict[str, Term]
 
 @dataclass(frozen=True)
 class Doubt:
-    """Marks a row that could not be judged, because these values could not be used."""
+    """Marks a row that could not be judged, because it met values that could not be used, or an unknown statement."""
 
-    terms: tuple[Term, ...]
+    terms: tuple[Term, ...] = ()
+    variables: frozenset[str] = frozenset()  # left unbound, though they may well have a value
+    statement: Triple | None = None
+    causes: tuple[Cause, ...] = ()  # of that statement
 
 
 Trail: TypeAlias = tuple[Triple | Doubt, ...]  # the statements that a row matched
@@ -26,11 +30,42 @@ def doubtful(trail: Trail) -> bool:
     return Doubt in map(type, trail)
 
 
+def unknown_variables(row: Row) -> set[str]:
+    return {name for entry in row[1] if isinstance(entry, Doubt) for name in entry.variables if name not in row[0]}
+
+
+def without_variables(trail: Trail) -> Trail:
+    """Return an inner group's trail, for a row that takes none of that group's variables."""
+    return tuple(replace(entry, variables=frozenset()) if isinstance(entry, Doubt) else entry for entry in trail)
+
+
+class Unknown(Unusable):
+    """An expression depends on something that is not known. Unlike other errors, COALESCE and BOUND pass it on."""
+
+    def __init__(self, trail: Trail = ()) -> None:
+        super().__init__()
+        self.trail = trail
+
+
+class PartialBindings(dict[str, Term]):
+    """A row's bindings. Reading a variable whose value is not known raises Unknown."""
+
+    def __init__(self, row: Row) -> None:
+        super().__init__(row[0])
+        self.unknown = unknown_variables(row)
+
+    def __missing__(self, name: str) -> Term:
+        raise Unknown() if name in self.unknown else KeyError(name)
+
+
 class Setting:
     """The statements and the time that patterns are evaluated against."""
 
-    def __init__(self, world: Statements, now: datetime, zone: tzinfo) -> None:
+    def __init__(
+        self, world: Statements, now: datetime, zone: tzinfo, unknown: UnknownStatements | None = None
+    ) -> None:
         self.world = world
+        self.unknown = unknown or UnknownStatements()
         self.now = now
         self.zone = zone
         self.time_left = datetime.max.replace(tzinfo=now.tzinfo) - now
@@ -41,15 +76,29 @@ class Setting:
         vars(other).update(vars(self), world=world)
         return other
 
+    def at(self, now: datetime) -> "Setting":
+        return Setting(self.world, now, self.zone, self.unknown)
+
+    @property
+    def possible(self) -> Statements:
+        return PossibleStatements(self.world, self.unknown) if self.unknown.causes else self.world
+
 
 class Scope:
-    __slots__ = ("alarms", "memo", "row", "setting")
+    __slots__ = ("alarms", "has_doubts", "may_scan", "memo", "row", "setting")
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, may_scan: bool = False) -> None:
         self.setting = setting
+        self.may_scan = may_scan  # all values of a property, for ill-formed ones
+        self.has_doubts = False  # until then, no row needs searching for unknown variables
         self.row: Row = ({}, ())  # the outermost row being worked on
         self.alarms: list[tuple[datetime, Bindings]] = []
         self.memo: dict[Any, list[Row]] = {}
+
+    def doubt(self, error: Unusable, *variables: str) -> Trail:
+        """Return what a row's trail gains from an error that leaves these variables without a value."""
+        self.has_doubts = True
+        return (*(error.trail if isinstance(error, Unknown) else ()), Doubt(error.terms, frozenset(variables)))
 
     def wake_after(self, wait: timedelta = timedelta()) -> None:
         """Note that time alone may change the current row's fate."""

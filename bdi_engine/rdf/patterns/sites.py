@@ -13,6 +13,8 @@ from bdi_engine.rdf.patterns import paths
 from bdi_engine.rdf.patterns.block import Block
 from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, Setting
 from bdi_engine.rdf.patterns.steps import Match, PathMatch, Step
+from bdi_engine.rdf.patterns.unknown import ANY
+from bdi_engine.rdf.patterns.values import is_bad
 from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -47,17 +49,19 @@ class Site:
     def _fit(self, both: Setting, triple: Triple) -> Iterable[Bindings]:
         match = self.match
         if not isinstance(match, PathMatch):
+            if match.asks_typed_value and is_bad(triple[2]):
+                triple = (triple[0], triple[1], ANY)
             for place, term in match.fixed:
-                if triple[place] != term:
+                if triple[place] != term and triple[place] != ANY:
                     return ()
-            seed = match.unify(triple, {})
+            seed = match.fit(triple, {}) if ANY in triple else match.unify(triple, {})
             return () if seed is None else (seed,)
         if not match.places:
             return ({},)
         subject, _, value = match.slots
         end = subject if is_variable(subject) else value
-        nodes = set(paths.leading_to(both.world, match.path, triple, end == subject))
-        return ({end: node} for node in nodes.union(triple[::2]))
+        nodes = set(paths.leading_to(both.possible, match.path, triple, end == subject))
+        return ({} if node == ANY else {end: node} for node in nodes.union(triple[::2]))
 
     def _carry(self, both: Setting, seed: Bindings, level: int) -> Iterator[Bindings]:
         if level == len(self.exits):

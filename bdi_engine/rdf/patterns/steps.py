@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from bdi_engine.rdf.patterns import paths
 from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Trail, doubtful
-from bdi_engine.rdf.patterns.values import Unusable, truth
+from bdi_engine.rdf.patterns.scope import (
+    Bindings,
+    Doubt,
+    Frame,
+    PartialBindings,
+    Row,
+    Scope,
+    Trail,
+    Unknown,
+    doubtful,
+    unknown_variables,
+    without_variables,
+)
+from bdi_engine.rdf.patterns.unknown import ANY
+from bdi_engine.rdf.patterns.values import Unusable, is_bad, is_typed, truth
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
-from bdi_engine.rdf.terms import FALSE, TRUE, canonical
+from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
 
 if TYPE_CHECKING:
+    from bdi_engine.rdf.graph import Statements
     from bdi_engine.rdf.patterns.block import Block
 
 
@@ -42,6 +57,9 @@ class Step:
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         raise NotImplementedError
 
+    def reads_unknown(self, scope: Scope, row: Row) -> bool:
+        return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
+
 
 def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
     """None if they disagree."""
@@ -59,6 +77,8 @@ class Match(Step):
         self.fixed = [(place, slot) for place, slot in enumerate(self.slots) if not is_variable(slot)]
         self._constants = [None if is_variable(slot) else slot for slot in self.slots]
         self._subject_varies, self._one_property = self._constants[0] is None, self._constants[1] is not None
+        # An ill-formed value, such as "True"^^xsd:boolean, may be meant for the one that is asked for.
+        self.asks_typed_value = self._one_property and is_typed(atom.value)
 
     def cost(self, bound: frozenset[str]) -> int:
         subject, _, value = self.slots
@@ -73,6 +93,14 @@ class Match(Step):
                 return None
         return extended
 
+    def fit(self, triple: Sequence[str], bindings: Bindings) -> Bindings | None:
+        """`unify` for a statement that may have ANY in it, which binds nothing."""
+        extended = dict(bindings)
+        for slot, term in zip(self.slots, triple, strict=True):
+            if term not in (ANY, "") and term != (extended.setdefault(slot, term) if is_variable(slot) else slot):
+                return None
+        return extended
+
     def known(self, frame: Frame, bindings: Bindings) -> list[str | None]:
         terms = self._constants.copy()
         for place, variable in self.places:
@@ -81,24 +109,47 @@ class Match(Step):
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         bindings, trail = row
+        setting = frame.scope.setting
         subject, predicate, value = self.slots
         known = bindings.get(subject) if self._subject_varies else subject
-        if known and self._one_property:
+        if known and self._one_property and not setting.unknown.causes:
             # Nearly every step reads one property of a known subject, so that case takes the short way.
-            values = frame.scope.setting.world.objects(known, predicate)
+            values = setting.world.objects(known, predicate)
             if not values:
                 return ()
             if wanted := self._constants[2] or bindings.get(value):
-                return [(bindings, (*trail, (known, predicate, wanted)))] if wanted in values else ()
+                if wanted in values:
+                    return [(bindings, (*trail, (known, predicate, wanted)))]
+                return self._doubtful(frame, bindings, trail) if self.asks_typed_value else ()
             if len(values) == 1 and value not in frame.hints:
                 [found] = values
                 return (({**bindings, value: found}, (*trail, (known, predicate, found))),)
+        if self.asks_typed_value or setting.unknown.causes:
+            return chain(self._search(frame, bindings, trail), self._doubtful(frame, bindings, trail))
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
         for triple in frame.scope.setting.world.match(*self.known(frame, bindings)):
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
+
+    def _doubtful(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
+        """Yield the rows that an unknown statement or an ill-formed value would give."""
+        scope, world = frame.scope, frame.scope.setting.world
+        subject, predicate, _ = asked = self.known(frame, bindings)
+        for triple in scope.setting.unknown.match(*asked) if scope.setting.unknown.causes else ():
+            # One that is true in some other way has given its row already.
+            filled = [wanted or ANY if term == ANY else term for term, wanted in zip(triple, asked, strict=True)]
+            if (extended := self.fit(triple, bindings)) is not None and not any(world.match(*filled)):
+                yield extended, (*trail, self._doubt(scope, triple, extended))
+        if self.asks_typed_value and (subject or (scope.may_scan and not bindings)):
+            for triple in world.match(subject, predicate, None):
+                if is_bad(triple[2]) and self.slots[2] not in world.objects(*triple[:2]):
+                    yield bindings | dict.fromkeys(self.binds, triple[0]), (*trail, triple, Doubt(triple[2:]))
+
+    def _doubt(self, scope: Scope, statement: Triple, bindings: Bindings) -> Doubt:
+        scope.has_doubts = True
+        return Doubt((), self.binds.difference(bindings), statement, scope.setting.unknown.causes[statement])
 
 
 class PathMatch(Match):
@@ -108,14 +159,28 @@ class PathMatch(Match):
 
     def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
         bindings, trail = row
-        world = frame.scope.setting.world
+        setting, reached = frame.scope.setting, set()
+        for ends, way in self._walks(setting.world, frame, bindings):
+            if (extended := self.unify(ends, bindings)) is not None:
+                reached.add(ends)
+                yield extended, trail + way
+        unknown = setting.unknown
+        if unknown.causes and any(unknown.match(None, name, None) for name, _ in paths.links(self.path)):
+            for ends, way in self._walks(setting.possible, frame, bindings):
+                if ends not in reached and (extended := self.fit(ends, bindings)) is not None:
+                    marked = (self._doubt(frame.scope, s, extended) if s in unknown.causes else s for s in way)
+                    yield extended, (*trail, *marked)
+
+    def _walks(
+        self, world: Statements, frame: Frame, bindings: Bindings
+    ) -> Iterator[tuple[Triple, tuple[Triple, ...]]]:
         subject, _, value = self.known(frame, bindings)
         forwards = subject is not None or value is None
         for start in [known] if (known := subject or value) else paths.starts(world, self.path):
             for end, way in paths.follow(world, self.path, start, forwards):
                 ends = (start, "", end) if forwards else (end, "", start)
-                if value in (None, ends[2]) and (extended := self.unify(ends, bindings)) is not None:
-                    yield extended, trail + way
+                if value is None or ends[2] in (value, ANY):
+                    yield ends, way
 
 
 class Test(Step):
@@ -127,15 +192,16 @@ class Test(Step):
         return 0
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        scope = frame.scope
         notes: Notes = []
         try:
-            verdict = self.condition(frame.scope, row[0], notes)
+            verdict = self.condition(scope, PartialBindings(row) if scope.has_doubts else row[0], notes)
             if verdict is not TRUE and (verdict is FALSE or not truth(verdict)):
                 return ()
         except Unusable as error:
-            notes.append(Doubt(error.terms))
+            notes += scope.doubt(error)
         except Unbound:
-            return (row,) if doubtful(row[1]) else ()
+            return ()
         return ((row[0], (*row[1], *notes)) if notes else row,)
 
 
@@ -154,12 +220,14 @@ class Assign(Step):
         return 1
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
-        bindings, trail = row
+        (bindings, trail), scope = row, frame.scope
         notes: Notes = []
         try:
-            value = self.expression(frame.scope, bindings, notes)
+            value = self.expression(scope, PartialBindings(row) if scope.has_doubts else bindings, notes)
         except Unusable as error:
-            return (row if self._may_fail else (bindings, (*trail, *notes, Doubt(error.terms))),)
+            if self._may_fail and not isinstance(error, Unknown):
+                return (row,)
+            return ((bindings, (*trail, *notes, *scope.doubt(error, self.variable))),)
         except Unbound:
             return (row,)
         if (bindings.get(self.variable) or frame.hints.get(self.variable, value)) != value:
@@ -219,7 +287,13 @@ class Optionally(Step):
         return 5
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
-        return list(joined(row, self._block.solve(Frame(frame.scope, frame.given, row[0]), outer=row[0]))) or (row,)
+        if self.reads_unknown(frame.scope, row):
+            return ((row[0], (*row[1], Doubt((), self.binds))),)
+        rows = list(joined(row, self._block.solve(Frame(frame.scope, frame.given, row[0]), outer=row[0])))
+        if rows and all(doubtful(trail[len(row[1]) :]) for _, trail in rows):
+            # It may also be that nothing matches.
+            rows.append((row[0], row[1] + without_variables(rows[0][1][len(row[1]) :])))
+        return rows or (row,)
 
 
 class Without(Step):
@@ -242,8 +316,8 @@ class Without(Step):
                 yield other
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
-        for _, trail in self.obstacles(frame, row):
+        for _, trail in () if self.reads_unknown(frame.scope, row) else self.obstacles(frame, row):
             if not doubtful(trail):
                 return ()
-            row = (row[0], row[1] + trail)
+            row = (row[0], row[1] + without_variables(trail))
         return (row,)

@@ -6,9 +6,21 @@ from functools import reduce
 
 from bdi_engine.rdf.patterns.block import Block
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Trail, doubtful
+from bdi_engine.rdf.patterns.scope import (
+    Bindings,
+    Doubt,
+    Frame,
+    PartialBindings,
+    Row,
+    Scope,
+    Trail,
+    Unknown,
+    doubtful,
+    unknown_variables,
+    without_variables,
+)
 from bdi_engine.rdf.patterns.steps import Inner, Step, joined
-from bdi_engine.rdf.patterns.values import Unusable, compare, operate, sort_key
+from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, operate, sort_key
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
 from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
 
@@ -17,30 +29,32 @@ SortKeys = Sequence[tuple[Evaluator, bool]]
 
 def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
     """A stable sort. Rows whose keys do not compare with each other are all marked as doubtful."""
-    result, zone = list(rows), scope.setting.zone
+    result, zone, now = list(rows), scope.setting.zone, scope.setting.now
     for key, descending in reversed(keys):
         valued = [_value(scope, key, row) for row in result]
         terms = [term for term, _ in valued if term]
         try:
-            for term in terms[1:]:
-                _check_comparable(terms[0], term, scope)
+            _check_comparable(terms, scope)
         except Unusable as error:
             culprits = tuple(e for term, row in valued if term in error.terms for e in row[1])
             valued = [(term, (row[0], (*row[1], *culprits, Doubt(error.terms)))) for term, row in valued]
-        result = [row for _, row in sorted(valued, key=lambda pair: sort_key(pair[0], zone), reverse=descending)]
+        result = [row for _, row in sorted(valued, key=lambda pair: sort_key(pair[0], zone, now), reverse=descending)]
     return result
 
 
-def _check_comparable(first: Term, second: Term, scope: Scope) -> None:
-    if is_literal(first) and is_literal(second):
-        compare("=", first, second, scope.setting.zone)
+def _check_comparable(terms: list[Term], scope: Scope) -> None:
+    literals = list(filter(is_literal, terms))
+    if bad := list(filter(is_bad, literals)):
+        raise Unusable(*bad)
+    for term in literals[1:]:
+        compare("=", literals[0], term, scope.setting.zone, scope.setting.now)
 
 
-def _value(scope: Scope, evaluator: Evaluator, row: Row) -> tuple[Term | None, Row]:
+def _value(scope: Scope, evaluator: Evaluator, row: Row, *variables: str) -> tuple[Term | None, Row]:
     try:
-        return evaluator(scope, row[0], []), row
+        return evaluator(scope, PartialBindings(row) if scope.has_doubts else row[0], []), row
     except Unusable as error:
-        return None, (row[0], (*row[1], Doubt(error.terms)))
+        return None, (row[0], row[1] + scope.doubt(error, *variables))
     except Unbound:
         return None, row
 
@@ -90,21 +104,25 @@ class Subquery(Step):
             rows = ordered(frame.scope, sorted(rows, key=lambda row: sorted(row[0].items())), modifiers.order)
         rows = [({name: term for name, term in row[0].items() if name in self.binds}, row[1]) for row in rows]
         if select.distinct:
-            rows = list({(frozenset(row[0].items()), doubtful(row[1])): row for row in rows}.values())
+            rows = _distinct(rows, self.binds)
         if not sliced:
             return rows
         # A row that could not be judged might have changed which rows make the cut.
         unsure = next((trail for _, trail in rows if doubtful(trail)), ())
-        return [(bindings, trail + unsure) for bindings, trail in rows[select.offset :][: select.limit]]
+        return [(row[0], row[1] + unsure) for row in rows] if unsure else rows[select.offset :][: select.limit]
 
     def _groups(self, frame: Frame, rows: list[Row]) -> list[Row]:
         groups: dict[tuple[Term | None, ...], list[Row]] = {} if self._modifiers.keys else {(): []}
-        for row in rows:
-            values = []
-            for _, key in self._modifiers.keys:
-                value, row = _value(frame.scope, key, row)
+        unplaced: Trail = ()  # of a row whose key is not known, and which may belong to any group
+        for given in rows:
+            values, row = [], given
+            for name, key in self._modifiers.keys:
+                value, row = _value(frame.scope, key, row, name)
                 values.append(value)
             groups.setdefault(tuple(values), []).append(row)
+            unplaced = unplaced if row is given else row[1]
+        for members in groups.values() if unplaced else ():
+            members.append(({}, without_variables(unplaced)))
         return [self._summary(frame, values, members) for values, members in groups.items()]
 
     def _summary(self, frame: Frame, values: tuple[Term | None, ...], members: list[Row]) -> Row:
@@ -122,12 +140,26 @@ class Subquery(Step):
             try:
                 result = _aggregate(aggregate, list(dict.fromkeys(terms)) if aggregate.distinct else terms, frame.scope)
             except Unusable as error:
-                decisive += (Doubt(error.terms),)
+                decisive += frame.scope.doubt(error, name)
                 continue
             if result is not None:
                 bindings[name] = result
                 decisive += next((row[1] for term, row in valued if term == result), ())
-        return bindings, decisive + tuple(entry for row in members for entry in row[1])
+        trail = tuple(entry for row in members for entry in row[1])
+        if doubtful(trail):
+            # With a member that may or may not count, no aggregate has a known value.
+            names = [name for name, _, _ in self._modifiers.aggregates]
+            bindings = {name: term for name, term in bindings.items() if name not in names}
+            trail += frame.scope.doubt(Unknown(), *names)
+        return bindings, decisive + trail
+
+
+def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:
+    """Keep one row for each set of values. A sure one makes the doubtful ones needless."""
+    found: dict[object, Row] = {}
+    for row in sorted(rows, key=lambda row: not doubtful(row[1])):
+        found[frozenset(row[0].items()), frozenset(unknown_variables(row) & names)] = row
+    return list(found.values())
 
 
 def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | None:
@@ -138,9 +170,11 @@ def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | 
         separator = " " if aggregate.separator is None else aggregate.separator
         return literal(separator.join(sorted(map(text_of, terms))))
     if aggregate.name in ("SUM", "AVG"):
+        if bad := list(filter(is_bad, terms)):
+            raise Unusable(*bad)
         total = reduce(lambda left, right: operate("+", left, right, zone), terms, integer(0))
         return operate("/", total, integer(len(terms)), zone) if terms and aggregate.name == "AVG" else total
-    for term in terms[1:] if aggregate.name != "SAMPLE" else ():
-        _check_comparable(terms[0], term, scope)
+    if aggregate.name != "SAMPLE":
+        _check_comparable(terms, scope)
     choose = max if aggregate.name == "MAX" else min
-    return choose(terms, key=lambda term: sort_key(term, zone), default=None) if terms else None
+    return choose(terms, key=lambda term: sort_key(term, zone, scope.setting.now), default=None) if terms else None

@@ -1,7 +1,7 @@
 """Literals as values: reading, comparing and arithmetic.
 
 Unlike plain SPARQL, dates (as midnight), zoneless and zoned times all compare, and values that do not are an
-error that the caller can report.
+error that the caller can report. So is NaN, and so is a result that overflows.
 """
 
 import calendar
@@ -60,6 +60,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 _DECIMALS = Context(prec=80)  # our own, since an action may change the thread's
 _PLACES = Decimal("1e-18")  # as many as the store keeps
+_LAST = time.max.replace(fold=1)  # of a day, also if its last hour comes twice
 _ZONE = r"(Z|[+-]\d\d:\d\d)?"
 _DURATION = re.compile(r"(-)?P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?")
 _INTEGER_TYPES = (
@@ -75,7 +76,9 @@ def _duration(text: str) -> Duration:
     sign = -1 if found[1] else 1
     years, months, days, hours, minutes = (int(part or 0) for part in found.groups()[1:6])
     delta = timedelta(days=days, hours=hours, minutes=minutes, seconds=float(found[7] or 0))
-    return Duration(sign * (years * 12 + months), sign * delta)
+    duration = Duration(sign * (years * 12 + months), sign * delta)
+    _length(duration, 31)  # raises OverflowError for one that is too long to compare
+    return duration
 
 
 def _date_time(text: str) -> datetime:
@@ -118,6 +121,63 @@ def value_of(term: Term, zone: tzinfo) -> Value | None:
     if isinstance(value, datetime) and value.tzinfo is None:
         return with_fixed_offset(value.replace(tzinfo=zone))
     return value
+
+
+def is_typed(term: Term) -> bool:
+    """Whether it is a literal whose datatype makes it a number, a boolean, a time or a duration."""
+    return is_literal(term) and term[-1] == ">" and datatype_of(term) in _READERS
+
+
+def is_bad(term: Term) -> bool:
+    """Whether it is of no use as a value: NaN, ill-formed, or too large to read."""
+    value = _read(term)
+    return is_typed(term) if value is None else bool(value != value)
+
+
+def is_finite(term: Term) -> bool:
+    """False for NaN, an infinity, and a number beyond the range of a double."""
+    value = _read(term)
+    return kind_of(value) != "number" or math.isfinite(_double(value))
+
+
+@lru_cache(maxsize=65_536)
+def is_unfit(term: Term) -> bool:
+    """Whether it is too bad or too large to hand to an action."""
+    return is_bad(term) or not is_finite(term)
+
+
+def _double(number: int | Decimal | float) -> float:
+    return float(Decimal(number) if isinstance(number, int) else number)  # a Decimal overflows to infinity
+
+
+def calendar_day(day: Term, zone: tzinfo) -> Term:
+    """Give a date of the agent's zone the offset that its day began with, so that a clock change leaves it one term."""
+    start = _read(day)
+    if not isinstance(start, datetime) or start.utcoffset() != datetime.combine(start, _LAST, zone).utcoffset():
+        return day
+    return _date_in(start, zone)
+
+
+def _date_in(day: datetime, zone: tzinfo) -> Term:
+    midnight = day.replace(tzinfo=zone)
+    if midnight.utcoffset() == day.utcoffset():
+        midnight = day
+    text = midnight.isoformat().replace("+00:00", "Z")
+    return literal(text[:10] + text[19:25], XSD.date)
+
+
+def _zoned(moment: time, other: time, zone: tzinfo, now: datetime | None) -> time:
+    """Put a time of day that has no zone in the agent's.
+
+    Beside that zone's summer or winter time it takes the same offset, and otherwise the one that the zone has now.
+    """
+    if moment.tzinfo:
+        return moment
+    now = (now or datetime.now(UTC)).astimezone(zone)
+    offset = other.utcoffset()
+    if not offset or offset not in (now.replace(month=month, day=1).utcoffset() for month in (1, 7)):
+        offset = now.utcoffset()
+    return moment.replace(tzinfo=timezone(offset or timedelta()))
 
 
 def identity(term: Term) -> object:
@@ -185,28 +245,28 @@ def truth(term: Term) -> bool:
     if term in (TRUE, FALSE):
         return term == TRUE
     value = _read(term)
-    if isinstance(value, int | Decimal | float | str):
-        return bool(value) and not (isinstance(value, float) and math.isnan(value))
+    if isinstance(value, int | Decimal | float | str) and value == value:
+        return bool(value)
     raise Unusable(term)
 
 
-def compare(name: str, left: Term, right: Term, zone: tzinfo) -> bool:
+def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | None = None) -> bool:
+    """Raises Unusable. `now` is for a time of day without a zone, and defaults to the real clock."""
     a: Any = _read(left)
     b: Any = _read(right)
+    if type(a) is datetime and _are_dates(left, right) and b:
+        return COMPARISONS[name](a.date(), b.date())
     if type(a) is type(b) and (type(a) in _EXACT or (type(a) is datetime and a.tzinfo and b.tzinfo)):
         return COMPARISONS[name](a, b)
     a, b = value_of(left, zone), value_of(right, zone)
-    if a is None or kind_of(a) != kind_of(b):
-        if name in ("=", "!=") and not (is_literal(left) and is_literal(right) and (_typed(left) or _typed(right))):
+    if a is None or kind_of(a) != kind_of(b) or a != a or b != b:
+        if name in ("=", "!=") and not (is_literal(left) and is_literal(right) and (is_typed(left) or is_typed(right))):
             return COMPARISONS[name](left, right)
         raise Unusable(*_suspects(left, right))
     if isinstance(a, float) or isinstance(b, float):
-        a, b = float(a), float(b)
+        a, b = _double(a), _double(b)
     elif isinstance(a, time) and (a.tzinfo is None) != (b.tzinfo is None):
-        offset = zone.utcoffset(None)
-        if offset is None:  # without a date, a named zone has no one offset
-            raise Unusable(left, right)
-        a, b = (value.replace(tzinfo=value.tzinfo or timezone(offset)) for value in (a, b))
+        a, b = _zoned(a, b, zone, now), _zoned(b, a, zone, now)
     elif isinstance(a, Duration) and name not in ("=", "!="):
         verdicts = {COMPARISONS[name](_length(a, days), _length(b, days)) for days in (28, 31)}
         if len(verdicts) > 1:
@@ -219,13 +279,13 @@ def _length(duration: Duration, days_in_month: int) -> timedelta:
     return timedelta(days=duration.months * days_in_month) + duration.delta
 
 
-def _typed(term: Term) -> bool:
-    return datatype_of(term) in _READERS and datatype_of(term) != XSD.string
+def _are_dates(left: Term, right: Term) -> bool:
+    return left.endswith(XSD.date) and right.endswith(XSD.date)
 
 
 def _suspects(*terms: Term) -> tuple[Term, ...]:
-    """Between text and a number or time, the text is nearly always the mistake."""
-    return tuple(term for term in terms if isinstance(_read(term), str | None)) or terms
+    """Between text and a number or time, the text is nearly always the mistake. So is NaN, or a huge number."""
+    return tuple(term for term in terms if isinstance(_read(term), str | None) or not is_finite(term)) or terms
 
 
 def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
@@ -237,12 +297,14 @@ def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
         if kind_of(a) == kind_of(b) == "number":
             return canonical(term_of(_calculate(name, a, b)))
         if isinstance(b, datetime) and isinstance(a, datetime) and name == "-":
+            if _are_dates(left, right):
+                return term_of(a.date() - b.date())
             moments: Any = (value_of(left, zone), value_of(right, zone))
             return term_of(moments[0] - moments[1])
         if (name == "+" and isinstance(b, datetime)) or (name == "*" and isinstance(b, Duration)):
             a, b, left, right = b, a, right, left
         if isinstance(b, Duration) and name in "+-":
-            return _shift(left, b if name == "+" else Duration(-b.months, -b.delta))
+            return _shift(left, b if name == "+" else Duration(-b.months, -b.delta), zone)
         if isinstance(a, Duration) and not a.months and name in "*/":
             if kind_of(b) == "number":
                 return term_of(a.delta * float(b) if name == "*" else a.delta / float(b))
@@ -261,11 +323,13 @@ def _calculate(name: str, a: Any, b: Any) -> int | Decimal | float:
         exact = {"+": _DECIMALS.add, "-": _DECIMALS.subtract, "*": _DECIMALS.multiply, "/": _DECIMALS.divide}[name]
         return exact(a, b).quantize(_PLACES, ROUND_DOWN, _DECIMALS).normalize(_DECIMALS)
     result: int | float = a + b if name == "+" else a - b if name == "-" else a * b if name == "*" else a / b
+    if result != result or (abs(result) == math.inf and math.inf not in (abs(a), abs(b))):
+        raise OverflowError
     return result
 
 
 @lru_cache(maxsize=1024)
-def _shift(term: Term, duration: Duration) -> Term:
+def _shift(term: Term, duration: Duration, zone: tzinfo) -> Term:
     start = _read(term)
     if isinstance(start, Duration):
         return term_of(Duration(start.months + duration.months, start.delta + duration.delta))
@@ -275,15 +339,19 @@ def _shift(term: Term, duration: Duration) -> Term:
         raise ValueError(term)
     end = duration.after(start)
     if datatype_of(term) == XSD.date and end.time() == time():
+        if start.utcoffset() == start.replace(tzinfo=zone).utcoffset():
+            return _date_in(end, zone)
         return literal(end.date().isoformat() + text_of(term)[10:], XSD.date)
     return canonical(term_of(end))
 
 
-def sort_key(term: Term | None, zone: tzinfo) -> tuple[Any, ...]:
+def sort_key(term: Term | None, zone: tzinfo, now: datetime | None = None) -> tuple[Any, ...]:
     """A total order that agrees with `<` wherever that is defined."""
     if term is None:
         return (0,)
     value = value_of(term, zone)
-    if value is None or isinstance(value, time) or value != value:
+    if value is None or value != value:
         return (1, term[0] != "_", term[0] == '"', text_of(term))
+    if isinstance(value, time):
+        value = _zoned(value, value, zone, now)
     return (2, str(kind_of(value)), _length(value, 30) if isinstance(value, Duration) else value)
