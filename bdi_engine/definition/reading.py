@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bdi_engine.definition.building import Dialect, build, store
 from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.misspellings import check_negated_names
 from bdi_engine.definition.model import AgentFile, Definition
 from bdi_engine.definition.negation import check_negation
 from bdi_engine.definition.outline import Outline
@@ -40,6 +41,7 @@ def read_agent(path: Path) -> AgentFile:
     places = {node.iri: node.place() for node in outline.nodes.values()}
     VariableCheck(definition, places, faults).run()
     check_negation(definition.rules, places, faults)
+    check_negated_names(statements, background, shapes, places, faults)
     faults.raise_any()
     return AgentFile(definition, background, sources.action_files, sources.skipped_imports, places)
 
