@@ -41,6 +41,10 @@ class Parameter:
             raise TypeError(f"the annotation of {self.name} cannot be read: {error}") from error
         self._options = _options(self._type)
         self.is_required = not self.has_default and NoneType not in self._options
+        # It asks for the text or for the literal itself, so it can be given one that is no value.
+        self.takes_text = self._options <= {str, NoneType} or any(
+            isinstance(option, type) and option.__name__ == "Literal" for option in self._options
+        )
 
     def value(self, term: Term | None, zone: tzinfo) -> object:
         """Raises ValueError if the term does not fit."""

@@ -60,7 +60,9 @@ class Desires:
         self.log = RunLog()
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
-        self._setting = Setting(WorldAndDesires(beliefs.world, record.graph), record.now, zone)
+        self._setting = Setting(
+            WorldAndDesires(beliefs.world, record.graph), record.now, zone, beliefs.inference.unknown
+        )
         self._desires: dict[Term, Desire] = {}
         self._firsts: dict[tuple[Goal, Key], Term] = {}
         self._touched: dict[Term, Desire] = {}
@@ -70,7 +72,7 @@ class Desires:
     @property
     def setting(self) -> Setting:
         if self._setting.now != self.record.now:
-            self._setting = Setting(self._setting.world, self.record.now, self._setting.zone)
+            self._setting = self._setting.at(self.record.now)
         return self._setting
 
     def get(self, iri: Term) -> Desire:

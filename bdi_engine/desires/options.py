@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments
+from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire, Json
@@ -54,6 +55,9 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
             solutions, bad = plan.order_by.sort(desires.setting, solutions)
             conditions.report(goal, bad)
             options.unsure |= bool(bad)
+        if bad := [value for solution in solutions for value in bad_arguments(desires, plan.tasks, solution)]:
+            conditions.report(goal, bad)
+            options.unsure = True
         passed = options.passed[plan] = {}
         if not solutions:
             continue

@@ -8,6 +8,7 @@ from uuid import uuid4
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Definition, Task
 from bdi_engine.desires.arguments import ambiguous_arguments, result_types
+from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
@@ -154,7 +155,11 @@ class Performer:
         found = self._conditions.solve(desire.goal, pattern, given=progress.bindings)
         ahead = progress.tasks_ahead(self._desires.plan_of(desire))
         ambiguous = ambiguous_arguments(self._desires, ahead, found.solutions)
-        if found.doubts or ambiguous or self._conditions.in_conflict(found.solutions):
+        bad = [
+            value for one in found.solutions for value in bad_arguments(self._desires, ahead, one, progress.bindings)
+        ]
+        self._conditions.report(desire.goal, bad)
+        if found.doubts or ambiguous or bad or self._conditions.in_conflict(found.solutions):
             self._conditions.look_again(desire.goal, desire.key)
             raise Paused
         return by_text(found.solutions)[0] if found.solutions else None

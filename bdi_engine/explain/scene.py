@@ -30,7 +30,7 @@ class Scene:
         if at:
             self._supports = self._beliefs.world_at(at, at)
             world = Patched(Store().graph(None), [*self._supports, *self._desires_at(at)])
-            self.setting = Setting(world, at, self.setting.zone)
+            self.setting = Setting(world, at, self.setting.zone, self._beliefs.inference.unknown_at(self._supports, at))
 
     def tense(self, present: str, past: str) -> str:
         return past if self.is_past else present
@@ -103,7 +103,7 @@ class Scene:
             time = min((time for time, _ in found.alarms), default=None)
             if time is None or time - setting.now > timedelta(days=365_000):
                 break
-            setting = Setting(setting.world, time, setting.zone)
+            setting = setting.at(time)
         return None
 
     def _desires_at(self, at: datetime) -> Iterable[Triple]:

@@ -9,6 +9,7 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.arguments import ambiguous_arguments
+from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
@@ -49,6 +50,7 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
             names = [n for n in names if any(ruled_out(desires, desire, plan, one, [n]) for one in found.solutions)]
         gone += [scene.grounds.word(desire.rejected[name]) for name in names]
     bad = plan.order_by.sort(scene.setting, found.solutions)[1] if plan.order_by and found.solutions else []
+    bad += [value for one in found.solutions for value in bad_arguments(scene.grounds.desires, plan.tasks, one)]
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
     elif unsure := [*scene.unsure(found), *map(scene.bad_value, bad[:5])]:
@@ -289,7 +291,11 @@ class Waiting:
         place = f"at {self._wording.step(plan, task)} of the plan {self._wording.title(plan)}" if task else place
         pattern = task and (task.requires if progress.has_waited else task.wait_for or task.requires)
         found = pattern.solve(scene.setting, progress.bindings) if pattern else None
-        if found and (unsure := scene.unsure(found) or ambiguity(scene, progress.tasks_ahead(plan), found.solutions)):
+        ahead, solutions = progress.tasks_ahead(plan), found.solutions if found else []
+        bad = (value for one in solutions for value in bad_arguments(self._desires, ahead, one, progress.bindings))
+        if found and (
+            unsure := [*scene.unsure(found), *map(scene.bad_value, bad)] or ambiguity(scene, ahead, solutions)
+        ):
             return f"waits {place} for its data to be mended", unsure
         if not (task and pattern and found and progress.waiting_since) or found.solutions:
             return "waits for the next run", []

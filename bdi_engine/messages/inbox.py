@@ -81,7 +81,8 @@ class Inbox:
     def _listening(self, sender: Term) -> Listening:
         definition, record = self._desires.versions.current, self._record
         channels = definition.messaging.open_to(sender) if definition else []
-        return Listening(record, Setting(record.world, record.now, self._beliefs.zone), channels, sender)
+        setting = Setting(record.world, record.now, self._beliefs.zone, self._beliefs.inference.unknown)
+        return Listening(record, setting, channels, sender)
 
     def _judge(self, message: Message, listening: Listening) -> tuple[list[Triple], Content]:
         """What is to be believed, and what was not listened to."""
