@@ -1,7 +1,9 @@
 """What a pattern matched or stopped at, in the form that the record keeps for explanations."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any, TypeVar
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.desires.desire import Json
@@ -11,7 +13,22 @@ from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Filter
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
-MOST_STATEMENTS = 500
+S = TypeVar("S", bound=Sequence[Any])
+
+# An aggregate can rest on a whole history, which must not be copied into every decision. What is not kept is counted.
+MOST_STATEMENTS = 2_000  # of the solution that was acted on
+_MOST_BESIDE = 500  # of its fellow solutions, or of a row that stopped
+
+
+def sample(statements: Sequence[S], limit: int) -> Sequence[S]:
+    """Keep `limit` statements in their order, some of each property, so that many lines cannot hide the one payee."""
+    if len(statements) <= limit:
+        return statements
+    seen, ranks = Counter[Term](), []
+    for place, statement in enumerate(statements):
+        seen[statement[1]] += 1
+        ranks.append((seen[statement[1]], place))
+    return [statements[place] for place in sorted(place for _, place in sorted(ranks)[:limit])]
 
 
 def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | None]]:
@@ -27,17 +44,22 @@ def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | No
 
 
 def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
-    """The first solution's values, and the statements of all, the first's first."""
-    statements = list({statement: None for solution in solutions for statement in solution.statements})
-    evidence = {"values": solutions[0].named, "statements": cited(beliefs, statements[:MOST_STATEMENTS])}
+    """Return the first solution's values and statements, followed by the statements of the others.
+
+    `own` says how many of the rows are the first solution's, and `left_out` how many more it had.
+    """
+    own = dict.fromkeys(solutions[0].statements)
+    kept = sample(list(own), MOST_STATEMENTS)
+    evidence: Json = {"values": solutions[0].named, "statements": cited(beliefs, kept)}
+    if len(own) > len(kept):
+        evidence["left_out"] = len(own) - len(kept)
     if len(solutions) > 1:
-        return {
-            **evidence,
-            "solutions": len(solutions),
-            "own": len(set(solutions[0].statements)),
-            "all": len(statements),
+        others = {
+            statement: None for solution in solutions for statement in solution.statements if statement not in own
         }
-    return {**evidence, "all": len(statements)} if len(statements) > MOST_STATEMENTS else evidence
+        evidence["statements"] += cited(beliefs, list(others)[:_MOST_BESIDE])
+        evidence |= {"solutions": len(solutions), "own": len(kept)}
+    return evidence
 
 
 def beliefs_in(evidence: Json) -> dict[Term, None]:
@@ -48,24 +70,35 @@ def forms_in(evidence: Json) -> dict[Term, Term]:
     return {stored: form for _, _, form, _ in evidence["statements"] if (stored := canonical(form)) != form}
 
 
-def stop_of(stop: Stop | None, cite: Callable[[Iterable[Triple]], Sequence[Sequence[Term | None]]]) -> Json | None:
+def stop_of(
+    stop: Stop | None,
+    cite: Callable[[Iterable[Triple]], Sequence[Sequence[Term | None]]],
+    given: Bindings | None = None,
+) -> Json | None:
     """`part` is the SPARQL that no row got past, with full IRIs; `atom` its three slots, if it is a triple pattern."""
     if stop is None:
         return None
-    element, bindings = stop.element, stop.reached.bindings
+    element, bindings, values = stop.element, stop.reached.bindings, stop.reached.named
     slots = (element.subject, sparql(element.predicate), element.value) if isinstance(element, Atom) else ()
-    return {
-        "values": stop.reached.named,
-        "statements": cite(list(dict.fromkeys(stop.reached.statements))[:MOST_STATEMENTS]),
+    found: Json = {
+        "values": values,
+        "bound": len(values),  # so that a value that was erased is not taken for one that was missing
         "part": sparql(element),
         "text": element.text if isinstance(element, Filter) else None,
         "atom": [bindings.get(slot, slot) for slot in slots] or None,
-        "obstacles": cite(stop.obstacles[:MOST_STATEMENTS]),
         "instead": cite(stop.instead),
     }
+    if given is not None and not isinstance(element, Atom | Filter):  # only other parts have variables of their own
+        found["given"] = list(given)
+    for name, statements in (("statements", stop.reached.statements), ("obstacles", stop.obstacles)):
+        distinct = list(dict.fromkeys(statements))
+        found[name] = cite(sample(distinct, _MOST_BESIDE))
+        if len(distinct) > _MOST_BESIDE:
+            found[f"more_{name}"] = len(distinct) - _MOST_BESIDE
+    return found
 
 
 def why_stopped(
     beliefs: Beliefs, setting: Setting, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
 ) -> Json | None:
-    return stop_of(pattern.stop(setting, given, seed), partial(cited, beliefs))
+    return stop_of(pattern.stop(setting, given, seed), partial(cited, beliefs), given or {})

@@ -2,13 +2,15 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import filterfalse
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.beliefs.ledger import number_of
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import shown
-from bdi_engine.explain.english import capitalised, counted, quoted, sentence, words_of
+from bdi_engine.explain.cuts import first, left_out
+from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
@@ -30,7 +32,8 @@ class Decisions:
     def __init__(self, scene: Scene) -> None:
         self._grounds, self._record, self._wording = scene.grounds, scene.grounds.record, scene.wording
         self._waiting = Waiting(scene)
-        self._executions = Executions(scene.grounds, self._subgoal)
+        self.asked_for: set[Term] = set()  # attempts and steps that are told wherever they come in a long list
+        self._executions = Executions(scene.grounds, self._subgoal, self.asked_for)
         self.told: set[Term] = set()
 
     def headline(self, iri: Term) -> Step:
@@ -61,18 +64,20 @@ class Decisions:
             p
             for p in graph.subjects(BDI.isTriggeredBy, iri)
             if not (graph.value(p, ENG.step) or graph.value(p, BDI.defines))
+            and (p in intentions or graph.value(p, RDF.type) == ENG.Deliberation)
         )
         rounds = sorted(own, key=number_of, reverse=True)
-        for process in rounds[:_MOST_ATTEMPTS]:
+        older = [p for p in rounds[_MOST_ATTEMPTS:] if self.asked_for.isdisjoint((p, intentions.get(p)))]
+        for process in filterfalse(set(older).__contains__, rounds):
             if process in intentions:
                 step.steps.append(self._intention(intentions[process]))
-            elif graph.value(process, RDF.type) == ENG.Deliberation:
+            else:
                 step.steps.append(self._deliberation(process, self._grounds.goal_of(iri)))
-        if len(rounds) > _MOST_ATTEMPTS:
-            step.steps.append(cut(f"and {counted(len(rounds) - _MOST_ATTEMPTS, 'earlier attempt')}"))
+        if older:
+            step.steps += left_out(len(older), "earlier attempt", f": bdi explain {local_name(older[0])}")
         mentioned = {inner.node for inner in step.walk()}
         words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
-        step.steps += [*map(self._grounds.word, words[:_MOST_ATTEMPTS]), self._motive(iri)]
+        step.steps += [*first(words, _MOST_ATTEMPTS, "earlier answer", self._grounds.word), self._motive(iri)]
         return step
 
     def made(self, node: Term) -> list[Step]:
@@ -91,7 +96,7 @@ class Decisions:
     def _ending(self, iri: Term) -> list[Step]:
         """What ended it from outside."""
         grounds, desire = self._grounds, self._grounds.desires.get(iri)
-        because, time = desire.because, self._record.span(iri)[1] or self._record.now
+        goal, because, time = desire.goal, desire.because, self._record.span(iri)[1] or self._record.now
         if not because:
             return []
         if "part" in because:
@@ -101,7 +106,7 @@ class Decisions:
                 if held_by and because["atom"] == [s, p, canonical(o)] and self._record.graph.describe(held_by):
                     steps = [belief_history(grounds, grounds.ledger.belief(held_by), [(s, p, canonical(o))])]
             return [Step("obstacle", text, steps)]
-        return [Step("heading", "What met the goal:", grounds.match(desire.goal.achieved, because, time))]
+        return [Step("heading", "What met the goal:", grounds.match(goal.achieved, because, time, goal.for_each))]
 
     def _motive(self, iri: Term) -> Step:
         grounds, record, goal = self._grounds, self._record, self._grounds.goal_of(iri)
@@ -113,11 +118,13 @@ class Decisions:
             steps.append(grounds.word(record.get(iri, ENG.word)))
             while earlier:  # the evidence is that of the first try
                 weighed, earlier = record.span(earlier)[0], record.data(earlier, ENG.evidence).get("retries")
-        for parent in sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)[:_MOST_ATTEMPTS]:
+        parents = sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)
+        for parent in parents[:_MOST_ATTEMPTS]:
             cause = record.get(parent, BDI.fulfills)
             grounds.causes[cause] = None
             steps.append(Step("subgoal", f"It was needed by {grounds.doing(parent)}.", facts={"cause": cause}))
-        if evidence["statements"] or not record.graph.objects(iri, ENG.isSubgoalOf):
+        steps += left_out(len(parents) - _MOST_ATTEMPTS, "more plan", " that needed it")
+        if evidence["statements"] or not parents:
             steps += grounds.match(goal.when, evidence, weighed)
         if goal.urgency:
             steps.append(Step("urgency", f"Its urgency was {evidence['urgency']:.2f}, on a scale from 0 to 1."))
@@ -155,18 +162,18 @@ class Decisions:
             from bdi_engine.explain.exploring import plan_choice
 
             steps.append(plan_choice(grounds, process, plan, evidence))
-            if "mends" not in evidence and (context := grounds.match(plan.context, evidence, start)):
+            if "mends" not in evidence and (context := grounds.match(plan.context, evidence, start, goal.for_each)):
                 steps.append(Step("context", "Why the habit applied:", context, facts={"values": evidence["values"]}))
         else:
             steps.append(self._choice(process, goal, plan))
             if "approval" in evidence:
                 steps[-1].steps.append(grounds.word(evidence["approval"]))
-            if context := grounds.match(plan.context, evidence, start):
+            if context := grounds.match(plan.context, evidence, start, goal.for_each):
                 steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
         if version != grounds.desires.versions.current_node:
-            file, first = printable(record.text(version, ENG.source) or ""), self._wording.time(record.time(version))
+            file, since = printable(record.text(version, ENG.source) or ""), self._wording.time(record.time(version))
             steps.append(
-                Step("note", f"This was under an earlier version of {file}, first used on {first}.", [], version)
+                Step("note", f"This was under an earlier version of {file}, first used on {since}.", [], version)
             )
         return Step("intention", text, steps, intention, {"plan": plan.iri, "at": time_text(start), "outcome": outcome})
 
@@ -178,10 +185,13 @@ class Decisions:
             text = f"the model {quoted(decider or '')} chose it"
         elif by == "person":
             text = "a person chose it"
-        elif any(row["why"] == "priority" for row in others):
-            text = "it came first by priority"
+        elif later := {row["plan"] for row in others if row["why"] in ("priority", "unsure")}:
+            tied = any(other.iri in later and other.priority == plan.priority for other in goal.plans)
+            text = "it came first by priority" + ", and then by name" * tied
         elif any(row["why"] == "order" for row in others) and plan.order_by:
             text = f"this way of doing it came first, ordered by {_order(plan.order_by.text)}"
+        elif others and all(row["why"] == "context" for row in others):
+            text = "no other plan applied"
         else:
             text = "it was the only option left" if others else "the goal has no other"
         steps = self._judgement(process, goal, plan)
@@ -208,7 +218,9 @@ class Decisions:
             steps.append(Step("guidance", f"The guidance was: {quoted(goal.guidance)}"))
         made = next(record.graph.subjects(BDI.isGeneratedBy, process), record.get(process, BDI.isTriggeredBy))
         chosen, time = record.data(made, ENG.evidence)["values"], record.time(process)
-        steps += [self._option(row, goal, taken, chosen, time) for row in record.data(process, ENG.options) or ()]
+        for row in record.data(process, ENG.options) or ():
+            steps.append(self._option(row, goal, taken, chosen, time))
+            steps += left_out(row.get("more", 0), "more way", " of doing it, later in the order")
         steps += judgement_steps(grounds, process)
         if workspace := record.data(process, ENG.workspace):
             cites = () if word else record.graph.objects(process, ENG.cites)
@@ -226,10 +238,18 @@ class Decisions:
                 why = f"it had been tried, and {row['reason']}"
             case "rejected":
                 why, steps = "a person had rejected it", [grounds.word(row["word"])]
-            case "priority" if plan and taken and plan.priority < taken.priority:
-                why = f"its priority, {plan.priority:g}, is lower than {taken.priority:g}"
             case "priority":
-                why = "it has the same priority, and its name sorts later"
+                why = "it was not looked at"
+                if plan and taken:
+                    lower = f"its priority, {plan.priority:g}, is lower than {taken.priority:g}"
+                    why = (
+                        lower
+                        if plan.priority < taken.priority
+                        else "it has the same priority, and its name sorts later"
+                    )
+                    why += ". It applied too" if row.get("applied") else ". Whether it applied was not checked"
+            case "unsure":
+                why = "whether it applied could not be told, because of a bad value or a conflict"
             case "context" if row["stop"]:
                 why, steps = (
                     f"it did not apply, because {grounds.obstacle(row['stop'], time)}",

@@ -29,7 +29,8 @@ def sentence(text: str) -> str:
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}... (cut)"
+    more = len(text) - _LONGEST_TEXT
+    return f"{text[:_LONGEST_TEXT]}... (cut: {counted(more, 'more character')})" if more > 0 else text
 
 
 def quoted(text: str) -> str:

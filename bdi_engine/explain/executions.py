@@ -1,13 +1,14 @@
 """What an intention did: its tasks, their calls and their effects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
+from bdi_engine.explain.cuts import first, left_out
+from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
-from bdi_engine.explain.trace import Step, cut
-from bdi_engine.rdf.terms import Term, Triple, time_text
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
 _MOST_ACTIONS = 50
@@ -15,30 +16,32 @@ _MOST_CHANGES = 20
 
 
 class Executions:
-    """`subgoal` tells the story of a desire that a task called on."""
+    """`subgoal` tells the story of a desire that a task called on. Actions that are `asked_for` are never cut."""
 
-    def __init__(self, grounds: Grounds, subgoal: Callable[[Term], Step]) -> None:
+    def __init__(self, grounds: Grounds, subgoal: Callable[[Term], Step], asked_for: Set[Term]) -> None:
         self._grounds, self._record, self._wording = grounds, grounds.record, grounds.wording
-        self._subgoal = subgoal
+        self._subgoal, self._asked_for = subgoal, asked_for
 
     def of(self, intention: Term) -> Step:
         graph, plan = self._record.graph, self._grounds.plan_of(intention)
         execution = next(graph.subjects(ENG.carriesOut, intention))
         actions = sorted(graph.subjects(BDI.isComponentOf, execution), key=number_of)
         children = sorted(graph.subjects(ENG.isSubgoalOf, intention), key=lambda iri: (self._record.span(iri)[0], iri))
-        steps = []
-        for action in actions[:_MOST_ACTIONS]:
-            task, step = self._action(action, plan)
+        given = set(self._record.data(intention, ENG.evidence)["values"])
+        steps, later = [], [action for action in actions[_MOST_ACTIONS:] if action not in self._asked_for]
+        for action in (*actions[:_MOST_ACTIONS], *filter(self._asked_for.__contains__, actions[_MOST_ACTIONS:])):
+            task, step = self._action(action, plan, given)
             own = [child for child in children if self._record.get(child, ENG.goal) == task.subgoal][:1]
             children = [child for child in children if child not in own]
             step.steps[:0] = map(self._subgoal, own)
             steps.append(step)
-        if len(actions) > _MOST_ACTIONS:
-            steps.append(cut(f"and {counted(len(actions) - _MOST_ACTIONS, 'more step')}"))
-        steps += map(self._subgoal, children[:_MOST_ACTIONS])
+        if later:
+            steps += left_out(len(later), "more step", f": bdi explain {local_name(later[0])}")
+        steps += first(children, _MOST_ACTIONS, "more subgoal", self._subgoal)
         return Step("execution", "What was done:" if steps else "No step was completed.", steps, execution)
 
-    def _action(self, action: Term, plan: Plan) -> tuple[Task, Step]:
+    def _action(self, action: Term, plan: Plan, known: set[str]) -> tuple[Task, Step]:
+        """`known` are the variables that earlier steps gave values to. It gains those of this step."""
         record = self._record
         task, name = self._task(action, plan)
         if undone := record.graph.value(action, ENG.undoes):
@@ -52,7 +55,8 @@ class Executions:
         )
         facts = {"task": task.iri, "outcome": outcome, "at": time_text(time), "reason": reason}
         when = "" if time == record.span(self._grounds.intention_of(action))[0] else f" on {self._wording.time(time)}"
-        steps = self._conditions(action, task)
+        steps = self._conditions(action, task, known)
+        known.update(results or ())
         if called:
             facts |= {
                 "name": called,
@@ -93,7 +97,7 @@ class Executions:
         task = next(task for task in plan.tasks_and_undos if task.iri == iri)
         return task, self._wording.step(plan, task)
 
-    def _conditions(self, action: Term, task: Task) -> list[Step]:
+    def _conditions(self, action: Term, task: Task, known: set[str]) -> list[Step]:
         grounds, time, steps = self._grounds, self._record.time(action), []
         for evidence in self._record.data(action, ENG.evidence) or ():
             if stop := evidence.get("stop"):
@@ -107,14 +111,15 @@ class Executions:
 
                 steps.append(step_choice(grounds, evidence["process"]))
             elif evidence["part"] == "with":
-                if found := grounds.sources(evidence["statements"]):
+                if found := grounds.match(None, evidence, time):
                     steps.append(Step("heading", "It took its values from:", found))
             elif evidence["part"] == "waitFor":
                 steps.append(
-                    Step("heading", "It waited until this was so:", grounds.match(task.wait_for, evidence, time))
+                    Step("heading", "It waited until this was so:", grounds.match(task.wait_for, evidence, time, known))
                 )
             else:
-                steps.append(Step("heading", "It checked first:", grounds.match(task.requires, evidence, time)))
+                steps.append(Step("heading", "It checked first:", grounds.match(task.requires, evidence, time, known)))
+            known.update(evidence.get("values", ()))
         return steps
 
     def _effects(self, action: Term) -> list[Step]:
@@ -141,8 +146,7 @@ class Executions:
         steps += [
             Step("retraction", sentence(f"It is no longer so that {clause}")) for clause in wording.statements(ended)
         ]
-        if len(steps) > _MOST_CHANGES:
-            steps[_MOST_CHANGES:] = [cut(f"and {counted(len(steps) - _MOST_CHANGES, 'more change')}")]
+        steps[_MOST_CHANGES:] = left_out(len(steps) - _MOST_CHANGES, "more change")
         return [Step("effects", "As a result:", steps, state)] if steps else []
 
     def _ended_by(self, state: Term) -> list[Triple]:

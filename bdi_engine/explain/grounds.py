@@ -1,5 +1,6 @@
 """What a pattern matched or stopped at, down to where each statement came from."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -10,8 +11,10 @@ from bdi_engine.beliefs.ledger import number_of, whole_of
 from bdi_engine.definition.model import Goal, Plan, Rule
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import sample
 from bdi_engine.explain.clauses import Clauses
-from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence, with_article
+from bdi_engine.explain.cuts import left_out
+from bdi_engine.explain.english import capitalised, clipped, counted, listed, quoted, sentence, with_article
 from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.trace import Step, cut
@@ -22,7 +25,8 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.sparql.parser import parse_pattern
-from bdi_engine.rdf.sparql.tree import Atom, Element, Group, mentioned
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.sparql.tree import Atom, Element, Group
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import FALSE, RDF, TRUE, Term, Triple, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -105,20 +109,21 @@ class Grounds:
         rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
         world = Patched(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
         forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
-        return Clauses(self.wording, Setting(world, time, self.wording.zone), evidence["values"], forms, past=past)
+        setting, whole = Setting(world, time, self.wording.zone), not _unrecorded(evidence)
+        return Clauses(self.wording, setting, evidence["values"], forms, past=past, whole=whole)
 
-    def match(self, pattern: Pattern | None, evidence: Json, time: datetime, *, past: bool = True) -> list[Step]:
-        """The statements that a pattern matched, and the tests that they passed."""
+    def match(
+        self, pattern: Pattern | None, evidence: Json, time: datetime, given: Iterable[str] = (), *, past: bool = True
+    ) -> list[Step]:
+        """The statements that a pattern matched, and the tests that they passed. `given` had values beforehand."""
         own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
-        steps = self.sources(own["statements"])
+        steps = self.sources(own["statements"], unrecorded=_unrecorded(evidence), complete=past)
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
         elif pattern:
-            held = self.clauses(own, time, past=past).held(pattern.tree)
+            held = self.clauses(own, time, past=past).held(pattern.tree, given)
             steps += [Step("condition", _opened(clause)) for clause in held]
-        if others := evidence.get("solutions", 1) - 1:
-            steps.append(cut(f"and {counted(others, 'other match')}"))
-        return steps
+        return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
 
     def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
         """The part of a pattern that failed, as a clause."""
@@ -126,24 +131,47 @@ class Grounds:
             _, predicate, value = stop["atom"]
             if predicate == RDF.type:
                 return f"{instead[0]}, but not {with_article(self.wording.noun(value))}"
-            return instead[0] if canonical(value) in (TRUE, FALSE) else f"{instead[0]}, not {self.wording.name(value)}"
-        return self.clauses(stop, time, past=past).failed(_element(stop))
+            name, others = self.wording.name(value), [row[2] for row in stop["instead"]]
+            if name in map(self.wording.name, others):
+                return (
+                    f"{instead[0]}, as {listed(map(self.wording.exactly, others))}, not {self.wording.exactly(value)}"
+                )
+            is_opposite = {canonical(value), *map(canonical, others)} == {TRUE, FALSE}
+            return instead[0] if is_opposite else f"{instead[0]}, not {name}"
+        if len(stop["values"]) < stop.get("bound", 0):
+            return "a part of it failed on values that have been erased"
+        if (element := _element(stop)) is None:
+            return f"the part {quoted(clipped(stop['text'] or stop['part']))} {'failed' if past else 'fails'}"
+        given = stop["given" if "given" in stop else "values"]
+        return self.clauses(stop, time, past=past).failed(element, given)
 
     def behind(self, stop: Json) -> list[Step]:
         """The sources of the values that made a part fail."""
         if rows := stop["obstacles"] or stop.get("instead"):
-            return self.sources(rows)
-        used = {stop["values"].get(name) for name in mentioned(parse_pattern(stop["part"], {}))}
+            return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
+        used = {stop["values"].get(name) for name in re.findall(r"\?\w+", stop["part"])}
+        stated = {canonical(term) for row in stop["statements"] for term in row[:3]}
+        is_calculated = any(term and term[0] == '"' and term not in stated for term in used)
         used |= {s for s, _, o, _ in stop["statements"] if s[0] == "_" and canonical(o) in used}
         used.update(stop["atom"] or ())
         rows = [row for row in stop["statements"] if canonical(row[2]) in used]
-        return self.sources(rows if rows or stop["atom"] else stop["statements"])
+        if stop["atom"] or (rows and not is_calculated and "more_statements" not in stop):
+            return self.sources(rows)
+        return self.sources(stop["statements"], unrecorded=stop.get("more_statements", 0))
 
-    def sources(self, rows: Sequence[Row], depth: int = 0) -> list[Step]:
-        """Statements under the load, effect or inference that each came from."""
+    def sources(
+        self, rows: Sequence[Row], depth: int = 0, *, unread: int = 0, unrecorded: int = 0, complete: bool = False
+    ) -> list[Step]:
+        """Statements under the load, effect or inference that each came from.
+
+        Those that are not shown are counted, with the `unread` and `unrecorded` ones that are not among the rows.
+        With `complete`, the facts of the mark list them.
+        """
+        distinct = list({tuple(row[:3]): row for row in rows}.values())
+        shown = sample(distinct, MOST_STATEMENTS)
         by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
         derived = []
-        for s, p, o, iri in rows[:MOST_STATEMENTS]:
+        for s, p, o, iri in shown:
             belief = self.ledger.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
             if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
                 derived.append(self.said([(s, p, o)]))
@@ -154,9 +182,11 @@ class Grounds:
                 origin = (belief.state.iri, belief.start) if belief else None
                 by_origin.setdefault(origin, {}).setdefault(belief, []).append((s, p, o))
         steps = [self._source(said) for said in by_origin.values()] + derived
-        if len(rows) > MOST_STATEMENTS:
-            steps.append(cut(f"and {counted(len(rows) - MOST_STATEMENTS, 'more statement')}"))
-        return steps
+        remark = f", {unrecorded:,} of them counted but not recorded" * bool(unrecorded)
+        marks = left_out(len(distinct) - len(shown) + unread + unrecorded, "more statement", remark)
+        if marks and complete:
+            marks[0].facts["statements"] = [tuple(row[:3]) for row in distinct if row not in shown]
+        return steps + marks
 
     def origin(self, belief: Belief, *, follow: bool = True) -> Step:
         """Where a belief came from, as the head of a list. Without `follow`, it is no cause of what is told."""
@@ -226,7 +256,8 @@ class Grounds:
             step.text += f" This follows, as {_AXIOMS[axiom]}:" if axiom in _AXIOMS else f" This follows by {axiom}:"
         self._derivations += 1
         if depth >= _DEEPEST_DERIVATION or self._derivations > _MOST_DERIVATIONS:
-            step.steps = [cut(f"the premises are left out: bdi explain {local_name(belief.iri)}")]
+            premises = counted(len({tuple(row[:3]) for row in entry["premises"]}), "premise")
+            step.steps = [cut(f"left out: {premises}. See bdi explain {local_name(belief.iri)}")]
             return step
         step.steps = self.sources(entry["premises"], depth + 1)
         if rule and "values" in entry:
@@ -241,9 +272,18 @@ class Grounds:
         return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
 
 
-def _element(stop: Json) -> Element:
+def _unrecorded(evidence: Json) -> int:
+    """How many of a solution's statements the record only counted. Older evidence has the total, as `own` or `all`."""
+    total = evidence["own" if "own" in evidence else "all"] if "all" in evidence else 0
+    return int(evidence.get("left_out", max(total - len(evidence["statements"]), 0)))
+
+
+def _element(stop: Json) -> Element | None:
     """The parser renames blank nodes, so a triple pattern takes its ends from the record."""
-    elements = parse_pattern(stop["part"], {}).elements
+    try:
+        elements = parse_pattern(stop["part"], {}).elements
+    except SparqlError:  # the stored text has every bracket, which can take it past the limit on nesting
+        return None
     if stop["atom"] and isinstance(atom := elements[0], Atom):
         return Atom(stop["atom"][0], atom.predicate, stop["atom"][2])
     return elements[0] if len(elements) == 1 else Group(elements)
@@ -251,4 +291,5 @@ def _element(stop: Json) -> Element:
 
 def _opened(clause: str) -> str:
     """As a sentence. One that opens with a name keeps its spelling."""
-    return sentence(capitalised(clause) if clause.startswith(("nothing ", "no ", "some ", "whenever ")) else clause)
+    opens = clause.startswith(("nothing ", "no ", "some ", "whenever ", "either ", "that ", "there "))
+    return sentence(capitalised(clause) if opens else clause)

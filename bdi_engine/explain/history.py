@@ -6,6 +6,7 @@ from heapq import nlargest
 from bdi_engine.beliefs.belief import NEVER, Belief
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.desires.desires import Desires
+from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import counted, sentence
 from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
 from bdi_engine.explain.trace import Step, Trace, cut
@@ -47,8 +48,7 @@ def belief_history(grounds: Grounds, belief: Belief, statements: Sequence[Triple
             early = belief.start > grounds.record.now
             said.steps.append(Step("note", "This does not hold yet." if early else "A later value holds in its place."))
         step.steps.append(said)
-    if len(statements) > 5 * MOST_STATEMENTS:
-        step.steps.append(cut(f"and {counted(len(statements) - 5 * MOST_STATEMENTS, 'more statement')}"))
+    step.steps += left_out(len(statements) - 5 * MOST_STATEMENTS, "more statement")
     return step
 
 

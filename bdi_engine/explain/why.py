@@ -7,13 +7,14 @@ from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.commands import command, thing_argument
+from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.documents import Document, is_bdi_node
-from bdi_engine.explain.english import counted, quoted
+from bdi_engine.explain.english import quoted
 from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.scene import Scene
-from bdi_engine.explain.trace import Explanation, Step, cut
+from bdi_engine.explain.trace import Explanation, Step
 from bdi_engine.explain.turns import turn_story
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name
@@ -21,7 +22,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 _MOST_STORIES = 5  # of the thing's own desires; more are only named
 _MOST_NAMED = 20
-_MOST_READ = 500  # of a thing's desires, to find the latest
+_MOST_READ = 500  # statements or beliefs that are looked through; the others are only counted
 _MOST_CAUSES = 3
 _ORIGINS = ("effect", "load", None, "inference")
 _TOWARDS_A_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, ENG.isEffectOf, BDI.isTriggeredBy)
@@ -81,19 +82,22 @@ class _Why:
         steps = self._stories(record.graph.subjects(ENG.isFor, thing))
         if thing[0] == '"':
             return steps
-        own = sorted(islice(record.world.match(thing, None, None), _MOST_READ))
-        own += [inner for _, _, value in own if value[0] == "_" for inner in record.world.match(value, None, None)]
+        own, unread = _read(self._about(thing))
         # What the agent did to the thing goes first, so that a long list does not cut it off.
         rows = sorted(self._scene.cite(own), key=lambda row: _ORIGINS.index(self._origin(row)))
-        facts = [Step("heading", "What is believed about it now:", grounds.sources(rows))] if rows else []
+        facts = (
+            [Step("heading", "What is believed about it now:", grounds.sources(rows, unread=unread))] if rows else []
+        )
         if is_bdi_node(record.world, thing):
             return [Document(record.world, self._wording).trace(thing), *steps, *facts]
         facts += self._taken_back(thing)
         if steps:
             return steps + facts
-        mentions = self._scene.cite(sorted(islice(record.world.match(None, None, thing), _MOST_READ)))
-        if mentions := [row for row in mentions if not own or self._origin(row) == "effect"]:
-            facts.append(Step("heading", "What mentions it:", grounds.sources(mentions)))
+        found, unread = _read(record.world.match(None, None, thing))
+        mentions = [row for row in self._scene.cite(found) if not own or self._origin(row) == "effect"]
+        if mentions:
+            unread += len(found) - len(mentions)
+            facts.append(Step("heading", "What mentions it:", grounds.sources(mentions, unread=unread)))
         name = thing_argument(record, thing)
         if not facts:
             facts.append(Step("note", "Nothing is believed about it now. For its past:", [command("history", name)]))
@@ -101,33 +105,41 @@ class _Why:
             facts.append(Step("note", "No goal was taken up for it. For the reasons:", [command("why-not", name)]))
         return facts
 
+    def _about(self, thing: Term) -> Iterator[Triple]:
+        """What is believed of a thing, and of the blank nodes that hang from it."""
+        subjects, seen = [thing], {thing}
+        for subject in subjects:
+            for statement in self._record.world.match(subject, None, None):
+                yield statement
+                if statement[2][0] == "_" and statement[2] not in seen:
+                    seen.add(statement[2])
+                    subjects.append(statement[2])
+
     def _origin(self, row: Row) -> str | None:
         return self._ledger.belief(row[3]).state.origin if row[3] else None
 
     def _taken_back(self, thing: Term) -> list[Step]:
         """Reports that effects retracted, with nothing in their place."""
-        steps, world = [], self._record.world
-        for belief in map(self._ledger.belief, self._ledger.live_about(thing)[-_MOST_NAMED:]):
-            gone = [statement for statement in belief.overridden if not world.objects(*statement[:2])]
-            steps += [belief_history(self._grounds, belief, gone)] if gone else []
+        world, ledger, found = self._record.world, self._ledger, []
+        for belief in map(ledger.belief, reversed(ledger.live_about(thing))):
+            if gone := [statement for statement in belief.overridden if not world.objects(*statement[:2])]:
+                found.append((belief, gone))
+        steps = first(found, _MOST_NAMED, "earlier report", lambda one: belief_history(self._grounds, *one))
         return [Step("heading", "What the agent took back:", steps)] if steps else []
 
     def _stories(self, iris: Iterable[Term]) -> list[Step]:
         """Open desires first, then the latest."""
         record, decisions = self._record, self._decisions
-        found = list(islice(iris, _MOST_READ + 1))
 
         def order(iri: Term) -> tuple[object, ...]:
             start, end = record.span(iri)
             last = max(map(number_of, record.graph.subjects(BDI.fulfills, iri)), default=0)
             return end is None, start, last, iri
 
-        found.sort(key=order, reverse=True)
+        found = sorted(iris, key=order, reverse=True)
         steps = [decisions.story(iri) for iri in found[:_MOST_STORIES] if iri not in decisions.told]
         if rest := [iri for iri in found[_MOST_STORIES:] if iri not in decisions.told]:
-            named = [self._mention(iri) for iri in rest[:_MOST_NAMED]]
-            if len(rest) > _MOST_NAMED:
-                named.append(cut("and many more" if len(found) > _MOST_READ else f"and {len(rest) - _MOST_NAMED} more"))
+            named = first(rest, _MOST_NAMED, "more desire", self._mention)
             steps.append(Step("heading", "Other desires, not told here:", named))
         return steps
 
@@ -139,8 +151,7 @@ class _Why:
         decisions, steps = self._decisions, list[Step]()
         while untold := [desire for desire in self._grounds.causes if desire not in decisions.told]:
             if len(steps) == _MOST_CAUSES:
-                named = [self._mention(desire) for desire in untold[:_MOST_NAMED]]
-                named += [cut(f"and {len(untold) - _MOST_NAMED} more")] * (len(untold) > _MOST_NAMED)
+                named = first(untold, _MOST_NAMED, "more decision", self._mention)
                 return [*steps, Step("heading", "The trail goes on, and is cut here:", named)]
             steps.append(decisions.story(untold[0]))
             steps[-1].text = f"Behind that, t{steps[-1].text[1:]}"
@@ -149,10 +160,9 @@ class _Why:
     def _defined(self, node: Term) -> list[Step]:
         """The agent, or a goal, plan, task or rule."""
         graph, kind = self._record.graph, self._record.definition.value(node, RDF.type)
-        intentions = islice(graph.subjects(BDI.specifies, node), _MOST_READ + 1)
-        actions = islice(graph.subjects(ENG.performs, node), _MOST_READ + 1)
+        intentions, actions = graph.subjects(BDI.specifies, node), graph.subjects(ENG.performs, node)
         served = (self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._grounds.intention_of, actions)))
-        stories = self._stories(dict.fromkeys([*islice(graph.subjects(ENG.goal, node), _MOST_READ + 1), *served]))
+        stories = self._stories(dict.fromkeys([*graph.subjects(ENG.goal, node), *served]))
         what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
         if self._record.owns(node):  # a habit, or a plan that was explored
             return [*self._decisions.made(node), *stories]
@@ -177,6 +187,7 @@ class _Why:
             return [messages.arrival(node)]
         place: Term | None = node
         while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:
+            self._decisions.asked_for.add(place)
             place = next((value for link in _TOWARDS_A_DESIRE for value in graph.objects(place, link)), None)
         if kind == BDI.DesireProcess:
             links = (BDI.isGeneratedBy, BDI.isSuppressedBy)
@@ -191,17 +202,16 @@ class _Why:
     def _belief(self, belief: Belief, node: Term) -> list[Step]:
         statements = sorted(self._record.store.read(node) if is_part(node) else belief.statements)
         rows = [[*belief.as_given(statement), belief.iri] for statement in statements]
-        steps = self._grounds.sources(rows)
+        steps = self._grounds.sources(rows, complete=True)
         if ended := [statement for statement in statements if statement in self._grounds.endings(belief)]:
             steps.append(Step("heading", "What has ended:", belief_history(self._grounds, belief, ended).steps))
         return steps
 
     def _state(self, state: Term) -> list[Step]:
-        iris = sorted(islice(self._ledger.generated_for(state), _MOST_NAMED + 1), key=number_of)
+        iris = sorted(self._ledger.generated_for(state), key=number_of)
         beliefs = list(map(self._ledger.belief, iris[:_MOST_NAMED]))
         steps = self._grounds.sources([[*b.as_given(s), b.iri] for b in beliefs for s in sorted(b.statements)])
-        if len(iris) > _MOST_NAMED:
-            steps.append(cut(f"it brought more than {counted(_MOST_NAMED, 'belief')}"))
+        steps += left_out(len(iris) - _MOST_NAMED, "more belief")
         source, time = printable(self._ledger.state(state).source), self._wording.time(self._record.time(state))
         note = self._record.text(state, RDFS.comment) or f"{source} brought no new belief."
         return steps or [Step("source", f"{time}: {note}", [], state)]
@@ -218,12 +228,17 @@ class _Why:
                 if record.definition.describe(node)
                 else record.world
             )
-            for triple in islice(graph.match(node, None, None), _MOST_READ):
+            for triple in graph.match(node, None, None):
                 if triple[1] not in _BOOKKEEPING:
                     yield (node, ENG.about, triple[2]) if triple[1] == ENG.isFor else triple
-                if triple[1] in _SURROUNDINGS and triple[2] not in seen and len(seen) < 10 * _MOST_READ:
+                if triple[1] in _SURROUNDINGS and triple[2] not in seen:
                     seen[triple[2]] = None
                     waiting.append(triple[2])
+
+
+def _read(statements: Iterator[Triple]) -> tuple[list[Triple], int]:
+    """Return the first statements, and how many follow them."""
+    return sorted(islice(statements, _MOST_READ)), sum(1 for _ in statements)
 
 
 def _tell_derivations_once(steps: list[Step], told: set[tuple[Term | None, Triple]]) -> None:

@@ -1,8 +1,9 @@
 """Things, values, times and statements as a person would say them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from bdi_engine.definition.model import Goal, Named, Plan, Task
@@ -44,6 +45,7 @@ SPOKEN_OF = "^"  # in place of a variable's question mark, once the sentence has
 
 _MINTED = "<urn:uuid:"
 _MOST_VALUES = 12  # of one property in one sentence
+_DEEPEST = 4  # clauses within clauses
 
 _Said = dict[Term, dict[Term, list[Term]]]
 
@@ -76,9 +78,16 @@ class Wording:
         if term[0] == SPOKEN_OF:
             return f"that {words_of(term[1:])}"
         if is_unnamed(term):
-            return f"some {words_of(term[1:])}" if term[0] == "?" else self._label(term) or "something"
-        name = self._label(term) or self._made_up_name(term)
+            return f"some {words_of(term[1:])}" if term[0] == "?" else self.label(term) or "something"
+        name = self.label(term) or self._made_up_name(term)
         return name if self._bearers.setdefault(name, term) == term else f"{name} ({shorten(term, self.prefixes)})"
+
+    def exactly(self, term: Term) -> str:
+        """A value with its datatype or language, for where its name would not tell it from another."""
+        if term[0] != '"':
+            return self.name(term)
+        suffix = term.rpartition('"')[2]
+        return quoted(clipped(text_of(term))) + (f"^^xsd:{local_name(kind)}" if (kind := suffix[2:]) in XSD else suffix)
 
     def full_name(self, term: Term) -> str:
         """With what one types for it, if that differs."""
@@ -88,8 +97,8 @@ class Wording:
     def noun(self, term: Term) -> str:
         """A class or a property. A label that is a phrase stays as its author wrote it."""
         if term[0] != "<":
-            return "a link to" if term[0] == "?" else self.name(term)
-        label = self._label(term)
+            return self.name(term)
+        label = self.label(term)
         if label and " " in label and not label.istitle():
             return label
         return printable(words_of(label or local_name(term)))
@@ -120,17 +129,21 @@ class Wording:
         )
         return ", ".join(said)
 
-    def statements(self, triples: Iterable[Triple]) -> list[str]:
-        """One clause for each subject. What is said of an unnamed thing goes where it is mentioned."""
+    def statements(self, triples: Iterable[Triple], recurring: Collection[Term] = ()) -> list[str]:
+        """One clause for each subject. What is said of an unnamed thing goes where it is mentioned.
+
+        `recurring` are the variables that the sentence will come back to, and must therefore name.
+        """
         said: _Said = {}
         for subject, predicate, value in sorted(dict.fromkeys(triples), key=lambda triple: triple[1] != RDF.type):
             said.setdefault(subject, {}).setdefault(predicate, []).append(value)
         mentioned = {value for known in said.values() for values in known.values() for value in values}
-        clauses = []
+        clauses, met = [], set[Term]()
         for subject in sorted(said, key=lambda subject: is_unnamed(subject) and subject in mentioned):
             if subject in said:
-                name = self._subject(subject, said[subject])
-                clauses.append(f"{name} {self._predication(subject, said, 0)}")
+                name = self._again(subject) if subject in met else self._subject(subject, said[subject])
+                met.add(subject)
+                clauses.append(f"{name} {self._predication(subject, said, met, recurring, 0)}")
         return clauses
 
     def statement(self, triple: Triple) -> str:
@@ -151,28 +164,39 @@ class Wording:
                     return printable(local_name(subject))
         return name
 
-    def _predication(self, subject: Term, said: _Said, depth: int) -> str:
+    def _again(self, term: Term) -> str:
+        """An unnamed thing that the sentence has mentioned."""
+        return self.name(SPOKEN_OF + term[1:]) if term[0] == "?" else self.label(term) or "that same thing"
+
+    def _predication(self, subject: Term, said: _Said, met: set[Term], recurring: Collection[Term], depth: int) -> str:
         known, phrases = said.pop(subject), []
-        # A nested clause goes last, or what follows it would seem to belong to it.
-        for predicate, values in sorted(known.items(), key=lambda item: any(map(is_unnamed, item[1]))):
-            named = [value for value in values if not is_unnamed(value)]
-            if named:
-                phrases.append(self._phrase(predicate, named))
-            for value in filter(is_unnamed, values):
-                verb = self._verb(predicate, value)
-                owned = verb.startswith("has ") and verb != "has the note"
-                phrase = f"has {with_article(verb[4:])}" if owned else f"{verb} {self.name(value)}"
-                if value in said and depth < 4:
-                    phrase += f" that {self._predication(value, said, depth + 1)}"
-                phrases.append(phrase)
+        # A nested clause goes last or in brackets, or what follows it would seem to belong to it.
+        left = sum(is_unnamed(value) for values in known.values() for value in values)
+        ordered = sorted(known.items(), key=lambda item: any(map(is_unnamed, item[1])))
+        phrases += [self._phrase(p, named) for p, values in ordered if (named := [*filterfalse(is_unnamed, values)])]
+        for predicate, value in ((p, value) for p, values in ordered for value in filter(is_unnamed, values)):
+            verb, left = self._verb(predicate, value), left - 1
+            if value in met:
+                phrases.append(f"{verb} {self._again(value)}")
+                continue
+            met.add(value)
+            phrase = f"{verb} {self.name(value)}"
+            if verb.startswith("has ") and verb != "has the note":
+                name = words_of(value[1:]) if value[0] == "?" else "a thing"
+                is_named = (value in recurring or (value in said and depth >= _DEEPEST)) and name != verb[4:]
+                phrase = f"has {with_article(verb[4:])}{f' ({name})' * is_named}"
+            if value in said and depth < _DEEPEST:
+                inner = f"that {self._predication(value, said, met, recurring, depth + 1)}"
+                phrase += f" ({inner})" if left else f" {inner}"
+            phrases.append(phrase)
         return listed(phrases)
 
     def _phrase(self, predicate: Term, values: list[Term]) -> str:
         more = [f"{len(values) - _MOST_VALUES:,} more"] if len(values) > _MOST_VALUES else []
         shown = values[:_MOST_VALUES]
-        if predicate == RDF.type:
+        if predicate == RDF.type and not any(value[0] == SPOKEN_OF for value in values):
             return f"is {listed([*(with_article(self.noun(value)) for value in shown), *more])}"
-        if len(values) == 1 and (truth := canonical(values[0])) in (TRUE, FALSE):
+        if len(values) == 1 and predicate[0] == "<" and (truth := canonical(values[0])) in (TRUE, FALSE):
             words = self.noun(predicate).removeprefix("is ")
             if is_verb(words):
                 return words if truth == TRUE else f"has {quoted(words)} set to false"
@@ -182,14 +206,14 @@ class Wording:
     def _verb(self, predicate: Term, value: Term) -> str:
         if predicate in _VERBS or predicate == RDF.type:
             return _VERBS.get(predicate, "is of")
-        if predicate[0] not in "<?":
-            return predicate  # a path, in words already
+        if predicate[0] != "<":
+            return predicate  # a path or a variable, in words already
         words = self.noun(predicate)
         if words.startswith(("has ", "is ")) or (is_verb(words) and (value[0] != '"' or " " in words)):
             return words
-        return f"is {words}" if is_complement(words) and predicate[0] == "<" else f"has {words}"
+        return f"is {words}" if is_complement(words) else f"has {words}"
 
-    def _label(self, term: Term) -> str | None:
+    def label(self, term: Term) -> str | None:
         for graph in (self._record.world, self._record.definition):
             for predicate in LABELS:
                 if labels := [label for label in graph.objects(term, predicate) if label[0] == '"' and text_of(label)]:

@@ -29,7 +29,7 @@ def test_the_invoices_that_were_not_paid(clerk):
         ("OPTIONAL { ?x :cost ?cost } FILTER(?cost > 1)", "no cost is known"),
         ("{ ?x :cost 1 } UNION { ?x :cost 2 }", "nothing says that either a has cost 1, or a has cost 2"),
         ("?x :partOf+ :z", "nothing says that a leads by one or more 'part of' to z"),
-        ("FILTER EXISTS { ?x :size ?s FILTER(?s > 9) }", "nothing says that a has a size, and s is more than 9"),
+        ("FILTER EXISTS { ?x :size ?s FILTER(?s > 9) }", "nothing says that a has a size (s), and s is more than 9"),
         (
             "FILTER EXISTS { ?job a :Job FILTER NOT EXISTS { ?job :urgent false } }",
             "whenever some job is a job, that job is not urgent",
