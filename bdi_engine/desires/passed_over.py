@@ -29,7 +29,7 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
             rows.append({"plan": plan.iri, "values": solution.named if plan.order_by else {}, **_spent(desire, name)})
         option = next((option for option in options.applicable if option.plan is plan), None)
         if plan not in options.passed:
-            rows.append({"plan": plan.iri, **(_spent(desire, plan.iri) or _later_plan(desires, desire, plan))})
+            rows.append({"plan": plan.iri, **_later_plan(desires, desire, plan)})
         elif option is None and not options.passed[plan]:
             rows.append({"plan": plan.iri, **_inapplicable(desires, desire, plan)})
         elif option and option is not taken:
@@ -42,10 +42,10 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
 
 
 def _spent(desire: Desire, name: str) -> Json:
-    """Empty unless the option has been tried or rejected."""
+    """Why an option that was tried or rejected is out."""
     if name in desire.tried:
         return {"why": "failed", "reason": desire.tried[name]}
-    return {"why": "rejected", "word": desire.rejected[name]} if name in desire.rejected else {}
+    return {"why": "rejected", "word": desire.rejected[name]}
 
 
 def _inapplicable(desires: Desires, desire: Desire, plan: Plan) -> Json:
@@ -54,6 +54,8 @@ def _inapplicable(desires: Desires, desire: Desire, plan: Plan) -> Json:
 
 def _later_plan(desires: Desires, desire: Desire, plan: Plan) -> Json:
     """Check a plan that comes after the chosen one. The search ends at its first solution, and reports nothing."""
+    if plan.iri in desire.tried:
+        return _spent(desire, plan.iri)
     matched: Notes = []
     setting = desires.setting.over(_LimitedReads(desires.setting.world))
     try:
