@@ -13,7 +13,8 @@ from tests.stories import EXAMPLES, NOW, make_agent, tell
 def test_what_needs_a_person_comes_first(clerk):
     status = clerk.status()
     says(status, "To decide", "Accept the charge if", "All twelve boxes", "Pending", "INV-43", "INV-44")
-    assert status.commands == ["bdi decide INV-46 AcceptCharge", "bdi decide INV-46 RejectCharge"]
+    commands = [command.split(" --fingerprint ")[0] for command in status.commands]
+    assert commands == ["bdi decide INV-46 AcceptCharge", "bdi decide INV-46 RejectCharge"]
     assert json.loads(status.render("json"))["totals"]["pending"] == status.totals["pending"] == 2
     clerk.decide("INV-46", "RejectCharge", by="Ann")
     says(clerk.status(), "For the next run", "Ann chose")
@@ -127,10 +128,10 @@ def test_a_suggested_command_works_whatever_things_are_called(tmp_path, thing):
     tell(agent, f":list :has {thing} . :twin :is :here .")
     agent.run()
     (suggested,) = agent.status().commands
-    words = shlex.split(suggested)
-    assert shlex.join(words) == suggested
+    *words, option, fingerprint = shlex.split(suggested)
+    assert (shlex.join([*words, option, fingerprint]), option) == (suggested, "--fingerprint")
     assert not any(word.startswith("-") for word in words)
-    agent.decide(*words[2:])
+    agent.decide(*words[2:], fingerprint=fingerprint)
     assert [desire.status for desire in agent.run().desires] == ["achieved"]
 
 
