@@ -5,6 +5,7 @@ from contextlib import closing, nullcontext
 
 from bdi_engine.errors import BdiError
 from bdi_engine.explain.commands import command
+from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.trace import Explanation, Step, cut
 from bdi_engine.explain.why import explain
 from bdi_engine.mind import Mind
@@ -27,7 +28,8 @@ def follow_messages(explanation: Explanation, mind: Mind, follow: bool) -> Expla
             continue
         seen.add(step.facts["message"])
         if followed >= _MOST_FOLLOWED + _MOST_NAMED:
-            explanation.steps.append(cut("and more messages"))
+            unread = {one.facts["message"] for one in waiting} - seen
+            explanation.steps += left_out(len(unread) + 1, "more message")
             break
         found = _ask_sender(step, mind) if followed < _MOST_FOLLOWED else "the trail is cut here"
         if isinstance(found, str):

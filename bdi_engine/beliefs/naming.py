@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import XSD, Term, canonical, iri, literal, local_name
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
@@ -53,7 +54,7 @@ def find_thing(record: Record, name: str) -> Term:
             advice = " If it is only ever a value, give its full IRI." if is_local and any(statements) else ""
             raise InputError(f"The store knows nothing called {printable(name)}{hint}.{advice}")
     if len(found) > 1:
-        listed = ", ".join(shorten(term, prefixes) for term in found[:20])
+        listed = ", ".join(first_few(found, 20, lambda term: shorten(term, prefixes)))
         raise InputError(f"{printable(name)} could be any of {listed}. Give one of these.")
     return found[0]
 

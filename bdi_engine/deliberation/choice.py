@@ -21,7 +21,8 @@ from bdi_engine.deliberation.workspace import Workspace, attend
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.options import Applicable, Options, options_not_taken, terms_of
+from bdi_engine.desires.options import Applicable, Options, terms_of
+from bdi_engine.desires.passed_over import options_not_taken
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.sparql.tree import Bind, Call, walk
 from bdi_engine.rdf.terms import Term, json_literal, literal

@@ -8,9 +8,8 @@ from bdi_engine.desires.arguments import ambiguous_arguments
 from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.coverage import coverage_of
-from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.evidence import why_stopped
 from bdi_engine.desires.marks import proposed
 from bdi_engine.desires.noticing import stopped_in
 from bdi_engine.desires.proposals import plan_proposal
@@ -124,26 +123,3 @@ def terms_of(desire: Desire, option: Applicable) -> Bindings:
     """What a choice of an option is given on: its values, but not shared ones such as a balance."""
     covered = coverage_of(option.plan, desire.goal.for_each).variables
     return {name: term for name, term in option.solution.named.items() if name in covered}
-
-
-def options_not_taken(desires: Desires, desire: Desire, options: Options, taken: Applicable | None) -> list[Json]:
-    """For the record: each other way, and why it was passed over."""
-    rows: list[Json] = []
-    for plan in desire.goal.plans:
-        for name, solution in options.passed.get(plan, {}).items():
-            row = {"plan": plan.iri, "values": solution.named if plan.order_by else {}}
-            if name in desire.tried:
-                rows.append({**row, "why": "failed", "reason": desire.tried[name]})
-            else:
-                rows.append({**row, "why": "rejected", "word": desire.rejected[name]})
-        option = next((option for option in options.applicable if option.plan is plan), None)
-        if plan not in options.passed:
-            rows.append({"plan": plan.iri, "why": "priority"})
-        elif option is None and not options.passed[plan]:
-            stop = why_stopped(desires.beliefs, desires.setting, plan.context, desire.bindings)
-            rows.append({"plan": plan.iri, "why": "context", "stop": stop})
-        elif option and option is not taken:
-            rows.append({"plan": plan.iri, "why": "judgement", "values": option.solution.named})
-        elif option:
-            rows += [{"plan": plan.iri, "why": "order", "values": rival.named} for rival in option.rivals[:10]]
-    return rows

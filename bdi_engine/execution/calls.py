@@ -25,7 +25,9 @@ def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term])
 
 def storable(text: str) -> Term:
     """An exception's message may hold lone surrogates, which are not text."""
-    return literal(text[:2000].encode(errors="replace").decode())
+    if len(text) > 2000:
+        text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
+    return literal(text.encode(errors="replace").decode())
 
 
 class Caller:

@@ -22,6 +22,7 @@ from bdi_engine.execution.scope import step_named
 from bdi_engine.execution.typed_results import awaited_results, given_results
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, local_name, text_of, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
@@ -149,7 +150,9 @@ class Words:
         if not found:
             raise InputError(f"No commitment about {printable(thing)} is open.")
         if len(found) > 1:
-            listed = "".join(f"\n  {local_name(one.iri)}  {printable(one.text)}" for one in found[:20])
+            listed = "\n  ".join(
+                ["", *first_few(found, 20, lambda one: f"{local_name(one.iri)}  {printable(one.text)}")]
+            )
             raise InputError(f"{printable(thing)} could mean any of these commitments. Give one by its name:{listed}")
         commitments.close(found[0].iri, "released")
         self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
@@ -201,7 +204,7 @@ class Words:
         candidates = [desire for desire in candidates if desires.latest_iri(desire.goal, desire.key) == desire.iri]
         if found := [desire for desire in candidates if desire.status in statuses]:
             return found
-        states = "; ".join(f"{self._title(desire)} is {desire.status}" for desire in candidates[:5])
+        states = "; ".join(first_few(candidates, 5, lambda desire: f"{self._title(desire)} is {desire.status}"))
         raise InputError(
             f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}."
             + self._last_answer(candidates[:5])
@@ -209,7 +212,7 @@ class Words:
 
     def _only(self, name: str, found: list[Desire]) -> Desire:
         if len(found) > 1:
-            listed = "".join(f"\n  {local_name(desire.iri)}  {self._title(desire)}" for desire in found[:20])
+            listed = "\n  ".join(["", *first_few(found, 20, lambda one: f"{local_name(one.iri)}  {self._title(one)}")])
             raise InputError(f"{printable(name)} could mean any of these desires. Give one by its name:{listed}")
         return found[0]
 

@@ -1,7 +1,6 @@
 """The backward trace of a node by the BDI ontology's own links: for documents that other tools wrote."""
 
-from itertools import islice
-
+from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, clipped, quoted, sentence
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.wording import Wording
@@ -76,14 +75,15 @@ class Document:
         self._told.add(node)
         for predicate, words in _TEXTS.items():
             texts = (quoted(clipped(text_of(text))) for text in self._graph.objects(node, predicate))
-            step.steps += [Step("quotation", f"{words}: {text}") for text in islice(texts, _MOST_LINKS)]
+            step.steps += first(
+                [Step("quotation", f"{words}: {text}") for text in texts], _MOST_LINKS, "more text", lambda step: step
+            )
         for predicate, words in {**_CAUSES, **_ASIDES, **({} if depth else _OF_THE_FIRST)}.items():
             others = self._linked(node, predicate)
             for other in others[:_MOST_LINKS]:
                 aside = Step("link", sentence(f"{words} {self._name(other)}"), [], other)
                 step.steps.append(self.trace(other, words, depth + 1) if predicate in _CAUSES else aside)
-            if len(others) > _MOST_LINKS:
-                step.steps.append(cut("and more of these"))
+            step.steps += left_out(len(others) - _MOST_LINKS, "more such link")
         return step
 
     def _linked(self, node: Term, predicate: Term) -> list[Term]:
@@ -93,7 +93,7 @@ class Document:
             ways = tuple(route for route in ways if len(route.steps) == 1)
         elif predicate == INVERSES[BDI.fulfills]:
             ways = (*ways, stated(BDI.fulfils).reverse())
-        found = {other for route in ways for other in islice(follow(self._graph, node, route), _MOST_LINKS + 1)}
+        found = {other for route in ways for other in follow(self._graph, node, route)}
         return sorted(found - {node})
 
     def _name(self, node: Term) -> str:

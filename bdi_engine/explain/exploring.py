@@ -11,6 +11,7 @@ from bdi_engine.desires.marks import DOUBT
 from bdi_engine.execution.scope import inherited, other_words, precondition, standing_like, version_of
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument
+from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
@@ -120,7 +121,7 @@ def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
             steps[-1].kind = "passed-over"
         elif names := listed(name[1:] for name in habit.open_variables):
             steps.append(Step("passed-over", f"{lead} applies, but only a model can give its {names}."))
-    return steps[-5:]
+    return steps[-5:] + left_out(len(steps) - 5, "older habit")
 
 
 def step_choice(grounds: Grounds, process: Term, *, brief: bool = False) -> Step:

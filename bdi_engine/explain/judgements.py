@@ -9,6 +9,7 @@ from bdi_engine.deliberation.history import History, trending
 from bdi_engine.deliberation.letters import Letters
 from bdi_engine.desires.marks import JUDGEMENT
 from bdi_engine.explain.commands import command
+from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.trace import Step, cut
@@ -114,7 +115,7 @@ def controller_sections(grounds: Grounds, limit: int) -> list[Step]:
     waiting = Letters(record).count
     letters = [Step("note", f"{capitalised(counted(waiting, 'letter'))}, for the next run.")] * bool(waiting)
     return [
-        Step("trends", "Trends:", _trends(grounds)[:limit]),
+        Step("trends", "Trends:", first(_trends(grounds), limit, "more trend", lambda step: step)),
         Step("commitments", "Open commitments:", open_ones + more),
         Step("letters", "To write:", letters),
     ]

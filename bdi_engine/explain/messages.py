@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import capitalised, counted, listed, sentence
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.messages.message import MESSAGES, address_of, content_of, key_of, store_name
@@ -143,9 +144,7 @@ class Messages:
             ("unheard", "Messages that the agent did not listen to:", having(ENG.hearing, "received"), self.arrival),
             ("ignored", "Messages that others did not listen to:", having(ENG.delivery, "sent"), self.sent),
         ):
-            found = list(islice(nodes, limit + 1))
-            steps = sorted(map(tell, found[:limit]), key=lambda step: [inner.text for inner in step.walk()])
-            yield Step(kind, heading, steps + [cut("and more")] * (len(found) > limit))
+            yield Step(kind, heading, first_sorted(nodes, limit, tell))
 
     def desire_behind(self, sent: Term) -> Term | None:
         """None for a reply, which the engine sends."""

@@ -22,6 +22,6 @@ def proposal_steps(grounds: Grounds, proposal: Json) -> list[Step]:
         steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
         steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
-    if sources := grounds.sources(proposal.get("statements", ())):
+    if sources := grounds.sources(proposal.get("statements", ()), complete=True):
         steps.append(Step("evidence", "What is known:", sources))
     return steps

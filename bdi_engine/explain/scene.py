@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, foremost
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
 from bdi_engine.desires.view import DESIRE_PROPERTIES
+from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.trace import Step
@@ -44,13 +44,13 @@ class Scene:
             rows.append([*belief.as_given(statement), belief.iri] if belief else [*statement, None])
         return rows
 
-    def match(self, pattern: Pattern, solutions: list[Solution]) -> list[Step]:
-        first = by_text(solutions)[0]
-        evidence = {"values": first.named, "statements": self.cite(first.statements), "solutions": len(solutions)}
-        return self.grounds.match(pattern, evidence, self.setting.now, past=self.is_past)
+    def match(self, pattern: Pattern, solutions: list[Solution], given: Iterable[str] = ()) -> list[Step]:
+        one = by_text(solutions)[0]
+        evidence = {"values": one.named, "statements": self.cite(one.statements), "solutions": len(solutions)}
+        return self.grounds.match(pattern, evidence, self.setting.now, given, past=self.is_past)
 
     def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
-        return stop_of(pattern.stop(self.setting, given, seed), self.cite)
+        return stop_of(pattern.stop(self.setting, given, seed), self.cite, given or {})
 
     def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
         """`lead`, and the first part that failed."""
@@ -69,7 +69,8 @@ class Scene:
         """The bad values and conflicts that keep a pattern from being judged."""
         statements = (statement for solution in found.solutions for statement in solution.statements)
         conflicts = dict.fromkeys(statement[:2] for statement in statements if self._in_conflict(statement))
-        return [*map(self.bad_value, found.bad_values[:5]), *(self.conflict(*place) for place in islice(conflicts, 5))]
+        bad = first(found.bad_values, 5, "more bad value", self.bad_value)
+        return bad + first(conflicts, 5, "more conflict", lambda place: self.conflict(*place))
 
     def conflict(self, subject: Term, predicate: Term) -> Step:
         rivals = sorted(self.setting.world.match(subject, predicate, None))

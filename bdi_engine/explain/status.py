@@ -15,6 +15,7 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import TURN
 from bdi_engine.explain.commands import command
+from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import listed, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import controller_sections, model_section
@@ -87,9 +88,7 @@ class _Survey:
         yield self._section(
             "disagreements", "Sources that disagree with the agent's own work", disagreements, self._disagreement
         )
-        entries = (
-            json_of(entry) for _, _, entry in islice(index.match(ENG.overtaken, ENG.entry, None), self._limit + _SPARE)
-        )
+        entries = (json_of(entry) for _, _, entry in index.match(ENG.overtaken, ENG.entry, None))
         overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
         yield from self.grounds.messages.sections(self._limit)
@@ -98,9 +97,7 @@ class _Survey:
         yield from controller_sections(self.grounds, self._limit)
 
     def _section(self, kind: str, heading: str, entries: Iterable[T], tell: Callable[[T], Step]) -> Step:
-        found = list(islice(entries, self._limit + 1))
-        steps = sorted(map(tell, found[: self._limit]), key=lambda step: step.text)
-        return Step(kind, f"{heading}:", steps + [cut("and more")] * (len(found) > self._limit))
+        return Step(kind, f"{heading}:", first_sorted(entries, self._limit, tell))
 
     def _with_status(self, wanted: Status, heading: str) -> Step:
         """The most urgent first. Of those that need nobody, only so many are read."""
@@ -130,7 +127,7 @@ class _Survey:
         return Step("desire", f"{self._wording.aim(desire.goal, desire.key)} {phrase}.", steps, desire.iri, facts)
 
     def _next_run(self) -> Step:
-        holders = map(self._desires.get, islice(self._desires.marks.holders(TURN), self._limit + _SPARE))
+        holders = map(self._desires.get, self._desires.marks.holders(TURN))
         section = self._section("next-run", "For the next run", filter(self._waiting.word, holders), self._desire)
         due = Agenda(self._record, "desires").next
         if self._desires.goals and self._waiting.has_news:

@@ -17,6 +17,7 @@ from bdi_engine.desires.options import ruled_out
 from bdi_engine.execution.fingerprints import fingerprint_of
 from bdi_engine.execution.retrying import REPEATS, other_plan
 from bdi_engine.execution.typed_results import awaited_results
+from bdi_engine.explain import cuts
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
@@ -53,7 +54,7 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
     bad += [value for one in found.solutions for value in bad_arguments(scene.grounds.desires, plan.tasks, one)]
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
-    elif unsure := [*scene.unsure(found), *map(scene.bad_value, bad[:5])]:
+    elif unsure := [*scene.unsure(found), *cuts.first(bad, 5, "more bad value", scene.bad_value)]:
         step = Step(
             "unsure",
             f"{lead} {scene.tense('cannot', 'could not')} be judged. {unsure[0].text}",
@@ -66,7 +67,9 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
         )
     elif found.solutions:
         step = Step(
-            "option", f"{lead} {scene.tense('applies', 'applied')}.", scene.match(plan.context, found.solutions) + gone
+            "option",
+            f"{lead} {scene.tense('applies', 'applied')}.",
+            scene.match(plan.context, found.solutions, bindings) + gone,
         )
     else:
         step = scene.miss(f"{lead} {scene.tense('does', 'did')} not apply", plan.context, bindings)
@@ -175,7 +178,9 @@ class Waiting:
         phrase, steps = self._of(desire)
         kinds = ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
         reasons = [step.text for step in steps if step.kind in kinds]
-        return " ".join(reasons[:3] if phrase == _NO_PLAN else [f"It {phrase}.", *reasons[:1]])
+        lead, most = ([], 3) if phrase == _NO_PLAN else ([f"It {phrase}."], 1)
+        more = max(len(reasons) - most, 0) + sum(step.facts.get("left_out", 0) for step in steps)
+        return " ".join([*lead, *reasons[:most], *(mark.text for mark in cuts.left_out(more, "more reason"))])
 
     def _name(self, desire: Desire) -> str:
         return desire_argument(self._record, desire)
@@ -194,7 +199,7 @@ class Waiting:
         if unsure:
             return "waits for its data to be mended", unsure
         if goal.achieved and met and met.solutions and not desire.met:
-            return "is met, and the next run ends it", scene.match(goal.achieved, met.solutions)
+            return "is met, and the next run ends it", scene.match(goal.achieved, met.solutions, goal.for_each)
         if goal.when and wanted and not wanted.solutions and desire.wanted:
             return "ends with the next run", [scene.miss("It is no longer wanted", goal.when, seed=desire.bindings)]
         return None

@@ -9,11 +9,12 @@ from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.desires.desire import Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.explain.commands import command, desire_argument
+from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
-from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.explain.trace import Step, Trace
 from bdi_engine.explain.waiting import verdicts
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
@@ -21,7 +22,6 @@ from bdi_engine.rdf.terms import RDF, Term, canonical, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _MOST_KEYS = 10  # for one goal
-_MOST_READ = 500
 
 
 def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
@@ -102,7 +102,7 @@ class _WhyNot:
         steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
         for step in steps:
             step.facts["goal"] = goal.iri
-        return steps + [cut(f"and more for {self._wording.title(goal)}")] * (len(keys) > _MOST_KEYS)
+        return steps + left_out(len(keys) - _MOST_KEYS, "more case", f" of {self._wording.title(goal)}")
 
     def _keys_of_desires(self, goal: Goal) -> Iterator[Key]:
         """Of the desires that are for the thing, or that it names. Open ones first."""
@@ -111,7 +111,7 @@ class _WhyNot:
             iris = record.graph.subjects(ENG.goal, goal.iri)
         else:
             iris = iter([thing]) if record.graph.value(thing, ENG.goal) else record.graph.subjects(ENG.isFor, thing)
-        desires = [self._desires.get(iri) for iri in islice(iris, _MOST_READ) if record.get(iri, ENG.goal) == goal.iri]
+        desires = [self._desires.get(iri) for iri in iris if record.get(iri, ENG.goal) == goal.iri]
         for desire in sorted(desires, key=lambda desire: (desire.status.ended, desire.key)):
             if len(desire.key) == len(goal.for_each) and record.span(desire.iri)[0] <= self._scene.setting.now:
                 yield desire.key
@@ -181,7 +181,7 @@ class _WhyNot:
                 if before and before[0].facts["status"] == Status.ACHIEVED
                 else Step("met", f"{lead} met already.")
             )
-            step.steps = scene.match(goal.achieved, met.solutions)
+            step.steps = scene.match(goal.achieved, met.solutions, bindings)
             return step
         wanted = goal.when.solve(scene.setting, seed=bindings) if goal.when else None
         if unsure := [step for found in (wanted, met) if found for step in scene.unsure(found)]:
@@ -228,7 +228,8 @@ class _WhyNot:
         if any(plan.needs_approval for plan in applying[: None if goal.guidance else 1]):
             text += ", and its plan needed approval"
         words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
-        steps += [scene.grounds.word(word) for word in words if record.time(word) <= scene.setting.now][-5:]
+        words = [word for word in words if record.time(word) <= scene.setting.now]
+        steps += [*map(scene.grounds.word, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
         return Step("desire", f"{text}.", steps, iri)
 
     def _hold_up(self, intention: Term) -> list[Step]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bdi_engine.guardrails.shapes import Shapes, path_text
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import SH, Term, is_blank, is_iri, local_name, text_of
 
 
@@ -87,5 +88,5 @@ def _demand(shapes: Shapes, shape: Term, parameter: Term) -> str:
     if any(map(is_blank, given)):
         listed = "its inner shape" if name in ("node", "not") else "its inner shapes"
     else:
-        listed = ", ".join([*map(shapes.name, given[:10]), *["..."] * (len(given) > 10)])
+        listed = ", ".join(first_few(given, 10, shapes.name))
     return _MUST[name].format(listed, values="value" if list(map(text_of, given)) == ["1"] else "values")

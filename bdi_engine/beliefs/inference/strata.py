@@ -7,6 +7,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.definition.model import Rule
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.patterns.steps import PathMatch
+from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import RDFS, Term, Triple, canonical
 
@@ -90,7 +91,7 @@ def _following(outline: Triple, schema: Schema) -> Iterator[tuple[Triple, tuple[
 
 
 def _refusal(rule: Rule, axioms: tuple[Triple, ...], name: Callable[[Term], str]) -> str:
-    named = ", ".join(" ".join(map(name, axiom)) for axiom in list(dict.fromkeys(axioms))[:_MOST_NAMED])
+    named = ", ".join(first_few(list(dict.fromkeys(axioms)), _MOST_NAMED, lambda axiom: " ".join(map(name, axiom))))
     return (
         f"The rule {name(rule.iri)} has recursion through negation: by way of {named or 'axioms that rules conclude'}, "
         "what it concludes can match under its own NOT EXISTS, MINUS, OPTIONAL or aggregate. "
