@@ -26,11 +26,13 @@ from bdi_engine.desires.evidence import cited
 from bdi_engine.desires.marks import CHANGE, JUDGEMENT
 from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.calls import storable
+from bdi_engine.execution.judged import precedents_for
 from bdi_engine.execution.lookahead import Lookahead
 from bdi_engine.execution.scope import inherited, parameters_of, precondition, sure_solutions, version_of
 from bdi_engine.execution.signals import Paused
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
+from bdi_engine.habits.precedents import Precedents
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
@@ -62,6 +64,7 @@ class _Sent:
     firm: str  # a digest of all that bears on it, but for what is only shown
     change: int  # the number of the world's last change
     tries: int  # answers that came too late, just before
+    precedents: Precedents | None  # which its answer joins, for the case as it stood then
 
 
 class Asking:
@@ -83,6 +86,15 @@ class Asking:
         self.known = progress.bindings if progress else desire.bindings
         self.is_waiting = False  # for an answer that is to come
         self._matched: list[Triple] = []
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether a person or a model has given a word that is yet to be heeded."""
+        return bool(self._desire.choice or (self._inquiries and self._inquiries.arrived(self._desire)))
+
+    @property
+    def is_asked(self) -> bool:
+        return self.is_answered or bool(self._inquiries and self._desire.iri in self._inquiries.sent)
 
     def offer(self, task: Task, given: Bindings | None = None) -> Offer | None:
         """None unless it could be taken now, or is settled already and has these values. Raises Paused if unsure."""
@@ -116,6 +128,8 @@ class Asking:
         """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
         desire, inquiries = self._desire, self._inquiries
         if word := self._persons_word(offers):
+            if usable and (precedents := precedents_for(self._desires, desire)):
+                precedents.add(desire.iri, word.task.iri if word.task else None, {}, word.by)
             return word
         if inquiries is None:
             self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
@@ -130,7 +144,7 @@ class Asking:
             if self._still_stands(arrived, firm, fingerprint):
                 consultation = inquiries.ask(desire, arrived.fingerprint, partial(_consult, arrived.context))
                 assert consultation
-                return self._heed(consultation, arrived.context.question, fingerprint, inquiries.name)
+                return self._heed(consultation, arrived.context, fingerprint, inquiries.name)
             inquiries.discard(desire)
             self._await_answer(inquiries)
         # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
@@ -141,9 +155,9 @@ class Asking:
         desire.waited_on = None
         if inquiries.has_turn(desire):
             before = inquiries.outdated.pop(desire.iri, None)
-            sent = _Sent(
-                question, firm, last_change(self._desires), before.tries + 1 if isinstance(before, _Sent) else 0
-            )
+            tries = before.tries + 1 if isinstance(before, _Sent) else 0
+            precedents = precedents_for(self._desires, desire) if usable else None
+            sent = _Sent(question, firm, last_change(self._desires), tries, precedents)
             inquiries.send(desire, Inquiry(inquiries.place_of(desire), fingerprint, sent), partial(_consult, sent))
         return self._await_answer(inquiries)
 
@@ -243,9 +257,8 @@ class Asking:
             record.prefixes(), setting.zone,
         )  # fmt: skip
 
-    def _heed(
-        self, consultation: Consultation[StepAnswer], question: StepQuestion, fingerprint: str, model: str
-    ) -> Word:
+    def _heed(self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str) -> Word:
+        question = sent.question
         desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
         episode = desire.progress.episode if desire.progress else None
         if episode:
@@ -264,11 +277,13 @@ class Asking:
         said |= {ENG.cites: tuple(answer.cites)} if answer.cites else {}
         said |= {ENG.arguments: (json_literal(answer.values),)} if answer.values else {}
         process = self._record(consultation, question, model, said)
+        turn = Turn(self.known, values=answer.values)
+        copied = self._trace_copies(turn, offer, question) if offer else []
+        if sent.precedents:
+            sent.precedents.add(desire.iri, offer.task.iri if offer else None, turn.copies, "model")
         if answer.choice == WAIT:
             desire.waited_on = digest(fingerprint, question.workspace.fingerprint)
             self._await_change(question)
-        turn = Turn(self.known, values=answer.values)
-        copied = self._trace_copies(turn, offer, question) if offer else []
         turn.evidence = {"part": "with", "process": process, "statements": cited(self._beliefs, dict.fromkeys(copied))}
         if offer and (offer.task.opens or not offer.task.wait_for):  # a wait is for things to change
             turn.rests_on = [

@@ -20,6 +20,7 @@ from bdi_engine.desires.marks import DOUBT
 from bdi_engine.desires.noticing import stepless
 from bdi_engine.execution.asking import Asking, Word
 from bdi_engine.execution.intentions import begin_intention, end_intention
+from bdi_engine.execution.judged import precedents_for
 from bdi_engine.execution.mending import may_replace, was_done_early
 from bdi_engine.execution.readings import reading
 from bdi_engine.execution.scope import is_a_parents_call, standing_like, sure_solutions, version_of
@@ -37,6 +38,7 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 STOPPED = "stopped"  # by a person, after which nothing is begun anew
 _UNMET = "the habit finished without meeting the goal"
+_MOST_PASSED_OVER = 5
 _BY = {
     "habit": "A habit that has proved reliable applied.",
     "model": "A model chose the first of steps that are taken one at a time.",
@@ -122,8 +124,8 @@ class Explorer:
                 raise Paused([*pause.marks, self._scouting.mark(desire)]) from None
         return True
 
-    def note_failure(self, desire: Desire, progress: Progress, reason: str) -> None:
-        """The plan cannot go on as it is. If it is a habit, it is trusted less from now on."""
+    def note_failure(self, desire: Desire, progress: Progress, reason: str, *, is_at_fault: bool = True) -> None:
+        """The plan cannot go on as it is. A habit that is at fault is trusted less from now on."""
         episode = progress.episode
         assert episode
         episode.broken = reason
@@ -132,32 +134,47 @@ class Explorer:
         episode.broke_at = len(progress.completed)
         episode.causes.append(cause_of(reason, progress.bindings.values()))
         if self._record.owns(progress.plan) and (habit := self._library.latest(desire.goal.iri, progress.plan)):
-            habit.note(succeeded=False)
-            habit.failures += 1
-            self._library.save(habit)
             desire.tried[habit.iri] = reason
+            if is_at_fault:
+                habit.note(succeeded=False)
+                habit.failures += 1
+                self._library.save(habit)
+
+    def objection(self, desire: Desire, move: Move) -> str | None:
+        """Why a habit may not take this step in the model's place."""
+        precedents = None if move.get("written") else precedents_for(self._desires, desire)
+        difference = precedents and precedents.difference(move)
+        return difference.reason if difference else None
 
     def _was_surprised(self, desire: Desire, progress: Progress, plan: Plan, coming: list[Move]) -> bool:
-        """By what the last call returned. The next step is then held back, and repaired as if it had failed."""
+        """By what the last call returned, or by a case unlike those judged. The next step is then held back."""
         episode = progress.episode
         assert episode
         if episode.checked == len(progress.completed) or self._scouting.is_dry_run:
             return False
         episode.checked, done = len(progress.completed), progress.completed[-1]
         results = self._record.data(done.action, ENG.results) or {}
-        if not (said := [in_words(name, results.get(name)) for name in unexpected(episode.route[done.step], results)]):
-            return False
-        reason = f"{plan.tasks[done.step].title} returned {', '.join(said)}, which the habit did not expect"
         goal = self._desires.versions[progress.version].goals[desire.goal.iri]
-        held = {"name": step_of(goal, uses_of(coming)[0]).title, "task": "", "values": {}, "after": episode.checked}
+        name = step_of(goal, uses_of(coming)[0]).title
+        if said := [in_words(one, results.get(one)) for one in unexpected(episode.route[done.step], results)]:
+            reason = f"{plan.tasks[done.step].title} returned {', '.join(said)}, which the habit did not expect"
+        elif objection := self.objection(desire, coming[0]):
+            reason = f"the habit stopped before {name}, as {objection}"
+        else:
+            return False
+        held = {"name": name, "task": "", "values": {}, "after": episode.checked}
         episode.failures.append({**held, "reason": f"it was not begun, for {reason}"})
-        self.note_failure(desire, progress, reason)
+        self.note_failure(desire, progress, reason, is_at_fault=not goal.guidance)
         episode.rest, episode.ahead = coming, []
         return True
 
     def _begin_by_habit(self, desire: Desire) -> bool:
         version = version_of(self._desires, desire)
-        for habit in self._trusted(desire, desire.goal):
+        habits = self._trusted(desire, desire.goal)
+        if habits and (precedents := precedents_for(self._desires, desire)):
+            # A judgement of this very case goes before what was learned from others since it was asked for.
+            habits = [] if self._asking(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
+        for habit in habits:
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
             if habit.written or not set(_causes_so_far(desire)) <= set(habit.causes):
                 continue
@@ -186,6 +203,9 @@ class Explorer:
                 return False
             self._desires.set_status(desire, Status.PENDING)
             raise Paused([stepless(desire.goal)])
+        evidence: Json = {"values": desire.bindings, "statements": []}
+        if asking.is_answered and (passed_over := self._passed_over(desire)):
+            evidence["habits"] = passed_over
         word = self._scouting.ask(desire, asking, offers, usable, None)
         if word.task is None:
             desire.tried[EXPLORED] = _GAVE_UP[word.by]
@@ -193,9 +213,15 @@ class Explorer:
         episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
         episode.route.append({"task": word.task.iri})
         draft = self._draft(desire, episode.route, "", None)
-        self._take_up(desire, draft, EXPLORED, word.by, {"values": desire.bindings, "statements": []}, episode)
+        self._take_up(desire, draft, EXPLORED, word.by, evidence, episode)
         self._heed(desire, word)
         return True
+
+    def _passed_over(self, desire: Desire) -> list[Json]:
+        habits = [habit for habit in self._trusted(desire, desire.goal) if not habit.written][-_MOST_PASSED_OVER:]
+        precedents = precedents_for(self._desires, desire) if habits else None
+        differences = {habit.iri: precedents and precedents.difference(habit.moves[0]) for habit in habits}
+        return [{"plan": iri, "reason": difference.reason} for iri, difference in differences.items() if difference]
 
     def _go_on_by_habit(self, desire: Desire, progress: Progress, goal: Goal) -> bool:
         """By one that began with the same steps, and was taught by a like failure to go on in another way."""
@@ -205,14 +231,20 @@ class Explorer:
             return False
         own = uses_of(episode.route)
         results = [self._record.data(done.action, ENG.results) or {} for done in progress.completed]
+        precedents = precedents_for(self._desires, desire)
+        if precedents and self._asking(desire).is_asked:
+            return False
+        # Under guidance, precedents alone say which habit goes on from a step that was held back.
+        is_held = precedents and episode.failures and not episode.failures[-1]["task"]
         for habit in self._trusted(desire, goal):
             uses = uses_of(habit.moves)
             if (habit.written, habit.case, uses[:place]) != (episode.written, episode.case, own[:place]):
                 continue
             plan = self._desires.versions.plan(progress.version, goal.iri, habit.iri)
             if (
-                episode.causes[-1] in habit.causes
+                (is_held or episode.causes[-1] in habit.causes)
                 and uses[place:]
+                and (not precedents or habit.moves[place].get("written") or precedents.cover(habit.moves[place]))
                 and uses[place : place + 1] != own[place : place + 1]
                 and not habit.has_lapsed(desire.goal)
                 and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))

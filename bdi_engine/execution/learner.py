@@ -26,6 +26,7 @@ from bdi_engine.habits.compiling import Compiler
 from bdi_engine.habits.experience import note_episode, note_step
 from bdi_engine.habits.library import Library
 from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.scope import Bindings
 
 
 class Learner:
@@ -48,6 +49,16 @@ class Learner:
         self.explorer = Explorer(
             desires, self._conditions, self._library, self.scouting, self._asking, performer, chooser
         )
+
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> None:
+        """Raises Paused or TaskFailed. While a habit pauses to try a step again, its case may become another."""
+        progress = desire.progress
+        assert progress
+        assert progress.turn
+        episode = progress.episode if progress.turn.not_before and not (progress.call or progress.unwinding) else None
+        if episode and (objection := self.explorer.objection(desire, episode.route[progress.step])):
+            raise TaskFailed(objection)
+        self.steps.admit(desire, task, values)
 
     def tries_again(self, desire: Desire, progress: Progress, task: Task, failure: TaskFailed) -> bool:
         """The cheapest repair. A model's own choice is not tried again, for the model hears of the failure."""

@@ -8,6 +8,7 @@ from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, Json, Progress
 from bdi_engine.desires.marks import DOUBT
+from bdi_engine.execution.judged import precedents_for
 from bdi_engine.execution.scope import inherited, other_words, precondition, standing_like, version_of
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument
@@ -16,6 +17,7 @@ from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
 from bdi_engine.habits.library import Library
+from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
@@ -101,7 +103,9 @@ def _first_tasks(scene: Scene, desire: Desire) -> list[Step]:
 
 def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
     desires, steps = scene.grounds.desires, []
-    for habit in Library(desires.record).of(desire.goal.iri).values():
+    habits = Library(desires.record).of(desire.goal.iri).values()
+    precedents = precedents_for(desires, desire) if habits else None
+    for habit in habits:
         lead = f"The habit {local_name(habit.iri)}"
         if habit.written:
             continue
@@ -118,6 +122,9 @@ def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
         ):
             steps.append(scene.miss(f"{lead} does not apply", context, desire.bindings))
             steps[-1].kind = "passed-over"
+        elif difference := precedents and precedents.difference(habit.moves[0]):
+            figures = f" ({difference.figures})" if difference.figures else ""
+            steps.append(Step("passed-over", f"{lead} does not serve: {printable(difference.reason)}{figures}."))
         elif names := listed(name[1:] for name in habit.open_variables):
             steps.append(Step("passed-over", f"{lead} applies, but only a model can give its {names}."))
     return steps[-5:]
@@ -164,6 +171,9 @@ def plan_choice(grounds: Grounds, process: Term, plan: Plan, evidence: Json) -> 
         text = f"a {by} mended the plan that had failed, one step at a time"
     else:
         text = f"no plan or trusted habit applied, so a {by} chose one step at a time"
+        for habit in evidence.get("habits", ()):
+            said = f"The habit {local_name(habit['plan'])} did not serve: {printable(habit['reason'])}."
+            steps.append(Step("passed-over", said, [], habit["plan"]))
     return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": None})
 
 

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from bdi_engine.definition.topics.learning import WITH
 from bdi_engine.habits.library import Library
+from bdi_engine.habits.precedents import forget_precedents
 from bdi_engine.habits.turtle import TERM
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.record.record import Record
@@ -16,6 +17,7 @@ class Secrets(Protocol):
 
 def erase_from_habits(record: Record, secrets: Secrets) -> None:
     """Such a habit is forgotten, and such a pattern is taken out of the plans that the agent has made."""
+    forget_precedents(record)  # they hold sums and digests, which cannot be traced to a source
     graph, library, spoiled = record.definition, Library(record), set[Term]()
     for node, predicate, pattern in [*graph.match(None, ENG.context, None), *graph.match(None, WITH, None)]:
         if record.owns(node) and any(term in secrets for term in TERM.findall(text_of(pattern))):

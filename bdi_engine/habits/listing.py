@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.habits.library import Habit, Library
+from bdi_engine.habits.precedents import forget_precedents
 from bdi_engine.habits.turtle import turtle_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import local_name
@@ -71,4 +72,5 @@ def forget_habit(desires: Desires, name: str) -> HabitSummary:
     habit = habit_named(desires, name)
     summary = summary_of(desires, habit)
     Library(desires.record).forget(habit)
+    forget_precedents(desires.record, habit.goal)  # or a bad judgement would return with the next such habit
     return summary

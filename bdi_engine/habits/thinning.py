@@ -46,7 +46,7 @@ class Thinning:
                 task.subgoal
                 or task.wait_for
                 or task.needs_approval
-                or (acts and self._goal.guidance)
+                or self._goal.guidance
                 or (stands and not written)
                 or (task.call and not (written or done.results))  # all that it can do is refuse
                 or verdicts_in(done.results)

@@ -34,7 +34,9 @@ class _Writer:
         assert goal.achieved
         notes = [f"{plan.name}. It ends when: {' '.join(goal.achieved.text.split())}"]
         notes += [f"It repairs {name(written.iri)}, and goes before it."] if written else []
-        notes += ["The goal has guidance, so a written plan for it is chosen by judgement."] if goal.guidance else []
+        if goal.guidance:
+            notes.append("The goal has guidance, so a written plan for it is chosen by judgement.")
+            notes.append("The habit serves only cases like those judged. This plan has no such limit of its own.")
         said = [(BDI.addresses, name(goal.iri))]
         said += [(ENG.context, self._sparql(plan.context.text))] if plan.context.text else []
         if written:

@@ -167,7 +167,8 @@ def test_a_habit_never_stands_in_for_a_judgement_among_written_plans(tmp_path):
     with desk(tmp_path, model, WRITTEN + ':Fulfil eng:guidance "Think." .') as agent:
         trouble("unsigned-ship")
         job(agent, "o1")
-        job(agent, "o2")
+        order(agent, "o2", ":amount 11")
+        agent.run()
         assert [prompt.purpose for prompt in model.prompts] == ["decision", "step", "decision"]
         assert statuses(agent, ":o2") == ["achieved"]
 

@@ -142,22 +142,22 @@ def test_an_exploration_under_way_heeds_a_right_that_the_agent_file_has_withdraw
 
 
 def test_a_habit_stops_at_a_verdict_that_it_has_not_met_and_learns_what_follows_each(tmp_path):
-    goal = """:Handle a bdi:Goal ; eng:forEach "?hire" ; eng:when "?hire :record ?r" ; eng:achieved "?hire :got ?x" ;
+    goal = """:Handle a bdi:Goal ; eng:forEach "?hire" ; eng:when "?hire a :Hire" ; eng:achieved "?hire :got ?x" ;
             eng:guidance "Screen first. Turn away who is barred." ; eng:mayUse :Screen, :Admit, :TurnAway .
-        :Screen eng:requires "?hire :record ?record" ; eng:call "screen" ; eng:mayRemain true .
+        :Screen eng:call "screen" ; eng:mayRemain true .
         :Admit eng:assert "?hire :got :Key" . :TurnAway eng:assert "?hire :got :Letter" ."""
-    actions = "@action\ndef screen(record: str): return {'verdict': record}"
 
     def answer(prompt):
         return "TurnAway" if '= "barred"' in prompt.text else "Admit" if "returned" in prompt.text else "Screen"
 
     records = ["clear", "clear", "barred", "clear", "spent", "spent", "clear", "barred", "barred", "barred", "clear"]
+    actions = f"@action\ndef screen(hire: str): return {{'verdict': {records}[int(hire.rpartition('h')[2])]}}"
     with make_agent(tmp_path, goal, actions, model=ScriptedModel(answer), store="store") as agent:
         calls = []
-        for number, record in enumerate(records):
-            tell(agent, f':h{number} :record "{record}" .', source=f"h{number}")
+        for number in range(len(records)):
+            tell(agent, f":h{number} a :Hire .", source=f"h{number}")
             calls.append(agent.run().cost.calls)
-        assert values(agent, "?x :got :Letter") == values(agent, '?x :record "barred"')
+        assert values(agent, "?x :got :Letter") == ["h2", "h7", "h8", "h9"]
         assert (calls[:8], len(values(agent, "?x :got :Key"))) == ([2, 0, 1, 0, 1, 0, 0, 0], 7)
         assert "Screen returned verdict = barred, which the habit did not expect" in str(agent.explain("h2"))
         assert agent.validate().ok

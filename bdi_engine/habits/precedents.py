@@ -1,0 +1,159 @@
+"""The steps that a model has chosen under a goal's guidance, and whether those cover a new case.
+
+A habit cannot read guidance, so it takes a step only where the model has taken that step in like situations.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import combinations
+from typing import NamedTuple, TypedDict
+
+from bdi_engine.desires.episode import Copy, Move
+from bdi_engine.habits.situation import Situation, in_words
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.terms import Term, json_literal, json_of
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
+
+_MOST_KINDS = 500  # of one goal
+_MOST_OF_A_KIND = 100
+_DISTINCT_CODES = 5  # with none twice, after which a code is taken for an identifier
+_MOST_NAMED = 3
+
+
+class Precedent(TypedDict):
+    case: str  # a digest of the desire's name
+    task: Term | None  # None: the choice was to wait or to stop
+    sources: dict[str, list[list[str]]]  # where the value of each open variable was to be found
+    by: str
+    numbers: dict[str, str]
+    codes: dict[str, str]
+
+
+class Difference(NamedTuple):
+    reason: str  # it quotes no value, so the record can keep it
+    figures: str = ""
+
+
+class Precedents:
+    """At one `point` of a goal's episodes: after the same steps, under the same guidance and tasks."""
+
+    def __init__(self, record: Record, goal: Term, point: str, situation: Situation) -> None:
+        self._index, self._goal, self._point, self._situation = record.index, goal, point, situation
+        self._node = ENG[f"precedents/{point}/{digest(repr(sorted(situation.kind.items())))}"]
+
+    def add(self, desire: Term, task: Term | None, copies: Mapping[str, Copy], by: str) -> None:
+        situation, case = self._situation, digest(desire)
+        numbers = {name: str(number) for name, number in situation.numbers.items()}
+        sources = {name: copy["sources"] for name, copy in copies.items()}
+        new = Precedent(case=case, task=task, sources=sources, by=by, numbers=numbers, codes=situation.codes)
+        # A kind is dropped whole, for a range must never outlast the choices that bound it.
+        old = [one for one in self._read() if (one["case"], one["numbers"]) != (case, numbers)]
+        self._index.replace(
+            self._node, ENG.precedents, json_literal([*old, new] if len(old) < _MOST_OF_A_KIND else [new])
+        )
+        if self._node not in (kinds := _kinds(self._index, self._goal)):
+            for node in kinds[: 1 - _MOST_KINDS]:
+                _drop(self._index, node)
+            self._index.replace(self._node, ENG.features, json_literal(situation.kind))
+            self._index.replace(self._goal, ENG.precedentKinds, json_literal([*kinds[1 - _MOST_KINDS :], self._node]))
+
+    def cover(self, move: Move) -> bool:
+        return bool(found := self._read()) and self._difference(move, found) is None
+
+    def difference(self, move: Move) -> Difference | None:
+        """Why they do not cover this step here. None if they do."""
+        return self._difference(move, found) if (found := self._read()) else self._from_the_nearest_kind()
+
+    def _difference(self, move: Move, found: list[Precedent]) -> Difference | None:
+        here, alike = self._situation.numbers, found
+        for feature, code in self._situation.codes.items():
+            distinct = {one["codes"][feature] for one in found}
+            is_identifier = len(distinct) == len(found) >= _DISTINCT_CODES
+            if not is_identifier and not (alike := [one for one in alike if one["codes"][feature] == code]):
+                return Difference(f"this case differs from those that the model judged in its {in_words(feature)}")
+        own = [_numbers(one) for one in alike if _agrees(one, move) and one["by"] == "model"]
+        others = [_numbers(one) for one in alike if not _agrees(one, move)]
+        if not own:
+            return Difference("the model has not taken that step in a case like this")
+        if difference := _outside(here, own):
+            return difference
+        # A range ends where another choice was made.
+        near = [
+            case for case in own if not any(_outside(other, [case, here], orders=False) is None for other in others)
+        ]
+        if not near or _outside(here, near):
+            return Difference("another choice was made in a case that is nearer to this one")
+        return None
+
+    def _from_the_nearest_kind(self) -> Difference:
+        nodes = (node for node in _kinds(self._index, self._goal) if self._point in node)
+        kinds = [json_of(stored) for node in nodes for stored in self._index.objects(node, ENG.features)]
+        if not kinds:
+            return Difference("no case is on record in which a model judged that step")
+        nearest = min((list(_changes(kind, self._situation.kind)) for kind in reversed(kinds)), key=len)
+        more = f", and {len(nearest) - _MOST_NAMED:,} more" if nearest[_MOST_NAMED:] else ""
+        return Difference(
+            f"beside the nearest case that was judged, this one has {', '.join(nearest[:_MOST_NAMED])}{more}"
+        )
+
+    def _read(self) -> list[Precedent]:
+        return [one for stored in self._index.objects(self._node, ENG.precedents) for one in json_of(stored)]
+
+
+def forget_precedents(record: Record, goal: Term | None = None) -> None:
+    """Those of one goal, or of all."""
+    for owner, _, _ in list(record.index.match(goal, ENG.precedentKinds, None)):
+        for node in _kinds(record.index, owner):
+            _drop(record.index, node)
+        record.index.replace(owner, ENG.precedentKinds)
+
+
+def _kinds(index: Graph, goal: Term) -> list[Term]:
+    """Oldest first."""
+    return [node for stored in index.objects(goal, ENG.precedentKinds) for node in json_of(stored)]
+
+
+def _drop(index: Graph, node: Term) -> None:
+    index.replace(node, ENG.precedents)
+    index.replace(node, ENG.features)
+
+
+def _numbers(precedent: Precedent) -> dict[str, Decimal]:
+    return {name: Decimal(number) for name, number in precedent["numbers"].items()}
+
+
+def _agrees(precedent: Precedent, move: Move) -> bool:
+    """Whether it took the same task, with the values that the habit would copy."""
+    copied = (
+        (name, source) for name, copy in move.get("copies", {}).items() if copy["sure"] for source in copy["sources"]
+    )
+    return precedent["task"] == move["task"] and (
+        precedent["by"] != "model" or all(source in precedent["sources"].get(name, ()) for name, source in copied)
+    )
+
+
+def _outside(
+    here: Mapping[str, Decimal], cases: Sequence[Mapping[str, Decimal]], *, orders: bool = True
+) -> Difference | None:
+    """Each number must be within the cases' range, and each two in an order that they had: an amount below its limit."""
+    varying = []
+    for name, number in here.items():
+        low, high = min(case[name] for case in cases), max(case[name] for case in cases)
+        if not low <= number <= high:
+            reason = (
+                f"its {in_words(name)} is {'below' if number < low else 'above'} any for which the model took that step"
+            )
+            return Difference(reason, f"{number}, against {low}" + f" to {high}" * (low != high))
+        varying += [name] * (low != high)
+    for first, second in combinations(varying if orders else (), 2):
+        if here[first].compare(here[second]) not in {case[first].compare(case[second]) for case in cases}:
+            reason = f"its {in_words(first)} and its {in_words(second)} compare as in no case that the model judged so"
+            return Difference(reason, f"{here[first]} and {here[second]}")
+    return None
+
+
+def _changes(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    for feature in sorted(old.keys() | new.keys(), key=lambda feature: (feature.count(" "), feature)):
+        if old.get(feature) != new.get(feature):
+            yield f"{'a new' if feature not in old else 'no' if feature not in new else 'another'} {in_words(feature)}"

@@ -1,0 +1,156 @@
+"""Describes what a model is shown of a case, by features that can be compared from one case to the next.
+
+A feature is named by the way to it from the case, such as `?claim <claimant> <rating>`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.neighbourhood import Surroundings
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import python_value
+from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_iri, is_literal, local_name, text_of
+from bdi_engine.record.record import digest
+
+_WORD = re.compile(r"\w+(?:[-./]\w+)*")
+_CODE = re.compile(r"(?=(.*\d){2})([A-Za-z][\w./-]*|[\dA-Fa-f-]{32,})", re.ASCII)
+_SERIAL = re.compile(r"[\dA-Fa-f-]{16,}|\d")
+_LONGEST_CODE = 80
+_OTHER = "something"
+_YEAR = re.compile(r"\b(19|20)\d\d\b")
+
+
+@dataclass
+class Situation:
+    kind: dict[str, str] = field(default_factory=dict)  # for every feature, a digest of its texts, names and types
+    numbers: dict[str, Decimal] = field(default_factory=dict)
+    codes: dict[str, str] = field(default_factory=dict)  # digests of values that may be mere identifiers, as INV-42 is
+
+
+def situation_of(
+    beliefs: Beliefs, things: Bindings, matched: Iterable[Triple], facts: Mapping[str, Term], guidance: str
+) -> Situation:
+    """Of the things' neighbourhood, what the goal's patterns `matched`, and `facts` that are not in the world."""
+    values: dict[str, list[Term]] = defaultdict(list)
+    for feature, value in (*facts.items(), *_Neighbourhood(beliefs, things).features(matched)):
+        values[feature].append(value)
+    prose = (text_of(term) for terms in values.values() for term in terms if is_literal(term) and " " in term)
+    words = {word for text in (guidance, *prose) for word in _WORD.findall(text.casefold())}
+    for name, term in things.items():
+        if not is_iri(term) or local_name(term).casefold() in words:
+            values[name].append(term)
+    # A code is no mere identifier if a text speaks of one like it: "cost centre CC-13 needs a manager".
+    spoken_of = {_SERIAL.sub("#", word) for word in words}
+    situation, first_with = Situation(), dict[Term, str]()
+    for feature, terms in sorted(values.items()):
+        parts: list[str] = []
+        numbers: dict[str, list[Decimal]] = defaultdict(list)
+        for term in sorted(terms):
+            if measures := _measures(term, beliefs, by_calendar=bool(_YEAR.search(guidance))):
+                parts += measures
+                for unit, number in measures.items():
+                    numbers[f"{feature}|{unit}"].append(number)
+            elif _is_code(term) and _SERIAL.sub("#", _name(term).casefold()) not in spoken_of:
+                # Whether two codes agree counts too, as do the account on an invoice and the one on file.
+                parts.append(f"{_SERIAL.sub('#', term)} {first_with.setdefault(term, feature)}")
+                situation.codes[feature] = digest(situation.codes.get(feature, ""), term)
+            else:
+                parts.append(term)
+        situation.kind[feature] = digest(*sorted(parts))
+        for name, found in numbers.items():
+            several = {f"{name}|least": min(found), f"{name}|greatest": max(found), f"{name}|total": sum(found)}
+            situation.numbers |= {key: Decimal(n) for key, n in several.items()} if found[1:] else {name: found[0]}
+    return situation
+
+
+def in_words(feature: str) -> str:
+    """`?claim <claimant> <rating>` is "claimant's rating"."""
+    path, *qualifiers = feature.split("|")
+    parts = path.split(" ")
+    names = (
+        f"link {local_name(part[1:])}" if part[0] == "^" else "class" if part == RDF.type else _name(part).lstrip("?")
+        for part in parts[parts[0][0] == "?" and len(parts) > 1 :]
+    )
+    return "'s ".join(names) + (f" ({said})" if (said := ", ".join(filter(None, qualifiers))) else "")
+
+
+class _Neighbourhood:
+    """The things that compete for a workspace, each named by its path from the case."""
+
+    def __init__(self, beliefs: Beliefs, things: Bindings) -> None:
+        self._world, self._surroundings = beliefs.world, Surroundings(beliefs.crowds)
+        self._things = {term: name for name, term in things.items() if not is_literal(term)}
+        self._own = {said[1:] for thing in self._things for said in self._surroundings.statements_of(thing)}
+        self._paths = dict(self._things)
+        self._peers: set[Term] = set()  # other things of the case's class, two links away
+        classes = [value for predicate, value in self._own if predicate == RDF.type]
+        neighbours = self._surroundings.around(list(self._things)).neighbours
+        for near in sorted(neighbours, key=lambda near: not (near.kind and near.kind.thing in self._things)):
+            if (kind := near.kind) and not (kind.incoming and kind.predicate == RDF.type):
+                start = self._paths.get(kind.thing, _OTHER)
+                self._paths[near.thing] = f"{start} {'^' * kind.incoming}{kind.predicate}"
+                if kind.thing not in self._things and any((near.thing, RDF.type, c) in beliefs.world for c in classes):
+                    self._peers.add(near.thing)
+
+    def features(self, matched: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
+        statements, remarks = set(matched), set[tuple[str, Term]]()
+        for thing, path in self._paths.items():
+            said = self._surroundings.statements_of(thing)
+            if thing in self._peers:
+                remarks.update(self._remarks(path, said))
+            else:
+                statements.update(one for one in said if one[2] not in self._peers or one[1] not in self._links(one[0]))
+        yield from remarks
+        for subject, predicate, value in statements:
+            path = self._paths.get(subject) or (_OTHER if is_blank(subject) else _SERIAL.sub("#", subject))
+            yield f"{path} {predicate}", self._things.get(value) or ("[]" if is_blank(value) else value)
+
+    def _links(self, subject: Term) -> Iterator[Term]:
+        """The properties by which it lists the case. That it lists other cases too says nothing."""
+        return (p for thing in self._things for _, p, _ in self._world.match(subject, None, thing))
+
+    def _remarks(self, path: str, statements: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
+        """What sets a peer apart, other than its own figures and the agent's work, which differ for every one."""
+        properties = {predicate for predicate, _ in self._own}
+        for statement in statements:
+            belief, (_, predicate, value) = self._surroundings.glimpses.support(statement), statement
+            if statement[1:] in self._own or (belief and belief.state.origin == "effect"):
+                continue
+            if not (is_blank(value) or _is_code(value) or type(python_value(value)) not in (str, bool)):
+                yield f"{path} {predicate}", value
+            elif predicate not in properties:
+                yield f"{path} {predicate}", "[]"
+
+
+def _name(term: Term) -> str:
+    return local_name(term) if is_iri(term) else text_of(term) if is_literal(term) else term
+
+
+def _is_code(term: Term) -> bool:
+    return len(name := _name(term)) <= _LONGEST_CODE and bool(_CODE.fullmatch(name))
+
+
+def _measures(term: Term, beliefs: Beliefs, *, by_calendar: bool) -> dict[str, Decimal]:
+    """A value as numbers, by unit. A date counts from today, so that a stream of fresh cases stays within one range."""
+    now = beliefs.record.now.astimezone(beliefs.zone)
+    value = python_value(term, beliefs.zone) if is_literal(term) else None
+    measures: dict[str, float | Decimal] = {}
+    if isinstance(value, datetime):
+        value = value.astimezone(beliefs.zone) if 1 < value.year < 9999 else value
+        measures["hour"], value = value.hour, value.date()
+    if isinstance(value, date):
+        measures["days from today"] = (value - now.date()).days
+        measures |= {"day": value.toordinal()} if by_calendar else {}
+    elif isinstance(value, time):
+        measures["minute of the day"] = value.hour * 60 + value.minute
+    elif isinstance(value, timedelta):
+        measures["seconds"] = value.total_seconds()
+    elif isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        measures[""] = value
+    numbers = {unit: Decimal(repr(n) if isinstance(n, float) else n) for unit, n in measures.items()}
+    return {unit: number for unit, number in numbers.items() if number.is_finite()}
