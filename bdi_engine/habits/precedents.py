@@ -141,9 +141,8 @@ def _outside(
     for name, number in here.items():
         low, high = min(case[name] for case in cases), max(case[name] for case in cases)
         if not low <= number <= high:
-            reason = (
-                f"its {in_words(name)} is {'below' if number < low else 'above'} any for which the model took that step"
-            )
+            side = "below" if number < low else "above"
+            reason = f"its {in_words(name)} is {side} any for which the model took that step"
             return Difference(reason, f"{number}, against {low}" + f" to {high}" * (low != high))
         varying += [name] * (low != high)
     for first, second in combinations(varying if orders else (), 2):

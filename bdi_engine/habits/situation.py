@@ -46,6 +46,7 @@ def situation_of(
             values[name].append(term)
     # A code is no mere identifier if a text speaks of one like it: "cost centre CC-13 needs a manager".
     spoken_of = {_SERIAL.sub("#", word) for word in words}
+    own_names = {local_name(term): name for name, term in things.items() if is_iri(term) and name not in values}
     situation, first_with = Situation(), dict[Term, str]()
     for feature, terms in sorted(values.items()):
         parts: list[str] = []
@@ -55,6 +56,8 @@ def situation_of(
                 parts += measures
                 for unit, number in measures.items():
                     numbers[f"{feature}|{unit}"].append(number)
+            elif (plain := _without(own_names, term)) != term:
+                parts.append(plain)
             elif _is_code(term) and _SERIAL.sub("#", _name(term).casefold()) not in spoken_of:
                 # Whether two codes agree counts too, as do the account on an invoice and the one on file.
                 parts.append(f"{_SERIAL.sub('#', term)} {first_with.setdefault(term, feature)}")
@@ -125,6 +128,14 @@ class _Neighbourhood:
                 yield f"{path} {predicate}", value
             elif predicate not in properties:
                 yield f"{path} {predicate}", "[]"
+
+
+def _without(names: Mapping[str, str], term: Term) -> str:
+    """What is only named after the case, such as "receipt-for-C1", is the same in every case."""
+    for name, variable in names.items():
+        if re.search(r"\d", name) and not name.isdigit():
+            term = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", variable, term)
+    return term
 
 
 def _name(term: Term) -> str:
