@@ -136,7 +136,7 @@ def _agrees(precedent: Precedent, move: Move) -> bool:
 def _outside(
     here: Mapping[str, Decimal], cases: Sequence[Mapping[str, Decimal]], *, orders: bool = True
 ) -> Difference | None:
-    """Each number must be within the cases' range, and each two in an order that they had: an amount below its limit."""
+    """Each number must be in the cases' range, and each two in an order that they had: an amount below its limit."""
     varying = []
     for name, number in here.items():
         low, high = min(case[name] for case in cases), max(case[name] for case in cases)

@@ -75,8 +75,10 @@ def in_words(feature: str) -> str:
     """`?claim <claimant> <rating>` is "claimant's rating"."""
     path, *qualifiers = feature.split("|")
     parts = path.split(" ")
+    if len(parts) > 2 and parts[-2] == f"^{parts[-1]}":
+        parts[-2:] = [f"incoming link {local_name(parts[-1])}"]
     names = (
-        f"link {local_name(part[1:])}" if part[0] == "^" else "class" if part == RDF.type else _name(part).lstrip("?")
+        "linked thing" if part[0] == "^" else "class" if part == RDF.type else _name(part).lstrip("?")
         for part in parts[parts[0][0] == "?" and len(parts) > 1 :]
     )
     return "'s ".join(names) + (f" ({said})" if (said := ", ".join(filter(None, qualifiers))) else "")
