@@ -26,7 +26,15 @@ class Bound:
 
 BELIEF = Bound(statements=24, one_value=1000, all_values=2000)  # of what is quoted beside a workspace
 SLOT = Bound(statements=48, one_value=8000, all_values=12_000)
-SHOWN = Bound(statements=200, one_value=8000, all_values=16_000)
+SHOWN = Bound(statements=500, one_value=64_000, all_values=64_000)
+
+
+def holds(bound: Bound, statements: Collection[Triple]) -> bool:
+    """Whether they all fit uncut."""
+    sizes = [len(value) for _, _, value in statements]
+    return (
+        len(sizes) <= bound.statements and max(sizes, default=0) <= bound.one_value and sum(sizes) <= bound.all_values
+    )
 
 
 def fit(statements: Iterable[Triple], bound: Bound, first: Collection[Triple] = ()) -> list[Triple]:

@@ -107,6 +107,7 @@ class Workspace:
 
     # These are not recorded.
     watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.stirred_by`
+    shows_all: bool = field(default=True, compare=False)  # of what eng:show matched
     overflow: Overflow | None = field(default=None, compare=False)
     smaller: Callable[[], Workspace | None] = field(
         default=lambda: None, compare=False

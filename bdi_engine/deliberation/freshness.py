@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC
 
 from bdi_engine.attention.workspace import Excerpt, Workspace
 from bdi_engine.deliberation.question import Question
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
+from bdi_engine.rdf.patterns.values import kind_of, value_of
 from bdi_engine.rdf.terms import Term, Triple, is_literal, text_of
 
 # What the next change of the same kind would have in common with this one. None: each such change is news.
@@ -16,6 +18,7 @@ Kind = tuple[Term, ...] | None
 
 MOST_OVERTAKEN = 8  # answers in a row, after which a person decides
 _ROUNDS_OF_MOVING = 2
+_LEAP = 2  # a number that moves by more than this times its last moves is news
 
 
 def last_change(desires: Desires) -> int:
@@ -29,20 +32,25 @@ class Asked:
     question: Question
     held: dict[Term, tuple[Triple, ...]]  # what each belief that may be cited said
     change: int  # the number of the world's last change
-    moved: tuple[frozenset[Kind], ...] = ()  # what outdated each of the answers just before, latest last
+    moved: tuple[dict[Kind, float], ...] = ()  # what outdated each of the answers just before, and by how much
 
     def outdated(
         self, desires: Desires, desire: Desire, now: Question, cites: Iterable[Term], *, own_work: bool
     ) -> Asked | None:
         """None if the answer stands. `own_work`: only the agent's effects have changed the world meanwhile."""
         then, beliefs = self.question, desires.beliefs
-        changes = frozenset([*_in_options(then, now), *_in_workspace(desires, desire, then, now, own_work=own_work)])
+        changes = _sizes([*_in_options(then, now), *_in_workspace(desires, desire, then, now, own_work=own_work)])
         # What moves faster than the model answers must not put off the decision for ever.
         latest = self.moved[-_ROUNDS_OF_MOVING:]
-        restless = frozenset.intersection(*latest) - {None} if len(latest) == _ROUNDS_OF_MOVING else frozenset()
+        is_as_before = all(
+            kind is not None
+            and sum(kind in earlier for earlier in latest) == _ROUNDS_OF_MOVING
+            and size <= _LEAP * max(earlier[kind] for earlier in latest)
+            for kind, size in changes.items()
+        )
         erased = not own_work and any(s.was_erased and s.forgotten_at > self.change for s in beliefs.sources.all())
         if (
-            changes <= restless
+            is_as_before
             and not erased
             and _terms(then) == _terms(now)
             and all(set(self.held[belief]) <= set(beliefs.held(belief).statements) for belief in cites)
@@ -51,18 +59,28 @@ class Asked:
         return replace(self, moved=(*self.moved, changes))
 
 
+def _sizes(changes: Iterable[tuple[Kind, Term]]) -> dict[Kind, float]:
+    """For each kind of change, how far apart the numbers are that came and went."""
+    numbers: dict[Kind, list[float]] = {}
+    for kind, term in changes:
+        numbers.setdefault(kind, []).extend([float(text_of(term))] if kind_of(value_of(term, UTC)) == "number" else [])
+    return {kind: max(found, default=0) - min(found, default=0) for kind, found in numbers.items()}
+
+
 def _terms(question: Question) -> object:
     options = [replace(option, values=dict.fromkeys(option.values, "")) for option in question.options]
     return question.guidance, options, question.commitments
 
 
-def _in_options(then: Question, now: Question) -> Iterator[Kind]:
+def _in_options(then: Question, now: Question) -> Iterator[tuple[Kind, Term]]:
     for before, after in zip(then.options, now.options, strict=False):
         for name, value in before.values.items() ^ after.values.items():
-            yield (after.plan, name) if is_literal(value) and not _is_prose(value) else None
+            yield (after.plan, name) if is_literal(value) and not is_prose(value) else None, value
 
 
-def _in_workspace(desires: Desires, desire: Desire, then: Question, now: Question, *, own_work: bool) -> Iterator[Kind]:
+def _in_workspace(
+    desires: Desires, desire: Desire, then: Question, now: Question, *, own_work: bool
+) -> Iterator[tuple[Kind, Term]]:
     before, after = then.workspace, now.workspace
     if before.fingerprint == after.fingerprint:  # whatever another load has made of the same candidates
         return
@@ -75,15 +93,15 @@ def _in_workspace(desires: Desires, desire: Desire, then: Question, now: Questio
     changed = (matched ^ matching) | {one for one in around if not (own_work and _is_sibling(desires, desire, one[0]))}
     staying = {one[0] for one in seen | matched} & {one[0] for one in shown | matching}
     for subject, predicate, value in changed:
-        if _is_prose(value):
-            yield None
+        if is_prose(value):
+            yield None, value
         elif subject in staying:
-            yield subject, predicate
+            yield (subject, predicate), value
         else:  # in a stream, each reading is a new thing
-            yield ("", predicate, "" if is_literal(value) else value)
+            yield ("", predicate, "" if is_literal(value) else value), value
 
 
-def _is_prose(value: Term) -> bool:
+def is_prose(value: Term) -> bool:
     """A memo is news however many came before it. Some scripts put no space between words."""
     return is_literal(value) and (" " in (text := text_of(value).strip()) or not text.isascii())
 

@@ -13,7 +13,7 @@ from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongErro
 from bdi_engine.deliberation.prompt import INSTRUCTIONS, prompt_for
 from bdi_engine.deliberation.question import Answer, Question
 from bdi_engine.deliberation.summary import summarise
-from bdi_engine.deliberation.workspace import digest
+from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, digest
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.record.vocabulary import ENG
@@ -49,6 +49,8 @@ def _judge(model: Model, inquiry: Inquiry) -> Consultation[Answer]:
     """On a thread of its own."""
     context: _Context = inquiry.context
     question = context.seen
+    if not question.workspace.shows_all:
+        return Consultation(faults=[TOO_MUCH_TO_SHOW])
     inquiry.compressing = bool(question.workspace.overflow)
     workspace, summary = summarise(model, question.workspace, question.prefixes, question.guidance)
     inquiry.compressing, cost = False, summary.cost

@@ -26,7 +26,13 @@ if TYPE_CHECKING:
     from bdi_engine.desires.desire import Desire
     from bdi_engine.desires.desires import Desires
 
-__all__ = ["Workspace", "attend", "digest", "gather"]
+__all__ = ["TOO_MUCH_TO_SHOW", "Workspace", "attend", "digest", "gather"]
+
+# The author said that the model must see it all, and the part left out may be the one that decides.
+TOO_MUCH_TO_SHOW = (
+    f"It was not asked, for eng:show matches more than can be shown ({bounds.SHOWN.statements} statements, "
+    f"{bounds.SHOWN.all_values:,} characters). Narrow the pattern to the desire's things, or use `bdi decide`."
+)
 
 _RUNNERS_UP = 5
 _CROWDS_NAMED = 5
@@ -126,6 +132,7 @@ def gather(
         crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_CROWDS_NAMED]),
         cut=cut or around.cut or len(around.crowded) > _CROWDS_NAMED,
         watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
+        shows_all=bounds.holds(bounds.SHOWN, set(shown)),
         urgency=urgency,
         recalled=tuple(recalled[key] for key in winners if key in recalled),
         links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := support(link))),

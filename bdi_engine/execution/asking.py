@@ -8,16 +8,17 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from bdi_engine.attention import bounds
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Task
 from bdi_engine.definition.topics.learning import WAIT
 from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
-from bdi_engine.deliberation.freshness import last_change
+from bdi_engine.deliberation.freshness import is_prose, last_change
 from bdi_engine.deliberation.inquiries import Inquiries, Inquiry
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.watching import watch
-from bdi_engine.deliberation.workspace import gather
+from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, gather
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
@@ -138,7 +139,8 @@ class Asking:
         matched, shown, own = self._grounds()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
-        firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance]))
+        news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # and no mere reading
+        firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance, news]))
         fingerprint = digest(firm, repr(sorted({*shown, *own})))
         if arrived := inquiries.arrived(desire):
             if self._still_stands(arrived, firm, fingerprint):
@@ -148,7 +150,8 @@ class Asking:
             inquiries.discard(desire)
             self._await_answer(inquiries)
         # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
-        (shown if sum(len(value) for _, _, value in own) <= _LONGEST_OWN else matched).extend(own)
+        has_room = sum(len(value) for _, _, value in own) <= _LONGEST_OWN and bounds.holds(bounds.SHOWN, {*shown, *own})
+        (shown if has_room else matched).extend(own)
         question = self._question(offers, usable, rest, matched, shown)
         if digest(fingerprint, question.workspace.fingerprint) == desire.waited_on:
             self._await_change(question)
@@ -341,6 +344,8 @@ def _shown(workspace: Workspace) -> dict[Triple, Term | None]:
 def _consult(sent: _Sent, model: Model) -> Consultation[StepAnswer]:
     from bdi_engine.deliberation.exploring_answers import read_step  # pydantic is slow to import
 
+    if not sent.question.workspace.shows_all:
+        return Consultation(faults=[TOO_MUCH_TO_SHOW])
     cost = Cost()
     while True:
         question = sent.question
