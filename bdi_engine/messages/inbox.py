@@ -11,7 +11,6 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content as Input
 from bdi_engine.rdf.files import Document
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, json_literal, literal, text_of
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -49,7 +48,7 @@ class Inbox:
             "answers": message.answers,
             "reply": message.reply,
         }
-        envelope["second"] = bool(first)
+        envelope |= {"second": bool(first), "rival": listening.has_met_a_rival}
         description: Description = {
             ENG.receivedFrom: (message.sender,),
             ENG.message: (json_literal({key: value for key, value in envelope.items() if value}),),
@@ -79,9 +78,9 @@ class Inbox:
         return bool(request) and request == taken
 
     def _listening(self, sender: Term) -> Listening:
-        definition, record = self._desires.versions.current, self._record
+        definition = self._desires.versions.current
         channels = definition.messaging.open_to(sender) if definition else []
-        return Listening(record, Setting(record.world, record.now, self._beliefs.zone), channels, sender)
+        return Listening(self._beliefs, channels, sender)
 
     def _judge(self, message: Message, listening: Listening) -> tuple[list[Triple], Content]:
         """What is to be believed, and what was not listened to."""
@@ -91,7 +90,11 @@ class Inbox:
             unheard["tell"] = [statement for statement in content["tell"] if statement not in heard]
         for part in _KINDS.keys() & content.keys():
             (statement,) = content[part]
-            if listening.takes_request(statement) if part == "request" else listening.heard([statement]):
+            if (
+                listening.takes_request(statement)
+                if part == "request"
+                else listening.heard([statement], is_promise=True)
+            ):
                 news += [(message.iri, RDF.type, _KINDS[part]), (message.iri, ENG.sender, message.sender)]
                 news += [(message.iri, place, term) for place, term in zip(_PLACES, statement, strict=True)]
             else:

@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice
 
+from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.topics.messaging import SENDER, Channel, outer_atoms
 from bdi_engine.messages.message import MESSAGES, MOST_STATEMENTS
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, canonical, is_iri, is_literal
-from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 MOST_QUESTION_PARTS = 50
@@ -26,15 +27,17 @@ class TooWideError(Exception):
 
 
 class Listening:
-    """To one sender. `setting` is the agent's own world."""
+    """To one sender."""
 
-    def __init__(self, record: Record, setting: Setting, channels: list[Channel], sender: Term) -> None:
-        self._record, self._setting, self._channels = record, setting, channels
+    def __init__(self, beliefs: Beliefs, channels: list[Channel], sender: Term) -> None:
+        self._beliefs, self._record, self._channels = beliefs, beliefs.record, channels
+        self._setting = Setting(self._record.world, self._record.now, beliefs.zone)
+        self.has_met_a_rival = False  # something would have replaced another sender's value
         self._given = {SENDER: sender}
         self._may_tell: dict[Triple, bool] = {}
         self._looks = 0
 
-    def heard(self, told: Collection[Triple]) -> list[Triple]:
+    def heard(self, told: Collection[Triple], *, is_promise: bool = False) -> list[Triple]:
         """Those that a pattern matches within the message, while the agent's own beliefs meet the condition."""
         data = {statement: _in_store_form(statement) for statement in told if self._is_data(statement)}
         said = self._setting.over(Patched(_Nothing(), data.values()))
@@ -42,7 +45,7 @@ class Listening:
             statement
             for channel in self._channels
             for pattern in channel.hears
-            for statement in self._passing(channel, pattern, said, {})
+            for statement in self._passing(channel, pattern, said, {}, is_news=not is_promise)
         }
         return [statement for statement, stored in data.items() if stored in passed]
 
@@ -95,13 +98,35 @@ class Listening:
             )
         return self._may_tell[statement]
 
-    def _passing(self, channel: Channel, pattern: Pattern, setting: Setting, seed: Bindings) -> Iterator[Triple]:
+    def _passing(
+        self, channel: Channel, pattern: Pattern, setting: Setting, seed: Bindings, *, is_news: bool = False
+    ) -> Iterator[Triple]:
         seed = {name: term for name, term in seed.items() if name != SENDER}
         for solution in pattern.solve(setting, self._given, seed).solutions:
             if not channel.provided or channel.provided.solve(self._setting, solution.named | self._given).solutions:
                 values = solution.bindings | self._given
                 named = {tuple(values.get(slot, slot) for slot in atom) for atom in _atoms(pattern)}
-                yield from (statement for statement in solution.statements if statement in named)
+                statements = [statement for statement in solution.statements if statement in named]
+                if is_news and not channel.provided and any(self._overrides_a_rival(channel, s) for s in statements):
+                    self.has_met_a_rival = True
+                else:
+                    yield from statements
+
+    def _overrides_a_rival(self, channel: Channel, statement: Triple) -> bool:
+        """Whether it would replace a value that another sender of the channel gave, or one about another of them."""
+        (subject, predicate, value), beliefs = statement, self._beliefs
+        if predicate not in beliefs.current.functional:
+            return False
+        for old in beliefs.world.objects(subject, predicate):
+            states = (belief.state.iri for belief in beliefs.ledger.supports((subject, predicate, old)))
+            arrivals = (node for state in states for node in self._record.graph.subjects(ENG.believedAs, state))
+            senders = {self._record.get(node, ENG.receivedFrom) for node in arrivals}
+            rivals = {subject} & channel.senders | (
+                senders if ENG.Anyone in channel.senders else senders & channel.senders
+            )
+            if self._given[SENDER] not in (subject, *senders) and rivals and not same_values([old], [value]):
+                return True
+        return False
 
     def _is_data(self, statement: Triple) -> bool:
         """Whatever a channel says, a message brings no axiom, and speaks neither for the engine nor of its record."""

@@ -6,13 +6,14 @@ read whole only after a restore, a crash or an edit.
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted
+from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Triple, literal
 from bdi_engine.record.folder import sync_folder
 from bdi_engine.record.record import Record
@@ -96,6 +97,17 @@ class CallLog:
             os.fsync(stream.fileno())
         if not end:
             sync_folder(self._file.parent)
+
+
+def refuse_renamed_members(stores: Path, members: Collection[str]) -> None:
+    """A renamed member would get an empty store, and make its calls again."""
+    gone = sorted({file.stem for file in stores.glob("*.calls")}.difference(members))
+    if gone and (new := next((name for name in members if not (stores / name).exists()), None)):
+        raise InputError(
+            f"{new} has no store yet, and {printable(gone[0])}, which has made calls, is no longer a member. If it was "
+            f"renamed, those calls would be made again: give it its old name back. If {new} is another agent, "
+            f"move {printable(str(stores / gone[0]))}.calls out of that folder."
+        )
 
 
 def _lost(key: str) -> Triple:

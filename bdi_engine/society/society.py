@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from bdi_engine.agent import Agent, PathLike, Prepared
 from bdi_engine.errors import InputError, need_extra
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.society.call_log import refuse_renamed_members
 from bdi_engine.society.host import Host, Settings
 from bdi_engine.society.report import SocietyReport, Tally
 from bdi_engine.society.roster import read_roster
@@ -87,6 +88,7 @@ class Society:
             raise InputError("The number of workers is at least 1, and goes only with Ray (--ray).")
         if self.stores.exists() and not self.stores.is_dir():
             raise InputError(f"The stores cannot go in {self.stores}, which is not a folder.")
+        refuse_renamed_members(self.stores, self.members)
         tally, self._stopping = Tally(self._roster, self.stores), False
         board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
         with self._on_ray(board, ray_address, workers) if ray or ray_address else self._here(board) as hosts:
