@@ -1,6 +1,7 @@
 """Read a text with a model, and accept what was read."""
 
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.explain.english import quoted
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
+from bdi_engine.rdf.terms import RDF, Term, canonical, json_literal, literal, local_name
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -28,20 +29,21 @@ _MOST_FAULTS = 8  # that are sent back at once
 
 def named_text(
     file: str | os.PathLike[str] | None, text: str | None, source: str | None, home: Path
-) -> tuple[str, Text]:
+) -> tuple[str, Text, bool]:
+    """The source, the text, and whether the user named that source."""
     check_source_name(source)
     if file is not None and text is None:
-        return source or source_name(Path(file), home), read_text_file(Path(file))
+        return source or source_name(Path(file), home), read_text_file(Path(file)), source is not None
     if file is not None or text is None:
         raise InputError("Give either a file or a text to read.")
     if source is None:
         raise InputError(
             "Standard input and texts need the name of their source (--source NAME, or source= in Python)."
         )
-    return source, text_given(text, source)
+    return source, text_given(text, source), True
 
 
-def read(mind: Mind, model: Model | None, source: str, text: Text, same: bool | None = None) -> Reading:
+def read(mind: Mind, model: Model | None, source: str, text: Text, is_named: bool, same: bool | None = None) -> Reading:
     """The store is not held while the model is asked, and nothing is committed."""
     if model is None:
         raise InputError("Reading a text takes a model. Name one with --model, or model= in Python.")
@@ -80,6 +82,8 @@ def read(mind: Mind, model: Model | None, source: str, text: Text, same: bool | 
     if consultation.answer is None:
         return replace(reading, faults=tuple(consultation.faults))
     claims, outlook = consultation.answer
+    if not is_named:
+        _refuse_if_about_other_things(source, claims, outlook)
     return replace(reading, claims=tuple(claims), outlook=outlook, is_full=len(claims) >= most_statements(text))
 
 
@@ -129,6 +133,18 @@ def _source_that_has(mind: Mind, text_digest: str) -> str | None:
     loads = sorted(mind.record.graph.subjects(ENG.digest, literal(digest(text_digest))))
     sources = (mind.beliefs.sources.named(mind.beliefs.ledger.state(load).source) for load in loads)
     return next((source.name for source in sources if source.digest == digest(text_digest)), None)
+
+
+def _refuse_if_about_other_things(source: str, claims: list[Claim], outlook: Outlook) -> None:
+    """Two e-mails that were saved under one name are no old and new version of each other."""
+    spoken_of = {term for claim in claims for term in claim.statement}
+    for thing, predicate, *_ in outlook.ends:
+        if predicate == RDF.type and thing not in spoken_of:
+            raise InputError(
+                f"{printable(source)} held another text before, and this one would end what that said of "
+                f"{printable(local_name(thing))}. To keep both, read it with --source and a new name. "
+                f"To replace the old text, read it with --source {printable(shlex.quote(source))}."
+            )
 
 
 def _refuse_if_loaded(mind: Mind, name: str) -> None:

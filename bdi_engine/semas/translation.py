@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +13,8 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.writing import replace_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_SEAL = b"# Translated by bdi, which will not overwrite this file once it is edited. Checksum: "
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,24 @@ class Translation:
     def save(self, output: PathLike, read: Iterable[Path]) -> None:
         if Path(output).resolve() in {path.resolve() for path in read}:
             raise InputError(f"{printable(str(output))} is one of the files to translate. Name another for the result.")
+        with suppress(OSError):
+            if Path(output).is_file() and _holds_own_work(Path(output).read_bytes(), self.text.encode()):
+                raise InputError(
+                    f"{printable(str(output))} was written or edited by hand, and would be lost. "
+                    "Name another file for the result, or delete that one."
+                )
         with replace_file(Path(output)) as stream:
-            stream.write(self.text.encode())
+            stream.write(_sealed(self.text.encode()))
+
+
+def _sealed(text: bytes) -> bytes:
+    """With a last line, a comment in both languages, by which an edit can be told."""
+    return text + _SEAL + sha256(text).hexdigest()[:16].encode() + b"\n"
+
+
+def _holds_own_work(old: bytes, new: bytes) -> bool:
+    old = old.replace(b"\r\n", b"\n")
+    return old not in (b"", new, _sealed(old.rpartition(_SEAL)[0]))
 
 
 def folder_of(output: PathLike | None) -> Path:
