@@ -41,7 +41,7 @@ def to_semas(agent_file: PathLike, output: PathLike | None = None) -> Translatio
     ]
     translation = Translation("\n\n".join(parts) + "\n", tuple(notes))
     if output:
-        translation.save(output, [*(source.path for source in sources.files), *file.action_files])
+        translation.save(output, [*(source.path for source in sources.files), *file.action_files], b"%")
     return translation
 
 

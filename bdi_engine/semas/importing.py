@@ -40,7 +40,7 @@ def from_semas(
         reading.add_rules(text.replace("\r\n", "\n"), "The rules", Path.cwd() / "rules")
     translation = reading.translation(agent, folder_of(output))
     if output:
-        translation.save(output, map(Path, files))
+        translation.save(output, map(Path, files), b"#")
     return translation
 
 

@@ -14,7 +14,7 @@ from bdi_engine.rdf.writing import replace_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_SEAL = b"# Translated by bdi, which will not overwrite this file once it is edited. Checksum: "
+_SEAL = b" Translated by bdi, which will not overwrite this file once it is edited. Checksum: "
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,28 @@ class Translation:
     def __str__(self) -> str:
         return self.text
 
-    def save(self, output: PathLike, read: Iterable[Path]) -> None:
+    def save(self, output: PathLike, read: Iterable[Path], comment: bytes) -> None:
+        """`comment` begins a comment in its language."""
         if Path(output).resolve() in {path.resolve() for path in read}:
             raise InputError(f"{printable(str(output))} is one of the files to translate. Name another for the result.")
         with suppress(OSError):
-            if Path(output).is_file() and _holds_own_work(Path(output).read_bytes(), self.text.encode()):
+            if Path(output).is_file() and _holds_own_work(Path(output).read_bytes(), self.text.encode(), comment):
                 raise InputError(
                     f"{printable(str(output))} was written or edited by hand, and would be lost. "
                     "Name another file for the result, or delete that one."
                 )
         with replace_file(Path(output)) as stream:
-            stream.write(_sealed(self.text.encode()))
+            stream.write(_sealed(self.text.encode(), comment))
 
 
-def _sealed(text: bytes) -> bytes:
-    """With a last line, a comment in both languages, by which an edit can be told."""
-    return text + _SEAL + sha256(text).hexdigest()[:16].encode() + b"\n"
+def _sealed(text: bytes, comment: bytes) -> bytes:
+    """With a last line by which an edit can be told."""
+    return text + comment + _SEAL + sha256(text).hexdigest()[:16].encode() + b"\n"
 
 
-def _holds_own_work(old: bytes, new: bytes) -> bool:
+def _holds_own_work(old: bytes, new: bytes, comment: bytes) -> bool:
     old = old.replace(b"\r\n", b"\n")
-    return old not in (b"", new, _sealed(old.rpartition(_SEAL)[0]))
+    return old not in (b"", new, _sealed(old.rpartition(comment + _SEAL)[0], comment))
 
 
 def folder_of(output: PathLike | None) -> Path:
