@@ -51,15 +51,15 @@ class Learner:
             desires, self._conditions, self._library, self.scouting, self._asking, performer, chooser
         )
 
-    def admit(self, desire: Desire, task: Task, values: Bindings) -> None:
-        """Raises Paused or TaskFailed. While a habit pauses to try a step again, its case may become another."""
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
+        """As `Steps.admit`. While a habit pauses to try a step again, its case may become another."""
         progress = desire.progress
         assert progress
         assert progress.turn
         episode = progress.episode if progress.turn.not_before and not (progress.call or progress.unwinding) else None
         if episode and (objection := self.explorer.objection(desire, episode.route[progress.step])):
             raise TaskFailed(objection)
-        self.steps.admit(desire, task, values)
+        return self.steps.admit(desire, task, values)
 
     def tries_again(self, desire: Desire, progress: Progress, task: Task, failure: TaskFailed) -> bool:
         """The cheapest repair. A model's own choice is not tried again, for the model hears of the failure."""

@@ -230,7 +230,7 @@ class Pursuit:
     def _admit(self, desire: Desire, task: Task, found: Solution) -> None:
         progress = desire.progress
         assert progress
-        required = bool(progress.turn) and self._learner.steps.admit(desire, task, found.named)
+        required = bool(progress.turn) and self._learner.admit(desire, task, found.named)
         approve_task(self._desires, desire, progress, task, found, required=required)
 
     def _go_on(self, desire: Desire) -> None:

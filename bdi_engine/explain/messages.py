@@ -35,6 +35,10 @@ _WOULD = {
     "promise": "promises to make it true that",
 }
 _NO_CHANNEL = "No channel of the agent file lets this through:"
+_RIVAL = (
+    "This was not believed, for it would replace a value of another sender on the same channel. "
+    "If it is right, `bdi load` it. To allow such changes, give the channel an eng:provided that says when:"
+)
 _SECOND_WORD = "Its sender had decided on this before, and that message took effect. So this one did not:"
 _DELIVERIES = {
     WAITING: "It waits in the outbox.",
@@ -117,7 +121,10 @@ class Messages:
         if reply := envelope.get("reply"):
             steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
-            heading = Step("unheard", _SECOND_WORD if envelope.get("second") else self._no_channel(node), unheard)
+            why = (
+                _SECOND_WORD if envelope.get("second") else _RIVAL if envelope.get("rival") else self._no_channel(node)
+            )
+            heading = Step("unheard", why, unheard)
             steps = [heading] if hearing == "unheard" else [*steps, heading]
         return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
 
