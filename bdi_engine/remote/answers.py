@@ -4,12 +4,15 @@ Nothing in a list of rows says that none is missing. So each request also asks f
 out from the same data, and a cap leaves either fewer rows than that or no number.
 """
 
+import math
 import re
+import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bdi_engine.rdf.syntax.faults import MAX_STATEMENTS
-from bdi_engine.rdf.terms import XSD, is_blank, text_of
+from bdi_engine.rdf.terms import XSD, Term, datatype_of, is_blank, is_literal, literal, text_of
 from bdi_engine.remote.endpoint import Endpoint, Row
 
 _ATTEMPTS = 3
@@ -17,6 +20,9 @@ _MAX_PAGES = 1000
 _DIGITS = 11  # of a row's hash that count in the checksum, which must fit in 64 bits
 _TERM_AS_TEXT = ', COALESCE(MD5(STR({0})), "-"), COALESCE(LANG({0}), "<"), COALESCE(STR(DATATYPE({0})), "")'
 _COUNT, _SUM, _HASH, _NONE = (f"?bdi_engine_{name}" for name in ("count", "sum", "hash", "none"))
+# Virtuoso rounds a double to 6 digits in results and to 16 in STR, so its text is asked for, with what that lacks.
+_REST = f"STR({{0}} - {XSD.double}(STR({{0}})))"
+_DIGITS_OF = f'IF(DATATYPE({{0}}) IN ({XSD.double}, {XSD.float}), CONCAT(STR({{0}}), " ", {_REST}), "")'
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,10 @@ class Selection:
         rows = f"{{ SELECT {' '.join(self.columns) or _NONE} WHERE {body or self.body}\n}}"
         return f"{{ SELECT DISTINCT {' '.join(self.columns) or _NONE} WHERE {rows} }}" if self.distinct else rows
 
+    def with_digits(self, pattern: str) -> str:
+        """For `_unrounded`."""
+        return pattern + "".join(f" BIND({_DIGITS_OF.format(c)} AS {c}_bdi_engine_digits)" for c in self.columns)
+
     def query(self, pattern: str, projection: str = "*") -> str:
         return f"{self.prologue}SELECT {projection} {self.dataset}WHERE {{ {pattern} }}"
 
@@ -39,8 +49,8 @@ class Selection:
 def counted_rows(endpoint: Endpoint, selection: Selection, counted: str | None = None) -> tuple[list[Row], int | None]:
     """The rows, which are not all unless there are as many as the number. `counted` is another body to count."""
     count = f"{{ SELECT (COUNT(*) AS {_COUNT}) WHERE {selection.subquery(counted)} }}"
-    answer = endpoint.select(selection.query(f"{count} UNION {selection.subquery()}"))
-    rows = [row for row in answer if _COUNT not in row]
+    answer = endpoint.select(selection.query(f"{count} UNION {{ {selection.with_digits(selection.subquery())} }}"))
+    rows = [_unrounded(row) for row in answer if _COUNT not in row]
     if selection.distinct:
         rows = list({tuple(sorted(row.items())): row for row in rows}.values())
     return rows, _number([row for row in answer if _COUNT in row], _COUNT)
@@ -79,7 +89,7 @@ def _in_pages(endpoint: Endpoint, selection: Selection, size: int, short: str) -
     for _ in range(_MAX_PAGES):
         if len(found) >= total:
             break
-        rest = selection.query(f'{hashed} FILTER({_HASH} > "{last}")')
+        rest = selection.query(f'{selection.with_digits(hashed)} FILTER({_HASH} > "{last}")')
         page = endpoint.select(f"{rest} ORDER BY {_HASH} LIMIT {size}")
         if any(is_blank(term) for row in page for term in row.values()):
             raise endpoint.error(
@@ -89,10 +99,32 @@ def _in_pages(endpoint: Endpoint, selection: Selection, size: int, short: str) -
         hashes = [text_of(row.pop(_HASH, '""')) for row in page]
         if not all(re.fullmatch("[0-9a-f]{32}", text) for text in hashes) or max(hashes, default="") <= last:
             break
-        found.update(zip(hashes, page, strict=True))
+        found.update(zip(hashes, map(_unrounded, page), strict=True))
         last = max(hashes)
     weights = (int("1" + re.sub("[^0-9]", "", text)[:_DIGITS]) for text in found)
     return list(found.values()) if (len(found), sum(weights)) == (total, checksum or 0) else None
+
+
+def _unrounded(row: Row) -> Row:
+    """The row without its columns of digits, which replace a number that was given with fewer."""
+    return {
+        name: term if (digits := row.get(f"{name}_bdi_engine_digits", '""')) == '""' else _exact(term, text_of(digits))
+        for name, term in row.items()
+        if not name.endswith("_bdi_engine_digits")
+    }
+
+
+def _exact(term: Term, digits: str) -> Term:
+    with suppress(ValueError, OverflowError):
+        text, rest = map(float, digits.split())
+        if not is_literal(term) or not math.isfinite(text):
+            return term
+        size = "f" if datatype_of(term) == XSD.float else "d"
+        wanted = struct.pack(size, text + rest)
+        for spelling in (text_of(term), *(f"{text + rest:.{places}g}" for places in range(7, 18))):
+            if struct.pack(size, float(spelling)) == wanted:
+                return literal(spelling, datatype_of(term))
+    return term
 
 
 def _number(rows: list[Row], name: str) -> int | None:

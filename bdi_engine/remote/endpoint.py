@@ -1,9 +1,10 @@
 """Requests to one service of a remote store, through SPARQLWrapper."""
 
 import json
-import os
+import re
 import time
-from base64 import b64encode
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib.error import HTTPError, URLError
@@ -18,12 +19,15 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.syntax.faults import MAX_BYTES
 from bdi_engine.rdf.terms import Term
 from bdi_engine.remote.address import Address
+from bdi_engine.remote.credentials import Credentials
 
 Row = dict[str, Term]  # by variable, with its question mark
 
 _QUOTED = 300  # characters of a server's complaint
 _LONGEST_TIMEOUT = 86_400
 _NOT_UNDERSTOOD = (400, 404, 405, 415)
+_TOO_MANY = 429
+_RETRIES = 10
 
 
 class EndpointError(BdiError):
@@ -54,7 +58,8 @@ class Endpoint:
             raise InputError(f"The timeout is {timeout:g}. Give more than 0 and at most {_LONGEST_TIMEOUT:,} seconds.")
         self.name = address.name
         self._url, self._timeout = address.url, timeout
-        self._authorization, secrets = _credentials()
+        self._credentials = Credentials()
+        secrets = self._credentials.secrets
         spellings = {spell(text) for text in (*secrets, *address.hidden) if text for spell in (str, quote, quote_plus)}
         self._secrets = sorted(spellings, key=len, reverse=True)
 
@@ -82,22 +87,8 @@ class Endpoint:
         return EndpointError(f"{self.name} {what}{f': {words}' if words else ''}.")
 
     def _request(self, text: str, kind: str) -> bytes:
-        wrapper = _Wrapper(self._url, returnFormat=JSON, agent="bdi-engine")
-        wrapper.setMethod(POST)
-        wrapper.setOnlyConneg(True)
-        # setQuery would guess the kind from the first word that looks like one, even inside an IRI.
-        wrapper.queryString, wrapper.queryType, wrapper.seconds = text, kind, self._timeout
-        if self._authorization:
-            wrapper.addCustomHttpHeader("Authorization", self._authorization)
-        deadline = time.monotonic() + self._timeout
         try:
-            try:
-                response = wrapper.query().response
-            except HTTPError as refusal:
-                with refusal:
-                    error = self._refusal(refusal, deadline, kind)
-                    is_final = refusal.code < 400 or refusal.code in (401, 403, *_NOT_UNDERSTOOD)
-                    raise (RefusedError(error) if is_final else error) from None
+            response, deadline = self._open(text, kind)
             with response:
                 # Virtuoso marks so an answer that it stopped working on, in which counts are partial too.
                 if response.status == 206 or response.headers.get("X-SQL-State"):
@@ -113,17 +104,65 @@ class Endpoint:
                 raise self.error("cannot be reached", getattr(cause, "strerror", None) or str(cause)) from None
             raise self.error("broke off its answer") from None
 
+    def _open(self, text: str, kind: str) -> tuple[HTTPResponse, float]:
+        """The response and its deadline. A request is repeated to answer a challenge, or when told to come back."""
+        waits: list[float] = []
+        challenged, is_final = False, True
+        while True:
+            deadline = time.monotonic() + self._timeout
+            try:
+                return self._post(text, kind, self._credentials.header(self._url)), deadline
+            except HTTPError as refusal:
+                with refusal:
+                    if challenged := refusal.code == 401 and not challenged and self._take_challenge(refusal):
+                        continue
+                    is_final &= refusal.code < 400 or refusal.code in (401, 403, _TOO_MANY, *_NOT_UNDERSTOOD)
+                    wait = _wait_asked(refusal, len(waits))
+                    if wait is None:
+                        error = self._refusal(refusal, deadline, kind)
+                    elif len(waits) == _RETRIES or sum(waits) + wait > self._timeout:
+                        error = self.error(
+                            f"is busy (HTTP {refusal.code}), and after {sum(waits):.0f} s of waiting needs "
+                            f"{wait:,.0f} s more. Try later, or allow a longer wait with --timeout"
+                        )
+                    else:
+                        waits.append(wait)
+                        time.sleep(wait)
+                        continue
+                    raise (RefusedError(error) if is_final else error) from None
+
+    def _post(self, text: str, kind: str, authorization: str) -> HTTPResponse:
+        wrapper = _Wrapper(self._url, returnFormat=JSON, agent="bdi-engine")
+        wrapper.setMethod(POST)
+        wrapper.setOnlyConneg(True)
+        # setQuery would guess the kind from the first word that looks like one, even inside an IRI.
+        wrapper.queryString, wrapper.queryType, wrapper.seconds = text, kind, self._timeout
+        if authorization:
+            wrapper.addCustomHttpHeader("Authorization", authorization)
+        return wrapper.query().response
+
+    def _take_challenge(self, refusal: HTTPError) -> bool:
+        """Virtuoso challenges only a request with no credentials. That one asks nothing, in case it is let in."""
+        if self._credentials.has_password and "WWW-Authenticate" not in refusal.headers:
+            try:
+                self._post("ASK {}", SELECT, "").close()
+            except HTTPError as other:
+                other.close()
+                refusal = other
+        return self._credentials.accept(refusal.headers.get_all("WWW-Authenticate", []))
+
     def _refusal(self, refusal: HTTPError, deadline: float, kind: str) -> EndpointError:
         if 300 <= refusal.code < 400:
             onwards = refusal.headers.get("Location", "").partition("?")[0].rpartition("@")[2]
             return self.error("redirects, which is never followed. If you trust the new address, give that", onwards)
         if refusal.code in (401, 403):
-            advice = "Check" if self._authorization else "Set"
+            advice = "Check" if self._credentials.are_set else "Set"
             names = "BDI_ENDPOINT_USER and BDI_ENDPOINT_PASSWORD, or BDI_ENDPOINT_TOKEN"
             return self.error(f"refused access (HTTP {refusal.code}). {advice} {names}")
         what = f"answered HTTP {refusal.code}"
         if kind == INSERT and refusal.code in _NOT_UNDERSTOOD:
-            what += " to an update (if the store takes them elsewhere, give --update-endpoint)"
+            what += " to an update (if the store takes them elsewhere, give --update-endpoint; "
+            what += "if it has no default graph, --graph)"
         return self.error(what, _read(refusal, deadline, 1 << 16).decode(errors="replace"))
 
 
@@ -137,20 +176,18 @@ def _read(response: Any, deadline: float, limit: int) -> bytes:
     return bytes(body)
 
 
-def _credentials() -> tuple[str, tuple[str, ...]]:
-    """The Authorization header, and all that must not be shown."""
-    user, password, token = (os.environ.get(f"BDI_ENDPOINT_{name}", "") for name in ("USER", "PASSWORD", "TOKEN"))
-    user, password, token = user.strip(), password.rstrip("\r\n"), token.strip()
-    if token and (user or password):
-        raise InputError("Set BDI_ENDPOINT_TOKEN, or BDI_ENDPOINT_USER with BDI_ENDPOINT_PASSWORD, but not both.")
-    if not (token.isascii() and (user + password + token).isprintable()):
-        raise InputError("A BDI_ENDPOINT_ variable holds a character that cannot be sent, such as a line break.")
-    if password and not user:
-        raise InputError("BDI_ENDPOINT_PASSWORD is set, and BDI_ENDPOINT_USER is not.")
-    if user:
-        encoded = b64encode(f"{user}:{password}".encode()).decode()
-        return f"Basic {encoded}", (encoded, password, user)
-    return token and f"Bearer {token}", (token,)
+def _wait_asked(refusal: HTTPError, earlier: int) -> float | None:
+    """The seconds after which to try again, if the refusal is for the time being."""
+    asked = refusal.headers.get("Retry-After", "").strip()
+    if refusal.code != _TOO_MANY and not (refusal.code == 503 and asked):
+        return None
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
+        return float(asked)
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(asked):
+            now = parsedate_tz(refusal.headers.get("Date", ""))  # the server's clock may differ from ours
+            return max(0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
+    return float(2**earlier)
 
 
 def _term(cell: dict[str, str], blanks: dict[str, Term]) -> Term:

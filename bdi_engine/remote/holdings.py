@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.terms import Term, Triple, is_blank, is_literal, literal, text_of
+from bdi_engine.rdf.terms import RDFS, XSD, Term, Triple, is_blank, is_literal, literal, text_of
 from bdi_engine.remote.answers import Selection, all_rows
 from bdi_engine.remote.changes import Change
 from bdi_engine.remote.endpoint import Endpoint
 
 MARKS = "<urn:bdi-engine:graph:pushes>"
 _UP_TO = "<urn:bdi-engine:pushedUpTo>"
+_LABEL = f'{RDFS.label} "How far an agent has pushed its effects"'
 _LOOKUPS = 200  # in one request, since stores nest the branches of a union
 _ESCAPE = re.compile(r"\\\\([uU])|\\.")
 
@@ -41,23 +42,33 @@ class Holdings:
                 anywhere = f"GRAPH ?graph {{ {_matching(slot, value)} }}"
                 lookups[f"{{ {_matching(slot, value)} }} UNION {{ {anywhere} }}" if graph else anywhere] = ("old", slot)
             if change.subject_was_there:
-                lookups[f"FILTER({_speaks_of(change.subject)})"] = ("subject", (change.subject, ""))
+                anything = f"{{ {change.subject} ?p ?o }} UNION {{ GRAPH ?g {{ {change.subject} ?p ?o }} }}"
+                lookups[f"SELECT ?p WHERE {{ {anything} }} LIMIT 1"] = ("subject", (change.subject, ""))
         entries = list(lookups.items())
         for start in range(0, len(entries), _LOOKUPS):
             self._look_up(entries[start : start + _LOOKUPS])
 
     def update(self, deleted: Sequence[Triple], inserted: Sequence[Triple], mark: Term, at: str | None, to: str) -> str:
         """One operation, which does nothing unless the mark and all that it touches are still as they were read."""
-        guards = [f"FILTER EXISTS {{ {self._inside(_statements([triple]))} }}" for triple in deleted]
+        going, guards = list(deleted), []
+        for number, (subject, predicate, value) in enumerate(deleted):
+            if is_literal(value) and value[-1] == '"':  # no constant deletes a text that Virtuoso has as xsd:string
+                going[number] = (subject, predicate, name := f"?old{number}")
+                guards.append(self._inside(f"{subject} {predicate} {name} FILTER({_is(value, name)})"))
+            else:
+                guards.append(f"FILTER EXISTS {{ {self._inside(_matching((subject, predicate), value))} }}")
         for slot in sorted({triple[:2] for triple in (*deleted, *inserted)} & self._whole):
-            known = (_text(value) for value in self.values[slot] if not is_blank(value))
-            others = " && ".join(f"!sameTerm(?value, {value})" for value in known) or "true"
-            guards.append(f"FILTER NOT EXISTS {{ {self._inside(f'{_matching(slot, None)} FILTER({others})')} }}")
+            known = " || ".join(_is(value) for value in self.values[slot] if not is_blank(value))
+            others = _matching(slot, None) + (known and f" FILTER(!({known}))")
+            guards.append(f"FILTER NOT EXISTS {{ {self._inside(others)} }}")
         guards += [f"FILTER({_speaks_of(s)})" for s in sorted({s for s, _, _ in inserted} & self.subjects)]
         before, after = (f"GRAPH {MARKS} {{ {mark} {_UP_TO} {term} }}" for term in (literal(at or ""), literal(to)))
-        guards.insert(0, before if at is not None else f"FILTER NOT EXISTS {{ GRAPH {MARKS} {{ {mark} ?p ?o }} }}")
-        return (
-            f"DELETE {{\n{self._inside(_statements(deleted))}\n{before}\n}}\n"
+        # Virtuoso ignores the filters of a WHERE that has no triple pattern, so the first update is given one.
+        label = f"GRAPH {MARKS} {{ {mark} {_LABEL} }}"
+        unmarked = f"{label} FILTER NOT EXISTS {{ GRAPH {MARKS} {{ {mark} {_UP_TO} ?at }} }}"
+        guards.insert(0, unmarked if at is None else before)
+        return (f"INSERT DATA {{ {label} }} ;\n" if at is None else "") + (
+            f"DELETE {{\n{self._inside(_statements(going))}\n{before}\n}}\n"
             f"INSERT {{\n{self._inside(_statements(inserted))}\n{after}\n}}\n"
             "WHERE {\n" + "\n".join(guards) + "\n}"
         )
@@ -90,14 +101,18 @@ class Holdings:
 
 
 def _matching(slot: Slot, value: Term | None) -> str:
-    """A store may keep `1.50` as it was given, or as `1.5`."""
     subject, predicate = slot
     if value is None:
         return f"{subject} {predicate} ?value"
-    value = _text(value)
-    if is_literal(value) and value[-1] == ">":
-        return f"{subject} {predicate} ?value FILTER(sameTerm(?value, {value}) || ?value = {value})"
+    if is_literal(value):
+        return f"{subject} {predicate} ?value FILTER({_is(value)})"
     return f"{subject} {predicate} {value} BIND({value} AS ?value)"
+
+
+def _is(value: Term, name: str = "?value") -> str:
+    """A test that is never an error. A store may keep `1.50` as `1.5`, and text with or without xsd:string."""
+    spellings = map(_text, [value, f"{value}^^{XSD.string}"] if value[-1] == '"' else [value])
+    return " || ".join(f"sameTerm({name}, {text}) || COALESCE({name} = {text}, false)" for text in spellings)
 
 
 def _speaks_of(subject: Term) -> str:

@@ -28,6 +28,11 @@ def can_be_sent(change: Change) -> bool:
     return not any(map(is_blank, (change.subject, *change.old, *change.new)))
 
 
+def _value(term: Term) -> object:
+    """A store may give `true` back as `"1"^^xsd:boolean`."""
+    return identity(canonical(term))
+
+
 def key_of(change: Change) -> object:
     """Of a functional property, only the last change tells how things stand."""
     return (change.subject, change.predicate, *(() if change.functional else (*change.old, "", *change.new)))
@@ -49,7 +54,7 @@ class Merge:
             self.after.setdefault(slot, []).extend(unseen)
         for change in changes:
             slot = (change.subject, change.predicate)
-            same: Callable[[Term], object] = identity if change.functional else canonical
+            same: Callable[[Term], object] = _value if change.functional else canonical
             held = self.after.setdefault(slot, [])
             old, new, there = (set(map(same, values)) for values in (change.old, change.new, held))
             self.left_out.pop(key_of(change), None)

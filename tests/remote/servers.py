@@ -1,4 +1,4 @@
-"""A real Oxigraph server on loopback, and a proxy to put faults in front of it."""
+"""Real Oxigraph and Virtuoso servers on loopback, and a proxy to put faults in front of them."""
 
 import json
 import shutil
@@ -7,11 +7,11 @@ import subprocess
 import sysconfig
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.error import HTTPError
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 PREFIX = "PREFIX : <https://example.org/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#> "
@@ -20,11 +20,15 @@ EVERYTHING = "CONSTRUCT WHERE { ?s ?p ?o }"
 _open = build_opener(ProxyHandler({})).open
 
 
+def _free_places(count):
+    with ExitStack() as probes:
+        bound = [probes.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [f"127.0.0.1:{probe.getsockname()[1]}" for probe in bound]
+
+
 class Oxigraph:
     def __init__(self, *options):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            place = f"127.0.0.1:{probe.getsockname()[1]}"
+        [place] = _free_places(1)
         program = shutil.which("oxigraph", path=sysconfig.get_path("scripts"))
         self._process = subprocess.Popen([program, "serve", "--bind", place, *options], stderr=subprocess.DEVNULL)
         self.root, self.url = f"http://{place}", f"http://{place}/query"
@@ -57,10 +61,58 @@ class Oxigraph:
         return sorted(row["x"]["value"].removeprefix("https://example.org/") for row in rows)
 
 
+class Virtuoso:
+    """A new database in `folder`. Anyone may write at `url`; `url`-auth wants dba's password, dba, by Digest."""
+
+    GRAPH = "https://example.org/books"
+    MOST_ROWS = 500
+
+    def __init__(self, folder):
+        sql, http = _free_places(2)
+        (folder / "virtuoso.ini").write_text(
+            f"[Database]\nDatabaseFile=books.db\n[Parameters]\nServerPort={sql}\nDisableUnixSocket=1\nCaseMode=2\n"
+            f"[HTTPServer]\nServerPort={http}\nServerThreads=4\n[SPARQL]\nResultSetMaxRows={self.MOST_ROWS}\n"
+        )
+        self.root, self.url = f"http://{http}", f"http://{http}/sparql"
+        log = folder / "output.log"
+        with log.open("w") as output:
+            self._process = subprocess.Popen(["virtuoso-t", "-f"], cwd=folder, stdout=output, stderr=output)
+        try:
+            while "Server online at" not in log.read_text():
+                assert self._process.poll() is None, log.read_text()
+                time.sleep(0.05)
+            grant = 'exec=grant SPARQL_UPDATE to "SPARQL"'
+            subprocess.run(["isql-vt", sql, "dba", "dba", grant], check=True, capture_output=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _post(self, **form):
+        request = Request(self.url, urlencode(form).encode(), {"Accept": "application/sparql-results+json"})
+        with _open(request, timeout=120) as answer:
+            return answer.read()
+
+    def update(self, text):
+        """`GRAPH :books` is where the tests keep their data."""
+        self._post(update=PREFIX + text)
+
+    def insert(self, turtle):
+        self.update(f"INSERT DATA {{ GRAPH :books {{ {turtle} }} }}")
+
+    def values(self, pattern):
+        answer = self._post(query=f"{PREFIX}SELECT (STR(?x) AS ?text) {{ GRAPH :books {{ {pattern} }} }}")
+        rows = json.loads(answer)["results"]["bindings"]
+        return sorted(row["text"]["value"].removeprefix("https://example.org/") for row in rows)
+
+
 class Proxy:
     """`fault` gets each request, and returns the reply: by default `request.forward()`. None hangs up."""
 
-    def __init__(self, root):
+    def __init__(self, root, path="/query"):
         self.requests, self.fault = [], None
         self.closing = threading.Event()
         proxy = self
@@ -69,7 +121,9 @@ class Proxy:
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 form = {name: values[0] for name, values in parse_qs(body.decode()).items()}
-                request = SimpleNamespace(query=form.get("query"), update=form.get("update"), headers=self.headers)
+                request = SimpleNamespace(
+                    query=form.get("query"), update=form.get("update"), headers=self.headers, path=self.path
+                )
                 request.forward = lambda: _forward(root + self.path, body, self.headers)
                 proxy.requests.append(request)
                 if answer := proxy.fault(request) if proxy.fault else request.forward():
@@ -87,7 +141,7 @@ class Proxy:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/query"
+        self.url = f"http://127.0.0.1:{self._server.server_port}{path}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     @property

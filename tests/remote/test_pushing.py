@@ -261,7 +261,7 @@ def test_a_store_that_keeps_a_literals_spelling_has_that_spelling_deleted(clerk,
 
     proxy.fault = padded
     assert clerk.push(proxy.url).ok
-    assert '/balance> "01000"^^' in proxy.updates[0].update.partition("INSERT")[0]
+    assert '/balance> "01000"^^' in proxy.updates[0].update.partition("DELETE")[2].partition("INSERT")[0]
 
 
 def test_changes_to_blank_nodes_are_named_and_not_paid_twice(remote, tmp_path):
