@@ -13,6 +13,7 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from bdi_engine.rdf.syntax.faults import MAX_ENTITIES, MAX_NESTING, Fault, max_expansion
+from bdi_engine.rdf.syntax.rdf_xml_grammar import Grammar
 
 _ESCAPES = {ord(special): f"&#{ord(special)};" for special in '&<>"\r'}
 _needs_escapes = re.compile('[&<>"\r]').search
@@ -56,6 +57,7 @@ class _Rewriter:
         self._source, self._write = source, write
         self._room = max_expansion(len(source))
         self._depth = self._entities = 0
+        self._grammar = Grammar()
         parser = self._parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler = self._start
@@ -86,12 +88,17 @@ class _Rewriter:
         self._depth += 1
         if self._depth > MAX_NESTING:
             self._refuse(f"elements are nested more than {MAX_NESTING} deep, which is the limit")
+        try:
+            self._grammar.start(name, attributes)
+        except Fault as fault:
+            self._refuse(str(fault))
         for key, value in attributes.items():
             name += f' {key}="{self._escape(value)}"'
         self._write(f"<{name}>")
 
     def _end(self, name: str) -> None:
         self._depth -= 1
+        self._grammar.end()
         self._write(f"</{name}>")
 
     def _text(self, text: str) -> None:
