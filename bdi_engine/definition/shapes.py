@@ -1,60 +1,72 @@
 """Tells an author's guardrails from the background."""
 
-from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.sources import Source
-from bdi_engine.errors import did_you_mean
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, is_blank, local_name
+from collections.abc import Mapping
 
-# A validator passes over a property that it does not know, so a misspelt guardrail would guard nothing.
-_SHACL_PROPERTIES = """
-    alternativePath and annotationProperty annotationValue annotationVarName ask class closed condition construct
-    datatype deactivated declare defaultValue description disjoint entailment equals expression filterShape flags group
-    hasValue ignoredProperties in intersection inversePath labelTemplate languageIn lessThan lessThanOrEquals maxCount
-    maxExclusive maxInclusive maxLength message minCount minExclusive minInclusive minLength name namespace node
-    nodeKind nodeValidator nodes not object oneOrMorePath optional or order parameter path pattern predicate prefix
-    prefixes property propertyValidator qualifiedMaxCount qualifiedMinCount qualifiedValueShape
-    qualifiedValueShapesDisjoint resultAnnotation returnType rule select severity shapesGraph sparql subject
-    suggestedShapesGraph target targetClass targetNode targetObjectsOf targetSubjectsOf union uniqueLang update
-    validator xone zeroOrMorePath zeroOrOnePath
-"""
-_KNOWN = frozenset(SH[name] for name in _SHACL_PROPERTIES.split())
+from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.shape_checks import is_meant_as_shacl, shape_errors
+from bdi_engine.definition.shape_graph import Shapes
+from bdi_engine.definition.sources import Source
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, is_blank
+
 _CLASSES = (RDFS.Class, OWL.Class)
 
 
-def split_shapes(source: Source, triples: list[Triple], faults: Faults) -> tuple[list[Triple], list[Triple]]:
+def split_shapes(
+    files: Mapping[Source, list[Triple]], prefixes: Mapping[str, str], faults: Faults
+) -> tuple[list[Triple], list[Triple]]:
+    """The guardrails in these statements, checked, and the rest. The agent file comes first."""
+    guarding = [source for number, source in enumerate(files) if not number or source.defines or source.is_shapes]
+    said = [triple for source in guarding for triple in files[source]]
+    declarations = {o for _, p, o in said if p == SH.parameter}
+    parameters = {o for s, p, o in said if p == SH.path and s in declarations}
+    shapes: dict[Triple, Source] = {}
+    background: list[Triple] = []
+    for source, triples in files.items():
+        if source in guarding:
+            own, triples = _split(source, triples, parameters)
+            shapes |= dict.fromkeys(own, source)
+            if source.is_shapes and not own:
+                faults.add(source.name, "eng:shapes names this file, but it holds no SHACL shape")
+        elif _has_only_shapes(source, triples):
+            faults.add(source.name, "it holds only shapes, and imported they guard nothing. Name it with eng:shapes")
+        background += triples
+    homes = {s: source for (s, _, _), source in shapes.items()}
+    # A file of shapes may be a library, of which only some are used.
+    library = {node for node, source in homes.items() if source.is_shapes}
+    for error in shape_errors(Shapes(shapes, prefixes), library):
+        faults.add(homes[error.node].place(error.node) + error.trail, error.cause)
+    return list(shapes), background
+
+
+def _split(source: Source, triples: list[Triple], parameters: set[Term]) -> tuple[list[Triple], list[Triple]]:
     """The statements of one file that make up shapes, and the rest. A shape that is a class is in both."""
+
+    def is_shacl(predicate: Term, value: Term, *, on_a_shape: bool = True) -> bool:
+        word = value if predicate == RDF.type else predicate
+        return is_meant_as_shacl(word, source.prefixes["sh"], on_a_shape=on_a_shape)
+
     about: dict[Term, list[Triple]] = {}
     for triple in triples:
         about.setdefault(triple[0], []).append(triple)
-    roots = dict.fromkeys(s for s, p, o in triples if _is_shacl(p, o))
+    roots = dict.fromkeys(s for s, p, o in triples if is_shacl(p, o, on_a_shape=False))
     classes = {s for s, p, o in triples if s in roots and p == RDF.type and o in _CLASSES}
     shapes: dict[Triple, None] = {}
     seen: set[Term] = set()
-    for root in sorted(roots, key=is_blank):
-        nodes = [root]
-        for node in nodes:  # grows with the blank nodes that hang from the shape
-            for s, p, o in about.get(node, ()) if node not in seen else ():
-                if is_blank(s) or _is_shacl(p, o) or p in (RDFS.label, RDFS.comment) or o in _CLASSES:
-                    shapes[s, p, o] = None
-                    nodes += [o] if is_blank(o) else []
-                if p in SH and p not in _KNOWN:
-                    hint = did_you_mean(f"sh:{local_name(p)}", [f"sh:{name}" for name in _SHACL_PROPERTIES.split()])
-                    faults.add(source.place(root), f"{source.show(p)} is not a SHACL property{hint}")
-            seen.add(node)
-    if source.is_shapes and not shapes:
-        faults.add(source.name, "eng:shapes names this file, but it holds no SHACL shape")
-    rest = [(s, p, o) for s, p, o in triples if (s, p, o) not in shapes or (s in classes and not _is_shacl(p, o))]
+    nodes = list(roots)
+    for node in nodes:  # grows with the blank nodes that hang from the shapes
+        for s, p, o in about.get(node, ()) if node not in seen else ():
+            if is_blank(s) or is_shacl(p, o) or p in parameters or p in (RDFS.label, RDFS.comment) or o in _CLASSES:
+                shapes[s, p, o] = None
+                nodes += [o] if is_blank(o) else []
+        seen.add(node)
+    rest = [(s, p, o) for s, p, o in triples if (s, p, o) not in shapes or (s in classes and not is_shacl(p, o))]
     return list(shapes), rest
 
 
-def check_targets(source: Source, own: list[Triple], all_shapes: list[Triple], faults: Faults) -> None:
-    """A shape that has no target and is part of no other checks nothing."""
-    applied = {o for _, _, o in all_shapes}
-    applied |= {s for s, p, o in all_shapes if p.startswith(SH.target[:-1]) or p == SH.deactivated or o in _CLASSES}
-    for shape, predicate, value in own:
-        if predicate == RDF.type and value in (SH.NodeShape, SH.PropertyShape) and shape not in applied:
-            faults.add(source.place(shape), "this shape applies to nothing. Add sh:targetClass or sh:targetNode")
-
-
-def _is_shacl(predicate: Term, value: Term) -> bool:
-    return predicate in SH or (predicate == RDF.type and value in SH)
+def _has_only_shapes(source: Source, triples: list[Triple]) -> bool:
+    """Such a file is no ontology that happens to have shapes."""
+    if any(p == RDF.type and o in _CLASSES for _, p, o in triples):
+        return False
+    shapes, rest = _split(source, triples, set())
+    described = {s for s, _, _ in shapes} | {s for s, _, o in rest if o == OWL.Ontology}
+    return bool(shapes) and all(s in described for s, _, _ in rest)

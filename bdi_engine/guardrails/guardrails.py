@@ -2,33 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from datetime import tzinfo
 
-from bdi_engine.guardrails import well_formed
+from bdi_engine.definition.shape_graph import Shapes
+from bdi_engine.guardrails.grounds import grounds
 from bdi_engine.guardrails.reach import Check, Reach
-from bdi_engine.guardrails.shapes import Shapes
+from bdi_engine.guardrails.validator import Validator
 from bdi_engine.guardrails.view import View
 from bdi_engine.guardrails.violation import Result, Violation, violation
 from bdi_engine.rdf.graph import Statements
-from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import SH, Term, Triple
 
-if TYPE_CHECKING:
-    from bdi_engine.guardrails.verdicts import Verdicts
+_MILD = frozenset((SH.Warning, SH.Info))
 
 
 class Guardrails:
-    """`shapes` hold literals as given. `prefixes` shorten names in messages, and serve the shapes' queries."""
+    """`shapes` are a checked definition's. `prefixes` shorten names in messages, and serve the shapes' queries."""
 
     def __init__(self, shapes: Sequence[Triple], prefixes: Mapping[str, str] | None = None) -> None:
         self._shapes = Shapes(shapes, prefixes or {})
-
-    def check_shapes(self) -> None:
-        """Raises InputError for shapes that are ill formed, or that would check less than their author meant."""
-        for shape in self._reach.used_shapes:
-            if self._shapes.queries(shape):
-                self._verdicts.try_out(View(Store().graph(None), lambda triple: triple), shape)
+        self._reach = Reach(self._shapes)
 
     def added_violations(
         self,
@@ -36,6 +29,7 @@ class Guardrails:
         added: Collection[Triple],
         removed: Collection[Triple],
         as_given: Callable[[Triple], Triple],
+        zone: tzinfo,
     ) -> list[Violation]:
         """What a change would add to `world`, which is as it was before and is only read.
 
@@ -46,49 +40,38 @@ class Guardrails:
         added, removed = [t for t in added if reads(t[1])], [t for t in removed if reads(t[1])]
         if not added and not removed:
             return []
-        before, after = View(world, as_given), View(world, as_given, added, removed)
-        checks = self._reach.checks(after.changes(), before, after)
+        views = View(world, as_given), View(world, as_given, added, removed)
+        checks = self._reach.checks(views[1].changes(), *views)
+        before, after = (Validator(self._shapes, view, zone) for view in views)
         found = self._run(after, checks)
         if not found:
             return []
         old = Counter({result: len(roots) for result, roots in self._run(before, checks).items()})
-        grounds = self._verdicts.grounds
         return self._report(
             (min(roots), result)
             for result, roots in found.items()
             if len(roots) > old[result] or not grounds(after, result) <= grounds(before, result)
         )
 
-    def violations(self, world: Statements, as_given: Callable[[Triple], Triple]) -> list[Violation]:
+    def violations(self, world: Statements, as_given: Callable[[Triple], Triple], zone: tzinfo) -> list[Violation]:
         """Those of the whole world."""
         view = View(world, as_given)
-        found = self._run(view, self._all_checks(view))
+        found = self._run(Validator(self._shapes, view, zone), self._all_checks(view))
         return self._report((min(roots), result) for result, roots in found.items())
 
     def _all_checks(self, view: View) -> list[Check]:
         return [Check(root, root, node) for root in self._reach.roots for node in view.targets(self._shapes, root)]
 
-    def _run(self, view: View, checks: Iterable[Check]) -> dict[Result, list[Term]]:
-        """Each result of severity sh:Violation, with its root once for each time it was found."""
+    def _run(self, validator: Validator, checks: Iterable[Check]) -> dict[Result, list[Term]]:
+        """Each result that is more than a warning, with its root once for each time it was found."""
         found: defaultdict[Result, list[Term]] = defaultdict(list)
         for root, shape, focus in checks:
-            if view.is_target(self._shapes, root, focus):
-                for result in self._verdicts.results(view, shape, focus):
-                    if result.severe:
+            if validator.view.is_target(self._shapes, root, focus):
+                for result in validator.results(shape, focus):
+                    if _MILD.isdisjoint(self._shapes.values(result.shape, SH.severity)):
                         found[result].append(root)
         return found
 
     def _report(self, found: Iterable[tuple[Term, Result]]) -> list[Violation]:
         violations = {violation(self._shapes, root, result) for root, result in found}
         return sorted(violations, key=lambda v: (v.focus, v.message, v.shape, v.value or ""))
-
-    @cached_property
-    def _reach(self) -> Reach:
-        well_formed.check(self._shapes)
-        return Reach(self._shapes)
-
-    @cached_property
-    def _verdicts(self) -> "Verdicts":
-        from bdi_engine.guardrails.verdicts import Verdicts
-
-        return Verdicts(self._shapes, self._reach.used_shapes)

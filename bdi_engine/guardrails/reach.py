@@ -9,7 +9,7 @@ from collections.abc import Collection
 from itertools import count
 from typing import NamedTuple
 
-from bdi_engine.guardrails.shapes import MAX_DEPTH, TAKE_A_SHAPE, TAKE_SHAPES, Shapes
+from bdi_engine.definition.shape_graph import TAKE_A_SHAPE, TAKE_SHAPES, Shapes
 from bdi_engine.guardrails.view import View
 from bdi_engine.rdf.sparql.tree import Path
 from bdi_engine.rdf.terms import RDF, RDFS, SH, TRUE, Term, Triple
@@ -36,7 +36,6 @@ class Reach:
         self._shapes = shapes
         self._states = count()
         self._entries: dict[Term, int] = {}
-        self._open: list[Term] = []
         self._into: defaultdict[int, list[_Move]] = defaultdict(list)
         self._readers: defaultdict[Term | None, list[_Move]] = defaultdict(list)  # None: any predicate
         self._queries: defaultdict[Term | None, list[int]] = defaultdict(list)
@@ -44,10 +43,6 @@ class Reach:
         self.roots = list(filter(shapes.is_active, shapes.roots))
         for root in self.roots:
             self._add_root(root)
-
-    @property
-    def used_shapes(self) -> list[Term]:
-        return list(dict.fromkeys([*self.roots, *self._entries]))
 
     def reads(self, predicate: Term) -> bool:
         return any(key in table for table in (self._readers, self._queries) for key in (predicate, None))
@@ -95,16 +90,10 @@ class Reach:
         self._add_constraints(root, start, with_properties=not apart)
 
     def _entry(self, shape: Term) -> int:
-        if shape in self._open:
-            raise self._shapes.fault(shape, "it refers back to itself, and SHACL gives that no meaning")
-        if len(self._open) > MAX_DEPTH:
-            raise self._shapes.fault(shape, f"shapes are nested more than {MAX_DEPTH} deep")
         if shape not in self._entries:
             self._entries[shape] = next(self._states)
-            self._open.append(shape)
             if self._shapes.is_active(shape):
                 self._add_constraints(shape, self._entries[shape], with_properties=True)
-            self._open.pop()
         return self._entries[shape]
 
     def _add_constraints(self, shape: Term, focus: int, *, with_properties: bool) -> None:

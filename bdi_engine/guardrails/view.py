@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
 
-from bdi_engine.guardrails.shapes import Shapes
+from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import RDF, RDFS, SH, Term, Triple, canonical, is_literal
 
@@ -19,11 +20,20 @@ class View:
         removed: Collection[Triple] = (),
     ) -> None:
         self._world, self._as_given = world, as_given
+        self.read: set[Triple] = set()  # every statement that it has given out
         self._hidden = {*removed, *((s, p, canonical(o)) for s, p, o in added)}
         self._added: defaultdict[tuple[Term | None, Term | None], list[Triple]] = defaultdict(list)
         for triple in dict.fromkeys(added):
             for key in ((triple[0], None), (None, triple[2]), (None, None)):
                 self._added[key].append(triple)
+
+    @cached_property
+    def for_patterns(self) -> "View":
+        """The same view with canonical literals."""
+        added = [(s, p, canonical(o)) for s, p, o in self._added.get((None, None), ())]
+        view = View(self._world, lambda triple: triple, added, self._hidden)
+        view.read = self.read
+        return view
 
     def changes(self) -> set[Triple]:
         """The statements that are in only one of the world and this view."""
@@ -37,10 +47,15 @@ class View:
             if triple not in self._hidden:
                 given = self._as_given(triple) if is_literal(triple[2]) else triple
                 if value in (None, given[2]):
+                    self.read.add(given)
                     yield given
         for triple in self._added.get((subject, None) if subject else (None, value), ()):
             if predicate in (None, triple[1]) and value in (None, triple[2]):
+                self.read.add(triple)
                 yield triple
+
+    def objects(self, subject: Term, predicate: Term) -> list[Term]:
+        return list(self.step(subject, predicate))
 
     def step(self, node: Term, predicate: Term, *, backwards: bool = False) -> Iterator[Term]:
         if backwards:
@@ -62,8 +77,11 @@ class View:
             node in shapes.values(root, SH.targetNode)
             or any(any(self.step(node, p)) for p in shapes.values(root, SH.targetSubjectsOf))
             or any(any(self.step(node, p, backwards=True)) for p in shapes.values(root, SH.targetObjectsOf))
-            or (bool(classes) and not self._classes(self.step(node, RDF.type), narrower=False).isdisjoint(classes))
+            or (bool(classes) and not self.classes_of(node).isdisjoint(classes))
         )
+
+    def classes_of(self, node: Term) -> set[Term]:
+        return self._classes(self.step(node, RDF.type), narrower=False)
 
     def _classes(self, start: Iterable[Term], *, narrower: bool) -> set[Term]:
         found = set(start)

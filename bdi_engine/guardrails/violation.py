@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bdi_engine.guardrails.shapes import Shapes, path_text
+from bdi_engine.definition.shape_graph import Shapes, path_text
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import SH, Term, is_blank, is_iri, local_name, text_of
+from bdi_engine.rdf.terms import Term, is_blank, is_iri, local_name, text_of
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,15 @@ class Violation:
 
 
 class Result(NamedTuple):
-    """What pySHACL found."""
+    """A constraint that a node does not meet."""
 
     shape: Term
-    parameter: Term | None  # None: a SPARQL-based constraint, or a failure
+    parameter: Term | None  # None: a constraint in SPARQL
     focus: Term
     path: Term | None  # if it is a single predicate
     value: Term | None
-    remark: str  # the author's message, or the cause of a failure
-    severe: bool = True
+    remark: str  # the author's message
+    unusable: tuple[Term, ...] = ()  # the values for which it could not be decided, if it is not plainly broken
 
 
 _MUST = {
@@ -59,7 +59,6 @@ _MUST = {
     "or": "fit at least one of {}",
     "xone": "fit exactly one of {}",
 }
-PARAMETERS = {SH[f"{name[0].upper()}{name[1:]}ConstraintComponent"]: SH[name] for name in _MUST}
 
 
 def violation(shapes: Shapes, root: Term, result: Result) -> Violation:
@@ -73,10 +72,17 @@ def violation(shapes: Shapes, root: Term, result: Result) -> Violation:
     if result.parameter:
         sentence = f"{what} must {_demand(shapes, result.shape, result.parameter)} ({rule})"
     else:
-        sentence = f"{what} breaks {rule}"
+        sentence = f"{what} {'may break' if result.unusable else 'breaks'} {rule}"
+    if result.unusable:
+        unusable = " and ".join(map(shapes.name, result.unusable[:2]))
+        sentence += f", which cannot be checked with {unusable}: ill formed, or of a kind that does not compare"
     if sentence.startswith(("the ", "a blank")):
         sentence = sentence[0].upper() + sentence[1:]
-    message = f"{sentence}: {result.remark.removesuffix('.')}." if result.remark else f"{sentence}."
+    message = (
+        f"{sentence}{'.' if result.unusable else ':'} {result.remark.removesuffix('.')}."
+        if result.remark
+        else f"{sentence}."
+    )
     return Violation(named, result.focus, path_text(path) if path else None, result.value, printable(message))
 
 

@@ -1,3 +1,5 @@
+from datetime import UTC
+
 import pytest
 
 from bdi_engine.rdf.files import read_text
@@ -29,7 +31,9 @@ class World:
             yield triple
 
     def added_violations(self, guardrails, added, removed):
-        return guardrails.added_violations(self, added, [(s, p, canonical(o)) for s, p, o in removed], self.given.get)
+        return guardrails.added_violations(
+            self, added, [(s, p, canonical(o)) for s, p, o in removed], self.given.get, UTC
+        )
 
 
 @pytest.fixture

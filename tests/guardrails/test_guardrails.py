@@ -1,12 +1,7 @@
-import subprocess
-import sys
-
 import pytest
 
-from bdi_engine.errors import InputError
 from bdi_engine.guardrails import Guardrails, Violation
 from bdi_engine.rdf.terms import integer
-from tests.needs import ROOT
 
 AT_LEAST_0 = "[ sh:path :balance ; sh:minInclusive 0 ]"
 ON_A = ":S sh:targetNode :a ; "
@@ -17,7 +12,6 @@ OVERDRAWN = 'sh:sparql [ sh:select "SELECT $this { $this :balance ?b FILTER(?b <
 def added(turtle, world_of):
     def check(shapes, world="", add="", remove=""):
         guardrails = Guardrails(turtle(f"{shapes} ."), {"": "urn:"})
-        guardrails.check_shapes()
         return world_of(turtle(world)).added_violations(guardrails, turtle(add), turtle(remove))
 
     return check
@@ -89,9 +83,9 @@ def test_an_inverted_sequence_is_followed_backwards(added):
     assert added(shape, ":b :p :a .", ":c :q :b .") == []
 
 
-def test_a_check_that_fails_does_not_pass(added):
+def test_a_comparison_that_fails_does_not_pass(added):
     [found] = added(f"{ON_A} sh:path :p ; sh:lessThan :q", ":a :q 1 .", ":a :p [] .")
-    assert "could not be checked" in found.message
+    assert "cannot be checked with a blank node" in found.message
 
 
 def test_a_query_is_woken_by_a_change_far_from_its_focus(added):
@@ -107,7 +101,9 @@ def test_a_constraint_component_of_the_authors_own(added):
         :Unless a sh:ConstraintComponent ; sh:parameter [ sh:path <urn:x#unless> ] ;
             sh:validator [ a sh:SPARQLAskValidator ; sh:ask "ASK {{ FILTER NOT EXISTS {{ $value $unless true }} }}" ]"""
     assert added(shape, ":a :pays :b .", ":c :blocked true .") == []
-    assert [v.message for v in added(shape, ":a :pays :b .", ":b :blocked true .")] == ["The :pays of :a breaks :S."]
+    assert [v.message for v in added(shape, ":a :pays :b .", ":b :blocked true .")] == [
+        "The :pays of :a, :b, breaks :S."
+    ]
 
 
 def test_what_a_check_reads_does_not_grow_with_the_world(turtle, world_of):
@@ -120,58 +116,3 @@ def test_what_a_check_reads_does_not_grow_with_the_world(turtle, world_of):
         assert len(found) == 2
         reads.append(world.reads)
     assert reads[0] == reads[1]
-
-
-def test_pyshacl_is_imported_only_when_a_shape_is_affected():
-    program = """
-import pathlib, sys
-from bdi_engine.guardrails import Guardrails
-from bdi_engine.rdf.files import read_file
-from bdi_engine.rdf.store import Store
-guardrails = Guardrails(read_file(pathlib.Path("examples/payables/agent.ttl")).document().triples)
-guardrails.check_shapes()
-for subject, predicate in (("Account", "name"), ("Other", "balance"), ("Account", "balance")):
-    triple = (f"<https://example.org/payables#{subject}>", f"<https://example.org/payables#{predicate}>", '"x"')
-    print(len(guardrails.added_violations(Store().graph(None), [triple], [], lambda t: t)), "rdflib" in sys.modules)
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=ROOT, check=True)
-    assert done.stdout.splitlines() == ["0 False", "0 False", "1 True"]
-
-
-def query(text):
-    return f'{ON_A} sh:sparql [ sh:select """{text}""" ]'
-
-
-@pytest.mark.parametrize(
-    ("shape", "words"),
-    [
-        (ON_A + "sh:property [ sh:path :p ; sh:minInclusiv 0 ]", r":S, sh:property on :p: .*mean sh:minInclusive"),
-        (":S a sh:Nodeshape ; sh:targetNode :a", "did you mean sh:NodeShape"),
-        (":S <https://www.w3.org/ns/shacl#targetNode> :a", "SHACL's namespace"),
-        (f":S sh:property {AT_LEAST_0}", "no shape has a target"),
-        (ON_A + "sh:property [ sh:minInclusive 0 ]", "needs sh:path"),
-        (ON_A + "sh:minCount 1", "needs sh:path"),
-        (ON_A + "sh:path 'p'", "other than a literal"),
-        (ON_A + "sh:path ( :p )", "at least two"),
-        (ON_A + "sh:path _:x . _:x sh:inversePath _:x", "a path must be"),
-        (ON_A + "sh:path :p ; sh:maxCount '1'", "whole number"),
-        (ON_A + "sh:path :p ; sh:maxCount 1, 2", "only one value"),
-        (ON_A + "sh:minInclusive '0'", "needs no quotes"),
-        (ON_A + "sh:closed 'true'", "true or false"),
-        (ON_A + "sh:in :b", "round brackets"),
-        (ON_A + "sh:pattern '('", "regular expression"),
-        (ON_A + "sh:node :Adress . :Address sh:class :C", "did you mean :Address"),
-        (ON_A + "sh:path :p ; sh:qualifiedMinCount 1", "needs sh:qualifiedValueShape"),
-        (ON_A + "sh:property [ sh:path :p ; sh:node :S ]", "refers back to itself"),
-        (":S sh:target [ a sh:SPARQLTarget ]", "not supported"),
-        (query("SELECT ?x { $this :p ?x }"), "must SELECT"),
-        (query("SELECT $this {"), "in its query, line 1"),
-        (query("SELECT $this { $this :p ?x MINUS { $this :q ?x } }"), "MINUS"),
-        (query("SELECT $this { SERVICE <urn:nowhere> { $this :p ?x } }"), "SERVICE"),
-        (query("SELECT $this FROM <urn:nowhere> { $this :p ?x }"), "FROM"),
-        (query("SELECT $this { $this :due ?x FILTER(?x < NOW()) }"), "NOW"),
-    ],
-)
-def test_ill_formed_shapes_are_refused(turtle, shape, words):
-    with pytest.raises(InputError, match=words):
-        Guardrails(turtle(f"{shape} ."), {"": "urn:"}).check_shapes()

@@ -1,16 +1,34 @@
-"""A shapes graph, read without pySHACL: its shapes, their targets, paths and queries."""
+"""A SHACL shapes graph: its shapes, their targets, paths and queries."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product
+from typing import NamedTuple
 
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.names import STANDARD_PREFIXES, shorten
+from bdi_engine.rdf.patterns.paths import links
+from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.parser import parse_query
+from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tokens import SparqlError
-from bdi_engine.rdf.sparql.tree import Atom, Call, Nested, Path, in_scope, walk
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, TRUE, Term, Triple, is_blank, is_iri, local_name, text_of
+from bdi_engine.rdf.sparql.tree import Atom, Nested, Path, in_scope, walk
+from bdi_engine.rdf.terms import (
+    OWL,
+    RDF,
+    RDFS,
+    SH,
+    TRUE,
+    Term,
+    Triple,
+    canonical,
+    is_blank,
+    is_iri,
+    local_name,
+    text_of,
+)
 
 TARGETS = (SH.targetNode, SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf)
 TAKE_A_SHAPE = (SH.property, SH.node, SH["not"], SH.qualifiedValueShape)
@@ -19,11 +37,30 @@ REPEATS = {SH.zeroOrMorePath: "*", SH.oneOrMorePath: "+", SH.zeroOrOnePath: "?"}
 MAX_DEPTH = 32
 
 
+class ShapeError(InputError):
+    """A fault in a shape. `node` is the outermost node on the way to it, and `trail` the rest of the way."""
+
+    def __init__(self, name: str, node: Term, trail: str, cause: str) -> None:
+        super().__init__(f"The guardrail {name}{trail}: {cause}.")
+        self.node, self.trail, self.cause = node, trail, cause
+
+
+class QueryConstraint(NamedTuple):
+    """The rows of a SELECT are violations. An ASK must hold for each value."""
+
+    pattern: Pattern
+    is_ask: bool
+    given: dict[str, Term]  # the shape, and the values of its component's parameters
+    messages: list[Term]
+    predicates: frozenset[Term | None]  # those that it reads; None: any
+
+
 class Shapes:
     def __init__(self, triples: Iterable[Triple], prefixes: Mapping[str, str]) -> None:
         self.triples = list(dict.fromkeys(triples))
         self.prefixes = {**STANDARD_PREFIXES, **prefixes}
         self.about: dict[Term, dict[Term, list[Term]]] = {}
+        self._queries: dict[Term, list[QueryConstraint]] = {}
         self._incoming: defaultdict[Term, list[tuple[Term, Term]]] = defaultdict(list)
         for subject, predicate, value in self.triples:
             self.about.setdefault(subject, {}).setdefault(predicate, []).append(value)
@@ -34,6 +71,9 @@ class Shapes:
 
     def subjects(self, predicate: Term, value: Term) -> list[Term]:
         return [subject for subject, link in self._incoming.get(value, ()) if link == predicate]
+
+    def is_referred_to(self, node: Term) -> bool:
+        return node in self._incoming
 
     def items(self, head: Term) -> list[Term]:
         cells: dict[Term, Term] = {}
@@ -51,11 +91,10 @@ class Shapes:
     @cached_property
     def roots(self) -> list[Term]:
         """The shapes that have targets."""
-        return [
-            node
-            for node, said in self.about.items()
-            if any(target in said for target in TARGETS) or self.target_classes(node)
-        ]
+        return list(filter(self.has_target, self.about))
+
+    def has_target(self, node: Term) -> bool:
+        return any(self.values(node, target) for target in TARGETS) or bool(self.target_classes(node))
 
     def target_classes(self, shape: Term) -> list[Term]:
         kinds = self.values(shape, RDF.type)
@@ -100,40 +139,58 @@ class Shapes:
             raise self.fault(node, "a list of paths needs at least two")
         return Path("/", tuple(parts[::-1] if inverse else parts)) if kind == RDF.first else Path("|", tuple(parts))
 
-    def queries(self, shape: Term) -> list[Term]:
-        """The nodes that hold the SPARQL of a shape's constraints, its own constraint components' included."""
-        found = [node for node in self.values(shape, SH.sparql) if self.is_active(node)]
-        for component in self._components:
-            parameters = [p for node in self.values(component, SH.parameter) for p in self.values(node, SH.path)]
-            if any(self.values(shape, parameter) for parameter in parameters):
-                kind = SH.propertyValidator if self.values(shape, SH.path) else SH.nodeValidator
-                found += self.values(component, kind) + self.values(component, SH.validator)
-        return found
+    def queries(self, shape: Term) -> list[QueryConstraint]:
+        """A shape's constraints in SPARQL, those of the author's own constraint components included."""
+        if shape not in self._queries:
+            own = filter(self.is_active, self.values(shape, SH.sparql))
+            found = [self._compile(shape, node, {}, []) for node in own]
+            self._queries[shape] = [*found, *(q for component in self._components for q in self._use(component, shape))]
+        return self._queries[shape]
 
     @cached_property
     def _components(self) -> list[Term]:
         return [node for node, said in self.about.items() if SH.parameter in said and node not in SH]
 
+    def _use(self, component: Term, shape: Term) -> Iterator[QueryConstraint]:
+        paths = {path: node for node in self.values(component, SH.parameter) for path in self.values(node, SH.path)}
+        needed = [path for path, node in paths.items() if TRUE not in self.values(node, SH.optional)]
+        given = {path: values for path in paths if (values := self.values(shape, path))}
+        if given.keys().isdisjoint(needed or paths):
+            return
+        if missing := [path for path in needed if path not in given]:
+            raise self.fault(shape, f"{self.name(component)} also needs {self.name(missing[0])}")
+        kind = SH.propertyValidator if self.values(shape, SH.path) else SH.nodeValidator
+        validators = self.values(component, kind) or self.values(component, SH.validator)
+        if not validators:
+            raise self.fault(shape, f"{self.name(component)} needs {self.name(kind)} or sh:validator to check it")
+        for node, chosen in product(validators, product(*given.values())):
+            arguments = {f"?{local_name(path)}": canonical(value) for path, value in zip(given, chosen, strict=True)}
+            yield self._compile(shape, node, arguments, self.values(component, SH.message))
+
+    def _compile(self, shape: Term, node: Term, given: dict[str, Term], messages: list[Term]) -> QueryConstraint:
+        is_ask, path = bool(self.values(node, SH.ask)), self.path(shape)
+        [text] = map(text_of, self.values(node, SH.ask if is_ask else SH.select))
+        try:
+            bound = re.sub(r"[$?]PATH\b", lambda _: path_text(path), text) if path else text
+            query = parse_query(bound, self.query_prefixes(node))
+            parts = list(walk(query.select))
+            if query.dataset or any(isinstance(part, Nested) and part.graph for part in parts):
+                raise self.fault(node, "a guardrail sees only the world, so its query cannot use FROM or GRAPH")
+            pattern = Pattern(f"{{ {sparql(query.select)} }}", {})
+        except SparqlError as error:
+            raise self.fault(node, f"in its query, {str(error).removesuffix('.')}") from None
+        if query.form != ("ASK" if is_ask else "SELECT") or not (is_ask or "?this" in in_scope(query.select)):
+            raise self.fault(node, "its query must be an ASK" if is_ask else "its query must SELECT $this")
+        if pattern.uses_now:
+            raise self.fault(node, "NOW() here would not follow the agent's clock. Test time in eng:requires")
+        read = (name for part in parts if isinstance(part, Atom) for name, _ in links(part.predicate))
+        predicates = frozenset(name if name and is_iri(name) else None for name in read)
+        messages = self.values(node, SH.message) or messages
+        return QueryConstraint(pattern, is_ask, {"?currentShape": shape, **given}, messages, predicates)
+
     def query_predicates(self, shape: Term) -> set[Term | None]:
         """What a shape's SPARQL reads. None stands for any predicate."""
-        found: set[Term | None] = set()
-        path = self.path(shape)
-        for node in self.queries(shape):
-            for text in map(text_of, self.values(node, SH.select) + self.values(node, SH.ask)):
-                try:
-                    bound = re.sub(r"[$?]PATH\b", lambda _: path_text(path), text) if path else text
-                    query = parse_query(bound, self.query_prefixes(node))
-                except SparqlError as error:
-                    raise self.fault(node, f"in its query, {str(error).removesuffix('.')}") from None
-                if self.values(node, SH.select) and (query.form != "SELECT" or "?this" not in in_scope(query.select)):
-                    raise self.fault(node, "its query must SELECT $this")
-                parts = list(walk(query.select))
-                if query.dataset or any(isinstance(part, Nested) and part.graph for part in parts):
-                    raise self.fault(node, "a guardrail sees only the world, so its query cannot use FROM or GRAPH")
-                if any(isinstance(part, Call) and part.name == "NOW" for part in parts):
-                    raise self.fault(node, "NOW() here would not follow the agent's clock. Test time in eng:requires")
-                found.update(p for part in parts if isinstance(part, Atom) for p in _predicates(part.predicate))
-        return found
+        return {predicate for query in self.queries(shape) for predicate in query.predicates}
 
     def query_prefixes(self, node: Term) -> dict[str, str]:
         """Those that the query's `sh:prefixes` declare, then any declared elsewhere, then the file's own."""
@@ -148,14 +205,14 @@ class Shapes:
     def name(self, term: Term) -> str:
         return "a blank node" if is_blank(term) else shorten(term, self.prefixes)
 
-    def fault(self, node: Term, message: str) -> InputError:
+    def fault(self, node: Term, message: str) -> ShapeError:
         """An error that finds a node for the author: a blank one by the way to it from a named one."""
         trail: list[str] = []
-        while not is_iri(node) and self._incoming.get(node) and len(trail) < 10_000:
+        while not (is_iri(node) and node in self.about) and self._incoming.get(node) and len(trail) < 10_000:
             on = [self.name(path) for path in self.values(node, SH.path) if is_iri(path)]
             node, link = self._incoming[node][0]
             trail.append("" if link in RDF else f", sh:{local_name(link)}" + "".join(f" on {path}" for path in on))
-        return InputError(f"The guardrail {self.name(node)}{''.join(reversed(trail[:MAX_DEPTH]))}: {message}.")
+        return ShapeError(self.name(node), node, "".join(reversed(trail[:MAX_DEPTH])), message)
 
 
 def path_text(path: Path | Term, prefixes: Mapping[str, str] | None = None) -> str:
@@ -168,11 +225,13 @@ def path_text(path: Path | Term, prefixes: Mapping[str, str] | None = None) -> s
     return f"^{parts[0]}" if path.operator == "^" else f"{parts[0]}{path.operator}"
 
 
-def _predicates(path: Path | Term) -> Iterator[Term | None]:
-    if isinstance(path, str):
-        yield path if is_iri(path) else None
-    elif path.operator == "!":
-        yield None
-    else:
-        for part in path.parts:
-            yield from _predicates(part)
+@cache
+def regular_expression(pattern: str, flags: str) -> re.Pattern[str]:
+    """Compile an `sh:pattern` with its `sh:flags`. Raises re.error."""
+    if unknown := set(flags) - set("imsxq"):
+        raise re.error(f"{min(unknown)} is not a flag")
+    if "q" in flags:
+        pattern = re.escape(pattern)
+    elif "m" not in flags:  # Python's $ would also match before a last line break
+        pattern = re.sub(r"\\.|\[(?:\\.|[^]\\])*]|(\$)", lambda found: r"\Z" if found[1] else found[0], pattern)
+    return re.compile(pattern, sum(re.RegexFlag[flag.upper()] for flag in set(flags) - {"q"}))
