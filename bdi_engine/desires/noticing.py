@@ -10,7 +10,7 @@ from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
-from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark
+from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark, proposed
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
@@ -64,6 +64,13 @@ class Noticing:
 
     def notice(self, cause: Desire | None = None) -> None:
         self.conditions.cause, self.conditions.last_formed = cause, None
+        self._follow_news(cause)
+        for change in self._desires.beliefs.inference.take_unknown_changes():
+            self._follow(change)
+            self._follow_news(cause)
+        self.conditions.cause = None
+
+    def _follow_news(self, cause: Desire | None) -> None:
         while self._desires.beliefs.news.any and ((delta := self._desires.beliefs.news.take()) is None or len(delta)):
             if self._marks.count(CHANGE):
                 self._header["questions_stirred"] = True
@@ -75,13 +82,17 @@ class Noticing:
                 self._follow(delta)
             # A new desire is itself news to patterns over desires, and may set off more of them.
             self.conditions.cause = self.conditions.last_formed or cause
-        self.conditions.cause = None
 
     def note_between_runs(self, delta: Delta) -> None:
         """A run sees only the net change since the last. So each load notes what that would hide.
 
         That is a `when` that was false for a while, and which change it was that ended a paused intention.
         """
+        self._note_hidden(delta)
+        if len(unknown := self._desires.beliefs.inference.last_unknown_change):
+            self._note_hidden(unknown)
+
+    def _note_hidden(self, delta: Delta) -> None:
         both, conditions = self._both(delta), self.conditions
         conditions.change = delta
         for goal in self._desires.watched_goals():
@@ -155,6 +166,13 @@ class Noticing:
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
                     self._follow_context(goal, plan, both, delta)
+                if self._marks.count(label := proposed(plan.iri)):
+                    for read in filter(
+                        None, (plan.context, *(p for t in plan.tasks for p in (t.wait_for, t.requires)))
+                    ):
+                        for gains in (True, False):
+                            seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                            self._wake(self._find(goal, read, both, seeds, [label]))
             if goal.learning and self._marks.count(label := stepless(goal)):
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
