@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from datetime import tzinfo
 
 from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.guardrails.grounds import grounds
@@ -10,7 +9,7 @@ from bdi_engine.guardrails.reach import Check, Reach
 from bdi_engine.guardrails.validator import Validator
 from bdi_engine.guardrails.view import View
 from bdi_engine.guardrails.violation import Result, Violation, violation
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.terms import SH, Term, Triple
 
 _MILD = frozenset((SH.Warning, SH.Info))
@@ -25,24 +24,23 @@ class Guardrails:
 
     def added_violations(
         self,
-        world: Statements,
+        setting: Setting,
         added: Collection[Triple],
         removed: Collection[Triple],
         as_given: Callable[[Triple], Triple],
-        zone: tzinfo,
     ) -> list[Violation]:
-        """What a change would add to `world`, which is as it was before and is only read.
+        """What a change would add to the setting's world, which is as it was before and is only read.
 
-        `added` holds literals as given; `world` and `removed` hold canonical ones, which `as_given` turns back.
+        `added` holds literals as given; the world and `removed` hold canonical ones, which `as_given` turns back.
         An old violation counts if its offending value changes: a balance of -5 may become 0, but not -10 or -2.
         """
         reads = self._reach.reads
         added, removed = [t for t in added if reads(t[1])], [t for t in removed if reads(t[1])]
         if not added and not removed:
             return []
-        views = View(world, as_given), View(world, as_given, added, removed)
+        views = View(setting.world, as_given), View(setting.world, as_given, added, removed)
         checks = self._reach.checks(views[1].changes(), *views)
-        before, after = (Validator(self._shapes, view, zone) for view in views)
+        before, after = (Validator(self._shapes, view, setting) for view in views)
         found = self._run(after, checks)
         if not found:
             return []
@@ -53,10 +51,10 @@ class Guardrails:
             if len(roots) > old[result] or not grounds(after, result) <= grounds(before, result)
         )
 
-    def violations(self, world: Statements, as_given: Callable[[Triple], Triple], zone: tzinfo) -> list[Violation]:
+    def violations(self, setting: Setting, as_given: Callable[[Triple], Triple]) -> list[Violation]:
         """Those of the whole world."""
-        view = View(world, as_given)
-        found = self._run(Validator(self._shapes, view, zone), self._all_checks(view))
+        view = View(setting.world, as_given)
+        found = self._run(Validator(self._shapes, view, setting), self._all_checks(view))
         return self._report((min(roots), result) for result, roots in found.items())
 
     def _all_checks(self, view: View) -> list[Check]:

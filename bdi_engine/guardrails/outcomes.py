@@ -4,11 +4,12 @@ import logging
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import UTC
 from functools import lru_cache
 from typing import TypeAlias
 
-from bdi_engine.rdf.patterns.values import Unusable, compare, value_of
+from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, value_of
 from bdi_engine.rdf.terms import XSD, Term, datatype_of
 
 _SILENCE = logging.NullHandler()
@@ -46,12 +47,12 @@ def all_of(outcomes: Iterable[Outcome]) -> Outcome:
     return negated(any_of(map(negated, outcomes)))
 
 
-def compared(operator: str, left: Term, right: Term, zone: tzinfo) -> Outcome:
+def compared(operator: str, left: Term, right: Term, setting: Setting) -> Outcome:
     """The comparison that patterns make."""
     if bad := tuple(filter(is_bad_value, (left, right))):
         return Undecided(bad)
     try:
-        return compare(operator, left, right, zone)
+        return compare(operator, left, right, setting.zone, setting.now)
     except Unusable as error:
         return Undecided(error.terms)
 
@@ -61,15 +62,9 @@ def is_bad_value(term: Term) -> bool:
     """Whether it is NaN, or a literal whose text its datatype forbids."""
     if term[0] != '"' or term[-1] != ">":
         return False
-    try:
-        if not compare("=", term, term, UTC):
-            return True
-    except Unusable:
-        return True
     value = value_of(term, UTC)
-    if value is None or (type(value) is int and datatype_of(term) != XSD.integer):
-        return _is_ill_typed(term)
-    return False
+    is_unchecked = value is None or (type(value) is int and datatype_of(term) != XSD.integer)
+    return is_bad(term) or (is_unchecked and _is_ill_typed(term))
 
 
 def _is_ill_typed(term: Term) -> bool:

@@ -7,7 +7,6 @@ enclosing shape, and what is undecided at the top is a violation. pySHACL is the
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime, tzinfo
 
 from bdi_engine.definition.shape_graph import QueryConstraint, Shapes, regular_expression
 from bdi_engine.guardrails.outcomes import Outcome, Undecided, all_of, any_of, at_least, compared, is_bad_value, negated
@@ -19,17 +18,16 @@ from bdi_engine.rdf.terms import SH, TRUE, Term, canonical, datatype_of, is_blan
 
 _RANGES = {"minInclusive": ">=", "maxInclusive": "<=", "minExclusive": ">", "maxExclusive": "<"}
 _PAIRS = {"lessThan": "<", "lessThanOrEquals": "<="}
-_OF_A_LITERAL = (*_RANGES, "class", "datatype", "nodeKind", "minLength", "maxLength", "pattern", "languageIn", "in")
+_OF_ONE_VALUE = (*_RANGES, "class", "datatype", "nodeKind", "minLength", "maxLength", "pattern", "languageIn", "in")
 _OF_SHAPES = ("node", "not", "and", "or", "xone")
 _NODE_KINDS = {"<": "IRI", "_": "BlankNode", '"': "Literal"}
-_ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)  # a guardrail's query cannot use NOW()
 
 _Finding = tuple[Outcome, Term | None]  # with the value that it is about, if it is about one
 
 
 class Validator:
-    def __init__(self, shapes: Shapes, view: View, zone: tzinfo) -> None:
-        self.shapes, self.view, self._zone = shapes, view, zone
+    def __init__(self, shapes: Shapes, view: View, setting: Setting) -> None:
+        self.shapes, self.view, self._setting = shapes, view, setting
 
     def values(self, shape: Term, focus: Term) -> list[Term]:
         """The nodes that a shape's constraints are about."""
@@ -71,8 +69,7 @@ class Validator:
         return all_of(Undecided(found.unusable) if found.unusable else False for found in self.results(shape, node))
 
     def _findings(self, shape: Term, name: str, argument: Term, focus: Term, values: list[Term]) -> Iterator[_Finding]:
-        zone = self._zone
-        if name in _OF_A_LITERAL:
+        if name in _OF_ONE_VALUE:
             for value in values:
                 yield Undecided((value,)) if is_bad_value(value) else self._test(shape, name, argument, value), value
         elif name in _OF_SHAPES:
@@ -95,7 +92,7 @@ class Validator:
             elif name == "disjoint":
                 yield from ((negated(self._is_among(value, others)), value) for value in values)
             else:
-                yield from ((compared(_PAIRS[name], v, other, zone), v) for v in values for other in others)
+                yield from ((compared(_PAIRS[name], v, other, self._setting), v) for v in values for other in others)
 
     def _test(self, shape: Term, name: str, argument: Term, value: Term) -> Outcome:
         match name:
@@ -116,9 +113,9 @@ class Validator:
                 return bool(tag) and any(each == "*" or f"{tag}-".startswith(f"{each}-") for each in ranges)
             case "in":
                 # As with IN in a pattern, a list may mix kinds, so long as the value compares with some member.
-                outcomes = [compared("=", value, item, self._zone) for item in self.shapes.items(argument)]
+                outcomes = [compared("=", value, item, self._setting) for item in self.shapes.items(argument)]
                 return True in outcomes if False in outcomes else any_of(outcomes)
-        return compared(_RANGES[name], value, argument, self._zone)
+        return compared(_RANGES[name], value, argument, self._setting)
 
     def _combine(self, name: str, argument: Term, value: Term) -> Outcome:
         members = [argument] if name in ("node", "not") else self.shapes.items(argument)
@@ -134,7 +131,7 @@ class Validator:
     def _is_among(self, term: Term, others: list[Term]) -> Outcome:
         if term in others and not is_bad_value(term):
             return True
-        return any_of(compared("=", term, other, self._zone) for other in others)
+        return any_of(compared("=", term, other, self._setting) for other in others)
 
     def _not_allowed(self, shape: Term, nodes: list[Term]) -> Iterator[tuple[Term, Term]]:
         shapes = self.shapes
@@ -143,7 +140,7 @@ class Validator:
         return ((p, o) for node in nodes for _, p, o in self.view.match(node, None, None) if p not in allowed)
 
     def _rows(self, query: QueryConstraint, focus: Term, values: list[Term]) -> Iterator[tuple[Outcome, Bindings]]:
-        setting = Setting(self.view.for_patterns, _ANY_TIME, self._zone)
+        setting = self._setting.over(self.view.for_patterns)
         for asked in [{"?value": canonical(value)} for value in values] if query.is_ask else [{}]:
             given = {**query.given, "?this": canonical(focus), **asked}
             matches = query.pattern.solve(setting, given)

@@ -66,8 +66,9 @@ AT_MOST = {
             ["'2030-01-01'^^xsd:date", "'2026-05-31T22:00:00-01:00'^^xsd:dateTime", "'2026-02-30'^^xsd:date"],
         ),
         ("'2029'^^xsd:gYear", ["'2026'^^xsd:gYear", "'2029Z'^^xsd:gYear"], ["'2030'^^xsd:gYear", "'26'^^xsd:gYear"]),
+        ("'16:00:00Z'^^xsd:time", ["'18:00:00'^^xsd:time"], ["'18:00:01'^^xsd:time", "'25:00:00'^^xsd:time"]),
     ],
-    ids=["number", "duration", "time", "year"],
+    ids=["number", "duration", "time", "year", "time of day"],
 )
 def test_a_limit_means_the_same_however_it_is_written(check, form, limit, allowed, forbidden):
     check(AT_MOST[form](limit), allowed, forbidden, limit)
