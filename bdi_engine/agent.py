@@ -17,7 +17,6 @@ from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
-from bdi_engine.execution.tasks import guardrails_of
 from bdi_engine.execution.words import Recorded, Words
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.mind import Mind
@@ -48,7 +47,6 @@ class Prepared:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self.file = read_agent(self.path)
-        guardrails_of(self.file.definition).check_shapes()
         self.actions = load_actions(self.file)
 
 

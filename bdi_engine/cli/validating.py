@@ -74,5 +74,5 @@ def _check_agent_file(inputs: list[Path | bytes]) -> Exit:
     except DefinitionError as faults:
         say(faults)
         return Exit.PROBLEMS
-    say(f"Nothing is wrong with the definition in {file}. `bdi run --dry-run` also checks its actions and guardrails.")
+    say(f"Nothing is wrong with the definition in {file}. `bdi run --dry-run` also checks its actions.")
     return Exit.AT_REST

@@ -10,6 +10,7 @@ from bdi_engine.execution.tasks import guardrails_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.files import Content, Document
+from bdi_engine.rdf.patterns.scope import Setting
 from bdi_engine.rdf.terms import canonical, is_iri
 
 
@@ -42,7 +43,10 @@ def try_out(mind: Mind, source: str, digest: str, claims: list[Claim]) -> Trial:
     faults = added_contradictions(before, world, added, prefixes)
     if definition := mind.versions.current:
         violations = guardrails_of(definition).added_violations(
-            before, [beliefs.as_given(s) for s in added], removed, lambda s: forms.get(s) or beliefs.as_given(s)
+            Setting(before, beliefs.record.now, beliefs.zone),
+            [beliefs.as_given(s) for s in added],
+            removed,
+            lambda s: forms.get(s) or beliefs.as_given(s),
         )
         faults += [violation.message for violation in violations]
     outlook = Outlook(

@@ -12,7 +12,7 @@ from itertools import islice
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.comprehension.mentions import Mentions, is_reserved, label_of, name_stems, stems
 from bdi_engine.definition.model import Definition
-from bdi_engine.guardrails.shapes import Shapes
+from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.sparql.tree import Atom, walk
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, XSD, Term, Triple, datatype_of, is_iri, is_literal, text_of

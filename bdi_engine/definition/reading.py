@@ -9,7 +9,7 @@ from bdi_engine.definition.model import AgentFile, Definition
 from bdi_engine.definition.negation import check_negation
 from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
-from bdi_engine.definition.shapes import check_targets, split_shapes
+from bdi_engine.definition.shapes import split_shapes
 from bdi_engine.definition.sources import Source, Sources
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
@@ -29,7 +29,7 @@ def read_agent(path: Path) -> AgentFile:
     check_properties(outline, sources.files, faults)
     for topic in TOPICS:
         topic.check(outline, faults)
-    shapes, background = _beside_the_definition(sources.files, outline, faults)
+    shapes, background = _beside_the_definition(sources, outline, faults)
     faults.raise_any()
 
     statements = {
@@ -52,24 +52,18 @@ def restore_definition(stored: str) -> Definition:
 
 
 def _beside_the_definition(
-    sources: list[Source], outline: Outline, faults: Faults
+    sources: Sources, outline: Outline, faults: Faults
 ) -> tuple[tuple[Triple, ...], tuple[Triple, ...]]:
     """The guardrails and the background."""
-    guardrails: dict[Source, list[Triple]] = {}
-    background = []
-    for source in sources:
-        rest = [
+    rest = {
+        source: [
             (outline.rename(s), p, outline.rename(o))
             for s, p, o in source.triples
             if not outline.defines(s, p, o) and not (p == OWL.imports and o.startswith("<file:"))
         ]
-        if source is sources[0] or source.defines or source.is_shapes:
-            guardrails[source], rest = split_shapes(source, rest, faults)
-        background += rest
-    shapes = [triple for own in guardrails.values() for triple in own]
-    for source, own in guardrails.items():
-        if not source.is_shapes:  # a file of shapes may be a library, of which only some are used
-            check_targets(source, own, shapes, faults)
+        for source in sources.files
+    }
+    shapes, background = split_shapes(rest, sources.prefixes, faults)
     return _with_stable_labels(shapes), _with_stable_labels(background)
 
 

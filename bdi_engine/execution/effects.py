@@ -10,7 +10,7 @@ from bdi_engine.execution.signals import TaskFailed
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.scope import Bindings, Setting
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.vocabulary import ENG
@@ -82,7 +82,8 @@ class Effects:
             functional = [(s, p) for s, p, _ in asserts if p in beliefs.current.functional]
             replaced = [(s, p, o) for s, p in functional for o in beliefs.world.objects(s, p)]
             removed = {triple for triple in (*self.retracts, *replaced) if triple in beliefs.world} - kept
-            return guardrails.added_violations(beliefs.world, asserts, removed, beliefs.as_given)
+            setting = Setting(beliefs.world, beliefs.record.now, beliefs.zone)
+            return guardrails.added_violations(setting, asserts, removed, beliefs.as_given)
 
         found = added_by(self.asserts)
         if not (found and self.awaited):

@@ -38,7 +38,14 @@ class Duration(NamedTuple):
         return moment.replace(year=year, month=month + 1, day=day) + self.delta
 
 
-Value: TypeAlias = int | Decimal | float | bool | datetime | time | Duration | str
+class CalendarPart(NamedTuple):
+    """An xsd:gYear or the like. It compares only with its own kind, and whatever its zone."""
+
+    kind: str
+    numbers: tuple[int, ...]
+
+
+Value: TypeAlias = int | Decimal | float | bool | datetime | time | Duration | CalendarPart | str
 
 
 class Unusable(Exception):
@@ -86,6 +93,20 @@ def _date_time(text: str) -> datetime:
     return datetime.fromisoformat(midnight) + timedelta(days=midnight != text)
 
 
+_YEAR, _MONTH, _DAY = r"(-?\d{4,})", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_PARTS = {
+    "gYear": _YEAR,
+    "gYearMonth": f"{_YEAR}-{_MONTH}",
+    "gMonth": f"--{_MONTH}",
+    "gMonthDay": f"--{_MONTH}-{_DAY}",
+    "gDay": f"---{_DAY}",
+}
+
+
+def _calendar_part(kind: str, text: str) -> CalendarPart:
+    return CalendarPart(kind, tuple(map(int, re.split(_PARTS[kind], text, maxsplit=1)[1:-1])))
+
+
 _READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
     **dict.fromkeys((XSD[name] for name in _INTEGER_TYPES), (r"[+-]?\d+", int)),
     XSD.decimal: (r"[+-]?(\d+\.?\d*|\.\d+)", Decimal),
@@ -95,6 +116,7 @@ _READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
     XSD.date: (r"[\d-]{10}" + _ZONE, lambda text: _date_time(f"{text[:10]}T00:00:00{text[10:]}")),
     XSD.time: (r"[\d:]{8}(\.\d+)?" + _ZONE, time.fromisoformat),
     **dict.fromkeys((XSD.duration, XSD.dayTimeDuration, XSD.yearMonthDuration), (".*", _duration)),
+    **{XSD[kind]: (form + _ZONE, partial(_calendar_part, kind)) for kind, form in _PARTS.items()},
     XSD.string: ("(?s:.*)", str),
 }
 _EXACT = (int, Decimal)
@@ -204,7 +226,7 @@ def python_value(term: Term, zone: tzinfo = UTC) -> object:
         return value.date()
     if isinstance(value, Duration):
         return text_of(term) if value.months else value.delta
-    return text_of(term) if value is None else value
+    return text_of(term) if value is None or isinstance(value, CalendarPart) else value
 
 
 def term_of(value: object) -> Term:
@@ -237,7 +259,7 @@ def term_of(value: object) -> Term:
 
 
 def kind_of(value: object) -> object:
-    return _KINDS.get(type(value), type(value))
+    return value.kind if isinstance(value, CalendarPart) else _KINDS.get(type(value), type(value))
 
 
 def truth(term: Term) -> bool:
