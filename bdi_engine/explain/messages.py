@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import capitalised, counted, listed, sentence
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.messages.message import MESSAGES, address_of, content_of, key_of, store_name
@@ -34,6 +35,10 @@ _WOULD = {
     "promise": "promises to make it true that",
 }
 _NO_CHANNEL = "No channel of the agent file lets this through:"
+_RIVAL = (
+    "This was not believed, for it would replace a value of another sender on the same channel. "
+    "If it is right, `bdi load` it. To allow such changes, give the channel an eng:provided that says when:"
+)
 _SECOND_WORD = "Its sender had decided on this before, and that message took effect. So this one did not:"
 _DELIVERIES = {
     WAITING: "It waits in the outbox.",
@@ -116,7 +121,10 @@ class Messages:
         if reply := envelope.get("reply"):
             steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
-            heading = Step("unheard", _SECOND_WORD if envelope.get("second") else self._no_channel(node), unheard)
+            why = (
+                _SECOND_WORD if envelope.get("second") else _RIVAL if envelope.get("rival") else self._no_channel(node)
+            )
+            heading = Step("unheard", why, unheard)
             steps = [heading] if hearing == "unheard" else [*steps, heading]
         return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
 
@@ -143,9 +151,7 @@ class Messages:
             ("unheard", "Messages that the agent did not listen to:", having(ENG.hearing, "received"), self.arrival),
             ("ignored", "Messages that others did not listen to:", having(ENG.delivery, "sent"), self.sent),
         ):
-            found = list(islice(nodes, limit + 1))
-            steps = sorted(map(tell, found[:limit]), key=lambda step: [inner.text for inner in step.walk()])
-            yield Step(kind, heading, steps + [cut("and more")] * (len(found) > limit))
+            yield Step(kind, heading, first_sorted(nodes, limit, tell))
 
     def desire_behind(self, sent: Term) -> Term | None:
         """None for a reply, which the engine sends."""

@@ -9,6 +9,7 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.arguments import ambiguous_arguments
+from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Progress
 from bdi_engine.desires.marks import DOUBT, TURN
@@ -16,6 +17,7 @@ from bdi_engine.desires.options import ruled_out
 from bdi_engine.execution.fingerprints import fingerprint_of
 from bdi_engine.execution.retrying import REPEATS, other_plan
 from bdi_engine.execution.typed_results import awaited_results
+from bdi_engine.explain import cuts
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
@@ -49,9 +51,10 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
             names = [n for n in names if any(ruled_out(desires, desire, plan, one, [n]) for one in found.solutions)]
         gone += [scene.grounds.word(desire.rejected[name]) for name in names]
     bad = plan.order_by.sort(scene.setting, found.solutions)[1] if plan.order_by and found.solutions else []
+    bad += [value for one in found.solutions for value in bad_arguments(scene.grounds.desires, plan.tasks, one)]
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
-    elif unsure := [*scene.unsure(found), *map(scene.bad_value, bad[:5])]:
+    elif unsure := [*scene.unsure(found), *cuts.first(bad, 5, "more bad value", scene.bad_value)]:
         step = Step(
             "unsure",
             f"{lead} {scene.tense('cannot', 'could not')} be judged. {unsure[0].text}",
@@ -64,7 +67,9 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
         )
     elif found.solutions:
         step = Step(
-            "option", f"{lead} {scene.tense('applies', 'applied')}.", scene.match(plan.context, found.solutions) + gone
+            "option",
+            f"{lead} {scene.tense('applies', 'applied')}.",
+            scene.match(plan.context, found.solutions, bindings) + gone,
         )
     else:
         step = scene.miss(f"{lead} {scene.tense('does', 'did')} not apply", plan.context, bindings)
@@ -173,7 +178,9 @@ class Waiting:
         phrase, steps = self._of(desire)
         kinds = ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
         reasons = [step.text for step in steps if step.kind in kinds]
-        return " ".join(reasons[:3] if phrase == _NO_PLAN else [f"It {phrase}.", *reasons[:1]])
+        lead, most = ([], 3) if phrase == _NO_PLAN else ([f"It {phrase}."], 1)
+        more = max(len(reasons) - most, 0) + sum(step.facts.get("left_out", 0) for step in steps)
+        return " ".join([*lead, *reasons[:most], *(mark.text for mark in cuts.left_out(more, "more reason"))])
 
     def _name(self, desire: Desire) -> str:
         return desire_argument(self._record, desire)
@@ -192,7 +199,7 @@ class Waiting:
         if unsure:
             return "waits for its data to be mended", unsure
         if goal.achieved and met and met.solutions and not desire.met:
-            return "is met, and the next run ends it", scene.match(goal.achieved, met.solutions)
+            return "is met, and the next run ends it", scene.match(goal.achieved, met.solutions, goal.for_each)
         if goal.when and wanted and not wanted.solutions and desire.wanted:
             return "ends with the next run", [scene.miss("It is no longer wanted", goal.when, seed=desire.bindings)]
         return None
@@ -289,7 +296,11 @@ class Waiting:
         place = f"at {self._wording.step(plan, task)} of the plan {self._wording.title(plan)}" if task else place
         pattern = task and (task.requires if progress.has_waited else task.wait_for or task.requires)
         found = pattern.solve(scene.setting, progress.bindings) if pattern else None
-        if found and (unsure := scene.unsure(found) or ambiguity(scene, progress.tasks_ahead(plan), found.solutions)):
+        ahead, solutions = progress.tasks_ahead(plan), found.solutions if found else []
+        bad = (value for one in solutions for value in bad_arguments(self._desires, ahead, one, progress.bindings))
+        if found and (
+            unsure := [*scene.unsure(found), *map(scene.bad_value, bad)] or ambiguity(scene, ahead, solutions)
+        ):
             return f"waits {place} for its data to be mended", unsure
         if not (task and pattern and found and progress.waiting_since) or found.solutions:
             return "waits for the next run", []
