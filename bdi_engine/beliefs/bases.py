@@ -4,44 +4,76 @@ import json
 import os
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
+from heapq import nsmallest
 from itertools import chain
 from pathlib import Path
 
-from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.ledger import source_key
+from bdi_engine.beliefs.ledger import Ledger
 from bdi_engine.definition.building import build
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.rdf.blank_nodes import relabel
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.formats import format_of
-from bdi_engine.rdf.terms import Term, Triple, text_of
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_blank, text_of
+from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
+_SAMPLE = 50
 _ADDRESS = re.compile(r'file:///[^\s<>"\\]*')
 
 
 class Bases:
     """A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs."""
 
-    def __init__(self, beliefs: Beliefs, store: Path | None) -> None:
-        self._ledger, self._record = beliefs.ledger, beliefs.record
-        self._home = Path(os.path.abspath(store)).parent.as_uri().rstrip("/") + "/" if store else "file:///"
+    def __init__(self, record: Record, ledger: Ledger, store: Path | None) -> None:
+        self._record, self._ledger = record, ledger
+        self._home = Path(os.path.abspath(store)).parent.as_uri().rstrip("/") + "/" if store else ""
+        self._used: dict[Content, set[str]] = {}
 
-    def of_sources(self, sources: Mapping[str, Sequence[Content]], *, append: bool) -> dict[str, list[Content]]:
-        """Return the same inputs, whose documents will have the IRIs that the store knows."""
-        found: dict[str, list[Content]] = {}
-        for name, contents in sources.items():
-            key = source_key("load", name)
-            # A whole file stands for the one before it, whatever its name. Parts and additions do not.
-            is_whole = len(contents) == 1 and not append
-            if is_whole and contents[0].address:
-                self._note_name(key, contents[0].address)
-            found[name] = [each.changed_by(partial(self._document, key, each.address, is_whole)) for each in contents]
-        return found
+    def note_name(self, source: Term, address: str | None) -> None:
+        """Other files refer to a renamed one by its new name. Note which base that stands for."""
+        if address and (base := self._record.index.value(source, ENG.base)):
+            expected, renamed = self._at_first_home(address), self._record.header.setdefault("renamed_files", {})
+            renamed.pop(text_of(base), None)
+            if expected != text_of(base):
+                renamed[text_of(base)] = expected
+
+    def of_data(self, source: Term | None, content: Content, document: Document, *, is_whole: bool) -> Document:
+        """Return a document with the IRIs that the store knows. With no `source` yet, the likeliest is taken.
+
+        A whole file stands for the one before it, whatever its name. Parts and additions do not.
+        """
+        if content not in self._used:
+            self._used[content] = _addresses(document.triples)
+        if not ((used := self._used[content]) and (address := content.address or self._home)):
+            return document
+        index, is_whole = self._record.index, is_whole and bool(content.address)
+        things = _things(document, address) if is_whole else []
+        if source is None:
+            likely = Counter(each for thing in things for each in index.objects(thing, ENG.standsFor)).most_common(1)
+            known = index.value(likely[0][0], ENG.base) if likely else None
+            move = self._mover(address, text_of(known) if known else self._at_first_home(address))
+        else:
+            said = self._ledger.live_from
+            base = self._base(
+                source, address, used, lambda: _addresses(s for b in said(source) for s in b.statements), is_whole
+            )
+            move = self._mover(address, base)
+            for thing in set(index.subjects(ENG.standsFor, source)).difference(things) if is_whole else ():
+                index.replace(thing, ENG.standsFor)
+            for thing in things:
+                index.replace(thing, ENG.standsFor, source)
+        if all(move(each) == each for each in used):
+            return document
+        return Document(
+            list(dict.fromkeys(_moved(triple, move) for triple in document.triples)),
+            {prefix: move(base) for prefix, base in document.prefixes.items()},
+            {_moved(t, move): [_moved_term(name, move) for name in names] for t, names in document.graphs.items()},
+        )
 
     def of_agent(self, file: AgentFile) -> AgentFile:
         """Return an agent file whose patterns, guardrails and background have the IRIs that the store knows."""
@@ -54,8 +86,8 @@ class Bases:
             text = record.text(record.header["definition"], ENG.text) if "definition" in record.header else None
             return {*_ADDRESS.findall(text or ""), *_addresses(record.background.match(None, None, None))}
 
-        self._note_name(ENG.store, address := Path(os.path.abspath(file.path)).as_uri())
-        move = self._mover(ENG.store, address, used, earlier, is_whole=True)
+        self.note_name(ENG.store, address := Path(os.path.abspath(file.path)).as_uri())
+        move = self._mover(address, self._base(ENG.store, address, used, earlier, True))
         if all(move(each) == each for each in used):
             return file
         background = [_moved(triple, move) for triple in file.background]
@@ -66,57 +98,39 @@ class Bases:
             background=tuple(sorted((labels.get(s, s), p, labels.get(o, o)) for s, p, o in background)),
         )
 
-    def _document(self, source: Term, address: str | None, is_whole: bool, document: Document) -> Document:
-        if not (address and (used := _addresses(document.triples))):
-            return document
-
-        def earlier() -> set[str]:
-            return _addresses(s for belief in self._ledger.live_from(source) for s in belief.statements)
-
-        move = self._mover(source, address, used, earlier, is_whole=is_whole)
-        if all(move(each) == each for each in used):
-            return document
-        return Document(
-            list(dict.fromkeys(_moved(triple, move) for triple in document.triples)),
-            {prefix: move(base) for prefix, base in document.prefixes.items()},
-            {_moved(t, move): [_moved_term(name, move) for name in names] for t, names in document.graphs.items()},
-        )
-
-    def _note_name(self, source: Term, address: str) -> None:
-        """Other files refer to a renamed one by its new name. Note which base that stands for."""
-        if base := self._record.index.value(source, ENG.base):
-            expected, renamed = self._at_first_home(address), self._record.header.setdefault("renamed_files", {})
-            renamed.pop(text_of(base), None)
-            if expected != text_of(base):
-                renamed[text_of(base)] = expected
-
-    def _mover(
-        self, source: Term, address: str, used: Collection[str], earlier: Callable[[], set[str]], *, is_whole: bool
-    ) -> Callable[[str], str]:
-        """Return what turns the IRIs that a file gives where it is into those that it gives at its base."""
+    def _base(self, source: Term, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
+        """Return a file's base, and note it if it is the first of its source."""
         index, header = self._record.index, self._record.header
-        if is_whole and (remembered := index.value(source, ENG.base)):
-            base = text_of(remembered)
-        else:
-            # A store that has not noted its home yet can only tell it from the IRIs that it has.
-            is_traced = not index.value(source, ENG.base) and (is_whole or "home" not in header)
-            traced = _trace(address, used, earlier()) if is_traced else None
-            base = traced or self._at_first_home(address)
+        remembered = index.value(source, ENG.base)
+        if remembered and is_whole:
+            return text_of(remembered)
+        # A store that has not noted a base can only tell it from the IRIs that it has.
+        traced = _trace(address, used, earlier()) if not remembered and (is_whole or "home" not in header) else None
+        base = traced or self._at_first_home(address)
+        if self._home:
             header.setdefault("home", _moving(address, base)(self._home))
-            if is_whole:
-                index.add((source, ENG.base, f"<{base}>"))
-                self._note_name(source, address)
-        folder, along = posixpath.dirname(address) + "/", _moving(address, base)
-        renamed = {now: first for first, now in header.get("renamed_files", {}).items()}
+        if is_whole:
+            index.add((source, ENG.base, f"<{base}>"))
+            self.note_name(source, address)
+        return base
+
+    def _mover(self, address: str, base: str) -> Callable[[str], str]:
+        """Return what turns the IRIs that a file gives where it is into those that it gives at its base."""
+        folder, along = address[: address.rindex("/") + 1], _moving(address, base)
+        renamed = {now: first for first, now in self._record.header.get("renamed_files", {}).items()}
+        # Only what lies in the project has moved with it, and an absolute IRI may name anything else.
+        shared = posixpath.commonprefix([self._home, address]).rpartition("/")[0] + "/"
+        project = shared if base == self._at_first_home(address) else self._home
 
         @cache
         def move(iri: str) -> str:
             file, mark, fragment = iri.partition("#")
+            is_rdf = format_of(Path(file))
             if file == address:
                 file = base
-            elif file.startswith(folder) and not format_of(Path(file)):
+            elif file.startswith(folder) and not is_rdf:
                 file = along(file)  # a thing such as <INV-1> goes with the file that names it
-            else:
+            elif is_rdf or file.startswith(project):
                 file = renamed.get(there := self._at_first_home(file), there)
             return file + mark + fragment
 
@@ -126,7 +140,25 @@ class Bases:
         """Return where a file would be, had the folder that holds the store not moved."""
         first: str = self._record.header.get("home", self._home)
         is_left_behind = address.startswith(first) and not address.startswith(self._home)
-        return address if is_left_behind else _moving(self._home, first)(address)
+        return address if is_left_behind or not self._home else _moving(self._home, first)(address)
+
+
+def _things(document: Document, address: str) -> list[Term]:
+    """Return a sample of the things that a file names by relative IRIs, each as a digest of all that it says of one.
+
+    A renamed file is known by these. Files of one pattern, each with its own `<#invoice>`, share none.
+    """
+    own, folder = f"<{address}", f"<{posixpath.dirname(address)}/"
+
+    def relative(term: Term) -> str:
+        return "[]" if is_blank(term) else term.removeprefix(own).removeprefix(folder)
+
+    said = defaultdict(set)
+    for subject, predicate, value in document.triples:
+        if subject.startswith(folder):
+            said[subject].add(relative(predicate) + relative(canonical(value)))
+    digests = (digest(relative(subject), *sorted(parts)) for subject, parts in said.items())
+    return [ENG[f"relative/{each}"] for each in nsmallest(_SAMPLE, digests)]
 
 
 def _moving(here: str, there: str) -> Callable[[str], str]:

@@ -7,7 +7,7 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -55,10 +55,6 @@ class Content:
 
     def document(self) -> Document:
         return self._parse()
-
-    def changed_by(self, change: Callable[[Document], Document]) -> "Content":
-        """The same input, with a step that follows parsing."""
-        return replace(self, _parse=lambda: change(self._parse()))
 
 
 def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str, Path] | None = None) -> Content:
