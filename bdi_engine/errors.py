@@ -24,6 +24,10 @@ class RecordError(BdiError):
     """A change broke the record's own shapes, and was not committed."""
 
 
+class BadValueWarning(UserWarning):
+    """A query met values that it could not compare or calculate with, so its answer may be incomplete."""
+
+
 def need_extra(extra: str, *modules: str) -> None:
     from importlib.util import find_spec
 

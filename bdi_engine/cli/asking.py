@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,9 +11,9 @@ import typer
 
 from bdi_engine.cli.options import At, KnownAt, Now, Store, TextOrJson, Thing, Timezone, argument, option, settings
 from bdi_engine.cli.stores import open_existing
-from bdi_engine.cli.streams import data_output, note, say, standard_input
+from bdi_engine.cli.streams import Exit, data_output, note, say, standard_input
 from bdi_engine.cli.tables import show_table
-from bdi_engine.errors import InputError
+from bdi_engine.errors import BadValueWarning, InputError
 from bdi_engine.explain.trace import Trace
 from bdi_engine.rdf.formats import FORMATS, format_named
 from bdi_engine.rdf.names import printable, shorten
@@ -100,7 +101,7 @@ def query(
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
-) -> None:
+) -> Exit:
     """Ask in SPARQL about the world and the record."""
     if sum(given is not None for given in (sparql, file, question)) != 1:
         raise InputError("Give one query: as SPARQL in quotes, with -f FILE, or with --question NAME.")
@@ -111,7 +112,10 @@ def query(
     if sparql and re.fullmatch(r"\S+\.(rq|sparql)", sparql):
         raise InputError(f"{sparql} is not SPARQL. To run the query in that file, write -f before its name.")
     chosen, text = format and _result_format(format), _query_in(file) if file else sparql or ""
-    with open_existing(store, now, timezone) as agent:
+    with (
+        open_existing(store, now, timezone) as agent,
+        warnings.catch_warnings(action="ignore", category=BadValueWarning),
+    ):
         if question is None:
             results = agent.query(text, scope=scope, at=at, known_at=known_at)
         else:
@@ -123,6 +127,9 @@ def query(
     else:
         with data_output() as stream:
             results.write(chosen, stream, prefixes)
+    if results.warning:
+        note(results.warning)
+    return Exit.PROBLEMS if results.warning else Exit.AT_REST
 
 
 def questions() -> None:

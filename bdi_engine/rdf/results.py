@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, overload
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.formats import FORMATS
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.values import python_value
-from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_iri, text_of
+from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_iri, is_literal, literal, text_of
 
 if TYPE_CHECKING:
     import pandas
@@ -24,6 +25,8 @@ Cells: TypeAlias = tuple[Term | None, ...]
 RESULT_FORMATS = ("json", "csv", "tsv")
 
 _MOST_DRAWN = 50  # rows
+_MOST_NAMED = 5  # bad values
+_LONGEST_NAME = 100  # characters
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-]|[\t\r\n]")
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
@@ -86,7 +89,27 @@ class Results(Sequence[Row]):
         self.terms = terms
         self.boolean = boolean
         self.prefixes: Mapping[str, str] = {}  # for showing it
+        self.bad_values: Sequence[BadValue] = ()  # those that could not be compared or calculated with
         self._zone = zone
+
+    @property
+    def warning(self) -> str | None:
+        """One line that names the bad values, if there are any."""
+        if not (count := len(self.bad_values)):
+            return None
+
+        def name(term: Term) -> str:
+            whole = is_literal(term) and not term.endswith('"') and datatype_of(term) != RDF.langString
+            text = literal(text_of(term)) if whole else shorten(term, self.prefixes)
+            text = text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}..."
+            return f"{text}^^{shorten(datatype_of(term), self.prefixes)}" if whole else text
+
+        named = "; ".join(" ".join(map(name, filter(None, bad))) for bad in self.bad_values[:_MOST_NAMED])
+        more = f"; and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
+        return printable(
+            f"The answer may be incomplete: {count:,} value{'s' * (count > 1)} could not be compared or calculated "
+            f"with: {named}{more}. Correct the data, or leave such values out with a test such as isNumeric."
+        )
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -124,6 +147,9 @@ class Results(Sequence[Row]):
         return f"Results({self[:10]}{more})"
 
     def _repr_html_(self) -> str:
+        return self._html() + (f"<p>{escape(self.warning)}</p>" if self.warning else "")
+
+    def _html(self) -> str:
         if self.form == "ASK":
             return f"<p>{'Yes' if self.boolean else 'No'}.</p>"
 
@@ -194,14 +220,15 @@ class Results(Sequence[Row]):
             )
 
     def _json(self) -> Iterator[str]:
+        end = f', "warning": {json.dumps(self.warning)}}}\n' if self.warning else "}\n"
         if self.form == "ASK":
-            yield json.dumps({"head": {}, "boolean": self.boolean}) + "\n"
+            yield f'{{"head": {{}}, "boolean": {json.dumps(self.boolean)}{end}'
             return
         yield f'{{"head": {json.dumps({"vars": self.variables})}, "results": {{"bindings": ['
         for position, cells in enumerate(self.terms):
             solution = {name: _json_term(term) for name, term in zip(self.variables, cells, strict=True) if term}
             yield f"{',' if position else ''}\n{json.dumps(solution)}"
-        yield "\n]}}\n"
+        yield "\n]}" + end
 
     def _csv(self) -> Iterator[str]:
         yield (json.dumps(self.boolean) if self.form == "ASK" else ",".join(self.variables)) + "\r\n"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Literal, TypeAlias
 
@@ -12,16 +12,22 @@ import pyoxigraph as ox
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.results import Cells, Results
+from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.results import Results
+from bdi_engine.rdf.sparql.expressions import ExpressionRewrite
+from bdi_engine.rdf.sparql.fallback import Fallback, is_ill_formed
 from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
 from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
 from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
-from bdi_engine.rdf.sparql.times import time_functions, with_times
+from bdi_engine.rdf.sparql.stencils import fillable
+from bdi_engine.rdf.sparql.times import with_fixed_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
+    Atom,
     Call,
+    Filter,
     Nested,
     Node,
     Query,
@@ -69,7 +75,7 @@ def run_query(
     try:
         query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
         rewrite = Rewrite(Census(store), query, SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
-        return rewrite.answer(store, rewrite.text, forms)
+        return rewrite.answer(store, rewrite.text, forms, now)
     except SparqlError as error:
         raise InputError(f"The query cannot be run: {error}.") from None
     except RecursionError:
@@ -113,35 +119,84 @@ class Rewrite:
             select = replace(select, projection=variables or (HIDDEN,))
         if select.projection is None or any(map(_has_unnamed_variables, nodes)):
             select = without_blanks(select)
-        if any(isinstance(node, Call | Aggregate) for node in nodes):
-            select = with_times(select, now, zone)
+        if evaluates := any(map(_evaluates, nodes)):
             refuse_if_too_slow_to_read(select)
+            select = with_fixed_times(select, now, zone)
         if bindings:
             select = with_bindings(select, bindings)
         self._variables = [variable[1:] for variable in in_scope(select) if variable != HIDDEN]
         if forms and query.form == "SELECT":
             select, self._tracing = widened(select, forms, self._default)
-        self._copied, self.select, self._options = _planned(census, query, nodes, select, graphs)
-        form: Any = "SELECT" if query.form == "DESCRIBE" else query.form
-        self.text = query_text(Query(form, self.select, query.template, base=query.base))
-        if called := {name: call for name, call in time_functions(zone).items() if str(name) in self.text}:
-            self._options["custom_functions"] = called
+        self._copied, self._planned, self._options = _planned(census, query, nodes, select, graphs)
+        self._quick = self._rewritten(exact=False) if evaluates else None
+        self.select = self._quick.select if self._quick else self._planned
+        self.text = self._text(self.select)
+        self._properties = {node.predicate for node in nodes if isinstance(node, Atom)}
 
-    def answer(self, store: ox.Store, text: str, forms: Forms | None, fillings: Sequence[str] = ()) -> Results:
+    def answer(
+        self, store: ox.Store, text: str, forms: Forms | None, now: datetime, fillings: Sequence[str] = ()
+    ) -> Results:
         """`text` is its own, with any gaps filled."""
-        query = self._query
-        rows: list[Cells] = []
-        triples: Iterable[Triple] = ()
+        asked = self._copied(store) if self._copied else store
+        if not self._quick:
+            return self._results(store, self._run(asked, text, {}), forms, fillings)
+        fallback = Fallback(self._quick.formulas, self._quick.keys, now, self._zone)
+        answer, bad = self._run(asked, text, fallback.options(text)), self._reported(fallback)
+        if bad or fallback.needs_exact_form:
+            fallback, text = Fallback(self._exact.formulas, self._exact.keys, now, self._zone), self._exact_text
+            text = fillable(text)(*fillings) if fillings else text
+            answer, bad = self._run(asked, text, fallback.options(text)), self._reported(fallback)
+        results = self._results(store, answer, forms, fillings)
+        results.bad_values = [self._located(store, value) for value in bad]
+        return results
+
+    @cached_property
+    def _exact(self) -> ExpressionRewrite:
+        return self._rewritten(exact=True)
+
+    @cached_property
+    def _exact_text(self) -> str:
+        return self._text(self._exact.select)
+
+    def _rewritten(self, *, exact: bool) -> ExpressionRewrite:
+        rewrite = ExpressionRewrite(self._planned, exact=exact)
+        refuse_if_too_slow_to_read(rewrite.select)
+        return rewrite
+
+    def _text(self, select: Select) -> str:
+        form: Any = "SELECT" if self._query.form == "DESCRIBE" else self._query.form
+        return query_text(Query(form, select, self._query.template, base=self._query.base))
+
+    def _run(self, store: ox.Store, text: str, functions: Mapping[str, Any]) -> Any:
+        """The rows, the statements, or the answer to ASK."""
         try:
-            answer = (self._copied(store) if self._copied else store).query(text, **self._options)
+            answer = store.query(text, **self._options, **functions)
             if isinstance(answer, ox.QuerySolutions):
-                rows = [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
-            elif isinstance(answer, ox.QueryTriples):
-                triples = dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
-            else:
-                return Results("ASK", boolean=bool(answer))
+                return [tuple([None if term is None else str(term) for term in solution]) for solution in answer]
+            if isinstance(answer, ox.QueryTriples):
+                return dict.fromkeys((str(t.subject), str(t.predicate), str(t.object)) for t in answer)
+            return bool(answer)
         except (SyntaxError, RuntimeError) as error:
-            raise SparqlError(reason_for_refusal(query.select, error)) from None
+            raise SparqlError(reason_for_refusal(self._query.select, error)) from None
+
+    def _reported(self, fallback: Fallback) -> list[Term]:
+        """A query for any property expects values of every kind, so only the ill-formed ones are at fault."""
+        bad = fallback.bad_values()
+        takes_any = bad and any(isinstance(name, str) and is_variable(name) for name in self._properties)
+        return list(filter(is_ill_formed, bad)) if takes_any else bad
+
+    def _located(self, store: ox.Store, value: Term) -> BadValue:
+        """The value with a statement of the world that has it, by one of the query's properties."""
+        for name in sorted(self._properties, key=lambda name: (not is_iri(str(name)), str(name))):
+            predicate: Any = to_oxigraph(name) if isinstance(name, str) and is_iri(name) else None
+            for quad in store.quads_for_pattern(None, predicate, to_oxigraph(value), ox.DefaultGraph()):
+                return BadValue(str(quad.subject), str(quad.predicate), value)
+        return BadValue(None, None, value)
+
+    def _results(self, store: ox.Store, answer: Any, forms: Forms | None, fillings: Sequence[str]) -> Results:
+        query, rows, triples = self._query, answer, answer
+        if query.form == "ASK":
+            return Results("ASK", boolean=answer)
         if query.form == "SELECT":
             if forms and self._tracing:
                 rows = Speller(store, forms, self._default).rows(rows, self._tracing, fillings)
@@ -152,6 +207,12 @@ class Rewrite:
         if forms:
             triples = dict.fromkeys(map(Speller(store, forms, self._default).statement, triples))
         return Results.of_triples(query.form, list(triples), self._zone)
+
+
+def _evaluates(node: Node) -> bool:
+    if isinstance(node, Select):
+        return bool(node.order_by or node.having)
+    return isinstance(node, Call | Aggregate | Filter)
 
 
 def _has_unnamed_variables(node: Node) -> bool:

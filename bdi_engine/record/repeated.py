@@ -95,7 +95,7 @@ class RepeatedQueries:
             if not kept or ((kept.strangers or kept.looks) and not self._suits(kept, fillings)):
                 kept = self._rewrite(stencil, fillings, scope, now)
             return kept and kept.rewrite.answer(
-                self._record.store.oxigraph, kept.text(*fillings), self._forms, fillings
+                self._record.store.oxigraph, kept.text(*fillings), self._forms, now, fillings
             )
         except (SparqlError, ValueError, RecursionError):
             return None
