@@ -3,8 +3,8 @@
 import io
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, get_args
@@ -16,23 +16,23 @@ from bdi_engine.beliefs.exporting import What, current_statements, past_statemen
 from bdi_engine.beliefs.given_forms import GivenForms, PastForms
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.owl_rl import closure
+from bdi_engine.beliefs.own_files import refuse_own_file
+from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.beliefs.past_record import PastRecord
 from bdi_engine.beliefs.sources import Source
-from bdi_engine.errors import InputError
+from bdi_engine.errors import BadValueWarning, InputError
 from bdi_engine.explain.history import history
 from bdi_engine.explain.soundness import Soundness, soundness
 from bdi_engine.explain.status import Overview, status
 from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
-from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.sparql.stencils import Stencils
 from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.record.folder import holds_store
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
 from bdi_engine.record.repeated import RepeatedQueries
@@ -48,6 +48,7 @@ _MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 class Reader:
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
+        self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
         self._forms: GivenForms | None = None
         self._repeated: RepeatedQueries | None = None
 
@@ -66,10 +67,12 @@ class Reader:
     ) -> Results:
         """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
-        if is_present and (results := self._mind.glance(self._repeated_query, sparql, scope)) is not None:
-            return results
-        with self._mind.reading():
-            return self._query(sparql, scope, at, known_at, {})
+        if not is_present or (results := self._mind.glance(self._repeated_query, sparql, scope)) is None:
+            with self._mind.reading():
+                results = self._query(sparql, scope, at, known_at, {})
+        if results.bad_values:
+            warnings.warn(str(results.warning), BadValueWarning, stacklevel=2)
+        return results
 
     def ask(self, question: str, **parameters: str) -> Results:
         """Answer a competency question, by its name or number. Parameters are things, or times."""
@@ -101,15 +104,15 @@ class Reader:
         if owl_rl and what != "world":
             raise InputError("--owl-rl draws the consequences of the whole world, so it goes only with --what world.")
         path = Path(target) if isinstance(target, str | os.PathLike) else None
-        if path:
-            _refuse_if_in_a_store(path)
-            if not format and path.suffix.lower() in (".csv", ".tsv"):
-                raise InputError("An export is RDF. For a table, use bdi query with --format csv or tsv.")
+        if path and not format and path.suffix.lower() in (".csv", ".tsv"):
+            raise InputError("An export is RDF. For a table, use bdi query with --format csv or tsv.")
         name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
         with self._mind.reading():
+            if path:
+                refuse_own_file(path, self._mind.beliefs, self._home)
             quads, prefixes = self._exported(what, name, inferred or owl_rl, at, known_at), self._mind.record.prefixes()
             if owl_rl:
-                quads = self._with_owl_rl({quad[:3] for quad in quads})
+                quads = self._with_owl_rl({quad[:3] for quad in quads}, at, known_at)
             if path:
                 with replace_file(path) as stream:
                     write_rdf(quads, name, prefixes, stream)
@@ -246,20 +249,15 @@ class Reader:
         )
         return ((*statement, None) for statement in sorted(statements))
 
-    def _with_owl_rl(self, statements: set[Triple]) -> Iterator[Quad]:
+    def _with_owl_rl(self, statements: set[Triple], at: Time | None, known_at: Time | None) -> Iterator[Quad]:
         """The background has consequences too, but is itself left out."""
-        background = set(self._mind.record.background.match(None, None, None)) - statements
+        record, clock = self._mind.record, self._mind.clock
+        background = set(record.background.match(None, None, None))
+        if time := clock.time(at) or clock.time(known_at):
+            definitions = PastDefinitions(record)
+            background = definitions.background(definitions.time_for(time, clock.time(known_at)))
+        background -= statements
         return ((*triple, None) for triple in closure(statements | background)[0] if triple not in background)
-
-
-def _refuse_if_in_a_store(path: Path) -> None:
-    for folder in Path(os.path.realpath(path)).parents:
-        with suppress(OSError):  # writing will say what is wrong
-            if holds_store(folder) and any(folder.glob("oxigraph*")):
-                raise InputError(
-                    printable(f"{path} is inside the store {folder}, which writing there could destroy. ")
-                    + "Name a file outside it."
-                )
 
 
 def _checked(limit: int) -> int:

@@ -12,6 +12,7 @@ from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.upkeep import rules_at, theory_of
 from bdi_engine.beliefs.ledger import Ledger, is_part, number_of, source_key
+from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -35,10 +36,13 @@ def world_at(
 ) -> dict[Triple, list[Belief]]:
     """Each statement that held, with the beliefs that supported it. The background has none.
 
-    A file can arrive late, so consequences are drawn anew. Their beliefs are not nodes of the record.
+    A file can arrive late, so consequences are drawn anew, by the rules and background of that time. Their beliefs
+    are not nodes of the record.
     """
-    supports = _given_at(record, ledger, at, known_at)
-    rules = rules_at(record, known_at)
+    definitions = PastDefinitions(record)
+    time = definitions.time_for(at, known_at)
+    supports = _given_at(record, ledger, at, known_at, definitions.background(time))
+    rules = rules_at(record, time)
     derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone)
 
     def as_given(statement: Triple) -> Triple:
@@ -49,8 +53,10 @@ def world_at(
     return supports | {statement: [hindsight] for statement in derived}
 
 
-def _given_at(record: Record, ledger: Ledger, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
-    supports: dict[Triple, list[Belief]] = {triple: [] for triple in record.background.match(None, None, None)}
+def _given_at(
+    record: Record, ledger: Ledger, at: datetime, known_at: datetime | None, background: set[Triple]
+) -> dict[Triple, list[Belief]]:
+    supports: dict[Triple, list[Belief]] = {triple: [] for triple in sorted(background)}
     for belief in beliefs_known_at(record, ledger, known_at):
         for statement in belief.statements:
             if belief.valid(statement, at):

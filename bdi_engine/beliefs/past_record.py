@@ -5,6 +5,7 @@ from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.ledger import Ledger, is_part, whole_of
+from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.store import Store
@@ -89,12 +90,13 @@ class PastRecord:
     def _definition(self) -> Iterator[Triple]:
         """Each version describes its own nodes anew, and leaves those that it drops."""
         record, known = self._record, self._nodes(ENG.Definition)
-        if len(known) == list(self._kinds.values()).count(ENG.Definition):
+        in_force = PastDefinitions(record).latest_use(self._time)
+        if in_force == Versions(record).current_node and len(known) == [*self._kinds.values()].count(ENG.Definition):
             yield from record.definition.match(None, None, None)
             return
         yield record.agent, RDF.type, BDI.Agent
         described: set[Term] = set()
-        for version in sorted(known, key=record.time, reverse=True):
+        for version in sorted(known, key=lambda node: (node == in_force, record.time(node)), reverse=True):
             triples = Versions(record)[version].triples
             yield from ((s, p, canonical(o)) for s, p, o in triples if s not in described or p == RDF.type)
             described.update(subject for subject, _, _ in triples)

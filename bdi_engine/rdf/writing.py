@@ -5,8 +5,9 @@ import os
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeAlias, cast
@@ -62,9 +63,18 @@ def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, 
 
 
 @contextmanager
-def replace_file(path: Path) -> Iterator[BinaryIO]:
-    """What is written takes the file's place only if the block ends well. A name ending in `.gz` is gzipped."""
+def replace_file(path: Path, mark: str | None = None) -> Iterator[BinaryIO]:
+    """What is written takes the file's place only if the block ends well. A name ending in `.gz` is gzipped.
+
+    `mark` is text that all files of this kind hold. A file that has something else in it is not replaced.
+    """
     try:
+        _refuse_if_in_a_store(path)
+        if mark and path.is_file() and (content := _content(path)).strip() and mark.encode() not in content:
+            raise InputError(
+                printable(f"{path} is not an earlier result of this command, and writing there would destroy it. ")
+                + "Name another file, or delete that one first."
+            )
         if path.is_dir():
             raise InputError(f"{printable(str(path))} is a folder. Name a file in it.")
         # Renaming over a pipe or a device would remove it.
@@ -77,6 +87,22 @@ def replace_file(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         cause = "its folder does not exist" if not path.parent.exists() else error.strerror or error
         raise InputError(f"{printable(str(path))} cannot be written: {cause}.") from None
+
+
+def _content(path: Path) -> bytes:
+    content = path.read_bytes()
+    with suppress(OSError, EOFError, zlib.error):
+        return gzip.decompress(content)
+    return content
+
+
+def _refuse_if_in_a_store(path: Path) -> None:
+    for folder in Path(os.path.realpath(path)).parents:
+        if os.path.isfile(folder / "format") and any(folder.glob("oxigraph*")):
+            raise InputError(
+                printable(f"{path} is inside the store {folder}, which writing there could destroy. ")
+                + "Name a file outside it."
+            )
 
 
 @contextmanager

@@ -1,0 +1,71 @@
+"""The files that an agent is made of or has loaded, which nothing that it writes may replace."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.ledger import source_key
+from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.sources import Sources
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.files import read_file
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import RDF, literal, text_of
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
+
+_NEVER_AN_EXPORT = {".py": "Python code", ".calls": "the log of a member's calls"}
+_LARGEST_DEFINITION = 2_000_000  # bytes that are read to see whether a file is one
+
+
+def note_files(record: Record, source: str, names: Iterable[str]) -> None:
+    """Remember the files of a source that is not named after them. `names` are paths from the store's home."""
+    for name in names:
+        record.index.add((source_key("load", source), ENG.loadedFile, literal(name)))
+
+
+def refuse_own_file(path: Path, beliefs: Beliefs, home: Path) -> None:
+    """Raise InputError if a path leads, by whatever link, to a file that the agent needs."""
+    if os.path.isfile(path) and (role := _role(path, beliefs, home)):
+        raise InputError(printable(f"{path} is {role}, and writing there would destroy it. Name another file."))
+
+
+def _role(path: Path, beliefs: Beliefs, home: Path) -> str | None:
+    for own, role in _known_files(beliefs, home):
+        with suppress(OSError, ValueError):  # it is gone, or the name is no path
+            if path.samefile(own):
+                return role
+    # The store cannot know every file by name: an agent file may be new to it, and a source may come through a pipe.
+    with suppress(OSError, InputError):
+        unnamed = {s.digest: s.name for s in beliefs.sources.all() if s.digest and not os.path.exists(home / s.name)}
+        if unnamed and (name := unnamed.get(digest(read_file(path).digest))):
+            return f"the file of the source {name}"
+        if _is_definition(path):
+            return "an agent file"
+    return _NEVER_AN_EXPORT.get(path.resolve().suffix)
+
+
+def _known_files(beliefs: Beliefs, home: Path) -> Iterator[tuple[Path, str]]:
+    record = beliefs.record
+    current = record.header.get("definition")
+    if name := record.header.get("file") or (current and record.text(current, ENG.source)):
+        yield home / name, "the agent file"
+        with suppress(InputError):
+            linked = Sources(home / name, Faults())
+            yield from ((source.path, "a part of the agent's definition") for source in linked.files)
+            yield from ((file, "a file of the agent's actions") for file in linked.action_files)
+    for source in beliefs.sources.all():
+        names = (source.name, *map(text_of, record.index.objects(source.key, ENG.loadedFile)))
+        if not source.forgotten:
+            yield from ((home / name, f"the file of the source {source.name}") for name in names)
+
+
+def _is_definition(path: Path) -> bool:
+    """An export of the record shows the goals and plans too, beside the ontology."""
+    if path.stat().st_size > _LARGEST_DEFINITION or ENG.base_iri.encode() not in path.read_bytes():
+        return False
+    file = Sources(path, Faults()).files[0]
+    is_record = any(s == ENG.Definition or (p, o) == (RDF.type, ENG.Definition) for s, p, o in file.triples)
+    return not is_record and (file.defines or any(o == ENG.Society for _, _, o in file.triples))
