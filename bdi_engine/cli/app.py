@@ -1,12 +1,15 @@
 """The list of commands, and how each way of ending becomes an exit code."""
 
+import errno
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Annotated
 
 import typer
 
+from bdi_engine.changes import change_count
 from bdi_engine.cli import (
     asking,
     comprehending,
@@ -28,6 +31,7 @@ from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
 from bdi_engine.mind import collecting_seldom
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(starting.demo, starting.new, running.run, running.load),
     *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
@@ -93,6 +97,7 @@ def _bdi(
 def _exiting(command: Callable[..., Exit | None]) -> Callable[..., None]:
     @wraps(command)
     def exiting(**options: object) -> None:
+        changes = change_count()
         try:
             code = command(**options) or Exit.AT_REST
         except BrokenPipeError:
@@ -100,9 +105,21 @@ def _exiting(command: Callable[..., Exit | None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             note("Interrupted. What was saved before stays, and `bdi status` shows any call that is left in doubt.")
             code = Exit.INTERRUPTED
-        except BdiError as error:
-            note(f"Error: {error}")
-            code = Exit.BROKE_OFF if isinstance(error, RecordError | BrokeOffError) else Exit.REFUSED
+        except Exception as error:
+            code = _failure(error, has_changed=change_count() != changes)
         raise typer.Exit(code)
 
     return exiting
+
+
+def _failure(error: Exception, *, has_changed: bool) -> Exit:
+    """Tell the user of an error. Only one that is their input's fault, and came before any change, is a refusal."""
+    is_full = any(isinstance(cause, OSError) and cause.errno in _NO_ROOM for cause in (error, error.__context__))
+    if isinstance(error, BdiError) or is_full:
+        note(f"Error: {error}")
+    else:
+        note("".join(traceback.format_exception(error)).rstrip())
+    if has_changed:
+        note("It broke off. What was saved before stays, and `bdi status` shows any call that is left in doubt.")
+    is_refusal = isinstance(error, BdiError) and not isinstance(error, RecordError | BrokeOffError)
+    return Exit.REFUSED if is_refusal and not (has_changed or is_full) else Exit.BROKE_OFF
