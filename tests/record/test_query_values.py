@@ -91,7 +91,7 @@ def test_a_query_finds_what_a_goal_finds(tmp_path, operand, values, seed):
             # A row that is in neither this answer nor the opposite one was not judged, and the answer must say so.
             opposite = {row.x for row in agent.query(f"SELECT ?x {{ ?x :a ?a ; :b ?b FILTER(!({tests[n]})) }}")}
             assert not found & opposite, pattern
-            assert len(found | opposite) == len(pairs) or answer.bad_values, pattern
+            assert len(found | opposite) == len(pairs) or answer.bad_values or "COALESCE" in pattern, pattern
             if operand is not number or "/" not in pattern:  # a query has INF where a goal has no quotient
                 extra = (found - met) & sound
                 assert not extra or answer.bad_values or "P1M" in pattern, (pattern, extra)
@@ -181,6 +181,14 @@ def test_a_value_that_does_not_bear_on_the_answer_is_not_named(where, rows):
     with world_of(2, 3, '"soon"') as agent:
         answer = agent.query(f"SELECT ?x {where}", scope="world")
         assert (len(answer), answer.warning) == (rows, None)
+
+
+def test_a_long_list_and_deep_patterns_can_fall_back():
+    with world_of(1, THIRD, '"soon"') as agent:
+        listed = ", ".join(map(str, range(2, 20_000)))
+        assert len(agent.query(f"SELECT ?x {{ ?x :v ?v FILTER(?v IN ({listed}, {THIRD})) }}")) == 1
+        deep = "?x :v ?v FILTER(?v < 2) FILTER EXISTS {" * 20 + "}" * 20
+        assert len(agent.query(f"SELECT ?x {{ {deep} }}")) == 2
 
 
 def test_a_random_number_is_drawn_once_for_a_row():

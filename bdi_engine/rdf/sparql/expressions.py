@@ -15,7 +15,6 @@ from typing import Any
 
 from bdi_engine.rdf.patterns.values import COMPARISONS
 from bdi_engine.rdf.sparql import fallback
-from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import ARITHMETIC, DURATIONS, is_constant_of
@@ -86,7 +85,7 @@ class ExpressionRewrite:
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
         if not (self._exact and any(map(_reads_values, tests))):
             return Group((*elements, *(Filter(self._change(test)) for test in tests)))
-        early = [Filter(self._change(test)) for test in tests if not _reads_values(test)]
+        early = [Filter(self._change(test)) for test in tests if not (_reads_values(test) or _has_pattern(test))]
         awaited = tuple(Call("BOUND", (variable,)) for variable in in_scope(group))
         return Group((*elements, *early, Filter(self._expression(Call("&&", (*tests, TRUE)), awaited))))
 
@@ -122,7 +121,7 @@ class ExpressionRewrite:
         awaited: tuple[Expression, ...] = (),
     ) -> Expression:
         number = literal(str(len(self.formulas)))
-        self.formulas.append(fallback.LazyFormula(sparql(formula), len(values)))
+        self.formulas.append(fallback.LazyFormula(formula, len(values)))
         return Call(fallback.EVALUATE, (number, *map(_or_unbound, (*values, otherwise)), *awaited))
 
     def _aggregate(self, name: str, value: Expression, distinct: bool) -> Expression:
@@ -253,6 +252,10 @@ def _may_be_date(node: Expression) -> bool:
     if isinstance(node, Call):
         return node.name in ("IF", "COALESCE", "STRDT", "ADJUST", XSD.date)
     return not _is_constant(node) or is_constant_of(node, (XSD.date,))
+
+
+def _has_pattern(node: Expression) -> bool:
+    return any(isinstance(part, Exists) for part in walk(node))
 
 
 def _is_random(node: Expression) -> bool:

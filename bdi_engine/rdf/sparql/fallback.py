@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.patterns.pattern import Formula
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.compiler import PatternCompiler
+from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
+from bdi_engine.rdf.patterns.scope import Scope, Setting
 from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
 from bdi_engine.rdf.sparql.times import without_statements
+from bdi_engine.rdf.sparql.tree import Expression
 from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, text_of, to_oxigraph
 
 EVALUATE: Term = "<bdi:evaluate>"  # of a formula's number, its operands, and the answer to give for bad values
@@ -43,14 +45,14 @@ def key_name(purpose: str, number: int) -> Term:
 class LazyFormula:
     """Most queries never fall back, so it is compiled when first needed."""
 
-    def __init__(self, text: str, operands: int) -> None:
+    def __init__(self, tree: Expression, operands: int) -> None:
         self.names = [f"?v{number}" for number in range(operands)]
-        self._text = text
-        self._formula: Formula | None = None
+        self._tree = tree
+        self._evaluator: Evaluator | None = None
 
-    def compile(self) -> Formula:
-        self._formula = self._formula or Formula(self._text, {})
-        return self._formula
+    def compile(self) -> Evaluator:
+        self._evaluator = self._evaluator or PatternCompiler(self._tree).expression(self._tree, [])
+        return self._evaluator
 
 
 class _Accumulator(NamedTuple):
@@ -120,7 +122,9 @@ class Fallback:
     def _value(self, formula: LazyFormula, terms: list[Term]) -> Term | None:
         bindings = {name: term for name, term in zip(formula.names, terms, strict=False) if term != UNBOUND}
         try:
-            return formula.compile().value(self._setting, bindings)
+            return formula.compile()(Scope(self._setting), bindings, [])
+        except Unbound:
+            return None
         except Unusable as error:
             self._note(error, bindings.values())
             return terms[len(formula.names)]
