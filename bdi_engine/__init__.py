@@ -2,6 +2,16 @@
 
 from bdi_engine.agent import Agent
 from bdi_engine.definition.actions import ActionFailed, action
-from bdi_engine.errors import BdiError, DefinitionError, InputError, RecordError, StoreError
+from bdi_engine.errors import BadValueWarning, BdiError, DefinitionError, InputError, RecordError, StoreError
 
-__all__ = ["ActionFailed", "Agent", "BdiError", "DefinitionError", "InputError", "RecordError", "StoreError", "action"]
+__all__ = [
+    "ActionFailed",
+    "Agent",
+    "BadValueWarning",
+    "BdiError",
+    "DefinitionError",
+    "InputError",
+    "RecordError",
+    "StoreError",
+    "action",
+]

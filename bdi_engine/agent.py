@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
+from bdi_engine.beliefs.own_files import note_files
 from bdi_engine.cycle import Cycle, Progress
 from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
@@ -139,6 +140,9 @@ class Agent(Reader):
         if not sources:
             raise InputError("There is nothing to load. Give a file, a graph or text.")
         with self._mind.writing():
+            if source:
+                files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
+                note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
             return self._perceive(sources, options)
 
     def load_from(

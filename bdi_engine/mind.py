@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.past_definitions import log_change
+from bdi_engine.changes import note_change
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
@@ -110,6 +112,7 @@ class Mind:
         """Put a new store in this one's place, for Oxigraph never lets go of a string that it has stored."""
         if self.folder:
             self.store = rewrite_store(self.folder, self.store, fill)
+            note_change()
         else:
             fill(store := Store())
             self.store = store
@@ -229,13 +232,15 @@ class Mind:
             self.noticing.note_between_runs(Delta(expired))
 
     def _install(self, file: AgentFile) -> None:
-        header = self.record.header
+        header, previous = self.record.header, self.versions.current_node
+        header["file"] = self._file_name
         changed = self.versions.install(file.definition, self._file_name)
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)
         if changed or header.get("background") != background or header.get("zone") != zone:
             header.update(background=background, zone=zone)
             self.beliefs.news.add_everything()
+            log_change(self.record, previous, file.background)
             self.beliefs.set_background(file.background, file.definition.rules)
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
             self.beliefs.crowds.keep()

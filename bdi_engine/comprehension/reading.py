@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -73,15 +72,7 @@ class Reading:
         return json.dumps({**data, "checksum": _checksum(data)}, ensure_ascii=False, indent=2)
 
     def save(self, file: str | os.PathLike[str]) -> None:
-        """It replaces an earlier reading, and no other file."""
-        with suppress(OSError):
-            if (
-                Path(file).is_file()
-                and (old := Path(file).read_bytes())
-                and b'"checksum"' not in old.replace(b"\0", b"")
-            ):
-                raise InputError(f"{printable(os.fspath(file))} is no reading, and would be lost. Name another file.")
-        with replace_file(Path(file)) as stream:
+        with replace_file(Path(file), '"checksum"') as stream:
             stream.write(f"{self.to_json()}\n".encode())
 
     @classmethod

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.desires.desire import Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
@@ -41,21 +42,8 @@ def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
 
 
 def _definition(desires: Desires, at: datetime | None) -> Definition | None:
-    record = desires.record
-    if at is None or at >= (record.clock or at):
-        return desires.versions.current
-    # A version's own time is that of its first use. Desires and intentions show when an old one came back.
-    uses = [
-        (record.time(node), record.graph.subjects(ENG.definition, node), node)
-        for node in record.graph.subjects(RDF.type, ENG.Definition)
-    ]
-    seen = []
-    for first, users, node in uses:
-        kinds = {user: record.graph.value(user, RDF.type) for user in users} if len(uses) > 1 else {}
-        planning = max((number_of(user) for user, kind in kinds.items() if kind == BDI.Planning), default=0)
-        times = [first, *(record.span(user)[0] for user, kind in kinds.items() if kind == BDI.Intention)]
-        seen += [(time, planning, node) for time in times if time <= at]
-    return desires.versions[max(seen)[2]] if seen else None
+    node = PastDefinitions(desires.record).definition(at) if at else desires.versions.current_node
+    return desires.versions[node] if node else None
 
 
 class _WhyNot:

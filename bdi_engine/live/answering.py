@@ -14,10 +14,11 @@ import socket
 import sys
 import time
 import traceback
+import warnings
 from collections import deque
 from contextlib import closing, suppress
 
-from bdi_engine.errors import BdiError
+from bdi_engine.errors import BadValueWarning, BdiError
 from bdi_engine.live.following import FollowingReader
 from bdi_engine.live.limits import MEGABYTE, Limits
 from bdi_engine.live.pipes import framed, receive
@@ -34,6 +35,7 @@ def _be_the_template(modules: list[str]) -> None:
     os.setpgid(0, 0)  # it ends by killing its group
     for module in modules:
         importlib.import_module(module)
+    warnings.simplefilter("ignore", BadValueWarning)  # the answer carries it to the one who asked
     gc.freeze()  # or each fork would copy all these pages in its first collection
     orders = socket.socket(fileno=0)
     while connections := socket.recv_fds(orders, 1, 1)[1]:

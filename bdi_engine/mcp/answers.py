@@ -11,11 +11,14 @@ _LONGEST = 100_000  # characters
 
 def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
     results, prefixes = reader.query(sparql, **options), reader.prefixes
+    warning = f"{results.warning}\n" if results.warning else ""
     if results.form == "ASK":
-        return "true" if results.boolean else "false"
+        return warning + ("true" if results.boolean else "false")
     rows = ("\t".join(shorten(term, prefixes) if term else "" for term in row) for row in results.terms[:limit])
     shown = f", of which the first {limit:,} are shown" if len(results) > limit else ""
-    return _bounded("\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *rows]))
+    return _bounded(
+        warning + "\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *rows])
+    )
 
 
 def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> str:

@@ -6,6 +6,7 @@ from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
+from bdi_engine.changes import note_change
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import (
@@ -207,5 +208,7 @@ class Record:
         check_change(self.graph, self.definition)
         self.header["clock"] = self.now.isoformat()
         self.index.replace(ENG.store, ENG.header, json_literal(self.header))
+        if self.store.folder:
+            note_change()
         self.store.commit(durable=durable)
         self._intervals, self._processes = {}, {}

@@ -24,7 +24,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def sparql(
     reader: Reader, /, query: str, accept: str, dataset: Sequence[tuple[str, bool]], **options: Any
-) -> tuple[bytes, str]:
+) -> tuple[bytes, str, str | None]:
     """`dataset` replaces the query's own: graphs, each with whether it is a named one."""
     results = reader.query(_with_dataset(query, dataset, reader.prefixes) if dataset else query, **options)
     offered = media.RESULTS if results.triples is None else media.RDF
@@ -33,7 +33,7 @@ def sparql(
         stream.writelines(line.encode() for line in _xml(results))
     else:
         results.write(offered[chosen], stream, None if results.triples is None else reader.prefixes)
-    return stream.getvalue(), chosen
+    return stream.getvalue(), chosen, results.warning
 
 
 def trace(reader: Reader, verb: str, format: str, arguments: Sequence[str], options: dict[str, Any]) -> str:

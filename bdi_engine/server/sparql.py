@@ -1,5 +1,6 @@
 """`/sparql`: the query operation of the SPARQL 1.1 Protocol."""
 
+import json
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -63,8 +64,9 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
     dataset = [(graph, name == "named-graph-uri") for name in _GRAPHS for graph in fields.get(name, ())]
     text, accept = fields["query"][0].removeprefix("\ufeff"), ",".join(request.headers.getlist("accept"))
     live = Access(request)  # quicker than as a dependency
-    body, kind = await live.read(answers.sparql, text, accept, dataset, **options)
-    return Response(body, media_type=kind, headers={"Vary": "Accept"})
+    body, kind, warning = await live.read(answers.sparql, text, accept, dataset, **options)
+    warned = {"Warning": f"199 bdi-engine {json.dumps(warning)}"} if warning else {}
+    return Response(body, media_type=kind, headers={"Vary": "Accept", **warned})
 
 
 def _fields(encoded: bytes) -> dict[str, list[str]]:

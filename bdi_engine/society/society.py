@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bdi_engine.agent import Agent, PathLike, Prepared
+from bdi_engine.changes import note_change
 from bdi_engine.errors import InputError, need_extra
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.society.call_log import refuse_renamed_members
@@ -131,4 +132,5 @@ class Society:
                 line_to(board) if board else nullcontext() as line,
                 closing(Workers(members, workers, self._settings, line, home)) as hosts,
             ):
+                note_change()  # the workers commit in processes of their own
                 yield hosts

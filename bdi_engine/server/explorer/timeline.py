@@ -12,6 +12,7 @@ from pyoxigraph import Quad
 from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
 from bdi_engine.beliefs.ledger import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text, to_oxigraph
 from bdi_engine.reader import Reader
@@ -51,12 +52,13 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
                 cut |= len(statements) > _MOST_VALUES
         times = {time for rows in said.values() for s, belief in rows for time in (belief.start, belief.end(s))}
         moments = sorted(time for time in times if first <= time < NEVER)
+        past = PastDefinitions(record)
         predicates = sorted(said, key=lambda predicate: (predicate != RDF.type, wording.noun(predicate)))
         return {
             "moments": [{"at": time_text(time), "text": wording.time(time)} for time in moments],
             "now": max(sum(time <= record.now for time in moments) - 1, 0),
             "properties": [
-                {"iri": text_of(p), "name": wording.noun(p), "spans": list(_spans(grounds, p, said[p], moments))}
+                {"iri": text_of(p), "name": wording.noun(p), "spans": list(_spans(grounds, past, p, said[p], moments))}
                 for p in predicates[:_MOST_PROPERTIES]
             ],
             "older": max(len(iris) - len(beliefs), 0),
@@ -84,15 +86,15 @@ def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:
 
 
 def _spans(
-    grounds: Grounds, predicate: Term, said: list[tuple[Triple, Belief]], moments: list[datetime]
+    grounds: Grounds, past: PastDefinitions, predicate: Term, said: list[tuple[Triple, Belief]], moments: list[datetime]
 ) -> Iterator[dict[str, Any]]:
     """A value that was replaced at the moment that it began has a span that ends where it starts."""
     axiom = (predicate, RDF.type, OWL.FunctionalProperty)
-    always, declarations = axiom in grounds.record.background, grounds.ledger.supports(axiom)
+    declarations = grounds.ledger.supports(axiom)
     held: dict[tuple[Triple, Belief], list[int]] = {pair: [] for pair in said}
     for place, time in enumerate(moments):
         valid = [(statement, belief) for statement, belief in said if belief.valid(statement, time)]
-        functional = always or any(belief.valid(axiom, time) for belief in declarations)
+        functional = past.is_known_background(axiom, time) or any(belief.valid(axiom, time) for belief in declarations)
         winners = set(prevailing((statement[2], belief) for statement, belief in valid)) if functional else None
         for statement, belief in valid:
             if winners is None or statement[2] in winners:

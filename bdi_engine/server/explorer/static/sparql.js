@@ -48,6 +48,8 @@ export function sparqlView(parameters) {
       const response = await ask("text/turtle, application/sparql-results+json;q=0.9", signal);
       const isTurtle = response.headers.get("Content-Type").startsWith("text/turtle");
       answer.replaceChildren(...(isTurtle ? statements(await response.text()) : solutions(await response.json(), ask)));
+      const warning = response.headers.get("Warning")?.match(/^199 bdi-engine (".*")$/);
+      if (warning) answer.prepend(problem(new Error(JSON.parse(warning[1]))));
     } catch (error) {
       if (!signal.aborted) answer.replaceChildren(problem(error));
     }
