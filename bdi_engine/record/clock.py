@@ -1,7 +1,7 @@
 """The agent's clock, and times as people give them."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from bdi_engine.errors import InputError, did_you_mean
@@ -50,13 +50,38 @@ class Clock:
     def now(self) -> datetime:
         return self.held or datetime.now(UTC)
 
+    def would_lock_out(self, header: dict[str, Any]) -> bool:
+        """Whether a write now would shut a store that runs on the real clock out of the present."""
+        return self.held is not None and self.held > datetime.now(UTC) + _DRIFT and _is_live(header)
+
+    def admit_write(self, header: dict[str, Any]) -> None:
+        """Refuse a write that `would_lock_out`, and note in a store's header which clock it runs on."""
+        if self.would_lock_out(header):
+            raise InputError(
+                f"This store runs on the real clock, and a write at {time_text(self.now())} would lock it until then. "
+                "Leave out --now. To look ahead, use `bdi run --dry-run`; for facts about the future, --valid-from."
+            )
+        header["live"] = self.held is None or _is_live(header)
+
     def now_for_writing(self, last_write: datetime | None) -> datetime:
         now = self.now()
         if last_write is None or now >= last_write:
             return now
         if not self.held and last_write - now < _DRIFT:
             return last_write
+        if last_write > datetime.now(UTC) + _DRIFT:
+            raise InputError(
+                f"The store was last written at {time_text(last_write)}, which is in the future, and its clock cannot "
+                f"go back to {time_text(now)}. If it is a simulation, give a later --now. If that time was a mistake, "
+                "turn it back: `bdi export --what all -o backup.nq`, then "
+                "`bdi restore backup.nq --rewind --store NEW`, and use NEW in this store's place."
+            )
         raise InputError(
             f"The store was last written at {time_text(last_write)}, and its clock cannot go back to {time_text(now)}. "
             "Give a later --now, use --valid-from to load facts about the past, or start a new store."
         )
+
+
+def _is_live(header: dict[str, Any]) -> bool:
+    """A header that does not say is judged by its last write: the real clock gives fractions of a second."""
+    return bool(header.get("live", "." in header.get("clock", "")))

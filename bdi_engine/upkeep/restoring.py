@@ -22,6 +22,7 @@ from bdi_engine.record.backup import BACKUP, VIEWS, Seal
 from bdi_engine.record.folder import FORMAT
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.upkeep.rewinding import rewound
 from bdi_engine.upkeep.rewriting import Rewrite, fill
 
 _MARK = re.compile(rb'backupFormat>?\s+"?(\d{1,9})')
@@ -42,7 +43,9 @@ class Restored:
         )
 
 
-def restore_backup(record: Record, path: Path, definition: Definition | None, rewrite: Rewrite) -> Restored:
+def restore_backup(
+    record: Record, path: Path, definition: Definition | None, rewrite: Rewrite, *, rewind: bool = False
+) -> Restored:
     if any(any(record.graph.subjects(RDF.type, kind)) for kind in (BDI.Desire, BDI.Belief)) or any(
         record.graph.match(None, ENG.validFrom, None)
     ):
@@ -50,7 +53,7 @@ def restore_backup(record: Record, path: Path, definition: Definition | None, re
     result = Restored()
 
     def restore(store: Store) -> None:
-        fill(store, _stored_quads(path))
+        fill(store, rewound(lambda: _stored_quads(path), record.now) if rewind else _stored_quads(path))
         restored = Record(store, record.now)
         if definition:
             Versions(restored).check_owner(definition)

@@ -1,0 +1,34 @@
+"""A backup's clock, turned back from a time that was given by mistake."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from bdi_engine.rdf.terms import json_literal, json_of, time_of, time_text
+from bdi_engine.rdf.writing import Quad
+from bdi_engine.record.vocabulary import BDI, ENG, INDEX, RECORD
+
+# A backslash before the closing quote marks a literal that is quoted from the data.
+_TIME = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|\+00:00)(?!\\+"\^\^)')
+
+
+def rewound(quads: Callable[[], Iterator[Quad]], now: datetime) -> Iterator[Quad]:
+    """Date now all that the record dates between now and its last write. Its order and the data stay."""
+    times, clock = set(), now
+    for _, predicate, value, graph in quads():
+        if graph == RECORD and predicate in (BDI.time, ENG.effectiveAt, ENG.validFrom, ENG.validUntil, ENG.since):
+            times.add(time_of(value))
+        elif graph == INDEX and predicate == ENG.header:
+            clock = datetime.fromisoformat(json_of(value)["clock"])
+    skipped = {text for time in (*times, clock) if now < time <= clock for text in (time_text(time), time.isoformat())}
+
+    def move(found: re.Match[str]) -> str:
+        return found[0] if found[0] not in skipped else time_text(now) if found[0][-1] == "Z" else now.isoformat()
+
+    for subject, predicate, value, graph in quads():
+        if graph == INDEX and predicate == ENG.header:
+            # As after a change of the agent file, the next run looks at the whole world and sets its alarms anew.
+            value = json_literal({**json_of(value), "background": ""})
+        if graph in (RECORD, INDEX) and predicate != ENG.isFor:
+            subject, value = _TIME.sub(move, subject), _TIME.sub(move, value)
+        yield subject, predicate, value, graph
