@@ -7,7 +7,6 @@ from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, Held, State, foremost
 from bdi_engine.beliefs.crowds import Crowds
-from bdi_engine.beliefs.echoes import Echoes
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inference.doubts import bad_values
 from bdi_engine.beliefs.inference.upkeep import Upkeep
@@ -18,10 +17,14 @@ from bdi_engine.beliefs.news import News
 from bdi_engine.beliefs.past import world_at
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.beliefs.sources import Sources
+from bdi_engine.beliefs.stale_amounts import Verdict
+from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import BadValue
-from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
+from bdi_engine.rdf.patterns.values import identity, same_values
+from bdi_engine.rdf.terms import RDFS, Term, Triple, canonical, json_literal, json_of, literal
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -39,7 +42,7 @@ class Beliefs:
         self.current = WorldWithConsequences(record, self.ledger)
         self.inference = Upkeep(record, self.ledger, self.current, zone, self.as_given)
         self.sources = Sources(record, self.ledger)
-        self.echoes = Echoes(record, self.ledger)
+        self.stale_reports = StaleReports(record, self.ledger)
         self.crowds = Crowds(record, self.ledger)
         self.news = News(record)
         self.watchers: list[Callable[[Record, Changes], None]] = []  # told of every change to the world
@@ -50,7 +53,10 @@ class Beliefs:
         options: LoadOptions,
         progress: Callable[[str, int, int], None],
     ) -> tuple[list[Loaded], Changes]:
-        results = Loader(self.record, self.ledger, self.current, options).load(sources, progress)
+        loader = Loader(self.record, self.ledger, self.current, options)
+        results = loader.load(sources, progress)
+        for (subject, predicate), verdicts in loader.amounts.items():
+            self._adjust(subject, predicate, verdicts)
         return results, self.settle()
 
     def catch_up(self) -> Changes:
@@ -73,8 +79,24 @@ class Beliefs:
 
     def bring_about(self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term) -> Term:
         """Believe a task's effects. Returns the new world state."""
+        state = self._change(retracts, asserts, {ENG.isEffectOf: (action,)})
+        self.settle()
+        return state
+
+    def _adjust(self, subject: Term, predicate: Term, verdicts: list[Verdict]) -> None:
+        """Make a number what a command's reports of it come to. If they differ, that is a conflict."""
+        values = {identity(verdict.value): verdict.value for verdict in verdicts if verdict.value}
+        holding, last = list(self.world.objects(subject, predicate)), max(verdicts, key=lambda v: bool(v.stale_from))
+        if not same_values(holding, values.values()):
+            self._change(
+                [(subject, predicate, value) for value in holding if identity(value) not in values],
+                [(subject, predicate, value) for value in values.values() if last.stale_from],
+                {ENG.isEffectOf: (last.action,), RDFS.comment: (literal(last.reason),)},
+            )
+
+    def _change(self, retracts: Collection[Triple], asserts: Collection[Triple], cause: Description) -> Term:
         ledger, now, functional = self.ledger, self.record.now, self.current.functional
-        state = ledger.new_state("effect", EFFECTS, self.record.count("change"), {ENG.isEffectOf: (action,)})
+        state = ledger.new_state("effect", EFFECTS, self.record.count("change"), cause)
         given: dict[Triple, Term] = {}
         asserted = in_store_form(asserts, given)
         news = [statement for statement in asserted if not self._is_done_already(statement)]
@@ -94,7 +116,6 @@ class Beliefs:
         for thing, statements in by_thing.items():
             ledger.begin(state, now, thing, statements, {s: given[s] for s in statements if s in given})
         self.current.refresh({**ending, **dict.fromkeys(news)})
-        self.settle()
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
@@ -162,7 +183,7 @@ class Beliefs:
         reported = belief.state.origin == "load"
         self.ledger.end(belief, statements, self.record.now, cause, overrides=reported)
         if reported:
-            self.echoes.note_override(belief)
+            self.stale_reports.note_override(belief)
 
     def settle(self) -> Changes:
         """Draw the consequences of what has changed, and make it all news. Call it after any change of beliefs."""

@@ -7,16 +7,41 @@ import sys
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content, read_bytes, read_file, read_graph, read_text
+from bdi_engine.rdf.terms import Triple
 
 if TYPE_CHECKING:
     import rdflib
 
 Input: TypeAlias = "str | os.PathLike[str] | bytes | rdflib.Graph"
+
+
+@dataclass(frozen=True)
+class File:
+    """Where an input was read from."""
+
+    home: Path  # the folder that holds the store
+    path: Path
+    names_source: bool  # no other name was given
+
+
+@dataclass(frozen=True)
+class Given(Content):
+    """Input as a user handed it in. Unlike a message or an endpoint's answer, it is not known to be whole."""
+
+    file: File | None = None
+
+
+@dataclass(frozen=True)
+class Filtered(Content):
+    """An answer without the agent's own pushed effects. They are no reports, but show what the source has seen."""
+
+    own_work: Sequence[Triple] = field(default=(), compare=False)
 
 
 def source_name(path: Path, home: Path) -> str:
@@ -44,8 +69,14 @@ def read_inputs(
     check_source_name(source)
     copies = {address: Path(path) for address, path in (contexts or {}).items()}
     found: dict[str, dict[str, Content]] = {}
+
+    def add(name: str, content: Content, file: File | None = None) -> None:
+        found.setdefault(name, {})[content.digest] = Given(**vars(content), file=file)
+
     for item in inputs:
+        file = None
         if isinstance(item, str | os.PathLike):
+            file = File(home, Path(item).absolute(), names_source=source is None)
             name, content = source or source_name(Path(item), home), read_file(Path(item), input_format, copies)
         elif isinstance(item, bytes):
             name = _required(source, "Standard input and bytes")
@@ -55,11 +86,10 @@ def read_inputs(
             content = read_graph(item, name)
         else:
             raise InputError(f"A {type(item).__name__} cannot be loaded. Give paths, bytes or an rdflib graph.")
-        found.setdefault(name, {})[content.digest] = content
+        add(name, content, file)
     if text is not None:
         name = _required(source, "Texts")
-        content = read_text(text, name, input_format, copies)
-        found.setdefault(name, {})[content.digest] = content
+        add(name, read_text(text, name, input_format, copies))
     return {name: list(contents.values()) for name, contents in found.items()}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from operator import itemgetter
 from typing import Any
 
@@ -174,6 +174,13 @@ class Ledger:
             return sorted(self._record.index.objects(_key(subject, predicate), _key(value)), key=number_of)
         return self.live_about(subject)
 
+    def is_said_widely(self, statement: Triple, most: int) -> bool:
+        """Whether more than so many live beliefs say a statement. The cost does not follow their number."""
+        subject, predicate, value = statement
+        if not self._is_busy(subject):
+            return len(self.supports(statement)) > most
+        return any(islice(self._record.index.match(_key(subject, predicate), _key(value), None), most, None))
+
     def live_about(self, subject: Term) -> list[Term]:
         """Oldest first."""
         sources = self._record.index.describe(subject).items()
@@ -192,6 +199,22 @@ class Ledger:
         for process in graph.subjects(BDI.isTriggeredBy, state):
             if graph.value(process, RDF.type) == BDI.BeliefProcess:
                 yield from (iri for iri in graph.subjects(BDI.isGeneratedBy, process) if not is_part(iri))
+
+    def ended_by(self, state: Term) -> Iterator[tuple[Belief, Triple]]:
+        """What a world state cut short. A process that suppresses a belief does not end what had ended before."""
+        record = self._record
+        for process in record.graph.subjects(BDI.isTriggeredBy, state):
+            parts = filter(is_part, record.graph.subjects(BDI.isModifiedBy, process))
+            for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
+                belief, time = self.belief(iri), time_of(record.get(process, ENG.effectiveAt))
+                own: set[Triple] = set()
+                earlier: set[Triple] = set()
+                for other, statements in self.endings(belief):
+                    if other == process:
+                        own.update(statements)
+                    elif number_of(other) < number_of(process) and time_of(record.get(other, ENG.effectiveAt)) <= time:
+                        earlier.update(statements)
+                yield from ((belief, statement) for statement in sorted(own - earlier))
 
     def belief(self, iri: Term, statements: Sequence[Triple] = ()) -> Belief:
         """A caller that has read all its statements can hand them over."""
@@ -263,7 +286,7 @@ class Ledger:
             if overrides:
                 description[ENG.overrides] = (TRUE,)
                 if state.origin == "load":
-                    reason = f"{state.source} repeated a report that the agent's own work had already replaced."
+                    reason = f"{state.source} had not yet seen the agent's own work."
             self._processes[key] = self._record.process(BDI.BeliefProcess, reason, description)
         return self._processes[key]
 

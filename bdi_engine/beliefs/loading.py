@@ -1,5 +1,6 @@
 """The loads of one command, turned into beliefs."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,18 +8,23 @@ from datetime import datetime
 from itertools import chain
 
 from bdi_engine.beliefs.belief import NEVER, Belief, State
-from bdi_engine.beliefs.echoes import Echoes
 from bdi_engine.beliefs.horizon import check_not_pruned
+from bdi_engine.beliefs.inputs import Filtered, Given
 from bdi_engine.beliefs.ledger import Ledger, by_belief
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
+from bdi_engine.beliefs.source_files import SourceFiles
 from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.beliefs.stale_amounts import StaleAmounts, Verdict
+from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, json_literal, literal, time_literal, time_text
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.values import same_values
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, json_literal, literal, time_literal, time_text
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -43,29 +49,42 @@ class Loaded:
     beliefs: int = 0
     stale: int = 0  # statements that would have been news, had the agent's own work not replaced them
     revised: int = 0  # statements that it had reported before, and whose validity changed
+    adjusted: int = 0  # numbers that were adjusted for the agent's changes, which it has not seen
+    file: str = ""  # the file that was taken for the source, if it has another name
     state: Term = field(default="", compare=False, repr=False)  # the world state that it brought
 
     def __str__(self) -> str:
+        news = [self._news()] if self.begun or self.ended > self.adjusted or not self.adjusted else []
+        if self.adjusted:
+            amounts = f"{self.adjusted:,} amount{'' if self.adjusted == 1 else 's'}"
+            news.append(f"{amounts} adjusted for the agent's own work, which it has not seen yet")
+        return f"{self.source}{f' (read from {self.file})' if self.file else ''}: {'; '.join(news)}"
+
+    def _news(self) -> str:
         stale = f" ({self.stale:,} already replaced by the agent's own work)" if self.stale else ""
         if self.revised and not (self.begun or self.ended):
-            return f"{self.source}: a new validity for {self.revised:,} statement{'' if self.revised == 1 else 's'}"
+            return f"a new validity for {self.revised:,} statement{'' if self.revised == 1 else 's'}"
         if not (self.begun or self.ended):
-            return f"{self.source}: no news{stale}"
+            return f"no news{stale}"
         ended = f", {self.ended:,} ended" if self.ended else ""
-        return f"{self.source}: {self.begun:,} new statement{'' if self.begun == 1 else 's'}{ended}{stale}"
+        return f"{self.begun:,} new statement{'' if self.begun == 1 else 's'}{ended}{stale}"
 
 
 class Loader:
     def __init__(self, record: Record, ledger: Ledger, world: World, options: LoadOptions) -> None:
         self._record, self._ledger, self._world, self._options = record, ledger, world, options
         self._sources = Sources(record, ledger)
-        self._echoes = Echoes(record, ledger)
+        self._stale = StaleReports(record, ledger)
+        self._documents: dict[Content, Document] = {}
+        self._reports: dict[tuple[Content, ...], Report] = {}
+        self._verdicts: dict[tuple[Revision, Triple], Verdict] = {}
+        self.amounts: dict[tuple[Term, Term], list[Verdict]] = defaultdict(list)  # that are yet to be adjusted
         self._start = options.valid_from or record.now
         self._until = options.valid_until or NEVER
         self._functional = set(world.functional)
         self._sequence = record.count("change")
         check_not_pruned(record, self._start, "nothing can be loaded from")
-        if options.overrule and self._echoes.has_overridden_since(self._start):
+        if options.overrule and self._stale.has_overridden_since(self._start):
             raise InputError(
                 f"A load that is valid from {time_text(self._start)} cannot overrule what the agent has done since. "
                 "Leave out --valid-from to let it win from now."
@@ -76,10 +95,11 @@ class Loader:
             )
 
     def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
-        heard = []
-        for done, (name, contents) in enumerate(sources.items()):
-            progress(f"Reading {name}", done, len(sources))
-            heard.append(self._hear(self._sources.named(name), contents, alone=len(sources) == 1))
+        heard, files = [], SourceFiles(self._record, self._ledger)
+        found = files.identify(sources, append=self._options.append, report_of=self._report_of)
+        for done, (source, contents) in enumerate(found):
+            progress(f"Reading {source.name}", done, len(found))
+            heard.append(self._hear(source, contents, alone=len(found) == 1))
         revisions = [
             Revision(self._record, self._ledger, source, load, report, self._functional)
             for source, load, report in heard
@@ -91,14 +111,19 @@ class Loader:
                 revision.report.anew.update(filter(revision.reporter, beaten))
         if len(revisions) > 1:
             self._restart_rivals(revisions)
-        # Echoes are judged by what was reported before this command.
-        echoes = [self._work_out(revision) for revision in revisions]
-        results = {source.name: Loaded(source.name, state=load.state.iri) for source, load, _ in heard}
-        for revision, echoed in zip(revisions, echoes, strict=True):
-            if revision.is_all_news and not echoed:
+        results = {
+            source.name: Loaded(source.name, state=load.state.iri, file=files.taken.get(source.name, ""))
+            for source, load, _ in heard
+        }
+        # Staleness is judged before any of the command is believed.
+        if revisions and self._record.header["counts"].get("action"):
+            self._weigh_amounts(revisions, sources, results)
+        overrides = [self._work_out(revision) for revision in revisions]
+        for revision, overridden in zip(revisions, overrides, strict=True):
+            if revision.is_all_news and not (overridden or self._verdicts):
                 self._believe_all(revision, results[revision.source.name], progress)
             else:
-                self._apply(revision, echoed, results[revision.source.name], progress)
+                self._apply(revision, overridden, results[revision.source.name], progress)
         for source, load, report in heard:
             self._remember(source, load, report)
         return list(results.values())
@@ -109,11 +134,13 @@ class Loader:
         plain = not (options.append or options.valid_until or source.has_load_after(self._start))
         report = None
         if not (plain and alone and fingerprint == source.digest) or options.overrule:
-            documents = [content.document() for content in contents]
-            report = Report.of(documents, snapshot=not options.append)
+            report = self._report_of(contents)
             self._check(source, report)
-            for document in documents:
-                self._record.learn_prefixes(document.prefixes)
+            if report.snapshot:
+                self._check_not_emptied(source, contents)
+                source.statements = sum(map(len, report.groups.values()))
+            for content in contents:
+                self._record.learn_prefixes(self._documents[content].prefixes)
         if not source.has_load_after(self._start):
             source.digest = fingerprint if plain else ""
         description: Description = {
@@ -125,6 +152,28 @@ class Loader:
             description[ENG.validUntil] = (time_literal(options.valid_until),)
         state = self._ledger.new_state("load", source.name, self._sequence, description)
         return source, Load(state, self._start, self._until), report
+
+    def _report_of(self, contents: Sequence[Content]) -> Report:
+        """Each input is parsed once, though it may be needed first to find its source."""
+        if (key := tuple(contents)) not in self._reports:
+            self._documents |= {content: content.document() for content in contents}
+            documents = [self._documents[content] for content in contents]
+            self._reports[key] = Report.of(documents, snapshot=not self._options.append)
+        return self._reports[key]
+
+    def _check_not_emptied(self, source: Source, contents: Sequence[Content]) -> None:
+        """An export that failed, or was caught as it was written, would end all that its source had said."""
+        empty = [content for content in contents if isinstance(content, Given) and not self._documents[content].triples]
+        names = [content.file.path.name if content.file else "" for content in empty]
+        is_alone, name = len(empty) == len(contents), printable(source.name)
+        for content, file in zip(empty, names, strict=True):
+            if (is_alone or file not in source.empty_files) and self._sources.says_anything(source):
+                way = f"`bdi forget {shlex.quote(name)}` ends what it said" if is_alone else "leave that file out"
+                raise InputError(
+                    f"{printable(content.name)} has no statements, and the source {name} had some. "
+                    f"If that is meant, {way}."
+                )
+        source.empty_files = names
 
     def _check(self, source: Source, report: Report) -> None:
         own = f"<{self._record.namespace}"
@@ -154,21 +203,39 @@ class Loader:
                 for revision, statement in rivals:
                     revision.report.anew.add(statement)
 
+    def _weigh_amounts(
+        self, revisions: list[Revision], sources: Mapping[str, Sequence[Content]], results: dict[str, Loaded]
+    ) -> None:
+        own_work = {name: c.own_work for name, contents in sources.items() for c in contents if isinstance(c, Filtered)}
+        amounts = StaleAmounts(self._record, self._ledger, self._functional, revisions, own_work)
+        self._verdicts = amounts.weigh(overrule=self._options.overrule)
+        for (revision, statement), verdict in self._verdicts.items():
+            if verdict.value:
+                self.amounts[statement[:2]].append(verdict)
+            if not verdict.stale_from:
+                revision.report.anew.add(statement)  # it is news even if the source said so before
+                continue
+            revision.source.digest = ""  # the same bytes may be news once another source has caught up
+            if verdict.value and not same_values([verdict.value], self._world.graph.objects(*statement[:2])):
+                results[revision.source.name].adjusted += 1
+
     def _work_out(self, revision: Revision) -> _Overrides:
         has_acted = self._record.header["counts"].get("action")
         if has_acted or not revision.is_all_news:
             revision.work_out()
-        return self._echoes_in(revision) if has_acted else {}
+        return self._stale_in(revision) if has_acted else {}
 
-    def _echoes_in(self, revision: Revision) -> _Overrides:
+    def _stale_in(self, revision: Revision) -> _Overrides:
         found = {}
         for statement, stretch in revision.beginnings:
             if extended := revision.extended(statement, stretch):
                 time = extended.overridden.get(statement)
+            elif verdict := self._verdicts.get((revision, statement)):
+                time = verdict.stale_from
             elif self._options.overrule and stretch.state == revision.load.state:
                 time = None
             else:
-                time = self._echoes.overridden_at(statement, stretch.start, self._functional)
+                time = self._stale.overridden_at(statement, stretch.start, self._functional)
             if time and time < stretch.end:
                 found[statement, stretch.state] = time
         return found
@@ -176,7 +243,7 @@ class Loader:
     def _believe_all(self, revision: Revision, result: Loaded, progress: Callable[[str, int, int], None]) -> None:
         """What `_apply` comes to when every statement simply begins."""
         report, (state, start, _) = revision.report, revision.load
-        self._echoes.note_reports(report.statements)
+        self._stale.note_reports(report.statements)
         for done, (about, statements) in enumerate(report.groups.items()):
             if done % 500 == 0:
                 progress(f"Believing {result.source}", done, len(report.groups))
@@ -190,12 +257,12 @@ class Loader:
     def _apply(
         self,
         revision: Revision,
-        echoed: _Overrides,
+        overridden: _Overrides,
         result: Loaded,
         progress: Callable[[str, int, int], None],
     ) -> None:
         self._cut(revision.cuts, revision.load.state)
-        self._echoes.note_reports(statement for statement, _ in revision.beginnings)
+        self._stale.note_reports(statement for statement, _ in revision.beginnings)
         groups: dict[tuple[State, Term], dict[Triple, Stretch]] = defaultdict(dict)
         for statement, stretch in revision.beginnings:
             groups[stretch.state, revision.owner(statement)][statement] = stretch
@@ -206,20 +273,22 @@ class Loader:
             self._world.revisit_at(belief.start, belief)
             if cuts := [(belief, s, stretch.end) for s, stretch in stretches.items() if stretch.end != NEVER]:
                 self._cut(cuts, revision.load.state)
-            for time in sorted({echoed[s, state] for s in stretches if (s, state) in echoed}) if echoed else ():
-                stale = [statement for statement in stretches if echoed.get((statement, state)) == time]
+            for time in (
+                sorted({overridden[s, state] for s in stretches if (s, state) in overridden}) if overridden else ()
+            ):
+                stale = [statement for statement in stretches if overridden.get((statement, state)) == time]
                 self._ledger.end(belief, stale, time, revision.load.state, overrides=True)
-                self._echoes.note_echo(belief)
+                self._stale.note_repeat(belief)
                 self._relieve_the_forgotten(stale, revision.load.state)
             self._world.admit(belief)
         self._world.refresh(statement for _, statement, _ in revision.cuts)
         own = revision.load.state
         result.beliefs = len(groups)
-        result.begun = sum(stretch.state == own and (s, own) not in echoed for s, stretch in revision.beginnings)
+        result.begun = sum(stretch.state == own and (s, own) not in overridden for s, stretch in revision.beginnings)
         result.ended = len({statement for _, statement, _ in revision.cuts if statement not in revision.report.owners})
         moved = [*(cut[1] for cut in revision.cuts), *(s for s, stretch in revision.beginnings if stretch.state != own)]
-        result.revised = 0 if echoed else len(revision.report.owners.keys() & moved)
-        result.stale = sum(state == own for _, state in echoed)
+        result.revised = 0 if overridden else len(revision.report.owners.keys() & moved)
+        result.stale = sum(state == own for _, state in overridden)
         report = revision.report
         news = set() if report.snapshot else {s for s, stretch in revision.beginnings if stretch.state == own}
         self._note_repeats(revision, [] if report.snapshot else [s for s in report.owners if s not in news])
@@ -227,14 +296,17 @@ class Loader:
     def _begin(self, revision: Revision, state: State, about: Term, stretches: dict[Triple, Stretch]) -> Belief:
         statements, start = list(stretches), next(iter(stretches.values())).start
         given = {statement: stretch.form for statement, stretch in stretches.items() if stretch.form}
-        return self._ledger.begin(state, start, about, statements, given, _graphs_of(revision.report, statements))
+        more = _graphs_of(revision.report, statements) or {}
+        for statement in statements if self._verdicts else ():
+            if (verdict := self._verdicts.get((revision, statement))) and not verdict.stale_from:
+                more[RDFS.comment] = (literal(verdict.reason),)
+        return self._ledger.begin(state, start, about, statements, given, more)
 
-    def _relieve_the_forgotten(self, echoes: list[Triple], cause: State) -> None:
-        """A forgotten source never withdraws a report, so the one that echoes it takes its place."""
-        for statement in echoes:
+    def _relieve_the_forgotten(self, stale: list[Triple], cause: State) -> None:
+        """A forgotten source never withdraws a report, so the one that repeats it takes its place."""
+        for statement in stale:
             for belief in list(self._ledger.supports(statement)):
-                state = belief.state
-                if state.origin == "load" and state.sequence < self._sources.named(state.source).forgotten_at:
+                if belief.state.origin == "load" and not self._sources.stands_by(belief):
                     self._ledger.end(belief, [statement], max(self._record.now, belief.start), cause)
 
     def _cut(self, cuts: list[tuple[Belief, Triple, datetime]], cause: State) -> None:
@@ -242,7 +314,7 @@ class Loader:
             for belief, statements in by_belief((b, s) for b, s, when in cuts if when == time).items():
                 self._ledger.end(belief, statements, time, cause)
                 self._world.revisit_at(time, belief)
-                self._echoes.note_ending(belief)
+                self._stale.note_ending(belief)
 
     def _note_repeats(self, revision: Revision, repeated: Sequence[Triple]) -> None:
         """A file that arrives late needs to know all that an appended load said, and what any load restarted."""
@@ -251,13 +323,13 @@ class Loader:
             self._record.graph.add((state.iri, ENG.repeated, json_literal(rows)))
         for statement in repeated:
             if (belief := revision.reporter(statement)) and statement in belief.overridden:
-                self._echoes.note_echo(belief)
+                self._stale.note_repeat(belief)
 
     def _remember(self, source: Source, load: Load, report: Report | None) -> None:
         if not source.has_load_after(load.start):
             source.valid_from, source.forgotten = load.start.isoformat(), False
             if report is None or report.snapshot:
-                self._echoes.note_whole_reload(source.key)
+                self._stale.note_whole_reload(source.key)
         source.loads += 1
         source.last_loaded = self._record.now.isoformat()
         source.expires |= load.until != NEVER

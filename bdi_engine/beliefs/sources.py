@@ -1,9 +1,9 @@
 """What the store remembers of each source."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
-from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.beliefs.belief import NEVER, Belief
 from bdi_engine.beliefs.ledger import Ledger, source_key
 from bdi_engine.beliefs.timeline import Load
 from bdi_engine.rdf.terms import Term, json_literal, json_of, literal, time_of
@@ -22,6 +22,10 @@ class Source:
     forgotten: bool = False
     forgotten_at: int = 0  # in the order of commit; later loads are not compared with those before
     was_erased: bool = False  # when it was last forgotten
+    statements: int = 0  # in its last whole load, if that is known
+    files: list[str] | None = None  # the paths that its last load was read from, if those are known
+    moved: bool = False  # its file was found under another name than the source's
+    empty_files: list[str] = field(default_factory=list)  # those of its last load that had no statements
 
     @property
     def erased(self) -> bool:
@@ -42,8 +46,18 @@ class Sources:
         self._ledger = ledger
 
     def named(self, name: str) -> Source:
-        stored = self._record.index.value(source_key("load", name), ENG.summary)
-        return Source(**json_of(stored)) if stored else Source(name)
+        return self.with_key(source_key("load", name)) or Source(name)
+
+    def with_key(self, key: Term) -> Source | None:
+        stored = self._record.index.value(key, ENG.summary)
+        return Source(**json_of(stored)) if stored else None
+
+    def stands_by(self, belief: Belief) -> bool:
+        """Whether a belief is a source's report, and that source has not been forgotten since."""
+        return belief.state.origin == "load" and belief.state.sequence > self.named(belief.state.source).forgotten_at
+
+    def says_anything(self, source: Source) -> bool:
+        return not source.forgotten and bool(source.loads and self._ledger.live_from(source.key))
 
     def all(self) -> list[Source]:
         stored = (Source(**json_of(summary)) for _, _, summary in self._record.index.match(None, ENG.summary, None))

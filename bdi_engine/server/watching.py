@@ -51,6 +51,7 @@ class Watch:
         self._handled: dict[Path, Stamp] = {}
         self._changes: dict[Path, _Change] = {}
         self._missing: dict[Path, float] = {}
+        self._sources: dict[Path, str] = {}  # of the files that have been loaded
 
     def start(self) -> None:
         """What is there is loaded first, so that the agent does not act on a world that is out of date."""
@@ -94,7 +95,10 @@ class Watch:
         for file, since in self._missing.items():
             if now - since > _SHRUNK * self._settle:
                 del self._handled[file]
-                self._complain(file, "is gone. What it said is still believed, until `bdi forget` ends it")
+                if (source := self._sources.pop(file, None)) is None or source not in self._sources.values():
+                    self._complain(file, "is gone. What it said is still believed, until `bdi forget` ends it")
+                for refused in self._handled.keys() - self._sources.keys():  # it may be a copy of the one that is gone
+                    self._handled[refused] = self._handled[refused]._replace(inode=-1)
 
     def _files(self) -> Iterator[Path]:
         for place in self._places:
@@ -126,20 +130,17 @@ class Watch:
         """As one load, so that they can conflict, and what moves from one to another is never missing."""
         self._handled |= files  # at once, or a fault of ours would be met four times a second
         self._changes = {file: change for file, change in self._changes.items() if file not in files}
-        read = [sources for file, stamp in sorted(files.items()) if (sources := self._read(file, stamp))]
+        read = {file: sources for file, stamp in sorted(files.items()) if (sources := self._read(file, stamp))}
         try:
             self._believe(read)
         except BdiError:
             try:
-                self._believe([sources for sources in read if self._is_acceptable(sources)])
+                self._believe({file: sources for file, sources in read.items() if self._is_acceptable(sources)})
             except BdiError as error:
                 self._refuse(error)
 
     def _read(self, file: Path, stamp: Stamp) -> Sources | None:
         """The file is checked after it has been read, when a writer can no longer spoil it."""
-        if not stamp.size:
-            self._complain(file, "is empty, and was not loaded. To end what it said, leave a comment in it")
-            return None
         try:
             sources = self._host.agent.read_file(file)
         except BdiError as error:
@@ -157,9 +158,10 @@ class Watch:
             return False
         return True
 
-    def _believe(self, read: list[Sources]) -> None:
-        if together := {name: contents for sources in read for name, contents in sources.items()}:
-            self._host.announce(self._host.agent.load_read(together))
+    def _believe(self, read: dict[Path, Sources]) -> None:
+        if together := {name: contents for sources in read.values() for name, contents in sources.items()}:
+            taken = {each.file: each.source for each in self._host.announce(self._host.agent.load_read(together))}
+            self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
 
     def _refuse(self, error: BdiError) -> None:
         self._host.complain(f"{error} It was not loaded, and what it said before is still believed.")

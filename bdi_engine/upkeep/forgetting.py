@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.inputs import source_name
+from bdi_engine.beliefs.inputs import File, source_name
+from bdi_engine.beliefs.source_files import SourceFiles
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import InputError, did_you_mean
@@ -39,9 +40,11 @@ class Forgotten:
 
 
 def known_source(beliefs: Beliefs, name: str, home: Path) -> Source:
-    """By its name, or by a path to the file that it is named after."""
+    """By its name, or by a path to its file."""
     sources = {source.name: source for source in beliefs.sources.all()}
-    found = sources.get(name) or (name.isprintable() and sources.get(source_name(Path(name), home)))
+    found = sources.get(name) or (
+        name.isprintable() and _of_file(beliefs, sources, File(home, Path(name), names_source=True))
+    )
     if not found:
         raise InputError(
             f"The store has no source called {printable(name)}{did_you_mean(name, sources)}. `bdi sources` lists them."
@@ -49,8 +52,12 @@ def known_source(beliefs: Beliefs, name: str, home: Path) -> Source:
     return found
 
 
+def _of_file(beliefs: Beliefs, sources: dict[str, Source], file: File) -> Source | None:
+    return sources.get(source_name(file.path, file.home)) or SourceFiles(beliefs.record, beliefs.ledger).source_of(file)
+
+
 def forget_source(beliefs: Beliefs, noticing: Noticing, source: Source, *, erasing: bool = False) -> Forgotten:
-    """Reports that the agent's work has replaced support nothing, and stay so that their echo is still no news."""
+    """Reports that the agent's work has replaced support nothing, and stay so that to repeat them is still no news."""
     record, ledger = beliefs.record, beliefs.ledger
     note: Description = {
         ENG.validFrom: (record.now_literal,),
@@ -66,7 +73,7 @@ def forget_source(beliefs: Beliefs, noticing: Noticing, source: Source, *, erasi
             ledger.end(belief, statements, time, state)
             beliefs.current.refresh(statements)
             ended.update(statements)
-        beliefs.echoes.note_forgetting(belief)
+        beliefs.stale_reports.note_forgetting(belief)
     source = replace(source, was_erased=erasing or source.erased)
     beliefs.sources.save(
         replace(source, valid_from="", digest="", expires=False, forgotten=True, forgotten_at=state.sequence)

@@ -1,4 +1,7 @@
-"""Reports that the agent's own effects have replaced. To hear one again is no news."""
+"""Reports that the agent's own effects have replaced. To hear one again is no news.
+
+A source that still makes one has not seen that work, which `stale_amounts` holds against its numbers.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
@@ -15,16 +18,15 @@ from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS
 class Disagreement(NamedTuple):
     source: str
     statement: Triple  # what the source still says
-    instead: tuple[Term, ...]  # the values that hold, if the property is functional
 
 
-class Echoes:
+class StaleReports:
     def __init__(self, record: Record, ledger: Ledger) -> None:
         self._record = record
         self._ledger = ledger
 
     def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
-        """When the agent's work replaces a report that begins at a time: at once if it is an echo, or since then."""
+        """When the agent's work replaces a report that begins at a time: at once if it is stale, or since then."""
         subject, predicate, value = statement
         known = self._ledger.values(subject, predicate) if predicate in functional else ()
         # An export that writes 1000 where the last one wrote 1000.00 says the same.
@@ -89,7 +91,7 @@ class Echoes:
         self._record.header["overridden"] = self._record.now.isoformat()
         self._record.index.add((belief.iri, ENG.overriddenIn, belief.state.source_key))
 
-    def note_echo(self, belief: Belief) -> None:
+    def note_repeat(self, belief: Belief) -> None:
         self._record.index.remove((belief.iri, ENG.overriddenIn, belief.state.source_key))
         self._record.index.add((belief.iri, ENG.echoedBy, belief.state.source_key))
 
@@ -108,11 +110,10 @@ class Echoes:
         for mark in (ENG.overriddenIn, ENG.echoedBy):
             self._record.index.replace(belief.iri, mark)
 
-    def disagreements(self, functional: Collection[Term]) -> Iterator[Disagreement]:
+    def disagreements(self) -> Iterator[Disagreement]:
         world, now = self._record.world, self._record.now
         for iri, _, _ in self._record.index.match(None, ENG.echoedBy, None):
             belief = self._ledger.belief(iri)
             for statement in belief.overridden:
                 if belief.reports(statement, now) and statement not in world:
-                    instead = tuple(world.objects(*statement[:2])) if statement[1] in functional else ()
-                    yield Disagreement(belief.state.source, belief.as_given(statement), instead)
+                    yield Disagreement(belief.state.source, belief.as_given(statement))

@@ -1,0 +1,185 @@
+"""Finds the source that a file belongs to, when it is reached by a link or has a new name."""
+
+import os
+import random
+import shlex
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bdi_engine.beliefs.inputs import File, Given, source_name
+from bdi_engine.beliefs.ledger import Ledger, source_key
+from bdi_engine.beliefs.report import Report
+from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.errors import InputError
+from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.formats import format_of
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
+
+_SAMPLE = 200  # statements of a new file that are looked up
+_COMMON = 3  # beliefs, beyond which a statement is boilerplate, and tells no source from another
+_FRAGMENT = 10  # a file that repeats less than one part in so many of a source never takes its place unasked
+
+
+class _Likeness(NamedTuple):
+    shared: float  # statements, as estimated from the sample
+    name: str
+    source: Source
+
+
+class SourceFiles:
+    """For the loads of one command."""
+
+    def __init__(self, record: Record, ledger: Ledger) -> None:
+        self._record, self._ledger, self._sources = record, ledger, Sources(record, ledger)
+        self.taken: dict[str, str] = {}  # by source: the file of another name that was taken for it
+
+    def identify(
+        self,
+        inputs: Mapping[str, Sequence[Content]],
+        *,
+        append: bool,
+        report_of: Callable[[Sequence[Content]], Report],
+    ) -> list[tuple[Source, Sequence[Content]]]:
+        """Each source with its input. Raises InputError where it cannot be told which source is meant."""
+        chosen: dict[str, Source] = {}
+        alike: list[tuple[_Likeness, File]] = []
+        inodes = set()
+        for name, contents in inputs.items():
+            source, file = self._sources.named(name), next(iter(_files_of(contents)), None)
+            if file and file.names_source:
+                inode = _inode(file.path) or name
+                if source.loads:
+                    self._check_not_moved(source, file)
+                elif known := self.source_of(file):
+                    source = known
+                elif inode in inodes:
+                    continue  # a link to another new file of this command
+                elif likeness := self._most_alike(name, report_of(contents)):
+                    alike.append((likeness, file))
+                inodes.add(inode)
+            else:
+                source.moved = False
+            chosen[name] = source
+        # Of the parts of a file that was split, the largest takes its place.
+        for likeness, file in sorted(alike, key=lambda pair: -pair[0].shared):
+            if likeness.source.name not in self.taken:
+                self._check_is_gone(likeness, file, in_use=any(s.name == likeness.source.name for s in chosen.values()))
+                chosen[likeness.name], self.taken[likeness.source.name] = likeness.source, likeness.name
+                likeness.source.moved = True
+        found: dict[str, tuple[Source, Sequence[Content]]] = {}
+        for name, source in chosen.items():
+            if source.name not in found:
+                found[source.name] = source, inputs[name]
+                self._note_files(source, _files_of(inputs[name]), append=append)
+                self.taken |= {source.name: name} if name != source.name else {}
+        return list(found.values())
+
+    def source_of(self, file: File) -> Source | None:
+        """The source that was last read from this very file, by whatever path."""
+        name, real = source_name(file.path, file.home), source_name(Path(os.path.realpath(file.path)), file.home)
+        places = (name, real, _inode(file.path))
+        keys = [key for place in places for key in self._record.index.objects(_key(place), ENG.fileOf)]
+        for source in filter(None, map(self._sources.with_key, (*keys, source_key("load", real)))):
+            paths = _paths(source) or [source.name]
+            if not source.forgotten and any(path == name or _is_same(file.home / path, file.path) for path in paths):
+                if len(paths) > 1:
+                    raise _unclear(name, f"is one of the files of the source {printable(source.name)}", source)
+                return source
+        return None
+
+    def _most_alike(self, name: str, report: Report) -> _Likeness | None:
+        """The source that says most of a report, or most of which the report says."""
+        if not self._record.header["counts"].get("belief"):
+            return None
+        statements, shared = list(report.statements), Counter[str]()
+        sample = random.Random(0).sample(statements, min(len(statements), _SAMPLE))
+        for statement in sample:
+            if not self._ledger.is_said_widely(statement, _COMMON):
+                shared.update({b.state.source for b in self._ledger.supports(statement) if self._sources.stands_by(b)})
+        # Of sources that are equally alike, the one that was heard from last.
+        sources = sorted(map(self._sources.named, shared), key=lambda s: (shared[s.name], s.last_loaded, s.name))
+        for source in reversed(sources):
+            estimate = shared[source.name] * len(statements) / len(sample)
+            has_grown = shared[source.name] > 2 and 0 < source.statements < 2 * estimate
+            if 2 * estimate > len(statements) or has_grown:
+                return _Likeness(estimate, name, source)
+        return None
+
+    def _check_is_gone(self, likeness: _Likeness, file: File, *, in_use: bool) -> None:
+        shared, name, source = likeness
+        paths, repeats = _paths(source), f"mostly repeats the source {printable(source.name)}"
+        if len(paths) != 1:
+            raise _unclear(name, repeats, source)
+        if _is_same(file.home / paths[0], file.path):
+            return
+        if in_use or os.path.exists(file.home / paths[0]):
+            raise _unclear(name, f"{repeats}, whose file is still there", source)
+        if shared * _FRAGMENT < source.statements:
+            raise _unclear(name, f"repeats a small part of the source {printable(source.name)}", source)
+
+    def _check_not_moved(self, source: Source, file: File) -> None:
+        """A new file under the old name must not end what the renamed one says."""
+        for path in _paths(source) if source.moved and not source.forgotten else ():
+            if os.path.exists(file.home / path) and not _is_same(file.home / path, file.path):
+                raise InputError(
+                    f"The source {printable(source.name)} is now read from {printable(path)}, and there is a file "
+                    f"under its old name too. Give --source={shlex.quote(printable(source.name))} with the one that "
+                    "is that source, and another --source with the other."
+                )
+
+    def _note_files(self, source: Source, files: list[File], *, append: bool) -> None:
+        """What was appended under a given name is only a part of its source, so it is not that source's file."""
+        if append and not (files and files[0].names_source):
+            source.files = _paths(source)
+            return
+        before = _paths(source)
+        is_link = len(files) == len(before) == 1 and _is_same(files[0].home / before[0], files[0].path)
+        source.files = before if is_link and files[0].names_source else [source_name(f.path, f.home) for f in files]
+        index = self._record.index
+        places = {_key(place) for place in (*source.files, *(_inode(file.path) for file in files)) if place}
+        for key in set(index.objects(source.key, ENG.readFrom)) - places:
+            index.remove((key, ENG.fileOf, source.key))
+        index.replace(source.key, ENG.readFrom, *sorted(places))
+        for key in places:
+            index.replace(key, ENG.fileOf, source.key)
+
+
+def _files_of(contents: Sequence[Content]) -> list[File]:
+    return [content.file for content in contents if isinstance(content, Given) and content.file]
+
+
+def _paths(source: Source) -> list[str]:
+    """Where a source's files were. If that was not noted, its name may tell."""
+    if source.files is not None:
+        return source.files
+    return [source.name] if source.loads and format_of(Path(source.name)) else []
+
+
+def _inode(path: Path) -> str:
+    """A hint only, since the number of a deleted file is given to another."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"inode {found.st_dev} {found.st_ino}" if found.st_ino else ""
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return bool(inode := _inode(one)) and inode == _inode(other)
+
+
+def _key(place: str) -> Term:
+    return ENG[f"file/{digest(place)}"]
+
+
+def _unclear(name: str, finding: str, source: Source) -> InputError:
+    known, own = (shlex.quote(printable(each)) for each in (source.name, name))
+    return InputError(
+        f"{printable(name)} {finding}. Load it once with --source={known} if it takes that source's place, "
+        f"or with --source={own} if it is a source of its own."
+    )
