@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from heapq import nsmallest
@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.sources import Source
 from bdi_engine.definition.building import build
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.rdf.blank_nodes import relabel
@@ -32,9 +33,44 @@ class Bases:
     def __init__(self, record: Record, ledger: Ledger, store: Path | None) -> None:
         self._record, self._ledger = record, ledger
         self._home = Path(os.path.abspath(store)).parent.as_uri().rstrip("/") + "/" if store else ""
-        self._used: dict[Content, set[str]] = {}
+        self._parsed: dict[Content, tuple[Document, set[str]]] = {}  # each with its file: IRIs
 
-    def note_name(self, source: Term, address: str | None) -> None:
+    def note_names(self, sources: Iterable[tuple[Source, Sequence[Content]]], *, append: bool) -> None:
+        """Call it before `documents`, with all the sources of a command, for they may refer to each other."""
+        for source, contents in sources:
+            if len(contents) == 1 and not append:
+                self._note_name(source.key, contents[0].address)
+
+    def documents(self, source: Source | None, contents: Sequence[Content], *, append: bool) -> list[Document]:
+        """Parse inputs, with the IRIs that the store knows. While their source is not known, the likeliest is taken."""
+        # A whole file stands for the one before it, whatever its name. Parts and additions do not.
+        is_whole = len(contents) == 1 and not append and bool(contents[0].address)
+        return [self._document(source.key if source else None, content, is_whole) for content in contents]
+
+    def of_agent(self, file: AgentFile) -> AgentFile:
+        """Return an agent file whose patterns, guardrails and background have the IRIs that the store knows."""
+        record, stored = self._record, file.definition.stored
+        used = {*_ADDRESS.findall(stored), *_addresses(file.background)}
+        if not (used and file.path):
+            return file
+
+        def earlier() -> set[str]:
+            text = record.text(record.header["definition"], ENG.text) if "definition" in record.header else None
+            return {*_ADDRESS.findall(text or ""), *_addresses(record.background.match(None, None, None))}
+
+        self._note_name(ENG.store, address := Path(os.path.abspath(file.path)).as_uri())
+        move = self._mover(address, self._base(ENG.store, address, used, earlier, True))
+        if all(move(each) == each for each in used):
+            return file
+        background = [_moved(triple, move) for triple in file.background]
+        labels = relabel(background)
+        return replace(
+            file,
+            definition=build(_ADDRESS.sub(lambda found: json.dumps(move(found[0]))[1:-1], stored)),
+            background=tuple(sorted((labels.get(s, s), p, labels.get(o, o)) for s, p, o in background)),
+        )
+
+    def _note_name(self, source: Term, address: str | None) -> None:
         """Other files refer to a renamed one by its new name. Note which base that stands for."""
         if address and (base := self._record.index.value(source, ENG.base)):
             expected, renamed = self._at_first_home(address), self._record.header.setdefault("renamed_files", {})
@@ -42,16 +78,12 @@ class Bases:
             if expected != text_of(base):
                 renamed[text_of(base)] = expected
 
-    def of_data(self, source: Term | None, content: Content, document: Document, *, is_whole: bool) -> Document:
-        """Return a document with the IRIs that the store knows. With no `source` yet, the likeliest is taken.
-
-        A whole file stands for the one before it, whatever its name. Parts and additions do not.
-        """
-        if content not in self._used:
-            self._used[content] = _addresses(document.triples)
-        if not ((used := self._used[content]) and (address := content.address or self._home)):
+    def _document(self, source: Term | None, content: Content, is_whole: bool) -> Document:
+        if content not in self._parsed:
+            self._parsed[content] = (document := content.document()), _addresses(document.triples)
+        (document, used), index = self._parsed[content], self._record.index
+        if not (used and (address := content.address or self._home)):
             return document
-        index, is_whole = self._record.index, is_whole and bool(content.address)
         things = _things(document, address) if is_whole else []
         if source is None:
             likely = Counter(each for thing in things for each in index.objects(thing, ENG.standsFor)).most_common(1)
@@ -75,29 +107,6 @@ class Bases:
             {_moved(t, move): [_moved_term(name, move) for name in names] for t, names in document.graphs.items()},
         )
 
-    def of_agent(self, file: AgentFile) -> AgentFile:
-        """Return an agent file whose patterns, guardrails and background have the IRIs that the store knows."""
-        record, stored = self._record, file.definition.stored
-        used = {*_ADDRESS.findall(stored), *_addresses(file.background)}
-        if not (used and file.path):
-            return file
-
-        def earlier() -> set[str]:
-            text = record.text(record.header["definition"], ENG.text) if "definition" in record.header else None
-            return {*_ADDRESS.findall(text or ""), *_addresses(record.background.match(None, None, None))}
-
-        self.note_name(ENG.store, address := Path(os.path.abspath(file.path)).as_uri())
-        move = self._mover(address, self._base(ENG.store, address, used, earlier, True))
-        if all(move(each) == each for each in used):
-            return file
-        background = [_moved(triple, move) for triple in file.background]
-        labels = relabel(background)
-        return replace(
-            file,
-            definition=build(_ADDRESS.sub(lambda found: json.dumps(move(found[0]))[1:-1], stored)),
-            background=tuple(sorted((labels.get(s, s), p, labels.get(o, o)) for s, p, o in background)),
-        )
-
     def _base(self, source: Term, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
         """Return a file's base, and note it if it is the first of its source."""
         index, header = self._record.index, self._record.header
@@ -111,7 +120,7 @@ class Bases:
             header.setdefault("home", _moving(address, base)(self._home))
         if is_whole:
             index.add((source, ENG.base, f"<{base}>"))
-            self.note_name(source, address)
+            self._note_name(source, address)
         return base
 
     def _mover(self, address: str, base: str) -> Callable[[str], str]:

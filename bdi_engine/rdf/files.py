@@ -51,7 +51,7 @@ class Content:
     name: str
     digest: str
     _parse: Callable[[], Document] = field(repr=False, compare=False)
-    address: str | None = None  # of a file: what its relative IRIs are resolved against
+    address: str | None = field(default=None, kw_only=True)  # of a file: what its relative IRIs are resolved against
 
     def document(self) -> Document:
         return self._parse()
@@ -141,7 +141,7 @@ class _Input:
     def content(self) -> Content:
         copies = [part for url, data in sorted(self._contexts.items()) for part in (ascii(url).encode(), data)]
         digest = _digest([self._data, f"{self._format} {self._base}".encode(), *copies])
-        return Content(self._name, digest, self._document, self._base)
+        return Content(self._name, digest, self._document, address=self._base)
 
     def _document(self) -> Document:
         try:

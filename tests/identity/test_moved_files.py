@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bdi_engine import Agent
+from bdi_engine import Agent, InputError
 from tests.acting.office import Office, plan
 from tests.stories import NOW, PREFIXES
 
@@ -59,7 +59,7 @@ def test_a_source_keeps_its_iris_under_another_file_name(tmp_path):
 def test_other_files_and_additions_have_things_of_their_own(tmp_path):
     Office(tmp_path, PAY)
     for name, options in [("a", {}), ("b", {}), ("c", {"source": "a.ttl", "append": True})]:
-        calls = run(tmp_path, {f"{name}.ttl": "<#it> :state :Open ."}, **options)
+        calls = run(tmp_path, {f"{name}.ttl": f"<#it> :state :Open ; :number {name!r} ."}, **options)
     assert calls == ["a.ttl#it", "b.ttl#it", "c.ttl#it"]
 
 
@@ -72,3 +72,20 @@ def test_a_backup_restored_elsewhere_knows_the_same_things(tmp_path):
     with Agent(store=new / ".bdi", now=NOW) as agent:
         agent.restore(Path("backup.nq"))
     assert run(new, files) == ["a.ttl#1"]
+
+
+def test_a_renamed_file_keeps_its_iris_and_a_copy_is_questioned(tmp_path):
+    Office(tmp_path, PAY)
+    said = "<#1> :state :Open ; :amount 10 . <two> :state :Open ; :amount 20 ."
+    run(tmp_path, {"a.ttl": said})
+    with pytest.raises(InputError, match=r"mostly repeats the source a\.ttl"):
+        run(tmp_path, {"in/b.ttl": said})
+    (tmp_path / "a.ttl").unlink()
+    assert run(tmp_path, {"in/b.ttl": said + "<#3> :state :Open ."}) == ["a.ttl#1", "two", "a.ttl#3"]
+
+
+def test_an_absolute_iri_outside_the_project_does_not_move_with_it(tmp_path):
+    Office(old := tmp_path / "archive" / "books", PAY)
+    files = {"a.ttl": f"<#1> :state :Open . <{tmp_path.as_uri()}/scan.pdf> :state :Open ."}
+    run(old, files)
+    assert len(run(old.rename(tmp_path / "books"), files)) == 2
