@@ -14,6 +14,7 @@ from bdi_engine.errors import StoreError
 from bdi_engine.rdf.store import Store, sync_path
 
 FORMAT = 1
+OWNER_ONLY = 0o700
 
 _FIRST = "oxigraph"
 _GENERATION = re.compile(r"oxigraph(?:-(\d+))?")
@@ -33,7 +34,7 @@ def open_store(folder: Path) -> Store:
             raise StoreError("cannot be made: that folder holds other files. Name a new or empty one.")
         else:
             _make_folder(folder)
-            (folder / _FIRST).mkdir(exist_ok=True)
+            (folder / _FIRST).mkdir(OWNER_ONLY, exist_ok=True)
             _sync_made_folders(folder)
         return _open_current(folder)
     except StoreError as error:
@@ -63,6 +64,7 @@ def rewrite_store(folder: Path, old: Store, fill: Callable[[Store], None]) -> St
     new = None
     try:
         shutil.rmtree(place, ignore_errors=True)
+        place.mkdir(OWNER_ONLY, exist_ok=True)
         new = Store(place)
         fill(new)
         new.flush()
@@ -106,7 +108,9 @@ def remove_store(folder: Path) -> None:
 
 def _make_folder(folder: Path) -> None:
     _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
+    with suppress(OSError):  # it may be another user's, such as a mounted volume; the data's own folder is closed too
+        folder.chmod(OWNER_ONLY)
     (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
 
 

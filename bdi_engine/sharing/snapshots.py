@@ -17,6 +17,7 @@ import pyoxigraph as ox
 from bdi_engine.errors import StoreError
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
+from bdi_engine.record.folder import OWNER_ONLY
 
 _LATEST = "snapshot.json"
 _SHELVES = "oxigraph*/snapshots"
@@ -46,7 +47,7 @@ def publish(folder: Path, store: Store, clock: Clock) -> None:
     before, place = latest(folder), store.folder / "snapshots" / f"latest-{secrets.token_hex(6)}"
     zone, now = str(clock.zone).removeprefix("UTC") or "UTC", clock.held.isoformat() if clock.held else None
     try:
-        place.parent.mkdir(exist_ok=True)
+        place.parent.mkdir(OWNER_ONLY, exist_ok=True)
         store.oxigraph.backup(place)
         draft = place.with_suffix(".json")
         draft.write_text(json.dumps(Snapshot(place.relative_to(folder).as_posix(), zone, now)), encoding="ascii")
