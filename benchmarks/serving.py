@@ -40,7 +40,7 @@ class Connection:
         self._writer.close()
 
     async def call(self, method, target, body=b""):
-        sent = f"Authorization: Bearer {self._token}\r\nContent-Type: text/turtle\r\n" if method == "POST" else ""
+        sent = f"Authorization: Bearer {self._token}\r\n" + "Content-Type: text/turtle\r\n" * (method == "POST")
         head = f"{method} {target} HTTP/1.1\r\nHost: localhost\r\n{sent}Content-Length: {len(body)}\r\n\r\n"
         self._writer.write(head.encode() + body)
         answer = (await self._reader.readuntil(b"\r\n\r\n")).lower()

@@ -37,7 +37,8 @@ from bdi_engine.rdf.formats import format_of
 def serve(
     agent_file: LiveAgentFile = None,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 7878,
-    host: Annotated[str, option(metavar="ADDRESS", help="Beyond loopback, reads need the token too.")] = "127.0.0.1",
+    host: Annotated[str, option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    open_reads: Annotated[bool, flag("--open-reads", "Let whoever reaches the port read without the token.")] = False,
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
     ] = None,
@@ -65,7 +66,8 @@ def serve(
     folder, limits, places = folder.absolute(), Limits(time_limit, memory_limit, size_limit), _checked(watch or [])
     if not host.strip():
         raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
-    settings = Settings(folder, agent_file.name if agent_file else None, host.strip(), port, limits, _token())
+    name = agent_file.name if agent_file else None
+    settings = Settings(folder, name, host.strip(), port, limits, _token(), open_reads)
     if link := Link.to(folder):
         link.close()
         raise StoreError(f"The store {from_here(folder)} is already served at {link.url}.")
@@ -88,7 +90,8 @@ def serve(
         say(f"Serving {agent_file or from_here(folder)} at {url}")
         # A terminal is read by the user, and a log by anyone.
         link_text = sign_in if sys.stderr.isatty() else "`bdi token --link` prints a link that signs you in"
-        note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql\nCtrl-C stops it.")
+        access = "open to all who reach it" if open_reads else "with the password that `bdi token` prints"
+        note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql ({access})\nCtrl-C stops it.")
         with prints_as_messages():
             live.live()
     if front.died:

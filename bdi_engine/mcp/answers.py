@@ -1,5 +1,6 @@
 """What the reading processes do for the tools. Answers are text for a model, and so are kept short."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bdi_engine.explain.english import counted
@@ -14,13 +15,22 @@ def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
     if results.form == "ASK":
         return "true" if results.boolean else "false"
     rows = ("\t".join(shorten(term, prefixes) if term else "" for term in row) for row in results.terms[:limit])
-    shown = f", of which the first {limit:,} are shown" if len(results) > limit else ""
-    return _bounded("\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *rows]))
+    fitting = _fitting(rows)
+    shown = f", of which the first {len(fitting):,} are shown" if len(results) > len(fitting) else ""
+    return "\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *fitting])
 
 
 def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> str:
-    return _bounded(str(getattr(reader, verb)(*arguments, **options)))
+    lines = str(getattr(reader, verb)(*arguments, **options)).split("\n")
+    left_out = len(lines) - len(fitting := _fitting(lines))
+    return "\n".join(fitting + [f"(cut here, with {counted(left_out, 'more line')})"] * bool(left_out))
 
 
-def _bounded(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}\n(cut here, at {_LONGEST:,} characters)"
+def _fitting(lines: Iterable[str]) -> list[str]:
+    """The first lines that fit in an answer, each whole, unless the very first is too long by itself."""
+    fitting, room = list[str](), _LONGEST
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            return fitting or [f"{line[:_LONGEST]}... (cut)"]
+        fitting.append(line)
+    return fitting

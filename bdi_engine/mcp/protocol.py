@@ -14,6 +14,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from bdi_engine.errors import BdiError, did_you_mean
+from bdi_engine.live.encoding import encodable
 from bdi_engine.mcp.desk import Desk
 from bdi_engine.mcp.tools import Tool, Tools
 
@@ -81,6 +82,6 @@ def _telling(tool: Tool) -> Tool:
         try:
             return await tool(**arguments)
         except BdiError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(encodable(str(error))) from None
 
     return telling

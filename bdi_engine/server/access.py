@@ -78,10 +78,15 @@ async def _access(request: Request) -> Access:
 Live = Annotated[Access, Depends(_access)]
 
 
-def unauthorized(message: str) -> HTTPException:
-    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+def unauthorized(message: str, challenge: str = "Bearer") -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": challenge})
 
 
 async def needs_token(request: Request) -> None:
     if not Access(request).has_token:
-        raise unauthorized("This needs the header 'Authorization: Bearer TOKEN', with what `bdi token` prints.")
+        raise unauthorized(
+            "This needs the token that `bdi token` prints. "
+            "Send it as 'Authorization: Bearer TOKEN', or as the Basic password of any user.",
+            # Many SPARQL clients send a password only when they are asked for it.
+            'Basic realm="bdi-engine"' if request.scope["path"] == "/sparql" else "Bearer",
+        )

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bdi_engine.errors import BdiError, InputError
+from bdi_engine.live.encoding import encodable
 from bdi_engine.live.limits import LimitError
 from bdi_engine.rdf.names import printable
 from bdi_engine.server import reads, sparql, writes
@@ -20,6 +21,7 @@ from bdi_engine.server.access import Live, Served, needs_token, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.guard import Guard
 from bdi_engine.server.media import NotAcceptableError
+from bdi_engine.server.validation import known_parameters, valid_json
 
 _STATUSES = {NotAcceptableError: 406, InputError: 400, LimitError: 503, BdiError: 500}
 _REFUSED = (BdiError, HTTPException, RequestValidationError, ClientDisconnect)
@@ -33,7 +35,7 @@ class Refusal(BaseModel):
 
 @_signing_in.post("/session")
 async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[str, str]:
-    """Trade the ticket in a link from `bdi token --link` for a token that lasts until the server stops."""
+    """Trade the ticket in a link from `bdi token --link`, or the token, for one that lasts until the server stops."""
     if token := live.served.tokens.redeem(ticket):
         return {"token": token}
     raise unauthorized("This link has been used, or is too old. `bdi token --link` prints a new one.")
@@ -51,11 +53,12 @@ def build_app(served: Served) -> ASGIApp:
     )
     app.state.served = served
     writing = [Depends(HTTPBearer(auto_error=False)), Depends(needs_token)]  # the first only describes it
-    reading = [] if served.on_loopback else writing
+    reading = [] if served.settings.open_reads else writing
+    strict = [Depends(known_parameters), Depends(valid_json)]
     app.include_router(sparql.router, dependencies=reading)
-    app.include_router(reads.router, dependencies=reading)
-    app.include_router(writes.router, dependencies=writing)
-    app.include_router(_signing_in)
+    app.include_router(reads.router, dependencies=[*reading, *strict])
+    app.include_router(writes.router, dependencies=[*writing, *strict])
+    app.include_router(_signing_in, dependencies=strict)
     app.include_router(explorer.pages)
     app.include_router(explorer.api, dependencies=reading)
     for kind in _REFUSED:
@@ -81,9 +84,9 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
-        return JSONResponse({"error": printable(" ".join(map(_sentence, error.errors())))}, 400)
+        return JSONResponse({"error": encodable(printable(" ".join(map(_sentence, error.errors()))))}, 400)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
-    return JSONResponse({"error": str(error)}, status)
+    return JSONResponse({"error": encodable(str(error))}, status)
 
 
 def _sentence(fault: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from bdi_engine.server.access import Served
 from bdi_engine.sharing.link import GREETING_SECONDS, line_of, proof
 
 _TURN_SECONDS = 600  # or an action that runs `bdi load` on its own store would wait for itself for ever
+_BAD_LINE = (ValueError, KeyError, TypeError, RecursionError)
 
 
 class Commands:
@@ -20,7 +21,7 @@ class Commands:
         self._turn = asyncio.Lock()
 
     async def attend(self, lines: asyncio.StreamReader, answers: asyncio.StreamWriter) -> None:
-        with closing(answers), suppress(OSError, ValueError, KeyError, TypeError, BdiError, asyncio.CancelledError):
+        with closing(answers), suppress(*_BAD_LINE, OSError, BdiError, asyncio.CancelledError):
             async with asyncio.timeout(GREETING_SECONDS):
                 theirs, ours = json.loads(await lines.readline())["challenge"], secrets.token_hex(16)
                 answers.write(line_of({"proof": proof(self._key, "server", theirs), "challenge": ours}))

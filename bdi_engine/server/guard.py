@@ -1,8 +1,8 @@
-"""What every request passes first: no other site's page, and no endless body."""
+"""What every request passes first: no other site's page, no address that is not text, and no endless body."""
 
 import asyncio
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from fastapi import HTTPException
 from fastapi.responses import JSONResponse
@@ -35,12 +35,14 @@ class Guard:
         headers = Headers(scope=scope)
         if refusal := self._refusal(scope, headers):
             await JSONResponse({"error": refusal}, 403)(scope, receive, sending)
+        elif not _is_utf8(scope.get("raw_path", b"") + b"?" + scope["query_string"]):
+            await JSONResponse({"error": "The request's address is not UTF-8 text."}, 400)(scope, receive, sending)
         else:
             await self._app(scope, self._bounded(scope, headers, receive), sending)
 
     def _refusal(self, scope: Scope, headers: Headers) -> str | None:
         host = headers.get("host", "")
-        # Any site can point a name of its own at loopback. Elsewhere the token keeps it out, whatever the name.
+        # Any site can point a name of its own at loopback. Elsewhere the server's names are not known.
         if self._served.on_loopback and not _names_loopback(host, self._served.settings.host):
             return f"This server answers only to localhost and loopback addresses. Use {self._served.url}."
         opens_the_explorer = scope["path"] == "/" and headers.get("sec-fetch-mode") == "navigate"
@@ -75,6 +77,15 @@ class Guard:
 
 def too_large(most: int, hint: str) -> HTTPException:
     return HTTPException(413, f"The request is larger than the limit of {most // MEGABYTE:,} MB. {hint}".strip())
+
+
+def _is_utf8(address: bytes) -> bool:
+    """The framework would replace what it cannot decode, and two sources could then get one name."""
+    try:
+        unquote_to_bytes(address).decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _names_loopback(host: str, given: str) -> bool:

@@ -14,3 +14,4 @@ class Settings:
     port: int
     limits: Limits
     token: str = field(repr=False)
+    open_reads: bool = False

@@ -4,7 +4,8 @@ from urllib.parse import parse_qs
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from bdi_engine.errors import InputError
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.rdf.names import printable
 from bdi_engine.server import answers, media
 from bdi_engine.server.access import Access
 
@@ -59,6 +60,10 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
     for name in ("query", *_OPTIONS):
         if len(fields.get(name, ())) > 1:
             raise InputError(f"The request has more than one {name}.")
+    for name in fields.keys() - {"query", *_OPTIONS, *_GRAPHS}:
+        # Clients add parameters of their own, such as `format`, so only a misspelling is refused.
+        if hint := did_you_mean(name.lower(), [*_OPTIONS, *_GRAPHS]):
+            raise InputError(f"There is no parameter {printable(name)}{hint}.")
     options = {name.replace("-", "_"): fields[name][0] for name in _OPTIONS if name in fields}
     dataset = [(graph, name == "named-graph-uri") for name in _GRAPHS for graph in fields.get(name, ())]
     text, accept = fields["query"][0].removeprefix("\ufeff"), ",".join(request.headers.getlist("accept"))

@@ -1,8 +1,10 @@
-"""Who may write. All of it lives in memory only."""
+"""Who may call the server. All of it lives in memory only."""
 
 import hmac
 import secrets
 import time
+from base64 import b64decode
+from contextlib import suppress
 
 _TICKET_SECONDS = 3600
 
@@ -15,11 +17,12 @@ class Tokens:
         self._tickets: dict[str, float] = {}
 
     def accepts(self, authorization: str) -> bool:
+        """Whether an Authorization header has a token, as a Bearer token or as the Basic password of any user."""
         scheme, _, given = authorization.strip().partition(" ")
-        known = (self.token, self._for_browsers)
-        return scheme.lower() == "bearer" and any(
-            hmac.compare_digest(given.strip().encode(), k.encode()) for k in known
-        )
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
+                return self._is_token(b64decode(given).partition(b":")[2])
+        return scheme.lower() == "bearer" and self._is_token(given.strip().encode())
 
     def link(self, url: str) -> str:
         """It works once, so what stays in a browser's history or on a screen is worth nothing."""
@@ -27,4 +30,9 @@ class Tokens:
         return f"{url}/#ticket={ticket}"
 
     def redeem(self, ticket: str) -> str | None:
-        return self._for_browsers if self._tickets.pop(ticket, 0) > time.monotonic() else None
+        """Trade a link's ticket, or the token itself, for the token that a browser may keep."""
+        is_good = self._tickets.pop(ticket, 0) > time.monotonic() or self._is_token(ticket.encode())
+        return self._for_browsers if is_good else None
+
+    def _is_token(self, given: bytes) -> bool:
+        return any(hmac.compare_digest(given, known.encode()) for known in (self.token, self._for_browsers))

@@ -73,7 +73,7 @@ async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()])
         raise HTTPException(415, f"Name the format in the Content-Type header: {', '.join(media.RDF)}.")
     data, most = await request.body(), live.served.settings.limits.bytes
     if not data:
-        raise InputError("The body is empty. To end all that a source says, send a comment alone, such as '# none'.")
+        raise InputError("The body is empty. To end all that a source says, use `bdi forget`.")
     if data.startswith(b"\x1f\x8b") and await asyncio.to_thread(_unpacks_beyond, data, most):
         raise too_large(most, "That is its size once it is unpacked.")
     # N-Triples is Turtle too, and people send either as plain text.

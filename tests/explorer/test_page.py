@@ -36,7 +36,9 @@ def sign_in(page, server):
     assert "ticket" not in page.url
 
 
-def visit(page, server, **parameters):
+def visit(page, server, *, signed_in=True, **parameters):
+    if signed_in and page.url == "about:blank":
+        sign_in(page, server)
     page.goto(f"{server.url.rstrip('/')}/?{urlencode(parameters)}")
 
 
@@ -88,16 +90,11 @@ def test_a_dispute_appears_by_itself_is_decided_and_can_be_traced(page, server):
     expect(page.get_by_role("heading", level=1)).to_have_text("Acme Paper")
 
 
-def test_an_approval_needs_the_token_and_covers_only_what_was_shown(page, server):
+def test_an_approval_covers_only_what_was_shown(page, server):
     tell(server, "A1", invoice("A1", 700), "unapproved")
     visit(page, server)
     entry(page, "A1").get_by_role("button", name="Approve").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Token").fill("a guess")
-    page.keyboard.press("Enter")
-    expect(dialog).to_contain_text("not this server's token")
-    dialog.get_by_label("Token").fill(f" {server.token} ")
-    page.keyboard.press("Enter")
     expect(dialog).to_contain_text("amount = 700")
 
     tell(server, "A1", invoice("A1", 7000))
@@ -223,24 +220,36 @@ def test_users_text_stays_text_and_a_narrow_window_needs_no_sideways_scrolling(p
         expect(mailed.locator(".facts:visible")).to_contain_text(":Settle")
 
 
-def test_it_asks_for_the_token_where_reads_need_it(page, server):
-    def guard(route):  # as the server does on any address but loopback
-        if "authorization" in route.request.headers:
-            route.continue_()
-        else:
-            route.fulfill(status=401, json={"error": "This needs the token."})
-
-    page.route("**/api/**", guard)
-    visit(page, server, thing="Acme")
-    page.get_by_label("Token").fill(server.token)
+def test_it_shows_nothing_without_the_token_and_then_signs_every_tab_in(page, server):
+    visit(page, server, signed_in=False, thing="Acme")
+    expect(page.locator("#connection")).to_have_text("Not signed in")
+    page.get_by_label("Token").fill("a guess")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("not this server's token")
+    expect(page.locator("body")).not_to_contain_text("Acme")
+    page.get_by_label("Token").fill(f" {server.token} ")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Acme Paper")
     expect(page.locator("#connection")).to_have_text("Live")
+    assert server.token not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    (tab := page.context.new_page()).goto(page.url)
+    expect(tab.get_by_role("heading", level=1)).to_have_text("Acme Paper")
+
+
+def test_with_open_reads_it_asks_for_the_token_only_for_a_persons_word(page, tmp_path):
+    with served(write_agent(tmp_path, AGENT, ACTIONS), "--open-reads") as server:
+        tell(server, "A1", SUPPLIERS + invoice("A1", 700), "unapproved")
+        visit(page, server, signed_in=False)
+        entry(page, "A1").get_by_role("button", name="Approve").click()
+        page.get_by_role("dialog").get_by_label("Token").fill(server.token)
+        page.keyboard.press("Enter")
+        confirm(page, "Approve")
+        eventually(lambda: server.values(":A1 :status ?x") == ["Paid"])
 
 
 def test_it_says_when_the_server_has_gone(page):
-    with served() as server:
-        visit(page, server)
+    with served("--open-reads") as server:
+        visit(page, server, signed_in=False)
         expect(page.locator("main")).to_contain_text("No desires yet")
         expect(page.locator("#connection")).to_have_text("Live")
     expect(page.locator("#connection")).to_have_text("Not connected")

@@ -31,7 +31,7 @@ def learning(agent, heard=None):
 def search(agent, names, text):
     candidates, complete = asyncio.run(names.candidates(text, patience=None))
     assert complete
-    return [thing["short"] for thing in finding.found(agent, text, candidates)]
+    return [thing["short"] for thing in finding.found(agent, text, candidates)["things"]]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_search_finds_a_labelled_blank_node_and_a_value_that_a_desire_is_for(tmp
     tell(agent, ':garden :open "2026-05-01"^^xsd:date . [] rdfs:label "North bed" .')
     agent.run()
     for text, name in (("north", "North bed"), ("2026-05-01", "1 May 2026")):
-        (thing,) = finding.found(agent, text, asyncio.run(learning(agent).candidates(text, patience=None))[0])
+        (thing,) = finding.found(agent, text, asyncio.run(learning(agent).candidates(text, patience=None))[0])["things"]
         assert views.thing(agent, thing["iri"])["name"] == name
 
 
@@ -96,7 +96,7 @@ def test_a_search_does_not_wait_for_the_names_and_finds_a_whole_name_without_the
 
         names = finding.Learning(read)
         assert await names.candidates("inv-4", patience=0) == ([], False)
-        assert [thing["short"] for thing in finding.found(agent, "inv-42", [])] == ["ex:INV-42"]
+        assert [thing["short"] for thing in finding.found(agent, "inv-42", [])["things"]] == ["ex:INV-42"]
         may_read.set()
         candidates, complete = await names.candidates("inv-4", patience=None)
         assert (len(candidates), complete) == (5, True)

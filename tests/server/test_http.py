@@ -11,11 +11,7 @@ import rdflib
 import SPARQLWrapper
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 
-from bdi_engine.live.limits import Limits
-from bdi_engine.server.settings import Settings
-from bdi_engine.server.tokens import Tokens
 from tests.cli.calling import bdi, refused
-from tests.needs import extra
 from tests.server.serving import TOKEN, served
 from tests.stories import NOW
 
@@ -50,6 +46,7 @@ def test_sparqlwrapper_gets_each_format(server, how):
         client = SPARQLWrapper.SPARQLWrapper(f"{server.url}/sparql", returnFormat=wanted)
         client.setMethod(how.split()[0])
         client.setRequestMethod(SPARQLWrapper.POSTDIRECTLY if "directly" in how else SPARQLWrapper.URLENCODED)
+        client.setCredentials("anyone", TOKEN)
         client.setQuery(query)
         return client.queryAndConvert()
 
@@ -64,7 +61,9 @@ def test_sparqlwrapper_gets_each_format(server, how):
 
 @pytest.mark.parametrize("wanted", ["xml", "json"])
 def test_rdflib_takes_it_for_a_graph(server, wanted):
-    graph = rdflib.Graph(SPARQLStore(f"{server.url}/sparql", returnFormat=wanted, context_aware=False))
+    graph = rdflib.Graph(
+        SPARQLStore(f"{server.url}/sparql", auth=("", TOKEN), returnFormat=wanted, context_aware=False)
+    )
     assert graph.value(EX.Acme, EX.name) == rdflib.Literal("Acme", lang="en")
     assert isinstance(next(graph.subjects(EX.town, None)), rdflib.BNode)
     assert graph.query(f"ASK {{ ?s <{EX.owes}> 1.5 }}").askAnswer
@@ -140,36 +139,17 @@ def test_sizes_are_limited_both_ways(server):
     assert "--size-limit" in error(server.ask("SELECT * { ?a ?b ?c . ?d ?e ?f } LIMIT 5000"), 503)
 
 
-def test_writes_need_the_token_and_reads_on_loopback_do_not(server, store):
+def test_writes_need_the_token_which_is_kept_nowhere(server, store):
     assert bdi("token", "--store", store).out.strip() == server.token
     described = server.http.get("/openapi.json").json()["paths"]
-    writes = [path for path, methods in described.items() if methods.get("post", {}).get("security")]
+    writes = [path for path, methods in described.items() if "/api" in path and methods.get("post", {}).get("security")]
     assert {path[5:] for path in writes} == {"load", "run", "decide", "approve", "reject", "retry", "resolve"}
     for given in ("", "Bearer", "Bearer wrong", f"Basic {server.token}", b"Bearer \xff"):
         headers = {"Authorization": given}
         for path in writes:
             assert "bdi token" in error(server.http.post(path, json={"thing": "Acme"}, headers=headers), 401)
-        assert server.http.get("/api/server", headers=headers).json()["may_write"] is False
     assert not any(server.token.encode() in file.read_bytes() for file in store.glob("*.json"))
     assert server.token not in bdi("export", "--what", "all", "--store", store).out
-
-
-def test_beyond_loopback_reads_need_the_token_too():
-    extra("serve", "fastapi")
-    from fastapi.testclient import TestClient
-
-    from bdi_engine.server.access import Served
-    from bdi_engine.server.app import build_app
-
-    # Tests listen on no other address, so the app is told that it does, and called without a socket.
-    settings = Settings(Path(), None, "0.0.0.0", 0, Limits(), TOKEN)
-    app = build_app(Served(settings, "", False, None, None, None, Tokens(TOKEN)))
-    client = TestClient(app)
-    for path, methods in client.get("/openapi.json").json()["paths"].items():
-        for method in methods if path.startswith(("/api", "/sparql")) and path != "/api/session" else ():
-            assert error(client.request(method, path), 401)
-    assert "Give a query" in error(client.get("/sparql", headers={"Authorization": f"Bearer {TOKEN}"}), 400)
-    assert client.get("/").status_code == 200
 
 
 def test_a_link_signs_one_browser_in(server, store):

@@ -18,7 +18,7 @@ from tests.cli.calling import bdi, desires
 from tests.deliberation.service import Service, chooses
 from tests.needs import missing
 from tests.server.office import RUNAWAY, calls, office
-from tests.server.serving import descendants, eventually, served, state_of
+from tests.server.serving import TOKEN, descendants, eventually, served, state_of
 from tests.stories import NOW, write_agent
 
 
@@ -27,7 +27,8 @@ def until(events, kind, **wanted):
 
 
 def send_query(connection, query):
-    connection.sendall(f"GET /sparql?query={quote(query)} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+    head = f"GET /sparql?query={quote(query)} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}"
+    connection.sendall(f"{head}\r\n\r\n".encode())
 
 
 def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():

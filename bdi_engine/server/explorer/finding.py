@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Iterable
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 from unicodedata import combining, normalize
 from urllib.parse import unquote
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pyoxigraph import QueryResultsFormat
 
 from bdi_engine.beliefs.naming import is_known, readings
-from bdi_engine.explain.english import capitalised
+from bdi_engine.explain.english import capitalised, counted
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.names import shorten
@@ -22,6 +22,8 @@ from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 MOST_FOUND = 12
 _CANDIDATES = 200
+_MOST_KINDS = 3
+_MOST_DESIRES = 20  # that are read for a thing's statuses
 _PATIENCE = 0.15  # seconds
 _FEW_BELIEFS = 2000
 _DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
@@ -128,8 +130,8 @@ def names_since(reader: Reader, reach: Reach) -> News:
         return News(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
 
 
-def found(reader: Reader, text: str, candidates: list[Term]) -> list[dict[str, Any]]:
-    """The candidates that the store still knows by that name, after whatever the text names in full."""
+def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
+    """The first `things` that the text names in full or that still bear such a name, and whether `more` may."""
     with reader._mind.reading():
         record, grounds, words = reader._mind.record, Grounds(reader._mind.desires), _wanted(text).split()
 
@@ -138,22 +140,30 @@ def found(reader: Reader, text: str, candidates: list[Term]) -> list[dict[str, A
             labels = [(thing, label) for graph in graphs for link in LABELS for label in graph.objects(thing, link)]
             return any(all(word in name for word in words) for name, _ in _names([thing], labels))
 
-        things = dict.fromkeys([*_spelt_out(record, text.strip()), *filter(fits, candidates[: 3 * MOST_FOUND])])
-        return [described(grounds, thing) for thing in islice((t for t in things if is_known(record, t)), MOST_FOUND)]
+        named = dict.fromkeys(_spelt_out(record, text.strip()))
+        fitting = chain(named, (thing for thing in candidates if thing not in named and fits(thing)))
+        things = list(islice((thing for thing in fitting if is_known(record, thing)), MOST_FOUND + 1))
+        return {
+            "things": [described(grounds, thing) for thing in things[:MOST_FOUND]],
+            "more": len(things) > MOST_FOUND or len(candidates) >= _CANDIDATES,
+        }
 
 
 def described(grounds: Grounds, thing: Term) -> dict[str, Any]:
     record, wording = grounds.record, grounds.wording
-    kinds = (kind for g in (record.world, record.definition, record.graph) for kind in g.objects(thing, RDF.type))
-    statuses = (record.text(desire, ENG.status) for desire in islice(record.graph.subjects(ENG.isFor, thing), 20))
+    graphs = (record.world, record.definition, record.graph)
+    kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
+    desires = list(islice(record.graph.subjects(ENG.isFor, thing), _MOST_DESIRES + 1))
+    statuses = {record.text(desire, ENG.status) for desire in desires[:_MOST_DESIRES]}
     own = record.owns(thing)
     name = wording.name(thing)
     return {
         "iri": text_of(thing),
         "name": capitalised(name) if own and " " in name else name,
         "short": local_name(thing) if own else shorten(thing, wording.prefixes),
-        "kinds": [wording.noun(kind) for kind in islice(dict.fromkeys(kinds), 3)],
-        "statuses": sorted(set(filter(None, statuses))),
+        "kinds": [wording.noun(kind) for kind in kinds[:_MOST_KINDS]]
+        + [counted(len(kinds) - _MOST_KINDS, "more type")] * (len(kinds) > _MOST_KINDS),
+        "statuses": sorted(filter(None, statuses)) + ["perhaps-others"] * (len(desires) > _MOST_DESIRES),
     }
 
 
@@ -178,7 +188,7 @@ def _names_of_subjects(record: Record) -> list[tuple[str, Term]]:
 
 def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[tuple[str, Term]]:
     names = [(_folded(unquote(local_name(thing))), thing) for thing in things if thing[0] == "<"]
-    names += [(_folded(text_of(label)[:300]), thing) for thing, label in labels if label[0] == '"']
+    names += [(_folded(text_of(label)), thing) for thing, label in labels if label[0] == '"']
     return sorted(names)
 
 

@@ -49,7 +49,7 @@ async def search(request: Request, live: Live, text: Annotated[str, Query(max_le
         readers = live.served.readers  # not `live.read`, which ends with the request
         state.names = finding.Learning(lambda reach: readers.read(finding.names_since, reach))
     candidates, complete = await state.names.candidates(text)
-    return {"things": await live.read(finding.found, text, candidates), "complete": complete}
+    return await live.read(finding.found, text, candidates) | {"complete": complete}
 
 
 @api.get("/thing")

@@ -34,6 +34,8 @@ _BUTTONS = {
 }
 _NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values", "disagreements")
 _HINDRANCES = ("obstacle", "unsure", "failure")
+_ATTEMPT = ("intention", "action")
+_NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
 _LATEST = 8
 _MOST_LINKED = 30  # statements of one sentence
 
@@ -56,6 +58,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         _make_buttons(grounds, overview.steps)
         _name_things(grounds, overview.steps)
         latest = list(_latest(grounds, sentences))
+        earlier = grounds.record.header["counts"].get("intention", 0) > _LATEST
     sections = [section for section in overview.steps if section.kind != "note"]
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
@@ -64,6 +67,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         "others": [_section(sentences, section, unfolded=False) for section in sections if section not in urgent],
         "cut": any(step.kind == "cut" for section in sections for step in section.steps),
         "latest": latest,
+        "earlier": earlier,
     }
 
 
@@ -83,7 +87,8 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 def workspaces(reader: Reader, name: str) -> list[Element]:
     """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
     sentences, parts = _Explored(reader.prefixes), []
-    for desire in filter(is_story, reader.explain(name, across=False).walk()):
+    steps = list(reader.explain(name, across=False).walk())
+    for desire in filter(is_story, steps):
         rounds = list(_choices(desire))
         if desire.node and any(step.kind == "guidance" for step in desire.steps):
             rounds.insert(0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node)]))
@@ -91,6 +96,13 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
         for choice in rounds:
             if seen := [sentences.step(step) for step in choice.steps if step.kind == "workspace"]:
                 parts.append(element("section.part", head, sentences.line(choice), seen))
+    # A cut with a node names a desire that is not told. One in a story stands for attempts or subgoals.
+    if any(
+        cut.kind == "cut" and (cut.node or is_story(step) or step.kind in _ATTEMPT)
+        for step in steps
+        for cut in step.steps
+    ):
+        parts.append(element("p.notes", _NOT_ALL_CHOICES))
     return parts
 
 

@@ -8,6 +8,7 @@ import { thingView } from "./thing.js";
 import { waitingView } from "./waiting.js";
 import { giveWord } from "./words.js";
 
+const CONNECTION = { open: "Live", lost: "Not connected", refused: "Not signed in" };
 const main = document.getElementById("view");
 const connection = document.getElementById("connection");
 let shown; // the address, the view, what it was drawn from, and what stops its loading
@@ -82,9 +83,10 @@ async function introduce() {
 }
 
 function onEvent(name, data) {
-  if (name === "open" || name === "lost") {
+  if (Object.hasOwn(CONNECTION, name)) {
+    if (name === "refused" && shown.text) show(); // a new server has the port, and the view must ask for its token
     connection.className = name;
-    connection.textContent = name === "open" ? "Live" : "Not connected";
+    connection.textContent = CONNECTION[name];
   }
   if (name === "open") introduce().then(refresh);
   if (name === "change") refresh();

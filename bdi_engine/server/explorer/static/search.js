@@ -54,11 +54,12 @@ export function startSearch(go) {
     try {
       await pause(60);
       // A large store's names take some seconds to read. Until then the server tells what it has found so far.
-      for (let complete = false; !complete; ) {
+      for (let complete = false, more; !complete; ) {
         const kept = things[chosen]?.iri;
-        ({ things, complete } = await read("search", { text }, signal));
-        if (!things.length && complete) return remark(`No name or label has “${text}” in it.`);
-        open([...things.map(option), ...(complete ? [] : [h("li.remark", {}, "Still reading the names…")])]);
+        ({ things, complete, more } = await read("search", { text }, signal));
+        if (!things.length && complete && !more) return remark(`No name or label has “${text}” in it.`);
+        const cut = complete ? more && `Only the first ${things.length} are listed. Type more of the name.` : "Still reading the names…";
+        open([...things.map(option), ...(cut ? [h("li.remark", {}, cut)] : [])]);
         choose(Math.max(things.findIndex(({ iri }) => iri === kept), 0));
         if (things.length) found();
       }

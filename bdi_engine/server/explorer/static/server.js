@@ -5,10 +5,12 @@ import { address, field, h, pause, problem } from "./dom.js";
 export const server = { prefixes: {} };
 
 /** Throws an Error with a sentence to show, and the `status` if there was an answer. */
-export async function call(path, { token = sessionStorage.getItem("token"), headers, ...options } = {}) {
+export async function call(path, { headers, ...options } = {}) {
+  const token = localStorage.getItem("token");
   let response;
   try {
-    response = await fetch(path, { ...options, headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } });
+    // Without credentials of its own, the browser does not ask for a password when /sparql refuses.
+    response = await fetch(path, { ...options, credentials: "omit", headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } });
   } catch (error) {
     throw error.name === "AbortError" ? error : new Error("The server does not answer. Is bdi serve still running?");
   }
@@ -30,12 +32,17 @@ export async function greet() {
   Object.assign(server, await (await call("api/server")).json());
 }
 
-/** The link that the server prints has a ticket, good once, which is exchanged for the token. */
+/** All tabs share what the server gives in exchange, which is worth nothing once the server has stopped. */
+async function signIn(ticket) {
+  localStorage.setItem("token", (await post("session", { ticket })).token);
+}
+
+/** The link that the server prints has a ticket, which is good once. */
 export async function redeemTicket() {
   const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
   if (!ticket) return;
   history.replaceState(null, "", location.pathname + location.search);
-  sessionStorage.setItem("token", (await post("session", { ticket })).token);
+  await signIn(ticket);
 }
 
 export function tokenForm(lead, accepted) {
@@ -44,35 +51,34 @@ export function tokenForm(lead, accepted) {
   async function submit(event) {
     event.preventDefault();
     try {
-      const token = input.value.trim();
-      const good = /^[!-~]+$/.test(token) && (await (await call("api/server", { token })).json()).may_write;
-      if (!good) throw new Error("That is not this server's token.");
-      sessionStorage.setItem("token", token);
+      await signIn(input.value.trim());
       await greet();
       accepted();
     } catch (error) {
-      fault.replaceChildren(problem(error));
+      fault.replaceChildren(problem(error.status === 401 ? new Error("That is not this server's token.") : error));
     }
   }
-  const how = ["In the agent's folder, run ", h("code", {}, "bdi token"), " and paste what it prints. This tab keeps it until it is closed."];
+  const how = ["In the agent's folder, run ", h("code", {}, "bdi token"), " and paste what it prints. This browser is then signed in until the server stops."];
   return h("form.token", { submit }, h("p", {}, lead, " ", how), field("Token", input), fault, h("button.primary", {}, "Continue"));
 }
 
-/** Tell of each event, and of "open" and "lost". A hidden tab lets go: a browser has few connections to one server. */
+/** Tell of each event, and of "open", "lost" and "refused". A hidden tab lets go: a browser has few connections to one server. */
 export async function follow(tell) {
   let connection;
   document.addEventListener("visibilitychange", () => document.hidden && connection?.abort());
   for (;;) {
     if (document.hidden) await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
     connection = new AbortController();
+    let ending = "lost";
     try {
       const response = await call("api/events", { signal: connection.signal });
       tell("open");
       await relay(response.body.pipeThrough(new TextDecoderStream()).getReader(), tell);
     } catch (error) {
       if (error.name === "AbortError") continue;
+      if (error.status === 401) ending = "refused";
     }
-    tell("lost");
+    tell(ending);
     await pause(2000);
   }
 }

@@ -87,5 +87,6 @@ function bars(spans, stops) {
     bar.style.gridArea = `${track + 1} / ${span.from + 1} / auto / ${span.to + 1}`;
     return track < MOST_TRACKS && bar;
   });
-  return h("div.tracks", { "aria-hidden": "true" }, placed);
+  const undrawn = placed.filter((bar) => !bar).length;
+  return h("div.tracks", { "aria-hidden": "true" }, placed, undrawn > 0 && h("small", {}, `${counted(undrawn, "more value")} not drawn`));
 }

@@ -47,14 +47,14 @@ export function sparqlView(parameters) {
     try {
       const response = await ask("text/turtle, application/sparql-results+json;q=0.9", signal);
       const isTurtle = response.headers.get("Content-Type").startsWith("text/turtle");
-      answer.replaceChildren(...(isTurtle ? statements(await response.text()) : solutions(await response.json(), ask)));
+      answer.replaceChildren(...(isTurtle ? statements(await response.text()) : solutions(await response.json(), ask, query)));
     } catch (error) {
       if (!signal.aborted) answer.replaceChildren(problem(error));
     }
   }
 
   function pose({ text }) {
-    editor.value = `${text.trimEnd()}\nLIMIT 100`;
+    editor.value = text.trimEnd();
     paint();
     run();
   }
@@ -94,12 +94,12 @@ export function sparqlView(parameters) {
 
 function statements(turtle) {
   const download = h("button", { click: () => save(new Blob([turtle]), "answer.ttl") }, "Save as Turtle");
-  const lines = turtle.split("\n");
+  const lines = turtle.trimEnd().split("\n");
   const note = lines.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${counted(lines.length, "line")}` : "Statements";
   return [h("p.notes", { role: "status" }, note, download), h("pre", {}, lines.slice(0, MOST_ROWS).join("\n").trim() || "None.")];
 }
 
-function solutions({ head, results, boolean }, ask) {
+function solutions({ head, results, boolean }, ask, query) {
   if (!results) return [h("p.verdict", { role: "status" }, boolean ? "Yes" : "No")];
   const rows = results.bindings;
   if (!rows.length) return [h("p.notes", { role: "status" }, "No rows match.")];
@@ -108,7 +108,8 @@ function solutions({ head, results, boolean }, ask) {
       async (response) => save(await response.blob(), "answer.csv"),
       (error) => notify(error.message, { bad: true }),
     );
-  const count = `${rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ` : ""}${counted(rows.length, "row")}`;
+  const limited = [...query.matchAll(/\bLIMIT\s+(\d+)/gi)].some(([, limit]) => Number(limit) === rows.length);
+  const count = [rows.length > MOST_ROWS && `The first ${MOST_ROWS} of `, counted(rows.length, "row"), limited && ". That is the query's LIMIT, so there may be more."];
   const table = h(
     "table",
     {},

@@ -10,13 +10,15 @@ export function waitingView(parameters) {
   const limit = Number(parameters.limit) || FEW;
   return {
     load: (signal) => read("waiting", { limit }, signal),
-    draw({ totals, urgent, others, cut, latest }) {
+    draw({ totals, urgent, others, cut, latest, earlier }) {
       const counts = Object.entries(totals).filter(([, count]) => count);
       const tiles = counts.map(([status, count]) => h(`li.is-${status}`, {}, h("b", {}, count.toLocaleString("en")), " ", status.replace("-", " ")));
       const calm = counts.length
         ? empty("Nothing needs you", "Decisions, approvals and calls in doubt appear here as they arise.")
         : empty("No desires yet", "They form when what the agent believes meets a goal's condition. Give it data with ", h("code", {}, "bdi load FILE"), ".");
-      const more = cut && limit < MOST && h("a.button", { href: address({ limit: Math.min(limit * 5, MOST) }) }, "Show more of each");
+      const more = limit < MOST
+        ? h("a.button", { href: address({ limit: Math.min(limit * 5, MOST) }) }, "Show more of each")
+        : [`This page lists ${MOST} of each kind at most. For more, use `, h("code", {}, "bdi status --limit N"), "."];
       const content = h(
         "div.bdi-picture",
         {},
@@ -26,9 +28,9 @@ export function waitingView(parameters) {
           "div.columns",
           {},
           others.length > 0 && h("div", {}, others.map(drawn)),
-          latest.length > 0 && h("section.queue.latest", {}, h("h2", {}, "Latest plans taken up"), h("ol", {}, latest.map(drawn))),
+          latest.length > 0 && h("section.queue.latest", {}, h("h2", {}, earlier ? `The latest ${latest.length} plans taken up` : "Plans taken up"), h("ol", {}, latest.map(drawn))),
         ),
-        h("p", {}, more),
+        h("p", {}, cut && more),
       );
       return { title: "Waiting", content };
     },
