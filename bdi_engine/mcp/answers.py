@@ -1,11 +1,15 @@
 """What the reading processes do for the tools. Answers are text for a model, and so are kept short."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from bdi_engine.explain.english import counted
+from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import Term
 from bdi_engine.reader import Reader
+
+Fingerprints: TypeAlias = dict[tuple[str, Term], str]  # by verb, and by anything that can name the desire
 
 _LONGEST = 100_000  # characters
 
@@ -20,10 +24,19 @@ def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
     return "\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *fitting])
 
 
-def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> str:
-    lines = str(getattr(reader, verb)(*arguments, **options)).split("\n")
+def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> tuple[str, Fingerprints]:
+    """The text, and the fingerprints that it shows."""
+    answer = getattr(reader, verb)(*arguments, **options)
+    lines = str(answer).split("\n")
     left_out = len(lines) - len(fitting := _fitting(lines))
-    return "\n".join(fitting + [f"(cut here, with {counted(left_out, 'more line')})"] * bool(left_out))
+    text = "\n".join(fitting + [f"(cut here, with {counted(left_out, 'more line')})"] * bool(left_out))
+    shown: Fingerprints = {}
+    with reader._mind.reading():
+        for prompt in prompts(reader._mind.record, answer.steps):
+            if (fingerprint := prompt.command.facts.get("fingerprint")) and fingerprint in text:
+                desire = reader._mind.desires.get(prompt.desire)
+                shown |= {(prompt.verb, name): fingerprint for name in (desire.iri, desire.goal.iri, *desire.things)}
+    return text, shown
 
 
 def _fitting(lines: Iterable[str]) -> list[str]:

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
+from bdi_engine.agent import Agent
+from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.errors import InputError
-from bdi_engine.live.values import resolve_as_typed
 from bdi_engine.mcp import answers
 from bdi_engine.mcp.desk import Desk
 
@@ -15,6 +16,9 @@ Thing = Annotated[str, Field(description="An IRI, a prefixed name or a local nam
 Reason = Annotated[str, Field(description="Why. It is kept in the record, and quoted in explanations.")]
 At = Annotated[str | None, Field(description="As of what was true at this ISO date, or date and time.")]
 Time = Annotated[str | None, Field(description="An ISO date, or date and time.")]
+Fingerprint = Annotated[
+    str | None, Field(description="From the command that status suggests. Default: the one that you were last shown.")
+]
 
 _BY = "an MCP client"  # never a name of the client's choosing, which could pass for a person's
 
@@ -22,10 +26,11 @@ _BY = "an MCP client"  # never a name of the client's choosing, which could pass
 class Tools:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
+        self._shown: answers.Fingerprints = {}
 
     async def status(self, limit: Annotated[int, Field(ge=1, le=200, description="Of each kind.")] = 20) -> str:
         """What is open and what it waits for, with the guidance and options of each open decision. Start here."""
-        return await self._desk.read(answers.trace, "status", limit=limit)
+        return await self._show("status", limit=limit)
 
     async def query(
         self,
@@ -40,11 +45,11 @@ class Tools:
 
     async def explain(self, thing: Thing) -> str:
         """Why something was done or is believed: from the effect, back through the choice to the source."""
-        return await self._desk.read(answers.trace, "explain", thing, across=False)
+        return await self._show("explain", thing, across=False)
 
     async def why_not(self, thing: Thing, at: At = None) -> str:
         """Why no goal or plan was taken up for a thing."""
-        return await self._desk.read(answers.trace, "why_not", thing, at=at)
+        return await self._show("why_not", thing, at=at)
 
     async def load(
         self,
@@ -77,33 +82,58 @@ class Tools:
         return str(await self._desk.run(dry_run=dry_run))
 
     async def decide(
-        self, thing: Thing, plan: Annotated[str, Field(description="An option that status lists.")], reason: Reason
+        self,
+        thing: Thing,
+        plan: Annotated[str, Field(description="An option that status lists.")],
+        reason: Reason,
+        fingerprint: Fingerprint = None,
     ) -> str:
         """Choose a plan for a desire that waits for a decision. The next run acts on it."""
-        return str(await self._desk.write(lambda agent: agent.decide(thing, plan, by=_BY, reason=reason)))
+        return await self._answer("decide", thing, fingerprint, plan=plan, reason=reason)
 
-    async def approve(self, thing: Thing, reason: Reason) -> str:
-        """Allow the plan and the calls that status shows. The next run makes them."""
-        return str(await self._desk.write(lambda agent: agent.approve(thing, by=_BY, reason=reason)))
+    async def approve(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
+        """Allow the calls, on the values, that status shows. The next run makes them."""
+        return await self._answer("approve", thing, fingerprint, reason=reason)
 
-    async def reject(self, thing: Thing, reason: Reason) -> str:
-        """Remove the option that waits for approval."""
-        return str(await self._desk.write(lambda agent: agent.reject(thing, by=_BY, reason=reason)))
+    async def reject(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
+        """Remove the option that waits for approval, until its values change."""
+        return await self._answer("reject", thing, fingerprint, reason=reason)
 
-    async def retry(self, thing: Thing, reason: Reason) -> str:
-        """Give a failed or unconfirmed desire another try."""
-        return str(await self._desk.write(lambda agent: agent.retry(thing, by=_BY, reason=reason)))
+    async def retry(
+        self,
+        thing: Thing,
+        reason: Reason,
+        again: Annotated[
+            StrictBool, Field(description="Make a call that stands a SECOND time, as by paying twice.")
+        ] = False,
+    ) -> str:
+        """Give a failed or unconfirmed desire another try. Without `again`, no call that stands is repeated."""
+        return str(await self._desk.write(lambda agent: agent.retry(thing, again=again, by=_BY, reason=reason)))
 
     async def resolve(
         self,
         thing: Thing,
         done: Annotated[bool, Field(description="Whether the call happened.")],
         reason: Reason,
-        results: Annotated[dict[str, str] | None, Field(description="Of the call: text, or values in Turtle.")] = None,
+        results: Annotated[
+            dict[str, str] | None, Field(description="What the call returned, by name, as text.")
+        ] = None,
+        fingerprint: Fingerprint = None,
     ) -> str:
         """Say whether a call in doubt happened. Find out first: a wrong 'no' can make it happen twice."""
-        return str(
-            await self._desk.write(
-                lambda agent: resolve_as_typed(agent, thing, done=done, results=results or {}, by=_BY, reason=reason)
-            )
-        )
+        return await self._answer("resolve", thing, fingerprint, done=done, results=results, reason=reason)
+
+    async def _show(self, verb: str, *arguments: str, **options: object) -> str:
+        text, shown = await self._desk.read(answers.trace, verb, *arguments, **options)
+        self._shown |= shown
+        return text
+
+    async def _answer(self, verb: str, thing: str, fingerprint: str | None, **said: object) -> str:
+        """Models leave optional arguments out, so an answer is held to what the client was last shown."""
+
+        def answer(agent: Agent) -> object:
+            with agent._mind.reading():
+                shown = self._shown.get((verb, find_thing(agent._mind.record, thing)))
+            return getattr(agent, verb)(thing, by=_BY, fingerprint=fingerprint or shown, **said)
+
+        return str(await self._desk.write(answer))

@@ -14,7 +14,6 @@ from typing import Any
 from bdi_engine.errors import BdiError
 from bdi_engine.live import pipes
 from bdi_engine.live.limits import LimitError
-from bdi_engine.live.values import resolve_as_typed
 from bdi_engine.server.host import Host
 from bdi_engine.server.settings import Settings
 
@@ -73,7 +72,6 @@ class FrontProcess:
 
         def work() -> object:
             own: dict[str, Callable[..., object]] = {"load": host.load, "run": host.run, "lend": host.lend}
-            own["resolve"] = partial(resolve_as_typed, host.agent)
             return (own.get(verb) or getattr(host.agent, verb))(*arguments, **options)
 
         future = self._waiting[number] = host.take_back() if verb == "take_back" else host.submit(work)

@@ -41,17 +41,21 @@ class Word(_Strict):
     reason: str | None = Field(None, description="Why, for the record.")
 
 
-class Approval(Word):
-    fingerprint: str | None = Field(None, description="From the status. Refuse if the plan or its calls have changed.")
+class Answer(Word):
+    fingerprint: str | None = Field(None, description="From the status. Refuse if what it showed has changed since.")
 
 
-class Choice(Word):
+class Retry(Word):
+    again: StrictBool = Field(False, description="Start afresh, though a call stands. That makes it a second time.")
+
+
+class Choice(Answer):
     plan: str = Field(description="One of the options that the status lists.")
 
 
-class Resolution(Word):
+class Resolution(Answer):
     done: StrictBool = Field(description="Whether the call happened.")
-    results: dict[str, str] = Field({}, description="Of the call: text, or as in Turtle 12, true or ex:Thing.")
+    results: dict[str, str] = Field({}, description="Of the call: text, unless the action declares a type.")
 
 
 class Recorded(BaseModel):
@@ -96,19 +100,19 @@ async def decide(live: Live, choice: Choice) -> Recorded:
 
 
 @router.post("/approve")
-async def approve(live: Live, approval: Approval) -> Recorded:
-    """Allow the plan and the calls that the status shows."""
-    return await _record(live, "approve", approval)
+async def approve(live: Live, answer: Answer) -> Recorded:
+    """Allow the calls, on the values, that the status shows."""
+    return await _record(live, "approve", answer)
 
 
 @router.post("/reject")
-async def reject(live: Live, word: Word) -> Recorded:
-    """Remove the option that waits for approval."""
-    return await _record(live, "reject", word)
+async def reject(live: Live, answer: Answer) -> Recorded:
+    """Remove the option that waits for approval, until its values change."""
+    return await _record(live, "reject", answer)
 
 
 @router.post("/retry")
-async def retry(live: Live, word: Word) -> Recorded:
+async def retry(live: Live, word: Retry) -> Recorded:
     """Give a failed or unconfirmed desire another try."""
     return await _record(live, "retry", word)
 

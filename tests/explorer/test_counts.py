@@ -15,6 +15,7 @@ from tests.server.test_mcp import session
 from tests.stories import NOW, write_agent
 
 MANY = 620
+URGENCY = ':Pay eng:urgency "?amount / 2000" .'
 CHECK = """:Check a bdi:Goal ; eng:forEach "?till ?day" ; eng:when "?till :day ?day" ; eng:guidance "Judge." .
 :Tick a bdi:Plan ; bdi:addresses :Check ; eng:tasks ( [ eng:assert "?till :checked ?day" ] ) ."""
 
@@ -22,7 +23,18 @@ CHECK = """:Check a bdi:Goal ; eng:forEach "?till ?day" ; eng:when "?till :day ?
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counts")
-    with contextlib.chdir(folder), served(write_agent(folder, AGENT + CHECK, ACTIONS), "--now", NOW) as server:
+    with (
+        contextlib.chdir(folder),
+        served(
+            write_agent(
+                folder,
+                AGENT.replace(':Open" ; eng:ach', ':Open ; :amount ?amount" ; eng:ach') + URGENCY + CHECK,
+                ACTIONS,
+            ),
+            "--now",
+            NOW,
+        ) as server,
+    ):
         server.folder = folder
         till = f":Till a :A, :B, :C, :D, :E ; :day {', '.join(map(str, range(30)))} ."
         server.tell(SUPPLIERS + till + "".join(invoice(f"I{n}", 700 + n) for n in range(MANY))).raise_for_status()
@@ -33,6 +45,7 @@ def server(browser, tmp_path_factory):
 def test_the_first_page_counts_what_it_leaves_out(page, server):
     visit(page, server)
     expect(page.locator(".queue.is-unapproved")).to_contain_text(f"and {MANY - 10} more")
+    expect(page.locator(".queue.is-unapproved .entry").first).to_contain_text(f"for I{MANY - 1} ")
     visit(page, server, limit=500)
     expect(page.locator(".queue.is-unapproved")).to_contain_text(f"and {MANY - 500} more")
     expect(page.locator("main")).to_contain_text("bdi status --limit")

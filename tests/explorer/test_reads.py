@@ -135,13 +135,13 @@ def test_an_approval_with_a_fingerprint_holds_only_for_the_calls_that_were_shown
     agent = make_agent(tmp_path, AGENT, ACTIONS)
     tell(agent, SUPPLIERS + invoice("A1", 700))
     desire = agent.run().desires[0].desire
-    shown = views.standing(agent, desire)["fingerprint"]
+    shown = views.standing(agent, desire)["buttons"][0]["fingerprint"]
     tell(agent, SUPPLIERS + invoice("A1", 7000))
     agent.run()
-    with pytest.raises(InputError, match="approval of something else"):
+    with pytest.raises(InputError, match="something else"):
         agent.approve("A1", fingerprint=shown)
     assert not agent.run().calls
-    agent.approve("A1", fingerprint=views.standing(agent, desire)["fingerprint"])
+    agent.approve("A1", fingerprint=views.standing(agent, desire)["buttons"][0]["fingerprint"])
     assert len(agent.run().calls) == 1
 
 
@@ -185,7 +185,7 @@ def test_the_passing_of_time_does_not_keep_a_person_from_deciding(tmp_path):
     before = views.standing(agent, desire)
     agent.now = "2026-05-15T09:00:05Z"
     after = views.standing(agent, desire)
-    assert (after["gist"] == before["gist"], after["picture"] == before["picture"]) == (True, False)
+    assert (after["buttons"] == before["buttons"], after["picture"] == before["picture"]) == (True, False)
 
 
 def test_the_first_page_tells_what_hinders_and_which_plans_were_given_up(tmp_path):

@@ -49,7 +49,9 @@ def test_every_command_answers_as_it_does_without_a_server():
         with chdir(folder / "below"):
             told = [str(bdi(*command, *options, stdin=NEWS, expect=None)) for command in COMMANDS]
         quiet = (re.sub(r"[A-Z][^\\']* \.\.\.\\n|Made a new store in .*?\.bdi\\n", "", each) for each in told)
-        return [re.sub("[0-9a-f-]{36}", "KEY", each).replace(f" --now {NOW}", "") for each in quiet]
+        return [
+            re.sub("[0-9a-f-]{36}|--fingerprint [0-9a-f]+", "KEY", each).replace(f" --now {NOW}", "") for each in quiet
+        ]
 
     for name in ("alone", "beside"):
         bdi("new", name)

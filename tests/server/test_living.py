@@ -58,7 +58,7 @@ def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():
 
         server.tell(":Lost :status :Open .", "lost")
         assert "doubt" in until(events, "problem")["message"]
-        say("resolve", "Lost", done=True, results={"receipt": ":Slip"})
+        say("resolve", "Lost", done=True, results={"receipt": "Slip"})
         becomes("Lost", "achieved")
         assert server.values(":Lost :receipt ?x") == ["Slip"]
 

@@ -1,6 +1,6 @@
 """The agent's answers as elements for the page. Each function runs in a worker, on a snapshot."""
 
-import shlex
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,9 +19,10 @@ from bdi_engine.explain.picture.markup import Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
+from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.server.explorer.finding import described
 
 _BUTTONS = {
@@ -29,6 +30,7 @@ _BUTTONS = {
     "approve": "Approve",
     "reject": "Reject",
     "retry": "Try again",
+    "retry --again": "Call a second time",
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }
@@ -36,6 +38,7 @@ _NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", 
 _HINDRANCES = ("obstacle", "unsure", "failure")
 _ATTEMPT = ("intention", "action")
 _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
+_SHORTENED = re.compile(r"\(cut\)|\d more")
 _LATEST = 8
 _MOST_LINKED = 30  # statements of one sentence
 
@@ -107,23 +110,29 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
 
 
 def standing(reader: Reader, name: str) -> dict[str, Any]:
-    """What a person's word would be about. If its `gist` changes before they confirm, they must look again."""
+    """What a person's word would be about, and the `buttons` for just that. `version` counts the words so far."""
 
     def bare(step: Step) -> Step:
         return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
 
     with reader._mind.reading():
-        record, scene = reader._mind.record, Scene(Grounds(reader._mind.desires))
+        record, grounds = reader._mind.record, Grounds(reader._mind.desires)
         desire = find_thing(record, name)
         if record.graph.value(desire, RDF.type) != BDI.Desire:
             raise InputError("Only a desire can wait for a person.")
-        headline = Decisions(scene).headline(desire)
-    # The details of other statuses may tell the time, and so change every second.
-    about_calls = headline.facts["status"] in (Status.UNAPPROVED, Status.IN_DOUBT)
+        headline = Decisions(Scene(grounds)).headline(desire)
+        _make_buttons(grounds, [headline])
+        told, proposal = bare(headline), grounds.desires.get(desire).proposal
+        if proposal and any(_SHORTENED.search(step.text) for step in told.walk()):
+            statements = [row[:3] for row in proposal.get("statements", ())]
+            facts = {"calls": proposal["calls"], "values": proposal["values"], "statements": statements}
+            told.steps.append(Step("values", "All that the approval covers, in full:", facts=facts))
+        version = sum(1 for _ in record.graph.subjects(ENG.concerns, desire))
+    buttons = [step.facts["button"] for step in headline.walk() if "button" in step.facts]
     return {
-        "picture": element("div.bdi-picture", element("div", Sentences({}).step(bare(headline)))),
-        "gist": "\n".join(step.text for step in (headline.walk() if about_calls else [headline])),
-        "fingerprint": next((step.facts["fingerprint"] for step in headline.steps if "fingerprint" in step.facts), ""),
+        "picture": element("div.bdi-picture", element("div", Sentences(reader.prefixes).step(told))),
+        "buttons": [button for button in buttons if button["desire"] == text_of(desire)],
+        "version": version,
     }
 
 
@@ -152,22 +161,20 @@ def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
     return Flow(_Explored(reader.prefixes)).picture(steps)
 
 
-def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ...] = ()) -> None:
+def _make_buttons(grounds: Grounds, steps: Iterable[Step]) -> None:
     """A command that gives a person's word becomes a button for the desire that it stands under."""
-    for step in steps:
-        _make_buttons(grounds, step.steps, (step.node, *above) if step.node else above)
-        if step.kind == "command":
-            _, verb, *rest = shlex.split(step.text)
-            verb = f"resolve {rest[1]}" if verb == "resolve" else verb
-            desire = next((node for node in above if grounds.record.graph.value(node, RDF.type) == BDI.Desire), None)
-            if verb in _BUTTONS and desire:
-                button = step.facts["button"] = {"verb": verb, "desire": text_of(desire)}
-                button["results"] = " ".join(word.removesuffix("=VALUE") for word in rest if word.endswith("=VALUE"))
-                if verb == "decide":
-                    label = rest[1] if above[0] == desire else grounds.wording.name(above[0])
-                    button |= {"plan": rest[1], "label": label}
-        elif step.kind == "option" and any("button" in inner.facts for inner in step.steps):
-            step.text = step.text.removesuffix(":")
+    for command, verb, arguments, desire, parent in prompts(grounds.record, steps):
+        button = command.facts["button"] = {
+            "verb": " ".join([verb, *(word for word in arguments if f"{verb} {word}" in _BUTTONS)]),
+            "desire": text_of(desire),
+            "fingerprint": command.facts.get("fingerprint", ""),
+            "results": " ".join(word.removesuffix("=VALUE") for word in arguments if word.endswith("=VALUE")),
+        }
+        if verb == "decide":
+            label = grounds.wording.name(parent.node) if parent.node and parent.node != desire else arguments[0]
+            button |= {"plan": arguments[0], "label": label}
+        if parent.kind == "option":
+            parent.text = parent.text.removesuffix(":")
 
 
 def _name_things(grounds: Grounds, steps: Iterable[Step], shown: Term | None = None) -> None:

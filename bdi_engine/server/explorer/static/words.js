@@ -5,12 +5,14 @@ import { post, read, server, tokenForm } from "./server.js";
 
 const WORDS = {
   decide: ["Choose", "Choose the plan"],
-  approve: ["Approve", "Approve this plan?", "The agent then makes these calls."],
-  reject: ["Reject", "Reject this plan?", "The option is removed, and the choice is made again."],
-  retry: ["Try again", "Try this again?", "It goes on after the last call that still stands."],
+  approve: ["Approve", "Approve this plan?", "The agent then makes these calls, on these values."],
+  reject: ["Reject", "Reject this plan?", "The option is removed until these values change, and the choice is made again."],
+  retry: ["Try again", "Try this again?", "No call that still stands is repeated."],
+  "retry --again": ["Call a second time", "Make this call a second time?", "The first call stands and is not undone, so it may take effect twice."],
   "resolve --done": ["Record as done", "Did the call take effect?", "The agent then believes its effects, and does not call again."],
   "resolve --not-done": ["Record as not done", "Did the call have no effect?", "Check first: the agent may then make this call again."],
 };
+const CHANGED = "This changed while you were looking, so nothing was recorded. Read it again above.";
 
 export function giveWord(word, given) {
   const body = h("div");
@@ -20,7 +22,7 @@ export function giveWord(word, given) {
   const dialog = h("dialog", { "aria-labelledby": "question", close: () => dialog.remove() }, title, body, close);
   const fill = (content) => {
     body.replaceChildren(content);
-    body.querySelector("input")?.focus();
+    body.querySelector("input")?.focus({ preventScroll: true }); // a long list is read from its top
   };
   const ask = () => form(word, dialog, given).catch(problem).then(fill);
   document.body.append(dialog);
@@ -29,37 +31,43 @@ export function giveWord(word, given) {
   else fill(tokenForm("Only someone with the server's token can do this.", ask));
 }
 
-async function form({ verb, desire, plan, results }, dialog, given) {
+/** The word carries the fingerprint of what the dialog shows, and the agent refuses it for anything else. */
+async function form(pressed, dialog, given) {
+  const { verb, desire, plan, results } = pressed;
   const [action, , consequence] = WORDS[verb];
-  const [name, outcome] = verb.split(" ");
-  let seen = await read("standing", { desire });
-  const standing = h("div.standing", {}, drawn(seen.picture));
+  const [name, option] = verb.split(" ");
+  const standing = h("div.standing");
+  let seen, offer;
   const values = (results?.split(" ") ?? []).map((variable) => [variable, h("input", { required: true })]);
   const by = h("input", { required: true, value: localStorage.getItem("by"), autocomplete: "name" });
   const reason = h("input", { autocomplete: "off" });
   const fault = h("div");
-  const confirm = h("button.primary", {}, action);
+  const confirm = h(option === "--again" ? "button.primary.risky" : "button.primary", {}, action);
 
-  async function lookAgain() {
-    const now = await read("standing", { desire });
-    if (now.gist === seen.gist && now.fingerprint === seen.fingerprint) return;
-    seen = now;
+  /** Show how the desire stands now, and return whether that is news. */
+  async function look() {
+    const before = JSON.stringify([seen?.version, offer]);
+    seen = await read("standing", { desire });
+    offer = seen.buttons.find((button) => button.verb === verb && button.plan === plan && (button.results || undefined) === results);
     standing.replaceChildren(drawn(seen.picture));
-    throw new Error("This changed while you were looking, and nothing was recorded. Read it again above.");
+    for (const folded of standing.querySelectorAll("details")) folded.open = true;
+    confirm.hidden = !offer;
+    return before !== JSON.stringify([seen.version, offer]);
   }
 
   async function submit(event) {
     event.preventDefault();
+    if (!offer) return;
     confirm.disabled = true;
     try {
-      // The agent lives on while the dialog is open.
-      await lookAgain();
-      const word = { thing: desire, plan, by: by.value.trim(), reason: reason.value.trim() || undefined };
-      if (name === "approve") word.fingerprint = seen.fingerprint; // the agent itself refuses anything else
-      if (outcome) word.done = outcome === "--done";
+      // A retry has no fingerprint, and somebody else may have asked for one meanwhile.
+      if (name === "retry" && (await look())) throw new Error(CHANGED);
+      const word = { thing: desire, plan, by: by.value.trim(), reason: reason.value.trim() || undefined, fingerprint: offer.fingerprint || undefined };
+      if (name === "retry") word.again = option === "--again";
+      if (name === "resolve") word.done = option === "--done";
       if (values.length) word.results = Object.fromEntries(values.map(([variable, input]) => [variable, input.value.trim()]));
       const { message } = await post(name, word).catch(async (refusal) => {
-        if (refusal.status === 400) await lookAgain();
+        if (refusal.status === 400) await look();
         throw refusal;
       });
       localStorage.setItem("by", word.by);
@@ -73,6 +81,8 @@ async function form({ verb, desire, plan, results }, dialog, given) {
     }
   }
 
+  await look();
+  if (!offer || offer.fingerprint !== (pressed.fingerprint ?? "")) fault.append(problem(new Error(CHANGED)));
   return h(
     "form",
     { submit },
