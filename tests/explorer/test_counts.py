@@ -51,6 +51,11 @@ def test_the_first_page_counts_what_it_leaves_out(page, server):
     expect(page.locator("main")).to_contain_text("bdi status --limit")
 
 
+def test_a_trace_counts_all_that_mentions_a_thing(page, server):
+    visit(page, server, thing="Invoice")
+    expect(page.locator("main")).to_contain_text(f"and {MANY - 40} more statements")
+
+
 def test_a_search_says_when_more_things_fit(page, server):
     visit(page, server, view="sparql")
     page.get_by_role("combobox", name="Search").fill("i1")
