@@ -1,6 +1,6 @@
 """The agent's answers as elements for the page. Each function runs in a worker, on a snapshot."""
 
-import shlex
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,9 +19,10 @@ from bdi_engine.explain.picture.markup import Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step
+from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.server.explorer.finding import described
 
 _BUTTONS = {
@@ -29,11 +30,15 @@ _BUTTONS = {
     "approve": "Approve",
     "reject": "Reject",
     "retry": "Try again",
+    "retry --again": "Call a second time",
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }
-_NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values", "disagreements")
+_NEED_A_PERSON = ("in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
 _HINDRANCES = ("obstacle", "unsure", "failure")
+_ATTEMPT = ("intention", "action")
+_NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
+_SHORTENED = re.compile(r"\(cut\)|\d more")
 _LATEST = 8
 _MOST_LINKED = 30  # statements of one sentence
 
@@ -56,6 +61,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         _make_buttons(grounds, overview.steps)
         _name_things(grounds, overview.steps)
         latest = list(_latest(grounds, sentences))
+        earlier = grounds.record.header["counts"].get("intention", 0) > _LATEST
     sections = [section for section in overview.steps if section.kind != "note"]
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
@@ -64,6 +70,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         "others": [_section(sentences, section, unfolded=False) for section in sections if section not in urgent],
         "cut": any(step.kind == "cut" for section in sections for step in section.steps),
         "latest": latest,
+        "earlier": earlier,
     }
 
 
@@ -83,7 +90,8 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 def workspaces(reader: Reader, name: str) -> list[Element]:
     """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
     sentences, parts = _Explored(reader.prefixes), []
-    for desire in filter(is_story, reader.explain(name, across=False).walk()):
+    steps = list(reader.explain(name, across=False).walk())
+    for desire in filter(is_story, steps):
         rounds = list(_choices(desire))
         if desire.node and any(step.kind == "guidance" for step in desire.steps):
             rounds.insert(0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node)]))
@@ -91,27 +99,40 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
         for choice in rounds:
             if seen := [sentences.step(step) for step in choice.steps if step.kind == "workspace"]:
                 parts.append(element("section.part", head, sentences.line(choice), seen))
+    # A cut with a node names a desire that is not told. One in a story stands for attempts or subgoals.
+    if any(
+        cut.kind == "cut" and (cut.node or is_story(step) or step.kind in _ATTEMPT)
+        for step in steps
+        for cut in step.steps
+    ):
+        parts.append(element("p.notes", _NOT_ALL_CHOICES))
     return parts
 
 
 def standing(reader: Reader, name: str) -> dict[str, Any]:
-    """What a person's word would be about. If its `gist` changes before they confirm, they must look again."""
+    """What a person's word would be about, and the `buttons` for just that. `version` counts the words so far."""
 
     def bare(step: Step) -> Step:
         return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
 
     with reader._mind.reading():
-        record, scene = reader._mind.record, Scene(Grounds(reader._mind.desires))
+        record, grounds = reader._mind.record, Grounds(reader._mind.desires)
         desire = find_thing(record, name)
         if record.graph.value(desire, RDF.type) != BDI.Desire:
             raise InputError("Only a desire can wait for a person.")
-        headline = Decisions(scene).headline(desire)
-    # The details of other statuses may tell the time, and so change every second.
-    about_calls = headline.facts["status"] in (Status.UNAPPROVED, Status.IN_DOUBT)
+        headline = Decisions(Scene(grounds)).headline(desire)
+        _make_buttons(grounds, [headline])
+        told, proposal = bare(headline), grounds.desires.get(desire).proposal
+        if proposal and any(_SHORTENED.search(step.text) for step in told.walk()):
+            statements = [row[:3] for row in proposal.get("statements", ())]
+            facts = {"calls": proposal["calls"], "values": proposal["values"], "statements": statements}
+            told.steps.append(Step("values", "All that the approval covers, in full:", facts=facts))
+        version = sum(1 for _ in record.graph.subjects(ENG.concerns, desire))
+    buttons = [step.facts["button"] for step in headline.walk() if "button" in step.facts]
     return {
-        "picture": element("div.bdi-picture", element("div", Sentences({}).step(bare(headline)))),
-        "gist": "\n".join(step.text for step in (headline.walk() if about_calls else [headline])),
-        "fingerprint": next((step.facts["fingerprint"] for step in headline.steps if "fingerprint" in step.facts), ""),
+        "picture": element("div.bdi-picture", element("div", Sentences(reader.prefixes).step(told))),
+        "buttons": [button for button in buttons if button["desire"] == text_of(desire)],
+        "version": version,
     }
 
 
@@ -140,22 +161,20 @@ def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
     return Flow(_Explored(reader.prefixes)).picture(steps)
 
 
-def _make_buttons(grounds: Grounds, steps: Iterable[Step], above: tuple[Term, ...] = ()) -> None:
+def _make_buttons(grounds: Grounds, steps: Iterable[Step]) -> None:
     """A command that gives a person's word becomes a button for the desire that it stands under."""
-    for step in steps:
-        _make_buttons(grounds, step.steps, (step.node, *above) if step.node else above)
-        if step.kind == "command":
-            _, verb, *rest = shlex.split(step.text)
-            verb = f"resolve {rest[1]}" if verb == "resolve" else verb
-            desire = next((node for node in above if grounds.record.graph.value(node, RDF.type) == BDI.Desire), None)
-            if verb in _BUTTONS and desire:
-                button = step.facts["button"] = {"verb": verb, "desire": text_of(desire)}
-                button["results"] = " ".join(word.removesuffix("=VALUE") for word in rest if word.endswith("=VALUE"))
-                if verb == "decide":
-                    label = rest[1] if above[0] == desire else grounds.wording.name(above[0])
-                    button |= {"plan": rest[1], "label": label}
-        elif step.kind == "option" and any("button" in inner.facts for inner in step.steps):
-            step.text = step.text.removesuffix(":")
+    for command, verb, arguments, desire, parent in prompts(grounds.record, steps):
+        button = command.facts["button"] = {
+            "verb": " ".join([verb, *(word for word in arguments if f"{verb} {word}" in _BUTTONS)]),
+            "desire": text_of(desire),
+            "fingerprint": command.facts.get("fingerprint", ""),
+            "results": " ".join(word.removesuffix("=VALUE") for word in arguments if word.endswith("=VALUE")),
+        }
+        if verb == "decide":
+            label = grounds.wording.name(parent.node) if parent.node and parent.node != desire else arguments[0]
+            button |= {"plan": arguments[0], "label": label}
+        if parent.kind == "option":
+            parent.text = parent.text.removesuffix(":")
 
 
 def _name_things(grounds: Grounds, steps: Iterable[Step], shown: Term | None = None) -> None:
