@@ -39,7 +39,9 @@ class Sentences:
 
     def steps(self, steps: Sequence[Step]) -> Element | None:
         items = [element(f"li.is-{css_name(step.kind)}", self.step(step)) for step in steps]
-        return _folding("ul", items) if items else None
+        # The mark of a cut is no entry, so it is neither counted nor folded away.
+        mark = [items.pop()] if steps and steps[-1].kind == "cut" and not steps[-1].node else []
+        return _folding("ul", items, mark) if steps else None
 
     def step(self, step: Step) -> Content:
         if step.kind == "command":
@@ -163,11 +165,11 @@ def css_name(name: str) -> str:
     return re.sub(r"[^a-z]+", "-", name.lower())
 
 
-def _folding(tag: str, items: Sequence[Element]) -> Element:
+def _folding(tag: str, items: Sequence[Element], last: Content = None) -> Element:
     if len(items) <= _MOST_UNFOLDED + 2:
-        return element(tag, items)
+        return element(tag, items, last)
     rest = items[_MOST_UNFOLDED:]
-    return element(tag, items[:_MOST_UNFOLDED], element("li.more", fold(f"{len(rest)} more", element(tag, rest))))
+    return element(tag, items[:_MOST_UNFOLDED], element("li.more", fold(f"{len(rest)} more", element(tag, rest))), last)
 
 
 def _is_scored(step: Step) -> bool:

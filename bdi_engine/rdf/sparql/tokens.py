@@ -166,5 +166,5 @@ class Tokens:
     def _unescape(self, text: str, token: Token) -> str:
         try:
             return _ESCAPE.sub(lambda found: _ESCAPED.get(found[1]) or chr(int(found[1][1:], 16)), text)
-        except ValueError:
+        except (ValueError, OverflowError):
             self.fail("unknown escape; write a backslash as \\\\", token)
