@@ -258,10 +258,18 @@ class Agent(Reader):
         with self._words(by, reason) as words:
             return words.reject(thing, fingerprint)
 
-    def retry(self, thing: str, *, again: bool = False, by: str | None = None, reason: str | None = None) -> Recorded:
+    def retry(
+        self,
+        thing: str,
+        *,
+        again: bool = False,
+        by: str | None = None,
+        reason: str | None = None,
+        fingerprint: str | None = None,
+    ) -> Recorded:
         """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands."""
         with self._words(by, reason) as words:
-            return words.retry(thing, again)
+            return words.retry(thing, again, fingerprint)
 
     def resolve(
         self,

@@ -63,6 +63,7 @@ def reject(
 def retry(
     thing: Thing,
     again: Annotated[bool, flag("--again", "Start afresh, though a call stands. That acts a second time.")] = False,
+    fingerprint: Fingerprint = None,
     by: By = None,
     reason: Reason = None,
     store: Store = None,
@@ -71,7 +72,7 @@ def retry(
 ) -> None:
     """Give a failed or unconfirmed desire another try."""
     with open_existing(store, now, timezone) as agent:
-        recorded = agent.retry(thing, again=again, by=by, reason=reason)
+        recorded = agent.retry(thing, again=again, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
 
 

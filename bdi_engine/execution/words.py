@@ -106,10 +106,11 @@ class Words:
         self._desires.set_status(desire, Status.PENDING)
         return self._recorded(desire, "loses that option, and will be chosen for again")
 
-    def retry(self, thing: str, again: bool) -> Recorded:
+    def retry(self, thing: str, again: bool, fingerprint: str | None) -> Recorded:
         found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
         # A failed subgoal is tried again through the desire that needed it.
         desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
+        self._check(desire, fingerprint)
         again &= desire.has_standing_call
         if desire.retry:
             was_again = (self._record.data(desire.retry, ENG.evidence) or {}).get("again", False)

@@ -96,6 +96,11 @@ def verdicts(scene: Scene, goal: Goal, bindings: Bindings, desire: Desire | None
     ]
 
 
+def _lacks_fingerprint(command: Step) -> bool:
+    """A plain retry needs none, since it can repeat nothing."""
+    return (command.text.split()[1] in _ANSWERS or "again" in command.facts) and "fingerprint" not in command.facts
+
+
 class Waiting:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._grounds, self._wording = scene, scene.grounds, scene.wording
@@ -134,7 +139,7 @@ class Waiting:
         """A phrase that follows the desire's name, and the details. Commands that answer it carry its fingerprint."""
         phrase, steps = self._of(desire)
         commands = [inner for step in steps for inner in step.walk() if inner.kind == "command"]
-        if answers := [one for one in commands if one.text.split()[1] in _ANSWERS and "fingerprint" not in one.facts]:
+        if answers := list(filter(_lacks_fingerprint, commands)):
             fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
             for answer in answers:
                 answer.text += f" --fingerprint {fingerprint}"

@@ -106,9 +106,10 @@ class Tools:
         again: Annotated[
             StrictBool, Field(description="Make a call that stands a SECOND time, as by paying twice.")
         ] = False,
+        fingerprint: Fingerprint = None,
     ) -> str:
         """Give a failed or unconfirmed desire another try. Without `again`, no call that stands is repeated."""
-        return str(await self._desk.write(lambda agent: agent.retry(thing, again=again, by=_BY, reason=reason)))
+        return await self._answer("retry", thing, fingerprint, again=again, reason=reason)
 
     async def resolve(
         self,

@@ -45,7 +45,7 @@ class Answer(Word):
     fingerprint: str | None = Field(None, description="From the status. Refuse if what it showed has changed since.")
 
 
-class Retry(Word):
+class Retry(Answer):
     again: StrictBool = Field(False, description="Start afresh, though a call stands. That makes it a second time.")
 
 

@@ -210,13 +210,16 @@ def test_retry_redoes_what_came_before_a_subgoal_whose_call_stands_and_tries_no_
 def test_an_unconfirmed_call_is_repeated_only_when_that_is_asked_for(tmp_path, other):
     office = Travel(tmp_path, ':Handle eng:achieved "?x :state :Paid" .' + plan(":A", PAY) + other)
     office.run(OPEN)
-    assert office.status().commands == ["bdi retry a --again"]
+    *words, seen = office.status().commands[0].split()
+    assert words == ["bdi", "retry", "a", "--again", "--fingerprint"]
     with pytest.raises(InputError, match="--again"):
         office.say("retry", "a")
     office.run()
     assert office.calls == ["pay a"]
-    assert "a second time" in str(office.say("retry", "a", again=True))
+    assert "a second time" in str(office.say("retry", "a", again=True, fingerprint=seen))
     office.run()
+    with pytest.raises(InputError, match="something else than you were shown"):
+        office.say("retry", "a", again=True, fingerprint=seen)
     assert office.calls == ["pay a", "pay a"]
 
 

@@ -268,7 +268,7 @@ def test_a_person_can_choose_a_step_in_a_models_place_or_say_stop(tmp_path):
     with desk(tmp_path) as agent:
         order(agent, "o1")
         agent.run()
-        assert "bdi decide o1 Reserve" in agent.status().commands
+        assert "bdi decide o1 Reserve --fingerprint" in str(agent.status())
         for name, told in (("Pay", "only a model"), ("Reserv", "did you mean Reserve")):
             with pytest.raises(InputError, match=told):
                 agent.decide("o1", name)

@@ -212,7 +212,7 @@ def test_after_an_outage_a_person_has_the_step_tried_again_and_the_habit_wins_ba
         for name in ("o2", "o3", "o4"):
             job(agent, name)
         trouble()
-        assert "bdi decide o2 again" in agent.status().commands
+        assert "bdi decide o2 again --fingerprint" in str(agent.status())
         for name in ("o2", "o3"):
             agent.decide(name, "again")
         agent.run()

@@ -60,7 +60,7 @@ async function form(pressed, dialog, given) {
     if (!offer) return;
     confirm.disabled = true;
     try {
-      // A retry has no fingerprint, and somebody else may have asked for one meanwhile.
+      // A plain retry has no fingerprint, and somebody else may have asked for one meanwhile.
       if (name === "retry" && (await look())) throw new Error(CHANGED);
       const word = { thing: desire, plan, by: by.value.trim(), reason: reason.value.trim() || undefined, fingerprint: offer.fingerprint || undefined };
       if (name === "retry") word.again = option === "--again";
