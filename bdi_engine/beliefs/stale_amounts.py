@@ -16,6 +16,7 @@ from bdi_engine.beliefs.ledger import Ledger
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record
@@ -55,7 +56,9 @@ class StaleAmounts:
         verdicts, changes = {}, dict[Slot, list[AmountChange]]()
         for revision, statement in self._reported_numbers():
             if (slot := statement[:2]) not in changes:
-                changes[slot] = [] if overrule else self._changes.of(slot)
+                # Once the report that they started from is erased, the changes cannot be placed against a new one.
+                starts_afresh = overrule or StaleReports(self._record, self._ledger).was_erased(*slot)
+                changes[slot] = [] if starts_afresh else self._changes.of(slot)
             if changes[slot] and (verdict := self._verdict(revision, statement, changes[slot])):
                 verdicts[revision, statement] = verdict
         for slot, known in changes.items():

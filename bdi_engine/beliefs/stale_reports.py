@@ -75,6 +75,9 @@ class StaleReports:
         """The value that the agent replaced is no longer known, so the next that is reported may be that one."""
         self._record.index.add((ENG.erasedReports, predicate, subject))
 
+    def was_erased(self, subject: Term, predicate: Term) -> bool:
+        return (ENG.erasedReports, predicate, subject) in self._record.index
+
     def note_reports(self, statements: Iterable[Triple]) -> None:
         index = self._record.index
         for subject, predicate, _ in statements if any(index.match(ENG.erasedReports, None, None)) else ():
@@ -83,7 +86,7 @@ class StaleReports:
     def _may_repeat_the_erased(self, statement: Triple) -> bool:
         subject, predicate, _ = statement
         world = self._record.world
-        if (ENG.erasedReports, predicate, subject) not in self._record.index or statement in world:
+        if not self.was_erased(subject, predicate) or statement in world:
             return False
         return bool(world.objects(subject, predicate))
 

@@ -247,3 +247,13 @@ def test_the_count_survives_backup_and_pruning_and_goes_with_erasing(paid, tmp_p
         assert [
             word for word in ('"2345', '"1000', "example.org/a>") if word in copy.export(what="all", format="nquads")
         ] == []
+
+
+def test_an_erased_export_that_comes_again_is_still_stale(tmp_path):
+    agent, export = clerk(tmp_path), bank(1000) + invoices(300, a="Open", b="Open")
+    tell(agent, export)
+    agent.run()
+    agent.forget("world", erase=True)
+    for more in ("", ":c :amount 1 ."):
+        tell(agent, export + more)
+        assert balance(agent) == 400
