@@ -333,14 +333,14 @@ class Agent(Reader):
         with mind.rewriting():
             return prune_history(mind.beliefs, mind.clock.time(before) or mind.record.now, mind.rewrite)
 
-    def restore(self, file: PathLike) -> Restored:
-        """Fill an empty store from what `export(what="all")` wrote."""
+    def restore(self, file: PathLike, *, rewind: bool = False) -> Restored:
+        """Fill an empty store from what `export(what="all")` wrote. `rewind` turns a later clock back to now."""
         from bdi_engine.upkeep.restoring import restore_backup
 
         mind = self._mind
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
-            return restore_backup(mind.record, Path(file), definition, mind.rewrite)
+            return restore_backup(mind.record, Path(file), definition, mind.rewrite, rewind=rewind)
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
         """An agent that shares its store with a server has a mind of another kind."""

@@ -89,7 +89,7 @@ class Mind:
     def writing(self, *, keep: bool = True) -> Iterator[None]:
         """Commits at the end. Without `keep`, nothing may be committed meanwhile."""
         with self._operation():
-            self.record.now = self.clock.now_for_writing(self.record.clock)
+            self._set_time(lasts=keep and not self.rehearsing)
             self._begin()
             yield
             if keep and not self.rehearsing:
@@ -104,7 +104,7 @@ class Mind:
             if self.rehearsing:
                 raise InputError("A store cannot be restored, erased from or pruned in a rehearsal.")
             if not restoring:
-                self.record.now = self.clock.now_for_writing(self.record.clock)
+                self._set_time(lasts=True)
                 self._begin()
             yield
 
@@ -138,7 +138,7 @@ class Mind:
         with self._operation():
             now = self.clock.now()
             self.record.now = max(now, self.record.clock or now)
-            if not self._file_is_installed and not self.rehearsing:
+            if not (self._file_is_installed or self.rehearsing or self.clock.would_lock_out(self.record.header)):
                 self._begin()
                 self.commit()
             self._begin()
@@ -220,6 +220,11 @@ class Mind:
             self._forget_the_uncommitted()
         if self._file_is_installed and not self.beliefs.current.agenda.is_due:
             self._calm_until = self.beliefs.current.agenda.next or NEVER
+
+    def _set_time(self, *, lasts: bool) -> None:
+        self.record.now = self.clock.now_for_writing(self.record.clock)
+        if lasts and self.folder:
+            self.clock.admit_write(self.record.header)
 
     def _begin(self) -> None:
         """Bring in the agent file and the passing of time."""

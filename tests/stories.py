@@ -33,6 +33,8 @@ def make_agent(folder, turtle, actions=None, **options):
 
 
 def tell(agent, turtle, source="world", **options):
+    if not (turtle or options) and source in (known.name for known in agent.sources()):
+        agent.forget(source)  # or it would be refused for being empty
     return agent.load(text=PREFIXES + turtle, source=source, **options)
 
 

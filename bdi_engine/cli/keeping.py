@@ -94,13 +94,14 @@ def prune(
 
 def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="From `bdi export --what all`.", show_default=False)],
+    rewind: Annotated[bool, flag("--rewind", "Turn its clock back to now, after a --now given by mistake.")] = False,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
     """Rebuild an empty store from a backup."""
     with open_agent(store, now, timezone) as agent, Progress("Restoring"):
-        restored = agent.restore(file)
+        restored = agent.restore(file, rewind=rewind)
     say(restored)
 
 

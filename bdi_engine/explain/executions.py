@@ -124,7 +124,7 @@ class Executions:
 
     def _effects(self, action: Term) -> list[Step]:
         graph, ledger, wording = self._record.graph, self._grounds.ledger, self._wording
-        state = next(graph.subjects(ENG.isEffectOf, action), None)
+        state = min(graph.subjects(ENG.isEffectOf, action), key=number_of, default=None)  # later ones adjust amounts
         if state is None:
             return []
         ended = self._ended_by(state)

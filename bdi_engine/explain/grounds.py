@@ -28,7 +28,7 @@ from bdi_engine.rdf.sparql.parser import parse_pattern
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import Atom, Element, Group
 from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import FALSE, RDF, TRUE, Term, Triple, canonical, local_name, time_text
+from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, Term, Triple, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
 Row: TypeAlias = Sequence[Any]  # a statement as it was given, then the belief that it held by, if any
@@ -206,6 +206,9 @@ class Grounds:
         facts["cause"] = desire = record.get(intention, BDI.fulfills)
         if follow:
             self.causes[desire] = None
+        if note := record.text(state.iri, RDFS.comment):
+            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.doing(intention)}:"
+            return Step("source", text, [], state.iri, facts)
         return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
 
     def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
@@ -217,6 +220,8 @@ class Grounds:
             facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
         quotes = passage_steps(self.record, belief, statements)
+        if belief and (note := self.record.text(belief.iri, RDFS.comment)):
+            quotes.append(Step("note", printable(note)))
         return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:

@@ -60,7 +60,9 @@ def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) 
         record.time(process),
     )
     source, facts = printable(state.source), {"source": state.source, "known": time_text(known)}
-    if state.origin == "effect":
+    if note := record.text(state.iri, RDFS.comment):
+        why = printable(note).removesuffix(".")
+    elif state.origin == "effect":
         intention = grounds.intention_of(record.get(state.iri, ENG.isEffectOf))
         facts["cause"] = record.get(intention, BDI.fulfills)
         grounds.causes[facts["cause"]] = None
@@ -68,10 +70,8 @@ def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) 
     elif state.origin == "inference":
         why = "it no longer followed from the other beliefs"
     elif record.graph.value(process, ENG.overrides):
-        text = "This never held: it repeated a report that the agent's own work had replaced."
+        text = f"This was stale: {source} had not yet seen the agent's own work."
         return Step("ending", text, [], process, facts)
-    elif note := record.text(state.iri, RDFS.comment):
-        why = note.removesuffix(".")
     elif record.text(state.iri, ENG.validUntil) == time_text(end):
         why = f"{source} gave it as valid only until then"
     else:

@@ -1,22 +1,17 @@
 """What is open, what it waits for, and the command that moves it. The cost follows the limit, not the store."""
 
-import os
-import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import islice
-from pathlib import Path
 from typing import TypeVar
 
-from bdi_engine.beliefs.echoes import Disagreement
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.marks import TURN
-from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
-from bdi_engine.explain.english import listed, sentence
+from bdi_engine.explain.english import counted, listed
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import controller_sections, model_section
 from bdi_engine.explain.scene import Scene
@@ -53,9 +48,8 @@ class Overview(Trace):
         return [step.text for step in self.walk() if step.kind == "command"]
 
 
-def status(desires: Desires, conditions: Conditions, home: Path, limit: int) -> Overview:
-    """`home` is the folder that the names of file sources start from."""
-    survey = _Survey(desires, conditions, home, limit)
+def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
+    survey = _Survey(desires, conditions, limit)
     totals = {str(each): desires.count(each) for each in Status}
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
     steps = [section for section in survey.sections() if section.steps]
@@ -70,8 +64,8 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
 
 
 class _Survey:
-    def __init__(self, desires: Desires, conditions: Conditions, home: Path, limit: int) -> None:
-        self._desires, self._conditions, self._home, self._limit = desires, conditions, home, limit
+    def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
+        self._desires, self._conditions, self._limit = desires, conditions, limit
         self._record, self._beliefs = desires.record, desires.beliefs
         self.grounds = Grounds(desires)
         self._scene, self._wording = Scene(self.grounds), self.grounds.wording
@@ -84,16 +78,13 @@ class _Survey:
         yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: scene.conflict(*c))
         bad = self._waiting.bad_values
         yield self._section("bad-values", "Bad values, to be mended in the data", bad, scene.bad_value)
-        disagreements = beliefs.echoes.disagreements(beliefs.current.functional)
-        yield self._section(
-            "disagreements", "Sources that disagree with the agent's own work", disagreements, self._disagreement
-        )
         entries = (json_of(entry) for _, _, entry in index.match(ENG.overtaken, ENG.entry, None))
         overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
         yield from self.grounds.messages.sections(self._limit)
         yield self._next_run()
         yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
+        yield self._stale_reports()
         yield from controller_sections(self.grounds, self._limit)
 
     def _section(self, kind: str, heading: str, entries: Iterable[T], tell: Callable[[T], Step]) -> Step:
@@ -136,25 +127,16 @@ class _Survey:
             section.steps.append(Step("news", f"Something fell due on {self._wording.time(due)}, after the last run."))
         return section
 
-    def _disagreement(self, disagreement: Disagreement) -> Step:
-        source, (subject, predicate, _), wording = disagreement.source, disagreement.statement, self._wording
-        instead = wording.statements((subject, predicate, value) for value in disagreement.instead)
-        text = f"{printable(source)} still says that {wording.statement(disagreement.statement)}, but "
-        text += f"the agent holds that {instead[0]}" if instead else "the agent took that back"
-        file = self._home / source
-        if source == printable(source) and os.path.isfile(file):
-            near = os.path.relpath(file) if file.drive == Path.cwd().drive else str(file)
-            target = shlex.quote(os.path.join(os.curdir, near) if near.startswith("-") else near)
-        else:
-            target = f"--source={shlex.quote(printable(source))} FILE"
-        facts = {"source": source, "statements": [disagreement.statement], "instead": disagreement.instead}
-        return Step(
-            "disagreement",
-            f"{sentence(text)} To let the source win:",
-            [command("load --overrule", target)],
-            None,
-            facts,
-        )
+    def _stale_reports(self) -> Step:
+        """One line, since nobody need do anything: the agent's own values hold until the sources catch up."""
+        found = list(islice(self._beliefs.stale_reports.disagreements(), _SPARE + 1))
+        if not found:
+            return Step("disagreements", "")
+        sources = sorted({each.source for each in found})
+        names = [*map(printable, sources[:3]), *[counted(len(sources) - 3, "other source")] * (len(sources) > 3)]
+        count = f"more than {_SPARE:,} statements" if len(found) > _SPARE else counted(len(found), "statement")
+        text = f"{listed(names)} had not yet seen the agent's own work, which holds in place of {count}."
+        return Step("disagreements", "Stale reports:", [Step("note", text, facts={"sources": sources})])
 
     def _overtaken(self, entry: list[Term]) -> Step:
         action, subject, predicate, value = entry[:4]

@@ -120,7 +120,7 @@ class Inbox:
             own = ((b, s) for b, s in supports if b.state.source_key == state.source_key and b.reports(s, now))
             for belief, statements in by_belief(own).items():
                 beliefs.ledger.end(belief, statements, now, state)
-                beliefs.echoes.note_ending(belief)
+                beliefs.stale_reports.note_ending(belief)
             beliefs.current.refresh(sorted(ending))
             changes = changes + beliefs.settle()
         if self._desires.marks.any:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from bdi_engine.beliefs.belief import Belief, State
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
-from bdi_engine.rdf.terms import Term, Triple, time_of, time_text
+from bdi_engine.rdf.terms import Term, Triple, time_text
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass
@@ -46,23 +45,6 @@ def name_of_effects(record: Record, number: int) -> str:
     return f"{number} {digest(time_text(record.time(state)), action, record.text(action, ENG.idempotencyKey) or '')}"
 
 
-def ended_by(beliefs: Beliefs, state: State) -> Iterator[tuple[Belief, Triple]]:
-    """A process that suppresses a belief does not end the statements that had ended before."""
-    record, ledger = beliefs.record, beliefs.ledger
-    for process in record.graph.subjects(BDI.isTriggeredBy, state.iri):
-        parts = filter(is_part, record.graph.subjects(BDI.isModifiedBy, process))
-        for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
-            belief, time = ledger.belief(iri), time_of(record.get(process, ENG.effectiveAt))
-            own: set[Triple] = set()
-            earlier: set[Triple] = set()
-            for other, statements in ledger.endings(belief):
-                if other == process:
-                    own.update(statements)
-                elif number_of(other) < number_of(process) and time_of(record.get(other, ENG.effectiveAt)) <= time:
-                    earlier.update(statements)
-            yield from ((belief, statement) for statement in sorted(own - earlier))
-
-
 class Changes:
     def __init__(self, beliefs: Beliefs, dataset: Term) -> None:
         self._beliefs, self._ledger, self._dataset = beliefs, beliefs.ledger, dataset
@@ -77,7 +59,7 @@ class Changes:
             functional = predicate in self._beliefs.current.functional
             return found.setdefault((subject, predicate), Change(subject, predicate, functional))
 
-        for belief, statement in ended_by(self._beliefs, state):
+        for belief, statement in self._ledger.ended_by(state.iri):
             from_there = self._is_from_there(belief)
             change(statement).old.append(belief.as_given(statement)[2])
             change(statement).old_was_there |= from_there or belief.state.origin == "effect"

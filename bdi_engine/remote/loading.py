@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.inputs import read_inputs, source_name
+from bdi_engine.beliefs.inputs import Filtered, read_inputs, source_name
 from bdi_engine.beliefs.ledger import number_of, source_key
 from bdi_engine.errors import InputError
 from bdi_engine.mind import Mind
@@ -20,7 +20,7 @@ from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.answers import all_rows, counted_rows
-from bdi_engine.remote.changes import effects_after, ended_by
+from bdi_engine.remote.changes import effects_after
 from bdi_engine.remote.construct import Construct
 from bdi_engine.remote.endpoint import Endpoint, Row
 from bdi_engine.remote.marks import MARK, Pushed, pushed_to
@@ -42,7 +42,9 @@ class Answer:
         kept = [triple for triple in self.statements if not (is_own and is_own(triple))]
         document = Document(kept, self.prefixes, {triple: [self.dataset] for triple in kept})
         fingerprint = sha256("\n".join(sorted(map(" ".join, kept))).encode()).hexdigest()
-        return {self.source: [Content(self.source, fingerprint, lambda: document)]}
+        return {
+            self.source: [Filtered(self.source, fingerprint, lambda: document, list(set(self.statements) - set(kept)))]
+        }
 
     def _own_work(self, beliefs: Beliefs) -> Callable[[Triple], bool] | None:
         """What the agent pushed is not a report. Taken for one, an old balance would replace the present one."""
@@ -55,7 +57,7 @@ class Answer:
             (subject, predicate, identity(value))
             for graph, tried_there in graphs.items()
             for _, state in effects_after(beliefs, self.pushed.get(graph, Pushed()).seen)
-            for belief, (subject, predicate, value) in ended_by(beliefs, state)
+            for belief, (subject, predicate, value) in ledger.ended_by(state.iri)
             if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried_there
         }
 

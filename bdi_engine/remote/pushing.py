@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bdi_engine.errors import InputError
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term, iri
+from bdi_engine.rdf.terms import RDFS, Term, iri
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.changes import Change, Changes, effects_after, last_state, name_of_effects
@@ -104,6 +104,8 @@ class Push:
             for number, state in effects_after(self._mind.beliefs, after):
                 if number > self._last or len(found) >= _BATCH:
                     break
+                if self._mind.record.text(state.iri, RDFS.comment):
+                    continue  # a reported amount was adjusted, which is no task's doing
                 found += changes.of(state)
                 numbers.append(number)
             if not numbers:

@@ -32,7 +32,7 @@ def erase_source(desires: Desires, noticing: Noticing, source: Source, rewrite: 
     for belief in beliefs.ledger.live_from(source.key):
         for statement in belief.overridden:
             if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
-                beliefs.echoes.note_erased_report(*statement[:2])
+                beliefs.stale_reports.note_erased_report(*statement[:2])
     said = {desire: words for desire in _with_words(desires) if (words := words_on(desire))}
     result = forget_source(beliefs, noticing, source, erasing=True)
     noticing.notice()

@@ -72,6 +72,7 @@ class History:
                 f":{s} :has [ :n {n} ] ." if p == "has" else f":{s} :{p} {zeros}{n} ."
                 for (s, p, n), zeros in load.statements.items()
             ]
+            lines += [f":{load.source} :line {n} ." for n in range(9)]  # so that it is neither empty nor a copy
             (self.folder / f"{load.source}.ttl").write_text(PREFIXES + "\n".join(lines))
         self.agent.load(
             *(self.folder / f"{load.source}.ttl" for load in loads),

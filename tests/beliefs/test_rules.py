@@ -140,7 +140,7 @@ def test_a_late_file_does_not_take_back_an_overrule(paid):
 def test_a_forgotten_source_hands_its_echo_on(paid):
     paid.forget("erp")
     assert tell(paid, INVOICE, "copy")[0].stale == 2
-    tell(paid, "", "copy")
+    tell(paid, ":j a :Note .", "copy")
     tell(paid, ":i a :Due .", "copy")
     assert values(paid, ":i a ?x") == ["Due"]
 
@@ -154,7 +154,7 @@ def test_a_conflict_keeps_a_desire_pending_until_it_is_resolved(tmp_path):
     agent.run()
     assert (values(agent, ":i :status ?x"), statuses(agent, ":i")) == (["Open", "Void"], ["pending"])
     assert "conflicts" in sections(agent)
-    agent.load(*write(tmp_path, erp=""))
+    agent.load(*write(tmp_path, erp=":j :status :Void ."))
     agent.run()
     assert (statuses(agent, ":i"), sections(agent)) == (["achieved"], [])
 

@@ -122,7 +122,7 @@ def test_a_promise_is_open_until_its_plan_has_finished():
         agent.run()
         assert agent.latest_decision.commitments == ("Pay by bank transfer",)
         assert '"Pay by bank transfer" for INV-46' in str(agent.status())
-        tell(agent, "audit", "")
+        agent.forget("audit")
         agent.run()
         assert values(agent, "[] a eng:Commitment ; eng:closedAs ?x") == ["kept"]
         assert "Open commitments" not in str(agent.status())

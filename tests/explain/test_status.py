@@ -76,8 +76,7 @@ def test_trouble_with_the_data(clerk):
         clerk.status(),
         "INV-43 has 2 values for amount",
         '"9,00"',
-        "world.ttl still says that",
-        "bdi load --overrule world.ttl",
+        "world.ttl had not yet seen the agent's own work",
     )
     tell(clerk, "", source="erp")
     clerk.load("world.ttl", overrule=True)

@@ -141,12 +141,12 @@ def test_what_others_changed_stands(clerk, remote, proxy, moment, change, expect
     assert (books(remote), len(report.left_out), report.ok) == (expected, left_out, not left_out)
 
 
-def test_a_value_that_others_changed_and_changed_back_stands_if_the_agent_saw_it(clerk, remote, proxy):
+def test_a_value_that_others_changed_and_changed_back_is_still_debited(clerk, remote, proxy):
     for balance in (5, 1000):
         remote.replace(":Account :balance", balance)
         clerk.load_from(proxy.url, EVERYTHING, source="erp")
     clerk.push(proxy.url)
-    assert (books(remote), values(clerk, ":Account :balance ?x")) == (["Paid", "Agent", "1000"], [1000])
+    assert (books(remote), values(clerk, ":Account :balance ?x")) == (PAID, [900])
 
 
 def test_the_effects_can_be_made_to_win(clerk, remote, proxy):

@@ -51,7 +51,7 @@ def test_watched_files_and_folders():
         write("in/more/facts.ttl", ":a :known")
         eventually(lambda: "facts.ttl, line 8" in server.log)
         Path("in/more/facts.ttl").write_text("")
-        eventually(lambda: "facts.ttl is empty" in server.log)
+        eventually(lambda: "facts.ttl has no statements" in server.log)
         shutil.rmtree("in/more")
         eventually(lambda: "facts.ttl is gone" in server.log)
         assert has_looked_again()
@@ -61,7 +61,7 @@ def test_watched_files_and_folders():
         write("draft", ":z :known true .")
         Path("draft").replace("in/more/facts.ttl")
         eventually(lambda: known() == ["z"])
-        write("large.ttl", "")
+        write("large.ttl", ":B :large false .")
         eventually(lambda: server.values("?x :large true") == [])
 
 

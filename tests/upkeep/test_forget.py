@@ -66,7 +66,7 @@ def test_erasing_leaves_a_note_and_the_agent_does_not_pay_again(clerk):
         agent.run()
         agent.load("world.ttl")
         agent.run()
-        assert "still says" in str(agent.status())
+        assert "had not yet seen" in str(agent.status())
         assert agent.validate().ok
     assert len(Path("payments.csv").read_text().splitlines()) == 1
 
