@@ -1,10 +1,15 @@
 """What the reading processes do for the tools. Answers are text for a model, and so are kept short."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 from bdi_engine.explain.english import counted
+from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.terms import Term
 from bdi_engine.reader import Reader
+
+Fingerprints: TypeAlias = dict[tuple[str, Term], str]  # by verb, and by anything that can name the desire
 
 _LONGEST = 100_000  # characters
 
@@ -15,15 +20,31 @@ def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
     if results.form == "ASK":
         return warning + ("true" if results.boolean else "false")
     rows = ("\t".join(shorten(term, prefixes) if term else "" for term in row) for row in results.terms[:limit])
-    shown = f", of which the first {limit:,} are shown" if len(results) > limit else ""
-    return _bounded(
-        warning + "\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *rows])
-    )
+    fitting = _fitting(rows)
+    shown = f", of which the first {len(fitting):,} are shown" if len(results) > len(fitting) else ""
+    return warning + "\n".join([f"{counted(len(results), 'row')}{shown}.", "\t".join(results.variables), *fitting])
 
 
-def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> str:
-    return _bounded(str(getattr(reader, verb)(*arguments, **options)))
+def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> tuple[str, Fingerprints]:
+    """The text, and the fingerprints that it shows."""
+    answer = getattr(reader, verb)(*arguments, **options)
+    lines = str(answer).split("\n")
+    left_out = len(lines) - len(fitting := _fitting(lines))
+    text = "\n".join(fitting + [f"(cut here, with {counted(left_out, 'more line')})"] * bool(left_out))
+    shown: Fingerprints = {}
+    with reader._mind.reading():
+        for prompt in prompts(reader._mind.record, answer.steps):
+            if (fingerprint := prompt.command.facts.get("fingerprint")) and fingerprint in text:
+                desire = reader._mind.desires.get(prompt.desire)
+                shown |= {(prompt.verb, name): fingerprint for name in (desire.iri, desire.goal.iri, *desire.things)}
+    return text, shown
 
 
-def _bounded(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}\n(cut here, at {_LONGEST:,} characters)"
+def _fitting(lines: Iterable[str]) -> list[str]:
+    """The first lines that fit in an answer, each whole, unless the very first is too long by itself."""
+    fitting, room = list[str](), _LONGEST
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            return fitting or [f"{line[:_LONGEST]}... (cut)"]
+        fitting.append(line)
+    return fitting

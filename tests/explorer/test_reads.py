@@ -31,7 +31,7 @@ def learning(agent, heard=None):
 def search(agent, names, text):
     candidates, complete = asyncio.run(names.candidates(text, patience=None))
     assert complete
-    return [thing["short"] for thing in finding.found(agent, text, candidates)]
+    return [thing["short"] for thing in finding.found(agent, text, candidates)["things"]]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_search_finds_a_labelled_blank_node_and_a_value_that_a_desire_is_for(tmp
     tell(agent, ':garden :open "2026-05-01"^^xsd:date . [] rdfs:label "North bed" .')
     agent.run()
     for text, name in (("north", "North bed"), ("2026-05-01", "1 May 2026")):
-        (thing,) = finding.found(agent, text, asyncio.run(learning(agent).candidates(text, patience=None))[0])
+        (thing,) = finding.found(agent, text, asyncio.run(learning(agent).candidates(text, patience=None))[0])["things"]
         assert views.thing(agent, thing["iri"])["name"] == name
 
 
@@ -96,7 +96,7 @@ def test_a_search_does_not_wait_for_the_names_and_finds_a_whole_name_without_the
 
         names = finding.Learning(read)
         assert await names.candidates("inv-4", patience=0) == ([], False)
-        assert [thing["short"] for thing in finding.found(agent, "inv-42", [])] == ["ex:INV-42"]
+        assert [thing["short"] for thing in finding.found(agent, "inv-42", [])["things"]] == ["ex:INV-42"]
         may_read.set()
         candidates, complete = await names.candidates("inv-4", patience=None)
         assert (len(candidates), complete) == (5, True)
@@ -135,13 +135,13 @@ def test_an_approval_with_a_fingerprint_holds_only_for_the_calls_that_were_shown
     agent = make_agent(tmp_path, AGENT, ACTIONS)
     tell(agent, SUPPLIERS + invoice("A1", 700))
     desire = agent.run().desires[0].desire
-    shown = views.standing(agent, desire)["fingerprint"]
+    shown = views.standing(agent, desire)["buttons"][0]["fingerprint"]
     tell(agent, SUPPLIERS + invoice("A1", 7000))
     agent.run()
-    with pytest.raises(InputError, match="approval of something else"):
+    with pytest.raises(InputError, match="something else"):
         agent.approve("A1", fingerprint=shown)
     assert not agent.run().calls
-    agent.approve("A1", fingerprint=views.standing(agent, desire)["fingerprint"])
+    agent.approve("A1", fingerprint=views.standing(agent, desire)["buttons"][0]["fingerprint"])
     assert len(agent.run().calls) == 1
 
 
@@ -185,7 +185,7 @@ def test_the_passing_of_time_does_not_keep_a_person_from_deciding(tmp_path):
     before = views.standing(agent, desire)
     agent.now = "2026-05-15T09:00:05Z"
     after = views.standing(agent, desire)
-    assert (after["gist"] == before["gist"], after["picture"] == before["picture"]) == (True, False)
+    assert (after["buttons"] == before["buttons"], after["picture"] == before["picture"]) == (True, False)
 
 
 def test_the_first_page_tells_what_hinders_and_which_plans_were_given_up(tmp_path):
