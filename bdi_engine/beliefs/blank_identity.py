@@ -44,7 +44,7 @@ class _Matching:
         pairs = {node: by_key[key] for node in keys for key in keys[node].values() if key in by_key}
         pairs = same_by_content(old, new, pairs) if kept else {}
         entries = {node: _entries(new, node, keys[node]) for node in new.nodes}
-        pairs |= self._remembered(entries, pairs) if self._has_desires else {}
+        pairs |= self._remembered(entries, pairs, keys) if self._has_desires else {}
         if ended := [node for node in kept - set(pairs.values()) if self._was_acted_on(node)]:
             begun = sorted(new.nodes - pairs.keys())
             alike = look_alikes(old, new, ended, begun, lambda a, b: not keys[a].keys().isdisjoint(old_keys[b]))
@@ -81,18 +81,21 @@ class _Matching:
         for entry in entries:
             self._record.index.replace(entry, ENG.standsFor, f"{_STEM}{label[2:]}>")
 
-    def _remembered(self, entries: dict[Term, list[Term]], pairs: dict[Term, Term]) -> dict[Term, Term]:
+    def _remembered(
+        self, entries: dict[Term, list[Term]], pairs: dict[Term, Term], keys: dict[Term, dict[Term, str]]
+    ) -> dict[Term, Term]:
         """Return the labels that unpaired nodes had before an absence, in an earlier addition or in another source."""
         found: dict[Term, Term] = {}
         used, counts = set(pairs.values()), Counter(entry for own in entries.values() for entry in own)
         for node in sorted(entries.keys() - pairs.keys()):
             stored = (self._record.index.value(entry, ENG.standsFor) for entry in entries[node] if counts[entry] == 1)
             label = next((f"_:{each[len(_STEM) : -1]}" for each in stored if each), None)
-            if (
-                label
-                and label not in used
-                and (label == node or node in self._old.nodes or not self._is_taken_up(node))
-            ):
+            if label is None or label in used:
+                continue
+            if label != node and node not in self._old.nodes and self._is_taken_up(node):
+                continue  # it has a history of its own, as one of twins
+            # Equal numbers alone are no reason to make one node of two that the agent has no concern with.
+            if keys[node] or self._new.codes(node) or not self._ledger.live_about(label) or self._is_taken_up(label):
                 used.add(found.setdefault(node, label))
         return found
 
@@ -165,11 +168,11 @@ class _Matching:
             inner = (f"{local_name(p)} {shorten(v, prefixes)}" for p, v in sorted(outlines.values.get(child, ())))
             parts[name].append(f"[ {' ; '.join(inner)} ]")
         said = " ; ".join(f"{local_name(name)} {', '.join(values)}" for name, values in parts.items())
-        owners = ", ".join(shorten(owner, prefixes) for owner in outlines.owners(node).split())
+        owners = ", ".join(shorten(owner, prefixes) for owner in outlines.owners(node))
         return printable(f"[ {said} ]{f' of {owners}' if owners else ''}")
 
 
 def _entries(outlines: Outlines, node: Term, keys: dict[Term, str]) -> list[Term]:
     """Return the index entries that a node is known by: its keys, or else its content if that tells it from others."""
-    content = [outlines.content[node] + outlines.owners(node)] if not keys and outlines.has_code(node) else []
+    content = [f"{outlines.content[node]}{outlines.owners(node)}"] if not keys and outlines.is_distinctive(node) else []
     return [ENG[f"blank/{hash_of([each])}"] for each in (*keys.values(), *content)]

@@ -82,8 +82,8 @@ def _refuse_successors(desires: Desires, gone: Term, previous: Definition) -> No
             same = f"Another goal has taken its place, so let the eng:when of {new} leave out what has been done."
         raise InputError(
             f"The goal {old} has acted{f' for {things}' if things else ''}, and is no longer in the agent file. "
-            f"{new} knows nothing of that, and could make the same calls again. Nothing was changed.\n"
-            f"{same}\n"
+            f"{new} knows nothing of that, and could make the same calls again. Nothing was changed. "
+            f"{same} "
             f"If it is a new goal, which may act for the same things again, add: {new} eng:distinctFrom {old} ."
         )
 
@@ -162,7 +162,7 @@ def _refuse_missing_actions(desires: Desires, actions: Collection[str]) -> None:
             things = ", ".join(shorten(thing, desires.record.prefixes()) for thing in desire.things)
             raise InputError(
                 f"The open intention of '{printable(desire.goal.label)}'{f' for {things}' if things else ''} still "
-                f"needs the action {printable(' and '.join(missing))}, which is gone. Nothing was changed.\n"
+                f"needs the action {printable(' and '.join(missing))}, which is gone. Nothing was changed. "
                 "An intention keeps the plan that it began with, so keep the action until it has ended. "
                 f"If you renamed it, add to the Python file: {printable(missing[0])} = its_new_name"
             )

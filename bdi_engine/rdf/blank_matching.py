@@ -42,15 +42,15 @@ class Outlines:
         """For each node, a hash of all that is said of it and of the blank nodes below it."""
         return inherit(self._own, self.children, cycles_last_first(self.nodes, self.children))
 
-    def owners(self, node: Term) -> str:
-        """Return the named subjects just above a node."""
-        return " ".join(sorted({parent for _, parent in self.parents.get(node, ()) if not is_blank(parent)}))
+    def owners(self, node: Term) -> tuple[Term, ...]:
+        """Return what names the subjects just above a node: their IRIs, or else their codes."""
+        above = (parent for _, parent in self.parents.get(node, ()))
+        return tuple(sorted({name for each in above for name in (self.codes(each) if is_blank(each) else [each])}))
 
     def context(self, node: Term) -> str:
         """Return a hash of what lies just above a node."""
-        return hash_of(
-            p + self._own.get(parent, parent) + self.owners(parent) for p, parent in self.parents.get(node, ())
-        )
+        above = self.parents.get(node, ())
+        return hash_of(f"{link}{self._own.get(parent, parent)}{self.owners(parent)}" for link, parent in above)
 
     def fields(self, node: Term) -> Fields:
         found = defaultdict(set)
@@ -58,9 +58,14 @@ class Outlines:
             found[predicate].add(self.content[value] if is_blank(value) else normal_form(value))
         return {predicate: frozenset(values) for predicate, values in found.items()}
 
-    def has_code(self, node: Term) -> bool:
-        """Whether a node has text with a digit in it, such as `INV-42`."""
-        return any(_is_code(value, XSD.string) for _, value in self.values.get(node, ()))
+    def codes(self, node: Term) -> list[Term]:
+        """Return a node's texts that have a digit in them, such as `INV-42`."""
+        return [value for _, value in self.values.get(node, ()) if _is_code(value, XSD.string)]
+
+    def is_distinctive(self, node: Term) -> bool:
+        """Whether a node has a code, or at least two numbers or dates, so that an equal one is hardly chance."""
+        literals = (text_of(value) for _, value in self.values.get(node, ()) if is_literal(value))
+        return bool(self.codes(node)) or sum(any(map(str.isdigit, text)) for text in literals) > 1
 
     @cached_property
     def repeating(self) -> set[Term]:
@@ -87,12 +92,12 @@ def same_by_content(old: Outlines, new: Outlines, taken: Mapping[Term, Term]) ->
     for these, those in groups(Outlines.owners):
         if len(set(map(new.context, these))) == len(set(map(old.context, those))) == 1:
             pairs.update(zip(these, those, strict=False))
-    # Under another named subject it may be another thing, such as the next invoice's equal instalment.
+    # Under another subject it may be another thing, such as the next invoice's equal instalment.
     moved = {these[0]: those[0] for these, those in groups(lambda *_: None) if len(these) == len(those) == 1}
     moves = Counter((new.owners(this), old.owners(that)) for this, that in moved.items())
     for this, that in moved.items():
         move = (new.owners(this), old.owners(that))
-        if not all(move) or (moves[move] > 1 and new.has_code(this)):
+        if not all(move) or (moves[move] > 1 and new.codes(this)):
             pairs[this] = that
     return pairs
 
@@ -136,7 +141,7 @@ def look_alikes(
 
 
 def _with_owners(outlines: Outlines, node: Term) -> Fields:
-    owners = frozenset(f"^{owner}" for owner in outlines.owners(node).split())
+    owners = frozenset(f"^{owner}" for owner in outlines.owners(node))
     return {**outlines.fields(node), "^": owners}
 
 

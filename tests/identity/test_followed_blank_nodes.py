@@ -143,3 +143,17 @@ def test_a_watched_file_waits_for_the_answer_of_a_command(tmp_path):
         assert server.tell(batch(17, invoice(1, 14)), "batch.ttl").status_code == 400
         assert server.tell(batch(17, invoice(1, 14)), "batch.ttl", same=True).status_code == 200
     assert len(office.calls) == 2
+
+
+def test_a_numbered_node_is_known_in_an_export_of_another_name(tmp_path):
+    office = Office(tmp_path, PAY)
+    for day in (15, 16):
+        office.run(batch(day, "[ :id 1 ; :amount 10 ; :state :Open ]"), source=f"export {day}")
+    assert len(office.calls) == 1
+
+
+def test_equal_lines_of_two_orders_are_two(tmp_path):
+    office = Office(tmp_path, PAY)
+    for number in (1, 2):
+        office.run(f'[] :number "O-{number}" ; :line [ :item "A-4" ; :amount 10 ; :state :Open ] .', append=True)
+    assert len(office.calls) == 2
