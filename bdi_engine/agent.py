@@ -6,6 +6,7 @@ import getpass
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -47,8 +48,9 @@ class Prepared:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self.file = read_agent(self.path)
-        self.actions = load_actions(self.file)
+        file = read_agent(self.path)
+        self.actions = load_actions(file)
+        self.file = replace(file, actions=frozenset(self.actions), path=self.path.absolute())
 
 
 class Agent(Reader):
@@ -128,6 +130,7 @@ class Agent(Reader):
         source: str | None = None,
         append: bool = False,
         overrule: bool = False,
+        same: bool | None = None,
         valid_from: Time | None = None,
         valid_until: Time | None = None,
         input_format: str | None = None,
@@ -135,7 +138,7 @@ class Agent(Reader):
     ) -> list[Loaded]:
         """Perceive files, bytes, rdflib graphs or text: all of them or, if any is at fault, none."""
         clock = self._mind.clock
-        options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until))
+        options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
         sources = read_inputs(inputs, self._home, text, source, input_format, contexts)
         if not sources:
             raise InputError("There is nothing to load. Give a file, a graph or text.")
@@ -153,6 +156,7 @@ class Agent(Reader):
         source: str | None = None,
         append: bool = False,
         overrule: bool = False,
+        same: bool | None = None,
         valid_from: Time | None = None,
         valid_until: Time | None = None,
         timeout: float = 60,
@@ -161,7 +165,7 @@ class Agent(Reader):
         from bdi_engine.remote.loading import fetch
 
         mind = self._mind
-        options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until))
+        options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
         answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
         with mind.writing():
             return self._perceive(answer.report(mind.beliefs, overrule=overrule), options)[0]
@@ -353,7 +357,8 @@ class Agent(Reader):
 
     def _perceive(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind
-        loaded, changes = mind.beliefs.load(sources, options, self._progress)
+        mind.desires.index_values()
+        loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
         if mind.desires.marks.any:
             mind.noticing.note_between_runs(Delta(changes))
         self._progress("Saving", 0, 0)

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from bdi_engine.beliefs.bases import Bases
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.past_definitions import log_change
@@ -15,6 +16,7 @@ from bdi_engine.changes import note_change
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import BdiError, InputError, StoreError
 from bdi_engine.messages.promises import keep_promises
@@ -239,6 +241,7 @@ class Mind:
     def _install(self, file: AgentFile) -> None:
         header, previous = self.record.header, self.versions.current_node
         header["file"] = self._file_name
+        file = Bases(self.record, self.beliefs.ledger, self.folder).of_agent(file)
         changed = self.versions.install(file.definition, self._file_name)
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)
@@ -249,4 +252,5 @@ class Mind:
             self.beliefs.set_background(file.background, file.definition.rules)
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
             self.beliefs.crowds.keep()
+        migrate(Desires(self.beliefs, self.versions, self.clock.zone), file, previous if changed else None)
         self._file_is_installed = True

@@ -6,8 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
+from pathlib import Path
 
+from bdi_engine.beliefs.bases import Bases
 from bdi_engine.beliefs.belief import NEVER, Belief, State
+from bdi_engine.beliefs.blank_identity import follow_blank_nodes
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inputs import Filtered, Given
 from bdi_engine.beliefs.ledger import Ledger, by_belief
@@ -37,6 +40,8 @@ class LoadOptions:
     overrule: bool = False
     valid_from: datetime | None = None
     valid_until: datetime | None = None
+    same: bool | None = None  # whether a blank node is the look-alike that it replaces
+    store: Path | None = None  # the store's folder, by which a move of the project is noticed
 
 
 @dataclass
@@ -75,6 +80,7 @@ class Loader:
         self._record, self._ledger, self._world, self._options = record, ledger, world, options
         self._sources = Sources(record, ledger)
         self._stale = StaleReports(record, ledger)
+        self._bases = Bases(record, ledger, options.store)
         self._documents: dict[Content, Document] = {}
         self._reports: dict[tuple[Content, ...], Report] = {}
         self._verdicts: dict[tuple[Revision, Triple], Verdict] = {}
@@ -97,6 +103,7 @@ class Loader:
     def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
         heard, files = [], SourceFiles(self._record, self._ledger)
         found = files.identify(sources, append=self._options.append, report_of=self._report_of)
+        self._bases.note_names(found, append=self._options.append)
         for done, (source, contents) in enumerate(found):
             progress(f"Reading {source.name}", done, len(found))
             heard.append(self._hear(source, contents, alone=len(found) == 1))
@@ -134,8 +141,9 @@ class Loader:
         plain = not (options.append or options.valid_until or source.has_load_after(self._start))
         report = None
         if not (plain and alone and fingerprint == source.digest) or options.overrule:
-            report = self._report_of(contents)
+            report = self._report_of(contents, source)
             self._check(source, report)
+            follow_blank_nodes(self._record, self._ledger, source, report, options.same)
             if report.snapshot:
                 self._check_not_emptied(source, contents)
                 source.statements = sum(map(len, report.groups.values()))
@@ -153,11 +161,11 @@ class Loader:
         state = self._ledger.new_state("load", source.name, self._sequence, description)
         return source, Load(state, self._start, self._until), report
 
-    def _report_of(self, contents: Sequence[Content]) -> Report:
+    def _report_of(self, contents: Sequence[Content], source: Source | None = None) -> Report:
         """Each input is parsed once, though it may be needed first to find its source."""
-        if (key := tuple(contents)) not in self._reports:
-            self._documents |= {content: content.document() for content in contents}
-            documents = [self._documents[content] for content in contents]
+        documents = self._bases.documents(source, contents, append=self._options.append)
+        if (key := tuple(contents)) not in self._reports or documents != [self._documents[each] for each in key]:
+            self._documents |= zip(contents, documents, strict=True)
             self._reports[key] = Report.of(documents, snapshot=not self._options.append)
         return self._reports[key]
 

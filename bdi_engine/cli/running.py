@@ -21,6 +21,7 @@ _FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is st
 Source = Annotated[str | None, option(metavar="NAME", help="Take the files as one source. Default: each file's path.")]
 Append = Annotated[bool, flag("--append", "Keep what the source said before and does not say now.")]
 Overrule = Annotated[bool, flag("--overrule", "Let the files win over the agent's own effects.")]
+Same = Annotated[bool | None, flag("--same/--another", "Whether a blank node is the look-alike that it replaces.")]
 ValidFrom = Annotated[str | None, option(metavar="TIME", help="When the statements became true. Default: now.")]
 ValidUntil = Annotated[str | None, option(metavar="TIME", help="When they stop being true.")]
 
@@ -33,6 +34,7 @@ def run(
     source: Source = None,
     append: Append = False,
     overrule: Overrule = False,
+    same: Same = None,
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     input_format: InputFormat = None,
@@ -42,7 +44,7 @@ def run(
     timezone: Timezone = "UTC",
 ) -> Exit:
     """Load the files, then reason and act until nothing is left to do."""
-    how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
+    how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
     if how and not files:
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
@@ -78,6 +80,7 @@ def load(
     source: Source = None,
     append: Append = False,
     overrule: Overrule = False,
+    same: Same = None,
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     input_format: InputFormat = None,
@@ -87,7 +90,7 @@ def load(
     timezone: Timezone = "UTC",
 ) -> None:
     """Perceive files, all of them or none, or a SPARQL endpoint's answer, without acting."""
-    how = _how_to_load(source, append, overrule, valid_from, valid_until, input_format, contexts)
+    how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
     is_remote = endpoint is not None or query is not None
     if not (files or is_remote):
         raise InputError("There is nothing to load. Give a FILE, or --endpoint URL with a CONSTRUCT query.")
@@ -110,6 +113,7 @@ def _how_to_load(
     source: str | None,
     append: bool,
     overrule: bool,
+    same: bool | None,
     valid_from: str | None,
     valid_until: str | None,
     input_format: str | None,
@@ -120,6 +124,7 @@ def _how_to_load(
         "source": source,
         "append": append or None,
         "overrule": overrule or None,
+        "same": same,
         "valid_from": valid_from,
         "valid_until": valid_until,
         "input_format": input_format,

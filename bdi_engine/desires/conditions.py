@@ -66,6 +66,16 @@ class Conditions:
 
     def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         """None if that cannot be told."""
+        return _united([self._achieved(goal, each) for each in self._desires.spellings(goal, key)])
+
+    def wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
+        """None if that cannot be told."""
+        found = {each: self._wanted(goal, each) for each in self._desires.spellings(goal, key)}
+        if len(found) > 1 and (keys := [each for each in found if found[each]]):
+            self._desires.note_wanted(goal, keys)
+        return _united(list(found.values()))
+
+    def _achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         if goal.achieved is None:
             return []
         found = self.solve(goal, goal.achieved, given=bindings_for(goal, key))
@@ -74,8 +84,7 @@ class Conditions:
             return None
         return found.solutions if found.solutions or not found.doubts else None
 
-    def wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
-        """None if that cannot be told."""
+    def _wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
         if goal.when is None:
             return []
         found = self.solve(goal, goal.when, seed=bindings_for(goal, key))
@@ -87,7 +96,7 @@ class Conditions:
         desire = self._desires.latest(goal, key)
         if desire in self.acting:
             return
-        wanted = solutions or self.wanted(goal, key)
+        wanted = (solutions if len(self._desires.spellings(goal, key)) == 1 else None) or self.wanted(goal, key)
         if desire is None and not wanted:
             return
         met = self.achieved(goal, key)
@@ -98,7 +107,7 @@ class Conditions:
             self._note_lapse(desire, wanted, met)
         if wanted and met == [] and self._desires.goals.get(goal.iri) is goal:
             if desire is None or (desire.lapsed and may_recur(desire) and not desire.retry):
-                self._form(goal, key, wanted)
+                self._form(goal, desire.key if desire else key, wanted)
             elif not may_recur(desire):
                 self._desires.log.held_back[goal, key] = desire
 
@@ -236,6 +245,13 @@ class Conditions:
             if task.wait_for.solve(setting.over(before), progress.bindings).solutions:
                 return False  # an earlier change brought that
         return bool(task.wait_for.solve(setting, progress.bindings).solutions)
+
+
+def _united(answers: list[list[Solution] | None]) -> list[Solution] | None:
+    """The solutions for all the spellings of a key. None if there are none, and one could not be told."""
+    if len(answers) == 1:
+        return answers[0]
+    return [solution for answer in answers for solution in answer or ()] or (None if None in answers else [])
 
 
 def outside_outcome(desire: Desire) -> str:

@@ -183,6 +183,7 @@ class Desire:
     memory: Json | None = None  # of its workspace
     waited_on: str | None = None  # the question that a model chose to wait on
     retry: Term | None = None  # a word that the next run acts on
+    spellings: list[list[Term]] = field(default_factory=list)  # of its key, if it has had several; the current first
 
     def __post_init__(self) -> None:
         self.bindings = bindings_for(self.goal, self.key)

@@ -12,6 +12,7 @@ from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.marks import CHANGE, LAPSE, TURN, mark, proposed
 from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.equality import is_typed
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, Setting
 from bdi_engine.rdf.terms import Term, json_literal
@@ -101,7 +102,10 @@ class Noticing:
                 given = frozenset(goal.for_each if pattern is goal.achieved else ())
                 seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
                 found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
-            for desire in map(self._desires.get, sorted(found)):
+            shaken = list(map(self._desires.get, sorted(found)))
+            if goal.when and any(is_typed(thing) for desire in shaken for thing in desire.key):
+                self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))
+            for desire in shaken:
                 if desire.status in (Status.ACTIVE, Status.IN_DOUBT):
                     conditions.examine(desire.goal, desire.key)
                 elif conditions.check_lapse(desire):
@@ -134,6 +138,13 @@ class Noticing:
         label = mark(str(place))
         self._header.setdefault("waits", {})[label] = place
         return label, [progress.bindings[name] for name in given]
+
+    def _note_spellings(self, goal: Goal, when: Pattern, seeds: Iterable[Bindings]) -> None:
+        """A key that has only been spelt anew has not stopped being wanted."""
+        for seed in _distinct(seeds):
+            for solution in when.solve(self._desires.setting, seed=seed).solutions:
+                if (key := key_in(goal, solution.bindings)) and len(self._desires.spellings(goal, key)) > 1:
+                    self.conditions.wanted(goal, key)
 
     def _survey(self) -> None:
         self._alarms.clear()

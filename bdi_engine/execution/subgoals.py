@@ -118,7 +118,7 @@ class Subgoals:
     def _meant(self, progress: Progress, task: Task) -> tuple[Goal, Key, Term | None]:
         """The subgoal as the agent file has it now or, if it cannot be had from there, as the plan's version did."""
         assert task.subgoal
-        goal, version = self._desires.goals.get(task.subgoal), None
+        goal, version = self._desires.goals.get(self._desires.versions.name_now(task.subgoal)), None
         if goal is None or key_in(goal, progress.bindings) is None:
             goal, version = self._desires.versions[progress.version].goals[task.subgoal], progress.version
         key = key_in(goal, progress.bindings)

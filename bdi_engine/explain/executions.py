@@ -31,7 +31,8 @@ class Executions:
         steps, later = [], [action for action in actions[_MOST_ACTIONS:] if action not in self._asked_for]
         for action in (*actions[:_MOST_ACTIONS], *filter(self._asked_for.__contains__, actions[_MOST_ACTIONS:])):
             task, step = self._action(action, plan, given)
-            own = [child for child in children if self._record.get(child, ENG.goal) == task.subgoal][:1]
+            subgoal = task.subgoal and self._grounds.desires.versions.name_now(task.subgoal)
+            own = [child for child in children if self._record.get(child, ENG.goal) == subgoal][:1]
             children = [child for child in children if child not in own]
             step.steps[:0] = map(self._subgoal, own)
             steps.append(step)

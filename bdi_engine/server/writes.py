@@ -31,6 +31,7 @@ class HowToLoad(_Strict):
     source: str = Field(description="The load is compared with this source's last one.")
     append: bool = Field(False, description="Keep what the source said before and does not say now.")
     overrule: bool = Field(False, description="Let the load win over the agent's own effects.")
+    same: bool | None = Field(None, description="Whether a blank node is the look-alike that it replaces.")
     valid_from: str | None = Field(None, alias="valid-from", description="When the statements became true.")
     valid_until: str | None = Field(None, alias="valid-until", description="When they stop being true.")
 
