@@ -275,6 +275,11 @@ class Agent(Reader):
         with self._words(by, reason) as words:
             return words.resolve(thing, done, results, fingerprint)
 
+    def resume(self, *made: str, by: str | None = None, reason: str | None = None) -> Recorded:
+        """Let a restored or copied store make calls again. Those for the things in `made` are left in doubt instead."""
+        with self._words(by, reason) as words:
+            return words.resume(made)
+
     def release(self, thing: str, *, by: str | None = None) -> Recorded:
         """Close an open commitment that will not be kept, or was kept in another way."""
         with self._words(by, None) as words:

@@ -22,8 +22,9 @@ from bdi_engine.deliberation.watching import stirred
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.restlessness import Restlessness
 from bdi_engine.errors import InputError
+from bdi_engine.execution.call_log import CallLog
 from bdi_engine.execution.pursuit import Pursuit
-from bdi_engine.explain.run_report import RunReport, report_of
+from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import ENG
@@ -128,7 +129,9 @@ class Cycle:
         mind, turns = self._mind, self._turns
         desires, noticing, spent = mind.desires, mind.noticing, total_cost(mind.record)
         commit = None if self._dry_run else self._commit
-        pursuit = Pursuit(desires, noticing, actions, turns.inquiries if turns else None, commit, mind.tick)
+        log = CallLog(mind.folder, mind.record)
+        lost = log.catch_up(dry_run=self._dry_run) if actions else 0
+        pursuit = Pursuit(desires, noticing, actions, turns.inquiries if turns else None, commit, mind.tick, log)
         if self._latest[0] is not mind.record:
             self._read_latest()
         self._progress("Looking for what is wanted", 0, 0)
@@ -154,7 +157,7 @@ class Cycle:
             turns.note_state(desires)
         self._progress("Saving", 0, 0)
         report = report_of(desires, dry_run=self._dry_run, stopped=self.stopping)
-        report.problems += problems
+        report.problems = [*([lost_calls(lost, log.file)] if lost else []), *report.problems, *problems]
         report.cost = total_cost(mind.record) - spent
         report.next_in = self._settings.base_interval
         if isinstance(turns, LiveTurns):

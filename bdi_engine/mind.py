@@ -15,6 +15,7 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.execution.call_log import CallLog
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.store import Store
@@ -162,6 +163,8 @@ class Mind:
 
     def commit(self, durable: bool = False) -> None:
         self.desires.save()
+        if not self.record.clock:
+            CallLog(self.folder, self.record).check_owner()
         self.record.commit(durable=durable)
 
     def tick(self) -> None:

@@ -31,7 +31,7 @@ from bdi_engine.mind import collecting_seldom
 _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(starting.demo, starting.new, running.run, running.load),
     *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
-    *(words.decide, words.approve, words.reject, words.retry, words.resolve),
+    *(words.decide, words.approve, words.reject, words.retry, words.resolve, words.resume),
     *(keeping.export, validating.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
     *comprehending.COMMANDS,
     *replaying.COMMANDS,

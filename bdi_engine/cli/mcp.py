@@ -5,7 +5,7 @@ from typing import Annotated
 
 from bdi_engine.cli.options import LiveAgentFile, MemoryLimit, Model, Now, SizeLimit, Store, TimeLimit, Timezone, flag
 from bdi_engine.cli.running import stopping_on_interrupt
-from bdi_engine.cli.stores import find_store, note_skipped_imports, open_agent
+from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import Exit, prints_as_messages
 from bdi_engine.errors import need_extra
 from bdi_engine.live.limits import Limits
@@ -29,6 +29,7 @@ def mcp(
     from bdi_engine.mcp.desk import Desk
     from bdi_engine.mcp.protocol import serve
 
+    check_usual_store(store, now, agent_file)
     folder, limits = find_store(store, agent_file)[0].absolute(), Limits(time_limit, memory_limit, size_limit)
     desk = Desk(folder, agent_file.absolute() if agent_file else None, Clock(timezone, now), model, limits)
     if agent_file:

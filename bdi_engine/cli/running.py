@@ -13,7 +13,7 @@ from bdi_engine.agent import Agent
 from bdi_engine.cli.options import Contexts, InputFormat, Model, Now, Store, Timezone, context_copies, flag, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.remote import Construct, FromEndpoint, Timeout, query_to_load
-from bdi_engine.cli.stores import find_store, note_skipped_imports, open_agent
+from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
 from bdi_engine.errors import BdiError, InputError, StoreError
 
@@ -47,6 +47,8 @@ def run(
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
+    if not dry_run:
+        check_usual_store(store, now, agent_file)
     in_memory = dry_run and not find_store(store, agent_file)[1]
     with prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
         agent = stack.enter_context(

@@ -27,7 +27,7 @@ from bdi_engine.cli.options import (
     seconds,
 )
 from bdi_engine.cli.running import stopping_on_interrupt
-from bdi_engine.cli.stores import announcing, find_store, note_skipped_imports
+from bdi_engine.cli.stores import announcing, check_usual_store, find_store, note_skipped_imports
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.live.limits import Limits
@@ -61,6 +61,7 @@ def serve(
     from bdi_engine.sharing import snapshots
     from bdi_engine.sharing.link import Link, remove_address, write_address
 
+    check_usual_store(store, now, agent_file)
     folder, exists = find_store(store, agent_file)
     folder, limits, places = folder.absolute(), Limits(time_limit, memory_limit, size_limit), _checked(watch or [])
     if not host.strip():

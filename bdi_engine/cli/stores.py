@@ -10,6 +10,7 @@ from bdi_engine.agent import Agent
 from bdi_engine.cli.options import from_here
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
+from bdi_engine.execution.call_log import has_made_calls
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.clock import Clock
@@ -30,6 +31,28 @@ def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path
         return folder, holds_store(folder)
     except OSError as error:
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}.") from None
+
+
+def check_usual_store(given: Path | None, now: str | None, agent_file: Path | None) -> None:
+    """Refuse a live run that found another store than the agent file has acted with, as from another folder.
+
+    Unless that store lies beside the agent file, a small file there says where it is.
+    """
+    if given or now or not agent_file or not os.path.isfile(agent_file):
+        return
+    found, agent_file = find_store(None, agent_file)[0].resolve(), agent_file.resolve()
+    pointer = agent_file.with_name(f".{agent_file.name}.store")
+    try:
+        usual = (agent_file.parent / (os.fsdecode(pointer.read_bytes()) if pointer.exists() else _NAME)).resolve()
+        if usual != found and has_made_calls(usual):
+            raise StoreError(
+                f"{agent_file.name} runs with the store {usual}, but from this folder it would use {found}, and might "
+                f"make its calls again. Give --store {usual} to go on, or --store {found} for a separate agent."
+            )
+        if usual != found:
+            pointer.write_bytes(os.fsencode(os.path.relpath(found, agent_file.parent)))
+    except OSError as error:
+        raise StoreError(f"{pointer} cannot note which store is used: {error.strerror}. Give --store.") from None
 
 
 @contextmanager

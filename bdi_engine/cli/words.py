@@ -97,3 +97,20 @@ def resolve(
         given = settings(results)
         recorded = agent.resolve(thing, done=done, results=given, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
+
+
+def resume(
+    made: Annotated[
+        list[str] | None,
+        option("--made", metavar="THING", help="Its calls may have been made already: leave them in doubt."),
+    ] = None,
+    by: By = None,
+    reason: Reason = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Let a restored or copied store make calls again."""
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.resume(*made or (), by=by, reason=reason)
+    say(recorded)

@@ -182,6 +182,8 @@ class Desire:
     proposal: Json | None = None  # what waits for approval
     memory: Json | None = None  # of its workspace
     waited_on: str | None = None  # the question that a model chose to wait on
+    held_calls: list[Json] | None = None  # those that it would make, were the store resumed
+    may_have_acted: bool = False  # before the store was restored, a person said
     retry: Term | None = None  # a word that the next run acts on
 
     def __post_init__(self) -> None:

@@ -108,8 +108,8 @@ class Desires:
         first = self._first(goal, key)
         return (self.record.index.value(first, ENG.latest) or first) if self.record.graph.describe(first) else None
 
-    def new_call_key(self, desire: Desire) -> str:
-        """Calls are counted for each goal and its things, so a restored store gives a call the key it had before."""
+    def next_call_position(self, desire: Desire) -> str:
+        """Calls are counted for each goal and its things, so a restored store can tell which it has missed."""
         first = self._first(desire.goal, desire.key)
         number = self.record.add_to_tally(first, ENG.callsMade)
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))

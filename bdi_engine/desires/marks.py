@@ -15,6 +15,7 @@ CHANGE = ENG["mark/change"]  # for the question to change, after a model chose t
 LAPSE = ENG["mark/lapse"]  # having ended, for a `when` that looks at the clock to be false
 UNDO = ENG["mark/undo"]  # for another desire to finish undoing a subgoal
 DOUBT = ENG["mark/doubt"]  # for another desire's call to be resolved
+RESUME = ENG["mark/resume"]  # for a person to let a restored store make calls
 _WAITS_WITH = ENG.waitsWith
 
 

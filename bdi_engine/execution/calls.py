@@ -2,19 +2,23 @@
 
 import time
 from collections.abc import Callable, Mapping
+from uuid import UUID, uuid5
 
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
 from bdi_engine.desires.arguments import record_signatures
 from bdi_engine.desires.desire import Desire, OpenCall, Progress
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.log import CallMade
-from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.marks import RESUME, TURN
+from bdi_engine.errors import StoreError
+from bdi_engine.execution.call_log import CallLog, unsure_since
 from bdi_engine.execution.signals import Paused, TaskFailed
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, json_literal, literal
+from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
 from bdi_engine.record.vocabulary import ENG, Status
 
 BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
+_BEFORE_THE_RESTORE = "this call was begun before the store was restored"
 _REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 
 
@@ -37,10 +41,11 @@ class Caller:
         actions: Mapping[str, Action],
         commit: Callable[[], None] | None,
         tick: Callable[[], None],
+        log: CallLog,
     ) -> None:
         self._desires, self._record, self._actions, self._commit = desires, desires.record, actions, commit
         self._attempted = desires.log.attempted
-        self._tick = tick
+        self._tick, self._log = tick, log
         self.is_real = commit is not None
         self.has_unsaved_outcome = False
         if definition := desires.versions.current:
@@ -58,17 +63,52 @@ class Caller:
             raise TaskFailed(str(error)) from None
         return self._actions[name], arguments
 
+    def hold_if_unsure(self, desire: Desire, action: Action, arguments: dict[str, Term]) -> None:
+        """A store that cannot know which calls it has missed makes none. Raises Paused."""
+        if unsure_since(self._record):
+            desire.held_calls = [{"name": action.name, "arguments": arguments}]
+            raise Paused([RESUME])
+
     def start(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
-        graph = self._record.graph
+        """Give a call its key, record it and make it, unless it may have been made before a restore."""
+        graph, position = self._record.graph, self._desires.next_call_position(desire)
+        occasion = self._record.span(desire.iri)[0].isoformat() if desire.goal.repeats else ""
+        given = sorted(f"{name} {canonical(term)}" for name, term in arguments.items())
+        call.key = str(uuid5(UUID(position), "\n".join([occasion, action.name, *given])))
         graph.add((call.action, ENG.called, literal(action.name)))
         graph.add((call.action, ENG.idempotencyKey, literal(call.key)))
         graph.add((call.action, ENG.arguments, json_literal(arguments)))
+        if doubt := self._made_before(desire, call, position):
+            call.idempotent = False
+            self._leave_in_doubt(desire, call, f"{doubt}, so it was not made again")
+            raise Paused
         self._desires.log.calls.append(CallMade(desire, action.name, arguments))
         if self._commit is None:
             return {}
         self._desires.set_status(desire, Status.IN_DOUBT, provisional=True)
         self._commit()
-        return self._invoke(desire, call, action, arguments, None)
+        try:
+            self._log.note(call.key, position)
+        except StoreError:
+            self._leave_in_doubt(desire, call, f"this call was not made, because {self._log.file} cannot be written")
+            self._commit()
+            raise
+        return self._invoke(desire, call, action, arguments, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
+
+    def note_failure(self, call: OpenCall) -> None:
+        """A restored store must not take its key for one that is safe to repeat: a later try may have succeeded."""
+        if call.idempotent and self.is_real:
+            self._log.note(call.key, "failed")
+
+    def _made_before(self, desire: Desire, call: OpenCall, position: str) -> str | None:
+        """Why a call may have been made already, unless to repeat it is harmless."""
+        if lost := self._log.lost(position):
+            if lost.key != call.key:
+                return f"another call was begun in its place before the store was restored, with the key {lost.key}"
+            return None if call.idempotent and not lost.failed else _BEFORE_THE_RESTORE
+        if desire.may_have_acted:
+            return "a person said that this call may have been made before the store was restored"
+        return None
 
     def resume(self, desire: Desire, call: OpenCall) -> Bindings:
         """Go on with a call that was left in doubt."""

@@ -14,11 +14,12 @@ from bdi_engine.desires.conditions import outside_outcome
 from bdi_engine.desires.desire import Completed, Desire, Progress
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, forms_in
-from bdi_engine.desires.marks import CHANGE, DOUBT, JUDGEMENT, TURN
+from bdi_engine.desires.marks import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN
 from bdi_engine.desires.noticing import Noticing
 from bdi_engine.desires.options import Applicable, Options, find_options
-from bdi_engine.desires.proposals import covered_by
+from bdi_engine.desires.proposals import covered_by, plan_proposal
 from bdi_engine.execution.approval import approve_plan, approve_task
+from bdi_engine.execution.call_log import CallLog, unsure_since
 from bdi_engine.execution.calls import Caller, storable
 from bdi_engine.execution.intentions import begin_intention, end_intention
 from bdi_engine.execution.readings import reading
@@ -47,12 +48,13 @@ class Pursuit:
         inquiries: Inquiries | None,
         commit: Callable[[bool], None] | None,
         tick: Callable[[], None],
+        call_log: CallLog,
     ) -> None:
         self._desires, self._record, self._beliefs = desires, desires.record, desires.beliefs
         self._noticing, self._conditions, self._acting = noticing, noticing.conditions, noticing.conditions.acting
         self._actions, self._commit, self._inquiries, self._tick = actions, commit, inquiries, tick
         self._chooser = Chooser(desires, self._conditions, inquiries)
-        self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick)
+        self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick, call_log)
         self._subgoals = Subgoals(desires, noticing, self.pursue)
         self._performer = Performer(desires, noticing, self._caller, self._subgoals.achieve, self._admit)
 
@@ -72,6 +74,7 @@ class Pursuit:
         # The mark leaves it to the next run, should this one not get it to rest.
         desires.wait(desire, [] if desire.status.ended else [TURN])
         desires.dequeue(desire)
+        desire.held_calls = None
         if not desire.progress and self._conditions.restlessness.dithers(desire):
             desires.log.restless[desire.goal] = None
             return
@@ -155,6 +158,9 @@ class Pursuit:
         assert option
         if self._performer.blocked_by_doubt(option.plan.tasks, option.solution.bindings):
             self._hold(desire, Status.PENDING, [*options.marks, DOUBT])
+        if unsure_since(self._record) and any(task.call or task.subgoal for task in option.plan.tasks):
+            desire.held_calls = plan_proposal(desires, desire, option.plan, option.name, option.solution)["calls"]
+            self._hold(desire, Status.PENDING, [*options.marks, RESUME])
         self._begin(desire, options, option)
 
     def _hold(self, desire: Desire, status: Status, marks: list[Term]) -> None:

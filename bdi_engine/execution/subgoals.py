@@ -169,6 +169,7 @@ class Subgoals:
     def _form(self, parent: Desire, progress: Progress, goal: Goal, key: Key, version: Term | None) -> Desire:
         child = Desire("", goal, key, Status.PENDING, parent.urgency, parent.deadline, basis=())
         child.wanted, child.only_for_parents = bool(self._conditions.wanted(goal, key)), True
+        child.may_have_acted = parent.may_have_acted
         evidence = {"values": child.bindings, "statements": []}
         self._desires.form(child, evidence, "A task of another intention needs this goal first.", version)
         for belief in self._record.graph.objects(progress.intention, BDI.isSupportedBy):

@@ -67,6 +67,8 @@ class Performer:
         except TaskFailed as failure:
             if failure.stop:
                 progress.evidence.append({"stop": failure.stop, "statements": []})
+            if progress.call:
+                self._caller.note_failure(progress.call)
             action = progress.call.action if progress.call else self._new_action(progress, task)
             self._conclude(desire, action, "failed", failure.reason)
             raise
@@ -121,8 +123,8 @@ class Performer:
                 send(self._record, message, action)
             return action
         function, arguments = self._caller.prepare(task.call, progress)
-        key = self._desires.new_call_key(desire)
-        call = progress.call = OpenCall(self._new_action(progress, task), key, function.idempotent, before)
+        self._caller.hold_if_unsure(desire, function, arguments)
+        call = progress.call = OpenCall(self._new_action(progress, task), "", function.idempotent, before)
         self._doubts[desire.iri] = [*before, *self._slots(later, progress.bindings)]
         return self._after_call(desire, progress, task, self._caller.start(desire, call, function, arguments))
 

@@ -1,7 +1,7 @@
 """A person's word on a desire. It is recorded at once, and the next run acts on it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from bdi_engine.beliefs.ledger import number_of
@@ -13,9 +13,10 @@ from bdi_engine.deliberation.question import Question
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.marks import RESUME, TURN
 from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.execution.call_log import end_uncertainty, unsure_since
 from bdi_engine.execution.fingerprints import fingerprint_of
 from bdi_engine.execution.retrying import other_plan
 from bdi_engine.execution.scope import step_named
@@ -141,6 +142,23 @@ class Words:
         needed = [name[1:] for name in awaited_results(self._desires, desire) if name not in values]
         missing = f", without {', '.join(needed)}" if done and needed else ""
         return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
+
+    def resume(self, made: Iterable[str]) -> Recorded:
+        if not unsure_since(self._record):
+            raise InputError("The store makes calls already. If it has just been restored or copied, run it first.")
+        held = list(map(self._desires.get, sorted(self._desires.marks.holders(RESUME))))
+        for name in made:
+            thing = find_thing(self._record, name)
+            if not (own := [desire for desire in held if thing in (desire.iri, *desire.key)]):
+                raise InputError(f"No call for {printable(name)} is held back. `bdi status` lists those that are.")
+            for desire in own:
+                desire.may_have_acted = True
+        for desire in held:
+            self._say("resume", desire, {"calls": desire.held_calls})
+        end_uncertainty(self._record)
+        doubted = sum(desire.may_have_acted for desire in held)
+        but = f" Those of {doubted:,} of the waiting desires will be left in doubt, for `bdi resolve`." * bool(doubted)
+        return Recorded(f"The next run makes calls again.{but}")
 
     def release(self, thing: str) -> Recorded:
         commitments, node = Commitments(self._record), find_thing(self._record, thing)

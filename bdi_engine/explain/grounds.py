@@ -38,6 +38,7 @@ _VERBS = {
     "reject": "rejected {}",
     "retry": "asked for another try",
     "resolve": "settled the doubt",
+    "resume": "let the restored store make calls",
 }
 _AXIOMS = {
     "subclass": "a member of a class is a member of the wider class",

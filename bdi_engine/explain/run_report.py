@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from bdi_engine.definition.model import Goal
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.marks import RESUME
+from bdi_engine.execution.call_log import unsure_since
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import cost_in_words
 from bdi_engine.explain.scene import Scene
-from bdi_engine.explain.waiting import Waiting
+from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import text_of
 from bdi_engine.record.vocabulary import ENG, Status
@@ -126,6 +129,14 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     return report
 
 
+def lost_calls(count: int, log: Path | None) -> str:
+    return (
+        f"The store has no record of {counted(count, 'call')} that it made, nor of the effects. Was it restored? "
+        "If it comes to such a call again, that is left in doubt, or is repeated with the same key if the action is "
+        f"idempotent. The keys of all its calls are in {log}."
+    )
+
+
 def _first(sentences: Iterable[str], total: int, noun: str) -> list[str]:
     more = [f"And {counted(total - _LISTED, f'more {noun}')}."] if total > _LISTED else []
     return [*map(printable, islice(sentences, _LISTED)), *more]
@@ -144,6 +155,8 @@ def _problems(scene: Scene, waiting: Waiting) -> list[str]:
     failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
     failures = (sentence(f"The goal {aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed)
     problems = _first(failures, len(failed), "failure")
+    if desires.marks.count(RESUME) and unsure_since(record):
+        problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")
     if count := desires.count(Status.IN_DOUBT):
         problems += _first(map(doubt, map(desires.get, desires.with_status(Status.IN_DOUBT))), count, "doubt")
     bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])

@@ -13,14 +13,15 @@ from bdi_engine.beliefs.echoes import Disagreement
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.marks import TURN
+from bdi_engine.desires.marks import RESUME, TURN
+from bdi_engine.execution.call_log import unsure_since
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.english import listed, sentence
 from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import controller_sections, model_section
 from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, Trace, cut
-from bdi_engine.explain.waiting import Waiting
+from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, json_of, text_of, time_text
 from bdi_engine.record.agenda import Agenda
@@ -78,6 +79,7 @@ class _Survey:
 
     def sections(self) -> Iterator[Step]:
         index, beliefs, scene = self._record.index, self._beliefs, self._scene
+        yield self._held()
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
         conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
         yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: scene.conflict(*c))
@@ -113,9 +115,24 @@ class _Survey:
         steps = [*map(self._desire, first), *[cut(more)] * (waiting > len(first))]
         return Step(str(wanted), f"{heading}:", steps, facts={"total": waiting})
 
+    def _held(self) -> Step:
+        if not unsure_since(self._record):
+            return Step("held", "")
+        held = list(map(self._desires.get, self._desires.marks.holders(RESUME)))
+        first = nsmallest(self._limit, held, key=_by_urgency)
+        advice = "Load today's data and run again. Name each thing that was dealt with already by --made THING:"
+        steps = [
+            Step("note", why_held(self._record)),
+            *map(self._desire, first),
+            *[cut(f"and {len(held) - len(first):,} more")] * (len(held) > len(first)),
+            Step("note", advice, [command("resume")]),
+        ]
+        return Step("held", "Held back:", steps, facts={"total": len(held)})
+
     def _waits(self, desire: Desire) -> bool:
         over = desire.status is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
-        return not over and not self._waiting.word(desire)
+        is_held = desire.held_calls is not None and unsure_since(self._record)
+        return not (over or is_held or self._waiting.word(desire))
 
     def _desire(self, desire: Desire) -> Step:
         phrase, steps = self._waiting.of(desire)

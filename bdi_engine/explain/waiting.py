@@ -11,8 +11,9 @@ from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.arguments import ambiguous_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Progress
-from bdi_engine.desires.marks import DOUBT, TURN
+from bdi_engine.desires.marks import DOUBT, RESUME, TURN
 from bdi_engine.desires.options import ruled_out
+from bdi_engine.execution.call_log import unsure_since
 from bdi_engine.execution.fingerprints import fingerprint_of
 from bdi_engine.execution.retrying import REPEATS, other_plan
 from bdi_engine.execution.typed_results import awaited_results
@@ -27,9 +28,11 @@ from bdi_engine.rdf.patterns.pattern import BadValue, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, json_of
 from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_PLAN = "waits for a plan to apply"
+_HELD = "is held back until the store is resumed"
 _MOST_RIVALS = 5
 _ANSWERS = ("decide", "approve", "reject", "resolve")
 
@@ -70,6 +73,13 @@ def verdict(scene: Scene, plan: Plan, bindings: Bindings, desire: Desire | None 
         step = scene.miss(f"{lead} {scene.tense('does', 'did')} not apply", plan.context, bindings)
     step.node = plan.iri
     return step
+
+
+def why_held(record: Record) -> str:
+    return (
+        f"This store is a copy or was restored, and has no call log to show which calls were made after "
+        f"{unsure_since(record)}. It makes none until you have checked those that it would make."
+    )
 
 
 def ambiguity(scene: Scene, tasks: Sequence[Task], solutions: list[Solution]) -> list[Step]:
@@ -150,6 +160,11 @@ class Waiting:
         if word := self.word(desire):
             return "waits for the next run", [self._grounds.word(word)]
         progress = desire.progress
+        if RESUME in self._desires.marks.of(desire.iri):
+            if not unsure_since(self._record):
+                return "waits for the next run", []
+            calls = proposal_steps(self._grounds, {"calls": desire.held_calls or (), "values": {}})
+            return _HELD, calls
         if not (progress or desire.status.ended) and (upset := self._upset(desire)):
             return upset
         match desire.status:
@@ -171,7 +186,7 @@ class Waiting:
     def briefly(self, desire: Desire) -> str:
         """In a sentence or two."""
         phrase, steps = self._of(desire)
-        kinds = ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
+        kinds = ("call",) if phrase == _HELD else ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
         reasons = [step.text for step in steps if step.kind in kinds]
         return " ".join(reasons[:3] if phrase == _NO_PLAN else [f"It {phrase}.", *reasons[:1]])
 

@@ -28,14 +28,18 @@ def open_store(folder: Path) -> Store:
     """Open the store in a folder, or make one. The version is read first, because opening Oxigraph writes."""
     try:
         if holds_store(folder):
-            _check_format((folder / "format").read_bytes().strip())
+            _check_format(version := (folder / "format").read_bytes().strip())
+            if version and not any(folder.glob(f"{_FIRST}*/CURRENT")):
+                raise StoreError("has lost its data, and is not taken for new. Put it back whole, or restore a backup.")
         elif folder.exists() and any(folder.iterdir()):
             raise StoreError("cannot be made: that folder holds other files. Name a new or empty one.")
         else:
             _make_folder(folder)
             (folder / _FIRST).mkdir(exist_ok=True)
             _sync_made_folders(folder)
-        return _open_current(folder)
+        store = _open_current(folder)
+        _mark_as_made(folder)
+        return store
     except StoreError as error:
         raise StoreError(f"The store {folder} {error}") from None
     except OSError as error:
@@ -107,7 +111,14 @@ def remove_store(folder: Path) -> None:
 def _make_folder(folder: Path) -> None:
     _made[folder] = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
+    (folder / "format").touch()
+
+
+def _mark_as_made(folder: Path) -> None:
+    """The version is written once the data is there, so a store that has it and no data has lost that."""
+    if not (file := folder / "format").stat().st_size:
+        file.write_text(f"{FORMAT}\n", encoding="ascii")
+        sync_path(file)
 
 
 def _sync_made_folders(folder: Path) -> None:

@@ -1,7 +1,6 @@
 """An agent as a member of a society."""
 
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,6 @@ from bdi_engine.record.folder import start_as_copy
 from bdi_engine.record.record import digest
 from bdi_engine.sharing.minds import open_mind
 from bdi_engine.society.blank import BlankStore
-from bdi_engine.society.call_log import CallLog
 from bdi_engine.society.roster import Seat
 from bdi_engine.society.turns import Turn, Visit
 
@@ -30,10 +28,8 @@ _SHORT_LOG = 100_000  # bytes, which the next opening reads in less time than a 
 
 class Member(Agent):
     def __init__(self, agent_file: Prepared, blank: BlankStore | None, store: Path, **options: Any) -> None:
-        self._blank, own = blank, copy(agent_file)
-        self._calls = CallLog(store, lambda: self._mind.record, self.stop)
-        own.actions = {name: self._calls.guarded(action) for name, action in agent_file.actions.items()}
-        super().__init__(own, store=store, **options)
+        self._blank = blank
+        super().__init__(agent_file, store=store, **options)
 
     def take_turn(self, visit: Visit) -> Turn:
         """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
@@ -41,12 +37,10 @@ class Member(Agent):
         with mind.writing():
             if visit.is_first:
                 self._join(visit.seat)
-            problems = self._calls.check() if acts else []
             Outbox(mind.record).acknowledge(visit.receipts)
             turn = Turn(visit.seat.iri, list(map(Inbox(mind.desires, mind.noticing).receive, visit.mail)))
         if acts:
             turn.report = replace(self.run(), lines=[])
-            turn.report.problems[:0] = problems
         with mind.reading():
             outbox = Outbox(mind.record)
             turn.sent, turn.collected = outbox.waiting(visit.collected), outbox.position

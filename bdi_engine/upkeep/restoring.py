@@ -13,10 +13,11 @@ import pyoxigraph as ox
 from bdi_engine.definition.model import Definition
 from bdi_engine.definition.versions import Versions
 from bdi_engine.errors import InputError
+from bdi_engine.execution.call_log import mark_restored
 from bdi_engine.rdf.formats import FORMATS, format_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import RDF, time_text
+from bdi_engine.rdf.terms import RDF, json_literal, time_text
 from bdi_engine.rdf.writing import Quad
 from bdi_engine.record.backup import BACKUP, VIEWS, Seal
 from bdi_engine.record.folder import FORMAT
@@ -38,7 +39,7 @@ class Restored:
         when = f" as it was at {self.written}" if self.written else ""
         return (
             f"Restored the store{when}. Beliefs: {self.beliefs:,}. Open desires: {self.open_desires:,}.\n"
-            "It knows of no call made since then, and may make it again. To see first: bdi run AGENT --dry-run"
+            "The next run learns from the call log which calls were made since. Without that log, it waits for you."
         )
 
 
@@ -54,6 +55,9 @@ def restore_backup(record: Record, path: Path, definition: Definition | None, re
         restored = Record(store, record.now)
         if definition:
             Versions(restored).check_owner(definition)
+        mark_restored(restored)
+        restored.index.replace(ENG.store, ENG.header, json_literal(restored.header))
+        store.commit()
         counts: dict[str, int] = restored.header["counts"]
         result.beliefs = sum(1 for _ in restored.graph.subjects(RDF.type, BDI.Belief))
         result.open_desires = sum(counts.get(status, 0) for status in Status if not status.ended)

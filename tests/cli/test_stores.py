@@ -38,6 +38,20 @@ def test_the_store_beside_the_agent_is_used_only_when_none_is_above(monkeypatch)
     assert (balance(), balance("--store", "clerk/.bdi")) == (930, 750)
 
 
+@pytest.mark.parametrize("first", ["clerk", "shell"])
+def test_the_same_live_command_from_another_folder_finds_the_same_store_or_is_refused(tmp_path, monkeypatch, first):
+    shutil.copytree(CLERK.parent, "clerk", ignore=shutil.ignore_patterns(".*", "payments.csv"))
+    command = ("run", tmp_path / "clerk/agent.ttl", tmp_path / "clerk/world.ttl")
+    for folder in (first, "cron"):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        outcome = bdi(*command, expect=None)
+    assert (outcome.code, os.listdir()) == (0 if first == "clerk" else 2, [])
+    assert first == "clerk" or f"--store {tmp_path / 'shell/.bdi'} to go on" in outcome.err
+    bdi(*command, "--store", "separate")
+    assert "INV-42" in payments()
+
+
 def test_the_option_wins_over_the_environment_and_that_over_discovery(monkeypatch):
     bdi("load", WORLD, "--source", "nearest")
     monkeypatch.setenv("BDI_STORE", "from-environment")

@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 
 from tests.society.test_delivery import BANK, paid
-from tests.society.village import found, give, once, status
+from tests.society.village import found, give, once
 from tests.stories import NOW
 
 LOG = Path("stores/Clerk.calls")
@@ -53,7 +53,7 @@ def test_a_harmed_file_raises_no_false_alarm_and_still_guards(society, harm):
     put_back("copy")
     lost, doubt = pay(society, "J2").problems
     assert "no record of 1 call " in lost
-    assert "before the store was restored" in doubt
+    assert ("bdi resume" if harm == "torn first line" else "before the store was restored") in doubt
     assert things_paid() == ["J1", "J2"]
 
 
@@ -86,27 +86,24 @@ def test_each_restore_is_reported_once_and_lost_calls_stay_guarded_through_upkee
     assert things_paid() == ["J1", "J2", "J3", "J4"]
 
 
-def test_a_loss_is_reported_though_the_last_call_was_made_again_outside_the_society(society):
+def test_a_call_is_not_made_again_outside_the_society_either(society):
     shutil.copytree("stores/Clerk", "copy")
     pay(society, "J2", "J3")
     put_back("copy")
     give(society, "Clerk", ":J3 a :Job .")
     with society.agent("Clerk") as clerk:
-        clerk.run()
-    (problem,) = society.run().problems
-    assert "no record of 1 call " in problem
+        assert "no record of 2 calls" in clerk.run().problems[0]
+    assert things_paid() == ["J1", "J2", "J3"]
 
 
-def test_a_file_that_cannot_be_written_puts_one_call_in_doubt_and_says_that_it_was_not_made(society):
+def test_no_call_is_made_while_the_file_cannot_be_written(society):
     LOG.unlink()
     LOG.symlink_to("unplugged/Clerk.calls")
-    problems = " ".join(pay(society, "J2", "J3", "J4").problems)
-    assert "was not made" in problems
-    assert "Clerk.calls" in problems
-    assert "1 in-doubt" in status(society, "Clerk")
+    assert "Clerk.calls cannot be used" in " ".join(pay(society, "J2", "J3").problems)
+    assert things_paid() == ["J1"]
     LOG.unlink()
-    society.run()
-    assert things_paid() == ["J1", "J3", "J4"]
+    assert society.run().ok
+    assert things_paid() == ["J1", "J2", "J3"]
 
 
 def test_a_long_file_is_not_read_again(society):

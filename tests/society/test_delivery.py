@@ -199,7 +199,7 @@ def test_a_member_restored_from_before_its_payment_asks_a_person_and_does_not_pa
         restore("Clerk", "Clerk.trig")
     give(society, "Clerk", ":J2 a :Job .")
     lost, doubt = society.run().problems
-    assert lost.startswith("Clerk: Its store has no record of 1 call that it made")
+    assert lost.startswith("Clerk: The store has no record of 1 call that it made")
     assert "J3" in doubt
     assert "before the store was restored" in doubt
     with society.agent("Clerk") as clerk:
@@ -224,7 +224,7 @@ def test_a_restored_member_repeats_an_idempotent_call_with_its_key():
 def test_a_member_that_made_calls_does_not_start_again_with_a_new_store_until_a_person_says():
     society = clerk_that_paid_after_its_backup()
     (problem,) = society.run().problems
-    assert "Its store is not the one that made the calls in" in problem
+    assert "is not the one that made the calls in" in problem
     assert not Path("stores/Clerk").exists()
     give(society, "Clerk", ":J1 a :Job .")
     assert society.run().members["Clerk"].calls == 0

@@ -1,0 +1,162 @@
+"""The call log: the keys of an agent's calls, in a file beside its store. It outlasts a store that is put back.
+
+Its first line names the store. Each other line has a call's key and then its *position*, which stands for the first,
+second or later call for one goal and the same things, or else the word `failed`. The store remembers how the file
+ended when they last agreed, so it is read whole only after a restore, a crash or an edit.
+"""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from bdi_engine.errors import InputError, StoreError
+from bdi_engine.rdf.terms import Term, literal, time_text
+from bdi_engine.record.folder import sync_folder
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_KEY = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_LINE = re.compile(rf"({_KEY})(?: ({_KEY}|failed))?")
+_TAIL = 33  # bytes, which are enough to tell one line from any other
+
+
+class LostCall(NamedTuple):
+    """A call that the log has, and the store does not."""
+
+    key: str
+    failed: bool
+
+
+def mark_restored(record: Record) -> None:
+    """Until a call log shows what it has missed, the store makes no call."""
+    record.header.update(place="a backup", unsure_since=time_text(record.clock or record.now))
+
+
+def unsure_since(record: Record) -> str | None:
+    """The time after which calls may have been made that the store cannot know of, until a person resumes it."""
+    return record.header.get("unsure_since")
+
+
+def end_uncertainty(record: Record) -> None:
+    del record.header["unsure_since"]
+    record.header.pop("place", None)
+
+
+def has_made_calls(store: Path) -> bool:
+    return bool(_LINE.search(_read(_beside(store))))
+
+
+class CallLog:
+    """Only whoever has the store open may use it. A store in memory has no `folder`, and no file."""
+
+    def __init__(self, folder: Path | None, record: Record) -> None:
+        self._record, self._folder = record, folder and folder.resolve()
+        self.file = self._folder and _beside(self._folder)
+
+    def check_owner(self) -> None:
+        """Raises InputError if the file has the calls of another store."""
+        text = _read(self.file) if self.file else ""
+        if self._record.namespace not in text and _LINE.search(text):
+            raise InputError(
+                f"The store {self._folder} is not the one that made the calls in {self.file}, and might make them "
+                "again. Put that store back, or restore its backup. To start afresh, delete that file."
+            )
+
+    def catch_up(self, *, dry_run: bool) -> int:
+        """Learn of the calls that the store has missed, or that this cannot be known. Returns how many are news."""
+        record, header = self._record, self._record.header
+        if not (self.file and self._folder):
+            return 0
+        made = (self._folder / "format").stat()
+        place, end = f"{made.st_ino} {made.st_ctime_ns}", self._end()  # a copy has another
+        is_copy = header.setdefault("place", place) != place
+        if end and end == header.get("callLog") and not is_copy:
+            return 0
+        self.check_owner()
+        text = _read(self.file)
+        if record.namespace not in text:
+            others = map(_read, sorted(self.file.parent.glob("*.calls")) if is_copy else ())
+            text = next((other for other in others if record.namespace in other), "")
+            if not dry_run:
+                self._append(text.strip() or f"{record.namespace} {secrets.token_hex(16)}")
+        last_seen = header.get("callLog", "").partition(" ")[2].strip()
+        if is_copy and not (last_seen and last_seen in text):
+            header.setdefault("unsure_since", time_text(record.clock or record.now))
+        elif header["place"] == "a backup":
+            del header["unsure_since"]
+        header.update(place=place, callLog=self._end())
+        return sum(self._note_if_lost(key, detail) for key, detail in _LINE.findall(text))
+
+    def lost(self, position: str) -> LostCall | None:
+        """The call at this position that the store has missed."""
+        index = self._record.index
+        if (_node(position), ENG.entry, ENG.lost) not in index:
+            return None
+        key = (index.value(_node(position), ENG.idempotencyKey) or _node(position))[-37:-1]
+        return LostCall(key, (_node(key), ENG.entry, ENG.failed) in index)
+
+    def note(self, key: str, detail: str) -> None:
+        """Add a line, and sync it. Raises StoreError."""
+        if self.file:
+            self._append(f"{key} {detail}")
+            self._record.header["callLog"] = self._end()
+
+    def _note_if_lost(self, key: str, detail: str) -> bool:
+        record, index = self._record, self._record.index
+        if any(record.graph.subjects(ENG.idempotencyKey, literal(key))):
+            return False
+        if detail == "failed":
+            index.add((_node(key), ENG.entry, ENG.failed))
+            return False
+        index.replace(_node(detail or key), ENG.idempotencyKey, _node(key))
+        return index.add((_node(detail or key), ENG.entry, ENG.lost))
+
+    def _end(self) -> str:
+        """The file's size and last bytes; empty if it is missing or empty."""
+        assert self.file
+        with _using(self.file), suppress(FileNotFoundError), self.file.open("rb") as stream:
+            if size := stream.seek(0, os.SEEK_END):
+                stream.seek(max(0, size - _TAIL))
+                return f"{size} {stream.read().decode('latin-1')}"
+        return ""
+
+    def _append(self, line: str) -> None:
+        assert self.file
+        end = self._end()
+        is_torn = bool(end) and not end.endswith("\n")
+        with _using(self.file), open(self.file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            stream.write(("\n" * is_torn + f"{line}\n").encode("latin-1"))
+            stream.flush()
+            os.fsync(stream.fileno())
+            if not end:
+                sync_folder(self.file.parent)
+
+
+def _beside(store: Path) -> Path:
+    return store.with_name(f"{store.name}.calls")
+
+
+def _read(file: Path) -> str:
+    """Its keys can be read in whatever encoding an editor left it."""
+    with _using(file), suppress(FileNotFoundError):
+        return file.read_bytes().replace(b"\0", b"").decode("latin-1")
+    return ""
+
+
+@contextmanager
+def _using(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"The call log {file} cannot be used: {error.strerror}. No call is made without it. "
+            "It lies beside the store, so the folder that holds both must be writable."
+        ) from None
+
+
+def _node(key: str) -> Term:
+    return ENG[f"call/{key}"]
