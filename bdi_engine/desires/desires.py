@@ -147,8 +147,8 @@ class Desires:
             if is_idle and self.latest_iri(desire.goal, desire.key) not in (None, desire.iri):
                 self.end(desire, Status.DROPPED, "it is no longer wanted")
 
-    def new_call_key(self, desire: Desire) -> str:
-        """Calls are counted for each goal and its things, so a restored store gives a call the key it had before."""
+    def next_call_position(self, desire: Desire) -> str:
+        """Calls are counted for each goal and its things, so a restored store can tell which it has missed."""
         first = self._index.first(desire.goal.iri, desire.key)
         number = self.record.add_to_tally(first, ENG.callsMade)
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from bdi_engine.agent import Agent, PathLike, Prepared
 from bdi_engine.changes import note_change
 from bdi_engine.errors import InputError, need_extra
+from bdi_engine.execution.call_log import has_made_calls
+from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.society.call_log import refuse_renamed_members
 from bdi_engine.society.host import Host, Settings
 from bdi_engine.society.report import SocietyReport, Tally
 from bdi_engine.society.roster import read_roster
@@ -89,7 +90,7 @@ class Society:
             raise InputError("The number of workers is at least 1, and goes only with Ray (--ray).")
         if self.stores.exists() and not self.stores.is_dir():
             raise InputError(f"The stores cannot go in {self.stores}, which is not a folder.")
-        refuse_renamed_members(self.stores, self.members)
+        self._refuse_renamed_members()
         tally, self._stopping = Tally(self._roster, self.stores), False
         board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
         with self._on_ray(board, ray_address, workers) if ray or ray_address else self._here(board) as hosts:
@@ -107,6 +108,17 @@ class Society:
     @property
     def _agent_files(self) -> list[Path]:
         return sorted({seat.agent_file for seat in self._roster.seats.values()})
+
+    def _refuse_renamed_members(self) -> None:
+        """A renamed member would get an empty store, and make its calls again."""
+        others = sorted({file.stem for file in self.stores.glob("*.calls")}.difference(self.members))
+        gone = next((name for name in others if has_made_calls(self.stores / name)), None)
+        if gone and (new := next((name for name in self.members if not (self.stores / name).exists()), None)):
+            raise InputError(
+                f"{new} has no store yet, and {printable(gone)}, which has made calls, is no longer a member. If it "
+                f"was renamed, those calls would be made again: give it its old name back. If {new} is another agent, "
+                f"move {printable(str(self.stores / gone))}.calls out of that folder."
+            )
 
     @contextmanager
     def _here(self, board: Switchboard | None) -> Iterator[Hosts]:
