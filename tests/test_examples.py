@@ -67,7 +67,7 @@ def test_payables_pays_three_days_ahead_on_every_day_of_a_leap_year():
 def test_payables_on_the_real_clock():
     limit = datetime.now(UTC) + timedelta(days=3)
     due_times = {"soon": limit - timedelta(hours=1), "later": limit + timedelta(hours=1)}
-    bdi("run", CLERK, "-", "--source", "erp", stdin=open_invoices(due_times).encode())
+    bdi("run", CLERK, "-", "--source", "erp", "--store", ".bdi", stdin=open_invoices(due_times).encode())
     assert (payments(), desires()) == (["soon"], {"soon": "achieved"})
 
 

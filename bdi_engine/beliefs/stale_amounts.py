@@ -118,7 +118,9 @@ class StaleAmounts:
         """The changes that a reported number includes: by what else its source says, or else by how it has moved."""
         source, reported = revision.source.key, _number(statement[2])
         moved = abs(reported - _number(changes[0].base))
-        exact = self._exactly_included(source, statement, changes)
+        known = self._ledger.values(*statement[:2])
+        own = [v for v in known if amount(v) is not None and any(b.state.source_key == source for b in known[v])]
+        exact = _exactly_included(own[-1] if own else changes[0].base, changes, statement[2])
         for place, change in enumerate(changes):
             behind, size = self._behind(change), abs(_number(change.step)) if change.step else 0
             if source in behind or datetime.fromisoformat(change.time) > revision.load.start:
@@ -126,17 +128,10 @@ class StaleAmounts:
             distance = abs(reported - _number(change.base))
             # A small move, such as a fee, does not show that a large change is in it.
             has_moved = 2 * min(moved, distance) >= size if size else distance > 0
-            is_likely = has_moved and not (behind and (size or change.is_result))
+            is_likely = has_moved and not (own and behind and (size or change.is_result))
             if place < exact or is_likely or self._shows(revision, change):
                 moved -= size
                 yield change
-
-    def _exactly_included(self, source: Term, statement: Triple, changes: list[AmountChange]) -> int:
-        """How many of the changes, oldest first, lead from the source's last number to just this one."""
-        known = self._ledger.values(*statement[:2])
-        own = [v for v in known if amount(v) is not None and any(b.state.source_key == source for b in known[v])]
-        values = list(map(amount, accumulate(changes, _apply, initial=own[-1] if own else changes[0].base)))
-        return values.index(amount(statement[2])) if amount(statement[2]) in values else 0
 
     def _behind(self, change: AmountChange) -> set[Term]:
         """The sources that still say of some thing what the plan replaced, and nothing that it asserted."""
@@ -178,6 +173,12 @@ class StaleAmounts:
                 replaces = revision.report.snapshot or (values and slot[1] in self._functional)
                 said[revision.source.key] = values if replaces else values | said[revision.source.key]
         return self._said[slot]
+
+
+def _exactly_included(last: Term, changes: list[AmountChange], reported: Term) -> int:
+    """How many of the changes, oldest first, lead from a source's last number to just the reported one."""
+    values = list(map(amount, accumulate(changes, _apply, initial=last)))
+    return values.index(amount(reported)) if amount(reported) in values else 0
 
 
 def _apply(value: Term, change: AmountChange) -> Term:

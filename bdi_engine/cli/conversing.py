@@ -12,9 +12,9 @@ import typer
 from bdi_engine.cli.options import Now, Timezone, from_here, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import find_store, open_agent, open_existing
-from bdi_engine.cli.streams import BrokeOffError, Exit, data_output, note, prints_as_messages, say
+from bdi_engine.cli.streams import Exit, data_output, note, prints_as_messages, say
 from bdi_engine.definition.reading import read_agent
-from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.errors import InputError, need_extra
 from bdi_engine.explain.english import clipped, quoted
 from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.record.folder import holds_store
@@ -63,19 +63,16 @@ def converse(
             for file, folder in zip(agent_files, folders, strict=True)
         ]
         traffic = Traffic(at_once, calls_per_minute)
-        try:
-            transcript = converse(
-                agents,
-                wanted,
-                mode=mode,
-                model=model,
-                templates=templates,
-                at_once=at_once,
-                traffic=traffic,
-                progress=progress,
-            )
-        except StoreError as error:  # earlier turns may be recorded
-            raise BrokeOffError(error) from None
+        transcript = converse(
+            agents,
+            wanted,
+            mode=mode,
+            model=model,
+            templates=templates,
+            at_once=at_once,
+            traffic=traffic,
+            progress=progress,
+        )
     if output_format == "text":
         say(transcript)
     else:

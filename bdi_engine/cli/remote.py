@@ -10,7 +10,7 @@ import typer
 from bdi_engine.cli.options import Now, Store, Timezone, flag, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import open_existing
-from bdi_engine.cli.streams import BrokeOffError, Exit, say, standard_input
+from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, standard_input
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.plain_text import plain_text
 
@@ -51,6 +51,7 @@ def push(
     timezone: Timezone = "UTC",
 ) -> Exit:
     """Send the agent's new effects to a remote store by SPARQL Update."""
+    from bdi_engine.remote.endpoint import EndpointError
     from bdi_engine.remote.pushing import PushError
 
     with Progress("Pushing"), open_existing(store, now, timezone) as agent:
@@ -66,6 +67,9 @@ def push(
             )
         except PushError as error:
             raise BrokeOffError(error) from None
+        except (EndpointError, InputError) as error:  # the remote store is as it was, whatever the agent noted
+            note(f"Error: {error}")
+            return Exit.REFUSED
     say(report)
     return Exit.AT_REST if report.ok else Exit.PROBLEMS
 

@@ -14,8 +14,8 @@ from bdi_engine.cli.options import Contexts, InputFormat, Model, Now, Store, Tim
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.remote import Construct, FromEndpoint, Timeout, query_to_load
 from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
-from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say, standard_input
-from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.cli.streams import Exit, note, prints_as_messages, say, standard_input
+from bdi_engine.errors import InputError
 
 _FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is standard input.", show_default=False)
 Source = Annotated[str | None, option(metavar="NAME", help="Take the files as one source. Default: each file's path.")]
@@ -49,8 +49,6 @@ def run(
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
-    if not dry_run:
-        check_usual_store(store, now, agent_file)
     in_memory = dry_run and not find_store(store, agent_file)[1]
     with prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
         agent = stack.enter_context(
@@ -60,16 +58,13 @@ def run(
         )
         if dry_run:
             stack.enter_context(agent.rehearsal())
+        else:
+            check_usual_store(store, now, agent_file)
         note_skipped_imports(agent)
         for loaded in agent.load(*inputs, **how) if inputs else ():
             note(loaded)
-        try:
-            with stopping_on_interrupt(agent.stop):
-                report = agent.run()
-        except BdiError as error:
-            if not dry_run and (inputs or isinstance(error, StoreError)):  # too late to say that nothing changed
-                raise BrokeOffError(error) from None
-            raise
+        with stopping_on_interrupt(agent.stop):
+            report = agent.run()
     say(report)
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
 

@@ -106,7 +106,10 @@ class Trial:
         return "\n".join(Excerpt(None, None, None, tuple(statements)).lines({"ex": "https://example.org/payables#"}))
 
     def _load(self, source: str, turtle: str) -> None:
-        self.agent.load(text=HEAD + turtle, source=source)
+        if turtle:
+            self.agent.load(text=HEAD + turtle, source=source)
+        elif any(known.name == source for known in self.agent.sources()):
+            self.agent.forget(source)
 
     def _open(self) -> Agent:
         store = self._folder / ".bdi" if self._on_disk else None

@@ -115,6 +115,7 @@ def test_a_refused_command_makes_no_store_and_changes_none(name, tmp_path, monke
     write_agent(tmp_path / "bad", f':Goal a bdi:Goal ; eng:when "?x :p ?y . FILTER(?y >" . {plan}')
     Path("work").mkdir()
     monkeypatch.chdir("work")
+    monkeypatch.setenv("BDI_STORE", ".bdi")  # or a run on the real clock would leave a note beside the shared example
     message = refused(*arguments)
     assert cause in message
     assert message.startswith("Error: ")

@@ -26,5 +26,5 @@ def test_a_reading_is_saved_over_another_but_over_nothing_else():
     reading.save("reading.json")
     reading.save("reading.json")
     Path("world.ttl").write_text("<a:b> <a:c> 1 .", encoding="utf-8")
-    with pytest.raises(InputError, match="is no reading"):
+    with pytest.raises(InputError, match="is not an earlier result"):
         reading.save("world.ttl")

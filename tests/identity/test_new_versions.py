@@ -69,8 +69,8 @@ def test_calls_keep_their_keys(tmp_path):
             text="<https://example.org/a> <https://example.org/state> <https://example.org/Open> .", source="world"
         )
         agent.run()
-    first, again = office.log
-    assert first == again
+        assert f"The call's key is {office.log[0][2]}" in str(agent.status())
+    assert len(office.log) == 1
 
 
 def test_a_call_in_doubt_is_still_resolved_and_not_repeated(tmp_path):

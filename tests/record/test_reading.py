@@ -29,7 +29,7 @@ def test_known_at_shows_the_record_as_a_query_then_did(tmp_path, monkeypatch):
         (":m :room 2 ; :hour 9 ; :chair :Ann .", {}),
         (":m :room 2 ; :hour 10 .", {"valid_until": "2026-05-20"}),
         (":m :room 3 .", {"valid_from": "2026-05-01T12:00:00Z"}),
-        ("", {}),
+        (":n :p 2 .", {}),
     ]
     seen = {}
     with Agent(store="store", now="2026-05-01") as agent:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bdi_engine import Agent
+from bdi_engine import Agent, InputError
 from bdi_engine.society import Society
 from benchmarks.society import market as traders
 from tests.needs import ROOT, missing
@@ -226,9 +226,10 @@ def test_a_member_that_made_calls_does_not_start_again_with_a_new_store_until_a_
     (problem,) = society.run().problems
     assert "is not the one that made the calls in" in problem
     assert not Path("stores/Clerk").exists()
-    give(society, "Clerk", ":J1 a :Job .")
-    assert society.run().members["Clerk"].calls == 0
+    with pytest.raises(InputError, match="is not the one that made the calls"):
+        give(society, "Clerk", ":J1 a :Job .")
     Path("stores/Clerk.calls").unlink()
+    give(society, "Clerk", ":J1 a :Job .")
     assert society.run().members["Clerk"].calls == 1
 
 
