@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.beliefs.own_files import note_files
-from bdi_engine.cycle import Cycle, Progress
 from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
-from bdi_engine.execution.words import Recorded, Words
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
+from bdi_engine.interpreter import Interpreter, Progress
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from bdi_engine.explain.replay import Replay
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.remote.report import PushReport
-    from bdi_engine.upkeep.forgetting import Forgotten
-    from bdi_engine.upkeep.pruning import Pruned
-    from bdi_engine.upkeep.restoring import Restored
+    from bdi_engine.retention.forgetting import Forgotten
+    from bdi_engine.retention.pruning import Pruned
+    from bdi_engine.retention.restoring import Restored
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -86,7 +86,7 @@ class Agent(Reader):
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(self._open_mind(folder, clock, self._file, file_name))
         actions = prepared.actions if prepared else None
-        self._cycle = Cycle(self._mind, actions, model, traffic, self._progress, self._home)
+        self._interpreter = Interpreter(self._mind, actions, model, traffic, self._progress, self._home)
         try:
             self._mind.check_owner()
         except InputError:
@@ -102,7 +102,7 @@ class Agent(Reader):
     def close(self) -> None:
         """Let others open the store."""
         self._mind.close()
-        self._cycle.close()
+        self._interpreter.close()
 
     @property
     def now(self) -> datetime:
@@ -208,29 +208,29 @@ class Agent(Reader):
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
-        return self._cycle.run(dry_run=dry_run)
+        return self._interpreter.run(dry_run=dry_run)
 
     def step(self) -> RunReport:
         """Do all that is due, and never wait for a model. The report's `next_in` says when to step again."""
-        return self._cycle.step(lambda: self.on_answer and self.on_answer())
+        return self._interpreter.step(lambda: self.on_answer and self.on_answer())
 
     def listen(self, listener: Listener, kind: Kind = "other") -> Callable[[], None]:
         """Have a function called with committed decisions, on a thread of its own. Returns what ends that."""
-        return self._cycle.broadcast.listen(listener, kind)
+        return self._interpreter.broadcast.listen(listener, kind)
 
     @property
     def latest_decision(self) -> Decision | None:
         """The last one that was committed. It stays in force while the model cannot be reached."""
-        return self._cycle.latest_decision
+        return self._interpreter.latest_decision
 
     @property
     def state(self) -> str:
         """What the controller is doing: idle, collecting, compressing, deciding, broadcasting or fallback."""
-        return self._cycle.state
+        return self._interpreter.state
 
     def stop(self) -> None:
         """Make a run end once its current intention has ended or paused. Safe from a signal handler or a thread."""
-        self._cycle.stopping = True
+        self._interpreter.stopping = True
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
@@ -317,15 +317,15 @@ class Agent(Reader):
 
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
-        from bdi_engine.upkeep.erasing import erase_source
-        from bdi_engine.upkeep.forgetting import forget_source, known_source
+        from bdi_engine.retention.erasing import erase_source
+        from bdi_engine.retention.forgetting import forget_source, known_source
 
         mind = self._mind
         with mind.rewriting() if erase else mind.writing():
             known = known_source(mind.beliefs, os.fspath(source), self._home)
             if erase:
-                return erase_source(mind.desires, mind.noticing, known, mind.rewrite)
-            return forget_source(mind.beliefs, mind.noticing, known)
+                return erase_source(mind.desires, mind.triggers, known, mind.rewrite)
+            return forget_source(mind.beliefs, mind.triggers, known)
 
     def forget_habit(self, name: str) -> HabitSummary:
         """Never follow a habit again. What was done by it stays in the record."""
@@ -336,7 +336,7 @@ class Agent(Reader):
 
     def prune(self, before: Time) -> Pruned:
         """Drop the beliefs that ended before a time, unless a recorded decision rests on them."""
-        from bdi_engine.upkeep.pruning import prune_history
+        from bdi_engine.retention.pruning import prune_history
 
         mind = self._mind
         with mind.rewriting():
@@ -344,7 +344,7 @@ class Agent(Reader):
 
     def restore(self, file: PathLike, *, rewind: bool = False) -> Restored:
         """Fill an empty store from what `export(what="all")` wrote. `rewind` turns a later clock back to now."""
-        from bdi_engine.upkeep.restoring import restore_backup
+        from bdi_engine.retention.restoring import restore_backup
 
         mind = self._mind
         with mind.rewriting(restoring=True):
@@ -356,16 +356,16 @@ class Agent(Reader):
         return Mind(folder, clock, file, file_name)
 
     @contextmanager
-    def _words(self, by: str | None, reason: str | None) -> Iterator[Words]:
+    def _words(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:
         with self._mind.writing():
-            yield Words(self._mind.desires, self._mind.noticing.conditions, by or _login_name(), reason)
+            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
 
     def _perceive(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind
         mind.desires.index_values()
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
-        if mind.desires.marks.any:
-            mind.noticing.note_between_runs(Delta(changes))
+        if mind.desires.wait_index.any:
+            mind.triggers.note_between_runs(Delta(changes))
         self._progress("Saving", 0, 0)
         return loaded
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from bdi_engine.beliefs.bases import Bases
+from bdi_engine.beliefs.base_iris import Bases
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.past_definitions import log_change
@@ -17,16 +17,16 @@ from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
-from bdi_engine.desires.noticing import Noticing
+from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import BdiError, InputError, StoreError
-from bdi_engine.execution.call_log import CallLog
+from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.store import Store
-from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import holds_store, open_store, remove_other_generations, remove_store, rewrite_store
 from bdi_engine.record.record import Record, digest
+from bdi_engine.record.timers import TimerQueue
 
 _YOUNG_OBJECTS = 1_000_000
 
@@ -67,11 +67,11 @@ class Mind:
         self.versions = Versions(self.record)
         self.beliefs = Beliefs(self.record, self.clock.zone)
         self.beliefs.watchers.append(keep_promises)
-        self._alarms = Agenda(self.record, "desires")
+        self._alarms = TimerQueue(self.record, "desires")
         self._file_is_installed = self._agent_file is None
         self._calm_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
-        self._noticing: Noticing | None = None
+        self._triggers: TriggerMatcher | None = None
 
     @property
     def desires(self) -> Desires:
@@ -80,9 +80,9 @@ class Mind:
         return self._desires
 
     @property
-    def noticing(self) -> Noticing:
-        self._noticing = self._noticing or Noticing(self.desires, self._alarms)
-        return self._noticing
+    def triggers(self) -> TriggerMatcher:
+        self._triggers = self._triggers or TriggerMatcher(self.desires, self._alarms)
+        return self._triggers
 
     def check_owner(self) -> None:
         if self._agent_file:
@@ -223,8 +223,8 @@ class Mind:
         self.record.gather()
         if self.store.uncommitted_subjects:
             self._forget_the_uncommitted()
-        if self._file_is_installed and not self.beliefs.current.agenda.is_due:
-            self._calm_until = self.beliefs.current.agenda.next or NEVER
+        if self._file_is_installed and not self.beliefs.current.timers.is_due:
+            self._calm_until = self.beliefs.current.timers.next or NEVER
 
     def _set_time(self, *, lasts: bool) -> None:
         self.record.now = self.clock.now_for_writing(self.record.clock)
@@ -235,25 +235,25 @@ class Mind:
         """Bring in the agent file and the passing of time."""
         if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
-        self._desires = self._noticing = None
-        if self._alarms.is_due and self.desires.marks.any and self.record.clock:
-            self.noticing.note_time_since(self.record.clock)
-        if (expired := self.beliefs.catch_up()) and self.desires.marks.any:
-            self.noticing.note_between_runs(Delta(expired))
+        self._desires = self._triggers = None
+        if self._alarms.is_due and self.desires.wait_index.any and self.record.clock:
+            self.triggers.note_time_since(self.record.clock)
+        if (expired := self.beliefs.catch_up()) and self.desires.wait_index.any:
+            self.triggers.note_between_runs(Delta(expired))
 
     def _install(self, file: AgentFile) -> None:
         header, previous = self.record.header, self.versions.current_node
         header["file"] = self._file_name
-        file = Bases(self.record, self.beliefs.ledger, self.folder).of_agent(file)
+        file = Bases(self.record, self.beliefs.belief_base, self.folder).of_agent(file)
         changed = self.versions.install(file.definition, self._file_name)
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)
         if changed or header.get("background") != background or header.get("zone") != zone:
             header.update(background=background, zone=zone)
-            self.beliefs.news.add_everything()
+            self.beliefs.pending_changes.add_everything()
             log_change(self.record, previous, file.background)
             self.beliefs.set_background(file.background, file.definition.rules)
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
-            self.beliefs.crowds.keep()
+            self.beliefs.hub_index.keep()
         migrate(Desires(self.beliefs, self.versions, self.clock.zone), file, previous if changed else None)
         self._file_is_installed = True

@@ -33,10 +33,10 @@ from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.record.lexical_forms import Forms
+from bdi_engine.record.query_cache import QueryCache
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
-from bdi_engine.record.repeated import RepeatedQueries
-from bdi_engine.record.spelling import Forms
 from bdi_engine.record.validation import validate_store
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Reader:
         self._mind = mind
         self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
         self._forms: GivenForms | None = None
-        self._repeated: RepeatedQueries | None = None
+        self._repeated: QueryCache | None = None
 
     @property
     def clock(self) -> Clock:
@@ -130,7 +130,7 @@ class Reader:
 
     def explain(self, thing: str, *, across: bool = True) -> Explanation:
         """The backward trace of a thing or a node of the record. With `across`, it goes on into senders' stores."""
-        from bdi_engine.across import follow_messages
+        from bdi_engine.explain.across_stores import follow_messages
         from bdi_engine.explain.why import explain
 
         mind = self._mind
@@ -150,7 +150,7 @@ class Reader:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
         mind = self._mind
         with mind.reading():
-            return status(mind.desires, mind.noticing.conditions, _checked(limit))
+            return status(mind.desires, mind.triggers.conditions, _checked(limit))
 
     def history(self, thing: str, *, limit: int = 100) -> Trace:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""
@@ -206,7 +206,7 @@ class Reader:
             if repeated and (repeated.stencils.prefixes, repeated.stencils.zone) == (stencils.prefixes, stencils.zone):
                 stencils = repeated.stencils
             world_uses = mind.beliefs.predicates().__contains__
-            repeated = self._repeated = RepeatedQueries(mind.record, stencils, world_uses, self._given_forms())
+            repeated = self._repeated = QueryCache(mind.record, stencils, world_uses, self._given_forms())
         if (results := repeated.answer(sparql, scope, now)) is not None:
             results.prefixes = dict(repeated.stencils.prefixes)
         return results
@@ -214,7 +214,7 @@ class Reader:
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
         """A store in memory with another world, and as much else as the query can see."""
         mind, copy = self._mind, ox.Store()
-        past = PastRecord(mind.record, mind.beliefs.ledger, known_at) if known_at else None
+        past = PastRecord(mind.record, mind.beliefs.belief_base, known_at) if known_at else None
         copy.extend(parsed((*statement, None) for statement in world))
         if scope != "world":
             copy.extend(parsed(past.record_quads()) if past else stored_record(mind.store.oxigraph))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from bdi_engine.attention import gate
 from bdi_engine.attention.gate import Score
-from bdi_engine.beliefs.glimpses import HUGE
+from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name, text_of

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from bdi_engine.beliefs.belief import Belief, State
-from bdi_engine.beliefs.ledger import Ledger, number_of
+from bdi_engine.beliefs.belief_base import BeliefBase, number_of
 from bdi_engine.definition.model import Plan
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.patterns.values import identity, operate
@@ -61,8 +61,8 @@ class _Effect:
 
 
 class AmountChanges:
-    def __init__(self, record: Record, ledger: Ledger, functional: Collection[Term]) -> None:
-        self._record, self._ledger, self._functional = record, ledger, functional
+    def __init__(self, record: Record, belief_base: BeliefBase, functional: Collection[Term]) -> None:
+        self._record, self._belief_base, self._functional = record, belief_base, functional
         self._versions = Versions(record)
 
     @property
@@ -174,16 +174,22 @@ class AmountChanges:
         listing = [belief for belief, statement in ended if statement in before and belief.reports(statement, time)]
         if not before:
             listing = [
-                self._ledger.belief(iri) for s in things & {s[0] for s in after} for iri in self._ledger.live_about(s)
+                self._belief_base.belief(iri)
+                for s in things & {s[0] for s in after}
+                for iri in self._belief_base.live_about(s)
             ]
         after = {
-            s for s in after if not any(_is_report(b) and b.state.sequence < last for b in self._ledger.supports(s))
+            s
+            for s in after
+            if not any(_is_report(b) and b.state.sequence < last for b in self._belief_base.supports(s))
         }
         change.before, change.after = sorted(map(list, before)), sorted(map(list, after))
         change.listed_by = sorted({belief.state.source_key for belief in listing if _is_report(belief)})
 
     def _reports(self, slot: Slot) -> Iterator[tuple[Term, Belief]]:
-        return ((value, b) for value, beliefs in self._ledger.values(*slot).items() for b in beliefs if _is_report(b))
+        return (
+            (value, b) for value, beliefs in self._belief_base.values(*slot).items() for b in beliefs if _is_report(b)
+        )
 
     def _related(self, intention: Term) -> Iterator[Term]:
         """The executions of an intention, of those that it serves, and of all their subgoals."""
@@ -197,15 +203,19 @@ class AmountChanges:
             yield from graph.subjects(ENG.carriesOut, member)
 
     def _effects_of(self, executions: Iterable[Term]) -> list[_Effect]:
-        ledger, graph = self._ledger, self._record.graph
+        belief_base, graph = self._belief_base, self._record.graph
         iris = sorted(
             (iri for execution in executions for iri in graph.objects(execution, BDI.bringsAbout)), key=number_of
         )
         return [
             _Effect(
-                ledger.state(iri),
-                list(ledger.ended_by(iri)),
-                [statement for belief in ledger.generated_for(iri) for statement in ledger.belief(belief).statements],
+                belief_base.state(iri),
+                list(belief_base.ended_by(iri)),
+                [
+                    statement
+                    for belief in belief_base.generated_for(iri)
+                    for statement in belief_base.belief(belief).statements
+                ],
             )
             for iri in iris
         ]

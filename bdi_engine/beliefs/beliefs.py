@@ -6,15 +6,15 @@ from datetime import datetime, tzinfo
 from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief, Held, State, foremost
-from bdi_engine.beliefs.crowds import Crowds
+from bdi_engine.beliefs.belief_base import BeliefBase, by_belief, note_forms
 from bdi_engine.beliefs.horizon import check_not_pruned
+from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.beliefs.inference.doubts import bad_values
-from bdi_engine.beliefs.inference.upkeep import Upkeep
+from bdi_engine.beliefs.inference.truth_maintenance import TruthMaintenance
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
-from bdi_engine.beliefs.ledger import Ledger, by_belief, note_forms
 from bdi_engine.beliefs.loading import Loaded, Loader, LoadOptions
-from bdi_engine.beliefs.news import News
 from bdi_engine.beliefs.past import world_at
+from bdi_engine.beliefs.pending_changes import PendingChanges
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.beliefs.sources import Sources
 from bdi_engine.beliefs.stale_amounts import Verdict
@@ -38,13 +38,13 @@ class Beliefs:
         self.zone = zone
         self.record = record
         self.world = record.world
-        self.ledger = Ledger(record)
-        self.current = WorldWithConsequences(record, self.ledger)
-        self.inference = Upkeep(record, self.ledger, self.current, zone, self.as_given)
-        self.sources = Sources(record, self.ledger)
-        self.stale_reports = StaleReports(record, self.ledger)
-        self.crowds = Crowds(record, self.ledger)
-        self.news = News(record)
+        self.belief_base = BeliefBase(record)
+        self.current = WorldWithConsequences(record, self.belief_base)
+        self.inference = TruthMaintenance(record, self.belief_base, self.current, zone, self.as_given)
+        self.sources = Sources(record, self.belief_base)
+        self.stale_reports = StaleReports(record, self.belief_base)
+        self.hub_index = HubIndex(record, self.belief_base)
+        self.pending_changes = PendingChanges(record)
         self.watchers: list[Callable[[Record, Changes], None]] = []  # told of every change to the world
 
     def load(
@@ -53,7 +53,7 @@ class Beliefs:
         options: LoadOptions,
         progress: Callable[[str, int, int], None],
     ) -> tuple[list[Loaded], Changes]:
-        loader = Loader(self.record, self.ledger, self.current, options)
+        loader = Loader(self.record, self.belief_base, self.current, options)
         results = loader.load(sources, progress)
         for (subject, predicate), verdicts in loader.amounts.items():
             self._adjust(subject, predicate, verdicts)
@@ -95,17 +95,17 @@ class Beliefs:
             )
 
     def _change(self, retracts: Collection[Triple], asserts: Collection[Triple], cause: Description) -> Term:
-        ledger, now, functional = self.ledger, self.record.now, self.current.functional
-        state = ledger.new_state("effect", EFFECTS, self.record.count("change"), cause)
+        belief_base, now, functional = self.belief_base, self.record.now, self.current.functional
+        state = belief_base.new_state("effect", EFFECTS, self.record.count("change"), cause)
         given: dict[Triple, Term] = {}
         asserted = in_store_form(asserts, given)
         news = [statement for statement in asserted if not self._is_done_already(statement)]
-        replaced = [(s, p, other) for s, p, _ in news if p in functional for other in ledger.values(s, p)]
+        replaced = [(s, p, other) for s, p, _ in news if p in functional for other in belief_base.values(s, p)]
         ending = dict.fromkeys([*((s, p, canonical(o)) for s, p, o in retracts), *replaced])
         pairs = (
             (belief, statement)
             for statement in ending
-            for belief in ledger.supports(statement)
+            for belief in belief_base.supports(statement)
             if belief.valid(statement, now) and _gives_way(belief, statement in asserted, statement in news)
         )
         for belief, statements in by_belief(pairs).items():
@@ -114,14 +114,14 @@ class Beliefs:
         for statement in news:
             by_thing[statement[0]].append(statement)
         for thing, statements in by_thing.items():
-            ledger.begin(state, now, thing, statements, {s: given[s] for s in statements if s in given})
+            belief_base.begin(state, now, thing, statements, {s: given[s] for s in statements if s in given})
         self.current.refresh({**ending, **dict.fromkeys(news)})
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
         for time in (at, known_at):
             check_not_pruned(self.record, time, "nothing can be said of")
-        return world_at(self.record, self.ledger, at, known_at, self.zone)
+        return world_at(self.record, self.belief_base, at, known_at, self.zone)
 
     def bad_values(self) -> list[tuple[BadValue, Term]]:
         """The values that rules cannot compare, each with its rule."""
@@ -129,7 +129,7 @@ class Beliefs:
 
     def support(self, statement: Triple) -> Belief | None:
         """The foremost belief that a statement holds by. None for background."""
-        supports, now = self.ledger.supports(statement), self.record.now
+        supports, now = self.belief_base.supports(statement), self.record.now
         if len(supports) == 1:
             return supports[0] if supports[0].valid(statement, now) else None
         return foremost(belief for belief in supports if belief.valid(statement, now))
@@ -158,22 +158,22 @@ class Beliefs:
 
     def about(self, thing: Term, limit: int) -> list[Held]:
         """What is believed about a thing now, newest first."""
-        held = map(self.held, reversed(self.ledger.live_about(thing)))
+        held = map(self.held, reversed(self.belief_base.live_about(thing)))
         return list(islice((belief for belief in held if belief.statements), limit))
 
     def was_reported(self, thing: Term) -> bool:
         """Whether some source, and not only the agent, speaks of a thing."""
-        return any(self.ledger.belief(iri).state.origin == "load" for iri in self.ledger.live_about(thing))
+        return any(self.belief_base.belief(iri).state.origin == "load" for iri in self.belief_base.live_about(thing))
 
     def held(self, iri: Term) -> Held:
-        belief = self.ledger.belief(iri)
+        belief = self.belief_base.belief(iri)
         holding = tuple(s for s in sorted(belief.statements) if belief.valid(s, self.record.now) and s in self.world)
         return Held(belief.iri, belief.about, holding, belief.state.source, belief.start)
 
     def _is_done_already(self, statement: Triple) -> bool:
         """Whether an earlier effect holds it up, with no other value behind it that could come back."""
         subject, predicate, value = statement
-        now, known = self.record.now, self.ledger.values(subject, predicate)
+        now, known = self.record.now, self.belief_base.values(subject, predicate)
         if value not in known or not any(b.state.origin == "effect" and b.valid(statement, now) for b in known[value]):
             return False
         rivals = (other for other in known if other != value) if predicate in self.current.functional else ()
@@ -181,7 +181,7 @@ class Beliefs:
 
     def _end(self, belief: Belief, statements: list[Triple], cause: State) -> None:
         reported = belief.state.origin == "load"
-        self.ledger.end(belief, statements, self.record.now, cause, overrides=reported)
+        self.belief_base.end(belief, statements, self.record.now, cause, overrides=reported)
         if reported:
             self.stale_reports.note_override(belief)
 
@@ -189,8 +189,8 @@ class Beliefs:
         """Draw the consequences of what has changed, and make it all news. Call it after any change of beliefs."""
         self.inference.keep_up()
         changes = self.current.take_changes()
-        self.crowds.note(changes)
-        self.news.add(changes, self.current.size)
+        self.hub_index.note(changes)
+        self.pending_changes.add(changes, self.current.size)
         for watch in self.watchers:
             watch(self.record, changes)
         return changes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import InputError
@@ -20,18 +20,26 @@ _MOST_SHOWN = 10
 _STEM = ENG["label/"][:-1]
 
 
-def follow_blank_nodes(record: Record, ledger: Ledger, source: Source, report: Report, same: bool | None) -> None:
+def follow_blank_nodes(
+    record: Record, belief_base: BeliefBase, source: Source, report: Report, same: bool | None
+) -> None:
     """Relabel a report's blank nodes. `same` is a person's answer for the look-alikes. Raises InputError."""
     new = Outlines(report.statements)
-    if new.nodes and (labels := _Matching(record, ledger, source, report, new).labels(same)):
+    if new.nodes and (labels := _Matching(record, belief_base, source, report, new).labels(same)):
         report.relabel(labels)
 
 
 class _Matching:
-    def __init__(self, record: Record, ledger: Ledger, source: Source, report: Report, new: Outlines) -> None:
-        self._record, self._ledger, self._source, self._report, self._new = record, ledger, source, report, new
+    def __init__(self, record: Record, belief_base: BeliefBase, source: Source, report: Report, new: Outlines) -> None:
+        self._record, self._belief_base, self._source, self._report, self._new = (
+            record,
+            belief_base,
+            source,
+            report,
+            new,
+        )
         self._has_desires = "definition" in record.header
-        said = ledger.live_from(source.key) if report.snapshot and source.loads and self._has_desires else ()
+        said = belief_base.live_from(source.key) if report.snapshot and source.loads and self._has_desires else ()
         self._old = Outlines(s for b in said for s in b.statements if b.until.get(s, NEVER) > record.now)
         self._keys = list(self._declared_keys())
 
@@ -95,7 +103,12 @@ class _Matching:
             if label != node and node not in self._old.nodes and self._is_taken_up(node):
                 continue  # it has a history of its own, as one of twins
             # Equal numbers alone are no reason to make one node of two that the agent has no concern with.
-            if keys[node] or self._new.codes(node) or not self._ledger.live_about(label) or self._is_taken_up(label):
+            if (
+                keys[node]
+                or self._new.codes(node)
+                or not self._belief_base.live_about(label)
+                or self._is_taken_up(label)
+            ):
                 used.add(found.setdefault(node, label))
         return found
 
@@ -108,7 +121,7 @@ class _Matching:
         return any(intended) or self._has_effects(node)
 
     def _has_effects(self, node: Term) -> bool:
-        beliefs = map(self._ledger.belief, self._ledger.live_about(node))
+        beliefs = map(self._belief_base.belief, self._belief_base.live_about(node))
         return any(
             belief.state.origin == "effect" or any(s[0] == node for s in belief.overridden) for belief in beliefs
         )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
-from bdi_engine.beliefs.inference.believing import INFERENCE
-from bdi_engine.beliefs.ledger import source_key
+from bdi_engine.beliefs.inference.recording import INFERENCE
 from bdi_engine.rdf.terms import Triple
 from bdi_engine.record.vocabulary import ENG
 
@@ -27,10 +27,10 @@ def past_statements(world: dict[Triple, list[Belief]], what: What, inferred: boo
 
 def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator[Triple]:
     """Only the statements that may be left out, or have another form, are looked up."""
-    record, ledger = beliefs.record, beliefs.ledger
+    record, belief_base = beliefs.record, beliefs.belief_base
 
     def said_by(origin: Literal["effect", "inference"], source: str) -> set[Triple]:
-        return {s for belief in ledger.live_from(source_key(origin, source)) for s in belief.statements}
+        return {s for belief in belief_base.live_from(source_key(origin, source)) for s in belief.statements}
 
     if what == "effects":
         candidates = special = {statement for statement in said_by("effect", EFFECTS) if statement in record.world}
@@ -43,6 +43,6 @@ def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator
         if statement not in special:
             yield statement
         elif belief := _chosen(
-            [b for b in ledger.supports(statement) if b.valid(statement, record.now)], what, inferred
+            [b for b in belief_base.supports(statement) if b.valid(statement, record.now)], what, inferred
         ):
             yield belief.as_given(statement)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.belief_base import may_have_forms, whole_of
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.ledger import may_have_forms, whole_of
 from bdi_engine.rdf.terms import Term, Triple, json_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
@@ -77,7 +77,7 @@ class GivenForms:
                 self._note((subject, predicate, value))[belief] = form
         if any(record.index.match(None, ENG.asGiven, None)):
             for statement in record.background.match(None, None, None):
-                if self.beliefs.as_given(statement) != statement or self.beliefs.ledger.supports(statement):
+                if self.beliefs.as_given(statement) != statement or self.beliefs.belief_base.supports(statement):
                     self._note(statement)
         self._said_once = {}
         if not record.graph.has_changes:

@@ -8,12 +8,12 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from bdi_engine.beliefs.bases import Bases
+from bdi_engine.beliefs.base_iris import Bases
 from bdi_engine.beliefs.belief import NEVER, Belief, State
+from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.blank_identity import follow_blank_nodes
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inputs import Filtered, Given
-from bdi_engine.beliefs.ledger import Ledger, by_belief
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.source_files import SourceFiles
@@ -76,11 +76,11 @@ class Loaded:
 
 
 class Loader:
-    def __init__(self, record: Record, ledger: Ledger, world: World, options: LoadOptions) -> None:
-        self._record, self._ledger, self._world, self._options = record, ledger, world, options
-        self._sources = Sources(record, ledger)
-        self._stale = StaleReports(record, ledger)
-        self._bases = Bases(record, ledger, options.store)
+    def __init__(self, record: Record, belief_base: BeliefBase, world: World, options: LoadOptions) -> None:
+        self._record, self._belief_base, self._world, self._options = record, belief_base, world, options
+        self._sources = Sources(record, belief_base)
+        self._stale = StaleReports(record, belief_base)
+        self._bases = Bases(record, belief_base, options.store)
         self._documents: dict[Content, Document] = {}
         self._reports: dict[tuple[Content, ...], Report] = {}
         self._verdicts: dict[tuple[Revision, Triple], Verdict] = {}
@@ -101,14 +101,14 @@ class Loader:
             )
 
     def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
-        heard, files = [], SourceFiles(self._record, self._ledger)
+        heard, files = [], SourceFiles(self._record, self._belief_base)
         found = files.identify(sources, append=self._options.append, report_of=self._report_of)
         self._bases.note_names(found, append=self._options.append)
         for done, (source, contents) in enumerate(found):
             progress(f"Reading {source.name}", done, len(found))
             heard.append(self._hear(source, contents, alone=len(found) == 1))
         revisions = [
-            Revision(self._record, self._ledger, source, load, report, self._functional)
+            Revision(self._record, self._belief_base, source, load, report, self._functional)
             for source, load, report in heard
             if report
         ]
@@ -143,7 +143,7 @@ class Loader:
         if not (plain and alone and fingerprint == source.digest) or options.overrule:
             report = self._report_of(contents, source)
             self._check(source, report)
-            follow_blank_nodes(self._record, self._ledger, source, report, options.same)
+            follow_blank_nodes(self._record, self._belief_base, source, report, options.same)
             if report.snapshot:
                 self._check_not_emptied(source, contents)
                 source.statements = sum(map(len, report.groups.values()))
@@ -158,7 +158,7 @@ class Loader:
         }
         if options.valid_until:
             description[ENG.validUntil] = (time_literal(options.valid_until),)
-        state = self._ledger.new_state("load", source.name, self._sequence, description)
+        state = self._belief_base.new_state("load", source.name, self._sequence, description)
         return source, Load(state, self._start, self._until), report
 
     def _report_of(self, contents: Sequence[Content], source: Source | None = None) -> Report:
@@ -215,7 +215,7 @@ class Loader:
         self, revisions: list[Revision], sources: Mapping[str, Sequence[Content]], results: dict[str, Loaded]
     ) -> None:
         own_work = {name: c.own_work for name, contents in sources.items() for c in contents if isinstance(c, Filtered)}
-        amounts = StaleAmounts(self._record, self._ledger, self._functional, revisions, own_work)
+        amounts = StaleAmounts(self._record, self._belief_base, self._functional, revisions, own_work)
         self._verdicts = amounts.weigh(overrule=self._options.overrule)
         for (revision, statement), verdict in self._verdicts.items():
             if verdict.value:
@@ -256,7 +256,7 @@ class Loader:
             if done % 500 == 0:
                 progress(f"Believing {result.source}", done, len(report.groups))
             given = {s: report.given[s] for s in statements if s in report.given} if report.given else {}
-            belief = self._ledger.begin(state, start, about, statements, given, _graphs_of(report, statements))
+            belief = self._belief_base.begin(state, start, about, statements, given, _graphs_of(report, statements))
             self._world.revisit_at(start, belief)
             self._world.admit(belief)
         result.beliefs, result.begun = len(report.groups), sum(map(len, report.groups.values()))
@@ -285,7 +285,7 @@ class Loader:
                 sorted({overridden[s, state] for s in stretches if (s, state) in overridden}) if overridden else ()
             ):
                 stale = [statement for statement in stretches if overridden.get((statement, state)) == time]
-                self._ledger.end(belief, stale, time, revision.load.state, overrides=True)
+                self._belief_base.end(belief, stale, time, revision.load.state, overrides=True)
                 self._stale.note_repeat(belief)
                 self._relieve_the_forgotten(stale, revision.load.state)
             self._world.admit(belief)
@@ -308,19 +308,19 @@ class Loader:
         for statement in statements if self._verdicts else ():
             if (verdict := self._verdicts.get((revision, statement))) and not verdict.stale_from:
                 more[RDFS.comment] = (literal(verdict.reason),)
-        return self._ledger.begin(state, start, about, statements, given, more)
+        return self._belief_base.begin(state, start, about, statements, given, more)
 
     def _relieve_the_forgotten(self, stale: list[Triple], cause: State) -> None:
         """A forgotten source never withdraws a report, so the one that repeats it takes its place."""
         for statement in stale:
-            for belief in list(self._ledger.supports(statement)):
+            for belief in list(self._belief_base.supports(statement)):
                 if belief.state.origin == "load" and not self._sources.stands_by(belief):
-                    self._ledger.end(belief, [statement], max(self._record.now, belief.start), cause)
+                    self._belief_base.end(belief, [statement], max(self._record.now, belief.start), cause)
 
     def _cut(self, cuts: list[tuple[Belief, Triple, datetime]], cause: State) -> None:
         for time in sorted({time for _, _, time in cuts}):
             for belief, statements in by_belief((b, s) for b, s, when in cuts if when == time).items():
-                self._ledger.end(belief, statements, time, cause)
+                self._belief_base.end(belief, statements, time, cause)
                 self._world.revisit_at(time, belief)
                 self._stale.note_ending(belief)
 

@@ -11,8 +11,8 @@ from functools import cache
 from math import log2
 from typing import NamedTuple
 
-from bdi_engine.beliefs.crowd import Crowd, Name, Unusual, is_of
-from bdi_engine.beliefs.crowds import Crowds, Kind, crowd_node, side_node
+from bdi_engine.beliefs.hub import Hub, Name, Unusual, is_of
+from bdi_engine.beliefs.hub_index import HubIndex, Kind, crowd_node, side_node
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 
 MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
@@ -68,12 +68,16 @@ def rarity(sharing: float) -> float:
 class Surroundings:
     """One look at the world. It remembers what it has read, so it is not for keeping."""
 
-    def __init__(self, crowds: Crowds) -> None:
-        crowds.keep()
-        self._crowds, self.glimpses = crowds, crowds.glimpses()
+    def __init__(self, hub_index: HubIndex) -> None:
+        hub_index.keep()
+        self._hub_index, self.support_lookup = hub_index, hub_index.support_lookup()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
         self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
-        self._said_of, self._links, self._crowd = cache(crowds.said_of), cache(crowds.links), cache(crowds.crowd)
+        self._said_of, self._links, self._crowd = (
+            cache(hub_index.said_of),
+            cache(hub_index.links),
+            cache(hub_index.crowd),
+        )
         self._shared_links = cache(self._find_shared_links)
 
     def around(self, things: Sequence[Term]) -> Neighbourhood:
@@ -134,7 +138,7 @@ class Surroundings:
             relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
             yield Neighbour(member, relevance, among, kind, trait, near.origin, tie if near.kind else Tie.OWN)
 
-    def _remoteness(self, thing: Term, peer: Term, crowd: Crowd) -> float:
+    def _remoteness(self, thing: Term, peer: Term, crowd: Hub) -> float:
         """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
         suppliers. Another status hardly counts. And anything of another class is more telling than one more invoice.
         """
@@ -151,35 +155,35 @@ class Surroundings:
     def _find_shared_links(self, thing: Term) -> list[tuple[Term, Term]]:
         """Those that something else has too; its classes first."""
         links = ((predicate, value) for predicate, value in self._said_of(thing) if value and not is_literal(value))
-        shared = (link for link in links if self._crowds.count(Kind(link[1], link[0], True), 2) > 1)
+        shared = (link for link in links if self._hub_index.count(Kind(link[1], link[0], True), 2) > 1)
         return sorted(shared, key=lambda link: (link[0] != RDF.type, link))
 
-    def _survey(self, kind: Kind, members: list[Term]) -> Crowd:
+    def _survey(self, kind: Kind, members: list[Term]) -> Hub:
         if kind.is_class or not 1 < len(members) <= max(self._unsurveyed, self._unclassed):
-            return Crowd(len(members))
+            return Hub(len(members))
         if len(members) > self._unsurveyed:
             self._unclassed -= len(members)
-            return self._crowds.survey_classes(members)
+            return self._hub_index.survey_classes(members)
         self._unsurveyed -= len(members)
-        return self._crowds.survey(self._crowds.by_arrival(kind, members, self.glimpses))
+        return self._hub_index.survey(self._hub_index.by_arrival(kind, members, self.support_lookup))
 
     def _discounted(self, near: Neighbour) -> Neighbour:
         """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
         if near.kind is None or near.kind.incoming:
             return near
-        sharing = self._crowds.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
+        sharing = self._hub_index.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
         weight = (1 + rarity(sharing)) / 2 * (_POINTED_AT if near.tie is Tie.POINTED_AT else 1)
         tie = Tie.PLAIN if near.tie is Tie.OWN and sharing > 1 else near.tie
         return near._replace(relevance=near.relevance * weight, tie=tie)
 
 
-def stirred_by(crowds: Crowds, changed: Iterable[Triple]) -> set[Term]:
+def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
     """A look at the world stands until these meet what it `watched`. One more ordinary invoice stirs no supplier."""
-    crowds.keep()
-    statements, is_crowd, crowd_of = list(changed), cache(crowds.is_crowd), cache(crowds.crowd)
+    hub_index.keep()
+    statements, is_crowd, crowd_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
     members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
-    members.update((kind, thing) for thing in stirred for kind in crowds.kinds_with(thing))
+    members.update((kind, thing) for thing in stirred for kind in hub_index.kinds_with(thing))
     for kind, thing in members:
         if is_literal(kind.thing):
             continue

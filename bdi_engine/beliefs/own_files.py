@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.ledger import source_key
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.sources import Sources
 from bdi_engine.errors import InputError

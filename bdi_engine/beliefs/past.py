@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from bdi_engine.beliefs.belief import Belief, State, prevailing
-from bdi_engine.beliefs.inference.afresh import consequences
-from bdi_engine.beliefs.inference.believing import INFERENCE
+from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of, source_key
+from bdi_engine.beliefs.inference.closure import consequences
 from bdi_engine.beliefs.inference.draft import Triples
 from bdi_engine.beliefs.inference.forms import forms_of
+from bdi_engine.beliefs.inference.recording import INFERENCE
 from bdi_engine.beliefs.inference.schema import Schema
-from bdi_engine.beliefs.inference.upkeep import rules_at, theory_of
-from bdi_engine.beliefs.ledger import Ledger, is_part, number_of, source_key
+from bdi_engine.beliefs.inference.truth_maintenance import rules_at, theory_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
@@ -20,19 +20,19 @@ from bdi_engine.record.vocabulary import BDI, ENG
 _HINDSIGHT = State(ENG.hindsight, "inference", INFERENCE, source_key("inference", INFERENCE), 0)
 
 
-def beliefs_known_at(record: Record, ledger: Ledger, known_at: datetime | None) -> Iterator[Belief]:
+def beliefs_known_at(record: Record, belief_base: BeliefBase, known_at: datetime | None) -> Iterator[Belief]:
     """Those that were reported or brought about."""
     for iri in sorted(record.graph.subjects(RDF.type, BDI.Belief), key=number_of):
         if is_part(iri):
             continue
         process = record.get(iri, BDI.isGeneratedBy)
-        derived = ledger.state(record.get(process, BDI.isTriggeredBy)).origin == "inference"
+        derived = belief_base.state(record.get(process, BDI.isTriggeredBy)).origin == "inference"
         if not derived and (known_at is None or record.time(process) <= known_at):
-            yield ledger.read(iri, known_at)
+            yield belief_base.read(iri, known_at)
 
 
 def world_at(
-    record: Record, ledger: Ledger, at: datetime, known_at: datetime | None, zone: tzinfo
+    record: Record, belief_base: BeliefBase, at: datetime, known_at: datetime | None, zone: tzinfo
 ) -> dict[Triple, list[Belief]]:
     """Each statement that held, with the beliefs that supported it. The background has none.
 
@@ -41,7 +41,7 @@ def world_at(
     """
     definitions = PastDefinitions(record)
     time = definitions.time_for(at, known_at)
-    supports = _given_at(record, ledger, at, known_at, definitions.background(time))
+    supports = _given_at(record, belief_base, at, known_at, definitions.background(time))
     rules = rules_at(record, time)
     derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone)
 
@@ -54,10 +54,10 @@ def world_at(
 
 
 def _given_at(
-    record: Record, ledger: Ledger, at: datetime, known_at: datetime | None, background: set[Triple]
+    record: Record, belief_base: BeliefBase, at: datetime, known_at: datetime | None, background: set[Triple]
 ) -> dict[Triple, list[Belief]]:
     supports: dict[Triple, list[Belief]] = {triple: [] for triple in sorted(background)}
-    for belief in beliefs_known_at(record, ledger, known_at):
+    for belief in beliefs_known_at(record, belief_base, known_at):
         for statement in belief.statements:
             if belief.valid(statement, at):
                 supports.setdefault(statement, []).append(belief)

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.version import version_of

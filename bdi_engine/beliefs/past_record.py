@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.beliefs.ledger import Ledger, is_part, whole_of
+from bdi_engine.beliefs.belief_base import BeliefBase, is_part, whole_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.graph import Description
@@ -19,8 +19,8 @@ _SET_AT_THE_END = (ENG.outcome, ENG.reason, ENG.results)
 
 
 class PastRecord:
-    def __init__(self, record: Record, ledger: Ledger, time: datetime) -> None:
-        self._record, self._ledger, self._time = record, ledger, time
+    def __init__(self, record: Record, belief_base: BeliefBase, time: datetime) -> None:
+        self._record, self._belief_base, self._time = record, belief_base, time
         self._kinds = {node: kind for node, _, kind in record.graph.match(None, RDF.type, None)}
         self._known: dict[Term, bool] = {}
         # Intervals that were open then may be gone from the record, and must not be written to it.
@@ -82,7 +82,7 @@ class PastRecord:
         endings = (*graph.objects(whole, BDI.isSuppressedBy), *graph.objects(whole, BDI.isModifiedBy))
         if all(map(self._is_known, endings)):
             return {}
-        belief = self._ledger.read(whole, self._time)
+        belief = self._belief_base.read(whole, self._time)
         end = max(map(belief.end, self._record.store.read(node)))
         interval = self._reopened.interval(belief.start, None if end == NEVER else max(end, belief.start))
         return {BDI.hasValidity: (interval,)}

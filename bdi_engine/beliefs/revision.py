@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.beliefs.timeline import Load, Stance, Stretch, stretches
@@ -18,9 +18,15 @@ class Revision:
     """Works out the changes, and writes nothing."""
 
     def __init__(
-        self, record: Record, ledger: Ledger, source: Source, load: Load, report: Report, functional: Collection[Term]
+        self,
+        record: Record,
+        belief_base: BeliefBase,
+        source: Source,
+        load: Load,
+        report: Report,
+        functional: Collection[Term],
     ) -> None:
-        self._record, self._ledger, self._functional = record, ledger, functional
+        self._record, self._belief_base, self._functional = record, belief_base, functional
         self.source, self.load, self.report = source, load, report
         self._later: list[tuple[Load, Report]] = []
         self._earlier: dict[Triple, list[Belief]] = defaultdict(list)  # reported from this load's start onwards
@@ -93,24 +99,26 @@ class Revision:
         return load, Stance.DENIES, None
 
     def _concerned(self) -> Iterator[tuple[Belief, Triple]]:
-        ledger, source, start = self._ledger, self.source, self.load.start
+        belief_base, source, start = self._belief_base, self.source, self.load.start
         if source.has_load_after(start) or (source.expires and start < self._record.now):
             beliefs = self._history()
         elif self.report.snapshot:
-            beliefs = ledger.live_from(source.key) if source.loads else []
+            beliefs = belief_base.live_from(source.key) if source.loads else []
         else:
             beliefs = []
             for (subject, predicate), said in self.report.values.items() if source.loads else ():
-                for value in ledger.values(subject, predicate) if predicate in self._functional else said:
+                for value in belief_base.values(subject, predicate) if predicate in self._functional else said:
                     statement = (subject, predicate, value)
-                    yield from ((b, statement) for b in ledger.supports(statement) if b.state.source_key == source.key)
+                    yield from (
+                        (b, statement) for b in belief_base.supports(statement) if b.state.source_key == source.key
+                    )
         yield from ((belief, statement) for belief in beliefs for statement in belief.statements)
 
     def _history(self) -> list[Belief]:
         """Every belief that the source ever brought. Only a load into the past reads so much."""
-        beliefs = self._ledger.live_from(self.source.key) if self.source.forgotten_at else []
-        for load in Sources(self._record, self._ledger).loads(self.source.name, after=self.source.forgotten_at):
-            brought = [self._ledger.belief(iri) for iri in self._ledger.generated_for(load.state.iri)]
+        beliefs = self._belief_base.live_from(self.source.key) if self.source.forgotten_at else []
+        for load in Sources(self._record, self._belief_base).loads(self.source.name, after=self.source.forgotten_at):
+            brought = [self._belief_base.belief(iri) for iri in self._belief_base.generated_for(load.state.iri)]
             beliefs += brought
             if load.start > self.load.start:
                 rows = self._record.data(load.state.iri, ENG.repeated) or ()

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.inputs import File, Given, source_name
-from bdi_engine.beliefs.ledger import Ledger, source_key
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.errors import InputError
@@ -34,8 +34,8 @@ class _Likeness(NamedTuple):
 class SourceFiles:
     """For the loads of one command."""
 
-    def __init__(self, record: Record, ledger: Ledger) -> None:
-        self._record, self._ledger, self._sources = record, ledger, Sources(record, ledger)
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
+        self._record, self._belief_base, self._sources = record, belief_base, Sources(record, belief_base)
         self.taken: dict[str, str] = {}  # by source: the file of another name that was taken for it
 
     def identify(
@@ -99,8 +99,10 @@ class SourceFiles:
         statements, shared = list(report.statements), Counter[str]()
         sample = random.Random(0).sample(statements, min(len(statements), _SAMPLE))
         for statement in sample:
-            if not self._ledger.is_said_widely(statement, _COMMON):
-                shared.update({b.state.source for b in self._ledger.supports(statement) if self._sources.stands_by(b)})
+            if not self._belief_base.is_said_widely(statement, _COMMON):
+                shared.update(
+                    {b.state.source for b in self._belief_base.supports(statement) if self._sources.stands_by(b)}
+                )
         # Of sources that are equally alike, the one that was heard from last.
         sources = sorted(map(self._sources.named, shared), key=lambda s: (shared[s.name], s.last_loaded, s.name))
         for source in reversed(sources):

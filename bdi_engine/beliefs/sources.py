@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.ledger import Ledger, source_key
+from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.timeline import Load
 from bdi_engine.rdf.terms import Term, json_literal, json_of, literal, time_of
 from bdi_engine.record.record import Record
@@ -41,9 +41,9 @@ class Source:
 
 
 class Sources:
-    def __init__(self, record: Record, ledger: Ledger) -> None:
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
-        self._ledger = ledger
+        self._belief_base = belief_base
 
     def named(self, name: str) -> Source:
         return self.with_key(source_key("load", name)) or Source(name)
@@ -57,7 +57,7 @@ class Sources:
         return belief.state.origin == "load" and belief.state.sequence > self.named(belief.state.source).forgotten_at
 
     def says_anything(self, source: Source) -> bool:
-        return not source.forgotten and bool(source.loads and self._ledger.live_from(source.key))
+        return not source.forgotten and bool(source.loads and self._belief_base.live_from(source.key))
 
     def all(self) -> list[Source]:
         stored = (Source(**json_of(summary)) for _, _, summary in self._record.index.match(None, ENG.summary, None))
@@ -70,7 +70,7 @@ class Sources:
         """Those after a place in the order of commit, in the order of their validity."""
         record, found = self._record, []
         for iri in record.graph.subjects(ENG.source, literal(name)):
-            if (start := record.graph.value(iri, ENG.validFrom)) and self._ledger.state(iri).sequence > after:
+            if (start := record.graph.value(iri, ENG.validFrom)) and self._belief_base.state(iri).sequence > after:
                 until = record.graph.value(iri, ENG.validUntil)
-                found.append(Load(self._ledger.state(iri), time_of(start), time_of(until) if until else NEVER))
+                found.append(Load(self._belief_base.state(iri), time_of(start), time_of(until) if until else NEVER))
         return sorted(found, key=lambda load: (load.start, load.state.sequence))

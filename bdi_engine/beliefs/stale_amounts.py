@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import accumulate, chain
 
 from bdi_engine.beliefs.amount_changes import AmountChange, AmountChanges, Slot, amount
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.sources import Source, Sources
@@ -38,14 +38,14 @@ class StaleAmounts:
     def __init__(
         self,
         record: Record,
-        ledger: Ledger,
+        belief_base: BeliefBase,
         functional: Collection[Term],
         revisions: Sequence[Revision],
         own_work: Mapping[str, Sequence[Triple]],
     ) -> None:
-        self._record, self._ledger, self._functional = record, ledger, functional
-        self._sources = Sources(record, ledger)
-        self._changes = AmountChanges(record, ledger, functional)
+        self._record, self._belief_base, self._functional = record, belief_base, functional
+        self._sources = Sources(record, belief_base)
+        self._changes = AmountChanges(record, belief_base, functional)
         self._revisions = [each for each in revisions if not each.source.has_load_after(each.load.start)]
         self._own_work = {source: Report({"": list(said)}, snapshot=False) for source, said in own_work.items()}
         self._names = {each.source.key: each.source.name for each in revisions}
@@ -57,7 +57,7 @@ class StaleAmounts:
         for revision, statement in self._reported_numbers():
             if (slot := statement[:2]) not in changes:
                 # Once the report that they started from is erased, the changes cannot be placed against a new one.
-                starts_afresh = overrule or StaleReports(self._record, self._ledger).was_erased(*slot)
+                starts_afresh = overrule or StaleReports(self._record, self._belief_base).was_erased(*slot)
                 changes[slot] = [] if starts_afresh else self._changes.of(slot)
             if changes[slot] and (verdict := self._verdict(revision, statement, changes[slot])):
                 verdicts[revision, statement] = verdict
@@ -72,7 +72,7 @@ class StaleAmounts:
             for statement in revision.report.owners:
                 slot = statement[:2]
                 if slot[1] in predicates and amount(statement[2]) is not None and self._changes.has(slot):
-                    known = chain.from_iterable(self._ledger.values(*slot).values())
+                    known = chain.from_iterable(self._belief_base.values(*slot).values())
                     later = any(b.state.origin == "load" and revision.load.start < b.start <= now for b in known)
                     if not later and len(set(map(identity, revision.report.values[slot]))) == 1:
                         yield revision, statement
@@ -118,7 +118,7 @@ class StaleAmounts:
         """The changes that a reported number includes: by what else its source says, or else by how it has moved."""
         source, reported = revision.source.key, _number(statement[2])
         moved = abs(reported - _number(changes[0].base))
-        known = self._ledger.values(*statement[:2])
+        known = self._belief_base.values(*statement[:2])
         own = [v for v in known if amount(v) is not None and any(b.state.source_key == source for b in known[v])]
         exact = _exactly_included(own[-1] if own else changes[0].base, changes, statement[2])
         for place, change in enumerate(changes):
@@ -161,7 +161,7 @@ class StaleAmounts:
         """What each source says of a property once this command's loads are in."""
         if slot not in self._said:
             said = self._said[slot] = defaultdict(set)
-            for value, beliefs in self._ledger.values(*slot).items():
+            for value, beliefs in self._belief_base.values(*slot).items():
                 for belief in beliefs:
                     if belief.reports((*slot, value), self._record.now) and self._sources.stands_by(belief):
                         said[belief.state.source_key].add(identity(value))

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.ledger import Ledger, is_part
+from bdi_engine.beliefs.belief_base import BeliefBase, is_part
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
@@ -21,14 +21,14 @@ class Disagreement(NamedTuple):
 
 
 class StaleReports:
-    def __init__(self, record: Record, ledger: Ledger) -> None:
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
-        self._ledger = ledger
+        self._belief_base = belief_base
 
     def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
         """When the agent's work replaces a report that begins at a time: at once if it is stale, or since then."""
         subject, predicate, value = statement
-        known = self._ledger.values(subject, predicate) if predicate in functional else ()
+        known = self._belief_base.values(subject, predicate) if predicate in functional else ()
         # An export that writes 1000 where the last one wrote 1000.00 says the same.
         spellings = {value, *(other for other in known if identity(other) == identity(value))}
         times = [self._overridden_at((subject, predicate, each), start, functional) for each in spellings]
@@ -36,7 +36,7 @@ class StaleReports:
 
     def _overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
         is_late = self.has_overridden_since(start)
-        reports = self._every_report(statement) if is_late else self._ledger.supports(statement)
+        reports = self._every_report(statement) if is_late else self._belief_base.supports(statement)
         standing = [belief for belief in reports if belief.state.origin == "load" and belief.reports(statement, start)]
         if standing:
             if not any(b.valid(statement, start) for b in standing) and self._is_last(statement, start, functional):
@@ -52,22 +52,22 @@ class StaleReports:
     def _is_last(self, statement: Triple, time: datetime, functional: Collection[Term]) -> bool:
         """Whether the world has reported no other value since."""
         subject, predicate, value = statement
-        known = self._ledger.values(subject, predicate) if predicate in functional else {}
+        known = self._belief_base.values(subject, predicate) if predicate in functional else {}
         reports = [(other, belief) for other in known for belief in known[other] if belief.state.origin == "load"]
         last = prevailing((other, b) for other, b in reports if b.reports((subject, predicate, other), time))
         return not last or identity(value) in map(identity, last)
 
     def _every_report(self, statement: Triple) -> list[Belief]:
         names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)
-        ended = [self._ledger.belief(name) for name in names if not is_part(name)]
-        return [*ended, *self._ledger.supports(statement)]
+        ended = [self._belief_base.belief(name) for name in names if not is_part(name)]
+        return [*ended, *self._belief_base.supports(statement)]
 
     def _replacements(self, belief: Belief, statement: Triple) -> Iterator[datetime]:
         record = self._record
-        for process, statements in self._ledger.endings(belief) if statement in belief.overridden else ():
+        for process, statements in self._belief_base.endings(belief) if statement in belief.overridden else ():
             if (
                 statement in statements
-                and self._ledger.state(record.get(process, BDI.isTriggeredBy)).origin == "effect"
+                and self._belief_base.state(record.get(process, BDI.isTriggeredBy)).origin == "effect"
             ):
                 yield belief.overridden[statement]
 
@@ -116,7 +116,7 @@ class StaleReports:
     def disagreements(self) -> Iterator[Disagreement]:
         world, now = self._record.world, self._record.now
         for iri, _, _ in self._record.index.match(None, ENG.echoedBy, None):
-            belief = self._ledger.belief(iri)
+            belief = self._belief_base.belief(iri)
             for statement in belief.overridden:
                 if belief.reports(statement, now) and statement not in world:
                     yield Disagreement(belief.state.source, belief.as_given(statement))

@@ -6,19 +6,19 @@ from itertools import repeat
 from operator import itemgetter
 
 from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
-from bdi_engine.record.agenda import Agenda
 from bdi_engine.record.record import Record
+from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import ENG
 
 
 class World:
-    def __init__(self, record: Record, ledger: Ledger) -> None:
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
-        self._ledger = ledger
-        self.agenda = Agenda(record, "beliefs")
+        self._belief_base = belief_base
+        self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
         self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
@@ -78,26 +78,26 @@ class World:
                     done.add((subject, predicate))
                     self._refresh_functional(subject, predicate)
             else:
-                supported = any(belief.valid(statement, now) for belief in self._ledger.supports(statement))
+                supported = any(belief.valid(statement, now) for belief in self._belief_base.supports(statement))
                 self._put(statement, supported or statement in background)
             if value == OWL.FunctionalProperty and predicate == RDF.type:
                 self._reconsider(subject, functional=statement in self.graph)
 
     def revisit_at(self, time: datetime, belief: Belief) -> None:
         if time > self._record.now:
-            self.agenda.add(time, belief.iri)
+            self.timers.add(time, belief.iri)
 
     def catch_up(self) -> bool:
         """Begin and end the beliefs whose time has come. Returns whether there were any."""
-        due = self.agenda.take()
+        due = self.timers.take()
         for iri in dict.fromkeys(due):
-            belief = self._ledger.belief(iri)
-            self._ledger.retire_if_over(belief)
+            belief = self._belief_base.belief(iri)
+            self._belief_base.retire_if_over(belief)
             self.refresh(belief.statements)
         return bool(due)
 
     def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:
-        for belief in self._ledger.supports(statement):
+        for belief in self._belief_base.supports(statement):
             if (belief.state.origin == "inference") == derived and belief.valid(statement, self._record.now):
                 yield belief
 
@@ -105,7 +105,7 @@ class World:
         now = self._record.now
         supports = [
             (value, belief)
-            for value, beliefs in self._ledger.values(subject, predicate).items()
+            for value, beliefs in self._belief_base.values(subject, predicate).items()
             for belief in beliefs
             if belief.state.origin != "inference" and belief.valid((subject, predicate, value), now)
         ]
@@ -118,7 +118,7 @@ class World:
         """
         values = [*self._given_values(subject, predicate)]
         if self._record.header.get("derived"):
-            others = (value for value in self._ledger.values(subject, predicate) if value not in values)
+            others = (value for value in self._belief_base.values(subject, predicate) if value not in values)
             values += [value for value in others if self.derived_by((subject, predicate, value))]
         before = tuple(self.graph.objects(subject, predicate))
         for value in dict.fromkeys((*before, *values)):
@@ -134,7 +134,10 @@ class World:
         (self.functional.add if functional else self.functional.remove)(predicate)
         self._record.index.replace(ENG.conflicts, predicate)
         for subject in dict.fromkeys(owner for owner, _, _ in self.graph.match(None, predicate, None)):
-            values = [*self._ledger.values(subject, predicate), *self._record.background.objects(subject, predicate)]
+            values = [
+                *self._belief_base.values(subject, predicate),
+                *self._record.background.objects(subject, predicate),
+            ]
             self.refresh([(subject, predicate, value) for value in (values[:1] if functional else values)])
 
     def _put(self, statement: Triple, holds: bool) -> None:

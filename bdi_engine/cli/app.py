@@ -11,21 +11,21 @@ import typer
 
 from bdi_engine.changes import change_count
 from bdi_engine.cli import (
-    asking,
+    answering,
     comprehending,
     conversing,
     habits,
-    keeping,
     mcp,
+    querying,
     remote,
     replaying,
+    retention,
     running,
     semas,
     serving,
     society,
     starting,
     validating,
-    words,
 )
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
@@ -34,9 +34,9 @@ from bdi_engine.mind import collecting_seldom
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COMMANDS: tuple[Callable[..., Exit | None], ...] = (
     *(starting.demo, starting.new, running.run, running.load),
-    *(asking.status, asking.explain, asking.why_not, asking.history, asking.query, asking.questions),
-    *(words.decide, words.approve, words.reject, words.retry, words.resolve, words.resume),
-    *(keeping.export, validating.validate, keeping.sources, keeping.forget, keeping.prune, keeping.restore),
+    *(querying.status, querying.explain, querying.why_not, querying.history, querying.query, querying.questions),
+    *(answering.decide, answering.approve, answering.reject, answering.retry, answering.resolve, answering.resume),
+    *(retention.export, validating.validate, retention.sources, retention.forget, retention.prune, retention.restore),
     *comprehending.COMMANDS,
     *replaying.COMMANDS,
     *habits.COMMANDS,

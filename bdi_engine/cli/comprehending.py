@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
+from bdi_engine.cli.answering import By
 from bdi_engine.cli.options import Now, Store, TextOrJson, Timezone, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import Exit, data_output, note, say, standard_input
-from bdi_engine.cli.words import By
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.plain_text import plain_text
 

@@ -26,18 +26,18 @@ def mcp(
 ) -> None:
     """Be an MCP server on standard input and output."""
     need_extra("mcp", "mcp")
-    from bdi_engine.mcp.desk import Desk
-    from bdi_engine.mcp.protocol import serve
+    from bdi_engine.server.mcp.protocol import serve
+    from bdi_engine.server.mcp.tool_handler import ToolHandler
 
     check_usual_store(store, now, agent_file)
     folder, limits = find_store(store, agent_file)[0].absolute(), Limits(time_limit, memory_limit, size_limit)
-    desk = Desk(folder, agent_file.absolute() if agent_file else None, Clock(timezone, now), model, limits)
+    handler = ToolHandler(folder, agent_file.absolute() if agent_file else None, Clock(timezone, now), model, limits)
     if agent_file:
         with prints_as_messages(), open_agent(folder, now, timezone, agent_file, model=model) as agent:
             note_skipped_imports(agent)
             agent.sources()  # any read brings in the agent file, whose prefixes and goals the tools need
-    with stopping_on_interrupt(desk.stop, "SIGTERM", "SIGHUP"):
-        serve(desk, approving=allow_approve, resolving=allow_resolve)
+    with stopping_on_interrupt(handler.stop, "SIGTERM", "SIGHUP"):
+        serve(handler, approving=allow_approve, resolving=allow_resolve)
 
 
 COMMANDS: tuple[Callable[..., Exit | None], ...] = (mcp,)

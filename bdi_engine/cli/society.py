@@ -41,8 +41,8 @@ def society(
 ) -> Exit:
     """Run the agents that a society file names, and carry their messages until none is left."""
     from bdi_engine.society import Society
+    from bdi_engine.society.model_gateway import Limits
     from bdi_engine.society.society import MEMORY
-    from bdi_engine.society.switchboard import Limits
 
     with prints_as_messages(), Progress("Reading") as progress:
         members = Society(

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bdi_engine.cli.asking import explain
+from bdi_engine.cli.querying import explain
 from bdi_engine.cli.running import run
 from bdi_engine.cli.streams import say
 from bdi_engine.errors import InputError

@@ -114,14 +114,14 @@ def accept(mind: Mind, reading: Reading, person: str) -> Loaded:
 
 def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
     """The passages hang on the beliefs, and so leave the store when those are erased or pruned."""
-    record, ledger = mind.record, mind.beliefs.ledger
+    record, belief_base = mind.record, mind.beliefs.belief_base
     record.graph.add((state, ENG.readBy, literal(reading.model)))
     record.graph.add((state, ENG.acceptedBy, literal(person)))
     record.index.add((mind.beliefs.sources.named(reading.source).key, ENG.readBy, literal(reading.model)))
     charge(record, state, reading.cost)
     passages = {(s, p, canonical(o)): passage for s, p, o, passage in reading.claims}
-    for belief in list(ledger.generated_for(state)):
-        quotes = [[*statement, passages[statement]] for statement in ledger.belief(belief).statements]
+    for belief in list(belief_base.generated_for(state)):
+        quotes = [[*statement, passages[statement]] for statement in belief_base.belief(belief).statements]
         record.graph.add((belief, ENG.passages, json_literal(quotes)))
         for passage in dict.fromkeys(row[3] for row in quotes):
             reason = f"The model {reading.model} read it in {reading.source}: {quoted(passage)}"
@@ -131,7 +131,7 @@ def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
 def _source_that_has(mind: Mind, text_digest: str) -> str | None:
     """Not one that has been forgotten, or has brought another text since."""
     loads = sorted(mind.record.graph.subjects(ENG.digest, literal(digest(text_digest))))
-    sources = (mind.beliefs.sources.named(mind.beliefs.ledger.state(load).source) for load in loads)
+    sources = (mind.beliefs.sources.named(mind.beliefs.belief_base.state(load).source) for load in loads)
     return next((source.name for source in sources if source.digest == digest(text_digest)), None)
 
 

@@ -6,11 +6,11 @@ from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.comprehension.axioms import added_contradictions, look_alike
 from bdi_engine.comprehension.mentions import Mentions
 from bdi_engine.comprehension.reading import Claim, Outlook
-from bdi_engine.execution.tasks import guardrails_of
+from bdi_engine.intentions.tasks import guardrails_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.files import Content, Document
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import canonical, is_iri
 
 
@@ -35,15 +35,15 @@ def try_out(mind: Mind, source: str, digest: str, claims: list[Claim]) -> Trial:
     content = Content(source, digest, lambda: Document(statements))
     (loaded,), changes = beliefs.load({source: [content]}, LoadOptions(), lambda doing, done, total: None)
     delta = Delta(changes)
-    if mind.desires.marks.any:
-        mind.noticing.note_between_runs(delta)
+    if mind.desires.wait_index.any:
+        mind.triggers.note_between_runs(delta)
     added, removed = set(delta.triples(added=True)), set(delta.triples(added=False))
     before = Patched(world, removed, added)
 
     faults = added_contradictions(before, world, added, prefixes)
     if definition := mind.versions.current:
         violations = guardrails_of(definition).added_violations(
-            Setting(before, beliefs.record.now, beliefs.zone),
+            EvaluationContext(before, beliefs.record.now, beliefs.zone),
             [beliefs.as_given(s) for s in added],
             removed,
             lambda s: forms.get(s) or beliefs.as_given(s),

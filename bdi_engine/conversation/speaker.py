@@ -84,7 +84,7 @@ class Speaker:
         shown = [
             s
             for pattern in patterns
-            for found in pattern.solve(mind.desires.setting).solutions
+            for found in pattern.solve(mind.desires.evaluation).solutions
             for s in found.statements
         ]
         things = self._things([cue.topic, *(remark.text for remark in cue.heard[-1:])])
@@ -142,7 +142,7 @@ class Speaker:
         def citation(belief: Term) -> Citation:
             own = [excerpt for excerpt in excerpts if excerpt.belief == belief]
             says = "; ".join(wording.statements(statement for excerpt in own for statement in excerpt.statements))
-            return Citation(text_of(belief), self._mind.beliefs.ledger.belief(belief).state.source, sentence(says))
+            return Citation(text_of(belief), self._mind.beliefs.belief_base.belief(belief).state.source, sentence(says))
 
         return Turn(
             iri=text_of(node),

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bdi_engine.beliefs.glimpses import HUGE
 from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, Tie, rarity
+from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
     one_of: dict[Term, Belief] = {}  # each glimpse of a huge belief is another object
     linking = near.link if near.kind and near.kind.incoming else None
     for statement in {*surroundings.statements_of(near.thing), *filter(None, [linking])} - shown:
-        if glimpse := surroundings.glimpses.support(statement):
+        if glimpse := surroundings.support_lookup.support(statement):
             belief = one_of.setdefault(glimpse.iri, glimpse)
             said[belief].append(statement)
             by_property[statement[1]].add(belief)
@@ -92,7 +92,7 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
         return not tells, linking not in said[belief], only_names, places[belief], _age(belief)
 
     for position, belief in enumerate(sorted(said, key=order)):
-        is_huge = surroundings.glimpses.is_huge(belief.iri)
+        is_huge = surroundings.support_lookup.is_huge(belief.iri)
         statements = frozenset(said[belief] if is_huge else beliefs.held(belief.iri).statements) - shown
         place, among = places[belief] if position else (1, 1)
         relevance = near.relevance * rarity(place) * _FURTHER**position

@@ -11,15 +11,15 @@ from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.decision import seal
 from bdi_engine.deliberation.freshness import MOST_OVERTAKEN
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.inquiries import Inquiries
 from bdi_engine.deliberation.judging import Heard, Judge
 from bdi_engine.deliberation.letters import draft_letters
+from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.deliberation.question import Option, Question
 from bdi_engine.deliberation.recalling import note_episode
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import Workspace, attend
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, Json, Progress
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, Options, terms_of
 from bdi_engine.desires.passed_over import options_not_taken
@@ -52,13 +52,13 @@ def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:
 
 
 class Chooser:
-    """With no `inquiries` there is no model."""
+    """With no `requests` there is no model."""
 
-    def __init__(self, desires: Desires, conditions: Conditions, inquiries: Inquiries | None) -> None:
+    def __init__(self, desires: Desires, conditions: Conditions, requests: ModelRequests | None) -> None:
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
         self._record, self._commitments = desires.record, Commitments(desires.record)
         self._settings = desires.versions.current.controller if desires.versions.current else Controller()
-        self.inquiries = inquiries
+        self.requests = requests
 
     def choose(self, desire: Desire, options: Options) -> Applicable | None:
         """None if the choice takes a judgement that nobody has given yet."""
@@ -78,21 +78,21 @@ class Chooser:
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
         """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
-        choice, ledger, now = desire.choice, self._beliefs.ledger, self._record.now
+        choice, belief_base, now = desire.choice, self._beliefs.belief_base, self._record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
         for belief, statements in choice["cites"].items():
             for statement in map(tuple, statements):
-                if not ledger.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
+                if not belief_base.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
         return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
         """What the one who decides is shown, and the desire's memory after showing it."""
-        goal, setting = desire.goal, self._desires.setting
+        goal, evaluation = desire.goal, self._desires.evaluation
         wanted = self._conditions.wanted(goal, desire.key) or []
         solutions = [*wanted, *(option.solution for option in options.applicable)]
-        shown = [found for pattern in goal.show for found in pattern.solve(setting, desire.bindings).solutions]
+        shown = [found for pattern in goal.show for found in pattern.solve(evaluation, desire.bindings).solutions]
         # Those that an answer is checked against are always told. The others compete for a slot.
         plans, commitments = {plan.iri for plan in goal.plans}, self._commitments.about(desire.things)
         binding = [one for one in commitments if one.plan in plans][:_COMMITMENTS_SHOWN]
@@ -105,7 +105,7 @@ class Chooser:
             recollections=[
                 Recollection("commitment", one.iri, "Undertaken for", one.about, one.text) for one in others
             ],
-            load=self.inquiries.load if self.inquiries else None,
+            load=self.requests.load if self.requests else None,
         )
         offered, prefixes = list(map(self._offer, options.applicable)), self._record.prefixes()
         told = (self._history(desire).trends, binding, self._is_awaited(desire))
@@ -142,28 +142,28 @@ class Chooser:
             self._record_decision(desire, process, taken, choice)
         return process
 
-    def concluded(self, desire: Desire, progress: Progress, *, finished: bool) -> None:
+    def concluded(self, desire: Desire, frame: IntentionFrame, *, finished: bool) -> None:
         """An intention has ended. Only now is it known what may be said and promised."""
         desires, record = self._desires, self._record
         desires.log.alert |= not finished and not desire.ending
-        letters = desires.versions[progress.version].controller.letters
+        letters = desires.versions[frame.version].controller.letters
         if not (desire.goal.guidance or letters or self._commitments.count):
             return
-        process = record.get(progress.intention, BDI.isGeneratedBy)
+        process = record.get(frame.intention, BDI.isGeneratedBy)
         if decision := record.data(process, ENG.decision):
             desires.log.decisions.append((process, True))
         if not finished:
             if decision:
                 self._history(desire).note_failure()
             return
-        self._commitments.keep(progress.plan, desire.things)
+        self._commitments.keep(frame.plan, desire.things)
         if desire.goal.guidance:
             self._history(desire).note_progress()
         promised = {one.plan for one in self._commitments.about(desire.things)} if decision else ()
         for promise in (decision or {}).get("promises", ()):
             if promise["plan"] not in promised:
                 self._commitments.make(promise["text"], desire.things, process, plan=promise["plan"])
-        draft_letters(desires, desire, progress, letters.get(progress.plan, ()))
+        draft_letters(desires, desire, frame, letters.get(frame.plan, ()))
 
     def _record_decision(self, desire: Desire, process: Term, taken: Applicable | None, choice: Json) -> None:
         carried = [one.iri for one in self._commitments.about(desire.things, _COMMITMENTS_SHOWN)]
@@ -181,7 +181,7 @@ class Chooser:
         self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
-        inquiries, history = self.inquiries, self._history(desire)
+        requests, history = self.requests, self._history(desire)
         if desire.waited_on:
             if desire.waited_on in {_left_to_a_person(why, desire, options) for why in (UNSURE, OUTRUN)}:
                 return None
@@ -190,21 +190,21 @@ class Chooser:
                 watch(self._desires, desire, question.workspace)
                 return None
             desire.waited_on = None
-        if not inquiries:
+        if not requests:
             return None
-        if not (inquiries.arrived(desire) or inquiries.has_turn(desire)):
-            if desire.iri in inquiries.backlog and self._is_awaited(desire):
-                inquiries.awaited.add(desire.iri)
+        if not (requests.arrived(desire) or requests.has_turn(desire)):
+            if desire.iri in requests.backlog and self._is_awaited(desire):
+                requests.awaited.add(desire.iri)
             return None
         question, memory = self.question(desire, options)
-        heard = Judge(self._desires, inquiries).hear(desire, question, history)
+        heard = Judge(self._desires, requests).hear(desire, question, history)
         if heard is None:
             return None
-        choice: Json = {"by": "model", "decider": inquiries.name, "cost": astuple(heard.cost)}
+        choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(heard.cost)}
         if heard.outdated:  # what it saw and said may since have been erased, and bears on nothing
             self._record_round(desire, options, choice, OUTDATED)
             if heard.outdated >= MOST_OVERTAKEN:
-                del inquiries.backlog[desire.iri]
+                del requests.backlog[desire.iri]
                 desire.waited_on = _left_to_a_person(OUTRUN, desire, options)
                 self._desires.log.model_faults[desire] = f"{OUTRUN.capitalize()}, so a person must decide."
             return None
@@ -213,14 +213,14 @@ class Chooser:
     def _weigh(
         self, desire: Desire, options: Options, now: Question, memory: Json, heard: Heard, choice: Json
     ) -> Json | None:
-        answer, faults, inquiries = heard.answer, self._desires.log.model_faults, self.inquiries
-        assert inquiries
+        answer, faults, requests = heard.answer, self._desires.log.model_faults, self.requests
+        assert requests
         plan = answer.choice.plan if answer and answer.choice else None
         option = next((option for option in options.applicable if option.plan.iri == plan), None)
         cites, reason = (answer.cites, answer.reason) if answer else ((), None)
         choice |= self.judgement(desire, option, heard.question.workspace, cites, reason=reason)
         if answer is None:
-            del inquiries.sent[desire.iri]
+            del requests.sent[desire.iri]
             faults[desire] = heard.faults[-1]
             self._record_round(desire, options, choice, f"no usable answer: {faults[desire]}")
             return None
@@ -228,12 +228,12 @@ class Chooser:
         decision = checked(self._settings, now, answer, {plan.iri for plan in desire.goal.plans}, desire.urgency)
         decision |= {"sent_back": len(heard.faults), "cached": heard.cached_from, "asked": heard.question.to_json()}
         is_sure = decision["confidence"] >= self._settings.confidence_floor
-        if is_sure and decision.get("yielded") and heard.inquiry and not heard.inquiry.postponed:
-            inquiries.postpone(heard.inquiry, decision["priority"])
+        if is_sure and decision.get("yielded") and heard.request and not heard.request.postponed:
+            requests.postpone(heard.request, decision["priority"])
             return None
-        desire.memory, inquiries.confidence = memory, decision["confidence"]
+        desire.memory, requests.confidence = memory, decision["confidence"]
         choice |= {"decision": decision, "cache": heard.to_cache}
-        inquiries.sent.pop(desire.iri, None)
+        requests.sent.pop(desire.iri, None)
         if option and is_sure:
             return choice
         self._record_round(desire, options, choice, UNSURE if option else WAITED)
@@ -256,7 +256,7 @@ class Chooser:
 
     def _is_awaited(self, desire: Desire) -> bool:
         pattern = self._settings.conversations.get(desire.goal.iri)
-        if pattern and pattern.solve(self._desires.setting, desire.bindings).solutions:
+        if pattern and pattern.solve(self._desires.evaluation, desire.bindings).solutions:
             return True
         return bool(self._commitments.answers_awaited) and any(c.answer for c in self._commitments.about(desire.things))
 

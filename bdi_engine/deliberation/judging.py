@@ -8,8 +8,8 @@ from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.decision import is_intact
 from bdi_engine.deliberation.freshness import Asked, last_change
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.inquiries import Inquiries, Inquiry
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
+from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.prompt import INSTRUCTIONS, prompt_for
 from bdi_engine.deliberation.question import Answer, Question
 from bdi_engine.deliberation.summary import summarise
@@ -30,7 +30,7 @@ class Heard:
     outdated: int = 0  # if it is, how many answers in a row have been
     to_cache: Json | None = None
     cached_from: str | None = None
-    inquiry: Inquiry | None = None
+    request: ModelRequest | None = None
 
 
 @dataclass
@@ -45,15 +45,15 @@ def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS
     return consult(model, prompt_for(question, instructions), lambda text: read_answer(text, question))
 
 
-def _judge(model: Model, inquiry: Inquiry) -> Consultation[Answer]:
+def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
     """On a thread of its own."""
-    context: _Context = inquiry.context
+    context: _Context = request.context
     question = context.seen
     if not question.workspace.shows_all:
         return Consultation(faults=[TOO_MUCH_TO_SHOW])
-    inquiry.compressing = bool(question.workspace.overflow)
+    request.compressing = bool(question.workspace.overflow)
     workspace, summary = summarise(model, question.workspace, question.prefixes, question.guidance)
-    inquiry.compressing, cost = False, summary.cost
+    request.compressing, cost = False, summary.cost
     if summary.unreachable:
         return Consultation(faults=summary.faults, cost=cost, error=summary.error)
     while True:
@@ -66,41 +66,41 @@ def _judge(model: Model, inquiry: Inquiry) -> Consultation[Answer]:
 
 
 class Judge:
-    def __init__(self, desires: Desires, inquiries: Inquiries) -> None:
-        self._desires, self._inquiries = desires, inquiries
+    def __init__(self, desires: Desires, requests: ModelRequests) -> None:
+        self._desires, self._requests = desires, requests
 
     def hear(self, desire: Desire, question: Question, history: History) -> Heard | None:
         """For a desire whose answer has arrived, or whose turn it is to ask. None: the answer is yet to come."""
-        inquiries = self._inquiries
-        if inquiry := inquiries.arrived(desire):
-            return self._receive(desire, question, inquiry)
+        requests = self._requests
+        if request := requests.arrived(desire):
+            return self._receive(desire, question, request)
         if cached := self._from_cache(desire, question, history):
-            inquiries.granted.remove(desire.iri)
+            requests.granted.remove(desire.iri)
             return cached
-        before = inquiries.outdated.pop(desire.iri, None)
+        before = requests.outdated.pop(desire.iri, None)
         held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
         asked = Asked(
             question, held, last_change(self._desires), before.asked.moved if isinstance(before, _Context) else ()
         )
-        sent = Inquiry(inquiries.place_of(desire), question.fingerprint, _Context(asked, question))
-        inquiries.send(desire, sent, lambda model: _judge(model, sent))
+        sent = ModelRequest(requests.place_of(desire), question.fingerprint, _Context(asked, question))
+        requests.send(desire, sent, lambda model: _judge(model, sent))
         return None
 
-    def _receive(self, desire: Desire, question: Question, inquiry: Inquiry) -> Heard | None:
-        inquiries, consultation, context = self._inquiries, inquiry.consultation, inquiry.context
+    def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> Heard | None:
+        requests, consultation, context = self._requests, request.consultation, request.context
         if not isinstance(context, _Context):  # it answers another kind of question
-            inquiries.discard(desire)
-            del inquiries.outdated[desire.iri]
+            requests.discard(desire)
+            del requests.outdated[desire.iri]
             return None
         asked, answer = context.asked, consultation.answer
         cites = answer.cites if answer else ()
-        if later := asked.outdated(self._desires, desire, question, cites, own_work=inquiry.own_work):
+        if later := asked.outdated(self._desires, desire, question, cites, own_work=request.own_work):
             context.asked = later
-            inquiries.discard(desire)
+            requests.discard(desire)
             return Heard(question, None, consultation.cost, outdated=len(later.moved))
-        heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), inquiry=inquiry)
+        heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
         if answer is None:
-            inquiries.give_up(desire, question.fingerprint)
+            requests.give_up(desire, question.fingerprint)
             return heard
         said = [digest(statement) for belief in answer.cites for statement in asked.held[belief]]
         return replace(heard, to_cache={"key": self._key(desire, asked.question), "cites": said})
@@ -134,7 +134,7 @@ class Judge:
         """All that a question says, but for the time, the names of its beliefs, episodes and calls with no result."""
         workspace = question.workspace
         sources = sorted({excerpt.source or "" for excerpt in (*workspace.matched, *workspace.slots)})
-        whose = [self._inquiries.name, desire.goal.iri, question.goal_label, desire.key]
+        whose = [self._requests.name, desire.goal.iri, question.goal_label, desire.key]
         news = [one.node for one in workspace.recalled if one.kind != "episode" and (one.terms or one.reason)]
         told = [question.trends, [one.iri for one in question.commitments], question.awaited, sorted(news)]
         return digest([whose, question.fingerprint, sources, told, [astuple(option) for option in question.options]])

@@ -11,8 +11,8 @@ from itertools import count
 from weakref import WeakSet
 
 from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.intervals import load_of
 from bdi_engine.deliberation.model import GATES, CapReachedError, Model, Prompt, Reply
-from bdi_engine.deliberation.schedule import load_of
 from bdi_engine.errors import InputError
 
 _MINUTE = 60

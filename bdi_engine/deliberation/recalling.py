@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bdi_engine.attention.workspace import Recollection, quote_text
-from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.neighbourhood import rarity
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.rdf.terms import is_literal, json_literal, json_of, local_name, time_text
@@ -44,7 +44,7 @@ def note_episode(desires: Desires, desire: Desire) -> None:
 
 
 def _cues(desires: Desires, desire: Desire) -> list[str]:
-    said = (link for thing in desire.things for link in desires.beliefs.crowds.said_of(thing))
+    said = (link for thing in desire.things for link in desires.beliefs.hub_index.said_of(thing))
     links = sorted({f"{predicate} {value}" for predicate, value in said if value and not is_literal(value)})
     return [digest(desire.goal.iri, cue) for cue in ("", *desire.things, *links[:_MOST_LINKS])]
 

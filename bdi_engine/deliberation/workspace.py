@@ -89,8 +89,8 @@ def gather(
     """
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
-    surroundings = Surroundings(beliefs.crowds)
-    around, support = surroundings.around(things), surroundings.glimpses.support
+    surroundings = Surroundings(beliefs.hub_index)
+    around, support = surroundings.around(things), surroundings.support_lookup.support
     found, cut = find_candidates(beliefs, surroundings, around.neighbours, first_slot, settings.candidates)
     candidates = {digest([sorted(one.statements), sorted(one.alike)]): one for one in found}
     fingerprint = digest([sorted(given), sorted(candidates)])

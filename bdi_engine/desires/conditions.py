@@ -10,13 +10,13 @@ from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, why_stopped
-from bdi_engine.desires.marks import TURN
-from bdi_engine.desires.restlessness import Restlessness
+from bdi_engine.desires.livelock import LivelockDetector
+from bdi_engine.desires.wait_index import TURN
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import Unusable, is_finite, value_of
-from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import Status
 
 _FORMED = "The goal was wanted, and was not yet achieved."
@@ -26,11 +26,11 @@ _MOST_ALARMS = 1000
 
 
 class Conditions:
-    def __init__(self, desires: Desires, alarms: Agenda) -> None:
+    def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
         self._desires = desires
         self._beliefs = desires.beliefs
         self._alarms = alarms
-        self.restlessness = Restlessness(desires.beliefs)
+        self.livelock = LivelockDetector(desires.beliefs)
         self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
@@ -40,7 +40,7 @@ class Conditions:
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Matches:
         """Evaluate, report bad values, and arrange to look again when time or a mended value may matter."""
-        found = pattern.solve(self._desires.setting, given, seed)
+        found = pattern.solve(self._desires.evaluation, given, seed)
         if found.alarms or found.doubts:
             known = seed or given or {}
             earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
@@ -120,17 +120,17 @@ class Conditions:
 
     def check_lapse_since(self, desire: Desire, start: datetime) -> None:
         """Go from alarm to alarm up to now. Where the pattern cannot foresee its changes, sample the time between."""
-        setting, when = self._desires.setting, desire.goal.when
-        time, blind_step = start, (setting.now - start) / _SAMPLES
+        evaluation, when = self._desires.evaluation, desire.goal.when
+        time, blind_step = start, (evaluation.now - start) / _SAMPLES
         for _ in range(_MOST_ALARMS):
-            if when is None or time >= setting.now:
+            if when is None or time >= evaluation.now:
                 return
-            found = when.solve(setting.at(time), seed=desire.bindings)
+            found = when.solve(evaluation.at(time), seed=desire.bindings)
             if not (found.solutions or found.doubts):
                 self._note_lapse(desire, [], None)
                 self.look_again(desire.goal, desire.key)
                 return
-            alarm = min((alarm for alarm, _ in found.alarms), default=setting.now)
+            alarm = min((alarm for alarm, _ in found.alarms), default=evaluation.now)
             time = alarm if alarm - time > timedelta.resolution or time == start else alarm + blind_step
 
     def settle(self, desire: Desire) -> None:
@@ -147,7 +147,7 @@ class Conditions:
             self._desires.wait(desire, [TURN] if desire.retry else [])
 
     def _form(self, goal: Goal, key: Key, solutions: list[Solution]) -> None:
-        if halt := self.restlessness.halt(goal, key, self.cause, self._desires.record.now):
+        if halt := self.livelock.halt(goal, key, self.cause, self._desires.record.now):
             self._desires.log.restless.update(dict.fromkeys(sorted(halt.goals, key=lambda member: member.iri)))
             self.look_again(goal, key, halt.time)
             return
@@ -155,7 +155,7 @@ class Conditions:
         solutions = self._weigh(desire, solutions)
         self._desires.form(desire, evidence_of(self._beliefs, solutions), _FORMED)
         if self.cause:
-            self.restlessness.descends(desire, self.cause)
+            self.livelock.descends(desire, self.cause)
         self.last_formed = desire
         self._desires.enqueue(desire)
 
@@ -177,12 +177,12 @@ class Conditions:
     def _number(
         self, desire: Desire, formula: Formula | None, solution: Solution, kinds: tuple[type, ...]
     ) -> float | None:
-        setting = self._desires.setting
+        evaluation = self._desires.evaluation
         try:
-            term = formula.value(setting, solution.bindings) if formula else None
+            term = formula.value(evaluation, solution.bindings) if formula else None
             if term is None:
                 return None
-            value = value_of(term, setting.zone)
+            value = value_of(term, evaluation.zone)
             if type(value) not in kinds or not is_finite(term):
                 raise Unusable(term)
         except Unusable as error:
@@ -200,7 +200,7 @@ class Conditions:
         turned_met, turned_off = bool(met) and not desire.met, wanted == [] and desire.wanted and met is not None
         desire.met = desire.met if met is None else bool(met)
         desire.wanted = bool(wanted) or (desire.wanted and not turned_off)
-        if desire.ending and desire.progress and not desire.progress.unwinding:
+        if desire.ending and desire.frame and not desire.frame.unwinding:
             # Its intention has not been stopped yet, and what ended it may have turned back.
             if desire.ending == Status.ACHIEVED and met == []:
                 desire.ending, desire.because, turned_off = None, None, wanted == [] and desire.goal.when is not None
@@ -212,15 +212,15 @@ class Conditions:
             self._desires.enqueue(desire)
 
     def _end_from_outside(self, desire: Desire, met: list[Solution] | None) -> None:
-        desires, goal, progress = self._desires, desire.goal, desire.progress
-        if desire.ending and progress and progress.unwinding:
+        desires, goal, frame = self._desires, desire.goal, desire.frame
+        if desire.ending and frame and frame.unwinding:
             return  # it is being wound up already
         if met:
             desire.ending, desire.because = Status.ACHIEVED, evidence_of(self._beliefs, by_text(met)[:1])
         elif goal.when and not desire.ending:
             desire.ending = Status.DROPPED
-            desire.because = why_stopped(self._beliefs, desires.setting, goal.when, seed=desire.bindings)
-        if progress:
+            desire.because = why_stopped(self._beliefs, desires.evaluation, goal.when, seed=desire.bindings)
+        if frame:
             desires.enqueue(desire)
         elif desire.ending:
             self.end(desire, Status(desire.ending), outside_outcome(desire))
@@ -231,20 +231,20 @@ class Conditions:
             self.check_lapse(desire)
 
     def _brings_what_it_awaits(self, desire: Desire) -> bool:
-        progress = desire.progress
-        if progress is None or progress.call:
+        frame = desire.frame
+        if frame is None or frame.call:
             return False
-        if progress.subgoal:
-            return self._brings_what_it_awaits(self._desires.get(progress.subgoal))
-        task = progress.task(self._desires.plan_of(desire))
-        if not (task and task.wait_for and progress.waiting_since) or progress.has_waited:
+        if frame.subgoal:
+            return self._brings_what_it_awaits(self._desires.get(frame.subgoal))
+        task = frame.task(self._desires.plan_of(desire))
+        if not (task and task.wait_for and frame.waiting_since) or frame.has_waited:
             return False
-        setting, change = self._desires.setting, self.change
+        evaluation, change = self._desires.evaluation, self.change
         if change:
-            before = Patched(setting.world, change.triples(added=False), set(change.triples(added=True)))
-            if task.wait_for.solve(setting.over(before), progress.bindings).solutions:
+            before = Patched(evaluation.world, change.triples(added=False), set(change.triples(added=True)))
+            if task.wait_for.solve(evaluation.over(before), frame.bindings).solutions:
                 return False  # an earlier change brought that
-        return bool(task.wait_for.solve(setting, progress.bindings).solutions)
+        return bool(task.wait_for.solve(evaluation, frame.bindings).solutions)
 
 
 def _united(answers: list[list[Solution] | None]) -> list[Solution] | None:

@@ -66,7 +66,7 @@ _PARTS: dict[str, type] = {"call": OpenCall, "turn": Turn, "episode": Episode}
 
 
 @dataclass
-class Progress:
+class IntentionFrame:
     version: Term
     plan: Term
     option: str
@@ -143,7 +143,7 @@ class Progress:
         return {**vars(self), "completed": list(map(vars, self.completed)), **parts}
 
     @classmethod
-    def from_json(cls, data: Json) -> "Progress":
+    def from_json(cls, data: Json) -> "IntentionFrame":
         completed = [Completed(**task) for task in data["completed"]]
         parts = {name: kind(**data[name]) for name, kind in _PARTS.items() if data.get(name)}
         return cls(**{**data, "completed": completed, **parts})
@@ -169,7 +169,7 @@ class Desire:
     because: Json | None = None  # what ended it from outside
     lapsed: bool = False  # since it ended, `when` has been false or `achieved` has stopped holding
     standing: bool = False
-    progress: Progress | None = None
+    frame: IntentionFrame | None = None
     parents: list[Term] = field(default_factory=list)  # desires whose task waits for it
     only_for_parents: bool = False
     users: int = 0  # tasks that have called on it as their subgoal, and have not let go
@@ -193,21 +193,23 @@ class Desire:
 
     @property
     def has_standing_call(self) -> bool:
-        return self.standing or (self.progress is not None and self.progress.standing)
+        return self.standing or (self.frame is not None and self.frame.standing)
 
     def state(self) -> Json:
         values = _stored_values(self)
         changed = {name: value for name, value in zip(_STORED, values, strict=True) if value} if any(values) else {}
-        if self.progress:
-            changed["progress"] = self.progress.to_json()
+        if changed.pop("frame", None) and self.frame:
+            changed["progress"] = self.frame.to_json()
         if self.status in (Status.UNAPPROVED, Status.UNDECIDED):  # `status` lists these by their present urgency
             changed |= {"urgency": self.urgency, "deadline": self.deadline}
         return changed if self.wanted else {**changed, "wanted": False}
 
     def restore(self, state: Json) -> None:
         for name, value in state.items():
-            setattr(self, name, value)
-        self.progress = Progress.from_json(state["progress"]) if "progress" in state else None
+            if name == "progress":
+                self.frame = IntentionFrame.from_json(value)
+            else:
+                setattr(self, name, value)
 
 
 _FIELDS = list(Desire.__dataclass_fields__)

@@ -16,11 +16,11 @@ from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
-from bdi_engine.desires.marks import LAPSE, TURN, Marks, mark
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
+from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
 from bdi_engine.rdf.equality import is_typed
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
@@ -58,11 +58,11 @@ class Desires:
         self.beliefs = beliefs
         self.record = record = beliefs.record
         self.versions = versions
-        self.marks = Marks(record)
+        self.wait_index = WaitIndex(record)
         self.log = RunLog()
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
-        self._setting = Setting(
+        self._evaluation = EvaluationContext(
             WorldAndDesires(beliefs.world, record.graph), record.now, zone, beliefs.inference.unknown
         )
         self._desires: dict[Term, Desire] = {}
@@ -72,10 +72,10 @@ class Desires:
         self._places: dict[Term, _Place] = {}
 
     @property
-    def setting(self) -> Setting:
-        if self._setting.now != self.record.now:
-            self._setting = self._setting.at(self.record.now)
-        return self._setting
+    def evaluation(self) -> EvaluationContext:
+        if self._evaluation.now != self.record.now:
+            self._evaluation = self._evaluation.at(self.record.now)
+        return self._evaluation
 
     def get(self, iri: Term) -> Desire:
         if iri not in self._desires:
@@ -105,7 +105,7 @@ class Desires:
             else:
                 graph.replace(desire.iri, stored_as)
         self._touched = {}
-        self.marks.save()
+        self.wait_index.save()
 
     def latest(self, goal: Goal, key: Key) -> Desire | None:
         return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
@@ -143,7 +143,7 @@ class Desires:
     def drop_duplicates(self, iris: Iterable[Term]) -> None:
         """End those that have not started, and whose goal and things are now known to be another desire's."""
         for desire in map(self.get, sorted(iris)):
-            is_idle = not (desire.status.ended or desire.progress or desire.parents)
+            is_idle = not (desire.status.ended or desire.frame or desire.parents)
             if is_idle and self.latest_iri(desire.goal, desire.key) not in (None, desire.iri):
                 self.end(desire, Status.DROPPED, "it is no longer wanted")
 
@@ -164,8 +164,8 @@ class Desires:
 
     def plan_of(self, desire: Desire) -> Plan:
         """The plan of its intention, as it was written when that began."""
-        assert desire.progress
-        return self.versions.plan(desire.progress.version, desire.goal.iri, desire.progress.plan)
+        assert desire.frame
+        return self.versions.plan(desire.frame.version, desire.goal.iri, desire.frame.plan)
 
     def version_of(self, desire: Desire) -> Term | None:
         """The version that a desire goes by, if not the current one."""
@@ -175,7 +175,7 @@ class Desires:
         """The current ones, and those that have left the agent file with desires still open."""
         retired: dict[Term, Term] = self.record.header.get("retired", {})
         old = (self.versions[version].goals[iri] for iri, version in retired.items() if iri not in self.goals)
-        return [*self.goals.values(), *(goal for goal in old if self.marks.count(tracked(goal)))]
+        return [*self.goals.values(), *(goal for goal in old if self.wait_index.count(tracked(goal)))]
 
     def keep_watching(self, desire: Desire) -> None:
         if desire.goal.iri not in self.goals:
@@ -197,7 +197,7 @@ class Desires:
             record.index.create(first, {})  # spares a look-up
             self._index.add(goal.iri, desire.key, first)
         motives = beliefs_in(evidence)
-        newest = max(map(self.beliefs.ledger.belief, motives), key=_SEQUENCE, default=None)
+        newest = max(map(self.beliefs.belief_base.belief, motives), key=_SEQUENCE, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
         if desire.deadline is not None:
             evidence["deadline"] = desire.deadline
@@ -223,7 +223,7 @@ class Desires:
             shown = [
                 (name, value) for name, stored in DESIRE_PROPERTIES.items() for value in description.get(stored, ())
             ]
-            self.beliefs.news.add([((desire.iri, name, value), True) for name, value in shown])
+            self.beliefs.pending_changes.add([((desire.iri, name, value), True) for name, value in shown])
         self._desires[desire.iri] = self.log.desires[desire.iri] = self.touch(desire)
         self.wait(desire, [TURN])
         if version:
@@ -245,7 +245,7 @@ class Desires:
                     (desire.iri, ENG.since, record.get(desire.iri, ENG.since)),
                 ]
                 after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
-                self.beliefs.news.add([*((old, False) for old in before), *((new, True) for new in after)])
+                self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
             record.graph.replace(desire.iri, ENG.since, record.now_literal)
             desire.status = status
             self.log.desires[desire.iri] = desire
@@ -259,10 +259,10 @@ class Desires:
         reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
         record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process(BDI.DesireProcess, reason, None)))
         desire.lapsed = status is Status.DROPPED
-        desire.standing |= desire.progress is not None and desire.progress.standing
+        desire.standing |= desire.frame is not None and desire.frame.standing
         desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None
         if status is not Status.FAILED:
-            desire.progress, desire.wanted, desire.met, desire.tried = None, True, False, {}
+            desire.frame, desire.wanted, desire.met, desire.tried = None, True, False, {}
         self.wait(desire, [])
         for parent in map(self.get, desire.parents):
             if not parent.status.ended:
@@ -272,19 +272,19 @@ class Desires:
     def wait(self, desire: Desire, labels: Collection[Term], values: Collection[Term] = ()) -> None:
         """Say what alone can move a desire, beside its goal's own conditions."""
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
-            self.marks.set(desire.iri, labels, ())
+            self.wait_index.set(desire.iri, labels, ())
         else:
             labels = [tracked(desire.goal), *labels]
             if desire.status.ended and desire.goal.when and desire.goal.when.uses_now:
                 labels.append(LAPSE)
             things = chain(desire.key, *desire.spellings)
-            self.marks.set(desire.iri, labels, [*things, *values] if len(desire.key) > 1 else values)
+            self.wait_index.set(desire.iri, labels, [*things, *values] if len(desire.key) > 1 else values)
         if TURN not in labels:
             self.dequeue(desire)
         self.touch(desire)
 
     def enqueue(self, desire: Desire) -> None:
-        self.marks.add(desire.iri, TURN)
+        self.wait_index.add(desire.iri, TURN)
         deadline = math.inf if desire.deadline is None else desire.deadline
         place = (-desire.urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
         if self._places.get(desire.iri) != place:
@@ -314,6 +314,6 @@ def _rekey(desire: Desire, key: Key) -> None:
     """Give a desire, and the tasks that its intention has left, another spelling of its key."""
     old, desire.key, desire.bindings = desire.bindings, key, bindings_for(desire.goal, key)
     desire.things = [desire.bindings[name] for name in desire.goal.for_each]
-    if (progress := desire.progress) and not progress.unwinding:
-        respelt = {name: term for name, term in desire.bindings.items() if progress.bindings.get(name) == old[name]}
-        progress.bindings = progress.bindings | respelt
+    if (frame := desire.frame) and not frame.unwinding:
+        respelt = {name: term for name, term in desire.bindings.items() if frame.bindings.get(name) == old[name]}
+        frame.bindings = frame.bindings | respelt

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.desires.desire import Json
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, Stop
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Filter
 from bdi_engine.rdf.terms import Term, Triple, canonical
@@ -99,6 +99,10 @@ def stop_of(
 
 
 def why_stopped(
-    beliefs: Beliefs, setting: Setting, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
+    beliefs: Beliefs,
+    evaluation: EvaluationContext,
+    pattern: Pattern,
+    given: Bindings | None = None,
+    seed: Bindings | None = None,
 ) -> Json | None:
-    return stop_of(pattern.stop(setting, given, seed), partial(cited, beliefs), given or {})
+    return stop_of(pattern.stop(evaluation, given, seed), partial(cited, beliefs), given or {})

@@ -42,7 +42,7 @@ def _gone_goals(desires: Desires) -> list[Term]:
 
 
 def _hand_over(desires: Desires, old: Term, heir: Goal) -> None:
-    record, marks = desires.record, desires.marks
+    record, marks = desires.record, desires.wait_index
     for iri in list(record.graph.subjects(ENG.goal, old)):
         record.graph.replace(iri, ENG.goal, heir.iri)
     for iri in list(marks.holders(tracked(old))):
@@ -119,10 +119,10 @@ def _wants(desires: Desires, goal: Goal, key: Key) -> bool:
     """Whether a goal would take these things up for the first time, as the world is."""
     if not goal.when or len(key) != len(goal.for_each) or desires.latest_iri(goal, key):
         return False
-    bindings, setting = bindings_for(goal, key), desires.setting
-    if not goal.when.solve(setting, seed=bindings).solutions:
+    bindings, evaluation = bindings_for(goal, key), desires.evaluation
+    if not goal.when.solve(evaluation, seed=bindings).solutions:
         return False
-    return not (goal.achieved and goal.achieved.solve(setting, bindings).solutions)
+    return not (goal.achieved and goal.achieved.solve(evaluation, bindings).solutions)
 
 
 def _is_for_the_same_kind(desires: Desires, goal: Goal, work: _Work) -> bool:
@@ -170,14 +170,14 @@ def _refuse_missing_actions(desires: Desires, actions: Collection[str]) -> None:
 
 def _tasks_left(desires: Desires, desire: Desire) -> list[Task]:
     """Return the tasks that an intention may still run from the version that it began with, undo tasks included."""
-    progress = desire.progress
-    if not progress or progress.finished:
+    frame = desire.frame
+    if not frame or frame.finished:
         return []
-    definition, steps = desires.versions[progress.version], desires.plan_of(desire).tasks
-    ahead = [] if progress.unwinding else list(steps[progress.step :])
-    if progress.episode and (learning := definition.goals[desire.goal.iri].learning):
+    definition, steps = desires.versions[frame.version], desires.plan_of(desire).tasks
+    ahead = [] if frame.unwinding else list(steps[frame.step :])
+    if frame.episode and (learning := definition.goals[desire.goal.iri].learning):
         ahead += learning.tasks
-    done = [steps[each.step] for each in progress.completed if not each.undo_tried]
+    done = [steps[each.step] for each in frame.completed if not each.undo_tried]
     tasks = [*ahead, *(task.undo for task in (*ahead, *done) if task.undo)]
     # A subgoal that is still in the agent file is pursued by its current plans.
     retired = (t for t in tasks if t.subgoal and definition.goals[t.subgoal].iri not in desires.goals)

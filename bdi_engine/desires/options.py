@@ -10,9 +10,9 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.marks import proposed
-from bdi_engine.desires.noticing import stopped_in
 from bdi_engine.desires.proposals import plan_proposal
+from bdi_engine.desires.triggers import stopped_in
+from bdi_engine.desires.wait_index import proposed
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -51,7 +51,7 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
         # An unjudged row might have been the first in order, so even good solutions must wait for it.
         options.unsure = bool(found.doubts) or conditions.in_conflict(solutions)
         if plan.order_by and solutions:
-            solutions, bad = plan.order_by.sort(desires.setting, solutions)
+            solutions, bad = plan.order_by.sort(desires.evaluation, solutions)
             conditions.report(goal, bad)
             options.unsure |= bool(bad)
         if bad := [value for solution in solutions for value in bad_arguments(desires, plan.tasks, solution)]:

@@ -49,7 +49,7 @@ def _spent(desire: Desire, name: str) -> Json:
 
 
 def _inapplicable(desires: Desires, desire: Desire, plan: Plan) -> Json:
-    return {"why": "context", "stop": why_stopped(desires.beliefs, desires.setting, plan.context, desire.bindings)}
+    return {"why": "context", "stop": why_stopped(desires.beliefs, desires.evaluation, plan.context, desire.bindings)}
 
 
 def _later_plan(desires: Desires, desire: Desire, plan: Plan) -> Json:
@@ -57,9 +57,9 @@ def _later_plan(desires: Desires, desire: Desire, plan: Plan) -> Json:
     if plan.iri in desire.tried:
         return _spent(desire, plan.iri)
     matched: Notes = []
-    setting = desires.setting.over(_LimitedReads(desires.setting.world))
+    evaluation = desires.evaluation.over(_LimitedReads(desires.evaluation.world))
     try:
-        applies = _has_solution(plan)(Scope(setting), desire.bindings, matched) == TRUE
+        applies = _has_solution(plan)(Scope(evaluation), desire.bindings, matched) == TRUE
     except Unusable:
         return {"why": "unsure"}
     except _TooManyReads:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.arguments import ambiguous_arguments, handed_on, parameter_names, result_types
 from bdi_engine.desires.coverage import coverage_of
-from bdi_engine.desires.desire import Desire, Json, Progress
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import cited, forms_in
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
@@ -23,11 +23,11 @@ def plan_proposal(desires: Desires, desire: Desire, plan: Plan, option: str, con
     return {**shown, "plan": plan.iri, "option": option, "fingerprint": fingerprint}
 
 
-def task_proposal(desires: Desires, desire: Desire, progress: Progress, task: Task, found: Solution) -> Json:
+def task_proposal(desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution) -> Json:
     """For the next task of an intention. Where what was read earlier has changed, it shows what holds now."""
     plan, world = desires.plan_of(desire), desires.beliefs.world
-    coverage, own = coverage_of(plan, desire.goal.for_each), {p for t in plan.tasks[: progress.step] for p in t.writes}
-    read = [one for one in _read_so_far(desires, progress) if coverage.covers(one, found.bindings)]
+    coverage, own = coverage_of(plan, desire.goal.for_each), {p for t in plan.tasks[: frame.step] for p in t.writes}
+    read = [one for one in _read_so_far(desires, frame) if coverage.covers(one, found.bindings)]
     gone = sorted({statement for statement in read if statement not in world and statement[1] not in own})
     statements = [*filter(world.__contains__, read), *found.statements]
     shown = _shown(desires, desire, plan, (task,), found.named, statements, task)
@@ -46,10 +46,10 @@ def covered_by(proposal: Json) -> set[str]:
     return {*places, *(_digest(*item) for item in (*values, *proposal["values"].items(), *statements))}
 
 
-def goes_beyond_approval(desires: Desires, desire: Desire, progress: Progress, task: Task, found: Solution) -> bool:
+def goes_beyond_approval(desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution) -> bool:
     """Whether a task of an approved plan has read something that the person who approved it did not see."""
-    coverage, approved = coverage_of(desires.plan_of(desire), desire.goal.for_each), set(progress.approved)
-    read = progress.names_read | (found.named.keys() - progress.bindings.keys())
+    coverage, approved = coverage_of(desires.plan_of(desire), desire.goal.for_each), set(frame.approved)
+    read = frame.names_read | (found.named.keys() - frame.bindings.keys())
     names = (read & (coverage.variables | handed_on(desires, [task]))) - set(desire.goal.for_each)
     if any(_digest(*item) not in approved for item in coverage.steady(found.named).items() if item[0] in names):
         return True
@@ -68,10 +68,10 @@ def _shown(
 ) -> Json:
     coverage = coverage_of(plan, desire.goal.for_each)
     rows = cited(desires.beliefs, dict.fromkeys(statements))
-    forms = (desire.progress.forms if desire.progress else {}) | forms_in({"statements": rows})
+    forms = (desire.frame.forms if desire.frame else {}) | forms_in({"statements": rows})
     known = coverage.steady(values)
-    if next_task and desire.progress:  # what is bound already cannot move
-        known |= desire.progress.bindings
+    if next_task and desire.frame:  # what is bound already cannot move
+        known |= desire.frame.bindings
     known = {name: forms.get(term, term) for name, term in known.items()}
     calls, listed = [], set(desire.goal.for_each)
     for task in (task for task in tasks if task.call):
@@ -93,7 +93,7 @@ def _preview(desires: Desires, plan: Plan, context: Solution) -> tuple[Bindings,
     for number, task in enumerate(plan.tasks):
         for pattern in filter(None, (task.wait_for, task.requires)):
             is_known = unknown.isdisjoint(pattern.variables) and not task.opens
-            found = by_text(pattern.solve(desires.setting, values).solutions) if is_known else []
+            found = by_text(pattern.solve(desires.evaluation, values).solutions) if is_known else []
             if found and not ambiguous_arguments(desires, plan.tasks[number:], found):
                 values = values | found[0].named
                 statements += found[0].statements
@@ -104,10 +104,10 @@ def _preview(desires: Desires, plan: Plan, context: Solution) -> tuple[Bindings,
     return values, statements
 
 
-def _read_so_far(desires: Desires, progress: Progress) -> list[Triple]:
+def _read_so_far(desires: Desires, frame: IntentionFrame) -> list[Triple]:
     record = desires.record
-    evidence = [record.data(progress.intention, ENG.evidence)]
-    evidence += (part for done in progress.completed for part in record.data(done.action, ENG.evidence) or ())
+    evidence = [record.data(frame.intention, ENG.evidence)]
+    evidence += (part for done in frame.completed for part in record.data(done.action, ENG.evidence) or ())
     return [_statement(row) for part in evidence for row in part["statements"]]
 
 

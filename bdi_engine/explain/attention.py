@@ -6,24 +6,27 @@ from typing import Any
 
 from bdi_engine.attention.gate import Score
 from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
-from bdi_engine.beliefs.glimpses import HUGE
+from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.explain.english import counted, quoted
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.rdf.terms import Term
 
 _RECALLED = {"commitment": "an open commitment", "result": "an action's result", "episode": "a similar episode"}
 
 
-def shown(grounds: Grounds, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
+def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
     """Every statement of a workspace. With `scores`, also what ignited and what nearly did."""
     sources: dict[str, Step] = {}
     winners = {winner.belief: winner.score for winner in workspace.winners}
     for excerpts in (workspace.matched, workspace.slots, workspace.links):
         for excerpt in excerpts:
-            belief, cited = grounds.ledger.belief(excerpt.belief) if excerpt.belief else None, excerpt.belief in cites
-            origin = grounds.origin(belief, follow=cited) if belief else Step("source", "From the agent itself:")
-            said, remarks = grounds.said(excerpt.statements, belief), ["cited"] * cited
+            belief, cited = (
+                provenance.belief_base.belief(excerpt.belief) if excerpt.belief else None,
+                excerpt.belief in cites,
+            )
+            origin = provenance.origin(belief, follow=cited) if belief else Step("source", "From the agent itself:")
+            said, remarks = provenance.said(excerpt.statements, belief), ["cited"] * cited
             said.facts["cited"] = cited
             if excerpts is workspace.slots and (score := winners.get(excerpt.belief or "")):
                 said.facts |= _facts(score, workspace)
@@ -36,14 +39,14 @@ def shown(grounds: Grounds, workspace: Workspace, cites: Collection[Term] = (), 
         steps.append(cut(f"{counted(workspace.matched_left_out, 'more matching statement')}, not shown"))
     for one in workspace.recalled:
         score = winners[one.node]
-        text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(grounds.record.prefixes())}."
+        text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(provenance.record.prefixes())}."
         steps.append(Step("recalled", text + f" [{_score(score)}]" * scores, [], one.node, _facts(score, workspace)))
     if scores and (workspace.winners or workspace.runners_up):
         text = (
             f"Of {counted(workspace.candidates, 'related belief')}, the {len(workspace.slots)} with the best scores "
             f"for urgency, relevance and novelty got in. The threshold was {workspace.threshold:.2f}."
         )
-        near = [_runner_up(grounds, contender, workspace) for contender in workspace.runners_up]
+        near = [_runner_up(provenance, contender, workspace) for contender in workspace.runners_up]
         steps.append(Step("score", text, near, None, {"threshold": workspace.threshold}))
     elif unseen := workspace.candidates - len(workspace.slots):
         steps.append(cut(f"{counted(unseen, 'more related belief')}, not shown"))
@@ -65,9 +68,9 @@ def _shortening(excerpt: Excerpt, workspace: Workspace) -> Iterator[Step]:
         yield Step("quotation", text, [], excerpt.belief, {"summary": excerpt.summary, "by": workspace.summariser})
 
 
-def _runner_up(grounds: Grounds, contender: Contender, workspace: Workspace) -> Step:
+def _runner_up(provenance: Provenance, contender: Contender, workspace: Workspace) -> Step:
     score = contender.score
-    what = _RECALLED.get(contender.kind) or f"a belief about {grounds.wording.name(contender.about)}"
+    what = _RECALLED.get(contender.kind) or f"a belief about {provenance.wording.name(contender.about)}"
     fate = "there was no room left" if score.activation >= workspace.threshold else "its score was too low"
     return Step(
         "runner-up",

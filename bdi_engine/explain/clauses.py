@@ -16,7 +16,7 @@ from bdi_engine.explain.scoping import RENAMED, is_grouped, is_sliced, scoped, s
 from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Scope, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import Unusable, truth, value_of
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
@@ -59,14 +59,14 @@ class Clauses:
     def __init__(
         self,
         wording: Wording,
-        setting: Setting,
+        evaluation: EvaluationContext,
         bindings: Bindings,
         forms: Mapping[Term, Term],
         *,
         past: bool,
         whole: bool = True,
     ) -> None:
-        self._wording, self._setting, self._bindings, self._forms = wording, setting, bindings, forms
+        self._wording, self._evaluation, self._bindings, self._forms = wording, evaluation, bindings, forms
         self._says, self._whole = "said" if past else "says", whole
         self._spoken_of: frozenset[str] = frozenset()  # variables that an earlier part of the sentence brought in
         self._uses = Counter[str]()  # of each variable, in the part that is being told
@@ -144,7 +144,9 @@ class Clauses:
         match expression:
             case Call(name, (left, right)) if name in OPPOSITE:
                 name = name if holds else OPPOSITE[name]
-                values = [value_of(term, self._setting.zone) for side in (left, right) if (term := self._value(side))]
+                values = [
+                    value_of(term, self._evaluation.zone) for side in (left, right) if (term := self._value(side))
+                ]
                 verbs = TIMES if any(isinstance(value, datetime | time) for value in values) else AMOUNTS
                 sides = (
                     self._contrasted((left, right)) if name in ("<", ">", "!=") else map(self._operand, (left, right))
@@ -271,8 +273,8 @@ class Clauses:
         if term[0] == "_" and not self._wording.label(term):
             # Of a blank node of the world, "something" would say too much.
             names = [name[1:] for name, value in self._bindings.items() if value == term]
-            links = [self._wording.noun(link) for _, link, _ in self._setting.world.match(None, None, term)]
-            if names or links or any(self._setting.world.match(term, None, None)):
+            links = [self._wording.noun(link) for _, link, _ in self._evaluation.world.match(None, None, term)]
+            if names or links or any(self._evaluation.world.match(term, None, None)):
                 return SPOKEN_OF + [*names, *links, "thing"][0].removeprefix("has ")
         return self._forms.get(term, term)
 
@@ -324,7 +326,7 @@ class Clauses:
         return f"whether ({self._condition(expression, True)})"
 
     def _evaluate(self, expression: Expression) -> Term:
-        return PatternCompiler(expression).expression(expression, [])(Scope(self._setting), self._bindings, [])
+        return PatternCompiler(expression).expression(expression, [])(Scope(self._evaluation), self._bindings, [])
 
     def _value(self, expression: Expression) -> Term | None:
         """None unless the row's values alone decide it."""

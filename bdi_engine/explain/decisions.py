@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import filterfalse
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import shown
@@ -14,9 +14,9 @@ from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
-from bdi_engine.explain.scene import Scene
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.waiting import Waiting
+from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -29,29 +29,29 @@ _ENDED = {Status.ACHIEVED: "was achieved", Status.FAILED: "failed", Status.DROPP
 
 
 class Decisions:
-    def __init__(self, scene: Scene) -> None:
-        self._grounds, self._record, self._wording = scene.grounds, scene.grounds.record, scene.wording
-        self._waiting = Waiting(scene)
+    def __init__(self, view: WorldView) -> None:
+        self._provenance, self._record, self._wording = view.provenance, view.provenance.record, view.wording
+        self._waiting = Waiting(view)
         self.asked_for: set[Term] = set()  # attempts and steps that are told wherever they come in a long list
-        self._executions = Executions(scene.grounds, self._subgoal, self.asked_for)
+        self._executions = Executions(view.provenance, self._subgoal, self.asked_for)
         self.told: set[Term] = set()
 
     def headline(self, iri: Term) -> Step:
         """How a desire stands."""
-        record, desire = self._record, self._grounds.desires.get(iri)
+        record, desire = self._record, self._provenance.desires.get(iri)
         start, end = record.span(iri)
         facts = {
             "goal": desire.goal.iri,
             "things": desire.things,
-            "aim": self._grounds.aim(iri),
+            "aim": self._provenance.aim(iri),
             "status": str(desire.status),
             "formed": time_text(start),
         }
         if end is None:
             phrase, steps = self._waiting.of(desire)
-            return Step("desire", f"The goal {self._grounds.aim(iri)} {phrase}.", steps, iri, facts)
+            return Step("desire", f"The goal {self._provenance.aim(iri)} {phrase}.", steps, iri, facts)
         outcome = record.text(iri, ENG.outcome)
-        text = f"The goal {self._grounds.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
+        text = f"The goal {self._provenance.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
         return Step("desire", sentence(text), [], iri, facts | {"ended": time_text(end), "outcome": outcome})
 
     def story(self, iri: Term) -> Step:
@@ -72,60 +72,60 @@ class Decisions:
             if process in intentions:
                 step.steps.append(self._intention(intentions[process]))
             else:
-                step.steps.append(self._deliberation(process, self._grounds.goal_of(iri)))
+                step.steps.append(self._deliberation(process, self._provenance.goal_of(iri)))
         if older:
             step.steps += left_out(len(older), "earlier attempt", f": bdi explain {local_name(older[0])}")
         mentioned = {inner.node for inner in step.walk()}
         words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
-        step.steps += [*first(words, _MOST_ATTEMPTS, "earlier answer", self._grounds.word), self._motive(iri)]
+        step.steps += [*first(words, _MOST_ATTEMPTS, "earlier answer", self._provenance.word), self._motive(iri)]
         return step
 
     def made(self, node: Term) -> list[Step]:
         """Where a plan that the agent made, or a step of one, came from."""
         from bdi_engine.explain.exploring import origin
 
-        return origin(self._grounds, next(self._record.definition.subjects(BDI.hasComponent, node), node))
+        return origin(self._provenance, next(self._record.definition.subjects(BDI.hasComponent, node), node))
 
     def _subgoal(self, iri: Term) -> Step:
         if iri in self.told or len(self.told) >= _MOST_DESIRES:
-            return cut(f"the subgoal {self._grounds.aim(iri)} is not told here: bdi explain {local_name(iri)}")
+            return cut(f"the subgoal {self._provenance.aim(iri)} is not told here: bdi explain {local_name(iri)}")
         step = self.story(iri)
         step.text = step.text.replace("The goal", "The subgoal", 1)
         return step
 
     def _ending(self, iri: Term) -> list[Step]:
         """What ended it from outside."""
-        grounds, desire = self._grounds, self._grounds.desires.get(iri)
+        provenance, desire = self._provenance, self._provenance.desires.get(iri)
         goal, because, time = desire.goal, desire.because, self._record.span(iri)[1] or self._record.now
         if not because:
             return []
         if "part" in because:
-            text = sentence(f"It stopped being wanted, because {grounds.obstacle(because, time)}")
-            steps = grounds.behind(because)
+            text = sentence(f"It stopped being wanted, because {provenance.obstacle(because, time)}")
+            steps = provenance.behind(because)
             for s, p, o, held_by in self._record.data(iri, ENG.evidence)["statements"]:
                 if held_by and because["atom"] == [s, p, canonical(o)] and self._record.graph.describe(held_by):
-                    steps = [belief_history(grounds, grounds.ledger.belief(held_by), [(s, p, canonical(o))])]
+                    steps = [belief_history(provenance, provenance.belief_base.belief(held_by), [(s, p, canonical(o))])]
             return [Step("obstacle", text, steps)]
-        return [Step("heading", "What met the goal:", grounds.match(goal.achieved, because, time, goal.for_each))]
+        return [Step("heading", "What met the goal:", provenance.match(goal.achieved, because, time, goal.for_each))]
 
     def _motive(self, iri: Term) -> Step:
-        grounds, record, goal = self._grounds, self._record, self._grounds.goal_of(iri)
+        provenance, record, goal = self._provenance, self._record, self._provenance.goal_of(iri)
         evidence, time = record.data(iri, ENG.evidence), record.span(iri)[0]
         steps, weighed = [], time
         if earlier := evidence.get("retries"):
-            grounds.causes[earlier] = None
+            provenance.causes[earlier] = None
             steps.append(Step("retry", "It had failed before.", facts={"cause": earlier}))
-            steps.append(grounds.word(record.get(iri, ENG.word)))
+            steps.append(provenance.word(record.get(iri, ENG.word)))
             while earlier:  # the evidence is that of the first try
                 weighed, earlier = record.span(earlier)[0], record.data(earlier, ENG.evidence).get("retries")
         parents = sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)
         for parent in parents[:_MOST_ATTEMPTS]:
             cause = record.get(parent, BDI.fulfills)
-            grounds.causes[cause] = None
-            steps.append(Step("subgoal", f"It was needed by {grounds.doing(parent)}.", facts={"cause": cause}))
+            provenance.causes[cause] = None
+            steps.append(Step("subgoal", f"It was needed by {provenance.doing(parent)}.", facts={"cause": cause}))
         steps += left_out(len(parents) - _MOST_ATTEMPTS, "more plan", " that needed it")
         if evidence["statements"] or not parents:
-            steps += grounds.match(goal.when, evidence, weighed)
+            steps += provenance.match(goal.when, evidence, weighed)
         if goal.urgency:
             steps.append(Step("urgency", f"Its urgency was {evidence['urgency']:.2f}, on a scale from 0 to 1."))
         if "deadline" in evidence:
@@ -140,7 +140,7 @@ class Decisions:
         )
 
     def _intention(self, intention: Term) -> Step:
-        grounds, record, plan = self._grounds, self._record, self._grounds.plan_of(intention)
+        provenance, record, plan = self._provenance, self._record, self._provenance.plan_of(intention)
         (start, end), outcome = record.span(intention), record.text(intention, ENG.outcome)
         later = f" on {self._wording.time(end)}" if end and end != start else ""
         fate = (
@@ -153,24 +153,24 @@ class Decisions:
         text = sentence(f"The plan {self._wording.title(plan)} was taken up on {self._wording.time(start)}, and {fate}")
         evidence, process = record.data(intention, ENG.evidence), record.get(intention, BDI.isGeneratedBy)
         version = record.get(intention, ENG.definition)
-        goal = grounds.desires.versions[version].goals[plan.goal]
+        goal = provenance.desires.versions[version].goals[plan.goal]
         steps = [self._executions.of(intention)]
         if "resumes" in evidence:
             resumed = "It went on from the failed try, after the last call that stood."
-            steps.append(Step("choice", resumed, [grounds.word(record.get(process, ENG.word))], process))
+            steps.append(Step("choice", resumed, [provenance.word(record.get(process, ENG.word))], process))
         elif record.owns(plan.iri):
             from bdi_engine.explain.exploring import plan_choice
 
-            steps.append(plan_choice(grounds, process, plan, evidence))
-            if "mends" not in evidence and (context := grounds.match(plan.context, evidence, start, goal.for_each)):
+            steps.append(plan_choice(provenance, process, plan, evidence))
+            if "mends" not in evidence and (context := provenance.match(plan.context, evidence, start, goal.for_each)):
                 steps.append(Step("context", "Why the habit applied:", context, facts={"values": evidence["values"]}))
         else:
             steps.append(self._choice(process, goal, plan))
             if "approval" in evidence:
-                steps[-1].steps.append(grounds.word(evidence["approval"]))
-            if context := grounds.match(plan.context, evidence, start, goal.for_each):
+                steps[-1].steps.append(provenance.word(evidence["approval"]))
+            if context := provenance.match(plan.context, evidence, start, goal.for_each):
                 steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
-        if version != grounds.desires.versions.current_node:
+        if version != provenance.desires.versions.current_node:
             file, since = printable(record.text(version, ENG.source) or ""), self._wording.time(record.time(version))
             steps.append(
                 Step("note", f"This was under an earlier version of {file}, first used on {since}.", [], version)
@@ -209,9 +209,9 @@ class Decisions:
         )
 
     def _judgement(self, process: Term, goal: Goal, taken: Plan | None) -> list[Step]:
-        grounds, record, steps = self._grounds, self._record, []
+        provenance, record, steps = self._provenance, self._record, []
         if word := record.graph.value(process, ENG.word):
-            steps.append(grounds.word(word))
+            steps.append(provenance.word(word))
         elif reason := record.text(process, ENG.reason):
             steps.append(Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason}))
         if taken and goal.guidance:
@@ -221,15 +221,15 @@ class Decisions:
         for row in record.data(process, ENG.options) or ():
             steps.append(self._option(row, goal, taken, chosen, time))
             steps += left_out(row.get("more", 0), "more way", " of doing it, later in the order")
-        steps += judgement_steps(grounds, process)
+        steps += judgement_steps(provenance, process)
         if workspace := record.data(process, ENG.workspace):
             cites = () if word else record.graph.objects(process, ENG.cites)
-            seen = shown(grounds, Workspace.from_json(workspace), cites, scores=True)
+            seen = shown(provenance, Workspace.from_json(workspace), cites, scores=True)
             steps.append(Step("workspace", f"What {'they were' if word else 'it was'} shown:", seen))
         return steps
 
     def _option(self, row: Json, goal: Goal, taken: Plan | None, chosen: Json, time: datetime) -> Step:
-        grounds, steps = self._grounds, []
+        provenance, steps = self._provenance, []
         plan = next((plan for plan in goal.plans if plan.iri == row["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(row["plan"]))
         values = self._wording.values({n: t for n, t in row.get("values", {}).items() if chosen.get(n) != t})
@@ -237,7 +237,7 @@ class Decisions:
             case "failed":
                 why = f"it had been tried, and {row['reason']}"
             case "rejected":
-                why, steps = "a person had rejected it", [grounds.word(row["word"])]
+                why, steps = "a person had rejected it", [provenance.word(row["word"])]
             case "priority":
                 why = "it was not looked at"
                 if plan and taken:
@@ -252,8 +252,8 @@ class Decisions:
                 why = "whether it applied could not be told, because of a bad value or a conflict"
             case "context" if row["stop"]:
                 why, steps = (
-                    f"it did not apply, because {grounds.obstacle(row['stop'], time)}",
-                    grounds.behind(row["stop"]),
+                    f"it did not apply, because {provenance.obstacle(row['stop'], time)}",
+                    provenance.behind(row["stop"]),
                 )
             case "context":
                 why = "it did not apply"

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Set
 
-from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -18,12 +18,12 @@ _MOST_CHANGES = 20
 class Executions:
     """`subgoal` tells the story of a desire that a task called on. Actions that are `asked_for` are never cut."""
 
-    def __init__(self, grounds: Grounds, subgoal: Callable[[Term], Step], asked_for: Set[Term]) -> None:
-        self._grounds, self._record, self._wording = grounds, grounds.record, grounds.wording
+    def __init__(self, provenance: Provenance, subgoal: Callable[[Term], Step], asked_for: Set[Term]) -> None:
+        self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
         self._subgoal, self._asked_for = subgoal, asked_for
 
     def of(self, intention: Term) -> Step:
-        graph, plan = self._record.graph, self._grounds.plan_of(intention)
+        graph, plan = self._record.graph, self._provenance.plan_of(intention)
         execution = next(graph.subjects(ENG.carriesOut, intention))
         actions = sorted(graph.subjects(BDI.isComponentOf, execution), key=number_of)
         children = sorted(graph.subjects(ENG.isSubgoalOf, intention), key=lambda iri: (self._record.span(iri)[0], iri))
@@ -31,7 +31,7 @@ class Executions:
         steps, later = [], [action for action in actions[_MOST_ACTIONS:] if action not in self._asked_for]
         for action in (*actions[:_MOST_ACTIONS], *filter(self._asked_for.__contains__, actions[_MOST_ACTIONS:])):
             task, step = self._action(action, plan, given)
-            subgoal = task.subgoal and self._grounds.desires.versions.name_now(task.subgoal)
+            subgoal = task.subgoal and self._provenance.desires.versions.name_now(task.subgoal)
             own = [child for child in children if self._record.get(child, ENG.goal) == subgoal][:1]
             children = [child for child in children if child not in own]
             step.steps[:0] = map(self._subgoal, own)
@@ -46,7 +46,7 @@ class Executions:
         record = self._record
         task, name = self._task(action, plan)
         if undone := record.graph.value(action, ENG.undoes):
-            earlier = self._grounds.plan_of(self._grounds.intention_of(undone))  # a repair has a plan of its own
+            earlier = self._provenance.plan_of(self._provenance.intention_of(undone))  # a repair has a plan of its own
             name = f"To undo {self._task(undone, earlier)[1]}, {name}"
         outcome, reason, called = (record.text(action, part) for part in (ENG.outcome, ENG.reason, ENG.called))
         arguments, results, time = (
@@ -55,7 +55,9 @@ class Executions:
             record.time(action),
         )
         facts = {"task": task.iri, "outcome": outcome, "at": time_text(time), "reason": reason}
-        when = "" if time == record.span(self._grounds.intention_of(action))[0] else f" on {self._wording.time(time)}"
+        when = (
+            "" if time == record.span(self._provenance.intention_of(action))[0] else f" on {self._wording.time(time)}"
+        )
         steps = self._conditions(action, task, known)
         known.update(results or ())
         if called:
@@ -68,7 +70,7 @@ class Executions:
             given = f" with {self._wording.values(arguments)}" if arguments else ""
             text = f"{name} called {quoted(called)}{given}{when}."
             if word := record.graph.value(action, ENG.word):
-                steps += [Step("doubt", "The call was left in doubt."), self._grounds.word(word)]
+                steps += [Step("doubt", "The call was left in doubt."), self._provenance.word(word)]
             if results:
                 steps.append(
                     Step(
@@ -99,42 +101,52 @@ class Executions:
         return task, self._wording.step(plan, task)
 
     def _conditions(self, action: Term, task: Task, known: set[str]) -> list[Step]:
-        grounds, time, steps = self._grounds, self._record.time(action), []
+        provenance, time, steps = self._provenance, self._record.time(action), []
         for evidence in self._record.data(action, ENG.evidence) or ():
             if stop := evidence.get("stop"):
                 steps.append(
-                    Step("obstacle", sentence(f"At that time, {grounds.obstacle(stop, time)}"), grounds.behind(stop))
+                    Step(
+                        "obstacle",
+                        sentence(f"At that time, {provenance.obstacle(stop, time)}"),
+                        provenance.behind(stop),
+                    )
                 )
             elif "word" in evidence:
-                steps.append(grounds.word(evidence["word"]))
+                steps.append(provenance.word(evidence["word"]))
             elif "process" in evidence:
                 from bdi_engine.explain.exploring import step_choice
 
-                steps.append(step_choice(grounds, evidence["process"]))
+                steps.append(step_choice(provenance, evidence["process"]))
             elif evidence["part"] == "with":
-                if found := grounds.match(None, evidence, time):
+                if found := provenance.match(None, evidence, time):
                     steps.append(Step("heading", "It took its values from:", found))
             elif evidence["part"] == "waitFor":
                 steps.append(
-                    Step("heading", "It waited until this was so:", grounds.match(task.wait_for, evidence, time, known))
+                    Step(
+                        "heading",
+                        "It waited until this was so:",
+                        provenance.match(task.wait_for, evidence, time, known),
+                    )
                 )
             else:
-                steps.append(Step("heading", "It checked first:", grounds.match(task.requires, evidence, time, known)))
+                steps.append(
+                    Step("heading", "It checked first:", provenance.match(task.requires, evidence, time, known))
+                )
             known.update(evidence.get("values", ()))
         return steps
 
     def _effects(self, action: Term) -> list[Step]:
-        graph, ledger, wording = self._record.graph, self._grounds.ledger, self._wording
+        graph, belief_base, wording = self._record.graph, self._provenance.belief_base, self._wording
         state = min(graph.subjects(ENG.isEffectOf, action), key=number_of, default=None)  # later ones adjust amounts
         if state is None:
             return []
         ended = self._ended_by(state)
         steps = []
-        for belief in map(ledger.belief, sorted(ledger.generated_for(state), key=number_of)):
+        for belief in map(belief_base.belief, sorted(belief_base.generated_for(state), key=number_of)):
             begun = sorted(map(belief.as_given, belief.statements))
             replaced = [old for old in ended if old[:2] in {new[:2] for new in begun}]
             ended = [old for old in ended if old not in replaced]
-            step = self._grounds.said(begun, belief)
+            step = self._provenance.said(begun, belief)
             before = [
                 f"{wording.noun(p).removeprefix('has ')} was {wording.name(o)}"
                 for s, p, o in replaced
@@ -154,6 +166,8 @@ class Executions:
         graph, ended = self._record.graph, []
         for process in graph.subjects(BDI.isTriggeredBy, state):
             touched = {iri for link in (BDI.isSuppressedBy, BDI.isModifiedBy) for iri in graph.subjects(link, process)}
-            for belief in (self._grounds.ledger.belief(iri) for iri in touched if not is_part(iri)):
-                ended += [belief.as_given(s) for s, cause in self._grounds.endings(belief).items() if cause == process]
+            for belief in (self._provenance.belief_base.belief(iri) for iri in touched if not is_part(iri)):
+                ended += [
+                    belief.as_given(s) for s, cause in self._provenance.endings(belief).items() if cause == process
+                ]
         return sorted(set(ended))

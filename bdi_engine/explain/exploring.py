@@ -6,55 +6,55 @@ from datetime import datetime
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.cost import cost_of
-from bdi_engine.desires.desire import Desire, Json, Progress
-from bdi_engine.desires.marks import DOUBT
-from bdi_engine.execution.judged import precedents_for
-from bdi_engine.execution.scope import inherited, other_words, precondition, standing_like, version_of
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
+from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
+from bdi_engine.explain.world_view import WorldView
 from bdi_engine.habits.library import Library
+from bdi_engine.intentions.precedents import precedents_for
+from bdi_engine.intentions.scope import inherited, other_words, precondition, standing_like, version_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
-def with_exploring(scene: Scene, desire: Desire, phrase: str, steps: list[Step]) -> tuple[str, list[Step]]:
+def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Step]) -> tuple[str, list[Step]]:
     """What a desire waits for, given what would be said of it if it had written plans only."""
-    progress, goal, wording = desire.progress, desire.goal, scene.wording
+    frame, goal, wording = desire.frame, desire.goal, view.wording
     if desire.status.ended or any(step.kind == "word" for step in steps):
         return phrase, steps
-    if progress is None:
+    if frame is None:
         if (goal.plans and not desire.tried) or (desire.status is Status.UNDECIDED and _has_options(steps)):
             return phrase, steps
         if desire.status is Status.UNDECIDED:
             return _waits_for_a_model(desire, "choose its first step"), [
-                *_habits_passed_over(scene, desire),
-                *_ways_on(scene, desire),
+                *_habits_passed_over(view, desire),
+                *_ways_on(view, desire),
             ]
-        if phrase == "waits for a plan to apply" and DOUBT not in scene.grounds.desires.marks.of(desire.iri):
-            return "waits for one of its tasks to become possible", _first_tasks(scene, desire)
+        if phrase == "waits for a plan to apply" and DOUBT not in view.provenance.desires.wait_index.of(desire.iri):
+            return "waits for one of its tasks to become possible", _first_tasks(view, desire)
         return phrase, steps
-    plan, turn, episode = scene.grounds.desires.plan_of(desire), progress.turn, progress.episode
-    task = progress.task(plan)
+    plan, turn, episode = view.provenance.desires.plan_of(desire), frame.turn, frame.episode
+    task = frame.task(plan)
     if desire.status is Status.UNDECIDED and turn and task:
-        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), _ways_on(scene, desire)
+        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), _ways_on(view, desire)
     elif desire.status is Status.UNDECIDED and episode:
         phrase, steps = _waits_for_a_model(desire, "mend its plan" if episode.broken else "choose its next step"), []
         steps += [Step("obstacle", sentence(f"What went wrong: {episode.broken}"))] if episode.broken else []
-        steps += _ways_on(scene, desire)
+        steps += _ways_on(view, desire)
     elif desire.status is Status.UNAPPROVED and task:
         phrase = f"waits for approval of {wording.step(plan, task)}"
         if turn and turn.evidence and "process" in turn.evidence:
-            steps.insert(-2, step_choice(scene.grounds, turn.evidence["process"], brief=True))
+            steps.insert(-2, step_choice(view.provenance, turn.evidence["process"], brief=True))
     elif turn and task and turn.not_before and not turn.has_begun:
         time = wording.time(datetime.fromisoformat(turn.not_before))
         phrase, steps = f"waits to try {wording.step(plan, task)} again, on {time}", []
-    return phrase, [*_so_far(scene, progress, plan), *steps]
+    return phrase, [*_so_far(view, frame, plan), *steps]
 
 
 def _has_options(steps: list[Step]) -> bool:
@@ -67,43 +67,43 @@ def _waits_for_a_model(desire: Desire, job: str) -> str:
     return f"waits for a model to {job}"
 
 
-def _ways_on(scene: Scene, desire: Desire) -> list[Step]:
+def _ways_on(view: WorldView, desire: Desire) -> list[Step]:
     """What a person can do about a desire that waits for a step."""
-    desires, progress, name = scene.grounds.desires, desire.progress, desire_argument(scene.grounds.record, desire)
+    desires, frame, name = view.provenance.desires, desire.frame, desire_argument(view.provenance.record, desire)
     definition = desires.versions[version_of(desires, desire)]
-    goal, known = definition.goals[desire.goal.iri], progress.bindings if progress else desire.bindings
+    goal, known = definition.goals[desire.goal.iri], frame.bindings if frame else desire.bindings
     names = []
-    for task in goal.learning.tasks if goal.learning and not (progress and progress.turn) else ():
+    for task in goal.learning.tasks if goal.learning and not (frame and frame.turn) else ():
         pattern, values = precondition(task), inherited(definition, goal, task, {}, known)
-        stands = progress and not task.repeats and standing_like(definition, task, desires.plan_of(desire), progress)
-        if not (task.opens or stands) and (pattern is None or pattern.solve(scene.setting, values).solutions):
+        stands = frame and not task.repeats and standing_like(definition, task, desires.plan_of(desire), frame)
+        if not (task.opens or stands) and (pattern is None or pattern.solve(view.evaluation, values).solutions):
             names.append(task.name)
     commands = [command("decide", name, shlex.quote(word)) for word in (*names, *other_words(desire))]
     return [Step("note", "Run with --model, or choose in its place:", commands)]
 
 
-def _so_far(scene: Scene, progress: Progress, plan: Plan) -> list[Step]:
-    if not (progress.episode and progress.completed):
+def _so_far(view: WorldView, frame: IntentionFrame, plan: Plan) -> list[Step]:
+    if not (frame.episode and frame.completed):
         return []
-    done = [plan.tasks[done.step] for done in progress.completed]
-    how = "Explored" if progress.episode.is_draft else f"Done by {scene.wording.title(plan)}"
+    done = [plan.tasks[done.step] for done in frame.completed]
+    how = "Explored" if frame.episode.is_draft else f"Done by {view.wording.title(plan)}"
     text = sentence(f"{how} so far: {listed(quoted(task.label) for task in done)}")
     return [Step("exploration", text, [], plan.iri, {"steps": [task.uses or task.iri for task in done]})]
 
 
-def _first_tasks(scene: Scene, desire: Desire) -> list[Step]:
+def _first_tasks(view: WorldView, desire: Desire) -> list[Step]:
     steps = []
     for task in desire.goal.learning.tasks if desire.goal.learning else ():
-        lead, pattern = f"The task {scene.wording.title(task)}", precondition(task)
-        if pattern and not pattern.solve(scene.setting, desire.bindings).solutions:
-            steps.append(scene.miss(f"{lead} cannot begin", pattern, desire.bindings))
+        lead, pattern = f"The task {view.wording.title(task)}", precondition(task)
+        if pattern and not pattern.solve(view.evaluation, desire.bindings).solutions:
+            steps.append(view.miss(f"{lead} cannot begin", pattern, desire.bindings))
         else:
             steps.append(Step("note", f"{lead} needs a value that another task must return first, or the next run."))
     return steps
 
 
-def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
-    desires, steps = scene.grounds.desires, []
+def _habits_passed_over(view: WorldView, desire: Desire) -> list[Step]:
+    desires, steps = view.provenance.desires, []
     habits = Library(desires.record).of(desire.goal.iri).values()
     precedents = precedents_for(desires, desire) if habits else None
     for habit in habits:
@@ -118,10 +118,10 @@ def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
             steps.append(Step("passed-over", f"{lead} is not trusted: its reliability is {habit.reliability:.2f}."))
         elif (
             not (context := desires.versions.plan(habit.version, habit.goal, habit.iri).context)
-            .solve(scene.setting, desire.bindings)
+            .solve(view.evaluation, desire.bindings)
             .solutions
         ):
-            steps.append(scene.miss(f"{lead} does not apply", context, desire.bindings))
+            steps.append(view.miss(f"{lead} does not apply", context, desire.bindings))
             steps[-1].kind = "passed-over"
         elif difference := precedents and precedents.difference(habit.moves[0]):
             figures = f" ({difference.figures})" if difference.figures else ""
@@ -131,9 +131,9 @@ def _habits_passed_over(scene: Scene, desire: Desire) -> list[Step]:
     return steps[-5:] + left_out(len(steps) - 5, "older habit")
 
 
-def step_choice(grounds: Grounds, process: Term, *, brief: bool = False) -> Step:
+def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -> Step:
     """A model's word on one step."""
-    record, wording = grounds.record, grounds.wording
+    record, wording = provenance.record, provenance.wording
     decider, reason = record.text(process, ENG.decider) or "", record.text(process, ENG.reason)
     asked, values = record.data(process, ENG.exploring), record.data(process, ENG.arguments) or {}
     chosen, outlooks = (
@@ -148,7 +148,7 @@ def step_choice(grounds: Grounds, process: Term, *, brief: bool = False) -> Step
             lead = "Looking ahead" if task == chosen else f"Passed over: {quoted(wording.name(task))}. Looking ahead"
             steps.append(Step("note" if task == chosen else "passed-over", f"{lead}: {outlook}.", [], task))
         if cites := record.graph.objects(process, ENG.cites):
-            seen = shown(grounds, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False)
+            seen = shown(provenance, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False)
             steps.append(Step("workspace", "What it was shown:", seen))
     cost = cost_of(record, process)
     facts = {
@@ -161,13 +161,13 @@ def step_choice(grounds: Grounds, process: Term, *, brief: bool = False) -> Step
     return Step("choice", sentence(f"The model {quoted(decider)} {did}"), steps, process, facts)
 
 
-def plan_choice(grounds: Grounds, process: Term, plan: Plan, evidence: Json) -> Step:
+def plan_choice(provenance: Provenance, process: Term, plan: Plan, evidence: Json) -> Step:
     """Why an intention had a plan that the agent made."""
-    by = grounds.record.text(process, ENG.decidedBy)
+    by = provenance.record.text(process, ENG.decidedBy)
     steps = [Step("note", "It went on from the steps that the plan before it had done.")] if "mends" in evidence else []
     if by == "habit":
         text = f"by habit, with no model to choose. Its reliability was {evidence['reliability']:.2f}"
-        steps += origin(grounds, plan.iri)
+        steps += origin(provenance, plan.iri)
     elif "mends" in evidence:
         text = f"a {by} mended the plan that had failed, one step at a time"
     else:
@@ -178,15 +178,14 @@ def plan_choice(grounds: Grounds, process: Term, plan: Plan, evidence: Json) -> 
     return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": None})
 
 
-def origin(grounds: Grounds, plan: Term) -> list[Step]:
+def origin(provenance: Provenance, plan: Term) -> list[Step]:
     """The episode that a made plan came from. It is told in full further on."""
-    record = grounds.record
+    record = provenance.record
     planning = next(record.graph.subjects(BDI.defines, plan))
     desire, episode = record.get(planning, BDI.isTriggeredBy), record.graph.value(planning, ENG.episode)
-    mended, when = record.graph.value(planning, ENG.mends), grounds.wording.time(record.time(planning))
-    grounds.causes[desire] = None
-    text = (
-        f"{local_name(plan)} was {'learned' if episode else 'begun'} on {when}, in the episode of {grounds.aim(desire)}"
-    )
-    text += f", as a change to {quoted(grounds.wording.name(mended))}" if mended else ""
+    mended, when = record.graph.value(planning, ENG.mends), provenance.wording.time(record.time(planning))
+    provenance.causes[desire] = None
+    how = "learned" if episode else "begun"
+    text = f"{local_name(plan)} was {how} on {when}, in the episode of {provenance.aim(desire)}"
+    text += f", as a change to {quoted(provenance.wording.name(mended))}" if mended else ""
     return [Step("habit", sentence(text), [], planning, {"cause": desire, "episode": episode, "plan": plan})]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from heapq import nlargest
 
 from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import counted, sentence
-from bdi_engine.explain.grounds import MOST_STATEMENTS, Grounds
+from bdi_engine.explain.provenance import MOST_STATEMENTS, Provenance
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDFS, Term, Triple, time_text
@@ -16,46 +16,48 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 def history(desires: Desires, thing: Term, limit: int) -> Trace:
-    grounds = Grounds(desires)
+    provenance = Provenance(desires)
     iris = [iri for iri in desires.record.graph.subjects(ENG.about, thing) if not is_part(iri)]
-    beliefs = sorted(map(grounds.ledger.belief, nlargest(limit, iris, key=number_of)), key=lambda belief: belief.rank)
-    steps = [belief_history(grounds, belief, sorted(belief.statements)) for belief in beliefs]
+    beliefs = sorted(
+        map(provenance.belief_base.belief, nlargest(limit, iris, key=number_of)), key=lambda belief: belief.rank
+    )
+    steps = [belief_history(provenance, belief, sorted(belief.statements)) for belief in beliefs]
     if len(iris) > limit:
         steps.insert(0, cut(f"left out: {counted(len(iris) - limit, 'older belief')}"))
     steps = steps or [Step("note", "Nothing was ever believed about it.")]
-    return Trace(f"History of {grounds.wording.full_name(thing)}", steps, {"thing": thing, "beliefs": len(iris)})
+    return Trace(f"History of {provenance.wording.full_name(thing)}", steps, {"thing": thing, "beliefs": len(iris)})
 
 
-def belief_history(grounds: Grounds, belief: Belief, statements: Sequence[Triple]) -> Step:
+def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[Triple]) -> Step:
     """Some of a belief's statements under their source, grouped by what became of them."""
-    step, endings = grounds.origin(belief), grounds.endings(belief)
+    step, endings = provenance.origin(belief), provenance.endings(belief)
     fates: dict[tuple[Term | None, bool], list[Triple]] = {}
     for statement in statements[: 5 * MOST_STATEMENTS]:
-        holds = belief.valid(statement, grounds.record.now) and statement in grounds.record.world
+        holds = belief.valid(statement, provenance.record.now) and statement in provenance.record.world
         fates.setdefault((endings.get(statement), holds), []).append(statement)
     for (process, holds), sharing in fates.items():
-        said, end = grounds.said(map(belief.as_given, sharing), belief), belief.end(sharing[0])
+        said, end = provenance.said(map(belief.as_given, sharing), belief), belief.end(sharing[0])
         said.facts |= {
             "valid_from": time_text(belief.start),
             "valid_until": None if end == NEVER else time_text(end),
             "holds": holds,
         }
         if process:
-            said.steps.append(_ending(grounds, belief, sharing[0], process))
+            said.steps.append(_ending(provenance, belief, sharing[0], process))
         elif holds:
             said.steps.append(Step("note", "This still holds."))
         else:
-            early = belief.start > grounds.record.now
+            early = belief.start > provenance.record.now
             said.steps.append(Step("note", "This does not hold yet." if early else "A later value holds in its place."))
         step.steps.append(said)
     step.steps += left_out(len(statements) - 5 * MOST_STATEMENTS, "more statement")
     return step
 
 
-def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) -> Step:
-    record, time = grounds.record, grounds.wording.time
+def _ending(provenance: Provenance, belief: Belief, statement: Triple, process: Term) -> Step:
+    record, time = provenance.record, provenance.wording.time
     state, end, known = (
-        grounds.ledger.state(record.get(process, BDI.isTriggeredBy)),
+        provenance.belief_base.state(record.get(process, BDI.isTriggeredBy)),
         belief.end(statement),
         record.time(process),
     )
@@ -63,10 +65,10 @@ def _ending(grounds: Grounds, belief: Belief, statement: Triple, process: Term) 
     if note := record.text(state.iri, RDFS.comment):
         why = printable(note).removesuffix(".")
     elif state.origin == "effect":
-        intention = grounds.intention_of(record.get(state.iri, ENG.isEffectOf))
+        intention = provenance.intention_of(record.get(state.iri, ENG.isEffectOf))
         facts["cause"] = record.get(intention, BDI.fulfills)
-        grounds.causes[facts["cause"]] = None
-        why = f"{grounds.doing(intention)} changed it"
+        provenance.causes[facts["cause"]] = None
+        why = f"{provenance.doing(intention)} changed it"
     elif state.origin == "inference":
         why = "it no longer followed from the other beliefs"
     elif record.graph.value(process, ENG.overrides):

@@ -7,11 +7,11 @@ from bdi_engine.deliberation.commitments import Commitment, Commitments
 from bdi_engine.deliberation.cost import Cost, cost_of, total_cost
 from bdi_engine.deliberation.history import History, trending
 from bdi_engine.deliberation.letters import Letters
-from bdi_engine.desires.marks import JUDGEMENT
+from bdi_engine.desires.wait_index import JUDGEMENT
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
@@ -33,9 +33,9 @@ def cost_in_words(cost: Cost) -> str:
     return ", ".join(calls * bool(cost.calls) + cached * bool(cost.cached))
 
 
-def judgement_steps(grounds: Grounds, process: Term) -> list[Step]:
+def judgement_steps(provenance: Provenance, process: Term) -> list[Step]:
     """They go under a choice."""
-    record, steps = grounds.record, []
+    record, steps = provenance.record, []
     said = record.data(process, ENG.decision) or {}
     if "checks" in said:
         steps += [Step("trend", f"It was told of a trend. {trend}") for trend in said["asked"]["trends"]]
@@ -44,10 +44,10 @@ def judgement_steps(grounds: Grounds, process: Term) -> list[Step]:
         if said["speech"]:
             limits = [Step("constraint", f"On these terms: {quoted(text)}") for text in said["constraints"]]
             steps.append(Step("speech", f"It wanted this said: {quoted(said['speech'])}", limits))
-        steps.append(_checks(grounds, process))
+        steps.append(_checks(provenance, process))
     commitments = Commitments(record)
     for iri in said.get("carried", ()):
-        steps.append(Step("commitment", f"Carried forward: {_commitment(grounds, commitments.get(iri))}", [], iri))
+        steps.append(Step("commitment", f"Carried forward: {_commitment(provenance, commitments.get(iri))}", [], iri))
     intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
     caused = [
         node for cause in (process, intention) if cause for node in record.graph.subjects(BDI.isTriggeredBy, cause)
@@ -60,18 +60,18 @@ def judgement_steps(grounds: Grounds, process: Term) -> list[Step]:
         elif record.graph.value(node, ENG.keptBy):
             how = f"It was {closed}." if (closed := record.text(node, ENG.closedAs)) else "It is open."
             steps.append(
-                Step("commitment", f"It promised: {_commitment(grounds, commitments.get(node))} {how}", [], node)
+                Step("commitment", f"It promised: {_commitment(provenance, commitments.get(node))} {how}", [], node)
             )
     if cached := said.get("cached"):
-        when = grounds.wording.time(record.time(cached))
+        when = provenance.wording.time(record.time(cached))
         steps.append(Step("cost", f"The answer came from the cache: the same was asked on {when}.", [], cached))
     elif cost := cost_of(record, process):
         steps.append(Step("cost", f"It took {cost_in_words(cost)}.", facts=vars(cost)))
     return steps
 
 
-def _checks(grounds: Grounds, process: Term) -> Step:
-    said = grounds.record.data(process, ENG.decision)
+def _checks(provenance: Provenance, process: Term) -> Step:
+    said = provenance.record.data(process, ENG.decision)
     stated, confidence = said["stated"], said["confidence"]
     text = "It stated no confidence" if stated is None else f"Its confidence was {stated:g}"
     if said["checks"]:
@@ -84,17 +84,17 @@ def _checks(grounds: Grounds, process: Term) -> Step:
     return Step("checks", text, steps, facts={name: said[name] for name in ("stated", "confidence", "priority")})
 
 
-def doubt_of_the_model(grounds: Grounds, process: Term) -> list[Step]:
+def doubt_of_the_model(provenance: Provenance, process: Term) -> list[Step]:
     """For the person who is to decide in its place."""
-    record = grounds.record
+    record = provenance.record
     plan = record.data(process, ENG.decision)["plan"]
     reason = quoted(record.text(process, ENG.reason) or "")
     text = f"The model leaned to {local_name(plan) if plan else 'waiting'}: {reason}"
-    return [Step("quotation", text, [_checks(grounds, process)], process)]
+    return [Step("quotation", text, [_checks(provenance, process)], process)]
 
 
-def _commitment(grounds: Grounds, commitment: Commitment) -> str:
-    wording, due = grounds.wording, commitment.due
+def _commitment(provenance: Provenance, commitment: Commitment) -> str:
+    wording, due = provenance.wording, commitment.due
     parts = [
         quoted(commitment.text),
         commitment.about and f"for {listed(map(wording.name, commitment.about))}",
@@ -104,41 +104,41 @@ def _commitment(grounds: Grounds, commitment: Commitment) -> str:
     return f"{' '.join(part for part in parts if part)}."
 
 
-def controller_sections(grounds: Grounds, limit: int) -> list[Step]:
+def controller_sections(provenance: Provenance, limit: int) -> list[Step]:
     """For `status`."""
-    record, commitments = grounds.record, Commitments(grounds.record)
+    record, commitments = provenance.record, Commitments(provenance.record)
     open_ones = [
-        Step("commitment", _commitment(grounds, one), [command("release", local_name(one.iri))], one.iri)
+        Step("commitment", _commitment(provenance, one), [command("release", local_name(one.iri))], one.iri)
         for one in sorted(islice(commitments.all_open(), min(limit, commitments.count)), key=lambda one: one.made)
     ]
     more = [cut(f"and {commitments.count - limit:,} more")] * (commitments.count > limit)
     waiting = Letters(record).count
     letters = [Step("note", f"{capitalised(counted(waiting, 'letter'))}, for the next run.")] * bool(waiting)
     return [
-        Step("trends", "Trends:", first(_trends(grounds), limit, "more trend", lambda step: step)),
+        Step("trends", "Trends:", first(_trends(provenance), limit, "more trend", lambda step: step)),
         Step("commitments", "Open commitments:", open_ones + more),
         Step("letters", "To write:", letters),
     ]
 
 
-def _trends(grounds: Grounds) -> list[Step]:
-    record, desires, steps = grounds.record, grounds.desires, []
+def _trends(provenance: Provenance) -> list[Step]:
+    record, desires, steps = provenance.record, provenance.desires, []
     for _, process in reversed(trending(record)):
         desire = desires.get(record.get(process, BDI.isTriggeredBy))
         if desires.versions.current and (not desire.status.ended or record.now - record.time(process) < _TREND_IS_NEWS):
-            about = grounds.wording.things(desire.goal, desire.key) or grounds.wording.title(desire.goal)
+            about = provenance.wording.things(desire.goal, desire.key) or provenance.wording.title(desire.goal)
             trends = History(record, desire, desires.versions.current.controller).trends
             steps += [Step("trend", f"{about}. {trend}", [], desire.iri, {"things": desire.things}) for trend in trends]
     return steps
 
 
-def model_section(grounds: Grounds) -> Step:
+def model_section(provenance: Provenance) -> Step:
     """Empty if no model has been asked."""
-    record, cost = grounds.record, total_cost(grounds.record)
-    state = record.header.get("controller", "idle") if grounds.desires.marks.count(JUDGEMENT) else "idle"
+    record, cost = provenance.record, total_cost(provenance.record)
+    state = record.header.get("controller", "idle") if provenance.desires.wait_index.count(JUDGEMENT) else "idle"
     if not cost and state == "idle":
         return Step("model", "The model:")
-    when = f" That was on {grounds.wording.time(record.clock)}." if record.clock and state != "idle" else ""
+    when = f" That was on {provenance.wording.time(record.clock)}." if record.clock and state != "idle" else ""
     steps = [Step("state", sentence(f"The controller is {_STATES.get(state, state)}") + when, facts={"state": state})]
     if cost:
         each = f" A call takes {cost.seconds / cost.calls:,.1f} s on average." if cost.calls else ""

@@ -17,7 +17,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 if TYPE_CHECKING:
     from bdi_engine.beliefs.belief import Belief
-    from bdi_engine.explain.grounds import Grounds
+    from bdi_engine.explain.provenance import Provenance
 
 _MOST_SAID = 10  # statements of one part
 _VERBS = {
@@ -58,8 +58,8 @@ _REPLIES = {
 class Messages:
     """`received` gathers those that something told rests on."""
 
-    def __init__(self, grounds: Grounds) -> None:
-        self._grounds, self._record, self._wording = grounds, grounds.record, grounds.wording
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
         self.received: dict[Term, None] = {}
 
     def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
@@ -94,8 +94,11 @@ class Messages:
         what = f"A reply {to} {_REPLIES[envelope['reply']]}" if "reply" in envelope else f"A message was sent {to}"
         text = f"{what}. {_DELIVERIES[delivery]}"
         steps = self._sayings(envelope, "content")
-        if grounds := envelope.get("grounds"):
-            steps = [Step("heading", "The answer was what it believed:", self._grounds.sources(grounds)), *steps[1:]]
+        if rows := envelope.get("grounds"):
+            steps = [
+                Step("heading", "The answer was what it believed:", self._provenance.sources(rows)),
+                *steps[1:],
+            ]
         return Step("message", text, steps, node, {"to": record.get(node, ENG.recipient), "delivery": delivery})
 
     def sent_by(self, action: Term) -> list[Step]:
@@ -158,10 +161,10 @@ class Messages:
         cause = self._record.get(sent, ENG.sentBecause)
         if self._record.graph.value(cause, RDF.type) != BDI.Action:
             return None
-        return self._record.get(self._grounds.intention_of(cause), BDI.fulfills)
+        return self._record.get(self._provenance.intention_of(cause), BDI.fulfills)
 
     def _no_channel(self, node: Term) -> str:
-        sender, definition = self._record.get(node, ENG.receivedFrom), self._grounds.desires.versions.current
+        sender, definition = self._record.get(node, ENG.receivedFrom), self._provenance.desires.versions.current
         if definition and definition.messaging.open_to(sender):
             return _NO_CHANNEL
         return f"No channel of the agent file has eng:from {shorten(sender, self._wording.prefixes)}:"

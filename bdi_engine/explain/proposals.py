@@ -9,11 +9,11 @@ from bdi_engine.explain.trace import Step
 
 if TYPE_CHECKING:
     from bdi_engine.desires.desire import Json
-    from bdi_engine.explain.grounds import Grounds
+    from bdi_engine.explain.provenance import Provenance
 
 
-def proposal_steps(grounds: Grounds, proposal: Json) -> list[Step]:
-    wording, steps = grounds.wording, []
+def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
+    wording, steps = provenance.wording, []
     for call in proposal["calls"]:
         given = wording.values(call["arguments"])
         text = f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}."
@@ -22,6 +22,6 @@ def proposal_steps(grounds: Grounds, proposal: Json) -> list[Step]:
         steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
         steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
-    if sources := grounds.sources(proposal.get("statements", ()), complete=True):
+    if sources := provenance.sources(proposal.get("statements", ()), complete=True):
         steps.append(Step("evidence", "What is known:", sources))
     return steps

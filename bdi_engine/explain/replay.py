@@ -16,16 +16,16 @@ from bdi_engine.deliberation.checks import checked
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.cost import Cost, cost_of
 from bdi_engine.deliberation.decision import is_intact
-from bdi_engine.deliberation.inquiries import Inquiry, at_once, start
 from bdi_engine.deliberation.judging import answer_to
 from bdi_engine.deliberation.model import Consultation, Model
+from bdi_engine.deliberation.model_requests import ModelRequest, at_once, start
 from bdi_engine.deliberation.prompt import INSTRUCTIONS
 from bdi_engine.deliberation.question import WAIT, Answer, Option, Question
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted, listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import cost_in_words
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, Trace
 from bdi_engine.rdf.terms import Term, literal, local_name
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -61,7 +61,7 @@ def recorded_questions(desires: Desires, thing: str | None, limit: int) -> list[
     """The latest that a model or a person answered, oldest first."""
     if limit < 1:
         raise InputError("The limit must be at least 1.")
-    record, grounds = desires.record, Grounds(desires)
+    record, provenance = desires.record, Provenance(desires)
     judged = {node for by in ("model", "person") for node in record.graph.subjects(ENG.decidedBy, literal(by))}
     if thing:
         node = find_thing(record, thing)
@@ -69,11 +69,11 @@ def recorded_questions(desires: Desires, thing: str | None, limit: int) -> list[
         judged &= {node, *(found for cause in causes for found in record.graph.subjects(BDI.isTriggeredBy, cause))}
     latest = sorted(judged, key=lambda process: (len(process), process), reverse=True)
     asked = (process for process in latest if "asked" in (record.data(process, ENG.decision) or {}))
-    return [_recorded(grounds, process) for process in reversed(list(islice(asked, limit)))]
+    return [_recorded(provenance, process) for process in reversed(list(islice(asked, limit)))]
 
 
-def _recorded(grounds: Grounds, process: Term) -> Recorded:
-    record, desires = grounds.record, grounds.desires
+def _recorded(provenance: Provenance, process: Term) -> Recorded:
+    record, desires = provenance.record, provenance.desires
     said, desire = record.data(process, ENG.decision), record.get(process, BDI.isTriggeredBy)
     asked, definition = said["asked"], desires.versions[said["version"]]
     reason, question = record.text(process, ENG.reason) or "", None
@@ -91,7 +91,7 @@ def _recorded(grounds: Grounds, process: Term) -> Recorded:
         )
     return Recorded(
         process,
-        f"{grounds.aim(desire)}, on {grounds.wording.time(record.time(process))}",
+        f"{provenance.aim(desire)}, on {provenance.wording.time(record.time(process))}",
         question,
         record.text(process, ENG.decider) or "",
         local_name(said["plan"]) if said["plan"] else WAIT,
@@ -146,16 +146,16 @@ def _answers(
     asked: Sequence[tuple[Recorded, Question]], model: Model, instructions: str
 ) -> Iterator[tuple[Recorded, Question, Consultation[Answer]]]:
     """In order, with a few under way at a time, until the service cannot be reached."""
-    waiting, under_way = deque(asked), deque[tuple[Recorded, Question, Inquiry]]()
+    waiting, under_way = deque(asked), deque[tuple[Recorded, Question, ModelRequest]]()
     while waiting or under_way:
         while waiting and len(under_way) < at_once(model, waiting[0][0].settings):
             one, question = waiting.popleft()
-            under_way.append((one, question, Inquiry()))
+            under_way.append((one, question, ModelRequest()))
             start(under_way[-1][2], partial(answer_to, question=question, instructions=instructions), model)
-        one, question, inquiry = under_way.popleft()
-        inquiry.done.wait()
-        yield one, question, inquiry.consultation
-        if inquiry.consultation.unreachable:
+        one, question, request = under_way.popleft()
+        request.done.wait()
+        yield one, question, request.consultation
+        if request.consultation.unreachable:
             return
 
 

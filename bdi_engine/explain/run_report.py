@@ -11,13 +11,13 @@ from bdi_engine.definition.model import Goal
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.marks import RESUME
-from bdi_engine.execution.call_log import unsure_since
+from bdi_engine.desires.wait_index import RESUME
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import cost_in_words
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.waiting import Waiting, why_held
+from bdi_engine.explain.world_view import WorldView
+from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import text_of
 from bdi_engine.record.vocabulary import ENG, Status
@@ -97,8 +97,8 @@ class RunReport:
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     log, record, prefixes = desires.log, desires.record, desires.record.prefixes()
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
-    scene = Scene(Grounds(desires))
-    wording, waiting = scene.wording, Waiting(scene)
+    view = WorldView(Provenance(desires))
+    wording, waiting = view.wording, Waiting(view)
     told, lines = Counter[bool](), dict[Goal, list[str]]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)
@@ -123,9 +123,9 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
             for c in log.calls
         )
         report.lines += _first(calls, len(log.calls), "call")
-        messages = scene.grounds.messages.rehearsed()
-        report.lines += _first(map(scene.grounds.messages.would_send, messages), len(messages), "message")
-    report.problems, report.notes = _problems(scene, waiting), _notes(scene)
+        messages = view.provenance.messages.rehearsed()
+        report.lines += _first(map(view.provenance.messages.would_send, messages), len(messages), "message")
+    report.problems, report.notes = _problems(view, waiting), _notes(view)
     return report
 
 
@@ -142,8 +142,8 @@ def _first(sentences: Iterable[str], total: int, noun: str) -> list[str]:
     return [*map(printable, islice(sentences, _LISTED)), *more]
 
 
-def _problems(scene: Scene, waiting: Waiting) -> list[str]:
-    desires, wording = scene.grounds.desires, scene.wording
+def _problems(view: WorldView, waiting: Waiting) -> list[str]:
+    desires, wording = view.provenance.desires, view.wording
     log, record = desires.log, desires.record
 
     def aim(desire: Desire) -> str:
@@ -155,12 +155,12 @@ def _problems(scene: Scene, waiting: Waiting) -> list[str]:
     failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
     failures = (sentence(f"The goal {aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed)
     problems = _first(failures, len(failed), "failure")
-    if desires.marks.count(RESUME) and unsure_since(record):
+    if desires.wait_index.count(RESUME) and unsure_since(record):
         problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")
     if count := desires.count(Status.IN_DOUBT):
         problems += _first(map(doubt, map(desires.get, desires.with_status(Status.IN_DOUBT))), count, "doubt")
     bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])
-    problems += _first((scene.bad_value(value).text for value in bad), len(bad), "bad value")
+    problems += _first((view.bad_value(value).text for value in bad), len(bad), "bad value")
     faults = (
         sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
     )
@@ -173,8 +173,8 @@ def _problems(scene: Scene, waiting: Waiting) -> list[str]:
     return problems
 
 
-def _notes(scene: Scene) -> list[str]:
-    log, wording = scene.grounds.desires.log, scene.wording
+def _notes(view: WorldView) -> list[str]:
+    log, wording = view.provenance.desires.log, view.wording
 
     def held_back(before: Desire) -> str:
         achieved = before.status is Status.ACHIEVED

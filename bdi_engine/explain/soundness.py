@@ -6,9 +6,9 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.consistency import axioms_not_kept_up, contradictions
 from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.definition.model import Definition
-from bdi_engine.execution.tasks import guardrails_of
+from bdi_engine.intentions.tasks import guardrails_of
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.record.validation import Finding, Validation
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES
 
@@ -33,8 +33,8 @@ def soundness(record: Validation, beliefs: Beliefs, definition: Definition | Non
         rest = text.removeprefix(f"{shorten(thing, prefixes)} ")
         findings.append(Finding(None if rest == text else thing, rest.removesuffix(".")))
     if definition and definition.shapes:
-        setting = Setting(world, beliefs.record.now, beliefs.zone)
-        violations = guardrails_of(definition).violations(setting, beliefs.as_given)
+        evaluation = EvaluationContext(world, beliefs.record.now, beliefs.zone)
+        violations = guardrails_of(definition).violations(evaluation, beliefs.as_given)
         findings += [Finding(v.focus, f"breaks a guardrail: {v.message.removesuffix('.')}") for v in violations]
     notes = [note for note in axioms_not_kept_up(world, prefixes) if not (owl_rl and "--owl-rl" in note)]
     findings[:0] = record.findings

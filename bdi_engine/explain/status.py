@@ -9,19 +9,19 @@ from typing import TypeVar
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.marks import RESUME, TURN
-from bdi_engine.execution.call_log import unsure_since
+from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import counted, listed
-from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.judgements import controller_sections, model_section
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, Trace, cut
 from bdi_engine.explain.waiting import Waiting, why_held
+from bdi_engine.explain.world_view import WorldView
+from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, json_of, text_of, time_text
-from bdi_engine.record.agenda import Agenda
+from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import ENG, Status
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
     steps = [section for section in survey.sections() if section.steps]
     title = f"Desires: {counts}." if counts else "There are no desires."
     steps = steps or [Step("note", "Nothing is waiting.")]
-    steps += [section for section in [model_section(survey.grounds)] if section.steps]
+    steps += [section for section in [model_section(survey.provenance)] if section.steps]
     return Overview(title, steps, {"totals": totals, "at": time_text(desires.record.now)})
 
 
@@ -69,26 +69,26 @@ class _Survey:
     def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
         self._desires, self._conditions, self._limit = desires, conditions, limit
         self._record, self._beliefs = desires.record, desires.beliefs
-        self.grounds = Grounds(desires)
-        self._scene, self._wording = Scene(self.grounds), self.grounds.wording
-        self._waiting = Waiting(self._scene)
+        self.provenance = Provenance(desires)
+        self._view, self._wording = WorldView(self.provenance), self.provenance.wording
+        self._waiting = Waiting(self._view)
 
     def sections(self) -> Iterator[Step]:
-        index, beliefs, scene = self._record.index, self._beliefs, self._scene
+        index, beliefs, view = self._record.index, self._beliefs, self._view
         yield self._held()
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
         conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
-        yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: scene.conflict(*c))
+        yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: view.conflict(*c))
         bad = self._waiting.bad_values
-        yield self._section("bad-values", "Bad values, to be mended in the data", bad, scene.bad_value)
+        yield self._section("bad-values", "Bad values, to be mended in the data", bad, view.bad_value)
         entries = (json_of(entry) for _, _, entry in index.match(ENG.overtaken, ENG.entry, None))
         overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
-        yield from self.grounds.messages.sections(self._limit)
+        yield from self.provenance.messages.sections(self._limit)
         yield self._next_run()
         yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
         yield self._stale_reports()
-        yield from controller_sections(self.grounds, self._limit)
+        yield from controller_sections(self.provenance, self._limit)
 
     def _section(self, kind: str, heading: str, entries: Iterable[T], tell: Callable[[T], Step]) -> Step:
         return Step(kind, f"{heading}:", first_sorted(entries, self._limit, tell))
@@ -107,7 +107,7 @@ class _Survey:
     def _held(self) -> Step:
         if not unsure_since(self._record):
             return Step("held", "")
-        held = list(map(self._desires.get, self._desires.marks.holders(RESUME)))
+        held = list(map(self._desires.get, self._desires.wait_index.holders(RESUME)))
         first = nsmallest(self._limit, held, key=_by_urgency)
         advice = "Load today's data and run again. Name each thing that was dealt with already by --made THING:"
         steps = [
@@ -136,9 +136,9 @@ class _Survey:
         return Step("desire", f"{self._wording.aim(desire.goal, desire.key)} {phrase}.", steps, desire.iri, facts)
 
     def _next_run(self) -> Step:
-        holders = map(self._desires.get, self._desires.marks.holders(TURN))
+        holders = map(self._desires.get, self._desires.wait_index.holders(TURN))
         section = self._section("next-run", "For the next run", filter(self._waiting.word, holders), self._desire)
-        due = Agenda(self._record, "desires").next
+        due = TimerQueue(self._record, "desires").next
         if self._desires.goals and self._waiting.has_news:
             section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
         if due and (self._record.clock or due) < due <= self._record.now:
@@ -158,9 +158,9 @@ class _Survey:
 
     def _overtaken(self, entry: list[Term]) -> Step:
         action, subject, predicate, value = entry[:4]
-        doing = self.grounds.doing(self.grounds.intention_of(action))
+        doing = self.provenance.doing(self.provenance.intention_of(action))
         text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
-        standing = self.grounds.sources(self._scene.cite(self._record.world.match(subject, predicate, None)))
+        standing = self.provenance.sources(self._view.cite(self._record.world.match(subject, predicate, None)))
         return Step(
             "overtaken",
             f"{text} That had changed meanwhile, and the change stands.",

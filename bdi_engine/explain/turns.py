@@ -3,17 +3,17 @@
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.english import counted, quoted
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.vocabulary import ENG
 
 
-def turn_story(grounds: Grounds, turn: Term) -> list[Step]:
-    record, wording = grounds.record, grounds.wording
+def turn_story(provenance: Provenance, turn: Term) -> list[Step]:
+    record, wording = provenance.record, provenance.wording
     names = ("turnNumber", "conversationMode", "topic", "role", "said", "stance", "reason", "changeOfMind", "decider")
     facts = {name: record.text(turn, ENG[name]) or "" for name in names}
-    speaker = grounds.desires.versions[record.get(turn, ENG.definition)].speaker
+    speaker = provenance.desires.versions[record.get(turn, ENG.definition)].speaker
     steps = [Step("turn", f"It said: {quoted(facts['said'])}")]
     if facts["stance"]:
         steps.append(Step("note", f"Its position: {facts['stance']}."))
@@ -26,7 +26,7 @@ def turn_story(grounds: Grounds, turn: Term) -> list[Step]:
     if workspace := record.data(turn, ENG.workspace):
         cites = record.graph.objects(turn, ENG.cites)
         steps.append(
-            Step("heading", "What it was shown:", shown(grounds, Workspace.from_json(workspace), cites, scores=True))
+            Step("heading", "What it was shown:", shown(provenance, Workspace.from_json(workspace), cites, scores=True))
         )
     else:
         steps.append(cut("what it was shown has been erased"))

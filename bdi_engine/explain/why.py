@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.ledger import is_part, number_of, whole_of
+from bdi_engine.beliefs.belief_base import is_part, number_of, whole_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.commands import command, thing_argument
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.documents import Document, is_bdi_node
 from bdi_engine.explain.english import quoted
-from bdi_engine.explain.grounds import Grounds, Row
 from bdi_engine.explain.history import belief_history
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance, Row
 from bdi_engine.explain.trace import Explanation, Step
 from bdi_engine.explain.turns import turn_story
+from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -54,10 +54,14 @@ def explain(desires: Desires, thing: Term) -> Explanation:
 
 class _Why:
     def __init__(self, desires: Desires) -> None:
-        self._grounds = Grounds(desires)
-        self._scene = Scene(self._grounds)
-        self._decisions = Decisions(self._scene)
-        self._record, self._wording, self._ledger = desires.record, self._grounds.wording, desires.beliefs.ledger
+        self._provenance = Provenance(desires)
+        self._view = WorldView(self._provenance)
+        self._decisions = Decisions(self._view)
+        self._record, self._wording, self._belief_base = (
+            desires.record,
+            self._provenance.wording,
+            desires.beliefs.belief_base,
+        )
 
     def explain(self, thing: Term) -> Explanation:
         record, title = self._record, self._wording.full_name(thing)
@@ -68,7 +72,7 @@ class _Why:
         else:
             steps = self._thing(thing)
         steps += self._earlier_decisions()
-        messages = self._grounds.messages
+        messages = self._provenance.messages
         for action in [step for outer in steps for step in outer.walk() if step.kind == "action" and step.node]:
             action.steps += messages.sent_by(str(action.node))
         steps += messages.elsewhere()
@@ -78,15 +82,15 @@ class _Why:
         return Explanation(f"Explanation of {title}", steps, {"thing": thing}, triples, self._wording.prefixes, now)
 
     def _thing(self, thing: Term) -> list[Step]:
-        record, grounds = self._record, self._grounds
+        record, provenance = self._record, self._provenance
         steps = self._stories(record.graph.subjects(ENG.isFor, thing))
         if thing[0] == '"':
             return steps
         own, unread = _read(self._about(thing))
         # What the agent did to the thing goes first, so that a long list does not cut it off.
-        rows = sorted(self._scene.cite(own), key=lambda row: _ORIGINS.index(self._origin(row)))
+        rows = sorted(self._view.cite(own), key=lambda row: _ORIGINS.index(self._origin(row)))
         facts = (
-            [Step("heading", "What is believed about it now:", grounds.sources(rows, unread=unread))] if rows else []
+            [Step("heading", "What is believed about it now:", provenance.sources(rows, unread=unread))] if rows else []
         )
         if is_bdi_node(record.world, thing):
             return [Document(record.world, self._wording).trace(thing), *steps, *facts]
@@ -94,14 +98,14 @@ class _Why:
         if steps:
             return steps + facts
         found, unread = _read(record.world.match(None, None, thing))
-        mentions = [row for row in self._scene.cite(found) if not own or self._origin(row) == "effect"]
+        mentions = [row for row in self._view.cite(found) if not own or self._origin(row) == "effect"]
         if mentions:
             unread += len(found) - len(mentions)
-            facts.append(Step("heading", "What mentions it:", grounds.sources(mentions, unread=unread)))
+            facts.append(Step("heading", "What mentions it:", provenance.sources(mentions, unread=unread)))
         name = thing_argument(record, thing)
         if not facts:
             facts.append(Step("note", "Nothing is believed about it now. For its past:", [command("history", name)]))
-        if not grounds.causes and grounds.desires.goals:
+        if not provenance.causes and provenance.desires.goals:
             facts.append(Step("note", "No goal was taken up for it. For the reasons:", [command("why-not", name)]))
         return facts
 
@@ -116,15 +120,15 @@ class _Why:
                     subjects.append(statement[2])
 
     def _origin(self, row: Row) -> str | None:
-        return self._ledger.belief(row[3]).state.origin if row[3] else None
+        return self._belief_base.belief(row[3]).state.origin if row[3] else None
 
     def _taken_back(self, thing: Term) -> list[Step]:
         """Reports that effects retracted, with nothing in their place."""
-        world, ledger, found = self._record.world, self._ledger, []
-        for belief in map(ledger.belief, reversed(ledger.live_about(thing))):
+        world, belief_base, found = self._record.world, self._belief_base, []
+        for belief in map(belief_base.belief, reversed(belief_base.live_about(thing))):
             if gone := [statement for statement in belief.overridden if not world.objects(*statement[:2])]:
                 found.append((belief, gone))
-        steps = first(found, _MOST_NAMED, "earlier report", lambda one: belief_history(self._grounds, *one))
+        steps = first(found, _MOST_NAMED, "earlier report", lambda one: belief_history(self._provenance, *one))
         return [Step("heading", "What the agent took back:", steps)] if steps else []
 
     def _stories(self, iris: Iterable[Term]) -> list[Step]:
@@ -145,11 +149,11 @@ class _Why:
 
     def _mention(self, desire: Term) -> Step:
         status = self._record.text(desire, ENG.status)
-        return Step("cut", f"{self._grounds.aim(desire)}, {status}: bdi explain {local_name(desire)}", [], desire)
+        return Step("cut", f"{self._provenance.aim(desire)}, {status}: bdi explain {local_name(desire)}", [], desire)
 
     def _earlier_decisions(self) -> list[Step]:
         decisions, steps = self._decisions, list[Step]()
-        while untold := [desire for desire in self._grounds.causes if desire not in decisions.told]:
+        while untold := [desire for desire in self._provenance.causes if desire not in decisions.told]:
             if len(steps) == _MOST_CAUSES:
                 named = first(untold, _MOST_NAMED, "more decision", self._mention)
                 return [*steps, Step("heading", "The trail goes on, and is cut here:", named)]
@@ -161,7 +165,9 @@ class _Why:
         """The agent, or a goal, plan, task or rule."""
         graph, kind = self._record.graph, self._record.definition.value(node, RDF.type)
         intentions, actions = graph.subjects(BDI.specifies, node), graph.subjects(ENG.performs, node)
-        served = (self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._grounds.intention_of, actions)))
+        served = (
+            self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._provenance.intention_of, actions))
+        )
         stories = self._stories(dict.fromkeys([*graph.subjects(ENG.goal, node), *served]))
         what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
         if self._record.owns(node):  # a habit, or a plan that was explored
@@ -175,10 +181,10 @@ class _Why:
     def _record_node(self, node: Term, kind: Term) -> list[Step]:
         graph = self._record.graph
         if kind == BDI.Belief:
-            return self._belief(self._ledger.belief(whole_of(node)), node)
+            return self._belief(self._belief_base.belief(whole_of(node)), node)
         if kind == ENG.Turn:
-            return turn_story(self._grounds, node)
-        messages = self._grounds.messages
+            return turn_story(self._provenance, node)
+        messages = self._provenance.messages
         if kind == ENG.SentMessage:
             desire = messages.desire_behind(node)
             return [self._decisions.story(desire) if desire else messages.sent(node)]
@@ -202,17 +208,17 @@ class _Why:
     def _belief(self, belief: Belief, node: Term) -> list[Step]:
         statements = sorted(self._record.store.read(node) if is_part(node) else belief.statements)
         rows = [[*belief.as_given(statement), belief.iri] for statement in statements]
-        steps = self._grounds.sources(rows, complete=True)
-        if ended := [statement for statement in statements if statement in self._grounds.endings(belief)]:
-            steps.append(Step("heading", "What has ended:", belief_history(self._grounds, belief, ended).steps))
+        steps = self._provenance.sources(rows, complete=True)
+        if ended := [statement for statement in statements if statement in self._provenance.endings(belief)]:
+            steps.append(Step("heading", "What has ended:", belief_history(self._provenance, belief, ended).steps))
         return steps
 
     def _state(self, state: Term) -> list[Step]:
-        iris = sorted(self._ledger.generated_for(state), key=number_of)
-        beliefs = list(map(self._ledger.belief, iris[:_MOST_NAMED]))
-        steps = self._grounds.sources([[*b.as_given(s), b.iri] for b in beliefs for s in sorted(b.statements)])
+        iris = sorted(self._belief_base.generated_for(state), key=number_of)
+        beliefs = list(map(self._belief_base.belief, iris[:_MOST_NAMED]))
+        steps = self._provenance.sources([[*b.as_given(s), b.iri] for b in beliefs for s in sorted(b.statements)])
         steps += left_out(len(iris) - _MOST_NAMED, "more belief")
-        source, time = printable(self._ledger.state(state).source), self._wording.time(self._record.time(state))
+        source, time = printable(self._belief_base.state(state).source), self._wording.time(self._record.time(state))
         note = self._record.text(state, RDFS.comment) or f"{source} brought no new belief."
         return steps or [Step("source", f"{time}: {note}", [], state)]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
-from bdi_engine.beliefs.ledger import number_of
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.desires.desire import Key, bindings_for, key_in
@@ -13,10 +13,10 @@ from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import listed, quoted, sentence
-from bdi_engine.explain.grounds import Grounds
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step, Trace
 from bdi_engine.explain.waiting import verdicts
+from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, canonical, time_text
@@ -26,19 +26,19 @@ _MOST_KEYS = 10  # for one goal
 
 
 def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
-    scene = Scene(Grounds(desires), at)
-    wording, definition = scene.wording, _definition(desires, at)
-    title = f"Why not, for {wording.full_name(thing)}, on {wording.time(scene.setting.now)}"
+    view = WorldView(Provenance(desires), at)
+    wording, definition = view.wording, _definition(desires, at)
+    title = f"Why not, for {wording.full_name(thing)}, on {wording.time(view.evaluation.now)}"
     if definition is None:
         steps = [
             Step(
                 "note",
-                f"No agent file {scene.tense('has', 'had')} been given, so there {scene.tense('is', 'was')} no goal.",
+                f"No agent file {view.tense('has', 'had')} been given, so there {view.tense('is', 'was')} no goal.",
             )
         ]
     else:
-        steps = _WhyNot(scene, thing).answer(definition)
-    return Trace(title, steps, {"thing": thing, "at": time_text(scene.setting.now)})
+        steps = _WhyNot(view, thing).answer(definition)
+    return Trace(title, steps, {"thing": thing, "at": time_text(view.evaluation.now)})
 
 
 def _definition(desires: Desires, at: datetime | None) -> Definition | None:
@@ -47,10 +47,10 @@ def _definition(desires: Desires, at: datetime | None) -> Definition | None:
 
 
 class _WhyNot:
-    def __init__(self, scene: Scene, thing: Term) -> None:
-        self._scene, self._thing, self._wording = scene, thing, scene.wording
-        self._desires, self._record = scene.grounds.desires, scene.grounds.record
-        self._decisions = Decisions(scene)
+    def __init__(self, view: WorldView, thing: Term) -> None:
+        self._view, self._thing, self._wording = view, thing, view.wording
+        self._desires, self._record = view.provenance.desires, view.provenance.record
+        self._decisions = Decisions(view)
 
     def answer(self, definition: Definition) -> list[Step]:
         steps, unconcerned = [], []
@@ -60,14 +60,14 @@ class _WhyNot:
             if not found:
                 unconcerned.append(self._wording.title(goal))
         steps.sort(key=lambda step: step.kind in ("obstacle", "cut"))
-        scene, thing = self._scene, self._thing
+        view, thing = self._view, self._thing
         if not steps:
-            world = scene.setting.world
+            world = view.evaluation.world
             known = any(world.match(thing, None, None)) or any(world.match(None, None, thing))
             why = (
-                f"No goal {scene.tense('is', 'was')} about such a thing."
+                f"No goal {view.tense('is', 'was')} about such a thing."
                 if known
-                else f"The agent {scene.tense('believes', 'believed')} nothing about it."
+                else f"The agent {view.tense('believes', 'believed')} nothing about it."
             )
             steps.append(Step("note", why))
         elif unconcerned:
@@ -75,16 +75,16 @@ class _WhyNot:
         return steps
 
     def _goal(self, goal: Goal) -> list[Step]:
-        setting, keys, misses = self._scene.setting, dict.fromkeys(self._keys_of_desires(goal)), []
+        evaluation, keys, misses = self._view.evaluation, dict.fromkeys(self._keys_of_desires(goal)), []
         for seed in self._seeds(goal):
             if (key := key_in(goal, seed)) is not None and len(seed) == len(key):
                 keys[key] = None
             elif goal.when:
-                found = goal.when.solve(setting, seed=seed)
+                found = goal.when.solve(evaluation, seed=seed)
                 rows = [*(solution.bindings for solution in found.solutions), *(row for row, _ in found.doubts)]
                 keys |= dict.fromkeys(sorted({key for row in rows if (key := key_in(goal, row)) is not None}))
                 if not rows:
-                    misses.append(self._scene.miss(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
+                    misses.append(self._view.miss(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
             elif not keys:
                 misses.append(self._only_a_subgoal(self._wording.title(goal)))
         steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
@@ -101,7 +101,7 @@ class _WhyNot:
             iris = iter([thing]) if record.graph.value(thing, ENG.goal) else record.graph.subjects(ENG.isFor, thing)
         desires = [self._desires.get(iri) for iri in iris if record.get(iri, ENG.goal) == goal.iri]
         for desire in sorted(desires, key=lambda desire: (desire.status.ended, desire.key)):
-            if len(desire.key) == len(goal.for_each) and record.span(desire.iri)[0] <= self._scene.setting.now:
+            if len(desire.key) == len(goal.for_each) and record.span(desire.iri)[0] <= self._view.evaluation.now:
                 yield desire.key
 
     def _names(self, goal: Goal) -> bool:
@@ -122,7 +122,7 @@ class _WhyNot:
 
     def _fits(self, variable: str, atoms: list[Atom]) -> bool:
         """Whether anything is said of the thing that is asked of the variable. A wrong class alone does not count."""
-        world, thing = self._scene.setting.world, self._thing
+        world, thing = self._view.evaluation.world, self._thing
         for atom in atoms:
             if isinstance(atom.predicate, str) and not is_variable(atom.predicate):
                 kind = atom.value if atom.predicate == RDF.type and not is_variable(atom.value) else None
@@ -135,103 +135,103 @@ class _WhyNot:
         return False
 
     def _unwanted(self, aim: str) -> str:
-        return f"The goal {aim} {self._scene.tense('is', 'was')} not wanted"
+        return f"The goal {aim} {self._view.tense('is', 'was')} not wanted"
 
     def _only_a_subgoal(self, aim: str) -> Step:
         return Step(
             "obstacle",
-            f"The goal {aim} is only taken up when another plan needs it, and none {self._scene.tense('does', 'did')}.",
+            f"The goal {aim} is only taken up when another plan needs it, and none {self._view.tense('does', 'did')}.",
         )
 
     def _desire(self, goal: Goal, key: Key) -> Term | None:
         """The last that had formed by the scene's time."""
-        if self._scene.is_present:
+        if self._view.is_present:
             return self._desires.latest_iri(goal, key)
         record = self._record
         iris = record.graph.subjects(ENG.isFor, key[0]) if key else record.graph.subjects(ENG.goal, goal.iri)
         same = (
             i for i in iris if record.get(i, ENG.goal) == goal.iri and tuple(record.data(i, ENG.evidence)["key"]) == key
         )
-        formed = [(start, len(iri), iri) for iri in same if (start := record.span(iri)[0]) <= self._scene.setting.now]
+        formed = [(start, len(iri), iri) for iri in same if (start := record.span(iri)[0]) <= self._view.evaluation.now]
         return max(formed)[2] if formed else None
 
     def _key(self, goal: Goal, key: Key) -> Step:
-        scene, iri = self._scene, self._desire(goal, key)
+        view, iri = self._view, self._desire(goal, key)
         aim, bindings = self._wording.aim(goal, key), bindings_for(goal, key)
         end = self._record.span(iri)[1] if iri else None
-        if iri and (end is None or end > scene.setting.now):
-            return self._open_then(goal, key, iri) if scene.is_past else self._open(goal, key, iri)
-        before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {scene.tense('is', 'was')}"
-        met = goal.achieved.solve(scene.setting, bindings) if goal.achieved else None
-        if goal.achieved and met and met.solutions and not scene.unsure(met):
+        if iri and (end is None or end > view.evaluation.now):
+            return self._open_then(goal, key, iri) if view.is_past else self._open(goal, key, iri)
+        before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {view.tense('is', 'was')}"
+        met = goal.achieved.solve(view.evaluation, bindings) if goal.achieved else None
+        if goal.achieved and met and met.solutions and not view.unsure(met):
             step = (
                 before[0]
                 if before and before[0].facts["status"] == Status.ACHIEVED
                 else Step("met", f"{lead} met already.")
             )
-            step.steps = scene.match(goal.achieved, met.solutions, bindings)
+            step.steps = view.match(goal.achieved, met.solutions, bindings)
             return step
-        wanted = goal.when.solve(scene.setting, seed=bindings) if goal.when else None
-        if unsure := [step for found in (wanted, met) if found for step in scene.unsure(found)]:
-            step = Step("unsure", f"The goal {aim} {scene.tense('cannot', 'could not')} be judged.", unsure)
+        wanted = goal.when.solve(view.evaluation, seed=bindings) if goal.when else None
+        if unsure := [step for found in (wanted, met) if found for step in view.unsure(found)]:
+            step = Step("unsure", f"The goal {aim} {view.tense('cannot', 'could not')} be judged.", unsure)
         elif not (goal.when and wanted):
             step = self._only_a_subgoal(aim)
         elif not wanted.solutions:
-            step = scene.miss(self._unwanted(aim), goal.when, seed=bindings)
+            step = view.miss(self._unwanted(aim), goal.when, seed=bindings)
         elif iri and (held := self._held_back(iri)):
             step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:
-            text = f"{lead} wanted, but no run {scene.tense('has', 'had')} taken it up yet."
-            step = Step("unnoticed", text, verdicts(scene, goal, bindings))
+            text = f"{lead} wanted, but no run {view.tense('has', 'had')} taken it up yet."
+            step = Step("unnoticed", text, verdicts(view, goal, bindings))
         for earlier in before:
             earlier.text = earlier.text.replace(f"The goal {aim}", "The last time, it", 1)
         step.steps[:0] = before
         return step
 
     def _open(self, goal: Goal, key: Key, iri: Term) -> Step:
-        step, scene = self._decisions.headline(iri), self._scene
-        if not scene.is_present and not self._desires.get(iri).progress:
-            step.steps = verdicts(scene, goal, bindings_for(goal, key), self._desires.get(iri))
+        step, view = self._decisions.headline(iri), self._view
+        if not view.is_present and not self._desires.get(iri).frame:
+            step.steps = verdicts(view, goal, bindings_for(goal, key), self._desires.get(iri))
         return step
 
     def _open_then(self, goal: Goal, key: Key, iri: Term) -> Step:
-        scene, record = self._scene, self._record
+        view, record = self._view, self._record
         text = (
             f"The goal {self._wording.aim(goal, key)} had been wanted since {self._wording.time(record.span(iri)[0])}"
         )
         for intention in record.graph.subjects(BDI.fulfills, iri):
             start, end = record.span(intention)
-            if start <= scene.setting.now and (end is None or scene.setting.now < end):
+            if start <= view.evaluation.now and (end is None or view.evaluation.now < end):
                 return Step(
                     "desire",
-                    f"{text}, and {scene.grounds.doing(intention)} was under way.",
+                    f"{text}, and {view.provenance.doing(intention)} was under way.",
                     self._hold_up(intention),
                     iri,
                 )
-        found = goal.when.solve(scene.setting, seed=bindings_for(goal, key)) if goal.when else None
-        steps = (found and scene.unsure(found)) or verdicts(scene, goal, bindings_for(goal, key))
+        found = goal.when.solve(view.evaluation, seed=bindings_for(goal, key)) if goal.when else None
+        steps = (found and view.unsure(found)) or verdicts(view, goal, bindings_for(goal, key))
         applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
         if applying and goal.guidance:
             text += ", and choosing a plan took a judgement"
         if any(plan.needs_approval for plan in applying[: None if goal.guidance else 1]):
             text += ", and its plan needed approval"
         words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
-        words = [word for word in words if record.time(word) <= scene.setting.now]
-        steps += [*map(scene.grounds.word, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
+        words = [word for word in words if record.time(word) <= view.evaluation.now]
+        steps += [*map(view.provenance.word, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
         return Step("desire", f"{text}.", steps, iri)
 
     def _hold_up(self, intention: Term) -> list[Step]:
         """Where an intention stood at the scene's time."""
-        scene, record, plan = self._scene, self._record, self._scene.grounds.plan_of(intention)
+        view, record, plan = self._view, self._record, self._view.provenance.plan_of(intention)
         execution, values = (
             next(record.graph.subjects(ENG.carriesOut, intention)),
             record.data(intention, ENG.evidence)["values"],
         )
         actions, place = sorted(record.graph.subjects(BDI.isComponentOf, execution), key=number_of), 0
         tasks = [task.iri for task in plan.tasks]
-        for action in (action for action in actions if record.time(action) <= scene.setting.now):
+        for action in (action for action in actions if record.time(action) <= view.evaluation.now):
             end, outcome = record.span(action, BDI.atTime)[1], record.text(action, ENG.outcome)
-            if outcome in ("started", "in-doubt") or (end and end > scene.setting.now):
+            if outcome in ("started", "in-doubt") or (end and end > view.evaluation.now):
                 return [
                     Step(
                         "doubt",
@@ -249,15 +249,15 @@ class _WhyNot:
             )
         for task in plan.tasks[place : place + 1]:
             lead = f"It was waiting at {self._wording.step(plan, task)}"
-            if task.wait_for and not task.wait_for.solve(scene.setting, values).solutions:
-                return [scene.miss(lead, task.wait_for, values)]
+            if task.wait_for and not task.wait_for.solve(view.evaluation, values).solutions:
+                return [view.miss(lead, task.wait_for, values)]
             if task.subgoal:
                 return [Step("obstacle", f"{lead}, for the subgoal {quoted(self._wording.name(task.subgoal))}.")]
         return []
 
     def _held_back(self, iri: Term) -> tuple[str, list[Step]] | None:
         desire = self._desires.get(iri)
-        present = self._scene.is_present
+        present = self._view.is_present
         if (desire.lapsed and may_recur(desire) and present) or desire.retry:
             return None
         failed = desire.status is Status.FAILED and present

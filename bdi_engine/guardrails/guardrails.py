@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from bdi_engine.definition.shape_graph import Shapes
-from bdi_engine.guardrails.grounds import grounds
+from bdi_engine.guardrails.causes import grounds
 from bdi_engine.guardrails.reach import Check, Reach
 from bdi_engine.guardrails.validator import Validator
 from bdi_engine.guardrails.view import View
 from bdi_engine.guardrails.violation import Result, Violation, violation
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import SH, Term, Triple
 
 _MILD = frozenset((SH.Warning, SH.Info))
@@ -24,7 +24,7 @@ class Guardrails:
 
     def added_violations(
         self,
-        setting: Setting,
+        evaluation: EvaluationContext,
         added: Collection[Triple],
         removed: Collection[Triple],
         as_given: Callable[[Triple], Triple],
@@ -38,9 +38,9 @@ class Guardrails:
         added, removed = [t for t in added if reads(t[1])], [t for t in removed if reads(t[1])]
         if not added and not removed:
             return []
-        views = View(setting.world, as_given), View(setting.world, as_given, added, removed)
+        views = View(evaluation.world, as_given), View(evaluation.world, as_given, added, removed)
         checks = self._reach.checks(views[1].changes(), *views)
-        before, after = (Validator(self._shapes, view, setting) for view in views)
+        before, after = (Validator(self._shapes, view, evaluation) for view in views)
         found = self._run(after, checks)
         if not found:
             return []
@@ -51,10 +51,10 @@ class Guardrails:
             if len(roots) > old[result] or not grounds(after, result) <= grounds(before, result)
         )
 
-    def violations(self, setting: Setting, as_given: Callable[[Triple], Triple]) -> list[Violation]:
+    def violations(self, evaluation: EvaluationContext, as_given: Callable[[Triple], Triple]) -> list[Violation]:
         """Those of the whole world."""
-        view = View(setting.world, as_given)
-        found = self._run(Validator(self._shapes, view, setting), self._all_checks(view))
+        view = View(evaluation.world, as_given)
+        found = self._run(Validator(self._shapes, view, evaluation), self._all_checks(view))
         return self._report((min(roots), result) for result, roots in found.items())
 
     def _all_checks(self, view: View) -> list[Check]:

@@ -8,7 +8,7 @@ from datetime import UTC
 from functools import lru_cache
 from typing import TypeAlias
 
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, value_of
 from bdi_engine.rdf.terms import XSD, Term, datatype_of
 
@@ -47,12 +47,12 @@ def all_of(outcomes: Iterable[Outcome]) -> Outcome:
     return negated(any_of(map(negated, outcomes)))
 
 
-def compared(operator: str, left: Term, right: Term, setting: Setting) -> Outcome:
+def compared(operator: str, left: Term, right: Term, evaluation: EvaluationContext) -> Outcome:
     """The comparison that patterns make."""
     if bad := tuple(filter(is_bad_value, (left, right))):
         return Undecided(bad)
     try:
-        return compare(operator, left, right, setting.zone, setting.now)
+        return compare(operator, left, right, evaluation.zone, evaluation.now)
     except Unusable as error:
         return Undecided(error.terms)
 

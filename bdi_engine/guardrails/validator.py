@@ -13,7 +13,7 @@ from bdi_engine.guardrails.outcomes import Outcome, Undecided, all_of, any_of, a
 from bdi_engine.guardrails.view import View
 from bdi_engine.guardrails.violation import Result
 from bdi_engine.rdf.patterns.paths import follow
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.terms import SH, TRUE, Term, canonical, datatype_of, is_blank, is_iri, is_literal, literal, text_of
 
 _RANGES = {"minInclusive": ">=", "maxInclusive": "<=", "minExclusive": ">", "maxExclusive": "<"}
@@ -26,8 +26,8 @@ _Finding = tuple[Outcome, Term | None]  # with the value that it is about, if it
 
 
 class Validator:
-    def __init__(self, shapes: Shapes, view: View, setting: Setting) -> None:
-        self.shapes, self.view, self._setting = shapes, view, setting
+    def __init__(self, shapes: Shapes, view: View, evaluation: EvaluationContext) -> None:
+        self.shapes, self.view, self._evaluation = shapes, view, evaluation
 
     def values(self, shape: Term, focus: Term) -> list[Term]:
         """The nodes that a shape's constraints are about."""
@@ -92,7 +92,7 @@ class Validator:
             elif name == "disjoint":
                 yield from ((negated(self._is_among(value, others)), value) for value in values)
             else:
-                yield from ((compared(_PAIRS[name], v, other, self._setting), v) for v in values for other in others)
+                yield from ((compared(_PAIRS[name], v, other, self._evaluation), v) for v in values for other in others)
 
     def _test(self, shape: Term, name: str, argument: Term, value: Term) -> Outcome:
         match name:
@@ -113,9 +113,9 @@ class Validator:
                 return bool(tag) and any(each == "*" or f"{tag}-".startswith(f"{each}-") for each in ranges)
             case "in":
                 # As with IN in a pattern, a list may mix kinds, so long as the value compares with some member.
-                outcomes = [compared("=", value, item, self._setting) for item in self.shapes.items(argument)]
+                outcomes = [compared("=", value, item, self._evaluation) for item in self.shapes.items(argument)]
                 return True in outcomes if False in outcomes else any_of(outcomes)
-        return compared(_RANGES[name], value, argument, self._setting)
+        return compared(_RANGES[name], value, argument, self._evaluation)
 
     def _combine(self, name: str, argument: Term, value: Term) -> Outcome:
         members = [argument] if name in ("node", "not") else self.shapes.items(argument)
@@ -131,7 +131,7 @@ class Validator:
     def _is_among(self, term: Term, others: list[Term]) -> Outcome:
         if term in others and not is_bad_value(term):
             return True
-        return any_of(compared("=", term, other, self._setting) for other in others)
+        return any_of(compared("=", term, other, self._evaluation) for other in others)
 
     def _not_allowed(self, shape: Term, nodes: list[Term]) -> Iterator[tuple[Term, Term]]:
         shapes = self.shapes
@@ -140,10 +140,10 @@ class Validator:
         return ((p, o) for node in nodes for _, p, o in self.view.match(node, None, None) if p not in allowed)
 
     def _rows(self, query: QueryConstraint, focus: Term, values: list[Term]) -> Iterator[tuple[Outcome, Bindings]]:
-        setting = self._setting.over(self.view.for_patterns)
+        evaluation = self._evaluation.over(self.view.for_patterns)
         for asked in [{"?value": canonical(value)} for value in values] if query.is_ask else [{}]:
             given = {**query.given, "?this": canonical(focus), **asked}
-            matches = query.pattern.solve(setting, given)
+            matches = query.pattern.solve(evaluation, given)
             rows: list[tuple[Outcome, Bindings]] = [
                 (Undecided((focus,)) if row.get("?failure") == TRUE else True, row) for row, _ in matches.solutions
             ]

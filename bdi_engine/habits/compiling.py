@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bdi_engine.definition.model import Goal, Plan
-from bdi_engine.desires.desire import Desire, Progress
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Episode, Move
 from bdi_engine.desires.evidence import cited
@@ -24,12 +24,12 @@ class Compiler:
     """Of one intention, whose goal is as its own version of the agent file has it."""
 
     def __init__(self, desires: Desires, library: Library, desire: Desire, goal: Goal) -> None:
-        assert desire.progress
-        assert desire.progress.episode
+        assert desire.frame
+        assert desire.frame.episode
         self._desires, self._record, self._library = desires, desires.record, library
         self._desire, self._goal = desire, goal
-        self._progress: Progress = desire.progress
-        self._episode: Episode = desire.progress.episode
+        self._frame: IntentionFrame = desire.frame
+        self._episode: Episode = desire.frame.episode
         self._followed = library.latest(goal.iri, self._episode.habit)
 
     def reinforce(self) -> bool:
@@ -48,7 +48,7 @@ class Compiler:
     def _refine(self, habit: Habit) -> None:
         """Where a model filled a variable, more is now known of where it looks."""
         before = uses_of(habit.moves)
-        for done in self._progress.completed:
+        for done in self._frame.completed:
             move = habit.moves[done.step]
             expect_too(move, self._record.data(done.action, ENG.results) or {})
             if done.outcome and done.outcome.get("copies") and not move.get("written"):
@@ -64,8 +64,8 @@ class Compiler:
     def compile(self, plan: Plan, met: Solution) -> bool:
         """Returns whether a habit may now serve where none did before."""
         goal, episode, parent = self._goal, self._episode, self._followed
-        beliefs, definition = self._desires.beliefs, self._desires.versions[self._progress.version]
-        trace = trace_of(beliefs, self._progress, plan)
+        beliefs, definition = self._desires.beliefs, self._desires.versions[self._frame.version]
+        trace = trace_of(beliefs, self._frame, plan)
         end = reads_in(beliefs, cited(beliefs, met.statements), episode.start)
         # A repair takes over after the same first steps. And what its first new step mends, no effect may show.
         needed = [] if episode.broke_at is None else trace[: episode.broke_at + 1]
@@ -118,7 +118,7 @@ class Compiler:
         )
         self._library.make_room(goal)
         habit = Habit(
-            iri, goal.iri, self._progress.version, fingerprint, moves, episode.case, episode.written, calls, tokens
+            iri, goal.iri, self._frame.version, fingerprint, moves, episode.case, episode.written, calls, tokens
         )
         habit.note_causes(episode.causes)
         self._library.save(habit)
@@ -128,12 +128,12 @@ class Compiler:
         return text_of(self._record.definition.value(habit.iri, ENG.context) or '""')
 
     def _define(self, moves: list[Move], context: str, why: str, mended: Term | None) -> Term:
-        record, progress = self._record, self._progress
+        record, frame = self._record, self._frame
         iri = record.node(f"habit-{record.count('habit')}")
         links: Description = {
             BDI.isTriggeredBy: (self._desire.iri,),
-            ENG.definition: (progress.version,),
-            ENG.episode: (progress.execution,),
+            ENG.definition: (frame.version,),
+            ENG.episode: (frame.execution,),
             **({ENG.mends: (mended,)} if mended else {}),
         }
         define_plan(record, iri, self._goal.iri, context, moves, why, links)

@@ -11,11 +11,11 @@ from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 
-class Secrets(Protocol):
+class ErasedTerms(Protocol):
     def __contains__(self, term: Term) -> bool: ...
 
 
-def erase_from_habits(record: Record, secrets: Secrets) -> None:
+def erase_from_habits(record: Record, secrets: ErasedTerms) -> None:
     """Such a habit is forgotten, and such a pattern is taken out of the plans that the agent has made."""
     forget_precedents(record)  # they hold sums and digests, which cannot be traced to a source
     graph, library, spoiled = record.definition, Library(record), set[Term]()

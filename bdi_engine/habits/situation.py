@@ -88,7 +88,7 @@ class _Neighbourhood:
     """The things that compete for a workspace, each named by its path from the case."""
 
     def __init__(self, beliefs: Beliefs, things: Bindings) -> None:
-        self._world, self._surroundings = beliefs.world, Surroundings(beliefs.crowds)
+        self._world, self._surroundings = beliefs.world, Surroundings(beliefs.hub_index)
         self._things = {term: name for name, term in things.items() if not is_literal(term)}
         self._own = {said[1:] for thing in self._things for said in self._surroundings.statements_of(thing)}
         self._paths = dict(self._things)
@@ -123,7 +123,7 @@ class _Neighbourhood:
         """What sets a peer apart, other than its own figures and the agent's work, which differ for every one."""
         properties = {predicate for predicate, _ in self._own}
         for statement in statements:
-            belief, (_, predicate, value) = self._surroundings.glimpses.support(statement), statement
+            belief, (_, predicate, value) = self._surroundings.support_lookup.support(statement), statement
             if statement[1:] in self._own or (belief and belief.state.origin == "effect"):
                 continue
             if not (is_blank(value) or _is_code(value) or type(python_value(value)) not in (str, bool)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.desires.desire import Progress
+from bdi_engine.desires.desire import IntentionFrame
 from bdi_engine.desires.episode import Move
 from bdi_engine.habits.copying import narrowed
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -34,11 +34,11 @@ class Done:
     reads: Reads
 
 
-def trace_of(beliefs: Beliefs, progress: Progress, plan: Plan) -> list[Done]:
-    episode, trace = progress.episode, list[Done]()
+def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
+    episode, trace = frame.episode, list[Done]()
     assert episode
     before: Bindings = {}
-    for done in progress.completed:
+    for done in frame.completed:
         move, task, outcome = episode.route[done.step].copy(), plan.tasks[done.step], done.outcome or {}
         if outcome.get("copies") and not move.get("written"):
             move["copies"] = narrowed(move.get("copies", {}), outcome["copies"])
@@ -60,7 +60,7 @@ def reads_in(beliefs: Beliefs, rows: Iterable[Sequence[Any]], start: int) -> Rea
         if (statement, held_by) in seen:
             continue
         seen.add((statement, held_by))
-        state = beliefs.ledger.belief(held_by).state if held_by else None
+        state = beliefs.belief_base.belief(held_by).state if held_by else None
         if state is None or state.sequence <= start:
             reads.old.add(statement)
         elif state.origin == "inference":

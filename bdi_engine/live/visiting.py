@@ -55,7 +55,7 @@ class VisitingAgent(Agent):
 
     def close(self) -> None:
         if isinstance(self._mind, VisitingMind):
-            self._cycle.broadcast.close()  # while there is still a link to tell the last decisions by
+            self._interpreter.broadcast.close()  # while there is still a link to tell the last decisions by
         super().close()
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:

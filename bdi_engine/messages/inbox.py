@@ -1,9 +1,9 @@
 """What an agent makes of a message: beliefs whose source is the sender, a note in the record, and perhaps a reply."""
 
-from bdi_engine.beliefs.ledger import by_belief
+from bdi_engine.beliefs.belief_base import by_belief
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.noticing import Noticing
+from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.messages.listening import Listening, TooWideError
 from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, content_of, with_names
 from bdi_engine.messages.outbox import Outbox
@@ -20,8 +20,8 @@ _PLACES = (RDF.subject, RDF.predicate, RDF.object)
 
 
 class Inbox:
-    def __init__(self, desires: Desires, noticing: Noticing) -> None:
-        self._desires, self._noticing = desires, noticing
+    def __init__(self, desires: Desires, triggers: TriggerMatcher) -> None:
+        self._desires, self._triggers = desires, triggers
         self._record, self._beliefs = desires.record, desires.beliefs
         self._outbox = Outbox(desires.record)
 
@@ -110,21 +110,21 @@ class Inbox:
         beliefs, source, now = self._beliefs, text_of(sender), self._record.now
         ending = {(s, p, canonical(o)) for s, p, o in withdrawn} - {(s, p, canonical(o)) for s, p, o in news}
         ending |= {about for statement in ending for about in self._wishes_for(statement)}
-        if not (news or any(b.state.source == source for s in ending for b in beliefs.ledger.supports(s))):
+        if not (news or any(b.state.source == source for s in ending for b in beliefs.belief_base.supports(s))):
             return None
         said = Input(source, digest(repr(news)), lambda: Document(news))
         (loaded,), changes = beliefs.load({source: [said]}, LoadOptions(append=True), lambda *_: None)
         if ending:
-            state = beliefs.ledger.state(loaded.state)
-            supports = ((belief, s) for s in sorted(ending) for belief in beliefs.ledger.supports(s))
+            state = beliefs.belief_base.state(loaded.state)
+            supports = ((belief, s) for s in sorted(ending) for belief in beliefs.belief_base.supports(s))
             own = ((b, s) for b, s in supports if b.state.source_key == state.source_key and b.reports(s, now))
             for belief, statements in by_belief(own).items():
-                beliefs.ledger.end(belief, statements, now, state)
+                beliefs.belief_base.end(belief, statements, now, state)
                 beliefs.stale_reports.note_ending(belief)
             beliefs.current.refresh(sorted(ending))
             changes = changes + beliefs.settle()
-        if self._desires.marks.any:
-            self._noticing.note_between_runs(Delta(changes))
+        if self._desires.wait_index.any:
+            self._triggers.note_between_runs(Delta(changes))
         return loaded.state
 
     def _wishes_for(self, statement: Triple) -> list[Triple]:

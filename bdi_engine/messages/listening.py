@@ -9,7 +9,7 @@ from bdi_engine.definition.topics.messaging import SENDER, Channel, outer_atoms
 from bdi_engine.messages.message import MESSAGES, MOST_STATEMENTS
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import Pattern
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, canonical, is_iri, is_literal
@@ -31,7 +31,9 @@ class Listening:
 
     def __init__(self, beliefs: Beliefs, channels: list[Channel], sender: Term) -> None:
         self._beliefs, self._record, self._channels = beliefs, beliefs.record, channels
-        self._setting = Setting(self._record.world, self._record.now, beliefs.zone, beliefs.inference.unknown)
+        self._evaluation = EvaluationContext(
+            self._record.world, self._record.now, beliefs.zone, beliefs.inference.unknown
+        )
         self.has_met_a_rival = False  # something would have replaced another sender's value
         self._given = {SENDER: sender}
         self._may_tell: dict[Triple, bool] = {}
@@ -40,7 +42,7 @@ class Listening:
     def heard(self, told: Collection[Triple], *, is_promise: bool = False) -> list[Triple]:
         """Those that a pattern matches within the message, while the agent's own beliefs meet the condition."""
         data = {statement: _in_store_form(statement) for statement in told if self._is_data(statement)}
-        said = self._setting.over(Patched(_Nothing(), data.values()))
+        said = self._evaluation.over(Patched(_Nothing(), data.values()))
         passed = {
             statement
             for channel in self._channels
@@ -50,7 +52,7 @@ class Listening:
         return [statement for statement, stored in data.items() if stored in passed]
 
     def takes_request(self, wanted: Triple) -> bool:
-        said = self._setting.over(Patched(_Nothing(), [_in_store_form(wanted)]))
+        said = self._evaluation.over(Patched(_Nothing(), [_in_store_form(wanted)]))
         patterns = ((channel, pattern) for channel in self._channels for pattern in channel.takes_requests)
         return self._is_data(wanted) and any(any(self._passing(*each, said, {})) for each in patterns)
 
@@ -80,7 +82,7 @@ class Listening:
 
         first = min(parts, key=lambda part: (known(part)[0] is None, known(part).count(None)))
         rest, (s, p, o) = [part for part in parts if part != first], known(first)
-        for statement in list(islice(self._setting.world.match(s, p, o), _MOST_LOOKS + 1)):
+        for statement in list(islice(self._evaluation.world.match(s, p, o), _MOST_LOOKS + 1)):
             self._looks += 1
             if self._looks > _MOST_LOOKS:
                 raise TooWideError
@@ -90,7 +92,7 @@ class Listening:
     def _is_open(self, statement: Triple) -> bool:
         if statement not in self._may_tell:
             self._may_tell[statement] = self._is_data(statement) and any(
-                statement in self._passing(channel, pattern, self._setting, seed)
+                statement in self._passing(channel, pattern, self._evaluation, seed)
                 for channel in self._channels
                 for pattern in channel.answers
                 for atom in _atoms(pattern)
@@ -99,11 +101,17 @@ class Listening:
         return self._may_tell[statement]
 
     def _passing(
-        self, channel: Channel, pattern: Pattern, setting: Setting, seed: Bindings, *, is_news: bool = False
+        self,
+        channel: Channel,
+        pattern: Pattern,
+        evaluation: EvaluationContext,
+        seed: Bindings,
+        *,
+        is_news: bool = False,
     ) -> Iterator[Triple]:
         seed = {name: term for name, term in seed.items() if name != SENDER}
-        for solution in pattern.solve(setting, self._given, seed).solutions:
-            if not channel.provided or channel.provided.solve(self._setting, solution.named | self._given).solutions:
+        for solution in pattern.solve(evaluation, self._given, seed).solutions:
+            if not channel.provided or channel.provided.solve(self._evaluation, solution.named | self._given).solutions:
                 values = solution.bindings | self._given
                 named = {tuple(values.get(slot, slot) for slot in atom) for atom in _atoms(pattern)}
                 statements = [statement for statement in solution.statements if statement in named]
@@ -118,7 +126,7 @@ class Listening:
         if predicate not in beliefs.current.functional:
             return False
         for old in beliefs.world.objects(subject, predicate):
-            states = (belief.state.iri for belief in beliefs.ledger.supports((subject, predicate, old)))
+            states = (belief.state.iri for belief in beliefs.belief_base.supports((subject, predicate, old)))
             arrivals = (node for state in states for node in self._record.graph.subjects(ENG.believedAs, state))
             senders = {self._record.get(node, ENG.receivedFrom) for node in arrivals}
             rivals = {subject} & channel.senders | (

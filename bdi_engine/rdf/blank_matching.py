@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cached_property
 from typing import TypeAlias
 
+from bdi_engine.rdf.blank_graphs import Links, cycles_last_first
 from bdi_engine.rdf.blank_nodes import hash_of, inherit
 from bdi_engine.rdf.equality import normal_form
-from bdi_engine.rdf.tangles import Links, cycles_last_first
 from bdi_engine.rdf.terms import XSD, Term, Triple, datatype_of, is_blank, is_literal, text_of
 
 Fields: TypeAlias = dict[Term, frozenset[str]]  # by property: values, or the content of blank nodes

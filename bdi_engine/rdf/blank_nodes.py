@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from hashlib import blake2b
 from itertools import groupby
 
-from bdi_engine.rdf.tangles import Links, canonical_order, cycles_last_first
+from bdi_engine.rdf.blank_graphs import Links, canonical_order, cycles_last_first
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 

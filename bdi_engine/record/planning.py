@@ -26,8 +26,8 @@ from bdi_engine.rdf.sparql.tree import (
     walk,
 )
 from bdi_engine.rdf.terms import RDF, Term, literal
-from bdi_engine.record.census import MANY
 from bdi_engine.record.routing import NOWHERE, Router, constant
+from bdi_engine.record.statistics import MANY
 from bdi_engine.record.vocabulary import GRAPHS
 
 Known = frozenset[Slot]

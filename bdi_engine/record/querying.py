@@ -39,10 +39,10 @@ from bdi_engine.rdf.sparql.tree import (
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
 from bdi_engine.record.backup import belief_quads
-from bdi_engine.record.census import Census, GraphName, oxigraph_name
+from bdi_engine.record.lexical_forms import Forms, LexicalForms, widened
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
-from bdi_engine.record.spelling import Forms, Speller, widened
+from bdi_engine.record.statistics import GraphName, Statistics, oxigraph_name
 from bdi_engine.record.views import shown, shown_about
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
@@ -74,7 +74,7 @@ def run_query(
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
-        rewrite = Rewrite(Census(store), query, SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
+        rewrite = Rewrite(Statistics(store), query, SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
         return rewrite.answer(store, rewrite.text, forms, now)
     except SparqlError as error:
         raise InputError(f"The query cannot be run: {error}.") from None
@@ -102,7 +102,7 @@ class Rewrite:
 
     def __init__(
         self,
-        census: Census,
+        statistics: Statistics,
         query: Query,
         graphs: tuple[GraphName, ...],
         bindings: Mapping[str, Term],
@@ -127,7 +127,7 @@ class Rewrite:
         self._variables = [variable[1:] for variable in in_scope(select) if variable != HIDDEN]
         if forms and query.form == "SELECT":
             select, self._tracing = widened(select, forms, self._default)
-        self._copied, self._planned, self._options = _planned(census, query, nodes, select, graphs)
+        self._copied, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
         self._quick = self._rewritten(exact=False) if evaluates else None
         self.select = self._quick.select if self._quick else self._planned
         self.text = self._text(self.select)
@@ -199,13 +199,13 @@ class Rewrite:
             return Results("ASK", boolean=answer)
         if query.form == "SELECT":
             if forms and self._tracing:
-                rows = Speller(store, forms, self._default).rows(rows, self._tracing, fillings)
+                rows = LexicalForms(store, forms, self._default).rows(rows, self._tracing, fillings)
             return Results("SELECT", self._variables, rows if self._variables else [()] * len(rows), zone=self._zone)
         if query.form == "DESCRIBE":
             things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
             triples = _described(store, query, self._default, things)
         if forms:
-            triples = dict.fromkeys(map(Speller(store, forms, self._default).statement, triples))
+            triples = dict.fromkeys(map(LexicalForms(store, forms, self._default).statement, triples))
         return Results.of_triples(query.form, list(triples), self._zone)
 
 
@@ -220,7 +220,7 @@ def _has_unnamed_variables(node: Node) -> bool:
 
 
 def _planned(
-    census: Census, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
+    statistics: Statistics, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
 ) -> tuple[Callable[[ox.Store], ox.Store] | None, Select, dict[str, Any]]:
     """How to make the copy to ask, if it takes one; the rewritten query; and the graphs to ask it of.
 
@@ -229,7 +229,7 @@ def _planned(
     if query.dataset:
         chosen = {"default_graph": _chosen(query, named=False), "named_graphs": _chosen(query, named=True)}
         return None, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
-    if only_the_world_can_match(census, graphs, nodes):
+    if only_the_world_can_match(statistics, graphs, nodes):
         return None, select, {}
     graph_patterns = [node for node in walk(select) if isinstance(node, Nested) and node.graph]
     if any(isinstance(part, Select) for node in graph_patterns if not is_iri(node.graph or "") for part in walk(node)):
@@ -237,14 +237,14 @@ def _planned(
         return partial(_copy, graphs=graphs, with_beliefs=True), select, {}
     merged: Sequence[GraphName] = [graph for graph in graphs if graph is None]
     try:
-        router = Router(census, graphs, merged)
+        router = Router(statistics, graphs, merged)
         planner = Planner(router, select)
         needed = router.repeated.union(router.touched if planner.takes_no_steps else ())
         if planner.lists_all_nodes:
             needed.update(graphs)
         if not needed.issubset(merged):
             merged = [graph for graph in graphs if graph in needed or graph is None]
-            planner = Planner(Router(census, graphs, merged), select)
+            planner = Planner(Router(statistics, graphs, merged), select)
     except NeedsCopy:
         return partial(_copy, graphs=graphs, with_beliefs=bool(graph_patterns)), select, {}
     return None, planner.select, {"default_graph": list(map(oxigraph_name, merged))}

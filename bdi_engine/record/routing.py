@@ -28,7 +28,7 @@ from bdi_engine.rdf.sparql.tree import (
     is_variable,
 )
 from bdi_engine.rdf.terms import RDF, Term
-from bdi_engine.record.census import MANY, Census, GraphName
+from bdi_engine.record.statistics import MANY, GraphName, Statistics
 from bdi_engine.record.views import VIEWS, Route, routes, stated
 from bdi_engine.record.vocabulary import DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
@@ -53,14 +53,14 @@ def constant(slot: Slot) -> Term | None:
     return None if is_variable(slot) else slot
 
 
-def only_the_world_can_match(census: Census, graphs: Sequence[GraphName], nodes: Iterable[Node]) -> bool:
+def only_the_world_can_match(statistics: Statistics, graphs: Sequence[GraphName], nodes: Iterable[Node]) -> bool:
     """Whether a query with these nodes needs no routing at all. False may only mean that it takes more to tell."""
     for node in nodes:
         if isinstance(node, Atom):
             predicate, subject, value = node.predicate, constant(node.subject), constant(node.value)
             if not isinstance(predicate, str) or is_variable(predicate) or predicate in VIEWS:
                 return False
-            if any(census.holds(graph, subject, predicate, value) for graph in graphs if graph):
+            if any(statistics.holds(graph, subject, predicate, value) for graph in graphs if graph):
                 return False
         elif isinstance(node, Nested) and node.graph:
             return False
@@ -70,8 +70,8 @@ def only_the_world_can_match(census: Census, graphs: Sequence[GraphName], nodes:
 class Router:
     """`graphs` are those in scope. Of them, `merged` are Oxigraph's default graph, where paths are repeated."""
 
-    def __init__(self, census: Census, graphs: Sequence[GraphName], merged: Sequence[GraphName]) -> None:
-        self._census = census
+    def __init__(self, statistics: Statistics, graphs: Sequence[GraphName], merged: Sequence[GraphName]) -> None:
+        self._statistics = statistics
         self._graphs = graphs
         self._layers = [_Layer(None, tuple(merged)), *(_Layer(g, (g,)) for g in graphs if g not in merged)]
         self._fresh = count()
@@ -94,7 +94,7 @@ class Router:
                 route: None
                 for route in routes(path)
                 for graph in self._graphs
-                if self._census.may_lead([graph], route, None, None) and self._repeat_in(graph)
+                if self._statistics.may_lead([graph], route, None, None) and self._repeat_in(graph)
             }
             if any(route.subject_class or route.value_class for route in live):
                 raise NeedsCopy
@@ -108,7 +108,7 @@ class Router:
     def include(self, node: Term) -> None:
         """Oxigraph takes a path of no steps only from a node that the default graph mentions."""
         for graph in self._graphs:
-            if self._census.holds(graph, node, None, None) or self._census.holds(graph, None, None, node):
+            if self._statistics.holds(graph, node, None, None) or self._statistics.holds(graph, None, None, node):
                 self._repeat_in(graph)
                 return
 
@@ -116,9 +116,9 @@ class Router:
         """About how many answers a property has once one end is known."""
         node = constant(start)
         ways = [route.reverse() if backwards else route for route in routes(predicate)]
-        census = self._census
-        live = [(graph, way) for graph in self._graphs for way in ways if census.may_lead([graph], way, node, None)]
-        return min(MANY, sum(census.spread(graph, way, node) for graph, way in live))
+        statistics = self._statistics
+        live = [(graph, way) for graph in self._graphs for way in ways if statistics.may_lead([graph], way, node, None)]
+        return min(MANY, sum(statistics.spread(graph, way, node) for graph, way in live))
 
     def _repeat_in(self, graph: GraphName) -> bool:
         self.repeated.add(graph)
@@ -128,12 +128,12 @@ class Router:
         return atom if self._layers[0].members == (None,) else Nested("GRAPH", Group((atom,)), NOWHERE)
 
     def _uses_vocabulary(self, layer: _Layer) -> bool:
-        return any(self._census.may_link(graph, None) for graph in layer.members if graph != ONTOLOGY)
+        return any(self._statistics.may_link(graph, None) for graph in layer.members if graph != ONTOLOGY)
 
     def _branches(self, layer: _Layer, subject: Slot, predicate: Term, value: Slot) -> Iterator[_Branch]:
         by_classes: dict[tuple[Term | None, Term | None], list[Route]] = {}
         for route in routes(predicate):
-            if self._census.may_lead(layer.members, route, constant(subject), constant(value)):
+            if self._statistics.may_lead(layer.members, route, constant(subject), constant(value)):
                 by_classes.setdefault((route.subject_class, route.value_class), []).append(route)
         for classes, ways in by_classes.items():
             self.touched.update(layer.members)
@@ -152,7 +152,7 @@ class Router:
                 shown[predicate] = found
         plain = []
         for layer in self._layers:
-            held = (self._census.holds(graph, constant(subject), None, constant(value)) for graph in layer.members)
+            held = (self._statistics.holds(graph, constant(subject), None, constant(value)) for graph in layer.members)
             if layer.members == (None,) or any(held):  # to ask the world is no dearer than to look first
                 self.touched.update(layer.members)
                 once = Group((Select(Group((atom,)), tuple(in_scope(atom)), distinct=True),))
@@ -178,11 +178,11 @@ class Router:
         return _union(rest + recorded)
 
     def _may_show(self, layer: _Layer, subject: Term | None, value: Term | None) -> bool:
-        holds = self._census.holds
+        holds = self._statistics.holds
         if subject and None not in layer.members:  # what the engine's graphs show anything of, they also describe
             return layer.name != ONTOLOGY and any(holds(g, subject, None, None) for g in (RECORD, DEFINITION))
         if end := subject or value:
-            return any(self._census.may_link(graph, end) for graph in layer.members)
+            return any(self._statistics.may_link(graph, end) for graph in layer.members)
         return self._uses_vocabulary(layer)
 
 

@@ -33,7 +33,7 @@ def effects_after(beliefs: Beliefs, number: int) -> Iterator[tuple[int, State]]:
     record = beliefs.record
     for later in range(number + 1, last_state(record) + 1):
         if record.text(node := record.node(f"state-{later}"), ENG.origin) == "effect":
-            yield later, beliefs.ledger.state(node)
+            yield later, beliefs.belief_base.state(node)
 
 
 def name_of_effects(record: Record, number: int) -> str:
@@ -47,7 +47,7 @@ def name_of_effects(record: Record, number: int) -> str:
 
 class Changes:
     def __init__(self, beliefs: Beliefs, dataset: Term) -> None:
-        self._beliefs, self._ledger, self._dataset = beliefs, beliefs.ledger, dataset
+        self._beliefs, self._belief_base, self._dataset = beliefs, beliefs.belief_base, dataset
         self._reported: dict[Term, bool] = {}
 
     def of(self, state: State) -> list[Change]:
@@ -59,19 +59,19 @@ class Changes:
             functional = predicate in self._beliefs.current.functional
             return found.setdefault((subject, predicate), Change(subject, predicate, functional))
 
-        for belief, statement in self._ledger.ended_by(state.iri):
+        for belief, statement in self._belief_base.ended_by(state.iri):
             from_there = self._is_from_there(belief)
             change(statement).old.append(belief.as_given(statement)[2])
             change(statement).old_was_there |= from_there or belief.state.origin == "effect"
             change(statement).outdated |= self._was_reported_since(statement, state)
             reported[statement[0]] |= from_there
-        for belief in map(self._ledger.belief, self._ledger.generated_for(state.iri)):
+        for belief in map(self._belief_base.belief, self._belief_base.generated_for(state.iri)):
             for statement in belief.statements:
                 change(statement).new.append(belief.as_given(statement)[2])
         for each in found.values():
             each.subject_was_there = reported[each.subject] or self._is_reported(each.subject)
             if each.functional:
-                values = self._ledger.values(each.subject, each.predicate)
+                values = self._belief_base.values(each.subject, each.predicate)
                 slot = (each.subject, each.predicate)
                 each.outdated = any(self._was_reported_since((*slot, value), state) for value in values)
         return [found[slot] for slot in sorted(found)]
@@ -81,7 +81,7 @@ class Changes:
 
     def _is_reported(self, subject: Term) -> bool:
         if subject not in self._reported:
-            now, live = self._beliefs.record.now, map(self._ledger.belief, self._ledger.live_about(subject))
+            now, live = self._beliefs.record.now, map(self._belief_base.belief, self._belief_base.live_about(subject))
             self._reported[subject] = any(
                 self._is_from_there(belief) and any(belief.valid(statement, now) for statement in belief.statements)
                 for belief in live
@@ -94,5 +94,5 @@ class Changes:
             belief.state.sequence > state.sequence
             and belief.overridden.get(statement) != belief.start
             and self._is_from_there(belief)
-            for belief in self._ledger.supports(statement)
+            for belief in self._belief_base.supports(statement)
         )

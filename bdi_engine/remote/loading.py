@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from bdi_engine.beliefs.belief_base import number_of, source_key
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inputs import Filtered, read_inputs, source_name
-from bdi_engine.beliefs.ledger import number_of, source_key
 from bdi_engine.errors import InputError
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content, Document
@@ -52,22 +52,26 @@ class Answer:
         if not graphs:
             return None
         tried = max(graphs.values())
-        ledger, source, functional = beliefs.ledger, source_key("load", self.source), beliefs.current.functional
+        belief_base, source, functional = (
+            beliefs.belief_base,
+            source_key("load", self.source),
+            beliefs.current.functional,
+        )
         replaced = {
             (subject, predicate, identity(value))
             for graph, tried_there in graphs.items()
             for _, state in effects_after(beliefs, self.pushed.get(graph, Pushed()).seen)
-            for belief, (subject, predicate, value) in ledger.ended_by(state.iri)
+            for belief, (subject, predicate, value) in belief_base.ended_by(state.iri)
             if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried_there
         }
 
         def is_own(triple: Triple) -> bool:
             subject, predicate, value = triple[0], triple[1], canonical(triple[2])
-            supports = list(ledger.supports((subject, predicate, value)))
+            supports = list(belief_base.supports((subject, predicate, value)))
             if any(belief.state.source_key == source for belief in supports):
                 return False  # it has said so before, so this is no news anyway
             if predicate in functional:
-                known = ledger.values(subject, predicate)
+                known = belief_base.values(subject, predicate)
                 supports = [belief for other in known if identity(other) == identity(value) for belief in known[other]]
             return (subject, predicate, identity(value)) in replaced or any(
                 belief.state.origin == "effect" and number_of(belief.state.iri) <= tried for belief in supports

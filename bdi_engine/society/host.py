@@ -17,10 +17,10 @@ from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
 from bdi_engine.mind import collecting_seldom
-from bdi_engine.society.blank import BlankStore
 from bdi_engine.society.member import Member
-from bdi_engine.society.roster import Seat
-from bdi_engine.society.shelf import Shelf
+from bdi_engine.society.society_file import MemberSpec
+from bdi_engine.society.store_pool import StorePool
+from bdi_engine.society.template_store import TemplateStore
 from bdi_engine.society.turns import Turn, Visit
 
 _LANES = 6  # stores that are being opened, worked on or flushed at once
@@ -46,12 +46,12 @@ class Host:
 
     def __init__(self, settings: Settings, model: Model | None) -> None:
         self._settings, self._model, self._traffic = settings, model, Traffic()
-        self._shelf = Shelf(settings.memory, _LANES_WITH_A_MODEL if model else _LANES)
-        self._pool = ThreadPoolExecutor(self._shelf.lanes, "bdi-member")
+        self._stores = StorePool(settings.memory, _LANES_WITH_A_MODEL if model else _LANES)
+        self._pool = ThreadPoolExecutor(self._stores.lanes, "bdi-member")
         self._prepared: dict[Path, Prepared] = {}
         self._busy: set[Member] = set()
         self._jobs: SimpleQueue[Future[Turn] | tuple[Callable[[], object], Future[object]]] = SimpleQueue()
-        self._blank: BlankStore | None = None
+        self._blank: TemplateStore | None = None
         self._stopping = False
 
     def prepare(self, agent_file: Path) -> Prepared:
@@ -65,15 +65,15 @@ class Host:
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
         """The turns as they end. Each is on disk."""
         for visit in visits:
-            self.prepare(visit.seat.agent_file)
+            self.prepare(visit.spec.agent_file)
             self._traffic.given_load = visit.load
-        if not self._blank and sum(visit.is_first and self._is_new(visit.seat) for visit in visits) >= _WORTH_A_BLANK:
-            self._blank = BlankStore()
-        visits = sorted(visits, key=lambda visit: visit.seat.iri not in self._shelf)
-        self._shelf.want(visit.seat.iri for visit in visits)
+        if not self._blank and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_BLANK:
+            self._blank = TemplateStore()
+        visits = sorted(visits, key=lambda visit: visit.spec.iri not in self._stores)
+        self._stores.want(visit.spec.iri for visit in visits)
         ahead, remaining = None, len(visits)
         for visit in visits:
-            thought, in_line = threading.Event(), self._prepared[visit.seat.agent_file].actions and not self._model
+            thought, in_line = threading.Event(), self._prepared[visit.spec.agent_file].actions and not self._model
             turn = self._pool.submit(self._turn, visit, ahead if in_line else None, thought)
             turn.add_done_callback(self._jobs.put)
             ahead = thought if in_line else ahead
@@ -101,14 +101,14 @@ class Host:
             closing.join(0.01)
         if self._blank:
             self._blank.close()
-        with ThreadPoolExecutor(self._shelf.lanes) as pool:
-            list(pool.map(_close, self._shelf.clear()))
+        with ThreadPoolExecutor(self._stores.lanes) as pool:
+            list(pool.map(_close, self._stores.clear()))
 
     def _turn(self, visit: Visit, ahead: threading.Event | None, thought: threading.Event) -> Turn:
-        turn, member = Turn(visit.seat.iri, collected=visit.collected), self._shelf.take(visit.seat.iri)
+        turn, member = Turn(visit.spec.iri, collected=visit.collected), self._stores.take(visit.spec.iri)
         try:
             try:
-                member = member or (None if self._stopping else self._open(visit.seat))
+                member = member or (None if self._stopping else self._open(visit.spec))
             finally:
                 if ahead:
                     ahead.wait()
@@ -117,7 +117,7 @@ class Host:
                 turn = member.take_turn(visit)
                 thought.set()
                 member.sync()
-            for surplus in self._shelf.put(visit.seat.iri, member) if member else ():
+            for surplus in self._stores.put(visit.spec.iri, member) if member else ():
                 _close(surplus)
         except BaseException as error:
             if member:
@@ -125,22 +125,22 @@ class Host:
             if not isinstance(error, Exception):
                 raise
             cause = str(error) if isinstance(error, BdiError) else f"{type(error).__name__}: {error}"
-            turn = Turn(visit.seat.iri, report=turn.report, failure=cause)
+            turn = Turn(visit.spec.iri, report=turn.report, failure=cause)
         finally:
             self._busy -= {member}
             thought.set()
         return turn
 
-    def _is_new(self, seat: Seat) -> bool:
-        return not os.path.lexists(self._settings.stores / seat.name)
+    def _is_new(self, spec: MemberSpec) -> bool:
+        return not os.path.lexists(self._settings.stores / spec.name)
 
-    def _open(self, seat: Seat) -> Member:
+    def _open(self, spec: MemberSpec) -> Member:
         settings = self._settings
         attempt = partial(
             Member,
-            self._prepared[seat.agent_file],
+            self._prepared[spec.agent_file],
             self._blank,
-            store=settings.stores / seat.name,
+            store=settings.stores / spec.name,
             now=settings.now,
             timezone=settings.zone,
             model=self._model,

@@ -18,8 +18,8 @@ from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import start_as_copy
 from bdi_engine.record.record import digest
 from bdi_engine.sharing.minds import open_mind
-from bdi_engine.society.blank import BlankStore
-from bdi_engine.society.roster import Seat
+from bdi_engine.society.society_file import MemberSpec
+from bdi_engine.society.template_store import TemplateStore
 from bdi_engine.society.turns import Turn, Visit
 
 _SOURCE = "the society file"
@@ -27,7 +27,7 @@ _SHORT_LOG = 100_000  # bytes, which the next opening reads in less time than a 
 
 
 class Member(Agent):
-    def __init__(self, agent_file: Prepared, blank: BlankStore | None, store: Path, **options: Any) -> None:
+    def __init__(self, agent_file: Prepared, blank: TemplateStore | None, store: Path, **options: Any) -> None:
         self._blank = blank
         super().__init__(agent_file, store=store, **options)
 
@@ -36,9 +36,9 @@ class Member(Agent):
         mind, acts = self._mind, visit.is_first or bool(visit.mail)
         with mind.writing():
             if visit.is_first:
-                self._join(visit.seat)
+                self._join(visit.spec)
             Outbox(mind.record).acknowledge(visit.receipts)
-            turn = Turn(visit.seat.iri, list(map(Inbox(mind.desires, mind.noticing).receive, visit.mail)))
+            turn = Turn(visit.spec.iri, list(map(Inbox(mind.desires, mind.triggers).receive, visit.mail)))
         if acts:
             turn.report = replace(self.run(), lines=[])
         with mind.reading():
@@ -64,12 +64,12 @@ class Member(Agent):
             mind.record.header.update(copied.header)
         return mind
 
-    def _join(self, seat: Seat) -> None:
+    def _join(self, spec: MemberSpec) -> None:
         mind = self._mind
-        if (owner := mind.record.header.setdefault("address", seat.iri)) != seat.iri:
-            raise InputError(f"The store {mind.folder} belongs to the member {owner}, not to {seat.iri}.")
-        facts = Content(_SOURCE, digest(repr(sorted(seat.facts))), lambda: Document(list(seat.facts)))
+        if (owner := mind.record.header.setdefault("address", spec.iri)) != spec.iri:
+            raise InputError(f"The store {mind.folder} belongs to the member {owner}, not to {spec.iri}.")
+        facts = Content(_SOURCE, digest(repr(sorted(spec.facts))), lambda: Document(list(spec.facts)))
         if mind.beliefs.sources.named(_SOURCE).digest != digest(facts.digest):
             self._perceive({_SOURCE: [facts]}, LoadOptions())
-        if seat.files:
-            self._perceive(read_inputs(seat.files, self._home), LoadOptions())
+        if spec.files:
+            self._perceive(read_inputs(spec.files, self._home), LoadOptions())

@@ -12,7 +12,7 @@ from bdi_engine.messages.message import Message
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
-from bdi_engine.society.roster import Roster
+from bdi_engine.society.society_file import SocietyFile
 from bdi_engine.society.turns import Turn, Visit
 
 _LISTED = 20
@@ -72,9 +72,9 @@ class SocietyReport:
 class Tally:
     """Gathers the report, turn by turn."""
 
-    def __init__(self, roster: Roster, stores: Path) -> None:
-        self._roster = roster
-        self._members = {iri: MemberReport(stores / seat.name) for iri, seat in roster.seats.items()}
+    def __init__(self, society_file: SocietyFile, stores: Path) -> None:
+        self._society_file = society_file
+        self._members = {iri: MemberReport(stores / spec.name) for iri, spec in society_file.specs.items()}
         self._notes: dict[str, None] = {}
         self._problems: dict[str, None] = {}
         self._unheard: Counter[tuple[Term, Term]] = Counter()
@@ -85,7 +85,7 @@ class Tally:
         self.tired: set[Term] = set()  # they have answered as often as one run allows
 
     def add(self, visit: Visit, turn: Turn) -> None:
-        member, name = self._members[turn.member], visit.seat.name
+        member, name = self._members[turn.member], visit.spec.name
         if turn.failure:
             self.failed[turn.member] = turn.failure
         self.hold(visit.mail[len(turn.receipts) :])
@@ -130,7 +130,7 @@ class Tally:
             yield f"{self._name(iri)} could not take its turn. {sentence(failure)}{self._waiting_for(iri)}"
         for number, iri in enumerate(sorted(self._held.keys() - self._members.keys())):
             advice = "Add it to the society file, or give them up with --discard-unknown."
-            members = (shorten(member, self._roster.prefixes) for member in self._members)
+            members = (shorten(member, self._society_file.prefixes) for member in self._members)
             hint = did_you_mean(self._name(iri), members) if number < _LISTED else ""
             yield f"{self._name(iri)} is not a member{hint}.{self._waiting_for(iri)} {advice}"
         if restless := self.tired & self._held.keys():
@@ -160,7 +160,11 @@ class Tally:
         return f"bdi status --store {shlex.quote(str(self._members[iri].store))}"
 
     def _name(self, iri: Term) -> str:
-        return self._roster.seats[iri].name if iri in self._roster.seats else shorten(iri, self._roster.prefixes)
+        return (
+            self._society_file.specs[iri].name
+            if iri in self._society_file.specs
+            else shorten(iri, self._society_file.prefixes)
+        )
 
     def _names(self, iris: Iterable[Term]) -> str:
         names = sorted(map(self._name, iris))

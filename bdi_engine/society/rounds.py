@@ -12,9 +12,9 @@ from typing import Protocol
 
 from bdi_engine.messages.message import Message, Receipt
 from bdi_engine.rdf.terms import Term
+from bdi_engine.society.model_gateway import ModelGateway
 from bdi_engine.society.report import Tally
-from bdi_engine.society.roster import Roster
-from bdi_engine.society.switchboard import Switchboard
+from bdi_engine.society.society_file import SocietyFile
 from bdi_engine.society.turns import Turn, Visit
 
 _FEW_TURNS = 3
@@ -29,20 +29,32 @@ class Hosts(Protocol):
 
 class Rounds:
     def __init__(
-        self, roster: Roster, hosts: Hosts, tally: Tally, progress: Callable[[str, int, int], None], *, discard: bool
+        self,
+        society_file: SocietyFile,
+        hosts: Hosts,
+        tally: Tally,
+        progress: Callable[[str, int, int], None],
+        *,
+        discard: bool,
     ) -> None:
-        self._roster, self._hosts, self._tally, self._progress, self._discard = roster, hosts, tally, progress, discard
+        self._society_file, self._hosts, self._tally, self._progress, self._discard = (
+            society_file,
+            hosts,
+            tally,
+            progress,
+            discard,
+        )
         self._collected: dict[Term, int] = defaultdict(int)
         self._answering: Counter[Term] = Counter()  # turns in which a member both received and sent
         self._answers: Counter[Term] = Counter()  # the messages of those
         self._opening = 0  # messages of the first round
         self.stopping = False
 
-    def run(self, switchboard: Switchboard | None) -> None:
-        visits = {iri: Visit(seat, is_first=True) for iri, seat in self._roster.seats.items()}
+    def run(self, gateway: ModelGateway | None) -> None:
+        visits = {iri: Visit(spec, is_first=True) for iri, spec in self._society_file.specs.items()}
         while visits and not self.stopping:
             self._tally.rounds += 1
-            load = switchboard.next_load() if switchboard else None
+            load = gateway.next_load() if gateway else None
             turns: list[Turn] = []
             for turn in self._hosts.visit([replace(visits[iri], load=load) for iri in sorted(visits)]):
                 turns.append(turn)
@@ -58,7 +70,7 @@ class Rounds:
         self._hosts.stop()
 
     def _count(self, visit: Visit, turn: Turn) -> None:
-        member, most = turn.member, self._roster.most_turns
+        member, most = turn.member, self._society_file.most_turns
         self._tally.add(visit, turn)
         self._collected[member] = turn.collected
         self._opening += len(turn.sent) * visit.is_first
@@ -75,7 +87,7 @@ class Rounds:
 
         def visit_to(member: Term) -> Visit:
             if member not in following:
-                following[member] = Visit(self._roster.seats[member], collected=self._collected[member])
+                following[member] = Visit(self._society_file.specs[member], collected=self._collected[member])
             return following[member]
 
         for turn in turns:
@@ -85,7 +97,7 @@ class Rounds:
             for message in turn.sent:
                 if self._can_take(message):
                     visit_to(message.recipient).mail.append(message)
-                elif self._discard and message.recipient not in self._roster.seats:
+                elif self._discard and message.recipient not in self._society_file.specs:
                     visit_to(turn.member).receipts.append(Receipt(message.key, "discarded"))
                     self._tally.discarded += 1
                 else:
@@ -95,6 +107,6 @@ class Rounds:
     def _can_take(self, message: Message) -> bool:
         """Once a member cannot, it takes none for the rest of the run, so no message overtakes another."""
         recipient = message.recipient
-        return recipient in self._roster.seats and not (
+        return recipient in self._society_file.specs and not (
             recipient in self._tally.failed or recipient in self._tally.tired
         )

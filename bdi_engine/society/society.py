@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from bdi_engine.agent import Agent, PathLike, Prepared
 from bdi_engine.changes import note_change
 from bdi_engine.errors import InputError, need_extra
-from bdi_engine.execution.call_log import has_made_calls
+from bdi_engine.intentions.call_log import has_made_calls
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.society.host import Host, Settings
+from bdi_engine.society.model_gateway import Limits, ModelGateway
 from bdi_engine.society.report import SocietyReport, Tally
-from bdi_engine.society.roster import read_roster
 from bdi_engine.society.rounds import Hosts, Rounds
-from bdi_engine.society.switchboard import Limits, Switchboard
+from bdi_engine.society.society_file import read_society_file
 
 if TYPE_CHECKING:
     from bdi_engine.deliberation.model import Model
@@ -47,7 +47,7 @@ class Society:
         memory: int = MEMORY,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> None:
-        self._roster = read_roster(Path(file))
+        self._society_file = read_society_file(Path(file))
         self.stores = Path(file).parent / "stores" if stores is None else Path(stores)
         clock = Clock(timezone, now)
         self._settings = Settings(self.stores.absolute(), clock.held, clock.zone, memory)
@@ -66,12 +66,12 @@ class Society:
 
     @property
     def members(self) -> list[str]:
-        return [seat.name for seat in self._roster.seats.values()]
+        return [spec.name for spec in self._society_file.specs.values()]
 
     def agent(self, name: str) -> Agent:
         """Open one member, for questions, loads or a person's word. Close it before a run."""
-        seat, settings = self._roster.named(name), self._settings
-        return Agent(seat.agent_file, store=settings.stores / seat.name, now=settings.now, timezone=settings.zone)
+        spec, settings = self._society_file.named(name), self._settings
+        return Agent(spec.agent_file, store=settings.stores / spec.name, now=settings.now, timezone=settings.zone)
 
     def run(
         self,
@@ -91,12 +91,12 @@ class Society:
         if self.stores.exists() and not self.stores.is_dir():
             raise InputError(f"The stores cannot go in {self.stores}, which is not a folder.")
         self._refuse_renamed_members()
-        tally, self._stopping = Tally(self._roster, self.stores), False
-        board = Switchboard(self._model, self._limits, len(self._roster.seats)) if self._model else None
-        with self._on_ray(board, ray_address, workers) if ray or ray_address else self._here(board) as hosts:
-            self._rounds = Rounds(self._roster, hosts, tally, self._progress, discard=discard_unknown)
+        tally, self._stopping = Tally(self._society_file, self.stores), False
+        gateway = ModelGateway(self._model, self._limits, len(self._society_file.specs)) if self._model else None
+        with self._on_ray(gateway, ray_address, workers) if ray or ray_address else self._here(gateway) as hosts:
+            self._rounds = Rounds(self._society_file, hosts, tally, self._progress, discard=discard_unknown)
             self._rounds.stopping = self._stopping
-            self._rounds.run(board)
+            self._rounds.run(gateway)
         return tally.report(stopped=self._rounds.stopping)
 
     def stop(self) -> None:
@@ -107,7 +107,7 @@ class Society:
 
     @property
     def _agent_files(self) -> list[Path]:
-        return sorted({seat.agent_file for seat in self._roster.seats.values()})
+        return sorted({spec.agent_file for spec in self._society_file.specs.values()})
 
     def _refuse_renamed_members(self) -> None:
         """A renamed member would get an empty store, and make its calls again."""
@@ -121,14 +121,14 @@ class Society:
             )
 
     @contextmanager
-    def _here(self, board: Switchboard | None) -> Iterator[Hosts]:
-        with closing(Host(self._settings, board)) as host:
+    def _here(self, gateway: ModelGateway | None) -> Iterator[Hosts]:
+        with closing(Host(self._settings, gateway)) as host:
             for agent_file in self._agent_files:
                 host.prepare(agent_file)
             yield host
 
     @contextmanager
-    def _on_ray(self, board: Switchboard | None, address: str | None, workers: int | None) -> Iterator[Hosts]:
+    def _on_ray(self, gateway: ModelGateway | None, address: str | None, workers: int | None) -> Iterator[Hosts]:
         need_extra("ray", "ray")
         from bdi_engine.society.cluster import joined
 
@@ -136,12 +136,12 @@ class Society:
             Prepared(agent_file)
         self._progress("Starting Ray", 0, 0)
         with joined(address) as home:
-            from bdi_engine.society.exchange import line_to
+            from bdi_engine.society.model_proxy import line_to
             from bdi_engine.society.workers import Workers
 
-            members = list(self._roster.seats)
+            members = list(self._society_file.specs)
             with (
-                line_to(board) if board else nullcontext() as line,
+                line_to(gateway) if gateway else nullcontext() as line,
                 closing(Workers(members, workers, self._settings, line, home)) as hosts,
             ):
                 note_change()  # the workers commit in processes of their own

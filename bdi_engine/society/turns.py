@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.messages.message import Message, Receipt
 from bdi_engine.rdf.terms import Term
-from bdi_engine.society.roster import Seat
+from bdi_engine.society.society_file import MemberSpec
 
 
 @dataclass
 class Visit:
     """Making the same visit again does no harm, so it can be repeated if a worker dies."""
 
-    seat: Seat
+    spec: MemberSpec
     is_first: bool = False  # of this run: its files are loaded
     mail: list[Message] = field(default_factory=list)
     receipts: list[Receipt] = field(default_factory=list)  # for what it sent

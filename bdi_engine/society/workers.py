@@ -45,7 +45,7 @@ class Workers:
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
         shares: list[list[Visit]] = [[] for _ in self._workers]
         for visit in visits:
-            shares[self._places[visit.seat.iri]].append(visit)
+            shares[self._places[visit.spec.iri]].append(visit)
         queues = [deque((share[at : at + _BATCH], 0) for at in range(0, len(share), _BATCH)) for share in shares]
         under_way: dict[Any, tuple[int, list[Visit], int]] = {}
 
@@ -68,7 +68,7 @@ class Workers:
                     queues[place].extendleft(([visit], deaths + 1) for visit in batch)
                 else:
                     cause = error.cause if isinstance(error, RayTaskError) else str(error).strip().splitlines()[-1]
-                    yield Turn(batch[0].seat.iri, failure=f"Its worker failed {_MOST_DEATHS} times: {cause}")
+                    yield Turn(batch[0].spec.iri, failure=f"Its worker failed {_MOST_DEATHS} times: {cause}")
             go_on(place)
 
     def stop(self) -> None:

@@ -11,7 +11,7 @@ from unittest.mock import patch
 from bdi_engine import Agent
 from bdi_engine.attention.compression import tokens_in
 from bdi_engine.attention.workspace import Excerpt
-from bdi_engine.beliefs.crowds import Crowds
+from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.deliberation import choice
 from bdi_engine.deliberation.workspace import attend
 from bdi_engine.testing import ScriptedModel
@@ -52,7 +52,7 @@ class Trial:
         self._hay, self._model = Haystack(size, seed), ScriptedModel(lambda prompt: "Reject")
         self.agent, self.results = self._open(), Results()
         loads = list(self._hay.loads())
-        with patch.object(Crowds, "_follow", _timed(Crowds._follow, self.results.indexing)):
+        with patch.object(HubIndex, "_follow", _timed(HubIndex._follow, self.results.indexing)):
             for source, turtle in loads:
                 _timed(self._load, self.results.loading)(source, turtle)
         self.agent.run()

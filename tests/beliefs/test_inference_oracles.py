@@ -70,7 +70,7 @@ def check_reasons(agent):
         belief = f"<{row.b}>"
         for entry in json.loads(row.why):
             statement = tuple(entry["statement"])
-            if beliefs.ledger.belief(belief).valid(statement, record.now):
+            if beliefs.belief_base.belief(belief).valid(statement, record.now):
                 reasons[(*statement, belief)] = [tuple(premise) for premise in entry["premises"]]
     assert len({key[:3] for key in reasons}) == len(reasons)
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from bdi_engine import Agent, InputError, StoreError
-from bdi_engine.beliefs.ledger import Ledger
+from bdi_engine.beliefs.belief_base import BeliefBase
 from tests.stories import NOW, PREFIXES, make_agent, statuses, tell, values
 
 DAY = {n: f"2026-05-{15 + n}T09:00:00Z" for n in range(-5, 9)}
@@ -189,8 +189,8 @@ def test_an_append_reads_few_beliefs_however_many_its_subject_has(tmp_path, monk
         tell(agent, FUNCTIONAL, "schema")
         for n in range(300):
             append(agent, n)
-    read, real = [], Ledger.read
-    monkeypatch.setattr(Ledger, "read", lambda *given, **named: read.append(given[1]) or real(*given, **named))
+    read, real = [], BeliefBase.read
+    monkeypatch.setattr(BeliefBase, "read", lambda *given, **named: read.append(given[1]) or real(*given, **named))
     with Agent(store=tmp_path) as agent:
         append(agent, 300)
         assert len(read) == 1

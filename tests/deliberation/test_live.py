@@ -10,9 +10,9 @@ import pytest
 from bdi_engine import InputError
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation import limits, live, schedule
+from bdi_engine.deliberation.intervals import Pressure, interval, load_of
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import ModelUnreachableError
-from bdi_engine.deliberation.schedule import Pressure, interval, load_of
 from bdi_engine.testing import ScriptedModel
 from tests.deliberation.claims import CLAIMS, PATIENCE, QUICK, Oracle, at_rest, claims, step_until
 from tests.deliberation.payables import balance, clerk, dispute, tell
@@ -187,7 +187,7 @@ def test_goals_that_undo_each_other_through_a_model_are_stopped(tmp_path):
 
 
 def test_a_call_in_doubt_is_repeated_ever_more_seldom(tmp_path, clock, monkeypatch):
-    monkeypatch.setattr("bdi_engine.execution.calls.BACKOFF_SECONDS", ())
+    monkeypatch.setattr("bdi_engine.intentions.calls.BACKOFF_SECONDS", ())
     ping = (
         ':G a bdi:Goal ; eng:when ":A :b :C" . :P a bdi:Plan ; bdi:addresses :G ; eng:tasks ( [ eng:call "ping" ] ) .'
     )

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from bdi_engine import Agent
-from bdi_engine.beliefs.crowd import RARE
-from bdi_engine.beliefs.crowds import CROWD, Kind
+from bdi_engine.beliefs.hub import RARE
+from bdi_engine.beliefs.hub_index import CROWD, Kind
 from bdi_engine.beliefs.neighbourhood import Surroundings, stirred_by
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import Namespace, local_name
@@ -25,7 +25,7 @@ def invoices(numbers, status=":Paid"):
 
 def around(agent, thing):
     with agent._mind.reading():
-        return Surroundings(agent._mind.beliefs.crowds).around([thing])
+        return Surroundings(agent._mind.beliefs.hub_index).around([thing])
 
 
 def near(agent, thing=EX.i7):
@@ -115,7 +115,7 @@ def test_after_any_changes_the_index_says_what_reading_every_member_would(agent,
             world[n] = f":i{n} :status :{status} {extra} . {linked}"
         tell(agent, "\n".join(world.values()))
         with agent._mind.reading():
-            crowds = agent._mind.beliefs.crowds
+            crowds = agent._mind.beliefs.hub_index
             members = list(agent._mind.record.world.subjects(EX.supplier, EX.acme))
             read = crowds.survey(members)
             for kind in kinds:
@@ -152,11 +152,11 @@ def test_only_a_change_that_could_alter_a_look_stirs_what_it_watched(agent, news
     tell(agent, invoices(range(200)))
     mind = agent._mind
     with mind.reading():
-        surroundings, before = Surroundings(mind.beliefs.crowds), set(mind.record.world.match(None, None, None))
+        surroundings, before = Surroundings(mind.beliefs.hub_index), set(mind.record.world.match(None, None, None))
         surroundings.around([EX.i7])
     tell(agent, news, "news")
     with mind.reading():
-        stirred = stirred_by(mind.beliefs.crowds, set(mind.record.world.match(None, None, None)) - before)
+        stirred = stirred_by(mind.beliefs.hub_index, set(mind.record.world.match(None, None, None)) - before)
     assert bool(stirred & surroundings.watched) == matters
 
 
@@ -190,7 +190,7 @@ def test_erasing_a_source_that_says_false_hides_no_other_link_of_a_crowded_thing
 
 
 def test_a_few_memos_that_replace_many_are_all_found_without_a_search(agent, monkeypatch):
-    monkeypatch.setattr("bdi_engine.beliefs.crowds._MOST_SEARCHED", 2)
+    monkeypatch.setattr("bdi_engine.beliefs.hub_index._MOST_SEARCHED", 2)
     tell(agent, invoices(range(100)))
     for numbers in (range(30), range(30, 35)):
         tell(agent, "".join(MEMO.replace(":memo", f":memo{n}") for n in numbers), "mail")

@@ -4,7 +4,7 @@ import pytest
 
 from bdi_engine.rdf.files import read_text
 from bdi_engine.rdf.names import STANDARD_PREFIXES
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import canonical
 
@@ -17,7 +17,7 @@ class World:
     def __init__(self, triples):
         self.given = {(s, p, canonical(o)): (s, p, o) for s, p, o in triples}
         self.reads = 0
-        self.setting = Setting(self, datetime(2026, 5, 15, tzinfo=UTC), UTC)
+        self.evaluation = EvaluationContext(self, datetime(2026, 5, 15, tzinfo=UTC), UTC)
         store = Store()
         self._graph = store.graph(None)
         for triple in self.given:
@@ -34,7 +34,7 @@ class World:
 
     def added_violations(self, guardrails, added, removed):
         return guardrails.added_violations(
-            self.setting, added, [(s, p, canonical(o)) for s, p, o in removed], self.given.get
+            self.evaluation, added, [(s, p, canonical(o)) for s, p, o in removed], self.given.get
         )
 
 

@@ -112,7 +112,7 @@ def test_the_affected_nodes_give_the_verdict_of_the_whole_world(seed, turtle, wo
         before = oracle(rules, triples)
         for _ in range(6):
             world = world_of(triples)
-            everything = guardrails.violations(world.setting, world.given.get)
+            everything = guardrails.violations(world.evaluation, world.given.get)
             assert {(v.focus, v.value) for v in everything} == {key[0] for key in before}, text
             added, removed = (
                 turtle(statements(chance, chance.randint(0, 2))),

@@ -83,7 +83,7 @@ def test_the_rules_hold_whatever_the_model_and_the_world_do(tmp_path, monkeypatc
         if draw.random() < 0.2:
             raise Crash
 
-    monkeypatch.setattr("bdi_engine.execution.steps.time.sleep", sleep)
+    monkeypatch.setattr("bdi_engine.intentions.steps.time.sleep", sleep)
     agent = desk(tmp_path, model, more, store="store")
     for _ in range(30):
         event = draw.random()

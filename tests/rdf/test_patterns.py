@@ -8,7 +8,7 @@ import pytest
 
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.patterns.pattern import Pattern
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import XSD, integer, time_literal
 
@@ -68,7 +68,7 @@ def random_world(draw):
 
 
 def solutions(pattern, world, now=NOW, seed=None):
-    found = pattern.solve(Setting(world, now, UTC), seed=seed)
+    found = pattern.solve(EvaluationContext(world, now, UTC), seed=seed)
     assert not found.doubts
     return [frozenset(solution.named.items()) for solution in found.solutions]
 
@@ -103,7 +103,7 @@ def test_every_solution_that_a_change_makes_or_ends_is_found_from_the_change(tex
             if draw.random() < 0.7 and world.remove(triple := draw.choice(sorted(world.match(None, None, None)))):
                 delta.note(triple, added=False)
         after = set(solutions(pattern, world))
-        both = Setting(Patched(world, delta.triples(added=False)), NOW, UTC)
+        both = EvaluationContext(Patched(world, delta.triples(added=False)), NOW, UTC)
         found = {s for seed in pattern.seeds(both, delta, gains=True) for s in solutions(pattern, world, seed=seed)}
         assert after - before <= found <= after or ("*" in text and after - before <= found)
         lost = list(pattern.seeds(both, delta, gains=False))
@@ -129,7 +129,7 @@ def test_time_changes_no_answer_before_the_first_alarm(test):
     for _ in range(200):
         world = Store().graph(None)
         world.add((THINGS[0], "<urn:x:at>", time_literal(NOW + timedelta(days=draw.randrange(-3, 40)))))
-        alarms = pattern.solve(Setting(world, NOW, UTC)).alarms
+        alarms = pattern.solve(EvaluationContext(world, NOW, UTC)).alarms
         later = NOW + timedelta(days=draw.randrange(20))
         if bool(solutions(pattern, world)) != bool(solutions(pattern, world, later)):
             changes += 1
@@ -152,11 +152,11 @@ def test_a_value_that_cannot_be_compared_is_named_and_is_neither_a_match_nor_a_m
     world = Store().graph(None)
     world.add((THINGS[0], "<urn:x:p>", THINGS[1]))
     world.add(bad := (THINGS[0], "<urn:x:n>", '"250,00"'))
-    found = Pattern(text, PREFIXES).solve(Setting(world, NOW, UTC))
+    found = Pattern(text, PREFIXES).solve(EvaluationContext(world, NOW, UTC))
     assert (found.solutions, found.bad_values) == ([], [bad])
 
 
 def test_a_bad_value_in_a_row_that_fails_anyway_is_not_reported():
     world = Store().graph(None)
     world.add((THINGS[0], "<urn:x:n>", '"n/a"'))
-    assert not Pattern("?x :n ?v FILTER(?v > 1) ?x :p ?y", PREFIXES).solve(Setting(world, NOW, UTC)).doubts
+    assert not Pattern("?x :n ?v FILTER(?v > 1) ?x :p ?y", PREFIXES).solve(EvaluationContext(world, NOW, UTC)).doubts

@@ -10,8 +10,8 @@ from bdi_engine import Agent, BdiError, InputError
 from bdi_engine.beliefs import given_forms
 from bdi_engine.rdf.sparql.stencils import LONGEST
 from bdi_engine.record import querying
-from bdi_engine.record.census import ENGINE_VOCABULARY
 from bdi_engine.record.ontology import ontology_triples
+from bdi_engine.record.statistics import ENGINE_VOCABULARY
 from tests.stories import EXAMPLES, NOW
 
 HEAD = """@prefix ex: <https://example.org/payables#> . @prefix : <https://example.org/payables#> .

@@ -18,7 +18,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import OWL, Term, Triple
@@ -60,21 +60,21 @@ class _Progress:
 
 
 class Round:
-    """`setting` holds the world after the change, and `doubts.unknown`. The outcome is `withdrawn` and `derived`."""
+    """`evaluation` holds the world after the change, and `doubts.unknown`. The outcome is `withdrawn` and `derived`."""
 
     def __init__(
         self,
         theory: Theory,
-        setting: Setting,
+        evaluation: EvaluationContext,
         world_size: int,
         grounds: Grounds,
         doubts: Doubts,
     ) -> None:
         self._theory, self._schema, self._grounds = theory, theory.schema, grounds
         self._size, self._doubts = world_size, doubts
-        self._world = self._schema.world = Draft(setting.world)
+        self._world = self._schema.world = Draft(evaluation.world)
         self._both = Draft(self._world)  # with all that has gone
-        self._setting, self._with_gone = setting.over(self._world), setting.over(self._both)
+        self._evaluation, self._with_gone = evaluation.over(self._world), evaluation.over(self._both)
         self._progress = {rule: _Progress() for rule in theory.heads}
         self._log: list[tuple[Triple, bool]] = []
         self._checked = 0  # how much of the log has been held against the rules' derivations
@@ -238,7 +238,7 @@ class Round:
             progress.allowance.spend_round()
         found: dict[Triple, Derivation] = {}
         for seed in distinct(seeds):
-            matches = rule.when.solve(self._setting, seed=seed, may_scan=not seed)
+            matches = rule.when.solve(self._evaluation, seed=seed, may_scan=not seed)
             doubts.replace(rule, seed, matches.doubtful_rows, is_recursive=is_recursive)
             if progress.allowance:
                 progress.allowance.spend(matches.solutions)

@@ -6,7 +6,7 @@ from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation
 from bdi_engine.definition.model import Rule
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.patterns.pattern import Solution
-from bdi_engine.rdf.patterns.scope import Bindings, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 MOST_ROUNDS = 10_000
@@ -40,7 +40,7 @@ class Head:
                 computed = self._rule.when.computed
                 yield {name: term for name, term in seed.items() if term[0] != '"' or name not in computed}
 
-    def concluded_from(self, both: Setting, seeds: Iterable[Bindings]) -> dict[Triple, None]:
+    def concluded_from(self, both: EvaluationContext, seeds: Iterable[Bindings]) -> dict[Triple, None]:
         """The statements that solutions which agree with these seeds concluded, and perhaps others."""
         pattern, wanted = self._rule.when, self._rule.then.reads - self._rule.when.computed
         parts = distinct(part for seed in seeds for part in pattern.reach(both, seed, wanted))

@@ -1,8 +1,8 @@
 """The current world, with the reason for each derived statement."""
 
 from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.inference.derivation import Derivation
-from bdi_engine.beliefs.ledger import Ledger
 from bdi_engine.beliefs.world import World
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
@@ -12,8 +12,8 @@ _CACHED_BELIEFS = 50_000
 
 
 class WorldWithConsequences(World):
-    def __init__(self, record: Record, ledger: Ledger) -> None:
-        super().__init__(record, ledger)
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
+        super().__init__(record, belief_base)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
 
     @property

@@ -112,7 +112,7 @@ def _ticking(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluato
     """A part of a moving time changes only when its minute, hour or day does."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        moment = value_of(time(scope, bindings, notes), scope.setting.zone)
+        moment = value_of(time(scope, bindings, notes), scope.evaluation.zone)
         if isinstance(moment, datetime):
             wait = unit - (moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)) % unit
             # A change of the clocks can bring midnight an hour sooner.
@@ -159,8 +159,8 @@ def _existence(solve: Solver, negated: bool, variables: frozenset[str]) -> Evalu
 
 def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        a, b, zone = left(scope, bindings, notes), right(scope, bindings, notes), scope.setting.zone
-        verdict = compare(name, a, b, zone, scope.setting.now)
+        a, b, zone = left(scope, bindings, notes), right(scope, bindings, notes), scope.evaluation.zone
+        verdict = compare(name, a, b, zone, scope.evaluation.now)
         if closing and (wait := _time_to_meet(a, b, closing, zone)) is not None:
             scope.wake_after(wait)
         return TRUE if verdict else FALSE
@@ -185,7 +185,7 @@ def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | N
 
 def _sum(name: str, left: Evaluator, right: Evaluator, moving: bool) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        terms, zone = (left(scope, bindings, notes), right(scope, bindings, notes)), scope.setting.zone
+        terms, zone = (left(scope, bindings, notes), right(scope, bindings, notes)), scope.evaluation.zone
         if moving and any(isinstance(value := value_of(term, zone), Duration) and value.months for term in terms):
             scope.wake_after()  # months differ in length, so the sum jumps
         return operate(name, *terms, zone)
@@ -203,7 +203,7 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
     if name == "IF":
         return lambda *context: arguments[1 if truth(arguments[0](*context)) else 2](*context)
     if name == "NOW":
-        return lambda scope, bindings, notes: scope.setting.now_term
+        return lambda scope, bindings, notes: scope.evaluation.now_term
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         terms = tuple([argument(scope, bindings, notes) for argument in arguments])
@@ -211,9 +211,9 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
             return _boolean(not truth(terms[0]))
         if name in ("+", "-", "*", "/"):
             left = terms[0] if len(terms) == 2 else integer(0)
-            return operate(name, left, terms[-1], scope.setting.zone)
+            return operate(name, left, terms[-1], scope.evaluation.zone)
         result = (_apply.__wrapped__ if name in UNREPEATABLE else _apply)(name, terms)
-        return calendar_day(result, scope.setting.zone) if name == XSD.date else result
+        return calendar_day(result, scope.evaluation.zone) if name == XSD.date else result
 
     return evaluate
 
@@ -240,7 +240,7 @@ def _membership(wanted: bool, needle: Evaluator, members: list[Evaluator]) -> Ev
         for member in members:
             other = member(scope, bindings, notes)
             try:
-                if compare("=", term, other, scope.setting.zone, scope.setting.now):
+                if compare("=", term, other, scope.evaluation.zone, scope.evaluation.now):
                     return _boolean(wanted)
             except Unusable:
                 unlike.append(other)

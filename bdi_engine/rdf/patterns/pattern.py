@@ -9,7 +9,17 @@ from typing import NamedTuple
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Frame, Row, Scope, Setting, Trail, Unknown, doubtful
+from bdi_engine.rdf.patterns.scope import (
+    Bindings,
+    Doubt,
+    EvaluationContext,
+    Frame,
+    Row,
+    Scope,
+    Trail,
+    Unknown,
+    doubtful,
+)
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import Match, Test, Without
 from bdi_engine.rdf.patterns.subquery import ordered
@@ -105,13 +115,18 @@ class Pattern:
         self._watched = {name for name, _ in self.predicates}
 
     def solve(
-        self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None, *, may_scan: bool = False
+        self,
+        evaluation: EvaluationContext,
+        given: Bindings | None = None,
+        seed: Bindings | None = None,
+        *,
+        may_scan: bool = False,
     ) -> Matches:
         """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it.
 
         With `may_scan`, a first step that asks who has a typed value reads the whole property, to find ill-formed ones.
         """
-        scope = Scope(setting, may_scan)
+        scope = Scope(evaluation, may_scan)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
         found = Matches([], [], scope.alarms, depth, [])
         for bindings, trail in rows if depth == self.length else ():
@@ -124,9 +139,11 @@ class Pattern:
                 found.solutions.append(Solution(bindings, trail))  # type: ignore[arg-type]
         return found
 
-    def stop(self, setting: Setting, given: Bindings | None = None, seed: Bindings | None = None) -> Stop | None:
+    def stop(
+        self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
+    ) -> Stop | None:
         """Why there is no solution. None if some row gets to the end."""
-        frame = Frame(Scope(setting), given or {}, seed or {})
+        frame = Frame(Scope(evaluation), given or {}, seed or {})
         rows, depth = self._block.furthest(frame)
         if depth == self.length:
             return None
@@ -142,7 +159,7 @@ class Pattern:
             notes += next(step.obstacles(frame, row))[1]
         others: list[Triple] = []
         if type(step) is Match and all(asked := step.known(frame, bindings)):
-            others = list(islice(setting.world.match(asked[0], asked[1], None), _FEW + 1))
+            others = list(islice(evaluation.world.match(asked[0], asked[1], None), _FEW + 1))
         reached, instead = Solution(frame.hints | bindings, _statements(trail)), others if len(others) <= _FEW else []
         return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)))
 
@@ -155,7 +172,7 @@ class Pattern:
         return None in self._watched or not self._watched.isdisjoint(predicates)
 
     def seeds(
-        self, both: Setting, delta: Delta, *, gains: bool, given: frozenset[str] = frozenset()
+        self, both: EvaluationContext, delta: Delta, *, gains: bool, given: frozenset[str] = frozenset()
     ) -> Iterator[Bindings]:
         """Every solution that a change made (or, without `gains`, ended) agrees with one of these."""
         touched = self.sites_touched(delta, given)
@@ -171,7 +188,7 @@ class Pattern:
             ]
         return touched
 
-    def reach(self, both: Setting, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
+    def reach(self, both: EvaluationContext, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
         return reach(both, self._block, seed, wanted)
 
     def depth_of(self, site: Site, given: tuple[str, ...]) -> int:
@@ -193,10 +210,10 @@ class Formula:
         self.reads = _free_variables([tree])
         self._evaluate = PatternCompiler(tree).expression(tree, [])
 
-    def value(self, setting: Setting, bindings: Bindings) -> Term | None:
+    def value(self, evaluation: EvaluationContext, bindings: Bindings) -> Term | None:
         """None if a variable in it is unbound. Raises Unusable."""
         try:
-            return self._evaluate(Scope(setting), bindings, [])
+            return self._evaluate(Scope(evaluation), bindings, [])
         except Unknown as error:
             raise Unusable(*(bad.value for bad in bad_values(error.trail))) from None
         except Unbound:
@@ -212,10 +229,10 @@ class Ordering:
         self.reads = _free_variables(key for key, _ in keys)
         self._keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
 
-    def sort(self, setting: Setting, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:
+    def sort(self, evaluation: EvaluationContext, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:
         """Ties go by text. With bad values, the order cannot be trusted."""
         rows: list[Row] = [(solution.bindings, solution.statements) for solution in by_text(solutions)]
-        rows = ordered(Scope(setting), rows, self._keys)
+        rows = ordered(Scope(evaluation), rows, self._keys)
         bad = next((bad_values(trail) for _, trail in rows if doubtful(trail)), [])
         return [Solution(bindings, _statements(trail)) for bindings, trail in rows], bad
 

@@ -58,7 +58,7 @@ class PartialBindings(dict[str, Term]):
         raise Unknown() if name in self.unknown else KeyError(name)
 
 
-class Setting:
+class EvaluationContext:
     """The statements and the time that patterns are evaluated against."""
 
     def __init__(
@@ -71,13 +71,13 @@ class Setting:
         self.time_left = datetime.max.replace(tzinfo=now.tzinfo) - now
         self.now_term = canonical(term_of(with_fixed_offset(now.astimezone(zone))))
 
-    def over(self, world: Statements) -> "Setting":
-        other = object.__new__(Setting)
+    def over(self, world: Statements) -> "EvaluationContext":
+        other = object.__new__(EvaluationContext)
         vars(other).update(vars(self), world=world)
         return other
 
-    def at(self, now: datetime) -> "Setting":
-        return Setting(self.world, now, self.zone, self.unknown)
+    def at(self, now: datetime) -> "EvaluationContext":
+        return EvaluationContext(self.world, now, self.zone, self.unknown)
 
     @property
     def possible(self) -> Statements:
@@ -85,10 +85,10 @@ class Setting:
 
 
 class Scope:
-    __slots__ = ("alarms", "has_doubts", "may_scan", "memo", "row", "setting")
+    __slots__ = ("alarms", "evaluation", "has_doubts", "may_scan", "memo", "row")
 
-    def __init__(self, setting: Setting, may_scan: bool = False) -> None:
-        self.setting = setting
+    def __init__(self, evaluation: EvaluationContext, may_scan: bool = False) -> None:
+        self.evaluation = evaluation
         self.may_scan = may_scan  # all values of a property, for ill-formed ones
         self.has_doubts = False  # until then, no row needs searching for unknown variables
         self.row: Row = ({}, ())  # the outermost row being worked on
@@ -102,8 +102,8 @@ class Scope:
 
     def wake_after(self, wait: timedelta = timedelta()) -> None:
         """Note that time alone may change the current row's fate."""
-        if wait < self.setting.time_left:
-            self.alarms.append((self.setting.now + max(wait, timedelta.resolution), self.row[0]))
+        if wait < self.evaluation.time_left:
+            self.alarms.append((self.evaluation.now + max(wait, timedelta.resolution), self.row[0]))
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns import paths
 from bdi_engine.rdf.patterns.block import Block
-from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, Setting
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope
 from bdi_engine.rdf.patterns.steps import Match, PathMatch, Step
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import is_bad
@@ -35,7 +35,7 @@ class Site:
             return {None} if free else {name for name, _ in paths.links(self.match.path)}
         return {None if is_variable(self.match.slots[1]) else self.match.slots[1]}
 
-    def seeds(self, both: Setting, delta: Delta, *, gains: bool) -> Iterator[Bindings]:
+    def seeds(self, both: EvaluationContext, delta: Delta, *, gains: bool) -> Iterator[Bindings]:
         """`both` holds the statements from before the change as well as those from after it."""
         for added in (True, False) if self.positive is None else (self.positive == gains,):
             for predicate in self.predicates:
@@ -46,7 +46,7 @@ class Site:
                         else:
                             yield seed
 
-    def _fit(self, both: Setting, triple: Triple) -> Iterable[Bindings]:
+    def _fit(self, both: EvaluationContext, triple: Triple) -> Iterable[Bindings]:
         match = self.match
         if not isinstance(match, PathMatch):
             if match.asks_typed_value and is_bad(triple[2]):
@@ -63,7 +63,7 @@ class Site:
         nodes = set(paths.leading_to(both.possible, match.path, triple, end == subject))
         return ({} if node == ANY else {end: node} for node in nodes.union(triple[::2]))
 
-    def _carry(self, both: Setting, seed: Bindings, level: int) -> Iterator[Bindings]:
+    def _carry(self, both: EvaluationContext, seed: Bindings, level: int) -> Iterator[Bindings]:
         if level == len(self.exits):
             yield seed
             return
@@ -95,7 +95,7 @@ def _sites(
             yield from _sites(inner.block, part, outermost, polarity, within, leaving if inner.sees_row else given)
 
 
-def reach(both: Setting, block: Block, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
+def reach(both: EvaluationContext, block: Block, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
     """Extend a seed to as many of the wanted variables as the group's triple patterns link it to, and keep those."""
     if seed.keys() == wanted:
         return iter((seed,))

@@ -109,12 +109,12 @@ class Match(Step):
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         bindings, trail = row
-        setting = frame.scope.setting
+        evaluation = frame.scope.evaluation
         subject, predicate, value = self.slots
         known = bindings.get(subject) if self._subject_varies else subject
-        if known and self._one_property and not setting.unknown.causes:
+        if known and self._one_property and not evaluation.unknown.causes:
             # Nearly every step reads one property of a known subject, so that case takes the short way.
-            values = setting.world.objects(known, predicate)
+            values = evaluation.world.objects(known, predicate)
             if not values:
                 return ()
             if wanted := self._constants[2] or bindings.get(value):
@@ -124,20 +124,20 @@ class Match(Step):
             if len(values) == 1 and value not in frame.hints:
                 [found] = values
                 return (({**bindings, value: found}, (*trail, (known, predicate, found))),)
-        if self.asks_typed_value or setting.unknown.causes:
+        if self.asks_typed_value or evaluation.unknown.causes:
             return chain(self._search(frame, bindings, trail), self._doubtful(frame, bindings, trail))
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
-        for triple in frame.scope.setting.world.match(*self.known(frame, bindings)):
+        for triple in frame.scope.evaluation.world.match(*self.known(frame, bindings)):
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
 
     def _doubtful(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
         """Yield the rows that an unknown statement or an ill-formed value would give."""
-        scope, world = frame.scope, frame.scope.setting.world
+        scope, world = frame.scope, frame.scope.evaluation.world
         subject, predicate, _ = asked = self.known(frame, bindings)
-        for triple in scope.setting.unknown.match(*asked) if scope.setting.unknown.causes else ():
+        for triple in scope.evaluation.unknown.match(*asked) if scope.evaluation.unknown.causes else ():
             # One that is true in some other way has given its row already.
             filled = [wanted or ANY if term == ANY else term for term, wanted in zip(triple, asked, strict=True)]
             if (extended := self.fit(triple, bindings)) is not None and not any(world.match(*filled)):
@@ -149,7 +149,7 @@ class Match(Step):
 
     def _doubt(self, scope: Scope, statement: Triple, bindings: Bindings) -> Doubt:
         scope.has_doubts = True
-        return Doubt((), self.binds.difference(bindings), statement, scope.setting.unknown.causes[statement])
+        return Doubt((), self.binds.difference(bindings), statement, scope.evaluation.unknown.causes[statement])
 
 
 class PathMatch(Match):
@@ -159,14 +159,14 @@ class PathMatch(Match):
 
     def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
         bindings, trail = row
-        setting, reached = frame.scope.setting, set()
-        for ends, way in self._walks(setting.world, frame, bindings):
+        evaluation, reached = frame.scope.evaluation, set()
+        for ends, way in self._walks(evaluation.world, frame, bindings):
             if (extended := self.unify(ends, bindings)) is not None:
                 reached.add(ends)
                 yield extended, trail + way
-        unknown = setting.unknown
+        unknown = evaluation.unknown
         if unknown.causes and any(unknown.match(None, name, None) for name, _ in paths.links(self.path)):
-            for ends, way in self._walks(setting.possible, frame, bindings):
+            for ends, way in self._walks(evaluation.possible, frame, bindings):
                 if ends not in reached and (extended := self.fit(ends, bindings)) is not None:
                     marked = (self._doubt(frame.scope, s, extended) if s in unknown.causes else s for s in way)
                     yield extended, (*trail, *marked)

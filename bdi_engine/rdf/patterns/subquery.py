@@ -29,7 +29,7 @@ SortKeys = Sequence[tuple[Evaluator, bool]]
 
 def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
     """A stable sort. Rows whose keys do not compare with each other are all marked as doubtful."""
-    result, zone, now = list(rows), scope.setting.zone, scope.setting.now
+    result, zone, now = list(rows), scope.evaluation.zone, scope.evaluation.now
     for key, descending in reversed(keys):
         valued = [_value(scope, key, row) for row in result]
         terms = [term for term, _ in valued if term]
@@ -47,7 +47,7 @@ def _check_comparable(terms: list[Term], scope: Scope) -> None:
     if bad := list(filter(is_bad, literals)):
         raise Unusable(*bad)
     for term in literals[1:]:
-        compare("=", literals[0], term, scope.setting.zone, scope.setting.now)
+        compare("=", literals[0], term, scope.evaluation.zone, scope.evaluation.now)
 
 
 def _value(scope: Scope, evaluator: Evaluator, row: Row, *variables: str) -> tuple[Term | None, Row]:
@@ -163,7 +163,7 @@ def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:
 
 
 def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | None:
-    zone = scope.setting.zone
+    zone = scope.evaluation.zone
     if aggregate.name == "COUNT":
         return integer(len(terms))
     if aggregate.name == "GROUP_CONCAT":
@@ -177,4 +177,4 @@ def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | 
     if aggregate.name != "SAMPLE":
         _check_comparable(terms, scope)
     choose = max if aggregate.name == "MAX" else min
-    return choose(terms, key=lambda term: sort_key(term, zone, scope.setting.now), default=None) if terms else None
+    return choose(terms, key=lambda term: sort_key(term, zone, scope.evaluation.now), default=None) if terms else None

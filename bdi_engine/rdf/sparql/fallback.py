@@ -13,7 +13,7 @@ import pyoxigraph as ox
 
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
-from bdi_engine.rdf.patterns.scope import Scope, Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
 from bdi_engine.rdf.sparql.times import without_statements
 from bdi_engine.rdf.sparql.tree import Expression
@@ -98,7 +98,7 @@ class Fallback:
         return sorted(self._bad)
 
     @cached_property
-    def _setting(self) -> Setting:
+    def _evaluation(self) -> EvaluationContext:
         return without_statements(self._now, self._zone)
 
     def _ask_again(self) -> None:
@@ -122,7 +122,7 @@ class Fallback:
     def _value(self, formula: LazyFormula, terms: list[Term]) -> Term | None:
         bindings = {name: term for name, term in zip(formula.names, terms, strict=False) if term != UNBOUND}
         try:
-            return formula.compile()(Scope(self._setting), bindings, [])
+            return formula.compile()(Scope(self._evaluation), bindings, [])
         except Unbound:
             return None
         except Unusable as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import Formula
-from bdi_engine.rdf.patterns.scope import Setting
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.values import Unusable, operate, term_of
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import Call, Expression, Select, is_variable
@@ -60,9 +60,9 @@ def is_constant_of(node: Expression, datatypes: tuple[Term, ...]) -> bool:
     return isinstance(node, str) and is_literal(node) and datatype_of(node) in datatypes
 
 
-def without_statements(now: datetime, zone: tzinfo) -> Setting:
+def without_statements(now: datetime, zone: tzinfo) -> EvaluationContext:
     """For evaluating an expression that has no EXISTS."""
-    return Setting(_nothing(), now, zone)
+    return EvaluationContext(_nothing(), now, zone)
 
 
 @cache

@@ -12,7 +12,7 @@ from pyoxigraph import QueryResultsFormat
 
 from bdi_engine.beliefs.naming import is_known, readings
 from bdi_engine.explain.english import capitalised, counted
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import RDF, Term, local_name, text_of
@@ -117,7 +117,7 @@ class Learning:
 def names_since(reader: Reader, reach: Reach) -> News:
     mind = reader._mind
     with mind.reading():
-        record, ledger = mind.record, mind.beliefs.ledger
+        record, belief_base = mind.record, mind.beliefs.belief_base
         store = (record.namespace, record.header.get("background"), mind.versions.current_node)
         now = Reach(store, record.header["counts"].get("belief", 0), mentioned=True)
         if store != reach.store or not 0 <= now.beliefs - reach.beliefs <= max(_FEW_BELIEFS, reach.beliefs // 20):
@@ -125,7 +125,7 @@ def names_since(reader: Reader, reach: Reach) -> News:
         if not reach.mentioned:
             return News(reach._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
         iris = (record.node(f"belief-{number + 1}") for number in range(reach.beliefs, now.beliefs))
-        said = [s for node in iris if record.graph.value(node, RDF.type) for s in ledger.belief(node).statements]
+        said = [s for node in iris if record.graph.value(node, RDF.type) for s in belief_base.belief(node).statements]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
         return News(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
 
@@ -133,7 +133,7 @@ def names_since(reader: Reader, reach: Reach) -> News:
 def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
     """The first `things` that the text names in full or that still bear such a name, and whether `more` may."""
     with reader._mind.reading():
-        record, grounds, words = reader._mind.record, Grounds(reader._mind.desires), _wanted(text).split()
+        record, provenance, words = reader._mind.record, Provenance(reader._mind.desires), _wanted(text).split()
 
         def fits(thing: Term) -> bool:
             graphs = (record.world, record.definition)
@@ -144,13 +144,13 @@ def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
         fitting = chain(named, (thing for thing in candidates if thing not in named and fits(thing)))
         things = list(islice((thing for thing in fitting if is_known(record, thing)), MOST_FOUND + 1))
         return {
-            "things": [described(grounds, thing) for thing in things[:MOST_FOUND]],
+            "things": [described(provenance, thing) for thing in things[:MOST_FOUND]],
             "more": len(things) > MOST_FOUND or len(candidates) >= _CANDIDATES,
         }
 
 
-def described(grounds: Grounds, thing: Term) -> dict[str, Any]:
-    record, wording = grounds.record, grounds.wording
+def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
+    record, wording = provenance.record, provenance.wording
     graphs = (record.world, record.definition, record.graph)
     kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
     desires = list(islice(record.graph.subjects(ENG.isFor, thing), _MOST_DESIRES + 1))

@@ -10,10 +10,10 @@ from typing import Any
 from pyoxigraph import Quad
 
 from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
-from bdi_engine.beliefs.ledger import is_part, number_of
+from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.past_definitions import PastDefinitions
-from bdi_engine.explain.grounds import Grounds
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text, to_oxigraph
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
@@ -31,18 +31,20 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
     A `glance` at a busy thing takes a bounded time, and is `unfinished`: it lacks older beliefs that have ended.
     """
     with reader._mind.reading():
-        grounds = Grounds(reader._mind.desires)
-        record, ledger, wording = grounds.record, grounds.ledger, grounds.wording
+        provenance = Provenance(reader._mind.desires)
+        record, belief_base, wording = provenance.record, provenance.belief_base, provenance.wording
         thing = find_thing(record, name)
         nodes = list(islice(record.graph.subjects(ENG.about, thing), _BUSY if glance else None))
         unfinished = glance and len(nodes) == _BUSY
         iris = [iri for iri in (islice(_lately(record, thing), limit) if unfinished else nodes) if not is_part(iri)]
-        beliefs = [ledger.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
+        beliefs = [belief_base.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
         first = min((belief.start for belief in beliefs), default=record.now)
         is_long = len(iris) > limit and is_iri(thing)  # a query cannot name a blank node
-        lasting = _lasting_beyond(record, thing, first) if is_long else ledger.live_about(thing) if unfinished else ()
+        lasting = (
+            _lasting_beyond(record, thing, first) if is_long else belief_base.live_about(thing) if unfinished else ()
+        )
         older = set(lasting) - {belief.iri for belief in beliefs}
-        beliefs += map(ledger.belief, nsmallest(limit, older, key=number_of))
+        beliefs += map(belief_base.belief, nsmallest(limit, older, key=number_of))
         said: dict[Term, list[tuple[Triple, Belief]]] = defaultdict(list)
         cut = len(older) > limit
         for belief in sorted(beliefs, key=lambda belief: belief.rank):
@@ -58,7 +60,11 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
             "moments": [{"at": time_text(time), "text": wording.time(time)} for time in moments],
             "now": max(sum(time <= record.now for time in moments) - 1, 0),
             "properties": [
-                {"iri": text_of(p), "name": wording.noun(p), "spans": list(_spans(grounds, past, p, said[p], moments))}
+                {
+                    "iri": text_of(p),
+                    "name": wording.noun(p),
+                    "spans": list(_spans(provenance, past, p, said[p], moments)),
+                }
                 for p in predicates[:_MOST_PROPERTIES]
             ],
             "older": max(len(iris) - len(beliefs), 0),
@@ -86,11 +92,15 @@ def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:
 
 
 def _spans(
-    grounds: Grounds, past: PastDefinitions, predicate: Term, said: list[tuple[Triple, Belief]], moments: list[datetime]
+    provenance: Provenance,
+    past: PastDefinitions,
+    predicate: Term,
+    said: list[tuple[Triple, Belief]],
+    moments: list[datetime],
 ) -> Iterator[dict[str, Any]]:
     """A value that was replaced at the moment that it began has a span that ends where it starts."""
     axiom = (predicate, RDF.type, OWL.FunctionalProperty)
-    declarations = grounds.ledger.supports(axiom)
+    declarations = provenance.belief_base.supports(axiom)
     held: dict[tuple[Triple, Belief], list[int]] = {pair: [] for pair in said}
     for place, time in enumerate(moments):
         valid = [(statement, belief) for statement, belief in said if belief.valid(statement, time)]
@@ -110,9 +120,9 @@ def _spans(
             yield {
                 "from": start,
                 "to": end,
-                "text": "; ".join(grounds.wording.statements(inner)) or grounds.wording.name(value),
+                "text": "; ".join(provenance.wording.statements(inner)) or provenance.wording.name(value),
                 "iri": text_of(value) if value[0] == "<" else None,
                 "belief": text_of(belief.iri),
                 "origin": belief.state.origin,
-                "source": grounds.origin(belief).text.removesuffix(":"),
+                "source": provenance.origin(belief).text.removesuffix(":"),
             }

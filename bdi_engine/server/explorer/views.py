@@ -13,12 +13,12 @@ from bdi_engine.errors import InputError
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
-from bdi_engine.explain.grounds import Grounds
 from bdi_engine.explain.picture.flow import Flow, is_story
 from bdi_engine.explain.picture.markup import Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
-from bdi_engine.explain.scene import Scene
+from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
+from bdi_engine.explain.world_view import WorldView
 from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
@@ -57,11 +57,11 @@ class _Explored(Sentences):
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
     overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
     with reader._mind.reading():
-        grounds = Grounds(reader._mind.desires)
-        _make_buttons(grounds, overview.steps)
-        _name_things(grounds, overview.steps)
-        latest = list(_latest(grounds, sentences))
-        earlier = grounds.record.header["counts"].get("intention", 0) > _LATEST
+        provenance = Provenance(reader._mind.desires)
+        _make_buttons(provenance, overview.steps)
+        _name_things(provenance, overview.steps)
+        latest = list(_latest(provenance, sentences))
+        earlier = provenance.record.header["counts"].get("intention", 0) > _LATEST
     sections = [section for section in overview.steps if section.kind != "note"]
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
@@ -76,7 +76,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
 
 def thing(reader: Reader, name: str) -> dict[str, Any]:
     with reader._mind.reading():
-        return described(Grounds(reader._mind.desires), find_thing(reader._mind.record, name))
+        return described(Provenance(reader._mind.desires), find_thing(reader._mind.record, name))
 
 
 def trace(reader: Reader, name: str) -> Element:
@@ -116,13 +116,13 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
         return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
 
     with reader._mind.reading():
-        record, grounds = reader._mind.record, Grounds(reader._mind.desires)
+        record, provenance = reader._mind.record, Provenance(reader._mind.desires)
         desire = find_thing(record, name)
         if record.graph.value(desire, RDF.type) != BDI.Desire:
             raise InputError("Only a desire can wait for a person.")
-        headline = Decisions(Scene(grounds)).headline(desire)
-        _make_buttons(grounds, [headline])
-        told, proposal = bare(headline), grounds.desires.get(desire).proposal
+        headline = Decisions(WorldView(provenance)).headline(desire)
+        _make_buttons(provenance, [headline])
+        told, proposal = bare(headline), provenance.desires.get(desire).proposal
         if proposal and any(_SHORTENED.search(step.text) for step in told.walk()):
             statements = [row[:3] for row in proposal.get("statements", ())]
             facts = {"calls": proposal["calls"], "values": proposal["values"], "statements": statements}
@@ -147,23 +147,23 @@ def _choices(story: Step) -> Iterator[Step]:
 
 def _present_workspace(reader: Reader, iri: Term) -> Step:
     with reader._mind.reading():
-        desires, conditions = reader._mind.desires, reader._mind.noticing.conditions
+        desires, conditions = reader._mind.desires, reader._mind.triggers.conditions
         desire = desires.get(iri)
         question = Chooser(desires, conditions, None).question(desire, find_options(desires, conditions, desire))[0]
-        return Step("workspace", "What is known:", shown(Grounds(desires), question.workspace, scores=True))
+        return Step("workspace", "What is known:", shown(Provenance(desires), question.workspace, scores=True))
 
 
 def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
     with reader._mind.reading():
-        grounds = Grounds(reader._mind.desires)
-        _make_buttons(grounds, steps)
-        _name_things(grounds, steps, find_thing(grounds.record, name))
+        provenance = Provenance(reader._mind.desires)
+        _make_buttons(provenance, steps)
+        _name_things(provenance, steps, find_thing(provenance.record, name))
     return Flow(_Explored(reader.prefixes)).picture(steps)
 
 
-def _make_buttons(grounds: Grounds, steps: Iterable[Step]) -> None:
+def _make_buttons(provenance: Provenance, steps: Iterable[Step]) -> None:
     """A command that gives a person's word becomes a button for the desire that it stands under."""
-    for command, verb, arguments, desire, parent in prompts(grounds.record, steps):
+    for command, verb, arguments, desire, parent in prompts(provenance.record, steps):
         button = command.facts["button"] = {
             "verb": " ".join([verb, *(word for word in arguments if f"{verb} {word}" in _BUTTONS)]),
             "desire": text_of(desire),
@@ -171,19 +171,21 @@ def _make_buttons(grounds: Grounds, steps: Iterable[Step]) -> None:
             "results": " ".join(word.removesuffix("=VALUE") for word in arguments if word.endswith("=VALUE")),
         }
         if verb == "decide":
-            label = grounds.wording.name(parent.node) if parent.node and parent.node != desire else arguments[0]
+            label = provenance.wording.name(parent.node) if parent.node and parent.node != desire else arguments[0]
             button |= {"plan": arguments[0], "label": label}
         if parent.kind == "option":
             parent.text = parent.text.removesuffix(":")
 
 
-def _name_things(grounds: Grounds, steps: Iterable[Step], shown: Term | None = None) -> None:
+def _name_things(provenance: Provenance, steps: Iterable[Step], shown: Term | None = None) -> None:
     """A belief's sentence links to each thing in it that has beliefs of its own, but for the thing that is shown."""
     for step in (inner for outer in steps for inner in outer.walk()):
         statements = step.facts.get("statements", ())[:_MOST_LINKED]
         things = {term for s, p, o in statements for term in ((s,) if p == RDF.type else (s, o)) if term[0] == "<"}
-        believed = [thing for thing in sorted(things - {shown}) if any(grounds.record.graph.subjects(ENG.about, thing))]
-        names = {grounds.wording.name(thing): thing for thing in believed}
+        believed = [
+            thing for thing in sorted(things - {shown}) if any(provenance.record.graph.subjects(ENG.about, thing))
+        ]
+        names = {provenance.wording.name(thing): thing for thing in believed}
         step.facts["named"] = {
             form: thing for name, thing in names.items() if name for form in (name, capitalised(name))
         }
@@ -208,14 +210,14 @@ def _entry(sentences: Sentences, step: Step, *, unfolded: bool) -> Element:
     return element("div.entry", element("details", summary, element("div.body", asked, known), open=unfolded), link)
 
 
-def _latest(grounds: Grounds, sentences: Sentences) -> Iterator[Element]:
-    record = grounds.record
+def _latest(provenance: Provenance, sentences: Sentences) -> Iterator[Element]:
+    record = provenance.record
     count = record.header["counts"].get("intention", 0)
     for number in range(count, max(count - _LATEST, 0), -1):
         intention = record.node(f"intention-{number}")
         if desire := record.graph.value(intention, BDI.fulfills):
-            text = typeset(capitalised(grounds.doing(intention).removeprefix("the plan ")), titled=True)
-            time = element("span.time", grounds.wording.time(record.span(intention)[0]))
+            text = typeset(capitalised(provenance.doing(intention).removeprefix("the plan ")), titled=True)
+            time = element("span.time", provenance.wording.time(record.span(intention)[0]))
             given_up = record.text(intention, ENG.outcome) not in (None, "finished")
             status = badge("given-up" if given_up else record.text(desire, ENG.status) or "")
             yield element("li", element("a", element("span", text), time, status, href=sentences.link(desire)))

@@ -1,0 +1,274 @@
+"""The index by which a thing's links are read at a cost that their number does not set.
+
+A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". One that many share is a
+`Hub`. Only things with a crowd have entries, and only from when an agent first takes judgement.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from bdi_engine.beliefs.belief_base import BeliefBase, number_of
+from bdi_engine.beliefs.hub import PLAIN, RARE, Hub, Trait, name_of, traits_of
+from bdi_engine.beliefs.support_lookup import SupportLookup
+from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of
+from bdi_engine.record.record import Record, digest
+from bdi_engine.record.vocabulary import ENG
+
+CROWD = 64  # things that share a kind of link, above which they are a crowd
+_DISPERSED = CROWD // 2
+_MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
+_TRAIT = ENG["trait/"][:-1]
+
+_Changes: TypeAlias = dict[Term, dict[tuple[Term, Term], bool]]  # by subject: what it gained and lost
+
+
+class Kind(NamedTuple):
+    thing: Term
+    predicate: Term
+    incoming: bool
+
+    def link(self, member: Term) -> Triple:
+        return (member, self.predicate, self.thing) if self.incoming else (self.thing, self.predicate, member)
+
+    @property
+    def is_class(self) -> bool:
+        return self.incoming and self.predicate == RDF.type
+
+
+class HubIndex:
+    """A *side* is all of a thing's links in one direction. One with a crowd lists its properties, and their counts."""
+
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
+        self._record, self._belief_base, self._world, self._index = record, belief_base, record.world, record.index
+        self._pending: list[tuple[Triple, bool]] = []
+        record.before_commit.append(self._keep_up)
+
+    def note(self, changes: Iterable[tuple[Triple, bool]]) -> None:
+        if "crowds" in self._record.header:
+            self._pending += changes
+
+    def keep(self) -> None:
+        """Bring the index up to date, and keep it so from now on. The first call reads the whole world."""
+        if "crowds" not in self._record.header:
+            self._record.header["crowds"] = True
+            self._follow(_net((statement, True) for statement in self._world.match(None, None, None)), in_order=False)
+        self._keep_up()
+
+    def links(self, thing: Term, *, incoming: bool) -> dict[Term, list[Term] | None]:
+        """By property, the terms at the other end; None for a crowd."""
+        found: dict[Term, list[Term] | None] = {}
+        if side := self._side(thing, incoming):
+            for predicate, counts in side.items():
+                if FALSE not in counts:
+                    found[predicate] = None
+                elif members := list(self._members(Kind(thing, predicate, incoming))):
+                    found[predicate] = members
+            return found
+        grouped = defaultdict(list)
+        for subject, predicate, value in self._world.match(*((None, None, thing) if incoming else (thing, None, None))):
+            grouped[predicate].append(subject if incoming else value)
+        return {**grouped}
+
+    def is_crowd(self, kind: Kind) -> bool:
+        return FALSE not in self._side(kind.thing, kind.incoming).get(kind.predicate, (FALSE,))
+
+    def count(self, kind: Kind, most: int) -> int:
+        return most if self.is_crowd(kind) else len(list(islice(self._members(kind), most)))
+
+    def crowd(self, kind: Kind) -> Hub:
+        [counts] = self._side(kind.thing, kind.incoming)[kind.predicate]
+        size, common, values, latest = json_of(counts)
+        listed = self._index.describe(crowd_node(kind)).items()
+        rare = {name[len(_TRAIT) : -1]: set(members) for name, members in listed}
+        return Hub(size, common, values, latest, rare)
+
+    def survey(self, members: Iterable[Term]) -> Hub:
+        """Reads each member. They are given in their order of arrival."""
+        return Hub.of((member, self.said_of(member)) for member in members)
+
+    def survey_classes(self, members: Iterable[Term]) -> Hub:
+        """Cheaper, and it cannot tell the latest."""
+        said = ((member, [one[1:] for one in self._world.match(member, RDF.type, None)]) for member in sorted(members))
+        return replace(Hub.of(said), latest={})
+
+    def said_of(self, thing: Term) -> set[Trait]:
+        """Its properties and values. A property that has a crowd of values comes with None."""
+        if is_literal(thing):
+            return set()
+        few: set[Trait] = {statement[1:] for statement in islice(self._world.match(thing, None, None), _DISPERSED + 1)}
+        if len(few) <= _DISPERSED:
+            return few
+        links = self.links(thing, incoming=False).items()
+        return {(predicate, value) for predicate, values in links for value in values or (None,)}
+
+    def kinds_with(self, thing: Term, but: Set[Trait] = frozenset()) -> list[Kind]:
+        """Those that have the thing as a member, and may be crowds."""
+        kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
+        for predicate in self._index.objects(ENG.crowds, ENG.lists):
+            kinds += [Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), CROWD)]
+        return kinds
+
+    def support_lookup(self) -> SupportLookup:
+        return SupportLookup(self._record, self._belief_base)
+
+    def by_arrival(self, kind: Kind, members: Iterable[Term], support_lookup: SupportLookup) -> list[Term]:
+        """In the order in which they came to be believed in."""
+
+        def beliefs(member: Term) -> list[Term]:
+            if kind.incoming:
+                return self._belief_base.live_about(member)
+            return [belief.iri for belief in support_lookup.supports(kind.link(member))]
+
+        return sorted(members, key=lambda member: (min(map(number_of, beliefs(member)), default=0), member))
+
+    def _keep_up(self) -> None:
+        if self._pending:
+            pending, self._pending = self._pending, []
+            self._follow(_net(pending), in_order=True)
+
+    def _follow(self, changes: _Changes, *, in_order: bool) -> None:
+        new = {thing: said.keys() for thing, said in changes.items() if self._is_new_and_small(thing, said)}
+        moves = self._moves(changes, new)
+        is_crowd = cache(self.is_crowd)
+        changed: dict[Kind, list[Term]] = defaultdict(list)
+        for kind, members in moves.items():
+            if is_crowd(kind):
+                changed[kind] += members
+        # Of a thing that is new, all links have moved. Others may have changed inside the crowds that they stay in.
+        lists = self._index.objects(ENG.crowds, ENG.lists)
+        for thing, said in changes.items():
+            for kind in self.kinds_with(thing, but=said.keys()) if lists or thing not in new else ():
+                if is_crowd(kind) and not kind.is_class and thing not in moves.get(kind, ()):
+                    changed[kind].append(thing)
+        for kind, things in changed.items():
+            self._update(kind, things, moves.get(kind, {}), changes)
+        for kind, members in moves.items():
+            if not is_crowd(kind) and any(members.values()):
+                self._watch(kind, members if in_order else {}, new)
+
+    def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
+        if len(said) > _DISPERSED or not all(said.values()):
+            return False
+        return not any(islice(self._world.match(thing, None, None), len(said), None))
+
+    def _moves(self, changes: _Changes, new: Collection[Term]) -> dict[Kind, dict[Term, bool]]:
+        """Who joined and who left each kind of link. Things that say little have no crowd of values."""
+        moves: dict[Kind, dict[Term, bool]] = defaultdict(dict)
+        for thing, said in changes.items():
+            says_much = thing not in new and (
+                not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISPERSED, None))
+            )
+            for (predicate, value), added in said.items():
+                if not is_literal(value):
+                    moves[Kind(value, predicate, True)][thing] = added
+                if says_much:
+                    moves[Kind(thing, predicate, False)][value] = added
+        for predicate in {kind.predicate for kind in moves if kind.incoming}:
+            self._index.add((ENG.crowds, ENG.links, predicate))
+        return moves
+
+    def _watch(self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]) -> None:
+        """A kind of link that is no crowd has grown."""
+        node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
+        if not any(islice(self._members(kind), CROWD, None)):
+            if side and kind.predicate not in side:
+                self._index.add((node, kind.predicate, FALSE))
+            return
+        for predicate in () if side else self._predicates(kind.thing, kind.incoming):
+            self._index.add((node, predicate, FALSE))
+        members = list(self._members(kind))
+        if kind.is_class:  # that a thing is unusual for its class makes it no neighbour
+            self._save(kind, Hub(len(members)))
+            return
+        earlier = self.by_arrival(kind, (member for member in members if member not in arrivals), self.support_lookup())
+        members = [*earlier, *(member for member, added in arrivals.items() if added)]
+        self._save(kind, Hub.of((member, new.get(member) or self.said_of(member)) for member in members))
+
+    def _update(self, kind: Kind, things: list[Term], moved: Mapping[Term, bool], changes: _Changes) -> None:
+        crowd = self.crowd(kind)
+        # Those who leave go first, so that a trait whose members are all replaced is counted afresh.
+        for thing in sorted(things, key=lambda thing: moved.get(thing, True)):
+            if kind.is_class:
+                crowd.size += 1 if moved[thing] else -1
+                continue
+            now, said = self.said_of(thing), changes.get(thing, {})
+            before = set() if moved.get(thing) else traits_of((now - said.keys()) | {t for t in said if not said[t]})
+            crowd.change(thing, before, traits_of(now) if moved.get(thing, True) else set())
+        if crowd.size <= _DISPERSED:
+            self._disperse(kind)
+            return
+        for trait in crowd.thinned:
+            if crowd.common.get(name_of(trait), RARE) <= RARE // 2 and (members := self._having(kind, trait)):
+                crowd.relist(trait, members)
+        self._save(kind, crowd)
+
+    def _having(self, kind: Kind, trait: Trait) -> set[Term]:
+        """Searches the trait or the crowd, whichever is the smaller. If both are large, it finds nobody."""
+        holders = (statement[0] for statement in self._world.match(None, *trait))
+        searches: list[tuple[Iterator[Term], Callable[[Term], bool]]] = [
+            (self._members(kind), lambda thing: trait in traits_of(self.said_of(thing))),
+            (holders, lambda thing: kind.link(thing) in self._world),
+        ]
+        lists = [
+            (list(islice(things, _MOST_SEARCHED)), fits) for things, fits in searches[: 1 if trait == PLAIN else 2]
+        ]
+        things, fits = min(lists, key=lambda search: len(search[0]))
+        return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
+
+    def _save(self, kind: Kind, crowd: Hub) -> None:
+        node, index = crowd_node(kind), self._index
+        listed = set(index.match(node, None, None))
+        rare = {(node, f"{_TRAIT}{name}>", member) for name, members in crowd.rare.items() for member in members}
+        for entry in listed ^ rare:
+            (index.add if entry in rare else index.remove)(entry)
+        counts = [
+            crowd.size,
+            crowd.common,
+            {name: count for name, count in crowd.values.items() if count},
+            crowd.latest,
+        ]
+        index.replace(side_node(kind.thing, kind.incoming), kind.predicate, json_literal(counts))
+        if not kind.incoming and not all(is_literal(member) for found in crowd.latest.values() for _, member in found):
+            index.add((ENG.crowds, ENG.lists, kind.predicate))
+
+    def _disperse(self, kind: Kind) -> None:
+        node, index = side_node(kind.thing, kind.incoming), self._index
+        for entry in list(index.match(crowd_node(kind), None, None)):
+            index.remove(entry)
+        index.replace(node, kind.predicate, FALSE)
+        side = list(index.match(node, None, None))
+        for entry in side if all(counts == FALSE for _, _, counts in side) else ():
+            index.remove(entry)
+
+    def _side(self, thing: Term, incoming: bool) -> Mapping[Term, Collection[Term]]:
+        return self._index.describe(side_node(thing, incoming))
+
+    def _members(self, kind: Kind) -> Iterator[Term]:
+        if kind.incoming:
+            return self._world.subjects(kind.predicate, kind.thing)
+        return (value for _, _, value in self._world.match(kind.thing, kind.predicate, None))
+
+    def _predicates(self, thing: Term, incoming: bool) -> list[Term]:
+        if not incoming:
+            return list(self._world.describe(thing))
+        return [p for p in self._index.objects(ENG.crowds, ENG.links) if any(self._world.subjects(p, thing))]
+
+
+def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
+    net: _Changes = defaultdict(dict)
+    for statement, added in changes:
+        if net[statement[0]].pop(statement[1:], None) is None:
+            net[statement[0]][statement[1:]] = added
+    return net
+
+
+def side_node(thing: Term, incoming: bool) -> Term:
+    return ENG[f"{'to' if incoming else 'from'}/{digest(thing)}"]
+
+
+def crowd_node(kind: Kind) -> Term:
+    return ENG[f"crowd/{digest(*kind.link(''))}"]

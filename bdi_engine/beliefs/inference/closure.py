@@ -1,0 +1,42 @@
+"""All the consequences of a world that is not the current one."""
+
+from collections.abc import Collection
+from datetime import datetime, tzinfo
+
+from bdi_engine.beliefs.inference.axioms import is_axiom
+from bdi_engine.beliefs.inference.derivation import Derivation
+from bdi_engine.beliefs.inference.doubts import Doubts
+from bdi_engine.beliefs.inference.draft import Triples
+from bdi_engine.beliefs.inference.reasoner import Round, Theory
+from bdi_engine.rdf.patterns.scope import EvaluationContext
+from bdi_engine.rdf.terms import Term, Triple
+
+
+class _NothingDerived:
+    def derivation(self, statement: Triple) -> Derivation | None:
+        return None
+
+    def is_given(self, statement: Triple) -> bool:
+        """Only asked of what the round itself derived."""
+        return False
+
+    def stands(self, premise: Triple, belief: Term | None, *, withdrawn: bool) -> bool:
+        return True
+
+
+def consequences(
+    given: Collection[Triple], theory: Theory, now: datetime, zone: tzinfo, doubts: Doubts | None = None
+) -> dict[Triple, Derivation]:
+    """The theory's schema must be empty. The axioms are read from the statements. `doubts` gets what is unknown."""
+    axioms = list(filter(is_axiom, given))
+    if not (axioms or theory.heads):
+        return {}
+    doubts = doubts or Doubts()
+    inference = Round(
+        theory, EvaluationContext(Triples(given), now, zone, doubts.unknown), len(given), _NothingDerived(), doubts
+    )
+    for axiom in axioms:
+        inference.note(axiom, added=True)
+    inference.solve_whole_rules()
+    inference.run()
+    return inference.derived

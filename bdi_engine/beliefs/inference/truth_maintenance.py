@@ -1,0 +1,145 @@
+"""Keeps the current world's consequences in step with it."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from operator import itemgetter
+
+from bdi_engine.beliefs.belief_base import BeliefBase, source_key
+from bdi_engine.beliefs.inference.axioms import is_axiom
+from bdi_engine.beliefs.inference.closure import consequences
+from bdi_engine.beliefs.inference.doubts import Doubts
+from bdi_engine.beliefs.inference.draft import Draft, Triples
+from bdi_engine.beliefs.inference.forms import forms_of
+from bdi_engine.beliefs.inference.reasoner import Round, Theory
+from bdi_engine.beliefs.inference.recording import INFERENCE, believe, leave_out_the_unchanged
+from bdi_engine.beliefs.inference.schema import Schema
+from bdi_engine.beliefs.inference.world import WorldWithConsequences
+from bdi_engine.definition.model import Rule
+from bdi_engine.definition.versions import Versions
+from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.scope import EvaluationContext
+from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
+from bdi_engine.rdf.terms import Triple, is_literal
+from bdi_engine.record.record import Record
+from bdi_engine.record.timers import TimerQueue
+
+_AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def rules_at(record: Record, time: datetime | None) -> Sequence[Rule]:
+    """Those of the agent file that the store had at a time, or has now."""
+    history = record.header.get("rules", ())
+    nodes = [node for since, node in history if time is None or datetime.fromisoformat(since) <= time]
+    return Versions(record)[nodes[-1]].rules if nodes and nodes[-1] else ()
+
+
+def theory_of(record: Record, schema: Schema, rules: Sequence[Rule]) -> Theory:
+    return Theory(schema, rules, lambda term: shorten(term, record.prefixes()), record.namespace)
+
+
+class TruthMaintenance:
+    def __init__(
+        self,
+        record: Record,
+        belief_base: BeliefBase,
+        world: WorldWithConsequences,
+        zone: tzinfo,
+        as_given: Callable[[Triple], Triple],
+    ) -> None:
+        self._record, self._belief_base, self._world = record, belief_base, world
+        self._zone, self._as_given = zone, as_given
+        self._unnoticed = TimerQueue(record, "unknown")
+        self.last_unknown_change = Delta()
+        self._theory: Theory | None = None
+        self._new_rules: Sequence[Rule] | None = None
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        return Doubts(self._record.index)
+
+    @property
+    def unknown(self) -> UnknownStatements:
+        """The statements that bad values leave neither true nor false. It is kept up to date."""
+        return self._doubts.unknown
+
+    def unknown_at(self, statements: Collection[Triple], time: datetime) -> UnknownStatements:
+        """The same for another world, by the rules of its time."""
+        doubts = Doubts()
+        if rules := rules_at(self._record, time):
+            consequences(statements, theory_of(self._record, Schema(Triples(), ()), rules), time, self._zone, doubts)
+        return doubts.unknown
+
+    def take_unknown_changes(self) -> list[Delta]:
+        """Return the statements that have become unknown since the last call, and those that have stopped being so."""
+        if not (changes := self._unnoticed.take()):
+            return []
+        sides = ([((s, p, o), added) for s, p, o, added in changes if added == side] for side in (True, False))
+        return [Delta(side) for side in sides if side]
+
+    def set_rules(self, rules: Sequence[Rule]) -> None:
+        """Those of the store's current definition. The next round holds them against the whole world."""
+        header = self._record.header
+        history, node = header.get("rules", []), header.get("definition") if rules else None
+        if node != (history[-1][1] if history else None):
+            header["rules"] = [*history, [self._record.now.isoformat(), node]]
+        if rules or history:
+            self._new_rules = rules
+
+    def keep_up(self) -> None:
+        """Add the consequences of the world's pending changes to them."""
+        world, theory = self._world, self._theory
+        reaffirmed, world.reaffirmed = world.reaffirmed, []
+        if world.lacks_unknowns:
+            self._new_rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
+            self._record.header["unknowns"] = True
+        if not (world.changes or reaffirmed) and self._new_rules is None:
+            return
+        if theory is None or self._new_rules is not None:
+            rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
+            theory = self._theory = theory_of(self._record, self._schema_before_the_changes(), rules)
+        if theory.schema or theory.heads or self._new_rules is not None or _any_axiom(world.changes):
+            self._run(theory, reaffirmed)
+
+    def _schema_before_the_changes(self) -> Schema:
+        before = Draft(self._world.graph)
+        for statement, added in reversed(self._world.changes):
+            (before.remove if added else before.add)(statement)
+        return Schema(before, self._world.predicates)
+
+    def _run(self, theory: Theory, reaffirmed: list[Triple]) -> None:
+        record, world = self._record, self._world
+        delta, evaluation = Delta(world.changes), EvaluationContext(world.graph, record.now, self._zone, self.unknown)
+        inference = Round(theory, evaluation, world.size + len(delta), world, self._doubts)
+        for added in (False, True):
+            for statement in delta.triples(added=added):
+                inference.note(statement, added=added)
+        if record.header.get("derived"):
+            # A statement that went and came back is no change, but holds by another belief.
+            inference.suspect([*reaffirmed, *(s for s, added in world.changes if not added and s in world.graph)])
+        if self._new_rules is not None:
+            self._start_afresh(theory, inference)
+        inference.run()
+        change = self.last_unknown_change = self._doubts.end_round()
+        for added in (True, False) if len(change) else ():
+            for s, p, o in change.triples(added=added):
+                self._unnoticed.add(_AT_ONCE, [s, p, ANY if is_literal(o) else o, added])  # quotes no source's value
+        leave_out_the_unchanged(world, inference.withdrawn, inference.derived)
+        if inference.withdrawn or inference.derived:
+            forms = forms_of(inference.derived, theory.heads, self._as_given)
+            believe(record, self._belief_base, world, inference.withdrawn, inference.derived, forms)
+            world.reaffirmed = []
+
+    def _start_afresh(self, theory: Theory, inference: Round) -> None:
+        self._new_rules = None
+        self._doubts.clear()
+        beliefs = self._belief_base.live_from(source_key("inference", INFERENCE))
+        for statement in dict.fromkeys(statement for belief in beliefs for statement in belief.statements):
+            if (derivation := self._world.derivation(statement)) and derivation.rule:
+                inference.withdraw(statement)
+        inference.solve_whole_rules()
+
+
+def _any_axiom(changes: list[tuple[Triple, bool]]) -> bool:
+    return any(map(is_axiom, map(itemgetter(0), changes)))

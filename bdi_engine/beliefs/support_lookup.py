@@ -1,0 +1,45 @@
+"""Which beliefs say a statement, found without reading a huge one whole."""
+
+from collections.abc import Sequence
+
+from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.record import Record
+
+HUGE = 500  # statements of a belief, above which they are not gone through
+
+
+class SupportLookup:
+    """One look at the beliefs. It remembers what it has read, so it is not for keeping."""
+
+    def __init__(self, record: Record, belief_base: BeliefBase) -> None:
+        self._store, self._now, self._belief_base = record.store, record.now, belief_base
+        self._unread: set[Term] = set()
+
+    def support(self, statement: Triple) -> Belief | None:
+        """The foremost belief that a statement holds by. None for background."""
+        return foremost(belief for belief in self.supports(statement) if belief.valid(statement, self._now))
+
+    def supports(self, statement: Triple) -> Sequence[Belief]:
+        """Of a huge belief that this process has not read, only the part that is this statement."""
+        belief_base, iris = self._belief_base, self._belief_base.may_support(statement)
+        if not (unread := set(filter(self._stays_unread, iris))):
+            return belief_base.supports(statement)
+        saying = unread.intersection(self._store.graphs_saying(statement))
+        return [
+            belief_base.read(iri, only=[statement]) if iri in saying else belief_base.belief(iri)
+            for iri in iris
+            if iri in saying or (iri not in unread and statement in belief_base.belief(iri).statements)
+        ]
+
+    def is_huge(self, iri: Term) -> bool:
+        return self._stays_unread(iri) or len(self._belief_base.belief(iri).statements) > HUGE
+
+    def _stays_unread(self, iri: Term) -> bool:
+        if not (iri in self._unread or self._belief_base.is_cached(iri)):
+            if len(statements := self._store.read(iri, HUGE + 1)) > HUGE:
+                self._unread.add(iri)
+            else:
+                self._belief_base.belief(iri, statements)
+        return iri in self._unread

@@ -1,0 +1,120 @@
+"""Whose turn it is with the model in a live agent, which asks by a schedule and never waits for an answer."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Collection
+
+from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.freshness import last_change
+from bdi_engine.deliberation.intervals import Pressure, interval, load_of
+from bdi_engine.deliberation.letters import Letters
+from bdi_engine.deliberation.limits import RateLimit, Traffic
+from bdi_engine.deliberation.model import Model, ModelUnreachableError
+from bdi_engine.deliberation.scheduler import ModelScheduler, Wait
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.wait_index import JUDGEMENT
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import Status
+
+_LONGEST_SILENCE = 3600  # seconds, whatever a service asks for
+_SECOND_TRY = 300  # seconds after which a live agent asks again what got no usable answer
+
+
+class LiveScheduler(ModelScheduler):
+    def __init__(
+        self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object], rate: RateLimit
+    ) -> None:
+        super().__init__(model, traffic, settings, on_answer)
+        self._rate = rate
+        self._model = self._rate.limit(self._model)
+        self._round = self._quiet_until = self._surveyed = -math.inf
+        self._change: int | None = None
+        self._alert = False
+        self._news: list[str] = []  # of an outage, to be told once
+
+    def limited(self) -> Model:
+        self._round = time.monotonic()  # a turn that takes no call, such as one from the cache, makes no round
+        self._alert = False
+        return self._model
+
+    def begin(self, desires: Desires) -> list[Term]:
+        """The desires that wait for judgement, and that it does not know of or is to try again."""
+        requests, now = self.requests, time.monotonic()
+        if self._change != last_change(desires):
+            for request in requests.sent.values():
+                request.own_work = False
+        for iri in [iri for iri, (_, since) in requests.unanswered.items() if now - since > _SECOND_TRY]:
+            del requests.unanswered[iri]
+        known = (requests.backlog, requests.sent, requests.unanswered)
+        if (
+            desires.wait_index.count(JUDGEMENT) <= sum(len(some) for some in known)
+            or now - self._surveyed < self.settings.base_interval
+        ):
+            return []
+        self._surveyed = now
+        return [iri for iri in desires.wait_index.holders(JUDGEMENT) if not any(iri in some for some in known)]
+
+    def next(self, desires: Desires, wait: Wait) -> list[Term]:
+        requests = self.requests
+        self._tidy()
+        for request in self.under_way:
+            if request.done.is_set():
+                self._collect(desires, request)
+                if isinstance(error := request.consultation.error, ModelUnreachableError):
+                    pause = min(max(error.retry_after, self.settings.longest_interval), _LONGEST_SILENCE)
+                    self._quiet_until, self._news = max(self._quiet_until, time.monotonic() + pause), [str(error)]
+        # One call that hangs holds back the answers on less urgent desires, but not for long.
+        late = time.monotonic() - self.settings.longest_interval
+        for rank, request in enumerate(sorted(requests.sent.values(), key=lambda request: request.place)):
+            if request.collected and (rank == 0 or request.arrived < late):
+                return self._release(request)
+        self._alert |= desires.log.alert
+        if not requests.backlog or self._until_round(desires) > 0:
+            return []
+        room = 1 - len(self.under_way) if self.outage else self._width
+        return self._grant(sum(not self._rate.wait_for(calls + 1) for calls in range(int(room))))
+
+    def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
+        wanted = letters.paragraphs_wanted(self.settings)
+        # An erasure may have changed a letter while the model was adding to it.
+        self._paragraphs = {key: one for key, one in self._paragraphs.items() if one.context == wanted.get(key)}
+        for letter, job in wanted.items():
+            if letter in self._paragraphs and self._paragraphs[letter].done.is_set():
+                self._add_paragraph(desires, letters, letter)
+            elif letter not in self._paragraphs and not self.outage:
+                self._send_for_paragraph(letter, job)
+        return self._paragraphs.keys()
+
+    def end(self, desires: Desires) -> list[str]:
+        self._change, news, self._news = last_change(desires), self._news, []
+        return [f"The model gave no usable answer: {fault} It will be asked again." for fault in news]
+
+    @property
+    def asking(self) -> int:
+        return len(self.requests.backlog) + len(self.requests.sent) + len(self._paragraphs)
+
+    def next_in(self, desires: Desires) -> float:
+        """An answer that arrives does not wait for this."""
+        usual = interval(self.settings, self._pressure(desires))
+        if not self.requests.backlog or len(self.under_way) >= (1 if self.outage else int(self._width)):
+            return usual
+        return min(max(self._until_round(desires), self._rate.wait_for(1), 0), self.settings.longest_interval)
+
+    def _until_round(self, desires: Desires) -> float:
+        due = self._round + interval(self.settings, self._pressure(desires))
+        return max(due, self._quiet_until) - time.monotonic()
+
+    def _pressure(self, desires: Desires) -> Pressure:
+        requests, traffic = self.requests, self._traffic
+        queue = traffic.queue + len(requests.backlog)
+        requests.load = load_of(self.settings, queue, len(traffic.agents), traffic.latency)
+        return Pressure(
+            urgency=max([0, *(-place.unhurried for place in requests.backlog.values())]),
+            conversation=bool(requests.awaited or Commitments(desires.record).answers_awaited),
+            alert=self._alert or bool(desires.count(Status.IN_DOUBT)),
+            confidence=requests.confidence,
+            load=requests.load,
+        )

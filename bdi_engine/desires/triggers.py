@@ -1,0 +1,319 @@
+"""From what changed to the desires that it can form, end or wake. The work follows the change, not the world."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain, zip_longest
+
+from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, Key, key_in
+from bdi_engine.desires.desires import Desires, tracked
+from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
+from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.equality import is_typed
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.terms import Term, json_literal
+from bdi_engine.record.timers import TimerQueue
+from bdi_engine.record.vocabulary import ENG, Status
+
+
+def stopped_in(plan: Plan, depth: int) -> Term:
+    """Marks a desire for which a plan's context let a row pass so many steps. All of them: the plan applied."""
+    return mark("context", plan.iri, depth)
+
+
+def stepless(goal: Goal) -> Term:
+    """Marks a desire that has no step to take among its goal's eng:mayUse, as things stand."""
+    return mark("step", goal.iri)
+
+
+@lru_cache(maxsize=1024)
+def _stops_of(plan: Plan) -> list[Term]:
+    return [stopped_in(plan, depth) for depth in range(plan.context.length + 1)]
+
+
+class TriggerMatcher:
+    def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
+        self._desires = desires
+        self._wait_index = desires.wait_index
+        self._header = desires.record.header
+        self._alarms = alarms
+        self.conditions = Conditions(desires, alarms)
+        self.stirrings: list[Delta | None] = []  # changes that may reopen a question; None is a change of everything
+
+    def begin_run(self) -> None:
+        """Take up what earlier runs left, and what loads and the clock have brought since."""
+        due = self._alarms.take()
+        self.notice()
+        for goal_iri, seeds in _grouped(due).items():
+            goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
+            if goal is None:
+                continue
+            both = self._desires.evaluation
+            self._consider(goal, seeds)
+            self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
+        self._wake(self._wait_index.holders(TURN))
+        self.notice()
+
+    def end_run(self) -> None:
+        """Keep the run's bad values for `status`. Every run looks at them again, so the list is always whole."""
+        values = [[*value, goal.iri] for value, goal in self._desires.log.bad_values.items()]
+        self._desires.record.index.replace(ENG.lastRun, ENG.badValues, *([json_literal(values)] if values else []))
+
+    def notice(self, cause: Desire | None = None) -> None:
+        self.conditions.cause, self.conditions.last_formed = cause, None
+        self._follow_news(cause)
+        for change in self._desires.beliefs.inference.take_unknown_changes():
+            self._follow(change)
+            self._follow_news(cause)
+        self.conditions.cause = None
+
+    def _follow_news(self, cause: Desire | None) -> None:
+        while self._desires.beliefs.pending_changes.any and (
+            (delta := self._desires.beliefs.pending_changes.take()) is None or len(delta)
+        ):
+            if self._wait_index.count(CHANGE):
+                self._header["questions_stirred"] = True
+                self.stirrings.append(delta)
+            if delta is None:
+                self._survey()
+            else:
+                self.conditions.livelock.follow(delta)
+                self._follow(delta)
+            # A new desire is itself news to patterns over desires, and may set off more of them.
+            self.conditions.cause = self.conditions.last_formed or cause
+
+    def note_between_runs(self, delta: Delta) -> None:
+        """A run sees only the net change since the last. So each load notes what that would hide.
+
+        That is a `when` that was false for a while, and which change it was that ended a paused intention.
+        """
+        self._note_hidden(delta)
+        if len(unknown := self._desires.beliefs.inference.last_unknown_change):
+            self._note_hidden(unknown)
+
+    def _note_hidden(self, delta: Delta) -> None:
+        both, conditions = self._both(delta), self.conditions
+        conditions.change = delta
+        for goal in self._desires.watched_goals():
+            found: set[Term] = set()
+            for pattern, gains in ((goal.when, False), (goal.achieved, False), (goal.achieved, True)):
+                given = frozenset(goal.for_each if pattern is goal.achieved else ())
+                seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
+                found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
+            shaken = list(map(self._desires.get, sorted(found)))
+            if goal.when and any(is_typed(thing) for desire in shaken for thing in desire.key):
+                self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))
+            for desire in shaken:
+                if desire.status in (Status.ACTIVE, Status.IN_DOUBT):
+                    conditions.examine(desire.goal, desire.key)
+                elif conditions.check_lapse(desire):
+                    conditions.look_again(goal, desire.key)
+        conditions.change = None
+
+    def note_time_since(self, last_write: datetime) -> None:
+        """The same for a `when` that the clock alone made false for a while. The world must still be as it was."""
+        due, now = self._alarms.next, self._desires.record.now
+        if due is not None and due <= now and last_write < now:
+            for desire in map(self._desires.get, sorted(self._wait_index.holders(LAPSE))):
+                self.conditions.check_lapse_since(desire, max(due, last_write))
+
+    def reconsider(self, ended: Desire) -> None:
+        """Changes were not held against a desire while it acted, and its goal may be wanted again already."""
+        self.conditions.cause = ended
+        self.conditions.examine(ended.goal, ended.key)
+        self.notice(ended)
+
+    def wake_holders(self, label: Term) -> None:
+        self._wake(self._wait_index.holders(label))
+
+    def watch(self, desire: Desire, pattern: Pattern) -> tuple[Term, list[Term]]:
+        """The mark and the values by which changes find a desire whose task waits for a pattern."""
+        frame = desire.frame
+        assert frame
+        given = sorted(pattern.variables.intersection(frame.bindings))
+        step = frame.step if frame.undoing is None else frame.completed[frame.undoing].step
+        place = [frame.version, desire.goal.iri, frame.plan, step, frame.undoing is not None, given]
+        label = mark(str(place))
+        self._header.setdefault("waits", {})[label] = place
+        return label, [frame.bindings[name] for name in given]
+
+    def _note_spellings(self, goal: Goal, when: Pattern, seeds: Iterable[Bindings]) -> None:
+        """A key that has only been spelt anew has not stopped being wanted."""
+        for seed in _distinct(seeds):
+            for solution in when.solve(self._desires.evaluation, seed=seed).solutions:
+                if (key := key_in(goal, solution.bindings)) and len(self._desires.spellings(goal, key)) > 1:
+                    self.conditions.wanted(goal, key)
+
+    def _survey(self) -> None:
+        self._alarms.clear()
+        desires, conditions = self._desires, self.conditions
+        known = {
+            iri
+            for status in Status
+            if not status.ended and desires.count(status)
+            for iri in desires.with_status(status)
+        }
+        known.update(iri for goal in desires.goals.values() for iri in self._wait_index.holders(tracked(goal)))
+        examined = {(goal, key) for goal in desires.goals.values() for key in self._consider(goal, [{}], whole=True)}
+        for desire in map(desires.get, sorted(known)):
+            if not (desires.is_current(desire) or desire.status.ended or desire.frame or desire.parents):
+                desires.end(desire, Status.DROPPED, "its goal is no longer in the agent file")
+            elif (desire.goal, desire.key) not in examined:
+                desires.keep_watching(desire)
+                conditions.examine(desire.goal, desire.key)
+        self._wake(known)
+
+    def _both(self, delta: Delta) -> EvaluationContext:
+        evaluation, removed = self._desires.evaluation, delta.triples(added=False)
+        return evaluation.over(Patched(evaluation.world, removed)) if removed else evaluation
+
+    def _follow(self, delta: Delta) -> None:
+        both, predicates = self._both(delta), delta.predicates
+        self.conditions.change = delta
+        for goal in self._desires.watched_goals():
+            self._follow_conditions(goal, both, delta, predicates)
+            for plan in goal.plans:
+                if plan.context.touched_by(predicates):
+                    self._follow_context(goal, plan, both, delta)
+                if self._wait_index.count(label := proposed(plan.iri)):
+                    for read in filter(
+                        None, (plan.context, *(p for t in plan.tasks for p in (t.wait_for, t.requires)))
+                    ):
+                        for gains in (True, False):
+                            seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                            self._wake(self._find(goal, read, both, seeds, [label]))
+            if goal.learning and self._wait_index.count(label := stepless(goal)):
+                for watched in goal.learning.watched:
+                    seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
+                    self._wake(self._find(goal, watched, both, seeds, [label]))
+        for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
+            if not self._wait_index.count(label):
+                del self._header["waits"][label]
+                continue
+            task = self._desires.versions.plan(version, goal_iri, plan_iri).tasks[step]
+            pattern = (task.undo if undoing and task.undo else task).wait_for
+            if pattern and pattern.touched_by(predicates):
+                seeds = pattern.seeds(both, delta, gains=True, given=frozenset(given))
+                self._wake(self._find(None, pattern, both, seeds, [label], frozenset(given)))
+        self.conditions.change = None
+
+    def _follow_conditions(self, goal: Goal, both: EvaluationContext, delta: Delta, predicates: Set[Term]) -> None:
+        names = frozenset(goal.for_each)
+        gained: list[Bindings] = []
+        shaken: set[Term] = set()
+        if goal.when and goal.when.touched_by(predicates):
+            gained += goal.when.seeds(both, delta, gains=True)
+            shaken |= self._find(goal, goal.when, both, goal.when.seeds(both, delta, gains=False), [tracked(goal)])
+        if goal.achieved and goal.achieved.touched_by(predicates):
+            lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
+            gained += (part for seed in lost for part in goal.achieved.reach(both, seed, names))
+            seeds = chain(lost, goal.achieved.seeds(both, delta, gains=True, given=names))
+            shaken |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
+        examined = self._consider(goal, gained) if gained else ()
+        for desire in map(self._desires.get, sorted(shaken)):
+            if desire.key not in examined:
+                self.conditions.examine(desire.goal, desire.key)
+
+    def _follow_context(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
+        context, stops = plan.context, _stops_of(plan)
+        for site in context.sites_touched(delta, frozenset(goal.for_each)):
+            # More statements can help only those who got as far as this site; fewer matter only where it applied.
+            for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
+                if self._wait_index.any_of(labels):
+                    self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+
+    def _consider(self, goal: Goal, seeds: Iterable[Bindings], *, whole: bool = False) -> set[Key]:
+        """Examine every key for which `when` may have a new solution that agrees with a seed. Returns those keys."""
+        if goal.when is None or self._desires.goals.get(goal.iri) is not goal:
+            return set()
+        exact: dict[Key, None] = {}
+        found: dict[Key, dict[frozenset[tuple[str, Term]], Solution]] = defaultdict(dict)
+        for seed in _distinct(seeds):
+            if (key := key_in(goal, seed)) is not None and not whole:
+                exact[key] = None
+                continue
+            for solution in self.conditions.solve(goal, goal.when, seed=seed).solutions:
+                if (key := key_in(goal, solution.bindings)) is not None:
+                    found[key][frozenset(solution.bindings.items())] = solution
+        for key in sorted(exact.keys() | found.keys()):
+            # An open desire's urgency is over all its solutions, and these may be only the new ones.
+            partial = not whole and (
+                key in exact or ((desire := self._desires.latest(goal, key)) and not desire.status.ended)
+            )
+            self.conditions.examine(goal, key, None if partial else list(found[key].values()))
+        return exact.keys() | found.keys()
+
+    def _find(
+        self,
+        goal: Goal | None,
+        pattern: Pattern | None,
+        both: EvaluationContext,
+        seeds: Iterable[Bindings],
+        labels: Sequence[Term],
+        names: frozenset[str] | None = None,
+    ) -> set[Term]:
+        """The desires with one of these marks that a seed can concern, and perhaps others.
+
+        The search goes outwards from the seeds. Once that has taken more steps than there are desires with the
+        marks, it is cheaper to return them all.
+        """
+        if not (total := sum(map(self._wait_index.count, labels))):
+            return set()
+        names = frozenset(goal.for_each) if goal else names or frozenset()
+        found: set[Term] = set()
+        seen: set[frozenset[tuple[str, Term]]] = set()
+        for seed in seeds:
+            for part in pattern.reach(both, seed, names) if pattern else [seed]:
+                if (items := frozenset(part.items())) in seen:
+                    continue
+                key = key_in(goal, part) if goal else None
+                if len(seen) > total or (key is None and not part):
+                    return {iri for label in labels for iri in self._wait_index.holders(label)}
+                seen.add(items)
+                if goal and key is not None:
+                    candidates = [iri] if (iri := self._desires.latest_iri(goal, key)) else []
+                else:
+                    candidates = _shortest([self._wait_index.holders_of_value(value) for value in part.values()])
+                found.update([iri for iri in candidates if self._wait_index.has_any(iri, labels)])
+        return found
+
+    def _wake(self, iris: Iterable[Term], *, examine: bool = False) -> None:
+        desires = self._desires
+        for iri in sorted(iris):
+            if desires.is_queued(iri) and not examine:
+                continue
+            desire = desires.get(iri)
+            if examine or (desire.basis is None and not desire.status.ended):
+                self.conditions.examine(desire.goal, desire.key)
+            if (desire.retry or not desire.status.ended) and desire not in self.conditions.acting:
+                desires.enqueue(desire)
+
+
+def _grouped(alarms: list[tuple[Term, Bindings]]) -> dict[Term, list[Bindings]]:
+    seeds = defaultdict(list)
+    for goal, seed in alarms:
+        seeds[goal].append(seed)
+    return seeds
+
+
+def _distinct(seeds: Iterable[Bindings]) -> Iterator[Bindings]:
+    seen = set()
+    for seed in seeds:
+        if (items := frozenset(seed.items())) not in seen:
+            seen.add(items)
+            yield seed
+
+
+def _shortest(lists: list[Iterator[Term]]) -> list[Term]:
+    """The first of these to run out, found without reading the others to their end."""
+    columns: list[list[Term]] = [[] for _ in lists]
+    for row in zip_longest(*lists):
+        if None in row:
+            return columns[row.index(None)]
+        for column, item in zip(columns, row, strict=True):
+            column.append(item)
+    return columns[0]

@@ -1,0 +1,301 @@
+"""What a pattern matched or stopped at, down to where each statement came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.belief_base import number_of, whole_of
+from bdi_engine.definition.model import Goal, Plan, Rule
+from bdi_engine.desires.desire import Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import sample
+from bdi_engine.explain.clauses import Clauses
+from bdi_engine.explain.cuts import left_out
+from bdi_engine.explain.english import capitalised, clipped, counted, listed, quoted, sentence, with_article
+from bdi_engine.explain.messages import Messages
+from bdi_engine.explain.passages import passage_steps, reading_origin
+from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.wording import Wording
+from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.patterns.scope import EvaluationContext
+from bdi_engine.rdf.sparql.parser import parse_pattern
+from bdi_engine.rdf.sparql.tokens import SparqlError
+from bdi_engine.rdf.sparql.tree import Atom, Element, Group
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, Term, Triple, canonical, local_name, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+Row: TypeAlias = Sequence[Any]  # a statement as it was given, then the belief that it held by, if any
+
+MOST_STATEMENTS = 40  # in one list
+_DEEPEST_DERIVATION = 5
+_MOST_DERIVATIONS = 40  # in one answer
+_VERBS = {
+    "decide": "chose {}",
+    "approve": "approved {}",
+    "reject": "rejected {}",
+    "retry": "asked for another try",
+    "resolve": "settled the doubt",
+    "resume": "let the restored store make calls",
+}
+_AXIOMS = {
+    "subclass": "a member of a class is a member of the wider class",
+    "equivalent class": "the two classes are the same",
+    "equivalent property": "the two properties are the same",
+    "subproperty": "one property is a special case of the other",
+    "domain": "only such things have that property",
+    "range": "that property only leads to such things",
+    "inverse": "each of the two properties is the other's reverse",
+    "symmetric": "that property holds both ways",
+    "transitive": "that property carries on from link to link",
+    "chain": "that chain of properties amounts to this one",
+}
+
+
+class Provenance:
+    """`causes` gathers the desires whose effects were mentioned."""
+
+    def __init__(self, desires: Desires) -> None:
+        self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
+        self.wording = Wording(desires.record, desires.evaluation.zone)
+        self.causes: dict[Term, None] = {}
+        self.messages = Messages(self)
+        self._derivations = 0
+
+    @cached_property
+    def _nothing(self) -> Graph:
+        return Store().graph(None)
+
+    def goal_of(self, desire: Term) -> Goal:
+        """As it was written when the desire formed."""
+        return self.desires.versions[self.record.get(desire, ENG.definition)].goals[self.record.get(desire, ENG.goal)]
+
+    def plan_of(self, intention: Term) -> Plan:
+        record = self.record
+        goal = record.get(record.get(intention, BDI.fulfills), ENG.goal)
+        return self.desires.versions.plan(
+            record.get(intention, ENG.definition), goal, record.get(intention, BDI.specifies)
+        )
+
+    def intention_of(self, action: Term) -> Term:
+        return self.record.get(self.record.get(action, BDI.isComponentOf), ENG.carriesOut)
+
+    def aim(self, desire: Term) -> str:
+        return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+
+    def doing(self, intention: Term) -> str:
+        """`the plan "Pay" for INV-42`."""
+        desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
+        things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+        return f"the plan {plan} for {things}" if things else f"the plan {plan}"
+
+    def word(self, word: Term) -> Step:
+        """Who said what, and when."""
+        record = self.record
+        by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
+        reason = record.text(word, ENG.reason)
+        plan = record.graph.value(word, ENG.choice)
+        did = _VERBS[verb].format(f"the plan {quoted(self.wording.name(plan))}" if plan else "it")
+        text = f"{printable(by)} {did} on {self.wording.time(time)}"
+        facts = {"verb": verb, "by": by, "at": time_text(time), "reason": reason}
+        return Step("word", f"{text}, saying: {quoted(reason)}" if reason else f"{text}.", [], word, facts)
+
+    def clauses(self, evidence: Json, time: datetime, *, past: bool = True) -> Clauses:
+        rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
+        world = Patched(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
+        forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
+        evaluation, whole = EvaluationContext(world, time, self.wording.zone), not _unrecorded(evidence)
+        return Clauses(self.wording, evaluation, evidence["values"], forms, past=past, whole=whole)
+
+    def match(
+        self, pattern: Pattern | None, evidence: Json, time: datetime, given: Iterable[str] = (), *, past: bool = True
+    ) -> list[Step]:
+        """The statements that a pattern matched, and the tests that they passed. `given` had values beforehand."""
+        own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
+        steps = self.sources(own["statements"], unrecorded=_unrecorded(evidence), complete=past)
+        if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
+            steps.append(cut("some of what this rested on has been erased"))
+        elif pattern:
+            held = self.clauses(own, time, past=past).held(pattern.tree, given)
+            steps += [Step("condition", _opened(clause)) for clause in held]
+        return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
+
+    def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
+        """The part of a pattern that failed, as a clause."""
+        if instead := self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ())):
+            _, predicate, value = stop["atom"]
+            if predicate == RDF.type:
+                return f"{instead[0]}, but not {with_article(self.wording.noun(value))}"
+            name, others = self.wording.name(value), [row[2] for row in stop["instead"]]
+            if name in map(self.wording.name, others):
+                return (
+                    f"{instead[0]}, as {listed(map(self.wording.exactly, others))}, not {self.wording.exactly(value)}"
+                )
+            is_opposite = {canonical(value), *map(canonical, others)} == {TRUE, FALSE}
+            return instead[0] if is_opposite else f"{instead[0]}, not {name}"
+        if len(stop["values"]) < stop.get("bound", 0):
+            return "a part of it failed on values that have been erased"
+        if (element := _element(stop)) is None:
+            return f"the part {quoted(clipped(stop['text'] or stop['part']))} {'failed' if past else 'fails'}"
+        given = stop["given" if "given" in stop else "values"]
+        return self.clauses(stop, time, past=past).failed(element, given)
+
+    def behind(self, stop: Json) -> list[Step]:
+        """The sources of the values that made a part fail."""
+        if rows := stop["obstacles"] or stop.get("instead"):
+            return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
+        used = {stop["values"].get(name) for name in re.findall(r"\?\w+", stop["part"])}
+        stated = {canonical(term) for row in stop["statements"] for term in row[:3]}
+        is_calculated = any(term and term[0] == '"' and term not in stated for term in used)
+        used |= {s for s, _, o, _ in stop["statements"] if s[0] == "_" and canonical(o) in used}
+        used.update(stop["atom"] or ())
+        rows = [row for row in stop["statements"] if canonical(row[2]) in used]
+        if stop["atom"] or (rows and not is_calculated and "more_statements" not in stop):
+            return self.sources(rows)
+        return self.sources(stop["statements"], unrecorded=stop.get("more_statements", 0))
+
+    def sources(
+        self, rows: Sequence[Row], depth: int = 0, *, unread: int = 0, unrecorded: int = 0, complete: bool = False
+    ) -> list[Step]:
+        """Statements under the load, effect or inference that each came from.
+
+        Those that are not shown are counted, with the `unread` and `unrecorded` ones that are not among the rows.
+        With `complete`, the facts of the mark list them.
+        """
+        distinct = list({tuple(row[:3]): row for row in rows}.values())
+        shown = sample(distinct, MOST_STATEMENTS)
+        by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
+        derived = []
+        for s, p, o, iri in shown:
+            belief = self.belief_base.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
+            if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
+                derived.append(self.said([(s, p, o)]))
+                derived[-1].text += " This followed from other beliefs."
+            elif belief and belief.state.origin == "inference":
+                derived.append(self._derivation((s, p, o), belief, depth))
+            else:
+                origin = (belief.state.iri, belief.start) if belief else None
+                by_origin.setdefault(origin, {}).setdefault(belief, []).append((s, p, o))
+        steps = [self._source(said) for said in by_origin.values()] + derived
+        remark = f", {unrecorded:,} of them counted but not recorded" * bool(unrecorded)
+        marks = left_out(len(distinct) - len(shown) + unread + unrecorded, "more statement", remark)
+        if marks and complete:
+            marks[0].facts["statements"] = [tuple(row[:3]) for row in distinct if row not in shown]
+        return steps + marks
+
+    def origin(self, belief: Belief, *, follow: bool = True) -> Step:
+        """Where a belief came from, as the head of a list. Without `follow`, it is no cause of what is told."""
+        record, state, time = self.record, belief.state, self.wording.time
+        known = record.time(state.iri)
+        facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
+        if reading := reading_origin(record, belief, time(known), facts):
+            return reading
+        if state.origin == "load":
+            if message := self.messages.origin(state.iri, facts, follow=follow):
+                return message
+            valid = f", valid from {time(belief.start)}" if belief.start != known else ""
+            return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
+        if state.origin == "inference":
+            return Step("source", f"Concluded by the agent on {time(known)}:", [], state.iri, facts)
+        intention = self.intention_of(record.get(state.iri, ENG.isEffectOf))
+        facts["cause"] = desire = record.get(intention, BDI.fulfills)
+        if follow:
+            self.causes[desire] = None
+        if note := record.text(state.iri, RDFS.comment):
+            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.doing(intention)}:"
+            return Step("source", text, [], state.iri, facts)
+        return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
+
+    def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+        statements = list(statements)
+        text = self.messages.clause(statements, belief) or "; ".join(self.wording.statements(statements))
+        facts: Json = {"statements": statements}
+        named = self.record.graph.objects(belief.iri, ENG.inGraph) if belief else ()
+        if graphs := sorted(graph for graph in named if graph not in ENG):  # the engine's own stands for an endpoint
+            facts["graphs"] = graphs
+            text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
+        quotes = passage_steps(self.record, belief, statements)
+        if belief and (note := self.record.text(belief.iri, RDFS.comment)):
+            quotes.append(Step("note", printable(note)))
+        return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
+
+    def endings(self, belief: Belief) -> dict[Triple, Term]:
+        """The process that ended each statement that has an end."""
+        record, ended = self.record, {}
+        for process, statements in sorted(self.belief_base.endings(belief), key=lambda ending: number_of(ending[0])):
+            time = record.text(process, ENG.effectiveAt)
+            for statement in statements:
+                if statement not in ended and time == time_text(belief.end(statement)):
+                    ended[statement] = process
+        return ended
+
+    def _source(self, said: dict[Belief | None, list[Triple]]) -> Step:
+        first = next(iter(said))
+        if first:
+            step = self.origin(first)
+        else:
+            own = all(self.record.owns(subject) for subject, _, _ in said[None])
+            step = Step("source", "From the agent's own desires:" if own else "From the agent file:")
+        step.steps = [self.said(statements, belief) for belief, statements in said.items()]
+        return step
+
+    def _derivation(self, statement: Triple, belief: Belief, depth: int) -> Step:
+        step = self.said([statement], belief)
+        wanted = [*statement[:2], canonical(statement[2])]
+        entries = self.record.data(belief.iri, ENG.derivation) or ()
+        entry = next((entry for entry in entries if entry["statement"] == wanted), None)
+        if entry is None:
+            step.text += " The agent concluded this."
+            return step
+        iri, axiom = entry.get("rule"), entry.get("axiom")
+        step.facts.update(rule=iri, axiom=axiom)
+        rule = self._rule(iri, belief) if iri else None
+        if iri:
+            step.text += f" This follows by the rule {self.wording.title(rule) if rule else self.wording.name(iri)}:"
+        else:
+            step.text += f" This follows, as {_AXIOMS[axiom]}:" if axiom in _AXIOMS else f" This follows by {axiom}:"
+        self._derivations += 1
+        if depth >= _DEEPEST_DERIVATION or self._derivations > _MOST_DERIVATIONS:
+            premises = counted(len({tuple(row[:3]) for row in entry["premises"]}), "premise")
+            step.steps = [cut(f"left out: {premises}. See bdi explain {local_name(belief.iri)}")]
+            return step
+        step.steps = self.sources(entry["premises"], depth + 1)
+        if rule and "values" in entry:
+            clauses = self.clauses({"values": entry["values"], "statements": entry["premises"]}, belief.start)
+            step.steps += [Step("condition", _opened(clause)) for clause in clauses.held(rule.when.tree)]
+        return step
+
+    def _rule(self, iri: Term, belief: Belief) -> Rule | None:
+        """As it was written when a belief was drawn from it."""
+        history = self.record.header.get("rules", ())
+        nodes = [node for since, node in history if node and datetime.fromisoformat(since) <= belief.start]
+        return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
+
+
+def _unrecorded(evidence: Json) -> int:
+    """How many of a solution's statements the record only counted. Older evidence has the total, as `own` or `all`."""
+    total = evidence["own" if "own" in evidence else "all"] if "all" in evidence else 0
+    return int(evidence.get("left_out", max(total - len(evidence["statements"]), 0)))
+
+
+def _element(stop: Json) -> Element | None:
+    """The parser renames blank nodes, so a triple pattern takes its ends from the record."""
+    try:
+        elements = parse_pattern(stop["part"], {}).elements
+    except SparqlError:  # the stored text has every bracket, which can take it past the limit on nesting
+        return None
+    if stop["atom"] and isinstance(atom := elements[0], Atom):
+        return Atom(stop["atom"][0], atom.predicate, stop["atom"][2])
+    return elements[0] if len(elements) == 1 else Group(elements)
+
+
+def _opened(clause: str) -> str:
+    """As a sentence. One that opens with a name keeps its spelling."""
+    opens = clause.startswith(("nothing ", "no ", "some ", "whenever ", "either ", "that ", "there "))
+    return sentence(capitalised(clause) if opens else clause)

@@ -1,0 +1,120 @@
+"""Patterns held against the world as it is, or as the agent believed it to be at some time."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.desires.desire import Json
+from bdi_engine.desires.evidence import cited, stop_of
+from bdi_engine.desires.view import DESIRE_PROPERTIES
+from bdi_engine.explain.cuts import first
+from bdi_engine.explain.english import sentence
+from bdi_engine.explain.provenance import Provenance, Row
+from bdi_engine.explain.trace import Step
+from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, local_name, time_of, time_text
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_MOST_ALARMS = 8  # that are followed, in search of a time at which a pattern holds
+
+
+class WorldView:
+    def __init__(self, provenance: Provenance, at: datetime | None = None) -> None:
+        self.provenance, self.wording = provenance, provenance.wording
+        self._beliefs, self.evaluation = provenance.desires.beliefs, provenance.desires.evaluation
+        self._supports: dict[Triple, list[Belief]] | None = None
+        self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
+        if at:
+            self._supports = self._beliefs.world_at(at, at)
+            world = Patched(Store().graph(None), [*self._supports, *self._desires_at(at)])
+            self.evaluation = EvaluationContext(
+                world, at, self.evaluation.zone, self._beliefs.inference.unknown_at(self._supports, at)
+            )
+
+    def tense(self, present: str, past: str) -> str:
+        return past if self.is_past else present
+
+    def cite(self, statements: Iterable[Triple]) -> Sequence[Row]:
+        if self._supports is None:
+            return cited(self._beliefs, statements)
+        rows: list[Row] = []
+        for statement in statements:
+            belief = foremost(self._supports.get(statement, ()))
+            rows.append([*belief.as_given(statement), belief.iri] if belief else [*statement, None])
+        return rows
+
+    def match(self, pattern: Pattern, solutions: list[Solution], given: Iterable[str] = ()) -> list[Step]:
+        one = by_text(solutions)[0]
+        evidence = {"values": one.named, "statements": self.cite(one.statements), "solutions": len(solutions)}
+        return self.provenance.match(pattern, evidence, self.evaluation.now, given, past=self.is_past)
+
+    def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
+        return stop_of(pattern.stop(self.evaluation, given, seed), self.cite, given or {})
+
+    def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
+        """`lead`, and the first part that failed."""
+        stop = self.stop(pattern, given, seed)
+        if stop is None:
+            return Step("obstacle", sentence(lead))
+        clause = self.provenance.obstacle(stop, self.evaluation.now, past=self.is_past)
+        facts = {"part": stop["text"] or stop["part"], "values": stop["values"]}
+        step = Step("obstacle", sentence(f"{lead}: {clause}"), self.provenance.behind(stop), None, facts)
+        if time := self._first_time(pattern, given, seed):
+            text = f"Time alone {self.tense('will', 'would')} change that, on {self.wording.time(time)}."
+            step.steps.append(Step("forecast", text, facts={"at": time_text(time)}))
+        return step
+
+    def unsure(self, found: Matches) -> list[Step]:
+        """The bad values and conflicts that keep a pattern from being judged."""
+        statements = (statement for solution in found.solutions for statement in solution.statements)
+        conflicts = dict.fromkeys(statement[:2] for statement in statements if self._in_conflict(statement))
+        bad = first(found.bad_values, 5, "more bad value", self.bad_value)
+        return bad + first(conflicts, 5, "more conflict", lambda place: self.conflict(*place))
+
+    def conflict(self, subject: Term, predicate: Term) -> Step:
+        rivals = sorted(self.evaluation.world.match(subject, predicate, None))
+        noun = self.wording.noun(predicate).removeprefix("has ")
+        text = f"{self.wording.name(subject)} has {len(rivals)} values for {noun}, and can have only one."
+        return Step("conflict", text, self.provenance.sources(self.cite(rivals)), None, {"statements": rivals})
+
+    def bad_value(self, bad: BadValue) -> Step:
+        subject, predicate, value = bad
+        kind = datatype_of(value) if value[0] == '"' else None
+        what = "text" if kind in (XSD.string, RDF.langString) else f"{local_name(kind)} value" if kind else "thing"
+        said, fault = f"the {what} {self.wording.name(value)}", "which cannot be compared or calculated with"
+        if not (subject and predicate):
+            return Step("bad-value", f"A pattern met {said}, {fault}.", facts={"value": value})
+        statement, noun = (subject, predicate, value), self.wording.noun(predicate).removeprefix("has ")
+        text = f"{self.wording.name(subject)} has as its {noun} {said}, {fault}."
+        sources = self.provenance.sources(self.cite(self.evaluation.world.match(*statement)))
+        return Step("bad-value", text, sources, None, {"statements": [statement]})
+
+    def _in_conflict(self, statement: Triple) -> bool:
+        world = self.evaluation.world
+        functional = OWL.FunctionalProperty in world.objects(statement[1], RDF.type)
+        return functional and len(world.objects(*statement[:2])) > 1
+
+    def _first_time(self, pattern: Pattern, given: Bindings | None, seed: Bindings | None) -> datetime | None:
+        evaluation = self.evaluation
+        for _ in range(_MOST_ALARMS if pattern.uses_now else 0):
+            found = pattern.solve(evaluation, given, seed)
+            if found.solutions:
+                return evaluation.now
+            time = min((time for time, _ in found.alarms), default=None)
+            if time is None or time - evaluation.now > timedelta(days=365_000):
+                break
+            evaluation = evaluation.at(time)
+        return None
+
+    def _desires_at(self, at: datetime) -> Iterable[Triple]:
+        """The record keeps only a desire's last status, so an earlier one is left out."""
+        record = self.provenance.record
+        for desire in record.graph.subjects(RDF.type, BDI.Desire):
+            if record.span(desire)[0] <= at:
+                settled = time_of(record.get(desire, ENG.since)) <= at
+                for shown, stored in DESIRE_PROPERTIES.items():
+                    if settled or shown in (ENG.goal, ENG.about):
+                        yield from ((desire, shown, value) for value in record.graph.objects(desire, stored))

@@ -1,0 +1,176 @@
+"""Calls to Python actions. Each is on disk before it starts, and one whose outcome is unknown is never guessed."""
+
+import time
+from collections.abc import Callable, Mapping
+from uuid import UUID, uuid5
+
+from bdi_engine.definition.actions import Action, ActionFailed, results_of
+from bdi_engine.desires.arguments import record_signatures
+from bdi_engine.desires.desire import Desire, IntentionFrame, OpenCall
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.log import CallMade
+from bdi_engine.desires.wait_index import RESUME, TURN
+from bdi_engine.errors import StoreError
+from bdi_engine.intentions.call_log import CallLog, unsure_since
+from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
+from bdi_engine.record.vocabulary import ENG, Status
+
+BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
+_BEFORE_THE_RESTORE = "this call was begun before the store was restored"
+_REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
+
+
+def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term]) -> dict[str, Term]:
+    given = ((name, bindings.get(f"?{name}")) for name in action.parameters)
+    return {name: forms.get(term, term) for name, term in given if term}
+
+
+def storable(text: str) -> Term:
+    """An exception's message may hold lone surrogates, which are not text."""
+    if len(text) > 2000:
+        text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
+    return literal(text.encode(errors="replace").decode())
+
+
+class Caller:
+    """With no `commit`, this is a dry run, in which every call succeeds without being made."""
+
+    def __init__(
+        self,
+        desires: Desires,
+        actions: Mapping[str, Action],
+        commit: Callable[[], None] | None,
+        tick: Callable[[], None],
+        log: CallLog,
+    ) -> None:
+        self._desires, self._record, self._actions, self._commit = desires, desires.record, actions, commit
+        self._attempted = desires.log.attempted
+        self._tick, self._log = tick, log
+        self.is_real = commit is not None
+        self.has_unsaved_outcome = False
+        if definition := desires.versions.current:
+            record_signatures(desires.record, definition, actions)
+
+    def prepare(self, name: str, frame: IntentionFrame) -> tuple[Action, dict[str, Term]]:
+        if name not in self._actions:
+            raise TaskFailed(f"the agent no longer has the action {name}")
+        arguments = arguments_of(self._actions[name], frame.bindings, frame.forms)
+        if not self.is_real and frame.completed and len(arguments) < len(self._actions[name].parameters):
+            return self._actions[name], arguments  # an earlier call, had it been made, might have given the rest
+        try:
+            self._python_values(self._actions[name], arguments)
+        except ActionFailed as error:
+            raise TaskFailed(str(error)) from None
+        return self._actions[name], arguments
+
+    def hold_if_unsure(self, desire: Desire, action: Action, arguments: dict[str, Term]) -> None:
+        """A store that cannot know which calls it has missed makes none. Raises Paused."""
+        if unsure_since(self._record):
+            desire.held_calls = [{"name": action.name, "arguments": arguments}]
+            raise Paused([RESUME])
+
+    def start(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
+        """Give a call its key, record it and make it, unless it may have been made before a restore."""
+        graph, position = self._record.graph, self._desires.next_call_position(desire)
+        occasion = self._record.span(desire.iri)[0].isoformat() if desire.goal.repeats else ""
+        given = sorted(f"{name} {canonical(term)}" for name, term in arguments.items())
+        call.key = str(uuid5(UUID(position), "\n".join([occasion, action.name, *given])))
+        graph.add((call.action, ENG.called, literal(action.name)))
+        graph.add((call.action, ENG.idempotencyKey, literal(call.key)))
+        graph.add((call.action, ENG.arguments, json_literal(arguments)))
+        if doubt := self._made_before(desire, call, position):
+            call.idempotent = False
+            self._leave_in_doubt(desire, call, f"{doubt}, so it was not made again")
+            raise Paused
+        self._desires.log.calls.append(CallMade(desire, action.name, arguments))
+        if self._commit is None:
+            return {}
+        self._desires.set_status(desire, Status.IN_DOUBT, provisional=True)
+        self._commit()
+        try:
+            self._log.note(call.key, position)
+        except StoreError:
+            self._leave_in_doubt(desire, call, f"this call was not made, because {self._log.file} cannot be written")
+            self._commit()
+            raise
+        return self._invoke(desire, call, action, arguments, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
+
+    def note_failure(self, call: OpenCall) -> None:
+        """A restored store must not take its key for one that is safe to repeat: a later try may have succeeded."""
+        if call.idempotent and self.is_real:
+            self._log.note(call.key, "failed")
+
+    def _made_before(self, desire: Desire, call: OpenCall, position: str) -> str | None:
+        """Why a call may have been made already, unless to repeat it is harmless."""
+        if lost := self._log.lost(position):
+            if lost.key != call.key:
+                return f"another call was begun in its place before the store was restored, with the key {lost.key}"
+            return None if call.idempotent and not lost.failed else _BEFORE_THE_RESTORE
+        if desire.may_have_acted:
+            return "a person said that this call may have been made before the store was restored"
+        return None
+
+    def resume(self, desire: Desire, call: OpenCall) -> Bindings:
+        """Go on with a call that was left in doubt."""
+        record = self._record
+        if call.resolution:
+            record.graph.add((call.action, ENG.word, call.resolution["word"]))
+            if not call.resolution["done"]:
+                raise TaskFailed("a person said that the call did not happen")
+            return dict(call.resolution["results"])
+        if record.text(call.action, ENG.outcome) == "started":
+            desire.status = Status.ACTIVE  # patterns never heard of the provisional status
+            self._leave_in_doubt(desire, call, "the program stopped during the call")
+        action = self._actions.get(record.text(call.action, ENG.called) or "")
+        if not (action and action.idempotent and call.idempotent):
+            raise Paused
+        if call.action in self._attempted or self._commit is None:
+            raise Paused([TURN])
+        arguments = record.data(call.action, ENG.arguments)
+        try:
+            self._python_values(action, arguments)
+        except ActionFailed:
+            raise Paused from None  # the action's signature changed, which says nothing of the earlier attempt
+        self._desires.log.calls.append(CallMade(desire, action.name, arguments))
+        self._commit()
+        return self._invoke(desire, call, action, arguments, record.text(call.action, ENG.reason) or "it broke off")
+
+    def _python_values(self, action: Action, arguments: dict[str, Term]) -> dict[str, object]:
+        return action.prepare({f"?{name}": term for name, term in arguments.items()}, self._desires.evaluation.zone)
+
+    def _invoke(
+        self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term], doubt: str | None
+    ) -> Bindings:
+        """`doubt` says why an earlier attempt may have taken effect, if there was one."""
+        self._attempted.add(call.action)
+        self.has_unsaved_outcome = True
+        waits = list(BACKOFF_SECONDS if call.idempotent else ())
+        while True:
+            try:
+                returned = action.invoke(self._python_values(action, arguments), call.key)
+                break
+            except ActionFailed as error:
+                said = f": {error}" if str(error) else ""
+                if doubt is None:
+                    raise TaskFailed(f"{action.name} refused{said}") from None
+                doubt = doubt.partition(_REFUSED_AGAIN)[0] + _REFUSED_AGAIN + said
+            except (Exception, SystemExit) as error:
+                doubt = f"{action.name} raised {type(error).__name__}: {error}"
+            finally:
+                self._tick()
+            if not waits:
+                self._leave_in_doubt(desire, call, doubt)
+                raise Paused([TURN] if call.idempotent else [])
+            time.sleep(waits.pop(0))
+        try:
+            return results_of(returned)
+        except ValueError as error:
+            self._leave_in_doubt(desire, call, f"{action.name} returned, but {error}")
+            raise Paused([TURN] if call.idempotent else []) from None
+
+    def _leave_in_doubt(self, desire: Desire, call: OpenCall, reason: str) -> None:
+        self._record.graph.replace(call.action, ENG.outcome, literal("in-doubt"))
+        self._record.graph.replace(call.action, ENG.reason, storable(reason))
+        self._desires.set_status(desire, Status.IN_DOUBT)

@@ -1,0 +1,98 @@
+"""A task's effects: what they would be, and whether they are safe."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from uuid import UUID, uuid5
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.model import Task
+from bdi_engine.guardrails.guardrails import Guardrails
+from bdi_engine.guardrails.violation import Violation
+from bdi_engine.intentions.signals import TaskFailed
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.vocabulary import ENG
+
+UNKNOWN = ENG.notYetKnown  # stands for a call's result before the call
+
+
+def slot(subject: Term, predicate: Term) -> str:
+    """Names a subject's functional property. Neither has a space in it."""
+    return f"{subject} {predicate}"
+
+
+def values_in(beliefs: Beliefs, place: str) -> list[Term]:
+    return sorted(beliefs.world.objects(*place.split(" ")))
+
+
+@dataclass
+class Effects:
+    retracts: list[Triple]
+    asserts: list[Triple]  # with literals as they were given
+    awaited: list[Triple]  # those that need the call's results, with UNKNOWN in their place
+
+    @classmethod
+    def of(cls, task: Task, bindings: Bindings, forms: Mapping[Term, Term], key: str, *, final: bool) -> "Effects":
+        """A blank node becomes the same new IRI each time that the same occurrence of the task is worked out."""
+        values = {name: forms.get(term, term) for name, term in bindings.items()} if forms else bindings
+        if task.call and not final and task.asserts:
+            values = {**dict.fromkeys(task.asserts.reads, UNKNOWN), **values}
+        asserted = task.asserts.fill(values, lambda label: f"<{uuid5(UUID(key), label).urn}>") if task.asserts else []
+        retracts = [(s, p, canonical(o)) for s, p, o in task.retracts.fill(bindings)] if task.retracts else []
+        return cls(retracts, [t for t in asserted if UNKNOWN not in t], [t for t in asserted if UNKNOWN in t])
+
+    def slots(self, beliefs: Beliefs) -> list[str]:
+        written = (*self.asserts, *self.awaited, *self.retracts)
+        return list({slot(s, p): None for s, p, _ in written if p in beliefs.current.functional and s != UNKNOWN})
+
+    def present_values(self, beliefs: Beliefs) -> dict[str, list[Term]]:
+        return {place: values_in(beliefs, place) for place in self.slots(beliefs)}
+
+    def leave_out(self, slots: Iterable[str]) -> None:
+        kept = set(slots)
+        self.asserts = [triple for triple in self.asserts if slot(*triple[:2]) not in kept]
+        self.retracts = [triple for triple in self.retracts if slot(*triple[:2]) not in kept]
+
+    def impossible(self, beliefs: Beliefs) -> list[Triple]:
+        return [t for t in (*self.asserts, *self.awaited) if not well_formed(t) or beliefs.record.owns(t[0])]
+
+    def check(self, beliefs: Beliefs, prefixes: Mapping[str, str]) -> None:
+        """Raises TaskFailed for effects that could not be believed as they stand."""
+
+        def words(*terms: Term) -> str:
+            return " ".join(shorten(term, prefixes) for term in terms)
+
+        for triple in self.impossible(beliefs):
+            raise TaskFailed(f"it would assert {words(*triple)}, which cannot be a statement of the world")
+        for triple in self.retracts:
+            if not beliefs.can_be_retracted(triple):
+                raise TaskFailed(f"it would retract {words(*triple)}, which is background or derived")
+        values: dict[tuple[Term, Term], Term] = {}
+        for s, p, o in self.asserts:
+            if p in beliefs.current.functional and values.setdefault((s, p), canonical(o)) != canonical(o):
+                raise TaskFailed(f"it would give {words(s, p)} two values, and that property is functional")
+
+    def violations(self, beliefs: Beliefs, guardrails: Guardrails) -> list[Violation]:
+        """Those that the effects would add whatever the call returns."""
+
+        def added_by(asserts: list[Triple]) -> list[Violation]:
+            kept = {(s, p, canonical(o)) for s, p, o in asserts}
+            functional = [(s, p) for s, p, _ in asserts if p in beliefs.current.functional]
+            replaced = [(s, p, o) for s, p in functional for o in beliefs.world.objects(s, p)]
+            removed = {triple for triple in (*self.retracts, *replaced) if triple in beliefs.world} - kept
+            evaluation = EvaluationContext(beliefs.world, beliefs.record.now, beliefs.zone)
+            return guardrails.added_violations(evaluation, asserts, removed, beliefs.as_given)
+
+        found = added_by(self.asserts)
+        if not (found and self.awaited):
+            return found
+        hopeful = {(v.shape, v.focus, v.path, v.value) for v in added_by(self.asserts + self.awaited)}
+        open_ends = {(s, p) for s, p, _ in self.awaited}
+        # A violation that names no property may be of a shape that the awaited value would satisfy.
+        return [
+            v
+            for v in found
+            if (v.shape, v.focus, v.path, v.value) in hopeful and (v.value or (v.focus, v.path) not in open_ends)
+        ]

@@ -1,0 +1,68 @@
+"""Of many like desires, one explores while the others wait to see whether it comes back with a habit."""
+
+from collections.abc import Sequence
+
+from bdi_engine.definition.model import Task
+from bdi_engine.deliberation.exploring import Offer
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.desires.wait_index import JUDGEMENT, mark
+from bdi_engine.intentions.step_requests import StepRequests, Word
+from bdi_engine.rdf.terms import Term
+
+_MOST_IN_VAIN = 3  # scouts in a row, after which all explore at once until one has learned something
+
+
+class ExplorationQueue:
+    def __init__(self, desires: Desires, triggers: TriggerMatcher, *, has_model: bool, is_dry_run: bool) -> None:
+        self._desires, self._triggers = desires, triggers
+        self.has_model, self.is_dry_run = has_model, is_dry_run
+        self._scouts: dict[Term, Term] = desires.record.header.setdefault("scouts", {})
+        self._in_vain: dict[Term, int] = desires.record.header.setdefault("scouts_in_vain", {})
+        self._awaits_an_answer: Term | None = None
+
+    def mark(self, desire: Desire) -> Term:
+        """Of the desires that a new habit of this one's goal may serve."""
+        return mark("habit", desire.goal.iri)
+
+    def ask(
+        self,
+        desire: Desire,
+        asking: StepRequests,
+        offers: list[Offer],
+        usable: Sequence[Task],
+        rest: Sequence[str] | None,
+    ) -> Word:
+        """Raises Paused."""
+        goal, episode = desire.goal.iri, desire.frame and desire.frame.episode
+        learns = asking.goal.learning and asking.goal.learning.learns
+        if self.has_model and learns and not desire.choice and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
+            scout = self._scouts.get(goal)
+            if scout is None or JUDGEMENT not in self._desires.wait_index.of(scout):
+                scout = self._scouts[goal] = desire.iri
+            # One that is well on its way is not held up.
+            if scout != desire.iri and not (episode and episode.is_draft):
+                asking.hold(JUDGEMENT)
+        try:
+            return asking.ask(offers, usable, rest)
+        finally:
+            self._awaits_an_answer = desire.iri if asking.is_waiting else None
+
+    def note_rest(self, desire: Desire) -> None:
+        """A scout that has ended, or waits for anything but its answer, lets the others go on."""
+        goal = desire.goal.iri
+        if self._scouts.get(goal) == desire.iri and self._awaits_an_answer != desire.iri:
+            del self._scouts[goal]
+            self._in_vain[goal] = self._in_vain.get(goal, 0) + 1
+            self._wake_the_others(desire)
+        self._awaits_an_answer = None
+
+    def note_habit(self, desire: Desire) -> None:
+        self._in_vain.pop(desire.goal.iri, None)
+        if self._scouts.get(desire.goal.iri) == desire.iri:
+            del self._scouts[desire.goal.iri]
+        self._wake_the_others(desire)
+
+    def _wake_the_others(self, desire: Desire) -> None:
+        self._triggers.wake_holders(self.mark(desire))

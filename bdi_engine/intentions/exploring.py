@@ -1,0 +1,369 @@
+"""Gives a goal with eng:mayUse its next step: by habit where one is trusted, and else by a model's word.
+
+Nothing here acts. It only says which plan an intention has, and `IntentionExecutor` carries that out like any other.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bdi_engine.definition.made_plans import step_of, write_plan
+from bdi_engine.definition.model import Goal, Plan, Task
+from bdi_engine.definition.topics.learning import AGAIN, CASE
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.exploring import NEXT
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import EXPLORED, Episode, Move
+from bdi_engine.desires.evidence import evidence_of
+from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.wait_index import DOUBT
+from bdi_engine.habits.expecting import in_words, unexpected
+from bdi_engine.habits.experience import cause_of
+from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
+from bdi_engine.intentions.exploration_queue import ExplorationQueue
+from bdi_engine.intentions.plan_repair import may_replace, was_done_early
+from bdi_engine.intentions.precedents import precedents_for
+from bdi_engine.intentions.read_set import reading
+from bdi_engine.intentions.recording import begin_intention, end_intention
+from bdi_engine.intentions.scope import is_a_parents_call, standing_like, sure_solutions, version_of
+from bdi_engine.intentions.signals import Paused
+from bdi_engine.intentions.step_requests import StepRequests, Word
+from bdi_engine.intentions.tasks import TaskExecutor
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.terms import Term, is_blank, literal
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+STOPPED = "stopped"  # by a person, after which nothing is begun anew
+_UNMET = "the habit finished without meeting the goal"
+_MOST_PASSED_OVER = 5
+_BY = {
+    "habit": "A habit that has proved reliable applied.",
+    "model": "A model chose the first of steps that are taken one at a time.",
+    "person": "A person chose the first of steps that are taken one at a time.",
+}
+_GAVE_UP = {"model": "the model gave up", "person": "a person said to stop"}
+
+
+class Explorer:
+    def __init__(
+        self,
+        desires: Desires,
+        conditions: Conditions,
+        library: Library,
+        exploration_queue: ExplorationQueue,
+        asking: Callable[[Desire], StepRequests],
+        task_executor: TaskExecutor,
+        chooser: Chooser,
+    ) -> None:
+        self._desires, self._conditions, self._record = desires, conditions, desires.record
+        self._library, self._exploration_queue = library, exploration_queue
+        self._asking, self._task_executor, self._chooser = asking, task_executor, chooser
+
+    def episode_of(self, desire: Desire, plan: Plan) -> Episode:
+        """For a written plan, should it come to need repair. Raises Paused."""
+        return self._episode(desire, [{"task": task.iri, "written": True} for task in plan.tasks], written=plan.iri)
+
+    def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode:
+        assert desire.goal.learning
+        cases = desire.goal.learning.cases
+        found = self._solutions(desire, cases) if cases else []
+        case = sorted({solution.bindings[CASE] for solution in found if CASE in solution.bindings})
+        start = self._record.header["counts"].get("change", 0)
+        episode = Episode(start, route, case, known.get("habit"), known.get("written"), causes=_causes_so_far(desire))
+        episode.teaches = not any(map(is_blank, case))
+        return episode
+
+    def begin(self, desire: Desire, marks: list[Term]) -> bool:
+        """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
+        if (desire.standing and desire.tried) or STOPPED in desire.tried:
+            return False
+        try:
+            return self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
+        except Paused as pause:
+            raise Paused([*pause.marks, *marks, self._exploration_queue.mark(desire)]) from None
+
+    def go_on(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool:
+        """Between two steps. Returns whether the intention has changed. Raises Paused."""
+        episode = frame.episode
+        assert episode
+        if not (episode.broken or self._record.owns(plan.iri)):
+            return False
+        definition = self._desires.versions[frame.version]
+        goal = definition.goals[desire.goal.iri]
+        if desire.choice and desire.choice.get("step") == AGAIN and episode.rest:
+            desire.choice, episode.broken = None, None
+            episode.ahead, episode.rest = (episode.rest if episode.is_draft else []), []
+            return True
+        if episode.ahead and episode.ahead == episode.rest and self._is_met(desire):
+            # The failed step is not needed. What follows it is run only if the step that mended it did its work.
+            episode.ahead = episode.rest[1:] if may_replace(definition, goal, episode, plan.tasks[-1]) else []
+        while episode.ahead and was_done_early(frame, plan, episode.ahead[0]):
+            episode.ahead.pop(0)
+        coming = [] if episode.broken else [*episode.route[frame.step :], *episode.ahead]
+        if not any(move.get("written") for move in coming) and self._is_met(desire):
+            frame.step, episode.broken = len(plan.tasks), None
+            return False
+        if coming and self._was_surprised(desire, frame, plan, coming):
+            return True
+        if not episode.broken and frame.step < len(plan.tasks):
+            return False
+        if coming:
+            episode.rest = []
+            self._extend(desire, frame, episode.ahead.pop(0))
+        elif not (episode.broken or episode.is_draft):
+            if self._exploration_queue.is_dry_run:  # had its calls been made, they might have met it
+                return False
+            self.note_failure(desire, frame, _UNMET)
+        elif not self._go_on_by_habit(desire, frame, goal):
+            try:
+                self._go_on_by_model(desire, frame, goal, plan)
+            except Paused as pause:
+                raise Paused([*pause.marks, self._exploration_queue.mark(desire)]) from None
+        return True
+
+    def note_failure(self, desire: Desire, frame: IntentionFrame, reason: str, *, is_at_fault: bool = True) -> None:
+        """The plan cannot go on as it is. A habit that is at fault is trusted less from now on."""
+        episode = frame.episode
+        assert episode
+        episode.broken = reason
+        if episode.is_draft:
+            return
+        episode.broke_at = len(frame.completed)
+        episode.causes.append(cause_of(reason, frame.bindings.values()))
+        if self._record.owns(frame.plan) and (habit := self._library.latest(desire.goal.iri, frame.plan)):
+            desire.tried[habit.iri] = reason
+            if is_at_fault:
+                habit.note(succeeded=False)
+                habit.failures += 1
+                self._library.save(habit)
+
+    def objection(self, desire: Desire, move: Move) -> str | None:
+        """Why a habit may not take this step in the model's place."""
+        precedents = None if move.get("written") else precedents_for(self._desires, desire)
+        difference = precedents and precedents.difference(move)
+        return difference.reason if difference else None
+
+    def _was_surprised(self, desire: Desire, frame: IntentionFrame, plan: Plan, coming: list[Move]) -> bool:
+        """By what the last call returned, or by a case unlike those judged. The next step is then held back."""
+        episode = frame.episode
+        assert episode
+        if episode.checked == len(frame.completed) or self._exploration_queue.is_dry_run:
+            return False
+        episode.checked, done = len(frame.completed), frame.completed[-1]
+        results = self._record.data(done.action, ENG.results) or {}
+        goal = self._desires.versions[frame.version].goals[desire.goal.iri]
+        name = step_of(goal, uses_of(coming)[0]).title
+        if said := [in_words(one, results.get(one)) for one in unexpected(episode.route[done.step], results)]:
+            reason = f"{plan.tasks[done.step].title} returned {', '.join(said)}, which the habit did not expect"
+        elif objection := self.objection(desire, coming[0]):
+            reason = f"the habit stopped before {name}, as {objection}"
+        else:
+            return False
+        held = {"name": name, "task": "", "values": {}, "after": episode.checked}
+        episode.failures.append({**held, "reason": f"it was not begun, for {reason}"})
+        self.note_failure(desire, frame, reason, is_at_fault=not goal.guidance)
+        episode.rest, episode.ahead = coming, []
+        return True
+
+    def _begin_by_habit(self, desire: Desire) -> bool:
+        version = version_of(self._desires, desire)
+        habits = self._trusted(desire, desire.goal)
+        if habits and (precedents := precedents_for(self._desires, desire)):
+            # A judgement of this very case goes before what was learned from others since it was asked for.
+            habits = [] if self._asking(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
+        for habit in habits:
+            plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
+            if habit.written or not set(_causes_so_far(desire)) <= set(habit.causes):
+                continue
+            if not (solutions := self._solutions(desire, plan.context)):
+                continue
+            if any(is_a_parents_call(self._desires, desire, task) for task in plan.tasks):
+                continue
+            if not self._exploration_queue.has_model and habit.open_variables:
+                continue  # it could only stop halfway
+            if self._task_executor.blocked_by_doubt(plan.tasks, desire.bindings):
+                self._desires.set_status(desire, Status.PENDING)
+                raise Paused([DOUBT])
+            episode = self._episode(desire, list(habit.moves), habit=habit.iri)
+            evidence = {**evidence_of(self._desires.beliefs, solutions[:1]), "reliability": habit.reliability}
+            self._take_up(desire, habit.iri, habit.iri, "habit", evidence, episode)
+            assert desire.frame
+            desire.frame.readings.append(reading(self._desires.beliefs, plan.context, solutions[0]))
+            return True
+        return False
+
+    def _begin_afresh(self, desire: Desire) -> bool:
+        asking, episode = self._asking(desire), self._episode(desire, [])
+        usable = self._usable(asking, desire)
+        if not (offers := [offer for task in usable if (offer := asking.offer(task))]):
+            if desire.tried:
+                return False
+            self._desires.set_status(desire, Status.PENDING)
+            raise Paused([stepless(desire.goal)])
+        evidence: Json = {"values": desire.bindings, "statements": []}
+        if asking.is_answered and (passed_over := self._passed_over(desire)):
+            evidence["habits"] = passed_over
+        word = self._exploration_queue.ask(desire, asking, offers, usable, None)
+        if word.task is None:
+            desire.tried[EXPLORED] = _GAVE_UP[word.by]
+            return False
+        episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
+        episode.route.append({"task": word.task.iri})
+        draft = self._draft(desire, episode.route, "", None)
+        self._take_up(desire, draft, EXPLORED, word.by, evidence, episode)
+        self._heed(desire, word)
+        return True
+
+    def _passed_over(self, desire: Desire) -> list[Json]:
+        habits = [habit for habit in self._trusted(desire, desire.goal) if not habit.written][-_MOST_PASSED_OVER:]
+        precedents = precedents_for(self._desires, desire) if habits else None
+        differences = {habit.iri: precedents and precedents.difference(habit.moves[0]) for habit in habits}
+        return [{"plan": iri, "reason": difference.reason} for iri, difference in differences.items() if difference]
+
+    def _go_on_by_habit(self, desire: Desire, frame: IntentionFrame, goal: Goal) -> bool:
+        """By one that began with the same steps, and was taught by a like failure to go on in another way."""
+        episode, place = frame.episode, len(frame.completed)
+        assert episode
+        if episode.is_draft or not episode.causes:
+            return False
+        own = uses_of(episode.route)
+        results = [self._record.data(done.action, ENG.results) or {} for done in frame.completed]
+        precedents = precedents_for(self._desires, desire)
+        if precedents and self._asking(desire).is_asked:
+            return False
+        # Under guidance, precedents alone say which habit goes on from a step that was held back.
+        is_held = precedents and episode.failures and not episode.failures[-1]["task"]
+        for habit in self._trusted(desire, goal):
+            uses = uses_of(habit.moves)
+            if (habit.written, habit.case, uses[:place]) != (episode.written, episode.case, own[:place]):
+                continue
+            plan = self._desires.versions.plan(frame.version, goal.iri, habit.iri)
+            if (
+                (is_held or episode.causes[-1] in habit.causes)
+                and uses[place:]
+                and (not precedents or habit.moves[place].get("written") or precedents.cover(habit.moves[place]))
+                and uses[place : place + 1] != own[place : place + 1]
+                and not habit.has_lapsed(desire.goal)
+                and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))
+                and self._asking(desire).offer(plan.tasks[place])
+            ):
+                self._take_over(desire, frame, habit.iri, "habit", {"reliability": habit.reliability})
+                episode.route, episode.habit, episode.rest, episode.broken = list(habit.moves), habit.iri, [], None
+                return True
+        return False
+
+    def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> None:
+        episode, asking = frame.episode, self._asking(desire)
+        assert episode
+        assert goal.learning
+        usable = [
+            t for t in self._usable(asking, desire) if t.repeats or not standing_like(asking.definition, t, plan, frame)
+        ]
+        just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(frame.completed)}
+        offers = [
+            replace(offer, may_replace=may_replace(asking.definition, goal, episode, task))
+            for task in usable
+            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := asking.offer(task))
+        ]
+        if episode.chosen >= goal.learning.most_steps:
+            return self._give_up(desire, frame, f"the goal was not met in {episode.chosen} steps")
+        if not offers:
+            return self._give_up(desire, frame, "no task was left to go on with")
+        rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
+        word = self._exploration_queue.ask(desire, asking, offers, usable, rest if episode.rest else None)
+        if word.task is None:
+            desire.tried |= {STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
+            return self._give_up(desire, frame, _GAVE_UP[word.by])
+        if not episode.is_draft:
+            episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": word.task.iri}], True
+            context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
+            self._take_over(desire, frame, self._draft(desire, episode.route, context, plan.iri), word.by, {})
+        else:
+            self._extend(desire, frame, {"task": word.task.iri})
+        then = NEXT if episode.rest and episode.rest[0]["task"] == word.task.iri else word.then
+        if any(move["task"] == word.task.iri for move in episode.rest[1:]) and episode.rest[0]["task"] != word.task.iri:
+            episode.early.append(frame.step)
+        episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
+        return self._heed(desire, word)
+
+    def _heed(self, desire: Desire, word: Word) -> None:
+        frame = desire.frame
+        assert frame
+        assert frame.episode
+        frame.turn, frame.episode.broken = replace(word.turn, is_chosen=True), None
+        frame.episode.chosen += 1
+
+    def _give_up(self, desire: Desire, frame: IntentionFrame, why: str) -> None:
+        episode = frame.episode
+        assert episode
+        frame.unwinding = f"{episode.broken}, and {why}" if episode.broken else why
+        episode.broken, episode.ahead, episode.rest = None, [], []
+        self._desires.set_status(desire, Status.ACTIVE)
+
+    def _usable(self, asking: StepRequests, desire: Desire) -> list[Task]:
+        assert asking.goal.learning
+        rejected = {option.split()[0] for option in desire.rejected}
+        # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
+        allowed = {task.iri for task in desire.goal.learning.tasks} if desire.goal.learning else ()
+        tasks = (t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected))
+        return [task for task in tasks if not is_a_parents_call(self._desires, desire, task)]
+
+    def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
+        """The oldest first, so that the repair of one odd case does not become the rule."""
+        return [h for h in self._library.of(goal.iri).values() if h.iri not in desire.tried and h.is_trusted(goal)]
+
+    def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
+        kind = "repair" if mended else "exploration"
+        draft = self._record.node(f"{kind}-{self._record.count(kind)}")
+        links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (version_of(self._desires, desire),)}
+        links |= {ENG.mends: (mended,)} if mended else {}
+        define_plan(self._record, draft, desire.goal.iri, context, route, "Its steps were chosen one at a time.", links)
+        return draft
+
+    def _extend(self, desire: Desire, frame: IntentionFrame, move: Move) -> None:
+        assert frame.episode
+        frame.step = len(route := frame.episode.route)
+        route.append(move)
+        write_plan(self._record.definition, frame.plan, desire.goal.iri, "", uses_of(route))
+
+    def _take_up(self, desire: Desire, plan: Term, option: str, by: str, evidence: Json, episode: Episode) -> None:
+        version = version_of(self._desires, desire)
+        intention, execution = self._intend(desire, version, plan, by, evidence)
+        desire.frame = IntentionFrame(version, plan, option, intention, execution, dict(desire.bindings), {}, [])
+        desire.frame.episode = episode
+
+    def _take_over(self, desire: Desire, frame: IntentionFrame, plan: Term, by: str, evidence: Json) -> None:
+        """A new intention goes on from the steps that are done, which stand or are undone with it."""
+        assert frame.episode
+        earlier = self._record.data(frame.intention, ENG.evidence)
+        evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
+        end_intention(self._record, frame.intention, frame.execution, frame.episode.broken or _UNMET)
+        self._chooser.concluded(desire, frame, finished=False)
+        evidence["mends"], frame.plan, frame.step = frame.intention, plan, len(frame.completed)
+        frame.intention, frame.execution = self._intend(desire, frame.version, plan, by, evidence)
+
+    def _intend(self, desire: Desire, version: Term, iri: Term, by: str, evidence: Json) -> tuple[Term, Term]:
+        plan = self._desires.log.plans[desire.iri] = self._desires.versions.plan(version, desire.goal.iri, iri)
+        description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(by),)}
+        process = self._record.process(BDI.IntentionProcess, _BY[by], description)
+        desire.choice = desire.proposal = desire.waited_on = None
+        self._desires.set_status(desire, Status.ACTIVE)
+        return begin_intention(self._record, desire, plan, version, process, evidence)
+
+    def _is_met(self, desire: Desire) -> bool:
+        met = self._conditions.achieved(desire.goal, desire.key)
+        if met is None:
+            self._conditions.look_again(desire.goal, desire.key)
+            raise Paused
+        return bool(met)
+
+    def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
+        return sure_solutions(self._conditions, desire, pattern, desire.bindings)
+
+
+def _causes_so_far(desire: Desire) -> list[str]:
+    """Of its last option's failure, if it has had one. A habit begins anew only after such as it was taught by."""
+    return [cause_of(reason, desire.key) for reason in list(desire.tried.values())[-1:]]

@@ -1,0 +1,157 @@
+"""What `IntentionExecutor` does beyond written plans: steps in their own scope, exploring, repair and learning.
+
+An agent that uses none of these never loads it.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Goal, Task
+from bdi_engine.definition.topics.learning import Learning
+from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.model_requests import ModelRequests
+from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.options import find_options
+from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.habits.compiling import Compiler
+from bdi_engine.habits.experience import note_episode, note_step
+from bdi_engine.habits.library import Library
+from bdi_engine.intentions.approval import REJECTED
+from bdi_engine.intentions.exploration_queue import ExplorationQueue
+from bdi_engine.intentions.exploring import STOPPED, Explorer
+from bdi_engine.intentions.signals import TaskFailed
+from bdi_engine.intentions.step_requests import StepRequests
+from bdi_engine.intentions.steps import Steps
+from bdi_engine.intentions.tasks import TaskExecutor
+from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+
+
+class Learner:
+    def __init__(
+        self,
+        desires: Desires,
+        triggers: TriggerMatcher,
+        actions: Mapping[str, Action],
+        requests: ModelRequests | None,
+        task_executor: TaskExecutor,
+        chooser: Chooser,
+        tick: Callable[[], None] | None,
+    ) -> None:
+        """With no `tick`, this is a dry run, which asks no model and learns nothing."""
+        self._desires, self._conditions, self._record = desires, triggers.conditions, desires.record
+        self._actions, self._requests, self._tick = actions, requests if tick else None, tick
+        self._library = Library(desires.record)
+        self.exploration_queue = ExplorationQueue(
+            desires, triggers, has_model=self._requests is not None, is_dry_run=tick is None
+        )
+        self.steps = Steps(desires, self._conditions, actions, self._asking, tick)
+        self.explorer = Explorer(
+            desires, self._conditions, self._library, self.exploration_queue, self._asking, task_executor, chooser
+        )
+
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
+        """As `Steps.admit`. While a habit pauses to try a step again, its case may become another."""
+        frame = desire.frame
+        assert frame
+        assert frame.turn
+        episode = frame.episode if frame.turn.not_before and not (frame.call or frame.unwinding) else None
+        if episode and (objection := self.explorer.objection(desire, episode.route[frame.step])):
+            raise TaskFailed(objection)
+        return self.steps.admit(desire, task, values)
+
+    def tries_again(self, desire: Desire, frame: IntentionFrame, task: Task, failure: TaskFailed) -> bool:
+        """The cheapest repair. A model's own choice is not tried again, for the model hears of the failure."""
+        turn, learning = frame.turn, self._goal(desire, frame).learning
+        assert turn
+        assert learning
+        note_step(self._record, desire.goal.iri, failed=True)
+        if (
+            desire.ending
+            or turn.is_chosen
+            or turn.tries >= learning.retries
+            or not _may_pass(learning, frame, task, failure)
+        ):
+            return False
+        frame.leave_task()
+        frame.bindings = turn.bindings
+        frame.turn = replace(turn, has_begun=False, tries=turn.tries + 1, not_before=self._end_of_pause(learning))
+        return True
+
+    def repairs(self, desire: Desire, frame: IntentionFrame, task: Task, reason: str) -> bool:
+        """Whether another step may take a failed one's place. If not, its plan is to be undone."""
+        episode, turn = frame.episode, frame.turn
+        assert episode
+        assert turn
+        if desire.ending:
+            return False
+        if reason == REJECTED and episode.route[frame.step].get("written"):
+            desire.tried[STOPPED] = reason
+            return False
+        values = {name: frame.bindings[name] for name in task.opens if name in frame.bindings}
+        noted = {"name": task.title, "task": episode.route[frame.step]["task"], "values": values, "reason": reason}
+        episode.failures.append({**noted, "after": len(frame.completed)})
+        self.explorer.note_failure(desire, frame, reason)
+        if frame.left_standing or desire.standing or self._is_met(desire) or self._has_fallback(desire, frame):
+            episode.broken = None
+            return False
+        if not turn.is_chosen:
+            episode.rest = [*episode.route[frame.step :], *episode.ahead]
+        episode.ahead, frame.bindings = [], turn.bindings
+        return True
+
+    def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
+        self.steps.leave(desire, frame, task, done)
+        if frame.episode:
+            note_step(self._record, desire.goal.iri, failed=False)
+
+    def conclude(self, desire: Desire, frame: IntentionFrame) -> None:
+        """Learn from an intention that has ended."""
+        plan = self._desires.plan_of(desire)
+        episode, goal = frame.episode, self._goal(desire, frame)
+        assert episode
+        assert goal.learning
+        episode.broken = None  # it is free text, which must not outlast the intention
+        if desire.ending or not self._tick or not self._record.owns(plan.iri):
+            return
+        met = [] if frame.unwinding else self._conditions.achieved(goal, desire.key) or []
+        if episode.is_draft:
+            steps = [(step.name, not step.failure) for step in self._asking(desire).taken()]
+            note_episode(self._record, goal.iri, {"steps": steps, "reached": bool(met)})
+        if met and goal.learning.learns and episode.teaches:
+            compiler = Compiler(self._desires, self._library, desire, goal)
+            if compiler.compile(plan, by_text(met)[0]) if episode.is_draft else compiler.reinforce():
+                self.exploration_queue.note_habit(desire)
+
+    def _has_fallback(self, desire: Desire, frame: IntentionFrame) -> bool:
+        """Another written plan costs no model, and is the author's own answer to a failure."""
+        plan = self._desires.plan_of(desire)
+        if self._record.owns(plan.iri) or any(d.standing and not plan.tasks[d.step].undo for d in frame.completed):
+            return False
+        without = replace(desire, tried={**desire.tried, frame.option: ""})
+        return bool(find_options(self._desires, self._conditions, without).applicable)
+
+    def _is_met(self, desire: Desire) -> bool:
+        """Then nothing would tell a model when to stop."""
+        return bool(self._conditions.achieved(desire.goal, desire.key))
+
+    def _end_of_pause(self, learning: Learning) -> str | None:
+        try:
+            return learning.retry_after and learning.retry_after.after(self._record.now).isoformat()
+        except (OverflowError, ValueError):  # past the year 9999
+            return NEVER.isoformat()
+
+    def _goal(self, desire: Desire, frame: IntentionFrame) -> Goal:
+        return self._desires.versions[frame.version].goals[desire.goal.iri]
+
+    def _asking(self, desire: Desire) -> StepRequests:
+        return StepRequests(self._desires, self._conditions, self._actions, self._requests, desire)
+
+
+def _may_pass(learning: Learning, frame: IntentionFrame, task: Task, failure: TaskFailed) -> bool:
+    """Whether nothing has happened, and time alone could help: a call was refused, or the world is not yet ready."""
+    is_early = failure.stop is not None and (frame.has_waited or not task.wait_for)
+    return not task.subgoal and (frame.call is not None or (is_early and learning.retry_after is not None))

@@ -1,0 +1,262 @@
+"""A person's word on a desire. It is recorded at once, and the next run acts on it."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.beliefs.naming import find_thing
+from bdi_engine.definition.model import Plan
+from bdi_engine.deliberation.choice import REJECTED, Chooser
+from bdi_engine.deliberation.commitments import Commitments
+from bdi_engine.deliberation.question import Question
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.options import find_options
+from bdi_engine.desires.wait_index import RESUME, TURN
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
+from bdi_engine.intentions.fingerprints import fingerprint_of
+from bdi_engine.intentions.retrying import other_plan
+from bdi_engine.intentions.scope import step_named
+from bdi_engine.intentions.typed_results import awaited_results, given_results
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.shortening import first_few
+from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, local_name, text_of, time_text
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What was recorded, in a sentence."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class OperatorCommands:
+    def __init__(self, desires: Desires, conditions: Conditions, by: str, reason: str | None) -> None:
+        self._desires, self._conditions, self._record = desires, conditions, desires.record
+        self._by, self._reason = by, reason
+        self._prefixes = desires.record.prefixes()
+
+    def decide(self, thing: str, plan_name: str, fingerprint: str | None) -> Recorded:
+        def fits(desire: Desire) -> bool:
+            return any(self._is_called(plan, plan_name) for plan in desire.goal.plans)
+
+        waiting = self._find_all(thing, (Status.UNDECIDED,), "a decision")
+        desire = self._only(thing, [desire for desire in waiting if fits(desire)] or waiting)
+        self._conditions.examine(desire.goal, desire.key)
+        if desire.status.ended:
+            raise InputError(
+                f"{self._title(desire)} no longer waits for a decision: the world has changed. Run the agent."
+            )
+        options = find_options(self._desires, self._conditions, desire)
+        if desire.frame or (desire.goal.learning and not options.applicable):
+            return self._decide_step(desire, plan_name, fingerprint)
+        chooser = Chooser(self._desires, self._conditions, None)
+        chosen = chooser.standing_choice(desire, options)
+        if chosen and desire.choice and (first := desire.choice.get("word")):
+            return self._answered(desire, first, agrees=self._is_called(chosen.plan, plan_name))
+        shown, question = self._check(desire, fingerprint)
+        option = next((o for o in options.applicable if self._is_called(o.plan, plan_name)), None)
+        if option is None:
+            names = [o.plan.name for o in options.applicable]
+            fault = (
+                "does not apply now" if fits(desire) else f"is not a plan of this goal{did_you_mean(plan_name, names)}"
+            )
+            raise InputError(f"{printable(plan_name)} {fault}. The options are: {', '.join(names) or 'none'}.")
+        question = question or chooser.question(desire, options)[0]
+        workspace = question.workspace
+        # A person cites nothing, so their choice stands as long as what they were shown of the thing itself.
+        rests_on = [iri for iri in workspace.beliefs if self._desires.beliefs.held(iri).about in desire.key]
+        word = self._say("decide", desire, {"fingerprint": shown}, option.plan.iri)
+        said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
+        desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
+        desire.choice["decision"] = {"asked": question.to_json()}
+        return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
+
+    def _decide_step(self, desire: Desire, name: str, fingerprint: str | None) -> Recorded:
+        step = step_named(self._desires, desire, name)
+        if desire.choice and "step" in desire.choice:
+            return self._answered(desire, desire.choice["word"], agrees=desire.choice["step"] == step)
+        word = self._say("decide", desire, {"fingerprint": self._check(desire, fingerprint)[0]})
+        desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
+        return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
+
+    def approve(self, thing: str, fingerprint: str | None) -> Recorded:
+        desire, proposal = self._with_proposal(thing, fingerprint)
+        if "word" in proposal:
+            return self._answered(desire, proposal["word"], agrees=True)
+        proposal["word"] = self._say("approve", desire, proposal, proposal["plan"])
+        return self._recorded(desire, "is approved")
+
+    def reject(self, thing: str, fingerprint: str | None) -> Recorded:
+        desire, proposal = self._with_proposal(thing, fingerprint)
+        if "word" in proposal:
+            return self._answered(desire, proposal["word"], agrees=False)
+        desire.rejected[proposal["option"]] = self._say("reject", desire, proposal, proposal["plan"])
+        if desire.choice:
+            options = find_options(self._desires, self._conditions, desire)
+            Chooser(self._desires, self._conditions, None).drop_choice(desire, options, REJECTED)
+        desire.proposal = None
+        self._desires.set_status(desire, Status.PENDING)
+        return self._recorded(desire, "loses that option, and will be chosen for again")
+
+    def retry(self, thing: str, again: bool, fingerprint: str | None) -> Recorded:
+        found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
+        # A failed subgoal is tried again through the desire that needed it.
+        desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
+        self._check(desire, fingerprint)
+        again &= desire.has_standing_call
+        if desire.retry:
+            was_again = (self._record.data(desire.retry, ENG.evidence) or {}).get("again", False)
+            return self._answered(desire, desire.retry, agrees=was_again == again)
+        how = ", and will act a second time" if again else ", keeping the calls that stand" * desire.has_standing_call
+        if desire.has_standing_call and desire.status is Status.UNCONFIRMED and not again:
+            if not (plan := other_plan(self._desires, self._conditions, desire)):
+                raise InputError(
+                    f"{self._title(desire)} has made its call, and waits for the world to confirm it. Another try "
+                    "would make the call a second time. If that is meant, give --again (in Python, again=True)."
+                )
+            how = f" with the plan '{plan.label}', on top of the call that stands"
+        desire.retry = self._say("retry", desire, {"again": again})
+        return self._recorded(desire, f"will be tried again{how}")
+
+    def resolve(
+        self, thing: str, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
+    ) -> Recorded:
+        desire = self._only(thing, self._find_all(thing, (Status.IN_DOUBT,), "a call to be resolved"))
+        assert desire.frame
+        call, values = desire.frame.call, given_results(self._desires, desire, results)
+        assert call
+        if values and not done:
+            raise InputError("A call that did not happen has no results.")
+        shown = self._check(desire, fingerprint)[0]
+        if first := call.resolution:
+            return self._answered(desire, first["word"], agrees=(first["done"], first["results"]) == (done, values))
+        word = self._say("resolve", desire, {"fingerprint": shown, "done": done})
+        call.resolution = {"done": done, "results": values, "word": word}
+        needed = [name[1:] for name in awaited_results(self._desires, desire) if name not in values]
+        missing = f", without {', '.join(needed)}" if done and needed else ""
+        return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
+
+    def resume(self, made: Iterable[str]) -> Recorded:
+        if not unsure_since(self._record):
+            raise InputError("The store makes calls already. If it has just been restored or copied, run it first.")
+        held = list(map(self._desires.get, sorted(self._desires.wait_index.holders(RESUME))))
+        for name in made:
+            thing = find_thing(self._record, name)
+            if not (own := [desire for desire in held if thing in (desire.iri, *desire.key)]):
+                raise InputError(f"No call for {printable(name)} is held back. `bdi status` lists those that are.")
+            for desire in own:
+                desire.may_have_acted = True
+        for desire in held:
+            self._say("resume", desire, {"calls": desire.held_calls})
+        end_uncertainty(self._record)
+        doubted = sum(desire.may_have_acted for desire in held)
+        but = f" Those of {doubted:,} of the waiting desires will be left in doubt, for `bdi resolve`." * bool(doubted)
+        return Recorded(f"The next run makes calls again.{but}")
+
+    def release(self, thing: str) -> Recorded:
+        commitments, node = Commitments(self._record), find_thing(self._record, thing)
+        is_one = self._record.graph.value(node, RDF.type) == ENG.Commitment
+        found = [commitments.get(node)] * commitments.is_open(node) if is_one else commitments.about([node])
+        if not found:
+            raise InputError(f"No commitment about {printable(thing)} is open.")
+        if len(found) > 1:
+            listed = "\n  ".join(
+                ["", *first_few(found, 20, lambda one: f"{local_name(one.iri)}  {printable(one.text)}")]
+            )
+            raise InputError(f"{printable(thing)} could mean any of these commitments. Give one by its name:{listed}")
+        commitments.close(found[0].iri, "released")
+        self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
+        return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
+
+    def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
+        desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
+        assert desire.proposal
+        self._check(desire, fingerprint)
+        return desire, desire.proposal
+
+    def _check(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:
+        """Return what `fingerprint_of` does, unless the person was shown something else."""
+        fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
+        if given is not None and given.strip() != fingerprint:
+            raise InputError(
+                f"{self._title(desire)} now waits for something else than you were shown, so nothing was recorded."
+                f"{self._last_answer([desire])} Look at it again."
+            )
+        return fingerprint, question
+
+    def _answered(self, desire: Desire, first: Term, *, agrees: bool) -> Recorded:
+        """The first answer stands."""
+        if not agrees:
+            raise InputError(f"{self._title(desire)} has another answer already, which stands: {self._told(first)}.")
+        return self._recorded(desire, f"has that answer already: {self._told(first)}")
+
+    def _last_answer(self, desires: list[Desire]) -> str:
+        words = [word for desire in desires for word in self._record.graph.subjects(ENG.concerns, desire.iri)]
+        return f" The last answer: {self._told(max(words, key=number_of))}." if words else ""
+
+    def _told(self, word: Term) -> str:
+        record = self._record
+        verb, plan = record.text(word, ENG.verb) or "", record.graph.value(word, ENG.choice)
+        done = (record.data(word, ENG.evidence) or {}).get("done")
+        what = local_name(plan) if plan else "" if done is None else "--done" if done else "--not-done"
+        said = f"{verb} {what}".strip()
+        return printable(f"{record.text(word, ENG.decider)} said '{said}' at {time_text(record.time(word))}")
+
+    def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
+        desires, thing = self._desires, find_thing(self._record, name)
+        if self._record.graph.value(thing, RDF.type) == BDI.Desire:
+            candidates = [desires.get(thing)]
+        elif thing in desires.goals:
+            iris = (iri for status in statuses for iri in desires.with_status(status))
+            candidates = [desires.get(iri) for iri in iris if self._record.get(iri, ENG.goal) == thing]
+        else:
+            candidates = list(desires.about(thing))
+        candidates = [desire for desire in candidates if desires.latest_iri(desire.goal, desire.key) == desire.iri]
+        if found := [desire for desire in candidates if desire.status in statuses]:
+            return found
+        states = "; ".join(first_few(candidates, 5, lambda desire: f"{self._title(desire)} is {desire.status}"))
+        raise InputError(
+            f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}."
+            + self._last_answer(candidates[:5])
+        )
+
+    def _only(self, name: str, found: list[Desire]) -> Desire:
+        if len(found) > 1:
+            listed = "\n  ".join(["", *first_few(found, 20, lambda one: f"{local_name(one.iri)}  {self._title(one)}")])
+            raise InputError(f"{printable(name)} could mean any of these desires. Give one by its name:{listed}")
+        return found[0]
+
+    def _is_called(self, plan: Plan, name: str) -> bool:
+        full = re.sub(r"^<|>$", "", name)
+        return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
+
+    def _say(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
+        description: Description = {
+            ENG.evidence: (json_literal(shown),),
+            ENG.verb: (literal(verb),),
+            ENG.decider: (literal(self._by),),
+            ENG.concerns: (desire.iri,),
+            BDI.atTime: (self._record.moment(),),
+        }
+        if plan:
+            description[ENG.choice] = (plan,)
+        if self._reason:
+            description[ENG.reason] = (literal(self._reason),)
+        self._desires.wait_index.add(desire.iri, TURN)
+        return self._record.create("word", ENG.Word, description)
+
+    def _title(self, desire: Desire) -> str:
+        things = ", ".join(shorten(thing, self._prefixes) for thing in desire.things)
+        return f"'{printable(desire.goal.label)}'" + (f" for {things}" if things else "")
+
+    def _recorded(self, desire: Desire, what: str) -> Recorded:
+        return Recorded(f"{self._title(desire)} {printable(what)}. The next run acts on this.")

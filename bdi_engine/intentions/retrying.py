@@ -1,0 +1,162 @@
+"""Acting on a person's `retry`. A failed desire stays as it ended, and a new one goes on from it."""
+
+from dataclasses import replace
+
+from bdi_engine.definition.model import Plan
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Turn
+from bdi_engine.desires.evidence import evidence_of
+from bdi_engine.desires.options import find_options, moved_by
+from bdi_engine.intentions.read_set import reading
+from bdi_engine.intentions.recording import begin_intention
+from bdi_engine.intentions.scope import acts_of
+from bdi_engine.rdf.patterns.pattern import Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, literal
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+UNCONFIRMED = "it finished without achieving the goal"
+REPEATS = "it would repeat a call that stands"
+
+
+def other_plan(desires: Desires, conditions: Conditions, desire: Desire) -> Plan | None:
+    """The plan that an unconfirmed desire can go on to without repeating a call that stands, if one applies."""
+    options = find_options(desires, conditions, replace(desire, tried=_repeating(desires, desire) | desire.tried))
+    return options.applicable[0].plan if options.applicable else None
+
+
+def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
+    """As entries of `tried`: the plans that could make one of its standing calls again."""
+    frame, current = (
+        desire.frame,
+        desires.versions[desires.version_of(desire) or desires.record.header["definition"]],
+    )
+    assert frame
+    tasks, began_in = desires.plan_of(desire).tasks, desires.versions[frame.version]
+    made = {act for d in frame.completed if d.standing for act in acts_of(began_in, tasks[d.step], standing=True)}
+    return {
+        plan.iri: REPEATS
+        for plan in desire.goal.plans
+        if any(made & acts_of(current, task, standing=False) for task in plan.tasks)
+    }
+
+
+def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
+    """The desire to pursue now."""
+    record, frame = desires.record, desire.frame
+    desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
+    if desire.status is Status.UNCONFIRMED and frame and not desire.ending:
+        if again:
+            desire.tried = {option: why for option, why in desire.tried.items() if why != REPEATS}
+        elif desire.has_standing_call:
+            if not other_plan(desires, conditions, desire):
+                return desire
+            desire.tried = _repeating(desires, desire) | desire.tried
+        desire.standing |= frame.standing
+        desire.frame = None
+        if not find_options(desires, conditions, desire).applicable:
+            desire.tried = {}
+        desires.set_status(desire, Status.PENDING)
+        return desire
+    if desire.status is not Status.FAILED or desires.latest(desire.goal, desire.key) is not desire:
+        return desire
+    resumes = frame is not None and frame.standing and not again
+    heir = Desire("", desire.goal, desire.key, Status.PENDING, desire.urgency, desire.deadline)
+    heir.only_for_parents = desire.only_for_parents
+    heir.wanted, heir.met = desire.wanted or desire.left_undone, desire.met and resumes
+    heir.tried = {option: why for option, why in desire.tried.items() if why in (UNCONFIRMED, REPEATS) and not again}
+    heir.standing = desire.standing and (bool(heir.tried) or not resumes)
+    desire.lapsed, desire.left_undone = True, False
+    desires.wait(desire, [])
+    evidence = {**record.data(desire.iri, ENG.evidence), "retries": desire.iri}
+    desires.form(heir, evidence, "A person asked for another try.", desires.version_of(desire))
+    record.graph.add((heir.iri, ENG.word, word))
+    if frame and resumes:
+        heir.frame = _resumed(desires, heir, frame, word)
+        desires.set_status(heir, Status.ACTIVE)
+    conditions.examine(heir.goal, heir.key)
+    return heir
+
+
+def redone(desires: Desires, frame: IntentionFrame, done: Completed) -> None:
+    """Put a task that a retry has done again in the place of the undone one, and move to what comes next."""
+    place = next(number for number, old in enumerate(frame.completed) if old.is_undone)
+    old, frame.completed[place] = frame.completed[place], done
+    _renew(frame, frame.completed[place + 1 :], old.bindings_after, done.bindings_after)
+    _go_on(desires, frame)
+
+
+def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
+    record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
+    kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
+    for done in kept:
+        if done.subgoal and done.has_let_go and done.standing:
+            desires.get(done.subgoal).users += 1
+            done.has_let_go = False
+    frame = replace(old, completed=kept, resumed_by=word, episode=None, finished=False)
+    frame.unwinding = frame.undoing = frame.undo_failure = None
+    if not old.stalled:
+        del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
+        step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
+        frame.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
+    evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
+    if any(done.is_undone for done in kept) and (context := _context_now(desires, desire, plan, evidence)):
+        _renew(frame, kept, evidence["values"], context.named)
+        frame.readings = [*old.readings, reading(desires.beliefs, plan.context, context)]
+        evidence |= evidence_of(desires.beliefs, [context])
+    process = record.process(
+        BDI.IntentionProcess,
+        "A person asked for the plan to go on, keeping the calls that stand.",
+        {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal("person"),), ENG.word: (word,)},
+    )
+    frame.intention, frame.execution = begin_intention(record, desire, plan, old.version, process, evidence)
+    desires.log.plans[desire.iri] = plan
+    if old.episode:
+        # Some of its steps were undone, so it would teach a plan that was never carried out.
+        frame.episode = replace(
+            old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
+        )
+        # What the last call returned may be why it stopped, and a retry is no word on that.
+        frame.episode.checked = len(kept) - (not old.stalled)
+    _go_on(desires, frame)
+    return frame
+
+
+def _go_on(desires: Desires, frame: IntentionFrame) -> None:
+    """Move to the first task that was undone or, with none left, to where the plan had stopped."""
+    frame.leave_task()
+    before = desires.record.data(frame.intention, ENG.evidence)["values"]
+    for done in frame.completed:
+        if done.is_undone:
+            frame.step = done.step
+            frame.bindings = {name: term for name, term in before.items() if name in done.bindings_after}
+            return
+        before = done.bindings_after
+    stalled, frame.stalled, frame.left_standing = frame.stalled, None, False
+    assert stalled
+    frame.step, frame.bindings, frame.subgoal = stalled["step"], stalled["bindings"], stalled["subgoal"]
+    frame.has_waited = stalled.get("has_waited", True)
+    frame.turn = Turn(**stalled["turn"]) if stalled.get("turn") else None
+
+
+def _renew(frame: IntentionFrame, later: list[Completed], old: Bindings, new: Bindings) -> None:
+    """Pass new values on to the rest of the plan. The undo of a task that stands keeps those that the task had."""
+
+    def renewed(bindings: Bindings) -> Bindings:
+        return new | {name: term for name, term in bindings.items() if old.get(name) != term}
+
+    for done in later:
+        done.outcome = {**(done.outcome or {}), "bindings": renewed(done.bindings_after)}
+    assert frame.stalled
+    frame.stalled = {**frame.stalled, "bindings": renewed(frame.stalled["bindings"])}
+
+
+def _context_now(desires: Desires, desire: Desire, plan: Plan, evidence: Json) -> Solution | None:
+    """The context's solution for the same values, with those that the plan moves, such as a budget, read afresh."""
+    same = {name: term for name, term in evidence["values"].items() if name not in moved_by(plan)}
+    solutions = (
+        [] if desires.record.owns(plan.iri) else plan.context.solve(desires.evaluation, desire.bindings).solutions
+    )
+    return next((found for found in by_text(solutions) if same.items() <= found.bindings.items()), None)

@@ -1,0 +1,142 @@
+"""What a step with eng:uses sees of its plan's variables, and which outside acts a task stands for."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Definition, Goal, Plan, Task
+from bdi_engine.definition.topics.learning import AGAIN, STOP
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, key_in
+from bdi_engine.desires.desires import Desires
+from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.intentions.signals import Paused
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tree import in_scope, mentioned
+from bdi_engine.rdf.terms import Term, text_of
+
+
+def inherited(
+    definition: Definition, goal: Goal, task: Task, actions: Mapping[str, Action], known: Bindings
+) -> Bindings:
+    """The plan's values that the task mentions. What only a call's eng:assert mentions is for that call to give."""
+    names = (replace(task, asserts=None) if task.call else task).variables | parameters_of(task, actions)
+    names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
+    names.difference_update(task.opens, [task.send.name] if task.send else ())
+    return {name: term for name, term in known.items() if name in names or name in goal.for_each}
+
+
+def parameters_of(task: Task, actions: Mapping[str, Action]) -> frozenset[str]:
+    return actions[task.call].signature.takes if task.call and task.call in actions else frozenset()
+
+
+@lru_cache(maxsize=1024)
+def precondition(task: Task) -> Pattern | None:
+    """Its eng:requires, without the parts that need a value which a model has yet to give, or a wait to bring."""
+    if task.requires is None:
+        return None
+    missing = set(task.requires.reads & {*task.opens, *(task.wait_for.binds if task.wait_for else ())})
+    if not missing:
+        return task.requires
+    kept = []
+    for element in task.requires.tree.elements:
+        if missing.isdisjoint(mentioned(element)):
+            kept.append(element)
+        else:
+            missing.update(name for name in in_scope(element) if name in task.requires.computed)
+    return Pattern(" ".join(map(sparql, kept)), {})
+
+
+@lru_cache(maxsize=1024)
+def acts_of(definition: Definition, task: Task, *, standing: bool) -> frozenset[str]:
+    """Its action and message, and all that its subgoal could make. With `standing`, only those that stand once made."""
+    return _own_acts(definition.tasks_within([task], but_harmless=standing))
+
+
+def _own_acts(tasks: Iterable[Task]) -> frozenset[str]:
+    acts = (act for t in tasks for act in (t.call, t.send and t.send.stands and replace(t.send, name=None).normal_form))
+    return frozenset(act for act in acts if act)
+
+
+def standing_like(definition: Definition, task: Task, plan: Plan, frame: IntentionFrame) -> list[Completed]:
+    """The completed steps whose standing call a task would make again, even if it calls itself harmless.
+
+    For an undo only later steps count, one of which may have done its work.
+    """
+    acts, first = acts_of(definition, task, standing=False), 0 if frame.undoing is None else frame.undoing + 1
+    return [
+        done
+        for done in frame.completed[first:]
+        if done.standing and acts & acts_of(definition, plan.tasks[done.step], standing=True)
+    ]
+
+
+def is_a_parents_call(desires: Desires, desire: Desire, task: Task) -> bool:
+    """Whether a plan that needs this subgoal has made the task's call for the same things, or is yet to."""
+    if task.repeats or not desire.parents:
+        return False
+    line = [desire]
+    for member in line:
+        line += (parent for parent in map(desires.get, member.parents) if parent not in line)
+    goals = {member.goal.iri for member in line}
+    definition = desires.versions[version_of(desires, desire)]
+    acts = _own_acts(definition.tasks_within([task], but_chosen=True))
+    return any(acts & _own_acts(_kept_for(desires, parent, desire, goals)) for parent in line[1:])
+
+
+def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term]) -> Iterator[Task]:
+    """The tasks whose calls are a parent's to make, by itself or in a subgoal that is none of these goals."""
+    if not (frame := parent.frame):
+        return
+    definition, tasks, things = desires.versions[frame.version], desires.plan_of(parent).tasks, set(desire.key)
+    made = [(tasks[done.step], done) for done in frame.completed if done.standing]
+    for task, done in (*made, *((task, None) for task in tasks[frame.step :])):
+        if set(parent.key) == things and not task.may_remain:
+            yield task
+        if task.subgoal and task.subgoal not in line:
+            key = key_in(definition.goals[task.subgoal], done.bindings if done else frame.bindings)
+            if set(parent.key if key is None else key) == things:
+                # A later subgoal's model will keep clear of this one's calls by itself.
+                yield from definition.tasks_within([task], but_harmless=True, but_chosen=done is None)[1:]
+
+
+def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:
+    """In order. A conflict or a bad value is neither a match nor a miss, so the desire waits for it to be mended."""
+    found = conditions.solve(desire.goal, pattern, given=given)
+    if found.doubts or conditions.in_conflict(found.solutions):
+        conditions.look_again(desire.goal, desire.key)
+        raise Paused
+    return by_text(found.solutions)
+
+
+def version_of(desires: Desires, desire: Desire) -> Term:
+    """Of the agent file, by which its next step is taken."""
+    current: Term = desires.version_of(desire) or desires.record.header["definition"]
+    return desire.frame.version if desire.frame else current
+
+
+def step_named(desires: Desires, desire: Desire, name: str) -> Term | None:
+    """The task that a person chooses, or "again". None is the choice to stop. Raises InputError."""
+    definition, frame = desires.versions[version_of(desires, desire)], desire.frame
+    learning = definition.goals[desire.goal.iri].learning
+    tasks = learning.tasks if learning and not (frame and frame.turn) else ()
+    for task in tasks:
+        if name in (task.name, task.label, shorten(task.iri, definition.prefixes), text_of(task.iri)):
+            if task.opens:
+                raise InputError(f"{printable(name)} has open arguments, which only a model can give.")
+            return task.iri
+    if name not in (words := other_words(desire)):
+        names = [*(task.name for task in tasks if not task.opens), *words]
+        hint = did_you_mean(name, names)
+        raise InputError(f"{printable(name)} is not a step to choose{hint}. There are: {', '.join(names)}.")
+    return None if name == STOP else name
+
+
+def other_words(desire: Desire) -> tuple[str, ...]:
+    """What a person may say in place of a task."""
+    frame = desire.frame
+    return (AGAIN, STOP) if frame and frame.episode and frame.episode.rest and not frame.turn else (STOP,)

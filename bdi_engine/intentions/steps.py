@@ -1,0 +1,168 @@
+"""Around one task: a scope of its own, the values of its open variables, and whether it may act."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from bdi_engine.definition.actions import Action
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.episode import Turn
+from bdi_engine.desires.evidence import evidence_of, forms_in
+from bdi_engine.intentions.calls import BACKOFF_SECONDS
+from bdi_engine.intentions.effects import Effects, values_in
+from bdi_engine.intentions.read_set import reading
+from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like, sure_solutions
+from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.step_requests import StepRequests
+from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import canonical, text_of
+from bdi_engine.record.vocabulary import ENG, Status
+
+_ANY_KEY = "0" * 32
+
+
+class Steps:
+    def __init__(
+        self,
+        desires: Desires,
+        conditions: Conditions,
+        actions: Mapping[str, Action],
+        asking: Callable[[Desire], StepRequests],
+        tick: Callable[[], None] | None,
+    ) -> None:
+        """With no `tick`, this is a dry run."""
+        self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
+        self._actions, self._asking, self._tick = actions, asking, tick
+
+    def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
+        """Raises Paused."""
+        turn = frame.turn = frame.turn or Turn(frame.bindings)
+        if turn.has_begun:
+            return
+        if turn.not_before and (end := datetime.fromisoformat(turn.not_before)) > self._desires.record.now:
+            self._conditions.look_again(desire.goal, desire.key, end)
+            raise Paused
+        if turn.tries and not turn.not_before and self._tick:  # too short a pause to leave to a later run
+            time.sleep(BACKOFF_SECONDS[0])
+            self._tick()
+        if task.uses:
+            definition = self._desires.versions[frame.version]
+            own = inherited(definition, definition.goals[desire.goal.iri], task, self._actions, turn.bindings)
+            values = self._open_values(desire, frame, task)
+            frame.bindings = own | values
+            turn = frame.turn
+            if turn.evidence:
+                self._heed(frame, task, turn, turn.evidence)
+        self._desires.set_status(desire, Status.ACTIVE)
+        turn.has_begun = True
+
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
+        """Return whether the task needs approval. Raises TaskFailed if it may not act at all."""
+        frame = desire.frame
+        assert frame
+        assert frame.turn
+        plan, turn = self._desires.plan_of(desire), frame.turn
+        is_made = self._desires.record.owns(plan.iri)
+        if turn.is_declined:
+            raise TaskFailed("no values were given for it")
+        if any((s, p, canonical(o)) not in self._beliefs.world for s, p, o, _ in turn.rests_on):
+            raise TaskFailed("what the model went by has changed")
+        if is_made:
+            self._refuse_a_second_call(frame, plan, task, values)
+        if is_made and task.uses and is_a_parents_call(self._desires, desire, task):
+            raise TaskFailed("its call is for the plan that needs this subgoal to make")
+        return self._needs_approval(desire, frame, task, is_made=is_made and frame.undoing is None)
+
+    def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
+        """Of a step's own scope, only the results of its call go on. They replace earlier ones of the same name."""
+        turn = frame.turn
+        assert turn
+        if task.uses:
+            results = self._desires.record.data(done.action, ENG.results) or {}
+            if task.send and task.send.name in done.bindings:
+                results[task.send.name] = done.bindings[task.send.name]
+            fixed = {*desire.goal.for_each, *self._desires.plan_of(desire).context.binds}
+            results = {name: canonical(term) for name, term in results.items() if name not in fixed}
+            frame.bindings = turn.bindings | results
+            if task.undo:
+                needed = task.undo.variables | parameters_of(task.undo, self._actions)
+                done.bindings = {name: term for name, term in turn.bindings.items() if name in needed} | done.bindings
+        else:
+            results = {name for name, term in frame.bindings.items() if turn.bindings.get(name) != term}
+        done.outcome = {"bindings": frame.bindings, "results": sorted(results), "copies": turn.copies}
+
+    def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings:
+        """By eng:with, if that leaves no choice. A model gives the others."""
+        assert frame.turn
+        given, solution = self._given(desire, frame, task)
+        missing = tuple(name for name in task.opens if name not in given)
+        if missing and not frame.turn.evidence:
+            if not self._tick and task.given and frame.completed:
+                return given  # an earlier call, had it been made, might have given the rest
+            if task.given and not solution:  # the world may yet supply them
+                self._conditions.look_again(desire.goal, desire.key)
+            asking = self._asking(desire)
+            offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
+            assert offer
+            word = asking.ask([offer])
+            frame.turn = replace(word.turn, tries=frame.turn.tries, is_declined=word.task is None)
+        if task.given and solution:
+            evidence = evidence_of(self._beliefs, [solution])
+            frame.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))
+            frame.forms.update(forms_in(evidence))
+            frame.evidence.append({**evidence, "part": "with"})
+        return given | frame.turn.values
+
+    def _given(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Bindings, Solution | None]:
+        if task.given is None:
+            return {}, None
+        afresh = task.given.binds.intersection(task.opens)
+        known = {name: term for name, term in frame.bindings.items() if name not in afresh}
+        found = sure_solutions(self._conditions, desire, task.given, known)
+        names = task.given.variables.intersection(task.opens)
+        rows = [{name: row.bindings[name] for name in names if name in row.bindings} for row in found]
+        return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
+
+    def _heed(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
+        """A model may have worked a value out from the one that it is to replace, so that counts as read."""
+        frame.forms.update(forms_in(evidence))
+        frame.evidence.append(evidence)
+        if turn.values and not turn.tries:
+            places = Effects.of(task, frame.bindings, {}, _ANY_KEY, final=False).slots(self._beliefs)
+            reads = {place: values_in(self._beliefs, place) for place in places}
+            frame.readings.append({"names": sorted(turn.values), "reads": reads})
+
+    def _needs_approval(self, desire: Desire, frame: IntentionFrame, task: Task, *, is_made: bool) -> bool:
+        """What a person must approve in a written plan, they must approve in anything that takes its place."""
+        if task.needs_approval:
+            return True
+        if (is_made or (task.uses and task.opens)) and any(plan.needs_approval for plan in desire.goal.plans):
+            return True
+        if not (is_made and task.uses):
+            return False
+        # The author did not write this step, so what they ask for now counts as well.
+        for definition in (self._desires.versions[frame.version], self._desires.versions.current):
+            if definition and (goal := definition.goals.get(desire.goal.iri)):
+                tasks = goal.learning.tasks if goal.learning else ()
+                if definition.asks_a_person(goal) or any(t.needs_approval for t in tasks if t.iri == task.uses):
+                    return True
+        return False
+
+    def _refuse_a_second_call(self, frame: IntentionFrame, plan: Plan, task: Task, values: Bindings) -> None:
+        definition = self._desires.versions[frame.version]
+        names = {*parameters_of(task, self._actions), *(task.send.reads if task.send else ())}
+        names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
+
+        def arguments(bindings: Bindings) -> dict[str, str]:
+            return {name: text_of(bindings[name]) for name in names if name in bindings}
+
+        for done in standing_like(definition, task, plan, frame):
+            other = plan.tasks[done.step]
+            repeats = task.repeats if frame.undoing is None else other.repeats
+            if (task.uses or other.uses) and (not repeats or arguments(done.bindings) == arguments(values)):
+                raise TaskFailed("it would make a call again that stands")

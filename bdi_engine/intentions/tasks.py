@@ -1,0 +1,266 @@
+"""One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import chain
+from uuid import uuid4
+
+from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.definition.model import Definition, Task
+from bdi_engine.desires.arguments import ambiguous_arguments, result_types
+from bdi_engine.desires.bad_arguments import bad_arguments
+from bdi_engine.desires.desire import Desire, IntentionFrame, OpenCall
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
+from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.desires.wait_index import DOUBT
+from bdi_engine.guardrails.guardrails import Guardrails
+from bdi_engine.intentions.calls import Caller, storable
+from bdi_engine.intentions.effects import Effects, values_in
+from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
+from bdi_engine.intentions.sending import compose, send
+from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import same_values
+from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+
+_NO_KEY = str(uuid4())
+
+
+@lru_cache(maxsize=8)
+def guardrails_of(definition: Definition) -> Guardrails:
+    return Guardrails(definition.shapes, definition.prefixes)
+
+
+class TaskExecutor:
+    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing.
+
+    `admit` is shown a task's values just before it acts, and may pause or fail it.
+    """
+
+    def __init__(
+        self,
+        desires: Desires,
+        triggers: TriggerMatcher,
+        caller: Caller,
+        subgoal: Callable[[Desire, Task], bool],
+        admit: Callable[[Desire, Task, Solution], None],
+    ) -> None:
+        self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
+        self._triggers, self._conditions = triggers, triggers.conditions
+        self._caller, self._subgoal, self._admit = caller, subgoal, admit
+        self._doubts: dict[Term, list[str]] = self._record.header.setdefault("doubts", {})
+        definition = desires.versions.current
+        assert definition
+        self._prefixes = self._record.prefixes()
+        self._guardrails = guardrails_of(definition) if definition.shapes else None
+
+    def perform(self, desire: Desire, task: Task) -> tuple[Term, bool]:
+        """Returns the action, and whether it made a call. Raises Paused or TaskFailed."""
+        frame = desire.frame
+        assert frame
+        try:
+            return self._resume(desire, frame, task) if frame.call else self._begin(desire, frame, task)
+        except TaskFailed as failure:
+            if failure.stop:
+                frame.evidence.append({"stop": failure.stop, "statements": []})
+            if frame.call:
+                self._caller.note_failure(frame.call)
+            action = frame.call.action if frame.call else self._new_action(frame, task)
+            self._conclude(desire, action, "failed", failure.reason)
+            raise
+
+    def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
+        """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
+        doubted = set(chain.from_iterable(self._doubts.values()))
+        return bool(doubted) and not doubted.isdisjoint(self._slots(tasks, bindings))
+
+    def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
+        effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
+        return [place for effect in effects for place in effect.slots(self._beliefs)]
+
+    def _begin(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
+        if task.wait_for and not frame.has_waited:
+            self._wait(desire, frame, task, task.wait_for)
+        if task.requires and not frame.subgoal:
+            solution = self._first_solution(desire, frame, task.requires)
+            if solution is None:
+                stop = why_stopped(self._beliefs, self._desires.evaluation, task.requires, frame.bindings)
+                raise TaskFailed("what it requires did not hold", stop)
+            if self.blocked_by_doubt((task,), solution.named):
+                raise Paused([DOUBT])
+            self._admit(desire, task, solution)
+            self._learn(frame, task.requires, solution, "requires")
+        elif not frame.subgoal:
+            self._admit(desire, task, Solution(frame.bindings, ()))
+        standing = self._subgoal(desire, task) if task.subgoal else False
+        try:
+            action = self._act(desire, frame, task)
+        except TaskFailed:
+            frame.left_standing |= standing and not task.may_remain
+            raise
+        return action, standing or task.call is not None or (task.send is not None and task.send.stands)
+
+    def _act(self, desire: Desire, frame: IntentionFrame, task: Task) -> Term:
+        key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
+        message = task.send and compose(self._record, desire, task.send)
+        effects = Effects.of(task, frame.bindings, frame.forms, key, final=False)
+        before = effects.present_values(self._beliefs)
+        # What a call does may be written down only by a later task, and must be safe to write before it is done.
+        later = self._desires.plan_of(desire).tasks[frame.step + 1 :] if task.call and not frame.unwinding else ()
+        if self.blocked_by_doubt((task, *later), frame.bindings):
+            raise Paused([DOUBT])
+        for place, was, now in stale_writes(self._beliefs, frame, task, later):
+            change = f"from {self._words(*was) or 'nothing'} to {self._words(*now) or 'nothing'}"
+            raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
+        self._check(effects)
+        if task.call is None:
+            action = self._believe(desire, frame, effects, before, self._new_action(frame, task))
+            if message:
+                send(self._record, message, action)
+            return action
+        function, arguments = self._caller.prepare(task.call, frame)
+        self._caller.hold_if_unsure(desire, function, arguments)
+        call = frame.call = OpenCall(self._new_action(frame, task), "", function.idempotent, before)
+        self._doubts[desire.iri] = [*before, *self._slots(later, frame.bindings)]
+        return self._after_call(desire, frame, task, self._caller.start(desire, call, function, arguments))
+
+    def _resume(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
+        assert frame.call
+        return self._after_call(desire, frame, task, self._caller.resume(desire, frame.call)), True
+
+    def _wait(self, desire: Desire, frame: IntentionFrame, task: Task, pattern: Pattern) -> None:
+        now = self._record.now
+        frame.waiting_since = frame.waiting_since or now.isoformat()
+        deadline = frame.end_of_wait(task)
+        solution = self._first_solution(desire, frame, pattern)
+        # News that began after the deadline is too late, whether or not a run happened to fall in between.
+        beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
+        if solution and not any(belief and belief.start > deadline for belief in beliefs):
+            frame.has_waited = True
+            self._learn(frame, pattern, solution, "waitFor")
+            return
+        if deadline <= now:
+            stop = why_stopped(self._beliefs, self._desires.evaluation, pattern, frame.bindings)
+            raise TaskFailed("what it waited for did not come in time", stop)
+        if deadline != NEVER:
+            self._conditions.look_again(desire.goal, desire.key, deadline)
+        label, values = self._triggers.watch(desire, pattern)
+        raise Paused([label], values)
+
+    def _first_solution(self, desire: Desire, frame: IntentionFrame, pattern: Pattern) -> Solution | None:
+        """A conflict, a bad value or an ambiguity is neither a match nor a miss, so the task waits."""
+        found = self._conditions.solve(desire.goal, pattern, given=frame.bindings)
+        ahead = frame.tasks_ahead(self._desires.plan_of(desire))
+        ambiguous = ambiguous_arguments(self._desires, ahead, found.solutions)
+        bad = [value for one in found.solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings)]
+        self._conditions.report(desire.goal, bad)
+        if found.doubts or ambiguous or bad or self._conditions.in_conflict(found.solutions):
+            self._conditions.look_again(desire.goal, desire.key)
+            raise Paused
+        return by_text(found.solutions)[0] if found.solutions else None
+
+    def _learn(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+        evidence = evidence_of(self._beliefs, [solution])
+        frame.readings.append(reading(self._beliefs, pattern, solution, frame.bindings))
+        frame.bindings = solution.named
+        frame.forms.update(forms_in(evidence))
+        frame.evidence.append({**evidence, "part": part})
+
+    def _check(self, effects: Effects) -> None:
+        effects.check(self._beliefs, self._prefixes)
+        if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
+            raise TaskFailed(f"it would break a guardrail: {violations[0].message}")
+
+    def _after_call(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> Term:
+        """The call has happened, so its effects are recorded whatever is wrong with them."""
+        call, beliefs = frame.call, self._beliefs
+        assert call
+        awaited = Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
+        frame.forms.update({canonical(term): term for term in results.values() if canonical(term) != term})
+        before, remarks = frame.bindings, self._bind_results(desire, frame, task, results)
+        is_unchecked = awaited or not before.items() <= frame.bindings.items()
+        if results:
+            self._record.graph.add((call.action, ENG.results, json_literal(results)))
+        effects = Effects.of(task, frame.bindings, frame.forms, call.key, final=True)
+        if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - frame.bindings.keys()):
+            remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
+        for triple in effects.impossible(beliefs):
+            effects.asserts.remove(triple)
+            remarks.append(f"{self._words(*triple)} cannot be a statement of the world, and is not believed")
+        overtaken = [place for place, was in call.before.items() if not same_values(was, values_in(beliefs, place))]
+        for s, p, o in effects.asserts:
+            if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
+                standing = values_in(beliefs, f"{s} {p}")
+                self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
+                remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
+        effects.leave_out(overtaken)
+        if is_unchecked and self._guardrails and self._caller.is_real:
+            violations = effects.violations(beliefs, self._guardrails)
+            remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
+        self._desires.log.warnings += [(desire, remark) for remark in remarks]
+        return self._believe(desire, frame, effects, effects.present_values(beliefs), call.action, "; ".join(remarks))
+
+    def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:
+        """A result replaces an earlier call's, and so does the lack of one that the action is known to return.
+
+        What a pattern has read stays. Returns a remark on each result that is not used for that reason.
+        """
+        bindings, fixed = frame.bindings, frame.fixed_names.union(desire.goal.for_each) if results else ()
+        earlier = [name for name in result_types(self._record, task.call) if name in bindings]
+        lacking = set(earlier) - frame.fixed_names - set(desire.goal.for_each) if earlier else ()
+        frame.bindings = {name: term for name, term in bindings.items() if name not in lacking}
+        frame.bindings |= {name: canonical(term) for name, term in results.items() if name not in fixed}
+        return [
+            f"{task.call} returned {self._words(term)} for {name}, which keeps its value {self._words(bindings[name])}"
+            for name, term in results.items()
+            if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
+        ]
+
+    def _believe(
+        self,
+        desire: Desire,
+        frame: IntentionFrame,
+        effects: Effects,
+        before: dict[str, list[Term]],
+        action: Term,
+        remark: str = "",
+    ) -> Term:
+        if effects.asserts or effects.retracts:
+            state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
+            self._record.graph.add((frame.execution, BDI.bringsAbout, state))
+            note_own_writes(self._beliefs, frame, before)
+        self._conclude(desire, action, "done", remark)
+        return action
+
+    def _conclude(self, desire: Desire, action: Term, outcome: str, reason: str) -> None:
+        graph = self._record.graph
+        graph.replace(action, ENG.outcome, f'"{outcome}"')
+        graph.replace(action, ENG.reason, *([storable(reason)] if reason else []))
+        if desire.iri in self._doubts:
+            self._record.close(action, BDI.atTime)
+            del self._doubts[desire.iri]
+            self._desires.set_status(desire, Status.ACTIVE)
+            self._triggers.wake_holders(DOUBT)
+
+    def _new_action(self, frame: IntentionFrame, task: Task) -> Term:
+        description: Description = {
+            ENG.performs: (task.iri,),
+            BDI.isComponentOf: (frame.execution,),
+            BDI.atTime: (self._record.moment(),),
+            ENG.outcome: ('"started"',),
+        }
+        if frame.evidence:
+            description[ENG.evidence] = (json_literal(frame.evidence),)
+            if beliefs := {belief: None for evidence in frame.evidence for belief in beliefs_in(evidence)}:
+                description[ENG.restsOn] = beliefs
+        if frame.undoing is not None:
+            description[ENG.undoes] = (frame.completed[frame.undoing].action,)
+        return self._record.create("action", BDI.Action, description)
+
+    def _words(self, *terms: Term) -> str:
+        return " ".join(shorten(term, self._prefixes) for term in terms)

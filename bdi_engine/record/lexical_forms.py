@@ -1,0 +1,164 @@
+"""Puts the literals of an answer back into the forms that they were given in."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple, Protocol, TypeAlias
+
+import pyoxigraph as ox
+
+from bdi_engine.rdf.results import Cells
+from bdi_engine.rdf.sparql.origins import DEFAULT_GRAPH, Origin, selected_origins
+from bdi_engine.rdf.sparql.stencils import fillable
+from bdi_engine.rdf.sparql.tree import Select, Slot, in_scope, is_variable
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.routing import constant
+from bdi_engine.record.statistics import GraphName, Statistics
+from bdi_engine.record.vocabulary import GRAPHS
+
+MOST_COMPARED = 1_000  # statements that one value may have come from
+
+
+class Forms(Protocol):
+    def may_differ(self, predicate: Term | None, value: Term | None) -> bool:
+        """False only if no such statement was given in another form than the store's. None stands for any term."""
+
+    def in_world(self, statement: Triple) -> Term: ...
+
+    def in_belief(self, statement: Triple, belief: Term) -> Term: ...
+
+
+_Columns: TypeAlias = dict[Slot | None, int]
+_Place: TypeAlias = int | Callable[..., Term]  # a column, or what makes a constant from a stencil's fillings
+
+
+class Traced(NamedTuple):
+    """A column whose values may have been given in another form."""
+
+    position: int
+    origins: list[Origin]
+    sayer: tuple[_Place, _Place] | None  # the subject and property, if each value is that of one statement of the world
+
+
+class Tracing(NamedTuple):
+    """How the rows of a widened query tell which statement a value came from."""
+
+    traced: list[Traced]
+    columns: _Columns
+    width: int  # of the query itself
+
+
+def widened(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple[Select, Tracing | None]:
+    """The query with the columns that tell which statement a value came from, if they change no row."""
+    projection, origins = select.projection or (), {}
+    for position, column in enumerate(projection):
+        found = selected_origins(select, column) if isinstance(column, str) else None
+        if found and any(forms.may_differ(o.predicate and constant(o.predicate), None) for o in found):
+            origins[position] = found
+    if not origins:
+        return select, None
+    if not select.distinct and not select.group_by:
+        slots = dict.fromkeys(slot for found in origins.values() for origin in found for slot in origin)
+        more = [slot for slot in slots if slot and is_variable(slot) and slot not in projection]
+        select = replace(select, projection=(*projection, *more))
+    columns: _Columns = {name: place for place, name in enumerate(in_scope(select))}
+    traced = [Traced(position, found, _sayer(found, columns, default)) for position, found in origins.items()]
+    return select, Tracing(traced, columns, len(projection))
+
+
+def _sayer(origins: list[Origin], columns: _Columns, default: Sequence[GraphName]) -> tuple[_Place, _Place] | None:
+    subject, predicate = (columns.get(s) if not s or is_variable(s) else fillable(s) for s in origins[0][:2])
+    is_of_the_world = len(origins) == 1 and origins[0].graph == DEFAULT_GRAPH and None in default
+    return (subject, predicate) if is_of_the_world and subject is not None and predicate is not None else None
+
+
+class LexicalForms:
+    """For one answer. `default` are the graphs that make up its query's default graph."""
+
+    def __init__(self, store: ox.Store, forms: Forms, default: Sequence[GraphName]) -> None:
+        self._store, self._forms, self._default = store, forms, default
+        self._agreed: dict[tuple[Term, tuple[Origin, ...]], Term] = {}
+
+    @cached_property
+    def _statistics(self) -> Statistics:
+        return Statistics(self._store)
+
+    @cached_property
+    def _sayers(self) -> list[GraphName]:
+        return [graph for graph in self._default if graph and graph not in GRAPHS] or [None]
+
+    def statement(self, triple: Triple) -> Triple:
+        subject, predicate, value = triple
+        if not _is_typed(value) or not self._forms.may_differ(predicate, value):
+            return triple
+        said = (self._form(triple, graph) for graph in self._sayers if self._statistics.holds(graph, *triple))
+        return subject, predicate, next(said, value)
+
+    def rows(self, rows: list[Cells], tracing: Tracing, fillings: Sequence[str]) -> list[Cells]:
+        """Those of the widened query, as the query itself has them."""
+        if not rows:
+            return rows
+        columns: list[Sequence[Term | None]] = list(zip(*rows, strict=True))
+        spelt, in_world = columns[: tracing.width], self._forms.in_world
+        for traced in tracing.traced:
+            if traced.sayer:
+                sayers = [columns[at] if isinstance(at, int) else repeat(at(*fillings)) for at in traced.sayer]
+                spelt[traced.position] = [
+                    in_world((s, p, value)) if value and value[0] == '"' and s and p else value
+                    for s, p, value in zip(*sayers, columns[traced.position], strict=False)
+                ]
+            else:
+                spelt[traced.position] = list(self._column(rows, traced, tracing.columns, fillings))
+        return list(zip(*spelt, strict=True))
+
+    def _column(
+        self, rows: list[Cells], traced: Traced, columns: _Columns, fillings: Sequence[str]
+    ) -> Iterator[Term | None]:
+        def filled(slot: Slot | None, row: Cells) -> Term | None:
+            if slot in columns:
+                return row[columns[slot]]
+            return fillable(slot)(*fillings) if slot and not is_variable(slot) else None
+
+        position, origins, _ = traced
+        predicates = {origin.predicate and constant(origin.predicate) for origin in origins}
+        predicate = predicates.pop() if len(predicates) == 1 else None
+        for row in rows:
+            if (value := row[position]) and _is_typed(value) and self._forms.may_differ(predicate, value):
+                value = self._spelt(value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins]))
+            yield value
+
+    def _spelt(self, value: Term, found: tuple[Origin, ...]) -> Term:
+        subject, predicate, graph = found[0]
+        if len(found) == 1 and subject and predicate and graph == DEFAULT_GRAPH and None in self._default:
+            return self._forms.in_world((subject, predicate, value))
+        if (value, found) not in self._agreed:
+            self._agreed[value, found] = _unanimous(self._candidates(value, found)) or value
+        return self._agreed[value, found]
+
+    def _candidates(self, value: Term, found: Iterable[Origin]) -> Iterator[Term]:
+        """The form of each statement that the value may have come from."""
+        for subject, predicate, graph in found:
+            if graph is None:
+                for triple, belief in self._statistics.in_beliefs(subject, predicate, value):
+                    yield self._form(triple, belief)
+                continue
+            for name in self._default if graph == DEFAULT_GRAPH else (graph,):
+                yield from (
+                    self._form(triple, name) for triple in self._statistics.match(name, subject, predicate, value)
+                )
+
+    def _form(self, triple: Triple, graph: GraphName) -> Term:
+        if graph is None:
+            return self._forms.in_world(triple)
+        return triple[2] if graph in GRAPHS else self._forms.in_belief(triple, graph)
+
+
+def _is_typed(term: Term) -> bool:
+    return term[0] == '"' and term[-1] == ">"
+
+
+def _unanimous(forms: Iterator[Term]) -> Term | None:
+    first = next(forms, None)
+    agree = all(form == first and count < MOST_COMPARED for count, form in enumerate(forms, 1))
+    return first if agree else None

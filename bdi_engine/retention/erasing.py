@@ -1,0 +1,190 @@
+"""Taking a source out of history and off the disk."""
+
+from itertools import chain
+from typing import Any
+
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.inference.truth_maintenance import rules_at
+from bdi_engine.beliefs.sources import Source
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.errors import InputError
+from bdi_engine.habits.erasing import erase_from_habits
+from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of, literal
+from bdi_engine.record.record import Record
+from bdi_engine.record.timers import TimerQueue
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.retention.erased_terms import ERASED_TEXT, ErasedTerms
+from bdi_engine.retention.erasure_scope import ErasureScope
+from bdi_engine.retention.forgetting import Forgotten, forget_source
+from bdi_engine.retention.judgements import review, words_on
+from bdi_engine.retention.messages import redact_messages
+from bdi_engine.retention.redaction import Cases, case_of, terms_in
+from bdi_engine.retention.rewriting import Rewrite, rewrite_without
+from bdi_engine.retention.turns import redact_turns
+
+
+def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rewrite: Rewrite) -> Forgotten:
+    """A desire keeps its name, which is a digest of its goal and things, so what was done is not done again."""
+    record, beliefs = desires.record, desires.beliefs
+    for belief in beliefs.belief_base.live_from(source.key):
+        for statement in belief.overridden:
+            if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
+                beliefs.stale_reports.note_erased_report(*statement[:2])
+    said = {desire: words for desire in _with_words(desires) if (words := words_on(desire))}
+    result = forget_source(beliefs, triggers, source, erasing=True)
+    triggers.notice()
+    desires.save()
+    traces = ErasureScope(desires, source)
+    _refuse_if_needed(desires, traces, source)
+
+    known = set(record.graph.subjects(RDF.type, BDI.Desire))
+    result.effects_erased = _end_effects(beliefs, traces, source)
+    triggers.notice()
+    for iri in sorted(set(record.graph.subjects(RDF.type, BDI.Desire)) - known):
+        raise InputError(
+            f"{printable(source.name)} cannot be erased yet: the agent's effects that quote it would go too, and then "
+            f"the agent would take up {_title(desires.get(iri), record)} as if that work had not been done. "
+            "First load what shows the goal to be met, or forget the source that makes it wanted."
+        )
+    desires.save()
+    traces.tainted |= Cases(record).citing(traces.statements)
+    traces.keep_lineage()
+    needed = _release(desires, triggers, traces)
+    result.lapsed = [
+        f"{kind} on {_title(desire, record, traces.secrets)}"
+        for desire, words in said.items()
+        for kind in sorted(words - words_on(desire))
+    ]
+    desires.save()
+
+    _drop_alarms(desires)
+    Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
+    redact_messages(record, source, traces)
+    redact_turns(record, traces.statements, traces.secrets)
+    erase_from_habits(record, traces.secrets)
+    gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
+    for state in list(record.graph.subjects(ENG.source, literal(source.name))):
+        record.graph.replace(state, ENG.repeated)
+        record.graph.replace(state, ENG.digest)
+    _clean_index(record, traces)
+    result.erased = len(gone & traces.statements.keys())
+    rewrite_without(record, gone, (), rewrite)
+    return result
+
+
+def _refuse_if_needed(desires: Desires, traces: ErasureScope, source: Source) -> None:
+    erased = {" ".join(statement) for statement in chain.from_iterable(traces.statements.values())}
+    for desire in map(desires.get, sorted({*traces.tainted, *desires.with_status(Status.IN_DOUBT)})):
+        frame = desire.frame
+        if not frame or not (desire.retry or desire.status not in (Status.FAILED, Status.UNCONFIRMED)):
+            continue
+        overwritten = frame.call.before.items() if frame.call else ()
+        if desire.iri in traces.tainted or any(f"{slot} {v}" in erased for slot, values in overwritten for v in values):
+            raise InputError(
+                f"{printable(source.name)} cannot be erased yet: the intention of {_title(desire, desires.record)} is "
+                "open, and needs its values. Let that end first; `bdi status` says what it waits for. "
+                "You can forget the source now and erase it then."
+            )
+
+
+def _end_effects(beliefs: Beliefs, traces: ErasureScope, source: Source) -> int:
+    record, belief_base = beliefs.record, beliefs.belief_base
+    effects = [belief for belief in map(belief_base.belief, traces.statements) if belief.state.origin == "effect"]
+    note = next(
+        state
+        for state in map(belief_base.state, record.graph.subjects(ENG.source, literal(source.name)))
+        if state.sequence == beliefs.sources.named(source.name).forgotten_at
+    )
+    for belief in effects:
+        if holding := [statement for statement in traces.statements[belief.iri] if belief.valid(statement, record.now)]:
+            belief_base.end(belief, holding, record.now, note)
+            beliefs.current.refresh(holding)
+    # Rules start afresh, and so let go of the times and bad values that they were watching.
+    beliefs.inference.set_rules(rules_at(record, None))
+    beliefs.settle()
+    return sum(len(traces.statements[belief.iri]) for belief in effects)
+
+
+def _with_words(desires: Desires) -> list[Desire]:
+    """Those that may hold a person's word, a choice or a proposal."""
+    statuses = (Status.PENDING, Status.UNDECIDED, Status.UNAPPROVED, Status.UNCONFIRMED, Status.FAILED)
+    return [desires.get(iri) for status in statuses for iri in sorted(desires.with_status(status))]
+
+
+def _release(desires: Desires, triggers: TriggerMatcher, traces: ErasureScope) -> dict[Term, set[Term]]:
+    """Let go of what desires kept for later, if it came from the source. Returns the terms of what each still keeps."""
+    for desire in map(desires.get, sorted(traces.tainted)):
+        if any(thing in traces.secrets for thing in desire.key):
+            if not desire.status.ended:
+                desires.end(desire, Status.DROPPED, "it is no longer wanted")
+            desire.lapsed, desire.retry = True, None
+            desires.wait(desire, [])
+    waiting = [desire for desire in _with_words(desires) if not desire.status.ended and desire.frame is None]
+    return {desire.iri: review(desires, triggers.conditions, desire, traces) for desire in waiting}
+
+
+def _drop_alarms(desires: Desires) -> None:
+    """Their times come from the data. The next run looks at the whole world, and sets those that it needs again."""
+    desires.beliefs.pending_changes.add_everything()
+    desires.record.gather()
+    TimerQueue(desires.record, "desires").clear()
+
+
+def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
+    """Take statements out of a belief and its parts. Returns those that are left with none."""
+    graph, emptied = record.graph, []
+    for node in (belief, *graph.objects(belief, BDI.hasPart)):
+        record.store.write_once(node, [statement for statement in record.store.read(node) if statement not in erased])
+        if not record.store.read(node):
+            emptied.append(node)
+    if belief not in emptied:
+        for predicate in (ENG.asGiven, ENG.derivation):
+            rows = record.data(belief, predicate) or ()
+            kept = [row for row in rows if tuple(row["statement"] if isinstance(row, dict) else row[:3]) not in erased]
+            graph.replace(belief, predicate, *([json_literal(kept)] if kept else []))
+    return emptied
+
+
+def _clean_index(record: Record, traces: ErasureScope) -> None:
+    index, secrets = record.index, traces.secrets
+    erased = set(chain.from_iterable(traces.statements.values()))
+    things = {thing for _, _, thing in record.graph.match(None, ENG.about, None) if thing not in secrets}
+    namespaces = {thing[: max(map(thing.rfind, "#/:")) + 1] + ">" for thing in things}
+
+    def is_secret(term: Term) -> bool:
+        if record.owns(term):
+            return term in traces.statements and not record.store.read(term)
+        return term not in ENG and term in secrets
+
+    def tells(item: Any) -> bool:
+        terms = list(terms_in(item))
+        return any(map(is_secret, terms)) or tuple(terms[:3]) in erased
+
+    for entry in list(index.match(None, None, None)):
+        subject, predicate, value = entry
+        # A count may equal an erased number. Without it, a new message or call would pass for an old one.
+        if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven, ENG.messages, ENG.callsMade):
+            continue
+        if predicate == ENG.namespace:
+            stays = value in namespaces
+        elif subject == ENG.overtaken:
+            stays = case_of(record, json_of(value)[0]) not in traces.tainted and not tells(json_of(value))
+        elif is_literal(value) and value[1] in "[{" and predicate != ENG.waitsWith:
+            items = json_of(value)
+            stays = not tells(items) and not any(map(tells, items))
+            is_batch = subject.startswith(f"<{ENG.base_iri}agenda/") or predicate == ENG.badValues
+            if is_batch and not stays and (kept := [item for item in items if not tells(item)]):
+                index.add((subject, predicate, json_literal(kept)))
+        else:
+            is_flag = predicate == ENG.isBusy or (value == FALSE and subject in ENG)  # and so no source's value
+            stays = not any(map(is_secret, entry[:2] if is_flag else entry))
+        if not stays:
+            index.remove(entry)
+
+
+def _title(desire: Desire, record: Record, hidden: ErasedTerms | tuple[()] = ()) -> str:
+    things = ", ".join(ERASED_TEXT if thing in hidden else shorten(thing, record.prefixes()) for thing in desire.things)
+    return f"'{printable(desire.goal.label)}'" + (f" for {things}" if things else "")

@@ -1,0 +1,219 @@
+"""Takes what was quoted from erased beliefs out of the record of decisions.
+
+A desire with its intentions, actions, choices and words is one *case*. If any part of a case rests on an erased belief,
+any value in it may have been computed from one. So it keeps only the values that its remaining evidence vouches for,
+and none of its free text.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from bdi_engine.rdf.terms import (
+    RDF,
+    Term,
+    Triple,
+    canonical,
+    is_literal,
+    json_literal,
+    json_of,
+    literal,
+    local_name,
+    text_of,
+)
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.retention.erased_terms import ERASED, ERASED_TEXT, ErasedTerms
+
+_JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results, ENG.decision)
+_TEXT = (ENG.reason, ENG.outcome, ENG.letterText, ENG.letterFile)
+_TOWARDS_THE_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, BDI.isTriggeredBy)
+_FREE_TEXT = ("reason", "unwinding", "broken", "undo_failure", "tried", "speech", "constraints", "summary")
+_AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
+_STOCK_PHRASES = {
+    *("started", "done", "failed", "in-doubt", "wait", "finished", "its plan finished", "the world confirmed it"),
+    *("it came about by other means", "it is no longer wanted", "its goal is no longer in the agent file"),
+}
+_TERM = re.compile(r'<[^<> ]*>|_:\S+|".*"(?:@[\w-]+|\^\^<[^<> ]*>)?', re.DOTALL)
+
+
+def case_of(record: Record, node: Term) -> Term | None:
+    while record.graph.value(node, RDF.type) != BDI.Desire:
+        onwards = [value for link in _TOWARDS_THE_DESIRE for value in record.graph.objects(node, link)]
+        if not onwards:
+            return None
+        node = onwards[0]
+    return node
+
+
+def strings_in(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in (*data, *data.values()) if isinstance(data, dict) else data:
+            yield from strings_in(item)
+
+
+def terms_in(data: Any) -> Iterator[Term]:
+    return filter(_TERM.fullmatch, strings_in(data))
+
+
+class Cases:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._nodes: dict[Term, list[Term]] = defaultdict(list)
+        self._mentions: dict[Term, set[Term]] = defaultdict(set)  # the cases in which each term occurs
+        for node, _, kind in list(record.graph.match(None, RDF.type, None)):
+            if kind not in (BDI.Belief, BDI.BeliefProcess, BDI.WorldState) and (case := case_of(record, node)):
+                self._nodes[case].append(node)
+                for _, predicate, value in record.graph.match(node, None, None):
+                    if predicate in (*_JSON, ENG.isFor) or not is_literal(value):
+                        for term in terms_in(json_of(value)) if predicate in _JSON else (value,):
+                            self._mentions[term].add(case)
+
+    def citing(self, terms: Iterable[Term]) -> set[Term]:
+        return self.with_subgoals(case for term in terms for case in self._mentions.get(term, ()))
+
+    def with_subgoals(self, cases: Iterable[Term]) -> set[Term]:
+        """They were handed their parents' values."""
+        graph = self._record.graph
+        found = list(set(cases))
+        known = set(found)
+        for case in found:
+            for node in self._nodes[case]:
+                subgoals = set(graph.subjects(ENG.isSubgoalOf, node)) - known
+                known |= subgoals
+                found += subgoals
+        return known
+
+    def naming(self, secrets: ErasedTerms) -> set[Term]:
+        """Equal numbers and dates may be chance. Names and text are not."""
+        named = (term for term in self._mentions if not self._record.owns(term) and not is_plain_value(term))
+        return self.citing(term for term in named if term in secrets)
+
+    def having_read(self, statements: Iterable[Triple]) -> set[Term]:
+        """An intention also notes functional values that its patterns looked at and did not match."""
+        erased = {" ".join(statement) for statement in statements}
+        return self.with_subgoals(
+            case
+            for case in self._nodes
+            for reading in (self._record.data(case, ENG.state) or {}).get("progress", {}).get("readings", ())
+            for place, values in reading["reads"].items()
+            if any(f"{place} {value}" in erased for value in values)
+        )
+
+    def quoted(self, case: Term, beliefs: Collection[Term]) -> set[Term]:
+        """The subjects and values that a case's patterns matched in these beliefs."""
+        rows = (row for node in self._nodes[case] for row in _rows_in(self._record.data(node, ENG.evidence)))
+        return {canonical(term) for row in rows if row[3] in beliefs for term in (row[0], row[2])}
+
+    def redact(
+        self,
+        tainted: Collection[Term],
+        beliefs: Collection[Term],
+        secrets: ErasedTerms,
+        needed: Mapping[Term, set[Term]],
+    ) -> None:
+        """`needed` has, by case, more terms that are known to come from elsewhere."""
+        record, graph = self._record, self._record.graph
+        withdrawn = {node for case in tainted for node in self._nodes.get(case, ())}
+        for case, nodes in self._nodes.items():
+            fields = [(n, p, json_of(value)) for n in nodes for p in _JSON for value in graph.objects(n, p)]
+            redaction = _Redaction(record, beliefs, withdrawn, secrets, whole=case in tainted)
+            if case in tainted:
+                key = record.data(case, ENG.evidence)["key"]
+                redaction.vouch([*key, *needed.get(case, ())], [data for _, _, data in fields])
+                graph.replace(case, ENG.isFor, *map(redaction.term, graph.objects(case, ENG.isFor)))
+            for node, predicate, data in fields:
+                graph.replace(node, predicate, json_literal(redaction.data(data, local_name(predicate))))
+            for node, predicate, value in [(n, p, v) for n in nodes for p in _TEXT for v in graph.objects(n, p)]:
+                graph.replace(node, predicate, literal(redaction.text(text_of(value))))
+
+
+def is_plain_value(term: Term) -> bool:
+    """A number, truth value or time."""
+    return is_literal(term) and "^^<http://www.w3.org/2001/XMLSchema#" in term and not term.endswith("#anyURI>")
+
+
+class _Redaction:
+    """Of one case. Unless `whole`, only free text that holds a secret goes."""
+
+    def __init__(
+        self, record: Record, beliefs: Collection[Term], withdrawn: set[Term], secrets: ErasedTerms, *, whole: bool
+    ) -> None:
+        self._record, self._beliefs, self._secrets, self._whole = record, beliefs, secrets, whole
+        self._withdrawn = withdrawn  # the nodes of tainted cases, which other cases may have recalled
+        self._vouched: set[Term] = set()
+
+    def vouch(self, terms: list[Term], data: Any) -> None:
+        self._vouched.update(map(canonical, (*terms, *self._cited(data))))
+
+    def term(self, term: Term) -> Term:
+        record = self._record
+        if not self._whole or record.owns(term) or (term[0] == "<" and record.definition.objects(term, RDF.type)):
+            return term
+        return term if canonical(term) in self._vouched and term not in self._secrets else ERASED
+
+    def text(self, text: str) -> str:
+        return ERASED_TEXT if text not in _STOCK_PHRASES and (self._whole or self._secrets.are_in(text)) else text
+
+    def data(self, data: Any, name: str = "") -> Any:
+        if isinstance(data, str):
+            if name in _FREE_TEXT:
+                return self.text(data)
+            return self.term(data) if name not in _AUTHORS_TEXT and _TERM.fullmatch(data) else data
+        if isinstance(data, list):
+            if name == "crowded" and self._whole:
+                return []
+            if name == "recalled":
+                data = [item for item in data if item["node"] not in self._withdrawn]
+            return [self.data(item, name) for item in data if not self._quotes_the_erased(item)]
+        if not isinstance(data, dict):
+            return data
+        if name == "arguments":  # an action may call a parameter `text` or `source`, and its value is no author's
+            return {key: value and self.term(value) for key, value in data.items()}
+        if name == "copies":  # the ways along which a model found its values name properties
+            links = (link.removeprefix("^") for link in strings_in(data))
+            return {} if self._whole or any(link in self._secrets for link in terms_in([*links])) else data
+        if name == "tried":
+            return {option: self.text(reason) for option, reason in data.items()}
+        kept = {key: self.data(value, key) for key, value in data.items() if not self._is_dropped(key, name)}
+        # A later try must find a value missing, and never pass the placeholder to an action.
+        return {key: v for key, v in kept.items() if v != ERASED} if name in ("bindings", "values") else kept
+
+    def _is_dropped(self, key: str, within: str) -> bool:
+        if within == "forms":
+            return self.term(key) == ERASED
+        if within in ("reads", "before"):
+            return ERASED in map(self.term, key.split(" "))
+        return key in self._beliefs or (key == "deadline" and self._whole)
+
+    def _quotes_the_erased(self, item: Any) -> bool:
+        belief = item.get("belief") if isinstance(item, dict) else item[3] if _is_row(item) else None
+        return belief in self._beliefs
+
+    def _cited(self, data: Any) -> Iterator[Term]:
+        """The terms of statements that are quoted from the background, or from a belief that stays."""
+        if self._quotes_the_erased(data):
+            return
+        if _is_row(data) or (isinstance(data, dict) and "belief" in data):
+            yield from terms_in(data)
+        elif isinstance(data, dict | list):
+            for item in data.values() if isinstance(data, dict) else data:
+                yield from self._cited(item)
+
+
+def _rows_in(data: Any) -> Iterator[list[Term]]:
+    if _is_row(data):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _rows_in(item)
+
+
+def _is_row(item: Any) -> bool:
+    """A statement, followed by the belief that it held by."""
+    if not (isinstance(item, list) and len(item) == 4 and all(isinstance(term, str) for term in item[:3])):
+        return False
+    return item[3] is None or (isinstance(item[3], str) and ":belief-" in item[3])

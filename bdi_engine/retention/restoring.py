@@ -1,0 +1,108 @@
+"""A backup into an empty store."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+
+from bdi_engine.definition.model import Definition
+from bdi_engine.definition.versions import Versions
+from bdi_engine.errors import InputError
+from bdi_engine.intentions.call_log import mark_restored
+from bdi_engine.rdf.formats import FORMATS, format_of
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.terms import RDF, json_literal, time_text
+from bdi_engine.rdf.writing import Quad
+from bdi_engine.record.backup import BACKUP, VIEWS, Seal
+from bdi_engine.record.folder import FORMAT
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.retention.rewinding import rewound
+from bdi_engine.retention.rewriting import Rewrite, fill
+
+_MARK = re.compile(rb'backupFormat>?\s+"?(\d{1,9})')
+_HEAD = 1 << 20  # bytes within which the mark comes, after the prefixes
+
+
+@dataclass
+class Restored:
+    beliefs: int = 0
+    open_desires: int = 0
+    written: str | None = None  # when the backed-up store last changed
+
+    def __str__(self) -> str:
+        when = f" as it was at {self.written}" if self.written else ""
+        return (
+            f"Restored the store{when}. Beliefs: {self.beliefs:,}. Open desires: {self.open_desires:,}.\n"
+            "The next run learns from the call log which calls were made since. Without that log, it waits for you."
+        )
+
+
+def restore_backup(
+    record: Record, path: Path, definition: Definition | None, rewrite: Rewrite, *, rewind: bool = False
+) -> Restored:
+    if any(any(record.graph.subjects(RDF.type, kind)) for kind in (BDI.Desire, BDI.Belief)) or any(
+        record.graph.match(None, ENG.validFrom, None)
+    ):
+        raise InputError("The store is not empty, and a backup is never merged into one. Restore into a new store.")
+    result = Restored()
+
+    def restore(store: Store) -> None:
+        fill(store, rewound(lambda: _stored_quads(path), record.now) if rewind else _stored_quads(path))
+        restored = Record(store, record.now)
+        if definition:
+            Versions(restored).check_owner(definition)
+        mark_restored(restored)
+        restored.index.replace(ENG.store, ENG.header, json_literal(restored.header))
+        store.commit()
+        counts: dict[str, int] = restored.header["counts"]
+        result.beliefs = sum(1 for _ in restored.graph.subjects(RDF.type, BDI.Belief))
+        result.open_desires = sum(counts.get(status, 0) for status in Status if not status.ended)
+        result.written = time_text(restored.clock) if restored.clock else None
+
+    for _ in _stored_quads(path):  # a bad file is refused before the store's folder is touched
+        pass
+    rewrite(restore)
+    return result
+
+
+def _stored_quads(path: Path) -> Iterator[Quad]:
+    name, seal, sealed = printable(str(path)), Seal(), None
+    damaged = f"{name} is a backup that was cut short or changed"
+    try:
+        for quad in _quads(path, name):
+            if quad[3] not in (BACKUP, VIEWS):
+                yield seal.add(quad)
+            elif quad[1] == ENG.backupSeal:
+                sealed = quad[2]
+    except (SyntaxError, EOFError, MemoryError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(printable(f"{damaged} ({str(error)[:200]}). Nothing was restored.")) from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+    if sealed != seal.term:
+        raise InputError(f"{damaged}. Nothing was restored.")
+
+
+def _quads(path: Path, name: str) -> Iterator[Quad]:
+    if not path.is_file():
+        raise InputError(f"{name} {'is not a file' if path.exists() else 'does not exist'}.")
+    with path.open("rb") as plain:
+        stream: Any = gzip.GzipFile(fileobj=plain) if plain.peek(2).startswith(b"\x1f\x8b") else plain
+        head = stream.read(_HEAD)
+        stream.seek(0)
+        if not (mark := _MARK.search(head)):
+            raise InputError(f"{name} is not a backup from `bdi export --what all`. To read it as data, load it.")
+        if int(mark[1]) > FORMAT:
+            raise InputError(
+                f"{name} has format {int(mark[1])}, and this bdi-engine reads up to {FORMAT}. Upgrade bdi-engine."
+            )
+        is_lines = format_of(path) == "nquads" or BACKUP.encode() in head.partition(b"\n")[0].partition(mark[0])[2]
+        for quad in ox.parse(stream, FORMATS["nquads" if is_lines else "trig"].oxigraph):
+            graph = None if isinstance(quad.graph_name, ox.DefaultGraph) else str(quad.graph_name)
+            yield str(quad.subject), str(quad.predicate), str(quad.object), graph
