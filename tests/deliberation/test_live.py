@@ -9,7 +9,7 @@ import pytest
 
 from bdi_engine import InputError
 from bdi_engine.definition.topics.controller import Controller
-from bdi_engine.deliberation import limits, live, schedule
+from bdi_engine.deliberation import intervals, limits, live_scheduler
 from bdi_engine.deliberation.intervals import Pressure, interval, load_of
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import ModelUnreachableError
@@ -24,7 +24,7 @@ from tests.stories import tell as say
 def clock(monkeypatch):
     """The schedule's time, which moves only when the test moves it."""
     clock = SimpleNamespace(now=time.monotonic())
-    for module in (live, limits, schedule):
+    for module in (live_scheduler, limits, intervals):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=time.sleep))
     return clock
 
