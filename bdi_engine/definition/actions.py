@@ -70,6 +70,7 @@ class Action:
         takes = frozenset(f"?{name}" for name in self.parameters)
         self.signature = replace(signature_of(function, self._parameters), takes=takes)
         self.result_types = result_types_of(function)
+        self.value_types = {f"?{each.name}": each.plain_types for each in self._parameters if not each.takes_text}
 
     def parameter(self, variable: str) -> Parameter | None:
         return next((parameter for parameter in self._parameters if parameter.name == variable[1:]), None)

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from types import CodeType, GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
@@ -29,6 +30,7 @@ _DATATYPES = {
     "URIRef": IRI,
     "NamedNode": IRI,
 }
+_PLAIN_TYPES = {kind.__name__: kind for kind in (Decimal, float, int, bool, datetime, date, time, timedelta)}
 
 
 class Parameter:
@@ -45,6 +47,13 @@ class Parameter:
         self.takes_text = self._options <= {str, NoneType} or any(
             isinstance(option, type) and option.__name__ == "Literal" for option in self._options
         )
+
+    @property
+    def plain_types(self) -> list[str]:
+        """The kinds of number or time that it takes. Empty if it takes others too, or converts in its own way."""
+        options = self._options - {NoneType}
+        is_plain = options <= set(_PLAIN_TYPES.values()) and not _converts(self._type)
+        return sorted(option.__name__ for option in options) if is_plain else []
 
     def value(self, term: Term | None, zone: tzinfo) -> object:
         """Raises ValueError if the term does not fit."""
@@ -108,6 +117,27 @@ class Parameter:
         # In a tuple, any type takes the configuration, also those that have one of their own.
         wrapped: Any = GenericAlias(tuple, self._type)
         return TypeAdapter(wrapped, config=ConfigDict(arbitrary_types_allowed=True))
+
+
+@lru_cache(maxsize=4096)
+def fits(term: Term, plain_types: tuple[str, ...], zone: tzinfo) -> bool:
+    """Whether a parameter with these `plain_types` takes a term. It needs no action to be imported."""
+    try:
+        _plain_parameter(plain_types).value(term, zone)
+    except ValueError:
+        return False
+    return True
+
+
+@lru_cache
+def _plain_parameter(plain_types: tuple[str, ...]) -> Parameter:
+    annotation = reduce(or_, map(_PLAIN_TYPES.__getitem__, plain_types))
+    return Parameter(fits, inspect.Parameter("value", inspect.Parameter.KEYWORD_ONLY, annotation=annotation))
+
+
+def _converts(annotation: Any) -> bool:
+    """Whether it has a validator of its author's, which may read what its type would refuse."""
+    return hasattr(annotation, "__get_pydantic_core_schema__") or any(map(_converts, get_args(annotation)))
 
 
 def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> Signature:

@@ -7,10 +7,11 @@ from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.grammar import Value
 from bdi_engine.definition.language import PROPERTIES, is_ours, name_of
+from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.template import Template
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_iri, local_name, text_of
+from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, integer, is_iri, local_name, text_of
 from bdi_engine.record.vocabulary import ENG
 
 _Use = tuple[Term | None, Term]  # a property, after None; or a value, after its property
@@ -23,7 +24,7 @@ _CONCLUDE_PROPERTIES = (RDFS.subPropertyOf, OWL.equivalentProperty, OWL.inverseO
 def check_negated_names(
     statements: Mapping[Triple, Dialect | None],
     background: Sequence[Triple],
-    shapes: Sequence[Triple],
+    shapes: Shapes,
     places: Mapping[Term, str],
     faults: Faults,
 ) -> None:
@@ -33,20 +34,39 @@ def check_negated_names(
     for _, part, text, dialect in texts:
         if PROPERTIES[part].value == Value.TEMPLATE and part != ENG.retract:
             stated += ((a.subject, str(a.predicate), a.value) for a in Template(text, *dialect).atoms)
-    known = {term for triple in (*stated, *shapes, *statements) for term in triple}
-    for node, part, text, dialect in texts:
-        for place, name in _negated(Pattern(text, *dialect)) if PROPERTIES[part].value == Value.PATTERN else ():
-            if name in known or is_ours(name):
-                continue
-            others = {other for triple in stated for at, other in _uses(triple) if at == place and is_iri(other)}
-            if meant := min((other for other in others if _is_near(name, other)), default=None):
-                wrong, right = (shorten(term, dialect.prefixes) for term in (name, meant))
-                faults.add(
-                    places.get(node, node),
-                    f"{name_of(part)} depends on the absence of {wrong}, which nothing in the definition states "
-                    f"(did you mean {right}?). If your data does state it, declare it in the agent file: "
-                    f"{wrong} a {_KINDS.get(place, RDFS.Resource)} .",
-                )
+    negated = [
+        (node, name_of(part), dialect.prefixes, use)
+        for node, part, text, dialect in texts
+        if PROPERTIES[part].value == Value.PATTERN
+        for use in _negated(Pattern(text, *dialect))
+    ]
+    forbidding = dict(_forbidding(shapes))
+    negated += [
+        (shapes.fault(s, "").node, "the guardrail", shapes.prefixes, use) for (s, _, _), use in forbidding.items()
+    ]
+    known = {term for triple in (*stated, *shapes.triples, *statements) if triple not in forbidding for term in triple}
+    for node, part, prefixes, (place, name) in negated:
+        if name in known or is_ours(name):
+            continue
+        others = {other for triple in stated for at, other in _uses(triple) if at == place and is_iri(other)}
+        if meant := min((other for other in others if _is_near(name, other)), default=None):
+            wrong, right = (shorten(term, prefixes) for term in (name, meant))
+            faults.add(
+                places.get(node) or shapes.name(node),
+                f"{part} depends on the absence of {wrong}, which nothing in the definition states "
+                f"(did you mean {right}?). If your data does state it, declare it in the agent file: "
+                f"{wrong} a {_KINDS.get(place, RDFS.Resource)} .",
+            )
+
+
+def _forbidding(shapes: Shapes) -> Iterator[tuple[Triple, _Use]]:
+    """Yield the statements of shapes that name a class or property under `sh:not`, or with `sh:maxCount 0`."""
+    inner = [value for _, predicate, value in shapes.triples if predicate == SH["not"]]
+    inner += [shape for outer in inner for shape in shapes.values(outer, SH.property)]
+    for shape in inner:
+        yield from (((shape, SH["class"], name), (RDF.type, name)) for name in shapes.values(shape, SH["class"]))
+    for shape in (*inner, *shapes.subjects(SH.maxCount, integer(0))):
+        yield from (((shape, SH.path, name), (None, name)) for name in filter(is_iri, shapes.values(shape, SH.path)))
 
 
 def _negated(pattern: Pattern) -> Iterator[_Use]:
@@ -85,7 +105,7 @@ def _is_near(one: Term, other: Term) -> bool:
     # Neither ex:GradeA and ex:GradeB nor ex:locked and ex:blocked are slips.
     is_series = all(re.search(r"[a-z_-][A-Z]$", local_name(term)) for term in (one, other))
     begins_alike = short[:1] == long[:1] or short[1::-1] == long[:2]
-    return len(long) > 3 and begins_alike and not is_series and _is_typo(short, long)
+    return (len(long) > 3 or sorted(short) == sorted(long)) and begins_alike and not is_series and _is_typo(short, long)
 
 
 def _parts(term: Term) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from bdi_engine.definition.model import AgentFile, Definition
 from bdi_engine.definition.negation import check_negation
 from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
+from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.definition.shapes import split_shapes
 from bdi_engine.definition.sources import Source, Sources
 from bdi_engine.definition.topics import TOPICS
@@ -41,7 +42,7 @@ def read_agent(path: Path) -> AgentFile:
     places = {node.iri: node.place() for node in outline.nodes.values()}
     VariableCheck(definition, places, faults).run()
     check_negation(definition.rules, places, faults)
-    check_negated_names(statements, background, shapes, places, faults)
+    check_negated_names(statements, background, Shapes(shapes, definition.prefixes), places, faults)
     faults.raise_any()
     return AgentFile(definition, background, sources.action_files, sources.skipped_imports, places)
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from bdi_engine.rdf.patterns.scope import EvaluationContext
+from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, value_of
 from bdi_engine.rdf.terms import XSD, Term, datatype_of
 
@@ -59,9 +60,9 @@ def compared(operator: str, left: Term, right: Term, evaluation: EvaluationConte
 
 @lru_cache(maxsize=4096)
 def is_bad_value(term: Term) -> bool:
-    """Whether it is NaN, or a literal whose text its datatype forbids."""
+    """Whether it is NaN, a literal whose text its datatype forbids, or what a rule could not compute."""
     if term[0] != '"' or term[-1] != ">":
-        return False
+        return term == ANY
     value = value_of(term, UTC)
     is_unchecked = value is None or (type(value) is int and datatype_of(term) != XSD.integer)
     return is_bad(term) or (is_unchecked and _is_ill_typed(term))

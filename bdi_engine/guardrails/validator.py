@@ -14,6 +14,7 @@ from bdi_engine.guardrails.view import View
 from bdi_engine.guardrails.violation import Result
 from bdi_engine.rdf.patterns.paths import follow
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import SH, TRUE, Term, canonical, datatype_of, is_blank, is_iri, is_literal, literal, text_of
 
 _RANGES = {"minInclusive": ">=", "maxInclusive": "<=", "minExclusive": ">", "maxExclusive": "<"}
@@ -97,7 +98,8 @@ class Validator:
     def _test(self, shape: Term, name: str, argument: Term, value: Term) -> Outcome:
         match name:
             case "class":
-                return argument in self.view.classes_of(value)
+                classes = self.view.classes_of(value)
+                return argument in classes or (ANY in classes and Undecided((ANY,)))
             case "datatype":
                 return is_literal(value) and datatype_of(value) == argument
             case "nodeKind":

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import RDF, RDFS, SH, Term, Triple, canonical, is_literal
 
 
@@ -77,7 +78,7 @@ class View:
             node in shapes.values(root, SH.targetNode)
             or any(any(self.step(node, p)) for p in shapes.values(root, SH.targetSubjectsOf))
             or any(any(self.step(node, p, backwards=True)) for p in shapes.values(root, SH.targetObjectsOf))
-            or (bool(classes) and not self.classes_of(node).isdisjoint(classes))
+            or (bool(classes) and not self.classes_of(node).isdisjoint((*classes, ANY)))
         )
 
     def classes_of(self, node: Term) -> set[Term]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from bdi_engine.definition.shape_graph import Shapes, path_text
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import Term, is_blank, is_iri, local_name, text_of
 
@@ -16,6 +18,11 @@ class Violation:
     path: str | None  # a predicate, or a longer path in SPARQL's syntax
     value: Term | None
     message: str
+    bad_values: tuple[BadValue, ...] = ()  # that keep it from being decided, if it is not certain
+
+    @property
+    def unusable(self) -> set[Term]:
+        return {bad.value for bad in self.bad_values}
 
 
 class Result(NamedTuple):
@@ -67,14 +74,14 @@ def violation(shapes: Shapes, root: Term, result: Result) -> Violation:
     path = result.path or shapes.path(result.shape)
     focus = shapes.name(result.focus)
     what = f"the {path_text(path, shapes.prefixes)} of {focus}" if path else focus
-    if result.value is not None and (path or result.value != result.focus):
-        what += f", {shapes.name(result.value)},"
+    if result.value not in (None, ANY) and (path or result.value != result.focus):
+        what += f", {shapes.name(str(result.value))},"
     rule = shapes.name(named) if is_iri(named) else "a guardrail"
     if result.parameter:
         sentence = f"{what} must {_demand(shapes, result.shape, result.parameter)} ({rule})"
     else:
         sentence = f"{what} {'may break' if result.unusable else 'breaks'} {rule}"
-    if result.unusable:
+    if result.unusable and ANY not in result.unusable:
         unusable = " and ".join(map(shapes.name, result.unusable[:2]))
         sentence += f", which cannot be checked with {unusable}: ill formed, or of a kind that does not compare"
     if sentence.startswith(("the ", "a blank")):
@@ -84,7 +91,8 @@ def violation(shapes: Shapes, root: Term, result: Result) -> Violation:
         if result.remark
         else f"{sentence}."
     )
-    return Violation(named, result.focus, path_text(path) if path else None, result.value, printable(message))
+    bad = tuple(BadValue(None, None, term) for term in result.unusable)
+    return Violation(named, result.focus, path_text(path) if path else None, result.value, printable(message), bad)
 
 
 def _demand(shapes: Shapes, shape: Term, parameter: Term) -> str:

@@ -6,6 +6,7 @@ hold in some other way are then found again. So doubts never support only each o
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from bdi_engine.beliefs.inference.axioms import Chain, Inference, conclusions, inferences_of, is_axiom
@@ -13,12 +14,13 @@ from bdi_engine.beliefs.inference.derivation import Conclusion
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.graph import Graph, Statements
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.pattern import bad_values as bad_values_in
 from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, unknown_variables
 from bdi_engine.rdf.patterns.template import well_formed
-from bdi_engine.rdf.patterns.unknown import ANY, PossibleStatements, UnknownStatements
+from bdi_engine.rdf.patterns.unknown import ANY, Cause, PossibleStatements, UnknownStatements
+from bdi_engine.rdf.patterns.values import is_bad
 from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
 from bdi_engine.record.vocabulary import ENG
 
@@ -52,10 +54,43 @@ class Doubts:
         self.to_solve: dict[Term, list[Bindings]] = {}  # by rule, the rows that have lost a premise
         self._to_follow: deque[Triple] = deque()
         self._changes = Delta()
+        self._undo: list[tuple[Entry, bool]] | None = None  # in a trial, each entry that came or went
         self.revision = 0  # grows when the doubts change
         for entry in sorted(index.objects(ENG.rules, ENG.unknown)) if index else ():
             self._file(_read(entry))
+        for _, predicate, subject in index.match(ENG.illFormed, None, None) if index else ():
+            self.unknown.ill_formed.setdefault(predicate, {})[subject] = None
         self.end_round()
+
+    @contextmanager
+    def trial(self) -> Iterator[dict[Triple, tuple[Cause, ...]]]:
+        """Store nothing, and undo everything at the end.
+
+        What it yields then holds the statements whose doubts changed, each with the causes that it was left with.
+        """
+        outcome: dict[Triple, tuple[Cause, ...]] = {}
+        undo: list[tuple[Entry, bool]] = []
+        index, self._index, self._undo = self._index, None, undo
+        try:
+            yield outcome
+        finally:
+            outcome |= {s: self.unknown.causes.get(s, ()) for entry, _ in undo for s in entry.conclusions}
+            self._index, self._undo = index, None
+            for entry, came in reversed(undo):
+                (self._unfile if came else self._file)(entry)
+            self._review(outcome)
+            self.end_round()
+
+    def note_ill_formed(self, statements: Iterable[Triple], world: Statements) -> None:
+        """Of these statements that came or went, keep track of those whose value is ill formed."""
+        for subject, predicate, _ in [s for s in statements if s[2][0] == '"' and is_bad(s[2])]:
+            subjects = self.unknown.ill_formed.setdefault(predicate, {})
+            if has_one := any(map(is_bad, world.objects(subject, predicate))):
+                subjects[subject] = None
+            else:
+                subjects.pop(subject, None)
+            if self._index:
+                (self._index.add if has_one else self._index.remove)((ENG.illFormed, predicate, subject))
 
     def end_round(self) -> Delta:
         """Return which statements have become unknown, and which no longer are."""
@@ -85,6 +120,8 @@ class Doubts:
         """Take account of a statement that has become true, or no longer is."""
         if self.unknown.causes:
             self._to_follow.append(statement)
+        if added and statement[2][0] == '"' and is_bad(statement[2]):  # for the rules of this round
+            self.unknown.ill_formed.setdefault(statement[1], {})[statement[0]] = None
         if not added and statement in self._by_premise:
             self._drop(self._by_premise[statement])
 
@@ -140,6 +177,8 @@ class Doubts:
 
     def _file(self, entry: Entry) -> None:
         self.revision += 1
+        if self._undo is not None:
+            self._undo.append((entry, True))
         for table, key in self._places(entry):
             table.setdefault(key, {})[entry] = None
         for statement in entry.conclusions:
@@ -151,27 +190,36 @@ class Doubts:
                 if is_axiom(statement):
                     self._axioms[statement] = None
 
+    def _unfile(self, entry: Entry) -> None:
+        self.revision += 1
+        if self._undo is not None:
+            self._undo.append((entry, False))
+        for table, key in self._places(entry):
+            del table[key][entry]
+            if not table[key]:
+                del table[key]
+
     def _drop(self, entries: Iterable[Entry]) -> None:
         queue, shaken = list(entries), dict[Triple, None]()
         for entry in queue:
             if not self._has(entry):
                 continue
-            for table, key in self._places(entry):
-                del table[key][entry]
-                if not table[key]:
-                    del table[key]
+            self._unfile(entry)
             if self._index:
                 self._index.remove((ENG.rules, ENG.unknown, json_literal(entry)))
-            self.revision += 1
             self._solve_again(entry)
             for statement in entry.conclusions:
                 queue += () if statement in shaken else self._by_premise.get(statement, ())
                 shaken[statement] = None
-        for statement in shaken:
+        self._review(shaken)
+
+    def _review(self, statements: Iterable[Triple]) -> None:
+        """Keep each of these unknown only if some doubt still concludes it."""
+        for statement in statements:
             if others := self._by_conclusion.get(statement):
                 self.unknown.add(statement, next(iter(others)).causes[:_MOST_CAUSES])
                 self._to_follow.append(statement)
-            else:
+            elif statement in self.unknown.causes:
                 self.unknown.remove(statement)
                 self._changes.note(statement, added=False)
                 self._axioms.pop(statement, None)

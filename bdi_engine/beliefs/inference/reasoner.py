@@ -111,6 +111,9 @@ class Round:
         """These hold as they did, but perhaps by other beliefs."""
         self._suspects += statements
 
+    def holds(self, statement: Triple) -> bool:
+        return statement in self._world
+
     def solve_whole_rules(self) -> None:
         for progress in self._progress.values():
             progress.whole = True
@@ -238,7 +241,7 @@ class Round:
             progress.allowance.spend_round()
         found: dict[Triple, Derivation] = {}
         for seed in distinct(seeds):
-            matches = rule.when.solve(self._evaluation, seed=seed, may_scan=not seed)
+            matches = rule.when.solve(self._evaluation, seed=seed)
             doubts.replace(rule, seed, matches.doubtful_rows, is_recursive=is_recursive)
             if progress.allowance:
                 progress.allowance.spend(matches.solutions)

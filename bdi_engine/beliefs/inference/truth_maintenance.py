@@ -11,13 +11,14 @@ from bdi_engine.beliefs.inference.closure import consequences
 from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Draft, Triples
 from bdi_engine.beliefs.inference.forms import forms_of
+from bdi_engine.beliefs.inference.prediction import Prediction, predict
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
 from bdi_engine.beliefs.inference.recording import INFERENCE, believe, leave_out_the_unchanged
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.definition.model import Rule
 from bdi_engine.definition.versions import Versions
-from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
@@ -67,9 +68,23 @@ class TruthMaintenance:
     def unknown_at(self, statements: Collection[Triple], time: datetime) -> UnknownStatements:
         """The same for another world, by the rules of its time."""
         doubts = Doubts()
+        doubts.note_ill_formed(statements, Patched(Triples(), statements))
         if rules := rules_at(self._record, time):
             consequences(statements, theory_of(self._record, Schema(Triples(), ()), rules), time, self._zone, doubts)
         return doubts.unknown
+
+    def predict(self, added: list[Triple], removed: set[Triple]) -> Prediction:
+        """Return a change with what would follow from it. `added` has literals as given. Nothing is believed."""
+        change, theory = Prediction(added, removed), self._current_theory()
+        if not (theory.schema or theory.heads or any(map(is_axiom, added))):
+            return change
+        evaluation = EvaluationContext(self._world.graph, self._record.now, self._zone, self.unknown)
+        revision = theory.schema.revision
+        try:
+            return predict(change, theory, self._world, self._doubts, evaluation, self._as_given)
+        finally:
+            if theory.schema.revision != revision:
+                self._theory = None
 
     def take_unknown_changes(self) -> list[Delta]:
         """Return the statements that have become unknown since the last call, and those that have stopped being so."""
@@ -85,22 +100,30 @@ class TruthMaintenance:
         if node != (history[-1][1] if history else None):
             header["rules"] = [*history, [self._record.now.isoformat(), node]]
         if rules or history:
-            self._new_rules = rules
+            self._new_rules, self._theory = rules, None
 
     def keep_up(self) -> None:
         """Add the consequences of the world's pending changes to them."""
-        world, theory = self._world, self._theory
+        world, header = self._world, self._record.header
         reaffirmed, world.reaffirmed = world.reaffirmed, []
         if world.lacks_unknowns:
             self._new_rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
-            self._record.header["unknowns"] = True
+            self._theory, header["unknowns"] = None, True
+        if "ill_formed" not in header:  # a new store, or one that did not keep track of them
+            self._doubts.note_ill_formed(world.graph.match(None, None, None), world.graph)
+            header["ill_formed"] = True
         if not (world.changes or reaffirmed) and self._new_rules is None:
             return
-        if theory is None or self._new_rules is not None:
-            rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
-            theory = self._theory = theory_of(self._record, self._schema_before_the_changes(), rules)
+        theory = self._current_theory()
         if theory.schema or theory.heads or self._new_rules is not None or _any_axiom(world.changes):
             self._run(theory, reaffirmed)
+        self._doubts.note_ill_formed(map(itemgetter(0), world.changes), world.graph)
+
+    def _current_theory(self) -> Theory:
+        if self._theory is None:
+            rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
+            self._theory = theory_of(self._record, self._schema_before_the_changes(), rules)
+        return self._theory
 
     def _schema_before_the_changes(self) -> Schema:
         before = Draft(self._world.graph)

@@ -22,7 +22,8 @@ class WorldWithConsequences(World):
         return "rules" in self._record.header and "unknowns" not in self._record.header
 
     def catch_up(self) -> bool:
-        return super().catch_up() or self.lacks_unknowns
+        is_unscanned = self.size > 0 and "ill_formed" not in self._record.header  # an older store
+        return super().catch_up() or self.lacks_unknowns or is_unscanned
 
     def rests_on(self, statement: Triple) -> Belief | None:
         """The belief to cite for a premise. None for background."""

@@ -23,6 +23,7 @@ from bdi_engine.rdf.patterns.values import (
     Unusable,
     calendar_day,
     compare,
+    exact_function,
     is_bad,
     is_finite,
     kind_of,
@@ -292,6 +293,7 @@ def _apply(name: str, terms: tuple[Term, ...]) -> Term:
     if any(map(is_blank, terms)) or (name in XSD and name != XSD.string and any(map(is_bad, terms))):
         raise Unusable(*terms)
     result = literal(text_of(terms[0])) if name == "STR" else _ask_oxigraph(Call(name, terms))
+    result = result or (exact_function(name, terms[0]) if terms else None)
     if result is None or is_bad(result) or not (is_finite(result) or any("INF" in term for term in terms)):
         raise Unusable(*terms)
     return result

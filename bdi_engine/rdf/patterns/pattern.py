@@ -40,6 +40,10 @@ class BadValue(NamedTuple):
     predicate: Term | None
     value: Term
 
+    @property
+    def fault(self) -> str:
+        return "which cannot be compared or calculated with"
+
 
 class Solution(NamedTuple):
     bindings: Bindings
@@ -115,18 +119,10 @@ class Pattern:
         self._watched = {name for name, _ in self.predicates}
 
     def solve(
-        self,
-        evaluation: EvaluationContext,
-        given: Bindings | None = None,
-        seed: Bindings | None = None,
-        *,
-        may_scan: bool = False,
+        self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Matches:
-        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it.
-
-        With `may_scan`, a first step that asks who has a typed value reads the whole property, to find ill-formed ones.
-        """
-        scope = Scope(evaluation, may_scan)
+        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it."""
+        scope = Scope(evaluation)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
         found = Matches([], [], scope.alarms, depth, [])
         for bindings, trail in rows if depth == self.length else ():

@@ -85,11 +85,10 @@ class EvaluationContext:
 
 
 class Scope:
-    __slots__ = ("alarms", "evaluation", "has_doubts", "may_scan", "memo", "row")
+    __slots__ = ("alarms", "evaluation", "has_doubts", "memo", "row")
 
-    def __init__(self, evaluation: EvaluationContext, may_scan: bool = False) -> None:
+    def __init__(self, evaluation: EvaluationContext) -> None:
         self.evaluation = evaluation
-        self.may_scan = may_scan  # all values of a property, for ill-formed ones
         self.has_doubts = False  # until then, no row needs searching for unknown variables
         self.row: Row = ({}, ())  # the outermost row being worked on
         self.alarms: list[tuple[datetime, Bindings]] = []

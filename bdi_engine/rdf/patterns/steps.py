@@ -142,8 +142,10 @@ class Match(Step):
             filled = [wanted or ANY if term == ANY else term for term, wanted in zip(triple, asked, strict=True)]
             if (extended := self.fit(triple, bindings)) is not None and not any(world.match(*filled)):
                 yield extended, (*trail, self._doubt(scope, triple, extended))
-        if self.asks_typed_value and (subject or (scope.may_scan and not bindings)):
-            for triple in world.match(subject, predicate, None):
+        if not self.asks_typed_value:
+            return
+        for owner in [subject] if subject else list(scope.evaluation.unknown.ill_formed.get(self.slots[1], ())):
+            for triple in world.match(owner, predicate, None):
                 if is_bad(triple[2]) and self.slots[2] not in world.objects(*triple[:2]):
                     yield bindings | dict.fromkeys(self.binds, triple[0]), (*trail, triple, Doubt(triple[2:]))
 

@@ -20,7 +20,7 @@ from bdi_engine.rdf.patterns.scope import (
     without_variables,
 )
 from bdi_engine.rdf.patterns.steps import Inner, Step, joined
-from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, operate, sort_key
+from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, is_typed, operate, sort_key
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
 from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
 
@@ -46,6 +46,8 @@ def _check_comparable(terms: list[Term], scope: Scope) -> None:
     literals = list(filter(is_literal, terms))
     if bad := list(filter(is_bad, literals)):
         raise Unusable(*bad)
+    if len(literals) < len(terms) and any(map(is_typed, literals)):  # ex:OnRequest is not the lowest price
+        raise Unusable(*(term for term in terms if not is_literal(term)))
     for term in literals[1:]:
         compare("=", literals[0], term, scope.evaluation.zone, scope.evaluation.now)
 

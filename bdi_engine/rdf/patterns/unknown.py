@@ -16,6 +16,8 @@ class UnknownStatements:
 
     def __init__(self) -> None:
         self.causes: dict[Triple, tuple[Cause, ...]] = {}
+        # By property, the subjects that may have an ill-formed value, so that finding one takes no scan.
+        self.ill_formed: dict[Term, dict[Term, None]] = {}
         self._index: dict[tuple[Term | None, ...], dict[Triple, None]] = {}
 
     def add(self, statement: Triple, causes: tuple[Cause, ...]) -> None:

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_DOWN, Context, Decimal
+from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -88,6 +89,10 @@ def _duration(text: str) -> Duration:
     return duration
 
 
+def _decimal(text: str) -> Decimal:
+    return Decimal(f"{Decimal(text):f}" if "E" in text else text)  # an action may print it
+
+
 def _date_time(text: str) -> datetime:
     midnight = text.replace("T24:00:00", "T00:00:00")
     return datetime.fromisoformat(midnight) + timedelta(days=midnight != text)
@@ -109,7 +114,8 @@ def _calendar_part(kind: str, text: str) -> CalendarPart:
 
 _READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
     **dict.fromkeys((XSD[name] for name in _INTEGER_TYPES), (r"[+-]?\d+", int)),
-    XSD.decimal: (r"[+-]?(\d+\.?\d*|\.\d+)", Decimal),
+    # JSON-LD writes a number with a fraction as 2.505E2, also where it is typed as a decimal.
+    XSD.decimal: (r"[+-]?(\d+\.?\d*|\.\d+)|-?\d\.\d+E-?\d{1,3}", _decimal),
     **dict.fromkeys((XSD.double, XSD.float), (r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|INF)|NaN", float)),
     XSD.boolean: ("true|false|1|0", lambda text: text in ("true", "1")),
     **dict.fromkeys((XSD.dateTime, XSD.dateTimeStamp), (r"[\d-]{10}T[\d:]{8}(\.\d+)?" + _ZONE, _date_time)),
@@ -120,6 +126,16 @@ _READERS: dict[Term, tuple[str, Callable[[str], Value]]] = {
     XSD.string: ("(?s:.*)", str),
 }
 _EXACT = (int, Decimal)
+_OF_ONE_NUMBER: dict[str, Callable[[Any], Any]] = {
+    "ABS": lambda number: Decimal(number).copy_abs(),
+    "CEIL": math.ceil,
+    "FLOOR": math.floor,
+    "ROUND": lambda number: math.floor(Fraction(number) + Fraction(1, 2)),
+    XSD.integer: int,
+    XSD.decimal: Decimal,
+    XSD.double: lambda number: float(Decimal(number)),
+    XSD.boolean: bool,
+}
 _KINDS = {int: "number", Decimal: "number", float: "number"}
 
 
@@ -192,12 +208,15 @@ def _zoned(moment: time, other: time, zone: tzinfo, now: datetime | None) -> tim
     """Put a time of day that has no zone in the agent's.
 
     Beside that zone's summer or winter time it takes the same offset, and otherwise the one that the zone has now.
+    In the hour that comes twice, the clock has already passed it once, and does not reach it again.
     """
     if moment.tzinfo:
         return moment
     now = (now or datetime.now(UTC)).astimezone(zone)
     offset = other.utcoffset()
-    if not offset or offset not in (now.replace(month=month, day=1).utcoffset() for month in (1, 7)):
+    if now.fold and other == with_fixed_offset(now).timetz():
+        offset = datetime.combine(now.date(), moment, zone).utcoffset()
+    elif not offset or offset not in (now.replace(month=month, day=1).utcoffset() for month in (1, 7)):
         offset = now.utcoffset()
     return moment.replace(tzinfo=timezone(offset or timedelta()))
 
@@ -348,6 +367,15 @@ def _calculate(name: str, a: Any, b: Any) -> int | Decimal | float:
     if result != result or (abs(result) == math.inf and math.inf not in (abs(a), abs(b))):
         raise OverflowError
     return result
+
+
+def exact_function(name: str, term: Term) -> Term | None:
+    """Return ABS, a rounding or a cast of an integer or decimal of any length. None for anything else."""
+    value = _read(term)
+    if type(value) not in _EXACT or name not in _OF_ONE_NUMBER:
+        return None
+    result = _OF_ONE_NUMBER[name](value)
+    return canonical(term_of(result if name in XSD else type(value)(result)))
 
 
 @lru_cache(maxsize=1024)
