@@ -6,7 +6,7 @@ from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.comprehension.axioms import added_contradictions, look_alike
 from bdi_engine.comprehension.mentions import Mentions
 from bdi_engine.comprehension.reading import Claim, Outlook
-from bdi_engine.intentions.tasks import guardrails_of
+from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.delta import Delta, Patched
 from bdi_engine.rdf.files import Content, Document

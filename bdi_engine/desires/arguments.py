@@ -19,7 +19,7 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
     record.header["actions"] = {
         name: {
             "takes": list(action.parameters),
-            "as_text": [taken for taken in action.parameters if (p := action.parameter(f"?{taken}")) and p.takes_text],
+            "values": action.value_types,
             "returns": dict.fromkeys(sorted(action.signature.mentions & used - action.signature.takes), XSD.string)
             | action.result_types,
         }

@@ -6,7 +6,7 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.consistency import axioms_not_kept_up, contradictions
 from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.definition.model import Definition
-from bdi_engine.intentions.tasks import guardrails_of
+from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.record.validation import Finding, Validation

@@ -54,7 +54,11 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
             names = [n for n in names if any(ruled_out(desires, desire, plan, one, [n]) for one in found.solutions)]
         gone += [view.provenance.word(desire.rejected[name]) for name in names]
     bad = plan.order_by.sort(view.evaluation, found.solutions)[1] if plan.order_by and found.solutions else []
-    bad += [value for one in found.solutions for value in bad_arguments(view.provenance.desires, plan.tasks, one)]
+    bad += [
+        value
+        for one in found.solutions
+        for value in bad_arguments(desires, plan.tasks, one, is_present=view.is_present)
+    ]
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
     elif unsure := [*view.unsure(found), *cuts.first(bad, 5, "more bad value", view.bad_value)]:

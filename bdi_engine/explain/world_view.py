@@ -84,7 +84,7 @@ class WorldView:
         subject, predicate, value = bad
         kind = datatype_of(value) if value[0] == '"' else None
         what = "text" if kind in (XSD.string, RDF.langString) else f"{local_name(kind)} value" if kind else "thing"
-        said, fault = f"the {what} {self.wording.name(value)}", "which cannot be compared or calculated with"
+        said, fault = f"the {what} {self.wording.name(value)}", bad.fault
         if not (subject and predicate):
             return Step("bad-value", f"A pattern met {said}, {fault}.", facts={"value": value})
         statement, noun = (subject, predicate, value), self.wording.noun(predicate).removeprefix("has ")

@@ -6,11 +6,12 @@ from uuid import UUID, uuid5
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Task
+from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
 from bdi_engine.intentions.signals import TaskFailed
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.vocabulary import ENG
@@ -76,19 +77,11 @@ class Effects:
 
     def violations(self, beliefs: Beliefs, guardrails: Guardrails) -> list[Violation]:
         """Those that the effects would add whatever the call returns."""
-
-        def added_by(asserts: list[Triple]) -> list[Violation]:
-            kept = {(s, p, canonical(o)) for s, p, o in asserts}
-            functional = [(s, p) for s, p, _ in asserts if p in beliefs.current.functional]
-            replaced = [(s, p, o) for s, p in functional for o in beliefs.world.objects(s, p)]
-            removed = {triple for triple in (*self.retracts, *replaced) if triple in beliefs.world} - kept
-            evaluation = EvaluationContext(beliefs.world, beliefs.record.now, beliefs.zone)
-            return guardrails.added_violations(evaluation, asserts, removed, beliefs.as_given)
-
-        found = added_by(self.asserts)
+        found = violations_of(beliefs, guardrails, self.asserts, self.retracts)
         if not (found and self.awaited):
             return found
-        hopeful = {(v.shape, v.focus, v.path, v.value) for v in added_by(self.asserts + self.awaited)}
+        with_results = violations_of(beliefs, guardrails, self.asserts + self.awaited, self.retracts)
+        hopeful = {(v.shape, v.focus, v.path, v.value) for v in with_results if UNKNOWN not in v.unusable}
         open_ends = {(s, p) for s, p, _ in self.awaited}
         # A violation that names no property may be of a shape that the awaited value would satisfy.
         return [

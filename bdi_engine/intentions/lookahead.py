@@ -7,9 +7,9 @@ from uuid import NAMESPACE_URL, uuid5
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Task
 from bdi_engine.desires.desires import Desires
+from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions.effects import UNKNOWN, Effects
 from bdi_engine.intentions.scope import inherited, precondition
-from bdi_engine.intentions.tasks import guardrails_of
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import Pattern, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext

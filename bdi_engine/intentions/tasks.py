@@ -1,12 +1,11 @@
 """One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from itertools import chain
 from uuid import uuid4
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.definition.model import Definition, Task
+from bdi_engine.definition.model import Task
 from bdi_engine.desires.arguments import ambiguous_arguments, result_types
 from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.desire import Desire, IntentionFrame, OpenCall
@@ -14,7 +13,8 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import DOUBT
-from bdi_engine.guardrails.guardrails import Guardrails
+from bdi_engine.guardrails.effects import values_to_mend
+from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions.calls import Caller, storable
 from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
@@ -29,11 +29,6 @@ from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 _NO_KEY = str(uuid4())
-
-
-@lru_cache(maxsize=8)
-def guardrails_of(definition: Definition) -> Guardrails:
-    return Guardrails(definition.shapes, definition.prefixes)
 
 
 class TaskExecutor:
@@ -117,7 +112,7 @@ class TaskExecutor:
         for place, was, now in stale_writes(self._beliefs, frame, task, later):
             change = f"from {self._words(*was) or 'nothing'} to {self._words(*now) or 'nothing'}"
             raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
-        self._check(effects)
+        self._check(desire, effects)
         if task.call is None:
             action = self._believe(desire, frame, effects, before, self._new_action(frame, task))
             if message:
@@ -171,10 +166,14 @@ class TaskExecutor:
         frame.forms.update(forms_in(evidence))
         frame.evidence.append({**evidence, "part": part})
 
-    def _check(self, effects: Effects) -> None:
+    def _check(self, desire: Desire, effects: Effects) -> None:
         effects.check(self._beliefs, self._prefixes)
         if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
-            raise TaskFailed(f"it would break a guardrail: {violations[0].message}")
+            if bad := values_to_mend(self._beliefs, violations):
+                self._conditions.report(desire.goal, bad)
+                self._conditions.look_again(desire.goal, desire.key)
+                raise Paused
+            raise TaskFailed(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
 
     def _after_call(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> Term:
         """The call has happened, so its effects are recorded whatever is wrong with them."""
