@@ -1,65 +1,77 @@
 """Keeps the label of a blank node that the agent has taken up from load to load, or asks a person if unsure."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
 
-from bdi_engine.beliefs.belief import NEVER
+from bdi_engine.beliefs.belief import NEVER, Belief
 from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.beliefs.blank_keys import Keys
+from bdi_engine.beliefs.blank_questions import newly_named, same_or_another
 from bdi_engine.beliefs.report import Report
-from bdi_engine.beliefs.sources import Source
-from bdi_engine.errors import InputError
+from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.blank_matching import Outlines, look_alikes, same_by_content
 from bdi_engine.rdf.blank_nodes import hash_of
-from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, local_name
+from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
+from bdi_engine.rdf.terms import RDF, Term, is_blank
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
-_MOST_SHOWN = 10
 _STEM = ENG["label/"][:-1]
+_SEVERAL = "_:several"  # in place of a label, for a number that a person has said is no one thing's
+
+_KeysByNode = dict[Term, dict[Term, str]]
 
 
-def follow_blank_nodes(
-    record: Record, belief_base: BeliefBase, source: Source, report: Report, same: bool | None
-) -> None:
+def follow_blank_nodes(record: Record, base: BeliefBase, source: Source, report: Report, same: bool | None) -> None:
     """Relabel a report's blank nodes. `same` is a person's answer for the look-alikes. Raises InputError."""
-    new = Outlines(report.statements)
-    if new.nodes and (labels := _Matching(record, belief_base, source, report, new).labels(same)):
+    new, is_first = Outlines(report.statements), "has_blank_nodes" not in record.header
+    if is_first and not new.nodes:
+        return
+    matching = _Matching(record, base, source, report, new)
+    if is_first:
+        record.header["has_blank_nodes"] = True
+        matching.index_stored()
+    if labels := matching.labels(same):
         report.relabel(labels)
 
 
 class _Matching:
-    def __init__(self, record: Record, belief_base: BeliefBase, source: Source, report: Report, new: Outlines) -> None:
-        self._record, self._belief_base, self._source, self._report, self._new = (
-            record,
-            belief_base,
-            source,
-            report,
-            new,
-        )
+    def __init__(self, record: Record, base: BeliefBase, source: Source, report: Report, new: Outlines) -> None:
+        self._record, self._base, self._source, self._report, self._new = record, base, source, report, new
         self._has_desires = "definition" in record.header
-        said = belief_base.live_from(source.key) if report.snapshot and source.loads and self._has_desires else ()
-        self._old = Outlines(s for b in said for s in b.statements if b.until.get(s, NEVER) > record.now)
-        self._keys = list(self._declared_keys())
+        said = base.live_from(source.key) if report.snapshot and source.loads and self._has_desires else ()
+        self._old = self._outlines(said)
+        self._keys = Keys(record.world, report)
+        self._by_beliefs: dict[tuple[Term, ...], Outlines] = {}
 
     def labels(self, same: bool | None) -> dict[Term, Term]:
         """Return the label that each new node is to have, where that is not the one that was computed for it."""
         old, new, kept = self._old, self._new, self._kept()
-        keys = {node: self._keys_of(new, node) for node in new.nodes}
-        old_keys = {node: self._keys_of(old, node) for node in sorted(kept)}
+        keys = {node: self._keys.of(new, node) for node in new.nodes}
+        old_keys = {node: self._keys.of(old, node) for node in sorted(kept)}
         by_key = {key: node for node in old_keys for key in old_keys[node].values()}
         pairs = {node: by_key[key] for node in keys for key in keys[node].values() if key in by_key}
         pairs = same_by_content(old, new, pairs) if kept else {}
         entries = {node: _entries(new, node, keys[node]) for node in new.nodes}
-        pairs |= self._remembered(entries, pairs, keys) if self._has_desires else {}
-        if ended := [node for node in kept - set(pairs.values()) if self._was_acted_on(node)]:
+        numbers = {node: _number_entries(new, node) for node in new.nodes if not keys[node]}
+        if self._has_desires:
+            pairs |= self._remembered(entries, pairs, keys)
+            ended = {node for node in kept - set(pairs.values()) if self._was_acted_on(node)}
             begun = sorted(new.nodes - pairs.keys())
-            alike = look_alikes(old, new, ended, begun, lambda a, b: not keys[a].keys().isdisjoint(old_keys[b]))
-            unsure = {this: that for this, that in alike.items() if not self._shows_the_effects(this, that)}
+
+            def differ(this: Term, that: Term) -> bool:
+                return not keys[this].keys().isdisjoint(old_keys[that])
+
+            alike = look_alikes(old, new, ended, begun, self._states, differ) if ended and begun else {}
+            alike |= self._by_number(numbers, pairs | alike, same)
+            unsure = {this: that for this, that in alike.items() if not self._continues(this, that)}
             if unsure and same is None:
-                raise InputError(self._question(unsure))
+                raise same_or_another(self._source.name, unsure, new, self._earlier, self._record.prefixes())
             pairs |= {this: that for this, that in alike.items() if same or this not in unsure}
+            if same is not False:
+                self._check_not_named(ended - set(pairs.values()))
         labels = {this: that for this, that in pairs.items() if that in kept or that not in old.nodes}
         used, first = kept | set(labels.values()), dict[str, Term]()
         for node in sorted(new.nodes, key=lambda node: (node not in labels, node)):
@@ -73,7 +85,46 @@ class _Matching:
             self._remember(_entries(old, node, old_keys[node]), node)
         for node, label in labels.items():
             self._remember(entries[node], label)
+            self._remember(filter(self._is_free, numbers.get(node, ())), label)
         return {node: label for node, label in labels.items() if node != label}
+
+    def index_stored(self) -> None:
+        """Remember the nodes that were taken up before the store kept an index of them."""
+        record = self._record
+        for source in Sources(record, self._base).all() if record.header["counts"].get("action") else ():
+            said = self._outlines(self._base.live_from(source.key))
+            for node in filter(self._is_taken_up, sorted(said.nodes)):
+                self._remember([*_entries(said, node, self._keys.of(said, node)), *_number_entries(said, node)], node)
+
+    def _by_number(
+        self, numbers: dict[Term, list[Term]], pairs: dict[Term, Term], same: bool | None
+    ) -> dict[Term, Term]:
+        """Pair the nodes that are left with any that was acted on under the same number, whenever and wherever."""
+        found: dict[Term, Term] = {}
+        used, counts = set(pairs.values()), Counter(entry for own in numbers.values() for entry in own)
+        for this in sorted(numbers.keys() - pairs.keys() - self._old.nodes):
+            for entry in numbers[this]:
+                that = self._label_at(entry) if counts[entry] == 1 else None
+                if not that or that in used or not self._was_acted_on(that) or self._is_taken_up(this):
+                    continue
+                if self._is_of_one_kind(this, that):
+                    used.add(found.setdefault(this, that))
+                    if same is False and not self._continues(this, that):
+                        self._remember([entry], _SEVERAL)
+        return found
+
+    def _check_not_named(self, ended: set[Term]) -> None:
+        """Refuse a load that gives a node an IRI and nothing else new, since its history cannot go with it."""
+        if not ended:
+            return
+        names = {
+            name: f"_:{name}" for name in self._report.groups if not (is_blank(name) or self._base.live_about(name))
+        }
+        named = Outlines((names.get(s, s), p, o) for s, p, o in self._report.statements if names)
+        by_content = {self._old.content[node]: node for node in sorted(ended)}
+        for name, node in names.items():
+            if that := by_content.get(named.content[node]):
+                raise newly_named(self._source.name, name, that, self._old, self._record.prefixes())
 
     def _kept(self) -> set[Term]:
         """Return the old nodes that a desire or an effect is about, and those below, which an intention may hold."""
@@ -84,31 +135,34 @@ class _Matching:
             kept |= below
         return kept
 
-    def _remember(self, entries: list[Term], label: Term) -> None:
+    def _remember(self, entries: Iterable[Term], label: Term) -> None:
         # Only digests are stored, and the label is in an IRI, so erasing a source does not make the agent act again.
         for entry in entries:
             self._record.index.replace(entry, ENG.standsFor, f"{_STEM}{label[2:]}>")
 
+    def _label_at(self, entry: Term) -> Term | None:
+        stored = self._record.index.value(entry, ENG.standsFor)
+        return stored and f"_:{stored[len(_STEM) : -1]}"
+
+    def _is_free(self, entry: Term) -> bool:
+        """Whether a number may pass to the node that has it now."""
+        label = self._label_at(entry)
+        return label is None or not (label == _SEVERAL or self._was_acted_on(label))
+
     def _remembered(
-        self, entries: dict[Term, list[Term]], pairs: dict[Term, Term], keys: dict[Term, dict[Term, str]]
+        self, entries: dict[Term, list[Term]], pairs: dict[Term, Term], keys: _KeysByNode
     ) -> dict[Term, Term]:
         """Return the labels that unpaired nodes had before an absence, in an earlier addition or in another source."""
         found: dict[Term, Term] = {}
         used, counts = set(pairs.values()), Counter(entry for own in entries.values() for entry in own)
         for node in sorted(entries.keys() - pairs.keys()):
-            stored = (self._record.index.value(entry, ENG.standsFor) for entry in entries[node] if counts[entry] == 1)
-            label = next((f"_:{each[len(_STEM) : -1]}" for each in stored if each), None)
+            label = next(filter(None, (self._label_at(entry) for entry in entries[node] if counts[entry] == 1)), None)
             if label is None or label in used:
                 continue
             if label != node and node not in self._old.nodes and self._is_taken_up(node):
                 continue  # it has a history of its own, as one of twins
             # Equal numbers alone are no reason to make one node of two that the agent has no concern with.
-            if (
-                keys[node]
-                or self._new.codes(node)
-                or not self._belief_base.live_about(label)
-                or self._is_taken_up(label)
-            ):
+            if keys[node] or self._new.codes(node) or not self._base.live_about(label) or self._is_taken_up(label):
                 used.add(found.setdefault(node, label))
         return found
 
@@ -121,68 +175,60 @@ class _Matching:
         return any(intended) or self._has_effects(node)
 
     def _has_effects(self, node: Term) -> bool:
-        beliefs = map(self._belief_base.belief, self._belief_base.live_about(node))
+        beliefs = map(self._base.belief, self._base.live_about(node))
         return any(
             belief.state.origin == "effect" or any(s[0] == node for s in belief.overridden) for belief in beliefs
         )
 
-    def _shows_the_effects(self, this: Term, that: Term) -> bool:
-        """Whether a new node is an old one as the agent's own work has left it."""
-        now, before = self._new.fields(this), self._old.fields(that)
-        changed = {name for name, _ in now.items() ^ before.items()}
+    def _continues(self, this: Term, that: Term) -> bool:
+        """Whether a new node is an old one as the agent's work has left it or, under its number, only further on."""
+        new, earlier = self._new, self._earlier(that)
+        now, before = new.fields(this), earlier.fields(that)
         world = Outlines(self._record.world.match(that, None, None)).fields(that)
-        is_in_place = self._new.owners(this) == self._old.owners(that)
-        return bool(changed) and is_in_place and all(now.get(name) == world.get(name) for name in changed)
+        if not before:  # it is back after an absence, and only the agent's effects are known
+            states = world.keys() & self._states
+            return bool(states) and all(now.get(name) == world[name] for name in states)
+        changed = {name for name, _ in now.items() ^ before.items()}
+        unexplained = {name for name in changed if now.get(name) != world.get(name)}
+        is_in_place = new.owners(this) == earlier.owners(that)
+        if shared := new.numbers(this).items() & earlier.numbers(that).items():
+            is_in_place |= that in self._old.nodes or not (new.owners(this) and earlier.owners(that))
+            if any(is_long for _, is_long in shared):
+                return is_in_place and all(name in self._states for name in unexplained & before.keys())
+        return bool(changed) and is_in_place and not unexplained
 
-    def _declared_keys(self) -> Iterator[tuple[Term, list[Term]]]:
-        """Yield each owl:hasKey of the world and of the report, as a class and its properties."""
-        own = [statement for statement in self._report.statements if statement[1] == OWL.hasKey]
-        for kind, _, cell in dict.fromkeys([*self._record.world.match(None, OWL.hasKey, None), *own]):
-            items: dict[Term, Term] = {}
-            while cell not in items and (first := self._objects(cell, RDF.first)):
-                items[cell], cell = first[0], next(iter(self._objects(cell, RDF.rest)), RDF.nil)
-            if items:
-                yield kind, sorted(items.values())
+    def _is_of_one_kind(self, this: Term, that: Term) -> bool:
+        """Tell an invoice from a payment that only quotes its number."""
+        now, before = self._new.fields(this), self._earlier(that).fields(that)
+        if RDF.type in now and RDF.type in before:
+            return not now[RDF.type].isdisjoint(before[RDF.type])
+        return all(name in now for name in before if name in self._states)
 
-    def _objects(self, subject: Term, predicate: Term) -> list[Term]:
-        return [*self._record.world.objects(subject, predicate), *self._report.values.get((subject, predicate), ())]
+    def _earlier(self, node: Term) -> Outlines:
+        """Return what this source, or else any other, has said of a node so far."""
+        if node in self._old.nodes:
+            return self._old
+        iris = tuple(iri for iri in self._base.live_about(node) if self._base.belief(iri).state.origin == "load")
+        if iris not in self._by_beliefs:
+            self._by_beliefs[iris] = self._outlines(map(self._base.belief, iris))
+        return self._by_beliefs[iris]
 
-    def _keys_of(self, outlines: Outlines, node: Term) -> dict[Term, str]:
-        """Return a node's value of each key that it has in full."""
-        fields = outlines.fields(node) if self._keys else {}
-        if not (keys := [(kind, names) for kind, names in self._keys if all(name in fields for name in names)]):
-            return {}
-        kinds = [*fields.get(RDF.type, ()), *(kind for name in fields for kind in self._objects(name, RDFS.domain))]
-        kinds += (kind for link, _ in outlines.parents.get(node, ()) for kind in self._objects(link, RDFS.range))
-        for kind in kinds:
-            kinds += (above for above in self._objects(kind, RDFS.subClassOf) if above not in kinds)
-        return {
-            " ".join([kind, *names]): repr([kind, *((name, sorted(fields[name])) for name in names)])
-            for kind, names in keys
-            if kind in kinds
-        }
+    def _outlines(self, beliefs: Iterable[Belief]) -> Outlines:
+        now = self._record.now
+        return Outlines(s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now)
 
-    def _question(self, unsure: dict[Term, Term]) -> str:
-        rows = (f"\n  was {self._show(self._old, b)}\n  now {self._show(self._new, a)}" for a, b in unsure.items())
-        more = f"\n  and {len(unsure) - _MOST_SHOWN:,} more" if len(unsure) > _MOST_SHOWN else ""
-        return (
-            f"{printable(self._source.name)} no longer has a blank node that the agent has acted on, and has a new "
-            f"one that looks like it:{''.join(islice(rows, _MOST_SHOWN))}{more}\n"
-            "Load it with --same if that is the same thing, or with --another if the agent is to act on it too "
-            "(same=true or same=false in Python and over HTTP). To never be asked, give such things IRIs, "
-            "or give their class a key: ex:Invoice owl:hasKey ( ex:number ) ."
-        )
+    @cached_property
+    def _states(self) -> set[Term]:
+        """The properties that a goal tests for a fixed value, such as a status."""
+        definition = Versions(self._record).current
+        goals = definition.goals.values() if definition else ()
+        nodes = (node for goal in goals for each in (goal.when, goal.achieved) if each for node in walk(each.tree))
+        names = (node.predicate for node in nodes if isinstance(node, Atom) and not is_variable(node.value))
+        return {name for name in names if isinstance(name, str)} - {RDF.type}
 
-    def _show(self, outlines: Outlines, node: Term) -> str:
-        prefixes, parts = self._record.prefixes(), defaultdict(list)
-        for name, value in sorted(outlines.values.get(node, ())):
-            parts[name].append(shorten(value, prefixes))
-        for name, child in sorted(outlines.children.get(node, ())):
-            inner = (f"{local_name(p)} {shorten(v, prefixes)}" for p, v in sorted(outlines.values.get(child, ())))
-            parts[name].append(f"[ {' ; '.join(inner)} ]")
-        said = " ; ".join(f"{local_name(name)} {', '.join(values)}" for name, values in parts.items())
-        owners = ", ".join(shorten(owner, prefixes) for owner in outlines.owners(node))
-        return printable(f"[ {said} ]{f' of {owners}' if owners else ''}")
+
+def _number_entries(outlines: Outlines, node: Term) -> list[Term]:
+    return [ENG[f"number/{hash_of([number])}"] for number in outlines.numbers(node)]
 
 
 def _entries(outlines: Outlines, node: Term, keys: dict[Term, str]) -> list[Term]:

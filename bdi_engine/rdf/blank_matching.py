@@ -1,19 +1,23 @@
 """Pairs the blank nodes of one load with those of the load before it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TypeAlias
 
 from bdi_engine.rdf.blank_graphs import Links, cycles_last_first
 from bdi_engine.rdf.blank_nodes import hash_of, inherit
 from bdi_engine.rdf.equality import normal_form
-from bdi_engine.rdf.terms import XSD, Term, Triple, datatype_of, is_blank, is_literal, text_of
+from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_literal, local_name, text_of
 
 Fields: TypeAlias = dict[Term, frozenset[str]]  # by property: values, or the content of blank nodes
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d.*|-?\d+\.\d+")  # or an amount, as JSON without datatypes gives them
+_NUMBER = re.compile(r"(.*?)[-_]?(?:identifier|id|number|num|no|nr|reference|ref|$)")
+_SHORT = re.compile(r"\d\d?")  # a position, such as a line's in its order
+_MOST_COMPARED = 8  # old nodes for each sign of a new one, so that a crowd of look-alikes is not quadratic
 
 
 class Outlines:
@@ -62,16 +66,29 @@ class Outlines:
         """Return a node's texts that have a digit in them, such as `INV-42`."""
         return [value for _, value in self.values.get(node, ()) if _is_code(value, XSD.string)]
 
+    def numbers(self, node: Term) -> dict[str, bool]:
+        """Return a node's values under names like `id` and `invoiceNumber`, each with whether it is a long one.
+
+        They are spelt without case, punctuation and leading zeros. A short one holds only under its owner.
+        """
+        values = self.values.get(node, ())
+        kinds = (*(v for name, v in values if name == RDF.type), *(link for link, _ in self.parents.get(node, ())))
+        long, short = {}, {}
+        for name, value in values:
+            if _names_a_number(name, kinds) and _is_code(value := normal_form(value), XSD.string, XSD.integer):
+                plain = " ".join(
+                    part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", text_of(value).lower())
+                )
+                if _SHORT.fullmatch(plain):
+                    short[f"{name}{plain}{self.owners(node)}"] = False
+                else:
+                    long[f"{name}{plain}"] = True
+        return long or short
+
     def is_distinctive(self, node: Term) -> bool:
         """Whether a node has a code, or at least two numbers or dates, so that an equal one is hardly chance."""
         literals = (text_of(value) for _, value in self.values.get(node, ()) if is_literal(value))
         return bool(self.codes(node)) or sum(any(map(str.isdigit, text)) for text in literals) > 1
-
-    @cached_property
-    def repeating(self) -> set[Term]:
-        """The properties that give two nodes the same value, and so identify nothing."""
-        counts = Counter(pair for pairs in self.values.values() for pair in pairs)
-        return {predicate for (predicate, _), count in counts.items() if count > 1}
 
 
 def same_by_content(old: Outlines, new: Outlines, taken: Mapping[Term, Term]) -> dict[Term, Term]:
@@ -97,47 +114,87 @@ def same_by_content(old: Outlines, new: Outlines, taken: Mapping[Term, Term]) ->
     moves = Counter((new.owners(this), old.owners(that)) for this, that in moved.items())
     for this, that in moved.items():
         move = (new.owners(this), old.owners(that))
-        if not all(move) or (moves[move] > 1 and new.codes(this)):
+        if not all(move) or any(new.numbers(this).values()) or (moves[move] > 1 and new.codes(this)):
             pairs[this] = that
     return pairs
 
 
 def look_alikes(
-    old: Outlines, new: Outlines, ended: Collection[Term], begun: Iterable[Term], differ: Callable[[Term, Term], bool]
+    old: Outlines,
+    new: Outlines,
+    ended: Collection[Term],
+    begun: Collection[Term],
+    states: Collection[Term],
+    differ: Callable[[Term, Term], bool],
 ) -> dict[Term, Term]:
-    """Pair nodes that differ in one property at most, or share what may be an identifier. The likest come first.
+    """Pair each new node with the likest old one that it may be a correction of.
 
-    `differ` says whether a new node and an old one are known to be two things.
+    `states` are properties that say nothing of identity. `differ` says whether two are known to be two things.
     """
-    repeating = old.repeating | new.repeating
-    before = {node: _with_owners(old, node) for node in ended}
+    before = {node: _with_owners(old, node) for node in sorted(ended)}
+    after = {node: _with_owners(new, node) for node in begun}
     shapes = {tuple(sorted(fields)) for fields in before.values()}
+    common = _common_values(old) | _common_values(new)
+    repeating = {name for name, _ in common}
 
-    def signs(fields: Fields, shapes: Iterable[tuple[Term, ...]]) -> Iterator[Hashable]:
+    def telling(fields: Fields) -> set[tuple[Term, str]]:
+        names = fields.keys() - {RDF.type, "^", *states}
+        return {(name, value) for name in names for value in fields[name]} - common
+
+    def signs(side: Outlines, node: Term, fields: Fields, shapes: Iterable[tuple[Term, ...]]) -> Iterator[Hashable]:
+        """Yield what look-alikes share: all properties but one, a number or, for want of that, a code."""
         for shape in shapes:
             for left_out in shape:
                 rest = tuple(fields.get(name) for name in shape if name != left_out)
                 if any(rest) or len(shape) == 2:
                     yield shape, left_out, rest
-        for name in fields.keys() - repeating:
-            yield from ((name, value) for value in fields[name] if _is_code(value, XSD.string, XSD.integer))
+        yield from (numbers := side.numbers(node))
+        if not any(numbers.values()):
+            datatype = XSD.string if side.codes(node) else XSD.integer
+            yield from (each for each in telling(fields) if each[0] not in repeating and _is_code(each[1], datatype))
 
-    by_sign = defaultdict(list)
-    for node, fields in before.items():
-        for sign in signs(fields, [tuple(sorted(fields))]):
-            by_sign[sign].append(node)
-    candidates = []
-    for node in begun:
-        fields = _with_owners(new, node)
-        for other in {other for sign in signs(fields, shapes) for other in by_sign.get(sign, ())}:
-            if not differ(node, other):
-                candidates.append((len(fields.items() ^ before[other].items()), node, other))
+    def half_agree(this: Term, that: Term) -> bool:
+        now, was = after[this], before[that]
+        changed = [name for name in now.keys() & was.keys() - {"^", *states} if now[name] != was[name]]
+        if new.numbers(this) or any(_is_code(value, XSD.string) for name in changed for value in now[name]):
+            return False
+        return len(telling(now) & telling(was)) >= len(changed)
+
+    def likest(waiting: Iterable[Term]) -> Iterator[tuple[int, Term, Term]]:
+        by_sign: dict[Hashable, deque[Term]] = defaultdict(deque)
+        for that, fields in before.items():
+            for sign in signs(old, that, fields, [tuple(sorted(fields))]):
+                by_sign[sign].append(that)
+        by_value = {value: that for that, fields in before.items() for value in telling(fields)}
+        for this in waiting:
+            near = {by_value[value] for value in telling(after[this]) if value in by_value}
+            found = {that for that in near if half_agree(this, that)}
+            for others in filter(None, map(by_sign.get, signs(new, this, after[this], shapes))):
+                found.update(islice(others, _MOST_COMPARED))
+                others.rotate(-1)
+            yield from ((len(after[this].items() ^ before[t].items()), this, t) for t in found if not differ(this, t))
+
     pairs: dict[Term, Term] = {}
-    for _, node, other in sorted(candidates):
-        if node not in pairs and other in before:
-            pairs[node] = other
-            del before[other]
+    while before and (candidates := sorted(likest(node for node in after if node not in pairs))):
+        for _, this, that in candidates:
+            if this not in pairs and that in before:
+                pairs[this] = that
+                del before[that]
     return pairs
+
+
+def _common_values(outlines: Outlines) -> set[tuple[Term, str]]:
+    """Return the properties and values that several nodes have."""
+    counts = Counter((name, normal_form(value)) for pairs in outlines.values.values() for name, value in pairs)
+    return {pair for pair, count in counts.items() if count > 1}
+
+
+@lru_cache(maxsize=4096)
+def _names_a_number(name: Term, kinds: tuple[Term, ...]) -> bool:
+    """Whether a property is named as a node's own identifier: `orderId` is on an order, and not on its lines."""
+    found = _NUMBER.fullmatch(local_name(name).lower())
+    nouns = ("", "invoice", "document", *(local_name(kind).lower().removeprefix("has") for kind in kinds))
+    return found is not None and (found[1] in nouns or f"{found[1]}s" in nouns)
 
 
 def _with_owners(outlines: Outlines, node: Term) -> Fields:

@@ -41,7 +41,7 @@ ONE, TWO = invoice(1, 10), invoice(2, 20)
 def test_what_changes_around_it_repeats_nothing(tmp_path, name, later):
     office = Office(tmp_path, PAY)
     office.run(batch(15, ONE, TWO, name=name))
-    office.run(later, same=True if ":Paid" in later and name != "[]" else None)
+    office.run(later)
     office.run(later + invoice(3, 30) + " .")
     assert len(office.calls) == 3
     assert office.values("?i :state :Paid ; :number ?x") == ["I1", "I2", "I3"]
@@ -78,7 +78,7 @@ def test_a_waiting_intention_goes_on(tmp_path):
 
 @pytest.mark.parametrize(
     "changed",
-    [invoice(1, 12), invoice(1, 10, state=":Overdue"), invoice(1, 12, ":note 'corrected'"), invoice("-1", 10)],
+    [invoice(1, 12), invoice(1, 12, ":note 'corrected'"), invoice("-1", 10)],
 )
 @pytest.mark.parametrize("same", [True, False])
 def test_a_person_is_asked_about_a_look_alike(tmp_path, changed, same):
@@ -89,7 +89,7 @@ def test_a_person_is_asked_about_a_look_alike(tmp_path, changed, same):
     assert office.values("?b :exported ?x") == ["2026-05-15"]
     office.run(batch(16, changed, TWO), same=same)
     office.run(batch(17, changed, TWO))
-    assert len(office.calls) == 2 + (not same and ":Open" in changed)
+    assert len(office.calls) == 2 + (not same)
 
 
 def test_an_equal_part_of_another_thing_is_not_taken_for_the_same(tmp_path):
@@ -157,3 +157,59 @@ def test_equal_lines_of_two_orders_are_two(tmp_path):
     for number in (1, 2):
         office.run(f'[] :number "O-{number}" ; :line [ :item "A-4" ; :amount 10 ; :state :Open ] .', append=True)
     assert len(office.calls) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"append": True}, {"source": "corrections"}])
+@pytest.mark.parametrize("same", [True, False])
+def test_a_correction_is_questioned_whenever_and_wherever_it_comes(tmp_path, options, same):
+    office = Office(tmp_path, PAY + ":amount a owl:FunctionalProperty .")
+    office.run(batch(15, ONE, name=":first"))
+    office.run(batch(16, TWO), **options)
+    corrected = batch(17, TWO, invoice("-001", 12, ":note 'corrected'"), name=":second")
+    with pytest.raises(InputError, match=r'(?s)was .*now \[.*"I-001".*--same'):
+        office.run(corrected, **options)
+    office.run(corrected, same=same, **options)
+    office.run(corrected.replace("05-17", "05-18"), **options)
+    assert len(office.calls) == 3 - same
+
+
+def test_a_node_without_a_number_is_questioned_if_half_of_it_stays(tmp_path):
+    office, said = Office(tmp_path, PAY), "[ :state :Open ; :to :Acme ; :for '{}' ; :amount {} ; :due '2026-06-0{}' ] ."
+    office.run(said.format("paper", 10, 1))
+    with pytest.raises(InputError, match="--same"):
+        office.run(said.format("paper", 12, 2))
+    office.run(said.format("ink", 12, 2))
+    assert len(office.calls) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"append": True}])
+def test_daily_exports_to_one_account_are_never_questioned(tmp_path, options):
+    office = Office(tmp_path, PAY)
+    for day in range(10, 14):
+        listed = [invoice(day, 10, f":iban 'DE02' ; :day {day}")]
+        listed += [invoice(day - 1, 10, f":iban 'DE02' ; :day {day - 1} ; :paid {day}", ":Settled")] * (day % 2)
+        office.run(batch(day, *listed, name="[]" if options else f":export{day}"), **options)
+    assert len(office.calls) == 4
+
+
+def test_a_payment_that_quotes_a_number_is_not_the_invoice(tmp_path):
+    office = Office(tmp_path, PAY)
+    office.run(batch(15, ONE))
+    office.run('[ a :Payment ; :number "I1" ; :amount 10 ] . [ :number "I2" ] .', source="bank")
+    assert office.values("?p a :Payment ; :number ?x FILTER NOT EXISTS { ?p :state ?any }") == ["I1"]
+
+
+def test_giving_it_an_iri_is_refused(tmp_path):
+    office, named = Office(tmp_path, PAY), f":one {ONE[1:-1]} ."
+    office.run(batch(15, ONE))
+    with pytest.raises(InputError, match=r"gives the IRI :one .*(?s:.*)--another"):
+        office.run(named)
+    office.run(named, same=False)
+    assert len(office.calls) == 2
+
+
+def test_one_answer_holds_for_a_crowd_of_look_alikes(tmp_path):
+    office = Office(tmp_path, PAY)
+    office.run(batch(15, *(invoice(number, 10) for number in range(100, 130))))
+    office.run(batch(16, *(invoice(number, 10) for number in range(200, 230))), same=True)
+    assert len(office.calls) == 30
