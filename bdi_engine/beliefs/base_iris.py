@@ -12,8 +12,9 @@ from heapq import nsmallest
 from itertools import chain
 from pathlib import Path
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.belief_base import BeliefBase
-from bdi_engine.beliefs.sources import Source
+from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.definition.building import build
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.rdf.blank_nodes import relabel
@@ -84,16 +85,17 @@ class Bases:
         (document, used), index = self._parsed[content], self._record.index
         if not (used and (address := content.address or self._home)):
             return document
-        things = _things(document, address) if is_whole else []
+        things = _things(document.triples, address) if is_whole else []
         if source is None:
+            self._index_things()
             likely = Counter(each for thing in things for each in index.objects(thing, ENG.standsFor)).most_common(1)
-            known = index.value(likely[0][0], ENG.base) if likely else None
-            move = self._mover(address, text_of(known) if known else self._at_first_home(address))
+            base = None
+            for known, _ in likely:
+                noted = index.value(known, ENG.base)
+                base = text_of(noted) if noted else _trace(address, used, _addresses(self._said_by(known)))
+            move = self._mover(address, base or self._at_first_home(address))
         else:
-            said = self._belief_base.live_from
-            base = self._base(
-                source, address, used, lambda: _addresses(s for b in said(source) for s in b.statements), is_whole
-            )
+            base = self._base(source, address, used, lambda: _addresses(self._said_by(source)), is_whole)
             move = self._mover(address, base)
             for thing in set(index.subjects(ENG.standsFor, source)).difference(things) if is_whole else ():
                 index.replace(thing, ENG.standsFor)
@@ -106,6 +108,24 @@ class Bases:
             {prefix: move(base) for prefix, base in document.prefixes.items()},
             {_moved(t, move): [_moved_term(name, move) for name in names] for t, names in document.graphs.items()},
         )
+
+    def _said_by(self, source: Term) -> list[Triple]:
+        beliefs, now = self._belief_base.live_from(source), self._record.now
+        return [s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now]
+
+    def _index_things(self) -> None:
+        """Once in a store's life, note the things of the sources that were loaded before any base was noted."""
+        record = self._record
+        if record.header.get("things_indexed"):
+            return
+        record.header["things_indexed"] = True
+        for source in Sources(record, self._belief_base).all():
+            said = [] if record.index.value(source.key, ENG.base) else self._said_by(source.key)
+            if subjects := {subject[1:-1] for subject, _, _ in said if subject.startswith("<file:///")}:
+                files = Counter(each.partition("#")[0] for each in sorted(subjects) if "#" in each)
+                folder = posixpath.dirname(posixpath.commonprefix([*subjects]))
+                for thing in _things(said, files.most_common(1)[0][0] if files else f"{folder}/#"):
+                    record.index.add((thing, ENG.standsFor, source.key))
 
     def _base(self, source: Term, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
         """Return a file's base, and note it if it is the first of its source."""
@@ -152,7 +172,7 @@ class Bases:
         return address if is_left_behind or not self._home else _moving(self._home, first)(address)
 
 
-def _things(document: Document, address: str) -> list[Term]:
+def _things(triples: Iterable[Triple], address: str) -> list[Term]:
     """Return a sample of the things that a file names by relative IRIs, each as a digest of all that it says of one.
 
     A renamed file is known by these. Files of one pattern, each with its own `<#invoice>`, share none.
@@ -163,7 +183,7 @@ def _things(document: Document, address: str) -> list[Term]:
         return "[]" if is_blank(term) else term.removeprefix(own).removeprefix(folder)
 
     said = defaultdict(set)
-    for subject, predicate, value in document.triples:
+    for subject, predicate, value in triples:
         if subject.startswith(folder):
             said[subject].add(relative(predicate) + relative(canonical(value)))
     digests = (digest(relative(subject), *sorted(parts)) for subject, parts in said.items())
