@@ -19,6 +19,7 @@ class Versions:
         self._record = record
         self._definitions: dict[Term, Definition] = {}
         self._made: dict[tuple[Term, Term, Term | None], Plan] = {}
+        self.new_parts: list[tuple[Term, Term]] = []  # that the last install split off, each with its origin
 
     @property
     def current_node(self) -> Term | None:
@@ -63,15 +64,29 @@ class Versions:
         renamed: dict[Term, list[Term]] = self._record.header.get("goal_names", {})
         return next((latest for latest, names in renamed.items() if goal in names), goal)
 
+    @property
+    def has_parts(self) -> bool:
+        """Whether any goal was ever split."""
+        return "goal_origins" in self._record.header
+
+    def origins_of(self, goal: Term) -> list[Term]:
+        """Return the goals that a goal was split off from, directly or not, by their latest IRIs."""
+        parts: dict[Term, list[Term]] = self._record.header.get("goal_origins", {})
+        found = [goal]
+        for each in found:
+            found += sorted({self.name_now(o) for name in self.names_of(each) for o in parts.get(name, ())} - {*found})
+        return found[1:]
+
     def install(self, definition: Definition, file_name: str) -> bool:
         """Make a definition the current one. Returns whether it was not already."""
         record = self._record
         node = record.node(f"definition-{definition.version}")
+        self.new_parts = []
         if node != self.current_node:
             self._definitions.clear()
             for goal in definition.goals.values():
                 self._note_renaming(goal, definition)
-                self._check_arity(goal, goal.iri)
+                self._check_for_each(goal, goal.iri)
                 record.index.replace(goal.iri, ENG.keyOrder, json_literal(self._key_order(goal)))
         self._definitions[node] = self._keyed(definition)
         record.index.replace(ENG.store, ENG.agentPrefixes, json_literal(definition.prefixes))
@@ -96,22 +111,29 @@ class Versions:
         return True
 
     def _note_renaming(self, goal: Goal, definition: Definition) -> None:
-        """Give a goal the names, and so the desires, of those that it was. A return to an old name needs no word."""
+        """Give a goal the names, and so the desires, of those that it was. A return to an old name needs no word.
+
+        If another goal still has those names, this one is a part of it.
+        """
         record, index = self._record, self._record.index
+        if (latest := self.name_now(goal.iri)) != goal.iri and latest in definition.goals:
+            new, other = (shorten(iri, definition.prefixes) for iri in (goal.iri, latest))
+            raise InputError(
+                f"The goals {new} and {other} are one goal in this store, since eng:formerly made them so. "
+                f"Keep one, or give {new} an IRI that no goal has had."
+            )
         for old in sorted({self.name_now(name) for name in (goal.iri, *goal.formerly)} - {goal.iri}):
+            if old in self.origins_of(goal.iri) or not (order := index.value(old, ENG.keyOrder)):
+                continue  # it is noted already, or this store never had it
+            self._check_for_each(goal, old)
             if old in definition.goals:
-                new, other = (shorten(iri, definition.prefixes) for iri in (goal.iri, old))
-                raise InputError(
-                    f"The goals {new} and {other} are one goal in this store, since eng:formerly made them so. "
-                    f"Keep one, or give {new} an IRI that no goal has had, and no eng:formerly."
-                )
-            if not (order := index.value(old, ENG.keyOrder)):
-                continue  # this store never had it
-            self._check_arity(goal, old)
-            names = [*self.names_of(old), *self.names_of(goal.iri)]
-            renamed = record.header.setdefault("goal_names", {})
-            renamed.pop(old, None)
-            renamed[goal.iri] = list(dict.fromkeys(names))
+                record.header.setdefault("goal_origins", {}).setdefault(goal.iri, []).append(old)
+                self.new_parts.append((goal.iri, old))
+            else:
+                names = [*self.names_of(old), *self.names_of(goal.iri)]
+                renamed = record.header.setdefault("goal_names", {})
+                renamed.pop(old, None)
+                renamed[goal.iri] = list(dict.fromkeys(names))
             own = index.value(goal.iri, ENG.keyOrder)
             if not (own and any(record.graph.subjects(ENG.goal, goal.iri))):
                 index.replace(goal.iri, ENG.keyOrder, order)
@@ -137,16 +159,21 @@ class Versions:
                 goals.setdefault(name, goal)
         return definition if goals == definition.goals else replace(definition, goals=goals)
 
-    def _check_arity(self, goal: Goal, known_as: Term) -> None:
+    def _check_for_each(self, goal: Goal, known_as: Term) -> None:
+        """Refuse a goal that is for other variables than before, unless they were only renamed."""
         record, stored = self._record, self._record.index.value(known_as, ENG.keyOrder)
-        if stored and len(json_of(stored)) != len(goal.for_each):
+        if not stored:
+            return
+        left_out = set(json_of(stored)).difference(goal.for_each)
+        if len(json_of(stored)) != len(goal.for_each) or (goal.when and left_out & goal.when.variables):
             desires = record.graph.subjects(ENG.goal, known_as)
             if any(intention for desire in desires for intention in record.graph.subjects(BDI.fulfills, desire)):
                 was, now = (" ".join(names) or "nothing" for names in (json_of(stored), goal.for_each))
                 raise InputError(
                     f"The goal {shorten(known_as, record.prefixes())} has acted for each {was}, and is now for each "
                     f"{now}, so what it has done could not be told from what it has not. "
-                    "If it is to start afresh, give it a new IRI, and name the old one with eng:distinctFrom."
+                    "Put eng:forEach back, or give the goal a new IRI, name the old one with eng:distinctFrom, and let "
+                    "its eng:when leave out what has been done."
                 )
 
     def _adopt(self, agent: Term) -> None:

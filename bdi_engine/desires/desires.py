@@ -114,6 +114,19 @@ class Desires:
         first = self._index.first(goal.iri, key)
         return self._index.latest(first) if self.record.graph.describe(first) else None
 
+    def sharers(self, goal: Goal, key: Key) -> list[Goal]:
+        """Return the other goals that have the same desire for these things, as it is older than their split."""
+        if not self.versions.has_parts:
+            return []
+        first = self._index.first(goal.iri, key)
+        others = (other for other in self.goals.values() if other.iri != goal.iri and len(other.for_each) == len(key))
+        return [other for other in others if self._index.first(other.iri, key) == first]
+
+    def share(self, origin: Term, part: Term) -> None:
+        """Count what a goal has done so far as done by a part that is split off from it."""
+        self._index.share(origin, part)
+        self.drop_duplicates(self.record.graph.subjects(ENG.goal, part))
+
     def spellings(self, goal: Goal, key: Key) -> list[Key]:
         """Return a key, and the equal ones for which its desire was wanted. Patterns match each of them apart."""
         if not (any(map(is_typed, key)) and (desire := self.latest(goal, key))):
@@ -274,7 +287,7 @@ class Desires:
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
             self.wait_index.set(desire.iri, labels, ())
         else:
-            labels = [tracked(desire.goal), *labels]
+            labels = [tracked(desire.goal), *map(tracked, self.sharers(desire.goal, desire.key)), *labels]
             if desire.status.ended and desire.goal.when and desire.goal.when.uses_now:
                 labels.append(LAPSE)
             things = chain(desire.key, *desire.spellings)

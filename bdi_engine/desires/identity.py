@@ -4,10 +4,10 @@ from datetime import tzinfo
 
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Key
-from bdi_engine.rdf.equality import is_typed, normal_form
+from bdi_engine.rdf.equality import is_typed, normal_form, without_offset
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
 class DesireIndex:
@@ -23,7 +23,7 @@ class DesireIndex:
             return first
         goals, record = self._versions.names_of(goal), self._record
         first = self._name(goals[0], key)
-        if len(goals) > 1 or any(map(is_typed, key)):
+        if len(goals) > 1 or any(map(is_typed, key)) or self._versions.has_parts:
             names = [self._name(each, form) for each in goals for form in self._forms(key)]
             names += [other for name in names for other in record.index.objects(name, ENG.standsFor)]
             if not (known := list(filter(record.graph.describe, names))):
@@ -40,6 +40,18 @@ class DesireIndex:
         for form in self._forms(key)[1:] if any(map(is_typed, key)) else ():
             self._record.index.add((self._name(goal, form), ENG.standsFor, first))
 
+    def share(self, origin: Term, part: Term) -> None:
+        """Let a part of a goal find the desires that the goal has acted on so far."""
+        record = self._record
+        for goal in (origin, *self._versions.origins_of(origin)):
+            for desire in record.graph.subjects(ENG.goal, goal):
+                if any(record.graph.subjects(BDI.fulfills, desire)):
+                    key = tuple(record.data(desire, ENG.evidence)["key"])
+                    first = self.first(goal, key)
+                    for form in self._forms(key):
+                        record.index.add((self._name(part, form), ENG.standsFor, first))
+        self._found.clear()
+
     def add_stored(self) -> set[Term]:
         """Index the desires of a store that knew keys only by their spelling. Returns those that have such a key."""
         record = self._record
@@ -53,7 +65,8 @@ class DesireIndex:
     def _forms(self, key: Key) -> list[Key]:
         # The agent's zone can differ from run to run, so the form that needs none is kept too.
         normal = (tuple(normal_form(term, zone) for term in key) for zone in (None, self._zone))
-        return list(dict.fromkeys([key, *normal]))
+        offset = self._record.now.astimezone(self._zone).utcoffset()
+        return list(dict.fromkeys([key, *normal, tuple(normal_form(without_offset(term, offset)) for term in key)]))
 
     def _name(self, goal: Term, key: Key) -> Term:
         return self._record.node(f"desire-{digest(goal, *key)}")

@@ -22,10 +22,15 @@ def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
     desires.index_values()
     if previous:
         for gone in _gone_goals(desires):
-            _refuse_successors(desires, gone, desires.versions[previous])
+            _refuse_successors(desires, gone, desires.versions[previous], file.actions)
+        for goal in desires.goals.values():
+            _refuse_unnamed_parts(desires, goal, desires.versions[previous])
         for gone in _gone_goals(desires):
             if (heir := desires.versions.name_now(gone)) in desires.goals:
                 _hand_over(desires, gone, desires.goals[heir])
+        for part, origin in desires.versions.new_parts:
+            _refuse_copy(desires, desires.goals[origin], desires.goals[part])
+            desires.share(origin, part)
     if file.actions is not None:
         # Python is no part of a version, so an action can go while the version stays.
         if "action_names" not in header or not file.actions.issuperset(header["action_names"]):
@@ -53,39 +58,86 @@ def _hand_over(desires: Desires, old: Term, heir: Goal) -> None:
 
 
 class _Work(NamedTuple):
-    """What a gone goal did."""
+    """What a goal did."""
 
     goals: list[Goal]  # as it was written at the time
     deeds: set[str]
     keys: set[Key]
 
 
-def _refuse_successors(desires: Desires, gone: Term, previous: Definition) -> None:
-    record, current = desires.record, desires.versions.current
+def _refuse_successors(desires: Desires, gone: Term, previous: Definition, actions: Collection[str] | None) -> None:
+    current, heir = desires.versions.current, desires.versions.name_now(gone)
     assert current
-    heir, names = desires.versions.name_now(gone), desires.versions.names_of(gone)
-    others = [g for g in current.goals.values() if g.iri != heir and set(g.distinct_from).isdisjoint([gone, *names])]
-    work = _work_of(desires, gone) if others else None
+    others = _unrelated(desires, gone)
+    if not others or not (work := _work_of(desires, gone)).keys:
+        return
+    # If its action has gone with it, any action that is new may be that one.
+    calls = {f"call {name}" for name in actions} if actions is not None else work.deeds
+    has_lost_action = gone in previous.goals and any(deed.startswith("call ") for deed in work.deeds - calls)
+    known = {deed for goal in previous.goals.values() for deed in _deeds(previous, goal)}
     for goal in others:
-        if not work or work.deeds.isdisjoint(_deeds(current, goal)):
+        deeds = _deeds(current, goal)
+        if not (work.deeds & deeds or (has_lost_action and deeds & calls - known)):
             continue
         # A goal that already ran beside it, or beside its heir, is no renaming. Only what it wants now can tell.
         before = previous.goals.get(goal.iri)
         is_new = heir not in current.goals and not (before and work.deeds & _deeds(previous, before))
-        key = next((key for key in sorted(work.keys) if _wants(desires, goal, key)), None)
-        if key is None and not (is_new and _is_for_the_same_kind(desires, goal, work)):
-            continue
-        old, new = (shorten(iri, record.prefixes()) for iri in (gone, goal.iri))
-        things = ", ".join(shorten(thing, record.prefixes()) for thing in (min(work.keys) if key is None else key))
-        same = f"If it is the same goal, add to the agent file: {new} eng:formerly {old} ."
-        if heir in current.goals:
-            same = f"Another goal has taken its place, so let the eng:when of {new} leave out what has been done."
+        key = next((key for key in sorted(work.keys) if _would_take_up(desires, goal, key)), None)
+        if key is not None or (is_new and _is_for_the_same_kind(desires, goal, work)):
+            raise _refusal(desires, gone, goal, key or min(work.keys), "is no longer in the agent file")
+
+
+def _refuse_unnamed_parts(desires: Desires, goal: Goal, previous: Definition) -> None:
+    """Refuse a goal that is new or changed, and would repeat work that an edit took out of another's `when`."""
+    current = desires.versions.current
+    assert current
+    deeds = _deeds(current, goal)
+    others = [
+        other
+        for other in _unrelated(desires, goal.iri)
+        if _when(other) != _when(previous.goals.get(other.iri)) and deeds & _deeds(current, other)
+    ]
+    work = _work_of(desires, goal.iri) if others else _Work([], set(), set())
+    earlier = [each for each in work.goals if _when(each) != _when(goal)]
+    for key in sorted(work.keys) if earlier else ():
+        if not _holds(desires, goal, key) and any(_holds(desires, each, key) for each in earlier):
+            for other in others:
+                if _would_take_up(desires, other, key):
+                    raise _refusal(desires, goal.iri, other, key, "its eng:when now leaves that out")
+
+
+def _refuse_copy(desires: Desires, origin: Goal, part: Goal) -> None:
+    """Refuse a renaming that has left the old goal in the file."""
+    current = desires.versions.current
+    assert current
+    if part.when and _when(part) == _when(origin) and _deeds(current, part) & _deeds(current, origin):
+        one, other = (shorten(goal.iri, desires.record.prefixes()) for goal in (origin, part))
         raise InputError(
-            f"The goal {old} has acted{f' for {things}' if things else ''}, and is no longer in the agent file. "
-            f"{new} knows nothing of that, and could make the same calls again. Nothing was changed. "
-            f"{same} "
-            f"If it is a new goal, which may act for the same things again, add: {new} eng:distinctFrom {old} ."
+            f"By eng:formerly, {one} and {other} were one goal, and both would make its calls for every new thing. "
+            "Nothing was changed. Keep one of them, or give each an eng:when of its own."
         )
+
+
+def _unrelated(desires: Desires, goal: Term) -> list[Goal]:
+    """Return the current goals that neither have a goal's history nor say that they are distinct from it."""
+    versions = desires.versions
+    latest = versions.name_now(goal)
+    family, names = {latest, *versions.origins_of(latest)}, {goal, *versions.names_of(latest)}
+    return [
+        other
+        for other in desires.goals.values()
+        if family.isdisjoint([other.iri, *versions.origins_of(other.iri)]) and names.isdisjoint(other.distinct_from)
+    ]
+
+
+def _refusal(desires: Desires, acted: Term, other: Goal, key: Key, change: str) -> InputError:
+    old, new, *things = (shorten(term, desires.record.prefixes()) for term in (acted, other.iri, *key))
+    return InputError(
+        f"The goal {old} has acted{' for ' * bool(things)}{', '.join(things)}, and {change}. "
+        f"{new} knows nothing of that, and could make the same calls again. Nothing was changed.\n"
+        f"If it is the same goal or a part of it, add to the agent file: {new} eng:formerly {old} .\n"
+        f"If it is a new goal, which may act for the same things again, add: {new} eng:distinctFrom {old} ."
+    )
 
 
 def _work_of(desires: Desires, gone: Term) -> _Work:
@@ -115,14 +167,22 @@ def _sent_by(task: Task) -> Iterator[Term]:
     return (str(atom.predicate) for template in task.send.parts.values() for atom in template.atoms)
 
 
-def _wants(desires: Desires, goal: Goal, key: Key) -> bool:
+def _when(goal: Goal | None) -> str | None:
+    return goal.when.text if goal and goal.when else None
+
+
+def _holds(desires: Desires, goal: Goal, key: Key) -> bool:
+    """Whether a goal's `when` holds for these things."""
+    if not goal.when or len(key) != len(goal.for_each):
+        return False
+    return bool(goal.when.solve(desires.evaluation, seed=bindings_for(goal, key)).solutions)
+
+
+def _would_take_up(desires: Desires, goal: Goal, key: Key) -> bool:
     """Whether a goal would take these things up for the first time, as the world is."""
-    if not goal.when or len(key) != len(goal.for_each) or desires.latest_iri(goal, key):
+    if not _holds(desires, goal, key) or desires.latest_iri(goal, key):
         return False
-    bindings, evaluation = bindings_for(goal, key), desires.evaluation
-    if not goal.when.solve(evaluation, seed=bindings).solutions:
-        return False
-    return not (goal.achieved and goal.achieved.solve(evaluation, bindings).solutions)
+    return not (goal.achieved and goal.achieved.solve(desires.evaluation, bindings_for(goal, key)).solutions)
 
 
 def _is_for_the_same_kind(desires: Desires, goal: Goal, work: _Work) -> bool:

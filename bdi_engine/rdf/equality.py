@@ -1,7 +1,7 @@
 """One spelling for literals that are equal in value. It goes into stored names, so it must never change."""
 
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 
@@ -24,6 +24,15 @@ def normal_form(term: Term, zone: tzinfo | None = None) -> Term:
         return term
     with suppress(ValueError, OverflowError):  # at the ends of the calendar
         return _normal_form(canonical(term), zone)
+    return term
+
+
+def without_offset(term: Term, offset: timedelta | None) -> Term:
+    """Return a time of day at this offset as one without a zone, and any other term as it is."""
+    if is_typed(term) and datatype_of(term) == XSD.time:
+        value = value_of(term, UTC)
+        if isinstance(value, time) and value.tzinfo and value.utcoffset() == offset:
+            return canonical(literal(str(value.replace(tzinfo=None)), XSD.time))
     return term
 
 

@@ -75,3 +75,12 @@ def test_a_new_spelling_is_no_occasion_for_a_goal_that_repeats(tmp_path, achieve
     office.run(":b :is :here .")
     office.run(f":a :part {NINE} .")
     assert office.calls == ["pay a"] * (1 if achieved else 2)
+
+
+def test_a_time_of_day_is_the_same_with_the_agents_offset_of_that_day(tmp_path):
+    office = Office(tmp_path, PAY, GOAL)
+    for day, time in [("01-15", "10:00:00"), ("01-16", "10:00:00+01:00"), ("05-15", "10:00:00+02:00")]:
+        with Agent(office.file, store="store", now=f"2026-{day}", timezone="Europe/Berlin") as agent:
+            tell(agent, f':a :part "{time}"^^xsd:time .')
+            agent.run()
+    assert office.calls == ["pay a"]

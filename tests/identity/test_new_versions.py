@@ -166,8 +166,8 @@ def test_a_new_prefix_renames_the_agent_too(tmp_path):
     ("turtle", "fault"),
     [
         (goal(":New", more='eng:formerly ":Old" ;'), "takes an IRI"),
-        (goal(":Old") + goal(":New", more="eng:formerly :Old ;"), "still in the definition"),
-        (goal(":One", more="eng:formerly :Old ;") + goal(":Two", more="eng:formerly :Old ;"), "Only one"),
+        (goal(":New", more="eng:formerly :New ;"), "still in the definition"),
+        (goal(":New", more="eng:formerly :NewPlan ;"), "still in the definition"),
     ],
 )
 def test_faults_of_formerly(tmp_path, turtle, fault):
@@ -193,3 +193,74 @@ def test_an_action_stays_for_as_long_as_an_open_intention_needs_it(tmp_path, tas
         actions.write_text(actions.read_text() + f"{gone} = make('renamed')\n")
     office.run(":a :state :Open ; :confirmed true .")
     assert office.statuses() == ["in-doubt" if faults else "achieved"]
+
+
+SIZES = ":a :state :Open ; :size :Small . :b :state :Open ; :size :Large . "
+
+
+def sized(name, size, *tasks, more=""):
+    return goal(name, *tasks, more=more, when=f"?x :state :Open ; :size :{size}")
+
+
+@pytest.mark.parametrize("name", [":Old", ":Small"])
+@pytest.mark.parametrize("repeats", ["", "eng:repeats true ;"])
+def test_a_goal_is_split_in_two(tmp_path, name, repeats):
+    office = office_of(tmp_path, goal(":Old", more=repeats), SIZES + ":gone :state :Open ; :size :Large .")
+    office.run(SIZES)
+    small = sized(name, "Small", more=repeats + "eng:formerly :Old ;" * (name != ":Old"))
+    office.rewrite(small + sized(":Large", "Large", more=repeats))
+    with pytest.raises(InputError, match=":Large eng:formerly :Old"):
+        office.run()
+    office.rewrite(small + sized(":Large", "Large", more=f"{repeats} eng:formerly :Old ;"))
+    office.run()
+    office.rewrite(small + sized(":Big", "Large", more=f"{repeats} eng:formerly :Large ;"))
+    more = SIZES + SIZES.replace(":a", ":c").replace(":b", ":d") + ":gone :state :Open ; :size :Large ."
+    office.run(more)
+    office.run(more.replace(":Small", ":Large"), source="world")
+    assert [office.calls.count(f"pay {thing}") for thing in ("a", "b", "d", "gone")] == [1, 1, 1, 1 + bool(repeats)]
+
+
+@pytest.mark.parametrize(
+    ("then", "last"), [(":b :confirmed true . " + SIZES, "ship b"), (SIZES[:-17] + ".", "refund b")]
+)
+def test_an_open_intention_goes_on_for_as_long_as_any_part_wants_it(tmp_path, then, last):
+    tasks = (UNDONE, WAIT, 'eng:call "ship"')
+    office = office_of(tmp_path, goal(":Old", *tasks), SIZES)
+    office.rewrite(sized(":Old", "Small", *tasks) + sized(":Large", "Large", *tasks, more="eng:formerly :Old ;"))
+    office.run()
+    office.run(then)
+    assert office.calls == ["pay a", "pay b", last]
+    for verb in ("explain", "why_not"):
+        assert str(office.say(verb, "b"))
+
+
+def test_parts_are_apart_for_new_things(tmp_path):
+    office = office_of(tmp_path, goal(":Old", PAY, ship := 'eng:call "ship"'))
+    office.rewrite(goal(":Old") + goal(":Ship", ship, more="eng:formerly :Old ;"))
+    office.run(OPEN + " :b :state :Open .")
+    assert sorted(office.calls) == ["pay a", "pay b", "ship a", "ship b"]
+
+
+def test_a_renaming_that_leaves_the_old_goal_is_refused(tmp_path):
+    office = office_of(tmp_path, goal(":Old"))
+    office.rewrite(goal(":Old") + goal(":New", more="eng:formerly :Old ;"))
+    with pytest.raises(InputError, match="Keep one of them"):
+        office.run()
+
+
+def test_a_goal_without_achieved_is_renamed_with_its_action(tmp_path):
+    office = office_of(tmp_path, goal(":Old"))
+    office.rewrite(goal(":New", 'eng:call "book"'))
+    Path("actions.py").write_text(Path("actions.py").read_text() + "del pay\n")
+    with pytest.raises(InputError, match=":New eng:formerly :Old"):
+        office.run()
+
+
+def test_a_goal_cannot_turn_to_another_variable_of_its_pattern(tmp_path):
+    turtle = goal(":Old", when="?x :state :Open ; :size ?size")
+    office = office_of(tmp_path, turtle, SIZES)
+    office.rewrite(
+        turtle.replace('forEach "?x"', 'forEach "?size"').replace('"pay"', '"pay" ; eng:requires "?x :size ?size"')
+    )
+    with pytest.raises(InputError, match=r"for each \?x, and is now for each \?size"):
+        office.run()
