@@ -204,12 +204,16 @@ class BeliefBase:
         """What a world state cut short. A process that suppresses a belief does not end what had ended before."""
         record = self._record
         for process in record.graph.subjects(BDI.isTriggeredBy, state):
-            parts = filter(is_part, record.graph.subjects(BDI.isModifiedBy, process))
+            parts = list(filter(is_part, record.graph.subjects(BDI.isModifiedBy, process)))
+            # A belief can have thousands of parts. Once these are committed, the store finds those that overlap them.
+            near = {name for part in parts for s in record.store.read(part) for name in record.store.graphs_saying(s)}
             for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
                 belief, time = self.belief(iri), time_of(record.get(process, ENG.effectiveAt))
                 own: set[Triple] = set()
                 earlier: set[Triple] = set()
-                for other, statements in self.endings(belief):
+                is_whole = (iri, BDI.isSuppressedBy, process) in record.graph or not near.issuperset(parts)
+                overlapping = None if is_whole else [name for name in near if name.startswith(f"{iri[:-1]}.")]
+                for other, statements in self.endings(belief, overlapping):
                     if other == process:
                         own.update(statements)
                     elif number_of(other) < number_of(process) and time_of(record.get(other, ENG.effectiveAt)) <= time:
@@ -239,11 +243,11 @@ class BeliefBase:
                 belief.cut(statements, time_of(record.get(process, ENG.effectiveAt)), overrides=overrides)
         return belief
 
-    def endings(self, belief: Belief) -> Iterator[tuple[Term, Sequence[Triple]]]:
-        """Each process that cut a belief short, with the statements that it cut."""
+    def endings(self, belief: Belief, parts: Iterable[Term] | None = None) -> Iterator[tuple[Term, Sequence[Triple]]]:
+        """Each process that cut a belief short, with the statements that it cut. `parts` limits the search."""
         graph = self._record.graph
         yield from ((process, belief.statements) for process in graph.objects(belief.iri, BDI.isSuppressedBy))
-        for part in graph.objects(belief.iri, BDI.hasPart):
+        for part in graph.objects(belief.iri, BDI.hasPart) if parts is None else parts:
             yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
 
     def _is_busy(self, subject: Term) -> bool:

@@ -84,10 +84,8 @@ def _faults_in(node: Node, predicate: Term, value: Term, source: Source, outline
         return [f"{name} takes {expected}, not {'the text ' * is_text(value)}{source.show(value)}"]
     if predicate in (ENG.formerly, ENG.distinctFrom) and not is_iri(value):
         return [f"{name} takes an IRI, without quotes, not {source.show(value)}"]
-    if predicate == ENG.formerly and value in outline.nodes:
+    if predicate == ENG.formerly and (other := outline.nodes.get(value)) and (other is node or other.kind != node.kind):
         return [f"{name} names {source.show(value)}, which is still in the definition"]
-    if predicate == ENG.formerly and sum(value in other.values(predicate) for other in outline.nodes.values()) > 1:
-        return [f"{name} names {source.show(value)}, as another goal does. Only one can take its place"]
     if is_sparql(predicate, value):
         return faults_in_text(predicate, text_of(value), Dialect(source.prefixes, source.base), node.kind, outline)
     return []

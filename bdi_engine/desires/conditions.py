@@ -73,7 +73,8 @@ class Conditions:
         found = {each: self._wanted(goal, each) for each in self._desires.spellings(goal, key)}
         if len(found) > 1 and (keys := [each for each in found if found[each]]):
             self._desires.note_wanted(goal, keys)
-        return _united(list(found.values()))
+        own = _united(list(found.values()))
+        return own or _united([own, *(self._wanted(other, key) for other in self._desires.sharers(goal, key))])
 
     def _achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         if goal.achieved is None:
@@ -96,6 +97,8 @@ class Conditions:
         desire = self._desires.latest(goal, key)
         if desire in self.acting:
             return
+        if desire and not desire.status.ended and desire.goal.iri != goal.iri:
+            goal, solutions = desire.goal, None  # it was begun before the goal was split
         wanted = (solutions if len(self._desires.spellings(goal, key)) == 1 else None) or self.wanted(goal, key)
         if desire is None and not wanted:
             return
@@ -107,7 +110,8 @@ class Conditions:
             self._note_lapse(desire, wanted, met)
         if wanted and met == [] and self._desires.goals.get(goal.iri) is goal:
             if desire is None or (desire.lapsed and may_recur(desire) and not desire.retry):
-                self._form(goal, desire.key if desire else key, wanted)
+                if not self._desires.sharers(goal, key) or self._wanted(goal, key):
+                    self._form(goal, desire.key if desire else key, wanted)
             elif not may_recur(desire):
                 self._desires.log.held_back[goal, key] = desire
 
