@@ -23,6 +23,7 @@ class Change:
     old_was_there: bool = False  # the remote store reported an old value, or was to be sent it
     subject_was_there: bool = False
     outdated: bool = False  # the remote store has reported otherwise since
+    rejected: bool = False  # the remote store takes no request that has one of these values in it
 
 
 def last_state(record: Record) -> int:

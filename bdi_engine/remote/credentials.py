@@ -15,7 +15,7 @@ _HASHES = {"MD5": "md5", "SHA-256": "sha256", "SHA-512-256": "sha512_256"}
 
 
 class Credentials:
-    """A password goes as Basic until the store asks for Digest.
+    """A password goes as Digest if the store asks for that, and otherwise as Basic.
 
     urllib's own Digest handler lacks SHA-256 and passwords beyond ASCII, and sends every request twice.
     """

@@ -23,6 +23,7 @@ from bdi_engine.remote.credentials import Credentials
 
 Row = dict[str, Term]  # by variable, with its question mark
 
+REJECTED = (400, 500)  # how stores answer a request whose text they cannot take
 _QUOTED = 300  # characters of a server's complaint
 _LONGEST_TIMEOUT = 86_400
 _NOT_UNDERSTOOD = (400, 404, 405, 415)
@@ -32,6 +33,8 @@ _RETRIES = 10
 
 class EndpointError(BdiError):
     """A remote store could not be reached, refused a request, or gave less than a whole answer."""
+
+    status: int | None = None  # of HTTP, if it answered with an error
 
 
 class RefusedError(EndpointError):
@@ -59,6 +62,7 @@ class Endpoint:
         self.name = address.name
         self._url, self._timeout = address.url, timeout
         self._credentials = Credentials()
+        self._needs_challenge = self._credentials.has_password  # or a store that wants Digest would be sent Basic
         secrets = self._credentials.secrets
         spellings = {spell(text) for text in (*secrets, *address.hidden) if text for spell in (str, quote, quote_plus)}
         self._secrets = sorted(spellings, key=len, reverse=True)
@@ -78,6 +82,20 @@ class Endpoint:
 
     def update(self, text: str) -> None:
         self._request(text, INSERT)
+
+    def rejects(self, value: Term) -> bool:
+        """Whether a query fails for having this literal in it, while one without it is answered."""
+
+        def fails(literal: Term) -> bool:
+            try:
+                self.select(f"SELECT ({literal} AS ?value) {{}}")
+            except EndpointError as error:
+                if error.status not in REJECTED:
+                    raise
+                return True
+            return False
+
+        return fails(value) and not fails("1") and fails(value)  # twice, since the store may have had a bad moment
 
     def error(self, what: str, words: str = "") -> EndpointError:
         """`words` come from the server, which may repeat what it was sent."""
@@ -111,6 +129,8 @@ class Endpoint:
         while True:
             deadline = time.monotonic() + self._timeout
             try:
+                if self._needs_challenge:
+                    self._ask_for_challenge()
                 return self._post(text, kind, self._credentials.header(self._url)), deadline
             except HTTPError as refusal:
                 with refusal:
@@ -129,7 +149,9 @@ class Endpoint:
                         waits.append(wait)
                         time.sleep(wait)
                         continue
-                    raise (RefusedError(error) if is_final else error) from None
+                    error = RefusedError(error) if is_final else error
+                    error.status = refusal.code
+                    raise error from None
 
     def _post(self, text: str, kind: str, authorization: str) -> HTTPResponse:
         wrapper = _Wrapper(self._url, returnFormat=JSON, agent="bdi-engine")
@@ -142,14 +164,21 @@ class Endpoint:
         return wrapper.query().response
 
     def _take_challenge(self, refusal: HTTPError) -> bool:
-        """Virtuoso challenges only a request with no credentials. That one asks nothing, in case it is let in."""
-        if self._credentials.has_password and "WWW-Authenticate" not in refusal.headers:
-            try:
-                self._post("ASK {}", SELECT, "").close()
-            except HTTPError as other:
-                other.close()
-                refusal = other
-        return self._credentials.accept(refusal.headers.get_all("WWW-Authenticate", []))
+        """Whether to try again. Virtuoso challenges only a request with no credentials, so that takes another."""
+        challenges = refusal.headers.get_all("WWW-Authenticate", [])
+        self._needs_challenge = self._credentials.has_password and not challenges
+        return self._needs_challenge or self._credentials.accept(challenges)
+
+    def _ask_for_challenge(self) -> None:
+        """Learn how the store wants the password. The request asks nothing, in case it is let in without one."""
+        try:
+            self._post("ASK {}", SELECT, "").close()
+        except HTTPError as refusal:
+            if _wait_asked(refusal, 0) is not None:
+                raise
+            with refusal:
+                self._credentials.accept(refusal.headers.get_all("WWW-Authenticate", []))
+        self._needs_challenge = False
 
     def _refusal(self, refusal: HTTPError, deadline: float, kind: str) -> EndpointError:
         if 300 <= refusal.code < 400:

@@ -17,13 +17,13 @@ from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.push_marks import MARK, Pushed, pushed_to
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.answers import all_rows, counted_rows
 from bdi_engine.remote.changes import effects_after
 from bdi_engine.remote.construct import Construct
 from bdi_engine.remote.endpoint import Endpoint, Row
-from bdi_engine.remote.marks import MARK, Pushed, pushed_to
 
 _APPEND = "Take it out, or give --append, with which nothing that is missing ends."
 

@@ -10,6 +10,7 @@ from bdi_engine.remote.changes import Change
 from bdi_engine.remote.holdings import Holdings, Slot
 
 _BLANK = "a blank node is known only by its content, and changing that would make it a new thing to the next load"
+_REJECTED = "the remote store rejects a value of this form"
 _SAME = "someone else has set the same value there, so both may have acted"
 
 
@@ -25,7 +26,11 @@ class LeftOut(NamedTuple):
 
 
 def can_be_sent(change: Change) -> bool:
-    return not any(map(is_blank, (change.subject, *change.old, *change.new)))
+    return not (change.rejected or any(map(is_blank, (change.subject, *change.old, *change.new))))
+
+
+def are_rivals(values: Sequence[Term]) -> bool:
+    return len({_value(value) for value in values if not is_blank(value)}) > 1
 
 
 def _value(term: Term) -> object:
@@ -100,7 +105,7 @@ class Merge:
         self, change: Change, holdings: Holdings, old: set[object], new: set[object], there: set[object]
     ) -> str | None:
         if not can_be_sent(change):
-            return _BLANK
+            return _REJECTED if change.rejected else _BLANK
         if self.overrule or (new <= there and not (old - new) & there):
             return None
         if change.outdated or (change.functional and there - old - new):

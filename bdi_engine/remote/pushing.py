@@ -10,14 +10,14 @@ from typing import NamedTuple
 from bdi_engine.errors import InputError
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDFS, Term, iri
+from bdi_engine.rdf.terms import RDFS, Term, Triple, iri, is_literal
+from bdi_engine.record.push_marks import MARK, Pushed, pushed_to, remember
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.changes import Change, Changes, effects_after, last_state, name_of_effects
-from bdi_engine.remote.endpoint import Endpoint, EndpointError, RefusedError
-from bdi_engine.remote.holdings import Holdings, read_mark
-from bdi_engine.remote.marks import MARK, Pushed, pushed_to, remember
-from bdi_engine.remote.merging import Merge, can_be_sent
+from bdi_engine.remote.endpoint import REJECTED, Endpoint, EndpointError, RefusedError
+from bdi_engine.remote.holdings import Holdings, Slot, read_mark
+from bdi_engine.remote.merging import Merge, are_rivals, can_be_sent
 from bdi_engine.remote.report import PushReport
 
 _BATCH = 60  # changes in one update, unless one task has more
@@ -52,6 +52,7 @@ class Push:
             self._last = last_state(mind.record)
         self._at: str | None = None  # what the mark says
         self._has_sent = False
+        self._rejected: set[Term] = set()  # literals that the remote store does not take
 
     def run(self, *, dry_run: bool, again: bool, overrule: bool) -> PushReport:
         dry_run |= self._mind.rehearsing
@@ -63,19 +64,28 @@ class Push:
         report.left_out_earlier = 0 < self._pushed.untold <= position
         if not report.left_out_earlier:
             self._pushed = self._pushed._replace(untold=0)
-        whole = Merge(overrule, again)
+        whole, functional = Merge(overrule, again), set[Term]()
         try:
             while batch := self._batch(position):
-                if dry_run:
-                    whole.apply(batch.changes, self._holdings(batch))
-                else:
-                    whole.follow_with(self._send(batch, overrule, again), batch.changes)
+                try:
+                    if dry_run:
+                        whole.apply(batch.changes, self._holdings(batch))
+                    else:
+                        whole.follow_with(self._send(batch, overrule, again), batch.changes)
+                except EndpointError as error:
+                    if error.status in REJECTED and self._find_rejected_values(batch):
+                        continue
+                    raise
+                functional.update(change.predicate for change in batch.changes if change.functional)
                 position, report.tasks = batch.number, report.tasks + batch.tasks
+            report.deleted, report.inserted = whole.difference()
+            if not dry_run:
+                report.conflicts = self._conflicts({(s, p) for s, p, _ in report.inserted if p in functional})
         except (EndpointError, InputError) as error:
             if self._has_sent:
                 raise PushError(f"{error} Push again to go on; nothing is applied twice.") from None
             raise
-        (report.deleted, report.inserted), report.left_out = whole.difference(), list(whole.left_out.values())
+        report.left_out = list(whole.left_out.values())
         if not dry_run and (self._pushed.tried or position):
             self._remember(self._pushed._replace(seen=max(position, self._last), untold=0))
         return report
@@ -110,6 +120,8 @@ class Push:
                 numbers.append(number)
             if not numbers:
                 return None
+            for change in found:
+                change.rejected = not self._rejected.isdisjoint((*change.old, *change.new))
             return _Batch(found, len(numbers), numbers[-1], name_of_effects(self._mind.record, numbers[-1]))
 
     def _holdings(self, batch: _Batch) -> Holdings:
@@ -119,6 +131,19 @@ class Push:
         if not self._graph:
             holdings.elsewhere.clear()  # only a graph of the agent's own starts without the old values
         return holdings
+
+    def _find_rejected_values(self, batch: _Batch) -> bool:
+        """Find the literals that make the remote store fail. One of them would hold up all later effects for ever."""
+        values = {value for change in filter(can_be_sent, batch.changes) for value in (*change.old, *change.new)}
+        typed = sorted(value for value in values if is_literal(value) and value.endswith(">"))
+        found = set(filter(self._queries.rejects, typed))
+        self._rejected |= found
+        return bool(found)
+
+    def _conflicts(self, slots: set[Slot]) -> list[Triple]:
+        """Read back what was set. A store that isolates updates weakly, as Virtuoso does, lets two at once through."""
+        held = Holdings(self._queries, self._graph, [Change(*slot, functional=True) for slot in sorted(slots)]).values
+        return [(*slot, value) for slot, values in held.items() if are_rivals(values) for value in sorted(values)]
 
     def _send(self, batch: _Batch, overrule: bool, again: bool) -> Merge:
         for _ in range(_ATTEMPTS):

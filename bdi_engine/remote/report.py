@@ -18,12 +18,13 @@ class PushReport:
     deleted: list[Triple] = field(default_factory=list)
     inserted: list[Triple] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    conflicts: list[Triple] = field(default_factory=list)  # the values of functional properties that now have several
     mark_is_behind: bool = False
     left_out_earlier: bool = False  # by a push that broke off before it could report
 
     @property
     def ok(self) -> bool:
-        return not (self.left_out or self.left_out_earlier or self.mark_is_behind)
+        return not (self.left_out or self.conflicts or self.left_out_earlier or self.mark_is_behind)
 
     def __str__(self) -> str:
         lines = [f"{self.endpoint}: nothing new to push."]
@@ -36,6 +37,9 @@ class PushReport:
             lines += [f"  {sign} {self._words(*triple)}" for triple, sign in sorted(signed, key=lambda s: s[0][:2])]
         if self.left_out:
             lines += ["Left out:", *map(self._why, self.left_out)]
+        if self.conflicts:
+            lines.append("Someone else wrote at the same time, and both values were kept. Correct these there:")
+            lines += [f"  {self._words(*triple)}" for triple in self.conflicts]
         if self.left_out_earlier:
             lines.append("A push that broke off had left changes out. To list them: --again --dry-run.")
         if self.mark_is_behind:

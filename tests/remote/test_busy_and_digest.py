@@ -72,12 +72,13 @@ def test_digest_with_a_nonce_that_goes_stale(remote, proxy, load, monkeypatch, a
     proxy.fault = guard
     monkeypatch.setenv("BDI_ENDPOINT_USER", "clerk")
     monkeypatch.setenv("BDI_ENDPOINT_PASSWORD", "wrong")
-    assert ("refused access" in refused(*load), len(proxy.requests)) == (True, 2)
+    assert ("refused access" in refused(*load), len(proxy.requests)) == (True, 3)
     monkeypatch.setenv("BDI_ENDPOINT_PASSWORD", "sécret")
     bdi(*load)
     run()
     bdi("push", "--endpoint", proxy.url, *AT_NOW)
     assert books(remote) == PAID
+    assert not any(request.headers.get("Authorization", "").startswith("Basic") for request in proxy.requests)
 
 
 def test_a_wrong_password_does_not_fall_back_on_what_anyone_may_read(proxy, load, monkeypatch):

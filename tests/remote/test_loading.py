@@ -210,7 +210,7 @@ def test_credentials_reach_the_endpoint_and_nothing_else(remote, proxy, monkeypa
         monkeypatch.setenv(f"BDI_ENDPOINT_{name}", value)
     command = ("load", "--endpoint", f"{proxy.url}?k=hush", "--query", EVERYTHING)
     shown = [*map(str, bdi(*command)), bdi("sources").out, *stored()]
-    assert proxy.requests[0].headers["Authorization"] == header
+    assert proxy.requests[-1].headers["Authorization"] == header
 
     proxy.fault = lambda request: reply(f"You sent {request.headers['Authorization']}: s3cret, hush".encode(), 500)
     shown.append(refused(*command))

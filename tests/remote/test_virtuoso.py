@@ -172,3 +172,28 @@ def test_many_texts_are_replaced_at_once(remote, tmp_path):
         agent.run()
         assert agent.push(remote.url, graph=":books").ok
     assert remote.values("?s :state ?x") == ["closed"] * 70
+
+
+@pytest.mark.parametrize("value", ["'P3D'^^xsd:dayTimeDuration", "'PT1H'^^xsd:duration", "'09:00:00'^^xsd:time"])
+def test_a_value_that_it_rejects_is_left_out_and_holds_up_nothing(remote, tmp_path, value):
+    with make_agent(tmp_path, SETTER.replace(":tank :level ?v", "?order :level ?v ; :step 1")) as agent:
+        tell(agent, f":a :wants {value} . :b :wants 2.5 .")
+        agent.run()
+        report = agent.push(remote.url, graph=":books")
+        assert (report.ok, len(report.left_out), "rejects a value" in str(report)) == (False, 1, True)
+        assert (remote.values("?s :level ?x"), remote.values("?x :step 1")) == (["2.5"], ["a", "b"])
+        assert agent.push(remote.url, graph=":books").ok
+
+
+def test_two_values_left_by_simultaneous_updates_are_reported(clerk, remote, proxy):
+    def racing(request):
+        answer = request.forward()
+        if request.update:
+            remote.insert(":Account :balance 5 .")  # what remains of an update whose deletion came too late
+        return answer
+
+    pay(clerk, remote, proxy.url, "a")
+    proxy.fault = racing
+    report = clerk.push(proxy.url, graph=":books")
+    assert not report.ok
+    assert str(report).endswith("Correct these there:\n  :Account :balance 5\n  :Account :balance 900")

@@ -22,5 +22,13 @@ def pushed_to(record: Record, dataset: Term) -> dict[str, Pushed]:
     return {graph: Pushed(*numbers) for graph, numbers in record.header.get("pushed", {}).get(dataset, {}).items()}
 
 
+def pushed_up_to(record: Record) -> int | None:
+    """The last world state that every destination has been sent, or None if the store has never pushed."""
+    destinations = (
+        pushed for dataset in record.header.get("pushed", {}) for pushed in pushed_to(record, dataset).values()
+    )
+    return min((pushed.seen for pushed in destinations if pushed.tried), default=None)
+
+
 def remember(record: Record, dataset: Term, graph: Term | None, pushed: Pushed) -> None:
     record.header.setdefault("pushed", {}).setdefault(dataset, {})[graph or ""] = list(pushed)
