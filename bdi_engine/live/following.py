@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.given_forms import GivenForms
-from bdi_engine.reader import Reader
+from bdi_engine.live.status import ServedReader
 from bdi_engine.sharing.minds import SnapshotMind
 from bdi_engine.sharing.snapshots import SnapshotStore
 
@@ -26,7 +26,7 @@ class _CarriedForms(GivenForms):
         return True
 
 
-class FollowingReader(Reader):
+class FollowingReader(ServedReader):
     def __init__(self, mind: SnapshotMind) -> None:
         super().__init__(mind)
         self._carried: _CarriedForms | None = None

@@ -11,6 +11,7 @@ from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import StoreError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.live.events import Event, decision_event, load_events, run_events
+from bdi_engine.live.status import ServedReader
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.record.clock import Clock
@@ -19,7 +20,7 @@ from bdi_engine.sharing.minds import VisitingMind, open_mind
 _EVENTS_IN_A_LINE = 100
 
 
-class VisitingAgent(Agent):
+class VisitingAgent(Agent, ServedReader):
     """Beside a server it has the server's clock, and tells the server's listeners what it does.
 
     With `hold`, nobody else writes from its first write until it is closed.

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,6 +15,7 @@ from bdi_engine.explain.run_report import RunReport
 from bdi_engine.live.events import Event, decision_event, load_events, problem_event, run_events
 from bdi_engine.live.limits import LimitError
 from bdi_engine.server.hosted import HostedAgent
+from bdi_engine.server.refused_files import RefusedFiles
 
 T = TypeVar("T")
 Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
@@ -33,6 +35,8 @@ class Host:
         self._step_began = self._slice = self._snapshot_due = 0.0
         self._gives_way = False
         self._problems: set[str] = set()
+        self.refused = RefusedFiles()
+        self._published_refusals: list[str] = []
         self._lent = self.stopping = False
         self.tell: Callable[[list[Event]], None] = lambda events: None
         self.agent = self._opened()
@@ -57,6 +61,8 @@ class Host:
             for _ in range(self._jobs.qsize()):
                 if not self.stopping:
                     self._do(*self._jobs.get())
+            with suppress(StoreError):
+                self._publish()  # a refused file may have been removed
             wait = self._step() if self.agent.acts and not self.stopping else self._tick
             with suppress(Empty):
                 self._bell.get(timeout=wait)
@@ -68,7 +74,10 @@ class Host:
         self.agent.close()
 
     def load(self, data: bytes, **options: Any) -> list[Loaded]:
-        return self.announce(self.agent.load(data, **options))
+        loaded = self.agent.load(data, **options)
+        if options.get("same") is not None:
+            self.refused.check_again(self.agent)
+        return self.announce(loaded)
 
     def announce(self, loaded: list[Loaded]) -> list[Loaded]:
         for each in loaded:
@@ -99,6 +108,12 @@ class Host:
     def complain(self, message: str) -> None:
         self._log(f"Problem: {message}")
         self.tell([problem_event(message)])
+
+    def refuse(self, files: Iterable[Path], error: BdiError) -> None:
+        """Report watched files that could not be loaded."""
+        self.refused.add(files, error)
+        self._publish()
+        self.complain(f"{error} It was not loaded, and what it said before is still believed.")
 
     def _opened(self) -> HostedAgent:
         agent = self._open_agent(progress=self._between_intentions)
@@ -155,8 +170,10 @@ class Host:
                 self.agent.stop()
 
     def _publish(self, events: Iterable[Event] = (), *, anyway: bool = False) -> None:
-        if anyway or self.agent.has_unpublished:
-            self.agent.publish()
+        refusals = self.refused.reasons
+        if anyway or self.agent.has_unpublished or refusals != self._published_refusals:
+            self.agent.publish(refusals)
+            self._published_refusals = refusals
             events = [*events, ("change", {})]
         if events := list(events):
             self.tell(events)
@@ -168,7 +185,9 @@ class Host:
             self._reclaim()
             if not self._lent and self.agent.acts and self.agent.version != self._version:
                 self._read_agent_again()
-            self._publish(anyway=not self._lent)
+            if not self._lent:
+                self.refused.check_again(self.agent)
+                self._publish(anyway=True)
         except StoreError as error:
             self.complain(str(error))
         finally:

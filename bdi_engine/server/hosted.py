@@ -1,5 +1,6 @@
 """The agent of a server: it publishes snapshots, and lends its store to commands."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -46,8 +47,8 @@ class HostedAgent(Agent):
             self._mind.is_new = False
         snapshots.withdraw(self.folder)
 
-    def publish(self) -> None:
-        snapshots.publish(self.folder, self._mind.store, self._mind.clock)
+    def publish(self, refused: Sequence[str] = ()) -> None:
+        snapshots.publish(self.folder, self._mind.store, self._mind.clock, refused)
         self._mind.store.was_written = False  # a snapshot flushes, which leaves nothing for closing to do
 
     def let_go(self) -> None:

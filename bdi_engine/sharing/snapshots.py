@@ -8,6 +8,7 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class Snapshot(NamedTuple):
     place: str  # from the store's folder
     timezone: str
     now: str | None  # if the owner's clock is held
+    refused: Sequence[str] = ()  # why watched files are not loaded
 
     @property
     def clock(self) -> Clock:
@@ -41,7 +43,7 @@ def latest(folder: Path) -> Snapshot | None:
         return None
 
 
-def publish(folder: Path, store: Store, clock: Clock) -> None:
+def publish(folder: Path, store: Store, clock: Clock, refused: Sequence[str] = ()) -> None:
     """Only for the store's owner, and never during a commit."""
     assert store.folder is not None
     before, place = latest(folder), store.folder / "snapshots" / f"latest-{secrets.token_hex(6)}"
@@ -50,7 +52,8 @@ def publish(folder: Path, store: Store, clock: Clock) -> None:
         place.parent.mkdir(OWNER_ONLY, exist_ok=True)
         store.oxigraph.backup(place)
         draft = place.with_suffix(".json")
-        draft.write_text(json.dumps(Snapshot(place.relative_to(folder).as_posix(), zone, now)), encoding="ascii")
+        snapshot = Snapshot(place.relative_to(folder).as_posix(), zone, now, refused)
+        draft.write_text(json.dumps(snapshot), encoding="ascii")
         draft.replace(folder / _LATEST)
     except (OSError, RuntimeError) as error:
         raise StoreError(f"The store {folder} could not be copied for its readers: {error}.") from None

@@ -14,7 +14,8 @@ from tests.cli.calling import bdi, desires, finish, start
 from tests.needs import extra
 from tests.server.office import RUNAWAY, calls, office
 from tests.server.serving import eventually, served
-from tests.stories import NOW, PREFIXES
+from tests.society.village import once
+from tests.stories import NOW, PREFIXES, write_agent
 
 ALWAYS = {"status", "query", "explain", "why_not", "load", "decide"}
 
@@ -140,3 +141,18 @@ def test_only_the_protocol_is_on_standard_output_and_the_end_leaves_no_doubt(end
     assert {json.loads(line)["jsonrpc"] for line in outcome.out.splitlines()} == {"2.0"}
     assert all(printed in outcome.err for printed in ("imported", "paying A", "straight to the descriptor"))
     assert desires("--now", NOW) == {"A": "achieved"}
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_a_client_can_answer_the_question_about_a_look_alike(same):
+    async def story():
+        agent = write_agent(Path(), once('eng:call "pay"'), "@action\ndef pay(thing): pass")
+        first, second = (f"{PREFIXES} [] a :Job ; :cost 10 ; :number 1 ; :note '{note}' ." for note in "ab")
+        async with session(agent, "--now", NOW) as call:
+            await call("load", text=first, source="erp")
+            await call("run")
+            assert "same=true" in await call("load", text=second, source="erp", fails=True)
+            await call("load", text=second, source="erp", same=same)
+            assert ("1 call made" in await call("run")) != same
+
+    asyncio.run(story())

@@ -63,6 +63,7 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
                 {
                     "iri": text_of(p),
                     "name": wording.noun(p),
+                    "functional": p in reader._mind.beliefs.current.functional,
                     "spans": list(_spans(provenance, past, p, said[p], moments)),
                 }
                 for p in predicates[:_MOST_PROPERTIES]

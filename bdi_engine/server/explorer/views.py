@@ -34,7 +34,7 @@ _BUTTONS = {
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }
-_NEED_A_PERSON = ("held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
+_NEED_A_PERSON = ("not-loaded", "held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
 _HINDRANCES = ("obstacle", "unsure", "failure")
 _ATTEMPT = ("intention", "action")
 _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."

@@ -59,6 +59,10 @@ class Tools:
         format: Literal["turtle", "trig", "ntriples", "nquads", "rdfxml", "jsonld"] = "turtle",
         valid_from: Time = None,
         valid_until: Time = None,
+        same: Annotated[
+            StrictBool | None,
+            Field(description="Only once a load has asked: is the blank node the look-alike? If false, it acts again."),
+        ] = None,
     ) -> str:
         """Tell the agent statements. Unless `append` is true, they replace all that this source said before."""
         if len(text.encode(errors="replace")) > (limits := self._handler.limits).bytes:
@@ -71,6 +75,7 @@ class Tools:
                 input_format=format,
                 valid_from=valid_from,
                 valid_until=valid_until,
+                same=same,
             )
         )
         return str(loaded[0])

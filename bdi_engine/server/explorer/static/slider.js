@@ -4,6 +4,7 @@ import { address, counted, empty, h } from "./dom.js";
 
 const MOST = 1000;
 const MOST_TRACKS = 8;
+const RIVALS = "This property takes one value at a time. The store does not show that one of these had replaced the others then. ";
 const ORIGINS = { load: "hue-source", effect: "hue-effect", inference: "hue-choice" };
 
 export function slider({ moments, now, properties, older, cut, unfinished }, parameters) {
@@ -40,7 +41,8 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
       const holding = row.spans.filter((span) => span.from <= place && place < span.to);
       const fleeting = row.spans.filter((span) => span.from === place && span.to === place);
       const replaced = fleeting.length > 0 && h("small", {}, "Replaced at that same moment: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
-      row.values.replaceChildren(h("div", {}, holding.length ? holding.map((span) => value(span, place)) : h("p.none", {}, "nothing"), replaced));
+      const rivals = row.functional && new Set(holding.map((span) => span.text)).size > 1 && h("small", {}, RIVALS);
+      row.values.replaceChildren(h("div", {}, holding.length ? holding.map((span) => value(span, place)) : h("p.none", {}, "nothing"), rivals, replaced));
     }
   }
 

@@ -1,0 +1,39 @@
+"""The watched files that could not be loaded. Each is listed in the status until that is mended."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from bdi_engine.errors import BdiError
+from bdi_engine.rdf.names import printable
+from bdi_engine.server.hosted import HostedAgent
+
+
+class RefusedFiles:
+    def __init__(self) -> None:
+        self._reasons: dict[Path, str] = {}
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(reason for file, reason in sorted(self._reasons.items()) if os.path.exists(file)))
+
+    def add(self, files: Iterable[Path], error: BdiError) -> None:
+        self._reasons |= dict.fromkeys(files, str(error))
+
+    def discard(self, files: Iterable[Path]) -> None:
+        for file in files:
+            self._reasons.pop(file, None)
+
+    def check_again(self, agent: HostedAgent) -> None:
+        """Drop those that a person has dealt with. None is loaded, which would undo a `bdi forget`."""
+        for file in list(self._reasons):
+            try:
+                with agent.rehearsal():
+                    loaded = agent.load_read(agent.read_file(file))
+            except BdiError as error:
+                self.add([file], error)
+                continue
+            if any(each.begun or each.ended for each in loaded):
+                self._reasons[file] = f"{printable(str(file))} is no longer refused. Save it again, or use `bdi load`."
+            else:
+                del self._reasons[file]
