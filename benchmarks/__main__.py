@@ -1,24 +1,16 @@
 """Measure the engine beside its peers, check every answer, and print the figures as a Markdown table."""
 
 import argparse
-import multiprocessing
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from benchmarks import measures, peer
+from benchmarks.measures import alone
 
 Row = tuple[str, str, str, str]
-
-
-def alone(measure: Callable[..., Any], *arguments: object) -> Any:
-    """In a new process, so that no measurement inherits another's caches or memory."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measure, *arguments).result()
 
 
 def span(seconds: float) -> str:

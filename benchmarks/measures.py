@@ -1,15 +1,18 @@
 """The measurements. Each checks its answer, and is meant to run in a process of its own."""
 
 import contextlib
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import pyoxigraph
 
@@ -27,6 +30,12 @@ QUERIES = {
     "one invoice, all that is said of it": "SELECT ?p ?o { ex:THIS ?p ?o }",
     "one invoice, in a query of a new shape each time": "SELECT ?s ?aNEW { ex:THIS ex:supplier ?s ; ex:amount ?aNEW }",
 }
+
+
+def alone(measure: Callable[..., Any], *arguments: object) -> Any:
+    """In a new process, so that no measurement inherits another's caches or memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measure, *arguments).result()
 
 
 def expect(holds: object, what: str) -> None:

@@ -43,6 +43,7 @@ class SocietyReport:
     notes: list[str]
     problems: list[str]
     stopped: bool = False  # asked to, before it came to rest
+    sat_out: list[str] = field(default_factory=list)  # the members that could not take a turn
 
     @property
     def ok(self) -> bool:
@@ -123,11 +124,14 @@ class Tally:
         members = {self._name(iri): member for iri, member in self._members.items()}
         undelivered = sum(senders.total() for senders in self._held.values())
         problems = [*self._problems_with_delivery(), *self._problems]
-        return SocietyReport(members, self.rounds, undelivered, [*self._remarks(), *self._notes], problems, stopped)
+        notes, sat_out = [*self._remarks(), *self._notes], sorted(map(self._name, self.failed))
+        return SocietyReport(members, self.rounds, undelivered, notes, problems, stopped, sat_out)
 
     def _problems_with_delivery(self) -> Iterator[str]:
         for iri, failure in sorted(self.failed.items()):
-            yield f"{self._name(iri)} could not take its turn. {sentence(failure)}{self._waiting_for(iri)}"
+            cause = sentence(" ".join(line.strip() for line in failure.splitlines()))
+            store = f"Commands reach its store with --store {shlex.quote(str(self._members[iri].store))}"
+            yield f"{self._name(iri)} could not take its turn. {cause}{self._waiting_for(iri)} {store}"
         for number, iri in enumerate(sorted(self._held.keys() - self._members.keys())):
             advice = "Add it to the society file, or give them up with --discard-unknown."
             members = (shorten(member, self._society_file.prefixes) for member in self._members)

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.__main__ import alone
+from benchmarks.measures import alone
 from benchmarks.society.killing import kill_a_worker
 from benchmarks.society.trading import trade
 

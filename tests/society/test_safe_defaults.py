@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from bdi_engine.errors import InputError
+from tests.cli.calling import AT_NOW, bdi
 from tests.society.village import believed, found, give, once, status, village
 
 TELLS = once(
@@ -61,3 +62,13 @@ def test_a_renamed_member_does_not_make_its_calls_again():
     assert len(Path("paid").read_text(encoding="utf-8").split()) == 1
     Path("stores/Clerk.calls").rename("Clerk.calls")
     assert village().run().members["Payer"].calls == 1
+
+
+def test_a_refused_version_exits_with_2_if_no_member_could_act():
+    Path("jobs.ttl").write_text("<https://example.org/j> a <https://example.org/Job> .", encoding="utf-8")
+    found("; eng:loads <jobs.ttl>", {"Clerk": "@action\ndef pay(thing): pass"}, Clerk=once('eng:call "pay"')).run()
+    file = Path("Clerk/agent.ttl")
+    file.write_text(file.read_text(encoding="utf-8").replace(":Do ", ":Pay "), encoding="utf-8")
+    report = bdi("society", "society.ttl", *AT_NOW, expect=2).out
+    assert "eng:formerly" in report
+    assert "--store stores/Clerk" in report
