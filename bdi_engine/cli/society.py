@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from bdi_engine.changes import change_count
 from bdi_engine.cli.options import Now, Timezone, flag, from_here, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.running import stopping_on_interrupt
@@ -57,12 +58,14 @@ def society(
             memory=MEMORY if memory is None else memory,
             progress=progress,
         )
-        existed = members.stores.exists()
+        existed, changes = members.stores.exists(), change_count()
         with stopping_on_interrupt(members.stop):
             report = members.run(ray=ray, ray_address=ray_address, workers=workers, discard_unknown=discard_unknown)
     if not existed and members.stores.exists():
         note(f"Made new stores in {from_here(members.stores)}")
     say(report)
+    if len(report.sat_out) == len(report.members) and change_count() == changes:
+        return Exit.REFUSED
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
 
 

@@ -3,6 +3,7 @@
 from itertools import chain
 from typing import Any
 
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at
 from bdi_engine.beliefs.sources import Source
@@ -13,6 +14,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of, literal
+from bdi_engine.record.push_marks import pushed_up_to
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -34,11 +36,14 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
             if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
                 beliefs.stale_reports.note_erased_report(*statement[:2])
     said = {desire: words for desire in _with_words(desires) if (words := words_on(desire))}
+    was_forgotten = source.forgotten
     result = forget_source(beliefs, triggers, source, erasing=True)
     triggers.notice()
     desires.save()
     traces = ErasureScope(desires, source)
     _refuse_if_needed(desires, traces, source)
+    if not was_forgotten:
+        _refuse_if_not_pushed(beliefs, traces, source)
 
     known = set(record.graph.subjects(RDF.type, BDI.Desire))
     result.effects_erased = _end_effects(beliefs, traces, source)
@@ -88,6 +93,17 @@ def _refuse_if_needed(desires: Desires, traces: ErasureScope, source: Source) ->
                 "open, and needs its values. Let that end first; `bdi status` says what it waits for. "
                 "You can forget the source now and erase it then."
             )
+
+
+def _refuse_if_not_pushed(beliefs: Beliefs, traces: ErasureScope, source: Source) -> None:
+    if (pushed := pushed_up_to(beliefs.record)) is None:
+        return
+    states = (beliefs.belief_base.belief(iri).state for iri in traces.statements)
+    if any(state.origin == "effect" and number_of(state.iri) > pushed for state in states):
+        raise InputError(
+            f"{printable(source.name)} cannot be erased yet: effects that quote it have not been pushed, and would be "
+            "lost. Run `bdi push` first. If they are not to be sent, forget the source, and then erase it."
+        )
 
 
 def _end_effects(beliefs: Beliefs, traces: ErasureScope, source: Source) -> int:

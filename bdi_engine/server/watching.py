@@ -130,14 +130,16 @@ class Watch:
         """As one load, so that they can conflict, and what moves from one to another is never missing."""
         self._handled |= files  # at once, or a fault of ours would be met four times a second
         self._changes = {file: change for file, change in self._changes.items() if file not in files}
+        self._host.refused.discard(files)
         read = {file: sources for file, stamp in sorted(files.items()) if (sources := self._read(file, stamp))}
         try:
             self._believe(read)
         except BdiError:
+            read = {file: sources for file, sources in read.items() if self._is_acceptable(file, sources)}
             try:
-                self._believe({file: sources for file, sources in read.items() if self._is_acceptable(sources)})
+                self._believe(read)
             except BdiError as error:
-                self._refuse(error)
+                self._host.refuse(read, error)
 
     def _read(self, file: Path, stamp: Stamp) -> Sources | None:
         """The file is checked after it has been read, when a writer can no longer spoil it."""
@@ -145,16 +147,16 @@ class Watch:
             sources = self._host.agent.read_file(file)
         except BdiError as error:
             if _stamp(file) == stamp:
-                self._refuse(error)
+                self._host.refuse([file], error)
             return None
         return sources if _stamp(file) == stamp else None
 
-    def _is_acceptable(self, sources: Sources) -> bool:
+    def _is_acceptable(self, file: Path, sources: Sources) -> bool:
         try:
             with self._host.agent.rehearsal():
                 self._host.agent.load_read(sources)
         except BdiError as error:
-            self._refuse(error)
+            self._host.refuse([file], error)
             return False
         return True
 
@@ -162,9 +164,6 @@ class Watch:
         if together := {name: contents for sources in read.values() for name, contents in sources.items()}:
             taken = {each.file: each.source for each in self._host.announce(self._host.agent.load_read(together))}
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
-
-    def _refuse(self, error: BdiError) -> None:
-        self._host.complain(f"{error} It was not loaded, and what it said before is still believed.")
 
     def _complain(self, file: Path, what: str) -> None:
         self._host.complain(f"{printable(str(file))} {what}.")
