@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from itertools import islice
 
+from bdi_engine.beliefs.amount_changes import Slot
 from bdi_engine.beliefs.belief import Belief, Held, State, foremost
 from bdi_engine.beliefs.belief_base import BeliefBase, by_belief, note_forms
 from bdi_engine.beliefs.horizon import check_not_pruned
@@ -17,7 +18,7 @@ from bdi_engine.beliefs.past import world_at
 from bdi_engine.beliefs.pending_changes import PendingChanges
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.beliefs.sources import Sources
-from bdi_engine.beliefs.stale_amounts import Verdict
+from bdi_engine.beliefs.stale_amounts import StaleAmounts, Verdict
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.files import Content
@@ -60,7 +61,18 @@ class Beliefs:
         return results, self.settle()
 
     def catch_up(self) -> Changes:
-        return self.settle() if self.current.catch_up() else []
+        return self.settle() if self._pass_time() else []
+
+    def _pass_time(self) -> bool:
+        """Begin and end the beliefs whose time has come. Returns whether anything changed."""
+        if not self.current.catch_up():
+            return False
+        if self.record.header["counts"].get("action"):
+            last = self.record.clock
+            begun = [b for b in self.current.came_due if b.state.origin == "load" and not (last and b.start <= last)]
+            for slot, verdict in list(self._stale_amounts().weigh_begun(begun)):
+                self._adjust(*slot, [verdict])
+        return True
 
     def set_background(self, triples: Iterable[Triple], rules: Sequence[Rule]) -> None:
         given: dict[Triple, Term] = {}
@@ -72,7 +84,7 @@ class Beliefs:
         note_forms(self.record, given)
         for triple, form in given.items():
             self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
-        self.current.catch_up()
+        self._pass_time()
         self.current.refresh(changed)
         self.inference.set_rules(rules)
         self.settle()
@@ -82,6 +94,18 @@ class Beliefs:
         state = self._change(retracts, asserts, {ENG.isEffectOf: (action,)})
         self.settle()
         return state
+
+    def count_overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> None:
+        """Apply a call's debits and credits to the numbers that were reported while it was in doubt.
+
+        `was` has the values, from before the call, of the slots that changed meanwhile and that its effects left out.
+        """
+        for slot, verdict in list(self._stale_amounts().weigh_overtaken(action, was, in_store_form(asserts, {}))):
+            self._adjust(*slot, [verdict])
+        self.settle()
+
+    def _stale_amounts(self) -> StaleAmounts:
+        return StaleAmounts(self.record, self.belief_base, self.current.functional)
 
     def _adjust(self, subject: Term, predicate: Term, verdicts: list[Verdict]) -> None:
         """Make a number what a command's reports of it come to. If they differ, that is a conflict."""

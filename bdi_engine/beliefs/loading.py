@@ -216,14 +216,15 @@ class Loader:
     ) -> None:
         own_work = {name: c.own_work for name, contents in sources.items() for c in contents if isinstance(c, Filtered)}
         amounts = StaleAmounts(self._record, self._belief_base, self._functional, revisions, own_work)
-        self._verdicts = amounts.weigh(overrule=self._options.overrule)
+        self._verdicts = amounts.weigh_loads(overrule=self._options.overrule)
         for (revision, statement), verdict in self._verdicts.items():
             if verdict.value:
                 self.amounts[statement[:2]].append(verdict)
             if not verdict.stale_from:
                 revision.report.anew.add(statement)  # it is news even if the source said so before
                 continue
-            revision.source.digest = ""  # the same bytes may be news once another source has caught up
+            if not verdict.is_final:
+                revision.source.digest = ""
             if verdict.value and not same_values([verdict.value], self._world.graph.objects(*statement[:2])):
                 results[revision.source.name].adjusted += 1
 

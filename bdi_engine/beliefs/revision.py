@@ -41,6 +41,9 @@ class Revision:
         reporting = [b for b in self._earlier.get(statement, ()) if b.reports(statement, self.load.start)]
         return max(reporting, key=lambda belief: belief.until.get(statement, NEVER), default=None)
 
+    def is_news(self, statement: Triple) -> bool:
+        return statement not in self._earlier or not self.reporter(statement)
+
     def owner(self, statement: Triple) -> Term:
         return self.report.owners.get(statement) or self._earlier[statement][0].about
 

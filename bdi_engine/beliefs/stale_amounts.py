@@ -3,23 +3,28 @@
 The changes that the source has not seen are applied again, to the number that it reports.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import reduce
-from itertools import accumulate, chain
+from itertools import chain
+from typing import NamedTuple
 
 from bdi_engine.beliefs.amount_changes import AmountChange, AmountChanges, Slot, amount
+from bdi_engine.beliefs.amount_effects import AmountEffects
+from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.belief_base import BeliefBase
-from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
-from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.beliefs.source_claims import SourceClaims
+from bdi_engine.beliefs.sources import Sources
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.rdf.patterns.values import identity
-from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_LONGEST_LAG = timedelta(days=7)  # after which a new number is taken to include a change, as a bank's holds expire
+_MOST_OF = Decimal("0.9")  # of a debit, by which a number must fall to show it
 
 
 @dataclass
@@ -30,160 +35,257 @@ class Verdict:
     stale_from: datetime | None  # None if the report itself holds
     action: Term  # the latest of the agent's that bears on it
     reason: str
+    is_final: bool = True  # otherwise the same report may be news once another source has caught up
+
+
+class _Reading(NamedTuple):
+    """One source's report of one number."""
+
+    source: Term
+    slot: Slot
+    value: Term
+    start: datetime
+    previous: Term | None  # the source's number before this one
 
 
 class StaleAmounts:
-    """For the loads of one command, before any of them is believed. `own_work` is what sources show beside them."""
+    """Use one for the loads of one command, before any of them is believed, or for one change of another kind."""
 
     def __init__(
         self,
         record: Record,
         belief_base: BeliefBase,
         functional: Collection[Term],
-        revisions: Sequence[Revision],
-        own_work: Mapping[str, Sequence[Triple]],
+        revisions: Sequence[Revision] = (),
+        own_work: Mapping[str, Sequence[Triple]] | None = None,
     ) -> None:
-        self._record, self._belief_base, self._functional = record, belief_base, functional
-        self._sources = Sources(record, belief_base)
-        self._changes = AmountChanges(record, belief_base, functional)
-        self._revisions = [each for each in revisions if not each.source.has_load_after(each.load.start)]
-        self._own_work = {source: Report({"": list(said)}, snapshot=False) for source, said in own_work.items()}
-        self._names = {each.source.key: each.source.name for each in revisions}
-        self._said: dict[Slot, dict[Term, set[object]]] = {}
+        self._record, self._belief_base, self._sources = record, belief_base, Sources(record, belief_base)
+        self._changes, self._effects = AmountChanges(record), AmountEffects(record, belief_base, functional)
+        self._revisions = list(filter(self._is_current, revisions))
+        self._claims = SourceClaims(record, belief_base, functional, self._revisions, own_work or {})
+        self._reopened: set[Term] = set()  # the actions that a source had shown, and has now gone back on
 
-    def weigh(self, *, overrule: bool) -> dict[tuple[Revision, Triple], Verdict]:
-        self._changes.catch_up()
+    def weigh_loads(self, *, overrule: bool) -> dict[tuple[Revision, Triple], Verdict]:
+        self._effects.catch_up()
+        predicates = set(self._changes.predicates)
+        if not predicates:
+            return {}
+        if not overrule:
+            news = (s for revision in self._revisions for s in revision.report.owners if revision.is_news(s))
+            self._reopened = self._changes.reopen(news, self._record.now.isoformat())
         verdicts, changes = {}, dict[Slot, list[AmountChange]]()
-        for revision, statement in self._reported_numbers():
+        for revision, statement in self._reported_numbers(predicates):
             if (slot := statement[:2]) not in changes:
-                # Once the report that they started from is erased, the changes cannot be placed against a new one.
-                starts_afresh = overrule or StaleReports(self._record, self._belief_base).was_erased(*slot)
-                changes[slot] = [] if starts_afresh else self._changes.of(slot)
-            if changes[slot] and (verdict := self._verdict(revision, statement, changes[slot])):
+                changes[slot] = [] if overrule else self._changes.pending(slot)
+            if not overrule and (verdict := self._weigh_load(revision, statement, changes[slot])):
                 verdicts[revision, statement] = verdict
         for slot, known in changes.items():
-            self._changes.save(slot, [change for change in known if not change.seen_by or self._behind(change)])
+            self._save(slot, known)
         return verdicts
 
-    def _reported_numbers(self) -> Iterator[tuple[Revision, Triple]]:
-        """Those that the agent has changed, unless the load has two values or a later one is known."""
-        predicates, now = set(self._changes.predicates), self._record.now
-        for revision in self._revisions if predicates else ():
+    def weigh_begun(self, beliefs: Iterable[Belief]) -> Iterator[tuple[Slot, Verdict]]:
+        """Weigh the reports that were dated ahead, now that they hold. They cannot show what came after their load."""
+        holding = ((b, s) for b in beliefs for s in b.statements if b.valid(s, self._record.now))
+        if numbers := [(belief, statement) for belief, statement in holding if amount(statement[2]) is not None]:
+            self._effects.catch_up()
+        for belief, statement in numbers:
+            slot, source = statement[:2], belief.state.source_key
+            if statement in self._record.world and (known := self._changes.pending(slot)):
+                self._claims.names[source] = belief.state.source
+                reading = _Reading(source, slot, statement[2], belief.start, known[0].base)
+                earlier = [c for c in known if c.sequence < belief.state.sequence and source not in c.seen_by]
+                seen = self._seen(reading, earlier)
+                unseen = [c for c in known if c.sequence > belief.state.sequence or (c in earlier and c not in seen)]
+                if unseen:
+                    yield slot, self._adjusted(reading, unseen, _steps(reading.value, unseen)[-1] or unseen[-1].new)
+
+    def weigh_overtaken(
+        self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]
+    ) -> Iterator[tuple[Slot, Verdict]]:
+        """Weigh the reports that came while a call was in doubt, now that it is known to have taken effect."""
+        for slot in self._effects.overtaken(action, was, asserts):
+            known = self._changes.pending(slot)
+            if reports := self._reports(slot, self._record.now):
+                value, belief = reports[-1]
+                self._claims.names[belief.state.source_key] = belief.state.source
+                previous = known[-1].base if self._sources.named(belief.state.source).loads > 1 else None
+                reading = _Reading(belief.state.source_key, slot, value, self._record.now, previous)
+                if unseen := self._unseen(reading, known[-1:]):
+                    yield slot, self._adjusted(reading, unseen, known[-1].applied_to(self._held(slot)))
+                self._save(slot, known)
+
+    def _is_current(self, revision: Revision) -> bool:
+        """Whether a load is its source's latest word about the present."""
+        start, now, source = revision.load.start, self._record.now, revision.source
+        if start >= now or not source.has_load_after(start):
+            return start <= now
+        return source.has_load_after(now) and not any(start < x.start <= now for x in self._sources.loads(source.name))
+
+    def _reported_numbers(self, predicates: Collection[Term]) -> Iterator[tuple[Revision, Triple]]:
+        """Those of some properties, unless the load has two values or a later one is known."""
+        for revision in self._revisions:
             for statement in revision.report.owners:
-                slot = statement[:2]
-                if slot[1] in predicates and amount(statement[2]) is not None and self._changes.has(slot):
+                if statement[1] in predicates and amount(statement[2]) is not None:
+                    slot, now = statement[:2], self._record.now
                     known = chain.from_iterable(self._belief_base.values(*slot).values())
                     later = any(b.state.origin == "load" and revision.load.start < b.start <= now for b in known)
                     if not later and len(set(map(identity, revision.report.values[slot]))) == 1:
                         yield revision, statement
 
-    def _verdict(self, revision: Revision, statement: Triple, known: list[AmountChange]) -> Verdict | None:
-        source, start, value = revision.source, revision.load.start, statement[2]
-        changes = [change for change in known if source.key not in change.seen_by or source.key in self._behind(change)]
+    def _weigh_load(self, revision: Revision, statement: Triple, known: list[AmountChange]) -> Verdict | None:
+        source, slot, start = revision.source.key, statement[:2], revision.load.start
+        own = [value for value, belief in self._reports(slot, start) if belief.state.source_key == source]
+        reading = _Reading(source, slot, statement[2], start, own[-1] if own else None)
+        changes = [change for change in known if source not in change.seen_by or source in self._claims.behind(change)]
+        went_back = any(c.action in self._reopened and source in self._claims.behind(c) for c in changes)
+        is_news = went_back or not revision.reporter(statement)
+        # After an erase, all that the source says is new to the store, so it has not gone back.
+        went_back &= not StaleReports(self._record, self._belief_base).was_erased(*slot)
+        if action := (changes[-1].action if went_back else self._missed_by(revision, slot, changes)):
+            return self._outdated(reading, changes, action) if is_news else None
         if not changes:
             return None
-        seen = list(self._seen(revision, statement, changes))
-        actions = {change.action for change in seen}
-        unseen = [change for change in changes if change.action not in actions]
-        if start > self._record.now:  # until then the source's present report counts
-            return Verdict(None, start, unseen[-1].action, "") if unseen else None
-        for change in seen:
-            change.seen_by.append(source.key)
-        for change in unseen if seen else ():
-            change.base = value
-        if unseen:
-            is_news = seen or not revision.reporter(statement)
-            return Verdict(
-                reduce(_apply, unseen, value) if is_news else None,
-                max(start, datetime.fromisoformat(unseen[0].time)),
-                unseen[-1].action,
-                self._why_stale(source, unseen),
+        unseen = self._unseen(reading, changes)
+        if shown := [c for c in changes if c.is_once and source in c.seen_by and source in c.listed_by]:
+            self._changes.set_watermark(slot, source, self._first_load(revision), shown[-1].action)
+        if not unseen:
+            reason = f"{revision.source.name} had seen the agent's changes by then, so its amount was news."
+            return Verdict(reading.value, None, changes[-1].action, reason)
+        value = _steps(reading.value, unseen)[-1] or self._held(slot)
+        return self._adjusted(reading, unseen, value if is_news or len(unseen) < len(changes) else None)
+
+    def _missed_by(self, revision: Revision, slot: Slot, changes: list[AmountChange]) -> Term | None:
+        """An action that a file only seems to include, since the same bytes were loaded before it was done or shown.
+
+        A bank's file may well come back to the same bytes, so it is judged by the files that list the agent's work.
+        """
+        marks = self._changes.watermarks(slot)
+        for other in self._revisions if revision.report.snapshot else ():
+            source = other.source.key
+            listed = (
+                c for c in changes if c.is_once and source in c.listed_by and source not in self._claims.behind(c)
             )
-        reason = f"{source.name} had seen the agent's changes by then, so its amount was news."
-        return Verdict(value, None, seen[-1].action, reason)
+            sequence, action = max([marks.get(source, (0, "")), *((c.sequence, c.action) for c in listed)])
+            if action and max(self._first_load(other), self._first_load(revision)) < sequence:
+                return action
+        return None
 
-    def _why_stale(self, source: Source, unseen: list[AmountChange]) -> str:
+    def _first_load(self, revision: Revision) -> int:
+        """The place in the order of commit at which a load's bytes were first loaded."""
+        graph = self._record.graph
+        same = graph.subjects(ENG.digest, self._record.get(revision.load.state.iri, ENG.digest))
+        return self._belief_base.state(min(same, key=lambda state: (len(state), state))).sequence
+
+    def _outdated(self, reading: _Reading, changes: list[AmountChange], action: Term) -> Verdict:
+        """An old export may lack payments that it does not even list, so it never gives money back."""
+        value, adjusted = self._held(reading.slot), _steps(reading.value, changes)[-1]
+        if changes and adjusted and (not value or (_number(adjusted) - _number(value)) * _number(changes[-1].step) > 0):
+            value = adjusted
+        reason = f"{self._claims.names[reading.source]} was older than the agent's work, so its amount was not news."
+        return Verdict(value, reading.start, action, reason)
+
+    def _adjusted(self, reading: _Reading, unseen: list[AmountChange], value: Term | None) -> Verdict:
         count = "a change" if len(unseen) == 1 else f"{len(unseen):,} changes"
-        behind = self._behind(unseen[0])
-        if source.key in behind:
-            finding = f"{source.name} had not yet seen {count} that the agent made"
+        name, behind = self._claims.names[reading.source], self._claims.behind(unseen[0])
+        if reading.source in behind:
+            finding = f"{name} had not yet seen {count} that the agent made"
         elif behind:
-            other = min(self._names[key] for key in behind)
-            finding = f"{source.name} may not have seen {count} that the agent made, since {other} had not"
+            other = min(self._claims.names[key] for key in behind)
+            finding = f"{name} may not have seen {count} that the agent made, since {other} had not"
         else:
-            finding = f"{source.name} did not show that it had seen {count} that the agent made"
-        return f"{finding}, so its amount was adjusted for that."
+            finding = f"{name} did not show that it had seen {count} that the agent made"
+        return Verdict(
+            value,
+            max(reading.start, datetime.fromisoformat(unseen[0].time)),
+            unseen[-1].action,
+            f"{finding}, so its amount was adjusted for that.",
+            is_final=all(reading.source in self._claims.behind(change) for change in unseen),
+        )
 
-    def _seen(self, revision: Revision, statement: Triple, changes: list[AmountChange]) -> Iterator[AmountChange]:
-        """The changes that a reported number includes: by what else its source says, or else by how it has moved."""
-        source, reported = revision.source.key, _number(statement[2])
-        moved = abs(reported - _number(changes[0].base))
-        known = self._belief_base.values(*statement[:2])
-        own = [v for v in known if amount(v) is not None and any(b.state.source_key == source for b in known[v])]
-        exact = _exactly_included(own[-1] if own else changes[0].base, changes, statement[2])
-        for place, change in enumerate(changes):
-            behind, size = self._behind(change), abs(_number(change.step)) if change.step else 0
-            if source in behind or datetime.fromisoformat(change.time) > revision.load.start:
+    def _unseen(self, reading: _Reading, changes: list[AmountChange]) -> list[AmountChange]:
+        """Note in each change what a report shows of it. Returns those that the report does not include."""
+        seen, unseen = {change.action for change in self._seen(reading, changes)}, []
+        for change in changes:
+            change.seen_by = [source for source in change.seen_by if source != reading.source]
+            if change.action in seen:
+                change.seen_by.append(reading.source)
                 continue
-            distance = abs(reported - _number(change.base))
-            # A small move, such as a fee, does not show that a large change is in it.
-            has_moved = 2 * min(moved, distance) >= size if size else distance > 0
-            is_likely = has_moved and not (own and behind and (size or change.is_result))
-            if place < exact or is_likely or self._shows(revision, change):
-                moved -= size
-                yield change
+            unseen.append(change)
+            # The next fall is measured from the highest number since the last one that showed something.
+            is_higher = _number(change.step) < 0 and _number(reading.value) > _number(change.base)
+            if change.base and (seen or is_higher):
+                change.base = reading.value
+        return unseen
 
-    def _behind(self, change: AmountChange) -> set[Term]:
-        """The sources that still say of some thing what the plan replaced, and nothing that it asserted."""
-        return {
-            source
-            for statement in change.before
-            for source in self._saying(statement)
-            if not any(source in self._saying(new) for new in change.after if new[0] == statement[0])
-        }
+    def _seen(self, reading: _Reading, changes: list[AmountChange]) -> list[AmountChange]:
+        """The changes that a reported number includes: by what else its source says, or else by how it has moved."""
+        seen, untold = list[AmountChange](), list[AmountChange]()
+        for change in changes:
+            if datetime.fromisoformat(change.time) <= reading.start and reading.source not in self._claims.behind(
+                change
+            ):
+                (seen if self._claims.shows(reading.source, change) else untold).append(change)
+        explained = sum((_number(change.step) for change in seen), Decimal())
+        exact = self._exactly_included(reading, seen, untold) if untold else 0
+        for place, change in enumerate(untold):
+            if place < exact or self._has_moved(reading, change, explained) or self._is_old(reading, change):
+                explained += _number(change.step)
+                seen.append(change)
+        return seen
 
-    def _shows(self, revision: Revision, change: AmountChange) -> bool:
-        """Whether a source that is not behind says what the plan asserted, or no longer lists what it changed."""
-        source, report = revision.source.key, revision.report
-        if any(source in self._saying(statement) for statement in change.after):
-            return True
-        if source not in change.listed_by:
+    def _exactly_included(self, reading: _Reading, shown: list[AmountChange], untold: list[AmountChange]) -> int:
+        """How many of the untold changes, oldest first, lead from a source's last number to just the reported one."""
+        reported, last = amount(reading.value), _steps(reading.previous or untold[0].base, shown)[-1]
+        values = list(map(amount, _steps(last, untold)))
+        if reported in values:
+            return values.index(reported)
+        return len(untold) if values[-1] is None and reported == amount(self._held(reading.slot)) else 0
+
+    def _has_moved(self, reading: _Reading, change: AmountChange, explained: Decimal) -> bool:
+        """Whether a number has moved enough to show a change, beyond what other changes explain."""
+        move, step = _number(reading.value) - _number(change.base) - explained, _number(change.step)
+        if not change.base or (reading.previous and (step or change.is_result) and self._claims.behind(change)):
             return False
-        if not change.before:
-            return report.snapshot and not any(subject in report.groups for subject, _, _ in change.after)
-        return not any(self._values((s, p)).get(source) for s, p, _ in change.before if p in self._functional)
+        # A deposit does not show that a debit is in it. A new source's first number need only be far from the old one.
+        return move <= _MOST_OF * step if step < 0 and reading.previous else 2 * abs(move) > abs(step)
 
-    def _saying(self, statement: Sequence[Term]) -> list[Term]:
-        said = self._values((statement[0], statement[1]))
-        return [source for source in said if identity(statement[2]) in said[source]]
+    def _is_old(self, reading: _Reading, change: AmountChange) -> bool:
+        has_waited = reading.start - datetime.fromisoformat(change.since) >= _LONGEST_LAG
+        return has_waited and amount(reading.value) != amount(reading.previous) and not self._is_running(change)
 
-    def _values(self, slot: Slot) -> dict[Term, set[object]]:
-        """What each source says of a property once this command's loads are in."""
-        if slot not in self._said:
-            said = self._said[slot] = defaultdict(set)
-            for value, beliefs in self._belief_base.values(*slot).items():
-                for belief in beliefs:
-                    if belief.reports((*slot, value), self._record.now) and self._sources.stands_by(belief):
-                        said[belief.state.source_key].add(identity(value))
-                        self._names[belief.state.source_key] = belief.state.source
-            for revision in self._revisions:
-                values = set(map(identity, revision.report.values.get(slot, ())))
-                if own := self._own_work.get(revision.source.name):
-                    values.update(identity(canonical(value)) for value in own.values.get(slot, ()))
-                replaces = revision.report.snapshot or (values and slot[1] in self._functional)
-                said[revision.source.key] = values if replaces else values | said[revision.source.key]
-        return self._said[slot]
+    def _is_running(self, change: AmountChange) -> bool:
+        return not self._record.graph.value(self._record.get(change.execution, ENG.carriesOut), ENG.outcome)
 
+    def _save(self, slot: Slot, changes: list[AmountChange]) -> None:
+        known, pending, seen = chain.from_iterable(self._belief_base.values(*slot).values()), [], []
+        is_dated_ahead = any(belief.start > self._record.now for belief in known)
+        for change in changes:
+            if not change.seen_by or is_dated_ahead or self._claims.behind(change) or self._is_running(change):
+                pending.append(change)
+            else:
+                seen.append(change)
+        self._changes.file_as_seen(slot, seen)
+        self._changes.save(slot, pending)
 
-def _exactly_included(last: Term, changes: list[AmountChange], reported: Term) -> int:
-    """How many of the changes, oldest first, lead from a source's last number to just the reported one."""
-    values = list(map(amount, accumulate(changes, _apply, initial=last)))
-    return values.index(amount(reported)) if amount(reported) in values else 0
+    def _reports(self, slot: Slot, time: datetime) -> list[tuple[Term, Belief]]:
+        """The numbers that sources report at a time, oldest first."""
+        known = self._belief_base.values(*slot)
+        pairs = ((value, b) for value in known if amount(value) is not None for b in known[value])
+        reports = (pair for pair in pairs if pair[1].state.origin == "load" and pair[1].reports((*slot, pair[0]), time))
+        return sorted(reports, key=lambda pair: pair[1].rank)
 
-
-def _apply(value: Term, change: AmountChange) -> Term:
-    return change.applied_to(value)
+    def _held(self, slot: Slot) -> Term | None:
+        numbers = (value for value in self._record.world.objects(*slot) if amount(value) is not None)
+        return min(numbers, key=_number, default=None)
 
 
-def _number(term: Term) -> Decimal:
+def _steps(first: Term | None, changes: list[AmountChange]) -> list[Term | None]:
+    """A number, and what it is after each change. None where that cannot be worked out."""
+    values = [first]
+    for change in changes:
+        values.append(change.applied_to(values[-1]))
+    return values
+
+
+def _number(term: Term | None) -> Decimal:
     return amount(term) or Decimal()

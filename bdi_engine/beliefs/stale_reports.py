@@ -36,7 +36,7 @@ class StaleReports:
 
     def _overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
         is_late = self.has_overridden_since(start)
-        reports = self._every_report(statement) if is_late else self._belief_base.supports(statement)
+        reports = self.every_report(statement) if is_late else self._belief_base.supports(statement)
         standing = [belief for belief in reports if belief.state.origin == "load" and belief.reports(statement, start)]
         if standing:
             if not any(b.valid(statement, start) for b in standing) and self._is_last(statement, start, functional):
@@ -57,7 +57,7 @@ class StaleReports:
         last = prevailing((other, b) for other, b in reports if b.reports((subject, predicate, other), time))
         return not last or identity(value) in map(identity, last)
 
-    def _every_report(self, statement: Triple) -> list[Belief]:
+    def every_report(self, statement: Triple) -> list[Belief]:
         names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)
         ended = [self._belief_base.belief(name) for name in names if not is_part(name)]
         return [*ended, *self._belief_base.supports(statement)]

@@ -23,6 +23,7 @@ class World:
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
         self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
+        self.came_due: list[Belief] = []  # those that began or ended at the last `catch_up`
         self.reaffirmed: list[Triple] = []  # looked at and found to hold as before, perhaps by other beliefs
 
     @property
@@ -89,11 +90,12 @@ class World:
 
     def catch_up(self) -> bool:
         """Begin and end the beliefs whose time has come. Returns whether there were any."""
-        due = self.timers.take()
+        due, self.came_due = self.timers.take(), []
         for iri in dict.fromkeys(due):
             belief = self._belief_base.belief(iri)
             self._belief_base.retire_if_over(belief)
             self.refresh(belief.statements)
+            self.came_due.append(belief)
         return bool(due)
 
     def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:

@@ -3,6 +3,8 @@
 from itertools import chain
 from typing import Any
 
+from bdi_engine.beliefs.amount_changes import AmountChanges
+from bdi_engine.beliefs.amount_effects import AmountEffects
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at
 from bdi_engine.beliefs.sources import Source
@@ -29,6 +31,7 @@ from bdi_engine.retention.turns import redact_turns
 def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rewrite: Rewrite) -> Forgotten:
     """A desire keeps its name, which is a digest of its goal and things, so what was done is not done again."""
     record, beliefs = desires.record, desires.beliefs
+    AmountEffects(record, beliefs.belief_base, beliefs.current.functional).catch_up()
     for belief in beliefs.belief_base.live_from(source.key):
         for statement in belief.overridden:
             if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
@@ -65,6 +68,11 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
     redact_messages(record, source, traces)
     redact_turns(record, traces.statements, traces.secrets)
     erase_from_habits(record, traces.secrets)
+    AmountChanges(record).erase(
+        source.key,
+        rests_on_it=lambda action: case_of(record, action) in traces.tainted,
+        quotes_it=lambda data: any(term in traces.secrets for term in terms_in(data) if not record.owns(term)),
+    )
     gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):
         record.graph.replace(state, ENG.repeated)

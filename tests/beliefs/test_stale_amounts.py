@@ -103,8 +103,9 @@ def test_appended_news_comes_a_piece_at_a_time(paid):
 
 def test_a_stale_report_does_not_get_in_by_being_dated_ahead(paid):
     tell(paid, bank(999) + invoices(a="Open"), valid_from="2026-05-20")
-    paid.now = "2026-05-21"
     assert balance(paid) == 100
+    paid.now = "2026-05-21"
+    assert balance(paid) == 99
 
 
 def test_overruling_ends_the_count(paid):
@@ -133,9 +134,9 @@ def test_the_balance_is_the_true_one_whichever_payments_an_export_shows(tmp_path
     "story",
     [
         [(bank(999), 99), (invoices(a="Paid"), 99), (bank(998), 98), (bank(98), 98), (bank(1000), 1000)],
-        [(invoices(a="Paid"), 100), (bank(1000), 100), (bank(5000), 5000)],
+        [(invoices(a="Paid"), 100), (bank(1000), 100), (bank(5000), 4100), (bank(4100), 4100)],
         [(bank(100), 100), (bank(1000), 1000)],
-        [(bank(5000), 4100), (invoices(a="Paid"), 4100), (bank(5000), 5000)],
+        [(bank(5000), 4100), (invoices(a="Paid"), 4100), (bank(5000), 4100), (bank(4099), 4099)],
     ],
 )
 def test_a_bank_that_lists_no_invoices_is_judged_by_its_figure(tmp_path, story):

@@ -1,0 +1,244 @@
+"""Reads the agent's changes to numbers out of its recorded effects. That is done at a load, so acting costs no more."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from functools import lru_cache
+
+from bdi_engine.beliefs.amount_changes import AmountChange, AmountChanges, Slot, amount
+from bdi_engine.beliefs.belief import Belief, State
+from bdi_engine.beliefs.belief_base import BeliefBase, number_of
+from bdi_engine.beliefs.stale_reports import StaleReports
+from bdi_engine.definition.model import Plan
+from bdi_engine.definition.versions import Versions
+from bdi_engine.rdf.patterns.values import operate
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_literal
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import BDI, ENG
+
+
+@dataclass
+class _Effect:
+    """What one task ended and began."""
+
+    state: State
+    ended: list[tuple[Belief, Triple]]
+    begun: list[Triple]
+
+
+class AmountEffects:
+    def __init__(self, record: Record, belief_base: BeliefBase, functional: Collection[Term]) -> None:
+        self._record, self._belief_base, self._functional = record, belief_base, functional
+        self._versions, self._changes = Versions(record), AmountChanges(record)
+
+    def catch_up(self) -> None:
+        """Take in the effects since the last load. It must come before the load changes what is reported."""
+        record = self._record
+        done, last = record.header.get("amounts", 0), record.header["counts"].get("state", 0)
+        record.header["amounts"] = last
+        actions = (record.graph.value(record.node(f"state-{n}"), ENG.isEffectOf) for n in range(done + 1, last + 1))
+        for execution in dict.fromkeys(record.get(action, BDI.isComponentOf) for action in actions if action):
+            self._take_in(execution, done)
+
+    def overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> list[Slot]:
+        """Add what a call in doubt did to the slots in `was`, which its effects left out since they had changed.
+
+        Returns the slots that it added to or subtracted from.
+        """
+        self.catch_up()
+        record, found = self._record, []
+        execution = record.get(action, BDI.isComponentOf)
+        left_out = [s for s in asserts if s[:2] in was and amount(s[2]) is None]
+        before = [(*s[:2], value) for s in left_out for value in was[s[:2]] if value != s[2]]
+        reports = (b for s in before for b in StaleReports(record, self._belief_base).every_report(s) if _is_report(b))
+        listed_by = {belief.state.source_key for belief in reports}
+        effects = self._effects_of([execution])
+        numbers = {s[:2]: s for s in (*(s for e in effects for s in e.begun), *asserts) if amount(s[2]) is not None}
+        for slot, statement in numbers.items():
+            changes = self._changes.pending(slot, execution)
+            olds, holding = was.get(slot, ()), list(record.world.objects(*slot))
+            if statement in asserts and len(olds) == len(holding) == 1 and None not in map(amount, (*olds, *holding)):
+                change = self._change(action, record.count("change"), statement, olds[0])
+                if change.step and change.base:
+                    # What the source reported when the call began.
+                    change.base = operate("+", change.base, operate("-", olds[0], holding[0], UTC), UTC)
+                    changes.append(change)
+                    self._describe(change, slot, effects)
+                    found.append(slot)
+            for change in changes[-1:]:
+                change.before += map(list, before)
+                change.after += map(list, left_out)
+                change.listed_by = sorted({*change.listed_by, *listed_by})
+            self._changes.save(slot, changes, execution)
+        return found
+
+    def _take_in(self, execution: Term, done: int) -> None:
+        effects, own = self._effects_of([execution]), dict[Slot, list[AmountChange]]()
+        for effect in effects:
+            for statement in effect.begun:
+                if amount(statement[2]) is not None and (old := self._replaced(effect, statement)):
+                    if (slot := statement[:2]) not in own:
+                        own[slot] = self._changes.pending(slot, execution)
+                    if number_of(effect.state.iri) > done:
+                        self._add(own[slot], effect.state, statement, old)
+        for slot, changes in own.items():
+            if changes:
+                self._describe(last := changes[-1], slot, effects)
+                if last.new and not (last.step or last.before or last.after):
+                    # The number was set afresh, and nothing would show a source to have seen that.
+                    self._changes.save(slot, [])
+                    continue
+            self._changes.save(slot, changes, execution)
+
+    def _replaced(self, effect: _Effect, statement: Triple) -> Term | None:
+        """The number that held before a task asserted another."""
+        ended = [(belief.rank, old[2]) for belief, old in effect.ended if old[:2] == statement[:2]]
+        if statement[1] in self._functional:
+            old = max(ended)[1] if ended else self._record.background.value(*statement[:2])
+        else:
+            old = ended[0][1] if len({value for _, value in ended}) == 1 else None
+        return old if old and amount(old) not in (None, amount(statement[2])) else None
+
+    def _add(self, changes: list[AmountChange], state: State, statement: Triple, old: Term) -> None:
+        slot = statement[:2]
+        change = self._change(self._record.get(state.iri, ENG.isEffectOf), state.sequence, statement, old)
+        change.time = self._record.time(state.iri).isoformat()
+        # In a store from before amounts were weighed, reports may have been believed over it already.
+        later = (
+            b for v, b in self._numbers(slot) if b.state.sequence > state.sequence and b.valid((*slot, v), b.start)
+        )
+        change.seen_by = sorted({belief.state.source_key for belief in later})
+        if not (change.step or (slot[1] in self._functional and not change.seen_by)):
+            return
+        # The tasks and undos of one plan are one change, which may come to nothing.
+        if changes and not changes[-1].seen_by:
+            earlier = changes.pop()
+            change.old, change.base = earlier.old, earlier.base
+            change.step = change.step and earlier.step and operate("+", earlier.step, change.step, UTC)
+            if (amount(change.step) == 0) if change.step else (amount(change.old) == amount(change.new)):
+                return
+        elif changes and 0 < (amount(change.step) or 0) == -(amount(changes[-1].step) or 0):
+            changes.pop()  # a source that showed the debit will show the refund, if there is one
+            return
+        changes.append(change)
+
+    def _change(self, action: Term, sequence: int, statement: Triple, old: Term) -> AmountChange:
+        record, new, now = self._record, statement[2], self._record.now.isoformat()
+        execution = record.get(action, BDI.isComponentOf)
+        intention = record.get(execution, ENG.carriesOut)
+        desire, version = record.get(intention, BDI.fulfills), record.get(intention, ENG.definition)
+        goal = record.get(desire, ENG.goal)
+        plan = self._versions.plan(version, goal, record.get(intention, BDI.specifies))
+        is_relative = (record.get(action, ENG.performs), statement[1]) in _relative_writes(plan)
+        # A goal for each day or period comes round again like one that repeats.
+        periods = (thing for thing in record.graph.objects(desire, ENG.isFor) if is_literal(thing))
+        own = self._versions[version].goals.get(goal)
+        return AmountChange(
+            execution,
+            action,
+            sequence,
+            now,
+            old,
+            new,
+            step=operate("-", new, old, UTC) if is_relative else None,
+            is_result=new in map(canonical, (record.data(action, ENG.results) or {}).values()),
+            is_once=bool(own and not own.repeats) and None not in map(amount, periods),
+            base=max(((belief.rank, value) for value, belief in self._numbers(statement[:2])), default=((), old))[1],
+            since=now,
+        )
+
+    def _describe(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
+        """Fill in what else the plan changed or, if nothing, what its parents and subgoals did."""
+        record, belief_base = self._record, self._belief_base
+        intention = record.get(change.execution, ENG.carriesOut)
+        things = set(record.graph.objects(record.get(intention, BDI.fulfills), ENG.isFor))
+
+        def telling(effects: list[_Effect]) -> set[Slot]:
+            touched = (s for effect in effects for s in (*effect.begun, *(old for _, old in effect.ended)))
+            # A number that many desires share says nothing of any one of them.
+            found = {s[:2] for s in touched if amount(s[2]) is None or (s[0] in things and s[0] != slot[0])} - {slot}
+            return {each for each in found if each[0] in things} or found
+
+        if not (slots := telling(effects)):
+            slots = telling(effects := self._effects_of(self._related(intention)))
+        if not effects:
+            return
+        ended: list[tuple[Belief, Triple]] = []
+        after: set[Triple] = set()
+        for effect in effects:
+            ended += (pair for pair in effect.ended if pair[1][:2] in slots)
+            after = after - {old for _, old in effect.ended} | {s for s in effect.begun if s[:2] in slots}
+        last, time = effects[-1].state.sequence, record.time(effects[-1].state.iri)
+        # An earlier plan may have replaced the report, and this one only what that plan asserted.
+        ended += ((b, (*each, v)) for each in slots if each[1] in self._functional for v, b in self._reports(each))
+        ended = [(belief, statement) for belief, statement in ended if belief.state.sequence < last]
+        before = {statement for _, statement in ended} - after
+        listing = [belief for belief, statement in ended if statement in before and belief.reports(statement, time)]
+        if not before:
+            listing = [belief_base.belief(b) for s in things & {s[0] for s in after} for b in belief_base.live_about(s)]
+        after = {
+            s for s in after if not any(_is_report(b) and b.state.sequence < last for b in belief_base.supports(s))
+        }
+        change.before, change.after = sorted(map(list, before)), sorted(map(list, after))
+        change.listed_by = sorted({belief.state.source_key for belief in listing if _is_report(belief)})
+        change.since = time.isoformat()
+        change.is_once &= not slots or any(subject in things for subject, _ in slots)
+
+    def _reports(self, slot: Slot) -> Iterator[tuple[Term, Belief]]:
+        known = self._belief_base.values(*slot)
+        return ((value, b) for value in known for b in known[value] if _is_report(b) and b.start <= self._record.now)
+
+    def _numbers(self, slot: Slot) -> Iterator[tuple[Term, Belief]]:
+        return ((value, belief) for value, belief in self._reports(slot) if amount(value) is not None)
+
+    def _related(self, intention: Term) -> Iterator[Term]:
+        """The executions of an intention, of those that it serves, and of all their subgoals."""
+        graph = self._record.graph
+        family = [intention, *graph.objects(self._record.get(intention, BDI.fulfills), ENG.isSubgoalOf)]
+        for member in family:
+            subgoals = graph.subjects(ENG.isSubgoalOf, member)
+            family += [
+                own for subgoal in subgoals for own in graph.subjects(BDI.fulfills, subgoal) if own not in family
+            ]
+            yield from graph.subjects(ENG.carriesOut, member)
+
+    def _effects_of(self, executions: Iterable[Term]) -> list[_Effect]:
+        base, graph = self._belief_base, self._record.graph
+        iris = (iri for execution in executions for iri in graph.objects(execution, BDI.bringsAbout))
+        return [
+            _Effect(
+                base.state(iri),
+                list(base.ended_by(iri)),
+                [statement for belief in base.generated_for(iri) for statement in base.belief(belief).statements],
+            )
+            for iri in sorted(iris, key=number_of)
+        ]
+
+
+@lru_cache(maxsize=1024)
+def _relative_writes(plan: Plan) -> set[tuple[Term, Term]]:
+    """Each task and property for which a plan asserts a sum or difference of a value that it read there."""
+    tasks = list(plan.tasks_and_undos)
+    patterns = [plan.context, *(pattern for task in tasks for pattern in (task.wait_for, task.requires, task.given))]
+    nodes = [node for pattern in patterns if pattern for node in walk(pattern.tree)]
+    binds = [node for node in nodes if isinstance(node, Bind)]
+    read: dict[str, set[Term]] = defaultdict(set)  # by variable: the properties that its value comes from
+    summed: dict[str, set[Term]] = defaultdict(set)  # and those of them that went through a sum
+    for atom in (node for node in nodes if isinstance(node, Atom)):
+        last = atom.predicate
+        while not isinstance(last, str):  # of a path, such as :account/:balance
+            last = last.parts[-1]
+        read[atom.value].add(last)
+    for bind in binds * len(binds):  # one may read another, in any order of the tree
+        sums = [part for part in walk(bind) if isinstance(part, Call) and part.name in ("+", "-")]
+        inputs = mentioned(bind.expression)
+        read[bind.variable].update(*(read[name] for name in inputs))
+        summed[bind.variable].update(*(summed[name] for name in inputs), *(read[n] for s in sums for n in mentioned(s)))
+    written = ((task, atom) for task in tasks if task.asserts for atom in task.asserts.atoms)
+    return {(task.iri, str(atom.predicate)) for task, atom in written if atom.predicate in summed[atom.value]}
+
+
+def _is_report(belief: Belief) -> bool:
+    return belief.state.origin == "load"
