@@ -27,8 +27,10 @@ def rewound(quads: Callable[[], Iterator[Quad]], now: datetime) -> Iterator[Quad
 
     for subject, predicate, value, graph in quads():
         if graph == INDEX and predicate == ENG.header:
+            header = json_of(value)
             # As after a change of the agent file, the next run looks at the whole world and sets its alarms anew.
-            value = json_literal({**json_of(value), "background": ""})
+            # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
+            value = json_literal({**header, "background": "", "rewound": header["counts"].get("state", 0)})
         if graph in (RECORD, INDEX) and predicate != ENG.isFor:
             subject, value = _TIME.sub(move, subject), _TIME.sub(move, value)
         yield subject, predicate, value, graph
