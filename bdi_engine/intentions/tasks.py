@@ -197,12 +197,17 @@ class TaskExecutor:
                 standing = values_in(beliefs, f"{s} {p}")
                 self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
                 remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
+        meant = effects.asserts
         effects.leave_out(overtaken)
         if is_unchecked and self._guardrails and self._caller.is_real:
             violations = effects.violations(beliefs, self._guardrails)
             remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
         self._desires.log.warnings += [(desire, remark) for remark in remarks]
-        return self._believe(desire, frame, effects, effects.present_values(beliefs), call.action, "; ".join(remarks))
+        self._believe(desire, frame, effects, effects.present_values(beliefs), call.action, "; ".join(remarks))
+        if overtaken:
+            was = {(s, p): call.before[f"{s} {p}"] for s, p in (place.split(" ") for place in overtaken)}
+            beliefs.count_overtaken(call.action, was, meant)
+        return call.action
 
     def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:
         """A result replaces an earlier call's, and so does the lack of one that the action is known to return.

@@ -95,7 +95,9 @@ class Push:
         word = (self._at or "0").partition(" ")[0]
         number = int(word) if word.isascii() and word.isdigit() and len(word) < 19 else 0
         with self._mind.reading():
-            if self._at and self._at.removesuffix(_AGAIN) != name_of_effects(self._mind.record, number):
+            record = self._mind.record
+            was_rewound = 0 < number <= record.header.get("rewound", 0)  # which changed the time in its name
+            if self._at and not was_rewound and self._at.removesuffix(_AGAIN) != name_of_effects(record, number):
                 raise InputError(
                     f"{self._queries.name} has been sent effects that this store does not know of: it was restored "
                     "from an older backup, or is a copy. With --again, all its effects are gone through anew."
