@@ -49,17 +49,17 @@ def run(
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
-    in_memory = dry_run and not find_store(store, agent_file)[1]
+    is_new = not find_store(store, agent_file)[1]
     with prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
         agent = stack.enter_context(
             Agent(agent_file, now=now, timezone=timezone, model=model, progress=progress)
-            if in_memory
+            if dry_run and is_new
             else open_agent(store, now, timezone, agent_file, hold=True, model=model, progress=progress)
         )
         if dry_run:
             stack.enter_context(agent.rehearsal())
         else:
-            check_usual_store(store, now, agent_file)
+            check_usual_store(store, now, agent_file, is_new=is_new)
         note_skipped_imports(agent)
         for loaded in agent.load(*inputs, **how) if inputs else ():
             note(loaded)

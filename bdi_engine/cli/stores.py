@@ -33,26 +33,32 @@ def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path
         raise StoreError(f"The store {folder} cannot be opened: {error.strerror}.") from None
 
 
-def check_usual_store(given: Path | None, now: str | None, agent_file: Path | None) -> None:
+def check_usual_store(given: Path | None, now: str | None, agent_file: Path | None, *, is_new: bool = False) -> None:
     """Refuse a live run that found another store than the agent file has acted with, as from another folder.
 
-    Unless that store lies beside the agent file, a small file there says where it is.
+    Unless that store is the default one beside the agent file, a small file there says where it is. `is_new`
+    says that this command has just made the store.
     """
-    if given or now or not agent_file or not os.path.isfile(agent_file):
+    if now or not agent_file or not os.path.isfile(agent_file):
         return
-    found, agent_file = find_store(None, agent_file)[0].resolve(), agent_file.resolve()
+    (found, exists), agent_file = find_store(given, agent_file), agent_file.resolve()
+    found, home = found.resolve(), agent_file.parent
     pointer = agent_file.with_name(f".{agent_file.name}.store")
     try:
-        usual = (agent_file.parent / (os.fsdecode(pointer.read_bytes()) if pointer.exists() else _NAME)).resolve()
-        if usual != found and has_made_calls(usual):
+        usual = (home / (os.fsdecode(pointer.read_bytes()) if pointer.exists() else _NAME)).resolve()
+        # A store that is named is meant, unless it is new and the same name leads to one from the agent's folder.
+        meant = usual if not given else found if exists and not is_new else (home / given).resolve()
+        # One beside the agent file counts without a call log, since it may be older than any.
+        if meant != found and (has_made_calls(meant) or (meant.parent == home and holds_store(meant))):
             raise StoreError(
-                f"{agent_file.name} runs with the store {usual}, but from this folder it would use {found}, and might "
-                f"make its calls again. Give --store {usual} to go on, or --store {found} for a separate agent."
+                f"{agent_file.name} runs with the store {meant}, but this command would use {found}, and might "
+                f"make its calls again. Give --store {meant} to go on, or --store {found} for a separate agent."
             )
-        if usual != found:
-            pointer.write_bytes(os.fsencode(os.path.relpath(found, agent_file.parent)))
+        if usual != found and (not given or (found.is_relative_to(home) and not has_made_calls(usual))):
+            pointer.write_bytes(os.fsencode(os.path.relpath(found, home)))
     except OSError as error:
-        raise StoreError(f"{pointer} cannot note which store is used: {error.strerror}. Give --store.") from None
+        if not given:
+            raise StoreError(f"{pointer} cannot note which store is used: {error.strerror}. Give --store.") from None
 
 
 @contextmanager

@@ -71,24 +71,28 @@ class CallLog:
         record, header = self._record, self._record.header
         if not (self.file and self._folder):
             return 0
-        made = (self._folder / "format").stat()
-        place, end = f"{made.st_ino} {made.st_ctime_ns}", self._end()  # a copy has another
+        place, end = _stamp(self._folder / "format"), self._end()
         is_copy = header.setdefault("place", place) != place
         if end and end == header.get("callLog") and not is_copy:
             return 0
         self.check_owner()
-        text = _read(self.file)
-        if record.namespace not in text:
-            others = map(_read, sorted(self.file.parent.glob("*.calls")) if is_copy else ())
-            text = next((other for other in others if record.namespace in other), "")
-            if not dry_run:
-                self._append(text.strip() or f"{record.namespace} {secrets.token_hex(16)}")
-        last_seen = header.get("callLog", "").partition(" ")[2].strip()
-        if is_copy and not (last_seen and last_seen in text):
+        text, (path, stamp) = _read(self.file), header.get("callLogFile", ("", ""))
+        # A log that was put back together with its store has missed as much as the store.
+        is_put_back = path == str(self.file) and end == header.get("callLog") and stamp != _stamp(self.file)
+        # The store that this is a copy of may have gone on.
+        others = [*([Path(path)] if path else ()), *sorted(self.file.parent.glob("*.calls"))] if is_copy else []
+        logs = [log for log in (text, *map(_read_if_possible, others)) if record.namespace in log]
+        known = set(text.splitlines())
+        lines = [line for line in dict.fromkeys("\n".join(logs).splitlines()) if line not in known]
+        if not dry_run and (lines or not logs):
+            self._append("\n".join(lines) or f"{record.namespace} {secrets.token_hex(16)}")
+        text, last_seen = "\n".join([text, *lines]), header.get("callLog", "").partition(" ")[2].strip()
+        if is_copy and (is_put_back or not (last_seen and last_seen in text)):
             header.setdefault("unsure_since", time_text(record.clock or record.now))
         elif header["place"] == "a backup":
             del header["unsure_since"]
-        header.update(place=place, callLog=self._end())
+        header["place"] = place
+        self._note_end()
         return sum(self._note_if_lost(key, detail) for key, detail in _LINE.findall(text))
 
     def lost(self, position: str) -> LostCall | None:
@@ -103,7 +107,11 @@ class CallLog:
         """Add a line, and sync it. Raises StoreError."""
         if self.file:
             self._append(f"{key} {detail}")
-            self._record.header["callLog"] = self._end()
+            self._note_end()
+
+    def _note_end(self) -> None:
+        assert self.file
+        self._record.header.update(callLog=self._end(), callLogFile=[str(self.file), _stamp(self.file)])
 
     def _note_if_lost(self, key: str, detail: str) -> bool:
         record, index = self._record, self._record.index
@@ -138,6 +146,20 @@ class CallLog:
 
 def _beside(store: Path) -> Path:
     return store.with_name(f"{store.name}.calls")
+
+
+def _stamp(file: Path) -> str:
+    """A copy of the file has another. Empty if it is missing."""
+    with suppress(OSError):
+        status = file.stat()
+        return f"{status.st_ino} {status.st_ctime_ns}"
+    return ""
+
+
+def _read_if_possible(file: Path) -> str:
+    with suppress(StoreError):
+        return _read(file)
+    return ""
 
 
 def _read(file: Path) -> str:
