@@ -1,20 +1,22 @@
 """Acting on a person's `retry`. A failed desire stays as it ended, and a new one goes on from it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bdi_engine.definition.model import Plan
+from bdi_engine.desires.arguments import ambiguous_arguments, handed_on
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Json
+from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
-from bdi_engine.desires.evidence import evidence_of
+from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import find_options, moved_by
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, literal
+from bdi_engine.rdf.terms import Term, is_literal, literal
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 UNCONFIRMED = "it finished without achieving the goal"
@@ -47,6 +49,8 @@ def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term)
     """The desire to pursue now."""
     record, frame = desires.record, desire.frame
     desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
+    if again and frame and desire.status in (Status.UNCONFIRMED, Status.FAILED):
+        _forget_subgoals(desires, [*(done.subgoal for done in frame.completed), (frame.stalled or {}).get("subgoal")])
     if desire.status is Status.UNCONFIRMED and frame and not desire.ending:
         if again:
             desire.tried = {option: why for option, why in desire.tried.items() if why != REPEATS}
@@ -88,6 +92,17 @@ def redone(desires: Desires, frame: IntentionFrame, done: Completed) -> None:
     _go_on(desires, frame)
 
 
+def _forget_subgoals(desires: Desires, iris: Iterable[Term | None]) -> None:
+    """Have the subgoals whose calls stand done anew, unless another desire relies on them."""
+    graph = desires.record.graph
+    for child in map(desires.get, filter(None, iris)):
+        if child.status.ended and child.standing and child.only_for_parents and child.users <= 1 and not child.undone:
+            child.undone = True
+            desires.touch(child)
+            for intention in list(graph.subjects(BDI.fulfills, child.iri)):
+                _forget_subgoals(desires, list(graph.subjects(ENG.isSubgoalOf, intention)))
+
+
 def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
     record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
     kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
@@ -102,10 +117,11 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
         frame.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
     evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
-    if any(done.is_undone for done in kept) and (context := _context_now(desires, desire, plan, evidence)):
+    if context := _context_now(desires, desire, plan, evidence["values"], kept):
         _renew(frame, kept, evidence["values"], context.named)
         frame.readings = [*old.readings, reading(desires.beliefs, plan.context, context)]
         evidence |= evidence_of(desires.beliefs, [context])
+        frame.forms = old.forms | forms_in(evidence)
     process = record.process(
         BDI.IntentionProcess,
         "A person asked for the plan to go on, keeping the calls that stand.",
@@ -153,10 +169,19 @@ def _renew(frame: IntentionFrame, later: list[Completed], old: Bindings, new: Bi
     frame.stalled = {**frame.stalled, "bindings": renewed(frame.stalled["bindings"])}
 
 
-def _context_now(desires: Desires, desire: Desire, plan: Plan, evidence: Json) -> Solution | None:
-    """The context's solution for the same values, with those that the plan moves, such as a budget, read afresh."""
-    same = {name: term for name, term in evidence["values"].items() if name not in moved_by(plan)}
-    solutions = (
-        [] if desires.record.owns(plan.iri) else plan.context.solve(desires.evaluation, desire.bindings).solutions
-    )
-    return next((found for found in by_text(solutions) if same.items() <= found.bindings.items()), None)
+def _context_now(desires: Desires, desire: Desire, plan: Plan, old: Bindings, kept: list[Completed]) -> Solution | None:
+    """The context read afresh, so that a retry uses a mended account and today's budget. None keeps the old values.
+
+    It must agree with the values that the standing tasks have used and, if it is ordered, be about the same things.
+    """
+    if desires.record.owns(plan.iri):
+        return None
+    solutions, moved = by_text(plan.context.solve(desires.evaluation, desire.bindings).solutions), moved_by(plan)
+    steady = {name: term for name, term in old.items() if name not in moved}
+    if same := next((found for found in solutions if steady.items() <= found.bindings.items()), None):
+        return same if any(done.is_undone for done in kept) else None
+    standing = [plan.tasks[done.step] for done in kept if not done.is_undone]
+    used = handed_on(desires, standing).union(*(task.variables for task in standing))
+    fixed = {name: term for name, term in steady.items() if name in used or (plan.order_by and not is_literal(term))}
+    solutions = [found for found in solutions if fixed.items() <= found.bindings.items()]
+    return solutions[0] if solutions and not ambiguous_arguments(desires, plan.tasks, solutions) else None
