@@ -81,11 +81,19 @@ class Chooser:
         choice, belief_base, now = desire.choice, self._beliefs.belief_base, self._record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
+        if "seen" in choice and not set(self.reports_on(desire)) <= set(choice["seen"]):
+            return None
         for belief, statements in choice["cites"].items():
             for statement in map(tuple, statements):
                 if not belief_base.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
         return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
+
+    def reports_on(self, desire: Desire) -> list[str]:
+        """A digest of each statement that sources make about its things. A person's choice lapses with a new one."""
+        statements = (one for thing in desire.key for one in self._beliefs.world.match(thing, None, None))
+        supported = ((one, self._beliefs.support(one)) for one in statements)
+        return sorted(digest(*one) for one, belief in supported if belief and belief.state.origin == "load")
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
         """What the one who decides is shown, and the desire's memory after showing it."""

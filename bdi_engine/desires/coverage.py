@@ -9,11 +9,15 @@ from functools import lru_cache
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.values import python_value
+from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import (
     Atom,
     Bind,
     Call,
+    Exists,
     Group,
     Inline,
     Nested,
@@ -36,6 +40,8 @@ class Coverage:
 
     variables: set[str]  # those that concern the thing
     atoms: list[Atom] = field(default_factory=list)  # the triple patterns that do
+    fixed: list[Atom] = field(default_factory=list)  # of a fixed subject: its names and texts count, not its figures
+    written: set[Term] = field(default_factory=set)  # the properties that the plan sets
     unforeseeable: set[str] = field(default_factory=set)  # random, or set by an earlier task of the plan
     timed: set[str] = field(default_factory=set)  # worked out from the clock
 
@@ -48,7 +54,18 @@ class Coverage:
         }
 
     def covers(self, statement: Triple, values: Bindings) -> bool:
-        return any(_matches(atom, statement, values) for atom in self.atoms)
+        atoms = self.atoms if is_quantity(statement[2]) else (*self.atoms, *self.fixed)
+        return any(_matches(atom, statement, values) for atom in atoms)
+
+    def witnesses(self, evaluation: EvaluationContext, pattern: Pattern, found: Solution) -> Iterator[Triple]:
+        """What a pattern's EXISTS finds by going outwards from the thing. A solution holds only one such match."""
+        for probe in _probes(pattern):
+            reached = {term for name, term in found.named.items() if name in self.variables & probe.variables}
+            for solution in probe.solve(evaluation, found.named).solutions if reached else ():
+                own = [statement for statement in solution.statements if statement[1] not in self.written]
+                for _ in own:
+                    reached |= {value for subject, _, value in own if subject in reached}
+                yield from (statement for statement in own if statement[0] in reached)
 
 
 @lru_cache(maxsize=1024)
@@ -56,6 +73,9 @@ def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
     found = Coverage(set(for_each))
     written = [{(a.subject, a.predicate) for a in task.asserts.atoms} if task.asserts else set() for task in plan.tasks]
     totals = {place for places in written for place in places if place[0] not in for_each}
+    moved = {predicate for _, predicate in totals}
+    found.written = {name for task in plan.tasks for name in task.writes}
+    copied = {name for task in plan.tasks if task.asserts for name in task.asserts.reads}
     awaited: set[str] = set()
 
     def is_shared(node: Atom | Select) -> bool:
@@ -78,9 +98,11 @@ def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
                 found.timed.update(names)
             elif isinstance(node, Atom | Select) and is_shared(node):
                 found.variables.update({node.subject} - awaited if isinstance(node, Atom) else ())
+                if isinstance(node, Atom) and (node.subject, node.predicate) not in totals:
+                    (found.atoms if node.value in copied else found.fixed).append(node)
             elif inputs <= found.variables:
                 found.variables.update(set(names) - awaited)
-                found.atoms += [node] if isinstance(node, Atom) else []
+                found.atoms += (atom for atom in _atoms(node, for_each) if atom is node or atom.predicate not in moved)
 
     sort(plan.context.tree, set())
     for number, task in enumerate(plan.tasks):
@@ -88,6 +110,27 @@ def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
         for pattern in filter(None, (task.given, task.requires)):
             sort(pattern.tree, set().union(*written[:number]))
     return found
+
+
+def is_quantity(term: Term) -> bool:
+    """Whether it is a number, a time or a duration, as against a name, a text or a truth value."""
+    return is_literal(term) and not isinstance(python_value(term), str | bool)
+
+
+def _atoms(node: Node, for_each: tuple[str, ...]) -> Iterator[Atom]:
+    """A subquery's other variables are its own, so they match anything."""
+    if isinstance(node, Atom):
+        yield node
+    elif isinstance(node, Select):
+        for atom in (atom for part in _binding_parts(node.where) for atom in _atoms(part, for_each)):
+            subject, value = ("_:" if is_variable(s) and s not in for_each else s for s in (atom.subject, atom.value))
+            yield Atom(subject, atom.predicate, value)
+
+
+@lru_cache(maxsize=1024)
+def _probes(pattern: Pattern) -> list[Pattern]:
+    tests = (node for node in walk(pattern.tree) if isinstance(node, Exists) and not node.negated)
+    return [Pattern(sparql(test.group), {}) for test in tests]
 
 
 def _binding_parts(node: Node) -> Iterator[Atom | Bind | Inline | Select]:

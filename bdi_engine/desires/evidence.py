@@ -62,6 +62,19 @@ def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
     return evidence
 
 
+def with_premises(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterable[Triple]:
+    """These statements, and all that they are derived from."""
+    if not beliefs.record.header.get("derived"):
+        return statements
+    queue = list(dict.fromkeys(statements))
+    seen = set(queue)
+    for statement in queue:
+        if derivation := beliefs.current.derivation(statement):
+            queue += (premise for premise in derivation.premises if premise not in seen)
+            seen.update(derivation.premises)
+    return queue
+
+
 def beliefs_in(evidence: Json) -> dict[Term, None]:
     return {belief: None for _, _, _, belief in evidence["statements"] if belief}
 

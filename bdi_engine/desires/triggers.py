@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 
 from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.desires.approval_checks import rejection_has_lapsed
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
@@ -179,13 +180,8 @@ class TriggerMatcher:
             for plan in goal.plans:
                 if plan.context.touched_by(predicates):
                     self._follow_context(goal, plan, both, delta)
-                if self._wait_index.count(label := proposed(plan.iri)):
-                    for read in filter(
-                        None, (plan.context, *(p for t in plan.tasks for p in (t.wait_for, t.requires)))
-                    ):
-                        for gains in (True, False):
-                            seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
-                            self._wake(self._find(goal, read, both, seeds, [label]))
+                if self._wait_index.count(proposed(plan.iri)):
+                    self._follow_proposals(goal, plan, both, delta)
             if goal.learning and self._wait_index.count(label := stepless(goal)):
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
@@ -225,6 +221,27 @@ class TriggerMatcher:
             for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
                 if self._wait_index.any_of(labels):
                     self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+
+    def _follow_proposals(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
+        """Wake those whose proposal may show something else now, in the plan itself or in a subgoal's."""
+        definition, label = self._desires.versions.current, proposed(plan.iri)
+        tasks = definition.tasks_within(plan.tasks) if definition and definition.goals.get(goal.iri) is goal else ()
+        subgoals = dict.fromkeys(self._desires.goals[task.subgoal] for task in tasks if task.subgoal)
+        for owner, each in ((goal, plan), *((subgoal, one) for subgoal in subgoals for one in subgoal.plans)):
+            for read in filter(None, (each.context, *(p for t in each.tasks for p in (t.wait_for, t.requires)))):
+                if set(owner.for_each) == set(goal.for_each):
+                    for gains in (True, False):
+                        seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                        self._wake(self._find(goal, read, both, seeds, [label]))
+                elif self.conditions.cause is None and read.touched_by(delta.predicates):  # once a load, not an effect
+                    self._wake(self._wait_index.holders(label))
+                # A conclusion about the thing can stay as it is while what it follows from changes.
+                for rule in definition.rules if definition and len(goal.for_each) == 1 else ():
+                    for atom in (atom for atom in rule.then.atoms if read.touched_by({str(atom.predicate)})):
+                        for seed in rule.when.seeds(both, delta, gains=True):
+                            parts = rule.when.reach(both, seed, frozenset([atom.subject]))
+                            things = [{goal.for_each[0]: part[atom.subject]} for part in parts if atom.subject in part]
+                            self._wake(self._find(goal, None, both, things, [label]))
 
     def _consider(self, goal: Goal, seeds: Iterable[Bindings], *, whole: bool = False) -> set[Key]:
         """Examine every key for which `when` may have a new solution that agrees with a seed. Returns those keys."""
@@ -287,6 +304,10 @@ class TriggerMatcher:
             if desires.is_queued(iri) and not examine:
                 continue
             desire = desires.get(iri)
+            if desire.status is Status.FAILED and desire.rejected and rejection_has_lapsed(desires, desire):
+                desire.lapsed = True
+                desires.wait(desire, [TURN] if desire.retry else [])
+                self.conditions.examine(desire.goal, desire.key)
             if examine or (desire.basis is None and not desire.status.ended):
                 self.conditions.examine(desire.goal, desire.key)
             if (desire.retry or not desire.status.ended) and desire not in self.conditions.acting:

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 from bdi_engine.definition.model import Task
+from bdi_engine.desires.approval_checks import approvals_over, goes_beyond, replaced_since, still_approved
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable
-from bdi_engine.desires.proposals import covered_by, goes_beyond_approval, plan_proposal, task_proposal
+from bdi_engine.desires.proposals import covered_by, plan_proposal, task_proposal
 from bdi_engine.desires.triggers import stepless
 from bdi_engine.desires.wait_index import proposed
 from bdi_engine.intentions.signals import Paused, TaskFailed
@@ -27,12 +28,13 @@ def approve_task(
 ) -> None:
     """Let a task act, if it needs no approval of its own or has one. Raises Paused or TaskFailed.
 
-    It needs one if that is `required`, or if it has read what the approval of its plan did not show.
+    It needs one if that is `required`, or if it would act on what an earlier approval did not show.
     """
     plan, turn = desires.plan_of(desire), frame.turn
-    is_bound = plan.needs_approval and frame.undoing is None
-    if required or (is_bound and goes_beyond_approval(desires, desire, frame, task, found)):
-        proposal = task_proposal(desires, desire, frame, task, found)
+    over = approvals_over(desires, desire) if plan.needs_approval or desire.parents else []
+    if required or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
+        replaced = [statement for approval in over for statement in replaced_since(desires, *approval)]
+        proposal = task_proposal(desires, desire, frame, task, found, replaced)
         if proposal["option"] in desire.rejected:
             raise TaskFailed(REJECTED)
         given = turn.approved if turn else {}
@@ -40,7 +42,9 @@ def approve_task(
             given = _approved(desires, desire, proposal, [proposed(plan.iri), stepless(desire.goal)])
             if turn:
                 turn.approved = {part: given[part] for part in ("fingerprint", "word")}
-        frame.approved = sorted({*frame.approved, *covered_by(proposal)})
+        for member in (desire, *(member for member, _ in over)):
+            assert member.frame
+            member.frame.approved = sorted({*member.frame.approved, *covered_by(proposal)})
         if (evidence := {"part": "approval", "word": given["word"], "statements": []}) not in frame.evidence:
             frame.evidence.append(evidence)
     if desire.status is not Status.ACTIVE:
@@ -50,22 +54,8 @@ def approve_task(
 
 def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:
     earlier = desire.proposal or {}
-    if "word" in earlier and (earlier["fingerprint"] == proposal["fingerprint"] or _stands(desires, earlier, proposal)):
+    if "word" in earlier and still_approved(desires, earlier, proposal):
         return {**proposal, "word": earlier["word"]}
     desire.proposal = proposal
     desires.set_status(desire, Status.UNAPPROVED)
     raise Paused(marks)
-
-
-def _stands(desires: Desires, earlier: Json, proposal: Json) -> bool:
-    """Some stored approvals list no statements. One stands if its calls are the same, and nothing read is newer."""
-    if "statements" in earlier or any(earlier.get(part) != proposal.get(part) for part in ("plan", "task")):
-        return False
-    record, belief_base = desires.record, desires.beliefs.belief_base
-    sources = [
-        record.header["definition"],
-        *(belief_base.belief(row[3]).state.iri for row in proposal["statements"] if row[3]),
-    ]
-    now = {(call["name"], *item) for call in proposal["calls"] for item in call["arguments"].items()}
-    shown = {(call["name"], *item) for call in earlier["calls"] for item in call["arguments"].items()}
-    return shown == now and all(record.time(source) <= record.time(earlier["word"]) for source in sources)

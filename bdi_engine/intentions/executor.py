@@ -17,7 +17,7 @@ from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN
+from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN, proposed
 from bdi_engine.intentions.approval import approve_plan, approve_task
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.calls import Caller, storable
@@ -92,6 +92,8 @@ class IntentionExecutor:
             if desire.frame:
                 self._conditions.settle(desire)
             desires.wait(desire, pause.marks, pause.values)
+        if desire.rejected and desire.status is Status.FAILED and not (desire.standing or desire.lapsed):
+            desires.wait(desire, [proposed(plan.iri) for plan in desire.goal.plans])  # the rejection may lapse
         for other in waiting:
             self._conditions.settle(other)
         if desire.goal.learning:

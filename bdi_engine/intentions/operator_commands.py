@@ -77,7 +77,7 @@ class OperatorCommands:
         word = self._say("decide", desire, {"fingerprint": shown}, option.plan.iri)
         said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
         desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
-        desire.choice["decision"] = {"asked": question.to_json()}
+        desire.choice |= {"decision": {"asked": question.to_json()}, "seen": chooser.reports_on(desire)}
         return self._recorded(desire, f"will be pursued with '{option.plan.label}'")
 
     def _decide_step(self, desire: Desire, name: str, fingerprint: str | None) -> Recorded:
@@ -93,7 +93,7 @@ class OperatorCommands:
         if "word" in proposal:
             return self._answered(desire, proposal["word"], agrees=True)
         proposal["word"] = self._say("approve", desire, proposal, proposal["plan"])
-        return self._recorded(desire, "is approved")
+        return self._recorded(desire, f"is approved{self._summary(proposal)}")
 
     def reject(self, thing: str, fingerprint: str | None) -> Recorded:
         desire, proposal = self._with_proposal(thing, fingerprint)
@@ -105,7 +105,7 @@ class OperatorCommands:
             Chooser(self._desires, self._conditions, None).drop_choice(desire, options, REJECTED)
         desire.proposal = None
         self._desires.set_status(desire, Status.PENDING)
-        return self._recorded(desire, "loses that option, and will be chosen for again")
+        return self._recorded(desire, f"is rejected{self._summary(proposal)}")
 
     def retry(self, thing: str, again: bool, fingerprint: str | None) -> Recorded:
         found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
@@ -176,6 +176,16 @@ class OperatorCommands:
         commitments.close(found[0].iri, "released")
         self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
         return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
+
+    def _summary(self, proposal: Json) -> str:
+        """Its calls and values, so that whoever answers without a fingerprint sees what they have answered."""
+
+        def listed(values: Mapping[str, Term | None]) -> str:
+            known = [(name.lstrip("?"), term) for name, term in values.items() if term]
+            return ", ".join(first_few(known, 20, lambda item: f"{item[0]} = {shorten(item[1], self._prefixes)}"))
+
+        calls = ", ".join(first_few(proposal["calls"], 20, lambda call: f"{call['name']}({listed(call['arguments'])})"))
+        return f": {calls}" * bool(calls) + f", with {listed(proposal['values'])}" * bool(proposal["values"])
 
     def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
         desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))

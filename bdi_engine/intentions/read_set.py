@@ -6,10 +6,11 @@ from typing import NamedTuple
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.desire import IntentionFrame, Json
+from bdi_engine.desires.evidence import with_premises
 from bdi_engine.intentions.effects import slot, values_in
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import Term
 
 
 class Stale(NamedTuple):
@@ -23,7 +24,7 @@ def reading(beliefs: Beliefs, pattern: Pattern, solution: Solution, bound_before
     functional = beliefs.current.functional
     asked = ((solution.bindings.get(s, s), p) for s, p in pattern.properties_read if p in functional)
     places = {slot(s, p) for s, p in asked if s[0] == "<"}
-    places.update(slot(s, p) for s, p, _ in _with_premises(beliefs, solution.statements) if p in functional)
+    places.update(slot(s, p) for s, p, _ in with_premises(beliefs, solution.statements) if p in functional)
     names = sorted(solution.named.keys() - set(bound_before))
     return {"names": names, "reads": {place: values_in(beliefs, place) for place in sorted(places)}}
 
@@ -52,15 +53,3 @@ def note_own_writes(beliefs: Beliefs, frame: IntentionFrame, before: dict[str, l
         for place, values in before.items():
             if place in found["reads"] and same_values(found["reads"][place], values):
                 found["reads"][place] = values_in(beliefs, place)
-
-
-def _with_premises(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterable[Triple]:
-    if not beliefs.record.header.get("derived"):
-        return statements
-    queue = list(dict.fromkeys(statements))
-    seen = set(queue)
-    for statement in queue:
-        if derivation := beliefs.current.derivation(statement):
-            queue += (premise for premise in derivation.premises if premise not in seen)
-            seen.update(derivation.premises)
-    return queue

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -17,6 +18,7 @@ def bills_with(agent, status):
 def check_rest(agent, folder, approved):
     net, doubt = bank.net_payments(folder), values(agent, '?x eng:status "in-doubt"')
     assert all(amount < 100 or name in approved for name, amount in net.items())
+    assert all(key in (folder / "store.calls").read_text() for *_, key in bank.books(folder))
     # The engine's own, incremental answers against Oxigraph's on the whole world.
     wanted = {short(row.bill) for row in agent.query(f"SELECT * {{ {bank.WHEN} MINUS {{ ?bill :settled true }} }}")}
     affordable = {short(row.bill) for row in agent.query(f"SELECT * {{ {bank.CONTEXT} }}")}
@@ -38,7 +40,7 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("BANK_SEED", str(seed))
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     draw, today = random.Random(seed), date(2026, 5, 1)
-    bills, delivered, blocked, approved = {}, set(), set(), set()
+    bills, delivered, blocked, approved = {}, set(), set(), {}
     bank.set_up(tmp_path)
     agent = bank.open_clerk(tmp_path, today)
     for _ in range(120):
@@ -46,6 +48,8 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
         if event < 0.25 or not bills:
             due = today + timedelta(days=draw.randrange(-2, 3))
             bills[f"b{len(bills)}"] = [draw.choice([20, 90, 150, 400]), due, draw.choice("st"), "Open"]
+        elif event < 0.31:
+            bills[name][2] = draw.choice("st")
         elif event < 0.4:
             bills[name][3] = draw.choice(["Open", "Cancelled"])
         elif event < 0.5:
@@ -56,8 +60,9 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
             today = agent.now = today + timedelta(days=1)
         elif event < 0.72:
             for name in sorted(bills_with(agent, "unapproved")):
-                approved.add(name)
-                agent.approve(name)
+                answer = str(agent.approve(name))
+                if payee := re.search(r"supplier = :(\w)", answer):
+                    approved[name] = payee[1]
         elif event < 0.87:
             bank.resolve_doubts(agent, tmp_path)
         elif event < 0.92:
@@ -71,7 +76,10 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
         listed = [bank.bill(name, *details) for name, details in bills.items()]
         tell(agent, "".join([f":Bank :balance {bank.OPENING} .", *listed, *facts]))
         if draw.random() < 0.7:
-            agent.run()
+            for call in agent.run().calls:
+                if call.action == "pay" and int(call.arguments["amount"]) >= 100:
+                    name = short(call.arguments["bill"])
+                    assert approved[name] == bills[name][2]
             check_rest(agent, tmp_path, approved)
     assert bank.books(tmp_path)
     assert agent.validate().ok

@@ -1,0 +1,131 @@
+"""Whether a person's approval or rejection still holds, now that the plan or the world has moved on."""
+
+from collections.abc import Iterable, Iterator
+
+from bdi_engine.definition.model import Task
+from bdi_engine.desires.arguments import handed_on
+from bdi_engine.desires.coverage import coverage_of, is_quantity
+from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import with_premises
+from bdi_engine.desires.proposals import covered_by, item_digest, read_so_far, statements_in
+from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import ENG
+
+
+def still_approved(desires: Desires, approved: Json, proposal: Json) -> bool:
+    """Whether a proposal that has been approved covers this one. A subgoal may have been met since, and show less."""
+    if "statements" in approved:
+        return approved.get("own") == proposal["own"] and covered_by(proposal) <= covered_by(approved)
+    # Some stored approvals list no statements. One holds if its arguments are the same, and nothing read is newer.
+    shown, now = (
+        {(call["name"], *item) for call in one["calls"] for item in call["arguments"].items() if item[1]}
+        for one in (approved, proposal)
+    )
+    record, word = desires.record, approved["word"]
+    return (
+        all(approved.get(part) == proposal.get(part) for part in ("plan", "task"))
+        and shown <= now
+        and record.time(record.header["definition"]) <= record.time(word)
+        and not _any_newer(desires, statements_in(proposal), word)
+    )
+
+
+def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]]:
+    """The approvals that its next task acts under: of its plan, and of the plans and tasks that call on it."""
+    found, line = [], [desire]
+    for member in line:
+        line += (parent for parent in map(desires.get, member.parents) if parent not in line)
+        if (frame := member.frame) and frame.undoing is None:
+            if desires.plan_of(member).needs_approval:
+                found.append((member, desires.record.data(frame.intention, ENG.evidence).get("approval")))
+            if member is not desire:
+                found += ((member, part["word"]) for part in frame.evidence if part.get("part") == "approval")
+        elif member is desire:
+            break
+    return [(member, word) for member, word in found if word]
+
+
+def replaced_since(desires: Desires, member: Desire, word: Term) -> dict[Triple, list[Triple]]:
+    """The statements that an approval showed and that no longer hold, each with what holds in its place.
+
+    Once the plan has acted, the figures of other things do not count: its order may be why the stock has fallen.
+    """
+    assert member.frame
+    plan, definition = desires.plan_of(member), desires.versions[member.frame.version]
+    has_acted = any(map(acts, plan.tasks[: member.frame.step]))
+    shown = statements_in(desires.record.data(word, ENG.evidence) or {})
+    kept = (one for one in shown if not has_acted or one[0] in member.key or not is_quantity(one[2]))
+    return dict(_replaced(desires, kept, definition.tasks_within(plan.tasks)))
+
+
+def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, member: Desire, word: Term) -> bool:
+    """Whether a task would act on something that an approval of `member`, itself or a parent, did not show."""
+    frame, plan = desire.frame, desires.plan_of(desire)
+    assert frame
+    assert member.frame
+    coverage, approved = coverage_of(plan, desire.goal.for_each), {*frame.approved, *member.frame.approved}
+
+    def unseen(statements: Iterable[Triple]) -> list[Triple]:
+        return [one for one in statements if item_digest(*one) not in approved]
+
+    covered = unseen(statement for statement in found.statements if coverage.covers(statement, found.bindings))
+    if not member.frame.approved and "statements" not in (desires.record.data(word, ENG.evidence) or {}):
+        return _any_newer(desires, covered, word)
+    if any(digest(s, p) in approved for s, p, _ in covered) and member is desire:
+        return True
+    if acts(task) and any(map(unseen, replaced_since(desires, member, word).values())):
+        return True
+    names = handed_on(desires, [task]) - set(desire.goal.for_each)
+    if member is desire:
+        read = frame.names_read | (found.named.keys() - frame.bindings.keys())
+        names = read & (names | coverage.variables - set(desire.goal.for_each))
+        return any(item_digest(*it) not in approved for it in coverage.steady(found.named).items() if it[0] in names)
+    # Which plan a subgoal takes cannot always be foreseen, so only an argument that is news counts.
+    arguments = {found.bindings.get(name) for name in names}
+    covered += unseen(one for one in read_so_far(desires, frame) if coverage.covers(one, found.bindings))
+    return _any_newer(desires, (statement for statement in covered if statement[2] in arguments), word)
+
+
+def rejection_has_lapsed(desires: Desires, desire: Desire) -> bool:
+    """Whether a desire that failed on a rejected task may form again, since a value that was shown has changed."""
+    definition = desires.versions.current
+    if desire.standing or desire.lapsed or not (definition and desires.is_current(desire)):
+        return False
+    if not definition.asks_a_person(desire.goal):
+        return False
+    shown = [desires.record.data(word, ENG.evidence) or {} for word in desire.rejected.values()]
+    tasks = definition.tasks_within(task for plan in desire.goal.plans for task in plan.tasks_and_undos)
+    return any(_replaced(desires, (one for proposal in shown for one in statements_in(proposal)), tasks))
+
+
+def acts(task: Task) -> bool:
+    return bool(task.call or task.subgoal or task.send)
+
+
+def _replaced(
+    desires: Desires, statements: Iterable[Triple], tasks: list[Task]
+) -> Iterator[tuple[Triple, list[Triple]]]:
+    """What these tasks set or wait for is meant to change, and so is what follows from it."""
+    beliefs, awaited = desires.beliefs, (task.wait_for.predicates for task in tasks if task.wait_for)
+    expected = {*(name for task in tasks for name in task.writes), *(name for each in awaited for name, _ in each)}
+    for old in statements:
+        if old not in beliefs.world:
+            now = sorted(beliefs.world.match(old[0], old[1], None))
+            if now and not any(predicate in expected for _, predicate, _ in with_premises(beliefs, now)):
+                yield old, now
+
+
+def _any_newer(desires: Desires, statements: Iterable[Triple], word: Term) -> bool:
+    """Whether a source reported any of them, or what they follow from, after a person's answer."""
+    beliefs, said = desires.beliefs, desires.record.time(word)
+    for statement in with_premises(beliefs, statements):
+        if (belief := beliefs.support(statement)) and belief.state.origin == "load":
+            loaded = desires.record.time(belief.state.iri)
+            # With the clock held still, only the end of another value shows that it came later.
+            ended = beliefs.belief_base.ended_by(belief.state.iri) if loaded == said else ()
+            if loaded > said or any(old[:2] == statement[:2] for _, old in ended):
+                return True
+    return False
