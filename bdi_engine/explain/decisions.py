@@ -14,6 +14,7 @@ from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
+from bdi_engine.explain.proposals import answer_step
 from bdi_engine.explain.trace import Step, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.explain.world_view import WorldView
@@ -167,7 +168,7 @@ class Decisions:
         else:
             steps.append(self._choice(process, goal, plan))
             if "approval" in evidence:
-                steps[-1].steps.append(provenance.word(evidence["approval"]))
+                steps[-1].steps.append(answer_step(provenance, evidence["approval"]))
             if context := provenance.match(plan.context, evidence, start, goal.for_each):
                 steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
         if version != provenance.desires.versions.current_node:

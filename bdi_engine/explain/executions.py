@@ -6,6 +6,7 @@ from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, listed, quoted, sentence
+from bdi_engine.explain.proposals import answer_step
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
@@ -112,7 +113,7 @@ class Executions:
                     )
                 )
             elif "word" in evidence:
-                steps.append(provenance.word(evidence["word"]))
+                steps.append(answer_step(provenance, evidence["word"]))
             elif "process" in evidence:
                 from bdi_engine.explain.exploring import step_choice
 

@@ -84,7 +84,7 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
 
 def why_held(record: Record) -> str:
     return (
-        f"This store is a copy or was restored, and has no call log to show which calls were made after "
+        f"This store is a copy or was restored, and has no up-to-date call log to show which calls were made after "
         f"{unsure_since(record)}. It makes none until you have checked those that it would make."
     )
 

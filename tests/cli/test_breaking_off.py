@@ -49,7 +49,8 @@ def test_a_disk_that_fills_in_a_society():
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_report_that_cannot_be_written():
     with open("/dev/full", "wb") as full:
-        assert finish(start("run", EXAMPLES / "payables" / "agent.ttl", "world.ttl", stdout=full)).code == 3
+        command = ("run", EXAMPLES / "payables" / "agent.ttl", "world.ttl", "--store", ".bdi")
+        assert finish(start(*command, stdout=full)).code == 3
     assert "No space left" in bdi("export", "-o", "/dev/full", expect=3).err
 
 
