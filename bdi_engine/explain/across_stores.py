@@ -6,7 +6,8 @@ from contextlib import closing, nullcontext
 from bdi_engine.errors import BdiError
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import left_out
-from bdi_engine.explain.trace import Explanation, Step, cut
+from bdi_engine.explain.steps import Step, cut
+from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.why import explain
 from bdi_engine.mind import Mind
 from bdi_engine.record.folder import holds_store

@@ -9,7 +9,7 @@ from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.rdf.terms import Term
 
 _RECALLED = {"commitment": "an open commitment", "result": "an action's result", "episode": "a similar episode"}

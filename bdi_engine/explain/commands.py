@@ -9,7 +9,7 @@ from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire
 from bdi_engine.errors import InputError
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.record import Record

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from bdi_engine.explain.english import counted
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 
 T = TypeVar("T")
 

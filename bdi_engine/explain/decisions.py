@@ -14,7 +14,7 @@ from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.names import printable

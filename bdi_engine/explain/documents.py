@@ -2,7 +2,7 @@
 
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, clipped, quoted, sentence
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import RDF, RDFS, Term, text_of

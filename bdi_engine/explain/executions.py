@@ -7,7 +7,7 @@ from bdi_engine.definition.model import Plan, Task
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 

@@ -13,7 +13,7 @@ from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.habits.library import Library
 from bdi_engine.intentions.precedents import precedents_for

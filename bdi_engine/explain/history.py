@@ -9,7 +9,8 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import counted, sentence
 from bdi_engine.explain.provenance import MOST_STATEMENTS, Provenance
-from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.explain.steps import Step, cut
+from bdi_engine.explain.trace import Trace
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDFS, Term, Triple, time_text
 from bdi_engine.record.vocabulary import BDI, ENG

@@ -12,7 +12,7 @@ from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, ENG

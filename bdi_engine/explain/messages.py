@@ -1,32 +1,20 @@
 """Messages, as a trace and `status` tell of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bdi_engine.explain.cuts import first_sorted
-from bdi_engine.explain.english import capitalised, counted, listed, sentence
-from bdi_engine.explain.trace import Step, cut
-from bdi_engine.messages.message import MESSAGES, address_of, content_of, key_of, store_name
+from bdi_engine.explain.english import capitalised, sentence
+from bdi_engine.explain.message_origins import REPLIES
+from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.steps import Step, cut
+from bdi_engine.messages.message import address_of, content_of, key_of, store_name
 from bdi_engine.messages.outbox import WAITING, Outbox
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import RDF, Term, Triple, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
 
-if TYPE_CHECKING:
-    from bdi_engine.beliefs.belief import Belief
-    from bdi_engine.explain.provenance import Provenance
-
-_MOST_SAID = 10  # statements of one part
-_VERBS = {
-    "tell": "said that",
-    "withdraw": "withdrew that",
-    "ask": "asked whether",
-    "request": "requested it to become true that",
-    "promise": "promised to make it true that",
-}
 _WOULD = {
     "tell": "says that",
     "withdraw": "withdraws that",
@@ -47,51 +35,18 @@ _DELIVERIES = {
     "unheard": "It was delivered, and not listened to.",
     "discarded": "It was given up, for the recipient was not a member of the society.",
 }
-_REPLIES = {
-    "answered": "answered the question",
-    "taken": "took the request",
-    "refused": "refused what was asked",
-    "too wide": "found the question too wide to answer",
-}
 
 
 class Messages:
-    """`received` gathers those that something told rests on."""
-
     def __init__(self, provenance: Provenance) -> None:
         self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
-        self.received: dict[Term, None] = {}
-
-    def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
-        """The head of a list of beliefs, if a message brought them."""
-        record = self._record
-        if not record.header["counts"].get("received"):
-            return None
-        for node in record.graph.subjects(ENG.believedAs, state):
-            if follow:
-                self.received[node] = None
-            text = f"From {self._other(node)}, in a message received on {self._wording.time(record.time(node))}:"
-            return Step("source", text, [], state, {**facts, "message": node})
-        return None
-
-    def clause(self, statements: list[Triple], belief: Belief | None) -> str | None:
-        """What the engine noted of a request, promise, reply or the agent's name, in plain words."""
-        if len(statements) == 1 and statements[0][1:] == (RDF.type, ENG.Self):
-            return f"The agent is {self._wording.name(statements[0][0])}"
-        if not (belief and belief.about in MESSAGES and statements):
-            return None
-        said = {predicate: belief.as_given((s, predicate, value))[2] for s, predicate, value in belief.statements}
-        sender = self._wording.name(f"<{belief.state.source}>")
-        if said.keys() >= {RDF.type, RDF.subject, RDF.predicate, RDF.object}:
-            part = "request" if said[RDF.type] == ENG.Request else "promise"
-            return f"{sender} {self._saying(part, [(said[RDF.subject], said[RDF.predicate], said[RDF.object])])}"
-        return f"{sender} {_REPLIES[text_of(said[ENG.reply])]}" if said.keys() == {ENG.reply} else None
+        self._origins = provenance.message_origins
 
     def sent(self, node: Term) -> Step:
         record = self._record
         envelope, delivery = record.data(node, ENG.message), record.text(node, ENG.delivery) or ""
-        to = f"to {self._other(node)} on {self._wording.time(record.time(node))}"
-        what = f"A reply {to} {_REPLIES[envelope['reply']]}" if "reply" in envelope else f"A message was sent {to}"
+        to = f"to {self._origins.other_party(node)} on {self._wording.time(record.time(node))}"
+        what = f"A reply {to} {REPLIES[envelope['reply']]}" if "reply" in envelope else f"A message was sent {to}"
         text = f"{what}. {_DELIVERIES[delivery]}"
         steps = self._sayings(envelope, "content")
         if rows := envelope.get("grounds"):
@@ -113,16 +68,20 @@ class Messages:
 
     def would_send(self, node: Term) -> str:
         content = self._record.data(node, ENG.message)["content"]
-        sayings = (self._saying(part, said, _WOULD) for part, said in content_of(content).items() if said)
-        return sentence(f"Would send {self._other(node)} a message that {'; and '.join(sayings) or 'is empty'}")
+        sayings = (self._origins.saying(part, said, _WOULD) for part, said in content_of(content).items() if said)
+        return sentence(
+            f"Would send {self._origins.other_party(node)} a message that {'; and '.join(sayings) or 'is empty'}"
+        )
 
     def arrival(self, node: Term) -> Step:
         record = self._record
         envelope, hearing = record.data(node, ENG.message), record.text(node, ENG.hearing)
-        text = f"A message from {self._other(node)} was received on {self._wording.time(record.time(node))}."
+        text = (
+            f"A message from {self._origins.other_party(node)} was received on {self._wording.time(record.time(node))}."
+        )
         steps = self._sayings(envelope, "content")
         if reply := envelope.get("reply"):
-            steps.insert(0, Step("saying", f"It {_REPLIES[reply]}."))
+            steps.insert(0, Step("saying", f"It {REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
             why = (
                 _SECOND_WORD if envelope.get("second") else _RIVAL if envelope.get("rival") else self._no_channel(node)
@@ -134,10 +93,10 @@ class Messages:
     def elsewhere(self) -> list[Step]:
         """Where the trace goes on. Whoever can open the senders' stores fills these in."""
         steps, own = [], address_of(self._record)
-        for node in self.received:
+        for node in self._origins.received:
             sender = self._record.get(node, ENG.receivedFrom)
             facts = {"agent": sender, "store": store_name(sender), "message": f"sent-{key_of(node)}"}
-            text = f"Why {self._other(node)} sent a message to {self._wording.name(own)}:"
+            text = f"Why {self._origins.other_party(node)} sent a message to {self._wording.name(own)}:"
             steps.append(Step("elsewhere", text, [], None, facts))
         return steps
 
@@ -169,20 +128,11 @@ class Messages:
             return _NO_CHANNEL
         return f"No channel of the agent file has eng:from {shorten(sender, self._wording.prefixes)}:"
 
-    def _other(self, node: Term) -> str:
-        return self._wording.name(
-            self._record.graph.value(node, ENG.recipient) or self._record.get(node, ENG.receivedFrom)
-        )
-
     def _sayings(self, envelope: dict[str, Any], name: str) -> list[Step]:
         if envelope.get("erased"):
             return [cut("what it said has been erased")] if name == "content" else []
         parts = [(part, [(s, p, o) for s, p, o in rows]) for part, rows in envelope.get(name, {}).items() if rows]
         return [
-            Step("saying", sentence(capitalised(f"it {self._saying(part, said)}")), facts={part: said})
+            Step("saying", sentence(capitalised(f"it {self._origins.saying(part, said)}")), facts={part: said})
             for part, said in parts
         ]
-
-    def _saying(self, part: str, statements: list[Triple], verbs: dict[str, str] = _VERBS) -> str:
-        more = [counted(len(statements) - _MOST_SAID, "more statement")] * (len(statements) > _MOST_SAID)
-        return f"{verbs[part]} {listed([*self._wording.statements(statements[:_MOST_SAID]), *more])}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.explain.english import quoted
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Triple, canonical
 from bdi_engine.record.record import Record

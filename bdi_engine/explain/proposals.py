@@ -1,15 +1,9 @@
 """What a person is asked to approve, or was, in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from bdi_engine.desires.desire import Json
 from bdi_engine.explain.english import quoted, sentence
-from bdi_engine.explain.trace import Step
-
-if TYPE_CHECKING:
-    from bdi_engine.desires.desire import Json
-    from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.steps import Step
 
 
 def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:

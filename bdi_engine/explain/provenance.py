@@ -15,9 +15,9 @@ from bdi_engine.desires.evidence import sample
 from bdi_engine.explain.clauses import Clauses
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, clipped, counted, listed, quoted, sentence, with_article
-from bdi_engine.explain.messages import Messages
+from bdi_engine.explain.message_origins import MessageOrigins
 from bdi_engine.explain.passages import passage_steps, reading_origin
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.graph import Graph
@@ -65,7 +65,7 @@ class Provenance:
         self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
         self.wording = Wording(desires.record, desires.evaluation.zone)
         self.causes: dict[Term, None] = {}
-        self.messages = Messages(self)
+        self.message_origins = MessageOrigins(self.record, self.wording)
         self._derivations = 0
 
     @cached_property
@@ -197,7 +197,7 @@ class Provenance:
         if reading := reading_origin(record, belief, time(known), facts):
             return reading
         if state.origin == "load":
-            if message := self.messages.origin(state.iri, facts, follow=follow):
+            if message := self.message_origins.origin(state.iri, facts, follow=follow):
                 return message
             valid = f", valid from {time(belief.start)}" if belief.start != known else ""
             return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
@@ -214,7 +214,7 @@ class Provenance:
 
     def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
         statements = list(statements)
-        text = self.messages.clause(statements, belief) or "; ".join(self.wording.statements(statements))
+        text = self.message_origins.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
         named = self.record.graph.objects(belief.iri, ENG.inGraph) if belief else ()
         if graphs := sorted(graph for graph in named if graph not in ENG):  # the engine's own stands for an endpoint

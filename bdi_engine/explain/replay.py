@@ -26,7 +26,8 @@ from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted, listed, quoted, sentence
 from bdi_engine.explain.judgements import cost_in_words
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step, Trace
+from bdi_engine.explain.steps import Step
+from bdi_engine.explain.trace import Trace
 from bdi_engine.rdf.terms import Term, literal, local_name
 from bdi_engine.record.vocabulary import BDI, ENG
 

@@ -12,9 +12,12 @@ from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import RESUME
+from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.judgements import cost_in_words
+from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.steps import Step
 from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
@@ -86,12 +89,25 @@ class RunReport:
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
 
     def _repr_html_(self) -> str:
-        from bdi_engine.explain.picture.showing import report_in_a_notebook
+        from bdi_engine.explain.picture.showing import outcomes_in_a_notebook
 
-        return report_in_a_notebook(self)
+        remarks = [
+            *left_out(len(self.desires) - _LISTED, "more desire"),
+            *(Step("call", line) for line in self.lines if line.startswith("Would call")),
+            *(Step("note", note) for note in self.notes),
+            *(Step("failure", problem) for problem in self.problems),
+        ]
+        return outcomes_in_a_notebook(self.summary, list(map(_table_row, self.desires[:_LISTED])), remarks)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+def _table_row(desire: DesireOutcome) -> tuple[str, str, str, str]:
+    how = desire.waits_for or desire.plan or sentence(capitalised(desire.outcome or "it waits"))
+    if desire.plan and desire.outcome not in (None, "its plan finished"):
+        how = f"{desire.plan}: {desire.outcome}"
+    return ", ".join(desire.things), desire.goal, desire.status, how
 
 
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
@@ -123,8 +139,9 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
             for c in log.calls
         )
         report.lines += _first(calls, len(log.calls), "call")
-        messages = view.provenance.messages.rehearsed()
-        report.lines += _first(map(view.provenance.messages.would_send, messages), len(messages), "message")
+        messages = Messages(view.provenance)
+        unsent = messages.rehearsed()
+        report.lines += _first(map(messages.would_send, unsent), len(unsent), "message")
     report.problems, report.notes = _problems(view, waiting), _notes(view)
     return report
 

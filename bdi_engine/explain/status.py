@@ -14,8 +14,10 @@ from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import counted, listed
 from bdi_engine.explain.judgements import controller_sections, model_section
+from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step, Trace, cut
+from bdi_engine.explain.steps import Step, cut
+from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
@@ -84,7 +86,7 @@ class _Survey:
         entries = (json_of(entry) for _, _, entry in index.match(ENG.overtaken, ENG.entry, None))
         overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
-        yield from self.provenance.messages.sections(self._limit)
+        yield from Messages(self.provenance).sections(self._limit)
         yield self._next_run()
         yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
         yield self._stale_reports()

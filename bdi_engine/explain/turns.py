@@ -4,7 +4,7 @@ from bdi_engine.attention.workspace import Workspace
 from bdi_engine.explain.attention import shown
 from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.trace import Step, cut
+from bdi_engine.explain.steps import Step, cut
 from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.vocabulary import ENG
 

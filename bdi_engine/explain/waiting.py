@@ -20,7 +20,7 @@ from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.judgements import doubt_of_the_model
 from bdi_engine.explain.proposals import proposal_steps
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.intentions.fingerprints import fingerprint_of

@@ -12,8 +12,10 @@ from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.documents import Document, is_bdi_node
 from bdi_engine.explain.english import quoted
 from bdi_engine.explain.history import belief_history
+from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.provenance import Provenance, Row
-from bdi_engine.explain.trace import Explanation, Step
+from bdi_engine.explain.steps import Step
+from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.turns import turn_story
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.names import printable
@@ -72,7 +74,7 @@ class _Why:
         else:
             steps = self._thing(thing)
         steps += self._earlier_decisions()
-        messages = self._provenance.messages
+        messages = Messages(self._provenance)
         for action in [step for outer in steps for step in outer.walk() if step.kind == "action" and step.node]:
             action.steps += messages.sent_by(str(action.node))
         steps += messages.elsewhere()
@@ -184,12 +186,12 @@ class _Why:
             return self._belief(self._belief_base.belief(whole_of(node)), node)
         if kind == ENG.Turn:
             return turn_story(self._provenance, node)
-        messages = self._provenance.messages
+        messages = Messages(self._provenance)
         if kind == ENG.SentMessage:
             desire = messages.desire_behind(node)
             return [self._decisions.story(desire) if desire else messages.sent(node)]
         if kind == ENG.ReceivedMessage:
-            messages.received[node] = None
+            self._provenance.message_origins.received[node] = None
             return [messages.arrival(node)]
         place: Term | None = node
         while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:

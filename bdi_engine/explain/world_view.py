@@ -10,7 +10,7 @@ from bdi_engine.desires.view import DESIRE_PROPERTIES
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.provenance import Provenance, Row
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.delta import Patched
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext

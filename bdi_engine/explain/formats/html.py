@@ -7,7 +7,7 @@ from bdi_engine.explain.picture.flow import Flow, is_story
 from bdi_engine.explain.picture.markup import element, html_of
 from bdi_engine.explain.picture.sentences import Sentences
 from bdi_engine.explain.picture.showing import style
-from bdi_engine.explain.trace import Explanation
+from bdi_engine.explain.steps import RecordedStepTree
 from bdi_engine.rdf.terms import Term, local_name
 
 _PAGE_STYLE = """
@@ -20,7 +20,7 @@ _LEAD = "Built from the agent's record, never by a model. Click a sentence for w
 
 
 class _WithinThePage(Sentences):
-    def __init__(self, explanation: Explanation) -> None:
+    def __init__(self, explanation: RecordedStepTree) -> None:
         super().__init__(explanation.prefixes)
         self._told = {step.node for step in explanation.walk() if is_story(step)}
 
@@ -28,7 +28,7 @@ class _WithinThePage(Sentences):
         return f"#{local_name(term)}" if term in self._told else None
 
 
-def render(explanation: Explanation) -> str:
+def render(explanation: RecordedStepTree) -> str:
     css = _PAGE_STYLE + style()
     policy = f"default-src 'none'; style-src 'sha256-{b64encode(sha256(css.encode()).digest()).decode()}'"
     picture = Flow(_WithinThePage(explanation)).picture(explanation.steps)

@@ -2,10 +2,10 @@
 
 import json
 
-from bdi_engine.explain.trace import Step, Trace
+from bdi_engine.explain.steps import Step, StepTree
 
 
-def render(trace: Trace) -> str:
+def render(trace: StepTree) -> str:
     # ASCII, since JSON would otherwise pass on the control characters that lie beyond it.
     return json.dumps({"title": trace.title, **trace.facts, "steps": [_plain(step) for step in trace.steps]}, indent=2)
 

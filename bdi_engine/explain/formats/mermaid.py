@@ -3,13 +3,13 @@
 import re
 from itertools import count
 
-from bdi_engine.explain.trace import Step, Trace
+from bdi_engine.explain.steps import Step, StepTree
 from bdi_engine.rdf.names import printable
 
 _FILLS = {"desire": "#fde7c2", "intention": "#d9ecd5", "choice": "#d9ecd5", "action": "#e6ddf5", "source": "#d8e8f8"}
 
 
-def render(trace: Trace) -> str:
+def render(trace: StepTree) -> str:
     lines, numbers = ["flowchart LR"], count()
     desires: dict[str | None, str] = {}
     causes: list[tuple[str, str]] = []

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from bdi_engine.explain.trace import Step, Trace
+from bdi_engine.explain.steps import Step, StepTree
 from bdi_engine.rdf.names import printable
 
 
-def render(trace: Trace) -> str:
+def render(trace: StepTree) -> str:
     blocks = [[trace.title], *([step.text, *_lines(step.steps, 1)] for step in trace.steps)]
     return "\n\n".join("\n".join(map(printable, block)) for block in blocks)
 

@@ -4,14 +4,14 @@ import io
 import re
 from collections.abc import Iterator
 
-from bdi_engine.explain.trace import Explanation, Step
+from bdi_engine.explain.steps import RecordedStepTree, Step
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, literal
 from bdi_engine.rdf.writing import write_rdf
 
 _CONTROL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # those that the writer leaves as they are
 
 
-def render(explanation: Explanation) -> str:
+def render(explanation: RecordedStepTree) -> str:
     labels: dict[Triple, Term] = {}
     told = [t for step in explanation.steps for t in _told(step, explanation.facts["thing"], labels)]
     stream = io.BytesIO()

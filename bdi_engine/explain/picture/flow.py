@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from bdi_engine.explain.english import capitalised, sentence
 from bdi_engine.explain.picture.markup import Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, fold, title_in, typeset
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.terms import local_name
 
 _LANES = ("What it believed", "What it wanted, chose and did", "What it passed over or changed")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bdi_engine.explain.picture.markup import Content, Element, element
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name, text_of
 

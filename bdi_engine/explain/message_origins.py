@@ -1,0 +1,69 @@
+"""The beliefs that messages brought, in words."""
+
+from typing import Any
+
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.explain.english import counted, listed
+from bdi_engine.explain.steps import Step
+from bdi_engine.explain.wording import Wording
+from bdi_engine.messages.message import MESSAGES
+from bdi_engine.rdf.terms import RDF, Term, Triple, text_of
+from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
+
+_MOST_SAID = 10  # statements of one part
+_VERBS = {
+    "tell": "said that",
+    "withdraw": "withdrew that",
+    "ask": "asked whether",
+    "request": "requested it to become true that",
+    "promise": "promised to make it true that",
+}
+REPLIES = {
+    "answered": "answered the question",
+    "taken": "took the request",
+    "refused": "refused what was asked",
+    "too wide": "found the question too wide to answer",
+}
+
+
+class MessageOrigins:
+    """`received` gathers the messages that something told rests on."""
+
+    def __init__(self, record: Record, wording: Wording) -> None:
+        self._record, self._wording = record, wording
+        self.received: dict[Term, None] = {}
+
+    def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
+        """The head of a list of beliefs, if a message brought them."""
+        record = self._record
+        if not record.header["counts"].get("received"):
+            return None
+        for node in record.graph.subjects(ENG.believedAs, state):
+            if follow:
+                self.received[node] = None
+            text = f"From {self.other_party(node)}, in a message received on {self._wording.time(record.time(node))}:"
+            return Step("source", text, [], state, {**facts, "message": node})
+        return None
+
+    def clause(self, statements: list[Triple], belief: Belief | None) -> str | None:
+        """What the engine noted of a request, promise, reply or the agent's name, in plain words."""
+        if len(statements) == 1 and statements[0][1:] == (RDF.type, ENG.Self):
+            return f"The agent is {self._wording.name(statements[0][0])}"
+        if not (belief and belief.about in MESSAGES and statements):
+            return None
+        said = {predicate: belief.as_given((s, predicate, value))[2] for s, predicate, value in belief.statements}
+        sender = self._wording.name(f"<{belief.state.source}>")
+        if said.keys() >= {RDF.type, RDF.subject, RDF.predicate, RDF.object}:
+            part = "request" if said[RDF.type] == ENG.Request else "promise"
+            return f"{sender} {self.saying(part, [(said[RDF.subject], said[RDF.predicate], said[RDF.object])])}"
+        return f"{sender} {REPLIES[text_of(said[ENG.reply])]}" if said.keys() == {ENG.reply} else None
+
+    def other_party(self, node: Term) -> str:
+        return self._wording.name(
+            self._record.graph.value(node, ENG.recipient) or self._record.get(node, ENG.receivedFrom)
+        )
+
+    def saying(self, part: str, statements: list[Triple], verbs: dict[str, str] = _VERBS) -> str:
+        more = [counted(len(statements) - _MOST_SAID, "more statement")] * (len(statements) > _MOST_SAID)
+        return f"{verbs[part]} {listed([*self._wording.statements(statements[:_MOST_SAID]), *more])}"
