@@ -1,12 +1,15 @@
-"""What a person is asked to approve, or was, in words."""
+"""What a person is asked to approve, in words."""
 
 from bdi_engine.desires.desire import Json
+from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.english import quoted, sentence
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.steps import Step
 
 
-def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
+def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
+    """Nothing is cut, since an approval covers all of it."""
+    provenance = Provenance(desires, whole=True)
     wording, steps = provenance.wording, []
     for call in proposal["calls"]:
         given = wording.values(call["arguments"])
@@ -16,6 +19,6 @@ def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
         steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
         steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
-    if sources := provenance.sources(proposal.get("statements", ()), complete=True):
+    if sources := provenance.sources(proposal.get("statements", ())):
         steps.append(Step("evidence", "What is known:", sources))
     return steps

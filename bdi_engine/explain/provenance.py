@@ -59,14 +59,14 @@ _AXIOMS = {
 
 
 class Provenance:
-    """`causes` gathers the desires whose effects were mentioned."""
+    """`causes` gathers the desires whose effects were mentioned. With `whole`, only premises are ever left out."""
 
-    def __init__(self, desires: Desires) -> None:
+    def __init__(self, desires: Desires, *, whole: bool = False) -> None:
         self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
-        self.wording = Wording(desires.record, desires.evaluation.zone)
+        self.wording = Wording(desires.record, desires.evaluation.zone, whole=whole)
         self.causes: dict[Term, None] = {}
         self.message_origins = MessageOrigins(self.record, self.wording)
-        self._derivations = 0
+        self._derivations, self._whole = 0, whole
 
     @cached_property
     def _nothing(self) -> Graph:
@@ -169,7 +169,7 @@ class Provenance:
         With `complete`, the facts of the mark list them.
         """
         distinct = list({tuple(row[:3]): row for row in rows}.values())
-        shown = sample(distinct, MOST_STATEMENTS)
+        shown = distinct if self._whole and not depth else sample(distinct, MOST_STATEMENTS)
         by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
         derived = []
         for s, p, o, iri in shown:

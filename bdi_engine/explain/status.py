@@ -1,14 +1,15 @@
-"""What is open, what it waits for, and the command that moves it. The cost follows the limit, not the store."""
+"""What is open, what it waits for, and the command that moves it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import TypeVar
 
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.urgency_index import UrgencyIndex, is_settled
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
@@ -28,7 +29,8 @@ from bdi_engine.record.vocabulary import ENG, Status
 
 T = TypeVar("T")
 
-_SPARE = 1000  # entries that are read beyond the limit, in search of some that still matter
+_TIES = 1000  # equally urgent desires that are read beyond the limit, to put them in the order of their names
+_MOST_COUNTED = 1000  # stale statements
 _NEED_A_PERSON = {
     Status.IN_DOUBT: "Calls in doubt",
     Status.UNAPPROVED: "To approve",
@@ -74,6 +76,10 @@ class _Survey:
         self.provenance = Provenance(desires)
         self._view, self._wording = WorldView(self.provenance), self.provenance.wording
         self._waiting = Waiting(self._view)
+        # These have sections of their own, whatever their status.
+        holders = desires.wait_index.holders
+        self._held_back = list(map(desires.get, holders(RESUME))) if unsure_since(self._record) else []
+        self._answered = list(filter(self._waiting.word, map(desires.get, holders(TURN))))
 
     def sections(self) -> Iterator[Step]:
         index, beliefs, view = self._record.index, self._beliefs, self._view
@@ -96,34 +102,32 @@ class _Survey:
         return Step(kind, f"{heading}:", first_sorted(entries, self._limit, tell))
 
     def _with_status(self, wanted: Status, heading: str) -> Step:
-        """The most urgent first. Of those that need nobody, only so many are read."""
-        total = self._desires.count(wanted)
-        read = total if wanted in _NEED_A_PERSON else min(total, self._limit + _SPARE)
-        found = [d for d in map(self._desires.get, islice(self._desires.with_status(wanted), read)) if self._waits(d)]
-        first = nsmallest(self._limit, found, key=_by_urgency)
-        waiting = len(found) + total - read
-        more = f"and {waiting - len(first):,} more" + ", of which some may be more urgent" * (total > read)
-        steps = [*map(self._desire, first), *[cut(more)] * (waiting > len(first))]
-        return Step(str(wanted), f"{heading}:", steps, facts={"total": waiting})
+        desires, index, total = self._desires, UrgencyIndex(self._record), self._desires.count(wanted)
+        elsewhere = {desire.iri for desire in (*self._held_back, *self._answered) if desire.status is wanted}
+        if total > _TIES and index.is_complete(wanted):
+            found = list(map(desires.get, index.first(wanted, self._limit + len(elsewhere), _TIES)))
+            total -= index.settled(wanted) + sum(not is_settled(desires.get(iri)) for iri in elsewhere)
+        else:
+            found = list(filterfalse(is_settled, map(desires.get, desires.with_status(wanted) if total else ())))
+            total = sum(desire.iri not in elsewhere for desire in found)
+        steps = self._most_urgent((desire for desire in found if desire.iri not in elsewhere), total)
+        return Step(str(wanted), f"{heading}:", steps, facts={"total": total})
+
+    def _most_urgent(self, desires: Iterable[Desire], total: int) -> list[Step]:
+        first = nsmallest(self._limit, desires, key=_by_urgency)
+        return [*map(self._desire, first), *[cut(f"and {total - len(first):,} more")] * (total > len(first))]
 
     def _held(self) -> Step:
         if not unsure_since(self._record):
             return Step("held", "")
-        held = list(map(self._desires.get, self._desires.wait_index.holders(RESUME)))
-        first = nsmallest(self._limit, held, key=_by_urgency)
+        held = self._held_back
         advice = "Load today's data and run again. Name each thing that was dealt with already by --made THING:"
         steps = [
             Step("note", why_held(self._record)),
-            *map(self._desire, first),
-            *[cut(f"and {len(held) - len(first):,} more")] * (len(held) > len(first)),
+            *self._most_urgent(held, len(held)),
             Step("note", advice, [command("resume")]),
         ]
         return Step("held", "Held back:", steps, facts={"total": len(held)})
-
-    def _waits(self, desire: Desire) -> bool:
-        over = desire.status is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
-        is_held = desire.held_calls is not None and unsure_since(self._record)
-        return not (over or is_held or self._waiting.word(desire))
 
     def _desire(self, desire: Desire) -> Step:
         phrase, steps = self._waiting.of(desire)
@@ -138,8 +142,7 @@ class _Survey:
         return Step("desire", f"{self._wording.aim(desire.goal, desire.key)} {phrase}.", steps, desire.iri, facts)
 
     def _next_run(self) -> Step:
-        holders = map(self._desires.get, self._desires.wait_index.holders(TURN))
-        section = self._section("next-run", "For the next run", filter(self._waiting.word, holders), self._desire)
+        section = self._section("next-run", "For the next run", self._answered, self._desire)
         due = TimerQueue(self._record, "desires").next
         if self._desires.goals and self._waiting.has_news:
             section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
@@ -149,12 +152,16 @@ class _Survey:
 
     def _stale_reports(self) -> Step:
         """One line, since nobody need do anything: the agent's own values hold until the sources catch up."""
-        found = list(islice(self._beliefs.stale_reports.disagreements(), _SPARE + 1))
+        found = list(islice(self._beliefs.stale_reports.disagreements(), _MOST_COUNTED + 1))
         if not found:
             return Step("disagreements", "")
         sources = sorted({each.source for each in found})
         names = [*map(printable, sources[:3]), *[counted(len(sources) - 3, "other source")] * (len(sources) > 3)]
-        count = f"more than {_SPARE:,} statements" if len(found) > _SPARE else counted(len(found), "statement")
+        count = (
+            f"more than {_MOST_COUNTED:,} statements"
+            if len(found) > _MOST_COUNTED
+            else counted(len(found), "statement")
+        )
         text = f"{listed(names)} had not yet seen the agent's own work, which holds in place of {count}."
         return Step("disagreements", "Stale reports:", [Step("note", text, facts={"sources": sources})])
 

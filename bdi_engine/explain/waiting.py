@@ -169,7 +169,7 @@ class Waiting:
         if RESUME in self._desires.wait_index.of(desire.iri):
             if not unsure_since(self._record):
                 return "waits for the next run", []
-            calls = proposal_steps(self._provenance, {"calls": desire.held_calls or (), "values": {}})
+            calls = proposal_steps(self._desires, {"calls": desire.held_calls or (), "values": {}})
             return _HELD, calls
         if not (frame or desire.status.ended) and (upset := self._upset(desire)):
             return upset
@@ -257,7 +257,7 @@ class Waiting:
         proposal, name = desire.proposal or {}, self._name(desire)
         plan = next((plan for plan in desire.goal.plans if plan.iri == proposal["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(proposal["plan"]))
-        steps, what = proposal_steps(self._provenance, proposal), f"the plan {title}"
+        steps, what = proposal_steps(self._desires, proposal), f"the plan {title}"
         if (frame := desire.frame) and (task := frame.task(running := self._desires.plan_of(desire))):
             what = f"{self._wording.step(running, task)} of {what}"
             if frame.approved and not frame.turn:

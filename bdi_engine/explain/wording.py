@@ -56,8 +56,10 @@ def is_unnamed(term: Term) -> bool:
 
 
 class Wording:
-    def __init__(self, record: Record, zone: tzinfo) -> None:
-        self._record = record
+    """With `whole`, no text is shortened and no value is left out."""
+
+    def __init__(self, record: Record, zone: tzinfo, *, whole: bool = False) -> None:
+        self._record, self._whole = record, whole
         self.zone = zone
         self.prefixes = record.prefixes()
         self._bearers: dict[str, Term] = {}
@@ -87,7 +89,9 @@ class Wording:
         if term[0] != '"':
             return self.name(term)
         suffix = term.rpartition('"')[2]
-        return quoted(clipped(text_of(term))) + (f"^^xsd:{local_name(kind)}" if (kind := suffix[2:]) in XSD else suffix)
+        return quoted(self._clipped(text_of(term))) + (
+            f"^^xsd:{local_name(kind)}" if (kind := suffix[2:]) in XSD else suffix
+        )
 
     def full_name(self, term: Term) -> str:
         """With what one types for it, if that differs."""
@@ -105,7 +109,7 @@ class Wording:
 
     def title(self, named: Named) -> str:
         """A goal, plan, task or rule."""
-        return quoted(clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
+        return quoted(self._clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
 
     def step(self, plan: Plan, task: Task) -> str:
         """A task that was written in place has only its number."""
@@ -148,6 +152,9 @@ class Wording:
 
     def statement(self, triple: Triple) -> str:
         return self.statements([triple])[0]
+
+    def _clipped(self, text: str) -> str:
+        return text if self._whole else clipped(text)
 
     def _subject(self, subject: Term, known: dict[Term, list[Term]]) -> str:
         """Its name. What the name itself says is taken out of `known`, unless nothing else is there."""
@@ -192,8 +199,8 @@ class Wording:
         return listed(phrases)
 
     def _phrase(self, predicate: Term, values: list[Term]) -> str:
-        more = [f"{len(values) - _MOST_VALUES:,} more"] if len(values) > _MOST_VALUES else []
-        shown = values[:_MOST_VALUES]
+        shown = values if self._whole else values[:_MOST_VALUES]
+        more = [f"{len(values) - len(shown):,} more"] * (len(values) > len(shown))
         if predicate == RDF.type and not any(value[0] == SPOKEN_OF for value in values):
             return f"is {listed([*(with_article(self.noun(value)) for value in shown), *more])}"
         if len(values) == 1 and predicate[0] == "<" and (truth := canonical(values[0])) in (TRUE, FALSE):
@@ -218,7 +225,7 @@ class Wording:
             for predicate in LABELS:
                 if labels := [label for label in graph.objects(term, predicate) if label[0] == '"' and text_of(label)]:
                     best = min(labels, key=lambda label: (label[-1] != '"', '"@en' not in label, label))
-                    return printable(clipped(text_of(best)))
+                    return printable(self._clipped(text_of(best)))
         return None
 
     def _made_up_name(self, term: Term) -> str:
@@ -237,9 +244,9 @@ class Wording:
             things = listed(self.name(thing) for thing in sorted(record.graph.objects(term, ENG.isFor)))
             return f"the desire {quoted(goal)}" + (f" for {things}" if things else "")
         if re.search(r"\d", unquote(name)) or not name:
-            return printable(clipped(unquote(name) or text_of(term)))
+            return printable(self._clipped(unquote(name) or text_of(term)))
         words = words_of(name)
-        return printable(clipped(capitalised(words) if name[0].isupper() else words))
+        return printable(self._clipped(capitalised(words) if name[0].isupper() else words))
 
     def _literal(self, term: Term) -> str:
         text, value = text_of(term), value_of(term, self.zone)
@@ -253,5 +260,5 @@ class Wording:
             case float():
                 return repr(value).removesuffix(".0")
             case str() | None:
-                return quoted(clipped(text))
-        return clipped(text)
+                return quoted(self._clipped(text))
+        return self._clipped(text)
