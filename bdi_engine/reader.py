@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, BinaryIO, get_args
 
 import pyoxigraph as ox
 
-from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
 from bdi_engine.beliefs.given_forms import GivenForms, PastForms
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.beliefs.own_files import refuse_own_file
+from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.beliefs.past_record import PastRecord
 from bdi_engine.beliefs.sources import Source
@@ -69,7 +69,7 @@ class Reader:
         is_present = at is None and known_at is None
         if not is_present or (results := self._mind.glance(self._repeated_query, sparql, scope)) is None:
             with self._mind.reading():
-                results = self._query(sparql, scope, at, known_at, {})
+                results = self._query(sparql, scope, at, known_at)
         if results.bad_values:
             warnings.warn(str(results.warning), BadValueWarning, stacklevel=2)
         return results
@@ -176,31 +176,42 @@ class Reader:
         with self._mind.reading():
             return summary_of(self._mind.desires, habit_named(self._mind.desires, name))
 
-    def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, dict[Triple, list[Belief]]] | None:
+    def _past(self, at: Time | None, known_at: Time | None) -> tuple[datetime, PastWorld] | None:
         clock = self._mind.clock
         known, true = clock.time(known_at), clock.time(at)
         time = true or known
         return (time, self._mind.beliefs.world_at(time, known)) if time else None
 
     def _query(
-        self, sparql: str, scope: Scope, at: Time | None, known_at: Time | None, bindings: Mapping[str, str]
+        self,
+        sparql: str,
+        scope: Scope,
+        at: Time | None,
+        known_at: Time | None,
+        bindings: Mapping[str, str] | None = None,
     ) -> Results:
+        """`bindings` are a competency question's. Those are about the record, in which nothing is unknown."""
         mind = self._mind
+        unknown = mind.beliefs.inference.unknown if bindings is None else None
         store: ox.Store = mind.store.oxigraph
         now = mind.clock.now()
         forms: Forms = (present := self._given_forms())
         if past := self._past(at, known_at):
-            now, forms = past[0], PastForms(present, past[1])
+            now, forms, unknown = past[0], PastForms(present, past[1]), past[1].unknown
             store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
         elif mind.record.world.has_changes:
             store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
         prefixes, zone = mind.record.prefixes(), mind.clock.zone
-        results = run_query(store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms)
+        results = run_query(
+            store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms, unknown=unknown
+        )
         results.prefixes = prefixes
         return results
 
     def _repeated_query(self, now: datetime, sparql: str, scope: Scope) -> Results | None:
         mind, repeated = self._mind, self._repeated
+        if mind.beliefs.inference.unknown.causes:  # whether they bear on a query depends on its constants
+            return None
         if not repeated or repeated.version is not mind.store.version:
             stencils = Stencils(mind.record.prefixes(), mind.clock.zone)
             if repeated and (repeated.stencils.prefixes, repeated.stencils.zone) == (stencils.prefixes, stencils.zone):

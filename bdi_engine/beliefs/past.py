@@ -7,17 +7,25 @@ from datetime import datetime, tzinfo
 from bdi_engine.beliefs.belief import Belief, State, prevailing
 from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of, source_key
 from bdi_engine.beliefs.inference.closure import consequences
+from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Triples
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.recording import INFERENCE
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at, theory_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
+from bdi_engine.rdf.patterns.unknown import UnknownStatements
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 _HINDSIGHT = State(ENG.hindsight, "inference", INFERENCE, source_key("inference", INFERENCE), 0)
+
+
+class PastWorld(dict[Triple, list[Belief]]):
+    """Each statement that held, with the beliefs that supported it. The background has none."""
+
+    unknown: UnknownStatements  # what bad values left neither true nor false
 
 
 def beliefs_known_at(record: Record, belief_base: BeliefBase, known_at: datetime | None) -> Iterator[Belief]:
@@ -33,24 +41,25 @@ def beliefs_known_at(record: Record, belief_base: BeliefBase, known_at: datetime
 
 def world_at(
     record: Record, belief_base: BeliefBase, at: datetime, known_at: datetime | None, zone: tzinfo
-) -> dict[Triple, list[Belief]]:
-    """Each statement that held, with the beliefs that supported it. The background has none.
+) -> PastWorld:
+    """Return the world of a time, with its consequences drawn anew by the rules and background of that time.
 
-    A file can arrive late, so consequences are drawn anew, by the rules and background of that time. Their beliefs
-    are not nodes of the record.
+    The stored ones would miss a file that arrived late. The beliefs of the new ones are not nodes of the record.
     """
     definitions = PastDefinitions(record)
     time = definitions.time_for(at, known_at)
     supports = _given_at(record, belief_base, at, known_at, definitions.background(time))
-    rules = rules_at(record, time)
-    derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone)
+    rules, doubts = rules_at(record, time), Doubts()
+    derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone, doubts)
 
     def as_given(statement: Triple) -> Triple:
         latest = max(supports[statement], key=lambda belief: belief.rank, default=None)
         return latest.as_given(statement) if latest else statement
 
     hindsight = Belief(_HINDSIGHT.iri, ENG.world, _HINDSIGHT, at, tuple(derived), forms_of(derived, rules, as_given))
-    return supports | {statement: [hindsight] for statement in derived}
+    world = PastWorld(supports | {statement: [hindsight] for statement in derived})
+    world.unknown = doubts.unknown
+    return world
 
 
 def _given_at(

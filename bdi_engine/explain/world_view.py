@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.beliefs.belief import foremost
+from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
 from bdi_engine.desires.view import DESIRE_PROPERTIES
@@ -25,14 +26,12 @@ class WorldView:
     def __init__(self, provenance: Provenance, at: datetime | None = None) -> None:
         self.provenance, self.wording = provenance, provenance.wording
         self._beliefs, self.evaluation = provenance.desires.beliefs, provenance.desires.evaluation
-        self._supports: dict[Triple, list[Belief]] | None = None
+        self._supports: PastWorld | None = None
         self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
         if at:
             self._supports = self._beliefs.world_at(at, at)
             world = Patched(Store().graph(None), [*self._supports, *self._desires_at(at)])
-            self.evaluation = EvaluationContext(
-                world, at, self.evaluation.zone, self._beliefs.inference.unknown_at(self._supports, at)
-            )
+            self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown)
 
     def tense(self, present: str, past: str) -> str:
         return past if self.is_past else present

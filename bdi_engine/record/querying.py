@@ -13,9 +13,10 @@ from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import BadValue
+from bdi_engine.rdf.patterns.unknown import UnknownStatements
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.sparql.expressions import ExpressionRewrite
-from bdi_engine.rdf.sparql.fallback import Fallback, is_ill_formed
+from bdi_engine.rdf.sparql.fallback import Fallback
 from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
 from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
@@ -25,7 +26,6 @@ from bdi_engine.rdf.sparql.times import with_fixed_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
-    Atom,
     Call,
     Filter,
     Nested,
@@ -39,6 +39,7 @@ from bdi_engine.rdf.sparql.tree import (
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
 from bdi_engine.record.backup import belief_quads
+from bdi_engine.record.bad_values import MetValues, causes_of_unknown
 from bdi_engine.record.lexical_forms import Forms, LexicalForms, widened
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
@@ -65,17 +66,29 @@ def run_query(
     zone: tzinfo,
     bindings: Mapping[str, Term] | None = None,
     forms: Forms | None = None,
+    unknown: UnknownStatements | None = None,
 ) -> Results:
     """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
 
-    Without `forms`, literals come in the store's form.
+    Without `forms`, literals come in the store's form. `unknown` is what rules could neither conclude nor rule out.
     """
     if scope not in SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
-        query = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes})
-        rewrite = Rewrite(Statistics(store), query, SCOPES[scope], _checked(bindings or {}, query), now, zone, forms)
-        return rewrite.answer(store, rewrite.text, forms, now)
+        query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
+        rewrite = Rewrite(Statistics(store), query, graphs, _checked(bindings or {}, query), now, zone, forms)
+        results = rewrite.answer(store, rewrite.text, forms, now)
+        if unknown and unknown.causes and scope != "record" and not query.dataset:
+
+            def rows(select: Select) -> Sequence[tuple[Term | None, ...]]:
+                check = Rewrite(
+                    Statistics(store), replace(query, form="SELECT", select=select), graphs, {}, now, zone, None
+                )
+                return check.answer(store, check.text, None, now).terms
+
+            causes = causes_of_unknown(without_blanks(query.select), unknown, rows)
+            results.bad_values = list(dict.fromkeys([*results.bad_values, *causes]))
+        return results
     except SparqlError as error:
         raise InputError(f"The query cannot be run: {error}.") from None
     except RecursionError:
@@ -131,7 +144,7 @@ class Rewrite:
         self._quick = self._rewritten(exact=False) if evaluates else None
         self.select = self._quick.select if self._quick else self._planned
         self.text = self._text(self.select)
-        self._properties = {node.predicate for node in nodes if isinstance(node, Atom)}
+        self._met = MetValues(query.select)
 
     def answer(
         self, store: ox.Store, text: str, forms: Forms | None, now: datetime, fillings: Sequence[str] = ()
@@ -140,14 +153,18 @@ class Rewrite:
         asked = self._copied(store) if self._copied else store
         if not self._quick:
             return self._results(store, self._run(asked, text, {}), forms, fillings)
-        fallback = Fallback(self._quick.formulas, self._quick.keys, now, self._zone)
-        answer, bad = self._run(asked, text, fallback.options(text)), self._reported(fallback)
-        if bad or fallback.needs_exact_form:
+        needs_exact_form, bad = self._met.sorts_any_value, list[BadValue]()
+        if not needs_exact_form:
+            fallback = Fallback(self._quick.formulas, self._quick.keys, now, self._zone)
+            answer = self._run(asked, text, fallback.options(text))
+            needs_exact_form = bool(self._met.at_fault(store, *fallback.bad_values())) or fallback.needs_exact_form
+        if needs_exact_form:
             fallback, text = Fallback(self._exact.formulas, self._exact.keys, now, self._zone), self._exact_text
             text = fillable(text)(*fillings) if fillings else text
-            answer, bad = self._run(asked, text, fallback.options(text)), self._reported(fallback)
+            answer = self._run(asked, text, fallback.options(text))
+            bad = self._met.at_fault(store, *fallback.bad_values())
         results = self._results(store, answer, forms, fillings)
-        results.bad_values = [self._located(store, value) for value in bad]
+        results.bad_values = bad
         return results
 
     @cached_property
@@ -178,20 +195,6 @@ class Rewrite:
             return bool(answer)
         except (SyntaxError, RuntimeError) as error:
             raise SparqlError(reason_for_refusal(self._query.select, error)) from None
-
-    def _reported(self, fallback: Fallback) -> list[Term]:
-        """A query for any property expects values of every kind, so only the ill-formed ones are at fault."""
-        bad = fallback.bad_values()
-        takes_any = bad and any(isinstance(name, str) and is_variable(name) for name in self._properties)
-        return list(filter(is_ill_formed, bad)) if takes_any else bad
-
-    def _located(self, store: ox.Store, value: Term) -> BadValue:
-        """The value with a statement of the world that has it, by one of the query's properties."""
-        for name in sorted(self._properties, key=lambda name: (not is_iri(str(name)), str(name))):
-            predicate: Any = to_oxigraph(name) if isinstance(name, str) and is_iri(name) else None
-            for quad in store.quads_for_pattern(None, predicate, to_oxigraph(value), ox.DefaultGraph()):
-                return BadValue(str(quad.subject), str(quad.predicate), value)
-        return BadValue(None, None, value)
 
     def _results(self, store: ox.Store, answer: Any, forms: Forms | None, fillings: Sequence[str]) -> Results:
         query, rows, triples = self._query, answer, answer

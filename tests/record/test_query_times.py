@@ -41,7 +41,7 @@ def test_sums_are_right_on_every_day_of_the_year(store):
         ('?day + "P1M"^^xsd:yearMonthDuration - ?span - ?span', date(2026, 6, 9)),
         ("?span * 2 + ?span", timedelta(days=9)),
         ("?n + ?n * ?n - ?n / ?n", 11),
-        ("DATATYPE(xsd:float(?n) + ?n + ?n)", "http://www.w3.org/2001/XMLSchema#float"),
+        ("DATATYPE(xsd:float(?n) + ?n + ?n)", "http://www.w3.org/2001/XMLSchema#double"),
         ("?n + ?day", None),
         ("ABS(" * 20 + "?n" + " + ?n)" * 20, 63),
     ],

@@ -14,6 +14,8 @@ from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.statistics import ENGINE_VOCABULARY
 from tests.stories import EXAMPLES, NOW
 
+pytestmark = pytest.mark.filterwarnings("ignore::bdi_engine.errors.BadValueWarning")
+
 HEAD = """@prefix ex: <https://example.org/payables#> . @prefix : <https://example.org/payables#> .
 @prefix bdi: <https://w3id.org/fossr/ontology/bdi/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> ."""
 WORLD = f"""{HEAD} ex:INV-42 ex:copies 3 ; ex:note "a b", "{{0}}", "it's" ; ex:seen "2026-05-14"^^xsd:date .
@@ -59,7 +61,7 @@ def outcome(agent, query, scope="all"):
         results = agent.query(query, scope=scope)
     except InputError as error:
         return str(error)
-    return results.form, results.variables, results.boolean, sorted(map(repr, results.terms))
+    return results.form, results.variables, results.boolean, sorted(map(repr, results.terms)), results.warning
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ _NUMBERS = (XSD.integer, XSD.decimal, XSD.double)
 # What reads values. All else reads terms or text, and is left to Oxigraph.
 _ON_VALUES = {
     *(*_TESTS, *ARITHMETIC, "IF", "COALESCE", "ABS", "ROUND", "CEIL", "FLOOR"),
-    *("YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS", *_NUMBERS),
+    *("YEAR", "MONTH", "DAY", "HOURS", "MINUTES", "SECONDS", *_NUMBERS, XSD.float, XSD.boolean, XSD.dateTime),
 }
 _TERM_TESTS = ("BOUND", "SAMETERM", "ISIRI", "ISURI", "ISBLANK", "ISLITERAL")
 _TEXT_TESTS = ("REGEX", "CONTAINS", "STRSTARTS", "STRENDS", "LANGMATCHES")
@@ -104,14 +104,14 @@ class ExpressionRewrite:
             return f"?v{values.index(node) if isinstance(node, str) else len(values) - 1}", node
 
         formula, plain = split(whole)
-        if not _may_repeat(plain):
+        if not _may_repeat(plain) or any(map(_gives_float, walk(formula))):
             evaluated = self._in_python(formula, values, awaited=awaited)
             self.formulas[-1].compile()  # Oxigraph will not see its faults
             return evaluated
         # To SPARQL, values of different kinds are unequal. That answer stands, though the values are reported.
         has_equality = any(isinstance(node, Call) and node.name in _EQUALITY for node in walk(formula))
         evaluated = self._in_python(formula, values, plain if has_equality else fallback.UNBOUND, awaited)
-        return Call("COALESCE", (_strict(whole, plain), evaluated))
+        return Call("COALESCE", (_unless_float(values, _strict(whole, plain)), evaluated))
 
     def _in_python(
         self,
@@ -121,13 +121,13 @@ class ExpressionRewrite:
         awaited: tuple[Expression, ...] = (),
     ) -> Expression:
         number = literal(str(len(self.formulas)))
-        self.formulas.append(fallback.LazyFormula(formula, len(values)))
+        self.formulas.append(fallback.LazyFormula(formula, values))
         return Call(fallback.EVALUATE, (number, *map(_or_unbound, (*values, otherwise)), *awaited))
 
     def _aggregate(self, name: str, value: Expression, distinct: bool) -> Expression:
         if self._exact or not _may_repeat(value):
             return Aggregate(fallback.aggregate_name(name, distinct), _or_unbound(value))
-        plain = Aggregate(name, value, distinct)
+        plain = Aggregate(name, value if name in ("MIN", "MAX") else _unless_float([value], value), distinct)
         is_one_kind = Call("=", (Aggregate("COUNT", _kind(value), True), integer(1)))
         return Call("COALESCE", (_if(is_one_kind if name in ("MIN", "MAX") else _is_number(plain), plain), _AGAIN))
 
@@ -143,6 +143,10 @@ def _strict(written: Expression, plain: Expression) -> Expression:
     if not (isinstance(written, Call) and written.name in _ON_VALUES and isinstance(plain, Call)):
         return plain
     name, parts = plain.name, tuple(map(_strict, written.arguments, plain.arguments))
+    if name in (*_LOGIC, "IF", XSD.boolean):
+        tested = zip(written.arguments[: 1 if name == "IF" else None], parts, strict=False)
+        conditions = tuple(part if _gives_truth(as_written) else _unless_nan(part) for as_written, part in tested)
+        parts = conditions + parts[len(conditions) :]
     same = Call(name, parts)
     if name in (*COMPARISONS, *_EQUALITY):
         test = _strict_equality(same) if name in _EQUALITY else same
@@ -165,6 +169,24 @@ def _strict(written: Expression, plain: Expression) -> Expression:
         is_long = Call("REGEX", (Call("STR", parts), literal("^[-+.0-9]{19}")))
         return Call("||", (same, Call("&&", (Call("ISLITERAL", parts), is_long, _ERROR))))
     return same
+
+
+def _unless_float(operands: Sequence[Expression], value: Expression) -> Expression:
+    """Oxigraph gives an xsd:float single precision, where patterns read its digits as a double."""
+    tests = tuple(map(_is_float, filter(_may_be_float, operands)))
+    if not tests:
+        return value
+    return Call("IF", (Call("COALESCE", (Call("||", tests) if tests[1:] else tests[0], FALSE)), _ERROR, value))
+
+
+def _is_float(value: Expression) -> Expression:
+    """Only single precision takes 2^24 + 1 for 2^24. Asking for the DATATYPE would cost several times as much."""
+    return Call("=", (Call("+", (Call("*", (value, _ZERO)), integer(2**24 + 1))), integer(2**24)))
+
+
+def _unless_nan(value: Expression) -> Expression:
+    """To Oxigraph it is false."""
+    return Call("IF", (Call("SAMETERM", (Call("STR", (value,)), literal("NaN"))), _ERROR, value))
 
 
 def _strict_equality(test: Call) -> Expression:
@@ -245,6 +267,18 @@ def _is_name(node: Expression) -> bool:
     """Whether it is a constant that equals only itself."""
     texts: tuple[Term, ...] = (XSD.string, RDF.langString)
     return _is_iri(node) or is_constant_of(node, texts)
+
+
+def _gives_float(node: object) -> bool:
+    return (
+        node.name == XSD.float
+        if isinstance(node, Call)
+        else isinstance(node, str) and is_constant_of(node, (XSD.float,))
+    )
+
+
+def _may_be_float(node: Expression) -> bool:
+    return _gives_float(node) or not (_is_constant(node) or _gives_truth(node))
 
 
 def _may_be_date(node: Expression) -> bool:

@@ -1,7 +1,7 @@
 """The Python functions that a rewritten query calls where Oxigraph has no answer, and what they note on the way."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from decimal import Context, Decimal
@@ -15,9 +15,10 @@ from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
+from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import without_statements
-from bdi_engine.rdf.sparql.tree import Expression
-from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, text_of, to_oxigraph
+from bdi_engine.rdf.sparql.tree import Expression, walk
+from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, literal, text_of, to_oxigraph
 
 EVALUATE: Term = "<bdi:evaluate>"  # of a formula's number, its operands, and the answer to give for bad values
 AGAIN: Term = "<bdi:again>"
@@ -45,14 +46,20 @@ def key_name(purpose: str, number: int) -> Term:
 class LazyFormula:
     """Most queries never fall back, so it is compiled when first needed."""
 
-    def __init__(self, tree: Expression, operands: int) -> None:
-        self.names = [f"?v{number}" for number in range(operands)]
-        self._tree = tree
+    def __init__(self, tree: Expression, operands: Sequence[Expression]) -> None:
+        self.names = [f"?v{number}" for number in range(len(operands))]
+        self._tree, self._operands = tree, operands
         self._evaluator: Evaluator | None = None
 
     def compile(self) -> Evaluator:
         self._evaluator = self._evaluator or PatternCompiler(self._tree).expression(self._tree, [])
         return self._evaluator
+
+    @cached_property
+    def constants(self) -> set[Term]:
+        """Its own terms, and the names of the operands that are a stencil's gaps."""
+        gaps = (name for name, v in zip(self.names, self._operands, strict=True) if isinstance(v, str) and has_gap(v))
+        return {*gaps, *(canonical(part) for part in walk(self._tree) if isinstance(part, str) and part[0] != "?")}
 
 
 class _Accumulator(NamedTuple):
@@ -68,7 +75,7 @@ class Fallback:
         self._bad: dict[Term, None] = {}
         self._again = False
         self._kinds: dict[int, set[OxTerm]] = {number: set() for number in range(1, keys + 1)}
-        self._keys: dict[int, dict[Term, None]] = defaultdict(dict)
+        self._keys: dict[int, dict[Term, str]] = defaultdict(dict)  # each sort key's literals, as `_sortable` text
         self._answers: dict[tuple[OxTerm, ...], OxTerm | None] = {}
         self._failure: BaseException | None = None
 
@@ -89,13 +96,14 @@ class Fallback:
     def needs_exact_form(self) -> bool:
         return self._again or any(len(kinds) > 1 for kinds in self._kinds.values())
 
-    def bad_values(self) -> list[Term]:
-        """Those that could not be compared or calculated with. Raises what Oxigraph swallowed."""
+    def bad_values(self) -> tuple[Collection[Term], Collection[Term]]:
+        """Those that could not be compared or calculated with, and those that could not be put in order.
+
+        Raises what Oxigraph swallowed.
+        """
         if self._failure:
             raise self._failure
-        while self._keys:
-            self._check_comparable(self._keys.popitem()[1])
-        return sorted(self._bad)
+        return self._bad, [term for keys in self._keys.values() for term in _incomparable(keys)]
 
     @cached_property
     def _evaluation(self) -> EvaluationContext:
@@ -126,7 +134,9 @@ class Fallback:
         except Unbound:
             return None
         except Unusable as error:
-            self._note(error, bindings.values())
+            data = [term for name, term in bindings.items() if name not in formula.constants]
+            computed = [term for term in error.terms if term not in formula.constants and term not in terms]
+            self._note(error, data if any(term in data for term in error.terms) else computed)
             return terms[len(formula.names)]
 
     def _note(self, error: Unusable, operands: Collection[Term] = ()) -> None:
@@ -140,8 +150,9 @@ class Fallback:
     def _aggregate(self, name: str, distinct: bool, values: list[OxTerm]) -> Term | None:
         terms = [str(value) for value in (dict.fromkeys(values) if distinct else values) if value != _UNBOUND]
         if name in ("MIN", "MAX"):
-            self._check_comparable(terms)
-            return (min if name == "MIN" else max)(terms, key=self._sortable, default=None)
+            keys = {term: self._sortable(term) for term in terms}
+            self._bad.update(dict.fromkeys(_incomparable(keys)))
+            return (min if name == "MIN" else max)(keys, key=keys.__getitem__, default=None)
         try:
             total = self._sum(terms)
             return operate("/", total, integer(len(terms)), self._zone) if terms and name == "AVG" else total
@@ -162,8 +173,11 @@ class Fallback:
         return reduce(lambda left, right: operate("+", left, right, self._zone), terms, integer(0))
 
     def _key(self, number: int, value: OxTerm) -> Term:
-        self._keys[number][term := str(value)] = None
-        return term_of(self._sortable(term)) if is_literal(term) else term
+        if not is_literal(term := str(value)):
+            return term
+        if term not in (keys := self._keys[number]):
+            keys[term] = self._sortable(term)
+        return literal(keys[term])
 
     def _sortable(self, term: Term) -> str:
         """Text that sorts as the value does."""
@@ -183,16 +197,16 @@ class Fallback:
     def _seconds(self, moment: datetime) -> Decimal:
         return Decimal((moment.replace(tzinfo=moment.tzinfo or self._zone) - _EPOCH) // timedelta.resolution) / 10**6
 
-    def _check_comparable(self, terms: Collection[Term]) -> None:
-        """Note the literals that cannot be compared with the commonest kind of number, time or truth value."""
-        kinds = defaultdict(list)
-        for term in filter(is_literal, terms):
-            kinds[self._sortable(term)[0]].append(term)
-        texts = kinds.pop("9", [])
-        usual = max(sorted(kinds.values()), key=len, default=[])
-        for term in (*texts, *(term for kind in kinds.values() if kind is not usual for term in kind)):
-            if usual or is_ill_formed(term):
-                self._bad[term] = None
+
+def _incomparable(keys: Mapping[Term, str]) -> list[Term]:
+    """The literals that cannot be compared with the commonest kind of number, time or truth value."""
+    kinds = defaultdict(list)
+    for term in filter(is_literal, keys):
+        kinds[keys[term][0]].append(term)
+    texts = kinds.pop("9", [])
+    usual = max(sorted(kinds.values()), key=len, default=[])
+    others = (*texts, *(term for kind in kinds.values() if kind is not usual for term in kind))
+    return [term for term in others if usual or is_ill_formed(term)]
 
 
 def is_ill_formed(term: Term) -> bool:
