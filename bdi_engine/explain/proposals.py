@@ -1,20 +1,17 @@
 """What a person is asked to approve, or was, in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from bdi_engine.desires.desire import Json
+from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.english import quoted, sentence
-from bdi_engine.explain.trace import Step
+from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.steps import Step
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import ENG
 
-if TYPE_CHECKING:
-    from bdi_engine.desires.desire import Json
-    from bdi_engine.explain.provenance import Provenance
-    from bdi_engine.rdf.terms import Term
 
-
-def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
+def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
+    """Nothing is cut, since an approval covers all of it."""
+    provenance = Provenance(desires, whole=True)
     wording, steps = provenance.wording, []
     for call in proposal["calls"]:
         given = wording.values(call["arguments"])
@@ -24,8 +21,7 @@ def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
         steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
         steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
-    rows, left_out = proposal.get("statements", ()), proposal.get("left_out", 0)
-    if sources := provenance.sources(rows, unrecorded=left_out, complete=True):
+    if sources := provenance.sources(proposal.get("statements", ()), unrecorded=proposal.get("left_out", 0)):
         steps.append(Step("evidence", "What is known:", sources))
     return steps
 
@@ -33,6 +29,6 @@ def proposal_steps(provenance: Provenance, proposal: Json) -> list[Step]:
 def answer_step(provenance: Provenance, word: Term) -> Step:
     """Who approved or rejected, with what they were shown."""
     step, proposal = provenance.word(word), provenance.record.data(word, ENG.evidence) or {}
-    if "calls" in proposal and (shown := proposal_steps(provenance, proposal)):
+    if "calls" in proposal and (shown := proposal_steps(provenance.desires, proposal)):
         step.steps.append(Step("shown", "What they were shown:", shown))
     return step
