@@ -14,7 +14,7 @@ from bdi_engine.beliefs.inference.doubts import bad_values
 from bdi_engine.beliefs.inference.truth_maintenance import TruthMaintenance
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.beliefs.loading import Loaded, Loader, LoadOptions
-from bdi_engine.beliefs.past import world_at
+from bdi_engine.beliefs.past import PastWorld, world_at
 from bdi_engine.beliefs.pending_changes import PendingChanges
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.beliefs.sources import Sources
@@ -142,7 +142,7 @@ class Beliefs:
         self.current.refresh({**ending, **dict.fromkeys(news)})
         return state.iri
 
-    def world_at(self, at: datetime, known_at: datetime | None) -> dict[Triple, list[Belief]]:
+    def world_at(self, at: datetime, known_at: datetime | None) -> PastWorld:
         for time in (at, known_at):
             check_not_pruned(self.record, time, "nothing can be said of")
         return world_at(self.record, self.belief_base, at, known_at, self.zone)

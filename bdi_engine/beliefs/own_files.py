@@ -16,7 +16,11 @@ from bdi_engine.rdf.terms import RDF, literal, text_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
-_NEVER_AN_EXPORT = {".py": "Python code", ".calls": "a call log"}
+_NEVER_AN_EXPORT = {
+    ".py": "Python code",
+    ".calls": "the log of a store's calls",
+    ".store": "the note of a store's place",
+}
 _LARGEST_DEFINITION = 2_000_000  # bytes that are read to see whether a file is one
 
 

@@ -16,6 +16,7 @@ from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
+from bdi_engine.desires.urgency_index import UrgencyIndex
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
 from bdi_engine.rdf.equality import is_typed
@@ -104,6 +105,7 @@ class Desires:
                 graph.replace(desire.iri, stored_as, json_literal(state))
             else:
                 graph.replace(desire.iri, stored_as)
+        UrgencyIndex(self.record).update(self._touched.values())
         self._touched = {}
         self.wait_index.save()
 
@@ -151,6 +153,7 @@ class Desires:
         if not self.record.header.get("values_indexed"):
             self.record.header["values_indexed"] = True
             self.drop_duplicates(self._index.add_stored())
+            UrgencyIndex(self.record).update(map(self.get, UrgencyIndex(self.record).waiting()))
             self.save()
 
     def drop_duplicates(self, iris: Iterable[Term]) -> None:

@@ -108,7 +108,8 @@ class Results(Sequence[Row]):
         more = f"; and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
         return printable(
             f"The answer may be incomplete: {count:,} value{'s' * (count > 1)} could not be compared or calculated "
-            f"with: {named}{more}. Correct the data, or leave such values out with a test such as isNumeric."
+            f"with: {named}{more}. "
+            "Correct the data, or let the query or rule leave such values out with a test such as isNumeric."
         )
 
     @cached_property

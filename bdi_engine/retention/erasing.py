@@ -12,6 +12,7 @@ from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.desires.urgency_index import UrgencyIndex
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.rdf.names import printable, shorten
@@ -83,6 +84,7 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
         record.graph.replace(state, ENG.repeated)
         record.graph.replace(state, ENG.digest)
     _clean_index(record, traces)
+    UrgencyIndex(record).recompute()
     result.erased = len(gone & traces.statements.keys())
     rewrite_without(record, gone, (), rewrite)
     return result

@@ -1,15 +1,14 @@
 """Keeps the current world's consequences in step with it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from operator import itemgetter
 
 from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.inference.axioms import is_axiom
-from bdi_engine.beliefs.inference.closure import consequences
 from bdi_engine.beliefs.inference.doubts import Doubts
-from bdi_engine.beliefs.inference.draft import Draft, Triples
+from bdi_engine.beliefs.inference.draft import Draft
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.prediction import Prediction, predict
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
@@ -18,7 +17,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.definition.model import Rule
 from bdi_engine.definition.versions import Versions
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
@@ -64,14 +63,6 @@ class TruthMaintenance:
     def unknown(self) -> UnknownStatements:
         """The statements that bad values leave neither true nor false. It is kept up to date."""
         return self._doubts.unknown
-
-    def unknown_at(self, statements: Collection[Triple], time: datetime) -> UnknownStatements:
-        """The same for another world, by the rules of its time."""
-        doubts = Doubts()
-        doubts.note_ill_formed(statements, Patched(Triples(), statements))
-        if rules := rules_at(self._record, time):
-            consequences(statements, theory_of(self._record, Schema(Triples(), ()), rules), time, self._zone, doubts)
-        return doubts.unknown
 
     def predict(self, added: list[Triple], removed: set[Triple]) -> Prediction:
         """Return a change with what would follow from it. `added` has literals as given. Nothing is believed."""
