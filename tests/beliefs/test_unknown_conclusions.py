@@ -69,6 +69,7 @@ def test_a_desire_waits_for_an_unknown_hold_names_the_value_and_goes_on_when_it_
     assert "100,00" not in str(agent.status())
 
 
+@pytest.mark.filterwarnings("ignore::bdi_engine.BadValueWarning")
 def test_what_is_unknown_outlasts_a_restart_and_the_past_has_it_too(tmp_path):
     file, store = write_agent(tmp_path, clerk("context", "?i a :Clear")), tmp_path / "store"
     with Agent(file, store=store, now=NOW) as agent:
@@ -158,6 +159,7 @@ CIRCULAR = """
 """
 
 
+@pytest.mark.filterwarnings("ignore::bdi_engine.BadValueWarning")
 def test_doubt_spreads_through_circles_and_leaves_them_with_its_cause(tmp_path):
     agent, draw, rooms = make_agent(tmp_path, CIRCULAR), random.Random(7), "abcde"
     levels, pipes = dict.fromkeys(rooms, "0"), set()
@@ -172,6 +174,7 @@ def test_doubt_spreads_through_circles_and_leaves_them_with_its_cause(tmp_path):
         assert (values(agent, "?x a :Wet"), values(agent, "?x a :Dry")) == (sorted(wet), sorted(set(rooms) - unsafe))
 
 
+@pytest.mark.filterwarnings("ignore::bdi_engine.BadValueWarning")
 def test_a_bad_bound_does_not_let_a_recursive_rule_run_for_ever(tmp_path):
     rule = """:Up a eng:Rule ; eng:then "?x :n ?m" ;
         eng:when "?x :n ?n ; :most ?most BIND(?n + 1 AS ?m) FILTER(?m <= ?most)" ."""
