@@ -11,12 +11,13 @@ PAGE = ROOT / "docs" / "terms.md"
 HEAD = """\
 # Terms
 
-Every term of `eng:`, which is `<urn:bdi-engine:>`, as [the ontology](../ontology/engine.ttl) describes it. [The agent
-file](agent-file.md) and [the record](record.md) show how they are used. A *pattern* is the inside of a SPARQL
-`WHERE { }`, and a *template* the inside of an `INSERT { }`.
+The terms that you write in an agent file, such as `eng:when`. `eng:` is `<urn:bdi-engine:>`.
+[The agent file](agent-file.md) shows how they are used. A *pattern* is the inside of a SPARQL `WHERE { }`, and a
+*template* the inside of an `INSERT { }`. [The ontology](../ontology/engine.ttl) also describes the terms that the engine
+writes in [the record](record.md).
 
-| Term | Written by | On | Meaning |
-|---|---|---|---|
+| Term | On | Meaning |
+|---|---|---|
 """
 
 
@@ -27,21 +28,17 @@ def page():
         term, kinds = node.n3(), set(ontology.objects(node, RDF.type))
         if term not in ENG or OWL.Ontology in kinds:
             continue
-        domains = [domain.n3() for domain in ontology.objects(node, RDFS.domain) if isinstance(domain, rdflib.URIRef)]
-        places = PROPERTIES[term].kinds if term in PROPERTIES else sorted(domains)
-        on = "a class" if OWL.Class in kinds else ", ".join(f"`{name_of(place)}`" for place in places)
         inverses = (f"The inverse of `{name_of(other.n3())}`." for other in ontology.objects(node, OWL.inverseOf))
         meaning = " ".join(" ".join(sorted(ontology.objects(node, RDFS.comment)) or inverses).split())
         assert meaning, f"{term} has no rdfs:comment"
-        author = "you" if term in PROPERTIES or term in KINDS else "the engine"
-        if not kinds & {OWL.Class, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty, RDF.Property}:
-            author, on = "", "a value"
-        rows.append((name_of(term), author, on, meaning.replace("|", "\\|").replace("<", "\\<")))
+        if term in PROPERTIES or term in KINDS:
+            on = ", ".join(f"`{name_of(kind)}`" for kind in PROPERTIES[term].kinds) if term in PROPERTIES else "a class"
+            rows.append((name_of(term), on, meaning.replace("|", "\\|").replace("<", "\\<")))
     rows.sort(key=lambda row: (row[0].lower(), row[0]))
     return HEAD + "".join(f"| `{name}` | {' | '.join(rest)} |\n" for name, *rest in rows)
 
 
-def test_the_page_has_every_term_as_the_ontology_describes_it():
+def test_the_page_has_every_term_of_the_agent_file_as_the_ontology_describes_it():
     written = PAGE.read_text(encoding="utf-8")
     assert written == page(), "docs/terms.md is out of date. Run: python -m tests.test_terms"
     assert [term for term in (*PROPERTIES, *KINDS) if term in ENG and f"| `{name_of(term)}` |" not in written] == []
