@@ -13,8 +13,8 @@ HEAD = """\
 
 The terms that you write in an agent file, such as `eng:when`. `eng:` is `<urn:bdi-engine:>`.
 [The agent file](agent-file.md) shows how they are used. A *pattern* is the inside of a SPARQL `WHERE { }`, and a
-*template* the inside of an `INSERT { }`. [The ontology](../ontology/engine.ttl) also describes the terms that the engine
-writes in [the record](record.md).
+*template* the inside of an `INSERT { }`. [The ontology](../ontology/engine.ttl) also describes the terms that the
+engine writes in [the record](record.md).
 
 | Term | On | Meaning |
 |---|---|---|
