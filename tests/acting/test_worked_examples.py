@@ -1,5 +1,6 @@
 """The building-control and purchasing examples, as their pages of the manual tell them."""
 
+import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -56,3 +57,20 @@ def test_purchasing_takes_the_next_cheapest_after_a_refusal_and_undoes_a_cancell
     assert step('[] buy:delivers "PO-2" .') == (1400, ["dropped", "achieved"])
     orders = Path("orders.csv").read_text().replace("https://example.org/purchasing#", "").split()
     assert orders == ["order,PO-1,Depot,Chair,10", "order,PO-2,Depot,Desk,2", "cancel,PO-1"]
+
+
+def test_purchasing_keeps_the_money_of_an_order_until_it_is_cancelled():
+    shutil.copytree(EXAMPLES / "purchasing", "buyer", ignore=shutil.ignore_patterns(".*"))
+    with open("buyer/actions.py", "a") as actions:
+        actions.write("    if Path('closed').exists():\n        raise ActionFailed('too late')\n")
+    with Agent("buyer/agent.ttl", now=NOW) as agent:
+        agent.load("buyer/world.ttl")
+        agent.run()
+        Path("closed").touch()
+        agent.load(text=BUY + "buy:REQ-1 buy:status buy:Cancelled .", source="news")
+        assert not agent.run().ok
+        assert agent.query("ASK { buy:Budget buy:available ?b FILTER(?b = 600) }").boolean
+        Path("closed").unlink()
+        agent.retry("REQ-1")
+        assert agent.run().ok
+        assert agent.query("ASK { buy:Budget buy:available ?b FILTER(?b = 1400) }").boolean
