@@ -28,13 +28,11 @@ from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.results import Results
-from bdi_engine.rdf.sparql.stencils import Stencils
 from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.lexical_forms import Forms
-from bdi_engine.record.query_cache import QueryCache
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
 from bdi_engine.record.validation import validate_store
@@ -50,7 +48,6 @@ class Reader:
         self._mind = mind
         self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
         self._forms: GivenForms | None = None
-        self._repeated: QueryCache | None = None
 
     @property
     def clock(self) -> Clock:
@@ -67,7 +64,7 @@ class Reader:
     ) -> Results:
         """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
-        if not is_present or (results := self._mind.glance(self._repeated_query, sparql, scope)) is None:
+        if not is_present or (results := self._mind.glance(self._query_committed, sparql, scope)) is None:
             with self._mind.reading():
                 results = self._query(sparql, scope, at, known_at)
         if results.bad_values:
@@ -208,18 +205,21 @@ class Reader:
         results.prefixes = prefixes
         return results
 
-    def _repeated_query(self, now: datetime, sparql: str, scope: Scope) -> Results | None:
-        mind, repeated = self._mind, self._repeated
-        if mind.beliefs.inference.unknown.causes:  # whether they bear on a query depends on its constants
-            return None
-        if not repeated or repeated.version is not mind.store.version:
-            stencils = Stencils(mind.record.prefixes(), mind.clock.zone)
-            if repeated and (repeated.stencils.prefixes, repeated.stencils.zone) == (stencils.prefixes, stencils.zone):
-                stencils = repeated.stencils
-            world_uses = mind.beliefs.predicates().__contains__
-            repeated = self._repeated = QueryCache(mind.record, stencils, world_uses, self._given_forms())
-        if (results := repeated.answer(sparql, scope, now)) is not None:
-            results.prefixes = dict(repeated.stencils.prefixes)
+    def _query_committed(self, now: datetime, sparql: str, scope: Scope) -> Results:
+        """Answer a query about the present, when the world is known to be as it was committed."""
+        mind, prefixes = self._mind, self._mind.record.prefixes()
+        results = run_query(
+            mind.store.oxigraph,
+            sparql,
+            prefixes,
+            scope=scope,
+            now=now,
+            zone=mind.clock.zone,
+            forms=self._given_forms(),
+            unknown=mind.beliefs.inference.unknown,
+            world_uses=mind.beliefs.predicates().__contains__,
+        )
+        results.prefixes = prefixes
         return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:

@@ -1,7 +1,7 @@
 """One graph of the store, with its uncommitted changes and a cache of the subjects that were read."""
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -71,11 +71,6 @@ class Graph:
             return False
         known = self._read(subject)
         return any(self._scan(subject, None, None)) if known is None else bool(known)
-
-    @cached_property
-    def described(self) -> frozenset[Term]:
-        """Every committed subject. For a small graph that seldom changes."""
-        return frozenset(str(quad.subject) for quad in self._quads(None, None, None))
 
     def subjects(self, predicate: Term, value: Term) -> Iterator[Term]:
         return (subject for subject, _, _ in self._scan(None, predicate, value))
@@ -176,8 +171,6 @@ class Graph:
         return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
 
     def settle(self, *, committed: bool) -> None:
-        if self.has_changes or not committed:
-            vars(self).pop("described", None)
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
         if not committed or len(self._cache) > _CACHED_SUBJECTS:
             self._start_cache()

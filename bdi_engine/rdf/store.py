@@ -35,7 +35,6 @@ class Store:
         self._graphs: dict[Term | None, Graph] = {}
         self._written_once: dict[Term, Sequence[Triple]] = {}
         self.was_written = False
-        self.version = object()  # a new one whenever what is committed may have changed
         self._recover()
 
     def graph(self, name: Term | None) -> Graph:
@@ -167,7 +166,7 @@ class Store:
         self.oxigraph.remove(note)
 
     def _settle(self, *, committed: bool) -> None:
-        self._written_once, self.version = {}, object()
+        self._written_once = {}
         for graph in self._graphs.values():
             graph.settle(committed=committed)
 

@@ -1,6 +1,6 @@
 """Puts the literals of an answer back into the forms that they were given in."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
@@ -10,7 +10,6 @@ import pyoxigraph as ox
 
 from bdi_engine.rdf.results import Cells
 from bdi_engine.rdf.sparql.origins import DEFAULT_GRAPH, Origin, selected_origins
-from bdi_engine.rdf.sparql.stencils import fillable
 from bdi_engine.rdf.sparql.tree import Select, Slot, in_scope, is_variable
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.routing import constant
@@ -30,7 +29,7 @@ class Forms(Protocol):
 
 
 _Columns: TypeAlias = dict[Slot | None, int]
-_Place: TypeAlias = int | Callable[..., Term]  # a column, or what makes a constant from a stencil's fillings
+_Place: TypeAlias = int | Term  # a column's position, or a constant
 
 
 class Traced(NamedTuple):
@@ -68,7 +67,7 @@ def widened(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple
 
 
 def _sayer(origins: list[Origin], columns: _Columns, default: Sequence[GraphName]) -> tuple[_Place, _Place] | None:
-    subject, predicate = (columns.get(s) if not s or is_variable(s) else fillable(s) for s in origins[0][:2])
+    subject, predicate = (columns.get(s) if not s or is_variable(s) else s for s in origins[0][:2])
     is_of_the_world = len(origins) == 1 and origins[0].graph == DEFAULT_GRAPH and None in default
     return (subject, predicate) if is_of_the_world and subject is not None and predicate is not None else None
 
@@ -95,7 +94,7 @@ class LexicalForms:
         said = (self._form(triple, graph) for graph in self._sayers if self._statistics.holds(graph, *triple))
         return subject, predicate, next(said, value)
 
-    def rows(self, rows: list[Cells], tracing: Tracing, fillings: Sequence[str]) -> list[Cells]:
+    def rows(self, rows: list[Cells], tracing: Tracing) -> list[Cells]:
         """Those of the widened query, as the query itself has them."""
         if not rows:
             return rows
@@ -103,22 +102,20 @@ class LexicalForms:
         spelt, in_world = columns[: tracing.width], self._forms.in_world
         for traced in tracing.traced:
             if traced.sayer:
-                sayers = [columns[at] if isinstance(at, int) else repeat(at(*fillings)) for at in traced.sayer]
+                sayers = [columns[at] if isinstance(at, int) else repeat(at) for at in traced.sayer]
                 spelt[traced.position] = [
                     in_world((s, p, value)) if value and value[0] == '"' and s and p else value
                     for s, p, value in zip(*sayers, columns[traced.position], strict=False)
                 ]
             else:
-                spelt[traced.position] = list(self._column(rows, traced, tracing.columns, fillings))
+                spelt[traced.position] = list(self._column(rows, traced, tracing.columns))
         return list(zip(*spelt, strict=True))
 
-    def _column(
-        self, rows: list[Cells], traced: Traced, columns: _Columns, fillings: Sequence[str]
-    ) -> Iterator[Term | None]:
+    def _column(self, rows: list[Cells], traced: Traced, columns: _Columns) -> Iterator[Term | None]:
         def filled(slot: Slot | None, row: Cells) -> Term | None:
             if slot in columns:
                 return row[columns[slot]]
-            return fillable(slot)(*fillings) if slot and not is_variable(slot) else None
+            return slot and constant(slot)
 
         position, origins, _ = traced
         predicates = {origin.predicate and constant(origin.predicate) for origin in origins}

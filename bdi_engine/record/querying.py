@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any, Literal, TypeAlias
 
@@ -21,7 +21,6 @@ from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
 from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
 from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
-from bdi_engine.rdf.sparql.stencils import fillable
 from bdi_engine.rdf.sparql.times import with_fixed_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
@@ -67,24 +66,25 @@ def run_query(
     bindings: Mapping[str, Term] | None = None,
     forms: Forms | None = None,
     unknown: UnknownStatements | None = None,
+    world_uses: Callable[[Term], bool] = bool,
 ) -> Results:
     """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
 
     Without `forms`, literals come in the store's form. `unknown` is what rules could neither conclude nor rule out.
+    `world_uses` saves look-ups in the store; see `Statistics`.
     """
     if scope not in SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
-        rewrite = Rewrite(Statistics(store), query, graphs, _checked(bindings or {}, query), now, zone, forms)
-        results = rewrite.answer(store, rewrite.text, forms, now)
+        statistics = Statistics(store, world_uses)
+        rewrite = _RewrittenQuery(statistics, query, graphs, _checked(bindings or {}, query), now, zone, forms)
+        results = rewrite.answer(store)
         if unknown and unknown.causes and scope != "record" and not query.dataset:
 
             def rows(select: Select) -> Sequence[tuple[Term | None, ...]]:
-                check = Rewrite(
-                    Statistics(store), replace(query, form="SELECT", select=select), graphs, {}, now, zone, None
-                )
-                return check.answer(store, check.text, None, now).terms
+                check = replace(query, form="SELECT", select=select)
+                return _RewrittenQuery(statistics, check, graphs, {}, now, zone, None).answer(store).terms
 
             causes = causes_of_unknown(without_blanks(query.select), unknown, rows)
             results.bad_values = list(dict.fromkeys([*results.bad_values, *causes]))
@@ -110,8 +110,8 @@ def _checked(bindings: Mapping[str, Term], query: Query) -> dict[str, Term]:
     return checked
 
 
-class Rewrite:
-    """A query as Oxigraph is to be asked it, for the store as the census found it. Raises SparqlError."""
+class _RewrittenQuery:
+    """A query, rewritten for Oxigraph according to what the store now holds. Raises SparqlError."""
 
     def __init__(
         self,
@@ -123,7 +123,8 @@ class Rewrite:
         zone: tzinfo,
         forms: Forms | None,
     ) -> None:
-        self._query, self._zone, self._tracing = query, zone, None
+        self._query, self._now, self._zone, self._forms = query, now, zone, forms
+        self._tracing = None
         self._default = _chosen(query, named=False) if query.dataset else graphs
         select, nodes = query.select, list(walk(query.select))
         refuse_if_too_large(nodes)
@@ -142,38 +143,23 @@ class Rewrite:
             select, self._tracing = widened(select, forms, self._default)
         self._copied, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
         self._quick = self._rewritten(exact=False) if evaluates else None
-        self.select = self._quick.select if self._quick else self._planned
-        self.text = self._text(self.select)
-        self._met = MetValues(query.select)
 
-    def answer(
-        self, store: ox.Store, text: str, forms: Forms | None, now: datetime, fillings: Sequence[str] = ()
-    ) -> Results:
-        """`text` is its own, with any gaps filled."""
+    def answer(self, store: ox.Store) -> Results:
+        """Run the query. If its quick form meets values that Oxigraph cannot handle, run the exact form instead."""
         asked = self._copied(store) if self._copied else store
         if not self._quick:
-            return self._results(store, self._run(asked, text, {}), forms, fillings)
-        needs_exact_form, bad = self._met.sorts_any_value, list[BadValue]()
-        if not needs_exact_form:
-            fallback = Fallback(self._quick.formulas, self._quick.keys, now, self._zone)
-            answer = self._run(asked, text, fallback.options(text))
-            needs_exact_form = bool(self._met.at_fault(store, *fallback.bad_values())) or fallback.needs_exact_form
-        if needs_exact_form:
-            fallback, text = Fallback(self._exact.formulas, self._exact.keys, now, self._zone), self._exact_text
-            text = fillable(text)(*fillings) if fillings else text
-            answer = self._run(asked, text, fallback.options(text))
-            bad = self._met.at_fault(store, *fallback.bad_values())
-        results = self._results(store, answer, forms, fillings)
-        results.bad_values = bad
-        return results
+            return self._results(store, self._run(asked, self._text(self._planned), {}), ())
+        met = MetValues(self._query.select)
+        if not met.sorts_any_value:
+            answer, fallback = self._run_with_fallback(asked, self._quick)
+            if not (met.at_fault(store, *fallback.bad_values()) or fallback.needs_exact_form):
+                return self._results(store, answer, [])
+        answer, fallback = self._run_with_fallback(asked, self._rewritten(exact=True))
+        return self._results(store, answer, met.at_fault(store, *fallback.bad_values()))
 
-    @cached_property
-    def _exact(self) -> ExpressionRewrite:
-        return self._rewritten(exact=True)
-
-    @cached_property
-    def _exact_text(self) -> str:
-        return self._text(self._exact.select)
+    def _run_with_fallback(self, store: ox.Store, rewrite: ExpressionRewrite) -> tuple[Any, Fallback]:
+        fallback, text = Fallback(rewrite.formulas, rewrite.keys, self._now, self._zone), self._text(rewrite.select)
+        return self._run(store, text, fallback.options(text)), fallback
 
     def _rewritten(self, *, exact: bool) -> ExpressionRewrite:
         rewrite = ExpressionRewrite(self._planned, exact=exact)
@@ -196,13 +182,18 @@ class Rewrite:
         except (SyntaxError, RuntimeError) as error:
             raise SparqlError(reason_for_refusal(self._query.select, error)) from None
 
-    def _results(self, store: ox.Store, answer: Any, forms: Forms | None, fillings: Sequence[str]) -> Results:
-        query, rows, triples = self._query, answer, answer
+    def _results(self, store: ox.Store, answer: Any, bad_values: Sequence[BadValue]) -> Results:
+        results = self._as_results(store, answer)
+        results.bad_values = bad_values
+        return results
+
+    def _as_results(self, store: ox.Store, answer: Any) -> Results:
+        query, forms, rows, triples = self._query, self._forms, answer, answer
         if query.form == "ASK":
             return Results("ASK", boolean=answer)
         if query.form == "SELECT":
             if forms and self._tracing:
-                rows = LexicalForms(store, forms, self._default).rows(rows, self._tracing, fillings)
+                rows = LexicalForms(store, forms, self._default).rows(rows, self._tracing)
             return Results("SELECT", self._variables, rows if self._variables else [()] * len(rows), zone=self._zone)
         if query.form == "DESCRIBE":
             things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))

@@ -1,15 +1,15 @@
-"""A query is rewritten once for all that differ only in their constants. One too long for that goes the plain way."""
+"""Queries on one open agent: the short way to what is committed answers as the full way does, and sees each change."""
 
 import json
 import random
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
 from bdi_engine import Agent, BdiError, InputError
 from bdi_engine.beliefs import given_forms
-from bdi_engine.rdf.sparql.stencils import LONGEST
-from bdi_engine.record import querying
+from bdi_engine.mind import Mind
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.statistics import ENGINE_VOCABULARY
 from tests.stories import EXAMPLES, NOW
@@ -64,16 +64,13 @@ def outcome(agent, query, scope="all"):
     return results.form, results.variables, results.boolean, sorted(map(repr, results.terms)), results.warning
 
 
-@pytest.fixture
-def parses(monkeypatch):
-    """The queries that went the plain way."""
-    seen, parse = [], querying.parse_query
-    monkeypatch.setattr(querying, "parse_query", lambda text, *more: seen.append(text) or parse(text, *more))
-    return seen
+def outcome_without_glance(agent, query, scope="all"):
+    with patch.object(Mind, "glance", return_value=None):
+        return outcome(agent, query, scope)
 
 
 @pytest.mark.parametrize("more", ["", "ex:INV-44 bdi:motivates ex:INV-42 . ex:Settle ex:weight 2.50 ."])
-def test_both_ways_give_the_same_answers(more, parses):
+def test_both_ways_give_the_same_answers(more):
     dice, answered = random.Random(5), 0
     with Agent(EXAMPLES / "payables/agent.ttl", now=NOW) as agent:
         agent.load(EXAMPLES / "payables/world.ttl")
@@ -87,13 +84,12 @@ def test_both_ways_give_the_same_answers(more, parses):
                     query = query.replace(gap, dice.choice(choices), 1)
             agent.now += timedelta(seconds=1)
             short = outcome(agent, query, scope)
-            assert short == outcome(agent, query + " " * LONGEST, scope), query
+            assert short == outcome_without_glance(agent, query, scope), query
             answered += not isinstance(short, str) and bool(short[2] or short[3])
-    assert len([text for text in parses if len(text) < LONGEST]) < 200
     assert answered > 150
 
 
-def test_a_repeated_query_sees_each_change(parses):
+def test_a_repeated_query_sees_each_change():
     def weights():
         rows = agent.query("SELECT ?p ?w { ex:INV-44 ?p ?w FILTER(?p NOT IN (ex:copies, ex:after)) }").terms
         return sorted(value.partition("^^")[0] for _, value in rows)
@@ -105,7 +101,6 @@ def test_a_repeated_query_sees_each_change(parses):
         assert weights() == ['"4.0"']
         agent.load(text=HEAD + "ex:Wish bdi:isMotivatedBy ex:INV-44 .", source="b")
         assert weights() == ['"4.0"', "<https://example.org/payables#Wish>"]
-        assert not parses
         agent.now = datetime(2026, 5, 17, tzinfo=UTC)
         assert weights() == ["<https://example.org/payables#Wish>"]
     with pytest.raises(BdiError, match="closed"):
@@ -159,7 +154,7 @@ def test_an_answer_does_not_depend_on_the_queries_before_it(query, constants):
     with Agent(now=NOW) as agent:
         agent.load(text=WORLD, source="more")
         for text in (query.replace("GAP", constant) for constant in constants):
-            assert outcome(agent, text) == outcome(agent, text + " " * LONGEST)
+            assert outcome(agent, text) == outcome_without_glance(agent, text)
 
 
 def test_the_prefixes_of_an_answer_are_its_own():

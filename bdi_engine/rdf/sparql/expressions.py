@@ -16,7 +16,6 @@ from typing import Any
 from bdi_engine.rdf.patterns.values import COMPARISONS
 from bdi_engine.rdf.sparql import fallback
 from bdi_engine.rdf.sparql.rewriting import map_children
-from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import ARITHMETIC, DURATIONS, is_constant_of
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
@@ -97,7 +96,7 @@ class ExpressionRewrite:
             if isinstance(node, Call) and node.name in _ON_VALUES:
                 parts = [split(argument) for argument in node.arguments]
                 return Call(node.name, tuple(p[0] for p in parts)), Call(node.name, tuple(p[1] for p in parts))
-            if isinstance(node, str) and _is_constant(node) and not has_gap(node):
+            if _is_constant(node):
                 return node, node
             if not (isinstance(node, str) and node in values):
                 values.append(node := self._change(node))
@@ -121,7 +120,7 @@ class ExpressionRewrite:
         awaited: tuple[Expression, ...] = (),
     ) -> Expression:
         number = literal(str(len(self.formulas)))
-        self.formulas.append(fallback.LazyFormula(formula, values))
+        self.formulas.append(fallback.LazyFormula(formula, len(values)))
         return Call(fallback.EVALUATE, (number, *map(_or_unbound, (*values, otherwise)), *awaited))
 
     def _aggregate(self, name: str, value: Expression, distinct: bool) -> Expression:

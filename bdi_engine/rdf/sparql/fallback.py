@@ -15,7 +15,6 @@ from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
-from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import without_statements
 from bdi_engine.rdf.sparql.tree import Expression, walk
 from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, literal, text_of, to_oxigraph
@@ -46,9 +45,9 @@ def key_name(purpose: str, number: int) -> Term:
 class LazyFormula:
     """Most queries never fall back, so it is compiled when first needed."""
 
-    def __init__(self, tree: Expression, operands: Sequence[Expression]) -> None:
-        self.names = [f"?v{number}" for number in range(len(operands))]
-        self._tree, self._operands = tree, operands
+    def __init__(self, tree: Expression, operands: int) -> None:
+        self.names = [f"?v{number}" for number in range(operands)]
+        self._tree = tree
         self._evaluator: Evaluator | None = None
 
     def compile(self) -> Evaluator:
@@ -57,9 +56,7 @@ class LazyFormula:
 
     @cached_property
     def constants(self) -> set[Term]:
-        """Its own terms, and the names of the operands that are a stencil's gaps."""
-        gaps = (name for name, v in zip(self.names, self._operands, strict=True) if isinstance(v, str) and has_gap(v))
-        return {*gaps, *(canonical(part) for part in walk(self._tree) if isinstance(part, str) and part[0] != "?")}
+        return {canonical(part) for part in walk(self._tree) if isinstance(part, str) and part[0] != "?"}
 
 
 class _Accumulator(NamedTuple):
@@ -134,7 +131,7 @@ class Fallback:
         except Unbound:
             return None
         except Unusable as error:
-            data = [term for name, term in bindings.items() if name not in formula.constants]
+            data = bindings.values()
             computed = [term for term in error.terms if term not in formula.constants and term not in terms]
             self._note(error, data if any(term in data for term in error.terms) else computed)
             return terms[len(formula.names)]

@@ -83,10 +83,6 @@ class Parser(Tokens):
             self.expected("the end")
         return result
 
-    def value(self) -> Term:
-        """A subject, an object, a cell of `VALUES` or an operand."""
-        return self.term()
-
     def query(self) -> Query:
         self._prologue()
         if self.at(*_UPDATES):
@@ -221,7 +217,7 @@ class Parser(Tokens):
 
     def _inline(self) -> Inline:
         def cell() -> Term | None:
-            return None if self.accept("UNDEF") else self.value()
+            return None if self.accept("UNDEF") else self.term()
 
         def row() -> tuple[Term | None, ...]:
             cells = self._until("(", cell, ")")
@@ -288,7 +284,7 @@ class Parser(Tokens):
             self._inside("[", lambda: None if self.at("]") else self._properties(node, atoms), "]")
             return node
         if not self.at("("):
-            return self.value()
+            return self.term()
         items = self._until("(", lambda: self._node(atoms), ")")
         rest = RDF.nil
         for item in reversed(items):
@@ -381,7 +377,7 @@ class Parser(Tokens):
         if self.next.kind == "word" and not self.at("TRUE", "FALSE"):
             word = self.next.text
             self.fail(f"{word} is not a SPARQL function{did_you_mean(word.upper(), BUILT_INS + AGGREGATES)}")
-        term = self.value()
+        term = self.term()
         return Call(term, self._arguments()) if term[0] == "<" and self.at("(") else term
 
     def _arguments(self) -> tuple[Expression, ...]:

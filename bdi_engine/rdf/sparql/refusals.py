@@ -39,11 +39,6 @@ def refuse_if_too_large(nodes: Iterable[Node]) -> None:
         raise SparqlError(f"it has more than the limit of {MAX_PARTS:,} patterns and operators. List values in VALUES")
 
 
-def is_quick_to_read(select: Select) -> bool:
-    """Whether it would stay within the limit even if its constants were many times longer."""
-    return _reread(select, 1) <= MAX_REREAD // 100
-
-
 def refuse_if_too_slow_to_read(select: Select) -> None:
     """Nesting some calls takes Oxigraph exponential time, and it cannot be interrupted."""
     if _reread(select, 1) > MAX_REREAD:

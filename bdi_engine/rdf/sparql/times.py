@@ -1,6 +1,5 @@
 """The parts of a query that depend only on the clock and on constants, which are worked out before it runs."""
 
-from collections.abc import Callable
 from datetime import datetime, tzinfo
 from functools import cache
 from typing import Any
@@ -25,13 +24,13 @@ def with_fixed_times(select: Select, now: datetime, zone: tzinfo) -> Select:
     """Put in the agent's time, where Oxigraph would read the real clock."""
 
     def change(node: Any) -> Any:
-        return (is_fixed_time(node) and value_of_fixed_time(node, str, now, zone)) or map_children(node, change)
+        return (_is_fixed_time(node) and _value_of_fixed_time(node, now, zone)) or map_children(node, change)
 
     result: Select = change(select)
     return result
 
 
-def is_fixed_time(node: object) -> bool:
+def _is_fixed_time(node: object) -> bool:
     """Whether it is `NOW()`, or dates and arithmetic of that and of constants, with a time among them."""
     if not isinstance(node, Call) or not (node == _NOW or _is_operation(node)):
         return False
@@ -40,14 +39,14 @@ def is_fixed_time(node: object) -> bool:
     return are_fixed and any(part == _NOW or is_constant_of(part, _MOMENTS + DURATIONS) for part in operands)
 
 
-def value_of_fixed_time(node: Expression, read: Callable[[Term], Term], now: datetime, zone: tzinfo) -> Term | None:
-    """`read` gives each constant's value. None where SPARQL has an error."""
+def _value_of_fixed_time(node: Expression, now: datetime, zone: tzinfo) -> Term | None:
+    """Return the value of such an expression, or None where SPARQL has an error."""
     if isinstance(node, str):
-        return read(node)
+        return node
     assert isinstance(node, Call)
     if not node.arguments:
         return term_of(now.astimezone(zone))
-    first, *others = [value_of_fixed_time(operand, read, now, zone) for operand in node.arguments]
+    first, *others = [_value_of_fixed_time(operand, now, zone) for operand in node.arguments]
     try:
         if not others:
             return first and _date_of().value(without_statements(now, zone), {"?time": first})
