@@ -1,9 +1,42 @@
 """A group of steps, run outwards from whatever is already known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row
-from bdi_engine.rdf.patterns.steps import Step, Test
+from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, unknown_variables
+from bdi_engine.rdf.sparql.tree import Element, in_scope, mentioned
+
+
+class Inner(NamedTuple):
+    """A group inside a step."""
+
+    block: "Block"
+    positive: bool | None  # whether more matches in it mean more rows from the step; None: either way
+    shows: frozenset[str] | None  # the variables that pass out of it; None: those bound before the step
+    sees_row: bool = False
+
+
+class Step:
+    ordered = False  # whether its answer depends on what ran before it
+    is_filter = False  # a FILTER applies to its whole group, wherever it is written
+
+    def __init__(self, element: Element) -> None:
+        self.element = element
+        self.variables = frozenset(mentioned(element))
+        self.binds = frozenset(in_scope(element))
+        self.certain: frozenset[str] = frozenset()  # bound in every row that it gives
+        self.inner: list[Inner] = []
+
+    def cost(self, bound: frozenset[str]) -> int:
+        """Lower goes first."""
+        return 4 if self.variables & bound else 7
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        raise NotImplementedError
+
+    def reads_unknown(self, scope: Scope, row: Row) -> bool:
+        return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
+
 
 _Schedule = tuple[Step, ...]
 
@@ -17,7 +50,7 @@ class Block:
 
     def certain_before(self, step: Step) -> frozenset[str]:
         """The variables that a step can count on. A filter sees its whole group."""
-        if isinstance(step, Test):
+        if step.is_filter:
             return self.certain
         return frozenset().union(*(earlier.certain for earlier in self.steps[: self.steps.index(step)]))
 
@@ -38,17 +71,17 @@ class Block:
         return found
 
     def _ready(self, step: Step, waiting: list[Step], certain: frozenset[str]) -> bool:
-        if isinstance(step, Test):
+        if step.is_filter:
             return not any((step.variables & other.binds) - certain for other in waiting)
         for earlier in waiting[: waiting.index(step)]:
-            shared = frozenset() if isinstance(earlier, Test) else step.variables & earlier.variables
+            shared = frozenset() if earlier.is_filter else step.variables & earlier.variables
             if (step.ordered and shared - certain) or (earlier.ordered and shared - self.certain_before(earlier)):
                 return False
         return True
 
     def solve(self, frame: Frame, *, outer: Bindings | None = None) -> Iterator[Row]:
         """Every solution that agrees with the hints, and perhaps others, one at a time. Filters also see `outer`."""
-        if len(self.steps) == 1 and not (outer and isinstance(self.steps[0], Test)):
+        if len(self.steps) == 1 and not (outer and self.steps[0].is_filter):
             return iter(self.steps[0].apply(frame, (frame.given, ())))
         return self._search(frame, outer)
 
@@ -61,7 +94,7 @@ class Block:
                 pending.pop()
             elif len(pending) > len(steps):
                 yield row
-            elif isinstance(step := steps[len(pending) - 1], Test) and outer:
+            elif (step := steps[len(pending) - 1]).is_filter and outer:
                 pending.append(iter([(row[0], trail) for _, trail in step.apply(frame, (outer | row[0], row[1]))]))
             else:
                 pending.append(iter(step.apply(frame, row)))

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from itertools import count
 
-from bdi_engine.rdf.patterns.block import Block
+from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Compiler, Evaluator, Solver, restless, slope
 from bdi_engine.rdf.patterns.scope import Frame
 from bdi_engine.rdf.patterns.steps import (
     Alternatives,
     Assign,
-    Inner,
     Match,
     Optionally,
     PathMatch,
-    Step,
     Table,
     Test,
     Without,

@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache
 
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns import paths
-from bdi_engine.rdf.patterns.block import Block
+from bdi_engine.rdf.patterns.block import Block, Step
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope
-from bdi_engine.rdf.patterns.steps import Match, PathMatch, Step
+from bdi_engine.rdf.patterns.steps import Match, PathMatch
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import is_bad
 from bdi_engine.rdf.sparql.tree import is_variable

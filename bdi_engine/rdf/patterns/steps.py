@@ -1,12 +1,11 @@
 """The parts of a pattern. Each takes a row and gives the rows that extend it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
 
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns import paths
+from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
@@ -18,47 +17,12 @@ from bdi_engine.rdf.patterns.scope import (
     Trail,
     Unknown,
     doubtful,
-    unknown_variables,
     without_variables,
 )
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import Unusable, is_bad, is_typed, truth
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable
 from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
-
-if TYPE_CHECKING:
-    from bdi_engine.rdf.graph import Statements
-    from bdi_engine.rdf.patterns.block import Block
-
-
-class Inner(NamedTuple):
-    """A group inside a step."""
-
-    block: Block
-    positive: bool | None  # whether more matches in it mean more rows from the step; None: either way
-    shows: frozenset[str] | None  # the variables that pass out of it; None: those bound before the step
-    sees_row: bool = False
-
-
-class Step:
-    ordered = False  # whether its answer depends on what ran before it
-
-    def __init__(self, element: Element) -> None:
-        self.element = element
-        self.variables = frozenset(mentioned(element))
-        self.binds = frozenset(in_scope(element))
-        self.certain: frozenset[str] = frozenset()  # bound in every row that it gives
-        self.inner: list[Inner] = []
-
-    def cost(self, bound: frozenset[str]) -> int:
-        """Lower goes first."""
-        return 4 if self.variables & bound else 7
-
-    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
-        raise NotImplementedError
-
-    def reads_unknown(self, scope: Scope, row: Row) -> bool:
-        return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
 
 
 def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
@@ -188,6 +152,7 @@ class PathMatch(Match):
 class Test(Step):
     """`FILTER`. A row that it cannot judge goes on, marked, and is reported only if all the rest accepts it."""
 
+    is_filter = True
     condition: Evaluator
 
     def cost(self, bound: frozenset[str]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from bdi_engine.rdf.patterns.block import Block
+from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
@@ -19,7 +19,7 @@ from bdi_engine.rdf.patterns.scope import (
     unknown_variables,
     without_variables,
 )
-from bdi_engine.rdf.patterns.steps import Inner, Step, joined
+from bdi_engine.rdf.patterns.steps import joined
 from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, is_typed, operate, sort_key
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
 from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
