@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import pyoxigraph as ox
@@ -25,6 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     Select,
     Slot,
     children,
+    has_exists,
     is_variable,
     mentioned,
     walk,
@@ -151,13 +153,9 @@ def _atoms(node: Node, around: tuple[Element, ...]) -> Iterator[tuple[Atom, tupl
         case Group(parts):
             bound = {name for part in parts if isinstance(part, Atom) for name in mentioned(part)}
             tests = (part for part in parts if isinstance(part, Filter) and mentioned(part) <= bound)
-            around += (*(part for part in parts if isinstance(part, Atom | Inline)), *filter(_has_no_pattern, tests))
+            around += (*(part for part in parts if isinstance(part, Atom | Inline)), *filterfalse(has_exists, tests))
     for child in children(node):
         yield from _atoms(child, around)
-
-
-def _has_no_pattern(node: Node) -> bool:
-    return not any(isinstance(part, Exists) for part in walk(node))
 
 
 def _fitting(atom: Atom, unknown: UnknownStatements) -> list[Triple]:

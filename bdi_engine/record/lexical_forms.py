@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import pyoxigraph as ox
 
+from bdi_engine.rdf.equality import is_typed
 from bdi_engine.rdf.results import Cells
 from bdi_engine.rdf.sparql.origins import DEFAULT_GRAPH, Origin, selected_origins
 from bdi_engine.rdf.sparql.tree import Select, Slot, in_scope, is_variable
@@ -89,7 +90,7 @@ class LexicalForms:
 
     def statement(self, triple: Triple) -> Triple:
         subject, predicate, value = triple
-        if not _is_typed(value) or not self._forms.may_differ(predicate, value):
+        if not is_typed(value) or not self._forms.may_differ(predicate, value):
             return triple
         said = (self._form(triple, graph) for graph in self._sayers if self._statistics.holds(graph, *triple))
         return subject, predicate, next(said, value)
@@ -121,7 +122,7 @@ class LexicalForms:
         predicates = {origin.predicate and constant(origin.predicate) for origin in origins}
         predicate = predicates.pop() if len(predicates) == 1 else None
         for row in rows:
-            if (value := row[position]) and _is_typed(value) and self._forms.may_differ(predicate, value):
+            if (value := row[position]) and is_typed(value) and self._forms.may_differ(predicate, value):
                 value = self._spelt(value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins]))
             yield value
 
@@ -149,10 +150,6 @@ class LexicalForms:
         if graph is None:
             return self._forms.in_world(triple)
         return triple[2] if graph in GRAPHS else self._forms.in_belief(triple, graph)
-
-
-def _is_typed(term: Term) -> bool:
-    return term[0] == '"' and term[-1] == ">"
 
 
 def _unanimous(forms: Iterator[Term]) -> Term | None:

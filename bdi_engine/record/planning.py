@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from bdi_engine.rdf.patterns.paths import may_be_empty
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import (
     Atom,
@@ -25,7 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     is_variable,
     walk,
 )
-from bdi_engine.rdf.terms import RDF, Term, literal
+from bdi_engine.rdf.terms import RDF, literal
 from bdi_engine.record.routing import NOWHERE, Router, constant
 from bdi_engine.record.statistics import MANY
 from bdi_engine.record.vocabulary import GRAPHS
@@ -121,7 +122,7 @@ class Planner:
             return Union(tuple(self._group(branch, known) for branch in branches))
         if path.operator == "!":
             return self._group(_all_but(subject, path, value, router.fresh()), known)
-        if _may_be_empty(path):
+        if may_be_empty(path):
             ends = [end for end in map(constant, (subject, value)) if end]
             for end in ends:
                 router.include(end)
@@ -172,12 +173,6 @@ def _following(element: Element, known: Known) -> Element:
     """The element evaluated once for each solution so far. Oxigraph refuses that for VALUES of a known variable."""
     declared = {variable for part in walk(element) if isinstance(part, Inline) for variable in part.variables}
     return Nested("LATERAL", Group((element,))) if declared.isdisjoint(known) else element
-
-
-def _may_be_empty(path: Path | Term) -> bool:
-    if isinstance(path, str) or path.operator == "!":
-        return False
-    return path.operator in "*?" or (all if path.operator == "/" else any)(map(_may_be_empty, path.parts))
 
 
 def _all_but(subject: Slot, path: Path, value: Slot, variable: Slot) -> Group:

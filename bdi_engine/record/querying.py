@@ -37,7 +37,7 @@ from bdi_engine.rdf.sparql.tree import (
     walk,
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
-from bdi_engine.record.backup import belief_quads
+from bdi_engine.record.backup import belief_quads, parsed
 from bdi_engine.record.bad_values import MetValues, causes_of_unknown
 from bdi_engine.record.lexical_forms import Forms, LexicalForms, widened
 from bdi_engine.record.planning import Planner
@@ -252,8 +252,7 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
     """A store in memory whose default graph states all that these graphs show."""
     copy = ox.Store()
     for name in graphs:
-        lines = "".join(f"{s} {p} {o} .\n" for s, p, o in shown(Graph(store, name)))
-        copy.extend(ox.parse(lines, ox.RdfFormat.N_QUADS, lenient=True))
+        copy.extend(parsed((*triple, None) for triple in shown(Graph(store, name))))
     if with_beliefs:
         copy.extend(belief_quads(store))
     return copy

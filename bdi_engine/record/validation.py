@@ -14,6 +14,7 @@ from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
+from bdi_engine.record.backup import parsed
 from bdi_engine.record.checker import faults
 from bdi_engine.record.conformance import PYSHACL_UP_TO, graph_of, shape_faults
 from bdi_engine.record.ontology import ontology_triples
@@ -99,9 +100,8 @@ def validate_triples(
         typed = dict.fromkeys(chain(stated, ((n, RDF.type, kind) for kind, each in members.items() for n in each)))
         found += [fault for fault in shape_faults(list(shown(graph_of(typed))), "bdi") if fault[0] not in ours]
     store = ox.Store()
-    for part, graph in ((stated, ""), (ontology_triples(), ONTOLOGY)):
-        lines = "".join(f"{s} {p} {o} {graph} .\n" for s, p, o in part)
-        store.extend(ox.parse(lines, ox.RdfFormat.N_QUADS, lenient=True))
+    for part, graph in ((stated, None), (ontology_triples(), ONTOLOGY)):
+        store.extend(parsed((*triple, graph) for triple in part))
     answers, unanswered = _ask(store, "all", members, now, zone)
     return Validation(len(nodes), _findings(found, unanswered), answers, prefixes or {})
 

@@ -77,7 +77,7 @@ class Subquery(Step):
         self._select, self._block, self._modifiers = select, block, modifiers
         self._grouped = bool(modifiers.keys or modifiers.aggregates)
         self._timed = any(isinstance(node, Call) and node.name == "NOW" for node in walk(select))
-        sliced = select.limit is not None or select.offset > 0
+        self._sliced = sliced = select.limit is not None or select.offset > 0
         passing = self.binds & block.binds
         if self._grouped:
             passing &= {key for key in select.group_by if isinstance(key, str)}
@@ -102,12 +102,12 @@ class Subquery(Step):
             rows = self._groups(frame, rows)
         for step in modifiers.steps:
             rows = [result for row in rows for result in step.apply(frame, row)]
-        if sliced := select.limit is not None or select.offset > 0:
+        if self._sliced:
             rows = ordered(frame.scope, sorted(rows, key=lambda row: sorted(row[0].items())), modifiers.order)
         rows = [({name: term for name, term in row[0].items() if name in self.binds}, row[1]) for row in rows]
         if select.distinct:
             rows = _distinct(rows, self.binds)
-        if not sliced:
+        if not self._sliced:
             return rows
         # A row that could not be judged might have changed which rows make the cut.
         unsure = next((trail for _, trail in rows if doubtful(trail)), ())

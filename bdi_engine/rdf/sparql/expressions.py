@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.values import COMPARISONS
 from bdi_engine.rdf.sparql import fallback
 from bdi_engine.rdf.sparql.rewriting import map_children
@@ -25,6 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     Filter,
     Group,
     Select,
+    has_exists,
     in_scope,
     is_variable,
     walk,
@@ -84,7 +86,7 @@ class ExpressionRewrite:
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
         if not (self._exact and any(map(_reads_values, tests))):
             return Group((*elements, *(Filter(self._change(test)) for test in tests)))
-        early = [Filter(self._change(test)) for test in tests if not (_reads_values(test) or _has_pattern(test))]
+        early = [Filter(self._change(test)) for test in tests if not (_reads_values(test) or has_exists(test))]
         awaited = tuple(Call("BOUND", (variable,)) for variable in in_scope(group))
         return Group((*elements, *early, Filter(self._expression(Call("&&", (*tests, TRUE)), awaited))))
 
@@ -287,12 +289,8 @@ def _may_be_date(node: Expression) -> bool:
     return not _is_constant(node) or is_constant_of(node, (XSD.date,))
 
 
-def _has_pattern(node: Expression) -> bool:
-    return any(isinstance(part, Exists) for part in walk(node))
-
-
 def _is_random(node: Expression) -> bool:
-    return any(isinstance(part, Call) and part.name in ("RAND", "UUID", "STRUUID") for part in walk(node))
+    return any(isinstance(part, Call) and part.name in UNREPEATABLE for part in walk(node))
 
 
 def _may_repeat(node: Expression) -> bool:

@@ -163,6 +163,11 @@ def mentioned(node: Node) -> set[Slot]:
     return {part for part in walk(node) if isinstance(part, str) and is_variable(part)}
 
 
+def has_exists(node: Node) -> bool:
+    """Return whether there is an EXISTS or NOT EXISTS anywhere inside."""
+    return any(isinstance(part, Exists) for part in walk(node))
+
+
 def in_scope(node: Node) -> list[Slot]:
     """The variables that an element can bind for those around it, in the order written."""
     match node:
