@@ -9,7 +9,7 @@ from bdi_engine.rdf.terms import Term
 Links: TypeAlias = dict[Term, list[tuple[Term, Term]]]  # for each node: predicates, with the node at their other end
 
 
-def cycles_last_first(nodes: Iterable[Term], links: Links) -> list[list[Term]]:
+def strongly_connected_components(nodes: Iterable[Term], links: Links) -> list[list[Term]]:
     """Tarjan's strongly connected components, each after all that it leads to. Most are single nodes."""
     cycles: list[list[Term]] = []
     done: set[Term] = set()

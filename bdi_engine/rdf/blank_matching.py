@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TypeAlias
 
-from bdi_engine.rdf.blank_graphs import Links, cycles_last_first
-from bdi_engine.rdf.blank_nodes import hash_of, inherit
+from bdi_engine.rdf.blank_graphs import Links, strongly_connected_components
+from bdi_engine.rdf.blank_nodes import hash_of, reachable_hashes
 from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.terms import RDF, XSD, Term, Triple, datatype_of, is_blank, is_literal, local_name, text_of
 
@@ -17,7 +17,7 @@ Fields: TypeAlias = dict[Term, frozenset[str]]  # by property: values, or the co
 _DAY = re.compile(r"\d{4}-\d\d-\d\d.*|-?\d+\.\d+")  # or an amount, as JSON without datatypes gives them
 _NUMBER = re.compile(r"(.*?)[-_]?(?:identifier|id|number|num|no|nr|reference|ref|$)")
 _SHORT = re.compile(r"\d\d?")  # a position, such as a line's in its order
-_MOST_COMPARED = 8  # old nodes for each sign of a new one, so that a crowd of look-alikes is not quadratic
+_MOST_COMPARED = 8  # old nodes for each sign of a new one, so that many look-alikes are not quadratic
 
 
 class Outlines:
@@ -44,7 +44,7 @@ class Outlines:
     @cached_property
     def content(self) -> dict[Term, str]:
         """For each node, a hash of all that is said of it and of the blank nodes below it."""
-        return inherit(self._own, self.children, cycles_last_first(self.nodes, self.children))
+        return reachable_hashes(self._own, self.children, strongly_connected_components(self.nodes, self.children))
 
     def owners(self, node: Term) -> tuple[Term, ...]:
         """Return what names the subjects just above a node: their IRIs, or else their codes."""
@@ -127,7 +127,7 @@ def look_alikes(
     states: Collection[Term],
     differ: Callable[[Term, Term], bool],
 ) -> dict[Term, Term]:
-    """Pair each new node with the likest old one that it may be a correction of.
+    """Pair each new node with the most similar old one that it may be a correction of.
 
     `states` are properties that say nothing of identity. `differ` says whether two are known to be two things.
     """
@@ -137,7 +137,7 @@ def look_alikes(
     common = _common_values(old) | _common_values(new)
     repeating = {name for name, _ in common}
 
-    def telling(fields: Fields) -> set[tuple[Term, str]]:
+    def distinguishing(fields: Fields) -> set[tuple[Term, str]]:
         names = fields.keys() - {RDF.type, "^", *states}
         return {(name, value) for name in names for value in fields[name]} - common
 
@@ -151,23 +151,25 @@ def look_alikes(
         yield from (numbers := side.numbers(node))
         if not any(numbers.values()):
             datatype = XSD.string if side.codes(node) else XSD.integer
-            yield from (each for each in telling(fields) if each[0] not in repeating and _is_code(each[1], datatype))
+            yield from (
+                each for each in distinguishing(fields) if each[0] not in repeating and _is_code(each[1], datatype)
+            )
 
     def half_agree(this: Term, that: Term) -> bool:
         now, was = after[this], before[that]
         changed = [name for name in now.keys() & was.keys() - {"^", *states} if now[name] != was[name]]
         if new.numbers(this) or any(_is_code(value, XSD.string) for name in changed for value in now[name]):
             return False
-        return len(telling(now) & telling(was)) >= len(changed)
+        return len(distinguishing(now) & distinguishing(was)) >= len(changed)
 
-    def likest(waiting: Iterable[Term]) -> Iterator[tuple[int, Term, Term]]:
+    def scored_candidates(waiting: Iterable[Term]) -> Iterator[tuple[int, Term, Term]]:
         by_sign: dict[Hashable, deque[Term]] = defaultdict(deque)
         for that, fields in before.items():
             for sign in signs(old, that, fields, [tuple(sorted(fields))]):
                 by_sign[sign].append(that)
-        by_value = {value: that for that, fields in before.items() for value in telling(fields)}
+        by_value = {value: that for that, fields in before.items() for value in distinguishing(fields)}
         for this in waiting:
-            near = {by_value[value] for value in telling(after[this]) if value in by_value}
+            near = {by_value[value] for value in distinguishing(after[this]) if value in by_value}
             found = {that for that in near if half_agree(this, that)}
             for others in filter(None, map(by_sign.get, signs(new, this, after[this], shapes))):
                 found.update(islice(others, _MOST_COMPARED))
@@ -175,7 +177,7 @@ def look_alikes(
             yield from ((len(after[this].items() ^ before[t].items()), this, t) for t in found if not differ(this, t))
 
     pairs: dict[Term, Term] = {}
-    while before and (candidates := sorted(likest(node for node in after if node not in pairs))):
+    while before and (candidates := sorted(scored_candidates(node for node in after if node not in pairs))):
         for _, this, that in candidates:
             if this not in pairs and that in before:
                 pairs[this] = that

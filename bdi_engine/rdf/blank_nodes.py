@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from hashlib import blake2b
 from itertools import groupby
 
-from bdi_engine.rdf.blank_graphs import Links, canonical_order, cycles_last_first
+from bdi_engine.rdf.blank_graphs import Links, canonical_order, strongly_connected_components
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 
@@ -53,7 +53,7 @@ class _BlankNodes:
                 nodes[subject] = nodes[value] = None
                 self._children[subject].append((predicate, value))
                 self._parents[value].append((predicate, subject))
-        self._upwards = cycles_last_first(nodes, self._children)
+        self._upwards = strongly_connected_components(nodes, self._children)
         self.labels = self._label(nodes)
 
     def owners(self) -> dict[Term, Term]:
@@ -66,9 +66,9 @@ class _BlankNodes:
 
     def _label(self, nodes: Collection[Term]) -> dict[Term, Term]:
         own = {node: hash_of({p + canonical(value) for p, value in self._values.get(node, ())}) for node in nodes}
-        content = inherit(own, self._children, self._upwards)
+        content = reachable_hashes(own, self._children, self._upwards)
         anchored = {node: own[node] + hash_of(map("".join, self._named_parents.get(node, ()))) for node in nodes}
-        place = inherit(anchored, self._parents, reversed(self._upwards))
+        place = reachable_hashes(anchored, self._parents, reversed(self._upwards))
         keys = {node: f"{place[node]}/{content[node]}" for node in nodes}
         counts = Counter(keys.values())
         labels = {node: _label(key, 0) for node, key in keys.items() if counts[key] == 1}
@@ -79,15 +79,15 @@ class _BlankNodes:
     def _number_look_alikes(self, keys: Mapping[Term, str], labels: dict[Term, Term]) -> None:
         """Parents come first, so that a look-alike's children follow it. What is left to chance is symmetric."""
         as_given = {node: hash_of(map("".join, self._values.get(node, ()))) for node in keys}
-        spelling = inherit(as_given, self._children, self._upwards)
+        spelling = reachable_hashes(as_given, self._children, self._upwards)
         depth: dict[Term, int] = {}
-        tangled = []
+        shared = []
         for cycle in reversed(self._upwards):
             above = [depth.get(parent, -1) for node in cycle for _, parent in self._parents.get(node, ())]
             depth.update(dict.fromkeys(cycle, max(above, default=-1) + 1))
             if len(above) > 1:
-                tangled.append(cycle[0])
-        ranks = self._ranks(tangled, {node: key + spelling[node] for node, key in keys.items()}, labels)
+                shared.append(cycle[0])
+        ranks = self._ranks(shared, {node: key + spelling[node] for node, key in keys.items()}, labels)
 
         number_of: dict[Term, int] = {}
 
@@ -114,22 +114,22 @@ class _BlankNodes:
             if start in seen:
                 continue
             seen.add(start)
-            tangle = [start]
-            for node in tangle:
+            component = [start]
+            for node in component:
                 for _, other in (*self._children.get(node, ()), *self._parents.get(node, ())):
                     if other not in seen:
                         seen.add(other)
-                        tangle.append(other)
-            if all(node in labels for node in tangle):
+                        component.append(other)
+            if all(node in labels for node in component):
                 continue
-            at = canonical_order({node: colours[node] for node in tangle}, self._children, self._parents)
-            links = [f"{at[node]}{p}{at[child]}" for node in tangle for p, child in self._children.get(node, ())]
-            form = hash_of([*links, *(f"{at[node]} {colours[node]}" for node in tangle)])
-            ranks.update({node: (form, serial, at[node]) for node in tangle})
+            at = canonical_order({node: colours[node] for node in component}, self._children, self._parents)
+            links = [f"{at[node]}{p}{at[child]}" for node in component for p, child in self._children.get(node, ())]
+            form = hash_of([*links, *(f"{at[node]} {colours[node]}" for node in component)])
+            ranks.update({node: (form, serial, at[node]) for node in component})
         return ranks
 
 
-def inherit(own: Mapping[Term, str], links: Links, cycles: Iterable[list[Term]]) -> dict[Term, str]:
+def reachable_hashes(own: Mapping[Term, str], links: Links, cycles: Iterable[list[Term]]) -> dict[Term, str]:
     """For each node, a hash of all that its links lead to. `cycles` must list what is led to first."""
     found: dict[Term, str] = {}
     for cycle in cycles:

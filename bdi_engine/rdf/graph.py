@@ -17,7 +17,7 @@ Description: TypeAlias = dict[Term, Values]
 T = TypeVar("T")
 
 _FEW_VALUES = 8
-_CROWDED = 256  # a subject with more statements than this is never read whole
+_MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
 _CACHED_SUBJECTS = 200_000
 
 _VALUE = itemgetter(2)
@@ -39,7 +39,7 @@ class Graph:
         self.name = name
         self.oxigraph_name = ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph()
         self._store = store
-        self._cache: dict[Term, Description | None] = {}  # None: crowded
+        self._cache: dict[Term, Description | None] = {}  # None: too large to read whole
         self.new: dict[Term, Description] = {}  # subjects with nothing committed
         self.added: dict[Term, Description] = {}  # to other subjects
         self.removed: set[Triple] = set()
@@ -187,10 +187,10 @@ class Graph:
         if self._cache_is_whole:
             return self._cache.setdefault(subject, known)
         count = 0
-        for quad in islice(self._quads(subject, None, None), _CROWDED + 1):
+        for quad in islice(self._quads(subject, None, None), _MOST_READ_WHOLE + 1):
             _insert(known, str(quad.predicate), str(quad.object))
             count += 1
-        result = self._cache[subject] = None if count > _CROWDED else known
+        result = self._cache[subject] = None if count > _MOST_READ_WHOLE else known
         return result
 
     def _quads(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[ox.Quad]:

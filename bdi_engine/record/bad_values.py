@@ -36,7 +36,7 @@ from bdi_engine.rdf.terms import Term, Triple, canonical, integer, is_blank, tex
 _NUMBER = f"{HIDDEN}number"
 
 
-class MetValues:
+class BadValueFinder:
     """Tells the values that are at fault from those of another kind that the query had to expect."""
 
     def __init__(self, select: Select) -> None:

@@ -33,23 +33,25 @@ _Columns: TypeAlias = dict[Slot | None, int]
 _Place: TypeAlias = int | Term  # a column's position, or a constant
 
 
-class Traced(NamedTuple):
+class TracedColumn(NamedTuple):
     """A column whose values may have been given in another form."""
 
     position: int
     origins: list[Origin]
-    sayer: tuple[_Place, _Place] | None  # the subject and property, if each value is that of one statement of the world
+    source: (
+        tuple[_Place, _Place] | None
+    )  # the subject and property, if each value is from one statement of the world
 
 
 class Tracing(NamedTuple):
-    """How the rows of a widened query tell which statement a value came from."""
+    """How the rows of a with_origin_columns query tell which statement a value came from."""
 
-    traced: list[Traced]
+    traced: list[TracedColumn]
     columns: _Columns
     width: int  # of the query itself
 
 
-def widened(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple[Select, Tracing | None]:
+def with_origin_columns(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple[Select, Tracing | None]:
     """The query with the columns that tell which statement a value came from, if they change no row."""
     projection, origins = select.projection or (), {}
     for position, column in enumerate(projection):
@@ -63,11 +65,11 @@ def widened(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple
         more = [slot for slot in slots if slot and is_variable(slot) and slot not in projection]
         select = replace(select, projection=(*projection, *more))
     columns: _Columns = {name: place for place, name in enumerate(in_scope(select))}
-    traced = [Traced(position, found, _sayer(found, columns, default)) for position, found in origins.items()]
+    traced = [TracedColumn(position, found, _source(found, columns, default)) for position, found in origins.items()]
     return select, Tracing(traced, columns, len(projection))
 
 
-def _sayer(origins: list[Origin], columns: _Columns, default: Sequence[GraphName]) -> tuple[_Place, _Place] | None:
+def _source(origins: list[Origin], columns: _Columns, default: Sequence[GraphName]) -> tuple[_Place, _Place] | None:
     subject, predicate = (columns.get(s) if not s or is_variable(s) else s for s in origins[0][:2])
     is_of_the_world = len(origins) == 1 and origins[0].graph == DEFAULT_GRAPH and None in default
     return (subject, predicate) if is_of_the_world and subject is not None and predicate is not None else None
@@ -85,34 +87,34 @@ class LexicalForms:
         return Statistics(self._store)
 
     @cached_property
-    def _sayers(self) -> list[GraphName]:
+    def _source_graphs(self) -> list[GraphName]:
         return [graph for graph in self._default if graph and graph not in GRAPHS] or [None]
 
     def statement(self, triple: Triple) -> Triple:
         subject, predicate, value = triple
         if not is_typed(value) or not self._forms.may_differ(predicate, value):
             return triple
-        said = (self._form(triple, graph) for graph in self._sayers if self._statistics.holds(graph, *triple))
+        said = (self._form(triple, graph) for graph in self._source_graphs if self._statistics.holds(graph, *triple))
         return subject, predicate, next(said, value)
 
     def rows(self, rows: list[Cells], tracing: Tracing) -> list[Cells]:
-        """Those of the widened query, as the query itself has them."""
+        """Those of the with_origin_columns query, as the query itself has them."""
         if not rows:
             return rows
         columns: list[Sequence[Term | None]] = list(zip(*rows, strict=True))
-        spelt, in_world = columns[: tracing.width], self._forms.in_world
+        restored, in_world = columns[: tracing.width], self._forms.in_world
         for traced in tracing.traced:
-            if traced.sayer:
-                sayers = [columns[at] if isinstance(at, int) else repeat(at) for at in traced.sayer]
-                spelt[traced.position] = [
+            if traced.source:
+                sources = [columns[at] if isinstance(at, int) else repeat(at) for at in traced.source]
+                restored[traced.position] = [
                     in_world((s, p, value)) if value and value[0] == '"' and s and p else value
-                    for s, p, value in zip(*sayers, columns[traced.position], strict=False)
+                    for s, p, value in zip(*sources, columns[traced.position], strict=False)
                 ]
             else:
-                spelt[traced.position] = list(self._column(rows, traced, tracing.columns))
-        return list(zip(*spelt, strict=True))
+                restored[traced.position] = list(self._column(rows, traced, tracing.columns))
+        return list(zip(*restored, strict=True))
 
-    def _column(self, rows: list[Cells], traced: Traced, columns: _Columns) -> Iterator[Term | None]:
+    def _column(self, rows: list[Cells], traced: TracedColumn, columns: _Columns) -> Iterator[Term | None]:
         def filled(slot: Slot | None, row: Cells) -> Term | None:
             if slot in columns:
                 return row[columns[slot]]
@@ -123,10 +125,12 @@ class LexicalForms:
         predicate = predicates.pop() if len(predicates) == 1 else None
         for row in rows:
             if (value := row[position]) and is_typed(value) and self._forms.may_differ(predicate, value):
-                value = self._spelt(value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins]))
+                value = self._given_form(
+                    value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins])
+                )
             yield value
 
-    def _spelt(self, value: Term, found: tuple[Origin, ...]) -> Term:
+    def _given_form(self, value: Term, found: tuple[Origin, ...]) -> Term:
         subject, predicate, graph = found[0]
         if len(found) == 1 and subject and predicate and graph == DEFAULT_GRAPH and None in self._default:
             return self._forms.in_world((subject, predicate, value))

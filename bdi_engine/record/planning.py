@@ -150,9 +150,9 @@ class Planner:
         if not isinstance(predicate, str) or is_variable(predicate):
             return _FEW
         start = subject if has_subject else value
-        spread = self._router.spread(start, predicate, backwards=has_value)
+        fan_out = self._router.fan_out(start, predicate, backwards=has_value)
         # Among the large, go on from what is known before starting afresh, and start from a class last.
-        return spread if spread < MANY or start in known else spread + 1 + (predicate == RDF.type)
+        return fan_out if fan_out < MANY or start in known else fan_out + 1 + (predicate == RDF.type)
 
 
 def _is_flat(element: Element) -> bool:

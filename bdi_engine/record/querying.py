@@ -38,8 +38,8 @@ from bdi_engine.rdf.sparql.tree import (
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
 from bdi_engine.record.backup import belief_quads, parsed
-from bdi_engine.record.bad_values import MetValues, causes_of_unknown
-from bdi_engine.record.lexical_forms import Forms, LexicalForms, widened
+from bdi_engine.record.bad_values import BadValueFinder, causes_of_unknown
+from bdi_engine.record.lexical_forms import Forms, LexicalForms, with_origin_columns
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
 from bdi_engine.record.statistics import GraphName, Statistics, oxigraph_name
@@ -140,22 +140,22 @@ class _RewrittenQuery:
             select = with_bindings(select, bindings)
         self._variables = [variable[1:] for variable in in_scope(select) if variable != HIDDEN]
         if forms and query.form == "SELECT":
-            select, self._tracing = widened(select, forms, self._default)
-        self._copied, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
+            select, self._tracing = with_origin_columns(select, forms, self._default)
+        self._make_copy, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
         self._quick = self._rewritten(exact=False) if evaluates else None
 
     def answer(self, store: ox.Store) -> Results:
         """Run the query. If its quick form meets values that Oxigraph cannot handle, run the exact form instead."""
-        asked = self._copied(store) if self._copied else store
+        asked = self._make_copy(store) if self._make_copy else store
         if not self._quick:
             return self._results(store, self._run(asked, self._text(self._planned), {}), ())
-        met = MetValues(self._query.select)
-        if not met.sorts_any_value:
+        finder = BadValueFinder(self._query.select)
+        if not finder.sorts_any_value:
             answer, fallback = self._run_with_fallback(asked, self._quick)
-            if not (met.at_fault(store, *fallback.bad_values()) or fallback.needs_exact_form):
+            if not (finder.at_fault(store, *fallback.bad_values()) or fallback.needs_exact_form):
                 return self._results(store, answer, [])
         answer, fallback = self._run_with_fallback(asked, self._rewritten(exact=True))
-        return self._results(store, answer, met.at_fault(store, *fallback.bad_values()))
+        return self._results(store, answer, finder.at_fault(store, *fallback.bad_values()))
 
     def _run_with_fallback(self, store: ox.Store, rewrite: ExpressionRewrite) -> tuple[Any, Fallback]:
         fallback, text = Fallback(rewrite.formulas, rewrite.keys, self._now, self._zone), self._text(rewrite.select)

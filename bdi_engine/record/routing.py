@@ -112,13 +112,13 @@ class Router:
                 self._repeat_in(graph)
                 return
 
-    def spread(self, start: Slot, predicate: Term, *, backwards: bool) -> int:
+    def fan_out(self, start: Slot, predicate: Term, *, backwards: bool) -> int:
         """About how many answers a property has once one end is known."""
         node = constant(start)
         ways = [route.reverse() if backwards else route for route in routes(predicate)]
         statistics = self._statistics
         live = [(graph, way) for graph in self._graphs for way in ways if statistics.may_lead([graph], way, node, None)]
-        return min(MANY, sum(statistics.spread(graph, way, node) for graph, way in live))
+        return min(MANY, sum(statistics.fan_out(graph, way, node) for graph, way in live))
 
     def _repeat_in(self, graph: GraphName) -> bool:
         self.repeated.add(graph)

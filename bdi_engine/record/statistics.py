@@ -37,7 +37,7 @@ class Statistics:
     def __init__(self, store: ox.Store, world_uses: Callable[[Term], bool] = bool) -> None:
         self._store, self._world_uses = store, world_uses
         self._held: dict[tuple[Term | None, ...], bool] = {}
-        self._spreads: dict[tuple[GraphName, Route, Term | None], int] = {}
+        self._fan_outs: dict[tuple[GraphName, Route, Term | None], int] = {}
 
     def holds(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
         if self._never_has(graph, predicate):
@@ -77,15 +77,15 @@ class Statistics:
                 return False
         return True
 
-    def spread(self, graph: GraphName, route: Route, start: Term | None) -> int:
+    def fan_out(self, graph: GraphName, route: Route, start: Term | None) -> int:
         """About how many values the route leads to from `start`, or from a sample subject."""
-        if (graph, route, start) not in self._spreads:
+        if (graph, route, start) not in self._fan_outs:
             total, node = 1, start or next(self._ends(graph, None, route.steps[0], far=False), None)
             for step in route.steps:
                 found = list(islice(self._ends(graph, node, step), MANY)) if node else []
                 total, node = total * len(found), found[0] if found else None
-            self._spreads[graph, route, start] = min(total, MANY)
-        return self._spreads[graph, route, start]
+            self._fan_outs[graph, route, start] = min(total, MANY)
+        return self._fan_outs[graph, route, start]
 
     def _never_has(self, graph: GraphName, predicate: Term | None) -> bool:
         """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""

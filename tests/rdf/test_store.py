@@ -18,7 +18,7 @@ VALUES = [*SUBJECTS, *(f'"{number}"' for number in range(9))]
 @pytest.mark.parametrize("seed", range(8))
 def test_a_graph_reads_as_a_set_would(tmp_path, monkeypatch, seed):
     if seed % 2:
-        monkeypatch.setattr(graph_module, "_CROWDED", 3)
+        monkeypatch.setattr(graph_module, "_MOST_READ_WHOLE", 3)
         monkeypatch.setattr(store_module, "_BULK", 2)
     draw, store = random.Random(seed), Store(tmp_path)
     expected, committed = set(), set()

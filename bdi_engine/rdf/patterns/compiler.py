@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from itertools import count
 
 from bdi_engine.rdf.patterns.block import Block, Inner, Step
-from bdi_engine.rdf.patterns.expressions import Compiler, Evaluator, Solver, restless, slope
+from bdi_engine.rdf.patterns.expressions import Evaluator, ExpressionCompiler, Solver, rechecked_continually, slope
 from bdi_engine.rdf.patterns.scope import Frame
 from bdi_engine.rdf.patterns.steps import (
-    Alternatives,
-    Assign,
+    BindStep,
+    FilterStep,
     Match,
-    Optionally,
+    MinusStep,
+    OptionalStep,
     PathMatch,
-    Table,
-    Test,
-    Without,
+    UnionStep,
+    ValuesStep,
 )
 from bdi_engine.rdf.patterns.subquery import Modifiers, Subquery
 from bdi_engine.rdf.sparql.tokens import SparqlError
@@ -63,32 +63,32 @@ class PatternCompiler:
             inner.append(Inner(block, polarity, None, sees_row=True))
             return lambda scope, bindings: block.solve(Frame(scope, bindings, {}))
 
-        return Compiler(self._slopes, exists).compile(expression, positive)
+        return ExpressionCompiler(self._slopes, exists).compile(expression, positive)
 
     def _steps(self, element: Element) -> Iterator[Step]:
         match element:
             case Atom():
                 yield from self._matches(element)
             case Filter(condition):
-                test = Test(element)
+                test = FilterStep(element)
                 test.condition = self.expression(condition, test.inner, True)
                 yield test
             case Bind(expression, variable):
-                assign = Assign(element, may_fail=variable in self._probed)
+                assign = BindStep(element, may_fail=variable in self._probed)
                 assign.expression = self.expression(expression, assign.inner)
                 if self._slopes.get(variable) and variable in self._in_atoms:
-                    assign.expression = restless(assign.expression)
+                    assign.expression = rechecked_continually(assign.expression)
                 yield assign
             case Inline():
-                yield Table(element)
+                yield ValuesStep(element)
             case Group():
-                yield Alternatives(element, [self.block(element)])
+                yield UnionStep(element, [self.block(element)])
             case Union(branches):
-                yield Alternatives(element, [self.block(branch) for branch in branches])
+                yield UnionStep(element, [self.block(branch) for branch in branches])
             case Nested("OPTIONAL", group):
-                yield Optionally(element, self.block(group))
+                yield OptionalStep(element, self.block(group))
             case Nested("MINUS", group):
-                yield Without(element, self.block(group))
+                yield MinusStep(element, self.block(group))
             case Nested(keyword):
                 raise SparqlError(f"{keyword} cannot be used in a pattern, which sees the world as one graph")
             case Select():
@@ -122,7 +122,7 @@ class PatternCompiler:
 
         def compiled(expression: Expression) -> Evaluator:
             evaluator = self.expression(expression, inner)
-            return restless(evaluator) if slope(expression, self._slopes) else evaluator
+            return rechecked_continually(evaluator) if slope(expression, self._slopes) else evaluator
 
         for key in select.group_by:
             name = key.variable if isinstance(key, Bind) else key if isinstance(key, str) else f"?-{next(self._fresh)}"
@@ -133,7 +133,7 @@ class PatternCompiler:
             modifiers.steps.extend(self._steps(element))
         modifiers.order = [(compiled(named(key)), descending) for key, descending in select.order_by]
         if select.values:
-            modifiers.steps.append(Table(select.values))
+            modifiers.steps.append(ValuesStep(select.values))
         if modifiers.keys or modifiers.aggregates:
             keys = {name for name, _ in modifiers.keys}
             for column in select.projection or ("*",):

@@ -67,7 +67,7 @@ def slope(expression: Expression, slopes: dict[str, int]) -> int:
     return 0
 
 
-class Compiler:
+class ExpressionCompiler:
     """`exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer."""
 
     def __init__(self, slopes: dict[str, int], exists: Callable[[Group, bool | None], Solver]) -> None:
@@ -95,11 +95,11 @@ class Compiler:
             return _sum(name, arguments[0], arguments[1], any(moving))
         evaluator = _function(name, arguments)
         if name in _CALENDAR and moving == [1]:
-            return _ticking(evaluator, arguments[0], _CALENDAR[name])
-        return restless(evaluator) if any(moving) else evaluator
+            return _rechecked_each(evaluator, arguments[0], _CALENDAR[name])
+        return rechecked_continually(evaluator) if any(moving) else evaluator
 
 
-def restless(evaluator: Evaluator) -> Evaluator:
+def rechecked_continually(evaluator: Evaluator) -> Evaluator:
     """For a use of the clock whose next change cannot be foreseen."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
@@ -109,7 +109,7 @@ def restless(evaluator: Evaluator) -> Evaluator:
     return evaluate
 
 
-def _ticking(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
+def _rechecked_each(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
     """A part of a moving time changes only when its minute, hour or day does."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:

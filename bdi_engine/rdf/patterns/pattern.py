@@ -21,7 +21,7 @@ from bdi_engine.rdf.patterns.scope import (
     doubtful,
 )
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
-from bdi_engine.rdf.patterns.steps import Match, Test, Without
+from bdi_engine.rdf.patterns.steps import FilterStep, Match, MinusStep
 from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.patterns.values import Unusable
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
@@ -146,12 +146,12 @@ class Pattern:
         step = self._block.schedule(tuple(frame.given), tuple(frame.hints))[depth]
         bindings, trail = row = rows[0]
         notes: Notes = []
-        if isinstance(step, Test):
+        if isinstance(step, FilterStep):
             try:
                 step.condition(frame.scope, bindings, notes)
             except (Unbound, Unusable):
                 notes = []
-        elif isinstance(step, Without):
+        elif isinstance(step, MinusStep):
             notes += next(step.obstacles(frame, row))[1]
         others: list[Triple] = []
         if type(step) is Match and all(asked := step.known(frame, bindings)):

@@ -84,12 +84,12 @@ class Match(Step):
             if wanted := self._constants[2] or bindings.get(value):
                 if wanted in values:
                     return [(bindings, (*trail, (known, predicate, wanted)))]
-                return self._doubtful(frame, bindings, trail) if self.asks_typed_value else ()
+                return self._doubtful_rows(frame, bindings, trail) if self.asks_typed_value else ()
             if len(values) == 1 and value not in frame.hints:
                 [found] = values
                 return (({**bindings, value: found}, (*trail, (known, predicate, found))),)
         if self.asks_typed_value or evaluation.unknown.causes:
-            return chain(self._search(frame, bindings, trail), self._doubtful(frame, bindings, trail))
+            return chain(self._search(frame, bindings, trail), self._doubtful_rows(frame, bindings, trail))
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
@@ -97,7 +97,7 @@ class Match(Step):
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
 
-    def _doubtful(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
+    def _doubtful_rows(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
         """Yield the rows that an unknown statement or an ill-formed value would give."""
         scope, world = frame.scope, frame.scope.evaluation.world
         subject, predicate, _ = asked = self.known(frame, bindings)
@@ -149,7 +149,7 @@ class PathMatch(Match):
                     yield ends, way
 
 
-class Test(Step):
+class FilterStep(Step):
     """`FILTER`. A row that it cannot judge goes on, marked, and is reported only if all the rest accepts it."""
 
     is_filter = True
@@ -172,7 +172,7 @@ class Test(Step):
         return ((row[0], (*row[1], *notes)) if notes else row,)
 
 
-class Assign(Step):
+class BindStep(Step):
     """`BIND`. A variable that already has a value keeps it, so the step then tests for equality."""
 
     ordered = True
@@ -202,7 +202,7 @@ class Assign(Step):
         return (({**bindings, self.variable: value}, (*trail, *notes)),)
 
 
-class Table(Step):
+class ValuesStep(Step):
     """`VALUES`."""
 
     def __init__(self, inline: Inline) -> None:
@@ -220,7 +220,7 @@ class Table(Step):
         return [(merged, row[1]) for values in self._rows if (merged := merge(row[0], values)) is not None]
 
 
-class Alternatives(Step):
+class UnionStep(Step):
     """A nested group, or `UNION`."""
 
     def __init__(self, element: Element, blocks: list[Block]) -> None:
@@ -240,7 +240,7 @@ def joined(row: Row, others: Iterable[Row]) -> Iterator[Row]:
             yield merged, row[1] + trail
 
 
-class Optionally(Step):
+class OptionalStep(Step):
     """`OPTIONAL`. Its own filters see the outer row too."""
 
     ordered = True
@@ -263,7 +263,7 @@ class Optionally(Step):
         return rows or (row,)
 
 
-class Without(Step):
+class MinusStep(Step):
     """`MINUS`."""
 
     ordered = True

@@ -35,12 +35,12 @@ def query_text(query: Query) -> str:
     }[query.form]
     dataset = "".join(f" FROM {'NAMED ' if named else ''}{graph}" for graph, named in query.dataset)
     base = f"BASE <{query.base}> " if query.base else ""
-    return f"{base}{head}{dataset} {_body(_brief(query.select))}"
+    return f"{base}{head}{dataset} {_body(_compact(query.select))}"
 
 
-def _brief(node: Any) -> Any:
+def _compact(node: Any) -> Any:
     """The node with its parts as the shortest text. Each IRI and bracket adds 2% to Oxigraph's time for a look-up."""
-    node = map_children(node, _brief)
+    node = map_children(node, _compact)
     match node:
         case Call(name, arguments) if not _is_infix(node):
             return Call(name, tuple(map(_unbracketed, arguments)))
@@ -49,7 +49,7 @@ def _brief(node: Any) -> Any:
         case Group(elements):
             runs = groupby(elements, lambda element: isinstance(element, Atom) and element.subject)
             return Group(
-                tuple(part for subject, run in runs for part in ([_sayings(subject, run)] if subject else run))
+                tuple(part for subject, run in runs for part in ([_property_list(subject, run)] if subject else run))
             )
     return node
 
@@ -62,7 +62,7 @@ def _unbracketed(node: Node) -> str:
     return sparql(node)[1:-1] if _is_infix(node) else sparql(node)
 
 
-def _sayings(subject: object, atoms: Iterable[Any]) -> Any:
+def _property_list(subject: object, atoms: Iterable[Any]) -> Any:
     return f"{subject} {' ; '.join(f'{sparql(atom.predicate)} {atom.value}' for atom in atoms)} ."
 
 
