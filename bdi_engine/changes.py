@@ -1,10 +1,10 @@
-"""Whether this process may have changed a store on disk, which decides how a command that fails must end."""
+"""Counts this process's writes to stores on disk, so that a failed command knows whether it changed anything."""
 
 _count = 0
 
 
 def note_change() -> None:
-    """Call it before a write, since one that fails may have got part of the way."""
+    """Count a write. Call it beforehand, since a write that fails may have got part of the way."""
     global _count
     _count += 1
 

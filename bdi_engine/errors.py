@@ -1,4 +1,4 @@
-"""The errors that users meet."""
+"""The engine's exceptions and warnings, and helpers for their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -29,6 +29,7 @@ class BadValueWarning(UserWarning):
 
 
 def need_extra(extra: str, *modules: str) -> None:
+    """Raise InputError, naming the pip extra to install, unless all these modules are installed."""
     from importlib.util import find_spec
 
     if not all(map(find_spec, modules)):

@@ -1,4 +1,4 @@
-"""The questions that can be put to an agent. None of them changes its store."""
+"""The read-only half of the `Agent` API: queries, exports, validation and explanations."""
 
 import io
 import os
@@ -44,6 +44,8 @@ _MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 
 
 class Reader:
+    """Answers questions about an agent, without changing its store."""
+
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
         self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
@@ -55,14 +57,14 @@ class Reader:
 
     @property
     def prefixes(self) -> dict[str, str]:
-        """Those that names and queries may use: the agent file's, then those of loaded files."""
+        """The prefixes that names and queries may use: the agent file's, then those of loaded files."""
         with self._mind.reading():
             return self._mind.record.prefixes()
 
     def query(
         self, sparql: str, *, scope: Scope = "all", at: Time | None = None, known_at: Time | None = None
     ) -> Results:
-        """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
+        """Run a SPARQL query. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
         if not is_present or (results := self._mind.glance(self._query_committed, sparql, scope)) is None:
             with self._mind.reading():
@@ -167,7 +169,7 @@ class Reader:
             return summaries(self._mind.desires)
 
     def habit(self, name: str) -> "HabitSummary":
-        """One of them, by a name such as `habit-1`."""
+        """Return one learned habit, by a name such as `habit-1`."""
         from bdi_engine.habits.listing import habit_named, summary_of
 
         with self._mind.reading():
@@ -187,7 +189,10 @@ class Reader:
         known_at: Time | None,
         bindings: Mapping[str, str] | None = None,
     ) -> Results:
-        """`bindings` are a competency question's. Those are about the record, in which nothing is unknown."""
+        """Answer a query about any time, from a copy of the store if the committed world will not do.
+
+        `bindings` are given only for a competency question. Those are about the record, in which nothing is unknown.
+        """
         mind = self._mind
         unknown = mind.beliefs.inference.unknown if bindings is None else None
         store: ox.Store = mind.store.oxigraph
@@ -223,7 +228,7 @@ class Reader:
         return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
-        """A store in memory with another world, and as much else as the query can see."""
+        """Return an in-memory store with the given world, and as much of the record as the query can see."""
         mind, copy = self._mind, ox.Store()
         past = PastRecord(mind.record, mind.beliefs.belief_base, known_at) if known_at else None
         copy.extend(parsed((*statement, None) for statement in world))
@@ -260,7 +265,7 @@ class Reader:
         return ((*statement, None) for statement in sorted(statements))
 
     def _with_owl_rl(self, statements: set[Triple], at: Time | None, known_at: Time | None) -> Iterator[Quad]:
-        """The background has consequences too, but is itself left out."""
+        """Add the OWL 2 RL closure. The agent file's background counts as a premise, but is left out."""
         record, clock = self._mind.record, self._mind.clock
         background = set(record.background.match(None, None, None))
         if time := clock.time(at) or clock.time(known_at):

@@ -1,4 +1,4 @@
-"""Where the ontology, shapes, questions and starter agent are."""
+"""Locates the data files that ship with the package: ontology, shapes, questions and starter agent."""
 
 from pathlib import Path
 

@@ -21,7 +21,7 @@ _MOST_COMPARED = 8  # old nodes for each sign of a new one, so that many look-al
 
 
 class Outlines:
-    """What one load says of its blank nodes, by value, and apart from their labels."""
+    """Describes the blank nodes of one load by their values and links, regardless of their labels."""
 
     def __init__(self, triples: Iterable[Triple]) -> None:
         self.values: Links = defaultdict(list)  # those that are not blank
@@ -57,6 +57,7 @@ class Outlines:
         return hash_of(f"{link}{self._own.get(parent, parent)}{self.owners(parent)}" for link, parent in above)
 
     def fields(self, node: Term) -> Fields:
+        """Return a node's values by property, in normal form. A blank value is given as its content hash."""
         found = defaultdict(set)
         for predicate, value in (*self.values.get(node, ()), *self.children.get(node, ())):
             found[predicate].add(self.content[value] if is_blank(value) else normal_form(value))

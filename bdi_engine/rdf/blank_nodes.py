@@ -1,4 +1,4 @@
-"""Labels for blank nodes that depend only on what a file says, so that a reload brings no news.
+"""Labels for blank nodes that depend only on what a file says, so that reloading it changes nothing.
 
 A label is a hash of three things: the node's *place* (its owner, and the properties and plain values on the way down
 to it), its *content* (everything below it), and its number among the look-alikes that share both.
@@ -36,6 +36,8 @@ def relabel(triples: Iterable[Triple]) -> dict[Term, Term]:
 
 
 class _BlankNodes:
+    """Works out the label and the owner of each blank node in some statements."""
+
     def __init__(self, triples: Iterable[Triple]) -> None:
         self._values: defaultdict[Term, list[tuple[Term, Term]]] = defaultdict(list)  # those that are not blank
         self._named_parents: defaultdict[Term, list[tuple[Term, Term]]] = defaultdict(list)
@@ -77,7 +79,10 @@ class _BlankNodes:
         return labels
 
     def _number_look_alikes(self, keys: Mapping[Term, str], labels: dict[Term, Term]) -> None:
-        """Parents come first, so that a look-alike's children follow it. What is left to chance is symmetric."""
+        """Label the nodes that share their place and content, by numbering them.
+
+        Parents come first, so that a look-alike's children follow it. Only symmetric nodes are ordered by chance.
+        """
         as_given = {node: hash_of(map("".join, self._values.get(node, ()))) for node in keys}
         spelling = reachable_hashes(as_given, self._children, self._upwards)
         depth: dict[Term, int] = {}
@@ -148,6 +153,7 @@ def reachable_hashes(own: Mapping[Term, str], links: Links, cycles: Iterable[lis
 
 
 def hash_of(parts: Iterable[str]) -> str:
+    """Return a hash of the parts that does not depend on their order."""
     return blake2b("\n".join(sorted(parts)).encode(), digest_size=12).hexdigest()
 
 

@@ -9,6 +9,8 @@ _ByPredicate = dict[Term, dict[Triple, None]]
 
 
 class Delta:
+    """The statements that were added and removed, indexed by predicate."""
+
     def __init__(self, changes: Iterable[tuple[Triple, bool]] = ()) -> None:
         self._added: _ByPredicate = {}
         self._removed: _ByPredicate = {}
@@ -18,7 +20,7 @@ class Delta:
             self.note(triple, added=added)
 
     def note(self, triple: Triple, *, added: bool) -> None:
-        """Doing and then undoing leaves nothing."""
+        """Record an addition or a removal. It cancels an earlier opposite change."""
         self._predicates = None
         same, opposite = (self._added, self._removed) if added else (self._removed, self._added)
         if triple in opposite.get(triple[1], ()):
@@ -47,7 +49,7 @@ class Delta:
 
 
 class Patched:
-    """Statements with some added and some hidden, leaving the originals as they are."""
+    """A view of `base` with `extra` statements added and `hidden` ones left out. `base` is not changed."""
 
     def __init__(self, base: Statements, extra: Collection[Triple], hidden: Collection[Triple] = ()) -> None:
         self._base, self._extra, self._hidden = base, extra, hidden

@@ -1,4 +1,4 @@
-"""RDF from files, standard input, text and rdflib graphs, as terms."""
+"""Reads RDF from files, standard input, text and rdflib graphs."""
 
 import codecs
 import gzip
@@ -37,7 +37,10 @@ _TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 30} GiB. Split it into sev
 
 @dataclass
 class Document:
-    """Literals are as given. Named graphs are merged, and `graphs` says which IRI-named ones held a statement."""
+    """The statements and prefixes of a parsed input.
+
+    Literals are as given. Named graphs are merged, and `graphs` says which IRI-named ones held a statement.
+    """
 
     triples: list[Triple]
     prefixes: dict[str, str] = field(default_factory=dict)
@@ -58,7 +61,7 @@ class Content:
 
 
 def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str, Path] | None = None) -> Content:
-    """`contexts` maps the URLs of JSON-LD contexts to local copies."""
+    """Read an RDF file, without parsing it yet. `contexts` maps the URLs of JSON-LD contexts to local copies."""
     data = file_bytes(path)
     chosen = format_named(input_format) if input_format else format_of(path)
     if chosen is None:
@@ -73,7 +76,7 @@ def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str
 def read_bytes(
     data: bytes, name: str, input_format: str | None = None, contexts: Mapping[str, Path] | None = None
 ) -> Content:
-    """Turtle unless told otherwise. It has no address, so relative IRIs need a base in the data."""
+    """Read RDF from bytes, as Turtle by default. Relative IRIs need a base in the data."""
     _refuse_if_over(MAX_BYTES, len(data), name)
     return _Input(name, data, format_named(input_format or "turtle"), not input_format, None, contexts).content()
 
@@ -87,7 +90,7 @@ def read_text(
 
 
 def read_graph(graph: "rdflib.Graph", name: str) -> Content:
-    """What a graph or dataset holds now; later changes to it are not seen."""
+    """Copy what an rdflib graph or dataset holds now. Later changes to it are not seen."""
     from bdi_engine.rdf.rdflib_terms import quads_of
 
     try:
@@ -117,6 +120,7 @@ def _refuse_if_over(most: int, size: int, name: str) -> None:
 
 
 def file_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
+    """Read a file of at most `most` bytes. Raises InputError."""
     name = printable(str(path))
     try:
         if path.is_dir():
@@ -132,6 +136,8 @@ def file_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
 
 
 class _Input:
+    """Bytes in a known format, which it parses on demand."""
+
     def __init__(
         self, name: str, data: bytes, chosen: str, guessed: bool, base: str | None, contexts: Mapping[str, Path] | None
     ) -> None:
@@ -209,6 +215,7 @@ def _decompress(data: bytes) -> bytes:
 
 
 def decode(data: bytes) -> str:
+    """Decode text as its byte order mark says, or else as UTF-8. Raises Fault."""
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:
         raise Fault("this is not UTF-8 text, and may be UTF-16 without a byte order mark. Save it as UTF-8", 1)
@@ -222,6 +229,7 @@ def decode(data: bytes) -> str:
 
 
 def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
+    """Gather parsed quads into a document. `room` limits their total length in characters."""
     triples: dict[Triple, None] = {}
     graphs: dict[Triple, list[Term]] = {}
     shared = dict[Term, Term]().setdefault  # one string for each subject, predicate and graph halves the memory

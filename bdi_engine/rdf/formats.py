@@ -10,6 +10,8 @@ from bdi_engine.rdf.names import printable
 
 
 class Format(NamedTuple):
+    """An RDF file format."""
+
     title: str
     oxigraph: ox.RdfFormat
     extensions: tuple[str, ...]

@@ -33,7 +33,10 @@ class Statements(Protocol):
 
 
 class Graph:
-    """Reads see uncommitted changes. Literals must be in canonical form."""
+    """A named or default graph that buffers its changes until the store commits.
+
+    Reads see uncommitted changes. Literals must be in canonical form.
+    """
 
     def __init__(self, store: ox.Store, name: Term | None) -> None:
         self.name = name
@@ -61,6 +64,7 @@ class Graph:
         return known.get(predicate, ())
 
     def value(self, subject: Term, predicate: Term) -> Term | None:
+        """Return one value of a property, or None if it has none."""
         known = self._cache.get(subject)
         for value in known.get(predicate, ()) if known else self.objects(subject, predicate):
             return value
@@ -88,7 +92,7 @@ class Graph:
         return iter(_select(subject, known, predicate, value))
 
     def create(self, subject: Term, description: Description) -> None:
-        """Describe a subject of which the caller knows that nothing is said, without looking it up."""
+        """Add a new subject without looking it up. The caller must know that nothing is said of it."""
         if subject in self.added:  # what was said of it has been removed, but not yet from the store
             for triple in _select(subject, description, None, None):
                 self.add(triple)
@@ -100,7 +104,7 @@ class Graph:
                     self._incoming[predicate].setdefault(value, {})[subject] = None
 
     def add(self, triple: Triple) -> bool:
-        """Returns whether the graph changed."""
+        """Add a statement, and return whether the graph changed."""
         subject, predicate, value = triple
         known = self.new.get(subject)
         if known is not None and predicate not in known:
@@ -125,7 +129,7 @@ class Graph:
         return True
 
     def remove(self, triple: Triple) -> bool:
-        """Returns whether the graph changed."""
+        """Remove a statement, and return whether the graph changed."""
         if triple not in self:
             return False
         subject, predicate, value = triple
@@ -171,6 +175,7 @@ class Graph:
         return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
 
     def settle(self, *, committed: bool) -> None:
+        """Clear the buffered changes, after a commit or a rollback."""
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
         if not committed or len(self._cache) > _CACHED_SUBJECTS:
             self._start_cache()
@@ -181,6 +186,7 @@ class Graph:
         self._cache_is_whole = not any(self._quads(None, None, None))
 
     def _read(self, subject: Term) -> Description | None:
+        """Return a subject's description and cache it. None if it has too many statements to read whole."""
         if subject in self._cache:
             return self._cache[subject]
         known: Description = {}
@@ -226,7 +232,7 @@ class Graph:
 
 
 def in_batches(items: Iterable[T], size: int = 100) -> Iterator[list[T]]:
-    """By default, so many subjects or beliefs that their text stays in the processor's cache."""
+    """Split items into lists. At the default size, a batch's N-Quads stay in the processor's cache."""
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 

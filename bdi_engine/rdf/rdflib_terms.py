@@ -1,4 +1,4 @@
-"""Between our terms and rdflib's. Importing this imports rdflib."""
+"""Converts between the engine's terms and rdflib's. Importing this imports rdflib."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from bdi_engine.rdf.terms import XSD, Term, datatype_of, literal, text_of
 
 
 def to_rdflib(term: Term) -> rdflib.URIRef | rdflib.BNode | rdflib.Literal:
-    """A literal keeps its text."""
+    """Convert a term. A literal keeps its lexical form."""
     if term[0] == "<":
         return rdflib.URIRef(term[1:-1])
     if term[0] == "_":
@@ -33,7 +33,7 @@ def from_rdflib(node: Node) -> Term:
 
 
 def quads_of(graph: rdflib.Graph) -> Iterator[ox.Quad]:
-    """Raises ValueError for what rdflib allows and RDF does not."""
+    """Yield a graph's or dataset's quads. Raises ValueError for what rdflib allows and RDF does not."""
     blanks: dict[Node, ox.BlankNode] = {}
 
     def convert(node: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A query's answer, read whole."""
+"""A query's results, and their conversion to JSON, CSV, TSV, HTML, pandas and rdflib."""
 
 import json
 import re

@@ -43,6 +43,7 @@ class Store:
         return self._graphs[name]
 
     def write_once(self, name: Term, triples: Sequence[Triple]) -> None:
+        """Add a named graph that will never change, as part of the next commit."""
         self._written_once[name] = triples
 
     def read(self, name: Term, most: int | None = None) -> Sequence[Triple]:
@@ -143,6 +144,7 @@ class Store:
         self._recover()
 
     def _recover(self) -> None:
+        """Finish the removals of a commit that was interrupted."""
         for note in list(self.oxigraph.quads_for_pattern(_JOURNAL, _JOURNAL, None, _JOURNAL)):
             with _writing():
                 self._finish(note)
@@ -160,6 +162,7 @@ class Store:
             yield "".join([f"{s} {p} {o} {name} .\n" for name, triples in some for s, p, o in triples])
 
     def _finish(self, note: ox.Quad) -> None:
+        """Remove the statements that a commit's note lists, and then the note."""
         assert isinstance(note.object, ox.Literal)
         for quad in parse_nquads([note.object.value]):
             self.oxigraph.remove(quad)
@@ -191,5 +194,6 @@ def _writing() -> Iterator[None]:
 
 
 def parse_nquads(pieces: Iterable[str], at_a_time: int = 2000) -> Iterator[ox.Quad]:
+    """Parse the engine's own N-Quads text, without validating it."""
     batches = in_batches(pieces, at_a_time)
     return chain.from_iterable(ox.parse("".join(batch), ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)

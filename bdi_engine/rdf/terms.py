@@ -17,7 +17,7 @@ OxTerm: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal
 
 
 class Namespace:
-    """`XSD.integer` and `XSD["integer"]` are terms; `term in XSD` tests one."""
+    """An IRI prefix. `XSD.integer` and `XSD["integer"]` are terms, and `term in XSD` tests one."""
 
     def __init__(self, base: str) -> None:
         self.base_iri = base
@@ -58,7 +58,7 @@ def is_literal(term: Term) -> bool:
 
 
 def iri(address: str) -> Term:
-    """Raises ValueError unless `address` is an absolute IRI."""
+    """Return the term for an absolute IRI. Raises ValueError for any other text."""
     return str(ox.NamedNode(address))
 
 
@@ -102,11 +102,13 @@ _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators
 
 
 def json_literal(data: object) -> Term:
+    """Return a string literal that holds the data as JSON."""
     text = _to_json(data)
     return _quoted(text) if text.isascii() and "\x7f" not in text else literal(text)  # JSON escapes the other controls
 
 
 def json_of(term: Term) -> Any:
+    """The inverse of `json_literal`."""
     return json.loads(text_of(term))
 
 

@@ -1,4 +1,4 @@
-"""RDF out, with literals exactly as they are, into files that are whole or untouched."""
+"""Writes RDF with its literals unchanged, and replaces files atomically."""
 
 import gzip
 import os
@@ -15,12 +15,10 @@ from typing import BinaryIO, TypeAlias, cast
 import pyoxigraph as ox
 
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.formats import FORMATS, format_named, format_of
+from bdi_engine.rdf.formats import FORMATS, format_named
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, is_blank, is_literal, text_of
-
-__all__ = ["Quad", "format_named", "format_of", "replace_file", "write_rdf"]
 
 Quad: TypeAlias = tuple[Term, Term, Term, Term | None]
 
@@ -32,7 +30,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, str], target: BinaryIO) -> None:
-    """Statements keep their order, so give a subject's together. A refusal comes before anything is written."""
+    """Serialise quads in the order given, so keep a subject's together. A refusal comes before any output."""
     name = format_named(output_format)
     known = FORMATS[name]
     if not known.has_graphs:
@@ -64,7 +62,7 @@ def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, 
 
 @contextmanager
 def replace_file(path: Path, mark: str | None = None) -> Iterator[BinaryIO]:
-    """What is written takes the file's place only if the block ends well. A name ending in `.gz` is gzipped.
+    """Open a stream that replaces the file only if the block succeeds. A name ending in `.gz` is gzipped.
 
     `mark` is text that all files of this kind hold. A file that has something else in it is not replaced.
     """
@@ -139,7 +137,7 @@ def _without_graphs(quads: Iterable[Quad], title: str) -> Iterator[Quad]:
 
 
 def _fit_for_xml(quads: Iterable[Quad]) -> Iterator[Quad]:
-    """Oxigraph would write ill-formed XML for these."""
+    """Refuse statements for which Oxigraph would write ill-formed XML, and make blank labels valid XML names."""
 
     def refuse(what: str) -> InputError:
         return InputError(printable(f"RDF/XML cannot hold {what}. Choose another format, such as turtle."))

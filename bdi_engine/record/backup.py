@@ -1,4 +1,4 @@
-"""Whole copies of a store."""
+"""Reads a store out as quads, for backups, exports of the record, and in-memory copies."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
 
 
 def backup_quads(store: ox.Store) -> Iterator[Quad]:
-    """A mark of the format, all that is stored, what the record only shows, and a seal over what is stored."""
+    """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored."""
     yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
     seal, forms = Seal(), _Forms(store)
     for quad in map(forms.as_given, _quads(store)):
@@ -48,7 +48,7 @@ def backup_quads(store: ox.Store) -> Iterator[Quad]:
 
 
 class Seal:
-    """Tells a whole backup from one that was cut or edited."""
+    """A checksum of quads in any order, which tells a whole backup from one that was cut or edited."""
 
     def __init__(self) -> None:
         self._sum = 0
@@ -85,15 +85,18 @@ class _Forms:
 
 
 def belief_quads(store: ox.Store) -> Iterator[ox.Quad]:
+    """Yield the statements of every belief's graph."""
     for name in store.named_graphs():
         if str(name) not in GRAPHS:
             yield from store.quads_for_pattern(None, None, None, name)
 
 
 def stored_record(store: ox.Store) -> Iterator[ox.Quad]:
+    """Yield the record, definition and ontology graphs, without derived statements."""
     for name in (RECORD, DEFINITION, ONTOLOGY):
         yield from store.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))
 
 
 def parsed(quads: Iterable[Quad]) -> Iterator[ox.Quad]:
+    """Convert the engine's quads to Oxigraph's."""
     return parse_nquads(f"{s} {p} {o} {graph or ''} .\n" for s, p, o, graph in quads)

@@ -1,4 +1,4 @@
-"""Which bad values bear on a query's answer: those that it met itself, and those that left a rule unjudged."""
+"""Finds the bad values that bear on a query's answer: those that it met, and those that left a rule unjudged."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -37,7 +37,7 @@ _NUMBER = f"{HIDDEN}number"
 
 
 class BadValueFinder:
-    """Tells the values that are at fault from those of another kind that the query had to expect."""
+    """Picks the values to report from those that a query could not use, and finds their statements."""
 
     def __init__(self, select: Select) -> None:
         self._select = select
@@ -73,7 +73,10 @@ class BadValueFinder:
 
     @cached_property
     def _properties(self) -> list[Term | None]:
-        """Those that expressions read come first, since an equal value of another property is not to blame."""
+        """The properties in which to look for a bad value.
+
+        Those that expressions read come first, since an equal value of another property is not to blame.
+        """
         others = sorted(filter(None, set().union(*self._sources.values())))
         return list(dict.fromkeys([*self._kinds[False][1], *others, None]))
 
@@ -89,7 +92,7 @@ class BadValueFinder:
 
 
 def _read_variables(node: Node) -> set[Slot]:
-    """Those whose values a filter, an assignment or an order reads."""
+    """Return the variables whose values a FILTER, BIND, HAVING or ORDER BY reads."""
     waiting: list[Node] = []
     match node:
         case Filter(expression) | Bind(expression):
@@ -108,7 +111,7 @@ def _last_properties(path: Slot | Path) -> list[Term | None]:
 
 
 def _properties_in(path: Slot | Path, within: Callable[[Any], list[Term | None]] | None = None) -> list[Term | None]:
-    """None stands for any."""
+    """Return the properties that a path names. None stands for any."""
     if isinstance(path, str):
         return [None if is_variable(path) else path]
     return [None] if path.operator == "!" else [p for part in path.parts for p in (within or _properties_in)(part)]
@@ -159,6 +162,7 @@ def _atoms(node: Node, around: tuple[Element, ...]) -> Iterator[tuple[Atom, tupl
 
 
 def _fitting(atom: Atom, unknown: UnknownStatements) -> list[Triple]:
+    """Return the unknown statements that a triple pattern may match."""
     is_path = isinstance(atom.predicate, Path)
     subject, value = (None if is_path or is_variable(end) else canonical(end) for end in (atom.subject, atom.value))
     return [found for name in _properties_in(atom.predicate) for found in unknown.match(subject, name, value)]

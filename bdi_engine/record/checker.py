@@ -1,4 +1,4 @@
-"""Holds each change to the record against the shipped shapes, before it is committed."""
+"""Checks each change to the record against the shipped shapes, before it is committed."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache

@@ -14,6 +14,7 @@ _DRIFT = timedelta(minutes=5)  # how far a machine's clock may be set back befor
 
 
 def zone_named(name: str | tzinfo) -> tzinfo:
+    """Return the zone for a name such as `Europe/Rome` or `+02:00`. Raises InputError."""
     if isinstance(name, tzinfo):
         return name
     try:
@@ -28,14 +29,14 @@ def zone_named(name: str | tzinfo) -> tzinfo:
 
 
 class Clock:
-    """The real time, unless it is held still."""
+    """The agent's clock: the real time, unless `held` fixes it."""
 
     def __init__(self, zone: str | tzinfo = UTC, held: Time | None = None) -> None:
         self.zone = zone_named(zone)
         self.held = self.time(held)
 
     def time(self, given: Time | None) -> datetime | None:
-        """In UTC. A date is its midnight, and a time with no zone is in the agent's."""
+        """Convert a user's time to UTC. A date is its midnight, and a time with no zone is in the agent's."""
         if given is None:
             return None
         try:
@@ -64,6 +65,7 @@ class Clock:
         header["live"] = self.held is None or _is_live(header)
 
     def now_for_writing(self, last_write: datetime | None) -> datetime:
+        """Return the time for a write, never before the last. Raises InputError if the clock is too far back."""
         now = self.now()
         if last_write is None or now >= last_write:
             return now
@@ -83,5 +85,8 @@ class Clock:
 
 
 def _is_live(header: dict[str, Any]) -> bool:
-    """A header that does not say is judged by its last write: the real clock gives fractions of a second."""
+    """Return whether a store runs on the real clock.
+
+    A header that does not say is judged by its last write: the real clock gives fractions of a second.
+    """
     return bool(header.get("live", "." in header.get("clock", "")))

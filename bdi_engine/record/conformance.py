@@ -1,4 +1,4 @@
-"""A shipped shapes file against statements that are all written out: by pyshacl, or compiled where that is too slow."""
+"""Checks a list of statements against a shipped shapes file: with pyshacl, or `shapes.py` where that is too slow."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -51,7 +51,7 @@ def by_pyshacl(triples: Iterable[Triple], name: ShapesFile) -> Iterator[Violatio
 
 
 def graph_of(triples: Iterable[Triple]) -> Graph:
-    """A graph that is never committed, so its literals stay as they were written."""
+    """Return a graph of these statements. It is never committed, so its literals stay as they were written."""
     graph = Graph(ox.Store(), None)
     for triple in triples:
         graph.add(triple)

@@ -93,7 +93,7 @@ def rewrite_store(folder: Path, old: Store, fill: Callable[[Store], None]) -> St
 
 
 def remove_other_generations(folder: Path) -> None:
-    """Only for the holder of the current generation's lock."""
+    """Delete every generation but the current one, whose lock the caller must hold."""
     current = _current(folder)
     for place in [path for path in folder.iterdir() if _GENERATION.fullmatch(path.name) and path.name != current]:
         try:
@@ -104,7 +104,7 @@ def remove_other_generations(folder: Path) -> None:
 
 
 def remove_store(folder: Path) -> None:
-    """Take back a store that was just made and holds nothing, with the folders that were made for it."""
+    """Delete a store that was just made and holds nothing, with the folders that were made for it."""
     shutil.rmtree(folder / _FIRST)
     (folder / "format").unlink()
     _remove_made_folders(folder)
@@ -119,14 +119,14 @@ def _make_folder(folder: Path) -> None:
 
 
 def _mark_as_made(folder: Path) -> None:
-    """The version is written once the data is there, so a store that has it and no data has lost that."""
+    """Write the format's version. The data exists by now, so a version without data means that it was lost."""
     if not (file := folder / "format").stat().st_size:
         file.write_text(f"{FORMAT}\n", encoding="ascii")
         sync_path(file)
 
 
 def _sync_made_folders(folder: Path) -> None:
-    """Or a power cut could take a new store away, and with it the record of its first calls."""
+    """Sync a new store's folders, or a power cut could lose it and the record of its first calls."""
     for path in (folder, *(made.parent for made in _made[folder])):
         sync_folder(path)
 

@@ -21,6 +21,8 @@ MOST_COMPARED = 1_000  # statements that one value may have come from
 
 
 class Forms(Protocol):
+    """Knows the form in which each literal was given, such as `1.50` for the store's `1.5`."""
+
     def may_differ(self, predicate: Term | None, value: Term | None) -> bool:
         """False only if no such statement was given in another form than the store's. None stands for any term."""
 
@@ -38,13 +40,11 @@ class TracedColumn(NamedTuple):
 
     position: int
     origins: list[Origin]
-    source: (
-        tuple[_Place, _Place] | None
-    )  # the subject and property, if each value is from one statement of the world
+    source: tuple[_Place, _Place] | None  # the subject and property, if each value is from one statement of the world
 
 
 class Tracing(NamedTuple):
-    """How the rows of a with_origin_columns query tell which statement a value came from."""
+    """Where the rows of a query with origin columns tell which statement a value came from."""
 
     traced: list[TracedColumn]
     columns: _Columns
@@ -52,7 +52,7 @@ class Tracing(NamedTuple):
 
 
 def with_origin_columns(select: Select, forms: Forms, default: Sequence[GraphName]) -> tuple[Select, Tracing | None]:
-    """The query with the columns that tell which statement a value came from, if they change no row."""
+    """Add the columns that tell which statement each value came from, where that changes no row."""
     projection, origins = select.projection or (), {}
     for position, column in enumerate(projection):
         found = selected_origins(select, column) if isinstance(column, str) else None
@@ -76,7 +76,7 @@ def _source(origins: list[Origin], columns: _Columns, default: Sequence[GraphNam
 
 
 class LexicalForms:
-    """For one answer. `default` are the graphs that make up its query's default graph."""
+    """Restores the literals of one answer. `default` are the graphs that make up its query's default graph."""
 
     def __init__(self, store: ox.Store, forms: Forms, default: Sequence[GraphName]) -> None:
         self._store, self._forms, self._default = store, forms, default
@@ -91,6 +91,7 @@ class LexicalForms:
         return [graph for graph in self._default if graph and graph not in GRAPHS] or [None]
 
     def statement(self, triple: Triple) -> Triple:
+        """Return a statement with its value in the form that it was given in."""
         subject, predicate, value = triple
         if not is_typed(value) or not self._forms.may_differ(predicate, value):
             return triple
@@ -98,7 +99,7 @@ class LexicalForms:
         return subject, predicate, next(said, value)
 
     def rows(self, rows: list[Cells], tracing: Tracing) -> list[Cells]:
-        """Those of the with_origin_columns query, as the query itself has them."""
+        """Return the rows with their literals restored, and without the added origin columns."""
         if not rows:
             return rows
         columns: list[Sequence[Term | None]] = list(zip(*rows, strict=True))

@@ -39,6 +39,8 @@ _LONGEST_ORDERED = 64  # ordering is quadratic
 
 
 class Planner:
+    """Routes a query's patterns and orders its joins. The result is `select`."""
+
     def __init__(self, router: Router, select: Select) -> None:
         self._router = router
         self._uses = Counter(

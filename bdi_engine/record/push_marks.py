@@ -9,7 +9,7 @@ MARK = "<urn:bdi-engine:push:"  # begins the name of the mark that a push leaves
 
 
 class Pushed(NamedTuple):
-    """Each is the number of a world state."""
+    """The progress of pushes to one remote graph. Each field is the number of a world state."""
 
     done: int = 0  # the last effects that are known to have arrived
     tried: int = 0  # the last that may have
@@ -18,7 +18,7 @@ class Pushed(NamedTuple):
 
 
 def pushed_to(record: Record, dataset: Term) -> dict[str, Pushed]:
-    """By graph. The default graph is the empty text."""
+    """Return the progress of pushes to a dataset, by graph. The default graph's key is the empty string."""
     return {graph: Pushed(*numbers) for graph, numbers in record.header.get("pushed", {}).get(dataset, {}).items()}
 
 
@@ -31,4 +31,5 @@ def pushed_up_to(record: Record) -> int | None:
 
 
 def remember(record: Record, dataset: Term, graph: Term | None, pushed: Pushed) -> None:
+    """Note the progress of pushes to a graph, in the store's header."""
     record.header.setdefault("pushed", {}).setdefault(dataset, {})[graph or ""] = list(pushed)

@@ -1,4 +1,8 @@
-"""SPARQL over the world and the record, as one graph that shows more than it stores."""
+"""Runs SPARQL over the world and the record as one graph, which includes the derived properties of `views.py`.
+
+A query is parsed, routed to the store's graphs (`planning.py`), made to calculate as patterns do
+(`rdf/sparql/expressions.py`), and run by Oxigraph. Its literals then get their given forms back (`lexical_forms.py`).
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -216,7 +220,7 @@ def _has_unnamed_variables(node: Node) -> bool:
 def _planned(
     statistics: Statistics, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
 ) -> tuple[Callable[[ox.Store], ox.Store] | None, Select, dict[str, Any]]:
-    """How to make the copy to ask, if it takes one; the rewritten query; and the graphs to ask it of.
+    """Return a function that copies the store (None if no copy is needed), the routed query, and its graphs.
 
     `nodes` are those of the query as written.
     """
@@ -245,11 +249,12 @@ def _planned(
 
 
 def _chosen(query: Query, *, named: bool) -> list[Term]:
+    """Return the graphs of a query's FROM or FROM NAMED clauses, without the engine's own."""
     return list(dict.fromkeys(graph for graph, kind in query.dataset if kind == named and graph not in GRAPHS))
 
 
 def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -> ox.Store:
-    """A store in memory whose default graph states all that these graphs show."""
+    """Return an in-memory store whose default graph has these graphs' statements, stored and derived."""
     copy = ox.Store()
     for name in graphs:
         copy.extend(parsed((*triple, None) for triple in shown(Graph(store, name))))
@@ -259,7 +264,7 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
 
 
 def _described(store: ox.Store, query: Query, graphs: Iterable[GraphName], nodes: Iterable[Term]) -> list[Triple]:
-    """What is shown of each node, and of the blank nodes that it leads to."""
+    """Answer DESCRIBE: the statements about each node, and about the blank nodes that it leads to."""
     sources = [Graph(store, name) for name in graphs]
 
     def about(node: Term) -> Iterator[Triple]:

@@ -13,6 +13,8 @@ from bdi_engine.shipped import SHIPPED
 
 
 class Question(NamedTuple):
+    """A competency question of the BDI ontology, with the SPARQL `text` that answers it."""
+
     name: str
     number: int  # as published
     wording: str
@@ -23,12 +25,12 @@ class Question(NamedTuple):
 
 @cache
 def questions() -> dict[str, Question]:
-    """By name, in their published order."""
+    """Return all questions by name, in their published order."""
     return {question.name: question for question in map(_read, sorted((SHIPPED / "queries").glob("*.rq")))}
 
 
 def find_question(name: str) -> Question:
-    """By its name, its file's name, or its number: `desire-of-intention`, `cq7` or `7`."""
+    """Find a question by its name, its file's name, or its number: `desire-of-intention`, `cq7` or `7`."""
     wanted = name.lower().removesuffix(".rq")
     for question in questions().values():
         if re.fullmatch(rf"(cq)?0?{question.number}|(0?{question.number}-)?{question.name}", wanted):

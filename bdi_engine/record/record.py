@@ -30,6 +30,7 @@ _TYPE = RDF.type
 
 
 def digest(*parts: str) -> str:
+    """Return a short hash of the parts. It goes into stored names, so it must never change."""
     return blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
 
 
@@ -51,7 +52,7 @@ class Record:
         stored = self.index.value(ENG.store, ENG.header)
         self.header: dict[str, Any] = json_of(stored) if stored else _new_header()
         self.namespace = f"urn:bdi:{self.header['id']}:"
-        self.before_commit: list[Callable[[], None]] = []  # for those who gather their writes in memory
+        self.before_commit: list[Callable[[], None]] = []  # hooks that write out what is buffered elsewhere
         self._processes: dict[tuple[Term, str, Term | None, datetime], Term] = {}
         self._justifications: dict[str, Term] = {}
         self._intervals: dict[tuple[datetime, datetime | None], Term] = {}
@@ -71,13 +72,15 @@ class Record:
         return time_literal(self.now)
 
     def node(self, name: str) -> Term:
+        """Return the IRI for a name in this store's own namespace."""
         return f"<{self.namespace}{name}>"
 
     def owns(self, term: Term) -> bool:
+        """Return whether a term is in this store's own namespace."""
         return term.startswith(self.namespace, 1) and term[0] == "<"
 
     def prefixes(self) -> dict[str, str]:
-        """The agent file's, then the built-in ones, then those of loaded files. The first to use a name keeps it."""
+        """Return the agent file's prefixes, then built-in ones, then those of loaded files. The first use wins."""
         own = self.index.value(ENG.store, ENG.agentPrefixes)
         learned = sorted(map(json_of, self.index.objects(ENG.store, ENG.prefix)))
         found: dict[str, str] = json_of(own) if own else {}
@@ -86,40 +89,44 @@ class Record:
         return found
 
     def learn_prefixes(self, prefixes: Mapping[str, str]) -> None:
+        """Store those of a loaded file's prefixes whose names are still free."""
         known = self.prefixes() if prefixes else {}
         for name, base in prefixes.items():
             if name not in known:
                 self.index.add((ENG.store, ENG.prefix, json_literal([self.count("prefix"), name, base])))
 
     def count(self, kind: str) -> int:
+        """Increment a counter in the header, and return its new value."""
         counts: dict[str, int] = self.header["counts"]
         counts[kind] = counts.get(kind, 0) + 1
         return counts[kind]
 
     def tally(self, subject: Term, predicate: Term) -> int:
-        """A count that the index keeps, as there are too many of its kind for the header."""
+        """Return a counter that is kept in the index, as there are too many of its kind for the header."""
         return int(text_of(self.index.value(subject, predicate) or integer(0)))
 
     def add_to_tally(self, subject: Term, predicate: Term) -> int:
+        """Increment a counter in the index, and return its new value."""
         number = self.tally(subject, predicate) + 1
         self.index.replace(subject, predicate, integer(number))
         return number
 
     def create(self, kind: str, node_class: Term, description: Description) -> Term:
-        """A new node named `kind-1`, `kind-2` and so on. The number is the order of making."""
+        """Create a node named `kind-1`, `kind-2` and so on, in the order of making."""
         node = f"<{self.namespace}{kind}-{self.count(kind)}>"
         description[_TYPE] = (node_class,)
         self.graph.create(node, description)
         return node
 
     def shared(self, name: str, node_class: Term, description: Description) -> Term:
-        """A node that its name identifies, made on first use."""
+        """Return the node with this name, creating it on first use."""
         node = self.node(name)
         if not self.graph.describe(node):
             self.graph.create(node, {RDF.type: (node_class,), **description})
         return node
 
     def interval(self, start: datetime, end: datetime | None = None) -> Term:
+        """Return the shared node for a time interval, which is open if it has no end."""
         if (interval := self._intervals.get((start, end))) is None:
             bounds = {BDI.hasStartTime: start} if end is None else {BDI.hasStartTime: start, BDI.hasEndTime: end}
             times = {bound: time_literal(moment) for bound, moment in bounds.items()}
@@ -136,13 +143,14 @@ class Record:
         return self.interval(self.now, self.now)
 
     def span(self, node: Term, predicate: Term = BDI.hasValidity) -> tuple[datetime, datetime | None]:
+        """Return the start and end of a node's interval."""
         interval = self.get(node, predicate)
         end = self.graph.value(interval, BDI.hasEndTime)
         start = time_of(self.get(self.get(interval, BDI.hasStartTime), BDI.time))
         return start, time_of(self.get(end, BDI.time)) if end else None
 
     def time(self, node: Term) -> datetime:
-        """When a process, world state, action or word was recorded."""
+        """Return when a process, world state, action or operator's command was recorded."""
         return self.span(node, BDI.atTime)[0]
 
     def close(self, node: Term, predicate: Term = BDI.hasValidity) -> None:
@@ -152,12 +160,14 @@ class Record:
         self.graph.replace(node, predicate, self.interval(start, self.now))
 
     def justification(self, text: str) -> Term:
+        """Return the shared justification node for a text."""
         if text not in self._justifications:
             said: Description = {RDFS.comment: (literal(text),)}
             self._justifications[text] = self.shared(f"justification-{digest(text)}", BDI.Justification, said)
         return self._justifications[text]
 
     def process(self, process_class: Term, justification: str, description: Description) -> Term:
+        """Create a mental process that the agent carries out now."""
         description[BDI.isProcessedBy] = (self.agent,)
         description[BDI.atTime] = (self.moment(),)
         description[BDI.isJustifiedBy] = (self.justification(justification),)
@@ -172,6 +182,7 @@ class Record:
         return self._processes[key]
 
     def world_state(self, source: str, origin: str, sequence: int, description: Description) -> Term:
+        """Create a world state that the agent perceives now."""
         description[ENG.source] = (literal(source),)
         description[ENG.origin] = (f'"{origin}"',)
         description[ENG.sequence] = (integer(sequence),)
@@ -195,10 +206,12 @@ class Record:
         return value and json_of(value)
 
     def gather(self) -> None:
+        """Run the `before_commit` hooks, which put buffered writes into the graphs."""
         for save in self.before_commit:
             save()
 
     def commit(self, *, durable: bool = False) -> None:
+        """Check and commit all changes, if there are any. With `durable`, they also survive a power cut."""
         self.gather()
         if not self.store.uncommitted_subjects and json_literal(self.header) == self.index.value(ENG.store, ENG.header):
             return

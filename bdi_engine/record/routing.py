@@ -40,6 +40,8 @@ class NeedsCopy(Exception):
 
 
 class _Layer(NamedTuple):
+    """A graph as the rewritten query names it, and the store's graphs that make it up."""
+
     name: GraphName  # None: the default graph
     members: tuple[GraphName, ...]
 
@@ -50,6 +52,7 @@ class _Branch(NamedTuple):
 
 
 def constant(slot: Slot) -> Term | None:
+    """Return the slot's term, or None if it is a variable."""
     return None if is_variable(slot) else slot
 
 
@@ -68,7 +71,10 @@ def only_the_world_can_match(statistics: Statistics, graphs: Sequence[GraphName]
 
 
 class Router:
-    """`graphs` are those in scope. Of them, `merged` are Oxigraph's default graph, where paths are repeated."""
+    """Rewrites single triple patterns and paths.
+
+    `graphs` are those in scope. Of them, `merged` are Oxigraph's default graph, where paths are repeated.
+    """
 
     def __init__(self, statistics: Statistics, graphs: Sequence[GraphName], merged: Sequence[GraphName]) -> None:
         self._statistics = statistics
@@ -79,9 +85,11 @@ class Router:
         self.repeated: set[GraphName] = set()  # graphs that a repeated path has to see
 
     def fresh(self) -> Slot:
+        """Return a new hidden variable."""
         return f"{HIDDEN}v{next(self._fresh)}"
 
     def statement(self, subject: Slot, predicate: Slot, value: Slot) -> Element:
+        """Return a pattern that finds a triple in every graph and view that may have it."""
         if is_variable(predicate):
             return self._any_property(subject, predicate, value)
         branches = [branch for layer in self._layers for branch in self._branches(layer, subject, predicate, value)]
@@ -106,7 +114,10 @@ class Router:
         return path
 
     def include(self, node: Term) -> None:
-        """Oxigraph takes a path of no steps only from a node that the default graph mentions."""
+        """Ask for a graph that mentions the node to be merged into the default graph.
+
+        Oxigraph takes a path of no steps only from a node that the default graph mentions.
+        """
         for graph in self._graphs:
             if self._statistics.holds(graph, node, None, None) or self._statistics.holds(graph, None, None, node):
                 self._repeat_in(graph)
@@ -220,7 +231,10 @@ def _disjoint(branches: list[_Branch]) -> list[Group]:
 
 
 def _may_overlap(first: _Layer, second: _Layer) -> bool:
-    """A loaded file may repeat the definition or the ontology, but may not speak of the record's nodes."""
+    """Return whether two layers can give the same answer.
+
+    A loaded file may repeat the definition or the ontology, but may not speak of the record's nodes.
+    """
     return first == second or (None in first.members and second.name != RECORD)
 
 

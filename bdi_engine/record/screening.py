@@ -1,4 +1,7 @@
-"""Quick ways to see that a whole batch of nodes meets a constraint. They may miss that, and never claim it wrongly."""
+"""Fast tests that a whole batch of nodes meets a constraint, so that `shapes.py` need not check each node.
+
+Such a *screen* may fail for a batch that is valid, but never passes one that is not.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -26,20 +29,24 @@ class Members:
         return set().union(*self.descriptions)
 
     def have(self, predicate: Term) -> bool:
+        """Return whether any of the nodes has this property."""
         return predicate in self.properties
 
     def column(self, predicate: Term) -> list[Collection[Term]]:
+        """Return each node's values of a property."""
         if predicate not in self._columns:
             self._columns[predicate] = list(map(dict.get, self.descriptions, repeat(predicate), repeat(())))
         return self._columns[predicate]
 
     def keys(self, predicates: Iterable[Term]) -> Sequence[object]:
-        """Equal for nodes with the same values."""
+        """Return a key for each node, equal for nodes with the same values of these properties."""
         columns = [map(tuple, self.column(predicate)) for predicate in predicates if self.have(predicate)]
         return list(zip(*columns, strict=True)) if columns else [()] * len(self.nodes)
 
 
 class Batch:
+    """The nodes to check, grouped by their classes."""
+
     def __init__(self, graph: Statements, nodes: Iterable[tuple[Term, Description]]) -> None:
         self.graph = graph
         self.by_types: dict[tuple[Term, ...], Members] = defaultdict(Members)
@@ -51,6 +58,7 @@ class Batch:
             members.descriptions.append(description)
 
     def are_all(self, kind: Term, values: set[Term]) -> bool:
+        """Return whether all the values are instances of a class."""
         if kind not in self._instances:
             lists = (members.nodes for types, members in self.by_types.items() if kind in types)
             self._instances[kind] = set(chain.from_iterable(lists))
@@ -67,7 +75,7 @@ Screen: TypeAlias = Callable[[Batch, Members], bool]
 
 
 def has_some(ways: Sequence[Route]) -> Screen | None:
-    """For a property that need only have a value, where nodes of the batch may give it by pointing back."""
+    """Return a screen for "has at least one value", where nodes of the batch may give it by pointing back."""
     steps = [way.steps[0] for way in ways if len(way.steps) == 1 and not (way.subject_class or way.value_class)]
     pointers = [step.predicate for step in steps if step.backwards]
     if not pointers:
@@ -82,7 +90,7 @@ def has_fitting(
     classes: Sequence[Term],
     tests: Sequence[Callable[[Statements, Term], bool]],
 ) -> Screen | None:
-    """For the number of a property's values, and for tests of each value."""
+    """Return a screen for the number, classes and tests of a property's values. None if its routes are too complex."""
     if any(way.subject_class or way.value_class or any(step.backwards for step in way.steps) for way in ways):
         return None
 

@@ -28,6 +28,8 @@ _FIRST_CHARACTERS = {SH.IRI: "<", SH.Literal: '"', SH.BlankNode: "_", SH.BlankNo
 
 
 class _Check(NamedTuple):
+    """One compiled constraint or property shape."""
+
     run: Run
     inputs: frozenset[Term] | None  # the node's own properties that settle the verdict; None if others have a say
     passes_without_inputs: bool = False
@@ -35,7 +37,10 @@ class _Check(NamedTuple):
 
 
 class Shapes:
-    """`routes` says how a property is found, for data that does not state all that it shows."""
+    """A compiled shapes graph.
+
+    `routes` says how a property is found, for data that does not state all that it shows.
+    """
 
     def __init__(self, triples: Iterable[Triple], routes: Callable[[Term], Iterable[Route]] | None = None) -> None:
         self._routes = routes or (lambda predicate: [stated(predicate)])
@@ -52,7 +57,7 @@ class Shapes:
                 self._by_class.setdefault(target, []).extend(checks)
 
     def violations(self, batch: Batch) -> Iterator[Violation]:
-        """Most nodes share their values, so each set of them is tried once."""
+        """Yield the violations in a batch. Most nodes share their values, so each set of them is tried once."""
         graph = batch.graph
         for types, members in batch.by_types.items():
             for check in self._bearing_on(types, frozenset(members.properties)):
@@ -68,6 +73,7 @@ class Shapes:
                             yield from check.run(graph, node)
 
     def message(self, violation: Violation) -> str:
+        """Return a violation in words, to follow its node's name."""
         said = self._said[violation.shape]
         if SH.message in said:
             return text_of(said[SH.message][0])
@@ -77,7 +83,7 @@ class Shapes:
         return wording(violation.constraint, path, classes, violation.value)
 
     def _checks_for(self, types: tuple[Term, ...], properties: frozenset[Term]) -> list[_Check]:
-        """Those that nodes of these classes, with none but these properties, could fail."""
+        """Return the checks that nodes of these classes, with only these properties, could fail."""
         checks = dict.fromkeys(check for kind in types for check in self._by_class.get(kind, ()))
         return [c for c in checks if not (c.passes_without_inputs and c.inputs and c.inputs.isdisjoint(properties))]
 

@@ -1,4 +1,4 @@
-"""Quick looks at what the store holds, from which one query's rewrite is planned."""
+"""Cheap look-ups and counts of what the store holds, for planning a query."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -29,9 +29,9 @@ def _is_pattern(subject: Term | None, predicate: Term | None) -> bool:
 
 
 class Statistics:
-    """None stands for any term. Answers are remembered, so an instance must not outlive a change.
+    """Look-ups for one query. Answers are cached, so an instance must not outlive a change to the store.
 
-    `world_uses` may be false only for a property that the world does not have.
+    In a pattern, None stands for any term. `world_uses` may be false only for a property that the world does not have.
     """
 
     def __init__(self, store: ox.Store, world_uses: Callable[[Term], bool] = bool) -> None:
@@ -40,6 +40,7 @@ class Statistics:
         self._fan_outs: dict[tuple[GraphName, Route, Term | None], int] = {}
 
     def holds(self, graph: GraphName, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
+        """Return whether any statement in the graph matches."""
         if self._never_has(graph, predicate):
             return False
         key = (graph, subject, predicate, value)
@@ -59,7 +60,7 @@ class Statistics:
                 yield (str(quad.subject), str(quad.predicate), value), name
 
     def may_link(self, graph: GraphName, node: Term | None) -> bool:
-        """False only if no statement from or to the node has a property that views are made of."""
+        """Return whether a statement from or to the node may have a property that views are made of."""
         if node is None:
             return any(self.holds(graph, None, link, None) for link in LINKS)
         near = chain(self._quads(graph, node, None, None), self._quads(graph, None, None, node))
@@ -67,7 +68,7 @@ class Statistics:
         return len(found) == MANY or not LINKS.isdisjoint(found)
 
     def may_lead(self, graphs: Iterable[GraphName], route: Route, subject: Term | None, value: Term | None) -> bool:
-        """False only if the route cannot join these two ends."""
+        """Return whether a route may join these two ends. False is certain, and true is not."""
         last = len(route.steps) - 1
         for position, (predicate, backwards) in enumerate(route.steps):
             start, end = subject if position == 0 else None, value if position == last else None
@@ -88,7 +89,10 @@ class Statistics:
         return self._fan_outs[graph, route, start]
 
     def _never_has(self, graph: GraphName, predicate: Term | None) -> bool:
-        """Told without looking: in memory, Oxigraph would go through that property's statements in every graph."""
+        """Return whether the graph is known to lack a property, without asking the store.
+
+        In memory, Oxigraph would go through that property's statements in every graph.
+        """
         if predicate is None:
             return False
         if graph is None:

@@ -1,4 +1,4 @@
-"""Things to look at again at a set time, filed by the hour so that finding the due ones reads few others."""
+"""Timers that are stored with the record, filed by the hour so that finding the due ones reads few others."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -9,18 +9,21 @@ from bdi_engine.record.vocabulary import ENG
 
 
 class TimerQueue:
+    """A named queue of items that each fall due at a set time."""
+
     def __init__(self, record: Record, name: str) -> None:
         self._record = record
-        self._name = f"agenda/{name}"
+        self._name = f"agenda/{name}"  # a stored key, so it keeps the old word
         self._unsaved: dict[datetime, list[Any]] = {}
         record.before_commit.append(self._save)
 
     def add(self, time: datetime, item: object) -> None:
-        """The item must be fit for JSON."""
+        """Schedule an item, which must be serialisable as JSON."""
         self._unsaved.setdefault(time, []).append(item)
 
     @property
     def next(self) -> datetime | None:
+        """The time of the earliest item, or None if there is none."""
         saved = self._record.header.get(self._name)
         return min((*self._unsaved, datetime.fromisoformat(saved))) if saved else min(self._unsaved, default=None)
 
@@ -29,7 +32,7 @@ class TimerQueue:
         return (time := self.next) is not None and time <= self._record.now
 
     def take(self, until: datetime | None = None) -> list[Any]:
-        """Remove and return what is due by now."""
+        """Remove and return the items that are due by `until`, or else by now."""
         if not (until or self.is_due):
             return []
         now, index, header = until or self._record.now, self._record.index, self._record.header

@@ -1,4 +1,4 @@
-"""Holds a whole record, or another tool's BDI document, against the shapes and the competency questions."""
+"""Validates a whole record, or another tool's BDI document, against the shapes and the competency questions."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -30,12 +30,16 @@ _LISTED = 50
 
 
 class Finding(NamedTuple):
+    """One fault that validation found."""
+
     node: Term | None  # None: about the whole
     message: str  # follows the node's name
 
 
 @dataclass(frozen=True)
 class Validation:
+    """The result of a validation. `str` gives the report."""
+
     nodes_checked: int
     findings: list[Finding]
     answers: dict[str, int]  # how many rows each question gave

@@ -1,4 +1,4 @@
-"""What the record shows without storing it.
+"""The record's derived properties, such as inverses. A graph *shows* these as well as what it stores.
 
 Writing is the cost, so each fact is stored once. `VIEWS` gives the routes by which every other property is found.
 Queries, export and the shape checker all read this one table. A route stays within one graph.
@@ -17,6 +17,8 @@ from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, RECORD
 
 
 class Step(NamedTuple):
+    """One property of a route, followed forwards or backwards."""
+
     predicate: Term
     backwards: bool = False
 
@@ -112,6 +114,7 @@ NEVER_STORED = frozenset(INVERSES.values()).union(
 
 
 def stated(predicate: Term) -> Route:
+    """Return the route of a property that is simply stored."""
     return Route((Step(predicate),))
 
 

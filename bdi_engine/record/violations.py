@@ -9,6 +9,8 @@ from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES
 
 
 class Violation(NamedTuple):
+    """A node that breaks one constraint of a shape."""
+
     node: Term
     shape: Term
     constraint: Term  # its parameter, such as sh:minCount
@@ -16,12 +18,13 @@ class Violation(NamedTuple):
 
 
 def name_of(term: Term) -> str:
+    """Return a term's short name for a message, cut to 120 characters."""
     text = shorten(term, BUILT_IN_PREFIXES)
     return text if len(text) <= 120 else text[:119] + "…"
 
 
 def wording(constraint: Term, path: str, expected: Sequence[Term], value: Term | None) -> str:
-    """What follows the node's name. `expected` holds the constraint's value, or the members of its list."""
+    """Word a violation, to follow the node's name. `expected` is the constraint's value, or its list's members."""
     wanted = " or ".join(map(name_of, expected))
     if constraint == SH.minCount:
         return f"has no {path}" if wanted == "1" else f"has fewer than {wanted} values of {path}"

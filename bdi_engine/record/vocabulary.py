@@ -20,6 +20,8 @@ INDEX = GRAPHS.index  # the engine's own bookkeeping; no query sees it
 
 
 class Status(StrEnum):
+    """The status of a desire. `term` is its stored literal, and `ended` says whether it is over."""
+
     PENDING = "pending"
     UNDECIDED = "undecided"
     UNAPPROVED = "unapproved"

@@ -9,9 +9,9 @@ import rdflib
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.blank_nodes import by_subject
 from bdi_engine.rdf.files import read_bytes, read_file
-from bdi_engine.rdf.formats import FORMATS
+from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.terms import RDF, XSD, literal
-from bdi_engine.rdf.writing import format_named, format_of, replace_file, write_rdf
+from bdi_engine.rdf.writing import replace_file, write_rdf
 from tests.needs import ROOT
 
 PREFIXES = {"ex": "urn:ex:", "unused": "urn:unused:", "not a prefix": "urn:", "xml": "urn:e", "rdf": "urn:ex"}

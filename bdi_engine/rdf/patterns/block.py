@@ -1,4 +1,4 @@
-"""A group of steps, run outwards from whatever is already known."""
+"""A compiled group `{ }`, which orders and runs its steps, and the base class of those steps."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -17,6 +17,8 @@ class Inner(NamedTuple):
 
 
 class Step:
+    """One compiled part of a group. The kinds are in `steps.py` and `subquery.py`."""
+
     ordered = False  # whether its answer depends on what ran before it
     is_filter = False  # a FILTER applies to its whole group, wherever it is written
 
@@ -28,13 +30,15 @@ class Step:
         self.inner: list[Inner] = []
 
     def cost(self, bound: frozenset[str]) -> int:
-        """Lower goes first."""
+        """Rank the step for scheduling, once these variables are bound. Lower goes first."""
         return 4 if self.variables & bound else 7
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
+        """Return the rows that extend this one. There are none if the step rejects it."""
         raise NotImplementedError
 
     def reads_unknown(self, scope: Scope, row: Row) -> bool:
+        """Return whether the step uses a variable whose value in this row could not be computed."""
         return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
 
 
@@ -42,6 +46,8 @@ _Schedule = tuple[Step, ...]
 
 
 class Block:
+    """The steps of one group. `binds` has the variables that it may bind, and `certain` those that it always does."""
+
     def __init__(self, steps: list[Step]) -> None:
         self.steps = steps
         self.binds: frozenset[str] = frozenset().union(*(step.binds for step in steps))
@@ -100,7 +106,7 @@ class Block:
                 pending.append(iter(step.apply(frame, row)))
 
     def furthest(self, frame: Frame) -> tuple[list[Row], int]:
-        """The rows that pass the most steps, and how many that is. Those that pass all are the solutions."""
+        """Return the rows that pass the most steps, and how many that is. Those that pass all are solutions."""
         scope, depth = frame.scope, 0
         rows: list[Row] = [(frame.given, ())]
         for step in self.schedule(tuple(frame.given), tuple(frame.hints)):

@@ -1,4 +1,4 @@
-"""A pattern's syntax tree into steps."""
+"""Compiles a pattern's syntax tree into steps."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -40,6 +40,8 @@ from bdi_engine.rdf.terms import canonical
 
 
 class PatternCompiler:
+    """Compiles the groups and expressions of one pattern, whose syntax tree is `whole`."""
+
     def __init__(self, whole: Node) -> None:
         nodes = list(walk(whole))
         self._fresh = count(1)
@@ -56,7 +58,7 @@ class PatternCompiler:
         return Block([step for element in group.elements for step in self._steps(element)])
 
     def expression(self, expression: Expression, inner: list[Inner], positive: bool | None = None) -> Evaluator:
-        """The groups of any EXISTS in it are added to `inner`."""
+        """Compile an expression, and add the groups of any EXISTS in it to `inner`."""
 
         def exists(group: Group, polarity: bool | None) -> Solver:
             block = self.block(group)

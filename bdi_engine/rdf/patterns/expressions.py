@@ -68,7 +68,10 @@ def slope(expression: Expression, slopes: dict[str, int]) -> int:
 
 
 class ExpressionCompiler:
-    """`exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer."""
+    """Compiles an expression into an evaluator.
+
+    `exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer.
+    """
 
     def __init__(self, slopes: dict[str, int], exists: Callable[[Group, bool | None], Solver]) -> None:
         self._slopes = slopes
@@ -100,7 +103,7 @@ class ExpressionCompiler:
 
 
 def rechecked_continually(evaluator: Evaluator) -> Evaluator:
-    """For a use of the clock whose next change cannot be foreseen."""
+    """Make an evaluator ask to be rechecked at once, since its next change with time cannot be foreseen."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         scope.wake_after()
@@ -110,7 +113,7 @@ def rechecked_continually(evaluator: Evaluator) -> Evaluator:
 
 
 def _rechecked_each(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
-    """A part of a moving time changes only when its minute, hour or day does."""
+    """Make an evaluator ask to be rechecked when `time` reaches its next minute, hour or day."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         moment = value_of(time(scope, bindings, notes), scope.evaluation.zone)
@@ -171,7 +174,7 @@ def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> E
 
 @lru_cache(maxsize=4096)
 def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | None:
-    """None if they are moving apart."""
+    """Return how long until two moving values are equal, or None if they are moving apart."""
     match value_of(a, zone), value_of(b, zone):
         case datetime() as first, datetime() as second:
             wait = (second - first) / closing

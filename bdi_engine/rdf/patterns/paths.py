@@ -1,4 +1,4 @@
-"""Property paths."""
+"""Evaluates SPARQL property paths."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
@@ -12,6 +12,7 @@ Link: TypeAlias = tuple[Term | None, bool]  # a predicate (None: any), and wheth
 
 
 def follow(world: Statements, path: Path | Term, start: Term, forwards: bool) -> Iterator[Walk]:
+    """Yield each node that a path reaches from `start`, with the statements on the way."""
     if isinstance(path, str):
         yield from _cross(world, (path, forwards), start)
     elif path.operator == "^":
@@ -45,6 +46,7 @@ def links(path: Path | Term, forwards: bool = True) -> set[Link]:
 
 
 def may_be_empty(path: Path | Term) -> bool:
+    """Return whether a path can match with no steps, as `p*` and `p?` do."""
     if isinstance(path, str) or path.operator == "!":
         return False
     return path.operator in "*?" or (all if path.operator == "/" else any)(map(may_be_empty, path.parts))

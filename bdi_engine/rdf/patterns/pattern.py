@@ -46,12 +46,14 @@ class BadValue(NamedTuple):
 
 
 class Solution(NamedTuple):
+    """One match of a pattern: its variables' values, and the statements that it matched."""
+
     bindings: Bindings
     statements: tuple[Triple, ...]
 
     @property
     def named(self) -> Bindings:
-        """Without the pattern's blank nodes."""
+        """The bindings, without those of the pattern's blank nodes."""
         return {name: term for name, term in self.bindings.items() if name[0] == "?"}
 
 
@@ -66,9 +68,11 @@ class Stop(NamedTuple):
 
 @dataclass(slots=True)
 class Matches:
+    """The result of solving a pattern."""
+
     solutions: list[Solution]
     doubts: list[tuple[Bindings, list[BadValue]]]  # rows that would be solutions, if their values could be judged
-    alarms: list[tuple[datetime, Bindings]]  # when time alone may change the fate of the rows with these bindings
+    alarms: list[tuple[datetime, Bindings]]  # when time alone may change whether rows with these bindings match
     depth: int  # how many steps the furthest row passed
     doubtful_rows: list[Row]  # the doubts, with all that they matched
 
@@ -78,6 +82,7 @@ class Matches:
 
 
 def bad_values(trail: Trail) -> list[BadValue]:
+    """Return the values that made a row doubtful, each with its statement where that is known."""
     doubts = [entry for entry in trail if isinstance(entry, Doubt)]
     terms = dict.fromkeys(term for doubt in doubts for term in doubt.terms)
     found = [BadValue(*entry) for entry in trail if not isinstance(entry, Doubt) and entry[2] in terms]
@@ -97,7 +102,7 @@ def _free_variables(nodes: Iterable[Node]) -> frozenset[str]:
 
 
 class Pattern:
-    """The inside of a SPARQL `WHERE { }`."""
+    """A compiled graph pattern: the inside of a SPARQL `WHERE { }`."""
 
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
         self.text = text
@@ -121,7 +126,10 @@ class Pattern:
     def solve(
         self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Matches:
-        """`given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it."""
+        """Find all solutions.
+
+        `given` values are constants, inside subqueries too. A `seed` keeps only the solutions that agree with it.
+        """
         scope = Scope(evaluation)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
         found = Matches([], [], scope.alarms, depth, [])
@@ -138,7 +146,7 @@ class Pattern:
     def stop(
         self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Stop | None:
-        """Why there is no solution. None if some row gets to the end."""
+        """Return where matching fails, to explain why there is no solution. None if some row gets to the end."""
         frame = Frame(Scope(evaluation), given or {}, seed or {})
         rows, depth = self._block.furthest(frame)
         if depth == self.length:
@@ -160,21 +168,27 @@ class Pattern:
         return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)))
 
     def sites(self, given: frozenset[str]) -> list[Site]:
+        """Return every triple pattern in it, at any depth, as a `Site`. The `given` variables are constants."""
         if given not in self._sites:
             self._sites[given] = find_sites(self._block, given)
         return self._sites[given]
 
     def touched_by(self, predicates: Set[Term]) -> bool:
+        """Return whether a change to any of these predicates can alter the solutions."""
         return None in self._watched or not self._watched.isdisjoint(predicates)
 
     def seeds(
         self, both: EvaluationContext, delta: Delta, *, gains: bool, given: frozenset[str] = frozenset()
     ) -> Iterator[Bindings]:
-        """Every solution that a change made (or, without `gains`, ended) agrees with one of these."""
+        """Yield partial bindings from which to find the solutions that a change made or, without `gains`, ended.
+
+        Every such solution agrees with one of them. `both` holds the statements from before and after the change.
+        """
         touched = self.sites_touched(delta, given)
         return chain.from_iterable([site.seeds(both, delta, gains=gains) for site in touched])
 
     def sites_touched(self, delta: Delta, given: frozenset[str]) -> list[Site]:
+        """Return the sites whose predicates occur in a change."""
         key = (delta.predicates, given)
         if (touched := self._touched.get(key)) is None:
             if len(self._touched) > _REMEMBERED:
@@ -185,6 +199,7 @@ class Pattern:
         return touched
 
     def reach(self, both: EvaluationContext, seed: Bindings, wanted: frozenset[str]) -> Iterator[Bindings]:
+        """Extend a seed to the `wanted` variables. See `sites.reach`."""
         return reach(both, self._block, seed, wanted)
 
     def depth_of(self, site: Site, given: tuple[str, ...]) -> int:
@@ -217,7 +232,7 @@ class Formula:
 
 
 class Ordering:
-    """What follows `ORDER BY`."""
+    """Compiled sort keys: what follows `ORDER BY`."""
 
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
         self.text = text
@@ -226,7 +241,7 @@ class Ordering:
         self._keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
 
     def sort(self, evaluation: EvaluationContext, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:
-        """Ties go by text. With bad values, the order cannot be trusted."""
+        """Return the solutions in order, ties going by text, and any bad values that make the order unreliable."""
         rows: list[Row] = [(solution.bindings, solution.statements) for solution in by_text(solutions)]
         rows = ordered(Scope(evaluation), rows, self._keys)
         bad = next((bad_values(trail) for _, trail in rows if doubtful(trail)), [])
@@ -234,7 +249,7 @@ class Ordering:
 
 
 def by_text(solutions: list[Solution]) -> list[Solution]:
-    """In the order of their values' text, variable by variable in the order of their names."""
+    """Sort solutions by their values' text, taking the variables in the order of their names."""
     if len(solutions) < 2:
         return solutions
     return sorted(solutions, key=lambda found: [(n, text_of(t), t) for n, t in sorted(found.bindings.items())])

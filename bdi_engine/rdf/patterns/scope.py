@@ -1,4 +1,4 @@
-"""What one evaluation of a pattern reads from, and what it leaves behind."""
+"""The state of one evaluation of a pattern: its inputs, its rows, and the doubts and alarms that it gathers."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
@@ -27,10 +27,12 @@ Row: TypeAlias = tuple[Bindings, Trail]
 
 
 def doubtful(trail: Trail) -> bool:
+    """Return whether a row with this trail could not be judged."""
     return Doubt in map(type, trail)
 
 
 def unknown_variables(row: Row) -> set[str]:
+    """Return the variables that a row lacks because their values could not be computed."""
     return {name for entry in row[1] if isinstance(entry, Doubt) for name in entry.variables if name not in row[0]}
 
 
@@ -72,19 +74,24 @@ class EvaluationContext:
         self.now_term = canonical(term_of(with_fixed_offset(now.astimezone(zone))))
 
     def over(self, world: Statements) -> "EvaluationContext":
+        """Return a copy that reads other statements."""
         other = object.__new__(EvaluationContext)
         vars(other).update(vars(self), world=world)
         return other
 
     def at(self, now: datetime) -> "EvaluationContext":
+        """Return a copy for another time."""
         return EvaluationContext(self.world, now, self.zone, self.unknown)
 
     @property
     def possible(self) -> Statements:
+        """The true statements together with the unknown ones."""
         return PossibleStatements(self.world, self.unknown) if self.unknown.causes else self.world
 
 
 class Scope:
+    """The mutable state of one evaluation: the current row, its alarms, and the answers of its subqueries."""
+
     __slots__ = ("alarms", "evaluation", "has_doubts", "memo", "row")
 
     def __init__(self, evaluation: EvaluationContext) -> None:
@@ -100,14 +107,17 @@ class Scope:
         return (*(error.trail if isinstance(error, Unknown) else ()), Doubt(error.terms, frozenset(variables)))
 
     def wake_after(self, wait: timedelta = timedelta()) -> None:
-        """Note that time alone may change the current row's fate."""
+        """Set an alarm, because after this long time alone may change whether the current row matches."""
         if wait < self.evaluation.time_left:
             self.alarms.append((self.evaluation.now + max(wait, timedelta.resolution), self.row[0]))
 
 
 @dataclass(slots=True)
 class Frame:
-    """`given` variables are constants at every depth. `hints` only skip solutions that disagree with them."""
+    """What a group is evaluated with.
+
+    `given` variables are constants at every depth. `hints` only skip solutions that disagree with them.
+    """
 
     scope: Scope
     given: Bindings

@@ -21,6 +21,8 @@ from bdi_engine.rdf.terms import Term, Triple
 
 @dataclass(frozen=True)
 class Site:
+    """One triple pattern, with its position in the whole pattern."""
+
     match: Match
     positive: bool | None  # whether a statement that fits it makes solutions, or ends them; None: either
     outermost: Step
@@ -36,7 +38,10 @@ class Site:
         return {None if is_variable(self.match.slots[1]) else self.match.slots[1]}
 
     def seeds(self, both: EvaluationContext, delta: Delta, *, gains: bool) -> Iterator[Bindings]:
-        """`both` holds the statements from before the change as well as those from after it."""
+        """Yield the seeds of the solutions that a change made here or, without `gains`, ended.
+
+        `both` holds the statements from before the change as well as those from after it.
+        """
         for added in (True, False) if self.positive is None else (self.positive == gains,):
             for predicate in self.predicates:
                 for triple in delta.triples(predicate, added=added):

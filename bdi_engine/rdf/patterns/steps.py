@@ -1,4 +1,4 @@
-"""The parts of a pattern. Each takes a row and gives the rows that extend it."""
+"""The kinds of step that a pattern compiles to. Each takes a row and gives the rows that extend it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -26,12 +26,14 @@ from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
 
 
 def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
-    """None if they disagree."""
+    """Return the union of two sets of bindings, or None if they disagree."""
     merged = {**more, **bindings}
     return merged if more.items() <= merged.items() else None
 
 
 class Match(Step):
+    """A triple pattern."""
+
     def __init__(self, atom: Atom) -> None:
         super().__init__(atom)
         self.certain = self.binds
@@ -51,6 +53,7 @@ class Match(Step):
         return 3 if value in bound else 8 if is_variable(value) else 6
 
     def unify(self, triple: Sequence[str], bindings: Bindings) -> Bindings | None:
+        """Return the bindings extended by a statement's terms, or None if they disagree."""
         extended = dict(bindings)
         for place, variable in self.places:
             if extended.setdefault(variable, triple[place]) != triple[place]:
@@ -66,6 +69,7 @@ class Match(Step):
         return extended
 
     def known(self, frame: Frame, bindings: Bindings) -> list[str | None]:
+        """Return the subject, predicate and value to look up, with None for each that is not yet known."""
         terms = self._constants.copy()
         for place, variable in self.places:
             terms[place] = bindings.get(variable) or frame.hints.get(variable)
@@ -119,6 +123,8 @@ class Match(Step):
 
 
 class PathMatch(Match):
+    """A triple pattern whose predicate is a property path."""
+
     def __init__(self, atom: Atom, path: Path) -> None:
         super().__init__(atom)
         self.path = path
@@ -235,6 +241,7 @@ class UnionStep(Step):
 
 
 def joined(row: Row, others: Iterable[Row]) -> Iterator[Row]:
+    """Yield the row merged with each of the others that agrees with it."""
     for bindings, trail in others:
         if (merged := merge(row[0], bindings)) is not None:
             yield merged, row[1] + trail
@@ -277,6 +284,7 @@ class MinusStep(Step):
         return 1
 
     def obstacles(self, frame: Frame, row: Row) -> Iterator[Row]:
+        """Yield the inner solutions that remove this row."""
         shared = self._block.binds.intersection(row[0])
         for other in self._block.solve(Frame(frame.scope, frame.given, row[0])) if shared else ():
             if not shared.isdisjoint(other[0]) and merge(row[0], other[0]) is not None:

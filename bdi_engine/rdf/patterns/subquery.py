@@ -28,7 +28,7 @@ SortKeys = Sequence[tuple[Evaluator, bool]]
 
 
 def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
-    """A stable sort. Rows whose keys do not compare with each other are all marked as doubtful."""
+    """Sort rows stably. If some keys do not compare with each other, every row is marked as doubtful."""
     result, zone, now = list(rows), scope.evaluation.zone, scope.evaluation.now
     for key, descending in reversed(keys):
         valued = [_value(scope, key, row) for row in result]
@@ -72,6 +72,8 @@ class Modifiers:
 
 
 class Subquery(Step):
+    """A nested `SELECT`."""
+
     def __init__(self, select: Select, block: Block, modifiers: Modifiers) -> None:
         super().__init__(select)
         self._select, self._block, self._modifiers = select, block, modifiers
@@ -157,7 +159,7 @@ class Subquery(Step):
 
 
 def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:
-    """Keep one row for each set of values. A sure one makes the doubtful ones needless."""
+    """Keep one row for each set of values, preferring one that is not doubtful."""
     found: dict[object, Row] = {}
     for row in sorted(rows, key=lambda row: not doubtful(row[1])):
         found[frozenset(row[0].items()), frozenset(unknown_variables(row) & names)] = row

@@ -20,7 +20,10 @@ class Template:
         self.has_blank_nodes = variables != self.reads
 
     def fill(self, bindings: Bindings, mint: Callable[[str], Term] = str) -> list[Triple]:
-        """`mint` names each blank node. As in SPARQL, a statement with an unbound variable is left out."""
+        """Return the statements with their variables filled in. `mint` names each blank node.
+
+        As in SPARQL, a statement with an unbound variable is left out.
+        """
         triples = []
         for slots in self._slots:
             s, p, o = [bindings.get(x) if x[0] == "?" else mint(x) if x[0] == "_" else x for x in slots]
@@ -30,4 +33,5 @@ class Template:
 
 
 def well_formed(triple: Triple) -> bool:
+    """Return whether RDF allows a statement: its subject is no literal, and its predicate is an IRI."""
     return not is_literal(triple[0]) and is_iri(triple[1])

@@ -33,7 +33,7 @@ class UnknownStatements:
                 del self._index[key]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> list[Triple]:
-        """Return those that may fit, with ANY left in them."""
+        """Return the unknown statements that may fit a triple pattern, with ANY left in them."""
         keys = product(*((term, ANY) if term else (None,) for term in (subject, predicate, value)))
         return [statement for key in keys for statement in self._index.get(key, ())]
 

@@ -30,6 +30,8 @@ from bdi_engine.rdf.terms import (
 
 
 class Duration(NamedTuple):
+    """An xsd:duration. Months are kept apart, since they vary in length."""
+
     months: int
     delta: timedelta
 
@@ -50,7 +52,7 @@ Value: TypeAlias = int | Decimal | float | bool | datetime | time | Duration | C
 
 
 class Unusable(Exception):
-    """These values are of the wrong kind for what was asked of them."""
+    """Raised when `terms` cannot be compared or calculated with as was asked."""
 
     def __init__(self, *terms: Term) -> None:
         super().__init__(*terms)
@@ -155,6 +157,7 @@ def _read(term: Term) -> Any:
 
 
 def value_of(term: Term, zone: tzinfo) -> Value | None:
+    """Return a literal's value, with a zoneless date or dateTime put in `zone`. None if it has no valid value."""
     value: Value | None = _read(term)
     if isinstance(value, datetime) and value.tzinfo is None:
         return with_fixed_offset(value.replace(tzinfo=zone))
@@ -222,7 +225,7 @@ def _zoned(moment: time, other: time, zone: tzinfo, now: datetime | None) -> tim
 
 
 def identity(term: Term) -> object:
-    """Equal for two ways of giving one number or one instant, such as `1000` and `1000.00`."""
+    """Return a key that is equal for two forms of one number or instant, such as `1000` and `1000.00`."""
     value = _read(term)
     if kind_of(value) == "number" and value == value:
         return Decimal(repr(value)) if isinstance(value, float) else value
@@ -230,11 +233,15 @@ def identity(term: Term) -> object:
 
 
 def same_values(these: Iterable[Term], those: Iterable[Term]) -> bool:
+    """Return whether two collections hold the same values, however those are written."""
     return these == those or set(map(identity, these)) == set(map(identity, those))
 
 
 def with_fixed_offset(moment: datetime) -> datetime:
-    """Python adds and compares by the wall clock within one named zone, which is wrong when clocks change."""
+    """Replace a time's named zone by its offset.
+
+    Within one named zone Python adds and compares by the wall clock, which is wrong when clocks change.
+    """
     return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
 
 
@@ -278,6 +285,7 @@ def term_of(value: object) -> Term:
 
 
 def kind_of(value: object) -> object:
+    """Return a key that is equal for values that can be compared. All numbers are of one kind."""
     return value.kind if isinstance(value, CalendarPart) else _KINDS.get(type(value), type(value))
 
 
@@ -292,7 +300,10 @@ def truth(term: Term) -> bool:
 
 
 def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | None = None) -> bool:
-    """Raises Unusable. `now` is for a time of day without a zone, and defaults to the real clock."""
+    """Apply a comparison such as `<=` to two terms. Raises Unusable.
+
+    `now` is for a time of day without a zone, and defaults to the real clock.
+    """
     a: Any = _read(left)
     b: Any = _read(right)
     if type(a) is datetime and _are_dates(left, right) and b:
@@ -325,12 +336,12 @@ def _are_dates(left: Term, right: Term) -> bool:
 
 
 def _suspects(*terms: Term) -> tuple[Term, ...]:
-    """Between text and a number or time, the text is nearly always the mistake. So is NaN, or a huge number."""
+    """Return the operands to blame for a failure: text, NaN and huge numbers if there are any, or else all."""
     return tuple(term for term in terms if isinstance(_read(term), str | None) or not is_finite(term)) or terms
 
 
 def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
-    """`+`, `-`, `*` or `/`. The result is canonical."""
+    """Apply `+`, `-`, `*` or `/`, and return the result in canonical form. Raises Unusable."""
     a, b = _read(left), _read(right)
     try:
         if type(a) is type(b) is int and name != "/":

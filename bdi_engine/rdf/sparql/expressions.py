@@ -4,8 +4,8 @@ Oxigraph has no answer for long decimals, large integers or a date against a tim
 So each expression is first put to it in a *strict* form, which gives the right answer or none, and a row that gets none
 falls back on the patterns' own evaluator (`fallback.py`).
 
-A sum or an order cannot be mended row by row. There the query only notices trouble, and is then run again in its
-*exact* form, which leaves aggregates and sort keys to Python.
+A sum or an order cannot be mended row by row. There the *quick* form only notices trouble, and the query is run again
+in its *exact* form, which leaves aggregates and sort keys to Python.
 """
 
 from collections.abc import Sequence
@@ -51,7 +51,10 @@ _ZERO = integer(0)
 
 
 class ExpressionRewrite:
-    """`select` is the query, which calls the `formulas` and its `keys` sort keys by their numbers."""
+    """A query with its expressions rewritten, in `select`.
+
+    It calls Python by number, for its `formulas` and for its sort keys, of which there are `keys`.
+    """
 
     def __init__(self, select: Select, *, exact: bool) -> None:
         self._exact = exact
@@ -78,9 +81,10 @@ class ExpressionRewrite:
         return map_children(node, self._change)
 
     def _group(self, group: Group) -> Group:
-        """Oxigraph tests each condition as early as it can, and so also on rows that something else rules out.
+        """Rewrite a group's filters.
 
-        The exact form tests them together and last, so that only values that bear on the answer are reported.
+        Oxigraph tests each condition as early as it can, and so also on rows that something else rules out. The exact
+        form tests them together and last, so that only values that bear on the answer are reported.
         """
         tests = [test for part in group.elements if isinstance(part, Filter) for test in _conjuncts(part.condition)]
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
@@ -173,7 +177,10 @@ def _strict(written: Expression, plain: Expression) -> Expression:
 
 
 def _unless_float(operands: Sequence[Expression], value: Expression) -> Expression:
-    """Oxigraph gives an xsd:float single precision, where patterns read its digits as a double."""
+    """Make `value` an error if an operand is an xsd:float.
+
+    Oxigraph gives those single precision, where patterns read their digits as a double.
+    """
     tests = tuple(map(_is_float, filter(_may_be_float, operands)))
     if not tests:
         return value
@@ -181,17 +188,20 @@ def _unless_float(operands: Sequence[Expression], value: Expression) -> Expressi
 
 
 def _is_float(value: Expression) -> Expression:
-    """Only single precision takes 2^24 + 1 for 2^24. Asking for the DATATYPE would cost several times as much."""
+    """Build a test for xsd:float: only single precision takes 2^24 + 1 for 2^24. DATATYPE is much slower."""
     return Call("=", (Call("+", (Call("*", (value, _ZERO)), integer(2**24 + 1))), integer(2**24)))
 
 
 def _unless_nan(value: Expression) -> Expression:
-    """To Oxigraph it is false."""
+    """Make NaN an error, where Oxigraph would take it for false."""
     return Call("IF", (Call("SAMETERM", (Call("STR", (value,)), literal("NaN"))), _ERROR, value))
 
 
 def _strict_equality(test: Call) -> Expression:
-    """Oxigraph calls values unequal that it merely cannot compare, but refuses to order them."""
+    """Make an equality test an error for values that cannot be compared.
+
+    Oxigraph calls such values unequal, but refuses to order them, which is how they are told.
+    """
     left, *others = test.arguments
     if _is_name(left) or all(map(_is_name, others)):
         return test
@@ -206,7 +216,10 @@ def _strict_equality(test: Call) -> Expression:
 
 
 def _kind(value: Expression) -> Expression:
-    """The same for values that Oxigraph sorts rightly among themselves. Any that it cannot sort has the query rerun."""
+    """Build an expression that is equal for values that Oxigraph sorts rightly among themselves.
+
+    A value that it cannot sort at all makes the query run again in its exact form.
+    """
     datatype = Call("DATATYPE", (value,))
     zoneless = Call("=", (Call("TZ", (value,)), literal("")))
     time = Call("IF", (zoneless, datatype, Call("STR", (datatype,))))
@@ -225,7 +238,7 @@ def _if(condition: Expression, value: Expression) -> Expression:
 
 
 def _or_unbound(value: Expression) -> Expression:
-    """Oxigraph calls no function with a missing argument."""
+    """Replace a missing value by a marker, since Oxigraph calls no function with a missing argument."""
     return value if _is_constant(value) else Call("COALESCE", (value, fallback.UNBOUND))
 
 
@@ -236,7 +249,7 @@ def _conjuncts(condition: Expression) -> list[Expression]:
 
 
 def _as_test(condition: Expression) -> Expression:
-    """A value that stands as a condition, such as `FILTER(?amount)`, is read too."""
+    """Wrap a bare value such as `FILTER(?amount)` in IF, so that it is rewritten like any other condition."""
     return condition if _gives_truth(condition) else Call("IF", (condition, TRUE, FALSE))
 
 
@@ -245,7 +258,7 @@ def _gives_truth(node: Expression) -> bool:
 
 
 def _reads_values(node: Expression) -> bool:
-    """False for what Oxigraph always gets right, such as `?a != ex:b && !BOUND(?c)`."""
+    """Return whether it needs rewriting. Oxigraph always gets `?a != ex:b && !BOUND(?c)` and the like right."""
     if not isinstance(node, Call) or node.name not in _ON_VALUES:
         return False
     parts = node.arguments

@@ -43,7 +43,7 @@ def key_name(purpose: str, number: int) -> Term:
 
 
 class LazyFormula:
-    """Most queries never fall back, so it is compiled when first needed."""
+    """An expression to evaluate in Python. It is compiled on first use, since most queries never fall back."""
 
     def __init__(self, tree: Expression, operands: int) -> None:
         self.names = [f"?v{number}" for number in range(operands)]
@@ -65,7 +65,10 @@ class _Accumulator(NamedTuple):
 
 
 class Fallback:
-    """For one run of a query. Its functions return None where SPARQL has an error."""
+    """The Python functions for one run of a query, and the bad values that they meet.
+
+    A function returns None where SPARQL has an error.
+    """
 
     def __init__(self, formulas: Sequence[LazyFormula], keys: int, now: datetime, zone: tzinfo) -> None:
         self._formulas, self._now, self._zone = formulas, now, zone
@@ -77,7 +80,7 @@ class Fallback:
         self._failure: BaseException | None = None
 
     def options(self, text: str) -> dict[str, Any]:
-        """Those of `Store.query` that give it the functions."""
+        """Return the keyword arguments of `Store.query` that register the functions which this text may call."""
         functions: dict[Any, Callable[..., Any]] = {_node(EVALUATE): self._evaluate, _node(AGAIN): self._ask_again}
         for number, kinds in self._kinds.items():
             functions[_node(key_name("kind", number))] = kinds.add
@@ -94,9 +97,9 @@ class Fallback:
         return self._again or any(len(kinds) > 1 for kinds in self._kinds.values())
 
     def bad_values(self) -> tuple[Collection[Term], Collection[Term]]:
-        """Those that could not be compared or calculated with, and those that could not be put in order.
+        """Return the values that could not be compared or calculated with, and those that could not be sorted.
 
-        Raises what Oxigraph swallowed.
+        Raises any exception of a function that Oxigraph swallowed.
         """
         if self._failure:
             raise self._failure
@@ -137,7 +140,7 @@ class Fallback:
             return terms[len(formula.names)]
 
     def _note(self, error: Unusable, operands: Collection[Term] = ()) -> None:
-        """Blame the operands rather than the query's own constants, if it can be both."""
+        """Record an error's bad values, blaming the operands rather than the query's own constants."""
         self._bad.update(dict.fromkeys([term for term in error.terms if term in operands] or error.terms))
 
     def _accumulator(self, name: str, distinct: bool) -> _Accumulator:

@@ -27,7 +27,7 @@ class Origin(NamedTuple):
 
 
 def origins(node: Node, variable: Slot, graph: Slot | None = DEFAULT_GRAPH) -> list[Origin] | None:
-    """None if the query itself may have computed or listed the value."""
+    """Return the triple patterns that can bind a variable. None if the query may have computed or listed it."""
     match node:
         case Atom(subject, predicate, value):
             forwards = _last_steps(subject, predicate, graph, backwards=False) if value == variable else []
@@ -50,13 +50,13 @@ def origins(node: Node, variable: Slot, graph: Slot | None = DEFAULT_GRAPH) -> l
 
 
 def selected_origins(select: Select, variable: Slot, graph: Slot | None = DEFAULT_GRAPH) -> list[Origin] | None:
-    """As they are before the projection hides any variable."""
+    """Return a variable's origins in a SELECT, before its projection hides any other variable."""
     where = Group((*select.where.elements, select.values)) if select.values else select.where
     return origins(where, variable, graph)
 
 
 def _last_steps(start: Slot | None, path: Slot | Path, graph: Slot | None, *, backwards: bool) -> list[Origin]:
-    """Only a step forwards can end on a literal."""
+    """Return the origins at the far end of a path. Only a step forwards can end on a literal."""
     if isinstance(path, str):
         return [] if backwards else [Origin(start, path, graph)]
     if path.operator == "!":

@@ -71,6 +71,8 @@ def _parse(text: str, prefixes: Mapping[str, str], base: str | None, rule: Calla
 
 
 class Parser(Tokens):
+    """A recursive-descent parser. Raises SparqlError."""
+
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None) -> None:
         super().__init__(text, prefixes, base)
         self._blanks = count(1)
@@ -78,6 +80,7 @@ class Parser(Tokens):
         self._depth = 0
 
     def whole(self, rule: Callable[["Parser"], T]) -> T:
+        """Parse by one rule, which must use up the text."""
         result = rule(self)
         if self.next.kind != "end":
             self.expected("the end")

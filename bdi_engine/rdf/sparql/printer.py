@@ -67,6 +67,7 @@ def _property_list(subject: object, atoms: Iterable[Any]) -> Any:
 
 
 def sparql(node: Node | Path) -> str:
+    """Return a node as SPARQL text."""
     match node:
         case str():
             return node

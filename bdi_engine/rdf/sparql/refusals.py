@@ -1,4 +1,7 @@
-"""Says why Oxigraph refuses a query that parses. Its own message points into rewritten text that the user never saw."""
+"""Refuses queries that would crash or stall Oxigraph, and explains those that Oxigraph itself refuses.
+
+Its own messages point into rewritten text that the user never saw.
+"""
 
 import re
 from collections.abc import Iterable
@@ -34,13 +37,16 @@ _PART = 20  # characters that take as long as one part does
 
 
 def refuse_if_too_large(nodes: Iterable[Node]) -> None:
-    """Oxigraph nests a long query's parts in one another, and overflowing its stack ends the process."""
+    """Raise SparqlError for a query with so many parts that it could overflow Oxigraph's stack."""
     if sum(_parts(node) for node in nodes if not isinstance(node, str)) > MAX_PARTS:
         raise SparqlError(f"it has more than the limit of {MAX_PARTS:,} patterns and operators. List values in VALUES")
 
 
 def refuse_if_too_slow_to_read(select: Select) -> None:
-    """Nesting some calls takes Oxigraph exponential time, and it cannot be interrupted."""
+    """Raise SparqlError for nested calls that Oxigraph would take exponential time to parse.
+
+    It cannot be interrupted meanwhile.
+    """
     if _reread(select, 1) > MAX_REREAD:
         raise SparqlError(
             "it nests REPLACE, REGEX, SUBSTR, GROUP_CONCAT, ! or IN beyond the limit, which is about 16 deep for "
@@ -72,7 +78,7 @@ def _parts(node: Node | Path) -> int:
 
 
 def reason_for_refusal(select: Select, error: Exception) -> str:
-    """`select` is the query as the user wrote it."""
+    """Say why Oxigraph raised `error`, in terms of `select`, the query as the user wrote it."""
     for node in walk(select):
         if fault := _fault(node):
             return printable(fault)

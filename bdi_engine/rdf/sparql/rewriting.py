@@ -1,4 +1,4 @@
-"""Changes to a syntax tree that keep its meaning, and the means to write more of them."""
+"""General rewrites of a syntax tree, and `map_children`, on which the others are built."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -21,7 +21,7 @@ _NOW = Call("NOW", ())
 
 
 def with_fixed_times(select: Select, now: datetime, zone: tzinfo) -> Select:
-    """Put in the agent's time, where Oxigraph would read the real clock."""
+    """Replace `NOW()` and constant time arithmetic by their values, as Oxigraph would read the real clock."""
 
     def change(node: Any) -> Any:
         return (_is_fixed_time(node) and _value_of_fixed_time(node, now, zone)) or map_children(node, change)
@@ -60,7 +60,7 @@ def is_constant_of(node: Expression, datatypes: tuple[Term, ...]) -> bool:
 
 
 def without_statements(now: datetime, zone: tzinfo) -> EvaluationContext:
-    """For evaluating an expression that has no EXISTS."""
+    """Return a context with an empty world, for evaluating an expression that has no EXISTS."""
     return EvaluationContext(_nothing(), now, zone)
 
 

@@ -27,7 +27,7 @@ _ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'"
 
 @cache
 def _token(is_ascii: bool) -> re.Pattern[str]:
-    """The wide ranges take 20 ms to compile, and most texts need none of them."""
+    """Compile the token pattern. The Unicode ranges take 20 ms, so ASCII text gets one without them."""
     letter = r"\w" if is_ascii else _LETTER
     local = rf"(?:[{letter}:-]|%[0-9A-Fa-f]{{2}}|\\[_~.!$&'()*+,;=/?#@%-])"
     return re.compile(
@@ -47,17 +47,19 @@ def _token(is_ascii: bool) -> re.Pattern[str]:
 
 
 class SparqlError(InputError):
-    """The message gives the line and column within the text that was parsed."""
+    """A fault in SPARQL text. Any line and column in the message are within the text that was parsed."""
 
 
 class Token(NamedTuple):
+    """A token's kind (a group name in `_token`), its text, and its offset."""
+
     kind: str
     text: str
     start: int
 
 
 def _resolved(relative: str, base: str) -> str:
-    """As a Turtle file would resolve it, which `urljoin` does only for some schemes. A faulty one stays relative."""
+    """Resolve an IRI as Turtle does, which `urljoin` does only for some schemes. A faulty one stays relative."""
     escaped = "".join(f"\\U{ord(character):08X}" for character in relative)
     try:
         return str(next(ox.parse(f"<{escaped}> a <a:b> .", ox.RdfFormat.TURTLE, base_iri=base)).subject)[1:-1]
@@ -66,6 +68,8 @@ def _resolved(relative: str, base: str) -> str:
 
 
 class Tokens:
+    """A cursor over the tokens of a text. `next` is the first that has not been taken."""
+
     next: Token
 
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None) -> None:
@@ -90,15 +94,18 @@ class Tokens:
         return token
 
     def at(self, *words: str) -> bool:
+        """Return whether the next token is one of these keywords or symbols."""
         return self._word in words
 
     def accept(self, *words: str) -> str | None:
+        """Take the next token and return it in capitals, if it is one of these keywords or symbols."""
         if (word := self._word) not in words:
             return None
         self._advance()
         return word
 
     def expect(self, *words: str) -> str:
+        """Like `accept`, but raise SparqlError if it is none of them."""
         return self.accept(*words) or self.expected(" or ".join(f"'{word}'" for word in words))
 
     def since(self, first: Token) -> str:

@@ -20,7 +20,7 @@ def is_variable(slot: Slot) -> bool:
 
 @dataclass(frozen=True)
 class Path:
-    """`!` negates a set of predicates, each of which may be inverted."""
+    """A property path. `!` negates a set of predicates, each of which may be inverted."""
 
     operator: Literal["^", "/", "|", "*", "+", "?", "!"]
     parts: tuple[Path | Term, ...]
@@ -36,6 +36,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Aggregate:
+    """`COUNT`, `SUM` or another aggregate."""
+
     name: str
     argument: Expression | None  # None: `*`
     distinct: bool = False
@@ -44,6 +46,8 @@ class Aggregate:
 
 @dataclass(frozen=True)
 class Exists:
+    """`EXISTS` or `NOT EXISTS`."""
+
     group: Group
     negated: bool
 
@@ -62,12 +66,16 @@ class Atom:
 
 @dataclass(frozen=True)
 class Filter:
+    """`FILTER`."""
+
     condition: Expression
     text: str = field(default="", compare=False)  # as the author wrote it
 
 
 @dataclass(frozen=True)
 class Bind:
+    """`BIND`, or `(expression AS ?variable)` in SELECT or GROUP BY."""
+
     expression: Expression
     variable: Slot
 
@@ -82,16 +90,22 @@ class Inline:
 
 @dataclass(frozen=True)
 class Group:
+    """`{ }`."""
+
     elements: tuple[Element, ...]
 
 
 @dataclass(frozen=True)
 class Union:
+    """`UNION`."""
+
     branches: tuple[Group, ...]
 
 
 @dataclass(frozen=True)
 class Nested:
+    """A group under a keyword. Only `GRAPH` has a `graph`."""
+
     keyword: Literal["OPTIONAL", "MINUS", "LATERAL", "GRAPH"]
     group: Group
     graph: Slot | None = None
@@ -117,6 +131,8 @@ Element: TypeAlias = Atom | Filter | Bind | Inline | Group | Union | Nested | Se
 
 @dataclass(frozen=True)
 class Query:
+    """A whole query."""
+
     form: Literal["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"]
     select: Select
     template: tuple[Atom, ...] = ()
@@ -151,6 +167,7 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Yield a node and everything inside it, in the order written."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())

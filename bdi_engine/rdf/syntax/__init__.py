@@ -1,1 +1,4 @@
-"""What each family of formats needs before Oxigraph can parse it safely and without loss."""
+"""Prepares each RDF format so that Oxigraph parses it safely and without loss.
+
+`rdf/files.py` calls these modules. Read `faults.py` first, which has the limits on a file.
+"""

@@ -15,7 +15,7 @@ def max_expansion(size: int) -> int:
 
 
 class Fault(Exception):
-    """Its message is a sentence without the file's name. `foreign`: the file may be in another format."""
+    """An error in a file. Its message lacks the file's name. `foreign`: the file may be in another format."""
 
     def __init__(self, message: str, line: int | None = None, column: int | None = None, *, foreign: bool = False):
         super().__init__(message)

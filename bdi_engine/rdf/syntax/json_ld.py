@@ -21,7 +21,10 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} deep, which is the limit"
 
 
 class JsonLd:
-    """`local_copy` gives the text of the context at a URL, or None."""
+    """A checked JSON-LD text, with its remote contexts inlined.
+
+    `local_copy` gives the text of the context at a URL, or None.
+    """
 
     def __init__(self, text: str, local_copy: Callable[[str], str | None]) -> None:
         self._local_copy = local_copy
@@ -91,7 +94,7 @@ class JsonLd:
 
 
 def checked(quads: Iterable[ox.Quad]) -> Iterator[ox.Quad]:
-    """A lenient parse keeps the statements that a strict one drops without a word. They are refused here."""
+    """Pass on the quads of a lenient parse, and raise Fault for any that a strict one would silently drop."""
     good: set[object] = set()
     for quad in quads:
         predicate, value = quad.predicate, quad.object
@@ -149,7 +152,7 @@ def _check_depth(data: Any, depth: int) -> None:
 
 
 def _check_chains(context: dict[str, Any]) -> None:
-    """Oxigraph follows terms that are defined by other terms recursively, and a long chain overflows its stack."""
+    """Refuse a long chain of terms that are defined by other terms, which would overflow Oxigraph's stack."""
     waiting = {}
     for term, definition in context.items():
         parts = [term, *(definition.values() if isinstance(definition, dict) else [definition])]

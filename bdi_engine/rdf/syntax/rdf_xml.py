@@ -40,6 +40,8 @@ def locate(source: bytes | str, base: str | None) -> tuple[int, int]:
 
 
 class _Feed:
+    """A stream of pieces that remembers the source position of the last one read."""
+
     def __init__(self, pieces: list[tuple[bytes, tuple[int, int]]]) -> None:
         self._pieces = pieces  # last first
         self._current = io.BytesIO()
@@ -53,6 +55,8 @@ class _Feed:
 
 
 class _Rewriter:
+    """Parses XML with Expat, checks it, and writes it out again with its entities expanded."""
+
     def __init__(self, source: bytes | str, write: Callable[[str], object]) -> None:
         self._source, self._write = source, write
         self._room = max_expansion(len(source))

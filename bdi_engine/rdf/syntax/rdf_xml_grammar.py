@@ -1,4 +1,4 @@
-"""Holds elements and attributes to RDF/XML's grammar, since Oxigraph drops what is out of place without a word."""
+"""Checks elements and attributes against RDF/XML's grammar, since Oxigraph silently drops what is out of place."""
 
 import re
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ _REMEMBERED = 10_000  # kinds of tag
 
 
 class Grammar:
-    """Is told of each tag in turn. Raises Fault, without a place."""
+    """Checks a document one tag at a time. Raises Fault, without a line or column."""
 
     def __init__(self) -> None:
         self._contents: list[_Content] = ["document"]
@@ -35,7 +35,7 @@ class Grammar:
         self._blanks = 0
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        """May add an attribute, without which Oxigraph would lose a valid statement."""
+        """Check a start tag. It may add an attribute, without which Oxigraph would lose a valid statement."""
         place, scope = self._contents[-1], self._scopes[-1]
         if place == "value":
             self._contents[-1] = "no more"

@@ -17,6 +17,7 @@ _NEXT_BRACKET = re.compile(
 
 
 def prepare(text: str, *, has_brackets: bool) -> str:
+    """Normalise line ends, and refuse triple terms and brackets that are nested too deeply."""
     # Line ends inside triple quotes are part of the literal, so they must not depend on who saved the file.
     if "\r" in text:
         text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
@@ -26,7 +27,7 @@ def prepare(text: str, *, has_brackets: bool) -> str:
 
 
 def _check_nesting(text: str) -> None:
-    """Oxigraph aborts the process when nested triple terms fill its stack, or open brackets its memory."""
+    """Refuse triple terms and deep brackets, either of which can make Oxigraph abort the process."""
     depth = 0
     for found in _NEXT_BRACKET.finditer(text):
         if not (bracket := found[1]):
