@@ -1,4 +1,4 @@
-"""The questions that can be put to an agent. None of them changes its store."""
+"""The read-only half of the `Agent` API: queries, exports, validation and explanations."""
 
 import io
 import os
@@ -28,13 +28,11 @@ from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.results import Results
-from bdi_engine.rdf.sparql.stencils import Stencils
 from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
 from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.lexical_forms import Forms
-from bdi_engine.record.query_cache import QueryCache
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
 from bdi_engine.record.validation import validate_store
@@ -46,11 +44,12 @@ _MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 
 
 class Reader:
+    """Answers questions about an agent, without changing its store."""
+
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
         self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
         self._forms: GivenForms | None = None
-        self._repeated: QueryCache | None = None
 
     @property
     def clock(self) -> Clock:
@@ -58,16 +57,16 @@ class Reader:
 
     @property
     def prefixes(self) -> dict[str, str]:
-        """Those that names and queries may use: the agent file's, then those of loaded files."""
+        """The prefixes that names and queries may use: the agent file's, then those of loaded files."""
         with self._mind.reading():
             return self._mind.record.prefixes()
 
     def query(
         self, sparql: str, *, scope: Scope = "all", at: Time | None = None, known_at: Time | None = None
     ) -> Results:
-        """Ask in SPARQL. `at` asks what was true at a time, `known_at` what the agent believed then."""
+        """Run a SPARQL query. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
-        if not is_present or (results := self._mind.glance(self._repeated_query, sparql, scope)) is None:
+        if not is_present or (results := self._mind.glance(self._query_committed, sparql, scope)) is None:
             with self._mind.reading():
                 results = self._query(sparql, scope, at, known_at)
         if results.bad_values:
@@ -170,7 +169,7 @@ class Reader:
             return summaries(self._mind.desires)
 
     def habit(self, name: str) -> "HabitSummary":
-        """One of them, by a name such as `habit-1`."""
+        """Return one learned habit, by a name such as `habit-1`."""
         from bdi_engine.habits.listing import habit_named, summary_of
 
         with self._mind.reading():
@@ -190,7 +189,10 @@ class Reader:
         known_at: Time | None,
         bindings: Mapping[str, str] | None = None,
     ) -> Results:
-        """`bindings` are a competency question's. Those are about the record, in which nothing is unknown."""
+        """Answer a query about any time, from a copy of the store if the committed world will not do.
+
+        `bindings` are given only for a competency question. Those are about the record, in which nothing is unknown.
+        """
         mind = self._mind
         unknown = mind.beliefs.inference.unknown if bindings is None else None
         store: ox.Store = mind.store.oxigraph
@@ -208,22 +210,25 @@ class Reader:
         results.prefixes = prefixes
         return results
 
-    def _repeated_query(self, now: datetime, sparql: str, scope: Scope) -> Results | None:
-        mind, repeated = self._mind, self._repeated
-        if mind.beliefs.inference.unknown.causes:  # whether they bear on a query depends on its constants
-            return None
-        if not repeated or repeated.version is not mind.store.version:
-            stencils = Stencils(mind.record.prefixes(), mind.clock.zone)
-            if repeated and (repeated.stencils.prefixes, repeated.stencils.zone) == (stencils.prefixes, stencils.zone):
-                stencils = repeated.stencils
-            world_uses = mind.beliefs.predicates().__contains__
-            repeated = self._repeated = QueryCache(mind.record, stencils, world_uses, self._given_forms())
-        if (results := repeated.answer(sparql, scope, now)) is not None:
-            results.prefixes = dict(repeated.stencils.prefixes)
+    def _query_committed(self, now: datetime, sparql: str, scope: Scope) -> Results:
+        """Answer a query about the present, when the world is known to be as it was committed."""
+        mind, prefixes = self._mind, self._mind.record.prefixes()
+        results = run_query(
+            mind.store.oxigraph,
+            sparql,
+            prefixes,
+            scope=scope,
+            now=now,
+            zone=mind.clock.zone,
+            forms=self._given_forms(),
+            unknown=mind.beliefs.inference.unknown,
+            world_uses=mind.beliefs.predicates().__contains__,
+        )
+        results.prefixes = prefixes
         return results
 
     def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
-        """A store in memory with another world, and as much else as the query can see."""
+        """Return an in-memory store with the given world, and as much of the record as the query can see."""
         mind, copy = self._mind, ox.Store()
         past = PastRecord(mind.record, mind.beliefs.belief_base, known_at) if known_at else None
         copy.extend(parsed((*statement, None) for statement in world))
@@ -260,7 +265,7 @@ class Reader:
         return ((*statement, None) for statement in sorted(statements))
 
     def _with_owl_rl(self, statements: set[Triple], at: Time | None, known_at: Time | None) -> Iterator[Quad]:
-        """The background has consequences too, but is itself left out."""
+        """Add the OWL 2 RL closure. The agent file's background counts as a premise, but is left out."""
         record, clock = self._mind.record, self._mind.clock
         background = set(record.background.match(None, None, None))
         if time := clock.time(at) or clock.time(known_at):

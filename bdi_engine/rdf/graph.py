@@ -1,7 +1,7 @@
 """One graph of the store, with its uncommitted changes and a cache of the subjects that were read."""
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -17,7 +17,7 @@ Description: TypeAlias = dict[Term, Values]
 T = TypeVar("T")
 
 _FEW_VALUES = 8
-_CROWDED = 256  # a subject with more statements than this is never read whole
+_MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
 _CACHED_SUBJECTS = 200_000
 
 _VALUE = itemgetter(2)
@@ -33,13 +33,16 @@ class Statements(Protocol):
 
 
 class Graph:
-    """Reads see uncommitted changes. Literals must be in canonical form."""
+    """A named or default graph that buffers its changes until the store commits.
+
+    Reads see uncommitted changes. Literals must be in canonical form.
+    """
 
     def __init__(self, store: ox.Store, name: Term | None) -> None:
         self.name = name
         self.oxigraph_name = ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph()
         self._store = store
-        self._cache: dict[Term, Description | None] = {}  # None: crowded
+        self._cache: dict[Term, Description | None] = {}  # None: too large to read whole
         self.new: dict[Term, Description] = {}  # subjects with nothing committed
         self.added: dict[Term, Description] = {}  # to other subjects
         self.removed: set[Triple] = set()
@@ -61,6 +64,7 @@ class Graph:
         return known.get(predicate, ())
 
     def value(self, subject: Term, predicate: Term) -> Term | None:
+        """Return one value of a property, or None if it has none."""
         known = self._cache.get(subject)
         for value in known.get(predicate, ()) if known else self.objects(subject, predicate):
             return value
@@ -71,11 +75,6 @@ class Graph:
             return False
         known = self._read(subject)
         return any(self._scan(subject, None, None)) if known is None else bool(known)
-
-    @cached_property
-    def described(self) -> frozenset[Term]:
-        """Every committed subject. For a small graph that seldom changes."""
-        return frozenset(str(quad.subject) for quad in self._quads(None, None, None))
 
     def subjects(self, predicate: Term, value: Term) -> Iterator[Term]:
         return (subject for subject, _, _ in self._scan(None, predicate, value))
@@ -93,7 +92,7 @@ class Graph:
         return iter(_select(subject, known, predicate, value))
 
     def create(self, subject: Term, description: Description) -> None:
-        """Describe a subject of which the caller knows that nothing is said, without looking it up."""
+        """Add a new subject without looking it up. The caller must know that nothing is said of it."""
         if subject in self.added:  # what was said of it has been removed, but not yet from the store
             for triple in _select(subject, description, None, None):
                 self.add(triple)
@@ -105,7 +104,7 @@ class Graph:
                     self._incoming[predicate].setdefault(value, {})[subject] = None
 
     def add(self, triple: Triple) -> bool:
-        """Returns whether the graph changed."""
+        """Add a statement, and return whether the graph changed."""
         subject, predicate, value = triple
         known = self.new.get(subject)
         if known is not None and predicate not in known:
@@ -130,7 +129,7 @@ class Graph:
         return True
 
     def remove(self, triple: Triple) -> bool:
-        """Returns whether the graph changed."""
+        """Remove a statement, and return whether the graph changed."""
         if triple not in self:
             return False
         subject, predicate, value = triple
@@ -176,8 +175,7 @@ class Graph:
         return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
 
     def settle(self, *, committed: bool) -> None:
-        if self.has_changes or not committed:
-            vars(self).pop("described", None)
+        """Clear the buffered changes, after a commit or a rollback."""
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
         if not committed or len(self._cache) > _CACHED_SUBJECTS:
             self._start_cache()
@@ -188,16 +186,17 @@ class Graph:
         self._cache_is_whole = not any(self._quads(None, None, None))
 
     def _read(self, subject: Term) -> Description | None:
+        """Return a subject's description and cache it. None if it has too many statements to read whole."""
         if subject in self._cache:
             return self._cache[subject]
         known: Description = {}
         if self._cache_is_whole:
             return self._cache.setdefault(subject, known)
         count = 0
-        for quad in islice(self._quads(subject, None, None), _CROWDED + 1):
+        for quad in islice(self._quads(subject, None, None), _MOST_READ_WHOLE + 1):
             _insert(known, str(quad.predicate), str(quad.object))
             count += 1
-        result = self._cache[subject] = None if count > _CROWDED else known
+        result = self._cache[subject] = None if count > _MOST_READ_WHOLE else known
         return result
 
     def _quads(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[ox.Quad]:
@@ -233,7 +232,7 @@ class Graph:
 
 
 def in_batches(items: Iterable[T], size: int = 100) -> Iterator[list[T]]:
-    """By default, so many subjects or beliefs that their text stays in the processor's cache."""
+    """Split items into lists. At the default size, a batch's N-Quads stay in the processor's cache."""
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from bdi_engine.rdf.patterns.paths import may_be_empty
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import (
     Atom,
@@ -25,7 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     is_variable,
     walk,
 )
-from bdi_engine.rdf.terms import RDF, Term, literal
+from bdi_engine.rdf.terms import RDF, literal
 from bdi_engine.record.routing import NOWHERE, Router, constant
 from bdi_engine.record.statistics import MANY
 from bdi_engine.record.vocabulary import GRAPHS
@@ -38,6 +39,8 @@ _LONGEST_ORDERED = 64  # ordering is quadratic
 
 
 class Planner:
+    """Routes a query's patterns and orders its joins. The result is `select`."""
+
     def __init__(self, router: Router, select: Select) -> None:
         self._router = router
         self._uses = Counter(
@@ -121,7 +124,7 @@ class Planner:
             return Union(tuple(self._group(branch, known) for branch in branches))
         if path.operator == "!":
             return self._group(_all_but(subject, path, value, router.fresh()), known)
-        if _may_be_empty(path):
+        if may_be_empty(path):
             ends = [end for end in map(constant, (subject, value)) if end]
             for end in ends:
                 router.include(end)
@@ -149,9 +152,9 @@ class Planner:
         if not isinstance(predicate, str) or is_variable(predicate):
             return _FEW
         start = subject if has_subject else value
-        spread = self._router.spread(start, predicate, backwards=has_value)
+        fan_out = self._router.fan_out(start, predicate, backwards=has_value)
         # Among the large, go on from what is known before starting afresh, and start from a class last.
-        return spread if spread < MANY or start in known else spread + 1 + (predicate == RDF.type)
+        return fan_out if fan_out < MANY or start in known else fan_out + 1 + (predicate == RDF.type)
 
 
 def _is_flat(element: Element) -> bool:
@@ -172,12 +175,6 @@ def _following(element: Element, known: Known) -> Element:
     """The element evaluated once for each solution so far. Oxigraph refuses that for VALUES of a known variable."""
     declared = {variable for part in walk(element) if isinstance(part, Inline) for variable in part.variables}
     return Nested("LATERAL", Group((element,))) if declared.isdisjoint(known) else element
-
-
-def _may_be_empty(path: Path | Term) -> bool:
-    if isinstance(path, str) or path.operator == "!":
-        return False
-    return path.operator in "*?" or (all if path.operator == "/" else any)(map(_may_be_empty, path.parts))
 
 
 def _all_but(subject: Slot, path: Path, value: Slot, variable: Slot) -> Group:

@@ -1,9 +1,13 @@
-"""SPARQL over the world and the record, as one graph that shows more than it stores."""
+"""Runs SPARQL over the world and the record as one graph, which includes the derived properties of `views.py`.
+
+A query is parsed, routed to the store's graphs (`planning.py`), made to calculate as patterns do
+(`rdf/sparql/expressions.py`), and run by Oxigraph. Its literals then get their given forms back (`lexical_forms.py`).
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any, Literal, TypeAlias
 
@@ -21,7 +25,6 @@ from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
 from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
 from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
-from bdi_engine.rdf.sparql.stencils import fillable
 from bdi_engine.rdf.sparql.times import with_fixed_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
@@ -38,9 +41,9 @@ from bdi_engine.rdf.sparql.tree import (
     walk,
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
-from bdi_engine.record.backup import belief_quads
-from bdi_engine.record.bad_values import MetValues, causes_of_unknown
-from bdi_engine.record.lexical_forms import Forms, LexicalForms, widened
+from bdi_engine.record.backup import belief_quads, parsed
+from bdi_engine.record.bad_values import BadValueFinder, causes_of_unknown
+from bdi_engine.record.lexical_forms import Forms, LexicalForms, with_origin_columns
 from bdi_engine.record.planning import Planner
 from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
 from bdi_engine.record.statistics import GraphName, Statistics, oxigraph_name
@@ -67,24 +70,25 @@ def run_query(
     bindings: Mapping[str, Term] | None = None,
     forms: Forms | None = None,
     unknown: UnknownStatements | None = None,
+    world_uses: Callable[[Term], bool] = bool,
 ) -> Results:
     """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
 
     Without `forms`, literals come in the store's form. `unknown` is what rules could neither conclude nor rule out.
+    `world_uses` saves look-ups in the store; see `Statistics`.
     """
     if scope not in SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
-        rewrite = Rewrite(Statistics(store), query, graphs, _checked(bindings or {}, query), now, zone, forms)
-        results = rewrite.answer(store, rewrite.text, forms, now)
+        statistics = Statistics(store, world_uses)
+        rewrite = _RewrittenQuery(statistics, query, graphs, _checked(bindings or {}, query), now, zone, forms)
+        results = rewrite.answer(store)
         if unknown and unknown.causes and scope != "record" and not query.dataset:
 
             def rows(select: Select) -> Sequence[tuple[Term | None, ...]]:
-                check = Rewrite(
-                    Statistics(store), replace(query, form="SELECT", select=select), graphs, {}, now, zone, None
-                )
-                return check.answer(store, check.text, None, now).terms
+                check = replace(query, form="SELECT", select=select)
+                return _RewrittenQuery(statistics, check, graphs, {}, now, zone, None).answer(store).terms
 
             causes = causes_of_unknown(without_blanks(query.select), unknown, rows)
             results.bad_values = list(dict.fromkeys([*results.bad_values, *causes]))
@@ -110,8 +114,8 @@ def _checked(bindings: Mapping[str, Term], query: Query) -> dict[str, Term]:
     return checked
 
 
-class Rewrite:
-    """A query as Oxigraph is to be asked it, for the store as the census found it. Raises SparqlError."""
+class _RewrittenQuery:
+    """A query, rewritten for Oxigraph according to what the store now holds. Raises SparqlError."""
 
     def __init__(
         self,
@@ -123,7 +127,8 @@ class Rewrite:
         zone: tzinfo,
         forms: Forms | None,
     ) -> None:
-        self._query, self._zone, self._tracing = query, zone, None
+        self._query, self._now, self._zone, self._forms = query, now, zone, forms
+        self._tracing = None
         self._default = _chosen(query, named=False) if query.dataset else graphs
         select, nodes = query.select, list(walk(query.select))
         refuse_if_too_large(nodes)
@@ -139,41 +144,26 @@ class Rewrite:
             select = with_bindings(select, bindings)
         self._variables = [variable[1:] for variable in in_scope(select) if variable != HIDDEN]
         if forms and query.form == "SELECT":
-            select, self._tracing = widened(select, forms, self._default)
-        self._copied, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
+            select, self._tracing = with_origin_columns(select, forms, self._default)
+        self._make_copy, self._planned, self._options = _planned(statistics, query, nodes, select, graphs)
         self._quick = self._rewritten(exact=False) if evaluates else None
-        self.select = self._quick.select if self._quick else self._planned
-        self.text = self._text(self.select)
-        self._met = MetValues(query.select)
 
-    def answer(
-        self, store: ox.Store, text: str, forms: Forms | None, now: datetime, fillings: Sequence[str] = ()
-    ) -> Results:
-        """`text` is its own, with any gaps filled."""
-        asked = self._copied(store) if self._copied else store
+    def answer(self, store: ox.Store) -> Results:
+        """Run the query. If its quick form meets values that Oxigraph cannot handle, run the exact form instead."""
+        asked = self._make_copy(store) if self._make_copy else store
         if not self._quick:
-            return self._results(store, self._run(asked, text, {}), forms, fillings)
-        needs_exact_form, bad = self._met.sorts_any_value, list[BadValue]()
-        if not needs_exact_form:
-            fallback = Fallback(self._quick.formulas, self._quick.keys, now, self._zone)
-            answer = self._run(asked, text, fallback.options(text))
-            needs_exact_form = bool(self._met.at_fault(store, *fallback.bad_values())) or fallback.needs_exact_form
-        if needs_exact_form:
-            fallback, text = Fallback(self._exact.formulas, self._exact.keys, now, self._zone), self._exact_text
-            text = fillable(text)(*fillings) if fillings else text
-            answer = self._run(asked, text, fallback.options(text))
-            bad = self._met.at_fault(store, *fallback.bad_values())
-        results = self._results(store, answer, forms, fillings)
-        results.bad_values = bad
-        return results
+            return self._results(store, self._run(asked, self._text(self._planned), {}), ())
+        finder = BadValueFinder(self._query.select)
+        if not finder.sorts_any_value:
+            answer, fallback = self._run_with_fallback(asked, self._quick)
+            if not (finder.at_fault(store, *fallback.bad_values()) or fallback.needs_exact_form):
+                return self._results(store, answer, [])
+        answer, fallback = self._run_with_fallback(asked, self._rewritten(exact=True))
+        return self._results(store, answer, finder.at_fault(store, *fallback.bad_values()))
 
-    @cached_property
-    def _exact(self) -> ExpressionRewrite:
-        return self._rewritten(exact=True)
-
-    @cached_property
-    def _exact_text(self) -> str:
-        return self._text(self._exact.select)
+    def _run_with_fallback(self, store: ox.Store, rewrite: ExpressionRewrite) -> tuple[Any, Fallback]:
+        fallback, text = Fallback(rewrite.formulas, rewrite.keys, self._now, self._zone), self._text(rewrite.select)
+        return self._run(store, text, fallback.options(text)), fallback
 
     def _rewritten(self, *, exact: bool) -> ExpressionRewrite:
         rewrite = ExpressionRewrite(self._planned, exact=exact)
@@ -196,13 +186,18 @@ class Rewrite:
         except (SyntaxError, RuntimeError) as error:
             raise SparqlError(reason_for_refusal(self._query.select, error)) from None
 
-    def _results(self, store: ox.Store, answer: Any, forms: Forms | None, fillings: Sequence[str]) -> Results:
-        query, rows, triples = self._query, answer, answer
+    def _results(self, store: ox.Store, answer: Any, bad_values: Sequence[BadValue]) -> Results:
+        results = self._as_results(store, answer)
+        results.bad_values = bad_values
+        return results
+
+    def _as_results(self, store: ox.Store, answer: Any) -> Results:
+        query, forms, rows, triples = self._query, self._forms, answer, answer
         if query.form == "ASK":
             return Results("ASK", boolean=answer)
         if query.form == "SELECT":
             if forms and self._tracing:
-                rows = LexicalForms(store, forms, self._default).rows(rows, self._tracing, fillings)
+                rows = LexicalForms(store, forms, self._default).rows(rows, self._tracing)
             return Results("SELECT", self._variables, rows if self._variables else [()] * len(rows), zone=self._zone)
         if query.form == "DESCRIBE":
             things = chain(filter(is_iri, query.described), filter(None, chain.from_iterable(rows)))
@@ -225,7 +220,7 @@ def _has_unnamed_variables(node: Node) -> bool:
 def _planned(
     statistics: Statistics, query: Query, nodes: list[Node], select: Select, graphs: tuple[GraphName, ...]
 ) -> tuple[Callable[[ox.Store], ox.Store] | None, Select, dict[str, Any]]:
-    """How to make the copy to ask, if it takes one; the rewritten query; and the graphs to ask it of.
+    """Return a function that copies the store (None if no copy is needed), the routed query, and its graphs.
 
     `nodes` are those of the query as written.
     """
@@ -254,22 +249,22 @@ def _planned(
 
 
 def _chosen(query: Query, *, named: bool) -> list[Term]:
+    """Return the graphs of a query's FROM or FROM NAMED clauses, without the engine's own."""
     return list(dict.fromkeys(graph for graph, kind in query.dataset if kind == named and graph not in GRAPHS))
 
 
 def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -> ox.Store:
-    """A store in memory whose default graph states all that these graphs show."""
+    """Return an in-memory store whose default graph has these graphs' statements, stored and derived."""
     copy = ox.Store()
     for name in graphs:
-        lines = "".join(f"{s} {p} {o} .\n" for s, p, o in shown(Graph(store, name)))
-        copy.extend(ox.parse(lines, ox.RdfFormat.N_QUADS, lenient=True))
+        copy.extend(parsed((*triple, None) for triple in shown(Graph(store, name))))
     if with_beliefs:
         copy.extend(belief_quads(store))
     return copy
 
 
 def _described(store: ox.Store, query: Query, graphs: Iterable[GraphName], nodes: Iterable[Term]) -> list[Triple]:
-    """What is shown of each node, and of the blank nodes that it leads to."""
+    """Answer DESCRIBE: the statements about each node, and about the blank nodes that it leads to."""
     sources = [Graph(store, name) for name in graphs]
 
     def about(node: Term) -> Iterator[Triple]:

@@ -67,8 +67,11 @@ def slope(expression: Expression, slopes: dict[str, int]) -> int:
     return 0
 
 
-class Compiler:
-    """`exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer."""
+class ExpressionCompiler:
+    """Compiles an expression into an evaluator.
+
+    `exists` compiles the group of an EXISTS, and is told whether more matches make the whole truer.
+    """
 
     def __init__(self, slopes: dict[str, int], exists: Callable[[Group, bool | None], Solver]) -> None:
         self._slopes = slopes
@@ -95,12 +98,12 @@ class Compiler:
             return _sum(name, arguments[0], arguments[1], any(moving))
         evaluator = _function(name, arguments)
         if name in _CALENDAR and moving == [1]:
-            return _ticking(evaluator, arguments[0], _CALENDAR[name])
-        return restless(evaluator) if any(moving) else evaluator
+            return _rechecked_each(evaluator, arguments[0], _CALENDAR[name])
+        return rechecked_continually(evaluator) if any(moving) else evaluator
 
 
-def restless(evaluator: Evaluator) -> Evaluator:
-    """For a use of the clock whose next change cannot be foreseen."""
+def rechecked_continually(evaluator: Evaluator) -> Evaluator:
+    """Make an evaluator ask to be rechecked at once, since its next change with time cannot be foreseen."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         scope.wake_after()
@@ -109,8 +112,8 @@ def restless(evaluator: Evaluator) -> Evaluator:
     return evaluate
 
 
-def _ticking(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
-    """A part of a moving time changes only when its minute, hour or day does."""
+def _rechecked_each(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> Evaluator:
+    """Make an evaluator ask to be rechecked when `time` reaches its next minute, hour or day."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         moment = value_of(time(scope, bindings, notes), scope.evaluation.zone)
@@ -171,7 +174,7 @@ def _comparison(name: str, left: Evaluator, right: Evaluator, closing: int) -> E
 
 @lru_cache(maxsize=4096)
 def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | None:
-    """None if they are moving apart."""
+    """Return how long until two moving values are equal, or None if they are moving apart."""
     match value_of(a, zone), value_of(b, zone):
         case datetime() as first, datetime() as second:
             wait = (second - first) / closing

@@ -1,12 +1,11 @@
-"""The parts of a pattern. Each takes a row and gives the rows that extend it."""
-
-from __future__ import annotations
+"""The kinds of step that a pattern compiles to. Each takes a row and gives the rows that extend it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
 
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns import paths
+from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Notes, Unbound
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
@@ -18,56 +17,23 @@ from bdi_engine.rdf.patterns.scope import (
     Trail,
     Unknown,
     doubtful,
-    unknown_variables,
     without_variables,
 )
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import Unusable, is_bad, is_typed, truth
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, in_scope, is_variable, mentioned
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable
 from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
-
-if TYPE_CHECKING:
-    from bdi_engine.rdf.graph import Statements
-    from bdi_engine.rdf.patterns.block import Block
-
-
-class Inner(NamedTuple):
-    """A group inside a step."""
-
-    block: Block
-    positive: bool | None  # whether more matches in it mean more rows from the step; None: either way
-    shows: frozenset[str] | None  # the variables that pass out of it; None: those bound before the step
-    sees_row: bool = False
-
-
-class Step:
-    ordered = False  # whether its answer depends on what ran before it
-
-    def __init__(self, element: Element) -> None:
-        self.element = element
-        self.variables = frozenset(mentioned(element))
-        self.binds = frozenset(in_scope(element))
-        self.certain: frozenset[str] = frozenset()  # bound in every row that it gives
-        self.inner: list[Inner] = []
-
-    def cost(self, bound: frozenset[str]) -> int:
-        """Lower goes first."""
-        return 4 if self.variables & bound else 7
-
-    def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
-        raise NotImplementedError
-
-    def reads_unknown(self, scope: Scope, row: Row) -> bool:
-        return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
 
 
 def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
-    """None if they disagree."""
+    """Return the union of two sets of bindings, or None if they disagree."""
     merged = {**more, **bindings}
     return merged if more.items() <= merged.items() else None
 
 
 class Match(Step):
+    """A triple pattern."""
+
     def __init__(self, atom: Atom) -> None:
         super().__init__(atom)
         self.certain = self.binds
@@ -87,6 +53,7 @@ class Match(Step):
         return 3 if value in bound else 8 if is_variable(value) else 6
 
     def unify(self, triple: Sequence[str], bindings: Bindings) -> Bindings | None:
+        """Return the bindings extended by a statement's terms, or None if they disagree."""
         extended = dict(bindings)
         for place, variable in self.places:
             if extended.setdefault(variable, triple[place]) != triple[place]:
@@ -102,6 +69,7 @@ class Match(Step):
         return extended
 
     def known(self, frame: Frame, bindings: Bindings) -> list[str | None]:
+        """Return the subject, predicate and value to look up, with None for each that is not yet known."""
         terms = self._constants.copy()
         for place, variable in self.places:
             terms[place] = bindings.get(variable) or frame.hints.get(variable)
@@ -120,12 +88,12 @@ class Match(Step):
             if wanted := self._constants[2] or bindings.get(value):
                 if wanted in values:
                     return [(bindings, (*trail, (known, predicate, wanted)))]
-                return self._doubtful(frame, bindings, trail) if self.asks_typed_value else ()
+                return self._doubtful_rows(frame, bindings, trail) if self.asks_typed_value else ()
             if len(values) == 1 and value not in frame.hints:
                 [found] = values
                 return (({**bindings, value: found}, (*trail, (known, predicate, found))),)
         if self.asks_typed_value or evaluation.unknown.causes:
-            return chain(self._search(frame, bindings, trail), self._doubtful(frame, bindings, trail))
+            return chain(self._search(frame, bindings, trail), self._doubtful_rows(frame, bindings, trail))
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
@@ -133,7 +101,7 @@ class Match(Step):
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
 
-    def _doubtful(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
+    def _doubtful_rows(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
         """Yield the rows that an unknown statement or an ill-formed value would give."""
         scope, world = frame.scope, frame.scope.evaluation.world
         subject, predicate, _ = asked = self.known(frame, bindings)
@@ -155,6 +123,8 @@ class Match(Step):
 
 
 class PathMatch(Match):
+    """A triple pattern whose predicate is a property path."""
+
     def __init__(self, atom: Atom, path: Path) -> None:
         super().__init__(atom)
         self.path = path
@@ -185,9 +155,10 @@ class PathMatch(Match):
                     yield ends, way
 
 
-class Test(Step):
+class FilterStep(Step):
     """`FILTER`. A row that it cannot judge goes on, marked, and is reported only if all the rest accepts it."""
 
+    is_filter = True
     condition: Evaluator
 
     def cost(self, bound: frozenset[str]) -> int:
@@ -207,7 +178,7 @@ class Test(Step):
         return ((row[0], (*row[1], *notes)) if notes else row,)
 
 
-class Assign(Step):
+class BindStep(Step):
     """`BIND`. A variable that already has a value keeps it, so the step then tests for equality."""
 
     ordered = True
@@ -237,7 +208,7 @@ class Assign(Step):
         return (({**bindings, self.variable: value}, (*trail, *notes)),)
 
 
-class Table(Step):
+class ValuesStep(Step):
     """`VALUES`."""
 
     def __init__(self, inline: Inline) -> None:
@@ -255,7 +226,7 @@ class Table(Step):
         return [(merged, row[1]) for values in self._rows if (merged := merge(row[0], values)) is not None]
 
 
-class Alternatives(Step):
+class UnionStep(Step):
     """A nested group, or `UNION`."""
 
     def __init__(self, element: Element, blocks: list[Block]) -> None:
@@ -270,12 +241,13 @@ class Alternatives(Step):
 
 
 def joined(row: Row, others: Iterable[Row]) -> Iterator[Row]:
+    """Yield the row merged with each of the others that agrees with it."""
     for bindings, trail in others:
         if (merged := merge(row[0], bindings)) is not None:
             yield merged, row[1] + trail
 
 
-class Optionally(Step):
+class OptionalStep(Step):
     """`OPTIONAL`. Its own filters see the outer row too."""
 
     ordered = True
@@ -298,7 +270,7 @@ class Optionally(Step):
         return rows or (row,)
 
 
-class Without(Step):
+class MinusStep(Step):
     """`MINUS`."""
 
     ordered = True
@@ -312,6 +284,7 @@ class Without(Step):
         return 1
 
     def obstacles(self, frame: Frame, row: Row) -> Iterator[Row]:
+        """Yield the inner solutions that remove this row."""
         shared = self._block.binds.intersection(row[0])
         for other in self._block.solve(Frame(frame.scope, frame.given, row[0])) if shared else ():
             if not shared.isdisjoint(other[0]) and merge(row[0], other[0]) is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from bdi_engine.rdf.patterns.block import Block
+from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
@@ -19,7 +19,7 @@ from bdi_engine.rdf.patterns.scope import (
     unknown_variables,
     without_variables,
 )
-from bdi_engine.rdf.patterns.steps import Inner, Step, joined
+from bdi_engine.rdf.patterns.steps import joined
 from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, is_typed, operate, sort_key
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
 from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
@@ -28,7 +28,7 @@ SortKeys = Sequence[tuple[Evaluator, bool]]
 
 
 def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
-    """A stable sort. Rows whose keys do not compare with each other are all marked as doubtful."""
+    """Sort rows stably. If some keys do not compare with each other, every row is marked as doubtful."""
     result, zone, now = list(rows), scope.evaluation.zone, scope.evaluation.now
     for key, descending in reversed(keys):
         valued = [_value(scope, key, row) for row in result]
@@ -72,12 +72,14 @@ class Modifiers:
 
 
 class Subquery(Step):
+    """A nested `SELECT`."""
+
     def __init__(self, select: Select, block: Block, modifiers: Modifiers) -> None:
         super().__init__(select)
         self._select, self._block, self._modifiers = select, block, modifiers
         self._grouped = bool(modifiers.keys or modifiers.aggregates)
         self._timed = any(isinstance(node, Call) and node.name == "NOW" for node in walk(select))
-        sliced = select.limit is not None or select.offset > 0
+        self._sliced = sliced = select.limit is not None or select.offset > 0
         passing = self.binds & block.binds
         if self._grouped:
             passing &= {key for key in select.group_by if isinstance(key, str)}
@@ -102,12 +104,12 @@ class Subquery(Step):
             rows = self._groups(frame, rows)
         for step in modifiers.steps:
             rows = [result for row in rows for result in step.apply(frame, row)]
-        if sliced := select.limit is not None or select.offset > 0:
+        if self._sliced:
             rows = ordered(frame.scope, sorted(rows, key=lambda row: sorted(row[0].items())), modifiers.order)
         rows = [({name: term for name, term in row[0].items() if name in self.binds}, row[1]) for row in rows]
         if select.distinct:
             rows = _distinct(rows, self.binds)
-        if not sliced:
+        if not self._sliced:
             return rows
         # A row that could not be judged might have changed which rows make the cut.
         unsure = next((trail for _, trail in rows if doubtful(trail)), ())
@@ -157,7 +159,7 @@ class Subquery(Step):
 
 
 def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:
-    """Keep one row for each set of values. A sure one makes the doubtful ones needless."""
+    """Keep one row for each set of values, preferring one that is not doubtful."""
     found: dict[object, Row] = {}
     for row in sorted(rows, key=lambda row: not doubtful(row[1])):
         found[frozenset(row[0].items()), frozenset(unknown_variables(row) & names)] = row

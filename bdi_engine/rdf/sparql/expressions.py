@@ -4,8 +4,8 @@ Oxigraph has no answer for long decimals, large integers or a date against a tim
 So each expression is first put to it in a *strict* form, which gives the right answer or none, and a row that gets none
 falls back on the patterns' own evaluator (`fallback.py`).
 
-A sum or an order cannot be mended row by row. There the query only notices trouble, and is then run again in its
-*exact* form, which leaves aggregates and sort keys to Python.
+A sum or an order cannot be mended row by row. There the *quick* form only notices trouble, and the query is run again
+in its *exact* form, which leaves aggregates and sort keys to Python.
 """
 
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.values import COMPARISONS
 from bdi_engine.rdf.sparql import fallback
 from bdi_engine.rdf.sparql.rewriting import map_children
-from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import ARITHMETIC, DURATIONS, is_constant_of
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
@@ -26,6 +26,7 @@ from bdi_engine.rdf.sparql.tree import (
     Filter,
     Group,
     Select,
+    has_exists,
     in_scope,
     is_variable,
     walk,
@@ -50,7 +51,10 @@ _ZERO = integer(0)
 
 
 class ExpressionRewrite:
-    """`select` is the query, which calls the `formulas` and its `keys` sort keys by their numbers."""
+    """A query with its expressions rewritten, in `select`.
+
+    It calls Python by number, for its `formulas` and for its sort keys, of which there are `keys`.
+    """
 
     def __init__(self, select: Select, *, exact: bool) -> None:
         self._exact = exact
@@ -77,15 +81,16 @@ class ExpressionRewrite:
         return map_children(node, self._change)
 
     def _group(self, group: Group) -> Group:
-        """Oxigraph tests each condition as early as it can, and so also on rows that something else rules out.
+        """Rewrite a group's filters.
 
-        The exact form tests them together and last, so that only values that bear on the answer are reported.
+        Oxigraph tests each condition as early as it can, and so also on rows that something else rules out. The exact
+        form tests them together and last, so that only values that bear on the answer are reported.
         """
         tests = [test for part in group.elements if isinstance(part, Filter) for test in _conjuncts(part.condition)]
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
         if not (self._exact and any(map(_reads_values, tests))):
             return Group((*elements, *(Filter(self._change(test)) for test in tests)))
-        early = [Filter(self._change(test)) for test in tests if not (_reads_values(test) or _has_pattern(test))]
+        early = [Filter(self._change(test)) for test in tests if not (_reads_values(test) or has_exists(test))]
         awaited = tuple(Call("BOUND", (variable,)) for variable in in_scope(group))
         return Group((*elements, *early, Filter(self._expression(Call("&&", (*tests, TRUE)), awaited))))
 
@@ -97,7 +102,7 @@ class ExpressionRewrite:
             if isinstance(node, Call) and node.name in _ON_VALUES:
                 parts = [split(argument) for argument in node.arguments]
                 return Call(node.name, tuple(p[0] for p in parts)), Call(node.name, tuple(p[1] for p in parts))
-            if isinstance(node, str) and _is_constant(node) and not has_gap(node):
+            if _is_constant(node):
                 return node, node
             if not (isinstance(node, str) and node in values):
                 values.append(node := self._change(node))
@@ -121,7 +126,7 @@ class ExpressionRewrite:
         awaited: tuple[Expression, ...] = (),
     ) -> Expression:
         number = literal(str(len(self.formulas)))
-        self.formulas.append(fallback.LazyFormula(formula, values))
+        self.formulas.append(fallback.LazyFormula(formula, len(values)))
         return Call(fallback.EVALUATE, (number, *map(_or_unbound, (*values, otherwise)), *awaited))
 
     def _aggregate(self, name: str, value: Expression, distinct: bool) -> Expression:
@@ -172,7 +177,10 @@ def _strict(written: Expression, plain: Expression) -> Expression:
 
 
 def _unless_float(operands: Sequence[Expression], value: Expression) -> Expression:
-    """Oxigraph gives an xsd:float single precision, where patterns read its digits as a double."""
+    """Make `value` an error if an operand is an xsd:float.
+
+    Oxigraph gives those single precision, where patterns read their digits as a double.
+    """
     tests = tuple(map(_is_float, filter(_may_be_float, operands)))
     if not tests:
         return value
@@ -180,17 +188,20 @@ def _unless_float(operands: Sequence[Expression], value: Expression) -> Expressi
 
 
 def _is_float(value: Expression) -> Expression:
-    """Only single precision takes 2^24 + 1 for 2^24. Asking for the DATATYPE would cost several times as much."""
+    """Build a test for xsd:float: only single precision takes 2^24 + 1 for 2^24. DATATYPE is much slower."""
     return Call("=", (Call("+", (Call("*", (value, _ZERO)), integer(2**24 + 1))), integer(2**24)))
 
 
 def _unless_nan(value: Expression) -> Expression:
-    """To Oxigraph it is false."""
+    """Make NaN an error, where Oxigraph would take it for false."""
     return Call("IF", (Call("SAMETERM", (Call("STR", (value,)), literal("NaN"))), _ERROR, value))
 
 
 def _strict_equality(test: Call) -> Expression:
-    """Oxigraph calls values unequal that it merely cannot compare, but refuses to order them."""
+    """Make an equality test an error for values that cannot be compared.
+
+    Oxigraph calls such values unequal, but refuses to order them, which is how they are told.
+    """
     left, *others = test.arguments
     if _is_name(left) or all(map(_is_name, others)):
         return test
@@ -205,7 +216,10 @@ def _strict_equality(test: Call) -> Expression:
 
 
 def _kind(value: Expression) -> Expression:
-    """The same for values that Oxigraph sorts rightly among themselves. Any that it cannot sort has the query rerun."""
+    """Build an expression that is equal for values that Oxigraph sorts rightly among themselves.
+
+    A value that it cannot sort at all makes the query run again in its exact form.
+    """
     datatype = Call("DATATYPE", (value,))
     zoneless = Call("=", (Call("TZ", (value,)), literal("")))
     time = Call("IF", (zoneless, datatype, Call("STR", (datatype,))))
@@ -224,7 +238,7 @@ def _if(condition: Expression, value: Expression) -> Expression:
 
 
 def _or_unbound(value: Expression) -> Expression:
-    """Oxigraph calls no function with a missing argument."""
+    """Replace a missing value by a marker, since Oxigraph calls no function with a missing argument."""
     return value if _is_constant(value) else Call("COALESCE", (value, fallback.UNBOUND))
 
 
@@ -235,7 +249,7 @@ def _conjuncts(condition: Expression) -> list[Expression]:
 
 
 def _as_test(condition: Expression) -> Expression:
-    """A value that stands as a condition, such as `FILTER(?amount)`, is read too."""
+    """Wrap a bare value such as `FILTER(?amount)` in IF, so that it is rewritten like any other condition."""
     return condition if _gives_truth(condition) else Call("IF", (condition, TRUE, FALSE))
 
 
@@ -244,7 +258,7 @@ def _gives_truth(node: Expression) -> bool:
 
 
 def _reads_values(node: Expression) -> bool:
-    """False for what Oxigraph always gets right, such as `?a != ex:b && !BOUND(?c)`."""
+    """Return whether it needs rewriting. Oxigraph always gets `?a != ex:b && !BOUND(?c)` and the like right."""
     if not isinstance(node, Call) or node.name not in _ON_VALUES:
         return False
     parts = node.arguments
@@ -288,12 +302,8 @@ def _may_be_date(node: Expression) -> bool:
     return not _is_constant(node) or is_constant_of(node, (XSD.date,))
 
 
-def _has_pattern(node: Expression) -> bool:
-    return any(isinstance(part, Exists) for part in walk(node))
-
-
 def _is_random(node: Expression) -> bool:
-    return any(isinstance(part, Call) and part.name in ("RAND", "UUID", "STRUUID") for part in walk(node))
+    return any(isinstance(part, Call) and part.name in UNREPEATABLE for part in walk(node))
 
 
 def _may_repeat(node: Expression) -> bool:

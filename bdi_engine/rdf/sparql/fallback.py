@@ -15,7 +15,6 @@ from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
-from bdi_engine.rdf.sparql.stencils import has_gap
 from bdi_engine.rdf.sparql.times import without_statements
 from bdi_engine.rdf.sparql.tree import Expression, walk
 from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, literal, text_of, to_oxigraph
@@ -44,11 +43,11 @@ def key_name(purpose: str, number: int) -> Term:
 
 
 class LazyFormula:
-    """Most queries never fall back, so it is compiled when first needed."""
+    """An expression to evaluate in Python. It is compiled on first use, since most queries never fall back."""
 
-    def __init__(self, tree: Expression, operands: Sequence[Expression]) -> None:
-        self.names = [f"?v{number}" for number in range(len(operands))]
-        self._tree, self._operands = tree, operands
+    def __init__(self, tree: Expression, operands: int) -> None:
+        self.names = [f"?v{number}" for number in range(operands)]
+        self._tree = tree
         self._evaluator: Evaluator | None = None
 
     def compile(self) -> Evaluator:
@@ -57,9 +56,7 @@ class LazyFormula:
 
     @cached_property
     def constants(self) -> set[Term]:
-        """Its own terms, and the names of the operands that are a stencil's gaps."""
-        gaps = (name for name, v in zip(self.names, self._operands, strict=True) if isinstance(v, str) and has_gap(v))
-        return {*gaps, *(canonical(part) for part in walk(self._tree) if isinstance(part, str) and part[0] != "?")}
+        return {canonical(part) for part in walk(self._tree) if isinstance(part, str) and part[0] != "?"}
 
 
 class _Accumulator(NamedTuple):
@@ -68,7 +65,10 @@ class _Accumulator(NamedTuple):
 
 
 class Fallback:
-    """For one run of a query. Its functions return None where SPARQL has an error."""
+    """The Python functions for one run of a query, and the bad values that they meet.
+
+    A function returns None where SPARQL has an error.
+    """
 
     def __init__(self, formulas: Sequence[LazyFormula], keys: int, now: datetime, zone: tzinfo) -> None:
         self._formulas, self._now, self._zone = formulas, now, zone
@@ -80,7 +80,7 @@ class Fallback:
         self._failure: BaseException | None = None
 
     def options(self, text: str) -> dict[str, Any]:
-        """Those of `Store.query` that give it the functions."""
+        """Return the keyword arguments of `Store.query` that register the functions which this text may call."""
         functions: dict[Any, Callable[..., Any]] = {_node(EVALUATE): self._evaluate, _node(AGAIN): self._ask_again}
         for number, kinds in self._kinds.items():
             functions[_node(key_name("kind", number))] = kinds.add
@@ -97,9 +97,9 @@ class Fallback:
         return self._again or any(len(kinds) > 1 for kinds in self._kinds.values())
 
     def bad_values(self) -> tuple[Collection[Term], Collection[Term]]:
-        """Those that could not be compared or calculated with, and those that could not be put in order.
+        """Return the values that could not be compared or calculated with, and those that could not be sorted.
 
-        Raises what Oxigraph swallowed.
+        Raises any exception of a function that Oxigraph swallowed.
         """
         if self._failure:
             raise self._failure
@@ -134,13 +134,13 @@ class Fallback:
         except Unbound:
             return None
         except Unusable as error:
-            data = [term for name, term in bindings.items() if name not in formula.constants]
+            data = bindings.values()
             computed = [term for term in error.terms if term not in formula.constants and term not in terms]
             self._note(error, data if any(term in data for term in error.terms) else computed)
             return terms[len(formula.names)]
 
     def _note(self, error: Unusable, operands: Collection[Term] = ()) -> None:
-        """Blame the operands rather than the query's own constants, if it can be both."""
+        """Record an error's bad values, blaming the operands rather than the query's own constants."""
         self._bad.update(dict.fromkeys([term for term in error.terms if term in operands] or error.terms))
 
     def _accumulator(self, name: str, distinct: bool) -> _Accumulator:
