@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bdi_engine.definition.model import Definition, Goal, Plan, Rule, Task
+from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Rule, Task
 from bdi_engine.definition.nodes import Nodes
 from bdi_engine.definition.topics import attention, controller, learning, messaging, speaker
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
@@ -79,7 +79,7 @@ class _Parts(Nodes):
             guidance=self.text(node, ENG.guidance),
             show=self.all_parsed(Pattern, node, ENG.show),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
-            learning=learning.build(self, node, for_each, usable) if usable else None,
+            learning=self._exploration(node, for_each, usable) if usable else None,
             formerly=tuple(self.values(node, ENG.formerly)),
             distinct_from=tuple(self.values(node, ENG.distinctFrom)),
         )
@@ -87,6 +87,10 @@ class _Parts(Nodes):
     def rule(self, node: Term) -> Rule:
         (when,), (then,) = self.all_parsed(Pattern, node, ENG.when), self.all_parsed(Template, node, ENG.then)
         return Rule(*self.named(node), when=when, then=then)
+
+    def _exploration(self, goal: Term, for_each: tuple[str, ...], usable: list[Task]) -> Exploration:
+        tasks = tuple(sorted(usable, key=lambda task: task.name))
+        return Exploration(**vars(learning.build(self, goal)), tasks=tasks, for_each=for_each)
 
     def _plan(self, node: Term, goal: Term) -> Plan:
         tasks, cell = [], self.one(node, ENG.tasks)

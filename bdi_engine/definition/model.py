@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
+
+from bdi_engine.definition.topics.learning import Learning
+from bdi_engine.rdf.patterns.pattern import Pattern
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -12,10 +16,9 @@ if TYPE_CHECKING:
 
     from bdi_engine.definition.topics.attention import Attention
     from bdi_engine.definition.topics.controller import Controller
-    from bdi_engine.definition.topics.learning import Learning
     from bdi_engine.definition.topics.messaging import Messaging, Sending
     from bdi_engine.definition.topics.speaker import Speaker
-    from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
+    from bdi_engine.rdf.patterns.pattern import Formula, Ordering
     from bdi_engine.rdf.patterns.template import Template
     from bdi_engine.rdf.patterns.values import Duration
     from bdi_engine.rdf.terms import Term, Triple
@@ -93,6 +96,20 @@ class Plan(Named):
 
 
 @dataclass(frozen=True, eq=False)
+class Exploration(Learning):
+    """The tasks that a goal names with eng:mayUse, together with its settings for learning."""
+
+    tasks: tuple[Task, ...]  # by name
+    for_each: tuple[str, ...]
+
+    @cached_property
+    def watched(self) -> list[Pattern]:
+        """A change to what these match may give a waiting desire a step to take."""
+        own = (Pattern(f"{name} ?any_property ?any_value", {}) for name in self.for_each)
+        return [pattern for pattern in (*(task.requires for task in self.tasks), self.cases, *own) if pattern]
+
+
+@dataclass(frozen=True, eq=False)
 class Goal(Named):
     for_each: tuple[str, ...]  # with their question marks
     when: Pattern | None
@@ -103,7 +120,7 @@ class Goal(Named):
     guidance: str | None
     show: tuple[Pattern, ...]
     plans: tuple[Plan, ...]  # highest priority first, ties by IRI
-    learning: Learning | None = None  # if it has eng:mayUse
+    learning: Exploration | None = None  # if it has eng:mayUse
     key_order: tuple[str, ...] = ()  # of for_each in a store's desires, if the agent file has since reordered it
     formerly: tuple[Term, ...] = ()  # the IRIs that it had in earlier versions
     distinct_from: tuple[Term, ...] = ()  # gone goals whose work it may do again

@@ -1,13 +1,12 @@
 """Which nodes of the files are the agent, goals, plans, tasks and rules, and how they hang together."""
 
-from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import pairwise
 
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK
 from bdi_engine.definition.language import KINDS, PROPERTIES, is_ours, name_of
-from bdi_engine.definition.sources import Source
+from bdi_engine.definition.source_nodes import Node, Source, SourceNodes
 from bdi_engine.definition.version import unix_lines
 from bdi_engine.errors import DefinitionError, did_you_mean
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, canonical, is_blank, is_literal, local_name, text_of
@@ -17,28 +16,11 @@ _DEFINING = {*PROPERTIES, RDFS.label, RDFS.comment}
 _TASK_PROPERTIES = {term for term, spec in PROPERTIES.items() if spec.kinds == (TASK,)}
 
 
-@dataclass(eq=False)
-class Node:
-    term: Term
-    source: Source
-    said: dict[Term, dict[Term, Source]] = field(default_factory=dict)  # by property: each value, and who gave it
-    kind: Term | None = None
-    iri: Term = ""  # the term itself, or the IRI that a blank task or rule is given
-    shown: str = ""
-    tasks: list["Node"] = field(default_factory=list)
-
-    def values(self, predicate: Term) -> list[Term]:
-        return sorted(self.said.get(predicate, ()))
-
-    def place(self, source: Source | None = None) -> str:
-        return f"{(source or self.source).name}: {self.shown or self.source.show(self.term)}"
-
-
-class Outline:
+class Outline(SourceNodes):
     def __init__(self, sources: list[Source], faults: Faults) -> None:
+        super().__init__()
         self._faults = faults
         self._root = sources[0]
-        self._described: dict[Term, Node] = {}
         self.list_cells: set[Term] = set()
         defining = [source for source in sources if source.defines]
         for source in defining:
@@ -64,9 +46,6 @@ class Outline:
         self._check_agent()
         self._check_names()
         self._check_goals()
-
-    def of_kind(self, kind: Term) -> list[Node]:
-        return sorted((node for node in self._described.values() if node.kind == kind), key=lambda node: node.term)
 
     def statements(self) -> dict[Triple, Source]:
         """The definition as queries show it, with the file in which each statement was made."""

@@ -9,8 +9,8 @@ from bdi_engine.definition.building import Dialect, variables_in
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.grammar import RULE, Property, Value
 from bdi_engine.definition.language import KINDS, PROPERTIES, SPARQL_VALUES, is_known, is_ours, name_of, unknown
-from bdi_engine.definition.outline import Node, Outline
-from bdi_engine.definition.sources import Source
+from bdi_engine.definition.outline import Outline
+from bdi_engine.definition.source_nodes import Node, Source
 from bdi_engine.definition.texts import faults_in_text
 from bdi_engine.rdf.patterns.values import Duration, value_of
 from bdi_engine.rdf.terms import (

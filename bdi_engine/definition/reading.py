@@ -11,7 +11,8 @@ from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
 from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.definition.shapes import split_shapes
-from bdi_engine.definition.sources import Source, Sources
+from bdi_engine.definition.source_nodes import Source
+from bdi_engine.definition.sources import Sources
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
 from bdi_engine.definition.version import version_of

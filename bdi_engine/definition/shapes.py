@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.shape_checks import is_meant_as_shacl, shape_errors
 from bdi_engine.definition.shape_graph import Shapes
-from bdi_engine.definition.sources import Source
+from bdi_engine.definition.source_nodes import Source
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, is_blank
 
 _CLASSES = (RDFS.Class, OWL.Class)

@@ -1,48 +1,18 @@
 """The files of a definition: the agent file, what it imports, and its shapes."""
 
 import os
-import re
-from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.language import KINDS, PROPERTIES
+from bdi_engine.definition.source_nodes import Source
 from bdi_engine.errors import DefinitionError, InputError, did_you_mean
 from bdi_engine.rdf.files import read_file
-from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_blank, is_iri, text_of
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import OWL, RDF, Term, is_blank, is_iri, text_of
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
-
-_BASE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(?:@base|BASE)\s*<([!#-;=?-~]*)>", re.MULTILINE | re.IGNORECASE)
-
-
-@dataclass(eq=False)
-class Source:
-    path: Path
-    name: str  # as errors give it
-    prefixes: dict[str, str]  # its own, then the built-in ones
-    triples: list[Triple]  # blank nodes are distinct from those of other files
-    is_shapes: bool = False  # named by eng:shapes
-
-    @cached_property
-    def defines(self) -> bool:
-        """Whether it is a part of the definition, rather than an ontology."""
-        return any(p in PROPERTIES or (p == RDF.type and o in KINDS) for _, p, o in self.triples)
-
-    @cached_property
-    def base(self) -> str:
-        """What relative IRIs in its patterns are resolved against. The parser does not report a file's @base."""
-        declared = _BASE.findall(self.path.read_bytes())
-        return urljoin(self.path.as_uri(), declared[-1].decode()) if declared else self.path.as_uri()
-
-    def show(self, term: Term) -> str:
-        return "[ ]" if is_blank(term) else shorten(term, self.prefixes)
-
-    def place(self, node: Term) -> str:
-        return f"{self.name}: {self.show(node)}"
 
 
 class Sources:
@@ -91,7 +61,8 @@ class Sources:
                 for s, p, o in document.triples
             ]
             built_in = {prefix: base for prefix, base in BUILT_IN_PREFIXES.items() if prefix not in document.prefixes}
-            source = Source(Path(os.path.abspath(path)), name, {**document.prefixes, **built_in}, triples)
+            defines = any(p in PROPERTIES or (p == RDF.type and o in KINDS) for _, p, o in triples)
+            source = Source(Path(os.path.abspath(path)), name, {**document.prefixes, **built_in}, triples, defines)
             self._by_path[resolved] = source
             self.files.append(source)
         return self._by_path[resolved]

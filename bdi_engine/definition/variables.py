@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.model import Definition, Goal, Plan, Task
-from bdi_engine.definition.topics.learning import CASE, Learning
+from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Task
+from bdi_engine.definition.topics.learning import CASE
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
@@ -101,7 +101,7 @@ class VariableCheck:
                 self._task(task.undo, plan, inner)
             scope = self._after_call(task, scope) if task.uses else inner
 
-    def _usable(self, goal: Goal, learning: Learning) -> None:
+    def _usable(self, goal: Goal, learning: Exploration) -> None:
         """Any of a goal's tasks may come after any other, or after the steps of a written plan."""
         start = _Scope(goal, frozenset(goal.for_each))
         if learning.cases:

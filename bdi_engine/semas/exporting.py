@@ -8,7 +8,8 @@ from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.model import AgentFile, Goal
 from bdi_engine.definition.properties import is_sparql
 from bdi_engine.definition.reading import read_agent
-from bdi_engine.definition.sources import Source, Sources
+from bdi_engine.definition.source_nodes import Source
+from bdi_engine.definition.sources import Sources
 from bdi_engine.definition.version import unix_lines
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_blank, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG

@@ -12,7 +12,7 @@ from bdi_engine.record.vocabulary import ENG
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Outline
+    from bdi_engine.definition.source_nodes import SourceNodes
 
 _FRACTION = Property((AGENT,), Value.NUMBER, bounds=(0, 1))
 _TOKENS = Property((AGENT,), Value.WHOLE_NUMBER, bounds=(300, 100_000))
@@ -84,7 +84,7 @@ class Attention:
         return self.idle if load < self.idle_load else self.busy
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     for agent in outline.of_kind(AGENT):
         try:
             numbers = _with_defaults({term: agent.values(term) for term in _DEFAULTS})

@@ -18,7 +18,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Node, Outline
+    from bdi_engine.definition.source_nodes import Node, SourceNodes
 
 CONTRADICTION, LETTER_FORM = KINDS = (ENG.Contradiction, ENG.LetterForm)
 PLACEHOLDER = re.compile(r"\{(\?\w+)\}")
@@ -121,7 +121,7 @@ _IN_ORDER = (
 )
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     plans = {plan.term: plan for plan in outline.of_kind(PLAN)}
     for node in outline.nodes.values():
         for link in (ENG.mayPromise, ENG.contradicts, ENG.reportsOn):
@@ -150,12 +150,12 @@ def _variables(node: Node, *properties: Term) -> set[str]:
     return {f"?{name}" for text in texts for name in re.findall(r"[?$](\w+)", text)}
 
 
-def _keys(outline: Outline, plan: Node) -> set[str]:
+def _keys(outline: SourceNodes, plan: Node) -> set[str]:
     goals = (outline.nodes[goal] for goal in plan.values(BDI.addresses) if goal in outline.nodes)
     return {name for goal in goals for name in _variables(goal, ENG.forEach)}
 
 
-def _check_wording(outline: Outline, form: Node, plan: Node, faults: Faults) -> None:
+def _check_wording(outline: SourceNodes, form: Node, plan: Node, faults: Faults) -> None:
     known = _keys(outline, plan) | _variables(form, ENG.details) | _variables(plan, ENG.context)
     known.update(*(_variables(task, ENG.waitFor, ENG.requires, ENG["assert"]) for task in plan.tasks))
     for name in sorted(set(PLACEHOLDER.findall(" ".join(map(text_of, form.values(ENG.wording))))) - known):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bdi_engine.definition.grammar import GOAL, TASK, Property, Value
@@ -14,9 +13,8 @@ from bdi_engine.record.vocabulary import ENG
 
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
-    from bdi_engine.definition.model import Task
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Node, Outline
+    from bdi_engine.definition.source_nodes import Node, SourceNodes
     from bdi_engine.rdf.patterns.values import Duration
 
 WITH = ENG["with"]
@@ -45,7 +43,6 @@ PROPERTIES: dict[Term, Property] = {
 class Learning:
     """How a goal with eng:mayUse is explored, learned and repaired."""
 
-    tasks: tuple[Task, ...]
     most_steps: int
     temperature: float
     threshold: float
@@ -53,16 +50,9 @@ class Learning:
     cases: Pattern | None
     retries: int
     retry_after: Duration | None
-    for_each: tuple[str, ...]
-
-    @cached_property
-    def watched(self) -> list[Pattern]:
-        """A change to what these match may give a waiting desire a step to take."""
-        own = (Pattern(f"{name} ?any_property ?any_value", {}) for name in self.for_each)
-        return [pattern for pattern in (*(task.requires for task in self.tasks), self.cases, *own) if pattern]
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     for goal in outline.of_kind(GOAL):
         for fault in _goal_faults(goal, outline):
             faults.add(goal.place(), fault)
@@ -71,9 +61,8 @@ def check(outline: Outline, faults: Faults) -> None:
             faults.add(task.place(), fault)
 
 
-def build(nodes: Nodes, goal: Term, for_each: tuple[str, ...], tasks: list[Task]) -> Learning:
+def build(nodes: Nodes, goal: Term) -> Learning:
     return Learning(
-        tasks=tuple(sorted(tasks, key=lambda task: task.name)),
         most_steps=int(nodes.number(goal, ENG.mostSteps, 20)),
         temperature=nodes.number(goal, ENG.exploringTemperature, 0.2),
         threshold=nodes.number(goal, ENG.trustedAbove, 0.5),
@@ -81,11 +70,10 @@ def build(nodes: Nodes, goal: Term, for_each: tuple[str, ...], tasks: list[Task]
         cases=nodes.parsed(Pattern, goal, ENG.cases),
         retries=int(nodes.number(goal, ENG.stepRetries, 1)),
         retry_after=nodes.duration(goal, ENG.retryAfter),
-        for_each=for_each,
     )
 
 
-def _goal_faults(goal: Node, outline: Outline) -> Iterator[str]:
+def _goal_faults(goal: Node, outline: SourceNodes) -> Iterator[str]:
     if ENG.mayUse not in goal.said:
         for setting in sorted(_SETTINGS.keys() & goal.said.keys()):
             yield f"eng:{local_name(setting)} would have no effect, for the goal has no eng:mayUse"
@@ -102,7 +90,7 @@ def _goal_faults(goal: Node, outline: Outline) -> Iterator[str]:
         taken[name] = shown
 
 
-def _task_faults(task: Node, outline: Outline) -> Iterator[str]:
+def _task_faults(task: Node, outline: SourceNodes) -> Iterator[str]:
     for undo in filter(None, map(outline.nodes.get, task.values(ENG.undo))):
         if ENG.uses in undo.said or ENG.open in undo.said:
             yield "its eng:undo has eng:uses or eng:open, but an undo runs with the values of the task that it undoes"

@@ -19,7 +19,7 @@ from bdi_engine.record.vocabulary import ENG
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Node, Outline
+    from bdi_engine.definition.source_nodes import Node, SourceNodes
 
 SENDER = "?sender"
 # What the engine puts into the world about messages. Patterns may match these, and nothing may assert them.
@@ -84,7 +84,7 @@ class Messaging:
         return [channel for channel in self.channels if sender in channel.senders or ENG.Anyone in channel.senders]
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     channels = outline.of_kind(ENG.Channel)
     listens = any(ENG.hears in channel.said for channel in channels)
     for task in outline.of_kind(TASK):

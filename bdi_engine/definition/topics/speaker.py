@@ -14,7 +14,7 @@ from bdi_engine.record.vocabulary import ENG
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Outline
+    from bdi_engine.definition.source_nodes import SourceNodes
 
 ASPECTS = ("persona", "topic", "role")
 STANCES = ("for", "against", "neutral")
@@ -62,7 +62,7 @@ class Speaker:
     checks: tuple[TurnCheck, ...]
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     for node in outline.of_kind(ENG.TurnCheck):
         if node.said.keys().isdisjoint(_TESTS):
             tests = ", ".join(f"eng:{local_name(test)}" for test in _TESTS)
