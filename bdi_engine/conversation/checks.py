@@ -8,7 +8,7 @@ from pydantic import BaseModel, RootModel
 
 from bdi_engine.attention.workspace import quote_text
 from bdi_engine.comprehension.mentions import folded, stems
-from bdi_engine.conversation.transcript import Verdict
+from bdi_engine.conversation.turns import Verdict
 from bdi_engine.conversation.utterance import Cue, Utterance
 from bdi_engine.definition.topics.speaker import Speaker, TurnCheck
 from bdi_engine.deliberation.cost import Cost

@@ -11,7 +11,8 @@ from bdi_engine.conversation.hub import Hub
 from bdi_engine.conversation.mode import Mode, load_mode
 from bdi_engine.conversation.orchestrator import orchestrate
 from bdi_engine.conversation.speaker import Speaker
-from bdi_engine.conversation.transcript import Conversation, Transcript
+from bdi_engine.conversation.transcript import Transcript
+from bdi_engine.conversation.turns import Conversation
 from bdi_engine.definition.model import Definition
 from bdi_engine.deliberation.chat import ChatModel
 from bdi_engine.deliberation.cost import Cost

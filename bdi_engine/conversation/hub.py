@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from bdi_engine.conversation.mode import Mode
 from bdi_engine.conversation.speaker import NoTurnError, Speaker
-from bdi_engine.conversation.transcript import Conversation, Turn
+from bdi_engine.conversation.turns import Conversation, Turn
 from bdi_engine.conversation.utterance import Cue, Remark
 
 

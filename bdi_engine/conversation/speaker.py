@@ -8,7 +8,7 @@ from bdi_engine.attention.workspace import Workspace
 from bdi_engine.comprehension.mentions import Mentions, stems
 from bdi_engine.comprehension.vocabulary import is_vocabulary
 from bdi_engine.conversation.checks import check_turn
-from bdi_engine.conversation.transcript import Citation, Turn, Verdict
+from bdi_engine.conversation.turns import Citation, Turn, Verdict
 from bdi_engine.conversation.utterance import Cue, Utterance, prompt_for, read_utterance
 from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.model import Model, consult
