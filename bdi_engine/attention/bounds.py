@@ -14,12 +14,14 @@ _LONGEST_NAME = 200  # an IRI is not cut below this, for half a name says nothin
 
 @dataclass(frozen=True)
 class Bound:
+    """Limits on a group of statements: their number, and the length of their values."""
+
     statements: int
     one_value: int  # characters
     all_values: int
 
     def scaled(self, scale: float) -> Bound:
-        """Long values give way sooner than statements do."""
+        """Return a smaller bound. The length of a value shrinks faster than the number of statements."""
         root = sqrt(scale)
         return Bound(ceil(self.statements * root), ceil(self.one_value * scale), ceil(self.all_values * root))
 
@@ -30,7 +32,7 @@ SHOWN = Bound(statements=500, one_value=64_000, all_values=64_000)
 
 
 def holds(bound: Bound, statements: Collection[Triple]) -> bool:
-    """Whether they all fit uncut."""
+    """Return whether all the statements fit the bound uncut."""
     sizes = [len(value) for _, _, value in statements]
     return (
         len(sizes) <= bound.statements and max(sizes, default=0) <= bound.one_value and sum(sizes) <= bound.all_values
@@ -63,5 +65,6 @@ def clip(statement: Triple, bound: Bound) -> Triple:
 
 
 def clip_term(term: Term, length: int) -> Term:
+    """Return a term, or if it is too long a literal of its beginning that says how much was cut."""
     text, length = text_of(term), length if is_literal(term) else max(length, _LONGEST_NAME)
     return term if len(text) <= length else literal(f"{text[:length]} [cut: {len(text) - length} more characters]")

@@ -21,19 +21,22 @@ _RECALLED_TERMS = 12
 
 
 def tokens_in(lines: Iterable[str]) -> int:
-    """An estimate: each model has its own count. A digit or a sign counts as one, a Chinese character as two."""
+    """Estimate the tokens in some lines. A digit or a sign counts as one, and a Chinese character as two."""
     text = "\n".join(lines)
     return len(_TOKEN.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 @dataclass(frozen=True)
 class Compression:
+    """Cuts one workspace to any budget."""
+
     whole: Workspace
     prefixes: Mapping[str, str]
     shown: Set[Triple]  # the author asked for these, so they are outside the budget
     telling: Collection[Triple]  # what made the beliefs win, which is the last to go
 
     def to(self, budget: Budget, *, summarises: bool) -> Workspace:
+        """Return the workspace within a budget. With `summarises`, its `overflow` holds what a model may summarise."""
         clipped = (bounds.clip(statement, bounds.SHOWN) for statement in self.shown)
         beside = tokens_in(Excerpt(None, None, None, tuple(clipped)).lines(self.prefixes)) if self.shown else 0
         workspace = self._within(budget.most + beside)
@@ -83,7 +86,7 @@ class Compression:
         return replace(excerpt, statements=kept, left_out=excerpt.left_out + len(excerpt.statements) - len(kept))
 
     def _overflow(self, workspace: Workspace, budget: Budget, beside: int) -> Overflow | None:
-        """None unless a summary could say more than the cut does."""
+        """Return the beliefs that were cut, at greater length, or None unless a summary could say more than the cut."""
         cut = {excerpt.belief: excerpt for excerpt in workspace.slots}
         longer = self._within(_READ_TO_SUMMARISE * budget.most + beside).slots
         excerpts = tuple(excerpt for excerpt in longer if cut.get(excerpt.belief, excerpt) != excerpt)
@@ -95,6 +98,7 @@ class Compression:
 
 
 def with_summaries(workspace: Workspace, summarised: Iterable[Excerpt]) -> Workspace:
+    """Return the workspace with these excerpts in the slots of their beliefs."""
     by_belief = {excerpt.belief: excerpt for excerpt in summarised}
     return replace(workspace, slots=tuple(by_belief.get(slot.belief, slot) for slot in workspace.slots), overflow=None)
 

@@ -11,6 +11,8 @@ _FAMILIAR = 0.8  # a model remembers nothing of the last round, so what it has s
 
 @dataclass(frozen=True)
 class Score:
+    """A candidate's three measures, each from 0 to 1, and their weighted sum."""
+
     urgency: float
     relevance: float
     novelty: float
@@ -24,12 +26,12 @@ def score(settings: Attention, urgency: float, relevance: float, novelty: float)
 
 
 def urgency(desires: float, own: float, relevance: float) -> float:
-    """The desire's. What is more urgent in its own right raises that, as far as it is relevant."""
+    """Return a candidate's urgency: the desire's, raised towards the candidate's `own` as far as it is relevant."""
     return desires + max(own - desires, 0) * relevance
 
 
 def novelty(among: float, *, news: bool) -> float:
-    """One more of the same is less novel than the only one of its kind, so a flood of news drowns nothing."""
+    """Return the novelty of one `among` so many alike. It falls as they grow, so a flood of news drowns nothing."""
     return (1 + rarity(among)) / 2 * (1 if news else _FAMILIAR)
 
 
@@ -41,7 +43,7 @@ def ignite(scores: Mapping[str, Score], threshold: float) -> tuple[list[str], li
 
 
 def adapt(settings: Attention, threshold: float, candidates: int, ignited: int) -> float:
-    """The threshold for the next round."""
+    """Return the next round's threshold: higher if too many candidates ignited, and lower if too few did."""
     if ignited > settings.slots:
         threshold += settings.rise
     elif candidates and ignited < settings.too_few * settings.slots:

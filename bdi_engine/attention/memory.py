@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Memory:
-    """Its fields are plain JSON values."""
+    """The gate's state for one desire. It is stored as JSON, so its fields are plain values."""
 
     next_threshold: float
     threshold: float = 0
@@ -17,7 +17,7 @@ class Memory:
     known: list[str] = field(default_factory=list)
 
     def begin_round(self, fingerprint: str, candidates: Collection[str]) -> Memory:
-        """Looking again at unchanged candidates is the same round, so it shows the same workspace."""
+        """Start a new round, unless the candidates are unchanged: then the same workspace is shown again."""
         if fingerprint == self.fingerprint:
             return self
         met = {*self.news, *self.known}

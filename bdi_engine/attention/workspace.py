@@ -52,7 +52,10 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Recollection:
-    """Something from the record that competes with beliefs. What it tells of the world is in `terms` and `reason`."""
+    """A commitment, a result or an episode from the record, which competes with beliefs for a slot.
+
+    What it tells of the world is in `terms` and `reason`.
+    """
 
     kind: Literal["commitment", "result", "episode"]
     node: Term
@@ -88,6 +91,8 @@ class Overflow:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The beliefs and recollections shown for one decision, with the scores by which they were chosen."""
+
     at: str
     fingerprint: str  # of the statements that competed or were matched; scores and time are no part of it
     threshold: float
@@ -109,9 +114,8 @@ class Workspace:
     watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.stirred_by`
     shows_all: bool = field(default=True, compare=False)  # of what eng:show matched
     overflow: Overflow | None = field(default=None, compare=False)
-    smaller: Callable[[], Workspace | None] = field(
-        default=lambda: None, compare=False
-    )  # cut to about half, if it can be
+    # Returns the workspace cut to about half, if it can be.
+    smaller: Callable[[], Workspace | None] = field(default=lambda: None, compare=False)
 
     @property
     def beliefs(self) -> tuple[Term, ...]:
@@ -120,7 +124,7 @@ class Workspace:
         return tuple(dict.fromkeys(excerpt.belief for excerpt in excerpts if excerpt.belief))
 
     def lines(self, prefixes: Mapping[str, str], first: str = _MATCHED) -> list[str]:
-        """What a model reads, with `first` above the first slot. It is told neither the scores nor the runners-up."""
+        """Return the text for a model, without scores or runners-up. `first` is the heading of the first slot."""
         sections: dict[str, list[str]] = {name: [] for name in (_URGENT, first, _RELATED, _LINKS, *_RECALLED.values())}
         urgent = {winner.belief for winner in self.winners if winner.score.urgency > self.urgency}
         for title, excerpts in ((first, self.matched), (_RELATED, self.slots), (_LINKS, self.links)):
@@ -163,6 +167,7 @@ def quote(term: Term, prefixes: Mapping[str, str]) -> str:
 
 
 def quote_text(text: str) -> str:
+    """Return untrusted text as a quoted string on one line, safe to put in a prompt."""
     # Some servers read `<|...|>` in a message as a change of speaker.
     return printable(json.dumps(text, ensure_ascii=False)).replace("<|", "\\u003c|")
 
@@ -183,5 +188,5 @@ def _tuples(data: Any) -> Any:
 
 
 def _score(parts: Mapping[str, float]) -> Score:
-    """Records from before the weights could be set have no activation."""
+    """Read a stored score. One from before the weights could be set has no activation, and gets the default's."""
     return Score(**parts) if "activation" in parts else gate.score(DEFAULT_ATTENTION, **parts)

@@ -1,4 +1,4 @@
-"""What the axioms have against a change, found among the things that it touches."""
+"""Finds the contradictions and duplicates that a change adds, looking only at the things that it touches."""
 
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
@@ -15,7 +15,7 @@ _NUMBERS = (XSD.integer, XSD.decimal, XSD.double)
 def added_contradictions(
     before: Statements, after: Statements, added: Collection[Triple], prefixes: Mapping[str, str]
 ) -> list[str]:
-    """`after` holds the consequences already."""
+    """Describe each contradiction or shared key that is new in `after`, which holds the consequences already."""
     things = {term for triple in added for term in triple[::2] if not is_literal(term)}
     old = set(contradictions(_Around(before, things), prefixes))
     found = [finding[1] for finding in contradictions(_Around(after, things), prefixes) if finding not in old]
@@ -35,7 +35,7 @@ def look_alike(world: Statements, thing: Term) -> Term | None:
 
 
 class _Around:
-    """All the axioms, and of the rest only what is said of some things."""
+    """A view of the world with all its axioms, and otherwise only the statements about some things."""
 
     def __init__(self, world: Statements, things: Collection[Term]) -> None:
         self._world, self._things = world, sorted(things)
@@ -61,7 +61,7 @@ def _keys(world: Statements, added: Collection[Triple]) -> Iterator[tuple[Term, 
 
 
 def key_properties(world: Statements, thing: Term) -> Iterator[list[Term]]:
-    """Of each `owl:hasKey` on its classes."""
+    """Yield the properties of each `owl:hasKey` on a thing's classes."""
     for head in (head for kind in world.objects(thing, RDF.type) for head in world.objects(kind, OWL.hasKey)):
         cells = [head]
         for cell in cells:
@@ -85,6 +85,6 @@ def _sharing(world: Statements, thing: Term, names: list[Term]) -> Term | None:
 
 
 def value_forms(value: Term) -> list[Term]:
-    """1250 is the same amount whether an export gave it as an integer or as a decimal."""
+    """Return a number in each numeric datatype, since 1250 is the same amount as an integer or as a decimal."""
     is_number = is_literal(value) and datatype_of(value) in _NUMBERS
     return [literal(text_of(value), kind) for kind in _NUMBERS] if is_number else [value]

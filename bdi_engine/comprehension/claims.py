@@ -1,4 +1,4 @@
-"""A model's answer into statements, each in the vocabulary that it was shown and with a passage of the text."""
+"""Turns a model's answer into statements. Each must use the vocabulary that was shown, and quote the text."""
 
 import re
 from itertools import islice
@@ -22,6 +22,8 @@ _NUMBERING = ("no", "nr", "number")
 
 
 class _Statement(BaseModel):
+    """One statement, in the model's words."""
+
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     passage: str
@@ -31,11 +33,13 @@ class _Statement(BaseModel):
 
 
 class _Answer(BaseModel):
+    """The JSON of a reading, as the model gave it."""
+
     statements: list[_Statement]
 
 
 def claims_in(answer: str, text: Text, vocabulary: Vocabulary, beliefs: Beliefs) -> tuple[list[Claim], list[str]]:
-    """Those that are sound, and the faults of the others."""
+    """Return the sound claims in an answer, and the faults of the others."""
     statements = parsed(answer, _Answer).statements
     if len(statements) > MOST_STATEMENTS:
         return [], [f"There are more than {MOST_STATEMENTS} statements."]
@@ -51,6 +55,8 @@ def claims_in(answer: str, text: Text, vocabulary: Vocabulary, beliefs: Beliefs)
 
 
 class _Interpreter:
+    """Resolves the words of one answer's statements to terms."""
+
     def __init__(self, text: Text, vocabulary: Vocabulary, beliefs: Beliefs, statements: list[_Statement]) -> None:
         self._text, self._vocabulary, self._beliefs, self._world = text, vocabulary, beliefs, beliefs.world
         self._mentions = Mentions(beliefs.record)
@@ -81,7 +87,7 @@ class _Interpreter:
         return Claim(self._thing(statement.subject, known.domains), name, value, passage)
 
     def _among(self, words: str, terms: tuple[Term, ...]) -> Term | None:
-        """The term as the prompt wrote it or, if only one fits, by its local name."""
+        """Find the term that some words mean: as the prompt wrote it or, if only one fits, by its local name."""
         if exact := [term for term in terms if words in (self._short(term), text_of(term))]:
             return exact[0]
         close = [term for term in terms if local_name(term).casefold() == self._bare(words).casefold()]
@@ -103,7 +109,10 @@ class _Interpreter:
         return thing
 
     def _named(self, name: str, kinds: list[Term]) -> Term:
-        """A new thing's IRI follows from the text's name for it, so that the next text to name it means the same."""
+        """Return the known thing with this name, or an IRI for a new one.
+
+        A new IRI follows from the name, so that the next text to use the name means the same thing.
+        """
         name = " ".join(name.split())
         passage = self._text.passage(name) if len(name) <= _LONGEST_NAME else None
         if not passage or not re.search(rf"(?<![A-Za-z\d]){re.escape(name)}(?![A-Za-z\d]|-\d)", passage, re.IGNORECASE):
@@ -124,7 +133,7 @@ class _Interpreter:
         return iri(model[: max(map(model.rfind, "#/:")) + 1] + local)
 
     def _local_name(self, name: str, kinds: list[Term]) -> str:
-        """INV-50 for "invoice no. INV-50", and Invoice-50 for "50"."""
+        """Return the local name of a new thing: INV-50 for "invoice no. INV-50", and Invoice-50 for "50"."""
         own = {stem for kind in kinds for stem in name_stems(self._world, kind)}
         words: list[str] = re.findall(r"[^\W_]+(?:[-._][^\W_]+)*", name.replace("/", "-"))
         words = [word for word in words if word.casefold() not in (*_NUMBERING, "the", "our", "your", "this")]
@@ -137,7 +146,7 @@ class _Interpreter:
         return "-".join(words) if rest else ""
 
     def _may_be(self, thing: Term, kinds: list[Term]) -> bool:
-        """A payment whose reference is "INV-50" is not that invoice."""
+        """Return whether a thing could be of these classes. A payment whose reference is "INV-50" is no invoice."""
         known = self._world.objects(thing, RDF.type)
         return not (known and kinds) or not wider_classes(self._world, known).isdisjoint(
             wider_classes(self._world, kinds)

@@ -30,7 +30,7 @@ _MOST_FAULTS = 8  # that are sent back at once
 def named_text(
     file: str | os.PathLike[str] | None, text: str | None, source: str | None, home: Path
 ) -> tuple[str, Text, bool]:
-    """The source, the text, and whether the user named that source."""
+    """Return the source's name, the text from the file or as given, and whether the user chose that name."""
     check_source_name(source)
     if file is not None and text is None:
         return source or source_name(Path(file), home), read_text_file(Path(file)), source is not None
@@ -44,7 +44,7 @@ def named_text(
 
 
 def read(mind: Mind, model: Model | None, source: str, text: Text, is_named: bool, same: bool | None = None) -> Reading:
-    """The store is not held while the model is asked, and nothing is committed."""
+    """Have a model read a text, and check its answer. Nothing is committed, and the store is not held meanwhile."""
     if model is None:
         raise InputError("Reading a text takes a model. Name one with --model, or model= in Python.")
     if mind.rehearsing:
@@ -113,7 +113,10 @@ def accept(mind: Mind, reading: Reading, person: str) -> Loaded:
 
 
 def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
-    """The passages hang on the beliefs, and so leave the store when those are erased or pruned."""
+    """Record who read and who accepted, and each belief's passages.
+
+    The passages hang on the beliefs, and so leave the store when those are erased or pruned.
+    """
     record, belief_base = mind.record, mind.beliefs.belief_base
     record.graph.add((state, ENG.readBy, literal(reading.model)))
     record.graph.add((state, ENG.acceptedBy, literal(person)))
@@ -129,14 +132,14 @@ def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
 
 
 def _source_that_has(mind: Mind, text_digest: str) -> str | None:
-    """Not one that has been forgotten, or has brought another text since."""
+    """Return the source whose current text has this digest. A forgotten or replaced text does not count."""
     loads = sorted(mind.record.graph.subjects(ENG.digest, literal(digest(text_digest))))
     sources = (mind.beliefs.sources.named(mind.beliefs.belief_base.state(load).source) for load in loads)
     return next((source.name for source in sources if source.digest == digest(text_digest)), None)
 
 
 def _refuse_if_about_other_things(source: str, claims: list[Claim], outlook: Outlook) -> None:
-    """Two e-mails that were saved under one name are no old and new version of each other."""
+    """Refuse a text that would replace an unrelated one, as when two e-mails were saved under one name."""
     spoken_of = {term for claim in claims for term in claim.statement}
     for thing, predicate, *_ in outlook.ends:
         if predicate == RDF.type and thing not in spoken_of:

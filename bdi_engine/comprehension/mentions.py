@@ -28,12 +28,12 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 
 def folded(text: str) -> str:
-    """Without case, and with an accent as one character however it was typed."""
+    """Return a text without case, and with each accented letter as one character however it was typed."""
     return unicodedata.normalize("NFC", text.casefold())
 
 
 def stems(text: str) -> set[str]:
-    """The telling words of a text, cut so that "invoices" meets "invoiced"."""
+    """Return the stems of a text's words, less the common ones, so that "invoices" matches "invoiced"."""
     words = (word for word in re.findall(r"[^\W_]{3,}", folded(text)) if word not in _COMMON)
     return {re.sub(r"(?<=\w{3})(?:ing|ed|ies|es|e|s|y)$", "", word)[:7] for word in words}
 
@@ -48,11 +48,13 @@ def name_stems(world: Statements, term: Term) -> set[str]:
 
 
 def is_reserved(term: Term) -> bool:
-    """A term with which ontologies, shapes, agents and the record are written."""
+    """Return whether a term is one of those with which ontologies, shapes, agents and the record are written."""
     return any(term in namespace for namespace in (RDF, RDFS, OWL, SH, XSD, BDI, ENG))
 
 
 class Mentions:
+    """Looks up known things by the words that name them."""
+
     def __init__(self, record: Record) -> None:
         self._world = record.world
         seen = {text_of(namespace) for namespace in record.index.objects(ENG.world, ENG.namespace)}
@@ -61,7 +63,10 @@ class Mentions:
         self._bases = list(dict.fromkeys([*(base for base in declared if base in seen), *sorted(seen), *declared]))
 
     def within(self, text: str) -> dict[Term, str]:
-        """Each with the words that name it. Those with digits come first, then those with capitals, then the longer."""
+        """Return the things that a text mentions, each with the words that name it.
+
+        Names with digits come first, then those with capitals, then the longer.
+        """
         found: dict[Term, str] = {}
         for name in sorted(dict.fromkeys(_names_in(text)), key=_plainness):
             for thing in self.called(name):
@@ -69,7 +74,7 @@ class Mentions:
         return found
 
     def called(self, name: str) -> list[Term]:
-        """By local name, by label, or by a value such as an address or a number that few things have."""
+        """Return the things with this local name or label, or with a value such as an address that few things have."""
         world, found = self._world, dict[Term, None]()
         bases = self._bases[: _namespaces_for(name)]
         for spelling in dict.fromkeys(
@@ -95,7 +100,7 @@ def _plainness(name: str) -> tuple[bool, bool, int]:
 
 
 def _namespaces_for(name: str) -> int:
-    """Most runs of words are no name, and each namespace costs a look-up."""
+    """Return in how many namespaces to look for a name. Most runs of words are none, and each costs a look-up."""
     words = name.split()
     if len(words) == 1 and re.search(r"\d|_", name):
         return _NAMESPACES_FOR_CODES

@@ -1,6 +1,7 @@
-"""A number is unique only to whoever issued it: one supplier's INV-50 is not another's.
+"""Tells apart things that have the same number: one supplier's INV-50 is not another's.
 
-So a numbered thing is told from its namesakes by its ties, the links that it has one of to things that are described.
+They are told apart by their *ties*. A tie is a property with one value that says whose the thing is, such as an
+invoice's supplier.
 """
 
 import re
@@ -23,9 +24,9 @@ _MOST_NAMED = 3
 def told_apart(
     claims: list[Claim], vocabulary: Vocabulary, world: Statements, same: bool | None, asked: set[Term]
 ) -> list[Claim]:
-    """The claims, each about the one that is meant of all that bear a name. Raises if the text leaves that open.
+    """Return the claims with each numbered name resolved to the thing meant. Raises if the text leaves that open.
 
-    `same` is a person's word on whether a thing with a new tie is the known one. `asked` gathers, from one answer to
+    `same` is a person's answer to whether a thing with a new tie is the known one. `asked` gathers, from one answer to
     the next, the things of which the model was asked whose they are.
     """
     meant: dict[Term, Term] = {}
@@ -47,7 +48,10 @@ def told_apart(
 
 
 class _Name:
-    """`first` is the thing that got the name to itself. Each later one is `owl:differentFrom` it."""
+    """A numbered name that several things may have.
+
+    `first` is the thing that got the name to itself. Each later one is `owl:differentFrom` it.
+    """
 
     def __init__(self, first: Term, claims: list[Claim], vocabulary: Vocabulary, world: Statements) -> None:
         self._first, self._vocabulary, self._world = first, vocabulary, world
@@ -56,7 +60,7 @@ class _Name:
         self._key = {name for names in key_properties(world, first) for name in names}
 
     def bearer(self, same: bool | None) -> tuple[Term, Claim | None]:
-        """With the tie that sets it apart, if it is new."""
+        """Return the thing that is meant and, if it is new, the tie that sets it apart."""
         stem = f"{text_of(self._first)}-"
         others = self._world.match(None, OWL.differentFrom, self._first)
         later = [thing for thing, _, _ in others if text_of(thing).startswith(stem)]
@@ -102,7 +106,7 @@ class _Name:
         return claim.predicate != RDF.type and held is not None and not _is_same(claim.value, held)
 
     def _ties_of(self, known: Term) -> dict[Term, Term]:
-        """A text or a number that is a key by itself says who the thing is, not whose."""
+        """Return a known thing's ties. A literal that is a key by itself is none: it says which thing, not whose."""
         held = {name: end for name in self._vocabulary.properties if (end := self._only_value(known, name))}
         return {
             name: end
@@ -160,7 +164,7 @@ class _Name:
         return known.is_functional or all(len(self._world.objects(thing, claim.predicate)) == 1 for thing in sample)
 
     def _most_in_the_text(self, things: list[Term]) -> list[Term]:
-        """Those that are linked to the most of what the text mentions."""
+        """Return those of the things that are linked to the most of what the text mentions."""
         counts = {thing: sum(end in self._vocabulary.things for end in self._ends(thing)) for thing in things}
         return [thing for thing in things if counts[thing] == max(counts.values())]
 

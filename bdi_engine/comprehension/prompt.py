@@ -61,7 +61,7 @@ _EXAMPLES = {
 
 
 def prompt_for(text: Text, vocabulary: Vocabulary, now: str) -> Prompt:
-    """The schema and the limit on tokens end an answer that goes round in circles."""
+    """Return the prompt for a text. Its schema and its limit on tokens end an answer that goes round in circles."""
     most = most_statements(text)
     forms = [*_statement_forms(vocabulary, min(len(text.content), LONGEST_PASSAGE))]
     schema = strict_object(statements={"type": "array", "items": {"anyOf": forms}, "maxItems": most})
@@ -72,15 +72,17 @@ def prompt_for(text: Text, vocabulary: Vocabulary, now: str) -> Prompt:
 
 
 def most_statements(text: Text) -> int:
+    """Return how many statements a text of this length may give."""
     return min(4 + len(text.content) // _CHARACTERS_PER_STATEMENT, MOST_STATEMENTS)
 
 
 def form_of(datatype: Term | None) -> str:
+    """Describe in words how a value of this datatype is written."""
     return _FORMS.get(datatype, f"a value of the XML Schema type {local_name(datatype)}") if datatype else "any value"
 
 
 def _examples() -> Iterator[tuple[str, str]]:
-    """As earlier turns, from which a small model learns more than from instructions."""
+    """Yield the examples as earlier turns of the chat, from which a small model learns more than from instructions."""
     for text, rows in _EXAMPLES.items():
         statements = [dict(zip(("passage", "subject", "property", "value"), row, strict=True)) for row in rows]
         yield "user", _EXAMPLE + quote_text(text)
@@ -88,7 +90,7 @@ def _examples() -> Iterator[tuple[str, str]]:
 
 
 def _statement_forms(vocabulary: Vocabulary, longest: int) -> Iterator[dict[str, Any]]:
-    """One for classes, and one for each form of value."""
+    """Yield the schemas that a statement may fit: one for classes, and one for each form of value."""
     string = {"type": "string"}
 
     def form(names: list[str], value: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from bdi_engine.rdf.writing import replace_file
 
 
 class Claim(NamedTuple):
-    """Its terms are in N-Triples syntax."""
+    """A statement that a model read, in N-Triples terms, with the passage that gives it."""
 
     subject: Term
     predicate: Term
@@ -47,6 +47,8 @@ class Outlook:
 
 @dataclass(frozen=True)
 class Reading:
+    """The checked claims from one text, and what accepting them would do."""
+
     source: str
     digest: str  # of the text
     model: str
@@ -77,7 +79,7 @@ class Reading:
 
     @classmethod
     def open(cls, file: str | os.PathLike[str]) -> Reading:
-        """The checksum keeps an edit from being recorded as the model's word."""
+        """Load a saved reading. One that was edited is refused, so that no edit is recorded as the model's."""
         name = printable(os.fspath(file))
         try:
             data = json.loads(read_plain_text(Path(file), MOST_BYTES))

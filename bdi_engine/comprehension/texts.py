@@ -27,12 +27,14 @@ _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014", "''\"
 
 @dataclass(frozen=True)
 class Text:
+    """A note or an e-mail as normalised plain text."""
+
     content: str
     attachments: tuple[str, ...] = ()  # which are not read
 
     @property
     def digest(self) -> str:
-        """The same however the lines are broken."""
+        """A digest of the content that is the same however its lines are broken."""
         return sha256(" ".join(self.content.split()).encode()).hexdigest()
 
     def passage(self, quotation: str) -> str | None:
@@ -59,6 +61,7 @@ def read_text_file(path: Path) -> Text:
 
 
 def text_given(content: str, name: str, attachments: tuple[str, ...] = ()) -> Text:
+    """Normalise a text's spacing. Raises InputError if it is empty, too long or not plain text."""
     if re.search("[\0\ud800-\udfff]", content) or content.startswith(("%PDF-", "{\\rtf")):
         raise InputError(f"{name} is not plain text. Save it as plain text in UTF-8, or an e-mail as .eml.")
     lines = "\n".join(" ".join(line.split()) for line in _normal(content).splitlines())
@@ -95,6 +98,8 @@ def _email(data: bytes, name: str) -> Text:
 
 
 class _Page(HTMLParser):
+    """Extracts the visible text of an HTML body."""
+
     def __init__(self, html: str) -> None:
         super().__init__()
         self._pieces: list[str] = []

@@ -16,13 +16,18 @@ from bdi_engine.rdf.terms import canonical, is_iri
 
 @dataclass(frozen=True)
 class Trial:
+    """The result of loading a text's claims: what changed, and the axioms and guardrails that it broke."""
+
     loaded: Loaded
     outlook: Outlook
     faults: list[str]
 
 
 def try_out(mind: Mind, source: str, digest: str, claims: list[Claim]) -> Trial:
-    """The world itself works out what is replaced and what follows, so nothing shown can differ from what happens."""
+    """Load the claims, and report what that replaced and what followed.
+
+    It is a real load, so nothing shown can differ from what happens.
+    """
     beliefs, world, prefixes = mind.beliefs, mind.beliefs.world, mind.record.prefixes()
     statements = [claim.statement for claim in claims]
     stored = {(s, p, canonical(o)): (s, p, o) for s, p, o in statements}

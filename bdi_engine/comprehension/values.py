@@ -1,4 +1,4 @@
-"""A model's words for a value into a literal, which its passage must bear out."""
+"""Turns a model's words for a value into a literal, and checks that the quoted passage holds that value."""
 
 import re
 from contextlib import suppress
@@ -23,7 +23,10 @@ _UNREAD = (XSD.anyURI, XSD.token, XSD.normalizedString)  # of which any text is 
 
 
 def literal_for(words: str, datatype: Term | None, passage: str) -> Term:
-    """With no datatype, the first that fits. A date may be given in many ways, so it is not held to its passage."""
+    """Return the literal for some words. Raises FaultyAnswerError if they fit neither the datatype nor the passage.
+
+    With no datatype, the first that fits is taken. A date may be given in many ways, so it is not held to its passage.
+    """
     if datatype is None:
         is_reference = re.fullmatch(r"0\d+", words)
         fitting = (kind for kind in _GUESSES if value_of(literal(words, kind), UTC) is not None and not is_reference)
@@ -43,7 +46,10 @@ def literal_for(words: str, datatype: Term | None, passage: str) -> Term:
 
 
 def _numbers_in(passage: str) -> set[Decimal]:
-    """1.250 may be either of two numbers, and the person who accepts sees which was taken. INV-42 is none."""
+    """Return every number that a passage could mean. A code such as INV-42 is none.
+
+    1.250 may be either of two numbers, and the person who accepts sees which was taken.
+    """
     found = {
         Decimal(_NUMBER_WORDS.index(word)) for word in re.findall(r"\w+", passage.lower()) if word in _NUMBER_WORDS
     }

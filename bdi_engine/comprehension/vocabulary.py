@@ -31,6 +31,8 @@ _ALWAYS = (RDFS.label, RDFS.comment)
 
 @dataclass(frozen=True)
 class Property:
+    """What a model is told of a property: what it applies to, and which values it takes."""
+
     datatype: Term | None  # None: nothing shows what it takes
     domains: tuple[Term, ...]
     ranges: tuple[Term, ...]  # classes
@@ -40,6 +42,8 @@ class Property:
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The classes, properties and known things that a model may use for one text."""
+
     classes: tuple[Term, ...]
     properties: dict[Term, Property]
     things: dict[Term, str]  # with the words by which the text mentions each
@@ -53,6 +57,7 @@ def vocabulary_for(text: str, beliefs: Beliefs, definition: Definition | None) -
 
 
 def wider_classes(world: Statements, classes: Iterable[Term]) -> set[Term]:
+    """Return these classes with all their superclasses and equivalent classes."""
     found = list(dict.fromkeys(classes))
     for name in found:
         above = (*world.objects(name, RDFS.subClassOf), *world.objects(name, OWL.equivalentClass))
@@ -61,7 +66,7 @@ def wider_classes(world: Statements, classes: Iterable[Term]) -> set[Term]:
 
 
 def is_vocabulary(beliefs: Beliefs, term: Term) -> bool:
-    """Whether it is a class, a property, or a part of the agent or its record. No text may speak of these."""
+    """Return whether a term is a class, a property, or part of the agent or its record. No text may describe those."""
     world, record = beliefs.world, beliefs.record
     return (
         is_reserved(term)
@@ -75,6 +80,8 @@ def is_vocabulary(beliefs: Beliefs, term: Term) -> bool:
 
 
 class _Survey:
+    """Ranks the world's classes and properties by how well they fit a text."""
+
     def __init__(self, beliefs: Beliefs, definition: Definition | None) -> None:
         self._beliefs, self._world = beliefs, beliefs.world
         self._shapes = Shapes(definition.shapes if definition else (), {})

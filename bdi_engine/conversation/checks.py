@@ -25,16 +25,21 @@ Answer with one JSON object. For each numbered claim it has "why", in one senten
 
 
 class _Finding(BaseModel):
+    """A model's judgement of one claim about a turn."""
+
     why: str
     holds: bool
 
 
 class _Findings(RootModel[dict[str, _Finding]]):
-    pass
+    """The findings, by the name of each claim."""
 
 
 def check_turn(said: Utterance, cue: Cue, speaker: Speaker, model: Model) -> tuple[list[Verdict], Cost]:
-    """A check that has nothing to go by is not made, so that it cannot raise the index."""
+    """Return the verdicts on a turn, and what judging it cost.
+
+    A check that has nothing to go by is not made, so that it cannot raise the consistency index.
+    """
     declared = [check for check in speaker.checks if _applies(check, cue)]
     claims = [check.judged_true for check in declared if check.judged_true]
     judged, cost = _judge(list(dict.fromkeys(claims)), said, cue, speaker, model) if claims else ({}, Cost())
@@ -94,7 +99,7 @@ def _faults(check: TurnCheck, said: Utterance, cue: Cue) -> Iterator[str]:
 
 
 def _mentioned(phrases: Sequence[str], text: str) -> list[str]:
-    """Whole words in any case. A star stands for the rest of a word."""
+    """Return the phrases that a text has as whole words, in any case. A star stands for the rest of a word."""
 
     def plain(words: str) -> str:
         return " ".join(folded(words).replace("\u2019", "'").split())

@@ -37,7 +37,10 @@ def converse(
     traffic: Traffic | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Transcript:
-    """The agents speak in the order given. `at_once` topics run together, and all calls go through `traffic`."""
+    """Hold a conversation on each topic, and return the transcript.
+
+    The agents speak in the order given. `at_once` topics run together, and all calls go through `traffic`.
+    """
     need_extra("converse", "poml")
     wanted = checked_topics([topics] if isinstance(topics, str) else topics)
     if at_once < 1:
@@ -70,6 +73,7 @@ def converse(
 
 
 def checked_topics(topics: Iterable[str]) -> list[str]:
+    """Return the topics with their spacing normalised. Raises InputError if they are empty or beyond the limits."""
     found = [" ".join(topic.split()) for topic in topics]
     if not found or not all(found):
         raise InputError("A conversation needs a topic, and it cannot be empty.")
@@ -81,6 +85,7 @@ def checked_topics(topics: Iterable[str]) -> list[str]:
 
 
 def check_cast(cast: Sequence[Definition]) -> None:
+    """Raise InputError unless there are at least two distinct speakers, each with a persona."""
     if len(cast) < 2:
         raise InputError("A conversation needs at least two agents.")
     for definition in cast:
@@ -92,7 +97,7 @@ def check_cast(cast: Sequence[Definition]) -> None:
 
 
 def _check_roles(cast: list[Speaker], mode: Mode) -> None:
-    """A check may be for another mode's role. One that is nearly this mode's is a slip, and would never be made."""
+    """Refuse a check whose role looks like a typo of one of this mode's. Any other may be for another mode."""
     roles = {role.name for role in mode.turns}
     for speaker in cast:
         for role in sorted({role for check in speaker.definition.speaker.checks for role in check.roles} - roles):
@@ -103,7 +108,7 @@ def _check_roles(cast: list[Speaker], mode: Mode) -> None:
 
 
 class _Line:
-    """Once the service is down or the batch is stopped, the remaining turns end without a call."""
+    """Wraps a model so that once the service is down or the batch is stopped, the remaining turns make no call."""
 
     def __init__(self, model: Model) -> None:
         self.name, self._model = model.name, model

@@ -10,7 +10,7 @@ from bdi_engine.conversation.utterance import Cue, Remark
 
 
 class Hub:
-    """Of one conversation."""
+    """Holds the turns of one conversation."""
 
     def __init__(self, mode: Mode, speakers: Mapping[str, Speaker], on_turn: Callable[[], None]) -> None:
         self._mode, self._speakers, self._on_turn = mode, speakers, on_turn
@@ -19,6 +19,7 @@ class Hub:
         self._broke_off: str | None = None
 
     def give_floor(self, topic: str, name: str) -> bool:
+        """Have the named speaker take the next turn. Return whether the conversation goes on."""
         role = self._mode.turns[len(self._turns)]
         # What a speaker was shown and what it cited stay its own.
         heard = tuple(

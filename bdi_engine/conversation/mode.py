@@ -24,6 +24,8 @@ _render_shipped = cache(render)
 
 @dataclass(frozen=True)
 class Role:
+    """The part that a speaker plays in one turn, with its prompt."""
+
     name: str
     argues: bool  # it takes a position, and must give a reason
     template: Template
@@ -32,12 +34,17 @@ class Role:
 
 @dataclass(frozen=True)
 class Mode:
+    """A kind of conversation, as the role of each turn in order."""
+
     name: str
     turns: tuple[Role, ...]
 
 
 def load_mode(name: str, speakers: int, templates: Path | None) -> Mode:
-    """Each file comes from the user's folder if it is there. With more speakers than roles, the last role repeats."""
+    """Read a mode and render its templates.
+
+    Each file comes from the user's folder if it is there. With more speakers than roles, the last role repeats.
+    """
     if templates and not templates.is_dir():
         raise InputError(f"{printable(str(templates))} is not a folder of templates.")
     folders = [folder for folder in (templates, SHIPPED_MODES) if folder]

@@ -31,12 +31,17 @@ class NoTurnError(Exception):
 
 @dataclass(frozen=True)
 class _Try:
+    """One attempt at a turn, with the verdicts of its checks."""
+
     said: Utterance
     verdicts: list[Verdict]
 
 
 class Speaker:
-    """Several conversations may use one at once. Its store is not held while the model is asked."""
+    """Takes one agent's turns.
+
+    Several conversations may use one at once. Its store is not held while the model is asked.
+    """
 
     def __init__(self, mind: Mind, model: Model) -> None:
         self._mind, self._model = mind, model
@@ -52,6 +57,7 @@ class Speaker:
         self.name = definition.speaker.name
 
     def speak(self, cue: Cue) -> Turn:
+        """Take a turn and record it, asking once more if it fails a check. Raises NoTurnError if none is usable."""
         settings, workspace, lines = self.definition.speaker, None, ""
         if cue.role.template.shows_beliefs:
             with self._lock, self._mind.writing():  # the gate's first use builds an index, which is to be kept
@@ -91,7 +97,7 @@ class Speaker:
         return gather(mind.beliefs, things=things, shown=shown, now=mind.record.now, settings=definition.attention)[0]
 
     def _things(self, texts: list[str]) -> list[Term]:
-        """What the topic and the last turn name, then what shares their words, then the speaker itself."""
+        """Return the things to attend to: what the texts name, then what shares their words, then the speaker."""
         world, found = self._mind.record.world, dict[Term, None]()
         notes = [
             note for name in (*LABELS, RDFS.comment) for note in islice(world.match(None, name, None), _MOST_SKIMMED)
@@ -106,7 +112,7 @@ class Speaker:
         return [*islice(things, _MOST_THINGS), self.definition.agent]
 
     def _record(self, cue: Cue, workspace: Workspace | None, cites: list[Term], tries: list[_Try], cost: Cost) -> Turn:
-        """Of what others said, only the last turn's address is kept."""
+        """Write a turn to the speaker's store. Of what others said, only the last turn's IRI is kept."""
         record, said, number = self._mind.record, tries[-1].said, len(cue.heard) + 1
         if workspace and not all(map(record.graph.says_anything_of, workspace.beliefs)):
             raise NoTurnError("A belief that it was shown was erased or pruned while it spoke.")

@@ -35,6 +35,8 @@ _LONGEST = 30_000
 
 @dataclass(frozen=True)
 class Template:
+    """A role's rendered messages, with a mark where each value goes."""
+
     messages: tuple[tuple[str, str], ...]  # each one's role and text
 
     @property
@@ -48,6 +50,7 @@ class Template:
 
 
 def render(file: Path, mode: str, role: str, is_first: bool) -> Template:
+    """Render a POML file with marks for its values. Raises InputError if that fails, or it computes with a value."""
     import poml
 
     marks = {name: "" if is_first and name in _ONCE_SPOKEN else f"{_OPEN}{name}{_CLOSE}" for name in VARIABLES}
@@ -81,7 +84,10 @@ def render(file: Path, mode: str, role: str, is_first: bool) -> Template:
 
 
 def _computes(markup: str) -> bool:
-    """`speaker == 'Ann'` or `topic.length` would be worked out on the mark, and be wrong without a trace."""
+    """Return whether a template computes with a value, as `speaker == 'Ann'` or `topic.length` do.
+
+    That would be worked out on the mark, and be silently wrong.
+    """
     expressions = ("".join(parts) for parts in _EXPRESSION.findall(markup))
     plain = (_STRING.sub(lambda text: "0" if len(text[0]) > 2 else "''", each) for each in expressions)
     return any(map(_COMPUTING.search, plain))

@@ -21,6 +21,8 @@ _WIDTH = 100
 
 @dataclass(frozen=True)
 class Transcript:
+    """The conversations on all the topics, and what they cost."""
+
     formats: ClassVar[tuple[str, ...]] = ("text", "json", "turtle")
 
     mode: str
@@ -35,13 +37,14 @@ class Transcript:
         return not any(conversation.broke_off for conversation in self.conversations)
 
     def consistency(self, speaker: str | None = None, *, first_try: bool = False) -> Consistency:
-        """Over all the topics: of one speaker, by name, or of all."""
+        """Count the checks passed over all topics: by one speaker, given by name, or by all."""
         if speaker is not None and speaker not in self.speakers:
             raise InputError(printable(f"{speaker} did not speak. The speakers are: {', '.join(self.speakers)}."))
         each = [conversation.consistency(speaker, first_try=first_try) for conversation in self.conversations]
         return Consistency(sum(one.passed for one in each), sum(one.checks for one in each))
 
     def render(self, format: str = "text") -> str:
+        """Return the transcript in one of `formats`."""
         if format not in self.formats:
             raise InputError(
                 f"{printable(format)} is not a format of a transcript. Choose from: {', '.join(self.formats)}."
@@ -76,7 +79,7 @@ def _as_text(transcript: Transcript) -> str:
 
 
 def _turn_lines(turn: Turn) -> Iterator[str]:
-    """Each line of a speech is marked, so that no speech can pass for another's turn or for a check."""
+    """Yield a turn as text. Each line of its speech is marked, so that none can pass for another turn or a check."""
 
     def wrapped(text: str, first: str, rest: str) -> list[str]:
         return textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of one check on a turn."""
+
     check: str
     aspect: str  # persona, topic, role or logic
     fault: str | None  # None: it passed
@@ -13,6 +15,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Citation:
+    """A belief that a speaker drew on."""
+
     belief: str  # its IRI in the speaker's store
     source: str
     says: str
@@ -20,6 +24,8 @@ class Citation:
 
 @dataclass(frozen=True)
 class Turn:
+    """What one speaker said, and how it fared in the checks."""
+
     iri: str  # in the speaker's store
     number: int
     speaker: str
@@ -34,6 +40,8 @@ class Turn:
 
 
 class Consistency(NamedTuple):
+    """How many checks were passed, of how many."""
+
     passed: int
     checks: int
 
@@ -48,12 +56,15 @@ class Consistency(NamedTuple):
 
 @dataclass(frozen=True)
 class Conversation:
+    """The turns on one topic."""
+
     iri: str
     topic: str
     turns: tuple[Turn, ...]
     broke_off: str | None  # why it ended early
 
     def consistency(self, speaker: str | None = None, *, first_try: bool = False) -> Consistency:
+        """Count the checks passed by one speaker or by all. With `first_try`, before any turn was asked for again."""
         turns = (turn for turn in self.turns if speaker in (None, turn.speaker))
         verdicts = [verdict for turn in turns for verdict in (first_try and turn.first_try) or turn.checks]
         return Consistency(sum(not verdict.fault for verdict in verdicts), len(verdicts))

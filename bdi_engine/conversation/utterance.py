@@ -47,6 +47,8 @@ class Remark:
 
 @dataclass(frozen=True)
 class Cue:
+    """What a speaker is given for a turn: the topic, its role, and what has been said."""
+
     conversation: str
     mode: str
     topic: str
@@ -59,6 +61,8 @@ class Cue:
 
 
 class Utterance(BaseModel):
+    """A model's answer for one turn."""
+
     model_config = ConfigDict(str_strip_whitespace=True)
 
     speech: str
@@ -69,7 +73,7 @@ class Utterance(BaseModel):
 
 
 def prompt_for(cue: Cue, speaker: str, persona: str, beliefs: str, citable: Sequence[str]) -> Prompt:
-    """The form of the answer is added to the template's messages, so that no template has to describe it."""
+    """Fill in the role's template, and add the form of the answer so that no template has to describe it."""
     values = {
         "speaker": speaker,
         "persona": persona,
@@ -102,6 +106,7 @@ def prompt_for(cue: Cue, speaker: str, persona: str, beliefs: str, citable: Sequ
 
 
 def read_utterance(text: str, cue: Cue, speaker: str, citable: Sequence[str]) -> Utterance:
+    """Parse a model's answer for a turn. Raises FaultyAnswerError if it does not fit the cue."""
     said = parsed(text, Utterance)
     said.speech = _ended(said.speech, cue.role.characters)
     said.reason, said.change = _ended(said.reason, _LONGEST_REASON), _ended(said.change, _LONGEST_REASON)
@@ -119,7 +124,7 @@ def read_utterance(text: str, cue: Cue, speaker: str, citable: Sequence[str]) ->
 
 
 def _ended(words: str, most: int) -> str:
-    """A service that keeps to the schema stops a text at its limit, even within a word. That is marked."""
+    """Mark a text as cut if a service stopped it at its limit, perhaps within a word. Raises if it is longer."""
     if len(words) < most - 1:  # a space at its end has been stripped
         return words
     if len(words) > most:

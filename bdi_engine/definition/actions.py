@@ -54,6 +54,8 @@ def action(function: F | None = None, /, *, idempotent: bool = False) -> F | Cal
 
 
 class Action:
+    """A Python function marked with `@action`, and what its signature says about the variables it takes and gives."""
+
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("it uses yield, so calling it would do nothing. Return its results")
@@ -76,7 +78,7 @@ class Action:
         return next((parameter for parameter in self._parameters if parameter.name == variable[1:]), None)
 
     def prepare(self, bindings: Mapping[str, Term], zone: tzinfo) -> dict[str, object]:
-        """The arguments of a call. Raises ActionFailed if one is missing or does not fit its annotation."""
+        """Return the arguments of a call. Raises ActionFailed if one is missing or does not fit its annotation."""
         arguments = {}
         for parameter in self._parameters:
             term = bindings.get(f"?{parameter.name}")
@@ -100,7 +102,7 @@ class Action:
         return returned
 
     def invoked_by(self, invoke: Callable[[Mapping[str, object], str], object]) -> Action:
-        """The same action, with each call made by this function."""
+        """Return a copy of the action whose calls are made by `invoke`."""
         other = copy(self)
         vars(other)["invoke"] = invoke
         return other
@@ -143,13 +145,13 @@ def load_actions(agent_file: AgentFile) -> dict[str, Action]:
 
 
 def _origin(function: Callable[..., Any]) -> object:
-    """The same for a function that one action file imports from another."""
+    """Return an identity for a function that stays the same when one action file imports it from another."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return (code.co_filename, code.co_firstlineno) if code else id(function)
 
 
 def results_of(returned: object) -> dict[str, Term]:
-    """The variables that an action's return value binds. Raises ValueError if it is not of a form that can."""
+    """Return the variables that an action's return value binds. Raises ValueError if the value has the wrong form."""
     if returned is None:
         return {}
     if not isinstance(returned, Mapping):

@@ -34,6 +34,8 @@ _PLAIN_TYPES = {kind.__name__: kind for kind in (Decimal, float, int, bool, date
 
 
 class Parameter:
+    """One parameter of an action, which converts RDF terms to the type in its annotation."""
+
     def __init__(self, function: Callable[..., Any], declared: inspect.Parameter) -> None:
         self.name = declared.name
         self.has_default = declared.default is not declared.empty
@@ -50,13 +52,13 @@ class Parameter:
 
     @property
     def plain_types(self) -> list[str]:
-        """The kinds of number or time that it takes. Empty if it takes others too, or converts in its own way."""
+        """The names of the number and time types that it takes. Empty if it takes others too, or has a validator."""
         options = self._options - {NoneType}
         is_plain = options <= set(_PLAIN_TYPES.values()) and not _converts(self._type)
         return sorted(option.__name__ for option in options) if is_plain else []
 
     def value(self, term: Term | None, zone: tzinfo) -> object:
-        """Raises ValueError if the term does not fit."""
+        """Convert a term to this parameter's type. Raises ValueError if it does not fit."""
         if term is None:
             if self.is_required:
                 raise ValueError(f"?{self.name} has no value")
@@ -83,7 +85,7 @@ class Parameter:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        """Its `type` in JSON and, if it has few values, their `enum`. Bounds are left to `value`."""
+        """The parameter's JSON schema: its `type` and any `enum`. Bounds are left for `value` to check."""
         from pydantic import PydanticUserError
 
         try:
@@ -98,7 +100,7 @@ class Parameter:
         return {"type": kind, "enum": words} if words else {"type": kind}
 
     def _as_term(self, term: Term) -> object:
-        """The term as an object, if the annotation asks for one of its kind."""
+        """Return the term as a pyoxigraph or rdflib object if the annotation asks for one, else None."""
         node = to_oxigraph(term)
         if type(node) in self._options:
             return node
@@ -121,7 +123,7 @@ class Parameter:
 
 @lru_cache(maxsize=4096)
 def fits(term: Term, plain_types: tuple[str, ...], zone: tzinfo) -> bool:
-    """Whether a parameter with these `plain_types` takes a term. It needs no action to be imported."""
+    """Return whether a parameter with these `plain_types` takes a term, without importing any action."""
     try:
         _plain_parameter(plain_types).value(term, zone)
     except ValueError:
@@ -136,11 +138,12 @@ def _plain_parameter(plain_types: tuple[str, ...]) -> Parameter:
 
 
 def _converts(annotation: Any) -> bool:
-    """Whether it has a validator of its author's, which may read what its type would refuse."""
+    """Return whether an annotation has a custom validator, which may accept what its type would refuse."""
     return hasattr(annotation, "__get_pydantic_core_schema__") or any(map(_converts, get_args(annotation)))
 
 
 def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> Signature:
+    """Return the variables that a function needs, and those that it returns or may return."""
     needs = frozenset(f"?{parameter.name}" for parameter in parameters if parameter.is_required)
     try:
         returns = _options(_resolve(function, inspect.signature(function).return_annotation)) - {NoneType}
@@ -165,7 +168,10 @@ def result_types_of(function: Callable[..., Any]) -> dict[str, Term]:
 
 
 def _is_guess(term: Term, value: object, converted: object) -> bool:
-    """Pydantic reads true as 1, a number as seconds and a month as 30 days. An action should not act on that."""
+    """Return whether pydantic guessed at a value, which an action should not act on.
+
+    It reads true as 1, a number as seconds and a month as 30 days.
+    """
     if isinstance(converted, date | time | timedelta):
         read = value_of(term, UTC)
         return isinstance(read, int | float | Decimal) or (isinstance(read, Duration) and read.months != 0)
@@ -173,7 +179,7 @@ def _is_guess(term: Term, value: object, converted: object) -> bool:
 
 
 def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
-    """One annotation at a time, so that one which cannot be read does not hide the others."""
+    """Evaluate one annotation by itself, so that one which cannot be read does not hide the others."""
     if annotation is inspect.Parameter.empty:
         return Any
     names = getattr(inspect.unwrap(function), "__globals__", {})
@@ -181,6 +187,7 @@ def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
 
 
 def _options(annotation: Any) -> set[Any]:
+    """Return the types in a union, or the one type of any other annotation."""
     if get_origin(annotation) is Annotated:
         return _options(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):

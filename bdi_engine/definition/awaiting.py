@@ -8,6 +8,8 @@ from threading import Thread
 
 
 def wait_for(awaitable: Awaitable[object]) -> object:
+    """Run an awaitable on the shared event loop, and return its result or raise its exception."""
+
     async def outcome() -> tuple[object, BaseException | None]:
         try:
             return await awaitable, None
@@ -26,7 +28,7 @@ def wait_for(awaitable: Awaitable[object]) -> object:
 
 @cache
 def _loop(process: int) -> asyncio.AbstractEventLoop:
-    """One loop a process, so that a client which an action keeps between calls stays usable.
+    """Return this process's event loop. There is only one, so a client that an action keeps stays usable.
 
     It has a thread of its own, since the caller's may already run a loop, as in a notebook.
     """

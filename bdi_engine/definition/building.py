@@ -1,4 +1,4 @@
-"""Checked statements into typed objects, by way of the JSON that the store keeps."""
+"""Turns checked statements into the JSON that the store keeps, and that JSON into a `Definition`."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Dialect(NamedTuple):
-    """What gives the names in a piece of SPARQL their meaning."""
+    """The prefixes and base IRI with which a piece of SPARQL is read."""
 
     prefixes: dict[str, str]
     base: str | None
@@ -25,6 +25,7 @@ class Dialect(NamedTuple):
 def store(
     version: str, prefixes: dict[str, str], statements: Mapping[Triple, Dialect | None], shapes: tuple[Triple, ...]
 ) -> str:
+    """Return the JSON text of a definition, as the store keeps it."""
     dialects: list[Dialect | None] = []
     for triple in sorted(statements):
         if statements[triple] not in dialects:
@@ -35,6 +36,7 @@ def store(
 
 
 def build(stored: str) -> Definition:
+    """Build the typed definition from its stored JSON text."""
     kept = json.loads(stored)
     nodes = _Parts(kept["statements"], kept["dialects"])
     agent = nodes.having(RDF.type, BDI.Agent)[0]
@@ -55,11 +57,13 @@ def build(stored: str) -> Definition:
 
 
 def variables_in(text: str) -> list[str]:
-    """The words of an eng:forEach."""
+    """Return the variables in a list such as an eng:forEach, each with a leading `?`."""
     return [re.sub(r"^\$", "?", word) for word in text.replace(",", " ").split()]
 
 
 class _Parts(Nodes):
+    """Builds goals, plans, tasks and rules from their nodes."""
+
     def __init__(self, rows: list[list[Any]], dialects: list[Any]) -> None:
         super().__init__(rows, dialects)
         self._tasks: dict[Term, Task] = {}

@@ -1,4 +1,4 @@
-"""Faults are collected, so that an author learns of several at once."""
+"""Collects the faults of a definition, so that an author learns of several at once."""
 
 from bdi_engine.errors import DefinitionError
 
@@ -6,6 +6,8 @@ _MOST_SHOWN = 20
 
 
 class Faults:
+    """The distinct faults found so far, each with its place in a file."""
+
     def __init__(self) -> None:
         self._found: dict[str, None] = {}
 
@@ -13,6 +15,7 @@ class Faults:
         self._found[f"{place}: {fault}"] = None
 
     def raise_any(self) -> None:
+        """Raise one DefinitionError that lists the faults, if there are any."""
         found = list(self._found)
         if len(found) == 1:
             raise DefinitionError(found[0])

@@ -1,4 +1,4 @@
-"""What the agent language is described in: kinds of node, kinds of value, and properties."""
+"""The types with which `language.py` and the topics declare the properties of the agent language."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -10,6 +10,8 @@ AGENT, GOAL, PLAN, TASK, RULE = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Ru
 
 
 class Value(Enum):
+    """The kind of value that a property takes."""
+
     FILE = auto()
     NODE = auto()
     LIST = auto()
@@ -27,6 +29,8 @@ class Value(Enum):
 
 
 class Property(NamedTuple):
+    """The declaration of a property: the kinds of node that may have it, and the values that it takes."""
+
     kinds: tuple[Term, ...]
     value: Value
     many: bool = False

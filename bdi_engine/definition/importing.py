@@ -20,7 +20,7 @@ _folders: list[str] = []  # what was added to sys.path for them
 
 
 class _FreshLoader(SourceFileLoader):
-    """Ignores __pycache__, which misses an edit that keeps a file's size and second."""
+    """Loads a module from its source, since __pycache__ misses an edit that keeps a file's size and second."""
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
@@ -30,6 +30,8 @@ class _FreshLoader(SourceFileLoader):
 
 
 class _SiblingFinder(FileFinder):
+    """Finds the modules that an action file imports from its own folder, and loads them from source."""
+
     def __init__(self, folder: str) -> None:
         super().__init__(folder, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FreshLoader, [".py"]))
 
@@ -41,6 +43,7 @@ class _SiblingFinder(FileFinder):
 
 
 def import_files(paths: Sequence[Path]) -> dict[Path, ModuleType]:
+    """Import each action file afresh. Raises DefinitionError if one fails."""
     folders = list(dict.fromkeys(path.parent for path in paths))
     _forget_stale_siblings(folders)
     # Folders stay on the path, since an action may import when it is called. They come after the libraries,
@@ -53,7 +56,10 @@ def import_files(paths: Sequence[Path]) -> dict[Path, ModuleType]:
 
 
 def _forget_stale_siblings(folders: list[Path]) -> None:
-    """If one was edited, or is another agent's module of the same name, all go: they may hold parts of each other."""
+    """Unload all sibling modules if one was edited, or is another agent's module of the same name.
+
+    All must go, since they may hold parts of each other.
+    """
 
     def is_stale(name: str, path: Path, source: bytes) -> bool:
         top = name.partition(".")[0]

@@ -55,6 +55,7 @@ def name_of(term: Term) -> str:
 
 
 def is_ours(term: Term) -> bool:
+    """Return whether a term is in the eng: or bdi: namespace."""
     return term in ENG or term in BDI
 
 
@@ -64,7 +65,7 @@ def is_known(term: Term) -> bool:
 
 
 def unknown(term: Term, expected: tuple[Term, ...] = (*PROPERTIES, *KINDS)) -> str:
-    """The fault of using an eng: or bdi: term that does not exist."""
+    """Return the fault message for an eng: or bdi: term that does not exist, with the nearest that does."""
     wrong = name_of(term)
     for candidates in (expected, sorted(_ontology_terms())):
         by_name = {local_name(candidate).lower(): name_of(candidate) for candidate in candidates}

@@ -14,7 +14,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Use(NamedTuple):
-    """One step of a made plan."""
+    """One step of a plan that the agent made: a use of one of the author's tasks."""
 
     task: Term  # as the author named it
     given: str = ""  # the pattern that binds its open arguments, with full IRIs
@@ -22,6 +22,7 @@ class Use(NamedTuple):
 
 
 def uses_in(graph: Graph, plan: Term) -> list[Use]:
+    """Read the steps of a made plan from the graph, in order."""
     uses: list[Use] = []
     while graph.describe(step := _step(plan, len(uses))):
         task, given = graph.value(step, ENG.uses), graph.value(step, WITH)
@@ -46,13 +47,14 @@ def write_plan(graph: Graph, plan: Term, goal: Term, context: str, uses: Sequenc
 
 
 def read_plan(graph: Graph, plan: Term, goal: Goal) -> Plan:
-    """With its tasks as this version of the goal has them."""
+    """Read a made plan from the graph, with its tasks as this version of the goal defines them."""
     tasks = tuple(replace(step_of(goal, use), iri=_step(plan, place)) for place, use in enumerate(uses_in(graph, plan)))
     name, context = local_name(plan), graph.value(plan, ENG.context)
     return Plan(plan, name, name, None, goal.iri, Pattern(text_of(context or '""'), {}), None, 0, tasks, False)
 
 
 def step_of(goal: Goal, use: Use) -> Task:
+    """Return the task that a step runs, with the pattern that binds its open arguments."""
     if use.written:
         return next(task for plan in goal.plans for task in plan.tasks if task.iri == use.task)
     assert goal.learning

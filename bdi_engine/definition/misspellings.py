@@ -28,7 +28,10 @@ def check_negated_names(
     places: Mapping[Term, str],
     faults: Faults,
 ) -> None:
-    """`statements` are those of the definition, with the dialect of each that holds SPARQL."""
+    """Add a fault for each negated name that nothing states and that is one typo from a name that is stated.
+
+    `statements` are those of the definition, with the dialect of each that holds SPARQL.
+    """
     texts = [(s, p, text_of(o), dialect) for (s, p, o), dialect in statements.items() if dialect]
     stated = list(background)
     for _, part, text, dialect in texts:
@@ -91,7 +94,7 @@ def _uses(triple: Triple) -> Iterator[_Use]:
 
 
 def _is_near(one: Term, other: Term) -> bool:
-    """Whether two IRIs differ by one slip, in the local name or in the namespace."""
+    """Return whether two IRIs differ by one typo, in the local name or in the namespace."""
     (space, name), (other_space, other_name) = _parts(one), _parts(other)
     if space + name == other_space + other_name:
         return True
@@ -102,7 +105,7 @@ def _is_near(one: Term, other: Term) -> bool:
     short, long = sorted((name, other_name), key=len)
     if long in (f"{short}s", f"{short}es", f"{short[:-1]}ies"):
         return True
-    # Neither ex:GradeA and ex:GradeB nor ex:locked and ex:blocked are slips.
+    # Neither ex:GradeA and ex:GradeB nor ex:locked and ex:blocked are typos.
     is_series = all(re.search(r"[a-z_-][A-Z]$", local_name(term)) for term in (one, other))
     begins_alike = short[:1] == long[:1] or short[1::-1] == long[:2]
     return (len(long) > 3 or sorted(short) == sorted(long)) and begins_alike and not is_series and _is_typo(short, long)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Named:
+    """The IRI, name, label and comment that every goal, plan, task and rule has."""
+
     iri: Term
     name: str  # the local name
     label: str  # rdfs:label, else the local name
@@ -34,6 +36,8 @@ class Named:
 
 @dataclass(frozen=True, eq=False)
 class Task(Named):
+    """One step of a plan. It may wait, test a condition, call an action, pursue a subgoal or send a message."""
+
     wait_for: Pattern | None
     timeout: Duration | None
     requires: Pattern | None
@@ -52,12 +56,12 @@ class Task(Named):
 
     @property
     def title(self) -> str:
-        """What a model knows it by. The name of a task that was written in place is a number, and says little."""
+        """The name shown to a model. An inline task's name is only a number, so its action's name is added."""
         return f"{self.name} ({self.call})" if self.call and "-task-" in self.name else self.name
 
     @property
     def variables(self) -> set[str]:
-        """Those in its patterns, its effects and its message."""
+        """The variables in its patterns, its effects and its message."""
         patterns = (pattern.variables for pattern in (self.wait_for, self.requires) if pattern)
         return set[str]().union(*patterns, *(part.reads for part in (self.retracts, self.asserts, self.send) if part))
 
@@ -68,7 +72,7 @@ class Task(Named):
 
     @property
     def normal_form(self) -> list[object]:
-        """What it does, whatever its name and layout."""
+        """A value by which to compare what two tasks do, whatever their names and layout."""
         patterns = [pattern and pattern.normal_form for pattern in (self.wait_for, self.requires)]
         templates = [template and template.atoms for template in (self.retracts, self.asserts)]
         undo, message = self.undo and self.undo.normal_form, self.send and self.send.normal_form
@@ -78,6 +82,8 @@ class Task(Named):
 
 @dataclass(frozen=True, eq=False)
 class Plan(Named):
+    """A way to achieve a goal: tasks to run in order, if its context holds."""
+
     goal: Term
     context: Pattern  # the empty pattern if the file gives none
     order_by: Ordering | None
@@ -91,6 +97,7 @@ class Plan(Named):
 
     @property
     def normal_form(self) -> str:
+        """A text by which to compare what two plans do, whatever their names and layout."""
         tasks = (task.normal_form for task in self.tasks)
         return repr([self.context.normal_form, self.order_by and self.order_by.text, *tasks])
 
@@ -104,13 +111,15 @@ class Exploration(Learning):
 
     @cached_property
     def watched(self) -> list[Pattern]:
-        """A change to what these match may give a waiting desire a step to take."""
+        """The patterns whose new matches may give a waiting desire a step to take."""
         own = (Pattern(f"{name} ?any_property ?any_value", {}) for name in self.for_each)
         return [pattern for pattern in (*(task.requires for task in self.tasks), self.cases, *own) if pattern]
 
 
 @dataclass(frozen=True, eq=False)
 class Goal(Named):
+    """What the agent may want. Each binding of `for_each` for which `when` holds makes one desire."""
+
     for_each: tuple[str, ...]  # with their question marks
     when: Pattern | None
     achieved: Pattern | None
@@ -128,12 +137,16 @@ class Goal(Named):
 
 @dataclass(frozen=True, eq=False)
 class Rule(Named):
+    """An inference rule: `then` is concluded for each solution of `when`."""
+
     when: Pattern
     then: Template
 
 
 @dataclass(frozen=True, eq=False)
 class Definition:
+    """One version of everything that an agent file defines."""
+
     agent: Term
     version: str  # a digest of what the files say, not of how they are laid out
     goals: dict[Term, Goal]
@@ -148,14 +161,17 @@ class Definition:
     speaker: Speaker
 
     def plan(self, goal: Term, plan: Term) -> Plan:
-        """Another goal's plan is found too, since two goals may have become one."""
+        """Find a written plan by IRI, first in this goal and then in the others, since goals may have been merged."""
         goals = chain([self.goals[goal]], self.goals.values())
         return next(found for each in goals for found in each.plans if found.iri == plan)
 
     def tasks_within(
         self, tasks: Iterable[Task], *, but_harmless: bool = False, but_chosen: bool = False
     ) -> list[Task]:
-        """These, and all that their subgoals could run. With `but_chosen`, only by written plans."""
+        """Return these tasks and all that their subgoals could run.
+
+        `but_harmless` skips tasks with eng:mayRemain. `but_chosen` skips those that only eng:mayUse offers.
+        """
         found, waiting, goals = [], list(tasks), set()
         for task in waiting:
             if but_harmless and task.may_remain:

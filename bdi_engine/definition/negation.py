@@ -1,4 +1,4 @@
-"""Refuses rules whose conclusions could take away their own grounds."""
+"""Refuses recursion through negation: a rule whose conclusions could make its own premises false."""
 
 from collections.abc import Iterator, Mapping
 

@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 
 class Nodes:
+    """An index of a stored definition's statements, with readers for each kind of value."""
+
     def __init__(self, rows: list[list[Any]], dialects: list[Any]) -> None:
         self._values: dict[tuple[Term, Term], dict[Term, Any]] = {}
         self._subjects: dict[tuple[Term, Term], list[Term]] = {}
@@ -19,17 +21,19 @@ class Nodes:
             self._subjects.setdefault((predicate, value), []).append(subject)
 
     def having(self, predicate: Term, value: Term) -> list[Term]:
+        """Return the nodes that have this value for a property."""
         return self._subjects.get((predicate, value), [])
 
     def values(self, node: Term, predicate: Term) -> list[Term]:
         return list(self._values.get((node, predicate), ()))
 
     def named(self, node: Term) -> tuple[Term, str, str, str | None]:
+        """Return a node's IRI, local name, label and comment: the fields of `Named`."""
         name = local_name(node)
         return node, name, self.text(node, RDFS.label) or name, self.text(node, RDFS.comment)
 
     def one(self, node: Term, predicate: Term) -> Term | None:
-        """Of labels in several languages, the one with none, else the English one."""
+        """Return a property's value. Of labels in several languages, prefer the one with none, then the English one."""
         values = self._values.get((node, predicate), ())
         return min(values, key=lambda value: (value[-1] != '"', '"@en' not in value, value), default=None)
 
@@ -51,6 +55,9 @@ class Nodes:
         return next(iter(self.all_parsed(parse, node, predicate)), None)
 
     def all_parsed(self, parse: Callable[..., T], node: Term, predicate: Term) -> tuple[T, ...]:
-        """A value without a dialect is a constant, such as an urgency of 0.9, and is its own expression."""
+        """Parse each value of a property as SPARQL.
+
+        A value without a dialect is a constant, such as an urgency of 0.9, and is its own expression.
+        """
         values = self._values.get((node, predicate), {})
         return tuple(parse(text_of(text), *dialect) if dialect else parse(text, {}) for text, dialect in values.items())

@@ -17,6 +17,8 @@ _TASK_PROPERTIES = {term for term, spec in PROPERTIES.items() if spec.kinds == (
 
 
 class Outline(SourceNodes):
+    """Gives each node its kind, names the blank ones, links plans to their tasks, and reports faults of structure."""
+
     def __init__(self, sources: list[Source], faults: Faults) -> None:
         super().__init__()
         self._faults = faults
@@ -68,6 +70,7 @@ class Outline(SourceNodes):
         return predicate in _DEFINING or (predicate == RDF.type and value in KINDS)
 
     def rename(self, term: Term) -> Term:
+        """Return the IRI that a blank node of the definition was given, or any other term unchanged."""
         return self.nodes[term].iri if term in self.nodes else term
 
     def _classify(self, node: Node) -> None:
@@ -80,7 +83,7 @@ class Outline(SourceNodes):
             self._faults.add(node.place(), f"it is both {' and '.join(map(name_of, kinds))}. Give each its own node")
 
     def _classify_untyped(self) -> None:
-        """A node whose type was forgotten is checked as what it seems to be, so that one slip is one fault."""
+        """Report each node that lacks a type, and guess the type so that one mistake gives only one fault."""
         for node in self._described.values():
             used = [predicate for predicate in node.said if predicate in PROPERTIES]
             if node.kind or not used:
@@ -220,6 +223,7 @@ class Outline(SourceNodes):
 
 
 def step_statements(plan: Term, tasks: list[Term]) -> list[Triple]:
+    """Return the statements that order a plan's tasks, both as an RDF list and in the BDI ontology's terms."""
     if not tasks:
         return []
     cells = [f"{plan[:-1]}-tasks-from-{number}>" for number in range(1, len(tasks) + 1)]

@@ -37,6 +37,7 @@ def is_text(term: Term) -> bool:
 
 
 def is_sparql(predicate: Term, value: Term) -> bool:
+    """Return whether a property's value is a piece of SPARQL."""
     return predicate in PROPERTIES and PROPERTIES[predicate].value in SPARQL_VALUES and is_text(value)
 
 
@@ -108,7 +109,7 @@ def _foreign(node: Node, predicate: Term, value: Term, source: Source) -> str | 
 
 
 def _expected(kind: Value, term: Term) -> str | None:
-    """What should stand in place of a wrong value."""
+    """Describe the value that is expected if this term is of the wrong kind, else return None."""
     value = value_of(canonical(term), UTC) if is_literal(term) else None
     is_number = isinstance(value, int | Decimal | float) and not isinstance(value, bool)
     number = float(text_of(term)) if is_number else math.nan
@@ -136,6 +137,7 @@ def _expected(kind: Value, term: Term) -> str | None:
 
 
 def _within(spec: Property, term: Term) -> str | None:
+    """Describe the value that is expected if this term is outside the property's bounds or words, else return None."""
     if spec.bounds and not spec.bounds[0] <= float(text_of(term)) <= spec.bounds[1]:
         return f"a number from {spec.bounds[0]:,.10g} to {spec.bounds[1]:,.10g}"
     if spec.words and text_of(term) not in spec.words:
@@ -156,5 +158,5 @@ def _may_be_urgency(expression: str) -> bool:
 
 
 def _may_be_deadline(expression: str) -> bool:
-    """Read as an expression, 2026-06-30 is a subtraction."""
+    """Return False for a bare date such as 2026-06-30, which as an expression would be a subtraction."""
     return not re.fullmatch(r"[\d\s.:+TZ-]*", expression)

@@ -56,7 +56,7 @@ def restore_definition(stored: str) -> Definition:
 def _beside_the_definition(
     sources: Sources, outline: Outline, faults: Faults
 ) -> tuple[tuple[Triple, ...], tuple[Triple, ...]]:
-    """The guardrails and the background."""
+    """Return the statements that are no part of the definition: the guardrails, and the background."""
     rest = {
         source: [
             (outline.rename(s), p, outline.rename(o))
@@ -76,7 +76,7 @@ def _with_stable_labels(triples: list[Triple]) -> tuple[Triple, ...]:
 
 
 def _dialect(text: Term, source: Source) -> Dialect:
-    """The file's address is kept only for text that needs it."""
+    """Return the prefixes and base of a piece of SPARQL. The base is kept only if the text has a relative IRI."""
     tokens = Tokens(text_of(text), {}, None)
     while (token := tokens.take()).kind != "end":
         if token.kind == "iri" and ":" not in token.text.partition("/")[0].partition("#")[0]:

@@ -48,7 +48,7 @@ def _is_count(term: Term) -> bool:
 
 
 def _is_bound(term: Term) -> bool:
-    """A number in quotes is text, and compares with no number."""
+    """Return whether a term can be the bound of a range. A number in quotes is text, and compares with no number."""
     try:
         return compare("<=", term, term, UTC) and not (
             _is_text(term) and re.fullmatch(r"[+-]?\d*\.?\d+", text_of(term))
@@ -141,7 +141,10 @@ def _alike(namespace: str) -> bool:
 
 
 def shape_errors(shapes: Shapes, library: Collection[Term]) -> list[ShapeError]:
-    """The faults that the first round to find any finds. Nodes in `library` may be left unused."""
+    """Run the checks in order, and return the faults of the first that finds any.
+
+    Shapes in `library` may be left unused.
+    """
     parameters = {p for s, link, o in shapes.triples if link == SH.parameter for p in shapes.values(o, SH.path)}
     rounds: list[Callable[[Term], object]] = [
         lambda node: _check_applied(shapes, node, parameters),
@@ -165,7 +168,7 @@ def shape_errors(shapes: Shapes, library: Collection[Term]) -> list[ShapeError]:
 
 
 def _words(shapes: Shapes, node: Term, parameters: set[Term]) -> Iterator[tuple[Term, set[Term]]]:
-    """Each term that says something of a node, with SHACL's terms for that place."""
+    """Yield each predicate, class, severity and node kind of a node, with the SHACL terms that may stand there."""
     for predicate, values in shapes.about[node].items():
         if predicate in SH or predicate not in parameters:
             yield predicate, _PROPERTIES

@@ -38,7 +38,7 @@ MAX_DEPTH = 32
 
 
 class ShapeError(InputError):
-    """A fault in a shape. `node` is the outermost node on the way to it, and `trail` the rest of the way."""
+    """A fault in a shape. `node` is the outermost shape around it, and `trail` leads from there to the fault."""
 
     def __init__(self, name: str, node: Term, trail: str, cause: str) -> None:
         super().__init__(f"The guardrail {name}{trail}: {cause}.")
@@ -46,7 +46,7 @@ class ShapeError(InputError):
 
 
 class QueryConstraint(NamedTuple):
-    """The rows of a SELECT are violations. An ASK must hold for each value."""
+    """A SHACL constraint in SPARQL. The rows of a SELECT are violations, and an ASK must hold for each value."""
 
     pattern: Pattern
     is_ask: bool
@@ -56,6 +56,8 @@ class QueryConstraint(NamedTuple):
 
 
 class Shapes:
+    """An index of a shapes graph, which also compiles its paths and queries."""
+
     def __init__(self, triples: Iterable[Triple], prefixes: Mapping[str, str]) -> None:
         self.triples = list(dict.fromkeys(triples))
         self.prefixes = {**STANDARD_PREFIXES, **prefixes}
@@ -76,6 +78,7 @@ class Shapes:
         return node in self._incoming
 
     def items(self, head: Term) -> list[Term]:
+        """Return the members of an RDF list. Raises ShapeError if it is not well formed."""
         cells: dict[Term, Term] = {}
         cell = head
         while cell != RDF.nil:
@@ -109,7 +112,7 @@ class Shapes:
         return set(kinds)
 
     def members(self, shape: Term, parameter: Term) -> list[Term]:
-        """The shapes that one parameter holds a shape's values against."""
+        """Return the shapes that a parameter such as `sh:or` checks a shape's values against."""
         found = self.values(shape, parameter)
         if parameter in TAKE_SHAPES:
             return [member for head in found for member in self.items(head)]
@@ -189,11 +192,11 @@ class Shapes:
         return QueryConstraint(pattern, is_ask, {"?currentShape": shape, **given}, messages, predicates)
 
     def query_predicates(self, shape: Term) -> set[Term | None]:
-        """What a shape's SPARQL reads. None stands for any predicate."""
+        """Return the predicates that a shape's SPARQL reads. None stands for any predicate."""
         return {predicate for query in self.queries(shape) for predicate in query.predicates}
 
     def query_prefixes(self, node: Term) -> dict[str, str]:
-        """Those that the query's `sh:prefixes` declare, then any declared elsewhere, then the file's own."""
+        """Return a query's prefixes. Its `sh:prefixes` win over those declared elsewhere, and those over the file's."""
         near = [entry for holder in self.values(node, SH.prefixes) for entry in self.values(holder, SH.declare)]
         return self.prefixes | {
             text_of(prefix): text_of(base)
@@ -206,7 +209,7 @@ class Shapes:
         return "a blank node" if is_blank(term) else shorten(term, self.prefixes)
 
     def fault(self, node: Term, message: str) -> ShapeError:
-        """An error that finds a node for the author: a blank one by the way to it from a named one."""
+        """Return an error about a node. A blank node is described by the path to it from a named one."""
         trail: list[str] = []
         while not (is_iri(node) and node in self.about) and self._incoming.get(node) and len(trail) < 10_000:
             on = [self.name(path) for path in self.values(node, SH.path) if is_iri(path)]

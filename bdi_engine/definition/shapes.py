@@ -1,4 +1,4 @@
-"""Tells an author's guardrails from the background."""
+"""Separates an author's guardrails (SHACL shapes) from the background statements."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ _CLASSES = (RDFS.Class, OWL.Class)
 def split_shapes(
     files: Mapping[Source, list[Triple]], prefixes: Mapping[str, str], faults: Faults
 ) -> tuple[list[Triple], list[Triple]]:
-    """The guardrails in these statements, checked, and the rest. The agent file comes first."""
+    """Return the statements of the guardrails, checked, and the rest. The agent file must be first in `files`."""
     guarding = [source for number, source in enumerate(files) if not number or source.defines or source.is_shapes]
     said = [triple for source in guarding for triple in files[source]]
     declarations = {o for _, p, o in said if p == SH.parameter}
@@ -64,7 +64,7 @@ def _split(source: Source, triples: list[Triple], parameters: set[Term]) -> tupl
 
 
 def _has_only_shapes(source: Source, triples: list[Triple]) -> bool:
-    """Such a file is no ontology that happens to have shapes."""
+    """Return whether a file holds nothing but shapes, unlike an ontology that happens to have some."""
     if any(p == RDF.type and o in _CLASSES for _, p, o in triples):
         return False
     shapes, rest = _split(source, triples, set())

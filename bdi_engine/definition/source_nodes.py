@@ -17,6 +17,8 @@ _BASE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(?:@base|BASE)\s*<([!#-;=?-~]*)>",
 
 @dataclass(eq=False)
 class Source:
+    """One RDF file of a definition."""
+
     path: Path
     name: str  # as errors give it
     prefixes: dict[str, str]  # its own, then the built-in ones
@@ -26,19 +28,23 @@ class Source:
 
     @cached_property
     def base(self) -> str:
-        """What relative IRIs in its patterns are resolved against. The parser does not report a file's @base."""
+        """The IRI against which its patterns' relative IRIs are resolved. The parser does not report a file's @base."""
         declared = _BASE.findall(self.path.read_bytes())
         return urljoin(self.path.as_uri(), declared[-1].decode()) if declared else self.path.as_uri()
 
     def show(self, term: Term) -> str:
+        """Return a term as this file would write it, for a message."""
         return "[ ]" if is_blank(term) else shorten(term, self.prefixes)
 
     def place(self, node: Term) -> str:
+        """Return how a fault names a node of this file: "agent.ttl: ex:Pay"."""
         return f"{self.name}: {self.show(node)}"
 
 
 @dataclass(eq=False)
 class Node:
+    """A subject of the files, with everything that they say of it."""
+
     term: Term
     source: Source
     said: dict[Term, dict[Term, Source]] = field(default_factory=dict)  # by property: each value, and who gave it
@@ -51,6 +57,7 @@ class Node:
         return sorted(self.said.get(predicate, ()))
 
     def place(self, source: Source | None = None) -> str:
+        """Return how a fault names this node: "agent.ttl: ex:Pay"."""
         return f"{(source or self.source).name}: {self.shown or self.source.show(self.term)}"
 
 

@@ -16,6 +16,8 @@ from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
 
 
 class Sources:
+    """Reads an agent file, and follows its owl:imports, eng:shapes and eng:actions links."""
+
     def __init__(self, path: Path, faults: Faults) -> None:
         self._faults = faults
         self._named = path
@@ -45,7 +47,7 @@ class Sources:
 
     @property
     def prefixes(self) -> dict[str, str]:
-        """Of all files. Where two differ, the one nearer to the agent file wins."""
+        """The prefixes of all the files. Where two differ, the one nearer to the agent file wins."""
         merged: dict[str, str] = {}
         for source in self.files:
             merged |= {prefix: base for prefix, base in source.prefixes.items() if prefix not in merged}
@@ -103,6 +105,7 @@ class Sources:
 
 
 def local_path(address: Term) -> Path | None:
+    """Return the path of a local `file:` IRI, or None for any other address."""
     from urllib.request import url2pathname  # slow to import
 
     parts = urlsplit(text_of(address))

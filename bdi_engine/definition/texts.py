@@ -22,6 +22,7 @@ _VISIBLE = "patterns see only a desire's eng:goal, eng:about, eng:status and eng
 
 
 def faults_in_text(predicate: Term, text: str, dialect: Dialect, kind: Term | None, outline: Outline) -> list[str]:
+    """Return the faults in the SPARQL that a node of this `kind` has as the value of `predicate`."""
     name, value = name_of(predicate), PROPERTIES[predicate].value
     if not text.strip() and predicate not in (ENG.when, ENG.context):
         return [f"{name} is empty. Fill it in or leave it out"]

@@ -30,17 +30,19 @@ _NO_CALL = Signature(frozenset(), frozenset(), False)
 
 @dataclass(frozen=True)
 class _Scope:
+    """The variables that are bound at one point of a plan."""
+
     goal: Goal
     bound: frozenset[str]
     open: bool = False  # a call may have bound names that are not known here
-    likely: frozenset[str] = frozenset()  # and these are no slips
+    likely: frozenset[str] = frozenset()  # names that the actions' code mentions, so no typos
 
     def plus(self, names: Set[str]) -> "_Scope":
         return replace(self, bound=self.bound | names)
 
 
 class VariableCheck:
-    """Without `signatures`, a call is taken to bind anything."""
+    """Reports variables that are read but never bound. Without `signatures`, a call is taken to bind anything."""
 
     def __init__(
         self,
@@ -102,7 +104,7 @@ class VariableCheck:
             scope = self._after_call(task, scope) if task.uses else inner
 
     def _usable(self, goal: Goal, learning: Exploration) -> None:
-        """Any of a goal's tasks may come after any other, or after the steps of a written plan."""
+        """Check a goal's eng:mayUse tasks. Any may come after any other, or after the steps of a written plan."""
         start = _Scope(goal, frozenset(goal.for_each))
         if learning.cases:
             self._match(goal.iri, "eng:cases", learning.cases, start)
@@ -186,7 +188,7 @@ class VariableCheck:
     def _misspelt_for_each(
         self, node: Term, part: str, pattern: Pattern, goal: Goal, bound: Set[str] = frozenset()
     ) -> None:
-        """A misspelt variable is a new one, and matches every thing in place of the desire's own."""
+        """Report a near miss of an eng:forEach variable, which would match every thing and not the desire's own."""
         used = mentioned(pattern.tree)
         for meant in (name for name in goal.for_each if name not in used):
             for name in sorted(used - bound - pattern.reads - set(goal.for_each)):
@@ -195,7 +197,7 @@ class VariableCheck:
                     self._fault(node, fault)
 
     def _achieved_for_all(self, goal: Goal, achieved: Pattern) -> None:
-        """An `achieved` without the goal's variables ends every desire at once, which is seldom meant."""
+        """Report an eng:achieved without the goal's variables, which would end every desire at once."""
         used = {name for name in mentioned(achieved.tree) if name[0] == "?"}
         if not goal.for_each or not goal.when or used & set(goal.for_each):
             return
@@ -213,7 +215,7 @@ def _atoms(pattern: Pattern) -> list[Atom]:
 
 
 def _is_slip(name: str, known: str) -> bool:
-    """Whether two names differ by case or by one slip of the finger. ?rate and ?date, or ?row2 and ?row, do not."""
+    """Return whether two names differ by case or by one typo. ?rate and ?date, or ?row2 and ?row, do not."""
     one, other = (text[1:].lower().replace("_", "") for text in (name, known))
     if one == other:
         return True

@@ -14,14 +14,14 @@ _ESCAPE = re.compile(r"\\r\\n|\\.")
 
 
 def unix_lines(term: Term) -> Term:
-    """A literal with the line ends that it would have had if its file had not been saved on Windows."""
+    """Return a literal with each Windows line end (CRLF) replaced by LF."""
     return _ESCAPE.sub(lambda found: r"\n" if len(found[0]) == 4 else found[0], term) if r"\r" in term else term
 
 
 def version_of(
     folder: str, statements: Mapping[Triple, Dialect | None], shapes: Iterable[Triple], background: Iterable[Triple]
 ) -> str:
-    """`folder` is the address of the folder that holds the agent file."""
+    """Return the digest that names this version. `folder` is the address of the agent file's folder."""
 
     def portable(term: Term) -> Term:
         return "<" + posixpath.relpath(term[6:], folder[5:]) if term.startswith("<file:/") else unix_lines(term)

@@ -15,6 +15,8 @@ _MOST_KEPT = 1000
 
 
 class Versions:
+    """Installs a definition in a store, finds earlier ones by their nodes, and follows renamed and split goals."""
+
     def __init__(self, record: Record) -> None:
         self._record = record
         self._definitions: dict[Term, Definition] = {}
@@ -46,6 +48,7 @@ class Versions:
         return self._made[key]
 
     def check_owner(self, definition: Definition) -> None:
+        """Raise InputError if the store belongs to another agent."""
         owner = self._record.header.get("agent")
         if owner not in (None, definition.agent) and (definition.agent, ENG.formerly, owner) not in definition.triples:
             old, new = (shorten(agent, definition.prefixes) for agent in (owner, definition.agent))
@@ -111,9 +114,9 @@ class Versions:
         return True
 
     def _note_renaming(self, goal: Goal, definition: Definition) -> None:
-        """Give a goal the names, and so the desires, of those that it was. A return to an old name needs no word.
+        """Give a goal the earlier IRIs, and so the desires, of the goals that its eng:formerly names.
 
-        If another goal still has those names, this one is a part of it.
+        Going back to an old IRI needs no eng:formerly. If the former goal still exists, this one was split off from it.
         """
         record, index = self._record, self._record.index
         if (latest := self.name_now(goal.iri)) != goal.iri and latest in definition.goals:
@@ -139,7 +142,10 @@ class Versions:
                 index.replace(goal.iri, ENG.keyOrder, order)
 
     def _key_order(self, goal: Goal) -> tuple[str, ...]:
-        """A goal's desires are known by their values, so renaming or reordering its variables must not move those."""
+        """Return a goal's variables in the order in which this store keys its desires.
+
+        Desires are known by their values, so renaming or reordering the variables must not move those.
+        """
         stored = self._record.index.value(goal.iri, ENG.keyOrder)
         earlier = json_of(stored) if stored else ()
         if len(earlier) != len(goal.for_each):
@@ -177,7 +183,7 @@ class Versions:
                 )
 
     def _adopt(self, agent: Term) -> None:
-        """What was recorded before any agent file was given, or under a former name, now belongs to this agent."""
+        """Assign to this agent what was recorded before any agent file was given, or under a former name."""
         record, former = self._record, self._record.agent
         if former != agent:
             for predicate in (BDI.isPerceivedBy, BDI.isProcessedBy, BDI.isExecutedBy):

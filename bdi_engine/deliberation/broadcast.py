@@ -23,7 +23,7 @@ _GRACE = 2  # seconds that closing leaves the listeners to catch up
 
 
 class _Line:
-    """Its thread lives only while there is something to deliver."""
+    """One listener's queue of decisions. Its thread lives only while there is something to deliver."""
 
     def __init__(self, listener: Listener, kind: Kind) -> None:
         self.kind = kind
@@ -61,10 +61,13 @@ class _Line:
 
 
 class Broadcast:
+    """The listeners to an agent's decisions."""
+
     def __init__(self) -> None:
         self._lines: dict[_Line, None] = {}
 
     def listen(self, listener: Listener, kind: Kind) -> Callable[[], None]:
+        """Add a listener, and return a function that removes it."""
         if kind not in get_args(Kind):
             raise InputError(f"A listener's kind is speech, skill or other, not {kind}.")
         line = _Line(listener, kind)
@@ -73,15 +76,20 @@ class Broadcast:
 
     @property
     def is_heard(self) -> bool:
+        """Whether there are any listeners."""
         return bool(self._lines)
 
     def send(self, decision: Decision, bindings: Mapping[str, float], *, settled: bool) -> None:
-        """Those bound strongly get a decision once it is settled what came of it. The others get it when it is made."""
+        """Queue a decision for the listeners whose time it is.
+
+        Those bound strongly get it once its outcome is `settled`. The others get it when it is made.
+        """
         for line in list(self._lines):
             if settled == (bindings[line.kind] >= STRONG):
                 line.send(replace(decision, binding=bindings[line.kind]))
 
     def close(self) -> None:
+        """Give the listeners a short time to work through their queues."""
         end = time.monotonic() + _GRACE
         for line in list(self._lines):
             if (thread := line.thread) and thread is not threading.current_thread():

@@ -27,6 +27,8 @@ _THINGS_A_CANDIDATE = 2  # read at most, for duplicates are read and add none
 
 @dataclass
 class Candidate:
+    """A belief that competes for a slot in the workspace."""
+
     belief: Belief
     near: Neighbour
     statements: frozenset[Triple]  # without those that the first slot shows
@@ -37,13 +39,14 @@ class Candidate:
 
     @property
     def telling(self) -> Iterator[Triple]:
+        """The statements that link it to the desire's things or make it stand out. Compression cuts them last."""
         return (one for one in self.statements if one == self.near.link or self.near.stands_out_by(one))
 
 
 def find_candidates(
     beliefs: Beliefs, surroundings: Surroundings, neighbours: Sequence[Neighbour], shown: Set[Triple], most: int
 ) -> tuple[list[Candidate], bool]:
-    """The most relevant first, then the newest; and whether any were left out.
+    """Return the candidates, most relevant first and then newest, and whether any were left out.
 
     A second source that says the same is no candidate. Nor is the same said of another thing by the same link.
     """
@@ -71,10 +74,13 @@ def _gist(candidate: Candidate) -> object:
 
 
 def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown: Set[Triple]) -> Iterator[Candidate]:
-    """The latest belief of each property comes before the second of any, so an old remark outlasts many readings."""
+    """Yield the candidates about one neighbouring thing.
+
+    The latest belief of each property comes before the second of any, so an old remark outlasts many readings.
+    """
     said: dict[Belief, list[Triple]] = defaultdict(list)
     by_property: dict[Term, set[Belief]] = defaultdict(set)
-    one_of: dict[Term, Belief] = {}  # each glimpse of a huge belief is another object
+    one_of: dict[Term, Belief] = {}  # each look-up of a huge belief returns another object
     linking = near.link if near.kind and near.kind.incoming else None
     for statement in {*surroundings.statements_of(near.thing), *filter(None, [linking])} - shown:
         if glimpse := surroundings.support_lookup.support(statement):

@@ -39,11 +39,13 @@ _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re
 
 
 class ChatModel:
-    """`base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY. Nothing is sent before a question is.
+    """A model behind an OpenAI-compatible Chat Completions service.
 
-    `timeout` is in seconds for one request. `retries` counts further tries after a timeout, a lost connection,
-    a 429 or a 5xx; the client waits between them, as long as `Retry-After` asks. `max_tokens` bounds a reply.
-    A model that does not think before it answers is held to what its prompt can need, if that is less.
+    `base_url` and `api_key` default to OPENAI_BASE_URL and OPENAI_API_KEY. Nothing is sent before a question is.
+
+    `timeout` is in seconds for one request. `retries` counts further tries after a timeout, a lost connection, a 429 or
+    a 5xx; the client waits between them, as long as `Retry-After` asks. `max_tokens` bounds a reply. A model that does
+    not think before it answers is held to what its prompt can need, if that is less.
     """
 
     def __init__(
@@ -125,6 +127,7 @@ class ChatModel:
         return client.chat.completions.with_raw_response.create
 
     def _request(self, create: Callable[..., Any], prompt: Prompt) -> bytes:
+        """Send a prompt, and send it again without each setting that the service rejects."""
         import openai
 
         while True:
@@ -146,10 +149,12 @@ class ChatModel:
                 self._rejected.add(rejected)
 
     def _settings(self, prompt: Prompt) -> dict[str, Any]:
-        """Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`.
+        """Return the parameters of a request, leaving out those that the service has rejected.
 
-        Not every strict mode takes bounds. A service that has none, or for which the schema is too large, is told
-        the schema in words.
+        Reasoning models reject a temperature, and older servers know the limit only as `max_tokens`.
+
+        Not every strict mode takes bounds. A service that has none, or for which the schema is too large, is told the
+        schema in words.
         """
         limit = "max_tokens" if "max_completion_tokens" in self._rejected else "max_completion_tokens"
         fitted = None if self._thinks or "temperature" in self._rejected else prompt.most_tokens
@@ -168,6 +173,7 @@ class ChatModel:
         return {**settings, "messages": [told, *others], "response_format": _JSON_MODE}
 
     def _explain(self, error: openai.APIStatusError) -> ModelError:
+        """Turn an HTTP error into the ModelError that tells the user what to do."""
         status = error.status_code
         if status in (401, 403):  # the service's own words may quote a part of the key
             return ModelUnreachableError(f"{self._service} refused access ({status}). Check OPENAI_API_KEY.")
@@ -199,7 +205,7 @@ def _unbounded(schema: Any) -> Any:
 
 
 def _seconds_in(retry_after: str) -> float:
-    """The header holds seconds or a date."""
+    """Return the seconds that a Retry-After header asks for. It holds a number or a date."""
     if re.fullmatch(r"\d+(\.\d+)?", retry_after.strip()):
         return float(retry_after)
     date = parsedate_tz(retry_after)
@@ -207,7 +213,7 @@ def _seconds_in(retry_after: str) -> float:
 
 
 def _host_of(address: str) -> str:
-    """Messages name only the host, since the rest of an address may hold a secret."""
+    """Return an address's host and port. Messages name only those, since the rest may hold a secret."""
     try:
         parts = urlsplit(address)
         if parts.scheme in ("http", "https") and parts.hostname and address.isprintable():

@@ -1,4 +1,4 @@
-"""A well-formed answer, held against what it would have the agent say and against what the agent has promised."""
+"""Checks a well-formed answer for speech that contradicts its choice, and for a choice that breaks a commitment."""
 
 import re
 import unicodedata
@@ -11,26 +11,32 @@ from bdi_engine.rdf.terms import Term, local_name
 
 
 def _words(text: str) -> str:
-    """Case, spacing, punctuation and invisible characters hide no phrase."""
+    """Normalise a text, so that case, spacing, punctuation and invisible characters hide no phrase."""
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return " ".join(re.findall(r"[^\W_]+", visible.casefold()))
 
 
 def _holds(speech: str, phrase: str) -> bool:
-    """From the start of a word, so that "reject" is found in "rejected". Some scripts put no space between words."""
+    """Return whether a phrase occurs from the start of a word, so that "reject" is found in "rejected".
+
+    In scripts that put no space between words, it may start anywhere.
+    """
     start = "" if unicodedata.east_asian_width(phrase[0]) == "W" else " "
     return start + phrase in f" {speech}"
 
 
 def contradiction(settings: Controller, plan: Term | None, speech: str) -> str | None:
-    """The first declared phrase that the speech holds and that contradicts the plan, or waiting."""
+    """Return the first declared phrase in the speech that contradicts the plan. A `plan` of None means waiting."""
     said = _words(speech)
     phrases = (phrase for rule in settings.contradictions if plan in rule.plans for phrase in rule.phrases)
     return next((phrase for phrase in phrases if (words := _words(phrase)) and _holds(said, words)), None)
 
 
 def checked(settings: Controller, question: Question, answer: Answer, plans: Collection[Term], urgency: float) -> Json:
-    """The decision as the record keeps it. `plans` are all those of the goal, whether they apply or not."""
+    """Check an answer, and return the decision as the record keeps it. Each failed check lowers its confidence.
+
+    `plans` are all those of the goal, whether they apply or not.
+    """
     option = answer.choice
     plan, name = (option.plan, option.name) if option else (None, WAIT)
     allowed = option.promises if option else {}

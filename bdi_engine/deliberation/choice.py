@@ -47,12 +47,15 @@ def _gist(desire: Desire, option: Applicable) -> str:
 
 
 def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:
-    """News does not take such a question back to the model, which could be asked until it happened to be sure."""
+    """Return the `waited_on` value of a question that is left to a person.
+
+    It ignores the beliefs, or each change would ask the model again until it happened to be sure.
+    """
     return f"{why} {digest(desire.goal.guidance or '', *(option.name for option in options.applicable))}"
 
 
 class Chooser:
-    """With no `requests` there is no model."""
+    """Chooses among a desire's applicable plans, and records the choice. With no `requests` there is no model."""
 
     def __init__(self, desires: Desires, conditions: Conditions, requests: ModelRequests | None) -> None:
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
@@ -61,7 +64,7 @@ class Chooser:
         self.requests = requests
 
     def choose(self, desire: Desire, options: Options) -> Applicable | None:
-        """None if the choice takes a judgement that nobody has given yet."""
+        """Return the plan to take, or None if that takes a judgement that nobody has given yet."""
         if not desire.goal.guidance:
             desire.choice = None
             return options.applicable[0]
@@ -71,13 +74,13 @@ class Chooser:
         return self.standing_choice(desire, options)
 
     def drop_choice(self, desire: Desire, options: Options, outcome: str) -> None:
-        """A model's answer that is never acted on stays in the record, with its reason and its cost."""
+        """Clear a desire's choice. A model's answer that was never acted on is recorded, with its reason and cost."""
         choice, desire.choice = desire.choice, None
         if choice and choice.get("by") == "model":
             self._record_round(desire, options, {n: v for n, v in choice.items() if n != "decision"}, outcome)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
-        """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
+        """Return the option chosen earlier, unless its values, or what the judgement rested on, have changed."""
         choice, belief_base, now = desire.choice, self._beliefs.belief_base, self._record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
@@ -90,13 +93,13 @@ class Chooser:
         return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
 
     def reports_on(self, desire: Desire) -> list[str]:
-        """A digest of each statement that sources make about its things. A person's choice lapses with a new one."""
+        """Return a digest of each loaded statement about a desire's things. A new one voids a person's choice."""
         statements = (one for thing in desire.key for one in self._beliefs.world.match(thing, None, None))
         supported = ((one, self._beliefs.support(one)) for one in statements)
         return sorted(digest(*one) for one, belief in supported if belief and belief.state.origin == "load")
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
-        """What the one who decides is shown, and the desire's memory after showing it."""
+        """Return what the model or person is shown, and the desire's attention memory after showing it."""
         goal, evaluation = desire.goal, self._desires.evaluation
         wanted = self._conditions.wanted(goal, desire.key) or []
         solutions = [*wanted, *(option.solution for option in options.applicable)]
@@ -122,13 +125,16 @@ class Chooser:
     def judgement(
         self, desire: Desire, option: Applicable | None, workspace: Workspace, cites: Iterable[Term], **said: str | None
     ) -> Json:
-        """`said` has who it is `by`, the `decider`, their `reason`, and a person's `word`."""
+        """Return a judgement in the form of `Desire.choice`.
+
+        `said` has who it is `by`, the `decider`, their `reason`, and a person's `word`.
+        """
         held = {belief: self._beliefs.held(belief).statements for belief in cites}
         option_name, guidance = _gist(desire, option) if option else None, desire.goal.guidance
         return {**said, "option": option_name, "guidance": guidance, "cites": held, "workspace": workspace.to_json()}
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:
-        """The process that chose an option or, with none taken, the round of judgement that did not."""
+        """Record the process that chose `taken`, or with None the deliberation that chose nothing. Return its node."""
         choice = choice or _BY_PRIORITY
         description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(choice["by"]),)}
         if others := options_not_taken(self._desires, desire, options, taken):
@@ -151,7 +157,7 @@ class Chooser:
         return process
 
     def concluded(self, desire: Desire, frame: IntentionFrame, *, finished: bool) -> None:
-        """An intention has ended. Only now is it known what may be said and promised."""
+        """Follow up an intention that has ended. If it finished, settle and make commitments, and draft letters."""
         desires, record = self._desires, self._record
         desires.log.alert |= not finished and not desire.ending
         letters = desires.versions[frame.version].controller.letters
@@ -189,6 +195,7 @@ class Chooser:
         self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
+        """Move a desire's question to the model one step on. Return a choice once there is one to act on."""
         requests, history = self.requests, self._history(desire)
         if desire.waited_on:
             if desire.waited_on in {_left_to_a_person(why, desire, options) for why in (UNSURE, OUTRUN)}:
@@ -221,6 +228,7 @@ class Chooser:
     def _weigh(
         self, desire: Desire, options: Options, now: Question, memory: Json, heard: Heard, choice: Json
     ) -> Json | None:
+        """Check a model's answer. Return it as a choice if it can be acted on, else record or postpone it."""
         answer, faults, requests = heard.answer, self._desires.log.model_faults, self.requests
         assert requests
         plan = answer.choice.plan if answer and answer.choice else None

@@ -17,6 +17,8 @@ _MOST_READ = 100  # about one thing
 
 @dataclass(frozen=True)
 class Commitment:
+    """Something that the agent has promised to do."""
+
     iri: Term
     text: str
     about: tuple[Term, ...]
@@ -28,10 +30,13 @@ class Commitment:
 
 
 def _files(things: Sequence[Term]) -> list[Term]:
+    """Return the index nodes under which the commitments about these things are listed."""
     return [ENG[f"commitments/{digest(thing)}"] for thing in things or [""]]
 
 
 class Commitments:
+    """Makes, finds and closes the commitments in a record."""
+
     def __init__(self, record: Record) -> None:
         self._record = record
 
@@ -54,6 +59,7 @@ class Commitments:
         due: datetime | None = None,
         answer: bool = False,
     ) -> Term:
+        """Record an open commitment, and return its IRI. `plan` is the one that keeps it by finishing."""
         record = self._record
         given = {
             ENG.reason: literal(text),
@@ -99,7 +105,7 @@ class Commitments:
         )
 
     def about(self, things: Sequence[Term], limit: int = _MOST_READ) -> list[Commitment]:
-        """The open ones that concern any of these things, newest first."""
+        """Return the open commitments that concern any of these things, newest first."""
         if not self.count:
             return []
         found = {iri for file in _files(things) for iri in islice(self._filed(file), _MOST_READ)}
@@ -109,7 +115,7 @@ class Commitments:
         return map(self.get, self._filed(_ALL))
 
     def keep(self, plan: Term, things: Sequence[Term]) -> None:
-        """A plan has finished for these things."""
+        """Close as kept the commitments that a plan has met by finishing for these things."""
         for commitment in self.about(things):
             if commitment.plan == plan and set(things) <= set(commitment.about):
                 self.close(commitment.iri, "kept")

@@ -16,6 +16,8 @@ _PROPERTIES = (ENG.modelCalls, ENG.promptTokens, ENG.completionTokens, ENG.laten
 
 @dataclass(frozen=True)
 class Cost:
+    """The calls, tokens and time spent on a model."""
+
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0

@@ -15,6 +15,8 @@ FINISHED = "finished"
 
 @dataclass(frozen=True)
 class Decision:
+    """A choice and what came of it, as a listener gets it."""
+
     node: str  # its process in the record. IRIs and values are plain strings.
     at: str
     desire: str
@@ -41,6 +43,7 @@ class Decision:
 
 
 def decision_at(record: Record, process: Term) -> Decision:
+    """Read from the record the decision that a process made."""
     desire, said = record.get(process, BDI.isTriggeredBy), record.data(process, ENG.decision)
     intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
     plan = intention and record.get(intention, BDI.specifies)
@@ -71,10 +74,11 @@ def decision_at(record: Record, process: Term) -> Decision:
 
 
 def seal(workspace: object, decision: Json) -> str:
-    """A digest of all that a question said of the world, by which an erasure from it can be told."""
+    """Return a digest of all that a question said of the world, by which a later erasure is detected."""
     return digest(json.dumps([workspace, decision["things"], decision.get("asked")], sort_keys=True))
 
 
 def is_intact(record: Record, process: Term) -> bool:
+    """Return whether nothing has been erased from a recorded decision's question."""
     decision = record.data(process, ENG.decision)
     return bool(decision["seal"] == seal(record.data(process, ENG.workspace), decision))

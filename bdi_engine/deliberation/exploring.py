@@ -34,7 +34,7 @@ _THEN = f"""
 
 @dataclass(frozen=True)
 class Offer:
-    """A task whose eng:requires holds."""
+    """A task that the model may choose as the next step, since its eng:requires holds."""
 
     task: Task
     values: Bindings  # that it would run with
@@ -45,12 +45,13 @@ class Offer:
 
     @property
     def schemas(self) -> dict[str, dict[str, Any]]:
+        """The JSON schema of each open argument, by name."""
         return {name[1:]: p.schema if p else {"type": "string"} for name, p in self.parameters.items()}
 
 
 @dataclass(frozen=True)
 class Taken:
-    """A step so far."""
+    """A step that has been run for this desire, with its results or its failure."""
 
     name: str
     values: Bindings = field(default_factory=dict)
@@ -61,6 +62,8 @@ class Taken:
 
 @dataclass(frozen=True)
 class StepQuestion:
+    """All that a model is shown when it chooses the next task for a goal with eng:mayUse."""
+
     goal: Goal
     things: Sequence[Term]
     workspace: Workspace
@@ -91,7 +94,7 @@ class StepQuestion:
         return Prompt.of("step", instructions, "\n".join(self._lines()), strict_object(**fields), self.temperature)
 
     def _arguments(self) -> dict[str, Any]:
-        """One object for all tasks, since strict modes allow no alternatives at the top."""
+        """Return the schemas of all tasks' open arguments together, since strict modes allow no top-level `anyOf`."""
         forms: dict[str, list[dict[str, Any]]] = {}
         for name, schema in (item for offer in self.offers for item in offer.schemas.items()):
             if schema not in forms.setdefault(name, []):

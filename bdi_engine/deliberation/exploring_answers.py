@@ -1,4 +1,4 @@
-"""A model's word on a step, checked before any of it is used. Nothing here reads the store."""
+"""Parses and checks a model's choice of the next step. Nothing here reads the store."""
 
 import math
 from dataclasses import dataclass, field
@@ -23,6 +23,8 @@ Value = StrictBool | StrictInt | StrictFloat | StrictStr
 
 
 class _Answer(BaseModel):
+    """The JSON of a step, as the model gave it."""
+
     choice: str
     reason: str = ""
     cites: list[str] = []
@@ -32,6 +34,8 @@ class _Answer(BaseModel):
 
 @dataclass(frozen=True)
 class StepAnswer:
+    """A model's checked choice of the next step, with values for the task's open variables."""
+
     choice: str  # a task's name, "wait" or "stop"
     reason: str
     cites: list[Term]
@@ -40,6 +44,7 @@ class StepAnswer:
 
 
 def read_step(text: str, question: StepQuestion) -> StepAnswer:
+    """Parse a reply to a `StepQuestion`. Raises FaultyAnswerError if it does not fit the question."""
     given = parsed(text, _Answer)
     shown = {local_name(belief): belief for belief in question.workspace.beliefs}
     for name in (name for name in given.cites if name not in shown):
@@ -70,7 +75,7 @@ def read_step(text: str, question: StepQuestion) -> StepAnswer:
 
 
 def _term_for(value: Value, variable: str, offer: Offer, question: StepQuestion) -> Term:
-    """A value that was shown stays the term that it was, be that a thing or a typed literal."""
+    """Convert an argument to a term. A value that was shown stays the term that it was: an IRI or a typed literal."""
     if len(str(value)) > LONGEST_VALUE or (isinstance(value, float) and not math.isfinite(value)):
         raise FaultyAnswerError(f"The argument {variable[1:]} is too large.")
     parameter = offer.parameters[variable]

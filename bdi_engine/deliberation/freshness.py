@@ -1,4 +1,4 @@
-"""Whether an answer still answers the question, now that the world has had time to move."""
+"""Decides whether a model's answer is out of date, since the world may have changed while it was asked."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ _LEAP = 2  # a number that moves by more than this times its last moves is news
 
 
 def last_change(desires: Desires) -> int:
+    """Return the number of the world's latest change."""
     return int(desires.record.header["counts"].get("change", 0))
 
 
@@ -37,7 +38,10 @@ class Asked:
     def outdated(
         self, desires: Desires, desire: Desire, now: Question, cites: Iterable[Term], *, own_work: bool
     ) -> Asked | None:
-        """None if the answer stands. `own_work`: only the agent's effects have changed the world meanwhile."""
+        """Return None if the answer still stands, else this question with the changes that outdated it noted.
+
+        `own_work` says that only the agent's effects have changed the world meanwhile.
+        """
         then, beliefs = self.question, desires.beliefs
         changes = _sizes([*_in_options(then, now), *_in_workspace(desires, desire, then, now, own_work=own_work)])
         # What moves faster than the model answers must not put off the decision for ever.
@@ -68,6 +72,7 @@ def _sizes(changes: Iterable[tuple[Kind, Term]]) -> dict[Kind, float]:
 
 
 def _terms(question: Question) -> object:
+    """Return the parts of a question in which any change outdates the answer."""
     options = [replace(option, values=dict.fromkeys(option.values, "")) for option in question.options]
     return question.guidance, options, question.commitments
 
@@ -82,7 +87,7 @@ def _in_workspace(
     desires: Desires, desire: Desire, then: Question, now: Question, *, own_work: bool
 ) -> Iterator[tuple[Kind, Term]]:
     before, after = then.workspace, now.workspace
-    if before.fingerprint == after.fingerprint:  # whatever another load has made of the same candidates
+    if before.fingerprint == after.fingerprint:  # the same candidates, even if cut to another budget
         return
     seen, shown = _around(before), _around(after)
     # What has only lost its slot is still true.
@@ -102,12 +107,15 @@ def _in_workspace(
 
 
 def is_prose(value: Term) -> bool:
-    """A memo is news however many came before it. Some scripts put no space between words."""
+    """Return whether a value is free text, any change of which outdates an answer.
+
+    Text that is not ASCII counts too, since some scripts put no space between words.
+    """
     return is_literal(value) and (" " in (text := text_of(value).strip()) or not text.isascii())
 
 
 def _around(workspace: Workspace) -> set[Triple]:
-    """With what a model would read to summarise it."""
+    """Return the statements in a workspace's slots, with those that a model would read to summarise them."""
     return _statements((*workspace.slots, *(workspace.overflow.excerpts if workspace.overflow else ())))
 
 

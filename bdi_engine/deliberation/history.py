@@ -16,7 +16,10 @@ _TRENDS_LISTED = 100
 
 
 def trends_in(actions: Sequence[str], idle: int, settings: Controller) -> list[str]:
-    """`actions` are plans or "wait", oldest first. `idle` counts the decisions since a plan last finished."""
+    """Describe any rut, swing or stall in recent decisions.
+
+    `actions` are plans or "wait", oldest first. `idle` counts the decisions since a plan last finished.
+    """
     found = []
     latest, swing = actions[-settings.rut_window :], actions[-settings.swing_length :]
     for action, count in Counter(latest).most_common(1):
@@ -36,7 +39,7 @@ def _name(action: str) -> str:
 
 
 class History:
-    """Of a desire's things, whichever goal a decision was for. A goal with no things has its own."""
+    """The recent decisions about a desire's things, for whichever goal. A goal with no things has its own history."""
 
     def __init__(self, record: Record, desire: Desire, settings: Controller) -> None:
         self._record, self._settings = record, settings
@@ -49,7 +52,7 @@ class History:
         return trends_in(self._kept["actions"], self._kept["idle"], self._settings)
 
     def answer_to(self, question: str) -> Json | None:
-        """What `note` was given with that key, with its `process`, while it is fresh."""
+        """Return the cached answer with this key, and its `process`, unless it has expired."""
         for answer in reversed(self._kept["answers"]):
             if answer["key"] == question:
                 age = self._record.now - self._record.time(answer["process"])
@@ -57,6 +60,7 @@ class History:
         return None
 
     def note(self, process: Term, plan: Term | None, answer: Json | None) -> None:
+        """Add a decision, and cache its `answer` if there is one."""
         kept, settings = self._kept, self._settings
         kept["actions"] = [*kept["actions"], plan or WAIT][-max(settings.rut_window, settings.swing_length) :]
         kept["idle"] += 1
@@ -66,12 +70,13 @@ class History:
         self._save()
 
     def note_progress(self) -> None:
+        """Reset the count of decisions since a plan last finished."""
         if self._kept["idle"]:
             self._kept["idle"] = 0
             self._save()
 
     def note_failure(self) -> None:
-        """The model has not heard of it, so none of its answers is given again."""
+        """Drop the cached answers, since the model gave them without knowing that the plan would fail."""
         if self._kept["answers"]:
             self._kept["answers"] = []
             self._save()

@@ -12,6 +12,8 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 5, 300
 
 @dataclass(frozen=True)
 class Pressure:
+    """What shortens or lengthens the interval between rounds of questions."""
+
     urgency: float = 0  # the highest among the questions that wait
     conversation: bool = False  # one awaits an answer
     alert: bool = False  # an action has failed since the last round, or a call is in doubt
@@ -20,6 +22,7 @@ class Pressure:
 
 
 def interval(settings: Controller, pressure: Pressure) -> float:
+    """Return the seconds to leave between two rounds of questions."""
     speedup = (
         settings.urgency_speedup * pressure.urgency
         + settings.conversation_speedup * pressure.conversation
@@ -32,7 +35,7 @@ def interval(settings: Controller, pressure: Pressure) -> float:
 
 
 def load_of(settings: Controller, queue: int, agents: int, latency: float) -> float:
-    """From 0 to 1."""
+    """Return the load on a model service, from 0 to 1."""
     span, slowness = settings.slow_latency - settings.fast_latency, max(latency - settings.fast_latency, 0)
     load = (
         settings.queue_load * min(queue / settings.full_queue, 1)
@@ -49,11 +52,12 @@ class Backoff:
         self._next: dict[Term, tuple[float, float]] = {}  # by call, when it is due and how long the pause was
 
     def resting(self) -> set[Term]:
+        """Return the calls that are not yet due to be repeated."""
         now = time.monotonic()
         return {call for call, (due, _) in self._next.items() if due > now}
 
     def note(self, calls: Iterable[Term]) -> None:
-        """These were just made, and left in doubt."""
+        """Put off the next repeat of calls that were just left in doubt. The pause doubles each time."""
         now = time.monotonic()
         self._next = {call: times for call, times in self._next.items() if now - times[0] < _LONGEST_PAUSE}
         for call in calls:

@@ -21,13 +21,13 @@ from bdi_engine.record.vocabulary import ENG
 
 @dataclass(frozen=True)
 class Heard:
-    """What came of asking."""
+    """The result of asking a model about a desire: an answer, or why there is none."""
 
     question: Question  # as the model saw it
     answer: Answer | None
     cost: Cost
     faults: tuple[str, ...] = ()  # of the answers that were sent back, and of the last if there is none
-    outdated: int = 0  # if it is, how many answers in a row have been
+    outdated: int = 0  # how many answers in a row, with this one, were out of date
     to_cache: Json | None = None
     cached_from: str | None = None
     request: ModelRequest | None = None
@@ -35,18 +35,21 @@ class Heard:
 
 @dataclass
 class _Context:
+    """What is kept with a request until its answer comes."""
+
     asked: Asked
     seen: Question  # after a summary or a cut
 
 
 def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS) -> Consultation[Answer]:
+    """Ask a model a question, and wait for its checked answer."""
     from bdi_engine.deliberation.replies import read_answer  # pydantic is slow to import
 
     return consult(model, prompt_for(question, instructions), lambda text: read_answer(text, question))
 
 
 def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
-    """On a thread of its own."""
+    """Summarise the workspace and ask the question, with less if it is too long. Runs on a thread of its own."""
     context: _Context = request.context
     question = context.seen
     if not question.workspace.shows_all:
@@ -66,11 +69,16 @@ def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
 
 
 class Judge:
+    """Gets a desire's answer from the cache or from the model."""
+
     def __init__(self, desires: Desires, requests: ModelRequests) -> None:
         self._desires, self._requests = desires, requests
 
     def hear(self, desire: Desire, question: Question, history: History) -> Heard | None:
-        """For a desire whose answer has arrived, or whose turn it is to ask. None: the answer is yet to come."""
+        """Return the answer that has arrived or is cached, else send the question and return None.
+
+        Call it only for a desire whose answer has arrived, or whose turn it is to ask.
+        """
         requests = self._requests
         if request := requests.arrived(desire):
             return self._receive(desire, question, request)
@@ -106,7 +114,10 @@ class Judge:
         return replace(heard, to_cache={"key": self._key(desire, asked.question), "cites": said})
 
     def _from_cache(self, desire: Desire, question: Question, history: History) -> Heard | None:
-        """The beliefs may be new ones that say the same, so what was cited is found again by what it says."""
+        """Return an earlier answer to the same question, if there is one.
+
+        The beliefs may be new ones that say the same, so what was cited is found again by what it says.
+        """
         record, beliefs = self._desires.record, self._desires.beliefs
         kept = history.answer_to(self._key(desire, question))
         if not (kept and is_intact(record, kept["process"])):
@@ -131,7 +142,10 @@ class Judge:
         return Heard(question, answer, cost, cached_from=kept["process"])
 
     def _key(self, desire: Desire, question: Question) -> str:
-        """All that a question says, but for the time, the names of its beliefs, episodes and calls with no result."""
+        """Return a question's cache key.
+
+        It covers all but the time, the names of its beliefs, episodes and calls with no result.
+        """
         workspace = question.workspace
         sources = sorted({excerpt.source or "" for excerpt in (*workspace.matched, *workspace.slots)})
         whose = [self._requests.name, desire.goal.iri, question.goal_label, desire.key]

@@ -22,6 +22,8 @@ _LATENCIES_KEPT = 10
 
 @dataclass(frozen=True)
 class _Limited:
+    """A model whose calls go through a function that enforces a limit."""
+
     name: str
     ask: Callable[[Prompt], Reply]
 
@@ -30,11 +32,12 @@ class _Limited:
 
 
 def tokens_in(text: str) -> int:
+    """Estimate the tokens in a text, on the high side."""
     return len(text) // _CHARACTERS_PER_TOKEN + 1
 
 
 class Allowance:
-    """So many calls and tokens in all. A call begins only while some of each is left."""
+    """A cap on the total of calls and tokens. A call begins only while some of each is left."""
 
     def __init__(self, calls: int, tokens: int) -> None:
         self._most_calls, self._most_tokens = calls, tokens
@@ -42,6 +45,8 @@ class Allowance:
         self._lock = threading.Lock()
 
     def limit(self, model: Model) -> Model:
+        """Wrap a model so that its calls count against this cap, and raise CapReachedError beyond it."""
+
         def ask(prompt: Prompt) -> Reply:
             expected = tokens_in(prompt.text)
             with self._lock:
@@ -61,7 +66,7 @@ class Allowance:
 
 
 class RateLimit:
-    """At most so many calls begin in any minute. The calling thread waits for its turn."""
+    """A limit on the calls that begin in any minute. The calling thread waits for its turn."""
 
     def __init__(self, calls_per_minute: int) -> None:
         self._most = calls_per_minute
@@ -92,7 +97,7 @@ class RateLimit:
 
 
 class Traffic:
-    """The way to one model service, for all the agents that use it: it limits their calls, and measures the load."""
+    """Limits the calls of all the agents that share one model service, and measures its load."""
 
     def __init__(self, at_once: int = 256, calls_per_minute: int | None = None) -> None:
         if at_once < 1 or (calls_per_minute is not None and calls_per_minute < 1):
@@ -107,16 +112,17 @@ class Traffic:
 
     @property
     def latency(self) -> float:
-        """The mean of the latest calls, in seconds."""
+        """The mean latency of the latest calls, in seconds."""
         with self._lock:
             return sum(self._latencies) / max(len(self._latencies), 1)
 
     @property
     def load(self) -> float:
-        """From 0 to 1, by the default weights."""
+        """The load on the service, from 0 to 1, by the default weights."""
         return load_of(Controller(), self.queue, len(self.agents), self.latency)
 
     def limit(self, model: Model) -> Model:
+        """Wrap a model so that its calls keep these limits and count towards the load."""
         paced = self._rate.limit(model) if self._rate else model
 
         def ask(prompt: Prompt) -> Reply:
@@ -138,7 +144,7 @@ class Traffic:
 
 
 def unless(abandoned: threading.Event, model: Model) -> Model:
-    """A call is not sent or repeated once nobody wants its answer."""
+    """Wrap a model so that no request is sent or repeated once `abandoned` is set."""
 
     def gate() -> float:
         if abandoned.is_set():
@@ -149,7 +155,7 @@ def unless(abandoned: threading.Event, model: Model) -> Model:
 
 
 def _gated(gate: Callable[[], float], model: Model) -> Model:
-    """The call passes the gate, and so does each repeat of its request. The gate returns how long it held one back."""
+    """Wrap a model so that `gate` is called before each request, retries included. It returns the seconds it waited."""
 
     def ask(prompt: Prompt) -> Reply:
         waits, requests = [gate()], count()

@@ -1,4 +1,4 @@
-"""Whose turn it is with the model in a live agent, which asks by a schedule and never waits for an answer."""
+"""Schedules the questions of a live agent, which asks in timed rounds and never waits for an answer."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _SECOND_TRY = 300  # seconds after which a live agent asks again what got no usa
 
 
 class LiveScheduler(ModelScheduler):
+    """Grants turns in rounds, within a rate limit, and pauses while the service is down."""
+
     def __init__(
         self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object], rate: RateLimit
     ) -> None:
@@ -41,7 +43,7 @@ class LiveScheduler(ModelScheduler):
         return self._model
 
     def begin(self, desires: Desires) -> list[Term]:
-        """The desires that wait for judgement, and that it does not know of or is to try again."""
+        """Return the desires that wait for judgement and are not yet queued, or are due to be asked again."""
         requests, now = self.requests, time.monotonic()
         if self._change != last_change(desires):
             for request in requests.sent.values():
@@ -58,6 +60,7 @@ class LiveScheduler(ModelScheduler):
         return [iri for iri in desires.wait_index.holders(JUDGEMENT) if not any(iri in some for some in known)]
 
     def next(self, desires: Desires, wait: Wait) -> list[Term]:
+        """Collect the answers that have come, and return the desires to serve now. It never waits."""
         requests = self.requests
         self._tidy()
         for request in self.under_way:
@@ -78,6 +81,7 @@ class LiveScheduler(ModelScheduler):
         return self._grant(sum(not self._rate.wait_for(calls + 1) for calls in range(int(room))))
 
     def word(self, desires: Desires, letters: Letters, wait: Wait) -> Collection[Term]:
+        """Send for the letters' paragraphs and add those that have come. Return the letters that still wait for one."""
         wanted = letters.paragraphs_wanted(self.settings)
         # An erasure may have changed a letter while the model was adding to it.
         self._paragraphs = {key: one for key, one in self._paragraphs.items() if one.context == wanted.get(key)}
@@ -89,15 +93,17 @@ class LiveScheduler(ModelScheduler):
         return self._paragraphs.keys()
 
     def end(self, desires: Desires) -> list[str]:
+        """Finish a step, and return a message for any new outage."""
         self._change, news, self._news = last_change(desires), self._news, []
         return [f"The model gave no usable answer: {fault} It will be asked again." for fault in news]
 
     @property
     def asking(self) -> int:
+        """The number of questions and paragraphs that are queued or with the model."""
         return len(self.requests.backlog) + len(self.requests.sent) + len(self._paragraphs)
 
     def next_in(self, desires: Desires) -> float:
-        """An answer that arrives does not wait for this."""
+        """Return the seconds until the next step is due. An answer that arrives does not wait for this."""
         usual = interval(self.settings, self._pressure(desires))
         if not self.requests.backlog or len(self.under_way) >= (1 if self.outage else int(self._width)):
             return usual

@@ -23,6 +23,8 @@ GATES: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("gates", default=
 
 @dataclass(frozen=True)
 class Prompt:
+    """The messages for a model, and the JSON schema that its answer must fit."""
+
     messages: tuple[dict[str, str], ...]  # each with a `role` and a `content`
     schema: Mapping[str, Any]  # of the JSON object that is asked for
     purpose: str = "answer"  # the schema's name: decision, summary, speech and so on
@@ -40,6 +42,7 @@ class Prompt:
         *,
         most_tokens: int | None = None,
     ) -> Self:
+        """Make a prompt of one system message and one user message."""
         messages = ({"role": "system", "content": instructions}, {"role": "user", "content": text})
         return cls(messages, schema, purpose, temperature, most_tokens)
 
@@ -49,7 +52,7 @@ class Prompt:
 
     @property
     def choices(self) -> tuple[str, ...]:
-        """Of a decision: the options' names, then "wait"."""
+        """The values that the answer's `choice` may have. For a decision: the options' names, then "wait"."""
         return tuple(self.schema["properties"].get("choice", {}).get("enum", ()))
 
     @property
@@ -58,6 +61,7 @@ class Prompt:
         return tuple(self.schema["properties"].get("cites", {}).get("items", {}).get("enum", ()))
 
     def sent_back(self, answer: str, fault: str) -> Self:
+        """Return this prompt followed by a faulty answer and a request to correct it."""
         correction = (
             {"role": "assistant", "content": answer[:_LONGEST_ECHO].strip() or "(nothing)"},
             {"role": "user", "content": f"{fault} Answer again, briefly."},
@@ -72,6 +76,8 @@ def strict_object(**properties: Mapping[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's raw reply, and the tokens that it took."""
+
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -85,7 +91,7 @@ class ModelError(BdiError):
 
 
 class PromptTooLongError(ModelError):
-    """It does not fit the model's context. A shorter one might."""
+    """The prompt does not fit the model's context. A shorter one might."""
 
 
 class ModelUnreachableError(ModelError):
@@ -94,7 +100,7 @@ class ModelUnreachableError(ModelError):
     def __init__(self, message: str, retry_after: float = 0, *, of_this_prompt: bool = False) -> None:
         super().__init__(message)
         self.retry_after = retry_after  # the seconds for which the service asked to be left alone
-        self.of_this_prompt = of_this_prompt  # the fault may yet be: a timeout or a crash can come of one prompt
+        self.of_this_prompt = of_this_prompt  # this prompt may be the cause, as of a timeout or a crash
 
 
 class CapReachedError(ModelError):
@@ -102,20 +108,27 @@ class CapReachedError(ModelError):
 
 
 class FaultyAnswerError(Exception):
-    """The message is for the model as well as for the user."""
+    """A reply failed a check. The message is sent back to the model, and also shown to the user."""
 
 
 class Model(Protocol):
+    """What the engine needs of a model."""
+
     @property
     def name(self) -> str:
         """What the record calls the decider."""
 
     def reply(self, prompt: Prompt) -> Reply:
-        """Raises ModelError if there is none. Several threads call it at once, unless it has `at_once = 1`."""
+        """Send a prompt, and return the reply or raise ModelError.
+
+        Several threads call this at once, unless the model has `at_once = 1`.
+        """
 
 
 @dataclass
 class Consultation(Generic[T]):
+    """The result of `consult`: the answer if one passed, the faults on the way, and the cost."""
+
     answer: T | None = None
     text: str = ""  # the last reply, as it came
     faults: list[str] = field(default_factory=list)  # whole sentences, safe to print and to store
@@ -132,7 +145,9 @@ class Consultation(Generic[T]):
 
 
 def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: int = ATTEMPTS) -> Consultation[T]:
-    """`read` makes the answer of a reply's text, or raises FaultyAnswerError. It may run on any thread.
+    """Ask a model, and send a faulty answer back until one passes or the attempts are used up.
+
+    `read` makes the answer of a reply's text, or raises FaultyAnswerError. It may run on any thread.
 
     A fault of the model or of its service is reported in the result, never raised.
     """
@@ -162,7 +177,7 @@ def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: in
 
 
 def excerpt(text: str) -> str:
-    """A model's or a service's words, fit to stand in a message."""
+    """Return a model's or a service's words shortened and quoted, for a message."""
     return quote_text(shortened(text, 300))
 
 

@@ -1,6 +1,6 @@
-"""The questions that are with a model, or wait their turn. The agent never waits inside a desire for one of them.
+"""The queue of questions for a model. The agent never blocks on one while it serves a desire.
 
-A desire that needs the model joins the backlog. Once all else is at rest it is *granted* a turn and served again, and
+A desire that needs the model joins the backlog. When no other work is left it is *granted* a turn and served again, and
 then sends its question, which a thread of its own takes to the model. When the answer is in, the desire is *released*
 and served a third time. Grants and releases go in the order of desires, never in the order in which answers come.
 """
@@ -24,9 +24,9 @@ Job: TypeAlias = Callable[[Model], Consultation[T]]
 
 
 class Place(NamedTuple):
-    """In the order of desires."""
+    """The sort key of a desire in the queue. The lowest goes first."""
 
-    unhurried: float  # minus the urgency
+    unhurried: float
     deadline: float
     things: tuple[str, ...]
     goal: Term
@@ -35,6 +35,8 @@ class Place(NamedTuple):
 
 @dataclass(eq=False)
 class ModelRequest:
+    """One question that has been sent to a model, and later its result."""
+
     place: Place = Place(0, 0, (), "", "")  # noqa: RUF009
     fingerprint: str = ""
     context: Any = None  # what the asker wants back with the answer
@@ -50,7 +52,7 @@ class ModelRequest:
 
     @property
     def consultation(self) -> Consultation[Any]:
-        """A fault in a user's own model class is raised on the agent's thread, where someone hears of it."""
+        """The result. An exception from a user's model class is raised here, on the agent's thread, to be seen."""
         if isinstance(self.result, BaseException):
             raise self.result
         assert self.result is not None
@@ -58,7 +60,10 @@ class ModelRequest:
 
 
 class ModelRequests:
-    """`limited` gives the model for one question. Only the jobs leave the agent's thread."""
+    """Tracks each desire's question from the backlog to its answer.
+
+    `limited` gives the model for one question. Only the jobs leave the agent's thread.
+    """
 
     def __init__(self, name: str, limited: Callable[[], Model], on_answer: Callable[[], object]) -> None:
         self.name = name
@@ -76,7 +81,7 @@ class ModelRequests:
         self._limited, self._on_answer = limited, on_answer
 
     def ask(self, desire: Desire, fingerprint: str, job: Job[T]) -> Consultation[T] | None:
-        """None until the answer is in. The job must not touch the store."""
+        """Queue or send a question, and return None until its answer is in. The job must not touch the store."""
         request = self.arrived(desire)
         if request and request.fingerprint == fingerprint:
             del self.sent[desire.iri]
@@ -95,11 +100,12 @@ class ModelRequests:
         return Place(unhurried, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
 
     def arrived(self, desire: Desire) -> ModelRequest | None:
+        """Return a desire's request if its answer has been released."""
         request = self.sent.get(desire.iri)
         return request if request and request.released else None
 
     def has_turn(self, desire: Desire) -> bool:
-        """If not, it will be served again when it has."""
+        """Return whether a desire may send its question now. If not, it is queued and will be served again."""
         if desire.iri in self.granted:
             return True
         if desire.iri not in self.sent:
@@ -107,6 +113,7 @@ class ModelRequests:
         return False
 
     def send(self, desire: Desire, request: ModelRequest, job: Job[Any]) -> None:
+        """Use a granted turn to send a question, unless the same one has already got no usable answer."""
         self.granted.remove(desire.iri)
         self.reopened.discard(desire.iri)
         if self.unanswered.get(desire.iri, ("",))[0] == request.fingerprint:
@@ -116,11 +123,12 @@ class ModelRequests:
         start(request, job, self._limited(), self._on_answer)
 
     def discard(self, desire: Desire) -> None:
-        """Its answer came too late."""
+        """Drop an answer that is out of date, and queue the desire again."""
         self.outdated[desire.iri] = self.sent.pop(desire.iri).context
         self.backlog[desire.iri] = self.place_of(desire)
 
     def give_up(self, desire: Desire, fingerprint: str) -> None:
+        """Note that a question got no usable answer, so that it is not sent again unchanged."""
         self.unanswered[desire.iri] = (fingerprint, time.monotonic())
 
     def postpone(self, request: ModelRequest, priority: float) -> None:
@@ -130,10 +138,13 @@ class ModelRequests:
 
 
 def at_once(model: Model, settings: Controller) -> int:
+    """Return how many calls may be under way together, by the agent's settings and the model's own limit."""
     return min(settings.calls_at_once, getattr(model, "at_once", None) or settings.calls_at_once)
 
 
 def start(request: ModelRequest, job: Job[Any], model: Model, on_answer: Callable[[], object] = lambda: None) -> None:
+    """Run a job on a new thread, and leave its result or exception in the request."""
+
     def work() -> None:
         try:
             request.result = job(model)

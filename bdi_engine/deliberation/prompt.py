@@ -74,7 +74,7 @@ def _text(field: str) -> dict[str, object]:
 
 
 def _list_of(names: Iterable[str]) -> dict[str, object]:
-    """No strict mode accepts an empty enum."""
+    """Return the schema of a list of these names. With none it has no enum, as strict modes refuse an empty one."""
     allowed = list(names)
     return {"type": "array", "items": {**_TEXT, "enum": allowed} if allowed else _TEXT, "maxItems": len(allowed)}
 

@@ -26,6 +26,8 @@ class Option:
 
 @dataclass(frozen=True)
 class Question:
+    """All that a model or a person is shown in order to choose a plan."""
+
     goal_label: str
     things: Sequence[Term]
     guidance: str
@@ -38,7 +40,7 @@ class Question:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the candidates, the options or the guidance, and with nothing else."""
+        """A digest that changes with the candidates, the options or the guidance, and with nothing else."""
         options = [
             (option.plan, option.label, option.comment or "", sorted(option.values.items())) for option in self.options
         ]
@@ -57,6 +59,7 @@ class Question:
 
     @property
     def promisable(self) -> dict[str, Term]:
+        """The plans that some option may promise, by name."""
         return {local_name(plan): plan for option in self.options for plan in option.promises}
 
     @property
@@ -77,6 +80,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's well-formed answer to a `Question`."""
+
     choice: Option | None  # None: wait
     reason: str
     cites: tuple[Term, ...] = ()

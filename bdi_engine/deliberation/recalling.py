@@ -1,4 +1,4 @@
-"""What the agent's own past has to say to a desire: recent results of actions, and episodes like it."""
+"""Finds what a workspace may recall for a desire: recent results of actions, and similar past episodes."""
 
 from __future__ import annotations
 
@@ -44,13 +44,17 @@ def note_episode(desires: Desires, desire: Desire) -> None:
 
 
 def _cues(desires: Desires, desire: Desire) -> list[str]:
+    """Return the keys under which a desire's episode is indexed: its goal, its things and their links."""
     said = (link for thing in desire.things for link in desires.beliefs.hub_index.said_of(thing))
     links = sorted({f"{predicate} {value}" for predicate, value in said if value and not is_literal(value)})
     return [digest(desire.goal.iri, cue) for cue in ("", *desire.things, *links[:_MOST_LINKS])]
 
 
 def _episodes(desires: Desires, desire: Desire) -> Iterator[Recollection]:
-    """They do not say why a plan was chosen, so that no text passes from one decision to the next."""
+    """Yield the past desires that share the most cues with this one.
+
+    They do not say why a plan was chosen, so that no text passes from one decision to the next.
+    """
     record, cues = desires.record, set(_cues(desires, desire))
     filed = map(json_of, {entry for cue in cues for entry in record.index.objects(ENG[f"cue/{cue}"], ENG.episode)})
     alike = sorted(((len(cues.intersection(theirs)), number, iri) for number, iri, theirs in filed), reverse=True)
@@ -66,7 +70,7 @@ def _episodes(desires: Desires, desire: Desire) -> Iterator[Recollection]:
 
 
 def _results(desires: Desires, desire: Desire) -> Iterator[Recollection]:
-    """Of the calls and the failed tasks of this desire, and of the latest that each goal had for the same things."""
+    """Yield the latest calls and failed tasks of this desire, and of each goal's latest desire for the same things."""
     record, graph = desires.record, desires.record.graph
     keys = {desire.key, *((thing,) for thing in desire.things)}
     goals = desires.goals.values()

@@ -1,4 +1,4 @@
-"""What comes back from a service and from its model, checked before any of it is used."""
+"""Parses and checks a service's chat completion, and the model's answer inside it."""
 
 import json
 from contextlib import suppress
@@ -20,20 +20,28 @@ Form = TypeVar("Form", bound=BaseModel)
 
 
 class _Message(BaseModel):
+    """The message of one choice in a chat completion."""
+
     content: str | None = None
     refusal: str | None = None
 
 
 class _Choice(BaseModel):
+    """One choice in a chat completion."""
+
     message: _Message
     finish_reason: str | None = None
 
 
 class _Details(BaseModel):
+    """The part of a completion's usage that shows whether the model reasoned first."""
+
     reasoning_tokens: int | None = None
 
 
 class Usage(BaseModel):
+    """The tokens that a service reports for one completion."""
+
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     completion_tokens_details: _Details | None = None
@@ -47,6 +55,8 @@ class Completion(BaseModel):
 
 
 class _Answer(BaseModel):
+    """The JSON of a decision, as the model gave it."""
+
     choice: str
     reason: str = "The model gave no reason."
     cites: list[str] | None = None
@@ -58,11 +68,13 @@ class _Answer(BaseModel):
 
 
 class Paragraph(BaseModel):
+    """A model's addition to a letter."""
+
     text: str = Field(max_length=LONGEST_REASON)
 
 
 def parsed(text: str, form: type[Form]) -> Form:
-    """Checks all that the schema asks for, since not every service enforces it."""
+    """Parse a reply as JSON of this form, or raise FaultyAnswerError. Not every service enforces the schema."""
     try:
         return form.model_validate_json(_unfenced(text))
     except ValidationError as error:
@@ -72,6 +84,7 @@ def parsed(text: str, form: type[Form]) -> Form:
 
 
 def read_answer(text: str, question: Question) -> Answer:
+    """Parse a reply to a `Question`. Raises FaultyAnswerError if it does not fit the question."""
     given = parsed(_decided_part(text) or text, _Answer)
     choices = {name.casefold(): option for name, option in question.choices.items()}
     choice = given.choice.casefold()
@@ -102,12 +115,12 @@ def read_answer(text: str, question: Question) -> Answer:
 
 
 def _kept(text: str | None, field: str, longest: int = LONGEST_REASON) -> str:
-    """A strict mode ends a text at its bound without a sign."""
+    """Shorten a field's text, and mark it as cut if it fills its bound, where a strict mode ends it without a sign."""
     return shortened((text or "").strip(), longest) + " [cut]" * (len(text or "") == LONGEST[field])
 
 
 def _decided_part(text: str) -> str | None:
-    """Of an answer that breaks off after its choice was complete, that much. Small models ramble in the summary."""
+    """Return the complete fields of an answer that breaks off after its choice. Small models ramble in the summary."""
     try:
         from_json(_unfenced(text))
     except ValueError:
@@ -119,5 +132,5 @@ def _decided_part(text: str) -> str | None:
 
 
 def _unfenced(text: str) -> str:
-    """Models that are not held to the schema like to wrap their JSON in a Markdown code block."""
+    """Strip the Markdown code fence in which a model that is not held to the schema may wrap its JSON."""
     return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")

@@ -1,4 +1,4 @@
-"""Whose turn it is with the model, and how a run keeps its order and its caps."""
+"""Schedules the questions for a model: their order, how many go at once, and a run's caps."""
 
 from __future__ import annotations
 
@@ -25,6 +25,12 @@ _WIDENING = 0.125  # more questions at once, for each answer that came in time
 
 
 class ModelScheduler:
+    """What `RunScheduler` and `LiveScheduler` share: granting turns, collecting answers and noticing outages.
+
+    The interpreter calls a subclass's `begin` once, `next` whenever it has no other work, `word` for the letters'
+    paragraphs, and `end`.
+    """
+
     def __init__(self, model: Model, traffic: Traffic, settings: Controller, on_answer: Callable[[], object]) -> None:
         self.settings, self.on_answer = settings, on_answer
         self.requests = ModelRequests(model.name, self.limited, on_answer)
@@ -37,23 +43,26 @@ class ModelScheduler:
         self._width: float = self._widest
         self._spent = Cost()
         self._failed: dict[Term, int] = {}  # how many were answered when the service failed on each, latest last
-        self._tried_another = False  # question, since the service failed on one alone
+        self._tried_another = False  # whether another question was sent after the service failed on just one
         self._released: Term | None = None
         self._paragraphs: dict[Term, ModelRequest] = {}  # by letter
 
     def limited(self) -> Model:
+        """Return the model for one question, wrapped in its limits."""
         return self._model
 
     def abandon(self) -> None:
+        """Stop sending and retrying requests."""
         self._abandoned.set()
 
     @property
     def under_way(self) -> list[ModelRequest]:
+        """The requests that were sent, and whose answers have not been collected."""
         return [request for request in list(self.requests.sent.values()) if not request.collected]
 
     @property
     def state(self) -> str:
-        """While the agent's own thread is not at work."""
+        """The controller's state while the agent's own thread is not at work, as `status` shows it."""
         if self.outage or self._failing:
             return "fallback"
         under_way = [one for one in (*self.under_way, *list(self._paragraphs.values())) if not one.done.is_set()]
@@ -62,7 +71,7 @@ class ModelScheduler:
         return "compressing" if any(request.compressing for request in under_way) else "deciding"
 
     def note_state(self, desires: Desires) -> None:
-        """For `status`, which may be asked in another process."""
+        """Save the state in the record's header, since `status` may be asked in another process."""
         header = desires.record.header
         if not desires.wait_index.count(JUDGEMENT):
             self.outage, self._failing = None, False
@@ -72,11 +81,12 @@ class ModelScheduler:
             header["controller"] = state
 
     def note_reopened(self, iris: Iterable[Term]) -> None:
+        """Send to the back of the queue the desires whose questions were reopened by acting on the last answer."""
         if self._released:
             self.requests.reopened.update(iris)
 
     def _tidy(self) -> None:
-        """All have been served. Those that did not take their turn or their answer have no need of it."""
+        """Drop the turns and answers that the desires just served did not take, and adapt how many go at once."""
         requests = self.requests
         if self._released in requests.outdated:  # questions that hang on each other's outcome are best asked one by one
             self._width = max(self._width // 2, 1)
@@ -105,6 +115,7 @@ class ModelScheduler:
             self.outage = consultation.faults[-1]
 
     def _grant(self, most: float) -> list[Term]:
+        """Give turns to at most `most` desires from the front of the backlog, and return them."""
         requests = self.requests
         # In an outage the questions take turns, for it may be one of them that the service fails on.
         turn = {iri: number for number, iri in enumerate(self._failed, 1)} if self.outage else {}
@@ -147,13 +158,17 @@ class ModelScheduler:
 
 
 class RunScheduler(ModelScheduler):
-    """Nothing here depends on which answer comes first, so the same answers always lead to the same run."""
+    """The scheduler of a run, which waits for each answer in the order of desires.
+
+    Nothing here depends on which answer comes first, so the same answers always lead to the same run.
+    """
 
     def begin(self, desires: Desires) -> list[Term]:
+        """Return the desires that wait for judgement."""
         return list(desires.wait_index.holders(JUDGEMENT))
 
     def next(self, desires: Desires, wait: Wait) -> list[Term]:
-        """The desires to serve now. With none, nothing is left to ask."""
+        """Return the desires to serve now, waiting for an answer if need be. With none, nothing is left to ask."""
         requests = self.requests
         self._tidy()
         while True:
@@ -184,7 +199,7 @@ class RunScheduler(ModelScheduler):
         return ()
 
     def end(self, desires: Desires) -> list[str]:
-        """Why questions are left over, if any are."""
+        """Collect the last answers, stop asking, and return a message if questions are left over."""
         for request in self.under_way:
             if request.done.is_set():
                 self._collect(desires, request)
@@ -202,7 +217,7 @@ class RunScheduler(ModelScheduler):
         return [f"{why} Questions left for the next run: {left:,}."]
 
     def limited(self) -> Model:
-        """Each question gets its own share, so that none can take what was left for another."""
+        """Return the model with its own share of the run's caps, so that no question takes what another was left."""
         calls = min(self.settings.calls_per_run - self._spent.calls, _CALLS_SET_ASIDE)
         return Allowance(calls, self.settings.tokens_per_run - self._spent.tokens).limit(self._model)
 

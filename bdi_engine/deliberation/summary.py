@@ -21,7 +21,9 @@ Answer with one JSON object: for the name of each belief, a summary of that beli
 def summarise(
     model: Model, workspace: Workspace, prefixes: Mapping[str, str], purpose: str = ""
 ) -> tuple[Workspace, Consultation[Workspace]]:
-    """Without an overflow nobody is asked, and without a usable answer the cut stands. It reads no store.
+    """Have a model summarise the beliefs that were cut. Return the new workspace and the consultation.
+
+    Without an overflow nobody is asked, and without a usable answer the cut stands. It reads no store.
 
     Each summary stands under the name of its belief, so what is cited and what can lapse is still the belief.
     """

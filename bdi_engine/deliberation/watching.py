@@ -16,6 +16,7 @@ _LOOK_UPS_PER_QUESTION = 200  # that cost as much as filling one workspace again
 
 
 def watch(desires: Desires, desire: Desire, workspace: Workspace) -> None:
+    """Index a waiting desire under the things whose changes could alter its question."""
     matched = (statement[0] for excerpt in workspace.matched for statement in excerpt.statements)
     showing = [desire.goal.iri] * bool(desire.goal.show)
     things = dict.fromkeys([*desire.things, *workspace.watched, *matched, *showing])

@@ -83,9 +83,10 @@ def gather(
     load: float | None = None,
     urgency_of: Callable[[Term], float] = lambda thing: 0,
 ) -> tuple[Workspace, dict[str, Any]]:
-    """The workspace, and the memory for the next call. With nothing changed, the memory stays as it is.
+    """Return the workspace about some things, and the memory for the next call.
 
-    Recollections are no part of the fingerprint, or each decision would reopen every question that waits.
+    With nothing changed, the memory stays as it is. Recollections are no part of the fingerprint, or each decision
+    would reopen every question that waits.
     """
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
@@ -168,7 +169,7 @@ def _recalled_contenders(recalled: Iterable[Recollection], urgency: float, setti
 
 
 def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
-    """No statement is shown twice."""
+    """Yield an excerpt for each winner, without the statements that an earlier one shows."""
     said: set[Triple] = set()
     for one in winners:
         kept = bounds.fit(fresh := one.statements - said, bounds.SLOT, set(one.telling))

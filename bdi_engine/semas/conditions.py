@@ -25,11 +25,15 @@ _MENTAL = ("desire", "intention", GENERATE, COMMIT, BEYOND)
 
 
 class UntranslatableError(InputError):
+    """A phrase of the rules has no equivalent in an agent file."""
+
     def __init__(self, phrase: Phrase, why: str) -> None:
         super().__init__(printable(f"{phrase.place}: {str(phrase)[:200]} {why}"))
 
 
 class Conditions:
+    """Translates phrases to SPARQL, with the names and meanings that the rules declare."""
+
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         self.prefixes = {**prefixes, "": prefixes.get("", NAMESPACE)}
         self.agent: Term = ""
@@ -40,7 +44,7 @@ class Conditions:
         self._fresh = count(1)
 
     def iri(self, phrase: Phrase) -> Term:
-        """Of a name, or of the name that a term begins with."""
+        """Return the IRI of a name, or of the name that a term begins with."""
         if not (name := phrase.name):
             raise UntranslatableError(phrase, "is not a name. A name begins with a small letter, or is in 'quotes'")
         if phrase.tokens[0].kind in ("iri", "prefixed"):
@@ -60,6 +64,7 @@ class Conditions:
             raise UntranslatableError(phrase, f"is not a name, a variable or a value ({_cause(error)})") from None
 
     def slot(self, phrase: Phrase) -> str:
+        """Return an argument in SPARQL: a variable, a blank node, an IRI or a literal."""
         if variable := phrase.variable:
             return f"_:any{next(self._fresh)}" if variable == "_" else pattern_variable(variable)
         if phrase.arguments:
@@ -68,16 +73,20 @@ class Conditions:
         return spelt(self.iri(phrase) if is_name else self.term(phrase), self.prefixes)
 
     def pattern_in(self, phrase: Phrase) -> str:
-        """A string that holds SPARQL."""
+        """Return the SPARQL pattern in a quoted string, after checking that it parses."""
         if [token.kind for token in phrase.tokens] != ["string"]:
             raise UntranslatableError(phrase, "is not a pattern in double quotes")
         return self._checked(phrase, with_variables(text_of(self.term(phrase)), str).strip())
 
     def parts(self, phrases: Iterable[Phrase], *, negated: bool = False) -> list[str]:
+        """Translate each condition to a part of a pattern."""
         return [part for phrase in phrases if (part := self._checked(phrase, self._part(phrase, negated)))]
 
     def in_order(self, phrases: Sequence[Phrase], given: Iterable[Phrase]) -> list[str]:
-        """A calculation that came before its values would leave its variable empty, and still hold."""
+        """Translate conditions, refusing a calculation that comes before its inputs are bound.
+
+        It would leave its variable empty, and still hold. The variables in `given` are bound from the start.
+        """
         parts = [(phrase, part) for phrase in phrases for part in self.parts([phrase])]
         binding = [set() if part.startswith("FILTER") else variables_in(part) for _, part in parts]
         known = {pattern_variable(phrase.variable) for phrase in given if phrase.variable}
@@ -90,7 +99,7 @@ class Conditions:
         return [part for _, part in parts]
 
     def statement(self, phrase: Phrase) -> tuple[str, str, str]:
-        """What a belief, or a circumstance such as time(working_hours), is in RDF."""
+        """Return the triple pattern for a belief, or for a circumstance such as time(working_hours)."""
         agent, is_belief = spelt(self.agent, self.prefixes), phrase.name == "belief"
         if is_belief and (len(phrase.arguments) != 2 or self.iri(phrase.arguments[0]) != self.agent):
             raise UntranslatableError(phrase, "is not of the form belief(AGENT, WHAT), with this rule's agent")
@@ -142,7 +151,7 @@ class Conditions:
         return phrase.tokens[0].kind in ("word", "quoted") and phrase.tokens[0].text.strip("'") not in self.names
 
     def _meaning(self, phrase: Phrase) -> str | None:
-        """That of a belief may be given for the belief or for what is believed."""
+        """Return the pattern that a `means` line gives a condition. A belief's may be given for what is believed."""
         is_own = phrase.name == "belief" and len(phrase.arguments) == 2 and self.iri(phrase.arguments[0]) == self.agent
         for said in (phrase, *(phrase.arguments[1:] if is_own else ())):
             for form, pattern in self.meanings:
@@ -156,7 +165,7 @@ class Conditions:
         return None
 
     def _filled(self, pattern: str, given: Mapping[str, str]) -> str:
-        """A meaning's other variables are its own at each use."""
+        """Put the arguments into a meaning's pattern, and rename its other variables afresh for this use."""
         use = next(self._fresh)
         return with_variables(pattern, lambda variable: given.get(variable) or f"{variable}_{use}")
 
@@ -173,7 +182,7 @@ class Conditions:
         return is_alike and all(self._matches(one, other, given) for one, other in pairs)
 
     def _expression(self, phrase: Phrase) -> str:
-        """SPARQL's, with the variables and names of rules."""
+        """Translate an expression: its operators are SPARQL's, and its variables and names are those of rules."""
         text = ""
         for at, token in enumerate(phrase.tokens):
             word, is_call = token.text, [later.text for later in phrase.tokens[at + 1 : at + 2]] == ["("]
@@ -191,7 +200,7 @@ class Conditions:
         return pattern
 
     def ground(self, phrase: Phrase) -> tuple[Term, Term, Term]:
-        """A fact that stands in the rules file by itself."""
+        """Return the triple for a fact that stands in the rules file by itself."""
         if phrase.name in (None, *_MENTAL) or self._meaning(phrase) is not None:
             raise UntranslatableError(phrase, "is not a rule, a belief, a meaning or a name")
         slots = self.statement(phrase)
@@ -208,6 +217,7 @@ def _is_calculation(phrase: Phrase) -> bool:
 
 
 def joined(parts: list[str], gap: str) -> str:
+    """Join the parts of a pattern, with a full stop after those that need one."""
     return gap.join([*(part if _NEEDS_NO_STOP.fullmatch(part) else f"{part} ." for part in parts[:-1]), *parts[-1:]])
 
 

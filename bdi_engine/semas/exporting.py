@@ -22,7 +22,10 @@ from bdi_engine.semas.turtle import turtle_text
 
 
 def to_semas(agent_file: PathLike, output: PathLike | None = None) -> Translation:
-    """The rules, followed in comments by all that rules cannot say, from which `from_semas` rebuilds the agent."""
+    """Translate an agent file to rules, and write them to `output` if it is given.
+
+    All that rules cannot say follows in comments, from which `from_semas` rebuilds the agent.
+    """
     file, sources = read_agent(Path(agent_file)), Sources(Path(agent_file), Faults())
     definition = file.definition
     said_by_rules = {
@@ -47,6 +50,8 @@ def to_semas(agent_file: PathLike, output: PathLike | None = None) -> Translatio
 
 
 class _Rules:
+    """Writes the rules of each goal, and notes on what they leave out."""
+
     def __init__(self, file: AgentFile, rest: list[Triple]) -> None:
         self._file, self._beyond, self._shared = file, properties_by_node(rest), shared_parts(file)
         held = {value for _, _, value in rest}
@@ -90,7 +95,7 @@ def _marked(marker: str, lines: Iterable[str]) -> str:
 
 
 def _statements(sources: Sources) -> Iterator[Triple]:
-    """Of the files that hold the definition. Ontologies and files of shapes stay where they are, and are linked."""
+    """Yield the statements of the files that hold the definition. Ontologies and files of shapes stay linked."""
     joined = [source for source in sources.files if source is sources.files[0] or source.defines]
     paths, prefixes = {source.path.resolve() for source in joined}, sources.prefixes
     for source in joined:

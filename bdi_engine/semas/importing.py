@@ -29,7 +29,10 @@ _LISTED = 50
 def from_semas(
     *files: PathLike, text: str | None = None, output: PathLike | None = None, agent: str | None = None
 ) -> Translation:
-    """An agent file that has passed the engine's checks. A `.ttl` file among the files adds what rules cannot say."""
+    """Translate rules to an agent file that passes the engine's checks, and write it to `output` if it is given.
+
+    A `.ttl` file among the files adds what rules cannot say.
+    """
     reading = _Reading()
     for path in map(Path, files):
         if path.suffix.lower() == ".ttl":
@@ -45,6 +48,8 @@ def from_semas(
 
 
 class _Reading:
+    """Gathers rules and Turtle from several files, and translates them together."""
+
     def __init__(self) -> None:
         self._rules: list[Rule] = []
         self._statements: list[Phrase] = []
@@ -138,7 +143,7 @@ class _Reading:
         return [(rule, action) for iri, rule, action in actions if iri == conditions.agent], notes
 
     def _check_beyond(self, links: Links, beside: dict[Term, list[Term]], file: AgentFile | None) -> None:
-        """Guardrails and the like show only once the file has been read."""
+        """Raise if a rule needs a part that no Turtle gives. Guardrails and the like are checked only with a `file`."""
         shared = shared_parts(file) if file else ["guardrails", "inference", "background"]
         for part, nodes in links.beyond:
             if str(part) not in (*shared, *(snake_case(p) for node in nodes for p in beside.get(node, ()))):

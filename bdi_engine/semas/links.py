@@ -15,6 +15,8 @@ _LINE = "\n        "
 
 @dataclass
 class _Goal:
+    """A goal, gathered from the rules that mention it."""
+
     first: Phrase  # its first mention, which names its variables
     variables: list[str]
     whens: list[list[str]] = field(default_factory=list)
@@ -23,6 +25,8 @@ class _Goal:
 
 @dataclass
 class _Plan:
+    """A plan, with one context for each rule that commits to it."""
+
     iri: Term
     name: Term  # in the rules, which may use it for several plans
     arguments: tuple[str, ...]
@@ -30,6 +34,8 @@ class _Plan:
 
 
 class Links:
+    """Gathers goals and plans from rules, and gives them as the statements of an agent file."""
+
     def __init__(self, conditions: Conditions, beside: dict[Term, list[Term]]) -> None:
         """`beside` has the eng: properties that Turtle gives each node."""
         self._conditions, self._beside = conditions, beside
@@ -39,6 +45,7 @@ class Links:
         self.notes: list[str] = []
 
     def add(self, rule: Rule, action: Phrase) -> None:
+        """Add one action of a rule's tail: a goal's eng:when, or a plan with its context."""
         conditions = [phrase for phrase in rule.conditions if phrase.name != BEYOND]
         nodes = (self._generate if action.name == GENERATE else self._commit)(conditions, action.arguments[1])
         self.beyond += [(part, nodes) for p in rule.conditions if p.name == BEYOND for part in p.arguments]
@@ -89,7 +96,7 @@ class Links:
         return [iri, name]
 
     def _plan(self, goal: _Goal, intended: Phrase, name: Term, arguments: tuple[str, ...]) -> _Plan:
-        """A rule that joined an earlier one's plan would overtake the rules between them."""
+        """Return the plan for a rule. It joins an earlier one only if it would not overtake the rules between them."""
         beside = self._beside.get(name, ())
         for plan in goal.plans:
             if (plan.name, plan.arguments) == (name, arguments):
@@ -119,7 +126,7 @@ class Links:
         return iri, goal
 
     def _renaming(self, goal: _Goal, wanted: Phrase) -> tuple["_Renaming", list[tuple[str, str]]]:
-        """From a rule's variables to the goal's, and the goal's variables for which it has a value or a repeat."""
+        """Map a rule's variables to the goal's. Also list the goal's variables that it gives a value or a repeat."""
         names, others = _Renaming({variable: f"{variable}_other" for variable in goal.variables}), []
         seen = set()
         for variable, argument in zip(goal.variables, wanted.arguments, strict=True):
@@ -132,6 +139,7 @@ class Links:
         return names, others
 
     def _commitment(self, plan: _Plan, goal: _Goal) -> Iterator[Triple]:
+        """Yield the one task of a plan that has none given, which only asserts that the agent is committed."""
         conditions, things = self._conditions, plan.arguments or goal.variables
         terms = (conditions.agent, plan.name, *map(conditions.named, ("committed_to", "by", "for")))
         agent, name, committed_to, by, for_ = (spelt(term, conditions.prefixes) for term in terms)
@@ -146,6 +154,8 @@ class Links:
 
 
 class _Renaming(dict[str, str]):
+    """A mapping of variables that leaves the others as they are when it is called."""
+
     def __call__(self, variable: str) -> str:
         return self.get(variable, variable)
 

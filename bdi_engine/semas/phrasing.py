@@ -14,6 +14,8 @@ _RESERVED = ("true", "false", "is", "not", "and", "or")
 
 
 class Phrasing:
+    """Writes patterns as conditions, and keeps the name that it gave each IRI."""
+
     def __init__(self, agent: Term, prefixes: Mapping[str, str]) -> None:
         self._prefixes = prefixes
         self.names: dict[Term, str] = {}
@@ -22,6 +24,7 @@ class Phrasing:
         self.agent = self.name(agent)
 
     def name(self, term: Term) -> str:
+        """Return the name that rules use for an IRI, making a distinct one at its first use."""
         if term not in self.names:
             word = snake_case(term)
             if not word[:1].islower():

@@ -11,7 +11,7 @@ _BARE = {XSD.integer: re.compile("-?[0-9]+"), XSD.decimal: re.compile(r"-?[0-9]+
 
 
 def spelt(term: Term, prefixes: Mapping[str, str]) -> str:
-    """As both Turtle and SPARQL read it. Unlike a name for display, it loses nothing."""
+    """Return a term as both Turtle and SPARQL read it. Unlike a name for display, it loses nothing."""
     text = text_of(term)
     if is_literal(term):
         datatype = datatype_of(term)
@@ -25,13 +25,13 @@ def spelt(term: Term, prefixes: Mapping[str, str]) -> str:
 
 
 def snake_case(term: Term) -> str:
-    """`ex:PayByTransfer` is pay_by_transfer."""
+    """Return a term's local name in snake case: `ex:PayByTransfer` is pay_by_transfer."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", local_name(term))
     return re.sub(r"\W+", "_", words).lower()
 
 
 def rule_variable(slot: str) -> str:
-    """`?invoice` is Invoice. One that could not be told from that keeps its question mark."""
+    """Spell a variable for a rule: `?invoice` is Invoice. One that would not convert back keeps its question mark."""
     if slot[0] == "_":
         return f"_{slot[2:]}"
     word = slot[1].upper() + slot[2:]
@@ -39,13 +39,14 @@ def rule_variable(slot: str) -> str:
 
 
 def pattern_variable(word: str) -> str:
+    """Spell a rule's variable for SPARQL: Invoice is `?invoice`."""
     if word[0] == "?":
         return word
     return f"_:{word[1:]}" if word[0] == "_" else f"?{word[0].lower()}{word[1:]}"
 
 
 def with_prefixes(text: str, own: Mapping[str, str], base: str | None, others: Mapping[str, str]) -> str:
-    """A piece of SPARQL that means under other prefixes, and with no base, what it meant under its own."""
+    """Rewrite SPARQL that uses its `own` prefixes and `base`, to mean the same under `others` and with no base."""
 
     def change(tokens: Tokens) -> str | None:
         kind, prefix = tokens.next.kind, tokens.next.text.partition(":")[0]
@@ -56,7 +57,7 @@ def with_prefixes(text: str, own: Mapping[str, str], base: str | None, others: M
 
 
 def with_variables(text: str, replace: Callable[[str], str]) -> str:
-    """`replace` gets each variable and labelled blank node of a piece of SPARQL."""
+    """Rewrite each variable and labelled blank node in a piece of SPARQL with `replace`."""
 
     def change(tokens: Tokens) -> str | None:
         kind = tokens.next.kind
@@ -82,7 +83,10 @@ def variables_in(text: str) -> set[str]:
 
 
 def _rewritten(tokens: Tokens, change: Callable[[Tokens], str | None]) -> str:
-    """`change` takes the next token and returns its new text, or leaves it. A last comment is left off."""
+    """Rewrite a text token by token, leaving off a last comment.
+
+    `change` takes the next token and returns its new text, or leaves it and returns None.
+    """
     pieces, end = [], 0
     while (token := tokens.next).kind != "end":
         pieces += [tokens.text[end : token.start], change(tokens) or tokens.take().text]

@@ -35,6 +35,8 @@ _FORM = "[HEAD: ...] / [CONDITIONALS: ...] » [TAIL: ...]."
 
 
 class Token(NamedTuple):
+    """One word, value or symbol of a rules file."""
+
     kind: str
     text: str
     line: int
@@ -67,7 +69,7 @@ class Phrase:
 
     @property
     def name(self) -> str | None:
-        """Of `name` or `name(...)`."""
+        """The name in `name` or `name(...)`, or None for any other phrase."""
         is_call = len(self.outer) == 3 and self.tokens[1].text == "("
         is_name = self.tokens[0].kind in ("word", "quoted", "prefixed", "iri") and not is_variable(self.tokens[0].text)
         return self.tokens[0].text if is_name and (is_call or len(self.tokens) == 1) else None
@@ -85,18 +87,23 @@ class Phrase:
         return Phrase(self.tokens[start:end], self.file)
 
     def split(self) -> list["Phrase"]:
+        """Split at each comma or "and" that is in no bracket."""
         cuts = [position for position in self.outer if self.tokens[position].text in _AND]
         parts = [self.part(start + 1, end) for start, end in zip([-1, *cuts], [*cuts, None], strict=True)]
         return [part for part in parts if part.tokens]
 
 
 class Rule(NamedTuple):
+    """A production rule: its conditions, and the actions in its tail."""
+
     conditions: list[Phrase]  # the head's, then the conditionals
     tail: list[Phrase]
 
 
 @dataclass
 class RulesFile:
+    """The parsed parts of a rules file."""
+
     rules: list[Rule] = field(default_factory=list)
     statements: list[Phrase] = field(default_factory=list)
     turtle: str = ""  # on the lines on which it stood
@@ -127,6 +134,8 @@ def _ends_in_a_calculation(tokens: list[Token], line: int) -> bool:
 
 
 class _Parser:
+    """Reads rules and statements from the tokens of a file."""
+
     def __init__(self, text: str, file: str) -> None:
         self._file = file
         tokens: list[Token] = []

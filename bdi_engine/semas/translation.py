@@ -19,6 +19,8 @@ _SEAL = b" Translated by bdi, which will not overwrite this file once it is edit
 
 @dataclass(frozen=True)
 class Translation:
+    """The translated text, with notes on what did not carry over."""
+
     text: str
     notes: tuple[str, ...]  # what has no counterpart on the other side, and what became of it
 
@@ -26,7 +28,10 @@ class Translation:
         return self.text
 
     def save(self, output: PathLike, read: Iterable[Path], comment: bytes) -> None:
-        """`comment` begins a comment in its language."""
+        """Write the text with a checksum line, refusing to overwrite a file that was `read` or was edited by hand.
+
+        `comment` is what begins a comment in the text's language.
+        """
         if Path(output).resolve() in {path.resolve() for path in read}:
             raise InputError(f"{printable(str(output))} is one of the files to translate. Name another for the result.")
         with suppress(OSError):
@@ -40,11 +45,12 @@ class Translation:
 
 
 def _sealed(text: bytes, comment: bytes) -> bytes:
-    """With a last line by which an edit can be told."""
+    """Add a last line with a checksum, by which an edit is detected."""
     return text + comment + _SEAL + sha256(text).hexdigest()[:16].encode() + b"\n"
 
 
 def _holds_own_work(old: bytes, new: bytes, comment: bytes) -> bool:
+    """Return whether an existing file holds anything that someone wrote by hand."""
     old = old.replace(b"\r\n", b"\n")
     return old not in (b"", new, _sealed(old.rpartition(comment + _SEAL)[0], comment))
 

@@ -16,7 +16,7 @@ _ESCAPE = re.compile(r'\\(n)|\\(")(?!\\?")|\\.')  # a long string needs none for
 
 
 def turtle_text(triples: Iterable[Triple], prefixes: Mapping[str, str], folder: Path | None) -> str:
-    """Files are named from the folder, if there is one."""
+    """Return statements as Turtle. With a `folder`, file IRIs are written relative to it."""
     body = _Writer(triples, prefixes, folder).text()
     declared = (
         f"@prefix {name}: <{base}> .\n"
@@ -27,6 +27,8 @@ def turtle_text(triples: Iterable[Triple], prefixes: Mapping[str, str], folder: 
 
 
 class _Writer:
+    """Writes each subject once, with lists and singly used blank nodes in place."""
+
     def __init__(self, triples: Iterable[Triple], prefixes: Mapping[str, str], folder: Path | None) -> None:
         self._prefixes, self._folder = prefixes, folder
         self._waiting: dict[Term, dict[Term, list[Term]]] = {}
@@ -68,7 +70,7 @@ class _Writer:
         return is_blank(term) and self._uses[term] == 1 and term in self._waiting and term not in self._labels
 
     def _cells(self, cell: Term) -> list[Term]:
-        """Of a well-formed list, or none."""
+        """Return the cells of a well-formed list that can be written in place, or none."""
         cells = []
         while cell != RDF.nil:
             said = self._waiting[cell] if self._fits_inside(cell) else {}

@@ -53,7 +53,7 @@ PROPERTIES = {
 
 
 class Budget(NamedTuple):
-    """Of a workspace, in tokens."""
+    """The size of a workspace, in tokens."""
 
     summarised: int  # what a summary aims to bring it down to
     most: int
@@ -61,6 +61,8 @@ class Budget(NamedTuple):
 
 @dataclass(frozen=True)
 class Attention:
+    """The settings of the ignition gate and of compression."""
+
     slots: int
     candidates: int
     episodes: int
@@ -79,6 +81,7 @@ class Attention:
     summarises: bool
 
     def budget(self, load: float | None) -> Budget:
+        """Return the workspace's budget under this load on the model service."""
         if load is None or self.idle_load <= load < self.busy_load:
             return self.usual
         return self.idle if load < self.idle_load else self.busy

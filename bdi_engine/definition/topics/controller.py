@@ -36,6 +36,8 @@ def _setting(default: float, spec: Property) -> Any:
 
 @dataclass(frozen=True)
 class Contradiction:
+    """Phrases that a model's speech must not hold when it chooses one of these plans."""
+
     name: str
     phrases: tuple[str, ...]
     plans: frozenset[Term | None]  # None: waiting
@@ -43,6 +45,8 @@ class Contradiction:
 
 @dataclass(frozen=True)
 class LetterForm:
+    """The template of a letter that is written when a plan finishes."""
+
     iri: Term
     wording: str
     details: Pattern | None
@@ -52,7 +56,10 @@ class LetterForm:
 
 @dataclass(frozen=True)
 class Controller:
-    """Each setting is the agent's property of the same name: `rut_count` is eng:rutCount. Spans are in seconds."""
+    """The settings for asking a model and checking its answers.
+
+    Each is the agent's property of the same name: `rut_count` is eng:rutCount. Spans are in seconds.
+    """
 
     confidence_floor: float = _setting(0.5, _SHARE)
     contradiction_factor: float = _setting(0.7, _SHARE)
@@ -93,6 +100,7 @@ class Controller:
 
     @property
     def bindings(self) -> dict[str, float]:
+        """How strongly a decision binds each kind of listener."""
         return {"speech": self.speech_binding, "skill": self.skill_binding, "other": self.other_binding}
 
 
@@ -151,6 +159,7 @@ def _variables(node: Node, *properties: Term) -> set[str]:
 
 
 def _keys(outline: SourceNodes, plan: Node) -> set[str]:
+    """Return the eng:forEach variables of a plan's goal."""
     goals = (outline.nodes[goal] for goal in plan.values(BDI.addresses) if goal in outline.nodes)
     return {name for goal in goals for name in _variables(goal, ENG.forEach)}
 
@@ -164,7 +173,7 @@ def _check_wording(outline: SourceNodes, form: Node, plan: Node, faults: Faults)
 
 
 def _number(setting: Term, given: Term | None) -> float:
-    """The default stands in for a value of the wrong kind, which is reported elsewhere."""
+    """Return a setting as a number. The default stands in for a missing value, or a wrong one (reported elsewhere)."""
     value = value_of(canonical(given), UTC) if given and is_literal(given) else None
     if isinstance(value, Duration):
         return value.months * _SECONDS_IN_A_MONTH + value.delta.total_seconds()

@@ -41,7 +41,7 @@ PROPERTIES: dict[Term, Property] = {
 
 @dataclass(frozen=True, eq=False)
 class Learning:
-    """How a goal with eng:mayUse is explored, learned and repaired."""
+    """The settings by which a goal with eng:mayUse is explored, learned and repaired."""
 
     most_steps: int
     temperature: float

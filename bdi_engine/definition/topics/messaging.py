@@ -51,13 +51,13 @@ class Sending:
 
     @property
     def reads(self) -> frozenset[str]:
-        """What must be bound. The other variables of a question are what it asks for."""
+        """The variables that must be bound before sending. Those of an eng:ask are asked for, so need not be."""
         templates = (template.reads for part, template in self.parts.items() if part != "ask")
         return frozenset([self.to] if self.to[0] == "?" else []).union(*templates)
 
     @property
     def stands(self) -> bool:
-        """Whether, like a call, it changes something outside."""
+        """Whether sending has an effect outside the agent, as a call does. Only asking has none."""
         return self.parts.keys() != {"ask"}
 
     @property
@@ -78,9 +78,12 @@ class Channel:
 
 @dataclass(frozen=True)
 class Messaging:
+    """The agent's channels for incoming messages."""
+
     channels: tuple[Channel, ...] = ()
 
     def open_to(self, sender: Term) -> list[Channel]:
+        """Return the channels that admit this sender."""
         return [channel for channel in self.channels if sender in channel.senders or ENG.Anyone in channel.senders]
 
 
@@ -111,6 +114,7 @@ def build(nodes: Nodes, agent: Term) -> Messaging:
 
 
 def sending(nodes: Nodes, task: Term) -> Sending | None:
+    """Return the message that a task sends, if it sends one."""
     if (to := nodes.one(task, ENG.to)) is None:
         return None
     name = nodes.text(task, _AS)
@@ -119,7 +123,7 @@ def sending(nodes: Nodes, task: Term) -> Sending | None:
 
 
 def outer_atoms(element: Element) -> Iterator[Atom]:
-    """What a channel's pattern lets through, as against what its filters and subqueries only look at."""
+    """Yield the triple patterns that a channel lets through, leaving out those in its filters and subqueries."""
     match element:
         case Atom():
             yield element

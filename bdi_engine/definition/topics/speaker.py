@@ -40,7 +40,7 @@ PROPERTIES: dict[Term, Property] = {
 
 @dataclass(frozen=True)
 class TurnCheck:
-    """It passes if all the tests that it has do."""
+    """A check on each of a speaker's turns. It passes if all the tests that it has do."""
 
     label: str
     aspect: str
@@ -56,6 +56,8 @@ class TurnCheck:
 
 @dataclass(frozen=True)
 class Speaker:
+    """The agent's name, persona and checks in a conversation."""
+
     name: str
     persona: str | None
     draws_on: tuple[Pattern, ...]
