@@ -43,18 +43,18 @@ def claims_in(answer: str, text: Text, vocabulary: Vocabulary, beliefs: Beliefs)
     statements = parsed(answer, _Answer).statements
     if len(statements) > MOST_STATEMENTS:
         return [], [f"There are more than {MOST_STATEMENTS} statements."]
-    interpreter = _Interpreter(text, vocabulary, beliefs, statements)
+    resolver = _ClaimResolver(text, vocabulary, beliefs, statements)
     claims, faults = dict[tuple[Term, ...], Claim](), []
     for number, statement in enumerate(statements, 1):
         try:
-            claim = interpreter.claim(statement)
+            claim = resolver.claim(statement)
             claims.setdefault(claim.statement, claim)
         except FaultyAnswerError as fault:
             faults.append(f"Statement {number}: {fault}.")
     return list(claims.values()), faults
 
 
-class _Interpreter:
+class _ClaimResolver:
     """Resolves the words of one answer's statements to terms."""
 
     def __init__(self, text: Text, vocabulary: Vocabulary, beliefs: Beliefs, statements: list[_Statement]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from bdi_engine.beliefs.inputs import check_source_name, source_name
 from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.comprehension.claims import claims_in
-from bdi_engine.comprehension.namesakes import told_apart
+from bdi_engine.comprehension.namesakes import disambiguate
 from bdi_engine.comprehension.prompt import most_statements, prompt_for
 from bdi_engine.comprehension.reading import Claim, Outlook, Reading
 from bdi_engine.comprehension.texts import Text, read_text_file, text_given
@@ -69,7 +69,7 @@ def read(mind: Mind, model: Model | None, source: str, text: Text, is_named: boo
         with mind.rehearsal(), mind.writing():
             claims, faults = claims_in(answer, text, vocabulary, mind.beliefs)
             if claims and not faults:
-                claims = told_apart(claims, vocabulary, mind.beliefs.world, same, asked_whose)
+                claims = disambiguate(claims, vocabulary, mind.beliefs.world, same, asked_whose)
                 trial = try_out(mind, source, text.digest, claims)
                 outlook, faults = trial.outlook, trial.faults
         if faults:

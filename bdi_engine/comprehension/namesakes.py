@@ -21,7 +21,7 @@ _SAMPLE = 24
 _MOST_NAMED = 3
 
 
-def told_apart(
+def disambiguate(
     claims: list[Claim], vocabulary: Vocabulary, world: Statements, same: bool | None, asked: set[Term]
 ) -> list[Claim]:
     """Return the claims with each numbered name resolved to the thing meant. Raises if the text leaves that open.

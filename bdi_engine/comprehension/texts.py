@@ -93,11 +93,11 @@ def _email(data: bytes, name: str) -> Text:
     if not headers:
         raise InputError(f"{name} has no From, To, Date or Subject line, so it is no e-mail. Name it .txt.")
     if part and part.get_content_subtype() == "html":
-        body = _Page(body).text
+        body = _HtmlText(body).text
     return text_given("\n".join([*headers, "", body]), name, attachments)
 
 
-class _Page(HTMLParser):
+class _HtmlText(HTMLParser):
     """Extracts the visible text of an HTML body."""
 
     def __init__(self, html: str) -> None:

@@ -53,7 +53,7 @@ class Vocabulary:
 
 
 def vocabulary_for(text: str, beliefs: Beliefs, definition: Definition | None) -> Vocabulary:
-    return _Survey(beliefs, definition).choose(text)
+    return _VocabularyChooser(beliefs, definition).choose(text)
 
 
 def wider_classes(world: Statements, classes: Iterable[Term]) -> set[Term]:
@@ -79,7 +79,7 @@ def is_vocabulary(beliefs: Beliefs, term: Term) -> bool:
     )
 
 
-class _Survey:
+class _VocabularyChooser:
     """Ranks the world's classes and properties by how well they fit a text."""
 
     def __init__(self, beliefs: Beliefs, definition: Definition | None) -> None:

@@ -45,9 +45,11 @@ def converse(
     wanted = checked_topics([topics] if isinstance(topics, str) else topics)
     if at_once < 1:
         raise InputError("At least one topic must run at a time.")
-    line = _Line((traffic or Traffic(at_once)).limit(ChatModel(model) if isinstance(model, str) else model))
+    breaker = _CircuitBreaker(
+        (traffic or Traffic(at_once)).limit(ChatModel(model) if isinstance(model, str) else model)
+    )
     chosen = load_mode(mode, len(agents), None if templates is None else Path(templates))
-    cast = [Speaker(agent.mind, line) for agent in agents]
+    cast = [Speaker(agent.mind, breaker) for agent in agents]
     check_cast([speaker.definition for speaker in cast])
     _check_roles(cast, chosen)
     speakers, spoken = {speaker.name: speaker for speaker in cast}, count(1)
@@ -65,10 +67,10 @@ def converse(
         try:
             conversations = tuple(pool.map(hold, wanted))
         finally:
-            line.closed_because = "The conversation was stopped."
+            breaker.closed_because = "The conversation was stopped."
     cost = sum((speaker.cost for speaker in cast), Cost())
     return Transcript(
-        mode, line.name, {speaker.name: text_of(speaker.definition.agent) for speaker in cast}, conversations, cost
+        mode, breaker.name, {speaker.name: text_of(speaker.definition.agent) for speaker in cast}, conversations, cost
     )
 
 
@@ -107,7 +109,7 @@ def _check_roles(cast: list[Speaker], mode: Mode) -> None:
                 )
 
 
-class _Line:
+class _CircuitBreaker:
     """Wraps a model so that once the service is down or the batch is stopped, the remaining turns make no call."""
 
     def __init__(self, model: Model) -> None:

@@ -22,7 +22,7 @@ class Dialect(NamedTuple):
     base: str | None
 
 
-def store(
+def serialise(
     version: str, prefixes: dict[str, str], statements: Mapping[Triple, Dialect | None], shapes: tuple[Triple, ...]
 ) -> str:
     """Return the JSON text of a definition, as the store keeps it."""
@@ -38,7 +38,7 @@ def store(
 def build(stored: str) -> Definition:
     """Build the typed definition from its stored JSON text."""
     kept = json.loads(stored)
-    nodes = _Parts(kept["statements"], kept["dialects"])
+    nodes = _Builder(kept["statements"], kept["dialects"])
     agent = nodes.having(RDF.type, BDI.Agent)[0]
     return Definition(
         agent=agent,
@@ -61,7 +61,7 @@ def variables_in(text: str) -> list[str]:
     return [re.sub(r"^\$", "?", word) for word in text.replace(",", " ").split()]
 
 
-class _Parts(Nodes):
+class _Builder(Nodes):
     """Builds goals, plans, tasks and rules from their nodes."""
 
     def __init__(self, rows: list[list[Any]], dialects: list[Any]) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bdi_engine.definition.building import Dialect, build, store
+from bdi_engine.definition.building import Dialect, build, serialise
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.misspellings import check_negated_names
 from bdi_engine.definition.model import AgentFile, Definition
@@ -39,7 +39,7 @@ def read_agent(path: Path) -> AgentFile:
         for (s, p, o), source in outline.statements().items()
     }
     version = version_of(sources.files[0].path.parent.as_uri(), statements, shapes, background)
-    definition = build(store(version, sources.prefixes, statements, shapes))
+    definition = build(serialise(version, sources.prefixes, statements, shapes))
     places = {node.iri: node.place() for node in outline.nodes.values()}
     VariableCheck(definition, places, faults).run()
     check_negation(definition.rules, places, faults)

@@ -175,7 +175,7 @@ class VariableCheck:
                 self._fault(node, f"{use} {name}, which only eng:when binds. {advice}, or add it to eng:forEach")
             elif not scope.open:
                 self._read(node, use, [name], scope.bound)
-            elif meant := [known for known in sorted(scope.bound | scope.likely) if _is_slip(name, known)]:
+            elif meant := [known for known in sorted(scope.bound | scope.likely) if _is_typo(name, known)]:
                 advice = "If an action returns it, name it in a TypedDict as the return annotation"
                 self._fault(node, f"{use} {name}, which nothing binds (did you mean {meant[0]}?). {advice}")
 
@@ -192,7 +192,7 @@ class VariableCheck:
         used = mentioned(pattern.tree)
         for meant in (name for name in goal.for_each if name not in used):
             for name in sorted(used - bound - pattern.reads - set(goal.for_each)):
-                if _is_slip(name, meant) or (len(name) > 3 and meant.startswith(name)):
+                if _is_typo(name, meant) or (len(name) > 3 and meant.startswith(name)):
                     fault = f"{part} uses {name}, a new variable that matches anything (did you mean {meant}?)"
                     self._fault(node, fault)
 
@@ -214,7 +214,7 @@ def _atoms(pattern: Pattern) -> list[Atom]:
     return [node for node in walk(pattern.tree) if isinstance(node, Atom)]
 
 
-def _is_slip(name: str, known: str) -> bool:
+def _is_typo(name: str, known: str) -> bool:
     """Return whether two names differ by case or by one typo. ?rate and ?date, or ?row2 and ?row, do not."""
     one, other = (text[1:].lower().replace("_", "") for text in (name, known))
     if one == other:

@@ -22,7 +22,7 @@ _LONGEST_BACKLOG = 10_000
 _GRACE = 2  # seconds that closing leaves the listeners to catch up
 
 
-class _Line:
+class _ListenerQueue:
     """One listener's queue of decisions. Its thread lives only while there is something to deliver."""
 
     def __init__(self, listener: Listener, kind: Kind) -> None:
@@ -64,33 +64,33 @@ class Broadcast:
     """The listeners to an agent's decisions."""
 
     def __init__(self) -> None:
-        self._lines: dict[_Line, None] = {}
+        self._queues: dict[_ListenerQueue, None] = {}
 
     def listen(self, listener: Listener, kind: Kind) -> Callable[[], None]:
         """Add a listener, and return a function that removes it."""
         if kind not in get_args(Kind):
             raise InputError(f"A listener's kind is speech, skill or other, not {kind}.")
-        line = _Line(listener, kind)
-        self._lines[line] = None
-        return lambda: self._lines.pop(line, None)
+        queue = _ListenerQueue(listener, kind)
+        self._queues[queue] = None
+        return lambda: self._queues.pop(queue, None)
 
     @property
     def is_heard(self) -> bool:
         """Whether there are any listeners."""
-        return bool(self._lines)
+        return bool(self._queues)
 
     def send(self, decision: Decision, bindings: Mapping[str, float], *, settled: bool) -> None:
         """Queue a decision for the listeners whose time it is.
 
         Those bound strongly get it once its outcome is `settled`. The others get it when it is made.
         """
-        for line in list(self._lines):
-            if settled == (bindings[line.kind] >= STRONG):
-                line.send(replace(decision, binding=bindings[line.kind]))
+        for queue in list(self._queues):
+            if settled == (bindings[queue.kind] >= STRONG):
+                queue.send(replace(decision, binding=bindings[queue.kind]))
 
     def close(self) -> None:
         """Give the listeners a short time to work through their queues."""
         end = time.monotonic() + _GRACE
-        for line in list(self._lines):
-            if (thread := line.thread) and thread is not threading.current_thread():
+        for queue in list(self._queues):
+            if (thread := queue.thread) and thread is not threading.current_thread():
                 thread.join(max(end - time.monotonic(), 0))

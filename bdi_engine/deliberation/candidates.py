@@ -60,14 +60,14 @@ def find_candidates(
         for candidate in _about(beliefs, surroundings, near, shown):
             if candidate.belief.iri not in met:
                 met.add(candidate.belief.iri)
-                first = distinct.setdefault(_gist(candidate), candidate)
+                first = distinct.setdefault(_duplicate_key(candidate), candidate)
                 if near.thing != first.near.thing and near.thing not in first.alike:
                     first.alike.append(near.thing)
     ranked = sorted(distinct.values(), key=lambda one: (-one.relevance, _age(one.belief)))
     return ranked[:most], len(ranked) > most or read < len(neighbours)
 
 
-def _gist(candidate: Candidate) -> object:
+def _duplicate_key(candidate: Candidate) -> object:
     near = candidate.near
     said = frozenset(statement[statement[0] == near.thing :] for statement in candidate.statements)
     return near.kind or near.thing, said
@@ -83,8 +83,8 @@ def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown:
     one_of: dict[Term, Belief] = {}  # each look-up of a huge belief returns another object
     linking = near.link if near.kind and near.kind.incoming else None
     for statement in {*surroundings.statements_of(near.thing), *filter(None, [linking])} - shown:
-        if glimpse := surroundings.support_lookup.support(statement):
-            belief = one_of.setdefault(glimpse.iri, glimpse)
+        if found := surroundings.support_lookup.support(statement):
+            belief = one_of.setdefault(found.iri, found)
             said[belief].append(statement)
             by_property[statement[1]].add(belief)
     places: dict[Belief, tuple[int, int]] = {}  # among those with the same property, and how many those are

@@ -11,7 +11,7 @@ from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.decision import seal
 from bdi_engine.deliberation.freshness import MOST_OVERTAKEN
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.judging import Heard, Judge
+from bdi_engine.deliberation.judging import Judge, ModelResponse
 from bdi_engine.deliberation.letters import draft_letters
 from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.deliberation.question import Option, Question
@@ -42,7 +42,7 @@ _REASONS = {
 _COMMITMENTS_SHOWN = 5
 
 
-def _gist(desire: Desire, option: Applicable) -> str:
+def _option_digest(desire: Desire, option: Applicable) -> str:
     return digest(option.name, repr(sorted(terms_of(desire, option).items())))
 
 
@@ -90,7 +90,9 @@ class Chooser:
             for statement in map(tuple, statements):
                 if not belief_base.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
-        return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
+        return next(
+            (option for option in options.applicable if _option_digest(desire, option) == choice["option"]), None
+        )
 
     def reports_on(self, desire: Desire) -> list[str]:
         """Return a digest of each loaded statement about a desire's things. A new one voids a person's choice."""
@@ -130,7 +132,7 @@ class Chooser:
         `said` has who it is `by`, the `decider`, their `reason`, and a person's `word`.
         """
         held = {belief: self._beliefs.held(belief).statements for belief in cites}
-        option_name, guidance = _gist(desire, option) if option else None, desire.goal.guidance
+        option_name, guidance = _option_digest(desire, option) if option else None, desire.goal.guidance
         return {**said, "option": option_name, "guidance": guidance, "cites": held, "workspace": workspace.to_json()}
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:
@@ -212,43 +214,47 @@ class Chooser:
                 requests.awaited.add(desire.iri)
             return None
         question, memory = self.question(desire, options)
-        heard = Judge(self._desires, requests).hear(desire, question, history)
-        if heard is None:
+        response = Judge(self._desires, requests).poll(desire, question, history)
+        if response is None:
             return None
-        choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(heard.cost)}
-        if heard.outdated:  # what it saw and said may since have been erased, and bears on nothing
+        choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(response.cost)}
+        if response.outdated:  # what it saw and said may since have been erased, and bears on nothing
             self._record_round(desire, options, choice, OUTDATED)
-            if heard.outdated >= MOST_OVERTAKEN:
+            if response.outdated >= MOST_OVERTAKEN:
                 del requests.backlog[desire.iri]
                 desire.waited_on = _left_to_a_person(OUTRUN, desire, options)
                 self._desires.log.model_faults[desire] = f"{OUTRUN.capitalize()}, so a person must decide."
             return None
-        return self._weigh(desire, options, question, memory, heard, choice)
+        return self._check_answer(desire, options, question, memory, response, choice)
 
-    def _weigh(
-        self, desire: Desire, options: Options, now: Question, memory: Json, heard: Heard, choice: Json
+    def _check_answer(
+        self, desire: Desire, options: Options, now: Question, memory: Json, response: ModelResponse, choice: Json
     ) -> Json | None:
         """Check a model's answer. Return it as a choice if it can be acted on, else record or postpone it."""
-        answer, faults, requests = heard.answer, self._desires.log.model_faults, self.requests
+        answer, faults, requests = response.answer, self._desires.log.model_faults, self.requests
         assert requests
         plan = answer.choice.plan if answer and answer.choice else None
         option = next((option for option in options.applicable if option.plan.iri == plan), None)
         cites, reason = (answer.cites, answer.reason) if answer else ((), None)
-        choice |= self.judgement(desire, option, heard.question.workspace, cites, reason=reason)
+        choice |= self.judgement(desire, option, response.question.workspace, cites, reason=reason)
         if answer is None:
             del requests.sent[desire.iri]
-            faults[desire] = heard.faults[-1]
+            faults[desire] = response.faults[-1]
             self._record_round(desire, options, choice, f"no usable answer: {faults[desire]}")
             return None
         faults.pop(desire, None)
         decision = checked(self._settings, now, answer, {plan.iri for plan in desire.goal.plans}, desire.urgency)
-        decision |= {"sent_back": len(heard.faults), "cached": heard.cached_from, "asked": heard.question.to_json()}
+        decision |= {
+            "sent_back": len(response.faults),
+            "cached": response.cached_from,
+            "asked": response.question.to_json(),
+        }
         is_sure = decision["confidence"] >= self._settings.confidence_floor
-        if is_sure and decision.get("yielded") and heard.request and not heard.request.postponed:
-            requests.postpone(heard.request, decision["priority"])
+        if is_sure and decision.get("yielded") and response.request and not response.request.postponed:
+            requests.postpone(response.request, decision["priority"])
             return None
         desire.memory, requests.confidence = memory, decision["confidence"]
-        choice |= {"decision": decision, "cache": heard.to_cache}
+        choice |= {"decision": decision, "cache": response.to_cache}
         requests.sent.pop(desire.iri, None)
         if option and is_sure:
             return choice

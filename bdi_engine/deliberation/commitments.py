@@ -29,7 +29,7 @@ class Commitment:
     answer: bool  # a conversation awaits it
 
 
-def _files(things: Sequence[Term]) -> list[Term]:
+def _index_nodes(things: Sequence[Term]) -> list[Term]:
     """Return the index nodes under which the commitments about these things are listed."""
     return [ENG[f"commitments/{digest(thing)}"] for thing in things or [""]]
 
@@ -73,8 +73,8 @@ class Commitments:
         }
         description: Description = {name: (value,) for name, value in given.items() if value}
         iri = record.create("commitment", ENG.Commitment, description)
-        for file in (_ALL, *_files(about)):
-            record.index.add((file, ENG.entry, iri))
+        for node in (_ALL, *_index_nodes(about)):
+            record.index.add((node, ENG.entry, iri))
         self._tally(1, answer)
         return iri
 
@@ -82,8 +82,8 @@ class Commitments:
         record = self._record
         if not self.is_open(iri):
             return
-        for file in list(record.index.subjects(ENG.entry, iri)):
-            record.index.remove((file, ENG.entry, iri))
+        for node in list(record.index.subjects(ENG.entry, iri)):
+            record.index.remove((node, ENG.entry, iri))
         record.graph.add((iri, ENG.closedAs, literal(outcome)))
         self._tally(-1, self.get(iri).answer)
 
@@ -108,11 +108,11 @@ class Commitments:
         """Return the open commitments that concern any of these things, newest first."""
         if not self.count:
             return []
-        found = {iri for file in _files(things) for iri in islice(self._filed(file), _MOST_READ)}
+        found = {iri for node in _index_nodes(things) for iri in islice(self._listed(node), _MOST_READ)}
         return [self.get(iri) for iri in sorted(found, key=lambda iri: (len(iri), iri), reverse=True)[:limit]]
 
     def all_open(self) -> Iterator[Commitment]:
-        return map(self.get, self._filed(_ALL))
+        return map(self.get, self._listed(_ALL))
 
     def keep(self, plan: Term, things: Sequence[Term]) -> None:
         """Close as kept the commitments that a plan has met by finishing for these things."""
@@ -120,8 +120,8 @@ class Commitments:
             if commitment.plan == plan and set(things) <= set(commitment.about):
                 self.close(commitment.iri, "kept")
 
-    def _filed(self, file: Term) -> Iterator[Term]:
-        return (iri for _, _, iri in self._record.index.match(file, ENG.entry, None))
+    def _listed(self, node: Term) -> Iterator[Term]:
+        return (iri for _, _, iri in self._record.index.match(node, ENG.entry, None))
 
     def _tally(self, change: int, answer: bool) -> None:
         counts = self._record.header["counts"]

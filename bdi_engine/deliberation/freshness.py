@@ -27,7 +27,7 @@ def last_change(desires: Desires) -> int:
 
 
 @dataclass(frozen=True)
-class Asked:
+class SentQuestion:
     """A question as it stood when it went to the model."""
 
     question: Question
@@ -37,7 +37,7 @@ class Asked:
 
     def outdated(
         self, desires: Desires, desire: Desire, now: Question, cites: Iterable[Term], *, own_work: bool
-    ) -> Asked | None:
+    ) -> SentQuestion | None:
         """Return None if the answer still stands, else this question with the changes that outdated it noted.
 
         `own_work` says that only the agent's effects have changed the world meanwhile.

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 
 from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.decision import is_intact
-from bdi_engine.deliberation.freshness import Asked, last_change
+from bdi_engine.deliberation.freshness import SentQuestion, last_change
 from bdi_engine.deliberation.history import History
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
@@ -20,7 +20,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass(frozen=True)
-class Heard:
+class ModelResponse:
     """The result of asking a model about a desire: an answer, or why there is none."""
 
     question: Question  # as the model saw it
@@ -37,7 +37,7 @@ class Heard:
 class _Context:
     """What is kept with a request until its answer comes."""
 
-    asked: Asked
+    asked: SentQuestion
     seen: Question  # after a summary or a cut
 
 
@@ -74,7 +74,7 @@ class Judge:
     def __init__(self, desires: Desires, requests: ModelRequests) -> None:
         self._desires, self._requests = desires, requests
 
-    def hear(self, desire: Desire, question: Question, history: History) -> Heard | None:
+    def poll(self, desire: Desire, question: Question, history: History) -> ModelResponse | None:
         """Return the answer that has arrived or is cached, else send the question and return None.
 
         Call it only for a desire whose answer has arrived, or whose turn it is to ask.
@@ -87,14 +87,14 @@ class Judge:
             return cached
         before = requests.outdated.pop(desire.iri, None)
         held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
-        asked = Asked(
+        asked = SentQuestion(
             question, held, last_change(self._desires), before.asked.moved if isinstance(before, _Context) else ()
         )
         sent = ModelRequest(requests.place_of(desire), question.fingerprint, _Context(asked, question))
         requests.send(desire, sent, lambda model: _judge(model, sent))
         return None
 
-    def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> Heard | None:
+    def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> ModelResponse | None:
         requests, consultation, context = self._requests, request.consultation, request.context
         if not isinstance(context, _Context):  # it answers another kind of question
             requests.discard(desire)
@@ -105,15 +105,15 @@ class Judge:
         if later := asked.outdated(self._desires, desire, question, cites, own_work=request.own_work):
             context.asked = later
             requests.discard(desire)
-            return Heard(question, None, consultation.cost, outdated=len(later.moved))
-        heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
+            return ModelResponse(question, None, consultation.cost, outdated=len(later.moved))
+        response = ModelResponse(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
         if answer is None:
             requests.give_up(desire, question.fingerprint)
-            return heard
+            return response
         said = [digest(statement) for belief in answer.cites for statement in asked.held[belief]]
-        return replace(heard, to_cache={"key": self._key(desire, asked.question), "cites": said})
+        return replace(response, to_cache={"key": self._key(desire, asked.question), "cites": said})
 
-    def _from_cache(self, desire: Desire, question: Question, history: History) -> Heard | None:
+    def _from_cache(self, desire: Desire, question: Question, history: History) -> ModelResponse | None:
         """Return an earlier answer to the same question, if there is one.
 
         The beliefs may be new ones that say the same, so what was cited is found again by what it says.
@@ -139,7 +139,7 @@ class Judge:
             tuple(promise["plan"] for promise in said["promises"]),
         )
         charge(record, None, cost := Cost(cached=1))
-        return Heard(question, answer, cost, cached_from=kept["process"])
+        return ModelResponse(question, answer, cost, cached_from=kept["process"])
 
     def _key(self, desire: Desire, question: Question) -> str:
         """Return a question's cache key.

@@ -109,7 +109,7 @@ class Letters:
                     *(f"Constraint: {quote_text(constraint)}" for constraint in said["constraints"]),
                 ]
                 prompt = Prompt.of("speech", _INSTRUCTIONS, "\n".join(lines), _SCHEMA, most_tokens=_MOST_TOKENS)
-                jobs[letter] = _Wording(prompt, settings, record.get(intention, BDI.specifies))
+                jobs[letter] = _ParagraphJob(prompt, settings, record.get(intention, BDI.specifies))
         return jobs
 
     def add_paragraph(self, letter: Term, consultation: Consultation[str]) -> None:
@@ -168,7 +168,7 @@ class Letters:
 
 
 @dataclass(frozen=True)
-class _Wording:
+class _ParagraphJob:
     """The job of adding a paragraph."""
 
     prompt: Prompt

@@ -143,7 +143,7 @@ class Traffic:
         return _Limited(model.name, ask)
 
 
-def unless(abandoned: threading.Event, model: Model) -> Model:
+def cancellable(abandoned: threading.Event, model: Model) -> Model:
     """Wrap a model so that no request is sent or repeated once `abandoned` is set."""
 
     def gate() -> float:

@@ -62,7 +62,7 @@ class LiveScheduler(ModelScheduler):
     def next(self, desires: Desires, wait: Wait) -> list[Term]:
         """Collect the answers that have come, and return the desires to serve now. It never waits."""
         requests = self.requests
-        self._tidy()
+        self._drop_served()
         for request in self.under_way:
             if request.done.is_set():
                 self._collect(desires, request)
@@ -118,7 +118,7 @@ class LiveScheduler(ModelScheduler):
         queue = traffic.queue + len(requests.backlog)
         requests.load = load_of(self.settings, queue, len(traffic.agents), traffic.latency)
         return Pressure(
-            urgency=max([0, *(-place.unhurried for place in requests.backlog.values())]),
+            urgency=max([0, *(-place.minus_urgency for place in requests.backlog.values())]),
             conversation=bool(requests.awaited or Commitments(desires.record).answers_awaited),
             alert=self._alert or bool(desires.count(Status.IN_DOUBT)),
             confidence=requests.confidence,

@@ -23,10 +23,10 @@ T = TypeVar("T")
 Job: TypeAlias = Callable[[Model], Consultation[T]]
 
 
-class Place(NamedTuple):
+class QueuePosition(NamedTuple):
     """The sort key of a desire in the queue. The lowest goes first."""
 
-    unhurried: float
+    minus_urgency: float
     deadline: float
     things: tuple[str, ...]
     goal: Term
@@ -37,7 +37,7 @@ class Place(NamedTuple):
 class ModelRequest:
     """One question that has been sent to a model, and later its result."""
 
-    place: Place = Place(0, 0, (), "", "")  # noqa: RUF009
+    place: QueuePosition = QueuePosition(0, 0, (), "", "")  # noqa: RUF009
     fingerprint: str = ""
     context: Any = None  # what the asker wants back with the answer
     answered_before: int = 0  # how many answers had been collected when it was sent
@@ -69,7 +69,7 @@ class ModelRequests:
         self.name = name
         self.load: float | None = None  # of a live agent
         self.confidence = 1.0  # of the last answer
-        self.backlog: dict[Term, Place] = {}
+        self.backlog: dict[Term, QueuePosition] = {}
         self.awaited: set[Term] = set()  # those of the backlog on which a conversation awaits an answer
         # Those reopened by what came of other answers go last, or each further answer would reopen them again.
         self.reopened: set[Term] = set()
@@ -94,10 +94,10 @@ class ModelRequests:
             self.send(desire, ModelRequest(self.place_of(desire), fingerprint), job)
         return None
 
-    def place_of(self, desire: Desire) -> Place:
-        unhurried = math.inf if desire.iri in self.reopened else -desire.urgency
+    def place_of(self, desire: Desire) -> QueuePosition:
+        minus_urgency = math.inf if desire.iri in self.reopened else -desire.urgency
         deadline = math.inf if desire.deadline is None else desire.deadline
-        return Place(unhurried, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
+        return QueuePosition(minus_urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
 
     def arrived(self, desire: Desire) -> ModelRequest | None:
         """Return a desire's request if its answer has been released."""
@@ -133,7 +133,7 @@ class ModelRequests:
 
     def postpone(self, request: ModelRequest, priority: float) -> None:
         """Let the answers on all that is more urgent than this be acted on first."""
-        request.place = request.place._replace(unhurried=-priority)
+        request.place = request.place._replace(minus_urgency=-priority)
         request.released, request.postponed = False, True
 
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.letters import Letters
-from bdi_engine.deliberation.limits import Allowance, Traffic, unless
+from bdi_engine.deliberation.limits import Allowance, Traffic, cancellable
 from bdi_engine.deliberation.model import Model, ModelUnreachableError
 from bdi_engine.deliberation.model_requests import Job, ModelRequest, ModelRequests, at_once, start
 from bdi_engine.desires.desires import Desires
@@ -38,7 +38,7 @@ class ModelScheduler:
         self.outage: str | None = None  # why the service cannot be asked
         self._failing = False  # the last question got no usable answer
         self._traffic, self._abandoned = traffic, threading.Event()
-        self._model = traffic.limit(unless(self._abandoned, model))
+        self._model = traffic.limit(cancellable(self._abandoned, model))
         self._widest: float = at_once(model, settings)
         self._width: float = self._widest
         self._spent = Cost()
@@ -85,7 +85,7 @@ class ModelScheduler:
         if self._released:
             self.requests.reopened.update(iris)
 
-    def _tidy(self) -> None:
+    def _drop_served(self) -> None:
         """Drop the turns and answers that the desires just served did not take, and adapt how many go at once."""
         requests = self.requests
         if self._released in requests.outdated:  # questions that hang on each other's outcome are best asked one by one
@@ -170,7 +170,7 @@ class RunScheduler(ModelScheduler):
     def next(self, desires: Desires, wait: Wait) -> list[Term]:
         """Return the desires to serve now, waiting for an answer if need be. With none, nothing is left to ask."""
         requests = self.requests
-        self._tidy()
+        self._drop_served()
         while True:
             first = min(requests.sent.values(), key=lambda request: request.place, default=None)
             may_ask = bool(requests.backlog) and not self.outage and not self._is_capped()

@@ -25,10 +25,10 @@ def watch(desires: Desires, desire: Desire, workspace: Workspace) -> None:
 
 def stirred(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]:
     """The desires whose questions these changes may have altered. None stands for a change of everything."""
-    marks, index = desires.wait_index, desires.record.index
+    wait_index, index = desires.wait_index, desires.record.index
     deltas = [delta for delta in changes if delta is not None]
-    if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * marks.count(CHANGE):
-        return list(marks.holders(CHANGE))
+    if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * wait_index.count(CHANGE):
+        return list(wait_index.holders(CHANGE))
     statements = [triple for delta in deltas for added in (True, False) for triple in delta.triples(added=added)]
     things = stirred_by(desires.beliefs.hub_index, statements)
     both = desires.evaluation.over(Patched(desires.evaluation.world, statements))
@@ -36,7 +36,7 @@ def stirred(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]
         if any(True for pattern in goal.show for _ in pattern.seeds(both, delta, gains=gains)):
             things.add(goal.iri)
     found = {iri for thing in things for iri in index.subjects(ENG.watches, thing)}
-    waiting = {iri for iri in found if CHANGE in marks.of(iri)}
+    waiting = {iri for iri in found if CHANGE in wait_index.of(iri)}
     for iri in found - waiting:
         index.replace(iri, ENG.watches)
     return waiting

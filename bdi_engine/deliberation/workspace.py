@@ -35,7 +35,7 @@ TOO_MUCH_TO_SHOW = (
 )
 
 _RUNNERS_UP = 5
-_CROWDS_NAMED = 5
+_HUBS_NAMED = 5
 
 
 def attend(
@@ -130,8 +130,8 @@ def gather(
         candidates=len(candidates),
         winners=tuple(contenders[key] for key in winners),
         runners_up=tuple(contenders[key] for key in losers[:_RUNNERS_UP]),
-        crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_CROWDS_NAMED]),
-        cut=cut or around.cut or len(around.crowded) > _CROWDS_NAMED,
+        crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_HUBS_NAMED]),
+        cut=cut or around.cut or len(around.crowded) > _HUBS_NAMED,
         watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
         shows_all=bounds.holds(bounds.SHOWN, set(shown)),
         urgency=urgency,

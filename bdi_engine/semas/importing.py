@@ -33,21 +33,21 @@ def from_semas(
 
     A `.ttl` file among the files adds what rules cannot say.
     """
-    reading = _Reading()
+    importer = _Importer()
     for path in map(Path, files):
         if path.suffix.lower() == ".ttl":
-            reading.add_turtle(read_file(path).document(), str(path))
+            importer.add_turtle(read_file(path).document(), str(path))
         else:
-            reading.add_rules(read_plain_text(path), str(path), path.absolute())
+            importer.add_rules(read_plain_text(path), str(path), path.absolute())
     if text is not None:
-        reading.add_rules(text.replace("\r\n", "\n"), "The rules", Path.cwd() / "rules")
-    translation = reading.translation(agent, folder_of(output))
+        importer.add_rules(text.replace("\r\n", "\n"), "The rules", Path.cwd() / "rules")
+    translation = importer.translation(agent, folder_of(output))
     if output:
         translation.save(output, map(Path, files), b"#")
     return translation
 
 
-class _Reading:
+class _Importer:
     """Gathers rules and Turtle from several files, and translates them together."""
 
     def __init__(self) -> None:

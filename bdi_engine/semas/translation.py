@@ -14,7 +14,7 @@ from bdi_engine.rdf.writing import replace_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_SEAL = b" Translated by bdi, which will not overwrite this file once it is edited. Checksum: "
+_CHECKSUM_NOTE = b" Translated by bdi, which will not overwrite this file once it is edited. Checksum: "
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,24 @@ class Translation:
         if Path(output).resolve() in {path.resolve() for path in read}:
             raise InputError(f"{printable(str(output))} is one of the files to translate. Name another for the result.")
         with suppress(OSError):
-            if Path(output).is_file() and _holds_own_work(Path(output).read_bytes(), self.text.encode(), comment):
+            if Path(output).is_file() and _is_hand_written(Path(output).read_bytes(), self.text.encode(), comment):
                 raise InputError(
                     f"{printable(str(output))} was written or edited by hand, and would be lost. "
                     "Name another file for the result, or delete that one."
                 )
         with replace_file(Path(output)) as stream:
-            stream.write(_sealed(self.text.encode(), comment))
+            stream.write(_with_checksum(self.text.encode(), comment))
 
 
-def _sealed(text: bytes, comment: bytes) -> bytes:
+def _with_checksum(text: bytes, comment: bytes) -> bytes:
     """Add a last line with a checksum, by which an edit is detected."""
-    return text + comment + _SEAL + sha256(text).hexdigest()[:16].encode() + b"\n"
+    return text + comment + _CHECKSUM_NOTE + sha256(text).hexdigest()[:16].encode() + b"\n"
 
 
-def _holds_own_work(old: bytes, new: bytes, comment: bytes) -> bool:
+def _is_hand_written(old: bytes, new: bytes, comment: bytes) -> bool:
     """Return whether an existing file holds anything that someone wrote by hand."""
     old = old.replace(b"\r\n", b"\n")
-    return old not in (b"", new, _sealed(old.rpartition(comment + _SEAL)[0], comment))
+    return old not in (b"", new, _with_checksum(old.rpartition(comment + _CHECKSUM_NOTE)[0], comment))
 
 
 def folder_of(output: PathLike | None) -> Path:

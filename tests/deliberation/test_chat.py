@@ -8,7 +8,7 @@ import pytest
 
 from bdi_engine.attention.workspace import Excerpt, Workspace
 from bdi_engine.deliberation.chat import ChatModel
-from bdi_engine.deliberation.limits import RateLimit, unless
+from bdi_engine.deliberation.limits import RateLimit, cancellable
 from bdi_engine.deliberation.model import ATTEMPTS, consult
 from bdi_engine.deliberation.prompt import prompt_for
 from bdi_engine.deliberation.question import Answer, Option, Question
@@ -237,5 +237,5 @@ def test_a_request_that_the_client_repeats_counts_against_a_rate_limit(service):
 def test_a_request_is_not_repeated_once_nobody_wants_its_answer(service):
     abandoned = threading.Event()
     service.responses = [lambda text: abandoned.set() or fails(503, "Loading.")]
-    assert ask(unless(abandoned, ChatModel("m")), question()).answer is None
+    assert ask(cancellable(abandoned, ChatModel("m")), question()).answer is None
     assert len(service.requests) == 1

@@ -115,17 +115,17 @@ def test_after_any_changes_the_index_says_what_reading_every_member_would(agent,
             world[n] = f":i{n} :status :{status} {extra} . {linked}"
         tell(agent, "\n".join(world.values()))
         with agent._mind.reading():
-            crowds = agent._mind.beliefs.hub_index
+            hub_index = agent._mind.beliefs.hub_index
             members = list(agent._mind.record.world.subjects(EX.supplier, EX.acme))
-            read = crowds.survey(members)
+            read = hub_index.survey(members)
             for kind in kinds:
-                if not crowds.is_crowd(kind):
+                if not hub_index.is_crowd(kind):
                     assert len(members) <= CROWD
-                    assert sorted(crowds.links(kind.thing, incoming=kind.incoming).get(kind.predicate, ())) == sorted(
-                        members
-                    )
+                    assert sorted(
+                        hub_index.links(kind.thing, incoming=kind.incoming).get(kind.predicate, ())
+                    ) == sorted(members)
                     continue
-                kept, crowded = crowds.crowd(kind), crowded + 1
+                kept, crowded = hub_index.crowd(kind), crowded + 1
                 assert kept.size == len(members)
                 assert kept.rare.items() <= read.rare.items()
                 assert kept.common == {
