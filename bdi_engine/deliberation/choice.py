@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
-from bdi_engine.attention.workspace import Recollection
+from bdi_engine.attention.workspace import Recollection, Workspace
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.checks import checked
 from bdi_engine.deliberation.commitments import Commitments
@@ -17,7 +17,7 @@ from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.deliberation.question import Option, Question
 from bdi_engine.deliberation.recalling import note_episode
 from bdi_engine.deliberation.watching import watch
-from bdi_engine.deliberation.workspace import Workspace, attend
+from bdi_engine.deliberation.workspace import attend
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires

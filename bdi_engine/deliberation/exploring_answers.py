@@ -11,11 +11,11 @@ from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 from bdi_engine.definition.topics.learning import STOP, WAIT
 from bdi_engine.deliberation.exploring import NEXT, Offer, StepQuestion
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
-from bdi_engine.deliberation.replies import LONGEST_REASON, parsed
+from bdi_engine.deliberation.replies import LONGEST_REASON, cited_beliefs, parsed
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import term_of
-from bdi_engine.rdf.terms import Term, canonical, is_blank, is_iri, local_name, text_of
+from bdi_engine.rdf.terms import Term, canonical, is_blank, is_iri, text_of
 
 LONGEST_VALUE = 2000
 
@@ -46,13 +46,8 @@ class StepAnswer:
 def read_step(text: str, question: StepQuestion) -> StepAnswer:
     """Parse a reply to a `StepQuestion`. Raises FaultyAnswerError if it does not fit the question."""
     given = parsed(text, _Answer)
-    shown = {local_name(belief): belief for belief in question.workspace.beliefs}
-    for name in (name for name in given.cites if name not in shown):
-        raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
-    cites, reason = (
-        [shown[name] for name in dict.fromkeys(given.cites)],
-        shortened(given.reason.strip(), LONGEST_REASON),
-    )
+    cites = cited_beliefs(given.cites, question.workspace)
+    reason = shortened(given.reason.strip(), LONGEST_REASON)
     offers, choice = {offer.task.name.casefold(): offer for offer in question.offers}, given.choice.casefold()
     if choice in (WAIT, STOP):
         return StepAnswer(choice, reason, cites)

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from itertools import count
 from typing import Any
 
+from bdi_engine.attention.workspace import Workspace
 from bdi_engine.deliberation.commitments import Commitment
-from bdi_engine.deliberation.workspace import Workspace, digest
+from bdi_engine.deliberation.workspace import digest
 from bdi_engine.rdf.terms import Term, local_name
 
 WAIT = "wait"

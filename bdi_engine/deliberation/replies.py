@@ -1,16 +1,18 @@
 """Parses and checks a service's chat completion, and the model's answer inside it."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
+from bdi_engine.attention.workspace import Workspace
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.prompt import LONGEST
 from bdi_engine.deliberation.question import WAIT, Answer, Question
-from bdi_engine.rdf.terms import local_name
+from bdi_engine.rdf.terms import Term, local_name
 
 LONGEST_REASON = 2000
 _DECIDING = ("reason", "cites", "choice", "confidence")
@@ -91,11 +93,8 @@ def read_answer(text: str, question: Question) -> Answer:
     if choice != WAIT and choice not in choices:
         names = ", ".join([*question.choices, WAIT])
         raise FaultyAnswerError(f"The choice {excerpt(given.choice)} is not one of the options ({names}).")
-    shown = {local_name(belief): belief for belief in question.workspace.beliefs}
-    cites, promises = dict.fromkeys(given.cites or ()), dict.fromkeys(given.commitments or ())
-    for name in cites:
-        if name not in shown:
-            raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    cites = cited_beliefs(given.cites or (), question.workspace)
+    promises = dict.fromkeys(given.commitments or ())
     for name in promises:
         if name not in question.promisable:
             raise FaultyAnswerError(f"The answer promises {excerpt(name)}, which no option may promise.")
@@ -105,13 +104,22 @@ def read_answer(text: str, question: Question) -> Answer:
     return Answer(
         choices.get(choice),
         _kept(given.reason, "reason"),
-        tuple(shown[name] for name in cites),
+        tuple(cites),
         given.confidence,
         _kept(given.summary, "summary"),
         _kept(given.speech, "speech"),
         tuple(_kept(text, "constraints", _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
         tuple(question.promisable[name] for name in promises),
     )
+
+
+def cited_beliefs(names: Sequence[str], workspace: Workspace) -> list[Term]:
+    """Return the beliefs that an answer cites, each once. Raises FaultyAnswerError for one that was not shown."""
+    shown = {local_name(belief): belief for belief in workspace.beliefs}
+    for name in names:
+        if name not in shown:
+            raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    return [shown[name] for name in dict.fromkeys(names)]
 
 
 def _kept(text: str | None, field: str, longest: int = LONGEST_REASON) -> str:

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from bdi_engine.desires.desire import Desire
     from bdi_engine.desires.desires import Desires
 
-__all__ = ["TOO_MUCH_TO_SHOW", "Workspace", "attend", "digest", "gather"]
-
 # The author said that the model must see it all, and the part left out may be the one that decides.
 TOO_MUCH_TO_SHOW = (
     f"It was not asked, for eng:show matches more than can be shown ({bounds.SHOWN.statements} statements, "
