@@ -11,7 +11,8 @@ from bdi_engine.conversation.hub import Hub
 from bdi_engine.conversation.mode import Mode, load_mode
 from bdi_engine.conversation.orchestrator import orchestrate
 from bdi_engine.conversation.speaker import Speaker
-from bdi_engine.conversation.transcript import Conversation, Transcript
+from bdi_engine.conversation.transcript import Transcript
+from bdi_engine.conversation.turns import Conversation
 from bdi_engine.definition.model import Definition
 from bdi_engine.deliberation.chat import ChatModel
 from bdi_engine.deliberation.cost import Cost
@@ -36,14 +37,19 @@ def converse(
     traffic: Traffic | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Transcript:
-    """The agents speak in the order given. `at_once` topics run together, and all calls go through `traffic`."""
+    """Hold a conversation on each topic, and return the transcript.
+
+    The agents speak in the order given. `at_once` topics run together, and all calls go through `traffic`.
+    """
     need_extra("converse", "poml")
     wanted = checked_topics([topics] if isinstance(topics, str) else topics)
     if at_once < 1:
         raise InputError("At least one topic must run at a time.")
-    line = _Line((traffic or Traffic(at_once)).limit(ChatModel(model) if isinstance(model, str) else model))
+    breaker = _CircuitBreaker(
+        (traffic or Traffic(at_once)).limit(ChatModel(model) if isinstance(model, str) else model)
+    )
     chosen = load_mode(mode, len(agents), None if templates is None else Path(templates))
-    cast = [Speaker(agent.mind, line) for agent in agents]
+    cast = [Speaker(agent.mind, breaker) for agent in agents]
     check_cast([speaker.definition for speaker in cast])
     _check_roles(cast, chosen)
     speakers, spoken = {speaker.name: speaker for speaker in cast}, count(1)
@@ -61,14 +67,15 @@ def converse(
         try:
             conversations = tuple(pool.map(hold, wanted))
         finally:
-            line.closed_because = "The conversation was stopped."
+            breaker.closed_because = "The conversation was stopped."
     cost = sum((speaker.cost for speaker in cast), Cost())
     return Transcript(
-        mode, line.name, {speaker.name: text_of(speaker.definition.agent) for speaker in cast}, conversations, cost
+        mode, breaker.name, {speaker.name: text_of(speaker.definition.agent) for speaker in cast}, conversations, cost
     )
 
 
 def checked_topics(topics: Iterable[str]) -> list[str]:
+    """Return the topics with their spacing normalised. Raises InputError if they are empty or beyond the limits."""
     found = [" ".join(topic.split()) for topic in topics]
     if not found or not all(found):
         raise InputError("A conversation needs a topic, and it cannot be empty.")
@@ -80,6 +87,7 @@ def checked_topics(topics: Iterable[str]) -> list[str]:
 
 
 def check_cast(cast: Sequence[Definition]) -> None:
+    """Raise InputError unless there are at least two distinct speakers, each with a persona."""
     if len(cast) < 2:
         raise InputError("A conversation needs at least two agents.")
     for definition in cast:
@@ -91,7 +99,7 @@ def check_cast(cast: Sequence[Definition]) -> None:
 
 
 def _check_roles(cast: list[Speaker], mode: Mode) -> None:
-    """A check may be for another mode's role. One that is nearly this mode's is a slip, and would never be made."""
+    """Refuse a check whose role looks like a typo of one of this mode's. Any other may be for another mode."""
     roles = {role.name for role in mode.turns}
     for speaker in cast:
         for role in sorted({role for check in speaker.definition.speaker.checks for role in check.roles} - roles):
@@ -101,8 +109,8 @@ def _check_roles(cast: list[Speaker], mode: Mode) -> None:
                 )
 
 
-class _Line:
-    """Once the service is down or the batch is stopped, the remaining turns end without a call."""
+class _CircuitBreaker:
+    """Wraps a model so that once the service is down or the batch is stopped, the remaining turns make no call."""
 
     def __init__(self, model: Model) -> None:
         self.name, self._model = model.name, model

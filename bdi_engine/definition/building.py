@@ -1,4 +1,4 @@
-"""Checked statements into typed objects, by way of the JSON that the store keeps."""
+"""Turns checked statements into the JSON that the store keeps, and that JSON into a `Definition`."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bdi_engine.definition.model import Definition, Goal, Plan, Rule, Task
+from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Rule, Task
 from bdi_engine.definition.nodes import Nodes
 from bdi_engine.definition.topics import attention, controller, learning, messaging, speaker
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
@@ -16,15 +16,16 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Dialect(NamedTuple):
-    """What gives the names in a piece of SPARQL their meaning."""
+    """The prefixes and base IRI with which a piece of SPARQL is read."""
 
     prefixes: dict[str, str]
     base: str | None
 
 
-def store(
+def serialise(
     version: str, prefixes: dict[str, str], statements: Mapping[Triple, Dialect | None], shapes: tuple[Triple, ...]
 ) -> str:
+    """Return the JSON text of a definition, as the store keeps it."""
     dialects: list[Dialect | None] = []
     for triple in sorted(statements):
         if statements[triple] not in dialects:
@@ -35,8 +36,9 @@ def store(
 
 
 def build(stored: str) -> Definition:
+    """Build the typed definition from its stored JSON text."""
     kept = json.loads(stored)
-    nodes = _Parts(kept["statements"], kept["dialects"])
+    nodes = _Builder(kept["statements"], kept["dialects"])
     agent = nodes.having(RDF.type, BDI.Agent)[0]
     return Definition(
         agent=agent,
@@ -55,11 +57,13 @@ def build(stored: str) -> Definition:
 
 
 def variables_in(text: str) -> list[str]:
-    """The words of an eng:forEach."""
+    """Return the variables in a list such as an eng:forEach, each with a leading `?`."""
     return [re.sub(r"^\$", "?", word) for word in text.replace(",", " ").split()]
 
 
-class _Parts(Nodes):
+class _Builder(Nodes):
+    """Builds goals, plans, tasks and rules from their nodes."""
+
     def __init__(self, rows: list[list[Any]], dialects: list[Any]) -> None:
         super().__init__(rows, dialects)
         self._tasks: dict[Term, Task] = {}
@@ -79,7 +83,7 @@ class _Parts(Nodes):
             guidance=self.text(node, ENG.guidance),
             show=self.all_parsed(Pattern, node, ENG.show),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
-            learning=learning.build(self, node, for_each, usable) if usable else None,
+            learning=self._exploration(node, for_each, usable) if usable else None,
             formerly=tuple(self.values(node, ENG.formerly)),
             distinct_from=tuple(self.values(node, ENG.distinctFrom)),
         )
@@ -87,6 +91,10 @@ class _Parts(Nodes):
     def rule(self, node: Term) -> Rule:
         (when,), (then,) = self.all_parsed(Pattern, node, ENG.when), self.all_parsed(Template, node, ENG.then)
         return Rule(*self.named(node), when=when, then=then)
+
+    def _exploration(self, goal: Term, for_each: tuple[str, ...], usable: list[Task]) -> Exploration:
+        tasks = tuple(sorted(usable, key=lambda task: task.name))
+        return Exploration(**vars(learning.build(self, goal)), tasks=tasks, for_each=for_each)
 
     def _plan(self, node: Term, goal: Term) -> Plan:
         tasks, cell = [], self.one(node, ENG.tasks)

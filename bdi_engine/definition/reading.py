@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bdi_engine.definition.building import Dialect, build, store
+from bdi_engine.definition.building import Dialect, build, serialise
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.misspellings import check_negated_names
 from bdi_engine.definition.model import AgentFile, Definition
@@ -11,7 +11,8 @@ from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
 from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.definition.shapes import split_shapes
-from bdi_engine.definition.sources import Source, Sources
+from bdi_engine.definition.source_nodes import Source
+from bdi_engine.definition.sources import Sources
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
 from bdi_engine.definition.version import version_of
@@ -38,7 +39,7 @@ def read_agent(path: Path) -> AgentFile:
         for (s, p, o), source in outline.statements().items()
     }
     version = version_of(sources.files[0].path.parent.as_uri(), statements, shapes, background)
-    definition = build(store(version, sources.prefixes, statements, shapes))
+    definition = build(serialise(version, sources.prefixes, statements, shapes))
     places = {node.iri: node.place() for node in outline.nodes.values()}
     VariableCheck(definition, places, faults).run()
     check_negation(definition.rules, places, faults)
@@ -55,7 +56,7 @@ def restore_definition(stored: str) -> Definition:
 def _beside_the_definition(
     sources: Sources, outline: Outline, faults: Faults
 ) -> tuple[tuple[Triple, ...], tuple[Triple, ...]]:
-    """The guardrails and the background."""
+    """Return the statements that are no part of the definition: the guardrails, and the background."""
     rest = {
         source: [
             (outline.rename(s), p, outline.rename(o))
@@ -75,7 +76,7 @@ def _with_stable_labels(triples: list[Triple]) -> tuple[Triple, ...]:
 
 
 def _dialect(text: Term, source: Source) -> Dialect:
-    """The file's address is kept only for text that needs it."""
+    """Return the prefixes and base of a piece of SPARQL. The base is kept only if the text has a relative IRI."""
     tokens = Tokens(text_of(text), {}, None)
     while (token := tokens.take()).kind != "end":
         if token.kind == "iri" and ":" not in token.text.partition("/")[0].partition("#")[0]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
-from bdi_engine.attention.workspace import Recollection
+from bdi_engine.attention.workspace import Recollection, Workspace
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.checks import checked
 from bdi_engine.deliberation.commitments import Commitments
@@ -11,13 +11,13 @@ from bdi_engine.deliberation.cost import Cost, note_cost
 from bdi_engine.deliberation.decision import seal
 from bdi_engine.deliberation.freshness import MOST_OVERTAKEN
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.judging import Heard, Judge
+from bdi_engine.deliberation.judging import Judge, ModelResponse
 from bdi_engine.deliberation.letters import draft_letters
 from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.deliberation.question import Option, Question
 from bdi_engine.deliberation.recalling import note_episode
 from bdi_engine.deliberation.watching import watch
-from bdi_engine.deliberation.workspace import Workspace, attend
+from bdi_engine.deliberation.workspace import attend
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
@@ -42,17 +42,20 @@ _REASONS = {
 _COMMITMENTS_SHOWN = 5
 
 
-def _gist(desire: Desire, option: Applicable) -> str:
+def _option_digest(desire: Desire, option: Applicable) -> str:
     return digest(option.name, repr(sorted(terms_of(desire, option).items())))
 
 
 def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:
-    """News does not take such a question back to the model, which could be asked until it happened to be sure."""
+    """Return the `waited_on` value of a question that is left to a person.
+
+    It ignores the beliefs, or each change would ask the model again until it happened to be sure.
+    """
     return f"{why} {digest(desire.goal.guidance or '', *(option.name for option in options.applicable))}"
 
 
 class Chooser:
-    """With no `requests` there is no model."""
+    """Chooses among a desire's applicable plans, and records the choice. With no `requests` there is no model."""
 
     def __init__(self, desires: Desires, conditions: Conditions, requests: ModelRequests | None) -> None:
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
@@ -61,7 +64,7 @@ class Chooser:
         self.requests = requests
 
     def choose(self, desire: Desire, options: Options) -> Applicable | None:
-        """None if the choice takes a judgement that nobody has given yet."""
+        """Return the plan to take, or None if that takes a judgement that nobody has given yet."""
         if not desire.goal.guidance:
             desire.choice = None
             return options.applicable[0]
@@ -71,13 +74,13 @@ class Chooser:
         return self.standing_choice(desire, options)
 
     def drop_choice(self, desire: Desire, options: Options, outcome: str) -> None:
-        """A model's answer that is never acted on stays in the record, with its reason and its cost."""
+        """Clear a desire's choice. A model's answer that was never acted on is recorded, with its reason and cost."""
         choice, desire.choice = desire.choice, None
         if choice and choice.get("by") == "model":
             self._record_round(desire, options, {n: v for n, v in choice.items() if n != "decision"}, outcome)
 
     def standing_choice(self, desire: Desire, options: Options) -> Applicable | None:
-        """The option that was judged best, unless its values, or what the judgement rested on, have changed."""
+        """Return the option chosen earlier, unless its values, or what the judgement rested on, have changed."""
         choice, belief_base, now = desire.choice, self._beliefs.belief_base, self._record.now
         if not choice or choice["guidance"] != desire.goal.guidance:
             return None
@@ -87,16 +90,18 @@ class Chooser:
             for statement in map(tuple, statements):
                 if not belief_base.belief(belief).valid(statement, now) or statement not in self._beliefs.world:
                     return None
-        return next((option for option in options.applicable if _gist(desire, option) == choice["option"]), None)
+        return next(
+            (option for option in options.applicable if _option_digest(desire, option) == choice["option"]), None
+        )
 
     def reports_on(self, desire: Desire) -> list[str]:
-        """A digest of each statement that sources make about its things. A person's choice lapses with a new one."""
+        """Return a digest of each loaded statement about a desire's things. A new one voids a person's choice."""
         statements = (one for thing in desire.key for one in self._beliefs.world.match(thing, None, None))
         supported = ((one, self._beliefs.support(one)) for one in statements)
         return sorted(digest(*one) for one, belief in supported if belief and belief.state.origin == "load")
 
     def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
-        """What the one who decides is shown, and the desire's memory after showing it."""
+        """Return what the model or person is shown, and the desire's attention memory after showing it."""
         goal, evaluation = desire.goal, self._desires.evaluation
         wanted = self._conditions.wanted(goal, desire.key) or []
         solutions = [*wanted, *(option.solution for option in options.applicable)]
@@ -122,13 +127,16 @@ class Chooser:
     def judgement(
         self, desire: Desire, option: Applicable | None, workspace: Workspace, cites: Iterable[Term], **said: str | None
     ) -> Json:
-        """`said` has who it is `by`, the `decider`, their `reason`, and a person's `word`."""
+        """Return a judgement in the form of `Desire.choice`.
+
+        `said` has who it is `by`, the `decider`, their `reason`, and a person's `word`.
+        """
         held = {belief: self._beliefs.held(belief).statements for belief in cites}
-        option_name, guidance = _gist(desire, option) if option else None, desire.goal.guidance
+        option_name, guidance = _option_digest(desire, option) if option else None, desire.goal.guidance
         return {**said, "option": option_name, "guidance": guidance, "cites": held, "workspace": workspace.to_json()}
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:
-        """The process that chose an option or, with none taken, the round of judgement that did not."""
+        """Record the process that chose `taken`, or with None the deliberation that chose nothing. Return its node."""
         choice = choice or _BY_PRIORITY
         description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(choice["by"]),)}
         if others := options_not_taken(self._desires, desire, options, taken):
@@ -151,7 +159,7 @@ class Chooser:
         return process
 
     def concluded(self, desire: Desire, frame: IntentionFrame, *, finished: bool) -> None:
-        """An intention has ended. Only now is it known what may be said and promised."""
+        """Follow up an intention that has ended. If it finished, settle and make commitments, and draft letters."""
         desires, record = self._desires, self._record
         desires.log.alert |= not finished and not desire.ending
         letters = desires.versions[frame.version].controller.letters
@@ -189,6 +197,7 @@ class Chooser:
         self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
+        """Move a desire's question to the model one step on. Return a choice once there is one to act on."""
         requests, history = self.requests, self._history(desire)
         if desire.waited_on:
             if desire.waited_on in {_left_to_a_person(why, desire, options) for why in (UNSURE, OUTRUN)}:
@@ -205,42 +214,47 @@ class Chooser:
                 requests.awaited.add(desire.iri)
             return None
         question, memory = self.question(desire, options)
-        heard = Judge(self._desires, requests).hear(desire, question, history)
-        if heard is None:
+        response = Judge(self._desires, requests).poll(desire, question, history)
+        if response is None:
             return None
-        choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(heard.cost)}
-        if heard.outdated:  # what it saw and said may since have been erased, and bears on nothing
+        choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(response.cost)}
+        if response.outdated:  # what it saw and said may since have been erased, and bears on nothing
             self._record_round(desire, options, choice, OUTDATED)
-            if heard.outdated >= MOST_OVERTAKEN:
+            if response.outdated >= MOST_OVERTAKEN:
                 del requests.backlog[desire.iri]
                 desire.waited_on = _left_to_a_person(OUTRUN, desire, options)
                 self._desires.log.model_faults[desire] = f"{OUTRUN.capitalize()}, so a person must decide."
             return None
-        return self._weigh(desire, options, question, memory, heard, choice)
+        return self._check_answer(desire, options, question, memory, response, choice)
 
-    def _weigh(
-        self, desire: Desire, options: Options, now: Question, memory: Json, heard: Heard, choice: Json
+    def _check_answer(
+        self, desire: Desire, options: Options, now: Question, memory: Json, response: ModelResponse, choice: Json
     ) -> Json | None:
-        answer, faults, requests = heard.answer, self._desires.log.model_faults, self.requests
+        """Check a model's answer. Return it as a choice if it can be acted on, else record or postpone it."""
+        answer, faults, requests = response.answer, self._desires.log.model_faults, self.requests
         assert requests
         plan = answer.choice.plan if answer and answer.choice else None
         option = next((option for option in options.applicable if option.plan.iri == plan), None)
         cites, reason = (answer.cites, answer.reason) if answer else ((), None)
-        choice |= self.judgement(desire, option, heard.question.workspace, cites, reason=reason)
+        choice |= self.judgement(desire, option, response.question.workspace, cites, reason=reason)
         if answer is None:
             del requests.sent[desire.iri]
-            faults[desire] = heard.faults[-1]
+            faults[desire] = response.faults[-1]
             self._record_round(desire, options, choice, f"no usable answer: {faults[desire]}")
             return None
         faults.pop(desire, None)
         decision = checked(self._settings, now, answer, {plan.iri for plan in desire.goal.plans}, desire.urgency)
-        decision |= {"sent_back": len(heard.faults), "cached": heard.cached_from, "asked": heard.question.to_json()}
+        decision |= {
+            "sent_back": len(response.faults),
+            "cached": response.cached_from,
+            "asked": response.question.to_json(),
+        }
         is_sure = decision["confidence"] >= self._settings.confidence_floor
-        if is_sure and decision.get("yielded") and heard.request and not heard.request.postponed:
-            requests.postpone(heard.request, decision["priority"])
+        if is_sure and decision.get("yielded") and response.request and not response.request.postponed:
+            requests.postpone(response.request, decision["priority"])
             return None
         desire.memory, requests.confidence = memory, decision["confidence"]
-        choice |= {"decision": decision, "cache": heard.to_cache}
+        choice |= {"decision": decision, "cache": response.to_cache}
         requests.sent.pop(desire.iri, None)
         if option and is_sure:
             return choice

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 
 from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.decision import is_intact
-from bdi_engine.deliberation.freshness import Asked, last_change
+from bdi_engine.deliberation.freshness import SentQuestion, last_change
 from bdi_engine.deliberation.history import History
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
@@ -20,14 +20,14 @@ from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass(frozen=True)
-class Heard:
-    """What came of asking."""
+class ModelResponse:
+    """The result of asking a model about a desire: an answer, or why there is none."""
 
     question: Question  # as the model saw it
     answer: Answer | None
     cost: Cost
     faults: tuple[str, ...] = ()  # of the answers that were sent back, and of the last if there is none
-    outdated: int = 0  # if it is, how many answers in a row have been
+    outdated: int = 0  # how many answers in a row, with this one, were out of date
     to_cache: Json | None = None
     cached_from: str | None = None
     request: ModelRequest | None = None
@@ -35,18 +35,21 @@ class Heard:
 
 @dataclass
 class _Context:
-    asked: Asked
+    """What is kept with a request until its answer comes."""
+
+    asked: SentQuestion
     seen: Question  # after a summary or a cut
 
 
 def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS) -> Consultation[Answer]:
+    """Ask a model a question, and wait for its checked answer."""
     from bdi_engine.deliberation.replies import read_answer  # pydantic is slow to import
 
     return consult(model, prompt_for(question, instructions), lambda text: read_answer(text, question))
 
 
 def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
-    """On a thread of its own."""
+    """Summarise the workspace and ask the question, with less if it is too long. Runs on a thread of its own."""
     context: _Context = request.context
     question = context.seen
     if not question.workspace.shows_all:
@@ -66,11 +69,16 @@ def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
 
 
 class Judge:
+    """Gets a desire's answer from the cache or from the model."""
+
     def __init__(self, desires: Desires, requests: ModelRequests) -> None:
         self._desires, self._requests = desires, requests
 
-    def hear(self, desire: Desire, question: Question, history: History) -> Heard | None:
-        """For a desire whose answer has arrived, or whose turn it is to ask. None: the answer is yet to come."""
+    def poll(self, desire: Desire, question: Question, history: History) -> ModelResponse | None:
+        """Return the answer that has arrived or is cached, else send the question and return None.
+
+        Call it only for a desire whose answer has arrived, or whose turn it is to ask.
+        """
         requests = self._requests
         if request := requests.arrived(desire):
             return self._receive(desire, question, request)
@@ -79,14 +87,14 @@ class Judge:
             return cached
         before = requests.outdated.pop(desire.iri, None)
         held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
-        asked = Asked(
+        asked = SentQuestion(
             question, held, last_change(self._desires), before.asked.moved if isinstance(before, _Context) else ()
         )
         sent = ModelRequest(requests.place_of(desire), question.fingerprint, _Context(asked, question))
         requests.send(desire, sent, lambda model: _judge(model, sent))
         return None
 
-    def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> Heard | None:
+    def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> ModelResponse | None:
         requests, consultation, context = self._requests, request.consultation, request.context
         if not isinstance(context, _Context):  # it answers another kind of question
             requests.discard(desire)
@@ -97,16 +105,19 @@ class Judge:
         if later := asked.outdated(self._desires, desire, question, cites, own_work=request.own_work):
             context.asked = later
             requests.discard(desire)
-            return Heard(question, None, consultation.cost, outdated=len(later.moved))
-        heard = Heard(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
+            return ModelResponse(question, None, consultation.cost, outdated=len(later.moved))
+        response = ModelResponse(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
         if answer is None:
             requests.give_up(desire, question.fingerprint)
-            return heard
+            return response
         said = [digest(statement) for belief in answer.cites for statement in asked.held[belief]]
-        return replace(heard, to_cache={"key": self._key(desire, asked.question), "cites": said})
+        return replace(response, to_cache={"key": self._key(desire, asked.question), "cites": said})
 
-    def _from_cache(self, desire: Desire, question: Question, history: History) -> Heard | None:
-        """The beliefs may be new ones that say the same, so what was cited is found again by what it says."""
+    def _from_cache(self, desire: Desire, question: Question, history: History) -> ModelResponse | None:
+        """Return an earlier answer to the same question, if there is one.
+
+        The beliefs may be new ones that say the same, so what was cited is found again by what it says.
+        """
         record, beliefs = self._desires.record, self._desires.beliefs
         kept = history.answer_to(self._key(desire, question))
         if not (kept and is_intact(record, kept["process"])):
@@ -128,10 +139,13 @@ class Judge:
             tuple(promise["plan"] for promise in said["promises"]),
         )
         charge(record, None, cost := Cost(cached=1))
-        return Heard(question, answer, cost, cached_from=kept["process"])
+        return ModelResponse(question, answer, cost, cached_from=kept["process"])
 
     def _key(self, desire: Desire, question: Question) -> str:
-        """All that a question says, but for the time, the names of its beliefs, episodes and calls with no result."""
+        """Return a question's cache key.
+
+        It covers all but the time, the names of its beliefs, episodes and calls with no result.
+        """
         workspace = question.workspace
         sources = sorted({excerpt.source or "" for excerpt in (*workspace.matched, *workspace.slots)})
         whose = [self._requests.name, desire.goal.iri, question.goal_label, desire.key]

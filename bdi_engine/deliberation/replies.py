@@ -1,16 +1,18 @@
-"""What comes back from a service and from its model, checked before any of it is used."""
+"""Parses and checks a service's chat completion, and the model's answer inside it."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
+from bdi_engine.attention.workspace import Workspace
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.prompt import LONGEST
 from bdi_engine.deliberation.question import WAIT, Answer, Question
-from bdi_engine.rdf.terms import local_name
+from bdi_engine.rdf.terms import Term, local_name
 
 LONGEST_REASON = 2000
 _DECIDING = ("reason", "cites", "choice", "confidence")
@@ -20,20 +22,28 @@ Form = TypeVar("Form", bound=BaseModel)
 
 
 class _Message(BaseModel):
+    """The message of one choice in a chat completion."""
+
     content: str | None = None
     refusal: str | None = None
 
 
 class _Choice(BaseModel):
+    """One choice in a chat completion."""
+
     message: _Message
     finish_reason: str | None = None
 
 
 class _Details(BaseModel):
+    """The part of a completion's usage that shows whether the model reasoned first."""
+
     reasoning_tokens: int | None = None
 
 
 class Usage(BaseModel):
+    """The tokens that a service reports for one completion."""
+
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     completion_tokens_details: _Details | None = None
@@ -47,6 +57,8 @@ class Completion(BaseModel):
 
 
 class _Answer(BaseModel):
+    """The JSON of a decision, as the model gave it."""
+
     choice: str
     reason: str = "The model gave no reason."
     cites: list[str] | None = None
@@ -58,11 +70,13 @@ class _Answer(BaseModel):
 
 
 class Paragraph(BaseModel):
+    """A model's addition to a letter."""
+
     text: str = Field(max_length=LONGEST_REASON)
 
 
 def parsed(text: str, form: type[Form]) -> Form:
-    """Checks all that the schema asks for, since not every service enforces it."""
+    """Parse a reply as JSON of this form, or raise FaultyAnswerError. Not every service enforces the schema."""
     try:
         return form.model_validate_json(_unfenced(text))
     except ValidationError as error:
@@ -72,17 +86,15 @@ def parsed(text: str, form: type[Form]) -> Form:
 
 
 def read_answer(text: str, question: Question) -> Answer:
+    """Parse a reply to a `Question`. Raises FaultyAnswerError if it does not fit the question."""
     given = parsed(_decided_part(text) or text, _Answer)
     choices = {name.casefold(): option for name, option in question.choices.items()}
     choice = given.choice.casefold()
     if choice != WAIT and choice not in choices:
         names = ", ".join([*question.choices, WAIT])
         raise FaultyAnswerError(f"The choice {excerpt(given.choice)} is not one of the options ({names}).")
-    shown = {local_name(belief): belief for belief in question.workspace.beliefs}
-    cites, promises = dict.fromkeys(given.cites or ()), dict.fromkeys(given.commitments or ())
-    for name in cites:
-        if name not in shown:
-            raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    cites = cited_beliefs(given.cites or (), question.workspace)
+    promises = dict.fromkeys(given.commitments or ())
     for name in promises:
         if name not in question.promisable:
             raise FaultyAnswerError(f"The answer promises {excerpt(name)}, which no option may promise.")
@@ -92,7 +104,7 @@ def read_answer(text: str, question: Question) -> Answer:
     return Answer(
         choices.get(choice),
         _kept(given.reason, "reason"),
-        tuple(shown[name] for name in cites),
+        tuple(cites),
         given.confidence,
         _kept(given.summary, "summary"),
         _kept(given.speech, "speech"),
@@ -101,13 +113,22 @@ def read_answer(text: str, question: Question) -> Answer:
     )
 
 
+def cited_beliefs(names: Sequence[str], workspace: Workspace) -> list[Term]:
+    """Return the beliefs that an answer cites, each once. Raises FaultyAnswerError for one that was not shown."""
+    shown = {local_name(belief): belief for belief in workspace.beliefs}
+    for name in names:
+        if name not in shown:
+            raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
+    return [shown[name] for name in dict.fromkeys(names)]
+
+
 def _kept(text: str | None, field: str, longest: int = LONGEST_REASON) -> str:
-    """A strict mode ends a text at its bound without a sign."""
+    """Shorten a field's text, and mark it as cut if it fills its bound, where a strict mode ends it without a sign."""
     return shortened((text or "").strip(), longest) + " [cut]" * (len(text or "") == LONGEST[field])
 
 
 def _decided_part(text: str) -> str | None:
-    """Of an answer that breaks off after its choice was complete, that much. Small models ramble in the summary."""
+    """Return the complete fields of an answer that breaks off after its choice. Small models ramble in the summary."""
     try:
         from_json(_unfenced(text))
     except ValueError:
@@ -119,5 +140,5 @@ def _decided_part(text: str) -> str | None:
 
 
 def _unfenced(text: str) -> str:
-    """Models that are not held to the schema like to wrap their JSON in a Markdown code block."""
+    """Strip the Markdown code fence in which a model that is not held to the schema may wrap its JSON."""
     return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from bdi_engine.desires.desire import Desire
     from bdi_engine.desires.desires import Desires
 
-__all__ = ["TOO_MUCH_TO_SHOW", "Workspace", "attend", "digest", "gather"]
-
 # The author said that the model must see it all, and the part left out may be the one that decides.
 TOO_MUCH_TO_SHOW = (
     f"It was not asked, for eng:show matches more than can be shown ({bounds.SHOWN.statements} statements, "
@@ -35,7 +33,7 @@ TOO_MUCH_TO_SHOW = (
 )
 
 _RUNNERS_UP = 5
-_CROWDS_NAMED = 5
+_HUBS_NAMED = 5
 
 
 def attend(
@@ -83,9 +81,10 @@ def gather(
     load: float | None = None,
     urgency_of: Callable[[Term], float] = lambda thing: 0,
 ) -> tuple[Workspace, dict[str, Any]]:
-    """The workspace, and the memory for the next call. With nothing changed, the memory stays as it is.
+    """Return the workspace about some things, and the memory for the next call.
 
-    Recollections are no part of the fingerprint, or each decision would reopen every question that waits.
+    With nothing changed, the memory stays as it is. Recollections are no part of the fingerprint, or each decision
+    would reopen every question that waits.
     """
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
@@ -129,8 +128,8 @@ def gather(
         candidates=len(candidates),
         winners=tuple(contenders[key] for key in winners),
         runners_up=tuple(contenders[key] for key in losers[:_RUNNERS_UP]),
-        crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_CROWDS_NAMED]),
-        cut=cut or around.cut or len(around.crowded) > _CROWDS_NAMED,
+        crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_HUBS_NAMED]),
+        cut=cut or around.cut or len(around.crowded) > _HUBS_NAMED,
         watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
         shows_all=bounds.holds(bounds.SHOWN, set(shown)),
         urgency=urgency,
@@ -168,7 +167,7 @@ def _recalled_contenders(recalled: Iterable[Recollection], urgency: float, setti
 
 
 def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
-    """No statement is shown twice."""
+    """Yield an excerpt for each winner, without the statements that an earlier one shows."""
     said: set[Triple] = set()
     for one in winners:
         kept = bounds.fit(fresh := one.statements - said, bounds.SLOT, set(one.telling))

@@ -29,22 +29,27 @@ _LISTED = 50
 def from_semas(
     *files: PathLike, text: str | None = None, output: PathLike | None = None, agent: str | None = None
 ) -> Translation:
-    """An agent file that has passed the engine's checks. A `.ttl` file among the files adds what rules cannot say."""
-    reading = _Reading()
+    """Translate rules to an agent file that passes the engine's checks, and write it to `output` if it is given.
+
+    A `.ttl` file among the files adds what rules cannot say.
+    """
+    importer = _Importer()
     for path in map(Path, files):
         if path.suffix.lower() == ".ttl":
-            reading.add_turtle(read_file(path).document(), str(path))
+            importer.add_turtle(read_file(path).document(), str(path))
         else:
-            reading.add_rules(read_plain_text(path), str(path), path.absolute())
+            importer.add_rules(read_plain_text(path), str(path), path.absolute())
     if text is not None:
-        reading.add_rules(text.replace("\r\n", "\n"), "The rules", Path.cwd() / "rules")
-    translation = reading.translation(agent, folder_of(output))
+        importer.add_rules(text.replace("\r\n", "\n"), "The rules", Path.cwd() / "rules")
+    translation = importer.translation(agent, folder_of(output))
     if output:
         translation.save(output, map(Path, files), b"#")
     return translation
 
 
-class _Reading:
+class _Importer:
+    """Gathers rules and Turtle from several files, and translates them together."""
+
     def __init__(self) -> None:
         self._rules: list[Rule] = []
         self._statements: list[Phrase] = []
@@ -138,7 +143,7 @@ class _Reading:
         return [(rule, action) for iri, rule, action in actions if iri == conditions.agent], notes
 
     def _check_beyond(self, links: Links, beside: dict[Term, list[Term]], file: AgentFile | None) -> None:
-        """Guardrails and the like show only once the file has been read."""
+        """Raise if a rule needs a part that no Turtle gives. Guardrails and the like are checked only with a `file`."""
         shared = shared_parts(file) if file else ["guardrails", "inference", "background"]
         for part, nodes in links.beyond:
             if str(part) not in (*shared, *(snake_case(p) for node in nodes for p in beside.get(node, ()))):

@@ -12,7 +12,7 @@ from bdi_engine.record.vocabulary import ENG
 if TYPE_CHECKING:
     from bdi_engine.definition.faults import Faults
     from bdi_engine.definition.nodes import Nodes
-    from bdi_engine.definition.outline import Outline
+    from bdi_engine.definition.source_nodes import SourceNodes
 
 _FRACTION = Property((AGENT,), Value.NUMBER, bounds=(0, 1))
 _TOKENS = Property((AGENT,), Value.WHOLE_NUMBER, bounds=(300, 100_000))
@@ -53,7 +53,7 @@ PROPERTIES = {
 
 
 class Budget(NamedTuple):
-    """Of a workspace, in tokens."""
+    """The size of a workspace, in tokens."""
 
     summarised: int  # what a summary aims to bring it down to
     most: int
@@ -61,6 +61,8 @@ class Budget(NamedTuple):
 
 @dataclass(frozen=True)
 class Attention:
+    """The settings of the ignition gate and of compression."""
+
     slots: int
     candidates: int
     episodes: int
@@ -79,12 +81,13 @@ class Attention:
     summarises: bool
 
     def budget(self, load: float | None) -> Budget:
+        """Return the workspace's budget under this load on the model service."""
         if load is None or self.idle_load <= load < self.busy_load:
             return self.usual
         return self.idle if load < self.idle_load else self.busy
 
 
-def check(outline: Outline, faults: Faults) -> None:
+def check(outline: SourceNodes, faults: Faults) -> None:
     for agent in outline.of_kind(AGENT):
         try:
             numbers = _with_defaults({term: agent.values(term) for term in _DEFAULTS})
