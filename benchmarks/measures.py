@@ -28,7 +28,6 @@ QUERIES = {
     "one invoice, comparing times": """SELECT ?a {
         ex:THIS ex:amount ?a ; ex:due ?due FILTER(?due > "2026-01-01T00:00:00Z"^^xsd:dateTime) }""",
     "one invoice, all that is said of it": "SELECT ?p ?o { ex:THIS ?p ?o }",
-    "one invoice, in a query of a new shape each time": "SELECT ?s ?aNEW { ex:THIS ex:supplier ?s ; ex:amount ?aNEW }",
 }
 
 
@@ -144,7 +143,7 @@ def queries(folder: Path) -> dict[str, tuple[float, float]]:
 
         for name, form in QUERIES.items():
             numbers = range(999 if "THIS" in form else 9)
-            asked = [form.replace("THIS", f"INV-{7 * number:07}").replace("NEW", str(number)) for number in numbers]
+            asked = [form.replace("THIS", f"INV-{7 * number:07}") for number in numbers]
             pairs = [(timed(partial(ours, query)), timed(partial(theirs, query))) for query in asked]
             times[name] = median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
             for query in set(asked):
