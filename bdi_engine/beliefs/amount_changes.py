@@ -1,4 +1,4 @@
-"""The agent's changes to numbers, and where they are kept.
+"""Stores the agent's changes to numbers, such as a debit from a balance. `stale_amounts` uses them.
 
 A change is *pending* while some source may not have seen it. After that it is filed under a digest of each statement
 that its plan replaced, so that it is found again if a source goes back to saying one.
@@ -21,7 +21,7 @@ _PENDING = f"<{ENG.base_iri}amounts/"
 
 
 def amount(term: Term | None) -> Decimal | None:
-    """A term's value, if it is a finite number."""
+    """Return a term's value if it is a finite number, and otherwise None."""
     value = identity(term) if term else None
     return Decimal(value) if isinstance(value, int | Decimal) and Decimal(value).is_finite() else None
 
@@ -43,20 +43,23 @@ class AmountChange:
     since: str = ""  # when a source could first have seen the whole plan
     before: list[list[Term]] = field(default_factory=list)  # the statements that the plan replaced or retracted
     after: list[list[Term]] = field(default_factory=list)  # those that it asserted
-    listed_by: list[Term] = field(default_factory=list)  # the sources that were speaking of these
-    seen_by: list[Term] = field(default_factory=list)
+    listed_by: list[Term] = field(default_factory=list)  # the sources that had reported these statements
+    seen_by: list[Term] = field(default_factory=list)  # the sources whose number includes this change
 
     def applied_to(self, value: Term | None) -> Term | None:
+        """Return what this change makes of a value: the value plus `step`, or else `new`."""
         return value and operate("+", value, self.step, UTC) if self.step else self.new
 
 
 class AmountChanges:
+    """Reads and writes `AmountChange` entries in the record's index."""
+
     def __init__(self, record: Record) -> None:
         self._index = record.index
 
     @property
     def predicates(self) -> Collection[Term]:
-        """Those of the numbers that the agent has changed."""
+        """The properties whose numbers the agent has changed."""
         return self._index.objects(ENG.amounts, ENG.uses)
 
     def pending(self, slot: Slot, execution: Term | None = None) -> list[AmountChange]:
@@ -65,7 +68,7 @@ class AmountChanges:
         return sorted(stored, key=lambda change: change.sequence)
 
     def save(self, slot: Slot, changes: list[AmountChange], execution: Term | None = None) -> None:
-        """Put these in place of what `pending` gives."""
+        """Replace the pending changes to a number; with `execution`, only those of that execution."""
         index, key = self._index, _key(slot)
         entries = {(key, change.execution, json_literal(vars(change))) for change in changes}
         stored = set(index.match(key, execution, None))
@@ -77,6 +80,7 @@ class AmountChanges:
             index.add((ENG.amounts, ENG.uses, slot[1]))
 
     def file_as_seen(self, slot: Slot, changes: list[AmountChange]) -> None:
+        """Archive changes that the sources have seen, so that `reopen` can find them. Only `is_once` ones are kept."""
         latest: dict[Term, AmountChange] = {}
         for change in (change for change in changes if change.is_once):
             latest |= dict.fromkeys(change.listed_by, change)
@@ -106,11 +110,15 @@ class AmountChanges:
         return reopened
 
     def watermarks(self, slot: Slot) -> dict[Term, tuple[int, Term]]:
-        """By source: the place in the order of commit before which its files lack a seen change, and its action."""
+        """Return, by source, a commit sequence number and the action of a change that the source has seen.
+
+        A file of that source that was first loaded before that number lacks the change.
+        """
         stored = self._index.value(_key(slot, "amounts-since"), ENG.entry)
         return {source: (sequence, action) for source, sequence, action in json_of(stored)} if stored else {}
 
     def set_watermark(self, slot: Slot, source: Term, sequence: int, action: Term) -> None:
+        """Raise a source's watermark for a number. It is never lowered."""
         marks = self.watermarks(slot)
         marks[source] = max(marks.get(source, (0, action)), (sequence, action))
         rows = [[key, *mark] for key, mark in marks.items()]

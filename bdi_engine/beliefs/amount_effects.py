@@ -1,4 +1,4 @@
-"""Reads the agent's changes to numbers out of its recorded effects. That is done at a load, so acting costs no more."""
+"""Finds the agent's changes to numbers in its recorded effects. This is done at a load, to keep acting cheap."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 @dataclass
 class _Effect:
-    """What one task ended and began."""
+    """The statements that one task ended and began."""
 
     state: State
     ended: list[tuple[Belief, Triple]]
@@ -29,12 +29,14 @@ class _Effect:
 
 
 class AmountEffects:
+    """Turns recorded effects into pending `AmountChange` entries."""
+
     def __init__(self, record: Record, belief_base: BeliefBase, functional: Collection[Term]) -> None:
         self._record, self._belief_base, self._functional = record, belief_base, functional
         self._versions, self._changes = Versions(record), AmountChanges(record)
 
     def catch_up(self) -> None:
-        """Take in the effects since the last load. It must come before the load changes what is reported."""
+        """Store the changes of all effects since the last call. Call it before a load changes what is reported."""
         record = self._record
         done, last = record.header.get("amounts", 0), record.header["counts"].get("state", 0)
         record.header["amounts"] = last
@@ -43,9 +45,10 @@ class AmountEffects:
             self._take_in(execution, done)
 
     def overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> list[Slot]:
-        """Add what a call in doubt did to the slots in `was`, which its effects left out since they had changed.
+        """Store the changes that a call in doubt made to numbers that were reported anew in the meantime.
 
-        Returns the slots that it added to or subtracted from.
+        `was` has the earlier values of the slots that changed, and that the call's effects therefore left out. Returns
+        the slots that the call added to or subtracted from.
         """
         self.catch_up()
         record, found = self._record, []
@@ -75,6 +78,7 @@ class AmountEffects:
         return found
 
     def _take_in(self, execution: Term, done: int) -> None:
+        """Store the changes of one plan execution, from its world states that are numbered above `done`."""
         effects, own = self._effects_of([execution]), dict[Slot, list[AmountChange]]()
         for effect in effects:
             for statement in effect.begun:
@@ -93,7 +97,7 @@ class AmountEffects:
             self._changes.save(slot, changes, execution)
 
     def _replaced(self, effect: _Effect, statement: Triple) -> Term | None:
-        """The number that held before a task asserted another."""
+        """Return the number that held before a task asserted another, if there was one and it differs."""
         ended = [(belief.rank, old[2]) for belief, old in effect.ended if old[:2] == statement[:2]]
         if statement[1] in self._functional:
             old = max(ended)[1] if ended else self._record.background.value(*statement[:2])
@@ -102,6 +106,7 @@ class AmountEffects:
         return old if old and amount(old) not in (None, amount(statement[2])) else None
 
     def _add(self, changes: list[AmountChange], state: State, statement: Triple, old: Term) -> None:
+        """Append a task's change to `changes`, or merge it with the earlier change of the same execution."""
         slot = statement[:2]
         change = self._change(self._record.get(state.iri, ENG.isEffectOf), state.sequence, statement, old)
         change.time = self._record.time(state.iri).isoformat()
@@ -150,7 +155,10 @@ class AmountEffects:
         )
 
     def _describe(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
-        """Fill in what else the plan changed or, if nothing, what its parents and subgoals did."""
+        """Fill in `before`, `after` and `listed_by`: the other statements by which a source would show a change.
+
+        They are what else the plan changed or, if nothing, what its parents and subgoals did.
+        """
         record, belief_base = self._record, self._belief_base
         intention = record.get(change.execution, ENG.carriesOut)
         things = set(record.graph.objects(record.get(intention, BDI.fulfills), ENG.isFor))
@@ -194,7 +202,7 @@ class AmountEffects:
         return ((value, belief) for value, belief in self._reports(slot) if amount(value) is not None)
 
     def _related(self, intention: Term) -> Iterator[Term]:
-        """The executions of an intention, of those that it serves, and of all their subgoals."""
+        """Yield the executions of an intention, of those that it serves, and of all their subgoals."""
         graph = self._record.graph
         family = [intention, *graph.objects(self._record.get(intention, BDI.fulfills), ENG.isSubgoalOf)]
         for member in family:
@@ -219,7 +227,7 @@ class AmountEffects:
 
 @lru_cache(maxsize=1024)
 def _relative_writes(plan: Plan) -> set[tuple[Term, Term]]:
-    """Each task and property for which a plan asserts a sum or difference of a value that it read there."""
+    """Return each task and property for which a plan asserts a sum or difference of a value that it read there."""
     tasks = list(plan.tasks_and_undos)
     patterns = [plan.context, *(pattern for task in tasks for pattern in (task.wait_for, task.requires, task.given))]
     nodes = [node for pattern in patterns if pattern for node in walk(pattern.tree)]

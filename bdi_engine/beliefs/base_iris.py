@@ -29,7 +29,10 @@ _ADDRESS = re.compile(r'file:///[^\s<>"\\]*')
 
 
 class Bases:
-    """A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs."""
+    """Parses files so that their relative IRIs come out as they did when the store first saw them.
+
+    A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs.
+    """
 
     def __init__(self, record: Record, belief_base: BeliefBase, store: Path | None) -> None:
         self._record, self._belief_base = record, belief_base
@@ -37,13 +40,19 @@ class Bases:
         self._parsed: dict[Content, tuple[Document, set[str]]] = {}  # each with its file: IRIs
 
     def note_names(self, sources: Iterable[tuple[Source, Sequence[Content]]], *, append: bool) -> None:
-        """Call it before `documents`, with all the sources of a command, for they may refer to each other."""
+        """Note which files were renamed.
+
+        Call it before `documents`, with all the sources of a command, since they may refer to each other.
+        """
         for source, contents in sources:
             if len(contents) == 1 and not append:
                 self._note_name(source.key, contents[0].address)
 
     def documents(self, source: Source | None, contents: Sequence[Content], *, append: bool) -> list[Document]:
-        """Parse inputs, with the IRIs that the store knows. While their source is not known, the likeliest is taken."""
+        """Parse inputs, with the IRIs that the store knows.
+
+        If `source` is None, the likeliest source's base is used.
+        """
         # A whole file stands for the one before it, whatever its name. Parts and additions do not.
         is_whole = len(contents) == 1 and not append and bool(contents[0].address)
         return [self._document(source.key if source else None, content, is_whole) for content in contents]
@@ -72,7 +81,7 @@ class Bases:
         )
 
     def _note_name(self, source: Term, address: str | None) -> None:
-        """Other files refer to a renamed one by its new name. Note which base that stands for."""
+        """Note which base a renamed file's address stands for, since other files refer to it by the new name."""
         if address and (base := self._record.index.value(source, ENG.base)):
             expected, renamed = self._at_first_home(address), self._record.header.setdefault("renamed_files", {})
             renamed.pop(text_of(base), None)
@@ -114,7 +123,7 @@ class Bases:
         return [s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now]
 
     def _index_things(self) -> None:
-        """Once in a store's life, note the things of the sources that were loaded before any base was noted."""
+        """Index the fingerprints of sources that were loaded before the store noted bases. This runs only once."""
         record = self._record
         if record.header.get("things_indexed"):
             return
@@ -173,9 +182,10 @@ class Bases:
 
 
 def _things(triples: Iterable[Triple], address: str) -> list[Term]:
-    """Return a sample of the things that a file names by relative IRIs, each as a digest of all that it says of one.
+    """Return fingerprints of a sample of the things that a file names by relative IRIs.
 
-    A renamed file is known by these. Files of one pattern, each with its own `<#invoice>`, share none.
+    Each is a digest of all that the file says of one thing. A renamed file is recognised by them. Files of one pattern,
+    each with its own `<#invoice>`, share none.
     """
     own, folder = f"<{address}", f"<{posixpath.dirname(address)}/"
 
@@ -191,7 +201,7 @@ def _things(triples: Iterable[Triple], address: str) -> list[Term]:
 
 
 def _moving(here: str, there: str) -> Callable[[str], str]:
-    """Return the move of a folder that takes one address to where the other is, and all else in that folder along."""
+    """Return a function that maps addresses as if the folder of `here` had moved to that of `there`."""
     source, target = here.split("/")[:-1], there.split("/")[:-1]
     while min(len(source), len(target)) > 3 and source[-1] == target[-1]:
         del source[-1], target[-1]

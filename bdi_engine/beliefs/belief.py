@@ -20,16 +20,17 @@ class State(NamedTuple):
     iri: Term
     origin: Origin
     source: str
-    source_key: Term  # files the source's live beliefs in the index
+    source_key: Term  # under which the index lists the source's live beliefs
     sequence: int  # the order of commit; the sources of one command share one
     snapshot: bool = False  # it says all that its source has to say
 
 
 @dataclass(eq=False, slots=True)
 class Belief:
-    """A statement ends in two ways: its source stops saying it (`until`), or the agent's effects override it.
+    """Statements about one thing, from one world state, with the times at which they begin and end.
 
-    An overridden statement does not hold, but is still the source's report, so that repeating it is no news.
+    A statement ends in two ways: its source stops saying it (`until`), or the agent's effects override it. An
+    overridden statement does not hold, but is still the source's report, so that repeating it is no news.
     """
 
     iri: Term
@@ -43,13 +44,16 @@ class Belief:
 
     @property
     def rank(self) -> tuple[datetime, int]:
+        """The sort key by which a later belief wins: start of validity, then order of commit."""
         return self.start, self.state.sequence
 
     def end(self, statement: Triple) -> datetime:
+        """Return when a statement stops holding, or NEVER."""
         until, overridden = self.until.get(statement, NEVER), self.overridden.get(statement, NEVER)
         return until if until <= overridden else overridden
 
     def last_end(self, statements: Iterable[Triple], *, as_reported: bool = False) -> datetime:
+        """Return when the last of these statements ends. With `as_reported`, overrides do not count."""
         last = _EARLIEST
         for statement in statements:
             if statement not in self.until and (as_reported or statement not in self.overridden):
@@ -58,19 +62,22 @@ class Belief:
         return last
 
     def cut(self, statements: Iterable[Triple], time: datetime, *, overrides: bool) -> None:
-        """What its source no longer says cannot be overridden."""
+        """End statements at a time, unless they end sooner. What the source no longer says cannot be overridden."""
         ends = self.overridden if overrides else self.until
         for statement in statements:
             if time < ends.get(statement, NEVER) and time < self.until.get(statement, NEVER):
                 ends[statement] = time
 
     def valid(self, statement: Triple, time: datetime) -> bool:
+        """Return whether this belief supports a statement at a time."""
         return self.start <= time and (not (self.until or self.overridden) or time < self.end(statement))
 
     def reports(self, statement: Triple, time: datetime) -> bool:
+        """Return whether the source says a statement at a time, even if the agent has overridden it."""
         return self.start <= time < self.until.get(statement, NEVER)
 
     def as_given(self, statement: Triple) -> Triple:
+        """Return a statement with its literal in the form that the source wrote."""
         return (statement[0], statement[1], self.given[statement]) if statement in self.given else statement
 
 
@@ -86,12 +93,12 @@ class Held:
 
 
 def foremost(supports: Iterable[Belief]) -> Belief | None:
-    """The belief to cite for a statement: the latest, and a reported one before a derived one."""
+    """Return the belief to cite for a statement: the latest, and a reported one before a derived one."""
     return max(supports, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
 
 
 def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
-    """Of a functional property's supported values, those that hold: the latest, and any loaded together with it."""
+    """Return the values of a functional property that hold: the latest, and any loaded together with it."""
     supports = list(supports)
     if len(supports) < 2:
         return [value for value, _ in supports]

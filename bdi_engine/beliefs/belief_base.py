@@ -1,4 +1,7 @@
-"""Beliefs into the record and back. A belief is only ever begun or cut short, so what was known when is never lost."""
+"""Writes beliefs to the record and reads them back.
+
+A belief is only ever begun or cut short, so what was known when is never lost.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -28,11 +31,15 @@ _REASONS = {
 
 @lru_cache(maxsize=4096)
 def source_key(origin: Origin, source: str) -> Term:
+    """Return the IRI by which the index knows a source."""
     return ENG[f"source/{digest(origin, source)}"]
 
 
 class BeliefBase:
-    """A belief is *live* while some statement of it is, or will be, its source's report. Live ones are indexed."""
+    """The stored beliefs, with caches and an index by subject and by source.
+
+    A belief is *live* while some statement of it is, or will be, its source's report. Only live ones are indexed.
+    """
 
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -41,13 +48,13 @@ class BeliefBase:
         self._states: dict[Term, State] = {}
         self._supports: dict[Term, Supports] = {}
         self._processes: dict[tuple[Term, datetime, bool], Term] = {}
-        # By source. To scan the index at every load would wade through all that the store has deleted lately.
+        # By source. Cached, because a scan of the index is slowed by all that the store has deleted lately.
         self._live: dict[Term, dict[Term, None]] = {}
         self._notes: dict[Term, str] = {}
         record.before_commit.append(self._trim)
 
     def new_state(self, origin: Origin, source: str, sequence: int, description: Description) -> State:
-        """An rdfs:comment in the description justifies what the state begins and ends."""
+        """Record a world state. An rdfs:comment in its description justifies what it begins and ends."""
         iri = self._record.world_state(source, origin, sequence, description)
         for note in description.get(RDFS.comment, ()):
             self._notes[iri] = text_of(note)
@@ -74,6 +81,7 @@ class BeliefBase:
         given: dict[Triple, Term],
         more: Description | None = None,
     ) -> Belief:
+        """Record and index a new belief. `given` has its literals' original forms, and `more` extra properties."""
         record = self._record
         description: Description = {
             ENG.about: (about,),
@@ -111,7 +119,7 @@ class BeliefBase:
     def end(
         self, belief: Belief, statements: Collection[Triple], time: datetime, cause: State, *, overrides: bool = False
     ) -> None:
-        """Cut statements short. If others of the belief go on, these become a part of it."""
+        """End some of a belief's statements. If others go on, the ended ones are recorded as a *part* of the belief."""
         graph = self._record.graph
         process = self._process(cause, time, overrides=overrides or cause.origin == "effect")
         belief.cut(statements, time, overrides=overrides)
@@ -146,7 +154,7 @@ class BeliefBase:
                     del values[value]
 
     def values(self, subject: Term, predicate: Term) -> dict[Term, list[Belief]]:
-        """The live beliefs that give a subject's property each value. Do not change the result."""
+        """Return, by value, the live beliefs about a subject's property. Do not change the result."""
         if subject not in self._supports:
             supports: Supports = {}
             if self._is_busy(subject):
@@ -160,6 +168,7 @@ class BeliefBase:
         return self._supports[subject].get(predicate, {})
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
+        """Return the live beliefs that say a statement, whether or not they are valid now."""
         subject, predicate, value = statement
         if (known := self._supports.get(subject)) is not None:
             return known[predicate].get(value, ()) if predicate in known else ()
@@ -168,40 +177,41 @@ class BeliefBase:
         return self.values(subject, predicate).get(value, ())
 
     def may_support(self, statement: Triple) -> list[Term]:
-        """A few live beliefs, with all that say a statement among them. None of them is read."""
+        """Return the IRIs of a few live beliefs, including all that say a statement, without reading any."""
         subject, predicate, value = statement
         if self._is_busy(subject):
             return sorted(self._record.index.objects(_key(subject, predicate), _key(value)), key=number_of)
         return self.live_about(subject)
 
     def is_said_widely(self, statement: Triple, most: int) -> bool:
-        """Whether more than so many live beliefs say a statement. The cost does not follow their number."""
+        """Return whether more than `most` live beliefs say a statement, without reading them all."""
         subject, predicate, value = statement
         if not self._is_busy(subject):
             return len(self.supports(statement)) > most
         return any(islice(self._record.index.match(_key(subject, predicate), _key(value), None), most, None))
 
     def live_about(self, subject: Term) -> list[Term]:
-        """Oldest first."""
+        """Return the IRIs of the live beliefs with a statement about a subject, oldest first."""
         sources = self._record.index.describe(subject).items()
         iris = [iri for key, iris in sources if key.startswith("<urn:bdi-engine:source/") for iri in iris]
         return sorted(iris, key=number_of) if len(iris) > 1 else iris
 
     def live_from(self, key: Term) -> list[Belief]:
+        """Return the live beliefs of the source with this `source_key`, oldest first."""
         if key not in self._live:
             iris = {iri for _, _, iri in self._record.index.match(None, key, None)}
             self._live[key] = dict.fromkeys(sorted(iris, key=number_of))
         return [self.belief(iri) for iri in self._live[key]]
 
     def generated_for(self, state: Term) -> Iterator[Term]:
-        """Every belief that refers to a world state, parts left out."""
+        """Yield the IRIs of the beliefs that a world state began, without their parts."""
         graph = self._record.graph
         for process in graph.subjects(BDI.isTriggeredBy, state):
             if graph.value(process, RDF.type) == BDI.BeliefProcess:
                 yield from (iri for iri in graph.subjects(BDI.isGeneratedBy, process) if not is_part(iri))
 
     def ended_by(self, state: Term) -> Iterator[tuple[Belief, Triple]]:
-        """What a world state cut short. A process that suppresses a belief does not end what had ended before."""
+        """Yield each belief and statement that a world state ended, leaving out those that had ended before."""
         record = self._record
         for process in record.graph.subjects(BDI.isTriggeredBy, state):
             parts = list(filter(is_part, record.graph.subjects(BDI.isModifiedBy, process)))
@@ -221,7 +231,7 @@ class BeliefBase:
                 yield from ((belief, statement) for statement in sorted(own - earlier))
 
     def belief(self, iri: Term, statements: Sequence[Triple] = ()) -> Belief:
-        """A caller that has read all its statements can hand them over."""
+        """Return a belief, from the cache if possible. Pass its `statements`, if you have them all, to save a read."""
         if iri not in self._beliefs:
             self._beliefs[iri] = self.read(iri, only=statements)
         return self._beliefs[iri]
@@ -230,7 +240,10 @@ class BeliefBase:
         return iri in self._beliefs
 
     def read(self, iri: Term, known_at: datetime | None = None, only: Sequence[Triple] = ()) -> Belief:
-        """A belief with the ends that were known at a time. With `only`, its other statements stay unread."""
+        """Read a belief past the cache, with the ends that were known at a time.
+
+        `only` limits it to those statements.
+        """
         record = self._record
         generator = record.get(iri, BDI.isGeneratedBy)
         state = self.state(record.get(generator, BDI.isTriggeredBy))
@@ -244,13 +257,14 @@ class BeliefBase:
         return belief
 
     def endings(self, belief: Belief, parts: Iterable[Term] | None = None) -> Iterator[tuple[Term, Sequence[Triple]]]:
-        """Each process that cut a belief short, with the statements that it cut. `parts` limits the search."""
+        """Yield each process that cut a belief short, with the statements that it cut. `parts` limits the search."""
         graph = self._record.graph
         yield from ((process, belief.statements) for process in graph.objects(belief.iri, BDI.isSuppressedBy))
         for part in graph.objects(belief.iri, BDI.hasPart) if parts is None else parts:
             yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
 
     def _is_busy(self, subject: Term) -> bool:
+        """Return whether a subject has so many live beliefs that they are also indexed by statement."""
         return bool(self._record.index.objects(subject, ENG.isBusy))
 
     def _is_over(self, belief: Belief, statement: Triple) -> bool:
@@ -301,32 +315,35 @@ class BeliefBase:
 
 
 def note_forms(record: Record, statements: Iterable[Triple]) -> None:
-    """Say that these were given in another form than the store's."""
+    """Note in the header that these statements' properties have literals in another form than the store's."""
     if (noted := record.header.get("respelt")) is not None:
         noted += {_short_digest(predicate) for _, predicate, _ in statements}.difference(noted)
 
 
 def may_have_forms(record: Record, predicate: Term | None) -> bool:
+    """Return False if no literal of a property (of any, for None) was given in another form than the store's."""
     noted = record.header.get("respelt")
     return noted is None or (bool(noted) and (predicate is None or _short_digest(predicate) in noted))
 
 
 @lru_cache(maxsize=4096)
 def _short_digest(predicate: Term) -> str:
-    """Short enough that the header stays small, and holds nothing that `erase` would have to remove."""
+    """Return a digest so short that the header stays small, and holds nothing that `erase` would have to remove."""
     return digest(predicate)[:3]
 
 
 def number_of(node: Term) -> float:
-    """The place of a record node among those of its kind."""
+    """Return the number at the end of a record node's IRI, which orders the nodes of one kind."""
     return float(node[node.rindex("-") + 1 : -1])
 
 
 def is_part(belief: Term) -> bool:
+    """Return whether an IRI names a part of a belief, such as belief-7.1."""
     return "." in belief[belief.rindex("-") :]
 
 
 def whole_of(belief: Term) -> Term:
+    """Return the belief that a part belongs to, or a whole belief itself."""
     return belief[: belief.rindex(".")] + ">" if is_part(belief) else belief
 
 

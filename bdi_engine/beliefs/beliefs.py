@@ -35,6 +35,8 @@ Changes = list[tuple[Triple, bool]]
 
 
 class Beliefs:
+    """The entry point of this package. It changes beliefs, and keeps the world and its consequences in step."""
+
     def __init__(self, record: Record, zone: tzinfo) -> None:
         self.zone = zone
         self.record = record
@@ -54,6 +56,7 @@ class Beliefs:
         options: LoadOptions,
         progress: Callable[[str, int, int], None],
     ) -> tuple[list[Loaded], Changes]:
+        """Believe what sources report. Returns a summary for each source, and the changes to the world."""
         loader = Loader(self.record, self.belief_base, self.current, options)
         results = loader.load(sources, progress)
         for (subject, predicate), verdicts in loader.amounts.items():
@@ -61,6 +64,7 @@ class Beliefs:
         return results, self.settle()
 
     def catch_up(self) -> Changes:
+        """Begin and end the beliefs whose time has come. Returns the changes to the world."""
         return self.settle() if self._pass_time() else []
 
     def _pass_time(self) -> bool:
@@ -75,6 +79,7 @@ class Beliefs:
         return True
 
     def set_background(self, triples: Iterable[Triple], rules: Sequence[Rule]) -> None:
+        """Replace the facts and the rules that come from the agent file."""
         given: dict[Triple, Term] = {}
         background = self.record.background
         new, old = in_store_form(triples, given), set(background.match(None, None, None))
@@ -108,7 +113,7 @@ class Beliefs:
         return StaleAmounts(self.record, self.belief_base, self.current.functional)
 
     def _adjust(self, subject: Term, predicate: Term, verdicts: list[Verdict]) -> None:
-        """Make a number what a command's reports of it come to. If they differ, that is a conflict."""
+        """Set a number to the value that the verdicts give it. If they differ, all hold, as a conflict."""
         values = {identity(verdict.value): verdict.value for verdict in verdicts if verdict.value}
         holding, last = list(self.world.objects(subject, predicate)), max(verdicts, key=lambda v: bool(v.stale_from))
         if not same_values(holding, values.values()):
@@ -119,6 +124,7 @@ class Beliefs:
             )
 
     def _change(self, retracts: Collection[Triple], asserts: Collection[Triple], cause: Description) -> Term:
+        """Retract and assert statements as the agent's own effects. Returns the new world state."""
         belief_base, now, functional = self.belief_base, self.record.now, self.current.functional
         state = belief_base.new_state("effect", EFFECTS, self.record.count("change"), cause)
         given: dict[Triple, Term] = {}
@@ -143,22 +149,24 @@ class Beliefs:
         return state.iri
 
     def world_at(self, at: datetime, known_at: datetime | None) -> PastWorld:
+        """Return the world at one time, as it was known at another. Raises InputError if either is pruned."""
         for time in (at, known_at):
             check_not_pruned(self.record, time, "nothing can be said of")
         return world_at(self.record, self.belief_base, at, known_at, self.zone)
 
     def bad_values(self) -> list[tuple[BadValue, Term]]:
-        """The values that rules cannot compare, each with its rule."""
+        """Return the values that rules cannot compare, each with its rule."""
         return bad_values(self.record.index)
 
     def support(self, statement: Triple) -> Belief | None:
-        """The foremost belief that a statement holds by. None for background."""
+        """Return the belief to cite for a statement that holds now. None for background."""
         supports, now = self.belief_base.supports(statement), self.record.now
         if len(supports) == 1:
             return supports[0] if supports[0].valid(statement, now) else None
         return foremost(belief for belief in supports if belief.valid(statement, now))
 
     def as_given(self, statement: Triple) -> Triple:
+        """Return a statement with its literal in the form that its source wrote."""
         if statement[2][0] != '"' or statement[2][-1] != ">":
             return statement
         if belief := self.support(statement):
@@ -167,35 +175,38 @@ class Beliefs:
         return (statement[0], statement[1], json_of(form)) if form else statement
 
     def can_be_retracted(self, statement: Triple) -> bool:
-        """Not if it is background, or only derived."""
+        """Return whether an effect can retract a statement: not if it is background, or only derived."""
         current = self.current
         return statement not in self.record.background and (
             not current.derived_by(statement) or current.is_given(statement)
         )
 
     def predicates(self) -> Collection[Term]:
+        """Return every property that the world has ever had."""
         return self.current.predicates
 
     def behind(self, statement: Triple) -> Held | None:
+        """Return what still holds of the belief that supports a statement. None for background."""
         belief = self.support(statement)
         return self.held(belief.iri) if belief else None
 
     def about(self, thing: Term, limit: int) -> list[Held]:
-        """What is believed about a thing now, newest first."""
+        """Return what is believed about a thing now, newest first."""
         held = map(self.held, reversed(self.belief_base.live_about(thing)))
         return list(islice((belief for belief in held if belief.statements), limit))
 
     def was_reported(self, thing: Term) -> bool:
-        """Whether some source, and not only the agent, speaks of a thing."""
+        """Return whether some source, and not only the agent, speaks of a thing."""
         return any(self.belief_base.belief(iri).state.origin == "load" for iri in self.belief_base.live_about(thing))
 
     def held(self, iri: Term) -> Held:
+        """Return the part of a belief that holds now."""
         belief = self.belief_base.belief(iri)
         holding = tuple(s for s in sorted(belief.statements) if belief.valid(s, self.record.now) and s in self.world)
         return Held(belief.iri, belief.about, holding, belief.state.source, belief.start)
 
     def _is_done_already(self, statement: Triple) -> bool:
-        """Whether an earlier effect holds it up, with no other value behind it that could come back."""
+        """Return whether an earlier effect supports a statement, with no rival value that could come back."""
         subject, predicate, value = statement
         now, known = self.record.now, self.belief_base.values(subject, predicate)
         if value not in known or not any(b.state.origin == "effect" and b.valid(statement, now) for b in known[value]):
@@ -210,7 +221,10 @@ class Beliefs:
             self.stale_reports.note_override(belief)
 
     def settle(self) -> Changes:
-        """Draw the consequences of what has changed, and make it all news. Call it after any change of beliefs."""
+        """Run inference, and pass all changes to the world on to goals and watchers.
+
+        Call it after any change of beliefs.
+        """
         self.inference.keep_up()
         changes = self.current.take_changes()
         self.hub_index.note(changes)
@@ -221,7 +235,7 @@ class Beliefs:
 
 
 def _gives_way(belief: Belief, asserted: bool, renewed: bool) -> bool:
-    """Whether a belief's statement ends, when effects retract it, replace it or say it again."""
+    """Return whether a belief's statement ends when effects retract it, replace it or say it again."""
     if belief.state.origin == "effect":
         return renewed or not asserted
     return belief.state.origin == "load" and not asserted

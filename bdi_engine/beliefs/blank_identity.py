@@ -1,4 +1,9 @@
-"""Keeps the label of a blank node that the agent has taken up from load to load, or asks a person if unsure."""
+"""Gives a blank node the same label from load to load, so that the agent does not act on it twice.
+
+A node is recognised by its owl:hasKey values, by its content, or by an identifying number in it. If a new node only
+resembles one that the agent has acted on, the load is refused until a person says whether they are the same. A node is
+*taken up* once a desire or an effect is about it. In pairs, `this` is the new node and `that` the old one.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -38,6 +43,8 @@ def follow_blank_nodes(record: Record, base: BeliefBase, source: Source, report:
 
 
 class _Matching:
+    """Pairs the blank nodes of one report with those that the store already knows."""
+
     def __init__(self, record: Record, base: BeliefBase, source: Source, report: Report, new: Outlines) -> None:
         self._record, self._base, self._source, self._report, self._new = record, base, source, report, new
         self._has_desires = "definition" in record.header
@@ -145,7 +152,7 @@ class _Matching:
         return stored and f"_:{stored[len(_STEM) : -1]}"
 
     def _is_free(self, entry: Term) -> bool:
-        """Whether a number may pass to the node that has it now."""
+        """Return whether a number's index entry may pass to the node that has the number now."""
         label = self._label_at(entry)
         return label is None or not (label == _SEVERAL or self._was_acted_on(label))
 
@@ -181,7 +188,11 @@ class _Matching:
         )
 
     def _continues(self, this: Term, that: Term) -> bool:
-        """Whether a new node is an old one as the agent's work has left it or, under its number, only further on."""
+        """Return whether a new node is surely an old one, so that nobody need be asked.
+
+        It is if it differs only by the agent's own effects, or has the same long number and only a new status or new
+        fields.
+        """
         new, earlier = self._new, self._earlier(that)
         now, before = new.fields(this), earlier.fields(that)
         world = Outlines(self._record.world.match(that, None, None)).fields(that)
@@ -198,7 +209,7 @@ class _Matching:
         return bool(changed) and is_in_place and not unexplained
 
     def _is_of_one_kind(self, this: Term, that: Term) -> bool:
-        """Tell an invoice from a payment that only quotes its number."""
+        """Return whether two nodes are of one kind, unlike an invoice and a payment that quotes its number."""
         now, before = self._new.fields(this), self._earlier(that).fields(that)
         if RDF.type in now and RDF.type in before:
             return not now[RDF.type].isdisjoint(before[RDF.type])

@@ -9,6 +9,8 @@ from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term
 
 
 class Keys:
+    """The owl:hasKey axioms of the world and of one report."""
+
     def __init__(self, world: Statements, report: Report) -> None:
         self._world, self._report = world, report
         self._keys = list(self._declared())

@@ -19,6 +19,7 @@ def same_or_another(
     earlier: Callable[[Term], Outlines],
     prefixes: dict[str, str],
 ) -> InputError:
+    """Return the error that shows each new node beside its look-alike, and asks for --same or --another."""
     rows = (
         f"\n  was {_show(earlier(that), that, prefixes)}\n  now {_show(new, this, prefixes)}"
         for this, that in pairs.items()
@@ -34,6 +35,7 @@ def same_or_another(
 
 
 def newly_named(source: str, name: Term, node: Term, old: Outlines, prefixes: dict[str, str]) -> InputError:
+    """Return the error for a load that gives an IRI to a blank node that the agent has acted on."""
     return InputError(
         f"{printable(source)} gives the IRI {printable(shorten(name, prefixes))} to what was a blank node that the "
         f"agent has acted on:\n  {_show(old, node, prefixes)}\n"

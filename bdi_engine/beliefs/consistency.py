@@ -36,7 +36,7 @@ _BEYOND_OWL_RL: tuple[tuple[Term, Term | None], ...] = (
 
 
 def contradictions(world: Statements, prefixes: Mapping[str, str]) -> list[tuple[Term, str]]:
-    """Each with the thing that it is about. The world should already hold its consequences."""
+    """Return each contradiction as a thing and a sentence. The world should already hold its consequences."""
     checks = (_of_classes, _of_properties, _of_identity, _of_prohibitions, _of_functional_properties)
     return sorted(
         {
@@ -48,7 +48,7 @@ def contradictions(world: Statements, prefixes: Mapping[str, str]) -> list[tuple
 
 
 def axioms_not_kept_up(world: Statements, prefixes: Mapping[str, str]) -> list[str]:
-    """A sentence for each kind of axiom that the world has, and whose consequences are not believed."""
+    """Return a sentence for each kind of axiom that the world has, and whose consequences are not believed."""
     sentences = []
     for kinds, remedy in ((_NOT_KEPT_UP, "--owl-rl applies {}"), (_BEYOND_OWL_RL, "OWL 2 RL does not cover {}")):
         for predicate, value in kinds:
@@ -128,7 +128,7 @@ def _members(world: Statements, name: Term) -> list[Term]:
 
 
 def _pairs(world: Statements, predicate: Term, group_class: Term | None = None) -> set[tuple[Term, Term]]:
-    """What a symmetric predicate relates, and every two members of each group. Each pair comes once."""
+    """Return the pairs that a symmetric predicate relates, and every two members of each group, each pair once."""
     pairs = {(min(one, other), max(one, other)) for one, _, other in world.match(None, predicate, None)}
     for group in _members(world, group_class) if group_class else ():
         pairs |= _pairs_in_lists(world, OWL.members, group)
@@ -147,7 +147,7 @@ def _pairs_in_lists(world: Statements, predicate: Term, owner: Term | None = Non
 
 
 def _aliases(world: Statements) -> dict[Term, set[Term]]:
-    """Each name that `owl:sameAs` links to another, with all the names of that thing."""
+    """Return, for each name that `owl:sameAs` links to another, all the names of that thing."""
     groups: dict[Term, set[Term]] = {}
     for one, _, other in world.match(None, OWL.sameAs, None):
         smaller, larger = sorted((groups.setdefault(one, {one}), groups.setdefault(other, {other})), key=len)
@@ -158,7 +158,7 @@ def _aliases(world: Statements) -> dict[Term, set[Term]]:
 
 
 def _name(world: Statements, term: Term, prefixes: Mapping[str, str]) -> str:
-    """An unnamed complement is called by the class that it excludes."""
+    """Return a term's short name. An unnamed complement is called by the class that it excludes."""
     if is_blank(term) and (excluded := world.objects(term, OWL.complementOf)):
         return f"[not {shorten(min(excluded), prefixes)}]"
     return shorten(term, prefixes)

@@ -1,4 +1,4 @@
-"""What `export` writes."""
+"""Chooses the statements that `export` writes for the world or the agent's effects."""
 
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
@@ -14,19 +14,23 @@ What: TypeAlias = Literal["world", "effects", "record", "all"]
 
 
 def _chosen(supports: list[Belief], what: What, inferred: bool) -> Belief | None:
-    """The belief that puts a statement in the export, and gives its literal's form."""
+    """Return the belief that puts a statement in the export and gives its literal's form, if any."""
     origins = ("effect",) if what == "effects" else ("load", "effect", "inference") if inferred else ("load", "effect")
     return foremost(belief for belief in supports if belief.state.origin in origins)
 
 
 def past_statements(world: dict[Triple, list[Belief]], what: What, inferred: bool) -> Iterator[Triple]:
+    """Yield the statements to export from an earlier world, with literals as given."""
     for statement, supports in world.items():
         if belief := _chosen(supports, what, inferred):
             yield belief.as_given(statement)
 
 
 def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator[Triple]:
-    """Only the statements that may be left out, or have another form, are looked up."""
+    """Yield the statements to export from the current world, with literals as given.
+
+    For speed, only those that may be left out, or have another form, are looked up.
+    """
     record, belief_base = beliefs.record, beliefs.belief_base
 
     def said_by(origin: Literal["effect", "inference"], source: str) -> set[Triple]:

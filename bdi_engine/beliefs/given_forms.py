@@ -1,4 +1,4 @@
-"""The forms that literals were given in, looked up cheaply enough for every row of an answer."""
+"""Finds the form that a source wrote a literal in ("1.50", stored as "1.5"), cheaply enough for every result row."""
 
 from collections.abc import Mapping
 
@@ -13,10 +13,11 @@ _SINGLE_LOOKUPS = 200
 
 
 class GivenForms:
-    """Few beliefs have forms, and the header says which properties do.
+    """Looks up the given forms of literals in the current world.
 
-    The first statements of those are looked up one by one, so that one command need not read the whole store. After
-    that all forms are read once, and from then on only those of new beliefs.
+    Few beliefs have forms, and the header says which properties do. The first statements of those are looked up one by
+    one, so that one command need not read the whole store. After that all forms are read once, and from then on only
+    those of new beliefs.
     """
 
     def __init__(self, beliefs: Beliefs) -> None:
@@ -33,11 +34,12 @@ class GivenForms:
         return self.beliefs.record
 
     def catch_up(self) -> None:
-        """Call it before the first query after a change."""
+        """Read the forms of new beliefs. Call it before the first query after a change."""
         if self._beliefs_read is not None:
             self._read()
 
     def may_differ(self, predicate: Term | None, value: Term | None) -> bool:
+        """Return False if no statement with this property and value has a given form. None matches any."""
         if not may_have_forms(self._record, predicate):
             return False
         if self._beliefs_read is None:
@@ -48,12 +50,14 @@ class GivenForms:
         return predicate in self._values and (value is None or value in self._values[predicate])
 
     def in_world(self, statement: Triple) -> Term:
+        """Return a statement's value as the belief that supports it now gave it."""
         if form := self._said_once.get(statement):
             return form
         may_differ = self.may_differ(*statement[1:]) if self._beliefs_read is None else statement in self._forms
         return self.beliefs.as_given(statement)[2] if may_differ else statement[2]
 
     def in_belief(self, statement: Triple, belief: Term) -> Term:
+        """Return a statement's value as one belief gave it."""
         if self._beliefs_read is not None:
             return self._forms.get(statement, {}).get(whole_of(belief), statement[2])
         rows = self._record.data(whole_of(belief), ENG.asGiven) or ()
@@ -101,7 +105,7 @@ class GivenForms:
 
 
 class PastForms:
-    """Those of a world at another time, given with the beliefs that supported each statement."""
+    """Like `GivenForms`, for an earlier world, which is given with the beliefs that supported each statement."""
 
     def __init__(self, present: GivenForms, world: Mapping[Triple, list[Belief]]) -> None:
         self._beliefs, self._world = present.beliefs, world

@@ -1,4 +1,4 @@
-"""How far back the beliefs are whole. Before that time, pruning has left only some."""
+"""The pruning horizon: the time before which `bdi prune` has left only some of the beliefs."""
 
 from datetime import datetime
 
@@ -12,10 +12,12 @@ def horizon_of(record: Record) -> datetime | None:
 
 
 def move_horizon(record: Record, time: datetime) -> None:
+    """Move the horizon forward to a time. It never moves back."""
     record.header["pruned"] = max(time, horizon_of(record) or time).isoformat()
 
 
 def check_not_pruned(record: Record, time: datetime | None, refusal: str) -> None:
+    """Raise InputError if a time is before the horizon. `refusal` says what cannot be done."""
     if time and (horizon := horizon_of(record)) and time < horizon:
         raise InputError(
             f"The history before {time_text(horizon)} has been pruned, so {refusal} {time_text(time)}. "

@@ -1,4 +1,4 @@
-"""What sets a few things apart from the many that share a link with them.
+"""Finds the unusual members of a hub: the many things that share one link, such as a supplier's invoices.
 
 A *trait* is a property that a member has, or one value of it. Members are listed only under the traits that few have.
 So an ordinary member costs a few counts, and the unusual ones are known without reading the others.
@@ -30,6 +30,8 @@ _TIMES = (XSD.dateTime, XSD.date)
 
 
 class Unusual(NamedTuple):
+    """How a member stands out from the others, and by which trait."""
+
     among: float  # it is one of about so many
     trait: Name
     is_latest: bool = False  # of the class that is its trait, which need not be rare
@@ -37,6 +39,8 @@ class Unusual(NamedTuple):
 
 @dataclass
 class Hub:
+    """A summary of the things that share a link: counts of common traits, and the members of rare ones."""
+
     size: int = 0
     common: dict[Name, int] = field(default_factory=dict)  # how many members have each
     values: dict[Name, int] = field(default_factory=dict)  # how many each property has; it stops above the bound
@@ -46,7 +50,10 @@ class Hub:
 
     @classmethod
     def of(cls, members: Iterable[tuple[Term, Collection[Trait]]]) -> Self:
-        """As if each had joined in turn, with what is said of it. One that is like many before it is only counted."""
+        """Build a hub from its members and their traits, in order of arrival.
+
+        One like many before it is only counted.
+        """
         crowd = cls()
         varied: set[Term] = set()
         classes: dict[frozenset[Trait], list[Name]] = {}  # of each look that is ordinary
@@ -70,7 +77,10 @@ class Hub:
         return crowd
 
     def change(self, member: Term, before: Set[Trait], after: Set[Trait]) -> None:
-        """A thing that is no member has no traits."""
+        """Update the summary for a member whose traits changed.
+
+        No traits `before` is a join, and none `after` a leave.
+        """
         self.size += bool(after) - bool(before)
         for trait in before - after:
             self._lose(member, trait)
@@ -83,11 +93,15 @@ class Hub:
                 self._arrive(member, name_of(trait), time)
 
     def relist(self, trait: Trait, members: set[Term]) -> None:
+        """Make a trait that was common rare again, with these members."""
         del self.common[name_of(trait)]
         self.rare[name_of(trait)] = members
 
     def unusual(self) -> dict[Term, Unusual]:
-        """A value tells the less, the more rare values its property has: of thirty due dates, each is rare."""
+        """Return each member that has a rare trait, with its most telling one.
+
+        A value tells less when its property has many rare values: of thirty due dates, each is rare.
+        """
         rare_values = Counter(name[:_DIGEST] for name in self.rare if len(name) > _DIGEST)
         found: dict[Term, Unusual] = {}
         for name, members in self.rare.items():
@@ -97,14 +111,14 @@ class Hub:
         return found
 
     def newest(self, share: float) -> Iterator[tuple[Term, Unusual]]:
-        """The latest of each class that makes up no more than this share."""
+        """Yield the latest members of each class that makes up no more than this share of the hub."""
         for name, latest in self.latest.items():
             if (self.common.get(name) or len(self.rare.get(name, ()))) <= share * self.size:
                 for rank, (_, member) in enumerate(reversed(latest), 1):
                     yield member, Unusual(_LATEST_AMONG * rank, name, is_latest=True)
 
     def variety(self, predicate: Term) -> int:
-        """How many values the members have for a property, up to a bound."""
+        """Return how many values the members have for a property, up to a bound."""
         return self.values.get(_digest(predicate), 0)
 
     def _gain(self, member: Term, trait: Trait) -> None:
@@ -152,7 +166,7 @@ class Hub:
             self.latest[name] = [entry for entry in self.latest[name] if entry[1] != member]
 
     def _arrive(self, member: Term, name: Name, time: float) -> None:
-        """Members go by the times that they state, and then by their order of arrival."""
+        """List a member among the latest of its class, by the time that it states and then by order of arrival."""
         if name in self.latest or len(self.latest) < _MOST_VALUES:
             latest = self.latest.setdefault(name, [])
             if len(latest) < _LATEST or time >= latest[0][0]:
@@ -161,6 +175,7 @@ class Hub:
 
 
 def traits_of(said: Collection[Trait]) -> set[Trait]:
+    """Return the traits that follow from a thing's properties and values."""
     traits: set[Trait] = {(predicate, None) for predicate, _ in said}
     traits.update([trait for trait in said if trait[1] and not is_blank(trait[1])])
     return traits if (RDF.type, None) in traits else traits | {PLAIN, (RDF.type, None)}
@@ -168,10 +183,12 @@ def traits_of(said: Collection[Trait]) -> set[Trait]:
 
 @lru_cache(maxsize=4096)
 def name_of(trait: Trait) -> Name:
+    """Return the digest under which a trait is stored."""
     return _digest(trait[0]) + (_digest(trait[1]) if trait[1] else "")
 
 
 def is_of(name: Name, predicate: Term) -> bool:
+    """Return whether a trait's name belongs to a property."""
     return name.startswith(_digest(predicate))
 
 

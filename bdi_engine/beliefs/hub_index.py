@@ -1,7 +1,8 @@
-"""The index by which a thing's links are read at a cost that their number does not set.
+"""An index for reading a thing's links in bounded time, however many it has.
 
-A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". One that many share is a
-`Hub`. Only things with a crowd have entries, and only from when an agent first takes judgement.
+A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". One that many things share
+is summarised as a `Hub`, which the stored keys call a crowd. Only things with a hub have entries, and only from the
+first call of `HubIndex.keep`.
 """
 
 from collections import defaultdict
@@ -18,8 +19,8 @@ from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_lite
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
-CROWD = 64  # things that share a kind of link, above which they are a crowd
-_DISPERSED = CROWD // 2
+CROWD = 64  # things that share a kind of link, above which they are a hub
+_DISPERSED = CROWD // 2  # a hub that shrinks to this size is dissolved
 _MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
 _TRAIT = ENG["trait/"][:-1]
 
@@ -27,6 +28,8 @@ _Changes: TypeAlias = dict[Term, dict[tuple[Term, Term], bool]]  # by subject: w
 
 
 class Kind(NamedTuple):
+    """A kind of link: one property, in one direction, at one thing. Its *members* are the terms at the other end."""
+
     thing: Term
     predicate: Term
     incoming: bool
@@ -40,7 +43,10 @@ class Kind(NamedTuple):
 
 
 class HubIndex:
-    """A *side* is all of a thing's links in one direction. One with a crowd lists its properties, and their counts."""
+    """Stores the hubs, and updates them before each commit.
+
+    A *side* is all of a thing's links in one direction. One with a hub lists its properties, and their counts.
+    """
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record, self._belief_base, self._world, self._index = record, belief_base, record.world, record.index
@@ -48,6 +54,7 @@ class HubIndex:
         record.before_commit.append(self._keep_up)
 
     def note(self, changes: Iterable[tuple[Triple, bool]]) -> None:
+        """Queue changes to the world, if the index is being kept."""
         if "crowds" in self._record.header:
             self._pending += changes
 
@@ -59,7 +66,7 @@ class HubIndex:
         self._keep_up()
 
     def links(self, thing: Term, *, incoming: bool) -> dict[Term, list[Term] | None]:
-        """By property, the terms at the other end; None for a crowd."""
+        """Return, by property, the terms at the other end of a thing's links; None for a hub."""
         found: dict[Term, list[Term] | None] = {}
         if side := self._side(thing, incoming):
             for predicate, counts in side.items():
@@ -77,9 +84,11 @@ class HubIndex:
         return FALSE not in self._side(kind.thing, kind.incoming).get(kind.predicate, (FALSE,))
 
     def count(self, kind: Kind, most: int) -> int:
+        """Return the number of a kind's members, up to `most`."""
         return most if self.is_crowd(kind) else len(list(islice(self._members(kind), most)))
 
     def crowd(self, kind: Kind) -> Hub:
+        """Return the stored hub of a kind of link, which must have one."""
         [counts] = self._side(kind.thing, kind.incoming)[kind.predicate]
         size, common, values, latest = json_of(counts)
         listed = self._index.describe(crowd_node(kind)).items()
@@ -87,16 +96,16 @@ class HubIndex:
         return Hub(size, common, values, latest, rare)
 
     def survey(self, members: Iterable[Term]) -> Hub:
-        """Reads each member. They are given in their order of arrival."""
+        """Build a temporary hub by reading each member. Give them in their order of arrival."""
         return Hub.of((member, self.said_of(member)) for member in members)
 
     def survey_classes(self, members: Iterable[Term]) -> Hub:
-        """Cheaper, and it cannot tell the latest."""
+        """Like `survey`, but cheaper: it reads only the members' classes, and cannot tell the latest."""
         said = ((member, [one[1:] for one in self._world.match(member, RDF.type, None)]) for member in sorted(members))
         return replace(Hub.of(said), latest={})
 
     def said_of(self, thing: Term) -> set[Trait]:
-        """Its properties and values. A property that has a crowd of values comes with None."""
+        """Return a thing's properties and values. A property whose values are a hub comes with None."""
         if is_literal(thing):
             return set()
         few: set[Trait] = {statement[1:] for statement in islice(self._world.match(thing, None, None), _DISPERSED + 1)}
@@ -106,7 +115,7 @@ class HubIndex:
         return {(predicate, value) for predicate, values in links for value in values or (None,)}
 
     def kinds_with(self, thing: Term, but: Set[Trait] = frozenset()) -> list[Kind]:
-        """Those that have the thing as a member, and may be crowds."""
+        """Return the kinds of link that have a thing as a member and may be hubs, except by the links in `but`."""
         kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
         for predicate in self._index.objects(ENG.crowds, ENG.lists):
             kinds += [Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), CROWD)]
@@ -116,7 +125,7 @@ class HubIndex:
         return SupportLookup(self._record, self._belief_base)
 
     def by_arrival(self, kind: Kind, members: Iterable[Term], support_lookup: SupportLookup) -> list[Term]:
-        """In the order in which they came to be believed in."""
+        """Sort members by when they were first believed in."""
 
         def beliefs(member: Term) -> list[Term]:
             if kind.incoming:
@@ -138,7 +147,7 @@ class HubIndex:
         for kind, members in moves.items():
             if is_crowd(kind):
                 changed[kind] += members
-        # Of a thing that is new, all links have moved. Others may have changed inside the crowds that they stay in.
+        # Of a thing that is new, all links have moved. Others may have changed inside the hubs that they stay in.
         lists = self._index.objects(ENG.crowds, ENG.lists)
         for thing, said in changes.items():
             for kind in self.kinds_with(thing, but=said.keys()) if lists or thing not in new else ():
@@ -156,7 +165,10 @@ class HubIndex:
         return not any(islice(self._world.match(thing, None, None), len(said), None))
 
     def _moves(self, changes: _Changes, new: Collection[Term]) -> dict[Kind, dict[Term, bool]]:
-        """Who joined and who left each kind of link. Things that say little have no crowd of values."""
+        """Return who joined (True) and who left each kind of link.
+
+        Outgoing links count only where they may be a hub.
+        """
         moves: dict[Kind, dict[Term, bool]] = defaultdict(dict)
         for thing, said in changes.items():
             says_much = thing not in new and (
@@ -172,7 +184,7 @@ class HubIndex:
         return moves
 
     def _watch(self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]) -> None:
-        """A kind of link that is no crowd has grown."""
+        """Make a hub of a kind of link that has grown, if it now has enough members."""
         node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
         if not any(islice(self._members(kind), CROWD, None)):
             if side and kind.predicate not in side:
@@ -207,7 +219,7 @@ class HubIndex:
         self._save(kind, crowd)
 
     def _having(self, kind: Kind, trait: Trait) -> set[Term]:
-        """Searches the trait or the crowd, whichever is the smaller. If both are large, it finds nobody."""
+        """Return the members that have a trait, by searching the smaller of the two sets. If both are large, none."""
         holders = (statement[0] for statement in self._world.match(None, *trait))
         searches: list[tuple[Iterator[Term], Callable[[Term], bool]]] = [
             (self._members(kind), lambda thing: trait in traits_of(self.said_of(thing))),
@@ -259,6 +271,7 @@ class HubIndex:
 
 
 def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
+    """Group changes by subject, without those that cancel out."""
     net: _Changes = defaultdict(dict)
     for statement, added in changes:
         if net[statement[0]].pop(statement[1:], None) is None:
@@ -267,8 +280,10 @@ def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
 
 
 def side_node(thing: Term, incoming: bool) -> Term:
+    """Return the index node that lists a thing's properties in one direction."""
     return ENG[f"{'to' if incoming else 'from'}/{digest(thing)}"]
 
 
 def crowd_node(kind: Kind) -> Term:
+    """Return the index node that lists a hub's members with rare traits."""
     return ENG[f"crowd/{digest(*kind.link(''))}"]

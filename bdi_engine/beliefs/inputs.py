@@ -1,4 +1,4 @@
-"""Files, text and graphs, named as the sources that they are."""
+"""Reads the files, text and graphs of a load, and groups them by the name of their source."""
 
 from __future__ import annotations
 
@@ -39,13 +39,16 @@ class Given(Content):
 
 @dataclass(frozen=True)
 class Filtered(Content):
-    """An answer without the agent's own pushed effects. They are no reports, but show what the source has seen."""
+    """An endpoint's answer without the agent's own pushed effects.
+
+    Those are in `own_work`: they are no reports, but show what the source has seen.
+    """
 
     own_work: Sequence[Triple] = field(default=(), compare=False)
 
 
 def source_name(path: Path, home: Path) -> str:
-    """A file's path from the folder that holds the store, the same on every system."""
+    """Return a file's path from the folder that holds the store, spelt the same on every system."""
     absolute = path.parent.resolve() / path.name
     with suppress(ValueError):  # on Windows, no path leads to another drive
         absolute = Path(os.path.relpath(absolute, home.resolve()))
@@ -65,7 +68,7 @@ def read_inputs(
     input_format: str | None = None,
     contexts: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> dict[str, list[Content]]:
-    """By source. With a `source`, all the inputs together are that one."""
+    """Read inputs, and return them by source name. With a `source`, all of them together are that source."""
     check_source_name(source)
     copies = {address: Path(path) for address, path in (contexts or {}).items()}
     found: dict[str, dict[str, Content]] = {}

@@ -1,4 +1,4 @@
-"""The loads of one command, turned into beliefs."""
+"""Turns the loads of one command into beliefs. `Loader.load` shows the steps in order."""
 
 import shlex
 from collections import defaultdict
@@ -36,6 +36,8 @@ _Overrides = dict[tuple[Triple, State], datetime]  # when the agent's work repla
 
 @dataclass(frozen=True)
 class LoadOptions:
+    """The options of `bdi load`, which apply to all the sources of one command."""
+
     append: bool = False
     overrule: bool = False
     valid_from: datetime | None = None
@@ -76,6 +78,8 @@ class Loaded:
 
 
 class Loader:
+    """Runs one load command. Afterwards the caller must apply `amounts`, and run inference."""
+
     def __init__(self, record: Record, belief_base: BeliefBase, world: World, options: LoadOptions) -> None:
         self._record, self._belief_base, self._world, self._options = record, belief_base, world, options
         self._sources = Sources(record, belief_base)
@@ -101,6 +105,7 @@ class Loader:
             )
 
     def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
+        """Identify and read every source, work out what changes, and only then write the beliefs."""
         heard, files = [], SourceFiles(self._record, self._belief_base)
         found = files.identify(sources, append=self._options.append, report_of=self._report_of)
         self._bases.note_names(found, append=self._options.append)
@@ -136,6 +141,10 @@ class Loader:
         return list(results.values())
 
     def _hear(self, source: Source, contents: Sequence[Content], *, alone: bool) -> tuple[Source, Load, Report | None]:
+        """Check one source's input, and record its world state.
+
+        The report is None if the same bytes can bring no news.
+        """
         options = self._options
         fingerprint = digest(*(content.digest for content in contents))
         plain = not (options.append or options.valid_until or source.has_load_after(self._start))
@@ -162,7 +171,7 @@ class Loader:
         return source, Load(state, self._start, self._until), report
 
     def _report_of(self, contents: Sequence[Content], source: Source | None = None) -> Report:
-        """Each input is parsed once, though it may be needed first to find its source."""
+        """Parse inputs into a report. It is cached, since it may be needed first to find its source."""
         documents = self._bases.documents(source, contents, append=self._options.append)
         if (key := tuple(contents)) not in self._reports or documents != [self._documents[each] for each in key]:
             self._documents |= zip(contents, documents, strict=True)
@@ -170,7 +179,10 @@ class Loader:
         return self._reports[key]
 
     def _check_not_emptied(self, source: Source, contents: Sequence[Content]) -> None:
-        """An export that failed, or was caught as it was written, would end all that its source had said."""
+        """Refuse an empty input for a source that had statements.
+
+        An export that failed, or was caught as it was written, would end all that its source had said.
+        """
         empty = [content for content in contents if isinstance(content, Given) and not self._documents[content].triples]
         names = [content.file.path.name if content.file else "" for content in empty]
         is_alone, name = len(empty) == len(contents), printable(source.name)
@@ -184,6 +196,7 @@ class Loader:
         source.empty_files = names
 
     def _check(self, source: Source, report: Report) -> None:
+        """Refuse a report that names a node of the record, and note the properties that it declares functional."""
         own = f"<{self._record.namespace}"
         graph_names = ((name, RDF.type, name) for names in report.graphs.values() for name in names)
         terms = set(chain.from_iterable(report.statements))
@@ -199,7 +212,10 @@ class Loader:
                 )
 
     def _restart_rivals(self, revisions: list[Revision]) -> None:
-        """A value that is news in one file conflicts with what another file of the command still says."""
+        """Make rival values from several files of the command begin together, so that they conflict.
+
+        Otherwise a value that is news in one file would silently outrank what another file still says.
+        """
         said: dict[tuple[Term, Term], list[tuple[Revision, Triple]]] = defaultdict(list)
         for revision in revisions:
             for statement in revision.report.owners:
@@ -214,6 +230,7 @@ class Loader:
     def _weigh_amounts(
         self, revisions: list[Revision], sources: Mapping[str, Sequence[Content]], results: dict[str, Loaded]
     ) -> None:
+        """Judge each reported number that the agent has changed, and queue its adjustment in `amounts`."""
         own_work = {name: c.own_work for name, contents in sources.items() for c in contents if isinstance(c, Filtered)}
         amounts = StaleAmounts(self._record, self._belief_base, self._functional, revisions, own_work)
         self._verdicts = amounts.weigh_loads(overrule=self._options.overrule)
@@ -235,6 +252,7 @@ class Loader:
         return self._stale_in(revision) if has_acted else {}
 
     def _stale_in(self, revision: Revision) -> _Overrides:
+        """Return the statements that a load begins and the agent's work has overridden, each with the time."""
         found = {}
         for statement, stretch in revision.beginnings:
             if extended := revision.extended(statement, stretch):
@@ -250,7 +268,7 @@ class Loader:
         return found
 
     def _believe_all(self, revision: Revision, result: Loaded, progress: Callable[[str, int, int], None]) -> None:
-        """What `_apply` comes to when every statement simply begins."""
+        """Do what `_apply` does, faster, when every statement simply begins."""
         report, (state, start, _) = revision.report, revision.load
         self._stale.note_reports(report.statements)
         for done, (about, statements) in enumerate(report.groups.items()):
@@ -270,6 +288,7 @@ class Loader:
         result: Loaded,
         progress: Callable[[str, int, int], None],
     ) -> None:
+        """Write a revision's endings and beginnings as beliefs, and count them in `result`."""
         self._cut(revision.cuts, revision.load.state)
         self._stale.note_reports(statement for statement, _ in revision.beginnings)
         groups: dict[tuple[State, Term], dict[Triple, Stretch]] = defaultdict(dict)
@@ -312,7 +331,10 @@ class Loader:
         return self._belief_base.begin(state, start, about, statements, given, more)
 
     def _relieve_the_forgotten(self, stale: list[Triple], cause: State) -> None:
-        """A forgotten source never withdraws a report, so the one that repeats it takes its place."""
+        """End forgotten sources' reports of stale statements that this load repeats.
+
+        A forgotten source never withdraws a report, so the one that repeats it takes its place.
+        """
         for statement in stale:
             for belief in list(self._belief_base.supports(statement)):
                 if belief.state.origin == "load" and not self._sources.stands_by(belief):
@@ -326,7 +348,7 @@ class Loader:
                 self._stale.note_ending(belief)
 
     def _note_repeats(self, revision: Revision, repeated: Sequence[Triple]) -> None:
-        """A file that arrives late needs to know all that an appended load said, and what any load restarted."""
+        """Record what an appended load repeated, and what any load restarted. A file that arrives late needs both."""
         state, report = revision.load.state, revision.report
         if rows := [*repeated, *([*statement, "anew"] for statement in sorted(report.anew))]:
             self._record.graph.add((state.iri, ENG.repeated, json_literal(rows)))

@@ -1,4 +1,4 @@
-"""From what a person types to the thing that they mean."""
+"""Resolves a name that a user typed, such as INV-42, to a term of the store."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ _LITERAL_TYPES = (XSD.string, XSD.integer, XSD.decimal, XSD.date, XSD.dateTime)
 
 
 class Namespaces:
-    """Those of the things that beliefs were ever about, so that a local name is found without reading the world."""
+    """Indexes the namespaces of all things believed in, so that a local name is found without reading the world."""
 
     def __init__(self, record: Record) -> None:
         self._index = record.index
@@ -36,7 +36,10 @@ class Namespaces:
 
 
 def find_thing(record: Record, name: str) -> Term:
-    """An IRI, a prefixed name or a local name; also a value, such as a date, that some desire is for."""
+    """Return the one term that a name means. Raises InputError if there is none, or several.
+
+    The name is an IRI, a prefixed name or a local name; or a value, such as a date, that some desire is for.
+    """
     prefixes = record.prefixes()
     name = unicodedata.normalize("NFC", name.strip())
     found = sorted({term for term in readings(record, name) if is_known(record, term)})
@@ -60,6 +63,7 @@ def find_thing(record: Record, name: str) -> Term:
 
 
 def readings(record: Record, name: str) -> Iterator[Term]:
+    """Yield every term that a name could mean, whether or not the store knows it."""
     prefixes = record.prefixes()
     prefix, colon, local = name.partition(":")
     addresses = [name.removeprefix("<").removesuffix(">"), record.namespace + name]
@@ -79,6 +83,7 @@ def readings(record: Record, name: str) -> Iterator[Term]:
 
 
 def is_known(record: Record, term: Term) -> bool:
+    """Return whether the world, the record or the definition mentions a term."""
     if any(record.graph.subjects(ENG.isFor, term)):
         return True
     if term[0] == '"':

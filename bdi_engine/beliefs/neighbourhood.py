@@ -1,6 +1,6 @@
-"""The things within two links of some others, and how relevant each is, at a cost that the world's size does not set.
+"""Finds the things within two links of some others, and ranks them by relevance, in bounded time.
 
-A link tells the more, the fewer things share it. A thing with a rare trait is counted only among those that have the
+A link counts for more when fewer things share it. A thing with a rare trait is counted only among those that have the
 trait too, so one memo about a supplier stands alone beside 100,000 invoices that are never read.
 """
 
@@ -31,6 +31,8 @@ _FEW_VALUES = 4
 
 
 class Tie(Enum):
+    """How a neighbour is related to the things that the search began from."""
+
     OWN = auto()  # one of the things themselves, or one link away and no value that others share
     ODD = auto()  # further off, with a rare trait
     PLAIN = auto()
@@ -38,6 +40,8 @@ class Tie(Enum):
 
 
 class Neighbour(NamedTuple):
+    """A thing that the search reached, with its relevance from 0 to 1 and the way to it."""
+
     thing: Term
     relevance: float
     among: float = 1  # it is one of about so many that are reached in the same way
@@ -56,23 +60,26 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Neighbourhood:
+    """The result of `Surroundings.around`."""
+
     neighbours: tuple[Neighbour, ...]  # most relevant first
     crowded: tuple[Kind, ...]  # of these, only the unusual and the latest members were looked at
     cut: bool  # less relevant things were left out
 
 
 def rarity(sharing: float) -> float:
+    """Return a weight that is 1 for a link that one thing has, and falls as more share it."""
     return 1 / (1 + log2(sharing))
 
 
 class Surroundings:
-    """One look at the world. It remembers what it has read, so it is not for keeping."""
+    """Searches the world for neighbours. It caches what it reads, so make a new one after any change."""
 
     def __init__(self, hub_index: HubIndex) -> None:
         hub_index.keep()
         self._hub_index, self.support_lookup = hub_index, hub_index.support_lookup()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
-        self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
+        self.watched: set[Term] = set()  # the keys from `stirred_by` that could change the result
         self._said_of, self._links, self._crowd = (
             cache(hub_index.said_of),
             cache(hub_index.links),
@@ -81,7 +88,7 @@ class Surroundings:
         self._shared_links = cache(self._find_shared_links)
 
     def around(self, things: Sequence[Term]) -> Neighbourhood:
-        """The result does not depend on the order in which the store lists statements."""
+        """Return the neighbours of some things. The result does not depend on the order of the store's statements."""
         found = {thing: Neighbour(thing, 1.0, origin=thing) for thing in things if not is_literal(thing)}
         followed: set[Term] = set()
         crowded: list[Kind] = []
@@ -102,14 +109,14 @@ class Surroundings:
         return Neighbourhood(tuple(neighbours), tuple(crowded), cut or len(ranked) > MOST_THINGS)
 
     def statements_of(self, thing: Term) -> Iterator[Triple]:
-        """Of a property with a crowd of values, only the latest."""
+        """Yield a thing's statements. Of a property whose values are a hub, only the latest."""
         self.watched.add(thing)
         for predicate, values in self._links(thing, incoming=False).items():
             latest = (value for value, _ in self._crowd(Kind(thing, predicate, False)).newest(1)) if not values else ()
             yield from ((thing, predicate, value) for value in values or latest)
 
     def _kinds(self, thing: Term) -> Iterator[tuple[Kind, list[Term] | None, int]]:
-        """Each with its members unless they are a crowd, and the number of the thing's links in that direction."""
+        """Yield each kind of link at a thing, its members (None for a hub), and the link count in its direction."""
         for incoming in (False, True):
             kinds = {
                 Kind(thing, predicate, incoming): ends and [end for end in ends if not is_literal(end)]
@@ -139,7 +146,9 @@ class Surroundings:
             yield Neighbour(member, relevance, among, kind, trait, near.origin, tie if near.kind else Tie.OWN)
 
     def _remoteness(self, thing: Term, peer: Term, crowd: Hub) -> float:
-        """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
+        """Return a factor of 1 or more by which a peer is less relevant to a thing.
+
+        An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
         suppliers. Another status hardly counts. And anything of another class is more telling than one more invoice.
         """
         theirs = self._said_of(peer)
@@ -153,7 +162,7 @@ class Surroundings:
         return remoteness
 
     def _find_shared_links(self, thing: Term) -> list[tuple[Term, Term]]:
-        """Those that something else has too; its classes first."""
+        """Return a thing's links that something else has too, its classes first."""
         links = ((predicate, value) for predicate, value in self._said_of(thing) if value and not is_literal(value))
         shared = (link for link in links if self._hub_index.count(Kind(link[1], link[0], True), 2) > 1)
         return sorted(shared, key=lambda link: (link[0] != RDF.type, link))
@@ -168,7 +177,7 @@ class Surroundings:
         return self._hub_index.survey(self._hub_index.by_arrival(kind, members, self.support_lookup))
 
     def _discounted(self, near: Neighbour) -> Neighbour:
-        """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
+        """Lower the relevance of a value that many things have, such as a currency. A rare link to it loses nothing."""
         if near.kind is None or near.kind.incoming:
             return near
         sharing = self._hub_index.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
@@ -178,7 +187,10 @@ class Surroundings:
 
 
 def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
-    """A look at the world stands until these meet what it `watched`. One more ordinary invoice stirs no supplier."""
+    """Return the keys that changed statements affect. A search is out of date if its `watched` has one of them.
+
+    One more ordinary invoice does not affect its supplier.
+    """
     hub_index.keep()
     statements, is_crowd, crowd_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
@@ -203,7 +215,7 @@ def _arrivals_in(kind: Kind) -> Term:
 
 
 def _among(count: float, total: int) -> float:
-    """Three among 100,000 stand out nearly as one does. All of them count as what they are."""
+    """Discount a count that is a small part of the total: three among 100,000 stand out nearly as one does."""
     return float(count ** (log2(count) / log2(total))) if total > 1 else 1
 
 

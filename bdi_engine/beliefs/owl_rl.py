@@ -20,7 +20,7 @@ logging.getLogger("rdflib.term").addHandler(logging.NullHandler())
 def closure(
     triples: Iterable[Triple], prefixes: Mapping[str, str] = STANDARD_PREFIXES
 ) -> tuple[list[Triple], list[tuple[Term, str]]]:
-    """The statements with their consequences, sorted, and their contradictions as `contradictions` gives them."""
+    """Return the statements with their consequences, sorted, and their contradictions as `contradictions` does."""
     given = set(triples)
     entailed = _entailed(given)
     # Literals are subjects here, which is how a value is found to be outside its property's range.
@@ -59,7 +59,7 @@ def _entailed(triples: set[Triple]) -> list[Triple]:
                 super().store_triple(triple)
 
         def add_error(self, message: str) -> None:
-            """owlrl would write its findings into the graph. `contradictions` finds them, and names the thing."""
+            """Ignore owlrl's findings, which it would write into the graph. `contradictions` finds them too."""
 
     terms = {term: to_rdflib(term) for term in {term for triple in triples for term in triple}}
     graph = rdflib.Graph()
@@ -75,7 +75,7 @@ def _entailed(triples: set[Triple]) -> list[Triple]:
 
 
 def _goes_without_saying(triple: Triple) -> bool:
-    """Whether it is true of any world, or only describes the standard vocabularies."""
+    """Return whether a statement is true of any world, or only describes the standard vocabularies."""
     subject, predicate, value = triple
     standard = any(subject in vocabulary for vocabulary in (RDF, RDFS, OWL, XSD))
     return standard or value == OWL.Thing or (subject == value and predicate in _REFLEXIVE)

@@ -1,4 +1,4 @@
-"""The files that an agent is made of or has loaded, which nothing that it writes may replace."""
+"""Refuses to overwrite a file that the agent is made of or has loaded."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -37,6 +37,7 @@ def refuse_own_file(path: Path, beliefs: Beliefs, home: Path) -> None:
 
 
 def _role(path: Path, beliefs: Beliefs, home: Path) -> str | None:
+    """Return what a file is to the agent, in words for the refusal, or None if it may be overwritten."""
     for own, role in _known_files(beliefs, home):
         with suppress(OSError, ValueError):  # it is gone, or the name is no path
             if path.samefile(own):
@@ -67,7 +68,7 @@ def _known_files(beliefs: Beliefs, home: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _is_definition(path: Path) -> bool:
-    """An export of the record shows the goals and plans too, beside the ontology."""
+    """Return whether a file defines an agent or a society. An export of the record has goals too, but is neither."""
     if path.stat().st_size > _LARGEST_DEFINITION or ENG.base_iri.encode() not in path.read_bytes():
         return False
     file = Sources(path, Faults()).files[0]

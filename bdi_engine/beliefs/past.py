@@ -1,4 +1,4 @@
-"""The world as it was, or as the agent took it to be. Unlike the present, this reads every belief."""
+"""Rebuilds the world of an earlier time. Unlike a question about the present, this reads every belief."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class PastWorld(dict[Triple, list[Belief]]):
 
 
 def beliefs_known_at(record: Record, belief_base: BeliefBase, known_at: datetime | None) -> Iterator[Belief]:
-    """Those that were reported or brought about."""
+    """Yield the beliefs from loads and effects that were recorded by a time, with the ends known then."""
     for iri in sorted(record.graph.subjects(RDF.type, BDI.Belief), key=number_of):
         if is_part(iri):
             continue

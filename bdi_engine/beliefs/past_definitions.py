@@ -38,7 +38,7 @@ def log_change(record: Record, previous: Term | None, background: Iterable[Tripl
 
 
 def _as_given(record: Record) -> set[Triple]:
-    """The present background, with its literals as the agent file spells them."""
+    """Return the present background, with its literals as the agent file spells them."""
     forms = {slot: json_of(form) for slot, _, form in record.index.match(None, ENG.asGiven, None)}
     statements = record.background.match(None, None, None)
     if not forms:
@@ -47,6 +47,8 @@ def _as_given(record: Record) -> set[Triple]:
 
 
 class PastDefinitions:
+    """Finds the definition and background of an earlier time, from the log that `log_change` writes."""
+
     def __init__(self, record: Record) -> None:
         self._record = record
         self._backgrounds: dict[object, set[Triple]] = {}
@@ -56,23 +58,23 @@ class PastDefinitions:
         self._unlogged: Term | None = self._changes[0][2] if logged else record.header.get("definition")
 
     def time_for(self, at: datetime, known_at: datetime | None) -> datetime:
-        """The time whose agent file applies. The first file also covers the time before it, once it is known."""
+        """Return the time whose agent file applies. The first file also covers the time before it, once it is known."""
         first = self._uses[0][0] if self._uses else self._changes[0][1] if self._changes else at
         return min(max(at, first), known_at) if known_at else max(at, first)
 
     def definition(self, time: datetime) -> Term | None:
-        """Raises InputError if an older store leaves it open."""
+        """Return the node of the definition in force at a time. Raises InputError if an older store leaves it open."""
         first, *others = self._candidates(time)
         if others:
             raise self._unknown("which agent file it had", time)
         return first
 
     def latest_use(self, time: datetime) -> Term | None:
-        """The definition that was last seen in use by a time."""
+        """Return the definition that was last seen in use by a time."""
         return self._candidates(time)[0]
 
     def background(self, time: datetime) -> set[Triple]:
-        """Raises InputError if an older store had another, which it did not keep."""
+        """Return the background of a time. Raises InputError if an older store had another, which it did not keep."""
         if (candidates := self._candidates(time)) == [None]:
             return set()
         statements = _as_given(self._record)
@@ -86,7 +88,7 @@ class PastDefinitions:
         return set(in_store_form(statements, {}))
 
     def is_known_background(self, statement: Triple, at: datetime) -> bool:
-        """Whether a statement is known to have been background at a time. The present one is not read whole."""
+        """Return whether a statement is known to have been background at a time. The present one is not read whole."""
         time = self.time_for(at, None)
         period = (sum(since > time for _, since, _ in self._changes), *self._candidates(time))
         if period == (0, self._record.header.get("definition")):
@@ -135,7 +137,10 @@ class PastDefinitions:
         return since
 
     def _had_background(self, node: Term, background: Collection[Triple]) -> bool:
-        """A version's name is a digest of its definition and its background, so a guess can be checked."""
+        """Return whether a definition had this background.
+
+        Its version is a digest of both, so a guess can be checked.
+        """
         record, kept = self._record, json.loads(text_of(self._record.get(node, ENG.text)))
         dialects = [dialect and Dialect(*dialect) for dialect in kept["dialects"]]
         statements = {(s, p, o): dialects[number] for s, p, o, number in kept["statements"]}

@@ -19,6 +19,8 @@ _SET_AT_THE_END = (ENG.outcome, ENG.reason, ENG.results)
 
 
 class PastRecord:
+    """Yields the quads that the record had at a time, leaving out what was recorded later."""
+
     def __init__(self, record: Record, belief_base: BeliefBase, time: datetime) -> None:
         self._record, self._belief_base, self._time = record, belief_base, time
         self._kinds = {node: kind for node, _, kind in record.graph.match(None, RDF.type, None)}
@@ -50,7 +52,7 @@ class PastRecord:
         return [node for node, kind in self._kinds.items() if kind == wanted and self._is_known(node)]
 
     def _is_known(self, term: Term) -> bool:
-        """False for a node that was recorded later."""
+        """Return False for a node that was recorded later."""
         kind, graph = self._kinds.get(term), self._record.graph
         if kind is None or kind in _SHARED:
             return True
@@ -77,7 +79,10 @@ class PastRecord:
         return said
 
     def _validity(self, node: Term) -> Description:
-        """A belief ends in valid time, so what counts is when its end was learnt."""
+        """Return a belief's interval as it was known then, or nothing if it has not changed since.
+
+        A belief ends in valid time, so what counts is when its end was learnt.
+        """
         graph, whole = self._record.graph, whole_of(node)
         endings = (*graph.objects(whole, BDI.isSuppressedBy), *graph.objects(whole, BDI.isModifiedBy))
         if all(map(self._is_known, endings)):
@@ -88,7 +93,10 @@ class PastRecord:
         return {BDI.hasValidity: (interval,)}
 
     def _definition(self) -> Iterator[Triple]:
-        """Each version describes its own nodes anew, and leaves those that it drops."""
+        """Yield the definition graph of the time.
+
+        Each version describes its own nodes anew, and leaves those that it drops.
+        """
         record, known = self._record, self._nodes(ENG.Definition)
         in_force = PastDefinitions(record).latest_use(self._time)
         if in_force == Versions(record).current_node and len(known) == [*self._kinds.values()].count(ENG.Definition):

@@ -1,4 +1,4 @@
-"""The changes to the world that the agent has not yet thought about. They outlast the process that made them."""
+"""The changes to the world that goals have not yet been matched against."""
 
 from collections.abc import Sequence
 
@@ -11,12 +11,15 @@ _ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a 
 
 
 class PendingChanges:
+    """A queue of changes that is saved at each commit, so that it outlasts the process."""
+
     def __init__(self, record: Record) -> None:
         self._record = record
         self._unsaved: list[tuple[Triple, bool]] = []
         record.before_commit.append(self._save)
 
     def add(self, changes: Sequence[tuple[Triple, bool]], world_size: int = 0) -> None:
+        """Queue changes. If there are very many, ask for a look at the whole world instead."""
         if "definition" not in self._record.header:
             return  # the first agent file is held against the whole world
         if len(changes) > max(_ALWAYS_FOLLOWED, world_size // 4):
@@ -29,11 +32,12 @@ class PendingChanges:
         return bool(self._unsaved) or "news" in self._record.header
 
     def add_everything(self) -> None:
+        """Make the next `take` ask for a look at the whole world."""
         self.take()
         self._record.header["news"] = "everything"
 
     def take(self) -> Delta | None:
-        """None: too much has changed to follow, so look at the whole world."""
+        """Empty the queue and return its changes, or None if the whole world must be looked at."""
         saved = self._record.header.pop("news", None)
         changes, self._unsaved = self._unsaved, []
         if saved == "everything":

@@ -13,7 +13,7 @@ from bdi_engine.rdf.terms import Term, Triple, canonical
 
 
 def in_store_form(triples: Iterable[Triple], given: dict[Triple, Term]) -> list[Triple]:
-    """Statements as the store keeps them. The forms that differ go into `given`."""
+    """Return statements with canonical literals, as the store keeps them. Forms that differ go into `given`."""
     statements: dict[Triple, None] = {}
     for triple in triples:
         if triple[2][0] == '"' and (value := canonical(triple[2])) != triple[2]:
@@ -24,7 +24,7 @@ def in_store_form(triples: Iterable[Triple], given: dict[Triple, Term]) -> list[
 
 
 def _joined(documents: Sequence[Document]) -> Document:
-    """One source's files as one, in which each file's blank nodes are still its own."""
+    """Merge one source's files into one document, keeping each file's blank nodes apart."""
     triples: dict[Triple, None] = {}
     graphs: dict[Triple, list[Term]] = {}
     for number, document in enumerate(documents):
@@ -37,12 +37,14 @@ def _joined(documents: Sequence[Document]) -> Document:
 
 
 class Report:
+    """The statements of one load. A `snapshot` is all that its source has to say; otherwise it is appended."""
+
     def __init__(self, groups: dict[Term, list[Triple]], *, snapshot: bool) -> None:
         self.groups = groups  # the statements, by the subject whose belief they belong in
         self.snapshot = snapshot
-        self.given: dict[Triple, Term] = {}
-        self.graphs: dict[Triple, list[Term]] = {}
-        self.anew: set[Triple] = set()
+        self.given: dict[Triple, Term] = {}  # literals that arrived in another form than the store's
+        self.graphs: dict[Triple, list[Term]] = {}  # the named graphs that a statement came in
+        self.anew: set[Triple] = set()  # statements that begin again, even if the source said them before
 
     @classmethod
     def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
@@ -88,7 +90,10 @@ class Report:
         return values
 
     def stance(self, statement: Triple, functional: Collection[Term], *, expires: bool) -> Stance:
-        """An appended value ends the one before it, unless it expires: then it only outranks it for a while."""
+        """Return what this load says of a statement.
+
+        An appended value ends the one before it, unless it expires: then it only outranks it for a while.
+        """
         replaces = not self.snapshot and statement[1] in functional and statement[:2] in self.values
         if statement not in self.owners:
             return Stance.DENIES if self.snapshot or (replaces and not expires) else Stance.SILENT

@@ -1,4 +1,4 @@
-"""One load against the same source's other loads: which statements begin, and which end."""
+"""Compares one load with the same source's other loads, to find which statements begin and which end."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 class Revision:
-    """Works out the changes, and writes nothing."""
+    """The changes that one load makes. `work_out` fills `cuts` and `beginnings`, and nothing is written."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Revision:
                 self._earlier[statement].append(belief)
 
     def reporter(self, statement: Triple) -> Belief | None:
-        """The source's belief in a statement, at the time from which this load is valid."""
+        """Return the source's belief in a statement at the time from which this load is valid, if any."""
         reporting = [b for b in self._earlier.get(statement, ()) if b.reports(statement, self.load.start)]
         return max(reporting, key=lambda belief: belief.until.get(statement, NEVER), default=None)
 
@@ -45,10 +45,11 @@ class Revision:
         return statement not in self._earlier or not self.reporter(statement)
 
     def owner(self, statement: Triple) -> Term:
+        """Return the thing whose belief a statement belongs in."""
         return self.report.owners.get(statement) or self._earlier[statement][0].about
 
     def extended(self, statement: Triple, stretch: Stretch) -> Belief | None:
-        """The belief that a stretch takes over from, if it only ends later than that was known to."""
+        """Return the belief that a stretch takes over from, if the stretch only gives it a later end."""
         earlier = self._earlier.get(statement, ())
         return next((b for b in earlier if (b.state, b.start) == (stretch.state, stretch.start)), None)
 
@@ -89,7 +90,10 @@ class Revision:
         self.beginnings += [(statement, stretch) for stretch in missing.values()]
 
     def _stance(self, statement: Triple, load: Load, said: Report) -> tuple[Load, Stance, Term | None]:
-        """What a later load said. Of a whole file, that is whatever the source was reporting once it had arrived."""
+        """Return what a later load said of a statement.
+
+        Of a whole file, that is whatever the source was reporting once the file had arrived.
+        """
         if not said.snapshot:
             stance = said.stance(statement, self._functional, expires=load.until != NEVER)
         else:
@@ -102,6 +106,7 @@ class Revision:
         return load, Stance.DENIES, None
 
     def _concerned(self) -> Iterator[tuple[Belief, Triple]]:
+        """Yield the source's earlier beliefs and statements that this load may change."""
         belief_base, source, start = self._belief_base, self.source, self.load.start
         if source.has_load_after(start) or (source.expires and start < self._record.now):
             beliefs = self._history()
@@ -118,7 +123,7 @@ class Revision:
         yield from ((belief, statement) for belief in beliefs for statement in belief.statements)
 
     def _history(self) -> list[Belief]:
-        """Every belief that the source ever brought. Only a load into the past reads so much."""
+        """Return every belief that the source ever brought, and fill `_later`. Only a load into the past needs it."""
         beliefs = self._belief_base.live_from(self.source.key) if self.source.forgotten_at else []
         for load in Sources(self._record, self._belief_base).loads(self.source.name, after=self.source.forgotten_at):
             brought = [self._belief_base.belief(iri) for iri in self._belief_base.generated_for(load.state.iri)]

@@ -14,7 +14,10 @@ from bdi_engine.record.record import Record
 
 
 class SourceClaims:
-    """`own_work` is, by source name, the pushed effects that a remote store shows beside its report."""
+    """Tells from a source's other statements, such as an invoice's status, whether it has seen a change.
+
+    `own_work` is, by source name, the pushed effects that a remote store shows beside its report.
+    """
 
     def __init__(
         self,

@@ -26,13 +26,15 @@ _FRAGMENT = 10  # a file that repeats less than one part in so many of a source 
 
 
 class _Likeness(NamedTuple):
+    """A known source that a new file, called `name`, mostly repeats."""
+
     shared: float  # statements, as estimated from the sample
     name: str
     source: Source
 
 
 class SourceFiles:
-    """For the loads of one command."""
+    """Matches the files of one load command to sources, by path, by inode or by content."""
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record, self._belief_base, self._sources = record, belief_base, Sources(record, belief_base)
@@ -45,7 +47,7 @@ class SourceFiles:
         append: bool,
         report_of: Callable[[Sequence[Content]], Report],
     ) -> list[tuple[Source, Sequence[Content]]]:
-        """Each source with its input. Raises InputError where it cannot be told which source is meant."""
+        """Return each source with its input. Raises InputError where it cannot be told which source is meant."""
         chosen: dict[str, Source] = {}
         alike: list[tuple[_Likeness, File]] = []
         inodes = set()
@@ -80,7 +82,7 @@ class SourceFiles:
         return list(found.values())
 
     def source_of(self, file: File) -> Source | None:
-        """The source that was last read from this very file, by whatever path."""
+        """Return the source that was last read from this very file, by whatever path."""
         name, real = source_name(file.path, file.home), source_name(Path(os.path.realpath(file.path)), file.home)
         places = (name, real, _inode(file.path))
         keys = [key for place in places for key in self._record.index.objects(_key(place), ENG.fileOf)]
@@ -93,7 +95,7 @@ class SourceFiles:
         return None
 
     def _most_alike(self, name: str, report: Report) -> _Likeness | None:
-        """The source that says most of a report, or most of which the report says."""
+        """Return the source that says most of a report, or most of which the report says."""
         if not self._record.header["counts"].get("belief"):
             return None
         statements, shared = list(report.statements), Counter[str]()
@@ -113,6 +115,7 @@ class SourceFiles:
         return None
 
     def _check_is_gone(self, likeness: _Likeness, file: File, *, in_use: bool) -> None:
+        """Raise InputError unless the alike source's one file is gone, so that the new file can be its rename."""
         shared, name, source = likeness
         paths, repeats = _paths(source), f"mostly repeats the source {printable(source.name)}"
         if len(paths) != 1:
@@ -125,7 +128,7 @@ class SourceFiles:
             raise _unclear(name, f"repeats a small part of the source {printable(source.name)}", source)
 
     def _check_not_moved(self, source: Source, file: File) -> None:
-        """A new file under the old name must not end what the renamed one says."""
+        """Refuse a new file under a renamed source's old name, which would end what the renamed file says."""
         for path in _paths(source) if source.moved and not source.forgotten else ():
             if os.path.exists(file.home / path) and not _is_same(file.home / path, file.path):
                 raise InputError(
@@ -135,7 +138,10 @@ class SourceFiles:
                 )
 
     def _note_files(self, source: Source, files: list[File], *, append: bool) -> None:
-        """What was appended under a given name is only a part of its source, so it is not that source's file."""
+        """Record which files a source was read from.
+
+        What was appended under a given name is only a part of its source, so it is not that source's file.
+        """
         if append and not (files and files[0].names_source):
             source.files = _paths(source)
             return
@@ -156,14 +162,14 @@ def _files_of(contents: Sequence[Content]) -> list[File]:
 
 
 def _paths(source: Source) -> list[str]:
-    """Where a source's files were. If that was not noted, its name may tell."""
+    """Return where a source's files were. If that was not noted, its name may tell."""
     if source.files is not None:
         return source.files
     return [source.name] if source.loads and format_of(Path(source.name)) else []
 
 
 def _inode(path: Path) -> str:
-    """A hint only, since the number of a deleted file is given to another."""
+    """Return a file's device and inode, or "". It is only a hint, since a deleted file's number is reused."""
     try:
         found = path.stat()
     except (OSError, ValueError):

@@ -13,6 +13,8 @@ from bdi_engine.record.vocabulary import ENG
 
 @dataclass
 class Source:
+    """The summary of one source's loads. It is stored in the index as JSON."""
+
     name: str
     loads: int = 0
     last_loaded: str = ""  # when the agent last heard from it
@@ -29,7 +31,7 @@ class Source:
 
     @property
     def erased(self) -> bool:
-        """Its history is gone too, and it has not been loaded since."""
+        """Whether its history was erased, and it has not been loaded since."""
         return self.forgotten and self.was_erased
 
     @property
@@ -41,11 +43,14 @@ class Source:
 
 
 class Sources:
+    """Reads and writes the `Source` summaries."""
+
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
         self._belief_base = belief_base
 
     def named(self, name: str) -> Source:
+        """Return the source of this name, or a new, unsaved one."""
         return self.with_key(source_key("load", name)) or Source(name)
 
     def with_key(self, key: Term) -> Source | None:
@@ -53,7 +58,7 @@ class Sources:
         return Source(**json_of(stored)) if stored else None
 
     def stands_by(self, belief: Belief) -> bool:
-        """Whether a belief is a source's report, and that source has not been forgotten since."""
+        """Return whether a belief is a source's report, and that source has not been forgotten since."""
         return belief.state.origin == "load" and belief.state.sequence > self.named(belief.state.source).forgotten_at
 
     def says_anything(self, source: Source) -> bool:
@@ -67,7 +72,7 @@ class Sources:
         self._record.index.replace(source.key, ENG.summary, json_literal(asdict(source)))
 
     def loads(self, name: str, after: int = 0) -> list[Load]:
-        """Those after a place in the order of commit, in the order of their validity."""
+        """Return a source's loads after a commit sequence number, in the order of their validity."""
         record, found = self._record, []
         for iri in record.graph.subjects(ENG.source, literal(name)):
             if (start := record.graph.value(iri, ENG.validFrom)) and self._belief_base.state(iri).sequence > after:

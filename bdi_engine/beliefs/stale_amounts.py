@@ -1,6 +1,7 @@
-"""Weighs a reported number against the agent's own changes to it.
+"""Corrects a reported number for the agent's own changes that its source has not seen.
 
-The changes that the source has not seen are applied again, to the number that it reports.
+Say the agent pays 100 from a balance of 1000, and the bank's next export says 1050 and still lists the invoice as
+unpaid. The payment is applied again to the reported number, so the agent believes 950.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -33,7 +34,7 @@ class Verdict:
 
     value: Term | None  # what holds by it; None if it brings no news
     stale_from: datetime | None  # None if the report itself holds
-    action: Term  # the latest of the agent's that bears on it
+    action: Term  # the agent's latest action that bears on it
     reason: str
     is_final: bool = True  # otherwise the same report may be news once another source has caught up
 
@@ -49,7 +50,10 @@ class _Reading(NamedTuple):
 
 
 class StaleAmounts:
-    """Use one for the loads of one command, before any of them is believed, or for one change of another kind."""
+    """Gives a `Verdict` on each reported number that the agent has changed.
+
+    Use one for the loads of one command, before any of them is believed, or for one change of another kind.
+    """
 
     def __init__(
         self,
@@ -66,6 +70,10 @@ class StaleAmounts:
         self._reopened: set[Term] = set()  # the actions that a source had shown, and has now gone back on
 
     def weigh_loads(self, *, overrule: bool) -> dict[tuple[Revision, Triple], Verdict]:
+        """Return the verdicts on the loads' numbers, and note which changes each source has now seen.
+
+        With `overrule` there are no verdicts, and the pending changes to the reported numbers are dropped.
+        """
         self._effects.catch_up()
         predicates = set(self._changes.predicates)
         if not predicates:
@@ -115,14 +123,14 @@ class StaleAmounts:
                 self._save(slot, known)
 
     def _is_current(self, revision: Revision) -> bool:
-        """Whether a load is its source's latest word about the present."""
+        """Return whether a load is its source's latest report about the present."""
         start, now, source = revision.load.start, self._record.now, revision.source
         if start >= now or not source.has_load_after(start):
             return start <= now
         return source.has_load_after(now) and not any(start < x.start <= now for x in self._sources.loads(source.name))
 
     def _reported_numbers(self, predicates: Collection[Term]) -> Iterator[tuple[Revision, Triple]]:
-        """Those of some properties, unless the load has two values or a later one is known."""
+        """Yield the loads' numbers of these properties, unless a load has two values or a later one is known."""
         for revision in self._revisions:
             for statement in revision.report.owners:
                 if statement[1] in predicates and amount(statement[2]) is not None:
@@ -155,7 +163,7 @@ class StaleAmounts:
         return self._adjusted(reading, unseen, value if is_news or len(unseen) < len(changes) else None)
 
     def _missed_by(self, revision: Revision, slot: Slot, changes: list[AmountChange]) -> Term | None:
-        """An action that a file only seems to include, since the same bytes were loaded before it was done or shown.
+        """Return an action that a file only seems to include: its bytes were loaded before that was done or shown.
 
         A bank's file may well come back to the same bytes, so it is judged by the files that list the agent's work.
         """
@@ -171,13 +179,16 @@ class StaleAmounts:
         return None
 
     def _first_load(self, revision: Revision) -> int:
-        """The place in the order of commit at which a load's bytes were first loaded."""
+        """Return the commit sequence number at which a load's bytes were first loaded."""
         graph = self._record.graph
         same = graph.subjects(ENG.digest, self._record.get(revision.load.state.iri, ENG.digest))
         return self._belief_base.state(min(same, key=lambda state: (len(state), state))).sequence
 
     def _outdated(self, reading: _Reading, changes: list[AmountChange], action: Term) -> Verdict:
-        """An old export may lack payments that it does not even list, so it never gives money back."""
+        """Return the verdict on an export that is older than the agent's work.
+
+        It may lack payments that it does not even list, so it never gives money back.
+        """
         value, adjusted = self._held(reading.slot), _steps(reading.value, changes)[-1]
         if changes and adjusted and (not value or (_number(adjusted) - _number(value)) * _number(changes[-1].step) > 0):
             value = adjusted
@@ -185,6 +196,7 @@ class StaleAmounts:
         return Verdict(value, reading.start, action, reason)
 
     def _adjusted(self, reading: _Reading, unseen: list[AmountChange], value: Term | None) -> Verdict:
+        """Return the verdict on a report that lacks some changes, with the reason in words."""
         count = "a change" if len(unseen) == 1 else f"{len(unseen):,} changes"
         name, behind = self._claims.names[reading.source], self._claims.behind(unseen[0])
         if reading.source in behind:
@@ -218,7 +230,7 @@ class StaleAmounts:
         return unseen
 
     def _seen(self, reading: _Reading, changes: list[AmountChange]) -> list[AmountChange]:
-        """The changes that a reported number includes: by what else its source says, or else by how it has moved."""
+        """Return the changes that a reported number includes, by what else its source says or by how it has moved."""
         seen, untold = list[AmountChange](), list[AmountChange]()
         for change in changes:
             if datetime.fromisoformat(change.time) <= reading.start and reading.source not in self._claims.behind(
@@ -234,7 +246,7 @@ class StaleAmounts:
         return seen
 
     def _exactly_included(self, reading: _Reading, shown: list[AmountChange], untold: list[AmountChange]) -> int:
-        """How many of the untold changes, oldest first, lead from a source's last number to just the reported one."""
+        """Count the `untold` changes, oldest first, that lead from a source's last number exactly to this one."""
         reported, last = amount(reading.value), _steps(reading.previous or untold[0].base, shown)[-1]
         values = list(map(amount, _steps(last, untold)))
         if reported in values:
@@ -242,7 +254,7 @@ class StaleAmounts:
         return len(untold) if values[-1] is None and reported == amount(self._held(reading.slot)) else 0
 
     def _has_moved(self, reading: _Reading, change: AmountChange, explained: Decimal) -> bool:
-        """Whether a number has moved enough to show a change, beyond what other changes explain."""
+        """Return whether a number has moved enough to show a change, beyond what other changes explain."""
         move, step = _number(reading.value) - _number(change.base) - explained, _number(change.step)
         if not change.base or (reading.previous and (step or change.is_result) and self._claims.behind(change)):
             return False
@@ -250,6 +262,7 @@ class StaleAmounts:
         return move <= _MOST_OF * step if step < 0 and reading.previous else 2 * abs(move) > abs(step)
 
     def _is_old(self, reading: _Reading, change: AmountChange) -> bool:
+        """Return whether a change is so old that a new number is taken to include it."""
         has_waited = reading.start - datetime.fromisoformat(change.since) >= _LONGEST_LAG
         return has_waited and amount(reading.value) != amount(reading.previous) and not self._is_running(change)
 
@@ -257,6 +270,7 @@ class StaleAmounts:
         return not self._record.graph.value(self._record.get(change.execution, ENG.carriesOut), ENG.outcome)
 
     def _save(self, slot: Slot, changes: list[AmountChange]) -> None:
+        """Store a number's changes: as pending, or as seen once no source can still lack them."""
         known, pending, seen = chain.from_iterable(self._belief_base.values(*slot).values()), [], []
         is_dated_ahead = any(belief.start > self._record.now for belief in known)
         for change in changes:
@@ -268,19 +282,20 @@ class StaleAmounts:
         self._changes.save(slot, pending)
 
     def _reports(self, slot: Slot, time: datetime) -> list[tuple[Term, Belief]]:
-        """The numbers that sources report at a time, oldest first."""
+        """Return the numbers that sources report at a time, oldest first."""
         known = self._belief_base.values(*slot)
         pairs = ((value, b) for value in known if amount(value) is not None for b in known[value])
         reports = (pair for pair in pairs if pair[1].state.origin == "load" and pair[1].reports((*slot, pair[0]), time))
         return sorted(reports, key=lambda pair: pair[1].rank)
 
     def _held(self, slot: Slot) -> Term | None:
+        """Return the number that holds now, and of several in conflict the lowest."""
         numbers = (value for value in self._record.world.objects(*slot) if amount(value) is not None)
         return min(numbers, key=_number, default=None)
 
 
 def _steps(first: Term | None, changes: list[AmountChange]) -> list[Term | None]:
-    """A number, and what it is after each change. None where that cannot be worked out."""
+    """Return a number, and what it is after each change. None where that cannot be worked out."""
     values = [first]
     for change in changes:
         values.append(change.applied_to(values[-1]))

@@ -1,6 +1,7 @@
-"""Reports that the agent's own effects have replaced. To hear one again is no news.
+"""Keeps a source from undoing the agent's effects by repeating what they replaced.
 
-A source that still makes one has not seen that work, which `stale_amounts` holds against its numbers.
+An export that still calls a paid invoice unpaid is no news. Its source has not seen that work, which `stale_amounts`
+takes into account for its numbers.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -16,17 +17,24 @@ from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS
 
 
 class Disagreement(NamedTuple):
+    """A statement that a source has repeated after the agent's effects replaced it."""
+
     source: str
     statement: Triple  # what the source still says
 
 
 class StaleReports:
+    """Tracks the reports that the agent's effects have overridden, and the sources that repeat them."""
+
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
         self._belief_base = belief_base
 
     def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
-        """When the agent's work replaces a report that begins at a time: at once if it is stale, or since then."""
+        """Return when the agent's work overrides a report that begins at `start`, or None if it does not.
+
+        That is `start` itself for a stale report, and a later time for one that was loaded late.
+        """
         subject, predicate, value = statement
         known = self._belief_base.values(subject, predicate) if predicate in functional else ()
         # An export that writes 1000 where the last one wrote 1000.00 says the same.
@@ -50,7 +58,7 @@ class StaleReports:
         return time < datetime.fromisoformat(self._record.header.get("overridden", time.isoformat()))
 
     def _is_last(self, statement: Triple, time: datetime, functional: Collection[Term]) -> bool:
-        """Whether the world has reported no other value since."""
+        """Return whether no source has reported another value since."""
         subject, predicate, value = statement
         known = self._belief_base.values(subject, predicate) if predicate in functional else {}
         reports = [(other, belief) for other in known for belief in known[other] if belief.state.origin == "load"]
@@ -58,6 +66,7 @@ class StaleReports:
         return not last or identity(value) in map(identity, last)
 
     def every_report(self, statement: Triple) -> list[Belief]:
+        """Return every belief that has said a statement, ended or live, perhaps more than once."""
         names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)
         ended = [self._belief_base.belief(name) for name in names if not is_part(name)]
         return [*ended, *self._belief_base.supports(statement)]
@@ -72,13 +81,14 @@ class StaleReports:
                 yield belief.overridden[statement]
 
     def note_erased_report(self, subject: Term, predicate: Term) -> None:
-        """The value that the agent replaced is no longer known, so the next that is reported may be that one."""
+        """Note that the value which the agent replaced was erased, so the next one reported may be that value."""
         self._record.index.add((ENG.erasedReports, predicate, subject))
 
     def was_erased(self, subject: Term, predicate: Term) -> bool:
         return (ENG.erasedReports, predicate, subject) in self._record.index
 
     def note_reports(self, statements: Iterable[Triple]) -> None:
+        """Clear `note_erased_report` for the slots of these newly reported statements."""
         index = self._record.index
         for subject, predicate, _ in statements if any(index.match(ENG.erasedReports, None, None)) else ():
             index.remove((ENG.erasedReports, predicate, subject))
@@ -91,25 +101,29 @@ class StaleReports:
         return bool(world.objects(subject, predicate))
 
     def note_override(self, belief: Belief) -> None:
+        """Note that the agent's effects have just overridden some of a reported belief."""
         self._record.header["overridden"] = self._record.now.isoformat()
         self._record.index.add((belief.iri, ENG.overriddenIn, belief.state.source_key))
 
     def note_repeat(self, belief: Belief) -> None:
+        """Note that a belief's source has repeated it after it was overridden, which is a disagreement."""
         self._record.index.remove((belief.iri, ENG.overriddenIn, belief.state.source_key))
         self._record.index.add((belief.iri, ENG.echoedBy, belief.state.source_key))
 
     def note_whole_reload(self, source_key: Term) -> None:
-        """Whatever a whole file still reports after the agent replaced it is now a disagreement."""
+        """Count as disagreements all that a source's whole file still reports after the agent replaced it."""
         for iri in list(self._record.index.subjects(ENG.overriddenIn, source_key)):
             self._record.index.remove((iri, ENG.overriddenIn, source_key))
             self._record.index.add((iri, ENG.echoedBy, source_key))
 
     def note_ending(self, belief: Belief) -> None:
+        """Stop tracking a belief once its source reports none of its overridden statements."""
         over = max(self._record.now, belief.start)
         if belief.overridden and not any(belief.reports(statement, over) for statement in belief.overridden):
             self.note_forgetting(belief)
 
     def note_forgetting(self, belief: Belief) -> None:
+        """Stop tracking a belief."""
         for mark in (ENG.overriddenIn, ENG.echoedBy):
             self._record.index.replace(belief.iri, mark)
 

@@ -11,18 +11,21 @@ HUGE = 500  # statements of a belief, above which they are not gone through
 
 
 class SupportLookup:
-    """One look at the beliefs. It remembers what it has read, so it is not for keeping."""
+    """Finds the beliefs behind statements. It caches what it reads, so make a new one after any change."""
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._store, self._now, self._belief_base = record.store, record.now, belief_base
         self._unread: set[Term] = set()
 
     def support(self, statement: Triple) -> Belief | None:
-        """The foremost belief that a statement holds by. None for background."""
+        """Return the belief to cite for a statement that holds now. None for background."""
         return foremost(belief for belief in self.supports(statement) if belief.valid(statement, self._now))
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
-        """Of a huge belief that this process has not read, only the part that is this statement."""
+        """Return the live beliefs that say a statement.
+
+        A huge one that is not cached comes with only this statement.
+        """
         belief_base, iris = self._belief_base, self._belief_base.may_support(statement)
         if not (unread := set(filter(self._stays_unread, iris))):
             return belief_base.supports(statement)

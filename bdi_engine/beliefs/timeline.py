@@ -10,6 +10,8 @@ from bdi_engine.rdf.terms import Term
 
 
 class Stance(Enum):
+    """What one load says of one statement."""
+
     SILENT = "an appended load does not speak of it"
     SAYS = "it is in the load"
     SAYS_ANEW = "it is in the load, and counts from there even if it was reported before"
@@ -17,12 +19,16 @@ class Stance(Enum):
 
 
 class Load(NamedTuple):
+    """One load of a source, and the time for which it is valid."""
+
     state: State
     start: datetime
     until: datetime
 
 
 class Stretch(NamedTuple):
+    """An unbroken interval in which a source reports a statement."""
+
     state: State  # the load that began it
     start: datetime
     end: datetime
@@ -30,7 +36,7 @@ class Stretch(NamedTuple):
 
 
 def stretches(running: Stretch | None, loads: Iterable[tuple[Load, Stance, Term | None]]) -> list[Stretch]:
-    """The unbroken stretches in which a statement is reported, from one that is running at the first load."""
+    """Return the intervals in which a statement is reported. `running` is the one that is open at the first load."""
     finished = []
     for load, stance, form in loads:
         if running and stance is Stance.SAYS and form != running.form:

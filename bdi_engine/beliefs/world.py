@@ -15,13 +15,15 @@ from bdi_engine.record.vocabulary import ENG
 
 
 class World:
+    """Keeps the record's world graph in step with the beliefs, and collects the changes to it."""
+
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
         self._belief_base = belief_base
         self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
-        self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that it ever had
+        self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that the world ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
         self.came_due: list[Belief] = []  # those that began or ended at the last `catch_up`
         self.reaffirmed: list[Triple] = []  # looked at and found to hold as before, perhaps by other beliefs
@@ -37,26 +39,28 @@ class World:
         return changes
 
     def is_given(self, statement: Triple) -> bool:
-        """Whether it holds without inference."""
+        """Return whether a statement holds without inference."""
         if statement[1] in self.functional:
             return statement[2] in self._given_values(*statement[:2])
         return statement in self._record.background or any(self._valid(statement, derived=False))
 
     def derived_by(self, statement: Triple) -> Belief | None:
+        """Return the derived belief that supports a statement now, if any."""
         return next(self._valid(statement, derived=True), None)
 
     def in_conflict(self, statement: Triple) -> bool:
+        """Return whether a statement is one of several values that hold for a functional property."""
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
     def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
         return self._record.index.says_anything_of(ENG.conflicts) and any(map(self.in_conflict, statements))
 
     def conflicts(self) -> list[tuple[Term, Term]]:
-        """The subject and property of each."""
+        """Return the subject and property of each functional property that has several values."""
         return sorted((subject, p) for _, p, subject in self._record.index.match(ENG.conflicts, None, None))
 
     def admit(self, belief: Belief) -> None:
-        """`refresh` for a belief that has just begun, quick where it is the first about its subject."""
+        """Add a belief that has just begun. Like `refresh`, but quick if it is the first about its subject."""
         subject, statements = belief.about, belief.statements
         alone = belief.start <= self._record.now and not belief.until and not belief.overridden
         if alone and not self.graph.says_anything_of(subject):
@@ -85,6 +89,7 @@ class World:
                 self._reconsider(subject, functional=statement in self.graph)
 
     def revisit_at(self, time: datetime, belief: Belief) -> None:
+        """Have `catch_up` look at a belief again at a time, if that is in the future."""
         if time > self._record.now:
             self.timers.add(time, belief.iri)
 
@@ -114,9 +119,10 @@ class World:
         return prevailing(supports) or self._record.background.objects(subject, predicate)
 
     def _refresh_functional(self, subject: Term, predicate: Term) -> None:
-        """A derived value neither replaces another nor gives way to it: they are a conflict.
+        """Set the values of one subject's functional property, and note whether they conflict.
 
-        Otherwise a conclusion could hide its own premise, and what holds would depend on when it was derived.
+        A derived value neither replaces another nor gives way to it: they are a conflict. Otherwise a conclusion could
+        hide its own premise, and what holds would depend on when it was derived.
         """
         values = [*self._given_values(subject, predicate)]
         if self._record.header.get("derived"):
@@ -131,6 +137,7 @@ class World:
             self._record.index.remove((ENG.conflicts, predicate, subject))
 
     def _reconsider(self, predicate: Term, *, functional: bool) -> None:
+        """Recompute all values of a property that has become functional, or stopped being so."""
         if functional == (predicate in self.functional):
             return
         (self.functional.add if functional else self.functional.remove)(predicate)

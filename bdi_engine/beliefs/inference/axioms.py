@@ -30,7 +30,7 @@ KINDS = {
 
 
 class Link(NamedTuple):
-    """From one statement to another."""
+    """An inference from one statement to another, as by rdfs:subClassOf."""
 
     kind: str
     grounds: tuple[Triple, ...]  # the axiom, then what else had to be read to understand it
@@ -43,17 +43,19 @@ class Link(NamedTuple):
         return (self.source,)
 
     def forwards(self, world: Statements, premise: Triple) -> Iterator[Conclusion]:
+        """Yield what follows from a premise."""
         subject, value = (premise[2], premise[0]) if self.flips else (premise[0], premise[2])
         yield (subject, self.target[0], self.target[1] or value), Derivation((premise, *self.grounds), self.kind)
 
     def backwards(self, world: Statements, conclusion: Triple) -> Derivation | None:
+        """Return a derivation of a conclusion, if the world has a premise for it."""
         near, far = conclusion[0], self.source[1] if self.target[1] else conclusion[2]
         found = world.match(far, self.source[0], near) if self.flips else world.match(near, self.source[0], far)
         return next((Derivation((premise, *self.grounds), self.kind) for premise in found), None)
 
 
 class Chain(NamedTuple):
-    """From a walk along several statements to one between its ends."""
+    """An inference from a path of several statements to one between its ends, as for a transitive property."""
 
     kind: str
     grounds: tuple[Triple, ...]
@@ -87,6 +89,7 @@ Inference = Link | Chain
 
 
 def conclusions(inference: Inference, world: Statements) -> Iterator[Conclusion]:
+    """Yield all that one inference concludes from a world."""
     for premise in list(world.match(None, *inference.sources[0])):
         yield from inference.forwards(world, premise)
 
@@ -96,7 +99,7 @@ def is_axiom(triple: Triple) -> bool:
 
 
 def is_compound(axiom: Triple) -> bool:
-    """Whether its meaning depends on other statements: a list, or a property written as `[ owl:inverseOf p ]`."""
+    """Return whether an axiom depends on other statements: a list, or a property written as `[ owl:inverseOf p ]`."""
     subject, predicate, value = axiom
     if predicate in BETWEEN_CLASSES:
         return False
@@ -106,6 +109,7 @@ def is_compound(axiom: Triple) -> bool:
 
 
 def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
+    """Return the inferences that an axiom allows."""
     subject, predicate, value = axiom
     kind = KINDS_OF_PROPERTY[value] if predicate == TYPE else KINDS[predicate]
     if predicate in BETWEEN_CLASSES:
@@ -133,7 +137,7 @@ def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
 
 
 def _readings(term: Term, world: Statements) -> list[tuple[Leg, tuple[Triple, ...]]]:
-    """The named properties that a term stands for, each with the statements that say so."""
+    """Return the named properties that a term stands for, each with the statements that say so."""
     if not is_blank(term):
         return [((term, True), ())]
     inverses = sorted(world.match(term, OWL.inverseOf, None))
@@ -141,7 +145,7 @@ def _readings(term: Term, world: Statements) -> list[tuple[Leg, tuple[Triple, ..
 
 
 def _chains(start: Term, world: Statements) -> Iterator[tuple[tuple[Leg, ...], tuple[Triple, ...]]]:
-    """The legs of a list of properties, and its statements.
+    """Yield the legs of an RDF list of properties, with the list's statements.
 
     Where sources disagree about a cell, every way through counts, so that a further statement takes no chain away.
     """
@@ -156,7 +160,7 @@ def _chains(start: Term, world: Statements) -> Iterator[tuple[tuple[Leg, ...], t
 
 
 def _walks(world: Statements, start: Term, legs: tuple[Leg, ...]) -> list[Walk]:
-    """One to each node that can be reached."""
+    """Return one walk along the legs to each node that can be reached."""
     reached: dict[Term, tuple[Triple, ...]] = {start: ()}
     for name, forwards in legs:
         reached = {

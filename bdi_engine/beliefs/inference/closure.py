@@ -1,4 +1,4 @@
-"""All the consequences of a world that is not the current one."""
+"""Computes all the consequences of a world from scratch, for questions about another time."""
 
 from collections.abc import Collection
 from datetime import datetime, tzinfo
@@ -13,11 +13,13 @@ from bdi_engine.rdf.terms import Term, Triple
 
 
 class _NothingDerived:
+    """The `Grounds` of a world in which nothing has been derived yet."""
+
     def derivation(self, statement: Triple) -> Derivation | None:
         return None
 
     def is_given(self, statement: Triple) -> bool:
-        """Only asked of what the round itself derived."""
+        """Return False, since this is only asked of what the round itself derived."""
         return False
 
     def stands(self, premise: Triple, belief: Term | None, *, withdrawn: bool) -> bool:
@@ -27,7 +29,10 @@ class _NothingDerived:
 def consequences(
     given: Collection[Triple], theory: Theory, now: datetime, zone: tzinfo, doubts: Doubts | None = None
 ) -> dict[Triple, Derivation]:
-    """The theory's schema must be empty. The axioms are read from the statements. `doubts` gets what is unknown."""
+    """Return all that follows from some statements, and put what is unknown into `doubts`.
+
+    The theory's schema must be empty, since the axioms are read from the statements.
+    """
     axioms = list(filter(is_axiom, given))
     if not (axioms or theory.heads):
         return {}

@@ -7,6 +7,8 @@ from bdi_engine.rdf.terms import Term, Triple
 
 
 class Derivation(NamedTuple):
+    """The premises of a derived statement, and the axiom or rule that concluded it."""
+
     premises: tuple[Triple, ...]
     axiom: str | None = None  # its kind
     rule: Term | None = None
@@ -18,12 +20,15 @@ Conclusion = tuple[Triple, Derivation]
 
 
 class Grounds(Protocol):
-    """What the world rested on when a round began."""
+    """Tells a round of inference why each statement held when the round began."""
 
     def derivation(self, statement: Triple) -> Derivation | None: ...
 
     def is_given(self, statement: Triple) -> bool:
-        """Whether it holds without inference."""
+        """Return whether a statement holds without inference."""
 
     def stands(self, premise: Triple, belief: Term | None, *, withdrawn: bool) -> bool:
-        """Whether a premise still holds by the belief cited for it. `withdrawn`: its own derivation has fallen."""
+        """Return whether a premise still holds by the belief cited for it.
+
+        `withdrawn` says that the round has withdrawn the premise's own derivation.
+        """

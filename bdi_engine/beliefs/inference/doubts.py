@@ -1,7 +1,10 @@
-"""What may follow from bad values: the rows that rules could not judge, and what axioms make of their conclusions.
+"""Tracks the conclusions that are unknown because a rule met a bad value, such as an ill-formed date.
 
-A doubt lasts only while all its premises do. When one ends, so do all that rest on its conclusions, and those that
-hold in some other way are then found again. So doubts never support only each other.
+A *doubt* is a row that a rule could not judge, or what an axiom makes of that row's conclusions. It has nothing to do
+with a call that is in doubt.
+
+A doubt lasts only while all its premises do. When one ends, so do all that rest on its conclusions, and those that hold
+in some other way are then found again. So doubts never support only each other.
 """
 
 from collections import deque
@@ -64,9 +67,10 @@ class Doubts:
 
     @contextmanager
     def trial(self) -> Iterator[dict[Triple, tuple[Cause, ...]]]:
-        """Store nothing, and undo everything at the end.
+        """Return a context in which changes are not stored, and at whose end they are undone.
 
-        What it yields then holds the statements whose doubts changed, each with the causes that it was left with.
+        The dict that it yields is filled at the end: each statement whose doubts changed, with the causes it was left
+        with.
         """
         outcome: dict[Triple, tuple[Cause, ...]] = {}
         undo: list[tuple[Entry, bool]] = []
@@ -99,7 +103,7 @@ class Doubts:
         return changes
 
     def replace(self, rule: Rule, seed: Bindings, rows: list[Row], *, is_recursive: bool) -> None:
-        """Of the rule's doubts that agree with a seed, keep those that solving from it has just found."""
+        """Replace the rule's doubts that agree with a seed by `rows`, which solving from that seed has just found."""
         if not (rows or self._by_value):
             return
         # A bad value may be all that would have stopped a recursive rule from computing new values for ever.
@@ -162,6 +166,7 @@ class Doubts:
         return [entry for entry in fewest if all(seed.get(name, term) == term for name, term in entry.values)]
 
     def _places(self, entry: Entry) -> Iterator[tuple[dict[Any, _Entries], object]]:
+        """Yield each lookup table and key that an entry is filed under."""
         yield from ((self._by_value, (entry.rule, *pair)) for pair in (("", ""), *entry.values))
         yield from ((self._by_premise, premise) for premise in set(entry.premises))
         yield from ((self._by_conclusion, statement) for statement in set(entry.conclusions))
@@ -200,6 +205,7 @@ class Doubts:
                 del table[key]
 
     def _drop(self, entries: Iterable[Entry]) -> None:
+        """Remove entries and all that rest on them, and queue their rows to be solved again."""
         queue, shaken = list(entries), dict[Triple, None]()
         for entry in queue:
             if not self._has(entry):

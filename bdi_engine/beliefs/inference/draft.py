@@ -27,7 +27,7 @@ class Triples:
         self._backwards.setdefault(predicate, {}).setdefault(value, {})[subject] = None
 
     def discard(self, triple: Triple) -> bool:
-        """Returns whether it was there."""
+        """Remove a statement, and return whether it was there."""
         subject, predicate, value = triple
         if value not in self.objects(subject, predicate):
             return False
@@ -54,6 +54,8 @@ class Triples:
 
 
 class Draft:
+    """A world with statements added and hidden on top of it. The world beneath is not changed."""
+
     def __init__(self, world: Statements) -> None:
         self._world = world
         self._added = Triples()
@@ -66,14 +68,14 @@ class Draft:
         return triple not in self._hidden and any(self._world.match(subject, predicate, value))
 
     def add(self, triple: Triple) -> None:
-        """The statement must be missing."""
+        """Add a statement, which must be missing."""
         if triple in self._hidden:
             self._hidden.remove(triple)
         else:
             self._added.add(triple)
 
     def remove(self, triple: Triple) -> None:
-        """The statement must be there."""
+        """Remove a statement, which must be there."""
         if not self._added.discard(triple):
             self._hidden.add(triple)
 

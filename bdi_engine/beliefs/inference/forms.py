@@ -1,4 +1,4 @@
-"""A derived literal comes out as it went in."""
+"""Gives a derived literal the form that it had in its premise or its rule, such as "1.50" for "1.5"."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -10,7 +10,7 @@ from bdi_engine.rdf.terms import Term, Triple, canonical
 def forms_of(
     derived: Mapping[Triple, Derivation], rules: Iterable[Rule], as_given: Callable[[Triple], Triple]
 ) -> dict[Triple, Term]:
-    """The form that a rule's template or a premise gives each literal, where that is not the store's."""
+    """Return the form that a rule's template or a premise gives each literal, where that is not the store's."""
     written = {(rule.iri, canonical(atom.value)): atom.value for rule in rules for atom in rule.then.atoms}
     forms: dict[Triple, Term] = {}
     for statement, derivation in derived.items():

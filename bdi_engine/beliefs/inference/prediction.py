@@ -26,7 +26,7 @@ class Prediction:
 
 @dataclass
 class _GroundsAfter:
-    """What the world would rest on after a change."""
+    """The `Grounds` of the world as it would be after a change."""
 
     world: WorldWithConsequences
     added: Collection[Triple]

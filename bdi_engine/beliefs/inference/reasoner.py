@@ -43,14 +43,17 @@ class Theory:
         return self._strata
 
     def may_conclude(self, statement: Triple) -> bool:
-        """To make a property functional would hide values, and nothing may speak of the record's own nodes."""
+        """Return whether inference is allowed to conclude a statement.
+
+        It may not make a property functional, which would hide values, nor speak of desires or the record's own nodes.
+        """
         reserved = statement[1] in DESIRE_PROPERTIES or statement[1:] == _FUNCTIONAL
         return well_formed(statement) and not reserved and not statement[0].startswith(self._own)
 
 
 @dataclass
 class _Progress:
-    """How far a rule has got."""
+    """How much of each of the round's lists a rule has been applied to."""
 
     changes: int = 0  # of the round's log
     missing: int = 0  # of the statements that went
@@ -60,7 +63,10 @@ class _Progress:
 
 
 class Round:
-    """`evaluation` holds the world after the change, and `doubts.unknown`. The outcome is `withdrawn` and `derived`."""
+    """One round of inference. Tell it the changes with `note`, call `run`, and read `withdrawn` and `derived`.
+
+    `evaluation` holds the world after the change, and `doubts.unknown`.
+    """
 
     def __init__(
         self,
@@ -108,17 +114,22 @@ class Round:
                 work.append(statement)
 
     def suspect(self, statements: Iterable[Triple]) -> None:
-        """These hold as they did, but perhaps by other beliefs."""
+        """Have the derivations that cite these statements checked.
+
+        They hold as before, but perhaps by other beliefs.
+        """
         self._suspects += statements
 
     def holds(self, statement: Triple) -> bool:
         return statement in self._world
 
     def solve_whole_rules(self) -> None:
+        """Have every rule solved against the whole world, and not only against the changes."""
         for progress in self._progress.values():
             progress.whole = True
 
     def withdraw(self, statement: Triple) -> None:
+        """Drop a statement's derivation, and the statement too unless it holds without inference."""
         if self.derived.pop(statement, None) is None:
             derivation = self._derivation(statement)
             assert derivation
@@ -220,7 +231,10 @@ class Round:
         return self._schema.update(changed) if changed else []
 
     def _apply_rule(self, rule: Rule) -> bool:
-        """Returns whether it concluded anything, or changed what is unknown."""
+        """Apply a rule to what it has not seen yet.
+
+        Returns whether it concluded anything, or changed what is unknown.
+        """
         progress, head, before = self._progress[rule], self._theory.heads[rule], len(self._log)
         doubts, is_recursive = self._doubts, rule in self._theory.strata.recursive
         seeds = [{n: row[n] for n in rule.when.matched.intersection(row)} for row in doubts.to_solve.pop(rule.iri, ())]

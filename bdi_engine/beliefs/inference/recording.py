@@ -1,4 +1,4 @@
-"""The outcome of a round, into beliefs."""
+"""Records the outcome of a round of inference as beliefs."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ INFERENCE = "inference"  # the source of what is derived
 def leave_out_the_unchanged(
     world: WorldWithConsequences, withdrawn: dict[Triple, Derivation], derived: dict[Triple, Derivation]
 ) -> None:
-    """A statement that was derived again just as before keeps its belief."""
+    """Remove from both dicts each statement that was derived again just as before, so that it keeps its belief."""
     for statement, new in list(derived.items()) if withdrawn else ():
         old = withdrawn.get(statement)
         if old and old._replace(cited=()) == new:
@@ -33,6 +33,7 @@ def believe(
     derived: Mapping[Triple, Derivation],
     forms: Mapping[Triple, Term],
 ) -> None:
+    """End the withdrawn statements, begin the derived ones with their derivations, and update the world."""
     record.header["derived"] = record.header.get("derived", 0) + len(derived) - len(withdrawn)
     state = belief_base.new_state("inference", INFERENCE, record.count("change"), {})
     for belief, statements in by_belief((b, s) for s in withdrawn if (b := world.derived_by(s))).items():

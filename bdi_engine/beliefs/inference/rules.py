@@ -1,4 +1,4 @@
-"""A rule, from a change or a missing conclusion to the part of its pattern that must be solved again."""
+"""Helps to apply a rule incrementally. A *seed* binds some of its variables, so that only a part is solved again."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -15,6 +15,7 @@ LONGEST_VALUE = 10_000
 
 
 def distinct(seeds: Iterable[Bindings]) -> list[Bindings]:
+    """Return seeds without repeats. The empty seed covers all others."""
     found = {frozenset(seed.items()): seed for seed in seeds}
     return [{}] if frozenset() in found else list(found.values())
 
@@ -31,7 +32,7 @@ class Head:
         return (((s, p, canonical(o)), derivation) for s, p, o in self._rule.then.fill(solution.bindings))
 
     def seeds_for(self, statement: Triple) -> Iterator[Bindings]:
-        """Every solution that concludes the statement agrees with one of these."""
+        """Yield seeds such that every solution that concludes the statement agrees with one of them."""
         for atom in self._atoms:
             seed: Bindings = {}
             slots = zip(atom, statement, strict=True)
@@ -41,7 +42,7 @@ class Head:
                 yield {name: term for name, term in seed.items() if term[0] != '"' or name not in computed}
 
     def concluded_from(self, both: EvaluationContext, seeds: Iterable[Bindings]) -> dict[Triple, None]:
-        """The statements that solutions which agree with these seeds concluded, and perhaps others."""
+        """Return the statements that solutions which agree with these seeds concluded, and perhaps others."""
         pattern, wanted = self._rule.when, self._rule.then.reads - self._rule.when.computed
         parts = distinct(part for seed in seeds for part in pattern.reach(both, seed, wanted))
         outlines = {tuple(p.get(x) if x[0] == "?" else x for x in atom): None for p in parts for atom in self._atoms}
@@ -65,7 +66,7 @@ class Seeds:
 
 
 class Allowance:
-    """Stops a rule that feeds on the values that it computes. Any other runs out of things to say."""
+    """Stops a recursive rule that keeps computing new values. Any other rule ends by itself."""
 
     def __init__(self, rule: Rule, world_size: int, name: Callable[[Term], str]) -> None:
         self._rule, self._name = rule, name

@@ -21,10 +21,13 @@ _PARTS_OF_AXIOMS = frozenset((RDF.first, RDF.rest, OWL.inverseOf))
 
 
 class Schema:
-    """Ontologies have few properties and many classes, so the axioms of a class are read when it is first met."""
+    """An index of the inferences that the world's axioms allow.
+
+    Ontologies have few properties and many classes, so the axioms of a class are read when it is first met.
+    """
 
     def __init__(self, world: Statements, predicates: Container[Term]) -> None:
-        """`predicates` are all that the world has, and perhaps others."""
+        """Index a world's axioms. `predicates` must include all that the world has."""
         self.world = world
         self._axioms: dict[Triple, list[Inference]] = {}
         self._compound: dict[Triple, None] = {}
@@ -43,26 +46,29 @@ class Schema:
         return self._has_classes or bool(self._axioms)
 
     def reading(self, premise: Triple) -> tuple[Inference, ...]:
+        """Return the inferences that can take a statement as a premise."""
         if premise[1] == TYPE:
             self._read_class(premise[2], upwards=True)
         return (*self.reading_every(premise[1]), *self._by_source.get(premise[1:], ()))
 
     def reading_every(self, predicate: Term) -> Iterable[Inference]:
-        """Those that read the predicate whatever its value is."""
+        """Return the inferences that read a predicate whatever its value is."""
         return self._by_source.get((predicate, None), ())
 
     def concluding(self, statement: Triple) -> tuple[Inference, ...]:
+        """Return the inferences that can conclude a statement."""
         if statement[1] == TYPE:
             self._read_class(statement[2], upwards=False)
         return (*self._by_target.get(statement[1:], ()), *self._by_target.get((statement[1], None), ()))
 
     def resting_on(self, statement: Triple) -> Iterable[Inference]:
-        """The statement must hold, or have gone since the last update."""
+        """Return the inferences whose axiom includes a statement. It must hold, or have gone since the last update."""
         if statement[1] in BETWEEN_CLASSES:
             self._learn([statement])
         return self._by_ground.get(statement, ())
 
     def concerns(self, statement: Triple) -> bool:
+        """Return whether a change of this statement must be passed to `update`."""
         return is_axiom(statement) or (statement[1] in _PARTS_OF_AXIOMS and bool(self._compound))
 
     def update(self, changed: Iterable[Triple]) -> list[Inference]:

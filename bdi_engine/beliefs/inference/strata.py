@@ -19,6 +19,8 @@ _Outlines = dict[Triple, tuple[Triple, ...]]
 
 
 class Strata:
+    """The rules in the order in which to apply them (`order`), and those that depend on themselves (`recursive`)."""
+
     def __init__(self, rules: Sequence[Rule], schema: Schema, name: Callable[[Term], str]) -> None:
         """Raises InputError if there is recursion through negation."""
         self.revision = schema.revision
@@ -38,7 +40,7 @@ _Needs = dict[Rule, list[tuple[Rule, bool, tuple[Triple, ...]]]]
 
 
 def _needs(rule: Rule, concluded: dict[Rule, _Outlines]) -> Iterator[tuple[Rule, bool, tuple[Triple, ...]]]:
-    """The rules that feed this one, each with whether more only ever adds solutions, and the axioms in between."""
+    """Yield the rules that feed this one, each with whether it does so monotonically, and the axioms in between."""
     for site in rule.when.sites(frozenset()):
         subject, _, value = (_ANY,) * 3 if isinstance(site.match, PathMatch) else map(_outline, site.match.slots)
         for predicate in site.predicates:

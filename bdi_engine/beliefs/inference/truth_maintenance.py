@@ -29,7 +29,7 @@ _AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def rules_at(record: Record, time: datetime | None) -> Sequence[Rule]:
-    """Those of the agent file that the store had at a time, or has now."""
+    """Return the rules of the agent file that the store had at a time, or has now."""
     history = record.header.get("rules", ())
     nodes = [node for since, node in history if time is None or datetime.fromisoformat(since) <= time]
     return Versions(record)[nodes[-1]].rules if nodes and nodes[-1] else ()
@@ -40,6 +40,8 @@ def theory_of(record: Record, schema: Schema, rules: Sequence[Rule]) -> Theory:
 
 
 class TruthMaintenance:
+    """Runs a round of inference for each batch of changes to the world, and records the outcome."""
+
     def __init__(
         self,
         record: Record,
@@ -85,7 +87,7 @@ class TruthMaintenance:
         return [Delta(side) for side in sides if side]
 
     def set_rules(self, rules: Sequence[Rule]) -> None:
-        """Those of the store's current definition. The next round holds them against the whole world."""
+        """Take the rules of the store's current definition. The next round applies them to the whole world."""
         header = self._record.header
         history, node = header.get("rules", []), header.get("definition") if rules else None
         if node != (history[-1][1] if history else None):
@@ -94,7 +96,7 @@ class TruthMaintenance:
             self._new_rules, self._theory = rules, None
 
     def keep_up(self) -> None:
-        """Add the consequences of the world's pending changes to them."""
+        """Derive and withdraw what follows from the world's `changes`, and so add to them."""
         world, header = self._world, self._record.header
         reaffirmed, world.reaffirmed = world.reaffirmed, []
         if world.lacks_unknowns:
@@ -146,6 +148,7 @@ class TruthMaintenance:
             world.reaffirmed = []
 
     def _start_afresh(self, theory: Theory, inference: Round) -> None:
+        """Withdraw all that rules concluded, so that the new rules are applied from scratch."""
         self._new_rules = None
         self._doubts.clear()
         beliefs = self._belief_base.live_from(source_key("inference", INFERENCE))

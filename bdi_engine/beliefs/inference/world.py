@@ -12,13 +12,15 @@ _CACHED_BELIEFS = 50_000
 
 
 class WorldWithConsequences(World):
+    """A `World` that also knows each derived statement's derivation."""
+
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         super().__init__(record, belief_base)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
 
     @property
     def lacks_unknowns(self) -> bool:
-        """Whether its rules have yet to be held against it in search of unknown statements, as in an older store."""
+        """Whether the store is from before unknown statements were tracked, so that its rules must be run again."""
         return "rules" in self._record.header and "unknowns" not in self._record.header
 
     def catch_up(self) -> bool:
@@ -26,7 +28,7 @@ class WorldWithConsequences(World):
         return super().catch_up() or self.lacks_unknowns or is_unscanned
 
     def rests_on(self, statement: Triple) -> Belief | None:
-        """The belief to cite for a premise. None for background."""
+        """Return the belief to cite for a premise. None for background."""
         if self.is_given(statement):
             return max(self._valid(statement, derived=False), key=lambda belief: belief.rank, default=None)
         return self.derived_by(statement)
@@ -58,7 +60,7 @@ class WorldWithConsequences(World):
         return any(found.iri == belief for found in self._valid(premise, derived=False)) and self.is_given(premise)
 
     def in_conflict(self, statement: Triple) -> bool:
-        """Also if it was derived from a value that is."""
+        """Return whether a statement is in conflict, or was derived from one that is."""
         if super().in_conflict(statement):
             return True
         if not (self.functional and self._record.header.get("derived") and self.derived_by(statement)):
