@@ -10,7 +10,7 @@ from bdi_engine.rdf.terms import SH, Term, Triple, text_of
 
 
 def grounds(validator: Validator, result: Result) -> set[Hashable]:
-    """Its parts beyond its node and value. A violation that gains one is not the same."""
+    """Return what causes a violation, beyond its node and value. One that gains a cause counts as new."""
     shapes, shape, parameter = validator.shapes, result.shape, result.parameter
     if parameter in (SH.node, SH["and"], SH["or"]):
         inner = [
@@ -42,6 +42,7 @@ def grounds(validator: Validator, result: Result) -> set[Hashable]:
 
 
 def _read(validator: Validator, shapes: list[Term], nodes: list[Term]) -> set[Triple]:
+    """Return the statements that validating these nodes against these shapes reads."""
     validator.view.read.clear()
     for shape, node in product(shapes, nodes):
         validator.results(shape, node)

@@ -21,7 +21,7 @@ _MOST_TRIED_ALONE = 16
 def violations_of(
     beliefs: Beliefs, guardrails: Guardrails, asserts: list[Triple], retracts: Collection[Triple]
 ) -> list[Violation]:
-    """Return those that believing these effects would add; the undecided ones come last."""
+    """Return the violations that believing these effects would add. The undecided ones come last."""
     world = beliefs.world
     replaced = [(s, p, o) for s, p, _ in asserts if p in beliefs.current.functional for o in world.objects(s, p)]
     removed = {triple for triple in (*retracts, *replaced) if triple in world}

@@ -1,4 +1,4 @@
-"""Would a change add a violation of the agent's SHACL shapes?"""
+"""Validates the world against the agent's SHACL shapes, as a whole or only where a change reaches."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -21,7 +21,10 @@ _MILD = frozenset((SH.Warning, SH.Info))
 
 
 class Guardrails:
-    """`shapes` are a checked definition's. `prefixes` shorten names in messages, and serve the shapes' queries."""
+    """The compiled shapes of one definition, which must have been checked.
+
+    `prefixes` shorten names in messages, and serve the shapes' queries.
+    """
 
     def __init__(self, shapes: Sequence[Triple], prefixes: Mapping[str, str] | None = None) -> None:
         self._shapes = Shapes(shapes, prefixes or {})
@@ -35,10 +38,10 @@ class Guardrails:
         removed: Collection[Triple],
         as_given: Callable[[Triple], Triple],
     ) -> list[Violation]:
-        """What a change would add to the context's world, which is as it was before and is only read.
+        """Return the violations that a change would add. The context's world is as before the change, and is only read.
 
-        `added` holds literals as given; the world and `removed` hold canonical ones, which `as_given` turns back.
-        An old violation counts if its offending value changes: a balance of -5 may become 0, but not -10 or -2.
+        `added` holds literals as given; the world and `removed` hold canonical ones, which `as_given` turns back. An
+        old violation counts if its offending value changes: a balance of -5 may become 0, but not -10 or -2.
         """
         added, removed = [t for t in added if self.reads(t[1])], [t for t in removed if self.reads(t[1])]
         if not added and not removed:
@@ -57,7 +60,7 @@ class Guardrails:
         )
 
     def violations(self, evaluation: EvaluationContext, as_given: Callable[[Triple], Triple]) -> list[Violation]:
-        """Those of the whole world."""
+        """Return all violations in the context's world."""
         view = View(evaluation.world, as_given)
         found = self._run(Validator(self._shapes, view, evaluation), self._all_checks(view))
         return self._report((min(roots), result) for result, roots in found.items())
@@ -72,7 +75,7 @@ class Guardrails:
         return [Check(root, root, node) for root in self._reach.roots for node in view.targets(self._shapes, root)]
 
     def _run(self, validator: Validator, checks: Iterable[Check]) -> dict[Result, list[Term]]:
-        """Each result that is more than a warning, with its root once for each time it was found."""
+        """Return each result that is more than a warning, with its root shape once for each time it was found."""
         found: defaultdict[Result, list[Term]] = defaultdict(list)
         for root, shape, focus in checks:
             if validator.view.is_target(self._shapes, root, focus):

@@ -1,4 +1,4 @@
-"""The outcome of a test that may be undecided, and the tests of single values that can give one."""
+"""Three-valued logic for constraints: true, false or undecided. Also the tests of values that can be undecided."""
 
 import logging
 import warnings
@@ -31,7 +31,7 @@ def negated(outcome: Outcome) -> Outcome:
 
 
 def at_least(least: int, outcomes: Iterable[Outcome]) -> Outcome:
-    """Whether so many are true. It is undecided only if the undecided ones make the difference."""
+    """Return whether so many outcomes are true. It is undecided only if the undecided ones make the difference."""
     found = list(outcomes)
     if found.count(True) >= least:
         return True
@@ -49,7 +49,7 @@ def all_of(outcomes: Iterable[Outcome]) -> Outcome:
 
 
 def compared(operator: str, left: Term, right: Term, evaluation: EvaluationContext) -> Outcome:
-    """The comparison that patterns make."""
+    """Compare two terms as patterns do. The outcome is undecided if they cannot be compared."""
     if bad := tuple(filter(is_bad_value, (left, right))):
         return Undecided(bad)
     try:
@@ -60,7 +60,7 @@ def compared(operator: str, left: Term, right: Term, evaluation: EvaluationConte
 
 @lru_cache(maxsize=4096)
 def is_bad_value(term: Term) -> bool:
-    """Whether it is NaN, a literal whose text its datatype forbids, or what a rule could not compute."""
+    """Return whether a term is NaN, a literal whose text its datatype forbids, or what a rule could not compute."""
     if term[0] != '"' or term[-1] != ">":
         return term == ANY
     value = value_of(term, UTC)
@@ -69,7 +69,7 @@ def is_bad_value(term: Term) -> bool:
 
 
 def _is_ill_typed(term: Term) -> bool:
-    """rdflib knows the datatypes that patterns do not read, and the ranges of types such as xsd:byte."""
+    """Ask rdflib, which knows the datatypes that patterns do not read, and the ranges of types such as xsd:byte."""
     from bdi_engine.rdf.rdflib_terms import to_rdflib
 
     # Without a handler, it prints a traceback for each ill-formed literal.

@@ -18,7 +18,10 @@ _PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
 
 
 class Check(NamedTuple):
-    """`shape` is the root itself, or the one of its property shapes that a change concerns."""
+    """One shape to validate at one focus node.
+
+    `root` is the shape with the target. `shape` is the root itself, or its property shape that a change concerns.
+    """
 
     root: Term
     shape: Term
@@ -32,6 +35,8 @@ class _Move(NamedTuple):
 
 
 class Reach:
+    """Finds the checks whose outcome a change can affect."""
+
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
         self._states = count()
@@ -45,10 +50,11 @@ class Reach:
             self._add_root(root)
 
     def reads(self, predicate: Term) -> bool:
+        """Return whether any shape can read a predicate."""
         return any(key in table for table in (self._readers, self._queries) for key in (predicate, None))
 
     def checks(self, changes: Collection[Triple], before: View, after: View) -> set[Check]:
-        """Their focus nodes may not be targets."""
+        """Return the checks that changed statements can affect. The caller must test that each focus is a target."""
         seen = {
             (move.origin, value if move.inverse else subject)
             for subject, predicate, value in changes
@@ -70,7 +76,7 @@ class Reach:
         return {c for c in found if c.shape == c.root or Check(c.root, c.root, c.focus) not in found}
 
     def _queried(self, predicates: set[Term]) -> set[tuple[Term, Term]]:
-        """A query may read a statement from any focus node."""
+        """Return the roots and shapes with a SPARQL constraint that reads these predicates, from any focus node."""
         states = list({state for key in (*predicates, None) for state in self._queries.get(key, ())})
         for state in states:
             states += {move.origin for move in self._into.get(state, ())}.difference(states)

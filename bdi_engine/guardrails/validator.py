@@ -27,16 +27,18 @@ _Finding = tuple[Outcome, Term | None]  # with the value that it is about, if it
 
 
 class Validator:
+    """Evaluates shapes against one view of the world."""
+
     def __init__(self, shapes: Shapes, view: View, evaluation: EvaluationContext) -> None:
         self.shapes, self.view, self._evaluation = shapes, view, evaluation
 
     def values(self, shape: Term, focus: Term) -> list[Term]:
-        """The nodes that a shape's constraints are about."""
+        """Return a shape's value nodes at a focus node: the ends of its path, or the node itself."""
         path = self.shapes.path(shape)
         return sorted({end for end, _ in follow(self.view, path, focus, True)}) if path else [focus]
 
     def results(self, shape: Term, focus: Term) -> list[Result]:
-        """Every constraint of a shape that a node breaks, or that cannot be decided for it."""
+        """Return every constraint of a shape that a node breaks, or that cannot be decided for it."""
         shapes, found = self.shapes, []
         if not shapes.is_active(shape):
             return []
@@ -162,6 +164,6 @@ def language_of(term: Term) -> str:
 
 
 def _message(messages: list[Term], row: Bindings) -> str:
-    """Of several languages, the one without a tag or in English, with the row's values in place of `{?name}`."""
+    """Return the message without a language tag or in English, with the row's values in place of `{?name}`."""
     chosen = min(messages, key=lambda text: (language_of(text).partition("-")[0] not in ("", "en"), text), default='""')
     return re.sub(r"\{[?$](\w+)}", lambda gap: text_of(row.get(f"?{gap[1]}", literal(gap[0]))), text_of(chosen))

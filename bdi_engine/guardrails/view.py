@@ -11,7 +11,10 @@ from bdi_engine.rdf.terms import RDF, RDFS, SH, Term, Triple, canonical, is_lite
 
 
 class View:
-    """`added` is as given and `removed` is canonical. A statement in both ends up present, as `added` spells it."""
+    """A read-only world with a change laid over it.
+
+    `added` is as given and `removed` is canonical. A statement in both ends up present, as `added` spells it.
+    """
 
     def __init__(
         self,
@@ -37,7 +40,7 @@ class View:
         return view
 
     def changes(self) -> set[Triple]:
-        """The statements that are in only one of the world and this view."""
+        """Return the statements that are in only one of the world and this view."""
         gone = {self._as_given(triple) for triple in self._hidden if triple[2] in self._world.objects(*triple[:2])}
         return gone ^ set(self._added.get((None, None), ()))
 

@@ -13,6 +13,8 @@ from bdi_engine.rdf.terms import Term, is_blank, is_iri, local_name, text_of
 
 @dataclass(frozen=True)
 class Violation:
+    """A broken or undecided constraint, as it is reported to the rest of the engine."""
+
     shape: Term  # the shape that is broken or, if that has no name, the one with the target
     focus: Term
     path: str | None  # a predicate, or a longer path in SPARQL's syntax
@@ -70,6 +72,7 @@ _MUST = {
 
 
 def violation(shapes: Shapes, root: Term, result: Result) -> Violation:
+    """Turn a validator's result into a `Violation`, with its message."""
     named = result.shape if is_iri(result.shape) else root
     path = result.path or shapes.path(result.shape)
     focus = shapes.name(result.focus)

@@ -15,6 +15,8 @@ _SERVICE = re.compile("/(?:query|update|sparql|statements)$")
 
 
 class Address(NamedTuple):
+    """A checked endpoint URL. Only `name` and `dataset` are safe to show or store."""
+
     url: str  # for requests only
     name: str
     dataset: Term  # the same for a store's query and update services
@@ -23,7 +25,7 @@ class Address(NamedTuple):
 
 
 def address_of(given: str) -> Address:
-    """No message quotes the URL, since it may be refused for holding a password."""
+    """Parse and check an endpoint's URL. No error quotes the URL, since it may hold a password."""
     try:
         parts = urlsplit(given.strip())
         parameters = parse_qsl(parts.query, keep_blank_values=True)
@@ -53,6 +55,6 @@ def address_of(given: str) -> Address:
 
 
 def services(url: str, update_url: str | None) -> tuple[Address, Address]:
-    """For queries and for updates. Oxigraph and Fuseki call theirs /query and /update."""
+    """Return the addresses for queries and for updates. Oxigraph and Fuseki call theirs /query and /update."""
     reading = re.sub(r"/update(?=$|\?)", "/query", url.strip(), count=1)
     return address_of(reading), address_of(update_url or re.sub(r"/query(?=$|\?)", "/update", reading, count=1))

@@ -1,4 +1,4 @@
-"""Answers that are shown to be whole.
+"""Fetches all the rows of a query, even from a store that silently caps its answers.
 
 Nothing in a list of rows says that none is missing. So each request also asks for their number, which the store works
 out from the same data, and a cap leaves either fewer rows than that or no number.
@@ -27,6 +27,8 @@ _DIGITS_OF = f'IF(DATATYPE({{0}}) IN ({XSD.double}, {XSD.float}), CONCAT(STR({{0
 
 @dataclass(frozen=True)
 class Selection:
+    """The parts of a SELECT query, from which the queries that count it and page it are built."""
+
     body: str  # what follows WHERE
     columns: Sequence[str]
     prologue: str = ""
@@ -34,12 +36,12 @@ class Selection:
     distinct: bool = True
 
     def subquery(self, body: str | None = None) -> str:
-        """DISTINCT goes outside, where it does not change what a LIMIT counts."""
+        """Return the selection as a subquery. DISTINCT goes outside, where it does not change what a LIMIT counts."""
         rows = f"{{ SELECT {' '.join(self.columns) or _NONE} WHERE {body or self.body}\n}}"
         return f"{{ SELECT DISTINCT {' '.join(self.columns) or _NONE} WHERE {rows} }}" if self.distinct else rows
 
     def with_digits(self, pattern: str) -> str:
-        """For `_unrounded`."""
+        """Add to a pattern a column with each floating-point value's full digits, which `_unrounded` reads."""
         return pattern + "".join(f" BIND({_DIGITS_OF.format(c)} AS {c}_bdi_engine_digits)" for c in self.columns)
 
     def query(self, pattern: str, projection: str = "*") -> str:
@@ -47,7 +49,10 @@ class Selection:
 
 
 def counted_rows(endpoint: Endpoint, selection: Selection, counted: str | None = None) -> tuple[list[Row], int | None]:
-    """The rows, which are not all unless there are as many as the number. `counted` is another body to count."""
+    """Return the rows of one request, and the store's count of them. `counted` is another body to count.
+
+    The rows are complete only if there are as many as the count.
+    """
     count = f"{{ SELECT (COUNT(*) AS {_COUNT}) WHERE {selection.subquery(counted)} }}"
     answer = endpoint.select(selection.query(f"{count} UNION {{ {selection.with_digits(selection.subquery())} }}"))
     rows = [_unrounded(row) for row in answer if _COUNT not in row]
@@ -57,6 +62,7 @@ def counted_rows(endpoint: Endpoint, selection: Selection, counted: str | None =
 
 
 def all_rows(endpoint: Endpoint, selection: Selection) -> list[Row]:
+    """Return every row, in pages if need be. Raises EndpointError if they cannot be shown to be complete."""
     rows, total = counted_rows(endpoint, selection)
     if len(rows) == total:
         return rows
@@ -74,7 +80,7 @@ def all_rows(endpoint: Endpoint, selection: Selection) -> list[Row]:
 
 
 def _in_pages(endpoint: Endpoint, selection: Selection, size: int, short: str) -> list[Row] | None:
-    """Pages come from different moments. They are taken only if they add up to the count and checksum of one."""
+    """Fetch rows in pages. Returns None unless they match one moment's count and checksum, since data may change."""
     parts = "".join(_TERM_AS_TEXT.format(column) for column in selection.columns)
     hashed = f'{selection.subquery()} BIND(MD5(CONCAT(""{parts})) AS {_HASH})'
     weight = f'{XSD.integer}(CONCAT("1", SUBSTR(REPLACE({_HASH}, "[^0-9]", ""), 1, {_DIGITS})))'
@@ -106,7 +112,7 @@ def _in_pages(endpoint: Endpoint, selection: Selection, size: int, short: str) -
 
 
 def _unrounded(row: Row) -> Row:
-    """The row without its columns of digits, which replace a number that was given with fewer."""
+    """Return a row without its columns of digits, using them to restore numbers that the store rounded."""
     return {
         name: term if (digits := row.get(f"{name}_bdi_engine_digits", '""')) == '""' else _exact(term, text_of(digits))
         for name, term in row.items()

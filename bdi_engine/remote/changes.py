@@ -13,7 +13,7 @@ from bdi_engine.record.vocabulary import ENG
 
 @dataclass
 class Change:
-    """Of one subject's property, by one task. Literals are as they were given."""
+    """What one task did to one subject's property. Literals are as they were given."""
 
     subject: Term
     predicate: Term
@@ -27,10 +27,12 @@ class Change:
 
 
 def last_state(record: Record) -> int:
+    """Return the number of the latest world state."""
     return int(record.header["counts"].get("state", 0))
 
 
 def effects_after(beliefs: Beliefs, number: int) -> Iterator[tuple[int, State]]:
+    """Yield the world states of effects after a number, each with its own number."""
     record = beliefs.record
     for later in range(number + 1, last_state(record) + 1):
         if record.text(node := record.node(f"state-{later}"), ENG.origin) == "effect":
@@ -38,7 +40,10 @@ def effects_after(beliefs: Beliefs, number: int) -> Iterator[tuple[int, State]]:
 
 
 def name_of_effects(record: Record, number: int) -> str:
-    """Tells them from those that have the same number in a store restored from an older backup."""
+    """Return the text that a push mark has for a world state: its number and a digest.
+
+    The digest tells it from a state with the same number in a store restored from an older backup.
+    """
     state = record.node(f"state-{number}")
     action = record.graph.value(state, ENG.isEffectOf)
     if not action:
@@ -47,6 +52,8 @@ def name_of_effects(record: Record, number: int) -> str:
 
 
 class Changes:
+    """Reads tasks' changes, and compares them with what one remote store has reported."""
+
     def __init__(self, beliefs: Beliefs, dataset: Term) -> None:
         self._beliefs, self._belief_base, self._dataset = beliefs, beliefs.belief_base, dataset
         self._reported: dict[Term, bool] = {}
@@ -90,7 +97,7 @@ class Changes:
         return self._reported[subject]
 
     def _was_reported_since(self, statement: Triple, state: State) -> bool:
-        """An echo, which is overridden as it begins, does not count."""
+        """Return whether the remote store has reported a statement since a state. A stale repeat does not count."""
         return any(
             belief.state.sequence > state.sequence
             and belief.overridden.get(statement) != belief.start

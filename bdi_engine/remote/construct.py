@@ -19,6 +19,8 @@ _WINDOW = ("LIMIT", "OFFSET")
 
 
 class Construct:
+    """A parsed CONSTRUCT query: a `selection` to send, and a template that turns its rows into statements."""
+
     def __init__(self, text: str, known_prefixes: Mapping[str, str]) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"The query is longer than the limit of {MAX_LENGTH:,} characters.")
@@ -85,7 +87,7 @@ def _read_prologue(tokens: Tokens) -> None:
 
 
 def _group(tokens: Tokens) -> list[Token]:
-    """From an opening brace to the one that closes it."""
+    """Consume and return the tokens from an opening brace to the one that closes it."""
     found, depth = [tokens.next], 1
     tokens.expect("{")
     while depth:

@@ -15,9 +15,10 @@ _HASHES = {"MD5": "md5", "SHA-256": "sha256", "SHA-512-256": "sha512_256"}
 
 
 class Credentials:
-    """A password goes as Digest if the store asks for that, and otherwise as Basic.
+    """Makes Authorization headers from the BDI_ENDPOINT_ environment variables.
 
-    urllib's own Digest handler lacks SHA-256 and passwords beyond ASCII, and sends every request twice.
+    A password goes as Digest if the store asks for that, and otherwise as Basic. urllib's own Digest handler lacks
+    SHA-256 and passwords beyond ASCII, and sends every request twice.
     """
 
     def __init__(self) -> None:
@@ -38,7 +39,10 @@ class Credentials:
         self._uses = 0  # of the challenge's nonce
 
     def accept(self, challenges: Iterable[str]) -> bool:
-        """Take the first Digest challenge that can be answered, of a refusal's WWW-Authenticate headers."""
+        """Take the first Digest challenge in these WWW-Authenticate headers that can be answered.
+
+        Returns whether any can.
+        """
         for text in re.split(r"(?i)(?:^|,)\s*Digest\s+", ",".join(challenges))[1:] if self._user else ():
             pairs = (part.partition("=") for part in reversed(parse_http_list(text)))
             challenge = {name.strip().lower(): value.strip().strip('"') for name, _, value in pairs}
@@ -54,7 +58,7 @@ class Credentials:
         return False
 
     def header(self, url: str) -> str:
-        """The Authorization header for the next POST, or the empty text."""
+        """Return the Authorization header for the next POST, or the empty text."""
         if not (challenge := self._challenge):
             return self._plain
 

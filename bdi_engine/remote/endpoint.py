@@ -47,7 +47,7 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class _Wrapper(SPARQLWrapper):
-    """SPARQLWrapper's own opener follows redirects, and takes the credentials along to any host."""
+    """A SPARQLWrapper that follows no redirects. The original would take the credentials along to any host."""
 
     seconds: float
 
@@ -56,6 +56,8 @@ class _Wrapper(SPARQLWrapper):
 
 
 class Endpoint:
+    """Sends queries or updates to one URL, with authentication, retries, and limits on time and size."""
+
     def __init__(self, address: Address, timeout: float) -> None:
         if not 0 < timeout <= _LONGEST_TIMEOUT:
             raise InputError(f"The timeout is {timeout:g}. Give more than 0 and at most {_LONGEST_TIMEOUT:,} seconds.")
@@ -68,7 +70,7 @@ class Endpoint:
         self._secrets = sorted(spellings, key=len, reverse=True)
 
     def select(self, query: str) -> list[Row]:
-        """JSON cannot be cut anywhere and still parse, but a server may leave rows out of it."""
+        """Return the rows of a SELECT query. A server may leave some out, which `answers.all_rows` detects."""
         body = self._request(query, SELECT)
         try:
             rows = json.loads(body)["results"]["bindings"]
@@ -84,7 +86,7 @@ class Endpoint:
         self._request(text, INSERT)
 
     def rejects(self, value: Term) -> bool:
-        """Whether a query fails for having this literal in it, while one without it is answered."""
+        """Return whether a query fails for having this literal in it, while one without it is answered."""
 
         def fails(literal: Term) -> bool:
             try:
@@ -98,7 +100,7 @@ class Endpoint:
         return fails(value) and not fails("1") and fails(value)  # twice, since the store may have had a bad moment
 
     def error(self, what: str, words: str = "") -> EndpointError:
-        """`words` come from the server, which may repeat what it was sent."""
+        """Return an error about this endpoint. `words` come from the server, so secrets in them are masked."""
         for secret in self._secrets:
             words = words.replace(secret, "***")
         words = printable(" ".join(words.split()))[:_QUOTED].rstrip(".")
@@ -123,7 +125,10 @@ class Endpoint:
             raise self.error("broke off its answer") from None
 
     def _open(self, text: str, kind: str) -> tuple[HTTPResponse, float]:
-        """The response and its deadline. A request is repeated to answer a challenge, or when told to come back."""
+        """Return the response and its deadline.
+
+        A request is repeated to answer a challenge, or if the store is busy.
+        """
         waits: list[float] = []
         challenged, is_final = False, True
         while True:
@@ -164,7 +169,10 @@ class Endpoint:
         return wrapper.query().response
 
     def _take_challenge(self, refusal: HTTPError) -> bool:
-        """Whether to try again. Virtuoso challenges only a request with no credentials, so that takes another."""
+        """Read a 401's challenge, and return whether to try again.
+
+        Virtuoso challenges only a request with no credentials, so that takes another.
+        """
         challenges = refusal.headers.get_all("WWW-Authenticate", [])
         self._needs_challenge = self._credentials.has_password and not challenges
         return self._needs_challenge or self._credentials.accept(challenges)
@@ -196,7 +204,10 @@ class Endpoint:
 
 
 def _read(response: Any, deadline: float, limit: int) -> bytes:
-    """A socket's timeout starts again with every byte, so a trickle needs the deadline."""
+    """Read a body until it ends or exceeds `limit`.
+
+    The deadline stops a trickle, which a socket's timeout would not.
+    """
     body = bytearray()
     while len(body) <= limit and (chunk := response.read1(1 << 20)):
         if time.monotonic() > deadline:
@@ -206,7 +217,7 @@ def _read(response: Any, deadline: float, limit: int) -> bytes:
 
 
 def _wait_asked(refusal: HTTPError, earlier: int) -> float | None:
-    """The seconds after which to try again, if the refusal is for the time being."""
+    """Return the seconds after which to try again, or None if the refusal is not temporary."""
     asked = refusal.headers.get("Retry-After", "").strip()
     if refusal.code != _TOO_MANY and not (refusal.code == 503 and asked):
         return None
@@ -220,7 +231,7 @@ def _wait_asked(refusal: HTTPError, earlier: int) -> float | None:
 
 
 def _term(cell: dict[str, str], blanks: dict[str, Term]) -> Term:
-    """Read here because Oxigraph's reader refuses labels such as Virtuoso's nodeID://b1."""
+    """Convert a cell of JSON results. Oxigraph's reader would refuse labels such as Virtuoso's nodeID://b1."""
     kind, value = cell["type"], cell["value"]
     if kind == "bnode":
         return blanks.setdefault(value, f"_:b{len(blanks)}")

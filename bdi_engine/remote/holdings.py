@@ -1,4 +1,4 @@
-"""What a remote store holds where the agent's effects would write, and the update that holds only while it does."""
+"""Reads what a remote store holds where a push would write, and builds an update that is conditional on it."""
 
 import re
 from collections import defaultdict
@@ -20,12 +20,16 @@ Slot = tuple[Term, Term]
 
 
 def read_mark(endpoint: Endpoint, mark: Term) -> str | None:
+    """Return the push mark, which says how far the agent's effects have arrived, or None if there is none."""
     rows = all_rows(endpoint, Selection(f"{{ GRAPH {MARKS} {{ {mark} {_UP_TO} ?at }} }}", ["?at"]))
     return max((text_of(row.get("?at", '""')) for row in rows), default=None)
 
 
 class Holdings:
-    """Every lookup names its subject and property, so none makes the store scan."""
+    """The remote store's present values for some changes.
+
+    Every lookup names its subject and property, so none makes the store scan.
+    """
 
     def __init__(self, endpoint: Endpoint, graph: Term | None, changes: Sequence[Change]) -> None:
         self._endpoint, self._graph = endpoint, graph
@@ -49,7 +53,10 @@ class Holdings:
             self._look_up(entries[start : start + _LOOKUPS])
 
     def update(self, deleted: Sequence[Triple], inserted: Sequence[Triple], mark: Term, at: str | None, to: str) -> str:
-        """One operation, which does nothing unless the mark and all that it touches are still as they were read."""
+        """Return a SPARQL update that also moves the mark from `at` to `to`.
+
+        It does nothing unless the mark and all that it touches are still as they were read.
+        """
         going, guards = list(deleted), []
         for number, (subject, predicate, value) in enumerate(deleted):
             if is_literal(value) and value[-1] == '"':  # no constant deletes a text that Virtuoso has as xsd:string
@@ -74,7 +81,10 @@ class Holdings:
         )
 
     def refuse_if_in_a_named_graph(self) -> None:
-        """Some stores show all graphs as the default one, and yet would delete nothing from them."""
+        """Raise InputError if an old value is in a named graph.
+
+        Some stores show all graphs as the default one, and yet would delete nothing from them.
+        """
         for graphs in self.elsewhere.values():
             raise InputError(
                 f"What the agent replaced is in the graph {graphs[0]} of {self._endpoint.name}. "
@@ -110,7 +120,10 @@ def _matching(slot: Slot, value: Term | None) -> str:
 
 
 def _is(value: Term, name: str = "?value") -> str:
-    """A test that is never an error. A store may keep `1.50` as `1.5`, and text with or without xsd:string."""
+    """Return a SPARQL test that a variable has a value, which is never an error.
+
+    A store may keep `1.50` as `1.5`, and text with or without xsd:string.
+    """
     spellings = map(_text, [value, f"{value}^^{XSD.string}"] if value[-1] == '"' else [value])
     return " || ".join(f"sameTerm({name}, {text}) || COALESCE({name} = {text}, false)" for text in spellings)
 

@@ -1,4 +1,4 @@
-"""The whole answer to a CONSTRUCT query, as one source's report."""
+"""Fetches the whole answer to a CONSTRUCT query, as one source's report."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -30,6 +30,8 @@ _APPEND = "Take it out, or give --append, with which nothing that is missing end
 
 @dataclass
 class Answer:
+    """The statements that an endpoint gave, not yet believed."""
+
     source: str
     dataset: Term
     statements: list[Triple]
@@ -37,7 +39,10 @@ class Answer:
     pushed: dict[str, Pushed]  # by graph, as things stood before the remote store was asked
 
     def report(self, beliefs: Beliefs, *, overrule: bool) -> Mapping[str, list[Content]]:
-        """Its graph is the remote store, by which a push knows what to expect there."""
+        """Return the answer as input for `Beliefs.load`, without the agent's own pushed effects unless `overrule`.
+
+        Its statements are put in a graph that names the remote store, by which a push knows what to expect there.
+        """
         is_own = None if overrule else self._own_work(beliefs)
         kept = [triple for triple in self.statements if not (is_own and is_own(triple))]
         document = Document(kept, self.prefixes, {triple: [self.dataset] for triple in kept})
@@ -47,7 +52,10 @@ class Answer:
         }
 
     def _own_work(self, beliefs: Beliefs) -> Callable[[Triple], bool] | None:
-        """What the agent pushed is not a report. Taken for one, an old balance would replace the present one."""
+        """Return a test for statements that the agent itself pushed, or None if it has pushed nothing.
+
+        Taken for a report, an old balance that it pushed would replace the present one.
+        """
         graphs = {graph: now.tried for graph, now in pushed_to(beliefs.record, self.dataset).items() if now.tried}
         if not graphs:
             return None
@@ -83,7 +91,7 @@ class Answer:
 def fetch(
     mind: Mind, home: Path, url: str, query: str | os.PathLike[str], source: str | None, timeout: float, *, append: bool
 ) -> Answer:
-    """The store is not held while the endpoint is asked."""
+    """Run a CONSTRUCT query at an endpoint. The agent's store is not locked during the request."""
     address, _ = services(url, None)
     endpoint = Endpoint(address, timeout)
     read_inputs((), home, source=source)  # refuses a bad name before anything is asked
@@ -104,6 +112,7 @@ def fetch(
 
 
 def _all_that_match(endpoint: Endpoint, construct: Construct) -> list[Row]:
+    """Return a query's rows, or refuse it if a LIMIT, OFFSET or SERVICE may hide some."""
     if word := construct.hides_rows_by:
         raise InputError(f"With {word} inside its pattern, the query's answer cannot be shown to be whole. {_APPEND}")
     if not construct.without_window:

@@ -1,4 +1,4 @@
-"""The agent's changes, laid over what a remote store holds now. What others changed there stands."""
+"""Merges the agent's changes with what a remote store holds now. What others changed there is left as it is."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,21 +30,24 @@ def can_be_sent(change: Change) -> bool:
 
 
 def are_rivals(values: Sequence[Term]) -> bool:
+    """Return whether these are two or more different values, blank nodes aside."""
     return len({_value(value) for value in values if not is_blank(value)}) > 1
 
 
 def _value(term: Term) -> object:
-    """A store may give `true` back as `"1"^^xsd:boolean`."""
+    """Return a term's value for comparing, since a store may give `true` back as `"1"^^xsd:boolean`."""
     return identity(canonical(term))
 
 
 def key_of(change: Change) -> object:
-    """Of a functional property, only the last change tells how things stand."""
+    """Return the key by which a later change replaces one that was left out. For a functional property, its slot."""
     return (change.subject, change.predicate, *(() if change.functional else (*change.old, "", *change.new)))
 
 
 @dataclass
 class Merge:
+    """The remote values before and after some changes, and the changes that were left out."""
+
     overrule: bool
     again: bool  # if so, the values that are there already may be its own
     before: dict[Slot, list[Term]] = field(default_factory=dict)
@@ -52,7 +55,7 @@ class Merge:
     left_out: dict[object, LeftOut] = field(default_factory=dict)
 
     def apply(self, changes: Sequence[Change], holdings: Holdings) -> None:
-        """If it is applied again, the holdings are taken to lack its earlier changes, as in a dry run."""
+        """Merge changes in, in order. On a second call the holdings are taken to lack the first's, as in a dry run."""
         for slot, values in holdings.values.items():
             unseen = [value for value in values if value not in self.before.get(slot, ())]
             self.before.setdefault(slot, []).extend(unseen)
@@ -75,7 +78,7 @@ class Merge:
             held += [value for value in change.new if same(value) not in there]
 
     def follow_with(self, later: "Merge", changes: Sequence[Change]) -> None:
-        """Add up the merges that were sent one after another."""
+        """Add a merge that was sent after this one, so that `difference` gives their net effect."""
         deleted, inserted = later.difference()
         for triples, undone, done in ((deleted, self.after, self.before), (inserted, self.before, self.after)):
             for subject, predicate, value in triples:
@@ -89,7 +92,7 @@ class Merge:
         self.left_out |= later.left_out
 
     def difference(self) -> tuple[list[Triple], list[Triple]]:
-        """What to delete, and what to insert."""
+        """Return the statements to delete, and those to insert."""
         before, after = (
             dict.fromkeys((*slot, value) for slot, values in side.items() for value in values)
             for side in (self.before, self.after)
@@ -97,13 +100,14 @@ class Merge:
         return [triple for triple in before if triple not in after], [t for t in after if t not in before]
 
     def _was_forestalled(self, change: Change, old: set[object], new: set[object], there: set[object]) -> bool:
-        """Two who each take 100 from a balance of 1000 both arrive at 900."""
+        """Return whether someone else has set the same new value: two who each take 100 from 1000 both get 900."""
         is_replaced = change.functional and change.old_was_there and bool(new) and not old & new
         return is_replaced and new == there and not (self.again or self.overrule)
 
     def _objection(
         self, change: Change, holdings: Holdings, old: set[object], new: set[object], there: set[object]
     ) -> str | None:
+        """Return the reason to leave a change out, or None if it can be sent."""
         if not can_be_sent(change):
             return _REJECTED if change.rejected else _BLANK
         if self.overrule or (new <= there and not (old - new) & there):

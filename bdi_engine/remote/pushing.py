@@ -30,6 +30,8 @@ class PushError(EndpointError):
 
 
 class _Batch(NamedTuple):
+    """The changes of consecutive tasks that go in one update."""
+
     changes: list[Change]
     tasks: int
     number: int  # of the world state of its last effects
@@ -37,6 +39,8 @@ class _Batch(NamedTuple):
 
 
 class Push:
+    """One run of `bdi push`."""
+
     def __init__(self, mind: Mind, url: str, update_url: str | None, graph: str | None, timeout: float) -> None:
         reading, writing = services(url, update_url)
         if reading.names_graphs or writing.names_graphs:
@@ -55,6 +59,7 @@ class Push:
         self._rejected: set[Term] = set()  # literals that the remote store does not take
 
     def run(self, *, dry_run: bool, again: bool, overrule: bool) -> PushReport:
+        """Send the effects that have not been sent yet, in batches. With `again`, go through them all anew."""
         dry_run |= self._mind.rehearsing
         report = PushReport(self._updates.name, dry_run, self._prefixes)
         position = 0 if again else self._pushed.seen
@@ -91,7 +96,10 @@ class Push:
         return report
 
     def _resume(self, report: PushReport) -> int:
-        """The mark is ahead of the agent's own note after a crash, and behind it if the remote store lost data."""
+        """Return the number of the world state after which to go on.
+
+        The mark is ahead of the agent's own note after a crash, and behind it if the remote store lost data.
+        """
         word = (self._at or "0").partition(" ")[0]
         number = int(word) if word.isascii() and word.isdigit() and len(word) < 19 else 0
         with self._mind.reading():
@@ -108,7 +116,10 @@ class Push:
         return max(number, self._pushed.seen)
 
     def _batch(self, after: int) -> _Batch | None:
-        """Effects that a live agent brings about meanwhile are left for the next push."""
+        """Return the next batch, if any.
+
+        Effects that a live agent brings about meanwhile are left for the next push.
+        """
         with self._mind.reading():
             changes = Changes(self._mind.beliefs, self._dataset)
             found: list[Change] = []
@@ -165,7 +176,10 @@ class Push:
         )
 
     def _arrived(self, update: str, target: str, trying: Pushed) -> bool:
-        """Only the mark shows it. A reply can be lost, and a login page or a guard that did not hold answers 200."""
+        """Send an update, and return whether it was applied.
+
+        Only the mark shows that. A reply can be lost, and a login page or a guard that did not hold answers 200.
+        """
         before, had_sent = self._pushed, self._has_sent
         self._remember(trying)
         self._has_sent = True

@@ -9,7 +9,7 @@ from bdi_engine.remote.merging import LeftOut
 
 @dataclass
 class PushReport:
-    """Terms are in N-Triples. What the push itself put in and took out again is in neither list."""
+    """The result of a push. Terms are in N-Triples. What the push put in and took out again is in neither list."""
 
     endpoint: str
     dry_run: bool

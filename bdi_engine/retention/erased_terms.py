@@ -20,6 +20,8 @@ _END = ""
 
 
 class ErasedTerms:
+    """The terms that must not remain in the store: `terms` less those that are `public`."""
+
     def __init__(self, terms: Iterable[Term], public: set[Term], prefixes: Mapping[str, str]) -> None:
         self._terms = set(terms) - public
         self._public = public
@@ -34,11 +36,12 @@ class ErasedTerms:
                 self._learn(spelling)
 
     def __contains__(self, term: Term) -> bool:
-        """Whether a term is one of them, or was built from the text of one."""
+        """Return whether a term is erased, or was built from the text of one that is."""
         term = canonical(term)
         return term in self._terms or (term not in self._public and self.are_in(text_of(term)))
 
     def are_in(self, text: str) -> bool:
+        """Return whether a text quotes an erased term, whatever its case and punctuation."""
         words = _WORD.findall(text.casefold())
         for start in range(len(words)):
             branch: Any = self._phrases
@@ -59,7 +62,7 @@ class ErasedTerms:
 
 
 def terms_written_in(definition: Definition) -> Iterator[Term]:
-    """What the author wrote is no source's secret, inside patterns and templates too."""
+    """Yield the terms of an agent file, also inside patterns and templates. They are no source's secret."""
     yield RDF.type
     for triple in (*definition.triples, *definition.shapes):
         yield from map(canonical, triple)

@@ -1,4 +1,4 @@
-"""Taking a source out of history and off the disk."""
+"""Erases a source from history and from the disk, for `bdi forget --erase`."""
 
 from itertools import chain
 from typing import Any
@@ -32,7 +32,10 @@ from bdi_engine.retention.turns import redact_turns
 
 
 def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rewrite: Rewrite) -> Forgotten:
-    """A desire keeps its name, which is a digest of its goal and things, so what was done is not done again."""
+    """Forget a source, and rewrite the store without its values. Raises InputError if they are still needed.
+
+    A desire keeps its name, which is a digest of its goal and things, so what was done is not done again.
+    """
     record, beliefs = desires.record, desires.beliefs
     AmountEffects(record, beliefs.belief_base, beliefs.current.functional).catch_up()
     for belief in beliefs.belief_base.live_from(source.key):
@@ -117,6 +120,7 @@ def _refuse_if_not_pushed(beliefs: Beliefs, traces: ErasureScope, source: Source
 
 
 def _end_effects(beliefs: Beliefs, traces: ErasureScope, source: Source) -> int:
+    """End the agent's effects that quote the source. Returns the number of their statements that are to be erased."""
     record, belief_base = beliefs.record, beliefs.belief_base
     effects = [belief for belief in map(belief_base.belief, traces.statements) if belief.state.origin == "effect"]
     note = next(
@@ -135,13 +139,13 @@ def _end_effects(beliefs: Beliefs, traces: ErasureScope, source: Source) -> int:
 
 
 def _with_words(desires: Desires) -> list[Desire]:
-    """Those that may hold a person's word, a choice or a proposal."""
+    """Return the desires that may hold a person's decision, approval or retry, a choice or a proposal."""
     statuses = (Status.PENDING, Status.UNDECIDED, Status.UNAPPROVED, Status.UNCONFIRMED, Status.FAILED)
     return [desires.get(iri) for status in statuses for iri in sorted(desires.with_status(status))]
 
 
 def _release(desires: Desires, triggers: TriggerMatcher, traces: ErasureScope) -> dict[Term, set[Term]]:
-    """Let go of what desires kept for later, if it came from the source. Returns the terms of what each still keeps."""
+    """Drop what desires kept for later, if it came from the source. Returns the terms of what each still keeps."""
     for desire in map(desires.get, sorted(traces.tainted)):
         if any(thing in traces.secrets for thing in desire.key):
             if not desire.status.ended:
@@ -153,7 +157,7 @@ def _release(desires: Desires, triggers: TriggerMatcher, traces: ErasureScope) -
 
 
 def _drop_alarms(desires: Desires) -> None:
-    """Their times come from the data. The next run looks at the whole world, and sets those that it needs again."""
+    """Clear the desires' timers, whose times come from the data. The next run sets those that it needs again."""
     desires.beliefs.pending_changes.add_everything()
     desires.record.gather()
     TimerQueue(desires.record, "desires").clear()
@@ -175,6 +179,7 @@ def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
 
 
 def _clean_index(record: Record, traces: ErasureScope) -> None:
+    """Remove the index entries that hold an erased term or statement."""
     index, secrets = record.index, traces.secrets
     erased = set(chain.from_iterable(traces.statements.values()))
     things = {thing for _, _, thing in record.graph.match(None, ENG.about, None) if thing not in secrets}

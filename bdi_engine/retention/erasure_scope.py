@@ -16,7 +16,11 @@ from bdi_engine.retention.redaction import Cases, case_of
 
 
 class ErasureScope:
-    """`statements` are what must go, by belief. `tainted` are the desires whose cases rest on any of them."""
+    """What erasing one source must remove. It is found by repeating the search until nothing is added.
+
+    `statements` are what must go, by belief. `secrets` are the terms that nothing else accounts for. `tainted` are the
+    desires whose cases (see `redaction`) rest on any of them.
+    """
 
     def __init__(self, desires: Desires, source: Source) -> None:
         self._record, self._belief_base, self._versions = desires.record, desires.beliefs.belief_base, desires.versions
@@ -42,7 +46,10 @@ class ErasureScope:
         self._weigh(self.staying | sound | (own - spoiled))
 
     def keep_lineage(self) -> None:
-        """An effect may stay only because another source says the same. It must go if that one is erased too."""
+        """Store the lineage that a later erasing will need, before this one removes its evidence.
+
+        An effect may stay only because another source says the same. It must go if that one is erased too.
+        """
         inputs = {
             making: {making[1]} if making in self._spoiled else values
             for making, values in self._lineage.inputs.items()
@@ -64,6 +71,7 @@ class ErasureScope:
         return _terms(chain.from_iterable(self.statements.values()))
 
     def _weigh(self, public: set[Term]) -> None:
+        """Recompute `secrets` and `tainted`, given the terms that may stay."""
         terms = self._erased_terms() | {value for _, value in self._spoiled}
         self.secrets = ErasedTerms(terms, public, self._record.prefixes())
         makers = self.cases.with_subgoals(case for case, _ in self._spoiled)
@@ -71,7 +79,7 @@ class ErasureScope:
         self.tainted = self.cases.citing(self.statements) | self.cases.naming(self.secrets) | makers | readers
 
     def _known_otherwise(self) -> tuple[set[Term], set[Term]]:
-        """From the author or another source; and from the agent's own work, before the source spoke of it."""
+        """Return the terms from the author or another source, and those that effects had before this source did."""
         record = self._record
         public = _terms(chain(record.background.match(None, None, None), ontology_triples()))
         for version in record.graph.subjects(RDF.type, ENG.Definition):
@@ -91,6 +99,7 @@ class ErasureScope:
         return public, {term for term in own if term not in quotes}
 
     def _follow_derivations(self) -> None:
+        """Add all that was derived from `statements` to them."""
         derived = [belief.iri for belief in self._beliefs if belief.state.origin == "inference"]
         conclusions: dict[tuple[Term, Triple], list[tuple[Term, Triple]]] = {}
         for iri in derived:
@@ -104,6 +113,7 @@ class ErasureScope:
                 waiting.append((iri, statement))
 
     def _follow_makings(self, spoiled: set[Term]) -> bool:
+        """Mark the values that were made from a secret. Returns whether any are new."""
         found = {
             making
             for making, inputs in self._lineage.inputs.items()
@@ -114,6 +124,7 @@ class ErasureScope:
         return bool(found)
 
     def _follow_effects(self, spoiled: set[Term]) -> bool:
+        """Add the effects that quote a secret to `statements`. Returns whether any are new."""
         found = [
             (belief.iri, statement)
             for belief in self._beliefs
@@ -126,7 +137,10 @@ class ErasureScope:
         return bool(found)
 
     def _quoting(self, effect: Belief, spoiled: set[Term]) -> Iterator[Triple]:
-        """In a case that never read the source, an equal literal is chance."""
+        """Yield an effect's statements that quote a secret.
+
+        In a case that never read the source, an equal literal is chance.
+        """
         action = self._record.get(effect.state.iri, ENG.isEffectOf)
         case = case_of(self._record, action) or ""
 

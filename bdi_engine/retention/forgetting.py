@@ -1,4 +1,4 @@
-"""Ending what a source supports."""
+"""Ends what a source supports and keeps its history, for `bdi forget`."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,11 +23,13 @@ _WHAT_STAYS = (
 
 @dataclass
 class Forgotten:
+    """The result of forgetting or erasing a source."""
+
     source: str
     ended: int  # statements
     erased: int | None = None  # beliefs, those derived from them included
     effects_erased: int = 0  # statements
-    lapsed: list[str] = field(default_factory=list)  # people's words that rested on it, and had not been acted on
+    lapsed: list[str] = field(default_factory=list)  # decisions, approvals and retries that were waiting on it
 
     def __str__(self) -> str:
         name = printable(self.source)
@@ -40,7 +42,7 @@ class Forgotten:
 
 
 def known_source(beliefs: Beliefs, name: str, home: Path) -> Source:
-    """By its name, or by a path to its file."""
+    """Return the source with this name, or with its file at this path. Raises InputError if there is none."""
     sources = {source.name: source for source in beliefs.sources.all()}
     found = sources.get(name) or (
         name.isprintable() and _of_file(beliefs, sources, File(home, Path(name), names_source=True))
@@ -59,7 +61,11 @@ def _of_file(beliefs: Beliefs, sources: dict[str, Source], file: File) -> Source
 
 
 def forget_source(beliefs: Beliefs, triggers: TriggerMatcher, source: Source, *, erasing: bool = False) -> Forgotten:
-    """Reports that the agent's work has replaced support nothing, and stay so that to repeat them is still no news."""
+    """End all that a source reports.
+
+    Unless `erasing`, reports that the agent's work has replaced stay. They support nothing, and to repeat them is then
+    still no news.
+    """
     record, belief_base = beliefs.record, beliefs.belief_base
     note: Description = {
         ENG.validFrom: (record.now_literal,),

@@ -13,7 +13,7 @@ from bdi_engine.retention.redaction import terms_in
 
 
 def words_on(desire: Desire) -> set[str]:
-    """What a person has said that the next run is to act on."""
+    """Return which of "decision", "approval" and "retry" a person has given for the next run to act on."""
     said = {
         "decision": (desire.choice or {}).get("word"),
         "approval": (desire.proposal or {}).get("word"),
@@ -42,7 +42,7 @@ def review(desires: Desires, conditions: Conditions, desire: Desire, traces: Era
 
 
 def _still_offered(desires: Desires, desire: Desire, options: Options, traces: ErasureScope) -> bool:
-    """Whether the proposal comes out the same without the source. It then cites the beliefs that stay."""
+    """Return whether the proposal comes out the same without the source, and make it cite the beliefs that stay."""
     assert desire.proposal
     for option in () if options.unsure else options.applicable:
         proposal = plan_proposal(desires, desire, option.plan, option.name, option.solution)

@@ -21,9 +21,10 @@ _ARITHMETIC = ("+", "-", "*", "/", "SUM", "COUNT", "AVG")
 
 
 class Lineage:
-    """`inputs` has every text and IRI that was made. A value that was merely quoted is its own input.
+    """Maps each text and IRI that a desire made to the values that it was made from, in `inputs`.
 
-    Erasing takes away evidence that a later erasing needs, so that part of it is kept in the index.
+    A value that was merely quoted is its own input. Erasing takes away evidence that a later erasing needs, so that
+    part of it is kept in the index.
     """
 
     def __init__(self, desires: Desires) -> None:
@@ -39,13 +40,14 @@ class Lineage:
             self._follow_desire(case)
 
     def is_calculated(self, action: Term, predicate: Term, value: Term) -> bool:
-        """Whether an effect's value came of arithmetic or a test, so that it is chance if it equals another."""
+        """Return whether an effect's value came of arithmetic or a test, so that it is chance if it equals another."""
         computed = self._computed.get(action, {})
         if predicate not in computed or not is_plain_value(value):
             return False
         return computed[predicate] or datatype_of(value) == XSD.boolean
 
     def keep(self, inputs: dict[Making, set[Term]]) -> None:
+        """Store entries for a later erasing, in place of those stored before."""
         entries = (json_literal([*making, *sorted(values)]) for making, values in inputs.items())
         self._record.index.replace(ENG.lineage, ENG.entry, *entries)
 
@@ -106,7 +108,7 @@ class Lineage:
 
 
 def _matched_by(name: str, atoms: Iterable[Atom], rows: list[list[Term]]) -> Iterator[Term]:
-    """What a variable may have stood for, where its value was not recorded."""
+    """Yield what a variable may have stood for, where its value was not recorded."""
     for atom in atoms:
         if name in mentioned(atom):
             for row in rows:
@@ -119,7 +121,7 @@ def _matched_by(name: str, atoms: Iterable[Atom], rows: list[list[Term]]) -> Ite
 
 @lru_cache(maxsize=1024)
 def _computed_properties(plan: Plan, task: Task) -> dict[str, bool]:
-    """Those that a task sets to the result of a BIND, with whether that took arithmetic."""
+    """Return the properties that a task sets to the result of a BIND, each with whether that took arithmetic."""
     patterns = [plan.context, *(pattern for each in plan.tasks_and_undos for pattern in (each.wait_for, each.requires))]
     binds = [node for pattern in patterns if pattern for node in walk(pattern.tree) if isinstance(node, Bind)]
     names = {

@@ -13,7 +13,10 @@ from bdi_engine.retention.redaction import case_of, is_plain_value, terms_in
 
 
 def redact_messages(record: Record, source: Source, traces: ErasureScope) -> None:
-    """Each keeps its name, which is a digest, so that it still takes effect only once."""
+    """Blank the messages that came from the source or quote it. Raises InputError if one is still in the outbox.
+
+    Each keeps its name, which is a digest, so that it still takes effect only once.
+    """
     graph, sender = record.graph, f"<{source.name}>"
     for node in [node for kind in (ENG.SentMessage, ENG.ReceivedMessage) for node in graph.subjects(RDF.type, kind)]:
         envelope, cause = record.data(node, ENG.message), graph.value(node, ENG.sentBecause)

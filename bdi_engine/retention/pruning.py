@@ -1,4 +1,4 @@
-"""Dropping old beliefs that nothing rests on."""
+"""Drops old beliefs that nothing rests on, for `bdi prune`."""
 
 import re
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from bdi_engine.retention.rewriting import Rewrite, rewrite_without
 
 @dataclass(frozen=True)
 class Pruned:
+    """The result of pruning."""
+
     before: datetime
     dropped: int  # beliefs
     kept: int  # of those that had ended
@@ -27,6 +29,7 @@ class Pruned:
 
 
 def prune_history(beliefs: Beliefs, before: datetime, rewrite: Rewrite) -> Pruned:
+    """Rewrite the store without the beliefs that had ended by a time, except those that something rests on."""
     record = beliefs.record
     if before > record.now:
         raise InputError(f"{time_text(before)} is in the future. Only the past can be pruned.")
@@ -44,14 +47,17 @@ def prune_history(beliefs: Beliefs, before: datetime, rewrite: Rewrite) -> Prune
 
 
 def _had_ended(beliefs: Beliefs, belief: Belief, before: datetime) -> bool:
-    """And was known to have. A report that effects replaced has not ended while its source still stands by it."""
+    """Return whether a belief had ended by a time, and was known to have.
+
+    A report that effects replaced has not ended while its source still says it.
+    """
     if len(belief.until) < len(belief.statements) or max(belief.until.values()) > before:
         return False
     return all(beliefs.record.time(process) <= before for process, _ in beliefs.belief_base.endings(belief))
 
 
 def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
-    """Those that a decision cites, made or replaced, and the premises of every derived belief that stays."""
+    """Return the beliefs that a decision cites, made or replaced, and the premises of every derived one that stays."""
     record, belief_base = beliefs.record, beliefs.belief_base
     mention = re.compile(rf"<{re.escape(record.namespace)}belief-\d+")
     kept = {iri for iri in ended if belief_base.belief(iri).state.origin == "effect"}
@@ -66,7 +72,7 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
                 premises.setdefault(subject, []).extend(cited)
             else:
                 kept.update(cited)
-    # The clock has yet to come back to some.
+    # Entries of the index, such as timers, still name some beliefs.
     for subject, _, value in record.index.match(None, None, None):
         if subject != ENG.store and value[0] == '"':
             kept.update(f"{start}>" for start in mention.findall(value))
@@ -79,7 +85,7 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
 
 
 def _is_old(record: Record, state: Term, before: datetime) -> bool:
-    """The note of a forgetting never is."""
+    """Return whether a world state is from before a time. One with a comment, as of a forgetting, never is."""
     start = record.graph.value(state, ENG.validFrom)
     is_note = record.graph.value(state, RDFS.comment)
     return not is_note and record.time(state) < before and (start is None or time_of(start) < before)

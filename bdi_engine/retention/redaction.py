@@ -1,8 +1,8 @@
 """Takes what was quoted from erased beliefs out of the record of decisions.
 
-A desire with its intentions, actions, choices and words is one *case*. If any part of a case rests on an erased belief,
-any value in it may have been computed from one. So it keeps only the values that its remaining evidence vouches for,
-and none of its free text.
+A desire with its intentions, actions, choices and approvals is one *case*. If any part of a case rests on an erased
+belief, any value in it may have been computed from one. So it keeps only the values that its remaining evidence vouches
+for, and none of its free text.
 """
 
 import re
@@ -39,6 +39,7 @@ _TERM = re.compile(r'<[^<> ]*>|_:\S+|".*"(?:@[\w-]+|\^\^<[^<> ]*>)?', re.DOTALL)
 
 
 def case_of(record: Record, node: Term) -> Term | None:
+    """Return the desire that a record node belongs to, if any."""
     while record.graph.value(node, RDF.type) != BDI.Desire:
         onwards = [value for link in _TOWARDS_THE_DESIRE for value in record.graph.objects(node, link)]
         if not onwards:
@@ -48,6 +49,7 @@ def case_of(record: Record, node: Term) -> Term | None:
 
 
 def strings_in(data: Any) -> Iterator[str]:
+    """Yield every string in JSON data, keys included."""
     if isinstance(data, str):
         yield data
     elif isinstance(data, dict | list):
@@ -56,10 +58,13 @@ def strings_in(data: Any) -> Iterator[str]:
 
 
 def terms_in(data: Any) -> Iterator[Term]:
+    """Yield the strings in JSON data that are RDF terms."""
     return filter(_TERM.fullmatch, strings_in(data))
 
 
 class Cases:
+    """An index of the record's cases by the terms that they mention. A case is named by its desire."""
+
     def __init__(self, record: Record) -> None:
         self._record = record
         self._nodes: dict[Term, list[Term]] = defaultdict(list)
@@ -73,10 +78,11 @@ class Cases:
                             self._mentions[term].add(case)
 
     def citing(self, terms: Iterable[Term]) -> set[Term]:
+        """Return the cases that mention any of these terms, and their subgoals."""
         return self.with_subgoals(case for term in terms for case in self._mentions.get(term, ()))
 
     def with_subgoals(self, cases: Iterable[Term]) -> set[Term]:
-        """They were handed their parents' values."""
+        """Return these cases and all their subgoals, which were handed their parents' values."""
         graph = self._record.graph
         found = list(set(cases))
         known = set(found)
@@ -88,12 +94,18 @@ class Cases:
         return known
 
     def naming(self, secrets: ErasedTerms) -> set[Term]:
-        """Equal numbers and dates may be chance. Names and text are not."""
+        """Return the cases that mention an erased name or text.
+
+        Equal numbers and dates may be chance, and do not count.
+        """
         named = (term for term in self._mentions if not self._record.owns(term) and not is_plain_value(term))
         return self.citing(term for term in named if term in secrets)
 
     def having_read(self, statements: Iterable[Triple]) -> set[Term]:
-        """An intention also notes functional values that its patterns looked at and did not match."""
+        """Return the cases whose read sets have any of these statements.
+
+        An intention also notes functional values that its patterns looked at and did not match.
+        """
         erased = {" ".join(statement) for statement in statements}
         return self.with_subgoals(
             case
@@ -104,7 +116,7 @@ class Cases:
         )
 
     def quoted(self, case: Term, beliefs: Collection[Term]) -> set[Term]:
-        """The subjects and values that a case's patterns matched in these beliefs."""
+        """Return the subjects and values that a case's patterns matched in these beliefs."""
         rows = (row for node in self._nodes[case] for row in _rows_in(self._record.data(node, ENG.evidence)))
         return {canonical(term) for row in rows if row[3] in beliefs for term in (row[0], row[2])}
 
@@ -115,7 +127,10 @@ class Cases:
         secrets: ErasedTerms,
         needed: Mapping[Term, set[Term]],
     ) -> None:
-        """`needed` has, by case, more terms that are known to come from elsewhere."""
+        """Redact the tainted cases in full, and secrets in the free text of all others.
+
+        `needed` has, by case, more terms that are known to come from elsewhere.
+        """
         record, graph = self._record, self._record.graph
         withdrawn = {node for case in tainted for node in self._nodes.get(case, ())}
         for case, nodes in self._nodes.items():
@@ -132,12 +147,12 @@ class Cases:
 
 
 def is_plain_value(term: Term) -> bool:
-    """A number, truth value or time."""
+    """Return whether a term is a number, truth value or time."""
     return is_literal(term) and "^^<http://www.w3.org/2001/XMLSchema#" in term and not term.endswith("#anyURI>")
 
 
 class _Redaction:
-    """Of one case. Unless `whole`, only free text that holds a secret goes."""
+    """Redacts one case. Unless `whole`, only free text that holds a secret goes."""
 
     def __init__(
         self, record: Record, beliefs: Collection[Term], withdrawn: set[Term], secrets: ErasedTerms, *, whole: bool
@@ -147,6 +162,7 @@ class _Redaction:
         self._vouched: set[Term] = set()
 
     def vouch(self, terms: list[Term], data: Any) -> None:
+        """Allow these terms to stay, and those that `data` quotes from the background or from beliefs that stay."""
         self._vouched.update(map(canonical, (*terms, *self._cited(data))))
 
     def term(self, term: Term) -> Term:
@@ -194,7 +210,7 @@ class _Redaction:
         return belief in self._beliefs
 
     def _cited(self, data: Any) -> Iterator[Term]:
-        """The terms of statements that are quoted from the background, or from a belief that stays."""
+        """Yield the terms of statements that are quoted from the background, or from a belief that stays."""
         if self._quotes_the_erased(data):
             return
         if _is_row(data) or (isinstance(data, dict) and "belief" in data):
@@ -213,7 +229,7 @@ def _rows_in(data: Any) -> Iterator[list[Term]]:
 
 
 def _is_row(item: Any) -> bool:
-    """A statement, followed by the belief that it held by."""
+    """Return whether JSON data is a row of evidence: a statement, followed by the belief that it held by."""
     if not (isinstance(item, list) and len(item) == 4 and all(isinstance(term, str) for term in item[:3])):
         return False
     return item[3] is None or (isinstance(item[3], str) and ":belief-" in item[3])

@@ -1,4 +1,4 @@
-"""A backup into an empty store."""
+"""Restores a backup into an empty store, for `bdi restore`."""
 
 import gzip
 import re
@@ -32,6 +32,8 @@ _HEAD = 1 << 20  # bytes within which the mark comes, after the prefixes
 
 @dataclass
 class Restored:
+    """The result of restoring a backup."""
+
     beliefs: int = 0
     open_desires: int = 0
     written: str | None = None  # when the backed-up store last changed
@@ -47,6 +49,7 @@ class Restored:
 def restore_backup(
     record: Record, path: Path, definition: Definition | None, rewrite: Rewrite, *, rewind: bool = False
 ) -> Restored:
+    """Fill an empty store from a backup. With `rewind`, its times that lie in the future become now."""
     if any(any(record.graph.subjects(RDF.type, kind)) for kind in (BDI.Desire, BDI.Belief)) or any(
         record.graph.match(None, ENG.validFrom, None)
     ):
@@ -73,6 +76,7 @@ def restore_backup(
 
 
 def _stored_quads(path: Path) -> Iterator[Quad]:
+    """Yield a backup's quads, and raise InputError at the end unless they match its seal."""
     name, seal, sealed = printable(str(path)), Seal(), None
     damaged = f"{name} is a backup that was cut short or changed"
     try:

@@ -1,4 +1,4 @@
-"""A backup's clock, turned back from a time that was given by mistake."""
+"""Turns back the clock of a backup whose store was given a future time by mistake."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,7 +13,10 @@ _TIME = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|\+00:00)(?!\\+
 
 
 def rewound(quads: Callable[[], Iterator[Quad]], now: datetime) -> Iterator[Quad]:
-    """Date now all that the record dates between now and its last write. Its order and the data stay."""
+    """Yield a backup's quads, with the record's times between now and its last write changed to now.
+
+    The record's order and the sources' data stay as they are. `quads` is called twice.
+    """
     times, clock = set(), now
     for _, predicate, value, graph in quads():
         if graph == RECORD and predicate in (BDI.time, ENG.effectiveAt, ENG.validFrom, ENG.validUntil, ENG.since):
@@ -28,7 +31,7 @@ def rewound(quads: Callable[[], Iterator[Quad]], now: datetime) -> Iterator[Quad
     for subject, predicate, value, graph in quads():
         if graph == INDEX and predicate == ENG.header:
             header = json_of(value)
-            # As after a change of the agent file, the next run looks at the whole world and sets its alarms anew.
+            # As after a change of the agent file, the next run looks at the whole world and sets its timers anew.
             # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
             value = json_literal({**header, "background": "", "rewound": header["counts"].get("state", 0)})
         if graph in (RECORD, INDEX) and predicate != ENG.isFor:

@@ -1,4 +1,4 @@
-"""A store with its uncommitted changes, less some beliefs, as the contents of a new store."""
+"""Copies a store into a new one, with its uncommitted changes and without some beliefs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeAlias
@@ -22,7 +22,7 @@ _SERVING = (BDI.BeliefProcess, BDI.WorldState, BDI.Justification, BDI.TimeInterv
 
 
 def fill(store: Store, quads: Iterable[Quad]) -> None:
-    """Raises RecordError unless the result fits the record's shapes."""
+    """Write quads into a new store. Raises RecordError unless the result fits the record's shapes."""
     parsed = parse_nquads(f"{s} {p} {o} {graph or ''} .\n" for s, p, o, graph in quads)
     if store.folder:
         store.oxigraph.bulk_extend(parsed)
@@ -37,7 +37,10 @@ def fill(store: Store, quads: Iterable[Quad]) -> None:
 
 
 def rewrite_without(record: Record, beliefs: Collection[Term], states: Collection[Term], rewrite: Rewrite) -> None:
-    """Leave out these beliefs, the links to them, and what served only them. Of world states, only these may go."""
+    """Rewrite the store without these beliefs, the links to them, and the nodes that served only them.
+
+    Of world states, only those in `states` may go.
+    """
     record.gather()
     record.header["clock"] = record.now.isoformat()
     if "agent" not in record.header:

@@ -12,7 +12,10 @@ _WORDS = (ENG.said, ENG.reason, ENG.changeOfMind)
 
 
 def redact_turns(record: Record, beliefs: Collection[Term], secrets: ErasedTerms) -> None:
-    """A turn may paraphrase what it was shown, and a later one what was said before. So all their words go."""
+    """Blank the text of a conversation's turns, from the first that saw or quoted something erased.
+
+    A turn may paraphrase what it was shown, and a later one what was said before. So all their words go.
+    """
     graph, tainted = record.graph, set()
     turns = sorted(graph.subjects(RDF.type, ENG.Turn), key=lambda turn: int(record.text(turn, ENG.turnNumber) or 0))
     for turn in turns:
