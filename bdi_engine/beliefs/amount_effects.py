@@ -42,7 +42,7 @@ class AmountEffects:
         record.header["amounts"] = last
         actions = (record.graph.value(record.node(f"state-{n}"), ENG.isEffectOf) for n in range(done + 1, last + 1))
         for execution in dict.fromkeys(record.get(action, BDI.isComponentOf) for action in actions if action):
-            self._take_in(execution, done)
+            self._store_changes(execution, done)
 
     def overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> list[Slot]:
         """Store the changes that a call in doubt made to numbers that were reported anew in the meantime.
@@ -68,7 +68,7 @@ class AmountEffects:
                     # What the source reported when the call began.
                     change.base = operate("+", change.base, operate("-", olds[0], holding[0], UTC), UTC)
                     changes.append(change)
-                    self._describe(change, slot, effects)
+                    self._add_evidence(change, slot, effects)
                     found.append(slot)
             for change in changes[-1:]:
                 change.before += map(list, before)
@@ -77,7 +77,7 @@ class AmountEffects:
             self._changes.save(slot, changes, execution)
         return found
 
-    def _take_in(self, execution: Term, done: int) -> None:
+    def _store_changes(self, execution: Term, done: int) -> None:
         """Store the changes of one plan execution, from its world states that are numbered above `done`."""
         effects, own = self._effects_of([execution]), dict[Slot, list[AmountChange]]()
         for effect in effects:
@@ -89,7 +89,7 @@ class AmountEffects:
                         self._add(own[slot], effect.state, statement, old)
         for slot, changes in own.items():
             if changes:
-                self._describe(last := changes[-1], slot, effects)
+                self._add_evidence(last := changes[-1], slot, effects)
                 if last.new and not (last.step or last.before or last.after):
                     # The number was set afresh, and nothing would show a source to have seen that.
                     self._changes.save(slot, [])
@@ -154,7 +154,7 @@ class AmountEffects:
             since=now,
         )
 
-    def _describe(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
+    def _add_evidence(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
         """Fill in `before`, `after` and `listed_by`: the other statements by which a source would show a change.
 
         They are what else the plan changed or, if nothing, what its parents and subgoals did.
@@ -163,14 +163,14 @@ class AmountEffects:
         intention = record.get(change.execution, ENG.carriesOut)
         things = set(record.graph.objects(record.get(intention, BDI.fulfills), ENG.isFor))
 
-        def telling(effects: list[_Effect]) -> set[Slot]:
+        def evidence_slots(effects: list[_Effect]) -> set[Slot]:
             touched = (s for effect in effects for s in (*effect.begun, *(old for _, old in effect.ended)))
             # A number that many desires share says nothing of any one of them.
             found = {s[:2] for s in touched if amount(s[2]) is None or (s[0] in things and s[0] != slot[0])} - {slot}
             return {each for each in found if each[0] in things} or found
 
-        if not (slots := telling(effects)):
-            slots = telling(effects := self._effects_of(self._related(intention)))
+        if not (slots := evidence_slots(effects)):
+            slots = evidence_slots(effects := self._effects_of(self._related(intention)))
         if not effects:
             return
         ended: list[tuple[Belief, Triple]] = []

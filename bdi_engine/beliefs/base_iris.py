@@ -94,14 +94,14 @@ class Bases:
         (document, used), index = self._parsed[content], self._record.index
         if not (used and (address := content.address or self._home)):
             return document
-        things = _things(document.triples, address) if is_whole else []
+        things = _fingerprints(document.triples, address) if is_whole else []
         if source is None:
-            self._index_things()
+            self._index_fingerprints()
             likely = Counter(each for thing in things for each in index.objects(thing, ENG.standsFor)).most_common(1)
             base = None
             for known, _ in likely:
                 noted = index.value(known, ENG.base)
-                base = text_of(noted) if noted else _trace(address, used, _addresses(self._said_by(known)))
+                base = text_of(noted) if noted else _infer_base(address, used, _addresses(self._said_by(known)))
             move = self._mover(address, base or self._at_first_home(address))
         else:
             base = self._base(source, address, used, lambda: _addresses(self._said_by(source)), is_whole)
@@ -122,7 +122,7 @@ class Bases:
         beliefs, now = self._belief_base.live_from(source), self._record.now
         return [s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now]
 
-    def _index_things(self) -> None:
+    def _index_fingerprints(self) -> None:
         """Index the fingerprints of sources that were loaded before the store noted bases. This runs only once."""
         record = self._record
         if record.header.get("things_indexed"):
@@ -133,7 +133,7 @@ class Bases:
             if subjects := {subject[1:-1] for subject, _, _ in said if subject.startswith("<file:///")}:
                 files = Counter(each.partition("#")[0] for each in sorted(subjects) if "#" in each)
                 folder = posixpath.dirname(posixpath.commonprefix([*subjects]))
-                for thing in _things(said, files.most_common(1)[0][0] if files else f"{folder}/#"):
+                for thing in _fingerprints(said, files.most_common(1)[0][0] if files else f"{folder}/#"):
                     record.index.add((thing, ENG.standsFor, source.key))
 
     def _base(self, source: Term, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
@@ -143,8 +143,10 @@ class Bases:
         if remembered and is_whole:
             return text_of(remembered)
         # A store that has not noted a base can only tell it from the IRIs that it has.
-        traced = _trace(address, used, earlier()) if not remembered and (is_whole or "home" not in header) else None
-        base = traced or self._at_first_home(address)
+        inferred = (
+            _infer_base(address, used, earlier()) if not remembered and (is_whole or "home" not in header) else None
+        )
+        base = inferred or self._at_first_home(address)
         if self._home:
             header.setdefault("home", _moving(address, base)(self._home))
         if is_whole:
@@ -181,7 +183,7 @@ class Bases:
         return address if is_left_behind or not self._home else _moving(self._home, first)(address)
 
 
-def _things(triples: Iterable[Triple], address: str) -> list[Term]:
+def _fingerprints(triples: Iterable[Triple], address: str) -> list[Term]:
     """Return fingerprints of a sample of the things that a file names by relative IRIs.
 
     Each is a digest of all that the file says of one thing. A renamed file is recognised by them. Files of one pattern,
@@ -209,7 +211,7 @@ def _moving(here: str, there: str) -> Callable[[str], str]:
     return lambda address: new + address[len(old) :] if address.startswith(old) else address
 
 
-def _trace(address: str, used: Collection[str], earlier: Collection[str]) -> str | None:
+def _infer_base(address: str, used: Collection[str], earlier: Collection[str]) -> str | None:
     """Return the address at which a file would give the most of the IRIs that its source gave earlier, if any."""
     folder, name = posixpath.split(address)
     tails = {name, *(iri.partition("#")[0][len(folder) + 1 :] for iri in used if iri.startswith(f"{folder}/"))}

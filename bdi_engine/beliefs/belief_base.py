@@ -21,7 +21,7 @@ Supports = dict[Term, dict[Term, list[Belief]]]  # by predicate, then value
 
 _SUBJECT = itemgetter(0)
 _CACHED_BELIEFS = 200_000
-_BUSY = 32  # live beliefs, beyond which those about a subject are also indexed by statement
+_INDEX_BY_STATEMENT_ABOVE = 32  # live beliefs, beyond which those about a subject are also indexed by statement
 _REASONS = {
     "load": "{source} reported it.",
     "effect": "The agent brought it about by carrying out a task.",
@@ -51,7 +51,7 @@ class BeliefBase:
         # By source. Cached, because a scan of the index is slowed by all that the store has deleted lately.
         self._live: dict[Term, dict[Term, None]] = {}
         self._notes: dict[Term, str] = {}
-        record.before_commit.append(self._trim)
+        record.before_commit.append(self._trim_caches)
 
     def new_state(self, origin: Origin, source: str, sequence: int, description: Description) -> State:
         """Record a world state. An rdfs:comment in its description justifies what it begins and ends."""
@@ -105,15 +105,15 @@ class BeliefBase:
                 record.index.add((subject, state.source_key, iri))
             else:
                 record.index.create(subject, {state.source_key: (iri,)})
-            if known and self._is_busy(subject):
+            if known and self._is_indexed_by_statement(subject):
                 self._index_statements(subject, belief)
-            elif known and sum(map(len, record.index.describe(subject).values())) > _BUSY:
+            elif known and sum(map(len, record.index.describe(subject).values())) > _INDEX_BY_STATEMENT_ABOVE:
                 record.index.add((subject, ENG.isBusy, TRUE))
                 self._supports.pop(subject, None)
                 for live in self.live_about(subject):
                     self._index_statements(subject, self.belief(live))
             elif subject in self._supports:
-                self._file(self._supports[subject], subject, belief)
+                self._add_supports(self._supports[subject], subject, belief)
         return belief
 
     def end(
@@ -145,7 +145,7 @@ class BeliefBase:
             for subject in {statement[0] for statement in over}:
                 self._record.index.remove((subject, belief.state.source_key, belief.iri))
         for subject, predicate, value in over:
-            if self._is_busy(subject):
+            if self._is_indexed_by_statement(subject):
                 self._record.index.remove((_key(subject, predicate), _key(value), belief.iri))
             values = self._supports.get(subject, {}).get(predicate, {})
             if belief in values.get(value, ()):
@@ -157,13 +157,13 @@ class BeliefBase:
         """Return, by value, the live beliefs about a subject's property. Do not change the result."""
         if subject not in self._supports:
             supports: Supports = {}
-            if self._is_busy(subject):
+            if self._is_indexed_by_statement(subject):
                 iris = {iri for _, _, iri in self._record.index.match(_key(subject, predicate), None, None)}
                 for iri in sorted(iris, key=number_of):
-                    self._file(supports, subject, self.belief(iri))
+                    self._add_supports(supports, subject, self.belief(iri))
                 return supports.get(predicate, {})
             for iri in self.live_about(subject):
-                self._file(supports, subject, self.belief(iri))
+                self._add_supports(supports, subject, self.belief(iri))
             self._supports[subject] = supports
         return self._supports[subject].get(predicate, {})
 
@@ -172,21 +172,21 @@ class BeliefBase:
         subject, predicate, value = statement
         if (known := self._supports.get(subject)) is not None:
             return known[predicate].get(value, ()) if predicate in known else ()
-        if self._is_busy(subject):
+        if self._is_indexed_by_statement(subject):
             return [self.belief(iri) for iri in self.may_support(statement)]
         return self.values(subject, predicate).get(value, ())
 
     def may_support(self, statement: Triple) -> list[Term]:
         """Return the IRIs of a few live beliefs, including all that say a statement, without reading any."""
         subject, predicate, value = statement
-        if self._is_busy(subject):
+        if self._is_indexed_by_statement(subject):
             return sorted(self._record.index.objects(_key(subject, predicate), _key(value)), key=number_of)
         return self.live_about(subject)
 
     def is_said_widely(self, statement: Triple, most: int) -> bool:
         """Return whether more than `most` live beliefs say a statement, without reading them all."""
         subject, predicate, value = statement
-        if not self._is_busy(subject):
+        if not self._is_indexed_by_statement(subject):
             return len(self.supports(statement)) > most
         return any(islice(self._record.index.match(_key(subject, predicate), _key(value), None), most, None))
 
@@ -263,14 +263,14 @@ class BeliefBase:
         for part in graph.objects(belief.iri, BDI.hasPart) if parts is None else parts:
             yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
 
-    def _is_busy(self, subject: Term) -> bool:
+    def _is_indexed_by_statement(self, subject: Term) -> bool:
         """Return whether a subject has so many live beliefs that they are also indexed by statement."""
         return bool(self._record.index.objects(subject, ENG.isBusy))
 
     def _is_over(self, belief: Belief, statement: Triple) -> bool:
         return statement in belief.until and belief.until[statement] <= max(self._record.now, belief.start)
 
-    def _file(self, supports: Supports, subject: Term, belief: Belief) -> None:
+    def _add_supports(self, supports: Supports, subject: Term, belief: Belief) -> None:
         for statement in belief.statements:
             if statement[0] == subject and not (belief.until and self._is_over(belief, statement)):
                 if statement[1] in supports:
@@ -308,7 +308,7 @@ class BeliefBase:
             self._processes[key] = self._record.process(BDI.BeliefProcess, reason, description)
         return self._processes[key]
 
-    def _trim(self) -> None:
+    def _trim_caches(self) -> None:
         self._processes = {}
         if len(self._beliefs) > _CACHED_BELIEFS:
             self._beliefs, self._supports, self._states = {}, {}, {}

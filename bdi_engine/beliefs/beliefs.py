@@ -136,7 +136,7 @@ class Beliefs:
             (belief, statement)
             for statement in ending
             for belief in belief_base.supports(statement)
-            if belief.valid(statement, now) and _gives_way(belief, statement in asserted, statement in news)
+            if belief.valid(statement, now) and _is_ended_by_effects(belief, statement in asserted, statement in news)
         )
         for belief, statements in by_belief(pairs).items():
             self._end(belief, statements, state)
@@ -225,7 +225,7 @@ class Beliefs:
 
         Call it after any change of beliefs.
         """
-        self.inference.keep_up()
+        self.inference.update_consequences()
         changes = self.current.take_changes()
         self.hub_index.note(changes)
         self.pending_changes.add(changes, self.current.size)
@@ -234,7 +234,7 @@ class Beliefs:
         return changes
 
 
-def _gives_way(belief: Belief, asserted: bool, renewed: bool) -> bool:
+def _is_ended_by_effects(belief: Belief, asserted: bool, renewed: bool) -> bool:
     """Return whether a belief's statement ends when effects retract it, replace it or say it again."""
     if belief.state.origin == "effect":
         return renewed or not asserted

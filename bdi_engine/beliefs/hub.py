@@ -54,7 +54,7 @@ class Hub:
 
         One like many before it is only counted.
         """
-        crowd = cls()
+        hub = cls()
         varied: set[Term] = set()
         classes: dict[frozenset[Trait], list[Name]] = {}  # of each look that is ordinary
         repeats: Counter[frozenset[Trait]] = Counter()
@@ -63,18 +63,18 @@ class Hub:
             if look in classes:
                 repeats[look] += 1
                 for name in classes[look]:
-                    crowd._arrive(member, name, _time_in(said))
+                    hub._arrive(member, name, _time_in(said))
                 continue
-            crowd.change(member, frozenset(), traits_of(said))
-            varied.update(predicate for predicate, _ in said if crowd.variety(predicate) > _MOST_VALUES)
+            hub.change(member, frozenset(), traits_of(said))
+            varied.update(predicate for predicate, _ in said if hub.variety(predicate) > _MOST_VALUES)
             varied.discard(RDF.type)
-            if all(name_of(trait) in crowd.common for trait in traits_of(look)):
+            if all(name_of(trait) in hub.common for trait in traits_of(look)):
                 classes[look] = [name_of(trait) for trait in traits_of(look) if trait[0] == RDF.type and trait[1]]
         for look, count in repeats.items():
-            crowd.size += count
-            for name in crowd.common.keys() & map(name_of, traits_of(look)):
-                crowd.common[name] += count
-        return crowd
+            hub.size += count
+            for name in hub.common.keys() & map(name_of, traits_of(look)):
+                hub.common[name] += count
+        return hub
 
     def change(self, member: Term, before: Set[Trait], after: Set[Trait]) -> None:
         """Update the summary for a member whose traits changed.

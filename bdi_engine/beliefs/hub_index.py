@@ -20,7 +20,7 @@ from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
 CROWD = 64  # things that share a kind of link, above which they are a hub
-_DISPERSED = CROWD // 2  # a hub that shrinks to this size is dissolved
+_DISSOLVE_AT = CROWD // 2  # a hub that shrinks to this size is dissolved
 _MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
 _TRAIT = ENG["trait/"][:-1]
 
@@ -51,7 +51,7 @@ class HubIndex:
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record, self._belief_base, self._world, self._index = record, belief_base, record.world, record.index
         self._pending: list[tuple[Triple, bool]] = []
-        record.before_commit.append(self._keep_up)
+        record.before_commit.append(self._apply_pending)
 
     def note(self, changes: Iterable[tuple[Triple, bool]]) -> None:
         """Queue changes to the world, if the index is being kept."""
@@ -63,7 +63,7 @@ class HubIndex:
         if "crowds" not in self._record.header:
             self._record.header["crowds"] = True
             self._follow(_net((statement, True) for statement in self._world.match(None, None, None)), in_order=False)
-        self._keep_up()
+        self._apply_pending()
 
     def links(self, thing: Term, *, incoming: bool) -> dict[Term, list[Term] | None]:
         """Return, by property, the terms at the other end of a thing's links; None for a hub."""
@@ -91,7 +91,7 @@ class HubIndex:
         """Return the stored hub of a kind of link, which must have one."""
         [counts] = self._side(kind.thing, kind.incoming)[kind.predicate]
         size, common, values, latest = json_of(counts)
-        listed = self._index.describe(crowd_node(kind)).items()
+        listed = self._index.describe(hub_node(kind)).items()
         rare = {name[len(_TRAIT) : -1]: set(members) for name, members in listed}
         return Hub(size, common, values, latest, rare)
 
@@ -108,8 +108,10 @@ class HubIndex:
         """Return a thing's properties and values. A property whose values are a hub comes with None."""
         if is_literal(thing):
             return set()
-        few: set[Trait] = {statement[1:] for statement in islice(self._world.match(thing, None, None), _DISPERSED + 1)}
-        if len(few) <= _DISPERSED:
+        few: set[Trait] = {
+            statement[1:] for statement in islice(self._world.match(thing, None, None), _DISSOLVE_AT + 1)
+        }
+        if len(few) <= _DISSOLVE_AT:
             return few
         links = self.links(thing, incoming=False).items()
         return {(predicate, value) for predicate, values in links for value in values or (None,)}
@@ -134,7 +136,7 @@ class HubIndex:
 
         return sorted(members, key=lambda member: (min(map(number_of, beliefs(member)), default=0), member))
 
-    def _keep_up(self) -> None:
+    def _apply_pending(self) -> None:
         if self._pending:
             pending, self._pending = self._pending, []
             self._follow(_net(pending), in_order=True)
@@ -157,10 +159,10 @@ class HubIndex:
             self._update(kind, things, moves.get(kind, {}), changes)
         for kind, members in moves.items():
             if not is_crowd(kind) and any(members.values()):
-                self._watch(kind, members if in_order else {}, new)
+                self._promote_if_large(kind, members if in_order else {}, new)
 
     def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
-        if len(said) > _DISPERSED or not all(said.values()):
+        if len(said) > _DISSOLVE_AT or not all(said.values()):
             return False
         return not any(islice(self._world.match(thing, None, None), len(said), None))
 
@@ -172,7 +174,7 @@ class HubIndex:
         moves: dict[Kind, dict[Term, bool]] = defaultdict(dict)
         for thing, said in changes.items():
             says_much = thing not in new and (
-                not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISPERSED, None))
+                not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISSOLVE_AT, None))
             )
             for (predicate, value), added in said.items():
                 if not is_literal(value):
@@ -183,7 +185,9 @@ class HubIndex:
             self._index.add((ENG.crowds, ENG.links, predicate))
         return moves
 
-    def _watch(self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]) -> None:
+    def _promote_if_large(
+        self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]
+    ) -> None:
         """Make a hub of a kind of link that has grown, if it now has enough members."""
         node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
         if not any(islice(self._members(kind), CROWD, None)):
@@ -201,22 +205,22 @@ class HubIndex:
         self._save(kind, Hub.of((member, new.get(member) or self.said_of(member)) for member in members))
 
     def _update(self, kind: Kind, things: list[Term], moved: Mapping[Term, bool], changes: _Changes) -> None:
-        crowd = self.crowd(kind)
+        hub = self.crowd(kind)
         # Those who leave go first, so that a trait whose members are all replaced is counted afresh.
         for thing in sorted(things, key=lambda thing: moved.get(thing, True)):
             if kind.is_class:
-                crowd.size += 1 if moved[thing] else -1
+                hub.size += 1 if moved[thing] else -1
                 continue
             now, said = self.said_of(thing), changes.get(thing, {})
             before = set() if moved.get(thing) else traits_of((now - said.keys()) | {t for t in said if not said[t]})
-            crowd.change(thing, before, traits_of(now) if moved.get(thing, True) else set())
-        if crowd.size <= _DISPERSED:
-            self._disperse(kind)
+            hub.change(thing, before, traits_of(now) if moved.get(thing, True) else set())
+        if hub.size <= _DISSOLVE_AT:
+            self._dissolve(kind)
             return
-        for trait in crowd.thinned:
-            if crowd.common.get(name_of(trait), RARE) <= RARE // 2 and (members := self._having(kind, trait)):
-                crowd.relist(trait, members)
-        self._save(kind, crowd)
+        for trait in hub.thinned:
+            if hub.common.get(name_of(trait), RARE) <= RARE // 2 and (members := self._having(kind, trait)):
+                hub.relist(trait, members)
+        self._save(kind, hub)
 
     def _having(self, kind: Kind, trait: Trait) -> set[Term]:
         """Return the members that have a trait, by searching the smaller of the two sets. If both are large, none."""
@@ -231,25 +235,25 @@ class HubIndex:
         things, fits = min(lists, key=lambda search: len(search[0]))
         return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
 
-    def _save(self, kind: Kind, crowd: Hub) -> None:
-        node, index = crowd_node(kind), self._index
+    def _save(self, kind: Kind, hub: Hub) -> None:
+        node, index = hub_node(kind), self._index
         listed = set(index.match(node, None, None))
-        rare = {(node, f"{_TRAIT}{name}>", member) for name, members in crowd.rare.items() for member in members}
+        rare = {(node, f"{_TRAIT}{name}>", member) for name, members in hub.rare.items() for member in members}
         for entry in listed ^ rare:
             (index.add if entry in rare else index.remove)(entry)
         counts = [
-            crowd.size,
-            crowd.common,
-            {name: count for name, count in crowd.values.items() if count},
-            crowd.latest,
+            hub.size,
+            hub.common,
+            {name: count for name, count in hub.values.items() if count},
+            hub.latest,
         ]
         index.replace(side_node(kind.thing, kind.incoming), kind.predicate, json_literal(counts))
-        if not kind.incoming and not all(is_literal(member) for found in crowd.latest.values() for _, member in found):
+        if not kind.incoming and not all(is_literal(member) for found in hub.latest.values() for _, member in found):
             index.add((ENG.crowds, ENG.lists, kind.predicate))
 
-    def _disperse(self, kind: Kind) -> None:
+    def _dissolve(self, kind: Kind) -> None:
         node, index = side_node(kind.thing, kind.incoming), self._index
-        for entry in list(index.match(crowd_node(kind), None, None)):
+        for entry in list(index.match(hub_node(kind), None, None)):
             index.remove(entry)
         index.replace(node, kind.predicate, FALSE)
         side = list(index.match(node, None, None))
@@ -284,6 +288,6 @@ def side_node(thing: Term, incoming: bool) -> Term:
     return ENG[f"{'to' if incoming else 'from'}/{digest(thing)}"]
 
 
-def crowd_node(kind: Kind) -> Term:
+def hub_node(kind: Kind) -> Term:
     """Return the index node that lists a hub's members with rare traits."""
     return ENG[f"crowd/{digest(*kind.link(''))}"]

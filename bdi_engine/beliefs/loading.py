@@ -106,15 +106,15 @@ class Loader:
 
     def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
         """Identify and read every source, work out what changes, and only then write the beliefs."""
-        heard, files = [], SourceFiles(self._record, self._belief_base)
+        loads, files = [], SourceFiles(self._record, self._belief_base)
         found = files.identify(sources, append=self._options.append, report_of=self._report_of)
         self._bases.note_names(found, append=self._options.append)
         for done, (source, contents) in enumerate(found):
             progress(f"Reading {source.name}", done, len(found))
-            heard.append(self._hear(source, contents, alone=len(found) == 1))
+            loads.append(self._read_source(source, contents, alone=len(found) == 1))
         revisions = [
             Revision(self._record, self._belief_base, source, load, report, self._functional)
-            for source, load, report in heard
+            for source, load, report in loads
             if report
         ]
         if self._options.overrule:
@@ -125,7 +125,7 @@ class Loader:
             self._restart_rivals(revisions)
         results = {
             source.name: Loaded(source.name, state=load.state.iri, file=files.taken.get(source.name, ""))
-            for source, load, _ in heard
+            for source, load, _ in loads
         }
         # Staleness is judged before any of the command is believed.
         if revisions and self._record.header["counts"].get("action"):
@@ -136,11 +136,13 @@ class Loader:
                 self._believe_all(revision, results[revision.source.name], progress)
             else:
                 self._apply(revision, overridden, results[revision.source.name], progress)
-        for source, load, report in heard:
+        for source, load, report in loads:
             self._remember(source, load, report)
         return list(results.values())
 
-    def _hear(self, source: Source, contents: Sequence[Content], *, alone: bool) -> tuple[Source, Load, Report | None]:
+    def _read_source(
+        self, source: Source, contents: Sequence[Content], *, alone: bool
+    ) -> tuple[Source, Load, Report | None]:
         """Check one source's input, and record its world state.
 
         The report is None if the same bytes can bring no news.
@@ -151,7 +153,7 @@ class Loader:
         report = None
         if not (plain and alone and fingerprint == source.digest) or options.overrule:
             report = self._report_of(contents, source)
-            self._check(source, report)
+            self._check_report(source, report)
             follow_blank_nodes(self._record, self._belief_base, source, report, options.same)
             if report.snapshot:
                 self._check_not_emptied(source, contents)
@@ -195,7 +197,7 @@ class Loader:
                 )
         source.empty_files = names
 
-    def _check(self, source: Source, report: Report) -> None:
+    def _check_report(self, source: Source, report: Report) -> None:
         """Refuse a report that names a node of the record, and note the properties that it declares functional."""
         own = f"<{self._record.namespace}"
         graph_names = ((name, RDF.type, name) for names in report.graphs.values() for name in names)
@@ -307,7 +309,7 @@ class Loader:
                 stale = [statement for statement in stretches if overridden.get((statement, state)) == time]
                 self._belief_base.end(belief, stale, time, revision.load.state, overrides=True)
                 self._stale.note_repeat(belief)
-                self._relieve_the_forgotten(stale, revision.load.state)
+                self._end_forgotten_reports(stale, revision.load.state)
             self._world.admit(belief)
         self._world.refresh(statement for _, statement, _ in revision.cuts)
         own = revision.load.state
@@ -330,7 +332,7 @@ class Loader:
                 more[RDFS.comment] = (literal(verdict.reason),)
         return self._belief_base.begin(state, start, about, statements, given, more)
 
-    def _relieve_the_forgotten(self, stale: list[Triple], cause: State) -> None:
+    def _end_forgotten_reports(self, stale: list[Triple], cause: State) -> None:
         """End forgotten sources' reports of stale statements that this load repeats.
 
         A forgotten source never withdraws a report, so the one that repeats it takes its place.

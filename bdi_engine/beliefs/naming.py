@@ -49,7 +49,10 @@ def find_thing(record: Record, name: str) -> Term:
         # Answers call a thing that an effect made by the first 8 digits of its UUID, which no index has.
         beyond_the_index |= f"{_MINTED}>" in namespaces and bool(re.fullmatch("[0-9a-f]{8}", name))
         statements = record.world.match(None, None, None)
-        read = [*islice(statements, None if beyond_the_index else _GLANCE), *record.background.match(None, None, None)]
+        read = [
+            *islice(statements, None if beyond_the_index else _GLANCE),
+            *record.background.match(None, None, None),
+        ]
         things, made = {term for triple in read for term in triple[::2] if term[0] == "<"}, f"{_MINTED}{name}-"
         found = sorted({*found, *(thing for thing in things if local_name(thing) == name or thing.startswith(made))})
         if not found:

@@ -12,14 +12,14 @@ from math import log2
 from typing import NamedTuple
 
 from bdi_engine.beliefs.hub import Hub, Name, Unusual, is_of
-from bdi_engine.beliefs.hub_index import HubIndex, Kind, crowd_node, side_node
+from bdi_engine.beliefs.hub_index import HubIndex, Kind, hub_node, side_node
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 
 MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
 MOST_THINGS = 256
 _MOST_SURVEYED = 256  # members of small kinds that are read to tell them apart
 _MOST_CLASSED = 1024  # more, of which only the classes are read
-_MOST_FROM_A_CROWD = 16
+_MOST_FROM_A_HUB = 16
 
 _LINK_WEIGHT = 0.8
 _TYPE_WEIGHT = 0.4  # a class says less about one thing than its other links do
@@ -80,7 +80,7 @@ class Surroundings:
         self._hub_index, self.support_lookup = hub_index, hub_index.support_lookup()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
         self.watched: set[Term] = set()  # the keys from `stirred_by` that could change the result
-        self._said_of, self._links, self._crowd = (
+        self._said_of, self._links, self._hub = (
             cache(hub_index.said_of),
             cache(hub_index.links),
             cache(hub_index.crowd),
@@ -112,7 +112,7 @@ class Surroundings:
         """Yield a thing's statements. Of a property whose values are a hub, only the latest."""
         self.watched.add(thing)
         for predicate, values in self._links(thing, incoming=False).items():
-            latest = (value for value, _ in self._crowd(Kind(thing, predicate, False)).newest(1)) if not values else ()
+            latest = (value for value, _ in self._hub(Kind(thing, predicate, False)).newest(1)) if not values else ()
             yield from ((thing, predicate, value) for value in values or latest)
 
     def _kinds(self, thing: Term) -> Iterator[tuple[Kind, list[Term] | None, int]]:
@@ -122,30 +122,30 @@ class Surroundings:
                 Kind(thing, predicate, incoming): ends and [end for end in ends if not is_literal(end)]
                 for predicate, ends in sorted(self._links(thing, incoming=incoming).items())
             }
-            total = sum(self._crowd(kind).size if members is None else len(members) for kind, members in kinds.items())
+            total = sum(self._hub(kind).size if members is None else len(members) for kind, members in kinds.items())
             yield from ((kind, members, total) for kind, members in kinds.items() if members != [])
 
     def _reached(self, near: Neighbour, kind: Kind, members: list[Term] | None, total: int) -> Iterator[Neighbour]:
-        crowd = self._crowd(kind) if members is None else self._survey(kind, members)
+        hub = self._hub(kind) if members is None else self._survey(kind, members)
         # Going back down the same property leads to the thing's peers. That one of those is the latest says little.
         to_peers = near.kind is not None and kind.incoming and near.kind[1:] == (kind.predicate, False)
-        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait, _) in crowd.unusual().items()}
-        for member, newest in crowd.newest(_MINORITY if to_peers else 1):
+        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait, _) in hub.unusual().items()}
+        for member, newest in hub.newest(_MINORITY if to_peers else 1):
             unusual[member] = min(unusual.get(member, newest), newest)
         if members is None:
-            self.watched |= {crowd_node(kind)} if to_peers else {crowd_node(kind), _arrivals_in(kind)}
+            self.watched |= {hub_node(kind)} if to_peers else {hub_node(kind), _arrivals_in(kind)}
             things = (thing for thing in unusual if not is_literal(thing))
-            members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_CROWD]
+            members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_HUB]
         for member in members:
-            among, trait, tie = _among(crowd.size, total), None, Tie.PLAIN if kind.incoming else Tie.POINTED_AT
+            among, trait, tie = _among(hub.size, total), None, Tie.PLAIN if kind.incoming else Tie.POINTED_AT
             if (apart := unusual.get(member)) and apart.among < among:
                 among, trait, tie = apart.among, apart.trait, Tie.PLAIN if apart.is_latest else Tie.ODD
-            if to_peers and crowd.values:
-                among *= self._remoteness(near.origin, member, crowd)
+            if to_peers and hub.values:
+                among *= self._remoteness(near.origin, member, hub)
             relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
             yield Neighbour(member, relevance, among, kind, trait, near.origin, tie if near.kind else Tie.OWN)
 
-    def _remoteness(self, thing: Term, peer: Term, crowd: Hub) -> float:
+    def _remoteness(self, thing: Term, peer: Term, hub: Hub) -> float:
         """Return a factor of 1 or more by which a peer is less relevant to a thing.
 
         An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
@@ -158,7 +158,7 @@ class Surroundings:
             if predicate == RDF.type:
                 remoteness *= _SAME_CLASS if (predicate, value) in theirs and remoteness == 1 else 1
             elif predicate in properties and (predicate, value) not in theirs:
-                remoteness *= max(crowd.variety(predicate) / _FEW_VALUES, 1)
+                remoteness *= max(hub.variety(predicate) / _FEW_VALUES, 1)
         return remoteness
 
     def _find_shared_links(self, thing: Term) -> list[tuple[Term, Term]]:
@@ -192,7 +192,7 @@ def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
     One more ordinary invoice does not affect its supplier.
     """
     hub_index.keep()
-    statements, is_crowd, crowd_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
+    statements, is_crowd, hub_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
     members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
     members.update((kind, thing) for thing in stirred for kind in hub_index.kinds_with(thing))
@@ -202,16 +202,16 @@ def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
         if not is_crowd(kind):
             stirred.add(side_node(kind.thing, incoming=True))
             continue
-        crowd = crowd_of(kind)
-        if any(thing in listed for listed in crowd.rare.values()) or thing in dict(crowd.newest(_MINORITY)):
-            stirred.add(crowd_node(kind))
-        elif thing in dict(crowd.newest(1)):
+        hub = hub_of(kind)
+        if any(thing in listed for listed in hub.rare.values()) or thing in dict(hub.newest(_MINORITY)):
+            stirred.add(hub_node(kind))
+        elif thing in dict(hub.newest(1)):
             stirred.add(_arrivals_in(kind))
     return stirred
 
 
 def _arrivals_in(kind: Kind) -> Term:
-    return f"{crowd_node(kind)[:-1]}/latest>"
+    return f"{hub_node(kind)[:-1]}/latest>"
 
 
 def _among(count: float, total: int) -> float:

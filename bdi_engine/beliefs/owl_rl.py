@@ -27,7 +27,7 @@ def closure(
     everything = Store().graph(None)
     for triple in entailed:
         everything.add(triple)
-    news = (triple for triple in entailed if well_formed(triple) and not _goes_without_saying(triple))
+    news = (triple for triple in entailed if well_formed(triple) and not _is_trivial(triple))
     return sorted(given.union(news)), sorted([*contradictions(everything, prefixes), *_ill_typed(given, prefixes)])
 
 
@@ -74,7 +74,7 @@ def _entailed(triples: set[Triple]) -> list[Triple]:
     return [(from_rdflib(s), from_rdflib(p), from_rdflib(o)) for s, p, o in graph]
 
 
-def _goes_without_saying(triple: Triple) -> bool:
+def _is_trivial(triple: Triple) -> bool:
     """Return whether a statement is true of any world, or only describes the standard vocabularies."""
     subject, predicate, value = triple
     standard = any(subject in vocabulary for vocabulary in (RDF, RDFS, OWL, XSD))

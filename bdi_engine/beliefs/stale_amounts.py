@@ -39,7 +39,7 @@ class Verdict:
     is_final: bool = True  # otherwise the same report may be news once another source has caught up
 
 
-class _Reading(NamedTuple):
+class _ReportedNumber(NamedTuple):
     """One source's report of one number."""
 
     source: Term
@@ -100,7 +100,7 @@ class StaleAmounts:
             slot, source = statement[:2], belief.state.source_key
             if statement in self._record.world and (known := self._changes.pending(slot)):
                 self._claims.names[source] = belief.state.source
-                reading = _Reading(source, slot, statement[2], belief.start, known[0].base)
+                reading = _ReportedNumber(source, slot, statement[2], belief.start, known[0].base)
                 earlier = [c for c in known if c.sequence < belief.state.sequence and source not in c.seen_by]
                 seen = self._seen(reading, earlier)
                 unseen = [c for c in known if c.sequence > belief.state.sequence or (c in earlier and c not in seen)]
@@ -117,7 +117,7 @@ class StaleAmounts:
                 value, belief = reports[-1]
                 self._claims.names[belief.state.source_key] = belief.state.source
                 previous = known[-1].base if self._sources.named(belief.state.source).loads > 1 else None
-                reading = _Reading(belief.state.source_key, slot, value, self._record.now, previous)
+                reading = _ReportedNumber(belief.state.source_key, slot, value, self._record.now, previous)
                 if unseen := self._unseen(reading, known[-1:]):
                     yield slot, self._adjusted(reading, unseen, known[-1].applied_to(self._held(slot)))
                 self._save(slot, known)
@@ -143,7 +143,7 @@ class StaleAmounts:
     def _weigh_load(self, revision: Revision, statement: Triple, known: list[AmountChange]) -> Verdict | None:
         source, slot, start = revision.source.key, statement[:2], revision.load.start
         own = [value for value, belief in self._reports(slot, start) if belief.state.source_key == source]
-        reading = _Reading(source, slot, statement[2], start, own[-1] if own else None)
+        reading = _ReportedNumber(source, slot, statement[2], start, own[-1] if own else None)
         changes = [change for change in known if source not in change.seen_by or source in self._claims.behind(change)]
         went_back = any(c.action in self._reopened and source in self._claims.behind(c) for c in changes)
         is_news = went_back or not revision.reporter(statement)
@@ -184,7 +184,7 @@ class StaleAmounts:
         same = graph.subjects(ENG.digest, self._record.get(revision.load.state.iri, ENG.digest))
         return self._belief_base.state(min(same, key=lambda state: (len(state), state))).sequence
 
-    def _outdated(self, reading: _Reading, changes: list[AmountChange], action: Term) -> Verdict:
+    def _outdated(self, reading: _ReportedNumber, changes: list[AmountChange], action: Term) -> Verdict:
         """Return the verdict on an export that is older than the agent's work.
 
         It may lack payments that it does not even list, so it never gives money back.
@@ -195,7 +195,7 @@ class StaleAmounts:
         reason = f"{self._claims.names[reading.source]} was older than the agent's work, so its amount was not news."
         return Verdict(value, reading.start, action, reason)
 
-    def _adjusted(self, reading: _Reading, unseen: list[AmountChange], value: Term | None) -> Verdict:
+    def _adjusted(self, reading: _ReportedNumber, unseen: list[AmountChange], value: Term | None) -> Verdict:
         """Return the verdict on a report that lacks some changes, with the reason in words."""
         count = "a change" if len(unseen) == 1 else f"{len(unseen):,} changes"
         name, behind = self._claims.names[reading.source], self._claims.behind(unseen[0])
@@ -214,7 +214,7 @@ class StaleAmounts:
             is_final=all(reading.source in self._claims.behind(change) for change in unseen),
         )
 
-    def _unseen(self, reading: _Reading, changes: list[AmountChange]) -> list[AmountChange]:
+    def _unseen(self, reading: _ReportedNumber, changes: list[AmountChange]) -> list[AmountChange]:
         """Note in each change what a report shows of it. Returns those that the report does not include."""
         seen, unseen = {change.action for change in self._seen(reading, changes)}, []
         for change in changes:
@@ -229,7 +229,7 @@ class StaleAmounts:
                 change.base = reading.value
         return unseen
 
-    def _seen(self, reading: _Reading, changes: list[AmountChange]) -> list[AmountChange]:
+    def _seen(self, reading: _ReportedNumber, changes: list[AmountChange]) -> list[AmountChange]:
         """Return the changes that a reported number includes, by what else its source says or by how it has moved."""
         seen, untold = list[AmountChange](), list[AmountChange]()
         for change in changes:
@@ -245,7 +245,7 @@ class StaleAmounts:
                 seen.append(change)
         return seen
 
-    def _exactly_included(self, reading: _Reading, shown: list[AmountChange], untold: list[AmountChange]) -> int:
+    def _exactly_included(self, reading: _ReportedNumber, shown: list[AmountChange], untold: list[AmountChange]) -> int:
         """Count the `untold` changes, oldest first, that lead from a source's last number exactly to this one."""
         reported, last = amount(reading.value), _steps(reading.previous or untold[0].base, shown)[-1]
         values = list(map(amount, _steps(last, untold)))
@@ -253,7 +253,7 @@ class StaleAmounts:
             return values.index(reported)
         return len(untold) if values[-1] is None and reported == amount(self._held(reading.slot)) else 0
 
-    def _has_moved(self, reading: _Reading, change: AmountChange, explained: Decimal) -> bool:
+    def _has_moved(self, reading: _ReportedNumber, change: AmountChange, explained: Decimal) -> bool:
         """Return whether a number has moved enough to show a change, beyond what other changes explain."""
         move, step = _number(reading.value) - _number(change.base) - explained, _number(change.step)
         if not change.base or (reading.previous and (step or change.is_result) and self._claims.behind(change)):
@@ -261,7 +261,7 @@ class StaleAmounts:
         # A deposit does not show that a debit is in it. A new source's first number need only be far from the old one.
         return move <= _MOST_OF * step if step < 0 and reading.previous else 2 * abs(move) > abs(step)
 
-    def _is_old(self, reading: _Reading, change: AmountChange) -> bool:
+    def _is_old(self, reading: _ReportedNumber, change: AmountChange) -> bool:
         """Return whether a change is so old that a new number is taken to include it."""
         has_waited = reading.start - datetime.fromisoformat(change.since) >= _LONGEST_LAG
         return has_waited and amount(reading.value) != amount(reading.previous) and not self._is_running(change)

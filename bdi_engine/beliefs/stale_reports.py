@@ -49,7 +49,7 @@ class StaleReports:
         if standing:
             if not any(b.valid(statement, start) for b in standing) and self._is_last(statement, start, functional):
                 return start
-        elif statement[1] in functional and self._may_repeat_the_erased(statement):
+        elif statement[1] in functional and self._may_repeat_erased_value(statement):
             return max(start, self._record.now)
         since = (time for belief in reports for time in self._replacements(belief, statement) if time > start)
         return min(since, default=None) if is_late else None
@@ -93,7 +93,7 @@ class StaleReports:
         for subject, predicate, _ in statements if any(index.match(ENG.erasedReports, None, None)) else ():
             index.remove((ENG.erasedReports, predicate, subject))
 
-    def _may_repeat_the_erased(self, statement: Triple) -> bool:
+    def _may_repeat_erased_value(self, statement: Triple) -> bool:
         subject, predicate, _ = statement
         world = self._record.world
         if not self.was_erased(subject, predicate) or statement in world:

@@ -9,14 +9,14 @@ from bdi_engine.guardrails.violation import Result
 from bdi_engine.rdf.terms import SH, Term, Triple, text_of
 
 
-def grounds(validator: Validator, result: Result) -> set[Hashable]:
+def causes_of(validator: Validator, result: Result) -> set[Hashable]:
     """Return what causes a violation, beyond its node and value. One that gains a cause counts as new."""
     shapes, shape, parameter = validator.shapes, result.shape, result.parameter
     if parameter in (SH.node, SH["and"], SH["or"]):
         inner = [
             r for m in shapes.members(shape, parameter) for r in validator.results(m, result.value or result.focus)
         ]
-        return {(found[:5], ground) for found in inner for ground in (None, *grounds(validator, found))}
+        return {(found[:5], cause) for found in inner for cause in (None, *causes_of(validator, found))}
     if parameter in (SH.lessThan, SH.lessThanOrEquals):
         return {
             value for other in shapes.values(shape, parameter) for value in validator.view.step(result.focus, other)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bdi_engine.definition.model import Definition
 from bdi_engine.definition.shape_graph import Shapes
-from bdi_engine.guardrails.causes import grounds
+from bdi_engine.guardrails.causes import causes_of
 from bdi_engine.guardrails.reach import Check, Reach
 from bdi_engine.guardrails.validator import Validator
 from bdi_engine.guardrails.view import View
@@ -56,7 +56,7 @@ class Guardrails:
         return self._report(
             (min(roots), result)
             for result, roots in found.items()
-            if len(roots) > old[result] or not grounds(after, result) <= grounds(before, result)
+            if len(roots) > old[result] or not causes_of(after, result) <= causes_of(before, result)
         )
 
     def violations(self, evaluation: EvaluationContext, as_given: Callable[[Triple], Triple]) -> list[Violation]:

@@ -70,7 +70,7 @@ class Merge:
                 theirs = tuple(held) if change.functional else ()
                 self.left_out[key_of(change)] = LeftOut(*slot, tuple(change.old), tuple(change.new), reason, theirs)
                 continue
-            if self._was_forestalled(change, old, new, there):
+            if self._has_same_value_already(change, old, new, there):
                 # Under a key of its own: a later change that builds on it does not make up for it.
                 self.left_out[*slot, *change.new] = LeftOut(*slot, tuple(change.old), tuple(change.new), _SAME)
             going = (there if change.functional and new else old) - new
@@ -99,7 +99,7 @@ class Merge:
         )
         return [triple for triple in before if triple not in after], [t for t in after if t not in before]
 
-    def _was_forestalled(self, change: Change, old: set[object], new: set[object], there: set[object]) -> bool:
+    def _has_same_value_already(self, change: Change, old: set[object], new: set[object], there: set[object]) -> bool:
         """Return whether someone else has set the same new value: two who each take 100 from 1000 both get 900."""
         is_replaced = change.functional and change.old_was_there and bool(new) and not old & new
         return is_replaced and new == there and not (self.again or self.overrule)

@@ -24,7 +24,7 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 from bdi_engine.retention.erased_terms import ERASED_TEXT, ErasedTerms
 from bdi_engine.retention.erasure_scope import ErasureScope
 from bdi_engine.retention.forgetting import Forgotten, forget_source
-from bdi_engine.retention.judgements import review, words_on
+from bdi_engine.retention.judgements import pending_commands, review
 from bdi_engine.retention.messages import redact_messages
 from bdi_engine.retention.redaction import Cases, case_of, terms_in
 from bdi_engine.retention.rewriting import Rewrite, rewrite_without
@@ -42,18 +42,18 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
         for statement in belief.overridden:
             if statement[1] in beliefs.current.functional and belief.reports(statement, record.now):
                 beliefs.stale_reports.note_erased_report(*statement[:2])
-    said = {desire: words for desire in _with_words(desires) if (words := words_on(desire))}
+    said = {desire: words for desire in _open_to_commands(desires) if (words := pending_commands(desire))}
     was_forgotten = source.forgotten
     result = forget_source(beliefs, triggers, source, erasing=True)
     triggers.notice()
     desires.save()
-    traces = ErasureScope(desires, source)
-    _refuse_if_needed(desires, traces, source)
+    scope = ErasureScope(desires, source)
+    _refuse_if_needed(desires, scope, source)
     if not was_forgotten:
-        _refuse_if_not_pushed(beliefs, traces, source)
+        _refuse_if_not_pushed(beliefs, scope, source)
 
     known = set(record.graph.subjects(RDF.type, BDI.Desire))
-    result.effects_erased = _end_effects(beliefs, traces, source)
+    result.effects_erased = _end_effects(beliefs, scope, source)
     triggers.notice()
     for iri in sorted(set(record.graph.subjects(RDF.type, BDI.Desire)) - known):
         raise InputError(
@@ -62,45 +62,45 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
             "First load what shows the goal to be met, or forget the source that makes it wanted."
         )
     desires.save()
-    traces.tainted |= Cases(record).citing(traces.statements)
-    traces.keep_lineage()
-    needed = _release(desires, triggers, traces)
+    scope.tainted |= Cases(record).citing(scope.statements)
+    scope.keep_lineage()
+    needed = _release(desires, triggers, scope)
     result.lapsed = [
-        f"{kind} on {_title(desire, record, traces.secrets)}"
+        f"{kind} on {_title(desire, record, scope.secrets)}"
         for desire, words in said.items()
-        for kind in sorted(words - words_on(desire))
+        for kind in sorted(words - pending_commands(desire))
     ]
     desires.save()
 
-    _drop_alarms(desires)
-    Cases(record).redact(traces.tainted, traces.statements, traces.secrets, needed)
-    redact_messages(record, source, traces)
-    redact_turns(record, traces.statements, traces.secrets)
-    erase_from_habits(record, traces.secrets)
+    _drop_timers(desires)
+    Cases(record).redact(scope.tainted, scope.statements, scope.secrets, needed)
+    redact_messages(record, source, scope)
+    redact_turns(record, scope.statements, scope.secrets)
+    erase_from_habits(record, scope.secrets)
     AmountChanges(record).erase(
         source.key,
-        rests_on_it=lambda action: case_of(record, action) in traces.tainted,
-        quotes_it=lambda data: any(term in traces.secrets for term in terms_in(data) if not record.owns(term)),
+        rests_on_it=lambda action: case_of(record, action) in scope.tainted,
+        quotes_it=lambda data: any(term in scope.secrets for term in terms_in(data) if not record.owns(term)),
     )
-    gone = {node for iri, statements in traces.statements.items() for node in _trim(record, iri, statements)}
+    gone = {node for iri, statements in scope.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.graph.subjects(ENG.source, literal(source.name))):
         record.graph.replace(state, ENG.repeated)
         record.graph.replace(state, ENG.digest)
-    _clean_index(record, traces)
+    _clean_index(record, scope)
     UrgencyIndex(record).recompute()
-    result.erased = len(gone & traces.statements.keys())
+    result.erased = len(gone & scope.statements.keys())
     rewrite_without(record, gone, (), rewrite)
     return result
 
 
-def _refuse_if_needed(desires: Desires, traces: ErasureScope, source: Source) -> None:
-    erased = {" ".join(statement) for statement in chain.from_iterable(traces.statements.values())}
-    for desire in map(desires.get, sorted({*traces.tainted, *desires.with_status(Status.IN_DOUBT)})):
+def _refuse_if_needed(desires: Desires, scope: ErasureScope, source: Source) -> None:
+    erased = {" ".join(statement) for statement in chain.from_iterable(scope.statements.values())}
+    for desire in map(desires.get, sorted({*scope.tainted, *desires.with_status(Status.IN_DOUBT)})):
         frame = desire.frame
         if not frame or not (desire.retry or desire.status not in (Status.FAILED, Status.UNCONFIRMED)):
             continue
         overwritten = frame.call.before.items() if frame.call else ()
-        if desire.iri in traces.tainted or any(f"{slot} {v}" in erased for slot, values in overwritten for v in values):
+        if desire.iri in scope.tainted or any(f"{slot} {v}" in erased for slot, values in overwritten for v in values):
             raise InputError(
                 f"{printable(source.name)} cannot be erased yet: the intention of {_title(desire, desires.record)} is "
                 "open, and needs its values. Let that end first; `bdi status` says what it waits for. "
@@ -108,10 +108,10 @@ def _refuse_if_needed(desires: Desires, traces: ErasureScope, source: Source) ->
             )
 
 
-def _refuse_if_not_pushed(beliefs: Beliefs, traces: ErasureScope, source: Source) -> None:
+def _refuse_if_not_pushed(beliefs: Beliefs, scope: ErasureScope, source: Source) -> None:
     if (pushed := pushed_up_to(beliefs.record)) is None:
         return
-    states = (beliefs.belief_base.belief(iri).state for iri in traces.statements)
+    states = (beliefs.belief_base.belief(iri).state for iri in scope.statements)
     if any(state.origin == "effect" and number_of(state.iri) > pushed for state in states):
         raise InputError(
             f"{printable(source.name)} cannot be erased yet: effects that quote it have not been pushed, and would be "
@@ -119,44 +119,44 @@ def _refuse_if_not_pushed(beliefs: Beliefs, traces: ErasureScope, source: Source
         )
 
 
-def _end_effects(beliefs: Beliefs, traces: ErasureScope, source: Source) -> int:
+def _end_effects(beliefs: Beliefs, scope: ErasureScope, source: Source) -> int:
     """End the agent's effects that quote the source. Returns the number of their statements that are to be erased."""
     record, belief_base = beliefs.record, beliefs.belief_base
-    effects = [belief for belief in map(belief_base.belief, traces.statements) if belief.state.origin == "effect"]
+    effects = [belief for belief in map(belief_base.belief, scope.statements) if belief.state.origin == "effect"]
     note = next(
         state
         for state in map(belief_base.state, record.graph.subjects(ENG.source, literal(source.name)))
         if state.sequence == beliefs.sources.named(source.name).forgotten_at
     )
     for belief in effects:
-        if holding := [statement for statement in traces.statements[belief.iri] if belief.valid(statement, record.now)]:
+        if holding := [statement for statement in scope.statements[belief.iri] if belief.valid(statement, record.now)]:
             belief_base.end(belief, holding, record.now, note)
             beliefs.current.refresh(holding)
     # Rules start afresh, and so let go of the times and bad values that they were watching.
     beliefs.inference.set_rules(rules_at(record, None))
     beliefs.settle()
-    return sum(len(traces.statements[belief.iri]) for belief in effects)
+    return sum(len(scope.statements[belief.iri]) for belief in effects)
 
 
-def _with_words(desires: Desires) -> list[Desire]:
+def _open_to_commands(desires: Desires) -> list[Desire]:
     """Return the desires that may hold a person's decision, approval or retry, a choice or a proposal."""
     statuses = (Status.PENDING, Status.UNDECIDED, Status.UNAPPROVED, Status.UNCONFIRMED, Status.FAILED)
     return [desires.get(iri) for status in statuses for iri in sorted(desires.with_status(status))]
 
 
-def _release(desires: Desires, triggers: TriggerMatcher, traces: ErasureScope) -> dict[Term, set[Term]]:
+def _release(desires: Desires, triggers: TriggerMatcher, scope: ErasureScope) -> dict[Term, set[Term]]:
     """Drop what desires kept for later, if it came from the source. Returns the terms of what each still keeps."""
-    for desire in map(desires.get, sorted(traces.tainted)):
-        if any(thing in traces.secrets for thing in desire.key):
+    for desire in map(desires.get, sorted(scope.tainted)):
+        if any(thing in scope.secrets for thing in desire.key):
             if not desire.status.ended:
                 desires.end(desire, Status.DROPPED, "it is no longer wanted")
             desire.lapsed, desire.retry = True, None
             desires.wait(desire, [])
-    waiting = [desire for desire in _with_words(desires) if not desire.status.ended and desire.frame is None]
-    return {desire.iri: review(desires, triggers.conditions, desire, traces) for desire in waiting}
+    waiting = [desire for desire in _open_to_commands(desires) if not desire.status.ended and desire.frame is None]
+    return {desire.iri: review(desires, triggers.conditions, desire, scope) for desire in waiting}
 
 
-def _drop_alarms(desires: Desires) -> None:
+def _drop_timers(desires: Desires) -> None:
     """Clear the desires' timers, whose times come from the data. The next run sets those that it needs again."""
     desires.beliefs.pending_changes.add_everything()
     desires.record.gather()
@@ -178,16 +178,16 @@ def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
     return emptied
 
 
-def _clean_index(record: Record, traces: ErasureScope) -> None:
+def _clean_index(record: Record, scope: ErasureScope) -> None:
     """Remove the index entries that hold an erased term or statement."""
-    index, secrets = record.index, traces.secrets
-    erased = set(chain.from_iterable(traces.statements.values()))
+    index, secrets = record.index, scope.secrets
+    erased = set(chain.from_iterable(scope.statements.values()))
     things = {thing for _, _, thing in record.graph.match(None, ENG.about, None) if thing not in secrets}
     namespaces = {thing[: max(map(thing.rfind, "#/:")) + 1] + ">" for thing in things}
 
     def is_secret(term: Term) -> bool:
         if record.owns(term):
-            return term in traces.statements and not record.store.read(term)
+            return term in scope.statements and not record.store.read(term)
         return term not in ENG and term in secrets
 
     def tells(item: Any) -> bool:
@@ -202,7 +202,7 @@ def _clean_index(record: Record, traces: ErasureScope) -> None:
         if predicate == ENG.namespace:
             stays = value in namespaces
         elif subject == ENG.overtaken:
-            stays = case_of(record, json_of(value)[0]) not in traces.tainted and not tells(json_of(value))
+            stays = case_of(record, json_of(value)[0]) not in scope.tainted and not tells(json_of(value))
         elif is_literal(value) and value[1] in "[{" and predicate != ENG.waitsWith:
             items = json_of(value)
             stays = not tells(items) and not any(map(tells, items))

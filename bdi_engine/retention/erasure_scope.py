@@ -11,7 +11,7 @@ from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.retention.erased_terms import ErasedTerms, terms_written_in
-from bdi_engine.retention.lineage import Lineage, Making
+from bdi_engine.retention.lineage import Lineage, MadeValue
 from bdi_engine.retention.redaction import Cases, case_of
 
 
@@ -29,7 +29,7 @@ class ErasureScope:
         self.statements = {b.iri: set(b.statements) for b in self._beliefs if b.state.source_key == source.key}
         self.cases = Cases(self._record)
         self._lineage = Lineage(desires)
-        self._spoiled: set[Making] = set()  # made from a secret
+        self._spoiled: set[MadeValue] = set()  # made from a secret
         public, own = self._known_otherwise()
         self._follow_derivations()
         said = ErasedTerms(self._erased_terms(), public | own, self._record.prefixes())
@@ -37,13 +37,13 @@ class ErasureScope:
             self._follow_derivations()
             spoiled = {value for _, value in self._spoiled} - public
             # Two patients' names may give the same greeting.
-            sound = {making[1] for making in self._lineage.inputs.keys() - self._spoiled if making[1] not in said}
-            self._weigh(public | sound | (own - spoiled))
-            if not (self._follow_makings(spoiled) | self._follow_effects(spoiled)):
+            sound = {made[1] for made in self._lineage.inputs.keys() - self._spoiled if made[1] not in said}
+            self._find_secrets(public | sound | (own - spoiled))
+            if not (self._follow_made_values(spoiled) | self._follow_effects(spoiled)):
                 break
         staying = (s for b in self._beliefs for s in b.statements if s not in self.statements.get(b.iri, ()))
         self.staying = public | _terms(staying)
-        self._weigh(self.staying | sound | (own - spoiled))
+        self._find_secrets(self.staying | sound | (own - spoiled))
 
     def keep_lineage(self) -> None:
         """Store the lineage that a later erasing will need, before this one removes its evidence.
@@ -51,9 +51,9 @@ class ErasureScope:
         An effect may stay only because another source says the same. It must go if that one is erased too.
         """
         inputs = {
-            making: {making[1]} if making in self._spoiled else values
-            for making, values in self._lineage.inputs.items()
-            if making[0] in self.tainted or making in self._lineage.kept
+            made: {made[1]} if made in self._spoiled else values
+            for made, values in self._lineage.inputs.items()
+            if made[0] in self.tainted or made in self._lineage.kept
         }
         for case in self.tainted:
             for term in self.cases.quoted(case, self.statements):
@@ -65,12 +65,12 @@ class ErasureScope:
             for statement in set(belief.statements) - self.statements.get(belief.iri, set())
         )
         in_use.update(thing for _, _, thing in self._record.graph.match(None, ENG.isFor, None))
-        self._lineage.keep({making: values for making, values in inputs.items() if making[1] in in_use})
+        self._lineage.keep({made: values for made, values in inputs.items() if made[1] in in_use})
 
     def _erased_terms(self) -> set[Term]:
         return _terms(chain.from_iterable(self.statements.values()))
 
-    def _weigh(self, public: set[Term]) -> None:
+    def _find_secrets(self, public: set[Term]) -> None:
         """Recompute `secrets` and `tainted`, given the terms that may stay."""
         terms = self._erased_terms() | {value for _, value in self._spoiled}
         self.secrets = ErasedTerms(terms, public, self._record.prefixes())
@@ -85,7 +85,7 @@ class ErasureScope:
         for version in record.graph.subjects(RDF.type, ENG.Definition):
             public.update(terms_written_in(self._versions[version]))
         # What was quoted from a source that has since been erased is not the agent's own either.
-        heard = {making[1] for making in self._lineage.kept if making[1] in self._lineage.inputs[making]}
+        heard = {made[1] for made in self._lineage.kept if made[1] in self._lineage.inputs[made]}
         own: set[Term] = set()
         for belief in self._beliefs:
             if belief.iri in self.statements:
@@ -112,12 +112,12 @@ class ErasureScope:
                 self.statements.setdefault(iri, set()).add(statement)
                 waiting.append((iri, statement))
 
-    def _follow_makings(self, spoiled: set[Term]) -> bool:
+    def _follow_made_values(self, spoiled: set[Term]) -> bool:
         """Mark the values that were made from a secret. Returns whether any are new."""
         found = {
-            making
-            for making, inputs in self._lineage.inputs.items()
-            if making not in self._spoiled and (making[0] in self.tainted or making in self._lineage.kept)
+            made
+            for made, inputs in self._lineage.inputs.items()
+            if made not in self._spoiled and (made[0] in self.tainted or made in self._lineage.kept)
             if any(term in self.secrets or term in spoiled for term in inputs)
         }
         self._spoiled |= found

@@ -12,7 +12,7 @@ from bdi_engine.retention.erasure_scope import ErasureScope
 from bdi_engine.retention.redaction import terms_in
 
 
-def words_on(desire: Desire) -> set[str]:
+def pending_commands(desire: Desire) -> set[str]:
     """Return which of "decision", "approval" and "retry" a person has given for the next run to act on."""
     said = {
         "decision": (desire.choice or {}).get("word"),
@@ -22,16 +22,16 @@ def words_on(desire: Desire) -> set[str]:
     return {kind for kind, word in said.items() if word}
 
 
-def review(desires: Desires, conditions: Conditions, desire: Desire, traces: ErasureScope) -> set[Term]:
+def review(desires: Desires, conditions: Conditions, desire: Desire, scope: ErasureScope) -> set[Term]:
     """Keep an open desire's choice and proposal if they hold without the source. Returns the terms that they need."""
-    tainted, had = desire.iri in traces.tainted, (desire.choice, desire.proposal)
+    tainted, had = desire.iri in scope.tainted, (desire.choice, desire.proposal)
     if any(had):
         options = find_options(desires, conditions, desire)
         if desire.choice and tainted:
             holds = Chooser(desires, conditions, None).standing_choice(desire, options)
-            if not holds or not traces.statements.keys().isdisjoint(desire.choice["cites"]):
+            if not holds or not scope.statements.keys().isdisjoint(desire.choice["cites"]):
                 desire.choice = desire.proposal = None
-        if desire.proposal and not _still_offered(desires, desire, options, traces):
+        if desire.proposal and not _still_offered(desires, desire, options, scope):
             desire.proposal = None
     if tainted:
         desire.memory = desire.waited_on = None
@@ -41,12 +41,12 @@ def review(desires: Desires, conditions: Conditions, desire: Desire, traces: Era
     return set(terms_in([desire.proposal, desire.choice and desire.choice["cites"]]))
 
 
-def _still_offered(desires: Desires, desire: Desire, options: Options, traces: ErasureScope) -> bool:
+def _still_offered(desires: Desires, desire: Desire, options: Options, scope: ErasureScope) -> bool:
     """Return whether the proposal comes out the same without the source, and make it cite the beliefs that stay."""
     assert desire.proposal
     for option in () if options.unsure else options.applicable:
         proposal = plan_proposal(desires, desire, option.plan, option.name, option.solution)
         if proposal["fingerprint"] == desire.proposal["fingerprint"]:
             desire.proposal.update(proposal)
-            return not any(term in traces.secrets for term in terms_in(proposal))
+            return not any(term in scope.secrets for term in terms_in(proposal))
     return False

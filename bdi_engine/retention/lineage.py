@@ -14,7 +14,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.retention.erased_terms import ERASED
 from bdi_engine.retention.redaction import is_plain_value
 
-Making: TypeAlias = tuple[Term, Term]  # a desire, and a value that it made
+MadeValue: TypeAlias = tuple[Term, Term]  # a desire, and a value that it made
 _Inputs: TypeAlias = dict[str, set[Term]]  # by variable: the values that were read to arrive at it
 
 _ARITHMETIC = ("+", "-", "*", "/", "SUM", "COUNT", "AVG")
@@ -30,7 +30,7 @@ class Lineage:
     def __init__(self, desires: Desires) -> None:
         self._record = record = desires.record
         self._versions = desires.versions
-        self.inputs: dict[Making, set[Term]] = {}
+        self.inputs: dict[MadeValue, set[Term]] = {}
         self._computed: dict[Term, dict[str, bool]] = {}  # by action
         for entry in record.index.objects(ENG.lineage, ENG.entry):
             case, value, *inputs = json_of(entry)
@@ -46,9 +46,9 @@ class Lineage:
             return False
         return computed[predicate] or datatype_of(value) == XSD.boolean
 
-    def keep(self, inputs: dict[Making, set[Term]]) -> None:
+    def keep(self, inputs: dict[MadeValue, set[Term]]) -> None:
         """Store entries for a later erasing, in place of those stored before."""
-        entries = (json_literal([*making, *sorted(values)]) for making, values in inputs.items())
+        entries = (json_literal([*made, *sorted(values)]) for made, values in inputs.items())
         self._record.index.replace(ENG.lineage, ENG.entry, *entries)
 
     def _follow_desire(self, case: Term) -> None:

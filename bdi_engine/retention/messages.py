@@ -12,7 +12,7 @@ from bdi_engine.retention.erasure_scope import ErasureScope
 from bdi_engine.retention.redaction import case_of, is_plain_value, terms_in
 
 
-def redact_messages(record: Record, source: Source, traces: ErasureScope) -> None:
+def redact_messages(record: Record, source: Source, scope: ErasureScope) -> None:
     """Blank the messages that came from the source or quote it. Raises InputError if one is still in the outbox.
 
     Each keeps its name, which is a digest, so that it still takes effect only once.
@@ -24,8 +24,8 @@ def redact_messages(record: Record, source: Source, traces: ErasureScope) -> Non
         terms = [*terms_in(envelope), *([recipient] if recipient else [])]
         if not (
             graph.value(node, ENG.receivedFrom) == sender
-            or (cause and case_of(record, cause) in traces.tainted)
-            or any(term in traces.statements or (term in traces.secrets and not is_plain_value(term)) for term in terms)
+            or (cause and case_of(record, cause) in scope.tainted)
+            or any(term in scope.statements or (term in scope.secrets and not is_plain_value(term)) for term in terms)
         ):
             continue
         if record.text(node, ENG.delivery) == WAITING:
@@ -35,5 +35,5 @@ def redact_messages(record: Record, source: Source, traces: ErasureScope) -> Non
             )
         kept = {name: envelope[name] for name in ("answers", "reply") if name in envelope}
         graph.replace(node, ENG.message, json_literal({**kept, "erased": True}))
-        if recipient and recipient in traces.secrets:
+        if recipient and recipient in scope.secrets:
             graph.replace(node, ENG.recipient, ERASED)

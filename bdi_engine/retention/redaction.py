@@ -184,7 +184,7 @@ class _Redaction:
                 return []
             if name == "recalled":
                 data = [item for item in data if item["node"] not in self._withdrawn]
-            return [self.data(item, name) for item in data if not self._quotes_the_erased(item)]
+            return [self.data(item, name) for item in data if not self._cites_erased_belief(item)]
         if not isinstance(data, dict):
             return data
         if name == "arguments":  # an action may call a parameter `text` or `source`, and its value is no author's
@@ -205,13 +205,13 @@ class _Redaction:
             return ERASED in map(self.term, key.split(" "))
         return key in self._beliefs or (key == "deadline" and self._whole)
 
-    def _quotes_the_erased(self, item: Any) -> bool:
+    def _cites_erased_belief(self, item: Any) -> bool:
         belief = item.get("belief") if isinstance(item, dict) else item[3] if _is_row(item) else None
         return belief in self._beliefs
 
     def _cited(self, data: Any) -> Iterator[Term]:
         """Yield the terms of statements that are quoted from the background, or from a belief that stays."""
-        if self._quotes_the_erased(data):
+        if self._cites_erased_belief(data):
             return
         if _is_row(data) or (isinstance(data, dict) and "belief" in data):
             yield from terms_in(data)

@@ -33,7 +33,7 @@ class Link(NamedTuple):
     """An inference from one statement to another, as by rdfs:subClassOf."""
 
     kind: str
-    grounds: tuple[Triple, ...]  # the axiom, then what else had to be read to understand it
+    basis: tuple[Triple, ...]  # the axiom, then what else had to be read to understand it
     source: Form
     target: Form
     flips: bool = False  # the premise's value is the conclusion's subject
@@ -45,20 +45,20 @@ class Link(NamedTuple):
     def forwards(self, world: Statements, premise: Triple) -> Iterator[Conclusion]:
         """Yield what follows from a premise."""
         subject, value = (premise[2], premise[0]) if self.flips else (premise[0], premise[2])
-        yield (subject, self.target[0], self.target[1] or value), Derivation((premise, *self.grounds), self.kind)
+        yield (subject, self.target[0], self.target[1] or value), Derivation((premise, *self.basis), self.kind)
 
     def backwards(self, world: Statements, conclusion: Triple) -> Derivation | None:
         """Return a derivation of a conclusion, if the world has a premise for it."""
         near, far = conclusion[0], self.source[1] if self.target[1] else conclusion[2]
         found = world.match(far, self.source[0], near) if self.flips else world.match(near, self.source[0], far)
-        return next((Derivation((premise, *self.grounds), self.kind) for premise in found), None)
+        return next((Derivation((premise, *self.basis), self.kind) for premise in found), None)
 
 
 class Chain(NamedTuple):
     """An inference from a path of several statements to one between its ends, as for a transitive property."""
 
     kind: str
-    grounds: tuple[Triple, ...]
+    basis: tuple[Triple, ...]
     legs: tuple[Leg, ...]
     target: Form
 
@@ -74,14 +74,14 @@ class Chain(NamedTuple):
                 back = tuple((earlier, not way) for earlier, way in reversed(self.legs[:place]))
                 for start, before in _walks(world, near, back) if ends else ():
                     for end, after in ends:
-                        premises = (*before[::-1], premise, *after, *self.grounds)
+                        premises = (*before[::-1], premise, *after, *self.basis)
                         yield (start, self.target[0], end), Derivation(premises, self.kind)
 
     def backwards(self, world: Statements, conclusion: Triple) -> Derivation | None:
         (name, forwards), end = self.legs[-1], conclusion[2]
         for node, way in _walks(world, conclusion[0], self.legs[:-1]):
             for last in world.match(node, name, end) if forwards else world.match(end, name, node):
-                return Derivation((*way, last, *self.grounds), self.kind)
+                return Derivation((*way, last, *self.basis), self.kind)
         return None
 
 
@@ -117,20 +117,20 @@ def inferences_of(axiom: Triple, world: Statements) -> list[Inference]:
         return [link] if kind == "subclass" else [link, link._replace(source=link.target, target=link.source)]
     found: list[Inference] = []
     for (name, forwards), read in _readings(subject, world):
-        grounds, form = (axiom, *read), (name, None)
+        basis, form = (axiom, *read), (name, None)
         if kind in ("domain", "range"):
-            found.append(Link(kind, grounds, form, (TYPE, value), flips=forwards == (kind == "range")))
+            found.append(Link(kind, basis, form, (TYPE, value), flips=forwards == (kind == "range")))
         elif kind == "symmetric":
-            found.append(Link(kind, grounds, form, form, flips=True))
+            found.append(Link(kind, basis, form, form, flips=True))
         elif kind == "transitive":
-            found.append(Chain(kind, grounds, ((name, True), (name, True)), form))
+            found.append(Chain(kind, basis, ((name, True), (name, True)), form))
         elif kind == "chain":
             for legs, cells in _chains(value, world):
                 way_round = legs if forwards else tuple((leg, not way) for leg, way in reversed(legs))
-                found.append(Chain(kind, (*grounds, *cells), way_round, form))
+                found.append(Chain(kind, (*basis, *cells), way_round, form))
         else:
             for (other, way), more in _readings(value, world):
-                link = Link(kind, (*grounds, *more), form, (other, None), (forwards != way) != (kind == "inverse"))
+                link = Link(kind, (*basis, *more), form, (other, None), (forwards != way) != (kind == "inverse"))
                 found.append(link)
                 found += [] if kind == "subproperty" else [link._replace(source=link.target, target=link.source)]
     return found

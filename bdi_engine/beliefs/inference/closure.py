@@ -13,7 +13,7 @@ from bdi_engine.rdf.terms import Term, Triple
 
 
 class _NothingDerived:
-    """The `Grounds` of a world in which nothing has been derived yet."""
+    """The `PriorSupport` of a world in which nothing has been derived yet."""
 
     def derivation(self, statement: Triple) -> Derivation | None:
         return None

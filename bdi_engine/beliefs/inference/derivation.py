@@ -19,7 +19,7 @@ class Derivation(NamedTuple):
 Conclusion = tuple[Triple, Derivation]
 
 
-class Grounds(Protocol):
+class PriorSupport(Protocol):
     """Tells a round of inference why each statement held when the round began."""
 
     def derivation(self, statement: Triple) -> Derivation | None: ...

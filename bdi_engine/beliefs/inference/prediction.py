@@ -25,8 +25,8 @@ class Prediction:
 
 
 @dataclass
-class _GroundsAfter:
-    """The `Grounds` of the world as it would be after a change."""
+class _SupportAfterChange:
+    """The `PriorSupport` of the world as it would be after a change."""
 
     world: WorldWithConsequences
     added: Collection[Triple]
@@ -56,7 +56,7 @@ def predict(
     removed = {statement for statement in change.removed if not world.derived_by(statement)}
     after = evaluation.over(Patched(world.graph, added, removed))
     with doubts.trial() as unknown:
-        inference = Round(theory, after, world.size, _GroundsAfter(world, asserted, change.removed), doubts)
+        inference = Round(theory, after, world.size, _SupportAfterChange(world, asserted, change.removed), doubts)
         for statement in sorted(removed):
             inference.note(statement, added=False)
         for statement in added:

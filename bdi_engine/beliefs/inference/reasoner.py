@@ -10,10 +10,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
-from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, Grounds
+from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, PriorSupport
 from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
-from bdi_engine.beliefs.inference.rules import Allowance, Head, Seeds, distinct
+from bdi_engine.beliefs.inference.rules import Head, RecursionLimit, Seeds, distinct
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
 from bdi_engine.definition.model import Rule
@@ -59,7 +59,7 @@ class _Progress:
     missing: int = 0  # of the statements that went
     unknown: int = 0  # of those that became unknown
     whole: bool = False  # to be held against the whole world, whatever has changed
-    allowance: Allowance | None = None
+    limit: RecursionLimit | None = None
 
 
 class Round:
@@ -73,10 +73,10 @@ class Round:
         theory: Theory,
         evaluation: EvaluationContext,
         world_size: int,
-        grounds: Grounds,
+        support: PriorSupport,
         doubts: Doubts,
     ) -> None:
-        self._theory, self._schema, self._grounds = theory, theory.schema, grounds
+        self._theory, self._schema, self._support = theory, theory.schema, support
         self._size, self._doubts = world_size, doubts
         self._world = self._schema.world = Draft(evaluation.world)
         self._both = Draft(self._world)  # with all that has gone
@@ -134,7 +134,7 @@ class Round:
             derivation = self._derivation(statement)
             assert derivation
             self.withdrawn[statement] = derivation
-        if self._grounds.is_given(statement):
+        if self._support.is_given(statement):
             self._suspects.append(statement)
         else:
             self._world.remove(statement)
@@ -142,7 +142,7 @@ class Round:
 
     def run(self) -> None:
         while True:
-            self._withdraw_the_unfounded()
+            self._withdraw_unsupported()
             self._apply_axioms()
             if not self._progress:
                 return
@@ -154,7 +154,7 @@ class Round:
     def _derivation(self, statement: Triple) -> Derivation | None:
         if statement in self.derived or statement in self.withdrawn:
             return self.derived.get(statement)
-        return self._grounds.derivation(statement)
+        return self._support.derivation(statement)
 
     def _seeds_of_unknown(self, rule: Rule, start: int, *, gains: bool) -> Iterator[Bindings]:
         """Return the seeds of the statements that have become unknown, from a place in their list on."""
@@ -162,7 +162,7 @@ class Round:
         added = (((s, name, o), True) for s, p, o in self._doubts.added[start:] for name in (read if p == ANY else [p]))
         return rule.when.seeds(self._with_gone, Delta(added), gains=gains)
 
-    def _withdraw_the_unfounded(self) -> None:
+    def _withdraw_unsupported(self) -> None:
         start, self._checked_unknown = self._checked_unknown, len(self._doubts.added)
         for rule in self._theory.heads if start < self._checked_unknown else ():
             self._withdraw_solutions(rule, distinct(self._seeds_of_unknown(rule, start, gains=False)))
@@ -170,7 +170,7 @@ class Round:
             suspects, self._suspects = dict.fromkeys(self._suspects), []
             delta, self._checked = Delta(self._log[self._checked :] if self._progress else ()), len(self._log)
             for statement in self._concluded_by_axioms(suspects):
-                self._withdraw_if_fallen(statement, suspects)
+                self._withdraw_if_unsupported(statement, suspects)
             if not self._progress:
                 continue
             recited = Delta((statement, False) for statement in suspects if statement not in self._gone)
@@ -181,7 +181,7 @@ class Round:
                     sites = (site for site in rule.when.sites(frozenset()) if site.positive is not False)
                     seeds = distinct(s for site in sites for s in site.seeds(self._with_gone, recited, gains=False))
                     for statement in head.concluded_from(self._with_gone, seeds):
-                        self._withdraw_if_fallen(statement, suspects)
+                        self._withdraw_if_unsupported(statement, suspects)
 
     def _concluded_by_axioms(self, premises: Collection[Triple]) -> dict[Triple, None]:
         schema, both = self._schema, self._both
@@ -189,14 +189,14 @@ class Round:
         resting = {inference: None for premise in premises for inference in schema.resting_on(premise)}
         return found | {statement: None for inference in resting for statement, _ in conclusions(inference, both)}
 
-    def _withdraw_if_fallen(self, statement: Triple, suspects: Collection[Triple]) -> None:
+    def _withdraw_if_unsupported(self, statement: Triple, suspects: Collection[Triple]) -> None:
         derivation = self._derivation(statement) if well_formed(statement) else None
         if derivation is None:
             return
         # A derivation of this round cites no beliefs yet, so it falls only with its premises.
         cited = (pair for pair in zip(derivation.premises, derivation.cited, strict=False) if pair[0] in suspects)
         if not self._gone.isdisjoint(derivation.premises) or not all(
-            self._grounds.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
+            self._support.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
         ):
             self.withdraw(statement)
 
@@ -251,14 +251,14 @@ class Round:
             seeds += (seed for s in self._missing[progress.missing :] if s in self._gone for seed in head.seeds_for(s))
         progress.changes, progress.missing, progress.whole = before, len(self._missing), False
         if seeds and rule.when.computed and is_recursive:
-            progress.allowance = progress.allowance or Allowance(rule, self._size, self._theory.name)
-            progress.allowance.spend_round()
+            progress.limit = progress.limit or RecursionLimit(rule, self._size, self._theory.name)
+            progress.limit.spend_round()
         found: dict[Triple, Derivation] = {}
         for seed in distinct(seeds):
             matches = rule.when.solve(self._evaluation, seed=seed)
             doubts.replace(rule, seed, matches.doubtful_rows, is_recursive=is_recursive)
-            if progress.allowance:
-                progress.allowance.spend(matches.solutions)
+            if progress.limit:
+                progress.limit.spend(matches.solutions)
             for solution in matches.solutions:
                 for statement, derivation in head.conclusions(solution):
                     found.setdefault(statement, derivation)

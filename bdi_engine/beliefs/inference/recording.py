@@ -13,7 +13,7 @@ from bdi_engine.record.vocabulary import ENG
 INFERENCE = "inference"  # the source of what is derived
 
 
-def leave_out_the_unchanged(
+def drop_unchanged(
     world: WorldWithConsequences, withdrawn: dict[Triple, Derivation], derived: dict[Triple, Derivation]
 ) -> None:
     """Remove from both dicts each statement that was derived again just as before, so that it keeps its belief."""
@@ -25,7 +25,7 @@ def leave_out_the_unchanged(
                 del withdrawn[statement], derived[statement]
 
 
-def believe(
+def record_round(
     record: Record,
     belief_base: BeliefBase,
     world: WorldWithConsequences,

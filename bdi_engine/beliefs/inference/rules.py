@@ -65,7 +65,7 @@ class Seeds:
         )
 
 
-class Allowance:
+class RecursionLimit:
     """Stops a recursive rule that keeps computing new values. Any other rule ends by itself."""
 
     def __init__(self, rule: Rule, world_size: int, name: Callable[[Term], str]) -> None:

@@ -33,7 +33,7 @@ class Schema:
         self._compound: dict[Triple, None] = {}
         self._by_source: dict[Form, dict[Inference, None]] = {}
         self._by_target: dict[Form, dict[Inference, None]] = {}
-        self._by_ground: dict[Triple, dict[Inference, None]] = {}
+        self._by_basis: dict[Triple, dict[Inference, None]] = {}
         self._classes_read: set[tuple[Term, bool]] = set()
         self.revision = 0  # grows when the axioms change
         forms: list[Form] = [*((name, None) for name in KINDS), *((TYPE, kind) for kind in KINDS_OF_PROPERTY)]
@@ -65,7 +65,7 @@ class Schema:
         """Return the inferences whose axiom includes a statement. It must hold, or have gone since the last update."""
         if statement[1] in BETWEEN_CLASSES:
             self._learn([statement])
-        return self._by_ground.get(statement, ())
+        return self._by_basis.get(statement, ())
 
     def concerns(self, statement: Triple) -> bool:
         """Return whether a change of this statement must be passed to `update`."""
@@ -114,7 +114,7 @@ class Schema:
     def _places(self, inference: Inference) -> Iterator[dict[Inference, None]]:
         yield self._by_target.setdefault(inference.target, {})
         yield from (self._by_source.setdefault(form, {}) for form in inference.sources)
-        yield from (self._by_ground.setdefault(ground, {}) for ground in inference.grounds)
+        yield from (self._by_basis.setdefault(statement, {}) for statement in inference.basis)
 
 
 def _is_usable(inference: Inference) -> bool:

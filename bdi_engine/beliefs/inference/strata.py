@@ -89,7 +89,7 @@ def _following(outline: Triple, schema: Schema) -> Iterator[tuple[Triple, tuple[
         yield (_ANY, TYPE if KINDS.get(predicate) == "equivalent class" else _ANY, _ANY), ()
     for inference in schema.reading_every(predicate) if value == _ANY else schema.reading(outline):
         near, far = (_ANY, _ANY) if isinstance(inference, Chain) else outline[:: -2 if inference.flips else 2]
-        yield (near, inference.target[0], inference.target[1] or far), inference.grounds[:1]
+        yield (near, inference.target[0], inference.target[1] or far), inference.basis[:1]
 
 
 def _refusal(rule: Rule, axioms: tuple[Triple, ...], name: Callable[[Term], str]) -> str:

@@ -12,7 +12,7 @@ from bdi_engine.beliefs.inference.draft import Draft
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.prediction import Prediction, predict
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
-from bdi_engine.beliefs.inference.recording import INFERENCE, believe, leave_out_the_unchanged
+from bdi_engine.beliefs.inference.recording import INFERENCE, drop_unchanged, record_round
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.definition.model import Rule
@@ -52,7 +52,7 @@ class TruthMaintenance:
     ) -> None:
         self._record, self._belief_base, self._world = record, belief_base, world
         self._zone, self._as_given = zone, as_given
-        self._unnoticed = TimerQueue(record, "unknown")
+        self._unknown_changes = TimerQueue(record, "unknown")
         self.last_unknown_change = Delta()
         self._theory: Theory | None = None
         self._new_rules: Sequence[Rule] | None = None
@@ -81,7 +81,7 @@ class TruthMaintenance:
 
     def take_unknown_changes(self) -> list[Delta]:
         """Return the statements that have become unknown since the last call, and those that have stopped being so."""
-        if not (changes := self._unnoticed.take()):
+        if not (changes := self._unknown_changes.take()):
             return []
         sides = ([((s, p, o), added) for s, p, o, added in changes if added == side] for side in (True, False))
         return [Delta(side) for side in sides if side]
@@ -95,7 +95,7 @@ class TruthMaintenance:
         if rules or history:
             self._new_rules, self._theory = rules, None
 
-    def keep_up(self) -> None:
+    def update_consequences(self) -> None:
         """Derive and withdraw what follows from the world's `changes`, and so add to them."""
         world, header = self._world, self._record.header
         reaffirmed, world.reaffirmed = world.reaffirmed, []
@@ -135,19 +135,21 @@ class TruthMaintenance:
             # A statement that went and came back is no change, but holds by another belief.
             inference.suspect([*reaffirmed, *(s for s, added in world.changes if not added and s in world.graph)])
         if self._new_rules is not None:
-            self._start_afresh(theory, inference)
+            self._restart_rules(theory, inference)
         inference.run()
         change = self.last_unknown_change = self._doubts.end_round()
         for added in (True, False) if len(change) else ():
             for s, p, o in change.triples(added=added):
-                self._unnoticed.add(_AT_ONCE, [s, p, ANY if is_literal(o) else o, added])  # quotes no source's value
-        leave_out_the_unchanged(world, inference.withdrawn, inference.derived)
+                self._unknown_changes.add(
+                    _AT_ONCE, [s, p, ANY if is_literal(o) else o, added]
+                )  # quotes no source's value
+        drop_unchanged(world, inference.withdrawn, inference.derived)
         if inference.withdrawn or inference.derived:
             forms = forms_of(inference.derived, theory.heads, self._as_given)
-            believe(record, self._belief_base, world, inference.withdrawn, inference.derived, forms)
+            record_round(record, self._belief_base, world, inference.withdrawn, inference.derived, forms)
             world.reaffirmed = []
 
-    def _start_afresh(self, theory: Theory, inference: Round) -> None:
+    def _restart_rules(self, theory: Theory, inference: Round) -> None:
         """Withdraw all that rules concluded, so that the new rules are applied from scratch."""
         self._new_rules = None
         self._doubts.clear()
