@@ -332,6 +332,16 @@ def _short_digest(predicate: Term) -> str:
     return digest(predicate)[:3]
 
 
+def background_key(statement: Triple) -> Term:
+    """Return the index node that has the given form of a background statement's literal."""
+    return ENG[f"background/{digest(*statement)}"]
+
+
+def all_belief_iris(record: Record) -> list[Term]:
+    """Return the IRI of every belief, live or ended, oldest first and without parts."""
+    return sorted((iri for iri in record.graph.subjects(RDF.type, BDI.Belief) if not is_part(iri)), key=number_of)
+
+
 def number_of(node: Term) -> float:
     """Return the number at the end of a record node's IRI, which orders the nodes of one kind."""
     return float(node[node.rindex("-") + 1 : -1])

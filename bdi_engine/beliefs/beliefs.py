@@ -7,7 +7,7 @@ from itertools import islice
 
 from bdi_engine.beliefs.amount_changes import Slot
 from bdi_engine.beliefs.belief import Belief, Held, State, foremost
-from bdi_engine.beliefs.belief_base import BeliefBase, by_belief, note_forms
+from bdi_engine.beliefs.belief_base import BeliefBase, background_key, by_belief, note_forms
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.beliefs.inference.doubts import bad_values
@@ -26,7 +26,7 @@ from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.values import identity, same_values
 from bdi_engine.rdf.terms import RDFS, Term, Triple, canonical, json_literal, json_of, literal
-from bdi_engine.record.record import Record, digest
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 
 EFFECTS = "effects"  # the source of what the agent brings about
@@ -88,7 +88,7 @@ class Beliefs:
             self.record.index.remove(stale)
         note_forms(self.record, given)
         for triple, form in given.items():
-            self.record.index.add((_slot(triple), ENG.asGiven, json_literal(form)))
+            self.record.index.add((background_key(triple), ENG.asGiven, json_literal(form)))
         self._pass_time()
         self.current.refresh(changed)
         self.inference.set_rules(rules)
@@ -171,7 +171,7 @@ class Beliefs:
             return statement
         if belief := self.support(statement):
             return belief.as_given(statement)
-        form = self.record.index.value(_slot(statement), ENG.asGiven)
+        form = self.record.index.value(background_key(statement), ENG.asGiven)
         return (statement[0], statement[1], json_of(form)) if form else statement
 
     def can_be_retracted(self, statement: Triple) -> bool:
@@ -239,7 +239,3 @@ def _is_ended_by_effects(belief: Belief, asserted: bool, renewed: bool) -> bool:
     if belief.state.origin == "effect":
         return renewed or not asserted
     return belief.state.origin == "load" and not asserted
-
-
-def _slot(statement: Triple) -> Term:
-    return ENG[f"background/{digest(*statement)}"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from bdi_engine.beliefs.belief import Belief, State, prevailing
-from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of, source_key
+from bdi_engine.beliefs.belief_base import BeliefBase, all_belief_iris, source_key
 from bdi_engine.beliefs.inference.closure import consequences
 from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Triples
@@ -31,9 +31,7 @@ class PastWorld(dict[Triple, list[Belief]]):
 
 def beliefs_known_at(record: Record, belief_base: BeliefBase, known_at: datetime | None) -> Iterator[Belief]:
     """Yield the beliefs from loads and effects that were recorded by a time, with the ends known then."""
-    for iri in sorted(record.graph.subjects(RDF.type, BDI.Belief), key=number_of):
-        if is_part(iri):
-            continue
+    for iri in all_belief_iris(record):
         process = record.get(iri, BDI.isGeneratedBy)
         derived = belief_base.state(record.get(process, BDI.isTriggeredBy)).origin == "inference"
         if not derived and (known_at is None or record.time(process) <= known_at):

@@ -11,14 +11,14 @@ from functools import cached_property
 from pathlib import Path
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.beliefs.belief_base import background_key, number_of
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.version import version_of
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple, json_literal, json_of, text_of, time_text
-from bdi_engine.record.record import Record, digest
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 _BATCH = 1000  # statements in one literal
@@ -43,7 +43,7 @@ def _as_given(record: Record) -> set[Triple]:
     statements = record.background.match(None, None, None)
     if not forms:
         return set(statements)
-    return {(s, p, forms.get(ENG[f"background/{digest(s, p, o)}"], o)) for s, p, o in statements}
+    return {(s, p, forms.get(background_key((s, p, o)), o)) for s, p, o in statements}
 
 
 class PastDefinitions:

@@ -10,6 +10,11 @@ from bdi_engine.record.vocabulary import ENG
 _ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a world several times as large
 
 
+def too_many_to_follow(changes: int, world_size: int) -> bool:
+    """Return whether it is cheaper to match patterns against the whole world than against so many changes."""
+    return changes > max(_ALWAYS_FOLLOWED, world_size // 4)
+
+
 class PendingChanges:
     """A queue of changes that is saved at each commit, so that it outlasts the process."""
 
@@ -22,7 +27,7 @@ class PendingChanges:
         """Queue changes. If there are very many, ask for a look at the whole world instead."""
         if "definition" not in self._record.header:
             return  # the first agent file is held against the whole world
-        if len(changes) > max(_ALWAYS_FOLLOWED, world_size // 4):
+        if too_many_to_follow(len(changes), world_size):
             self.add_everything()
         elif self._record.header.get("news") != "everything":
             self._unsaved += changes

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bdi_engine.beliefs.belief_base import number_of, source_key
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.inputs import Filtered, read_inputs, source_name
+from bdi_engine.beliefs.inputs import Filtered, check_source_name, source_name
 from bdi_engine.errors import InputError
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content, Document
@@ -94,7 +94,7 @@ def fetch(
     """Run a CONSTRUCT query at an endpoint. The agent's store is not locked during the request."""
     address, _ = services(url, None)
     endpoint = Endpoint(address, timeout)
-    read_inputs((), home, source=source)  # refuses a bad name before anything is asked
+    check_source_name(source)
     with mind.reading():
         prefixes = mind.record.prefixes()
         pushed = pushed_to(mind.record, address.dataset)

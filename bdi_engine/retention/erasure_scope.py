@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import is_part, number_of
+from bdi_engine.beliefs.belief_base import all_belief_iris
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desires import Desires
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 from bdi_engine.record.ontology import ontology_triples
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import ENG
 from bdi_engine.retention.erased_terms import ErasedTerms, terms_written_in
 from bdi_engine.retention.lineage import Lineage, MadeValue
 from bdi_engine.retention.redaction import Cases, case_of
@@ -24,8 +24,7 @@ class ErasureScope:
 
     def __init__(self, desires: Desires, source: Source) -> None:
         self._record, self._belief_base, self._versions = desires.record, desires.beliefs.belief_base, desires.versions
-        iris = sorted(self._record.graph.subjects(RDF.type, BDI.Belief), key=number_of)
-        self._beliefs = [self._belief_base.belief(iri) for iri in iris if not is_part(iri)]
+        self._beliefs = [self._belief_base.belief(iri) for iri in all_belief_iris(self._record)]
         self.statements = {b.iri: set(b.statements) for b in self._beliefs if b.state.source_key == source.key}
         self.cases = Cases(self._record)
         self._lineage = Lineage(desires)
@@ -42,8 +41,7 @@ class ErasureScope:
             if not (self._follow_made_values(spoiled) | self._follow_effects(spoiled)):
                 break
         staying = (s for b in self._beliefs for s in b.statements if s not in self.statements.get(b.iri, ()))
-        self.staying = public | _terms(staying)
-        self._find_secrets(self.staying | sound | (own - spoiled))
+        self._find_secrets(public | _terms(staying) | sound | (own - spoiled))
 
     def keep_lineage(self) -> None:
         """Store the lineage that a later erasing will need, before this one removes its evidence.

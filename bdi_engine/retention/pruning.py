@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import is_part
+from bdi_engine.beliefs.belief_base import all_belief_iris
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.horizon import move_horizon
 from bdi_engine.errors import InputError
@@ -33,9 +33,7 @@ def prune_history(beliefs: Beliefs, before: datetime, rewrite: Rewrite) -> Prune
     record = beliefs.record
     if before > record.now:
         raise InputError(f"{time_text(before)} is in the future. Only the past can be pruned.")
-    wholes = (
-        beliefs.belief_base.belief(iri) for iri in record.graph.subjects(RDF.type, BDI.Belief) if not is_part(iri)
-    )
+    wholes = map(beliefs.belief_base.belief, all_belief_iris(record))
     ended = {belief.iri for belief in wholes if _had_ended(beliefs, belief, before)}
     gone = ended - _rested_on(beliefs, ended)
     states = {iri for iri in record.graph.subjects(RDF.type, BDI.WorldState) if _is_old(record, iri, before)}

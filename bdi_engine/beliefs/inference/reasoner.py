@@ -16,6 +16,7 @@ from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
 from bdi_engine.beliefs.inference.rules import Head, RecursionLimit, Seeds, distinct
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
+from bdi_engine.beliefs.pending_changes import too_many_to_follow
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
@@ -24,7 +25,6 @@ from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import OWL, Term, Triple
 
 _FUNCTIONAL = (TYPE, OWL.FunctionalProperty)
-_ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a world several times as large
 
 
 class Theory:
@@ -241,7 +241,7 @@ class Round:
         for gains in (True, False) if progress.unknown < len(doubts.added) else ():
             seeds += self._seeds_of_unknown(rule, progress.unknown, gains=gains)
         progress.unknown, revision = len(doubts.added), doubts.revision
-        if progress.whole or before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
+        if progress.whole or too_many_to_follow(before - progress.changes, self._size):
             seeds = [{}]
         elif before > progress.changes:
             delta = Delta(self._log[progress.changes :])
