@@ -1,4 +1,4 @@
-"""Reads the agent's changes to numbers out of its recorded effects. That is done at a load, so acting costs no more."""
+"""Finds the agent's changes to numbers in its recorded effects. This is done at a load, to keep acting cheap."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 @dataclass
 class _Effect:
-    """What one task ended and began."""
+    """The statements that one task ended and began."""
 
     state: State
     ended: list[tuple[Belief, Triple]]
@@ -29,23 +29,26 @@ class _Effect:
 
 
 class AmountEffects:
+    """Turns recorded effects into pending `AmountChange` entries."""
+
     def __init__(self, record: Record, belief_base: BeliefBase, functional: Collection[Term]) -> None:
         self._record, self._belief_base, self._functional = record, belief_base, functional
         self._versions, self._changes = Versions(record), AmountChanges(record)
 
     def catch_up(self) -> None:
-        """Take in the effects since the last load. It must come before the load changes what is reported."""
+        """Store the changes of all effects since the last call. Call it before a load changes what is reported."""
         record = self._record
         done, last = record.header.get("amounts", 0), record.header["counts"].get("state", 0)
         record.header["amounts"] = last
         actions = (record.graph.value(record.node(f"state-{n}"), ENG.isEffectOf) for n in range(done + 1, last + 1))
         for execution in dict.fromkeys(record.get(action, BDI.isComponentOf) for action in actions if action):
-            self._take_in(execution, done)
+            self._store_changes(execution, done)
 
     def overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> list[Slot]:
-        """Add what a call in doubt did to the slots in `was`, which its effects left out since they had changed.
+        """Store the changes that a call in doubt made to numbers that were reported anew in the meantime.
 
-        Returns the slots that it added to or subtracted from.
+        `was` has the earlier values of the slots that changed, and that the call's effects therefore left out. Returns
+        the slots that the call added to or subtracted from.
         """
         self.catch_up()
         record, found = self._record, []
@@ -65,7 +68,7 @@ class AmountEffects:
                     # What the source reported when the call began.
                     change.base = operate("+", change.base, operate("-", olds[0], holding[0], UTC), UTC)
                     changes.append(change)
-                    self._describe(change, slot, effects)
+                    self._add_evidence(change, slot, effects)
                     found.append(slot)
             for change in changes[-1:]:
                 change.before += map(list, before)
@@ -74,7 +77,8 @@ class AmountEffects:
             self._changes.save(slot, changes, execution)
         return found
 
-    def _take_in(self, execution: Term, done: int) -> None:
+    def _store_changes(self, execution: Term, done: int) -> None:
+        """Store the changes of one plan execution, from its world states that are numbered above `done`."""
         effects, own = self._effects_of([execution]), dict[Slot, list[AmountChange]]()
         for effect in effects:
             for statement in effect.begun:
@@ -85,7 +89,7 @@ class AmountEffects:
                         self._add(own[slot], effect.state, statement, old)
         for slot, changes in own.items():
             if changes:
-                self._describe(last := changes[-1], slot, effects)
+                self._add_evidence(last := changes[-1], slot, effects)
                 if last.new and not (last.step or last.before or last.after):
                     # The number was set afresh, and nothing would show a source to have seen that.
                     self._changes.save(slot, [])
@@ -93,7 +97,7 @@ class AmountEffects:
             self._changes.save(slot, changes, execution)
 
     def _replaced(self, effect: _Effect, statement: Triple) -> Term | None:
-        """The number that held before a task asserted another."""
+        """Return the number that held before a task asserted another, if there was one and it differs."""
         ended = [(belief.rank, old[2]) for belief, old in effect.ended if old[:2] == statement[:2]]
         if statement[1] in self._functional:
             old = max(ended)[1] if ended else self._record.background.value(*statement[:2])
@@ -102,6 +106,7 @@ class AmountEffects:
         return old if old and amount(old) not in (None, amount(statement[2])) else None
 
     def _add(self, changes: list[AmountChange], state: State, statement: Triple, old: Term) -> None:
+        """Append a task's change to `changes`, or merge it with the earlier change of the same execution."""
         slot = statement[:2]
         change = self._change(self._record.get(state.iri, ENG.isEffectOf), state.sequence, statement, old)
         change.time = self._record.time(state.iri).isoformat()
@@ -149,20 +154,23 @@ class AmountEffects:
             since=now,
         )
 
-    def _describe(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
-        """Fill in what else the plan changed or, if nothing, what its parents and subgoals did."""
+    def _add_evidence(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
+        """Fill in `before`, `after` and `listed_by`: the other statements by which a source would show a change.
+
+        They are what else the plan changed or, if nothing, what its parents and subgoals did.
+        """
         record, belief_base = self._record, self._belief_base
         intention = record.get(change.execution, ENG.carriesOut)
         things = set(record.graph.objects(record.get(intention, BDI.fulfills), ENG.isFor))
 
-        def telling(effects: list[_Effect]) -> set[Slot]:
+        def evidence_slots(effects: list[_Effect]) -> set[Slot]:
             touched = (s for effect in effects for s in (*effect.begun, *(old for _, old in effect.ended)))
             # A number that many desires share says nothing of any one of them.
             found = {s[:2] for s in touched if amount(s[2]) is None or (s[0] in things and s[0] != slot[0])} - {slot}
             return {each for each in found if each[0] in things} or found
 
-        if not (slots := telling(effects)):
-            slots = telling(effects := self._effects_of(self._related(intention)))
+        if not (slots := evidence_slots(effects)):
+            slots = evidence_slots(effects := self._effects_of(self._related(intention)))
         if not effects:
             return
         ended: list[tuple[Belief, Triple]] = []
@@ -194,7 +202,7 @@ class AmountEffects:
         return ((value, belief) for value, belief in self._reports(slot) if amount(value) is not None)
 
     def _related(self, intention: Term) -> Iterator[Term]:
-        """The executions of an intention, of those that it serves, and of all their subgoals."""
+        """Yield the executions of an intention, of those that it serves, and of all their subgoals."""
         graph = self._record.graph
         family = [intention, *graph.objects(self._record.get(intention, BDI.fulfills), ENG.isSubgoalOf)]
         for member in family:
@@ -219,7 +227,7 @@ class AmountEffects:
 
 @lru_cache(maxsize=1024)
 def _relative_writes(plan: Plan) -> set[tuple[Term, Term]]:
-    """Each task and property for which a plan asserts a sum or difference of a value that it read there."""
+    """Return each task and property for which a plan asserts a sum or difference of a value that it read there."""
     tasks = list(plan.tasks_and_undos)
     patterns = [plan.context, *(pattern for task in tasks for pattern in (task.wait_for, task.requires, task.given))]
     nodes = [node for pattern in patterns if pattern for node in walk(pattern.tree)]

@@ -29,7 +29,10 @@ _ADDRESS = re.compile(r'file:///[^\s<>"\\]*')
 
 
 class Bases:
-    """A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs."""
+    """Parses files so that their relative IRIs come out as they did when the store first saw them.
+
+    A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs.
+    """
 
     def __init__(self, record: Record, belief_base: BeliefBase, store: Path | None) -> None:
         self._record, self._belief_base = record, belief_base
@@ -37,13 +40,19 @@ class Bases:
         self._parsed: dict[Content, tuple[Document, set[str]]] = {}  # each with its file: IRIs
 
     def note_names(self, sources: Iterable[tuple[Source, Sequence[Content]]], *, append: bool) -> None:
-        """Call it before `documents`, with all the sources of a command, for they may refer to each other."""
+        """Note which files were renamed.
+
+        Call it before `documents`, with all the sources of a command, since they may refer to each other.
+        """
         for source, contents in sources:
             if len(contents) == 1 and not append:
                 self._note_name(source.key, contents[0].address)
 
     def documents(self, source: Source | None, contents: Sequence[Content], *, append: bool) -> list[Document]:
-        """Parse inputs, with the IRIs that the store knows. While their source is not known, the likeliest is taken."""
+        """Parse inputs, with the IRIs that the store knows.
+
+        If `source` is None, the likeliest source's base is used.
+        """
         # A whole file stands for the one before it, whatever its name. Parts and additions do not.
         is_whole = len(contents) == 1 and not append and bool(contents[0].address)
         return [self._document(source.key if source else None, content, is_whole) for content in contents]
@@ -72,7 +81,7 @@ class Bases:
         )
 
     def _note_name(self, source: Term, address: str | None) -> None:
-        """Other files refer to a renamed one by its new name. Note which base that stands for."""
+        """Note which base a renamed file's address stands for, since other files refer to it by the new name."""
         if address and (base := self._record.index.value(source, ENG.base)):
             expected, renamed = self._at_first_home(address), self._record.header.setdefault("renamed_files", {})
             renamed.pop(text_of(base), None)
@@ -85,14 +94,14 @@ class Bases:
         (document, used), index = self._parsed[content], self._record.index
         if not (used and (address := content.address or self._home)):
             return document
-        things = _things(document.triples, address) if is_whole else []
+        things = _fingerprints(document.triples, address) if is_whole else []
         if source is None:
-            self._index_things()
+            self._index_fingerprints()
             likely = Counter(each for thing in things for each in index.objects(thing, ENG.standsFor)).most_common(1)
             base = None
             for known, _ in likely:
                 noted = index.value(known, ENG.base)
-                base = text_of(noted) if noted else _trace(address, used, _addresses(self._said_by(known)))
+                base = text_of(noted) if noted else _infer_base(address, used, _addresses(self._said_by(known)))
             move = self._mover(address, base or self._at_first_home(address))
         else:
             base = self._base(source, address, used, lambda: _addresses(self._said_by(source)), is_whole)
@@ -113,8 +122,8 @@ class Bases:
         beliefs, now = self._belief_base.live_from(source), self._record.now
         return [s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now]
 
-    def _index_things(self) -> None:
-        """Once in a store's life, note the things of the sources that were loaded before any base was noted."""
+    def _index_fingerprints(self) -> None:
+        """Index the fingerprints of sources that were loaded before the store noted bases. This runs only once."""
         record = self._record
         if record.header.get("things_indexed"):
             return
@@ -124,7 +133,7 @@ class Bases:
             if subjects := {subject[1:-1] for subject, _, _ in said if subject.startswith("<file:///")}:
                 files = Counter(each.partition("#")[0] for each in sorted(subjects) if "#" in each)
                 folder = posixpath.dirname(posixpath.commonprefix([*subjects]))
-                for thing in _things(said, files.most_common(1)[0][0] if files else f"{folder}/#"):
+                for thing in _fingerprints(said, files.most_common(1)[0][0] if files else f"{folder}/#"):
                     record.index.add((thing, ENG.standsFor, source.key))
 
     def _base(self, source: Term, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
@@ -134,8 +143,10 @@ class Bases:
         if remembered and is_whole:
             return text_of(remembered)
         # A store that has not noted a base can only tell it from the IRIs that it has.
-        traced = _trace(address, used, earlier()) if not remembered and (is_whole or "home" not in header) else None
-        base = traced or self._at_first_home(address)
+        inferred = (
+            _infer_base(address, used, earlier()) if not remembered and (is_whole or "home" not in header) else None
+        )
+        base = inferred or self._at_first_home(address)
         if self._home:
             header.setdefault("home", _moving(address, base)(self._home))
         if is_whole:
@@ -172,10 +183,11 @@ class Bases:
         return address if is_left_behind or not self._home else _moving(self._home, first)(address)
 
 
-def _things(triples: Iterable[Triple], address: str) -> list[Term]:
-    """Return a sample of the things that a file names by relative IRIs, each as a digest of all that it says of one.
+def _fingerprints(triples: Iterable[Triple], address: str) -> list[Term]:
+    """Return fingerprints of a sample of the things that a file names by relative IRIs.
 
-    A renamed file is known by these. Files of one pattern, each with its own `<#invoice>`, share none.
+    Each is a digest of all that the file says of one thing. A renamed file is recognised by them. Files of one pattern,
+    each with its own `<#invoice>`, share none.
     """
     own, folder = f"<{address}", f"<{posixpath.dirname(address)}/"
 
@@ -191,7 +203,7 @@ def _things(triples: Iterable[Triple], address: str) -> list[Term]:
 
 
 def _moving(here: str, there: str) -> Callable[[str], str]:
-    """Return the move of a folder that takes one address to where the other is, and all else in that folder along."""
+    """Return a function that maps addresses as if the folder of `here` had moved to that of `there`."""
     source, target = here.split("/")[:-1], there.split("/")[:-1]
     while min(len(source), len(target)) > 3 and source[-1] == target[-1]:
         del source[-1], target[-1]
@@ -199,7 +211,7 @@ def _moving(here: str, there: str) -> Callable[[str], str]:
     return lambda address: new + address[len(old) :] if address.startswith(old) else address
 
 
-def _trace(address: str, used: Collection[str], earlier: Collection[str]) -> str | None:
+def _infer_base(address: str, used: Collection[str], earlier: Collection[str]) -> str | None:
     """Return the address at which a file would give the most of the IRIs that its source gave earlier, if any."""
     folder, name = posixpath.split(address)
     tails = {name, *(iri.partition("#")[0][len(folder) + 1 :] for iri in used if iri.startswith(f"{folder}/"))}

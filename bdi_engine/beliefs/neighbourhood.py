@@ -1,6 +1,6 @@
-"""The things within two links of some others, and how relevant each is, at a cost that the world's size does not set.
+"""Finds the things within two links of some others, and ranks them by relevance, in bounded time.
 
-A link tells the more, the fewer things share it. A thing with a rare trait is counted only among those that have the
+A link counts for more when fewer things share it. A thing with a rare trait is counted only among those that have the
 trait too, so one memo about a supplier stands alone beside 100,000 invoices that are never read.
 """
 
@@ -12,14 +12,14 @@ from math import log2
 from typing import NamedTuple
 
 from bdi_engine.beliefs.hub import Hub, Name, Unusual, is_of
-from bdi_engine.beliefs.hub_index import HubIndex, Kind, crowd_node, side_node
+from bdi_engine.beliefs.hub_index import HubIndex, Kind, hub_node, side_node
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 
 MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
 MOST_THINGS = 256
 _MOST_SURVEYED = 256  # members of small kinds that are read to tell them apart
 _MOST_CLASSED = 1024  # more, of which only the classes are read
-_MOST_FROM_A_CROWD = 16
+_MOST_FROM_A_HUB = 16
 
 _LINK_WEIGHT = 0.8
 _TYPE_WEIGHT = 0.4  # a class says less about one thing than its other links do
@@ -31,6 +31,8 @@ _FEW_VALUES = 4
 
 
 class Tie(Enum):
+    """How a neighbour is related to the things that the search began from."""
+
     OWN = auto()  # one of the things themselves, or one link away and no value that others share
     ODD = auto()  # further off, with a rare trait
     PLAIN = auto()
@@ -38,6 +40,8 @@ class Tie(Enum):
 
 
 class Neighbour(NamedTuple):
+    """A thing that the search reached, with its relevance from 0 to 1 and the way to it."""
+
     thing: Term
     relevance: float
     among: float = 1  # it is one of about so many that are reached in the same way
@@ -56,24 +60,27 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Neighbourhood:
+    """The result of `Surroundings.around`."""
+
     neighbours: tuple[Neighbour, ...]  # most relevant first
     crowded: tuple[Kind, ...]  # of these, only the unusual and the latest members were looked at
     cut: bool  # less relevant things were left out
 
 
 def rarity(sharing: float) -> float:
+    """Return a weight that is 1 for a link that one thing has, and falls as more share it."""
     return 1 / (1 + log2(sharing))
 
 
 class Surroundings:
-    """One look at the world. It remembers what it has read, so it is not for keeping."""
+    """Searches the world for neighbours. It caches what it reads, so make a new one after any change."""
 
     def __init__(self, hub_index: HubIndex) -> None:
         hub_index.keep()
         self._hub_index, self.support_lookup = hub_index, hub_index.support_lookup()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
-        self.watched: set[Term] = set()  # as `stirred_by` names what could change the result
-        self._said_of, self._links, self._crowd = (
+        self.watched: set[Term] = set()  # the keys from `stirred_by` that could change the result
+        self._said_of, self._links, self._hub = (
             cache(hub_index.said_of),
             cache(hub_index.links),
             cache(hub_index.crowd),
@@ -81,7 +88,7 @@ class Surroundings:
         self._shared_links = cache(self._find_shared_links)
 
     def around(self, things: Sequence[Term]) -> Neighbourhood:
-        """The result does not depend on the order in which the store lists statements."""
+        """Return the neighbours of some things. The result does not depend on the order of the store's statements."""
         found = {thing: Neighbour(thing, 1.0, origin=thing) for thing in things if not is_literal(thing)}
         followed: set[Term] = set()
         crowded: list[Kind] = []
@@ -102,44 +109,46 @@ class Surroundings:
         return Neighbourhood(tuple(neighbours), tuple(crowded), cut or len(ranked) > MOST_THINGS)
 
     def statements_of(self, thing: Term) -> Iterator[Triple]:
-        """Of a property with a crowd of values, only the latest."""
+        """Yield a thing's statements. Of a property whose values are a hub, only the latest."""
         self.watched.add(thing)
         for predicate, values in self._links(thing, incoming=False).items():
-            latest = (value for value, _ in self._crowd(Kind(thing, predicate, False)).newest(1)) if not values else ()
+            latest = (value for value, _ in self._hub(Kind(thing, predicate, False)).newest(1)) if not values else ()
             yield from ((thing, predicate, value) for value in values or latest)
 
     def _kinds(self, thing: Term) -> Iterator[tuple[Kind, list[Term] | None, int]]:
-        """Each with its members unless they are a crowd, and the number of the thing's links in that direction."""
+        """Yield each kind of link at a thing, its members (None for a hub), and the link count in its direction."""
         for incoming in (False, True):
             kinds = {
                 Kind(thing, predicate, incoming): ends and [end for end in ends if not is_literal(end)]
                 for predicate, ends in sorted(self._links(thing, incoming=incoming).items())
             }
-            total = sum(self._crowd(kind).size if members is None else len(members) for kind, members in kinds.items())
+            total = sum(self._hub(kind).size if members is None else len(members) for kind, members in kinds.items())
             yield from ((kind, members, total) for kind, members in kinds.items() if members != [])
 
     def _reached(self, near: Neighbour, kind: Kind, members: list[Term] | None, total: int) -> Iterator[Neighbour]:
-        crowd = self._crowd(kind) if members is None else self._survey(kind, members)
+        hub = self._hub(kind) if members is None else self._survey(kind, members)
         # Going back down the same property leads to the thing's peers. That one of those is the latest says little.
         to_peers = near.kind is not None and kind.incoming and near.kind[1:] == (kind.predicate, False)
-        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait, _) in crowd.unusual().items()}
-        for member, newest in crowd.newest(_MINORITY if to_peers else 1):
+        unusual = {thing: Unusual(_among(n, total), trait) for thing, (n, trait, _) in hub.unusual().items()}
+        for member, newest in hub.newest(_MINORITY if to_peers else 1):
             unusual[member] = min(unusual.get(member, newest), newest)
         if members is None:
-            self.watched |= {crowd_node(kind)} if to_peers else {crowd_node(kind), _arrivals_in(kind)}
+            self.watched |= {hub_node(kind)} if to_peers else {hub_node(kind), _arrivals_in(kind)}
             things = (thing for thing in unusual if not is_literal(thing))
-            members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_CROWD]
+            members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_HUB]
         for member in members:
-            among, trait, tie = _among(crowd.size, total), None, Tie.PLAIN if kind.incoming else Tie.POINTED_AT
+            among, trait, tie = _among(hub.size, total), None, Tie.PLAIN if kind.incoming else Tie.POINTED_AT
             if (apart := unusual.get(member)) and apart.among < among:
                 among, trait, tie = apart.among, apart.trait, Tie.PLAIN if apart.is_latest else Tie.ODD
-            if to_peers and crowd.values:
-                among *= self._remoteness(near.origin, member, crowd)
+            if to_peers and hub.values:
+                among *= self._remoteness(near.origin, member, hub)
             relevance = near.relevance * (_TYPE_WEIGHT if kind.predicate == RDF.type else _LINK_WEIGHT) * rarity(among)
             yield Neighbour(member, relevance, among, kind, trait, near.origin, tie if near.kind else Tie.OWN)
 
-    def _remoteness(self, thing: Term, peer: Term, crowd: Hub) -> float:
-        """An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
+    def _remoteness(self, thing: Term, peer: Term, hub: Hub) -> float:
+        """Return a factor of 1 or more by which a peer is less relevant to a thing.
+
+        An odd invoice in the same currency is one of many more if it is from another supplier, for there are many
         suppliers. Another status hardly counts. And anything of another class is more telling than one more invoice.
         """
         theirs = self._said_of(peer)
@@ -149,11 +158,11 @@ class Surroundings:
             if predicate == RDF.type:
                 remoteness *= _SAME_CLASS if (predicate, value) in theirs and remoteness == 1 else 1
             elif predicate in properties and (predicate, value) not in theirs:
-                remoteness *= max(crowd.variety(predicate) / _FEW_VALUES, 1)
+                remoteness *= max(hub.variety(predicate) / _FEW_VALUES, 1)
         return remoteness
 
     def _find_shared_links(self, thing: Term) -> list[tuple[Term, Term]]:
-        """Those that something else has too; its classes first."""
+        """Return a thing's links that something else has too, its classes first."""
         links = ((predicate, value) for predicate, value in self._said_of(thing) if value and not is_literal(value))
         shared = (link for link in links if self._hub_index.count(Kind(link[1], link[0], True), 2) > 1)
         return sorted(shared, key=lambda link: (link[0] != RDF.type, link))
@@ -168,7 +177,7 @@ class Surroundings:
         return self._hub_index.survey(self._hub_index.by_arrival(kind, members, self.support_lookup))
 
     def _discounted(self, near: Neighbour) -> Neighbour:
-        """A value that many things have, such as a currency, tells less. A rare link to that value loses nothing."""
+        """Lower the relevance of a value that many things have, such as a currency. A rare link to it loses nothing."""
         if near.kind is None or near.kind.incoming:
             return near
         sharing = self._hub_index.count(Kind(near.thing, near.kind.predicate, True), _COMMON)
@@ -178,9 +187,12 @@ class Surroundings:
 
 
 def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
-    """A look at the world stands until these meet what it `watched`. One more ordinary invoice stirs no supplier."""
+    """Return the keys that changed statements affect. A search is out of date if its `watched` has one of them.
+
+    One more ordinary invoice does not affect its supplier.
+    """
     hub_index.keep()
-    statements, is_crowd, crowd_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
+    statements, is_crowd, hub_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
     members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
     members.update((kind, thing) for thing in stirred for kind in hub_index.kinds_with(thing))
@@ -190,20 +202,20 @@ def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
         if not is_crowd(kind):
             stirred.add(side_node(kind.thing, incoming=True))
             continue
-        crowd = crowd_of(kind)
-        if any(thing in listed for listed in crowd.rare.values()) or thing in dict(crowd.newest(_MINORITY)):
-            stirred.add(crowd_node(kind))
-        elif thing in dict(crowd.newest(1)):
+        hub = hub_of(kind)
+        if any(thing in listed for listed in hub.rare.values()) or thing in dict(hub.newest(_MINORITY)):
+            stirred.add(hub_node(kind))
+        elif thing in dict(hub.newest(1)):
             stirred.add(_arrivals_in(kind))
     return stirred
 
 
 def _arrivals_in(kind: Kind) -> Term:
-    return f"{crowd_node(kind)[:-1]}/latest>"
+    return f"{hub_node(kind)[:-1]}/latest>"
 
 
 def _among(count: float, total: int) -> float:
-    """Three among 100,000 stand out nearly as one does. All of them count as what they are."""
+    """Discount a count that is a small part of the total: three among 100,000 stand out nearly as one does."""
     return float(count ** (log2(count) / log2(total))) if total > 1 else 1
 
 

@@ -10,12 +10,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
-from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, Grounds
+from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, PriorSupport
 from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
-from bdi_engine.beliefs.inference.rules import Allowance, Head, Seeds, distinct
+from bdi_engine.beliefs.inference.rules import Head, RecursionLimit, Seeds, distinct
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
+from bdi_engine.beliefs.pending_changes import too_many_to_follow
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
@@ -24,7 +25,6 @@ from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import OWL, Term, Triple
 
 _FUNCTIONAL = (TYPE, OWL.FunctionalProperty)
-_ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a world several times as large
 
 
 class Theory:
@@ -43,34 +43,40 @@ class Theory:
         return self._strata
 
     def may_conclude(self, statement: Triple) -> bool:
-        """To make a property functional would hide values, and nothing may speak of the record's own nodes."""
+        """Return whether inference is allowed to conclude a statement.
+
+        It may not make a property functional, which would hide values, nor speak of desires or the record's own nodes.
+        """
         reserved = statement[1] in DESIRE_PROPERTIES or statement[1:] == _FUNCTIONAL
         return well_formed(statement) and not reserved and not statement[0].startswith(self._own)
 
 
 @dataclass
 class _Progress:
-    """How far a rule has got."""
+    """How much of each of the round's lists a rule has been applied to."""
 
     changes: int = 0  # of the round's log
     missing: int = 0  # of the statements that went
     unknown: int = 0  # of those that became unknown
     whole: bool = False  # to be held against the whole world, whatever has changed
-    allowance: Allowance | None = None
+    limit: RecursionLimit | None = None
 
 
 class Round:
-    """`evaluation` holds the world after the change, and `doubts.unknown`. The outcome is `withdrawn` and `derived`."""
+    """One round of inference. Tell it the changes with `note`, call `run`, and read `withdrawn` and `derived`.
+
+    `evaluation` holds the world after the change, and `doubts.unknown`.
+    """
 
     def __init__(
         self,
         theory: Theory,
         evaluation: EvaluationContext,
         world_size: int,
-        grounds: Grounds,
+        support: PriorSupport,
         doubts: Doubts,
     ) -> None:
-        self._theory, self._schema, self._grounds = theory, theory.schema, grounds
+        self._theory, self._schema, self._support = theory, theory.schema, support
         self._size, self._doubts = world_size, doubts
         self._world = self._schema.world = Draft(evaluation.world)
         self._both = Draft(self._world)  # with all that has gone
@@ -108,22 +114,27 @@ class Round:
                 work.append(statement)
 
     def suspect(self, statements: Iterable[Triple]) -> None:
-        """These hold as they did, but perhaps by other beliefs."""
+        """Have the derivations that cite these statements checked.
+
+        They hold as before, but perhaps by other beliefs.
+        """
         self._suspects += statements
 
     def holds(self, statement: Triple) -> bool:
         return statement in self._world
 
     def solve_whole_rules(self) -> None:
+        """Have every rule solved against the whole world, and not only against the changes."""
         for progress in self._progress.values():
             progress.whole = True
 
     def withdraw(self, statement: Triple) -> None:
+        """Drop a statement's derivation, and the statement too unless it holds without inference."""
         if self.derived.pop(statement, None) is None:
             derivation = self._derivation(statement)
             assert derivation
             self.withdrawn[statement] = derivation
-        if self._grounds.is_given(statement):
+        if self._support.is_given(statement):
             self._suspects.append(statement)
         else:
             self._world.remove(statement)
@@ -131,7 +142,7 @@ class Round:
 
     def run(self) -> None:
         while True:
-            self._withdraw_the_unfounded()
+            self._withdraw_unsupported()
             self._apply_axioms()
             if not self._progress:
                 return
@@ -143,7 +154,7 @@ class Round:
     def _derivation(self, statement: Triple) -> Derivation | None:
         if statement in self.derived or statement in self.withdrawn:
             return self.derived.get(statement)
-        return self._grounds.derivation(statement)
+        return self._support.derivation(statement)
 
     def _seeds_of_unknown(self, rule: Rule, start: int, *, gains: bool) -> Iterator[Bindings]:
         """Return the seeds of the statements that have become unknown, from a place in their list on."""
@@ -151,7 +162,7 @@ class Round:
         added = (((s, name, o), True) for s, p, o in self._doubts.added[start:] for name in (read if p == ANY else [p]))
         return rule.when.seeds(self._with_gone, Delta(added), gains=gains)
 
-    def _withdraw_the_unfounded(self) -> None:
+    def _withdraw_unsupported(self) -> None:
         start, self._checked_unknown = self._checked_unknown, len(self._doubts.added)
         for rule in self._theory.heads if start < self._checked_unknown else ():
             self._withdraw_solutions(rule, distinct(self._seeds_of_unknown(rule, start, gains=False)))
@@ -159,7 +170,7 @@ class Round:
             suspects, self._suspects = dict.fromkeys(self._suspects), []
             delta, self._checked = Delta(self._log[self._checked :] if self._progress else ()), len(self._log)
             for statement in self._concluded_by_axioms(suspects):
-                self._withdraw_if_fallen(statement, suspects)
+                self._withdraw_if_unsupported(statement, suspects)
             if not self._progress:
                 continue
             recited = Delta((statement, False) for statement in suspects if statement not in self._gone)
@@ -170,7 +181,7 @@ class Round:
                     sites = (site for site in rule.when.sites(frozenset()) if site.positive is not False)
                     seeds = distinct(s for site in sites for s in site.seeds(self._with_gone, recited, gains=False))
                     for statement in head.concluded_from(self._with_gone, seeds):
-                        self._withdraw_if_fallen(statement, suspects)
+                        self._withdraw_if_unsupported(statement, suspects)
 
     def _concluded_by_axioms(self, premises: Collection[Triple]) -> dict[Triple, None]:
         schema, both = self._schema, self._both
@@ -178,14 +189,14 @@ class Round:
         resting = {inference: None for premise in premises for inference in schema.resting_on(premise)}
         return found | {statement: None for inference in resting for statement, _ in conclusions(inference, both)}
 
-    def _withdraw_if_fallen(self, statement: Triple, suspects: Collection[Triple]) -> None:
+    def _withdraw_if_unsupported(self, statement: Triple, suspects: Collection[Triple]) -> None:
         derivation = self._derivation(statement) if well_formed(statement) else None
         if derivation is None:
             return
         # A derivation of this round cites no beliefs yet, so it falls only with its premises.
         cited = (pair for pair in zip(derivation.premises, derivation.cited, strict=False) if pair[0] in suspects)
         if not self._gone.isdisjoint(derivation.premises) or not all(
-            self._grounds.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
+            self._support.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
         ):
             self.withdraw(statement)
 
@@ -220,14 +231,17 @@ class Round:
         return self._schema.update(changed) if changed else []
 
     def _apply_rule(self, rule: Rule) -> bool:
-        """Returns whether it concluded anything, or changed what is unknown."""
+        """Apply a rule to what it has not seen yet.
+
+        Returns whether it concluded anything, or changed what is unknown.
+        """
         progress, head, before = self._progress[rule], self._theory.heads[rule], len(self._log)
         doubts, is_recursive = self._doubts, rule in self._theory.strata.recursive
         seeds = [{n: row[n] for n in rule.when.matched.intersection(row)} for row in doubts.to_solve.pop(rule.iri, ())]
         for gains in (True, False) if progress.unknown < len(doubts.added) else ():
             seeds += self._seeds_of_unknown(rule, progress.unknown, gains=gains)
         progress.unknown, revision = len(doubts.added), doubts.revision
-        if progress.whole or before - progress.changes > max(_ALWAYS_FOLLOWED, self._size // 4):
+        if progress.whole or too_many_to_follow(before - progress.changes, self._size):
             seeds = [{}]
         elif before > progress.changes:
             delta = Delta(self._log[progress.changes :])
@@ -237,14 +251,14 @@ class Round:
             seeds += (seed for s in self._missing[progress.missing :] if s in self._gone for seed in head.seeds_for(s))
         progress.changes, progress.missing, progress.whole = before, len(self._missing), False
         if seeds and rule.when.computed and is_recursive:
-            progress.allowance = progress.allowance or Allowance(rule, self._size, self._theory.name)
-            progress.allowance.spend_round()
+            progress.limit = progress.limit or RecursionLimit(rule, self._size, self._theory.name)
+            progress.limit.spend_round()
         found: dict[Triple, Derivation] = {}
         for seed in distinct(seeds):
             matches = rule.when.solve(self._evaluation, seed=seed)
             doubts.replace(rule, seed, matches.doubtful_rows, is_recursive=is_recursive)
-            if progress.allowance:
-                progress.allowance.spend(matches.solutions)
+            if progress.limit:
+                progress.limit.spend(matches.solutions)
             for solution in matches.solutions:
                 for statement, derivation in head.conclusions(solution):
                     found.setdefault(statement, derivation)

@@ -1,4 +1,4 @@
-"""The outcome of a round, into beliefs."""
+"""Records the outcome of a round of inference as beliefs."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,10 +13,10 @@ from bdi_engine.record.vocabulary import ENG
 INFERENCE = "inference"  # the source of what is derived
 
 
-def leave_out_the_unchanged(
+def drop_unchanged(
     world: WorldWithConsequences, withdrawn: dict[Triple, Derivation], derived: dict[Triple, Derivation]
 ) -> None:
-    """A statement that was derived again just as before keeps its belief."""
+    """Remove from both dicts each statement that was derived again just as before, so that it keeps its belief."""
     for statement, new in list(derived.items()) if withdrawn else ():
         old = withdrawn.get(statement)
         if old and old._replace(cited=()) == new:
@@ -25,7 +25,7 @@ def leave_out_the_unchanged(
                 del withdrawn[statement], derived[statement]
 
 
-def believe(
+def record_round(
     record: Record,
     belief_base: BeliefBase,
     world: WorldWithConsequences,
@@ -33,6 +33,7 @@ def believe(
     derived: Mapping[Triple, Derivation],
     forms: Mapping[Triple, Term],
 ) -> None:
+    """End the withdrawn statements, begin the derived ones with their derivations, and update the world."""
     record.header["derived"] = record.header.get("derived", 0) + len(derived) - len(withdrawn)
     state = belief_base.new_state("inference", INFERENCE, record.count("change"), {})
     for belief, statements in by_belief((b, s) for s in withdrawn if (b := world.derived_by(s))).items():
