@@ -69,7 +69,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_manual_has_every_command_and_option():
     manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^  ([a-z-]+)  ", bdi("--help").out.partition("Commands:")[2], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z][a-z-]*)  ", bdi("--help").out, re.MULTILINE)
     assert len(commands) > 20
     for command in commands:
         rows = [row for row in manual.splitlines() if row.startswith("|") and re.search(rf"`bdi {command}[ `]", row)]

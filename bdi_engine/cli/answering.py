@@ -7,16 +7,16 @@ from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import say
 from bdi_engine.errors import InputError
 
-By = Annotated[str | None, option(metavar="NAME", help="Whose answer this is. Default: your login name.")]
+By = Annotated[str | None, option(metavar="NAME", help="Who is answering, for the record. Default: your login name.")]
 Reason = Annotated[str | None, option(metavar="TEXT", help="Why, for the record.")]
 Fingerprint = Annotated[
-    str | None, option(metavar="TEXT", help="As `bdi status` prints it. Refuse if what it showed has changed since.")
+    str | None, option(metavar="TEXT", help="Refuse if what `bdi status` showed with this fingerprint has changed.")
 ]
 
 
 def decide(
     thing: Thing,
-    plan: Annotated[str, argument("PLAN", "One of the options that `bdi status` lists.")],
+    plan: Annotated[str, argument("PLAN", "One of the plans that `bdi status` lists.")],
     fingerprint: Fingerprint = None,
     by: By = None,
     reason: Reason = None,
@@ -24,7 +24,10 @@ def decide(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Choose a plan in place of a model."""
+    """Choose the plan for a goal that waits for a decision.
+
+    `bdi status` lists the options. The next run acts on your choice, and asks no model for it.
+    """
     with open_existing(store, now, timezone) as agent:
         recorded = agent.decide(thing, plan, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
@@ -39,7 +42,10 @@ def approve(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Allow the calls, on the values, that `status` shows."""
+    """Approve a plan or step that waits for approval.
+
+    This allows the calls that `bdi status` shows, with the values that it shows. The next run makes them.
+    """
     with open_existing(store, now, timezone) as agent:
         recorded = agent.approve(thing, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
@@ -54,7 +60,10 @@ def reject(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Remove the option that waits for approval, until its values change."""
+    """Reject a plan or step that waits for approval.
+
+    A rejected plan is no longer an option, until its values change. A rejected step fails.
+    """
     with open_existing(store, now, timezone) as agent:
         recorded = agent.reject(thing, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
@@ -62,7 +71,7 @@ def reject(
 
 def retry(
     thing: Thing,
-    again: Annotated[bool, flag("--again", "Start afresh, though a call stands. That acts a second time.")] = False,
+    again: Annotated[bool, flag("--again", "Start over even if a call succeeded. It is made a second time.")] = False,
     fingerprint: Fingerprint = None,
     by: By = None,
     reason: Reason = None,
@@ -70,7 +79,7 @@ def retry(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Give a failed or unconfirmed desire another try."""
+    """Try a failed or unconfirmed goal again, at the next run."""
     with open_existing(store, now, timezone) as agent:
         recorded = agent.retry(thing, again=again, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
@@ -91,7 +100,11 @@ def resolve(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Say whether a call in doubt happened."""
+    """Say whether a call with an unknown outcome took effect.
+
+    Check for yourself, then give --done or --not-done. After a crash during a call, the agent cannot know, and `bdi
+    status` lists it under "Calls in doubt".
+    """
     if done == not_done:
         raise InputError("Say whether the call happened, with either --done or --not-done.")
     with open_existing(store, now, timezone) as agent:
@@ -100,10 +113,26 @@ def resolve(
     say(recorded)
 
 
+def release(
+    thing: Annotated[str, argument("THING", "A commitment that `bdi status` lists, or the thing that it is about.")],
+    by: By = None,
+    store: Store = None,
+    now: Now = None,
+    timezone: Timezone = "UTC",
+) -> None:
+    """Close an open commitment.
+
+    Use it for a promise that will not be kept, or was kept in another way.
+    """
+    with open_existing(store, now, timezone) as agent:
+        recorded = agent.release(thing, by=by)
+    say(recorded)
+
+
 def resume(
     made: Annotated[
         list[str] | None,
-        option("--made", metavar="THING", help="Its calls may have been made already: leave them in doubt."),
+        option("--made", metavar="THING", help="A thing whose calls may have been made: mark them as in doubt."),
     ] = None,
     by: By = None,
     reason: Reason = None,
@@ -111,7 +140,11 @@ def resume(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Let a restored or copied store make calls again."""
+    """Let a restored or copied store make calls again.
+
+    Such a store may not know which calls were made after the backup. First check those that `bdi status` lists as held
+    back, and name with --made each thing that was already dealt with.
+    """
     with open_existing(store, now, timezone) as agent:
         recorded = agent.resume(*made or (), by=by, reason=reason)
     say(recorded)

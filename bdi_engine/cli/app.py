@@ -5,9 +5,10 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from bdi_engine.changes import change_count
 from bdi_engine.cli import (
@@ -32,21 +33,52 @@ from bdi_engine.errors import BdiError, RecordError
 from bdi_engine.mind import collecting_seldom
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_COMMANDS: tuple[Callable[..., Exit | None], ...] = (
-    *(starting.demo, starting.new, running.run, running.load),
-    *(querying.status, querying.explain, querying.why_not, querying.history, querying.query, querying.questions),
-    *(answering.decide, answering.approve, answering.reject, answering.retry, answering.resolve, answering.resume),
-    *(retention.export, validating.validate, retention.sources, retention.forget, retention.prune, retention.restore),
-    *comprehending.COMMANDS,
-    *replaying.COMMANDS,
-    *habits.COMMANDS,
-    *serving.COMMANDS,
-    *mcp.COMMANDS,
-    *remote.COMMANDS,
-    *semas.COMMANDS,
-    *society.COMMANDS,
-    *conversing.COMMANDS,
-)
+# Every command, under its heading in `bdi --help`. A function's name is the command's, and its docstring the help.
+_GROUPS: dict[str, tuple[Callable[..., Exit | None], ...]] = {
+    "Everyday": (starting.demo, starting.new, running.run, running.load, querying.status),
+    "Answering the agent": (
+        answering.approve,
+        answering.reject,
+        answering.decide,
+        answering.retry,
+        answering.resolve,
+        answering.release,
+    ),
+    "Asking the agent": (querying.explain, querying.why_not, querying.history, querying.query, querying.questions),
+    "Data": (
+        retention.export,
+        validating.validate,
+        retention.sources,
+        retention.forget,
+        retention.prune,
+        retention.restore,
+        answering.resume,
+    ),
+    "Serving and sharing": (serving.serve, serving.token, mcp.mcp, remote.push, semas.to_semas, semas.from_semas),
+    "Models and habits": (comprehending.read, comprehending.accept, replaying.replay, habits.habits),
+    "Several agents": (society.society, conversing.converse),
+}
+
+
+def _name(command: Callable[..., object]) -> str:
+    return command.__name__.replace("_", "-")
+
+
+def _summary(command: Callable[..., object]) -> str:
+    return (command.__doc__ or "").partition("\n")[0]
+
+
+_COMMANDS = {_name(command): command for commands in _GROUPS.values() for command in commands}
+
+
+class _GroupedHelp(TyperGroup):
+    """Lists the commands under headings, which Typer itself does only in its boxed Rich layout."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _COMMANDS))  # so that the summaries line up across headings
+        for heading, commands in _GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(_name(command).ljust(width), _summary(command)) for command in commands])
 
 
 @collecting_seldom()
@@ -58,6 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(f"Error: options follow the command. Write: bdi COMMAND {first} ...")
         return Exit.REFUSED
     app = typer.Typer(
+        cls=_GroupedHelp,
         add_completion=False,
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -65,9 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_bdi)
-    named = [command for command in _COMMANDS if command.__name__.replace("_", "-") == first]
-    for command in named or _COMMANDS:  # reading every command's options would slow the start of each
-        app.command(short_help=command.__doc__)(_exiting(command))
+    for name in [first] if first in _COMMANDS else _COMMANDS:  # reading every command's options would slow each start
+        app.command(name)(_exiting(_COMMANDS[name]))
     try:
         app(arguments, prog_name="bdi")
     except SystemExit as end:
@@ -95,6 +127,8 @@ def _bdi(
 
 
 def _exiting(command: Callable[..., Exit | None]) -> Callable[..., None]:
+    """Wrap a command so that its result, or its exception, becomes the exit code."""
+
     @wraps(command)
     def exiting(**options: object) -> None:
         changes = change_count()
@@ -113,7 +147,7 @@ def _exiting(command: Callable[..., Exit | None]) -> Callable[..., None]:
 
 
 def _failure(error: Exception, *, has_changed: bool) -> Exit:
-    """Tell the user of an error. Only one that is their input's fault, and came before any change, is a refusal."""
+    """Report an error and return its exit code: REFUSED only for bad input that came before any change."""
     is_full = any(isinstance(cause, OSError) and cause.errno in _NO_ROOM for cause in (error, error.__context__))
     if isinstance(error, BdiError) or is_full:
         note(f"Error: {error}")

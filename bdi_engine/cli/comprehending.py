@@ -1,9 +1,8 @@
-"""`read` and `accept`."""
+"""`read` and `accept`: turn a text into beliefs, with a model's help."""
 
 import os
 import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +28,8 @@ def read(
         str | None, option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, that reads it.")
     ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="READING", help="Ask nothing, and write what is shown here for `bdi accept`.")
+        Path | None,
+        typer.Option(metavar="READING", help="Save the result to this file for `bdi accept`; do not prompt."),
     ] = None,
     source: Annotated[str | None, option(metavar="NAME", help="The source's name. Default: the file's path.")] = None,
     same: Annotated[
@@ -42,7 +42,10 @@ def read(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Have a model turn a text into statements, and show them for acceptance."""
+    """Have a model turn a text into statements for you to accept.
+
+    Nothing is believed until you accept it: at the prompt, or with --save and then `bdi accept`.
+    """
     if save and (os.path.isdir(save) or not os.path.isdir(save.parent)):
         raise InputError(f"--save takes a file in a folder that exists, not {save}.")
     if save and save.resolve() == file.resolve():
@@ -82,7 +85,10 @@ def accept(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Believe exactly what `bdi read` showed. No model is asked."""
+    """Load the statements that `bdi read` saved.
+
+    Exactly what was shown is believed. No model is asked.
+    """
     from bdi_engine.comprehension.reading import Reading
 
     reading = Reading.open(file)
@@ -94,6 +100,3 @@ def accept(
 def _agrees() -> bool:
     print("\nBelieve this? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (read, accept)

@@ -1,8 +1,7 @@
-"""`converse`."""
+"""`converse`: let several agents talk about a topic."""
 
 import os
 import shlex
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
@@ -29,17 +28,19 @@ def converse(
     ],
     mode: Annotated[str, option(metavar="MODE", help="debate, collaborate, or one of your own.")],
     model: Annotated[
-        str, option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, that speaks.")
+        str, option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, for all agents.")
     ],
     topic: Annotated[
         list[str] | None, option(metavar="TEXT", help="What to talk about. Repeat it for a batch.")
     ] = None,
     topics: Annotated[Path | None, typer.Option(metavar="FILE", help="A batch of topics, one on each line.")] = None,
-    templates: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own templates and modes.")] = None,
+    templates: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder of your own prompts and modes.")
+    ] = None,
     at_once: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="How many topics run together.")] = 4,
-    calls_per_minute: Annotated[int, typer.Option(metavar="N", min=1, help="The limit that all speakers share.")] = 60,
+    calls_per_minute: Annotated[int, typer.Option(metavar="N", min=1, help="The model's rate limit, in all.")] = 60,
     output_format: Annotated[
-        Literal["text", "json", "turtle"], typer.Option("--format", case_sensitive=False, help="How to write it.")
+        Literal["text", "json", "turtle"], typer.Option("--format", case_sensitive=False, help="The output format.")
     ] = "text",
     stores: Annotated[
         list[Path] | None, typer.Option("--store", metavar="DIR", help="Once for each agent. Default: beside its file.")
@@ -93,7 +94,7 @@ def _topics_in(file: Path) -> list[str]:
 
 
 def _store_of(file: Path, all_files: list[Path]) -> Path:
-    """The one that `bdi run` would use if that is this agent's, else one beside its file."""
+    """Return a speaker's store: the one that `bdi run` would use if it is this agent's, else one beside its file."""
     named, beside = file.parent / f".bdi-{file.stem}", file.parent / ".bdi"
     if os.path.isdir(named):
         return named
@@ -110,6 +111,3 @@ def _owner_of(folder: Path) -> str | None:
         return None
     with open_existing(folder, None, "UTC") as agent, agent.mind.reading():
         return definition.agent if (definition := agent.mind.versions.current) else None
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (converse,)

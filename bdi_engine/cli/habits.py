@@ -1,13 +1,12 @@
 """The command that shows what the agent has learned."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated
 
 from bdi_engine.cli.options import Now, Store, TextOrJson, Timezone, argument, flag
 from bdi_engine.cli.stores import open_existing
-from bdi_engine.cli.streams import Exit, note, say
+from bdi_engine.cli.streams import note, say
 from bdi_engine.cli.tables import show_table
 from bdi_engine.errors import InputError
 
@@ -16,13 +15,16 @@ _HEADINGS = ("habit", "goal", "state", "reliability", "done", "failed", "calls s
 
 def habits(
     name: Annotated[str | None, argument("HABIT", "Print this one as Turtle, to paste into the agent file.")] = None,
-    forget: Annotated[bool, flag("--forget", "Forget that habit.")] = False,
+    forget: Annotated[bool, flag("--forget", "Forget HABIT.")] = False,
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """List the agent's habits, print one as Turtle, or forget one."""
+    """List the agent's habits, print one as Turtle, or forget one.
+
+    A habit is a plan that the agent learned from the steps by which a model reached a goal.
+    """
     if forget and name is None:
         raise InputError("Say which habit to forget, as in: bdi habits habit-1 --forget")
     with open_existing(store, now, timezone) as agent:
@@ -43,6 +45,3 @@ def habits(
             counts = (f"{count:,}" for count in (habit.successes, habit.failures, habit.calls_saved))
             rows.append([habit.name, habit.goal, habit.state, f"{habit.reliability:.2f}", *counts, steps])
         show_table(_HEADINGS, rows)
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (habits,)

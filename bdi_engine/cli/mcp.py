@@ -1,12 +1,11 @@
-"""`mcp`."""
+"""`mcp`: offer the agent to an assistant, over the Model Context Protocol."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from bdi_engine.cli.options import LiveAgentFile, MemoryLimit, Model, Now, SizeLimit, Store, TimeLimit, Timezone, flag
 from bdi_engine.cli.running import stopping_on_interrupt
 from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
-from bdi_engine.cli.streams import Exit, prints_as_messages
+from bdi_engine.cli.streams import prints_as_messages
 from bdi_engine.errors import need_extra
 from bdi_engine.live.limits import Limits
 from bdi_engine.record.clock import Clock
@@ -14,8 +13,8 @@ from bdi_engine.record.clock import Clock
 
 def mcp(
     agent_file: LiveAgentFile = None,
-    allow_approve: Annotated[bool, flag("--allow-approve", "Offer the tools approve and reject.")] = False,
-    allow_resolve: Annotated[bool, flag("--allow-resolve", "Offer the tools resolve and retry.")] = False,
+    allow_approve: Annotated[bool, flag("--allow-approve", "Let the assistant approve and reject.")] = False,
+    allow_resolve: Annotated[bool, flag("--allow-resolve", "Let the assistant resolve calls and retry.")] = False,
     model: Model = None,
     time_limit: TimeLimit = Limits.seconds,
     memory_limit: MemoryLimit = Limits.memory,
@@ -24,7 +23,10 @@ def mcp(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Be an MCP server on standard input and output."""
+    """Offer the agent's tools to an AI assistant, over MCP.
+
+    The assistant starts this command, and talks to it on standard input and output.
+    """
     need_extra("mcp", "mcp")
     from bdi_engine.server.mcp.protocol import serve
     from bdi_engine.server.mcp.tool_handler import ToolHandler
@@ -38,6 +40,3 @@ def mcp(
             agent.sources()  # any read brings in the agent file, whose prefixes and goals the tools need
     with stopping_on_interrupt(handler.stop, "SIGTERM", "SIGHUP"):
         serve(handler, approving=allow_approve, resolving=allow_resolve)
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (mcp,)

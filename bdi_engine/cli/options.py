@@ -11,7 +11,7 @@ from bdi_engine.errors import InputError
 
 
 def as_text(given: str) -> str:
-    """An argument as UTF-8, also where the locale is ASCII."""
+    """Decode an argument as UTF-8, even where the locale is ASCII."""
     try:
         return given.encode(errors="surrogateescape").decode()
     except UnicodeError:
@@ -41,15 +41,17 @@ def _as_seconds(given: str) -> float:
     raise typer.BadParameter("give a number above 0, and no more than 86400.")
 
 
-Thing = Annotated[str, argument("THING", "An IRI, a prefixed name or a local name, such as INV-42.")]
+Thing = Annotated[str, argument("THING", "A local name such as INV-42, a prefixed name, or an IRI.")]
 Store = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", envvar="BDI_STORE", help="The store. Default: the nearest .bdi at or above here."),
+    typer.Option(metavar="DIR", envvar="BDI_STORE", help="The agent's data. Default: the nearest .bdi, here or above."),
 ]
-Now = Annotated[str | None, option(metavar="TIME", help="Hold the agent's clock at this ISO date, or date and time.")]
-Timezone = Annotated[str, option(metavar="ZONE", envvar="BDI_TZ", help="The zone of NOW() and of times without one.")]
-At = Annotated[str | None, option(metavar="TIME", help="As of what was true at this time.")]
-KnownAt = Annotated[str | None, option(metavar="TIME", help="As of what the agent believed at this time.")]
+Now = Annotated[str | None, option(metavar="TIME", help="Fix the agent's clock at this ISO date, or date and time.")]
+Timezone = Annotated[
+    str, option(metavar="ZONE", envvar="BDI_TZ", help="The time zone of NOW() and of times with none.")
+]
+At = Annotated[str | None, option(metavar="TIME", help="Use what was true at this time.")]
+KnownAt = Annotated[str | None, option(metavar="TIME", help="Use what the agent believed at this time.")]
 InputFormat = Annotated[
     str | None,
     option(metavar="FORMAT", help="turtle, trig, ntriples, nquads, rdfxml or jsonld. Default: by extension."),
@@ -58,22 +60,25 @@ Contexts = Annotated[
     list[str] | None, typer.Option("--context", metavar="URL=FILE", help="A local copy of a JSON-LD context.")
 ]
 Model = Annotated[
-    str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
+    str | None,
+    option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, that chooses among plans."),
 ]
 LiveAgentFile = Annotated[
-    Path | None, typer.Argument(metavar="AGENT", help="The agent file. Without one, it only perceives and answers.")
+    Path | None, typer.Argument(metavar="AGENT", help="The agent file. Without one, it only loads data and answers.")
 ]
-TimeLimit = Annotated[float, seconds("For a read, and for a write to get its turn.")]
+TimeLimit = Annotated[float, seconds("The longest that a read may take, or a write may wait to start.")]
 MemoryLimit = Annotated[
-    int, typer.Option(metavar="MB", min=256, max=10**7, help="For the process that answers a read.")
+    int, typer.Option(metavar="MB", min=256, max=10**7, help="The most memory for the process that answers a read.")
 ]
-SizeLimit = Annotated[int, typer.Option(metavar="MB", min=1, max=1024, help="Of a load, and of an answer.")]
-OwlRl = Annotated[bool, flag("--owl-rl", "Apply all of OWL 2 RL first. Slow on a large world.")]
-TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", case_sensitive=False, help="How to write it.")]
+SizeLimit = Annotated[int, typer.Option(metavar="MB", min=1, max=1024, help="The largest load or answer.")]
+OwlRl = Annotated[bool, flag("--owl-rl", "Apply all of OWL 2 RL first. Slow on large data.")]
+TextOrJson = Annotated[
+    Literal["text", "json"], typer.Option("--format", case_sensitive=False, help="The output format.")
+]
 
 
 def settings(given: list[str] | None) -> dict[str, str]:
-    """`--set NAME=VALUE`, by name."""
+    """Parse each `--set NAME=VALUE` into a dictionary."""
     found: dict[str, str] = {}
     for setting in given or ():
         name, equals, value = setting.removeprefix("?").partition("=")
@@ -85,7 +90,7 @@ def settings(given: list[str] | None) -> dict[str, str]:
 
 
 def context_copies(given: list[str] | None) -> dict[str, Path]:
-    """`--context URL=FILE`, by URL. The URL may hold an equals sign of its own."""
+    """Parse each `--context URL=FILE` into a dictionary. The URL may hold an equals sign of its own."""
     found = {}
     for setting in given or ():
         address, _, file = setting.rpartition("=")
@@ -96,6 +101,6 @@ def context_copies(given: list[str] | None) -> dict[str, Path]:
 
 
 def from_here(path: Path) -> str:
-    """A path as the user would type it."""
+    """Return a path as the user would type it: relative, if it is under the working directory."""
     path = Path(os.path.abspath(path))
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -13,7 +13,7 @@ _SECONDS_PER_LINE = 3.0
 
 
 class Progress:
-    """Reporting only stores the latest state. A thread shows it, so that a long step is shown while it lasts."""
+    """A progress callback that only stores the latest state. A thread shows it, even during one long step."""
 
     def __init__(self, doing: str) -> None:
         self._state = (doing, 0, 0)

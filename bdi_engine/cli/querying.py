@@ -32,7 +32,7 @@ def status(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """What is open, what it waits for, and the command that moves it."""
+    """Show what is waiting, why, and the command to move it on."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.status(limit=limit)
     _show(answer, format, store, now, timezone)
@@ -42,13 +42,16 @@ def explain(
     thing: Thing,
     format: Annotated[
         Literal["text", "json", "turtle", "mermaid", "html"],
-        typer.Option(case_sensitive=False, help="How to write it."),
+        typer.Option(case_sensitive=False, help="The output format."),
     ] = "text",
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Why: from what was done, back through the choice to the source."""
+    """Explain what the agent did about a thing, and why.
+
+    The answer goes from the action, back through the choice of plan, to the sources of the data.
+    """
     with open_existing(store, now, timezone) as agent:
         answer = agent.explain(thing)
     _show(answer, format, store, now, timezone)
@@ -62,7 +65,10 @@ def why_not(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Why no goal or plan was taken up for a thing."""
+    """Explain why the agent did not act on a thing.
+
+    For each goal and plan that could concern it, the answer names the first condition that fails.
+    """
     with open_existing(store, now, timezone) as agent:
         answer = agent.why_not(thing, at=at)
     _show(answer, format, store, now, timezone)
@@ -76,7 +82,7 @@ def history(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """How the beliefs about a thing changed over time."""
+    """Show how the beliefs about a thing changed over time."""
     with open_existing(store, now, timezone) as agent:
         answer = agent.history(thing, limit=limit)
     _show(answer, format, store, now, timezone)
@@ -85,24 +91,27 @@ def history(
 def query(
     sparql: Annotated[str | None, argument("SPARQL", "A SELECT, ASK, CONSTRUCT or DESCRIBE query.")] = None,
     file: Annotated[
-        Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the query here; - is standard input.")
+        Path | None, typer.Option("--file", "-f", metavar="FILE", help="A file with the query; - is standard input.")
     ] = None,
-    question: Annotated[str | None, option(metavar="NAME", help="Ask one that `bdi questions` lists.")] = None,
+    question: Annotated[str | None, option(metavar="NAME", help="Run a query that `bdi questions` lists.")] = None,
     fixed: Annotated[
-        list[str] | None, option("--set", metavar="VAR=THING", help="Fix a variable of the question.")
+        list[str] | None, option("--set", metavar="VAR=THING", help="Give a variable of --question a value.")
     ] = None,
     format: Annotated[
         str | None,
         option("--format", metavar="FORMAT", help="table, json, csv, tsv or an RDF format. Default: table or turtle."),
     ] = None,
-    scope: Annotated[Literal["all", "world", "record"], typer.Option(help="What the default graph holds.")] = "all",
+    scope: Annotated[
+        Literal["all", "world", "record"],
+        typer.Option(help="What to query: the world (your data), the record (its reasons), or both."),
+    ] = "all",
     at: At = None,
     known_at: KnownAt = None,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Ask in SPARQL about the world and the record."""
+    """Run a SPARQL query on the agent's data and its record."""
     if sum(given is not None for given in (sparql, file, question)) != 1:
         raise InputError("Give one query: as SPARQL in quotes, with -f FILE, or with --question NAME.")
     if fixed and question is None:
@@ -133,13 +142,16 @@ def query(
 
 
 def questions() -> None:
-    """List the competency questions that `query --question` answers."""
+    """List the ready-made queries for `bdi query --question`.
+
+    They are the competency questions of the BDI ontology.
+    """
     rows = [(str(q.number), q.name, q.wording, ", ".join(q.parameters)) for q in competency.questions().values()]
     show_table(("#", "name", "question", "--set"), rows)
 
 
 def _show(answer: Trace, format: str, store: Path | None, now: str | None, timezone: str) -> None:
-    """A command that the answer suggests gets this one's options, so that it can be pasted as it is."""
+    """Print an answer. Commands that it suggests get this command's options, so that they can be pasted."""
     given = {"--store": store, "--now": now, "--timezone": None if timezone == "UTC" else timezone}
     options = {name: f" {name} {shlex.quote(printable(str(value)))}" for name, value in given.items() if value}
     for step in (step for step in answer.walk() if step.kind == "command"):

@@ -1,7 +1,6 @@
 """`push`, and the options of `load` that read from a remote store."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,14 +14,14 @@ from bdi_engine.errors import InputError
 from bdi_engine.rdf.plain_text import plain_text
 
 FromEndpoint = Annotated[
-    str | None, option("--endpoint", metavar="URL", help="Load the answer of this SPARQL endpoint. FILE is the query.")
+    str | None, option("--endpoint", metavar="URL", help="Load from this SPARQL endpoint. FILE is then the query.")
 ]
 Construct = Annotated[str | None, option("--query", metavar="SPARQL", help="A CONSTRUCT query, in place of FILE.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one request to the endpoint may take.")]
 
 
 def query_to_load(endpoint: str | None, query: str | None, files: list[Path], how: dict[str, Any]) -> str | Path:
-    """What `load` is to ask of an endpoint."""
+    """Check the options of `load --endpoint`, and return the query's text or its file."""
     if endpoint is None:
         raise InputError("--query is asked of an endpoint. Name it with --endpoint URL.")
     if len(files) + (query is not None) != 1:
@@ -39,18 +38,21 @@ def query_to_load(endpoint: str | None, query: str | None, files: list[Path], ho
 def push(
     endpoint: Annotated[str, option("--endpoint", metavar="URL", help="The remote store's SPARQL endpoint.")],
     update_endpoint: Annotated[
-        str | None, option(metavar="URL", help="Where it takes updates. Default: the same, or /update beside /query.")
+        str | None, option(metavar="URL", help="The URL for updates. Default: the same, or /update beside /query.")
     ] = None,
     graph: Annotated[str | None, option(metavar="IRI", help="The graph to write to. Default: the default one.")] = None,
-    dry_run: Annotated[bool, flag("--dry-run", "Show what would change there; only read from it.")] = False,
-    again: Annotated[bool, flag("--again", "Go through all effects, also those that were pushed before.")] = False,
-    overrule: Annotated[bool, flag("--overrule", "Let the effects win over what others changed there.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Show what would change there, and change nothing.")] = False,
+    again: Annotated[bool, flag("--again", "Include the effects that were pushed before.")] = False,
+    overrule: Annotated[bool, flag("--overrule", "Overwrite what others have changed there.")] = False,
     timeout: Timeout = 60,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Send the agent's new effects to a remote store by SPARQL Update."""
+    """Send the agent's changes to a remote SPARQL store.
+
+    The effects of its actions that have not been pushed yet are sent by SPARQL Update.
+    """
     from bdi_engine.remote.endpoint import EndpointError
     from bdi_engine.remote.pushing import PushError
 
@@ -72,6 +74,3 @@ def push(
             return Exit.REFUSED
     say(report)
     return Exit.AT_REST if report.ok else Exit.PROBLEMS
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (push,)

@@ -1,12 +1,10 @@
-"""`replay` and `release`."""
+"""`replay`: test another model or prompt on past decisions."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bdi_engine.cli.answering import By
 from bdi_engine.cli.options import Now, Store, TextOrJson, Timezone, argument, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import open_existing
@@ -23,16 +21,19 @@ def replay(
         str | None, option(metavar="NAME", envvar="BDI_MODEL", help="The model to ask, at OPENAI_BASE_URL.")
     ] = None,
     instructions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Text in place of the engine's own instructions to the model.")
+        Path | None, typer.Option(metavar="FILE", help="Replaces the engine's own instructions to the model.")
     ] = None,
-    guidance: Annotated[str | None, option(metavar="TEXT", help="In place of each goal's eng:guidance.")] = None,
+    guidance: Annotated[str | None, option(metavar="TEXT", help="Replaces each goal's eng:guidance.")] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="How many of the latest decisions.")] = 100,
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Ask recorded questions again, of another model or with another prompt, and show what differs."""
+    """Try past decisions on another model or prompt, and compare.
+
+    The questions that were put to the model are asked again, and the answers that differ are shown.
+    """
     if not model:
         raise InputError("Name the model to ask with --model.")
     text = _text_of(instructions) if instructions else None
@@ -42,22 +43,6 @@ def replay(
     return Exit.PROBLEMS if answer.totals["unanswered"] else Exit.AT_REST
 
 
-def release(
-    thing: Annotated[str, argument("THING", "A commitment that `bdi status` lists, or the thing that it is about.")],
-    by: By = None,
-    store: Store = None,
-    now: Now = None,
-    timezone: Timezone = "UTC",
-) -> None:
-    """Close an open commitment that will not be kept, or was kept in another way."""
-    with open_existing(store, now, timezone) as agent:
-        recorded = agent.release(thing, by=by)
-    say(recorded)
-
-
 def _text_of(file: Path) -> str:
     text = read_plain_text(file, _LONGEST_INSTRUCTIONS)
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (replay, release)

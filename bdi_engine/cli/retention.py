@@ -1,4 +1,4 @@
-"""The commands that look after the data: copy it, and let go of it."""
+"""The commands that export, restore and remove data."""
 
 from datetime import datetime
 from pathlib import Path
@@ -27,16 +27,16 @@ from bdi_engine.rdf.terms import time_text
 def export(
     what: Annotated[
         Literal["world", "effects", "record", "all"],
-        typer.Option(help="effects: what the agent brought about. all: a backup for `restore`."),
+        typer.Option(help="world: what it believes. effects: what it changed. record: its reasons. all: a backup."),
     ] = "world",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: standard output.")
     ] = None,
     format: Annotated[
         str | None,
         option("--format", metavar="FORMAT", help="turtle, trig, ntriples, nquads, rdfxml or jsonld. Default: by -o."),
     ] = None,
-    inferred: Annotated[bool, flag("--inferred", "Include derived statements.")] = False,
+    inferred: Annotated[bool, flag("--inferred", "Include inferred statements.")] = False,
     owl_rl: OwlRl = False,
     at: At = None,
     known_at: KnownAt = None,
@@ -44,14 +44,14 @@ def export(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Write the world, the agent's effects, the record or a backup as RDF."""
+    """Write the agent's data, its record or a backup as RDF."""
     with open_existing(store, now, timezone) as agent, data_output() as stream:
         target = stream if output in (None, Path("-")) else output
         agent.export(target, what=what, format=format, inferred=inferred, owl_rl=owl_rl, at=at, known_at=known_at)
 
 
 def sources(store: Store = None, now: Now = None, timezone: Timezone = "UTC") -> None:
-    """List the sources that the agent has heard from."""
+    """List the files and other sources that have been loaded."""
     with open_existing(store, now, timezone) as agent:
         found = agent.sources()
     rows = [
@@ -74,7 +74,7 @@ def forget(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Stop believing what a source says."""
+    """Stop believing what a source said."""
     with open_existing(store, now, timezone) as agent, Progress("Forgetting"):
         forgotten = agent.forget(source, erase=erase)
     say(forgotten)
@@ -86,20 +86,20 @@ def prune(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Remove old, ended beliefs that no decision rests on."""
+    """Remove old, ended beliefs that no decision depends on."""
     with open_existing(store, now, timezone) as agent, Progress("Pruning"):
         pruned = agent.prune(before)
     say(pruned)
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="From `bdi export --what all`.", show_default=False)],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Made by `bdi export --what all`.", show_default=False)],
     rewind: Annotated[bool, flag("--rewind", "Turn its clock back to now, after a --now given by mistake.")] = False,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Rebuild an empty store from a backup."""
+    """Restore a backup into an empty store."""
     with open_agent(store, now, timezone) as agent, Progress("Restoring"):
         restored = agent.restore(file, rewind=rewind)
     say(restored)

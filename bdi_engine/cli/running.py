@@ -1,4 +1,4 @@
-"""`run` and `load`."""
+"""`run` and `load`, and stopping cleanly on Ctrl-C."""
 
 import os
 import signal
@@ -18,10 +18,10 @@ from bdi_engine.cli.streams import Exit, note, prints_as_messages, say, standard
 from bdi_engine.errors import InputError
 
 _FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is standard input.", show_default=False)
-Source = Annotated[str | None, option(metavar="NAME", help="Take the files as one source. Default: each file's path.")]
-Append = Annotated[bool, flag("--append", "Keep what the source said before and does not say now.")]
-Overrule = Annotated[bool, flag("--overrule", "Let the files win over the agent's own effects.")]
-Same = Annotated[bool | None, flag("--same/--another", "Whether a blank node is the look-alike that it replaces.")]
+Source = Annotated[str | None, option(metavar="NAME", help="Load all files as this one source. Default: their paths.")]
+Append = Annotated[bool, flag("--append", "Add to what the source said before; do not replace it.")]
+Overrule = Annotated[bool, flag("--overrule", "Let the files override what the agent's actions changed.")]
+Same = Annotated[bool | None, flag("--same/--another", "Whether a blank node is the same as the one it resembles.")]
 ValidFrom = Annotated[str | None, option(metavar="TIME", help="When the statements became true. Default: now.")]
 ValidUntil = Annotated[str | None, option(metavar="TIME", help="When they stop being true.")]
 
@@ -43,7 +43,7 @@ def run(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Load the files, then reason and act until nothing is left to do."""
+    """Load the files, then decide and act until nothing is left."""
     how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
     if how and not files:
         name = next(iter(how)).replace("_", "-").removesuffix("s")
@@ -86,7 +86,11 @@ def load(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Perceive files, all of them or none, or a SPARQL endpoint's answer, without acting."""
+    """Load RDF from files or a SPARQL endpoint, without acting.
+
+    The files load together or not at all. Loading a source again replaces what it said before, unless you give
+    --append.
+    """
     how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
     is_remote = endpoint is not None or query is not None
     if not (files or is_remote):
@@ -102,7 +106,10 @@ def load(
 
 
 def inputs_of(files: list[Path]) -> list[Path | bytes]:
-    """Standard input is read before the store is opened, since the program that writes it may hold the store."""
+    """Return the files, with `-` replaced by the bytes of standard input.
+
+    Call this before opening the store, since the program that writes to the pipe may hold the store.
+    """
     return [standard_input() if file == Path("-") else file for file in dict.fromkeys(files)]
 
 
@@ -116,7 +123,7 @@ def _how_to_load(
     input_format: str | None,
     contexts: list[str] | None,
 ) -> dict[str, Any]:
-    """The options that were given, as `Agent.load` names them."""
+    """Return the options that were given, as keyword arguments of `Agent.load`."""
     options = {
         "source": source,
         "append": append or None,
@@ -132,7 +139,10 @@ def _how_to_load(
 
 @contextmanager
 def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str) -> Iterator[None]:
-    """The first Ctrl-C lets the current intention finish, so that it leaves no call in doubt. A second does not."""
+    """Call `stop_run` on Ctrl-C or one of `other_signals`, within the block.
+
+    The current intention can then finish, and leaves no call in doubt. A second Ctrl-C interrupts at once.
+    """
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -142,7 +152,7 @@ def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str) -> 
 
     before = {each: signal.getsignal(each) for each in signal.Signals if each.name in ("SIGINT", *other_signals)}
     for number, handler in before.items():
-        if handler is not signal.SIG_IGN:  # a background job is not meant to hear it
+        if handler is not signal.SIG_IGN:  # a background job must go on ignoring it
             signal.signal(number, stop)
     try:
         yield

@@ -1,23 +1,24 @@
 """`to-semas` and `from-semas`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bdi_engine.cli.options import option
-from bdi_engine.cli.streams import Exit, data_output, note, standard_input
+from bdi_engine.cli.streams import data_output, note, standard_input
 from bdi_engine.rdf.plain_text import plain_text
 
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: standard output.")
+]
 
 
 def to_semas(
     agent_file: Annotated[Path, typer.Argument(metavar="AGENT", help="The agent file.", show_default=False)],
     output: Output = None,
 ) -> None:
-    """Translate an agent's goals and plans into SEMAS production rules."""
+    """Translate an agent file into SEMAS production rules."""
     from bdi_engine import semas
 
     translation = semas.to_semas(agent_file, _file(output))
@@ -35,7 +36,7 @@ def from_semas(
     agent: Annotated[str | None, option(metavar="NAME", help="Whose rules to read, if they are for several.")] = None,
     output: Output = None,
 ) -> None:
-    """Read SEMAS production rules into an agent file."""
+    """Translate SEMAS production rules into an agent file."""
     from bdi_engine import semas
 
     text = plain_text(standard_input(), "Standard input") if Path("-") in files else None
@@ -53,6 +54,3 @@ def _show(text: str, output: Path | None, notes: list[str]) -> None:
             stream.write(text.encode())
     for line in notes:
         note(line)
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (to_semas, from_semas)

@@ -1,10 +1,9 @@
-"""`serve` and `token`."""
+"""`serve` and `token`: run the HTTP server, and print its credentials."""
 
 import os
 import re
 import secrets
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -28,7 +27,7 @@ from bdi_engine.cli.options import (
 )
 from bdi_engine.cli.running import stopping_on_interrupt
 from bdi_engine.cli.stores import announcing, check_usual_store, find_store, note_skipped_imports
-from bdi_engine.cli.streams import BrokeOffError, Exit, note, prints_as_messages, say
+from bdi_engine.cli.streams import BrokeOffError, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.live.limits import Limits
 from bdi_engine.rdf.formats import format_of
@@ -36,14 +35,14 @@ from bdi_engine.rdf.formats import format_of
 
 def serve(
     agent_file: LiveAgentFile = None,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 7878,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port. 0 picks a free one.")] = 7878,
     host: Annotated[str, option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     open_reads: Annotated[bool, flag("--open-reads", "Let whoever reaches the port read without the token.")] = False,
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
     ] = None,
-    settle: Annotated[float, seconds("How long a watched file must be still before it is loaded.")] = 1,
-    tick: Annotated[float, seconds("The longest that the agent sleeps.")] = 1,
+    settle: Annotated[float, seconds("How long a watched file must stay unchanged before it is loaded.")] = 1,
+    tick: Annotated[float, seconds("The longest that the agent sleeps between checks for work.")] = 1,
     model: Model = None,
     time_limit: TimeLimit = Limits.seconds,
     memory_limit: MemoryLimit = Limits.memory,
@@ -52,7 +51,7 @@ def serve(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Keep the agent live, with a SPARQL endpoint, an HTTP API and the explorer."""
+    """Keep the agent running, with a web page, HTTP API and SPARQL."""
     need_extra("serve", "fastapi", "uvicorn")
     from bdi_engine.server.front_process import FrontProcess
     from bdi_engine.server.host import Host
@@ -104,7 +103,7 @@ def token(
     link: Annotated[bool, flag("--link", "Print a link that signs a browser in to the explorer, once.")] = False,
     store: Store = None,
 ) -> None:
-    """Print the token that the running server asks of HTTP clients."""
+    """Print the running server's access token."""
     from bdi_engine.sharing.link import Link
 
     folder, _ = find_store(store)
@@ -116,7 +115,7 @@ def token(
 
 
 def _token() -> str:
-    """It leaves the environment, so that no program that an action starts is given it."""
+    """Return BDI_TOKEN or a new token. The variable is unset, so that no program that an action starts inherits it."""
     given = os.environ.pop("BDI_TOKEN", "").strip()
     if given and not re.fullmatch("[!-~]{16,}", given):
         raise InputError("BDI_TOKEN must be at least 16 ASCII characters, with no spaces. Unset it to have one made.")
@@ -137,6 +136,3 @@ def _own_files(agent_file: Path | None) -> list[Path]:
     from bdi_engine.definition.sources import Sources
 
     return [source.path for source in Sources(agent_file, Faults()).files] if agent_file else []
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (serve, token)

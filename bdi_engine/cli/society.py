@@ -1,6 +1,5 @@
-"""`society`."""
+"""`society`: run several agents that send each other messages."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +22,8 @@ def society(
         Path | None, typer.Option(metavar="DIR", help="Holds the members' stores. Default: stores, beside SOCIETY.")
     ] = None,
     model: Annotated[
-        str | None, option(metavar="NAME", envvar="BDI_MODEL", help="Let this model, at OPENAI_BASE_URL, judge.")
+        str | None,
+        option(metavar="NAME", envvar="BDI_MODEL", help="The model, at OPENAI_BASE_URL, that chooses among plans."),
     ] = None,
     calls_per_minute: Annotated[int | None, _count("The model's rate limit, shared by all members.")] = None,
     max_calls: Annotated[int | None, _count("The most calls to the model, by all members. Default: 10,000.")] = None,
@@ -32,15 +32,18 @@ def society(
     ray_address: Annotated[str | None, option(metavar="ADDRESS", help="Use the Ray cluster at HOST:PORT.")] = None,
     workers: Annotated[int | None, _count("How many Ray actors host the members. Default: one for each CPU.")] = None,
     memory: Annotated[
-        int | None, typer.Option(metavar="MB", min=0, help="For stores that stay open, in each process. Default: 500.")
+        int | None, typer.Option(metavar="MB", min=0, help="Memory for open stores, in each process. Default: 500.")
     ] = None,
     discard_unknown: Annotated[
-        bool, flag("--discard-unknown", "Give up messages to agents that are not members.")
+        bool, flag("--discard-unknown", "Discard messages to agents that are not members.")
     ] = False,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Run the agents that a society file names, and carry their messages until none is left."""
+    """Run several agents and deliver their messages to each other.
+
+    The society file names the agents. The command ends when no message is left.
+    """
     from bdi_engine.society import Society
     from bdi_engine.society.model_gateway import Limits
     from bdi_engine.society.society import MEMORY
@@ -67,6 +70,3 @@ def society(
     if len(report.sat_out) == len(report.members) and change_count() == changes:
         return Exit.REFUSED
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
-
-
-COMMANDS: tuple[Callable[..., Exit | None], ...] = (society,)

@@ -24,7 +24,10 @@ _DEMO_TIME = "2026-05-15T09:00:00Z"
 
 
 def demo() -> None:
-    """Run an example agent in a temporary folder, and explain what it did."""
+    """Run an example agent, and explain what it did.
+
+    It runs in a temporary folder, and needs no server and no model.
+    """
     say("A clerk with 1000.00 in the account looks at five invoices. This all happens in a temporary folder.")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         _write_starter(Path())
@@ -38,9 +41,11 @@ def demo() -> None:
 
 
 def new(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is missing.", show_default=False)],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder to write to. It is made if missing.", show_default=False)
+    ],
 ) -> None:
-    """Write a working example agent to start from."""
+    """Create a working example agent to start from."""
     if taken := [name for name in _STARTER if os.path.lexists(folder / name)]:
         raise InputError(f"{folder} already has {', '.join(taken)}, and nothing is overwritten. Name another folder.")
     try:

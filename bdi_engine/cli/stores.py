@@ -1,4 +1,4 @@
-"""Which store a command works on."""
+"""Find and open the store that a command works on."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _NAME = ".bdi"
 
 
 def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path, bool]:
-    """The store's folder, and whether a store is there already."""
+    """Return the store's folder, and whether a store is there already."""
     try:
         here = Path.cwd()
     except OSError:
@@ -34,7 +34,7 @@ def find_store(given: Path | None, agent_file: Path | None = None) -> tuple[Path
 
 
 def check_usual_store(given: Path | None, now: str | None, agent_file: Path | None, *, is_new: bool = False) -> None:
-    """Refuse a live run that found another store than the agent file has acted with, as from another folder.
+    """Refuse to run an agent file, on the real clock, with another store than the one that it has made calls with.
 
     Unless that store is the default one beside the agent file, a small file there says where it is. `is_new`
     says that this command has just made the store.
@@ -46,7 +46,7 @@ def check_usual_store(given: Path | None, now: str | None, agent_file: Path | No
     pointer = agent_file.with_name(f".{agent_file.name}.store")
     try:
         usual = (home / (os.fsdecode(pointer.read_bytes()) if pointer.exists() else _NAME)).resolve()
-        # A store that is named is meant, unless it is new and the same name leads to one from the agent's folder.
+        # Trust --store, unless that store is new and the same path leads to one from the agent file's folder.
         meant = usual if not given else found if exists and not is_new else (home / given).resolve()
         # One beside the agent file counts without a call log, since it may be older than any.
         if meant != found and (has_made_calls(meant) or (meant.parent == home and holds_store(meant))):
@@ -65,7 +65,7 @@ def check_usual_store(given: Path | None, now: str | None, agent_file: Path | No
 def open_agent(
     given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
 ) -> Iterator[Agent]:
-    """Makes the store if there is none. `options` are those of `Agent`, and `hold` as in `VisitingAgent`."""
+    """Open the agent, and make its store if there is none. `options` are those of `VisitingAgent`."""
     folder, exists = find_store(given, agent_file)
     with announcing(folder, exists), _opened(folder, now, timezone, agent_file, options) as agent:
         yield agent
@@ -74,6 +74,7 @@ def open_agent(
 def open_existing(
     given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
 ) -> Agent:
+    """Open the agent, or raise StoreError if it has no store."""
     folder, exists = find_store(given, agent_file)
     if exists:
         return _opened(folder, now, timezone, agent_file, options)

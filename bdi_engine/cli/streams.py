@@ -1,4 +1,4 @@
-"""Results go to standard output and messages to standard error, in UTF-8, and neither can move the cursor."""
+"""Output and exit codes. Results go to standard output and messages to standard error, control characters escaped."""
 
 import io
 import os
@@ -15,6 +15,8 @@ from bdi_engine.rdf.names import printable
 
 
 class Exit(IntEnum):
+    """The exit codes of `bdi`."""
+
     AT_REST = 0
     PROBLEMS = 1
     REFUSED = 2  # and nothing was changed
@@ -36,13 +38,15 @@ def use_utf8() -> None:
 
 
 def say(result: object) -> None:
+    """Print a result on standard output."""
     with writing_results():
-        print(_harmless(str(result)).rstrip("\n"))
+        print(_escaped(str(result)).rstrip("\n"))
 
 
 def note(message: object) -> None:
+    """Print a message on standard error."""
     try:
-        sys.stderr.write(_harmless(f"{message}\n"))  # in one piece, since progress comes from another thread
+        sys.stderr.write(_escaped(f"{message}\n"))  # in one piece, since progress comes from another thread
         sys.stderr.flush()
     except OSError:  # a message that nobody reads must not stop a run
         _discard(sys.stderr)
@@ -50,7 +54,7 @@ def note(message: object) -> None:
 
 @contextmanager
 def data_output() -> Iterator[BinaryIO]:
-    """Standard output for data: byte for byte, unless a terminal shows it."""
+    """Yield a stream for data on standard output: byte for byte, unless a terminal shows it."""
     with writing_results():
         if sys.stdout.isatty():
             yield (shown := io.BytesIO())
@@ -61,6 +65,7 @@ def data_output() -> Iterator[BinaryIO]:
 
 @contextmanager
 def writing_results() -> Iterator[None]:
+    """Flush standard output after the block, and turn a failed write into BrokeOffError."""
     try:
         yield
         sys.stdout.flush()
@@ -73,7 +78,7 @@ def writing_results() -> Iterator[None]:
 
 @contextmanager
 def prints_as_messages() -> Iterator[None]:
-    """What actions print, and the programs that they start, goes to standard error."""
+    """Send to standard error whatever actions, and the programs that they start, print within the block."""
     results = os.dup(1)
     os.dup2(2, 1)
     try:
@@ -92,11 +97,11 @@ def standard_input() -> bytes:
     return read_stream(sys.stdin.buffer, "Standard input")
 
 
-def _harmless(text: str) -> str:
+def _escaped(text: str) -> str:
     return re.sub("[^\n\t]+", lambda line: printable(line[0]), text)
 
 
 def _discard(stream: TextIO) -> None:
-    """Or Python would try again at exit, and complain."""
+    """Point a broken stream at the null device, or Python would flush it again at exit and complain."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())

@@ -23,7 +23,7 @@ from bdi_engine.record.vocabulary import ENG
 
 def validate(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="FILE", help="Documents, or one agent file, in place of the store.")
+        list[Path] | None, typer.Argument(metavar="FILE", help="RDF files, or one agent file. Default: the store.")
     ] = None,
     owl_rl: OwlRl = False,
     input_format: InputFormat = None,
@@ -32,7 +32,10 @@ def validate(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
-    """Check shapes, competency questions and consistency."""
+    """Check the store, RDF files or an agent file for problems.
+
+    A store or a document is checked against the SHACL shapes and the competency questions, and for contradictions.
+    """
     if not files:
         if input_format or contexts:
             raise InputError("--input-format and --context say how to read files, and no file is given.")
@@ -60,7 +63,7 @@ def _verdict(validation: Validation) -> Exit:
 
 
 def _defines_an_agent(triples: list[Triple]) -> bool:
-    """An exported record has goals and plans too, along with the version of the definition that they are from."""
+    """Return whether these are an agent file's triples. An exported record has plans too, but also eng:definition."""
     predicates = {predicate for _, predicate, _ in triples}
     return ENG.definition not in predicates and not predicates.isdisjoint((ENG.tasks, ENG.when, ENG.actions))
 

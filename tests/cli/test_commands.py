@@ -65,6 +65,16 @@ def test_version_and_help():
     assert "follow the command" in refused("--store", "x", "status")
 
 
+def test_help_groups_the_commands_with_the_everyday_ones_first():
+    _, *groups = (group.splitlines() for group in bdi("--help").out.partition("Options:")[2].split("\n\n"))
+    assert [groups[0][0], *(line.split()[0] for line in groups[0][1:])] == [
+        "Everyday:",
+        *("demo", "new", "run", "load", "status"),
+    ]
+    assert len(groups) == 7
+    assert [line for group in groups for line in group if line.startswith("   ")] == []  # no summary is wrapped
+
+
 def test_load_options_and_questions_about_the_past():
     load_text(":a :p 1 .", "--valid-from", "2026-05-01", *AT_NOW)
     load_text(":a :p 2 .", "--append", "--valid-until", "2026-05-20", *AT_NOW)
