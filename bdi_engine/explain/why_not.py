@@ -16,7 +16,7 @@ from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
-from bdi_engine.explain.waiting import verdicts
+from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk

@@ -1,0 +1,137 @@
+"""Describe what a person is asked about a desire, with the commands that answer it."""
+
+import shlex
+from functools import cached_property
+
+from bdi_engine.deliberation.choice import OUTRUN, UNSURE
+from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.desire import Desire, IntentionFrame
+from bdi_engine.explain.attention import shown
+from bdi_engine.explain.commands import command, desire_argument, plan_argument
+from bdi_engine.explain.english import capitalised, quoted, sentence
+from bdi_engine.explain.judgements import doubt_of_the_model
+from bdi_engine.explain.proposals import proposal_steps
+from bdi_engine.explain.steps import Step
+from bdi_engine.explain.verdicts import verdicts
+from bdi_engine.explain.world_view import WorldView
+from bdi_engine.intentions.fingerprints import fingerprint_of
+from bdi_engine.intentions.retrying import other_plan
+from bdi_engine.intentions.typed_results import awaited_results
+from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.timers import TimerQueue
+from bdi_engine.record.vocabulary import BDI, ENG
+
+_ANSWERS = ("decide", "approve", "reject", "resolve")
+
+
+class OperatorPrompts:
+    """One method for each status that a person can act on. Each returns a phrase and details, as `Waiting.of` does."""
+
+    def __init__(self, view: WorldView) -> None:
+        self._view, self._provenance, self._wording = view, view.provenance, view.wording
+        self._desires, self._record = view.provenance.desires, view.provenance.record
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(self._desires, TimerQueue(self._record, "desires"))
+
+    def undecided(self, desire: Desire) -> tuple[str, list[Step]]:
+        view, goal, name = self._view, desire.goal, self._name(desire)
+        steps = [Step("guidance", f"Guidance: {quoted(goal.guidance or '')}", facts={"guidance": goal.guidance})]
+        for plan, step in zip(goal.plans, verdicts(view, goal, desire.bindings, desire), strict=False):
+            if step.kind == "option":
+                found = by_text(plan.context.solve(view.evaluation, desire.bindings).solutions)
+                first = (plan.order_by.sort(view.evaluation, found)[0] if plan.order_by else found)[0]
+                values = self._wording.values({n: t for n, t in first.named.items() if n not in goal.for_each})
+                text = f"Option {self._wording.title(plan)}" + (f", with {values}" if values else "")
+                step.text = f"{text}: {quoted(plan.comment)}" if plan.comment else f"{text}:"
+                step.steps = [command("decide", name, plan_argument(goal, plan))]
+            else:
+                step.kind = "passed-over"
+            steps.append(step)
+        if (desire.waited_on or "").startswith(UNSURE) and (unsure := self._unsure_round(desire)):
+            steps[1:1] = doubt_of_the_model(self._provenance, unsure)
+            return "waits for a person's decision, as the model was not confident enough", steps
+        if (desire.waited_on or "").startswith(OUTRUN):
+            return f"waits for a person's decision, as {OUTRUN}", steps
+        return "waits for a decision" + (", as the model chose to wait" if desire.waited_on else ""), steps
+
+    def _unsure_round(self, desire: Desire) -> Term | None:
+        """Return the latest deliberation in which the model was not confident enough."""
+        rounds = self._record.graph.subjects(BDI.isTriggeredBy, desire.iri)
+        unsure = (process for process in rounds if self._record.text(process, ENG.outcome) == UNSURE)
+        return max(unsure, key=lambda process: (len(process), process), default=None)
+
+    def unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
+        proposal, name = desire.proposal or {}, self._name(desire)
+        plan = next((plan for plan in desire.goal.plans if plan.iri == proposal["plan"]), None)
+        title = self._wording.title(plan) if plan else quoted(self._wording.name(proposal["plan"]))
+        steps, what = proposal_steps(self._desires, proposal), f"the plan {title}"
+        if (frame := desire.frame) and (task := frame.task(running := self._desires.plan_of(desire))):
+            what = f"{self._wording.step(running, task)} of {what}"
+            if frame.approved and not frame.turn:
+                steps.insert(0, Step("note", "It has read something that the earlier approval did not show."))
+        return f"waits for approval of {what}", [*steps, command("approve", name), command("reject", name)]
+
+    def in_doubt(self, desire: Desire, frame: IntentionFrame) -> tuple[str, list[Step]]:
+        assert frame.call
+        record, action, name = self._record, frame.call.action, self._name(desire)
+        called, arguments = record.text(action, ENG.called), record.data(action, ENG.arguments) or {}
+        error = record.text(action, ENG.reason) or "the program stopped during the call"
+        given = f" with {self._wording.values(arguments)}" if arguments else ""
+        facts = {"name": called, "arguments": arguments, "key": frame.call.key, "error": error}
+        steps = [
+            Step(
+                "call",
+                f"It called {quoted(called or '')}{given} on {self._wording.time(record.time(action))}.",
+                [],
+                action,
+                facts,
+            ),
+            Step("obstacle", sentence(f"Nobody knows whether that took effect: {error}")),
+            Step("key", f"The call's key is {frame.call.key}."),
+        ]
+        if frame.call.idempotent:
+            steps.append(Step("note", "The action is safe to repeat, so the next run calls it again."))
+        settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in awaited_results(self._desires, desire)]
+        steps += [command("resolve", name, "--done", *settings), command("resolve", name, "--not-done")]
+        return "has a call in doubt", steps
+
+    def unconfirmed(self, desire: Desire) -> tuple[str, list[Step]]:
+        achieved = desire.goal.achieved
+        if achieved is None or achieved.solve(self._view.evaluation, desire.bindings).solutions:
+            return "waits for the next run", []
+        miss = self._view.miss("Its plan finished, but the goal is not met", achieved, desire.bindings)
+        steps, retry = [miss], command("retry", self._name(desire))
+        if desire.has_standing_call:
+            if plan := other_plan(self._desires, self._conditions, desire):
+                then = f"carry out the plan {self._wording.title(plan)} as well"
+            else:
+                then, retry.text, retry.facts["again"] = "make it a second time", f"{retry.text} --again", True
+            steps.append(Step("warning", f"Its call was made, and stands. Another try would {then}."))
+        return "waits for the world to confirm it", [*steps, retry]
+
+    def failed(self, desire: Desire) -> tuple[str, list[Step]]:
+        outcome = Step("failure", sentence(capitalised(self._record.text(desire.iri, ENG.outcome) or "")))
+        return "has failed", [outcome, command("retry", self._name(desire))]
+
+    def add_fingerprint(self, desire: Desire, steps: list[Step]) -> None:
+        """Add `--fingerprint` to the answering commands in `steps`. For a decision, also insert what is known."""
+        commands = [inner for step in steps for inner in step.walk() if inner.kind == "command"]
+        if answers := list(filter(_lacks_fingerprint, commands)):
+            fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
+            for answer in answers:
+                answer.text += f" --fingerprint {fingerprint}"
+                answer.facts["fingerprint"] = fingerprint
+            if question:
+                known, facts = shown(self._provenance, question.workspace, scores=False), question.workspace.to_json()
+                steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": facts}))
+
+    def _name(self, desire: Desire) -> str:
+        return desire_argument(self._record, desire)
+
+
+def _lacks_fingerprint(command: Step) -> bool:
+    """Return whether a command needs a fingerprint and has none. A plain retry needs none: it can repeat nothing."""
+    return (command.text.split()[1] in _ANSWERS or "again" in command.facts) and "fingerprint" not in command.facts
