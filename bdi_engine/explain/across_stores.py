@@ -1,4 +1,4 @@
-"""A trace that goes on from a message into the store of its sender, which lies beside the receiver's."""
+"""Continue an explanation from a received message into its sender's store, which is beside the receiver's."""
 
 import shlex
 from contextlib import closing, nullcontext
@@ -18,7 +18,10 @@ _MOST_NAMED = 20
 
 
 def follow_messages(explanation: Explanation, mind: Mind, follow: bool) -> Explanation:
-    """Nearest first. A decision that lies behind several messages is told once."""
+    """Fill in the `elsewhere` steps from the senders' stores, nearest first, or drop them unless `follow`.
+
+    A decision that lies behind several messages is told once.
+    """
     waiting = [step for step in explanation.steps if step.kind == "elsewhere"]
     explanation.steps = [step for step in explanation.steps if step.kind != "elsewhere"]
     if not follow:
@@ -51,7 +54,7 @@ def follow_messages(explanation: Explanation, mind: Mind, follow: bool) -> Expla
 
 
 def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
-    """Its own account of the message, or why there is none."""
+    """Return the sender's own explanation of a message, or the reason why there is none."""
     folder = mind.folder and mind.folder.parent / step.facts["store"]
     if folder is None or not holds_store(folder):
         return "its store is not beside this one"

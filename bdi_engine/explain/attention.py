@@ -1,4 +1,4 @@
-"""What the one who decides is shown, and how it was picked."""
+"""Describe a workspace: the beliefs that a model or a person is shown for a decision, and how they were picked."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
@@ -16,7 +16,7 @@ _RECALLED = {"commitment": "an open commitment", "result": "an action's result",
 
 
 def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
-    """Every statement of a workspace. With `scores`, also what ignited and what nearly did."""
+    """List a workspace's statements by source. With `scores`, add the attention scores and the runners-up."""
     sources: dict[str, Step] = {}
     winners = {winner.belief: winner.score for winner in workspace.winners}
     for excerpts in (workspace.matched, workspace.slots, workspace.links):

@@ -50,10 +50,10 @@ _NO_DEMAND = "the empty group matches"
 
 
 class Clauses:
-    """Puts patterns into words for one row.
+    """Puts the parts of a pattern into words, for one row of variable bindings.
 
-    The setting's world is what the row matched, and `forms` are its literals as they were given. `whole` says that none
-    of those statements is missing.
+    `evaluation.world` holds only what the row matched, and `forms` maps its literals to how they were written. `whole`
+    says that none of those statements is missing.
     """
 
     def __init__(
@@ -238,7 +238,7 @@ class Clauses:
         return _joined(clauses, "and")
 
     def _after(self, element: Element) -> "Clauses":
-        """Return the speaker of what follows an element, to whom its variables are no longer new."""
+        """Return a copy for the text that follows an element, in which its variables count as already mentioned."""
         then = copy(self)
         then._spoken_of = self._spoken_of | {name for name in in_scope(element) if name not in self._bindings}
         return then
@@ -289,7 +289,7 @@ class Clauses:
         return self._wording.name(self._forms.get(term, term))
 
     def _operand(self, expression: Expression, *, exact: bool = False) -> str:
-        """`250 (amount)`."""
+        """Word an expression with its value, as in `250 (amount)`."""
         term, formula = self._value(expression), self._formula(expression)
         value = term and (self._wording.exactly(term) if exact else self._name(term))
         return (
@@ -297,13 +297,13 @@ class Clauses:
         )
 
     def _contrasted(self, expressions: Sequence[Expression]) -> list[str]:
-        """Operands of which different values never look alike, as 1 and 1e0 would."""
+        """Word several operands, with datatypes if different values would look alike, as 1 and 1e0 would."""
         terms = {canonical(term) for term in map(self._value, expressions) if term}
         exact = len(set(map(self._name, terms))) < len(terms)
         return [self._operand(expression, exact=exact) for expression in expressions]
 
     def _term(self, expression: Expression, *, valued: bool = False) -> str:
-        """A formula as a part of a larger one."""
+        """Word an expression for use inside a larger one."""
         said = self._operand(expression) if valued else self._formula(expression)
         return f"({said})" if isinstance(expression, Call) and expression.arguments else said
 
@@ -329,7 +329,7 @@ class Clauses:
         return PatternCompiler(expression).expression(expression, [])(Scope(self._evaluation), self._bindings, [])
 
     def _value(self, expression: Expression) -> Term | None:
-        """None unless the row's values alone decide it."""
+        """Evaluate an expression, or return None if the row's values alone do not decide it."""
         if isinstance(expression, str):
             return self._bindings.get(expression) if is_variable(expression) else expression
         if not _is_repeatable(expression) or not self._spoken_of.isdisjoint(mentioned(expression)):
@@ -340,13 +340,13 @@ class Clauses:
             return None
 
     def _unknown(self, expression: Expression) -> list[str]:
-        """The variables for want of which an expression may have had no value."""
+        """Name the unbound variables that may have left an expression without a value."""
         if _is_repeatable(expression) and self._value(expression):
             return []
         return [words_of(name[1:]) for name in dict.fromkeys(_operands(expression)) if name not in self._bindings]
 
     def _truth(self, expression: Expression) -> bool | None:
-        """None if it had no value, or if the statements at hand cannot tell."""
+        """Return whether an expression is true, or None if it had no value or the statements at hand cannot tell."""
         try:
             match expression:
                 case Exists(group, negated):
@@ -374,7 +374,7 @@ class Clauses:
 
 
 def _variables(node: Node) -> Iterator[str]:
-    """Each use of a variable. To select one is no use of it."""
+    """Yield each use of a variable. Being selected by a subquery does not count."""
     if isinstance(node, str):
         yield from [node] * is_variable(node)
     for part in children(node):

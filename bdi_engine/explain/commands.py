@@ -21,12 +21,12 @@ _RETRIED = (Status.FAILED, Status.UNCONFIRMED)
 
 
 def command(*words: str) -> Step:
-    """The words must be quoted already."""
+    """Return a step that suggests a `bdi` command. The words must be shell-quoted already."""
     return Step("command", " ".join(("bdi", *words)))
 
 
 def thing_argument(record: Record, thing: Term) -> str:
-    """The shortest name that means this thing alone."""
+    """Return the shortest unambiguous name of a thing, as a shell argument."""
     if record.owns(thing):
         return shlex.quote(text_of(thing).removeprefix(record.namespace))
     short = shorten(thing, record.prefixes())
@@ -40,7 +40,7 @@ def thing_argument(record: Record, thing: Term) -> str:
 
 
 def desire_argument(record: Record, desire: Desire) -> str:
-    """One of its things, if no other desire for that could take the same word. Otherwise its own name."""
+    """Name a desire for a command: by one of its things if that is unambiguous, else by its own name."""
     alike = {status.term for status in (_RETRIED if desire.status in _RETRIED else (desire.status,))}
     for thing in desire.things:
         if thing[0] == "<" and not record.owns(thing) and not record.definition.describe(thing):
@@ -52,5 +52,6 @@ def desire_argument(record: Record, desire: Desire) -> str:
 
 
 def plan_argument(goal: Goal, plan: Plan) -> str:
+    """Name a plan for a command: by its short name if that is unambiguous, else by its IRI."""
     namesakes = [other for other in goal.plans if plan.name in (other.name, other.label)]
     return plan.name if _PLAIN.fullmatch(plan.name) and len(namesakes) == 1 else shlex.quote(text_of(plan.iri))

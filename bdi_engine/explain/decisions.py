@@ -1,4 +1,4 @@
-"""A desire's story, backwards: how it stands, what was done, why that plan, and why it was wanted."""
+"""Explain one desire, backwards: its status, what was done, why that plan, and why it was wanted."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -30,6 +30,8 @@ _ENDED = {Status.ACHIEVED: "was achieved", Status.FAILED: "failed", Status.DROPP
 
 
 class Decisions:
+    """Builds the stories of desires for one answer. `told` holds the desires that it has explained so far."""
+
     def __init__(self, view: WorldView) -> None:
         self._provenance, self._record, self._wording = view.provenance, view.provenance.record, view.wording
         self._waiting = Waiting(view)
@@ -38,7 +40,7 @@ class Decisions:
         self.told: set[Term] = set()
 
     def headline(self, iri: Term) -> Step:
-        """How a desire stands."""
+        """Say what a desire waits for, or how it ended."""
         record, desire = self._record, self._provenance.desires.get(iri)
         start, end = record.span(iri)
         facts = {
@@ -56,6 +58,7 @@ class Decisions:
         return Step("desire", sentence(text), [], iri, facts | {"ended": time_text(end), "outcome": outcome})
 
     def story(self, iri: Term) -> Step:
+        """Explain a desire in full: its headline, each attempt (latest first), and why it was wanted."""
         self.told.add(iri)
         graph, step = self._record.graph, self.headline(iri)
         step.steps += self._ending(iri)
@@ -82,7 +85,7 @@ class Decisions:
         return step
 
     def made(self, node: Term) -> list[Step]:
-        """Where a plan that the agent made, or a step of one, came from."""
+        """Say where a learned or explored plan, or a step of one, came from."""
         from bdi_engine.explain.exploring import origin
 
         return origin(self._provenance, next(self._record.definition.subjects(BDI.hasComponent, node), node))
@@ -95,7 +98,7 @@ class Decisions:
         return step
 
     def _ending(self, iri: Term) -> list[Step]:
-        """What ended it from outside."""
+        """Say what change in the world met the goal, or made it unwanted."""
         provenance, desire = self._provenance, self._provenance.desires.get(iri)
         goal, because, time = desire.goal, desire.because, self._record.span(iri)[1] or self._record.now
         if not because:
@@ -268,7 +271,7 @@ class Decisions:
 
 
 def _order(text: str) -> str:
-    """`DESC(?price)` as `highest price`."""
+    """Word an eng:orderBy: `DESC(?price)` becomes `highest price`."""
     text = re.sub(r"(?i)DESC\s*\(\s*(\?\w+)\s*\)", r"highest \1", re.sub(r"(?i)ASC\s*\(\s*(\?\w+)\s*\)", r"\1", text))
     return re.sub(
         r"\?(\w+)", lambda found: words_of(found[1]), re.sub(r"(\?\w+)\s+(?=[?\w])", r"\1, then ", text.strip())

@@ -60,6 +60,8 @@ def is_bdi_node(graph: Statements, node: Term) -> bool:
 
 
 class Document:
+    """Traces nodes of a graph by the BDI ontology's properties alone, each node once."""
+
     def __init__(self, graph: Statements, wording: Wording) -> None:
         self._graph, self._wording = graph, wording
         self._told: set[Term] = set()
@@ -87,7 +89,10 @@ class Document:
         return step
 
     def _linked(self, node: Term, predicate: Term) -> list[Term]:
-        """A cause counts only if it is stated, in either direction, or the trace would tell it twice."""
+        """Return the nodes that a property leads to.
+
+        A cause counts only if it is stated, in either direction. Derived links would make the trace tell it twice.
+        """
         ways = routes(predicate)
         if predicate in _CAUSES:
             ways = tuple(route for route in ways if len(route.steps) == 1)

@@ -1,4 +1,4 @@
-"""The little grammar that sentences need."""
+"""English grammar for generated sentences: lists, plurals, articles and quoting."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _AUXILIARIES = {"are", "can", "had", "has", "is", "may", "must", "was"}
 
 
 def words_of(name: str) -> str:
-    """`hasFeatureOfInterest` as `has feature of interest`. Abbreviations keep their capitals."""
+    """Split a name into words: `hasFeatureOfInterest` gives `has feature of interest`. Abbreviations keep capitals."""
     parts = [part for part in _WORD_BREAK.split(unquote(name)) if part]
     return " ".join(part if part.isupper() else part.lower() for part in parts) or name
 
@@ -25,25 +25,29 @@ def capitalised(text: str) -> str:
 
 
 def sentence(text: str) -> str:
+    """Add a full stop, unless the text already ends a sentence."""
     return text if text.endswith((".", "!", "?", '."')) else f"{text}."
 
 
 def clipped(text: str) -> str:
+    """Shorten a long text, and say how much was cut."""
     more = len(text) - _LONGEST_TEXT
     return f"{text[:_LONGEST_TEXT]}... (cut: {counted(more, 'more character')})" if more > 0 else text
 
 
 def quoted(text: str) -> str:
-    """Text that cannot leave its quotation marks, or its line."""
+    """Put text in quotation marks, escaped so that it cannot close them or break the line."""
     return printable(json.dumps(text, ensure_ascii=False))
 
 
 def listed(items: Iterable[str], joiner: str = "and") -> str:
+    """Join items as `a, b and c`."""
     *others, last = [*items] or [""]
     return f"{', '.join(others)} {joiner} {last}" if others else last
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, as in `1 call` or `2 calls`."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
@@ -66,6 +70,7 @@ def is_complement(words: str) -> bool:
 
 
 def span_of(months: int, delta: timedelta) -> str:
+    """Word a duration, as in `2 days 3 hours`."""
     sign, (years, months), delta = "minus " * (months < 0 or delta < timedelta()), divmod(abs(months), 12), abs(delta)
     hours, seconds = divmod(delta.seconds, 3600)
     parts = {"year": years, "month": months, "day": delta.days, "hour": hours, "minute": seconds // 60}

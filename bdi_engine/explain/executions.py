@@ -17,13 +17,17 @@ _MOST_CHANGES = 20
 
 
 class Executions:
-    """`subgoal` tells the story of a desire that a task called on. Actions that are `asked_for` are never cut."""
+    """Describes what intentions did.
+
+    `subgoal` explains a desire that a task started. Actions in `asked_for` are kept when a long list is cut.
+    """
 
     def __init__(self, provenance: Provenance, subgoal: Callable[[Term], Step], asked_for: Set[Term]) -> None:
         self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
         self._subgoal, self._asked_for = subgoal, asked_for
 
     def of(self, intention: Term) -> Step:
+        """List an intention's actions in order, with their subgoals and effects."""
         graph, plan = self._record.graph, self._provenance.plan_of(intention)
         execution = next(graph.subjects(ENG.carriesOut, intention))
         actions = sorted(graph.subjects(BDI.isComponentOf, execution), key=number_of)
@@ -43,7 +47,7 @@ class Executions:
         return Step("execution", "What was done:" if steps else "No step was completed.", steps, execution)
 
     def _action(self, action: Term, plan: Plan, known: set[str]) -> tuple[Task, Step]:
-        """`known` are the variables that earlier steps gave values to. It gains those of this step."""
+        """Describe one action. `known` holds the variables that earlier steps bound, and gains those of this one."""
         record = self._record
         task, name = self._task(action, plan)
         if undone := record.graph.value(action, ENG.undoes):

@@ -24,7 +24,7 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
 def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Step]) -> tuple[str, list[Step]]:
-    """What a desire waits for, given what would be said of it if it had written plans only."""
+    """Adjust what `Waiting` says of a desire, for a goal whose steps a model may choose one at a time."""
     frame, goal, wording = desire.frame, desire.goal, view.wording
     if desire.status.ended or any(step.kind == "word" for step in steps):
         return phrase, steps
@@ -68,7 +68,7 @@ def _waits_for_a_model(desire: Desire, job: str) -> str:
 
 
 def _ways_on(view: WorldView, desire: Desire) -> list[Step]:
-    """What a person can do about a desire that waits for a step."""
+    """Suggest the `bdi decide` commands by which a person can choose the next step."""
     desires, frame, name = view.provenance.desires, desire.frame, desire_argument(view.provenance.record, desire)
     definition = desires.versions[version_of(desires, desire)]
     goal, known = definition.goals[desire.goal.iri], frame.bindings if frame else desire.bindings
@@ -132,7 +132,7 @@ def _habits_passed_over(view: WorldView, desire: Desire) -> list[Step]:
 
 
 def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -> Step:
-    """A model's word on one step."""
+    """Explain a model's choice of one step, or of its values."""
     record, wording = provenance.record, provenance.wording
     decider, reason = record.text(process, ENG.decider) or "", record.text(process, ENG.reason)
     asked, values = record.data(process, ENG.exploring), record.data(process, ENG.arguments) or {}
@@ -162,7 +162,7 @@ def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -
 
 
 def plan_choice(provenance: Provenance, process: Term, plan: Plan, evidence: Json) -> Step:
-    """Why an intention had a plan that the agent made."""
+    """Explain why an intention had a habit, an explored plan or a repaired one."""
     by = provenance.record.text(process, ENG.decidedBy)
     steps = [Step("note", "It went on from the steps that the plan before it had done.")] if "mends" in evidence else []
     if by == "habit":
@@ -179,7 +179,7 @@ def plan_choice(provenance: Provenance, process: Term, plan: Plan, evidence: Jso
 
 
 def origin(provenance: Provenance, plan: Term) -> list[Step]:
-    """The episode that a made plan came from. It is told in full further on."""
+    """Name the episode that a learned or explored plan came from, and queue that episode to be explained."""
     record = provenance.record
     planning = next(record.graph.subjects(BDI.defines, plan))
     desire, episode = record.get(planning, BDI.isTriggeredBy), record.graph.value(planning, ENG.episode)

@@ -17,6 +17,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 def history(desires: Desires, thing: Term, limit: int) -> Trace:
+    """Answer `bdi history`: the latest `limit` beliefs about a thing, and what became of each."""
     provenance = Provenance(desires)
     iris = [iri for iri in desires.record.graph.subjects(ENG.about, thing) if not is_part(iri)]
     beliefs = sorted(
@@ -30,7 +31,7 @@ def history(desires: Desires, thing: Term, limit: int) -> Trace:
 
 
 def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[Triple]) -> Step:
-    """Some of a belief's statements under their source, grouped by what became of them."""
+    """List some of a belief's statements under their source, grouped by what became of them."""
     step, endings = provenance.origin(belief), provenance.endings(belief)
     fates: dict[tuple[Term | None, bool], list[Triple]] = {}
     for statement in statements[: 5 * MOST_STATEMENTS]:

@@ -1,4 +1,4 @@
-"""What the controller made of a judgement, what it cost, and what is to be known of the controller now."""
+"""Describe a model's decisions (checks, commitments, cost), and the controller's sections of `status`."""
 
 from datetime import timedelta
 from itertools import islice
@@ -34,7 +34,7 @@ def cost_in_words(cost: Cost) -> str:
 
 
 def judgement_steps(provenance: Provenance, process: Term) -> list[Step]:
-    """They go under a choice."""
+    """Return the details of a model's decision, to go under the step for that choice."""
     record, steps = provenance.record, []
     said = record.data(process, ENG.decision) or {}
     if "checks" in said:
@@ -85,7 +85,7 @@ def _checks(provenance: Provenance, process: Term) -> Step:
 
 
 def doubt_of_the_model(provenance: Provenance, process: Term) -> list[Step]:
-    """For the person who is to decide in its place."""
+    """Show the answer that the model was not confident enough of, to the person who decides in its place."""
     record = provenance.record
     plan = record.data(process, ENG.decision)["plan"]
     reason = quoted(record.text(process, ENG.reason) or "")
@@ -105,7 +105,7 @@ def _commitment(provenance: Provenance, commitment: Commitment) -> str:
 
 
 def controller_sections(provenance: Provenance, limit: int) -> list[Step]:
-    """For `status`."""
+    """Return the sections of `status` on trends, open commitments and unwritten letters."""
     record, commitments = provenance.record, Commitments(provenance.record)
     open_ones = [
         Step("commitment", _commitment(provenance, one), [command("release", local_name(one.iri))], one.iri)
@@ -133,7 +133,7 @@ def _trends(provenance: Provenance) -> list[Step]:
 
 
 def model_section(provenance: Provenance) -> Step:
-    """Empty if no model has been asked."""
+    """Return the section of `status` on the model's state and cost. It is empty if no model has been asked."""
     record, cost = provenance.record, total_cost(provenance.record)
     state = record.header.get("controller", "idle") if provenance.desires.wait_index.count(JUDGEMENT) else "idle"
     if not cost and state == "idle":

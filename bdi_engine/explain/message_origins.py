@@ -28,14 +28,14 @@ REPLIES = {
 
 
 class MessageOrigins:
-    """`received` gathers the messages that something told rests on."""
+    """Words beliefs that came by message. `received` collects those messages, to be traced to their senders."""
 
     def __init__(self, record: Record, wording: Wording) -> None:
         self._record, self._wording = record, wording
         self.received: dict[Term, None] = {}
 
     def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
-        """The head of a list of beliefs, if a message brought them."""
+        """Return the "From ..." heading for a world state that a message brought, or None for any other."""
         record = self._record
         if not record.header["counts"].get("received"):
             return None
@@ -47,7 +47,7 @@ class MessageOrigins:
         return None
 
     def clause(self, statements: list[Triple], belief: Belief | None) -> str | None:
-        """What the engine noted of a request, promise, reply or the agent's name, in plain words."""
+        """Word the engine's own statements about a request, promise, reply or the agent's name; None for others."""
         if len(statements) == 1 and statements[0][1:] == (RDF.type, ENG.Self):
             return f"The agent is {self._wording.name(statements[0][0])}"
         if not (belief and belief.about in MESSAGES and statements):

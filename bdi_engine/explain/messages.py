@@ -38,6 +38,8 @@ _DELIVERIES = {
 
 
 class Messages:
+    """Describes the messages that the agent sent and received."""
+
     def __init__(self, provenance: Provenance) -> None:
         self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
         self._origins = provenance.message_origins
@@ -61,7 +63,7 @@ class Messages:
         return list(map(self.sent, nodes))
 
     def rehearsed(self) -> list[Term]:
-        """Those that a dry run has put in the outbox, in order."""
+        """Return the messages that a dry run has put in the outbox, in order."""
         record = self._record
         nodes = (node for node in Outbox(record).waiting_nodes() if node in record.graph.new)
         return sorted(nodes, key=lambda node: int(text_of(record.get(node, ENG.position))))
@@ -91,7 +93,7 @@ class Messages:
         return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
 
     def elsewhere(self) -> list[Step]:
-        """Where the trace goes on. Whoever can open the senders' stores fills these in."""
+        """Return a placeholder step for each received message in the trace. `across_stores.py` fills them in."""
         steps, own = [], address_of(self._record)
         for node in self._origins.received:
             sender = self._record.get(node, ENG.receivedFrom)
@@ -101,7 +103,7 @@ class Messages:
         return steps
 
     def sections(self, limit: int) -> Iterator[Step]:
-        """For `status`."""
+        """Yield the sections of `status` on undelivered and ignored messages."""
         graph, counts = self._record.graph, self._record.header["counts"]
 
         def having(predicate: Term, kind: str) -> Iterable[Term]:
@@ -116,7 +118,7 @@ class Messages:
             yield Step(kind, heading, first_sorted(nodes, limit, tell))
 
     def desire_behind(self, sent: Term) -> Term | None:
-        """None for a reply, which the engine sends."""
+        """Return the desire whose action sent a message, or None for a reply, which the engine sends."""
         cause = self._record.get(sent, ENG.sentBecause)
         if self._record.graph.value(cause, RDF.type) != BDI.Action:
             return None

@@ -1,4 +1,4 @@
-"""The grounds of a belief that a model read in a text."""
+"""Say where a belief that a model read in a text came from, and quote the passage."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 def reading_origin(record: Record, belief: Belief, when: str, facts: dict[str, str]) -> Step | None:
-    """The head of a list of such beliefs. None for any other belief."""
+    """Return the "From ..." heading for a belief that was read in a text, or None for any other."""
     state = belief.state
     if (model := record.text(state.iri, ENG.readBy)) is None:
         return None

@@ -10,7 +10,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
-    """Nothing is cut, since an approval covers all of it."""
+    """List the calls, values and evidence to approve. Nothing is shortened, since an approval covers it all."""
     provenance = Provenance(desires, whole=True)
     wording, steps = provenance.wording, []
     for call in proposal["calls"]:
@@ -27,7 +27,7 @@ def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
 
 
 def answer_step(provenance: Provenance, word: Term) -> Step:
-    """Who approved or rejected, with what they were shown."""
+    """Say who approved or rejected, and what they were shown."""
     step, proposal = provenance.word(word), provenance.record.data(word, ENG.evidence) or {}
     if "calls" in proposal and (shown := proposal_steps(provenance.desires, proposal)):
         step.steps.append(Step("shown", "What they were shown:", shown))

@@ -1,4 +1,4 @@
-"""What a pattern matched or stopped at, down to where each statement came from."""
+"""Say what a pattern matched or where it failed, and where each statement came from."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,11 @@ _AXIOMS = {
 
 
 class Provenance:
-    """`causes` gathers the desires whose effects were mentioned. With `whole`, only premises are ever left out."""
+    """Traces statements to their sources, for one answer.
+
+    `causes` collects the desires whose effects were mentioned, so that they can be explained too. With `whole`, nothing
+    is left out but the premises of inferences.
+    """
 
     def __init__(self, desires: Desires, *, whole: bool = False) -> None:
         self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
@@ -73,7 +77,7 @@ class Provenance:
         return Store().graph(None)
 
     def goal_of(self, desire: Term) -> Goal:
-        """As it was written when the desire formed."""
+        """Return a desire's goal as it was written when the desire formed."""
         return self.desires.versions[self.record.get(desire, ENG.definition)].goals[self.record.get(desire, ENG.goal)]
 
     def plan_of(self, intention: Term) -> Plan:
@@ -87,16 +91,17 @@ class Provenance:
         return self.record.get(self.record.get(action, BDI.isComponentOf), ENG.carriesOut)
 
     def aim(self, desire: Term) -> str:
+        """Name a desire by its goal and things, as in `"Pay invoices" for INV-42`."""
         return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
 
     def doing(self, intention: Term) -> str:
-        """`the plan "Pay" for INV-42`."""
+        """Name an intention by its plan and things, as in `the plan "Pay" for INV-42`."""
         desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
         things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
         return f"the plan {plan} for {things}" if things else f"the plan {plan}"
 
     def word(self, word: Term) -> Step:
-        """Who said what, and when."""
+        """Describe a person's recorded answer (an eng:Word): who approved, rejected or chose what, and when."""
         record = self.record
         by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
         reason = record.text(word, ENG.reason)
@@ -116,7 +121,7 @@ class Provenance:
     def match(
         self, pattern: Pattern | None, evidence: Json, time: datetime, given: Iterable[str] = (), *, past: bool = True
     ) -> list[Step]:
-        """The statements that a pattern matched, and the tests that they passed. `given` had values beforehand."""
+        """List the statements that a pattern matched, and the tests passed. `given` were bound beforehand."""
         own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
         steps = self.sources(own["statements"], unrecorded=_unrecorded(evidence), complete=past)
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
@@ -127,7 +132,7 @@ class Provenance:
         return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
 
     def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
-        """The part of a pattern that failed, as a clause."""
+        """Word the part of a pattern that failed, as a clause."""
         if instead := self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ())):
             _, predicate, value = stop["atom"]
             if predicate == RDF.type:
@@ -147,7 +152,7 @@ class Provenance:
         return self.clauses(stop, time, past=past).failed(element, given)
 
     def behind(self, stop: Json) -> list[Step]:
-        """The sources of the values that made a part fail."""
+        """List the sources of the values that made a part of a pattern fail."""
         if rows := stop["obstacles"] or stop.get("instead"):
             return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
         used = {stop["values"].get(name) for name in re.findall(r"\?\w+", stop["part"])}
@@ -163,7 +168,7 @@ class Provenance:
     def sources(
         self, rows: Sequence[Row], depth: int = 0, *, unread: int = 0, unrecorded: int = 0, complete: bool = False
     ) -> list[Step]:
-        """Statements under the load, effect or inference that each came from.
+        """List statements under the load, effect or inference that each came from.
 
         Those that are not shown are counted, with the `unread` and `unrecorded` ones that are not among the rows.
         With `complete`, the facts of the mark list them.
@@ -190,7 +195,7 @@ class Provenance:
         return steps + marks
 
     def origin(self, belief: Belief, *, follow: bool = True) -> Step:
-        """Where a belief came from, as the head of a list. Without `follow`, it is no cause of what is told."""
+        """Return the heading that says where a belief came from. With `follow`, queue its cause to be explained too."""
         record, state, time = self.record, belief.state, self.wording.time
         known = record.time(state.iri)
         facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
@@ -213,6 +218,7 @@ class Provenance:
         return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
 
     def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+        """Word statements as one step, with their graphs and any passage that they were read in."""
         statements = list(statements)
         text = self.message_origins.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
@@ -226,7 +232,7 @@ class Provenance:
         return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:
-        """The process that ended each statement that has an end."""
+        """Map each of a belief's statements that has an end to the process that ended it."""
         record, ended = self.record, {}
         for process, statements in sorted(self.belief_base.endings(belief), key=lambda ending: number_of(ending[0])):
             time = record.text(process, ENG.effectiveAt)
@@ -272,7 +278,7 @@ class Provenance:
         return step
 
     def _rule(self, iri: Term, belief: Belief) -> Rule | None:
-        """As it was written when a belief was drawn from it."""
+        """Return a rule as it was written when a belief was inferred from it."""
         history = self.record.header.get("rules", ())
         nodes = [node for since, node in history if node and datetime.fromisoformat(since) <= belief.start]
         return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
@@ -285,7 +291,7 @@ def _unrecorded(evidence: Json) -> int:
 
 
 def _element(stop: Json) -> Element | None:
-    """The parser renames blank nodes, so a triple pattern takes its ends from the record."""
+    """Parse the failed part of a pattern. A triple's ends come from the record, as the parser renames blank nodes."""
     try:
         elements = parse_pattern(stop["part"], {}).elements
     except SparqlError:  # the stored text has every bracket, which can take it past the limit on nesting
@@ -296,6 +302,6 @@ def _element(stop: Json) -> Element | None:
 
 
 def _opened(clause: str) -> str:
-    """As a sentence. One that opens with a name keeps its spelling."""
+    """Turn a clause into a sentence. One that opens with a name keeps its spelling."""
     opens = clause.startswith(("nothing ", "no ", "some ", "whenever ", "either ", "that ", "there "))
     return sentence(capitalised(clause) if opens else clause)

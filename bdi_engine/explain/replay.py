@@ -36,6 +36,8 @@ _TOTALS = {"same": "the same", "differ": "different", "unanswered": "with no usa
 
 @dataclass(frozen=True)
 class Recorded:
+    """A past decision: the question that was asked, and the answer that was given."""
+
     process: Term
     title: str
     question: Question | None  # None: an erasure has taken a part of it
@@ -50,7 +52,7 @@ class Recorded:
 
 @dataclass
 class Replay(Trace):
-    """Its steps of the kind `differs` have the facts `then` and `now`."""
+    """The answer of `bdi replay`. Its steps of the kind `differs` have the facts `then` and `now`."""
 
     @property
     def totals(self) -> dict[str, int]:
@@ -59,7 +61,7 @@ class Replay(Trace):
 
 
 def recorded_questions(desires: Desires, thing: str | None, limit: int) -> list[Recorded]:
-    """The latest that a model or a person answered, oldest first."""
+    """Return the latest decisions that a model or a person made, oldest first."""
     if limit < 1:
         raise InputError("The limit must be at least 1.")
     record, provenance = desires.record, Provenance(desires)
@@ -111,6 +113,7 @@ def replay(
     guidance: str | None,
     progress: Callable[[str, int, int], None],
 ) -> Replay:
+    """Put recorded questions to a model, and report where its answers differ."""
     for name, text in (("instructions are", instructions), ("guidance is", guidance)):
         if text is not None and not text.strip():
             raise InputError(f"The {name} empty.")
@@ -146,7 +149,7 @@ def replay(
 def _answers(
     asked: Sequence[tuple[Recorded, Question]], model: Model, instructions: str
 ) -> Iterator[tuple[Recorded, Question, Consultation[Answer]]]:
-    """In order, with a few under way at a time, until the service cannot be reached."""
+    """Yield the answers in order, asking a few at a time. Stop if the model cannot be reached."""
     waiting, under_way = deque(asked), deque[tuple[Recorded, Question, ModelRequest]]()
     while waiting or under_way:
         while waiting and len(under_way) < at_once(model, waiting[0][0].settings):

@@ -32,6 +32,8 @@ _NEED_A_PERSON = (Status.UNDECIDED, Status.UNAPPROVED, Status.IN_DOUBT)
 
 @dataclass(frozen=True)
 class DesireOutcome:
+    """How one desire stands after a run."""
+
     desire: str  # its IRI
     goal: str  # the goal's label
     things: tuple[str, ...]  # as short names
@@ -43,12 +45,16 @@ class DesireOutcome:
 
 @dataclass(frozen=True)
 class Call:
+    """A call to an action that a run made, or that a dry run would make."""
+
     action: str
     arguments: dict[str, str]
 
 
 @dataclass
 class RunReport:
+    """What a run did. `str` gives the text that `bdi run` prints."""
+
     desires: list[DesireOutcome] = field(default_factory=list)  # those that formed, moved or ended
     calls: list[Call] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -111,6 +117,7 @@ def _table_row(desire: DesireOutcome) -> tuple[str, str, str, str]:
 
 
 def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
+    """Build the report of the run that has just ended, from its log."""
     log, record, prefixes = desires.log, desires.record, desires.record.prefixes()
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
     view = WorldView(Provenance(desires))
@@ -147,6 +154,7 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
 
 
 def lost_calls(count: int, log: Path | None) -> str:
+    """Word the warning that the call log has calls which the store lacks."""
     return (
         f"The store has no record of {counted(count, 'call')} that it made, nor of the effects. Was it restored? "
         "If it comes to such a call again, that is left in doubt, or is repeated with the same key if the action is "

@@ -94,7 +94,7 @@ def _has_aggregate(node: Node) -> bool:
 
 
 def _joined(group: Group, given: Set[str], bound: Set[str], every: Set[str]) -> Group:
-    """A group is solved by itself, and its solutions must then agree with the values around it."""
+    """Rewrite a nested group, which is solved by itself and whose solutions must then agree with outer values."""
     own = set(in_scope(group))
     compared = (own & set(bound)) - set(given) - _substitutable(group)
     hidden = compared | (set(every) - set(given) - own)
@@ -127,7 +127,7 @@ def _substitutable(element: Element) -> set[str]:
 
 
 def _within_expressions(node: N, given: Set[str]) -> N:
-    """To the group of an EXISTS, all that is bound around it is constant."""
+    """Rewrite the groups of each EXISTS in a node. Whatever is bound around them is constant there."""
     changed: Any = replace(node, group=scoped(node.group, given)) if isinstance(node, Exists) else None
     return changed or map_children(node, lambda part: _within_expressions(part, given))
 

@@ -1,4 +1,4 @@
-"""What `validate` says of the world, beside what it says of the record."""
+"""The checks that `validate` makes on the world: contradictions and broken guardrails."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,9 @@ from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES
 
 @dataclass(frozen=True)
 class Soundness(Validation):
-    notes: list[str] = field(default_factory=list)  # they are no faults
+    """The result of `validate`: findings on both the record and the world."""
+
+    notes: list[str] = field(default_factory=list)  # remarks that do not fail the check
     record_ok: bool = True  # the engine's own part, whatever is wrong with the world
 
     def __str__(self) -> str:
@@ -23,6 +25,7 @@ class Soundness(Validation):
 
 
 def soundness(record: Validation, beliefs: Beliefs, definition: Definition | None, *, owl_rl: bool) -> Soundness:
+    """Add the findings on the world to those on the record."""
     world, prefixes = beliefs.world, {**record.prefixes, **BUILT_IN_PREFIXES}
     if owl_rl:
         found = closure(map(beliefs.as_given, world.match(None, None, None)), prefixes)[1]

@@ -1,4 +1,4 @@
-"""What is open, what it waits for, and the command that moves it."""
+"""The answer of `bdi status`: what is open, what it waits for, and the command that moves it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ _WAIT = {Status.UNCONFIRMED: "Not confirmed", Status.ACTIVE: "Under way", Status
 
 @dataclass
 class Overview(Trace):
-    """Its steps are sections, each of a `kind` that is a status or names the trouble."""
+    """The answer of `bdi status`. Each step is a section, whose `kind` is a status or names a problem."""
 
     @property
     def totals(self) -> dict[str, int]:
@@ -55,6 +55,7 @@ class Overview(Trace):
 
 
 def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
+    """Build the overview, with at most `limit` entries in each section."""
     survey = _Survey(desires, conditions, limit)
     totals = {str(each): desires.count(each) for each in Status}
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
@@ -70,6 +71,8 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
 
 
 class _Survey:
+    """Builds the sections of the overview. `sections` gives their order."""
+
     def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
         self._desires, self._conditions, self._limit = desires, conditions, limit
         self._record, self._beliefs = desires.record, desires.beliefs
@@ -151,7 +154,7 @@ class _Survey:
         return section
 
     def _stale_reports(self) -> Step:
-        """One line, since nobody need do anything: the agent's own values hold until the sources catch up."""
+        """Sum up stale reports in one line. Nobody need act: the agent's values hold until the sources catch up."""
         found = list(islice(self._beliefs.stale_reports.disagreements(), _MOST_COUNTED + 1))
         if not found:
             return Step("disagreements", "")

@@ -26,12 +26,14 @@ class Step:
 
 
 def cut(text: str) -> Step:
-    """Marks where something was left out."""
+    """Return a step that marks where something was left out."""
     return Step("cut", f"({text})")
 
 
 @dataclass
 class StepTree:
+    """A title and the steps under it."""
+
     title: str
     steps: list[Step]
     facts: dict[str, Any] = field(default_factory=dict)

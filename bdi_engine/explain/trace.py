@@ -13,6 +13,8 @@ __all__ = ["Explanation", "Step", "Trace"]
 
 @dataclass
 class Trace(StepTree):
+    """An answer that can be rendered in each of its `formats`, and shown in a notebook."""
+
     formats: ClassVar[tuple[str, ...]] = ("text", "json")
 
     def render(self, format: str = "text") -> str:
@@ -31,12 +33,12 @@ class Trace(StepTree):
         return in_a_notebook(self)
 
     def _repr_mimebundle_(self, **wanted: object) -> dict[str, str]:
-        """IPython would take a subclass's generated `__repr__` before an inherited `_repr_pretty_`."""
+        """Give IPython the text. It would prefer a subclass's generated `__repr__` to a `_repr_pretty_` here."""
         return {"text/plain": str(self)}
 
 
 @dataclass
 class Explanation(Trace, RecordedStepTree):
-    """The backward trace of a thing."""
+    """The answer of `bdi explain`: from what was done, back to the sources."""
 
     formats = ("text", "json", "turtle", "mermaid", "html")

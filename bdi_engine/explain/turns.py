@@ -10,6 +10,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 def turn_story(provenance: Provenance, turn: Term) -> list[Step]:
+    """Explain a turn: what was said, what the model was shown, and which checks it passed."""
     record, wording = provenance.record, provenance.wording
     names = ("turnNumber", "conversationMode", "topic", "role", "said", "stance", "reason", "changeOfMind", "decider")
     facts = {name: record.text(turn, ENG[name]) or "" for name in names}

@@ -1,4 +1,4 @@
-"""Where the backward trace of a thing begins, and which earlier decisions it goes on to."""
+"""The answer of `bdi explain`: where a thing's trace begins, and which earlier decisions it goes on to."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -51,6 +51,7 @@ _BOOKKEEPING = (
 
 
 def explain(desires: Desires, thing: Term) -> Explanation:
+    """Explain a thing in the world, a part of the agent file, or a node of the record."""
     return _Why(desires).explain(thing)
 
 
@@ -125,7 +126,7 @@ class _Why:
         return self._belief_base.belief(row[3]).state.origin if row[3] else None
 
     def _taken_back(self, thing: Term) -> list[Step]:
-        """Reports that effects retracted, with nothing in their place."""
+        """List the loaded statements that the agent's effects retracted, with nothing in their place."""
         world, belief_base, found = self._record.world, self._belief_base, []
         for belief in map(belief_base.belief, reversed(belief_base.live_about(thing))):
             if gone := [statement for statement in belief.overridden if not world.objects(*statement[:2])]:
@@ -134,7 +135,7 @@ class _Why:
         return [Step("heading", "What the agent took back:", steps)] if steps else []
 
     def _stories(self, iris: Iterable[Term]) -> list[Step]:
-        """Open desires first, then the latest."""
+        """Explain some desires, open ones first and then the latest, and only name the rest."""
         record, decisions = self._record, self._decisions
 
         def order(iri: Term) -> tuple[object, ...]:
@@ -164,7 +165,7 @@ class _Why:
         return steps
 
     def _defined(self, node: Term) -> list[Step]:
-        """The agent, or a goal, plan, task or rule."""
+        """Explain a part of the agent file: the agent, or a goal, plan, task or rule."""
         graph, kind = self._record.graph, self._record.definition.value(node, RDF.type)
         intentions, actions = graph.subjects(BDI.specifies, node), graph.subjects(ENG.performs, node)
         served = (

@@ -1,4 +1,4 @@
-"""For each goal and plan that could concern a thing, the first part that fails."""
+"""The answer of `bdi why-not`: for each goal and plan that could concern a thing, the first part that fails."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -27,6 +27,7 @@ _MOST_KEYS = 10  # for one goal
 
 
 def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
+    """Say why nothing was done about a thing, now or as of the time `at`."""
     view = WorldView(Provenance(desires), at)
     wording, definition = view.wording, _definition(desires, at)
     title = f"Why not, for {wording.full_name(thing)}, on {wording.time(view.evaluation.now)}"
@@ -94,7 +95,7 @@ class _WhyNot:
         return steps + left_out(len(keys) - _MOST_KEYS, "more case", f" of {self._wording.title(goal)}")
 
     def _keys_of_desires(self, goal: Goal) -> Iterator[Key]:
-        """Of the desires that are for the thing, or that it names. Open ones first."""
+        """Yield the keys of a goal's desires that are for the thing, or that it names. Open ones come first."""
         record, thing = self._record, self._thing
         if self._names(goal):
             iris = record.graph.subjects(ENG.goal, goal.iri)
@@ -109,7 +110,7 @@ class _WhyNot:
         return self._thing in (goal.iri, *(plan.iri for plan in goal.plans))
 
     def _seeds(self, goal: Goal) -> list[Bindings]:
-        """The places in a goal's patterns that the thing could take: those of forEach, if it fits any."""
+        """Bind the thing to each variable of a goal that it could stand for, preferring those of eng:forEach."""
         if self._names(goal):
             return [{}]
         patterns = [goal.when] if goal.when else [goal.achieved, *(plan.context for plan in goal.plans)]
@@ -122,7 +123,7 @@ class _WhyNot:
         return [{name: self._thing} for name in own or others[:1]]
 
     def _fits(self, variable: str, atoms: list[Atom]) -> bool:
-        """Whether anything is said of the thing that is asked of the variable. A wrong class alone does not count."""
+        """Whether the thing has any property that the patterns ask of the variable. A wrong class does not count."""
         world, thing = self._view.evaluation.world, self._thing
         for atom in atoms:
             if isinstance(atom.predicate, str) and not is_variable(atom.predicate):
@@ -145,7 +146,7 @@ class _WhyNot:
         )
 
     def _desire(self, goal: Goal, key: Key) -> Term | None:
-        """The last that had formed by the scene's time."""
+        """Return the last desire for this key that had formed by the view's time."""
         if self._view.is_present:
             return self._desires.latest_iri(goal, key)
         record = self._record
@@ -222,7 +223,7 @@ class _WhyNot:
         return Step("desire", f"{text}.", steps, iri)
 
     def _hold_up(self, intention: Term) -> list[Step]:
-        """Where an intention stood at the scene's time."""
+        """Say what an intention was waiting for at the view's time."""
         view, record, plan = self._view, self._record, self._view.provenance.plan_of(intention)
         execution, values = (
             next(record.graph.subjects(ENG.carriesOut, intention)),

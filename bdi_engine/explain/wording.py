@@ -56,7 +56,7 @@ def is_unnamed(term: Term) -> bool:
 
 
 class Wording:
-    """With `whole`, no text is shortened and no value is left out."""
+    """Names terms and words statements, for one answer. With `whole`, nothing is shortened or left out."""
 
     def __init__(self, record: Record, zone: tzinfo, *, whole: bool = False) -> None:
         self._record, self._whole = record, whole
@@ -72,7 +72,7 @@ class Wording:
         return f"{local.day} {local:%B} {local.year} {local:%H:%M{':%S' if local.second else ''}} {local.tzname()}"
 
     def name(self, term: Term) -> str:
-        """Of two things that would have the same name, the second also gets its address."""
+        """Name a term by its label or local name. Of two things with the same name, the second also gets its IRI."""
         if term[0] == '"':
             return self._literal(term)
         if term == ENG.erased:
@@ -85,7 +85,7 @@ class Wording:
         return name if self._bearers.setdefault(name, term) == term else f"{name} ({shorten(term, self.prefixes)})"
 
     def exactly(self, term: Term) -> str:
-        """A value with its datatype or language, for where its name would not tell it from another."""
+        """Word a value with its datatype or language, for where its name would not tell it from another."""
         if term[0] != '"':
             return self.name(term)
         suffix = term.rpartition('"')[2]
@@ -94,12 +94,12 @@ class Wording:
         )
 
     def full_name(self, term: Term) -> str:
-        """With what one types for it, if that differs."""
+        """Name a term, followed by its prefixed name if that differs."""
         name, short = self.name(term), shorten(term, self.prefixes).strip("<>")
         return name if term[0] != "<" or local_name(term) in name or short in name else f"{name} ({short})"
 
     def noun(self, term: Term) -> str:
-        """A class or a property. A label that is a phrase stays as its author wrote it."""
+        """Name a class or a property. A label that is a phrase stays as its author wrote it."""
         if term[0] != "<":
             return self.name(term)
         label = self.label(term)
@@ -108,11 +108,11 @@ class Wording:
         return printable(words_of(label or local_name(term)))
 
     def title(self, named: Named) -> str:
-        """A goal, plan, task or rule."""
+        """Return the quoted label of a goal, plan, task or rule."""
         return quoted(self._clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
 
     def step(self, plan: Plan, task: Task) -> str:
-        """A task that was written in place has only its number."""
+        """Name a task of a plan: by its title, or by its number if it was written inline."""
         if task.label != task.name or not re.search(r"task-\d+$|-undo$", task.name):
             return f"the step {self.title(task)}"
         return f"step {plan.tasks.index(task) + 1}" if task in plan.tasks else "its undo step"
@@ -122,11 +122,11 @@ class Wording:
         return listed(self.name(values[variable]) for variable in goal.for_each)
 
     def aim(self, goal: Goal, key: Sequence[Term]) -> str:
-        """A goal with the things that it is wanted for."""
+        """Name a goal, with the things that it is wanted for."""
         return f"{self.title(goal)} for {self.things(goal, key)}" if key else self.title(goal)
 
     def values(self, values: Mapping[str, Term | None]) -> str:
-        """Arguments, results or bindings."""
+        """Word arguments, results or bindings as `name = value, ...`."""
         said = (
             f"{words_of(name.lstrip('?'))} = {self.name(term) if term else '(not known yet)'}"
             for name, term in values.items()
@@ -157,7 +157,7 @@ class Wording:
         return text if self._whole else clipped(text)
 
     def _subject(self, subject: Term, known: dict[Term, list[Term]]) -> str:
-        """Its name. What the name itself says is taken out of `known`, unless nothing else is there."""
+        """Name a subject, and remove from `known` what that name already says, unless nothing else is there."""
         name = self.name(subject)
         for predicate in (*LABELS, RDF.type) if subject.startswith(_MINTED) else LABELS:
             said = [
@@ -172,7 +172,7 @@ class Wording:
         return name
 
     def _again(self, term: Term) -> str:
-        """An unnamed thing that the sentence has mentioned."""
+        """Refer back to an unnamed thing that the sentence has mentioned."""
         return self.name(SPOKEN_OF + term[1:]) if term[0] == "?" else self.label(term) or "that same thing"
 
     def _predication(self, subject: Term, said: _Said, met: set[Term], recurring: Collection[Term], depth: int) -> str:
@@ -229,7 +229,7 @@ class Wording:
         return None
 
     def _made_up_name(self, term: Term) -> str:
-        """An identifier such as INV-42 stays whole, because people know it so."""
+        """Name a term that has no label. An identifier such as INV-42 stays whole, as people know it."""
         name, record = local_name(term), self._record
         if term.startswith(_MINTED):
             kinds = record.world.objects(term, RDF.type)

@@ -1,4 +1,4 @@
-"""Patterns held against the world as it is, or as the agent believed it to be at some time."""
+"""Evaluate patterns for an explanation, in the world as it is or as the agent believed it to be at some time."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -23,6 +23,8 @@ _MOST_ALARMS = 8  # that are followed, in search of a time at which a pattern ho
 
 
 class WorldView:
+    """The world now, or at the time `at`, with methods that say why a pattern does or does not match in it."""
+
     def __init__(self, provenance: Provenance, at: datetime | None = None) -> None:
         self.provenance, self.wording = provenance, provenance.wording
         self._beliefs, self.evaluation = provenance.desires.beliefs, provenance.desires.evaluation
@@ -37,6 +39,7 @@ class WorldView:
         return past if self.is_past else present
 
     def cite(self, statements: Iterable[Triple]) -> Sequence[Row]:
+        """Pair each statement with the belief that supports it."""
         if self._supports is None:
             return cited(self._beliefs, statements)
         rows: list[Row] = []
@@ -46,15 +49,17 @@ class WorldView:
         return rows
 
     def match(self, pattern: Pattern, solutions: list[Solution], given: Iterable[str] = ()) -> list[Step]:
+        """Describe a pattern's first solution, with its sources."""
         one = by_text(solutions)[0]
         evidence = {"values": one.named, "statements": self.cite(one.statements), "solutions": len(solutions)}
         return self.provenance.match(pattern, evidence, self.evaluation.now, given, past=self.is_past)
 
     def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
+        """Return where a pattern fails, in the form that the record stores."""
         return stop_of(pattern.stop(self.evaluation, given, seed), self.cite, given or {})
 
     def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
-        """`lead`, and the first part that failed."""
+        """Say why a pattern has no match: `lead`, then the first part that fails, and when time alone would change that."""
         stop = self.stop(pattern, given, seed)
         if stop is None:
             return Step("obstacle", sentence(lead))
@@ -67,7 +72,7 @@ class WorldView:
         return step
 
     def unsure(self, found: Matches) -> list[Step]:
-        """The bad values and conflicts that keep a pattern from being judged."""
+        """List the bad values and conflicts that keep a pattern from being judged."""
         statements = (statement for solution in found.solutions for statement in solution.statements)
         conflicts = dict.fromkeys(statement[:2] for statement in statements if self._in_conflict(statement))
         bad = first(found.bad_values, 5, "more bad value", self.bad_value)
@@ -109,7 +114,7 @@ class WorldView:
         return None
 
     def _desires_at(self, at: datetime) -> Iterable[Triple]:
-        """The record keeps only a desire's last status, so an earlier one is left out."""
+        """Yield the triples of the desires at a time. The record keeps only the last status, so no earlier one."""
         record = self.provenance.record
         for desire in record.graph.subjects(RDF.type, BDI.Desire):
             if record.span(desire)[0] <= at:

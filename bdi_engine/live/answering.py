@@ -28,7 +28,7 @@ _GRACE = 5  # seconds past the time limit
 _LONG = 0.02  # seconds; far less than the quickest lane allows, whose reads then go to another process
 
 
-def _be_the_template(modules: list[str]) -> None:
+def _run_fork_server(modules: list[str]) -> None:
     """Fork for each connection that is handed over on standard input. Only the end of that, not a signal, stops it."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
@@ -49,6 +49,7 @@ def _be_the_template(modules: list[str]) -> None:
 
 
 def _attend(connection: socket.socket) -> None:
+    """Answer batches of reads on a connection, until it closes."""
     incoming = connection.makefile("rb")
     folder, limits = receive(incoming)
     _bound_memory(limits)
@@ -57,7 +58,7 @@ def _attend(connection: socket.socket) -> None:
         connection.sendall(framed(os.getpid()))
         while True:
             requests, goes_on = deque(receive(incoming)), True
-            signal.alarm(math.ceil(limits.seconds) + _GRACE)  # should all who would kill it have been killed
+            signal.alarm(math.ceil(limits.seconds) + _GRACE)  # in case the process that would kill it has died
             while goes_on:
                 began = time.monotonic()
                 answer = _answer(mind, reader, requests.popleft(), limits)
@@ -90,4 +91,4 @@ def _bound_memory(limits: Limits) -> None:
 
 
 if __name__ == "__main__":
-    _be_the_template(sys.argv[1:])
+    _run_fork_server(sys.argv[1:])

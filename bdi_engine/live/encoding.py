@@ -1,4 +1,4 @@
-"""Text that can be sent."""
+"""Make text safe to encode as UTF-8."""
 
 
 def encodable(text: str) -> str:

@@ -10,13 +10,17 @@ from bdi_engine.sharing.snapshots import SnapshotStore
 
 
 class _CarriedForms(GivenForms):
-    """What a committed belief says never changes, so its forms stay right until the store is rewritten."""
+    """A cache of literals as they were written, kept across snapshots.
+
+    What a committed belief says never changes, so the cache stays right until the store is rewritten.
+    """
 
     def __init__(self, beliefs: Beliefs, generation: str) -> None:
         super().__init__(beliefs)
         self._generation: str | None = generation
 
     def carry_to(self, beliefs: Beliefs, generation: str) -> bool:
+        """Move the cache to a newer snapshot, and return whether it is still valid there."""
         if beliefs is not self.beliefs:
             if generation != self._generation:
                 return False
@@ -27,6 +31,8 @@ class _CarriedForms(GivenForms):
 
 
 class FollowingReader(ServedReader):
+    """A reader that keeps its cache of literal forms from one snapshot to the next."""
+
     def __init__(self, mind: SnapshotMind) -> None:
         super().__init__(mind)
         self._carried: _CarriedForms | None = None

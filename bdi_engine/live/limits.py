@@ -13,6 +13,8 @@ class LimitError(BdiError):
 
 @dataclass(frozen=True)
 class Limits:
+    """The limits on one request, and the error for each."""
+
     seconds: float = 30
     memory: int = 2048  # megabytes, for the process that answers a read
     size: int = 100  # megabytes, of a load or an answer

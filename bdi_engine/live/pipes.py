@@ -10,11 +10,12 @@ HEAD = 8  # bytes that give the length
 
 
 def command(module: str) -> list[str]:
-    """-P keeps the user's working directory, where any file might be called `json.py`, off the import path."""
+    """Return the command line that runs a module. -P keeps a user's own `json.py` off the import path."""
     return [sys.executable, "-P", "-m", module]
 
 
 def framed(message: object) -> bytes:
+    """Pickle a message, with its length in front."""
     data = pickle.dumps(message)
     return len(data).to_bytes(HEAD) + data
 

@@ -13,6 +13,8 @@ _VERBS = ("decide", "approve", "reject", "retry", "resolve")
 
 
 class Prompt(NamedTuple):
+    """A suggested command that answers a desire, parsed."""
+
     command: Step
     verb: str
     arguments: list[str]  # after the thing's name
@@ -21,7 +23,7 @@ class Prompt(NamedTuple):
 
 
 def prompts(record: Record, steps: Iterable[Step], desire: Term | None = None) -> Iterator[Prompt]:
-    """Each command that answers a desire, which is the nearest one that it stands under."""
+    """Yield each command in the steps that answers a desire, with the nearest desire above it."""
     for step in steps:
         own = step.node if step.node and record.graph.value(step.node, RDF.type) == BDI.Desire else desire
         for command in (inner for inner in step.steps if inner.kind == "command"):

@@ -32,6 +32,8 @@ class _Read(NamedTuple):
 
 @dataclass(eq=False)
 class _Lane:
+    """A queue for reads of similar cost, with a limit on how many workers serve it."""
+
     free: int  # places
     seconds: float | None  # of a read's own work, so that a busy machine does not make it pass for a slow one
     slower: "_Lane | None"
@@ -40,7 +42,7 @@ class _Lane:
 
 
 class Readers:
-    """`modules` hold the functions that it will be given."""
+    """Runs reads in worker processes. `modules` hold the functions that it will be given."""
 
     def __init__(self, folder: Path, limits: Limits, modules: Sequence[str]) -> None:
         self._limits, self._workers = limits, Workers(folder, limits, modules)
@@ -53,7 +55,7 @@ class Readers:
         self._workers.put_back(await self._workers.take())
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """`function(reader, ...)` on the latest snapshot. Cancelling it stops the work."""
+        """Run `function(reader, ...)` on the latest snapshot. Cancelling this stops the work."""
         read = _Read(pickle.dumps((function, args, kwargs)), asyncio.get_running_loop().create_future())
         self._quickest.waiting.append(read)
         self._fill(self._quickest)
@@ -92,7 +94,7 @@ class Readers:
                 task.add_done_callback(self._working.discard)
 
     async def _work(self, lane: _Lane, reads: deque[_Read]) -> None:
-        """A worker answers in order, and leaves the rest after one that took long. Those wait again."""
+        """Have one worker answer a batch in order. It stops after a read that took long, and the rest queue again."""
         worker, goes_on = None, True
         try:
             worker = await self._workers.take()
@@ -137,7 +139,7 @@ class Readers:
 
 
 async def _outcome(worker: Worker, read: _Read, lane: _Lane) -> bytes | None:
-    """None once the read has outlasted the lane, or is no longer wanted."""
+    """Wait for a worker's answer. Return None once the read has outlasted the lane, or is no longer wanted."""
     if lane.seconds is None:
         worker.give_way()
     began = None

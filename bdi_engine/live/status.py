@@ -8,6 +8,8 @@ from bdi_engine.sharing.snapshots import SnapshotStore
 
 
 class ServedReader(Reader):
+    """A reader whose status also lists the watched files that are not loaded."""
+
     def status(self, *, limit: int = 20) -> Overview:
         overview, store = super().status(limit=limit), self._mind.store
         if isinstance(store, SnapshotStore) and store.snapshot.refused:

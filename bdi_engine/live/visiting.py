@@ -21,7 +21,7 @@ _EVENTS_IN_A_LINE = 100
 
 
 class VisitingAgent(Agent, ServedReader):
-    """Beside a server it has the server's clock, and tells the server's listeners what it does.
+    """An agent that also works on a served store, with the server's clock and with events to its listeners.
 
     With `hold`, nobody else writes from its first write until it is closed.
     """

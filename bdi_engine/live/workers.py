@@ -1,4 +1,4 @@
-"""The processes that answer reads, as the one that asks them sees them."""
+"""Start, reuse and kill the worker processes that answer reads. They run `answering.py`."""
 
 import asyncio
 import os
@@ -15,10 +15,12 @@ from bdi_engine.live import pipes
 from bdi_engine.live.limits import LimitError, Limits
 from bdi_engine.sharing.snapshots import remove_copies
 
-_GLANCE = 0.02  # seconds between looks at how long a read has worked
+_POLL_SECONDS = 0.02  # seconds between looks at how long a read has worked
 
 
 class Worker(asyncio.Protocol):
+    """The connection to one worker process."""
+
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._received = bytearray()
@@ -44,10 +46,10 @@ class Worker(asyncio.Protocol):
         self._transport.write(frame)
 
     async def message(self) -> bytes | None:
-        """None if there is none within a glance. Raises EOFError if the process has ended."""
+        """Return the next message, or None if none comes within a short poll. Raise EOFError if the process ended."""
         if not (self._has_message or self.ended.done()):
             self._waking = self._loop.create_future()
-            glance = self._loop.call_later(_GLANCE, self._wake)
+            glance = self._loop.call_later(_POLL_SECONDS, self._wake)
             try:
                 await self._waking
             finally:
@@ -68,7 +70,7 @@ class Worker(asyncio.Protocol):
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def give_way(self) -> None:
-        """To all else that wants the processor. It cannot be undone."""
+        """Lower the process's CPU priority. This cannot be undone."""
         self.gives_way = True
         if self.process:
             with suppress(OSError):
@@ -95,7 +97,7 @@ class Worker(asyncio.Protocol):
 
 
 class Workers:
-    """`modules` are imported once for all of them."""
+    """A pool of workers, forked from one template process that has imported `modules`."""
 
     def __init__(self, folder: Path, limits: Limits, modules: Sequence[str]) -> None:
         self._folder, self._limits, self._modules = folder, limits, modules
@@ -104,7 +106,7 @@ class Workers:
         self._idle: list[Worker] = []
 
     async def take(self) -> Worker:
-        """The one that was used last has the warmest caches."""
+        """Return the idle worker that was used last, whose caches are warmest, or fork a new one."""
         while self._idle:
             if not (worker := self._idle.pop()).ended.done():
                 return worker
@@ -125,7 +127,7 @@ class Workers:
             socket.send_fds(self._orders(), [b"f"], [theirs.fileno()])
         _, worker = await asyncio.get_running_loop().create_unix_connection(Worker, sock=ours)
         self._all.add(worker)
-        worker.ended.add_done_callback(lambda _: self._bury(worker))
+        worker.ended.add_done_callback(lambda _: self._clean_up_after(worker))
         try:
             worker.send(pipes.framed((self._folder, self._limits)))
             while (greeting := await worker.message()) is None:
@@ -153,7 +155,7 @@ class Workers:
             orders.close()
             process.wait()
 
-    def _bury(self, worker: Worker) -> None:
+    def _clean_up_after(self, worker: Worker) -> None:
         self._all.discard(worker)
         if worker.process:
             remove_copies(self._folder, worker.process)

@@ -18,11 +18,13 @@ from bdi_engine.server.tokens import Tokens
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_PATIENCE = 0.5  # seconds between looks at whether a client still waits
+_DISCONNECT_POLL = 0.5  # seconds between looks at whether a client still waits
 
 
 @dataclass(frozen=True)
 class Served:
+    """What the front process shares among all requests."""
+
     settings: Settings
     url: str
     on_loopback: bool
@@ -33,7 +35,7 @@ class Served:
 
 
 class Access:
-    """One request's way to the agent."""
+    """Lets one request read from the agent or write to it."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -44,13 +46,13 @@ class Access:
         return self.served.tokens.accepts(self._request.headers.get("authorization", ""))
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """`function(reader, ...)` in another process, which is stopped at a limit or when the client leaves."""
+        """Run `function(reader, ...)` in a reader process, which is stopped at a limit or when the client leaves."""
         loop, wanted = asyncio.get_running_loop(), asyncio.timeout(None)
         watching: asyncio.Handle | asyncio.Task[None]
 
         async def watch() -> None:
             while not (self.served.owner.gone.is_set() or await self._request.is_disconnected()):
-                await asyncio.sleep(_PATIENCE)
+                await asyncio.sleep(_DISCONNECT_POLL)
             wanted.reschedule(0)
 
         def begin_watching() -> None:
@@ -58,7 +60,7 @@ class Access:
             watching = loop.create_task(watch())
 
         # Most reads end first, and a task for each would cost as much as the read.
-        watching = loop.call_later(_PATIENCE, begin_watching)
+        watching = loop.call_later(_DISCONNECT_POLL, begin_watching)
         try:
             async with wanted:
                 return await self.served.readers.read(function, *args, **kwargs)
@@ -68,6 +70,7 @@ class Access:
             watching.cancel()
 
     async def write(self, verb: str, /, *arguments: object, **options: object) -> Any:
+        """Call the agent's method `verb` in the agent's process, and return its result."""
         return await self.served.owner.call(self.served.settings.limits.seconds, verb, *arguments, **options)
 
 

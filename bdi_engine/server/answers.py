@@ -1,4 +1,4 @@
-"""What the reading processes do for the routes. They write the answer too, so that a large one holds up nobody."""
+"""The functions that reader processes run for the routes. They also serialize, so a large answer blocks nobody."""
 
 import io
 import re
@@ -25,7 +25,10 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def sparql(
     reader: Reader, /, query: str, accept: str, dataset: Sequence[tuple[str, bool]], **options: Any
 ) -> tuple[bytes, str, str | None]:
-    """`dataset` replaces the query's own: graphs, each with whether it is a named one."""
+    """Run a query, and return the body, its media type and any warning.
+
+    `dataset` replaces the query's own: graphs, each with whether it is a named one.
+    """
     results = reader.query(_with_dataset(query, dataset, reader.prefixes) if dataset else query, **options)
     offered = media.RESULTS if results.triples is None else media.RDF
     chosen, stream = media.negotiate(accept, tuple(offered)), io.BytesIO()
@@ -37,6 +40,7 @@ def sparql(
 
 
 def trace(reader: Reader, verb: str, format: str, arguments: Sequence[str], options: dict[str, Any]) -> str:
+    """Call the reader's method `verb`, and render its answer."""
     answer: Trace = getattr(reader, verb)(*arguments, **options)
     return answer.render(format)
 

@@ -30,6 +30,8 @@ _signing_in = APIRouter(prefix="/api", tags=["Signing in"])
 
 
 class Refusal(BaseModel):
+    """The body of every error response."""
+
     error: str
 
 
@@ -65,7 +67,7 @@ def build_app(served: Served) -> ASGIApp:
         app.add_exception_handler(kind, _refuse)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        """Queries go past FastAPI, whose layers cost as much as answering a simple one."""
+        """Route a request. SPARQL queries bypass FastAPI, whose layers cost as much as answering a simple one."""
         if not (query := _QUERIES.get((scope["method"], scope["path"]))):
             return await app(scope, receive, send)
         request = Request({**scope, "app": app}, receive)

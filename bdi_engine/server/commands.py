@@ -16,11 +16,14 @@ _BAD_LINE = (ValueError, KeyError, TypeError, RecursionError)
 
 
 class Commands:
+    """Serves the `bdi` commands that connect by `sharing.link`."""
+
     def __init__(self, key: str, served: Served) -> None:
         self._key, self._served = key, served
         self._turn = asyncio.Lock()
 
     async def attend(self, lines: asyncio.StreamReader, answers: asyncio.StreamWriter) -> None:
+        """Serve one connection: authenticate both ends, then answer its requests until it closes."""
         with closing(answers), suppress(*_BAD_LINE, OSError, BdiError, asyncio.CancelledError):
             async with asyncio.timeout(GREETING_SECONDS):
                 theirs, ours = json.loads(await lines.readline())["challenge"], secrets.token_hex(16)

@@ -32,7 +32,7 @@ _LONGEST_LINE = 64 << 20  # of a command's events
 
 class _Server(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        """A service manager signals every process, and this one must outlast the agent's last intention."""
+        """Leave signals alone: a service manager signals every process, and this must outlast the agent's."""
         return nullcontext()
 
 

@@ -1,6 +1,6 @@
-"""The process that speaks HTTP, as the agent's process sees it.
+"""The agent's end of the pipe to the front process, which speaks HTTP.
 
-It is apart because a load keeps the interpreter to itself for seconds, and queries must not wait for that.
+HTTP has its own process because a load holds Python's interpreter lock for seconds, and queries must not wait.
 """
 
 import subprocess
@@ -19,6 +19,8 @@ from bdi_engine.server.settings import Settings
 
 
 class FrontProcess:
+    """Starts the front process, hands its requests to the host, and sends back results and events."""
+
     def __init__(self, host: Host, settings: Settings) -> None:
         self._host = host
         command = pipes.command("bdi_engine.server.front")
@@ -30,7 +32,7 @@ class FrontProcess:
         self._send(settings)
 
     def bound(self) -> tuple[str, int, str, str]:
-        """Its URL, the port and key for commands, and a link that signs a browser in."""
+        """Wait until it has bound its ports. Return its URL, the port and key for commands, and a sign-in link."""
         try:
             answer: tuple[str, int, str, str] = self._receive()
         except EOFError:

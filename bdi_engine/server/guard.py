@@ -23,6 +23,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Middleware that refuses cross-site requests, limits a body's size and time, and adds security headers."""
+
     def __init__(self, app: ASGIApp, served: Served) -> None:
         self._app, self._served = app, served
 
@@ -80,7 +82,7 @@ def too_large(most: int, hint: str) -> HTTPException:
 
 
 def _is_utf8(address: bytes) -> bool:
-    """The framework would replace what it cannot decode, and two sources could then get one name."""
+    """Whether a URL decodes as UTF-8. The framework replaces bad bytes, which could give two sources one name."""
     try:
         unquote_to_bytes(address).decode()
     except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""The life of a served agent. One thread does all that touches the store: the jobs that wait, then a step."""
+"""The main loop of a served agent. One thread does all that touches the store: the queued jobs, then a step."""
 
 import time
 import traceback
@@ -20,12 +20,15 @@ from bdi_engine.server.refused_files import RefusedFiles
 T = TypeVar("T")
 Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
 
-_SLICE = 0.5  # seconds that a step is sure of, and between the snapshots of a long one
+_SLICE = 0.5  # seconds that a step may always take, and between the snapshots of a long one
 _SHORTEST_SLEEP = 0.05
 
 
 class Host:
-    """`submit`, `take_back`, `complain` and `stop` may be called from any thread, and `stop` from a signal handler."""
+    """Runs a served agent, and the writes that others submit to it.
+
+    `submit`, `take_back`, `complain` and `stop` may be called from any thread, and `stop` from a signal handler.
+    """
 
     def __init__(self, open_agent: Callable[..., HostedAgent], tick: float, log: Callable[[object], None]) -> None:
         self._open_agent, self._tick, self._log = open_agent, tick, log
@@ -42,7 +45,7 @@ class Host:
         self.agent = self._opened()
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        """Its result is set once readers can see what it wrote."""
+        """Queue a job for the agent's thread. Its result is set once readers can see what it wrote."""
         self._jobs.put((work, future := Future[T]()))
         self._wake()
         return future
@@ -54,6 +57,7 @@ class Host:
         self._wake()
 
     def live(self) -> None:
+        """Run the main loop until `stop`."""
         while not self.stopping:
             with suppress(Empty):
                 while True:
@@ -80,13 +84,14 @@ class Host:
         return self.announce(loaded)
 
     def announce(self, loaded: list[Loaded]) -> list[Loaded]:
+        """Log these loads, and send their events to listeners."""
         for each in loaded:
             self._log(each)
         self._publish(load_events(loaded))
         return loaded
 
     def run(self) -> RunReport:
-        """A step that gives way to no one."""
+        """Take one step and publish it. Called as a job, the step is not cut short for other jobs."""
         self._step_began = time.monotonic()
         report = self.agent.step()
         for line in report.lines:
@@ -96,16 +101,19 @@ class Host:
         return report
 
     def lend(self) -> None:
+        """Close the store, so that a command can open it. The loop then waits for `take_back`."""
         self._publish()
         self._version = self.agent.version
         self.agent.let_go()
         self._lent = True
 
     def take_back(self) -> Future[None]:
+        """End a loan. The future is done once the store is open again and published."""
         self._returns.put(future := Future[None]())
         return future
 
     def complain(self, message: str) -> None:
+        """Log a problem, and send it to listeners."""
         self._log(f"Problem: {message}")
         self.tell([problem_event(message)])
 
@@ -140,7 +148,7 @@ class Host:
             self._await_return()
 
     def _step(self) -> float:
-        """Returns the seconds until the next."""
+        """Take a step that waiting jobs may cut short. Return the seconds until the next."""
         self._gives_way = True
         try:
             report = self.run()
@@ -154,7 +162,10 @@ class Host:
         return 0 if report.stopped else min(self._tick, max(report.next_in, _SHORTEST_SLEEP))
 
     def _between_intentions(self, doing: str, done: int, total: int) -> None:
-        """A snapshot is never taken during a call, which the store shows as in doubt until it has returned."""
+        """Publish, or end the step, as is due. This is the agent's progress callback.
+
+        So a snapshot is never taken during a call, which the store shows as in doubt until it has returned.
+        """
         if self.stopping:
             self.agent.stop()
         elif doing == "Serving desires":
@@ -194,7 +205,7 @@ class Host:
             returned.set_result(None)
 
     def _reclaim(self) -> None:
-        """A command that was killed may hold the lock a moment longer than its connection."""
+        """Open the store again, with retries: a killed command may hold the lock a moment longer than its connection."""
         tries = 0
         while self._lent and not self.stopping:
             try:
@@ -206,7 +217,7 @@ class Host:
                 time.sleep(0.1)
 
     def _read_agent_again(self) -> None:
-        """A command has run another version, so going on with the old one would undo an edit."""
+        """Reload the agent file after a command ran another version. Keeping the old one would undo an edit."""
         self.agent.let_go()
         try:
             old, self.agent = self.agent, self._opened()
@@ -219,7 +230,7 @@ class Host:
             self._log("Read the agent file again.")
 
     def _note_problems(self, problems: list[str]) -> None:
-        """One that lasts is told once."""
+        """Report the problems that the last step did not have."""
         for problem in problems:
             if problem not in self._problems:
                 self.complain(problem)

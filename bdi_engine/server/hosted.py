@@ -20,6 +20,8 @@ Sources: TypeAlias = dict[str, list[Content]]
 
 
 class HostedAgent(Agent):
+    """An agent that can publish snapshots, and close and reopen its store."""
+
     _mind: SharingMind
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
@@ -29,6 +31,7 @@ class HostedAgent(Agent):
 
     @property
     def acts(self) -> bool:
+        """Whether it has an agent file. Without one, it only loads and answers."""
         return self._file is not None
 
     @property
@@ -37,12 +40,12 @@ class HostedAgent(Agent):
 
     @property
     def version(self) -> tuple[object, ...]:
-        """Of the agent file that the store last ran under."""
+        """The version of the agent file that the store last ran under."""
         header = self._mind.record.header
         return header.get("definition"), header.get("background")
 
     def begin(self) -> None:
-        """Make a new store last, or find that the clock is behind an old one's."""
+        """Commit once, which keeps a new store on disk, or raises if the clock is behind an existing store's."""
         with self._mind.writing():
             self._mind.is_new = False
         snapshots.withdraw(self.folder)
@@ -61,5 +64,6 @@ class HostedAgent(Agent):
         return read_inputs([file], self._home)
 
     def load_read(self, sources: Sources) -> list[Loaded]:
+        """Load what `read_file` returned."""
         with self._mind.writing():
             return self._perceive(sources, LoadOptions())

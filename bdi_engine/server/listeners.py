@@ -18,6 +18,8 @@ class _Listener:
 
 
 class Listeners:
+    """The clients of `/api/events`."""
+
     def __init__(self) -> None:
         self._listeners: set[_Listener] = set()
 
@@ -37,7 +39,7 @@ class Listeners:
             self._end(listener)
 
     async def stream(self) -> AsyncIterator[bytes]:
-        """Its first line says that nothing from then on is missed. For one who falls far behind, it ends."""
+        """Yield server-sent events. None is missed after the first line; a client that falls far behind is dropped."""
         self._listeners.add(listener := _Listener())
         try:
             text: bytes | None = b": listening\n\n"

@@ -38,7 +38,7 @@ def media_type(header: str) -> str:
 
 @lru_cache(maxsize=16)
 def negotiate(accept: str, offered: tuple[str, ...]) -> str:
-    """The highest quality wins, then the more specific range, then the order of the offer."""
+    """Pick a media type for an Accept header: by quality, then the more specific range, then the offer's order."""
     qualities = {media_type(entry): _quality(entry) for entry in (accept.strip() or "*/*").split(",")}
 
     def rank(offer: str) -> tuple[float, int]:

@@ -1,4 +1,4 @@
-"""The agent's process, as the one that speaks HTTP sees it."""
+"""The front process's end of the pipe to the agent's process, which owns the store."""
 
 import asyncio
 import threading
@@ -16,6 +16,8 @@ _GONE = "The server has stopped, and this may or may not have been done. Check o
 
 
 class Owner:
+    """Sends calls to the agent's process, and receives their results and its events."""
+
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], tell: Callable[[list[Event]], None]) -> None:
         self._incoming, self._outgoing, self._tell = incoming, outgoing, tell
         self._loop = asyncio.get_running_loop()
@@ -26,7 +28,7 @@ class Owner:
         threading.Thread(target=self._listen, daemon=True).start()
 
     async def call(self, seconds: float | None, verb: str, /, *arguments: object, **options: object) -> Any:
-        """It is withdrawn if it has not begun within the seconds. Once begun, it is always seen to its end."""
+        """Run `verb` in the agent's process. It is withdrawn if not begun within `seconds`; once begun, it finishes."""
         if self.gone.is_set():
             raise BdiError(_GONE)
         number, answer = next(self._numbers), self._loop.create_future()

@@ -29,7 +29,7 @@ async def server(live: Live) -> dict[str, Any]:
 async def status(
     live: Live, limit: Annotated[int, Query(ge=0, le=10**9)] = 20, format: TextOrJson = "json"
 ) -> Response:
-    """What is open, and what it waits for."""
+    """Show what is waiting, and why."""
     return await _trace(live, "status", format, limit=limit)
 
 
@@ -37,13 +37,13 @@ async def status(
 async def explain(
     live: Live, thing: Thing, format: Literal["json", "text", "turtle", "mermaid", "html"] = "json"
 ) -> Response:
-    """Why: from what was done, back through the choice to the source."""
+    """Explain what the agent did about a thing, and why."""
     return await _trace(live, "explain", format, thing, across=False)
 
 
 @router.get("/why-not")
 async def why_not(live: Live, thing: Thing, at: str | None = None, format: TextOrJson = "json") -> Response:
-    """Why no goal or plan was taken up for a thing."""
+    """Explain why the agent did not act on a thing."""
     return await _trace(live, "why_not", format, thing, at=at)
 
 
@@ -57,7 +57,7 @@ async def history(
 
 @router.get("/sources")
 async def sources(live: Live) -> list[dict[str, Any]]:
-    """The sources that the agent has heard from."""
+    """List the sources that have been loaded."""
     return list(map(_source, await live.read(Reader.sources)))
 
 

@@ -10,6 +10,8 @@ from bdi_engine.server.hosted import HostedAgent
 
 
 class RefusedFiles:
+    """The reason why each refused file was refused."""
+
     def __init__(self) -> None:
         self._reasons: dict[Path, str] = {}
 
@@ -25,7 +27,7 @@ class RefusedFiles:
             self._reasons.pop(file, None)
 
     def check_again(self, agent: HostedAgent) -> None:
-        """Drop those that a person has dealt with. None is loaded, which would undo a `bdi forget`."""
+        """Try each file in a dry run, and drop those that are dealt with. Loading one could undo a `bdi forget`."""
         for file in list(self._reasons):
             try:
                 with agent.rehearsal():

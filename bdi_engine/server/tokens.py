@@ -10,6 +10,8 @@ _TICKET_SECONDS = 3600
 
 
 class Tokens:
+    """The server's token, the token for browsers, and the one-time tickets of sign-in links."""
+
     def __init__(self, token: str) -> None:
         self.token = token
         # A tab may outlive the server and go on calling whoever has the port, so it gets a token that dies with it.
@@ -25,7 +27,7 @@ class Tokens:
         return scheme.lower() == "bearer" and self._is_token(given.strip().encode())
 
     def link(self, url: str) -> str:
-        """It works once, so what stays in a browser's history or on a screen is worth nothing."""
+        """Make a sign-in link. It works once, so a copy in a browser's history or on a screen is worthless."""
         self._tickets[ticket := secrets.token_urlsafe(24)] = time.monotonic() + _TICKET_SECONDS
         return f"{url}/#ticket={ticket}"
 

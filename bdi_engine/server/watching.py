@@ -23,11 +23,13 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.server.host import Host
 from bdi_engine.server.hosted import Sources
 
-_SHRUNK = 5  # times as long must a file be still if it has got shorter, and at most must one wait for its neighbours
-_RESTLESS = 30  # times as long may it keep changing before that is reported
+_SHRUNK = 5  # settle times: how long a file that got shorter must be still, and about the longest wait for others
+_REPORT_AFTER = 30  # settle times: how long a file may keep changing before that is reported
 
 
 class Stamp(NamedTuple):
+    """The file metadata by which a change is noticed."""
+
     inode: int
     size: int
     written: int
@@ -44,6 +46,8 @@ class _Change:
 
 
 class Watch:
+    """Polls files and folders, and has the host load those that changed."""
+
     def __init__(self, host: Host, places: Sequence[Path], ignored: Collection[Path], settle: float) -> None:
         self._host, self._settle = host, settle
         self._places = [place.absolute() for place in places]  # an action may change the working directory
@@ -54,7 +58,7 @@ class Watch:
         self._sources: dict[Path, str] = {}  # of the files that have been loaded
 
     def start(self) -> None:
-        """What is there is loaded first, so that the agent does not act on a world that is out of date."""
+        """Load what is there, so that the agent does not act on old data, and then start polling in a thread."""
         self._look()
         for change in self._changes.values():
             change.last -= max(0, time.time() - change.stamp.written / 1e9)
@@ -88,7 +92,7 @@ class Watch:
                 if change.stamp != stamp:
                     change.replacements = change.replacements + 1 if stamp.inode != change.stamp.inode else 0
                     change.stamp, change.last = stamp, now
-                if now - change.first > _RESTLESS * max(self._settle, 1) and not change.reported:
+                if now - change.first > _REPORT_AFTER * max(self._settle, 1) and not change.reported:
                     change.reported = True
                     self._complain(file, "is still being written, and is not loaded until it is still and closed")
         self._missing = {file: self._missing.get(file, now) for file in self._handled.keys() - found}
@@ -114,7 +118,7 @@ class Watch:
         )
 
     def _ready(self) -> dict[Path, Stamp]:
-        """Files that change together wait for each other."""
+        """Return the changed files that can be loaded now. Files that change together wait for each other."""
         now, ready = time.monotonic(), dict[Path, Stamp]()
         for file, change in self._changes.items():
             shrunk = file in self._handled and change.stamp.size < self._handled[file].size
@@ -127,7 +131,7 @@ class Watch:
         return ready if overdue or all(wait > (_SHRUNK + 1) * self._settle for wait in waits) else {}
 
     def _load(self, files: dict[Path, Stamp]) -> None:
-        """As one load, so that they can conflict, and what moves from one to another is never missing."""
+        """Load files together, so that they can conflict, and what moves from one to another is never missing."""
         self._handled |= files  # at once, or a fault of ours would be met four times a second
         self._changes = {file: change for file, change in self._changes.items() if file not in files}
         self._host.refused.discard(files)
@@ -142,7 +146,7 @@ class Watch:
                 self._host.refuse(read, error)
 
     def _read(self, file: Path, stamp: Stamp) -> Sources | None:
-        """The file is checked after it has been read, when a writer can no longer spoil it."""
+        """Read a file. Return None if it is refused, or changed while it was read."""
         try:
             sources = self._host.agent.read_file(file)
         except BdiError as error:
@@ -182,7 +186,10 @@ def _stamp(file: Path) -> Stamp | None:
 
 
 def _is_open_for_writing(file: Path) -> bool:
-    """Linux refuses a read lease on such a file. It tells only the file's owner, and other systems do not tell."""
+    """Whether a process has the file open for writing, as far as can be told.
+
+    Linux refuses a read lease on such a file. It tells only the file's owner, and other systems do not tell.
+    """
     if sys.platform == "linux":
         import fcntl
 

@@ -38,7 +38,7 @@ class HowToLoad(_Strict):
 
 class Word(_Strict):
     thing: str = Field(description="A thing in the world, or the desire's own IRI.")
-    by: str = Field("a holder of the token", min_length=1, description="Whose word this is.")
+    by: str = Field("a holder of the token", min_length=1, description="Who is answering, for the record.")
     reason: str | None = Field(None, description="Why, for the record.")
 
 
@@ -47,7 +47,7 @@ class Answer(Word):
 
 
 class Retry(Answer):
-    again: StrictBool = Field(False, description="Start afresh, though a call stands. That makes it a second time.")
+    again: StrictBool = Field(False, description="Start over even if a call succeeded. It is made a second time.")
 
 
 class Choice(Answer):
@@ -73,7 +73,7 @@ class Report(BaseModel):
 
 @router.post("/load", openapi_extra={"requestBody": _RDF_BODY})
 async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()]) -> Loaded:
-    """Perceive the RDF in the body, gzipped or not."""
+    """Load the RDF in the body, gzipped or not."""
     if (kind := media.media_type(request.headers.get("content-type", ""))) not in media.RDF:
         raise HTTPException(415, f"Name the format in the Content-Type header: {', '.join(media.RDF)}.")
     data, most = await request.body(), live.served.settings.limits.bytes
@@ -102,13 +102,13 @@ async def decide(live: Live, choice: Choice) -> Recorded:
 
 @router.post("/approve")
 async def approve(live: Live, answer: Answer) -> Recorded:
-    """Allow the calls, on the values, that the status shows."""
+    """Approve the calls that the status shows, with the values that it shows."""
     return await _record(live, "approve", answer)
 
 
 @router.post("/reject")
 async def reject(live: Live, answer: Answer) -> Recorded:
-    """Remove the option that waits for approval, until its values change."""
+    """Reject the plan or step that waits for approval. A plan is an option again once its values change."""
     return await _record(live, "reject", answer)
 
 

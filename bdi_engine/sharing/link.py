@@ -23,11 +23,14 @@ _LONGEST_LINE = 1 << 16
 
 
 class ServerGoneError(StoreError):
+    """The connection to the server was lost."""
+
     def __init__(self) -> None:
         super().__init__("The server has stopped.")
 
 
 def proof(key: str, role: str, challenge: str) -> str:
+    """Answer a challenge in a way that shows knowledge of the key without revealing it."""
     return hmac.new(key.encode(), f"{role} {challenge}".encode(), "sha256").hexdigest()
 
 
@@ -36,13 +39,14 @@ def line_of(message: dict[str, Any]) -> bytes:
 
 
 def write_address(folder: Path, port: int, key: str, url: str) -> None:
+    """Write `server.json`, which only its owner can read."""
     remove_address(folder)
     with open(os.open(folder / _ADDRESS, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(line_of({"url": url, "pid": os.getpid(), "port": port, "key": key}))
 
 
 def remove_address(folder: Path) -> bool:
-    """Whether there was one. Only for the store's owner."""
+    """Remove `server.json`, and return whether it was there. Only the store's owner may call this."""
     with suppress(OSError):
         (folder / _ADDRESS).unlink()
         return True
@@ -50,7 +54,7 @@ def remove_address(folder: Path) -> bool:
 
 
 class Link:
-    """Closing it, or the end of this process, gives back whatever was borrowed."""
+    """A connection to a store's server. Closing it, or the end of this process, gives back a borrowed store."""
 
     def __init__(self, connection: socket.socket, url: str) -> None:
         self._connection, self._lines, self.url = connection, connection.makefile("rb"), url
@@ -58,7 +62,7 @@ class Link:
 
     @classmethod
     def to(cls, folder: Path) -> "Link | None":
-        """None if no server has the store."""
+        """Connect to the store's server, or return None if it has none."""
         try:
             address = json.loads((folder / _ADDRESS).read_bytes())
             key, url = address["key"], address["url"]
@@ -75,6 +79,7 @@ class Link:
         return None
 
     def ask(self, what: str, **details: object) -> dict[str, Any]:
+        """Send a request, and return the answer."""
         try:
             with self._speaking:
                 self._connection.sendall(line_of({"what": what, **details}))

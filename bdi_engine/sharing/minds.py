@@ -1,4 +1,4 @@
-"""Minds whose store changes hands between operations."""
+"""Subclasses of `Mind` that switch between the real store and its snapshots from one operation to the next."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,19 +14,21 @@ from bdi_engine.record.folder import open_store
 from bdi_engine.sharing.link import Link, ServerGoneError, remove_address
 from bdi_engine.sharing.snapshots import SnapshotStore, SupersededError, latest, withdraw
 
-_PATIENCE = 10.0  # seconds without a snapshot, as when an erasure has just removed them all
+_SNAPSHOT_WAIT = 10.0  # seconds without a snapshot, as when an erasure has just removed them all
 
 
 class SharingMind(Mind):
+    """A mind whose store can be replaced."""
+
     def use(self, store: Store) -> None:
-        """Let go of the present store, and of all that was learnt from it."""
+        """Close the present store, drop all that was cached from it, and use `store`."""
         self.store.close()
         self.store, self.is_new = store, False
         self._forget_the_uncommitted()
 
 
 class SnapshotMind(SharingMind):
-    """Reads the snapshot that was the latest when it last followed, by its publisher's clock."""
+    """Reads a snapshot, by its publisher's clock. `follow` moves it to the latest."""
 
     def __init__(self, folder: Path, agent_file: AgentFile | None = None, file_name: str = "") -> None:
         snapshot = latest(folder)
@@ -34,12 +36,13 @@ class SnapshotMind(SharingMind):
         self.folder: Path = folder
 
     def commit(self, durable: bool = False) -> None:
-        """Reading brings in the agent file, and on a snapshot that lasts only as long as the reading."""
+        """Commit, unless on a snapshot, where what a read brings in (the agent file) lasts only for that read."""
         if not isinstance(self.store, SnapshotStore):
             super().commit(durable)
 
     def follow(self) -> None:
-        deadline = time.monotonic() + _PATIENCE
+        """Move to the latest snapshot, waiting briefly if there is none."""
+        deadline = time.monotonic() + _SNAPSHOT_WAIT
         while not self._catch_up():
             if time.monotonic() > deadline:
                 raise StoreError(f"The store {self.folder} cannot be read just now. Try again.")
@@ -71,7 +74,7 @@ class VisitingMind(SnapshotMind):
         self.follow()
 
     def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
-        """Without the store, it must first ask the server what is new."""
+        """Return None unless it has the store: otherwise a read must first ask the server what is new."""
         return super().glance(look, *arguments) if self._has_store else None
 
     @contextmanager
@@ -106,6 +109,7 @@ class VisitingMind(SnapshotMind):
 
     @contextmanager
     def _turn(self, *, writes: bool) -> Iterator[None]:
+        """Prepare for one operation: borrow the store for a write, or move to the latest snapshot for a read."""
         if not self._lock.acquire(blocking=not self._busy):
             raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
         with ExitStack() as turn:
@@ -144,14 +148,14 @@ class VisitingMind(SnapshotMind):
         self._has_store = True
 
     def _give_back(self) -> None:
-        """The answer comes once the server's readers can see what was written."""
+        """Return the store to the server, and wait until its readers can see what was written."""
         self._has_store = False
         with suppress(StoreError):  # the write stands, whatever has become of the server
             self.link.ask("return")
 
 
 def open_mind(folder: Path, clock: Clock, agent_file: AgentFile | None, file_name: str, *, hold: bool = False) -> Mind:
-    """Through the store's server, and by its clock, if it has one."""
+    """Open a store: through its server and by that clock if it is served, otherwise directly."""
     if link := Link.to(folder):
         return VisitingMind(folder, agent_file, file_name, link, hold=hold)
     mind = Mind(folder, clock, agent_file, file_name)

@@ -21,10 +21,12 @@ from bdi_engine.record.clock import Clock
 from bdi_engine.record.folder import OWNER_ONLY
 
 _LATEST = "snapshot.json"
-_SHELVES = "oxigraph*/snapshots"
+_SNAPSHOT_FOLDERS = "oxigraph*/snapshots"
 
 
 class Snapshot(NamedTuple):
+    """The contents of `snapshot.json`."""
+
     place: str  # from the store's folder
     timezone: str
     now: str | None  # if the owner's clock is held
@@ -44,7 +46,7 @@ def latest(folder: Path) -> Snapshot | None:
 
 
 def publish(folder: Path, store: Store, clock: Clock, refused: Sequence[str] = ()) -> None:
-    """Only for the store's owner, and never during a commit."""
+    """Make a snapshot, and remove the one before. Only the store's owner may call this, and never during a commit."""
     assert store.folder is not None
     before, place = latest(folder), store.folder / "snapshots" / f"latest-{secrets.token_hex(6)}"
     zone, now = str(clock.zone).removeprefix("UTC") or "UTC", clock.held.isoformat() if clock.held else None
@@ -63,13 +65,14 @@ def publish(folder: Path, store: Store, clock: Clock, refused: Sequence[str] = (
 
 
 def withdraw(folder: Path) -> None:
-    """Only for the store's owner. Also removes what killed processes left."""
+    """Remove all snapshots, with what killed processes left. Only the store's owner may call this."""
     (folder / _LATEST).unlink(missing_ok=True)
-    _remove(folder, _SHELVES)
+    _remove(folder, _SNAPSHOT_FOLDERS)
 
 
 def remove_copies(folder: Path, process: int) -> None:
-    _remove(folder, f"{_SHELVES}/{process}-*")
+    """Remove the private copies of a reader process that has ended."""
+    _remove(folder, f"{_SNAPSHOT_FOLDERS}/{process}-*")
 
 
 def _remove(folder: Path, pattern: str) -> None:
@@ -83,6 +86,8 @@ class SupersededError(StoreError):
 
 
 class SnapshotStore(Store):
+    """A read-only store on a private, hard-linked copy of a snapshot."""
+
     def __init__(self, folder: Path, snapshot: Snapshot) -> None:
         super().__init__()
         self.snapshot, published = snapshot, folder / snapshot.place

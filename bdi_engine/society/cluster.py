@@ -21,7 +21,7 @@ LOOPBACK = "127.0.0.1"
 
 @cache
 def _home() -> TemporaryDirectory[str]:
-    """One for the life of the process, since Ray puts its token there once and expects it at every later start."""
+    """Return a temporary HOME. It lasts for the process, as Ray puts its token there once and expects it later."""
     home = TemporaryDirectory(prefix="bdi-ray-")
     atexit.register(home.cleanup)
     (Path(home.name) / "ray_bootstrap_config.yaml").write_text("{}\n", encoding="ascii")
@@ -56,7 +56,7 @@ def loopback_settings() -> Iterator[None]:
 
 @contextmanager
 def joined(address: str | None) -> Iterator[str | None]:
-    """Gives the user's home folder, if Ray was started with another in its place."""
+    """Join or start a Ray cluster for the block. Yield the user's home folder, if Ray was given another."""
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         if address:
             raise InputError("This process has joined a Ray cluster already. Leave out the address to use that one.")

@@ -25,12 +25,14 @@ from bdi_engine.society.turns import Turn, Visit
 
 _LANES = 6  # stores that are being opened, worked on or flushed at once
 _LANES_WITH_A_MODEL = 16
-_WORTH_A_BLANK = 6  # new stores
+_WORTH_A_TEMPLATE = 6  # new stores, from which copying a template store pays off
 _WAITS_FOR_A_STORE = (0.2, 0.5, 1)  # seconds; a person's command may have it for a moment
 
 
 @dataclass(frozen=True)
 class Settings:
+    """What every host needs to open the members' stores."""
+
     stores: Path
     now: datetime | None
     zone: tzinfo
@@ -38,7 +40,7 @@ class Settings:
 
 
 class Host:
-    """Opening and flushing a store is mostly waiting, so turns are taken on threads, in *lanes*.
+    """Runs members' turns on threads, called *lanes*, since opening and flushing a store is mostly waiting.
 
     Members that have actions think one at a time, in order, unless there is a model to wait for. So a crash leaves
     one call in doubt, not one in each lane. Actions are always called one at a time, on the thread that called `visit`.
@@ -51,11 +53,11 @@ class Host:
         self._prepared: dict[Path, Prepared] = {}
         self._busy: set[Member] = set()
         self._jobs: SimpleQueue[Future[Turn] | tuple[Callable[[], object], Future[object]]] = SimpleQueue()
-        self._blank: TemplateStore | None = None
+        self._template: TemplateStore | None = None
         self._stopping = False
 
     def prepare(self, agent_file: Path) -> Prepared:
-        """Raises DefinitionError."""
+        """Read an agent file, once, and route its actions to the thread that calls `visit`. Raises DefinitionError."""
         if agent_file not in self._prepared:
             prepared = self._prepared[agent_file] = Prepared(agent_file)
             for name, action in prepared.actions.items():
@@ -63,12 +65,12 @@ class Host:
         return self._prepared[agent_file]
 
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
-        """The turns as they end. Each is on disk."""
+        """Run the members' turns, and yield each once it has ended and is on disk."""
         for visit in visits:
             self.prepare(visit.spec.agent_file)
             self._traffic.given_load = visit.load
-        if not self._blank and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_BLANK:
-            self._blank = TemplateStore()
+        if not self._template and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_TEMPLATE:
+            self._template = TemplateStore()
         visits = sorted(visits, key=lambda visit: visit.spec.iri not in self._stores)
         self._stores.want(visit.spec.iri for visit in visits)
         ahead, remaining = None, len(visits)
@@ -86,7 +88,7 @@ class Host:
                     _carry_out(*job)
 
     def stop(self) -> None:
-        """Safe from a signal handler or a thread."""
+        """Stop each member after its current intention. Safe from a signal handler or a thread."""
         self._stopping = True
         for member in list(self._busy):
             member.stop()
@@ -99,12 +101,13 @@ class Host:
             if not self._jobs.empty() and not isinstance(job := self._jobs.get(), Future):
                 job[1].set_exception(KeyboardInterrupt())
             closing.join(0.01)
-        if self._blank:
-            self._blank.close()
+        if self._template:
+            self._template.close()
         with ThreadPoolExecutor(self._stores.lanes) as pool:
             list(pool.map(_close, self._stores.clear()))
 
     def _turn(self, visit: Visit, ahead: threading.Event | None, thought: threading.Event) -> Turn:
+        """Run one turn. It opens its store, waits for `ahead`, and sets `thought` once it has acted."""
         turn, member = Turn(visit.spec.iri, collected=visit.collected), self._stores.take(visit.spec.iri)
         try:
             try:
@@ -139,7 +142,7 @@ class Host:
         attempt = partial(
             Member,
             self._prepared[spec.agent_file],
-            self._blank,
+            self._template,
             store=settings.stores / spec.name,
             now=settings.now,
             timezone=settings.zone,
@@ -153,6 +156,7 @@ class Host:
         return attempt()
 
     def _hand_over(self, invoke: Callable[..., object], *arguments: object) -> object:
+        """Have the thread that called `visit` invoke an action, and wait for the result."""
         outcome: Future[object] = Future()
         self._jobs.put((partial(invoke, *arguments), outcome))
         return outcome.result()

@@ -27,12 +27,14 @@ _SHORT_LOG = 100_000  # bytes, which the next opening reads in less time than a 
 
 
 class Member(Agent):
-    def __init__(self, agent_file: Prepared, blank: TemplateStore | None, store: Path, **options: Any) -> None:
-        self._blank = blank
+    """An agent that can take turns in a society. A new store starts as a copy of `template`, if one is given."""
+
+    def __init__(self, agent_file: Prepared, template: TemplateStore | None, store: Path, **options: Any) -> None:
+        self._template = template
         super().__init__(agent_file, store=store, **options)
 
     def take_turn(self, visit: Visit) -> Turn:
-        """Its mail is committed before it acts on it. Nothing may be passed on until `sync` has returned."""
+        """Commit the mail, run, and collect what was sent. Pass nothing on until `sync` has returned."""
         mind, acts = self._mind, visit.is_first or bool(visit.mail)
         with mind.writing():
             if visit.is_first:
@@ -55,9 +57,9 @@ class Member(Agent):
                 mind.store.was_written = False  # which leaves nothing for closing to do
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
-        """A member's store may be served, as for its explorer."""
+        """Open the store, through its server if it has one, as it may for the explorer."""
         assert folder is not None
-        copied = self._blank if self._blank and start_as_copy(folder, self._blank.store) else None
+        copied = self._template if self._template and start_as_copy(folder, self._template.store) else None
         mind = open_mind(folder, clock, file, file_name, hold=True)
         if copied and not mind.record.clock:
             mind.is_new = True

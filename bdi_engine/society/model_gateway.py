@@ -13,7 +13,7 @@ _AT_ONCE = 32  # calls
 
 @dataclass(frozen=True)
 class Limits:
-    """For the whole society, in one run."""
+    """The limits on the model, for the whole society in one run."""
 
     calls_per_minute: int | None = None
     calls: int = 10_000
@@ -34,6 +34,9 @@ class ModelGateway:
         return self._model.reply(prompt)
 
     def next_load(self) -> float:
-        """For a whole round, so that it does not matter who asks first. The last round's calls stand for the queue."""
+        """Estimate the model's load for a round, taking the last round's calls as the queue.
+
+        All members get the same figure, so it does not matter who asks first.
+        """
         queue, self._asked = next(self._asked), count()
         return load_of(Controller(), queue, self._members, self._traffic.latency)

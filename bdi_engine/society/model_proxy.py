@@ -1,4 +1,4 @@
-"""The workers' line to the switchboard, which stays, with the model and its key, in the society's process."""
+"""Lets Ray workers reach the model gateway, which stays with the model and its key in the society's process."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ _MOST_WAITING = 100_000
 
 
 class ModelProxy:
-    """An actor, for one actor can call another but not the process that started them."""
+    """A Ray actor that relays calls, since an actor can call another but not the process that started them."""
 
     def __init__(self) -> None:
         self._calls: asyncio.Queue[tuple[int, Prompt]] = asyncio.Queue()
@@ -41,13 +41,15 @@ class ModelProxy:
 
 @dataclass(frozen=True)
 class _Line:
+    """The model as a worker sees it."""
+
     name: str
     at_once: int | None
-    exchange: Any
+    proxy: Any
 
     def reply(self, prompt: Prompt) -> Reply:
         try:
-            answer: Reply | ModelError = ray.get(self.exchange.ask.remote(prompt))
+            answer: Reply | ModelError = ray.get(self.proxy.ask.remote(prompt))
         except RayError as error:
             raise ModelUnreachableError(f"The line to the model is down ({type(error).__name__}).") from None
         if isinstance(answer, ModelError):
@@ -57,10 +59,10 @@ class _Line:
 
 @contextmanager
 def line_to(gateway: ModelGateway) -> Iterator[Model]:
-    """A model that can be handed to workers. No thread uses Ray afterwards, since any use would start it again."""
+    """Yield a model that can be handed to workers. No thread uses Ray afterwards, which would start it again."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     actor: Any = ray.remote(ModelProxy)
-    exchange = actor.options(num_cpus=0, max_concurrency=_MOST_WAITING, scheduling_strategy=here).remote()
+    proxy = actor.options(num_cpus=0, max_concurrency=_MOST_WAITING, scheduling_strategy=here).remote()
     lock, over = threading.Lock(), threading.Event()
 
     def answer(number: int, prompt: Prompt) -> None:
@@ -72,19 +74,19 @@ def line_to(gateway: ModelGateway) -> Iterator[Model]:
             result = ModelError(f"The model raised {type(error).__name__}: {error}")
         with lock:
             if not over.is_set():
-                exchange.answer.remote(number, result)
+                proxy.answer.remote(number, result)
 
     def serve() -> None:
         with suppress(RayError):
             while True:
-                threading.Thread(target=answer, args=ray.get(exchange.next_call.remote()), daemon=True).start()
+                threading.Thread(target=answer, args=ray.get(proxy.next_call.remote()), daemon=True).start()
 
-    serving = threading.Thread(target=serve, name="bdi-exchange", daemon=True)
+    serving = threading.Thread(target=serve, name="bdi-model-proxy", daemon=True)
     serving.start()
     try:
-        yield _Line(gateway.name, gateway.at_once, exchange)
+        yield _Line(gateway.name, gateway.at_once, proxy)
     finally:
         with lock:
             over.set()
-        ray.kill(exchange)
+        ray.kill(proxy)
         serving.join()

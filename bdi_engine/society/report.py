@@ -21,6 +21,8 @@ _NEED_A_PERSON = (Status.UNDECIDED, Status.UNAPPROVED, Status.IN_DOUBT)
 
 @dataclass
 class MemberReport:
+    """What one member did in a run."""
+
     store: Path
     ended: Counter[Status] = field(default_factory=Counter)  # desires, in this run
     open: dict[Status, int] = field(default_factory=dict)  # desires, in its store
@@ -37,6 +39,8 @@ class MemberReport:
 
 @dataclass
 class SocietyReport:
+    """What a society's run did. `str` gives the text that `bdi society` prints."""
+
     members: dict[str, MemberReport]  # by name
     rounds: int
     undelivered: int  # messages that wait in their senders' outboxes
@@ -117,6 +121,7 @@ class Tally:
             self._problems.update((f"{name}: {problem}", None) for problem in report.problems)
 
     def hold(self, messages: Iterable[Message]) -> None:
+        """Count messages that could not be delivered, and stay in their senders' outboxes."""
         for message in messages:
             self._held[message.recipient][message.sender] += 1
 

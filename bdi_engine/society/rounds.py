@@ -22,12 +22,16 @@ _FEW_MESSAGES = 100
 
 
 class Hosts(Protocol):
+    """Whatever runs turns: one `Host`, or `Workers` on Ray."""
+
     def visit(self, visits: Sequence[Visit]) -> Iterable[Turn]: ...
 
     def stop(self) -> None: ...
 
 
 class Rounds:
+    """Runs the rounds of one run."""
+
     def __init__(
         self,
         society_file: SocietyFile,
@@ -70,6 +74,7 @@ class Rounds:
         self._hosts.stop()
 
     def _count(self, visit: Visit, turn: Turn) -> None:
+        """Tally a turn, and note a member that has answered as often as one run allows."""
         member, most = turn.member, self._society_file.most_turns
         self._tally.add(visit, turn)
         self._collected[member] = turn.collected
@@ -78,11 +83,12 @@ class Rounds:
             self._answering[member] += 1
             self._answers[member] += len(turn.sent)
             # Messages that multiply would fill the disk long before the turns run out.
-            breeds = self._answers[member] > most * max(self._opening, _FEW_MESSAGES)
-            if self._answering[member] >= most or (breeds and self._answering[member] > _FEW_TURNS):
+            multiplies = self._answers[member] > most * max(self._opening, _FEW_MESSAGES)
+            if self._answering[member] >= most or (multiplies and self._answering[member] > _FEW_TURNS):
                 self._tally.tired.add(member)
 
     def _following(self, visits: dict[Term, Visit], turns: list[Turn]) -> dict[Term, Visit]:
+        """Return the next round's visits: messages for their recipients, and receipts for their senders."""
         following: dict[Term, Visit] = {}
 
         def visit_to(member: Term) -> Visit:
@@ -105,7 +111,7 @@ class Rounds:
         return following
 
     def _can_take(self, message: Message) -> bool:
-        """Once a member cannot, it takes none for the rest of the run, so no message overtakes another."""
+        """Whether the recipient can get a message. Once it cannot, it gets none in this run, so order is kept."""
         recipient = message.recipient
         return recipient in self._society_file.specs and not (
             recipient in self._tally.failed or recipient in self._tally.tired

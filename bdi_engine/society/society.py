@@ -69,7 +69,7 @@ class Society:
         return [spec.name for spec in self._society_file.specs.values()]
 
     def agent(self, name: str) -> Agent:
-        """Open one member, for questions, loads or a person's word. Close it before a run."""
+        """Open one member, to query it, load data or approve something. Close it before a run."""
         spec, settings = self._society_file.named(name), self._settings
         return Agent(spec.agent_file, store=settings.stores / spec.name, now=settings.now, timezone=settings.zone)
 
@@ -110,7 +110,7 @@ class Society:
         return sorted({spec.agent_file for spec in self._society_file.specs.values()})
 
     def _refuse_renamed_members(self) -> None:
-        """A renamed member would get an empty store, and make its calls again."""
+        """Refuse to run if a member seems renamed: with an empty store it would make its calls again."""
         others = sorted({file.stem for file in self.stores.glob("*.calls")}.difference(self.members))
         gone = next((name for name in others if has_made_calls(self.stores / name)), None)
         if gone and (new := next((name for name in self.members if not (self.stores / name).exists()), None)):

@@ -38,12 +38,14 @@ class MemberSpec:
 
 @dataclass
 class SocietyFile:
+    """A parsed society file."""
+
     specs: dict[Term, MemberSpec] = field(default_factory=dict)
     most_turns: int = DEFAULT_TURNS
     prefixes: dict[str, str] = field(default_factory=dict)
 
     def named(self, name: str) -> MemberSpec:
-        """By its IRI, prefixed name or local name."""
+        """Find a member by its IRI, prefixed name or local name."""
         for spec in self.specs.values():
             if name.strip() in (spec.name, spec.iri, text_of(spec.iri), shorten(spec.iri, self.prefixes)):
                 return spec

@@ -19,7 +19,7 @@ _FILES_PER_LANE = 64
 _EMPTY_STORE = 4 << 20  # bytes of memory
 _MEMORY_PER_BYTE = 2  # for each byte of a store's files, as measured on small stores
 _MANY = 8  # open stores
-_COLLECT_AFTER = 500  # members given up, each of which leaves cycles that have grown old
+_COLLECT_AFTER = 500  # members evicted, each of which leaves cycles that have grown old
 
 
 class _Load(NamedTuple):
@@ -28,20 +28,20 @@ class _Load(NamedTuple):
 
 
 class StorePool:
-    """Holds as many as fit in `megabytes` and the limit on open files, beside those that `lanes` threads work on."""
+    """Keeps idle members open, within `megabytes` and the limit on open files. `lanes` more may be in use."""
 
     def __init__(self, megabytes: int, lanes: int) -> None:
         files = sys.maxsize if sys.platform == "win32" else os.sysconf("SC_OPEN_MAX") - _SPARE_FILES
         self.lanes = max(1, min(lanes, files // _FILES_PER_LANE))
         self._memory, self._files = megabytes << 20, files - self.lanes * _FILES_PER_LANE  # still free
         self._idle: dict[Term, tuple[Member, _Load]] = {}  # the longest unused first
-        self._lock, self._given_up = threading.Lock(), 0
+        self._lock, self._evicted = threading.Lock(), 0
 
     def __contains__(self, iri: Term) -> bool:
         return iri in self._idle
 
     def want(self, iris: Iterable[Term]) -> None:
-        """These are about to take their turns, so others are given up first."""
+        """Mark these members as about to take their turns, so that others are evicted first."""
         with self._lock:
             for iri in reversed([iri for iri in iris if iri in self._idle]):
                 self._idle[iri] = self._idle.pop(iri)
@@ -51,7 +51,7 @@ class StorePool:
             return self._remove(iri) if iri in self._idle else None
 
     def put(self, iri: Term, member: Member) -> list[Member]:
-        """Returns those that no longer fit, to be closed."""
+        """Add an idle member. Return those that no longer fit, for the caller to close."""
         load = _load_of(member.mind.store.folder)
         with self._lock:
             self._idle[iri] = member, load
@@ -62,9 +62,9 @@ class StorePool:
             surplus = []
             while self._idle and min(self._memory, self._files) < 0:
                 surplus.append(self._remove(next(iter(self._idle))))
-            self._given_up += len(surplus)
-            if self._given_up >= _COLLECT_AFTER:
-                self._given_up = 0
+            self._evicted += len(surplus)
+            if self._evicted >= _COLLECT_AFTER:
+                self._evicted = 0
                 gc.collect()
             return surplus
 
@@ -81,7 +81,10 @@ class StorePool:
 
 @cache
 def _return_large_blocks() -> None:
-    """A store takes a dozen blocks of 1 MB and touches little of each. If glibc reuses them, memory doubles."""
+    """Make glibc return large freed blocks to the system.
+
+    A store takes a dozen blocks of 1 MB and touches little of each. If glibc reuses them, memory doubles.
+    """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(-3, 512 << 10)  # M_MMAP_THRESHOLD
         mallopt(-1, 8 << 20)  # M_TRIM_THRESHOLD, which the first call stops from adapting

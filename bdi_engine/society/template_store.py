@@ -9,6 +9,8 @@ from bdi_engine.record.ontology import install_ontology
 
 
 class TemplateStore:
+    """A temporary store that holds only the ontology."""
+
     def __init__(self) -> None:
         self._scratch = TemporaryDirectory(prefix="bdi-blank-")
         self.store = Store(Path(self._scratch.name))

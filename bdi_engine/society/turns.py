@@ -10,7 +10,7 @@ from bdi_engine.society.society_file import MemberSpec
 
 @dataclass
 class Visit:
-    """Making the same visit again does no harm, so it can be repeated if a worker dies."""
+    """The input of one member's turn. Repeating it does no harm, so it can be sent again if a worker dies."""
 
     spec: MemberSpec
     is_first: bool = False  # of this run: its files are loaded
@@ -22,6 +22,8 @@ class Visit:
 
 @dataclass
 class Turn:
+    """The result of one member's turn."""
+
     member: Term
     receipts: list[Receipt] = field(default_factory=list)  # for its mail, in the same order; none if it was not stored
     sent: list[Message] = field(default_factory=list)

@@ -18,6 +18,8 @@ _MOST_DEATHS = 3  # of workers, during one member's turn
 
 
 class Worker:
+    """A Ray actor around one `Host`."""
+
     def __init__(self, settings: Settings, model: Model | None, folder: str, home: str | None) -> None:
         # Actions find the folders that they would find in one process. Ray has started by now, and is done with HOME.
         os.chdir(folder)
@@ -33,13 +35,15 @@ class Worker:
 
 
 class Workers:
+    """Spreads the members over Ray actors, each member always to the same one."""
+
     def __init__(
         self, members: list[Term], count: int | None, settings: Settings, model: Model | None, home: str | None
     ) -> None:
         count = min(count or max(int(ray.cluster_resources().get("CPU", 1)), 1), len(members))
         self._places = {member: number % count for number, member in enumerate(members)}
         self._arguments = (settings, model, os.getcwd(), home)
-        self._workers = [self._hire() for _ in range(count)]
+        self._workers = [self._start_worker() for _ in range(count)]
         self._stopping = False
 
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
@@ -63,7 +67,7 @@ class Workers:
                 yield from ray.get(call)
             except RayError as error:
                 ray.kill(self._workers[place])
-                self._workers[place] = self._hire()
+                self._workers[place] = self._start_worker()
                 if deaths + 1 < _MOST_DEATHS:  # one at a time, in case one member is the cause
                     queues[place].extendleft(([visit], deaths + 1) for visit in batch)
                 else:
@@ -75,7 +79,7 @@ class Workers:
         self._stopping = True
 
     def close(self) -> None:
-        """Returns once the stores are free."""
+        """Close the workers, and return once the stores are free."""
         closings = [worker.close.remote() for worker in self._workers]
         try:
             ray.wait(closings, num_returns=len(closings))
@@ -83,7 +87,7 @@ class Workers:
             for worker in self._workers:
                 ray.kill(worker)
 
-    def _hire(self) -> Any:
-        """It reserves next to no CPU, so that the other nodes have room for the workers of one that is lost."""
+    def _start_worker(self) -> Any:
+        """Start an actor. It reserves almost no CPU, so that other nodes have room for the workers of a lost one."""
         actor: Any = ray.remote(num_cpus=0.01, scheduling_strategy="SPREAD")(Worker)
         return actor.remote(*self._arguments)

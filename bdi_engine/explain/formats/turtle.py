@@ -20,7 +20,7 @@ def render(explanation: RecordedStepTree) -> str:
 
 
 def _told(step: Step, owner: Term, labels: dict[Triple, Term]) -> Iterator[Triple]:
-    """What a belief says is reified, because it may no longer be true."""
+    """Yield a step's sentences as comments. Its statements are reified, because they may no longer be true."""
     owner = step.node or owner
     if owner[0] != '"' and step.kind != "heading":
         yield owner, RDFS.comment, literal(step.text)

@@ -1,1 +1,1 @@
-"""A trace as a picture. The mailed page, the notebook and the explorer all show this one."""
+"""Draws a trace for the HTML format, notebooks and the explorer. Start with `flow.py`."""

@@ -32,6 +32,8 @@ class _Row:
 
 
 class Flow:
+    """Lays out steps as a flow chart, and has `Sentences` draw their text."""
+
     def __init__(self, sentences: Sentences) -> None:
         self._sentences = sentences
 
@@ -142,7 +144,7 @@ class Flow:
         return element("div.inset", fold(summary, element("div.flow", self._bands(rows))))
 
     def _bands(self, rows: Iterable[_Row | Element]) -> list[Element]:
-        """What feeds a row may stand beside the following ones too, as far as the next that is fed."""
+        """Group rows into bands. A row's evidence stands on the left of it and of the following rows that have none."""
         bands, beside = list[Element](), None
         for row in rows:
             if isinstance(row, Element):
@@ -165,11 +167,12 @@ class Flow:
 
 
 def is_story(step: Step) -> bool:
+    """Return whether a step is the full explanation of a desire, and not just its headline."""
     return step.kind == "desire" and any(inner.kind == "motive" for inner in step.steps)
 
 
 def _split(steps: Sequence[Step], kinds: Collection[str]) -> tuple[list[Step], list[Step]]:
-    """Those of these kinds, and the others."""
+    """Return the steps of these kinds, and the others."""
     return [step for step in steps if step.kind in kinds], [step for step in steps if step.kind not in kinds]
 
 

@@ -26,7 +26,7 @@ _NOT_SHOWN = ("workspace", "aim", "named")  # they are drawn in full
 
 
 class Sentences:
-    """Where the picture is shown decides what a term links to, and what becomes of a command."""
+    """Draws steps as HTML elements. A subclass can override `link` and `command` for where the picture is shown."""
 
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         self._prefixes = prefixes
@@ -70,7 +70,7 @@ class Sentences:
         return element("a.term" if href else "span.term", name, href=href, title=term[0] == "<" and text_of(term))
 
     def _with_links(self, step: Step, *, titled: bool) -> list[Content]:
-        """The fact `named` gives the things that the sentence calls by name. Quotations are left alone."""
+        """Link the things that a sentence names, as given by its fact `named`. Quotations are left alone."""
         named, parts, done = step.facts.get("named", {}), list[Content](), 0
         names = "|".join(map(re.escape, sorted(named, key=len, reverse=True)))
         for found in re.finditer(rf"{_QUOTED}|(?<![\w-])({names})(?![\w-])", step.text) if named else ():
@@ -98,7 +98,7 @@ class Sentences:
         return self.term(text) if _IRI.fullmatch(text) or _LITERAL.fullmatch(text) else text
 
     def _workspace(self, step: Step) -> Content:
-        """Beliefs that competed leave their sources' lists for a chart, in the order of their scores."""
+        """Draw a workspace. Beliefs that have a score go into a chart, and not under their sources."""
         scored: list[tuple[Step, Step]] = []
 
         def without_scored(parent: Step) -> list[Step]:
@@ -140,7 +140,7 @@ def fold(summary: Content, *content: Content) -> Element:
 
 
 def typeset(text: str, *, titled: bool) -> list[Content]:
-    """Timestamps recede, and INV-42 stays on one line. With `titled`, the first goal, plan or step stands out."""
+    """Mark up timestamps, and names such as INV-42 that must not wrap. `titled` makes the first title bold."""
     parts, done = list[Content](), 0
     for found in _TYPESET.finditer(text):
         if not found["quoted"] or (titled and (found.start() == 0 or text.endswith(_TITLED, 0, found.start()))):
@@ -177,7 +177,7 @@ def _is_scored(step: Step) -> bool:
 
 
 def _unscored(step: Step) -> Step:
-    """The bar gives the score."""
+    """Remove the score from a step's text, since its bar shows it."""
     return replace(step, text=_SCORE_REMARK.sub(lambda found: "]" * (found[1] == ", "), step.text))
 
 

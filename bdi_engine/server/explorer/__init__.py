@@ -1,1 +1,1 @@
-"""The page at `/`, and what it reads. Only `routes` imports the web framework."""
+"""The explorer: the page at `/` (in `static/`) and what it reads. Start with `routes.py`, the only user of FastAPI."""

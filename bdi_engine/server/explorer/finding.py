@@ -35,19 +35,21 @@ _MENTIONED = "SELECT ?thing { { SELECT DISTINCT ?thing { ?s ?p ?thing } } FILTER
 class Reach(NamedTuple):
     """How much of a store's names has been read."""
 
-    store: tuple[str | None, ...] = ()  # changes with anything that no new belief would tell of
+    store: tuple[str | None, ...] = ()  # if this changes, all names must be read again
     beliefs: int = 0
     mentioned: bool = False  # the things that are only ever a value, which take longest to find
 
 
 class News(NamedTuple):
+    """Names read from the store. If `whole`, they replace the index; otherwise they are added to it."""
+
     reach: Reach
     names: list[tuple[str, Term]]  # folded, each with the thing that bears it
     whole: bool
 
 
 class Names:
-    """A cache in the server's front. What it finds is checked against the store, so it may hold too much."""
+    """A search index in the front process. It may hold stale names, since its hits are checked against the store."""
 
     def __init__(self) -> None:
         self.reach = Reach()
@@ -57,7 +59,7 @@ class Names:
         self._text = "\n"  # each name on a line, which `find` runs through at the speed of memory
 
     def learn(self, news: News) -> None:
-        """The text grows last, so that another thread can search meanwhile."""
+        """Add names. The text is extended last, so that another thread can search meanwhile."""
         fresh = [entry for entry in dict.fromkeys(news.names) if entry not in self._known]
         self._known.update(fresh)
         self._things += (thing for _, thing in fresh)
@@ -66,7 +68,7 @@ class Names:
         self.reach = news.reach
 
     def candidates(self, text: str) -> list[Term]:
-        """Whole names first, then beginnings, then any that hold every word."""
+        """Return the things whose names match: whole names first, then prefixes, then any with every word."""
         if not (wanted := _wanted(text)):
             return []
         words, found = wanted.split(), dict[Term, None]()
@@ -89,7 +91,7 @@ class Learning:
         self._task: asyncio.Task[None] | None = None
 
     async def candidates(self, text: str, patience: float | None = _PATIENCE) -> tuple[list[Term], bool]:
-        """With whether all names were searched."""
+        """Return the matching things, and whether the index was up to date within `patience` seconds."""
         try:
             async with asyncio.timeout(patience):
                 if self._task and not self._task.done():  # it may have begun before the latest load
@@ -115,6 +117,7 @@ class Learning:
 
 
 def names_since(reader: Reader, reach: Reach) -> News:
+    """Read the names that an index with this coverage lacks. Runs in a reader process."""
     mind = reader._mind
     with mind.reading():
         record, belief_base = mind.record, mind.beliefs.belief_base
@@ -131,7 +134,7 @@ def names_since(reader: Reader, reach: Reach) -> News:
 
 
 def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
-    """The first `things` that the text names in full or that still bear such a name, and whether `more` may."""
+    """Return the first `things` that match the text, checked against the store, and whether there may be `more`."""
     with reader._mind.reading():
         record, provenance, words = reader._mind.record, Provenance(reader._mind.desires), _wanted(text).split()
 
@@ -150,6 +153,7 @@ def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
 
 
 def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
+    """Return a thing's name, types and desire statuses, for the page."""
     record, wording = provenance.record, provenance.wording
     graphs = (record.world, record.definition, record.graph)
     kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
@@ -168,7 +172,7 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
 
 
 def _spelt_out(record: Record, text: str) -> list[Term]:
-    """These need no cache, so they are found while the names are still being read."""
+    """Return the terms that the text names exactly. They need no index, so are found while it is being built."""
     spellings = dict.fromkeys((text, text.upper(), capitalised(text))) if text else ()
     return [term for spelling in spellings for term in sorted(readings(record, spelling))]
 
@@ -193,13 +197,13 @@ def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[
 
 
 def _wanted(text: str) -> str:
-    """Of an IRI or a prefixed name, only the local name."""
+    """Normalise a search text. Of an IRI or a prefixed name, keep only the local name."""
     text = text.strip().strip("<>")
     return _folded(unquote(local_name(f"<{text}>")) if ":" in text and " " not in text else text)
 
 
 def _folded(text: str) -> str:
-    """Without case, accents or line breaks."""
+    """Remove case, accents and line breaks."""
     if not text.isascii():
         text = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
     return " ".join(text.casefold().split())

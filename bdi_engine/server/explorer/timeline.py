@@ -26,9 +26,11 @@ _LATELY = 5000  # beliefs about anything
 
 
 def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> dict[str, Any]:
-    """`moments` are the times at which anything changed. A value holds from one of them up to, not at, another.
+    """Return the spans in which each property of a thing had each value.
 
-    A `glance` at a busy thing takes a bounded time, and is `unfinished`: it lacks older beliefs that have ended.
+    `moments` are the times at which anything changed. A value holds from one of them up to, not at, another. With
+    `glance`, a thing with many beliefs takes a bounded time and is `unfinished`: it lacks older beliefs that have
+    ended.
     """
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
@@ -99,7 +101,7 @@ def _spans(
     said: list[tuple[Triple, Belief]],
     moments: list[datetime],
 ) -> Iterator[dict[str, Any]]:
-    """A value that was replaced at the moment that it began has a span that ends where it starts."""
+    """Yield one property's spans. A value that was replaced as it began has a span that ends where it starts."""
     axiom = (predicate, RDF.type, OWL.FunctionalProperty)
     declarations = provenance.belief_base.supports(axiom)
     held: dict[tuple[Triple, Belief], list[int]] = {pair: [] for pair in said}

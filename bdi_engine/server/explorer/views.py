@@ -44,6 +44,8 @@ _MOST_LINKED = 30  # statements of one sentence
 
 
 class _Explored(Sentences):
+    """Draws sentences for the explorer: terms become links, and answering commands become buttons."""
+
     def link(self, term: Term) -> str:
         return "?" + urlencode({"thing": text_of(term)})
 
@@ -55,6 +57,7 @@ class _Explored(Sentences):
 
 
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
+    """Return the start page: the sections of the status, and the latest intentions."""
     overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
@@ -110,7 +113,7 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
 
 
 def standing(reader: Reader, name: str) -> dict[str, Any]:
-    """What a person's word would be about, and the `buttons` for just that. `version` counts the words so far."""
+    """Return what a desire asks of a person now, and the `buttons` that answer. `version` counts answers so far."""
 
     def bare(step: Step) -> Step:
         return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
@@ -137,7 +140,7 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
 
 
 def _choices(story: Step) -> Iterator[Step]:
-    """Those of its plans and their steps, but not of its subgoals."""
+    """Yield the choices of a story's plans and their steps, but not of its subgoals."""
     for step in story.steps:
         if step.kind == "choice":
             yield step
@@ -162,7 +165,7 @@ def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
 
 
 def _make_buttons(provenance: Provenance, steps: Iterable[Step]) -> None:
-    """A command that gives a person's word becomes a button for the desire that it stands under."""
+    """Turn each command that approves, rejects or otherwise answers into a button for its desire."""
     for command, verb, arguments, desire, parent in prompts(provenance.record, steps):
         button = command.facts["button"] = {
             "verb": " ".join([verb, *(word for word in arguments if f"{verb} {word}" in _BUTTONS)]),
@@ -178,7 +181,7 @@ def _make_buttons(provenance: Provenance, steps: Iterable[Step]) -> None:
 
 
 def _name_things(provenance: Provenance, steps: Iterable[Step], shown: Term | None = None) -> None:
-    """A belief's sentence links to each thing in it that has beliefs of its own, but for the thing that is shown."""
+    """Note the things that each sentence should link to: those with beliefs of their own, except `shown`."""
     for step in (inner for outer in steps for inner in outer.walk()):
         statements = step.facts.get("statements", ())[:_MOST_LINKED]
         things = {term for s, p, o in statements for term in ((s,) if p == RDF.type else (s, o)) if term[0] == "<"}

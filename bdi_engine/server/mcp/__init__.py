@@ -1,1 +1,1 @@
-"""`bdi mcp`: the agent's verbs as tools of the Model Context Protocol."""
+"""`bdi mcp`: the agent as tools of the Model Context Protocol. Start with `tools.py`."""

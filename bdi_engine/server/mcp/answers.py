@@ -15,6 +15,7 @@ _LONGEST = 100_000  # characters
 
 
 def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
+    """Run a query, and return its first rows as tab-separated text."""
     results, prefixes = reader.query(sparql, **options), reader.prefixes
     warning = f"{results.warning}\n" if results.warning else ""
     if results.form == "ASK":
@@ -26,7 +27,7 @@ def table(reader: Reader, /, sparql: str, limit: int, **options: Any) -> str:
 
 
 def trace(reader: Reader, /, verb: str, *arguments: str, **options: Any) -> tuple[str, Fingerprints]:
-    """The text, and the fingerprints that it shows."""
+    """Return the text of the reader's answer to `verb`, and the fingerprints that the text shows."""
     answer = getattr(reader, verb)(*arguments, **options)
     lines = str(answer).split("\n")
     left_out = len(lines) - len(fitting := _fitting(lines))

@@ -31,7 +31,7 @@ _ACTS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_
 
 class _Server(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], *others: Any, **options: Any) -> Any:
-        """The SDK ignores an argument that it does not know, and a misspelt `dry_run` would act."""
+        """Refuse unknown arguments. The SDK ignores them, so a misspelt `dry_run` would act."""
         for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
             for wrong in arguments.keys() - known.keys():
                 raise ToolError(f"The tool {name} has no argument {wrong}{did_you_mean(wrong, known)}.")
@@ -39,7 +39,7 @@ class _Server(MCPServer[None]):
 
 
 def serve(handler: ToolHandler, *, approving: bool, resolving: bool) -> None:
-    """Until the client leaves, or the desk is stopped."""
+    """Serve until the client leaves, or the handler is stopped."""
     loop, idle = asyncio.new_event_loop(), threading.Event()
 
     @asynccontextmanager
@@ -63,7 +63,7 @@ def serve(handler: ToolHandler, *, approving: bool, resolving: bool) -> None:
     ]
     for annotations, group in offered:
         for tool in group:
-            server.add_tool(_telling(tool), None, None, inspect.getdoc(tool), annotations, structured_output=False)
+            server.add_tool(_reporting_errors(tool), None, None, inspect.getdoc(tool), annotations, structured_output=False)
     threading.Thread(target=loop.run_forever, daemon=True).start()
     speaking = asyncio.run_coroutine_threadsafe(server.run_stdio_async(), loop)
     speaking.add_done_callback(lambda _: handler.stop())
@@ -76,7 +76,8 @@ def serve(handler: ToolHandler, *, approving: bool, resolving: bool) -> None:
         speaking.result(1)
 
 
-def _telling(tool: Tool) -> Tool:
+def _reporting_errors(tool: Tool) -> Tool:
+    """Wrap a tool so that the client gets the message of an engine error."""
     @wraps(tool)
     async def telling(**arguments: object) -> str:
         try:

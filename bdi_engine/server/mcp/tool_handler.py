@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 
 class ToolHandler:
+    """Runs the tools' writes on the main thread, and their reads in reader processes."""
+
     def __init__(self, folder: Path, agent_file: Path | None, clock: Clock, model: str | None, limits: Limits) -> None:
         self._folder, self._agent_file, self._clock, self._model = folder, agent_file, clock, model
         self.limits, self.readers = limits, Readers(folder, limits, [answers.__name__])
@@ -57,7 +59,7 @@ class ToolHandler:
                     snapshots.withdraw(self._folder)
 
     def stop(self) -> None:
-        """After the current intention. Safe from a signal handler or a thread."""
+        """Stop after the current intention. Safe from a signal handler or a thread."""
         self._stopping = True
         self._jobs.put(None)
         if agent := self._running:
@@ -76,7 +78,7 @@ class ToolHandler:
         return await self._do(work)
 
     async def run(self, *, dry_run: bool) -> RunReport:
-        """Cancelling it stops the agent after its current intention."""
+        """Run the agent. Cancelling this stops it after its current intention."""
         cancelled = False
 
         def progress(*_: object) -> None:

@@ -24,6 +24,8 @@ _BY = "an MCP client"  # never a name of the client's choosing, which could pass
 
 
 class Tools:
+    """Each public method is a tool. Its docstring is sent to the client's model as the description."""
+
     def __init__(self, handler: ToolHandler) -> None:
         self._handler = handler
         self._shown: answers.Fingerprints = {}
@@ -135,7 +137,7 @@ class Tools:
         return text
 
     async def _answer(self, verb: str, thing: str, fingerprint: str | None, **said: object) -> str:
-        """Models leave optional arguments out, so an answer is held to what the client was last shown."""
+        """Record an answer. Models omit optional arguments, so the fingerprint defaults to the last one shown."""
 
         def answer(agent: Agent) -> object:
             with agent._mind.reading():
