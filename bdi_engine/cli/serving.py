@@ -93,7 +93,7 @@ def serve(
         access = "open to all who reach it" if open_reads else "with the password that `bdi token` prints"
         note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql ({access})\nCtrl-C stops it.")
         with prints_as_messages():
-            live.live()
+            live.run_forever()
     if front.died:
         raise BrokeOffError("The process that speaks HTTP has ended, so the agent has stopped too.")
     note("Stopped.")

@@ -15,7 +15,9 @@ from bdi_engine.rdf.terms import Term
 _RECALLED = {"commitment": "an open commitment", "result": "an action's result", "episode": "a similar episode"}
 
 
-def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
+def workspace_steps(
+    provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool
+) -> list[Step]:
     """List a workspace's statements by source. With `scores`, add the attention scores and the runners-up."""
     sources: dict[str, Step] = {}
     winners = {winner.belief: winner.score for winner in workspace.winners}
@@ -26,7 +28,7 @@ def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] 
                 excerpt.belief in cites,
             )
             origin = provenance.origin(belief, follow=cited) if belief else Step("source", "From the agent itself:")
-            said, remarks = provenance.said(excerpt.statements, belief), ["cited"] * cited
+            said, remarks = provenance.statements_step(excerpt.statements, belief), ["cited"] * cited
             said.facts["cited"] = cited
             if excerpts is workspace.slots and (score := winners.get(excerpt.belief or "")):
                 said.facts |= _facts(score, workspace)

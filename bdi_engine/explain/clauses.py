@@ -171,7 +171,7 @@ class Clauses:
         if not demands:
             return f"nothing {self._says} that {premise}"
         demanded = _joined(map(self._after(cases)._group, demands), "or")
-        return demanded if premise == _NO_DEMAND else f"whenever {_closed(premise)}, {demanded}"
+        return demanded if premise == _NO_DEMAND else f"whenever {_bracketed(premise)}, {demanded}"
 
     def _group(self, group: Group) -> str:
         """Say what a match of a group is. The order is kept, but filters go last, since they see the whole group."""
@@ -223,8 +223,8 @@ class Clauses:
                 inside._formula(key) for key in keys if key not in self._bindings or key not in in_scope(select.where)
             )
             cases = f"the cases with the same {shared}" if shared else "the cases" if select.group_by else "all cases"
-            result = _closed(_joined(clauses, "and")) or "there is a result"
-            clauses = [f"{result} over {cases} in which {_closed(where)}"]
+            result = _bracketed(_joined(clauses, "and")) or "there is a result"
+            clauses = [f"{result} over {cases} in which {_bracketed(where)}"]
         elif not is_plain:
             clauses.insert(0, where)
         if select.distinct and not matched and not is_sliced(select):
@@ -315,7 +315,7 @@ class Clauses:
                 what = "distinct " * distinct + (self._term(argument) if argument else "matches")
                 return f"{AGGREGATES[name]} {what}" + (f" with {quoted(separator)} between" if separator else "")
             case Call("IF", (test, yes, no)):
-                return f"{self._term(yes)} if {_closed(self._condition(test, True))} or else {self._term(no)}"
+                return f"{self._term(yes)} if {_bracketed(self._condition(test, True))} or else {self._term(no)}"
             case Call(name, arguments) if name not in _CONDITIONS:
                 parts = [self._term(argument, valued=valued) for argument in arguments]
                 if (name, len(parts)) in FUNCTIONS:
@@ -413,7 +413,7 @@ def _is_monotone(group: Group) -> bool:
     return not random and kinds.isdisjoint((Exists, Nested, Select))
 
 
-def _closed(clause: str) -> str:
+def _bracketed(clause: str) -> str:
     """Bracket a clause that would otherwise run into its neighbours."""
     return f"({clause})" if ", and " in clause or ", or " in clause else clause
 
@@ -424,5 +424,5 @@ def _joined(clauses: Iterable[str], joiner: str) -> str:
         return last
     # What follows a negation or a "whenever" would seem to belong to it.
     opens = ("nothing sa", "whenever ", " in which ")
-    others = [f"({part})" if any(word in part for word in opens) else _closed(part) for part in others]
-    return f", {joiner} ".join([*others, _closed(last)])
+    others = [f"({part})" if any(word in part for word in opens) else _bracketed(part) for part in others]
+    return f", {joiner} ".join([*others, _bracketed(last)])

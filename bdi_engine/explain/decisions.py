@@ -8,7 +8,7 @@ from bdi_engine.attention.workspace import Workspace
 from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
-from bdi_engine.explain.attention import shown
+from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
@@ -81,10 +81,13 @@ class Decisions:
             step.steps += left_out(len(older), "earlier attempt", f": bdi explain {local_name(older[0])}")
         mentioned = {inner.node for inner in step.walk()}
         words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
-        step.steps += [*first(words, _MOST_ATTEMPTS, "earlier answer", self._provenance.word), self._motive(iri)]
+        step.steps += [
+            *first(words, _MOST_ATTEMPTS, "earlier answer", self._provenance.person_answer),
+            self._motive(iri),
+        ]
         return step
 
-    def made(self, node: Term) -> list[Step]:
+    def plan_origin(self, node: Term) -> list[Step]:
         """Say where a learned or explored plan, or a step of one, came from."""
         from bdi_engine.explain.exploring import origin
 
@@ -105,7 +108,7 @@ class Decisions:
             return []
         if "part" in because:
             text = sentence(f"It stopped being wanted, because {provenance.obstacle(because, time)}")
-            steps = provenance.behind(because)
+            steps = provenance.obstacle_sources(because)
             for s, p, o, held_by in self._record.data(iri, ENG.evidence)["statements"]:
                 if held_by and because["atom"] == [s, p, canonical(o)] and self._record.graph.describe(held_by):
                     steps = [belief_history(provenance, provenance.belief_base.belief(held_by), [(s, p, canonical(o))])]
@@ -119,14 +122,16 @@ class Decisions:
         if earlier := evidence.get("retries"):
             provenance.causes[earlier] = None
             steps.append(Step("retry", "It had failed before.", facts={"cause": earlier}))
-            steps.append(provenance.word(record.get(iri, ENG.word)))
+            steps.append(provenance.person_answer(record.get(iri, ENG.word)))
             while earlier:  # the evidence is that of the first try
                 weighed, earlier = record.span(earlier)[0], record.data(earlier, ENG.evidence).get("retries")
         parents = sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)
         for parent in parents[:_MOST_ATTEMPTS]:
             cause = record.get(parent, BDI.fulfills)
             provenance.causes[cause] = None
-            steps.append(Step("subgoal", f"It was needed by {provenance.doing(parent)}.", facts={"cause": cause}))
+            steps.append(
+                Step("subgoal", f"It was needed by {provenance.intention_name(parent)}.", facts={"cause": cause})
+            )
         steps += left_out(len(parents) - _MOST_ATTEMPTS, "more plan", " that needed it")
         if evidence["statements"] or not parents:
             steps += provenance.match(goal.when, evidence, weighed)
@@ -161,7 +166,7 @@ class Decisions:
         steps = [self._executions.of(intention)]
         if "resumes" in evidence:
             resumed = "It went on from the failed try, after the last call that stood."
-            steps.append(Step("choice", resumed, [provenance.word(record.get(process, ENG.word))], process))
+            steps.append(Step("choice", resumed, [provenance.person_answer(record.get(process, ENG.word))], process))
         elif record.owns(plan.iri):
             from bdi_engine.explain.exploring import plan_choice
 
@@ -215,7 +220,7 @@ class Decisions:
     def _judgement(self, process: Term, goal: Goal, taken: Plan | None) -> list[Step]:
         provenance, record, steps = self._provenance, self._record, []
         if word := record.graph.value(process, ENG.word):
-            steps.append(provenance.word(word))
+            steps.append(provenance.person_answer(word))
         elif reason := record.text(process, ENG.reason):
             steps.append(Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason}))
         if taken and goal.guidance:
@@ -228,7 +233,7 @@ class Decisions:
         steps += judgement_steps(provenance, process)
         if workspace := record.data(process, ENG.workspace):
             cites = () if word else record.graph.objects(process, ENG.cites)
-            seen = shown(provenance, Workspace.from_json(workspace), cites, scores=True)
+            seen = workspace_steps(provenance, Workspace.from_json(workspace), cites, scores=True)
             steps.append(Step("workspace", f"What {'they were' if word else 'it was'} shown:", seen))
         return steps
 
@@ -241,7 +246,7 @@ class Decisions:
             case "failed":
                 why = f"it had been tried, and {row['reason']}"
             case "rejected":
-                why, steps = "a person had rejected it", [provenance.word(row["word"])]
+                why, steps = "a person had rejected it", [provenance.person_answer(row["word"])]
             case "priority":
                 why = "it was not looked at"
                 if plan and taken:
@@ -257,7 +262,7 @@ class Decisions:
             case "context" if row["stop"]:
                 why, steps = (
                     f"it did not apply, because {provenance.obstacle(row['stop'], time)}",
-                    provenance.behind(row["stop"]),
+                    provenance.obstacle_sources(row["stop"]),
                 )
             case "context":
                 why = "it did not apply"

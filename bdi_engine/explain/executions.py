@@ -75,7 +75,7 @@ class Executions:
             given = f" with {self._wording.values(arguments)}" if arguments else ""
             text = f"{name} called {quoted(called)}{given}{when}."
             if word := record.graph.value(action, ENG.word):
-                steps += [Step("doubt", "The call was left in doubt."), self._provenance.word(word)]
+                steps += [Step("doubt", "The call was left in doubt."), self._provenance.person_answer(word)]
             if results:
                 steps.append(
                     Step(
@@ -113,7 +113,7 @@ class Executions:
                     Step(
                         "obstacle",
                         sentence(f"At that time, {provenance.obstacle(stop, time)}"),
-                        provenance.behind(stop),
+                        provenance.obstacle_sources(stop),
                     )
                 )
             elif "word" in evidence:
@@ -151,7 +151,7 @@ class Executions:
             begun = sorted(map(belief.as_given, belief.statements))
             replaced = [old for old in ended if old[:2] in {new[:2] for new in begun}]
             ended = [old for old in ended if old not in replaced]
-            step = self._provenance.said(begun, belief)
+            step = self._provenance.statements_step(begun, belief)
             before = [
                 f"{wording.noun(p).removeprefix('has ')} was {wording.name(o)}"
                 for s, p, o in replaced

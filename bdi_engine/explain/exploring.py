@@ -8,7 +8,7 @@ from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.wait_index import DOUBT
-from bdi_engine.explain.attention import shown
+from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
@@ -34,7 +34,7 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
         if desire.status is Status.UNDECIDED:
             return _waits_for_a_model(desire, "choose its first step"), [
                 *_habits_passed_over(view, desire),
-                *_ways_on(view, desire),
+                *_next_step_commands(view, desire),
             ]
         if phrase == "waits for a plan to apply" and DOUBT not in view.provenance.desires.wait_index.of(desire.iri):
             return "waits for one of its tasks to become possible", _first_tasks(view, desire)
@@ -42,11 +42,14 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
     plan, turn, episode = view.provenance.desires.plan_of(desire), frame.turn, frame.episode
     task = frame.task(plan)
     if desire.status is Status.UNDECIDED and turn and task:
-        phrase, steps = _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"), _ways_on(view, desire)
+        phrase, steps = (
+            _waits_for_a_model(desire, f"fill in {wording.step(plan, task)}"),
+            _next_step_commands(view, desire),
+        )
     elif desire.status is Status.UNDECIDED and episode:
         phrase, steps = _waits_for_a_model(desire, "mend its plan" if episode.broken else "choose its next step"), []
         steps += [Step("obstacle", sentence(f"What went wrong: {episode.broken}"))] if episode.broken else []
-        steps += _ways_on(view, desire)
+        steps += _next_step_commands(view, desire)
     elif desire.status is Status.UNAPPROVED and task:
         phrase = f"waits for approval of {wording.step(plan, task)}"
         if turn and turn.evidence and "process" in turn.evidence:
@@ -67,7 +70,7 @@ def _waits_for_a_model(desire: Desire, job: str) -> str:
     return f"waits for a model to {job}"
 
 
-def _ways_on(view: WorldView, desire: Desire) -> list[Step]:
+def _next_step_commands(view: WorldView, desire: Desire) -> list[Step]:
     """Suggest the `bdi decide` commands by which a person can choose the next step."""
     desires, frame, name = view.provenance.desires, desire.frame, desire_argument(view.provenance.record, desire)
     definition = desires.versions[version_of(desires, desire)]
@@ -96,7 +99,7 @@ def _first_tasks(view: WorldView, desire: Desire) -> list[Step]:
     for task in desire.goal.learning.tasks if desire.goal.learning else ():
         lead, pattern = f"The task {view.wording.title(task)}", precondition(task)
         if pattern and not pattern.solve(view.evaluation, desire.bindings).solutions:
-            steps.append(view.miss(f"{lead} cannot begin", pattern, desire.bindings))
+            steps.append(view.no_match(f"{lead} cannot begin", pattern, desire.bindings))
         else:
             steps.append(Step("note", f"{lead} needs a value that another task must return first, or the next run."))
     return steps
@@ -121,7 +124,7 @@ def _habits_passed_over(view: WorldView, desire: Desire) -> list[Step]:
             .solve(view.evaluation, desire.bindings)
             .solutions
         ):
-            steps.append(view.miss(f"{lead} does not apply", context, desire.bindings))
+            steps.append(view.no_match(f"{lead} does not apply", context, desire.bindings))
             steps[-1].kind = "passed-over"
         elif difference := precedents and precedents.difference(habit.moves[0]):
             figures = f" ({difference.figures})" if difference.figures else ""
@@ -148,7 +151,9 @@ def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -
             lead = "Looking ahead" if task == chosen else f"Passed over: {quoted(wording.name(task))}. Looking ahead"
             steps.append(Step("note" if task == chosen else "passed-over", f"{lead}: {outlook}.", [], task))
         if cites := record.graph.objects(process, ENG.cites):
-            seen = shown(provenance, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False)
+            seen = workspace_steps(
+                provenance, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False
+            )
             steps.append(Step("workspace", "What it was shown:", seen))
     cost = cost_of(record, process)
     facts = {

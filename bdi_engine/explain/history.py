@@ -38,7 +38,7 @@ def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[
         holds = belief.valid(statement, provenance.record.now) and statement in provenance.record.world
         fates.setdefault((endings.get(statement), holds), []).append(statement)
     for (process, holds), sharing in fates.items():
-        said, end = provenance.said(map(belief.as_given, sharing), belief), belief.end(sharing[0])
+        said, end = provenance.statements_step(map(belief.as_given, sharing), belief), belief.end(sharing[0])
         said.facts |= {
             "valid_from": time_text(belief.start),
             "valid_until": None if end == NEVER else time_text(end),
@@ -70,7 +70,7 @@ def _ending(provenance: Provenance, belief: Belief, statement: Triple, process: 
         intention = provenance.intention_of(record.get(state.iri, ENG.isEffectOf))
         facts["cause"] = record.get(intention, BDI.fulfills)
         provenance.causes[facts["cause"]] = None
-        why = f"{provenance.doing(intention)} changed it"
+        why = f"{provenance.intention_name(intention)} changed it"
     elif state.origin == "inference":
         why = "it no longer followed from the other beliefs"
     elif record.graph.value(process, ENG.overrides):

@@ -84,7 +84,7 @@ def _checks(provenance: Provenance, process: Term) -> Step:
     return Step("checks", text, steps, facts={name: said[name] for name in ("stated", "confidence", "priority")})
 
 
-def doubt_of_the_model(provenance: Provenance, process: Term) -> list[Step]:
+def low_confidence_steps(provenance: Provenance, process: Term) -> list[Step]:
     """Show the answer that the model was not confident enough of, to the person who decides in its place."""
     record = provenance.record
     plan = record.data(process, ENG.decision)["plan"]

@@ -62,7 +62,7 @@ class Messages:
         nodes = self._record.graph.subjects(ENG.sentBecause, action) if Outbox(self._record).position else ()
         return list(map(self.sent, nodes))
 
-    def rehearsed(self) -> list[Term]:
+    def dry_run_messages(self) -> list[Term]:
         """Return the messages that a dry run has put in the outbox, in order."""
         record = self._record
         nodes = (node for node in Outbox(record).waiting_nodes() if node in record.graph.new)

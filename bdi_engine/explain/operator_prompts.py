@@ -6,10 +6,10 @@ from functools import cached_property
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame
-from bdi_engine.explain.attention import shown
+from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
-from bdi_engine.explain.judgements import doubt_of_the_model
+from bdi_engine.explain.judgements import low_confidence_steps
 from bdi_engine.explain.proposals import proposal_steps
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import verdicts
@@ -51,7 +51,7 @@ class OperatorPrompts:
                 step.kind = "passed-over"
             steps.append(step)
         if (desire.waited_on or "").startswith(UNSURE) and (unsure := self._unsure_round(desire)):
-            steps[1:1] = doubt_of_the_model(self._provenance, unsure)
+            steps[1:1] = low_confidence_steps(self._provenance, unsure)
             return "waits for a person's decision, as the model was not confident enough", steps
         if (desire.waited_on or "").startswith(OUTRUN):
             return f"waits for a person's decision, as {OUTRUN}", steps
@@ -102,7 +102,7 @@ class OperatorPrompts:
         achieved = desire.goal.achieved
         if achieved is None or achieved.solve(self._view.evaluation, desire.bindings).solutions:
             return "waits for the next run", []
-        miss = self._view.miss("Its plan finished, but the goal is not met", achieved, desire.bindings)
+        miss = self._view.no_match("Its plan finished, but the goal is not met", achieved, desire.bindings)
         steps, retry = [miss], command("retry", self._name(desire))
         if desire.has_standing_call:
             if plan := other_plan(self._desires, self._conditions, desire):
@@ -125,7 +125,10 @@ class OperatorPrompts:
                 answer.text += f" --fingerprint {fingerprint}"
                 answer.facts["fingerprint"] = fingerprint
             if question:
-                known, facts = shown(self._provenance, question.workspace, scores=False), question.workspace.to_json()
+                known, facts = (
+                    workspace_steps(self._provenance, question.workspace, scores=False),
+                    question.workspace.to_json(),
+                )
                 steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": facts}))
 
     def _name(self, desire: Desire) -> str:

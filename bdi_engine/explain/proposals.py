@@ -28,7 +28,7 @@ def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
 
 def answer_step(provenance: Provenance, word: Term) -> Step:
     """Say who approved or rejected, and what they were shown."""
-    step, proposal = provenance.word(word), provenance.record.data(word, ENG.evidence) or {}
+    step, proposal = provenance.person_answer(word), provenance.record.data(word, ENG.evidence) or {}
     if "calls" in proposal and (shown := proposal_steps(provenance.desires, proposal)):
         step.steps.append(Step("shown", "What they were shown:", shown))
     return step

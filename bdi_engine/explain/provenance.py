@@ -94,13 +94,13 @@ class Provenance:
         """Name a desire by its goal and things, as in `"Pay invoices" for INV-42`."""
         return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
 
-    def doing(self, intention: Term) -> str:
+    def intention_name(self, intention: Term) -> str:
         """Name an intention by its plan and things, as in `the plan "Pay" for INV-42`."""
         desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
         things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
         return f"the plan {plan} for {things}" if things else f"the plan {plan}"
 
-    def word(self, word: Term) -> Step:
+    def person_answer(self, word: Term) -> Step:
         """Describe a person's recorded answer (an eng:Word): who approved, rejected or chose what, and when."""
         record = self.record
         by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
@@ -128,7 +128,7 @@ class Provenance:
             steps.append(cut("some of what this rested on has been erased"))
         elif pattern:
             held = self.clauses(own, time, past=past).held(pattern.tree, given)
-            steps += [Step("condition", _opened(clause)) for clause in held]
+            steps += [Step("condition", _as_sentence(clause)) for clause in held]
         return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
 
     def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
@@ -151,7 +151,7 @@ class Provenance:
         given = stop["given" if "given" in stop else "values"]
         return self.clauses(stop, time, past=past).failed(element, given)
 
-    def behind(self, stop: Json) -> list[Step]:
+    def obstacle_sources(self, stop: Json) -> list[Step]:
         """List the sources of the values that made a part of a pattern fail."""
         if rows := stop["obstacles"] or stop.get("instead"):
             return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
@@ -180,7 +180,7 @@ class Provenance:
         for s, p, o, iri in shown:
             belief = self.belief_base.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
             if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
-                derived.append(self.said([(s, p, o)]))
+                derived.append(self.statements_step([(s, p, o)]))
                 derived[-1].text += " This followed from other beliefs."
             elif belief and belief.state.origin == "inference":
                 derived.append(self._derivation((s, p, o), belief, depth))
@@ -213,11 +213,13 @@ class Provenance:
         if follow:
             self.causes[desire] = None
         if note := record.text(state.iri, RDFS.comment):
-            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.doing(intention)}:"
+            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.intention_name(intention)}:"
             return Step("source", text, [], state.iri, facts)
-        return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
+        return Step(
+            "source", f"Brought about on {time(known)} by {self.intention_name(intention)}:", [], state.iri, facts
+        )
 
-    def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+    def statements_step(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
         """Word statements as one step, with their graphs and any passage that they were read in."""
         statements = list(statements)
         text = self.message_origins.clause(statements, belief) or "; ".join(self.wording.statements(statements))
@@ -248,11 +250,11 @@ class Provenance:
         else:
             own = all(self.record.owns(subject) for subject, _, _ in said[None])
             step = Step("source", "From the agent's own desires:" if own else "From the agent file:")
-        step.steps = [self.said(statements, belief) for belief, statements in said.items()]
+        step.steps = [self.statements_step(statements, belief) for belief, statements in said.items()]
         return step
 
     def _derivation(self, statement: Triple, belief: Belief, depth: int) -> Step:
-        step = self.said([statement], belief)
+        step = self.statements_step([statement], belief)
         wanted = [*statement[:2], canonical(statement[2])]
         entries = self.record.data(belief.iri, ENG.derivation) or ()
         entry = next((entry for entry in entries if entry["statement"] == wanted), None)
@@ -274,7 +276,7 @@ class Provenance:
         step.steps = self.sources(entry["premises"], depth + 1)
         if rule and "values" in entry:
             clauses = self.clauses({"values": entry["values"], "statements": entry["premises"]}, belief.start)
-            step.steps += [Step("condition", _opened(clause)) for clause in clauses.held(rule.when.tree)]
+            step.steps += [Step("condition", _as_sentence(clause)) for clause in clauses.held(rule.when.tree)]
         return step
 
     def _rule(self, iri: Term, belief: Belief) -> Rule | None:
@@ -301,7 +303,7 @@ def _element(stop: Json) -> Element | None:
     return elements[0] if len(elements) == 1 else Group(elements)
 
 
-def _opened(clause: str) -> str:
+def _as_sentence(clause: str) -> str:
     """Turn a clause into a sentence. One that opens with a name keeps its spelling."""
     opens = clause.startswith(("nothing ", "no ", "some ", "whenever ", "either ", "that ", "there "))
     return sentence(capitalised(clause) if opens else clause)

@@ -147,7 +147,7 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
         )
         report.lines += _first(calls, len(log.calls), "call")
         messages = Messages(view.provenance)
-        unsent = messages.rehearsed()
+        unsent = messages.dry_run_messages()
         report.lines += _first(map(messages.would_send, unsent), len(unsent), "message")
     report.problems, report.notes = _problems(view, waiting), _notes(view)
     return report

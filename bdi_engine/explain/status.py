@@ -56,7 +56,7 @@ class Overview(Trace):
 
 def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
     """Build the overview, with at most `limit` entries in each section."""
-    survey = _Survey(desires, conditions, limit)
+    survey = _Sections(desires, conditions, limit)
     totals = {str(each): desires.count(each) for each in Status}
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
     steps = [section for section in survey.sections() if section.steps]
@@ -70,7 +70,7 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
     return -desire.urgency, desire.deadline is None, desire.deadline, [text_of(thing) for thing in desire.things]
 
 
-class _Survey:
+class _Sections:
     """Builds the sections of the overview. `sections` gives their order."""
 
     def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
@@ -82,7 +82,7 @@ class _Survey:
         # These have sections of their own, whatever their status.
         holders = desires.wait_index.holders
         self._held_back = list(map(desires.get, holders(RESUME))) if unsure_since(self._record) else []
-        self._answered = list(filter(self._waiting.word, map(desires.get, holders(TURN))))
+        self._answered = list(filter(self._waiting.pending_answer, map(desires.get, holders(TURN))))
 
     def sections(self) -> Iterator[Step]:
         index, beliefs, view = self._record.index, self._beliefs, self._view
@@ -147,7 +147,7 @@ class _Survey:
     def _next_run(self) -> Step:
         section = self._section("next-run", "For the next run", self._answered, self._desire)
         due = TimerQueue(self._record, "desires").next
-        if self._desires.goals and self._waiting.has_news:
+        if self._desires.goals and self._waiting.world_changed:
             section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
         if due and (self._record.clock or due) < due <= self._record.now:
             section.steps.append(Step("news", f"Something fell due on {self._wording.time(due)}, after the last run."))
@@ -170,7 +170,7 @@ class _Survey:
 
     def _overtaken(self, entry: list[Term]) -> Step:
         action, subject, predicate, value = entry[:4]
-        doing = self.provenance.doing(self.provenance.intention_of(action))
+        doing = self.provenance.intention_name(self.provenance.intention_of(action))
         text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
         standing = self.provenance.sources(self._view.cite(self._record.world.match(subject, predicate, None)))
         return Step(

@@ -1,7 +1,7 @@
 """Why an agent said what it did in a conversation."""
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.explain.attention import shown
+from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.steps import Step, cut
@@ -27,7 +27,11 @@ def turn_story(provenance: Provenance, turn: Term) -> list[Step]:
     if workspace := record.data(turn, ENG.workspace):
         cites = record.graph.objects(turn, ENG.cites)
         steps.append(
-            Step("heading", "What it was shown:", shown(provenance, Workspace.from_json(workspace), cites, scores=True))
+            Step(
+                "heading",
+                "What it was shown:",
+                workspace_steps(provenance, Workspace.from_json(workspace), cites, scores=True),
+            )
         )
     else:
         steps.append(cut("what it was shown has been erased"))

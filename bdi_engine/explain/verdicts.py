@@ -31,7 +31,7 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
         names = [name for name in desire.rejected if name.split()[0] == plan.iri]
         if names and view.is_present:
             names = [n for n in names if any(ruled_out(desires, desire, plan, one, [n]) for one in found.solutions)]
-        gone += [view.provenance.word(desire.rejected[name]) for name in names]
+        gone += [view.provenance.person_answer(desire.rejected[name]) for name in names]
     bad = plan.order_by.sort(view.evaluation, found.solutions)[1] if plan.order_by and found.solutions else []
     bad += [
         value
@@ -40,7 +40,7 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
     ]
     if gone and len(gone) >= (len(found.solutions) if plan.order_by else 1):
         step = Step("obstacle", f"{lead} is no longer an option.", gone)
-    elif unsure := [*view.unsure(found), *cuts.first(bad, 5, "more bad value", view.bad_value)]:
+    elif unsure := [*view.data_problems(found), *cuts.first(bad, 5, "more bad value", view.bad_value)]:
         step = Step(
             "unsure",
             f"{lead} {view.tense('cannot', 'could not')} be judged. {unsure[0].text}",
@@ -56,7 +56,7 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
             view.match(plan.context, found.solutions, bindings) + gone,
         )
     else:
-        step = view.miss(f"{lead} {view.tense('does', 'did')} not apply", plan.context, bindings)
+        step = view.no_match(f"{lead} {view.tense('does', 'did')} not apply", plan.context, bindings)
     step.node = plan.iri
     return step
 

@@ -48,12 +48,12 @@ class Waiting:
         return [value for value in dict.fromkeys(met) if not value.subject or any(world.match(*value))]
 
     @cached_property
-    def has_news(self) -> bool:
+    def world_changed(self) -> bool:
         """Whether the world has changed since the last run."""
         self._record.gather()
         return bool(self._record.header.get("news"))
 
-    def word(self, desire: Desire) -> Term | None:
+    def pending_answer(self, desire: Desire) -> Term | None:
         """Return the person's answer that the next run will act on, if there is one."""
         if TURN not in self._desires.wait_index.of(desire.iri):
             return None
@@ -78,16 +78,16 @@ class Waiting:
         return self._by_status(desire)
 
     def _by_status(self, desire: Desire) -> tuple[str, list[Step]]:
-        if word := self.word(desire):
-            return "waits for the next run", [self._provenance.word(word)]
+        if word := self.pending_answer(desire):
+            return "waits for the next run", [self._provenance.person_answer(word)]
         frame = desire.frame
         if RESUME in self._desires.wait_index.of(desire.iri):
             if not unsure_since(self._record):
                 return "waits for the next run", []
             calls = proposal_steps(self._desires, {"calls": desire.held_calls or (), "values": {}})
             return _HELD, calls
-        if not (frame or desire.status.ended) and (upset := self._upset(desire)):
-            return upset
+        if not (frame or desire.status.ended) and (change := self._goal_change(desire)):
+            return change
         match desire.status:
             case Status.UNDECIDED:
                 return self._prompts.undecided(desire)
@@ -112,17 +112,17 @@ class Waiting:
         more = max(len(reasons) - most, 0) + sum(step.facts.get("left_out", 0) for step in steps)
         return " ".join([*lead, *reasons[:most], *(mark.text for mark in cuts.left_out(more, "more reason"))])
 
-    def _upset(self, desire: Desire) -> tuple[str, list[Step]] | None:
+    def _goal_change(self, desire: Desire) -> tuple[str, list[Step]] | None:
         """Report bad data in the goal's own conditions, or that the goal is now met or no longer wanted.
 
         The conditions can be costly to evaluate, so this is skipped unless the world has changed or has bad data.
         """
         view, goal = self._view, desire.goal
-        if not (self.has_news or self.bad_values or any(self._record.index.match(ENG.conflicts, None, None))):
+        if not (self.world_changed or self.bad_values or any(self._record.index.match(ENG.conflicts, None, None))):
             return None
         wanted = goal.when.solve(view.evaluation, seed=desire.bindings) if goal.when else None
         met = goal.achieved.solve(view.evaluation, desire.bindings) if goal.achieved else None
-        unsure = [step for found in (wanted, met) if found for step in view.unsure(found)]
+        unsure = [step for found in (wanted, met) if found for step in view.data_problems(found)]
         if wanted and not unsure and (goal.urgency or goal.deadline) and desire.status is Status.PENDING:
             basis: set[object] = {statement for solution in wanted.solutions for statement in solution.statements}
             unsure = [view.bad_value(value) for value in self.bad_values if value in basis]
@@ -131,7 +131,7 @@ class Waiting:
         if goal.achieved and met and met.solutions and not desire.met:
             return "is met, and the next run ends it", view.match(goal.achieved, met.solutions, goal.for_each)
         if goal.when and wanted and not wanted.solutions and desire.wanted:
-            return "ends with the next run", [view.miss("It is no longer wanted", goal.when, seed=desire.bindings)]
+            return "ends with the next run", [view.no_match("It is no longer wanted", goal.when, seed=desire.bindings)]
         return None
 
     def _pending(self, desire: Desire) -> tuple[str, list[Step]]:
@@ -153,12 +153,14 @@ class Waiting:
         found = pattern.solve(view.evaluation, frame.bindings) if pattern else None
         ahead, solutions = frame.tasks_ahead(plan), found.solutions if found else []
         bad = (value for one in solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings))
-        if found and (unsure := [*view.unsure(found), *map(view.bad_value, bad)] or ambiguity(view, ahead, solutions)):
+        if found and (
+            unsure := [*view.data_problems(found), *map(view.bad_value, bad)] or ambiguity(view, ahead, solutions)
+        ):
             return f"waits {place} for its data to be mended", unsure
         if not (task and pattern and found and frame.waiting_since) or found.solutions:
             return "waits for the next run", []
         since = datetime.fromisoformat(frame.waiting_since)
-        steps = [view.miss("It cannot go on yet", pattern, frame.bindings)]
+        steps = [view.no_match("It cannot go on yet", pattern, frame.bindings)]
         if (end := frame.end_of_wait(task)) != NEVER:
             late = end <= view.evaluation.now
             text = (

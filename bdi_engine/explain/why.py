@@ -174,7 +174,7 @@ class _Why:
         stories = self._stories(dict.fromkeys([*graph.subjects(ENG.goal, node), *served]))
         what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
         if self._record.owns(node):  # a habit, or a plan that was explored
-            return [*self._decisions.made(node), *stories]
+            return [*self._decisions.plan_origin(node), *stories]
         step = Step("definition", f"The agent file defines the {what}.", [], node)
         if not stories and kind in (BDI.Goal, BDI.Plan):
             step.text += " It was never taken up. For the reasons:"

@@ -86,7 +86,7 @@ class _WhyNot:
                 rows = [*(solution.bindings for solution in found.solutions), *(row for row, _ in found.doubts)]
                 keys |= dict.fromkeys(sorted({key for row in rows if (key := key_in(goal, row)) is not None}))
                 if not rows:
-                    misses.append(self._view.miss(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
+                    misses.append(self._view.no_match(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
             elif not keys:
                 misses.append(self._only_a_subgoal(self._wording.title(goal)))
         steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
@@ -165,7 +165,7 @@ class _WhyNot:
             return self._open_then(goal, key, iri) if view.is_past else self._open(goal, key, iri)
         before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {view.tense('is', 'was')}"
         met = goal.achieved.solve(view.evaluation, bindings) if goal.achieved else None
-        if goal.achieved and met and met.solutions and not view.unsure(met):
+        if goal.achieved and met and met.solutions and not view.data_problems(met):
             step = (
                 before[0]
                 if before and before[0].facts["status"] == Status.ACHIEVED
@@ -174,12 +174,12 @@ class _WhyNot:
             step.steps = view.match(goal.achieved, met.solutions, bindings)
             return step
         wanted = goal.when.solve(view.evaluation, seed=bindings) if goal.when else None
-        if unsure := [step for found in (wanted, met) if found for step in view.unsure(found)]:
+        if unsure := [step for found in (wanted, met) if found for step in view.data_problems(found)]:
             step = Step("unsure", f"The goal {aim} {view.tense('cannot', 'could not')} be judged.", unsure)
         elif not (goal.when and wanted):
             step = self._only_a_subgoal(aim)
         elif not wanted.solutions:
-            step = view.miss(self._unwanted(aim), goal.when, seed=bindings)
+            step = view.no_match(self._unwanted(aim), goal.when, seed=bindings)
         elif iri and (held := self._held_back(iri)):
             step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:
@@ -206,12 +206,12 @@ class _WhyNot:
             if start <= view.evaluation.now and (end is None or view.evaluation.now < end):
                 return Step(
                     "desire",
-                    f"{text}, and {view.provenance.doing(intention)} was under way.",
-                    self._hold_up(intention),
+                    f"{text}, and {view.provenance.intention_name(intention)} was under way.",
+                    self._waited_for(intention),
                     iri,
                 )
         found = goal.when.solve(view.evaluation, seed=bindings_for(goal, key)) if goal.when else None
-        steps = (found and view.unsure(found)) or verdicts(view, goal, bindings_for(goal, key))
+        steps = (found and view.data_problems(found)) or verdicts(view, goal, bindings_for(goal, key))
         applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
         if applying and goal.guidance:
             text += ", and choosing a plan took a judgement"
@@ -219,10 +219,10 @@ class _WhyNot:
             text += ", and its plan needed approval"
         words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
         words = [word for word in words if record.time(word) <= view.evaluation.now]
-        steps += [*map(view.provenance.word, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
+        steps += [*map(view.provenance.person_answer, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
         return Step("desire", f"{text}.", steps, iri)
 
-    def _hold_up(self, intention: Term) -> list[Step]:
+    def _waited_for(self, intention: Term) -> list[Step]:
         """Say what an intention was waiting for at the view's time."""
         view, record, plan = self._view, self._record, self._view.provenance.plan_of(intention)
         execution, values = (
@@ -252,7 +252,7 @@ class _WhyNot:
         for task in plan.tasks[place : place + 1]:
             lead = f"It was waiting at {self._wording.step(plan, task)}"
             if task.wait_for and not task.wait_for.solve(view.evaluation, values).solutions:
-                return [view.miss(lead, task.wait_for, values)]
+                return [view.no_match(lead, task.wait_for, values)]
             if task.subgoal:
                 return [Step("obstacle", f"{lead}, for the subgoal {quoted(self._wording.name(task.subgoal))}.")]
         return []

@@ -58,20 +58,22 @@ class WorldView:
         """Return where a pattern fails, in the form that the record stores."""
         return stop_of(pattern.stop(self.evaluation, given, seed), self.cite, given or {})
 
-    def miss(self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Step:
-        """Say why a pattern has no match: `lead`, then the first part that fails, and when time alone would change that."""
+    def no_match(
+        self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
+    ) -> Step:
+        """Say why a pattern has no match: `lead`, the first part that fails, and when time would change that."""
         stop = self.stop(pattern, given, seed)
         if stop is None:
             return Step("obstacle", sentence(lead))
         clause = self.provenance.obstacle(stop, self.evaluation.now, past=self.is_past)
         facts = {"part": stop["text"] or stop["part"], "values": stop["values"]}
-        step = Step("obstacle", sentence(f"{lead}: {clause}"), self.provenance.behind(stop), None, facts)
+        step = Step("obstacle", sentence(f"{lead}: {clause}"), self.provenance.obstacle_sources(stop), None, facts)
         if time := self._first_time(pattern, given, seed):
             text = f"Time alone {self.tense('will', 'would')} change that, on {self.wording.time(time)}."
             step.steps.append(Step("forecast", text, facts={"at": time_text(time)}))
         return step
 
-    def unsure(self, found: Matches) -> list[Step]:
+    def data_problems(self, found: Matches) -> list[Step]:
         """List the bad values and conflicts that keep a pattern from being judged."""
         statements = (statement for solution in found.solutions for statement in solution.statements)
         conflicts = dict.fromkeys(statement[:2] for statement in statements if self._in_conflict(statement))

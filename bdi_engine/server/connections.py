@@ -7,6 +7,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 def closing_after(seconds: float) -> type[H11Protocol]:
     """Return a protocol class that closes a connection if no request arrives within `seconds`."""
+
     class Connection(H11Protocol):
         _deadline: asyncio.TimerHandle | None = None
 

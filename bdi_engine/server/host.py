@@ -27,14 +27,14 @@ _SHORTEST_SLEEP = 0.05
 class Host:
     """Runs a served agent, and the writes that others submit to it.
 
-    `submit`, `take_back`, `complain` and `stop` may be called from any thread, and `stop` from a signal handler.
+    `submit`, `take_back`, `report_problem` and `stop` may be called from any thread, and `stop` from a signal handler.
     """
 
     def __init__(self, open_agent: Callable[..., HostedAgent], tick: float, log: Callable[[object], None]) -> None:
         self._open_agent, self._tick, self._log = open_agent, tick, log
         self._jobs = SimpleQueue[Job]()
         self._returns = SimpleQueue[Future[None] | None]()
-        self._bell = SimpleQueue[None]()  # unlike an Event, it can be rung from a signal handler
+        self._wakeups = SimpleQueue[None]()  # unlike an Event, it can be used from a signal handler
         self._step_began = self._slice = self._snapshot_due = 0.0
         self._gives_way = False
         self._problems: set[str] = set()
@@ -56,12 +56,12 @@ class Host:
         self._returns.put(None)
         self._wake()
 
-    def live(self) -> None:
+    def run_forever(self) -> None:
         """Run the main loop until `stop`."""
         while not self.stopping:
             with suppress(Empty):
                 while True:
-                    self._bell.get_nowait()
+                    self._wakeups.get_nowait()
             for _ in range(self._jobs.qsize()):
                 if not self.stopping:
                     self._do(*self._jobs.get())
@@ -69,7 +69,7 @@ class Host:
                 self._publish()  # a refused file may have been removed
             wait = self._step() if self.agent.acts and not self.stopping else self._tick
             with suppress(Empty):
-                self._bell.get(timeout=wait)
+                self._wakeups.get(timeout=wait)
 
     def close(self) -> None:
         while not self._jobs.empty():
@@ -104,7 +104,7 @@ class Host:
         """Close the store, so that a command can open it. The loop then waits for `take_back`."""
         self._publish()
         self._version = self.agent.version
-        self.agent.let_go()
+        self.agent.release_store()
         self._lent = True
 
     def take_back(self) -> Future[None]:
@@ -112,7 +112,7 @@ class Host:
         self._returns.put(future := Future[None]())
         return future
 
-    def complain(self, message: str) -> None:
+    def report_problem(self, message: str) -> None:
         """Log a problem, and send it to listeners."""
         self._log(f"Problem: {message}")
         self.tell([problem_event(message)])
@@ -121,7 +121,7 @@ class Host:
         """Report watched files that could not be loaded."""
         self.refused.add(files, error)
         self._publish()
-        self.complain(f"{error} It was not loaded, and what it said before is still believed.")
+        self.report_problem(f"{error} It was not loaded, and what it said before is still believed.")
 
     def _opened(self) -> HostedAgent:
         agent = self._open_agent(progress=self._between_intentions)
@@ -130,7 +130,7 @@ class Host:
         return agent
 
     def _wake(self) -> None:
-        self._bell.put(None)
+        self._wakeups.put(None)
 
     def _do(self, work: Callable[[], T], future: Future[T]) -> None:
         if not future.set_running_or_notify_cancel():
@@ -200,12 +200,12 @@ class Host:
                 self.refused.check_again(self.agent)
                 self._publish(anyway=True)
         except StoreError as error:
-            self.complain(str(error))
+            self.report_problem(str(error))
         finally:
             returned.set_result(None)
 
     def _reclaim(self) -> None:
-        """Open the store again, with retries: a killed command may hold the lock a moment longer than its connection."""
+        """Reopen the store, with retries: a killed command may hold the lock longer than its connection."""
         tries = 0
         while self._lent and not self.stopping:
             try:
@@ -213,16 +213,16 @@ class Host:
                 self._lent = False
             except StoreError as error:
                 if (tries := tries + 1) == 20:
-                    self.complain(f"{error} The server waits for it.")
+                    self.report_problem(f"{error} The server waits for it.")
                 time.sleep(0.1)
 
     def _read_agent_again(self) -> None:
         """Reload the agent file after a command ran another version. Keeping the old one would undo an edit."""
-        self.agent.let_go()
+        self.agent.release_store()
         try:
             old, self.agent = self.agent, self._opened()
         except BdiError as error:
-            self.complain(f"The agent file could not be read again, so its earlier version stays. {error}")
+            self.report_problem(f"The agent file could not be read again, so its earlier version stays. {error}")
             self._lent = True
             self._reclaim()
         else:
@@ -233,7 +233,7 @@ class Host:
         """Report the problems that the last step did not have."""
         for problem in problems:
             if problem not in self._problems:
-                self.complain(problem)
+                self.report_problem(problem)
         self._problems = set(problems)
 
     def _fault(self, error: Exception) -> str:

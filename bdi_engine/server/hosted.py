@@ -54,7 +54,7 @@ class HostedAgent(Agent):
         snapshots.publish(self.folder, self._mind.store, self._mind.clock, refused)
         self._mind.store.was_written = False  # a snapshot flushes, which leaves nothing for closing to do
 
-    def let_go(self) -> None:
+    def release_store(self) -> None:
         self._mind.use(Store())
 
     def reclaim(self) -> None:

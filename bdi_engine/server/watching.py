@@ -170,7 +170,7 @@ class Watch:
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
 
     def _complain(self, file: Path, what: str) -> None:
-        self._host.complain(f"{printable(str(file))} {what}.")
+        self._host.report_problem(f"{printable(str(file))} {what}.")
 
 
 def _stamp(file: Path) -> Stamp | None:

@@ -69,7 +69,10 @@ class Host:
         for visit in visits:
             self.prepare(visit.spec.agent_file)
             self._traffic.given_load = visit.load
-        if not self._template and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_TEMPLATE:
+        if (
+            not self._template
+            and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_TEMPLATE
+        ):
             self._template = TemplateStore()
         visits = sorted(visits, key=lambda visit: visit.spec.iri not in self._stores)
         self._stores.want(visit.spec.iri for visit in visits)

@@ -40,7 +40,7 @@ class ModelProxy:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _RemoteModel:
     """The model as a worker sees it."""
 
     name: str
@@ -58,7 +58,7 @@ class _Line:
 
 
 @contextmanager
-def line_to(gateway: ModelGateway) -> Iterator[Model]:
+def remote_model(gateway: ModelGateway) -> Iterator[Model]:
     """Yield a model that can be handed to workers. No thread uses Ray afterwards, which would start it again."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     actor: Any = ray.remote(ModelProxy)
@@ -84,7 +84,7 @@ def line_to(gateway: ModelGateway) -> Iterator[Model]:
     serving = threading.Thread(target=serve, name="bdi-model-proxy", daemon=True)
     serving.start()
     try:
-        yield _Line(gateway.name, gateway.at_once, proxy)
+        yield _RemoteModel(gateway.name, gateway.at_once, proxy)
     finally:
         with lock:
             over.set()

@@ -87,7 +87,7 @@ class Tally:
         self._repeats = 0
         self.rounds = self.discarded = 0
         self.failed: dict[Term, str] = {}
-        self.tired: set[Term] = set()  # they have answered as often as one run allows
+        self.at_turn_limit: set[Term] = set()  # they have answered as often as one run allows
 
     def add(self, visit: Visit, turn: Turn) -> None:
         member, name = self._members[turn.member], visit.spec.name
@@ -142,7 +142,7 @@ class Tally:
             members = (shorten(member, self._society_file.prefixes) for member in self._members)
             hint = did_you_mean(self._name(iri), members) if number < _LISTED else ""
             yield f"{self._name(iri)} is not a member{hint}.{self._waiting_for(iri)} {advice}"
-        if restless := self.tired & self._held.keys():
+        if restless := self.at_turn_limit & self._held.keys():
             names = self._names({*restless, *(sender for iri in restless for sender in self._held[iri])})
             yield (
                 f"These members keep answering each other, and were stopped: {names}. Their messages wait. "

@@ -85,7 +85,7 @@ class Rounds:
             # Messages that multiply would fill the disk long before the turns run out.
             multiplies = self._answers[member] > most * max(self._opening, _FEW_MESSAGES)
             if self._answering[member] >= most or (multiplies and self._answering[member] > _FEW_TURNS):
-                self._tally.tired.add(member)
+                self._tally.at_turn_limit.add(member)
 
     def _following(self, visits: dict[Term, Visit], turns: list[Turn]) -> dict[Term, Visit]:
         """Return the next round's visits: messages for their recipients, and receipts for their senders."""
@@ -114,5 +114,5 @@ class Rounds:
         """Whether the recipient can get a message. Once it cannot, it gets none in this run, so order is kept."""
         recipient = message.recipient
         return recipient in self._society_file.specs and not (
-            recipient in self._tally.failed or recipient in self._tally.tired
+            recipient in self._tally.failed or recipient in self._tally.at_turn_limit
         )

@@ -136,12 +136,12 @@ class Society:
             Prepared(agent_file)
         self._progress("Starting Ray", 0, 0)
         with joined(address) as home:
-            from bdi_engine.society.model_proxy import line_to
+            from bdi_engine.society.model_proxy import remote_model
             from bdi_engine.society.workers import Workers
 
             members = list(self._society_file.specs)
             with (
-                line_to(gateway) if gateway else nullcontext() as line,
+                remote_model(gateway) if gateway else nullcontext() as line,
                 closing(Workers(members, workers, self._settings, line, home)) as hosts,
             ):
                 note_change()  # the workers commit in processes of their own

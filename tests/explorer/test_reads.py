@@ -19,13 +19,13 @@ from tests.stories import NOW, make_agent, tell, values
 
 
 def learning(agent, heard=None):
-    async def read(reach):
-        news = finding.names_since(agent, reach)
+    async def read(coverage):
+        news = finding.names_since(agent, coverage)
         if heard is not None:
             heard.append(news)
         return news
 
-    return finding.Learning(read)
+    return finding.NameSearch(read)
 
 
 def search(agent, names, text):
@@ -90,11 +90,11 @@ def test_a_search_does_not_wait_for_the_names_and_finds_a_whole_name_without_the
     async def story():
         may_read = asyncio.Event()
 
-        async def read(reach):
+        async def read(coverage):
             await may_read.wait()
-            return finding.names_since(agent, reach)
+            return finding.names_since(agent, coverage)
 
-        names = finding.Learning(read)
+        names = finding.NameSearch(read)
         assert await names.candidates("inv-4", patience=0) == ([], False)
         assert [thing["short"] for thing in finding.found(agent, "inv-42", [])["things"]] == ["ex:INV-42"]
         may_read.set()

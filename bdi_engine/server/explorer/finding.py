@@ -32,7 +32,7 @@ _EVER_BELIEVED_OF = f"SELECT DISTINCT ?thing {{ GRAPH {RECORD} {{ ?belief {ENG.a
 _MENTIONED = "SELECT ?thing { { SELECT DISTINCT ?thing { ?s ?p ?thing } } FILTER(isIRI(?thing)) }"
 
 
-class Reach(NamedTuple):
+class Coverage(NamedTuple):
     """How much of a store's names has been read."""
 
     store: tuple[str | None, ...] = ()  # if this changes, all names must be read again
@@ -40,32 +40,32 @@ class Reach(NamedTuple):
     mentioned: bool = False  # the things that are only ever a value, which take longest to find
 
 
-class News(NamedTuple):
-    """Names read from the store. If `whole`, they replace the index; otherwise they are added to it."""
+class NameBatch(NamedTuple):
+    """NameIndex read from the store. If `whole`, they replace the index; otherwise they are added to it."""
 
-    reach: Reach
+    coverage: Coverage
     names: list[tuple[str, Term]]  # folded, each with the thing that bears it
     whole: bool
 
 
-class Names:
+class NameIndex:
     """A search index in the front process. It may hold stale names, since its hits are checked against the store."""
 
     def __init__(self) -> None:
-        self.reach = Reach()
+        self.coverage = Coverage()
         self._known: set[tuple[str, Term]] = set()
         self._things: list[Term] = []
         self._starts: list[int] = []
         self._text = "\n"  # each name on a line, which `find` runs through at the speed of memory
 
-    def learn(self, news: News) -> None:
+    def add(self, batch: NameBatch) -> None:
         """Add names. The text is extended last, so that another thread can search meanwhile."""
-        fresh = [entry for entry in dict.fromkeys(news.names) if entry not in self._known]
+        fresh = [entry for entry in dict.fromkeys(batch.names) if entry not in self._known]
         self._known.update(fresh)
         self._things += (thing for _, thing in fresh)
         self._starts += islice(accumulate((len(name) + 1 for name, _ in fresh), initial=len(self._text)), len(fresh))
         self._text += "".join(f"{name}\n" for name, _ in fresh)
-        self.reach = news.reach
+        self.coverage = batch.coverage
 
     def candidates(self, text: str) -> list[Term]:
         """Return the things whose names match: whole names first, then prefixes, then any with every word."""
@@ -83,11 +83,11 @@ class Names:
         return list(found)
 
 
-class Learning:
+class NameSearch:
     """Keeps the names up to date in a task of its own, which a search can neither cancel nor wait long for."""
 
-    def __init__(self, read_news: Callable[[Reach], Awaitable[News]]) -> None:
-        self._read_news, self._names = read_news, Names()
+    def __init__(self, read_names: Callable[[Coverage], Awaitable[NameBatch]]) -> None:
+        self._read_names, self._names = read_names, NameIndex()
         self._task: asyncio.Task[None] | None = None
 
     async def candidates(self, text: str, patience: float | None = _PATIENCE) -> tuple[list[Term], bool]:
@@ -107,30 +107,32 @@ class Learning:
 
     async def _catch_up(self) -> None:
         while True:
-            before = self._names.reach
-            news = await self._read_news(before)
-            names = Names() if news.whole else self._names
-            await asyncio.to_thread(names.learn, news)
+            before = self._names.coverage
+            batch = await self._read_names(before)
+            names = NameIndex() if batch.whole else self._names
+            await asyncio.to_thread(names.add, batch)
             self._names = names
-            if before.mentioned and not news.whole:
+            if before.mentioned and not batch.whole:
                 return
 
 
-def names_since(reader: Reader, reach: Reach) -> News:
+def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
     """Read the names that an index with this coverage lacks. Runs in a reader process."""
     mind = reader._mind
     with mind.reading():
         record, belief_base = mind.record, mind.beliefs.belief_base
         store = (record.namespace, record.header.get("background"), mind.versions.current_node)
-        now = Reach(store, record.header["counts"].get("belief", 0), mentioned=True)
-        if store != reach.store or not 0 <= now.beliefs - reach.beliefs <= max(_FEW_BELIEFS, reach.beliefs // 20):
-            return News(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
-        if not reach.mentioned:
-            return News(reach._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
-        iris = (record.node(f"belief-{number + 1}") for number in range(reach.beliefs, now.beliefs))
+        now = Coverage(store, record.header["counts"].get("belief", 0), mentioned=True)
+        if store != coverage.store or not 0 <= now.beliefs - coverage.beliefs <= max(
+            _FEW_BELIEFS, coverage.beliefs // 20
+        ):
+            return NameBatch(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
+        if not coverage.mentioned:
+            return NameBatch(coverage._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
+        iris = (record.node(f"belief-{number + 1}") for number in range(coverage.beliefs, now.beliefs))
         said = [s for node in iris if record.graph.value(node, RDF.type) for s in belief_base.belief(node).statements]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
-        return News(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
+        return NameBatch(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
 
 
 def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:

@@ -47,7 +47,7 @@ async def search(request: Request, live: Live, text: Annotated[str, Query(max_le
     state = request.app.state
     if not hasattr(state, "names"):
         readers = live.served.readers  # not `live.read`, which ends with the request
-        state.names = finding.Learning(lambda reach: readers.read(finding.names_since, reach))
+        state.names = finding.NameSearch(lambda coverage: readers.read(finding.names_since, coverage))
     candidates, complete = await state.names.candidates(text)
     return await live.read(finding.found, text, candidates) | {"complete": complete}
 

@@ -10,7 +10,7 @@ from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError
-from bdi_engine.explain.attention import shown
+from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.picture.flow import Flow, is_story
@@ -43,7 +43,7 @@ _LATEST = 8
 _MOST_LINKED = 30  # statements of one sentence
 
 
-class _Explored(Sentences):
+class _ExplorerSentences(Sentences):
     """Draws sentences for the explorer: terms become links, and answering commands become buttons."""
 
     def link(self, term: Term) -> str:
@@ -58,7 +58,7 @@ class _Explored(Sentences):
 
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
     """Return the start page: the sections of the status, and the latest intentions."""
-    overview, sentences = reader.status(limit=limit), _Explored(reader.prefixes)
+    overview, sentences = reader.status(limit=limit), _ExplorerSentences(reader.prefixes)
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
         _make_buttons(provenance, overview.steps)
@@ -92,7 +92,7 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
     """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
-    sentences, parts = _Explored(reader.prefixes), []
+    sentences, parts = _ExplorerSentences(reader.prefixes), []
     steps = list(reader.explain(name, across=False).walk())
     for desire in filter(is_story, steps):
         rounds = list(_choices(desire))
@@ -153,7 +153,9 @@ def _present_workspace(reader: Reader, iri: Term) -> Step:
         desires, conditions = reader._mind.desires, reader._mind.triggers.conditions
         desire = desires.get(iri)
         question = Chooser(desires, conditions, None).question(desire, find_options(desires, conditions, desire))[0]
-        return Step("workspace", "What is known:", shown(Provenance(desires), question.workspace, scores=True))
+        return Step(
+            "workspace", "What is known:", workspace_steps(Provenance(desires), question.workspace, scores=True)
+        )
 
 
 def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
@@ -161,7 +163,7 @@ def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
         provenance = Provenance(reader._mind.desires)
         _make_buttons(provenance, steps)
         _name_things(provenance, steps, find_thing(provenance.record, name))
-    return Flow(_Explored(reader.prefixes)).picture(steps)
+    return Flow(_ExplorerSentences(reader.prefixes)).picture(steps)
 
 
 def _make_buttons(provenance: Provenance, steps: Iterable[Step]) -> None:
@@ -219,7 +221,7 @@ def _latest(provenance: Provenance, sentences: Sentences) -> Iterator[Element]:
     for number in range(count, max(count - _LATEST, 0), -1):
         intention = record.node(f"intention-{number}")
         if desire := record.graph.value(intention, BDI.fulfills):
-            text = typeset(capitalised(provenance.doing(intention).removeprefix("the plan ")), titled=True)
+            text = typeset(capitalised(provenance.intention_name(intention).removeprefix("the plan ")), titled=True)
             time = element("span.time", provenance.wording.time(record.span(intention)[0]))
             given_up = record.text(intention, ENG.outcome) not in (None, "finished")
             status = badge("given-up" if given_up else record.text(desire, ENG.status) or "")

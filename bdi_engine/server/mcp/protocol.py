@@ -63,7 +63,9 @@ def serve(handler: ToolHandler, *, approving: bool, resolving: bool) -> None:
     ]
     for annotations, group in offered:
         for tool in group:
-            server.add_tool(_reporting_errors(tool), None, None, inspect.getdoc(tool), annotations, structured_output=False)
+            server.add_tool(
+                _reporting_errors(tool), None, None, inspect.getdoc(tool), annotations, structured_output=False
+            )
     threading.Thread(target=loop.run_forever, daemon=True).start()
     speaking = asyncio.run_coroutine_threadsafe(server.run_stdio_async(), loop)
     speaking.add_done_callback(lambda _: handler.stop())
@@ -78,6 +80,7 @@ def serve(handler: ToolHandler, *, approving: bool, resolving: bool) -> None:
 
 def _reporting_errors(tool: Tool) -> Tool:
     """Wrap a tool so that the client gets the message of an engine error."""
+
     @wraps(tool)
     async def telling(**arguments: object) -> str:
         try:

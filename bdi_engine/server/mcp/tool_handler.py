@@ -44,7 +44,7 @@ class ToolHandler:
         return self._agent_file is not None
 
     def work(self) -> None:
-        """Until `stop`."""
+        """Run queued jobs on this thread until `stop`."""
         while (job := self._jobs.get()) and not self._stopping:
             work, future = job
             if future.set_running_or_notify_cancel():
