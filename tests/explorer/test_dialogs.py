@@ -1,4 +1,4 @@
-"""A dialog shows all that a person's word covers, and the word holds for nothing else."""
+"""A dialog shows all that a person's answer covers, and the answer holds for nothing else."""
 
 import contextlib
 

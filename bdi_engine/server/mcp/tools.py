@@ -99,11 +99,11 @@ class Tools:
         return await self._answer("decide", thing, fingerprint, plan=plan, reason=reason)
 
     async def approve(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
-        """Allow the calls, on the values, that status shows. The next run makes them."""
+        """Approve the calls that status shows, with the values that it shows. The next run makes them."""
         return await self._answer("approve", thing, fingerprint, reason=reason)
 
     async def reject(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
-        """Remove the option that waits for approval, until its values change."""
+        """Reject the plan or step that waits for approval. A plan is an option again once its values change."""
         return await self._answer("reject", thing, fingerprint, reason=reason)
 
     async def retry(

@@ -1,4 +1,4 @@
-// A person's word on a desire. It is given in a dialog that shows what it is about.
+// The dialog in which a person approves, rejects or otherwise answers. It shows all that the answer covers.
 
 import { drawn, field, h, notify, problem } from "./dom.js";
 import { post, read, server, tokenForm } from "./server.js";
@@ -31,7 +31,7 @@ export function giveWord(word, given) {
   else fill(tokenForm("Only someone with the server's token can do this.", ask));
 }
 
-/** The word carries the fingerprint of what the dialog shows, and the agent refuses it for anything else. */
+/** The answer carries the fingerprint of what the dialog shows, and the agent refuses it for anything else. */
 async function form(pressed, dialog, given) {
   const { verb, desire, plan, results } = pressed;
   const [action, , consequence] = WORDS[verb];
@@ -44,7 +44,7 @@ async function form(pressed, dialog, given) {
   const fault = h("div");
   const confirm = h(option === "--again" ? "button.primary.risky" : "button.primary", {}, action);
 
-  /** Show how the desire stands now, and return whether that is news. */
+  /** Show how the desire stands now, and return whether that has changed. */
   async function look() {
     const before = JSON.stringify([seen?.version, offer]);
     seen = await read("standing", { desire });
