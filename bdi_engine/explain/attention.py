@@ -1,4 +1,4 @@
-"""What the one who decides is shown, and how it was picked."""
+"""Describe a workspace: the beliefs that a model or a person is shown for a decision, and how they were picked."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
@@ -15,8 +15,10 @@ from bdi_engine.rdf.terms import Term
 _RECALLED = {"commitment": "an open commitment", "result": "an action's result", "episode": "a similar episode"}
 
 
-def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool) -> list[Step]:
-    """Every statement of a workspace. With `scores`, also what ignited and what nearly did."""
+def workspace_steps(
+    provenance: Provenance, workspace: Workspace, cites: Collection[Term] = (), *, scores: bool
+) -> list[Step]:
+    """List a workspace's statements by source. With `scores`, add the attention scores and the runners-up."""
     sources: dict[str, Step] = {}
     winners = {winner.belief: winner.score for winner in workspace.winners}
     for excerpts in (workspace.matched, workspace.slots, workspace.links):
@@ -26,7 +28,7 @@ def shown(provenance: Provenance, workspace: Workspace, cites: Collection[Term] 
                 excerpt.belief in cites,
             )
             origin = provenance.origin(belief, follow=cited) if belief else Step("source", "From the agent itself:")
-            said, remarks = provenance.said(excerpt.statements, belief), ["cited"] * cited
+            said, remarks = provenance.statements_step(excerpt.statements, belief), ["cited"] * cited
             said.facts["cited"] = cited
             if excerpts is workspace.slots and (score := winners.get(excerpt.belief or "")):
                 said.facts |= _facts(score, workspace)

@@ -17,6 +17,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 def history(desires: Desires, thing: Term, limit: int) -> Trace:
+    """Answer `bdi history`: the latest `limit` beliefs about a thing, and what became of each."""
     provenance = Provenance(desires)
     iris = [iri for iri in desires.record.graph.subjects(ENG.about, thing) if not is_part(iri)]
     beliefs = sorted(
@@ -30,14 +31,14 @@ def history(desires: Desires, thing: Term, limit: int) -> Trace:
 
 
 def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[Triple]) -> Step:
-    """Some of a belief's statements under their source, grouped by what became of them."""
+    """List some of a belief's statements under their source, grouped by what became of them."""
     step, endings = provenance.origin(belief), provenance.endings(belief)
     fates: dict[tuple[Term | None, bool], list[Triple]] = {}
     for statement in statements[: 5 * MOST_STATEMENTS]:
         holds = belief.valid(statement, provenance.record.now) and statement in provenance.record.world
         fates.setdefault((endings.get(statement), holds), []).append(statement)
     for (process, holds), sharing in fates.items():
-        said, end = provenance.said(map(belief.as_given, sharing), belief), belief.end(sharing[0])
+        said, end = provenance.statements_step(map(belief.as_given, sharing), belief), belief.end(sharing[0])
         said.facts |= {
             "valid_from": time_text(belief.start),
             "valid_until": None if end == NEVER else time_text(end),
@@ -69,7 +70,7 @@ def _ending(provenance: Provenance, belief: Belief, statement: Triple, process: 
         intention = provenance.intention_of(record.get(state.iri, ENG.isEffectOf))
         facts["cause"] = record.get(intention, BDI.fulfills)
         provenance.causes[facts["cause"]] = None
-        why = f"{provenance.doing(intention)} changed it"
+        why = f"{provenance.intention_name(intention)} changed it"
     elif state.origin == "inference":
         why = "it no longer followed from the other beliefs"
     elif record.graph.value(process, ENG.overrides):

@@ -1,4 +1,4 @@
-"""What a pattern matched or stopped at, down to where each statement came from."""
+"""Say what a pattern matched or where it failed, and where each statement came from."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,11 @@ _AXIOMS = {
 
 
 class Provenance:
-    """`causes` gathers the desires whose effects were mentioned. With `whole`, only premises are ever left out."""
+    """Traces statements to their sources, for one answer.
+
+    `causes` collects the desires whose effects were mentioned, so that they can be explained too. With `whole`, nothing
+    is left out but the premises of inferences.
+    """
 
     def __init__(self, desires: Desires, *, whole: bool = False) -> None:
         self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
@@ -73,7 +77,7 @@ class Provenance:
         return Store().graph(None)
 
     def goal_of(self, desire: Term) -> Goal:
-        """As it was written when the desire formed."""
+        """Return a desire's goal as it was written when the desire formed."""
         return self.desires.versions[self.record.get(desire, ENG.definition)].goals[self.record.get(desire, ENG.goal)]
 
     def plan_of(self, intention: Term) -> Plan:
@@ -87,16 +91,17 @@ class Provenance:
         return self.record.get(self.record.get(action, BDI.isComponentOf), ENG.carriesOut)
 
     def aim(self, desire: Term) -> str:
+        """Name a desire by its goal and things, as in `"Pay invoices" for INV-42`."""
         return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
 
-    def doing(self, intention: Term) -> str:
-        """`the plan "Pay" for INV-42`."""
+    def intention_name(self, intention: Term) -> str:
+        """Name an intention by its plan and things, as in `the plan "Pay" for INV-42`."""
         desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
         things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
         return f"the plan {plan} for {things}" if things else f"the plan {plan}"
 
-    def word(self, word: Term) -> Step:
-        """Who said what, and when."""
+    def person_answer(self, word: Term) -> Step:
+        """Describe a person's recorded answer (an eng:Word): who approved, rejected or chose what, and when."""
         record = self.record
         by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
         reason = record.text(word, ENG.reason)
@@ -116,18 +121,18 @@ class Provenance:
     def match(
         self, pattern: Pattern | None, evidence: Json, time: datetime, given: Iterable[str] = (), *, past: bool = True
     ) -> list[Step]:
-        """The statements that a pattern matched, and the tests that they passed. `given` had values beforehand."""
+        """List the statements that a pattern matched, and the tests passed. `given` were bound beforehand."""
         own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
         steps = self.sources(own["statements"], unrecorded=_unrecorded(evidence), complete=past)
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
         elif pattern:
             held = self.clauses(own, time, past=past).held(pattern.tree, given)
-            steps += [Step("condition", _opened(clause)) for clause in held]
+            steps += [Step("condition", _as_sentence(clause)) for clause in held]
         return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
 
     def obstacle(self, stop: Json, time: datetime, *, past: bool = True) -> str:
-        """The part of a pattern that failed, as a clause."""
+        """Word the part of a pattern that failed, as a clause."""
         if instead := self.wording.statements((s, p, o) for s, p, o, _ in stop.get("instead", ())):
             _, predicate, value = stop["atom"]
             if predicate == RDF.type:
@@ -146,8 +151,8 @@ class Provenance:
         given = stop["given" if "given" in stop else "values"]
         return self.clauses(stop, time, past=past).failed(element, given)
 
-    def behind(self, stop: Json) -> list[Step]:
-        """The sources of the values that made a part fail."""
+    def obstacle_sources(self, stop: Json) -> list[Step]:
+        """List the sources of the values that made a part of a pattern fail."""
         if rows := stop["obstacles"] or stop.get("instead"):
             return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
         used = {stop["values"].get(name) for name in re.findall(r"\?\w+", stop["part"])}
@@ -163,7 +168,7 @@ class Provenance:
     def sources(
         self, rows: Sequence[Row], depth: int = 0, *, unread: int = 0, unrecorded: int = 0, complete: bool = False
     ) -> list[Step]:
-        """Statements under the load, effect or inference that each came from.
+        """List statements under the load, effect or inference that each came from.
 
         Those that are not shown are counted, with the `unread` and `unrecorded` ones that are not among the rows.
         With `complete`, the facts of the mark list them.
@@ -175,7 +180,7 @@ class Provenance:
         for s, p, o, iri in shown:
             belief = self.belief_base.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
             if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
-                derived.append(self.said([(s, p, o)]))
+                derived.append(self.statements_step([(s, p, o)]))
                 derived[-1].text += " This followed from other beliefs."
             elif belief and belief.state.origin == "inference":
                 derived.append(self._derivation((s, p, o), belief, depth))
@@ -190,7 +195,7 @@ class Provenance:
         return steps + marks
 
     def origin(self, belief: Belief, *, follow: bool = True) -> Step:
-        """Where a belief came from, as the head of a list. Without `follow`, it is no cause of what is told."""
+        """Return the heading that says where a belief came from. With `follow`, queue its cause to be explained too."""
         record, state, time = self.record, belief.state, self.wording.time
         known = record.time(state.iri)
         facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
@@ -208,11 +213,14 @@ class Provenance:
         if follow:
             self.causes[desire] = None
         if note := record.text(state.iri, RDFS.comment):
-            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.doing(intention)}:"
+            text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.intention_name(intention)}:"
             return Step("source", text, [], state.iri, facts)
-        return Step("source", f"Brought about on {time(known)} by {self.doing(intention)}:", [], state.iri, facts)
+        return Step(
+            "source", f"Brought about on {time(known)} by {self.intention_name(intention)}:", [], state.iri, facts
+        )
 
-    def said(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+    def statements_step(self, statements: Iterable[Triple], belief: Belief | None = None) -> Step:
+        """Word statements as one step, with their graphs and any passage that they were read in."""
         statements = list(statements)
         text = self.message_origins.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
@@ -226,7 +234,7 @@ class Provenance:
         return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:
-        """The process that ended each statement that has an end."""
+        """Map each of a belief's statements that has an end to the process that ended it."""
         record, ended = self.record, {}
         for process, statements in sorted(self.belief_base.endings(belief), key=lambda ending: number_of(ending[0])):
             time = record.text(process, ENG.effectiveAt)
@@ -242,11 +250,11 @@ class Provenance:
         else:
             own = all(self.record.owns(subject) for subject, _, _ in said[None])
             step = Step("source", "From the agent's own desires:" if own else "From the agent file:")
-        step.steps = [self.said(statements, belief) for belief, statements in said.items()]
+        step.steps = [self.statements_step(statements, belief) for belief, statements in said.items()]
         return step
 
     def _derivation(self, statement: Triple, belief: Belief, depth: int) -> Step:
-        step = self.said([statement], belief)
+        step = self.statements_step([statement], belief)
         wanted = [*statement[:2], canonical(statement[2])]
         entries = self.record.data(belief.iri, ENG.derivation) or ()
         entry = next((entry for entry in entries if entry["statement"] == wanted), None)
@@ -268,11 +276,11 @@ class Provenance:
         step.steps = self.sources(entry["premises"], depth + 1)
         if rule and "values" in entry:
             clauses = self.clauses({"values": entry["values"], "statements": entry["premises"]}, belief.start)
-            step.steps += [Step("condition", _opened(clause)) for clause in clauses.held(rule.when.tree)]
+            step.steps += [Step("condition", _as_sentence(clause)) for clause in clauses.held(rule.when.tree)]
         return step
 
     def _rule(self, iri: Term, belief: Belief) -> Rule | None:
-        """As it was written when a belief was drawn from it."""
+        """Return a rule as it was written when a belief was inferred from it."""
         history = self.record.header.get("rules", ())
         nodes = [node for since, node in history if node and datetime.fromisoformat(since) <= belief.start]
         return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
@@ -285,7 +293,7 @@ def _unrecorded(evidence: Json) -> int:
 
 
 def _element(stop: Json) -> Element | None:
-    """The parser renames blank nodes, so a triple pattern takes its ends from the record."""
+    """Parse the failed part of a pattern. A triple's ends come from the record, as the parser renames blank nodes."""
     try:
         elements = parse_pattern(stop["part"], {}).elements
     except SparqlError:  # the stored text has every bracket, which can take it past the limit on nesting
@@ -295,7 +303,7 @@ def _element(stop: Json) -> Element | None:
     return elements[0] if len(elements) == 1 else Group(elements)
 
 
-def _opened(clause: str) -> str:
-    """As a sentence. One that opens with a name keeps its spelling."""
+def _as_sentence(clause: str) -> str:
+    """Turn a clause into a sentence. One that opens with a name keeps its spelling."""
     opens = clause.startswith(("nothing ", "no ", "some ", "whenever ", "either ", "that ", "there "))
     return sentence(capitalised(clause) if opens else clause)

@@ -1,4 +1,4 @@
-"""What is open, what it waits for, and the command that moves it."""
+"""The answer of `bdi status`: what is open, what it waits for, and the command that moves it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ _WAIT = {Status.UNCONFIRMED: "Not confirmed", Status.ACTIVE: "Under way", Status
 
 @dataclass
 class Overview(Trace):
-    """Its steps are sections, each of a `kind` that is a status or names the trouble."""
+    """The answer of `bdi status`. Each step is a section, whose `kind` is a status or names a problem."""
 
     @property
     def totals(self) -> dict[str, int]:
@@ -55,7 +55,8 @@ class Overview(Trace):
 
 
 def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
-    survey = _Survey(desires, conditions, limit)
+    """Build the overview, with at most `limit` entries in each section."""
+    survey = _Sections(desires, conditions, limit)
     totals = {str(each): desires.count(each) for each in Status}
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
     steps = [section for section in survey.sections() if section.steps]
@@ -69,7 +70,9 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
     return -desire.urgency, desire.deadline is None, desire.deadline, [text_of(thing) for thing in desire.things]
 
 
-class _Survey:
+class _Sections:
+    """Builds the sections of the overview. `sections` gives their order."""
+
     def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
         self._desires, self._conditions, self._limit = desires, conditions, limit
         self._record, self._beliefs = desires.record, desires.beliefs
@@ -79,7 +82,7 @@ class _Survey:
         # These have sections of their own, whatever their status.
         holders = desires.wait_index.holders
         self._held_back = list(map(desires.get, holders(RESUME))) if unsure_since(self._record) else []
-        self._answered = list(filter(self._waiting.word, map(desires.get, holders(TURN))))
+        self._answered = list(filter(self._waiting.pending_answer, map(desires.get, holders(TURN))))
 
     def sections(self) -> Iterator[Step]:
         index, beliefs, view = self._record.index, self._beliefs, self._view
@@ -144,14 +147,14 @@ class _Survey:
     def _next_run(self) -> Step:
         section = self._section("next-run", "For the next run", self._answered, self._desire)
         due = TimerQueue(self._record, "desires").next
-        if self._desires.goals and self._waiting.has_news:
+        if self._desires.goals and self._waiting.world_changed:
             section.steps.append(Step("news", "The world or the agent file has changed since the last run."))
         if due and (self._record.clock or due) < due <= self._record.now:
             section.steps.append(Step("news", f"Something fell due on {self._wording.time(due)}, after the last run."))
         return section
 
     def _stale_reports(self) -> Step:
-        """One line, since nobody need do anything: the agent's own values hold until the sources catch up."""
+        """Sum up stale reports in one line. Nobody need act: the agent's values hold until the sources catch up."""
         found = list(islice(self._beliefs.stale_reports.disagreements(), _MOST_COUNTED + 1))
         if not found:
             return Step("disagreements", "")
@@ -167,7 +170,7 @@ class _Survey:
 
     def _overtaken(self, entry: list[Term]) -> Step:
         action, subject, predicate, value = entry[:4]
-        doing = self.provenance.doing(self.provenance.intention_of(action))
+        doing = self.provenance.intention_name(self.provenance.intention_of(action))
         text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
         standing = self.provenance.sources(self._view.cite(self._record.world.match(subject, predicate, None)))
         return Step(

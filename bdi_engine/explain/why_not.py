@@ -1,4 +1,4 @@
-"""For each goal and plan that could concern a thing, the first part that fails."""
+"""The answer of `bdi why-not`: for each goal and plan that could concern a thing, the first part that fails."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,7 +16,7 @@ from bdi_engine.explain.english import listed, quoted, sentence
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
-from bdi_engine.explain.waiting import verdicts
+from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
@@ -27,6 +27,7 @@ _MOST_KEYS = 10  # for one goal
 
 
 def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
+    """Say why nothing was done about a thing, now or as of the time `at`."""
     view = WorldView(Provenance(desires), at)
     wording, definition = view.wording, _definition(desires, at)
     title = f"Why not, for {wording.full_name(thing)}, on {wording.time(view.evaluation.now)}"
@@ -85,7 +86,7 @@ class _WhyNot:
                 rows = [*(solution.bindings for solution in found.solutions), *(row for row, _ in found.doubts)]
                 keys |= dict.fromkeys(sorted({key for row in rows if (key := key_in(goal, row)) is not None}))
                 if not rows:
-                    misses.append(self._view.miss(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
+                    misses.append(self._view.no_match(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
             elif not keys:
                 misses.append(self._only_a_subgoal(self._wording.title(goal)))
         steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
@@ -94,7 +95,7 @@ class _WhyNot:
         return steps + left_out(len(keys) - _MOST_KEYS, "more case", f" of {self._wording.title(goal)}")
 
     def _keys_of_desires(self, goal: Goal) -> Iterator[Key]:
-        """Of the desires that are for the thing, or that it names. Open ones first."""
+        """Yield the keys of a goal's desires that are for the thing, or that it names. Open ones come first."""
         record, thing = self._record, self._thing
         if self._names(goal):
             iris = record.graph.subjects(ENG.goal, goal.iri)
@@ -109,7 +110,7 @@ class _WhyNot:
         return self._thing in (goal.iri, *(plan.iri for plan in goal.plans))
 
     def _seeds(self, goal: Goal) -> list[Bindings]:
-        """The places in a goal's patterns that the thing could take: those of forEach, if it fits any."""
+        """Bind the thing to each variable of a goal that it could stand for, preferring those of eng:forEach."""
         if self._names(goal):
             return [{}]
         patterns = [goal.when] if goal.when else [goal.achieved, *(plan.context for plan in goal.plans)]
@@ -122,7 +123,7 @@ class _WhyNot:
         return [{name: self._thing} for name in own or others[:1]]
 
     def _fits(self, variable: str, atoms: list[Atom]) -> bool:
-        """Whether anything is said of the thing that is asked of the variable. A wrong class alone does not count."""
+        """Whether the thing has any property that the patterns ask of the variable. A wrong class does not count."""
         world, thing = self._view.evaluation.world, self._thing
         for atom in atoms:
             if isinstance(atom.predicate, str) and not is_variable(atom.predicate):
@@ -145,7 +146,7 @@ class _WhyNot:
         )
 
     def _desire(self, goal: Goal, key: Key) -> Term | None:
-        """The last that had formed by the scene's time."""
+        """Return the last desire for this key that had formed by the view's time."""
         if self._view.is_present:
             return self._desires.latest_iri(goal, key)
         record = self._record
@@ -164,7 +165,7 @@ class _WhyNot:
             return self._open_then(goal, key, iri) if view.is_past else self._open(goal, key, iri)
         before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {view.tense('is', 'was')}"
         met = goal.achieved.solve(view.evaluation, bindings) if goal.achieved else None
-        if goal.achieved and met and met.solutions and not view.unsure(met):
+        if goal.achieved and met and met.solutions and not view.data_problems(met):
             step = (
                 before[0]
                 if before and before[0].facts["status"] == Status.ACHIEVED
@@ -173,12 +174,12 @@ class _WhyNot:
             step.steps = view.match(goal.achieved, met.solutions, bindings)
             return step
         wanted = goal.when.solve(view.evaluation, seed=bindings) if goal.when else None
-        if unsure := [step for found in (wanted, met) if found for step in view.unsure(found)]:
+        if unsure := [step for found in (wanted, met) if found for step in view.data_problems(found)]:
             step = Step("unsure", f"The goal {aim} {view.tense('cannot', 'could not')} be judged.", unsure)
         elif not (goal.when and wanted):
             step = self._only_a_subgoal(aim)
         elif not wanted.solutions:
-            step = view.miss(self._unwanted(aim), goal.when, seed=bindings)
+            step = view.no_match(self._unwanted(aim), goal.when, seed=bindings)
         elif iri and (held := self._held_back(iri)):
             step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:
@@ -205,12 +206,12 @@ class _WhyNot:
             if start <= view.evaluation.now and (end is None or view.evaluation.now < end):
                 return Step(
                     "desire",
-                    f"{text}, and {view.provenance.doing(intention)} was under way.",
-                    self._hold_up(intention),
+                    f"{text}, and {view.provenance.intention_name(intention)} was under way.",
+                    self._waited_for(intention),
                     iri,
                 )
         found = goal.when.solve(view.evaluation, seed=bindings_for(goal, key)) if goal.when else None
-        steps = (found and view.unsure(found)) or verdicts(view, goal, bindings_for(goal, key))
+        steps = (found and view.data_problems(found)) or verdicts(view, goal, bindings_for(goal, key))
         applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
         if applying and goal.guidance:
             text += ", and choosing a plan took a judgement"
@@ -218,11 +219,11 @@ class _WhyNot:
             text += ", and its plan needed approval"
         words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
         words = [word for word in words if record.time(word) <= view.evaluation.now]
-        steps += [*map(view.provenance.word, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
+        steps += [*map(view.provenance.person_answer, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
         return Step("desire", f"{text}.", steps, iri)
 
-    def _hold_up(self, intention: Term) -> list[Step]:
-        """Where an intention stood at the scene's time."""
+    def _waited_for(self, intention: Term) -> list[Step]:
+        """Say what an intention was waiting for at the view's time."""
         view, record, plan = self._view, self._record, self._view.provenance.plan_of(intention)
         execution, values = (
             next(record.graph.subjects(ENG.carriesOut, intention)),
@@ -251,7 +252,7 @@ class _WhyNot:
         for task in plan.tasks[place : place + 1]:
             lead = f"It was waiting at {self._wording.step(plan, task)}"
             if task.wait_for and not task.wait_for.solve(view.evaluation, values).solutions:
-                return [view.miss(lead, task.wait_for, values)]
+                return [view.no_match(lead, task.wait_for, values)]
             if task.subgoal:
                 return [Step("obstacle", f"{lead}, for the subgoal {quoted(self._wording.name(task.subgoal))}.")]
         return []

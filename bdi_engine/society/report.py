@@ -21,6 +21,8 @@ _NEED_A_PERSON = (Status.UNDECIDED, Status.UNAPPROVED, Status.IN_DOUBT)
 
 @dataclass
 class MemberReport:
+    """What one member did in a run."""
+
     store: Path
     ended: Counter[Status] = field(default_factory=Counter)  # desires, in this run
     open: dict[Status, int] = field(default_factory=dict)  # desires, in its store
@@ -37,6 +39,8 @@ class MemberReport:
 
 @dataclass
 class SocietyReport:
+    """What a society's run did. `str` gives the text that `bdi society` prints."""
+
     members: dict[str, MemberReport]  # by name
     rounds: int
     undelivered: int  # messages that wait in their senders' outboxes
@@ -83,7 +87,7 @@ class Tally:
         self._repeats = 0
         self.rounds = self.discarded = 0
         self.failed: dict[Term, str] = {}
-        self.tired: set[Term] = set()  # they have answered as often as one run allows
+        self.at_turn_limit: set[Term] = set()  # they have answered as often as one run allows
 
     def add(self, visit: Visit, turn: Turn) -> None:
         member, name = self._members[turn.member], visit.spec.name
@@ -117,6 +121,7 @@ class Tally:
             self._problems.update((f"{name}: {problem}", None) for problem in report.problems)
 
     def hold(self, messages: Iterable[Message]) -> None:
+        """Count messages that could not be delivered, and stay in their senders' outboxes."""
         for message in messages:
             self._held[message.recipient][message.sender] += 1
 
@@ -137,7 +142,7 @@ class Tally:
             members = (shorten(member, self._society_file.prefixes) for member in self._members)
             hint = did_you_mean(self._name(iri), members) if number < _LISTED else ""
             yield f"{self._name(iri)} is not a member{hint}.{self._waiting_for(iri)} {advice}"
-        if restless := self.tired & self._held.keys():
+        if restless := self.at_turn_limit & self._held.keys():
             names = self._names({*restless, *(sender for iri in restless for sender in self._held[iri])})
             yield (
                 f"These members keep answering each other, and were stopped: {names}. Their messages wait. "

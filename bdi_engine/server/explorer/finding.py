@@ -32,41 +32,43 @@ _EVER_BELIEVED_OF = f"SELECT DISTINCT ?thing {{ GRAPH {RECORD} {{ ?belief {ENG.a
 _MENTIONED = "SELECT ?thing { { SELECT DISTINCT ?thing { ?s ?p ?thing } } FILTER(isIRI(?thing)) }"
 
 
-class Reach(NamedTuple):
+class Coverage(NamedTuple):
     """How much of a store's names has been read."""
 
-    store: tuple[str | None, ...] = ()  # changes with anything that no new belief would tell of
+    store: tuple[str | None, ...] = ()  # if this changes, all names must be read again
     beliefs: int = 0
     mentioned: bool = False  # the things that are only ever a value, which take longest to find
 
 
-class News(NamedTuple):
-    reach: Reach
+class NameBatch(NamedTuple):
+    """NameIndex read from the store. If `whole`, they replace the index; otherwise they are added to it."""
+
+    coverage: Coverage
     names: list[tuple[str, Term]]  # folded, each with the thing that bears it
     whole: bool
 
 
-class Names:
-    """A cache in the server's front. What it finds is checked against the store, so it may hold too much."""
+class NameIndex:
+    """A search index in the front process. It may hold stale names, since its hits are checked against the store."""
 
     def __init__(self) -> None:
-        self.reach = Reach()
+        self.coverage = Coverage()
         self._known: set[tuple[str, Term]] = set()
         self._things: list[Term] = []
         self._starts: list[int] = []
         self._text = "\n"  # each name on a line, which `find` runs through at the speed of memory
 
-    def learn(self, news: News) -> None:
-        """The text grows last, so that another thread can search meanwhile."""
-        fresh = [entry for entry in dict.fromkeys(news.names) if entry not in self._known]
+    def add(self, batch: NameBatch) -> None:
+        """Add names. The text is extended last, so that another thread can search meanwhile."""
+        fresh = [entry for entry in dict.fromkeys(batch.names) if entry not in self._known]
         self._known.update(fresh)
         self._things += (thing for _, thing in fresh)
         self._starts += islice(accumulate((len(name) + 1 for name, _ in fresh), initial=len(self._text)), len(fresh))
         self._text += "".join(f"{name}\n" for name, _ in fresh)
-        self.reach = news.reach
+        self.coverage = batch.coverage
 
     def candidates(self, text: str) -> list[Term]:
-        """Whole names first, then beginnings, then any that hold every word."""
+        """Return the things whose names match: whole names first, then prefixes, then any with every word."""
         if not (wanted := _wanted(text)):
             return []
         words, found = wanted.split(), dict[Term, None]()
@@ -81,15 +83,15 @@ class Names:
         return list(found)
 
 
-class Learning:
+class NameSearch:
     """Keeps the names up to date in a task of its own, which a search can neither cancel nor wait long for."""
 
-    def __init__(self, read_news: Callable[[Reach], Awaitable[News]]) -> None:
-        self._read_news, self._names = read_news, Names()
+    def __init__(self, read_names: Callable[[Coverage], Awaitable[NameBatch]]) -> None:
+        self._read_names, self._names = read_names, NameIndex()
         self._task: asyncio.Task[None] | None = None
 
     async def candidates(self, text: str, patience: float | None = _PATIENCE) -> tuple[list[Term], bool]:
-        """With whether all names were searched."""
+        """Return the matching things, and whether the index was up to date within `patience` seconds."""
         try:
             async with asyncio.timeout(patience):
                 if self._task and not self._task.done():  # it may have begun before the latest load
@@ -105,33 +107,36 @@ class Learning:
 
     async def _catch_up(self) -> None:
         while True:
-            before = self._names.reach
-            news = await self._read_news(before)
-            names = Names() if news.whole else self._names
-            await asyncio.to_thread(names.learn, news)
+            before = self._names.coverage
+            batch = await self._read_names(before)
+            names = NameIndex() if batch.whole else self._names
+            await asyncio.to_thread(names.add, batch)
             self._names = names
-            if before.mentioned and not news.whole:
+            if before.mentioned and not batch.whole:
                 return
 
 
-def names_since(reader: Reader, reach: Reach) -> News:
+def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
+    """Read the names that an index with this coverage lacks. Runs in a reader process."""
     mind = reader._mind
     with mind.reading():
         record, belief_base = mind.record, mind.beliefs.belief_base
         store = (record.namespace, record.header.get("background"), mind.versions.current_node)
-        now = Reach(store, record.header["counts"].get("belief", 0), mentioned=True)
-        if store != reach.store or not 0 <= now.beliefs - reach.beliefs <= max(_FEW_BELIEFS, reach.beliefs // 20):
-            return News(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
-        if not reach.mentioned:
-            return News(reach._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
-        iris = (record.node(f"belief-{number + 1}") for number in range(reach.beliefs, now.beliefs))
+        now = Coverage(store, record.header["counts"].get("belief", 0), mentioned=True)
+        if store != coverage.store or not 0 <= now.beliefs - coverage.beliefs <= max(
+            _FEW_BELIEFS, coverage.beliefs // 20
+        ):
+            return NameBatch(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
+        if not coverage.mentioned:
+            return NameBatch(coverage._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
+        iris = (record.node(f"belief-{number + 1}") for number in range(coverage.beliefs, now.beliefs))
         said = [s for node in iris if record.graph.value(node, RDF.type) for s in belief_base.belief(node).statements]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
-        return News(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
+        return NameBatch(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
 
 
 def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
-    """The first `things` that the text names in full or that still bear such a name, and whether `more` may."""
+    """Return the first `things` that match the text, checked against the store, and whether there may be `more`."""
     with reader._mind.reading():
         record, provenance, words = reader._mind.record, Provenance(reader._mind.desires), _wanted(text).split()
 
@@ -150,6 +155,7 @@ def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
 
 
 def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
+    """Return a thing's name, types and desire statuses, for the page."""
     record, wording = provenance.record, provenance.wording
     graphs = (record.world, record.definition, record.graph)
     kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
@@ -168,7 +174,7 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
 
 
 def _spelt_out(record: Record, text: str) -> list[Term]:
-    """These need no cache, so they are found while the names are still being read."""
+    """Return the terms that the text names exactly. They need no index, so are found while it is being built."""
     spellings = dict.fromkeys((text, text.upper(), capitalised(text))) if text else ()
     return [term for spelling in spellings for term in sorted(readings(record, spelling))]
 
@@ -193,13 +199,13 @@ def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[
 
 
 def _wanted(text: str) -> str:
-    """Of an IRI or a prefixed name, only the local name."""
+    """Normalise a search text. Of an IRI or a prefixed name, keep only the local name."""
     text = text.strip().strip("<>")
     return _folded(unquote(local_name(f"<{text}>")) if ":" in text and " " not in text else text)
 
 
 def _folded(text: str) -> str:
-    """Without case, accents or line breaks."""
+    """Remove case, accents and line breaks."""
     if not text.isascii():
         text = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
     return " ".join(text.casefold().split())

@@ -24,6 +24,8 @@ _BY = "an MCP client"  # never a name of the client's choosing, which could pass
 
 
 class Tools:
+    """Each public method is a tool. Its docstring is sent to the client's model as the description."""
+
     def __init__(self, handler: ToolHandler) -> None:
         self._handler = handler
         self._shown: answers.Fingerprints = {}
@@ -97,11 +99,11 @@ class Tools:
         return await self._answer("decide", thing, fingerprint, plan=plan, reason=reason)
 
     async def approve(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
-        """Allow the calls, on the values, that status shows. The next run makes them."""
+        """Approve the calls that status shows, with the values that it shows. The next run makes them."""
         return await self._answer("approve", thing, fingerprint, reason=reason)
 
     async def reject(self, thing: Thing, reason: Reason, fingerprint: Fingerprint = None) -> str:
-        """Remove the option that waits for approval, until its values change."""
+        """Reject the plan or step that waits for approval. A plan is an option again once its values change."""
         return await self._answer("reject", thing, fingerprint, reason=reason)
 
     async def retry(
@@ -135,7 +137,7 @@ class Tools:
         return text
 
     async def _answer(self, verb: str, thing: str, fingerprint: str | None, **said: object) -> str:
-        """Models leave optional arguments out, so an answer is held to what the client was last shown."""
+        """Record an answer. Models omit optional arguments, so the fingerprint defaults to the last one shown."""
 
         def answer(agent: Agent) -> object:
             with agent._mind.reading():
