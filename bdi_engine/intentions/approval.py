@@ -1,17 +1,18 @@
 """Holds a plan or a task back until a person has approved what it would do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.approval_checks import approvals_over, goes_beyond, replaced_since, still_approved
+from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.options import Applicable
+from bdi_engine.desires.options import Applicable, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal, task_proposal
 from bdi_engine.desires.triggers import stepless
 from bdi_engine.desires.wait_index import proposed
 from bdi_engine.intentions.signals import Paused, TaskFailed
-from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 
@@ -33,8 +34,7 @@ def approve_task(
     plan, turn = desires.plan_of(desire), frame.turn
     over = approvals_over(desires, desire) if plan.needs_approval or desire.parents else []
     if required or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
-        replaced = [statement for approval in over for statement in replaced_since(desires, *approval)]
-        proposal = task_proposal(desires, desire, frame, task, found, replaced)
+        proposal = _task_proposal(desires, desire, task, found, over)
         if proposal["option"] in desire.rejected:
             raise TaskFailed(REJECTED)
         given = turn.approved if turn else {}
@@ -50,6 +50,39 @@ def approve_task(
     if desire.status is not Status.ACTIVE:
         desire.proposal = None
         desires.set_status(desire, Status.ACTIVE)
+
+
+def proposal_is_outdated(desires: Desires, conditions: Conditions, desire: Desire) -> bool:
+    """Return whether a change since the last run means that the next would not act on an approval of this proposal.
+
+    It is False once a run has seen every change, so running the agent always leads to a proposal that can be answered.
+    """
+    stored = desire.proposal
+    if not (stored and "statements" in stored and desires.beliefs.pending_changes.any):
+        return False
+    return not any(still_approved(desires, stored, fresh) for fresh in _proposals_now(desires, conditions, desire))
+
+
+def _proposals_now(desires: Desires, conditions: Conditions, desire: Desire) -> Iterator[Json]:
+    """Yield what a run could propose now: the next task of the intention or, if there is none, each option."""
+    if (frame := desire.frame) is None:
+        options = find_options(desires, conditions, desire)
+        for option in () if options.unsure else options.applicable:
+            yield plan_proposal(desires, desire, option.plan, option.name, option.solution)
+    elif task := frame.task(desires.plan_of(desire)):
+        solutions = [Solution(frame.bindings, ())]
+        if task.requires:
+            solutions = by_text(task.requires.solve(desires.evaluation, frame.bindings).solutions)
+        if solutions:
+            yield _task_proposal(desires, desire, task, solutions[0], approvals_over(desires, desire))
+
+
+def _task_proposal(
+    desires: Desires, desire: Desire, task: Task, found: Solution, approvals: list[tuple[Desire, Term]]
+) -> Json:
+    assert desire.frame
+    replaced = [statement for approval in approvals for statement in replaced_since(desires, *approval)]
+    return task_proposal(desires, desire, desire.frame, task, found, replaced)
 
 
 def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:

@@ -16,6 +16,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import find_options
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.retrying import other_plan
@@ -191,6 +192,11 @@ class OperatorCommands:
         desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
         assert desire.proposal
         self._check(desire, fingerprint)
+        if proposal_is_outdated(self._desires, self._conditions, desire):
+            raise InputError(
+                f"The proposal of {self._title(desire)} is out of date: something that it rests on has changed since "
+                f"the last run. Nothing was recorded.{self._last_answer([desire])} Run the agent, and look at it again."
+            )
         return desire, desire.proposal
 
     def _check(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:

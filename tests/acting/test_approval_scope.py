@@ -2,6 +2,7 @@
 
 import pytest
 
+from bdi_engine import InputError
 from tests.acting.office import Office, plan
 
 ASK, PAY, BOOK = "eng:needsApproval true ;", 'eng:call "pay"', 'eng:call "book"'
@@ -158,3 +159,17 @@ def test_the_lines_of_a_large_aggregate_are_counted_and_still_covered(tmp_path, 
     office.say("approve", "a")
     office.run(BILL.replace("GOOD", "BAD"))
     assert office.calls == []
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_only_a_load_that_changes_what_is_covered_outdates_a_proposal(tmp_path, reader):
+    office = Office(tmp_path, READERS[reader])
+    office.run(BILL)
+    office.load(BILL.replace("GOOD", "BAD"))
+    with pytest.raises(InputError, match="out of date"):
+        office.say("approve", "a")
+    office.run()
+    office.load(BILL.replace("GOOD", "BAD").replace("100", "90"))
+    office.say("approve", "a")
+    office.run()
+    assert office.calls == ["pay a"]

@@ -192,3 +192,41 @@ def test_status_lists_the_most_urgent_approvals_first_and_counts_the_rest(tmp_pa
     section = office.say("status", limit=3).steps[0]
     assert [step.text.split()[2] for step in section.steps[:3]] == ["i0", "i17", "i4"]
     assert section.steps[3].text == "(and 27 more)"
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_an_answer_to_a_proposal_that_a_load_has_outdated_is_refused_at_once(tmp_path, reader, verb):
+    office = Office(tmp_path, READERS[reader])
+    office.run(BILL)
+    seen = fingerprint(office)
+    office.load(BILL.replace(":amount 6", ":amount 60"))
+    for given in (seen, None):
+        with pytest.raises(InputError, match="out of date"):
+            office.say(verb, "a", fingerprint=given)
+    assert office.values("?word eng:verb ?x") == []
+    office.run()
+    assert "has amount 60" in str(office.say("status"))
+    office.say("approve", "a", fingerprint=fingerprint(office))
+    office.run()
+    assert office.calls == ["pay a"]
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_load_that_leaves_the_proposal_as_it_was_does_not_hold_up_its_approval(tmp_path, reader):
+    office = Office(tmp_path, READERS[reader])
+    office.run(BILL)
+    seen = fingerprint(office)
+    office.load(BILL.replace("100", "90") + ":a :note 'thanks' .")
+    office.say("approve", "a", fingerprint=seen)
+    office.run()
+    assert office.calls == ["pay a"]
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_an_approval_is_refused_once_its_plan_has_lost_what_it_needs(tmp_path, reader):
+    office = Office(tmp_path, READERS[reader])
+    office.run(BILL)
+    office.load(BILL.replace(":Acme :iban", ":Acme :note"))
+    with pytest.raises(InputError, match="out of date"):
+        office.say("approve", "a")
