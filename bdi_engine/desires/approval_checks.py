@@ -35,9 +35,8 @@ def still_approved(desires: Desires, approved: Json, proposal: Json) -> bool:
 
 def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]]:
     """The approvals that its next task acts under: of its plan, and of the plans and tasks that call on it."""
-    found, line = [], [desire]
-    for member in line:
-        line += (parent for parent in map(desires.get, member.parents) if parent not in line)
+    found = []
+    for member in (desire, *desires.ancestors(desire)):
         if (frame := member.frame) and frame.undoing is None:
             if desires.plan_of(member).needs_approval:
                 found.append((member, desires.record.data(frame.intention, ENG.evidence).get("approval")))

@@ -172,6 +172,19 @@ class Desires:
     def about(self, thing: Term) -> Iterator[Desire]:
         return map(self.get, sorted(self.record.graph.subjects(ENG.isFor, thing)))
 
+    def ancestors(self, desire: Desire, *, only_open: bool = False) -> list[Desire]:
+        """Return the desires that need this one as a subgoal, directly or not, nearest first.
+
+        With `only_open`, the walk neither includes a desire that has ended nor goes through it.
+        """
+        if not desire.parents:
+            return []
+        found = [desire]
+        for member in found:
+            parents = map(self.get, member.parents)
+            found += (parent for parent in parents if parent not in found and not (only_open and parent.status.ended))
+        return found[1:]
+
     def with_status(self, status: Status) -> Iterator[Term]:
         return self.record.graph.subjects(ENG.status, status.term)
 

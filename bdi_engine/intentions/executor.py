@@ -79,7 +79,7 @@ class IntentionExecutor:
             desires.log.restless[desire.goal] = None
             return
         # What a subgoal does is the work of all who wait for it, and never a change from outside.
-        waiting = [other for other in self._subgoals.waiting_on(desire) if other not in acting]
+        waiting = [other for other in desires.ancestors(desire, only_open=True) if other not in acting]
         if not acting and self._subgoals.is_orphaned(desire):
             for other in filter(lambda other: other.ending, waiting):
                 self.pursue(other)

@@ -26,8 +26,9 @@ from bdi_engine.intentions.plan_repair import may_replace, was_done_early
 from bdi_engine.intentions.precedents import precedents_for
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
-from bdi_engine.intentions.scope import is_a_parents_call, standing_like, sure_solutions, version_of
+from bdi_engine.intentions.scope import is_a_parents_call, standing_like, version_of
 from bdi_engine.intentions.signals import Paused
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import StepRequests, Word
 from bdi_engine.intentions.tasks import TaskExecutor
 from bdi_engine.rdf.graph import Description

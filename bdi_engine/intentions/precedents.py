@@ -13,7 +13,7 @@ from bdi_engine.rdf.terms import FALSE, TRUE, Term, local_name
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import ENG
 
-_MOST_ALTERNATIVES = 10  # as many as a model is shown
+MOST_ALTERNATIVES = 10  # solutions of a task's precondition that a model is shown
 
 
 def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
@@ -28,7 +28,7 @@ def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
     for task in goal.learning.tasks:
         if pattern := precondition(task):
             found = pattern.solve(evaluation, {n: t for n, t in known.items() if n not in task.opens}).solutions
-            solutions += islice(found, _MOST_ALTERNATIVES if task.opens else 1)
+            solutions += islice(found, MOST_ALTERNATIVES if task.opens else 1)
             facts[f"{task.iri} precondition"] = TRUE if found else FALSE
     steps, failures = [], [] if frame else list(desire.tried.values())[-1:]
     if frame and frame.episode:

@@ -7,13 +7,11 @@ from functools import lru_cache
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP
-from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, key_in
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
-from bdi_engine.intentions.signals import Paused
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import in_scope, mentioned
@@ -79,13 +77,11 @@ def is_a_parents_call(desires: Desires, desire: Desire, task: Task) -> bool:
     """Whether a plan that needs this subgoal has made the task's call for the same things, or is yet to."""
     if task.repeats or not desire.parents:
         return False
-    line = [desire]
-    for member in line:
-        line += (parent for parent in map(desires.get, member.parents) if parent not in line)
-    goals = {member.goal.iri for member in line}
+    ancestors = desires.ancestors(desire)
+    goals = {member.goal.iri for member in (desire, *ancestors)}
     definition = desires.versions[version_of(desires, desire)]
     acts = _own_acts(definition.tasks_within([task], but_chosen=True))
-    return any(acts & _own_acts(_kept_for(desires, parent, desire, goals)) for parent in line[1:])
+    return any(acts & _own_acts(_kept_for(desires, parent, desire, goals)) for parent in ancestors)
 
 
 def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term]) -> Iterator[Task]:
@@ -102,15 +98,6 @@ def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term])
             if set(parent.key if key is None else key) == things:
                 # A later subgoal's model will keep clear of this one's calls by itself.
                 yield from definition.tasks_within([task], but_harmless=True, but_chosen=done is None)[1:]
-
-
-def sure_solutions(conditions: Conditions, desire: Desire, pattern: Pattern, given: Bindings) -> list[Solution]:
-    """In order. A conflict or a bad value is neither a match nor a miss, so the desire waits for it to be mended."""
-    found = conditions.solve(desire.goal, pattern, given=given)
-    if found.doubts or conditions.in_conflict(found.solutions):
-        conditions.look_again(desire.goal, desire.key)
-        raise Paused
-    return by_text(found.solutions)
 
 
 def version_of(desires: Desires, desire: Desire) -> Term:

@@ -31,9 +31,10 @@ from bdi_engine.habits.experience import error_rate, similar_episodes
 from bdi_engine.habits.precedents import Precedents
 from bdi_engine.intentions.calls import storable
 from bdi_engine.intentions.lookahead import Lookahead
-from bdi_engine.intentions.precedents import precedents_for
-from bdi_engine.intentions.scope import inherited, parameters_of, precondition, sure_solutions, version_of
+from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
+from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
 from bdi_engine.intentions.signals import Paused
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
     from bdi_engine.attention.workspace import Workspace
     from bdi_engine.deliberation.exploring_answers import StepAnswer
 
-_MOST_ALTERNATIVES = 10
 _MOST_OUTDATED = 2
 _MOST_OWN = 100  # statements about one of the desire's things
 _LONGEST_OWN = 3000  # characters in the values of all those
@@ -103,7 +103,7 @@ class StepRequests:
         solutions, action = [], self._actions.get(task.call or "")
         if pattern := precondition(task):
             solutions = sure_solutions(self._conditions, self._desire, pattern, values)
-            del solutions[_MOST_ALTERNATIVES if task.opens else 1 :]
+            del solutions[MOST_ALTERNATIVES if task.opens else 1 :]
             values = solutions[0].named if solutions else values
         subgoal = self.definition.goals[task.subgoal].for_each if task.subgoal else ()
         needs = {*(action.signature.needs if action else ()), *subgoal, *(task.send.reads if task.send else ())}

@@ -15,8 +15,9 @@ from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.intentions.calls import BACKOFF_SECONDS
 from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import reading
-from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like, sure_solutions
+from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import StepRequests
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings

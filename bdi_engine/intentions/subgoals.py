@@ -20,15 +20,6 @@ class Subgoals:
         self._desires, self._record, self._pursue = desires, desires.record, pursue
         self._triggers, self._conditions = triggers, triggers.conditions
 
-    def waiting_on(self, desire: Desire) -> list[Desire]:
-        """The open desires that need this one, directly or not."""
-        if not desire.parents:
-            return []
-        found = [desire]
-        for member in found:
-            found += (p for p in map(self._desires.get, member.parents) if p not in found and not p.status.ended)
-        return found[1:]
-
     def is_orphaned(self, desire: Desire) -> bool:
         """Whether it is only a subgoal, and all who need it are ending."""
         if not (desire.only_for_parents and desire.parents):

@@ -20,9 +20,10 @@ from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
 from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
@@ -148,16 +149,17 @@ class TaskExecutor:
         raise Paused([label], values)
 
     def _first_solution(self, desire: Desire, frame: IntentionFrame, pattern: Pattern) -> Solution | None:
-        """A conflict, a bad value or an ambiguity is neither a match nor a miss, so the task waits."""
-        found = self._conditions.solve(desire.goal, pattern, given=frame.bindings)
+        """Return the first solution, if any. Raises Paused on a conflict, a bad value or an ambiguous argument."""
         ahead = frame.tasks_ahead(self._desires.plan_of(desire))
-        ambiguous = ambiguous_arguments(self._desires, ahead, found.solutions)
-        bad = [value for one in found.solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings)]
-        self._conditions.report(desire.goal, bad)
-        if found.doubts or ambiguous or bad or self._conditions.in_conflict(found.solutions):
-            self._conditions.look_again(desire.goal, desire.key)
-            raise Paused
-        return by_text(found.solutions)[0] if found.solutions else None
+
+        def are_unusable(solutions: list[Solution]) -> bool:
+            ambiguous = ambiguous_arguments(self._desires, ahead, solutions)
+            bad = [value for one in solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings)]
+            self._conditions.report(desire.goal, bad)
+            return bool(ambiguous or bad)
+
+        solutions = sure_solutions(self._conditions, desire, pattern, frame.bindings, are_unusable)
+        return solutions[0] if solutions else None
 
     def _learn(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
         evidence = evidence_of(self._beliefs, [solution])
