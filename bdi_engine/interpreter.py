@@ -1,4 +1,4 @@
-"""The cycle: notice what is wanted, serve the desires in order, bring in a model's answers, and tell the listeners."""
+"""The BDI loop: perceive, desire, deliberate, act. Start at `Interpreter._loop`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TypeAlias
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.broadcast import Broadcast
-from bdi_engine.deliberation.cost import total_cost
+from bdi_engine.deliberation.cost import Cost, total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
 from bdi_engine.deliberation.intervals import Backoff
 from bdi_engine.deliberation.letters import Letters
@@ -31,13 +31,13 @@ from bdi_engine.record.vocabulary import ENG
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
-_BATCH = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
-_STRIDE = 64  # desires served between counts of those
-_GLANCE = 0.1  # seconds between looks at whether a run that waits for a model is to stop
+_MOST_UNCOMMITTED = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
+_COUNT_EVERY = 64  # desires served between counts of uncommitted subjects
+_POLL_SECONDS = 0.1  # seconds between looks at whether a run that waits for a model is to stop
 
 
 class Interpreter:
-    """With no `actions` there is no agent file."""
+    """Runs the BDI loop on one agent's store. `actions` is None if the agent has no agent file."""
 
     def __init__(
         self,
@@ -52,25 +52,50 @@ class Interpreter:
         self._traffic = traffic or Traffic()
         self._traffic.agents.add(self)
         self._live: LiveScheduler | None = None
-        self._rate: RateLimit | None = None  # outlives the questions, which a step that fails forgets
+        self._rate: RateLimit | None = None  # kept apart from `_live`, which a failed step discards
         self._scheduler: LiveScheduler | RunScheduler | None = None  # of the run or step under way, or of the last
         self._phase: str | None = None
         self._latest: tuple[object, Decision | None] = (None, None)  # with the record that it was read from
-        self._unrest: LivelockDetector | None = None
+        self._livelock: LivelockDetector | None = None
         self._backoff = Backoff()
         self._dry_run = self.stopping = False
         self.broadcast = Broadcast()
 
     def run(self, *, dry_run: bool = False) -> RunReport:
-        return self._cycle(None, dry_run=dry_run or self._mind.rehearsing)
+        """Loop until nothing is left to do, waiting for the model where it is asked."""
+        return self._run_or_step(None, dry_run=dry_run or self._mind.rehearsing)
 
     def step(self, on_answer: Callable[[], object]) -> RunReport:
+        """Do what is due, without waiting for the model. Another thread calls `on_answer` when it has answered."""
         if self._mind.rehearsing:
             raise InputError("A rehearsal has no steps. Use run.")
-        return self._cycle(on_answer, dry_run=False)
+        return self._run_or_step(on_answer, dry_run=False)
+
+    def _loop(self, actions: Mapping[str, Action]) -> RunReport:
+        """Perceive, desire, deliberate and act, until no desire can move or the agent is told to stop."""
+        mind, triggers = self._mind, self._mind.triggers
+        cost_before, call_log = total_cost(mind.record), CallLog(mind.folder, mind.record)
+
+        # Perceive. Loads are in the beliefs already, and `Mind.writing` has brought those up to the present.
+        lost = call_log.catch_up(dry_run=self._dry_run) if actions else 0
+        executor = self._new_executor(actions, call_log)
+        # Desire: form, end and wake desires for all that has changed since the last run.
+        self._update_desires_since_last_run()
+
+        served = 0
+        while desire := self._next_desire():  # Deliberate: the most urgent desire, with any answers from the model.
+            self._progress("Serving desires", served, served + 1 + mind.desires.queue_length)
+            executor.pursue(desire)  # Act: commit to a plan, and carry it out until it ends or must wait.
+            mind.tick()  # Perceive: time has passed, and beliefs may have begun or expired.
+            triggers.notice()  # Desire: form, end and wake desires for what has changed.
+            served += 1
+            if not (self._dry_run or served % _COUNT_EVERY) and mind.store.uncommitted_subjects > _MOST_UNCOMMITTED:
+                self._commit()
+
+        return self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])
 
     def close(self) -> None:
-        self._forget_questions()
+        self._abandon_model_requests()
         self._traffic.agents.discard(self)
         self.broadcast.close()
 
@@ -90,7 +115,8 @@ class Interpreter:
         assert self._mind.versions.current
         return self._mind.versions.current.controller
 
-    def _cycle(self, on_answer: Callable[[], object] | None, *, dry_run: bool) -> RunReport:
+    def _run_or_step(self, on_answer: Callable[[], object] | None, *, dry_run: bool) -> RunReport:
+        """Run the loop in one write operation, with the scheduler of model requests that suits it."""
         if self._actions is None:
             raise InputError("An agent with no agent file only perceives. Give it one to run.")
         with self._mind.writing(keep=not dry_run):
@@ -104,83 +130,84 @@ class Interpreter:
             elif self._model:
                 self._scheduler = RunScheduler(self._model, self._traffic, self._settings, lambda: None)
             try:
-                return self._serve_live(self._actions) if on_answer else self._serve(self._actions)
+                if self._latest[0] is not self._mind.record:
+                    self._read_latest()
+                return self._loop_live(self._actions) if on_answer else self._loop(self._actions)
             except BaseException:
-                self._forget_questions()  # they may speak of what is about to be rolled back
+                self._abandon_model_requests()  # they may speak of what is about to be rolled back
                 raise
             finally:
                 self._phase = None
                 if isinstance(self._scheduler, RunScheduler):
                     self._scheduler.abandon()
 
-    def _serve_live(self, actions: Mapping[str, Action]) -> RunReport:
-        """Steps are parts of one long run, so what a run remembers goes from one to the next."""
+    def _loop_live(self, actions: Mapping[str, Action]) -> RunReport:
+        """Run the loop as one step, keeping livelock counts and call backoff from the step before."""
         mind, log, conditions = self._mind, self._mind.desires.log, self._mind.triggers.conditions
-        if self._unrest:
-            conditions.livelock = self._unrest.carried_over(mind.beliefs)
+        if self._livelock:
+            conditions.livelock = self._livelock.carried_over(mind.beliefs)
         log.attempted |= (resting := self._backoff.resting())
-        report = self._serve(actions)
+        report = self._loop(actions)
         self._backoff.note(
             call for call in log.attempted - resting if mind.record.text(call, ENG.outcome) == "in-doubt"
         )
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
-        self._unrest = conditions.livelock if goes_on else conditions.livelock.at_rest()
+        self._livelock = conditions.livelock if goes_on else conditions.livelock.at_rest()
         return report
 
-    def _serve(self, actions: Mapping[str, Action]) -> RunReport:
-        mind, scheduler = self._mind, self._scheduler
-        desires, triggers, spent = mind.desires, mind.triggers, total_cost(mind.record)
+    def _new_executor(self, actions: Mapping[str, Action], call_log: CallLog) -> IntentionExecutor:
+        mind, requests = self._mind, self._scheduler.requests if self._scheduler else None
         commit = None if self._dry_run else self._commit
-        log = CallLog(mind.folder, mind.record)
-        lost = log.catch_up(dry_run=self._dry_run) if actions else 0
-        executor = IntentionExecutor(
-            desires, triggers, actions, scheduler.requests if scheduler else None, commit, mind.tick, log
-        )
-        if self._latest[0] is not mind.record:
-            self._read_latest()
+        return IntentionExecutor(mind.desires, mind.triggers, actions, requests, commit, mind.tick, call_log)
+
+    def _update_desires_since_last_run(self) -> None:
+        mind = self._mind
         self._progress("Looking for what is wanted", 0, 0)
-        if mind.record.header.get("questions_stirred"):  # by a change that no run has followed to its end
-            triggers.stirrings.append(None)
-        triggers.begin_run()
-        self._wake(scheduler.begin(desires) if scheduler else ())
-        served = 0
-        while not self.stopping and ((desire := desires.next()) or self._wake_more()):
-            if desire:
-                self._progress("Serving desires", served, served + 1 + desires.queue_length)
-                executor.pursue(desire)
-                served += 1
-                mind.tick()
-                triggers.notice()
-                if commit and not served % _STRIDE and mind.store.uncommitted_subjects > _BATCH:
-                    commit()
+        if mind.record.header.get("questions_stirred"):  # an earlier run broke off before it had checked them
+            mind.triggers.stirrings.append(None)
+        mind.triggers.begin_run()
+        self._wake(self._scheduler.begin(mind.desires) if self._scheduler else ())
+
+    def _next_desire(self) -> Desire | None:
+        """Return the most urgent desire that can move. None if there is none, or the agent was told to stop."""
+        while not self.stopping:
+            if desire := self._mind.desires.next():
+                return desire
+            if not self._refill_queue():
+                break
+        return None
+
+    def _finish(self, cost_before: Cost, earlier_problems: list[str]) -> RunReport:
+        """Write the letters that are due, store what the next run needs, and return the report."""
+        mind, desires, scheduler = self._mind, self._mind.desires, self._scheduler
         self._reopen_questions()  # for the next run, if this one was stopped
-        triggers.end_run()
+        mind.triggers.end_run()
         problems = [] if self._dry_run else self._write_letters()
-        problems += scheduler.end(desires) if scheduler else []
         if scheduler:
+            problems += scheduler.end(desires)
             scheduler.note_state(desires)
         self._progress("Saving", 0, 0)
         report = report_of(desires, dry_run=self._dry_run, stopped=self.stopping)
-        report.problems = [*([lost_calls(lost, log.file)] if lost else []), *report.problems, *problems]
-        report.cost = total_cost(mind.record) - spent
+        report.problems = [*earlier_problems, *report.problems, *problems]
+        report.cost = total_cost(mind.record) - cost_before
         report.next_in = self._settings.base_interval
         if isinstance(scheduler, LiveScheduler):
             report.asking, report.next_in = scheduler.asking, scheduler.next_in(desires)
         if self.stopping:
             report.next_in = 0
-        if commit and desires.log.decisions:
-            commit()
+        if desires.log.decisions and not self._dry_run:
+            self._commit()
         return report
 
-    def _wake_more(self) -> bool:
-        """All else is at rest. Whether anything was found that may give a desire its turn."""
+    def _refill_queue(self) -> bool:
+        """With the queue empty, reopen questions or collect the model's answers. Return whether work remains."""
         mind, scheduler = self._mind, self._scheduler
         desires, triggers = mind.desires, mind.triggers
         if self._reopen_questions():
             return True
         if scheduler is None:
             return False
-        due = scheduler.next(desires, self._wait)
+        due = scheduler.next(desires, self._wait_for_model)
         mind.tick()
         triggers.notice()
         for desire in self._wake(due):
@@ -188,6 +215,7 @@ class Interpreter:
         return bool(due or desires.queue_length)
 
     def _reopen_questions(self) -> bool:
+        """Wake the desires that a model chose to wait on, if a change concerns them. Return whether any woke."""
         mind = self._mind
         changes, mind.triggers.stirrings = mind.triggers.stirrings, []
         mind.record.header.pop("questions_stirred", None)
@@ -206,26 +234,28 @@ class Interpreter:
                 desires.enqueue(desire)
         return woken
 
-    def _wait(self, arrival: threading.Event) -> bool:
-        """Nothing uncommitted waits on the network."""
+    def _wait_for_model(self, arrival: threading.Event) -> bool:
+        """Commit, then block until an answer arrives. Return False if the agent was told to stop."""
         assert self._scheduler
         if not self._dry_run:
             self._commit()
         self._progress("Waiting for the model", self._scheduler.requests.answered, 0)
         self._phase = None
-        while not self.stopping and not arrival.wait(_GLANCE):
+        while not self.stopping and not arrival.wait(_POLL_SECONDS):
             pass
         self._phase = "collecting"
         return not self.stopping
 
     def _write_letters(self) -> list[str]:
+        """Write the letters that decisions have queued, and return the problems met."""
         letters = Letters(self._mind.record)
         if not letters.count:
             return []
-        held_back = self._scheduler.word(self._mind.desires, letters, self._wait) if self._scheduler else ()
+        held_back = self._scheduler.word(self._mind.desires, letters, self._wait_for_model) if self._scheduler else ()
         return letters.write(self._home, held_back, self._commit)
 
     def _commit(self, durable: bool = False) -> None:
+        """Commit, and only then tell the listeners of the new decisions."""
         mind = self._mind
         mind.commit(durable)
         decisions, mind.desires.log.decisions = mind.desires.log.decisions, []
@@ -241,7 +271,7 @@ class Interpreter:
         process = record.header.get("decision")
         self._latest = (record, decision_at(record, process) if process else None)
 
-    def _forget_questions(self) -> None:
+    def _abandon_model_requests(self) -> None:
         if self._live:
             self._live.abandon()
         if self._scheduler:
