@@ -1,4 +1,4 @@
-"""The agent: perceive, desire, deliberate, act."""
+"""`Agent`, the public Python API. The BDI loop behind `run` and `step` is in `interpreter.py`."""
 
 from __future__ import annotations
 
@@ -115,7 +115,7 @@ class Agent(Reader):
 
     @property
     def mind(self) -> Mind:
-        """The open store, for the engine's rooms that work with several agents. It is no part of the stable API."""
+        """The open store, for the engine's own packages. It is no part of the stable API."""
         return self._mind
 
     @property
@@ -215,7 +215,7 @@ class Agent(Reader):
         return self._interpreter.step(lambda: self.on_answer and self.on_answer())
 
     def listen(self, listener: Listener, kind: Kind = "other") -> Callable[[], None]:
-        """Have a function called with committed decisions, on a thread of its own. Returns what ends that."""
+        """Have a function called with committed decisions, on a thread of its own. Call the result to unsubscribe."""
         return self._interpreter.broadcast.listen(listener, kind)
 
     @property
@@ -352,11 +352,12 @@ class Agent(Reader):
             return restore_backup(mind.record, Path(file), definition, mind.rewrite, rewind=rewind)
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
-        """An agent that shares its store with a server has a mind of another kind."""
+        """Open the store. Subclasses that share it with a server override this."""
         return Mind(folder, clock, file, file_name)
 
     @contextmanager
     def _words(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:
+        """Open a write operation in which to record a person's answer."""
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
 

@@ -1,4 +1,4 @@
-"""One agent's store while it is open. Each operation on it happens whole, or not at all."""
+"""An agent's open store, with its beliefs and desires. Each operation on it happens whole, or not at all."""
 
 import gc
 import threading
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
-    """The engine makes many small objects and few cycles. By default, collecting would take a quarter of a run."""
+    """Make garbage collection rare. The engine makes few cycles, and by default it would take a quarter of a run."""
     thresholds = gc.get_threshold()
     if not 0 < thresholds[0] < _YOUNG_OBJECTS:
         yield
@@ -51,6 +51,8 @@ def collecting_seldom() -> Iterator[None]:
 
 
 class Mind:
+    """Owns the store, and the record, beliefs and desires built on it. Use them inside `reading` or `writing`."""
+
     def __init__(self, folder: Path | None, clock: Clock, agent_file: AgentFile | None, file_name: str) -> None:
         self.clock = clock
         self.folder = folder
@@ -62,6 +64,7 @@ class Mind:
         self._forget_the_uncommitted()
 
     def _forget_the_uncommitted(self) -> None:
+        """Roll back, and rebuild everything that caches the store."""
         self.store.rollback()
         self.record = Record(self.store, self.clock.now())
         self.versions = Versions(self.record)
@@ -75,7 +78,7 @@ class Mind:
 
     @property
     def desires(self) -> Desires:
-        """Made anew in each operation that asks for them."""
+        """The desires, read anew in each operation."""
         self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone)
         return self._desires
 
@@ -85,12 +88,16 @@ class Mind:
         return self._triggers
 
     def check_owner(self) -> None:
+        """Raise InputError if the store belongs to another agent than the agent file's."""
         if self._agent_file:
             self.versions.check_owner(self._agent_file.definition)
 
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
-        """Commits at the end. Without `keep`, nothing may be committed meanwhile."""
+        """Open an operation that commits at its end.
+
+        Without `keep` it does not, and the caller must not commit either.
+        """
         with self._operation():
             self._set_time(lasts=keep and not self.rehearsing)
             self._begin()
@@ -102,7 +109,7 @@ class Mind:
 
     @contextmanager
     def rewriting(self, *, restoring: bool = False) -> Iterator[None]:
-        """Nothing is committed. What is to last goes through `rewrite`."""
+        """Open an operation that commits nothing, and makes its changes through `rewrite`."""
         with self._operation():
             if self.rehearsing:
                 raise InputError("A store cannot be restored, erased from or pruned in a rehearsal.")
@@ -112,7 +119,7 @@ class Mind:
             yield
 
     def rewrite(self, fill: Callable[[Store], None]) -> None:
-        """Put a new store in this one's place, for Oxigraph never lets go of a string that it has stored."""
+        """Replace the store with a new one that `fill` writes, since Oxigraph never frees a stored string."""
         if self.folder:
             self.store = rewrite_store(self.folder, self.store, fill)
             note_change()
@@ -126,7 +133,7 @@ class Mind:
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """Operations build on each other, and nothing is committed."""
+        """Let the operations inside build on each other, and roll them all back at the end."""
         with self._lock:
             self.rehearsing, self._calm_until = True, None
             try:
@@ -137,7 +144,7 @@ class Mind:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """The world is as it is now, even if beliefs have expired since the last write."""
+        """Open an operation that sees the world as it is now, even if beliefs have expired since the last write."""
         with self._operation():
             now = self.clock.now()
             self.record.now = max(now, self.record.clock or now)
@@ -148,7 +155,7 @@ class Mind:
             yield
 
     def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
-        """`reading`, at a fraction of its cost, for a look at what is committed. It is given the time first.
+        """Return `look(now, *arguments)` on the committed state, at a fraction of the cost of `reading`.
 
         None if the agent is busy, or the world may not be as it was committed.
         """
@@ -173,7 +180,7 @@ class Mind:
         self.record.commit(durable=durable)
 
     def tick(self) -> None:
-        """Let the real clock move on during a run, by whole seconds so that what happens together shares its times."""
+        """Advance the record's time during a run, at most once a second, so that what happens together shares a time."""
         if ((now := self.clock.now()) - self.record.now).total_seconds() >= 1:
             self.record.now = now
             self.beliefs.catch_up()
@@ -192,6 +199,7 @@ class Mind:
 
     @contextmanager
     def _operation(self) -> Iterator[None]:
+        """Hold the lock for one operation, and roll back if it raises."""
         if not self._lock.acquire(blocking=not self._busy):
             raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
         try:
@@ -217,7 +225,7 @@ class Mind:
             self._lock.release()
 
     def _drop_leftovers(self) -> None:
-        """Reading can set alarms and expire beliefs, which is not for keeping."""
+        """Roll back what an operation left uncommitted. Even reading can set timers and expire beliefs."""
         if self._desires:
             self._desires.save()
         self.record.gather()
@@ -232,7 +240,7 @@ class Mind:
             self.clock.admit_write(self.record.header)
 
     def _begin(self) -> None:
-        """Bring in the agent file and the passing of time."""
+        """Install the agent file if that is still to do, and bring the beliefs up to the present."""
         if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
         self._desires = self._triggers = None

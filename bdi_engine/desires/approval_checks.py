@@ -1,4 +1,4 @@
-"""Whether a person's approval or rejection still holds, now that the plan or the world has moved on."""
+"""Checks whether an approval or a rejection still holds after the plan or the world has changed."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 def still_approved(desires: Desires, approved: Json, proposal: Json) -> bool:
-    """Whether a proposal that has been approved covers this one. A subgoal may have been met since, and show less."""
+    """Return whether an approved proposal covers this one, which may show less if a subgoal has been met since."""
     if "statements" in approved:
         return approved.get("own") == proposal["own"] and covered_by(proposal) <= covered_by(approved)
     # Some stored approvals list no statements. One holds if its arguments are the same, and nothing read is newer.
@@ -34,7 +34,7 @@ def still_approved(desires: Desires, approved: Json, proposal: Json) -> bool:
 
 
 def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]]:
-    """The approvals that its next task acts under: of its plan, and of the plans and tasks that call on it."""
+    """Return the approvals that a desire's next task acts under, its own and its ancestors', each with its desire."""
     found = []
     for member in (desire, *desires.ancestors(desire)):
         if (frame := member.frame) and frame.undoing is None:
@@ -48,7 +48,7 @@ def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]
 
 
 def replaced_since(desires: Desires, member: Desire, word: Term) -> dict[Triple, list[Triple]]:
-    """The statements that an approval showed and that no longer hold, each with what holds in its place.
+    """Return the statements that an approval showed and that no longer hold, each with what replaced it.
 
     Once the plan has acted, the figures of other things do not count: its order may be why the stock has fallen.
     """
@@ -82,7 +82,7 @@ def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, m
         read = frame.names_read | (found.named.keys() - frame.bindings.keys())
         names = read & (names | coverage.variables - set(desire.goal.for_each))
         return any(item_digest(*it) not in approved for it in coverage.steady(found.named).items() if it[0] in names)
-    # Which plan a subgoal takes cannot always be foreseen, so only an argument that is news counts.
+    # Which plan a subgoal takes cannot always be foreseen, so only an argument loaded after the approval counts.
     arguments = {found.bindings.get(name) for name in names}
     covered += unseen(one for one in read_so_far(desires, frame) if coverage.covers(one, found.bindings))
     return _any_newer(desires, (statement for statement in covered if statement[2] in arguments), word)
@@ -101,13 +101,17 @@ def rejection_has_lapsed(desires: Desires, desire: Desire) -> bool:
 
 
 def acts(task: Task) -> bool:
+    """Return whether a task makes a call, pursues a subgoal or sends a message."""
     return bool(task.call or task.subgoal or task.send)
 
 
 def _replaced(
     desires: Desires, statements: Iterable[Triple], tasks: list[Task]
 ) -> Iterator[tuple[Triple, list[Triple]]]:
-    """What these tasks set or wait for is meant to change, and so is what follows from it."""
+    """Yield each statement that has been replaced, with its successors.
+
+    Changes that these tasks make or wait for are expected, and are left out with all that follows from them.
+    """
     beliefs, awaited = desires.beliefs, (task.wait_for.predicates for task in tasks if task.wait_for)
     expected = {*(name for task in tasks for name in task.writes), *(name for each in awaited for name, _ in each)}
     for old in statements:

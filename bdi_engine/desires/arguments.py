@@ -1,4 +1,4 @@
-"""Which variables leave a plan as arguments, and whether a pattern's solutions agree on them."""
+"""Finds the variables that tasks pass on as arguments, and checks that a pattern's solutions agree on them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -28,7 +28,7 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
 
 
 def parameter_names(record: Record, action: str | None) -> list[str]:
-    """Without their question marks, in the order of the function."""
+    """Return an action's parameters in the order of its function, without question marks."""
     return list(record.header.get("actions", {}).get(action, {}).get("takes", ()))
 
 
@@ -49,7 +49,7 @@ def handed_on(desires: Desires, tasks: Iterable[Task]) -> set[str]:
 
 
 def ambiguous_arguments(desires: Desires, tasks: Sequence[Task], solutions: Sequence[Solution]) -> list[str]:
-    """The variables on which the solutions differ, among those that these tasks hand on or look such values up by."""
+    """Return the variables on which the solutions differ, if these tasks pass them on or look arguments up by them."""
     if len(solutions) < 2:
         return []
     bound = {name for solution in solutions for name in solution.named}

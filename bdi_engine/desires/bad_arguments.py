@@ -57,6 +57,7 @@ def bad_arguments(
 
 
 def _located(solution: Solution, term: Term) -> list[BadValue]:
+    """Return a term as bad values, each with the statement of the solution that it came from."""
     return bad_values((*solution.statements, Doubt((term,))))
 
 

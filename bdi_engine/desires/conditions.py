@@ -1,4 +1,4 @@
-"""A goal's `when` and `achieved`, held against the world for one thing: desires form, lapse and end here."""
+"""Evaluates a goal's `when` and `achieved` for one key, and forms, updates or ends its desire."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -26,6 +26,8 @@ _MOST_ALARMS = 1000
 
 
 class Conditions:
+    """Keeps desires in line with their goals' `when` and `achieved`. `examine` is the way in."""
+
     def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
         self._desires = desires
         self._beliefs = desires.beliefs
@@ -34,12 +36,12 @@ class Conditions:
         self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
-        self.change: Delta | None = None  # that is being followed
+        self.change: Delta | None = None  # the change that is being followed
 
     def solve(
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Matches:
-        """Evaluate, report bad values, and arrange to look again when time or a mended value may matter."""
+        """Evaluate a pattern, report its bad values, and set timers for when the answer may change."""
         found = pattern.solve(self._desires.evaluation, given, seed)
         if found.alarms or found.doubts:
             known = seed or given or {}
@@ -55,21 +57,23 @@ class Conditions:
         return found
 
     def report(self, goal: Goal, values: Sequence[BadValue]) -> None:
+        """Add bad values to the run's log."""
         self._desires.log.bad_values.update(dict.fromkeys(values, goal))
 
     def look_again(self, goal: Goal, key: Key, time: datetime | None = None) -> None:
-        """In the first run at or after a time, or else in the next run."""
+        """Have a key examined in the first run at or after `time`, by default in the next run."""
         self._alarms.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
+        """Return whether any of these solutions rests on a statement that is in conflict."""
         return self._beliefs.current.any_in_conflict(chain.from_iterable(map(_STATEMENTS, solutions)))
 
     def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
-        """None if that cannot be told."""
+        """Return the solutions of `achieved` for a key, or None if a conflict or a bad value hides the answer."""
         return _united([self._achieved(goal, each) for each in self._desires.spellings(goal, key)])
 
     def wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
-        """None if that cannot be told."""
+        """Return the solutions of `when` for a key, or None if a bad value hides the answer."""
         found = {each: self._wanted(goal, each) for each in self._desires.spellings(goal, key)}
         if len(found) > 1 and (keys := [each for each in found if found[each]]):
             self._desires.note_wanted(goal, keys)
@@ -93,7 +97,10 @@ class Conditions:
         return solutions if solutions or not found.doubts else None
 
     def examine(self, goal: Goal, key: Key, solutions: list[Solution] | None = None) -> None:
-        """`solutions` are those of `when` for this key, if the caller has them."""
+        """Form, update or end the desire for a goal and a key, as the world now requires.
+
+        `solutions` are those of `when` for this key, if the caller has them.
+        """
         desire = self._desires.latest(goal, key)
         if desire in self.acting:
             return
@@ -123,7 +130,11 @@ class Conditions:
         return desire.lapsed
 
     def check_lapse_since(self, desire: Desire, start: datetime) -> None:
-        """Go from alarm to alarm up to now. Where the pattern cannot foresee its changes, sample the time between."""
+        """Mark an ended desire as lapsed if the clock alone made `when` false at some time since `start`.
+
+        It steps from one time at which the pattern can change to the next. Where the pattern cannot foresee those, it
+        samples the time between.
+        """
         evaluation, when = self._desires.evaluation, desire.goal.when
         time, blind_step = start, (evaluation.now - start) / _SAMPLES
         for _ in range(_MOST_ALARMS):
@@ -138,7 +149,7 @@ class Conditions:
             time = alarm if alarm - time > timedelta.resolution or time == start else alarm + blind_step
 
     def settle(self, desire: Desire) -> None:
-        """Accept whatever its own intention did to `when` and `achieved`, so that this never counts as from outside."""
+        """Note whether `when` and `achieved` hold now, so that a desire's own effects never count as outside change."""
         wanted, met = self.wanted(desire.goal, desire.key), self.achieved(desire.goal, desire.key)
         desire.wanted = desire.wanted if wanted is None else bool(wanted)
         desire.met = desire.met if met is None else bool(met)
@@ -181,6 +192,7 @@ class Conditions:
     def _number(
         self, desire: Desire, formula: Formula | None, solution: Solution, kinds: tuple[type, ...]
     ) -> float | None:
+        """Evaluate an urgency or deadline formula. A value of the wrong kind is reported, and gives None."""
         evaluation = self._desires.evaluation
         try:
             term = formula.value(evaluation, solution.bindings) if formula else None
@@ -197,6 +209,7 @@ class Conditions:
         return value.timestamp() if isinstance(value, datetime) else float(value)  # type: ignore[arg-type]
 
     def _review(self, desire: Desire, wanted: list[Solution] | None, met: list[Solution] | None) -> None:
+        """Update an open desire's urgency, and end it if it has become met or unwanted."""
         was_unsure, desire.unsure, desire.basis = desire.unsure, False, ()
         if wanted:
             self._weigh(desire, wanted)
@@ -216,6 +229,7 @@ class Conditions:
             self._desires.enqueue(desire)
 
     def _end_from_outside(self, desire: Desire, met: list[Solution] | None) -> None:
+        """End a desire that the world has met or no longer wants. One with an intention is queued to wind that up."""
         desires, goal, frame = self._desires, desire.goal, desire.frame
         if desire.ending and frame and frame.unwinding:
             return  # it is being wound up already
@@ -230,11 +244,13 @@ class Conditions:
             self.end(desire, Status(desire.ending), outside_outcome(desire))
 
     def end(self, desire: Desire, status: Status, outcome: str) -> None:
+        """End a desire, and check whether it has lapsed already."""
         self._desires.end(desire, status, outcome)
         if desire.goal.when:
             self.check_lapse(desire)
 
     def _brings_what_it_awaits(self, desire: Desire) -> bool:
+        """Return whether the current change satisfies the eng:waitFor of the intention, or of its subgoal."""
         frame = desire.frame
         if frame is None or frame.call:
             return False
@@ -252,13 +268,14 @@ class Conditions:
 
 
 def _united(answers: list[list[Solution] | None]) -> list[Solution] | None:
-    """The solutions for all the spellings of a key. None if there are none, and one could not be told."""
+    """Join the solutions for all spellings of a key. None if there are none, and one answer was unknown."""
     if len(answers) == 1:
         return answers[0]
     return [solution for answer in answers for solution in answer or ()] or (None if None in answers else [])
 
 
 def outside_outcome(desire: Desire) -> str:
+    """Return the outcome to record for a desire that the world ended."""
     if desire.ending == Status.ACHIEVED:
         return "the world confirmed it" if desire.status is Status.UNCONFIRMED else "it came about by other means"
     return "it is no longer wanted"

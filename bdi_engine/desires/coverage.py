@@ -1,6 +1,7 @@
-"""Sorts what a plan reads into what concerns its thing, and what moves by itself, such as a balance or the clock.
+"""Works out which of the values that a plan reads are covered by an approval or a choice.
 
-An approval or a choice is given on the first kind. If it lapsed with the second, no two could be given at once.
+Those that concern the desire's things are. Those that move by themselves, such as a shared balance or the clock, are
+not: otherwise acting on one approval would void all the others.
 """
 
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ from bdi_engine.rdf.terms import XSD, Term, Triple, datatype_of, is_literal
 
 @dataclass
 class Coverage:
-    """Of one plan. A variable that is in none of these sets is shared with other desires."""
+    """What an approval of one plan covers. A variable in none of these sets is shared with other desires."""
 
     variables: set[str]  # those that concern the thing
     atoms: list[Atom] = field(default_factory=list)  # the triple patterns that do
@@ -46,7 +47,7 @@ class Coverage:
     timed: set[str] = field(default_factory=set)  # worked out from the clock
 
     def steady(self, values: Bindings) -> Bindings:
-        """Without the values that would be different a moment later."""
+        """Return the values without those that would be different a moment later."""
         return {
             name: term
             for name, term in values.items()
@@ -54,11 +55,15 @@ class Coverage:
         }
 
     def covers(self, statement: Triple, values: Bindings) -> bool:
+        """Return whether an approval covers a statement that was matched under these values."""
         atoms = self.atoms if is_quantity(statement[2]) else (*self.atoms, *self.fixed)
         return any(_matches(atom, statement, values) for atom in atoms)
 
     def witnesses(self, evaluation: EvaluationContext, pattern: Pattern, found: Solution) -> Iterator[Triple]:
-        """What a pattern's EXISTS finds by going outwards from the thing. A solution holds only one such match."""
+        """Yield the statements that a pattern's EXISTS tests match, going outwards from the desire's things.
+
+        A solution holds only one such match, and an approval must cover them all.
+        """
         for probe in _probes(pattern):
             reached = {term for name, term in found.named.items() if name in self.variables & probe.variables}
             for solution in probe.solve(evaluation, found.named).solutions if reached else ():
@@ -70,6 +75,7 @@ class Coverage:
 
 @lru_cache(maxsize=1024)
 def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
+    """Classify the variables and triple patterns of a plan's context and tasks."""
     found = Coverage(set(for_each))
     written = [{(a.subject, a.predicate) for a in task.asserts.atoms} if task.asserts else set() for task in plan.tasks]
     totals = {place for places in written for place in places if place[0] not in for_each}
@@ -113,12 +119,12 @@ def coverage_of(plan: Plan, for_each: tuple[str, ...]) -> Coverage:
 
 
 def is_quantity(term: Term) -> bool:
-    """Whether it is a number, a time or a duration, as against a name, a text or a truth value."""
+    """Return whether a term is a number, a time or a duration, and not a name, a text or a truth value."""
     return is_literal(term) and not isinstance(python_value(term), str | bool)
 
 
 def _atoms(node: Node, for_each: tuple[str, ...]) -> Iterator[Atom]:
-    """A subquery's other variables are its own, so they match anything."""
+    """Yield a node's triple patterns. A subquery's own variables become wildcards."""
     if isinstance(node, Atom):
         yield node
     elif isinstance(node, Select):
@@ -129,6 +135,7 @@ def _atoms(node: Node, for_each: tuple[str, ...]) -> Iterator[Atom]:
 
 @lru_cache(maxsize=1024)
 def _probes(pattern: Pattern) -> list[Pattern]:
+    """Return the body of each positive EXISTS as a pattern of its own."""
     tests = (node for node in walk(pattern.tree) if isinstance(node, Exists) and not node.negated)
     return [Pattern(sparql(test.group), {}) for test in tests]
 

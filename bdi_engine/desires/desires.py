@@ -1,4 +1,4 @@
-"""The agent's desires: in the record, and in the order in which they are served."""
+"""Stores the agent's desires in the record, and queues them by urgency."""
 
 import heapq
 import math
@@ -31,7 +31,7 @@ _Place = tuple[float, float, tuple[str, ...], Term, Term]  # urgency, deadline, 
 
 @lru_cache(maxsize=1024)
 def tracked(goal: Goal | Term) -> Term:
-    """Marks the desires whose `when` and `achieved` still matter."""
+    """Return the mark of a goal's desires whose `when` and `achieved` still matter."""
     return mark("tracked", goal.iri if isinstance(goal, Goal) else goal)
 
 
@@ -42,6 +42,7 @@ def may_recur(desire: Desire) -> bool:
 
 @lru_cache(maxsize=256)
 def _watches_desires(goals: tuple[Goal, ...]) -> bool:
+    """Return whether any pattern of these goals reads the agent's own desires."""
     plans = [plan for goal in goals for plan in goal.plans]
     tasks = [task for plan in plans for task in plan.tasks_and_undos]
     usable = [task for goal in goals if goal.learning for task in goal.learning.tasks]
@@ -55,6 +56,8 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
 
 
 class Desires:
+    """The desires of one store. Each is read from the record on first use, and written back by `save`."""
+
     def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo) -> None:
         self.beliefs = beliefs
         self.record = record = beliefs.record
@@ -74,6 +77,7 @@ class Desires:
 
     @property
     def evaluation(self) -> EvaluationContext:
+        """The world, time and zone in which patterns are evaluated now."""
         if self._evaluation.now != self.record.now:
             self._evaluation = self._evaluation.at(self.record.now)
         return self._evaluation
@@ -94,7 +98,7 @@ class Desires:
         return self.touch(self._desires[iri])
 
     def touch(self, desire: Desire) -> Desire:
-        """Its state is written at the next `save`."""
+        """Have a desire's state written at the next `save`. `get` does this too."""
         self._touched[desire.iri] = desire
         return desire
 
@@ -110,6 +114,7 @@ class Desires:
         self.wait_index.save()
 
     def latest(self, goal: Goal, key: Key) -> Desire | None:
+        """Return the newest desire for a goal and a key, open or ended."""
         return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
 
     def latest_iri(self, goal: Goal, key: Key) -> Term | None:
@@ -149,7 +154,7 @@ class Desires:
                 self.enqueue(desire)  # what it waits for is indexed by its values
 
     def index_values(self) -> None:
-        """Once in a store's life, let the desires that it has be found by any spelling of their keys."""
+        """Bring an older store up to date, once: index its desires by every spelling of their keys, and by urgency."""
         if not self.record.header.get("values_indexed"):
             self.record.header["values_indexed"] = True
             self.drop_duplicates(self._index.add_stored())
@@ -157,14 +162,17 @@ class Desires:
             self.save()
 
     def drop_duplicates(self, iris: Iterable[Term]) -> None:
-        """End those that have not started, and whose goal and things are now known to be another desire's."""
+        """Drop those of these desires that have not started, if another desire has the same goal and key."""
         for desire in map(self.get, sorted(iris)):
             is_idle = not (desire.status.ended or desire.frame or desire.parents)
             if is_idle and self.latest_iri(desire.goal, desire.key) not in (None, desire.iri):
                 self.end(desire, Status.DROPPED, "it is no longer wanted")
 
     def next_call_position(self, desire: Desire) -> str:
-        """Calls are counted for each goal and its things, so a restored store can tell which it has missed."""
+        """Count a call, and return an identifier for "the nth call for this goal and key".
+
+        A restored store looks it up in the call log, to tell which calls it has missed.
+        """
         first = self._index.first(desire.goal.iri, desire.key)
         number = self.record.add_to_tally(first, ENG.callsMade)
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
@@ -197,16 +205,17 @@ class Desires:
         return self.versions.plan(desire.frame.version, desire.goal.iri, desire.frame.plan)
 
     def version_of(self, desire: Desire) -> Term | None:
-        """The version that a desire goes by, if not the current one."""
+        """Return the version of the agent file that defines a desire's goal, or None if it is the current one."""
         return None if self.is_current(desire) else self.record.get(desire.iri, ENG.definition)
 
     def watched_goals(self) -> list[Goal]:
-        """The current ones, and those that have left the agent file with desires still open."""
+        """Return the current goals, and those that have left the agent file with desires still open."""
         retired: dict[Term, Term] = self.record.header.get("retired", {})
         old = (self.versions[version].goals[iri] for iri, version in retired.items() if iri not in self.goals)
         return [*self.goals.values(), *(goal for goal in old if self.wait_index.count(tracked(goal)))]
 
     def keep_watching(self, desire: Desire) -> None:
+        """Keep a desire's goal among `watched_goals` although it has left the agent file."""
         if desire.goal.iri not in self.goals:
             self.record.header.setdefault("retired", {})[desire.goal.iri] = self.version_of(desire)
 
@@ -260,7 +269,10 @@ class Desires:
         return desire
 
     def set_status(self, desire: Desire, status: Status, *, provisional: bool = False) -> None:
-        """A provisional status is what a crash would leave. Patterns hear nothing of it."""
+        """Record a desire's new status.
+
+        A `provisional` one is only stored, to be found after a crash. The object and patterns keep the old status.
+        """
         record = self.record
         stored = record.get(desire.iri, ENG.status)
         if status is desire.status and stored == status.term:
@@ -281,6 +293,7 @@ class Desires:
         record.graph.replace(desire.iri, ENG.status, status.term)
 
     def end(self, desire: Desire, status: Status, outcome: str) -> None:
+        """Record that a desire has ended, and queue the parents that waited for it."""
         record = self.record
         self.set_status(desire, status)
         record.close(desire.iri)
@@ -299,7 +312,7 @@ class Desires:
         desire.parents = []
 
     def wait(self, desire: Desire, labels: Collection[Term], values: Collection[Term] = ()) -> None:
-        """Say what alone can move a desire, beside its goal's own conditions."""
+        """Replace a desire's wake-up marks. Those for its goal's `when` and `achieved` are added while they matter."""
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
             self.wait_index.set(desire.iri, labels, ())
         else:
@@ -331,6 +344,7 @@ class Desires:
         return len(self._places)
 
     def next(self) -> Desire | None:
+        """Remove and return the most urgent desire in the queue."""
         while self._queue:
             place = heapq.heappop(self._queue)
             if self._places.get(iri := place[-1]) == place:

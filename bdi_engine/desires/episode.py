@@ -1,4 +1,4 @@
-"""What an intention keeps beside its progress, if its goal may be explored or its task has a scope of its own."""
+"""Extra state of an intention whose goal may be explored, or whose current task has its own variable scope."""
 
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
@@ -14,11 +14,11 @@ class Copy(TypedDict):
 
     sources: list[list[str]]  # each a variable or a thing, then properties; `^` before one that is followed backwards
     seen: list[str]  # a short digest of each value, to count the distinct ones
-    sure: bool  # that it was not chance
+    sure: bool  # the match with these sources was not chance
 
 
 class Move(TypedDict):
-    """A step, apart from any one case."""
+    """One step of a route or a habit, without the values of any one case."""
 
     task: Term
     written: NotRequired[bool]  # it is a step of a written plan
@@ -28,14 +28,14 @@ class Move(TypedDict):
 
 @dataclass
 class Turn:
-    """Of the current task."""
+    """The state of the current task, if it has eng:uses, needs approval or belongs to an episode."""
 
-    bindings: Bindings  # the plan's, before it
+    bindings: Bindings  # the plan's bindings before the task
     has_begun: bool = False
     values: Bindings = field(default_factory=dict)  # what a model gave its open variables
     copies: dict[str, Copy] = field(default_factory=dict)  # where those were to be found
-    evidence: dict[str, Any] | None = None  # the `process` of a model's word, and the statements that it copied from
-    rests_on: list[Any] = field(default_factory=list)  # those and the ones that it cited; the word lapses with any
+    evidence: dict[str, Any] | None = None  # the `process` of a model's answer, and the statements that it copied from
+    rests_on: list[Any] = field(default_factory=list)  # those and the cited ones; it fails if any is gone
     is_chosen: bool = False  # by a model
     is_declined: bool = False  # the model gave up
     approved: dict[str, str] = field(default_factory=dict)  # the proposal's `fingerprint`, and the `word`
@@ -45,6 +45,8 @@ class Turn:
 
 @dataclass
 class Episode:
+    """The state of one attempt at a goal that may be explored: its route, its failures and its cost in model calls."""
+
     start: int  # the number of the last change to the world before it
     route: list[Move]  # one for each task of the plan
     case: list[Term]

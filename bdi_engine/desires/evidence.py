@@ -32,7 +32,7 @@ def sample(statements: Sequence[S], limit: int) -> Sequence[S]:
 
 
 def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | None]]:
-    """Each statement as it was given, followed by the belief that it holds by (None for background)."""
+    """Return a row for each statement: its terms as given, then its supporting belief (None for background)."""
     rows: list[list[Term | None]] = []
     for statement in statements:
         belief = beliefs.support(statement)
@@ -80,6 +80,7 @@ def beliefs_in(evidence: Json) -> dict[Term, None]:
 
 
 def forms_in(evidence: Json) -> dict[Term, Term]:
+    """Map each literal's canonical form to the form that its source gave, where they differ."""
     return {stored: form for _, _, form, _ in evidence["statements"] if (stored := canonical(form)) != form}
 
 
@@ -88,7 +89,10 @@ def stop_of(
     cite: Callable[[Iterable[Triple]], Sequence[Sequence[Term | None]]],
     given: Bindings | None = None,
 ) -> Json | None:
-    """`part` is the SPARQL that no row got past, with full IRIs; `atom` its three slots, if it is a triple pattern."""
+    """Describe where a pattern failed to match, for the record.
+
+    `part` is the SPARQL that no row got past, with full IRIs. `atom` has its three slots, if it is a triple pattern.
+    """
     if stop is None:
         return None
     element, bindings, values = stop.element, stop.reached.bindings, stop.reached.named
@@ -118,4 +122,5 @@ def why_stopped(
     given: Bindings | None = None,
     seed: Bindings | None = None,
 ) -> Json | None:
+    """Evaluate a pattern, and describe where it fails to match."""
     return stop_of(pattern.stop(evaluation, given, seed), partial(cited, beliefs), given or {})

@@ -11,7 +11,10 @@ from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
 class DesireIndex:
-    """A first desire's IRI is a digest of its goal and its key as spelt then. The key's normal forms lead to it."""
+    """Maps a goal and a key to the IRI of the first desire for them.
+
+    That IRI is a digest of the goal and the key as they were spelt then. The key's normal forms are indexed to it.
+    """
 
     def __init__(self, record: Record, versions: Versions, zone: tzinfo) -> None:
         self._record, self._versions, self._zone = record, versions, zone
@@ -33,6 +36,7 @@ class DesireIndex:
         return first
 
     def latest(self, first: Term) -> Term:
+        """Return the newest desire for the same goal and key as a first one."""
         return self._record.index.value(first, ENG.latest) or first
 
     def add(self, goal: Term, key: Key, first: Term) -> None:
@@ -72,6 +76,6 @@ class DesireIndex:
         return self._record.node(f"desire-{digest(goal, *key)}")
 
     def _rank(self, first: Term) -> tuple[bool, bool]:
-        """Where two histories have become one, that which made calls counts, and then that which is open."""
+        """Rank first desires that have turned out to be the same: one that made calls wins, then one that is open."""
         status = Status(text_of(self._record.get(self.latest(first), ENG.status)))
         return bool(self._record.tally(first, ENG.callsMade)), not status.ended

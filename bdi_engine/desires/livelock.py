@@ -1,4 +1,4 @@
-"""Finds goals that never come to rest.
+"""Detects livelock: goals that keep setting each other off, so that a run would never end.
 
 A run can only go on for ever by wanting the same thing again and again, or by wanting things that it made itself.
 """
@@ -18,17 +18,21 @@ _MOST_IDLE_TURNS = 20
 
 
 class Lineage(NamedTuple):
+    """The chain of goals whose effects led to a desire."""
+
     root: Term  # the desire, caused from outside, that set it all off
     goals: frozenset[Goal]
 
 
 class Halt(NamedTuple):
+    """The goals of a loop that was stopped, and when."""
+
     goals: frozenset[Goal]
     time: datetime
 
 
 class LivelockDetector:
-    """Lives for one run, or for the steps of a live agent until it is at rest."""
+    """Counts repeats during one run, or during the steps of a live agent until it is idle."""
 
     def __init__(self, beliefs: Beliefs) -> None:
         self._beliefs = beliefs
@@ -41,31 +45,33 @@ class LivelockDetector:
         self._earlier_halts: dict[tuple[Term, Key], Halt] = {}  # of the step before
 
     def carried_over(self, beliefs: Beliefs) -> "LivelockDetector":
+        """Return this detector, made ready for a live agent's next step."""
         self._beliefs = beliefs
         self._turns.clear()
         self._earlier_halts, self._halts = self._halts, {}
         return self
 
     def at_rest(self) -> "LivelockDetector":
-        """All is forgotten but what was stopped, which a live agent would otherwise start again at every step."""
+        """Return a fresh detector that keeps only the stopped loops, so that the next step does not restart them."""
         fresh = LivelockDetector(self._beliefs)
         fresh._halts = self._halts
         return fresh
 
     def halt(self, goal: Goal, key: Key, cause: Desire | None, now: datetime) -> Halt | None:
-        """Why a desire must not form, if it must not."""
+        """Return the loop that forming this desire would continue, or None if it may form."""
         halt = self._earlier_halts.get((goal.iri, key))
         if not halt and cause and (loop := self._stops(goal, key, cause)):
             halt = Halt(loop, now)
         return self._halts.setdefault((goal.iri, key), halt) if halt else None
 
     def follow(self, delta: Delta) -> None:
+        """Fold a change into the hash of the world."""
         for added in (True, False):
             for triple in delta.triples(added=added):
                 self._world ^= hash(triple)
 
     def _stops(self, goal: Goal, key: Key, cause: Desire) -> frozenset[Goal]:
-        """The goals in the loop, if a desire that another's effects would form is one round too many."""
+        """Count a desire that `cause` would form. Return the goals of its loop if that is one round too many."""
         lineage = self._lineage(cause)
         again = (goal, key) in self._seen
         worlds = self._seen.setdefault((goal, key), Counter())
@@ -77,15 +83,19 @@ class LivelockDetector:
         return lineage.goals if worlds[self._world] > 1 or self._rounds[lineage.root] > MOST_ROUNDS else frozenset()
 
     def dithers(self, desire: Desire) -> bool:
-        """Whether a desire keeps coming up for its turn in the same world, as when its own status wakes it."""
+        """Count a turn, and return whether the desire has had too many in an unchanged world.
+
+        That happens when its own status wakes it.
+        """
         turns = self._turns[desire.iri, self._world] = self._turns.get((desire.iri, self._world), 0) + 1
         return turns > _MOST_IDLE_TURNS
 
     def excuse(self, desire: Desire) -> None:
-        """Its turn has come because of a model, which is no dithering."""
+        """Reset a desire's count of idle turns, because it was woken for a model's answer."""
         self._turns.pop((desire.iri, self._world), None)
 
     def descends(self, desire: Desire, cause: Desire) -> None:
+        """Note that the effects of `cause` formed this desire."""
         root, goals = self._lineage(cause)
         self._lineages[desire.iri] = Lineage(root, goals | {desire.goal})
 

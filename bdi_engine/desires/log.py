@@ -10,6 +10,8 @@ from bdi_engine.rdf.terms import Term
 
 
 class CallMade(NamedTuple):
+    """A call of an action, for the run's report."""
+
     desire: Desire
     name: str
     arguments: dict[str, Term]
@@ -17,6 +19,8 @@ class CallMade(NamedTuple):
 
 @dataclass
 class RunLog:
+    """What a run collects for its report. It is not stored."""
+
     desires: dict[Term, Desire] = field(default_factory=dict)  # those that formed, moved or ended
     plans: dict[Term, Plan] = field(default_factory=dict)  # the last that each took up
     calls: list[CallMade] = field(default_factory=list)

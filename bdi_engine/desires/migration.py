@@ -17,7 +17,7 @@ _OPEN = [status for status in Status if not status.ended]
 
 
 def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
-    """Call it once a version is installed. `previous` is the one that it replaces, if any. Raises InputError."""
+    """Carry desires over to the version just installed. `previous` is the one that it replaces. Raises InputError."""
     header = desires.record.header
     desires.index_values()
     if previous:
@@ -40,13 +40,14 @@ def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
 
 
 def _gone_goals(desires: Desires) -> list[Term]:
-    """Those that have desires, and are not in the agent file."""
+    """Return the goals that have desires, and are no longer in the agent file."""
     record = desires.record
     goals = sorted(set(record.definition.subjects(RDF.type, BDI.Goal)) - desires.goals.keys())
     return [goal for goal in goals if any(record.graph.subjects(ENG.goal, goal))]
 
 
 def _hand_over(desires: Desires, old: Term, heir: Goal) -> None:
+    """Move the desires of a renamed goal to its new name."""
     record, marks = desires.record, desires.wait_index
     for iri in list(record.graph.subjects(ENG.goal, old)):
         record.graph.replace(iri, ENG.goal, heir.iri)
@@ -66,6 +67,7 @@ class _Work(NamedTuple):
 
 
 def _refuse_successors(desires: Desires, gone: Term, previous: Definition, actions: Collection[str] | None) -> None:
+    """Refuse a goal that looks like a renaming of one that has acted and is gone, if the file does not say so."""
     current, heir = desires.versions.current, desires.versions.name_now(gone)
     assert current
     others = _unrelated(desires, gone)
@@ -186,7 +188,10 @@ def _would_take_up(desires: Desires, goal: Goal, key: Key) -> bool:
 
 
 def _is_for_the_same_kind(desires: Desires, goal: Goal, work: _Work) -> bool:
-    """Whether a goal could come to want the things of another: it asks the same of them, or what they all have."""
+    """Return whether a goal could come to want the things that another has acted for.
+
+    It could if its `when` asks the same of them, or asks only for properties that one of those keys has.
+    """
     asked, world = _asked(goal, goal.when), desires.beliefs.world
     own = _local(asked)
     if any(own <= other or other <= own for other in (_local(_asked(old, old.when)) for old in work.goals)):
@@ -211,7 +216,7 @@ def _asked(goal: Goal, pattern: Pattern | None) -> set[tuple[bool, Term, Term | 
 
 
 def _local(asked: Iterable[tuple[bool, Term, Term | None]]) -> set[tuple[bool, str, str | None]]:
-    """By local names, which a new prefix leaves as they were."""
+    """Reduce the result of `_asked` to local names, so that a change of namespace makes no difference."""
     return {(is_subject, local_name(predicate), value and local_name(value)) for is_subject, predicate, value in asked}
 
 

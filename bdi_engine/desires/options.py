@@ -1,4 +1,4 @@
-"""The ways in which a desire could be pursued now."""
+"""Finds a desire's options: the plans whose context holds now, each with its values."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -24,6 +24,8 @@ from bdi_engine.record.vocabulary import ENG
 
 @dataclass(frozen=True)
 class Applicable:
+    """An option: a plan, with a solution of its context."""
+
     plan: Plan
     solution: Solution
     name: str  # the same for this way of doing it, however the world moves on
@@ -32,14 +34,16 @@ class Applicable:
 
 @dataclass
 class Options:
+    """The result of a search for a desire's options."""
+
     applicable: list[Applicable] = field(default_factory=list)
-    marks: list[Term] = field(default_factory=list)  # what would change the list
+    marks: list[Term] = field(default_factory=list)  # the wake-up marks for changes that would alter the list
     unsure: bool = False  # a conflict, a bad value or an ambiguity stands in the way of knowing it
     passed: dict[Plan, dict[str, Solution]] = field(default_factory=dict)  # options tried or rejected
 
 
 def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Options:
-    """Without guidance, only the first is looked for."""
+    """Return a desire's options in plan order. Unless its goal has guidance, the search ends at the first."""
     goal, options = desire.goal, Options()
     options.unsure = desire.unsure or desires.beliefs.current.any_in_conflict(desire.basis or ())
     for plan in goal.plans:
@@ -74,7 +78,10 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
 
 
 def ruled_out(desires: Desires, desire: Desire, plan: Plan, solution: Solution, names: list[str]) -> str | None:
-    """Of these tried and rejected options, the one that a solution is. A rejection lapses when its values change."""
+    """Return which of these tried or rejected options a solution is, if any.
+
+    A rejection ends when its values change.
+    """
     features = _features(solution.named) if names else set()
     for name in (name for name in names if features.issuperset(name.split()[1:])):
         shown = None if name in desire.tried else desires.record.data(desire.rejected[name], ENG.evidence)
@@ -90,9 +97,10 @@ def _features(values: Bindings) -> set[str]:
 
 
 def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
-    """The plan, and what tells a solution of an ordered context from the others: its things, else its values too.
+    """Return an option's stable name: its plan's IRI and, for an ordered context, digests that identify the solution.
 
-    Any later solution with the same features is the same option, whatever has become of its price.
+    These are of the things that it binds and, if those do not tell it from the others, of its values too. Any later
+    solution with the same digests is the same option, even if its price has changed.
     """
     if not plan.order_by:
         return plan.iri
@@ -120,6 +128,6 @@ def moved_by(plan: Plan) -> frozenset[str]:
 
 
 def terms_of(desire: Desire, option: Applicable) -> Bindings:
-    """What a choice of an option is given on: its values, but not shared ones such as a balance."""
+    """Return the values that a choice of this option depends on. Shared ones, such as a balance, are left out."""
     covered = coverage_of(option.plan, desire.goal.for_each).variables
     return {name: term for name, term in option.solution.named.items() if name in covered}

@@ -1,4 +1,4 @@
-"""What a person is asked to approve: the calls that a plan or a task would make, and all that it read of its thing."""
+"""Builds proposals: what a person is asked to approve, with the calls to be made and the statements read."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class _Preview:
 
 
 def plan_proposal(desires: Desires, desire: Desire, plan: Plan, option: str, context: Solution) -> Json:
-    """For a plan that has not begun, with what its tasks and subgoals would read if they ran now."""
+    """Return the proposal for a plan that has not begun, with what its tasks and subgoals would read now."""
     preview = _preview(desires, desire.goal, plan, context, {desire.goal.iri})
     shown = _shown(desires, desire.goal, plan, preview)
     return {**_signed(shown, preview, option, plan.normal_form), "plan": plan.iri, "option": option}
@@ -35,7 +35,10 @@ def plan_proposal(desires: Desires, desire: Desire, plan: Plan, option: str, con
 def task_proposal(
     desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, replaced: Iterable[Triple]
 ) -> Json:
-    """For the next task of an intention. Where what was read or `replaced` has changed, it shows what holds now."""
+    """Return the proposal for an intention's next task.
+
+    Where a statement that the intention read has changed, or is among `replaced`, it shows what holds now.
+    """
     plan, world, goal = desires.plan_of(desire), desires.beliefs.world, desire.goal
     coverage, own = coverage_of(plan, goal.for_each), {p for t in plan.tasks[: frame.step] for p in t.writes}
     read = [one for one in read_so_far(desires, frame) if coverage.covers(one, found.bindings)]
@@ -53,7 +56,7 @@ def task_proposal(
 
 
 def covered_by(proposal: Json) -> set[str]:
-    """A digest of each value and statement that it shows, and of each statement's subject and property."""
+    """Return a digest of each value and statement that a proposal shows, and of each subject and property."""
     values = [(f"?{name}", term) for call in proposal["calls"] for name, term in call["arguments"].items() if term]
     statements = statements_in(proposal)
     places = (digest(s, p) for s, p, _ in statements)
@@ -62,7 +65,7 @@ def covered_by(proposal: Json) -> set[str]:
 
 
 def item_digest(*parts: Term) -> str:
-    """The last part counts in its stored form, so that `250.00` for `250.0` asks nobody again."""
+    """Digest a binding or a statement. The value is made canonical, so `250.00` for `250.0` needs no new approval."""
     return digest(*parts[:-1], canonical(parts[-1]))
 
 
@@ -93,7 +96,7 @@ def _merged(shown: Json, others: Sequence[Json]) -> Json:
 
 
 def _shown(desires: Desires, goal: Goal, plan: Plan, preview: _Preview, frame: IntentionFrame | None = None) -> Json:
-    """Of a whole plan or, with a `frame`, of its next task."""
+    """Return the calls, values and statements to show for a whole plan or, with a `frame`, for its next task."""
     coverage, next_task = coverage_of(plan, goal.for_each), frame.task(plan) if frame else None
     tasks, statements = (next_task,) if next_task else plan.tasks, sorted(set(preview.statements))
     rows = cited(desires.beliefs, sample(statements, MOST_STATEMENTS))

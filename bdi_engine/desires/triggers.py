@@ -1,4 +1,4 @@
-"""From what changed to the desires that it can form, end or wake. The work follows the change, not the world."""
+"""Finds the desires that a change can form, end or wake. The cost follows the size of the change, not of the world."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -22,12 +22,12 @@ from bdi_engine.record.vocabulary import ENG, Status
 
 
 def stopped_in(plan: Plan, depth: int) -> Term:
-    """Marks a desire for which a plan's context let a row pass so many steps. All of them: the plan applied."""
+    """Return the mark of desires for which a plan's context matched `depth` steps. At full depth, it applied."""
     return mark("context", plan.iri, depth)
 
 
 def stepless(goal: Goal) -> Term:
-    """Marks a desire that has no step to take among its goal's eng:mayUse, as things stand."""
+    """Return the mark of desires that wait for a change in which of their goal's eng:mayUse tasks can be taken."""
     return mark("step", goal.iri)
 
 
@@ -37,6 +37,8 @@ def _stops_of(plan: Plan) -> list[Term]:
 
 
 class TriggerMatcher:
+    """Matches changes of belief against the patterns of goals, plans and waiting tasks."""
+
     def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
         self._desires = desires
         self._wait_index = desires.wait_index
@@ -46,7 +48,7 @@ class TriggerMatcher:
         self.stirrings: list[Delta | None] = []  # changes that may reopen a question; None is a change of everything
 
     def begin_run(self) -> None:
-        """Take up what earlier runs left, and what loads and the clock have brought since."""
+        """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
         due = self._alarms.take()
         self.notice()
         for goal_iri, seeds in _grouped(due).items():
@@ -65,6 +67,7 @@ class TriggerMatcher:
         self._desires.record.index.replace(ENG.lastRun, ENG.badValues, *([json_literal(values)] if values else []))
 
     def notice(self, cause: Desire | None = None) -> None:
+        """Follow all pending changes: form, end and wake desires. `cause` is the desire whose effects they are."""
         self.conditions.cause, self.conditions.last_formed = cause, None
         self._follow_news(cause)
         for change in self._desires.beliefs.inference.take_unknown_changes():
@@ -84,13 +87,13 @@ class TriggerMatcher:
             else:
                 self.conditions.livelock.follow(delta)
                 self._follow(delta)
-            # A new desire is itself news to patterns over desires, and may set off more of them.
+            # A new desire is itself a change to patterns over desires, and may set off more of them.
             self.conditions.cause = self.conditions.last_formed or cause
 
     def note_between_runs(self, delta: Delta) -> None:
-        """A run sees only the net change since the last. So each load notes what that would hide.
+        """Note what a change between runs means, where the next run could not tell from the net change alone.
 
-        That is a `when` that was false for a while, and which change it was that ended a paused intention.
+        That is a `when` that was false only for a while, and which change it was that ended a paused intention.
         """
         self._note_hidden(delta)
         if len(unknown := self._desires.beliefs.inference.last_unknown_change):
@@ -116,23 +119,27 @@ class TriggerMatcher:
         conditions.change = None
 
     def note_time_since(self, last_write: datetime) -> None:
-        """The same for a `when` that the clock alone made false for a while. The world must still be as it was."""
+        """Mark as lapsed the desires whose `when` the clock alone made false for a while.
+
+        Call it before the world changes.
+        """
         due, now = self._alarms.next, self._desires.record.now
         if due is not None and due <= now and last_write < now:
             for desire in map(self._desires.get, sorted(self._wait_index.holders(LAPSE))):
                 self.conditions.check_lapse_since(desire, max(due, last_write))
 
     def reconsider(self, ended: Desire) -> None:
-        """Changes were not held against a desire while it acted, and its goal may be wanted again already."""
+        """Examine an ended desire's key again. Changes were ignored while it acted, so it may be wanted anew."""
         self.conditions.cause = ended
         self.conditions.examine(ended.goal, ended.key)
         self.notice(ended)
 
     def wake_holders(self, label: Term) -> None:
+        """Queue the desires that have this mark."""
         self._wake(self._wait_index.holders(label))
 
     def watch(self, desire: Desire, pattern: Pattern) -> tuple[Term, list[Term]]:
-        """The mark and the values by which changes find a desire whose task waits for a pattern."""
+        """Register a task's eng:waitFor, and return the mark and the values by which a change finds its desire."""
         frame = desire.frame
         assert frame
         given = sorted(pattern.variables.intersection(frame.bindings))
@@ -143,13 +150,14 @@ class TriggerMatcher:
         return label, [frame.bindings[name] for name in given]
 
     def _note_spellings(self, goal: Goal, when: Pattern, seeds: Iterable[Bindings]) -> None:
-        """A key that has only been spelt anew has not stopped being wanted."""
+        """Note new spellings of wanted keys, so that a respelt key is not taken for one that is no longer wanted."""
         for seed in _distinct(seeds):
             for solution in when.solve(self._desires.evaluation, seed=seed).solutions:
                 if (key := key_in(goal, solution.bindings)) and len(self._desires.spellings(goal, key)) > 1:
                     self.conditions.wanted(goal, key)
 
     def _survey(self) -> None:
+        """Examine every goal against the whole world, after a new agent file or a change too large to follow."""
         self._alarms.clear()
         desires, conditions = self._desires, self.conditions
         known = {
@@ -169,6 +177,7 @@ class TriggerMatcher:
         self._wake(known)
 
     def _both(self, delta: Delta) -> EvaluationContext:
+        """Return a context that has the removed statements put back, so that patterns see both old and new."""
         evaluation, removed = self._desires.evaluation, delta.triples(added=False)
         return evaluation.over(Patched(evaluation.world, removed)) if removed else evaluation
 
@@ -223,7 +232,7 @@ class TriggerMatcher:
                     self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
 
     def _follow_proposals(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
-        """Wake those whose proposal may show something else now, in the plan itself or in a subgoal's."""
+        """Wake the desires whose proposal may show something else now, in the plan itself or in a subgoal's."""
         definition, label = self._desires.versions.current, proposed(plan.iri)
         tasks = definition.tasks_within(plan.tasks) if definition and definition.goals.get(goal.iri) is goal else ()
         subgoals = dict.fromkeys(self._desires.goals[task.subgoal] for task in tasks if task.subgoal)
@@ -273,10 +282,10 @@ class TriggerMatcher:
         labels: Sequence[Term],
         names: frozenset[str] | None = None,
     ) -> set[Term]:
-        """The desires with one of these marks that a seed can concern, and perhaps others.
+        """Return the desires with one of these marks that a seed can concern, and perhaps others.
 
-        The search goes outwards from the seeds. Once that has taken more steps than there are desires with the
-        marks, it is cheaper to return them all.
+        The search goes outwards from the seeds. Once that has taken more steps than there are desires with the marks,
+        it is cheaper to return them all.
         """
         if not (total := sum(map(self._wait_index.count, labels))):
             return set()
@@ -330,7 +339,7 @@ def _distinct(seeds: Iterable[Bindings]) -> Iterator[Bindings]:
 
 
 def _shortest(lists: list[Iterator[Term]]) -> list[Term]:
-    """The first of these to run out, found without reading the others to their end."""
+    """Return the items of the shortest iterator, without reading the others to their end."""
     columns: list[list[Term]] = [[] for _ in lists]
     for row in zip_longest(*lists):
         if None in row:

@@ -20,11 +20,13 @@ _FURTHEST = 4e11  # seconds from 1970, beyond the years 1 to 9999
 
 
 def is_settled(desire: Desire) -> bool:
-    """Whether it failed, and nobody need look at it any more."""
+    """Return whether a desire has failed and needs nobody's attention any more."""
     return desire.status is Status.FAILED and (desire.lapsed or desire.only_for_parents) and not desire.left_undone
 
 
 class UrgencyIndex:
+    """Keeps the ranks in the record's index graph, and queries them."""
+
     def __init__(self, record: Record) -> None:
         self._record, self._index = record, record.index
 
@@ -41,7 +43,7 @@ class UrgencyIndex:
                 self._index.add((desire.iri, wanted, self._rank(desire.iri)))
 
     def recompute(self) -> None:
-        """Let no rank give away a deadline that has been erased."""
+        """Compute all ranks again, so that none gives away a deadline that has been erased."""
         for name in _PROPERTIES:
             for desire, _, _ in list(self._index.match(None, name, None)):
                 self._index.replace(desire, name, self._rank(desire))
@@ -59,6 +61,7 @@ class UrgencyIndex:
         return bool(ranked == self._record.header["counts"].get(status, 0))
 
     def settled(self, status: Status) -> int:
+        """Return how many desires of a status are settled. See `is_settled`."""
         return self._count(_SETTLED) if status is Status.FAILED else 0
 
     def first(self, status: Status, count: int, ties: int) -> Iterator[Term]:
@@ -74,7 +77,10 @@ class UrgencyIndex:
         return self._record.store.oxigraph.query(f"SELECT {columns} {{ {pattern} }} {modifiers}")
 
     def _rank(self, desire: Term) -> Term:
-        """Urgency before the point and the deadline after it. The last digit keeps the store from trimming zeros."""
+        """Return a decimal with the urgency before the point and the deadline after it.
+
+        The last digit keeps the store from trimming zeros.
+        """
         evidence = self._record.data(desire, ENG.evidence)
         deadline = min(max(evidence.get("deadline", _FURTHEST), -_FURTHEST), _FURTHEST) + _FURTHEST
         return literal(f"{round((1 - evidence['urgency']) * 1e16)}.{round(deadline * 1e5):017}1", XSD.decimal)

@@ -11,6 +11,8 @@ DESIRE_PROPERTIES = {ENG.goal: ENG.goal, ENG.about: ENG.isFor, ENG.status: ENG.s
 
 
 class WorldAndDesires:
+    """The world, with the `DESIRE_PROPERTIES` answered from the record."""
+
     def __init__(self, world: Statements, record: Graph) -> None:
         self._world = world
         self._record = record

@@ -9,6 +9,7 @@ from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
+# The fixed marks. A desire with one of these waits...
 TURN = ENG["mark/turn"]  # to be served
 JUDGEMENT = ENG["mark/judgement"]  # for a model to be asked
 CHANGE = ENG["mark/change"]  # for the question to change, after a model chose to wait
@@ -21,16 +22,20 @@ _WAITS_WITH = ENG.waitsWith
 
 @lru_cache(maxsize=4096)
 def mark(*parts: object) -> Term:
+    """Return the wake-up mark that these parts name."""
     return ENG[f"mark/{digest(*map(str, parts))}"]
 
 
 def proposed(plan: Term) -> Term:
-    """Marks a desire that has put a plan, or one of its tasks, to a person for approval."""
+    """Return the mark of desires that have put this plan, or one of its tasks, to a person for approval."""
     return mark("proposal", plan)
 
 
 class WaitIndex:
-    """Most desires have come and gone by the next commit, so changes reach the index only at `save`."""
+    """Maps desires to their wake-up marks (labels), and back.
+
+    Most desires have come and gone by the next commit, so labels reach the stored index only at `save`.
+    """
 
     def __init__(self, record: Record) -> None:
         self._index = record.index
@@ -39,6 +44,7 @@ class WaitIndex:
         self._holders: dict[Term, dict[Term, None]] = defaultdict(dict)  # the same, by label
 
     def of(self, desire: Term) -> Collection[Term]:
+        """Return a desire's labels."""
         labels = self._labels.get(desire)
         return self._index.objects(desire, ENG.waitsFor) if labels is None else labels
 
@@ -56,6 +62,7 @@ class WaitIndex:
         return not frozenset(self.of(desire)).isdisjoint(labels)
 
     def holders(self, label: Term) -> Iterator[Term]:
+        """Return the desires that have a label."""
         saved = (desire for desire in self._index.subjects(ENG.waitsFor, label) if desire not in self._labels)
         return islice(chain(list(self._holders[label]), saved), self.count(label))
 
@@ -67,7 +74,7 @@ class WaitIndex:
             self._relabel(desire, frozenset((*labels, label)))
 
     def set(self, desire: Term, labels: Collection[Term], values: Collection[Term]) -> None:
-        """`values` are those by which a change that does not give the desire's whole key can find it."""
+        """Replace a desire's labels, and the `values` by which a change that lacks its whole key can find it."""
         self._relabel(desire, frozenset(labels))
         if values or self._index.objects(desire, _WAITS_WITH):
             self._index.replace(desire, _WAITS_WITH, *values)

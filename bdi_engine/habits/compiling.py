@@ -1,4 +1,4 @@
-"""What an episode that reached its goal teaches: a new habit, or more about one that it followed."""
+"""Learns from an episode that reached its goal: compiles a new habit, or reinforces the one that it followed."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Compiler:
-    """Of one intention, whose goal is as its own version of the agent file has it."""
+    """Learns from one intention. `goal` is as that intention's version of the agent file defines it."""
 
     def __init__(self, desires: Desires, library: Library, desire: Desire, goal: Goal) -> None:
         assert desire.frame
@@ -33,7 +33,7 @@ class Compiler:
         self._followed = library.latest(goal.iri, self._episode.habit)
 
     def reinforce(self) -> bool:
-        """The habit did the job. Returns whether that makes it trusted again."""
+        """Count a success for the habit that was followed, and return whether that makes it trusted again."""
         habit, episode = self._followed, self._episode
         if habit is None:
             return False
@@ -46,7 +46,7 @@ class Compiler:
         return habit.is_trusted(self._goal) and not was_trusted
 
     def _refine(self, habit: Habit) -> None:
-        """Where a model filled a variable, more is now known of where it looks."""
+        """Add this episode's results and value sources to a habit. If its steps change, a new habit replaces it."""
         before = uses_of(habit.moves)
         for done in self._frame.completed:
             move = habit.moves[done.step]
@@ -62,12 +62,15 @@ class Compiler:
         self._library.save(replace(habit, iri=heir))
 
     def compile(self, plan: Plan, met: Solution) -> bool:
-        """Returns whether a habit may now serve where none did before."""
+        """Store the episode's useful steps as a habit, or reinforce an equal one.
+
+        Return whether a habit may now serve where none did before.
+        """
         goal, episode, parent = self._goal, self._episode, self._followed
         beliefs, definition = self._desires.beliefs, self._desires.versions[self._frame.version]
         trace = trace_of(beliefs, self._frame, plan)
         end = reads_in(beliefs, cited(beliefs, met.statements), episode.start)
-        # A repair takes over after the same first steps. And what its first new step mends, no effect may show.
+        # Keep the steps up to the failure, where a repair takes over, and its first new step, whose use may not show.
         needed = [] if episode.broke_at is None else trace[: episode.broke_at + 1]
         needed += (done for done in trace if done.move.get("written"))
         needed += (

@@ -18,7 +18,7 @@ Trail = tuple[list[str], list[Triple]]  # a source, and the statements along it
 
 
 def sources_of(value: Term, roots: Mapping[str, Term], shown: Collection[Triple], world: Statements) -> list[Trail]:
-    """Each way from a root to the value, by statements that the model saw and that leave no choice."""
+    """Return each path from a root to the value, along statements that the model saw and that leave no choice."""
     links: dict[Term, list[tuple[str, Term, Triple]]] = defaultdict(list)
     for statement in sorted(shown):
         subject, predicate, other = statement
@@ -42,7 +42,10 @@ def sources_of(value: Term, roots: Mapping[str, Term], shown: Collection[Triple]
 
 
 def observed(variable: str, value: Term, sources: list[list[str]], *, one_of_few: bool) -> Copy:
-    """One case is enough if a source has the variable's own name, or if nobody would hit on the value by chance."""
+    """Return what one case shows of where a value was copied from.
+
+    One case makes it sure if a source has the variable's own name, or if nobody would hit on the value by chance.
+    """
     named = any(_plain(source[-1]) == _plain(variable) for source in sources)
     sure = bool(sources) and (named or (not one_of_few and _is_distinctive(value)))
     return {"sources": sources, "seen": [digest(value)[:2]], "sure": sure}
@@ -62,7 +65,7 @@ def narrowed(known: Mapping[str, Copy], now: Mapping[str, Copy]) -> dict[str, Co
 
 
 def pattern_for(copies: Mapping[str, Copy]) -> str:
-    """Where a value had several sources, the pattern holds only if they agree again."""
+    """Return a pattern that binds each variable from its sure sources. If there are several, they must agree."""
     parts = []
     for variable, copy in sorted(copies.items()):
         for place, (root, *links) in enumerate(copy["sources"] if copy["sure"] else ()):
@@ -83,7 +86,7 @@ def _plain(name: str) -> str:
 
 
 def _is_distinctive(value: Term) -> bool:
-    """A name, a reference or a sentence is. A word, a date or a round number is not."""
+    """Return whether a value is unlikely to match by chance: a name or a sentence, not a word, date or round number."""
     text = text_of(value)
     if is_iri(value):
         return True

@@ -1,4 +1,4 @@
-"""A habit may name a kind of case, a property or a verdict that only an erased source knew."""
+"""Removes from habits what only an erased source knew: a kind of case, a property or a result."""
 
 from typing import Protocol
 
@@ -12,11 +12,13 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class ErasedTerms(Protocol):
+    """The terms that an erasure must leave nowhere."""
+
     def __contains__(self, term: Term) -> bool: ...
 
 
 def erase_from_habits(record: Record, secrets: ErasedTerms) -> None:
-    """Such a habit is forgotten, and such a pattern is taken out of the plans that the agent has made."""
+    """Forget all precedents and each habit that names an erased term, and remove such patterns from learned plans."""
     forget_precedents(record)  # they hold sums and digests, which cannot be traced to a source
     graph, library, spoiled = record.definition, Library(record), set[Term]()
     for node, predicate, pattern in [*graph.match(None, ENG.context, None), *graph.match(None, WITH, None)]:

@@ -14,7 +14,7 @@ _SIGNS = {"< 0": "below zero", "= 0": "zero", "> 0": "above zero"}
 
 
 def verdicts_in(results: Bindings, but: Collection[str] = ()) -> dict[str, list[str]]:
-    """The truth values, the numbers, and the texts and names of up to three words."""
+    """Return the results that may be verdicts: truth values, signs of numbers, and texts of up to three words."""
     return {
         name: [_verdict(term)]
         for name, term in results.items()
@@ -23,12 +23,14 @@ def verdicts_in(results: Bindings, but: Collection[str] = ()) -> dict[str, list[
 
 
 def unexpected(move: Move, results: Bindings) -> Iterator[str]:
+    """Yield the names of the results that differ from all that this step has met before."""
     for name, seen in _expected(move).items():
         if _verdict(results.get(name)) not in seen:
             yield name
 
 
 def expect_too(move: Move, results: Bindings) -> None:
+    """Add these results to those that a step expects."""
     for name in list(unexpected(move, results)):
         move["expects"] = {**move["expects"], name: [*move["expects"][name], _verdict(results.get(name))]}
 
@@ -41,7 +43,7 @@ def in_words(name: str, term: Term | None) -> str:
 
 
 def as_filters(move: Move) -> str:
-    """A pattern that holds if the results are as expected. One that is missing never passes."""
+    """Return a pattern that holds if a step's results are as expected. A missing result never passes."""
 
     def test(name: str, verdict: str) -> str:
         return f"xsd:double({name}) {verdict}" if verdict in _SIGNS else f"STR({name}) = {literal(text_of(verdict))}"
@@ -57,7 +59,7 @@ def _expected(move: Move) -> dict[str, list[str]]:
 
 
 def _verdict(term: Term | None) -> str:
-    """Of a number, only its sign."""
+    """Reduce a result to what is compared: a number to its sign, anything else to itself."""
     if term and _NUMBER.fullmatch(text_of(term)):
         number = float(text_of(term))
         return "< 0" if number < 0 else "> 0" if number else "= 0"

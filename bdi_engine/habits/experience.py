@@ -14,14 +14,17 @@ _MOST_OFFERED = 3
 
 
 class Past(TypedDict):
+    """An earlier episode, as a model is shown it."""
+
     steps: list[tuple[str, bool]]  # each task's name, and whether it was done
     reached: bool
 
 
 def cause_of(reason: str, terms: Iterable[Term]) -> str:
-    """The kind of a failure: a digest of its words, but for those with a digit or the name of one of the case's things.
+    """Return a digest that is the same for failures of the same kind.
 
-    A number such as 403 or 503 stays, for it may be all that a service says.
+    It leaves out words with a digit, and the names of the case's things. A number such as 403 or 503 stays, since it
+    may be all that a service says.
     """
     names = {name for term in terms if is_iri(term) for name in re.findall(r"\w+", local_name(term))}
     parts = ((word, re.findall(r"\w+", word)) for word in reason.split())
@@ -39,6 +42,7 @@ def note_step(record: Record, goal: Term, *, failed: bool) -> None:
 
 
 def error_rate(record: Record, goal: Term) -> float:
+    """Return the share of a goal's recent steps that failed."""
     outcomes: str = record.header.get("step_errors", {}).get(goal, "")
     return outcomes.count("1") / len(outcomes) if outcomes else 0
 
@@ -49,7 +53,7 @@ def note_episode(record: Record, goal: Term, episode: Past) -> None:
 
 
 def similar_episodes(record: Record, goal: Term, steps: list[tuple[str, bool]]) -> list[Past]:
-    """Those in which the same task failed come first, then those with the most steps in common, then the latest."""
+    """Return the past episodes most like these steps: by shared failures, then shared steps, then success."""
 
     def likeness(past: Past) -> tuple[int, int, bool]:
         shared = set(past["steps"]).intersection(steps)

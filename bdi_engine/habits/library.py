@@ -22,6 +22,8 @@ _MOST_CAUSES = 20
 
 @dataclass
 class Habit:
+    """A learned plan, with its reliability and what it has saved."""
+
     iri: Term
     goal: Term
     version: Term  # of the agent file, when it was learned
@@ -40,16 +42,18 @@ class Habit:
 
     @property
     def open_variables(self) -> list[str]:
-        """Those that only a model can fill."""
+        """The variables that only a model can fill."""
         return [name for move in self.moves for name, copy in move.get("copies", {}).items() if not copy["sure"]]
 
     def note(self, *, succeeded: bool) -> None:
+        """Raise the reliability after a success, or lower it after a failure."""
         self.reliability += _GAIN * (1 - self.reliability) if succeeded else (_DECAY - 1) * self.reliability
 
     def note_causes(self, causes: list[str]) -> None:
         self.causes = list(dict.fromkeys([*causes, *self.causes]))[:_MOST_CAUSES]
 
     def has_lapsed(self, goal: Goal | None) -> bool:
+        """Return whether the goal is gone, or has changed since the habit was learned."""
         return goal is None or self.fingerprint != fingerprint_of(goal, self.written)
 
     def is_trusted(self, goal: Goal) -> bool:
@@ -58,7 +62,7 @@ class Habit:
 
 @lru_cache(maxsize=256)
 def fingerprint_of(goal: Goal, written: Term | None) -> str:
-    """Changes with all that a model was told of the goal and its tasks, and with the plan that is repaired."""
+    """Return a digest of all that a model is told of a goal and its tasks, and of the `written` plan being repaired."""
     if not (goal.learning and goal.learning.learns):
         return ""
     tasks = [(task.iri, task.comment, task.normal_form) for task in goal.learning.tasks]
@@ -74,17 +78,20 @@ def uses_of(moves: Iterable[Move]) -> list[Use]:
 def define_plan(
     record: Record, plan: Term, goal: Term, context: str, moves: list[Move], why: str, links: Description
 ) -> None:
+    """Write a plan of these moves into the record, with the bdi:Planning process that made it."""
     write_plan(record.definition, plan, goal, context, uses_of(moves))
     record.process(BDI.Planning, why, {BDI.defines: (plan,), **links})
 
 
 class Library:
+    """Reads and stores habits in the record's index."""
+
     def __init__(self, record: Record) -> None:
         self._index = record.index
         self._goals: dict[Term, dict[Term, Habit]] = {}
 
     def of(self, goal: Term) -> dict[Term, Habit]:
-        """Oldest first."""
+        """Return a goal's habits by IRI, oldest first."""
         if goal not in self._goals:
             iris = sorted(self._index.objects(goal, ENG.hasHabit), key=lambda iri: (len(iri), iri))
             self._goals[goal] = {iri: habit for iri in iris if (habit := self._read(iri))}
@@ -114,6 +121,7 @@ class Library:
             self._index.add((habit.iri, ENG.replacedBy, replaced_by))
 
     def make_room(self, goal: Goal) -> None:
+        """If a goal has MOST_HABITS, forget one: a lapsed one if there is any, and the least reliable first."""
         if len(habits := self.of(goal.iri).values()) >= MOST_HABITS:
             self.forget(min(habits, key=lambda habit: (not habit.has_lapsed(goal), habit.reliability)))
 

@@ -14,6 +14,8 @@ from bdi_engine.record.vocabulary import BDI, ENG
 
 @dataclass(frozen=True)
 class HabitSummary:
+    """A habit, as `bdi habits` lists it."""
+
     name: str
     goal: str  # its label
     steps: tuple[str, ...]  # the names of their tasks
@@ -68,7 +70,7 @@ def habit_named(desires: Desires, name: str) -> Habit:
 
 
 def forget_habit(desires: Desires, name: str) -> HabitSummary:
-    """An intention that follows it goes on to its end."""
+    """Forget a habit and its goal's precedents. An intention that follows it goes on to its end."""
     habit = habit_named(desires, name)
     summary = summary_of(desires, habit)
     Library(desires.record).forget(habit)

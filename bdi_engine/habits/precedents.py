@@ -22,6 +22,8 @@ _MOST_NAMED = 3
 
 
 class Precedent(TypedDict):
+    """One choice of a step, with the numbers and codes of its case."""
+
     case: str  # a digest of the desire's name
     task: Term | None  # None: the choice was to wait or to stop
     sources: dict[str, list[list[str]]]  # where the value of each open variable was to be found
@@ -31,12 +33,14 @@ class Precedent(TypedDict):
 
 
 class Difference(NamedTuple):
+    """Why the precedents do not cover a case."""
+
     reason: str  # it quotes no value, so the record can keep it
     figures: str = ""
 
 
 class Precedents:
-    """At one `point` of a goal's episodes: after the same steps, under the same guidance and tasks."""
+    """The choices made in one kind of situation, at one `point`: after the same steps, under the same guidance."""
 
     def __init__(self, record: Record, goal: Term, point: str, situation: Situation) -> None:
         self._index, self._goal, self._point, self._situation = record.index, goal, point, situation
@@ -59,10 +63,11 @@ class Precedents:
             self._index.replace(self._goal, ENG.precedentKinds, json_literal([*kinds[1 - _MOST_KINDS :], self._node]))
 
     def cover(self, move: Move) -> bool:
+        """Return whether a habit may take this step here without asking the model."""
         return bool(found := self._read()) and self._difference(move, found) is None
 
     def difference(self, move: Move) -> Difference | None:
-        """Why they do not cover this step here. None if they do."""
+        """Return why the precedents do not cover this step here, or None if they do."""
         return self._difference(move, found) if (found := self._read()) else self._from_the_nearest_kind()
 
     def _difference(self, move: Move, found: list[Precedent]) -> Difference | None:
@@ -102,7 +107,7 @@ class Precedents:
 
 
 def forget_precedents(record: Record, goal: Term | None = None) -> None:
-    """Those of one goal, or of all."""
+    """Forget the precedents of one goal, or of all."""
     for owner, _, _ in list(record.index.match(goal, ENG.precedentKinds, None)):
         for node in _kinds(record.index, owner):
             _drop(record.index, node)
@@ -110,7 +115,7 @@ def forget_precedents(record: Record, goal: Term | None = None) -> None:
 
 
 def _kinds(index: Graph, goal: Term) -> list[Term]:
-    """Oldest first."""
+    """Return the nodes of the kinds of situation that a goal has precedents for, oldest first."""
     return [node for stored in index.objects(goal, ENG.precedentKinds) for node in json_of(stored)]
 
 
@@ -136,7 +141,11 @@ def _agrees(precedent: Precedent, move: Move) -> bool:
 def _outside(
     here: Mapping[str, Decimal], cases: Sequence[Mapping[str, Decimal]], *, orders: bool = True
 ) -> Difference | None:
-    """Each number must be in the cases' range, and each two in an order that they had: an amount below its limit."""
+    """Return how these numbers fall outside the cases, or None if they do not.
+
+    Each must be within the cases' range. With `orders`, each pair must also compare as in some case, such as an amount
+    below its limit.
+    """
     varying = []
     for name, number in here.items():
         low, high = min(case[name] for case in cases), max(case[name] for case in cases)

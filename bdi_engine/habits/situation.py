@@ -27,6 +27,8 @@ _YEAR = re.compile(r"\b(19|20)\d\d\b")
 
 @dataclass
 class Situation:
+    """The features of a case. Precedents are compared only among cases of the same `kind`."""
+
     kind: dict[str, str] = field(default_factory=dict)  # for every feature, a digest of its texts, names and types
     numbers: dict[str, Decimal] = field(default_factory=dict)
     codes: dict[str, str] = field(default_factory=dict)  # digests of values that may be mere identifiers, as INV-42 is
@@ -35,7 +37,7 @@ class Situation:
 def situation_of(
     beliefs: Beliefs, things: Bindings, matched: Iterable[Triple], facts: Mapping[str, Term], guidance: str
 ) -> Situation:
-    """Of the things' neighbourhood, what the goal's patterns `matched`, and `facts` that are not in the world."""
+    """Describe a case by its things' neighbourhood, what its patterns `matched`, and `facts` from outside the world."""
     values: dict[str, list[Term]] = defaultdict(list)
     for feature, value in (*facts.items(), *_Neighbourhood(beliefs, things).features(matched)):
         values[feature].append(value)
@@ -72,7 +74,7 @@ def situation_of(
 
 
 def in_words(feature: str) -> str:
-    """`?claim <claimant> <rating>` is "claimant's rating"."""
+    """Return a feature's name in English. `?claim <claimant> <rating>` is "claimant's rating"."""
     path, *qualifiers = feature.split("|")
     parts = path.split(" ")
     if len(parts) > 2 and parts[-2] == f"^{parts[-1]}":
@@ -133,7 +135,7 @@ class _Neighbourhood:
 
 
 def _without(names: Mapping[str, str], term: Term) -> str:
-    """What is only named after the case, such as "receipt-for-C1", is the same in every case."""
+    """Replace the case's own names in a term with their variables, so that "receipt-for-C1" is alike in every case."""
     for name, variable in names.items():
         if re.search(r"\d", name) and not name.isdigit():
             term = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", variable, term)

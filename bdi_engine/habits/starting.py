@@ -12,7 +12,7 @@ from bdi_engine.rdf.terms import Term
 
 
 def start_condition(definition: Definition, goal: Goal, steps: Sequence[Done], case: Sequence[Term]) -> str:
-    """A pattern with full IRIs. It binds nothing, so the steps of the habit read the world afresh."""
+    """Return a habit's context, as a pattern with full IRIs. It binds nothing, so each step reads the world afresh."""
     assert goal.learning
     parts = list(_of_the_case(goal.learning.cases, case)) if goal.learning.cases else []
     derived = {str(atom.predicate) for rule in definition.rules for atom in rule.then.atoms}
@@ -40,6 +40,7 @@ def _of_the_case(cases: Pattern, values: Sequence[Term]) -> Iterator[str]:
 
 
 def _known_at_the_start(done: Done, for_each: Collection[str], changed: set[Term] | None) -> Iterator[Element]:
+    """Yield the parts of a step's eng:requires that can be tested before the habit's first step."""
     task = done.task
     if task.requires is None:
         return

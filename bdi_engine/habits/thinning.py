@@ -1,4 +1,4 @@
-"""Leaves the useless steps out of a trace: those without which the rest, replayed on paper, still meets the goal."""
+"""Removes useless steps from a trace: those without which a simulated replay still meets the goal."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -10,6 +10,8 @@ from bdi_engine.rdf.terms import Term, Triple
 
 
 class Thinning:
+    """Replays a trace's declared effects with some steps left out. `end` is what the goal's `achieved` matched."""
+
     def __init__(
         self, definition: Definition, goal: Goal, functional: Collection[Term], trace: list[Done], end: Reads
     ) -> None:
@@ -26,7 +28,10 @@ class Thinning:
         self._at_start = {s for r in self._reads for s in (*r.old, *(s for s in r.made if r.made[s] not in actions))}
 
     def useful(self, needed: Collection[Done]) -> list[Done]:
-        """Single steps go first, the latest first, then stretches that only led back to where they began."""
+        """Return the steps to keep, `needed` among them.
+
+        Single steps are tried first, from the last, then longer stretches.
+        """
         kept, fixed = self._trace, {*needed, *self._unaccountable()}
         for length in range(1, len(kept)):
             for first in reversed(range(len(kept) - length + 1)):
@@ -59,7 +64,10 @@ class Thinning:
                 yield done
 
     def _matters_by_absence(self, written: set[Term], later: Sequence[Done]) -> bool:
-        """A pattern or a guardrail can hold because a statement is not there, and no evidence shows that."""
+        """Return whether a later pattern or guardrail may depend on the absence of what a step writes.
+
+        Evidence lists only statements that were there, so a replay would not show that.
+        """
         rules = self._definition.rules
         patterns: list[Pattern | None] = [self._goal.achieved, *(rule.when for rule in rules)]
         patterns += (pattern for step in later for pattern in (step.task.requires, step.task.wait_for))

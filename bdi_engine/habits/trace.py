@@ -25,6 +25,8 @@ class Reads:
 
 @dataclass(eq=False)
 class Done:
+    """A completed step, with what it read and returned."""
+
     move: Move
     task: Task
     action: Term
@@ -53,7 +55,7 @@ def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
 
 
 def reads_in(beliefs: Beliefs, rows: Iterable[Sequence[Any]], start: int) -> Reads:
-    """`rows` are statements, each with the belief that it held by."""
+    """Sort statements by where they came from. Each row is a statement and its belief; `start` is the episode's."""
     reads, waiting, seen = Reads(), list(rows), set[tuple[Triple, Term | None]]()
     for subject, predicate, value, held_by in waiting:
         statement = (subject, predicate, canonical(value))

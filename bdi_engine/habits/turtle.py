@@ -18,7 +18,7 @@ TERM = re.compile(r'"(?:[^"\\]|\\.)*"(?:@[\w-]+|\^\^<[^<>\s]*>)?|<[^<>\s]*>')  #
 
 
 def turtle_of(record: Record, definition: Definition, habit: Habit, plan: Plan) -> str:
-    """`definition` is the version that it was learned under."""
+    """Return a habit as Turtle. `definition` is the version of the agent file that it was learned under."""
     return _Writer(definition).plan(habit, plan, uses_in(record.definition, habit.iri))
 
 
@@ -63,7 +63,7 @@ class _Writer:
         return f"[ {self._name(ENG.uses)} {self._name(use.task)}{given} ]"
 
     def _task(self, task: Term) -> str:
-        """One that was written in place has no name that the file knows, and is written out."""
+        """Return a task's name or, if the agent file gives it none, the task written out."""
         if not re.search(r"-task-\d+(-undo)?>$|-undo>$", task):
             return self._name(task)
         return f"[ {' ; '.join(self._properties(task))} ]"

@@ -27,7 +27,7 @@ def approve_plan(desires: Desires, desire: Desire, option: Applicable, marks: Co
 def approve_task(
     desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, *, required: bool
 ) -> None:
-    """Let a task act, if it needs no approval of its own or has one. Raises Paused or TaskFailed.
+    """Return if a task needs no approval of its own, or has one. Raises Paused or TaskFailed otherwise.
 
     It needs one if that is `required`, or if it would act on what an earlier approval did not show.
     """
@@ -86,6 +86,7 @@ def _task_proposal(
 
 
 def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:
+    """Return the proposal with the `word` that approves it. If there is none, store it and raise Paused."""
     earlier = desire.proposal or {}
     if "word" in earlier and still_approved(desires, earlier, proposal):
         return {**proposal, "word": earlier["word"]}

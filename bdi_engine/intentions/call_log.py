@@ -32,7 +32,7 @@ class LostCall(NamedTuple):
 
 
 def mark_restored(record: Record) -> None:
-    """Until a call log shows what it has missed, the store makes no call."""
+    """Mark a store as restored, so that it makes no call until a call log shows what it has missed."""
     record.header.update(place="a backup", unsure_since=time_text(record.clock or record.now))
 
 
@@ -42,16 +42,21 @@ def unsure_since(record: Record) -> str | None:
 
 
 def end_uncertainty(record: Record) -> None:
+    """Let a restored or copied store make calls again."""
     del record.header["unsure_since"]
     record.header.pop("place", None)
 
 
 def has_made_calls(store: Path) -> bool:
+    """Return whether the call log beside a store's folder lists any call."""
     return bool(_LINE.search(_read(_beside(store))))
 
 
 class CallLog:
-    """Only whoever has the store open may use it. A store in memory has no `folder`, and no file."""
+    """Reads and appends to the call log. Only whoever has the store open may use it.
+
+    A store in memory has no `folder`, and no file.
+    """
 
     def __init__(self, folder: Path | None, record: Record) -> None:
         self._record, self._folder = record, folder and folder.resolve()
@@ -67,7 +72,10 @@ class CallLog:
             )
 
     def catch_up(self, *, dry_run: bool) -> int:
-        """Learn of the calls that the store has missed, or that this cannot be known. Returns how many are news."""
+        """Index the logged calls that the store has missed, and return how many of them are newly found.
+
+        If the log cannot show what was missed, the store is marked as unsure, and makes no calls.
+        """
         record, header = self._record, self._record.header
         if not (self.file and self._folder):
             return 0
@@ -114,6 +122,7 @@ class CallLog:
         self._record.header.update(callLog=self._end(), callLogFile=[str(self.file), _stamp(self.file)])
 
     def _note_if_lost(self, key: str, detail: str) -> bool:
+        """Index a line of the log if the record lacks its call. Return whether that adds a lost call."""
         record, index = self._record, self._record.index
         if any(record.graph.subjects(ENG.idempotencyKey, literal(key))):
             return False
@@ -149,7 +158,7 @@ def _beside(store: Path) -> Path:
 
 
 def _stamp(file: Path) -> str:
-    """A copy of the file has another. Empty if it is missing."""
+    """Return a file's inode and change time, which differ for a copy. Empty if it is missing."""
     with suppress(OSError):
         status = file.stat()
         return f"{status.st_ino} {status.st_ctime_ns}"
@@ -163,7 +172,7 @@ def _read_if_possible(file: Path) -> str:
 
 
 def _read(file: Path) -> str:
-    """Its keys can be read in whatever encoding an editor left it."""
+    """Return a log's text, in a form that shows its keys whatever encoding an editor left it in."""
     with _using(file), suppress(FileNotFoundError):
         return file.read_bytes().replace(b"\0", b"").decode("latin-1")
     return ""

@@ -23,19 +23,20 @@ _REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 
 
 def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term]) -> dict[str, Term]:
+    """Return the bound values of an action's parameters, with literals as their source gave them."""
     given = ((name, bindings.get(f"?{name}")) for name in action.parameters)
     return {name: forms.get(term, term) for name, term in given if term}
 
 
 def storable(text: str) -> Term:
-    """An exception's message may hold lone surrogates, which are not text."""
+    """Return text as a literal, cut if it is long, and without the lone surrogates that an exception may hold."""
     if len(text) > 2000:
         text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
     return literal(text.encode(errors="replace").decode())
 
 
 class Caller:
-    """With no `commit`, this is a dry run, in which every call succeeds without being made."""
+    """Records and makes calls. With no `commit`, this is a dry run, in which every call succeeds without being made."""
 
     def __init__(
         self,
@@ -54,6 +55,7 @@ class Caller:
             record_signatures(desires.record, definition, actions)
 
     def prepare(self, name: str, frame: IntentionFrame) -> tuple[Action, dict[str, Term]]:
+        """Return an action and its arguments. Raises TaskFailed if it is gone, or cannot take them."""
         if name not in self._actions:
             raise TaskFailed(f"the agent no longer has the action {name}")
         arguments = arguments_of(self._actions[name], frame.bindings, frame.forms)
@@ -66,7 +68,7 @@ class Caller:
         return self._actions[name], arguments
 
     def hold_if_unsure(self, desire: Desire, action: Action, arguments: dict[str, Term]) -> None:
-        """A store that cannot know which calls it has missed makes none. Raises Paused."""
+        """Raise Paused if the store was restored or copied, and cannot know which calls it has missed."""
         if unsure_since(self._record):
             desire.held_calls = [{"name": action.name, "arguments": arguments}]
             raise Paused([RESUME])
@@ -98,7 +100,10 @@ class Caller:
         return self._invoke(desire, call, action, arguments, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
 
     def note_failure(self, call: OpenCall) -> None:
-        """A restored store must not take its key for one that is safe to repeat: a later try may have succeeded."""
+        """Log that an idempotent call failed.
+
+        A restored store must not take its key for one that is safe to repeat, since a later try may have succeeded.
+        """
         if call.idempotent and self.is_real:
             self._log.note(call.key, "failed")
 
@@ -143,7 +148,10 @@ class Caller:
     def _invoke(
         self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term], doubt: str | None
     ) -> Bindings:
-        """`doubt` says why an earlier attempt may have taken effect, if there was one."""
+        """Call the action, more than once if it is idempotent, and return its results. Raises Paused or TaskFailed.
+
+        `doubt` says why an earlier attempt may have taken effect, if there was one.
+        """
         self._attempted.add(call.action)
         self.has_unsaved_outcome = True
         waits = list(BACKOFF_SECONDS if call.idempotent else ())

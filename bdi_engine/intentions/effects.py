@@ -20,23 +20,29 @@ UNKNOWN = ENG.notYetKnown  # stands for a call's result before the call
 
 
 def slot(subject: Term, predicate: Term) -> str:
-    """Names a subject's functional property. Neither has a space in it."""
+    """Return the name of a subject's functional property: the two terms, joined by a space."""
     return f"{subject} {predicate}"
 
 
 def values_in(beliefs: Beliefs, place: str) -> list[Term]:
+    """Return the present values of a `slot`."""
     return sorted(beliefs.world.objects(*place.split(" ")))
 
 
 @dataclass
 class Effects:
+    """The statements that a task retracts and asserts."""
+
     retracts: list[Triple]
     asserts: list[Triple]  # with literals as they were given
     awaited: list[Triple]  # those that need the call's results, with UNKNOWN in their place
 
     @classmethod
     def of(cls, task: Task, bindings: Bindings, forms: Mapping[Term, Term], key: str, *, final: bool) -> "Effects":
-        """A blank node becomes the same new IRI each time that the same occurrence of the task is worked out."""
+        """Fill in a task's templates. Unless `final`, what its call has yet to return is UNKNOWN.
+
+        Blank nodes become new IRIs, which are the same whenever `key` is.
+        """
         values = {name: forms.get(term, term) for name, term in bindings.items()} if forms else bindings
         if task.call and not final and task.asserts:
             values = {**dict.fromkeys(task.asserts.reads, UNKNOWN), **values}
@@ -45,6 +51,7 @@ class Effects:
         return cls(retracts, [t for t in asserted if UNKNOWN not in t], [t for t in asserted if UNKNOWN in t])
 
     def slots(self, beliefs: Beliefs) -> list[str]:
+        """Return the functional slots that these effects write."""
         written = (*self.asserts, *self.awaited, *self.retracts)
         return list({slot(s, p): None for s, p, _ in written if p in beliefs.current.functional and s != UNKNOWN})
 
@@ -57,6 +64,7 @@ class Effects:
         self.retracts = [triple for triple in self.retracts if slot(*triple[:2]) not in kept]
 
     def impossible(self, beliefs: Beliefs) -> list[Triple]:
+        """Return the asserted statements that are ill formed, or whose subject belongs to the record."""
         return [t for t in (*self.asserts, *self.awaited) if not well_formed(t) or beliefs.record.owns(t[0])]
 
     def check(self, beliefs: Beliefs, prefixes: Mapping[str, str]) -> None:
@@ -76,7 +84,7 @@ class Effects:
                 raise TaskFailed(f"it would give {words(s, p)} two values, and that property is functional")
 
     def violations(self, beliefs: Beliefs, guardrails: Guardrails) -> list[Violation]:
-        """Those that the effects would add whatever the call returns."""
+        """Return the guardrail violations that the effects would add, whatever the call returns."""
         found = violations_of(beliefs, guardrails, self.asserts, self.retracts)
         if not (found and self.awaited):
             return found

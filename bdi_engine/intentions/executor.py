@@ -1,4 +1,4 @@
-"""A desire pursued until it ends or must wait: choose, carry out, undo, and choose again."""
+"""The life of an intention: choose a plan, perform its tasks, undo them on failure, and choose again."""
 
 from __future__ import annotations
 
@@ -38,7 +38,10 @@ MOST_OPTIONS = 1000
 
 
 class IntentionExecutor:
-    """`commit` takes whether the commit must survive a power cut. With none, this is a dry run."""
+    """Pursues desires, one at a time.
+
+    `commit` takes whether the commit must survive a power cut. With no `commit`, this is a dry run.
+    """
 
     def __init__(
         self,
@@ -68,10 +71,11 @@ class IntentionExecutor:
         )
 
     def pursue(self, desire: Desire) -> None:
+        """Take steps for a desire until it ends or must wait."""
         desires, acting = self._desires, self._acting
         if desire.retry:
             desire = revive(desires, self._conditions, desire, desire.retry)
-        # The mark leaves it to the next run, should this one not get it to rest.
+        # If this run breaks off before the desire ends or pauses, the TURN mark makes the next run take it up.
         desires.wait(desire, [] if desire.status.ended else [TURN])
         desires.dequeue(desire)
         desire.held_calls = None
@@ -106,6 +110,7 @@ class IntentionExecutor:
             self._checkpoint()
 
     def _checkpoint(self, *, durable: bool = False) -> None:
+        """Commit in the middle of an intention, with the state of all the desires that are acting."""
         self._caller.has_unsaved_outcome = False
         if self._commit:
             for desire in self._acting:
@@ -117,6 +122,7 @@ class IntentionExecutor:
                 self._desires.touch(desire)
 
     def _step(self, desire: Desire) -> None:
+        """Do the one next thing: choose a plan, perform a task or an undo, or conclude. Raises Paused."""
         frame = desire.frame
         if frame is None:
             self._commit_to_a_plan(desire)
@@ -139,6 +145,7 @@ class IntentionExecutor:
             self._conclude(desire, frame)
 
     def _commit_to_a_plan(self, desire: Desire) -> None:
+        """Choose an option and begin its intention, or end the desire if none is left. Raises Paused."""
         desires = self._desires
         if desire.ending:
             self._conditions.end(desire, Status(desire.ending), outside_outcome(desire))
@@ -166,6 +173,7 @@ class IntentionExecutor:
         self._begin(desire, options, option)
 
     def _hold(self, desire: Desire, status: Status, marks: list[Term]) -> None:
+        """Set a desire's status, and raise Paused with these marks."""
         self._desires.set_status(desire, status)
         raise Paused(marks)
 
@@ -193,6 +201,7 @@ class IntentionExecutor:
         self._desires.log.plans[desire.iri] = plan
 
     def _perform(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
+        """Perform a task or an undo, and move the frame on according to how it went."""
         undone = None if frame.undoing is None else frame.completed[frame.undoing]
         if frame.episode or task.uses or task.needs_approval:
             self._learner.steps.enter(desire, frame, task)
@@ -236,13 +245,14 @@ class IntentionExecutor:
         self._triggers.notice(desire)
 
     def _admit(self, desire: Desire, task: Task, found: Solution) -> None:
+        """Make the last checks before a task acts, approval included. Raises Paused or TaskFailed."""
         frame = desire.frame
         assert frame
         required = bool(frame.turn) and self._learner.admit(desire, task, found.named)
         approve_task(self._desires, desire, frame, task, found, required=required)
 
     def _go_on(self, desire: Desire) -> None:
-        """It no longer waits for the world's confirmation, a model or an approval."""
+        """Make a desire active: it no longer waits for the world's confirmation, a model or an approval."""
         desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
 
@@ -266,6 +276,7 @@ class IntentionExecutor:
         frame.leave_task()
 
     def _begin_next_undo(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> None:
+        """Point the frame at the latest completed task that is still to be undone, if there is one."""
         for number, done in reversed(list(enumerate(frame.completed))):
             task = plan.tasks[done.step]
             if done.undo_tried or not (task.undo or desire.ending or not done.standing):
@@ -281,6 +292,7 @@ class IntentionExecutor:
             done.undo_tried, done.standing = True, False
 
     def _conclude(self, desire: Desire, frame: IntentionFrame) -> None:
+        """End an intention that has no task left. Its desire ends, awaits confirmation, or tries another option."""
         end, goal, why = self._conditions.end, desire.goal, frame.unwinding
         if not frame.finished:
             end_intention(self._record, frame.intention, frame.execution, why or "finished")

@@ -1,4 +1,4 @@
-"""Of many like desires, one explores while the others wait to see whether it comes back with a habit."""
+"""Lets one desire of a goal, the scout, explore with a model while the others wait for the habit it may learn."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,8 @@ _MOST_IN_VAIN = 3  # scouts in a row, after which all explore at once until one 
 
 
 class ExplorationQueue:
+    """Tracks each goal's scout, and wakes the waiting desires when it is done."""
+
     def __init__(self, desires: Desires, triggers: TriggerMatcher, *, has_model: bool, is_dry_run: bool) -> None:
         self._desires, self._triggers = desires, triggers
         self.has_model, self.is_dry_run = has_model, is_dry_run
@@ -23,7 +25,7 @@ class ExplorationQueue:
         self._awaits_an_answer: Term | None = None
 
     def mark(self, desire: Desire) -> Term:
-        """Of the desires that a new habit of this one's goal may serve."""
+        """Return the mark of the desires that wait for a new habit of this desire's goal."""
         return mark("habit", desire.goal.iri)
 
     def ask(
@@ -34,7 +36,7 @@ class ExplorationQueue:
         usable: Sequence[Task],
         rest: Sequence[str] | None,
     ) -> Word:
-        """Raises Paused."""
+        """Return the choice of a next step. Raises Paused while another desire is the scout, or no answer has come."""
         goal, episode = desire.goal.iri, desire.frame and desire.frame.episode
         learns = asking.goal.learning and asking.goal.learning.learns
         if self.has_model and learns and not desire.choice and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
@@ -50,7 +52,7 @@ class ExplorationQueue:
             self._awaits_an_answer = desire.iri if asking.is_waiting else None
 
     def note_rest(self, desire: Desire) -> None:
-        """A scout that has ended, or waits for anything but its answer, lets the others go on."""
+        """Note that a desire has ended or paused. If it is the scout and awaits no answer, wake the others."""
         goal = desire.goal.iri
         if self._scouts.get(goal) == desire.iri and self._awaits_an_answer != desire.iri:
             del self._scouts[goal]
@@ -59,6 +61,7 @@ class ExplorationQueue:
         self._awaits_an_answer = None
 
     def note_habit(self, desire: Desire) -> None:
+        """Note that a desire has taught a habit, and wake those that waited for one."""
         self._in_vain.pop(desire.goal.iri, None)
         if self._scouts.get(desire.goal.iri) == desire.iri:
             del self._scouts[desire.goal.iri]

@@ -1,4 +1,4 @@
-"""Gives a goal with eng:mayUse its next step: by habit where one is trusted, and else by a model's word.
+"""Chooses the next step of a goal with eng:mayUse: by a trusted habit if there is one, or else by asking a model.
 
 Nothing here acts. It only says which plan an intention has, and `IntentionExecutor` carries that out like any other.
 """
@@ -49,6 +49,8 @@ _GAVE_UP = {"model": "the model gave up", "person": "a person said to stop"}
 
 
 class Explorer:
+    """Begins, extends and repairs the plans of goals that may be explored."""
+
     def __init__(
         self,
         desires: Desires,
@@ -64,7 +66,7 @@ class Explorer:
         self._asking, self._task_executor, self._chooser = asking, task_executor, chooser
 
     def episode_of(self, desire: Desire, plan: Plan) -> Episode:
-        """For a written plan, should it come to need repair. Raises Paused."""
+        """Return a new episode for a written plan, so that it can be repaired if it fails. Raises Paused."""
         return self._episode(desire, [{"task": task.iri, "written": True} for task in plan.tasks], written=plan.iri)
 
     def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode:
@@ -87,7 +89,7 @@ class Explorer:
             raise Paused([*pause.marks, *marks, self._exploration_queue.mark(desire)]) from None
 
     def go_on(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool:
-        """Between two steps. Returns whether the intention has changed. Raises Paused."""
+        """Decide how to go on between two steps, and return whether the intention has changed. Raises Paused."""
         episode = frame.episode
         assert episode
         if not (episode.broken or self._record.owns(plan.iri)):
@@ -126,7 +128,7 @@ class Explorer:
         return True
 
     def note_failure(self, desire: Desire, frame: IntentionFrame, reason: str, *, is_at_fault: bool = True) -> None:
-        """The plan cannot go on as it is. A habit that is at fault is trusted less from now on."""
+        """Mark the episode as broken. If it followed a habit that is at fault, lower that habit's reliability."""
         episode = frame.episode
         assert episode
         episode.broken = reason
@@ -142,13 +144,16 @@ class Explorer:
                 self._library.save(habit)
 
     def objection(self, desire: Desire, move: Move) -> str | None:
-        """Why a habit may not take this step in the model's place."""
+        """Return why a habit may not take this step without asking the model, or None if it may."""
         precedents = None if move.get("written") else precedents_for(self._desires, desire)
         difference = precedents and precedents.difference(move)
         return difference.reason if difference else None
 
     def _was_surprised(self, desire: Desire, frame: IntentionFrame, plan: Plan, coming: list[Move]) -> bool:
-        """By what the last call returned, or by a case unlike those judged. The next step is then held back."""
+        """Return whether the last call's results, or the case itself, are unlike those that the habit has met.
+
+        If so, the next step is held back and the episode is marked as broken.
+        """
         episode = frame.episode
         assert episode
         if episode.checked == len(frame.completed) or self._exploration_queue.is_dry_run:
@@ -170,6 +175,7 @@ class Explorer:
         return True
 
     def _begin_by_habit(self, desire: Desire) -> bool:
+        """Begin an intention with the first trusted habit that applies. Return whether there was one."""
         version = version_of(self._desires, desire)
         habits = self._trusted(desire, desire.goal)
         if habits and (precedents := precedents_for(self._desires, desire)):
@@ -197,6 +203,7 @@ class Explorer:
         return False
 
     def _begin_afresh(self, desire: Desire) -> bool:
+        """Begin an intention with a first step that a model or a person chooses. Return whether one was chosen."""
         asking, episode = self._asking(desire), self._episode(desire, [])
         usable = self._usable(asking, desire)
         if not (offers := [offer for task in usable if (offer := asking.offer(task))]):
@@ -219,13 +226,17 @@ class Explorer:
         return True
 
     def _passed_over(self, desire: Desire) -> list[Json]:
+        """Return why the precedents ruled out each recent habit, for the record."""
         habits = [habit for habit in self._trusted(desire, desire.goal) if not habit.written][-_MOST_PASSED_OVER:]
         precedents = precedents_for(self._desires, desire) if habits else None
         differences = {habit.iri: precedents and precedents.difference(habit.moves[0]) for habit in habits}
         return [{"plan": iri, "reason": difference.reason} for iri, difference in differences.items() if difference]
 
     def _go_on_by_habit(self, desire: Desire, frame: IntentionFrame, goal: Goal) -> bool:
-        """By one that began with the same steps, and was taught by a like failure to go on in another way."""
+        """Switch to a habit that has the same first steps, and learned to get past a like failure.
+
+        Return whether there was one.
+        """
         episode, place = frame.episode, len(frame.completed)
         assert episode
         if episode.is_draft or not episode.causes:
@@ -257,6 +268,7 @@ class Explorer:
         return False
 
     def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> None:
+        """Add the step that a model or a person chooses, or give up. Raises Paused."""
         episode, asking = frame.episode, self._asking(desire)
         assert episode
         assert goal.learning
@@ -305,6 +317,7 @@ class Explorer:
         self._desires.set_status(desire, Status.ACTIVE)
 
     def _usable(self, asking: StepRequests, desire: Desire) -> list[Task]:
+        """Return the eng:mayUse tasks that are still allowed, not rejected, and not a parent's to perform."""
         assert asking.goal.learning
         rejected = {option.split()[0] for option in desire.rejected}
         # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
@@ -313,10 +326,14 @@ class Explorer:
         return [task for task in tasks if not is_a_parents_call(self._desires, desire, task)]
 
     def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
-        """The oldest first, so that the repair of one odd case does not become the rule."""
+        """Return the trusted habits not yet tried.
+
+        The oldest is first, so an odd case's repair does not become the rule.
+        """
         return [h for h in self._library.of(goal.iri).values() if h.iri not in desire.tried and h.is_trusted(goal)]
 
     def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
+        """Record a plan that will grow by a step at a time, and return its IRI."""
         kind = "repair" if mended else "exploration"
         draft = self._record.node(f"{kind}-{self._record.count(kind)}")
         links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (version_of(self._desires, desire),)}
@@ -337,7 +354,10 @@ class Explorer:
         desire.frame.episode = episode
 
     def _take_over(self, desire: Desire, frame: IntentionFrame, plan: Term, by: str, evidence: Json) -> None:
-        """A new intention goes on from the steps that are done, which stand or are undone with it."""
+        """Replace the intention with one for another plan.
+
+        The completed steps carry over, and stand or are undone with it.
+        """
         assert frame.episode
         earlier = self._record.data(frame.intention, ENG.evidence)
         evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
@@ -366,5 +386,8 @@ class Explorer:
 
 
 def _causes_so_far(desire: Desire) -> list[str]:
-    """Of its last option's failure, if it has had one. A habit begins anew only after such as it was taught by."""
+    """Return the kind of a desire's last failure, if any.
+
+    A habit starts after a failure only if it has met that kind.
+    """
     return [cause_of(reason, desire.key) for reason in list(desire.tried.values())[-1:]]

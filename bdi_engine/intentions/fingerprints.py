@@ -11,7 +11,7 @@ from bdi_engine.record.vocabulary import Status
 
 
 def fingerprint_of(desires: Desires, conditions: Conditions, desire: Desire) -> tuple[str, Question | None]:
-    """With the question, if what it waits for is a choice among plans."""
+    """Return the fingerprint of what a desire waits for and, if that is a choice among plans, the question."""
     frame = desire.frame
     if desire.status is Status.UNAPPROVED and desire.proposal:
         return desire.proposal["fingerprint"], None

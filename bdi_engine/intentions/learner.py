@@ -31,6 +31,8 @@ from bdi_engine.rdf.patterns.scope import Bindings
 
 
 class Learner:
+    """The executor's one way in to scoped steps, exploring, repair and learning."""
+
     def __init__(
         self,
         desires: Desires,
@@ -54,7 +56,10 @@ class Learner:
         )
 
     def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
-        """As `Steps.admit`. While a habit pauses to try a step again, its case may become another."""
+        """Return whether a task needs approval, as `Steps.admit` does. Raises TaskFailed.
+
+        After a pause before another try, the habit's precedents are checked again, since the case may have changed.
+        """
         frame = desire.frame
         assert frame
         assert frame.turn
@@ -64,7 +69,10 @@ class Learner:
         return self.steps.admit(desire, task, values)
 
     def tries_again(self, desire: Desire, frame: IntentionFrame, task: Task, failure: TaskFailed) -> bool:
-        """The cheapest repair. A model's own choice is not tried again, for the model hears of the failure."""
+        """Set a failed task up for another try if that may help, and return whether it was.
+
+        A step that a model chose is not tried again, because the model is told of the failure.
+        """
         turn, learning = frame.turn, self._goal(desire, frame).learning
         assert turn
         assert learning
@@ -82,7 +90,7 @@ class Learner:
         return True
 
     def repairs(self, desire: Desire, frame: IntentionFrame, task: Task, reason: str) -> bool:
-        """Whether another step may take a failed one's place. If not, its plan is to be undone."""
+        """Note a failed step, and return whether another may take its place. If not, the plan is to be undone."""
         episode, turn = frame.episode, frame.turn
         assert episode
         assert turn
@@ -104,6 +112,7 @@ class Learner:
         return True
 
     def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
+        """Close the scope of a completed task, and count its success."""
         self.steps.leave(desire, frame, task, done)
         if frame.episode:
             note_step(self._record, desire.goal.iri, failed=False)
@@ -127,7 +136,10 @@ class Learner:
                 self.exploration_queue.note_habit(desire)
 
     def _has_fallback(self, desire: Desire, frame: IntentionFrame) -> bool:
-        """Another written plan costs no model, and is the author's own answer to a failure."""
+        """Return whether another written plan applies.
+
+        That goes before repair: the author wrote it, and it needs no model.
+        """
         plan = self._desires.plan_of(desire)
         if self._record.owns(plan.iri) or any(d.standing and not plan.tasks[d.step].undo for d in frame.completed):
             return False
@@ -135,7 +147,10 @@ class Learner:
         return bool(find_options(self._desires, self._conditions, without).applicable)
 
     def _is_met(self, desire: Desire) -> bool:
-        """Then nothing would tell a model when to stop."""
+        """Return whether the goal already holds.
+
+        If so there is no repair, as nothing would tell a model when to stop.
+        """
         return bool(self._conditions.achieved(desire.goal, desire.key))
 
     def _end_of_pause(self, learning: Learning) -> str | None:
@@ -152,6 +167,6 @@ class Learner:
 
 
 def _may_pass(learning: Learning, frame: IntentionFrame, task: Task, failure: TaskFailed) -> bool:
-    """Whether nothing has happened, and time alone could help: a call was refused, or the world is not yet ready."""
+    """Return whether a failure had no effect and may pass with time: a refused call, or a condition not yet met."""
     is_early = failure.stop is not None and (frame.has_waited or not task.wait_for)
     return not task.subgoal and (frame.call is not None or (is_early and learning.retry_after is not None))

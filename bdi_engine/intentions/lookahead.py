@@ -27,7 +27,10 @@ class _World(NamedTuple):
 
 
 class Lookahead:
-    """It is hopeful: a call succeeds, a wait ends and a subgoal is met. What a call would return stays unknown."""
+    """Searches scratch worlds for a way to the goal.
+
+    It assumes that a call succeeds, a wait ends and a subgoal is met. What a call would return stays unknown.
+    """
 
     def __init__(
         self, desires: Desires, definition: Definition, goal: Goal, actions: Mapping[str, Action], known: Bindings
@@ -38,7 +41,7 @@ class Lookahead:
         self._key = {name: known[name] for name in goal.for_each}
 
     def outlooks(self, offered: Sequence[Task], usable: Sequence[Task]) -> dict[Term, str]:
-        """For each task that is offered, in words. `usable` are those that may come later."""
+        """Return a phrase for each offered task on how near it comes to the goal. `usable` tasks may follow it."""
         now = _World()
         firsts = {task.iri: self._after(task, now) for task in offered}
         refused = {task.iri for task in offered if self._is_refused(task)}
@@ -61,6 +64,7 @@ class Lookahead:
         return outlooks
 
     def _distances(self, firsts: list[_World], usable: Sequence[Task]) -> dict[_World, int]:
+        """Return how many more steps meet the goal from each world, searching at most MOST_WORLDS of them."""
         worlds, distances = list(dict.fromkeys(firsts)), dict[_World, int]()
         before: dict[_World, list[_World]] = {world: [] for world in worlds}
         for world in worlds:
@@ -81,6 +85,7 @@ class Lookahead:
         return distances
 
     def _after(self, task: Task, world: _World) -> _World | None:
+        """Return the world after a task, or None if its precondition does not hold."""
         values = self._values(task, world)
         if values is None:
             return None
@@ -125,6 +130,7 @@ class Lookahead:
 
 
 def _stated(pattern: Pattern, values: Bindings) -> list[Triple]:
+    """Return a pattern's top-level triple patterns as statements, with UNKNOWN for unbound variables."""
     atoms = (atom for atom in pattern.tree.elements if isinstance(atom, Atom) and isinstance(atom.predicate, str))
     slots = ((atom.subject, str(atom.predicate), atom.value) for atom in atoms)
     filled = ([values.get(slot, UNKNOWN) if is_variable(slot) else slot for slot in three] for three in slots)

@@ -1,4 +1,7 @@
-"""A person's word on a desire. It is recorded at once, and the next run acts on it."""
+"""Records a person's answers: decide, approve, reject, retry, resolve, resume and release.
+
+The next run acts on them.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -40,6 +43,8 @@ class Recorded:
 
 
 class OperatorCommands:
+    """The commands of the person `by`. `Agent` has a method for each, which says what it does."""
+
     def __init__(self, desires: Desires, conditions: Conditions, by: str, reason: str | None) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
         self._by, self._reason = by, reason
@@ -179,7 +184,7 @@ class OperatorCommands:
         return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
 
     def _summary(self, proposal: Json) -> str:
-        """Its calls and values, so that whoever answers without a fingerprint sees what they have answered."""
+        """List a proposal's calls and values, so that whoever answers without a fingerprint sees what they answered."""
 
         def listed(values: Mapping[str, Term | None]) -> str:
             known = [(name.lstrip("?"), term) for name, term in values.items() if term]
@@ -189,6 +194,7 @@ class OperatorCommands:
         return f": {calls}" * bool(calls) + f", with {listed(proposal['values'])}" * bool(proposal["values"])
 
     def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
+        """Return the desire that waits for approval, and its proposal. Raises InputError if that is not current."""
         desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
         assert desire.proposal
         self._check(desire, fingerprint)
@@ -200,7 +206,7 @@ class OperatorCommands:
         return desire, desire.proposal
 
     def _check(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:
-        """Return what `fingerprint_of` does, unless the person was shown something else."""
+        """Return the result of `fingerprint_of`. Raises InputError if the person gave another fingerprint."""
         fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
         if given is not None and given.strip() != fingerprint:
             raise InputError(
@@ -210,7 +216,7 @@ class OperatorCommands:
         return fingerprint, question
 
     def _answered(self, desire: Desire, first: Term, *, agrees: bool) -> Recorded:
-        """The first answer stands."""
+        """Reply to a second answer. The first stands, so one that disagrees raises InputError."""
         if not agrees:
             raise InputError(f"{self._title(desire)} has another answer already, which stands: {self._told(first)}.")
         return self._recorded(desire, f"has that answer already: {self._told(first)}")
@@ -228,6 +234,10 @@ class OperatorCommands:
         return printable(f"{record.text(word, ENG.decider)} said '{said}' at {time_text(record.time(word))}")
 
     def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
+        """Return the latest desires that a name means and that have one of these statuses.
+
+        Raises InputError if none has.
+        """
         desires, thing = self._desires, find_thing(self._record, name)
         if self._record.graph.value(thing, RDF.type) == BDI.Desire:
             candidates = [desires.get(thing)]
@@ -256,6 +266,7 @@ class OperatorCommands:
         return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
 
     def _say(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
+        """Record an answer as an eng:Word, and mark the desire for the next run."""
         description: Description = {
             ENG.evidence: (json_literal(shown),),
             ENG.verb: (literal(verb),),

@@ -9,7 +9,10 @@ from bdi_engine.intentions.scope import acts_of
 
 
 def may_replace(definition: Definition, goal: Goal, episode: Episode, task: Task) -> bool:
-    """A written step may be a check, so the steps after it are never run with its work left undone."""
+    """Return whether the plan may go on after its failed step, if this task is done in that step's place.
+
+    A written step may be a check, so the steps after it never run with its work left undone.
+    """
     rest = episode.rest
     if not (rest[1:] and rest[0].get("written")) or rest[0]["task"] in (task.iri, task.uses):
         return True
@@ -17,7 +20,7 @@ def may_replace(definition: Definition, goal: Goal, episode: Episode, task: Task
 
 
 def _work_of(definition: Definition, task: Task) -> set[str]:
-    """What it calls and sets. A step that only checks has none."""
+    """Return the calls, subgoal and properties that a task works on. A task that only checks has none."""
     own = {*acts_of(definition, task, standing=False), *filter(None, [task.subgoal])}
     return own.union(*(each.writes for each in definition.tasks_within([task])))
 

@@ -17,7 +17,7 @@ MOST_ALTERNATIVES = 10  # solutions of a task's precondition that a model is sho
 
 
 def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
-    """None if there is no guidance to judge by, or nothing is learned."""
+    """Return the precedents for a desire's next step, or None if its goal has no guidance or does not learn."""
     goal, frame = desires.versions[version_of(desires, desire)].goals[desire.goal.iri], desire.frame
     if not (goal.guidance and goal.learning and goal.learning.learns):
         return None

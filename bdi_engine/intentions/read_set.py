@@ -14,13 +14,15 @@ from bdi_engine.rdf.terms import Term
 
 
 class Stale(NamedTuple):
+    """A slot whose values have changed since the intention read them."""
+
     place: str
     was: list[Term]
     now: list[Term]
 
 
 def reading(beliefs: Beliefs, pattern: Pattern, solution: Solution, bound_before: Iterable[str] = ()) -> Json:
-    """What a solution read, and the variables that it bound. To find that there is no value is to read it too."""
+    """Return the functional values that a solution read, and the variables that it bound. Absence counts as a value."""
     functional = beliefs.current.functional
     asked = ((solution.bindings.get(s, s), p) for s, p in pattern.properties_read if p in functional)
     places = {slot(s, p) for s, p in asked if s[0] == "<"}
@@ -30,7 +32,9 @@ def reading(beliefs: Beliefs, pattern: Pattern, solution: Solution, bound_before
 
 
 def stale_writes(beliefs: Beliefs, frame: IntentionFrame, task: Task, later: Iterable[Task]) -> Iterator[Stale]:
-    """A value is held against the reading that its variable came from, or else the latest.
+    """Yield each slot that these tasks would write, and that has changed since the intention read it.
+
+    A slot is compared with the reading that the written variable came from, or else with the latest.
 
     Of `later` tasks only those values count that are worked out already, since a task may yet read the others afresh.
     """
@@ -48,7 +52,7 @@ def stale_writes(beliefs: Beliefs, frame: IntentionFrame, task: Task, later: Ite
 
 
 def note_own_writes(beliefs: Beliefs, frame: IntentionFrame, before: dict[str, list[Term]]) -> None:
-    """What an intention sets itself has not changed behind its back."""
+    """Update the readings with the intention's own writes, so that those do not count as stale."""
     for found in frame.readings:
         for place, values in before.items():
             if place in found["reads"] and same_values(found["reads"][place], values):

@@ -12,7 +12,10 @@ from bdi_engine.record.vocabulary import BDI, ENG
 def begin_intention(
     record: Record, desire: Desire, plan: Plan, version: Term, process: Term, evidence: Json
 ) -> tuple[Term, Term]:
-    """Returns the intention and its execution. A plan with no context is supported by what motivated the desire."""
+    """Record an intention and its execution, and return both.
+
+    If the context matched no belief, the intention is supported by those that motivated the desire.
+    """
     description: Description = {
         BDI.fulfills: (desire.iri,),
         BDI.specifies: (plan.iri,),

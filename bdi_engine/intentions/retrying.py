@@ -30,7 +30,7 @@ def other_plan(desires: Desires, conditions: Conditions, desire: Desire) -> Plan
 
 
 def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
-    """As entries of `tried`: the plans that could make one of its standing calls again."""
+    """Return the plans that could repeat one of a desire's standing calls, as entries for `Desire.tried`."""
     frame, current = (
         desire.frame,
         desires.versions[desires.version_of(desire) or desires.record.header["definition"]],
@@ -46,7 +46,7 @@ def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
 
 
 def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
-    """The desire to pursue now."""
+    """Act on a retry, and return the desire to pursue now: the same one or, if it had failed, a new one."""
     record, frame = desires.record, desire.frame
     desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
     if again and frame and desire.status in (Status.UNCONFIRMED, Status.FAILED):
@@ -104,6 +104,7 @@ def _forget_subgoals(desires: Desires, iris: Iterable[Term | None]) -> None:
 
 
 def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
+    """Return a frame that goes on from a failed one, keeping the calls that stand."""
     record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
     kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
     for done in kept:
@@ -134,7 +135,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         frame.episode = replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
-        # What the last call returned may be why it stopped, and a retry is no word on that.
+        # What the last call returned may be why it stopped, and a retry does not vouch for it.
         frame.episode.checked = len(kept) - (not old.stalled)
     _go_on(desires, frame)
     return frame
@@ -170,7 +171,7 @@ def _renew(frame: IntentionFrame, later: list[Completed], old: Bindings, new: Bi
 
 
 def _context_now(desires: Desires, desire: Desire, plan: Plan, old: Bindings, kept: list[Completed]) -> Solution | None:
-    """The context read afresh, so that a retry uses a mended account and today's budget. None keeps the old values.
+    """Solve the context again, so that a retry uses a corrected account and today's budget. None keeps the old values.
 
     It must agree with the values that the standing tasks have used and, if it is ordered, be about the same things.
     """

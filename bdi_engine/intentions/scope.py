@@ -1,4 +1,4 @@
-"""What a step with eng:uses sees of its plan's variables, and which outside acts a task stands for."""
+"""Questions about a step: which variables it sees, which calls it would repeat, and what a person may call it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -21,7 +21,10 @@ from bdi_engine.rdf.terms import Term, text_of
 def inherited(
     definition: Definition, goal: Goal, task: Task, actions: Mapping[str, Action], known: Bindings
 ) -> Bindings:
-    """The plan's values that the task mentions. What only a call's eng:assert mentions is for that call to give."""
+    """Return the plan's values that a task with eng:uses sees: the key, and those that it mentions.
+
+    A variable that only a call's eng:assert mentions is left for that call to give.
+    """
     names = (replace(task, asserts=None) if task.call else task).variables | parameters_of(task, actions)
     names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
     names.difference_update(task.opens, [task.send.name] if task.send else ())
@@ -34,7 +37,7 @@ def parameters_of(task: Task, actions: Mapping[str, Action]) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def precondition(task: Task) -> Pattern | None:
-    """Its eng:requires, without the parts that need a value which a model has yet to give, or a wait to bring."""
+    """Return a task's eng:requires, without the parts that need a value still to come from a model or a wait."""
     if task.requires is None:
         return None
     missing = set(task.requires.reads & {*task.opens, *(task.wait_for.binds if task.wait_for else ())})
@@ -51,7 +54,10 @@ def precondition(task: Task) -> Pattern | None:
 
 @lru_cache(maxsize=1024)
 def acts_of(definition: Definition, task: Task, *, standing: bool) -> frozenset[str]:
-    """Its action and message, and all that its subgoal could make. With `standing`, only those that stand once made."""
+    """Return the calls and messages that a task or its subgoal could make.
+
+    With `standing`, harmless ones are left out.
+    """
     return _own_acts(definition.tasks_within([task], but_harmless=standing))
 
 
@@ -85,7 +91,7 @@ def is_a_parents_call(desires: Desires, desire: Desire, task: Task) -> bool:
 
 
 def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term]) -> Iterator[Task]:
-    """The tasks whose calls are a parent's to make, by itself or in a subgoal that is none of these goals."""
+    """Yield the tasks whose calls a parent makes for the same things, itself or through a subgoal outside `line`."""
     if not (frame := parent.frame):
         return
     definition, tasks, things = desires.versions[frame.version], desires.plan_of(parent).tasks, set(desire.key)
@@ -101,13 +107,13 @@ def _kept_for(desires: Desires, parent: Desire, desire: Desire, line: set[Term])
 
 
 def version_of(desires: Desires, desire: Desire) -> Term:
-    """Of the agent file, by which its next step is taken."""
+    """Return the version of the agent file that governs a desire's next step."""
     current: Term = desires.version_of(desire) or desires.record.header["definition"]
     return desire.frame.version if desire.frame else current
 
 
 def step_named(desires: Desires, desire: Desire, name: str) -> Term | None:
-    """The task that a person chooses, or "again". None is the choice to stop. Raises InputError."""
+    """Return the IRI of the task that a person names, or AGAIN, or None for "stop". Raises InputError."""
     definition, frame = desires.versions[version_of(desires, desire)], desire.frame
     learning = definition.goals[desire.goal.iri].learning
     tasks = learning.tasks if learning and not (frame and frame.turn) else ()
@@ -124,6 +130,6 @@ def step_named(desires: Desires, desire: Desire, name: str) -> Term | None:
 
 
 def other_words(desire: Desire) -> tuple[str, ...]:
-    """What a person may say in place of a task."""
+    """Return the answers that a person may give in place of a task's name."""
     frame = desire.frame
     return (AGAIN, STOP) if frame and frame.episode and frame.episode.rest and not frame.turn else (STOP,)

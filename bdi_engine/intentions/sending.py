@@ -1,4 +1,4 @@
-"""The message of a task. It goes into the outbox in the same change as the task's effects."""
+"""Composes and sends a task's message. It goes into the outbox in the same commit as the task's effects."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from bdi_engine.record.vocabulary import ENG
 
 
 class Draft(NamedTuple):
+    """A message that has been composed, and not yet sent."""
+
     message: Message
     series: Term  # the messages to one agent, for one goal and the same things. Bare questions are counted apart.
 

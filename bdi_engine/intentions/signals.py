@@ -7,7 +7,7 @@ from bdi_engine.rdf.terms import Term
 
 
 class Paused(Exception):
-    """The intention goes on when a change finds these marks and values."""
+    """The desire must wait. It goes on when a change finds these wake-up marks and values."""
 
     def __init__(self, marks: Collection[Term] = (), values: Collection[Term] = ()) -> None:
         self.marks = marks
@@ -15,6 +15,8 @@ class Paused(Exception):
 
 
 class TaskFailed(Exception):
+    """The task has failed. `stop` says where its pattern did not match, if that was why."""
+
     def __init__(self, reason: str, stop: Json | None = None) -> None:
         self.reason = reason
         self.stop = stop

@@ -1,4 +1,4 @@
-"""Puts a step to a model: what it may choose from, what it is shown, and the record of its word."""
+"""Asks a model for a desire's next step: builds the offers and the question, and records the answer."""
 
 from __future__ import annotations
 
@@ -52,6 +52,8 @@ _LONGEST_OWN = 3000  # characters in the values of all those
 
 
 class Word(NamedTuple):
+    """The step that a model or a person chose."""
+
     task: Task | None  # None: give up
     turn: Turn
     then: str | None
@@ -61,15 +63,17 @@ class Word(NamedTuple):
 
 @dataclass
 class _Sent:
+    """What is kept of a question while the model answers it."""
+
     question: StepQuestion  # as the model saw it
     firm: str  # a digest of all that bears on it, but for what is only shown
     change: int  # the number of the world's last change
-    tries: int  # answers that came too late, just before
-    precedents: Precedents | None  # which its answer joins, for the case as it stood then
+    tries: int  # how many answers in a row were outdated when they arrived
+    precedents: Precedents | None  # to add the answer to, for the case as it stood then
 
 
 class StepRequests:
-    """Of one desire, whose goal is as this version of the agent file has it."""
+    """Asks for the steps of one desire, under the version of the agent file that governs it."""
 
     def __init__(
         self,
@@ -90,7 +94,7 @@ class StepRequests:
 
     @property
     def is_answered(self) -> bool:
-        """Whether a person or a model has given a word that is yet to be heeded."""
+        """Whether a person or a model has given an answer that has not been acted on."""
         return bool(self._desire.choice or (self._requests and self._requests.arrived(self._desire)))
 
     @property
@@ -98,7 +102,10 @@ class StepRequests:
         return self.is_answered or bool(self._requests and self._desire.iri in self._requests.sent)
 
     def offer(self, task: Task, given: Bindings | None = None) -> Offer | None:
-        """None unless it could be taken now, or is settled already and has these values. Raises Paused if unsure."""
+        """Return a task as an offer, or None if it cannot be taken now. Raises Paused if that cannot be told.
+
+        With `given` values, the task has been chosen already, and is always offered.
+        """
         values = inherited(self.definition, self.goal, task, self._actions, self.known) | (given or {})
         solutions, action = [], self._actions.get(task.call or "")
         if pattern := precondition(task):
@@ -126,7 +133,10 @@ class StepRequests:
         )
 
     def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
-        """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
+        """Return the choice among the offers. Raises Paused until a person or a model has made it.
+
+        With `usable` tasks that may follow, each offer says how near it comes to the goal.
+        """
         desire, requests = self._desire, self._requests
         if word := self._persons_word(offers):
             if usable and (precedents := precedents_for(self._desires, desire)):
@@ -139,7 +149,7 @@ class StepRequests:
         matched, shown, own = self._grounds()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
-        news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # and no mere reading
+        news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # only prose counts by value
         firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance, news]))
         fingerprint = digest(firm, repr(sorted({*shown, *own})))
         if arrived := requests.arrived(desire):
@@ -165,6 +175,7 @@ class StepRequests:
         return self._await_answer(requests)
 
     def _still_stands(self, arrived: ModelRequest, firm: str, fingerprint: str) -> bool:
+        """Return whether an answer may be used, given what has changed since its question was sent."""
         sent, sources = arrived.context, () if arrived.own_work else self._beliefs.sources.all()
         if not isinstance(sent, _Sent) or any(s.was_erased and s.forgotten_at > sent.change for s in sources):
             return False
@@ -183,11 +194,12 @@ class StepRequests:
         return Word(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
 
     def hold(self, *marks: Term) -> NoReturn:
+        """Make the desire undecided, and raise Paused with these marks."""
         self._desires.set_status(self._desire, Status.UNDECIDED)
         raise Paused([stepless(self._desire.goal), *marks])
 
     def taken(self) -> Iterator[Taken]:
-        """The steps of its intention in their order, done or failed."""
+        """Yield the intention's steps so far in their order, done or failed."""
         frame, tried = self._desire.frame, self._desire.tried
         if tried and (frame is None or frame.option == EXPLORED):
             yield Taken("An earlier attempt", failure=list(tried.values())[-1])
@@ -261,6 +273,7 @@ class StepRequests:
         )  # fmt: skip
 
     def _heed(self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str) -> Word:
+        """Record a model's answer, and return it as a choice. Raises Paused if it is unusable, or is to wait."""
         question = sent.question
         desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
         episode = desire.frame.episode if desire.frame else None
@@ -297,7 +310,7 @@ class StepRequests:
         return Word(offer.task if offer else None, turn, answer.then, consultation.cost)
 
     def _trace_copies(self, turn: Turn, offer: Offer, question: StepQuestion) -> list[Triple]:
-        """Note where each value was to be found. Returns the statements that lead there."""
+        """Note where the model could have copied each value from, and return the statements that lead there."""
         patterns = (*self.goal.show, offer.task.requires)
         named = {n.subject for p in patterns if p for n in walk(p.tree) if isinstance(n, Atom) and is_iri(n.subject)}
         statements: list[Triple] = []
@@ -342,6 +355,7 @@ def _shown(workspace: Workspace) -> dict[Triple, Term | None]:
 
 
 def _consult(sent: _Sent, model: Model) -> Consultation[StepAnswer]:
+    """Ask the model, with a smaller workspace each time that the prompt is too long."""
     from bdi_engine.deliberation.exploring_answers import read_step  # pydantic is slow to import
 
     if not sent.question.workspace.shows_all:

@@ -1,4 +1,4 @@
-"""Around one task: a scope of its own, the values of its open variables, and whether it may act."""
+"""What happens around a task that has a `Turn`: its own variable scope, its open variables, and extra checks."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -28,6 +28,8 @@ _ANY_KEY = "0" * 32
 
 
 class Steps:
+    """Enters, admits and leaves such tasks."""
+
     def __init__(
         self,
         desires: Desires,
@@ -41,7 +43,10 @@ class Steps:
         self._actions, self._asking, self._tick = actions, asking, tick
 
     def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
-        """Raises Paused."""
+        """Prepare a task: wait out any pause between tries, open its scope, and fill its open variables.
+
+        Raises Paused.
+        """
         turn = frame.turn = frame.turn or Turn(frame.bindings)
         if turn.has_begun:
             return
@@ -80,7 +85,7 @@ class Steps:
         return self._needs_approval(desire, frame, task, is_made=is_made and frame.undoing is None)
 
     def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
-        """Of a step's own scope, only the results of its call go on. They replace earlier ones of the same name."""
+        """Close a task's scope. Only its call's results pass to the plan, and replace earlier ones of the same name."""
         turn = frame.turn
         assert turn
         if task.uses:
@@ -98,7 +103,7 @@ class Steps:
         done.outcome = {"bindings": frame.bindings, "results": sorted(results), "copies": turn.copies}
 
     def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings:
-        """By eng:with, if that leaves no choice. A model gives the others."""
+        """Return values for the open variables: from eng:with if its solutions agree, and otherwise from a model."""
         assert frame.turn
         given, solution = self._given(desire, frame, task)
         missing = tuple(name for name in task.opens if name not in given)
@@ -130,7 +135,10 @@ class Steps:
         return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
 
     def _heed(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
-        """A model may have worked a value out from the one that it is to replace, so that counts as read."""
+        """Keep the evidence for a chosen step, and count the slots that it writes as read.
+
+        A model may have worked a value out from the one that it is to replace.
+        """
         frame.forms.update(forms_in(evidence))
         frame.evidence.append(evidence)
         if turn.values and not turn.tries:
@@ -139,7 +147,7 @@ class Steps:
             frame.readings.append({"names": sorted(turn.values), "reads": reads})
 
     def _needs_approval(self, desire: Desire, frame: IntentionFrame, task: Task, *, is_made: bool) -> bool:
-        """What a person must approve in a written plan, they must approve in anything that takes its place."""
+        """Return whether a task needs approval. What a written plan needs it for, any replacement needs it for too."""
         if task.needs_approval:
             return True
         if (is_made or (task.uses and task.opens)) and any(plan.needs_approval for plan in desire.goal.plans):

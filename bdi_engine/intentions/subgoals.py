@@ -1,4 +1,4 @@
-"""The desires that tasks call on. Several tasks may share one, and the last of them to let go undoes it."""
+"""Subgoals: the desires that tasks form or join. Several tasks may share one, and the last to release it undoes it."""
 
 from collections.abc import Callable
 
@@ -16,18 +16,20 @@ DEEPEST = 50
 
 
 class Subgoals:
+    """Forms, shares, abandons and undoes the subgoals of tasks."""
+
     def __init__(self, desires: Desires, triggers: TriggerMatcher, pursue: Callable[[Desire], None]) -> None:
         self._desires, self._record, self._pursue = desires, desires.record, pursue
         self._triggers, self._conditions = triggers, triggers.conditions
 
     def is_orphaned(self, desire: Desire) -> bool:
-        """Whether it is only a subgoal, and all who need it are ending."""
+        """Return whether a desire exists only as a subgoal, and all its parents are ending."""
         if not (desire.only_for_parents and desire.parents):
             return False
         return all(parent.ending or self.is_orphaned(parent) for parent in map(self._desires.get, desire.parents))
 
     def achieve(self, parent: Desire, task: Task) -> bool:
-        """Returns whether that left a call standing. Raises Paused or TaskFailed."""
+        """Pursue a task's subgoal, and return whether that left a call standing. Raises Paused or TaskFailed."""
         frame = parent.frame
         assert frame
         child = self._desires.get(frame.subgoal) if frame.subgoal else None
@@ -68,12 +70,12 @@ class Subgoals:
         return bool(inner.call.resolution["done"]) and child.goal.achieved is None
 
     def leave(self, frame: IntentionFrame) -> None:
-        """A task that did not complete lets go of its subgoal, unless a retry will go on from there."""
+        """Release the subgoal of a task that did not complete, unless a retry will go on from there."""
         if frame.subgoal and not frame.left_standing:
             self._desires.get(frame.subgoal).users -= 1
 
     def let_go(self, done: Completed) -> bool:
-        """Returns whether nobody else needs what the subgoal did, so that it is this task's to undo."""
+        """Release a completed task's subgoal. Return whether nobody else needs it, so that this task must undo it."""
         if done.subgoal is None:
             return False
         child = self._desires.get(done.subgoal)
@@ -107,7 +109,7 @@ class Subgoals:
         frame.left_standing |= child.standing
 
     def _meant(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
-        """The subgoal as the agent file has it now or, if it cannot be had from there, as the plan's version did."""
+        """Return a task's subgoal and its key, and the plan's version if the current agent file cannot supply them."""
         assert task.subgoal
         goal, version = self._desires.goals.get(self._desires.versions.name_now(task.subgoal)), None
         if goal is None or key_in(goal, frame.bindings) is None:
@@ -118,7 +120,10 @@ class Subgoals:
         return goal, key, version
 
     def _call_on(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
-        """A desire that is open or achieved already, or a new one. None if the world has met the goal by itself."""
+        """Return the subgoal's desire, joining or forming it as needed.
+
+        None if the world has met the goal by itself.
+        """
         goal, key, version = self._meant(frame, task)
         child = self._desires.latest(goal, key)
         if child in self._conditions.acting or self._depth(parent) >= DEEPEST:
@@ -149,6 +154,7 @@ class Subgoals:
         return child
 
     def _join(self, child: Desire) -> None:
+        """Prepare an open subgoal for one more parent. If its earlier parents were dropping it, that is called off."""
         if child.basis is None:
             self._conditions.examine(child.goal, child.key)
         given_up = child.ending == Status.DROPPED and not child.because  # by its parents, not by the world

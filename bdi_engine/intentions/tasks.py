@@ -1,4 +1,4 @@
-"""One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
+"""Performs one task, in this order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -33,9 +33,10 @@ _NO_KEY = str(uuid4())
 
 
 class TaskExecutor:
-    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing.
+    """Performs tasks, and records each as a bdi:Action.
 
-    `admit` is shown a task's values just before it acts, and may pause or fail it.
+    `subgoal` pursues a task's subgoal, and returns whether that left a call standing. `admit` is shown a task's values
+    just before it acts, and may pause or fail it.
     """
 
     def __init__(
@@ -56,7 +57,7 @@ class TaskExecutor:
         self._guardrails = guardrails_of(definition) if definition.shapes else None
 
     def perform(self, desire: Desire, task: Task) -> tuple[Term, bool]:
-        """Returns the action, and whether it made a call. Raises Paused or TaskFailed."""
+        """Perform a task. Return its bdi:Action, and whether it made a call. Raises Paused or TaskFailed."""
         frame = desire.frame
         assert frame
         try:
@@ -102,6 +103,7 @@ class TaskExecutor:
         return action, standing or task.call is not None or (task.send is not None and task.send.stands)
 
     def _act(self, desire: Desire, frame: IntentionFrame, task: Task) -> Term:
+        """Check the task's effects, make its call or send its message, and believe the effects."""
         key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
         message = task.send and compose(self._record, desire, task.send)
         effects = Effects.of(task, frame.bindings, frame.forms, key, final=False)
@@ -134,7 +136,7 @@ class TaskExecutor:
         frame.waiting_since = frame.waiting_since or now.isoformat()
         deadline = frame.end_of_wait(task)
         solution = self._first_solution(desire, frame, pattern)
-        # News that began after the deadline is too late, whether or not a run happened to fall in between.
+        # A belief that began after the deadline is too late, whether or not a run happened to fall in between.
         beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
         if solution and not any(belief and belief.start > deadline for belief in beliefs):
             frame.has_waited = True
@@ -162,6 +164,7 @@ class TaskExecutor:
         return solutions[0] if solutions else None
 
     def _learn(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+        """Bind a solution's values in the frame, and keep what it read as evidence."""
         evidence = evidence_of(self._beliefs, [solution])
         frame.readings.append(reading(self._beliefs, pattern, solution, frame.bindings))
         frame.bindings = solution.named
@@ -169,6 +172,7 @@ class TaskExecutor:
         frame.evidence.append({**evidence, "part": part})
 
     def _check(self, desire: Desire, effects: Effects) -> None:
+        """Check effects against the guardrails. Raises TaskFailed, or Paused if a bad value prevents the check."""
         effects.check(self._beliefs, self._prefixes)
         if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
             if bad := values_to_mend(self._beliefs, violations):
@@ -178,7 +182,10 @@ class TaskExecutor:
             raise TaskFailed(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
 
     def _after_call(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> Term:
-        """The call has happened, so its effects are recorded whatever is wrong with them."""
+        """Bind a call's results and believe its effects.
+
+        The call has happened, so faults give warnings, not failure.
+        """
         call, beliefs = frame.call, self._beliefs
         assert call
         awaited = Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
@@ -212,9 +219,9 @@ class TaskExecutor:
         return call.action
 
     def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:
-        """A result replaces an earlier call's, and so does the lack of one that the action is known to return.
+        """Bind a call's results, and return a remark on each that is ignored because a pattern has bound its variable.
 
-        What a pattern has read stays. Returns a remark on each result that is not used for that reason.
+        A result replaces an earlier call's. If the action is known to return one and did not, the earlier is unbound.
         """
         bindings, fixed = frame.bindings, frame.fixed_names.union(desire.goal.for_each) if results else ()
         earlier = [name for name in result_types(self._record, task.call) if name in bindings]

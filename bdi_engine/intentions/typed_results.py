@@ -33,7 +33,10 @@ def awaited_results(desires: Desires, desire: Desire) -> list[str]:
 
 
 def given_results(desires: Desires, desire: Desire, results: Mapping[str, object] | None) -> Bindings:
-    """Text stays text, unless the action declares another type for that result. Raises InputError."""
+    """Convert the results that a person gives to terms. Raises InputError.
+
+    Text stays text, unless the action declares another type for that result.
+    """
     assert desire.frame
     assert desire.frame.call
     try:

@@ -1,1 +1,5 @@
-"""Messages between agents: what a task sends, and what its receiver makes of it. Carrying them is the society's job."""
+"""Messages between agents: how they are stored, and what a receiver makes of them.
+
+Read `message.py` first, then `outbox.py` and `inbox.py`. A task composes its message in
+`bdi_engine.intentions.sending`, and `bdi_engine.society` carries it.
+"""

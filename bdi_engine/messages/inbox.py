@@ -20,13 +20,15 @@ _PLACES = (RDF.subject, RDF.predicate, RDF.object)
 
 
 class Inbox:
+    """Receives messages for one agent."""
+
     def __init__(self, desires: Desires, triggers: TriggerMatcher) -> None:
         self._desires, self._triggers = desires, triggers
         self._record, self._beliefs = desires.record, desires.beliefs
         self._outbox = Outbox(desires.record)
 
     def receive(self, message: Message) -> Receipt:
-        """A message that has arrived before changes no belief."""
+        """Believe what the channels let in, record the message, and reply if it asks. A repeat changes no belief."""
         record, name = self._record, f"received-{message.key}"
         if hearing := record.text(record.node(name), ENG.hearing):
             # Its sender may have been restored from a backup, and have lost the reply.
@@ -35,7 +37,7 @@ class Inbox:
             return Receipt(message.key, hearing, repeat=True)
         listening = self._listening(message.sender)
         occasion = message.occasion and ENG[f"occasion/{digest(message.sender, message.occasion)}"]
-        # A sender that was restored from a backup may decide again, and say something else. The first word stands.
+        # A sender that was restored from a backup may decide again, and say something else. The first message stands.
         if first := occasion and record.index.value(occasion, ENG.tookEffectBy):
             state, unheard = None, dict(message.content)
         else:
@@ -83,7 +85,7 @@ class Inbox:
         return Listening(self._beliefs, channels, sender)
 
     def _judge(self, message: Message, listening: Listening) -> tuple[list[Triple], Content]:
-        """What is to be believed, and what was not listened to."""
+        """Return the statements to believe, and the parts of the message that no channel lets in."""
         content, unheard = message.content, Content()
         news = listening.heard(content.get("tell", ()))
         if len(heard := set(news)) < len(set(content.get("tell", ()))):
@@ -106,7 +108,10 @@ class Inbox:
         return news, unheard
 
     def _believe(self, sender: Term, news: list[Triple], withdrawn: list[Triple]) -> Term | None:
-        """As an appended load. A sender can withdraw only what it has said itself."""
+        """Load statements with the sender as their source, and end the withdrawn ones that it has said itself.
+
+        Return the state of the load, or None if there was nothing to do.
+        """
         beliefs, source, now = self._beliefs, text_of(sender), self._record.now
         ending = {(s, p, canonical(o)) for s, p, o in withdrawn} - {(s, p, canonical(o)) for s, p, o in news}
         ending |= {about for statement in ending for about in self._wishes_for(statement)}
@@ -138,7 +143,10 @@ class Inbox:
         ]
 
     def _answer(self, question: Message, node: Term, listening: Listening) -> None:
-        """It also withdraws what the last answer to the same question said, and the agent no longer believes."""
+        """Reply to a question.
+
+        The reply also withdraws what the last answer to it said, if that is no longer believed.
+        """
         record, beliefs = self._record, self._beliefs
         try:
             found = listening.answer(question.content["ask"])

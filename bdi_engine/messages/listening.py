@@ -27,7 +27,7 @@ class TooWideError(Exception):
 
 
 class Listening:
-    """To one sender."""
+    """Applies an agent's channels to one sender: what it may tell, request and ask."""
 
     def __init__(self, beliefs: Beliefs, channels: list[Channel], sender: Term) -> None:
         self._beliefs, self._record, self._channels = beliefs, beliefs.record, channels
@@ -40,7 +40,7 @@ class Listening:
         self._looks = 0
 
     def heard(self, told: Collection[Triple], *, is_promise: bool = False) -> list[Triple]:
-        """Those that a pattern matches within the message, while the agent's own beliefs meet the condition."""
+        """Return the told statements that a channel's pattern matches, where the agent's beliefs meet its condition."""
         data = {statement: _in_store_form(statement) for statement in told if self._is_data(statement)}
         said = self._evaluation.over(Patched(_Nothing(), data.values()))
         passed = {
@@ -64,7 +64,7 @@ class Listening:
         )
 
     def answer(self, question: list[Triple]) -> list[Triple]:
-        """The statements of all solutions. What may not be told is not there, so a join cannot give it away."""
+        """Return the statements of a question's solutions. Those that may not be told are hidden, even from joins."""
         found: set[Triple] = set()
         for statements in self._solutions([_in_store_form(part) for part in question], {}):
             found.update(statements)
@@ -90,6 +90,7 @@ class Listening:
                 yield from ((statement, *others) for others in self._solutions(rest, values | more))
 
     def _is_open(self, statement: Triple) -> bool:
+        """Return whether a channel lets this statement be told to the sender."""
         if statement not in self._may_tell:
             self._may_tell[statement] = self._is_data(statement) and any(
                 statement in self._passing(channel, pattern, self._evaluation, seed)
@@ -137,7 +138,10 @@ class Listening:
         return False
 
     def _is_data(self, statement: Triple) -> bool:
-        """Whatever a channel says, a message brings no axiom, and speaks neither for the engine nor of its record."""
+        """Return whether a statement is plain data.
+
+        No channel lets in axioms, or statements about the engine or its record.
+        """
         subject, predicate, value = statement
         if is_literal(subject) or not is_iri(predicate) or any(map(self._record.owns, statement)):
             return False
@@ -149,6 +153,8 @@ class Listening:
 
 
 class _Nothing:
+    """An empty world."""
+
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
         return ()
 
@@ -170,6 +176,7 @@ def _may_meet(atom: Triple, part: Triple) -> bool:
 
 
 def _fit(atom: Triple, statement: Triple) -> Bindings | None:
+    """Return the bindings that make a triple pattern match a statement, or None."""
     values: Bindings = {}
     for slot, term in zip(atom, statement, strict=True):
         if (values.setdefault(slot, term) if is_variable(slot) else slot) != term:

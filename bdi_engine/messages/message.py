@@ -16,7 +16,7 @@ Content = dict[str, list[Triple]]  # by "tell", "withdraw", "ask", "request" or 
 
 @dataclass(frozen=True)
 class Message:
-    """Its `key` is a digest of its occasion and of what it says, so a repeat has the same one."""
+    """A message between agents. Its `key` is a digest of its occasion and its content, so a repeat has the same one."""
 
     key: str
     sender: Term
@@ -33,6 +33,8 @@ class Message:
 
 
 class Receipt(NamedTuple):
+    """What the recipient made of a message."""
+
     key: str
     outcome: str  # "heard", "partly heard", "unheard" or "discarded"
     repeat: bool = False  # it had arrived before
@@ -46,7 +48,7 @@ def store_name(member: Term) -> str:
 
 
 def key_of(node: Term) -> str:
-    """Of a sent or received message in the record."""
+    """Return the key of a sent or received message, from its node in the record."""
     return node[node.rindex("-") + 1 : -1]
 
 
@@ -60,6 +62,6 @@ def address_of(record: Record) -> Term:
 
 
 def with_names(statement: Triple, sender: Term) -> Triple:
-    """A blank node means nothing to another agent, so it travels as an IRI, the same one each time."""
+    """Replace a statement's blank nodes with IRIs, the same each time, since they mean nothing to another agent."""
     s, p, o = (f"<{uuid5(NAMESPACE_URL, sender + term).urn}>" if is_blank(term) else term for term in statement)
     return s, p, o

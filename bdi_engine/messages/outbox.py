@@ -13,6 +13,8 @@ WAITING = "waiting"
 
 
 class Outbox:
+    """An agent's sent messages, in its record."""
+
     def __init__(self, record: Record) -> None:
         self._record, self._graph = record, record.graph
 
@@ -23,7 +25,10 @@ class Outbox:
         return self._graph.says_anything_of(self.node(key))
 
     def post(self, message: Message, cause: Term, grounds: Any = None) -> Term:
-        """`cause` is the action that sends it, or the received message that it replies to."""
+        """Record a message as waiting, and return its node.
+
+        `cause` is the sending action, or the message replied to.
+        """
         record = self._record
         envelope = {
             "answers": message.answers,
@@ -48,11 +53,11 @@ class Outbox:
 
     @property
     def position(self) -> int:
-        """That of the latest message."""
+        """The sequence number of the latest message."""
         return int(self._record.header["counts"].get("sent", 0))
 
     def waiting(self, after: int) -> list[Message]:
-        """Those after a position, in the order of sending."""
+        """Return the undelivered messages after a position, in the order of sending."""
         nodes = self.waiting_nodes() if self.position > after else ()
         placed = sorted((int(text_of(self._record.get(node, ENG.position))), node) for node in nodes)
         return [self.message(node) for position, node in placed if position > after]
@@ -73,6 +78,7 @@ class Outbox:
         )
 
     def acknowledge(self, receipts: Iterable[Receipt]) -> None:
+        """Record what became of delivered messages."""
         for receipt in receipts:
             if self.has(receipt.key):
                 node = self.node(receipt.key)
@@ -82,6 +88,7 @@ class Outbox:
                     self._record.index.replace(recipient, ENG.lastDelivered, literal(receipt.key))
 
     def send_again(self, node: Term) -> None:
+        """Put a delivered message back in the queue, unless it has been erased."""
         if self._record.text(node, ENG.delivery) != WAITING and not self._record.data(node, ENG.message).get("erased"):
             self._graph.replace(node, ENG.delivery, literal(WAITING))
             self._graph.replace(node, ENG.position, integer(self._record.count("sent")))

@@ -11,7 +11,7 @@ from bdi_engine.record.vocabulary import ENG
 
 
 def note_promises(record: Record, message: Message, action: Term) -> None:
-    """Of a message that has just been sent."""
+    """Open a commitment for each promise in a message just sent, and release those that it withdraws."""
     commitments = Commitments(record)
     for statement in message.content.get("withdraw", ()):
         for entry in list(record.index.match(_file(statement), message.recipient, None)):
@@ -27,6 +27,7 @@ def note_promises(record: Record, message: Message, action: Term) -> None:
 
 
 def keep_promises(record: Record, changes: Iterable[tuple[Triple, bool]]) -> None:
+    """Close, as kept, the commitments whose statements these changes make true."""
     commitments = Commitments(record)
     for statement in (statement for statement, begins in changes if begins) if commitments.count else ():
         for entry in list(record.index.match(_file(statement), None, None)):
