@@ -245,22 +245,22 @@ class Agent(Reader):
 
         With the `fingerprint` that `status` gave, this and the other answers are refused if what it showed has changed.
         """
-        with self._words(by, reason) as words:
-            return words.decide(thing, plan, fingerprint)
+        with self._operator_commands(by, reason) as commands:
+            return commands.decide(thing, plan, fingerprint)
 
     def approve(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
         """Allow the calls, on the values, that `status` shows."""
-        with self._words(by, reason) as words:
-            return words.approve(thing, fingerprint)
+        with self._operator_commands(by, reason) as commands:
+            return commands.approve(thing, fingerprint)
 
     def reject(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
         """Remove the option that waits for approval, for as long as its values stay the same."""
-        with self._words(by, reason) as words:
-            return words.reject(thing, fingerprint)
+        with self._operator_commands(by, reason) as commands:
+            return commands.reject(thing, fingerprint)
 
     def retry(
         self,
@@ -272,8 +272,8 @@ class Agent(Reader):
         fingerprint: str | None = None,
     ) -> Recorded:
         """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands."""
-        with self._words(by, reason) as words:
-            return words.retry(thing, again, fingerprint)
+        with self._operator_commands(by, reason) as commands:
+            return commands.retry(thing, again, fingerprint)
 
     def resolve(
         self,
@@ -286,18 +286,18 @@ class Agent(Reader):
         fingerprint: str | None = None,
     ) -> Recorded:
         """Say whether a call in doubt happened, and what it returned. Text takes the type that the action declares."""
-        with self._words(by, reason) as words:
-            return words.resolve(thing, done, results, fingerprint)
+        with self._operator_commands(by, reason) as commands:
+            return commands.resolve(thing, done, results, fingerprint)
 
     def resume(self, *made: str, by: str | None = None, reason: str | None = None) -> Recorded:
         """Let a restored or copied store make calls again. Those for the things in `made` are left in doubt instead."""
-        with self._words(by, reason) as words:
-            return words.resume(made)
+        with self._operator_commands(by, reason) as commands:
+            return commands.resume(made)
 
     def release(self, thing: str, *, by: str | None = None) -> Recorded:
         """Close an open commitment that will not be kept, or was kept in another way."""
-        with self._words(by, None) as words:
-            return words.release(thing)
+        with self._operator_commands(by, None) as commands:
+            return commands.release(thing)
 
     def replay(
         self,
@@ -356,7 +356,7 @@ class Agent(Reader):
         return Mind(folder, clock, file, file_name)
 
     @contextmanager
-    def _words(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:
+    def _operator_commands(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:
         """Open a write operation in which to record a person's answer."""
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)

@@ -164,7 +164,7 @@ class Interpreter:
         mind = self._mind
         self._progress("Looking for what is wanted", 0, 0)
         if mind.record.header.get("questions_stirred"):  # an earlier run broke off before it had checked them
-            mind.triggers.stirrings.append(None)
+            mind.triggers.changes_for_questions.append(None)
         mind.triggers.begin_run()
         self._wake(self._scheduler.begin(mind.desires) if self._scheduler else ())
 
@@ -211,13 +211,13 @@ class Interpreter:
         mind.tick()
         triggers.notice()
         for desire in self._wake(due):
-            triggers.conditions.livelock.excuse(desire)
+            triggers.conditions.livelock.reset_turns(desire)
         return bool(due or desires.queue_length)
 
     def _reopen_questions(self) -> bool:
         """Wake the desires that a model chose to wait on, if a change concerns them. Return whether any woke."""
         mind = self._mind
-        changes, mind.triggers.stirrings = mind.triggers.stirrings, []
+        changes, mind.triggers.changes_for_questions = mind.triggers.changes_for_questions, []
         mind.record.header.pop("questions_stirred", None)
         iris = list(stirred(mind.desires, changes)) if changes else []
         if self._scheduler:

@@ -70,9 +70,9 @@ class Mind:
         self.versions = Versions(self.record)
         self.beliefs = Beliefs(self.record, self.clock.zone)
         self.beliefs.watchers.append(keep_promises)
-        self._alarms = TimerQueue(self.record, "desires")
+        self._timers = TimerQueue(self.record, "desires")
         self._file_is_installed = self._agent_file is None
-        self._calm_until: datetime | None = None  # till then the world is as it was committed
+        self._unchanged_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
         self._triggers: TriggerMatcher | None = None
 
@@ -84,7 +84,7 @@ class Mind:
 
     @property
     def triggers(self) -> TriggerMatcher:
-        self._triggers = self._triggers or TriggerMatcher(self.desires, self._alarms)
+        self._triggers = self._triggers or TriggerMatcher(self.desires, self._timers)
         return self._triggers
 
     def check_owner(self) -> None:
@@ -135,7 +135,7 @@ class Mind:
     def rehearsal(self) -> Iterator[None]:
         """Let the operations inside build on each other, and roll them all back at the end."""
         with self._lock:
-            self.rehearsing, self._calm_until = True, None
+            self.rehearsing, self._unchanged_until = True, None
             try:
                 yield
             finally:
@@ -163,7 +163,7 @@ class Mind:
             return None
         try:
             now = self.clock.now()
-            if not self._calm_until or now >= self._calm_until:
+            if not self._unchanged_until or now >= self._unchanged_until:
                 return None
             try:
                 return look(now, *arguments)
@@ -180,7 +180,7 @@ class Mind:
         self.record.commit(durable=durable)
 
     def tick(self) -> None:
-        """Advance the record's time during a run, at most once a second, so that what happens together shares a time."""
+        """Advance the record's time in a run, at most once a second, so that events close together share a time."""
         if ((now := self.clock.now()) - self.record.now).total_seconds() >= 1:
             self.record.now = now
             self.beliefs.catch_up()
@@ -189,7 +189,7 @@ class Mind:
         with self._lock:
             if self._closed:
                 return
-            self._closed, self._calm_until = True, None
+            self._closed, self._unchanged_until = True, None
             written = self.store.was_written
             with closing(self.store):
                 if written:
@@ -209,7 +209,7 @@ class Mind:
                     if self._closed
                     else BdiError("An action cannot use its own agent.")
                 )
-            self._busy, self._calm_until = True, None
+            self._busy, self._unchanged_until = True, None
             try:
                 with collecting_seldom():
                     yield
@@ -232,7 +232,7 @@ class Mind:
         if self.store.uncommitted_subjects:
             self._forget_the_uncommitted()
         if self._file_is_installed and not self.beliefs.current.timers.is_due:
-            self._calm_until = self.beliefs.current.timers.next or NEVER
+            self._unchanged_until = self.beliefs.current.timers.next or NEVER
 
     def _set_time(self, *, lasts: bool) -> None:
         self.record.now = self.clock.now_for_writing(self.record.clock)
@@ -244,7 +244,7 @@ class Mind:
         if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
         self._desires = self._triggers = None
-        if self._alarms.is_due and self.desires.wait_index.any and self.record.clock:
+        if self._timers.is_due and self.desires.wait_index.any and self.record.clock:
             self.triggers.note_time_since(self.record.clock)
         if (expired := self.beliefs.catch_up()) and self.desires.wait_index.any:
             self.triggers.note_between_runs(Delta(expired))

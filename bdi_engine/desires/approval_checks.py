@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from bdi_engine.definition.model import Task
-from bdi_engine.desires.arguments import handed_on
+from bdi_engine.desires.arguments import passed_variables
 from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
@@ -77,7 +77,7 @@ def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, m
         return True
     if acts(task) and any(map(unseen, replaced_since(desires, member, word).values())):
         return True
-    names = handed_on(desires, [task]) - set(desire.goal.for_each)
+    names = passed_variables(desires, [task]) - set(desire.goal.for_each)
     if member is desire:
         read = frame.names_read | (found.named.keys() - frame.bindings.keys())
         names = read & (names | coverage.variables - set(desire.goal.for_each))

@@ -37,7 +37,7 @@ def result_types(record: Record, action: str | None) -> dict[str, Term]:
     return dict(record.header.get("actions", {}).get(action, {}).get("returns", {}))
 
 
-def handed_on(desires: Desires, tasks: Iterable[Task]) -> set[str]:
+def passed_variables(desires: Desires, tasks: Iterable[Task]) -> set[str]:
     """The variables that these tasks give to an action, a subgoal or a message."""
     names: set[str] = set()
     for task in tasks:
@@ -55,7 +55,7 @@ def ambiguous_arguments(desires: Desires, tasks: Sequence[Task], solutions: Sequ
     bound = {name for solution in solutions for name in solution.named}
     needed: set[str] = set()
     for task in reversed(tasks):
-        needed |= handed_on(desires, filter(None, (task, task.undo)))
+        needed |= passed_variables(desires, filter(None, (task, task.undo)))
         for pattern in (task.undo and task.undo.requires, task.requires, task.wait_for, task.given):
             if pattern and not needed.isdisjoint(pattern.binds - bound):
                 needed |= pattern.variables

@@ -22,16 +22,16 @@ from bdi_engine.record.vocabulary import Status
 _FORMED = "The goal was wanted, and was not yet achieved."
 _STATEMENTS = attrgetter("statements")
 _SAMPLES = 100
-_MOST_ALARMS = 1000
+_MOST_TIMERS = 1000
 
 
 class Conditions:
     """Keeps desires in line with their goals' `when` and `achieved`. `examine` is the way in."""
 
-    def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
+    def __init__(self, desires: Desires, timers: TimerQueue) -> None:
         self._desires = desires
         self._beliefs = desires.beliefs
-        self._alarms = alarms
+        self._timers = timers
         self.livelock = LivelockDetector(desires.beliefs)
         self.acting: list[Desire] = []  # the running intention, last, and those that it is a subgoal of
         self.cause: Desire | None = None  # whose effects are being noticed
@@ -52,7 +52,7 @@ class Conditions:
                 place = tuple((name, row[name]) for name in sorted(names))
                 earliest[place] = min(time, earliest.get(place, time))
             for place, time in earliest.items():
-                self._alarms.add(time, [goal.iri, dict(place)])
+                self._timers.add(time, [goal.iri, dict(place)])
             self.report(goal, found.bad_values)
         return found
 
@@ -62,7 +62,7 @@ class Conditions:
 
     def look_again(self, goal: Goal, key: Key, time: datetime | None = None) -> None:
         """Have a key examined in the first run at or after `time`, by default in the next run."""
-        self._alarms.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
+        self._timers.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
         """Return whether any of these solutions rests on a statement that is in conflict."""
@@ -137,7 +137,7 @@ class Conditions:
         """
         evaluation, when = self._desires.evaluation, desire.goal.when
         time, blind_step = start, (evaluation.now - start) / _SAMPLES
-        for _ in range(_MOST_ALARMS):
+        for _ in range(_MOST_TIMERS):
             if when is None or time >= evaluation.now:
                 return
             found = when.solve(evaluation.at(time), seed=desire.bindings)
@@ -167,14 +167,14 @@ class Conditions:
             self.look_again(goal, key, halt.time)
             return
         desire = Desire("", goal, key, Status.PENDING)
-        solutions = self._weigh(desire, solutions)
+        solutions = self._set_urgency(desire, solutions)
         self._desires.form(desire, evidence_of(self._beliefs, solutions), _FORMED)
         if self.cause:
             self.livelock.descends(desire, self.cause)
         self.last_formed = desire
         self._desires.enqueue(desire)
 
-    def _weigh(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:
+    def _set_urgency(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:
         """Set urgency and deadline. Returns the solutions with the one that decided them first."""
         goal = desire.goal
         desire.basis = tuple([statement for solution in solutions for statement in solution.statements])
@@ -212,7 +212,7 @@ class Conditions:
         """Update an open desire's urgency, and end it if it has become met or unwanted."""
         was_unsure, desire.unsure, desire.basis = desire.unsure, False, ()
         if wanted:
-            self._weigh(desire, wanted)
+            self._set_urgency(desire, wanted)
         desire.unsure |= wanted is None or met is None
         turned_met, turned_off = bool(met) and not desire.met, wanted == [] and desire.wanted and met is not None
         desire.met = desire.met if met is None else bool(met)

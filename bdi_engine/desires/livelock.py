@@ -82,7 +82,7 @@ class LivelockDetector:
             self._rounds[lineage.root] += 1
         return lineage.goals if worlds[self._world] > 1 or self._rounds[lineage.root] > MOST_ROUNDS else frozenset()
 
-    def dithers(self, desire: Desire) -> bool:
+    def is_spinning(self, desire: Desire) -> bool:
         """Count a turn, and return whether the desire has had too many in an unchanged world.
 
         That happens when its own status wakes it.
@@ -90,7 +90,7 @@ class LivelockDetector:
         turns = self._turns[desire.iri, self._world] = self._turns.get((desire.iri, self._world), 0) + 1
         return turns > _MOST_IDLE_TURNS
 
-    def excuse(self, desire: Desire) -> None:
+    def reset_turns(self, desire: Desire) -> None:
         """Reset a desire's count of idle turns, because it was woken for a model's answer."""
         self._turns.pop((desire.iri, self._world), None)
 

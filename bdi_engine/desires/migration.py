@@ -62,7 +62,7 @@ class _Work(NamedTuple):
     """What a goal did."""
 
     goals: list[Goal]  # as it was written at the time
-    deeds: set[str]
+    acts: set[str]
     keys: set[Key]
 
 
@@ -74,16 +74,16 @@ def _refuse_successors(desires: Desires, gone: Term, previous: Definition, actio
     if not others or not (work := _work_of(desires, gone)).keys:
         return
     # If its action has gone with it, any action that is new may be that one.
-    calls = {f"call {name}" for name in actions} if actions is not None else work.deeds
-    has_lost_action = gone in previous.goals and any(deed.startswith("call ") for deed in work.deeds - calls)
-    known = {deed for goal in previous.goals.values() for deed in _deeds(previous, goal)}
+    calls = {f"call {name}" for name in actions} if actions is not None else work.acts
+    has_lost_action = gone in previous.goals and any(deed.startswith("call ") for deed in work.acts - calls)
+    known = {deed for goal in previous.goals.values() for deed in _acts(previous, goal)}
     for goal in others:
-        deeds = _deeds(current, goal)
-        if not (work.deeds & deeds or (has_lost_action and deeds & calls - known)):
+        acts = _acts(current, goal)
+        if not (work.acts & acts or (has_lost_action and acts & calls - known)):
             continue
         # A goal that already ran beside it, or beside its heir, is no renaming. Only what it wants now can tell.
         before = previous.goals.get(goal.iri)
-        is_new = heir not in current.goals and not (before and work.deeds & _deeds(previous, before))
+        is_new = heir not in current.goals and not (before and work.acts & _acts(previous, before))
         key = next((key for key in sorted(work.keys) if _would_take_up(desires, goal, key)), None)
         if key is not None or (is_new and _is_for_the_same_kind(desires, goal, work)):
             raise _refusal(desires, gone, goal, key or min(work.keys), "is no longer in the agent file")
@@ -93,11 +93,11 @@ def _refuse_unnamed_parts(desires: Desires, goal: Goal, previous: Definition) ->
     """Refuse a goal that is new or changed, and would repeat work that an edit took out of another's `when`."""
     current = desires.versions.current
     assert current
-    deeds = _deeds(current, goal)
+    acts = _acts(current, goal)
     others = [
         other
         for other in _unrelated(desires, goal.iri)
-        if _when(other) != _when(previous.goals.get(other.iri)) and deeds & _deeds(current, other)
+        if _when(other) != _when(previous.goals.get(other.iri)) and acts & _acts(current, other)
     ]
     work = _work_of(desires, goal.iri) if others else _Work([], set(), set())
     earlier = [each for each in work.goals if _when(each) != _when(goal)]
@@ -112,7 +112,7 @@ def _refuse_copy(desires: Desires, origin: Goal, part: Goal) -> None:
     """Refuse a renaming that has left the old goal in the file."""
     current = desires.versions.current
     assert current
-    if part.when and _when(part) == _when(origin) and _deeds(current, part) & _deeds(current, origin):
+    if part.when and _when(part) == _when(origin) and _acts(current, part) & _acts(current, origin):
         one, other = (shorten(goal.iri, desires.record.prefixes()) for goal in (origin, part))
         raise InputError(
             f"By eng:formerly, {one} and {other} were one goal, and both would make its calls for every new thing. "
@@ -150,18 +150,18 @@ def _work_of(desires: Desires, gone: Term) -> _Work:
             keys.add(tuple(record.data(desire, ENG.evidence)["key"]))
             versions.add(record.get(intention, ENG.definition))
     written = [(desires.versions[version], desires.versions[version].goals[gone]) for version in sorted(versions)]
-    return _Work([goal for _, goal in written], set[str]().union(*(_deeds(*pair) for pair in written)), keys)
+    return _Work([goal for _, goal in written], set[str]().union(*(_acts(*pair) for pair in written)), keys)
 
 
-def _deeds(definition: Definition, goal: Goal) -> set[str]:
+def _acts(definition: Definition, goal: Goal) -> set[str]:
     """Return the calls and messages that a goal may make, and the result that it makes them for."""
     tasks = [*(task for plan in goal.plans for task in plan.tasks), *(goal.learning.tasks if goal.learning else ())]
     tasks = definition.tasks_within(tasks)
-    deeds = {f"call {task.call}" for task in tasks if task.call}
-    deeds |= {f"send {local_name(p)}" for task in tasks if task.send for p in _sent_by(task)}
+    acts = {f"call {task.call}" for task in tasks if task.call}
+    acts |= {f"send {local_name(p)}" for task in tasks if task.send for p in _sent_by(task)}
     # An action is often renamed together with its goal.
     result = sorted(map(repr, _local(_asked(goal, goal.achieved))))
-    return deeds | {f"achieve {result}"} if deeds and result else deeds
+    return acts | {f"achieve {result}"} if acts and result else acts
 
 
 def _sent_by(task: Task) -> Iterator[Term]:

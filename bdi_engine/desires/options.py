@@ -104,7 +104,7 @@ def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
     """
     if not plan.order_by:
         return plan.iri
-    values, moved = solution.named, moved_by(plan)
+    values, moved = solution.named, volatile_variables(plan)
     differing = {name for name, term in values.items() if any(other.bindings.get(name) != term for other in solutions)}
     things = {n: term for n, term in values.items() if not is_literal(term) and (n in differing or n not in moved)}
     alike = [other for other in solutions if things.items() <= other.bindings.items()]
@@ -114,7 +114,7 @@ def _name(plan: Plan, solution: Solution, solutions: list[Solution]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def moved_by(plan: Plan) -> frozenset[str]:
+def volatile_variables(plan: Plan) -> frozenset[str]:
     """The context's variables that follow the clock, or what the plan itself writes."""
     templates = [template for task in plan.tasks_and_undos for template in (task.asserts, task.retracts) if template]
     written = {(atom.subject, atom.predicate) for template in templates for atom in template.atoms}

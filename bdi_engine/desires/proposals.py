@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bdi_engine.definition.model import Goal, Plan, Task
-from bdi_engine.desires.arguments import ambiguous_arguments, handed_on, parameter_names, result_types
+from bdi_engine.desires.arguments import ambiguous_arguments, parameter_names, passed_variables, result_types
 from bdi_engine.desires.coverage import Coverage, coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for, key_in
 from bdi_engine.desires.desires import Desires
@@ -109,7 +109,7 @@ def _shown(desires: Desires, goal: Goal, plan: Plan, preview: _Preview, frame: I
         names = [f"?{name}" for name in parameter_names(desires.record, task.call)]
         calls.append({"name": task.call, "arguments": {n[1:]: None if n in later else known.get(n) for n in names}})
         listed.update(name for name in names if name not in later)
-    others = {*coverage.variables, *handed_on(desires, tasks), *(next_task.opens if next_task else ())} - listed
+    others = {*coverage.variables, *passed_variables(desires, tasks), *(next_task.opens if next_task else ())} - listed
     # What a statement follows from is shown beneath it. A figure of another thing there may be a shared balance.
     things, written = {known.get(name) for name in goal.for_each}, {p for task in plan.tasks for p in task.writes}
     premises = set(with_premises(desires.beliefs, statements)).difference(statements)

@@ -26,7 +26,7 @@ def stopped_in(plan: Plan, depth: int) -> Term:
     return mark("context", plan.iri, depth)
 
 
-def stepless(goal: Goal) -> Term:
+def awaiting_step(goal: Goal) -> Term:
     """Return the mark of desires that wait for a change in which of their goal's eng:mayUse tasks can be taken."""
     return mark("step", goal.iri)
 
@@ -39,17 +39,18 @@ def _stops_of(plan: Plan) -> list[Term]:
 class TriggerMatcher:
     """Matches changes of belief against the patterns of goals, plans and waiting tasks."""
 
-    def __init__(self, desires: Desires, alarms: TimerQueue) -> None:
+    def __init__(self, desires: Desires, timers: TimerQueue) -> None:
         self._desires = desires
         self._wait_index = desires.wait_index
         self._header = desires.record.header
-        self._alarms = alarms
-        self.conditions = Conditions(desires, alarms)
-        self.stirrings: list[Delta | None] = []  # changes that may reopen a question; None is a change of everything
+        self._timers = timers
+        self.conditions = Conditions(desires, timers)
+        # Changes that may reopen a question that a model chose to wait on. None is a change of everything.
+        self.changes_for_questions: list[Delta | None] = []
 
     def begin_run(self) -> None:
         """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
-        due = self._alarms.take()
+        due = self._timers.take()
         self.notice()
         for goal_iri, seeds in _grouped(due).items():
             goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
@@ -69,21 +70,21 @@ class TriggerMatcher:
     def notice(self, cause: Desire | None = None) -> None:
         """Follow all pending changes: form, end and wake desires. `cause` is the desire whose effects they are."""
         self.conditions.cause, self.conditions.last_formed = cause, None
-        self._follow_news(cause)
+        self._follow_pending_changes(cause)
         for change in self._desires.beliefs.inference.take_unknown_changes():
             self._follow(change)
-            self._follow_news(cause)
+            self._follow_pending_changes(cause)
         self.conditions.cause = None
 
-    def _follow_news(self, cause: Desire | None) -> None:
+    def _follow_pending_changes(self, cause: Desire | None) -> None:
         while self._desires.beliefs.pending_changes.any and (
             (delta := self._desires.beliefs.pending_changes.take()) is None or len(delta)
         ):
             if self._wait_index.count(CHANGE):
                 self._header["questions_stirred"] = True
-                self.stirrings.append(delta)
+                self.changes_for_questions.append(delta)
             if delta is None:
-                self._survey()
+                self._examine_everything()
             else:
                 self.conditions.livelock.follow(delta)
                 self._follow(delta)
@@ -100,7 +101,7 @@ class TriggerMatcher:
             self._note_hidden(unknown)
 
     def _note_hidden(self, delta: Delta) -> None:
-        both, conditions = self._both(delta), self.conditions
+        both, conditions = self._old_and_new(delta), self.conditions
         conditions.change = delta
         for goal in self._desires.watched_goals():
             found: set[Term] = set()
@@ -108,10 +109,10 @@ class TriggerMatcher:
                 given = frozenset(goal.for_each if pattern is goal.achieved else ())
                 seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
                 found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
-            shaken = list(map(self._desires.get, sorted(found)))
-            if goal.when and any(is_typed(thing) for desire in shaken for thing in desire.key):
+            affected = list(map(self._desires.get, sorted(found)))
+            if goal.when and any(is_typed(thing) for desire in affected for thing in desire.key):
                 self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))
-            for desire in shaken:
+            for desire in affected:
                 if desire.status in (Status.ACTIVE, Status.IN_DOUBT):
                     conditions.examine(desire.goal, desire.key)
                 elif conditions.check_lapse(desire):
@@ -123,7 +124,7 @@ class TriggerMatcher:
 
         Call it before the world changes.
         """
-        due, now = self._alarms.next, self._desires.record.now
+        due, now = self._timers.next, self._desires.record.now
         if due is not None and due <= now and last_write < now:
             for desire in map(self._desires.get, sorted(self._wait_index.holders(LAPSE))):
                 self.conditions.check_lapse_since(desire, max(due, last_write))
@@ -156,9 +157,9 @@ class TriggerMatcher:
                 if (key := key_in(goal, solution.bindings)) and len(self._desires.spellings(goal, key)) > 1:
                     self.conditions.wanted(goal, key)
 
-    def _survey(self) -> None:
+    def _examine_everything(self) -> None:
         """Examine every goal against the whole world, after a new agent file or a change too large to follow."""
-        self._alarms.clear()
+        self._timers.clear()
         desires, conditions = self._desires, self.conditions
         known = {
             iri
@@ -176,13 +177,13 @@ class TriggerMatcher:
                 conditions.examine(desire.goal, desire.key)
         self._wake(known)
 
-    def _both(self, delta: Delta) -> EvaluationContext:
+    def _old_and_new(self, delta: Delta) -> EvaluationContext:
         """Return a context that has the removed statements put back, so that patterns see both old and new."""
         evaluation, removed = self._desires.evaluation, delta.triples(added=False)
         return evaluation.over(Patched(evaluation.world, removed)) if removed else evaluation
 
     def _follow(self, delta: Delta) -> None:
-        both, predicates = self._both(delta), delta.predicates
+        both, predicates = self._old_and_new(delta), delta.predicates
         self.conditions.change = delta
         for goal in self._desires.watched_goals():
             self._follow_conditions(goal, both, delta, predicates)
@@ -191,7 +192,7 @@ class TriggerMatcher:
                     self._follow_context(goal, plan, both, delta)
                 if self._wait_index.count(proposed(plan.iri)):
                     self._follow_proposals(goal, plan, both, delta)
-            if goal.learning and self._wait_index.count(label := stepless(goal)):
+            if goal.learning and self._wait_index.count(label := awaiting_step(goal)):
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
                     self._wake(self._find(goal, watched, both, seeds, [label]))
@@ -209,17 +210,17 @@ class TriggerMatcher:
     def _follow_conditions(self, goal: Goal, both: EvaluationContext, delta: Delta, predicates: Set[Term]) -> None:
         names = frozenset(goal.for_each)
         gained: list[Bindings] = []
-        shaken: set[Term] = set()
+        affected: set[Term] = set()
         if goal.when and goal.when.touched_by(predicates):
             gained += goal.when.seeds(both, delta, gains=True)
-            shaken |= self._find(goal, goal.when, both, goal.when.seeds(both, delta, gains=False), [tracked(goal)])
+            affected |= self._find(goal, goal.when, both, goal.when.seeds(both, delta, gains=False), [tracked(goal)])
         if goal.achieved and goal.achieved.touched_by(predicates):
             lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
             gained += (part for seed in lost for part in goal.achieved.reach(both, seed, names))
             seeds = chain(lost, goal.achieved.seeds(both, delta, gains=True, given=names))
-            shaken |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
+            affected |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
         examined = self._consider(goal, gained) if gained else ()
-        for desire in map(self._desires.get, sorted(shaken)):
+        for desire in map(self._desires.get, sorted(affected)):
             if desire.key not in examined:
                 self.conditions.examine(desire.goal, desire.key)
 
@@ -323,9 +324,9 @@ class TriggerMatcher:
                 desires.enqueue(desire)
 
 
-def _grouped(alarms: list[tuple[Term, Bindings]]) -> dict[Term, list[Bindings]]:
+def _grouped(timers: list[tuple[Term, Bindings]]) -> dict[Term, list[Bindings]]:
     seeds = defaultdict(list)
-    for goal, seed in alarms:
+    for goal, seed in timers:
         seeds[goal].append(seed)
     return seeds
 

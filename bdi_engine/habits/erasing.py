@@ -17,17 +17,17 @@ class ErasedTerms(Protocol):
     def __contains__(self, term: Term) -> bool: ...
 
 
-def erase_from_habits(record: Record, secrets: ErasedTerms) -> None:
+def erase_from_habits(record: Record, erased: ErasedTerms) -> None:
     """Forget all precedents and each habit that names an erased term, and remove such patterns from learned plans."""
     forget_precedents(record)  # they hold sums and digests, which cannot be traced to a source
     graph, library, spoiled = record.definition, Library(record), set[Term]()
     for node, predicate, pattern in [*graph.match(None, ENG.context, None), *graph.match(None, WITH, None)]:
-        if record.owns(node) and any(term in secrets for term in TERM.findall(text_of(pattern))):
+        if record.owns(node) and any(term in erased for term in TERM.findall(text_of(pattern))):
             graph.remove((node, predicate, pattern))
             spoiled.update((node, *graph.subjects(BDI.hasComponent, node)))
     for habit in library.all():
         copies = [copy for move in habit.moves for copy in move.get("copies", {}).values()]
         links = (link.removeprefix("^") for copy in copies for source in copy["sources"] for link in source)
         verdicts = (term for move in habit.moves for seen in move.get("expects", {}).values() for term in seen)
-        if habit.iri in spoiled or any(TERM.fullmatch(term) and term in secrets for term in (*links, *verdicts)):
+        if habit.iri in spoiled or any(TERM.fullmatch(term) and term in erased for term in (*links, *verdicts)):
             library.forget(habit)

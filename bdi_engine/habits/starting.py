@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.definition.topics.learning import CASE
-from bdi_engine.habits.trace import Done
+from bdi_engine.habits.trace import TracedStep
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Element, Filter, in_scope, is_variable, mentioned, walk
 from bdi_engine.rdf.terms import Term
 
 
-def start_condition(definition: Definition, goal: Goal, steps: Sequence[Done], case: Sequence[Term]) -> str:
+def start_condition(definition: Definition, goal: Goal, steps: Sequence[TracedStep], case: Sequence[Term]) -> str:
     """Return a habit's context, as a pattern with full IRIs. It binds nothing, so each step reads the world afresh."""
     assert goal.learning
     parts = list(_of_the_case(goal.learning.cases, case)) if goal.learning.cases else []
@@ -39,7 +39,7 @@ def _of_the_case(cases: Pattern, values: Sequence[Term]) -> Iterator[str]:
     yield f"FILTER NOT EXISTS {{ {text} FILTER(BOUND({CASE})){others} }}"
 
 
-def _known_at_the_start(done: Done, for_each: Collection[str], changed: set[Term] | None) -> Iterator[Element]:
+def _known_at_the_start(done: TracedStep, for_each: Collection[str], changed: set[Term] | None) -> Iterator[Element]:
     """Yield the parts of a step's eng:requires that can be tested before the habit's first step."""
     task = done.task
     if task.requires is None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.habits.expecting import verdicts_in
-from bdi_engine.habits.trace import Done, Reads
+from bdi_engine.habits.trace import Reads, TracedStep
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -13,7 +13,7 @@ class Thinning:
     """Replays a trace's declared effects with some steps left out. `end` is what the goal's `achieved` matched."""
 
     def __init__(
-        self, definition: Definition, goal: Goal, functional: Collection[Term], trace: list[Done], end: Reads
+        self, definition: Definition, goal: Goal, functional: Collection[Term], trace: list[TracedStep], end: Reads
     ) -> None:
         self._definition, self._goal, self._functional, self._trace, self._end = (
             definition,
@@ -27,7 +27,7 @@ class Thinning:
         # What another intention or a subgoal brought about is no doing of these steps.
         self._at_start = {s for r in self._reads for s in (*r.old, *(s for s in r.made if r.made[s] not in actions))}
 
-    def useful(self, needed: Collection[Done]) -> list[Done]:
+    def useful(self, needed: Collection[TracedStep]) -> list[TracedStep]:
         """Return the steps to keep, `needed` among them.
 
         Single steps are tried first, from the last, then longer stretches.
@@ -40,7 +40,7 @@ class Thinning:
                     kept = rest
         return kept
 
-    def _unaccountable(self) -> Iterable[Done]:
+    def _unaccountable(self) -> Iterable[TracedStep]:
         """The steps that may matter in a way that declared effects do not show."""
         for place, done in enumerate(self._trace):
             task, later = done.task, self._trace[place + 1 :]
@@ -63,7 +63,7 @@ class Thinning:
             ):
                 yield done
 
-    def _matters_by_absence(self, written: set[Term], later: Sequence[Done]) -> bool:
+    def _matters_by_absence(self, written: set[Term], later: Sequence[TracedStep]) -> bool:
         """Return whether a later pattern or guardrail may depend on the absence of what a step writes.
 
         Evidence lists only statements that were there, so a replay would not show that.
@@ -79,7 +79,7 @@ class Thinning:
         anything = None in watched or any(name[0] == "?" for name in written)
         return bool(written and watched) and (anything or not written.isdisjoint(watched))
 
-    def _meets_the_goal(self, steps: list[Done]) -> bool:
+    def _meets_the_goal(self, steps: list[TracedStep]) -> bool:
         world, results, actual = set(self._at_start), dict[str, Term](), dict[str, Term]()
         for done in self._trace:
             if done in steps:
@@ -92,7 +92,7 @@ class Thinning:
     def _holds(self, reads: Reads, world: set[Triple]) -> bool:
         return world.issuperset(reads.old) and world.issuperset(reads.made)
 
-    def _after(self, done: Done, world: set[Triple]) -> set[Triple]:
+    def _after(self, done: TracedStep, world: set[Triple]) -> set[Triple]:
         task = done.task
         added = {s for reads in self._reads for s, action in reads.made.items() if action == done.action}
         added.update(task.asserts.fill(done.bindings) if task.asserts else ())

@@ -24,7 +24,7 @@ class Reads:
 
 
 @dataclass(eq=False)
-class Done:
+class TracedStep:
     """A completed step, with what it read and returned."""
 
     move: Move
@@ -36,8 +36,8 @@ class Done:
     reads: Reads
 
 
-def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
-    episode, trace = frame.episode, list[Done]()
+def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[TracedStep]:
+    episode, trace = frame.episode, list[TracedStep]()
     assert episode
     before: Bindings = {}
     for done in frame.completed:
@@ -49,7 +49,7 @@ def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
         rows = (row for part in beliefs.record.data(done.action, ENG.evidence) or () for row in part["statements"])
         results = {name: outcome["bindings"][name] for name in outcome["results"]}
         reads = reads_in(beliefs, rows, episode.start)
-        trace.append(Done(move, task, done.action, done.bindings, inherited, results, reads))
+        trace.append(TracedStep(move, task, done.action, done.bindings, inherited, results, reads))
         before = before | results
     return trace
 

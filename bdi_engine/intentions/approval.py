@@ -9,7 +9,7 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal, task_proposal
-from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import proposed
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
@@ -39,7 +39,7 @@ def approve_task(
             raise TaskFailed(REJECTED)
         given = turn.approved if turn else {}
         if given.get("fingerprint") != proposal["fingerprint"]:
-            given = _approved(desires, desire, proposal, [proposed(plan.iri), stepless(desire.goal)])
+            given = _approved(desires, desire, proposal, [proposed(plan.iri), awaiting_step(desire.goal)])
             if turn:
                 turn.approved = {part: given[part] for part in ("fingerprint", "word")}
         for member in (desire, *(member for member, _ in over)):

@@ -23,7 +23,7 @@ from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.calls import Caller, storable
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
-from bdi_engine.intentions.retrying import UNCONFIRMED, redone, revive
+from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.intentions.tasks import TaskExecutor
@@ -74,12 +74,12 @@ class IntentionExecutor:
         """Take steps for a desire until it ends or must wait."""
         desires, acting = self._desires, self._acting
         if desire.retry:
-            desire = revive(desires, self._conditions, desire, desire.retry)
+            desire = apply_retry(desires, self._conditions, desire, desire.retry)
         # If this run breaks off before the desire ends or pauses, the TURN mark makes the next run take it up.
         desires.wait(desire, [] if desire.status.ended else [TURN])
         desires.dequeue(desire)
         desire.held_calls = None
-        if not desire.frame and self._conditions.livelock.dithers(desire):
+        if not desire.frame and self._conditions.livelock.is_spinning(desire):
             desires.log.restless[desire.goal] = None
             return
         # What a subgoal does is the work of all who wait for it, and never a change from outside.
@@ -101,7 +101,7 @@ class IntentionExecutor:
         for other in waiting:
             self._conditions.settle(other)
         if desire.goal.learning:
-            self._learner.exploration_queue.note_rest(desire)
+            self._learner.exploration_queue.note_stopped(desire)
         del acting[-len(waiting) - 1 :]
         self._triggers.notice(desire)
         if desire.status.ended and desire.lapsed and may_recur(desire) and desires.is_current(desire):

@@ -8,7 +8,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import JUDGEMENT, mark
-from bdi_engine.intentions.step_requests import StepRequests, Word
+from bdi_engine.intentions.step_requests import StepChoice, StepRequests
 from bdi_engine.rdf.terms import Term
 
 _MOST_IN_VAIN = 3  # scouts in a row, after which all explore at once until one has learned something
@@ -31,27 +31,27 @@ class ExplorationQueue:
     def ask(
         self,
         desire: Desire,
-        asking: StepRequests,
+        step_requests: StepRequests,
         offers: list[Offer],
         usable: Sequence[Task],
         rest: Sequence[str] | None,
-    ) -> Word:
+    ) -> StepChoice:
         """Return the choice of a next step. Raises Paused while another desire is the scout, or no answer has come."""
         goal, episode = desire.goal.iri, desire.frame and desire.frame.episode
-        learns = asking.goal.learning and asking.goal.learning.learns
+        learns = step_requests.goal.learning and step_requests.goal.learning.learns
         if self.has_model and learns and not desire.choice and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
             scout = self._scouts.get(goal)
             if scout is None or JUDGEMENT not in self._desires.wait_index.of(scout):
                 scout = self._scouts[goal] = desire.iri
             # One that is well on its way is not held up.
             if scout != desire.iri and not (episode and episode.is_draft):
-                asking.hold(JUDGEMENT)
+                step_requests.hold(JUDGEMENT)
         try:
-            return asking.ask(offers, usable, rest)
+            return step_requests.ask(offers, usable, rest)
         finally:
-            self._awaits_an_answer = desire.iri if asking.is_waiting else None
+            self._awaits_an_answer = desire.iri if step_requests.is_waiting else None
 
-    def note_rest(self, desire: Desire) -> None:
+    def note_stopped(self, desire: Desire) -> None:
         """Note that a desire has ended or paused. If it is the scout and awaits no answer, wake the others."""
         goal = desire.goal.iri
         if self._scouts.get(goal) == desire.iri and self._awaits_an_answer != desire.iri:

@@ -16,7 +16,7 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import EXPLORED, Episode, Move
 from bdi_engine.desires.evidence import evidence_of
-from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.habits.expecting import in_words, unexpected
 from bdi_engine.habits.experience import cause_of
@@ -29,7 +29,7 @@ from bdi_engine.intentions.recording import begin_intention, end_intention
 from bdi_engine.intentions.scope import is_a_parents_call, standing_like, version_of
 from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
-from bdi_engine.intentions.step_requests import StepRequests, Word
+from bdi_engine.intentions.step_requests import StepChoice, StepRequests
 from bdi_engine.intentions.tasks import TaskExecutor
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
@@ -57,13 +57,13 @@ class Explorer:
         conditions: Conditions,
         library: Library,
         exploration_queue: ExplorationQueue,
-        asking: Callable[[Desire], StepRequests],
+        step_requests: Callable[[Desire], StepRequests],
         task_executor: TaskExecutor,
         chooser: Chooser,
     ) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
         self._library, self._exploration_queue = library, exploration_queue
-        self._asking, self._task_executor, self._chooser = asking, task_executor, chooser
+        self._step_requests, self._task_executor, self._chooser = step_requests, task_executor, chooser
 
     def episode_of(self, desire: Desire, plan: Plan) -> Episode:
         """Return a new episode for a written plan, so that it can be repaired if it fails. Raises Paused."""
@@ -180,7 +180,7 @@ class Explorer:
         habits = self._trusted(desire, desire.goal)
         if habits and (precedents := precedents_for(self._desires, desire)):
             # A judgement of this very case goes before what was learned from others since it was asked for.
-            habits = [] if self._asking(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
+            habits = [] if self._step_requests(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
         for habit in habits:
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
             if habit.written or not set(_causes_so_far(desire)) <= set(habit.causes):
@@ -204,25 +204,25 @@ class Explorer:
 
     def _begin_afresh(self, desire: Desire) -> bool:
         """Begin an intention with a first step that a model or a person chooses. Return whether one was chosen."""
-        asking, episode = self._asking(desire), self._episode(desire, [])
-        usable = self._usable(asking, desire)
-        if not (offers := [offer for task in usable if (offer := asking.offer(task))]):
+        step_requests, episode = self._step_requests(desire), self._episode(desire, [])
+        usable = self._usable(step_requests, desire)
+        if not (offers := [offer for task in usable if (offer := step_requests.offer(task))]):
             if desire.tried:
                 return False
             self._desires.set_status(desire, Status.PENDING)
-            raise Paused([stepless(desire.goal)])
+            raise Paused([awaiting_step(desire.goal)])
         evidence: Json = {"values": desire.bindings, "statements": []}
-        if asking.is_answered and (passed_over := self._passed_over(desire)):
+        if step_requests.is_answered and (passed_over := self._passed_over(desire)):
             evidence["habits"] = passed_over
-        word = self._exploration_queue.ask(desire, asking, offers, usable, None)
-        if word.task is None:
-            desire.tried[EXPLORED] = _GAVE_UP[word.by]
+        choice = self._exploration_queue.ask(desire, step_requests, offers, usable, None)
+        if choice.task is None:
+            desire.tried[EXPLORED] = _GAVE_UP[choice.by]
             return False
-        episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
-        episode.route.append({"task": word.task.iri})
+        episode.calls, episode.tokens, episode.is_draft = choice.cost.calls, choice.cost.tokens, True
+        episode.route.append({"task": choice.task.iri})
         draft = self._draft(desire, episode.route, "", None)
-        self._take_up(desire, draft, EXPLORED, word.by, evidence, episode)
-        self._heed(desire, word)
+        self._take_up(desire, draft, EXPLORED, choice.by, evidence, episode)
+        self._apply_choice(desire, choice)
         return True
 
     def _passed_over(self, desire: Desire) -> list[Json]:
@@ -244,7 +244,7 @@ class Explorer:
         own = uses_of(episode.route)
         results = [self._record.data(done.action, ENG.results) or {} for done in frame.completed]
         precedents = precedents_for(self._desires, desire)
-        if precedents and self._asking(desire).is_asked:
+        if precedents and self._step_requests(desire).is_asked:
             return False
         # Under guidance, precedents alone say which habit goes on from a step that was held back.
         is_held = precedents and episode.failures and not episode.failures[-1]["task"]
@@ -260,7 +260,7 @@ class Explorer:
                 and uses[place : place + 1] != own[place : place + 1]
                 and not habit.has_lapsed(desire.goal)
                 and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))
-                and self._asking(desire).offer(plan.tasks[place])
+                and self._step_requests(desire).offer(plan.tasks[place])
             ):
                 self._take_over(desire, frame, habit.iri, "habit", {"reliability": habit.reliability})
                 episode.route, episode.habit, episode.rest, episode.broken = list(habit.moves), habit.iri, [], None
@@ -269,44 +269,49 @@ class Explorer:
 
     def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> None:
         """Add the step that a model or a person chooses, or give up. Raises Paused."""
-        episode, asking = frame.episode, self._asking(desire)
+        episode, step_requests = frame.episode, self._step_requests(desire)
         assert episode
         assert goal.learning
         usable = [
-            t for t in self._usable(asking, desire) if t.repeats or not standing_like(asking.definition, t, plan, frame)
+            t
+            for t in self._usable(step_requests, desire)
+            if t.repeats or not standing_like(step_requests.definition, t, plan, frame)
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(frame.completed)}
         offers = [
-            replace(offer, may_replace=may_replace(asking.definition, goal, episode, task))
+            replace(offer, may_replace=may_replace(step_requests.definition, goal, episode, task))
             for task in usable
-            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := asking.offer(task))
+            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := step_requests.offer(task))
         ]
         if episode.chosen >= goal.learning.most_steps:
             return self._give_up(desire, frame, f"the goal was not met in {episode.chosen} steps")
         if not offers:
             return self._give_up(desire, frame, "no task was left to go on with")
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
-        word = self._exploration_queue.ask(desire, asking, offers, usable, rest if episode.rest else None)
-        if word.task is None:
-            desire.tried |= {STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
-            return self._give_up(desire, frame, _GAVE_UP[word.by])
+        choice = self._exploration_queue.ask(desire, step_requests, offers, usable, rest if episode.rest else None)
+        if choice.task is None:
+            desire.tried |= {STOPPED: _GAVE_UP[choice.by]} if choice.by == "person" else {}
+            return self._give_up(desire, frame, _GAVE_UP[choice.by])
         if not episode.is_draft:
-            episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": word.task.iri}], True
+            episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": choice.task.iri}], True
             context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
-            self._take_over(desire, frame, self._draft(desire, episode.route, context, plan.iri), word.by, {})
+            self._take_over(desire, frame, self._draft(desire, episode.route, context, plan.iri), choice.by, {})
         else:
-            self._extend(desire, frame, {"task": word.task.iri})
-        then = NEXT if episode.rest and episode.rest[0]["task"] == word.task.iri else word.then
-        if any(move["task"] == word.task.iri for move in episode.rest[1:]) and episode.rest[0]["task"] != word.task.iri:
+            self._extend(desire, frame, {"task": choice.task.iri})
+        then = NEXT if episode.rest and episode.rest[0]["task"] == choice.task.iri else choice.then
+        if (
+            any(move["task"] == choice.task.iri for move in episode.rest[1:])
+            and episode.rest[0]["task"] != choice.task.iri
+        ):
             episode.early.append(frame.step)
         episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
-        return self._heed(desire, word)
+        return self._apply_choice(desire, choice)
 
-    def _heed(self, desire: Desire, word: Word) -> None:
+    def _apply_choice(self, desire: Desire, choice: StepChoice) -> None:
         frame = desire.frame
         assert frame
         assert frame.episode
-        frame.turn, frame.episode.broken = replace(word.turn, is_chosen=True), None
+        frame.turn, frame.episode.broken = replace(choice.turn, is_chosen=True), None
         frame.episode.chosen += 1
 
     def _give_up(self, desire: Desire, frame: IntentionFrame, why: str) -> None:
@@ -316,13 +321,15 @@ class Explorer:
         episode.broken, episode.ahead, episode.rest = None, [], []
         self._desires.set_status(desire, Status.ACTIVE)
 
-    def _usable(self, asking: StepRequests, desire: Desire) -> list[Task]:
+    def _usable(self, step_requests: StepRequests, desire: Desire) -> list[Task]:
         """Return the eng:mayUse tasks that are still allowed, not rejected, and not a parent's to perform."""
-        assert asking.goal.learning
+        assert step_requests.goal.learning
         rejected = {option.split()[0] for option in desire.rejected}
         # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
         allowed = {task.iri for task in desire.goal.learning.tasks} if desire.goal.learning else ()
-        tasks = (t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected))
+        tasks = (
+            t for t in step_requests.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected)
+        )
         return [task for task in tasks if not is_a_parents_call(self._desires, desire, task)]
 
     def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:

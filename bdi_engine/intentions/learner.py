@@ -50,9 +50,15 @@ class Learner:
         self.exploration_queue = ExplorationQueue(
             desires, triggers, has_model=self._requests is not None, is_dry_run=tick is None
         )
-        self.steps = Steps(desires, self._conditions, actions, self._asking, tick)
+        self.steps = Steps(desires, self._conditions, actions, self._step_requests, tick)
         self.explorer = Explorer(
-            desires, self._conditions, self._library, self.exploration_queue, self._asking, task_executor, chooser
+            desires,
+            self._conditions,
+            self._library,
+            self.exploration_queue,
+            self._step_requests,
+            task_executor,
+            chooser,
         )
 
     def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
@@ -128,7 +134,7 @@ class Learner:
             return
         met = [] if frame.unwinding else self._conditions.achieved(goal, desire.key) or []
         if episode.is_draft:
-            steps = [(step.name, not step.failure) for step in self._asking(desire).taken()]
+            steps = [(step.name, not step.failure) for step in self._step_requests(desire).taken()]
             note_episode(self._record, goal.iri, {"steps": steps, "reached": bool(met)})
         if met and goal.learning.learns and episode.teaches:
             compiler = Compiler(self._desires, self._library, desire, goal)
@@ -162,7 +168,7 @@ class Learner:
     def _goal(self, desire: Desire, frame: IntentionFrame) -> Goal:
         return self._desires.versions[frame.version].goals[desire.goal.iri]
 
-    def _asking(self, desire: Desire) -> StepRequests:
+    def _step_requests(self, desire: Desire) -> StepRequests:
         return StepRequests(self._desires, self._conditions, self._actions, self._requests, desire)
 
 

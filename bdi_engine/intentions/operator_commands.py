@@ -68,7 +68,7 @@ class OperatorCommands:
         chosen = chooser.standing_choice(desire, options)
         if chosen and desire.choice and (first := desire.choice.get("word")):
             return self._answered(desire, first, agrees=self._is_called(chosen.plan, plan_name))
-        shown, question = self._check(desire, fingerprint)
+        shown, question = self._check_fingerprint(desire, fingerprint)
         option = next((o for o in options.applicable if self._is_called(o.plan, plan_name)), None)
         if option is None:
             names = [o.plan.name for o in options.applicable]
@@ -80,7 +80,7 @@ class OperatorCommands:
         workspace = question.workspace
         # A person cites nothing, so their choice stands as long as what they were shown of the thing itself.
         rests_on = [iri for iri in workspace.beliefs if self._desires.beliefs.held(iri).about in desire.key]
-        word = self._say("decide", desire, {"fingerprint": shown}, option.plan.iri)
+        word = self._record_answer("decide", desire, {"fingerprint": shown}, option.plan.iri)
         said = {"by": "person", "decider": self._by, "reason": self._reason, "word": word}
         desire.choice = chooser.judgement(desire, option, workspace, rests_on, **said)
         desire.choice |= {"decision": {"asked": question.to_json()}, "seen": chooser.reports_on(desire)}
@@ -90,7 +90,7 @@ class OperatorCommands:
         step = step_named(self._desires, desire, name)
         if desire.choice and "step" in desire.choice:
             return self._answered(desire, desire.choice["word"], agrees=desire.choice["step"] == step)
-        word = self._say("decide", desire, {"fingerprint": self._check(desire, fingerprint)[0]})
+        word = self._record_answer("decide", desire, {"fingerprint": self._check_fingerprint(desire, fingerprint)[0]})
         desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
@@ -98,14 +98,14 @@ class OperatorCommands:
         desire, proposal = self._with_proposal(thing, fingerprint)
         if "word" in proposal:
             return self._answered(desire, proposal["word"], agrees=True)
-        proposal["word"] = self._say("approve", desire, proposal, proposal["plan"])
+        proposal["word"] = self._record_answer("approve", desire, proposal, proposal["plan"])
         return self._recorded(desire, f"is approved{self._summary(proposal)}")
 
     def reject(self, thing: str, fingerprint: str | None) -> Recorded:
         desire, proposal = self._with_proposal(thing, fingerprint)
         if "word" in proposal:
             return self._answered(desire, proposal["word"], agrees=False)
-        desire.rejected[proposal["option"]] = self._say("reject", desire, proposal, proposal["plan"])
+        desire.rejected[proposal["option"]] = self._record_answer("reject", desire, proposal, proposal["plan"])
         if desire.choice:
             options = find_options(self._desires, self._conditions, desire)
             Chooser(self._desires, self._conditions, None).drop_choice(desire, options, REJECTED)
@@ -117,7 +117,7 @@ class OperatorCommands:
         found = self._find_all(thing, (Status.FAILED, Status.UNCONFIRMED), "another try")
         # A failed subgoal is tried again through the desire that needed it.
         desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
-        self._check(desire, fingerprint)
+        self._check_fingerprint(desire, fingerprint)
         again &= desire.has_standing_call
         if desire.retry:
             was_again = (self._record.data(desire.retry, ENG.evidence) or {}).get("again", False)
@@ -130,7 +130,7 @@ class OperatorCommands:
                     "would make the call a second time. If that is meant, give --again (in Python, again=True)."
                 )
             how = f" with the plan '{plan.label}', on top of the call that stands"
-        desire.retry = self._say("retry", desire, {"again": again})
+        desire.retry = self._record_answer("retry", desire, {"again": again})
         return self._recorded(desire, f"will be tried again{how}")
 
     def resolve(
@@ -142,10 +142,10 @@ class OperatorCommands:
         assert call
         if values and not done:
             raise InputError("A call that did not happen has no results.")
-        shown = self._check(desire, fingerprint)[0]
+        shown = self._check_fingerprint(desire, fingerprint)[0]
         if first := call.resolution:
             return self._answered(desire, first["word"], agrees=(first["done"], first["results"]) == (done, values))
-        word = self._say("resolve", desire, {"fingerprint": shown, "done": done})
+        word = self._record_answer("resolve", desire, {"fingerprint": shown, "done": done})
         call.resolution = {"done": done, "results": values, "word": word}
         needed = [name[1:] for name in awaited_results(self._desires, desire) if name not in values]
         missing = f", without {', '.join(needed)}" if done and needed else ""
@@ -162,7 +162,7 @@ class OperatorCommands:
             for desire in own:
                 desire.may_have_acted = True
         for desire in held:
-            self._say("resume", desire, {"calls": desire.held_calls})
+            self._record_answer("resume", desire, {"calls": desire.held_calls})
         end_uncertainty(self._record)
         doubted = sum(desire.may_have_acted for desire in held)
         but = f" Those of {doubted:,} of the waiting desires will be left in doubt, for `bdi resolve`." * bool(doubted)
@@ -197,7 +197,7 @@ class OperatorCommands:
         """Return the desire that waits for approval, and its proposal. Raises InputError if that is not current."""
         desire = self._only(thing, self._find_all(thing, (Status.UNAPPROVED,), "approval"))
         assert desire.proposal
-        self._check(desire, fingerprint)
+        self._check_fingerprint(desire, fingerprint)
         if proposal_is_outdated(self._desires, self._conditions, desire):
             raise InputError(
                 f"The proposal of {self._title(desire)} is out of date: something that it rests on has changed since "
@@ -205,7 +205,7 @@ class OperatorCommands:
             )
         return desire, desire.proposal
 
-    def _check(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:
+    def _check_fingerprint(self, desire: Desire, given: str | None) -> tuple[str, Question | None]:
         """Return the result of `fingerprint_of`. Raises InputError if the person gave another fingerprint."""
         fingerprint, question = fingerprint_of(self._desires, self._conditions, desire)
         if given is not None and given.strip() != fingerprint:
@@ -218,14 +218,16 @@ class OperatorCommands:
     def _answered(self, desire: Desire, first: Term, *, agrees: bool) -> Recorded:
         """Reply to a second answer. The first stands, so one that disagrees raises InputError."""
         if not agrees:
-            raise InputError(f"{self._title(desire)} has another answer already, which stands: {self._told(first)}.")
-        return self._recorded(desire, f"has that answer already: {self._told(first)}")
+            raise InputError(
+                f"{self._title(desire)} has another answer already, which stands: {self._describe_answer(first)}."
+            )
+        return self._recorded(desire, f"has that answer already: {self._describe_answer(first)}")
 
     def _last_answer(self, desires: list[Desire]) -> str:
         words = [word for desire in desires for word in self._record.graph.subjects(ENG.concerns, desire.iri)]
-        return f" The last answer: {self._told(max(words, key=number_of))}." if words else ""
+        return f" The last answer: {self._describe_answer(max(words, key=number_of))}." if words else ""
 
-    def _told(self, word: Term) -> str:
+    def _describe_answer(self, word: Term) -> str:
         record = self._record
         verb, plan = record.text(word, ENG.verb) or "", record.graph.value(word, ENG.choice)
         done = (record.data(word, ENG.evidence) or {}).get("done")
@@ -265,7 +267,7 @@ class OperatorCommands:
         full = re.sub(r"^<|>$", "", name)
         return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
 
-    def _say(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
+    def _record_answer(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
         """Record an answer as an eng:Word, and mark the desire for the next run."""
         description: Description = {
             ENG.evidence: (json_literal(shown),),

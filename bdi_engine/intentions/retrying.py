@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bdi_engine.definition.model import Plan
-from bdi_engine.desires.arguments import ambiguous_arguments, handed_on
+from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
-from bdi_engine.desires.options import find_options, moved_by
+from bdi_engine.desires.options import find_options, volatile_variables
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
@@ -45,7 +45,7 @@ def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
     }
 
 
-def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
+def apply_retry(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
     """Act on a retry, and return the desire to pursue now: the same one or, if it had failed, a new one."""
     record, frame = desires.record, desire.frame
     desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
@@ -177,12 +177,15 @@ def _context_now(desires: Desires, desire: Desire, plan: Plan, old: Bindings, ke
     """
     if desires.record.owns(plan.iri):
         return None
-    solutions, moved = by_text(plan.context.solve(desires.evaluation, desire.bindings).solutions), moved_by(plan)
+    solutions, moved = (
+        by_text(plan.context.solve(desires.evaluation, desire.bindings).solutions),
+        volatile_variables(plan),
+    )
     steady = {name: term for name, term in old.items() if name not in moved}
     if same := next((found for found in solutions if steady.items() <= found.bindings.items()), None):
         return same if any(done.is_undone for done in kept) else None
     standing = [plan.tasks[done.step] for done in kept if not done.is_undone]
-    used = handed_on(desires, standing).union(*(task.variables for task in standing))
+    used = passed_variables(desires, standing).union(*(task.variables for task in standing))
     fixed = {name: term for name, term in steady.items() if name in used or (plan.order_by and not is_literal(term))}
     solutions = [found for found in solutions if fixed.items() <= found.bindings.items()]
     return solutions[0] if solutions and not ambiguous_arguments(desires, plan.tasks, solutions) else None

@@ -29,7 +29,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
     values = {name: frame.forms.get(term, term) for name, term in frame.bindings.items()}
     sender, recipient = address_of(record), values.get(sending.to, sending.to)
     if not is_iri(recipient):
-        raise TaskFailed(f"it would send to {_words(record, recipient)}, which is not the IRI of an agent")
+        raise TaskFailed(f"it would send to {_shortened(record, recipient)}, which is not the IRI of an agent")
     # Neither the time, the plan nor other desires come into it, so a decision that is made again has the same occasion.
     series = ENG[f"series/{digest(recipient, str(sending.stands), desire.goal.iri, *desire.key)}"]
     occasion = digest(sender, series, str(record.tally(series, ENG.messages)))
@@ -44,7 +44,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
             raise TaskFailed(f"a variable in what it would {part} has no value")
         for s, p, o in content[part]:
             if part != "ask" and not well_formed((s, p, o)):
-                raise TaskFailed(f"it would send {_words(record, s, p, o)}, which cannot be a statement")
+                raise TaskFailed(f"it would send {_shortened(record, s, p, o)}, which cannot be a statement")
     if sum(map(len, content.values())) > MOST_STATEMENTS:
         raise TaskFailed(f"a message holds at most {MOST_STATEMENTS:,} statements")
     key = digest(occasion, repr(content))
@@ -61,5 +61,5 @@ def send(record: Record, draft: Draft, action: Term) -> None:
     note_promises(record, message, action)
 
 
-def _words(record: Record, *terms: Term) -> str:
+def _shortened(record: Record, *terms: Term) -> str:
     return " ".join(shorten(term, record.prefixes()) for term in terms)

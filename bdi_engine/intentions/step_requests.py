@@ -24,7 +24,7 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import EXPLORED, Turn
 from bdi_engine.desires.evidence import cited
-from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
@@ -51,7 +51,7 @@ _MOST_OWN = 100  # statements about one of the desire's things
 _LONGEST_OWN = 3000  # characters in the values of all those
 
 
-class Word(NamedTuple):
+class StepChoice(NamedTuple):
     """The step that a model or a person chose."""
 
     task: Task | None  # None: give up
@@ -132,13 +132,13 @@ class StepRequests:
             task, settled, {name: action.parameter(name) if action else None for name in task.opens}, alternatives
         )
 
-    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
+    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> StepChoice:
         """Return the choice among the offers. Raises Paused until a person or a model has made it.
 
         With `usable` tasks that may follow, each offer says how near it comes to the goal.
         """
         desire, requests = self._desire, self._requests
-        if word := self._persons_word(offers):
+        if word := self._persons_choice(offers):
             if usable and (precedents := precedents_for(self._desires, desire)):
                 precedents.add(desire.iri, word.task.iri if word.task else None, {}, word.by)
             return word
@@ -146,7 +146,7 @@ class StepRequests:
             self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
         if not (desire.waited_on or requests.arrived(desire) or requests.has_turn(desire)):
             self._await_answer(requests)
-        matched, shown, own = self._grounds()
+        matched, shown, own = self._relevant_statements()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
         news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # only prose counts by value
@@ -156,7 +156,7 @@ class StepRequests:
             if self._still_stands(arrived, firm, fingerprint):
                 consultation = requests.ask(desire, arrived.fingerprint, partial(_consult, arrived.context))
                 assert consultation
-                return self._heed(consultation, arrived.context, fingerprint, requests.name)
+                return self._accept_answer(consultation, arrived.context, fingerprint, requests.name)
             requests.discard(desire)
             self._await_answer(requests)
         # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
@@ -182,7 +182,7 @@ class StepRequests:
         # A reading that moves faster than the model answers must not put off the step for ever.
         return arrived.fingerprint == fingerprint or (sent.firm == firm and sent.tries >= _MOST_OUTDATED)
 
-    def _persons_word(self, offers: list[Offer]) -> Word | None:
+    def _persons_choice(self, offers: list[Offer]) -> StepChoice | None:
         choice, self._desire.choice = self._desire.choice, None
         if not (choice and "step" in choice):
             return None
@@ -191,12 +191,12 @@ class StepRequests:
             self._desires.log.warnings.append((self._desire, "the step that a person chose cannot be taken now"))
             return None
         evidence = {"part": "with", "word": choice["word"], "statements": []}
-        return Word(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
+        return StepChoice(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
 
     def hold(self, *marks: Term) -> NoReturn:
         """Make the desire undecided, and raise Paused with these marks."""
         self._desires.set_status(self._desire, Status.UNDECIDED)
-        raise Paused([stepless(self._desire.goal), *marks])
+        raise Paused([awaiting_step(self._desire.goal), *marks])
 
     def taken(self) -> Iterator[Taken]:
         """Yield the intention's steps so far in their order, done or failed."""
@@ -223,7 +223,7 @@ class StepRequests:
         watch(self._desires, self._desire, question.workspace)
         self.hold(CHANGE)
 
-    def _grounds(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
+    def _relevant_statements(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
         """What the goal and the offers matched, what eng:show did, and what is said of the desire's things."""
         desire, evaluation = self._desire, self._desires.evaluation
         wanted = self._conditions.wanted(desire.goal, desire.key) or []
@@ -272,7 +272,9 @@ class StepRequests:
             record.prefixes(), evaluation.zone,
         )  # fmt: skip
 
-    def _heed(self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str) -> Word:
+    def _accept_answer(
+        self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str
+    ) -> StepChoice:
         """Record a model's answer, and return it as a choice. Raises Paused if it is unusable, or is to wait."""
         question = sent.question
         desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
@@ -307,7 +309,7 @@ class StepRequests:
                 for statement, belief in question.seen.items()
                 if belief in answer.cites or statement in copied or statement[2] in answer.values.values()
             ]
-        return Word(offer.task if offer else None, turn, answer.then, consultation.cost)
+        return StepChoice(offer.task if offer else None, turn, answer.then, consultation.cost)
 
     def _trace_copies(self, turn: Turn, offer: Offer, question: StepQuestion) -> list[Triple]:
         """Note where the model could have copied each value from, and return the statements that lead there."""

@@ -35,12 +35,12 @@ class Steps:
         desires: Desires,
         conditions: Conditions,
         actions: Mapping[str, Action],
-        asking: Callable[[Desire], StepRequests],
+        step_requests: Callable[[Desire], StepRequests],
         tick: Callable[[], None] | None,
     ) -> None:
         """With no `tick`, this is a dry run."""
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
-        self._actions, self._asking, self._tick = actions, asking, tick
+        self._actions, self._step_requests, self._tick = actions, step_requests, tick
 
     def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
         """Prepare a task: wait out any pause between tries, open its scope, and fill its open variables.
@@ -63,7 +63,7 @@ class Steps:
             frame.bindings = own | values
             turn = frame.turn
             if turn.evidence:
-                self._heed(frame, task, turn, turn.evidence)
+                self._note_choice(frame, task, turn, turn.evidence)
         self._desires.set_status(desire, Status.ACTIVE)
         turn.has_begun = True
 
@@ -112,11 +112,11 @@ class Steps:
                 return given  # an earlier call, had it been made, might have given the rest
             if task.given and not solution:  # the world may yet supply them
                 self._conditions.look_again(desire.goal, desire.key)
-            asking = self._asking(desire)
-            offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
+            step_requests = self._step_requests(desire)
+            offer = step_requests.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
             assert offer
-            word = asking.ask([offer])
-            frame.turn = replace(word.turn, tries=frame.turn.tries, is_declined=word.task is None)
+            choice = step_requests.ask([offer])
+            frame.turn = replace(choice.turn, tries=frame.turn.tries, is_declined=choice.task is None)
         if task.given and solution:
             evidence = evidence_of(self._beliefs, [solution])
             frame.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))
@@ -134,7 +134,7 @@ class Steps:
         rows = [{name: row.bindings[name] for name in names if name in row.bindings} for row in found]
         return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
 
-    def _heed(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
+    def _note_choice(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
         """Keep the evidence for a chosen step, and count the slots that it writes as read.
 
         A model may have worked a value out from the one that it is to replace.

@@ -7,7 +7,7 @@ from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Key, ke
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import UNDO
-from bdi_engine.intentions.retrying import revive
+from bdi_engine.intentions.retrying import apply_retry
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -35,7 +35,7 @@ class Subgoals:
         child = self._desires.get(frame.subgoal) if frame.subgoal else None
         if child is None or self._is_spent(child, frame):
             frame.subgoal = None
-            if (child := self._call_on(parent, frame, task)) is None:
+            if (child := self._join_or_form(parent, frame, task)) is None:
                 return False
             frame.subgoal, frame.has_called_on, frame.reuses = child.iri, True, child.status.ended
             child.users += 1
@@ -108,7 +108,7 @@ class Subgoals:
         child.parents = [other for other in child.parents if other != parent.iri]
         frame.left_standing |= child.standing
 
-    def _meant(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
+    def _goal_and_key(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
         """Return a task's subgoal and its key, and the plan's version if the current agent file cannot supply them."""
         assert task.subgoal
         goal, version = self._desires.goals.get(self._desires.versions.name_now(task.subgoal)), None
@@ -119,12 +119,12 @@ class Subgoals:
             raise TaskFailed(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
         return goal, key, version
 
-    def _call_on(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
+    def _join_or_form(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
         """Return the subgoal's desire, joining or forming it as needed.
 
         None if the world has met the goal by itself.
         """
-        goal, key, version = self._meant(frame, task)
+        goal, key, version = self._goal_and_key(frame, task)
         child = self._desires.latest(goal, key)
         if child in self._conditions.acting or self._depth(parent) >= DEEPEST:
             raise TaskFailed(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST} deep")
@@ -139,7 +139,7 @@ class Subgoals:
             if met or (last and last.status is Status.ACHIEVED and not goal.achieved and not goal.repeats):
                 return last if last and last.status is Status.ACHIEVED else None
             if last and last.status is Status.FAILED and frame.resumed_by:
-                child = revive(self._desires, self._conditions, last, frame.resumed_by)
+                child = apply_retry(self._desires, self._conditions, last, frame.resumed_by)
             elif last and not may_recur(last):
                 frame.left_standing |= last.standing and last.status is not Status.ACHIEVED
                 raise TaskFailed(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")

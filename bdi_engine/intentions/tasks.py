@@ -91,7 +91,7 @@ class TaskExecutor:
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
             self._admit(desire, task, solution)
-            self._learn(frame, task.requires, solution, "requires")
+            self._bind_solution(frame, task.requires, solution, "requires")
         elif not frame.subgoal:
             self._admit(desire, task, Solution(frame.bindings, ()))
         standing = self._subgoal(desire, task) if task.subgoal else False
@@ -113,8 +113,8 @@ class TaskExecutor:
         if self.blocked_by_doubt((task, *later), frame.bindings):
             raise Paused([DOUBT])
         for place, was, now in stale_writes(self._beliefs, frame, task, later):
-            change = f"from {self._words(*was) or 'nothing'} to {self._words(*now) or 'nothing'}"
-            raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
+            change = f"from {self._shortened(*was) or 'nothing'} to {self._shortened(*now) or 'nothing'}"
+            raise TaskFailed(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
         self._check(desire, effects)
         if task.call is None:
             action = self._believe(desire, frame, effects, before, self._new_action(frame, task))
@@ -140,7 +140,7 @@ class TaskExecutor:
         beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
         if solution and not any(belief and belief.start > deadline for belief in beliefs):
             frame.has_waited = True
-            self._learn(frame, pattern, solution, "waitFor")
+            self._bind_solution(frame, pattern, solution, "waitFor")
             return
         if deadline <= now:
             stop = why_stopped(self._beliefs, self._desires.evaluation, pattern, frame.bindings)
@@ -163,7 +163,7 @@ class TaskExecutor:
         solutions = sure_solutions(self._conditions, desire, pattern, frame.bindings, are_unusable)
         return solutions[0] if solutions else None
 
-    def _learn(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+    def _bind_solution(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
         """Bind a solution's values in the frame, and keep what it read as evidence."""
         evidence = evidence_of(self._beliefs, [solution])
         frame.readings.append(reading(self._beliefs, pattern, solution, frame.bindings))
@@ -199,13 +199,15 @@ class TaskExecutor:
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
         for triple in effects.impossible(beliefs):
             effects.asserts.remove(triple)
-            remarks.append(f"{self._words(*triple)} cannot be a statement of the world, and is not believed")
+            remarks.append(f"{self._shortened(*triple)} cannot be a statement of the world, and is not believed")
         overtaken = [place for place, was in call.before.items() if not same_values(was, values_in(beliefs, place))]
         for s, p, o in effects.asserts:
             if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, f"{s} {p}")
                 self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
-                remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
+                remarks.append(
+                    f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
+                )
         meant = effects.asserts
         effects.leave_out(overtaken)
         if is_unchecked and self._guardrails and self._caller.is_real:
@@ -229,7 +231,8 @@ class TaskExecutor:
         frame.bindings = {name: term for name, term in bindings.items() if name not in lacking}
         frame.bindings |= {name: canonical(term) for name, term in results.items() if name not in fixed}
         return [
-            f"{task.call} returned {self._words(term)} for {name}, which keeps its value {self._words(bindings[name])}"
+            f"{task.call} returned {self._shortened(term)} for {name}, "
+            f"which keeps its value {self._shortened(bindings[name])}"
             for name, term in results.items()
             if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
         ]
@@ -275,5 +278,5 @@ class TaskExecutor:
             description[ENG.undoes] = (frame.completed[frame.undoing].action,)
         return self._record.create("action", BDI.Action, description)
 
-    def _words(self, *terms: Term) -> str:
+    def _shortened(self, *terms: Term) -> str:
         return " ".join(shorten(term, self._prefixes) for term in terms)

@@ -7,7 +7,7 @@ import pyoxigraph as ox
 
 from bdi_engine.definition.actions import results_of
 from bdi_engine.definition.annotations import IRI
-from bdi_engine.desires.arguments import handed_on, result_types
+from bdi_engine.desires.arguments import passed_variables, result_types
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
@@ -27,7 +27,7 @@ def awaited_results(desires: Desires, desire: Desire) -> list[str]:
     task = frame.task(plan)
     assert task
     rest = [part for step in frame.tasks_ahead(plan) for part in (step, step.undo) if part]
-    used = handed_on(desires, rest).union(*(part.variables for part in rest))
+    used = passed_variables(desires, rest).union(*(part.variables for part in rest))
     returned = used.intersection(result_types(desires.record, task.call)) - frame.fixed_names
     return sorted(returned | ((task.asserts.reads if task.asserts else set()) - frame.bindings.keys()))
 

@@ -114,7 +114,7 @@ class Inbox:
         """
         beliefs, source, now = self._beliefs, text_of(sender), self._record.now
         ending = {(s, p, canonical(o)) for s, p, o in withdrawn} - {(s, p, canonical(o)) for s, p, o in news}
-        ending |= {about for statement in ending for about in self._wishes_for(statement)}
+        ending |= {about for statement in ending for about in self._requests_and_promises_for(statement)}
         if not (news or any(b.state.source == source for s in ending for b in beliefs.belief_base.supports(s))):
             return None
         said = Input(source, digest(repr(news)), lambda: Document(news))
@@ -132,7 +132,7 @@ class Inbox:
             self._triggers.note_between_runs(Delta(changes))
         return loaded.state
 
-    def _wishes_for(self, statement: Triple) -> list[Triple]:
+    def _requests_and_promises_for(self, statement: Triple) -> list[Triple]:
         """What is believed of the requests and promises to make a statement true."""
         world = self._record.world
         return [

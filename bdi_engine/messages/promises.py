@@ -14,7 +14,7 @@ def note_promises(record: Record, message: Message, action: Term) -> None:
     """Open a commitment for each promise in a message just sent, and release those that it withdraws."""
     commitments = Commitments(record)
     for statement in message.content.get("withdraw", ()):
-        for entry in list(record.index.match(_file(statement), message.recipient, None)):
+        for entry in list(record.index.match(_promise_node(statement), message.recipient, None)):
             record.index.remove(entry)
             commitments.close(entry[2], "released")
     for s, p, o in message.content.get("promise", ()):
@@ -23,17 +23,17 @@ def note_promises(record: Record, message: Message, action: Term) -> None:
         if (s, p, canonical(o)) in record.world:
             commitments.close(commitment, "kept")
         else:
-            record.index.add((_file((s, p, o)), message.recipient, commitment))
+            record.index.add((_promise_node((s, p, o)), message.recipient, commitment))
 
 
 def keep_promises(record: Record, changes: Iterable[tuple[Triple, bool]]) -> None:
     """Close, as kept, the commitments whose statements these changes make true."""
     commitments = Commitments(record)
     for statement in (statement for statement, begins in changes if begins) if commitments.count else ():
-        for entry in list(record.index.match(_file(statement), None, None)):
+        for entry in list(record.index.match(_promise_node(statement), None, None)):
             record.index.remove(entry)
             commitments.close(entry[2], "kept")
 
 
-def _file(statement: Triple) -> Term:
+def _promise_node(statement: Triple) -> Term:
     return ENG[f"promised/{digest(*statement[:2], canonical(statement[2]))}"]
