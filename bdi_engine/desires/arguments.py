@@ -1,4 +1,4 @@
-"""Which variables leave a plan as arguments, and whether a pattern's solutions agree on them."""
+"""Finds the variables that tasks pass on as arguments, and checks that a pattern's solutions agree on them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -28,7 +28,7 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
 
 
 def parameter_names(record: Record, action: str | None) -> list[str]:
-    """Without their question marks, in the order of the function."""
+    """Return an action's parameters in the order of its function, without question marks."""
     return list(record.header.get("actions", {}).get(action, {}).get("takes", ()))
 
 
@@ -37,7 +37,7 @@ def result_types(record: Record, action: str | None) -> dict[str, Term]:
     return dict(record.header.get("actions", {}).get(action, {}).get("returns", {}))
 
 
-def handed_on(desires: Desires, tasks: Iterable[Task]) -> set[str]:
+def passed_variables(desires: Desires, tasks: Iterable[Task]) -> set[str]:
     """The variables that these tasks give to an action, a subgoal or a message."""
     names: set[str] = set()
     for task in tasks:
@@ -49,13 +49,13 @@ def handed_on(desires: Desires, tasks: Iterable[Task]) -> set[str]:
 
 
 def ambiguous_arguments(desires: Desires, tasks: Sequence[Task], solutions: Sequence[Solution]) -> list[str]:
-    """The variables on which the solutions differ, among those that these tasks hand on or look such values up by."""
+    """Return the variables on which the solutions differ, if these tasks pass them on or look arguments up by them."""
     if len(solutions) < 2:
         return []
     bound = {name for solution in solutions for name in solution.named}
     needed: set[str] = set()
     for task in reversed(tasks):
-        needed |= handed_on(desires, filter(None, (task, task.undo)))
+        needed |= passed_variables(desires, filter(None, (task, task.undo)))
         for pattern in (task.undo and task.undo.requires, task.requires, task.wait_for, task.given):
             if pattern and not needed.isdisjoint(pattern.binds - bound):
                 needed |= pattern.variables

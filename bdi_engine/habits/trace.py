@@ -24,7 +24,9 @@ class Reads:
 
 
 @dataclass(eq=False)
-class Done:
+class TracedStep:
+    """A completed step, with what it read and returned."""
+
     move: Move
     task: Task
     action: Term
@@ -34,8 +36,8 @@ class Done:
     reads: Reads
 
 
-def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
-    episode, trace = frame.episode, list[Done]()
+def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[TracedStep]:
+    episode, trace = frame.episode, list[TracedStep]()
     assert episode
     before: Bindings = {}
     for done in frame.completed:
@@ -47,13 +49,13 @@ def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Done]:
         rows = (row for part in beliefs.record.data(done.action, ENG.evidence) or () for row in part["statements"])
         results = {name: outcome["bindings"][name] for name in outcome["results"]}
         reads = reads_in(beliefs, rows, episode.start)
-        trace.append(Done(move, task, done.action, done.bindings, inherited, results, reads))
+        trace.append(TracedStep(move, task, done.action, done.bindings, inherited, results, reads))
         before = before | results
     return trace
 
 
 def reads_in(beliefs: Beliefs, rows: Iterable[Sequence[Any]], start: int) -> Reads:
-    """`rows` are statements, each with the belief that it held by."""
+    """Sort statements by where they came from. Each row is a statement and its belief; `start` is the episode's."""
     reads, waiting, seen = Reads(), list(rows), set[tuple[Triple, Term | None]]()
     for subject, predicate, value, held_by in waiting:
         statement = (subject, predicate, canonical(value))

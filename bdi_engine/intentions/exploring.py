@@ -1,4 +1,4 @@
-"""Gives a goal with eng:mayUse its next step: by habit where one is trusted, and else by a model's word.
+"""Chooses the next step of a goal with eng:mayUse: by a trusted habit if there is one, or else by asking a model.
 
 Nothing here acts. It only says which plan an intention has, and `IntentionExecutor` carries that out like any other.
 """
@@ -16,7 +16,7 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import EXPLORED, Episode, Move
 from bdi_engine.desires.evidence import evidence_of
-from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.habits.expecting import in_words, unexpected
 from bdi_engine.habits.experience import cause_of
@@ -26,9 +26,10 @@ from bdi_engine.intentions.plan_repair import may_replace, was_done_early
 from bdi_engine.intentions.precedents import precedents_for
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
-from bdi_engine.intentions.scope import is_a_parents_call, standing_like, sure_solutions, version_of
+from bdi_engine.intentions.scope import is_a_parents_call, standing_like, version_of
 from bdi_engine.intentions.signals import Paused
-from bdi_engine.intentions.step_requests import StepRequests, Word
+from bdi_engine.intentions.solutions import sure_solutions
+from bdi_engine.intentions.step_requests import StepChoice, StepRequests
 from bdi_engine.intentions.tasks import TaskExecutor
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
@@ -48,22 +49,24 @@ _GAVE_UP = {"model": "the model gave up", "person": "a person said to stop"}
 
 
 class Explorer:
+    """Begins, extends and repairs the plans of goals that may be explored."""
+
     def __init__(
         self,
         desires: Desires,
         conditions: Conditions,
         library: Library,
         exploration_queue: ExplorationQueue,
-        asking: Callable[[Desire], StepRequests],
+        step_requests: Callable[[Desire], StepRequests],
         task_executor: TaskExecutor,
         chooser: Chooser,
     ) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
         self._library, self._exploration_queue = library, exploration_queue
-        self._asking, self._task_executor, self._chooser = asking, task_executor, chooser
+        self._step_requests, self._task_executor, self._chooser = step_requests, task_executor, chooser
 
     def episode_of(self, desire: Desire, plan: Plan) -> Episode:
-        """For a written plan, should it come to need repair. Raises Paused."""
+        """Return a new episode for a written plan, so that it can be repaired if it fails. Raises Paused."""
         return self._episode(desire, [{"task": task.iri, "written": True} for task in plan.tasks], written=plan.iri)
 
     def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode:
@@ -86,7 +89,7 @@ class Explorer:
             raise Paused([*pause.marks, *marks, self._exploration_queue.mark(desire)]) from None
 
     def go_on(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool:
-        """Between two steps. Returns whether the intention has changed. Raises Paused."""
+        """Decide how to go on between two steps, and return whether the intention has changed. Raises Paused."""
         episode = frame.episode
         assert episode
         if not (episode.broken or self._record.owns(plan.iri)):
@@ -125,7 +128,7 @@ class Explorer:
         return True
 
     def note_failure(self, desire: Desire, frame: IntentionFrame, reason: str, *, is_at_fault: bool = True) -> None:
-        """The plan cannot go on as it is. A habit that is at fault is trusted less from now on."""
+        """Mark the episode as broken. If it followed a habit that is at fault, lower that habit's reliability."""
         episode = frame.episode
         assert episode
         episode.broken = reason
@@ -141,13 +144,16 @@ class Explorer:
                 self._library.save(habit)
 
     def objection(self, desire: Desire, move: Move) -> str | None:
-        """Why a habit may not take this step in the model's place."""
+        """Return why a habit may not take this step without asking the model, or None if it may."""
         precedents = None if move.get("written") else precedents_for(self._desires, desire)
         difference = precedents and precedents.difference(move)
         return difference.reason if difference else None
 
     def _was_surprised(self, desire: Desire, frame: IntentionFrame, plan: Plan, coming: list[Move]) -> bool:
-        """By what the last call returned, or by a case unlike those judged. The next step is then held back."""
+        """Return whether the last call's results, or the case itself, are unlike those that the habit has met.
+
+        If so, the next step is held back and the episode is marked as broken.
+        """
         episode = frame.episode
         assert episode
         if episode.checked == len(frame.completed) or self._exploration_queue.is_dry_run:
@@ -169,11 +175,12 @@ class Explorer:
         return True
 
     def _begin_by_habit(self, desire: Desire) -> bool:
+        """Begin an intention with the first trusted habit that applies. Return whether there was one."""
         version = version_of(self._desires, desire)
         habits = self._trusted(desire, desire.goal)
         if habits and (precedents := precedents_for(self._desires, desire)):
             # A judgement of this very case goes before what was learned from others since it was asked for.
-            habits = [] if self._asking(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
+            habits = [] if self._step_requests(desire).is_asked else [h for h in habits if precedents.cover(h.moves[0])]
         for habit in habits:
             plan = self._desires.versions.plan(version, desire.goal.iri, habit.iri)
             if habit.written or not set(_causes_so_far(desire)) <= set(habit.causes):
@@ -196,35 +203,40 @@ class Explorer:
         return False
 
     def _begin_afresh(self, desire: Desire) -> bool:
-        asking, episode = self._asking(desire), self._episode(desire, [])
-        usable = self._usable(asking, desire)
-        if not (offers := [offer for task in usable if (offer := asking.offer(task))]):
+        """Begin an intention with a first step that a model or a person chooses. Return whether one was chosen."""
+        step_requests, episode = self._step_requests(desire), self._episode(desire, [])
+        usable = self._usable(step_requests, desire)
+        if not (offers := [offer for task in usable if (offer := step_requests.offer(task))]):
             if desire.tried:
                 return False
             self._desires.set_status(desire, Status.PENDING)
-            raise Paused([stepless(desire.goal)])
+            raise Paused([awaiting_step(desire.goal)])
         evidence: Json = {"values": desire.bindings, "statements": []}
-        if asking.is_answered and (passed_over := self._passed_over(desire)):
+        if step_requests.is_answered and (passed_over := self._passed_over(desire)):
             evidence["habits"] = passed_over
-        word = self._exploration_queue.ask(desire, asking, offers, usable, None)
-        if word.task is None:
-            desire.tried[EXPLORED] = _GAVE_UP[word.by]
+        choice = self._exploration_queue.ask(desire, step_requests, offers, usable, None)
+        if choice.task is None:
+            desire.tried[EXPLORED] = _GAVE_UP[choice.by]
             return False
-        episode.calls, episode.tokens, episode.is_draft = word.cost.calls, word.cost.tokens, True
-        episode.route.append({"task": word.task.iri})
+        episode.calls, episode.tokens, episode.is_draft = choice.cost.calls, choice.cost.tokens, True
+        episode.route.append({"task": choice.task.iri})
         draft = self._draft(desire, episode.route, "", None)
-        self._take_up(desire, draft, EXPLORED, word.by, evidence, episode)
-        self._heed(desire, word)
+        self._take_up(desire, draft, EXPLORED, choice.by, evidence, episode)
+        self._apply_choice(desire, choice)
         return True
 
     def _passed_over(self, desire: Desire) -> list[Json]:
+        """Return why the precedents ruled out each recent habit, for the record."""
         habits = [habit for habit in self._trusted(desire, desire.goal) if not habit.written][-_MOST_PASSED_OVER:]
         precedents = precedents_for(self._desires, desire) if habits else None
         differences = {habit.iri: precedents and precedents.difference(habit.moves[0]) for habit in habits}
         return [{"plan": iri, "reason": difference.reason} for iri, difference in differences.items() if difference]
 
     def _go_on_by_habit(self, desire: Desire, frame: IntentionFrame, goal: Goal) -> bool:
-        """By one that began with the same steps, and was taught by a like failure to go on in another way."""
+        """Switch to a habit that has the same first steps, and learned to get past a like failure.
+
+        Return whether there was one.
+        """
         episode, place = frame.episode, len(frame.completed)
         assert episode
         if episode.is_draft or not episode.causes:
@@ -232,7 +244,7 @@ class Explorer:
         own = uses_of(episode.route)
         results = [self._record.data(done.action, ENG.results) or {} for done in frame.completed]
         precedents = precedents_for(self._desires, desire)
-        if precedents and self._asking(desire).is_asked:
+        if precedents and self._step_requests(desire).is_asked:
             return False
         # Under guidance, precedents alone say which habit goes on from a step that was held back.
         is_held = precedents and episode.failures and not episode.failures[-1]["task"]
@@ -248,7 +260,7 @@ class Explorer:
                 and uses[place : place + 1] != own[place : place + 1]
                 and not habit.has_lapsed(desire.goal)
                 and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))
-                and self._asking(desire).offer(plan.tasks[place])
+                and self._step_requests(desire).offer(plan.tasks[place])
             ):
                 self._take_over(desire, frame, habit.iri, "habit", {"reliability": habit.reliability})
                 episode.route, episode.habit, episode.rest, episode.broken = list(habit.moves), habit.iri, [], None
@@ -256,44 +268,50 @@ class Explorer:
         return False
 
     def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> None:
-        episode, asking = frame.episode, self._asking(desire)
+        """Add the step that a model or a person chooses, or give up. Raises Paused."""
+        episode, step_requests = frame.episode, self._step_requests(desire)
         assert episode
         assert goal.learning
         usable = [
-            t for t in self._usable(asking, desire) if t.repeats or not standing_like(asking.definition, t, plan, frame)
+            t
+            for t in self._usable(step_requests, desire)
+            if t.repeats or not standing_like(step_requests.definition, t, plan, frame)
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(frame.completed)}
         offers = [
-            replace(offer, may_replace=may_replace(asking.definition, goal, episode, task))
+            replace(offer, may_replace=may_replace(step_requests.definition, goal, episode, task))
             for task in usable
-            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := asking.offer(task))
+            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := step_requests.offer(task))
         ]
         if episode.chosen >= goal.learning.most_steps:
             return self._give_up(desire, frame, f"the goal was not met in {episode.chosen} steps")
         if not offers:
             return self._give_up(desire, frame, "no task was left to go on with")
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
-        word = self._exploration_queue.ask(desire, asking, offers, usable, rest if episode.rest else None)
-        if word.task is None:
-            desire.tried |= {STOPPED: _GAVE_UP[word.by]} if word.by == "person" else {}
-            return self._give_up(desire, frame, _GAVE_UP[word.by])
+        choice = self._exploration_queue.ask(desire, step_requests, offers, usable, rest if episode.rest else None)
+        if choice.task is None:
+            desire.tried |= {STOPPED: _GAVE_UP[choice.by]} if choice.by == "person" else {}
+            return self._give_up(desire, frame, _GAVE_UP[choice.by])
         if not episode.is_draft:
-            episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": word.task.iri}], True
+            episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": choice.task.iri}], True
             context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
-            self._take_over(desire, frame, self._draft(desire, episode.route, context, plan.iri), word.by, {})
+            self._take_over(desire, frame, self._draft(desire, episode.route, context, plan.iri), choice.by, {})
         else:
-            self._extend(desire, frame, {"task": word.task.iri})
-        then = NEXT if episode.rest and episode.rest[0]["task"] == word.task.iri else word.then
-        if any(move["task"] == word.task.iri for move in episode.rest[1:]) and episode.rest[0]["task"] != word.task.iri:
+            self._extend(desire, frame, {"task": choice.task.iri})
+        then = NEXT if episode.rest and episode.rest[0]["task"] == choice.task.iri else choice.then
+        if (
+            any(move["task"] == choice.task.iri for move in episode.rest[1:])
+            and episode.rest[0]["task"] != choice.task.iri
+        ):
             episode.early.append(frame.step)
         episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
-        return self._heed(desire, word)
+        return self._apply_choice(desire, choice)
 
-    def _heed(self, desire: Desire, word: Word) -> None:
+    def _apply_choice(self, desire: Desire, choice: StepChoice) -> None:
         frame = desire.frame
         assert frame
         assert frame.episode
-        frame.turn, frame.episode.broken = replace(word.turn, is_chosen=True), None
+        frame.turn, frame.episode.broken = replace(choice.turn, is_chosen=True), None
         frame.episode.chosen += 1
 
     def _give_up(self, desire: Desire, frame: IntentionFrame, why: str) -> None:
@@ -303,19 +321,26 @@ class Explorer:
         episode.broken, episode.ahead, episode.rest = None, [], []
         self._desires.set_status(desire, Status.ACTIVE)
 
-    def _usable(self, asking: StepRequests, desire: Desire) -> list[Task]:
-        assert asking.goal.learning
+    def _usable(self, step_requests: StepRequests, desire: Desire) -> list[Task]:
+        """Return the eng:mayUse tasks that are still allowed, not rejected, and not a parent's to perform."""
+        assert step_requests.goal.learning
         rejected = {option.split()[0] for option in desire.rejected}
         # An intention keeps its version of the agent file, but a model does not keep a task that was taken from it.
         allowed = {task.iri for task in desire.goal.learning.tasks} if desire.goal.learning else ()
-        tasks = (t for t in asking.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected))
+        tasks = (
+            t for t in step_requests.goal.learning.tasks if t.iri in allowed and (t.opens or t.iri not in rejected)
+        )
         return [task for task in tasks if not is_a_parents_call(self._desires, desire, task)]
 
     def _trusted(self, desire: Desire, goal: Goal) -> list[Habit]:
-        """The oldest first, so that the repair of one odd case does not become the rule."""
+        """Return the trusted habits not yet tried.
+
+        The oldest is first, so an odd case's repair does not become the rule.
+        """
         return [h for h in self._library.of(goal.iri).values() if h.iri not in desire.tried and h.is_trusted(goal)]
 
     def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
+        """Record a plan that will grow by a step at a time, and return its IRI."""
         kind = "repair" if mended else "exploration"
         draft = self._record.node(f"{kind}-{self._record.count(kind)}")
         links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (version_of(self._desires, desire),)}
@@ -336,7 +361,10 @@ class Explorer:
         desire.frame.episode = episode
 
     def _take_over(self, desire: Desire, frame: IntentionFrame, plan: Term, by: str, evidence: Json) -> None:
-        """A new intention goes on from the steps that are done, which stand or are undone with it."""
+        """Replace the intention with one for another plan.
+
+        The completed steps carry over, and stand or are undone with it.
+        """
         assert frame.episode
         earlier = self._record.data(frame.intention, ENG.evidence)
         evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
@@ -365,5 +393,8 @@ class Explorer:
 
 
 def _causes_so_far(desire: Desire) -> list[str]:
-    """Of its last option's failure, if it has had one. A habit begins anew only after such as it was taught by."""
+    """Return the kind of a desire's last failure, if any.
+
+    A habit starts after a failure only if it has met that kind.
+    """
     return [cause_of(reason, desire.key) for reason in list(desire.tried.values())[-1:]]

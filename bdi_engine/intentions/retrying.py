@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bdi_engine.definition.model import Plan
-from bdi_engine.desires.arguments import ambiguous_arguments, handed_on
+from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
-from bdi_engine.desires.options import find_options, moved_by
+from bdi_engine.desires.options import find_options, volatile_variables
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
@@ -30,7 +30,7 @@ def other_plan(desires: Desires, conditions: Conditions, desire: Desire) -> Plan
 
 
 def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
-    """As entries of `tried`: the plans that could make one of its standing calls again."""
+    """Return the plans that could repeat one of a desire's standing calls, as entries for `Desire.tried`."""
     frame, current = (
         desire.frame,
         desires.versions[desires.version_of(desire) or desires.record.header["definition"]],
@@ -45,8 +45,8 @@ def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
     }
 
 
-def revive(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
-    """The desire to pursue now."""
+def apply_retry(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
+    """Act on a retry, and return the desire to pursue now: the same one or, if it had failed, a new one."""
     record, frame = desires.record, desire.frame
     desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
     if again and frame and desire.status in (Status.UNCONFIRMED, Status.FAILED):
@@ -104,6 +104,7 @@ def _forget_subgoals(desires: Desires, iris: Iterable[Term | None]) -> None:
 
 
 def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
+    """Return a frame that goes on from a failed one, keeping the calls that stand."""
     record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
     kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
     for done in kept:
@@ -134,7 +135,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         frame.episode = replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
-        # What the last call returned may be why it stopped, and a retry is no word on that.
+        # What the last call returned may be why it stopped, and a retry does not vouch for it.
         frame.episode.checked = len(kept) - (not old.stalled)
     _go_on(desires, frame)
     return frame
@@ -170,18 +171,21 @@ def _renew(frame: IntentionFrame, later: list[Completed], old: Bindings, new: Bi
 
 
 def _context_now(desires: Desires, desire: Desire, plan: Plan, old: Bindings, kept: list[Completed]) -> Solution | None:
-    """The context read afresh, so that a retry uses a mended account and today's budget. None keeps the old values.
+    """Solve the context again, so that a retry uses a corrected account and today's budget. None keeps the old values.
 
     It must agree with the values that the standing tasks have used and, if it is ordered, be about the same things.
     """
     if desires.record.owns(plan.iri):
         return None
-    solutions, moved = by_text(plan.context.solve(desires.evaluation, desire.bindings).solutions), moved_by(plan)
+    solutions, moved = (
+        by_text(plan.context.solve(desires.evaluation, desire.bindings).solutions),
+        volatile_variables(plan),
+    )
     steady = {name: term for name, term in old.items() if name not in moved}
     if same := next((found for found in solutions if steady.items() <= found.bindings.items()), None):
         return same if any(done.is_undone for done in kept) else None
     standing = [plan.tasks[done.step] for done in kept if not done.is_undone]
-    used = handed_on(desires, standing).union(*(task.variables for task in standing))
+    used = passed_variables(desires, standing).union(*(task.variables for task in standing))
     fixed = {name: term for name, term in steady.items() if name in used or (plan.order_by and not is_literal(term))}
     solutions = [found for found in solutions if fixed.items() <= found.bindings.items()]
     return solutions[0] if solutions and not ambiguous_arguments(desires, plan.tasks, solutions) else None

@@ -1,4 +1,4 @@
-"""Puts a step to a model: what it may choose from, what it is shown, and the record of its word."""
+"""Asks a model for a desire's next step: builds the offers and the question, and records the answer."""
 
 from __future__ import annotations
 
@@ -24,16 +24,17 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import EXPLORED, Turn
 from bdi_engine.desires.evidence import cited
-from bdi_engine.desires.triggers import stepless
+from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
 from bdi_engine.habits.precedents import Precedents
 from bdi_engine.intentions.calls import storable
 from bdi_engine.intentions.lookahead import Lookahead
-from bdi_engine.intentions.precedents import precedents_for
-from bdi_engine.intentions.scope import inherited, parameters_of, precondition, sure_solutions, version_of
+from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
+from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
 from bdi_engine.intentions.signals import Paused
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
@@ -45,13 +46,14 @@ if TYPE_CHECKING:
     from bdi_engine.attention.workspace import Workspace
     from bdi_engine.deliberation.exploring_answers import StepAnswer
 
-_MOST_ALTERNATIVES = 10
 _MOST_OUTDATED = 2
 _MOST_OWN = 100  # statements about one of the desire's things
 _LONGEST_OWN = 3000  # characters in the values of all those
 
 
-class Word(NamedTuple):
+class StepChoice(NamedTuple):
+    """The step that a model or a person chose."""
+
     task: Task | None  # None: give up
     turn: Turn
     then: str | None
@@ -61,15 +63,17 @@ class Word(NamedTuple):
 
 @dataclass
 class _Sent:
+    """What is kept of a question while the model answers it."""
+
     question: StepQuestion  # as the model saw it
     firm: str  # a digest of all that bears on it, but for what is only shown
     change: int  # the number of the world's last change
-    tries: int  # answers that came too late, just before
-    precedents: Precedents | None  # which its answer joins, for the case as it stood then
+    tries: int  # how many answers in a row were outdated when they arrived
+    precedents: Precedents | None  # to add the answer to, for the case as it stood then
 
 
 class StepRequests:
-    """Of one desire, whose goal is as this version of the agent file has it."""
+    """Asks for the steps of one desire, under the version of the agent file that governs it."""
 
     def __init__(
         self,
@@ -90,7 +94,7 @@ class StepRequests:
 
     @property
     def is_answered(self) -> bool:
-        """Whether a person or a model has given a word that is yet to be heeded."""
+        """Whether a person or a model has given an answer that has not been acted on."""
         return bool(self._desire.choice or (self._requests and self._requests.arrived(self._desire)))
 
     @property
@@ -98,12 +102,15 @@ class StepRequests:
         return self.is_answered or bool(self._requests and self._desire.iri in self._requests.sent)
 
     def offer(self, task: Task, given: Bindings | None = None) -> Offer | None:
-        """None unless it could be taken now, or is settled already and has these values. Raises Paused if unsure."""
+        """Return a task as an offer, or None if it cannot be taken now. Raises Paused if that cannot be told.
+
+        With `given` values, the task has been chosen already, and is always offered.
+        """
         values = inherited(self.definition, self.goal, task, self._actions, self.known) | (given or {})
         solutions, action = [], self._actions.get(task.call or "")
         if pattern := precondition(task):
             solutions = sure_solutions(self._conditions, self._desire, pattern, values)
-            del solutions[_MOST_ALTERNATIVES if task.opens else 1 :]
+            del solutions[MOST_ALTERNATIVES if task.opens else 1 :]
             values = solutions[0].named if solutions else values
         subgoal = self.definition.goals[task.subgoal].for_each if task.subgoal else ()
         needs = {*(action.signature.needs if action else ()), *subgoal, *(task.send.reads if task.send else ())}
@@ -125,10 +132,13 @@ class StepRequests:
             task, settled, {name: action.parameter(name) if action else None for name in task.opens}, alternatives
         )
 
-    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> Word:
-        """Raises Paused until there is a word. With `usable` tasks to go on with, the offers get their outlook."""
+    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> StepChoice:
+        """Return the choice among the offers. Raises Paused until a person or a model has made it.
+
+        With `usable` tasks that may follow, each offer says how near it comes to the goal.
+        """
         desire, requests = self._desire, self._requests
-        if word := self._persons_word(offers):
+        if word := self._persons_choice(offers):
             if usable and (precedents := precedents_for(self._desires, desire)):
                 precedents.add(desire.iri, word.task.iri if word.task else None, {}, word.by)
             return word
@@ -136,17 +146,17 @@ class StepRequests:
             self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
         if not (desire.waited_on or requests.arrived(desire) or requests.has_turn(desire)):
             self._await_answer(requests)
-        matched, shown, own = self._grounds()
+        matched, shown, own = self._relevant_statements()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
-        news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # and no mere reading
+        news = sorted({(s, p, o if is_prose(o) else "") for s, p, o in (*shown, *own)})  # only prose counts by value
         firm = digest(repr([sorted(set(matched)), offered, list(self.taken()), self.goal.guidance, news]))
         fingerprint = digest(firm, repr(sorted({*shown, *own})))
         if arrived := requests.arrived(desire):
             if self._still_stands(arrived, firm, fingerprint):
                 consultation = requests.ask(desire, arrived.fingerprint, partial(_consult, arrived.context))
                 assert consultation
-                return self._heed(consultation, arrived.context, fingerprint, requests.name)
+                return self._accept_answer(consultation, arrived.context, fingerprint, requests.name)
             requests.discard(desire)
             self._await_answer(requests)
         # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
@@ -165,13 +175,14 @@ class StepRequests:
         return self._await_answer(requests)
 
     def _still_stands(self, arrived: ModelRequest, firm: str, fingerprint: str) -> bool:
+        """Return whether an answer may be used, given what has changed since its question was sent."""
         sent, sources = arrived.context, () if arrived.own_work else self._beliefs.sources.all()
         if not isinstance(sent, _Sent) or any(s.was_erased and s.forgotten_at > sent.change for s in sources):
             return False
         # A reading that moves faster than the model answers must not put off the step for ever.
         return arrived.fingerprint == fingerprint or (sent.firm == firm and sent.tries >= _MOST_OUTDATED)
 
-    def _persons_word(self, offers: list[Offer]) -> Word | None:
+    def _persons_choice(self, offers: list[Offer]) -> StepChoice | None:
         choice, self._desire.choice = self._desire.choice, None
         if not (choice and "step" in choice):
             return None
@@ -180,14 +191,15 @@ class StepRequests:
             self._desires.log.warnings.append((self._desire, "the step that a person chose cannot be taken now"))
             return None
         evidence = {"part": "with", "word": choice["word"], "statements": []}
-        return Word(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
+        return StepChoice(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
 
     def hold(self, *marks: Term) -> NoReturn:
+        """Make the desire undecided, and raise Paused with these marks."""
         self._desires.set_status(self._desire, Status.UNDECIDED)
-        raise Paused([stepless(self._desire.goal), *marks])
+        raise Paused([awaiting_step(self._desire.goal), *marks])
 
     def taken(self) -> Iterator[Taken]:
-        """The steps of its intention in their order, done or failed."""
+        """Yield the intention's steps so far in their order, done or failed."""
         frame, tried = self._desire.frame, self._desire.tried
         if tried and (frame is None or frame.option == EXPLORED):
             yield Taken("An earlier attempt", failure=list(tried.values())[-1])
@@ -211,7 +223,7 @@ class StepRequests:
         watch(self._desires, self._desire, question.workspace)
         self.hold(CHANGE)
 
-    def _grounds(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
+    def _relevant_statements(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
         """What the goal and the offers matched, what eng:show did, and what is said of the desire's things."""
         desire, evaluation = self._desire, self._desires.evaluation
         wanted = self._conditions.wanted(desire.goal, desire.key) or []
@@ -260,7 +272,10 @@ class StepRequests:
             record.prefixes(), evaluation.zone,
         )  # fmt: skip
 
-    def _heed(self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str) -> Word:
+    def _accept_answer(
+        self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str
+    ) -> StepChoice:
+        """Record a model's answer, and return it as a choice. Raises Paused if it is unusable, or is to wait."""
         question = sent.question
         desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
         episode = desire.frame.episode if desire.frame else None
@@ -294,10 +309,10 @@ class StepRequests:
                 for statement, belief in question.seen.items()
                 if belief in answer.cites or statement in copied or statement[2] in answer.values.values()
             ]
-        return Word(offer.task if offer else None, turn, answer.then, consultation.cost)
+        return StepChoice(offer.task if offer else None, turn, answer.then, consultation.cost)
 
     def _trace_copies(self, turn: Turn, offer: Offer, question: StepQuestion) -> list[Triple]:
-        """Note where each value was to be found. Returns the statements that lead there."""
+        """Note where the model could have copied each value from, and return the statements that lead there."""
         patterns = (*self.goal.show, offer.task.requires)
         named = {n.subject for p in patterns if p for n in walk(p.tree) if isinstance(n, Atom) and is_iri(n.subject)}
         statements: list[Triple] = []
@@ -342,6 +357,7 @@ def _shown(workspace: Workspace) -> dict[Triple, Term | None]:
 
 
 def _consult(sent: _Sent, model: Model) -> Consultation[StepAnswer]:
+    """Ask the model, with a smaller workspace each time that the prompt is too long."""
     from bdi_engine.deliberation.exploring_answers import read_step  # pydantic is slow to import
 
     if not sent.question.workspace.shows_all:

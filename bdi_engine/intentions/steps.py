@@ -1,4 +1,4 @@
-"""Around one task: a scope of its own, the values of its open variables, and whether it may act."""
+"""What happens around a task that has a `Turn`: its own variable scope, its open variables, and extra checks."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -15,8 +15,9 @@ from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.intentions.calls import BACKOFF_SECONDS
 from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import reading
-from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like, sure_solutions
+from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import StepRequests
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -27,20 +28,25 @@ _ANY_KEY = "0" * 32
 
 
 class Steps:
+    """Enters, admits and leaves such tasks."""
+
     def __init__(
         self,
         desires: Desires,
         conditions: Conditions,
         actions: Mapping[str, Action],
-        asking: Callable[[Desire], StepRequests],
+        step_requests: Callable[[Desire], StepRequests],
         tick: Callable[[], None] | None,
     ) -> None:
         """With no `tick`, this is a dry run."""
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
-        self._actions, self._asking, self._tick = actions, asking, tick
+        self._actions, self._step_requests, self._tick = actions, step_requests, tick
 
     def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
-        """Raises Paused."""
+        """Prepare a task: wait out any pause between tries, open its scope, and fill its open variables.
+
+        Raises Paused.
+        """
         turn = frame.turn = frame.turn or Turn(frame.bindings)
         if turn.has_begun:
             return
@@ -57,7 +63,7 @@ class Steps:
             frame.bindings = own | values
             turn = frame.turn
             if turn.evidence:
-                self._heed(frame, task, turn, turn.evidence)
+                self._note_choice(frame, task, turn, turn.evidence)
         self._desires.set_status(desire, Status.ACTIVE)
         turn.has_begun = True
 
@@ -79,7 +85,7 @@ class Steps:
         return self._needs_approval(desire, frame, task, is_made=is_made and frame.undoing is None)
 
     def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
-        """Of a step's own scope, only the results of its call go on. They replace earlier ones of the same name."""
+        """Close a task's scope. Only its call's results pass to the plan, and replace earlier ones of the same name."""
         turn = frame.turn
         assert turn
         if task.uses:
@@ -97,7 +103,7 @@ class Steps:
         done.outcome = {"bindings": frame.bindings, "results": sorted(results), "copies": turn.copies}
 
     def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings:
-        """By eng:with, if that leaves no choice. A model gives the others."""
+        """Return values for the open variables: from eng:with if its solutions agree, and otherwise from a model."""
         assert frame.turn
         given, solution = self._given(desire, frame, task)
         missing = tuple(name for name in task.opens if name not in given)
@@ -106,11 +112,11 @@ class Steps:
                 return given  # an earlier call, had it been made, might have given the rest
             if task.given and not solution:  # the world may yet supply them
                 self._conditions.look_again(desire.goal, desire.key)
-            asking = self._asking(desire)
-            offer = asking.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
+            step_requests = self._step_requests(desire)
+            offer = step_requests.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
             assert offer
-            word = asking.ask([offer])
-            frame.turn = replace(word.turn, tries=frame.turn.tries, is_declined=word.task is None)
+            choice = step_requests.ask([offer])
+            frame.turn = replace(choice.turn, tries=frame.turn.tries, is_declined=choice.task is None)
         if task.given and solution:
             evidence = evidence_of(self._beliefs, [solution])
             frame.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))
@@ -128,8 +134,11 @@ class Steps:
         rows = [{name: row.bindings[name] for name in names if name in row.bindings} for row in found]
         return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
 
-    def _heed(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
-        """A model may have worked a value out from the one that it is to replace, so that counts as read."""
+    def _note_choice(self, frame: IntentionFrame, task: Task, turn: Turn, evidence: Json) -> None:
+        """Keep the evidence for a chosen step, and count the slots that it writes as read.
+
+        A model may have worked a value out from the one that it is to replace.
+        """
         frame.forms.update(forms_in(evidence))
         frame.evidence.append(evidence)
         if turn.values and not turn.tries:
@@ -138,7 +147,7 @@ class Steps:
             frame.readings.append({"names": sorted(turn.values), "reads": reads})
 
     def _needs_approval(self, desire: Desire, frame: IntentionFrame, task: Task, *, is_made: bool) -> bool:
-        """What a person must approve in a written plan, they must approve in anything that takes its place."""
+        """Return whether a task needs approval. What a written plan needs it for, any replacement needs it for too."""
         if task.needs_approval:
             return True
         if (is_made or (task.uses and task.opens)) and any(plan.needs_approval for plan in desire.goal.plans):

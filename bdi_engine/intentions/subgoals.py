@@ -1,4 +1,4 @@
-"""The desires that tasks call on. Several tasks may share one, and the last of them to let go undoes it."""
+"""Subgoals: the desires that tasks form or join. Several tasks may share one, and the last to release it undoes it."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Key, ke
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import UNDO
-from bdi_engine.intentions.retrying import revive
+from bdi_engine.intentions.retrying import apply_retry
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -16,33 +16,26 @@ DEEPEST = 50
 
 
 class Subgoals:
+    """Forms, shares, abandons and undoes the subgoals of tasks."""
+
     def __init__(self, desires: Desires, triggers: TriggerMatcher, pursue: Callable[[Desire], None]) -> None:
         self._desires, self._record, self._pursue = desires, desires.record, pursue
         self._triggers, self._conditions = triggers, triggers.conditions
 
-    def waiting_on(self, desire: Desire) -> list[Desire]:
-        """The open desires that need this one, directly or not."""
-        if not desire.parents:
-            return []
-        found = [desire]
-        for member in found:
-            found += (p for p in map(self._desires.get, member.parents) if p not in found and not p.status.ended)
-        return found[1:]
-
     def is_orphaned(self, desire: Desire) -> bool:
-        """Whether it is only a subgoal, and all who need it are ending."""
+        """Return whether a desire exists only as a subgoal, and all its parents are ending."""
         if not (desire.only_for_parents and desire.parents):
             return False
         return all(parent.ending or self.is_orphaned(parent) for parent in map(self._desires.get, desire.parents))
 
     def achieve(self, parent: Desire, task: Task) -> bool:
-        """Returns whether that left a call standing. Raises Paused or TaskFailed."""
+        """Pursue a task's subgoal, and return whether that left a call standing. Raises Paused or TaskFailed."""
         frame = parent.frame
         assert frame
         child = self._desires.get(frame.subgoal) if frame.subgoal else None
         if child is None or self._is_spent(child, frame):
             frame.subgoal = None
-            if (child := self._call_on(parent, frame, task)) is None:
+            if (child := self._join_or_form(parent, frame, task)) is None:
                 return False
             frame.subgoal, frame.has_called_on, frame.reuses = child.iri, True, child.status.ended
             child.users += 1
@@ -77,12 +70,12 @@ class Subgoals:
         return bool(inner.call.resolution["done"]) and child.goal.achieved is None
 
     def leave(self, frame: IntentionFrame) -> None:
-        """A task that did not complete lets go of its subgoal, unless a retry will go on from there."""
+        """Release the subgoal of a task that did not complete, unless a retry will go on from there."""
         if frame.subgoal and not frame.left_standing:
             self._desires.get(frame.subgoal).users -= 1
 
     def let_go(self, done: Completed) -> bool:
-        """Returns whether nobody else needs what the subgoal did, so that it is this task's to undo."""
+        """Release a completed task's subgoal. Return whether nobody else needs it, so that this task must undo it."""
         if done.subgoal is None:
             return False
         child = self._desires.get(done.subgoal)
@@ -115,8 +108,8 @@ class Subgoals:
         child.parents = [other for other in child.parents if other != parent.iri]
         frame.left_standing |= child.standing
 
-    def _meant(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
-        """The subgoal as the agent file has it now or, if it cannot be had from there, as the plan's version did."""
+    def _goal_and_key(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
+        """Return a task's subgoal and its key, and the plan's version if the current agent file cannot supply them."""
         assert task.subgoal
         goal, version = self._desires.goals.get(self._desires.versions.name_now(task.subgoal)), None
         if goal is None or key_in(goal, frame.bindings) is None:
@@ -126,9 +119,12 @@ class Subgoals:
             raise TaskFailed(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
         return goal, key, version
 
-    def _call_on(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
-        """A desire that is open or achieved already, or a new one. None if the world has met the goal by itself."""
-        goal, key, version = self._meant(frame, task)
+    def _join_or_form(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
+        """Return the subgoal's desire, joining or forming it as needed.
+
+        None if the world has met the goal by itself.
+        """
+        goal, key, version = self._goal_and_key(frame, task)
         child = self._desires.latest(goal, key)
         if child in self._conditions.acting or self._depth(parent) >= DEEPEST:
             raise TaskFailed(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST} deep")
@@ -143,7 +139,7 @@ class Subgoals:
             if met or (last and last.status is Status.ACHIEVED and not goal.achieved and not goal.repeats):
                 return last if last and last.status is Status.ACHIEVED else None
             if last and last.status is Status.FAILED and frame.resumed_by:
-                child = revive(self._desires, self._conditions, last, frame.resumed_by)
+                child = apply_retry(self._desires, self._conditions, last, frame.resumed_by)
             elif last and not may_recur(last):
                 frame.left_standing |= last.standing and last.status is not Status.ACHIEVED
                 raise TaskFailed(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")
@@ -158,6 +154,7 @@ class Subgoals:
         return child
 
     def _join(self, child: Desire) -> None:
+        """Prepare an open subgoal for one more parent. If its earlier parents were dropping it, that is called off."""
         if child.basis is None:
             self._conditions.examine(child.goal, child.key)
         given_up = child.ending == Status.DROPPED and not child.because  # by its parents, not by the world

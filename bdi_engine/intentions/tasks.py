@@ -1,4 +1,4 @@
-"""One task, in its order: wait, require, pursue a subgoal, call, and believe the effects."""
+"""Performs one task, in this order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -20,9 +20,10 @@ from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
 from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
@@ -32,9 +33,10 @@ _NO_KEY = str(uuid4())
 
 
 class TaskExecutor:
-    """`subgoal` pursues a task's subgoal, and returns whether that left a call standing.
+    """Performs tasks, and records each as a bdi:Action.
 
-    `admit` is shown a task's values just before it acts, and may pause or fail it.
+    `subgoal` pursues a task's subgoal, and returns whether that left a call standing. `admit` is shown a task's values
+    just before it acts, and may pause or fail it.
     """
 
     def __init__(
@@ -55,7 +57,7 @@ class TaskExecutor:
         self._guardrails = guardrails_of(definition) if definition.shapes else None
 
     def perform(self, desire: Desire, task: Task) -> tuple[Term, bool]:
-        """Returns the action, and whether it made a call. Raises Paused or TaskFailed."""
+        """Perform a task. Return its bdi:Action, and whether it made a call. Raises Paused or TaskFailed."""
         frame = desire.frame
         assert frame
         try:
@@ -89,7 +91,7 @@ class TaskExecutor:
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
             self._admit(desire, task, solution)
-            self._learn(frame, task.requires, solution, "requires")
+            self._bind_solution(frame, task.requires, solution, "requires")
         elif not frame.subgoal:
             self._admit(desire, task, Solution(frame.bindings, ()))
         standing = self._subgoal(desire, task) if task.subgoal else False
@@ -101,6 +103,7 @@ class TaskExecutor:
         return action, standing or task.call is not None or (task.send is not None and task.send.stands)
 
     def _act(self, desire: Desire, frame: IntentionFrame, task: Task) -> Term:
+        """Check the task's effects, make its call or send its message, and believe the effects."""
         key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
         message = task.send and compose(self._record, desire, task.send)
         effects = Effects.of(task, frame.bindings, frame.forms, key, final=False)
@@ -110,8 +113,8 @@ class TaskExecutor:
         if self.blocked_by_doubt((task, *later), frame.bindings):
             raise Paused([DOUBT])
         for place, was, now in stale_writes(self._beliefs, frame, task, later):
-            change = f"from {self._words(*was) or 'nothing'} to {self._words(*now) or 'nothing'}"
-            raise TaskFailed(f"{self._words(*place.split(' '))} changed {change} after it was read")
+            change = f"from {self._shortened(*was) or 'nothing'} to {self._shortened(*now) or 'nothing'}"
+            raise TaskFailed(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
         self._check(desire, effects)
         if task.call is None:
             action = self._believe(desire, frame, effects, before, self._new_action(frame, task))
@@ -133,11 +136,11 @@ class TaskExecutor:
         frame.waiting_since = frame.waiting_since or now.isoformat()
         deadline = frame.end_of_wait(task)
         solution = self._first_solution(desire, frame, pattern)
-        # News that began after the deadline is too late, whether or not a run happened to fall in between.
+        # A belief that began after the deadline is too late, whether or not a run happened to fall in between.
         beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
         if solution and not any(belief and belief.start > deadline for belief in beliefs):
             frame.has_waited = True
-            self._learn(frame, pattern, solution, "waitFor")
+            self._bind_solution(frame, pattern, solution, "waitFor")
             return
         if deadline <= now:
             stop = why_stopped(self._beliefs, self._desires.evaluation, pattern, frame.bindings)
@@ -148,18 +151,20 @@ class TaskExecutor:
         raise Paused([label], values)
 
     def _first_solution(self, desire: Desire, frame: IntentionFrame, pattern: Pattern) -> Solution | None:
-        """A conflict, a bad value or an ambiguity is neither a match nor a miss, so the task waits."""
-        found = self._conditions.solve(desire.goal, pattern, given=frame.bindings)
+        """Return the first solution, if any. Raises Paused on a conflict, a bad value or an ambiguous argument."""
         ahead = frame.tasks_ahead(self._desires.plan_of(desire))
-        ambiguous = ambiguous_arguments(self._desires, ahead, found.solutions)
-        bad = [value for one in found.solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings)]
-        self._conditions.report(desire.goal, bad)
-        if found.doubts or ambiguous or bad or self._conditions.in_conflict(found.solutions):
-            self._conditions.look_again(desire.goal, desire.key)
-            raise Paused
-        return by_text(found.solutions)[0] if found.solutions else None
 
-    def _learn(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+        def are_unusable(solutions: list[Solution]) -> bool:
+            ambiguous = ambiguous_arguments(self._desires, ahead, solutions)
+            bad = [value for one in solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings)]
+            self._conditions.report(desire.goal, bad)
+            return bool(ambiguous or bad)
+
+        solutions = sure_solutions(self._conditions, desire, pattern, frame.bindings, are_unusable)
+        return solutions[0] if solutions else None
+
+    def _bind_solution(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+        """Bind a solution's values in the frame, and keep what it read as evidence."""
         evidence = evidence_of(self._beliefs, [solution])
         frame.readings.append(reading(self._beliefs, pattern, solution, frame.bindings))
         frame.bindings = solution.named
@@ -167,6 +172,7 @@ class TaskExecutor:
         frame.evidence.append({**evidence, "part": part})
 
     def _check(self, desire: Desire, effects: Effects) -> None:
+        """Check effects against the guardrails. Raises TaskFailed, or Paused if a bad value prevents the check."""
         effects.check(self._beliefs, self._prefixes)
         if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
             if bad := values_to_mend(self._beliefs, violations):
@@ -176,7 +182,10 @@ class TaskExecutor:
             raise TaskFailed(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
 
     def _after_call(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> Term:
-        """The call has happened, so its effects are recorded whatever is wrong with them."""
+        """Bind a call's results and believe its effects.
+
+        The call has happened, so faults give warnings, not failure.
+        """
         call, beliefs = frame.call, self._beliefs
         assert call
         awaited = Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
@@ -190,13 +199,15 @@ class TaskExecutor:
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
         for triple in effects.impossible(beliefs):
             effects.asserts.remove(triple)
-            remarks.append(f"{self._words(*triple)} cannot be a statement of the world, and is not believed")
+            remarks.append(f"{self._shortened(*triple)} cannot be a statement of the world, and is not believed")
         overtaken = [place for place, was in call.before.items() if not same_values(was, values_in(beliefs, place))]
         for s, p, o in effects.asserts:
             if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, f"{s} {p}")
                 self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
-                remarks.append(f"{self._words(s, p)} changed during the call, so it was not set to {self._words(o)}")
+                remarks.append(
+                    f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
+                )
         meant = effects.asserts
         effects.leave_out(overtaken)
         if is_unchecked and self._guardrails and self._caller.is_real:
@@ -210,9 +221,9 @@ class TaskExecutor:
         return call.action
 
     def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:
-        """A result replaces an earlier call's, and so does the lack of one that the action is known to return.
+        """Bind a call's results, and return a remark on each that is ignored because a pattern has bound its variable.
 
-        What a pattern has read stays. Returns a remark on each result that is not used for that reason.
+        A result replaces an earlier call's. If the action is known to return one and did not, the earlier is unbound.
         """
         bindings, fixed = frame.bindings, frame.fixed_names.union(desire.goal.for_each) if results else ()
         earlier = [name for name in result_types(self._record, task.call) if name in bindings]
@@ -220,7 +231,8 @@ class TaskExecutor:
         frame.bindings = {name: term for name, term in bindings.items() if name not in lacking}
         frame.bindings |= {name: canonical(term) for name, term in results.items() if name not in fixed}
         return [
-            f"{task.call} returned {self._words(term)} for {name}, which keeps its value {self._words(bindings[name])}"
+            f"{task.call} returned {self._shortened(term)} for {name}, "
+            f"which keeps its value {self._shortened(bindings[name])}"
             for name, term in results.items()
             if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
         ]
@@ -266,5 +278,5 @@ class TaskExecutor:
             description[ENG.undoes] = (frame.completed[frame.undoing].action,)
         return self._record.create("action", BDI.Action, description)
 
-    def _words(self, *terms: Term) -> str:
+    def _shortened(self, *terms: Term) -> str:
         return " ".join(shorten(term, self._prefixes) for term in terms)
