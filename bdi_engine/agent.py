@@ -146,7 +146,7 @@ class Agent(Reader):
             if source:
                 files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
                 note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
-            return self._perceive(sources, options)
+            return self._load_sources(sources, options)
 
     def load_from(
         self,
@@ -168,7 +168,7 @@ class Agent(Reader):
         options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
         answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
         with mind.writing():
-            return self._perceive(answer.report(mind.beliefs, overrule=overrule), options)[0]
+            return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
 
     def push(
         self,
@@ -361,7 +361,7 @@ class Agent(Reader):
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
 
-    def _perceive(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
+    def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind
         mind.desires.index_values()
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)

@@ -18,7 +18,7 @@ from bdi_engine.deliberation.limits import RateLimit, Traffic
 from bdi_engine.deliberation.live_scheduler import LiveScheduler
 from bdi_engine.deliberation.model import Model
 from bdi_engine.deliberation.scheduler import RunScheduler
-from bdi_engine.deliberation.watching import stirred
+from bdi_engine.deliberation.watching import reopened_by
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.livelock import LivelockDetector
 from bdi_engine.errors import InputError
@@ -219,7 +219,7 @@ class Interpreter:
         mind = self._mind
         changes, mind.triggers.changes_for_questions = mind.triggers.changes_for_questions, []
         mind.record.header.pop("questions_stirred", None)
-        iris = list(stirred(mind.desires, changes)) if changes else []
+        iris = list(reopened_by(mind.desires, changes)) if changes else []
         if self._scheduler:
             self._scheduler.note_reopened(iris)
         return bool(self._wake(iris))
@@ -262,7 +262,7 @@ class Interpreter:
         if decisions:
             self._phase = "broadcasting"
             self._read_latest()
-            for process, settled in decisions if self.broadcast.is_heard else ():
+            for process, settled in decisions if self.broadcast.has_listeners else ():
                 self.broadcast.send(decision_at(mind.record, process), self._settings.bindings, settled=settled)
             self._phase = "collecting"
 

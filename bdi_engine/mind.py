@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from bdi_engine.beliefs.base_iris import Bases
+from bdi_engine.beliefs.base_iris import BaseIris
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.past_definitions import log_change
@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def collecting_seldom() -> Iterator[None]:
+def reduced_gc() -> Iterator[None]:
     """Make garbage collection rare. The engine makes few cycles, and by default it would take a quarter of a run."""
     thresholds = gc.get_threshold()
     if not 0 < thresholds[0] < _YOUNG_OBJECTS:
@@ -154,7 +154,7 @@ class Mind:
             self._begin()
             yield
 
-    def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
+    def read_committed(self, look: Callable[..., T], *arguments: object) -> T | None:
         """Return `look(now, *arguments)` on the committed state, at a fraction of the cost of `reading`.
 
         None if the agent is busy, or the world may not be as it was committed.
@@ -211,7 +211,7 @@ class Mind:
                 )
             self._busy, self._unchanged_until = True, None
             try:
-                with collecting_seldom():
+                with reduced_gc():
                     yield
             except BaseException:
                 self._forget_the_uncommitted()
@@ -252,7 +252,7 @@ class Mind:
     def _install(self, file: AgentFile) -> None:
         header, previous = self.record.header, self.versions.current_node
         header["file"] = self._file_name
-        file = Bases(self.record, self.beliefs.belief_base, self.folder).of_agent(file)
+        file = BaseIris(self.record, self.beliefs.belief_base, self.folder).of_agent(file)
         changed = self.versions.install(file.definition, self._file_name)
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)

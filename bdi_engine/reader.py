@@ -66,7 +66,7 @@ class Reader:
     ) -> Results:
         """Run a SPARQL query. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
-        if not is_present or (results := self._mind.glance(self._query_committed, sparql, scope)) is None:
+        if not is_present or (results := self._mind.read_committed(self._query_committed, sparql, scope)) is None:
             with self._mind.reading():
                 results = self._query(sparql, scope, at, known_at)
         if results.bad_values:

@@ -111,7 +111,7 @@ class Workspace:
     summariser: str | None = None
 
     # These are not recorded.
-    watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.stirred_by`
+    watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.affected_keys`
     shows_all: bool = field(default=True, compare=False)  # of what eng:show matched
     overflow: Overflow | None = field(default=None, compare=False)
     # Returns the workspace cut to about half, if it can be.

@@ -28,7 +28,7 @@ _SAMPLE = 50
 _ADDRESS = re.compile(r'file:///[^\s<>"\\]*')
 
 
-class Bases:
+class BaseIris:
     """Parses files so that their relative IRIs come out as they did when the store first saw them.
 
     A file's *base* is the address that it had then. The index has it for each source that uses relative IRIs.

@@ -92,7 +92,7 @@ class Held:
     start: datetime
 
 
-def foremost(supports: Iterable[Belief]) -> Belief | None:
+def belief_to_cite(supports: Iterable[Belief]) -> Belief | None:
     """Return the belief to cite for a statement: the latest, and a reported one before a derived one."""
     return max(supports, key=lambda belief: (belief.state.origin != "inference", belief.rank), default=None)
 

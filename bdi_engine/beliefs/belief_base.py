@@ -100,7 +100,7 @@ class BeliefBase:
             self._live[state.source_key][iri] = None
         belief = self._beliefs[iri] = Belief(iri, about, state, start, tuple(statements), given)
         for subject in set(map(_SUBJECT, statements)):
-            known = record.index.says_anything_of(subject)
+            known = record.index.has_subject(subject)
             if known:
                 record.index.add((subject, state.source_key, iri))
             else:
@@ -216,7 +216,9 @@ class BeliefBase:
         for process in record.graph.subjects(BDI.isTriggeredBy, state):
             parts = list(filter(is_part, record.graph.subjects(BDI.isModifiedBy, process)))
             # A belief can have thousands of parts. Once these are committed, the store finds those that overlap them.
-            near = {name for part in parts for s in record.store.read(part) for name in record.store.graphs_saying(s)}
+            near = {
+                name for part in parts for s in record.store.read(part) for name in record.store.graphs_containing(s)
+            }
             for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
                 belief, time = self.belief(iri), time_of(record.get(process, ENG.effectiveAt))
                 own: set[Triple] = set()

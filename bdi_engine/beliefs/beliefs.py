@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 
 from bdi_engine.beliefs.amount_changes import Slot
-from bdi_engine.beliefs.belief import Belief, Held, State, foremost
+from bdi_engine.beliefs.belief import Belief, Held, State, belief_to_cite
 from bdi_engine.beliefs.belief_base import BeliefBase, background_key, by_belief, note_forms
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.hub_index import HubIndex
@@ -100,7 +100,7 @@ class Beliefs:
         self.settle()
         return state
 
-    def count_overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> None:
+    def reapply_amounts(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> None:
         """Apply a call's debits and credits to the numbers that were reported while it was in doubt.
 
         `was` has the values, from before the call, of the slots that changed meanwhile and that its effects left out.
@@ -163,7 +163,7 @@ class Beliefs:
         supports, now = self.belief_base.supports(statement), self.record.now
         if len(supports) == 1:
             return supports[0] if supports[0].valid(statement, now) else None
-        return foremost(belief for belief in supports if belief.valid(statement, now))
+        return belief_to_cite(belief for belief in supports if belief.valid(statement, now))
 
     def as_given(self, statement: Triple) -> Triple:
         """Return a statement with its literal in the form that its source wrote."""

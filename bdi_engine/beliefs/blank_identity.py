@@ -16,7 +16,7 @@ from bdi_engine.beliefs.blank_questions import newly_named, same_or_another
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.definition.versions import Versions
-from bdi_engine.rdf.blank_matching import Outlines, look_alikes, same_by_content
+from bdi_engine.rdf.blank_matching import BlankNodeDescriptions, look_alikes, same_by_content
 from bdi_engine.rdf.blank_nodes import hash_of
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, is_blank
@@ -31,7 +31,7 @@ _KeysByNode = dict[Term, dict[Term, str]]
 
 def follow_blank_nodes(record: Record, base: BeliefBase, source: Source, report: Report, same: bool | None) -> None:
     """Relabel a report's blank nodes. `same` is a person's answer for the look-alikes. Raises InputError."""
-    new, is_first = Outlines(report.statements), "has_blank_nodes" not in record.header
+    new, is_first = BlankNodeDescriptions(report.statements), "has_blank_nodes" not in record.header
     if is_first and not new.nodes:
         return
     matching = _Matching(record, base, source, report, new)
@@ -45,13 +45,15 @@ def follow_blank_nodes(record: Record, base: BeliefBase, source: Source, report:
 class _Matching:
     """Pairs the blank nodes of one report with those that the store already knows."""
 
-    def __init__(self, record: Record, base: BeliefBase, source: Source, report: Report, new: Outlines) -> None:
+    def __init__(
+        self, record: Record, base: BeliefBase, source: Source, report: Report, new: BlankNodeDescriptions
+    ) -> None:
         self._record, self._base, self._source, self._report, self._new = record, base, source, report, new
         self._has_desires = "definition" in record.header
         said = base.live_from(source.key) if report.snapshot and source.loads and self._has_desires else ()
         self._old = self._outlines(said)
         self._keys = Keys(record.world, report)
-        self._by_beliefs: dict[tuple[Term, ...], Outlines] = {}
+        self._by_beliefs: dict[tuple[Term, ...], BlankNodeDescriptions] = {}
 
     def labels(self, same: bool | None) -> dict[Term, Term]:
         """Return the label that each new node is to have, where that is not the one that was computed for it."""
@@ -127,7 +129,7 @@ class _Matching:
         names = {
             name: f"_:{name}" for name in self._report.groups if not (is_blank(name) or self._base.live_about(name))
         }
-        named = Outlines((names.get(s, s), p, o) for s, p, o in self._report.statements if names)
+        named = BlankNodeDescriptions((names.get(s, s), p, o) for s, p, o in self._report.statements if names)
         by_content = {self._old.content[node]: node for node in sorted(ended)}
         for name, node in names.items():
             if that := by_content.get(named.content[node]):
@@ -195,7 +197,7 @@ class _Matching:
         """
         new, earlier = self._new, self._earlier(that)
         now, before = new.fields(this), earlier.fields(that)
-        world = Outlines(self._record.world.match(that, None, None)).fields(that)
+        world = BlankNodeDescriptions(self._record.world.match(that, None, None)).fields(that)
         if not before:  # it is back after an absence, and only the agent's effects are known
             states = world.keys() & self._states
             return bool(states) and all(now.get(name) == world[name] for name in states)
@@ -215,7 +217,7 @@ class _Matching:
             return not now[RDF.type].isdisjoint(before[RDF.type])
         return all(name in now for name in before if name in self._states)
 
-    def _earlier(self, node: Term) -> Outlines:
+    def _earlier(self, node: Term) -> BlankNodeDescriptions:
         """Return what this source, or else any other, has said of a node so far."""
         if node in self._old.nodes:
             return self._old
@@ -224,9 +226,11 @@ class _Matching:
             self._by_beliefs[iris] = self._outlines(map(self._base.belief, iris))
         return self._by_beliefs[iris]
 
-    def _outlines(self, beliefs: Iterable[Belief]) -> Outlines:
+    def _outlines(self, beliefs: Iterable[Belief]) -> BlankNodeDescriptions:
         now = self._record.now
-        return Outlines(s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now)
+        return BlankNodeDescriptions(
+            s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now
+        )
 
     @cached_property
     def _states(self) -> set[Term]:
@@ -238,11 +242,11 @@ class _Matching:
         return {name for name in names if isinstance(name, str)} - {RDF.type}
 
 
-def _number_entries(outlines: Outlines, node: Term) -> list[Term]:
+def _number_entries(outlines: BlankNodeDescriptions, node: Term) -> list[Term]:
     return [ENG[f"number/{hash_of([number])}"] for number in outlines.numbers(node)]
 
 
-def _entries(outlines: Outlines, node: Term, keys: dict[Term, str]) -> list[Term]:
+def _entries(outlines: BlankNodeDescriptions, node: Term, keys: dict[Term, str]) -> list[Term]:
     """Return the index entries that a node is known by: its keys, or else its content if that tells it from others."""
     content = [f"{outlines.content[node]}{outlines.owners(node)}"] if not keys and outlines.is_distinctive(node) else []
     return [ENG[f"blank/{hash_of([each])}"] for each in (*keys.values(), *content)]

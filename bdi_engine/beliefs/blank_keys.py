@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bdi_engine.beliefs.report import Report
-from bdi_engine.rdf.blank_matching import Outlines
+from bdi_engine.rdf.blank_matching import BlankNodeDescriptions
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term
 
@@ -28,7 +28,7 @@ class Keys:
     def _objects(self, subject: Term, predicate: Term) -> list[Term]:
         return [*self._world.objects(subject, predicate), *self._report.values.get((subject, predicate), ())]
 
-    def of(self, outlines: Outlines, node: Term) -> dict[Term, str]:
+    def of(self, outlines: BlankNodeDescriptions, node: Term) -> dict[Term, str]:
         """Return a node's value of each key that it has in full."""
         fields = outlines.fields(node) if self._keys else {}
         if not (keys := [(kind, names) for kind, names in self._keys if all(name in fields for name in names)]):

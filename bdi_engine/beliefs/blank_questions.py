@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.blank_matching import Outlines
+from bdi_engine.rdf.blank_matching import BlankNodeDescriptions
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import Term, local_name
 
@@ -15,8 +15,8 @@ _MOST_SHOWN = 10
 def same_or_another(
     source: str,
     pairs: Mapping[Term, Term],
-    new: Outlines,
-    earlier: Callable[[Term], Outlines],
+    new: BlankNodeDescriptions,
+    earlier: Callable[[Term], BlankNodeDescriptions],
     prefixes: dict[str, str],
 ) -> InputError:
     """Return the error that shows each new node beside its look-alike, and asks for --same or --another."""
@@ -34,7 +34,9 @@ def same_or_another(
     )
 
 
-def newly_named(source: str, name: Term, node: Term, old: Outlines, prefixes: dict[str, str]) -> InputError:
+def newly_named(
+    source: str, name: Term, node: Term, old: BlankNodeDescriptions, prefixes: dict[str, str]
+) -> InputError:
     """Return the error for a load that gives an IRI to a blank node that the agent has acted on."""
     return InputError(
         f"{printable(source)} gives the IRI {printable(shorten(name, prefixes))} to what was a blank node that the "
@@ -44,7 +46,7 @@ def newly_named(source: str, name: Term, node: Term, old: Outlines, prefixes: di
     )
 
 
-def _show(outlines: Outlines, node: Term, prefixes: dict[str, str]) -> str:
+def _show(outlines: BlankNodeDescriptions, node: Term, prefixes: dict[str, str]) -> str:
     if node not in outlines.nodes:
         return "one with the same number, which is no longer listed"
     parts = defaultdict(list)

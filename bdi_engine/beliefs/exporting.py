@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.beliefs.belief import Belief, belief_to_cite
 from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
 from bdi_engine.beliefs.inference.recording import INFERENCE
@@ -16,7 +16,7 @@ What: TypeAlias = Literal["world", "effects", "record", "all"]
 def _chosen(supports: list[Belief], what: What, inferred: bool) -> Belief | None:
     """Return the belief that puts a statement in the export and gives its literal's form, if any."""
     origins = ("effect",) if what == "effects" else ("load", "effect", "inference") if inferred else ("load", "effect")
-    return foremost(belief for belief in supports if belief.state.origin in origins)
+    return belief_to_cite(belief for belief in supports if belief.state.origin in origins)
 
 
 def past_statements(world: dict[Triple, list[Belief]], what: What, inferred: bool) -> Iterator[Triple]:

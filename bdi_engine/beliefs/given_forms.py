@@ -95,7 +95,7 @@ class GivenForms:
             self._said_once.pop(statement, None)
         for subject, predicate, value, form in record.data(belief, ENG.asGiven) or ():
             self._note(statement := (subject, predicate, value))[belief] = form
-            if not record.graph.has_changes and list(record.store.graphs_saying(statement)) == [belief]:
+            if not record.graph.has_changes and list(record.store.graphs_containing(statement)) == [belief]:
                 self._said_once[statement] = form
 
     def _note(self, statement: Triple) -> dict[Term, Term]:

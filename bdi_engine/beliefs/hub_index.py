@@ -19,8 +19,8 @@ from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_lite
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
-CROWD = 64  # things that share a kind of link, above which they are a hub
-_DISSOLVE_AT = CROWD // 2  # a hub that shrinks to this size is dissolved
+HUB_SIZE = 64  # things that share a kind of link, above which they are a hub
+_DISSOLVE_AT = HUB_SIZE // 2  # a hub that shrinks to this size is dissolved
 _MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
 _TRAIT = ENG["trait/"][:-1]
 
@@ -80,12 +80,12 @@ class HubIndex:
             grouped[predicate].append(subject if incoming else value)
         return {**grouped}
 
-    def is_crowd(self, kind: Kind) -> bool:
+    def is_hub(self, kind: Kind) -> bool:
         return FALSE not in self._side(kind.thing, kind.incoming).get(kind.predicate, (FALSE,))
 
     def count(self, kind: Kind, most: int) -> int:
         """Return the number of a kind's members, up to `most`."""
-        return most if self.is_crowd(kind) else len(list(islice(self._members(kind), most)))
+        return most if self.is_hub(kind) else len(list(islice(self._members(kind), most)))
 
     def crowd(self, kind: Kind) -> Hub:
         """Return the stored hub of a kind of link, which must have one."""
@@ -120,7 +120,9 @@ class HubIndex:
         """Return the kinds of link that have a thing as a member and may be hubs, except by the links in `but`."""
         kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
         for predicate in self._index.objects(ENG.crowds, ENG.lists):
-            kinds += [Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), CROWD)]
+            kinds += [
+                Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), HUB_SIZE)
+            ]
         return kinds
 
     def support_lookup(self) -> SupportLookup:
@@ -144,21 +146,21 @@ class HubIndex:
     def _follow(self, changes: _Changes, *, in_order: bool) -> None:
         new = {thing: said.keys() for thing, said in changes.items() if self._is_new_and_small(thing, said)}
         moves = self._moves(changes, new)
-        is_crowd = cache(self.is_crowd)
+        is_hub = cache(self.is_hub)
         changed: dict[Kind, list[Term]] = defaultdict(list)
         for kind, members in moves.items():
-            if is_crowd(kind):
+            if is_hub(kind):
                 changed[kind] += members
         # Of a thing that is new, all links have moved. Others may have changed inside the hubs that they stay in.
         lists = self._index.objects(ENG.crowds, ENG.lists)
         for thing, said in changes.items():
             for kind in self.kinds_with(thing, but=said.keys()) if lists or thing not in new else ():
-                if is_crowd(kind) and not kind.is_class and thing not in moves.get(kind, ()):
+                if is_hub(kind) and not kind.is_class and thing not in moves.get(kind, ()):
                     changed[kind].append(thing)
         for kind, things in changed.items():
             self._update(kind, things, moves.get(kind, {}), changes)
         for kind, members in moves.items():
-            if not is_crowd(kind) and any(members.values()):
+            if not is_hub(kind) and any(members.values()):
                 self._promote_if_large(kind, members if in_order else {}, new)
 
     def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
@@ -190,7 +192,7 @@ class HubIndex:
     ) -> None:
         """Make a hub of a kind of link that has grown, if it now has enough members."""
         node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
-        if not any(islice(self._members(kind), CROWD, None)):
+        if not any(islice(self._members(kind), HUB_SIZE, None)):
             if side and kind.predicate not in side:
                 self._index.add((node, kind.predicate, FALSE))
             return

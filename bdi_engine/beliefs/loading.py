@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from bdi_engine.beliefs.base_iris import Bases
+from bdi_engine.beliefs.base_iris import BaseIris
 from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.blank_identity import follow_blank_nodes
@@ -84,7 +84,7 @@ class Loader:
         self._record, self._belief_base, self._world, self._options = record, belief_base, world, options
         self._sources = Sources(record, belief_base)
         self._stale = StaleReports(record, belief_base)
-        self._bases = Bases(record, belief_base, options.store)
+        self._bases = BaseIris(record, belief_base, options.store)
         self._documents: dict[Content, Document] = {}
         self._reports: dict[tuple[Content, ...], Report] = {}
         self._verdicts: dict[tuple[Revision, Triple], Verdict] = {}

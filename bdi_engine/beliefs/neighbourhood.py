@@ -60,7 +60,7 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """The result of `Surroundings.around`."""
+    """The result of `NeighbourSearch.around`."""
 
     neighbours: tuple[Neighbour, ...]  # most relevant first
     crowded: tuple[Kind, ...]  # of these, only the unusual and the latest members were looked at
@@ -72,14 +72,14 @@ def rarity(sharing: float) -> float:
     return 1 / (1 + log2(sharing))
 
 
-class Surroundings:
+class NeighbourSearch:
     """Searches the world for neighbours. It caches what it reads, so make a new one after any change."""
 
     def __init__(self, hub_index: HubIndex) -> None:
         hub_index.keep()
         self._hub_index, self.support_lookup = hub_index, hub_index.support_lookup()
         self._unsurveyed, self._unclassed = _MOST_SURVEYED, _MOST_CLASSED
-        self.watched: set[Term] = set()  # the keys from `stirred_by` that could change the result
+        self.watched: set[Term] = set()  # the keys from `affected_keys` that could change the result
         self._said_of, self._links, self._hub = (
             cache(hub_index.said_of),
             cache(hub_index.links),
@@ -186,20 +186,20 @@ class Surroundings:
         return near._replace(relevance=near.relevance * weight, tie=tie)
 
 
-def stirred_by(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
+def affected_keys(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
     """Return the keys that changed statements affect. A search is out of date if its `watched` has one of them.
 
     One more ordinary invoice does not affect its supplier.
     """
     hub_index.keep()
-    statements, is_crowd, hub_of = list(changed), cache(hub_index.is_crowd), cache(hub_index.crowd)
+    statements, is_hub, hub_of = list(changed), cache(hub_index.is_hub), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
     members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
     members.update((kind, thing) for thing in stirred for kind in hub_index.kinds_with(thing))
     for kind, thing in members:
         if is_literal(kind.thing):
             continue
-        if not is_crowd(kind):
+        if not is_hub(kind):
             stirred.add(side_node(kind.thing, incoming=True))
             continue
         hub = hub_of(kind)

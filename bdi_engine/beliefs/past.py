@@ -14,7 +14,7 @@ from bdi_engine.beliefs.inference.recording import INFERENCE
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at, theory_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.patterns.unknown import UnknownStatements
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
@@ -49,7 +49,7 @@ def world_at(
     time = definitions.time_for(at, known_at)
     supports = _given_at(record, belief_base, at, known_at, definitions.background(time))
     rules, doubts = rules_at(record, time), Doubts()
-    doubts.note_ill_formed(supports, Patched(Triples(), supports))
+    doubts.note_ill_formed(supports, Overlay(Triples(), supports))
     derived = consequences(supports, theory_of(record, Schema(Triples(), ()), rules), at, zone, doubts)
 
     def as_given(statement: Triple) -> Triple:

@@ -14,7 +14,7 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.belief_base import background_key, number_of
 from bdi_engine.beliefs.report import in_store_form
 from bdi_engine.definition.building import Dialect
-from bdi_engine.definition.version import version_of
+from bdi_engine.definition.digest import version_of
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple, json_literal, json_of, text_of, time_text

@@ -67,7 +67,7 @@ class StaleReports:
 
     def every_report(self, statement: Triple) -> list[Belief]:
         """Return every belief that has said a statement, ended or live, perhaps more than once."""
-        names = (name for name in self._record.store.graphs_saying(statement) if name not in GRAPHS)
+        names = (name for name in self._record.store.graphs_containing(statement) if name not in GRAPHS)
         ended = [self._belief_base.belief(name) for name in names if not is_part(name)]
         return [*ended, *self._belief_base.supports(statement)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bdi_engine.beliefs.belief import Belief, foremost
+from bdi_engine.beliefs.belief import Belief, belief_to_cite
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
@@ -19,7 +19,7 @@ class SupportLookup:
 
     def support(self, statement: Triple) -> Belief | None:
         """Return the belief to cite for a statement that holds now. None for background."""
-        return foremost(belief for belief in self.supports(statement) if belief.valid(statement, self._now))
+        return belief_to_cite(belief for belief in self.supports(statement) if belief.valid(statement, self._now))
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
         """Return the live beliefs that say a statement.
@@ -29,7 +29,7 @@ class SupportLookup:
         belief_base, iris = self._belief_base, self._belief_base.may_support(statement)
         if not (unread := set(filter(self._stays_unread, iris))):
             return belief_base.supports(statement)
-        saying = unread.intersection(self._store.graphs_saying(statement))
+        saying = unread.intersection(self._store.graphs_containing(statement))
         return [
             belief_base.read(iri, only=[statement]) if iri in saying else belief_base.belief(iri)
             for iri in iris

@@ -53,7 +53,7 @@ class World:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
     def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
-        return self._record.index.says_anything_of(ENG.conflicts) and any(map(self.in_conflict, statements))
+        return self._record.index.has_subject(ENG.conflicts) and any(map(self.in_conflict, statements))
 
     def conflicts(self) -> list[tuple[Term, Term]]:
         """Return the subject and property of each functional property that has several values."""
@@ -63,7 +63,7 @@ class World:
         """Add a belief that has just begun. Like `refresh`, but quick if it is the first about its subject."""
         subject, statements = belief.about, belief.statements
         alone = belief.start <= self._record.now and not belief.until and not belief.overridden
-        if alone and not self.graph.says_anything_of(subject):
+        if alone and not self.graph.has_subject(subject):
             known: Description = {predicate: (value,) for owner, predicate, value in statements if owner == subject}
             plain = len(known) == len(statements) and known.get(RDF.type) != (OWL.FunctionalProperty,)
             if plain and self.predicates.issuperset(known):

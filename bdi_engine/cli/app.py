@@ -30,7 +30,7 @@ from bdi_engine.cli import (
 )
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.errors import BdiError, RecordError
-from bdi_engine.mind import collecting_seldom
+from bdi_engine.mind import reduced_gc
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Every command, under its heading in `bdi --help`. A function's name is the command's, and its docstring the help.
@@ -81,7 +81,7 @@ class _GroupedHelp(TyperGroup):
                 formatter.write_dl([(_name(command).ljust(width), _summary(command)) for command in commands])
 
 
-@collecting_seldom()
+@reduced_gc()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of `sys.argv`, and return its exit code."""
     use_utf8()

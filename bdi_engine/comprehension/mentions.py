@@ -92,7 +92,7 @@ class Mentions:
         return list(found)
 
     def is_known(self, thing: Term) -> bool:
-        return self._world.says_anything_of(thing) or any(self._world.match(None, None, thing))
+        return self._world.has_subject(thing) or any(self._world.match(None, None, thing))
 
 
 def _plainness(name: str) -> tuple[bool, bool, int]:

@@ -8,7 +8,7 @@ from bdi_engine.comprehension.mentions import Mentions
 from bdi_engine.comprehension.reading import Claim, Outlook
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.mind import Mind
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import canonical, is_iri
@@ -43,7 +43,7 @@ def try_out(mind: Mind, source: str, digest: str, claims: list[Claim]) -> Trial:
     if mind.desires.wait_index.any:
         mind.triggers.note_between_runs(delta)
     added, removed = set(delta.triples(added=True)), set(delta.triples(added=False))
-    before = Patched(world, removed, added)
+    before = Overlay(world, removed, added)
 
     faults = added_contradictions(before, world, added, prefixes)
     if definition := mind.versions.current:

@@ -71,7 +71,7 @@ def is_vocabulary(beliefs: Beliefs, term: Term) -> bool:
     return (
         is_reserved(term)
         or record.owns(term)
-        or record.definition.says_anything_of(term)
+        or record.definition.has_subject(term)
         or term in beliefs.predicates()
         or any(is_reserved(kind) and kind not in _OF_ANY_THING for kind in world.objects(term, RDF.type))
         or any(world.objects(term, axiom) for axiom in (RDFS.subClassOf, RDFS.domain, RDFS.range))
@@ -174,9 +174,7 @@ class _VocabularyChooser:
         elif datatype == RDF.langString or (not datatype and RDFS.Literal in ranges):
             datatype = XSD.string
         # A value that many statements share and of which nothing is said, such as ex:Open, is one of a few.
-        shared = [
-            v for v, count in Counter(values).items() if count > 1 and is_iri(v) and not world.says_anything_of(v)
-        ]
+        shared = [v for v, count in Counter(values).items() if count > 1 and is_iri(v) and not world.has_subject(v)]
         written = [value for value in self._written.get(name, ()) if datatype in (THING, XSD.string)]
         return Property(
             datatype,

@@ -114,7 +114,7 @@ class Speaker:
     def _record(self, cue: Cue, workspace: Workspace | None, cites: list[Term], tries: list[_Try], cost: Cost) -> Turn:
         """Write a turn to the speaker's store. Of what others said, only the last turn's IRI is kept."""
         record, said, number = self._mind.record, tries[-1].said, len(cue.heard) + 1
-        if workspace and not all(map(record.graph.says_anything_of, workspace.beliefs)):
+        if workspace and not all(map(record.graph.has_subject, workspace.beliefs)):
             raise NoTurnError("A belief that it was shown was erased or pruned while it spoke.")
         texts = {
             ENG.conversationMode: cue.mode,

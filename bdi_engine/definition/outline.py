@@ -3,11 +3,11 @@
 from hashlib import sha256
 from itertools import pairwise
 
+from bdi_engine.definition.digest import unix_lines
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK
 from bdi_engine.definition.language import KINDS, PROPERTIES, is_ours, name_of
 from bdi_engine.definition.source_nodes import Node, Source, SourceNodes
-from bdi_engine.definition.version import unix_lines
 from bdi_engine.errors import DefinitionError, did_you_mean
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, canonical, is_blank, is_literal, local_name, text_of
 from bdi_engine.record.vocabulary import BDI, ENG

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bdi_engine.definition.building import Dialect, build, serialise
+from bdi_engine.definition.digest import version_of
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.misspellings import check_negated_names
 from bdi_engine.definition.model import AgentFile, Definition
@@ -15,7 +16,6 @@ from bdi_engine.definition.source_nodes import Source
 from bdi_engine.definition.sources import Sources
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
-from bdi_engine.definition.version import version_of
 from bdi_engine.rdf.blank_nodes import relabel
 from bdi_engine.rdf.sparql.tokens import Tokens
 from bdi_engine.rdf.terms import OWL, Term, Triple, text_of

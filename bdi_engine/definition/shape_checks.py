@@ -17,7 +17,7 @@ from bdi_engine.definition.shape_graph import (
     regular_expression,
 )
 from bdi_engine.errors import did_you_mean
-from bdi_engine.rdf.patterns.values import Unusable, compare
+from bdi_engine.rdf.patterns.values import BadValueError, compare
 from bdi_engine.rdf.terms import (
     FALSE,
     OWL,
@@ -53,7 +53,7 @@ def _is_bound(term: Term) -> bool:
         return compare("<=", term, term, UTC) and not (
             _is_text(term) and re.fullmatch(r"[+-]?\d*\.?\d+", text_of(term))
         )
-    except Unusable:
+    except BadValueError:
         return False
 
 

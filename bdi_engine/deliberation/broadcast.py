@@ -75,7 +75,7 @@ class Broadcast:
         return lambda: self._queues.pop(queue, None)
 
     @property
-    def is_heard(self) -> bool:
+    def has_listeners(self) -> bool:
         """Whether there are any listeners."""
         return bool(self._queues)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bdi_engine.beliefs.neighbourhood import Neighbour, Surroundings, Tie, rarity
+from bdi_engine.beliefs.neighbourhood import Neighbour, NeighbourSearch, Tie, rarity
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
 
@@ -44,7 +44,7 @@ class Candidate:
 
 
 def find_candidates(
-    beliefs: Beliefs, surroundings: Surroundings, neighbours: Sequence[Neighbour], shown: Set[Triple], most: int
+    beliefs: Beliefs, surroundings: NeighbourSearch, neighbours: Sequence[Neighbour], shown: Set[Triple], most: int
 ) -> tuple[list[Candidate], bool]:
     """Return the candidates, most relevant first and then newest, and whether any were left out.
 
@@ -73,7 +73,7 @@ def _duplicate_key(candidate: Candidate) -> object:
     return near.kind or near.thing, said
 
 
-def _about(beliefs: Beliefs, surroundings: Surroundings, near: Neighbour, shown: Set[Triple]) -> Iterator[Candidate]:
+def _about(beliefs: Beliefs, surroundings: NeighbourSearch, near: Neighbour, shown: Set[Triple]) -> Iterator[Candidate]:
     """Yield the candidates about one neighbouring thing.
 
     The latest belief of each property comes before the second of any, so an old remark outlasts many readings.

@@ -21,7 +21,7 @@ from bdi_engine.deliberation.workspace import attend
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.options import Applicable, Options, terms_of
+from bdi_engine.desires.options import Applicable, Options, covered_values
 from bdi_engine.desires.passed_over import options_not_taken
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.sparql.tree import Bind, Call, walk
@@ -43,7 +43,7 @@ _COMMITMENTS_SHOWN = 5
 
 
 def _option_digest(desire: Desire, option: Applicable) -> str:
-    return digest(option.name, repr(sorted(terms_of(desire, option).items())))
+    return digest(option.name, repr(sorted(covered_values(desire, option).items())))
 
 
 def _left_to_a_person(why: str, desire: Desire, options: Options) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.beliefs.neighbourhood import stirred_by
+from bdi_engine.beliefs.neighbourhood import affected_keys
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import CHANGE
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import ENG
 
@@ -23,15 +23,15 @@ def watch(desires: Desires, desire: Desire, workspace: Workspace) -> None:
     desires.record.index.replace(desire.iri, ENG.watches, *things)
 
 
-def stirred(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]:
+def reopened_by(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[Term]:
     """The desires whose questions these changes may have altered. None stands for a change of everything."""
     wait_index, index = desires.wait_index, desires.record.index
     deltas = [delta for delta in changes if delta is not None]
     if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * wait_index.count(CHANGE):
         return list(wait_index.holders(CHANGE))
     statements = [triple for delta in deltas for added in (True, False) for triple in delta.triples(added=added)]
-    things = stirred_by(desires.beliefs.hub_index, statements)
-    both = desires.evaluation.over(Patched(desires.evaluation.world, statements))
+    things = affected_keys(desires.beliefs.hub_index, statements)
+    both = desires.evaluation.over(Overlay(desires.evaluation.world, statements))
     for goal, delta, gains in product(desires.goals.values(), deltas, (True, False)):
         if any(True for pattern in goal.show for _ in pattern.seeds(both, delta, gains=gains)):
             things.add(goal.iri)

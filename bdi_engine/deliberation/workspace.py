@@ -14,7 +14,7 @@ from bdi_engine.attention import bounds, gate
 from bdi_engine.attention.compression import Compression
 from bdi_engine.attention.memory import Memory
 from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Workspace
-from bdi_engine.beliefs.neighbourhood import Surroundings
+from bdi_engine.beliefs.neighbourhood import NeighbourSearch
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.deliberation.candidates import Candidate, find_candidates
 from bdi_engine.deliberation.recalling import recall, settings_of
@@ -88,7 +88,7 @@ def gather(
     """
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
-    surroundings = Surroundings(beliefs.hub_index)
+    surroundings = NeighbourSearch(beliefs.hub_index)
     around, support = surroundings.around(things), surroundings.support_lookup.support
     found, cut = find_candidates(beliefs, surroundings, around.neighbours, first_slot, settings.candidates)
     candidates = {digest([sorted(one.statements), sorted(one.alike)]): one for one in found}

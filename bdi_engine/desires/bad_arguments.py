@@ -10,7 +10,7 @@ from typing import Self
 from bdi_engine.definition.annotations import fits
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.desires import Desires
-from bdi_engine.guardrails.effects import values_to_mend, violations_of
+from bdi_engine.guardrails.effects import blocking_bad_values, violations_of
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.rdf.patterns.pattern import BadValue, Solution, bad_values
 from bdi_engine.rdf.patterns.scope import Doubt
@@ -96,4 +96,6 @@ def _undecided_guardrails(
         return []
     violations = violations_of(beliefs, guardrails_of(definition), asserts, retracts)
     met = tuple(sorted(term for violation in violations for term in violation.unusable & bad))
-    return list(dict.fromkeys([*bad_values((*solution.statements, Doubt(met))), *values_to_mend(beliefs, violations)]))
+    return list(
+        dict.fromkeys([*bad_values((*solution.statements, Doubt(met))), *blocking_bad_values(beliefs, violations)])
+    )

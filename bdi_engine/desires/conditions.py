@@ -12,10 +12,10 @@ from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.livelock import LivelockDetector
 from bdi_engine.desires.wait_index import TURN
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.patterns.values import Unusable, is_finite, value_of
+from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
 from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import Status
 
@@ -163,7 +163,7 @@ class Conditions:
 
     def _form(self, goal: Goal, key: Key, solutions: list[Solution]) -> None:
         if halt := self.livelock.halt(goal, key, self.cause, self._desires.record.now):
-            self._desires.log.restless.update(dict.fromkeys(sorted(halt.goals, key=lambda member: member.iri)))
+            self._desires.log.livelocked.update(dict.fromkeys(sorted(halt.goals, key=lambda member: member.iri)))
             self.look_again(goal, key, halt.time)
             return
         desire = Desire("", goal, key, Status.PENDING)
@@ -200,8 +200,8 @@ class Conditions:
                 return None
             value = value_of(term, evaluation.zone)
             if type(value) not in kinds or not is_finite(term):
-                raise Unusable(term)
-        except Unusable as error:
+                raise BadValueError(term)
+        except BadValueError as error:
             culprits = [BadValue(*statement) for statement in solution.statements if statement[2] in error.terms]
             self.report(desire.goal, culprits or [BadValue(None, None, term) for term in error.terms])
             desire.unsure = True
@@ -261,7 +261,7 @@ class Conditions:
             return False
         evaluation, change = self._desires.evaluation, self.change
         if change:
-            before = Patched(evaluation.world, change.triples(added=False), set(change.triples(added=True)))
+            before = Overlay(evaluation.world, change.triples(added=False), set(change.triples(added=True)))
             if task.wait_for.solve(evaluation.over(before), frame.bindings).solutions:
                 return False  # an earlier change brought that
         return bool(task.wait_for.solve(evaluation, frame.bindings).solutions)

@@ -127,7 +127,7 @@ def volatile_variables(plan: Plan) -> frozenset[str]:
     return frozenset(moved)
 
 
-def terms_of(desire: Desire, option: Applicable) -> Bindings:
+def covered_values(desire: Desire, option: Applicable) -> Bindings:
     """Return the values that a choice of this option depends on. Shared ones, such as a balance, are left out."""
     covered = coverage_of(option.plan, desire.goal.for_each).variables
     return {name: term for name, term in option.solution.named.items() if name in covered}

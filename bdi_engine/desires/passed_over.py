@@ -13,7 +13,7 @@ from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Notes
 from bdi_engine.rdf.patterns.scope import Scope
-from bdi_engine.rdf.patterns.values import Unusable
+from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.tree import Exists
 from bdi_engine.rdf.terms import TRUE, Term, Triple
 
@@ -60,7 +60,7 @@ def _later_plan(desires: Desires, desire: Desire, plan: Plan) -> Json:
     evaluation = desires.evaluation.over(_LimitedReads(desires.evaluation.world))
     try:
         applies = _has_solution(plan)(Scope(evaluation), desire.bindings, matched) == TRUE
-    except Unusable:
+    except BadValueError:
         return {"why": "unsure"}
     except _TooManyReads:
         return {"why": "priority"}

@@ -12,7 +12,7 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.equality import is_typed
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
@@ -180,7 +180,7 @@ class TriggerMatcher:
     def _old_and_new(self, delta: Delta) -> EvaluationContext:
         """Return a context that has the removed statements put back, so that patterns see both old and new."""
         evaluation, removed = self._desires.evaluation, delta.triples(added=False)
-        return evaluation.over(Patched(evaluation.world, removed)) if removed else evaluation
+        return evaluation.over(Overlay(evaluation.world, removed)) if removed else evaluation
 
     def _follow(self, delta: Delta) -> None:
         both, predicates = self._old_and_new(delta), delta.predicates

@@ -62,7 +62,7 @@ def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
         opened = nullcontext(mind) if folder == mind.folder else closing(open_mind(folder, mind.clock, None, ""))
         with opened as sender, sender.reading():
             node = sender.record.node(step.facts["message"])
-            if not sender.record.graph.says_anything_of(node):
+            if not sender.record.graph.has_subject(node):
                 return "its store does not know that message, and may have been restored from a backup"
             return explain(sender.desires, node)
     except BdiError as error:

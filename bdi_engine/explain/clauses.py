@@ -17,7 +17,7 @@ from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE, Unbound
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Scope
-from bdi_engine.rdf.patterns.values import Unusable, truth, value_of
+from bdi_engine.rdf.patterns.values import BadValueError, truth, value_of
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
@@ -336,7 +336,7 @@ class Clauses:
             return None
         try:
             return self._evaluate(expression)
-        except (Unbound, Unusable, SparqlError):
+        except (Unbound, BadValueError, SparqlError):
             return None
 
     def _unknown(self, expression: Expression) -> list[str]:
@@ -358,7 +358,7 @@ class Clauses:
                     verdicts, deciding = set(map(self._truth, parts)), name == "||"
                     return deciding if deciding in verdicts else None if None in verdicts else not deciding
             return truth(canonical(term)) if (term := self._value(expression)) else None
-        except (Unusable, SparqlError):
+        except (BadValueError, SparqlError):
             return None
 
     def _is_matched(self, branch: Group) -> bool:

@@ -17,7 +17,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.habits.library import Library
 from bdi_engine.intentions.precedents import precedents_for
-from bdi_engine.intentions.scope import inherited, other_words, precondition, standing_like, version_of
+from bdi_engine.intentions.scope import inherited, non_task_answers, precondition, standing_like, version_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -50,7 +50,7 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
         phrase, steps = _waits_for_a_model(desire, "mend its plan" if episode.broken else "choose its next step"), []
         steps += [Step("obstacle", sentence(f"What went wrong: {episode.broken}"))] if episode.broken else []
         steps += _next_step_commands(view, desire)
-    elif desire.status is Status.UNAPPROVED and task:
+    elif desire.status is Status.UNAPPROVED and task and any(step.kind == "command" for step in steps):
         phrase = f"waits for approval of {wording.step(plan, task)}"
         if turn and turn.evidence and "process" in turn.evidence:
             steps.insert(-2, step_choice(view.provenance, turn.evidence["process"], brief=True))
@@ -81,7 +81,7 @@ def _next_step_commands(view: WorldView, desire: Desire) -> list[Step]:
         stands = frame and not task.repeats and standing_like(definition, task, desires.plan_of(desire), frame)
         if not (task.opens or stands) and (pattern is None or pattern.solve(view.evaluation, values).solutions):
             names.append(task.name)
-    commands = [command("decide", name, shlex.quote(word)) for word in (*names, *other_words(desire))]
+    commands = [command("decide", name, shlex.quote(word)) for word in (*names, *non_task_answers(desire))]
     return [Step("note", "Run with --model, or choose in its place:", commands)]
 
 

@@ -14,6 +14,7 @@ from bdi_engine.explain.proposals import proposal_steps
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.retrying import other_plan
 from bdi_engine.intentions.typed_results import awaited_results
@@ -64,6 +65,9 @@ class OperatorPrompts:
         return max(unsure, key=lambda process: (len(process), process), default=None)
 
     def unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
+        if proposal_is_outdated(self._desires, self._conditions, desire):
+            note = "What it put up for approval is out of date: something has changed since the last run."
+            return "waits for the next run", [Step("note", note)]
         proposal, name = desire.proposal or {}, self._name(desire)
         plan = next((plan for plan in desire.goal.plans if plan.iri == proposal["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(proposal["plan"]))

@@ -19,7 +19,7 @@ from bdi_engine.explain.message_origins import MessageOrigins
 from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.wording import Wording
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
@@ -113,7 +113,7 @@ class Provenance:
 
     def clauses(self, evidence: Json, time: datetime, *, past: bool = True) -> Clauses:
         rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
-        world = Patched(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
+        world = Overlay(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
         forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
         evaluation, whole = EvaluationContext(world, time, self.wording.zone), not _unrecorded(evidence)
         return Clauses(self.wording, evaluation, evidence["values"], forms, past=past, whole=whole)

@@ -190,8 +190,8 @@ def _problems(view: WorldView, waiting: Waiting) -> list[str]:
         sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
     )
     problems += _first(faults, len(log.model_faults), "unanswered question")
-    if log.restless:
-        goals = listed(f"{wording.title(goal)} ({shorten(goal.iri, wording.prefixes)})" for goal in log.restless)
+    if log.livelocked:
+        goals = listed(f"{wording.title(goal)} ({shorten(goal.iri, wording.prefixes)})" for goal in log.livelocked)
         problems.append(
             f"The agent would never come to rest, and was stopped. These goals keep being wanted anew: {goals}."
         )

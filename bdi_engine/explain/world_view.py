@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from bdi_engine.beliefs.belief import foremost
+from bdi_engine.beliefs.belief import belief_to_cite
 from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
@@ -12,7 +12,7 @@ from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.provenance import Provenance, Row
 from bdi_engine.explain.steps import Step
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.store import Store
@@ -32,7 +32,7 @@ class WorldView:
         self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
         if at:
             self._supports = self._beliefs.world_at(at, at)
-            world = Patched(Store().graph(None), [*self._supports, *self._desires_at(at)])
+            world = Overlay(Store().graph(None), [*self._supports, *self._desires_at(at)])
             self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown)
 
     def tense(self, present: str, past: str) -> str:
@@ -44,7 +44,7 @@ class WorldView:
             return cited(self._beliefs, statements)
         rows: list[Row] = []
         for statement in statements:
-            belief = foremost(self._supports.get(statement, ()))
+            belief = belief_to_cite(self._supports.get(statement, ()))
             rows.append([*belief.as_given(statement), belief.iri] if belief else [*statement, None])
         return rows
 

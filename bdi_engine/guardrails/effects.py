@@ -43,7 +43,7 @@ def violations_of(
     return [*(violation for violation in if_all_false if violation not in undecided), *undecided.values()]
 
 
-def values_to_mend(beliefs: Beliefs, violations: list[Violation]) -> list[BadValue]:
+def blocking_bad_values(beliefs: Beliefs, violations: list[Violation]) -> list[BadValue]:
     """Return the world's bad values that keep rules from settling these violations."""
     causes = {value: None for violation in violations for value in violation.bad_values if value.subject}
     return [value for value in causes if any(beliefs.world.match(*value))]

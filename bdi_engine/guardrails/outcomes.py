@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY
-from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, value_of
+from bdi_engine.rdf.patterns.values import BadValueError, compare, is_bad, value_of
 from bdi_engine.rdf.terms import XSD, Term, datatype_of
 
 _SILENCE = logging.NullHandler()
@@ -54,7 +54,7 @@ def compared(operator: str, left: Term, right: Term, evaluation: EvaluationConte
         return Undecided(bad)
     try:
         return compare(operator, left, right, evaluation.zone, evaluation.now)
-    except Unusable as error:
+    except BadValueError as error:
         return Undecided(error.terms)
 
 

@@ -11,7 +11,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.neighbourhood import Surroundings
+from bdi_engine.beliefs.neighbourhood import NeighbourSearch
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import python_value
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_iri, is_literal, local_name, text_of
@@ -90,7 +90,7 @@ class _Neighbourhood:
     """The things that compete for a workspace, each named by its path from the case."""
 
     def __init__(self, beliefs: Beliefs, things: Bindings) -> None:
-        self._world, self._surroundings = beliefs.world, Surroundings(beliefs.hub_index)
+        self._world, self._surroundings = beliefs.world, NeighbourSearch(beliefs.hub_index)
         self._things = {term: name for name, term in things.items() if not is_literal(term)}
         self._own = {said[1:] for thing in self._things for said in self._surroundings.statements_of(thing)}
         self._paths = dict(self._things)

@@ -80,7 +80,7 @@ class IntentionExecutor:
         desires.dequeue(desire)
         desire.held_calls = None
         if not desire.frame and self._conditions.livelock.is_spinning(desire):
-            desires.log.restless[desire.goal] = None
+            desires.log.livelocked[desire.goal] = None
             return
         # What a subgoal does is the work of all who wait for it, and never a change from outside.
         waiting = [other for other in desires.ancestors(desire, only_open=True) if other not in acting]

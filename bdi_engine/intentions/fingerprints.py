@@ -5,7 +5,7 @@ from bdi_engine.deliberation.question import Question
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.options import find_options, terms_of
+from bdi_engine.desires.options import covered_values, find_options
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import Status
 
@@ -27,6 +27,8 @@ def fingerprint_of(desires: Desires, conditions: Conditions, desire: Desire) -> 
     workspace = question.workspace
     excerpts = (*workspace.matched, *workspace.slots, *workspace.links)
     shown = {" ".join(statement) for excerpt in excerpts for statement in excerpt.statements}
-    offered = [(one.name, one.plan.normal_form, sorted(terms_of(desire, one).items())) for one in options.applicable]
+    offered = [
+        (one.name, one.plan.normal_form, sorted(covered_values(desire, one).items())) for one in options.applicable
+    ]
     recalled = sorted(one.node for one in workspace.recalled)
     return digest(desire.iri, question.guidance, repr(offered), *sorted(shown), *recalled), question

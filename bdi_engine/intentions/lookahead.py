@@ -10,7 +10,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions.effects import UNKNOWN, Effects
 from bdi_engine.intentions.scope import inherited, precondition
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.patterns.pattern import Pattern, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.sparql.tree import Atom, is_variable
@@ -126,7 +126,7 @@ class Lookahead:
 
     def _evaluation(self, world: _World) -> EvaluationContext:
         evaluation = self._desires.evaluation
-        return evaluation.over(Patched(evaluation.world, world.added, world.hidden))
+        return evaluation.over(Overlay(evaluation.world, world.added, world.hidden))
 
 
 def _stated(pattern: Pattern, values: Bindings) -> list[Triple]:

@@ -122,14 +122,14 @@ def step_named(desires: Desires, desire: Desire, name: str) -> Term | None:
             if task.opens:
                 raise InputError(f"{printable(name)} has open arguments, which only a model can give.")
             return task.iri
-    if name not in (words := other_words(desire)):
+    if name not in (words := non_task_answers(desire)):
         names = [*(task.name for task in tasks if not task.opens), *words]
         hint = did_you_mean(name, names)
         raise InputError(f"{printable(name)} is not a step to choose{hint}. There are: {', '.join(names)}.")
     return None if name == STOP else name
 
 
-def other_words(desire: Desire) -> tuple[str, ...]:
+def non_task_answers(desire: Desire) -> tuple[str, ...]:
     """Return the answers that a person may give in place of a task's name."""
     frame = desire.frame
     return (AGAIN, STOP) if frame and frame.episode and frame.episode.rest and not frame.turn else (STOP,)

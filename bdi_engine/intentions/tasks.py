@@ -13,7 +13,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import DOUBT
-from bdi_engine.guardrails.effects import values_to_mend
+from bdi_engine.guardrails.effects import blocking_bad_values
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions.calls import Caller, storable
 from bdi_engine.intentions.effects import Effects, values_in
@@ -175,7 +175,7 @@ class TaskExecutor:
         """Check effects against the guardrails. Raises TaskFailed, or Paused if a bad value prevents the check."""
         effects.check(self._beliefs, self._prefixes)
         if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
-            if bad := values_to_mend(self._beliefs, violations):
+            if bad := blocking_bad_values(self._beliefs, violations):
                 self._conditions.report(desire.goal, bad)
                 self._conditions.look_again(desire.goal, desire.key)
                 raise Paused
@@ -217,7 +217,7 @@ class TaskExecutor:
         self._believe(desire, frame, effects, effects.present_values(beliefs), call.action, "; ".join(remarks))
         if overtaken:
             was = {(s, p): call.before[f"{s} {p}"] for s, p in (place.split(" ") for place in overtaken)}
-            beliefs.count_overtaken(call.action, was, meant)
+            beliefs.reapply_amounts(call.action, was, meant)
         return call.action
 
     def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:

@@ -70,7 +70,7 @@ class Inbox:
             self._reply(message, node, "taken")
         elif "ask" in message.content:
             self._answer(message, node, listening)
-        is_known = not message.follows or record.graph.says_anything_of(record.node(f"received-{message.follows}"))
+        is_known = not message.follows or record.graph.has_subject(record.node(f"received-{message.follows}"))
         return Receipt(message.key, hearing, after_gap=not is_known, differs=bool(first))
 
     def _was_taken(self, message: Message, first: Term) -> bool:

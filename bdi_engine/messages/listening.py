@@ -7,7 +7,7 @@ from itertools import islice
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.topics.messaging import SENDER, Channel, outer_atoms
 from bdi_engine.messages.message import MESSAGES, MOST_STATEMENTS
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import same_values
@@ -42,7 +42,7 @@ class Listening:
     def heard(self, told: Collection[Triple], *, is_promise: bool = False) -> list[Triple]:
         """Return the told statements that a channel's pattern matches, where the agent's beliefs meet its condition."""
         data = {statement: _in_store_form(statement) for statement in told if self._is_data(statement)}
-        said = self._evaluation.over(Patched(_Nothing(), data.values()))
+        said = self._evaluation.over(Overlay(_Nothing(), data.values()))
         passed = {
             statement
             for channel in self._channels
@@ -52,7 +52,7 @@ class Listening:
         return [statement for statement, stored in data.items() if stored in passed]
 
     def takes_request(self, wanted: Triple) -> bool:
-        said = self._evaluation.over(Patched(_Nothing(), [_in_store_form(wanted)]))
+        said = self._evaluation.over(Overlay(_Nothing(), [_in_store_form(wanted)]))
         patterns = ((channel, pattern) for channel in self._channels for pattern in channel.takes_requests)
         return self._is_data(wanted) and any(any(self._passing(*each, said, {})) for each in patterns)
 

@@ -22,7 +22,7 @@ class Outbox:
         return self._record.node(f"sent-{key}")
 
     def has(self, key: str) -> bool:
-        return self._graph.says_anything_of(self.node(key))
+        return self._graph.has_subject(self.node(key))
 
     def post(self, message: Message, cause: Term, grounds: Any = None) -> Term:
         """Record a message as waiting, and return its node.

@@ -20,7 +20,7 @@ _SHORT = re.compile(r"\d\d?")  # a position, such as a line's in its order
 _MOST_COMPARED = 8  # old nodes for each sign of a new one, so that many look-alikes are not quadratic
 
 
-class Outlines:
+class BlankNodeDescriptions:
     """Describes the blank nodes of one load by their values and links, regardless of their labels."""
 
     def __init__(self, triples: Iterable[Triple]) -> None:
@@ -92,22 +92,24 @@ class Outlines:
         return bool(self.codes(node)) or sum(any(map(str.isdigit, text)) for text in literals) > 1
 
 
-def same_by_content(old: Outlines, new: Outlines, taken: Mapping[Term, Term]) -> dict[Term, Term]:
+def same_by_content(
+    old: BlankNodeDescriptions, new: BlankNodeDescriptions, taken: Mapping[Term, Term]
+) -> dict[Term, Term]:
     """Return `taken`, and for each other new node the old one that has the same content, the nearest in place first."""
     pairs = dict(taken)
 
-    def groups(sign: Callable[[Outlines, Term], Hashable]) -> list[tuple[list[Term], list[Term]]]:
+    def groups(sign: Callable[[BlankNodeDescriptions, Term], Hashable]) -> list[tuple[list[Term], list[Term]]]:
         found: dict[Hashable, tuple[list[Term], list[Term]]] = defaultdict(lambda: ([], []))
         for side, (outlines, done) in enumerate(((new, pairs.keys()), (old, set(pairs.values())))):
             for node in sorted(outlines.nodes - done):
                 found[outlines.content[node], sign(outlines, node)][side].append(node)
         return [group for group in found.values() if all(group)]
 
-    for sign in (lambda _, node: node, Outlines.context):
+    for sign in (lambda _, node: node, BlankNodeDescriptions.context):
         for these, those in groups(sign):
             pairs.update(zip(these, those, strict=False))
     # Twins in different places could be mistaken for each other.
-    for these, those in groups(Outlines.owners):
+    for these, those in groups(BlankNodeDescriptions.owners):
         if len(set(map(new.context, these))) == len(set(map(old.context, those))) == 1:
             pairs.update(zip(these, those, strict=False))
     # Under another subject it may be another thing, such as the next invoice's equal instalment.
@@ -121,8 +123,8 @@ def same_by_content(old: Outlines, new: Outlines, taken: Mapping[Term, Term]) ->
 
 
 def look_alikes(
-    old: Outlines,
-    new: Outlines,
+    old: BlankNodeDescriptions,
+    new: BlankNodeDescriptions,
     ended: Collection[Term],
     begun: Collection[Term],
     states: Collection[Term],
@@ -142,7 +144,9 @@ def look_alikes(
         names = fields.keys() - {RDF.type, "^", *states}
         return {(name, value) for name in names for value in fields[name]} - common
 
-    def signs(side: Outlines, node: Term, fields: Fields, shapes: Iterable[tuple[Term, ...]]) -> Iterator[Hashable]:
+    def signs(
+        side: BlankNodeDescriptions, node: Term, fields: Fields, shapes: Iterable[tuple[Term, ...]]
+    ) -> Iterator[Hashable]:
         """Yield what look-alikes share: all properties but one, a number or, for want of that, a code."""
         for shape in shapes:
             for left_out in shape:
@@ -186,7 +190,7 @@ def look_alikes(
     return pairs
 
 
-def _common_values(outlines: Outlines) -> set[tuple[Term, str]]:
+def _common_values(outlines: BlankNodeDescriptions) -> set[tuple[Term, str]]:
     """Return the properties and values that several nodes have."""
     counts = Counter((name, normal_form(value)) for pairs in outlines.values.values() for name, value in pairs)
     return {pair for pair, count in counts.items() if count > 1}
@@ -200,7 +204,7 @@ def _names_a_number(name: Term, kinds: tuple[Term, ...]) -> bool:
     return found is not None and (found[1] in nouns or f"{found[1]}s" in nouns)
 
 
-def _with_owners(outlines: Outlines, node: Term) -> Fields:
+def _with_owners(outlines: BlankNodeDescriptions, node: Term) -> Fields:
     owners = frozenset(f"^{owner}" for owner in outlines.owners(node))
     return {**outlines.fields(node), "^": owners}
 

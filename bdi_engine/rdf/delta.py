@@ -48,7 +48,7 @@ class Delta:
         return self._size
 
 
-class Patched:
+class Overlay:
     """A view of `base` with `extra` statements added and `hidden` ones left out. `base` is not changed."""
 
     def __init__(self, base: Statements, extra: Collection[Triple], hidden: Collection[Triple] = ()) -> None:

@@ -70,7 +70,7 @@ class Graph:
             return value
         return None
 
-    def says_anything_of(self, subject: Term) -> bool:
+    def has_subject(self, subject: Term) -> bool:
         if self._cache_is_whole and subject not in self._cache:
             return False
         known = self._read(subject)

@@ -53,7 +53,7 @@ class Store:
         quads = islice(self.oxigraph.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1])), most)
         return [(str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads]
 
-    def graphs_saying(self, triple: Triple) -> Iterator[Term]:
+    def graphs_containing(self, triple: Triple) -> Iterator[Term]:
         """The committed named graphs that hold a statement."""
         subject, predicate, value = map(to_oxigraph, triple)
         for quad in self.oxigraph.quads_for_pattern(subject, predicate, value):  # type: ignore[arg-type]

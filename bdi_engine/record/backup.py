@@ -38,7 +38,7 @@ def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
 def backup_quads(store: ox.Store) -> Iterator[Quad]:
     """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored."""
     yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
-    seal, forms = Seal(), _Forms(store)
+    seal, forms = BackupChecksum(), _Forms(store)
     for quad in map(forms.as_given, _quads(store)):
         yield seal.add(quad)
     for name in (DEFINITION, RECORD):
@@ -47,7 +47,7 @@ def backup_quads(store: ox.Store) -> Iterator[Quad]:
     yield ENG.store, ENG.backupSeal, seal.term, BACKUP
 
 
-class Seal:
+class BackupChecksum:
     """A checksum of quads in any order, which tells a whole backup from one that was cut or edited."""
 
     def __init__(self) -> None:

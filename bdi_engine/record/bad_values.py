@@ -10,7 +10,7 @@ import pyoxigraph as ox
 
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
-from bdi_engine.rdf.sparql.fallback import is_ill_formed
+from bdi_engine.rdf.queries.fallback import is_ill_formed
 from bdi_engine.rdf.sparql.rewriting import HIDDEN
 from bdi_engine.rdf.sparql.tree import (
     Atom,

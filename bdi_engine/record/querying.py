@@ -1,7 +1,7 @@
 """Runs SPARQL over the world and the record as one graph, which includes the derived properties of `views.py`.
 
 A query is parsed, routed to the store's graphs (`planning.py`), made to calculate as patterns do
-(`rdf/sparql/expressions.py`), and run by Oxigraph. Its literals then get their given forms back (`lexical_forms.py`).
+(`rdf/queries/expressions.py`), and run by Oxigraph. Its literals then get their given forms back (`lexical_forms.py`).
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,14 +18,14 @@ from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.unknown import UnknownStatements
+from bdi_engine.rdf.queries.expressions import ExpressionRewrite
+from bdi_engine.rdf.queries.fallback import Fallback
+from bdi_engine.rdf.queries.times import with_fixed_times
 from bdi_engine.rdf.results import Results
-from bdi_engine.rdf.sparql.expressions import ExpressionRewrite
-from bdi_engine.rdf.sparql.fallback import Fallback
 from bdi_engine.rdf.sparql.parser import parse_query
 from bdi_engine.rdf.sparql.printer import query_text
 from bdi_engine.rdf.sparql.refusals import reason_for_refusal, refuse_if_too_large, refuse_if_too_slow_to_read
 from bdi_engine.rdf.sparql.rewriting import HIDDEN, with_bindings, without_blanks
-from bdi_engine.rdf.sparql.times import with_fixed_times
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,

@@ -19,7 +19,7 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import RDF, json_literal, time_text
 from bdi_engine.rdf.writing import Quad
-from bdi_engine.record.backup import BACKUP, VIEWS, Seal
+from bdi_engine.record.backup import BACKUP, VIEWS, BackupChecksum
 from bdi_engine.record.folder import FORMAT
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -77,7 +77,7 @@ def restore_backup(
 
 def _stored_quads(path: Path) -> Iterator[Quad]:
     """Yield a backup's quads, and raise InputError at the end unless they match its seal."""
-    name, seal, sealed = printable(str(path)), Seal(), None
+    name, seal, sealed = printable(str(path)), BackupChecksum(), None
     damaged = f"{name} is a backup that was cut short or changed"
     try:
         for quad in _quads(path, name):

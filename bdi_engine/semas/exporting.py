@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.request import url2pathname
 
+from bdi_engine.definition.digest import unix_lines
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.model import AgentFile, Goal
 from bdi_engine.definition.properties import is_sparql
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.definition.source_nodes import Source
 from bdi_engine.definition.sources import Sources
-from bdi_engine.definition.version import unix_lines
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_blank, literal, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.semas.beyond import BEYOND, properties_by_node, shared_parts

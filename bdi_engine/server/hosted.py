@@ -66,4 +66,4 @@ class HostedAgent(Agent):
     def load_read(self, sources: Sources) -> list[Loaded]:
         """Load what `read_file` returned."""
         with self._mind.writing():
-            return self._perceive(sources, LoadOptions())
+            return self._load_sources(sources, LoadOptions())

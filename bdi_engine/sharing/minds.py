@@ -73,9 +73,9 @@ class VisitingMind(SnapshotMind):
         self._has_store = False
         self.follow()
 
-    def glance(self, look: Callable[..., T], *arguments: object) -> T | None:
+    def read_committed(self, look: Callable[..., T], *arguments: object) -> T | None:
         """Return None unless it has the store: otherwise a read must first ask the server what is new."""
-        return super().glance(look, *arguments) if self._has_store else None
+        return super().read_committed(look, *arguments) if self._has_store else None
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -16,7 +16,7 @@ from bdi_engine.agent import Prepared
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
-from bdi_engine.mind import collecting_seldom
+from bdi_engine.mind import reduced_gc
 from bdi_engine.society.member import Member
 from bdi_engine.society.society_file import MemberSpec
 from bdi_engine.society.store_pool import StorePool
@@ -82,7 +82,7 @@ class Host:
             turn = self._pool.submit(self._turn, visit, ahead if in_line else None, thought)
             turn.add_done_callback(self._jobs.put)
             ahead = thought if in_line else ahead
-        with collecting_seldom():
+        with reduced_gc():
             while remaining:
                 if isinstance(job := self._jobs.get(), Future):
                     remaining -= 1

@@ -72,6 +72,6 @@ class Member(Agent):
             raise InputError(f"The store {mind.folder} belongs to the member {owner}, not to {spec.iri}.")
         facts = Content(_SOURCE, digest(repr(sorted(spec.facts))), lambda: Document(list(spec.facts)))
         if mind.beliefs.sources.named(_SOURCE).digest != digest(facts.digest):
-            self._perceive({_SOURCE: [facts]}, LoadOptions())
+            self._load_sources({_SOURCE: [facts]}, LoadOptions())
         if spec.files:
-            self._perceive(read_inputs(spec.files, self._home), LoadOptions())
+            self._load_sources(read_inputs(spec.files, self._home), LoadOptions())

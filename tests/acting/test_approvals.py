@@ -201,6 +201,8 @@ def test_an_answer_to_a_proposal_that_a_load_has_outdated_is_refused_at_once(tmp
     office.run(BILL)
     seen = fingerprint(office)
     office.load(BILL.replace(":amount 6", ":amount 60"))
+    shown = str(office.say("status"))
+    assert ("out of date" in shown, "bdi approve" in shown) == (True, False)
     for given in (seen, None):
         with pytest.raises(InputError, match="out of date"):
             office.say(verb, "a", fingerprint=given)

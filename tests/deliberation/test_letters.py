@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -120,7 +121,10 @@ def test_what_is_erased_while_a_paragraph_is_worded_does_not_come_back_with_it()
         model.answers.put({"choice": "AcceptCharge", "speech": secret})
         step_until(agent, lambda report: len(model.prompts) == 2)
         agent.forget("gossip", erase=True)
-        for paragraph in (secret, "Thank you."):
-            model.answers.put({"text": paragraph})
+        model.answers.put({"text": secret})
+        deadline = time.monotonic() + 30
+        while not model.answers.empty() and time.monotonic() < deadline:  # or the next request could take it
+            time.sleep(0.001)
+        model.answers.put({"text": "Thank you."})
         step_until(agent, at_rest)
         assert secret not in f"{agent.export(what='all')} {letters()}"

@@ -7,8 +7,8 @@ import pytest
 
 from bdi_engine import Agent
 from bdi_engine.beliefs.hub import RARE
-from bdi_engine.beliefs.hub_index import CROWD, Kind
-from bdi_engine.beliefs.neighbourhood import Surroundings, stirred_by
+from bdi_engine.beliefs.hub_index import HUB_SIZE, Kind
+from bdi_engine.beliefs.neighbourhood import NeighbourSearch, affected_keys
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import Namespace, local_name
 from tests.stories import NOW, make_agent, tell
@@ -25,7 +25,7 @@ def invoices(numbers, status=":Paid"):
 
 def around(agent, thing):
     with agent._mind.reading():
-        return Surroundings(agent._mind.beliefs.hub_index).around([thing])
+        return NeighbourSearch(agent._mind.beliefs.hub_index).around([thing])
 
 
 def near(agent, thing=EX.i7):
@@ -119,8 +119,8 @@ def test_after_any_changes_the_index_says_what_reading_every_member_would(agent,
             members = list(agent._mind.record.world.subjects(EX.supplier, EX.acme))
             read = hub_index.survey(members)
             for kind in kinds:
-                if not hub_index.is_crowd(kind):
-                    assert len(members) <= CROWD
+                if not hub_index.is_hub(kind):
+                    assert len(members) <= HUB_SIZE
                     assert sorted(
                         hub_index.links(kind.thing, incoming=kind.incoming).get(kind.predicate, ())
                     ) == sorted(members)
@@ -152,11 +152,11 @@ def test_only_a_change_that_could_alter_a_look_stirs_what_it_watched(agent, news
     tell(agent, invoices(range(200)))
     mind = agent._mind
     with mind.reading():
-        surroundings, before = Surroundings(mind.beliefs.hub_index), set(mind.record.world.match(None, None, None))
+        surroundings, before = NeighbourSearch(mind.beliefs.hub_index), set(mind.record.world.match(None, None, None))
         surroundings.around([EX.i7])
     tell(agent, news, "news")
     with mind.reading():
-        stirred = stirred_by(mind.beliefs.hub_index, set(mind.record.world.match(None, None, None)) - before)
+        stirred = affected_keys(mind.beliefs.hub_index, set(mind.record.world.match(None, None, None)) - before)
     assert bool(stirred & surroundings.watched) == matters
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bdi_engine.rdf.delta import Delta, Patched
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.store import Store
@@ -103,7 +103,7 @@ def test_every_solution_that_a_change_makes_or_ends_is_found_from_the_change(tex
             if draw.random() < 0.7 and world.remove(triple := draw.choice(sorted(world.match(None, None, None)))):
                 delta.note(triple, added=False)
         after = set(solutions(pattern, world))
-        both = EvaluationContext(Patched(world, delta.triples(added=False)), NOW, UTC)
+        both = EvaluationContext(Overlay(world, delta.triples(added=False)), NOW, UTC)
         found = {s for seed in pattern.seeds(both, delta, gains=True) for s in solutions(pattern, world, seed=seed)}
         assert after - before <= found <= after or ("*" in text and after - before <= found)
         lost = list(pattern.seeds(both, delta, gains=False))

@@ -8,7 +8,7 @@ from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.forms import forms_of
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
-from bdi_engine.rdf.delta import Patched
+from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import Cause
 from bdi_engine.rdf.terms import Term, Triple, canonical
@@ -54,7 +54,7 @@ def predict(
     asserted = {(s, p, canonical(o)): (s, p, o) for s, p, o in change.added}
     added = [statement for statement in asserted if statement not in world.graph]
     removed = {statement for statement in change.removed if not world.derived_by(statement)}
-    after = evaluation.over(Patched(world.graph, added, removed))
+    after = evaluation.over(Overlay(world.graph, added, removed))
     with doubts.trial() as unknown:
         inference = Round(theory, after, world.size, _SupportAfterChange(world, asserted, change.removed), doubts)
         for statement in sorted(removed):

@@ -19,8 +19,8 @@ from bdi_engine.rdf.patterns.scope import (
 )
 from bdi_engine.rdf.patterns.values import (
     COMPARISONS,
+    BadValueError,
     Duration,
-    Unusable,
     calendar_day,
     compare,
     exact_function,
@@ -229,8 +229,8 @@ def _connective(deciding: bool, operands: list[Evaluator]) -> Evaluator:
             try:
                 if truth(operand(scope, bindings, notes)) == deciding:
                     return _boolean(deciding)
-            except (Unbound, Unusable) as error:
-                failure = failure if isinstance(failure, Unusable) and not isinstance(error, Unknown) else error
+            except (Unbound, BadValueError) as error:
+                failure = failure if isinstance(failure, BadValueError) and not isinstance(error, Unknown) else error
         if failure:
             raise failure
         return _boolean(not deciding)
@@ -246,11 +246,11 @@ def _membership(wanted: bool, needle: Evaluator, members: list[Evaluator]) -> Ev
             try:
                 if compare("=", term, other, scope.evaluation.zone, scope.evaluation.now):
                     return _boolean(wanted)
-            except Unusable:
+            except BadValueError:
                 unlike.append(other)
         # A list may mix kinds, so a member of another kind is a fault only if all are.
         if unlike and ((bad := list(filter(is_bad, (term, *unlike)))) or len(unlike) == len(members)):
-            raise Unusable(*bad or [term])
+            raise BadValueError(*bad or [term])
         return _boolean(not wanted)
 
     return evaluate
@@ -263,7 +263,7 @@ def _first_value(arguments: list[Evaluator], *, only_test: bool) -> Evaluator:
                 term = argument(scope, bindings, notes)
             except Unknown:
                 raise
-            except (Unbound, Unusable):
+            except (Unbound, BadValueError):
                 continue
             return TRUE if only_test else term
         if only_test:
@@ -294,11 +294,11 @@ def _apply(name: str, terms: tuple[Term, ...]) -> Term:
     if name == "ISNUMERIC":
         return _boolean(kind_of(value_of(terms[0], UTC)) == "number")
     if any(map(is_blank, terms)) or (name in XSD and name != XSD.string and any(map(is_bad, terms))):
-        raise Unusable(*terms)
+        raise BadValueError(*terms)
     result = literal(text_of(terms[0])) if name == "STR" else _ask_oxigraph(Call(name, terms))
     result = result or (exact_function(name, terms[0]) if terms else None)
     if result is None or is_bad(result) or not (is_finite(result) or any("INF" in term for term in terms)):
-        raise Unusable(*terms)
+        raise BadValueError(*terms)
     return result
 
 

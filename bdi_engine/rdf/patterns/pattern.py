@@ -23,7 +23,7 @@ from bdi_engine.rdf.patterns.scope import (
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import FilterStep, Match, MinusStep
 from bdi_engine.rdf.patterns.subquery import ordered
-from bdi_engine.rdf.patterns.values import Unusable
+from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
@@ -157,7 +157,7 @@ class Pattern:
         if isinstance(step, FilterStep):
             try:
                 step.condition(frame.scope, bindings, notes)
-            except (Unbound, Unusable):
+            except (Unbound, BadValueError):
                 notes = []
         elif isinstance(step, MinusStep):
             notes += next(step.obstacles(frame, row))[1]
@@ -222,11 +222,11 @@ class Formula:
         self._evaluate = PatternCompiler(tree).expression(tree, [])
 
     def value(self, evaluation: EvaluationContext, bindings: Bindings) -> Term | None:
-        """None if a variable in it is unbound. Raises Unusable."""
+        """None if a variable in it is unbound. Raises BadValueError."""
         try:
             return self._evaluate(Scope(evaluation), bindings, [])
         except Unknown as error:
-            raise Unusable(*(bad.value for bad in bad_values(error.trail))) from None
+            raise BadValueError(*(bad.value for bad in bad_values(error.trail))) from None
         except Unbound:
             return None
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
-from bdi_engine.rdf.patterns.values import Unusable, term_of, with_fixed_offset
+from bdi_engine.rdf.patterns.values import BadValueError, term_of, with_fixed_offset
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 Bindings: TypeAlias = dict[str, Term]
@@ -41,7 +41,7 @@ def without_variables(trail: Trail) -> Trail:
     return tuple(replace(entry, variables=frozenset()) if isinstance(entry, Doubt) else entry for entry in trail)
 
 
-class Unknown(Unusable):
+class Unknown(BadValueError):
     """An expression depends on something that is not known. Unlike other errors, COALESCE and BOUND pass it on."""
 
     def __init__(self, trail: Trail = ()) -> None:
@@ -101,7 +101,7 @@ class Scope:
         self.alarms: list[tuple[datetime, Bindings]] = []
         self.memo: dict[Any, list[Row]] = {}
 
-    def doubt(self, error: Unusable, *variables: str) -> Trail:
+    def doubt(self, error: BadValueError, *variables: str) -> Trail:
         """Return what a row's trail gains from an error that leaves these variables without a value."""
         self.has_doubts = True
         return (*(error.trail if isinstance(error, Unknown) else ()), Doubt(error.terms, frozenset(variables)))

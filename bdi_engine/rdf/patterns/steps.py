@@ -20,7 +20,7 @@ from bdi_engine.rdf.patterns.scope import (
     without_variables,
 )
 from bdi_engine.rdf.patterns.unknown import ANY
-from bdi_engine.rdf.patterns.values import Unusable, is_bad, is_typed, truth
+from bdi_engine.rdf.patterns.values import BadValueError, is_bad, is_typed, truth
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable
 from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
 
@@ -171,7 +171,7 @@ class FilterStep(Step):
             verdict = self.condition(scope, PartialBindings(row) if scope.has_doubts else row[0], notes)
             if verdict is not TRUE and (verdict is FALSE or not truth(verdict)):
                 return ()
-        except Unusable as error:
+        except BadValueError as error:
             notes += scope.doubt(error)
         except Unbound:
             return ()
@@ -197,7 +197,7 @@ class BindStep(Step):
         notes: Notes = []
         try:
             value = self.expression(scope, PartialBindings(row) if scope.has_doubts else bindings, notes)
-        except Unusable as error:
+        except BadValueError as error:
             if self._may_fail and not isinstance(error, Unknown):
                 return (row,)
             return ((bindings, (*trail, *notes, *scope.doubt(error, self.variable))),)

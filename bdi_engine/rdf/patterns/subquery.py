@@ -20,7 +20,7 @@ from bdi_engine.rdf.patterns.scope import (
     without_variables,
 )
 from bdi_engine.rdf.patterns.steps import joined
-from bdi_engine.rdf.patterns.values import Unusable, compare, is_bad, is_typed, operate, sort_key
+from bdi_engine.rdf.patterns.values import BadValueError, compare, is_bad, is_typed, operate, sort_key
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
 from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
 
@@ -35,7 +35,7 @@ def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
         terms = [term for term, _ in valued if term]
         try:
             _check_comparable(terms, scope)
-        except Unusable as error:
+        except BadValueError as error:
             culprits = tuple(e for term, row in valued if term in error.terms for e in row[1])
             valued = [(term, (row[0], (*row[1], *culprits, Doubt(error.terms)))) for term, row in valued]
         result = [row for _, row in sorted(valued, key=lambda pair: sort_key(pair[0], zone, now), reverse=descending)]
@@ -45,9 +45,9 @@ def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
 def _check_comparable(terms: list[Term], scope: Scope) -> None:
     literals = list(filter(is_literal, terms))
     if bad := list(filter(is_bad, literals)):
-        raise Unusable(*bad)
+        raise BadValueError(*bad)
     if len(literals) < len(terms) and any(map(is_typed, literals)):  # ex:OnRequest is not the lowest price
-        raise Unusable(*(term for term in terms if not is_literal(term)))
+        raise BadValueError(*(term for term in terms if not is_literal(term)))
     for term in literals[1:]:
         compare("=", literals[0], term, scope.evaluation.zone, scope.evaluation.now)
 
@@ -55,7 +55,7 @@ def _check_comparable(terms: list[Term], scope: Scope) -> None:
 def _value(scope: Scope, evaluator: Evaluator, row: Row, *variables: str) -> tuple[Term | None, Row]:
     try:
         return evaluator(scope, PartialBindings(row) if scope.has_doubts else row[0], []), row
-    except Unusable as error:
+    except BadValueError as error:
         return None, (row[0], row[1] + scope.doubt(error, *variables))
     except Unbound:
         return None, row
@@ -143,7 +143,7 @@ class Subquery(Step):
             terms = [term for term, _ in valued if term]
             try:
                 result = _aggregate(aggregate, list(dict.fromkeys(terms)) if aggregate.distinct else terms, frame.scope)
-            except Unusable as error:
+            except BadValueError as error:
                 decisive += frame.scope.doubt(error, name)
                 continue
             if result is not None:
@@ -175,7 +175,7 @@ def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | 
         return literal(separator.join(sorted(map(text_of, terms))))
     if aggregate.name in ("SUM", "AVG"):
         if bad := list(filter(is_bad, terms)):
-            raise Unusable(*bad)
+            raise BadValueError(*bad)
         total = reduce(lambda left, right: operate("+", left, right, zone), terms, integer(0))
         return operate("/", total, integer(len(terms)), zone) if terms and aggregate.name == "AVG" else total
     if aggregate.name != "SAMPLE":

@@ -51,7 +51,7 @@ class CalendarPart(NamedTuple):
 Value: TypeAlias = int | Decimal | float | bool | datetime | time | Duration | CalendarPart | str
 
 
-class Unusable(Exception):
+class BadValueError(Exception):
     """Raised when `terms` cannot be compared or calculated with as was asked."""
 
     def __init__(self, *terms: Term) -> None:
@@ -296,11 +296,11 @@ def truth(term: Term) -> bool:
     value = _read(term)
     if isinstance(value, int | Decimal | float | str) and value == value:
         return bool(value)
-    raise Unusable(term)
+    raise BadValueError(term)
 
 
 def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | None = None) -> bool:
-    """Apply a comparison such as `<=` to two terms. Raises Unusable.
+    """Apply a comparison such as `<=` to two terms. Raises BadValueError.
 
     `now` is for a time of day without a zone, and defaults to the real clock.
     """
@@ -314,7 +314,7 @@ def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | No
     if a is None or kind_of(a) != kind_of(b) or a != a or b != b:
         if name in ("=", "!=") and not (is_literal(left) and is_literal(right) and (is_typed(left) or is_typed(right))):
             return COMPARISONS[name](left, right)
-        raise Unusable(*_suspects(left, right))
+        raise BadValueError(*_suspects(left, right))
     if isinstance(a, float) or isinstance(b, float):
         a, b = _double(a), _double(b)
     elif isinstance(a, time) and (a.tzinfo is None) != (b.tzinfo is None):
@@ -322,7 +322,7 @@ def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | No
     elif isinstance(a, Duration) and name not in ("=", "!="):
         verdicts = {COMPARISONS[name](_length(a, days), _length(b, days)) for days in (28, 31)}
         if len(verdicts) > 1:
-            raise Unusable(left, right)
+            raise BadValueError(left, right)
         return verdicts.pop()
     return COMPARISONS[name](a, b)
 
@@ -341,7 +341,7 @@ def _suspects(*terms: Term) -> tuple[Term, ...]:
 
 
 def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
-    """Apply `+`, `-`, `*` or `/`, and return the result in canonical form. Raises Unusable."""
+    """Apply `+`, `-`, `*` or `/`, and return the result in canonical form. Raises BadValueError."""
     a, b = _read(left), _read(right)
     try:
         if type(a) is type(b) is int and name != "/":
@@ -365,7 +365,7 @@ def operate(name: str, left: Term, right: Term, zone: tzinfo) -> Term:
                 return canonical(term_of(_calculate("/", a.delta // tick, b.delta // tick)))
     except (ArithmeticError, ValueError):
         pass
-    raise Unusable(*_suspects(left, right))
+    raise BadValueError(*_suspects(left, right))
 
 
 def _calculate(name: str, a: Any, b: Any) -> int | Decimal | float:

@@ -15,9 +15,9 @@ from typing import Any
 
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.values import COMPARISONS
-from bdi_engine.rdf.sparql import fallback
+from bdi_engine.rdf.queries import fallback
+from bdi_engine.rdf.queries.times import ARITHMETIC, DURATIONS, is_constant_of
 from bdi_engine.rdf.sparql.rewriting import map_children
-from bdi_engine.rdf.sparql.times import ARITHMETIC, DURATIONS, is_constant_of
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
     Call,

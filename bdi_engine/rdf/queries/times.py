@@ -7,7 +7,7 @@ from typing import Any
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import Formula
 from bdi_engine.rdf.patterns.scope import EvaluationContext
-from bdi_engine.rdf.patterns.values import Unusable, operate, term_of
+from bdi_engine.rdf.patterns.values import BadValueError, operate, term_of
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import Call, Expression, Select, is_variable
 from bdi_engine.rdf.store import Store
@@ -51,7 +51,7 @@ def _value_of_fixed_time(node: Expression, now: datetime, zone: tzinfo) -> Term 
         if not others:
             return first and _date_of().value(without_statements(now, zone), {"?time": first})
         return first and others[0] and operate(node.name, first, others[0], zone)
-    except Unusable:
+    except BadValueError:
         return None
 
 

@@ -14,8 +14,8 @@ import pyoxigraph as ox
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
-from bdi_engine.rdf.patterns.values import Duration, Unusable, compare, operate, sort_key, term_of, value_of
-from bdi_engine.rdf.sparql.times import without_statements
+from bdi_engine.rdf.patterns.values import BadValueError, Duration, compare, operate, sort_key, term_of, value_of
+from bdi_engine.rdf.queries.times import without_statements
 from bdi_engine.rdf.sparql.tree import Expression, walk
 from bdi_engine.rdf.terms import OxTerm, Term, canonical, integer, is_literal, literal, text_of, to_oxigraph
 
@@ -133,13 +133,13 @@ class Fallback:
             return formula.compile()(Scope(self._evaluation), bindings, [])
         except Unbound:
             return None
-        except Unusable as error:
+        except BadValueError as error:
             data = bindings.values()
             computed = [term for term in error.terms if term not in formula.constants and term not in terms]
             self._note(error, data if any(term in data for term in error.terms) else computed)
             return terms[len(formula.names)]
 
-    def _note(self, error: Unusable, operands: Collection[Term] = ()) -> None:
+    def _note(self, error: BadValueError, operands: Collection[Term] = ()) -> None:
         """Record an error's bad values, blaming the operands rather than the query's own constants."""
         self._bad.update(dict.fromkeys([term for term in error.terms if term in operands] or error.terms))
 
@@ -156,7 +156,7 @@ class Fallback:
         try:
             total = self._sum(terms)
             return operate("/", total, integer(len(terms)), self._zone) if terms and name == "AVG" else total
-        except Unusable as error:
+        except BadValueError as error:
             self._note(error, terms)
             return None
 
@@ -168,7 +168,7 @@ class Fallback:
         for term in terms:
             try:
                 operate("+", term, integer(0), self._zone)
-            except Unusable:
+            except BadValueError:
                 self._bad[term] = None  # each of them, and not only the first
         return reduce(lambda left, right: operate("+", left, right, self._zone), terms, integer(0))
 
@@ -211,7 +211,7 @@ def _incomparable(keys: Mapping[Term, str]) -> list[Term]:
 
 def is_ill_formed(term: Term) -> bool:
     """Whether a term cannot even be compared with itself."""
-    with suppress(Unusable):
+    with suppress(BadValueError):
         return not compare("=", term, term, UTC)
     return True
 
