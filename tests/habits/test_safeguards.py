@@ -203,7 +203,7 @@ def test_two_subgoals_for_one_thing_do_not_both_make_a_call(tmp_path, first, key
     goal = f"""
         :Mark a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :marked true" ; eng:mayUse :Sign .
         :Sign eng:call "sign" ; eng:assert "?order :marked true" .
-        :BackupChecksum a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :sealed true" ; eng:mayUse :Ink, :Wax .
+        :Seal a bdi:Goal ; eng:forEach "?order" ; eng:achieved "?order :sealed true" ; eng:mayUse :Ink, :Wax .
         :Ink eng:call "sign" ; eng:assert "?order :sealed true" . :Wax eng:assert "?order :sealed true" .
         :File a bdi:Goal ; eng:forEach "?order" .
         :F a bdi:Plan ; bdi:addresses :File ; eng:tasks ( [ eng:call "sign" ] ) .

@@ -65,7 +65,7 @@ def outcome(agent, query, scope="all"):
 
 
 def outcome_without_glance(agent, query, scope="all"):
-    with patch.object(Mind, "glance", return_value=None):
+    with patch.object(Mind, "read_committed", return_value=None):
         return outcome(agent, query, scope)
 
 
