@@ -1,11 +1,12 @@
 """One spelling for literals that are equal in value. It goes into stored names, so it must never change."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 
-from bdi_engine.rdf.patterns.values import Duration, value_of
+from bdi_engine.rdf.patterns.values import CalendarPart, Duration, value_of
 from bdi_engine.rdf.terms import XSD, Term, canonical, datatype_of, literal, text_of, time_literal
 
 
@@ -16,7 +17,7 @@ def is_typed(term: Term) -> bool:
 
 @lru_cache(maxsize=65_536)
 def normal_form(term: Term, zone: tzinfo | None = None) -> Term:
-    """Return the same term for `1`, `1.0` and `1e0`, for one instant in any zone, and for one day at any offset.
+    """Return the same term for `1`, `1.0` and `1e0`, for one instant in any zone, and for a day or month at any offset.
 
     With a zone, dates and zoneless times are taken to be in it, and so can equal an instant.
     """
@@ -52,6 +53,8 @@ def _normal_form(term: Term, zone: tzinfo | None) -> Term:
         case time() if (offset := value.tzinfo or zone) and offset.utcoffset(None) is not None:
             in_utc = datetime.combine(date(2000, 1, 2), value, offset).astimezone(UTC)
             return literal(f"{in_utc.time()}Z", XSD.time)
+        case CalendarPart():
+            return literal(re.sub(r"(Z|[+-]\d\d:\d\d)$", "", text), datatype_of(term))
         case Duration(months, delta):
             return literal(f"{months} {delta}", XSD.duration)
     return term
