@@ -11,6 +11,7 @@ from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.template import Template
+from bdi_engine.rdf.sparql.tree import Call, Inline, Slot, is_variable, walk
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, Term, Triple, integer, is_iri, local_name, text_of
 from bdi_engine.record.vocabulary import ENG
 
@@ -77,8 +78,20 @@ def _negated(pattern: Pattern) -> Iterator[_Use]:
     for site in pattern.sites(frozenset()):
         for name in sorted(filter(None, site.predicates)) if site.positive is not True else ():
             yield None, name
-            if is_iri(value := site.match.slots[2]):
+            for value in filter(is_iri, _named_values(pattern, site.match.slots[2])):
                 yield name, value
+                if name == RDFS.subClassOf:  # as in `?x a/rdfs:subClassOf* ex:Held`
+                    yield RDF.type, value
+
+
+def _named_values(pattern: Pattern, slot: Slot) -> Iterator[Slot]:
+    """Yield a slot and, for a variable, what VALUES, `=` or IN lets it be."""
+    yield slot
+    for node in walk(pattern.tree) if is_variable(slot) else ():
+        if isinstance(node, Inline) and slot in node.variables:
+            yield from filter(None, (row[node.variables.index(slot)] for row in node.rows))
+        elif isinstance(node, Call) and node.name in ("=", "IN") and slot in node.arguments:
+            yield from (argument for argument in node.arguments if isinstance(argument, str))
 
 
 def _uses(triple: Triple) -> Iterator[_Use]:
