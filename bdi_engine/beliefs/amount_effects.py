@@ -13,8 +13,8 @@ from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Plan
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.patterns.values import operate
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
-from bdi_engine.rdf.terms import Term, Triple, canonical, is_literal
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, is_literal
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -76,6 +76,25 @@ class AmountEffects:
                 change.listed_by = sorted({*change.listed_by, *listed_by})
             self._changes.save(slot, changes, execution)
         return found
+
+    def triggers(self, change: AmountChange) -> list[list[Triple]]:
+        """Return, for each thing of a change's desire, the states that its goal asks for, such as `status Open`."""
+        record = self._record
+        intention = record.graph.value(change.execution, ENG.carriesOut)
+        if not intention:
+            return []
+        desire = record.get(intention, BDI.fulfills)
+        goal = self._versions[record.get(intention, ENG.definition)].goals.get(record.get(desire, ENG.goal))
+        things = list(record.graph.objects(desire, ENG.isFor))
+        if not goal or not goal.when or goal.repeats or any(map(is_literal, things)):
+            return []  # a state that outlasts one round of a goal says nothing of that round
+        states = [
+            (atom.predicate, canonical(atom.value))
+            for atom in goal.when.tree.elements
+            if isinstance(atom, Atom) and atom.subject in goal.for_each and not is_variable(atom.value)
+            if isinstance(atom.predicate, str) and atom.predicate != RDF.type
+        ]
+        return [[(thing, *state) for state in states] for thing in things if states]
 
     def _store_changes(self, execution: Term, done: int) -> None:
         """Store the changes of one plan execution, from its world states that are numbered above `done`."""

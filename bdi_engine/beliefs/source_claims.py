@@ -54,6 +54,9 @@ class SourceClaims:
             return bool(report and report.snapshot and not any(s in report.groups for s, _, _ in change.after))
         return not any(self._values((s, p)).get(source) for s, p, _ in change.before if p in self._functional)
 
+    def says_all(self, source: Term, statements: Sequence[Triple]) -> bool:
+        return all(source in self._saying(statement) for statement in statements)
+
     def _saying(self, statement: Sequence[Term]) -> list[Term]:
         said, value = self._values((statement[0], statement[1])), identity(statement[2])
         return [source for source in said if value in said[source]]

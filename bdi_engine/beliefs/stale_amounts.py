@@ -240,10 +240,17 @@ class StaleAmounts:
         explained = sum((_number(change.step) for change in seen), Decimal())
         exact = self._exactly_included(reading, seen, untold) if untold else 0
         for place, change in enumerate(untold):
-            if place < exact or self._has_moved(reading, change, explained) or self._is_old(reading, change):
+            is_likely = self._has_moved(reading, change, explained) or self._is_old(reading, change)
+            if place < exact or (is_likely and not self._is_still_due(reading.source, change)):
                 explained += _number(change.step)
                 seen.append(change)
         return seen
+
+    def _is_still_due(self, source: Term, change: AmountChange) -> bool:
+        """Return whether a source still calls a thing open whose status the plan left alone."""
+        if change.before or not change.step:
+            return False
+        return any(self._claims.says_all(source, trigger) for trigger in self._effects.triggers(change))
 
     def _exactly_included(self, reading: _ReportedNumber, shown: list[AmountChange], untold: list[AmountChange]) -> int:
         """Count the `untold` changes, oldest first, that lead from a source's last number exactly to this one."""
