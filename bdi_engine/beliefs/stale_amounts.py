@@ -271,7 +271,8 @@ class StaleAmounts:
     def _is_old(self, reading: _ReportedNumber, change: AmountChange) -> bool:
         """Return whether a change is so old that a new number is taken to include it."""
         has_waited = reading.start - datetime.fromisoformat(change.since) >= _LONGEST_LAG
-        return has_waited and amount(reading.value) != amount(reading.previous) and not self._is_running(change)
+        is_open = self._is_running(change) or self._claims.behind(change)
+        return has_waited and amount(reading.value) != amount(reading.previous) and not is_open
 
     def _is_running(self, change: AmountChange) -> bool:
         return not self._record.graph.value(self._record.get(change.execution, ENG.carriesOut), ENG.outcome)

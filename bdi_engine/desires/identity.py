@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Key
-from bdi_engine.rdf.equality import is_typed, normal_form, without_offset
+from bdi_engine.rdf.equality import is_typed, normal_form, on_local_clock, without_offset
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -70,7 +70,8 @@ class DesireIndex:
         # The agent's zone can differ from run to run, so the form that needs none is kept too.
         normal = (tuple(normal_form(term, zone) for term in key) for zone in (None, self._zone))
         offset = self._record.now.astimezone(self._zone).utcoffset()
-        return list(dict.fromkeys([key, *normal, tuple(normal_form(without_offset(term, offset)) for term in key)]))
+        zoneless = tuple(normal_form(without_offset(term, offset)) for term in key)
+        return list(dict.fromkeys([key, *normal, zoneless, tuple(on_local_clock(term, offset) for term in key)]))
 
     def _name(self, goal: Term, key: Key) -> Term:
         return self._record.node(f"desire-{digest(goal, *key)}")

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 
@@ -35,6 +35,18 @@ def without_offset(term: Term, offset: timedelta | None) -> Term:
         if isinstance(value, time) and value.tzinfo and value.utcoffset() == offset:
             return canonical(literal(str(value.replace(tzinfo=None)), XSD.time))
     return term
+
+
+def on_local_clock(term: Term, offset: timedelta | None) -> Term:
+    """Return a time of day as a clock at this offset shows it, with the offset, and any other term's normal form.
+
+    Unlike a time in UTC, it tells 09:00 in winter from 10:00 in summer.
+    """
+    if is_typed(term) and datatype_of(term) == XSD.time and isinstance(value := value_of(term, UTC), time):
+        local = timezone(offset or timedelta())
+        moment = datetime.combine(date(2000, 1, 2), value, value.tzinfo or local).astimezone(local)
+        return literal(f"local {moment.timetz()}", XSD.time)
+    return normal_form(term)
 
 
 def _normal_form(term: Term, zone: tzinfo | None) -> Term:

@@ -58,6 +58,15 @@ def test_a_deposit_hides_a_payment_from_a_banks_figure_for_a_week(tmp_path):
     follow(agent, [(bank(1600) + "# the same", 700), (bank(1599), 1599)], "bank")
 
 
+def test_a_debit_does_not_age_out_while_the_invoice_is_called_open(tmp_path):
+    agent = clerk(tmp_path)
+    tell(agent, bank(1000), "bank")
+    tell(agent, invoices(a="Open"), "erp")
+    agent.run()
+    agent.now = NEXT_WEEK
+    follow(agent, [(bank(999), 99)], "bank")
+
+
 @pytest.mark.parametrize(
     "meanwhile", [[], [(MONDAY.replace("1000", "999"), 99)], [(bank(100) + invoices(a="Paid"), 100)]]
 )

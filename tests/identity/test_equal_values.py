@@ -84,3 +84,12 @@ def test_a_time_of_day_is_the_same_with_the_agents_offset_of_that_day(tmp_path):
             tell(agent, f':a :part "{time}"^^xsd:time .')
             agent.run()
     assert office.calls == ["pay a"]
+
+
+def test_a_local_time_of_day_is_its_time_in_utc_in_that_season_only(tmp_path):
+    office = Office(tmp_path, PAY, GOAL)
+    for day, time, calls in [("01-15", "09:00:00", 1), ("05-15", "10:00:00", 2), ("05-16", "08:00:00Z", 2)]:
+        with Agent(office.file, store="store", now=f"2026-{day}", timezone="Europe/Berlin") as agent:
+            tell(agent, f':a :part "{time}"^^xsd:time .')
+            agent.run()
+        assert len(office.calls) == calls
