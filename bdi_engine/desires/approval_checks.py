@@ -8,7 +8,7 @@ from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import with_premises
-from bdi_engine.desires.proposals import covered_by, item_digest, read_so_far, statements_in
+from bdi_engine.desires.proposals import covered_by, is_respelt, item_digest, read_so_far, statements_in
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import digest
@@ -97,7 +97,8 @@ def rejection_has_lapsed(desires: Desires, desire: Desire) -> bool:
         return False
     shown = [desires.record.data(word, ENG.evidence) or {} for word in desire.rejected.values()]
     tasks = definition.tasks_within(task for plan in desire.goal.plans for task in plan.tasks_and_undos)
-    return any(_replaced(desires, (one for proposal in shown for one in statements_in(proposal)), tasks))
+    statements = (one for proposal in shown for one in statements_in(proposal) if not is_respelt(desires, one))
+    return any(_replaced(desires, statements, tasks))
 
 
 def acts(task: Task) -> bool:

@@ -9,6 +9,7 @@ from bdi_engine.desires.coverage import Coverage, coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for, key_in
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import MOST_STATEMENTS, cited, forms_in, sample, with_premises
+from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, canonical
@@ -45,6 +46,7 @@ def task_proposal(
     gone = sorted({*replaced, *(statement for statement in read if statement not in world and statement[1] not in own)})
     preview = _Preview(found.named, [*filter(world.__contains__, read)])
     preview.statements += (now for s, p, _ in gone for now in world.match(s, p, None))
+    gone = [statement for statement in gone if not is_respelt(desires, statement)]
     for pattern, given in ((plan.context, found.named if plan.order_by else desire.bindings), (task.requires, None)):
         if pattern:
             solutions = pattern.solve(desires.evaluation, frame.bindings if given is None else given).solutions
@@ -65,8 +67,14 @@ def covered_by(proposal: Json) -> set[str]:
 
 
 def item_digest(*parts: Term) -> str:
-    """Digest a binding or a statement. The value is made canonical, so `250.00` for `250.0` needs no new approval."""
-    return digest(*parts[:-1], canonical(parts[-1]))
+    """Digest a binding or a statement. Values count by what they equal, so `250.00` for `250` needs no approval."""
+    return digest(*parts[:-1], normal_form(parts[-1]))
+
+
+def is_respelt(desires: Desires, old: Triple) -> bool:
+    """Whether the world has a statement's value in another spelling, such as `250.00` for `250`."""
+    values = (value for _, _, value in desires.beliefs.world.match(old[0], old[1], None))
+    return any(value != old[2] and normal_form(value) == normal_form(old[2]) for value in values)
 
 
 def statements_in(evidence: Json) -> list[Triple]:

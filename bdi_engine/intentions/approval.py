@@ -5,15 +5,19 @@ from collections.abc import Collection, Iterator
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.approval_checks import approvals_over, goes_beyond, replaced_since, still_approved
 from bdi_engine.desires.conditions import Conditions
+from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal, task_proposal
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import proposed
+from bdi_engine.intentions.read_set import stale_writes
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.vocabulary import Status
 
 REJECTED = "a person rejected it"
@@ -47,9 +51,33 @@ def approve_task(
             member.frame.approved = sorted({*member.frame.approved, *covered_by(proposal)})
         if (evidence := {"part": "approval", "word": given["word"], "statements": []}) not in frame.evidence:
             frame.evidence.append(evidence)
+    desire.proposal = None
     if desire.status is not Status.ACTIVE:
-        desire.proposal = None
         desires.set_status(desire, Status.ACTIVE)
+
+
+def must_start_over(desires: Desires, desire: Desire) -> bool:
+    """Whether a plan has waited for approval of its first task, and what its context read has changed meanwhile.
+
+    A task with a `waitFor` goes on, since the change may be the one that it waited for.
+    """
+    frame = desire.frame
+    if not frame or desire.status is not Status.UNAPPROVED or desire.ending:
+        return False
+    if frame.step or frame.completed or frame.episode or frame.stalled or frame.unwinding:
+        return False
+    plan = desires.plan_of(desire)
+    task, coverage = plan.tasks[0], coverage_of(plan, desire.goal.for_each)
+    if task.wait_for or not task.needs_approval:
+        return False
+
+    def covered(values: Bindings) -> Bindings:
+        steady = coverage.steady(values).items()
+        return {name: normal_form(term) for name, term in steady if name in coverage.variables or not is_literal(term)}
+
+    solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
+    is_stale = any(stale_writes(desires.beliefs, frame, task, plan.tasks[1:] if task.call else ()))
+    return is_stale or covered(frame.bindings) not in (covered(one.named) for one in solutions)
 
 
 def proposal_is_outdated(desires: Desires, conditions: Conditions, desire: Desire) -> bool:

@@ -18,7 +18,7 @@ from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN, proposed
-from bdi_engine.intentions.approval import approve_plan, approve_task
+from bdi_engine.intentions.approval import approve_plan, approve_task, must_start_over
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.calls import Caller, storable
 from bdi_engine.intentions.read_set import reading
@@ -90,6 +90,8 @@ class IntentionExecutor:
             return
         acting += [*waiting, desire]
         try:
+            if must_start_over(desires, desire):
+                self._start_over(desire)
             while not desire.status.ended:
                 self._step(desire)
         except Paused as pause:
@@ -171,6 +173,17 @@ class IntentionExecutor:
             desire.held_calls = plan_proposal(desires, desire, option.plan, option.name, option.solution)["calls"]
             self._hold(desire, Status.PENDING, [*options.marks, RESUME])
         self._begin(desire, options, option)
+
+    def _start_over(self, desire: Desire) -> None:
+        """Give up an intention that has done nothing, and choose afresh. An approval holds if it still covers all."""
+        frame, proposal = desire.frame, desire.proposal
+        assert frame
+        end_intention(self._record, frame.intention, frame.execution, "what it read changed before its first step")
+        self._go_on(desire)
+        desire.frame = None
+        self._commit_to_a_plan(desire)
+        if desire.frame and desire.frame.plan == frame.plan:
+            desire.proposal = proposal
 
     def _hold(self, desire: Desire, status: Status, marks: list[Term]) -> None:
         """Set a desire's status, and raise Paused with these marks."""

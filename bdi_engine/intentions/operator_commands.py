@@ -28,7 +28,7 @@ from bdi_engine.intentions.typed_results import awaited_results, given_results
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
-from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, local_name, text_of, time_text
+from bdi_engine.rdf.terms import RDF, Term, Triple, json_literal, literal, local_name, text_of, time_text
 from bdi_engine.record.vocabulary import BDI, ENG, Status
 
 
@@ -191,7 +191,15 @@ class OperatorCommands:
             return ", ".join(first_few(known, 20, lambda item: f"{item[0]} = {shorten(item[1], self._prefixes)}"))
 
         calls = ", ".join(first_few(proposal["calls"], 20, lambda call: f"{call['name']}({listed(call['arguments'])})"))
-        return f": {calls}" * bool(calls) + f", with {listed(proposal['values'])}" * bool(proposal["values"])
+        summary = f": {calls}" * bool(calls) + f", with {listed(proposal['values'])}" * bool(proposal["values"])
+        changes = "; ".join(first_few(proposal.get("gone", []), 20, self._change))
+        return summary + f". Since the plan read it, {changes}" * bool(changes)
+
+    def _change(self, old: Triple) -> str:
+        thing, name, was = (shorten(term, self._prefixes) for term in old)
+        values = sorted(value for _, _, value in self._desires.beliefs.world.match(old[0], old[1], None))
+        now = ", ".join(first_few(values, 5, lambda value: shorten(value, self._prefixes)))
+        return f"{name} of {thing} has changed from {was} to {now or 'nothing'}"
 
     def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
         """Return the desire that waits for approval, and its proposal. Raises InputError if that is not current."""
