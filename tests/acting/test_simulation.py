@@ -25,7 +25,7 @@ def check_rest(agent, folder, approved):
     waiting = bills_with(agent, "pending") | bills_with(agent, "unapproved")
     alive = waiting | bills_with(agent, "active") | bills_with(agent, "in-doubt")
     assert waiting <= wanted
-    assert bills_with(agent, "unapproved") <= affordable
+    assert all(name in affordable or net[name] for name in bills_with(agent, "unapproved"))  # or a later task asks
     assert all(net[name] or name in bills_with(agent, "failed") for name in wanted - alive)
     assert all(net[name] for name in bills_with(agent, "achieved"))
     if not doubt:
@@ -41,6 +41,7 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     draw, today = random.Random(seed), date(2026, 5, 1)
     bills, delivered, blocked, approved = {}, set(), set(), {}
+    has_run = False
     bank.set_up(tmp_path)
     agent = bank.open_clerk(tmp_path, today)
     for _ in range(120):
@@ -60,7 +61,9 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
             today = agent.now = today + timedelta(days=1)
         elif event < 0.72:
             for name in sorted(bills_with(agent, "unapproved")):
-                answer = str(agent.approve(name))
+                is_outdated = "out of date" in str(agent.why_not(name))
+                assert not (is_outdated and has_run)
+                answer = "" if is_outdated else str(agent.approve(name))
                 if payee := re.search(r"supplier = :(\w)", answer):
                     approved[name] = payee[1]
         elif event < 0.87:
@@ -75,7 +78,7 @@ def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
         facts = [f":{name} :delivered true ." for name in delivered] + [f":{s} :blocked true ." for s in blocked]
         listed = [bank.bill(name, *details) for name, details in bills.items()]
         tell(agent, "".join([f":Bank :balance {bank.OPENING} .", *listed, *facts]))
-        if draw.random() < 0.7:
+        if has_run := draw.random() < 0.7:
             for call in agent.run().calls:
                 if call.action == "pay" and int(call.arguments["amount"]) >= 100:
                     name = short(call.arguments["bill"])
