@@ -149,7 +149,7 @@ class Reader:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
         mind = self._mind
         with mind.reading():
-            return status(mind.desires, mind.triggers.conditions, _checked(limit))
+            return status(mind.desires, _checked(limit))
 
     def history(self, thing: str, *, limit: int = 100) -> Trace:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""

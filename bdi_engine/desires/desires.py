@@ -19,7 +19,7 @@ from bdi_engine.desires.log import RunLog
 from bdi_engine.desires.urgency_index import UrgencyIndex
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
-from bdi_engine.rdf.equality import is_typed
+from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
@@ -136,14 +136,14 @@ class Desires:
 
     def spellings(self, goal: Goal, key: Key) -> list[Key]:
         """Return a key, and the equal ones for which its desire was wanted. Patterns match each of them apart."""
-        if not (any(map(is_typed, key)) and (desire := self.latest(goal, key))):
+        if not (any(map(has_datatype, key)) and (desire := self.latest(goal, key))):
             return [key]
         return list(dict.fromkeys([desire.key, *map(tuple, desire.spellings), key]))
 
     def note_wanted(self, goal: Goal, keys: Collection[Key]) -> None:
         """Note the spellings of one key for which `when` holds. Its desire goes on under one of these."""
         key = min(keys)
-        if not (any(map(is_typed, key)) and (desire := self.latest(goal, key))):
+        if not (any(map(has_datatype, key)) and (desire := self.latest(goal, key))):
             return
         key = desire.key if desire.key in keys else key
         known = dict.fromkeys([key, *self.spellings(goal, key), *keys])

@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Key
-from bdi_engine.rdf.equality import is_typed, normal_form, on_local_clock, without_offset
+from bdi_engine.rdf.equality import has_datatype, normal_form, on_local_clock, without_offset
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import BDI, ENG, Status
@@ -26,7 +26,7 @@ class DesireIndex:
             return first
         goals, record = self._versions.names_of(goal), self._record
         first = self._name(goals[0], key)
-        if len(goals) > 1 or any(map(is_typed, key)) or self._versions.has_parts:
+        if len(goals) > 1 or any(map(has_datatype, key)) or self._versions.has_parts:
             names = [self._name(each, form) for each in goals for form in self._forms(key)]
             names += [other for name in names for other in record.index.objects(name, ENG.standsFor)]
             if not (known := list(filter(record.graph.describe, names))):
@@ -41,7 +41,7 @@ class DesireIndex:
 
     def add(self, goal: Term, key: Key, first: Term) -> None:
         """Let every equal key lead to a first desire."""
-        for form in self._forms(key)[1:] if any(map(is_typed, key)) else ():
+        for form in self._forms(key)[1:] if any(map(has_datatype, key)) else ():
             self._record.index.add((self._name(goal, form), ENG.standsFor, first))
 
     def share(self, origin: Term, part: Term) -> None:
@@ -59,7 +59,7 @@ class DesireIndex:
     def add_stored(self) -> set[Term]:
         """Index the desires of a store that knew keys only by their spelling. Returns those that have such a key."""
         record = self._record
-        found = {desire for desire, _, thing in record.graph.match(None, ENG.isFor, None) if is_typed(thing)}
+        found = {desire for desire, _, thing in record.graph.match(None, ENG.isFor, None) if has_datatype(thing)}
         for desire in found:
             goal, key = record.get(desire, ENG.goal), tuple(record.data(desire, ENG.evidence)["key"])
             if desire == self._name(goal, key):

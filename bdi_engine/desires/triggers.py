@@ -13,7 +13,7 @@ from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
 from bdi_engine.rdf.delta import Delta, Overlay
-from bdi_engine.rdf.equality import is_typed
+from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.terms import Term, json_literal
@@ -110,7 +110,7 @@ class TriggerMatcher:
                 seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
                 found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
             affected = list(map(self._desires.get, sorted(found)))
-            if goal.when and any(is_typed(thing) for desire in affected for thing in desire.key):
+            if goal.when and any(has_datatype(thing) for desire in affected for thing in desire.key):
                 self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))
             for desire in affected:
                 if desire.status in (Status.ACTIVE, Status.IN_DOUBT):

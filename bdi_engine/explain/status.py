@@ -6,7 +6,6 @@ from heapq import nsmallest
 from itertools import filterfalse, islice
 from typing import TypeVar
 
-from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.urgency_index import UrgencyIndex, is_settled
@@ -54,9 +53,9 @@ class Overview(Trace):
         return [step.text for step in self.walk() if step.kind == "command"]
 
 
-def status(desires: Desires, conditions: Conditions, limit: int) -> Overview:
+def status(desires: Desires, limit: int) -> Overview:
     """Build the overview, with at most `limit` entries in each section."""
-    survey = _Sections(desires, conditions, limit)
+    survey = _Sections(desires, limit)
     totals = {str(each): desires.count(each) for each in Status}
     counts = listed(f"{count:,} {name}" for name, count in totals.items() if count)
     steps = [section for section in survey.sections() if section.steps]
@@ -73,8 +72,8 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
 class _Sections:
     """Builds the sections of the overview. `sections` gives their order."""
 
-    def __init__(self, desires: Desires, conditions: Conditions, limit: int) -> None:
-        self._desires, self._conditions, self._limit = desires, conditions, limit
+    def __init__(self, desires: Desires, limit: int) -> None:
+        self._desires, self._limit = desires, limit
         self._record, self._beliefs = desires.record, desires.beliefs
         self.provenance = Provenance(desires)
         self._view, self._wording = WorldView(self.provenance), self.provenance.wording

@@ -10,6 +10,7 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inference.prediction import Prediction
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY, Cause
@@ -49,7 +50,7 @@ def blocking_bad_values(beliefs: Beliefs, violations: list[Violation]) -> list[B
     return [value for value in causes if any(beliefs.world.match(*value))]
 
 
-class _Attempt:
+class _Attempt(Statements):
     """The world in which the `assumed` unknown statements are true, and the others false. None assumes them all."""
 
     def __init__(self, beliefs: Beliefs, change: Prediction, assumed: Collection[Triple] | None) -> None:
@@ -65,9 +66,6 @@ class _Attempt:
         )
         found = guardrails.added_violations(evaluation, added, change.removed, beliefs.as_given)
         return dict.fromkeys(found)
-
-    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         yield from self._beliefs.world.match(subject, predicate, value)

@@ -64,7 +64,9 @@ class CallLog:
 
     def check_owner(self) -> None:
         """Raises InputError if the file has the calls of another store."""
-        text = _read(self.file) if self.file else ""
+        self._check_owner(_read(self.file) if self.file else "")
+
+    def _check_owner(self, text: str) -> None:
         if self._record.namespace not in text and _LINE.search(text):
             raise InputError(
                 f"The store {self._folder} is not the one that made the calls in {self.file}, and might make them "
@@ -83,8 +85,8 @@ class CallLog:
         is_copy = header.setdefault("place", place) != place
         if end and end == header.get("callLog") and not is_copy:
             return 0
-        self.check_owner()
         text, (path, stamp) = _read(self.file), header.get("callLogFile", ("", ""))
+        self._check_owner(text)
         # A log that was put back together with its store has missed as much as the store.
         is_put_back = path == str(self.file) and end == header.get("callLog") and stamp != _stamp(self.file)
         # The store that this is a copy of may have gone on.

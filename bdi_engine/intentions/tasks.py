@@ -225,10 +225,9 @@ class TaskExecutor:
 
         A result replaces an earlier call's. If the action is known to return one and did not, the earlier is unbound.
         """
-        bindings, fixed = frame.bindings, frame.fixed_names.union(desire.goal.for_each) if results else ()
-        earlier = [name for name in result_types(self._record, task.call) if name in bindings]
-        lacking = set(earlier) - frame.fixed_names - set(desire.goal.for_each) if earlier else ()
-        frame.bindings = {name: term for name, term in bindings.items() if name not in lacking}
+        bindings, fixed = frame.bindings, frame.fixed_names.union(desire.goal.for_each)
+        replaced = result_types(self._record, task.call).keys() - fixed
+        frame.bindings = {name: term for name, term in bindings.items() if name not in replaced}
         frame.bindings |= {name: canonical(term) for name, term in results.items() if name not in fixed}
         return [
             f"{task.call} returned {self._shortened(term)} for {name}, "

@@ -48,15 +48,12 @@ class Delta:
         return self._size
 
 
-class Overlay:
+class Overlay(Statements):
     """A view of `base` with `extra` statements added and `hidden` ones left out. `base` is not changed."""
 
     def __init__(self, base: Statements, extra: Collection[Triple], hidden: Collection[Triple] = ()) -> None:
         self._base, self._extra, self._hidden = base, extra, hidden
         self._by_place: dict[int, dict[Term, list[Triple]]] = {}
-
-    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         place, term = (0, subject) if subject else (2, value) if value else (1, predicate)

@@ -10,7 +10,7 @@ from bdi_engine.rdf.patterns.values import CalendarPart, Duration, value_of
 from bdi_engine.rdf.terms import XSD, Term, canonical, datatype_of, literal, text_of, time_literal
 
 
-def is_typed(term: Term) -> bool:
+def has_datatype(term: Term) -> bool:
     """Whether a term is a literal with a datatype, the only kind that can have other spellings."""
     return term[0] == '"' and term[-1] == ">"
 
@@ -21,7 +21,7 @@ def normal_form(term: Term, zone: tzinfo | None = None) -> Term:
 
     With a zone, dates and zoneless times are taken to be in it, and so can equal an instant.
     """
-    if not is_typed(term):
+    if not has_datatype(term):
         return term
     with suppress(ValueError, OverflowError):  # at the ends of the calendar
         return _normal_form(canonical(term), zone)
@@ -30,7 +30,7 @@ def normal_form(term: Term, zone: tzinfo | None = None) -> Term:
 
 def without_offset(term: Term, offset: timedelta | None) -> Term:
     """Return a time of day at this offset as one without a zone, and any other term as it is."""
-    if is_typed(term) and datatype_of(term) == XSD.time:
+    if has_datatype(term) and datatype_of(term) == XSD.time:
         value = value_of(term, UTC)
         if isinstance(value, time) and value.tzinfo and value.utcoffset() == offset:
             return canonical(literal(str(value.replace(tzinfo=None)), XSD.time))
@@ -42,7 +42,7 @@ def on_local_clock(term: Term, offset: timedelta | None) -> Term:
 
     Unlike a time in UTC, it tells 09:00 in winter from 10:00 in summer.
     """
-    if is_typed(term) and datatype_of(term) == XSD.time and isinstance(value := value_of(term, UTC), time):
+    if has_datatype(term) and datatype_of(term) == XSD.time and isinstance(value := value_of(term, UTC), time):
         local = timezone(offset or timedelta())
         moment = datetime.combine(date(2000, 1, 2), value, value.tzinfo or local).astimezone(local)
         return literal(f"local {moment.timetz()}", XSD.time)

@@ -27,7 +27,8 @@ _predicate = lru_cache(maxsize=4096)(to_oxigraph)
 class Statements(Protocol):
     """Anything that patterns can be matched against."""
 
-    def objects(self, subject: Term, predicate: Term) -> Collection[Term]: ...
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]: ...
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.equality import is_typed
+from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.results import Cells
 from bdi_engine.rdf.sparql.origins import DEFAULT_GRAPH, Origin, selected_origins
 from bdi_engine.rdf.sparql.tree import Select, Slot, in_scope, is_variable
@@ -93,7 +93,7 @@ class LexicalForms:
     def statement(self, triple: Triple) -> Triple:
         """Return a statement with its value in the form that it was given in."""
         subject, predicate, value = triple
-        if not is_typed(value) or not self._forms.may_differ(predicate, value):
+        if not has_datatype(value) or not self._forms.may_differ(predicate, value):
             return triple
         said = (self._form(triple, graph) for graph in self._source_graphs if self._statistics.holds(graph, *triple))
         return subject, predicate, next(said, value)
@@ -125,7 +125,7 @@ class LexicalForms:
         predicates = {origin.predicate and constant(origin.predicate) for origin in origins}
         predicate = predicates.pop() if len(predicates) == 1 else None
         for row in rows:
-            if (value := row[position]) and is_typed(value) and self._forms.may_differ(predicate, value):
+            if (value := row[position]) and has_datatype(value) and self._forms.may_differ(predicate, value):
                 value = self._given_form(
                     value, tuple([Origin(*[filled(slot, row) for slot in found]) for found in origins])
                 )

@@ -53,7 +53,7 @@ class Triples:
         return iter([(subject, predicate, value)] if value in values else ())
 
 
-class Draft:
+class Draft(Statements):
     """A world with statements added and hidden on top of it. The world beneath is not changed."""
 
     def __init__(self, world: Statements) -> None:
@@ -78,9 +78,6 @@ class Draft:
         """Remove a statement, which must be there."""
         if not self._added.discard(triple):
             self._hidden.add(triple)
-
-    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         yield from self._added.match(subject, predicate, value)

@@ -1,6 +1,6 @@
 """Statements that are neither true nor false, because a bad value kept a rule from being judged."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain, product
 
 from bdi_engine.rdf.graph import Statements
@@ -38,14 +38,11 @@ class UnknownStatements:
         return [statement for key in keys for statement in self._index.get(key, ())]
 
 
-class PossibleStatements:
+class PossibleStatements(Statements):
     """The true statements and the unknown ones together. ANY matches everything."""
 
     def __init__(self, world: Statements, unknown: UnknownStatements) -> None:
         self._world, self._unknown = world, unknown
-
-    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
-        return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         asked = [None if term == ANY else term for term in (subject, predicate, value)]
