@@ -85,6 +85,7 @@ class Agent(Reader):
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(self._open_mind(folder, clock, self._file, file_name))
+        self._mind.projection.progress = self._progress
         actions = prepared.actions if prepared else None
         self._interpreter = Interpreter(self._mind, actions, model, traffic, self._progress, self._home)
         try:
@@ -324,7 +325,7 @@ class Agent(Reader):
         with mind.rewriting() if erase else mind.writing():
             known = known_source(mind.beliefs, os.fspath(source), self._home)
             if erase:
-                return erase_source(mind.desires, mind.triggers, known, mind.rewrite)
+                return erase_source(mind.desires, mind.triggers, known)
             return forget_source(mind.beliefs, mind.triggers, known)
 
     def forget_habit(self, name: str) -> HabitSummary:
@@ -340,7 +341,7 @@ class Agent(Reader):
 
         mind = self._mind
         with mind.rewriting():
-            return prune_history(mind.beliefs, mind.clock.time(before) or mind.record.now, mind.rewrite)
+            return prune_history(mind.beliefs, mind.clock.time(before) or mind.record.now)
 
     def restore(self, file: PathLike, *, rewind: bool = False) -> Restored:
         """Fill an empty store from what `export(what="all")` wrote. `rewind` turns a later clock back to now."""
@@ -349,7 +350,8 @@ class Agent(Reader):
         mind = self._mind
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
-            return restore_backup(mind.record, Path(file), definition, mind.rewrite, rewind=rewind)
+            mind.journal, restored = restore_backup(mind.record, Path(file), definition, rewind=rewind)
+        return restored
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
         """Open the store. Subclasses that share it with a server override this."""

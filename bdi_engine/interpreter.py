@@ -89,7 +89,7 @@ class Interpreter:
             mind.tick()  # Perceive: time has passed, and beliefs may have begun or expired.
             triggers.notice()  # Desire: form, end and wake desires for what has changed.
             served += 1
-            if not (self._dry_run or served % _COUNT_EVERY) and mind.store.uncommitted_subjects > _MOST_UNCOMMITTED:
+            if not (self._dry_run or served % _COUNT_EVERY) and mind.journal.uncommitted > _MOST_UNCOMMITTED:
                 self._commit()
 
         return self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])

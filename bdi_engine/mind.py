@@ -3,16 +3,17 @@
 import gc
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
+
+import pyoxigraph as ox
 
 from bdi_engine.beliefs.base_iris import BaseIris
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.past_definitions import log_change
-from bdi_engine.changes import note_change
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
@@ -20,11 +21,23 @@ from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import BdiError, InputError, StoreError
 from bdi_engine.intentions.call_log import CallLog
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.folder import (
+    format_of,
+    holds_store,
+    in_use,
+    make_folder,
+    make_journal,
+    open_journal,
+    remove_store,
+    writer_lock,
+)
+from bdi_engine.journal.journal import EMPTY, Journal, open_database
+from bdi_engine.journal.schema import FORMAT
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import holds_store, open_store, remove_other_generations, remove_store, rewrite_store
+from bdi_engine.record.projection import Part, Projection
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.timers import TimerQueue
 
@@ -51,22 +64,67 @@ def reduced_gc() -> Iterator[None]:
 
 
 class Mind:
-    """Owns the store, and the record, beliefs and desires built on it. Use them inside `reading` or `writing`."""
+    """Owns the journal, and the record, beliefs and desires built on it. Use them inside `reading` or `writing`.
 
-    def __init__(self, folder: Path | None, clock: Clock, agent_file: AgentFile | None, file_name: str) -> None:
+    It keeps other writers out until it is closed. With `read_only` it keeps nobody out, and follows what they commit.
+    """
+
+    def __init__(
+        self,
+        folder: Path | None,
+        clock: Clock,
+        agent_file: AgentFile | None,
+        file_name: str,
+        *,
+        read_only: bool = False,
+    ) -> None:
         self.clock = clock
         self.folder = folder
         self.is_new = folder is not None and not holds_store(folder)
-        self.store = open_store(folder) if folder else Store()
+        self.writer_lock = writer_lock(folder) if folder else None
+        self.projection = Projection(folder)
         self._agent_file, self._file_name = agent_file, file_name
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = False
-        self._forget_the_uncommitted()
+        with ExitStack() as on_failure:
+            if self.writer_lock:
+                on_failure.callback(self.writer_lock.release)
+            self._database = self._open_database(read_only)
+            on_failure.callback(self._database.close)
+            self._database.begin_reading()
+            self._forget_the_uncommitted()
+            self._database.end_reading()
+            on_failure.pop_all()
+
+    def _open_database(self, read_only: bool) -> Database:
+        """Open the journal. If the store is new or has an older format, make or migrate it first."""
+        folder, lock = self.folder, self.writer_lock
+        if not (folder and lock):
+            return open_database(None)
+        if self.is_new:
+            make_folder(folder)
+        if format_of(folder) == FORMAT and read_only:
+            return open_journal(folder)
+        if not lock.acquire():
+            raise in_use(folder)
+        if (version := format_of(folder)) == 1:
+            from bdi_engine.format1.store import migrate
+
+            migrate(folder)
+        database = open_journal(folder) if version else make_journal(folder)
+        if read_only:
+            lock.release()
+        return database
+
+    @property
+    def may_write(self) -> bool:
+        """Whether it has the writer's lock, or needs none."""
+        return not self.writer_lock or self.writer_lock.is_held
 
     def _forget_the_uncommitted(self) -> None:
-        """Roll back, and rebuild everything that caches the store."""
-        self.store.rollback()
-        self.record = Record(self.store, self.clock.now())
+        """Drop the uncommitted changes, and everything that caches the journal."""
+        self.journal = Journal(self._database)
+        self.record = Record(self.journal, self.clock.now())
         self.versions = Versions(self.record)
         self.beliefs = Beliefs(self.record, self.clock.zone)
         self.beliefs.watchers.append(keep_promises)
@@ -99,6 +157,8 @@ class Mind:
         Without `keep` it does not, and the caller must not commit either.
         """
         with self._operation():
+            if keep and not (self.may_write or self.rehearsing):
+                raise StoreError(f"The store {self.folder} is open for reading only.")
             self._set_time(lasts=keep and not self.rehearsing)
             self._begin()
             yield
@@ -109,46 +169,51 @@ class Mind:
 
     @contextmanager
     def rewriting(self, *, restoring: bool = False) -> Iterator[None]:
-        """Open an operation that commits nothing, and makes its changes through `rewrite`."""
+        """Open an operation that deletes from the record. At its end, no file holds what it has deleted."""
         with self._operation():
             if self.rehearsing:
                 raise InputError("A store cannot be restored, erased from or pruned in a rehearsal.")
             if not restoring:
                 self._set_time(lasts=True)
                 self._begin()
+            self.projection.claim()
             yield
+            self.journal.renew_projection()
+            if restoring:
+                self.journal.commit(durable=True)
+            else:
+                self.record.commit(durable=True)
+            self.projection.delete()
+            self.journal.compact()
+            self._forget_the_uncommitted()
 
-    def rewrite(self, fill: Callable[[Store], None]) -> None:
-        """Replace the store with a new one that `fill` writes, since Oxigraph never frees a stored string."""
-        if self.folder:
-            self.store = rewrite_store(self.folder, self.store, fill)
-            note_change()
-        else:
-            fill(store := Store())
-            self.store = store
-        self.is_new = False
-        self._forget_the_uncommitted()
-        if self.folder:
-            remove_other_generations(self.folder)
+    def rdf(self, *parts: Part) -> ox.Store:
+        """Return the projection, with these parts caught up. Use it inside `reading(as_rdf=True)`."""
+        return self.projection.caught_up(self.journal, *parts)
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
         """Let the operations inside build on each other, and roll them all back at the end."""
         with self._lock:
+            if not self.may_write:
+                self._database.begin_reading()
+                self._forget_the_uncommitted()
             self.rehearsing, self._unchanged_until = True, None
             try:
                 yield
             finally:
                 self.rehearsing = False
                 self._forget_the_uncommitted()
+                self._database.end_reading()
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self, *, as_rdf: bool = False) -> Iterator[None]:
         """Open an operation that sees the world as it is now, even if beliefs have expired since the last write."""
-        with self._operation():
+        with self._operation(as_rdf=as_rdf):
             now = self.clock.now()
             self.record.now = max(now, self.record.clock or now)
-            if not (self._file_is_installed or self.rehearsing or self.clock.would_lock_out(self.record.header)):
+            is_kept = self.may_write and not (self.rehearsing or self.clock.would_lock_out(self.record.header))
+            if is_kept and not self._file_is_installed:
                 self._begin()
                 self.commit()
             self._begin()
@@ -163,7 +228,7 @@ class Mind:
             return None
         try:
             now = self.clock.now()
-            if not self._unchanged_until or now >= self._unchanged_until:
+            if not (self._unchanged_until and now < self._unchanged_until and self.may_write):
                 return None
             try:
                 return look(now, *arguments)
@@ -190,15 +255,15 @@ class Mind:
             if self._closed:
                 return
             self._closed, self._unchanged_until = True, None
-            written = self.store.was_written
-            with closing(self.store):
-                if written:
-                    self.store.flush()
-            if self.is_new and self.folder and not written:
+            self.projection.close()
+            self._database.close()
+            if self.is_new and self.folder and self.may_write and self.journal.revision == EMPTY:
                 remove_store(self.folder)
+            if self.writer_lock:
+                self.writer_lock.release()
 
     @contextmanager
-    def _operation(self) -> Iterator[None]:
+    def _operation(self, *, as_rdf: bool = False) -> Iterator[None]:
         """Hold the lock for one operation, and roll back if it raises."""
         if not self._lock.acquire(blocking=not self._busy):
             raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
@@ -211,6 +276,12 @@ class Mind:
                 )
             self._busy, self._unchanged_until = True, None
             try:
+                if as_rdf:
+                    self.projection.open()
+                if not (self.may_write or self.rehearsing):
+                    self._database.begin_reading()
+                if not self.rehearsing and self.journal.is_outdated:
+                    self._forget_the_uncommitted()
                 with reduced_gc():
                     yield
             except BaseException:
@@ -221,6 +292,8 @@ class Mind:
                     self._drop_leftovers()
             finally:
                 self._busy = False
+                if not self.rehearsing:
+                    self._database.end_reading()
         finally:
             self._lock.release()
 
@@ -229,7 +302,7 @@ class Mind:
         if self._desires:
             self._desires.save()
         self.record.gather()
-        if self.store.uncommitted_subjects:
+        if self.journal.uncommitted:
             self._forget_the_uncommitted()
         if self._file_is_installed and not self.beliefs.current.timers.is_due:
             self._unchanged_until = self.beliefs.current.timers.next or NEVER

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, get_args
 
@@ -27,10 +28,11 @@ from bdi_engine.explain.status import Overview, status
 from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
+from bdi_engine.rdf.oxigraph import Quad, parsed
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.terms import Triple, time_literal
-from bdi_engine.rdf.writing import Quad, replace_file, write_rdf
-from bdi_engine.record.backup import backup_quads, belief_quads, parsed, record_quads, stored_record
+from bdi_engine.rdf.writing import replace_file, write_rdf
+from bdi_engine.record.backup import backup_quads, belief_quads, record_quads, stored_record
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.lexical_forms import Forms
 from bdi_engine.record.querying import Scope, run_query
@@ -67,7 +69,7 @@ class Reader:
         """Run a SPARQL query. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
         if not is_present or (results := self._mind.read_committed(self._query_committed, sparql, scope)) is None:
-            with self._mind.reading():
+            with self._mind.reading(as_rdf=True):
                 results = self._query(sparql, scope, at, known_at)
         if results.bad_values:
             warnings.warn(str(results.warning), BadValueWarning, stacklevel=2)
@@ -76,7 +78,7 @@ class Reader:
     def ask(self, question: str, **parameters: str) -> Results:
         """Answer a competency question, by its name or number. Parameters are things, or times."""
         found, mind = find_question(question), self._mind
-        with mind.reading():
+        with mind.reading(as_rdf=True):
             bindings = {}
             for name, value in parameters.items():
                 if name not in found.parameters:
@@ -106,7 +108,7 @@ class Reader:
         if path and not format and path.suffix.lower() in (".csv", ".tsv"):
             raise InputError("An export is RDF. For a table, use bdi query with --format csv or tsv.")
         name = format_named(format or (path and format_of(path)) or ("trig" if what == "all" else "turtle"))
-        with self._mind.reading():
+        with self._mind.reading(as_rdf=what in ("record", "all")):
             if path:
                 refuse_own_file(path, self._mind.beliefs, self._home)
             quads, prefixes = self._exported(what, name, inferred or owl_rl, at, known_at), self._mind.record.prefixes()
@@ -123,8 +125,10 @@ class Reader:
     def validate(self, *, owl_rl: bool = False) -> Soundness:
         """Check the record by its shapes and questions, and the world by its axioms and guardrails."""
         mind = self._mind
-        with mind.reading():
-            record = validate_store(mind.store, mind.record.now, mind.clock.zone, mind.record.prefixes())
+        with mind.reading(as_rdf=True):
+            record = validate_store(
+                mind.rdf("world", "record"), mind.record.now, mind.clock.zone, mind.record.prefixes()
+            )
             return soundness(record, mind.beliefs, mind.versions.current, owl_rl=owl_rl)
 
     def explain(self, thing: str, *, across: bool = True) -> Explanation:
@@ -195,17 +199,28 @@ class Reader:
         """
         mind = self._mind
         unknown = mind.beliefs.inference.unknown if bindings is None else None
-        store: ox.Store = mind.store.oxigraph
+        catch_up_record = None
         now = mind.clock.now()
         forms: Forms = (present := self._given_forms())
         if past := self._past(at, known_at):
             now, forms, unknown = past[0], PastForms(present, past[1]), past[1].unknown
             store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
-        elif mind.record.world.has_changes:
+        elif mind.record.world.uncommitted:
             store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
+        else:
+            store, catch_up_record = mind.rdf("world"), partial(mind.rdf, "record")
         prefixes, zone = mind.record.prefixes(), mind.clock.zone
         results = run_query(
-            store, sparql, prefixes, scope=scope, now=now, zone=zone, bindings=bindings, forms=forms, unknown=unknown
+            store,
+            sparql,
+            prefixes,
+            scope=scope,
+            now=now,
+            zone=zone,
+            bindings=bindings,
+            forms=forms,
+            unknown=unknown,
+            catch_up_record=catch_up_record,
         )
         results.prefixes = prefixes
         return results
@@ -214,7 +229,7 @@ class Reader:
         """Answer a query about the present, when the world is known to be as it was committed."""
         mind, prefixes = self._mind, self._mind.record.prefixes()
         results = run_query(
-            mind.store.oxigraph,
+            mind.rdf("world"),
             sparql,
             prefixes,
             scope=scope,
@@ -223,6 +238,7 @@ class Reader:
             forms=self._given_forms(),
             unknown=mind.beliefs.inference.unknown,
             world_uses=mind.beliefs.predicates().__contains__,
+            catch_up_record=partial(mind.rdf, "record"),
         )
         results.prefixes = prefixes
         return results
@@ -233,9 +249,9 @@ class Reader:
         past = PastRecord(mind.record, mind.beliefs.belief_base, known_at) if known_at else None
         copy.extend(parsed((*statement, None) for statement in world))
         if scope != "world":
-            copy.extend(parsed(past.record_quads()) if past else stored_record(mind.store.oxigraph))
+            copy.extend(parsed(past.record_quads()) if past else stored_record(mind.rdf("world", "record")))
         if _MAY_NAME_GRAPHS.search(sparql):
-            copy.extend(parsed(past.belief_quads()) if past else belief_quads(mind.store.oxigraph))
+            copy.extend(parsed(past.belief_quads()) if past else belief_quads(mind.rdf("world", "record")))
         return copy
 
     def _given_forms(self) -> GivenForms:
@@ -256,8 +272,8 @@ class Reader:
             if what == "all" and name not in ("trig", "nquads"):
                 raise InputError("A backup has named graphs. Write it as TriG (.trig) or N-Quads (.nq).")
             if what == "all":
-                return backup_quads(mind.store.oxigraph)
-            return record_quads(mind.store.oxigraph, with_beliefs=FORMATS[name].has_graphs)
+                return backup_quads(mind.rdf("world", "record"), mind.journal.committed())
+            return record_quads(mind.rdf("world", "record"), with_beliefs=FORMATS[name].has_graphs)
         past = self._past(at, known_at)
         statements: Iterable[Triple] = (
             past_statements(past[1], what, inferred) if past else current_statements(mind.beliefs, what, inferred)

@@ -2,6 +2,24 @@ import os
 
 import pytest
 
+from bdi_engine.journal.journal import Journal
+from bdi_engine.record.checker import check_nodes
+from bdi_engine.record.graph import RecordGraph
+
+
+@pytest.fixture(autouse=True)
+def _every_commit_fits_the_shapes(monkeypatch):
+    """The engine checks the record when it is projected, which most tests never ask for."""
+    commit = Journal.commit
+
+    def checked_commit(journal, **options):
+        record = RecordGraph(journal)
+        nodes = [(node, record.describe(node)) for node in journal.changed_nodes[:300] if record.has_subject(node)]
+        check_nodes(record, journal.graphs["definition"], nodes)
+        commit(journal, **options)
+
+    monkeypatch.setattr(Journal, "commit", checked_commit)
+
 
 @pytest.fixture(autouse=True)
 def _own_folder_and_no_settings(tmp_path, tmp_path_factory, monkeypatch):

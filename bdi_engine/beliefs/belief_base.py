@@ -94,7 +94,7 @@ class BeliefBase:
             note_forms(record, given)
             description[ENG.asGiven] = (json_literal([[*triple, form] for triple, form in given.items()]),)
         iri = record.create("belief", BDI.Belief, description)
-        record.store.write_once(iri, statements)
+        record.journal.said.add(iri, statements)
         self._namespaces.note(about)
         if state.source_key in self._live:
             self._live[state.source_key][iri] = None
@@ -130,7 +130,7 @@ class BeliefBase:
             graph.add((self._part(belief, statements), BDI.isModifiedBy, process))
             graph.add((belief.iri, BDI.isModifiedBy, process))
         for node in (belief.iri, *graph.objects(belief.iri, BDI.hasPart)):
-            said = belief.statements if node == belief.iri else self._record.store.read(node)
+            said = belief.statements if node == belief.iri else self._record.journal.said.read(node)
             if (last := belief.last_end(said)) != NEVER:
                 graph.replace(node, BDI.hasValidity, self._record.interval(belief.start, max(last, belief.start)))
         self.retire_if_over(belief)
@@ -217,7 +217,7 @@ class BeliefBase:
             parts = list(filter(is_part, record.graph.subjects(BDI.isModifiedBy, process)))
             # A belief can have thousands of parts. Once these are committed, the store finds those that overlap them.
             near = {
-                name for part in parts for s in record.store.read(part) for name in record.store.graphs_containing(s)
+                name for part in parts for s in record.journal.said.read(part) for name in record.journal.said.saying(s)
             }
             for iri in sorted({*record.graph.subjects(BDI.isSuppressedBy, process), *map(whole_of, parts)}):
                 belief, time = self.belief(iri), time_of(record.get(process, ENG.effectiveAt))
@@ -251,7 +251,9 @@ class BeliefBase:
         state = self.state(record.get(generator, BDI.isTriggeredBy))
         given = {(s, p, o): form for s, p, o, form in record.data(iri, ENG.asGiven) or ()}
         start = time_of(record.get(generator, ENG.effectiveAt))
-        belief = Belief(iri, record.get(iri, ENG.about), state, start, tuple(only or record.store.read(iri)), given)
+        belief = Belief(
+            iri, record.get(iri, ENG.about), state, start, tuple(only or record.journal.said.read(iri)), given
+        )
         for process, statements in sorted(self.endings(belief), key=lambda ending: number_of(ending[0])):
             if known_at is None or record.time(process) <= known_at:
                 overrides = state.origin == "load" and bool(record.graph.value(process, ENG.overrides))
@@ -263,7 +265,9 @@ class BeliefBase:
         graph = self._record.graph
         yield from ((process, belief.statements) for process in graph.objects(belief.iri, BDI.isSuppressedBy))
         for part in graph.objects(belief.iri, BDI.hasPart) if parts is None else parts:
-            yield from ((process, self._record.store.read(part)) for process in graph.objects(part, BDI.isModifiedBy))
+            yield from (
+                (process, self._record.journal.said.read(part)) for process in graph.objects(part, BDI.isModifiedBy)
+            )
 
     def _is_indexed_by_statement(self, subject: Term) -> bool:
         """Return whether a subject has so many live beliefs that they are also indexed by statement."""
@@ -289,13 +293,13 @@ class BeliefBase:
         record = self._record
         parts = record.graph.objects(belief.iri, BDI.hasPart)
         for part in parts:
-            if set(record.store.read(part)) == set(statements):
+            if set(record.journal.said.read(part)) == set(statements):
                 return part
         part = next(name for n in count(1) if (name := f"{belief.iri[:-1]}.{n}>") not in parts)
         whole = record.graph.describe(belief.iri)
-        record.graph.create(part, {name: whole[name] for name in (RDF.type, ENG.about, BDI.isGeneratedBy)})
+        record.graph.create(part, {name: whole[name] for name in (ENG.about, BDI.isGeneratedBy, BDI.hasValidity)})
         record.graph.add((belief.iri, BDI.hasPart, part))
-        record.store.write_once(part, list(statements))
+        record.journal.said.add(part, list(statements))
         return part
 
     def _process(self, state: State, effective: datetime, *, overrides: bool) -> Term:

@@ -84,18 +84,18 @@ class GivenForms:
                 if self.beliefs.as_given(statement) != statement or self.beliefs.belief_base.supports(statement):
                     self._note(statement)
         self._said_once = {}
-        if not record.graph.has_changes:
-            repeated = {said for name in self._values if name for said in record.store.said_in_several_graphs(name)}
+        if not record.journal.changed_nodes:
+            repeated = {said for name in self._values if name for said in record.journal.said.said_by_several(name)}
             unique = ((said, forms) for said, forms in self._forms.items() if said not in repeated)
             self._said_once = {said: form for said, forms in unique for form in forms.values()}
 
     def _read_new(self, belief: Term) -> None:
         record = self._record
-        for statement in record.store.read(belief) if self._said_once else ():
+        for statement in record.journal.said.read(belief) if self._said_once else ():
             self._said_once.pop(statement, None)
         for subject, predicate, value, form in record.data(belief, ENG.asGiven) or ():
             self._note(statement := (subject, predicate, value))[belief] = form
-            if not record.graph.has_changes and list(record.store.graphs_containing(statement)) == [belief]:
+            if not record.journal.changed_nodes and list(record.journal.said.saying(statement)) == [belief]:
                 self._said_once[statement] = form
 
     def _note(self, statement: Triple) -> dict[Term, Term]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from bdi_engine.beliefs.consistency import contradictions
 from bdi_engine.errors import InputError
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import STANDARD_PREFIXES, printable, shorten
 from bdi_engine.rdf.patterns.template import well_formed
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, XSD, Term, Triple, datatype_of, is_literal
 
 _REFLEXIVE = {OWL.sameAs, OWL.equivalentClass, OWL.equivalentProperty, RDFS.subClassOf, RDFS.subPropertyOf}
@@ -24,7 +24,7 @@ def closure(
     given = set(triples)
     entailed = _entailed(given)
     # Literals are subjects here, which is how a value is found to be outside its property's range.
-    everything = Store().graph(None)
+    everything = Graph()
     for triple in entailed:
         everything.add(triple)
     news = (triple for triple in entailed if well_formed(triple) and not _is_trivial(triple))

@@ -144,7 +144,7 @@ class PastDefinitions:
         record, kept = self._record, json.loads(text_of(self._record.get(node, ENG.text)))
         dialects = [dialect and Dialect(*dialect) for dialect in kept["dialects"]]
         statements = {(s, p, o): dialects[number] for s, p, o, number in kept["statements"]}
-        home = record.store.folder.parent.parent if record.store.folder else Path.cwd()
+        home = record.folder.parent if record.folder else Path.cwd()
         folder = (home / (record.text(node, ENG.source) or "")).resolve().parent.as_uri()
         return bool(version_of(folder, statements, map(tuple, kept["shapes"]), background) == kept["version"])
 

@@ -8,9 +8,10 @@ from bdi_engine.beliefs.belief_base import BeliefBase, is_part, whole_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, time_of
-from bdi_engine.rdf.writing import Quad
+from bdi_engine.record.mapping import with_times
+from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, ONTOLOGY, RECORD
 
@@ -25,28 +26,21 @@ class PastRecord:
         self._record, self._belief_base, self._time = record, belief_base, time
         self._kinds = {node: kind for node, _, kind in record.graph.match(None, RDF.type, None)}
         self._known: dict[Term, bool] = {}
-        # Intervals that were open then may be gone from the record, and must not be written to it.
-        self._reopened = Record(Store(), time)
-        self._reopened.namespace = record.namespace
 
     def belief_quads(self) -> Iterator[Quad]:
         for belief in self._nodes(BDI.Belief):
-            yield from ((*statement, belief) for statement in self._record.store.read(belief))
+            yield from ((*statement, belief) for statement in self._record.journal.said.read(belief))
 
     def record_quads(self) -> Iterator[Quad]:
         record = self._record
-        waiting = [node for node, kind in self._kinds.items() if kind not in _SHARED and self._is_known(node)]
-        shared: set[Term] = set()
-        for node in waiting:
-            for predicate, values in self._described(node).items():
-                for value in filter(self._is_known, values):
-                    yield node, predicate, value, RECORD
-                    if self._kinds.get(value) in _SHARED and value not in shared:
-                        shared.add(value)
-                        waiting.append(value)
-        yield from ((*triple, RECORD) for triple in self._reopened.graph.match(None, None, None))
+        nodes = (node for node, kind in self._kinds.items() if kind not in _SHARED and self._is_known(node))
+        described = with_times({node: self._described(node) for node in nodes}, record.namespace)
+        reasons = {reason for said in described.values() for reason in said.get(BDI.isJustifiedBy, ())}
+        for node, said in (described | {reason: record.graph.describe(reason) for reason in reasons}).items():
+            for predicate, values in said.items():
+                yield from ((node, predicate, value, RECORD) for value in filter(self._is_known, values))
         yield from ((*triple, DEFINITION) for triple in self._definition())
-        yield from ((*triple, ONTOLOGY) for triple in record.store.graph(ONTOLOGY).match(None, None, None))
+        yield from ((*triple, ONTOLOGY) for triple in ontology_triples())
 
     def _nodes(self, wanted: Term) -> list[Term]:
         return [node for node, kind in self._kinds.items() if kind == wanted and self._is_known(node)]
@@ -71,7 +65,7 @@ class PastRecord:
             start, end = record.span(node, predicate)
             if end and end > self._time:
                 said = {name: values for name, values in said.items() if name not in _SET_AT_THE_END}
-                said[predicate] = (self._reopened.interval(start),)
+                said[predicate] = (record.interval(start),)
         if kind == BDI.Desire and time_of(record.get(node, ENG.since)) > self._time:
             del said[ENG.status], said[ENG.since]
         if self._time < (record.clock or self._time):
@@ -88,8 +82,8 @@ class PastRecord:
         if all(map(self._is_known, endings)):
             return {}
         belief = self._belief_base.read(whole, self._time)
-        end = max(map(belief.end, self._record.store.read(node)))
-        interval = self._reopened.interval(belief.start, None if end == NEVER else max(end, belief.start))
+        end = max(map(belief.end, self._record.journal.said.read(node)))
+        interval = self._record.interval(belief.start, None if end == NEVER else max(end, belief.start))
         return {BDI.hasValidity: (interval,)}
 
     def _definition(self) -> Iterator[Triple]:

@@ -13,7 +13,7 @@ from bdi_engine.beliefs.belief_base import BeliefBase, is_part
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS
+from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Disagreement(NamedTuple):
@@ -67,7 +67,7 @@ class StaleReports:
 
     def every_report(self, statement: Triple) -> list[Belief]:
         """Return every belief that has said a statement, ended or live, perhaps more than once."""
-        names = (name for name in self._record.store.graphs_containing(statement) if name not in GRAPHS)
+        names = self._record.journal.said.saying(statement)
         ended = [self._belief_base.belief(name) for name in names if not is_part(name)]
         return [*ended, *self._belief_base.supports(statement)]
 

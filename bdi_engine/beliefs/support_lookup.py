@@ -14,7 +14,7 @@ class SupportLookup:
     """Finds the beliefs behind statements. It caches what it reads, so make a new one after any change."""
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
-        self._store, self._now, self._belief_base = record.store, record.now, belief_base
+        self._said, self._now, self._belief_base = record.journal.said, record.now, belief_base
         self._unread: set[Term] = set()
 
     def support(self, statement: Triple) -> Belief | None:
@@ -29,7 +29,7 @@ class SupportLookup:
         belief_base, iris = self._belief_base, self._belief_base.may_support(statement)
         if not (unread := set(filter(self._stays_unread, iris))):
             return belief_base.supports(statement)
-        saying = unread.intersection(self._store.graphs_containing(statement))
+        saying = unread.intersection(self._said.saying(statement))
         return [
             belief_base.read(iri, only=[statement]) if iri in saying else belief_base.belief(iri)
             for iri in iris
@@ -41,7 +41,7 @@ class SupportLookup:
 
     def _stays_unread(self, iri: Term) -> bool:
         if not (iri in self._unread or self._belief_base.is_cached(iri)):
-            if len(statements := self._store.read(iri, HUGE + 1)) > HUGE:
+            if len(statements := self._said.read(iri, HUGE + 1)) > HUGE:
                 self._unread.add(iri)
             else:
                 self._belief_base.belief(iri, statements)

@@ -15,8 +15,8 @@ from bdi_engine.cli.streams import Exit, data_output, note, prints_as_messages, 
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError, need_extra
 from bdi_engine.explain.english import clipped, quoted
+from bdi_engine.journal.folder import holds_store
 from bdi_engine.rdf.plain_text import read_plain_text
-from bdi_engine.record.folder import holds_store
 
 _MOST_BYTES = 5_000_000  # of a file of topics
 

@@ -11,10 +11,10 @@ from bdi_engine.cli.options import from_here
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
 from bdi_engine.intentions.call_log import has_made_calls
+from bdi_engine.journal.folder import holds_store
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import holds_store
 
 _NAME = ".bdi"
 

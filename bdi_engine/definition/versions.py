@@ -186,9 +186,7 @@ class Versions:
         """Assign to this agent what was recorded before any agent file was given, or under a former name."""
         record, former = self._record, self._record.agent
         if former != agent:
-            for predicate in (BDI.isPerceivedBy, BDI.isProcessedBy, BDI.isExecutedBy):
-                for node in list(record.graph.subjects(predicate, former)):
-                    record.graph.replace(node, predicate, agent)
+            record.journal.renew_projection()
             for triple in list(record.definition.match(former, None, None)):
                 record.definition.remove(triple)
             record.header["agent"] = agent

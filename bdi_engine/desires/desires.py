@@ -246,9 +246,7 @@ class Desires:
             ENG.since: (record.now_literal,),
             ENG.definition: (version or record.header["definition"],),
             ENG.evidence: (json_literal(evidence),),
-            BDI.isGeneratedBy: (
-                record.shared_process(BDI.DesireProcess, reason, newest.state.iri if newest else None),
-            ),
+            BDI.isGeneratedBy: (record.shared_process("desire", reason, newest.state.iri if newest else None),),
             BDI.hasValidity: (record.interval(record.now),),
         }
         if desire.key:
@@ -299,7 +297,7 @@ class Desires:
         record.close(desire.iri)
         record.graph.add((desire.iri, ENG.outcome, literal(outcome)))
         reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
-        record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process(BDI.DesireProcess, reason, None)))
+        record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process("desire", reason, None)))
         desire.lapsed = status is Status.DROPPED
         desire.standing |= desire.frame is not None and desire.frame.standing
         desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None

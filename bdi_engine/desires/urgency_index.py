@@ -5,8 +5,7 @@ status. A desire may lack its rank, in an older store or after a crash. It is th
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any
+from decimal import Decimal
 
 from bdi_engine.desires.desire import Desire
 from bdi_engine.rdf.terms import XSD, Term, literal, text_of
@@ -54,9 +53,6 @@ class UrgencyIndex:
 
     def is_complete(self, status: Status) -> bool:
         """Whether every desire of a status has its rank, and so `first` and `settled` can be trusted."""
-        graph = self._record.graph
-        if any(ENG.status in said for said in chain(graph.new.values(), graph.added.values())):
-            return False  # queries see only what is committed
         ranked = self._count(_RANKS[status]) + self.settled(status)
         return bool(ranked == self._record.header["counts"].get(status, 0))
 
@@ -66,15 +62,12 @@ class UrgencyIndex:
 
     def first(self, status: Status, count: int, ties: int) -> Iterator[Term]:
         """The `count` most urgent that are not settled, and up to `ties` that are as urgent as the last of them."""
-        rows = list(self._select("?desire ?rank", _RANKS[status], f"ORDER BY ?rank LIMIT {count + ties}"))
+        ranked = ((desire, Decimal(text_of(rank))) for desire, _, rank in self._index.match(None, _RANKS[status], None))
+        rows = sorted(ranked, key=lambda row: row[1])[: count + ties]  # INTERIM
         return (str(row[0]) for place, row in enumerate(rows) if place < count or row[1] == rows[count - 1][1])
 
     def _count(self, name: Term) -> int:
-        return int(text_of(str(next(self._select("(COUNT(*) AS ?count)", name))[0])))
-
-    def _select(self, columns: str, name: Term, modifiers: str = "") -> Any:
-        pattern = f"GRAPH {self._index.name} {{ ?desire {name} ?rank }}"
-        return self._record.store.oxigraph.query(f"SELECT {columns} {{ {pattern} }} {modifiers}")
+        return sum(1 for _ in self._index.match(None, name, None))
 
     def _rank(self, desire: Term) -> Term:
         """Return a decimal with the urgency before the point and the deadline after it.

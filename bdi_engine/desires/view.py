@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from bdi_engine.rdf.graph import Graph, Statements
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.vocabulary import ENG
 
@@ -13,7 +13,7 @@ DESIRE_PROPERTIES = {ENG.goal: ENG.goal, ENG.about: ENG.isFor, ENG.status: ENG.s
 class WorldAndDesires:
     """The world, with the `DESIRE_PROPERTIES` answered from the record."""
 
-    def __init__(self, world: Statements, record: Graph) -> None:
+    def __init__(self, world: Statements, record: Statements) -> None:
         self._world = world
         self._record = record
 

@@ -9,9 +9,8 @@ from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.why import explain
+from bdi_engine.journal.folder import holds_store
 from bdi_engine.mind import Mind
-from bdi_engine.record.folder import holds_store
-from bdi_engine.sharing.minds import open_mind
 
 _MOST_FOLLOWED = 8  # messages
 _MOST_NAMED = 20
@@ -59,7 +58,9 @@ def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
     if folder is None or not holds_store(folder):
         return "its store is not beside this one"
     try:
-        opened = nullcontext(mind) if folder == mind.folder else closing(open_mind(folder, mind.clock, None, ""))
+        opened = (
+            nullcontext(mind) if folder == mind.folder else closing(Mind(folder, mind.clock, None, "", read_only=True))
+        )
         with opened as sender, sender.reading():
             node = sender.record.node(step.facts["message"])
             if not sender.record.graph.has_subject(node):

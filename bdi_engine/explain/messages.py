@@ -65,7 +65,7 @@ class Messages:
     def dry_run_messages(self) -> list[Term]:
         """Return the messages that a dry run has put in the outbox, in order."""
         record = self._record
-        nodes = (node for node in Outbox(record).waiting_nodes() if node in record.graph.new)
+        nodes = (node for node in Outbox(record).waiting_nodes() if node in record.journal.sent.changed)
         return sorted(nodes, key=lambda node: int(text_of(record.get(node, ENG.position))))
 
     def would_send(self, node: Term) -> str:

@@ -27,7 +27,6 @@ from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.sparql.parser import parse_pattern
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import Atom, Element, Group
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, Term, Triple, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -74,7 +73,7 @@ class Provenance:
 
     @cached_property
     def _nothing(self) -> Graph:
-        return Store().graph(None)
+        return Graph()
 
     def goal_of(self, desire: Term) -> Goal:
         """Return a desire's goal as it was written when the desire formed."""

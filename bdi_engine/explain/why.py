@@ -209,7 +209,7 @@ class _Why:
         return [Document(graph, self._wording).trace(node)]
 
     def _belief(self, belief: Belief, node: Term) -> list[Step]:
-        statements = sorted(self._record.store.read(node) if is_part(node) else belief.statements)
+        statements = sorted(self._record.journal.said.read(node) if is_part(node) else belief.statements)
         rows = [[*belief.as_given(statement), belief.iri] for statement in statements]
         steps = self._provenance.sources(rows, complete=True)
         if ended := [statement for statement in statements if statement in self._provenance.endings(belief)]:

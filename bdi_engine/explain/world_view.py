@@ -13,9 +13,9 @@ from bdi_engine.explain.english import sentence
 from bdi_engine.explain.provenance import Provenance, Row
 from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.delta import Overlay
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, local_name, time_of, time_text
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -32,7 +32,7 @@ class WorldView:
         self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
         if at:
             self._supports = self._beliefs.world_at(at, at)
-            world = Overlay(Store().graph(None), [*self._supports, *self._desires_at(at)])
+            world = Overlay(Graph(), [*self._supports, *self._desires_at(at)])
             self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown)
 
     def tense(self, present: str, past: str) -> str:

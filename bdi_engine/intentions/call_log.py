@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bdi_engine.errors import InputError, StoreError
+from bdi_engine.journal.folder import sync_folder
 from bdi_engine.rdf.terms import Term, literal, time_text
-from bdi_engine.record.folder import sync_folder
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 

@@ -39,6 +39,6 @@ def begin_intention(
 def end_intention(record: Record, intention: Term, execution: Term, outcome: str) -> None:
     record.close(intention)
     record.close(execution, BDI.atTime)
-    process = record.shared_process(BDI.IntentionProcess, "The intention has run its course.", None)
+    process = record.shared_process("intention", "The intention has run its course.", None)
     record.graph.add((intention, BDI.isSuppressedBy, process))
     record.graph.add((intention, ENG.outcome, literal(outcome)))

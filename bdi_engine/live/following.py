@@ -25,7 +25,7 @@ class _CarriedForms(GivenForms):
             if generation != self._generation:
                 return False
             self.beliefs = beliefs
-        if beliefs.record.graph.has_changes:  # reading has drawn conclusions, whose numbers will be given again
+        if beliefs.record.journal.changed_nodes:  # reading has drawn conclusions, whose numbers will be given again
             self._generation = None
         return True
 

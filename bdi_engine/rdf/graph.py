@@ -1,27 +1,24 @@
-"""One graph of the store, with its uncommitted changes and a cache of the subjects that were read."""
+"""A graph of stored statements, with its uncommitted changes and a cache of the subjects that were read."""
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
-import pyoxigraph as ox
-
-from bdi_engine.rdf.terms import Term, Triple, is_literal, to_oxigraph
+from bdi_engine.rdf.terms import Term, Triple
 
 # Nearly every property has one value, so values are a tuple until there are many.
 Values: TypeAlias = tuple[Term, ...] | dict[Term, None]
 Description: TypeAlias = dict[Term, Values]
+Match: TypeAlias = Callable[[Term | None, Term | None, Term | None], Iterable[Triple]]
 
 T = TypeVar("T")
 
 _FEW_VALUES = 8
 _MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
-_CACHED_SUBJECTS = 200_000
+_CACHED_SUBJECTS = 50_000
 
 _VALUE = itemgetter(2)
-_predicate = lru_cache(maxsize=4096)(to_oxigraph)
 
 
 class Statements(Protocol):
@@ -34,15 +31,13 @@ class Statements(Protocol):
 
 
 class Graph:
-    """A named or default graph that buffers its changes until the store commits.
+    """A graph that gathers its changes in memory, over the statements that `stored` finds. By default there are none.
 
     Reads see uncommitted changes. Literals must be in canonical form.
     """
 
-    def __init__(self, store: ox.Store, name: Term | None) -> None:
-        self.name = name
-        self.oxigraph_name = ox.NamedNode(name[1:-1]) if name else ox.DefaultGraph()
-        self._store = store
+    def __init__(self, stored: Match = lambda subject, predicate, value: ()) -> None:
+        self._stored = stored
         self._cache: dict[Term, Description | None] = {}  # None: too large to read whole
         self.new: dict[Term, Description] = {}  # subjects with nothing committed
         self.added: dict[Term, Description] = {}  # to other subjects
@@ -158,33 +153,26 @@ class Graph:
             self.add((subject, predicate, value))
 
     @property
-    def has_changes(self) -> bool:
-        return bool(self.new or self.added or self.removed)
+    def uncommitted(self) -> int:
+        """About how many subjects have changed."""
+        return len(self.new) + len(self.added) + len(self.removed)
 
-    def additions(self) -> Iterator[str]:
-        """Uncommitted statements as N-Quads, some subjects at a time."""
-        end = f" {self.name or ''} .\n"
-        for some in in_batches(chain(self.new.items(), self.added.items())):
-            parts: list[str] = []  # a property's brackets set it off, so it needs no spaces
-            for subject, known in some:
-                for predicate, values in known.items():
-                    for value in values:
-                        parts += subject, predicate, value, end
-            yield "".join(parts)
+    def additions(self) -> list[Triple]:
+        """Return the uncommitted statements."""
+        subjects = chain(self.new.items(), self.added.items())
+        return [(s, p, o) for s, known in subjects for p, values in known.items() for o in values]
 
-    def removals(self) -> Iterator[str]:
-        return (f"{s} {p} {o} {self.name or ''} .\n" for s, p, o in self.removed)
-
-    def settle(self, *, committed: bool) -> None:
-        """Clear the buffered changes, after a commit or a rollback."""
+    def settle(self) -> None:
+        """Forget the changes, which have been committed."""
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
-        if not committed or len(self._cache) > _CACHED_SUBJECTS:
+        self._none_is_stored = False
+        if len(self._cache) > _CACHED_SUBJECTS:
             self._start_cache()
 
     def _start_cache(self) -> None:
         self._cache = {}
         # A graph that begins empty is all in the cache from then on, so a miss need not ask the store.
-        self._cache_is_whole = not any(self._quads(None, None, None))
+        self._none_is_stored = self._cache_is_whole = not any(self._stored(None, None, None))
 
     def _read(self, subject: Term) -> Description | None:
         """Return a subject's description and cache it. None if it has too many statements to read whole."""
@@ -194,26 +182,15 @@ class Graph:
         if self._cache_is_whole:
             return self._cache.setdefault(subject, known)
         count = 0
-        for quad in islice(self._quads(subject, None, None), _MOST_READ_WHOLE + 1):
-            _insert(known, str(quad.predicate), str(quad.object))
+        for _, predicate, value in islice(self._stored(subject, None, None), _MOST_READ_WHOLE + 1):
+            _insert(known, predicate, value)
             count += 1
         result = self._cache[subject] = None if count > _MOST_READ_WHOLE else known
         return result
 
-    def _quads(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[ox.Quad]:
-        if (subject and is_literal(subject)) or (predicate and predicate[0] != "<"):
-            return iter(())
-        terms: Any = (
-            subject and to_oxigraph(subject),
-            predicate and _predicate(predicate),
-            value and to_oxigraph(value),
-        )
-        return self._store.quads_for_pattern(terms[0], terms[1], terms[2], self.oxigraph_name)
-
     def _scan(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         yield from self._uncommitted(subject, predicate, value)
-        for quad in self._quads(subject, predicate, value):
-            triple = (subject or str(quad.subject), predicate or str(quad.predicate), value or str(quad.object))
+        for triple in () if self._none_is_stored else self._stored(subject, predicate, value):
             if triple not in self.removed:
                 yield triple
 
@@ -232,8 +209,8 @@ class Graph:
         return [(s, predicate, o) for o in (incoming if value is None else (value,)) for s in incoming.get(o, ())]
 
 
-def in_batches(items: Iterable[T], size: int = 100) -> Iterator[list[T]]:
-    """Split items into lists. At the default size, a batch's N-Quads stay in the processor's cache."""
+def in_batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Split items into lists."""
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 

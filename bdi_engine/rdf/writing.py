@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, cast
 
 import pyoxigraph as ox
 
@@ -18,9 +18,8 @@ from bdi_engine.errors import InputError
 from bdi_engine.rdf.formats import FORMATS, format_named
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import RDF, Term, is_blank, is_literal, text_of
-
-Quad: TypeAlias = tuple[Term, Term, Term, Term | None]
 
 _LETTERS = "A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff"
 # Not compiled here, since their wide ranges would slow the start of every command.

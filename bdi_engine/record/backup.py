@@ -1,48 +1,49 @@
 """Reads a store out as quads, for backups, exports of the record, and in-memory copies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Any
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.graph import Graph
-from bdi_engine.rdf.store import parse_nquads
-from bdi_engine.rdf.terms import Term, Triple, integer, json_of, to_oxigraph
-from bdi_engine.rdf.writing import Quad
-from bdi_engine.record.folder import FORMAT
+from bdi_engine.journal.columns import to_json
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema import FORMAT
+from bdi_engine.rdf.oxigraph import Quad, graph_in, unparsed
+from bdi_engine.rdf.terms import Term, Triple, integer, json_of, literal, to_oxigraph
+from bdi_engine.record.projection import WATERMARK
 from bdi_engine.record.views import shown, shown_record
 from bdi_engine.record.vocabulary import DEFINITION, ENG, GRAPHS, ONTOLOGY, RECORD
 
 # Graphs that only a backup has.
 BACKUP = GRAPHS.backup
 VIEWS = GRAPHS.views
+JOURNAL = GRAPHS.journal  # what the RDF does not show: the header, and the rows of the bookkeeping tables
 
 _BELIEF = re.compile(r"(<.*:belief-\d+)(?:\.\d+)?>")  # or a part of one
-
-
-def _quads(store: ox.Store) -> Iterator[Quad]:
-    for quad in store:
-        graph = None if isinstance(quad.graph_name, ox.DefaultGraph) else str(quad.graph_name)
-        yield str(quad.subject), str(quad.predicate), str(quad.object), graph
 
 
 def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
     """The record as queries show it, and what each belief says."""
     yield from ((*triple, None) for triple in sorted(shown_record(store)))
     if with_beliefs:
-        yield from (quad for quad in _quads(store) if quad[3] and quad[3] not in GRAPHS)
+        yield from (quad for quad in unparsed(store) if quad[3] and quad[3] not in GRAPHS)
 
 
-def backup_quads(store: ox.Store) -> Iterator[Quad]:
+def backup_quads(store: ox.Store, journal: Journal) -> Iterator[Quad]:
     """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored."""
     yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
     seal, forms = BackupChecksum(), _Forms(store)
-    for quad in map(forms.as_given, _quads(store)):
-        yield seal.add(quad)
+    yield from (seal.add(forms.as_given(quad)) for quad in unparsed(store) if quad[3] != WATERMARK)
+    yield seal.add((ENG.store, ENG.header, literal(to_json(journal.header)), JOURNAL))
+    for table in journal.bookkeeping():
+        yield from (seal.add((ENG[table.name], ENG.row, literal(table.as_json(row)), JOURNAL)) for row in table)
+    yield from (
+        seal.add((*triple, GRAPHS.index)) for triple in journal.graphs["index"].match(None, None, None)
+    )  # INTERIM
     for name in (DEFINITION, RECORD):
-        graph = Graph(store, name)
+        graph = graph_in(store, name)
         yield from ((*triple, VIEWS) for triple in sorted(triple for triple in shown(graph) if triple not in graph))
     yield ENG.store, ENG.backupSeal, seal.term, BACKUP
 
@@ -68,7 +69,7 @@ class _Forms:
     def __init__(self, store: ox.Store) -> None:
         self._store = store
         self._forms: dict[Triple, dict[Term, Term]] = {}
-        for belief, _, rows in Graph(store, RECORD).match(None, ENG.asGiven, None):
+        for belief, _, rows in graph_in(store, RECORD).match(None, ENG.asGiven, None):
             for s, p, o, form in json_of(rows):
                 self._forms.setdefault((s, p, o), {})[belief] = form
 
@@ -95,8 +96,3 @@ def stored_record(store: ox.Store) -> Iterator[ox.Quad]:
     """Yield the record, definition and ontology graphs, without derived statements."""
     for name in (RECORD, DEFINITION, ONTOLOGY):
         yield from store.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))
-
-
-def parsed(quads: Iterable[Quad]) -> Iterator[ox.Quad]:
-    """Convert the engine's quads to Oxigraph's."""
-    return parse_nquads(f"{s} {p} {o} {graph or ''} .\n" for s, p, o, graph in quads)

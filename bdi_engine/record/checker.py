@@ -1,39 +1,29 @@
-"""Checks each change to the record against the shipped shapes, before it is committed."""
+"""Checks nodes of the record against the shipped shapes, before they are written as RDF."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain, compress
+from itertools import compress
 
 from bdi_engine.errors import RecordError
-from bdi_engine.rdf.graph import Description, Graph
+from bdi_engine.rdf.graph import Description, Graph, Statements
 from bdi_engine.rdf.terms import RDF, Term, Triple
 from bdi_engine.record.ontology import read_shipped
 from bdi_engine.record.screening import Batch
 from bdi_engine.record.shapes import Shapes
 from bdi_engine.record.views import NEVER_STORED, Route, routes
 from bdi_engine.record.violations import name_of
-from bdi_engine.record.vocabulary import BDI
 
 _TYPE = RDF.type
-_CHANGES = (BDI.isGeneratedBy, BDI.isModifiedBy, BDI.isSuppressedBy)
 
 
-def check_change(record_graph: Graph, definition_graph: Graph) -> None:
-    """Raise RecordError if the uncommitted change leaves a node that it touches in breach of the shapes."""
-    touched = dict.fromkeys(record_graph.added)
-    for subject, predicate, value in record_graph.removed:
-        touched[subject] = None
-        if predicate == _TYPE:
-            touched.update((referrer, None) for referrer, _, _ in record_graph.match(None, None, subject))
-        elif predicate in _CHANGES:
-            touched[value] = None
-    nodes = chain(record_graph.new.items(), ((node, record_graph.describe(node)) for node in touched))
+def check_nodes(record_graph: Statements, definition_graph: Graph, nodes: Iterable[tuple[Term, Description]]) -> None:
+    """Raise RecordError if one of these nodes is in breach of the shapes."""
     for node, fault in faults(record_graph, definition_graph, nodes):
-        raise RecordError(f"The change was not committed, because it would break the record: {name_of(node)} {fault}.")
+        raise RecordError(f"The record is broken, and cannot be written as RDF: {name_of(node)} {fault}.")
 
 
 def faults(
-    record_graph: Graph, definition_graph: Graph, nodes: Iterable[tuple[Term, Description]]
+    record_graph: Statements, definition_graph: Graph, nodes: Iterable[tuple[Term, Description]]
 ) -> Iterator[tuple[Term, str]]:
     """What is wrong with these nodes of a stored record."""
     shapes, batch = _stored_shapes(), Batch(_Typed(record_graph, definition_graph), nodes)
@@ -49,7 +39,7 @@ def faults(
 class _Typed:
     """The record, in which the agent, goals, plans and tasks have the classes that the definition gives them."""
 
-    def __init__(self, record_graph: Graph, definition_graph: Graph) -> None:
+    def __init__(self, record_graph: Statements, definition_graph: Graph) -> None:
         self._record = record_graph
         self._definition = definition_graph
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Literal, TypeAlias
 
-import pyoxigraph as ox
-
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import SH, Term, Triple, local_name
 from bdi_engine.record.ontology import read_shipped
@@ -52,7 +50,7 @@ def by_pyshacl(triples: Iterable[Triple], name: ShapesFile) -> Iterator[Violatio
 
 def graph_of(triples: Iterable[Triple]) -> Graph:
     """Return a graph of these statements. It is never committed, so its literals stay as they were written."""
-    graph = Graph(ox.Store(), None)
+    graph = Graph()
     for triple in triples:
         graph.add(triple)
     return graph

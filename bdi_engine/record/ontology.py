@@ -1,14 +1,11 @@
-"""The shipped ontology, and its copy in each store."""
+"""The shipped ontology."""
 
 from functools import cache
 from hashlib import blake2b
-from typing import Any
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import Term, Triple, is_blank
-from bdi_engine.record.vocabulary import ONTOLOGY
 from bdi_engine.shipped import SHIPPED
 
 _INSTALLED = ("ontology/bdi.ttl", "ontology/engine.ttl")
@@ -32,18 +29,6 @@ def ontology_triples() -> tuple[Triple, ...]:
     return tuple(read_shipped(*_INSTALLED))
 
 
-def install_ontology(store: Store, header: dict[str, Any]) -> None:
-    """Bring the store's copy up to date as part of the coming commit, and note its version in the header."""
-    if header.get("ontology") == _version():
-        return
-    graph = store.graph(ONTOLOGY)
-    for triple in set(graph.match(None, None, None)).difference(ontology_triples()):
-        graph.remove(triple)
-    for triple in ontology_triples():
-        graph.add(triple)
-    header["ontology"] = _version()
-
-
 @cache
-def _version() -> str:
+def ontology_version() -> str:
     return blake2b(b"".join((SHIPPED / path).read_bytes() for path in _INSTALLED), digest_size=8).hexdigest()

@@ -14,8 +14,8 @@ from typing import Any, Literal, TypeAlias
 import pyoxigraph as ox
 
 from bdi_engine.errors import InputError, did_you_mean
-from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.oxigraph import graph_in, oxigraph_name, parsed
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.unknown import UnknownStatements
 from bdi_engine.rdf.queries.expressions import ExpressionRewrite
@@ -41,12 +41,12 @@ from bdi_engine.rdf.sparql.tree import (
     walk,
 )
 from bdi_engine.rdf.terms import Term, Triple, is_blank, is_iri, is_literal, to_oxigraph
-from bdi_engine.record.backup import belief_quads, parsed
+from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.bad_values import BadValueFinder, causes_of_unknown
 from bdi_engine.record.lexical_forms import Forms, LexicalForms, with_origin_columns
 from bdi_engine.record.planning import Planner
-from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
-from bdi_engine.record.statistics import GraphName, Statistics, oxigraph_name
+from bdi_engine.record.routing import NeedsCopy, Router, may_see_record, only_the_world_can_match
+from bdi_engine.record.statistics import GraphName, Statistics
 from bdi_engine.record.views import shown, shown_about
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
@@ -71,16 +71,20 @@ def run_query(
     forms: Forms | None = None,
     unknown: UnknownStatements | None = None,
     world_uses: Callable[[Term], bool] = bool,
+    catch_up_record: Callable[[], object] | None = None,
 ) -> Results:
     """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
 
     Without `forms`, literals come in the store's form. `unknown` is what rules could neither conclude nor rule out.
-    `world_uses` saves look-ups in the store; see `Statistics`.
+    `world_uses` saves look-ups in the store; see `Statistics`. `catch_up_record` is called first, unless the query
+    cannot see the record.
     """
     if scope not in SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
+        if catch_up_record and may_see_record(query, graphs, graph_in(store, DEFINITION)):
+            catch_up_record()
         statistics = Statistics(store, world_uses)
         rewrite = _RewrittenQuery(statistics, query, graphs, _checked(bindings or {}, query), now, zone, forms)
         results = rewrite.answer(store)
@@ -257,7 +261,7 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
     """Return an in-memory store whose default graph has these graphs' statements, stored and derived."""
     copy = ox.Store()
     for name in graphs:
-        copy.extend(parsed((*triple, None) for triple in shown(Graph(store, name))))
+        copy.extend(parsed((*triple, None) for triple in shown(graph_in(store, name))))
     if with_beliefs:
         copy.extend(belief_quads(store))
     return copy
@@ -265,7 +269,7 @@ def _copy(store: ox.Store, graphs: Iterable[GraphName], *, with_beliefs: bool) -
 
 def _described(store: ox.Store, query: Query, graphs: Iterable[GraphName], nodes: Iterable[Term]) -> list[Triple]:
     """Answer DESCRIBE: the statements about each node, and about the blank nodes that it leads to."""
-    sources = [Graph(store, name) for name in graphs]
+    sources = [graph_in(store, name) for name in graphs]
 
     def about(node: Term) -> Iterator[Triple]:
         for graph in sources:

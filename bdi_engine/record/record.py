@@ -1,17 +1,16 @@
 """Writes the record's nodes, and commits them together with the world."""
 
-import secrets
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
-from bdi_engine.changes import note_change
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema import JustificationRow, ProcessKind, ProcessRow
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import (
     RDF,
-    RDFS,
     Term,
     integer,
     json_literal,
@@ -19,14 +18,13 @@ from bdi_engine.rdf.terms import (
     literal,
     text_of,
     time_literal,
-    time_of,
 )
-from bdi_engine.record.checker import check_change
-from bdi_engine.record.folder import FORMAT
-from bdi_engine.record.ontology import install_ontology
-from bdi_engine.record.vocabulary import BACKGROUND, BDI, BUILT_IN_PREFIXES, DEFINITION, ENG, INDEX, RECORD
+from bdi_engine.record.graph import RecordGraph, agent_of
+from bdi_engine.record.mapping import interval_node, span_of
+from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
 
 _TYPE = RDF.type
+_CACHED_JUSTIFICATIONS = 1000
 
 
 def digest(*parts: str) -> str:
@@ -34,33 +32,30 @@ def digest(*parts: str) -> str:
     return blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
 
 
-def _new_header() -> dict[str, Any]:
-    return {"format": FORMAT, "id": secrets.token_hex(8), "counts": {}, "respelt": []}
-
-
 class Record:
-    """The graphs of one agent's store. `now` is the time that new nodes carry."""
+    """One agent's journal, at a time. `now` is the time that new nodes carry."""
 
-    def __init__(self, store: Store, now: datetime) -> None:
-        self.store = store
+    def __init__(self, journal: Journal, now: datetime) -> None:
+        self.journal = journal
         self.now = now
-        self.world = store.graph(None)
-        self.graph = store.graph(RECORD)
-        self.definition = store.graph(DEFINITION)
-        self.background = store.graph(BACKGROUND)
-        self.index = store.graph(INDEX)
-        stored = self.index.value(ENG.store, ENG.header)
-        self.header: dict[str, Any] = json_of(stored) if stored else _new_header()
-        self.namespace = f"urn:bdi:{self.header['id']}:"
+        self.header, self.namespace = journal.header, journal.namespace
+        self.world = journal.graphs["world"]
+        self.definition = journal.graphs["definition"]
+        self.background = journal.graphs["background"]
+        self.index = journal.graphs["index"]  # INTERIM
+        self.graph = RecordGraph(journal)
         self.before_commit: list[Callable[[], None]] = []  # hooks that write out what is buffered elsewhere
-        self._processes: dict[tuple[Term, str, Term | None, datetime], Term] = {}
+        self._processes: dict[tuple[str, str, Term | None, datetime], Term] = {}
         self._justifications: dict[str, Term] = {}
-        self._intervals: dict[tuple[datetime, datetime | None], Term] = {}
+
+    @property
+    def folder(self) -> Path | None:
+        """The store's folder, or None if it is in memory."""
+        return file.parent if (file := self.journal.database.file) else None
 
     @property
     def agent(self) -> Term:
-        """Until an agent file names the agent, the store has a nameless one."""
-        return str(self.header.get("agent") or self.node("agent"))
+        return agent_of(self.journal)
 
     @property
     def clock(self) -> datetime | None:
@@ -111,6 +106,57 @@ class Record:
         self.index.replace(subject, predicate, integer(number))
         return number
 
+    def new_node(self, kind: str) -> Term:
+        """Return the IRI for a new node: `kind-1`, `kind-2` and so on."""
+        return f"<{self.namespace}{kind}-{self.count(kind)}>"
+
+    def justification(self, text: str) -> Term:
+        """Return the shared justification node for a text."""
+        if text not in self._justifications:
+            node = self._justifications[text] = self.node(f"justification-{digest(text)}")
+            self.journal.justifications.add(JustificationRow(node, text))
+        return self._justifications[text]
+
+    def new_process(
+        self,
+        kind: ProcessKind,
+        justification: str,
+        trigger: Term | None = None,
+        effective_at: datetime | None = None,
+        overrides: bool = False,
+    ) -> Term:
+        """Record a mental process that the agent carries out now."""
+        node, reason = self.new_node("process"), self.justification(justification)
+        self.journal.processes.put(ProcessRow(node, kind, self.now, reason, trigger, effective_at, overrides))
+        return node
+
+    def shared_process(self, kind: ProcessKind, justification: str, trigger: Term | None) -> Term:
+        """Return the one process for all that happens for the same reason at the same time."""
+        key = (kind, justification, trigger, self.now)
+        if key not in self._processes:
+            self._processes[key] = self.new_process(kind, justification, trigger)
+        return self._processes[key]
+
+    def gather(self) -> None:
+        """Run the `before_commit` hooks, which put buffered writes into the journal."""
+        for save in self.before_commit:
+            save()
+
+    def commit(self, *, durable: bool = False) -> None:
+        """Commit all changes, if there are any. With `durable`, they also survive a power cut."""
+        self.gather()
+        if not self.journal.has_changes:
+            return
+        if "agent" not in self.header:
+            self.definition.add((self.agent, RDF.type, BDI.Agent))
+        self.header["clock"] = self.now.isoformat()
+        self.journal.commit(durable=durable)
+        self._processes = {}
+        if len(self._justifications) > _CACHED_JUSTIFICATIONS:
+            self._justifications = {}
+
+    # INTERIM: all below goes once every reader and writer uses rows.
+
     def create(self, kind: str, node_class: Term, description: Description) -> Term:
         """Create a node named `kind-1`, `kind-2` and so on, in the order of making."""
         node = f"<{self.namespace}{kind}-{self.count(kind)}>"
@@ -127,16 +173,7 @@ class Record:
 
     def interval(self, start: datetime, end: datetime | None = None) -> Term:
         """Return the shared node for a time interval, which is open if it has no end."""
-        if (interval := self._intervals.get((start, end))) is None:
-            bounds = {BDI.hasStartTime: start} if end is None else {BDI.hasStartTime: start, BDI.hasEndTime: end}
-            times = {bound: time_literal(moment) for bound, moment in bounds.items()}
-            instants: Description = {
-                bound: (self.shared(f"instant-{text_of(time)}", BDI.TimeInstant, {BDI.time: (time,)}),)
-                for bound, time in times.items()
-            }
-            name = "interval-" + "--".join(map(text_of, times.values()))
-            interval = self._intervals[start, end] = self.shared(name, BDI.TimeInterval, instants)
-        return interval
+        return interval_node(self.namespace, start, end)
 
     def moment(self) -> Term:
         """The interval of something that happens now."""
@@ -144,10 +181,7 @@ class Record:
 
     def span(self, node: Term, predicate: Term = BDI.hasValidity) -> tuple[datetime, datetime | None]:
         """Return the start and end of a node's interval."""
-        interval = self.get(node, predicate)
-        end = self.graph.value(interval, BDI.hasEndTime)
-        start = time_of(self.get(self.get(interval, BDI.hasStartTime), BDI.time))
-        return start, time_of(self.get(end, BDI.time)) if end else None
+        return span_of(self.get(node, predicate))
 
     def time(self, node: Term) -> datetime:
         """Return when a process, world state, action or operator's command was recorded."""
@@ -155,16 +189,7 @@ class Record:
 
     def close(self, node: Term, predicate: Term = BDI.hasValidity) -> None:
         """End a node's interval now."""
-        begun_now = self.get(node, predicate) == self._intervals.get((self.now, None))
-        start = self.now if begun_now else self.span(node, predicate)[0]
-        self.graph.replace(node, predicate, self.interval(start, self.now))
-
-    def justification(self, text: str) -> Term:
-        """Return the shared justification node for a text."""
-        if text not in self._justifications:
-            said: Description = {RDFS.comment: (literal(text),)}
-            self._justifications[text] = self.shared(f"justification-{digest(text)}", BDI.Justification, said)
-        return self._justifications[text]
+        self.graph.replace(node, predicate, self.interval(self.span(node, predicate)[0], self.now))
 
     def process(self, process_class: Term, justification: str, description: Description) -> Term:
         """Create a mental process that the agent carries out now."""
@@ -172,14 +197,6 @@ class Record:
         description[BDI.atTime] = (self.moment(),)
         description[BDI.isJustifiedBy] = (self.justification(justification),)
         return self.create("process", process_class, description)
-
-    def shared_process(self, process_class: Term, justification: str, trigger: Term | None) -> Term:
-        """One process for all that happens for the same reason at the same time."""
-        key = (process_class, justification, trigger, self.now)
-        if key not in self._processes:
-            triggered: Description = {BDI.isTriggeredBy: (trigger,)} if trigger else {}
-            self._processes[key] = self.process(process_class, justification, triggered)
-        return self._processes[key]
 
     def world_state(self, source: str, origin: str, sequence: int, description: Description) -> Term:
         """Create a world state that the agent perceives now."""
@@ -204,24 +221,3 @@ class Record:
         """A property whose value is JSON, or None."""
         value = self.graph.value(node, predicate)
         return value and json_of(value)
-
-    def gather(self) -> None:
-        """Run the `before_commit` hooks, which put buffered writes into the graphs."""
-        for save in self.before_commit:
-            save()
-
-    def commit(self, *, durable: bool = False) -> None:
-        """Check and commit all changes, if there are any. With `durable`, they also survive a power cut."""
-        self.gather()
-        if not self.store.uncommitted_subjects and json_literal(self.header) == self.index.value(ENG.store, ENG.header):
-            return
-        if "agent" not in self.header:
-            self.definition.add((self.agent, RDF.type, BDI.Agent))
-        install_ontology(self.store, self.header)
-        check_change(self.graph, self.definition)
-        self.header["clock"] = self.now.isoformat()
-        self.index.replace(ENG.store, ENG.header, json_literal(self.header))
-        if self.store.folder:
-            note_change()
-        self.store.commit(durable=durable)
-        self._intervals, self._processes = {}, {}

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.sparql.rewriting import HIDDEN
 from bdi_engine.rdf.sparql.tree import (
     Atom,
@@ -21,16 +22,19 @@ from bdi_engine.rdf.sparql.tree import (
     Nested,
     Node,
     Path,
+    Query,
     Select,
     Slot,
     Union,
     in_scope,
     is_variable,
+    walk,
 )
 from bdi_engine.rdf.terms import RDF, Term
+from bdi_engine.record.mapping import CLASSES, PREDICATES
 from bdi_engine.record.statistics import MANY, GraphName, Statistics
 from bdi_engine.record.views import VIEWS, Route, routes, stated
-from bdi_engine.record.vocabulary import DEFINITION, GRAPHS, ONTOLOGY, RECORD
+from bdi_engine.record.vocabulary import DEFINITION, GRAPHS, ONTOLOGY, OWN_NODES, RECORD
 
 NOWHERE = GRAPHS.none  # no graph, and no property, has this name
 
@@ -54,6 +58,25 @@ class _Branch(NamedTuple):
 def constant(slot: Slot) -> Term | None:
     """Return the slot's term, or None if it is a variable."""
     return None if is_variable(slot) else slot
+
+
+def may_see_record(query: Query, graphs: Sequence[GraphName], definition: Graph) -> bool:
+    """Return whether the record, or a belief's graph, could change a query's answer. False is certain."""
+
+    def may_match(atom: Atom) -> bool:
+        subject, predicate, value = constant(atom.subject), atom.predicate, constant(atom.value)
+        if not isinstance(predicate, str):
+            return True
+        if subject and not (subject.startswith(OWN_NODES) or definition.has_subject(subject)):
+            return False
+        if predicate == RDF.type:
+            return value is None or value in CLASSES
+        return is_variable(predicate) or predicate in PREDICATES or predicate in VIEWS
+
+    nodes = list(walk(query.select))
+    if query.dataset or any(isinstance(node, Nested) and node.graph for node in nodes):
+        return True
+    return RECORD in graphs and (query.form == "DESCRIBE" or any(may_match(n) for n in nodes if isinstance(n, Atom)))
 
 
 def only_the_world_can_match(statistics: Statistics, graphs: Sequence[GraphName], nodes: Iterable[Node]) -> bool:

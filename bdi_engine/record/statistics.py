@@ -20,10 +20,6 @@ ENGINE_VOCABULARY = ("<http://www.w3.org/", "<http://purl.org/dc/", f"<{BDI.base
 _WORLD = ox.DefaultGraph()
 
 
-def oxigraph_name(graph: GraphName) -> ox.NamedNode | ox.DefaultGraph:
-    return ox.NamedNode(graph[1:-1]) if graph else _WORLD
-
-
 def _is_pattern(subject: Term | None, predicate: Term | None) -> bool:
     return not (subject and is_literal(subject)) and (predicate is None or predicate[0] == "<")
 

@@ -10,11 +10,9 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from bdi_engine.errors import did_you_mean
-from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.oxigraph import graph_in, parsed
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
-from bdi_engine.record.backup import parsed
 from bdi_engine.record.checker import faults
 from bdi_engine.record.conformance import PYSHACL_UP_TO, graph_of, shape_faults
 from bdi_engine.record.ontology import ontology_triples
@@ -65,22 +63,21 @@ class Validation:
 
 
 def validate_store(
-    store: Store | ox.Store, now: datetime, zone: tzinfo, prefixes: Mapping[str, str] | None = None
+    store: ox.Store, now: datetime, zone: tzinfo, prefixes: Mapping[str, str] | None = None
 ) -> Validation:
     """Validate the committed record. `prefixes` only shorten names in the report."""
-    oxigraph = store.oxigraph if isinstance(store, Store) else store
-    record, definition = Graph(oxigraph, RECORD), Graph(oxigraph, DEFINITION)
+    record, definition = graph_in(store, RECORD), graph_in(store, DEFINITION)
     members = _members(chain(record.match(None, RDF.type, None), definition.match(None, RDF.type, None)))
     nodes = list(dict.fromkeys(node for node, _, _ in record.match(None, RDF.type, None)))
-    whole = list(islice(shown_record(oxigraph), PYSHACL_UP_TO + 1))
+    whole = list(islice(shown_record(store), PYSHACL_UP_TO + 1))
     if len(whole) <= PYSHACL_UP_TO:
         found = list(shape_faults(whole, "record"))
     else:
         found = []
         for start in range(0, len(nodes), _BATCH):
-            batch = Graph(oxigraph, RECORD)
+            batch = graph_in(store, RECORD)
             found += faults(batch, definition, ((node, batch.describe(node)) for node in nodes[start : start + _BATCH]))
-    answers, unanswered = _ask(oxigraph, "record", members, now, zone)
+    answers, unanswered = _ask(store, "record", members, now, zone)
     return Validation(len(nodes), _findings(found, unanswered), answers, prefixes or {})
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from bdi_engine.rdf.graph import Graph, Statements
-from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.oxigraph import graph_in
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name
 from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, RECORD
 
@@ -170,8 +170,7 @@ def _ends(graph: Statements, route: Route) -> Iterator[tuple[Term, Term]]:
             yield from ((start, end) for end in follow(graph, middle, rest))
 
 
-def shown_record(store: Store | ox.Store) -> Iterator[Triple]:
+def shown_record(store: ox.Store) -> Iterator[Triple]:
     """The committed record and the definition, with all that they show. The two have no statement in common."""
-    oxigraph = store.oxigraph if isinstance(store, Store) else store
     for name in (DEFINITION, RECORD):
-        yield from shown(Graph(oxigraph, name))
+        yield from shown(graph_in(store, name))

@@ -7,16 +7,16 @@ from bdi_engine.rdf.terms import Namespace
 
 BDI = Namespace("https://w3id.org/fossr/ontology/bdi/")
 ENG = Namespace("urn:bdi-engine:")
+OWN_NODES = "<urn:bdi:"  # what each store's own namespace begins with
 
 BUILT_IN_PREFIXES = {"bdi": BDI.base_iri, "eng": ENG.base_iri, **STANDARD_PREFIXES}
 
-# The current world is the store's default graph, and each belief is a graph named by its IRI. These are the rest.
+# The current world is the projection's default graph, and each belief is a graph named by its IRI. These are the rest.
 GRAPHS = Namespace("urn:bdi-engine:graph:")
 RECORD = GRAPHS.record
 DEFINITION = GRAPHS.definition  # the agent, its goals, plans, tasks and rules
 ONTOLOGY = GRAPHS.ontology
 BACKGROUND = GRAPHS.background  # what else the agent file says; the world repeats it
-INDEX = GRAPHS.index  # the engine's own bookkeeping; no query sees it
 
 
 class Status(StrEnum):

@@ -3,6 +3,9 @@
 from itertools import chain
 from typing import Any
 
+from msgspec import to_builtins
+from msgspec.structs import astuple
+
 from bdi_engine.beliefs.amount_changes import AmountChanges
 from bdi_engine.beliefs.amount_effects import AmountEffects
 from bdi_engine.beliefs.belief_base import number_of
@@ -15,6 +18,7 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.urgency_index import UrgencyIndex
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
+from bdi_engine.journal.columns import Json
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of, literal
 from bdi_engine.record.push_marks import pushed_up_to
@@ -27,11 +31,11 @@ from bdi_engine.retention.forgetting import Forgotten, forget_source
 from bdi_engine.retention.judgements import pending_commands, review
 from bdi_engine.retention.messages import redact_messages
 from bdi_engine.retention.redaction import Cases, case_of, terms_in
-from bdi_engine.retention.rewriting import Rewrite, rewrite_without
+from bdi_engine.retention.rewriting import delete_beliefs
 from bdi_engine.retention.turns import redact_turns
 
 
-def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rewrite: Rewrite) -> Forgotten:
+def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> Forgotten:
     """Forget a source, and rewrite the store without its values. Raises InputError if they are still needed.
 
     A desire keeps its name, which is a digest of its goal and things, so what was done is not done again.
@@ -89,7 +93,7 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source, rew
     _clean_index(record, scope)
     UrgencyIndex(record).recompute()
     result.erased = len(gone & scope.statements.keys())
-    rewrite_without(record, gone, (), rewrite)
+    delete_beliefs(record, gone, ())
     return result
 
 
@@ -167,8 +171,10 @@ def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
     """Take statements out of a belief and its parts. Returns those that are left with none."""
     graph, emptied = record.graph, []
     for node in (belief, *graph.objects(belief, BDI.hasPart)):
-        record.store.write_once(node, [statement for statement in record.store.read(node) if statement not in erased])
-        if not record.store.read(node):
+        record.journal.said.replace(
+            node, [statement for statement in record.journal.said.read(node) if statement not in erased]
+        )
+        if not record.journal.said.read(node):
             emptied.append(node)
     if belief not in emptied:
         for predicate in (ENG.asGiven, ENG.derivation):
@@ -187,14 +193,19 @@ def _clean_index(record: Record, scope: ErasureScope) -> None:
 
     def is_secret(term: Term) -> bool:
         if record.owns(term):
-            return term in scope.statements and not record.store.read(term)
+            return term in scope.statements and not record.journal.said.read(term)
         return term not in ENG and term in secrets
 
     def tells(item: Any) -> bool:
         terms = list(terms_in(item))
         return any(map(is_secret, terms)) or tuple(terms[:3]) in erased
 
-    for entry in list(index.match(None, None, None)):
+    for table in record.journal.bookkeeping():
+        for row in list(table) if table.row_class.ERASABLE else ():
+            if tells([v.read() if isinstance(v, Json) else to_builtins(v) for v in astuple(row)]):
+                table.delete(table.key_of(row))
+
+    for entry in list(index.match(None, None, None)):  # INTERIM
         subject, predicate, value = entry
         # A count may equal an erased number. Without it, a new message or call would pass for an old one.
         if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven, ENG.messages, ENG.callsMade):

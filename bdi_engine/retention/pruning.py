@@ -12,7 +12,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.rdf.terms import RDF, RDFS, Term, time_of, time_text
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
-from bdi_engine.retention.rewriting import Rewrite, rewrite_without
+from bdi_engine.retention.rewriting import delete_beliefs
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Pruned:
         return f"Pruned the history before {time_text(self.before)}. Beliefs dropped: {self.dropped:,}.{kept}"
 
 
-def prune_history(beliefs: Beliefs, before: datetime, rewrite: Rewrite) -> Pruned:
+def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
     """Rewrite the store without the beliefs that had ended by a time, except those that something rests on."""
     record = beliefs.record
     if before > record.now:
@@ -40,7 +40,7 @@ def prune_history(beliefs: Beliefs, before: datetime, rewrite: Rewrite) -> Prune
     # With nothing to drop, the history is still whole.
     if gone or states:
         move_horizon(record, before)
-        rewrite_without(record, gone, states, rewrite)
+        delete_beliefs(record, gone, states)
     return Pruned(before, len(gone), len(ended) - len(gone))
 
 

@@ -13,18 +13,20 @@ import pyoxigraph as ox
 from bdi_engine.definition.model import Definition
 from bdi_engine.definition.versions import Versions
 from bdi_engine.errors import InputError
+from bdi_engine.format1.quads import journal_from
 from bdi_engine.intentions.call_log import mark_restored
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema import FORMAT
 from bdi_engine.rdf.formats import FORMATS, format_of
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import RDF, json_literal, time_text
-from bdi_engine.rdf.writing import Quad
-from bdi_engine.record.backup import BACKUP, VIEWS, BackupChecksum
-from bdi_engine.record.folder import FORMAT
+from bdi_engine.rdf.oxigraph import Quad
+from bdi_engine.rdf.terms import RDF, json_of, local_name, text_of, time_text
+from bdi_engine.record.backup import BACKUP, JOURNAL, VIEWS, BackupChecksum
+from bdi_engine.record.importing import ImportedRdf
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS, Status
 from bdi_engine.retention.rewinding import rewound
-from bdi_engine.retention.rewriting import Rewrite, fill
 
 _MARK = re.compile(rb'backupFormat>?\s+"?(\d{1,9})')
 _HEAD = 1 << 20  # bytes within which the mark comes, after the prefixes
@@ -47,32 +49,39 @@ class Restored:
 
 
 def restore_backup(
-    record: Record, path: Path, definition: Definition | None, rewrite: Rewrite, *, rewind: bool = False
-) -> Restored:
+    record: Record, path: Path, definition: Definition | None, *, rewind: bool = False
+) -> tuple[Journal, Restored]:
     """Fill an empty store from a backup. With `rewind`, its times that lie in the future become now."""
     if any(any(record.graph.subjects(RDF.type, kind)) for kind in (BDI.Desire, BDI.Belief)) or any(
         record.graph.match(None, ENG.validFrom, None)
     ):
         raise InputError("The store is not empty, and a backup is never merged into one. Restore into a new store.")
-    result = Restored()
+    quads = list(rewound(lambda: _stored_quads(path), record.now) if rewind else _stored_quads(path))
+    record.journal.clear()
+    is_old = not any(quad[3] == JOURNAL for quad in quads)  # INTERIM
+    journal = (journal_from if is_old else _journal_from)(quads, record.journal.database)
+    restored = Record(journal, record.now)
+    if definition:
+        Versions(restored).check_owner(definition)
+    mark_restored(restored)
+    counts: dict[str, int] = restored.header["counts"]
+    open_desires = sum(counts.get(status, 0) for status in Status if not status.ended)
+    written = time_text(restored.clock) if restored.clock else None
+    return journal, Restored(sum(1 for _ in journal.beliefs.all_keys()), open_desires, written)
 
-    def restore(store: Store) -> None:
-        fill(store, rewound(lambda: _stored_quads(path), record.now) if rewind else _stored_quads(path))
-        restored = Record(store, record.now)
-        if definition:
-            Versions(restored).check_owner(definition)
-        mark_restored(restored)
-        restored.index.replace(ENG.store, ENG.header, json_literal(restored.header))
-        store.commit()
-        counts: dict[str, int] = restored.header["counts"]
-        result.beliefs = sum(1 for _ in restored.graph.subjects(RDF.type, BDI.Belief))
-        result.open_desires = sum(counts.get(status, 0) for status in Status if not status.ended)
-        result.written = time_text(restored.clock) if restored.clock else None
 
-    for _ in _stored_quads(path):  # a bad file is refused before the store's folder is touched
-        pass
-    rewrite(restore)
-    return result
+def _journal_from(quads: list[Quad], database: Database) -> Journal:
+    rdf = ImportedRdf(quads)
+    rows = rdf.graphs[JOURNAL]
+    journal = Journal(database, next(json_of(value) for _, name, value in rows if name == ENG.header))
+    rdf.fill(journal)
+    for name, predicate, row in rows:
+        if predicate == ENG.row:
+            table = journal.table(local_name(name))
+            table.put(table.from_json(text_of(row)))
+    for entry in rdf.graphs.get(GRAPHS.index, ()):  # INTERIM
+        journal.graphs["index"].add(entry)
+    return journal
 
 
 def _stored_quads(path: Path) -> Iterator[Quad]:

@@ -8,11 +8,11 @@ from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.definition.model import AgentFile
+from bdi_engine.journal.folder import open_store
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import open_store
 from bdi_engine.sharing import snapshots
 from bdi_engine.sharing.minds import SharingMind
 

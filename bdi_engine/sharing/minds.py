@@ -7,10 +7,10 @@ from pathlib import Path
 
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.journal.folder import open_store
 from bdi_engine.mind import Mind, T
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import open_store
 from bdi_engine.sharing.link import Link, ServerGoneError, remove_address
 from bdi_engine.sharing.snapshots import SnapshotStore, SupersededError, latest, withdraw
 

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from bdi_engine.errors import StoreError
+from bdi_engine.journal.folder import OWNER_ONLY
 from bdi_engine.rdf.store import Store
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import OWNER_ONLY
 
 _LATEST = "snapshot.json"
 _SNAPSHOT_FOLDERS = "oxigraph*/snapshots"

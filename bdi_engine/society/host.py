@@ -1,6 +1,5 @@
 """One process's share of the members. It opens their stores as they are needed, and gives each its turn."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -20,12 +19,10 @@ from bdi_engine.mind import reduced_gc
 from bdi_engine.society.member import Member
 from bdi_engine.society.society_file import MemberSpec
 from bdi_engine.society.store_pool import StorePool
-from bdi_engine.society.template_store import TemplateStore
 from bdi_engine.society.turns import Turn, Visit
 
 _LANES = 6  # stores that are being opened, worked on or flushed at once
 _LANES_WITH_A_MODEL = 16
-_WORTH_A_TEMPLATE = 6  # new stores, from which copying a template store pays off
 _WAITS_FOR_A_STORE = (0.2, 0.5, 1)  # seconds; a person's command may have it for a moment
 
 
@@ -53,7 +50,6 @@ class Host:
         self._prepared: dict[Path, Prepared] = {}
         self._busy: set[Member] = set()
         self._jobs: SimpleQueue[Future[Turn] | tuple[Callable[[], object], Future[object]]] = SimpleQueue()
-        self._template: TemplateStore | None = None
         self._stopping = False
 
     def prepare(self, agent_file: Path) -> Prepared:
@@ -69,11 +65,6 @@ class Host:
         for visit in visits:
             self.prepare(visit.spec.agent_file)
             self._traffic.given_load = visit.load
-        if (
-            not self._template
-            and sum(visit.is_first and self._is_new(visit.spec) for visit in visits) >= _WORTH_A_TEMPLATE
-        ):
-            self._template = TemplateStore()
         visits = sorted(visits, key=lambda visit: visit.spec.iri not in self._stores)
         self._stores.want(visit.spec.iri for visit in visits)
         ahead, remaining = None, len(visits)
@@ -104,8 +95,6 @@ class Host:
             if not self._jobs.empty() and not isinstance(job := self._jobs.get(), Future):
                 job[1].set_exception(KeyboardInterrupt())
             closing.join(0.01)
-        if self._template:
-            self._template.close()
         with ThreadPoolExecutor(self._stores.lanes) as pool:
             list(pool.map(_close, self._stores.clear()))
 
@@ -137,15 +126,11 @@ class Host:
             thought.set()
         return turn
 
-    def _is_new(self, spec: MemberSpec) -> bool:
-        return not os.path.lexists(self._settings.stores / spec.name)
-
     def _open(self, spec: MemberSpec) -> Member:
         settings = self._settings
         attempt = partial(
             Member,
             self._prepared[spec.agent_file],
-            self._template,
             store=settings.stores / spec.name,
             now=settings.now,
             timezone=settings.zone,

@@ -52,7 +52,7 @@ class StorePool:
 
     def put(self, iri: Term, member: Member) -> list[Member]:
         """Add an idle member. Return those that no longer fit, for the caller to close."""
-        load = _load_of(member.mind.store.folder)
+        load = _load_of(member.mind.folder)
         with self._lock:
             self._idle[iri] = member, load
             self._memory -= load.memory

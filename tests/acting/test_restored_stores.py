@@ -146,7 +146,7 @@ def test_a_store_that_was_only_moved_or_lost_its_log_goes_on(tmp_path):
     assert office.calls == ["pay a", "pay b"]
 
 
-@pytest.mark.parametrize("loss", ["oxigraph", "oxigraph/*"])
+@pytest.mark.parametrize("loss", ["journal.sqlite", "journal.*"])
 def test_a_store_that_has_lost_its_data_is_refused(tmp_path, loss):
     office = Office(tmp_path, PAYING)
     office.load(A)

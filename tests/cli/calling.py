@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -94,8 +96,9 @@ def payments():
 
 
 def stored(folder=".bdi"):
-    """Every quad, read without the engine."""
-    return sorted(map(str, ox.Store(str(Path(folder) / "oxigraph"))))
+    """Every row of the journal, read without the engine."""
+    with closing(sqlite3.connect(Path(folder) / "journal.sqlite")) as database:
+        return sorted(database.iterdump())
 
 
 def exported(*options):

@@ -8,7 +8,7 @@ import pytest
 from bdi_engine import Agent
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.errors import DefinitionError
-from bdi_engine.rdf.store import Store
+from bdi_engine.journal.statements import Said
 from bdi_engine.rdf.terms import XSD, local_name
 from bdi_engine.testing import ScriptedModel
 from benchmarks.needles.kinds import WITHIN_REACH
@@ -196,13 +196,13 @@ def test_after_a_restart_a_huge_belief_gives_the_same_prompt_and_is_not_read_who
         tell(agent, "files", files)
         tell(agent, "mail", "ex:Acme ex:desk ex:Jo ; ex:rating 2 .")
 
-    warm, cold, read, sizes = waiting(), waiting(), Store.read, []
+    warm, cold, read, sizes = waiting(), waiting(), Said.read, []
     with clerk(warm) as agent:
         fill(agent)
         agent.run()
     with clerk(store=tmp_path / "store") as agent:
         fill(agent)
-    monkeypatch.setattr(Store, "read", lambda *arguments: sizes.append(len(found := read(*arguments))) or found)
+    monkeypatch.setattr(Said, "read", lambda *arguments: sizes.append(len(found := read(*arguments))) or found)
     with Agent("agent.ttl", store=tmp_path / "store", now=NOW) as agent:
         agent.run()
     assert max(sizes) < 1000

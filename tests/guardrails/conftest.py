@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from bdi_engine.rdf.files import read_text
+from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import STANDARD_PREFIXES
 from bdi_engine.rdf.patterns.scope import EvaluationContext
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import canonical
 
 HEADER = "".join(f"@prefix {name}: <{base}> ." for name, base in {"": "urn:", **STANDARD_PREFIXES}.items())
@@ -18,11 +18,9 @@ class World:
         self.given = {(s, p, canonical(o)): (s, p, o) for s, p, o in triples}
         self.reads = 0
         self.evaluation = EvaluationContext(self, datetime(2026, 5, 15, tzinfo=UTC), UTC)
-        store = Store()
-        self._graph = store.graph(None)
+        self._graph = Graph()
         for triple in self.given:
             self._graph.add(triple)
-        store.commit()
 
     def objects(self, subject, predicate):
         return [value for _, _, value in self.match(subject, predicate, None)]

@@ -6,7 +6,7 @@ import pytest
 
 from bdi_engine.rdf.blank_nodes import by_subject, relabel
 from bdi_engine.rdf.files import read_file, read_text
-from bdi_engine.rdf.store import Store
+from bdi_engine.rdf.oxigraph import graph_in, parsed
 from bdi_engine.rdf.terms import RDF, XSD, integer, is_blank, literal, to_oxigraph
 from tests.needs import ROOT
 
@@ -63,10 +63,8 @@ def test_shared_and_ownerless_nodes_belong_to_one_subject_each():
 def test_labels_survive_the_store():
     triples = [triple for said in by_subject(triples_of(":a :p ( 1 2 [] ) .")).values() for triple in said]
     assert all(re.fullmatch("_:b[0-9a-f]+", term) for triple in triples for term in triple if is_blank(term))
-    store = Store()
-    store.write_once("<urn:g>", triples)
-    store.commit()
-    assert sorted(store.read("<urn:g>")) == sorted(triples)
+    (store := ox.Store()).extend(parsed((*triple, None) for triple in triples))
+    assert sorted(graph_in(store, None).match(None, None, None)) == sorted(triples)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -4,12 +4,14 @@ import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
+import pyoxigraph as ox
 import pytest
 
 from bdi_engine.rdf.delta import Delta, Overlay
+from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.oxigraph import parsed
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import EvaluationContext
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import XSD, integer, time_literal
 
 NOW = datetime(2026, 5, 15, 9, tzinfo=UTC)
@@ -60,11 +62,10 @@ def random_statement(draw):
 
 
 def random_world(draw):
-    store = Store()
+    graph = Graph()
     for _ in range(draw.randrange(4, 22)):
-        store.graph(None).add(random_statement(draw))
-    store.commit()
-    return store
+        graph.add(random_statement(draw))
+    return graph
 
 
 def solutions(pattern, world, now=NOW, seed=None):
@@ -81,14 +82,15 @@ def agrees(solution, seed):
 def test_answers_are_oxigraphs_and_a_seed_only_narrows_them(text):
     pattern, draw = Pattern(text, PREFIXES), random.Random(text)
     for _ in range(40):
-        store = random_world(draw)
-        rows = store.oxigraph.query(f"SELECT * {{ {text} }}", prefixes=PREFIXES)
+        world, store = random_world(draw), ox.Store()
+        store.extend(parsed((*triple, None) for triple in world.match(None, None, None)))
+        rows = store.query(f"SELECT * {{ {text} }}", prefixes=PREFIXES)
         expected = [frozenset((str(v), str(row[v])) for v in rows.variables if row[v] is not None) for row in rows]
-        assert Counter(solutions(pattern, store.graph(None))) == Counter(expected)
+        assert Counter(solutions(pattern, world)) == Counter(expected)
         seed = {draw.choice(sorted(pattern.binds)): draw.choice([*THINGS, integer(1)])}
         narrowed = {solution for solution in expected if agrees(solution, seed)}
         if "*" not in text:  # SPARQL lets a path of no length match a constant that the world does not have
-            assert set(solutions(pattern, store.graph(None), seed=seed)) == narrowed
+            assert set(solutions(pattern, world, seed=seed)) == narrowed
 
 
 @pytest.mark.parametrize("text", PATTERNS)
@@ -127,7 +129,7 @@ def test_time_changes_no_answer_before_the_first_alarm(test):
     pattern, draw = Pattern(f"?x :at ?t {test}", PREFIXES), random.Random(test)
     changes = 0
     for _ in range(200):
-        world = Store().graph(None)
+        world = Graph()
         world.add((THINGS[0], "<urn:x:at>", time_literal(NOW + timedelta(days=draw.randrange(-3, 40)))))
         alarms = pattern.solve(EvaluationContext(world, NOW, UTC)).alarms
         later = NOW + timedelta(days=draw.randrange(20))
@@ -149,7 +151,7 @@ def test_time_changes_no_answer_before_the_first_alarm(test):
     ],
 )
 def test_a_value_that_cannot_be_compared_is_named_and_is_neither_a_match_nor_a_miss(text):
-    world = Store().graph(None)
+    world = Graph()
     world.add((THINGS[0], "<urn:x:p>", THINGS[1]))
     world.add(bad := (THINGS[0], "<urn:x:n>", '"250,00"'))
     found = Pattern(text, PREFIXES).solve(EvaluationContext(world, NOW, UTC))
@@ -157,6 +159,6 @@ def test_a_value_that_cannot_be_compared_is_named_and_is_neither_a_match_nor_a_m
 
 
 def test_a_bad_value_in_a_row_that_fails_anyway_is_not_reported():
-    world = Store().graph(None)
+    world = Graph()
     world.add((THINGS[0], "<urn:x:n>", '"n/a"'))
     assert not Pattern("?x :n ?v FILTER(?v > 1) ?x :p ?y", PREFIXES).solve(EvaluationContext(world, NOW, UTC)).doubts

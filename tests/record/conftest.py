@@ -1,9 +1,8 @@
 import contextlib
 
+import pyoxigraph as ox
 import pytest
 
-from bdi_engine.rdf.store import Store
-from bdi_engine.record.folder import open_store
 from tests.needs import ROOT
 
 PAYABLES = ROOT / "examples" / "payables"
@@ -21,7 +20,6 @@ def payables(tmp_path_factory):
         agent.now = "2026-05-15T10:00:00Z"
         agent.decide("ex:INV-46", "ex:AcceptCharge", by="Ada", reason="The boxes came.")
         agent.run()
-    on_disk, store = open_store(folder / "store"), Store()
-    store.oxigraph.extend(on_disk.oxigraph)
-    on_disk.close()
+        with agent.mind.reading(as_rdf=True):
+            (store := ox.Store()).extend(agent.mind.rdf("world", "record"))
     return store

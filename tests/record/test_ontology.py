@@ -1,17 +1,15 @@
 import owlrl
-import pytest
 import rdflib
 from owlrl.Namespaces import ERRNS
 
 from bdi_engine.definition.language import PROPERTIES
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.oxigraph import graph_in
 from bdi_engine.rdf.rdflib_terms import to_rdflib
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import OWL, RDF, RDFS
 from bdi_engine.record.conformance import graph_of
-from bdi_engine.record.ontology import install_ontology, ontology_triples, read_shipped
+from bdi_engine.record.ontology import ontology_triples, read_shipped
 from bdi_engine.record.views import INVERSES, VIEWS, routes, shown_record
-from bdi_engine.record.vocabulary import BDI, ENG, ONTOLOGY, RECORD
+from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 from tests.needs import shared
 from tests.record.stores import triples_of
 
@@ -52,7 +50,7 @@ def test_every_term_that_the_engine_reads_or_writes_is_described(payables):
 
 def test_the_shapes_know_every_property_that_the_engine_writes(payables):
     paths = {value for _, predicate, value in read_shipped("shapes/record.ttl") if predicate.endswith("#path>")}
-    written = {predicate for _, predicate, _ in Graph(payables.oxigraph, RECORD).match(None, None, None)}
+    written = {predicate for _, predicate, _ in graph_in(payables, RECORD).match(None, None, None)}
     assert written - paths == {RDF.type, ENG.isFor}  # which takes any value
 
 
@@ -67,17 +65,3 @@ def test_the_terms_are_exactly_the_published_ones():
     published = rdflib.Graph().parse(shared("data/bdi.ttl"))
     theirs = {f"<{subject}>" for subject in published.subjects() if str(subject) != BDI.base_iri}
     assert {s for s, _, _ in ontology_triples() if s in BDI} == {term for term in theirs if term in BDI}
-
-
-@pytest.mark.parametrize("header", [{}, {"ontology": "older"}])
-def test_installing_replaces_an_older_copy_and_then_does_nothing(header):
-    store = Store()
-    store.graph(ONTOLOGY).add((BDI.time, RDFS.domain, BDI.TimeInterval))
-    store.commit()
-    install_ontology(store, header)
-    store.commit()
-    assert set(store.read(ONTOLOGY)) == set(ontology_triples())
-    store.graph(ONTOLOGY).remove(ontology_triples()[0])
-    store.commit()
-    install_ontology(store, header)
-    assert not store.uncommitted_subjects

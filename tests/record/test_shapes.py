@@ -3,9 +3,9 @@
 import pytest
 
 from bdi_engine.errors import RecordError
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.oxigraph import graph_in
 from bdi_engine.rdf.terms import RDF, SH, XSD, literal
-from bdi_engine.record.checker import check_change, faults
+from bdi_engine.record.checker import check_nodes, faults
 from bdi_engine.record.conformance import by_compiled_shapes, by_pyshacl, graph_of, shape_faults
 from bdi_engine.record.ontology import read_shipped
 from bdi_engine.record.shapes import Shapes
@@ -60,7 +60,7 @@ def test_a_real_record_conforms(payables):
 
 
 def test_every_mutation_of_a_real_record_is_caught_by_both(payables):
-    record, definition = Graph(payables.oxigraph, RECORD), Graph(payables.oxigraph, DEFINITION)
+    record, definition = graph_in(payables, RECORD), graph_in(payables, DEFINITION)
     samples = {kind: node for node, _, kind in record.match(None, RDF.type, None)}
     samples[ENG.Deliberation] = samples[BDI.IntentionProcess]
     expected = set()
@@ -80,7 +80,7 @@ def test_every_mutation_of_a_real_record_is_caught_by_both(payables):
 
 
 def test_no_screen_lets_a_lone_mutant_through(payables, monkeypatch):
-    record, definition = Graph(payables.oxigraph, RECORD), Graph(payables.oxigraph, DEFINITION)
+    record, definition = graph_in(payables, RECORD), graph_in(payables, DEFINITION)
     sound = {node: record.describe(node) for node, _, _ in record.match(None, RDF.type, None)}
     samples = {description[RDF.type][0]: description for description in sound.values()}
     samples[ENG.Deliberation] = samples[BDI.IntentionProcess]
@@ -122,11 +122,13 @@ def test_text_that_its_datatype_forbids_is_a_fault():
         (BDI.Belief, BDI.motivates, (STRANGER,), "stores bdi:motivates, which is only ever shown"),
     ],
 )
-def test_a_change_to_a_committed_node_is_checked_too(payables, kind, predicate, values, message):
-    record, definition = Graph(payables.oxigraph, RECORD), Graph(payables.oxigraph, DEFINITION)
+def test_a_broken_node_is_refused(payables, kind, predicate, values, message):
+    record, definition = graph_in(payables, RECORD), graph_in(payables, DEFINITION)
     record.replace(min(record.subjects(RDF.type, kind)), predicate, *values)
     with pytest.raises(RecordError) as raised:
-        check_change(record, definition)
+        check_nodes(
+            record, definition, [(node, record.describe(node)) for node, _, _ in record.match(None, RDF.type, None)]
+        )
     assert message in str(raised.value)
 
 

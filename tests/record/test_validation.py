@@ -1,9 +1,9 @@
 from datetime import UTC
 
+import pyoxigraph as ox
 import pytest
 
-from bdi_engine.rdf.store import Store
-from bdi_engine.rdf.terms import RDF
+from bdi_engine.rdf.oxigraph import graph_in, parsed
 from bdi_engine.record import conformance, validation
 from bdi_engine.record.validation import validate_store, validate_triples
 from bdi_engine.record.views import shown_record
@@ -28,11 +28,9 @@ def test_a_real_record_is_valid_in_its_store_and_as_a_file(payables, either_chec
 
 
 def test_a_broken_store_fails_its_shapes_and_its_questions(payables, either_checker):
-    store = Store()
-    store.oxigraph.extend(payables.oxigraph)
-    intention = min(store.graph(RECORD).subjects(RDF.type, BDI.Intention))
-    store.graph(RECORD).replace(intention, BDI.fulfills)
-    store.commit()
+    (store := ox.Store()).extend(payables)
+    intention, _, desire = min(graph_in(store, RECORD).match(None, BDI.fulfills, None))
+    store.remove(*parsed([(intention, BDI.fulfills, desire, RECORD)]))
     report = validate_store(store, NOW, UTC)
     assert not report.ok
     assert report.findings == [
@@ -82,4 +80,4 @@ def test_another_tools_document_is_read_with_its_inverses_and_its_own_subclasses
     ids=lambda pattern: pattern[:30],
 )
 def test_the_documented_shape_of_the_record_answers(payables, pattern):
-    assert ask(payables.oxigraph, f"ASK {{ {pattern} }}")
+    assert ask(payables, f"ASK {{ {pattern} }}")

@@ -15,7 +15,7 @@ LATER = "2026-05-16T09:00:00Z"
 def traces(folder):
     """All that a closed store holds: its files as bytes, and a raw dump, since the files may be compressed."""
     raw = b"".join(path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
-    dumps = [ox.Store.read_only(str(data)).dump(format=ox.RdfFormat.N_QUADS) for data in Path(folder).glob("oxigraph*")]
+    dumps = [ox.Store.read_only(str(data)).dump(format=ox.RdfFormat.N_QUADS) for data in Path(folder).glob("rdf")]
     return b"".join([raw, *dumps]).decode(errors="ignore").lower()
 
 

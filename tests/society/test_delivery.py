@@ -22,7 +22,7 @@ DESK = f"{GULLIBLE} :latest a owl:FunctionalProperty ."
 KILL_AT_EVERY_WRITE = """
 import itertools, os, signal
 from pathlib import Path
-from bdi_engine.rdf.store import Store
+from bdi_engine.journal.journal import Journal
 from bdi_engine.society import Society
 from benchmarks.society.market import NOW, Market
 
@@ -33,12 +33,12 @@ def in_child(work):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 def run_until_killed():
-    commits, commit = itertools.count(1), Store.commit
+    commits, commit = itertools.count(1), Journal.commit
     def committing(*arguments, **options):
         commit(*arguments, **options)
         if next(commits) == point:
             os.kill(os.getpid(), signal.SIGKILL)
-    Store.commit = committing
+    Journal.commit = committing
     society.run()
 
 for point in itertools.count(1):

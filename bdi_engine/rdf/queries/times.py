@@ -4,13 +4,12 @@ from datetime import datetime, tzinfo
 from functools import cache
 from typing import Any
 
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Graph, Statements
 from bdi_engine.rdf.patterns.pattern import Formula
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.values import BadValueError, operate, term_of
 from bdi_engine.rdf.sparql.rewriting import map_children
 from bdi_engine.rdf.sparql.tree import Call, Expression, Select, is_variable
-from bdi_engine.rdf.store import Store
 from bdi_engine.rdf.terms import XSD, Term, datatype_of, is_literal
 
 ARITHMETIC = ("+", "-", "*", "/")
@@ -66,7 +65,7 @@ def without_statements(now: datetime, zone: tzinfo) -> EvaluationContext:
 
 @cache
 def _nothing() -> Statements:
-    return Store().graph(None)
+    return Graph()
 
 
 @cache

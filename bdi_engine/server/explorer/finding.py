@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from unicodedata import combining, normalize
 from urllib.parse import unquote
 
-from pyoxigraph import QueryResultsFormat
-
 from bdi_engine.beliefs.naming import is_known, readings
 from bdi_engine.explain.english import capitalised, counted
 from bdi_engine.explain.provenance import Provenance
@@ -18,7 +16,7 @@ from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import RDF, Term, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG, RECORD
+from bdi_engine.record.vocabulary import BDI, ENG
 
 MOST_FOUND = 12
 _CANDIDATES = 200
@@ -27,9 +25,6 @@ _MOST_DESIRES = 20  # that are read for a thing's statuses
 _PATIENCE = 0.15  # seconds
 _FEW_BELIEFS = 2000
 _DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
-# Oxigraph reads these several times faster than a walk over the graphs does.
-_EVER_BELIEVED_OF = f"SELECT DISTINCT ?thing {{ GRAPH {RECORD} {{ ?belief {ENG.about} ?thing }} }}"
-_MENTIONED = "SELECT ?thing { { SELECT DISTINCT ?thing { ?s ?p ?thing } } FILTER(isIRI(?thing)) }"
 
 
 class Coverage(NamedTuple):
@@ -128,7 +123,8 @@ def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
         ):
             return NameBatch(now._replace(mentioned=False), _names_of_subjects(record), whole=True)
         if not coverage.mentioned:
-            return NameBatch(coverage._replace(mentioned=True), _names(_column(record, _MENTIONED), []), whole=False)
+            mentioned = {value for _, _, value in record.world.match(None, None, None) if value[0] == "<"}
+            return NameBatch(coverage._replace(mentioned=True), _names(mentioned, []), whole=False)
         iris = (record.node(f"belief-{number + 1}") for number in range(coverage.beliefs, now.beliefs))
         said = [s for node in iris if record.graph.value(node, RDF.type) for s in belief_base.belief(node).statements]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
@@ -179,13 +175,8 @@ def _spelt_out(record: Record, text: str) -> list[Term]:
     return [term for spelling in spellings for term in sorted(readings(record, spelling))]
 
 
-def _column(record: Record, query: str) -> list[Term]:
-    rows: Any = record.store.oxigraph.query(query)
-    return list(rows.serialize(format=QueryResultsFormat.TSV).decode().split("\n")[1:-1])
-
-
 def _names_of_subjects(record: Record) -> list[tuple[str, Term]]:
-    things = set(_column(record, _EVER_BELIEVED_OF))
+    things = {row.about for row in record.journal.beliefs}
     things.update(thing for thing, _, _ in record.background.match(None, None, None))
     things.update(thing for kind in _DEFINED for thing in record.definition.subjects(RDF.type, kind))
     graphs = (record.world, record.definition)

@@ -7,17 +7,15 @@ from heapq import nlargest, nsmallest
 from itertools import groupby, islice
 from typing import Any
 
-from pyoxigraph import Quad
-
 from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
 from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_literal, time_text, to_oxigraph
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG, RECORD
+from bdi_engine.record.vocabulary import ENG
 
 _MOST_VALUES = 20  # of one property in one belief
 _MOST_PROPERTIES = 100
@@ -78,20 +76,16 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
 
 def _lately(record: Record, thing: Term) -> Iterator[Term]:
     """Those of the store's latest beliefs that are about a thing, latest first."""
-    count, about, value = record.header["counts"]["belief"], to_oxigraph(ENG.about), to_oxigraph(thing)
+    count = record.header["counts"]["belief"]
     for number in range(count, max(count - _LATELY, 0), -1):
-        terms: Any = to_oxigraph(iri := record.node(f"belief-{number}")), about, value, record.graph.oxigraph_name
-        if Quad(*terms) in record.store.oxigraph:
-            yield iri
+        if (row := record.journal.beliefs.get(record.node(f"belief-{number}"))) and row.about == thing:
+            yield row.iri
 
 
 def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:
-    """The beliefs about a thing that had not ended by a time. A query is much quicker than reading each."""
-    query = f"""SELECT ?belief {{ GRAPH {RECORD} {{ ?belief {ENG.about} {thing} LATERAL {{
-        ?belief {BDI.hasValidity} ?span FILTER NOT EXISTS {{
-            ?span {BDI.hasEndTime}/{BDI.time} ?end FILTER(?end <= {time_literal(time)}) }} }} }} }}"""
-    rows: Any = record.store.oxigraph.query(query)
-    return {iri for row in rows if not is_part(iri := str(row[0]))}
+    """The beliefs about a thing that had not ended by a time."""
+    rows = record.journal.beliefs.where(about=thing)
+    return {row.iri for row in rows if not (row.end and row.end <= time) and not is_part(row.iri)}
 
 
 def _spans(

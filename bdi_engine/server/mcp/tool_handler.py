@@ -15,12 +15,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from bdi_engine.agent import Agent
 from bdi_engine.errors import InputError, StoreError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.journal.folder import holds_store, open_store
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.folder import holds_store, open_store
 from bdi_engine.server.mcp import answers
 from bdi_engine.sharing import snapshots
 from bdi_engine.sharing.link import Link

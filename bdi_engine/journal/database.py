@@ -1,0 +1,128 @@
+"""A connection to SQLite, whose failures become `StoreError`."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from bdi_engine.errors import StoreError
+
+_FIRST_ROWS = 32
+_LATER_ROWS = 1024
+_BUSY_SECONDS = 30  # to wait for SQLite's own locks, which are held while a log is recovered or emptied
+_LOG_KEPT = 4 << 20  # bytes, to which the log shrinks after a large commit
+
+
+class _Rows:
+    """The rows of a query that are fetched as they are needed."""
+
+    def __init__(self, database: "Database", cursor: sqlite3.Cursor, fetched: list[Any]) -> None:
+        self._database, self._cursor, self._fetched = database, cursor, fetched
+
+    def __iter__(self) -> Iterator[Any]:
+        try:
+            while rows := self._fetched or self._cursor.fetchmany(_LATER_ROWS):
+                self._fetched = []
+                yield from rows
+        except sqlite3.DatabaseError as error:
+            raise self._database.failure(error) from None
+
+    def fetch_the_rest(self) -> None:
+        self._fetched += self._cursor.fetchall()
+
+
+class Database:
+    """One SQLite database in WAL mode, or in memory if it has no file. The caller keeps threads apart."""
+
+    def __init__(self, file: Path | None, *, create: bool = False) -> None:
+        self.file = file
+        self._unfinished = WeakSet[_Rows]()
+        self._is_synced = False
+        address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
+        try:
+            self._connection = sqlite3.connect(
+                address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512, uri=True
+            )
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+        try:
+            if create:
+                self.run("PRAGMA journal_mode = WAL")
+            for setting in ("synchronous = NORMAL", "temp_store = MEMORY", f"journal_size_limit = {_LOG_KEPT}"):
+                self.run(f"PRAGMA {setting}")
+        except StoreError:
+            self.close()
+            raise
+
+    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """Run a statement, and return all its rows."""
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+
+    def run_for_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement once for each row of values, inside `transaction`."""
+        self._connection.executemany(sql, rows)
+
+    def select(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]:
+        """Run a query, and fetch its rows only as they are read. Later commits do not show in them."""
+        try:
+            cursor = self._connection.execute(sql, values)
+            first = cursor.fetchmany(_FIRST_ROWS)
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+        if len(first) < _FIRST_ROWS:
+            return first
+        self._unfinished.add(rows := _Rows(self, cursor, first))
+        return rows
+
+    def begin_reading(self) -> None:
+        """Until `end_reading`, show all queries the database as the first of them finds it."""
+        self.end_reading()
+        self.run("BEGIN")
+
+    def end_reading(self) -> None:
+        while self._unfinished:
+            self._unfinished.pop().fetch_the_rest()
+        if self._connection.in_transaction:
+            self.run("ROLLBACK")
+
+    @contextmanager
+    def transaction(self, *, durable: bool) -> Iterator[None]:
+        """Write all or nothing. With `durable`, this and all earlier commits also survive a power cut."""
+        self.end_reading()
+        if durable != self._is_synced:
+            self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._is_synced = durable
+        try:
+            self.run("BEGIN IMMEDIATE")
+            yield
+            self.run("COMMIT")
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+        finally:
+            self.end_reading()
+
+    def empty_the_log(self) -> bool:
+        """Move all commits from the log into the main file, and sync it. Return False if a reader prevents that."""
+        self.end_reading()
+        return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def failure(self, error: sqlite3.DatabaseError) -> StoreError:
+        """Return the error to show for one of SQLite's."""
+        store = f"The store {self.file.parent}" if self.file else "The store"
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return StoreError(f"{store} is damaged ({error}). Put it back whole, or restore a backup.")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return StoreError(
+                f"{store} could not be written: {error}. Free some disk space and run again; "
+                "what was committed is safe."
+            )
+        return StoreError(f"{store} cannot be used: {error}.")

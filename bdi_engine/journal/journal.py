@@ -1,0 +1,199 @@
+"""The journal of one agent: its tables, graphs and header, which are committed together."""
+
+import secrets
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from bdi_engine.changes import note_change
+from bdi_engine.errors import StoreError
+from bdi_engine.journal.columns import Json, Row, node_codec, to_json
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES, Header, RecordRow, Tables
+from bdi_engine.journal.statements import Numbered, Said, StoredGraph, Terms, look_up
+from bdi_engine.journal.table import Table, create_table
+from bdi_engine.rdf.terms import Term, Triple
+
+R = TypeVar("R", bound=Row)
+
+
+class Revision(NamedTuple):
+    """A commit. Its random token tells it from the one with the same number in a copy that went another way."""
+
+    number: int
+    token: int
+
+
+EMPTY = Revision(0, 0)
+
+
+def open_database(file: Path | None, *, create: bool = False) -> Database:
+    """Open a journal's database. One in memory, or with `create` an empty one, gets the schema."""
+    database = Database(file, create=create)
+    try:
+        version = database.run("PRAGMA user_version")[0][0]
+        if not version and (create or not file):
+            with database.transaction(durable=True):
+                for sql in (*_schema(), f"PRAGMA user_version = {FORMAT}"):
+                    database.run(sql)
+        elif version != FORMAT:
+            assert file
+            raise StoreError(
+                f"The store {file.parent} has a journal that is empty or not its own, and is not taken for new. "
+                "Put it back whole, or restore a backup."
+            )
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+class Journal(Tables):
+    """What a database holds, with the changes that have gathered over it. To drop those, make another `Journal`.
+
+    It caches what it reads, so it must also be replaced once another has committed. `header` is that of a store which
+    this one is to become.
+    """
+
+    def __init__(self, database: Database, header: Header | None = None) -> None:
+        self.database = database
+        self.revision = self._latest()
+        self._stored_header: dict[str, str] = dict(database.run("SELECT name, value FROM header"))
+        stored: Any = {name: Json(text).read() for name, text in self._stored_header.items()}
+        self.header: Header = header or stored or {"id": secrets.token_hex(8), "counts": {}, "respelt": []}
+        self.namespace = f"urn:bdi:{self.header['id']}:"
+        self._nodes = node_codec(self.namespace)
+        self._tables: list[Table[Any]] = []
+        self._terms = Terms(database)
+        self.graphs = {name: StoredGraph(database, number) for number, name in enumerate(GRAPHS)}
+        self.said = Said(database, self._nodes)
+        self._renews_projection = False
+
+    def open_table(self, name: str, row_class: type[R]) -> Table[R]:
+        table = vars(self)[name] = Table(self.database, name, row_class, self._nodes)
+        self._tables.append(table)
+        return table
+
+    def table(self, name: str) -> Table[Any]:
+        table: Table[Any] = getattr(self, name)
+        return table
+
+    def bookkeeping(self) -> Iterator[Table[Any]]:
+        """Yield the tables of rows that are no part of the record."""
+        return (self.table(name) for name, row_class in ROW_CLASSES.items() if not issubclass(row_class, RecordRow))
+
+    def committed(self) -> "Journal":
+        """Return the same journal without its uncommitted changes, to be read until the next commit."""
+        return Journal(self.database, None if self._stored_header else self.header)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another journal has committed to the database since this one was made."""
+        return self._latest() != self.revision
+
+    @property
+    def uncommitted(self) -> int:
+        """About how many rows and subjects have changed."""
+        rows = sum(len(table.changed) for table in self._tables)
+        return rows + len(self.said.changed) + sum(graph.uncommitted for graph in self.graphs.values())
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.uncommitted) or self._encoded_header() != self._stored_header
+
+    @property
+    def changed_nodes(self) -> list[Term]:
+        """The nodes of the record that have uncommitted changes."""
+        tables = [table for table in self._tables if table.changed and issubclass(table.row_class, RecordRow)]
+        nodes = (table.changed if table.row_class.KEY == 1 else [key[0] for key in table.changed] for table in tables)
+        return list(dict.fromkeys(chain.from_iterable(nodes)))
+
+    def renew_projection(self) -> None:
+        """Have the next commit forget all earlier ones, so that the RDF is projected anew."""
+        self._renews_projection = True
+
+    def commit(self, *, durable: bool = False) -> None:
+        """Write every change or none. With `durable`, it also survives a power cut. After a failure, drop this."""
+        database, header = self.database, self._encoded_header()
+        tables = [table for table in self._tables if table.changed]
+        graphs = {graph: graph.additions() for graph in self.graphs.values() if graph.uncommitted}
+        revision = Revision(self.revision.number + 1, secrets.randbits(62))
+        if database.file:
+            note_change()
+        with database.transaction(durable=durable):
+            if self.is_outdated:
+                raise StoreError("Another program has written to the store meanwhile. Nothing was committed.")
+            for table in tables:
+                table.write()
+            removed = (graph.removed for graph in graphs)
+            numbers = self._terms.numbers(chain(*graphs.values(), *removed, *self.said.changed.values()))
+            statements = [numbered for graph, added in graphs.items() for numbered in graph.write(added, numbers)]
+            if self.said.changed:
+                self.said.write(numbers)
+            self._write_header(header)
+            self._log(revision, statements)
+        for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
+            settle()
+        self.revision, self._stored_header, self._renews_projection = revision, header, False
+
+    def follows(self, revision: Revision) -> bool:
+        """Return whether a revision is this journal's latest commit, or one whose later changes it still lists."""
+        return bool(self.database.run("SELECT 1 FROM commits WHERE number = ? AND token = ?", revision))
+
+    def nodes_changed_since(self, revision: Revision) -> list[Term]:
+        """Return the nodes of the record that later commits have changed."""
+        return list(map(self._nodes.decode, dict.fromkeys(self._logged("nodes", revision))))
+
+    def statements_changed_since(self, revision: Revision) -> Iterator[tuple[str, Triple, bool]]:
+        """Yield each statement that later commits added or removed, after its graph's name, and whether it holds."""
+        changed: Any = dict.fromkeys(map(tuple, self._logged("statements", revision)))
+        return ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
+
+    def clear(self) -> None:
+        """Delete everything at once. INTERIM: it should be part of the restoring commit."""
+        with self.database.transaction(durable=False):
+            for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+                self.database.run(f"DELETE FROM {name}")
+
+    def compact(self) -> bool:
+        """Rewrite the database, so that no file holds what was deleted. Return False if a reader prevents that.
+
+        Call it after a commit that renewed the projection.
+        """
+        with self.database.transaction(durable=True):
+            self._terms.drop_unused()
+        self.database.run("VACUUM")
+        return self.database.empty_the_log()
+
+    def _latest(self) -> Revision:
+        rows = self.database.run("SELECT number, token FROM commits ORDER BY number DESC LIMIT 1")
+        return Revision(*rows[0]) if rows else EMPTY
+
+    def _encoded_header(self) -> dict[str, str]:
+        return {name: to_json(value) for name, value in self.header.items()}
+
+    def _write_header(self, header: dict[str, str]) -> None:
+        self.database.run_for_each("REPLACE INTO header VALUES (?, ?)", header.items() - self._stored_header.items())
+        for name in self._stored_header.keys() - header.keys():
+            self.database.run("DELETE FROM header WHERE name = ?", (name,))
+
+    def _log(self, revision: Revision, statements: list[Numbered]) -> None:
+        nodes: list[str] = []
+        if self._renews_projection or self.revision == EMPTY:  # then no projection can go on from an earlier commit
+            self.database.run("DELETE FROM commits")
+            statements = []
+        else:
+            nodes = list(map(self._nodes.encode, self.changed_nodes))
+        lists = (to_json(each) if each else None for each in (nodes, statements))
+        self.database.run("INSERT INTO commits VALUES (?, ?, ?, ?)", (*revision, *lists))
+
+    def _logged(self, column: str, since: Revision) -> Iterator[Any]:
+        sql = f"SELECT {column} FROM commits WHERE number > ? AND {column} IS NOT NULL"
+        return chain.from_iterable(Json[Any](text).read() for (text,) in self.database.select(sql, (since.number,)))
+
+
+@cache
+def _schema() -> tuple[str, ...]:
+    return (*FIXED_TABLES, *(sql for name, row_class in ROW_CLASSES.items() for sql in create_table(name, row_class)))

@@ -1,0 +1,143 @@
+"""Triples in the journal: the graphs that change, and what each belief says. A term is stored once, under a number."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+
+from bdi_engine.journal.columns import Codec, to_json
+from bdi_engine.journal.database import Database
+from bdi_engine.rdf.graph import Graph, in_batches
+from bdi_engine.rdf.terms import Term, Triple
+
+_CACHED_TERMS = 50_000
+_PLACES = ("subject", "predicate", "object")
+_NUMBER = "(SELECT id FROM terms WHERE text = ?)"
+
+Numbered = tuple[int, int, int, int]  # a graph, and the three terms of a statement
+
+
+class Terms:
+    """Numbers terms for a commit."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._numbers: dict[Term, int] = {}
+
+    def numbers(self, triples: Iterable[Triple]) -> dict[Term, int]:
+        """Return a mapping that has the number of each of these statements' terms. New terms are stored."""
+        if len(self._numbers) > _CACHED_TERMS:
+            self._numbers = {}
+        numbers, database = self._numbers, self._database
+        if unknown := [term for term in dict.fromkeys(chain.from_iterable(triples)) if term not in numbers]:
+            if last := database.run("SELECT max(id) FROM terms")[0][0] or 0:
+                sql = "SELECT text, id FROM terms WHERE text IN (SELECT value FROM json_each(?))"
+                numbers.update(database.run(sql, (to_json(unknown),)))
+                unknown = [term for term in unknown if term not in numbers]
+            new = {term: number for number, term in enumerate(unknown, last + 1)}
+            database.run_for_each("INSERT INTO terms (text, id) VALUES (?, ?)", new.items())
+            numbers.update(new)
+        return numbers
+
+    def drop_unused(self) -> None:
+        used = " UNION ".join(f"SELECT {place} FROM {table}" for table in ("statements", "said") for place in _PLACES)
+        self._database.run(f"DELETE FROM terms WHERE id NOT IN ({used})")
+        self._numbers = {}
+
+
+class StoredGraph(Graph):
+    """A graph in the table `statements`."""
+
+    def __init__(self, database: Database, number: int) -> None:
+        self._database, self.number = database, number
+        super().__init__(self._committed)
+
+    def _committed(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterable[Triple]:
+        sql = _matching("statements", "graph", subject is not None, predicate is not None, value is not None)
+        return self._database.select(sql, (self.number, *filter(None, (subject, predicate, value))))
+
+    def write(self, added: Sequence[Triple], numbers: dict[Term, int]) -> list[Numbered]:
+        """Write the changes, inside the journal's transaction. Return the statements that were added or removed."""
+        graph = self.number
+        old, new = ([(graph, numbers[s], numbers[p], numbers[o]) for s, p, o in part] for part in (self.removed, added))
+        if old:
+            sql = "DELETE FROM statements WHERE graph = ? AND subject = ? AND predicate = ? AND object = ?"
+            self._database.run_for_each(sql, old)
+        self._database.run_for_each("INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?)", new)
+        return old + new
+
+
+def look_up(database: Database, statements: Collection[Numbered]) -> Iterator[tuple[int, Triple, bool]]:
+    """Yield each of these statements with its graph's number, and whether that graph has it now."""
+    texts = ", ".join(f"(SELECT text FROM terms WHERE id = ?{place})" for place in (2, 3, 4))
+    sql = f"""SELECT {texts}, EXISTS (
+        SELECT 1 FROM statements WHERE graph = ?1 AND subject = ?2 AND predicate = ?3 AND object = ?4)"""
+    for numbers in statements:
+        ((subject, predicate, value, holds),) = database.run(sql, numbers)
+        yield numbers[0], (subject, predicate, value), bool(holds)
+
+
+class Said:
+    """The statements of each belief, or part of a belief. They never change, unless they are erased or pruned."""
+
+    def __init__(self, database: Database, nodes: Codec) -> None:
+        self._database, self._nodes = database, nodes
+        self.changed: dict[Term, Sequence[Triple]] = {}
+        self._replaced: set[Term] = set()
+
+    def add(self, belief: Term, statements: Sequence[Triple]) -> None:
+        """Give a new belief its statements."""
+        self.changed[belief] = statements
+
+    def replace(self, belief: Term, statements: Sequence[Triple]) -> None:
+        self._replaced.add(belief)
+        self.changed[belief] = statements
+
+    def read(self, belief: Term, most: int | None = None) -> Sequence[Triple]:
+        if belief in self.changed:
+            return self.changed[belief][:most]
+        sql = _matching("said", "belief", False, False, False) + " LIMIT ?"
+        return self._database.run(sql, (self._nodes.encode(belief), -1 if most is None else most))
+
+    def committed(self, beliefs: Iterable[Term]) -> Iterator[tuple[Term, Term, Term, Term]]:
+        """Yield the committed statements of these beliefs, each followed by its belief."""
+        texts = ", ".join(f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
+        sql = f"SELECT {texts}, belief FROM said WHERE belief IN (SELECT value FROM json_each(?))"
+        for some in in_batches(beliefs, 10_000):
+            names = {self._nodes.encode(belief): belief for belief in some}
+            yield from ((s, p, o, names[name]) for s, p, o, name in self._database.select(sql, (to_json([*names]),)))
+
+    def saying(self, statement: Triple) -> Iterator[Term]:
+        """Yield the committed beliefs and parts that say a statement."""
+        sql = f"SELECT belief FROM said WHERE {' AND '.join(f'{place} = {_NUMBER}' for place in _PLACES)}"
+        return (self._nodes.decode(name) for (name,) in self._database.select(sql, statement))
+
+    def said_by_several(self, predicate: Term) -> Iterator[Triple]:
+        """Yield the statements with this property that more than one committed belief or part says."""
+        texts = ", ".join(f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
+        sql = f"SELECT {texts} FROM said WHERE predicate = {_NUMBER} GROUP BY subject, object HAVING count(*) > 1"
+        return iter(self._database.select(sql, (predicate,)))
+
+    def write(self, numbers: dict[Term, int]) -> None:
+        """Write the changes, inside the journal's transaction."""
+        name_of = self._nodes.encode
+        if self._replaced:
+            self._database.run_for_each("DELETE FROM said WHERE belief = ?", [(name_of(b),) for b in self._replaced])
+        named = ((name_of(belief), statements) for belief, statements in self.changed.items())
+        rows = [(name, numbers[s], numbers[p], numbers[o]) for name, statements in named for s, p, o in statements]
+        self._database.run_for_each("INSERT OR IGNORE INTO said VALUES (?, ?, ?, ?)", rows)
+
+    def settle(self) -> None:
+        """Forget the changes, which have been committed."""
+        self.changed, self._replaced = {}, set()
+
+
+@cache
+def _matching(table: str, owner: str, *is_given: bool) -> str:
+    """Return the query for the statements of one graph or belief. Its values are that, and then the given terms."""
+    given = [place for place, flag in zip(_PLACES, is_given, strict=True) if flag]
+    marks = {place: f"?{number}" for number, place in enumerate(given, 2)}
+    texts = ", ".join(marks.get(place) or f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
+    conditions = "".join(f" AND {place} = {_NUMBER.replace('?', mark)}" for place, mark in marks.items())
+    # Without statistics, SQLite would scan a whole graph by the key where an index fits better.
+    index = "" if not given or "subject" in given else f" INDEXED BY statements_by_{given[0]}"
+    return f"SELECT {texts} FROM {table}{index} WHERE {owner} = ?1{conditions}"

@@ -1,0 +1,228 @@
+"""A table of typed rows, whose changes gather in memory until the journal commits."""
+
+import heapq
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from msgspec.structs import astuple, replace
+
+from bdi_engine.journal.columns import Codec, Json, Row, columns_of, to_json
+from bdi_engine.journal.database import Database
+
+R = TypeVar("R", bound=Row)
+
+_CACHED_ROWS = 5000  # more are dropped at a commit
+
+
+def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
+    """Yield the SQL that makes a table and its indexes."""
+    columns = columns_of(row_class)
+    declared = ", ".join(f'"{c.name}" {c.sql_type}{"" if c.is_optional else " NOT NULL"}' for c in columns)
+    key = _quoted(column.name for column in columns[: row_class.KEY])
+    is_narrow = not any(column.is_json for column in columns)  # long rows waste space in a table without row ids
+    yield f"CREATE TABLE {name} ({declared}, PRIMARY KEY ({key})){' WITHOUT ROWID' * is_narrow}"
+    for fields in map(str.split, row_class.INDEXES):
+        is_sparse = any(column.is_optional for column in columns if column.name == fields[0])
+        condition = f' WHERE "{fields[0]}" IS NOT NULL' * is_sparse
+        yield f"CREATE INDEX {name}_by_{'_'.join(fields)} ON {name} ({_quoted(fields)}){condition}"
+
+
+class Table(Generic[R]):
+    """Rows by key, with a cache. Reads see uncommitted changes. A key of several fields is a tuple."""
+
+    def __init__(self, database: Database, name: str, row_class: type[R], nodes: Codec) -> None:
+        self.name, self.row_class, self._database = name, row_class, database
+        self.columns = columns = columns_of(row_class)
+        self._fields = tuple(column.name for column in columns)
+        self._key_fields = self._fields[: row_class.KEY]
+        self.key_of: Callable[[R], Any] = attrgetter(*self._key_fields)
+        self._codecs = {column.name: codec for column in columns if (codec := column.codec(nodes))}
+        self._decoders = [(self._fields.index(field), codec.decode) for field, codec in self._codecs.items()]
+        self.changed: dict[Any, R | None] = {}  # None: deleted
+        self._changed_by: dict[tuple[str, ...], tuple[Callable[[R], Any], dict[Any, dict[Any, R]]]] = {}
+        self._cache: dict[Any, R | None] = {}
+        # A table that begins empty is all in the cache from then on, so a miss need not ask the database.
+        self._is_empty = self._cache_is_whole = not database.run(f"SELECT 1 FROM {name} LIMIT 1")
+
+    def get(self, key: Any) -> R | None:
+        if key in self._cache or self._cache_is_whole:
+            return self._cache.get(key)
+        values = self._encoded(self._key_fields, key if len(self._key_fields) > 1 else (key,))
+        stored = self._database.run(_select(self.name, self._key_fields, ()), values)
+        row = self._cache[key] = self._decoded(stored[0]) if stored else None
+        return row
+
+    def __getitem__(self, key: Any) -> R:
+        if (row := self._cache.get(key) or self.get(key)) is None:
+            raise KeyError(f"{self.name} has no row {key}")
+        return row
+
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key) is not None
+
+    def __iter__(self) -> Iterator[R]:
+        """Yield every row, in no particular order."""
+        return self.where()
+
+    def __bool__(self) -> bool:
+        return any(self.changed.values()) or any(self._stored((), (), (), []))
+
+    def where(self, **equal: object) -> Iterator[R]:
+        """Yield the rows whose fields have these values, in no particular order. None is not a value to look for."""
+        fields, values = tuple(equal), tuple(equal.values())
+        changed = self._changed_where(fields, values)
+        return iter(changed) if self._is_empty else chain(changed, self._stored(fields, values, (), changed))
+
+    def all_keys(self) -> Iterator[Any]:
+        """Yield the key of every row, without reading the rest of it. The key must be one field."""
+        changed, (field,) = dict(self.changed), self._key_fields
+        yield from (key for key, row in changed.items() if row)
+        decode = self._codecs[field].decode if field in self._codecs else lambda key: key
+        stored = (decode(key) for (key,) in self._database.select(f'SELECT "{field}" FROM {self.name}'))
+        yield from (key for key in stored if key not in changed)
+
+    def ordered(self, by: str, /, *, reverse: bool = False, **equal: object) -> Iterator[R]:
+        """Like `where`, but in the order of the fields named in `by`, which must be neither nodes nor None."""
+        fields, values, order = tuple(equal), tuple(equal.values()), tuple(by.split())
+        changed = sorted(self._changed_where(fields, values), key=attrgetter(*order), reverse=reverse)
+        stored = self._stored(fields, values, tuple(f'"{field}"{" DESC" * reverse}' for field in order), changed)
+        return heapq.merge(changed, stored, key=attrgetter(*order), reverse=reverse) if changed else stored
+
+    def committed_among(self, firsts: Collection[Any]) -> list[R]:
+        """Return, by one query and past the cache, the committed rows whose first field has one of these values."""
+        if self._is_empty:
+            return []
+        first = self._fields[0]
+        listed = to_json(list(map(self._codecs[first].encode, firsts) if first in self._codecs else firsts))
+        sql = f'SELECT * FROM {self.name} WHERE "{first}" IN (SELECT value FROM json_each(?))'
+        return list(map(self._decoded, self._database.run(sql, (listed,))))
+
+    def put(self, row: R) -> None:
+        """Add a row, in place of any with the same key."""
+        key = self.key_of(row)
+        if self._changed_by:
+            self._reindex(key, row)
+        self._cache[key] = self.changed[key] = row
+
+    def add(self, row: R) -> bool:
+        """Like `put`, but change nothing if the table has this very row. Return whether it changed."""
+        if is_new := self.get(self.key_of(row)) != row:
+            self.put(row)
+        return is_new
+
+    def update(self, key: Any, /, **changes: object) -> None:
+        """Change some fields of a row."""
+        self.add(replace(self[key], **changes))
+
+    def delete(self, key: Any) -> bool:
+        """Delete a row if it is there, and return whether it was."""
+        if was_there := key in self:
+            self._reindex(key, None)
+            self._cache[key] = self.changed[key] = None
+        return was_there
+
+    def delete_where(self, **equal: object) -> list[R]:
+        """Delete the rows that `where` finds, and return them."""
+        rows = list(self.where(**equal))
+        for row in rows:
+            self._reindex(key := self.key_of(row), None)
+            self._cache[key] = self.changed[key] = None
+        return rows
+
+    def write(self) -> None:
+        """Write the changes, inside the journal's transaction."""
+        rows = [astuple(row) for row in self.changed.values() if row]
+        if len(rows) < len(self.changed) and not self._is_empty:
+            keys = (key if len(self._key_fields) > 1 else (key,) for key, row in self.changed.items() if not row)
+            sql = f"DELETE FROM {self.name} WHERE {_equal(self._key_fields)}"
+            self._database.run_for_each(sql, (self._encoded(self._key_fields, key) for key in keys))
+        if rows:
+            columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+            for (place, _), (encode, _) in zip(self._decoders, self._codecs.values(), strict=True):
+                columns[place] = [None if value is None else encode(value) for value in columns[place]]
+            sql = _upsert(self.name, self._fields, len(self._key_fields))
+            self._database.run_for_each(sql, zip(*columns, strict=True))
+
+    def settle(self) -> None:
+        """Forget the changes, which have been committed."""
+        self._is_empty = self._is_empty and not any(self.changed.values())
+        self.changed, self._changed_by = {}, {}
+        if len(self._cache) > _CACHED_ROWS:
+            self._cache, self._cache_is_whole = {}, self._is_empty
+
+    def as_json(self, row: R) -> str:
+        """Return a row as a JSON array of its columns, as a backup has it."""
+        return to_json(self._encoded(self._fields, astuple(row)))
+
+    def from_json(self, text: str) -> R:
+        return self._decoded(Json(text).read())
+
+    def _stored(
+        self, fields: tuple[str, ...], values: tuple[object, ...], order: tuple[str, ...], seen: list[R]
+    ) -> Iterator[R]:
+        """Yield the committed rows that match, as they are by the time they are read, other than those `seen`."""
+        if self._is_empty:
+            return
+        changed, key_of = self.changed, self.key_of
+        seen_keys = set(map(key_of, seen))
+        stored = self._database.select(_select(self.name, fields, order), self._encoded(fields, values))
+        for row in map(self._decoded, stored):
+            if (key := key_of(row)) not in changed and key not in seen_keys:
+                yield row
+            elif key not in seen_keys and (new := changed[key]) and values == tuple(getattr(new, f) for f in fields):
+                yield new
+
+    def _changed_where(self, fields: tuple[str, ...], values: tuple[object, ...]) -> list[R]:
+        if not (fields and self.changed):
+            return [row for row in self.changed.values() if row]
+        if fields not in self._changed_by:
+            values_of, index = self._changed_by[fields] = attrgetter(*fields), {}
+            for key, row in self.changed.items():
+                if row:
+                    index.setdefault(values_of(row), {})[key] = row
+        found = self._changed_by[fields][1].get(values if len(values) > 1 else values[0])
+        return list(found.values()) if found else []
+
+    def _reindex(self, key: Any, row: R | None) -> None:
+        old = self.changed.get(key)
+        for values_of, index in self._changed_by.values():
+            if old:
+                del index[values_of(old)][key]
+            if row:
+                index.setdefault(values_of(row), {})[key] = row
+
+    def _encoded(self, fields: Iterable[str], values: Iterable[object]) -> list[object]:
+        codecs = self._codecs
+        pairs = zip(fields, values, strict=True)
+        return [codecs[name].encode(value) if name in codecs and value is not None else value for name, value in pairs]
+
+    def _decoded(self, stored: Sequence[Any]) -> R:
+        values = list(stored)
+        for place, decode in self._decoders:
+            if (value := values[place]) is not None:
+                values[place] = decode(value)
+        return self.row_class(*values)
+
+
+def _quoted(fields: Iterable[str]) -> str:
+    return ", ".join(f'"{field}"' for field in fields)
+
+
+def _equal(fields: Iterable[str]) -> str:
+    return " AND ".join(f'"{field}" = ?' for field in fields) or "true"
+
+
+@cache
+def _select(table: str, fields: tuple[str, ...], order: tuple[str, ...]) -> str:
+    return f"SELECT * FROM {table} WHERE {_equal(fields)}" + (f" ORDER BY {', '.join(order)}" if order else "")
+
+
+@cache
+def _upsert(table: str, fields: tuple[str, ...], key_length: int) -> str:
+    updates = ", ".join(f'"{field}" = excluded."{field}"' for field in fields[key_length:])
+    action = f"UPDATE SET {updates}" if updates else "NOTHING"
+    marks = ", ".join("?" * len(fields))
+    return f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT ({_quoted(fields[:key_length])}) DO {action}"

@@ -1,0 +1,141 @@
+"""The rows of the record, read as a graph. It serves code that handles every kind of node alike."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from bdi_engine.journal.journal import Journal
+from bdi_engine.rdf.graph import Description, in_batches
+from bdi_engine.rdf.terms import RDF, Term, Triple
+from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of, rows_of, with_times
+
+_BATCH = 20_000  # nodes that are described at once
+
+
+def agent_of(journal: Journal) -> Term:
+    """Return the agent's IRI. Until an agent file names the agent, the store has a nameless one."""
+    return str(journal.header.get("agent") or f"<{journal.namespace}agent>")
+
+
+class RecordGraph:
+    """Shows the triples of `mapping.py`, with uncommitted changes.
+
+    A search by value goes through a whole table unless its field has an index, and finds no intervals or instants.
+    """
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._namespace = journal, journal.namespace
+
+    def describe(self, subject: Term) -> Description:
+        """Return all that is said of a node."""
+        return self._described(subject, None)
+
+    def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        return self._described(subject, predicate).get(predicate, ())
+
+    def value(self, subject: Term, predicate: Term) -> Term | None:
+        """Return one value of a property, or None if it has none."""
+        return next(iter(self.objects(subject, predicate)), None)
+
+    def has_subject(self, subject: Term) -> bool:
+        return bool(self.objects(subject, RDF.type))
+
+    def subjects(self, predicate: Term, value: Term) -> Iterator[Term]:
+        return (subject for subject, _, _ in self.match(None, predicate, value))
+
+    def __contains__(self, triple: Triple) -> bool:
+        return triple[2] in self.objects(triple[0], triple[1])
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        if subject is not None:
+            yield from _matching(subject, self._described(subject, predicate), predicate, value)
+            return
+        agent = agent_of(self._journal)
+        for mapping in MAPPINGS:
+            if predicate is None or predicate in mapping.predicates:
+                for row in self._candidates(mapping, predicate, value):
+                    said: Description = {}
+                    mapping.describe(row, said, agent, self._namespace)
+                    yield from _matching(mapping.node_of(row), said, predicate, value)
+
+    def nodes(self) -> Iterator[Term]:
+        """Yield every node that has a row."""
+        for first, *_ in KINDS.values():
+            yield from self._journal.table(first.table).all_keys()
+
+    def describe_committed(self, nodes: Iterable[Term]) -> Iterator[dict[Term, Description]]:
+        """Describe many nodes as they were committed, a batch at a time, each with its intervals and instants."""
+        agent, namespace = agent_of(self._journal), self._namespace
+        for batch in in_batches(nodes, _BATCH):
+            described: dict[Term, Description] = {node: {} for node in batch}
+            by_kind: dict[str, list[Term]] = {}
+            for node in batch:
+                by_kind.setdefault(kind_of(node, namespace), []).append(node)
+            for kind, members in by_kind.items():
+                for mapping in KINDS[kind]:
+                    for row in self._journal.table(mapping.table).committed_among(members):
+                        mapping.describe(row, described[mapping.node_of(row)], agent, namespace)
+            yield with_times(described, namespace)
+
+    def _described(self, subject: Term, predicate: Term | None) -> Description:
+        """Describe a node from all its tables, or from those that have a property."""
+        if (mappings := KINDS.get(kind_of(subject, self._namespace))) is None:
+            return describe_time(subject, self._namespace)
+        said: Description = {}
+        for mapping in mappings:
+            if predicate is None or predicate in mapping.predicates:
+                for row in self._rows(mapping, subject):
+                    mapping.describe(row, said, agent_of(self._journal), self._namespace)
+        return said
+
+    def _rows(self, mapping: TableMapping, node: Term) -> Iterable[Any]:
+        table = self._journal.table(mapping.table)
+        if mapping.row_class.KEY > 1:
+            return table.where(**{mapping.node_field: node})
+        return (row,) if (row := table.get(node)) else ()
+
+    def _candidates(self, mapping: TableMapping, predicate: Term | None, value: Term | None) -> Iterable[Any]:
+        """Return the rows of a table that may have a statement."""
+        table, name = self._journal.table(mapping.table), mapping.field_of.get(predicate or "")
+        if value is None or predicate is None:
+            return table
+        if predicate == RDF.type and mapping.of_class:
+            return table if value == mapping.of_class else ()
+        if name is None or name in mapping.many:
+            return table
+        try:
+            return table.where(**{name: mapping.fields[name].form.from_term(value)})
+        except ValueError:  # no value of this field looks like that
+            return ()
+
+    # INTERIM: writes through the graph, until every writer uses rows.
+
+    def create(self, subject: Term, description: Description) -> None:
+        self._store(subject, description)
+
+    def add(self, triple: Triple) -> None:
+        self.replace(triple[0], triple[1], *self.objects(triple[0], triple[1]), triple[2])
+
+    def replace(self, subject: Term, predicate: Term, *values: Term) -> None:
+        for mapping in KINDS[kind_of(subject, self._namespace)]:
+            if predicate in mapping.predicates:
+                said: Description = {}
+                old = list(self._rows(mapping, subject))
+                for row in old:
+                    mapping.describe(row, said, agent_of(self._journal), self._namespace)
+                said[predicate] = dict.fromkeys(values)
+                table, new = self._journal.table(mapping.table), list(mapping.rows(subject, said))
+                for key in set(map(table.key_of, old)).difference(map(table.key_of, new)):
+                    table.delete(key)
+                for row in new:
+                    table.add(row)
+                return
+        assert not values, (subject, predicate)
+
+    def _store(self, subject: Term, description: Description) -> None:
+        for name, row in rows_of(subject, description, self._namespace):
+            self._journal.table(name).put(row)
+
+
+def _matching(subject: Term, said: Description, predicate: Term | None, value: Term | None) -> list[Triple]:
+    predicates = said if predicate is None else (predicate,)
+    return [(subject, p, o) for p in predicates for o in said.get(p, ()) if value is None or o == value]
