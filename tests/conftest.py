@@ -6,19 +6,25 @@ from bdi_engine.journal.journal import Journal
 from bdi_engine.record.checker import check_nodes
 from bdi_engine.record.graph import RecordGraph
 
+_COMMIT = Journal.commit
+
 
 @pytest.fixture(autouse=True)
 def _every_commit_fits_the_shapes(monkeypatch):
     """The engine checks the record when it is projected, which most tests never ask for."""
-    commit = Journal.commit
 
     def checked_commit(journal, **options):
         record = RecordGraph(journal)
         nodes = [(node, record.describe(node)) for node in journal.changed_nodes[:300] if record.has_subject(node)]
         check_nodes(record, journal.graphs["definition"], nodes)
-        commit(journal, **options)
+        _COMMIT(journal, **options)
 
     monkeypatch.setattr(Journal, "commit", checked_commit)
+
+
+@pytest.fixture
+def unchecked_commits(monkeypatch):
+    monkeypatch.setattr(Journal, "commit", _COMMIT)
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,9 @@ from typing import Any
 
 from bdi_engine.beliefs.belief import NEVER, Belief, Origin, State
 from bdi_engine.beliefs.naming import Namespaces
+from bdi_engine.journal.schema import WorldStateRow
 from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import RDF, RDFS, TRUE, Term, Triple, json_literal, text_of, time_literal, time_of
+from bdi_engine.rdf.terms import RDF, RDFS, TRUE, Term, Triple, json_literal, literal, text_of, time_literal, time_of
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -53,12 +54,13 @@ class BeliefBase:
         self._notes: dict[Term, str] = {}
         record.before_commit.append(self._trim_caches)
 
-    def new_state(self, origin: Origin, source: str, sequence: int, description: Description) -> State:
-        """Record a world state. An rdfs:comment in its description justifies what it begins and ends."""
-        iri = self._record.world_state(source, origin, sequence, description)
-        for note in description.get(RDFS.comment, ()):
-            self._notes[iri] = text_of(note)
-        snapshot = description.get(ENG.mode) == ('"snapshot"',)
+    def new_state(self, origin: Origin, source: str, sequence: int, **fields: Any) -> State:
+        """Record a world state, with these further fields of its row."""
+        row = WorldStateRow(iri := self._record.new_node("state"), source, origin, sequence, self._record.now, **fields)
+        self._record.journal.world_states.put(row)
+        if row.note:
+            self._notes[iri] = row.note
+        snapshot = row.mode == "snapshot"
         state = self._states[iri] = State(iri, origin, source, source_key(origin, source), sequence, snapshot)
         return state
 
@@ -79,17 +81,17 @@ class BeliefBase:
         about: Term,
         statements: Sequence[Triple],
         given: dict[Triple, Term],
-        more: Description | None = None,
+        graphs: tuple[Term, ...] = (),
+        note: str | None = None,
     ) -> Belief:
-        """Record and index a new belief. `given` has its literals' original forms, and `more` extra properties."""
+        """Record and index a new belief. `given` has its literals' original forms."""
         record = self._record
         description: Description = {
             ENG.about: (about,),
             BDI.isGeneratedBy: (self._process(state, start, overrides=state.origin == "effect"),),
             BDI.hasValidity: (record.interval(start),),
         }
-        if more:
-            description |= more
+        description |= {ENG.inGraph: graphs, RDFS.comment: (literal(note),) if note else ()}
         if given:
             note_forms(record, given)
             description[ENG.asGiven] = (json_literal([[*triple, form] for triple, form in given.items()]),)

@@ -21,13 +21,12 @@ from bdi_engine.beliefs.sources import Sources
 from bdi_engine.beliefs.stale_amounts import StaleAmounts, Verdict
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Rule
+from bdi_engine.journal.schema import BackgroundFormRow
 from bdi_engine.rdf.files import Content
-from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.values import identity, same_values
-from bdi_engine.rdf.terms import RDFS, Term, Triple, canonical, json_literal, json_of, literal
+from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 EFFECTS = "effects"  # the source of what the agent brings about
 
@@ -84,11 +83,10 @@ class Beliefs:
         background = self.record.background
         new, old = in_store_form(triples, given), set(background.match(None, None, None))
         changed = [*(triple for triple in new if background.add(triple)), *filter(background.remove, old - set(new))]
-        for stale in list(self.record.index.match(None, ENG.asGiven, None)):
-            self.record.index.remove(stale)
+        self.record.journal.background_forms.delete_where()
         note_forms(self.record, given)
         for triple, form in given.items():
-            self.record.index.add((background_key(triple), ENG.asGiven, json_literal(form)))
+            self.record.journal.background_forms.put(BackgroundFormRow(background_key(triple), form))
         self._pass_time()
         self.current.refresh(changed)
         self.inference.set_rules(rules)
@@ -96,7 +94,7 @@ class Beliefs:
 
     def bring_about(self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term) -> Term:
         """Believe a task's effects. Returns the new world state."""
-        state = self._change(retracts, asserts, {ENG.isEffectOf: (action,)})
+        state = self._change(retracts, asserts, action)
         self.settle()
         return state
 
@@ -120,13 +118,16 @@ class Beliefs:
             self._change(
                 [(subject, predicate, value) for value in holding if identity(value) not in values],
                 [(subject, predicate, value) for value in values.values() if last.stale_from],
-                {ENG.isEffectOf: (last.action,), RDFS.comment: (literal(last.reason),)},
+                last.action,
+                last.reason,
             )
 
-    def _change(self, retracts: Collection[Triple], asserts: Collection[Triple], cause: Description) -> Term:
+    def _change(
+        self, retracts: Collection[Triple], asserts: Collection[Triple], action: Term, note: str | None = None
+    ) -> Term:
         """Retract and assert statements as the agent's own effects. Returns the new world state."""
         belief_base, now, functional = self.belief_base, self.record.now, self.current.functional
-        state = belief_base.new_state("effect", EFFECTS, self.record.count("change"), cause)
+        state = belief_base.new_state("effect", EFFECTS, self.record.count("change"), effect_of=action, note=note)
         given: dict[Triple, Term] = {}
         asserted = in_store_form(asserts, given)
         news = [statement for statement in asserted if not self._is_done_already(statement)]
@@ -171,8 +172,8 @@ class Beliefs:
             return statement
         if belief := self.support(statement):
             return belief.as_given(statement)
-        form = self.record.index.value(background_key(statement), ENG.asGiven)
-        return (statement[0], statement[1], json_of(form)) if form else statement
+        row = self.record.journal.background_forms.get(background_key(statement))
+        return (statement[0], statement[1], row.form) if row else statement
 
     def can_be_retracted(self, statement: Triple) -> bool:
         """Return whether an effect can retract a statement: not if it is background, or only derived."""

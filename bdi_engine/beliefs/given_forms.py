@@ -79,7 +79,7 @@ class GivenForms:
         for belief, _, rows in record.graph.match(None, ENG.asGiven, None):
             for subject, predicate, value, form in json_of(rows):
                 self._note((subject, predicate, value))[belief] = form
-        if any(record.index.match(None, ENG.asGiven, None)):
+        if record.journal.background_forms:
             for statement in record.background.match(None, None, None):
                 if self.beliefs.as_given(statement) != statement or self.beliefs.belief_base.supports(statement):
                     self._note(statement)

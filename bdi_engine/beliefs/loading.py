@@ -24,10 +24,9 @@ from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content, Document
-from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, json_literal, literal, time_literal, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, json_literal, time_text
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -162,14 +161,16 @@ class Loader:
                 self._record.learn_prefixes(self._documents[content].prefixes)
         if not source.has_load_after(self._start):
             source.digest = fingerprint if plain else ""
-        description: Description = {
-            ENG.validFrom: (time_literal(self._start),),
-            ENG.mode: (literal("append" if options.append else "snapshot"),),
-            ENG.digest: (literal(fingerprint),),
-        }
-        if options.valid_until:
-            description[ENG.validUntil] = (time_literal(options.valid_until),)
-        state = self._belief_base.new_state("load", source.name, self._sequence, description)
+        mode = "append" if options.append else "snapshot"
+        state = self._belief_base.new_state(
+            "load",
+            source.name,
+            self._sequence,
+            valid_from=self._start,
+            valid_until=options.valid_until,
+            mode=mode,
+            digest=fingerprint,
+        )
         return source, Load(state, self._start, self._until), report
 
     def _report_of(self, contents: Sequence[Content], source: Source | None = None) -> Report:
@@ -326,11 +327,13 @@ class Loader:
     def _begin(self, revision: Revision, state: State, about: Term, stretches: dict[Triple, Stretch]) -> Belief:
         statements, start = list(stretches), next(iter(stretches.values())).start
         given = {statement: stretch.form for statement, stretch in stretches.items() if stretch.form}
-        more = _graphs_of(revision.report, statements) or {}
+        note = None
         for statement in statements if self._verdicts else ():
             if (verdict := self._verdicts.get((revision, statement))) and not verdict.stale_from:
-                more[RDFS.comment] = (literal(verdict.reason),)
-        return self._belief_base.begin(state, start, about, statements, given, more)
+                note = verdict.reason
+        return self._belief_base.begin(
+            state, start, about, statements, given, _graphs_of(revision.report, statements), note
+        )
 
     def _end_forgotten_reports(self, stale: list[Triple], cause: State) -> None:
         """End forgotten sources' reports of stale statements that this load repeats.
@@ -369,6 +372,6 @@ class Loader:
         self._sources.save(source)
 
 
-def _graphs_of(report: Report, statements: Sequence[Triple]) -> Description | None:
+def _graphs_of(report: Report, statements: Sequence[Triple]) -> tuple[Term, ...]:
     names = report.graphs and {name for statement in statements for name in report.graphs.get(statement, ())}
-    return {ENG.inGraph: tuple(sorted(names))} if names else None
+    return tuple(sorted(names or ()))

@@ -8,6 +8,7 @@ from itertools import islice
 from urllib.parse import quote
 
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.journal.schema import NamespaceRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import XSD, Term, canonical, iri, literal, local_name
@@ -25,14 +26,14 @@ class Namespaces:
     """Indexes the namespaces of all things believed in, so that a local name is found without reading the world."""
 
     def __init__(self, record: Record) -> None:
-        self._index = record.index
-        self._known = set(record.index.objects(ENG.world, ENG.namespace))
+        self._table = record.journal.namespaces
+        self._known = set(record.journal.namespaces.all_keys())
 
     def note(self, thing: Term) -> None:
         namespace = _NAMESPACE.match(thing)[0] + ">"  # type: ignore[index]
         if thing[0] == "<" and namespace not in self._known and len(self._known) < _MOST_NAMESPACES:
             self._known.add(namespace)
-            self._index.add((ENG.world, ENG.namespace, namespace))
+            self._table.put(NamespaceRow(namespace))
 
 
 def find_thing(record: Record, name: str) -> Term:
@@ -43,7 +44,7 @@ def find_thing(record: Record, name: str) -> Term:
     prefixes = record.prefixes()
     name = unicodedata.normalize("NFC", name.strip())
     found = sorted({term for term in readings(record, name) if is_known(record, term)})
-    namespaces, is_local = record.index.objects(ENG.world, ENG.namespace), not re.search("[:/#]", name)
+    namespaces, is_local = list(record.journal.namespaces.all_keys()), not re.search("[:/#]", name)
     beyond_the_index = is_local and len(namespaces) >= _MOST_NAMESPACES
     if not found or beyond_the_index:
         # Answers call a thing that an effect made by the first 8 digits of its UUID, which no index has.
@@ -73,7 +74,7 @@ def readings(record: Record, name: str) -> Iterator[Term]:
     if colon and prefix in prefixes:
         addresses.append(prefixes[prefix] + local)
     elif not colon:
-        seen = [namespace[1:-1] for namespace in record.index.objects(ENG.world, ENG.namespace)]
+        seen = [namespace[1:-1] for namespace in list(record.journal.namespaces.all_keys())]
         addresses += [base for base in seen if local_name(f"<{base}>") == name]  # an IRI that ends in a slash
         addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in (name, quote(name))]
     with suppress(ValueError):

@@ -39,7 +39,7 @@ def log_change(record: Record, previous: Term | None, background: Iterable[Tripl
 
 def _as_given(record: Record) -> set[Triple]:
     """Return the present background, with its literals as the agent file spells them."""
-    forms = {slot: json_of(form) for slot, _, form in record.index.match(None, ENG.asGiven, None)}
+    forms = {row.statement: row.form for row in record.journal.background_forms}
     statements = record.background.match(None, None, None)
     if not forms:
         return set(statements)

@@ -57,7 +57,7 @@ class Mentions:
 
     def __init__(self, record: Record) -> None:
         self._world = record.world
-        seen = {text_of(namespace) for namespace in record.index.objects(ENG.world, ENG.namespace)}
+        seen = {text_of(namespace) for namespace in list(record.journal.namespaces.all_keys())}
         declared = [base for base in record.prefixes().values() if not is_reserved(f"<{base}>")]
         # Those that the agent file names and that beliefs are about come first.
         self._bases = list(dict.fromkeys([*(base for base in declared if base in seen), *sorted(seen), *declared]))

@@ -92,7 +92,7 @@ class Versions:
                 self._check_for_each(goal, goal.iri)
                 record.index.replace(goal.iri, ENG.keyOrder, json_literal(self._key_order(goal)))
         self._definitions[node] = self._keyed(definition)
-        record.index.replace(ENG.store, ENG.agentPrefixes, json_literal(definition.prefixes))
+        record.set_agent_prefixes(definition.prefixes)
         if node == self.current_node:
             return False
         self._adopt(definition.agent)

@@ -174,7 +174,7 @@ class Desires:
         A restored store looks it up in the call log, to tell which calls it has missed.
         """
         first = self._index.first(desire.goal.iri, desire.key)
-        number = self.record.add_to_tally(first, ENG.callsMade)
+        number = self.record.add_to_tally(first, "calls")
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
 
     def about(self, thing: Term) -> Iterator[Desire]:

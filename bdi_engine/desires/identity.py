@@ -79,4 +79,4 @@ class DesireIndex:
     def _rank(self, first: Term) -> tuple[bool, bool]:
         """Rank first desires that have turned out to be the same: one that made calls wins, then one that is open."""
         status = Status(text_of(self._record.get(self.latest(first), ENG.status)))
-        return bool(self._record.tally(first, ENG.callsMade)), not status.ended
+        return bool(self._record.tally(first, "calls")), not status.ended

@@ -32,7 +32,7 @@ def thing_argument(record: Record, thing: Term) -> str:
     short = shorten(thing, record.prefixes())
     if thing[0] != "<" or not _PLAIN.fullmatch(short):
         return shlex.quote(text_of(thing))
-    if len(record.index.objects(ENG.world, ENG.namespace)) < _FEW:
+    if len(list(record.journal.namespaces.all_keys())) < _FEW:
         with suppress(InputError):
             if _PLAIN.fullmatch(local_name(thing)) and find_thing(record, local_name(thing)) == thing:
                 return local_name(thing)

@@ -32,7 +32,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
         raise TaskFailed(f"it would send to {_shortened(record, recipient)}, which is not the IRI of an agent")
     # Neither the time, the plan nor other desires come into it, so a decision that is made again has the same occasion.
     series = ENG[f"series/{digest(recipient, str(sending.stands), desire.goal.iri, *desire.key)}"]
-    occasion = digest(sender, series, str(record.tally(series, ENG.messages)))
+    occasion = digest(sender, series, str(record.tally(series, "messages")))
     content: Content = {}
     for part, template in sending.parts.items():
         if part == "ask":
@@ -56,7 +56,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
 
 def send(record: Record, draft: Draft, action: Term) -> None:
     message, series = draft
-    record.add_to_tally(series, ENG.messages)
+    record.add_to_tally(series, "messages")
     Outbox(record).post(message, action)
     note_promises(record, message, action)
 

@@ -5,17 +5,23 @@ engine's own bookkeeping. A change to this file is a new store format.
 """
 
 from datetime import datetime
-from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 from bdi_engine.journal.columns import Json, Node, Row
-from bdi_engine.journal.table import Table
+from bdi_engine.journal.schema_a import TablesA
+from bdi_engine.journal.schema_b import TablesB
+from bdi_engine.journal.schema_c import TablesC
+from bdi_engine.journal.schema_d import TablesD
+from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term
 
 FORMAT = 2
 
-R = TypeVar("R", bound=Row)
 Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
+Tally: TypeAlias = Literal["calls", "messages"]
+Origin: TypeAlias = Literal["load", "effect", "inference"]
+Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
 
 # The tables that do not hold rows of a class.
@@ -54,7 +60,7 @@ class WorldStateRow(RecordRow, frozen=True):
     INDEXES = ("source", "digest", "effect_of")
     iri: Node
     source: str
-    origin: Literal["load", "effect", "inference"]
+    origin: Origin
     sequence: int  # the order of commit; the sources of one command share one
     at: datetime
     valid_from: datetime | None = None
@@ -82,6 +88,7 @@ class BeliefRow(RecordRow, frozen=True):
     passages: Document | None = None
     graphs: tuple[Term, ...] = ()  # the named graphs that it was loaded from
     justifications: Nodes = ()  # beside its process's
+    note: str | None = None  # why a number that it reports was taken as up to date
 
 
 class PartRow(RecordRow, frozen=True):
@@ -369,41 +376,53 @@ class TurnRow(RecordRow, frozen=True):
     cites: Nodes = ()
 
 
-# Bookkeeping of beliefs (area A)
-
-# (end of area A)
-
-# Bookkeeping of sources and files (area B)
-
-# (end of area B)
-
-# Bookkeeping of desires and intentions (area C)
-
-# (end of area C)
-
-# Bookkeeping of deliberation, habits and messages (area D)
-
-# (end of area D)
+# Bookkeeping
 
 
-class _Opener(Protocol):
-    def open_table(self, name: str, row_class: type[R]) -> Table[R]: ...
+class TimerRow(Row, frozen=True):
+    """Something that falls due: a belief that begins or ends, or a pattern whose answer the clock may change."""
+
+    KEY = 3
+    queue: Queue
+    due: datetime
+    item: Document
 
 
-class TableOf(Generic[R]):
-    """Declares a table of `Tables`. It is opened at its first use."""
+class TallyRow(Row, frozen=True):
+    """A counter of a kind that has too many for the header. Without it, a new call could pass for an old one."""
 
-    def __init__(self, row_class: type[R]) -> None:
-        self.row_class = row_class
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, journal: _Opener, owner: type) -> Table[R]:
-        return journal.open_table(self.name, self.row_class)
+    KEY, ERASABLE = 2, False
+    subject: Node
+    kind: Tally
+    number: int
 
 
-class Tables:
+class PrefixRow(Row, frozen=True):
+    """A prefix of the agent file, or one that a loaded file was the first to declare."""
+
+    KEY, ERASABLE = 2, False
+    origin: Literal["agent", "load"]
+    position: int
+    name: str
+    base: str
+
+
+class NamespaceRow(Row, frozen=True):
+    """The namespace of something that has been believed in, by which a local name is found."""
+
+    ERASABLE = False
+    namespace: Term
+
+
+class BackgroundFormRow(Row, frozen=True):
+    """How the agent file spells a literal of its background, if that is not as the store does."""
+
+    ERASABLE = False
+    statement: Term  # a digest of it
+    form: Term
+
+
+class Tables(TablesA, TablesB, TablesC, TablesD):
     """The tables of rows, by name."""
 
     world_states = TableOf(WorldStateRow)
@@ -431,23 +450,16 @@ class Tables:
     received = TableOf(ReceivedRow)
     turns = TableOf(TurnRow)
 
-    # (area A)
-
-    # (end of area A)
-
-    # (area B)
-
-    # (end of area B)
-
-    # (area C)
-
-    # (end of area C)
-
-    # (area D)
-
-    # (end of area D)
+    timers = TableOf(TimerRow)
+    tallies = TableOf(TallyRow)
+    prefixes = TableOf(PrefixRow)
+    namespaces = TableOf(NamespaceRow)
+    background_forms = TableOf(BackgroundFormRow)
 
 
 ROW_CLASSES: dict[str, type[Row]] = {
-    name: table.row_class for name, table in vars(Tables).items() if isinstance(table, TableOf)
+    name: table.row_class
+    for tables in Tables.__mro__
+    for name, table in vars(tables).items()
+    if isinstance(table, TableOf)
 }

@@ -95,7 +95,9 @@ def _content(path: Path) -> bytes:
 
 def _refuse_if_in_a_store(path: Path) -> None:
     for folder in Path(os.path.realpath(path)).parents:
-        if os.path.isfile(folder / "format") and any(folder.glob("oxigraph*")):
+        if os.path.isfile(folder / "format") and any(
+            path for data in ("journal.sqlite", "oxigraph*") for path in folder.glob(data)
+        ):
             raise InputError(
                 printable(f"{path} is inside the store {folder}, which writing there could destroy. ")
                 + "Name a file outside it."

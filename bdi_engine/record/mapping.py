@@ -185,6 +185,7 @@ KINDS: dict[str, tuple[TableMapping, ...]] = {
             passages=_json(ENG.passages),
             graphs=_term(ENG.inGraph),
             justifications=_term(BDI.isJustifiedBy),
+            note=_text(RDFS.comment),
         ),
         TableMapping("parts", part=_term(BDI.hasPart)),
         TableMapping("suppressions", process=_term(BDI.isSuppressedBy)),

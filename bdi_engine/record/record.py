@@ -7,21 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema import JustificationRow, ProcessKind, ProcessRow
+from bdi_engine.journal.schema import JustificationRow, PrefixRow, ProcessKind, ProcessRow, Tally, TallyRow
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import (
     RDF,
     Term,
-    integer,
-    json_literal,
     json_of,
-    literal,
     text_of,
     time_literal,
 )
 from bdi_engine.record.graph import RecordGraph, agent_of
 from bdi_engine.record.mapping import interval_node, span_of
-from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
+from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES
 
 _TYPE = RDF.type
 _CACHED_JUSTIFICATIONS = 1000
@@ -47,6 +44,7 @@ class Record:
         self.before_commit: list[Callable[[], None]] = []  # hooks that write out what is buffered elsewhere
         self._processes: dict[tuple[str, str, Term | None, datetime], Term] = {}
         self._justifications: dict[str, Term] = {}
+        self._prefixes: dict[str, list[tuple[str, str]]] = {}
 
     @property
     def folder(self) -> Path | None:
@@ -76,19 +74,31 @@ class Record:
 
     def prefixes(self) -> dict[str, str]:
         """Return the agent file's prefixes, then built-in ones, then those of loaded files. The first use wins."""
-        own = self.index.value(ENG.store, ENG.agentPrefixes)
-        learned = sorted(map(json_of, self.index.objects(ENG.store, ENG.prefix)))
-        found: dict[str, str] = json_of(own) if own else {}
-        for name, base in (*BUILT_IN_PREFIXES.items(), *((name, base) for _, name, base in learned)):
+        found: dict[str, str] = {}
+        for name, base in (*self._prefixes_of("agent"), *BUILT_IN_PREFIXES.items(), *self._prefixes_of("load")):
             found.setdefault(name, base)
         return found
+
+    def set_agent_prefixes(self, prefixes: Mapping[str, str]) -> None:
+        if list(prefixes.items()) != self._prefixes_of("agent"):
+            self.journal.prefixes.delete_where(origin="agent")
+            for position, (name, base) in enumerate(prefixes.items()):
+                self.journal.prefixes.put(PrefixRow("agent", position, name, base))
+            self._prefixes = {}
 
     def learn_prefixes(self, prefixes: Mapping[str, str]) -> None:
         """Store those of a loaded file's prefixes whose names are still free."""
         known = self.prefixes() if prefixes else {}
         for name, base in prefixes.items():
             if name not in known:
-                self.index.add((ENG.store, ENG.prefix, json_literal([self.count("prefix"), name, base])))
+                self.journal.prefixes.put(PrefixRow("load", self.count("prefix"), name, base))
+                self._prefixes = {}
+
+    def _prefixes_of(self, origin: str) -> list[tuple[str, str]]:
+        if origin not in self._prefixes:
+            rows = self.journal.prefixes.ordered("position", origin=origin)
+            self._prefixes[origin] = [(row.name, row.base) for row in rows]
+        return self._prefixes[origin]
 
     def count(self, kind: str) -> int:
         """Increment a counter in the header, and return its new value."""
@@ -96,14 +106,14 @@ class Record:
         counts[kind] = counts.get(kind, 0) + 1
         return counts[kind]
 
-    def tally(self, subject: Term, predicate: Term) -> int:
-        """Return a counter that is kept in the index, as there are too many of its kind for the header."""
-        return int(text_of(self.index.value(subject, predicate) or integer(0)))
+    def tally(self, subject: Term, kind: Tally) -> int:
+        """Return a counter of a kind that has too many for the header."""
+        row = self.journal.tallies.get((subject, kind))
+        return row.number if row else 0
 
-    def add_to_tally(self, subject: Term, predicate: Term) -> int:
-        """Increment a counter in the index, and return its new value."""
-        number = self.tally(subject, predicate) + 1
-        self.index.replace(subject, predicate, integer(number))
+    def add_to_tally(self, subject: Term, kind: Tally) -> int:
+        """Increment a tally, and return its new value."""
+        self.journal.tallies.put(TallyRow(subject, kind, number := self.tally(subject, kind) + 1))
         return number
 
     def new_node(self, kind: str) -> Term:
@@ -197,15 +207,6 @@ class Record:
         description[BDI.atTime] = (self.moment(),)
         description[BDI.isJustifiedBy] = (self.justification(justification),)
         return self.create("process", process_class, description)
-
-    def world_state(self, source: str, origin: str, sequence: int, description: Description) -> Term:
-        """Create a world state that the agent perceives now."""
-        description[ENG.source] = (literal(source),)
-        description[ENG.origin] = (f'"{origin}"',)
-        description[ENG.sequence] = (integer(sequence),)
-        description[BDI.isPerceivedBy] = (self.agent,)
-        description[BDI.atTime] = (self.moment(),)
-        return self.create("state", BDI.WorldState, description)
 
     def get(self, node: Term, predicate: Term) -> Term:
         """The value of a property that the shapes require."""

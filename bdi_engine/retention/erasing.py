@@ -200,6 +200,8 @@ def _clean_index(record: Record, scope: ErasureScope) -> None:
         terms = list(terms_in(item))
         return any(map(is_secret, terms)) or tuple(terms[:3]) in erased
 
+    for namespace in set(record.journal.namespaces.all_keys()) - namespaces:
+        record.journal.namespaces.delete(namespace)
     for table in record.journal.bookkeeping():
         for row in list(table) if table.row_class.ERASABLE else ():
             if tells([v.read() if isinstance(v, Json) else to_builtins(v) for v in astuple(row)]):
@@ -210,9 +212,7 @@ def _clean_index(record: Record, scope: ErasureScope) -> None:
         # A count may equal an erased number. Without it, a new message or call would pass for an old one.
         if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven, ENG.messages, ENG.callsMade):
             continue
-        if predicate == ENG.namespace:
-            stays = value in namespaces
-        elif subject == ENG.overtaken:
+        if subject == ENG.overtaken:
             stays = case_of(record, json_of(value)[0]) not in scope.tainted and not tells(json_of(value))
         elif is_literal(value) and value[1] in "[{" and predicate != ENG.waitsWith:
             items = json_of(value)

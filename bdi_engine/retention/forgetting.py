@@ -10,10 +10,7 @@ from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDFS, literal
-from bdi_engine.record.vocabulary import ENG
 
 _WHAT_STAYS = (
     "What stays: its name and load dates; which goals, plans and calls it led to; the numbers, dates and truth values "
@@ -67,12 +64,10 @@ def forget_source(beliefs: Beliefs, triggers: TriggerMatcher, source: Source, *,
     still no news.
     """
     record, belief_base = beliefs.record, beliefs.belief_base
-    note: Description = {
-        ENG.validFrom: (record.now_literal,),
-        ENG.mode: (literal("snapshot"),),
-        RDFS.comment: (literal(f"{source.name} was {'erased' if erasing else 'forgotten'}."),),
-    }
-    state = belief_base.new_state("load", source.name, record.count("change"), note)
+    note = f"{source.name} was {'erased' if erasing else 'forgotten'}."
+    state = belief_base.new_state(
+        "load", source.name, record.count("change"), valid_from=record.now, mode="snapshot", note=note
+    )
     ended = set()
     for belief in belief_base.live_from(source.key):
         time = max(record.now, belief.start)

@@ -70,7 +70,8 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
                 premises.setdefault(subject, []).extend(cited)
             else:
                 kept.update(cited)
-    # Entries of the index, such as timers, still name some beliefs.
+    kept.update(f"{start}>" for timer in record.journal.timers for start in mention.findall(timer.item))
+    # INTERIM
     for subject, _, value in record.index.match(None, None, None):
         if subject != ENG.store and value[0] == '"':
             kept.update(f"{start}>" for start in mention.findall(value))

@@ -11,6 +11,8 @@ from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal, open_database
 from bdi_engine.journal.schema import SentRow
 
+pytestmark = pytest.mark.usefixtures("unchecked_commits")
+
 START = datetime(1969, 12, 31, 23, 59, 59, tzinfo=UTC)
 
 

@@ -97,7 +97,7 @@ def test_answers_are_oxigraphs_and_a_seed_only_narrows_them(text):
 def test_every_solution_that_a_change_makes_or_ends_is_found_from_the_change(text):
     pattern, draw = Pattern(text, PREFIXES), random.Random(text)
     for _ in range(60):
-        world, delta = random_world(draw).graph(None), Delta()
+        world, delta = random_world(draw), Delta()
         before = set(solutions(pattern, world))
         for _ in range(draw.randrange(1, 4)):
             if world.add(triple := random_statement(draw)):

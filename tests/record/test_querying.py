@@ -7,7 +7,7 @@ import pyoxigraph as ox
 import pytest
 
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.oxigraph import graph_in
 from bdi_engine.record import querying
 from bdi_engine.record.views import VIEWS, shown
 from bdi_engine.record.vocabulary import DEFINITION, GRAPHS, ONTOLOGY, RECORD
@@ -106,7 +106,7 @@ def store():
 def written_out(store):
     plain = {scope: ox.Store() for scope in SCOPES}
     for scope, graphs in SCOPES.items():
-        plain[scope].extend(quads(triple for name in graphs for triple in shown(Graph(store, name))))
+        plain[scope].extend(quads(triple for name in graphs for triple in shown(graph_in(store, name))))
         plain[scope].extend(q for q in store if str(q.graph_name)[0] == "<" and str(q.graph_name) not in GRAPHS)
     return plain
 

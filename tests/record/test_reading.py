@@ -83,7 +83,7 @@ def test_a_query_knows_prefixes_that_were_loaded_after_the_last():
         assert agent.query("ASK { :a :p 1 }")
 
 
-@pytest.mark.parametrize("target", ["store/format", "store/oxigraph/CURRENT", "link/current", "link/../store/a.ttl"])
+@pytest.mark.parametrize("target", ["store/format", "store/journal.sqlite", "link/current", "link/../store/a.ttl"])
 def test_an_export_into_a_store_is_refused(tmp_path, monkeypatch, target):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "link").symlink_to("store")

@@ -35,7 +35,7 @@ def record_round(
 ) -> None:
     """End the withdrawn statements, begin the derived ones with their derivations, and update the world."""
     record.header["derived"] = record.header.get("derived", 0) + len(derived) - len(withdrawn)
-    state = belief_base.new_state("inference", INFERENCE, record.count("change"), {})
+    state = belief_base.new_state("inference", INFERENCE, record.count("change"))
     for belief, statements in by_belief((b, s) for s in withdrawn if (b := world.derived_by(s))).items():
         belief_base.end(belief, statements, record.now, state)
     by_thing = defaultdict(list)
