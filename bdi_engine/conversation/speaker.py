@@ -16,10 +16,9 @@ from bdi_engine.deliberation.workspace import gather
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.wording import LABELS, Wording
+from bdi_engine.journal.schema import Document, TurnRow
 from bdi_engine.mind import Mind
-from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import RDFS, Term, integer, iri, is_literal, json_literal, literal, local_name, text_of
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import RDFS, Term, iri, is_literal, local_name, text_of
 
 _MOST_THINGS = 8
 _MOST_SKIMMED = 500  # labels of each kind, and comments
@@ -114,31 +113,29 @@ class Speaker:
     def _record(self, cue: Cue, workspace: Workspace | None, cites: list[Term], tries: list[_Try], cost: Cost) -> Turn:
         """Write a turn to the speaker's store. Of what others said, only the last turn's IRI is kept."""
         record, said, number = self._mind.record, tries[-1].said, len(cue.heard) + 1
-        if workspace and not all(map(record.graph.has_subject, workspace.beliefs)):
+        if workspace and not all(belief in record.journal.beliefs for belief in workspace.beliefs):
             raise NoTurnError("A belief that it was shown was erased or pruned while it spoke.")
-        texts = {
-            ENG.conversationMode: cue.mode,
-            ENG.topic: cue.topic,
-            ENG.role: cue.role.name,
-            ENG.said: said.speech,
-            ENG.stance: said.position,
-            ENG.reason: said.reason,
-            ENG.changeOfMind: said.change,
-            ENG.decider: self._model.name,
-        }
-        description: Description = {
-            **{name: (literal(text),) for name, text in texts.items() if text},
-            BDI.isProcessedBy: (record.agent,),
-            BDI.atTime: (record.moment(),),
-            ENG.definition: (self._version or "",),
-            ENG.inConversation: (iri(cue.conversation),),
-            ENG.turnNumber: (integer(number),),
-            ENG.turnChecks: (json_literal([[asdict(verdict) for verdict in each.verdicts] for each in tries]),),
-            ENG.cites: tuple(cites),
-            ENG.repliesTo: tuple(iri(remark.turn) for remark in cue.heard[-1:]),
-            ENG.workspace: (json_literal(workspace.to_json()),) if workspace else (),
-        }
-        node = record.create("turn", ENG.Turn, {name: values for name, values in description.items() if values})
+        node = record.new_node("turn")
+        row = TurnRow(
+            iri=node,
+            conversation=iri(cue.conversation),
+            number=number,
+            at=record.now,
+            version=self._version or "",
+            mode=cue.mode,
+            topic=cue.topic,
+            role=cue.role.name,
+            said=said.speech,
+            decider=self._model.name,
+            checks=Document.of([[asdict(verdict) for verdict in each.verdicts] for each in tries]),
+            stance=said.position or None,
+            reason=said.reason or None,
+            change_of_mind=said.change or None,
+            replies_to=iri(cue.heard[-1].turn) if cue.heard else None,
+            workspace=Document.of(workspace.to_json()) if workspace else None,
+            cites=tuple(cites),
+        )
+        record.journal.turns.put(row)
         charge(record, node, cost)
         wording, excerpts = (
             Wording(record, self._mind.clock.zone),

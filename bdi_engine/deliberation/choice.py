@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple
+from typing import Any
 
 from bdi_engine.attention.workspace import Recollection, Workspace
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.checks import checked
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.cost import Cost, note_cost
-from bdi_engine.deliberation.decision import seal
+from bdi_engine.deliberation.decision import decision_in, seal
 from bdi_engine.deliberation.freshness import MOST_OVERTAKEN
 from bdi_engine.deliberation.history import History
 from bdi_engine.deliberation.judging import Judge, ModelResponse
@@ -23,17 +24,15 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable, Options, covered_values
 from bdi_engine.desires.passed_over import options_not_taken
-from bdi_engine.rdf.graph import Description
+from bdi_engine.journal.schema import ChoiceRow, Document
 from bdi_engine.rdf.sparql.tree import Bind, Call, walk
-from bdi_engine.rdf.terms import Term, json_literal, literal
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
 WAITED, UNSURE, OUTDATED = "wait", "an answer with too little confidence", "an answer that the world had overtaken"
 LAPSED, REJECTED = "an answer that lapsed before it was acted on", "an answer that a person rejected"
 OUTRUN = "the world changes faster than the model answers"
 
-_BY_PRIORITY: Json = {"by": "priority"}
 _REASONS = {
     "priority": "Of the plans that applied, this one had the highest priority.",
     "model": "The goal takes judgement, and a model gave it.",
@@ -137,25 +136,14 @@ class Chooser:
 
     def record(self, desire: Desire, options: Options, taken: Applicable | None, choice: Json | None) -> Term:
         """Record the process that chose `taken`, or with None the deliberation that chose nothing. Return its node."""
-        choice = choice or _BY_PRIORITY
-        description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(choice["by"]),)}
-        if others := options_not_taken(self._desires, desire, options, taken):
-            description[ENG.options] = (json_literal(others),)
-        for name in ("decider", "reason"):
-            if choice.get(name):
-                description[ENG[name]] = (literal(choice[name]),)
-        if choice.get("word"):
-            description[ENG.word] = (choice["word"],)
-        if "workspace" in choice:
-            description[ENG.workspace] = (json_literal(choice["workspace"]),)
-            seen = {BDI.reasonsUpon: Workspace.from_json(choice["workspace"]).beliefs, ENG.cites: choice["cites"]}
-            description.update({name: dict.fromkeys(beliefs) for name, beliefs in seen.items() if beliefs})
-        reason = _REASONS[choice["by"]] if taken else "A model was asked, and no plan was taken up."
-        process = self._record.process(BDI.IntentionProcess if taken else ENG.Deliberation, reason, description)
-        if "cost" in choice:
-            note_cost(self._record, process, Cost(*choice["cost"]))
-        if "decision" in choice or (taken and "workspace" in choice):
-            self._record_decision(desire, process, taken, choice)
+        record = self._record
+        by: Any = choice["by"] if choice else "priority"
+        others = options_not_taken(self._desires, desire, options, taken)
+        why = _REASONS[by] if taken else "A model was asked, and no plan was taken up."
+        process = record.new_process("intention" if taken else "deliberation", why, desire.iri)
+        record.journal.choices.put(ChoiceRow(process, by, options=Document.of(others) if others else None))
+        if choice:
+            self._record_judgement(desire, process, taken, choice)
         return process
 
     def concluded(self, desire: Desire, frame: IntentionFrame, *, finished: bool) -> None:
@@ -165,8 +153,8 @@ class Chooser:
         letters = desires.versions[frame.version].controller.letters
         if not (desire.goal.guidance or letters or self._commitments.count):
             return
-        process = record.get(frame.intention, BDI.isGeneratedBy)
-        if decision := record.data(process, ENG.decision):
+        process = record.journal.intentions[frame.intention].process
+        if decision := decision_in(record, process):
             desires.log.decisions.append((process, True))
         if not finished:
             if decision:
@@ -176,18 +164,30 @@ class Chooser:
         if desire.goal.guidance:
             self._history(desire).note_progress()
         promised = {one.plan for one in self._commitments.about(desire.things)} if decision else ()
-        for promise in (decision or {}).get("promises", ()):
+        for promise in decision.get("promises", ()):
             if promise["plan"] not in promised:
                 self._commitments.make(promise["text"], desire.things, process, plan=promise["plan"])
         draft_letters(desires, desire, frame, letters.get(frame.plan, ()))
 
+    def _record_judgement(self, desire: Desire, process: Term, taken: Applicable | None, choice: Json) -> None:
+        """Add to a recorded choice who made it, why, on what grounds and at what cost."""
+        said = {"decider": choice.get("decider"), "reason": choice.get("reason"), "answer": choice.get("word")}
+        if "workspace" in choice:
+            seen = tuple(dict.fromkeys(Workspace.from_json(choice["workspace"]).beliefs))
+            said |= {"workspace": Document.of(choice["workspace"]), "reasons_upon": seen, "cites": (*choice["cites"],)}
+        self._record.journal.choices.update(process, **{name: value for name, value in said.items() if value})
+        if "cost" in choice:
+            note_cost(self._record, process, Cost(*choice["cost"]))
+        if "decision" in choice or (taken and "workspace" in choice):
+            self._record_decision(desire, process, taken, choice)
+
     def _record_decision(self, desire: Desire, process: Term, taken: Applicable | None, choice: Json) -> None:
         carried = [one.iri for one in self._commitments.about(desire.things, _COMMITMENTS_SHOWN)]
         decision = {"priority": desire.urgency, "plan": taken and taken.plan.iri, **choice.get("decision", {})}
-        version = self._desires.version_of(desire) or self._record.header["definition"]
+        version = self._desires.version_of(desire) or self._desires.versions.current_node
         decision |= {"things": desire.things, "carried": carried, "urgency": desire.urgency, "version": version}
         decision["seal"] = seal(choice.get("workspace"), decision)
-        self._record.graph.add((process, ENG.decision, json_literal(decision)))
+        self._record.journal.choices.update(process, decision=Document.of(decision))
         self._history(desire).note(process, taken.plan.iri if taken else None, choice.get("cache"))
         if taken:
             note_episode(self._desires, desire)
@@ -265,7 +265,7 @@ class Chooser:
         return None
 
     def _record_round(self, desire: Desire, options: Options, choice: Json, outcome: str) -> None:
-        self._record.graph.add((self.record(desire, options, None, choice), ENG.outcome, literal(outcome)))
+        self._record.journal.choices.update(self.record(desire, options, None, choice), outcome=outcome)
 
     def _offer(self, option: Applicable) -> Option:
         plan, promised = option.plan, self._settings.promises.get(option.plan.iri, ())

@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import TRUE, Term, json_literal, literal, time_literal, time_of
+from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.journal.schema import CommitmentRow, Document
+from bdi_engine.journal.schema_d import OpenCommitmentRow
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
-_ALL = ENG["commitments/all"]
 _MOST_READ = 100  # about one thing
 
 
@@ -29,16 +29,16 @@ class Commitment:
     answer: bool  # a conversation awaits it
 
 
-def _index_nodes(things: Sequence[Term]) -> list[Term]:
-    """Return the index nodes under which the commitments about these things are listed."""
-    return [ENG[f"commitments/{digest(thing)}"] for thing in things or [""]]
+def _keys(things: Sequence[Term]) -> list[str]:
+    """Return the keys under which the open commitments about these things are listed."""
+    return [digest(thing) for thing in things or [""]]
 
 
 class Commitments:
     """Makes, finds and closes the commitments in a record."""
 
     def __init__(self, record: Record) -> None:
-        self._record = record
+        self._record, self._journal = record, record.journal
 
     @property
     def count(self) -> int:
@@ -60,68 +60,49 @@ class Commitments:
         answer: bool = False,
     ) -> Term:
         """Record an open commitment, and return its IRI. `plan` is the one that keeps it by finishing."""
-        record = self._record
-        given = {
-            ENG.reason: literal(text),
-            ENG.evidence: json_literal({"key": list(about)}),
-            BDI.isTriggeredBy: origin,
-            BDI.atTime: record.moment(),
-            ENG.owedTo: to and literal(to),
-            ENG.keptBy: plan,
-            ENG.dueAt: due and time_literal(due),
-            ENG.isAnswer: TRUE if answer else None,
-        }
-        description: Description = {name: (value,) for name, value in given.items() if value}
-        iri = record.create("commitment", ENG.Commitment, description)
-        for node in (_ALL, *_index_nodes(about)):
-            record.index.add((node, ENG.entry, iri))
+        iri, evidence = self._record.new_node("commitment"), Document.of({"key": list(about)})
+        row = CommitmentRow(iri, text, evidence, origin, self._record.now, to or None, plan, due, answer)
+        self._journal.commitments.put(row)
+        for key in _keys(about):
+            self._journal.open_commitments.put(OpenCommitmentRow(key, int(number_of(iri)), iri))
         self._tally(1, answer)
         return iri
 
     def close(self, iri: Term, outcome: Literal["kept", "broken", "released"]) -> None:
-        record = self._record
-        if not self.is_open(iri):
-            return
-        for node in list(record.index.subjects(ENG.entry, iri)):
-            record.index.remove((node, ENG.entry, iri))
-        record.graph.add((iri, ENG.closedAs, literal(outcome)))
-        self._tally(-1, self.get(iri).answer)
+        if self.is_open(iri):
+            self._journal.commitments.update(iri, closed_as=outcome)
+            self._journal.open_commitments.delete_where(commitment=iri)
+            self._journal.promises.delete(iri)
+            self._tally(-1, self._journal.commitments[iri].is_answer)
 
     def is_open(self, iri: Term) -> bool:
-        return not self._record.graph.value(iri, ENG.closedAs)
+        return not self._journal.commitments[iri].closed_as
 
     def get(self, iri: Term) -> Commitment:
-        record = self._record
-        due = record.graph.value(iri, ENG.dueAt)
-        return Commitment(
-            iri,
-            record.text(iri, ENG.reason) or "",
-            tuple(record.data(iri, ENG.evidence)["key"]),
-            record.text(iri, ENG.owedTo),
-            record.graph.value(iri, ENG.keptBy),
-            time_of(due) if due else None,
-            record.time(iri),
-            bool(record.graph.value(iri, ENG.isAnswer)),
-        )
+        row = self._journal.commitments[iri]
+        about = tuple(row.evidence.read()["key"])
+        return Commitment(iri, row.text, about, row.owed_to, row.kept_by, row.due, row.at, row.is_answer)
 
     def about(self, things: Sequence[Term], limit: int = _MOST_READ) -> list[Commitment]:
         """Return the open commitments that concern any of these things, newest first."""
         if not self.count:
             return []
-        found = {iri for node in _index_nodes(things) for iri in islice(self._listed(node), _MOST_READ)}
-        return [self.get(iri) for iri in sorted(found, key=lambda iri: (len(iri), iri), reverse=True)[:limit]]
+        listed = (self._journal.open_commitments.ordered("number", reverse=True, thing=key) for key in _keys(things))
+        found = {row.commitment for rows in listed for row in islice(rows, limit)}
+        return list(map(self.get, sorted(found, key=number_of, reverse=True)[:limit]))
 
     def all_open(self) -> Iterator[Commitment]:
-        return map(self.get, self._listed(_ALL))
+        seen = set()
+        for row in self._journal.open_commitments:
+            if row.commitment not in seen:
+                seen.add(row.commitment)
+                yield self.get(row.commitment)
 
     def keep(self, plan: Term, things: Sequence[Term]) -> None:
         """Close as kept the commitments that a plan has met by finishing for these things."""
         for commitment in self.about(things):
             if commitment.plan == plan and set(things) <= set(commitment.about):
                 self.close(commitment.iri, "kept")
-
-    def _listed(self, node: Term) -> Iterator[Term]:
-        return (iri for _, _, iri in self._record.index.match(node, ENG.entry, None))
 
     def _tally(self, change: int, answer: bool) -> None:
         counts = self._record.header["counts"]

@@ -5,13 +5,11 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from bdi_engine.rdf.terms import Term, integer, text_of
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.journal.schema import CostRow
+from bdi_engine.rdf.terms import Term
 
 if TYPE_CHECKING:
     from bdi_engine.record.record import Record
-
-_PROPERTIES = (ENG.modelCalls, ENG.promptTokens, ENG.completionTokens, ENG.latencyMs, ENG.cacheHits)
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,14 @@ def note_cost(record: Record, node: Term, cost: Cost) -> None:
     """Add to a node a cost that the totals hold already."""
     cost += cost_of(record, node)
     numbers = (cost.calls, cost.prompt_tokens, cost.completion_tokens, round(cost.seconds * 1000), cost.cached)
-    for name, number in zip(_PROPERTIES, numbers, strict=True):
-        if number:
-            record.graph.replace(node, name, integer(number))
+    if any(numbers):
+        record.journal.costs.put(CostRow(node, *(number or None for number in numbers)))
 
 
 def cost_of(record: Record, node: Term) -> Cost:
-    values = (record.graph.value(node, name) for name in _PROPERTIES)
-    calls, prompt_tokens, completion_tokens, milliseconds, cached = (int(text_of(v)) if v else 0 for v in values)
-    return Cost(calls, prompt_tokens, completion_tokens, milliseconds / 1000, cached)
+    row = record.journal.costs.get(node) or CostRow(node)
+    seconds = (row.milliseconds or 0) / 1000
+    return Cost(row.calls or 0, row.prompt_tokens or 0, row.completion_tokens or 0, seconds, row.cache_hits or 0)
 
 
 def total_cost(record: Record) -> Cost:

@@ -3,12 +3,10 @@
 import json
 from dataclasses import dataclass
 
-from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.question import WAIT
 from bdi_engine.desires.desire import Json
 from bdi_engine.rdf.terms import Term, local_name, text_of, time_text
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
 FINISHED = "finished"
 
@@ -42,24 +40,31 @@ class Decision:
         return self.binding * self.confidence >= own_confidence
 
 
+def decision_in(record: Record, process: Term) -> Json:
+    """Return the eng:decision of a process that chose. It is empty if the choice took no judgement."""
+    choice = record.journal.choices.get(process)
+    return choice.decision.read() if choice and choice.decision else {}
+
+
 def decision_at(record: Record, process: Term) -> Decision:
     """Read from the record the decision that a process made."""
-    desire, said = record.get(process, BDI.isTriggeredBy), record.data(process, ENG.decision)
-    intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
-    plan = intention and record.get(intention, BDI.specifies)
-    values = record.data(intention, ENG.evidence)["values"] if intention else {}
-    outcome = intention and record.text(intention, ENG.outcome)
+    journal, said = record.journal, decision_in(record, process)
+    row, choice = journal.processes[process], journal.choices[process]
+    assert row.trigger
+    intention = next(journal.intentions.where(process=process), None)
+    plan, outcome = (intention.plan, intention.outcome) if intention else (None, None)
+    values = intention.evidence.read()["values"] if intention else {}
     stopped = outcome not in (None, FINISHED)
-    carried = [Commitments(record).get(iri).text for iri in said.get("carried", ())]
+    carried = [journal.commitments[iri].text for iri in said.get("carried", ())]
     return Decision(
         node=text_of(process),
-        at=time_text(record.time(process)),
-        desire=text_of(desire),
-        goal=text_of(record.get(desire, ENG.goal)),
+        at=time_text(row.at),
+        desire=text_of(row.trigger),
+        goal=text_of(journal.desires[row.trigger].goal),
         things=tuple(map(text_of, said["things"])),
         choice=local_name(plan) if plan else WAIT,
-        decided_by=record.text(process, ENG.decidedBy) or "",
-        reason=record.text(process, ENG.reason) or "",
+        decided_by=choice.decided_by,
+        reason=choice.reason or "",
         summary=said.get("summary", ""),
         action=plan and text_of(plan),
         values={name.lstrip("?"): text_of(value) for name, value in values.items()},
@@ -80,5 +85,5 @@ def seal(workspace: object, decision: Json) -> str:
 
 def is_intact(record: Record, process: Term) -> bool:
     """Return whether nothing has been erased from a recorded decision's question."""
-    decision = record.data(process, ENG.decision)
-    return bool(decision["seal"] == seal(record.data(process, ENG.workspace), decision))
+    decision, workspace = decision_in(record, process), record.journal.choices[process].workspace
+    return bool(decision["seal"] == seal(workspace.read() if workspace else None, decision))

@@ -11,7 +11,7 @@ from bdi_engine.definition.annotations import Parameter
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP, WAIT
 from bdi_engine.deliberation.model import Prompt, shortened, strict_object
-from bdi_engine.habits.experience import Past
+from bdi_engine.journal.schema_d import PastEpisodeRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, local_name
 
@@ -72,7 +72,7 @@ class StepQuestion:
     offers: Sequence[Offer]
     known: Bindings  # the plan's variables
     rest: Sequence[str] | None  # of a plan whose step has just failed, the steps after that
-    episodes: Sequence[Past]
+    episodes: Sequence[PastEpisodeRow]
     steps_left: int
     temperature: float
     prefixes: Mapping[str, str]
@@ -119,8 +119,8 @@ class StepQuestion:
         if self.episodes:
             yield "\n# Earlier episodes, for other things"
             for past in self.episodes:
-                steps = ", ".join(name if done else f"{name} (failed)" for name, done in past["steps"])
-                yield f"- {steps}: {'met the goal' if past['reached'] else 'given up'}"
+                steps = ", ".join(name if done else f"{name} (failed)" for name, done in past.steps)
+                yield f"- {steps}: {'met the goal' if past.reached else 'given up'}"
         if self.things:
             yield f"\nFor: {', '.join(map(self._quoted, self.things))}"
         yield "\n# Workspace"

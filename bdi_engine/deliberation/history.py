@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.question import WAIT
 from bdi_engine.desires.desire import Desire, Json
-from bdi_engine.rdf.terms import Term, json_literal, json_of, local_name
+from bdi_engine.journal.schema_d import CachedAnswerRow, HistoryRow
+from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 _ANSWERS_KEPT = 8
 _TRENDS_LISTED = 100
@@ -44,51 +45,46 @@ class History:
     def __init__(self, record: Record, desire: Desire, settings: Controller) -> None:
         self._record, self._settings = record, settings
         self._key = digest(*sorted(desire.key) or [desire.goal.iri])
-        stored = record.index.value(ENG[f"judged/{self._key}"], ENG.entry)
-        self._kept: Json = json_of(stored) if stored else {"actions": [], "idle": 0, "answers": []}
+        self._histories, self._answers = record.journal.histories, record.journal.cached_answers
 
     @property
     def trends(self) -> list[str]:
-        return trends_in(self._kept["actions"], self._kept["idle"], self._settings)
+        row = self._histories.get(self._key)
+        return trends_in(row.actions, row.idle, self._settings) if row else []
 
-    def answer_to(self, question: str) -> Json | None:
-        """Return the cached answer with this key, and its `process`, unless it has expired."""
-        for answer in reversed(self._kept["answers"]):
-            if answer["key"] == question:
-                age = self._record.now - self._record.time(answer["process"])
-                return answer if age.total_seconds() < self._settings.cache_lifetime else None
-        return None
+    def answer_to(self, question: str) -> CachedAnswerRow | None:
+        """Return the cached answer to the question with this key, unless it has expired."""
+        if not (answer := self._answers.get((self._key, question))):
+            return None
+        age = self._record.now - self._record.journal.processes[answer.process].at
+        return answer if age.total_seconds() < self._settings.cache_lifetime else None
 
     def note(self, process: Term, plan: Term | None, answer: Json | None) -> None:
         """Add a decision, and cache its `answer` if there is one."""
-        kept, settings = self._kept, self._settings
-        kept["actions"] = [*kept["actions"], plan or WAIT][-max(settings.rut_window, settings.swing_length) :]
-        kept["idle"] += 1
-        kept["process"] = process
+        row, kept = self._histories.get(self._key), max(self._settings.rut_window, self._settings.swing_length)
+        actions, idle = (row.actions, row.idle) if row else ((), 0)
+        self._save(process, (*actions, plan or WAIT)[-kept:], idle + 1)
         if answer:
-            kept["answers"] = [*kept["answers"], {**answer, "process": process}][-_ANSWERS_KEPT:]
-        self._save()
+            self._answers.put(CachedAnswerRow(self._key, answer["key"], process, tuple(answer["cites"])))
+            cached = sorted(self._answers.where(things=self._key), key=lambda one: number_of(one.process))
+            for old in cached[:-_ANSWERS_KEPT]:
+                self._answers.delete((self._key, old.question))
 
     def note_progress(self) -> None:
         """Reset the count of decisions since a plan last finished."""
-        if self._kept["idle"]:
-            self._kept["idle"] = 0
-            self._save()
+        if (row := self._histories.get(self._key)) and row.idle:
+            self._save(row.process, row.actions, 0)
 
     def note_failure(self) -> None:
         """Drop the cached answers, since the model gave them without knowing that the plan would fail."""
-        if self._kept["answers"]:
-            self._kept["answers"] = []
-            self._save()
+        self._answers.delete_where(things=self._key)
 
-    def _save(self) -> None:
-        self._record.index.replace(ENG[f"judged/{self._key}"], ENG.entry, json_literal(self._kept))
-        listed = [entry for entry in trending(self._record) if entry[0] != self._key]
-        listed += [[self._key, self._kept["process"]]] * bool(self.trends)
-        self._record.index.replace(ENG.trends, ENG.entry, *([json_literal(listed[-_TRENDS_LISTED:])] if listed else []))
+    def _save(self, process: Term, actions: tuple[str, ...], idle: int) -> None:
+        has_trend = bool(trends_in(actions, idle, self._settings))
+        self._histories.put(HistoryRow(self._key, process, int(number_of(process)), actions, idle, has_trend))
 
 
-def trending(record: Record) -> list[list[str]]:
-    """For the things that show a trend, a key and the process of the last decision. The newest come last."""
-    stored = record.index.value(ENG.trends, ENG.entry)
-    return json_of(stored) if stored else []
+def trending(record: Record) -> list[tuple[str, Term]]:
+    """For the things that show a trend, return a key and the process of the last decision. The newest come last."""
+    rows = islice(record.journal.histories.ordered("number", reverse=True, has_trend=True), _TRENDS_LISTED)
+    return [(row.things, row.process) for row in rows][::-1]

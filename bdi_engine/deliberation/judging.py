@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass, replace
 
 from bdi_engine.deliberation.cost import Cost, charge
-from bdi_engine.deliberation.decision import is_intact
+from bdi_engine.deliberation.decision import decision_in, is_intact
 from bdi_engine.deliberation.freshness import SentQuestion, last_change
 from bdi_engine.deliberation.history import History
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
@@ -16,7 +16,6 @@ from bdi_engine.deliberation.summary import summarise
 from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, digest
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass(frozen=True)
@@ -120,18 +119,18 @@ class Judge:
         """
         record, beliefs = self._desires.record, self._desires.beliefs
         kept = history.answer_to(self._key(desire, question))
-        if not (kept and is_intact(record, kept["process"])):
+        if not (kept and is_intact(record, kept.process)):
             return None
         by_content = {
             digest(s): belief for belief in question.workspace.beliefs for s in beliefs.held(belief).statements
         }
-        if not by_content.keys() >= set(kept["cites"]):
+        if not by_content.keys() >= set(kept.cites):
             return None
-        said = record.data(kept["process"], ENG.decision)
+        said = decision_in(record, kept.process)
         answer = Answer(
             next((option for option in question.options if option.plan == said["plan"]), None),
-            record.text(kept["process"], ENG.reason) or "",
-            tuple(dict.fromkeys(by_content[content] for content in kept["cites"])),
+            record.journal.choices[kept.process].reason or "",
+            tuple(dict.fromkeys(by_content[content] for content in kept.cites)),
             said["stated"],
             said["summary"],
             said["speech"],
@@ -139,7 +138,7 @@ class Judge:
             tuple(promise["plan"] for promise in said["promises"]),
         )
         charge(record, None, cost := Cost(cached=1))
-        return ModelResponse(question, answer, cost, cached_from=kept["process"])
+        return ModelResponse(question, answer, cost, cached_from=kept.process)
 
     def _key(self, desire: Desire, question: Question) -> str:
         """Return a question's cache key.

@@ -17,6 +17,7 @@ from bdi_engine.attention.workspace import quote_text
 from bdi_engine.definition.topics.controller import PLACEHOLDER, Controller, LetterForm
 from bdi_engine.deliberation.checks import contradiction
 from bdi_engine.deliberation.cost import note_cost
+from bdi_engine.deliberation.decision import decision_in
 from bdi_engine.deliberation.model import (
     Consultation,
     FaultyAnswerError,
@@ -29,12 +30,12 @@ from bdi_engine.deliberation.model import (
 from bdi_engine.deliberation.model_requests import Job
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
+from bdi_engine.journal.schema import LetterRow
+from bdi_engine.journal.schema_d import UnwrittenLetterRow
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDFS, Term, is_literal, json_literal, json_of, literal, local_name, text_of
+from bdi_engine.rdf.terms import RDFS, Term, is_literal, local_name, text_of
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
-_PENDING = "letters to write"
 _LONGEST_VALUE = 200
 _MOST_TOKENS = 400
 _SCHEMA = strict_object(text={"type": "string"})
@@ -59,14 +60,9 @@ def draft_letters(desires: Desires, desire: Desire, frame: IntentionFrame, forms
             desires.log.warnings.append((desire, f"no letter was written, for {name} has {has}"))
             continue
         text = PLACEHOLDER.sub(partial(_filled, shown), form.wording.strip())
-        description = {
-            BDI.isTriggeredBy: frame.intention,
-            BDI.atTime: record.moment(),
-            ENG.letterText: literal(text),
-        }
-        letter = record.create("letter", ENG.Letter, {name: (value,) for name, value in description.items()})
-        _note(record, letter, {"folder": form.folder, "style": form.style, "staged": False})
-        record.header[_PENDING] = record.header.get(_PENDING, 0) + 1
+        letter = record.new_node("letter")
+        record.journal.letters.put(LetterRow(letter, frame.intention, record.now, text))
+        record.journal.unwritten_letters.put(UnwrittenLetterRow(letter, form.folder, form.style))
 
 
 def _filled(shown: dict[str, set[str]], placeholder: re.Match[str]) -> str:
@@ -79,92 +75,84 @@ def _shown(record: Record, term: Term) -> str:
     return shortened(printable(" ".join((text_of(label) if label else local_name(term)).split())), _LONGEST_VALUE)
 
 
-def _note(record: Record, letter: Term, state: dict[str, object] | None) -> None:
-    record.index.replace(letter, ENG.toWrite, *([json_literal(state)] if state else []))
-
-
 class Letters:
     """The letters that are drafted and not yet on disk."""
 
     def __init__(self, record: Record) -> None:
-        self._record = record
-        entries = record.index.match(None, ENG.toWrite, None) if record.header.get(_PENDING) else ()
-        self._states = {letter: json_of(state) for letter, _, state in sorted(entries)}
+        self._record, self._journal = record, record.journal
+        self._letters, self._unwritten = record.journal.letters, record.journal.unwritten_letters
+        self._drafted = sorted(self._unwritten.all_keys()) if self._unwritten else []
 
     @property
     def count(self) -> int:
-        return len(self._states)
+        return len(self._drafted)
 
     def paragraphs_wanted(self, settings: Controller) -> dict[Term, Job[str]]:
         """Return a job for the model for each letter that has a style, and a speech that passed its check."""
-        record, jobs = self._record, dict[Term, Job[str]]()
-        for letter, state in self._states.items():
-            intention = record.get(letter, BDI.isTriggeredBy)
-            said = record.data(record.get(intention, BDI.isGeneratedBy), ENG.decision) or {}
-            if state["style"] and said.get("speech") and not (said.get("silenced") or said.get("yielded")):
+        jobs = dict[Term, Job[str]]()
+        for letter in self._drafted:
+            row, style = self._letters[letter], self._unwritten[letter].style
+            intention = self._journal.intentions[row.intention]
+            said = decision_in(self._record, intention.process)
+            if style and said.get("speech") and not (said.get("silenced") or said.get("yielded")):
                 lines = [
-                    f"Style: {state['style']}",
-                    f"Letter: {quote_text(record.text(letter, ENG.letterText) or '')}",
+                    f"Style: {style}",
+                    f"Letter: {quote_text(row.text)}",
                     f"Directive: {quote_text(said['speech'])}",
                     *(f"Constraint: {quote_text(constraint)}" for constraint in said["constraints"]),
                 ]
                 prompt = Prompt.of("speech", _INSTRUCTIONS, "\n".join(lines), _SCHEMA, most_tokens=_MOST_TOKENS)
-                jobs[letter] = _ParagraphJob(prompt, settings, record.get(intention, BDI.specifies))
+                jobs[letter] = _ParagraphJob(prompt, settings, intention.plan)
         return jobs
 
     def add_paragraph(self, letter: Term, consultation: Consultation[str]) -> None:
         """Put the model's paragraph into a letter. With no usable answer the letter stays as its form has it."""
-        record = self._record
-        note_cost(record, letter, consultation.cost)
+        note_cost(self._record, letter, consultation.cost)
         if consultation.answer:
-            opening, _, rest = (record.text(letter, ENG.letterText) or "").rpartition("\n\n")
+            opening, _, rest = self._letters[letter].text.rpartition("\n\n")
             parts = (opening, consultation.answer, rest) if "\n\n" in opening else (opening, rest, consultation.answer)
-            record.graph.replace(letter, ENG.letterText, literal("\n\n".join(filter(None, parts))))
-        self._states[letter]["style"] = None
-        _note(record, letter, self._states[letter])
+            self._letters.update(letter, text="\n\n".join(filter(None, parts)))
+        self._unwritten.update(letter, style=None)
 
     def write(self, home: Path, held_back: Iterable[Term], commit: Callable[[bool], None]) -> list[str]:
         """Write all letters but those `held_back`. Return why any failed; those are tried again the next time."""
-        record, faults = self._record, []
-        ready = {letter: state for letter, state in self._states.items() if letter not in held_back}
+        faults = []
+        ready = {letter: self._unwritten[letter] for letter in self._drafted if letter not in held_back}
         if not ready:
             return []
         commit(True)
 
         def attempt(letter: Term, work: Callable[[Term, Path], None]) -> None:
             try:
-                work(letter, home / ready[letter]["folder"])
+                work(letter, home / ready[letter].folder)
             except OSError as error:
-                folder = printable(ready.pop(letter)["folder"])
+                folder = printable(ready.pop(letter).folder)
                 faults.append(f"A letter could not be written to {folder}: {error.strerror}. The next run tries again.")
 
-        for letter in [letter for letter, state in ready.items() if not state["staged"]]:
+        for letter in [letter for letter, row in ready.items() if not row.is_staged]:
             attempt(letter, self._stage)
         commit(True)
         for letter in list(ready):
             attempt(letter, self._publish)
-        if not record.header[_PENDING]:
-            del record.header[_PENDING]
         return list(dict.fromkeys(faults))
 
     def _stage(self, letter: Term, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / f".{digest(letter)}").open("w", encoding="utf-8") as file:
-            file.write(f"{self._record.text(letter, ENG.letterText)}\n")
+            file.write(f"{self._letters[letter].text}\n")
             file.flush()
             os.fsync(file.fileno())
-        _note(self._record, letter, {**self._states[letter], "style": None, "staged": True})
+        self._unwritten.update(letter, style=None, is_staged=True)
 
     def _publish(self, letter: Term, folder: Path) -> None:
-        record = self._record
-        things = record.data(record.get(record.get(letter, BDI.isTriggeredBy), BDI.fulfills), ENG.evidence)["key"]
+        desire = self._journal.intentions[self._letters[letter].intention].desire
+        things = self._journal.desires[desire].evidence.read()["key"]
         about = re.sub(r"[^A-Za-z0-9]+", "-", " ".join(map(local_name, things)))[:60].strip("-")
         name = f"{about or 'letter'}-{digest(letter)[:10]}.txt"
         if (staged := folder / f".{digest(letter)}").exists():
             staged.replace(folder / name)
-        record.graph.add((letter, ENG.letterFile, literal(f"{self._states[letter]['folder']}/{name}")))
-        _note(record, letter, None)
-        record.header[_PENDING] -= 1
+        self._letters.update(letter, file=f"{self._unwritten[letter].folder}/{name}")
+        self._unwritten.delete(letter)
 
 
 @dataclass(frozen=True)

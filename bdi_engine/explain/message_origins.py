@@ -36,14 +36,11 @@ class MessageOrigins:
 
     def origin(self, state: Term, facts: dict[str, Any], *, follow: bool) -> Step | None:
         """Return the "From ..." heading for a world state that a message brought, or None for any other."""
-        record = self._record
-        if not record.header["counts"].get("received"):
-            return None
-        for node in record.graph.subjects(ENG.believedAs, state):
+        for row in self._record.journal.received.where(state=state):
             if follow:
-                self.received[node] = None
-            text = f"From {self.other_party(node)}, in a message received on {self._wording.time(record.time(node))}:"
-            return Step("source", text, [], state, {**facts, "message": node})
+                self.received[row.iri] = None
+            text = f"From {self._wording.name(row.sender)}, in a message received on {self._wording.time(row.at)}:"
+            return Step("source", text, [], state, {**facts, "message": row.iri})
         return None
 
     def clause(self, statements: list[Triple], belief: Belief | None) -> str | None:
@@ -58,11 +55,6 @@ class MessageOrigins:
             part = "request" if said[RDF.type] == ENG.Request else "promise"
             return f"{sender} {self.saying(part, [(said[RDF.subject], said[RDF.predicate], said[RDF.object])])}"
         return f"{sender} {REPLIES[text_of(said[ENG.reply])]}" if said.keys() == {ENG.reply} else None
-
-    def other_party(self, node: Term) -> str:
-        return self._wording.name(
-            self._record.graph.value(node, ENG.recipient) or self._record.get(node, ENG.receivedFrom)
-        )
 
     def saying(self, part: str, statements: list[Triple], verbs: dict[str, str] = _VERBS) -> str:
         more = [counted(len(statements) - _MOST_SAID, "more statement")] * (len(statements) > _MOST_SAID)

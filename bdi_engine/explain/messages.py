@@ -1,7 +1,6 @@
 """Messages, as a trace and `status` tell of them."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 from bdi_engine.explain.cuts import first_sorted
@@ -12,8 +11,7 @@ from bdi_engine.explain.steps import Step, cut
 from bdi_engine.messages.message import address_of, content_of, key_of, store_name
 from bdi_engine.messages.outbox import WAITING, Outbox
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import RDF, Term, literal, text_of
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import Term
 
 _WOULD = {
     "tell": "says that",
@@ -42,12 +40,12 @@ class Messages:
 
     def __init__(self, provenance: Provenance) -> None:
         self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
-        self._origins = provenance.message_origins
+        self._origins, self._journal = provenance.message_origins, provenance.record.journal
 
     def sent(self, node: Term) -> Step:
-        record = self._record
-        envelope, delivery = record.data(node, ENG.message), record.text(node, ENG.delivery) or ""
-        to = f"to {self._origins.other_party(node)} on {self._wording.time(record.time(node))}"
+        row = self._journal.sent[node]
+        envelope, delivery = row.message.read(), row.delivery
+        to = f"to {self._wording.name(row.recipient)} on {self._wording.time(row.at)}"
         what = f"A reply {to} {REPLIES[envelope['reply']]}" if "reply" in envelope else f"A message was sent {to}"
         text = f"{what}. {_DELIVERIES[delivery]}"
         steps = self._sayings(envelope, "content")
@@ -56,76 +54,70 @@ class Messages:
                 Step("heading", "The answer was what it believed:", self._provenance.sources(rows)),
                 *steps[1:],
             ]
-        return Step("message", text, steps, node, {"to": record.get(node, ENG.recipient), "delivery": delivery})
+        return Step("message", text, steps, node, {"to": row.recipient, "delivery": delivery})
 
     def sent_by(self, action: Term) -> list[Step]:
-        nodes = self._record.graph.subjects(ENG.sentBecause, action) if Outbox(self._record).position else ()
-        return list(map(self.sent, nodes))
+        return [self.sent(row.iri) for row in self._journal.sent.where(cause=action)]
 
     def dry_run_messages(self) -> list[Term]:
         """Return the messages that a dry run has put in the outbox, in order."""
-        record = self._record
-        nodes = (node for node in Outbox(record).waiting_nodes() if node in record.journal.sent.changed)
-        return sorted(nodes, key=lambda node: int(text_of(record.get(node, ENG.position))))
+        return [node for node in Outbox(self._record).waiting_nodes() if node in self._journal.sent.changed]
 
     def would_send(self, node: Term) -> str:
-        content = self._record.data(node, ENG.message)["content"]
-        sayings = (self._origins.saying(part, said, _WOULD) for part, said in content_of(content).items() if said)
-        return sentence(
-            f"Would send {self._origins.other_party(node)} a message that {'; and '.join(sayings) or 'is empty'}"
-        )
+        row = self._journal.sent[node]
+        content, to = content_of(row.message.read()["content"]), self._wording.name(row.recipient)
+        sayings = (self._origins.saying(part, said, _WOULD) for part, said in content.items() if said)
+        return sentence(f"Would send {to} a message that {'; and '.join(sayings) or 'is empty'}")
 
     def arrival(self, node: Term) -> Step:
-        record = self._record
-        envelope, hearing = record.data(node, ENG.message), record.text(node, ENG.hearing)
-        text = (
-            f"A message from {self._origins.other_party(node)} was received on {self._wording.time(record.time(node))}."
-        )
+        row = self._journal.received[node]
+        envelope, hearing, sender = row.message.read(), row.hearing, row.sender
+        text = f"A message from {self._wording.name(sender)} was received on {self._wording.time(row.at)}."
         steps = self._sayings(envelope, "content")
         if reply := envelope.get("reply"):
             steps.insert(0, Step("saying", f"It {REPLIES[reply]}."))
         if unheard := self._sayings(envelope, "unheard"):
             why = (
-                _SECOND_WORD if envelope.get("second") else _RIVAL if envelope.get("rival") else self._no_channel(node)
+                _SECOND_WORD
+                if envelope.get("second")
+                else _RIVAL
+                if envelope.get("rival")
+                else self._no_channel(sender)
             )
             heading = Step("unheard", why, unheard)
             steps = [heading] if hearing == "unheard" else [*steps, heading]
-        return Step("message", text, steps, node, {"from": record.get(node, ENG.receivedFrom), "hearing": hearing})
+        return Step("message", text, steps, node, {"from": sender, "hearing": hearing})
 
     def elsewhere(self) -> list[Step]:
         """Return a placeholder step for each received message in the trace. `across_stores.py` fills them in."""
         steps, own = [], address_of(self._record)
         for node in self._origins.received:
-            sender = self._record.get(node, ENG.receivedFrom)
+            sender = self._journal.received[node].sender
             facts = {"agent": sender, "store": store_name(sender), "message": f"sent-{key_of(node)}"}
-            text = f"Why {self._origins.other_party(node)} sent a message to {self._wording.name(own)}:"
+            text = f"Why {self._wording.name(sender)} sent a message to {self._wording.name(own)}:"
             steps.append(Step("elsewhere", text, [], None, facts))
         return steps
 
     def sections(self, limit: int) -> Iterator[Step]:
         """Yield the sections of `status` on undelivered and ignored messages."""
-        graph, counts = self._record.graph, self._record.header["counts"]
-
-        def having(predicate: Term, kind: str) -> Iterable[Term]:
-            words = ("unheard", "partly heard") if counts.get(kind) else ()
-            return chain.from_iterable(graph.subjects(predicate, literal(word)) for word in words)
-
+        outcomes = ("unheard", "partly heard")
+        unheard = (row.iri for outcome in outcomes for row in self._journal.received.where(hearing=outcome))
+        ignored = (row.iri for outcome in outcomes for row in self._journal.sent.where(delivery=outcome))
         for kind, heading, nodes, tell in (
             ("outbox", "Messages for `bdi society` to deliver:", Outbox(self._record).waiting_nodes(), self.sent),
-            ("unheard", "Messages that the agent did not listen to:", having(ENG.hearing, "received"), self.arrival),
-            ("ignored", "Messages that others did not listen to:", having(ENG.delivery, "sent"), self.sent),
+            ("unheard", "Messages that the agent did not listen to:", unheard, self.arrival),
+            ("ignored", "Messages that others did not listen to:", ignored, self.sent),
         ):
             yield Step(kind, heading, first_sorted(nodes, limit, tell))
 
     def desire_behind(self, sent: Term) -> Term | None:
         """Return the desire whose action sent a message, or None for a reply, which the engine sends."""
-        cause = self._record.get(sent, ENG.sentBecause)
-        if self._record.graph.value(cause, RDF.type) != BDI.Action:
-            return None
-        return self._record.get(self._provenance.intention_of(cause), BDI.fulfills)
+        journal = self._journal
+        action = journal.actions.get(journal.sent[sent].cause)
+        return journal.intentions[journal.executions[action.execution].intention].desire if action else None
 
-    def _no_channel(self, node: Term) -> str:
-        sender, definition = self._record.get(node, ENG.receivedFrom), self._provenance.desires.versions.current
+    def _no_channel(self, sender: Term) -> str:
+        definition = self._provenance.desires.versions.current
         if definition and definition.messaging.open_to(sender):
             return _NO_CHANNEL
         return f"No channel of the agent file has eng:from {shorten(sender, self._wording.prefixes)}:"

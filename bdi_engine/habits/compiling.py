@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bdi_engine.definition.made_plans import write_plan
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
@@ -9,15 +10,14 @@ from bdi_engine.desires.episode import Episode, Move
 from bdi_engine.desires.evidence import cited
 from bdi_engine.habits.copying import narrowed
 from bdi_engine.habits.expecting import expect_too, verdicts_in
-from bdi_engine.habits.library import Habit, Library, define_plan, fingerprint_of, uses_of
+from bdi_engine.habits.library import Habit, Library, fingerprint_of, record_planning, uses_of
 from bdi_engine.habits.starting import start_condition
 from bdi_engine.habits.thinning import Thinning
-from bdi_engine.habits.trace import reads_in, trace_of
-from bdi_engine.rdf.graph import Description
+from bdi_engine.habits.trace import reads_in, results_of, trace_of
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.terms import Term, text_of
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import ENG
 
 
 class Compiler:
@@ -50,7 +50,7 @@ class Compiler:
         before = uses_of(habit.moves)
         for done in self._frame.completed:
             move = habit.moves[done.step]
-            expect_too(move, self._record.data(done.action, ENG.results) or {})
+            expect_too(move, results_of(self._record, done.action))
             if done.outcome and done.outcome.get("copies") and not move.get("written"):
                 move["copies"] = narrowed(move.get("copies", {}), done.outcome["copies"])
         if uses_of(habit.moves) == before:
@@ -88,7 +88,7 @@ class Compiler:
             passed_on = {name for later in steps[place + 1 :] for name in later.inherited}
             # A written step's verdict is the author's to weigh, but it tells apart the failures that followed it.
             if place < (episode.broke_at or 0 if done.move.get("written") else len(steps) - 1):
-                results = self._record.data(done.action, ENG.results) or {}
+                results = results_of(self._record, done.action)
                 done.move["expects"] = verdicts_in(results, but=() if goal.guidance else passed_on)
         written = next((plan for plan in goal.plans if plan.iri == episode.written), None)
         if written:
@@ -132,12 +132,7 @@ class Compiler:
 
     def _define(self, moves: list[Move], context: str, why: str, mended: Term | None) -> Term:
         record, frame = self._record, self._frame
-        iri = record.node(f"habit-{record.count('habit')}")
-        links: Description = {
-            BDI.isTriggeredBy: (self._desire.iri,),
-            ENG.definition: (frame.version,),
-            ENG.episode: (frame.execution,),
-            **({ENG.mends: (mended,)} if mended else {}),
-        }
-        define_plan(record, iri, self._goal.iri, context, moves, why, links)
+        iri = record.new_node("habit")
+        write_plan(record.definition, iri, self._goal.iri, context, uses_of(moves))
+        record_planning(record, iri, why, self._desire.iri, frame.version, episode=frame.execution, mends=mended)
         return iri

@@ -2,22 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypedDict
 
-from bdi_engine.rdf.terms import Term, is_iri, json_literal, json_of, local_name
+from msgspec.structs import replace
+
+from bdi_engine.journal.schema_d import ExplorationRow, PastEpisodeRow
+from bdi_engine.rdf.terms import Term, is_iri, local_name
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 _RECENT_STEPS = 20
 _RECENT_EPISODES = 30
 _MOST_OFFERED = 3
-
-
-class Past(TypedDict):
-    """An earlier episode, as a model is shown it."""
-
-    steps: list[tuple[str, bool]]  # each task's name, and whether it was done
-    reached: bool
 
 
 def cause_of(reason: str, terms: Iterable[Term]) -> str:
@@ -36,33 +30,37 @@ def cause_of(reason: str, terms: Iterable[Term]) -> str:
     return digest(*kept)[:8]
 
 
+def exploration_of(record: Record, goal: Term) -> ExplorationRow:
+    return record.journal.explorations.get(goal) or ExplorationRow(goal)
+
+
 def note_step(record: Record, goal: Term, *, failed: bool) -> None:
-    outcomes = record.header.setdefault("step_errors", {})
-    outcomes[goal] = (outcomes.get(goal, "") + str(int(failed)))[-_RECENT_STEPS:]
+    row = exploration_of(record, goal)
+    record.journal.explorations.add(replace(row, failures=(*row.failures, failed)[-_RECENT_STEPS:]))
 
 
 def error_rate(record: Record, goal: Term) -> float:
     """Return the share of a goal's recent steps that failed."""
-    outcomes: str = record.header.get("step_errors", {}).get(goal, "")
-    return outcomes.count("1") / len(outcomes) if outcomes else 0
+    failures = exploration_of(record, goal).failures
+    return sum(failures) / len(failures) if failures else 0
 
 
-def note_episode(record: Record, goal: Term, episode: Past) -> None:
-    others = [past for past in _episodes(record, goal) if past != episode]
-    record.index.replace(goal, ENG.episodes, json_literal([episode, *others][:_RECENT_EPISODES]))
+def note_episode(record: Record, goal: Term, steps: list[tuple[str, bool]], *, reached: bool) -> None:
+    """Keep an episode as a goal's newest, in place of any that went the same way."""
+    table = record.journal.past_episodes
+    earlier = list(table.ordered("number", reverse=True, goal=goal))
+    kept = [past for past in earlier if (past.steps, past.reached) != (steps, reached)][: _RECENT_EPISODES - 1]
+    for past in earlier:
+        if past not in kept:
+            table.delete((goal, past.number))
+    table.put(PastEpisodeRow(goal, kept[0].number + 1 if kept else 0, steps, reached))
 
 
-def similar_episodes(record: Record, goal: Term, steps: list[tuple[str, bool]]) -> list[Past]:
-    """Return the past episodes most like these steps: by shared failures, then shared steps, then success."""
+def similar_episodes(record: Record, goal: Term, steps: list[tuple[str, bool]]) -> list[PastEpisodeRow]:
+    """Return the past episodes most like these steps: by shared failures, then shared steps, success and recency."""
 
-    def likeness(past: Past) -> tuple[int, int, bool]:
-        shared = set(past["steps"]).intersection(steps)
-        return sum(not done for _, done in shared), len(shared), past["reached"]
+    def likeness(past: PastEpisodeRow) -> tuple[int, int, bool, int]:
+        shared = set(past.steps).intersection(steps)
+        return sum(not done for _, done in shared), len(shared), past.reached, past.number
 
-    return sorted(_episodes(record, goal), key=likeness, reverse=True)[:_MOST_OFFERED]
-
-
-def _episodes(record: Record, goal: Term) -> list[Past]:
-    stored = record.index.value(goal, ENG.episodes)
-    kept = json_of(stored) if stored else ()
-    return [{"steps": [(name, done) for name, done in past["steps"]], "reached": past["reached"]} for past in kept]
+    return sorted(record.journal.past_episodes.where(goal=goal), key=likeness, reverse=True)[:_MOST_OFFERED]

@@ -1,17 +1,20 @@
 """The habits that an agent has, and how reliable each is. Their plans are in the record, and stay there."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import lru_cache
 
-from bdi_engine.definition.made_plans import Use, write_plan
+from msgspec.structs import asdict
+
+from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.definition.made_plans import Use
 from bdi_engine.definition.model import Goal
 from bdi_engine.desires.episode import Move
 from bdi_engine.habits.copying import pattern_for
-from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import Term, json_literal, json_of
+from bdi_engine.journal.schema import Document, PlannedRow, PlanningRow
+from bdi_engine.journal.schema_d import HabitRow, RefinementRow
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
 FIRST_RELIABILITY = 0.75
 _GAIN = 0.2  # of the distance to 1, for a success
@@ -75,56 +78,50 @@ def uses_of(moves: Iterable[Move]) -> list[Use]:
     return [Use(move["task"], pattern_for(move.get("copies", {})), move.get("written", False)) for move in moves]
 
 
-def define_plan(
-    record: Record, plan: Term, goal: Term, context: str, moves: list[Move], why: str, links: Description
+def record_planning(
+    record: Record, plan: Term, why: str, desire: Term, version: Term, *, episode: Term | None, mends: Term | None
 ) -> None:
-    """Write a plan of these moves into the record, with the bdi:Planning process that made it."""
-    write_plan(record.definition, plan, goal, context, uses_of(moves))
-    record.process(BDI.Planning, why, {BDI.defines: (plan,), **links})
+    """Record the bdi:Planning process that made a plan. `episode` is the execution that it was compiled from."""
+    process = record.new_process("planning", why, desire)
+    record.journal.plannings.put(PlanningRow(process, version, episode, mends))
+    record.journal.planned.put(PlannedRow(process, plan))
 
 
 class Library:
-    """Reads and stores habits in the record's index."""
+    """Reads and stores habits."""
 
     def __init__(self, record: Record) -> None:
-        self._index = record.index
+        self._habits, self._refinements = record.journal.habits, record.journal.refinements
         self._goals: dict[Term, dict[Term, Habit]] = {}
 
     def of(self, goal: Term) -> dict[Term, Habit]:
         """Return a goal's habits by IRI, oldest first."""
         if goal not in self._goals:
-            iris = sorted(self._index.objects(goal, ENG.hasHabit), key=lambda iri: (len(iri), iri))
-            self._goals[goal] = {iri: habit for iri in iris if (habit := self._read(iri))}
+            rows = sorted(self._habits.where(goal=goal), key=lambda row: number_of(row.iri))
+            self._goals[goal] = {row.iri: Habit(**asdict(row) | {"moves": row.moves.read()}) for row in rows}
         return self._goals[goal]
 
     def all(self) -> list[Habit]:
-        goals = sorted(self._index.objects(ENG.habits, ENG.entry))
-        return [habit for goal in goals for habit in self.of(goal).values()]
+        return [habit for goal in sorted({row.goal for row in self._habits}) for habit in self.of(goal).values()]
 
     def latest(self, goal: Term, iri: Term | None) -> Habit | None:
         """A habit, or the one that has taken its place. None if it is forgotten."""
         while iri and iri not in self.of(goal):
-            iri = self._index.value(iri, ENG.replacedBy)
+            iri = row.replaced_by if (row := self._refinements.get(iri)) else None
         return self.of(goal)[iri] if iri else None
 
     def save(self, habit: Habit) -> None:
         self.of(habit.goal)[habit.iri] = habit
-        self._index.add((ENG.habits, ENG.entry, habit.goal))
-        self._index.add((habit.goal, ENG.hasHabit, habit.iri))
-        self._index.replace(habit.iri, ENG.state, json_literal(asdict(habit)))
+        fields = vars(habit).copy()
+        self._habits.put(HabitRow(moves=Document.of(fields.pop("moves")), **fields))
 
     def forget(self, habit: Habit, replaced_by: Term | None = None) -> None:
         del self.of(habit.goal)[habit.iri]
-        self._index.remove((habit.goal, ENG.hasHabit, habit.iri))
-        self._index.replace(habit.iri, ENG.state)
+        self._habits.delete(habit.iri)
         if replaced_by:
-            self._index.add((habit.iri, ENG.replacedBy, replaced_by))
+            self._refinements.put(RefinementRow(habit.iri, replaced_by))
 
     def make_room(self, goal: Goal) -> None:
         """If a goal has MOST_HABITS, forget one: a lapsed one if there is any, and the least reliable first."""
         if len(habits := self.of(goal.iri).values()) >= MOST_HABITS:
             self.forget(min(habits, key=lambda habit: (not habit.has_lapsed(goal), habit.reliability)))
-
-    def _read(self, iri: Term) -> Habit | None:
-        stored = self._index.value(iri, ENG.state)
-        return Habit(**json_of(stored)) if stored else None

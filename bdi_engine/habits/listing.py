@@ -9,7 +9,6 @@ from bdi_engine.habits.precedents import forget_precedents
 from bdi_engine.habits.turtle import turtle_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import local_name
-from bdi_engine.record.vocabulary import BDI, ENG
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,8 @@ def summaries(desires: Desires) -> list[HabitSummary]:
 def summary_of(desires: Desires, habit: Habit) -> HabitSummary:
     record, goal, definition = desires.record, desires.goals.get(habit.goal), desires.versions[habit.version]
     plan = desires.versions.plan(habit.version, habit.goal, habit.iri)
-    planning = next(record.graph.subjects(BDI.defines, habit.iri))
+    planning = record.journal.plannings[next(record.journal.planned.where(plan=habit.iri)).process]
+    assert planning.episode
     return HabitSummary(
         name=plan.name,
         goal=(goal or definition.goals[habit.goal]).label,
@@ -51,7 +51,7 @@ def summary_of(desires: Desires, habit: Habit) -> HabitSummary:
         failures=habit.failures,
         calls_saved=habit.calls_saved,
         tokens_saved=habit.tokens_saved,
-        episode=local_name(record.get(planning, ENG.episode)),
+        episode=local_name(planning.episode),
         turtle=turtle_of(record, definition, habit, plan),
     )
 

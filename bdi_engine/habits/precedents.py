@@ -6,30 +6,19 @@ A habit cannot read guidance, so it takes a step only where the model has taken 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from bdi_engine.desires.episode import Copy, Move
 from bdi_engine.habits.situation import Situation, in_words
-from bdi_engine.rdf.graph import Graph
-from bdi_engine.rdf.terms import Term, json_literal, json_of
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema_d import PrecedentRow, SituationRow
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 _MOST_KINDS = 500  # of one goal
 _MOST_OF_A_KIND = 100
 _DISTINCT_CODES = 5  # with none twice, after which a code is taken for an identifier
 _MOST_NAMED = 3
-
-
-class Precedent(TypedDict):
-    """One choice of a step, with the numbers and codes of its case."""
-
-    case: str  # a digest of the desire's name
-    task: Term | None  # None: the choice was to wait or to stop
-    sources: dict[str, list[list[str]]]  # where the value of each open variable was to be found
-    by: str
-    numbers: dict[str, str]
-    codes: dict[str, str]
 
 
 class Difference(NamedTuple):
@@ -43,24 +32,24 @@ class Precedents:
     """The choices made in one kind of situation, at one `point`: after the same steps, under the same guidance."""
 
     def __init__(self, record: Record, goal: Term, point: str, situation: Situation) -> None:
-        self._index, self._goal, self._point, self._situation = record.index, goal, point, situation
-        self._node = ENG[f"precedents/{point}/{digest(repr(sorted(situation.kind.items())))}"]
+        self._journal, self._goal, self._point, self._situation = record.journal, goal, point, situation
+        self._kind = digest(repr(sorted(situation.kind.items())))
 
     def add(self, desire: Term, task: Term | None, copies: Mapping[str, Copy], by: str) -> None:
-        situation, case = self._situation, digest(desire)
+        journal, situation, case = self._journal, self._situation, digest(desire)
         numbers = {name: str(number) for name, number in situation.numbers.items()}
         sources = {name: copy["sources"] for name, copy in copies.items()}
-        new = Precedent(case=case, task=task, sources=sources, by=by, numbers=numbers, codes=situation.codes)
-        # A kind is dropped whole, for a range must never outlast the choices that bound it.
-        old = [one for one in self._read() if (one["case"], one["numbers"]) != (case, numbers)]
-        self._index.replace(
-            self._node, ENG.precedents, json_literal([*old, new] if len(old) < _MOST_OF_A_KIND else [new])
-        )
-        if self._node not in (kinds := _kinds(self._index, self._goal)):
-            for node in kinds[: 1 - _MOST_KINDS]:
-                _drop(self._index, node)
-            self._index.replace(self._node, ENG.features, json_literal(situation.kind))
-            self._index.replace(self._goal, ENG.precedentKinds, json_literal([*kinds[1 - _MOST_KINDS :], self._node]))
+        point, kind, found = self._point, self._kind, self._read()
+        position = next((one.position for one in found if (one.case, one.numbers) == (case, numbers)), len(found))
+        if position >= _MOST_OF_A_KIND:  # a kind is dropped whole, for a range must never outlast its bounding choices
+            journal.precedents.delete_where(point=point, kind=kind)
+            position = 0
+        journal.precedents.put(PrecedentRow(point, kind, position, case, task, sources, by, numbers, situation.codes))
+        if (point, kind) not in journal.situations:
+            newest = next(journal.situations.ordered("number", reverse=True, goal=self._goal), None)
+            number = newest.number + 1 if newest else 0
+            journal.situations.put(SituationRow(point, kind, self._goal, number, situation.kind))
+            _drop(journal, goal=self._goal, number=number - _MOST_KINDS)
 
     def cover(self, move: Move) -> bool:
         """Return whether a habit may take this step here without asking the model."""
@@ -70,14 +59,14 @@ class Precedents:
         """Return why the precedents do not cover this step here, or None if they do."""
         return self._difference(move, found) if (found := self._read()) else self._from_the_nearest_kind()
 
-    def _difference(self, move: Move, found: list[Precedent]) -> Difference | None:
+    def _difference(self, move: Move, found: list[PrecedentRow]) -> Difference | None:
         here, alike = self._situation.numbers, found
         for feature, code in self._situation.codes.items():
-            distinct = {one["codes"][feature] for one in found}
+            distinct = {one.codes[feature] for one in found}
             is_identifier = len(distinct) == len(found) >= _DISTINCT_CODES
-            if not is_identifier and not (alike := [one for one in alike if one["codes"][feature] == code]):
+            if not is_identifier and not (alike := [one for one in alike if one.codes[feature] == code]):
                 return Difference(f"this case differs from those that the model judged in its {in_words(feature)}")
-        own = [_numbers(one) for one in alike if _agrees(one, move) and one["by"] == "model"]
+        own = [_numbers(one) for one in alike if _agrees(one, move) and one.by == "model"]
         others = [_numbers(one) for one in alike if not _agrees(one, move)]
         if not own:
             return Difference("the model has not taken that step in a case like this")
@@ -92,49 +81,41 @@ class Precedents:
         return None
 
     def _from_the_nearest_kind(self) -> Difference:
-        nodes = (node for node in _kinds(self._index, self._goal) if self._point in node)
-        kinds = [json_of(stored) for node in nodes for stored in self._index.objects(node, ENG.features)]
+        kinds = [row.features for row in self._journal.situations.ordered("number", reverse=True, point=self._point)]
         if not kinds:
             return Difference("no case is on record in which a model judged that step")
-        nearest = min((list(_changes(kind, self._situation.kind)) for kind in reversed(kinds)), key=len)
+        nearest = min((list(_changes(kind, self._situation.kind)) for kind in kinds), key=len)
         more = f", and {len(nearest) - _MOST_NAMED:,} more" if nearest[_MOST_NAMED:] else ""
         return Difference(
             f"beside the nearest case that was judged, this one has {', '.join(nearest[:_MOST_NAMED])}{more}"
         )
 
-    def _read(self) -> list[Precedent]:
-        return [one for stored in self._index.objects(self._node, ENG.precedents) for one in json_of(stored)]
+    def _read(self) -> list[PrecedentRow]:
+        return list(self._journal.precedents.where(point=self._point, kind=self._kind))
 
 
 def forget_precedents(record: Record, goal: Term | None = None) -> None:
     """Forget the precedents of one goal, or of all."""
-    for owner, _, _ in list(record.index.match(goal, ENG.precedentKinds, None)):
-        for node in _kinds(record.index, owner):
-            _drop(record.index, node)
-        record.index.replace(owner, ENG.precedentKinds)
+    _drop(record.journal, **{"goal": goal} if goal else {})
 
 
-def _kinds(index: Graph, goal: Term) -> list[Term]:
-    """Return the nodes of the kinds of situation that a goal has precedents for, oldest first."""
-    return [node for stored in index.objects(goal, ENG.precedentKinds) for node in json_of(stored)]
+def _drop(journal: Journal, **equal: object) -> None:
+    """Delete the kinds of situation whose fields have these values, with their precedents."""
+    for row in journal.situations.delete_where(**equal):
+        journal.precedents.delete_where(point=row.point, kind=row.kind)
 
 
-def _drop(index: Graph, node: Term) -> None:
-    index.replace(node, ENG.precedents)
-    index.replace(node, ENG.features)
+def _numbers(precedent: PrecedentRow) -> dict[str, Decimal]:
+    return {name: Decimal(number) for name, number in precedent.numbers.items()}
 
 
-def _numbers(precedent: Precedent) -> dict[str, Decimal]:
-    return {name: Decimal(number) for name, number in precedent["numbers"].items()}
-
-
-def _agrees(precedent: Precedent, move: Move) -> bool:
+def _agrees(precedent: PrecedentRow, move: Move) -> bool:
     """Whether it took the same task, with the values that the habit would copy."""
     copied = (
         (name, source) for name, copy in move.get("copies", {}).items() if copy["sure"] for source in copy["sources"]
     )
-    return precedent["task"] == move["task"] and (
-        precedent["by"] != "model" or all(source in precedent["sources"].get(name, ()) for name, source in copied)
+    return precedent.task == move["task"] and (
+        precedent.by != "model" or all(source in precedent.sources.get(name, ()) for name, source in copied)
     )
 
 

@@ -11,7 +11,7 @@ from bdi_engine.desires.episode import Move
 from bdi_engine.habits.copying import narrowed
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, canonical
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.record.record import Record
 
 
 @dataclass
@@ -36,6 +36,12 @@ class TracedStep:
     reads: Reads
 
 
+def results_of(record: Record, action: Term) -> Bindings:
+    """Return what an action's call returned, by variable."""
+    results = record.journal.actions[action].results
+    return results.read() if results else {}
+
+
 def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[TracedStep]:
     episode, trace = frame.episode, list[TracedStep]()
     assert episode
@@ -46,7 +52,8 @@ def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Traced
             move["copies"] = narrowed(move.get("copies", {}), outcome["copies"])
         roots = {source[0] for copy in move.get("copies", {}).values() for source in copy["sources"]}
         inherited = before.keys() & ((done.bindings.keys() - set(task.opens)) | roots)
-        rows = (row for part in beliefs.record.data(done.action, ENG.evidence) or () for row in part["statements"])
+        evidence = beliefs.record.journal.actions[done.action].evidence
+        rows = (row for part in (evidence.read() if evidence else ()) for row in part["statements"])
         results = {name: outcome["bindings"][name] for name in outcome["results"]}
         reads = reads_in(beliefs, rows, episode.start)
         trace.append(TracedStep(move, task, done.action, done.bindings, inherited, results, reads))
@@ -67,14 +74,15 @@ def reads_in(beliefs: Beliefs, rows: Iterable[Sequence[Any]], start: int) -> Rea
             reads.old.add(statement)
         elif state.origin == "inference":
             waiting += _premises(beliefs, held_by, statement)
-        elif state.origin == "effect":
-            reads.made[statement] = beliefs.record.get(state.iri, ENG.isEffectOf)
+        elif action := beliefs.record.journal.world_states[state.iri].effect_of:
+            reads.made[statement] = action
         else:
             reads.news = True
     return reads
 
 
 def _premises(beliefs: Beliefs, belief: Term, statement: Triple) -> Iterator[Sequence[Any]]:
-    for entry in beliefs.record.data(belief, ENG.derivation) or ():
+    derivation = beliefs.record.journal.beliefs[belief].derivation
+    for entry in derivation.read() if derivation else ():
         if tuple(entry["statement"]) == statement:
             yield from entry["premises"]

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from bdi_engine.definition.model import Task
 from bdi_engine.deliberation.exploring import Offer
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import JUDGEMENT, mark
+from bdi_engine.habits.experience import exploration_of
 from bdi_engine.intentions.step_requests import StepChoice, StepRequests
 from bdi_engine.rdf.terms import Term
 
@@ -20,8 +23,7 @@ class ExplorationQueue:
     def __init__(self, desires: Desires, triggers: TriggerMatcher, *, has_model: bool, is_dry_run: bool) -> None:
         self._desires, self._triggers = desires, triggers
         self.has_model, self.is_dry_run = has_model, is_dry_run
-        self._scouts: dict[Term, Term] = desires.record.header.setdefault("scouts", {})
-        self._in_vain: dict[Term, int] = desires.record.header.setdefault("scouts_in_vain", {})
+        self._record, self._explorations = desires.record, desires.record.journal.explorations
         self._awaits_an_answer: Term | None = None
 
     def mark(self, desire: Desire) -> Term:
@@ -37,12 +39,13 @@ class ExplorationQueue:
         rest: Sequence[str] | None,
     ) -> StepChoice:
         """Return the choice of a next step. Raises Paused while another desire is the scout, or no answer has come."""
-        goal, episode = desire.goal.iri, desire.frame and desire.frame.episode
+        row, episode = exploration_of(self._record, desire.goal.iri), desire.frame and desire.frame.episode
         learns = step_requests.goal.learning and step_requests.goal.learning.learns
-        if self.has_model and learns and not desire.choice and self._in_vain.get(goal, 0) < _MOST_IN_VAIN:
-            scout = self._scouts.get(goal)
+        if self.has_model and learns and not desire.choice and row.scouts_in_vain < _MOST_IN_VAIN:
+            scout = row.scout
             if scout is None or JUDGEMENT not in self._desires.wait_index.of(scout):
-                scout = self._scouts[goal] = desire.iri
+                scout = desire.iri
+                self._explorations.add(replace(row, scout=scout))
             # One that is well on its way is not held up.
             if scout != desire.iri and not (episode and episode.is_draft):
                 step_requests.hold(JUDGEMENT)
@@ -53,18 +56,16 @@ class ExplorationQueue:
 
     def note_stopped(self, desire: Desire) -> None:
         """Note that a desire has ended or paused. If it is the scout and awaits no answer, wake the others."""
-        goal = desire.goal.iri
-        if self._scouts.get(goal) == desire.iri and self._awaits_an_answer != desire.iri:
-            del self._scouts[goal]
-            self._in_vain[goal] = self._in_vain.get(goal, 0) + 1
+        row = exploration_of(self._record, desire.goal.iri)
+        if row.scout == desire.iri and self._awaits_an_answer != desire.iri:
+            self._explorations.put(replace(row, scout=None, scouts_in_vain=row.scouts_in_vain + 1))
             self._wake_the_others(desire)
         self._awaits_an_answer = None
 
     def note_habit(self, desire: Desire) -> None:
         """Note that a desire has taught a habit, and wake those that waited for one."""
-        self._in_vain.pop(desire.goal.iri, None)
-        if self._scouts.get(desire.goal.iri) == desire.iri:
-            del self._scouts[desire.goal.iri]
+        row = exploration_of(self._record, desire.goal.iri)
+        self._explorations.add(replace(row, scout=None if row.scout == desire.iri else row.scout, scouts_in_vain=0))
         self._wake_the_others(desire)
 
     def _wake_the_others(self, desire: Desire) -> None:

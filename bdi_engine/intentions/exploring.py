@@ -11,6 +11,7 @@ from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.definition.topics.learning import AGAIN, CASE
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.exploring import NEXT
+from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
@@ -20,7 +21,8 @@ from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.habits.expecting import in_words, unexpected
 from bdi_engine.habits.experience import cause_of
-from bdi_engine.habits.library import Habit, Library, define_plan, uses_of
+from bdi_engine.habits.library import Habit, Library, record_planning, uses_of
+from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.exploration_queue import ExplorationQueue
 from bdi_engine.intentions.plan_repair import may_replace, was_done_early
 from bdi_engine.intentions.precedents import precedents_for
@@ -29,13 +31,13 @@ from bdi_engine.intentions.recording import begin_intention, end_intention
 from bdi_engine.intentions.scope import is_a_parents_call, standing_like, version_of
 from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
-from bdi_engine.intentions.step_requests import StepChoice, StepRequests
+from bdi_engine.intentions.step_requests import Decider, StepChoice, StepRequests
 from bdi_engine.intentions.tasks import TaskExecutor
-from bdi_engine.rdf.graph import Description
+from bdi_engine.journal.schema import ChoiceRow
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.terms import Term, is_blank, literal
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.rdf.terms import Term, is_blank
+from bdi_engine.record.vocabulary import Status
 
 STOPPED = "stopped"  # by a person, after which nothing is begun anew
 _UNMET = "the habit finished without meeting the goal"
@@ -74,7 +76,7 @@ class Explorer:
         cases = desire.goal.learning.cases
         found = self._solutions(desire, cases) if cases else []
         case = sorted({solution.bindings[CASE] for solution in found if CASE in solution.bindings})
-        start = self._record.header["counts"].get("change", 0)
+        start = last_change(self._desires)
         episode = Episode(start, route, case, known.get("habit"), known.get("written"), causes=_causes_so_far(desire))
         episode.teaches = not any(map(is_blank, case))
         return episode
@@ -159,7 +161,7 @@ class Explorer:
         if episode.checked == len(frame.completed) or self._exploration_queue.is_dry_run:
             return False
         episode.checked, done = len(frame.completed), frame.completed[-1]
-        results = self._record.data(done.action, ENG.results) or {}
+        results = results_of(self._record, done.action)
         goal = self._desires.versions[frame.version].goals[desire.goal.iri]
         name = step_of(goal, uses_of(coming)[0]).title
         if said := [in_words(one, results.get(one)) for one in unexpected(episode.route[done.step], results)]:
@@ -242,7 +244,7 @@ class Explorer:
         if episode.is_draft or not episode.causes:
             return False
         own = uses_of(episode.route)
-        results = [self._record.data(done.action, ENG.results) or {} for done in frame.completed]
+        results = [results_of(self._record, done.action) for done in frame.completed]
         precedents = precedents_for(self._desires, desire)
         if precedents and self._step_requests(desire).is_asked:
             return False
@@ -341,11 +343,10 @@ class Explorer:
 
     def _draft(self, desire: Desire, route: list[Move], context: str, mended: Term | None) -> Term:
         """Record a plan that will grow by a step at a time, and return its IRI."""
-        kind = "repair" if mended else "exploration"
-        draft = self._record.node(f"{kind}-{self._record.count(kind)}")
-        links: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.definition: (version_of(self._desires, desire),)}
-        links |= {ENG.mends: (mended,)} if mended else {}
-        define_plan(self._record, draft, desire.goal.iri, context, route, "Its steps were chosen one at a time.", links)
+        record, version = self._record, version_of(self._desires, desire)
+        draft, why = record.new_node("repair" if mended else "exploration"), "Its steps were chosen one at a time."
+        write_plan(record.definition, draft, desire.goal.iri, context, uses_of(route))
+        record_planning(record, draft, why, desire.iri, version, episode=None, mends=mended)
         return draft
 
     def _extend(self, desire: Desire, frame: IntentionFrame, move: Move) -> None:
@@ -354,29 +355,29 @@ class Explorer:
         route.append(move)
         write_plan(self._record.definition, frame.plan, desire.goal.iri, "", uses_of(route))
 
-    def _take_up(self, desire: Desire, plan: Term, option: str, by: str, evidence: Json, episode: Episode) -> None:
+    def _take_up(self, desire: Desire, plan: Term, option: str, by: Decider, evidence: Json, episode: Episode) -> None:
         version = version_of(self._desires, desire)
         intention, execution = self._intend(desire, version, plan, by, evidence)
         desire.frame = IntentionFrame(version, plan, option, intention, execution, dict(desire.bindings), {}, [])
         desire.frame.episode = episode
 
-    def _take_over(self, desire: Desire, frame: IntentionFrame, plan: Term, by: str, evidence: Json) -> None:
+    def _take_over(self, desire: Desire, frame: IntentionFrame, plan: Term, by: Decider, evidence: Json) -> None:
         """Replace the intention with one for another plan.
 
         The completed steps carry over, and stand or are undone with it.
         """
         assert frame.episode
-        earlier = self._record.data(frame.intention, ENG.evidence)
+        earlier = self._record.journal.intentions[frame.intention].evidence.read()
         evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
         end_intention(self._record, frame.intention, frame.execution, frame.episode.broken or _UNMET)
         self._chooser.concluded(desire, frame, finished=False)
         evidence["mends"], frame.plan, frame.step = frame.intention, plan, len(frame.completed)
         frame.intention, frame.execution = self._intend(desire, frame.version, plan, by, evidence)
 
-    def _intend(self, desire: Desire, version: Term, iri: Term, by: str, evidence: Json) -> tuple[Term, Term]:
+    def _intend(self, desire: Desire, version: Term, iri: Term, by: Decider, evidence: Json) -> tuple[Term, Term]:
         plan = self._desires.log.plans[desire.iri] = self._desires.versions.plan(version, desire.goal.iri, iri)
-        description: Description = {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal(by),)}
-        process = self._record.process(BDI.IntentionProcess, _BY[by], description)
+        process = self._record.new_process("intention", _BY[by], desire.iri)
+        self._record.journal.choices.put(ChoiceRow(process, by))
         desire.choice = desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
         return begin_intention(self._record, desire, plan, version, process, evidence)

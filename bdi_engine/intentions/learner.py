@@ -135,7 +135,7 @@ class Learner:
         met = [] if frame.unwinding else self._conditions.achieved(goal, desire.key) or []
         if episode.is_draft:
             steps = [(step.name, not step.failure) for step in self._step_requests(desire).taken()]
-            note_episode(self._record, goal.iri, {"steps": steps, "reached": bool(met)})
+            note_episode(self._record, goal.iri, steps, reached=bool(met))
         if met and goal.learning.learns and episode.teaches:
             compiler = Compiler(self._desires, self._library, desire, goal)
             if compiler.compile(plan, by_text(met)[0]) if episode.is_draft else compiler.reinforce():

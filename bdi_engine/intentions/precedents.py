@@ -8,10 +8,10 @@ from bdi_engine.habits.experience import cause_of
 from bdi_engine.habits.library import fingerprint_of
 from bdi_engine.habits.precedents import Precedents
 from bdi_engine.habits.situation import situation_of
+from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.scope import precondition, version_of
 from bdi_engine.rdf.terms import FALSE, TRUE, Term, local_name
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import ENG
 
 MOST_ALTERNATIVES = 10  # solutions of a task's precondition that a model is shown
 
@@ -34,7 +34,7 @@ def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
     if frame and frame.episode:
         for done in frame.completed:
             steps.append(task_iri := frame.episode.route[done.step]["task"])
-            results = desires.record.data(done.action, ENG.results) or {}
+            results = results_of(desires.record, done.action)
             step = local_name(task_iri) + f"-{steps.count(task_iri)}" * (steps.count(task_iri) > 1)
             facts |= {f"{step} {name}": term for name, term in results.items()}
         failures = [one["reason"] for one in frame.episode.failures if one["task"] and one["after"] == len(steps)]

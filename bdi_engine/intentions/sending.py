@@ -31,6 +31,7 @@ def compose(record: Record, desire: Desire, sending: Sending) -> Draft:
     if not is_iri(recipient):
         raise TaskFailed(f"it would send to {_shortened(record, recipient)}, which is not the IRI of an agent")
     # Neither the time, the plan nor other desires come into it, so a decision that is made again has the same occasion.
+    # The name of the series goes into keys that recipients keep, so it must never change.
     series = ENG[f"series/{digest(recipient, str(sending.stands), desire.goal.iri, *desire.key)}"]
     occasion = digest(sender, series, str(record.tally(series, "messages")))
     content: Content = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from bdi_engine.attention import bounds
 from bdi_engine.definition.actions import Action
@@ -20,7 +20,7 @@ from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, gather
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import EXPLORED, Turn
 from bdi_engine.desires.evidence import cited
@@ -29,22 +29,25 @@ from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT
 from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
 from bdi_engine.habits.precedents import Precedents
+from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.calls import storable
 from bdi_engine.intentions.lookahead import Lookahead
 from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
 from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
 from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
-from bdi_engine.rdf.graph import Description
+from bdi_engine.journal.schema import ChoiceRow, Document
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
-from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri, json_literal, literal
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri, text_of
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 if TYPE_CHECKING:
     from bdi_engine.attention.workspace import Workspace
     from bdi_engine.deliberation.exploring_answers import StepAnswer
+
+Decider: TypeAlias = Literal["habit", "model", "person"]
 
 _MOST_OUTDATED = 2
 _MOST_OWN = 100  # statements about one of the desire's things
@@ -58,7 +61,7 @@ class StepChoice(NamedTuple):
     turn: Turn
     then: str | None
     cost: Cost
-    by: str = "model"
+    by: Decider = "model"
 
 
 @dataclass
@@ -211,7 +214,7 @@ class StepRequests:
                 if failure["after"] == place:
                     yield Taken(failure["name"], failure["values"], failure=failure["reason"])
             for done in frame.completed[place : place + 1]:
-                task, results = plan.tasks[done.step], self._desires.record.data(done.action, ENG.results) or {}
+                task, results = plan.tasks[done.step], results_of(self._desires.record, done.action)
                 values = {name: done.bindings[name] for name in task.opens if name in done.bindings}
                 yield Taken(task.title, values, results, was_undone=done.undo_tried and not done.standing)
 
@@ -285,16 +288,21 @@ class StepRequests:
         if answer is None:
             faults[desire] = consultation.faults[-1]
             self._record(
-                consultation, question, model, {ENG.outcome: (storable(f"no usable answer: {faults[desire]}"),)}
+                consultation, question, model, outcome=text_of(storable(f"no usable answer: {faults[desire]}"))
             )
             self.hold(JUDGEMENT)
         faults.pop(desire, None)
         offer = next((offer for offer in question.offers if offer.task.name == answer.choice), None)
-        said: Description = {ENG.step: (offer.task.iri,)} if offer else {ENG.outcome: (literal(answer.choice),)}
-        said |= {ENG.reason: (storable(answer.reason),)} if answer.reason else {}
-        said |= {ENG.cites: tuple(answer.cites)} if answer.cites else {}
-        said |= {ENG.arguments: (json_literal(answer.values),)} if answer.values else {}
-        process = self._record(consultation, question, model, said)
+        process = self._record(
+            consultation,
+            question,
+            model,
+            step=offer.task.iri if offer else None,
+            outcome=None if offer else answer.choice,
+            reason=text_of(storable(answer.reason)) if answer.reason else None,
+            cites=tuple(dict.fromkeys(answer.cites)),
+            arguments=Document.of(answer.values) if answer.values else None,
+        )
         turn = Turn(self.known, values=answer.values)
         copied = self._trace_copies(turn, offer, question) if offer else []
         if sent.precedents:
@@ -329,24 +337,13 @@ class StepRequests:
             statements += (statement for _, along in trails for statement in along)
         return statements
 
-    def _record(
-        self, consultation: Consultation[StepAnswer], question: StepQuestion, model: str, said: Description
-    ) -> Term:
+    def _record(self, consultation: Consultation[StepAnswer], question: StepQuestion, model: str, **said: Any) -> Term:
+        """Record that a model was asked for a step. `said` has the fields of the `ChoiceRow` that tell its answer."""
         record, workspace = self._desires.record, question.workspace
-        asked: Json = {
-            "temperature": question.temperature,
-            "outlooks": [[o.task.iri, o.outlook] for o in question.offers],
-        }
-        description: Description = {
-            BDI.isTriggeredBy: (self._desire.iri,),
-            ENG.decidedBy: (literal("model"),),
-            ENG.decider: (literal(model),),
-            ENG.workspace: (json_literal(workspace.to_json()),),
-            ENG.exploring: (json_literal(asked),),
-            **({BDI.reasonsUpon: workspace.beliefs} if workspace.beliefs else {}),
-            **said,
-        }
-        process = record.process(ENG.Deliberation, "A model was asked for a step.", description)
+        asked = {"temperature": question.temperature, "outlooks": [[o.task.iri, o.outlook] for o in question.offers]}
+        process = record.new_process("deliberation", "A model was asked for a step.", self._desire.iri)
+        said |= {"workspace": Document.of(workspace.to_json()), "reasons_upon": tuple(workspace.beliefs)}
+        record.journal.choices.put(ChoiceRow(process, "model", model, exploring=Document.of(asked), **said))
         note_cost(record, process, consultation.cost)
         return process
 

@@ -12,6 +12,7 @@ from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
+from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.calls import BACKOFF_SECONDS
 from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import reading
@@ -22,7 +23,7 @@ from bdi_engine.intentions.step_requests import StepRequests
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import canonical, text_of
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 _ANY_KEY = "0" * 32
 
@@ -89,7 +90,7 @@ class Steps:
         turn = frame.turn
         assert turn
         if task.uses:
-            results = self._desires.record.data(done.action, ENG.results) or {}
+            results = results_of(self._desires.record, done.action)
             if task.send and task.send.name in done.bindings:
                 results[task.send.name] = done.bindings[task.send.name]
             fixed = {*desire.goal.for_each, *self._desires.plan_of(desire).context.binds}
@@ -99,7 +100,7 @@ class Steps:
                 needed = task.undo.variables | parameters_of(task.undo, self._actions)
                 done.bindings = {name: term for name, term in turn.bindings.items() if name in needed} | done.bindings
         else:
-            results = {name for name, term in frame.bindings.items() if turn.bindings.get(name) != term}
+            results = {name: term for name, term in frame.bindings.items() if turn.bindings.get(name) != term}
         done.outcome = {"bindings": frame.bindings, "results": sorted(results), "copies": turn.copies}
 
     def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings:

@@ -4,16 +4,18 @@ from bdi_engine.beliefs.belief_base import by_belief
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.journal.columns import Json
+from bdi_engine.journal.schema import ReceivedRow
+from bdi_engine.journal.schema_d import LastReplyRow, OccasionRow
 from bdi_engine.messages.listening import Listening, TooWideError
 from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, content_of, with_names
 from bdi_engine.messages.outbox import Outbox
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content as Input
 from bdi_engine.rdf.files import Document
-from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, json_literal, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, literal, text_of
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import ENG
 
 _KINDS = {"request": ENG.Request, "promise": ENG.Promise}
 _PLACES = (RDF.subject, RDF.predicate, RDF.object)
@@ -29,16 +31,16 @@ class Inbox:
 
     def receive(self, message: Message) -> Receipt:
         """Believe what the channels let in, record the message, and reply if it asks. A repeat changes no belief."""
-        record, name = self._record, f"received-{message.key}"
-        if hearing := record.text(record.node(name), ENG.hearing):
+        record, journal, node = self._record, self._record.journal, self._record.node(f"received-{message.key}")
+        if earlier := journal.received.get(node):
             # Its sender may have been restored from a backup, and have lost the reply.
-            for reply in list(record.graph.subjects(ENG.sentBecause, record.node(name))):
+            for reply in list(journal.sent.where(cause=node)):
                 self._outbox.send_again(reply)
-            return Receipt(message.key, hearing, repeat=True)
+            return Receipt(message.key, earlier.hearing, repeat=True)
         listening = self._listening(message.sender)
-        occasion = message.occasion and ENG[f"occasion/{digest(message.sender, message.occasion)}"]
+        occasion = message.occasion and digest(message.sender, message.occasion)
         # A sender that was restored from a backup may decide again, and say something else. The first message stands.
-        if first := occasion and record.index.value(occasion, ENG.tookEffectBy):
+        if first := journal.occasions.get(occasion) if occasion else None:
             state, unheard = None, dict(message.content)
         else:
             news, unheard = self._judge(message, listening)
@@ -51,18 +53,11 @@ class Inbox:
             "reply": message.reply,
         }
         envelope |= {"second": bool(first), "rival": listening.has_met_a_rival}
-        description: Description = {
-            ENG.receivedFrom: (message.sender,),
-            ENG.message: (json_literal({key: value for key, value in envelope.items() if value}),),
-            ENG.hearing: (literal(hearing),),
-            BDI.atTime: (record.moment(),),
-            **({ENG.believedAs: (state,)} if state else {}),
-        }
-        node = record.shared(name, ENG.ReceivedMessage, description)
-        record.count("received")
+        stored = Json.of({key: value for key, value in envelope.items() if value})
+        journal.received.put(ReceivedRow(node, message.sender, hearing, record.now, stored, state))
         if occasion and state:
-            record.index.add((occasion, ENG.tookEffectBy, node))
-        if first and self._was_taken(message, first):
+            journal.occasions.put(OccasionRow(occasion, node))
+        if first and self._was_taken(message, first.message):
             self._reply(message, node, "taken")
         elif unheard.keys() & {"ask", "request"}:
             self._reply(message, node, "refused")
@@ -70,12 +65,12 @@ class Inbox:
             self._reply(message, node, "taken")
         elif "ask" in message.content:
             self._answer(message, node, listening)
-        is_known = not message.follows or record.graph.has_subject(record.node(f"received-{message.follows}"))
+        is_known = not message.follows or record.node(f"received-{message.follows}") in journal.received
         return Receipt(message.key, hearing, after_gap=not is_known, differs=bool(first))
 
     def _was_taken(self, message: Message, first: Term) -> bool:
         """Whether it makes the very request that an earlier message made, and that was taken."""
-        envelope, request = self._record.data(first, ENG.message), message.content.get("request")
+        envelope, request = self._record.journal.received[first].message.read(), message.content.get("request")
         taken = "request" not in envelope.get("unheard", {}) and content_of(envelope.get("content", {})).get("request")
         return bool(request) and request == taken
 
@@ -154,14 +149,14 @@ class Inbox:
             self._reply(question, node, "too wide")
             return
         grounds = [[*beliefs.as_given(s), belief.iri if (belief := beliefs.support(s)) else None] for s in found]
-        subject = ENG[f"question/{digest(question.sender, repr(question.content['ask']))}"]
-        last = record.index.value(subject, ENG.lastAnswer)
-        before = record.data(last, ENG.message).get("grounds", ()) if last else ()
+        asked = digest(question.sender, repr(question.content["ask"]))
+        last = record.journal.last_replies.get(asked)
+        before = record.journal.sent[last.message].message.read().get("grounds", ()) if last else ()
         stale = [(s, p, o) for s, p, o, _ in before if (s, p, canonical(o)) not in record.world]
         told = [beliefs.as_given(statement) for statement in found]
         content = {"tell": told, "withdraw": stale}
         content = {part: [with_names(s, address_of(record)) for s in said] for part, said in content.items() if said}
-        record.index.replace(subject, ENG.lastAnswer, self._reply(question, node, "answered", content, grounds))
+        record.journal.last_replies.put(LastReplyRow(asked, self._reply(question, node, "answered", content, grounds)))
 
     def _reply(
         self, to: Message, node: Term, reply: str, content: Content | None = None, grounds: object = None

@@ -128,8 +128,7 @@ class Listening:
             return False
         for old in beliefs.world.objects(subject, predicate):
             states = (belief.state.iri for belief in beliefs.belief_base.supports((subject, predicate, old)))
-            arrivals = (node for state in states for node in self._record.graph.subjects(ENG.believedAs, state))
-            senders = {self._record.get(node, ENG.receivedFrom) for node in arrivals}
+            senders = {row.sender for state in states for row in self._record.journal.received.where(state=state)}
             rivals = {subject} & channel.senders | (
                 senders if ENG.Anyone in channel.senders else senders & channel.senders
             )

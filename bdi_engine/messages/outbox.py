@@ -1,13 +1,14 @@
 """What an agent has sent. A message waits here, from the commit of its task until its receipt comes back."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
+from bdi_engine.journal.schema import Document, SentRow
+from bdi_engine.journal.schema_d import LastDeliveryRow
 from bdi_engine.messages.message import Message, Receipt, address_of, content_of, key_of
-from bdi_engine.rdf.graph import Description
-from bdi_engine.rdf.terms import Term, integer, json_literal, literal, text_of
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
 
 WAITING = "waiting"
 
@@ -16,20 +17,17 @@ class Outbox:
     """An agent's sent messages, in its record."""
 
     def __init__(self, record: Record) -> None:
-        self._record, self._graph = record, record.graph
+        self._record, self._sent = record, record.journal.sent
 
     def node(self, key: str) -> Term:
         return self._record.node(f"sent-{key}")
-
-    def has(self, key: str) -> bool:
-        return self._graph.has_subject(self.node(key))
 
     def post(self, message: Message, cause: Term, grounds: Any = None) -> Term:
         """Record a message as waiting, and return its node.
 
         `cause` is the sending action, or the message replied to.
         """
-        record = self._record
+        record, node = self._record, self.node(message.key)
         envelope = {
             "answers": message.answers,
             "reply": message.reply,
@@ -37,19 +35,16 @@ class Outbox:
             "occasion": message.occasion,
         }
         envelope = {name: value for name, value in envelope.items() if value} | {"content": message.content}
-        description: Description = {
-            ENG.recipient: (message.recipient,),
-            ENG.sentBecause: (cause,),
-            ENG.message: (json_literal(envelope),),
-            ENG.position: (integer(record.count("sent")),),
-            ENG.delivery: (literal(WAITING),),
-            BDI.atTime: (record.moment(),),
-        }
-        return record.shared(f"sent-{message.key}", ENG.SentMessage, description)
+        if node not in self._sent:
+            position = record.count("sent")
+            self._sent.put(
+                SentRow(node, message.recipient, cause, position, WAITING, record.now, Document.of(envelope))
+            )
+        return node
 
     def waiting_nodes(self) -> Iterator[Term]:
-        if self.position:
-            yield from self._graph.subjects(ENG.delivery, literal(WAITING))
+        """Yield the undelivered messages, in the order of sending."""
+        return (row.iri for row in self._sent.ordered("position", delivery=WAITING))
 
     @property
     def position(self) -> int:
@@ -58,37 +53,32 @@ class Outbox:
 
     def waiting(self, after: int) -> list[Message]:
         """Return the undelivered messages after a position, in the order of sending."""
-        nodes = self.waiting_nodes() if self.position > after else ()
-        placed = sorted((int(text_of(self._record.get(node, ENG.position))), node) for node in nodes)
-        return [self.message(node) for position, node in placed if position > after]
+        newest_first = self._sent.ordered("position", reverse=True, delivery=WAITING)
+        return [self._message(row) for row in takewhile(lambda row: row.position > after, newest_first)][::-1]
 
-    def message(self, node: Term) -> Message:
-        record = self._record
-        envelope, recipient = record.data(node, ENG.message), record.get(node, ENG.recipient)
-        delivered = record.index.value(recipient, ENG.lastDelivered)
+    def _message(self, row: SentRow) -> Message:
+        record, envelope = self._record, row.message.read()
+        delivered = record.journal.last_deliveries.get(row.recipient)
         return Message(
-            key=key_of(node),
+            key=key_of(row.iri),
             sender=address_of(record),
-            recipient=recipient,
+            recipient=row.recipient,
             content=content_of(envelope["content"]),
             answers=envelope.get("answers"),
             reply=envelope.get("reply"),
             occasion=envelope.get("occasion"),
-            follows=delivered and text_of(delivered),
+            follows=delivered.key if delivered else None,
         )
 
     def acknowledge(self, receipts: Iterable[Receipt]) -> None:
         """Record what became of delivered messages."""
         for receipt in receipts:
-            if self.has(receipt.key):
-                node = self.node(receipt.key)
-                self._graph.replace(node, ENG.delivery, literal(receipt.outcome))
+            if row := self._sent.get(self.node(receipt.key)):
+                self._sent.update(row.iri, delivery=receipt.outcome)
                 if receipt.outcome != "discarded":
-                    recipient = self._record.get(node, ENG.recipient)
-                    self._record.index.replace(recipient, ENG.lastDelivered, literal(receipt.key))
+                    self._record.journal.last_deliveries.add(LastDeliveryRow(row.recipient, receipt.key))
 
-    def send_again(self, node: Term) -> None:
+    def send_again(self, row: SentRow) -> None:
         """Put a delivered message back in the queue, unless it has been erased."""
-        if self._record.text(node, ENG.delivery) != WAITING and not self._record.data(node, ENG.message).get("erased"):
-            self._graph.replace(node, ENG.delivery, literal(WAITING))
-            self._graph.replace(node, ENG.position, integer(self._record.count("sent")))
+        if row.delivery != WAITING and not row.message.read().get("erased"):
+            self._sent.update(row.iri, delivery=WAITING, position=self._record.count("sent"))

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection
 
-from bdi_engine.rdf.terms import RDF, Term, json_literal, literal
+from bdi_engine.journal.schema import Document
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 from bdi_engine.retention.erased_terms import ERASED_TEXT, ErasedTerms
 from bdi_engine.retention.redaction import strings_in, terms_in
-
-_WORDS = (ENG.said, ENG.reason, ENG.changeOfMind)
 
 
 def redact_turns(record: Record, beliefs: Collection[Term], secrets: ErasedTerms) -> None:
@@ -16,19 +14,16 @@ def redact_turns(record: Record, beliefs: Collection[Term], secrets: ErasedTerms
 
     A turn may paraphrase what it was shown, and a later one what was said before. So all their words go.
     """
-    graph, tainted = record.graph, set()
-    turns = sorted(graph.subjects(RDF.type, ENG.Turn), key=lambda turn: int(record.text(turn, ENG.turnNumber) or 0))
-    for turn in turns:
-        conversation, tries = record.get(turn, ENG.inConversation), record.data(turn, ENG.turnChecks)
-        shown = terms_in(record.data(turn, ENG.workspace))
-        words = [*(record.text(turn, name) or "" for name in _WORDS), *strings_in(tries)]
-        if secrets.are_in(record.text(turn, ENG.topic) or ""):
-            graph.replace(turn, ENG.topic, literal(ERASED_TEXT))
-        if any(term in beliefs or term in secrets for term in shown) or any(map(secrets.are_in, words)):
-            tainted.add(conversation)
-        if conversation in tainted:
-            for name in _WORDS:
-                graph.replace(turn, name, *[literal(ERASED_TEXT) for _ in graph.objects(turn, name)])
-            graph.replace(turn, ENG.workspace)
+    turns, tainted = record.journal.turns, set()
+    for turn in list(turns.ordered("number")):
+        words = {"said": turn.said, "reason": turn.reason, "change_of_mind": turn.change_of_mind}
+        tries, shown = turn.checks.read(), terms_in(turn.workspace and turn.workspace.read())
+        texts = (*filter(None, words.values()), *strings_in(tries))
+        if secrets.are_in(turn.topic):
+            turns.update(turn.iri, topic=ERASED_TEXT)
+        if any(term in beliefs or term in secrets for term in shown) or any(map(secrets.are_in, texts)):
+            tainted.add(turn.conversation)
+        if turn.conversation in tainted:
             bare = [[{**one, "fault": one["fault"] and ERASED_TEXT} for one in verdicts] for verdicts in tries]
-            graph.replace(turn, ENG.turnChecks, json_literal(bare))
+            blanked = {name: text and ERASED_TEXT for name, text in words.items()}
+            turns.update(turn.iri, workspace=None, checks=Document.of(bare), **blanked)
