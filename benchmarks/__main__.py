@@ -9,26 +9,12 @@ from statistics import median
 
 from benchmarks import measures, peer
 from benchmarks.measures import alone
-
-Row = tuple[str, str, str, str]
-
-
-def span(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
-
-
-def beside(name: str, ours: float, other: str, theirs: float) -> Row:
-    return name, span(ours), f"{other}: {span(theirs)}", f"{ours / theirs:.2f}"
-
-
-def memory(name: str, megabytes: float | None) -> Iterator[Row]:
-    if megabytes:
-        yield f"{name}, peak memory", f"{megabytes:,.0f} MB", "", ""
+from benchmarks.table import Row, beside, memory, print_table, span
 
 
 class Benchmarks:
-    def __init__(self, scratch: Path, data: Path | None) -> None:
-        self.scratch, self.data = scratch, data
+    def __init__(self, scratch: Path, data: Path | None, rounds: int) -> None:
+        self.scratch, self.data, self.rounds = scratch, data, rounds
         self.curves: dict[str, dict[int, float]] = {}
         self.hours: list[float] = []
 
@@ -36,25 +22,39 @@ class Benchmarks:
         shutil.rmtree(self.scratch / str(name), ignore_errors=True)
         return self.scratch / str(name)
 
+    def on_disk(self, size: int) -> tuple[float, float, float]:
+        """Medians of `bdi run`, of that with a first query, and of the tuned peer. Ours and the peer take turns."""
+        rounds = []
+        for _ in range(self.rounds):
+            run = alone(measures.whole_run, self.folder(), size)
+            rounds.append((run.seconds, run.seconds + run.first_query, alone(peer.seconds_for, size, "tuned")))
+        ours, queried, tuned = map(median, zip(*rounds, strict=True))
+        self.curves.setdefault("bdi run, on disk", {})[size] = ours
+        self.curves.setdefault("tuned peer", {})[size] = tuned
+        return ours, queried, tuned
+
+    def disk(self) -> Iterator[Row]:
+        ours, queried, tuned = self.on_disk(10_000)
+        yield beside("10,000 invoices, `bdi run` on disk", ours, "tuned peer", tuned)
+        yield beside("the same, with a first query of the record added", queried, "tuned peer", tuned)
+
     def invoices(self) -> Iterator[Row]:
-        forms = {
-            "bdi run, on disk": lambda size: alone(measures.whole_run, self.folder(), size)[0],
-            "API, in memory": lambda size: alone(measures.run_in_memory, self.folder(), size),
-            "tuned peer": lambda size: alone(peer.seconds_for, size, "tuned"),
+        if "tuned peer" not in self.curves:
+            yield from self.disk()
+        self.on_disk(2_000)
+        self.curves["API, in memory"] = {
+            size: median(alone(measures.run_in_memory, self.folder(), size) for _ in range(self.rounds))
+            for size in (2_000, 10_000)
         }
-        for size in (2_000, 10_000):
-            rounds = [{name: form(size) for name, form in forms.items()} for _ in range(5)]
-            for name in forms:
-                self.curves.setdefault(name, {})[size] = median(times[name] for times in rounds)
         self.curves["natural peer"] = {size: alone(peer.seconds_for, size, "natural") for size in (1_000, 2_000)}
-        disk, in_memory, tuned, natural = self.curves.values()
-        yield beside("10,000 invoices, `bdi run` on disk", disk[10_000], "tuned peer", tuned[10_000])
+        names = "bdi run, on disk", "API, in memory", "tuned peer", "natural peer"
+        disk, in_memory, tuned, natural = (self.curves[name] for name in names)
         yield beside("10,000 invoices, API in memory", in_memory[10_000], "tuned peer", tuned[10_000])
         yield beside("2,000 invoices, `bdi run` on disk", disk[2_000], "natural peer", natural[2_000])
 
     def large(self) -> Iterator[Row]:
-        small, _ = alone(measures.whole_run, self.folder(), 10_000)
-        seconds, megabytes = alone(measures.whole_run, folder := self.folder("large"), 100_000)
+        small = alone(measures.whole_run, self.folder(), 10_000).seconds
+        seconds, megabytes, _ = alone(measures.whole_run, folder := self.folder("large"), 100_000)
         self.curves.setdefault("bdi run, on disk", {10_000: small})[100_000] = seconds
         yield beside("100,000 invoices, `bdi run` on disk", seconds, "10,000", self.curves["bdi run, on disk"][10_000])
         yield from memory("the same", megabytes)
@@ -94,7 +94,7 @@ class Benchmarks:
         figure = Figure(figsize=(9, 3.4), layout="constrained")
         left, right = figure.subplots(1, 2)
         for name, points in self.curves.items():
-            left.loglog(list(points), list(points.values()), marker="o", label=name)
+            left.loglog(*zip(*sorted(points.items()), strict=True), marker="o", label=name)
         left.set(title="The invoice job", xlabel="invoices", ylabel="seconds")
         left.legend()
         right.plot(range(1, len(self.hours) + 1), [1000 * seconds for seconds in self.hours], marker="o")
@@ -103,18 +103,16 @@ class Benchmarks:
 
 
 def main() -> None:
-    parts = ["invoices", "large", "change", "loading", "building", "real"]
+    parts = ["disk", "invoices", "large", "change", "loading", "building", "real"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--rounds", type=int, default=5, help="how often to time the invoice job, for the median")
     parser.add_argument("--data", type=Path, help="a folder with Brick.ttl, soda_brick.ttl and Toilet_Humidity.ttl")
     parser.add_argument("--plot", type=Path, help="where to save the plot")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmarks = Benchmarks(Path(scratch), options.data and options.data.resolve())
-        print("| Measure | bdi-engine | Beside | Ratio |\n|---|---|---|---|")
-        for part in options.only:
-            for row in getattr(benchmarks, part)():
-                print(f"| {' | '.join(row)} |", flush=True)
+        benchmarks = Benchmarks(Path(scratch), options.data and options.data.resolve(), options.rounds)
+        print_table(row for part in parts if part in options.only for row in getattr(benchmarks, part)())
         if options.plot:
             benchmarks.plot(options.plot)
 

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyoxigraph
 
@@ -20,6 +20,7 @@ from bdi_engine import Agent
 from benchmarks.invoices import HEAD, NOW, Bill, Job
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+ACHIEVED = 'SELECT (COUNT(*) AS ?n) { ?desire a bdi:Desire ; eng:status "achieved" }'
 QUERIES = {
     "total of the open invoices": "SELECT (SUM(?a) AS ?n) { ?i ex:status ex:Open ; ex:amount ?a }",
     "invoices of blocked suppliers": "SELECT ?i ?a { ?s ex:blocked true . ?i ex:supplier ?s ; ex:amount ?a }",
@@ -48,14 +49,25 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def bdi(folder: Path, *arguments: str, expecting: str = "") -> float:
-    """Seconds for a whole command, start-up included."""
-    command = [sys.executable, "-m", "bdi_engine", *arguments, "--store", ".bdi", "--now", NOW]
+def run_command(folder: Path, *arguments: str, now: str = NOW) -> tuple[float, str]:
+    """Seconds for a whole command, start-up included, and what it said: standard output, then standard error."""
+    command = [sys.executable, "-m", "bdi_engine", *arguments, "--store", ".bdi", "--now", now]
     started = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     seconds = time.perf_counter() - started
-    expect(expecting.lower() in (done.stdout + done.stderr).lower(), f"bdi {arguments[0]} did not say {expecting}")
+    expect(done.returncode == 0, f"bdi {arguments[0]} failed: {done.stdout[-500:]}{done.stderr[-2000:]}")
+    return seconds, done.stdout + done.stderr
+
+
+def bdi(folder: Path, *arguments: str, expecting: str = "", now: str = NOW) -> float:
+    seconds, said = run_command(folder, *arguments, now=now)
+    expect(expecting.lower() in said.lower(), f"bdi {arguments[0]} did not say {expecting}")
     return seconds
+
+
+def count_achieved(folder: Path, expected: int, now: str = NOW) -> float:
+    """Seconds for a `bdi query` of the record."""
+    return bdi(folder, "query", ACHIEVED, "--format", "csv", expecting=f"n\n{expected}\n", now=now)
 
 
 def peak_megabytes() -> float | None:
@@ -73,12 +85,19 @@ def check(job: Job, agent: Agent) -> None:
     job.check(paid, balance)
 
 
-def whole_run(folder: Path, size: int) -> tuple[float, float | None]:
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float | None
+    first_query: float
+
+
+def whole_run(folder: Path, size: int) -> Run:
     job = Job(size)
     seconds = bdi(job.write(folder), "run", "agent.ttl", "world.ttl")
+    run = Run(seconds, peak_megabytes(), count_achieved(folder, len(job.paid)))
     with Agent(store=folder / ".bdi", now=NOW) as agent:
         check(job, agent)
-    return seconds, peak_megabytes()
+    return run
 
 
 def run_in_memory(folder: Path, size: int) -> float:
