@@ -6,6 +6,7 @@ shows half a commit, and a batch that was acknowledged before the query was sent
 
 import argparse
 import asyncio
+import contextlib
 import json
 import os
 import random
@@ -132,25 +133,29 @@ async def trials(trial, world, size, seconds):
     )
 
 
+@contextlib.contextmanager
+def served(folder):
+    """Run `bdi serve` on the folder's agent file. Yields its process id, port and token."""
+    command, token = [sys.executable, "-m", "bdi_engine", "serve", "agent.ttl", *OPTIONS], secrets.token_hex()
+    env = {name: value for name, value in os.environ.items() if not name.startswith("BDI_")} | {"BDI_TOKEN": token}
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield server.pid, urlsplit(server.stdout.readline().split()[-1]).port, token
+        finally:
+            server.terminate()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--invoices", type=int, default=10_000)
     parser.add_argument("--seconds", type=float, default=15)
-    options, token = parser.parse_args(), secrets.token_hex()
+    options = parser.parse_args()
     job = Job(options.invoices, ample=True)
     with tempfile.TemporaryDirectory() as folder:
         world = (job.write(Path(folder)) / "world.ttl").read_text(encoding="utf-8")
         Path(folder, "agent.ttl").write_text(HEAD + CLERK + FEED, encoding="utf-8")
-        command = [sys.executable, "-m", "bdi_engine", "serve", "agent.ttl", *OPTIONS]
-        env = {name: value for name, value in os.environ.items() if not name.startswith("BDI_")} | {"BDI_TOKEN": token}
-        with subprocess.Popen(
-            command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as server:
-            try:
-                trial = Trial(urlsplit(server.stdout.readline().split()[-1]).port, token, job)
-                wrong = asyncio.run(trials(trial, world, options.invoices, options.seconds))
-            finally:
-                server.terminate()
+        with served(folder) as (_, port, token):
+            wrong = asyncio.run(trials(Trial(port, token, job), world, options.invoices, options.seconds))
     sys.exit(f"{wrong} answers were wrong." if wrong else 0)
 
 
