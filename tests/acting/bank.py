@@ -101,13 +101,16 @@ def bill(name, amount, due="2020-01-01", supplier="s", state="Open"):
     return f':{name} :state :{state} ; :amount {amount} ; :from :{supplier} ; :due "{due}"^^xsd:date .\n'
 
 
+def receive_bills(clerk, batch, count=3):
+    names = [f"{batch}n{n}" for n in range(count)]
+    tell(clerk, "".join(f"{bill(name, 7)} :{name} :delivered true ." for name in names), source="bills", append=True)
+
+
 if __name__ == "__main__":
     home, round_name = Path(sys.argv[1]), sys.argv[2]
     print("ready", flush=True)
     with open_clerk(home) as clerk:
         resolve_doubts(clerk, home)
         for batch in range(10**6):
-            names = [f"r{round_name}b{batch}n{n}" for n in range(3)]
-            turtle = "".join(f"{bill(name, 7)} :{name} :delivered true ." for name in names)
-            tell(clerk, turtle, source="bills", append=True)
+            receive_bills(clerk, f"r{round_name}b{batch}")
             clerk.run()

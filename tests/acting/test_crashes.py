@@ -5,25 +5,46 @@ import random
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from bdi_engine import Agent
 from tests.acting import bank
+from tests.acting.killer import Killer, drop_projection
+from tests.acting.office import Office
 from tests.needs import ROOT
-from tests.stories import tell, values
+from tests.stories import NOW, tell, values
+from tests.upgrade import story
 
 KILLS = int(os.environ.get("BDI_TEST_KILLS", 12))
+KILLS_A_PHASE = -(-KILLS // 4)  # paying, catching up, rebuilding and migrating share them
+KILLS_A_STORE = 4  # and then a new one, so that the checks do not grow slower
 
 
-@pytest.fixture
-def home(tmp_path):
-    folder = tmp_path / "rich"
+def open_bank(parent):
+    folder = parent / "rich"
     bank.set_up(folder)
     with bank.open_clerk(folder) as agent:
         tell(agent, ":Bank :balance 1000000 .", source="bank")
     return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    return open_bank(tmp_path)
+
+
+@pytest.fixture
+def killer():
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork, which this system lacks")
+    with Killer(seed=os.environ.get("BDI_TEST_SEED", "0")) as killer:
+        yield killer
+    print(killer.tally)
 
 
 def start_clerk(home, name, **options):
@@ -51,9 +72,69 @@ def check_that_each_bill_is_paid_once(home):
         assert agent.validate().ok
 
 
+def check_that_the_record_agrees_with_the_books(home):
+    """Holds at any moment, also while a call is in doubt."""
+    bank.net_payments(home)
+    with bank.open_clerk(home) as agent:
+        known = set(values(agent, "?action eng:idempotencyKey ?x"))
+        made = set(values(agent, '?action eng:idempotencyKey ?x ; eng:outcome "done"'))
+        assert made or not values(agent, "?x :settled true")
+    assert made <= {key for *_, key in bank.books(home)} <= known
+
+
+def exported(store, now):
+    with Agent(store=store, now=now) as agent:
+        return {what: sorted(agent.export(what=what, format="nquads").splitlines()) for what in ("world", "record")}
+
+
+def check_that_the_rdf_equals_a_fresh_projection(store, now=None):
+    rdf = exported(store, now)
+    assert all(rdf.values())
+    with TemporaryDirectory() as scratch:
+        copy = shutil.copytree(store, Path(scratch, "store"))
+        drop_projection(copy)
+        assert rdf == exported(copy, now)
+    return rdf
+
+
+def format_1_office(folder):
+    with tarfile.open(story.ARCHIVE) as archive:
+        archive.extractall(folder, filter="data")
+    return Office(folder, story.AGENT)
+
+
+@pytest.mark.parametrize("phase", ["paying", "catching_up", "rebuilding"])
+def test_a_kill_while_paying_or_projecting_loses_nothing_and_repeats_nothing(killer, phase, tmp_path):
+    for first in range(0, KILLS_A_PHASE, KILLS_A_STORE):
+        home = open_bank(tmp_path / "bank")
+        while killer.tally["inside"] < min(first + KILLS_A_STORE, KILLS_A_PHASE):
+            if killer.kill_during(phase, home):
+                check_that_the_rdf_equals_a_fresh_projection(home / "store")
+                check_that_the_record_agrees_with_the_books(home)
+        check_that_each_bill_is_paid_once(home)
+        shutil.rmtree(home.parent)
+    assert killer.tally["inside"] == KILLS_A_PHASE
+
+
+def test_a_kill_while_a_format_1_store_is_first_opened_changes_nothing(killer, tmp_path):
+    def go_on(office):
+        rdf = check_that_the_rdf_equals_a_fresh_projection(office.folder / "store", NOW)
+        office.run()
+        assert office.calls == ["pay approved"]
+        return rdf, office.log, office.values("?action eng:idempotencyKey ?x")
+
+    folder = tmp_path / "office"
+    undisturbed = go_on(format_1_office(folder))
+    while killer.tally["inside"] < KILLS_A_PHASE:
+        shutil.rmtree(folder)
+        office = format_1_office(folder)
+        if killer.kill_during("migrating", folder):
+            assert go_on(office) == undisturbed
+
+
 def test_no_call_is_made_twice_or_forgotten_however_often_the_process_is_killed(home):
     draw = random.Random(4)
-    for round_number in range(KILLS):
+    for round_number in range(min(KILLS, 200)):  # all on one store, and each with a start of Python
         entries = len(bank.books(home))
         with start_clerk(home, round_number) as clerk:
             # Most kills wait for work to begin, so that a slow machine is not only ever killed while starting.
@@ -62,10 +143,10 @@ def test_no_call_is_made_twice_or_forgotten_however_often_the_process_is_killed(
             time.sleep(draw.uniform(0, 0.2))
             assert clerk.poll() is None, "the clerk could not go on after the last kill"
             clerk.kill()
-        with bank.open_clerk(home) as agent:
-            known = set(values(agent, "?action eng:idempotencyKey ?x"))
-            assert {key for *_, key in bank.books(home)} <= known
-            assert round_number % 10 or agent.validate().ok
+        check_that_the_record_agrees_with_the_books(home)
+        if round_number % 10 == 0:
+            with bank.open_clerk(home) as agent:
+                assert agent.validate().ok
     check_that_each_bill_is_paid_once(home)
 
 
