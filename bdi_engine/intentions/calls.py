@@ -1,7 +1,8 @@
 """Calls to Python actions. Each is on disk before it starts, and one whose outcome is unknown is never guessed."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC
 from uuid import UUID, uuid5
 
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
@@ -13,9 +14,11 @@ from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import StoreError
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.journal.columns import Json
+from bdi_engine.journal.schema_e import DoubtRow
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, canonical, json_literal, literal
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.rdf.terms import Term, canonical, literal
+from bdi_engine.record.vocabulary import Status
 
 BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
 _BEFORE_THE_RESTORE = "this call was begun before the store was restored"
@@ -28,11 +31,16 @@ def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term])
     return {name: forms.get(term, term) for name, term in given if term}
 
 
-def storable(text: str) -> Term:
-    """Return text as a literal, cut if it is long, and without the lone surrogates that an exception may hold."""
+def storable_text(text: str) -> str:
+    """Return text cut if it is long, and without the lone surrogates that an exception may hold."""
     if len(text) > 2000:
         text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
-    return literal(text.encode(errors="replace").decode())
+    return text.encode(errors="replace").decode()
+
+
+def storable(text: str) -> Term:
+    """INTERIM: `storable_text` as a literal."""
+    return literal(storable_text(text))
 
 
 class Caller:
@@ -47,7 +55,7 @@ class Caller:
         log: CallLog,
     ) -> None:
         self._desires, self._record, self._actions, self._commit = desires, desires.record, actions, commit
-        self._attempted = desires.log.attempted
+        self._journal, self._attempted = desires.record.journal, desires.log.attempted
         self._tick, self._log = tick, log
         self.is_real = commit is not None
         self.has_unsaved_outcome = False
@@ -73,16 +81,22 @@ class Caller:
             desire.held_calls = [{"name": action.name, "arguments": arguments}]
             raise Paused([RESUME])
 
-    def start(self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term]) -> Bindings:
-        """Give a call its key, record it and make it, unless it may have been made before a restore."""
-        graph, position = self._record.graph, self._desires.next_call_position(desire)
-        occasion = self._record.span(desire.iri)[0].isoformat() if desire.goal.repeats else ""
+    def start(
+        self, desire: Desire, call: OpenCall, action: Action, arguments: dict[str, Term], slots: Iterable[str]
+    ) -> Bindings:
+        """Give a call its key, record it and make it, unless it may have been made before a restore.
+
+        No other task may set the functional `slots` until its outcome is known.
+        """
+        journal, position = self._journal, self._desires.next_call_position(desire)
+        occasion = journal.desires[desire.iri].start.astimezone(UTC).isoformat() if desire.goal.repeats else ""
         given = sorted(f"{name} {canonical(term)}" for name, term in arguments.items())
         call.key = str(uuid5(UUID(position), "\n".join([occasion, action.name, *given])))
-        graph.add((call.action, ENG.called, literal(action.name)))
-        graph.add((call.action, ENG.idempotencyKey, literal(call.key)))
-        graph.add((call.action, ENG.arguments, json_literal(arguments)))
-        if doubt := self._made_before(desire, call, position):
+        journal.actions.update(call.action, called=action.name, key=call.key, arguments=Json.of(arguments))
+        doubt = self._made_before(desire, call, position)
+        for slot in slots if doubt or self.is_real else ():  # in a dry run, the call succeeds at once
+            journal.doubts.put(DoubtRow(slot, desire.iri))
+        if doubt:
             call.idempotent = False
             self._leave_in_doubt(desire, call, f"{doubt}, so it was not made again")
             raise Paused
@@ -119,28 +133,29 @@ class Caller:
 
     def resume(self, desire: Desire, call: OpenCall) -> Bindings:
         """Go on with a call that was left in doubt."""
-        record = self._record
+        rows = self._journal.actions
         if call.resolution:
-            record.graph.add((call.action, ENG.word, call.resolution["word"]))
+            rows.update(call.action, answers=(call.resolution["word"],))
             if not call.resolution["done"]:
                 raise TaskFailed("a person said that the call did not happen")
             return dict(call.resolution["results"])
-        if record.text(call.action, ENG.outcome) == "started":
+        if rows[call.action].outcome == "started":
             desire.status = Status.ACTIVE  # patterns never heard of the provisional status
             self._leave_in_doubt(desire, call, "the program stopped during the call")
-        action = self._actions.get(record.text(call.action, ENG.called) or "")
+        row = rows[call.action]
+        action = self._actions.get(row.called or "")
         if not (action and action.idempotent and call.idempotent):
             raise Paused
         if call.action in self._attempted or self._commit is None:
             raise Paused([TURN])
-        arguments = record.data(call.action, ENG.arguments)
+        arguments = row.arguments.read() if row.arguments else {}
         try:
             self._python_values(action, arguments)
         except ActionFailed:
             raise Paused from None  # the action's signature changed, which says nothing of the earlier attempt
         self._desires.log.calls.append(CallMade(desire, action.name, arguments))
         self._commit()
-        return self._invoke(desire, call, action, arguments, record.text(call.action, ENG.reason) or "it broke off")
+        return self._invoke(desire, call, action, arguments, row.reason or "it broke off")
 
     def _python_values(self, action: Action, arguments: dict[str, Term]) -> dict[str, object]:
         return action.prepare({f"?{name}": term for name, term in arguments.items()}, self._desires.evaluation.zone)
@@ -179,6 +194,5 @@ class Caller:
             raise Paused([TURN] if call.idempotent else []) from None
 
     def _leave_in_doubt(self, desire: Desire, call: OpenCall, reason: str) -> None:
-        self._record.graph.replace(call.action, ENG.outcome, literal("in-doubt"))
-        self._record.graph.replace(call.action, ENG.reason, storable(reason))
+        self._journal.actions.update(call.action, outcome="in-doubt", reason=storable_text(reason))
         self._desires.set_status(desire, Status.IN_DOUBT)

@@ -20,15 +20,15 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN, proposed
 from bdi_engine.intentions.approval import approve_plan, approve_task, must_start_over
 from bdi_engine.intentions.call_log import CallLog, unsure_since
-from bdi_engine.intentions.calls import Caller, storable
+from bdi_engine.intentions.calls import Caller, storable_text
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
 from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.intentions.tasks import TaskExecutor
-from bdi_engine.rdf.terms import Term, text_of
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.vocabulary import Status
 
 if TYPE_CHECKING:
     from bdi_engine.intentions.learner import Learner
@@ -207,7 +207,7 @@ class IntentionExecutor:
         )
         desire.frame.episode = episode
         if approval:
-            record.graph.add((intention, ENG.word, approval["word"]))
+            record.journal.intentions.update(intention, answers=(approval["word"],))
             desire.frame.approved = sorted(covered_by(approval))
         desire.choice = desire.proposal = desire.waited_on = None
         self._desires.set_status(desire, Status.ACTIVE)
@@ -221,7 +221,7 @@ class IntentionExecutor:
         try:
             action, called = self._task_executor.perform(desire, task)
         except TaskFailed as failure:
-            reason = text_of(storable(failure.reason))
+            reason = storable_text(failure.reason)
             self._go_on(desire)
             if undone:
                 undone.standing, frame.undo_failure = True, reason

@@ -22,14 +22,15 @@ from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.fingerprints import fingerprint_of
-from bdi_engine.intentions.retrying import other_plan
+from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
-from bdi_engine.rdf.graph import Description
+from bdi_engine.journal import columns
+from bdi_engine.journal.schema import AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
-from bdi_engine.rdf.terms import RDF, Term, Triple, json_literal, literal, local_name, text_of, time_text
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.rdf.terms import Term, Triple, local_name, text_of, time_text
+from bdi_engine.record.vocabulary import Status
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class OperatorCommands:
 
     def __init__(self, desires: Desires, conditions: Conditions, by: str, reason: str | None) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
-        self._by, self._reason = by, reason
+        self._journal, self._by, self._reason = desires.record.journal, by, reason or None
         self._prefixes = desires.record.prefixes()
 
     def decide(self, thing: str, plan_name: str, fingerprint: str | None) -> Recorded:
@@ -120,7 +121,7 @@ class OperatorCommands:
         self._check_fingerprint(desire, fingerprint)
         again &= desire.has_standing_call
         if desire.retry:
-            was_again = (self._record.data(desire.retry, ENG.evidence) or {}).get("again", False)
+            was_again = asks_to_repeat(self._journal.answers[desire.retry])
             return self._answered(desire, desire.retry, agrees=was_again == again)
         how = ", and will act a second time" if again else ", keeping the calls that stand" * desire.has_standing_call
         if desire.has_standing_call and desire.status is Status.UNCONFIRMED and not again:
@@ -170,7 +171,7 @@ class OperatorCommands:
 
     def release(self, thing: str) -> Recorded:
         commitments, node = Commitments(self._record), find_thing(self._record, thing)
-        is_one = self._record.graph.value(node, RDF.type) == ENG.Commitment
+        is_one = node in self._journal.commitments
         found = [commitments.get(node)] * commitments.is_open(node) if is_one else commitments.about([node])
         if not found:
             raise InputError(f"No commitment about {printable(thing)} is open.")
@@ -180,7 +181,7 @@ class OperatorCommands:
             )
             raise InputError(f"{printable(thing)} could mean any of these commitments. Give one by its name:{listed}")
         commitments.close(found[0].iri, "released")
-        self._record.graph.add((found[0].iri, ENG.decider, literal(self._by)))
+        self._journal.commitments.update(found[0].iri, released_by=self._by)
         return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
 
     def _summary(self, proposal: Json) -> str:
@@ -232,16 +233,15 @@ class OperatorCommands:
         return self._recorded(desire, f"has that answer already: {self._describe_answer(first)}")
 
     def _last_answer(self, desires: list[Desire]) -> str:
-        words = [word for desire in desires for word in self._record.graph.subjects(ENG.concerns, desire.iri)]
+        words = [row.iri for desire in desires for row in self._journal.answers.where(desire=desire.iri)]
         return f" The last answer: {self._describe_answer(max(words, key=number_of))}." if words else ""
 
     def _describe_answer(self, word: Term) -> str:
-        record = self._record
-        verb, plan = record.text(word, ENG.verb) or "", record.graph.value(word, ENG.choice)
-        done = (record.data(word, ENG.evidence) or {}).get("done")
-        what = local_name(plan) if plan else "" if done is None else "--done" if done else "--not-done"
-        said = f"{verb} {what}".strip()
-        return printable(f"{record.text(word, ENG.decider)} said '{said}' at {time_text(record.time(word))}")
+        row = self._journal.answers[word]
+        done = row.evidence.read().get("done") if row.evidence else None
+        what = local_name(row.plan) if row.plan else "" if done is None else "--done" if done else "--not-done"
+        said = f"{row.verb} {what}".strip()
+        return printable(f"{row.decider} said '{said}' at {time_text(row.at)}")
 
     def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
         """Return the latest desires that a name means and that have one of these statuses.
@@ -249,11 +249,11 @@ class OperatorCommands:
         Raises InputError if none has.
         """
         desires, thing = self._desires, find_thing(self._record, name)
-        if self._record.graph.value(thing, RDF.type) == BDI.Desire:
+        if thing in self._journal.desires:
             candidates = [desires.get(thing)]
         elif thing in desires.goals:
             iris = (iri for status in statuses for iri in desires.with_status(status))
-            candidates = [desires.get(iri) for iri in iris if self._record.get(iri, ENG.goal) == thing]
+            candidates = [desires.get(iri) for iri in iris if self._journal.desires[iri].goal == thing]
         else:
             candidates = list(desires.about(thing))
         candidates = [desire for desire in candidates if desires.latest_iri(desire.goal, desire.key) == desire.iri]
@@ -277,19 +277,10 @@ class OperatorCommands:
 
     def _record_answer(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
         """Record an answer as an eng:Word, and mark the desire for the next run."""
-        description: Description = {
-            ENG.evidence: (json_literal(shown),),
-            ENG.verb: (literal(verb),),
-            ENG.decider: (literal(self._by),),
-            ENG.concerns: (desire.iri,),
-            BDI.atTime: (self._record.moment(),),
-        }
-        if plan:
-            description[ENG.choice] = (plan,)
-        if self._reason:
-            description[ENG.reason] = (literal(self._reason),)
+        iri, now, evidence = self._record.new_node("word"), self._record.now, columns.Json.of(shown)
+        self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
         self._desires.wait_index.add(desire.iri, TURN)
-        return self._record.create("word", ENG.Word, description)
+        return iri
 
     def _title(self, desire: Desire) -> str:
         things = ", ".join(shorten(thing, self._prefixes) for thing in desire.things)

@@ -14,10 +14,11 @@ from bdi_engine.desires.options import find_options, volatile_variables
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
+from bdi_engine.journal.schema import AnswerRow, ChoiceRow
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, is_literal, literal
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.rdf.terms import Term, is_literal
+from bdi_engine.record.vocabulary import Status
 
 UNCONFIRMED = "it finished without achieving the goal"
 REPEATS = "it would repeat a call that stands"
@@ -45,10 +46,15 @@ def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
     }
 
 
+def asks_to_repeat(retry: AnswerRow) -> bool:
+    """Return whether a retry was given with `--again`."""
+    return bool(retry.evidence and retry.evidence.read().get("again"))
+
+
 def apply_retry(desires: Desires, conditions: Conditions, desire: Desire, word: Term) -> Desire:
     """Act on a retry, and return the desire to pursue now: the same one or, if it had failed, a new one."""
-    record, frame = desires.record, desire.frame
-    desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
+    journal, frame = desires.record.journal, desire.frame
+    desire.retry, again = None, asks_to_repeat(journal.answers[word])
     if again and frame and desire.status in (Status.UNCONFIRMED, Status.FAILED):
         _forget_subgoals(desires, [*(done.subgoal for done in frame.completed), (frame.stalled or {}).get("subgoal")])
     if desire.status is Status.UNCONFIRMED and frame and not desire.ending:
@@ -74,9 +80,9 @@ def apply_retry(desires: Desires, conditions: Conditions, desire: Desire, word: 
     heir.standing = desire.standing and (bool(heir.tried) or not resumes)
     desire.lapsed, desire.left_undone = True, False
     desires.wait(desire, [])
-    evidence = {**record.data(desire.iri, ENG.evidence), "retries": desire.iri}
+    evidence = {**journal.desires[desire.iri].evidence.read(), "retries": desire.iri}
     desires.form(heir, evidence, "A person asked for another try.", desires.version_of(desire))
-    record.graph.add((heir.iri, ENG.word, word))
+    journal.desires.update(heir.iri, answers=(word,))
     if frame and resumes:
         heir.frame = _resumed(desires, heir, frame, word)
         desires.set_status(heir, Status.ACTIVE)
@@ -94,13 +100,13 @@ def redone(desires: Desires, frame: IntentionFrame, done: Completed) -> None:
 
 def _forget_subgoals(desires: Desires, iris: Iterable[Term | None]) -> None:
     """Have the subgoals whose calls stand done anew, unless another desire relies on them."""
-    graph = desires.record.graph
+    journal = desires.record.journal
     for child in map(desires.get, filter(None, iris)):
         if child.status.ended and child.standing and child.only_for_parents and child.users <= 1 and not child.undone:
             child.undone = True
             desires.touch(child)
-            for intention in list(graph.subjects(BDI.fulfills, child.iri)):
-                _forget_subgoals(desires, list(graph.subjects(ENG.isSubgoalOf, intention)))
+            for intention in list(journal.intentions.where(desire=child.iri)):
+                _forget_subgoals(desires, [row.desire for row in journal.subgoals.where(intention=intention.iri)])
 
 
 def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
@@ -117,17 +123,15 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
         step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
         frame.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
-    evidence = {**record.data(old.intention, ENG.evidence), "resumes": old.intention}
+    evidence = {**record.journal.intentions[old.intention].evidence.read(), "resumes": old.intention}
     if context := _context_now(desires, desire, plan, evidence["values"], kept):
         _renew(frame, kept, evidence["values"], context.named)
         frame.readings = [*old.readings, reading(desires.beliefs, plan.context, context)]
         evidence |= evidence_of(desires.beliefs, [context])
         frame.forms = old.forms | forms_in(evidence)
-    process = record.process(
-        BDI.IntentionProcess,
-        "A person asked for the plan to go on, keeping the calls that stand.",
-        {BDI.isTriggeredBy: (desire.iri,), ENG.decidedBy: (literal("person"),), ENG.word: (word,)},
-    )
+    reason = "A person asked for the plan to go on, keeping the calls that stand."
+    process = record.new_process("intention", reason, desire.iri)
+    record.journal.choices.put(ChoiceRow(process, "person", answer=word))
     frame.intention, frame.execution = begin_intention(record, desire, plan, old.version, process, evidence)
     desires.log.plans[desire.iri] = plan
     if old.episode:
@@ -144,7 +148,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
 def _go_on(desires: Desires, frame: IntentionFrame) -> None:
     """Move to the first task that was undone or, with none left, to where the plan had stopped."""
     frame.leave_task()
-    before = desires.record.data(frame.intention, ENG.evidence)["values"]
+    before = desires.record.journal.intentions[frame.intention].evidence.read()["values"]
     for done in frame.completed:
         if done.is_undone:
             frame.step = done.step

@@ -9,8 +9,9 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import UNDO
 from bdi_engine.intentions.retrying import apply_retry
 from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.journal.schema import SubgoalRow
 from bdi_engine.rdf.terms import Term
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 DEEPEST = 50
 
@@ -19,7 +20,7 @@ class Subgoals:
     """Forms, shares, abandons and undoes the subgoals of tasks."""
 
     def __init__(self, desires: Desires, triggers: TriggerMatcher, pursue: Callable[[Desire], None]) -> None:
-        self._desires, self._record, self._pursue = desires, desires.record, pursue
+        self._desires, self._journal, self._pursue = desires, desires.record.journal, pursue
         self._triggers, self._conditions = triggers, triggers.conditions
 
     def is_orphaned(self, desire: Desire) -> bool:
@@ -150,7 +151,7 @@ class Subgoals:
         else:
             self._join(child)
         child.parents.append(parent.iri)
-        self._record.graph.add((child.iri, ENG.isSubgoalOf, frame.intention))
+        self._journal.subgoals.add(SubgoalRow(child.iri, frame.intention))
         return child
 
     def _join(self, child: Desire) -> None:
@@ -169,8 +170,7 @@ class Subgoals:
         child.may_have_acted = parent.may_have_acted
         evidence = {"values": child.bindings, "statements": []}
         self._desires.form(child, evidence, "A task of another intention needs this goal first.", version)
-        for belief in self._record.graph.objects(frame.intention, BDI.isSupportedBy):
-            self._record.graph.add((child.iri, BDI.isMotivatedBy, belief))
+        self._journal.desires.update(child.iri, motives=self._journal.intentions[frame.intention].supports)
         return child
 
     def _depth(self, desire: Desire) -> int:

@@ -1,7 +1,7 @@
 """Performs one task, in this order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain
+from typing import Literal
 from uuid import uuid4
 
 from bdi_engine.beliefs.belief import NEVER
@@ -15,19 +15,20 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.guardrails.effects import blocking_bad_values
 from bdi_engine.guardrails.guardrails import guardrails_of
-from bdi_engine.intentions.calls import Caller, storable
+from bdi_engine.intentions.calls import Caller, storable_text
 from bdi_engine.intentions.effects import Effects, values_in
 from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
 from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
-from bdi_engine.rdf.graph import Description
+from bdi_engine.journal.columns import Json
+from bdi_engine.journal.schema import ActionRow
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import ENG, Status
 
 _NO_KEY = str(uuid4())
 
@@ -50,7 +51,7 @@ class TaskExecutor:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
         self._triggers, self._conditions = triggers, triggers.conditions
         self._caller, self._subgoal, self._admit = caller, subgoal, admit
-        self._doubts: dict[Term, list[str]] = self._record.header.setdefault("doubts", {})
+        self._journal = self._record.journal
         definition = desires.versions.current
         assert definition
         self._prefixes = self._record.prefixes()
@@ -67,14 +68,15 @@ class TaskExecutor:
                 frame.evidence.append({"stop": failure.stop, "statements": []})
             if frame.call:
                 self._caller.note_failure(frame.call)
-            action = frame.call.action if frame.call else self._new_action(frame, task)
-            self._conclude(desire, action, "failed", failure.reason)
+                self._close_call(desire, frame.call, "failed", failure.reason)
+            else:
+                self._new_action(frame, task, "failed", storable_text(failure.reason))
             raise
 
     def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
         """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
-        doubted = set(chain.from_iterable(self._doubts.values()))
-        return bool(doubted) and not doubted.isdisjoint(self._slots(tasks, bindings))
+        doubts = self._journal.doubts
+        return bool(doubts) and any(any(doubts.where(slot=place)) for place in self._slots(tasks, bindings))
 
     def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
         effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
@@ -117,15 +119,16 @@ class TaskExecutor:
             raise TaskFailed(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
         self._check(desire, effects)
         if task.call is None:
-            action = self._believe(desire, frame, effects, before, self._new_action(frame, task))
+            action = self._new_action(frame, task, "done")
+            self._believe(frame, effects, before, action)
             if message:
                 send(self._record, message, action)
             return action
         function, arguments = self._caller.prepare(task.call, frame)
         self._caller.hold_if_unsure(desire, function, arguments)
-        call = frame.call = OpenCall(self._new_action(frame, task), "", function.idempotent, before)
-        self._doubts[desire.iri] = [*before, *self._slots(later, frame.bindings)]
-        return self._after_call(desire, frame, task, self._caller.start(desire, call, function, arguments))
+        call = frame.call = OpenCall(self._new_action(frame, task, "started"), "", function.idempotent, before)
+        slots = [*before, *self._slots(later, frame.bindings)]
+        return self._after_call(desire, frame, task, self._caller.start(desire, call, function, arguments, slots))
 
     def _resume(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
         assert frame.call
@@ -193,7 +196,7 @@ class TaskExecutor:
         before, remarks = frame.bindings, self._bind_results(desire, frame, task, results)
         is_unchecked = awaited or not before.items() <= frame.bindings.items()
         if results:
-            self._record.graph.add((call.action, ENG.results, json_literal(results)))
+            self._journal.actions.update(call.action, results=Json.of(results))
         effects = Effects.of(task, frame.bindings, frame.forms, call.key, final=True)
         if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - frame.bindings.keys()):
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
@@ -214,7 +217,8 @@ class TaskExecutor:
             violations = effects.violations(beliefs, self._guardrails)
             remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
         self._desires.log.warnings += [(desire, remark) for remark in remarks]
-        self._believe(desire, frame, effects, effects.present_values(beliefs), call.action, "; ".join(remarks))
+        self._believe(frame, effects, effects.present_values(beliefs), call.action)
+        self._close_call(desire, call, "done", "; ".join(remarks))
         if overtaken:
             was = {(s, p): call.before[f"{s} {p}"] for s, p in (place.split(" ") for place in overtaken)}
             beliefs.reapply_amounts(call.action, was, meant)
@@ -236,46 +240,39 @@ class TaskExecutor:
             if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
         ]
 
-    def _believe(
-        self,
-        desire: Desire,
-        frame: IntentionFrame,
-        effects: Effects,
-        before: dict[str, list[Term]],
-        action: Term,
-        remark: str = "",
-    ) -> Term:
+    def _believe(self, frame: IntentionFrame, effects: Effects, before: dict[str, list[Term]], action: Term) -> None:
         if effects.asserts or effects.retracts:
             state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
-            self._record.graph.add((frame.execution, BDI.bringsAbout, state))
+            executions = self._journal.executions
+            executions.update(frame.execution, effects=(*executions[frame.execution].effects, state))
             note_own_writes(self._beliefs, frame, before)
-        self._conclude(desire, action, "done", remark)
-        return action
 
-    def _conclude(self, desire: Desire, action: Term, outcome: str, reason: str) -> None:
-        graph = self._record.graph
-        graph.replace(action, ENG.outcome, f'"{outcome}"')
-        graph.replace(action, ENG.reason, *([storable(reason)] if reason else []))
-        if desire.iri in self._doubts:
-            self._record.close(action, BDI.atTime)
-            del self._doubts[desire.iri]
-            self._desires.set_status(desire, Status.ACTIVE)
-            self._triggers.wake_holders(DOUBT)
+    def _close_call(self, desire: Desire, call: OpenCall, outcome: str, reason: str) -> None:
+        """Record how a call ended, and let other tasks set the values that it held in doubt."""
+        journal = self._journal
+        journal.actions.update(call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now)
+        journal.doubts.delete_where(desire=desire.iri)
+        self._desires.set_status(desire, Status.ACTIVE)
+        self._triggers.wake_holders(DOUBT)
 
-    def _new_action(self, frame: IntentionFrame, task: Task) -> Term:
-        description: Description = {
-            ENG.performs: (task.iri,),
-            BDI.isComponentOf: (frame.execution,),
-            BDI.atTime: (self._record.moment(),),
-            ENG.outcome: ('"started"',),
-        }
-        if frame.evidence:
-            description[ENG.evidence] = (json_literal(frame.evidence),)
-            if beliefs := {belief: None for evidence in frame.evidence for belief in beliefs_in(evidence)}:
-                description[ENG.restsOn] = beliefs
-        if frame.undoing is not None:
-            description[ENG.undoes] = (frame.completed[frame.undoing].action,)
-        return self._record.create("action", BDI.Action, description)
+    def _new_action(
+        self, frame: IntentionFrame, task: Task, outcome: Literal["started", "done", "failed"], reason: str = ""
+    ) -> Term:
+        iri, now, evidence = self._record.new_node("action"), self._record.now, frame.evidence
+        row = ActionRow(
+            iri,
+            frame.execution,
+            task.iri,
+            outcome,
+            now,
+            now,
+            reason=reason or None,
+            evidence=Json.of(evidence) if evidence else None,
+            rests_on=tuple({belief: None for part in evidence for belief in beliefs_in(part)}),
+            undoes=None if frame.undoing is None else frame.completed[frame.undoing].action,
+        )
+        self._journal.actions.put(row)
+        return iri
 
     def _shortened(self, *terms: Term) -> str:
         return " ".join(shorten(term, self._prefixes) for term in terms)

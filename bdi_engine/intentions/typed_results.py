@@ -15,7 +15,6 @@ from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import value_of
 from bdi_engine.rdf.terms import XSD, Term, canonical, datatype_of, is_literal, literal, local_name, text_of
-from bdi_engine.record.vocabulary import ENG
 
 
 def awaited_results(desires: Desires, desire: Desire) -> list[str]:
@@ -43,7 +42,7 @@ def given_results(desires: Desires, desire: Desire, results: Mapping[str, object
         values = results_of(results)
     except ValueError as error:
         raise InputError(f"These results cannot be recorded: {error}.") from None
-    types = result_types(desires.record, desires.record.text(desire.frame.call.action, ENG.called))
+    types = result_types(desires.record, desires.record.journal.actions[desire.frame.call.action].called)
     awaited = awaited_results(desires, desire)
     for name in sorted(values.keys() - {*awaited, *types}):
         if hint := did_you_mean(name[1:], [other[1:] for other in awaited if other not in values]):
