@@ -13,7 +13,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 _PLAIN = re.compile(r"[\w:][\w.:-]*")
 _FEW = 100  # namespaces or desires; with more, finding the shortest name costs too much
@@ -32,7 +32,7 @@ def thing_argument(record: Record, thing: Term) -> str:
     short = shorten(thing, record.prefixes())
     if thing[0] != "<" or not _PLAIN.fullmatch(short):
         return shlex.quote(text_of(thing))
-    if len(list(record.journal.namespaces.all_keys())) < _FEW:
+    if len(list(islice(record.journal.namespaces, _FEW))) < _FEW:
         with suppress(InputError):
             if _PLAIN.fullmatch(local_name(thing)) and find_thing(record, local_name(thing)) == thing:
                 return local_name(thing)
@@ -41,11 +41,11 @@ def thing_argument(record: Record, thing: Term) -> str:
 
 def desire_argument(record: Record, desire: Desire) -> str:
     """Name a desire for a command: by one of its things if that is unambiguous, else by its own name."""
-    alike = {status.term for status in (_RETRIED if desire.status in _RETRIED else (desire.status,))}
+    journal, alike = record.journal, _RETRIED if desire.status in _RETRIED else (desire.status,)
     for thing in desire.things:
         if thing[0] == "<" and not record.owns(thing) and not record.definition.describe(thing):
-            others = [iri for iri in islice(record.graph.subjects(ENG.isFor, thing), _FEW + 1) if iri != desire.iri]
-            alone = len(others) < _FEW and not any(record.get(iri, ENG.status) in alike for iri in others)
+            others = {row.desire for row in islice(journal.desire_things.where(thing=thing), _FEW + 1)} - {desire.iri}
+            alone = len(others) < _FEW and not any(journal.desires[iri].status in alike for iri in others)
             if alone and _PLAIN.fullmatch(name := thing_argument(record, thing)):
                 return name
     return local_name(desire.iri)

@@ -15,12 +15,14 @@ from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
 from bdi_engine.explain.proposals import answer_step
+from bdi_engine.explain.provenance import contents
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.schema import ChoiceRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import BDI, Status
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
@@ -34,53 +36,46 @@ class Decisions:
 
     def __init__(self, view: WorldView) -> None:
         self._provenance, self._record, self._wording = view.provenance, view.provenance.record, view.wording
-        self._waiting = Waiting(view)
+        self._journal, self._waiting = view.provenance.journal, Waiting(view)
         self.asked_for: set[Term] = set()  # attempts and steps that are told wherever they come in a long list
         self._executions = Executions(view.provenance, self._subgoal, self.asked_for)
         self.told: set[Term] = set()
 
     def headline(self, iri: Term) -> Step:
         """Say what a desire waits for, or how it ended."""
-        record, desire = self._record, self._provenance.desires.get(iri)
-        start, end = record.span(iri)
+        row, desire = self._journal.desires[iri], self._provenance.desires.get(iri)
+        end, outcome = row.end, row.outcome
         facts = {
             "goal": desire.goal.iri,
             "things": desire.things,
             "aim": self._provenance.aim(iri),
             "status": str(desire.status),
-            "formed": time_text(start),
+            "formed": time_text(row.start),
         }
         if end is None:
             phrase, steps = self._waiting.of(desire)
             return Step("desire", f"The goal {self._provenance.aim(iri)} {phrase}.", steps, iri, facts)
-        outcome = record.text(iri, ENG.outcome)
         text = f"The goal {self._provenance.aim(iri)} {_ENDED[desire.status]} on {self._wording.time(end)}: {outcome}"
         return Step("desire", sentence(text), [], iri, facts | {"ended": time_text(end), "outcome": outcome})
 
     def story(self, iri: Term) -> Step:
         """Explain a desire in full: its headline, each attempt (latest first), and why it was wanted."""
         self.told.add(iri)
-        graph, step = self._record.graph, self.headline(iri)
+        journal, step = self._journal, self.headline(iri)
         step.steps += self._ending(iri)
-        intentions = {self._record.get(i, BDI.isGeneratedBy): i for i in graph.subjects(BDI.fulfills, iri)}
-        # The choice of a step is told with that step, and the making of a plan with the intentions that had it.
-        own = (
-            p
-            for p in graph.subjects(BDI.isTriggeredBy, iri)
-            if not (graph.value(p, ENG.step) or graph.value(p, BDI.defines))
-            and (p in intentions or graph.value(p, RDF.type) == ENG.Deliberation)
-        )
-        rounds = sorted(own, key=number_of, reverse=True)
+        intentions = {row.process: row.iri for row in journal.intentions.where(desire=iri)}
+        own = (p.iri for p in journal.processes.where(trigger=iri) if p.iri in intentions or p.kind == "deliberation")
+        rounds = sorted(filterfalse(self._is_told_elsewhere, own), key=number_of, reverse=True)
         older = [p for p in rounds[_MOST_ATTEMPTS:] if self.asked_for.isdisjoint((p, intentions.get(p)))]
         for process in filterfalse(set(older).__contains__, rounds):
             if process in intentions:
                 step.steps.append(self._intention(intentions[process]))
             else:
-                step.steps.append(self._deliberation(process, self._provenance.goal_of(iri)))
+                step.steps.append(self._deliberation(journal.choices[process], self._provenance.goal_of(iri)))
         if older:
             step.steps += left_out(len(older), "earlier attempt", f": bdi explain {local_name(older[0])}")
         mentioned = {inner.node for inner in step.walk()}
-        words = sorted(set(graph.subjects(ENG.concerns, iri)) - mentioned, key=number_of, reverse=True)
+        words = sorted({row.iri for row in journal.answers.where(desire=iri)} - mentioned, key=number_of, reverse=True)
         step.steps += [
             *first(words, _MOST_ATTEMPTS, "earlier answer", self._provenance.person_answer),
             self._motive(iri),
@@ -91,7 +86,14 @@ class Decisions:
         """Say where a learned or explored plan, or a step of one, came from."""
         from bdi_engine.explain.exploring import origin
 
-        return origin(self._provenance, next(self._record.definition.subjects(BDI.hasComponent, node), node))
+        definition = self._record.definition
+        step = definition.value(node, RDF.first) or node  # a cell of a plan's list of tasks stands for its task
+        return origin(self._provenance, next(definition.subjects(BDI.hasComponent, step), step))
+
+    def _is_told_elsewhere(self, process: Term) -> bool:
+        """The choice of a step is told with that step, and the making of a plan with the intentions that had it."""
+        choice = self._journal.choices.get(process)
+        return bool(choice and choice.step) or any(self._journal.planned.where(process=process))
 
     def _subgoal(self, iri: Term) -> Step:
         if iri in self.told or len(self.told) >= _MOST_DESIRES:
@@ -103,31 +105,34 @@ class Decisions:
     def _ending(self, iri: Term) -> list[Step]:
         """Say what change in the world met the goal, or made it unwanted."""
         provenance, desire = self._provenance, self._provenance.desires.get(iri)
-        goal, because, time = desire.goal, desire.because, self._record.span(iri)[1] or self._record.now
+        row = self._journal.desires[iri]
+        goal, because, time = desire.goal, desire.because, row.end or self._record.now
         if not because:
             return []
         if "part" in because:
             text = sentence(f"It stopped being wanted, because {provenance.obstacle(because, time)}")
             steps = provenance.obstacle_sources(because)
-            for s, p, o, held_by in self._record.data(iri, ENG.evidence)["statements"]:
-                if held_by and because["atom"] == [s, p, canonical(o)] and self._record.graph.describe(held_by):
+            for s, p, o, held_by in row.evidence.read()["statements"]:
+                if held_by and because["atom"] == [s, p, canonical(o)] and held_by in self._journal.beliefs:
                     steps = [belief_history(provenance, provenance.belief_base.belief(held_by), [(s, p, canonical(o))])]
             return [Step("obstacle", text, steps)]
         return [Step("heading", "What met the goal:", provenance.match(goal.achieved, because, time, goal.for_each))]
 
     def _motive(self, iri: Term) -> Step:
-        provenance, record, goal = self._provenance, self._record, self._provenance.goal_of(iri)
-        evidence, time = record.data(iri, ENG.evidence), record.span(iri)[0]
+        provenance, journal, goal = self._provenance, self._journal, self._provenance.goal_of(iri)
+        row = journal.desires[iri]
+        evidence, time = row.evidence.read(), row.start
         steps, weighed = [], time
         if earlier := evidence.get("retries"):
             provenance.causes[earlier] = None
             steps.append(Step("retry", "It had failed before.", facts={"cause": earlier}))
-            steps.append(provenance.person_answer(record.get(iri, ENG.word)))
+            steps += map(provenance.person_answer, row.answers)
             while earlier:  # the evidence is that of the first try
-                weighed, earlier = record.span(earlier)[0], record.data(earlier, ENG.evidence).get("retries")
-        parents = sorted(record.graph.objects(iri, ENG.isSubgoalOf), key=number_of)
+                tried = journal.desires[earlier]
+                weighed, earlier = tried.start, tried.evidence.read().get("retries")
+        parents = sorted((link.intention for link in journal.subgoals.where(desire=iri)), key=number_of)
         for parent in parents[:_MOST_ATTEMPTS]:
-            cause = record.get(parent, BDI.fulfills)
+            cause = journal.intentions[parent].desire
             provenance.causes[cause] = None
             steps.append(
                 Step("subgoal", f"It was needed by {provenance.intention_name(parent)}.", facts={"cause": cause})
@@ -150,7 +155,8 @@ class Decisions:
 
     def _intention(self, intention: Term) -> Step:
         provenance, record, plan = self._provenance, self._record, self._provenance.plan_of(intention)
-        (start, end), outcome = record.span(intention), record.text(intention, ENG.outcome)
+        row = self._journal.intentions[intention]
+        start, end, outcome, process, version = row.start, row.end, row.outcome, row.process, row.version
         later = f" on {self._wording.time(end)}" if end and end != start else ""
         fate = (
             "is under way"
@@ -160,13 +166,13 @@ class Decisions:
             else f"was given up{later}: {outcome}"
         )
         text = sentence(f"The plan {self._wording.title(plan)} was taken up on {self._wording.time(start)}, and {fate}")
-        evidence, process = record.data(intention, ENG.evidence), record.get(intention, BDI.isGeneratedBy)
-        version = record.get(intention, ENG.definition)
+        evidence, choice = row.evidence.read(), self._journal.choices[process]
         goal = provenance.desires.versions[version].goals[plan.goal]
         steps = [self._executions.of(intention)]
         if "resumes" in evidence:
+            assert choice.answer
             resumed = "It went on from the failed try, after the last call that stood."
-            steps.append(Step("choice", resumed, [provenance.person_answer(record.get(process, ENG.word))], process))
+            steps.append(Step("choice", resumed, [provenance.person_answer(choice.answer)], process))
         elif record.owns(plan.iri):
             from bdi_engine.explain.exploring import plan_choice
 
@@ -174,22 +180,21 @@ class Decisions:
             if "mends" not in evidence and (context := provenance.match(plan.context, evidence, start, goal.for_each)):
                 steps.append(Step("context", "Why the habit applied:", context, facts={"values": evidence["values"]}))
         else:
-            steps.append(self._choice(process, goal, plan))
+            steps.append(self._choice(choice, goal, plan))
             if "approval" in evidence:
                 steps[-1].steps.append(answer_step(provenance, evidence["approval"]))
             if context := provenance.match(plan.context, evidence, start, goal.for_each):
                 steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
         if version != provenance.desires.versions.current_node:
-            file, since = printable(record.text(version, ENG.source) or ""), self._wording.time(record.time(version))
+            used = self._journal.versions[version]
+            file, since = printable(used.source), self._wording.time(used.at)
             steps.append(
                 Step("note", f"This was under an earlier version of {file}, first used on {since}.", [], version)
             )
         return Step("intention", text, steps, intention, {"plan": plan.iri, "at": time_text(start), "outcome": outcome})
 
-    def _choice(self, process: Term, goal: Goal, plan: Plan) -> Step:
-        record = self._record
-        by, decider = record.text(process, ENG.decidedBy), record.text(process, ENG.decider)
-        others = record.data(process, ENG.options) or []
+    def _choice(self, choice: ChoiceRow, goal: Goal, plan: Plan) -> Step:
+        by, decider, others = choice.decided_by, choice.decider, contents(choice.options) or []
         if by == "model":
             text = f"the model {quoted(decider or '')} chose it"
         elif by == "person":
@@ -203,36 +208,33 @@ class Decisions:
             text = "no other plan applied"
         else:
             text = "it was the only option left" if others else "the goal has no other"
-        steps = self._judgement(process, goal, plan)
-        return Step("choice", f"Why this plan: {text}.", steps, process, {"by": by, "decider": decider})
+        steps = self._judgement(choice, goal, plan)
+        return Step("choice", f"Why this plan: {text}.", steps, choice.process, {"by": by, "decider": decider})
 
-    def _deliberation(self, process: Term, goal: Goal) -> Step:
-        record = self._record
-        outcome, decider = record.text(process, ENG.outcome), record.text(process, ENG.decider)
-        result = {"wait": "chose to wait", "stop": "gave up"}.get(outcome or "", f"gave {outcome}")
-        text = (
-            f"The model {quoted(decider or '')} was asked on {self._wording.time(record.time(process))}, and {result}"
-        )
-        return Step(
-            "choice", sentence(text), self._judgement(process, goal, None), process, {"by": "model", "decider": decider}
-        )
+    def _deliberation(self, choice: ChoiceRow, goal: Goal) -> Step:
+        result = {"wait": "chose to wait", "stop": "gave up"}.get(choice.outcome or "", f"gave {choice.outcome}")
+        when = self._wording.time(self._journal.processes[choice.process].at)
+        text = sentence(f"The model {quoted(choice.decider or '')} was asked on {when}, and {result}")
+        facts = {"by": "model", "decider": choice.decider}
+        return Step("choice", text, self._judgement(choice, goal, None), choice.process, facts)
 
-    def _judgement(self, process: Term, goal: Goal, taken: Plan | None) -> list[Step]:
-        provenance, record, steps = self._provenance, self._record, []
-        if word := record.graph.value(process, ENG.word):
+    def _judgement(self, choice: ChoiceRow, goal: Goal, taken: Plan | None) -> list[Step]:
+        provenance, journal, steps = self._provenance, self._journal, []
+        if word := choice.answer:
             steps.append(provenance.person_answer(word))
-        elif reason := record.text(process, ENG.reason):
+        elif reason := choice.reason:
             steps.append(Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason}))
         if taken and goal.guidance:
             steps.append(Step("guidance", f"The guidance was: {quoted(goal.guidance)}"))
-        made = next(record.graph.subjects(BDI.isGeneratedBy, process), record.get(process, BDI.isTriggeredBy))
-        chosen, time = record.data(made, ENG.evidence)["values"], record.time(process)
-        for row in record.data(process, ENG.options) or ():
+        process = journal.processes[choice.process]
+        made = next(journal.intentions.where(process=process.iri), None) or journal.desires[process.trigger]
+        chosen, time = made.evidence.read()["values"], process.at
+        for row in contents(choice.options) or ():
             steps.append(self._option(row, goal, taken, chosen, time))
             steps += left_out(row.get("more", 0), "more way", " of doing it, later in the order")
-        steps += judgement_steps(provenance, process)
-        if workspace := record.data(process, ENG.workspace):
-            cites = () if word else record.graph.objects(process, ENG.cites)
+        steps += judgement_steps(provenance, process.iri)
+        if workspace := contents(choice.workspace):
+            cites = () if word else choice.cites
             seen = workspace_steps(provenance, Workspace.from_json(workspace), cites, scores=True)
             steps.append(Step("workspace", f"What {'they were' if word else 'it was'} shown:", seen))
         return steps

@@ -60,10 +60,13 @@ def is_bdi_node(graph: Statements, node: Term) -> bool:
 
 
 class Document:
-    """Traces nodes of a graph by the BDI ontology's properties alone, each node once."""
+    """Traces nodes of a graph by the BDI ontology's properties alone, each node once.
 
-    def __init__(self, graph: Statements, wording: Wording) -> None:
-        self._graph, self._wording = graph, wording
+    With `forwards_only`, it does not search the graph for links that lead to a node.
+    """
+
+    def __init__(self, graph: Statements, wording: Wording, *, forwards_only: bool = False) -> None:
+        self._graph, self._wording, self._forwards_only = graph, wording, forwards_only
         self._told: set[Term] = set()
 
     def trace(self, node: Term, lead: str = "", depth: int = 0) -> Step:
@@ -98,6 +101,8 @@ class Document:
             ways = tuple(route for route in ways if len(route.steps) == 1)
         elif predicate == INVERSES[BDI.fulfills]:
             ways = (*ways, stated(BDI.fulfils).reverse())
+        if self._forwards_only:
+            ways = tuple(route for route in ways if not any(step.backwards for step in route.steps))
         found = {other for route in ways for other in follow(self._graph, node, route)}
         return sorted(found - {node})
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Set
 
 from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.desire import Json
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.proposals import answer_step
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
+from bdi_engine.journal.schema import ActionRow
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
-from bdi_engine.record.vocabulary import BDI, ENG
 
 _MOST_ACTIONS = 50
 _MOST_CHANGES = 20
@@ -23,21 +24,24 @@ class Executions:
     """
 
     def __init__(self, provenance: Provenance, subgoal: Callable[[Term], Step], asked_for: Set[Term]) -> None:
-        self._provenance, self._record, self._wording = provenance, provenance.record, provenance.wording
+        self._provenance, self._journal, self._wording = provenance, provenance.journal, provenance.wording
         self._subgoal, self._asked_for = subgoal, asked_for
 
     def of(self, intention: Term) -> Step:
         """List an intention's actions in order, with their subgoals and effects."""
-        graph, plan = self._record.graph, self._provenance.plan_of(intention)
-        execution = next(graph.subjects(ENG.carriesOut, intention))
-        actions = sorted(graph.subjects(BDI.isComponentOf, execution), key=number_of)
-        children = sorted(graph.subjects(ENG.isSubgoalOf, intention), key=lambda iri: (self._record.span(iri)[0], iri))
-        given = set(self._record.data(intention, ENG.evidence)["values"])
-        steps, later = [], [action for action in actions[_MOST_ACTIONS:] if action not in self._asked_for]
-        for action in (*actions[:_MOST_ACTIONS], *filter(self._asked_for.__contains__, actions[_MOST_ACTIONS:])):
+        journal, plan = self._journal, self._provenance.plan_of(intention)
+        execution, actions = self._provenance.actions_of(intention)
+        subgoals = (journal.desires[row.desire] for row in journal.subgoals.where(intention=intention))
+        children = [row.iri for row in sorted(subgoals, key=lambda row: (row.start, row.iri))]
+        given = set(journal.intentions[intention].evidence.read()["values"])
+        steps, later = [], [action.iri for action in actions[_MOST_ACTIONS:] if action.iri not in self._asked_for]
+        for action in (
+            *actions[:_MOST_ACTIONS],
+            *(row for row in actions[_MOST_ACTIONS:] if row.iri in self._asked_for),
+        ):
             task, step = self._action(action, plan, given)
             subgoal = task.subgoal and self._provenance.desires.versions.name_now(task.subgoal)
-            own = [child for child in children if self._record.get(child, ENG.goal) == subgoal][:1]
+            own = [child for child in children if journal.desires[child].goal == subgoal][:1]
             children = [child for child in children if child not in own]
             step.steps[:0] = map(self._subgoal, own)
             steps.append(step)
@@ -46,43 +50,27 @@ class Executions:
         steps += first(children, _MOST_ACTIONS, "more subgoal", self._subgoal)
         return Step("execution", "What was done:" if steps else "No step was completed.", steps, execution)
 
-    def _action(self, action: Term, plan: Plan, known: set[str]) -> tuple[Task, Step]:
+    def _action(self, action: ActionRow, plan: Plan, known: set[str]) -> tuple[Task, Step]:
         """Describe one action. `known` holds the variables that earlier steps bound, and gains those of this one."""
-        record = self._record
         task, name = self._task(action, plan)
-        if undone := record.graph.value(action, ENG.undoes):
+        if undone := action.undoes:
             earlier = self._provenance.plan_of(self._provenance.intention_of(undone))  # a repair has a plan of its own
-            name = f"To undo {self._task(undone, earlier)[1]}, {name}"
-        outcome, reason, called = (record.text(action, part) for part in (ENG.outcome, ENG.reason, ENG.called))
-        arguments, results, time = (
-            record.data(action, ENG.arguments),
-            record.data(action, ENG.results),
-            record.time(action),
-        )
-        facts = {"task": task.iri, "outcome": outcome, "at": time_text(time), "reason": reason}
-        when = (
-            "" if time == record.span(self._provenance.intention_of(action))[0] else f" on {self._wording.time(time)}"
-        )
+            name = f"To undo {self._task(self._journal.actions[undone], earlier)[1]}, {name}"
+        outcome, reason, called, time = action.outcome, action.reason, action.called, action.start
+        arguments, results = contents(action.arguments), contents(action.results)
+        facts: Json = {"task": task.iri, "outcome": outcome, "at": time_text(time), "reason": reason}
+        when = "" if time == self._journal.executions[action.execution].start else f" on {self._wording.time(time)}"
         steps = self._conditions(action, task, known)
         known.update(results or ())
         if called:
-            facts |= {
-                "name": called,
-                "arguments": arguments,
-                "results": results,
-                "key": record.text(action, ENG.idempotencyKey),
-            }
+            facts |= {"name": called, "arguments": arguments, "results": results, "key": action.key}
             given = f" with {self._wording.values(arguments)}" if arguments else ""
             text = f"{name} called {quoted(called)}{given}{when}."
-            if word := record.graph.value(action, ENG.word):
+            for word in action.answers:
                 steps += [Step("doubt", "The call was left in doubt."), self._provenance.person_answer(word)]
             if results:
-                steps.append(
-                    Step(
-                        "results",
-                        sentence(f"{'They said that it' if word else 'It'} returned {self._wording.values(results)}"),
-                    )
-                )
+                lead = "They said that it" if action.answers else "It"
+                steps.append(Step("results", sentence(f"{lead} returned {self._wording.values(results)}")))
             if outcome == "failed":
                 steps.append(Step("failure", sentence(f"It failed: {reason}")))
             elif outcome != "done":
@@ -94,28 +82,22 @@ class Executions:
             text = f"{name} needed the subgoal {quoted(self._wording.name(task.subgoal))}, which was met{when}."
         if outcome == "done" and reason:
             steps.append(Step("note", sentence(f"Note: {reason}")))
-        effects = self._effects(action)
+        effects = self._effects(action.iri)
         if effects and not (steps or called or task.subgoal):
             text, effects = f"{name} brought this about{when}:", effects[0].steps
         steps += effects
-        return task, Step("action", capitalised(text), steps, action, facts)
+        return task, Step("action", capitalised(text), steps, action.iri, facts)
 
-    def _task(self, action: Term, plan: Plan) -> tuple[Task, str]:
-        iri = self._record.get(action, ENG.performs)
-        task = next(task for task in plan.tasks_and_undos if task.iri == iri)
+    def _task(self, action: ActionRow, plan: Plan) -> tuple[Task, str]:
+        task = next(task for task in plan.tasks_and_undos if task.iri == action.task)
         return task, self._wording.step(plan, task)
 
-    def _conditions(self, action: Term, task: Task, known: set[str]) -> list[Step]:
-        provenance, time, steps = self._provenance, self._record.time(action), []
-        for evidence in self._record.data(action, ENG.evidence) or ():
+    def _conditions(self, action: ActionRow, task: Task, known: set[str]) -> list[Step]:
+        provenance, time, steps = self._provenance, action.start, []
+        for evidence in contents(action.evidence) or ():
             if stop := evidence.get("stop"):
-                steps.append(
-                    Step(
-                        "obstacle",
-                        sentence(f"At that time, {provenance.obstacle(stop, time)}"),
-                        provenance.obstacle_sources(stop),
-                    )
-                )
+                text = sentence(f"At that time, {provenance.obstacle(stop, time)}")
+                steps.append(Step("obstacle", text, provenance.obstacle_sources(stop)))
             elif "word" in evidence:
                 steps.append(answer_step(provenance, evidence["word"]))
             elif "process" in evidence:
@@ -126,23 +108,18 @@ class Executions:
                 if found := provenance.match(None, evidence, time):
                     steps.append(Step("heading", "It took its values from:", found))
             elif evidence["part"] == "waitFor":
-                steps.append(
-                    Step(
-                        "heading",
-                        "It waited until this was so:",
-                        provenance.match(task.wait_for, evidence, time, known),
-                    )
-                )
+                found = provenance.match(task.wait_for, evidence, time, known)
+                steps.append(Step("heading", "It waited until this was so:", found))
             else:
-                steps.append(
-                    Step("heading", "It checked first:", provenance.match(task.requires, evidence, time, known))
-                )
+                found = provenance.match(task.requires, evidence, time, known)
+                steps.append(Step("heading", "It checked first:", found))
             known.update(evidence.get("values", ()))
         return steps
 
     def _effects(self, action: Term) -> list[Step]:
-        graph, belief_base, wording = self._record.graph, self._provenance.belief_base, self._wording
-        state = min(graph.subjects(ENG.isEffectOf, action), key=number_of, default=None)  # later ones adjust amounts
+        belief_base, wording = self._provenance.belief_base, self._wording
+        states = (row.iri for row in self._journal.world_states.where(effect_of=action))
+        state = min(states, key=number_of, default=None)  # later ones adjust amounts
         if state is None:
             return []
         ended = self._ended_by(state)
@@ -168,9 +145,10 @@ class Executions:
         return [Step("effects", "As a result:", steps, state)] if steps else []
 
     def _ended_by(self, state: Term) -> list[Triple]:
-        graph, ended = self._record.graph, []
-        for process in graph.subjects(BDI.isTriggeredBy, state):
-            touched = {iri for link in (BDI.isSuppressedBy, BDI.isModifiedBy) for iri in graph.subjects(link, process)}
+        journal, ended = self._journal, []
+        for process in (row.iri for row in journal.processes.where(trigger=state)):
+            touched = {row.belief for row in journal.suppressions.where(process=process)}
+            touched.update(row.belief for row in journal.modifications.where(process=process))
             for belief in (self._provenance.belief_base.belief(iri) for iri in touched if not is_part(iri)):
                 ended += [
                     belief.as_given(s) for s, cause in self._provenance.endings(belief).items() if cause == process

@@ -12,7 +12,7 @@ from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.habits.library import Library
@@ -20,7 +20,7 @@ from bdi_engine.intentions.precedents import precedents_for
 from bdi_engine.intentions.scope import inherited, non_task_answers, precondition, standing_like, version_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 
 def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Step]) -> tuple[str, list[Step]]:
@@ -136,13 +136,10 @@ def _habits_passed_over(view: WorldView, desire: Desire) -> list[Step]:
 
 def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -> Step:
     """Explain a model's choice of one step, or of its values."""
-    record, wording = provenance.record, provenance.wording
-    decider, reason = record.text(process, ENG.decider) or "", record.text(process, ENG.reason)
-    asked, values = record.data(process, ENG.exploring), record.data(process, ENG.arguments) or {}
-    chosen, outlooks = (
-        record.graph.value(process, ENG.step),
-        {task: outlook for task, outlook in asked["outlooks"] if outlook},
-    )
+    choice, wording = provenance.journal.choices[process], provenance.wording
+    decider, reason, chosen = choice.decider or "", choice.reason, choice.step
+    asked, values = contents(choice.exploring), contents(choice.arguments)
+    outlooks = {task: outlook for task, outlook in asked["outlooks"] if outlook}
     given = f"gave {wording.values(values)}" if values else ""
     did = listed(filter(None, ("chose this step" if outlooks else "", given))) or "left its values to the action"
     steps = [Step("quotation", f"It said: {quoted(reason)}", facts={"reason": reason})] if reason else []
@@ -150,12 +147,11 @@ def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -
         for task, outlook in sorted(outlooks.items(), key=lambda item: item[0] != chosen):
             lead = "Looking ahead" if task == chosen else f"Passed over: {quoted(wording.name(task))}. Looking ahead"
             steps.append(Step("note" if task == chosen else "passed-over", f"{lead}: {outlook}.", [], task))
-        if cites := record.graph.objects(process, ENG.cites):
-            seen = workspace_steps(
-                provenance, Workspace.from_json(record.data(process, ENG.workspace)), cites, scores=False
-            )
+        if choice.cites:
+            workspace = Workspace.from_json(contents(choice.workspace))
+            seen = workspace_steps(provenance, workspace, choice.cites, scores=False)
             steps.append(Step("workspace", "What it was shown:", seen))
-    cost = cost_of(record, process)
+    cost = cost_of(provenance.record, process)
     facts = {
         "by": "model",
         "decider": decider,
@@ -168,7 +164,7 @@ def step_choice(provenance: Provenance, process: Term, *, brief: bool = False) -
 
 def plan_choice(provenance: Provenance, process: Term, plan: Plan, evidence: Json) -> Step:
     """Explain why an intention had a habit, an explored plan or a repaired one."""
-    by = provenance.record.text(process, ENG.decidedBy)
+    by = provenance.journal.choices[process].decided_by
     steps = [Step("note", "It went on from the steps that the plan before it had done.")] if "mends" in evidence else []
     if by == "habit":
         text = f"by habit, with no model to choose. Its reliability was {evidence['reliability']:.2f}"
@@ -185,10 +181,11 @@ def plan_choice(provenance: Provenance, process: Term, plan: Plan, evidence: Jso
 
 def origin(provenance: Provenance, plan: Term) -> list[Step]:
     """Name the episode that a learned or explored plan came from, and queue that episode to be explained."""
-    record = provenance.record
-    planning = next(record.graph.subjects(BDI.defines, plan))
-    desire, episode = record.get(planning, BDI.isTriggeredBy), record.graph.value(planning, ENG.episode)
-    mended, when = record.graph.value(planning, ENG.mends), provenance.wording.time(record.time(planning))
+    journal = provenance.journal
+    planning = next(journal.planned.where(plan=plan)).process
+    process, made = journal.processes[planning], journal.plannings[planning]
+    desire, episode, mended, when = process.trigger, made.episode, made.mends, provenance.wording.time(process.at)
+    assert desire
     provenance.causes[desire] = None
     how = "learned" if episode else "begun"
     text = f"{local_name(plan)} was {how} on {when}, in the episode of {provenance.aim(desire)}"

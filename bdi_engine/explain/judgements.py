@@ -7,15 +7,15 @@ from bdi_engine.deliberation.commitments import Commitment, Commitments
 from bdi_engine.deliberation.cost import Cost, cost_of, total_cost
 from bdi_engine.deliberation.history import History, trending
 from bdi_engine.deliberation.letters import Letters
+from bdi_engine.desires.desire import Json
 from bdi_engine.desires.wait_index import JUDGEMENT
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, local_name
-from bdi_engine.record.vocabulary import BDI, ENG
 
 _TREND_IS_NEWS = timedelta(days=7)
 _STATES = {
@@ -35,8 +35,8 @@ def cost_in_words(cost: Cost) -> str:
 
 def judgement_steps(provenance: Provenance, process: Term) -> list[Step]:
     """Return the details of a model's decision, to go under the step for that choice."""
-    record, steps = provenance.record, []
-    said = record.data(process, ENG.decision) or {}
+    record, journal, steps = provenance.record, provenance.journal, []
+    said = contents(journal.choices[process].decision) or {}
     if "checks" in said:
         steps += [Step("trend", f"It was told of a trend. {trend}") for trend in said["asked"]["trends"]]
         if said["summary"]:
@@ -44,34 +44,30 @@ def judgement_steps(provenance: Provenance, process: Term) -> list[Step]:
         if said["speech"]:
             limits = [Step("constraint", f"On these terms: {quoted(text)}") for text in said["constraints"]]
             steps.append(Step("speech", f"It wanted this said: {quoted(said['speech'])}", limits))
-        steps.append(_checks(provenance, process))
+        steps.append(_checks(said))
     commitments = Commitments(record)
     for iri in said.get("carried", ()):
         steps.append(Step("commitment", f"Carried forward: {_commitment(provenance, commitments.get(iri))}", [], iri))
-    intention = next(record.graph.subjects(BDI.isGeneratedBy, process), None)
-    caused = [
-        node for cause in (process, intention) if cause for node in record.graph.subjects(BDI.isTriggeredBy, cause)
-    ]
-    for node in sorted(caused):
-        if text := record.text(node, ENG.letterText):
-            file = record.text(node, ENG.letterFile)
-            lead = f"The agent wrote to {printable(file)}" if file else "The agent is yet to write"
-            steps.append(Step("letter", f"{lead}: {quoted(text)}", [], node, {"file": file, "text": text}))
-        elif record.graph.value(node, ENG.keptBy):
-            how = f"It was {closed}." if (closed := record.text(node, ENG.closedAs)) else "It is open."
-            steps.append(
-                Step("commitment", f"It promised: {_commitment(provenance, commitments.get(node))} {how}", [], node)
-            )
+    intentions = [row.iri for row in journal.intentions.where(process=process)]
+    causes = (process, *intentions)
+    promises = {row.iri: row for cause in causes for row in journal.commitments.where(trigger=cause) if row.kept_by}
+    for iri, promise in sorted(promises.items()):
+        how = f"It was {promise.closed_as}." if promise.closed_as else "It is open."
+        steps.append(Step("commitment", f"It promised: {_commitment(provenance, commitments.get(iri))} {how}", [], iri))
+    letters = {row.iri: row for one in intentions for row in journal.letters.where(intention=one) if row.text}
+    for iri, letter in sorted(letters.items()):
+        lead = f"The agent wrote to {printable(letter.file)}" if letter.file else "The agent is yet to write"
+        facts = {"file": letter.file, "text": letter.text}
+        steps.append(Step("letter", f"{lead}: {quoted(letter.text)}", [], iri, facts))
     if cached := said.get("cached"):
-        when = provenance.wording.time(record.time(cached))
+        when = provenance.wording.time(journal.processes[cached].at)
         steps.append(Step("cost", f"The answer came from the cache: the same was asked on {when}.", [], cached))
     elif cost := cost_of(record, process):
         steps.append(Step("cost", f"It took {cost_in_words(cost)}.", facts=vars(cost)))
     return steps
 
 
-def _checks(provenance: Provenance, process: Term) -> Step:
-    said = provenance.record.data(process, ENG.decision)
+def _checks(said: Json) -> Step:
     stated, confidence = said["stated"], said["confidence"]
     text = "It stated no confidence" if stated is None else f"Its confidence was {stated:g}"
     if said["checks"]:
@@ -86,11 +82,10 @@ def _checks(provenance: Provenance, process: Term) -> Step:
 
 def low_confidence_steps(provenance: Provenance, process: Term) -> list[Step]:
     """Show the answer that the model was not confident enough of, to the person who decides in its place."""
-    record = provenance.record
-    plan = record.data(process, ENG.decision)["plan"]
-    reason = quoted(record.text(process, ENG.reason) or "")
-    text = f"The model leaned to {local_name(plan) if plan else 'waiting'}: {reason}"
-    return [Step("quotation", text, [_checks(provenance, process)], process)]
+    choice = provenance.journal.choices[process]
+    said, reason = contents(choice.decision), quoted(choice.reason or "")
+    text = f"The model leaned to {local_name(said['plan']) if said['plan'] else 'waiting'}: {reason}"
+    return [Step("quotation", text, [_checks(said)], process)]
 
 
 def _commitment(provenance: Provenance, commitment: Commitment) -> str:
@@ -124,8 +119,10 @@ def controller_sections(provenance: Provenance, limit: int) -> list[Step]:
 def _trends(provenance: Provenance) -> list[Step]:
     record, desires, steps = provenance.record, provenance.desires, []
     for _, process in reversed(trending(record)):
-        desire = desires.get(record.get(process, BDI.isTriggeredBy))
-        if desires.versions.current and (not desire.status.ended or record.now - record.time(process) < _TREND_IS_NEWS):
+        row = record.journal.processes[process]
+        assert row.trigger
+        desire = desires.get(row.trigger)
+        if desires.versions.current and (not desire.status.ended or record.now - row.at < _TREND_IS_NEWS):
             about = provenance.wording.things(desire.goal, desire.key) or provenance.wording.title(desire.goal)
             trends = History(record, desire, desires.versions.current.controller).trends
             steps += [Step("trend", f"{about}. {trend}", [], desire.iri, {"things": desire.things}) for trend in trends]

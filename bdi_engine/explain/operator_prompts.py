@@ -3,6 +3,7 @@
 import shlex
 from functools import cached_property
 
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame
@@ -11,6 +12,7 @@ from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.judgements import low_confidence_steps
 from bdi_engine.explain.proposals import proposal_steps
+from bdi_engine.explain.provenance import contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
@@ -21,7 +23,6 @@ from bdi_engine.intentions.typed_results import awaited_results
 from bdi_engine.rdf.patterns.pattern import by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import BDI, ENG
 
 _ANSWERS = ("decide", "approve", "reject", "resolve")
 
@@ -32,6 +33,7 @@ class OperatorPrompts:
     def __init__(self, view: WorldView) -> None:
         self._view, self._provenance, self._wording = view, view.provenance, view.wording
         self._desires, self._record = view.provenance.desires, view.provenance.record
+        self._journal = view.provenance.journal
 
     @cached_property
     def _conditions(self) -> Conditions:
@@ -60,9 +62,8 @@ class OperatorPrompts:
 
     def _unsure_round(self, desire: Desire) -> Term | None:
         """Return the latest deliberation in which the model was not confident enough."""
-        rounds = self._record.graph.subjects(BDI.isTriggeredBy, desire.iri)
-        unsure = (process for process in rounds if self._record.text(process, ENG.outcome) == UNSURE)
-        return max(unsure, key=lambda process: (len(process), process), default=None)
+        choices = (self._journal.choices.get(row.iri) for row in self._journal.processes.where(trigger=desire.iri))
+        return max((row.process for row in choices if row and row.outcome == UNSURE), key=number_of, default=None)
 
     def unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
         if proposal_is_outdated(self._desires, self._conditions, desire):
@@ -80,19 +81,14 @@ class OperatorPrompts:
 
     def in_doubt(self, desire: Desire, frame: IntentionFrame) -> tuple[str, list[Step]]:
         assert frame.call
-        record, action, name = self._record, frame.call.action, self._name(desire)
-        called, arguments = record.text(action, ENG.called), record.data(action, ENG.arguments) or {}
-        error = record.text(action, ENG.reason) or "the program stopped during the call"
+        action, name = self._journal.actions[frame.call.action], self._name(desire)
+        called, arguments = action.called, contents(action.arguments) or {}
+        error = action.reason or "the program stopped during the call"
         given = f" with {self._wording.values(arguments)}" if arguments else ""
+        text = f"It called {quoted(called or '')}{given} on {self._wording.time(action.start)}."
         facts = {"name": called, "arguments": arguments, "key": frame.call.key, "error": error}
         steps = [
-            Step(
-                "call",
-                f"It called {quoted(called or '')}{given} on {self._wording.time(record.time(action))}.",
-                [],
-                action,
-                facts,
-            ),
+            Step("call", text, [], action.iri, facts),
             Step("obstacle", sentence(f"Nobody knows whether that took effect: {error}")),
             Step("key", f"The call's key is {frame.call.key}."),
         ]
@@ -117,7 +113,7 @@ class OperatorPrompts:
         return "waits for the world to confirm it", [*steps, retry]
 
     def failed(self, desire: Desire) -> tuple[str, list[Step]]:
-        outcome = Step("failure", sentence(capitalised(self._record.text(desire.iri, ENG.outcome) or "")))
+        outcome = Step("failure", sentence(capitalised(self._journal.desires[desire.iri].outcome or "")))
         return "has failed", [outcome, command("retry", self._name(desire))]
 
     def add_fingerprint(self, desire: Desire, steps: list[Step]) -> None:

@@ -3,10 +3,9 @@
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.english import quoted, sentence
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.rdf.terms import Term
-from bdi_engine.record.vocabulary import ENG
 
 
 def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
@@ -28,7 +27,7 @@ def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
 
 def answer_step(provenance: Provenance, word: Term) -> Step:
     """Say who approved or rejected, and what they were shown."""
-    step, proposal = provenance.person_answer(word), provenance.record.data(word, ENG.evidence) or {}
+    step, proposal = provenance.person_answer(word), contents(provenance.journal.answers[word].evidence) or {}
     if "calls" in proposal and (shown := proposal_steps(provenance.desires, proposal)):
         step.steps.append(Step("shown", "What they were shown:", shown))
     return step

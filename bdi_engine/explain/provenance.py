@@ -16,9 +16,9 @@ from bdi_engine.explain.clauses import Clauses
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, clipped, counted, listed, quoted, sentence, with_article
 from bdi_engine.explain.message_origins import MessageOrigins
-from bdi_engine.explain.passages import passage_steps, reading_origin
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.wording import Wording
+from bdi_engine.journal.schema import ActionRow, Document
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
@@ -27,8 +27,8 @@ from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.sparql.parser import parse_pattern
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import Atom, Element, Group
-from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, Term, Triple, canonical, local_name, time_text
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import FALSE, RDF, TRUE, Term, Triple, canonical, local_name, time_text
+from bdi_engine.record.vocabulary import ENG
 
 Row: TypeAlias = Sequence[Any]  # a statement as it was given, then the belief that it held by, if any
 
@@ -66,6 +66,7 @@ class Provenance:
 
     def __init__(self, desires: Desires, *, whole: bool = False) -> None:
         self.desires, self.record, self.belief_base = desires, desires.record, desires.beliefs.belief_base
+        self.journal = desires.record.journal
         self.wording = Wording(desires.record, desires.evaluation.zone, whole=whole)
         self.causes: dict[Term, None] = {}
         self.message_origins = MessageOrigins(self.record, self.wording)
@@ -77,44 +78,44 @@ class Provenance:
 
     def goal_of(self, desire: Term) -> Goal:
         """Return a desire's goal as it was written when the desire formed."""
-        return self.desires.versions[self.record.get(desire, ENG.definition)].goals[self.record.get(desire, ENG.goal)]
+        row = self.journal.desires[desire]
+        return self.desires.versions[row.version].goals[row.goal]
 
     def plan_of(self, intention: Term) -> Plan:
-        record = self.record
-        goal = record.get(record.get(intention, BDI.fulfills), ENG.goal)
-        return self.desires.versions.plan(
-            record.get(intention, ENG.definition), goal, record.get(intention, BDI.specifies)
-        )
+        row = self.journal.intentions[intention]
+        return self.desires.versions.plan(row.version, self.journal.desires[row.desire].goal, row.plan)
 
     def intention_of(self, action: Term) -> Term:
-        return self.record.get(self.record.get(action, BDI.isComponentOf), ENG.carriesOut)
+        return self.journal.executions[self.journal.actions[action].execution].intention
+
+    def actions_of(self, intention: Term) -> tuple[Term, list[ActionRow]]:
+        """Return an intention's execution, and its actions in order."""
+        execution = next(self.journal.executions.where(intention=intention)).iri
+        return execution, sorted(self.journal.actions.where(execution=execution), key=lambda row: number_of(row.iri))
 
     def aim(self, desire: Term) -> str:
         """Name a desire by its goal and things, as in `"Pay invoices" for INV-42`."""
-        return self.wording.aim(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+        return self.wording.aim(self.goal_of(desire), self.journal.desires[desire].evidence.read()["key"])
 
     def intention_name(self, intention: Term) -> str:
         """Name an intention by its plan and things, as in `the plan "Pay" for INV-42`."""
-        desire, plan = self.record.get(intention, BDI.fulfills), self.wording.title(self.plan_of(intention))
-        things = self.wording.things(self.goal_of(desire), self.record.data(desire, ENG.evidence)["key"])
+        desire, plan = self.journal.intentions[intention].desire, self.wording.title(self.plan_of(intention))
+        things = self.wording.things(self.goal_of(desire), self.journal.desires[desire].evidence.read()["key"])
         return f"the plan {plan} for {things}" if things else f"the plan {plan}"
 
     def person_answer(self, word: Term) -> Step:
         """Describe a person's recorded answer (an eng:Word): who approved, rejected or chose what, and when."""
-        record = self.record
-        by, verb, time = record.text(word, ENG.decider) or "", record.text(word, ENG.verb) or "", record.time(word)
-        reason = record.text(word, ENG.reason)
-        plan = record.graph.value(word, ENG.choice)
-        did = _VERBS[verb].format(f"the plan {quoted(self.wording.name(plan))}" if plan else "it")
-        text = f"{printable(by)} {did} on {self.wording.time(time)}"
-        facts = {"verb": verb, "by": by, "at": time_text(time), "reason": reason}
-        return Step("word", f"{text}, saying: {quoted(reason)}" if reason else f"{text}.", [], word, facts)
+        row = self.journal.answers[word]
+        did = _VERBS[row.verb].format(f"the plan {quoted(self.wording.name(row.plan))}" if row.plan else "it")
+        text = f"{printable(row.decider)} {did} on {self.wording.time(row.at)}"
+        facts = {"verb": row.verb, "by": row.decider, "at": time_text(row.at), "reason": row.reason}
+        return Step("word", f"{text}, saying: {quoted(row.reason)}" if row.reason else f"{text}.", [], word, facts)
 
     def clauses(self, evidence: Json, time: datetime, *, past: bool = True) -> Clauses:
         rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
         world = Overlay(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
         forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
-        evaluation, whole = EvaluationContext(world, time, self.wording.zone), not _unrecorded(evidence)
+        evaluation, whole = EvaluationContext(world, time, self.wording.zone), not evidence.get("left_out")
         return Clauses(self.wording, evaluation, evidence["values"], forms, past=past, whole=whole)
 
     def match(
@@ -122,7 +123,7 @@ class Provenance:
     ) -> list[Step]:
         """List the statements that a pattern matched, and the tests passed. `given` were bound beforehand."""
         own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
-        steps = self.sources(own["statements"], unrecorded=_unrecorded(evidence), complete=past)
+        steps = self.sources(own["statements"], unrecorded=evidence.get("left_out", 0), complete=past)
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
         elif pattern:
@@ -177,7 +178,7 @@ class Provenance:
         by_origin: dict[tuple[Term, datetime] | None, dict[Belief | None, list[Triple]]] = {}
         derived = []
         for s, p, o, iri in shown:
-            belief = self.belief_base.belief(whole_of(iri)) if iri and self.record.graph.describe(iri) else None
+            belief = self.belief_base.belief(whole_of(iri)) if iri and iri in self.journal.beliefs else None
             if iri and not belief:  # the consequences of a past world are drawn anew, and are in no record
                 derived.append(self.statements_step([(s, p, o)]))
                 derived[-1].text += " This followed from other beliefs."
@@ -195,23 +196,25 @@ class Provenance:
 
     def origin(self, belief: Belief, *, follow: bool = True) -> Step:
         """Return the heading that says where a belief came from. With `follow`, queue its cause to be explained too."""
-        record, state, time = self.record, belief.state, self.wording.time
-        known = record.time(state.iri)
+        state, time = self.journal.world_states[belief.state.iri], self.wording.time
+        known = state.at
         facts = {"origin": state.origin, "source": state.source, "known": time_text(known)}
-        if reading := reading_origin(record, belief, time(known), facts):
-            return reading
+        if state.read_by is not None:
+            model, person = state.read_by, state.accepted_by or ""
+            text = f"From {state.source}, as read by the model {model} and accepted by {person} on {time(known)}:"
+            return Step("source", printable(text), [], state.iri, {**facts, "model": model, "accepted_by": person})
         if state.origin == "load":
             if message := self.message_origins.origin(state.iri, facts, follow=follow):
                 return message
             valid = f", valid from {time(belief.start)}" if belief.start != known else ""
             return Step("source", f"From {printable(state.source)}, loaded {time(known)}{valid}:", [], state.iri, facts)
-        if state.origin == "inference":
+        if state.effect_of is None:
             return Step("source", f"Concluded by the agent on {time(known)}:", [], state.iri, facts)
-        intention = self.intention_of(record.get(state.iri, ENG.isEffectOf))
-        facts["cause"] = desire = record.get(intention, BDI.fulfills)
+        intention = self.intention_of(state.effect_of)
+        facts["cause"] = desire = self.journal.intentions[intention].desire
         if follow:
             self.causes[desire] = None
-        if note := record.text(state.iri, RDFS.comment):
+        if note := state.note:
             text = f"Worked out on {time(known)}. {printable(note)} The last was by {self.intention_name(intention)}:"
             return Step("source", text, [], state.iri, facts)
         return Step(
@@ -223,22 +226,24 @@ class Provenance:
         statements = list(statements)
         text = self.message_origins.clause(statements, belief) or "; ".join(self.wording.statements(statements))
         facts: Json = {"statements": statements}
-        named = self.record.graph.objects(belief.iri, ENG.inGraph) if belief else ()
-        if graphs := sorted(graph for graph in named if graph not in ENG):  # the engine's own stands for an endpoint
+        if belief is None:
+            return Step("statement", sentence(text), facts=facts)
+        row = self.journal.beliefs[belief.iri]
+        if graphs := sorted(graph for graph in row.graphs if graph not in ENG):  # the engine's own means an endpoint
             facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
-        quotes = passage_steps(self.record, belief, statements)
-        if belief and (note := self.record.text(belief.iri, RDFS.comment)):
-            quotes.append(Step("note", printable(note)))
-        return Step("belief" if belief else "statement", sentence(text), quotes, belief.iri if belief else None, facts)
+        quotes = _passages(row.passages.read(), statements) if row.passages else []
+        if row.note:
+            quotes.append(Step("note", printable(row.note)))
+        return Step("belief", sentence(text), quotes, belief.iri, facts)
 
     def endings(self, belief: Belief) -> dict[Triple, Term]:
         """Map each of a belief's statements that has an end to the process that ended it."""
-        record, ended = self.record, {}
+        ended = {}
         for process, statements in sorted(self.belief_base.endings(belief), key=lambda ending: number_of(ending[0])):
-            time = record.text(process, ENG.effectiveAt)
+            time = self.journal.processes[process].effective_at
             for statement in statements:
-                if statement not in ended and time == time_text(belief.end(statement)):
+                if statement not in ended and time == belief.end(statement):
                     ended[statement] = process
         return ended
 
@@ -255,7 +260,7 @@ class Provenance:
     def _derivation(self, statement: Triple, belief: Belief, depth: int) -> Step:
         step = self.statements_step([statement], belief)
         wanted = [*statement[:2], canonical(statement[2])]
-        entries = self.record.data(belief.iri, ENG.derivation) or ()
+        entries = contents(self.journal.beliefs[belief.iri].derivation) or ()
         entry = next((entry for entry in entries if entry["statement"] == wanted), None)
         if entry is None:
             step.text += " The agent concluded this."
@@ -285,10 +290,16 @@ class Provenance:
         return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
 
 
-def _unrecorded(evidence: Json) -> int:
-    """How many of a solution's statements the record only counted. Older evidence has the total, as `own` or `all`."""
-    total = evidence["own" if "own" in evidence else "all"] if "all" in evidence else 0
-    return int(evidence.get("left_out", max(total - len(evidence["statements"]), 0)))
+def contents(document: Document | None) -> Any:
+    """Read an optional JSON field. None if the row lacks it."""
+    return document and document.read()
+
+
+def _passages(rows: Iterable[Row], statements: Iterable[Triple]) -> list[Step]:
+    """Quote the passages in which a model read these statements. Each row is a statement, then its passage."""
+    wanted = {(s, p, canonical(o)) for s, p, o in statements}
+    passages = dict.fromkeys(passage for *statement, passage in rows if tuple(statement) in wanted)
+    return [Step("passage", f"The text says: {quoted(passage)}", facts={"passage": passage}) for passage in passages]
 
 
 def _element(stop: Json) -> Element | None:

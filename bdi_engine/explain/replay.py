@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 from bdi_engine.attention.workspace import Workspace
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.chat import ChatModel
@@ -25,12 +26,13 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted, listed, quoted, sentence
 from bdi_engine.explain.judgements import cost_in_words
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
-from bdi_engine.rdf.terms import Term, literal, local_name
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.journal.schema import ChoiceRow
+from bdi_engine.rdf.terms import Term, local_name
 
+_JUDGES = ("model", "person")
 _TOTALS = {"same": "the same", "differ": "different", "unanswered": "with no usable answer", "erased": "partly erased"}
 
 
@@ -64,28 +66,34 @@ def recorded_questions(desires: Desires, thing: str | None, limit: int) -> list[
     """Return the latest decisions that a model or a person made, oldest first."""
     if limit < 1:
         raise InputError("The limit must be at least 1.")
-    record, provenance = desires.record, Provenance(desires)
-    judged = {node for by in ("model", "person") for node in record.graph.subjects(ENG.decidedBy, literal(by))}
+    journal, provenance = desires.record.journal, Provenance(desires)
     if thing:
-        node = find_thing(record, thing)
-        causes = [node, *(desire.iri for desire in desires.about(node)), *record.graph.subjects(ENG.goal, node)]
-        judged &= {node, *(found for cause in causes for found in record.graph.subjects(BDI.isTriggeredBy, cause))}
-    latest = sorted(judged, key=lambda process: (len(process), process), reverse=True)
-    asked = (process for process in latest if "asked" in (record.data(process, ENG.decision) or {}))
-    return [_recorded(provenance, process) for process in reversed(list(islice(asked, limit)))]
+        node = find_thing(desires.record, thing)
+        causes = [
+            node,
+            *(one.iri for one in desires.about(node)),
+            *(row.iri for row in journal.desires.where(goal=node)),
+        ]
+        processes = {node, *(row.iri for cause in causes for row in journal.processes.where(trigger=cause))}
+        judged = [row.process for row in map(journal.choices.get, processes) if row and row.decided_by in _JUDGES]
+    else:
+        judged = [row.process for by in _JUDGES for row in journal.choices.where(decided_by=by)]
+    latest = (journal.choices[process] for process in sorted(judged, key=number_of, reverse=True))
+    asked = (choice for choice in latest if "asked" in (contents(choice.decision) or {}))
+    return [_recorded(provenance, choice) for choice in reversed(list(islice(asked, limit)))]
 
 
-def _recorded(provenance: Provenance, process: Term) -> Recorded:
-    record, desires = provenance.record, provenance.desires
-    said, desire = record.data(process, ENG.decision), record.get(process, BDI.isTriggeredBy)
-    asked, definition = said["asked"], desires.versions[said["version"]]
-    reason, question = record.text(process, ENG.reason) or "", None
-    if is_intact(record, process):
+def _recorded(provenance: Provenance, choice: ChoiceRow) -> Recorded:
+    record, process = provenance.record, provenance.journal.processes[choice.process]
+    said, desire, question = contents(choice.decision), process.trigger, None
+    assert desire
+    asked, definition = said["asked"], provenance.desires.versions[said["version"]]
+    if is_intact(record, process.iri):
         question = Question(
             asked["label"],
             said["things"],
             asked["guidance"],
-            Workspace.from_json(record.data(process, ENG.workspace)),
+            Workspace.from_json(contents(choice.workspace)),
             [Option(**option) for option in asked["options"]],
             record.prefixes(),
             asked["trends"],
@@ -93,15 +101,15 @@ def _recorded(provenance: Provenance, process: Term) -> Recorded:
             asked["awaited"],
         )
     return Recorded(
-        process,
-        f"{provenance.aim(desire)}, on {provenance.wording.time(record.time(process))}",
+        process.iri,
+        f"{provenance.aim(desire)}, on {provenance.wording.time(process.at)}",
         question,
-        record.text(process, ENG.decider) or "",
+        choice.decider or "",
         local_name(said["plan"]) if said["plan"] else WAIT,
-        reason,
-        cost_of(record, process),
+        choice.reason or "",
+        cost_of(record, process.iri),
         said["urgency"],
-        frozenset(plan.iri for plan in definition.goals[record.get(desire, ENG.goal)].plans),
+        frozenset(plan.iri for plan in definition.goals[record.journal.desires[desire].goal].plans),
         definition.controller,
     )
 

@@ -23,7 +23,7 @@ from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import text_of
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 _LISTED = 20  # of each kind
 _ORDER = sorted(Status, key=lambda status: not status.ended)
@@ -125,7 +125,7 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     told, lines = Counter[bool](), dict[Goal, list[str]]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)
-        ending, label = record.text(desire.iri, ENG.outcome), plan.label if plan else None
+        ending, label = record.journal.desires[desire.iri].outcome, plan.label if plan else None
         outcome = DesireOutcome(text_of(desire.iri), desire.goal.label, things, desire.status, label, ending)
         told[desire.status.ended] += 1
         if told[desire.status.ended] <= _LISTED:
@@ -178,7 +178,7 @@ def _problems(view: WorldView, waiting: Waiting) -> list[str]:
         return waiting.briefly(desire).replace("It", f"The goal {aim(desire)}", 1)
 
     failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
-    failures = (sentence(f"The goal {aim(d)} failed: {record.text(d.iri, ENG.outcome)}") for d in failed)
+    failures = (sentence(f"The goal {aim(d)} failed: {record.journal.desires[d.iri].outcome}") for d in failed)
     problems = _first(failures, len(failed), "failure")
     if desires.wait_index.count(RESUME) and unsure_since(record):
         problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")

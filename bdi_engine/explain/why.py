@@ -18,6 +18,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.turns import turn_story
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.schema import WorldStateRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -39,7 +40,6 @@ _SURROUNDINGS = (
 )
 _BOOKKEEPING = (
     ENG.evidence,
-    ENG.state,
     ENG.options,
     ENG.workspace,
     ENG.text,
@@ -60,17 +60,14 @@ class _Why:
         self._provenance = Provenance(desires)
         self._view = WorldView(self._provenance)
         self._decisions = Decisions(self._view)
-        self._record, self._wording, self._belief_base = (
-            desires.record,
-            self._provenance.wording,
-            desires.beliefs.belief_base,
-        )
+        self._record, self._journal = desires.record, desires.record.journal
+        self._wording, self._belief_base = self._provenance.wording, desires.beliefs.belief_base
 
     def explain(self, thing: Term) -> Explanation:
         record, title = self._record, self._wording.full_name(thing)
         if record.owns(thing) and (kind := record.graph.value(thing, RDF.type)):
             title, steps = thing_argument(record, thing), self._record_node(thing, kind)
-        elif record.definition.describe(thing) and not any(record.graph.subjects(ENG.isFor, thing)):
+        elif record.definition.describe(thing) and not any(self._journal.desire_things.where(thing=thing)):
             steps = self._defined(thing)
         else:
             steps = self._thing(thing)
@@ -86,7 +83,7 @@ class _Why:
 
     def _thing(self, thing: Term) -> list[Step]:
         record, provenance = self._record, self._provenance
-        steps = self._stories(record.graph.subjects(ENG.isFor, thing))
+        steps = self._stories(row.desire for row in self._journal.desire_things.where(thing=thing))
         if thing[0] == '"':
             return steps
         own, unread = _read(self._about(thing))
@@ -136,12 +133,12 @@ class _Why:
 
     def _stories(self, iris: Iterable[Term]) -> list[Step]:
         """Explain some desires, open ones first and then the latest, and only name the rest."""
-        record, decisions = self._record, self._decisions
+        journal, decisions = self._journal, self._decisions
 
         def order(iri: Term) -> tuple[object, ...]:
-            start, end = record.span(iri)
-            last = max(map(number_of, record.graph.subjects(BDI.fulfills, iri)), default=0)
-            return end is None, start, last, iri
+            desire = journal.desires[iri]
+            last = max((number_of(row.iri) for row in journal.intentions.where(desire=iri)), default=0)
+            return desire.end is None, desire.start, last, iri
 
         found = sorted(iris, key=order, reverse=True)
         steps = [decisions.story(iri) for iri in found[:_MOST_STORIES] if iri not in decisions.told]
@@ -151,7 +148,7 @@ class _Why:
         return steps
 
     def _mention(self, desire: Term) -> Step:
-        status = self._record.text(desire, ENG.status)
+        status = self._journal.desires[desire].status
         return Step("cut", f"{self._provenance.aim(desire)}, {status}: bdi explain {local_name(desire)}", [], desire)
 
     def _earlier_decisions(self) -> list[Step]:
@@ -166,12 +163,12 @@ class _Why:
 
     def _defined(self, node: Term) -> list[Step]:
         """Explain a part of the agent file: the agent, or a goal, plan, task or rule."""
-        graph, kind = self._record.graph, self._record.definition.value(node, RDF.type)
-        intentions, actions = graph.subjects(BDI.specifies, node), graph.subjects(ENG.performs, node)
-        served = (
-            self._record.get(i, BDI.fulfills) for i in (*intentions, *map(self._provenance.intention_of, actions))
-        )
-        stories = self._stories(dict.fromkeys([*graph.subjects(ENG.goal, node), *served]))
+        journal, kind = self._journal, self._record.definition.value(node, RDF.type)
+        performed_in = {journal.executions[row.execution].intention for row in journal.actions.where(task=node)}
+        served = {row.iri for row in journal.desires.where(goal=node)}
+        served.update(row.desire for row in journal.intentions.where(plan=node))
+        served.update(journal.intentions[iri].desire for iri in performed_in)
+        stories = self._stories(served)
         what = f"{self._wording.noun(kind or RDFS.Resource)} {quoted(self._wording.name(node))}"
         if self._record.owns(node):  # a habit, or a plan that was explored
             return [*self._decisions.plan_origin(node), *stories]
@@ -182,7 +179,7 @@ class _Why:
         return [step, *stories]
 
     def _record_node(self, node: Term, kind: Term) -> list[Step]:
-        graph = self._record.graph
+        graph, journal = self._record.graph, self._journal
         if kind == BDI.Belief:
             return self._belief(self._belief_base.belief(whole_of(node)), node)
         if kind == ENG.Turn:
@@ -194,36 +191,35 @@ class _Why:
         if kind == ENG.ReceivedMessage:
             self._provenance.message_origins.received[node] = None
             return [messages.arrival(node)]
+        if kind == BDI.DesireProcess:
+            rows = (*journal.desires.where(process=node), *journal.desires.where(ended_by=node))
+            return self._stories({row.iri for row in rows})
         place: Term | None = node
-        while place and graph.value(place, RDF.type) != BDI.Desire and kind != BDI.DesireProcess:
+        while place and place not in journal.desires:
             self._decisions.asked_for.add(place)
             place = next((value for link in _TOWARDS_A_DESIRE for value in graph.objects(place, link)), None)
-        if kind == BDI.DesireProcess:
-            links = (BDI.isGeneratedBy, BDI.isSuppressedBy)
-            return self._stories(desire for link in links for desire in graph.subjects(link, node))
         if place:
             return [self._decisions.story(place)]
-        state = graph.value(node, BDI.isTriggeredBy) if kind == BDI.BeliefProcess else node
-        if state and graph.value(state, RDF.type) == BDI.WorldState:
+        if state := journal.world_states.get(journal.processes[node].trigger if kind == BDI.BeliefProcess else node):
             return self._state(state)
-        return [Document(graph, self._wording).trace(node)]
+        # The record links each node to its causes, and a search the other way would read whole tables.
+        return [Document(graph, self._wording, forwards_only=True).trace(node)]
 
     def _belief(self, belief: Belief, node: Term) -> list[Step]:
-        statements = sorted(self._record.journal.said.read(node) if is_part(node) else belief.statements)
+        statements = sorted(self._journal.said.read(node) if is_part(node) else belief.statements)
         rows = [[*belief.as_given(statement), belief.iri] for statement in statements]
         steps = self._provenance.sources(rows, complete=True)
         if ended := [statement for statement in statements if statement in self._provenance.endings(belief)]:
             steps.append(Step("heading", "What has ended:", belief_history(self._provenance, belief, ended).steps))
         return steps
 
-    def _state(self, state: Term) -> list[Step]:
-        iris = sorted(self._belief_base.generated_for(state), key=number_of)
+    def _state(self, state: WorldStateRow) -> list[Step]:
+        iris = sorted(self._belief_base.generated_for(state.iri), key=number_of)
         beliefs = list(map(self._belief_base.belief, iris[:_MOST_NAMED]))
         steps = self._provenance.sources([[*b.as_given(s), b.iri] for b in beliefs for s in sorted(b.statements)])
         steps += left_out(len(iris) - _MOST_NAMED, "more belief")
-        source, time = printable(self._belief_base.state(state).source), self._wording.time(self._record.time(state))
-        note = self._record.text(state, RDFS.comment) or f"{source} brought no new belief."
-        return steps or [Step("source", f"{time}: {note}", [], state)]
+        note = state.note or f"{printable(state.source)} brought no new belief."
+        return steps or [Step("source", f"{self._wording.time(state.at)}: {note}", [], state.iri)]
 
     def _excerpt(self, nodes: Iterable[Term]) -> Iterator[Triple]:
         """What is stored of these nodes, and of their processes, times and justifications."""

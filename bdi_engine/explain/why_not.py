@@ -1,6 +1,6 @@
 """The answer of `bdi why-not`: for each goal and plan that could concern a thing, the first part that fails."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
@@ -13,15 +13,16 @@ from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import listed, quoted, sentence
-from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.schema import DesireRow, IntentionRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, canonical, time_text
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 _MOST_KEYS = 10  # for one goal
 
@@ -52,7 +53,7 @@ class _WhyNot:
     def __init__(self, view: WorldView, thing: Term) -> None:
         self._view, self._thing, self._wording = view, thing, view.wording
         self._desires, self._record = view.provenance.desires, view.provenance.record
-        self._decisions = Decisions(view)
+        self._journal, self._decisions = view.provenance.journal, Decisions(view)
 
     def answer(self, definition: Definition) -> list[Step]:
         steps, unconcerned = [], []
@@ -96,15 +97,26 @@ class _WhyNot:
 
     def _keys_of_desires(self, goal: Goal) -> Iterator[Key]:
         """Yield the keys of a goal's desires that are for the thing, or that it names. Open ones come first."""
-        record, thing = self._record, self._thing
-        if self._names(goal):
-            iris = record.graph.subjects(ENG.goal, goal.iri)
-        else:
-            iris = iter([thing]) if record.graph.value(thing, ENG.goal) else record.graph.subjects(ENG.isFor, thing)
-        desires = [self._desires.get(iri) for iri in iris if record.get(iri, ENG.goal) == goal.iri]
+        journal, thing = self._journal, self._thing
+        rows = (
+            [journal.desires[thing]]
+            if thing in journal.desires
+            else self._rows(goal, None if self._names(goal) else thing)
+        )
+        desires = [self._desires.get(row.iri) for row in rows if self._had_formed(row, goal)]
         for desire in sorted(desires, key=lambda desire: (desire.status.ended, desire.key)):
-            if len(desire.key) == len(goal.for_each) and record.span(desire.iri)[0] <= self._view.evaluation.now:
+            if len(desire.key) == len(goal.for_each):
                 yield desire.key
+
+    def _rows(self, goal: Goal, thing: Term | None) -> Iterable[DesireRow]:
+        """Return the desires for a thing or, with none, those of a goal."""
+        desires = self._journal.desires
+        if thing is None:
+            return desires.where(goal=goal.iri)
+        return (desires[link.desire] for link in self._journal.desire_things.where(thing=thing))
+
+    def _had_formed(self, desire: DesireRow, goal: Goal) -> bool:
+        return desire.goal == goal.iri and desire.start <= self._view.evaluation.now
 
     def _names(self, goal: Goal) -> bool:
         return self._thing in (goal.iri, *(plan.iri for plan in goal.plans))
@@ -149,18 +161,14 @@ class _WhyNot:
         """Return the last desire for this key that had formed by the view's time."""
         if self._view.is_present:
             return self._desires.latest_iri(goal, key)
-        record = self._record
-        iris = record.graph.subjects(ENG.isFor, key[0]) if key else record.graph.subjects(ENG.goal, goal.iri)
-        same = (
-            i for i in iris if record.get(i, ENG.goal) == goal.iri and tuple(record.data(i, ENG.evidence)["key"]) == key
-        )
-        formed = [(start, len(iri), iri) for iri in same if (start := record.span(iri)[0]) <= self._view.evaluation.now]
+        rows = (row for row in self._rows(goal, key[0] if key else None) if self._had_formed(row, goal))
+        formed = [(row.start, len(row.iri), row.iri) for row in rows if tuple(row.evidence.read()["key"]) == key]
         return max(formed)[2] if formed else None
 
     def _key(self, goal: Goal, key: Key) -> Step:
         view, iri = self._view, self._desire(goal, key)
         aim, bindings = self._wording.aim(goal, key), bindings_for(goal, key)
-        end = self._record.span(iri)[1] if iri else None
+        end = self._journal.desires[iri].end if iri else None
         if iri and (end is None or end > view.evaluation.now):
             return self._open_then(goal, key, iri) if view.is_past else self._open(goal, key, iri)
         before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {view.tense('is', 'was')}"
@@ -197,19 +205,13 @@ class _WhyNot:
         return step
 
     def _open_then(self, goal: Goal, key: Key, iri: Term) -> Step:
-        view, record = self._view, self._record
-        text = (
-            f"The goal {self._wording.aim(goal, key)} had been wanted since {self._wording.time(record.span(iri)[0])}"
-        )
-        for intention in record.graph.subjects(BDI.fulfills, iri):
-            start, end = record.span(intention)
-            if start <= view.evaluation.now and (end is None or view.evaluation.now < end):
-                return Step(
-                    "desire",
-                    f"{text}, and {view.provenance.intention_name(intention)} was under way.",
-                    self._waited_for(intention),
-                    iri,
-                )
+        view, journal, now = self._view, self._journal, self._view.evaluation.now
+        since = self._wording.time(journal.desires[iri].start)
+        text = f"The goal {self._wording.aim(goal, key)} had been wanted since {since}"
+        for intention in journal.intentions.where(desire=iri):
+            if intention.start <= now and (intention.end is None or now < intention.end):
+                text += f", and {view.provenance.intention_name(intention.iri)} was under way."
+                return Step("desire", text, self._waited_for(intention), iri)
         found = goal.when.solve(view.evaluation, seed=bindings_for(goal, key)) if goal.when else None
         steps = (found and view.data_problems(found)) or verdicts(view, goal, bindings_for(goal, key))
         applying = [plan for plan in goal.plans if any(s.kind == "option" and s.node == plan.iri for s in steps)]
@@ -217,38 +219,23 @@ class _WhyNot:
             text += ", and choosing a plan took a judgement"
         if any(plan.needs_approval for plan in applying[: None if goal.guidance else 1]):
             text += ", and its plan needed approval"
-        words = sorted(record.graph.subjects(ENG.concerns, iri), key=number_of)
-        words = [word for word in words if record.time(word) <= view.evaluation.now]
+        words = sorted((row.iri for row in journal.answers.where(desire=iri) if row.at <= now), key=number_of)
         steps += [*map(view.provenance.person_answer, words[-5:]), *left_out(len(words) - 5, "earlier answer")]
         return Step("desire", f"{text}.", steps, iri)
 
-    def _waited_for(self, intention: Term) -> list[Step]:
+    def _waited_for(self, intention: IntentionRow) -> list[Step]:
         """Say what an intention was waiting for at the view's time."""
-        view, record, plan = self._view, self._record, self._view.provenance.plan_of(intention)
-        execution, values = (
-            next(record.graph.subjects(ENG.carriesOut, intention)),
-            record.data(intention, ENG.evidence)["values"],
-        )
-        actions, place = sorted(record.graph.subjects(BDI.isComponentOf, execution), key=number_of), 0
-        tasks = [task.iri for task in plan.tasks]
-        for action in (action for action in actions if record.time(action) <= view.evaluation.now):
-            end, outcome = record.span(action, BDI.atTime)[1], record.text(action, ENG.outcome)
-            if outcome in ("started", "in-doubt") or (end and end > view.evaluation.now):
-                return [
-                    Step(
-                        "doubt",
-                        f"Its call to {quoted(record.text(action, ENG.called) or '')} had no known outcome.",
-                        [],
-                        action,
-                    )
-                ]
-            for evidence in record.data(action, ENG.evidence) or ():
+        view, now, plan = self._view, self._view.evaluation.now, self._view.provenance.plan_of(intention.iri)
+        values, tasks, place = intention.evidence.read()["values"], [task.iri for task in plan.tasks], 0
+        for action in (row for row in view.provenance.actions_of(intention.iri)[1] if row.start <= now):
+            if action.outcome in ("started", "in-doubt") or action.end > now:
+                text = f"Its call to {quoted(action.called or '')} had no known outcome."
+                return [Step("doubt", text, [], action.iri)]
+            for evidence in contents(action.evidence) or ():
                 values |= evidence.get("values", {})
-            values = {name: canonical(term) for name, term in (record.data(action, ENG.results) or {}).items()} | values
-            performed = record.get(action, ENG.performs)
-            place = (
-                tasks.index(performed, place) + 1 if outcome == "done" and performed in tasks[place:] else len(tasks)
-            )
+            values = {name: canonical(term) for name, term in (contents(action.results) or {}).items()} | values
+            goes_on = action.outcome == "done" and action.task in tasks[place:]
+            place = tasks.index(action.task, place) + 1 if goes_on else len(tasks)
         for task in plan.tasks[place : place + 1]:
             lead = f"It was waiting at {self._wording.step(plan, task)}"
             if task.wait_for and not task.wait_for.solve(view.evaluation, values).solutions:

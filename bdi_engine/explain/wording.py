@@ -23,7 +23,7 @@ from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.values import Duration, value_of
 from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, XSD, Term, Triple, canonical, datatype_of, local_name, text_of
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.vocabulary import ENG
 
 LABELS = (
     RDFS.label,
@@ -237,11 +237,11 @@ class Wording:
             kind = min(kinds, key=lambda kind: (kind in wider, kind), default=None)
             return f"{capitalised(self.noun(kind)) if kind else 'Thing'} {name[:8]}"
         if term in MESSAGES:
-            to = record.graph.value(record.node(f"sent-{name}"), ENG.recipient)
-            return f"the message {name[:8]}" + (f" to {self.name(to)}" if to else "")
-        if record.owns(term) and record.graph.value(term, RDF.type) == BDI.Desire:
-            goal = self.name(record.get(term, ENG.goal))
-            things = listed(self.name(thing) for thing in sorted(record.graph.objects(term, ENG.isFor)))
+            sent = record.journal.sent.get(record.node(f"sent-{name}"))
+            return f"the message {name[:8]}" + (f" to {self.name(sent.recipient)}" if sent else "")
+        if record.owns(term) and (desire := record.journal.desires.get(term)):
+            goal, rows = self.name(desire.goal), record.journal.desire_things.where(desire=term)
+            things = listed(map(self.name, sorted(row.thing for row in rows)))
             return f"the desire {quoted(goal)}" + (f" for {things}" if things else "")
         if re.search(r"\d", unquote(name)) or not name:
             return printable(self._clipped(unquote(name) or text_of(term)))

@@ -115,7 +115,7 @@ def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
     """Read the names that an index with this coverage lacks. Runs in a reader process."""
     mind = reader._mind
     with mind.reading():
-        record, belief_base = mind.record, mind.beliefs.belief_base
+        record = mind.record
         store = (record.namespace, record.header.get("background"), mind.versions.current_node)
         now = Coverage(store, record.header["counts"].get("belief", 0), mentioned=True)
         if store != coverage.store or not 0 <= now.beliefs - coverage.beliefs <= max(
@@ -126,7 +126,7 @@ def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
             mentioned = {value for _, _, value in record.world.match(None, None, None) if value[0] == "<"}
             return NameBatch(coverage._replace(mentioned=True), _names(mentioned, []), whole=False)
         iris = (record.node(f"belief-{number + 1}") for number in range(coverage.beliefs, now.beliefs))
-        said = [s for node in iris if record.graph.value(node, RDF.type) for s in belief_base.belief(node).statements]
+        said = [s for node in iris for s in record.journal.said.read(node)]
         labels = [(subject, value) for subject, predicate, value in said if predicate in LABELS]
         return NameBatch(now, _names({term for statement in said for term in statement[::2]}, labels), whole=False)
 
@@ -155,8 +155,8 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
     record, wording = provenance.record, provenance.wording
     graphs = (record.world, record.definition, record.graph)
     kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
-    desires = list(islice(record.graph.subjects(ENG.isFor, thing), _MOST_DESIRES + 1))
-    statuses = {record.text(desire, ENG.status) for desire in desires[:_MOST_DESIRES]}
+    desires = list(islice(record.journal.desire_things.where(thing=thing), _MOST_DESIRES + 1))
+    statuses = {record.journal.desires[row.desire].status for row in desires[:_MOST_DESIRES]}
     own = record.owns(thing)
     name = wording.name(thing)
     return {
@@ -165,7 +165,7 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
         "short": local_name(thing) if own else shorten(thing, wording.prefixes),
         "kinds": [wording.noun(kind) for kind in kinds[:_MOST_KINDS]]
         + [counted(len(kinds) - _MOST_KINDS, "more type")] * (len(kinds) > _MOST_KINDS),
-        "statuses": sorted(filter(None, statuses)) + ["perhaps-others"] * (len(desires) > _MOST_DESIRES),
+        "statuses": sorted(statuses) + ["perhaps-others"] * (len(desires) > _MOST_DESIRES),
     }
 
 

@@ -12,10 +12,9 @@ from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, is_iri, text_of, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, text_of, time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 _MOST_VALUES = 20  # of one property in one belief
 _MOST_PROPERTIES = 100
@@ -34,15 +33,13 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
         provenance = Provenance(reader._mind.desires)
         record, belief_base, wording = provenance.record, provenance.belief_base, provenance.wording
         thing = find_thing(record, name)
-        nodes = list(islice(record.graph.subjects(ENG.about, thing), _BUSY if glance else None))
-        unfinished = glance and len(nodes) == _BUSY
-        iris = [iri for iri in (islice(_lately(record, thing), limit) if unfinished else nodes) if not is_part(iri)]
+        rows = islice(record.journal.beliefs.where(about=thing), _BUSY if glance else None)
+        ends = {row.iri: row.end or NEVER for row in rows}
+        unfinished = glance and len(ends) == _BUSY
+        iris = [iri for iri in (islice(_lately(record, thing), limit) if unfinished else ends) if not is_part(iri)]
         beliefs = [belief_base.belief(iri) for iri in nlargest(limit, iris, key=number_of)]
         first = min((belief.start for belief in beliefs), default=record.now)
-        is_long = len(iris) > limit and is_iri(thing)  # a query cannot name a blank node
-        lasting = (
-            _lasting_beyond(record, thing, first) if is_long else belief_base.live_about(thing) if unfinished else ()
-        )
+        lasting = belief_base.live_about(thing) if unfinished else [iri for iri in iris if ends[iri] > first]
         older = set(lasting) - {belief.iri for belief in beliefs}
         beliefs += map(belief_base.belief, nsmallest(limit, older, key=number_of))
         said: dict[Term, list[tuple[Triple, Belief]]] = defaultdict(list)
@@ -80,12 +77,6 @@ def _lately(record: Record, thing: Term) -> Iterator[Term]:
     for number in range(count, max(count - _LATELY, 0), -1):
         if (row := record.journal.beliefs.get(record.node(f"belief-{number}"))) and row.about == thing:
             yield row.iri
-
-
-def _lasting_beyond(record: Record, thing: Term, time: datetime) -> set[Term]:
-    """The beliefs about a thing that had not ended by a time."""
-    rows = record.journal.beliefs.where(about=thing)
-    return {row.iri for row in rows if not (row.end and row.end <= time) and not is_part(row.iri)}
 
 
 def _spans(

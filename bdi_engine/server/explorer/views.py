@@ -1,4 +1,4 @@
-"""The agent's answers as elements for the page. Each function runs in a worker, on a snapshot."""
+"""The agent's answers as elements for the page. Each function runs in a worker."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,6 @@ from bdi_engine.explain.world_view import WorldView
 from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
-from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.server.explorer.finding import described
 
 _BUTTONS = {
@@ -121,7 +120,7 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
     with reader._mind.reading():
         record, provenance = reader._mind.record, Provenance(reader._mind.desires)
         desire = find_thing(record, name)
-        if record.graph.value(desire, RDF.type) != BDI.Desire:
+        if desire not in record.journal.desires:
             raise InputError("Only a desire can wait for a person.")
         headline = Decisions(WorldView(provenance)).headline(desire)
         _make_buttons(provenance, [headline])
@@ -130,7 +129,7 @@ def standing(reader: Reader, name: str) -> dict[str, Any]:
             statements = [row[:3] for row in proposal.get("statements", ())]
             facts = {"calls": proposal["calls"], "values": proposal["values"], "statements": statements}
             told.steps.append(Step("values", "All that the approval covers, in full:", facts=facts))
-        version = sum(1 for _ in record.graph.subjects(ENG.concerns, desire))
+        version = sum(1 for _ in record.journal.answers.where(desire=desire))
     buttons = [step.facts["button"] for step in headline.walk() if "button" in step.facts]
     return {
         "picture": element("div.bdi-picture", element("div", Sentences(reader.prefixes).step(told))),
@@ -187,9 +186,7 @@ def _name_things(provenance: Provenance, steps: Iterable[Step], shown: Term | No
     for step in (inner for outer in steps for inner in outer.walk()):
         statements = step.facts.get("statements", ())[:_MOST_LINKED]
         things = {term for s, p, o in statements for term in ((s,) if p == RDF.type else (s, o)) if term[0] == "<"}
-        believed = [
-            thing for thing in sorted(things - {shown}) if any(provenance.record.graph.subjects(ENG.about, thing))
-        ]
+        believed = [thing for thing in sorted(things - {shown}) if any(provenance.journal.beliefs.where(about=thing))]
         names = {provenance.wording.name(thing): thing for thing in believed}
         step.facts["named"] = {
             form: thing for name, thing in names.items() if name for form in (name, capitalised(name))
@@ -219,10 +216,9 @@ def _latest(provenance: Provenance, sentences: Sentences) -> Iterator[Element]:
     record = provenance.record
     count = record.header["counts"].get("intention", 0)
     for number in range(count, max(count - _LATEST, 0), -1):
-        intention = record.node(f"intention-{number}")
-        if desire := record.graph.value(intention, BDI.fulfills):
-            text = typeset(capitalised(provenance.intention_name(intention).removeprefix("the plan ")), titled=True)
-            time = element("span.time", provenance.wording.time(record.span(intention)[0]))
-            given_up = record.text(intention, ENG.outcome) not in (None, "finished")
-            status = badge("given-up" if given_up else record.text(desire, ENG.status) or "")
-            yield element("li", element("a", element("span", text), time, status, href=sentences.link(desire)))
+        if row := record.journal.intentions.get(record.node(f"intention-{number}")):
+            text = typeset(capitalised(provenance.intention_name(row.iri).removeprefix("the plan ")), titled=True)
+            time = element("span.time", provenance.wording.time(row.start))
+            given_up = row.outcome not in (None, "finished")
+            status = badge("given-up" if given_up else record.journal.desires[row.desire].status)
+            yield element("li", element("a", element("span", text), time, status, href=sentences.link(row.desire)))
