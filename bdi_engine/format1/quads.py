@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bdi_engine.format1 import beliefs, deliberation, desires, record, sources
+from bdi_engine.format1 import beliefs, deliberation, desires, intentions, record, sources
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Graph
@@ -32,6 +32,7 @@ def journal_from(quads: Iterable[Quad], database: Database) -> Journal:
     for area in (record, beliefs, sources, desires, deliberation):
         area.convert(index, rdf, journal)
     rdf.fill(journal)
+    intentions.convert(journal)
     for entry in index.match(None, None, None):  # INTERIM
         journal.graphs["index"].add(entry)
     return journal

@@ -12,6 +12,7 @@ from bdi_engine.journal.schema_a import TablesA
 from bdi_engine.journal.schema_b import TablesB
 from bdi_engine.journal.schema_c import TablesC
 from bdi_engine.journal.schema_d import TablesD
+from bdi_engine.journal.schema_e import TablesE
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term
 
@@ -201,7 +202,7 @@ class VersionRow(RecordRow, frozen=True):
 class DesireRow(RecordRow, frozen=True):
     """A goal that is, or was, wanted for some things."""
 
-    INDEXES = ("goal", "status")
+    INDEXES = ("goal", "status", "process", "ended_by")
     iri: Node
     goal: Term
     status: str
@@ -237,7 +238,7 @@ class SubgoalRow(RecordRow, frozen=True):
 class IntentionRow(RecordRow, frozen=True):
     """A commitment to one plan for a desire."""
 
-    INDEXES = ("desire", "process")
+    INDEXES = ("desire", "process", "plan")
     iri: Node
     desire: Node
     plan: Term
@@ -267,7 +268,7 @@ class ExecutionRow(RecordRow, frozen=True):
 class ActionRow(RecordRow, frozen=True):
     """One performance of a task, with its call if it made one."""
 
-    INDEXES = ("execution", "key")
+    INDEXES = ("execution", "key", "task")
     iri: Node
     execution: Node
     task: Term
@@ -305,6 +306,7 @@ class AnswerRow(RecordRow, frozen=True):
 class CommitmentRow(RecordRow, frozen=True):
     """A promise, or an answer that is awaited."""
 
+    INDEXES = ("trigger",)
     iri: Node
     text: str
     evidence: Document
@@ -422,7 +424,7 @@ class BackgroundFormRow(Row, frozen=True):
     form: Term
 
 
-class Tables(TablesA, TablesB, TablesC, TablesD):
+class Tables(TablesA, TablesB, TablesC, TablesD, TablesE):
     """The tables of rows, by name."""
 
     world_states = TableOf(WorldStateRow)
