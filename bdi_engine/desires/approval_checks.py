@@ -2,35 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.arguments import passed_variables
 from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.evidence import with_premises
+from bdi_engine.desires.evidence import shown_with, with_premises
 from bdi_engine.desires.proposals import covered_by, is_respelt, item_digest, read_so_far, statements_in
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import ENG
 
 
 def still_approved(desires: Desires, approved: Json, proposal: Json) -> bool:
     """Return whether an approved proposal covers this one, which may show less if a subgoal has been met since."""
-    if "statements" in approved:
-        return approved.get("own") == proposal["own"] and covered_by(proposal) <= covered_by(approved)
-    # Some stored approvals list no statements. One holds if its arguments are the same, and nothing read is newer.
-    shown, now = (
-        {(call["name"], *item) for call in one["calls"] for item in call["arguments"].items() if item[1]}
-        for one in (approved, proposal)
-    )
-    record, word = desires.record, approved["word"]
-    return (
-        all(approved.get(part) == proposal.get(part) for part in ("plan", "task"))
-        and shown <= now
-        and record.time(record.header["definition"]) <= record.time(word)
-        and not _any_newer(desires, statements_in(proposal), word)
-    )
+    return approved.get("own") == proposal["own"] and covered_by(proposal) <= covered_by(approved)
 
 
 def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]]:
@@ -39,7 +26,9 @@ def approvals_over(desires: Desires, desire: Desire) -> list[tuple[Desire, Term]
     for member in (desire, *desires.ancestors(desire)):
         if (frame := member.frame) and frame.undoing is None:
             if desires.plan_of(member).needs_approval:
-                found.append((member, desires.record.data(frame.intention, ENG.evidence).get("approval")))
+                found.append(
+                    (member, desires.record.journal.intentions[frame.intention].evidence.read().get("approval"))
+                )
             if member is not desire:
                 found += ((member, part["word"]) for part in frame.evidence if part.get("part") == "approval")
         elif member is desire:
@@ -55,7 +44,11 @@ def replaced_since(desires: Desires, member: Desire, word: Term) -> dict[Triple,
     assert member.frame
     plan, definition = desires.plan_of(member), desires.versions[member.frame.version]
     has_acted = any(map(acts, plan.tasks[: member.frame.step]))
-    shown = statements_in(desires.record.data(word, ENG.evidence) or {})
+    if "statements" in (proposal := shown_with(desires.record.journal, word)):
+        shown = statements_in(proposal)
+    else:  # the record does not say what was shown, so what the intention has read stands in
+        coverage = coverage_of(plan, member.goal.for_each)
+        shown = [one for one in read_so_far(desires, member.frame) if coverage.covers(one, member.frame.bindings)]
     kept = (one for one in shown if not has_acted or one[0] in member.key or not is_quantity(one[2]))
     return dict(_replaced(desires, kept, definition.tasks_within(plan.tasks)))
 
@@ -71,8 +64,6 @@ def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, m
         return [one for one in statements if item_digest(*one) not in approved]
 
     covered = unseen(statement for statement in found.statements if coverage.covers(statement, found.bindings))
-    if not member.frame.approved and "statements" not in (desires.record.data(word, ENG.evidence) or {}):
-        return _any_newer(desires, covered, word)
     if any(digest(s, p) in approved for s, p, _ in covered) and member is desire:
         return True
     if acts(task) and any(map(unseen, replaced_since(desires, member, word).values())):
@@ -85,7 +76,7 @@ def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, m
     # Which plan a subgoal takes cannot always be foreseen, so only an argument loaded after the approval counts.
     arguments = {found.bindings.get(name) for name in names}
     covered += unseen(one for one in read_so_far(desires, frame) if coverage.covers(one, found.bindings))
-    return _any_newer(desires, (statement for statement in covered if statement[2] in arguments), word)
+    return reported_after(desires, (statement for statement in covered if statement[2] in arguments), word)
 
 
 def rejection_has_lapsed(desires: Desires, desire: Desire) -> bool:
@@ -95,10 +86,26 @@ def rejection_has_lapsed(desires: Desires, desire: Desire) -> bool:
         return False
     if not definition.asks_a_person(desire.goal):
         return False
-    shown = [desires.record.data(word, ENG.evidence) or {} for word in desire.rejected.values()]
+    shown = [shown_with(desires.record.journal, word) for word in desire.rejected.values()]
     tasks = definition.tasks_within(task for plan in desire.goal.plans for task in plan.tasks_and_undos)
     statements = (one for proposal in shown for one in statements_in(proposal) if not is_respelt(desires, one))
     return any(_replaced(desires, statements, tasks))
+
+
+def reported_after(desires: Desires, statements: Iterable[Triple], word: Term) -> bool:
+    """Whether a source may have reported any of them, or what they follow from, after a person's answer.
+
+    Of two things at the same instant, a report is known to be the earlier only if it came before the desire formed.
+    """
+    beliefs, journal = desires.beliefs, desires.record.journal
+    answer = journal.answers[word]
+    said = answer.at, number_of(journal.desires[answer.desire].process)
+    supports = filter(None, map(beliefs.support, with_premises(beliefs, statements)))
+    return any(
+        (journal.world_states[belief.state.iri].at, number_of(journal.beliefs[belief.iri].process)) > said
+        for belief in supports
+        if belief.state.origin == "load"
+    )
 
 
 def acts(task: Task) -> bool:
@@ -120,16 +127,3 @@ def _replaced(
             now = sorted(beliefs.world.match(old[0], old[1], None))
             if now and not any(predicate in expected for _, predicate, _ in with_premises(beliefs, now)):
                 yield old, now
-
-
-def _any_newer(desires: Desires, statements: Iterable[Triple], word: Term) -> bool:
-    """Whether a source reported any of them, or what they follow from, after a person's answer."""
-    beliefs, said = desires.beliefs, desires.record.time(word)
-    for statement in with_premises(beliefs, statements):
-        if (belief := beliefs.support(statement)) and belief.state.origin == "load":
-            loaded = desires.record.time(belief.state.iri)
-            # With the clock held still, only the end of another value shows that it came later.
-            ended = beliefs.belief_base.ended_by(belief.state.iri) if loaded == said else ()
-            if loaded > said or any(old[:2] == statement[:2] for _, old in ended):
-                return True
-    return False

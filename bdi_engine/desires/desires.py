@@ -1,4 +1,4 @@
-"""Stores the agent's desires in the record, and queues them by urgency."""
+"""Stores the agent's desires in the journal, and queues them by urgency."""
 
 import heapq
 import math
@@ -9,6 +9,8 @@ from itertools import chain
 from operator import attrgetter
 from uuid import NAMESPACE_URL, uuid5
 
+from msgspec.structs import replace
+
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.definition.versions import Versions
@@ -16,21 +18,23 @@ from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
-from bdi_engine.desires.urgency_index import UrgencyIndex
+from bdi_engine.desires.ranks import restore_urgency, save_rank
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
+from bdi_engine.journal import columns
+from bdi_engine.journal.schema import DesireRow, DesireThingRow
+from bdi_engine.journal.schema_c import RecurrenceRow
 from bdi_engine.rdf.equality import has_datatype
-from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.patterns.scope import EvaluationContext
-from bdi_engine.rdf.terms import RDF, Term, json_literal, literal, text_of
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.rdf.terms import Term, text_of, time_literal
+from bdi_engine.record.vocabulary import ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
 _Place = tuple[float, float, tuple[str, ...], Term, Term]  # urgency, deadline, things, goal and desire
 
 
 @lru_cache(maxsize=1024)
-def tracked(goal: Goal | Term) -> Term:
+def tracked(goal: Goal | Term) -> str:
     """Return the mark of a goal's desires whose `when` and `achieved` still matter."""
     return mark("tracked", goal.iri if isinstance(goal, Goal) else goal)
 
@@ -56,21 +60,22 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
 
 
 class Desires:
-    """The desires of one store. Each is read from the record on first use, and written back by `save`."""
+    """The desires of one store. Each is read from the journal on first use, and written back by `save`."""
 
     def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo) -> None:
         self.beliefs = beliefs
         self.record = record = beliefs.record
+        self._journal = journal = record.journal
         self.versions = versions
         self.wait_index = WaitIndex(record)
         self.log = RunLog()
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
-        self._announces = _watches_desires(tuple(self.goals.values())) or bool(record.header.get("waits"))
+        self._announces = _watches_desires(tuple(self.goals.values())) or bool(journal.waiting_tasks)
         self._evaluation = EvaluationContext(
-            WorldAndDesires(beliefs.world, record.graph), record.now, zone, beliefs.inference.unknown
+            WorldAndDesires(beliefs.world, journal), record.now, zone, beliefs.inference.unknown
         )
         self._desires: dict[Term, Desire] = {}
-        self._index = DesireIndex(record, versions, zone)
+        self.index = DesireIndex(record, versions, zone)
         self._touched: dict[Term, Desire] = {}
         self._queue: list[_Place] = []
         self._places: dict[Term, _Place] = {}
@@ -84,14 +89,15 @@ class Desires:
 
     def get(self, iri: Term) -> Desire:
         if iri not in self._desires:
-            record = self.record
-            evidence, goal_iri = record.data(iri, ENG.evidence), record.get(iri, ENG.goal)
-            goal = self.goals.get(goal_iri)
+            row = self._journal.desires[iri]
+            evidence, goal = row.evidence.read(), self.goals.get(row.goal)
             if goal is None or len(goal.for_each) != len(evidence["key"]):
-                goal = self.versions[record.get(iri, ENG.definition)].goals[goal_iri]
-            status = Status(text_of(record.get(iri, ENG.status)))
-            desire = Desire(iri, goal, tuple(evidence["key"]), status, evidence["urgency"], evidence.get("deadline"))
-            desire.restore(record.data(iri, ENG.state) or {})
+                goal = self.versions[row.version].goals[row.goal]
+            key, status = tuple(evidence["key"]), Status(row.status)
+            desire = Desire(iri, goal, key, status, evidence["urgency"], evidence.get("deadline"))
+            restore_urgency(self._journal, desire)
+            if state := self._journal.desire_states.get(iri):
+                desire.restore(state)
             if spelt := [tuple(key) for key in desire.spellings if ENG.erased not in key]:
                 _rekey(desire, spelt[0])
             self._desires[iri] = desire
@@ -103,13 +109,13 @@ class Desires:
         return desire
 
     def save(self) -> None:
-        graph, stored_as = self.record.graph, ENG.state
+        journal, states = self._journal, self._journal.desire_states
         for desire in self._touched.values():
             if state := desire.state():
-                graph.replace(desire.iri, stored_as, json_literal(state))
+                states.add(state)
             else:
-                graph.replace(desire.iri, stored_as)
-        UrgencyIndex(self.record).update(self._touched.values())
+                states.delete(desire.iri)
+            save_rank(journal, desire)
         self._touched = {}
         self.wait_index.save()
 
@@ -118,21 +124,21 @@ class Desires:
         return self.get(iri) if (iri := self.latest_iri(goal, key)) else None
 
     def latest_iri(self, goal: Goal, key: Key) -> Term | None:
-        first = self._index.first(goal.iri, key)
-        return self._index.latest(first) if self.record.graph.describe(first) else None
+        first = self.index.first(goal.iri, key)
+        return self.index.latest(first) if first in self._journal.desires else None
 
     def sharers(self, goal: Goal, key: Key) -> list[Goal]:
         """Return the other goals that have the same desire for these things, as it is older than their split."""
         if not self.versions.has_parts:
             return []
-        first = self._index.first(goal.iri, key)
+        first = self.index.first(goal.iri, key)
         others = (other for other in self.goals.values() if other.iri != goal.iri and len(other.for_each) == len(key))
-        return [other for other in others if self._index.first(other.iri, key) == first]
+        return [other for other in others if self.index.first(other.iri, key) == first]
 
     def share(self, origin: Term, part: Term) -> None:
         """Count what a goal has done so far as done by a part that is split off from it."""
-        self._index.share(origin, part)
-        self.drop_duplicates(self.record.graph.subjects(ENG.goal, part))
+        self.index.share(origin, part)
+        self.drop_duplicates(row.iri for row in self._journal.desires.where(goal=part))
 
     def spellings(self, goal: Goal, key: Key) -> list[Key]:
         """Return a key, and the equal ones for which its desire was wanted. Patterns match each of them apart."""
@@ -153,14 +159,6 @@ class Desires:
             if not desire.status.ended:
                 self.enqueue(desire)  # what it waits for is indexed by its values
 
-    def index_values(self) -> None:
-        """Bring an older store up to date, once: index its desires by every spelling of their keys, and by urgency."""
-        if not self.record.header.get("values_indexed"):
-            self.record.header["values_indexed"] = True
-            self.drop_duplicates(self._index.add_stored())
-            UrgencyIndex(self.record).update(map(self.get, UrgencyIndex(self.record).waiting()))
-            self.save()
-
     def drop_duplicates(self, iris: Iterable[Term]) -> None:
         """Drop those of these desires that have not started, if another desire has the same goal and key."""
         for desire in map(self.get, sorted(iris)):
@@ -173,12 +171,12 @@ class Desires:
 
         A restored store looks it up in the call log, to tell which calls it has missed.
         """
-        first = self._index.first(desire.goal.iri, desire.key)
+        first = self.index.first(desire.goal.iri, desire.key)
         number = self.record.add_to_tally(first, "calls")
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
 
     def about(self, thing: Term) -> Iterator[Desire]:
-        return map(self.get, sorted(self.record.graph.subjects(ENG.isFor, thing)))
+        return map(self.get, sorted(row.desire for row in self._journal.desire_things.where(thing=thing)))
 
     def ancestors(self, desire: Desire, *, only_open: bool = False) -> list[Desire]:
         """Return the desires that need this one as a subgoal, directly or not, nearest first.
@@ -194,7 +192,7 @@ class Desires:
         return found[1:]
 
     def with_status(self, status: Status) -> Iterator[Term]:
-        return self.record.graph.subjects(ENG.status, status.term)
+        return (row.iri for row in self._journal.desires.where(status=str(status)))
 
     def count(self, status: Status) -> int:
         return int(self.record.header["counts"].get(status, 0))
@@ -206,7 +204,7 @@ class Desires:
 
     def version_of(self, desire: Desire) -> Term | None:
         """Return the version of the agent file that defines a desire's goal, or None if it is the current one."""
-        return None if self.is_current(desire) else self.record.get(desire.iri, ENG.definition)
+        return None if self.is_current(desire) else self._journal.desires[desire.iri].version
 
     def watched_goals(self) -> list[Goal]:
         """Return the current goals, and those that have left the agent file with desires still open."""
@@ -224,42 +222,42 @@ class Desires:
 
     def form(self, desire: Desire, evidence: Json, reason: str, version: Term | None = None) -> Desire:
         """Record a new desire, and give it its IRI."""
-        record, goal = self.record, desire.goal
-        desire.iri = first = self._index.first(goal.iri, desire.key)
-        if record.graph.describe(first):
+        record, journal, goal = self.record, self._journal, desire.goal
+        desire.iri = first = self.index.first(goal.iri, desire.key)
+        if first in journal.desires:
             if len(spellings := dict.fromkeys([desire.key, *self.spellings(goal, desire.key)])) > 1:
                 desire.spellings = list(map(list, spellings))
             desire.iri = f"{first[:-1]}-{record.count('recurrence')}>"
-            record.index.replace(first, ENG.latest, desire.iri)
+            journal.recurrences.put(RecurrenceRow(first, desire.iri))
         else:
-            record.index.create(first, {})  # spares a look-up
-            self._index.add(goal.iri, desire.key, first)
+            self.index.add(goal.iri, desire.key, first)
         motives = beliefs_in(evidence)
         newest = max(map(self.beliefs.belief_base.belief, motives), key=_SEQUENCE, default=None)
         evidence = {**evidence, "key": desire.key, "urgency": desire.urgency}
         if desire.deadline is not None:
             evidence["deadline"] = desire.deadline
-        description: Description = {
-            RDF.type: (BDI.Desire,),
-            ENG.goal: (goal.iri,),
-            ENG.status: (desire.status.term,),
-            ENG.since: (record.now_literal,),
-            ENG.definition: (version or record.header["definition"],),
-            ENG.evidence: (json_literal(evidence),),
-            BDI.isGeneratedBy: (record.shared_process("desire", reason, newest.state.iri if newest else None),),
-            BDI.hasValidity: (record.interval(record.now),),
-        }
-        if desire.key:
-            description[ENG.isFor] = tuple(dict.fromkeys(desire.key))
-        if motives:
-            description[BDI.isMotivatedBy] = motives if len(motives) > 1 else tuple(motives)
-        record.graph.create(desire.iri, description)
+        process = record.shared_process("desire", reason, newest.state.iri if newest else None)
+        journal.desires.put(
+            DesireRow(
+                desire.iri,
+                goal.iri,
+                status=str(desire.status),
+                since=record.now,
+                version=version or record.header["definition"],
+                process=process,
+                evidence=columns.Json.of(evidence),
+                start=record.now,
+                motives=tuple(motives),
+            )
+        )
+        for thing in desire.key:
+            journal.desire_things.put(DesireThingRow(desire.iri, thing))
         record.count(desire.status)
         if self._announces:
-            shown = [
-                (name, value) for name, stored in DESIRE_PROPERTIES.items() for value in description.get(stored, ())
-            ]
+            shown = [(ENG.goal, goal.iri), *((ENG.about, thing) for thing in dict.fromkeys(desire.key))]
+            shown += [(ENG.status, desire.status.term), (ENG.since, record.now_literal)]
             self.beliefs.pending_changes.add([((desire.iri, name, value), True) for name, value in shown])
+        self.wait_index.note_new(desire.iri)
         self._desires[desire.iri] = self.log.desires[desire.iri] = self.touch(desire)
         self.wait(desire, [TURN])
         if version:
@@ -271,33 +269,30 @@ class Desires:
 
         A `provisional` one is only stored, to be found after a crash. The object and patterns keep the old status.
         """
-        record = self.record
-        stored = record.get(desire.iri, ENG.status)
-        if status is desire.status and stored == status.term:
-            return
-        record.header["counts"][text_of(stored)] -= 1
+        row = self._journal.desires[desire.iri]
+        if status is not desire.status or status != row.status:
+            self._write_status(desire, row, status, provisional)
+
+    def _write_status(self, desire: Desire, row: DesireRow, status: Status, provisional: bool, **more: object) -> None:
+        record, since = self.record, row.since
+        record.header["counts"][row.status] -= 1
         record.count(status)
         if status is not desire.status and not provisional:
             if self._announces:
-                before = [
-                    (desire.iri, ENG.status, desire.status.term),
-                    (desire.iri, ENG.since, record.get(desire.iri, ENG.since)),
-                ]
+                before = [(desire.iri, ENG.status, desire.status.term), (desire.iri, ENG.since, time_literal(since))]
                 after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
                 self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
-            record.graph.replace(desire.iri, ENG.since, record.now_literal)
-            desire.status = status
+            desire.status, since = status, record.now
             self.log.desires[desire.iri] = desire
-        record.graph.replace(desire.iri, ENG.status, status.term)
+        self._journal.desires.put(replace(row, status=str(status), since=since, **more))
+        self.touch(desire)
 
     def end(self, desire: Desire, status: Status, outcome: str) -> None:
         """Record that a desire has ended, and queue the parents that waited for it."""
-        record = self.record
-        self.set_status(desire, status)
-        record.close(desire.iri)
-        record.graph.add((desire.iri, ENG.outcome, literal(outcome)))
+        record, row = self.record, self._journal.desires[desire.iri]
         reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
-        record.graph.add((desire.iri, BDI.isSuppressedBy, record.shared_process("desire", reason, None)))
+        process = record.shared_process("desire", reason, None)
+        self._write_status(desire, row, status, False, end=record.now, outcome=outcome, ended_by=process)
         desire.lapsed = status is Status.DROPPED
         desire.standing |= desire.frame is not None and desire.frame.standing
         desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None
@@ -309,7 +304,7 @@ class Desires:
                 self.enqueue(parent)
         desire.parents = []
 
-    def wait(self, desire: Desire, labels: Collection[Term], values: Collection[Term] = ()) -> None:
+    def wait(self, desire: Desire, labels: Collection[str], values: Collection[Term] = ()) -> None:
         """Replace a desire's wake-up marks. Those for its goal's `when` and `achieved` are added while they matter."""
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
             self.wait_index.set(desire.iri, labels, ())

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.desires.desire import Json
+from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, Stop
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.sparql.printer import sparql
@@ -73,6 +74,12 @@ def with_premises(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterable[Tr
             queue += (premise for premise in derivation.premises if premise not in seen)
             seen.update(derivation.premises)
     return queue
+
+
+def shown_with(journal: Journal, word: Term) -> Json:
+    """Return what a person was shown when they gave an answer. It is empty if that was not kept."""
+    evidence = journal.answers[word].evidence
+    return evidence.read() if evidence else {}
 
 
 def beliefs_in(evidence: Json) -> dict[Term, None]:

@@ -4,10 +4,11 @@ from datetime import tzinfo
 
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Key
+from bdi_engine.journal.schema_c import DesireAliasRow
 from bdi_engine.rdf.equality import has_datatype, normal_form, on_local_clock, without_offset
-from bdi_engine.rdf.terms import Term, text_of
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 
 class DesireIndex:
@@ -17,19 +18,19 @@ class DesireIndex:
     """
 
     def __init__(self, record: Record, versions: Versions, zone: tzinfo) -> None:
-        self._record, self._versions, self._zone = record, versions, zone
+        self._record, self._journal, self._versions, self._zone = record, record.journal, versions, zone
         self._found: dict[tuple[Term, Key], Term] = {}
 
     def first(self, goal: Term, key: Key) -> Term:
         """Return the IRI that the first desire has or, if there is none yet, is to have."""
         if (first := self._found.get((goal, key))) is not None:
             return first
-        goals, record = self._versions.names_of(goal), self._record
+        goals, journal = self._versions.names_of(goal), self._journal
         first = self._name(goals[0], key)
         if len(goals) > 1 or any(map(has_datatype, key)) or self._versions.has_parts:
             names = [self._name(each, form) for each in goals for form in self._forms(key)]
-            names += [other for name in names for other in record.index.objects(name, ENG.standsFor)]
-            if not (known := list(filter(record.graph.describe, names))):
+            names += [row.first for name in names for row in journal.desire_aliases.where(alias=name)]
+            if not (known := [name for name in names if name in journal.desires]):
                 return first  # not kept, since another spelling may be the first to form
             first = known[0] if len(known) == 1 else max(known, key=self._rank)
         self._found[goal, key] = first
@@ -37,34 +38,24 @@ class DesireIndex:
 
     def latest(self, first: Term) -> Term:
         """Return the newest desire for the same goal and key as a first one."""
-        return self._record.index.value(first, ENG.latest) or first
+        return row.latest if (row := self._journal.recurrences.get(first)) else first
 
     def add(self, goal: Term, key: Key, first: Term) -> None:
         """Let every equal key lead to a first desire."""
         for form in self._forms(key)[1:] if any(map(has_datatype, key)) else ():
-            self._record.index.add((self._name(goal, form), ENG.standsFor, first))
+            self._journal.desire_aliases.add(DesireAliasRow(self._name(goal, form), first))
 
     def share(self, origin: Term, part: Term) -> None:
         """Let a part of a goal find the desires that the goal has acted on so far."""
-        record = self._record
+        journal = self._journal
         for goal in (origin, *self._versions.origins_of(origin)):
-            for desire in record.graph.subjects(ENG.goal, goal):
-                if any(record.graph.subjects(BDI.fulfills, desire)):
-                    key = tuple(record.data(desire, ENG.evidence)["key"])
+            for desire in journal.desires.where(goal=goal):
+                if any(journal.intentions.where(desire=desire.iri)):
+                    key = tuple(desire.evidence.read()["key"])
                     first = self.first(goal, key)
                     for form in self._forms(key):
-                        record.index.add((self._name(part, form), ENG.standsFor, first))
+                        journal.desire_aliases.add(DesireAliasRow(self._name(part, form), first))
         self._found.clear()
-
-    def add_stored(self) -> set[Term]:
-        """Index the desires of a store that knew keys only by their spelling. Returns those that have such a key."""
-        record = self._record
-        found = {desire for desire, _, thing in record.graph.match(None, ENG.isFor, None) if has_datatype(thing)}
-        for desire in found:
-            goal, key = record.get(desire, ENG.goal), tuple(record.data(desire, ENG.evidence)["key"])
-            if desire == self._name(goal, key):
-                self.add(goal, key, desire)
-        return found
 
     def _forms(self, key: Key) -> list[Key]:
         # The agent's zone can differ from run to run, so the form that needs none is kept too.
@@ -78,5 +69,5 @@ class DesireIndex:
 
     def _rank(self, first: Term) -> tuple[bool, bool]:
         """Rank first desires that have turned out to be the same: one that made calls wins, then one that is open."""
-        status = Status(text_of(self._record.get(self.latest(first), ENG.status)))
+        status = Status(self._journal.desires[self.latest(first)].status)
         return bool(self._record.tally(first, "calls")), not status.ended

@@ -11,7 +11,7 @@ from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, local_name
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import BDI, Status
 
 _OPEN = [status for status in Status if not status.ended]
 
@@ -19,7 +19,6 @@ _OPEN = [status for status in Status if not status.ended]
 def migrate(desires: Desires, file: AgentFile, previous: Term | None) -> None:
     """Carry desires over to the version just installed. `previous` is the one that it replaces. Raises InputError."""
     header = desires.record.header
-    desires.index_values()
     if previous:
         for gone in _gone_goals(desires):
             _refuse_successors(desires, gone, desires.versions[previous], file.actions)
@@ -43,17 +42,16 @@ def _gone_goals(desires: Desires) -> list[Term]:
     """Return the goals that have desires, and are no longer in the agent file."""
     record = desires.record
     goals = sorted(set(record.definition.subjects(RDF.type, BDI.Goal)) - desires.goals.keys())
-    return [goal for goal in goals if any(record.graph.subjects(ENG.goal, goal))]
+    return [goal for goal in goals if any(record.journal.desires.where(goal=goal))]
 
 
 def _hand_over(desires: Desires, old: Term, heir: Goal) -> None:
     """Move the desires of a renamed goal to its new name."""
     record, marks = desires.record, desires.wait_index
-    for iri in list(record.graph.subjects(ENG.goal, old)):
-        record.graph.replace(iri, ENG.goal, heir.iri)
+    for row in list(record.journal.desires.where(goal=old)):
+        record.journal.desires.update(row.iri, goal=heir.iri)
     for iri in list(marks.holders(tracked(old))):
-        labels = [label for label in marks.of(iri) if label != tracked(old)]
-        marks.set(iri, [*labels, tracked(heir.iri)], list(record.index.objects(iri, ENG.waitsWith)))
+        marks.relabel(iri, marks.of(iri) - {tracked(old)} | {tracked(heir.iri)})
     record.header.get("retired", {}).pop(old, None)
     desires.drop_duplicates([iri for status in _OPEN for iri in desires.with_status(status)])
 
@@ -143,12 +141,11 @@ def _refusal(desires: Desires, acted: Term, other: Goal, key: Key, change: str) 
 
 
 def _work_of(desires: Desires, gone: Term) -> _Work:
-    record, graph = desires.record, desires.record.graph
-    keys, versions = set(), set()
-    for desire in graph.subjects(ENG.goal, gone):
-        for intention in graph.subjects(BDI.fulfills, desire):
-            keys.add(tuple(record.data(desire, ENG.evidence)["key"]))
-            versions.add(record.get(intention, ENG.definition))
+    journal, keys, versions = desires.record.journal, set(), set()
+    for desire in journal.desires.where(goal=gone):
+        for intention in journal.intentions.where(desire=desire.iri):
+            keys.add(tuple(desire.evidence.read()["key"]))
+            versions.add(intention.version)
     written = [(desires.versions[version], desires.versions[version].goals[gone]) for version in sorted(versions)]
     return _Work([goal for _, goal in written], set[str]().union(*(_acts(*pair) for pair in written)), keys)
 

@@ -10,6 +10,7 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import shown_with
 from bdi_engine.desires.proposals import plan_proposal
 from bdi_engine.desires.triggers import stopped_in
 from bdi_engine.desires.wait_index import proposed
@@ -19,7 +20,6 @@ from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def ruled_out(desires: Desires, desire: Desire, plan: Plan, solution: Solution, 
     """
     features = _features(solution.named) if names else set()
     for name in (name for name in names if features.issuperset(name.split()[1:])):
-        shown = None if name in desire.tried else desires.record.data(desire.rejected[name], ENG.evidence)
+        shown = None if name in desire.tried else shown_with(desires.record.journal, desire.rejected[name])
         if not (shown and plan.needs_approval):
             return name
         if shown["fingerprint"] == plan_proposal(desires, desire, plan, name, solution)["fingerprint"]:

@@ -14,7 +14,7 @@ from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 
 @dataclass
@@ -83,9 +83,10 @@ def statements_in(evidence: Json) -> list[Triple]:
 
 def read_so_far(desires: Desires, frame: IntentionFrame) -> list[Triple]:
     """The statements that an intention's context and completed tasks matched."""
-    record = desires.record
-    evidence = [record.data(frame.intention, ENG.evidence)]
-    evidence += (part for done in frame.completed for part in record.data(done.action, ENG.evidence) or ())
+    journal = desires.record.journal
+    evidence = [journal.intentions[frame.intention].evidence.read()]
+    actions = (journal.actions[done.action] for done in frame.completed)
+    evidence += (part for action in actions if action.evidence for part in action.evidence.read())
     return [statement for part in evidence for statement in statements_in(part)]
 
 

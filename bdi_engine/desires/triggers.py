@@ -12,27 +12,28 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
+from bdi_engine.journal.schema_c import BadValueRow, WaitingTaskRow
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.terms import Term, json_literal
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 
-def stopped_in(plan: Plan, depth: int) -> Term:
+def stopped_in(plan: Plan, depth: int) -> str:
     """Return the mark of desires for which a plan's context matched `depth` steps. At full depth, it applied."""
     return mark("context", plan.iri, depth)
 
 
-def awaiting_step(goal: Goal) -> Term:
+def awaiting_step(goal: Goal) -> str:
     """Return the mark of desires that wait for a change in which of their goal's eng:mayUse tasks can be taken."""
     return mark("step", goal.iri)
 
 
 @lru_cache(maxsize=1024)
-def _stops_of(plan: Plan) -> list[Term]:
+def _stops_of(plan: Plan) -> list[str]:
     return [stopped_in(plan, depth) for depth in range(plan.context.length + 1)]
 
 
@@ -42,7 +43,8 @@ class TriggerMatcher:
     def __init__(self, desires: Desires, timers: TimerQueue) -> None:
         self._desires = desires
         self._wait_index = desires.wait_index
-        self._header = desires.record.header
+        self._journal = desires.record.journal
+        self._waiting_tasks = {row.mark: row for row in self._journal.waiting_tasks}
         self._timers = timers
         self.conditions = Conditions(desires, timers)
         # Changes that may reopen a question that a model chose to wait on. None is a change of everything.
@@ -64,8 +66,12 @@ class TriggerMatcher:
 
     def end_run(self) -> None:
         """Keep the run's bad values for `status`. Every run looks at them again, so the list is always whole."""
-        values = [[*value, goal.iri] for value, goal in self._desires.log.bad_values.items()]
-        self._desires.record.index.replace(ENG.lastRun, ENG.badValues, *([json_literal(values)] if values else []))
+        stored, values = self._journal.bad_values, self._desires.log.bad_values
+        for position in list(stored.all_keys()):
+            if position >= len(values):
+                stored.delete(position)
+        for position, value in enumerate(values):
+            stored.add(BadValueRow(position, *value))
 
     def notice(self, cause: Desire | None = None) -> None:
         """Follow all pending changes: form, end and wake desires. `cause` is the desire whose effects they are."""
@@ -81,7 +87,7 @@ class TriggerMatcher:
             (delta := self._desires.beliefs.pending_changes.take()) is None or len(delta)
         ):
             if self._wait_index.count(CHANGE):
-                self._header["questions_stirred"] = True
+                self._journal.header["questions_stirred"] = True
                 self.changes_for_questions.append(delta)
             if delta is None:
                 self._examine_everything()
@@ -135,19 +141,22 @@ class TriggerMatcher:
         self.conditions.examine(ended.goal, ended.key)
         self.notice(ended)
 
-    def wake_holders(self, label: Term) -> None:
+    def wake_holders(self, label: str) -> None:
         """Queue the desires that have this mark."""
         self._wake(self._wait_index.holders(label))
 
-    def watch(self, desire: Desire, pattern: Pattern) -> tuple[Term, list[Term]]:
+    def watch(self, desire: Desire, pattern: Pattern) -> tuple[str, list[Term]]:
         """Register a task's eng:waitFor, and return the mark and the values by which a change finds its desire."""
         frame = desire.frame
         assert frame
         given = sorted(pattern.variables.intersection(frame.bindings))
         step = frame.step if frame.undoing is None else frame.completed[frame.undoing].step
-        place = [frame.version, desire.goal.iri, frame.plan, step, frame.undoing is not None, given]
-        label = mark(str(place))
-        self._header.setdefault("waits", {})[label] = place
+        is_undo = frame.undoing is not None
+        label = mark(str([frame.version, desire.goal.iri, frame.plan, step, is_undo, given]))
+        if label not in self._waiting_tasks:
+            row = WaitingTaskRow(label, frame.version, desire.goal.iri, frame.plan, step, is_undo, tuple(given))
+            self._journal.waiting_tasks.put(row)
+            self._waiting_tasks[label] = row
         return label, [frame.bindings[name] for name in given]
 
     def _note_spellings(self, goal: Goal, when: Pattern, seeds: Iterable[Bindings]) -> None:
@@ -196,15 +205,16 @@ class TriggerMatcher:
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
                     self._wake(self._find(goal, watched, both, seeds, [label]))
-        for label, (version, goal_iri, plan_iri, step, undoing, given) in list(self._header.get("waits", {}).items()):
+        for label, waiting in list(self._waiting_tasks.items()):
             if not self._wait_index.count(label):
-                del self._header["waits"][label]
+                self._journal.waiting_tasks.delete(label)
+                del self._waiting_tasks[label]
                 continue
-            task = self._desires.versions.plan(version, goal_iri, plan_iri).tasks[step]
-            pattern = (task.undo if undoing and task.undo else task).wait_for
+            task = self._desires.versions.plan(waiting.version, waiting.goal, waiting.plan).tasks[waiting.step]
+            pattern = (task.undo if waiting.is_undo and task.undo else task).wait_for
             if pattern and pattern.touched_by(predicates):
-                seeds = pattern.seeds(both, delta, gains=True, given=frozenset(given))
-                self._wake(self._find(None, pattern, both, seeds, [label], frozenset(given)))
+                seeds = pattern.seeds(both, delta, gains=True, given=frozenset(waiting.given))
+                self._wake(self._find(None, pattern, both, seeds, [label], frozenset(waiting.given)))
         self.conditions.change = None
 
     def _follow_conditions(self, goal: Goal, both: EvaluationContext, delta: Delta, predicates: Set[Term]) -> None:
@@ -280,7 +290,7 @@ class TriggerMatcher:
         pattern: Pattern | None,
         both: EvaluationContext,
         seeds: Iterable[Bindings],
-        labels: Sequence[Term],
+        labels: Sequence[str],
         names: frozenset[str] | None = None,
     ) -> set[Term]:
         """Return the desires with one of these marks that a seed can concern, and perhaps others.

@@ -1,28 +1,48 @@
 """What patterns see: the world, and four properties of the agent's own desires."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema import DesireRow
 from bdi_engine.rdf.graph import Statements
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import Term, Triple, literal, text_of, time_literal
 from bdi_engine.record.vocabulary import ENG
 
-# As patterns name them, and as the record stores them. No loaded file can speak for these.
+# As patterns name them, and as the record's RDF does. No loaded file can speak for these.
 DESIRE_PROPERTIES = {ENG.goal: ENG.goal, ENG.about: ENG.isFor, ENG.status: ENG.status, ENG.since: ENG.since}
 
 
 class WorldAndDesires:
     """The world, with the `DESIRE_PROPERTIES` answered from the record."""
 
-    def __init__(self, world: Statements, record: Statements) -> None:
-        self._world = world
-        self._record = record
+    def __init__(self, world: Statements, journal: Journal) -> None:
+        self._world, self._journal = world, journal
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
         if predicate in DESIRE_PROPERTIES:
-            return self._record.objects(subject, DESIRE_PROPERTIES[predicate])
+            return [value for _, _, value in self.match(subject, predicate, None)]
         return self._world.objects(subject, predicate)
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         if predicate is None or predicate not in DESIRE_PROPERTIES:
             return self._world.match(subject, predicate, value)
-        return ((s, predicate, o) for s, _, o in self._record.match(subject, DESIRE_PROPERTIES[predicate], value))
+        if predicate == ENG.about:
+            known = {"desire": subject} if subject else {"thing": value} if value else {}
+            pairs = ((row.desire, row.thing) for row in self._journal.desire_things.where(**known))
+        else:
+            pairs = ((row.iri, _value(row, predicate)) for row in self._candidates(subject, predicate, value))
+        return ((desire, predicate, found) for desire, found in pairs if value in (None, found))
+
+    def _candidates(self, subject: Term | None, predicate: Term, value: Term | None) -> Iterable[DesireRow]:
+        desires = self._journal.desires
+        if subject:
+            return filter(None, [desires.get(subject)])
+        if not value or predicate == ENG.since:
+            return desires
+        return desires.where(goal=value) if predicate == ENG.goal else desires.where(status=text_of(value))
+
+
+def _value(row: DesireRow, predicate: Term) -> Term:
+    if predicate == ENG.goal:
+        return row.goal
+    return literal(row.status) if predicate == ENG.status else time_literal(row.since)

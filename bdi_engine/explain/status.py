@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import TypeVar
 
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.urgency_index import UrgencyIndex, is_settled
+from bdi_engine.desires.ranks import count_ranked, is_settled, most_urgent
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
@@ -21,10 +21,11 @@ from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
+from bdi_engine.journal.schema_c import OvertakenRow
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term, json_of, text_of, time_text
+from bdi_engine.rdf.terms import text_of, time_text
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 T = TypeVar("T")
 
@@ -81,18 +82,19 @@ class _Sections:
         # These have sections of their own, whatever their status.
         holders = desires.wait_index.holders
         self._held_back = list(map(desires.get, holders(RESUME))) if unsure_since(self._record) else []
-        self._answered = list(filter(self._waiting.pending_answer, map(desires.get, holders(TURN))))
+        answered = sorted(row.desire for row in self._record.journal.desire_states.where(has_answer=True))
+        self._answered = [desires.get(iri) for iri in answered if TURN in desires.wait_index.of(iri)]
 
     def sections(self) -> Iterator[Step]:
-        index, beliefs, view = self._record.index, self._beliefs, self._view
+        world, view = self._beliefs.world, self._view
         yield self._held()
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
-        conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
+        conflicts = self._beliefs.current.conflicts()
         yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: view.conflict(*c))
         bad = self._waiting.bad_values
         yield self._section("bad-values", "Bad values, to be mended in the data", bad, view.bad_value)
-        entries = (json_of(entry) for _, _, entry in index.match(ENG.overtaken, ENG.entry, None))
-        overtaken = (entry for entry in entries if sorted(beliefs.world.objects(entry[1], entry[2])) == entry[4])
+        rows = self._record.journal.overtaken
+        overtaken = (row for row in rows if tuple(sorted(world.objects(row.subject, row.predicate))) == row.standing)
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
         yield from Messages(self.provenance).sections(self._limit)
         yield self._next_run()
@@ -104,14 +106,10 @@ class _Sections:
         return Step(kind, f"{heading}:", first_sorted(entries, self._limit, tell))
 
     def _with_status(self, wanted: Status, heading: str) -> Step:
-        desires, index, total = self._desires, UrgencyIndex(self._record), self._desires.count(wanted)
-        elsewhere = {desire.iri for desire in (*self._held_back, *self._answered) if desire.status is wanted}
-        if total > _TIES and index.is_complete(wanted):
-            found = list(map(desires.get, index.first(wanted, self._limit + len(elsewhere), _TIES)))
-            total -= index.settled(wanted) + sum(not is_settled(desires.get(iri)) for iri in elsewhere)
-        else:
-            found = list(filterfalse(is_settled, map(desires.get, desires.with_status(wanted) if total else ())))
-            total = sum(desire.iri not in elsewhere for desire in found)
+        journal, others = self._record.journal, (*self._held_back, *self._answered)
+        elsewhere = {desire.iri for desire in others if desire.status is wanted and not is_settled(desire)}
+        total = count_ranked(journal, wanted) - len(elsewhere)
+        found = map(self._desires.get, most_urgent(journal, wanted, self._limit + len(elsewhere), _TIES))
         steps = self._most_urgent((desire for desire in found if desire.iri not in elsewhere), total)
         return Step(str(wanted), f"{heading}:", steps, facts={"total": total})
 
@@ -137,7 +135,7 @@ class _Sections:
             "goal": desire.goal.iri,
             "things": desire.things,
             "status": str(desire.status),
-            "since": self._record.text(desire.iri, ENG.since),
+            "since": time_text(self._record.journal.desires[desire.iri].since),
         }
         for command_step in (inner for step in steps for inner in step.walk() if inner.kind == "command"):
             facts |= command_step.facts
@@ -167,8 +165,8 @@ class _Sections:
         text = f"{listed(names)} had not yet seen the agent's own work, which holds in place of {count}."
         return Step("disagreements", "Stale reports:", [Step("note", text, facts={"sources": sources})])
 
-    def _overtaken(self, entry: list[Term]) -> Step:
-        action, subject, predicate, value = entry[:4]
+    def _overtaken(self, row: OvertakenRow) -> Step:
+        action, subject, predicate, value = row.action, row.subject, row.predicate, row.value
         doing = self.provenance.intention_name(self.provenance.intention_of(action))
         text = f"After its call, {doing} would have noted that {self._wording.statement((subject, predicate, value))}."
         standing = self.provenance.sources(self._view.cite(self._record.world.match(subject, predicate, None)))
@@ -177,5 +175,5 @@ class _Sections:
             f"{text} That had changed meanwhile, and the change stands.",
             standing,
             action,
-            {"statements": [entry[1:4]]},
+            {"statements": [[subject, predicate, value]]},
         )

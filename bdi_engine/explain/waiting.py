@@ -15,9 +15,9 @@ from bdi_engine.explain.verdicts import ambiguity, verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.patterns.pattern import BadValue
-from bdi_engine.rdf.terms import Term, json_of
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.record.vocabulary import Status
 
 _NO_PLAN = "waits for a plan to apply"
 _HELD = "is held back until the store is resumed"
@@ -42,27 +42,23 @@ class Waiting:
     @cached_property
     def bad_values(self) -> list[BadValue]:
         """The bad values that the last run met and that are still there, and those that rules cannot compare."""
-        stored, world = self._record.index.value(ENG.lastRun, ENG.badValues), self._view.evaluation.world
-        met = [BadValue(*row[:3]) for row in (json_of(stored) if stored else ())]
+        stored, world = self._record.journal.bad_values.ordered("position"), self._view.evaluation.world
+        met = [BadValue(row.subject, row.predicate, row.value) for row in stored]
         met += [value for value, _ in self._desires.beliefs.bad_values()]
         return [value for value in dict.fromkeys(met) if not value.subject or any(world.match(*value))]
 
     @cached_property
     def world_changed(self) -> bool:
         """Whether the world has changed since the last run."""
-        self._record.gather()
-        return bool(self._record.header.get("news"))
+        return self._desires.beliefs.pending_changes.any
+
+    @cached_property
+    def _has_conflicts(self) -> bool:
+        return bool(self._desires.beliefs.current.conflicts())
 
     def pending_answer(self, desire: Desire) -> Term | None:
         """Return the person's answer that the next run will act on, if there is one."""
-        if TURN not in self._desires.wait_index.of(desire.iri):
-            return None
-        call = desire.frame.call if desire.frame else None
-        said = [desire.proposal, call.resolution if call else None]
-        said += [desire.choice] if desire.status is Status.UNDECIDED else []
-        words = [desire.retry, *(part.get("word") for part in said if part)]
-        words += reversed(desire.rejected.values()) if desire.status is Status.PENDING else ()
-        return next(filter(None, words), None)
+        return desire.answer if TURN in self._desires.wait_index.of(desire.iri) else None
 
     def of(self, desire: Desire) -> tuple[str, list[Step]]:
         """Return a phrase to follow the desire's name, such as "waits for a decision", and the details."""
@@ -118,7 +114,7 @@ class Waiting:
         The conditions can be costly to evaluate, so this is skipped unless the world has changed or has bad data.
         """
         view, goal = self._view, desire.goal
-        if not (self.world_changed or self.bad_values or any(self._record.index.match(ENG.conflicts, None, None))):
+        if not (self.world_changed or self.bad_values or self._has_conflicts):
             return None
         wanted = goal.when.solve(view.evaluation, seed=desire.bindings) if goal.when else None
         met = goal.achieved.solve(view.evaluation, desire.bindings) if goal.achieved else None

@@ -215,7 +215,6 @@ class DesireRow(RecordRow, frozen=True):
     ended_by: Node | None = None
     outcome: str | None = None
     answers: Nodes = ()  # the retry that made it
-    state: Document | None = None
 
 
 class DesireThingRow(RecordRow, frozen=True):

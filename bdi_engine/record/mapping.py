@@ -241,7 +241,6 @@ KINDS: dict[str, tuple[TableMapping, ...]] = {
             ended_by=_term(BDI.isSuppressedBy),
             outcome=_text(ENG.outcome),
             answers=_term(ENG.word),
-            state=_json(ENG.state),
         ),
         TableMapping("desire_things", thing=_term(ENG.isFor)),
         TableMapping("subgoals", intention=_term(ENG.isSubgoalOf)),

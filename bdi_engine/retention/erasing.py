@@ -15,16 +15,15 @@ from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.desires.urgency_index import UrgencyIndex
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.journal.columns import Json
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of, literal
+from bdi_engine.rdf.terms import FALSE, Term, Triple, is_literal, json_literal, json_of
 from bdi_engine.record.push_marks import pushed_up_to
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import BDI, ENG, Status
+from bdi_engine.record.vocabulary import ENG, Status
 from bdi_engine.retention.erased_terms import ERASED_TEXT, ErasedTerms
 from bdi_engine.retention.erasure_scope import ErasureScope
 from bdi_engine.retention.forgetting import Forgotten, forget_source
@@ -56,10 +55,10 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
     if not was_forgotten:
         _refuse_if_not_pushed(beliefs, scope, source)
 
-    known = set(record.graph.subjects(RDF.type, BDI.Desire))
+    known = set(record.journal.desires.all_keys())
     result.effects_erased = _end_effects(beliefs, scope, source)
     triggers.notice()
-    for iri in sorted(set(record.graph.subjects(RDF.type, BDI.Desire)) - known):
+    for iri in sorted(set(record.journal.desires.all_keys()) - known):
         raise InputError(
             f"{printable(source.name)} cannot be erased yet: the agent's effects that quote it would go too, and then "
             f"the agent would take up {_title(desires.get(iri), record)} as if that work had not been done. "
@@ -87,11 +86,9 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
         quotes_it=lambda data: any(term in scope.secrets for term in terms_in(data) if not record.owns(term)),
     )
     gone = {node for iri, statements in scope.statements.items() for node in _trim(record, iri, statements)}
-    for state in list(record.graph.subjects(ENG.source, literal(source.name))):
-        record.graph.replace(state, ENG.repeated)
-        record.graph.replace(state, ENG.digest)
+    for state in list(record.journal.world_states.where(source=source.name)):
+        record.journal.world_states.update(state.iri, repeated=None, digest=None)
     _clean_index(record, scope)
-    UrgencyIndex(record).recompute()
     result.erased = len(gone & scope.statements.keys())
     delete_beliefs(record, gone, ())
     return result
@@ -127,11 +124,9 @@ def _end_effects(beliefs: Beliefs, scope: ErasureScope, source: Source) -> int:
     """End the agent's effects that quote the source. Returns the number of their statements that are to be erased."""
     record, belief_base = beliefs.record, beliefs.belief_base
     effects = [belief for belief in map(belief_base.belief, scope.statements) if belief.state.origin == "effect"]
-    note = next(
-        state
-        for state in map(belief_base.state, record.graph.subjects(ENG.source, literal(source.name)))
-        if state.sequence == beliefs.sources.named(source.name).forgotten_at
-    )
+    forgotten_at = beliefs.sources.named(source.name).forgotten_at
+    states = record.journal.world_states.where(source=source.name)
+    note = belief_base.state(next(state.iri for state in states if state.sequence == forgotten_at))
     for belief in effects:
         if holding := [statement for statement in scope.statements[belief.iri] if belief.valid(statement, record.now)]:
             belief_base.end(belief, holding, record.now, note)
@@ -169,26 +164,28 @@ def _drop_timers(desires: Desires) -> None:
 
 def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
     """Take statements out of a belief and its parts. Returns those that are left with none."""
-    graph, emptied = record.graph, []
-    for node in (belief, *graph.objects(belief, BDI.hasPart)):
-        record.journal.said.replace(
-            node, [statement for statement in record.journal.said.read(node) if statement not in erased]
-        )
-        if not record.journal.said.read(node):
+    journal, emptied = record.journal, []
+    for node in (belief, *(row.part for row in journal.parts.where(belief=belief))):
+        journal.said.replace(node, [statement for statement in journal.said.read(node) if statement not in erased])
+        if not journal.said.read(node):
             emptied.append(node)
     if belief not in emptied:
-        for predicate in (ENG.asGiven, ENG.derivation):
-            rows = record.data(belief, predicate) or ()
-            kept = [row for row in rows if tuple(row["statement"] if isinstance(row, dict) else row[:3]) not in erased]
-            graph.replace(belief, predicate, *([json_literal(kept)] if kept else []))
+        row = journal.beliefs[belief]
+        given = [form for form in (row.given.read() if row.given else ()) if tuple(form[:3]) not in erased]
+        steps = [
+            one for one in (row.derivation.read() if row.derivation else ()) if tuple(one["statement"]) not in erased
+        ]
+        journal.beliefs.update(
+            belief, given=Json.of(given) if given else None, derivation=Json.of(steps) if steps else None
+        )
     return emptied
 
 
 def _clean_index(record: Record, scope: ErasureScope) -> None:
-    """Remove the index entries that hold an erased term or statement."""
+    """Delete the bookkeeping rows that hold an erased term or statement."""
     index, secrets = record.index, scope.secrets
     erased = set(chain.from_iterable(scope.statements.values()))
-    things = {thing for _, _, thing in record.graph.match(None, ENG.about, None) if thing not in secrets}
+    things = {belief.about for belief in record.journal.beliefs if belief.about not in secrets}
     namespaces = {thing[: max(map(thing.rfind, "#/:")) + 1] + ">" for thing in things}
 
     def is_secret(term: Term) -> bool:
@@ -202,6 +199,9 @@ def _clean_index(record: Record, scope: ErasureScope) -> None:
 
     for namespace in set(record.journal.namespaces.all_keys()) - namespaces:
         record.journal.namespaces.delete(namespace)
+    for effect in list(record.journal.overtaken):
+        if case_of(record, effect.action) in scope.tainted:
+            record.journal.overtaken.delete_where(action=effect.action)
     for table in record.journal.bookkeeping():
         for row in list(table) if table.row_class.ERASABLE else ():
             if tells([v.read() if isinstance(v, Json) else to_builtins(v) for v in astuple(row)]):

@@ -7,9 +7,8 @@ from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.belief_base import all_belief_iris
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desires import Desires
-from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
+from bdi_engine.rdf.terms import Term, Triple, is_literal
 from bdi_engine.record.ontology import ontology_triples
-from bdi_engine.record.vocabulary import ENG
 from bdi_engine.retention.erased_terms import ErasedTerms, terms_written_in
 from bdi_engine.retention.lineage import Lineage, MadeValue
 from bdi_engine.retention.redaction import Cases, case_of
@@ -62,7 +61,7 @@ class ErasureScope:
             if belief.state.origin == "effect"
             for statement in set(belief.statements) - self.statements.get(belief.iri, set())
         )
-        in_use.update(thing for _, _, thing in self._record.graph.match(None, ENG.isFor, None))
+        in_use.update(row.thing for row in self._record.journal.desire_things)
         self._lineage.keep({made: values for made, values in inputs.items() if made[1] in in_use})
 
     def _erased_terms(self) -> set[Term]:
@@ -80,7 +79,7 @@ class ErasureScope:
         """Return the terms from the author or another source, and those that effects had before this source did."""
         record = self._record
         public = _terms(chain(record.background.match(None, None, None), ontology_triples()))
-        for version in record.graph.subjects(RDF.type, ENG.Definition):
+        for version in record.journal.versions.all_keys():
             public.update(terms_written_in(self._versions[version]))
         # What was quoted from a source that has since been erased is not the agent's own either.
         heard = {made[1] for made in self._lineage.kept if made[1] in self._lineage.inputs[made]}
@@ -101,7 +100,8 @@ class ErasureScope:
         derived = [belief.iri for belief in self._beliefs if belief.state.origin == "inference"]
         conclusions: dict[tuple[Term, Triple], list[tuple[Term, Triple]]] = {}
         for iri in derived:
-            for entry in self._record.data(iri, ENG.derivation) or ():
+            derivation = self._record.journal.beliefs[iri].derivation
+            for entry in derivation.read() if derivation else ():
                 for s, p, o, cited in entry["premises"]:
                     conclusions.setdefault((cited, (s, p, o)), []).append((iri, tuple(entry["statement"])))
         waiting = [(iri, statement) for iri, statements in self.statements.items() for statement in statements]
@@ -139,7 +139,7 @@ class ErasureScope:
 
         In a case that never read the source, an equal literal is chance.
         """
-        action = self._record.get(effect.state.iri, ENG.isEffectOf)
+        action = self._record.journal.world_states[effect.state.iri].effect_of or ""
         case = case_of(self._record, action) or ""
 
         def tells(term: Term) -> bool:

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
+from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
+from bdi_engine.journal.schema import ActionRow, DesireRow
+from bdi_engine.journal.schema_c import LineageRow
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.tree import Aggregate, Atom, Bind, Call, Select, is_variable, mentioned, walk
-from bdi_engine.rdf.terms import RDF, XSD, Term, canonical, datatype_of, json_literal, json_of
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import XSD, Term, canonical, datatype_of
 from bdi_engine.retention.erased_terms import ERASED
 from bdi_engine.retention.redaction import is_plain_value
 
@@ -24,20 +26,16 @@ class Lineage:
     """Maps each text and IRI that a desire made to the values that it was made from, in `inputs`.
 
     A value that was merely quoted is its own input. Erasing takes away evidence that a later erasing needs, so that
-    part of it is kept in the index.
+    part of it is kept in a table.
     """
 
     def __init__(self, desires: Desires) -> None:
-        self._record = record = desires.record
-        self._versions = desires.versions
-        self.inputs: dict[MadeValue, set[Term]] = {}
-        self._computed: dict[Term, dict[str, bool]] = {}  # by action
-        for entry in record.index.objects(ENG.lineage, ENG.entry):
-            case, value, *inputs = json_of(entry)
-            self.inputs[case, value] = set(inputs)
+        self._journal, self._versions = desires.record.journal, desires.versions
+        self.inputs = {(row.desire, row.value): set(row.inputs) for row in self._journal.lineage}
         self.kept = set(self.inputs)  # by an earlier erasing
-        for case in list(record.graph.subjects(RDF.type, BDI.Desire)):
-            self._follow_desire(case)
+        self._computed: dict[Term, dict[str, bool]] = {}  # by action
+        for desire in self._journal.desires:
+            self._follow_desire(desire)
 
     def is_calculated(self, action: Term, predicate: Term, value: Term) -> bool:
         """Return whether an effect's value came of arithmetic or a test, so that it is chance if it equals another."""
@@ -48,39 +46,34 @@ class Lineage:
 
     def keep(self, inputs: dict[MadeValue, set[Term]]) -> None:
         """Store entries for a later erasing, in place of those stored before."""
-        entries = (json_literal([*made, *sorted(values)]) for made, values in inputs.items())
-        self._record.index.replace(ENG.lineage, ENG.entry, *entries)
+        self._journal.lineage.delete_where()
+        for (case, value), values in inputs.items():
+            self._journal.lineage.put(LineageRow(case, value, tuple(sorted(values))))
 
-    def _follow_desire(self, case: Term) -> None:
-        record = self._record
-        goal = record.get(case, ENG.goal)
-        when = self._versions[record.get(case, ENG.definition)].goals[goal].when
-        evidence = record.data(case, ENG.evidence)
+    def _follow_desire(self, desire: DesireRow) -> None:
+        journal, case, evidence = self._journal, desire.iri, desire.evidence.read()
+        when = self._versions[desire.version].goals[desire.goal].when
         if when and evidence.get("statements"):
             self._follow_pattern(case, when, evidence, {})
-        for intention in record.graph.subjects(BDI.fulfills, case):
-            plan = self._versions.plan(
-                record.get(intention, ENG.definition), goal, record.get(intention, BDI.specifies)
-            )
+        for intention in journal.intentions.where(desire=case):
+            plan = self._versions.plan(intention.version, desire.goal, intention.plan)
             known: _Inputs = {}
-            self._follow_pattern(case, plan.context, record.data(intention, ENG.evidence), known)
+            self._follow_pattern(case, plan.context, intention.evidence.read(), known)
             tasks = {task.iri: task for task in plan.tasks_and_undos}
-            for execution in record.graph.subjects(ENG.carriesOut, intention):
-                # Their names differ only in a number, which counts up.
-                for action in sorted(record.graph.subjects(BDI.isComponentOf, execution), key=lambda a: (len(a), a)):
-                    task = tasks[record.get(action, ENG.performs)]
-                    self._computed[action] = _computed_properties(plan, task)
-                    self._follow_action(case, action, task, known)
+            for execution in journal.executions.where(intention=intention.iri):
+                for action in sorted(journal.actions.where(execution=execution.iri), key=lambda a: number_of(a.iri)):
+                    self._computed[action.iri] = _computed_properties(plan, tasks[action.task])
+                    self._follow_action(case, action, tasks[action.task], known)
 
-    def _follow_action(self, case: Term, action: Term, task: Task, known: _Inputs) -> None:
+    def _follow_action(self, case: Term, action: ActionRow, task: Task, known: _Inputs) -> None:
         patterns = {"waitFor": task.wait_for, "requires": task.requires}
-        for evidence in self._record.data(action, ENG.evidence) or ():
+        for evidence in action.evidence.read() if action.evidence else ():
             if pattern := patterns.get(evidence.get("part")):
                 self._follow_pattern(case, pattern, evidence, known)
         # What a call returns may be any function of what it was given.
-        arguments = self._record.data(action, ENG.arguments) or {}
+        arguments = action.arguments.read() if action.arguments else {}
         given = {term for name, value in arguments.items() for term in (canonical(value), *known.get(f"?{name}", ()))}
-        for name, value in (self._record.data(action, ENG.results) or {}).items():
+        for name, value in action.results.read().items() if action.results else ():
             known.setdefault(name, given)
             self._note(case, value, given)
 

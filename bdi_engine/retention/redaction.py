@@ -10,25 +10,35 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import asdict
+
+from bdi_engine.desires.ranks import NO_DEADLINE
+from bdi_engine.journal.columns import Json, Row
+from bdi_engine.journal.schema import DesireThingRow
+from bdi_engine.journal.table import Table
 from bdi_engine.rdf.terms import (
     RDF,
     Term,
     Triple,
     canonical,
     is_literal,
-    json_literal,
-    json_of,
-    literal,
-    local_name,
-    text_of,
 )
+from bdi_engine.record.mapping import KINDS, kind_of
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
 from bdi_engine.retention.erased_terms import ERASED, ERASED_TEXT, ErasedTerms
 
-_JSON = (ENG.evidence, ENG.state, ENG.options, ENG.workspace, ENG.arguments, ENG.results, ENG.decision)
-_TEXT = (ENG.reason, ENG.outcome, ENG.letterText, ENG.letterFile)
-_TOWARDS_THE_DESIRE = (BDI.isComponentOf, ENG.carriesOut, BDI.fulfills, ENG.concerns, BDI.isTriggeredBy)
+# For each kind of node that can belong to a case: its table, and the field that leads towards the desire.
+_TOWARDS_THE_DESIRE = {
+    "action": ("actions", "execution"),
+    "execution": ("executions", "intention"),
+    "intention": ("intentions", "desire"),
+    "word": ("answers", "desire"),
+    "process": ("processes", "trigger"),
+    "commitment": ("commitments", "trigger"),
+    "letter": ("letters", "intention"),
+}
+_TABLES = {mapping.table for kind in ("desire", *_TOWARDS_THE_DESIRE) for mapping in KINDS[kind]} | {"desire_states"}
+_TEXT_FIELDS = ("reason", "outcome", "text", "file")
 _FREE_TEXT = ("reason", "unwinding", "broken", "undo_failure", "tried", "speech", "constraints", "summary")
 _AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
 _STOCK_PHRASES = {
@@ -40,19 +50,17 @@ _TERM = re.compile(r'<[^<> ]*>|_:\S+|".*"(?:@[\w-]+|\^\^<[^<> ]*>)?', re.DOTALL)
 
 def case_of(record: Record, node: Term) -> Term | None:
     """Return the desire that a record node belongs to, if any."""
-    while record.graph.value(node, RDF.type) != BDI.Desire:
-        onwards = [value for link in _TOWARDS_THE_DESIRE for value in record.graph.objects(node, link)]
-        if not onwards:
-            return None
-        node = onwards[0]
-    return node
+    while link := _TOWARDS_THE_DESIRE.get(kind_of(node, record.namespace)):
+        row = record.journal.table(link[0]).get(node)
+        node = (row and getattr(row, link[1])) or ""
+    return node if node and node in record.journal.desires else None
 
 
 def strings_in(data: Any) -> Iterator[str]:
     """Yield every string in JSON data, keys included."""
     if isinstance(data, str):
         yield data
-    elif isinstance(data, dict | list):
+    elif isinstance(data, dict | list | tuple):
         for item in (*data, *data.values()) if isinstance(data, dict) else data:
             yield from strings_in(item)
 
@@ -67,15 +75,18 @@ class Cases:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._nodes: dict[Term, list[Term]] = defaultdict(list)
+        self._rows: dict[Term, list[tuple[Table[Any], Row]]] = defaultdict(list)
         self._mentions: dict[Term, set[Term]] = defaultdict(set)  # the cases in which each term occurs
-        for node, _, kind in list(record.graph.match(None, RDF.type, None)):
-            if kind not in (BDI.Belief, BDI.BeliefProcess, BDI.WorldState) and (case := case_of(record, node)):
-                self._nodes[case].append(node)
-                for _, predicate, value in record.graph.match(node, None, None):
-                    if predicate in (*_JSON, ENG.isFor) or not is_literal(value):
-                        for term in terms_in(json_of(value)) if predicate in _JSON else (value,):
-                            self._mentions[term].add(case)
+        self._subgoals: dict[Term | None, set[Term]] = defaultdict(set)
+        for table in map(record.journal.table, _TABLES):
+            for row in table:
+                if case := case_of(record, _node_of(row)):
+                    self._rows[case].append((table, row))
+                    values = [value for name, value in asdict(row).items() if name not in _TEXT_FIELDS]
+                    for term in terms_in([value.read() if isinstance(value, Json) else value for value in values]):
+                        self._mentions[term].add(case)
+        for link in record.journal.subgoals:
+            self._subgoals[case_of(record, link.intention)].add(link.desire)
 
     def citing(self, terms: Iterable[Term]) -> set[Term]:
         """Return the cases that mention any of these terms, and their subgoals."""
@@ -83,14 +94,11 @@ class Cases:
 
     def with_subgoals(self, cases: Iterable[Term]) -> set[Term]:
         """Return these cases and all their subgoals, which were handed their parents' values."""
-        graph = self._record.graph
         found = list(set(cases))
         known = set(found)
         for case in found:
-            for node in self._nodes[case]:
-                subgoals = set(graph.subjects(ENG.isSubgoalOf, node)) - known
-                known |= subgoals
-                found += subgoals
+            found += self._subgoals[case] - known
+            known |= self._subgoals[case]
         return known
 
     def naming(self, secrets: ErasedTerms) -> set[Term]:
@@ -108,16 +116,17 @@ class Cases:
         """
         erased = {" ".join(statement) for statement in statements}
         return self.with_subgoals(
-            case
-            for case in self._nodes
-            for reading in (self._record.data(case, ENG.state) or {}).get("progress", {}).get("readings", ())
+            state.desire
+            for state in self._record.journal.desire_states
+            if state.frame
+            for reading in Json[Any](state.frame).read()["readings"]
             for place, values in reading["reads"].items()
             if any(f"{place} {value}" in erased for value in values)
         )
 
     def quoted(self, case: Term, beliefs: Collection[Term]) -> set[Term]:
         """Return the subjects and values that a case's patterns matched in these beliefs."""
-        rows = (row for node in self._nodes[case] for row in _rows_in(self._record.data(node, ENG.evidence)))
+        rows = _rows_in([_documents(row).get("evidence") for _, row in self._rows[case]])
         return {canonical(term) for row in rows if row[3] in beliefs for term in (row[0], row[2])}
 
     def redact(
@@ -131,19 +140,33 @@ class Cases:
 
         `needed` has, by case, more terms that are known to come from elsewhere.
         """
-        record, graph = self._record, self._record.graph
-        withdrawn = {node for case in tainted for node in self._nodes.get(case, ())}
-        for case, nodes in self._nodes.items():
-            fields = [(n, p, json_of(value)) for n in nodes for p in _JSON for value in graph.objects(n, p)]
-            redaction = _Redaction(record, beliefs, withdrawn, secrets, whole=case in tainted)
+        journal = self._record.journal
+        withdrawn = {_node_of(row) for case in tainted for _, row in self._rows.get(case, ())}
+        for case, rows in self._rows.items():
+            documents = [_documents(row) for _, row in rows]
+            redaction = _Redaction(self._record, beliefs, withdrawn, secrets, whole=case in tainted)
             if case in tainted:
-                key = record.data(case, ENG.evidence)["key"]
-                redaction.vouch([*key, *needed.get(case, ())], [data for _, _, data in fields])
-                graph.replace(case, ENG.isFor, *map(redaction.term, graph.objects(case, ENG.isFor)))
-            for node, predicate, data in fields:
-                graph.replace(node, predicate, json_literal(redaction.data(data, local_name(predicate))))
-            for node, predicate, value in [(n, p, v) for n in nodes for p in _TEXT for v in graph.objects(n, p)]:
-                graph.replace(node, predicate, literal(redaction.text(text_of(value))))
+                key = journal.desires[case].evidence.read()["key"]
+                redaction.vouch([*key, *needed.get(case, ())], documents)
+                for old in journal.desire_things.delete_where(desire=case):
+                    journal.desire_things.put(DesireThingRow(case, redaction.term(old.thing)))
+                if case in journal.ranks:
+                    journal.ranks.update(case, deadline=NO_DEADLINE)
+            for (table, row), fields in zip(rows, documents, strict=True):
+                kept = {name: redaction.data(data, name) for name, data in fields.items()}
+                changes: dict[str, str] = {name: Json.of(data) for name, data in kept.items() if data != fields[name]}
+                changes |= {name: redaction.text(text) for name in _TEXT_FIELDS if (text := getattr(row, name, None))}
+                if changes:
+                    table.update(table.key_of(row), **changes)
+
+
+def _node_of(row: Row) -> Term:
+    return str(getattr(row, row.__struct_fields__[0]))
+
+
+def _documents(row: Row) -> dict[str, Any]:
+    """Return the fields of a row that are JSON, decoded. `exploring` holds nothing from the world."""
+    return {name: one.read() for name, one in asdict(row).items() if isinstance(one, Json) and name != "exploring"}
 
 
 def is_plain_value(term: Term) -> bool:

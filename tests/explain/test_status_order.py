@@ -6,12 +6,13 @@ from itertools import pairwise
 import pytest
 
 from bdi_engine import Agent
+from bdi_engine.desires.desires import Desires
 from tests.cli.calling import bdi
 
 PREFIXES = """@prefix : <http://e/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 @prefix bdi: <https://w3id.org/fossr/ontology/bdi/> . @prefix eng: <urn:bdi-engine:> .
 """
-COUNT = 1100  # more than are read one by one
+COUNT = 200
 GOAL = """:Clerk a bdi:Agent .
 :Pay a bdi:Goal ; eng:forEach "?i" ; eng:when "?i :risk ?risk ; :due ?due" ; eng:urgency "?risk" ; eng:deadline "?due" .
 :Transfer a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:assert "?i a :Paid" ] ) ;"""
@@ -43,6 +44,19 @@ def test_the_most_urgent_come_first(tmp_path, kind, plan):
         if kind == "unapproved":
             agent.approve(order[3][1:-1])
             assert section(agent, kind) == (order[4:9], COUNT - 4)
+
+
+def test_only_the_desires_that_are_listed_are_read(tmp_path, monkeypatch):
+    lines = (f':i{n} :risk 1 ; :due "{1900 + n}-01-01"^^xsd:date .' for n in range(COUNT))
+    (tmp_path / "agent.ttl").write_text(PREFIXES + GOAL + "eng:needsApproval true .")
+    with Agent(tmp_path / "agent.ttl", store=tmp_path / "store") as agent:
+        agent.load(text=PREFIXES + "\n".join(lines), source="erp")
+        agent.run()
+    read, get = set(), Desires.get
+    monkeypatch.setattr(Desires, "get", lambda desires, iri: read.add(iri) or get(desires, iri))
+    with Agent(store=tmp_path / "store") as agent:
+        assert section(agent, "unapproved") == ([f"<http://e/i{n}>" for n in range(5)], COUNT)
+    assert len(read) == 5
 
 
 def test_an_approval_is_shown_whole(tmp_path):

@@ -7,7 +7,7 @@ from bdi_engine.errors import InputError
 from tests.record.conftest import PAYABLES
 
 HEAD = "@prefix : <http://e/> ."
-EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } FILTER(?p != eng:state) }"
+EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"
 
 
 def everything(agent, **options):

@@ -29,6 +29,11 @@ def held(agent, *words):
     return [word for word in words if word in everything]
 
 
+def states_of(agent):
+    """What a backup holds of the working state of desires."""
+    return "".join(line for line in agent.export(what="all", format="nquads").splitlines() if "desire_states" in line)
+
+
 MAKINGS = {
     "quoted": plan("?p :name ?out"),
     "copied number": plan("?p :pay ?out"),
@@ -95,8 +100,7 @@ def test_a_stalled_intention_keeps_no_readings_values_or_undo_failure(tmp_path):
     tell(agent, ":p a :Patient .")
     tell(agent, NAME, source="names")
     agent.run()
-    states = "".join(values(agent, "?d eng:state ?x"))
-    assert all(word in states for word in ("adleZ", '"stalled":{', "Zelda"))
+    assert all(word in states_of(agent) for word in ("adleZ", "stalled", "Zelda"))
     agent.forget("names", erase=True)
     assert not held(agent, "zelda", "adlez")
 
@@ -108,7 +112,7 @@ def test_a_number_that_a_pattern_only_looked_at_goes(tmp_path):
     tell(agent, ":p a :Patient .")
     tell(agent, NAME, source="names")
     agent.run()
-    assert "8675309" in "".join(values(agent, "?d eng:state ?x"))
+    assert "8675309" in states_of(agent)
     agent.forget("names", erase=True)
     assert not held(agent, "8675309")
 

@@ -71,6 +71,21 @@ def test_what_a_decision_rests_on_stays_with_its_premises(tmp_path):
     assert agent.validate().ok
 
 
+def test_what_an_open_proposal_shows_stays(tmp_path):
+    turtle = """:Pay a bdi:Goal ; eng:forEach "?x" ; eng:when "?x a :Bill" .
+        :Plan a bdi:Plan ; bdi:addresses :Pay ; eng:needsApproval true ; eng:context "?x :amount ?a" ;
+            eng:tasks ( [ eng:assert "?x :paid ?a" ] ) ."""
+    agent = make_agent(tmp_path, turtle)
+    tell(agent, ":b a :Bill .")
+    tell(agent, ":b :amount 1 .", source="amounts")
+    agent.run()
+    agent.now = "2026-05-16T00:00:00Z"
+    tell(agent, ":b :amount 2 .", source="amounts")
+    agent.now = LATER
+    pruned = agent.prune(LATER)
+    assert (pruned.dropped, pruned.kept) == (0, 1)
+
+
 def test_an_echo_is_still_no_news_after_pruning(clerk):
     clerk.now = LATER
     tell(clerk, ":a :p 1 .", valid_from=NOW, valid_until="2026-05-20")

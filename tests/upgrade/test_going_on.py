@@ -104,6 +104,18 @@ def test_answers_given_before_hold_and_open_ones_can_be_given(site):
         assert {thing: status_of(agent, thing) for thing in ended} == ended
 
 
+@pytest.mark.parametrize(
+    ("thing", "change"),
+    [("outdated", ":outdated :amount 4000 ."), ("approved", ':approved :street "Elsewhere" .')],
+    ids=["changed amount", "argument that was unknown"],
+)
+def test_an_old_approval_does_not_cover_what_comes_at_the_same_instant(site, thing, change):
+    office = site("office")
+    with office.open() as agent:
+        assert calls_of(office, agent, change) == [call for call in DUE if not call.startswith(f"pay {thing}")]
+        assert status_of(agent, f":{thing}") == "unapproved"
+
+
 def test_the_same_data_in_other_words_repeats_no_call(old, tmp_path):
     office = old.site("office", tmp_path)
     again = """:paid :state :Open ; :amount 2.5 .  :late :state :Open .  :anvil :weight 50 .
