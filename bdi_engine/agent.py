@@ -365,7 +365,6 @@ class Agent(Reader):
 
     def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind
-        mind.desires.index_values()
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
         if mind.desires.wait_index.any:
             mind.triggers.note_between_runs(Delta(changes))

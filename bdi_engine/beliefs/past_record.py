@@ -68,8 +68,6 @@ class PastRecord:
                 said[predicate] = (record.interval(start),)
         if kind == BDI.Desire and time_of(record.get(node, ENG.since)) > self._time:
             del said[ENG.status], said[ENG.since]
-        if self._time < (record.clock or self._time):
-            said.pop(ENG.state, None)  # only the latest is kept, and not its time
         return said
 
     def _validity(self, node: Term) -> Description:

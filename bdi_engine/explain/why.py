@@ -39,7 +39,6 @@ _SURROUNDINGS = (
 )
 _BOOKKEEPING = (
     ENG.evidence,
-    ENG.state,
     ENG.options,
     ENG.workspace,
     ENG.text,

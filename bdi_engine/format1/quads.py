@@ -1,14 +1,20 @@
 """Fills a journal from the quads of a format 1 store or backup."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
+from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.versions import Versions
+from bdi_engine.desires.desires import Desires
 from bdi_engine.format1 import beliefs, deliberation, desires, record, sources
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import json_of
+from bdi_engine.record.clock import zone_named
 from bdi_engine.record.importing import ImportedRdf
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG, GRAPHS
 
 
@@ -34,4 +40,9 @@ def journal_from(quads: Iterable[Quad], database: Database) -> Journal:
     rdf.fill(journal)
     for entry in index.match(None, None, None):  # INTERIM
         journal.graphs["index"].add(entry)
+    if "definition" in header:
+        stored = Record(journal, datetime.fromisoformat(header["clock"]))
+        zone = zone_named(header["zone"].removeprefix("UTC") or "UTC")
+        desires.finish(Desires(Beliefs(stored, zone), Versions(stored), zone))
+        stored.gather()
     return journal

@@ -6,6 +6,8 @@ Nothing here acts. It only says which plan an intention has, and `IntentionExecu
 from collections.abc import Callable
 from dataclasses import replace
 
+from msgspec import structs
+
 from bdi_engine.definition.made_plans import step_of, write_plan
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.definition.topics.learning import AGAIN, CASE
@@ -311,7 +313,7 @@ class Explorer:
         frame = desire.frame
         assert frame
         assert frame.episode
-        frame.turn, frame.episode.broken = replace(choice.turn, is_chosen=True), None
+        frame.turn, frame.episode.broken = structs.replace(choice.turn, is_chosen=True), None
         frame.episode.chosen += 1
 
     def _give_up(self, desire: Desire, frame: IntentionFrame, why: str) -> None:

@@ -6,6 +6,8 @@ An agent that uses none of these never loads it.
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from msgspec import structs
+
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Goal, Task
@@ -92,7 +94,9 @@ class Learner:
             return False
         frame.leave_task()
         frame.bindings = turn.bindings
-        frame.turn = replace(turn, has_begun=False, tries=turn.tries + 1, not_before=self._end_of_pause(learning))
+        frame.turn = structs.replace(
+            turn, has_begun=False, tries=turn.tries + 1, not_before=self._end_of_pause(learning)
+        )
         return True
 
     def repairs(self, desire: Desire, frame: IntentionFrame, task: Task, reason: str) -> bool:

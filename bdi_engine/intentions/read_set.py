@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Task
-from bdi_engine.desires.desire import IntentionFrame, Json
+from bdi_engine.desires.desire import IntentionFrame
 from bdi_engine.desires.evidence import with_premises
 from bdi_engine.intentions.effects import slot, values_in
+from bdi_engine.journal.schema_c import Reading
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term
@@ -21,7 +22,7 @@ class Stale(NamedTuple):
     now: list[Term]
 
 
-def reading(beliefs: Beliefs, pattern: Pattern, solution: Solution, bound_before: Iterable[str] = ()) -> Json:
+def reading(beliefs: Beliefs, pattern: Pattern, solution: Solution, bound_before: Iterable[str] = ()) -> Reading:
     """Return the functional values that a solution read, and the variables that it bound. Absence counts as a value."""
     functional = beliefs.current.functional
     asked = ((solution.bindings.get(s, s), p) for s, p in pattern.properties_read if p in functional)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from msgspec import structs
+
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
@@ -50,7 +52,9 @@ def apply_retry(desires: Desires, conditions: Conditions, desire: Desire, word: 
     record, frame = desires.record, desire.frame
     desire.retry, again = None, (record.data(word, ENG.evidence) or {}).get("again", False)
     if again and frame and desire.status in (Status.UNCONFIRMED, Status.FAILED):
-        _forget_subgoals(desires, [*(done.subgoal for done in frame.completed), (frame.stalled or {}).get("subgoal")])
+        _forget_subgoals(
+            desires, [*(done.subgoal for done in frame.completed), frame.stalled["subgoal"] if frame.stalled else None]
+        )
     if desire.status is Status.UNCONFIRMED and frame and not desire.ending:
         if again:
             desire.tried = {option: why for option, why in desire.tried.items() if why != REPEATS}
@@ -106,12 +110,12 @@ def _forget_subgoals(desires: Desires, iris: Iterable[Term | None]) -> None:
 def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) -> IntentionFrame:
     """Return a frame that goes on from a failed one, keeping the calls that stand."""
     record, plan = desires.record, desires.versions.plan(old.version, desire.goal.iri, old.plan)
-    kept = [replace(done, undo_tried=done.is_undone) for done in old.completed]
+    kept = [structs.replace(done, undo_tried=done.is_undone) for done in old.completed]
     for done in kept:
         if done.subgoal and done.has_let_go and done.standing:
             desires.get(done.subgoal).users += 1
             done.has_let_go = False
-    frame = replace(old, completed=kept, resumed_by=word, episode=None, finished=False)
+    frame = structs.replace(old, completed=kept, resumed_by=word, episode=None, finished=False)
     frame.unwinding = frame.undoing = frame.undo_failure = None
     if not old.stalled:
         del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
@@ -132,7 +136,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
     desires.log.plans[desire.iri] = plan
     if old.episode:
         # Some of its steps were undone, so it would teach a plan that was never carried out.
-        frame.episode = replace(
+        frame.episode = structs.replace(
             old.episode, broken=None, rest=[], ahead=[], early=[], failures=[], chosen=0, teaches=False
         )
         # What the last call returned may be why it stopped, and a retry does not vouch for it.
@@ -155,7 +159,7 @@ def _go_on(desires: Desires, frame: IntentionFrame) -> None:
     assert stalled
     frame.step, frame.bindings, frame.subgoal = stalled["step"], stalled["bindings"], stalled["subgoal"]
     frame.has_waited = stalled.get("has_waited", True)
-    frame.turn = Turn(**stalled["turn"]) if stalled.get("turn") else None
+    frame.turn = Turn(**turn) if (turn := stalled.get("turn")) else None
 
 
 def _renew(frame: IntentionFrame, later: list[Completed], old: Bindings, new: Bindings) -> None:

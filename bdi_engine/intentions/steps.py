@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from msgspec import structs
+
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.conditions import Conditions
@@ -116,7 +118,7 @@ class Steps:
             offer = step_requests.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
             assert offer
             choice = step_requests.ask([offer])
-            frame.turn = replace(choice.turn, tries=frame.turn.tries, is_declined=choice.task is None)
+            frame.turn = structs.replace(choice.turn, tries=frame.turn.tries, is_declined=choice.task is None)
         if task.given and solution:
             evidence = evidence_of(self._beliefs, [solution])
             frame.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))

@@ -21,6 +21,7 @@ from bdi_engine.intentions.read_set import note_own_writes, reading, stale_write
 from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
+from bdi_engine.journal.schema_c import OvertakenRow
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
@@ -204,7 +205,7 @@ class TaskExecutor:
         for s, p, o in effects.asserts:
             if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, f"{s} {p}")
-                self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
+                self._record.journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing)))
                 remarks.append(
                     f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
                 )

@@ -71,6 +71,8 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
             else:
                 kept.update(cited)
     kept.update(f"{start}>" for timer in record.journal.timers for start in mention.findall(timer.item))
+    states = record.journal.desire_states
+    kept.update(f"{start}>" for state in states for start in mention.findall(states.as_json(state)))
     # INTERIM
     for subject, _, value in record.index.match(None, None, None):
         if subject != ENG.store and value[0] == '"':
