@@ -17,7 +17,7 @@ from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.schema_e import DoubtRow
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, canonical, literal
+from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.vocabulary import Status
 
 BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
@@ -36,11 +36,6 @@ def storable_text(text: str) -> str:
     if len(text) > 2000:
         text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
     return text.encode(errors="replace").decode()
-
-
-def storable(text: str) -> Term:
-    """INTERIM: `storable_text` as a literal."""
-    return literal(storable_text(text))
 
 
 class Caller:

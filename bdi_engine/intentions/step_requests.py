@@ -30,7 +30,7 @@ from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
 from bdi_engine.habits.precedents import Precedents
 from bdi_engine.habits.trace import results_of
-from bdi_engine.intentions.calls import storable
+from bdi_engine.intentions.calls import storable_text
 from bdi_engine.intentions.lookahead import Lookahead
 from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
 from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
@@ -39,7 +39,7 @@ from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.journal.schema import ChoiceRow, Document
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
-from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri, text_of
+from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import Status
 
@@ -287,9 +287,7 @@ class StepRequests:
             episode.tokens += consultation.cost.tokens
         if answer is None:
             faults[desire] = consultation.faults[-1]
-            self._record(
-                consultation, question, model, outcome=text_of(storable(f"no usable answer: {faults[desire]}"))
-            )
+            self._record(consultation, question, model, outcome=storable_text(f"no usable answer: {faults[desire]}"))
             self.hold(JUDGEMENT)
         faults.pop(desire, None)
         offer = next((offer for offer in question.offers if offer.task.name == answer.choice), None)
@@ -299,7 +297,7 @@ class StepRequests:
             model,
             step=offer.task.iri if offer else None,
             outcome=None if offer else answer.choice,
-            reason=text_of(storable(answer.reason)) if answer.reason else None,
+            reason=storable_text(answer.reason) if answer.reason else None,
             cites=tuple(dict.fromkeys(answer.cites)),
             arguments=Document.of(answer.values) if answer.values else None,
         )

@@ -23,12 +23,13 @@ from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.schema import ActionRow
+from bdi_engine.journal.schema_c import OvertakenRow
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import Term, canonical, json_literal, text_of
-from bdi_engine.record.vocabulary import ENG, Status
+from bdi_engine.rdf.terms import Term, canonical, text_of
+from bdi_engine.record.vocabulary import Status
 
 _NO_KEY = str(uuid4())
 
@@ -207,7 +208,7 @@ class TaskExecutor:
         for s, p, o in effects.asserts:
             if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, f"{s} {p}")
-                self._record.index.add((ENG.overtaken, ENG.entry, json_literal([call.action, s, p, o, standing])))
+                self._record.journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing)))
                 remarks.append(
                     f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
                 )
