@@ -1,6 +1,6 @@
 """A belief, and when each of its statements counts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeAlias
@@ -12,6 +12,7 @@ Origin: TypeAlias = Literal["load", "effect", "inference"]
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
+_SEARCHED = 16  # statements of a belief, above which they are looked up and not gone through
 
 
 class State(NamedTuple):
@@ -41,11 +42,38 @@ class Belief:
     given: dict[Triple, Term]  # literals that arrived in another form than the store's
     until: dict[Triple, datetime] = field(default_factory=dict)
     overridden: dict[Triple, datetime] = field(default_factory=dict)
+    parts: dict[Triple, list[Term]] = field(default_factory=dict)  # by each statement that they have
+    part_count: int = 0
+    _values: dict[tuple[Term, Term], dict[Term, None]] | None = None
 
     @property
     def rank(self) -> tuple[datetime, int]:
         """The sort key by which a later belief wins: start of validity, then order of commit."""
         return self.start, self.state.sequence
+
+    def says(self, statement: Triple) -> bool:
+        if len(self.statements) <= _SEARCHED:
+            return statement in self.statements
+        return statement[2] in self.values(statement[0], statement[1])
+
+    def values(self, subject: Term, predicate: Term) -> Collection[Term]:
+        """Return the values that it gives a subject's property, whether or not they have ended."""
+        if len(self.statements) <= _SEARCHED:
+            return [o for s, p, o in self.statements if p == predicate and s == subject]
+        if self._values is None:
+            self._values = {}
+            for s, p, o in self.statements:
+                self._values.setdefault((s, p), {})[o] = None
+        return self._values.get((subject, predicate), ())
+
+    def add_part(self, part: Term, statements: Iterable[Triple]) -> None:
+        self.part_count += 1
+        for statement in statements:
+            self.parts.setdefault(statement, []).append(part)
+
+    def parts_with(self, statements: Iterable[Triple]) -> set[Term]:
+        """Return the parts that have any of these statements."""
+        return {part for statement in statements for part in self.parts.get(statement, ())} if self.parts else set()
 
     def end(self, statement: Triple) -> datetime:
         """Return when a statement stops holding, or NEVER."""
@@ -75,6 +103,10 @@ class Belief:
     def reports(self, statement: Triple, time: datetime) -> bool:
         """Return whether the source says a statement at a time, even if the agent has overridden it."""
         return self.start <= time < self.until.get(statement, NEVER)
+
+    def is_over(self, statement: Triple, now: datetime) -> bool:
+        """Return whether the source neither says a statement now nor ever will by this belief."""
+        return statement in self.until and self.until[statement] <= max(now, self.start)
 
     def as_given(self, statement: Triple) -> Triple:
         """Return a statement with its literal in the form that the source wrote."""
@@ -106,3 +138,8 @@ def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
     whole_files = {b.state.source_key for _, b in supports if b.rank == latest and b.state.snapshot}
     holding = {value for value, b in supports if b.rank == latest or b.state.source_key in whole_files}
     return list({identity(value): value for value in sorted(holding)}.values())
+
+
+def number_of(node: Term) -> float:
+    """Return the number at the end of a record node's IRI, which orders the nodes of one kind."""
+    return float(node[node.rindex("-") + 1 : -1])

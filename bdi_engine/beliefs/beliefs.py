@@ -6,8 +6,8 @@ from datetime import datetime, tzinfo
 from itertools import islice
 
 from bdi_engine.beliefs.amount_changes import Slot
-from bdi_engine.beliefs.belief import Belief, Held, State, belief_to_cite
-from bdi_engine.beliefs.belief_base import BeliefBase, background_key, by_belief, note_forms
+from bdi_engine.beliefs.belief import Belief, Held, State
+from bdi_engine.beliefs.belief_base import BeliefBase, background_key, by_belief
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.beliefs.inference.doubts import bad_values
@@ -42,7 +42,8 @@ class Beliefs:
         self.world = record.world
         self.belief_base = BeliefBase(record)
         self.current = WorldWithConsequences(record, self.belief_base)
-        self.inference = TruthMaintenance(record, self.belief_base, self.current, zone, self.as_given)
+        self.support, self.as_given = self.current.support, self.current.as_given
+        self.inference = TruthMaintenance(record, self.belief_base, self.current, zone)
         self.sources = Sources(record, self.belief_base)
         self.stale_reports = StaleReports(record, self.belief_base)
         self.hub_index = HubIndex(record, self.belief_base)
@@ -84,11 +85,12 @@ class Beliefs:
         new, old = in_store_form(triples, given), set(background.match(None, None, None))
         changed = [*(triple for triple in new if background.add(triple)), *filter(background.remove, old - set(new))]
         self.record.journal.background_forms.delete_where()
-        note_forms(self.record, given)
+        self.belief_base.note_respelt(given)
         for triple, form in given.items():
             self.record.journal.background_forms.put(BackgroundFormRow(background_key(triple), form))
         self._pass_time()
         self.current.refresh(changed)
+        self.current.store_forms(new)
         self.inference.set_rules(rules)
         self.settle()
 
@@ -157,23 +159,7 @@ class Beliefs:
 
     def bad_values(self) -> list[tuple[BadValue, Term]]:
         """Return the values that rules cannot compare, each with its rule."""
-        return bad_values(self.record.index)
-
-    def support(self, statement: Triple) -> Belief | None:
-        """Return the belief to cite for a statement that holds now. None for background."""
-        supports, now = self.belief_base.supports(statement), self.record.now
-        if len(supports) == 1:
-            return supports[0] if supports[0].valid(statement, now) else None
-        return belief_to_cite(belief for belief in supports if belief.valid(statement, now))
-
-    def as_given(self, statement: Triple) -> Triple:
-        """Return a statement with its literal in the form that its source wrote."""
-        if statement[2][0] != '"' or statement[2][-1] != ">":
-            return statement
-        if belief := self.support(statement):
-            return belief.as_given(statement)
-        row = self.record.journal.background_forms.get(background_key(statement))
-        return (statement[0], statement[1], row.form) if row else statement
+        return bad_values(self.record.journal)
 
     def can_be_retracted(self, statement: Triple) -> bool:
         """Return whether an effect can retract a statement: not if it is background, or only derived."""

@@ -8,7 +8,6 @@ from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import EFFECTS, Beliefs
 from bdi_engine.beliefs.inference.recording import INFERENCE
 from bdi_engine.rdf.terms import Triple
-from bdi_engine.record.vocabulary import ENG
 
 What: TypeAlias = Literal["world", "effects", "record", "all"]
 
@@ -41,8 +40,7 @@ def current_statements(beliefs: Beliefs, what: What, inferred: bool) -> Iterator
     else:
         candidates = set(record.world.match(None, None, None))
         special = set(record.background.match(None, None, None)) | said_by("inference", INFERENCE)
-        for iri, _, _ in record.graph.match(None, ENG.asGiven, None):
-            special.update((s, p, o) for s, p, o, _ in record.data(iri, ENG.asGiven))
+        special.update((row.subject, row.predicate, row.value) for row in record.journal.world_forms)
     for statement in candidates:
         if statement not in special:
             yield statement

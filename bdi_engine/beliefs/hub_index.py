@@ -1,28 +1,27 @@
 """An index for reading a thing's links in bounded time, however many it has.
 
 A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". One that many things share
-is summarised as a `Hub`, which the stored keys call a crowd. Only things with a hub have entries, and only from the
-first call of `HubIndex.keep`.
+is summarised as a `Hub`. Only things with a hub have rows, and only from the first call of `HubIndex.keep`.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from bdi_engine.beliefs.belief_base import BeliefBase, number_of
+from bdi_engine.beliefs.belief import number_of
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.hub import PLAIN, RARE, Hub, Trait, name_of, traits_of
 from bdi_engine.beliefs.support_lookup import SupportLookup
-from bdi_engine.rdf.terms import FALSE, RDF, Term, Triple, is_literal, json_literal, json_of
-from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.journal.schema_a import HubRow, HubSideRow, PropertyRow
+from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
+from bdi_engine.record.record import Record
 
 HUB_SIZE = 64  # things that share a kind of link, above which they are a hub
 _DISSOLVE_AT = HUB_SIZE // 2  # a hub that shrinks to this size is dissolved
 _MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
-_TRAIT = ENG["trait/"][:-1]
 
 _Changes: TypeAlias = dict[Term, dict[tuple[Term, Term], bool]]  # by subject: what it gained and lost
 
@@ -45,23 +44,29 @@ class Kind(NamedTuple):
 class HubIndex:
     """Stores the hubs, and updates them before each commit.
 
-    A *side* is all of a thing's links in one direction. One with a hub lists its properties, and their counts.
+    A *side* is all of a thing's links in one direction. One with a hub lists its properties.
     """
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
-        self._record, self._belief_base, self._world, self._index = record, belief_base, record.world, record.index
+        self._record, self._belief_base, self._world = record, belief_base, record.world
+        self._journal = record.journal
         self._pending: list[tuple[Triple, bool]] = []
         record.before_commit.append(self._apply_pending)
 
+    @cached_property
+    def _listing(self) -> set[Term]:
+        """The properties by which some thing points at a hub of other things."""
+        return set(self._journal.listing_properties.all_keys())
+
     def note(self, changes: Iterable[tuple[Triple, bool]]) -> None:
         """Queue changes to the world, if the index is being kept."""
-        if "crowds" in self._record.header:
+        if "keeps_hubs" in self._record.header:
             self._pending += changes
 
     def keep(self) -> None:
         """Bring the index up to date, and keep it so from now on. The first call reads the whole world."""
-        if "crowds" not in self._record.header:
-            self._record.header["crowds"] = True
+        if "keeps_hubs" not in self._record.header:
+            self._record.header["keeps_hubs"] = True
             self._follow(_net((statement, True) for statement in self._world.match(None, None, None)), in_order=False)
         self._apply_pending()
 
@@ -69,10 +74,10 @@ class HubIndex:
         """Return, by property, the terms at the other end of a thing's links; None for a hub."""
         found: dict[Term, list[Term] | None] = {}
         if side := self._side(thing, incoming):
-            for predicate, counts in side.items():
-                if FALSE not in counts:
+            for predicate in side:
+                if self.is_hub(kind := Kind(thing, predicate, incoming)):
                     found[predicate] = None
-                elif members := list(self._members(Kind(thing, predicate, incoming))):
+                elif members := list(self._members(kind)):
                     found[predicate] = members
             return found
         grouped = defaultdict(list)
@@ -81,7 +86,7 @@ class HubIndex:
         return {**grouped}
 
     def is_hub(self, kind: Kind) -> bool:
-        return FALSE not in self._side(kind.thing, kind.incoming).get(kind.predicate, (FALSE,))
+        return kind in self._journal.hubs
 
     def count(self, kind: Kind, most: int) -> int:
         """Return the number of a kind's members, up to `most`."""
@@ -89,11 +94,10 @@ class HubIndex:
 
     def crowd(self, kind: Kind) -> Hub:
         """Return the stored hub of a kind of link, which must have one."""
-        [counts] = self._side(kind.thing, kind.incoming)[kind.predicate]
-        size, common, values, latest = json_of(counts)
-        listed = self._index.describe(hub_node(kind)).items()
-        rare = {name[len(_TRAIT) : -1]: set(members) for name, members in listed}
-        return Hub(size, common, values, latest, rare)
+        row = self._journal.hubs[kind]
+        latest = {name: list(members) for name, members in row.latest.items()}
+        rare = {name: set(members) for name, members in row.rare.items()}
+        return Hub(row.size, dict(row.common), dict(row.values), latest, rare)
 
     def survey(self, members: Iterable[Term]) -> Hub:
         """Build a temporary hub by reading each member. Give them in their order of arrival."""
@@ -119,7 +123,7 @@ class HubIndex:
     def kinds_with(self, thing: Term, but: Set[Trait] = frozenset()) -> list[Kind]:
         """Return the kinds of link that have a thing as a member and may be hubs, except by the links in `but`."""
         kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
-        for predicate in self._index.objects(ENG.crowds, ENG.lists):
+        for predicate in self._listing:
             kinds += [
                 Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), HUB_SIZE)
             ]
@@ -146,21 +150,19 @@ class HubIndex:
     def _follow(self, changes: _Changes, *, in_order: bool) -> None:
         new = {thing: said.keys() for thing, said in changes.items() if self._is_new_and_small(thing, said)}
         moves = self._moves(changes, new)
-        is_hub = cache(self.is_hub)
         changed: dict[Kind, list[Term]] = defaultdict(list)
         for kind, members in moves.items():
-            if is_hub(kind):
+            if self.is_hub(kind):
                 changed[kind] += members
         # Of a thing that is new, all links have moved. Others may have changed inside the hubs that they stay in.
-        lists = self._index.objects(ENG.crowds, ENG.lists)
         for thing, said in changes.items():
-            for kind in self.kinds_with(thing, but=said.keys()) if lists or thing not in new else ():
-                if is_hub(kind) and not kind.is_class and thing not in moves.get(kind, ()):
+            for kind in self.kinds_with(thing, but=said.keys()) if self._listing or thing not in new else ():
+                if self.is_hub(kind) and not kind.is_class and thing not in moves.get(kind, ()):
                     changed[kind].append(thing)
         for kind, things in changed.items():
             self._update(kind, things, moves.get(kind, {}), changes)
         for kind, members in moves.items():
-            if not is_hub(kind) and any(members.values()):
+            if not self.is_hub(kind) and any(members.values()):
                 self._promote_if_large(kind, members if in_order else {}, new)
 
     def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
@@ -183,21 +185,21 @@ class HubIndex:
                     moves[Kind(value, predicate, True)][thing] = added
                 if says_much:
                     moves[Kind(thing, predicate, False)][value] = added
-        for predicate in {kind.predicate for kind in moves if kind.incoming}:
-            self._index.add((ENG.crowds, ENG.links, predicate))
         return moves
 
     def _promote_if_large(
         self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]
     ) -> None:
         """Make a hub of a kind of link that has grown, if it now has enough members."""
-        node, side = side_node(kind.thing, kind.incoming), self._side(kind.thing, kind.incoming)
-        if not any(islice(self._members(kind), HUB_SIZE, None)):
-            if side and kind.predicate not in side:
-                self._index.add((node, kind.predicate, FALSE))
+        thing, incoming, sides = kind.thing, kind.incoming, self._journal.hub_sides
+        is_large = any(islice(self._members(kind), HUB_SIZE, None))
+        if any(sides.where(thing=thing, incoming=incoming)):
+            sides.add(HubSideRow(thing, incoming, kind.predicate))
+        elif is_large:
+            for predicate in self._predicates(thing, incoming):
+                sides.put(HubSideRow(thing, incoming, predicate))
+        if not is_large:
             return
-        for predicate in () if side else self._predicates(kind.thing, kind.incoming):
-            self._index.add((node, predicate, FALSE))
         members = list(self._members(kind))
         if kind.is_class:  # that a thing is unusual for its class makes it no neighbour
             self._save(kind, Hub(len(members)))
@@ -238,32 +240,22 @@ class HubIndex:
         return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
 
     def _save(self, kind: Kind, hub: Hub) -> None:
-        node, index = hub_node(kind), self._index
-        listed = set(index.match(node, None, None))
-        rare = {(node, f"{_TRAIT}{name}>", member) for name, members in hub.rare.items() for member in members}
-        for entry in listed ^ rare:
-            (index.add if entry in rare else index.remove)(entry)
-        counts = [
-            hub.size,
-            hub.common,
-            {name: count for name, count in hub.values.items() if count},
-            hub.latest,
-        ]
-        index.replace(side_node(kind.thing, kind.incoming), kind.predicate, json_literal(counts))
+        values = {name: count for name, count in hub.values.items() if count}
+        rare = {name: sorted(members) for name, members in hub.rare.items()}
+        self._journal.hubs.add(HubRow(*kind, hub.size, hub.common, values, hub.latest, rare))
         if not kind.incoming and not all(is_literal(member) for found in hub.latest.values() for _, member in found):
-            index.add((ENG.crowds, ENG.lists, kind.predicate))
+            self._listing.add(kind.predicate)
+            self._journal.listing_properties.add(PropertyRow(kind.predicate))
 
     def _dissolve(self, kind: Kind) -> None:
-        node, index = side_node(kind.thing, kind.incoming), self._index
-        for entry in list(index.match(hub_node(kind), None, None)):
-            index.remove(entry)
-        index.replace(node, kind.predicate, FALSE)
-        side = list(index.match(node, None, None))
-        for entry in side if all(counts == FALSE for _, _, counts in side) else ():
-            index.remove(entry)
+        thing, _, incoming = kind
+        self._journal.hubs.delete(kind)
+        if not any(self.is_hub(Kind(thing, predicate, incoming)) for predicate in self._side(thing, incoming)):
+            self._journal.hub_sides.delete_where(thing=thing, incoming=incoming)
 
-    def _side(self, thing: Term, incoming: bool) -> Mapping[Term, Collection[Term]]:
-        return self._index.describe(side_node(thing, incoming))
+    def _side(self, thing: Term, incoming: bool) -> list[Term]:
+        """Return the properties of a thing's links in one direction, if one of them has a hub."""
+        return [row.predicate for row in self._journal.hub_sides.where(thing=thing, incoming=incoming)]
 
     def _members(self, kind: Kind) -> Iterator[Term]:
         if kind.incoming:
@@ -273,7 +265,7 @@ class HubIndex:
     def _predicates(self, thing: Term, incoming: bool) -> list[Term]:
         if not incoming:
             return list(self._world.describe(thing))
-        return [p for p in self._index.objects(ENG.crowds, ENG.links) if any(self._world.subjects(p, thing))]
+        return [p for p in self._journal.world_properties.all_keys() if any(self._world.subjects(p, thing))]
 
 
 def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
@@ -283,13 +275,3 @@ def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:
         if net[statement[0]].pop(statement[1:], None) is None:
             net[statement[0]][statement[1:]] = added
     return net
-
-
-def side_node(thing: Term, incoming: bool) -> Term:
-    """Return the index node that lists a thing's properties in one direction."""
-    return ENG[f"{'to' if incoming else 'from'}/{digest(thing)}"]
-
-
-def hub_node(kind: Kind) -> Term:
-    """Return the index node that lists a hub's members with rare traits."""
-    return ENG[f"crowd/{digest(*kind.link(''))}"]

@@ -13,7 +13,6 @@ from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import XSD, Term, canonical, iri, literal, local_name
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 _MOST_NAMESPACES = 1000
 _GLANCE = 10_000  # statements that are read for a name that no namespace explains
@@ -74,7 +73,7 @@ def readings(record: Record, name: str) -> Iterator[Term]:
     if colon and prefix in prefixes:
         addresses.append(prefixes[prefix] + local)
     elif not colon:
-        seen = [namespace[1:-1] for namespace in list(record.journal.namespaces.all_keys())]
+        seen = [namespace[1:-1] for namespace in record.journal.namespaces.all_keys()]
         addresses += [base for base in seen if local_name(f"<{base}>") == name]  # an IRI that ends in a slash
         addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in (name, quote(name))]
     with suppress(ValueError):
@@ -88,9 +87,9 @@ def readings(record: Record, name: str) -> Iterator[Term]:
 
 def is_known(record: Record, term: Term) -> bool:
     """Return whether the world, the record or the definition mentions a term."""
-    if any(record.graph.subjects(ENG.isFor, term)):
+    if any(record.journal.desire_things.where(thing=term)):
         return True
     if term[0] == '"':
         return False
     described = (any(graph.match(term, None, None)) for graph in (record.world, record.graph, record.definition))
-    return any(described) or any(record.world.match(None, None, term)) or any(record.graph.subjects(ENG.about, term))
+    return any(described) or any(record.world.match(None, None, term)) or any(record.journal.beliefs.where(about=term))

@@ -12,8 +12,10 @@ from math import log2
 from typing import NamedTuple
 
 from bdi_engine.beliefs.hub import Hub, Name, Unusual, is_of
-from bdi_engine.beliefs.hub_index import HubIndex, Kind, hub_node, side_node
+from bdi_engine.beliefs.hub_index import HubIndex, Kind
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
+from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import ENG
 
 MOST_FOLLOWED = 24  # things whose links are followed, at each of the two steps
 MOST_THINGS = 256
@@ -98,7 +100,7 @@ class NeighbourSearch:
             cut |= len(frontier) > MOST_FOLLOWED
             followed.update(found)
             for near in frontier[:MOST_FOLLOWED]:
-                self.watched |= {near.thing, side_node(near.thing, incoming=True)}
+                self.watched |= {near.thing, _links_to(near.thing)}
                 for kind, members, total in self._kinds(near.thing):
                     crowded += [kind] * (members is None)
                     for other in self._reached(near, kind, members, total):
@@ -133,7 +135,7 @@ class NeighbourSearch:
         for member, newest in hub.newest(_MINORITY if to_peers else 1):
             unusual[member] = min(unusual.get(member, newest), newest)
         if members is None:
-            self.watched |= {hub_node(kind)} if to_peers else {hub_node(kind), _arrivals_in(kind)}
+            self.watched |= {_unusual_in(kind)} if to_peers else {_unusual_in(kind), _arrivals_in(kind)}
             things = (thing for thing in unusual if not is_literal(thing))
             members = sorted(things, key=lambda thing: (unusual[thing], thing))[:_MOST_FROM_A_HUB]
         for member in members:
@@ -192,26 +194,37 @@ def affected_keys(hub_index: HubIndex, changed: Iterable[Triple]) -> set[Term]:
     One more ordinary invoice does not affect its supplier.
     """
     hub_index.keep()
-    statements, is_hub, hub_of = list(changed), cache(hub_index.is_hub), cache(hub_index.crowd)
+    statements, hub_of = list(changed), cache(hub_index.crowd)
     stirred = {subject for subject, _, _ in statements}
     members = {(Kind(value, predicate, True), subject) for subject, predicate, value in statements}
     members.update((kind, thing) for thing in stirred for kind in hub_index.kinds_with(thing))
     for kind, thing in members:
         if is_literal(kind.thing):
             continue
-        if not is_hub(kind):
-            stirred.add(side_node(kind.thing, incoming=True))
+        if not hub_index.is_hub(kind):
+            stirred.add(_links_to(kind.thing))
             continue
         hub = hub_of(kind)
         if any(thing in listed for listed in hub.rare.values()) or thing in dict(hub.newest(_MINORITY)):
-            stirred.add(hub_node(kind))
+            stirred.add(_unusual_in(kind))
         elif thing in dict(hub.newest(1)):
             stirred.add(_arrivals_in(kind))
     return stirred
 
 
+# Waiting desires store the next three kinds of key, so they must never change.
+
+
+def _links_to(thing: Term) -> Term:
+    return ENG[f"to/{digest(thing)}"]
+
+
+def _unusual_in(kind: Kind) -> Term:
+    return ENG[f"crowd/{digest(*kind.link(''))}"]
+
+
 def _arrivals_in(kind: Kind) -> Term:
-    return f"{hub_node(kind)[:-1]}/latest>"
+    return f"{_unusual_in(kind)[:-1]}/latest>"
 
 
 def _among(count: float, total: int) -> float:

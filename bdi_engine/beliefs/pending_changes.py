@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from bdi_engine.journal.schema_a import PendingChangeRow
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.terms import Triple, json_literal, json_of
+from bdi_engine.rdf.terms import Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 _ALWAYS_FOLLOWED = 1000  # changes; beyond these, following each pays only in a world several times as large
 
@@ -19,7 +19,8 @@ class PendingChanges:
     """A queue of changes that is saved at each commit, so that it outlasts the process."""
 
     def __init__(self, record: Record) -> None:
-        self._record = record
+        self._record, self._table = record, record.journal.pending_changes
+        self._last_saved = next((row.number for row in self._table.ordered("number", reverse=True)), 0)
         self._unsaved: list[tuple[Triple, bool]] = []
         record.before_commit.append(self._save)
 
@@ -29,34 +30,27 @@ class PendingChanges:
             return  # the first agent file is held against the whole world
         if too_many_to_follow(len(changes), world_size):
             self.add_everything()
-        elif self._record.header.get("news") != "everything":
+        elif "match_everything" not in self._record.header:
             self._unsaved += changes
 
     @property
     def any(self) -> bool:
-        return bool(self._unsaved) or "news" in self._record.header
+        return bool(self._unsaved or self._last_saved) or "match_everything" in self._record.header
 
     def add_everything(self) -> None:
         """Make the next `take` ask for a look at the whole world."""
         self.take()
-        self._record.header["news"] = "everything"
+        self._record.header["match_everything"] = True
 
     def take(self) -> Delta | None:
         """Empty the queue and return its changes, or None if the whole world must be looked at."""
-        saved = self._record.header.pop("news", None)
-        changes, self._unsaved = self._unsaved, []
-        if saved == "everything":
-            return None
-        if saved:
-            batches = list(self._record.index.objects(ENG.news, ENG.batch))
-            self._record.index.replace(ENG.news, ENG.batch)
-            changes[:0] = [
-                ((s, p, o), added) for _, batch in sorted(map(json_of, batches)) for (s, p, o), added in batch
-            ]
-        return Delta(changes)
+        rows = sorted(self._table.delete_where(), key=self._table.key_of) if self._last_saved else ()
+        changes = [((row.subject, row.predicate, row.value), row.added) for row in rows] + self._unsaved
+        self._unsaved, self._last_saved = [], 0
+        return None if self._record.header.pop("match_everything", False) else Delta(changes)
 
     def _save(self) -> None:
-        if self._unsaved:
-            number = self._record.header["news"] = self._record.header.get("news", 0) + 1
-            self._record.index.add((ENG.news, ENG.batch, json_literal([number, self._unsaved])))
-            self._unsaved = []
+        for statement, added in self._unsaved:
+            self._last_saved += 1
+            self._table.put(PendingChangeRow(self._last_saved, *statement, added))
+        self._unsaved = []

@@ -5,25 +5,25 @@ from datetime import datetime
 from itertools import repeat
 from operator import itemgetter
 
-from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.beliefs.belief import Belief, belief_to_cite, prevailing
+from bdi_engine.beliefs.belief_base import BeliefBase, background_key
+from bdi_engine.journal.schema_a import ConflictRow, PropertyRow, WorldFormRow
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import ENG
 
 
 class World:
     """Keeps the record's world graph in step with the beliefs, and collects the changes to it."""
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
-        self._record = record
+        self._record, self._journal = record, record.journal
         self._belief_base = belief_base
         self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
-        self.predicates = set(record.index.objects(ENG.world, ENG.uses))  # all that the world ever had
+        self.predicates: set[Term] = set(record.journal.world_properties.all_keys())  # all that the world ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
         self.came_due: list[Belief] = []  # those that began or ended at the last `catch_up`
         self.reaffirmed: list[Triple] = []  # looked at and found to hold as before, perhaps by other beliefs
@@ -37,6 +37,30 @@ class World:
         added = sum(map(itemgetter(1), changes))
         self._record.header["statements"] = self.size + added - (len(changes) - added)
         return changes
+
+    def support(self, statement: Triple) -> Belief | None:
+        """Return the belief to cite for a statement that holds now. None for background."""
+        supports, now = self._belief_base.supports(statement), self._record.now
+        if len(supports) == 1:
+            return supports[0] if supports[0].valid(statement, now) else None
+        return belief_to_cite(belief for belief in supports if belief.valid(statement, now))
+
+    def as_given(self, statement: Triple) -> Triple:
+        """Return a statement with its literal in the form that its source wrote."""
+        if not self._may_be_respelt(statement):
+            return statement
+        if belief := self.support(statement):
+            return belief.as_given(statement)
+        row = self._journal.background_forms.get(background_key(statement))
+        return (statement[0], statement[1], row.form) if row else statement
+
+    def store_forms(self, statements: Iterable[Triple]) -> None:
+        """Bring the table `world_forms`, which queries read, in line with what now supports these statements."""
+        for statement in filter(self._may_be_respelt, statements):
+            if statement in self.graph and (form := self.as_given(statement)[2]) != statement[2]:
+                self._journal.world_forms.add(WorldFormRow(*statement, form))
+            else:
+                self._journal.world_forms.delete(statement)
 
     def is_given(self, statement: Triple) -> bool:
         """Return whether a statement holds without inference."""
@@ -53,11 +77,11 @@ class World:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
     def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
-        return self._record.index.has_subject(ENG.conflicts) and any(map(self.in_conflict, statements))
+        return bool(self._journal.conflicts) and any(map(self.in_conflict, statements))
 
     def conflicts(self) -> list[tuple[Term, Term]]:
         """Return the subject and property of each functional property that has several values."""
-        return sorted((subject, p) for _, p, subject in self._record.index.match(ENG.conflicts, None, None))
+        return sorted((row.subject, row.predicate) for row in self._journal.conflicts)
 
     def admit(self, belief: Belief) -> None:
         """Add a belief that has just begun. Like `refresh`, but quick if it is the first about its subject."""
@@ -69,6 +93,8 @@ class World:
             if plain and self.predicates.issuperset(known):
                 self.graph.create(subject, known)
                 self.changes += zip(statements, repeat(True))
+                for statement, form in belief.given.items():
+                    self._journal.world_forms.put(WorldFormRow(*statement, form))
                 return
         self.refresh(statements)
 
@@ -103,6 +129,9 @@ class World:
             self.came_due.append(belief)
         return bool(due)
 
+    def _may_be_respelt(self, statement: Triple) -> bool:
+        return statement[1] in self._belief_base.respelt and statement[2][0] == '"' and statement[2][-1] == ">"
+
     def _valid(self, statement: Triple, *, derived: bool) -> Iterator[Belief]:
         for belief in self._belief_base.supports(statement):
             if (belief.state.origin == "inference") == derived and belief.valid(statement, self._record.now):
@@ -132,16 +161,16 @@ class World:
         for value in dict.fromkeys((*before, *values)):
             self._put((subject, predicate, value), value in values)
         if len(values) > 1:
-            self._record.index.add((ENG.conflicts, predicate, subject))
+            self._journal.conflicts.add(ConflictRow(predicate, subject))
         elif len(before) > 1:
-            self._record.index.remove((ENG.conflicts, predicate, subject))
+            self._journal.conflicts.delete((predicate, subject))
 
     def _reconsider(self, predicate: Term, *, functional: bool) -> None:
         """Recompute all values of a property that has become functional, or stopped being so."""
         if functional == (predicate in self.functional):
             return
         (self.functional.add if functional else self.functional.remove)(predicate)
-        self._record.index.replace(ENG.conflicts, predicate)
+        self._journal.conflicts.delete_where(predicate=predicate)
         for subject in dict.fromkeys(owner for owner, _, _ in self.graph.match(None, predicate, None)):
             values = [
                 *self._belief_base.values(subject, predicate),
@@ -154,6 +183,8 @@ class World:
             self.changes.append((statement, holds))
             if statement[1] not in self.predicates:
                 self.predicates.add(statement[1])
-                self._record.index.add((ENG.world, ENG.uses, statement[1]))
+                self._journal.world_properties.put(PropertyRow(statement[1]))
         elif holds:
             self.reaffirmed.append(statement)
+        if statement[1] in self._belief_base.respelt:
+            self.store_forms([statement])

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _FEW_VALUES = 8
 _MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
-_CACHED_SUBJECTS = 50_000
+_CACHED_SUBJECTS = 30_000  # more are dropped at a commit
 
 _VALUE = itemgetter(2)
 

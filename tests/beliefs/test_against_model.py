@@ -164,7 +164,7 @@ def test_effects_echoes_and_conflicts(tmp_path, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_whatever_happens_what_was_believed_never_changes(tmp_path, seed, monkeypatch):
     """Late files beside effects are judged as they arrive, so no replay gives their timeline."""
-    monkeypatch.setattr("bdi_engine.beliefs.belief_base._INDEX_BY_STATEMENT_ABOVE", 2)
+    monkeypatch.setattr("bdi_engine.beliefs.live_index._FEW", 2)
     history, worlds, said = History(tmp_path, seed, on_disk=seed % 4 == 0), {}, {}
     for _ in range(20):
         history.move_on()

@@ -9,7 +9,7 @@ from bdi_engine import Agent
 from bdi_engine.beliefs.hub import RARE
 from bdi_engine.beliefs.hub_index import HUB_SIZE, Kind
 from bdi_engine.beliefs.neighbourhood import NeighbourSearch, affected_keys
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.journal.database import Database
 from bdi_engine.rdf.terms import Namespace, local_name
 from tests.stories import NOW, make_agent, tell
 
@@ -47,12 +47,12 @@ def test_it_reaches_two_links_in_either_direction_and_not_through_literals(agent
 
 def test_one_memo_is_found_among_any_number_of_invoices_at_the_same_cost(tmp_path, monkeypatch):
     """Each look is the first of a new process, and all that comes out of the store is counted."""
-    quads, reads = Graph._quads, []
+    select, reads = Database.select, []
 
     def counting(*arguments):
-        for quad in quads(*arguments):
+        for row in select(*arguments):
             reads[-1] += 1
-            yield quad
+            yield row
 
     for count in (300, 3000):
         with make_agent(tmp_path, JUDGE, store=tmp_path / str(count)) as agent:
@@ -60,7 +60,7 @@ def test_one_memo_is_found_among_any_number_of_invoices_at_the_same_cost(tmp_pat
         with make_agent(tmp_path, JUDGE, store=tmp_path / str(count)) as agent, monkeypatch.context() as patch:
             agent.sources()
             reads.append(0)
-            patch.setattr(Graph, "_quads", counting)
+            patch.setattr(Database, "select", counting)
             found = around(agent, EX.i7)
         assert [one.thing for one in found.neighbours[:2]] == [EX.i7, EX.memo]
         assert Kind(EX.acme, EX.supplier, incoming=True) in found.crowded

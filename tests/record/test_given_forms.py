@@ -7,6 +7,7 @@ import pytest
 
 from bdi_engine import Agent
 from bdi_engine.beliefs import given_forms
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.rdf.terms import XSD, text_of
 
 HEAD = "@prefix : <http://e/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> ."
@@ -14,9 +15,8 @@ WORLD = """:a :n "007"^^xsd:int ; :price 250.00 ; :line [ :weight 1.50 ] .
 :b :n 7 ; :price 250.00 ; :next :a .  :c :twice 1.0 , 1.00 ."""
 
 
-@pytest.fixture(params=[0, 10**6], ids=["read at once", "looked up singly"])
-def agent(request, monkeypatch):
-    monkeypatch.setattr(given_forms, "_SINGLE_LOOKUPS", request.param)
+@pytest.fixture
+def agent():
     with Agent(now="2026-05-01") as agent:
         agent.load(text=HEAD + WORLD, source="first")
         yield agent
@@ -93,16 +93,36 @@ def test_the_background_keeps_its_forms(agent, tmp_path):
 
 
 def test_a_property_without_forms_is_never_looked_up(agent, monkeypatch):
-    monkeypatch.setattr(given_forms, "_SINGLE_LOOKUPS", 0)
     agent.load(text=HEAD + ":a :count 7 .", source="plain")
     monkeypatch.delattr(given_forms.GivenForms, "in_world")
     assert texts(agent, "SELECT ?v { ?s :count ?v }") == ["7"]
 
 
-@pytest.mark.parametrize("lookups", [0, 3, 10**6])
-def test_queries_spell_values_as_the_export_does_through_any_loads(lookups, monkeypatch):
-    monkeypatch.setattr(given_forms, "_SINGLE_LOOKUPS", lookups)
-    dice, respelt = random.Random(lookups), 0
+def test_a_query_reads_no_belief_for_its_forms(tmp_path, monkeypatch):
+    with Agent(store=tmp_path, now="2026-05-01") as agent:
+        agent.load(text=HEAD + "".join(f":t{n} :price {n}.50 ." for n in range(50)), source="prices")
+    monkeypatch.delattr(BeliefBase, "read")
+    with Agent(store=tmp_path, now="2026-05-01") as agent:
+        assert texts(agent, "SELECT ?v { ?s :price ?v }") == sorted(f"{n}.50" for n in range(50))
+
+
+def test_a_form_follows_the_agent_file_and_the_clock(tmp_path):
+    file, query = tmp_path / "agent.ttl", "SELECT ?v { ?s :rate ?v }"
+    for form in ("0.10", "0.100", "0.1", "0.10"):
+        file.write_text(f"{HEAD} :Me a <https://w3id.org/fossr/ontology/bdi/Agent> . :t :rate {form} .")
+        with Agent(file, store=tmp_path / "store", now="2026-05-01") as agent:
+            agent.run()
+            assert texts(agent, query) == [form]
+    with Agent(file, store=tmp_path / "store", now="2026-05-01") as agent:
+        agent.load(text=HEAD + ":t :rate 00.1 .", source="offer", valid_from="2026-05-02", valid_until="2026-05-03")
+        for day, form in ((1, "0.10"), (2, "00.1"), (3, "0.10")):
+            agent.now = f"2026-05-0{day}"
+            assert texts(agent, query) == [form]
+
+
+@pytest.mark.parametrize("seed", [0, 3, 10**6])
+def test_queries_spell_values_as_the_export_does_through_any_loads(seed):
+    dice, respelt = random.Random(seed), 0
     with Agent(now="2026-05-01") as agent:
         for _ in range(150):
             said = {
@@ -113,5 +133,7 @@ def test_queries_spell_values_as_the_export_does_through_any_loads(lookups, monk
             if dice.random() < 0.7:
                 rows = agent.query("SELECT ?s ?p ?v { ?s ?p ?v }", scope="world").terms
                 assert sorted(f"{' '.join(row)} ." for row in rows) == agent.export(format="ntriples").splitlines()
+                past = agent.query("SELECT ?s ?p ?v { ?s ?p ?v }", scope="world", known_at="2026-05-02").terms
+                assert sorted(rows) == sorted(past)
                 respelt += any('"1.50"' in value for _, _, value in rows)
     assert respelt > 20

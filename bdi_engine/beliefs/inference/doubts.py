@@ -16,22 +16,25 @@ from bdi_engine.beliefs.inference.axioms import Chain, Inference, conclusions, i
 from bdi_engine.beliefs.inference.derivation import Conclusion
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.definition.model import Rule
+from bdi_engine.journal.columns import to_json
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema_a import DoubtRow, IllFormedRow
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.rdf.graph import Graph, Statements
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.pattern import bad_values as bad_values_in
 from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, unknown_variables
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.patterns.unknown import ANY, Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import is_bad
-from bdi_engine.rdf.terms import Term, Triple, canonical, json_literal, json_of
-from bdi_engine.record.vocabulary import ENG
+from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.record import digest
 
 _MOST_CAUSES = 20  # that one statement passes on
 
 
 class Entry(NamedTuple):
-    """One doubt. Stored in the index as JSON."""
+    """One doubt."""
 
     rule: Term | None  # None: an axiom
     values: tuple[tuple[str, Term], ...]  # of the rule's variables, with ANY for those that are not known
@@ -39,15 +42,19 @@ class Entry(NamedTuple):
     premises: tuple[Triple, ...]  # true or unknown
     conclusions: tuple[Triple, ...]
 
+    @property
+    def row(self) -> DoubtRow:
+        return DoubtRow(digest(to_json(self)), *self)
+
 
 _Entries = dict[Entry, None]
 
 
 class Doubts:
-    """Keeps the unknown statements in step with the doubts. With no `index`, nothing is stored."""
+    """Keeps the unknown statements in step with the doubts. With no `journal`, nothing is stored."""
 
-    def __init__(self, index: Graph | None = None) -> None:
-        self._index = index
+    def __init__(self, journal: Journal | None = None) -> None:
+        self._journal = journal
         self.unknown = UnknownStatements()
         self._by_value: dict[tuple[Term | None, str, Term], _Entries] = {}  # by rule, variable and value
         self._by_premise: dict[Triple, _Entries] = {}
@@ -59,10 +66,11 @@ class Doubts:
         self._changes = Delta()
         self._undo: list[tuple[Entry, bool]] | None = None  # in a trial, each entry that came or went
         self.revision = 0  # grows when the doubts change
-        for entry in sorted(index.objects(ENG.rules, ENG.unknown)) if index else ():
-            self._file(_read(entry))
-        for _, predicate, subject in index.match(ENG.illFormed, None, None) if index else ():
-            self.unknown.ill_formed.setdefault(predicate, {})[subject] = None
+        if journal:
+            for entry in sorted(map(_read, journal.doubts), key=to_json):
+                self._file(entry)
+            for row in journal.ill_formed:
+                self.unknown.ill_formed.setdefault(row.predicate, {})[row.subject] = None
         self.end_round()
 
     @contextmanager
@@ -74,12 +82,12 @@ class Doubts:
         """
         outcome: dict[Triple, tuple[Cause, ...]] = {}
         undo: list[tuple[Entry, bool]] = []
-        index, self._index, self._undo = self._index, None, undo
+        journal, self._journal, self._undo = self._journal, None, undo
         try:
             yield outcome
         finally:
             outcome |= {s: self.unknown.causes.get(s, ()) for entry, _ in undo for s in entry.conclusions}
-            self._index, self._undo = index, None
+            self._journal, self._undo = journal, None
             for entry, came in reversed(undo):
                 (self._unfile if came else self._file)(entry)
             self._review(outcome)
@@ -89,12 +97,14 @@ class Doubts:
         """Of these statements that came or went, keep track of those whose value is ill formed."""
         for subject, predicate, _ in [s for s in statements if s[2][0] == '"' and is_bad(s[2])]:
             subjects = self.unknown.ill_formed.setdefault(predicate, {})
-            if has_one := any(map(is_bad, world.objects(subject, predicate))):
+            if any(map(is_bad, world.objects(subject, predicate))):
                 subjects[subject] = None
+                if self._journal:
+                    self._journal.ill_formed.add(IllFormedRow(predicate, subject))
             else:
                 subjects.pop(subject, None)
-            if self._index:
-                (self._index.add if has_one else self._index.remove)((ENG.illFormed, predicate, subject))
+                if self._journal:
+                    self._journal.ill_formed.delete((predicate, subject))
 
     def end_round(self) -> Delta:
         """Return which statements have become unknown, and which no longer are."""
@@ -151,8 +161,6 @@ class Doubts:
 
     def clear(self) -> None:
         self._drop([entry for entries in self._by_value.values() for entry in entries])
-        if self._index:
-            self._index.replace(ENG.rules, ENG.doubt)  # where they were kept before they had conclusions
 
     def _conclude(self, found: Iterable[Conclusion]) -> None:
         for statement, derivation in list(found):
@@ -177,8 +185,8 @@ class Doubts:
     def _add(self, entry: Entry) -> None:
         if not self._has(entry):
             self._file(entry)
-            if self._index:
-                self._index.add((ENG.rules, ENG.unknown, json_literal(entry)))
+            if self._journal:
+                self._journal.doubts.put(entry.row)
 
     def _file(self, entry: Entry) -> None:
         self.revision += 1
@@ -211,8 +219,8 @@ class Doubts:
             if not self._has(entry):
                 continue
             self._unfile(entry)
-            if self._index:
-                self._index.remove((ENG.rules, ENG.unknown, json_literal(entry)))
+            if self._journal:
+                self._journal.doubts.delete(entry.row.digest)
             self._solve_again(entry)
             for statement in entry.conclusions:
                 queue += () if statement in shaken else self._by_premise.get(statement, ())
@@ -248,13 +256,10 @@ def _entry(rule: Rule, row: Row, vague: Iterable[str]) -> Entry:
     )
 
 
-def _read(stored: Term) -> Entry:
-    rule, values, causes, premises, concluded = json_of(stored)
-    causes = tuple(BadValue(*cause) for cause in causes)
-    return Entry(rule, tuple(map(tuple, values)), causes, tuple(map(tuple, premises)), tuple(map(tuple, concluded)))
+def _read(row: DoubtRow) -> Entry:
+    return Entry(row.rule, row.values, tuple(BadValue(*cause) for cause in row.causes), row.premises, row.conclusions)
 
 
-def bad_values(index: Graph) -> list[tuple[BadValue, Term]]:
+def bad_values(journal: Journal) -> list[tuple[BadValue, Term]]:
     """Return the values that keep rules from being judged, each with such a rule."""
-    entries = map(_read, index.objects(ENG.rules, ENG.unknown))
-    return sorted({(value, entry.rule) for entry in entries if entry.rule for value in entry.causes}, key=str)
+    return sorted({(BadValue(*cause), row.rule) for row in journal.doubts if row.rule for cause in row.causes}, key=str)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.inference.derivation import Derivation
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
-from bdi_engine.rdf.terms import Term, Triple, json_literal
+from bdi_engine.journal.columns import Json
+from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 INFERENCE = "inference"  # the source of what is derived
 
@@ -51,7 +51,7 @@ def record_round(
         cited[premise] = support.iri if (support := world.rests_on(premise)) else None
     for belief in beliefs:
         entries = [_entry(statement, derived[statement], cited) for statement in belief.statements]
-        record.graph.add((belief.iri, ENG.derivation, json_literal(entries)))
+        record.journal.beliefs.update(belief.iri, derivation=Json.of(entries))
     world.refresh({**derived, **withdrawn})
 
 

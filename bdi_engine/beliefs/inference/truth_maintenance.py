@@ -1,6 +1,6 @@
 """Keeps the current world's consequences in step with it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from operator import itemgetter
@@ -17,6 +17,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.definition.model import Rule
 from bdi_engine.definition.versions import Versions
+from bdi_engine.journal.schema_a import RuleChangeRow
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
@@ -30,9 +31,9 @@ _AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
 
 def rules_at(record: Record, time: datetime | None) -> Sequence[Rule]:
     """Return the rules of the agent file that the store had at a time, or has now."""
-    history = record.header.get("rules", ())
-    nodes = [node for since, node in history if time is None or datetime.fromisoformat(since) <= time]
-    return Versions(record)[nodes[-1]].rules if nodes and nodes[-1] else ()
+    changes = record.journal.rule_changes.ordered("number", reverse=True)
+    version = next((change.version for change in changes if time is None or change.since <= time), None)
+    return Versions(record)[version].rules if version else ()
 
 
 def theory_of(record: Record, schema: Schema, rules: Sequence[Rule]) -> Theory:
@@ -42,16 +43,8 @@ def theory_of(record: Record, schema: Schema, rules: Sequence[Rule]) -> Theory:
 class TruthMaintenance:
     """Runs a round of inference for each batch of changes to the world, and records the outcome."""
 
-    def __init__(
-        self,
-        record: Record,
-        belief_base: BeliefBase,
-        world: WorldWithConsequences,
-        zone: tzinfo,
-        as_given: Callable[[Triple], Triple],
-    ) -> None:
-        self._record, self._belief_base, self._world = record, belief_base, world
-        self._zone, self._as_given = zone, as_given
+    def __init__(self, record: Record, belief_base: BeliefBase, world: WorldWithConsequences, zone: tzinfo) -> None:
+        self._record, self._belief_base, self._world, self._zone = record, belief_base, world, zone
         self._unknown_changes = TimerQueue(record, "unknown")
         self.last_unknown_change = Delta()
         self._theory: Theory | None = None
@@ -59,7 +52,7 @@ class TruthMaintenance:
 
     @cached_property
     def _doubts(self) -> Doubts:
-        return Doubts(self._record.index)
+        return Doubts(self._record.journal)
 
     @property
     def unknown(self) -> UnknownStatements:
@@ -74,7 +67,7 @@ class TruthMaintenance:
         evaluation = EvaluationContext(self._world.graph, self._record.now, self._zone, self.unknown)
         revision = theory.schema.revision
         try:
-            return predict(change, theory, self._world, self._doubts, evaluation, self._as_given)
+            return predict(change, theory, self._world, self._doubts, evaluation, self._world.as_given)
         finally:
             if theory.schema.revision != revision:
                 self._theory = None
@@ -88,23 +81,18 @@ class TruthMaintenance:
 
     def set_rules(self, rules: Sequence[Rule]) -> None:
         """Take the rules of the store's current definition. The next round applies them to the whole world."""
-        header = self._record.header
-        history, node = header.get("rules", []), header.get("definition") if rules else None
-        if node != (history[-1][1] if history else None):
-            header["rules"] = [*history, [self._record.now.isoformat(), node]]
-        if rules or history:
+        record, changes = self._record, self._record.journal.rule_changes
+        last = next(changes.ordered("number", reverse=True), None)
+        version = record.header.get("definition") if rules else None
+        if version != (last and last.version):
+            changes.put(RuleChangeRow(last.number + 1 if last else 1, record.now, version))
+        if rules or last:
             self._new_rules, self._theory = rules, None
 
     def update_consequences(self) -> None:
         """Derive and withdraw what follows from the world's `changes`, and so add to them."""
-        world, header = self._world, self._record.header
+        world = self._world
         reaffirmed, world.reaffirmed = world.reaffirmed, []
-        if world.lacks_unknowns:
-            self._new_rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
-            self._theory, header["unknowns"] = None, True
-        if "ill_formed" not in header:  # a new store, or one that did not keep track of them
-            self._doubts.note_ill_formed(world.graph.match(None, None, None), world.graph)
-            header["ill_formed"] = True
         if not (world.changes or reaffirmed) and self._new_rules is None:
             return
         theory = self._current_theory()
@@ -145,7 +133,7 @@ class TruthMaintenance:
                 )  # quotes no source's value
         drop_unchanged(world, inference.withdrawn, inference.derived)
         if inference.withdrawn or inference.derived:
-            forms = forms_of(inference.derived, theory.heads, self._as_given)
+            forms = forms_of(inference.derived, theory.heads, self._world.as_given)
             record_round(record, self._belief_base, world, inference.withdrawn, inference.derived, forms)
             world.reaffirmed = []
 

@@ -6,9 +6,8 @@ from bdi_engine.beliefs.inference.derivation import Derivation
 from bdi_engine.beliefs.world import World
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
-_CACHED_BELIEFS = 50_000
+_CACHED_BELIEFS = 10_000
 
 
 class WorldWithConsequences(World):
@@ -17,15 +16,6 @@ class WorldWithConsequences(World):
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         super().__init__(record, belief_base)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
-
-    @property
-    def lacks_unknowns(self) -> bool:
-        """Whether the store is from before unknown statements were tracked, so that its rules must be run again."""
-        return "rules" in self._record.header and "unknowns" not in self._record.header
-
-    def catch_up(self) -> bool:
-        is_unscanned = self.size > 0 and "ill_formed" not in self._record.header  # an older store
-        return super().catch_up() or self.lacks_unknowns or is_unscanned
 
     def rests_on(self, statement: Triple) -> Belief | None:
         """Return the belief to cite for a premise. None for background."""
@@ -40,6 +30,7 @@ class WorldWithConsequences(World):
         if belief.iri not in self._derivations:
             if len(self._derivations) > _CACHED_BELIEFS:
                 self._derivations = {}
+            stored = self._journal.beliefs[belief.iri].derivation
             self._derivations[belief.iri] = {
                 tuple(entry["statement"]): Derivation(
                     tuple((s, p, o) for s, p, o, _ in entry["premises"]),
@@ -48,7 +39,7 @@ class WorldWithConsequences(World):
                     entry.get("values"),
                     tuple(cited for *_, cited in entry["premises"]),
                 )
-                for entry in self._record.data(belief.iri, ENG.derivation)
+                for entry in (stored.read() if stored else ())
             }
         return self._derivations[belief.iri][statement]
 
@@ -66,7 +57,7 @@ class WorldWithConsequences(World):
         if not (self.functional and self._record.header.get("derived") and self.derived_by(statement)):
             return False
         queue, seen = [statement], {statement}
-        for current in queue if any(self._record.index.match(ENG.conflicts, None, None)) else ():
+        for current in queue if self._journal.conflicts else ():
             if super().in_conflict(current):
                 return True
             if (derivation := self.derivation(current)) and not self.is_given(current):
