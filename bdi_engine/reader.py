@@ -51,7 +51,6 @@ class Reader:
     def __init__(self, mind: Mind) -> None:
         self._mind = mind
         self._home = mind.folder.parent if mind.folder else Path.cwd()  # what files are named from
-        self._forms: GivenForms | None = None
 
     @property
     def clock(self) -> Clock:
@@ -201,7 +200,7 @@ class Reader:
         unknown = mind.beliefs.inference.unknown if bindings is None else None
         catch_up_record = None
         now = mind.clock.now()
-        forms: Forms = (present := self._given_forms())
+        forms: Forms = (present := GivenForms(mind.beliefs))
         if past := self._past(at, known_at):
             now, forms, unknown = past[0], PastForms(present, past[1]), past[1].unknown
             store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
@@ -235,7 +234,7 @@ class Reader:
             scope=scope,
             now=now,
             zone=mind.clock.zone,
-            forms=self._given_forms(),
+            forms=GivenForms(mind.beliefs),
             unknown=mind.beliefs.inference.unknown,
             world_uses=mind.beliefs.predicates().__contains__,
             catch_up_record=partial(mind.rdf, "record"),
@@ -253,12 +252,6 @@ class Reader:
         if _MAY_NAME_GRAPHS.search(sparql):
             copy.extend(parsed(past.belief_quads()) if past else belief_quads(mind.rdf("world", "record")))
         return copy
-
-    def _given_forms(self) -> GivenForms:
-        if self._forms is None or self._forms.beliefs is not self._mind.beliefs:
-            self._forms = GivenForms(self._mind.beliefs)
-        self._forms.catch_up()
-        return self._forms
 
     def _exported(
         self, what: What, name: str, inferred: bool, at: Time | None, known_at: Time | None

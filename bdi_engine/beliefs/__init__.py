@@ -9,6 +9,7 @@ Read `beliefs` first: its `Beliefs` class is what the rest of the engine calls. 
 Holding beliefs
     belief              the types, and which value of a functional property wins
     belief_base         writes beliefs to the record, and finds those that support a statement
+    live_index          the index by which it finds them
     world               keeps the current world in step with the beliefs
     pending_changes     the changes that goals have yet to be matched against
     sources             what the store remembers of each source

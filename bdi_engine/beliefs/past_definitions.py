@@ -119,9 +119,7 @@ class PastDefinitions:
             kinds = {user: record.graph.value(user, RDF.type) for user in users}
             order = max((number_of(user) for user, kind in kinds.items() if kind == BDI.Planning), default=0)
             times = {record.time(node), *(record.span(user)[0] for user in kinds if kinds[user] == BDI.Intention)}
-            times.update(
-                datetime.fromisoformat(since) for since, used in record.header.get("rules", ()) if used == node
-            )
+            times.update(change.since for change in record.journal.rule_changes if change.version == node)
             seen += [(time, node == self._unlogged, order, node) for time in times]
         end = self._changes[0][1] if self._changes else NEVER
         return [(time, node) for time, last, _, node in sorted(seen) if time < end or (last and time == end)]

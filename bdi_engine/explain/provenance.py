@@ -280,8 +280,8 @@ class Provenance:
 
     def _rule(self, iri: Term, belief: Belief) -> Rule | None:
         """Return a rule as it was written when a belief was inferred from it."""
-        history = self.record.header.get("rules", ())
-        nodes = [node for since, node in history if node and datetime.fromisoformat(since) <= belief.start]
+        changes = self.record.journal.rule_changes.ordered("number")
+        nodes = [change.version for change in changes if change.version and change.since <= belief.start]
         return next((r for node in reversed(nodes) for r in self.desires.versions[node].rules if r.iri == iri), None)
 
 

@@ -87,7 +87,7 @@ class _Sections:
         index, beliefs, view = self._record.index, self._beliefs, self._view
         yield self._held()
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
-        conflicts = ((subject, predicate) for _, predicate, subject in index.match(ENG.conflicts, None, None))
+        conflicts = beliefs.current.conflicts()
         yield self._section("conflicts", "Conflicts, to be mended in the data", conflicts, lambda c: view.conflict(*c))
         bad = self._waiting.bad_values
         yield self._section("bad-values", "Bad values, to be mended in the data", bad, view.bad_value)

@@ -50,8 +50,7 @@ class Waiting:
     @cached_property
     def world_changed(self) -> bool:
         """Whether the world has changed since the last run."""
-        self._record.gather()
-        return bool(self._record.header.get("news"))
+        return self._desires.beliefs.pending_changes.any
 
     def pending_answer(self, desire: Desire) -> Term | None:
         """Return the person's answer that the next run will act on, if there is one."""
@@ -118,7 +117,7 @@ class Waiting:
         The conditions can be costly to evaluate, so this is skipped unless the world has changed or has bad data.
         """
         view, goal = self._view, desire.goal
-        if not (self.world_changed or self.bad_values or any(self._record.index.match(ENG.conflicts, None, None))):
+        if not (self.world_changed or self.bad_values or self._desires.beliefs.current.conflicts()):
             return None
         wanted = goal.when.solve(view.evaluation, seed=desire.bindings) if goal.when else None
         met = goal.achieved.solve(view.evaluation, desire.bindings) if goal.achieved else None

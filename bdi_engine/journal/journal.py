@@ -62,7 +62,7 @@ class Journal(Tables):
         self.revision = self._latest()
         self._stored_header: dict[str, str] = dict(database.run("SELECT name, value FROM header"))
         stored: Any = {name: Json(text).read() for name, text in self._stored_header.items()}
-        self.header: Header = header or stored or {"id": secrets.token_hex(8), "counts": {}, "respelt": []}
+        self.header: Header = header or stored or {"id": secrets.token_hex(8), "counts": {}}
         self.namespace = f"urn:bdi:{self.header['id']}:"
         self._nodes = node_codec(self.namespace)
         self._tables: list[Table[Any]] = []

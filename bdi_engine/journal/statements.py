@@ -111,12 +111,6 @@ class Said:
         sql = f"SELECT belief FROM said WHERE {' AND '.join(f'{place} = {_NUMBER}' for place in _PLACES)}"
         return (self._nodes.decode(name) for (name,) in self._database.select(sql, statement))
 
-    def said_by_several(self, predicate: Term) -> Iterator[Triple]:
-        """Yield the statements with this property that more than one committed belief or part says."""
-        texts = ", ".join(f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
-        sql = f"SELECT {texts} FROM said WHERE predicate = {_NUMBER} GROUP BY subject, object HAVING count(*) > 1"
-        return iter(self._database.select(sql, (predicate,)))
-
     def write(self, numbers: dict[Term, int]) -> None:
         """Write the changes, inside the journal's transaction."""
         name_of = self._nodes.encode
