@@ -4,20 +4,22 @@ A change is *pending* while some source may not have seen it. After that it is f
 that its plan replaced, so that it is found again if a source goes back to saying one.
 """
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
-from datetime import UTC
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import chain
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
+from bdi_engine.journal.schema_b import AmountChangeRow, AmountPropertyRow, WatermarkRow
 from bdi_engine.rdf.patterns.values import identity, operate
-from bdi_engine.rdf.terms import Term, Triple, json_literal, json_of
+from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 Slot: TypeAlias = tuple[Term, Term]  # a subject and a property
 
-_PENDING = f"<{ENG.base_iri}amounts/"
+PENDING = ""  # what a change is filed under until the sources have seen it
 
 
 def amount(term: Term | None) -> Decimal | None:
@@ -26,135 +28,96 @@ def amount(term: Term | None) -> Decimal | None:
     return Decimal(value) if isinstance(value, int | Decimal) and Decimal(value).is_finite() else None
 
 
-@dataclass
-class AmountChange:
-    """What one execution of a plan did to one number, and the other statements by which a source would show it."""
-
-    execution: Term
-    action: Term
-    sequence: int  # in the order of commit
-    time: str
-    old: Term | None  # these two are None once they have been erased
-    new: Term | None
-    step: Term | None  # what was added, if the plan worked the new value out from the old
-    is_result: bool  # a call returned the new value
-    is_once: bool  # its goal cannot be taken up again for the same statements
-    base: Term | None  # a report that does not include this change, from which a source's number is measured
-    since: str = ""  # when a source could first have seen the whole plan
-    before: list[list[Term]] = field(default_factory=list)  # the statements that the plan replaced or retracted
-    after: list[list[Term]] = field(default_factory=list)  # those that it asserted
-    listed_by: list[Term] = field(default_factory=list)  # the sources that had reported these statements
-    seen_by: list[Term] = field(default_factory=list)  # the sources whose number includes this change
-
-    def applied_to(self, value: Term | None) -> Term | None:
-        """Return what this change makes of a value: the value plus `step`, or else `new`."""
-        return value and operate("+", value, self.step, UTC) if self.step else self.new
+def applied(change: AmountChangeRow, value: Term | None) -> Term | None:
+    """Return what a change makes of a value: the value plus its `step`, or else its `new` value."""
+    return value and operate("+", value, change.step, UTC) if change.step else change.new
 
 
 class AmountChanges:
-    """Reads and writes `AmountChange` entries in the record's index."""
+    """Keeps the pending and the filed changes, and each source's watermark."""
 
     def __init__(self, record: Record) -> None:
-        self._index = record.index
+        journal = record.journal
+        self._rows, self._properties = journal.amount_changes, journal.amount_properties
+        self._watermarks = journal.watermarks
 
     @property
-    def predicates(self) -> Collection[Term]:
+    def predicates(self) -> set[Term]:
         """The properties whose numbers the agent has changed."""
-        return self._index.objects(ENG.amounts, ENG.uses)
+        return {row.predicate for row in self._properties.where(role="changed")}
 
-    def pending(self, slot: Slot, execution: Term | None = None) -> list[AmountChange]:
-        """Return the pending changes to a number, oldest first."""
-        stored = (AmountChange(**json_of(entry)) for *_, entry in self._index.match(_key(slot), execution, None))
-        return sorted(stored, key=lambda change: change.sequence)
+    def pending(self, slot: Slot, **equal: Term) -> list[AmountChangeRow]:
+        """Return the pending changes to a number, oldest first. `execution=` selects those of one execution."""
+        rows = self._rows.where(filed_under=PENDING, slot=digest(*slot), **equal)
+        return sorted(rows, key=lambda change: change.sequence)
 
-    def save(self, slot: Slot, changes: list[AmountChange], execution: Term | None = None) -> None:
-        """Replace the pending changes to a number; with `execution`, only those of that execution."""
-        index, key = self._index, _key(slot)
-        entries = {(key, change.execution, json_literal(vars(change))) for change in changes}
-        stored = set(index.match(key, execution, None))
-        for entry in stored - entries:
-            index.remove(entry)
-        for entry in entries - stored:
-            index.add(entry)
-        if changes:
-            index.add((ENG.amounts, ENG.uses, slot[1]))
+    def save(self, slot: Slot, changes: Sequence[AmountChangeRow], **equal: Term) -> None:
+        """Replace what `pending` returns."""
+        self._rows.delete_where(filed_under=PENDING, slot=digest(*slot), **equal)
+        for change in changes:
+            self._rows.put(change)
+            self._properties.add(AmountPropertyRow("changed", slot[1]))
 
-    def file_as_seen(self, slot: Slot, changes: list[AmountChange]) -> None:
+    def file_as_seen(self, slot: Slot, changes: Sequence[AmountChangeRow]) -> None:
         """Archive changes that the sources have seen, so that `reopen` can find them. Only `is_once` ones are kept."""
-        latest: dict[Term, AmountChange] = {}
-        for change in (change for change in changes if change.is_once):
-            latest |= dict.fromkeys(change.listed_by, change)
-            for statement in change.before:
-                self._file(statement, _key(slot), change)
-        for source, change in latest.items():
-            self.set_watermark(slot, source, change.sequence, change.action)
+        for change in changes:
+            self._rows.delete(self._rows.key_of(change))
+            if change.is_once:
+                self._file(change.before, change)
+                for source in change.listed_by:
+                    self.set_watermark(slot, source, change.sequence, change.action)
 
-    def reopen(self, statements: Iterator[Triple], now: str) -> set[Term]:
+    def reopen(self, statements: Iterator[Triple], now: datetime) -> set[Term]:
         """Make the changes that replaced these statements pending again. Returns their actions."""
-        index, reopened = self._index, set()
-        predicates = set(index.objects(ENG.amounts, ENG.replaces))
+        rows, reopened = self._rows, set()
+        predicates = {row.predicate for row in self._properties.where(role="filed")}
         for statement in (each for each in statements if each[1] in predicates) if predicates else ():
-            for filed in list(index.match(_seen_key(statement), None, None)):
-                index.remove(filed)
-                key, change = filed[1], AmountChange(**json_of(filed[2]))
-                after = change.after = [[subject or statement[0], *rest] for subject, *rest in change.after]
-                for entry in list(index.match(key, change.execution, None)):
-                    if json_of(entry[2])["action"] == change.action:
-                        index.remove(entry)
-                        change = AmountChange(**json_of(entry[2]))
-                if list(statement) not in change.before:
-                    change.before.append(list(statement))
-                    change.after += after if change.after is not after else []
-                index.add((key, change.execution, json_literal(vars(replace(change, seen_by=[], since=now)))))
+            for filed in rows.delete_where(filed_under=digest(*statement)):
+                after = tuple((subject or statement[0], p, o) for subject, p, o in filed.after)
+                pending = rows.get((PENDING, filed.slot, filed.execution, filed.sequence))
+                change = pending or replace(filed, filed_under=PENDING, after=after)
+                if statement not in change.before:
+                    after = pending.after + after if pending else after
+                    change = replace(change, before=(*change.before, statement), after=after)
+                rows.put(replace(change, seen_by=(), since=now))
                 reopened.add(change.action)
         return reopened
 
-    def watermarks(self, slot: Slot) -> dict[Term, tuple[int, Term]]:
-        """Return, by source, a commit sequence number and the action of a change that the source has seen.
+    def watermark(self, slot: Slot, source: Term) -> tuple[int, Term]:
+        """Return a commit sequence number, and the action of a change to a number that a source has seen.
 
         A file of that source that was first loaded before that number lacks the change.
         """
-        stored = self._index.value(_key(slot, "amounts-since"), ENG.entry)
-        return {source: (sequence, action) for source, sequence, action in json_of(stored)} if stored else {}
+        row = self._watermarks.get((digest(*slot), source))
+        return (row.sequence, row.action) if row else (0, "")
 
     def set_watermark(self, slot: Slot, source: Term, sequence: int, action: Term) -> None:
         """Raise a source's watermark for a number. It is never lowered."""
-        marks = self.watermarks(slot)
-        marks[source] = max(marks.get(source, (0, action)), (sequence, action))
-        rows = [[key, *mark] for key, mark in marks.items()]
-        self._index.replace(_key(slot, "amounts-since"), ENG.entry, json_literal(rows))
+        if (sequence, action) > self.watermark(slot, source):
+            self._watermarks.put(WatermarkRow(digest(*slot), source, sequence, action))
 
     def erase(self, source: Term, rests_on_it: Callable[[Term], bool], quotes_it: Callable[[object], bool]) -> None:
         """Take a source's values out of the changes. The changes stay, or their money would be spent again."""
-        for entry in list(self._index.match(None, None, None)):
-            if not (entry[0].startswith(_PENDING) or entry[1].startswith(_PENDING)):
+        rows = self._rows
+        for row in sorted(rows, key=lambda row: (row.filed_under == PENDING, row.sequence)):
+            tells = source in row.listed_by or quotes_it([*chain(*row.before, *row.after)])
+            if not (tells or rests_on_it(row.action) or quotes_it([row.old, row.new, row.step, row.base])):
                 continue
-            change = AmountChange(**json_of(entry[2]))
-            if not (source in change.listed_by or rests_on_it(change.action) or quotes_it(vars(change))):
+            rows.delete(rows.key_of(row))
+            if not (row.step or row.is_result or row.new is None):
                 continue
-            self._index.remove(entry)
-            if not (change.step or change.is_result or change.new is None):
-                continue
-            before, change = change.before, replace(change, old=None, new=None, step=None, base=None)
-            if source in change.listed_by or quotes_it([before, change.after]):
+            change = replace(row, old=None, new=None, step=None, base=None)
+            if tells:
                 # If a source says one of the statements again, `reopen` puts it back, and its subject into `after`.
-                after = [["", *rest] for _, *rest in change.after if not quotes_it(rest)]
-                listed_by = [source] if before else []
-                change = replace(change, before=[], after=after, listed_by=listed_by)
-                if entry[0].startswith(_PENDING):
-                    for statement in before:
-                        self._file(statement, entry[0], change)
-                    change.after = []
-            self._index.add((*entry[:2], json_literal(vars(change))))
+                after = tuple(("", p, o) for _, p, o in row.after if not quotes_it([p, o]))
+                change = replace(change, before=(), after=after, listed_by=(source,) if row.before else ())
+                if row.filed_under == PENDING:
+                    self._file(row.before, change)
+                    change = replace(change, after=())
+            rows.put(change)
 
-    def _file(self, statement: list[Term], key: Term, change: AmountChange) -> None:
-        self._index.replace(_seen_key(statement), key, json_literal(vars(change)))
-        self._index.add((ENG.amounts, ENG.replaces, statement[1]))
-
-
-def _key(slot: Slot, kind: str = "amounts") -> Term:
-    return ENG[f"{kind}/{digest(*slot)}"]
-
-
-def _seen_key(statement: Triple | list[Term]) -> Term:
-    return ENG[f"amounts-seen/{digest(*statement)}"]
+    def _file(self, statements: Sequence[Triple], change: AmountChangeRow) -> None:
+        for statement in statements:
+            self._rows.delete_where(filed_under=(key := digest(*statement)), slot=change.slot)
+            self._rows.put(replace(change, filed_under=key))
+            self._properties.add(AmountPropertyRow("filed", statement[1]))

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from datetime import UTC
 from functools import lru_cache
 
-from bdi_engine.beliefs.amount_changes import AmountChange, AmountChanges, Slot, amount
+from msgspec.structs import replace
+
+from bdi_engine.beliefs.amount_changes import PENDING, AmountChanges, Slot, amount
 from bdi_engine.beliefs.belief import Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase, number_of
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Plan
 from bdi_engine.definition.versions import Versions
+from bdi_engine.journal.schema import IntentionRow
+from bdi_engine.journal.schema_b import AmountChangeRow
 from bdi_engine.rdf.patterns.values import operate
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, is_literal
-from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.record.record import Record, digest
 
 
 @dataclass
@@ -29,19 +32,20 @@ class _Effect:
 
 
 class AmountEffects:
-    """Turns recorded effects into pending `AmountChange` entries."""
+    """Turns recorded effects into pending changes."""
 
     def __init__(self, record: Record, belief_base: BeliefBase, functional: Collection[Term]) -> None:
         self._record, self._belief_base, self._functional = record, belief_base, functional
-        self._versions, self._changes = Versions(record), AmountChanges(record)
+        self._journal, self._versions, self._changes = record.journal, Versions(record), AmountChanges(record)
 
     def catch_up(self) -> None:
-        """Store the changes of all effects since the last call. Call it before a load changes what is reported."""
+        """Store the changes of all effects since the last call. Call it before a load changes any known thing."""
         record = self._record
         done, last = record.header.get("amounts", 0), record.header["counts"].get("state", 0)
         record.header["amounts"] = last
-        actions = (record.graph.value(record.node(f"state-{n}"), ENG.isEffectOf) for n in range(done + 1, last + 1))
-        for execution in dict.fromkeys(record.get(action, BDI.isComponentOf) for action in actions if action):
+        states = (self._journal.world_states.get(record.node(f"state-{n}")) for n in range(done + 1, last + 1))
+        actions = (self._journal.actions[state.effect_of] for state in states if state and state.effect_of)
+        for execution in dict.fromkeys(action.execution for action in actions):
             self._store_changes(execution, done)
 
     def overtaken(self, action: Term, was: Mapping[Slot, Sequence[Term]], asserts: Sequence[Triple]) -> list[Slot]:
@@ -52,7 +56,7 @@ class AmountEffects:
         """
         self.catch_up()
         record, found = self._record, []
-        execution = record.get(action, BDI.isComponentOf)
+        execution = self._journal.actions[action].execution
         left_out = [s for s in asserts if s[:2] in was and amount(s[2]) is None]
         before = [(*s[:2], value) for s in left_out for value in was[s[:2]] if value != s[2]]
         reports = (b for s in before for b in StaleReports(record, self._belief_base).every_report(s) if _is_report(b))
@@ -60,32 +64,28 @@ class AmountEffects:
         effects = self._effects_of([execution])
         numbers = {s[:2]: s for s in (*(s for e in effects for s in e.begun), *asserts) if amount(s[2]) is not None}
         for slot, statement in numbers.items():
-            changes = self._changes.pending(slot, execution)
+            changes = self._changes.pending(slot, execution=execution)
             olds, holding = was.get(slot, ()), list(record.world.objects(*slot))
             if statement in asserts and len(olds) == len(holding) == 1 and None not in map(amount, (*olds, *holding)):
                 change = self._change(action, record.count("change"), statement, olds[0])
                 if change.step and change.base:
                     # What the source reported when the call began.
-                    change.base = operate("+", change.base, operate("-", olds[0], holding[0], UTC), UTC)
-                    changes.append(change)
-                    self._add_evidence(change, slot, effects)
+                    base = operate("+", change.base, operate("-", olds[0], holding[0], UTC), UTC)
+                    changes.append(self._with_evidence(replace(change, base=base), slot, effects))
                     found.append(slot)
-            for change in changes[-1:]:
-                change.before += map(list, before)
-                change.after += map(list, left_out)
-                change.listed_by = sorted({*change.listed_by, *listed_by})
-            self._changes.save(slot, changes, execution)
+            for last in changes[-1:]:
+                sources = tuple(sorted({*last.listed_by, *listed_by}))
+                changes[-1] = replace(
+                    last, before=(*last.before, *before), after=(*last.after, *left_out), listed_by=sources
+                )
+            self._changes.save(slot, changes, execution=execution)
         return found
 
-    def triggers(self, change: AmountChange) -> list[list[Triple]]:
+    def triggers(self, change: AmountChangeRow) -> list[list[Triple]]:
         """Return, for each thing of a change's desire, the states that its goal asks for, such as `status Open`."""
-        record = self._record
-        intention = record.graph.value(change.execution, ENG.carriesOut)
-        if not intention:
-            return []
-        desire = record.get(intention, BDI.fulfills)
-        goal = self._versions[record.get(intention, ENG.definition)].goals.get(record.get(desire, ENG.goal))
-        things = list(record.graph.objects(desire, ENG.isFor))
+        intention = self._intention_of(change.execution)
+        goal = self._versions[intention.version].goals.get(self._journal.desires[intention.desire].goal)
+        things = self._things_of(intention)
         if not goal or not goal.when or goal.repeats or any(map(is_literal, things)):
             return []  # a state that outlasts one round of a goal says nothing of that round
         states = [
@@ -98,22 +98,22 @@ class AmountEffects:
 
     def _store_changes(self, execution: Term, done: int) -> None:
         """Store the changes of one plan execution, from its world states that are numbered above `done`."""
-        effects, own = self._effects_of([execution]), dict[Slot, list[AmountChange]]()
+        effects, own = self._effects_of([execution]), dict[Slot, list[AmountChangeRow]]()
         for effect in effects:
             for statement in effect.begun:
                 if amount(statement[2]) is not None and (old := self._replaced(effect, statement)):
                     if (slot := statement[:2]) not in own:
-                        own[slot] = self._changes.pending(slot, execution)
+                        own[slot] = self._changes.pending(slot, execution=execution)
                     if number_of(effect.state.iri) > done:
                         self._add(own[slot], effect.state, statement, old)
         for slot, changes in own.items():
             if changes:
-                self._add_evidence(last := changes[-1], slot, effects)
+                last = changes[-1] = self._with_evidence(changes[-1], slot, effects)
                 if last.new and not (last.step or last.before or last.after):
                     # The number was set afresh, and nothing would show a source to have seen that.
                     self._changes.save(slot, [])
                     continue
-            self._changes.save(slot, changes, execution)
+            self._changes.save(slot, changes, execution=execution)
 
     def _replaced(self, effect: _Effect, statement: Triple) -> Term | None:
         """Return the number that held before a task asserted another, if there was one and it differs."""
@@ -124,23 +124,18 @@ class AmountEffects:
             old = ended[0][1] if len({value for _, value in ended}) == 1 else None
         return old if old and amount(old) not in (None, amount(statement[2])) else None
 
-    def _add(self, changes: list[AmountChange], state: State, statement: Triple, old: Term) -> None:
+    def _add(self, changes: list[AmountChangeRow], state: State, statement: Triple, old: Term) -> None:
         """Append a task's change to `changes`, or merge it with the earlier change of the same execution."""
-        slot = statement[:2]
-        change = self._change(self._record.get(state.iri, ENG.isEffectOf), state.sequence, statement, old)
-        change.time = self._record.time(state.iri).isoformat()
-        # In a store from before amounts were weighed, reports may have been believed over it already.
-        later = (
-            b for v, b in self._numbers(slot) if b.state.sequence > state.sequence and b.valid((*slot, v), b.start)
-        )
-        change.seen_by = sorted({belief.state.source_key for belief in later})
-        if not (change.step or (slot[1] in self._functional and not change.seen_by)):
+        row = self._journal.world_states[state.iri]
+        assert row.effect_of
+        change = replace(self._change(row.effect_of, state.sequence, statement, old), time=row.at)
+        if not (change.step or (statement[1] in self._functional and not change.seen_by)):
             return
         # The tasks and undos of one plan are one change, which may come to nothing.
         if changes and not changes[-1].seen_by:
             earlier = changes.pop()
-            change.old, change.base = earlier.old, earlier.base
-            change.step = change.step and earlier.step and operate("+", earlier.step, change.step, UTC)
+            step = change.step and earlier.step and operate("+", earlier.step, change.step, UTC)
+            change = replace(change, old=earlier.old, base=earlier.base, step=step)
             if (amount(change.step) == 0) if change.step else (amount(change.old) == amount(change.new)):
                 return
         elif changes and 0 < (amount(change.step) or 0) == -(amount(changes[-1].step) or 0):
@@ -148,39 +143,37 @@ class AmountEffects:
             return
         changes.append(change)
 
-    def _change(self, action: Term, sequence: int, statement: Triple, old: Term) -> AmountChange:
-        record, new, now = self._record, statement[2], self._record.now.isoformat()
-        execution = record.get(action, BDI.isComponentOf)
-        intention = record.get(execution, ENG.carriesOut)
-        desire, version = record.get(intention, BDI.fulfills), record.get(intention, ENG.definition)
-        goal = record.get(desire, ENG.goal)
-        plan = self._versions.plan(version, goal, record.get(intention, BDI.specifies))
-        is_relative = (record.get(action, ENG.performs), statement[1]) in _relative_writes(plan)
+    def _change(self, action: Term, sequence: int, statement: Triple, old: Term) -> AmountChangeRow:
+        done, new, now = self._journal.actions[action], statement[2], self._record.now
+        intention = self._intention_of(done.execution)
+        goal = self._journal.desires[intention.desire].goal
+        plan = self._versions.plan(intention.version, goal, intention.plan)
         # A goal for each day or period comes round again like one that repeats.
-        periods = (thing for thing in record.graph.objects(desire, ENG.isFor) if is_literal(thing))
-        own = self._versions[version].goals.get(goal)
-        return AmountChange(
-            execution,
-            action,
+        periods = filter(is_literal, self._things_of(intention))
+        own = self._versions[intention.version].goals.get(goal)
+        return AmountChangeRow(
+            PENDING,
+            digest(*statement[:2]),
+            done.execution,
             sequence,
-            now,
-            old,
-            new,
-            step=operate("-", new, old, UTC) if is_relative else None,
-            is_result=new in map(canonical, (record.data(action, ENG.results) or {}).values()),
+            action,
+            time=now,
+            since=now,
+            old=old,
+            new=new,
+            step=operate("-", new, old, UTC) if (done.task, statement[1]) in _relative_writes(plan) else None,
+            is_result=new in map(canonical, done.results.read().values() if done.results else ()),
             is_once=bool(own and not own.repeats) and None not in map(amount, periods),
             base=max(((belief.rank, value) for value, belief in self._numbers(statement[:2])), default=((), old))[1],
-            since=now,
         )
 
-    def _add_evidence(self, change: AmountChange, slot: Slot, effects: list[_Effect]) -> None:
+    def _with_evidence(self, change: AmountChangeRow, slot: Slot, effects: list[_Effect]) -> AmountChangeRow:
         """Fill in `before`, `after` and `listed_by`: the other statements by which a source would show a change.
 
         They are what else the plan changed or, if nothing, what its parents and subgoals did.
         """
-        record, belief_base = self._record, self._belief_base
-        intention = record.get(change.execution, ENG.carriesOut)
-        things = set(record.graph.objects(record.get(intention, BDI.fulfills), ENG.isFor))
+        belief_base, intention = self._belief_base, self._intention_of(change.execution)
+        things = set(self._things_of(intention))
 
         def evidence_slots(effects: list[_Effect]) -> set[Slot]:
             touched = (s for effect in effects for s in (*effect.begun, *(old for _, old in effect.ended)))
@@ -191,13 +184,13 @@ class AmountEffects:
         if not (slots := evidence_slots(effects)):
             slots = evidence_slots(effects := self._effects_of(self._related(intention)))
         if not effects:
-            return
+            return change
         ended: list[tuple[Belief, Triple]] = []
         after: set[Triple] = set()
         for effect in effects:
             ended += (pair for pair in effect.ended if pair[1][:2] in slots)
             after = after - {old for _, old in effect.ended} | {s for s in effect.begun if s[:2] in slots}
-        last, time = effects[-1].state.sequence, record.time(effects[-1].state.iri)
+        last, time = effects[-1].state.sequence, self._journal.world_states[effects[-1].state.iri].at
         # An earlier plan may have replaced the report, and this one only what that plan asserted.
         ended += ((b, (*each, v)) for each in slots if each[1] in self._functional for v, b in self._reports(each))
         ended = [(belief, statement) for belief, statement in ended if belief.state.sequence < last]
@@ -208,10 +201,20 @@ class AmountEffects:
         after = {
             s for s in after if not any(_is_report(b) and b.state.sequence < last for b in belief_base.supports(s))
         }
-        change.before, change.after = sorted(map(list, before)), sorted(map(list, after))
-        change.listed_by = sorted({belief.state.source_key for belief in listing if _is_report(belief)})
-        change.since = time.isoformat()
-        change.is_once &= not slots or any(subject in things for subject, _ in slots)
+        return replace(
+            change,
+            before=tuple(sorted(before)),
+            after=tuple(sorted(after)),
+            listed_by=tuple(sorted({belief.state.source_key for belief in listing if _is_report(belief)})),
+            since=time,
+            is_once=change.is_once and (not slots or any(subject in things for subject, _ in slots)),
+        )
+
+    def _intention_of(self, execution: Term) -> IntentionRow:
+        return self._journal.intentions[self._journal.executions[execution].intention]
+
+    def _things_of(self, intention: IntentionRow) -> list[Term]:
+        return [row.thing for row in self._journal.desire_things.where(desire=intention.desire)]
 
     def _reports(self, slot: Slot) -> Iterator[tuple[Term, Belief]]:
         known = self._belief_base.values(*slot)
@@ -220,20 +223,18 @@ class AmountEffects:
     def _numbers(self, slot: Slot) -> Iterator[tuple[Term, Belief]]:
         return ((value, belief) for value, belief in self._reports(slot) if amount(value) is not None)
 
-    def _related(self, intention: Term) -> Iterator[Term]:
+    def _related(self, intention: IntentionRow) -> Iterator[Term]:
         """Yield the executions of an intention, of those that it serves, and of all their subgoals."""
-        graph = self._record.graph
-        family = [intention, *graph.objects(self._record.get(intention, BDI.fulfills), ENG.isSubgoalOf)]
+        journal = self._journal
+        family = [intention.iri, *(row.intention for row in journal.subgoals.where(desire=intention.desire))]
         for member in family:
-            subgoals = graph.subjects(ENG.isSubgoalOf, member)
-            family += [
-                own for subgoal in subgoals for own in graph.subjects(BDI.fulfills, subgoal) if own not in family
-            ]
-            yield from graph.subjects(ENG.carriesOut, member)
+            for subgoal in journal.subgoals.where(intention=member):
+                family += [own.iri for own in journal.intentions.where(desire=subgoal.desire) if own.iri not in family]
+            yield from (execution.iri for execution in journal.executions.where(intention=member))
 
     def _effects_of(self, executions: Iterable[Term]) -> list[_Effect]:
-        base, graph = self._belief_base, self._record.graph
-        iris = (iri for execution in executions for iri in graph.objects(execution, BDI.bringsAbout))
+        base = self._belief_base
+        iris = (iri for execution in executions for iri in self._journal.executions[execution].effects)
         return [
             _Effect(
                 base.state(iri),

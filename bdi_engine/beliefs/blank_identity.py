@@ -8,37 +8,33 @@ resembles one that the agent has acted on, the load is refused until a person sa
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Literal
 
 from bdi_engine.beliefs.belief import NEVER, Belief
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.blank_keys import Keys
 from bdi_engine.beliefs.blank_questions import newly_named, same_or_another
 from bdi_engine.beliefs.report import Report
-from bdi_engine.beliefs.sources import Source, Sources
+from bdi_engine.beliefs.sources import Source
 from bdi_engine.definition.versions import Versions
+from bdi_engine.journal.schema_b import BlankLabelRow
 from bdi_engine.rdf.blank_matching import BlankNodeDescriptions, look_alikes, same_by_content
 from bdi_engine.rdf.blank_nodes import hash_of
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, is_blank
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
 
-_STEM = ENG["label/"][:-1]
 _SEVERAL = "_:several"  # in place of a label, for a number that a person has said is no one thing's
 
+_Entry = tuple[Literal["blank", "number"], str]  # what a node is known by: the key of a `BlankLabelRow`
 _KeysByNode = dict[Term, dict[Term, str]]
 
 
 def follow_blank_nodes(record: Record, base: BeliefBase, source: Source, report: Report, same: bool | None) -> None:
     """Relabel a report's blank nodes. `same` is a person's answer for the look-alikes. Raises InputError."""
-    new, is_first = BlankNodeDescriptions(report.statements), "has_blank_nodes" not in record.header
-    if is_first and not new.nodes:
-        return
-    matching = _Matching(record, base, source, report, new)
-    if is_first:
+    if (new := BlankNodeDescriptions(report.statements)).nodes:
         record.header["has_blank_nodes"] = True
-        matching.index_stored()
-    if labels := matching.labels(same):
+    if "has_blank_nodes" in record.header and (labels := _Matching(record, base, source, report, new).labels(same)):
         report.relabel(labels)
 
 
@@ -63,8 +59,8 @@ class _Matching:
         by_key = {key: node for node in old_keys for key in old_keys[node].values()}
         pairs = {node: by_key[key] for node in keys for key in keys[node].values() if key in by_key}
         pairs = same_by_content(old, new, pairs) if kept else {}
-        entries = {node: _entries(new, node, keys[node]) for node in new.nodes}
-        numbers = {node: _number_entries(new, node) for node in new.nodes if not keys[node]}
+        entries = {node: key_entries(new, node, keys[node]) for node in new.nodes}
+        numbers = {node: number_entries(new, node) for node in new.nodes if not keys[node]}
         if self._has_desires:
             pairs |= self._remembered(entries, pairs, keys)
             ended = {node for node in kept - set(pairs.values()) if self._was_acted_on(node)}
@@ -91,22 +87,14 @@ class _Matching:
                 label = first.setdefault(key, label)
             labels[node] = label
         for node in kept:
-            self._remember(_entries(old, node, old_keys[node]), node)
+            self._remember(key_entries(old, node, old_keys[node]), node)
         for node, label in labels.items():
             self._remember(entries[node], label)
             self._remember(filter(self._is_free, numbers.get(node, ())), label)
         return {node: label for node, label in labels.items() if node != label}
 
-    def index_stored(self) -> None:
-        """Remember the nodes that were taken up before the store kept an index of them."""
-        record = self._record
-        for source in Sources(record, self._base).all() if record.header["counts"].get("action") else ():
-            said = self._outlines(self._base.live_from(source.key))
-            for node in filter(self._is_taken_up, sorted(said.nodes)):
-                self._remember([*_entries(said, node, self._keys.of(said, node)), *_number_entries(said, node)], node)
-
     def _by_number(
-        self, numbers: dict[Term, list[Term]], pairs: dict[Term, Term], same: bool | None
+        self, numbers: dict[Term, list[_Entry]], pairs: dict[Term, Term], same: bool | None
     ) -> dict[Term, Term]:
         """Pair the nodes that are left with any that was acted on under the same number, whenever and wherever."""
         found: dict[Term, Term] = {}
@@ -144,22 +132,20 @@ class _Matching:
             kept |= below
         return kept
 
-    def _remember(self, entries: Iterable[Term], label: Term) -> None:
-        # Only digests are stored, and the label is in an IRI, so erasing a source does not make the agent act again.
+    def _remember(self, entries: Iterable[_Entry], label: Term) -> None:
         for entry in entries:
-            self._record.index.replace(entry, ENG.standsFor, f"{_STEM}{label[2:]}>")
+            self._record.journal.blank_labels.add(BlankLabelRow(*entry, label))
 
-    def _label_at(self, entry: Term) -> Term | None:
-        stored = self._record.index.value(entry, ENG.standsFor)
-        return stored and f"_:{stored[len(_STEM) : -1]}"
+    def _label_at(self, entry: _Entry) -> Term | None:
+        return row.label if (row := self._record.journal.blank_labels.get(entry)) else None
 
-    def _is_free(self, entry: Term) -> bool:
-        """Return whether a number's index entry may pass to the node that has the number now."""
+    def _is_free(self, entry: _Entry) -> bool:
+        """Return whether a number's entry may pass to the node that has the number now."""
         label = self._label_at(entry)
         return label is None or not (label == _SEVERAL or self._was_acted_on(label))
 
     def _remembered(
-        self, entries: dict[Term, list[Term]], pairs: dict[Term, Term], keys: _KeysByNode
+        self, entries: dict[Term, list[_Entry]], pairs: dict[Term, Term], keys: _KeysByNode
     ) -> dict[Term, Term]:
         """Return the labels that unpaired nodes had before an absence, in an earlier addition or in another source."""
         found: dict[Term, Term] = {}
@@ -176,18 +162,12 @@ class _Matching:
         return found
 
     def _is_taken_up(self, node: Term) -> bool:
-        return any(self._record.graph.subjects(ENG.isFor, node)) or self._has_effects(node)
+        return is_taken_up(self._record, self._base, node)
 
     def _was_acted_on(self, node: Term) -> bool:
-        graph = self._record.graph
-        intended = (any(graph.subjects(BDI.fulfills, desire)) for desire in graph.subjects(ENG.isFor, node))
-        return any(intended) or self._has_effects(node)
-
-    def _has_effects(self, node: Term) -> bool:
-        beliefs = map(self._base.belief, self._base.live_about(node))
-        return any(
-            belief.state.origin == "effect" or any(s[0] == node for s in belief.overridden) for belief in beliefs
-        )
+        journal = self._record.journal
+        intended = (any(journal.intentions.where(desire=row.desire)) for row in journal.desire_things.where(thing=node))
+        return any(intended) or _has_effects(self._base, node)
 
     def _continues(self, this: Term, that: Term) -> bool:
         """Return whether a new node is surely an old one, so that nobody need be asked.
@@ -242,11 +222,21 @@ class _Matching:
         return {name for name in names if isinstance(name, str)} - {RDF.type}
 
 
-def _number_entries(outlines: BlankNodeDescriptions, node: Term) -> list[Term]:
-    return [ENG[f"number/{hash_of([number])}"] for number in outlines.numbers(node)]
+def is_taken_up(record: Record, base: BeliefBase, node: Term) -> bool:
+    """Return whether a desire or an effect is about a node."""
+    return any(record.journal.desire_things.where(thing=node)) or _has_effects(base, node)
 
 
-def _entries(outlines: BlankNodeDescriptions, node: Term, keys: dict[Term, str]) -> list[Term]:
-    """Return the index entries that a node is known by: its keys, or else its content if that tells it from others."""
+def _has_effects(base: BeliefBase, node: Term) -> bool:
+    beliefs = map(base.belief, base.live_about(node))
+    return any(belief.state.origin == "effect" or any(s[0] == node for s in belief.overridden) for belief in beliefs)
+
+
+def number_entries(outlines: BlankNodeDescriptions, node: Term) -> list[_Entry]:
+    return [("number", hash_of([number])) for number in outlines.numbers(node)]
+
+
+def key_entries(outlines: BlankNodeDescriptions, node: Term, keys: dict[Term, str]) -> list[_Entry]:
+    """Return the entries that a node is known by: its keys, or else its content if that tells it from others."""
     content = [f"{outlines.content[node]}{outlines.owners(node)}"] if not keys and outlines.is_distinctive(node) else []
-    return [ENG[f"blank/{hash_of([each])}"] for each in (*keys.values(), *content)]
+    return [("blank", hash_of([each])) for each in (*keys.values(), *content)]

@@ -23,12 +23,13 @@ from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
+from bdi_engine.journal.columns import Json
+from bdi_engine.journal.schema_b import LoadTimeRow
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, json_literal, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, time_text
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 _Overrides = dict[tuple[Triple, State], datetime]  # when the agent's work replaced what a load begins
 
@@ -196,7 +197,7 @@ class Loader:
                     f"{printable(content.name)} has no statements, and the source {name} had some. "
                     f"If that is meant, {way}."
                 )
-        source.empty_files = names
+        source.empty_files = tuple(names)
 
     def _check_report(self, source: Source, report: Report) -> None:
         """Refuse a report that names a node of the record, and note the properties that it declares functional."""
@@ -347,6 +348,7 @@ class Loader:
 
     def _cut(self, cuts: list[tuple[Belief, Triple, datetime]], cause: State) -> None:
         for time in sorted({time for _, _, time in cuts}):
+            self._record.journal.load_times.put(LoadTimeRow(cause.source, time, cause.iri))
             for belief, statements in by_belief((b, s) for b, s, when in cuts if when == time).items():
                 self._belief_base.end(belief, statements, time, cause)
                 self._world.revisit_at(time, belief)
@@ -356,7 +358,7 @@ class Loader:
         """Record what an appended load repeated, and what any load restarted. A file that arrives late needs both."""
         state, report = revision.load.state, revision.report
         if rows := [*repeated, *([*statement, "anew"] for statement in sorted(report.anew))]:
-            self._record.graph.add((state.iri, ENG.repeated, json_literal(rows)))
+            self._record.journal.world_states.update(state.iri, repeated=Json.of(rows))
         for statement in repeated:
             if (belief := revision.reporter(statement)) and statement in belief.overridden:
                 self._stale.note_repeat(belief)
@@ -365,7 +367,8 @@ class Loader:
         if not source.has_load_after(load.start):
             source.valid_from, source.forgotten = load.start.isoformat(), False
             if report is None or report.snapshot:
-                self._stale.note_whole_reload(source.key)
+                self._stale.note_whole_reload(source.name)
+        self._record.journal.load_times.put(LoadTimeRow(source.name, load.start, load.state.iri))
         source.loads += 1
         source.last_loaded = self._record.now.isoformat()
         source.expires |= load.until != NEVER

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.sources import Sources
 from bdi_engine.errors import InputError
+from bdi_engine.journal.schema_b import LoadedFileRow
 from bdi_engine.rdf.files import read_file
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, literal, text_of
@@ -27,7 +27,7 @@ _LARGEST_DEFINITION = 2_000_000  # bytes that are read to see whether a file is 
 def note_files(record: Record, source: str, names: Iterable[str]) -> None:
     """Remember the files of a source that is not named after them. `names` are paths from the store's home."""
     for name in names:
-        record.index.add((source_key("load", source), ENG.loadedFile, literal(name)))
+        record.journal.loaded_files.add(LoadedFileRow(source, literal(name)))
 
 
 def refuse_own_file(path: Path, beliefs: Beliefs, home: Path) -> None:
@@ -54,15 +54,14 @@ def _role(path: Path, beliefs: Beliefs, home: Path) -> str | None:
 
 def _known_files(beliefs: Beliefs, home: Path) -> Iterator[tuple[Path, str]]:
     record = beliefs.record
-    current = record.header.get("definition")
-    if name := record.header.get("file") or (current and record.text(current, ENG.source)):
+    if name := record.header.get("file"):
         yield home / name, "the agent file"
         with suppress(InputError):
             linked = Sources(home / name, Faults())
             yield from ((source.path, "a part of the agent's definition") for source in linked.files)
             yield from ((file, "a file of the agent's actions") for file in linked.action_files)
     for source in beliefs.sources.all():
-        names = (source.name, *map(text_of, record.index.objects(source.key, ENG.loadedFile)))
+        names = (source.name, *(text_of(row.path) for row in record.journal.loaded_files.where(source=source.name)))
         if not source.forgotten:
             yield from ((home / name, f"the file of the source {source.name}") for name in names)
 

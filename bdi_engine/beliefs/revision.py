@@ -1,17 +1,16 @@
 """Compares one load with the same source's other loads, to find which statements begin and which end."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
-from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.beliefs.belief import NEVER, Belief, State
+from bdi_engine.beliefs.belief_base import BeliefBase, number_of
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.beliefs.timeline import Load, Stance, Stretch, stretches
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 
 class Revision:
@@ -105,33 +104,32 @@ class Revision:
                 return load, stance, belief.given.get(statement)
         return load, Stance.DENIES, None
 
-    def _concerned(self) -> Iterator[tuple[Belief, Triple]]:
-        """Yield the source's earlier beliefs and statements that this load may change."""
-        belief_base, source, start = self._belief_base, self.source, self.load.start
-        if source.has_load_after(start) or (source.expires and start < self._record.now):
-            beliefs = self._history()
-        elif self.report.snapshot:
-            beliefs = belief_base.live_from(source.key) if source.loads else []
-        else:
-            beliefs = []
-            for (subject, predicate), said in self.report.values.items() if source.loads else ():
-                for value in belief_base.values(subject, predicate) if predicate in self._functional else said:
-                    statement = (subject, predicate, value)
-                    yield from (
-                        (b, statement) for b in belief_base.supports(statement) if b.state.source_key == source.key
-                    )
-        yield from ((belief, statement) for belief in beliefs for statement in belief.statements)
+    def _concerned(self) -> Iterable[tuple[Belief, Triple]]:
+        """Return the source's earlier beliefs and statements that this load may change, and fill `_later`."""
+        source, start = self.source, self.load.start
+        if not (source.has_load_after(start) or (source.expires and start < self._record.now)):
+            return self._live() if source.loads else ()
+        sources = Sources(self._record, self._belief_base)
+        self._later = [(load, self._report_in(load.state)) for load in sources.loads_after(source, start)]
+        ended = ((belief, s) for belief in sources.ended_after(source, start) for s in belief.statements)
+        return sorted(dict.fromkeys([*ended, *self._live()]), key=lambda pair: (pair[0].rank, number_of(pair[0].iri)))
 
-    def _history(self) -> list[Belief]:
-        """Return every belief that the source ever brought, and fill `_later`. Only a load into the past needs it."""
-        beliefs = self._belief_base.live_from(self.source.key) if self.source.forgotten_at else []
-        for load in Sources(self._record, self._belief_base).loads(self.source.name, after=self.source.forgotten_at):
-            brought = [self._belief_base.belief(iri) for iri in self._belief_base.generated_for(load.state.iri)]
-            beliefs += brought
-            if load.start > self.load.start:
-                rows = self._record.data(load.state.iri, ENG.repeated) or ()
-                news = () if load.state.snapshot else (s for belief in brought for s in belief.statements)
-                said = Report({"": [*(tuple(row[:3]) for row in rows), *news]}, snapshot=load.state.snapshot)
-                said.anew = {tuple(row[:3]) for row in rows if row[3:]}
-                self._later.append((load, said))
-        return list(dict.fromkeys(beliefs))
+    def _live(self) -> Iterator[tuple[Belief, Triple]]:
+        belief_base, key = self._belief_base, self.source.key
+        if self.report.snapshot:
+            yield from ((belief, statement) for belief in belief_base.live_from(key) for statement in belief.statements)
+            return
+        for (subject, predicate), said in self.report.values.items():
+            for value in belief_base.values(subject, predicate) if predicate in self._functional else said:
+                statement = (subject, predicate, value)
+                yield from ((b, statement) for b in belief_base.supports(statement) if b.state.source_key == key)
+
+    def _report_in(self, state: State) -> Report:
+        """Return what an earlier command's load said. Of a whole file, only what it began anew is known."""
+        repeated = self._record.journal.world_states[state.iri].repeated
+        rows = repeated.read() if repeated else ()
+        brought = () if state.snapshot else map(self._belief_base.belief, self._belief_base.generated_for(state.iri))
+        news = (statement for belief in brought for statement in belief.statements)
+        said = Report({"": [*(tuple(row[:3]) for row in rows), *news]}, snapshot=state.snapshot)
+        said.anew = {tuple(row[:3]) for row in rows if row[3:]}
+        return said

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from bdi_engine.beliefs.amount_changes import AmountChange, Slot
+from bdi_engine.beliefs.amount_changes import Slot
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.sources import Sources
+from bdi_engine.journal.schema_b import AmountChangeRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record
@@ -34,7 +35,7 @@ class SourceClaims:
         self._said: dict[Slot, dict[Term, set[object]]] = {}
         self.names = {each.source.key: each.source.name for each in revisions}  # of the sources met so far, by key
 
-    def behind(self, change: AmountChange) -> set[Term]:
+    def behind(self, change: AmountChangeRow) -> set[Term]:
         """Return the sources that still say of some thing what the plan replaced, and nothing that it asserted."""
         return {
             source
@@ -43,7 +44,7 @@ class SourceClaims:
             if not any(source in self._saying(new) for new in change.after if new[0] == statement[0])
         }
 
-    def shows(self, source: Term, change: AmountChange) -> bool:
+    def shows(self, source: Term, change: AmountChangeRow) -> bool:
         """Return whether a source that is not behind says what the plan asserted, or no longer lists its thing."""
         if any(source in self._saying(statement) for statement in change.after):
             return True

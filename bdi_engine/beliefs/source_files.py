@@ -8,17 +8,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bdi_engine.beliefs.belief_base import BeliefBase, source_key
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.inputs import File, Given, source_name
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.errors import InputError
+from bdi_engine.journal.schema_b import SourcePlaceRow
 from bdi_engine.rdf.files import Content
-from bdi_engine.rdf.formats import format_of
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 _SAMPLE = 200  # statements of a new file that are looked up
 _COMMON = 3  # beliefs, beyond which a statement is boilerplate, and tells no source from another
@@ -38,6 +36,7 @@ class SourceFiles:
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record, self._belief_base, self._sources = record, belief_base, Sources(record, belief_base)
+        self._places = record.journal.source_places
         self.taken: dict[str, str] = {}  # by source: the file of another name that was taken for it
 
     def identify(
@@ -84,11 +83,11 @@ class SourceFiles:
     def source_of(self, file: File) -> Source | None:
         """Return the source that was last read from this very file, by whatever path."""
         name, real = source_name(file.path, file.home), source_name(Path(os.path.realpath(file.path)), file.home)
-        places = (name, real, _inode(file.path))
-        keys = [key for place in places for key in self._record.index.objects(_key(place), ENG.fileOf)]
-        for source in filter(None, map(self._sources.with_key, (*keys, source_key("load", real)))):
-            paths = _paths(source) or [source.name]
-            if not source.forgotten and any(path == name or _is_same(file.home / path, file.path) for path in paths):
+        places = (self._places.get(digest(place)) for place in (name, real, _inode(file.path)))
+        for source in map(self._sources.named, (*(place.source for place in places if place), real)):
+            paths = source.files or (source.name,)
+            is_there = any(path == name or _is_same(file.home / path, file.path) for path in paths)
+            if is_there and source.loads and not source.forgotten:
                 if len(paths) > 1:
                     raise _unclear(name, f"is one of the files of the source {printable(source.name)}", source)
                 return source
@@ -117,7 +116,7 @@ class SourceFiles:
     def _check_is_gone(self, likeness: _Likeness, file: File, *, in_use: bool) -> None:
         """Raise InputError unless the alike source's one file is gone, so that the new file can be its rename."""
         shared, name, source = likeness
-        paths, repeats = _paths(source), f"mostly repeats the source {printable(source.name)}"
+        paths, repeats = source.files, f"mostly repeats the source {printable(source.name)}"
         if len(paths) != 1:
             raise _unclear(name, repeats, source)
         if _is_same(file.home / paths[0], file.path):
@@ -129,7 +128,7 @@ class SourceFiles:
 
     def _check_not_moved(self, source: Source, file: File) -> None:
         """Refuse a new file under a renamed source's old name, which would end what the renamed file says."""
-        for path in _paths(source) if source.moved and not source.forgotten else ():
+        for path in source.files if source.moved and not source.forgotten else ():
             if os.path.exists(file.home / path) and not _is_same(file.home / path, file.path):
                 raise InputError(
                     f"The source {printable(source.name)} is now read from {printable(path)}, and there is a file "
@@ -143,29 +142,17 @@ class SourceFiles:
         What was appended under a given name is only a part of its source, so it is not that source's file.
         """
         if append and not (files and files[0].names_source):
-            source.files = _paths(source)
             return
-        before = _paths(source)
-        is_link = len(files) == len(before) == 1 and _is_same(files[0].home / before[0], files[0].path)
-        source.files = before if is_link and files[0].names_source else [source_name(f.path, f.home) for f in files]
-        index = self._record.index
-        places = {_key(place) for place in (*source.files, *(_inode(file.path) for file in files)) if place}
-        for key in set(index.objects(source.key, ENG.readFrom)) - places:
-            index.remove((key, ENG.fileOf, source.key))
-        index.replace(source.key, ENG.readFrom, *sorted(places))
-        for key in places:
-            index.replace(key, ENG.fileOf, source.key)
+        is_link = len(files) == len(source.files) == 1 and _is_same(files[0].home / source.files[0], files[0].path)
+        if not (is_link and files[0].names_source):
+            source.files = tuple(source_name(file.path, file.home) for file in files)
+        self._places.delete_where(source=source.name)
+        for place in filter(None, (*source.files, *(_inode(file.path) for file in files))):
+            self._places.put(SourcePlaceRow(digest(place), source.name))
 
 
 def _files_of(contents: Sequence[Content]) -> list[File]:
     return [content.file for content in contents if isinstance(content, Given) and content.file]
-
-
-def _paths(source: Source) -> list[str]:
-    """Return where a source's files were. If that was not noted, its name may tell."""
-    if source.files is not None:
-        return source.files
-    return [source.name] if source.loads and format_of(Path(source.name)) else []
 
 
 def _inode(path: Path) -> str:
@@ -179,10 +166,6 @@ def _inode(path: Path) -> str:
 
 def _is_same(one: Path, other: Path) -> bool:
     return bool(inode := _inode(one)) and inode == _inode(other)
-
-
-def _key(place: str) -> Term:
-    return ENG[f"file/{digest(place)}"]
 
 
 def _unclear(name: str, finding: str, source: Source) -> InputError:

@@ -11,7 +11,9 @@ from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
-from bdi_engine.beliefs.amount_changes import AmountChange, AmountChanges, Slot, amount
+from msgspec.structs import replace
+
+from bdi_engine.beliefs.amount_changes import AmountChanges, Slot, amount, applied
 from bdi_engine.beliefs.amount_effects import AmountEffects
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.belief_base import BeliefBase
@@ -19,10 +21,10 @@ from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.source_claims import SourceClaims
 from bdi_engine.beliefs.sources import Sources
 from bdi_engine.beliefs.stale_reports import StaleReports
+from bdi_engine.journal.schema_b import AmountChangeRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 _LONGEST_LAG = timedelta(days=7)  # after which a new number is taken to include a change, as a bank's holds expire
 _MOST_OF = Decimal("0.9")  # of a debit, by which a number must fall to show it
@@ -65,6 +67,7 @@ class StaleAmounts:
     ) -> None:
         self._record, self._belief_base, self._sources = record, belief_base, Sources(record, belief_base)
         self._changes, self._effects = AmountChanges(record), AmountEffects(record, belief_base, functional)
+        self._is_about_new_things = all(map(self._has_only_new_things, revisions))
         self._revisions = list(filter(self._is_current, revisions))
         self._claims = SourceClaims(record, belief_base, functional, self._revisions, own_work or {})
         self._reopened: set[Term] = set()  # the actions that a source had shown, and has now gone back on
@@ -74,21 +77,21 @@ class StaleAmounts:
 
         With `overrule` there are no verdicts, and the pending changes to the reported numbers are dropped.
         """
-        self._effects.catch_up()
-        predicates = set(self._changes.predicates)
-        if not predicates:
+        if not self._is_about_new_things:
+            self._effects.catch_up()
+        if not (predicates := self._changes.predicates):
             return {}
-        if not overrule:
-            news = (s for revision in self._revisions for s in revision.report.owners if revision.is_news(s))
-            self._reopened = self._changes.reopen(news, self._record.now.isoformat())
-        verdicts, changes = {}, dict[Slot, list[AmountChange]]()
-        for revision, statement in self._reported_numbers(predicates):
-            if (slot := statement[:2]) not in changes:
-                changes[slot] = [] if overrule else self._changes.pending(slot)
-            if not overrule and (verdict := self._weigh_load(revision, statement, changes[slot])):
-                verdicts[revision, statement] = verdict
-        for slot, known in changes.items():
-            self._save(slot, known)
+        numbers = list(self._reported_numbers(predicates))
+        slots = dict.fromkeys(statement[:2] for _, statement in numbers)
+        if overrule:
+            for slot in slots:
+                self._changes.save(slot, [])
+            return {}
+        news = (s for revision in self._revisions for s in revision.report.owners if revision.is_news(s))
+        self._reopened = self._changes.reopen(news, self._record.now)
+        verdicts = {number: verdict for number in numbers if (verdict := self._weigh_load(*number))}
+        for slot in slots:
+            self._file_the_seen(slot)
         return verdicts
 
     def weigh_begun(self, beliefs: Iterable[Belief]) -> Iterator[tuple[Slot, Verdict]]:
@@ -119,15 +122,20 @@ class StaleAmounts:
                 previous = known[-1].base if self._sources.named(belief.state.source).loads > 1 else None
                 reading = _ReportedNumber(belief.state.source_key, slot, value, self._record.now, previous)
                 if unseen := self._unseen(reading, known[-1:]):
-                    yield slot, self._adjusted(reading, unseen, known[-1].applied_to(self._held(slot)))
-                self._save(slot, known)
+                    yield slot, self._adjusted(reading, unseen, applied(known[-1], self._held(slot)))
+                self._file_the_seen(slot)
+
+    def _has_only_new_things(self, revision: Revision) -> bool:
+        """Return whether a load ends nothing and speaks of nothing known. Then it cannot bear on any earlier effect."""
+        subjects, beliefs = {subject for subject, _, _ in revision.report.statements}, self._record.journal.beliefs
+        return revision.is_all_news and not any(any(beliefs.where(about=subject)) for subject in subjects)
 
     def _is_current(self, revision: Revision) -> bool:
         """Return whether a load is its source's latest report about the present."""
         start, now, source = revision.load.start, self._record.now, revision.source
         if start >= now or not source.has_load_after(start):
             return start <= now
-        return source.has_load_after(now) and not any(start < x.start <= now for x in self._sources.loads(source.name))
+        return source.has_load_after(now) and all(x.start > now for x in self._sources.loads_after(source, start))
 
     def _reported_numbers(self, predicates: Collection[Term]) -> Iterator[tuple[Revision, Triple]]:
         """Yield the loads' numbers of these properties, unless a load has two values or a later one is known."""
@@ -140,10 +148,11 @@ class StaleAmounts:
                     if not later and len(set(map(identity, revision.report.values[slot]))) == 1:
                         yield revision, statement
 
-    def _weigh_load(self, revision: Revision, statement: Triple, known: list[AmountChange]) -> Verdict | None:
+    def _weigh_load(self, revision: Revision, statement: Triple) -> Verdict | None:
         source, slot, start = revision.source.key, statement[:2], revision.load.start
         own = [value for value, belief in self._reports(slot, start) if belief.state.source_key == source]
         reading = _ReportedNumber(source, slot, statement[2], start, own[-1] if own else None)
+        known = self._changes.pending(slot)
         changes = [change for change in known if source not in change.seen_by or source in self._claims.behind(change)]
         went_back = any(c.action in self._reopened and source in self._claims.behind(c) for c in changes)
         is_news = went_back or not revision.reporter(statement)
@@ -154,7 +163,8 @@ class StaleAmounts:
         if not changes:
             return None
         unseen = self._unseen(reading, changes)
-        if shown := [c for c in changes if c.is_once and source in c.seen_by and source in c.listed_by]:
+        missing = {change.action for change in unseen}
+        if shown := [c for c in changes if c.is_once and c.action not in missing and source in c.listed_by]:
             self._changes.set_watermark(slot, source, self._first_load(revision), shown[-1].action)
         if not unseen:
             reason = f"{revision.source.name} had seen the agent's changes by then, so its amount was news."
@@ -162,29 +172,27 @@ class StaleAmounts:
         value = _steps(reading.value, unseen)[-1] or self._held(slot)
         return self._adjusted(reading, unseen, value if is_news or len(unseen) < len(changes) else None)
 
-    def _missed_by(self, revision: Revision, slot: Slot, changes: list[AmountChange]) -> Term | None:
+    def _missed_by(self, revision: Revision, slot: Slot, changes: list[AmountChangeRow]) -> Term | None:
         """Return an action that a file only seems to include: its bytes were loaded before that was done or shown.
 
         A bank's file may well come back to the same bytes, so it is judged by the files that list the agent's work.
         """
-        marks = self._changes.watermarks(slot)
         for other in self._revisions if revision.report.snapshot else ():
             source = other.source.key
             listed = (
                 c for c in changes if c.is_once and source in c.listed_by and source not in self._claims.behind(c)
             )
-            sequence, action = max([marks.get(source, (0, "")), *((c.sequence, c.action) for c in listed)])
+            sequence, action = max([self._changes.watermark(slot, source), *((c.sequence, c.action) for c in listed)])
             if action and max(self._first_load(other), self._first_load(revision)) < sequence:
                 return action
         return None
 
     def _first_load(self, revision: Revision) -> int:
         """Return the commit sequence number at which a load's bytes were first loaded."""
-        graph = self._record.graph
-        same = graph.subjects(ENG.digest, self._record.get(revision.load.state.iri, ENG.digest))
-        return self._belief_base.state(min(same, key=lambda state: (len(state), state))).sequence
+        states = self._record.journal.world_states
+        return next(states.ordered("sequence", digest=states[revision.load.state.iri].digest)).sequence
 
-    def _outdated(self, reading: _ReportedNumber, changes: list[AmountChange], action: Term) -> Verdict:
+    def _outdated(self, reading: _ReportedNumber, changes: list[AmountChangeRow], action: Term) -> Verdict:
         """Return the verdict on an export that is older than the agent's work.
 
         It may lack payments that it does not even list, so it never gives money back.
@@ -195,7 +203,7 @@ class StaleAmounts:
         reason = f"{self._claims.names[reading.source]} was older than the agent's work, so its amount was not news."
         return Verdict(value, reading.start, action, reason)
 
-    def _adjusted(self, reading: _ReportedNumber, unseen: list[AmountChange], value: Term | None) -> Verdict:
+    def _adjusted(self, reading: _ReportedNumber, unseen: list[AmountChangeRow], value: Term | None) -> Verdict:
         """Return the verdict on a report that lacks some changes, with the reason in words."""
         count = "a change" if len(unseen) == 1 else f"{len(unseen):,} changes"
         name, behind = self._claims.names[reading.source], self._claims.behind(unseen[0])
@@ -208,34 +216,33 @@ class StaleAmounts:
             finding = f"{name} did not show that it had seen {count} that the agent made"
         return Verdict(
             value,
-            max(reading.start, datetime.fromisoformat(unseen[0].time)),
+            max(reading.start, unseen[0].time),
             unseen[-1].action,
             f"{finding}, so its amount was adjusted for that.",
             is_final=all(reading.source in self._claims.behind(change) for change in unseen),
         )
 
-    def _unseen(self, reading: _ReportedNumber, changes: list[AmountChange]) -> list[AmountChange]:
+    def _unseen(self, reading: _ReportedNumber, changes: list[AmountChangeRow]) -> list[AmountChangeRow]:
         """Note in each change what a report shows of it. Returns those that the report does not include."""
         seen, unseen = {change.action for change in self._seen(reading, changes)}, []
         for change in changes:
-            change.seen_by = [source for source in change.seen_by if source != reading.source]
+            seen_by, base = [source for source in change.seen_by if source != reading.source], change.base
             if change.action in seen:
-                change.seen_by.append(reading.source)
-                continue
-            unseen.append(change)
-            # The next fall is measured from the highest number since the last one that showed something.
-            is_higher = _number(change.step) < 0 and _number(reading.value) > _number(change.base)
-            if change.base and (seen or is_higher):
-                change.base = reading.value
+                seen_by.append(reading.source)
+            else:
+                unseen.append(change)
+                # The next fall is measured from the highest number since the last one that showed something.
+                if base and (seen or (_number(change.step) < 0 and _number(reading.value) > _number(base))):
+                    base = reading.value
+            if (noted := replace(change, seen_by=tuple(seen_by), base=base)) != change:
+                self._record.journal.amount_changes.put(noted)
         return unseen
 
-    def _seen(self, reading: _ReportedNumber, changes: list[AmountChange]) -> list[AmountChange]:
+    def _seen(self, reading: _ReportedNumber, changes: list[AmountChangeRow]) -> list[AmountChangeRow]:
         """Return the changes that a reported number includes, by what else its source says or by how it has moved."""
-        seen, untold = list[AmountChange](), list[AmountChange]()
+        seen, untold = list[AmountChangeRow](), list[AmountChangeRow]()
         for change in changes:
-            if datetime.fromisoformat(change.time) <= reading.start and reading.source not in self._claims.behind(
-                change
-            ):
+            if change.time <= reading.start and reading.source not in self._claims.behind(change):
                 (seen if self._claims.shows(reading.source, change) else untold).append(change)
         explained = sum((_number(change.step) for change in seen), Decimal())
         exact = self._exactly_included(reading, seen, untold) if untold else 0
@@ -246,13 +253,15 @@ class StaleAmounts:
                 seen.append(change)
         return seen
 
-    def _is_still_due(self, source: Term, change: AmountChange) -> bool:
+    def _is_still_due(self, source: Term, change: AmountChangeRow) -> bool:
         """Return whether a source still calls a thing open whose status the plan left alone."""
         if change.before or not change.step:
             return False
         return any(self._claims.says_all(source, trigger) for trigger in self._effects.triggers(change))
 
-    def _exactly_included(self, reading: _ReportedNumber, shown: list[AmountChange], untold: list[AmountChange]) -> int:
+    def _exactly_included(
+        self, reading: _ReportedNumber, shown: list[AmountChangeRow], untold: list[AmountChangeRow]
+    ) -> int:
         """Count the `untold` changes, oldest first, that lead from a source's last number exactly to this one."""
         reported, last = amount(reading.value), _steps(reading.previous or untold[0].base, shown)[-1]
         values = list(map(amount, _steps(last, untold)))
@@ -260,7 +269,7 @@ class StaleAmounts:
             return values.index(reported)
         return len(untold) if values[-1] is None and reported == amount(self._held(reading.slot)) else 0
 
-    def _has_moved(self, reading: _ReportedNumber, change: AmountChange, explained: Decimal) -> bool:
+    def _has_moved(self, reading: _ReportedNumber, change: AmountChangeRow, explained: Decimal) -> bool:
         """Return whether a number has moved enough to show a change, beyond what other changes explain."""
         move, step = _number(reading.value) - _number(change.base) - explained, _number(change.step)
         if not change.base or (reading.previous and (step or change.is_result) and self._claims.behind(change)):
@@ -268,26 +277,22 @@ class StaleAmounts:
         # A deposit does not show that a debit is in it. A new source's first number need only be far from the old one.
         return move <= _MOST_OF * step if step < 0 and reading.previous else 2 * abs(move) > abs(step)
 
-    def _is_old(self, reading: _ReportedNumber, change: AmountChange) -> bool:
+    def _is_old(self, reading: _ReportedNumber, change: AmountChangeRow) -> bool:
         """Return whether a change is so old that a new number is taken to include it."""
-        has_waited = reading.start - datetime.fromisoformat(change.since) >= _LONGEST_LAG
+        has_waited = reading.start - change.since >= _LONGEST_LAG
         is_open = self._is_running(change) or self._claims.behind(change)
         return has_waited and amount(reading.value) != amount(reading.previous) and not is_open
 
-    def _is_running(self, change: AmountChange) -> bool:
-        return not self._record.graph.value(self._record.get(change.execution, ENG.carriesOut), ENG.outcome)
+    def _is_running(self, change: AmountChangeRow) -> bool:
+        journal = self._record.journal
+        return not journal.intentions[journal.executions[change.execution].intention].outcome
 
-    def _save(self, slot: Slot, changes: list[AmountChange]) -> None:
-        """Store a number's changes: as pending, or as seen once no source can still lack them."""
-        known, pending, seen = chain.from_iterable(self._belief_base.values(*slot).values()), [], []
-        is_dated_ahead = any(belief.start > self._record.now for belief in known)
-        for change in changes:
-            if not change.seen_by or is_dated_ahead or self._claims.behind(change) or self._is_running(change):
-                pending.append(change)
-            else:
-                seen.append(change)
-        self._changes.file_as_seen(slot, seen)
-        self._changes.save(slot, pending)
+    def _file_the_seen(self, slot: Slot) -> None:
+        """File a number's pending changes as seen, once no source can still lack them."""
+        known = chain.from_iterable(self._belief_base.values(*slot).values())
+        if not any(belief.start > self._record.now for belief in known):
+            seen = (change for change in self._changes.pending(slot) if change.seen_by)
+            self._changes.file_as_seen(slot, [c for c in seen if not (self._claims.behind(c) or self._is_running(c))])
 
     def _reports(self, slot: Slot, time: datetime) -> list[tuple[Term, Belief]]:
         """Return the numbers that sources report at a time, oldest first."""
@@ -302,11 +307,11 @@ class StaleAmounts:
         return min(numbers, key=_number, default=None)
 
 
-def _steps(first: Term | None, changes: list[AmountChange]) -> list[Term | None]:
+def _steps(first: Term | None, changes: list[AmountChangeRow]) -> list[Term | None]:
     """Return a number, and what it is after each change. None where that cannot be worked out."""
     values = [first]
     for change in changes:
-        values.append(change.applied_to(values[-1]))
+        values.append(applied(change, values[-1]))
     return values
 
 

@@ -9,11 +9,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.belief_base import BeliefBase, is_part
+from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of
+from bdi_engine.journal.schema_b import ErasedReportRow, OverriddenRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
 
 
 class Disagreement(NamedTuple):
@@ -29,6 +29,7 @@ class StaleReports:
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record = record
         self._belief_base = belief_base
+        self._overridden, self._erased = record.journal.overridden, record.journal.erased_reports
 
     def overridden_at(self, statement: Triple, start: datetime, functional: Collection[Term]) -> datetime | None:
         """Return when the agent's work overrides a report that begins at `start`, or None if it does not.
@@ -72,26 +73,22 @@ class StaleReports:
         return [*ended, *self._belief_base.supports(statement)]
 
     def _replacements(self, belief: Belief, statement: Triple) -> Iterator[datetime]:
-        record = self._record
         for process, statements in self._belief_base.endings(belief) if statement in belief.overridden else ():
-            if (
-                statement in statements
-                and self._belief_base.state(record.get(process, BDI.isTriggeredBy)).origin == "effect"
-            ):
+            cause = self._record.journal.processes[process].trigger
+            if statement in statements and cause and self._belief_base.state(cause).origin == "effect":
                 yield belief.overridden[statement]
 
     def note_erased_report(self, subject: Term, predicate: Term) -> None:
         """Note that the value which the agent replaced was erased, so the next one reported may be that value."""
-        self._record.index.add((ENG.erasedReports, predicate, subject))
+        self._erased.put(ErasedReportRow(subject, predicate))
 
     def was_erased(self, subject: Term, predicate: Term) -> bool:
-        return (ENG.erasedReports, predicate, subject) in self._record.index
+        return (subject, predicate) in self._erased
 
     def note_reports(self, statements: Iterable[Triple]) -> None:
         """Clear `note_erased_report` for the slots of these newly reported statements."""
-        index = self._record.index
-        for subject, predicate, _ in statements if any(index.match(ENG.erasedReports, None, None)) else ():
-            index.remove((ENG.erasedReports, predicate, subject))
+        for statement in statements if self._erased else ():
+            self._erased.delete(statement[:2])
 
     def _may_repeat_erased_value(self, statement: Triple) -> bool:
         subject, predicate, _ = statement
@@ -103,18 +100,17 @@ class StaleReports:
     def note_override(self, belief: Belief) -> None:
         """Note that the agent's effects have just overridden some of a reported belief."""
         self._record.header["overridden"] = self._record.now.isoformat()
-        self._record.index.add((belief.iri, ENG.overriddenIn, belief.state.source_key))
+        if belief.iri not in self._overridden:
+            self._overridden.put(OverriddenRow(belief.iri, belief.state.source, is_repeated=False))
 
     def note_repeat(self, belief: Belief) -> None:
         """Note that a belief's source has repeated it after it was overridden, which is a disagreement."""
-        self._record.index.remove((belief.iri, ENG.overriddenIn, belief.state.source_key))
-        self._record.index.add((belief.iri, ENG.echoedBy, belief.state.source_key))
+        self._overridden.add(OverriddenRow(belief.iri, belief.state.source, is_repeated=True))
 
-    def note_whole_reload(self, source_key: Term) -> None:
+    def note_whole_reload(self, source: str) -> None:
         """Count as disagreements all that a source's whole file still reports after the agent replaced it."""
-        for iri in list(self._record.index.subjects(ENG.overriddenIn, source_key)):
-            self._record.index.remove((iri, ENG.overriddenIn, source_key))
-            self._record.index.add((iri, ENG.echoedBy, source_key))
+        for row in list(self._overridden.where(is_repeated=False, source=source)):
+            self._overridden.put(OverriddenRow(row.belief, source, is_repeated=True))
 
     def note_ending(self, belief: Belief) -> None:
         """Stop tracking a belief once its source reports none of its overridden statements."""
@@ -124,12 +120,11 @@ class StaleReports:
 
     def note_forgetting(self, belief: Belief) -> None:
         """Stop tracking a belief."""
-        for mark in (ENG.overriddenIn, ENG.echoedBy):
-            self._record.index.replace(belief.iri, mark)
+        self._overridden.delete(belief.iri)
 
     def disagreements(self) -> Iterator[Disagreement]:
         world, now = self._record.world, self._record.now
-        for iri, _, _ in self._record.index.match(None, ENG.echoedBy, None):
+        for iri in sorted((row.belief for row in self._overridden.where(is_repeated=True)), key=number_of):
             belief = self._belief_base.belief(iri)
             for statement in belief.overridden:
                 if belief.reports(statement, now) and statement not in world:

@@ -18,11 +18,11 @@ from bdi_engine.deliberation.cost import charge
 from bdi_engine.deliberation.model import FaultyAnswerError, Model, consult
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import quoted
+from bdi_engine.journal.columns import Json
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDF, Term, canonical, json_literal, literal, local_name
+from bdi_engine.rdf.terms import RDF, Term, canonical, local_name
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import BDI, ENG
 
 _MOST_FAULTS = 8  # that are sent back at once
 
@@ -118,23 +118,21 @@ def _justify(mind: Mind, state: Term, reading: Reading, person: str) -> None:
     The passages hang on the beliefs, and so leave the store when those are erased or pruned.
     """
     record, belief_base = mind.record, mind.beliefs.belief_base
-    record.graph.add((state, ENG.readBy, literal(reading.model)))
-    record.graph.add((state, ENG.acceptedBy, literal(person)))
-    record.index.add((mind.beliefs.sources.named(reading.source).key, ENG.readBy, literal(reading.model)))
+    record.journal.world_states.update(state, read_by=reading.model, accepted_by=person)
+    mind.beliefs.sources.save(replace(mind.beliefs.sources.named(reading.source), is_text=True))
     charge(record, state, reading.cost)
     passages = {(s, p, canonical(o)): passage for s, p, o, passage in reading.claims}
     for belief in list(belief_base.generated_for(state)):
         quotes = [[*statement, passages[statement]] for statement in belief_base.belief(belief).statements]
-        record.graph.add((belief, ENG.passages, json_literal(quotes)))
-        for passage in dict.fromkeys(row[3] for row in quotes):
-            reason = f"The model {reading.model} read it in {reading.source}: {quoted(passage)}"
-            record.graph.add((belief, BDI.isJustifiedBy, record.justification(reason)))
+        reasons = (f"The model {reading.model} read it in {reading.source}: {quoted(row[3])}" for row in quotes)
+        justifications = tuple(dict.fromkeys(map(record.justification, reasons)))
+        record.journal.beliefs.update(belief, passages=Json.of(quotes), justifications=justifications)
 
 
 def _source_that_has(mind: Mind, text_digest: str) -> str | None:
     """Return the source whose current text has this digest. A forgotten or replaced text does not count."""
-    loads = sorted(mind.record.graph.subjects(ENG.digest, literal(digest(text_digest))))
-    sources = (mind.beliefs.sources.named(mind.beliefs.belief_base.state(load).source) for load in loads)
+    loads = mind.record.journal.world_states.ordered("sequence", digest=digest(text_digest))
+    sources = (mind.beliefs.sources.named(load.source) for load in loads)
     return next((source.name for source in sources if source.digest == digest(text_digest)), None)
 
 
@@ -152,7 +150,7 @@ def _refuse_if_about_other_things(source: str, claims: list[Claim], outlook: Out
 
 def _refuse_if_loaded(mind: Mind, name: str) -> None:
     source = mind.beliefs.sources.named(name)
-    if source.loads and not source.forgotten and not mind.record.index.objects(source.key, ENG.readBy):
+    if source.loads and not source.forgotten and not source.is_text:
         raise InputError(
             f"{printable(name)} is a source of RDF, and the text would end all that it says. Choose another --source."
         )

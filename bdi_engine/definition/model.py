@@ -76,6 +76,7 @@ class Task(Named):
         patterns = [pattern and pattern.normal_form for pattern in (self.wait_for, self.requires)]
         templates = [template and template.atoms for template in (self.retracts, self.asserts)]
         undo, message = self.undo and self.undo.normal_form, self.send and self.send.normal_form
+        # Stored approvals and habits hold digests of this, so any change to it makes them lapse.
         rare = (message, self.opens, self.needs_approval, self.repeats, self.given and self.given.normal_form)
         return [patterns, templates, self.timeout, self.subgoal, self.call, self.may_remain, undo, *filter(None, rare)]
 

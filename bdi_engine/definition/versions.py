@@ -1,13 +1,16 @@
 """The versions of the definition that a store has run under."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from bdi_engine.definition.made_plans import read_plan
 from bdi_engine.definition.model import Definition, Goal, Plan
 from bdi_engine.definition.reading import restore_definition
 from bdi_engine.errors import InputError
+from bdi_engine.journal.schema import PlannedRow, PlanningRow, VersionRow
+from bdi_engine.journal.schema_b import GoalRow
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.terms import RDF, Term, json_literal, json_of, literal, text_of
+from bdi_engine.rdf.terms import RDF, Term
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
@@ -18,7 +21,7 @@ class Versions:
     """Installs a definition in a store, finds earlier ones by their nodes, and follows renamed and split goals."""
 
     def __init__(self, record: Record) -> None:
-        self._record = record
+        self._record, self._goals = record, record.journal.goals
         self._definitions: dict[Term, Definition] = {}
         self._made: dict[tuple[Term, Term, Term | None], Plan] = {}
         self.new_parts: list[tuple[Term, Term]] = []  # that the last install split off, each with its origin
@@ -33,7 +36,7 @@ class Versions:
 
     def __getitem__(self, node: Term) -> Definition:
         if node not in self._definitions:
-            self._definitions[node] = self._keyed(restore_definition(text_of(self._record.get(node, ENG.text))))
+            self._definitions[node] = self._keyed(restore_definition(self._record.journal.versions[node].text))
         return self._definitions[node]
 
     def plan(self, version: Term, goal: Term, plan: Term) -> Plan:
@@ -59,25 +62,23 @@ class Versions:
 
     def names_of(self, goal: Term) -> list[Term]:
         """Return every IRI that a goal has had in this store, oldest first."""
-        names: list[Term] = self._record.header.get("goal_names", {}).get(goal) or [goal]
-        return names
+        return list(row.names) if (row := self._goals.get(goal)) and row.names else [goal]
 
     def name_now(self, goal: Term) -> Term:
         """Return the latest IRI of a goal that may have been renamed."""
-        renamed: dict[Term, list[Term]] = self._record.header.get("goal_names", {})
-        return next((latest for latest, names in renamed.items() if goal in names), goal)
+        return row.latest if (row := self._goals.get(goal)) else goal
 
-    @property
+    @cached_property
     def has_parts(self) -> bool:
         """Whether any goal was ever split."""
-        return "goal_origins" in self._record.header
+        return any(row.origins for row in self._goals)
 
     def origins_of(self, goal: Term) -> list[Term]:
         """Return the goals that a goal was split off from, directly or not, by their latest IRIs."""
-        parts: dict[Term, list[Term]] = self._record.header.get("goal_origins", {})
         found = [goal]
         for each in found:
-            found += sorted({self.name_now(o) for name in self.names_of(each) for o in parts.get(name, ())} - {*found})
+            rows = filter(None, map(self._goals.get, self.names_of(each)))
+            found += sorted({self.name_now(origin) for row in rows for origin in row.origins} - {*found})
         return found[1:]
 
     def install(self, definition: Definition, file_name: str) -> bool:
@@ -88,21 +89,23 @@ class Versions:
         if node != self.current_node:
             self._definitions.clear()
             for goal in definition.goals.values():
+                if goal.iri not in self._goals:
+                    self._goals.put(GoalRow(goal.iri, goal.for_each, latest=goal.iri))
                 self._note_renaming(goal, definition)
                 self._check_for_each(goal, goal.iri)
-                record.index.replace(goal.iri, ENG.keyOrder, json_literal(self._key_order(goal)))
+                self._goals.update(goal.iri, key_order=self._key_order(goal))
         self._definitions[node] = self._keyed(definition)
         record.set_agent_prefixes(definition.prefixes)
         if node == self.current_node:
             return False
         self._adopt(definition.agent)
-        if not record.graph.describe(node):
-            text, source = literal(definition.stored), literal(file_name)
-            description = {ENG.text: (text,), ENG.source: (source,), BDI.atTime: (record.moment(),)}
-            record.shared(f"definition-{definition.version}", ENG.Definition, {**description})
-            if plans := tuple(plan.iri for goal in definition.goals.values() for plan in goal.plans):
-                reason = f"The author wrote these plans in {file_name}."
-                record.process(BDI.Planning, reason, {BDI.defines: plans, ENG.definition: (node,)})
+        if node not in record.journal.versions:
+            record.journal.versions.put(VersionRow(node, file_name, record.now, definition.stored))
+            if plans := [plan.iri for goal in definition.goals.values() for plan in goal.plans]:
+                process = record.new_process("planning", f"The author wrote these plans in {file_name}.")
+                record.journal.plannings.put(PlanningRow(process, node))
+                for plan in plans:
+                    record.journal.planned.put(PlannedRow(process, plan))
         # Nodes that this version drops stay, and every node keeps its class, for old decisions refer to them.
         for subject in {subject for subject, _, _ in definition.triples}:
             for old in list(record.definition.match(subject, None, None)):
@@ -118,7 +121,7 @@ class Versions:
 
         Going back to an old IRI needs no eng:formerly. If the former goal still exists, this one was split off from it.
         """
-        record, index = self._record, self._record.index
+        goals = self._goals
         if (latest := self.name_now(goal.iri)) != goal.iri and latest in definition.goals:
             new, other = (shorten(iri, definition.prefixes) for iri in (goal.iri, latest))
             raise InputError(
@@ -126,28 +129,26 @@ class Versions:
                 f"Keep one, or give {new} an IRI that no goal has had."
             )
         for old in sorted({self.name_now(name) for name in (goal.iri, *goal.formerly)} - {goal.iri}):
-            if old in self.origins_of(goal.iri) or not (order := index.value(old, ENG.keyOrder)):
+            if old in self.origins_of(goal.iri) or old not in goals:
                 continue  # it is noted already, or this store never had it
             self._check_for_each(goal, old)
             if old in definition.goals:
-                record.header.setdefault("goal_origins", {}).setdefault(goal.iri, []).append(old)
+                goals.update(goal.iri, origins=(*goals[goal.iri].origins, old))
                 self.new_parts.append((goal.iri, old))
+                self.has_parts = True
             else:
-                names = [*self.names_of(old), *self.names_of(goal.iri)]
-                renamed = record.header.setdefault("goal_names", {})
-                renamed.pop(old, None)
-                renamed[goal.iri] = list(dict.fromkeys(names))
-            own = index.value(goal.iri, ENG.keyOrder)
-            if not (own and any(record.graph.subjects(ENG.goal, goal.iri))):
-                index.replace(goal.iri, ENG.keyOrder, order)
+                names = tuple(dict.fromkeys([*self.names_of(old), *self.names_of(goal.iri)]))
+                for name in names:
+                    goals.update(name, latest=goal.iri, names=names if name == goal.iri else ())
+            if not any(self._record.journal.desires.where(goal=goal.iri)):
+                goals.update(goal.iri, key_order=goals[old].key_order)
 
     def _key_order(self, goal: Goal) -> tuple[str, ...]:
         """Return a goal's variables in the order in which this store keys its desires.
 
         Desires are known by their values, so renaming or reordering the variables must not move those.
         """
-        stored = self._record.index.value(goal.iri, ENG.keyOrder)
-        earlier = json_of(stored) if stored else ()
+        earlier = row.key_order if (row := self._goals.get(goal.iri)) else ()
         if len(earlier) != len(goal.for_each):
             return goal.for_each
         new_names = (name for name in goal.for_each if name not in earlier)
@@ -167,17 +168,15 @@ class Versions:
 
     def _check_for_each(self, goal: Goal, known_as: Term) -> None:
         """Refuse a goal that is for other variables than before, unless they were only renamed."""
-        record, stored = self._record, self._record.index.value(known_as, ENG.keyOrder)
-        if not stored:
-            return
-        left_out = set(json_of(stored)).difference(goal.for_each)
-        if len(json_of(stored)) != len(goal.for_each) or (goal.when and left_out & goal.when.variables):
-            desires = record.graph.subjects(ENG.goal, known_as)
-            if any(intention for desire in desires for intention in record.graph.subjects(BDI.fulfills, desire)):
-                was, now = (" ".join(names) or "nothing" for names in (json_of(stored), goal.for_each))
+        journal, earlier = self._record.journal, self._goals[known_as].key_order
+        left_out = set(earlier).difference(goal.for_each)
+        if len(earlier) != len(goal.for_each) or (goal.when and left_out & goal.when.variables):
+            desires = journal.desires.where(goal=known_as)
+            if any(any(journal.intentions.where(desire=desire.iri)) for desire in desires):
+                was, now = (" ".join(names) or "nothing" for names in (earlier, goal.for_each))
                 raise InputError(
-                    f"The goal {shorten(known_as, record.prefixes())} has acted for each {was}, and is now for each "
-                    f"{now}, so what it has done could not be told from what it has not. "
+                    f"The goal {shorten(known_as, self._record.prefixes())} has acted for each {was}, and is now for "
+                    f"each {now}, so what it has done could not be told from what it has not. "
                     "Put eng:forEach back, or give the goal a new IRI, name the old one with eng:distinctFrom, and let "
                     "its eng:when leave out what has been done."
                 )

@@ -8,7 +8,6 @@ from bdi_engine.beliefs.belief import Belief, State
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.rdf.terms import Term, Triple, time_text
 from bdi_engine.record.record import Record, digest
-from bdi_engine.record.vocabulary import ENG
 
 
 @dataclass
@@ -35,8 +34,8 @@ def effects_after(beliefs: Beliefs, number: int) -> Iterator[tuple[int, State]]:
     """Yield the world states of effects after a number, each with its own number."""
     record = beliefs.record
     for later in range(number + 1, last_state(record) + 1):
-        if record.text(node := record.node(f"state-{later}"), ENG.origin) == "effect":
-            yield later, beliefs.belief_base.state(node)
+        if (row := record.journal.world_states.get(record.node(f"state-{later}"))) and row.origin == "effect":
+            yield later, beliefs.belief_base.state(row.iri)
 
 
 def name_of_effects(record: Record, number: int) -> str:
@@ -44,11 +43,10 @@ def name_of_effects(record: Record, number: int) -> str:
 
     The digest tells it from a state with the same number in a store restored from an older backup.
     """
-    state = record.node(f"state-{number}")
-    action = record.graph.value(state, ENG.isEffectOf)
-    if not action:
+    state = record.journal.world_states.get(record.node(f"state-{number}"))
+    if not (state and (action := state.effect_of)):
         return ""
-    return f"{number} {digest(time_text(record.time(state)), action, record.text(action, ENG.idempotencyKey) or '')}"
+    return f"{number} {digest(time_text(state.at), action, record.journal.actions[action].key or '')}"
 
 
 class Changes:
@@ -85,7 +83,7 @@ class Changes:
         return [found[slot] for slot in sorted(found)]
 
     def _is_from_there(self, belief: Belief) -> bool:
-        return (belief.iri, ENG.inGraph, self._dataset) in self._beliefs.record.graph
+        return self._dataset in self._beliefs.record.journal.beliefs[belief.iri].graphs
 
     def _is_reported(self, subject: Term) -> bool:
         if subject not in self._reported:

@@ -17,7 +17,7 @@ from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.plain_text import read_plain_text
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.terms import Term, Triple, canonical
-from bdi_engine.record.push_marks import MARK, Pushed, pushed_to
+from bdi_engine.record.push_marks import MARK
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.answers import all_rows, counted_rows
@@ -36,7 +36,7 @@ class Answer:
     dataset: Term
     statements: list[Triple]
     prefixes: dict[str, str]
-    pushed: dict[str, Pushed]  # by graph, as things stood before the remote store was asked
+    seen: dict[Term, int]  # by graph: how far pushes had got before the remote store was asked
 
     def report(self, beliefs: Beliefs, *, overrule: bool) -> Mapping[str, list[Content]]:
         """Return the answer as input for `Beliefs.load`, without the agent's own pushed effects unless `overrule`.
@@ -56,7 +56,8 @@ class Answer:
 
         Taken for a report, an old balance that it pushed would replace the present one.
         """
-        graphs = {graph: now.tried for graph, now in pushed_to(beliefs.record, self.dataset).items() if now.tried}
+        pushes = beliefs.record.journal.pushes.where(dataset=self.dataset)
+        graphs = {row.graph: row.tried for row in pushes if row.tried}
         if not graphs:
             return None
         tried = max(graphs.values())
@@ -68,7 +69,7 @@ class Answer:
         replaced = {
             (subject, predicate, identity(value))
             for graph, tried_there in graphs.items()
-            for _, state in effects_after(beliefs, self.pushed.get(graph, Pushed()).seen)
+            for _, state in effects_after(beliefs, self.seen.get(graph, 0))
             for belief, (subject, predicate, value) in belief_base.ended_by(state.iri)
             if belief.state.origin == "effect" and number_of(belief.state.iri) <= tried_there
         }
@@ -97,7 +98,7 @@ def fetch(
     check_source_name(source)
     with mind.reading():
         prefixes = mind.record.prefixes()
-        pushed = pushed_to(mind.record, address.dataset)
+        seen = {row.graph: row.seen for row in mind.record.journal.pushes.where(dataset=address.dataset)}
     text = query.removeprefix("\ufeff") if isinstance(query, str) else read_plain_text(Path(query))
     try:
         construct = Construct(text, prefixes)
@@ -108,7 +109,7 @@ def fetch(
         source = f"{address.name} {asked}"
     rows = all_rows(endpoint, construct.selection) if append else _all_that_match(endpoint, construct)
     statements = [triple for triple in construct.statements(rows) if not triple[0].startswith(MARK)]
-    return Answer(source, address.dataset, statements, construct.prefixes, pushed)
+    return Answer(source, address.dataset, statements, construct.prefixes, seen)
 
 
 def _all_that_match(endpoint: Endpoint, construct: Construct) -> list[Row]:

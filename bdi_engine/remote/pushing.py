@@ -7,11 +7,14 @@ reply or a crash the mark tells whether the update arrived, and one that arrives
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from bdi_engine.errors import InputError
+from bdi_engine.journal.schema_b import PushRow
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDFS, Term, Triple, iri, is_literal
-from bdi_engine.record.push_marks import MARK, Pushed, pushed_to, remember
+from bdi_engine.rdf.terms import Term, Triple, iri, is_literal
+from bdi_engine.record.push_marks import MARK
 from bdi_engine.record.record import digest
 from bdi_engine.remote.address import services
 from bdi_engine.remote.changes import Change, Changes, effects_after, last_state, name_of_effects
@@ -52,7 +55,8 @@ class Push:
             self._prefixes = mind.record.prefixes()
             self._graph = _graph_named(graph, self._prefixes)
             self._mark = f"{MARK}{digest(mind.record.namespace, self._graph or '')}>"
-            self._pushed = pushed_to(mind.record, self._dataset).get(self._graph or "", Pushed())
+            destination = self._dataset, self._graph or ""
+            self._pushed = mind.record.journal.pushes.get(destination) or PushRow(*destination)
             self._last = last_state(mind.record)
         self._at: str | None = None  # what the mark says
         self._has_sent = False
@@ -68,7 +72,7 @@ class Push:
             position = position if again else self._resume(report)
         report.left_out_earlier = 0 < self._pushed.untold <= position
         if not report.left_out_earlier:
-            self._pushed = self._pushed._replace(untold=0)
+            self._pushed = replace(self._pushed, untold=0)
         whole, functional = Merge(overrule, again), set[Term]()
         try:
             while batch := self._batch(position):
@@ -92,7 +96,7 @@ class Push:
             raise
         report.left_out = list(whole.left_out.values())
         if not dry_run and (self._pushed.tried or position):
-            self._remember(self._pushed._replace(seen=max(position, self._last), untold=0))
+            self._remember(replace(self._pushed, seen=max(position, self._last), untold=0))
         return report
 
     def _resume(self, report: PushReport) -> int:
@@ -112,7 +116,7 @@ class Push:
                 )
         report.mark_is_behind = number < self._pushed.done
         if number > self._pushed.done:
-            self._pushed = self._pushed._replace(done=number, tried=max(number, self._pushed.tried))
+            self._pushed = replace(self._pushed, done=number, tried=max(number, self._pushed.tried))
         return max(number, self._pushed.seen)
 
     def _batch(self, after: int) -> _Batch | None:
@@ -127,7 +131,7 @@ class Push:
             for number, state in effects_after(self._mind.beliefs, after):
                 if number > self._last or len(found) >= _BATCH:
                     break
-                if self._mind.record.text(state.iri, RDFS.comment):
+                if self._mind.record.journal.world_states[state.iri].note:
                     continue  # a reported amount was adjusted, which is no task's doing
                 found += changes.of(state)
                 numbers.append(number)
@@ -164,18 +168,18 @@ class Push:
             merge.apply(batch.changes, holdings)
             deleted, inserted = merge.difference()
             untold = self._pushed.untold or (batch.number if merge.left_out else 0)
-            trying = self._pushed._replace(tried=max(batch.number, self._pushed.tried), untold=untold)
+            trying = replace(self._pushed, tried=max(batch.number, self._pushed.tried), untold=untold)
             # Going through old effects again must move the mark too, or nothing would show that the update arrived.
             target = batch.name if batch.name != self._at else batch.name + _AGAIN
             if self._arrived(holdings.update(deleted, inserted, self._mark, self._at, target), target, trying):
-                self._at, self._pushed = target, self._pushed._replace(done=batch.number, seen=batch.number)
+                self._at, self._pushed = target, replace(self._pushed, done=batch.number, seen=batch.number)
                 return merge
         raise self._updates.error(
             f"took the update {_ATTEMPTS} times and did not apply it. The values keep changing, or it is not the "
             "store that answers the queries, or it keeps no named graphs"
         )
 
-    def _arrived(self, update: str, target: str, trying: Pushed) -> bool:
+    def _arrived(self, update: str, target: str, trying: PushRow) -> bool:
         """Send an update, and return whether it was applied.
 
         Only the mark shows that. A reply can be lost, and a login page or a guard that did not hold answers 200.
@@ -197,9 +201,9 @@ class Push:
             raise self._updates.error("is being sent this agent's effects by another push")
         return at == target
 
-    def _remember(self, pushed: Pushed) -> None:
+    def _remember(self, pushed: PushRow) -> None:
         with self._mind.writing():
-            remember(self._mind.record, self._dataset, self._graph, pushed)
+            self._mind.record.journal.pushes.add(pushed)
         self._pushed = pushed
 
 
