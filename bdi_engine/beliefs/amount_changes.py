@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from bdi_engine.journal.schema_b import AmountChangeRow, AmountPropertyRow, WatermarkRow
+from bdi_engine.journal.schema_b import AmountChangeRow, PropertyUseRow, WatermarkRow
 from bdi_engine.rdf.patterns.values import identity, operate
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest
@@ -38,7 +38,7 @@ class AmountChanges:
 
     def __init__(self, record: Record) -> None:
         journal = record.journal
-        self._rows, self._properties = journal.amount_changes, journal.amount_properties
+        self._rows, self._properties = journal.amount_changes, journal.property_uses
         self._watermarks = journal.watermarks
 
     @property
@@ -56,7 +56,7 @@ class AmountChanges:
         self._rows.delete_where(filed_under=PENDING, slot=digest(*slot), **equal)
         for change in changes:
             self._rows.put(change)
-            self._properties.add(AmountPropertyRow("changed", slot[1]))
+            self._properties.add(PropertyUseRow("changed", slot[1]))
 
     def file_as_seen(self, slot: Slot, changes: Sequence[AmountChangeRow]) -> None:
         """Archive changes that the sources have seen, so that `reopen` can find them. Only `is_once` ones are kept."""
@@ -120,4 +120,4 @@ class AmountChanges:
         for statement in statements:
             self._rows.delete_where(filed_under=(key := digest(*statement)), slot=change.slot)
             self._rows.put(replace(change, filed_under=key))
-            self._properties.add(AmountPropertyRow("filed", statement[1]))
+            self._properties.add(PropertyUseRow("filed", statement[1]))

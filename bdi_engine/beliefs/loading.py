@@ -310,7 +310,7 @@ class Loader:
             ):
                 stale = [statement for statement in stretches if overridden.get((statement, state)) == time]
                 self._belief_base.end(belief, stale, time, revision.load.state, overrides=True)
-                self._stale.note_repeat(belief)
+                self._stale.note_repeat(belief, stale)
                 self._end_forgotten_reports(stale, revision.load.state)
             self._world.admit(belief)
         self._world.refresh(statement for _, statement, _ in revision.cuts)
@@ -361,7 +361,7 @@ class Loader:
             self._record.journal.world_states.update(state.iri, repeated=Json.of(rows))
         for statement in repeated:
             if (belief := revision.reporter(statement)) and statement in belief.overridden:
-                self._stale.note_repeat(belief)
+                self._stale.note_repeat(belief, [statement])
 
     def _remember(self, source: Source, load: Load, report: Report | None) -> None:
         if not source.has_load_after(load.start):

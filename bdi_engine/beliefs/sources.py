@@ -105,4 +105,4 @@ class Sources:
 
 def _source_of(row: SourceRow) -> Source:
     last_loaded, valid_from = (time.isoformat() if time else "" for time in (row.last_loaded, row.valid_from))
-    return Source(**asdict(row) | {"last_loaded": last_loaded, "valid_from": valid_from})
+    return convert(asdict(row) | {"last_loaded": last_loaded, "valid_from": valid_from}, Source)

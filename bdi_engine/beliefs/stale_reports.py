@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, prevailing
 from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of
-from bdi_engine.journal.schema_b import ErasedReportRow, OverriddenRow
+from bdi_engine.journal.schema_b import ErasedReportRow, OverriddenRow, PropertyUseRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
@@ -37,6 +37,8 @@ class StaleReports:
         That is `start` itself for a stale report, and a later time for one that was loaded late.
         """
         subject, predicate, value = statement
+        if ("overridden", predicate) not in self._record.journal.property_uses:
+            return None
         known = self._belief_base.values(subject, predicate) if predicate in functional else ()
         # An export that writes 1000 where the last one wrote 1000.00 says the same.
         spellings = {value, *(other for other in known if identity(other) == identity(value))}
@@ -81,6 +83,7 @@ class StaleReports:
     def note_erased_report(self, subject: Term, predicate: Term) -> None:
         """Note that the value which the agent replaced was erased, so the next one reported may be that value."""
         self._erased.put(ErasedReportRow(subject, predicate))
+        self._note_properties([predicate])
 
     def was_erased(self, subject: Term, predicate: Term) -> bool:
         return (subject, predicate) in self._erased
@@ -97,15 +100,22 @@ class StaleReports:
             return False
         return bool(world.objects(subject, predicate))
 
-    def note_override(self, belief: Belief) -> None:
+    def note_override(self, belief: Belief, statements: Iterable[Triple]) -> None:
         """Note that the agent's effects have just overridden some of a reported belief."""
         self._record.header["overridden"] = self._record.now.isoformat()
+        self._note_properties(statement[1] for statement in statements)
         if belief.iri not in self._overridden:
             self._overridden.put(OverriddenRow(belief.iri, belief.state.source, is_repeated=False))
 
-    def note_repeat(self, belief: Belief) -> None:
+    def note_repeat(self, belief: Belief, statements: Iterable[Triple]) -> None:
         """Note that a belief's source has repeated it after it was overridden, which is a disagreement."""
+        self._note_properties(statement[1] for statement in statements)
         self._overridden.add(OverriddenRow(belief.iri, belief.state.source, is_repeated=True))
+
+    def _note_properties(self, predicates: Iterable[Term]) -> None:
+        """Note that reports of these properties can be stale. The history of any other is never searched."""
+        for predicate in predicates:
+            self._record.journal.property_uses.add(PropertyUseRow("overridden", predicate))
 
     def note_whole_reload(self, source: str) -> None:
         """Count as disagreements all that a source's whole file still reports after the agent replaced it."""

@@ -35,6 +35,7 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
     _convert_amounts(index, journal)
     _convert_goals(index, journal)
     _find_load_times(rdf.record, journal)
+    _find_overridden_properties(rdf, journal)
     header = journal.header
     for dataset, graphs in header.pop("pushed", {}).items():
         for graph, numbers in graphs.items():
@@ -77,6 +78,7 @@ def _convert_sources(index: Graph, journal: Journal) -> dict[Term, str]:
             journal.overridden.put(rows.OverriddenRow(belief, names[key], is_repeated=mark == ENG.echoedBy))
     for _, predicate, subject in take(index, ENG.erasedReports):
         journal.erased_reports.put(rows.ErasedReportRow(subject, predicate))
+        journal.property_uses.put(rows.PropertyUseRow("overridden", predicate))
     return names
 
 
@@ -104,7 +106,7 @@ def _convert_amounts(index: Graph, journal: Journal) -> None:
         for mark in json_of(marks):
             journal.watermarks.put(rows.WatermarkRow(_digest_in(slot), *mark))
     for _, role, predicate in take(index, ENG.amounts):
-        journal.amount_properties.put(rows.AmountPropertyRow("changed" if role == ENG.uses else "filed", predicate))
+        journal.property_uses.put(rows.PropertyUseRow("changed" if role == ENG.uses else "filed", predicate))
 
 
 def _convert_goals(index: Graph, journal: Journal) -> None:
@@ -124,6 +126,14 @@ def _find_load_times(record: Graph, journal: Journal) -> None:
     for process, _, time in record.match(None, ENG.effectiveAt, None):
         for state in filter(sources.__contains__, record.objects(process, BDI.isTriggeredBy)):
             journal.load_times.put(rows.LoadTimeRow(sources[state], time_of(time), state))
+
+
+def _find_overridden_properties(rdf: ImportedRdf, journal: Journal) -> None:
+    """Note the properties of all that effects have ended. A few too many do no harm."""
+    endings = (each for link in (BDI.isSuppressedBy, BDI.isModifiedBy) for each in rdf.record.match(None, link, None))
+    ended = {belief for belief, _, process in endings if rdf.record.value(process, ENG.overrides)}
+    for predicate in {statement[1] for belief in ended for statement in rdf.graphs.get(belief, ())}:
+        journal.property_uses.put(rows.PropertyUseRow("overridden", predicate))
 
 
 def _take_kind(index: Graph, kind: str, predicate: Term | None = None) -> list[Triple]:

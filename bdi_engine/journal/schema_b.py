@@ -130,11 +130,11 @@ class AmountChangeRow(Row, frozen=True):
     seen_by: tuple[Term, ...] = ()  # the sources whose number includes this change
 
 
-class AmountPropertyRow(Row, frozen=True):
-    """A property of numbers that the agent has changed, or of statements under which such changes are filed."""
+class PropertyUseRow(Row, frozen=True):
+    """A property of reports that the agent has overridden, of numbers that it has changed, or in `filed_under`."""
 
     KEY = 2
-    role: Literal["changed", "filed"]
+    role: Literal["overridden", "changed", "filed"]
     predicate: Term
 
 
@@ -188,7 +188,7 @@ class TablesB:
     overridden = TableOf(OverriddenRow)
     erased_reports = TableOf(ErasedReportRow)
     amount_changes = TableOf(AmountChangeRow)
-    amount_properties = TableOf(AmountPropertyRow)
+    property_uses = TableOf(PropertyUseRow)
     watermarks = TableOf(WatermarkRow)
     goals = TableOf(GoalRow)
     pushes = TableOf(PushRow)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bdi_engine import Agent
 from tests.stories import make_agent, tell, values
 
 START = datetime(2026, 5, 1, tzinfo=UTC)
@@ -36,15 +35,16 @@ def minute(number):
 
 @pytest.mark.parametrize("append", [False, True])
 @pytest.mark.parametrize("kind", ["in order", "expiring", "late"])
-def test_a_reading_costs_what_an_early_one_did(kind, append):
-    agent = Agent(now=minute(1000))
-    tell(agent, ":level a owl:FunctionalProperty .", source="ontology", valid_from=START)
+def test_a_reading_costs_what_an_early_one_did(kind, append, tmp_path):
+    agent = make_agent(tmp_path, PAYER + ":level a owl:FunctionalProperty .", now=minute(1000))
+    tell(agent, ":Account :balance 10 . :I :status :Open ; :amount 1 .")
+    agent.run()  # so every reading is dated before some of the agent's work
 
     def report(number):
         start = number ^ 1 if kind == "late" else number
         until = minute(start + 2) if kind == "expiring" else None
         options = {"append": append, "valid_from": minute(start), "valid_until": until}
-        tell(agent, f":Tank :level {number} .", source="sensor", **options)
+        tell(agent, f":Tank :level {number % 3} .", source="sensor", **options)
 
     costs = [calls_in(report, number) for number in range(80)]
     assert costs[79] < 1.1 * costs[9]
