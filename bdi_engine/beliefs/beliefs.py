@@ -219,7 +219,7 @@ class Beliefs:
         reported = belief.state.origin == "load"
         self.belief_base.end(belief, statements, self.record.now, cause, overrides=reported)
         if reported:
-            self.stale_reports.note_override(belief)
+            self.stale_reports.note_override(belief, statements)
 
     def settle(self) -> Changes:
         """Run inference, and pass all changes to the world on to goals and watchers.

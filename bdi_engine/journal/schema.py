@@ -57,7 +57,7 @@ class RecordRow(Row, frozen=True):
 class WorldStateRow(RecordRow, frozen=True):
     """One load of one source, the effects of one task, or one round of inference."""
 
-    INDEXES = ("source", "digest", "effect_of")
+    INDEXES = ("source", "digest sequence", "effect_of")
     iri: Node
     source: str
     origin: Origin
