@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from bdi_engine.journal.schema_b import AmountChangeRow, PropertyUseRow, WatermarkRow
+from bdi_engine.journal.schema import AmountChangeRow, PropertyUseRow, WatermarkRow
 from bdi_engine.rdf.patterns.values import identity, operate
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest

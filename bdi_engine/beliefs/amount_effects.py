@@ -14,8 +14,7 @@ from bdi_engine.beliefs.belief_base import BeliefBase, number_of
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Plan
 from bdi_engine.definition.versions import Versions
-from bdi_engine.journal.schema import IntentionRow
-from bdi_engine.journal.schema_b import AmountChangeRow
+from bdi_engine.journal.schema import AmountChangeRow, IntentionRow
 from bdi_engine.rdf.patterns.values import operate
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, is_literal

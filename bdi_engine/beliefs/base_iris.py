@@ -17,7 +17,7 @@ from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.definition.building import build
 from bdi_engine.definition.model import AgentFile
-from bdi_engine.journal.schema_b import BaseIriRow, FingerprintRow, RenamedFileRow
+from bdi_engine.journal.schema import BaseIriRow, FingerprintRow, RenamedFileRow
 from bdi_engine.rdf.blank_nodes import relabel
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.formats import format_of

@@ -14,8 +14,15 @@ from bdi_engine.beliefs.belief import number_of as number_of
 from bdi_engine.beliefs.live_index import LiveIndex
 from bdi_engine.beliefs.naming import Namespaces
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import BeliefRow, ModificationRow, PartRow, ProcessRow, SuppressionRow, WorldStateRow
-from bdi_engine.journal.schema_a import PropertyRow
+from bdi_engine.journal.schema import (
+    BeliefRow,
+    ModificationRow,
+    PartRow,
+    ProcessRow,
+    PropertyRow,
+    SuppressionRow,
+    WorldStateRow,
+)
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG

@@ -17,7 +17,7 @@ from bdi_engine.beliefs.blank_questions import newly_named, same_or_another
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.definition.versions import Versions
-from bdi_engine.journal.schema_b import BlankLabelRow
+from bdi_engine.journal.schema import BlankLabelRow
 from bdi_engine.rdf.blank_matching import BlankNodeDescriptions, look_alikes, same_by_content
 from bdi_engine.rdf.blank_nodes import hash_of
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk

@@ -9,7 +9,7 @@ from itertools import chain
 from operator import attrgetter, itemgetter
 
 from bdi_engine.beliefs.belief import Belief, number_of
-from bdi_engine.journal.schema_a import LiveRow
+from bdi_engine.journal.schema import LiveRow
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 

@@ -24,7 +24,7 @@ from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema_b import LoadTimeRow
+from bdi_engine.journal.schema import LoadTimeRow
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values

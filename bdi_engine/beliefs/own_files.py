@@ -9,7 +9,7 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.sources import Sources
 from bdi_engine.errors import InputError
-from bdi_engine.journal.schema_b import LoadedFileRow
+from bdi_engine.journal.schema import LoadedFileRow
 from bdi_engine.rdf.files import read_file
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, literal, text_of

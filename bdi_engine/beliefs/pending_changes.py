@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bdi_engine.journal.schema_a import PendingChangeRow
+from bdi_engine.journal.schema import PendingChangeRow
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.terms import Triple
 from bdi_engine.record.record import Record

@@ -8,7 +8,7 @@ from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.sources import Sources
-from bdi_engine.journal.schema_b import AmountChangeRow
+from bdi_engine.journal.schema import AmountChangeRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record

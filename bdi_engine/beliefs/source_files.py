@@ -13,7 +13,7 @@ from bdi_engine.beliefs.inputs import File, Given, source_name
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.errors import InputError
-from bdi_engine.journal.schema_b import SourcePlaceRow
+from bdi_engine.journal.schema import SourcePlaceRow
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.record import Record, digest

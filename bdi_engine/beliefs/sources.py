@@ -10,8 +10,7 @@ from msgspec.structs import asdict
 from bdi_engine.beliefs.belief import NEVER, Belief
 from bdi_engine.beliefs.belief_base import BeliefBase, is_part, source_key
 from bdi_engine.beliefs.timeline import Load
-from bdi_engine.journal.schema import WorldStateRow
-from bdi_engine.journal.schema_b import SourceRow
+from bdi_engine.journal.schema import SourceRow, WorldStateRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
 

@@ -21,7 +21,7 @@ from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.source_claims import SourceClaims
 from bdi_engine.beliefs.sources import Sources
 from bdi_engine.beliefs.stale_reports import StaleReports
-from bdi_engine.journal.schema_b import AmountChangeRow
+from bdi_engine.journal.schema import AmountChangeRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from bdi_engine.beliefs.belief import Belief, belief_to_cite, prevailing
 from bdi_engine.beliefs.belief_base import BeliefBase, background_key
-from bdi_engine.journal.schema_a import ConflictRow, PropertyRow, WorldFormRow
+from bdi_engine.journal.schema import ConflictRow, PropertyRow, WorldFormRow
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record

@@ -7,8 +7,7 @@ from bdi_engine.definition.made_plans import read_plan
 from bdi_engine.definition.model import Definition, Goal, Plan
 from bdi_engine.definition.reading import restore_definition
 from bdi_engine.errors import InputError
-from bdi_engine.journal.schema import PlannedRow, PlanningRow, VersionRow
-from bdi_engine.journal.schema_b import GoalRow
+from bdi_engine.journal.schema import GoalRow, PlannedRow, PlanningRow, VersionRow
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import RDF, Term
 from bdi_engine.record.record import Record

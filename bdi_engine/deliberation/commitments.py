@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from bdi_engine.beliefs.belief_base import number_of
-from bdi_engine.journal.schema import CommitmentRow, Document
-from bdi_engine.journal.schema_d import OpenCommitmentRow
+from bdi_engine.journal.schema import CommitmentRow, Document, OpenCommitmentRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
 

@@ -11,7 +11,7 @@ from bdi_engine.definition.annotations import Parameter
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP, WAIT
 from bdi_engine.deliberation.model import Prompt, shortened, strict_object
-from bdi_engine.journal.schema_d import PastEpisodeRow
+from bdi_engine.journal.schema import PastEpisodeRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, local_name
 

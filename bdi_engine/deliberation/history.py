@@ -8,7 +8,7 @@ from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.question import WAIT
 from bdi_engine.desires.desire import Desire, Json
-from bdi_engine.journal.schema_d import CachedAnswerRow, HistoryRow
+from bdi_engine.journal.schema import CachedAnswerRow, HistoryRow
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.record import Record, digest
 

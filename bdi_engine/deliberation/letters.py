@@ -30,8 +30,7 @@ from bdi_engine.deliberation.model import (
 from bdi_engine.deliberation.model_requests import Job
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
-from bdi_engine.journal.schema import LetterRow
-from bdi_engine.journal.schema_d import UnwrittenLetterRow
+from bdi_engine.journal.schema import LetterRow, UnwrittenLetterRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDFS, Term, is_literal, local_name, text_of
 from bdi_engine.record.record import Record, digest

@@ -8,7 +8,7 @@ from bdi_engine.beliefs.neighbourhood import affected_keys
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import CHANGE
-from bdi_engine.journal.schema_d import WatchRow
+from bdi_engine.journal.schema import WatchRow
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.terms import Term
 

@@ -11,7 +11,7 @@ import msgspec
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.journal import columns
-from bdi_engine.journal.schema_c import Completed, DesireStateRow, Frame, OpenCall
+from bdi_engine.journal.schema import Completed, DesireStateRow, Frame, OpenCall
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.vocabulary import Status

@@ -22,8 +22,7 @@ from bdi_engine.desires.ranks import restore_urgency, save_rank
 from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
 from bdi_engine.journal import columns
-from bdi_engine.journal.schema import DesireRow, DesireThingRow
-from bdi_engine.journal.schema_c import RecurrenceRow
+from bdi_engine.journal.schema import DesireRow, DesireThingRow, RecurrenceRow
 from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import Term, text_of, time_literal

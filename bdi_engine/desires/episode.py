@@ -1,6 +1,6 @@
 """Extra state of an intention whose goal may be explored, or whose current task has its own variable scope."""
 
-from bdi_engine.journal.schema_c import Copy, Episode, Move, Turn
+from bdi_engine.journal.schema import Copy, Episode, Move, Turn
 
 __all__ = ["EXPLORED", "Copy", "Episode", "Move", "Turn"]
 

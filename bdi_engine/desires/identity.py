@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Key
-from bdi_engine.journal.schema_c import DesireAliasRow
+from bdi_engine.journal.schema import DesireAliasRow
 from bdi_engine.rdf.equality import has_datatype, normal_form, on_local_clock, without_offset
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest

@@ -8,8 +8,7 @@ from itertools import islice, takewhile
 
 from bdi_engine.desires.desire import Desire
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema import DesireRow
-from bdi_engine.journal.schema_c import RankRow
+from bdi_engine.journal.schema import DesireRow, RankRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 

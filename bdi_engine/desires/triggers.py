@@ -12,7 +12,7 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
-from bdi_engine.journal.schema_c import BadValueRow, WaitingTaskRow
+from bdi_engine.journal.schema import BadValueRow, WaitingTaskRow
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution

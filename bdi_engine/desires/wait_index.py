@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 
-from bdi_engine.journal.schema_c import SubscribedValueRow, SubscriptionRow
+from bdi_engine.journal.schema import SubscribedValueRow, SubscriptionRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
 

@@ -21,7 +21,7 @@ from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
-from bdi_engine.journal.schema_c import OvertakenRow
+from bdi_engine.journal.schema import OvertakenRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import text_of, time_text
 from bdi_engine.record.timers import TimerQueue

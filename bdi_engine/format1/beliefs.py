@@ -8,7 +8,7 @@ from bdi_engine.beliefs.inference.truth_maintenance import rules_at
 from bdi_engine.desires.desires import Desires
 from bdi_engine.format1.index import take
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema_a import (
+from bdi_engine.journal.schema import (
     ConflictRow,
     IllFormedRow,
     LiveRow,

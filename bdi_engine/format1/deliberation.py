@@ -4,7 +4,7 @@ from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.format1.index import take
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema_d import (
+from bdi_engine.journal.schema import (
     CachedAnswerRow,
     CueRow,
     ExplorationRow,

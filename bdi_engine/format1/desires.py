@@ -13,7 +13,7 @@ from bdi_engine.errors import RecordError
 from bdi_engine.format1.index import take
 from bdi_engine.journal import columns
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema_c import (
+from bdi_engine.journal.schema import (
     BadValueRow,
     DesireAliasRow,
     DesireStateRow,

@@ -4,14 +4,14 @@ from typing import Any
 
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema_e import DoubtRow
+from bdi_engine.journal.schema import ClaimedSlotRow
 
 
 def convert(journal: Journal) -> None:
     """Call this once the journal has the record's rows."""
     for desire, slots in journal.header.pop("doubts", {}).items():
         for slot in slots:
-            journal.doubts.put(DoubtRow(slot, desire))
+            journal.claimed_slots.put(ClaimedSlotRow(slot, desire))
     for table in map(journal.table, ("desires", "intentions", "actions")):
         for row in [row for row in table if '"all":' in (row.evidence or "")]:
             evidence = row.evidence.read()

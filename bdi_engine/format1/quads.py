@@ -41,9 +41,11 @@ def journal_from(quads: Iterable[Quad], database: Database) -> Journal:
     intentions.convert(journal)
     for entry in index.match(None, None, None):  # INTERIM
         journal.graphs["index"].add(entry)
-    if "definition" in header:
+    if "clock" in header:
         stored = Record(journal, datetime.fromisoformat(header["clock"]))
-        zone = zone_named(header["zone"].removeprefix("UTC") or "UTC")
-        desires.finish(Desires(Beliefs(stored, zone), Versions(stored), zone))
+        zone = zone_named(header.get("zone", "UTC").removeprefix("UTC") or "UTC")
+        working = Desires(Beliefs(stored, zone), Versions(stored), zone)
+        for area in (beliefs, sources, desires):
+            area.finish(working)
         stored.gather()
     return journal

@@ -18,7 +18,7 @@ from bdi_engine.beliefs.blank_keys import Keys
 from bdi_engine.beliefs.report import Report
 from bdi_engine.desires.desires import Desires
 from bdi_engine.format1.index import take
-from bdi_engine.journal import schema_b as rows
+from bdi_engine.journal import schema as rows
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.blank_matching import BlankNodeDescriptions
 from bdi_engine.rdf.formats import format_of

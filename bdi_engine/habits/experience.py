@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from bdi_engine.journal.schema_d import ExplorationRow, PastEpisodeRow
+from bdi_engine.journal.schema import ExplorationRow, PastEpisodeRow
 from bdi_engine.rdf.terms import Term, is_iri, local_name
 from bdi_engine.record.record import Record, digest
 

@@ -15,7 +15,7 @@ from bdi_engine.errors import StoreError
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema_e import DoubtRow
+from bdi_engine.journal.schema import ClaimedSlotRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.vocabulary import Status
@@ -90,7 +90,7 @@ class Caller:
         journal.actions.update(call.action, called=action.name, key=call.key, arguments=Json.of(arguments))
         doubt = self._made_before(desire, call, position)
         for slot in slots if doubt or self.is_real else ():  # in a dry run, the call succeeds at once
-            journal.doubts.put(DoubtRow(slot, desire.iri))
+            journal.claimed_slots.put(ClaimedSlotRow(slot, desire.iri))
         if doubt:
             call.idempotent = False
             self._leave_in_doubt(desire, call, f"{doubt}, so it was not made again")

@@ -8,7 +8,7 @@ from bdi_engine.definition.model import Task
 from bdi_engine.desires.desire import IntentionFrame
 from bdi_engine.desires.evidence import with_premises
 from bdi_engine.intentions.effects import slot, values_in
-from bdi_engine.journal.schema_c import Reading
+from bdi_engine.journal.schema import Reading
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term

@@ -22,8 +22,7 @@ from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import ActionRow
-from bdi_engine.journal.schema_c import OvertakenRow
+from bdi_engine.journal.schema import ActionRow, OvertakenRow
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -76,8 +75,8 @@ class TaskExecutor:
 
     def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
         """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
-        doubts = self._journal.doubts
-        return bool(doubts) and any(any(doubts.where(slot=place)) for place in self._slots(tasks, bindings))
+        claimed = self._journal.claimed_slots
+        return bool(claimed) and any(any(claimed.where(slot=place)) for place in self._slots(tasks, bindings))
 
     def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
         effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
@@ -252,7 +251,7 @@ class TaskExecutor:
         """Record how a call ended, and let other tasks set the values that it held in doubt."""
         journal = self._journal
         journal.actions.update(call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now)
-        journal.doubts.delete_where(desire=desire.iri)
+        journal.claimed_slots.delete_where(desire=desire.iri)
         self._desires.set_status(desire, Status.ACTIVE)
         self._triggers.wake_holders(DOUBT)
 

@@ -5,16 +5,13 @@ engine's own bookkeeping. A change to this file is a new store format.
 """
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+from msgspec import Struct
 
 from bdi_engine.journal.columns import Json, Node, Row
-from bdi_engine.journal.schema_a import TablesA
-from bdi_engine.journal.schema_b import TablesB
-from bdi_engine.journal.schema_c import TablesC
-from bdi_engine.journal.schema_d import TablesD
-from bdi_engine.journal.schema_e import TablesE
 from bdi_engine.journal.table import TableOf
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, Triple
 
 FORMAT = 2
 
@@ -377,7 +374,7 @@ class TurnRow(RecordRow, frozen=True):
     cites: Nodes = ()
 
 
-# Bookkeeping
+# From here on, bookkeeping. No query sees it.
 
 
 class TimerRow(Row, frozen=True):
@@ -423,7 +420,722 @@ class BackgroundFormRow(Row, frozen=True):
     form: Term
 
 
-class Tables(TablesA, TablesB, TablesC, TablesD, TablesE):
+# The current world
+
+
+class LiveRow(Row, frozen=True):
+    """A live belief that speaks of a subject; or, where a subject has many, one live statement of it."""
+
+    KEY, INDEXES, ERASABLE = 4, ("source belief",), False  # what is erased has ended, and so has no row
+    subject: Term
+    predicate: Term  # empty, like `value`, in a row for the belief's every statement about the subject
+    value: Term
+    belief: Node
+    source: Term  # its `source_key`
+
+
+class WorldFormRow(Row, frozen=True):
+    """How a literal of the current world was given, if that is not as the store spells it."""
+
+    KEY, ERASABLE = 3, False  # it goes with the last belief that gave this form
+    subject: Term
+    predicate: Term
+    value: Term
+    form: Term
+
+
+class PropertyRow(Row, frozen=True):
+    """A property, as a member of a set. Each table of these is one set."""
+
+    predicate: Term
+
+
+class ConflictRow(Row, frozen=True):
+    """A functional property of which a subject has several values."""
+
+    KEY = 2
+    predicate: Term
+    subject: Term
+
+
+class IllFormedRow(Row, frozen=True):
+    """A property of which a subject has an ill-formed value."""
+
+    KEY = 2
+    predicate: Term
+    subject: Term
+
+
+class DoubtRow(Row, frozen=True):
+    """Conclusions that are unknown because a rule met a bad value."""
+
+    digest: str  # of the other fields
+    rule: Term | None  # None: an axiom passed the doubt on
+    values: tuple[tuple[str, Term], ...]  # of the rule's variables
+    causes: tuple[tuple[Term | None, Term | None, Term], ...]  # bad values, each after its subject and property
+    premises: tuple[Triple, ...]
+    conclusions: tuple[Triple, ...]
+
+
+class RuleChangeRow(Row, frozen=True):
+    """A time from which another version's rules applied."""
+
+    ERASABLE = False
+    number: int
+    since: datetime
+    version: Node | None  # None: there were no rules
+
+
+class PendingChangeRow(Row, frozen=True):
+    """A change to the world that goals have not yet been matched against."""
+
+    number: int
+    subject: Term
+    predicate: Term
+    value: Term
+    added: bool
+
+
+class HubRow(Row, frozen=True):
+    """A summary of the many things that share a link to or from a thing. `beliefs/hub.py` explains the fields."""
+
+    KEY = 3
+    thing: Term
+    predicate: Term
+    incoming: bool
+    size: int
+    common: dict[str, int]
+    values: dict[str, int]
+    latest: dict[str, list[tuple[float, Term]]]
+    rare: dict[str, list[Term]]
+
+
+class HubSideRow(Row, frozen=True):
+    """A property of a thing's links in one direction. They are listed only if one of them has a hub."""
+
+    KEY = 3
+    thing: Term
+    incoming: bool
+    predicate: Term
+
+
+# Sources
+
+
+class SourceRow(Row, frozen=True):
+    """The summary of one source's loads. `beliefs/sources.py` says what each field means."""
+
+    ERASABLE = False
+    name: str
+    loads: int = 0
+    last_loaded: datetime | None = None
+    valid_from: datetime | None = None
+    digest: str = ""
+    expires: bool = False
+    forgotten: bool = False
+    forgotten_at: int = 0
+    was_erased: bool = False
+    statements: int = 0
+    files: tuple[str, ...] = ()
+    moved: bool = False
+    empty_files: tuple[str, ...] = ()
+    is_text: bool = False
+
+
+class LoadTimeRow(Row, frozen=True):
+    """A time from which a load is valid, or at which it ends some of its source's reports."""
+
+    KEY = 3
+    source: str
+    at: datetime
+    state: Node
+
+
+class SourcePlaceRow(Row, frozen=True):
+    """Where a source was last read from."""
+
+    INDEXES = ("source",)
+    place: str  # a digest of a path or of an inode
+    source: str
+
+
+class LoadedFileRow(Row, frozen=True):
+    """A file that was loaded under another name than its own, and must not be overwritten."""
+
+    KEY = 2
+    source: str
+    path: Term  # a literal, so that erasing looks into it
+
+
+class BaseIriRow(Row, frozen=True):
+    """The address against which a source's relative IRIs are resolved."""
+
+    source: str  # empty for the agent file
+    base: Term
+
+
+class RenamedFileRow(Row, frozen=True):
+    """The address by which other files now refer to a file that keeps its first one as its base."""
+
+    INDEXES = ("base",)
+    address: str
+    base: str
+
+
+class FingerprintRow(Row, frozen=True):
+    """A digest of what a source says of a thing with a relative IRI, by which its file is known if renamed."""
+
+    INDEXES = ("source",)
+    digest: str
+    source: str
+
+
+class BlankLabelRow(Row, frozen=True):
+    """The label of the blank node that is known by a key, its content or a number. It holds only digests."""
+
+    KEY, ERASABLE = 2, False
+    kind: Literal["blank", "number"]
+    digest: str
+    label: Term
+
+
+# Reports that the agent's work has overtaken
+
+
+class OverriddenRow(Row, frozen=True):
+    """A belief that its source still reports, though the agent's effects have replaced some of it."""
+
+    INDEXES = ("is_repeated source",)
+    belief: Node
+    source: str
+    is_repeated: bool  # the source has said it again since
+
+
+class ErasedReportRow(Row, frozen=True):
+    """A property whose value the agent replaced, and which was then erased. The next report may repeat that value."""
+
+    KEY = 2
+    subject: Term
+    predicate: Term
+
+
+class AmountChangeRow(Row, frozen=True):
+    """What one execution of a plan did to one number, and the other statements by which a source would show it."""
+
+    KEY, ERASABLE = 4, False  # erasing takes the values out, but without the row the money could be spent again
+    filed_under: str  # empty while it is pending, and then a digest of one of the statements in `before`
+    slot: str  # a digest of the number's subject and property
+    execution: Node
+    sequence: int  # in the order of commit
+    action: Node
+    time: datetime
+    since: datetime  # when a source could first have seen the whole plan
+    old: Term | None  # this and the next three are None once they have been erased
+    new: Term | None
+    step: Term | None  # what was added, if the plan worked the new value out from the old
+    base: Term | None  # a report that does not include this change, from which a source's number is measured
+    is_result: bool  # a call returned the new value
+    is_once: bool  # its goal cannot be taken up again for the same statements
+    before: tuple[Triple, ...] = ()  # the statements that the plan replaced or retracted
+    after: tuple[Triple, ...] = ()  # those that it asserted
+    listed_by: tuple[Term, ...] = ()  # the sources that had reported these statements
+    seen_by: tuple[Term, ...] = ()  # the sources whose number includes this change
+
+
+class PropertyUseRow(Row, frozen=True):
+    """A property of reports that the agent has overridden, of numbers that it has changed, or in `filed_under`."""
+
+    KEY = 2
+    role: Literal["overridden", "changed", "filed"]
+    predicate: Term
+
+
+class WatermarkRow(Row, frozen=True):
+    """The latest change to a number that a source has shown. A file first loaded before `sequence` lacks it."""
+
+    KEY, ERASABLE = 2, False
+    slot: str
+    source: Term
+    sequence: int
+    action: Node
+
+
+# Goals and remote stores
+
+
+class GoalRow(Row, frozen=True):
+    """An IRI that a goal has had in some version of the agent file."""
+
+    ERASABLE = False
+    iri: Term
+    key_order: tuple[str, ...]  # its variables, in the order in which this store keys its desires
+    latest: Term  # the IRI that it has now
+    names: tuple[Term, ...] = ()  # all its IRIs, oldest first, if it was renamed to this one
+    origins: tuple[Term, ...] = ()  # the goals that it was split off from
+
+
+class PushRow(Row, frozen=True):
+    """The progress of pushes to one remote graph. Each number is that of a world state."""
+
+    KEY, ERASABLE = 2, False
+    dataset: Term
+    graph: Term  # empty for the default graph
+    done: int = 0  # the last effects that are known to have arrived
+    tried: int = 0  # the last that may have
+    seen: int = 0  # no effects lie between `done` and this
+    untold: int = 0  # the first effects of which some were left out, until a report has said so
+
+
+# The frame of an intention. Unlike rows, these change in place. `DesireStateRow.frame` holds a copy.
+
+
+class Reading(TypedDict):
+    """What one pattern read."""
+
+    names: list[str]  # the variables that it bound
+    reads: dict[str, list[Term]]  # the functional values that it saw, by subject and property
+
+
+class Resolution(TypedDict):
+    """A person's answer on whether a call in doubt happened."""
+
+    done: bool
+    results: dict[str, Term]
+    word: Term
+
+
+class Stall(TypedDict):
+    """Where a retry goes on, once it has done the undone tasks again."""
+
+    step: int
+    bindings: dict[str, Term]
+    subgoal: Term | None
+    turn: NotRequired[dict[str, Any] | None]  # the fields of a `Turn`
+    has_waited: NotRequired[bool]
+
+
+class Copy(TypedDict):
+    """What is known of where a model takes the value of an open variable from."""
+
+    sources: list[list[str]]  # each a variable or a thing, then properties; `^` before one that is followed backwards
+    seen: list[str]  # a short digest of each value, to count the distinct ones
+    sure: bool  # the match with these sources was not chance
+
+
+class Move(TypedDict):
+    """One step of a route or a habit, without the values of any one case."""
+
+    task: Term
+    written: NotRequired[bool]  # it is a step of a written plan
+    copies: NotRequired[dict[str, Copy]]
+    expects: NotRequired[dict[str, list[str]]]  # for some results of its call, each value or sign that it has met
+
+
+class Completed(Struct, omit_defaults=True):
+    """A task that an intention has completed, with what is needed to undo it."""
+
+    step: int
+    action: Term
+    bindings: dict[str, Term]
+    standing: bool  # it made a call, or its subgoal did, that is neither undone nor harmless
+    undo_tried: bool = False
+    subgoal: Term | None = None  # the desire that achieved its subgoal
+    has_let_go: bool = False  # it no longer counts among that subgoal's `users`
+    undoes_subgoal: bool = False  # its undo is under way, and undoes that subgoal
+    outcome: dict[str, Any] | None = None  # the plan's `bindings` after it, its `results` by name, a model's `copies`
+
+    @property
+    def is_undone(self) -> bool:
+        return self.undo_tried and not self.standing
+
+    @property
+    def bindings_after(self) -> dict[str, Term]:
+        """The plan's bindings after this task. The field `bindings` has those that its undo sees."""
+        return self.outcome["bindings"] if self.outcome else self.bindings
+
+
+class OpenCall(Struct, omit_defaults=True):
+    """A call that has been recorded, and whose outcome has not."""
+
+    action: Term
+    key: str
+    idempotent: bool
+    before: dict[str, list[Term]]  # the functional values that it would overwrite
+    resolution: Resolution | None = None
+
+
+class Turn(Struct, omit_defaults=True):
+    """The state of the current task, if it has eng:uses, needs approval or belongs to an episode."""
+
+    bindings: dict[str, Term]  # the plan's bindings before the task
+    has_begun: bool = False
+    values: dict[str, Term] = {}  # what a model gave its open variables
+    copies: dict[str, Copy] = {}  # where those were to be found
+    evidence: dict[str, Any] | None = None  # the `process` of a model's answer, and the statements that it copied from
+    rests_on: list[Any] = []  # those and the cited ones; it fails if any is gone
+    is_chosen: bool = False  # by a model
+    is_declined: bool = False  # the model gave up
+    approved: dict[str, str] = {}  # the proposal's `fingerprint`, and the `word`
+    tries: int = 0
+    not_before: str | None = None
+
+
+class Episode(Struct, omit_defaults=True):
+    """The state of one attempt at a goal that may be explored: its route, its failures and its cost in model calls."""
+
+    start: int  # the number of the last change to the world before it
+    route: list[Move]  # one for each task of the plan
+    case: list[Term]
+    habit: Term | None = None  # the last that it followed
+    written: Term | None = None  # the written plan that it began with
+    is_draft: bool = False  # its plan grows by a step at a time
+    broke_at: int | None = None  # the place of the first step that failed
+    causes: list[str] = []  # the kind of each failure that broke a plan or a habit
+    broken: str | None = None  # the reason, while no step has been found to go on with
+    rest: list[Move] = []  # of the plan, from the step that failed
+    ahead: list[Move] = []  # those of them that a model said to go on with
+    early: list[int] = []  # the places of steps that a model took from among those
+    failures: list[dict[str, Any]] = []  # each `task`, `reason` and the steps it came `after`
+    checked: int = 0  # completed steps whose results have been held against what was expected
+    chosen: int = 0  # steps that a model has picked
+    calls: int = 0
+    tokens: int = 0
+    teaches: bool = True
+
+
+class Frame(Struct, omit_defaults=True):
+    """How far an intention has come in its plan, and the values that it has bound."""
+
+    version: Term
+    plan: Term
+    option: str
+    intention: Term
+    execution: Term
+    bindings: dict[str, Term]
+    forms: dict[Term, Term]  # literals as they were given
+    readings: list[Reading]
+    step: int = 0
+    completed: list[Completed] = []
+    unwinding: str | None = None  # why completed tasks are being undone
+    undoing: int | None = None  # the index in `completed` of the one being undone
+    left_standing: bool = False  # a task did not complete, but its subgoal left a call standing
+    undo_failure: str | None = None
+    stalled: Stall | None = None
+    finished: bool = False  # all its tasks were done, and its intention has ended
+    resumed_by: Term | None = None  # the word that retried it
+    episode: Episode | None = None  # if its goal may be explored
+    approved: list[str] = []  # digests of the values and statements that a person approved
+    # Of the current task:
+    turn: Turn | None = None
+    waiting_since: str | None = None
+    has_waited: bool = False
+    subgoal: Term | None = None
+    has_called_on: bool = False  # it has formed or joined its subgoal's desire
+    reuses: bool = False  # its subgoal had been achieved before it asked
+    call: OpenCall | None = None
+    evidence: list[dict[str, Any]] = []
+
+
+# The bookkeeping of desires
+
+
+class DesireStateRow(Row, frozen=True):
+    """What is needed to go on with a desire, unless all of it is the default. Erasing redacts it."""
+
+    INDEXES, ERASABLE = ("has_answer",), False
+    desire: Node
+    has_answer: bool | None = None  # it holds a person's answer that a run may act on
+    wanted: bool = True  # `when` held when last seen
+    met: bool = False  # `achieved` held when last seen
+    ending: str | None = None  # the status it gets once its intention has been wound up
+    because: Json[dict[str, Any]] | None = None  # what ended it from outside
+    lapsed: bool = False  # since it ended, `when` has been false or `achieved` has stopped holding
+    standing: bool = False  # an intention of it that has ended left a call standing
+    frame: Json[Frame] | None = None
+    parents: Json[list[Term]] | None = None  # desires whose task waits for it
+    only_for_parents: bool = False  # it was formed as a subgoal, not by its own `when`
+    users: int = 0  # tasks that have called on it as their subgoal, and have not let go
+    being_undone: bool = False
+    undone: bool = False  # its last user undid it, so it is to be done anew
+    left_undone: bool = False  # it was no longer wanted, and an undo failed
+    tried: Json[dict[str, str]] | None = None  # why each option failed
+    rejected: Json[dict[str, Term]] | None = None  # the word that removed each option
+    choice: Json[dict[str, Any]] | None = None  # a judgement that has not been acted on
+    proposal: Json[dict[str, Any]] | None = None  # what waits for approval
+    memory: Json[dict[str, Any]] | None = None  # what attention remembers of its earlier workspaces
+    waited_on: str | None = None  # the question that a model chose to wait on
+    held_calls: Json[list[dict[str, Any]]] | None = None  # those that it would make, were the store resumed
+    may_have_acted: bool = False  # before the store was restored, a person said
+    retry: Node | None = None  # a word that the next run acts on
+    spellings: Json[list[list[Term]]] | None = None  # of its key, if it has had several; the current first
+
+
+class RankRow(Row, frozen=True):
+    """The place in `bdi status` of a desire that is open, or has failed and needs attention."""
+
+    INDEXES, ERASABLE = ("status rank deadline",), False
+    desire: Node
+    status: str
+    rank: float  # minus its urgency
+    deadline: float  # a timestamp, which is past the year 9999 if it has none
+
+
+class RecurrenceRow(Row, frozen=True):
+    """The newest desire for a goal and a key that have had several."""
+
+    ERASABLE = False
+    first: Node
+    latest: Node
+
+
+class DesireAliasRow(Row, frozen=True):
+    """Leads to a first desire from the name that it would have under an equal key, or under a part of its goal."""
+
+    KEY, ERASABLE = 2, False
+    alias: Node
+    first: Node
+
+
+class SubscriptionRow(Row, frozen=True):
+    """Something that a desire waits for."""
+
+    KEY, INDEXES, ERASABLE = 2, ("mark",), False
+    desire: Node
+    mark: str
+
+
+class SubscribedValueRow(Row, frozen=True):
+    """A value by which a change that lacks a desire's whole key finds that desire."""
+
+    KEY, INDEXES = 2, ("value",)
+    desire: Node
+    value: Term
+
+
+class WaitingTaskRow(Row, frozen=True):
+    """A task at whose eng:waitFor the desires with a mark have stopped."""
+
+    ERASABLE = False
+    mark: str
+    version: Node
+    goal: Term
+    plan: Term
+    step: int
+    is_undo: bool
+    given: tuple[str, ...]  # the pattern's variables that have values
+
+
+class BadValueRow(Row, frozen=True):
+    """A value that the last run could not compare or calculate with."""
+
+    position: int
+    subject: Term | None
+    predicate: Term | None
+    value: Term
+
+
+class OvertakenRow(Row, frozen=True):
+    """An effect that was not applied, because the value that it would replace changed during the call."""
+
+    KEY = 4
+    action: Node
+    subject: Term
+    predicate: Term
+    value: Term
+    standing: tuple[Term, ...]  # the values that held instead
+
+
+class LineageRow(Row, frozen=True):
+    """What a desire made a value from, where erasing has taken away the evidence of that."""
+
+    KEY = 2
+    desire: Node
+    value: Term
+    inputs: tuple[Term, ...]
+
+
+class ClaimedSlotRow(Row, frozen=True):
+    """A functional value that a desire's open call, or the rest of its plan, is to set. No other task may set it."""
+
+    KEY, INDEXES = 2, ("desire",)
+    ERASABLE = False  # a source that an open call needs cannot be erased
+    slot: str  # a subject and a property, with a space between
+    desire: Node
+
+
+# Deliberation
+
+
+class OpenCommitmentRow(Row, frozen=True):
+    """Lists an open commitment under one of its things."""
+
+    KEY, INDEXES = 2, ("commitment",)
+    thing: str  # a digest, so that the commitment stays open if the thing is erased
+    number: int  # the commitment's
+    commitment: Node
+
+
+class HistoryRow(Row, frozen=True):
+    """The latest judgements about the same things."""
+
+    INDEXES = ("has_trend number",)
+    things: str  # a digest
+    process: Node  # of the last one
+    number: int  # that process's
+    actions: tuple[str, ...]  # plans or "wait", oldest first
+    idle: int  # the decisions since a plan last finished
+    has_trend: bool
+
+
+class CachedAnswerRow(Row, frozen=True):
+    """A model's answer that can be given again."""
+
+    KEY = 2
+    things: str  # as in their history
+    question: str  # a digest
+    process: Node
+    cites: tuple[str, ...]  # a digest of each statement
+
+
+class CueRow(Row, frozen=True):
+    """Files a judged desire under its goal, a thing or a link, to be recalled in a like case."""
+
+    KEY = 2
+    cue: str  # a digest
+    desire: Node
+    number: int  # the order of filing
+    all_cues: tuple[str, ...]
+
+
+class WatchRow(Row, frozen=True):
+    """A thing whose change may reopen a question on which a model chose to wait."""
+
+    KEY, INDEXES = 2, ("desire",)
+    thing: Term
+    desire: Node
+
+
+class UnwrittenLetterRow(Row, frozen=True):
+    """A letter that is drafted and not yet in its folder."""
+
+    ERASABLE = False  # it has only the agent file's words
+    letter: Node
+    folder: str
+    style: str | None  # of the paragraph that a model is yet to add
+    is_staged: bool = False  # its text is in a hidden file
+
+
+# Exploring and habits
+
+
+class ExplorationRow(Row, frozen=True):
+    """How the exploring of a goal is going."""
+
+    goal: Term
+    failures: tuple[bool, ...] = ()  # whether each recent step failed
+    scout: Node | None = None  # the desire that explores while the others wait
+    scouts_in_vain: int = 0  # in a row
+
+
+class PastEpisodeRow(Row, frozen=True):
+    """The steps of a recent exploration or repair."""
+
+    KEY = 2
+    goal: Term
+    number: int
+    steps: list[tuple[str, bool]]  # each task's name, and whether it was done
+    reached: bool
+
+
+class HabitRow(Row, frozen=True):
+    """A learned plan, with its reliability and what it has saved. `habits.library.Habit` explains the fields."""
+
+    INDEXES = ("goal",)
+    iri: Node
+    goal: Term
+    version: Node
+    fingerprint: str
+    moves: Json[Any]
+    case: list[Term]
+    written: Term | None
+    calls: int
+    tokens: int
+    reliability: float
+    successes: int
+    failures: int
+    calls_saved: int
+    tokens_saved: int
+    causes: list[str]
+
+
+class RefinementRow(Row, frozen=True):
+    """A habit that another has replaced."""
+
+    habit: Node
+    replaced_by: Node
+
+
+class SituationRow(Row, frozen=True):
+    """A kind of situation in which a step was chosen under a goal's guidance."""
+
+    KEY, INDEXES = 2, ("goal number",)
+    point: str  # a digest of the goal, its guidance and the steps so far
+    kind: str  # a digest of the features
+    goal: Term
+    number: int  # among the goal's
+    features: dict[str, str]
+
+
+class PrecedentRow(Row, frozen=True):
+    """One choice of a step in a kind of situation, with the numbers and codes of its case."""
+
+    KEY = 3
+    point: str
+    kind: str
+    position: int
+    case: str  # a digest of the desire's name
+    task: Term | None  # None: the choice was to wait or to stop
+    sources: dict[str, list[list[str]]]  # where the value of each open variable was to be found
+    by: str
+    numbers: dict[str, str]
+    codes: dict[str, str]
+
+
+# Messages
+
+
+class PromiseRow(Row, frozen=True):
+    """An open commitment to another agent to make a statement true."""
+
+    INDEXES = ("statement",)
+    commitment: Node
+    statement: str  # a digest
+    recipient: Term
+
+
+class OccasionRow(Row, frozen=True):
+    """The message that took effect for one decision of its sender. Without it, a second one would too."""
+
+    ERASABLE = False
+    occasion: str  # a digest, with the sender
+    message: Node
+
+
+class LastReplyRow(Row, frozen=True):
+    """The latest answer to another agent's question."""
+
+    question: str  # a digest, with the asker
+    message: Node
+
+
+class LastDeliveryRow(Row, frozen=True):
+    """The latest message that a recipient acknowledged."""
+
+    recipient: Term
+    key: str
+
+
+class Tables:
     """The tables of rows, by name."""
 
     world_states = TableOf(WorldStateRow)
@@ -457,10 +1169,66 @@ class Tables(TablesA, TablesB, TablesC, TablesD, TablesE):
     namespaces = TableOf(NamespaceRow)
     background_forms = TableOf(BackgroundFormRow)
 
+    live = TableOf(LiveRow)
+    world_forms = TableOf(WorldFormRow)
+    world_properties = TableOf(PropertyRow)  # all that the world has ever had
+    respelt_properties = TableOf(PropertyRow)  # those with a literal that was given in another form than the store's
+    conflicts = TableOf(ConflictRow)
+    ill_formed = TableOf(IllFormedRow)
+    doubts = TableOf(DoubtRow)
+    rule_changes = TableOf(RuleChangeRow)
+    pending_changes = TableOf(PendingChangeRow)
+    hubs = TableOf(HubRow)
+    hub_sides = TableOf(HubSideRow)
+    listing_properties = TableOf(PropertyRow)  # those by which some thing points at a hub of other things
+
+    sources = TableOf(SourceRow)
+    load_times = TableOf(LoadTimeRow)
+    source_places = TableOf(SourcePlaceRow)
+    loaded_files = TableOf(LoadedFileRow)
+    base_iris = TableOf(BaseIriRow)
+    renamed_files = TableOf(RenamedFileRow)
+    fingerprints = TableOf(FingerprintRow)
+    blank_labels = TableOf(BlankLabelRow)
+    overridden = TableOf(OverriddenRow)
+    erased_reports = TableOf(ErasedReportRow)
+    amount_changes = TableOf(AmountChangeRow)
+    property_uses = TableOf(PropertyUseRow)
+    watermarks = TableOf(WatermarkRow)
+    goals = TableOf(GoalRow)
+    pushes = TableOf(PushRow)
+
+    desire_states = TableOf(DesireStateRow)
+    ranks = TableOf(RankRow)
+    recurrences = TableOf(RecurrenceRow)
+    desire_aliases = TableOf(DesireAliasRow)
+    subscriptions = TableOf(SubscriptionRow)
+    subscribed_values = TableOf(SubscribedValueRow)
+    waiting_tasks = TableOf(WaitingTaskRow)
+    bad_values = TableOf(BadValueRow)
+    overtaken = TableOf(OvertakenRow)
+    lineage = TableOf(LineageRow)
+
+    claimed_slots = TableOf(ClaimedSlotRow)
+
+    open_commitments = TableOf(OpenCommitmentRow)
+    histories = TableOf(HistoryRow)
+    cached_answers = TableOf(CachedAnswerRow)
+    cues = TableOf(CueRow)
+    watches = TableOf(WatchRow)
+    unwritten_letters = TableOf(UnwrittenLetterRow)
+    explorations = TableOf(ExplorationRow)
+    past_episodes = TableOf(PastEpisodeRow)
+    habits = TableOf(HabitRow)
+    refinements = TableOf(RefinementRow)
+    situations = TableOf(SituationRow)
+    precedents = TableOf(PrecedentRow)
+    promises = TableOf(PromiseRow)
+    occasions = TableOf(OccasionRow)
+    last_replies = TableOf(LastReplyRow)
+    last_deliveries = TableOf(LastDeliveryRow)
+
 
 ROW_CLASSES: dict[str, type[Row]] = {
-    name: table.row_class
-    for tables in Tables.__mro__
-    for name, table in vars(tables).items()
-    if isinstance(table, TableOf)
+    name: table.row_class for name, table in vars(Tables).items() if isinstance(table, TableOf)
 }

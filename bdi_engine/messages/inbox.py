@@ -5,8 +5,7 @@ from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import ReceivedRow
-from bdi_engine.journal.schema_d import LastReplyRow, OccasionRow
+from bdi_engine.journal.schema import LastReplyRow, OccasionRow, ReceivedRow
 from bdi_engine.messages.listening import Listening, TooWideError
 from bdi_engine.messages.message import MESSAGES, Content, Message, Receipt, address_of, content_of, with_names
 from bdi_engine.messages.outbox import Outbox

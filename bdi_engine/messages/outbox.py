@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
 
-from bdi_engine.journal.schema import Document, SentRow
-from bdi_engine.journal.schema_d import LastDeliveryRow
+from bdi_engine.journal.schema import Document, LastDeliveryRow, SentRow
 from bdi_engine.messages.message import Message, Receipt, address_of, content_of, key_of
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record

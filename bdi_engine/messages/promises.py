@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bdi_engine.deliberation.commitments import Commitments
-from bdi_engine.journal.schema_d import PromiseRow
+from bdi_engine.journal.schema import PromiseRow
 from bdi_engine.messages.message import Message
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, Triple, canonical

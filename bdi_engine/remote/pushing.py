@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bdi_engine.errors import InputError
-from bdi_engine.journal.schema_b import PushRow
+from bdi_engine.journal.schema import PushRow
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, Triple, iri, is_literal

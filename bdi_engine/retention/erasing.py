@@ -19,7 +19,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.journal.columns import Json
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import FALSE, Term, Triple, is_literal, json_literal, json_of
+from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.push_marks import pushed_up_to
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
@@ -88,7 +88,7 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
     gone = {node for iri, statements in scope.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.journal.world_states.where(source=source.name)):
         record.journal.world_states.update(state.iri, repeated=None, digest=None)
-    _clean_index(record, scope)
+    _erase_bookkeeping(record, scope)
     result.erased = len(gone & scope.statements.keys())
     delete_beliefs(record, gone, ())
     return result
@@ -181,9 +181,9 @@ def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:
     return emptied
 
 
-def _clean_index(record: Record, scope: ErasureScope) -> None:
+def _erase_bookkeeping(record: Record, scope: ErasureScope) -> None:
     """Delete the bookkeeping rows that hold an erased term or statement."""
-    index, secrets = record.index, scope.secrets
+    secrets = scope.secrets
     erased = set(chain.from_iterable(scope.statements.values()))
     things = {belief.about for belief in record.journal.beliefs if belief.about not in secrets}
     namespaces = {thing[: max(map(thing.rfind, "#/:")) + 1] + ">" for thing in things}
@@ -206,25 +206,6 @@ def _clean_index(record: Record, scope: ErasureScope) -> None:
         for row in list(table) if table.row_class.ERASABLE else ():
             if tells([v.read() if isinstance(v, Json) else to_builtins(v) for v in astuple(row)]):
                 table.delete(table.key_of(row))
-
-    for entry in list(index.match(None, None, None)):  # INTERIM
-        subject, predicate, value = entry
-        # A count may equal an erased number. Without it, a new message or call would pass for an old one.
-        if subject == ENG.store or predicate in (ENG.summary, ENG.asGiven, ENG.messages, ENG.callsMade):
-            continue
-        if subject == ENG.overtaken:
-            stays = case_of(record, json_of(value)[0]) not in scope.tainted and not tells(json_of(value))
-        elif is_literal(value) and value[1] in "[{" and predicate != ENG.waitsWith:
-            items = json_of(value)
-            stays = not tells(items) and not any(map(tells, items))
-            is_batch = subject.startswith(f"<{ENG.base_iri}agenda/") or predicate == ENG.badValues
-            if is_batch and not stays and (kept := [item for item in items if not tells(item)]):
-                index.add((subject, predicate, json_literal(kept)))
-        else:
-            is_flag = predicate == ENG.isBusy or (value == FALSE and subject in ENG)  # and so no source's value
-            stays = not any(map(is_secret, entry[:2] if is_flag else entry))
-        if not stays:
-            index.remove(entry)
 
 
 def _title(desire: Desire, record: Record, hidden: ErasedTerms | tuple[()] = ()) -> str:

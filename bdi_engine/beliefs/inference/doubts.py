@@ -18,7 +18,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.definition.model import Rule
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema_a import DoubtRow, IllFormedRow
+from bdi_engine.journal.schema import DoubtRow, IllFormedRow
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import BadValue

@@ -17,7 +17,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.definition.model import Rule
 from bdi_engine.definition.versions import Versions
-from bdi_engine.journal.schema_a import RuleChangeRow
+from bdi_engine.journal.schema import RuleChangeRow
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
