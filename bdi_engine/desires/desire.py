@@ -11,27 +11,16 @@ import msgspec
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.journal import columns
-from bdi_engine.journal.schema import Completed, DesireStateRow, Frame, OpenCall
+from bdi_engine.journal.schema import DesireStateRow, Frame
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.vocabulary import Status
-
-__all__ = [
-    "DEFAULT_URGENCY",
-    "Completed",
-    "Desire",
-    "IntentionFrame",
-    "Json",
-    "Key",
-    "OpenCall",
-    "bindings_for",
-    "key_in",
-]
 
 Key: TypeAlias = tuple[Term, ...]  # the forEach values, in the goal's key order
 Json: TypeAlias = dict[str, Any]
 
 DEFAULT_URGENCY = 0.5
+EXPLORED = "exploring"  # the option of starting afresh with a model
 
 
 def key_in(goal: Goal, bindings: Bindings) -> Key | None:

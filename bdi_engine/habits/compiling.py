@@ -6,7 +6,6 @@ from bdi_engine.definition.made_plans import write_plan
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import Episode, Move
 from bdi_engine.desires.evidence import cited
 from bdi_engine.habits.copying import narrowed
 from bdi_engine.habits.expecting import expect_too, verdicts_in
@@ -14,6 +13,7 @@ from bdi_engine.habits.library import Habit, Library, fingerprint_of, record_pla
 from bdi_engine.habits.starting import start_condition
 from bdi_engine.habits.thinning import Thinning
 from bdi_engine.habits.trace import reads_in, results_of, trace_of
+from bdi_engine.journal.schema import Episode, Move
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.terms import Term, text_of

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
-from bdi_engine.desires.episode import Copy
+from bdi_engine.journal.schema import Copy
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import Term, Triple, is_iri, is_literal, local_name, text_of
 from bdi_engine.record.record import digest

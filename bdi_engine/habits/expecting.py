@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from bdi_engine.desires.episode import Move
+from bdi_engine.journal.schema import Move
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, literal, text_of
 

@@ -8,10 +8,9 @@ from decimal import Decimal
 from itertools import combinations
 from typing import NamedTuple
 
-from bdi_engine.desires.episode import Copy, Move
 from bdi_engine.habits.situation import Situation, in_words
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.schema import PrecedentRow, SituationRow
+from bdi_engine.journal.schema import Copy, Move, PrecedentRow, SituationRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest
 

@@ -7,8 +7,8 @@ from typing import Any
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import IntentionFrame
-from bdi_engine.desires.episode import Move
 from bdi_engine.habits.copying import narrowed
+from bdi_engine.journal.schema import Move
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record

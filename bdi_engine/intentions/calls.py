@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
 from bdi_engine.desires.arguments import record_signatures
-from bdi_engine.desires.desire import Desire, IntentionFrame, OpenCall
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.log import CallMade
 from bdi_engine.desires.wait_index import RESUME, TURN
@@ -15,7 +15,7 @@ from bdi_engine.errors import StoreError
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import ClaimedSlotRow
+from bdi_engine.journal.schema import ClaimedSlotRow, OpenCall
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.vocabulary import Status

@@ -11,7 +11,7 @@ from bdi_engine.definition.model import Plan, Task
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.desires.conditions import outside_outcome
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import Applicable, Options, find_options
@@ -27,6 +27,7 @@ from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.intentions.tasks import TaskExecutor
+from bdi_engine.journal.schema import Completed
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 

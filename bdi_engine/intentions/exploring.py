@@ -15,9 +15,8 @@ from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.exploring import NEXT
 from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire, IntentionFrame, Json
+from bdi_engine.desires.desire import EXPLORED, Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import EXPLORED, Episode, Move
 from bdi_engine.desires.evidence import evidence_of
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import DOUBT
@@ -35,7 +34,7 @@ from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import Decider, StepChoice, StepRequests
 from bdi_engine.intentions.tasks import TaskExecutor
-from bdi_engine.journal.schema import ChoiceRow
+from bdi_engine.journal.schema import ChoiceRow, Episode, Move
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.terms import Term, is_blank

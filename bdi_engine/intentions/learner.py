@@ -14,7 +14,7 @@ from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import Learning
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.deliberation.model_requests import ModelRequests
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import find_options
 from bdi_engine.desires.triggers import TriggerMatcher
@@ -28,6 +28,7 @@ from bdi_engine.intentions.signals import TaskFailed
 from bdi_engine.intentions.step_requests import StepRequests
 from bdi_engine.intentions.steps import Steps
 from bdi_engine.intentions.tasks import TaskExecutor
+from bdi_engine.journal.schema import Completed
 from bdi_engine.rdf.patterns.pattern import by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 

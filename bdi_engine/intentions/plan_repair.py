@@ -3,9 +3,9 @@
 from bdi_engine.definition.made_plans import step_of
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
 from bdi_engine.desires.desire import IntentionFrame
-from bdi_engine.desires.episode import Episode, Move
 from bdi_engine.habits.library import uses_of
 from bdi_engine.intentions.scope import acts_of
+from bdi_engine.journal.schema import Episode, Move
 
 
 def may_replace(definition: Definition, goal: Goal, episode: Episode, task: Task) -> bool:

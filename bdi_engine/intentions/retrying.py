@@ -8,15 +8,14 @@ from msgspec import structs
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import find_options, volatile_variables
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
-from bdi_engine.journal.schema import AnswerRow, ChoiceRow
+from bdi_engine.journal.schema import AnswerRow, ChoiceRow, Completed, Turn
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, is_literal

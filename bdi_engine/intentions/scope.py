@@ -7,9 +7,10 @@ from functools import lru_cache
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Plan, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, key_in
+from bdi_engine.desires.desire import Desire, IntentionFrame, key_in
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.journal.schema import Completed
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings

@@ -20,9 +20,8 @@ from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.watching import watch
 from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, gather
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desire import EXPLORED, Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import EXPLORED, Turn
 from bdi_engine.desires.evidence import cited
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT
@@ -36,7 +35,7 @@ from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
 from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
 from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
-from bdi_engine.journal.schema import ChoiceRow, Document
+from bdi_engine.journal.schema import ChoiceRow, Document, Turn
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
 from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri

@@ -10,9 +10,8 @@ from msgspec import structs
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Json
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.episode import Turn
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.calls import BACKOFF_SECONDS
@@ -22,6 +21,7 @@ from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import StepRequests
+from bdi_engine.journal.schema import Completed, Turn
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import canonical, text_of

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from bdi_engine.definition.model import Goal, Task
-from bdi_engine.desires.desire import Completed, Desire, IntentionFrame, Key, key_in
+from bdi_engine.desires.desire import Desire, IntentionFrame, Key, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import UNDO
 from bdi_engine.intentions.retrying import apply_retry
 from bdi_engine.intentions.signals import Paused, TaskFailed
-from bdi_engine.journal.schema import SubgoalRow
+from bdi_engine.journal.schema import Completed, SubgoalRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 

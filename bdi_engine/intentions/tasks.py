@@ -8,7 +8,7 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.arguments import ambiguous_arguments, result_types
 from bdi_engine.desires.bad_arguments import bad_arguments
-from bdi_engine.desires.desire import Desire, IntentionFrame, OpenCall
+from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
 from bdi_engine.desires.triggers import TriggerMatcher
@@ -22,7 +22,7 @@ from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import ActionRow, OvertakenRow
+from bdi_engine.journal.schema import ActionRow, OpenCall, OvertakenRow
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings

@@ -57,5 +57,8 @@ def test_values_that_an_open_call_was_to_set_stay_in_doubt():
     journal = Journal(open_database(None))
     journal.header["doubts"] = {"<d1>": ["<a> <balance>", "<b> <state>"], "<d2>": []}
     intentions.convert(journal)
-    assert {(row.slot, row.desire) for row in journal.doubts} == {("<a> <balance>", "<d1>"), ("<b> <state>", "<d1>")}
+    assert {(row.slot, row.desire) for row in journal.claimed_slots} == {
+        ("<a> <balance>", "<d1>"),
+        ("<b> <state>", "<d1>"),
+    }
     assert "doubts" not in journal.header
