@@ -1,4 +1,4 @@
-"""Turns format 1's timers, tallies, prefixes and namespaces into rows."""
+"""Turns format 1's timers, tallies, prefixes, namespaces and lost calls into rows."""
 
 from datetime import datetime
 from typing import Any
@@ -7,6 +7,7 @@ from bdi_engine.format1.index import take
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import BackgroundFormRow, NamespaceRow, PrefixRow, TallyRow, TimerRow
+from bdi_engine.journal.schema_g import LostCallRow
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import json_of, text_of
 from bdi_engine.record.importing import ImportedRdf
@@ -15,6 +16,9 @@ from bdi_engine.record.vocabulary import ENG
 
 def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
     """Move these entries out of the index, and into the journal."""
+    # A header that does not say which clock it runs on is judged by its last write: the real one gives fractions.
+    journal.header.setdefault("live", "." in journal.header.get("clock", ""))
+    _convert_lost_calls(index, journal)
     queue: Any
     for queue in ("beliefs", "desires", "unknown"):
         journal.header.pop(f"agenda/{queue}", None)
@@ -36,3 +40,12 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
         journal.namespaces.put(NamespaceRow(namespace))
     for statement, _, form in take(index, None, ENG.asGiven):
         journal.background_forms.put(BackgroundFormRow(statement, json_of(form)))
+
+
+def _convert_lost_calls(index: Graph, journal: Journal) -> None:
+    """Each position and key was a node whose name ended in it. In version 0.1, a call's key was also its position."""
+    failed = {node for node, _, _ in take(index, None, ENG.entry, ENG.failed)}
+    keys = {position: key for position, _, key in take(index, None, ENG.idempotencyKey)}
+    for position, _, _ in take(index, None, ENG.entry, ENG.lost):
+        key = keys.get(position, position)
+        journal.lost_calls.put(LostCallRow(position[-37:-1], key[-37:-1], key in failed))

@@ -11,29 +11,26 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from bdi_engine.errors import InputError, StoreError
-from bdi_engine.journal.folder import sync_folder
-from bdi_engine.rdf.terms import Term, literal, time_text
+from bdi_engine.journal.folder import STAMP, stamp_of, sync_folder
+from bdi_engine.journal.schema_g import LostCallRow
+from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG
 
 _KEY = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _LINE = re.compile(rf"({_KEY})(?: ({_KEY}|failed))?")
 _TAIL = 33  # bytes, which are enough to tell one line from any other
-
-
-class LostCall(NamedTuple):
-    """A call that the log has, and the store does not."""
-
-    key: str
-    failed: bool
+_RESTORED = "a backup"  # in place of a store's stamp, until its first run
 
 
 def mark_restored(record: Record) -> None:
-    """Mark a store as restored, so that it makes no call until a call log shows what it has missed."""
-    record.header.update(place="a backup", unsure_since=time_text(record.clock or record.now))
+    """Mark a store as restored, so that it makes no call until a call log shows what it has missed.
+
+    One that was waiting for a person goes on waiting: no log can show what it had missed before.
+    """
+    if not unsure_since(record):
+        record.header.update(place=_RESTORED, unsure_since=time_text(record.clock or record.now))
 
 
 def unsure_since(record: Record) -> str | None:
@@ -64,54 +61,48 @@ class CallLog:
 
     def check_owner(self) -> None:
         """Raises InputError if the file has the calls of another store."""
-        self._check_owner(_read(self.file) if self.file else "")
-
-    def _check_owner(self, text: str) -> None:
-        if self._record.namespace not in text and _LINE.search(text):
+        if self.file and self._record.namespace not in (text := _read(self.file)) and _LINE.search(text):
             raise InputError(
                 f"The store {self._folder} is not the one that made the calls in {self.file}, and might make them "
                 "again. Put that store back, or restore its backup. To start afresh, delete that file."
             )
 
     def catch_up(self, *, dry_run: bool) -> int:
-        """Index the logged calls that the store has missed, and return how many of them are newly found.
+        """Note the logged calls that the store has missed, and return how many of them are newly found.
 
         If the log cannot show what was missed, the store is marked as unsure, and makes no calls.
         """
         record, header = self._record, self._record.header
         if not (self.file and self._folder):
+            if header.get("place") == _RESTORED:
+                header["place"] = "memory"  # so that it waits for a person, even if it is later restored beside a log
             return 0
-        place, end = _stamp(self._folder / "format"), self._end()
+        if not (place := stamp_of(self._folder / STAMP)):  # a copy that left out empty files
+            with _using(self.file):
+                (self._folder / STAMP).touch(0o600)
+            place = stamp_of(self._folder / STAMP)
+        end, last_end = self._end(), header.get("callLog", "")
         is_copy = header.setdefault("place", place) != place
-        if end and end == header.get("callLog") and not is_copy:
+        if end and end == last_end and not is_copy:
             return 0
-        text, (path, stamp) = _read(self.file), header.get("callLogFile", ("", ""))
-        self._check_owner(text)
+        self.check_owner()
+        path, stamp = header.get("callLogFile", ("", ""))
         # A log that was put back together with its store has missed as much as the store.
-        is_put_back = path == str(self.file) and end == header.get("callLog") and stamp != _stamp(self.file)
+        is_put_back = path == str(self.file) and end == last_end and stamp != stamp_of(self.file)
         # The store that this is a copy of may have gone on.
         others = [*([Path(path)] if path else ()), *sorted(self.file.parent.glob("*.calls"))] if is_copy else []
-        logs = [log for log in (text, *map(_read_if_possible, others)) if record.namespace in log]
-        known = set(text.splitlines())
-        lines = [line for line in dict.fromkeys("\n".join(logs).splitlines()) if line not in known]
-        if not dry_run and (lines or not logs):
-            self._append("\n".join(lines) or f"{record.namespace} {secrets.token_hex(16)}")
-        text, last_seen = "\n".join([text, *lines]), header.get("callLog", "").partition(" ")[2].strip()
+        text, last_seen = self._merged_with(others, dry_run=dry_run), last_end.partition(" ")[2].strip()
         if is_copy and (is_put_back or not (last_seen and last_seen in text)):
             header.setdefault("unsure_since", time_text(record.clock or record.now))
-        elif header["place"] == "a backup":
+        elif header["place"] == _RESTORED:
             del header["unsure_since"]
         header["place"] = place
         self._note_end()
-        return sum(self._note_if_lost(key, detail) for key, detail in _LINE.findall(text))
+        return self._note_lost(_LINE.findall(text))
 
-    def lost(self, position: str) -> LostCall | None:
+    def lost(self, position: str) -> LostCallRow | None:
         """The call at this position that the store has missed."""
-        index = self._record.index
-        if (_node(position), ENG.entry, ENG.lost) not in index:
-            return None
-        key = (index.value(_node(position), ENG.idempotencyKey) or _node(position))[-37:-1]
-        return LostCall(key, (_node(key), ENG.entry, ENG.failed) in index)
+        return self._record.journal.lost_calls.get(position)
 
     def note(self, key: str, detail: str) -> None:
         """Add a line, and sync it. Raises StoreError."""
@@ -121,18 +112,29 @@ class CallLog:
 
     def _note_end(self) -> None:
         assert self.file
-        self._record.header.update(callLog=self._end(), callLogFile=[str(self.file), _stamp(self.file)])
+        self._record.header.update(callLog=self._end(), callLogFile=[str(self.file), stamp_of(self.file)])
 
-    def _note_if_lost(self, key: str, detail: str) -> bool:
-        """Index a line of the log if the record lacks its call. Return whether that adds a lost call."""
-        record, index = self._record, self._record.index
-        if any(record.graph.subjects(ENG.idempotencyKey, literal(key))):
-            return False
-        if detail == "failed":
-            index.add((_node(key), ENG.entry, ENG.failed))
-            return False
-        index.replace(_node(detail or key), ENG.idempotencyKey, _node(key))
-        return index.add((_node(detail or key), ENG.entry, ENG.lost))
+    def _merged_with(self, others: list[Path], *, dry_run: bool) -> str:
+        """Add the lines that only other logs of this store have, or begin the file. Return all its text."""
+        assert self.file
+        text, namespace = _read(self.file), self._record.namespace
+        logs = [log for log in (text, *map(_read_if_possible, others)) if namespace in log]
+        known = set(text.splitlines())
+        lines = [line for line in dict.fromkeys("\n".join(logs).splitlines()) if line not in known]
+        if not dry_run and (lines or not logs):
+            self._append("\n".join(lines) or f"{namespace} {secrets.token_hex(16)}")
+        return "\n".join([text, *lines])
+
+    def _note_lost(self, lines: list[tuple[str, str]]) -> int:
+        """Keep a row for each logged call that the record lacks. Return how many positions are new."""
+        journal, found = self._record.journal, 0
+        failed = {key for key, detail in lines if detail == "failed"}
+        failed.update(row.key for row in journal.lost_calls if row.failed)
+        for key, detail in lines:
+            if detail != "failed" and not any(journal.actions.where(key=key)):
+                found += (position := detail or key) not in journal.lost_calls
+                journal.lost_calls.add(LostCallRow(position, key, key in failed))
+        return found
 
     def _end(self) -> str:
         """The file's size and last bytes; empty if it is missing or empty."""
@@ -159,14 +161,6 @@ def _beside(store: Path) -> Path:
     return store.with_name(f"{store.name}.calls")
 
 
-def _stamp(file: Path) -> str:
-    """Return a file's inode and change time, which differ for a copy. Empty if it is missing."""
-    with suppress(OSError):
-        status = file.stat()
-        return f"{status.st_ino} {status.st_ctime_ns}"
-    return ""
-
-
 def _read_if_possible(file: Path) -> str:
     with suppress(StoreError):
         return _read(file)
@@ -189,7 +183,3 @@ def _using(file: Path) -> Iterator[None]:
             f"The call log {file} cannot be used: {error.strerror}. No call is made without it. "
             "It lies beside the store, so the folder that holds both must be writable."
         ) from None
-
-
-def _node(key: str) -> Term:
-    return ENG[f"call/{key}"]

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -39,7 +39,7 @@ class Database:
     def __init__(self, file: Path | None, *, create: bool = False) -> None:
         self.file = file
         self._unfinished = WeakSet[_Rows]()
-        self._is_synced = False
+        self._is_synced = self._is_writing = False
         address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
         try:
             self._connection = sqlite3.connect(
@@ -87,29 +87,65 @@ class Database:
     def end_reading(self) -> None:
         while self._unfinished:
             self._unfinished.pop().fetch_the_rest()
-        if self._connection.in_transaction:
+        if self._connection.in_transaction and not self._is_writing:
             self.run("ROLLBACK")
 
     @contextmanager
     def transaction(self, *, durable: bool) -> Iterator[None]:
-        """Write all or nothing. With `durable`, this and all earlier commits also survive a power cut."""
+        """Write all or nothing. With `durable`, this and all earlier commits also survive a power cut.
+
+        One inside another is part of that one, which its failure must end too.
+        """
         self.end_reading()
+        if self._is_writing:
+            yield
+            return
         if durable != self._is_synced:
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._is_synced = durable
         try:
+            self._is_writing = True
             self.run("BEGIN IMMEDIATE")
             yield
             self.run("COMMIT")
         except sqlite3.DatabaseError as error:
             raise self.failure(error) from None
         finally:
+            self._is_writing = False
             self.end_reading()
 
-    def empty_the_log(self) -> bool:
+    def vacuum(self) -> None:
+        """Write every page anew, without what was deleted. The old pages remain until the log is emptied.
+
+        SQLite's own VACUUM would keep its draft in memory or in a shared folder. This one keeps it beside the file.
+        """
+        self.end_reading()
+        if not self.file:
+            return
+        draft = self.file.with_name(f"{self.file.name}-draft")
+        try:
+            for file in self.file.parent.glob(f"{draft.name}*"):
+                file.unlink()
+            draft.touch(0o600)
+            self.run("VACUUM INTO ?", (str(draft.absolute()),))
+            with closing(sqlite3.connect(draft)) as compact:
+                compact.backup(self._connection)
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+        except OSError as error:
+            raise StoreError(f"The store {self.file.parent} could not be written: {error.strerror}.") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def empty_the_log(self, *, wait: bool = True) -> bool:
         """Move all commits from the log into the main file, and sync it. Return False if a reader prevents that."""
         self.end_reading()
-        return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        try:
+            self.run(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000 * wait)}")
+            return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        finally:
+            self.run(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
 
     def close(self) -> None:
         self._connection.close()

@@ -14,6 +14,7 @@ from bdi_engine.journal.schema import FORMAT
 
 OWNER_ONLY = 0o700
 JOURNAL = "journal.sqlite"
+STAMP = "stamp"  # an empty file that is never changed, by which a store is told from a copy of it
 
 _made: dict[Path, list[Path]] = {}  # the folders that this process made for each new store, innermost first
 
@@ -50,6 +51,20 @@ def writer_lock(folder: Path) -> Lock:
 
 def in_use(folder: Path) -> StoreError:
     return StoreError(f"The store {folder} is in use by another program. Wait for that to end, then try again.")
+
+
+def lost_data(folder: Path) -> StoreError:
+    return StoreError(
+        f"The store {folder} has lost its data, and is not taken for new. Put it back whole, or restore a backup."
+    )
+
+
+def stamp_of(file: Path) -> str:
+    """Return a file's inode and change time, which differ for a copy. Empty if it is missing."""
+    with suppress(OSError):
+        status = file.stat()
+        return f"{status.st_ino} {status.st_ctime_ns}"
+    return ""
 
 
 def holds_store(folder: Path) -> bool:
@@ -92,31 +107,49 @@ def make_folder(folder: Path) -> None:
 def make_journal(folder: Path) -> Database:
     """Make a store's journal, and then write its format. So a format without a journal means that it was lost."""
     try:
-        (folder / JOURNAL).touch(0o600)
-        database = open_database(folder / JOURNAL, create=True)
-        for path in (folder, *(made.parent for made in _made.get(folder, ()))):
-            sync_folder(path)  # or a power cut could lose the store, and the record of its first calls
-        (folder / "format").write_text(f"{FORMAT}\n", encoding="ascii")
-        sync_path(folder / "format")
+        database = create_journal(folder)
+        for made in _made.get(folder, ()):
+            sync_folder(made.parent)  # or a power cut could lose the store, and the record of its first calls
+        write_format(folder)
     except OSError as error:
         raise StoreError(f"The store {folder} cannot be made: {error.strerror}") from None
     return database
 
 
+def create_journal(folder: Path) -> Database:
+    """Make an empty journal, which counts only after `write_format`. Raises OSError and StoreError."""
+    for name in (STAMP, JOURNAL):
+        (folder / name).touch(0o600)
+    return open_database(folder / JOURNAL, create=True)
+
+
+def write_format(folder: Path) -> None:
+    """Mark a folder as a store of this version's format, in one step that survives a power cut. Raises OSError."""
+    sync_folder(folder)
+    with (folder / "format").open("r+b", buffering=0) as file:  # not emptied first: an older format is written over
+        file.write(b"%d\n" % FORMAT)
+        os.fsync(file.fileno())
+
+
+def delete_journal(folder: Path) -> None:
+    """Delete a journal with all that belongs to it. Raises OSError."""
+    shutil.rmtree(folder / "rdf", ignore_errors=True)
+    for file in (*folder.glob(f"{JOURNAL}?*"), folder / JOURNAL, folder / STAMP):
+        file.unlink(missing_ok=True)
+
+
 def open_journal(folder: Path) -> Database:
     """Open the journal of a store that has this version's format."""
     if not (folder / JOURNAL).exists():
-        raise StoreError(
-            f"The store {folder} has lost its data, and is not taken for new. Put it back whole, or restore a backup."
-        )
+        raise lost_data(folder)
     return open_database(folder / JOURNAL)
 
 
 def remove_store(folder: Path) -> None:
     """Delete a store that was just made and holds nothing, with the folders that were made for it."""
     (folder / "format").write_bytes(b"")  # so that a crash does not leave a store that has lost its data
-    shutil.rmtree(folder / "rdf", ignore_errors=True)
-    for file in (*folder.glob(f"{JOURNAL}*"), *folder.glob("*.lock"), folder / "format"):
+    delete_journal(folder)
+    for file in (*folder.glob("*.lock"), folder / "format"):
         file.unlink(missing_ok=True)
     _remove_made_folders(folder)
 

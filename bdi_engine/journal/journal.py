@@ -152,20 +152,34 @@ class Journal(Tables):
         return ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
 
     def clear(self) -> None:
-        """Delete everything at once. INTERIM: it should be part of the restoring commit."""
-        with self.database.transaction(durable=False):
-            for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table'"):
-                self.database.run(f"DELETE FROM {name}")
+        """Delete everything, inside `Database.transaction`. Make another `Journal` after that."""
+        for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+            self.database.run(f"DELETE FROM {name}")
+
+    def require_compaction(self) -> None:
+        """Note, as part of the next commit, that the files must keep no trace of what it deletes."""
+        self.header["uncompacted"] = True
+        self.renew_projection()
+
+    @property
+    def needs_compaction(self) -> bool:
+        return "uncompacted" in self.header
 
     def compact(self) -> bool:
         """Rewrite the database, so that no file holds what was deleted. Return False if a reader prevents that.
 
-        Call it after a commit that renewed the projection.
+        Until it succeeds, `needs_compaction` stays true, also for whoever opens the journal next.
         """
         with self.database.transaction(durable=True):
+            self.renew_projection()  # the lists of earlier commits name terms that are about to go
+            self.commit()
             self._terms.drop_unused()
-        self.database.run("VACUUM")
-        return self.database.empty_the_log()
+        self.database.vacuum()
+        if not self.database.empty_the_log():
+            return False
+        self.header.pop("uncompacted", None)
+        self.commit()
+        return True
 
     def _latest(self) -> Revision:
         rows = self.database.run("SELECT number, token FROM commits ORDER BY number DESC LIMIT 1")

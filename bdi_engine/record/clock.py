@@ -53,7 +53,7 @@ class Clock:
 
     def would_lock_out(self, header: dict[str, Any]) -> bool:
         """Whether a write now would shut a store that runs on the real clock out of the present."""
-        return self.held is not None and self.held > datetime.now(UTC) + _DRIFT and _is_live(header)
+        return self.held is not None and self.held > datetime.now(UTC) + _DRIFT and header.get("live", False)
 
     def admit_write(self, header: dict[str, Any]) -> None:
         """Refuse a write that `would_lock_out`, and note in a store's header which clock it runs on."""
@@ -62,7 +62,7 @@ class Clock:
                 f"This store runs on the real clock, and a write at {time_text(self.now())} would lock it until then. "
                 "Leave out --now. To look ahead, use `bdi run --dry-run`; for facts about the future, --valid-from."
             )
-        header["live"] = self.held is None or _is_live(header)
+        header["live"] = self.held is None or header.get("live", False)
 
     def now_for_writing(self, last_write: datetime | None) -> datetime:
         """Return the time for a write, never before the last. Raises InputError if the clock is too far back."""
@@ -82,11 +82,3 @@ class Clock:
             f"The store was last written at {time_text(last_write)}, and its clock cannot go back to {time_text(now)}. "
             "Give a later --now, use --valid-from to load facts about the past, or start a new store."
         )
-
-
-def _is_live(header: dict[str, Any]) -> bool:
-    """Return whether a store runs on the real clock.
-
-    A header that does not say is judged by its last write: the real clock gives fractions of a second.
-    """
-    return bool(header.get("live", "." in header.get("clock", "")))

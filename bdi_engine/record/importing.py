@@ -1,41 +1,100 @@
-"""Turns the quads of a projection back into a journal's rows and statements, for restoring a backup."""
+"""Converts between a journal and the quads that it stands for, a whole store at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import pyoxigraph as ox
 
 from bdi_engine.errors import RecordError
 from bdi_engine.journal.journal import Journal
-from bdi_engine.rdf.graph import Graph
-from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.rdf.terms import Term, Triple, canonical
-from bdi_engine.record.mapping import kind_of, rows_of
-from bdi_engine.record.projection import GRAPH_NAMES
+from bdi_engine.rdf.graph import Description, in_batches
+from bdi_engine.rdf.oxigraph import Quad, graph_in, oxigraph_name
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.graph import RecordGraph
+from bdi_engine.record.mapping import describe_time, kind_of, rows_of
+from bdi_engine.record.projection import GRAPH_NAMES, Progress
 from bdi_engine.record.vocabulary import GRAPHS, RECORD
+
+_BATCH = 20_000  # nodes or statements that are held in memory at once
+
+
+def no_progress(doing: str, done: int, total: int) -> None:
+    """Ignore a report of progress."""
+
+
+def stored_quads(journal: Journal) -> Iterator[Quad]:
+    """Yield the committed world, definition, background, record and beliefs. Times may come more than once."""
+    for graph, name in GRAPH_NAMES.items():
+        yield from ((s, p, o, name) for s, p, o in journal.graphs[graph].match(None, None, None))
+    record = RecordGraph(journal)
+    for described in record.describe_committed(record.nodes()):
+        yield from [(s, p, o, RECORD) for s, said in described.items() for p, values in said.items() for o in values]
+    yield from journal.said.committed(journal.beliefs.all_keys())
+
+
+def described_record(journal: Journal) -> dict[Term, Description]:
+    """Return all that the committed record says, by node."""
+    record = RecordGraph(journal)
+    return {node: said for described in record.describe_committed(record.nodes()) for node, said in described.items()}
 
 
 class ImportedRdf:
-    """The world, the record and the beliefs' statements, gathered in memory."""
+    """The world, the record and the beliefs in an Oxigraph store. Changes to `record` are made only in the journal."""
 
-    def __init__(self, quads: Iterable[Quad]) -> None:
-        self.record = Graph()
-        self.graphs: dict[Term | None, list[Triple]] = {}  # all but the record
-        for subject, predicate, value, name in quads:
-            if name == RECORD:
-                self.record.add((subject, predicate, value))
-            else:
-                self.graphs.setdefault(name, []).append((subject, predicate, canonical(value)))
+    def __init__(self, store: ox.Store) -> None:
+        self.store = store
+        self.record = graph_in(store, RECORD)
 
-    def fill(self, journal: Journal) -> None:
-        """Add it all to an empty journal. Raises RecordError if the record has something that no row can hold."""
+    def statements(self, graph: Term | None) -> Iterator[Triple]:
+        """Yield the statements of a belief, or of another graph."""
+        quads = self.store.quads_for_pattern(None, None, None, oxigraph_name(graph))
+        return ((str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads)
+
+    def beliefs(self) -> Iterator[Term]:
+        return (name for name in map(str, self.store.named_graphs()) if name not in GRAPHS)
+
+    def quads(self) -> Iterator[Quad]:
+        """Yield those of the store's quads that `stored_quads` yields of a journal."""
+        names = chain(GRAPH_NAMES.values(), [RECORD], self.beliefs())
+        return ((s, p, o, name) for name in names for s, p, o in self.statements(name))
+
+    def fill(self, journal: Journal, progress: Progress = no_progress) -> None:
+        """Write it all to an empty journal, inside `Database.transaction`. Raises RecordError if no row can hold it."""
+
+        def save() -> None:
+            journal.renew_projection()
+            journal.commit()
+
+        progress("Copying the world", 0, 0)
         for graph, name in GRAPH_NAMES.items():
-            for triple in self.graphs.get(name, ()):
-                journal.graphs[graph].add(triple)
-        for name, statements in self.graphs.items():
-            if name and name not in GRAPHS:
-                journal.said.add(name, statements)
-        for node, said in self.record.new.items():
-            if kind_of(node, journal.namespace) not in ("interval", "instant"):
-                try:
-                    for table, row in rows_of(node, said, journal.namespace):
-                        journal.table(table).put(row)
-                except ValueError as error:
-                    raise RecordError(f"The record is broken at {node}: {error}.") from None
+            for statements in in_batches(self.statements(name), _BATCH):
+                for statement in statements:
+                    journal.graphs[graph].add(statement)
+                save()
+        progress("Copying the beliefs", 0, 0)
+        for beliefs in in_batches(self.beliefs(), _BATCH):
+            for belief in beliefs:
+                journal.said.add(belief, list(self.statements(belief)))
+            save()
+        found: Any = self.store.query(f"SELECT DISTINCT ?node {{ GRAPH {RECORD} {{ ?node ?property ?value }} }}")
+        changed = {**self.record.added, **self.record.new}
+        nodes = list(dict.fromkeys(chain((str(node) for (node,) in found), changed)))
+        for start in range(0, len(nodes), _BATCH):
+            progress("Copying the record", start, len(nodes))
+            stored = graph_in(self.store, RECORD)  # with a cache for this batch only
+            for node in nodes[start : start + _BATCH]:
+                _put(journal, node, (self.record if node in changed else stored).describe(node))
+            save()
+        save()
+
+
+def _put(journal: Journal, node: Term, said: Description) -> None:
+    try:
+        if kind_of(node, journal.namespace) not in ("interval", "instant"):
+            for table, row in rows_of(node, said, journal.namespace):
+                journal.table(table).put(row)
+        elif said != describe_time(node, journal.namespace):
+            raise ValueError("it is not the time that its name says")
+    except ValueError as error:
+        raise RecordError(f"The record is broken at {node}: {error}.") from None

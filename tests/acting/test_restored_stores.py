@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -162,3 +163,60 @@ def test_the_way_to_a_new_store_is_on_disk_before_anything_can_be_called(tmp_pat
     monkeypatch.setattr(os, "fsync", lambda descriptor: (synced.add(os.fstat(descriptor).st_ino), fsync(descriptor)))
     with Agent(store=tmp_path / "new/store"):
         assert {(tmp_path / way).stat().st_ino for way in ("", "new", "new/store")} <= synced
+
+
+def test_the_backup_of_a_store_that_waits_to_be_resumed_waits_too(tmp_path):
+    office = Office(tmp_path, PAYING)
+    office.run()
+    keep(office, "backup")()
+    (tmp_path / "store.calls").unlink()
+    office.run(A)
+    keep(office, "backup")()
+    assert "bdi resume" in office.run(A + B).problems[0]
+    assert office.calls == []
+    office.say("resume")
+    office.run()
+    assert office.calls == ["pay a", "pay b"]
+
+
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "cut in half": lambda data: data[: len(data) // 2],
+    "without its last page": lambda data: data[:-4096],
+    "with another beginning": lambda data: b"x" * 100 + data[100:],
+    "zeroed in the middle": lambda data: data[:40960] + bytes(len(data) - 81920) + data[-40960:],
+}
+
+
+@pytest.mark.parametrize("has_log", [True, False])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_journal_is_refused(tmp_path, damage, has_log):
+    office, journal = Office(tmp_path, PAYING), tmp_path / "store/journal.sqlite"
+    office.run(A)
+    journal.write_bytes(DAMAGE[damage](journal.read_bytes()))
+    if not has_log:
+        (tmp_path / "store.calls").unlink()
+    with pytest.raises(StoreError, match="restore a backup"):
+        office.run(A)
+    assert office.calls == ["pay a"]
+
+
+@pytest.mark.parametrize("was_new", [False, True])
+def test_a_journal_that_lost_its_write_ahead_log_repeats_no_call(tmp_path, was_new):
+    office = Office(tmp_path, PAYING)
+    if not was_new:
+        office.load(A)
+    script = (
+        "import os, sys; from bdi_engine import Agent; agent = Agent(sys.argv[1], store=sys.argv[2], now=sys.argv[3])"
+    )
+    script += "; agent.load(text=sys.argv[4], source='world'); agent.run(); os._exit(0)"
+    world = f"@prefix : <https://example.org/> . {A}"
+    subprocess.run([sys.executable, "-c", script, office.file, tmp_path / "store", office.now, world], check=True)
+    (tmp_path / "store/journal.sqlite-wal").unlink()
+    if was_new:
+        with pytest.raises(StoreError, match="not taken for new"):
+            office.run(A)
+    else:
+        office.run(A)
+        assert office.statuses() == ["in-doubt"]
+    assert office.calls == ["pay a"]

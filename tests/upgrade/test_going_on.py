@@ -296,8 +296,8 @@ def test_calls_that_a_member_had_lost_are_not_made_again(site):
 
 
 @pytest.mark.parametrize("old", ["0.2.0"], indirect=True)
-def test_a_store_that_waited_to_be_resumed_still_does(old, tmp_path):
-    village = old.site("village", tmp_path)
+def test_a_store_that_waited_to_be_resumed_still_does(old, site):
+    village = site("village")
     (society := village.society()).run()
     assert village.new_calls == []
     with society.agent("Buyer") as buyer:
