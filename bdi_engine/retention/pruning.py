@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import all_belief_iris
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.horizon import move_horizon
 from bdi_engine.errors import InputError
-from bdi_engine.rdf.terms import RDF, RDFS, Term, time_of, time_text
-from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG
-from bdi_engine.retention.rewriting import delete_beliefs
+from bdi_engine.journal.columns import to_json
+from bdi_engine.journal.schema import WorldStateRow
+from bdi_engine.rdf.terms import Term, time_text
+from bdi_engine.record.vocabulary import ENG
+from bdi_engine.retention.rewriting import delete_nodes, field_values, with_dependents
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,21 @@ class Pruned:
 
 
 def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
-    """Rewrite the store without the beliefs that had ended by a time, except those that something rests on."""
-    record = beliefs.record
+    """Delete the beliefs that had ended by a time, except those that something rests on."""
+    record, journal = beliefs.record, beliefs.record.journal
     if before > record.now:
         raise InputError(f"{time_text(before)} is in the future. Only the past can be pruned.")
-    wholes = map(beliefs.belief_base.belief, all_belief_iris(record))
+    parts = {row.part for row in journal.parts}
+    wholes = (beliefs.belief_base.belief(iri) for iri in list(journal.beliefs.all_keys()) if iri not in parts)
     ended = {belief.iri for belief in wholes if _had_ended(beliefs, belief, before)}
-    gone = ended - _rested_on(beliefs, ended)
-    states = {iri for iri in record.graph.subjects(RDF.type, BDI.WorldState) if _is_old(record, iri, before)}
+    dropped = ended - _rested_on(beliefs, ended) if ended else ended
+    states = {row.iri for row in journal.world_states if _is_old(row, before)}
+    gone = with_dependents(record, dropped, states)
     # With nothing to drop, the history is still whole.
-    if gone or states:
+    if dropped or not gone.isdisjoint(states):
         move_horizon(record, before)
-        delete_beliefs(record, gone, states)
-    return Pruned(before, len(gone), len(ended) - len(gone))
+        delete_nodes(record, gone)
+    return Pruned(before, len(dropped), len(ended) - len(dropped))
 
 
 def _had_ended(beliefs: Beliefs, belief: Belief, before: datetime) -> bool:
@@ -51,26 +53,32 @@ def _had_ended(beliefs: Beliefs, belief: Belief, before: datetime) -> bool:
     """
     if len(belief.until) < len(belief.statements) or max(belief.until.values()) > before:
         return False
-    return all(beliefs.record.time(process) <= before for process, _ in beliefs.belief_base.endings(belief))
+    processes = beliefs.record.journal.processes
+    return all(processes[process].at <= before for process, _ in beliefs.belief_base.endings(belief))
 
 
 def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
     """Return the beliefs that a decision cites, made or replaced, and the premises of every derived one that stays."""
-    record, belief_base = beliefs.record, beliefs.belief_base
+    record, journal, belief_base = beliefs.record, beliefs.record.journal, beliefs.belief_base
     mention = re.compile(rf"<{re.escape(record.namespace)}belief-\d+")
     kept = {iri for iri in ended if belief_base.belief(iri).state.origin == "effect"}
     for iri in ended:
-        causes = (record.get(process, BDI.isTriggeredBy) for process, _ in belief_base.endings(belief_base.belief(iri)))
-        if any(belief_base.state(cause).origin == "effect" for cause in causes):
+        causes = (journal.processes[process].trigger for process, _ in belief_base.endings(belief_base.belief(iri)))
+        if any(cause and journal.world_states[cause].origin == "effect" for cause in causes):
             kept.add(iri)
     premises: dict[Term, list[Term]] = {}
-    for subject, predicate, value in record.graph.match(None, None, None):
-        if predicate != BDI.hasPart and (cited := [f"{start}>" for start in mention.findall(value)]):
-            if subject in ended:
-                premises.setdefault(subject, []).extend(cited)
+    own_parts = {(row.belief, row.part) for row in journal.parts}
+    for node, value in field_values(journal):
+        if (cited := [f"{start}>" for start in mention.findall(value)]) and (node, value) not in own_parts:
+            if node in ended:
+                premises.setdefault(node, []).extend(cited)
             else:
                 kept.update(cited)
-    kept.update(f"{start}>" for timer in record.journal.timers for start in mention.findall(timer.item))
+    for table in journal.bookkeeping():  # a document there, such as an intention's frame, may need a belief later
+        names = [column.name for column in table.columns if column.is_json]
+        documents = (getattr(row, name) for row in (table if names else ()) for name in names)
+        texts = (document if isinstance(document, str) else to_json(document) for document in documents)
+        kept.update(f"{start}>" for text in texts for start in mention.findall(text))
     # INTERIM
     for subject, _, value in record.index.match(None, None, None):
         if subject != ENG.store and value[0] == '"':
@@ -83,8 +91,6 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
     return kept
 
 
-def _is_old(record: Record, state: Term, before: datetime) -> bool:
-    """Return whether a world state is from before a time. One with a comment, as of a forgetting, never is."""
-    start = record.graph.value(state, ENG.validFrom)
-    is_note = record.graph.value(state, RDFS.comment)
-    return not is_note and record.time(state) < before and (start is None or time_of(start) < before)
+def _is_old(state: WorldStateRow, before: datetime) -> bool:
+    """Return whether a world state is from before a time. One with a note, as of a forgetting, never is."""
+    return not state.note and max(state.at, state.valid_from or state.at) < before

@@ -19,17 +19,19 @@ from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.rdf.formats import FORMATS, format_of
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.rdf.terms import RDF, json_of, local_name, text_of, time_text
+from bdi_engine.rdf.oxigraph import Quad, graph_in, parsed, unparsed
+from bdi_engine.rdf.terms import integer, json_of, local_name, text_of, time_text
 from bdi_engine.record.backup import BACKUP, JOURNAL, VIEWS, BackupChecksum
 from bdi_engine.record.importing import ImportedRdf
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS, Status
-from bdi_engine.retention.rewinding import rewound
+from bdi_engine.record.vocabulary import ENG, GRAPHS, Status
+from bdi_engine.retention.rewinding import rewind_times
 
 _MARK = re.compile(rb'backupFormat>?\s+"?(\d{1,9})')
 _HEAD = 1 << 20  # bytes within which the mark comes, after the prefixes
+_BATCH = 50_000  # quads
 
 
 @dataclass
@@ -48,58 +50,69 @@ class Restored:
         )
 
 
-def restore_backup(
-    record: Record, path: Path, definition: Definition | None, *, rewind: bool = False
-) -> tuple[Journal, Restored]:
-    """Fill an empty store from a backup. With `rewind`, its times that lie in the future become now."""
-    if any(any(record.graph.subjects(RDF.type, kind)) for kind in (BDI.Desire, BDI.Belief)) or any(
-        record.graph.match(None, ENG.validFrom, None)
-    ):
+def restore_backup(record: Record, path: Path, definition: Definition | None, *, rewind: bool = False) -> Restored:
+    """Fill an empty store from a backup, in one transaction. With `rewind`, its times that lie ahead become now.
+
+    `record` and its journal are outdated afterwards.
+    """
+    empty, database = record.journal, record.journal.database
+    if empty.desires or empty.beliefs or any(state.valid_from for state in empty.world_states):
         raise InputError("The store is not empty, and a backup is never merged into one. Restore into a new store.")
-    quads = list(rewound(lambda: _stored_quads(path), record.now) if rewind else _stored_quads(path))
-    record.journal.clear()
-    is_old = not any(quad[3] == JOURNAL for quad in quads)  # INTERIM
-    journal = (journal_from if is_old else _journal_from)(quads, record.journal.database)
-    restored = Record(journal, record.now)
-    if definition:
-        Versions(restored).check_owner(definition)
-    mark_restored(restored)
-    counts: dict[str, int] = restored.header["counts"]
-    open_desires = sum(counts.get(status, 0) for status in Status if not status.ended)
+    version, quads = _read(path)
+    with database.transaction(durable=True):
+        empty.clear()
+        journal = (journal_from if version == 1 else _journal_from)(quads, database)
+        restored = Record(journal, record.now)
+        if definition:
+            Versions(restored).check_owner(definition)
+        if rewind:
+            rewind_times(restored)
+        mark_restored(restored)
+        journal.renew_projection()
+        journal.commit()
+    open_desires = sum(journal.header["counts"].get(status, 0) for status in Status if not status.ended)
     written = time_text(restored.clock) if restored.clock else None
-    return journal, Restored(sum(1 for _ in journal.beliefs.all_keys()), open_desires, written)
+    return Restored(sum(1 for _ in journal.beliefs.all_keys()), open_desires, written)
 
 
-def _journal_from(quads: list[Quad], database: Database) -> Journal:
+def _journal_from(quads: ox.Store, database: Database) -> Journal:
     rdf = ImportedRdf(quads)
-    rows = rdf.graphs[JOURNAL]
-    journal = Journal(database, next(json_of(value) for _, name, value in rows if name == ENG.header))
-    rdf.fill(journal)
-    for name, predicate, row in rows:
+    journal = Journal(database, next(json_of(text) for _, name, text in rdf.statements(JOURNAL) if name == ENG.header))
+    for name, predicate, row in rdf.statements(JOURNAL):
         if predicate == ENG.row:
             table = journal.table(local_name(name))
             table.put(table.from_json(text_of(row)))
-    for entry in rdf.graphs.get(GRAPHS.index, ()):  # INTERIM
+    for entry in rdf.statements(GRAPHS.index):  # INTERIM
         journal.graphs["index"].add(entry)
+    rdf.fill(journal)
     return journal
 
 
-def _stored_quads(path: Path) -> Iterator[Quad]:
-    """Yield a backup's quads, and raise InputError at the end unless they match its seal."""
-    name, seal, sealed = printable(str(path)), BackupChecksum(), None
+def _read(path: Path) -> tuple[int, ox.Store]:
+    """Return a backup's format and its stored quads. Raises InputError unless they match its seal."""
+    name, seal, marks, store = printable(str(path)), BackupChecksum(), {}, ox.Store()
     damaged = f"{name} is a backup that was cut short or changed"
-    try:
+
+    def stored() -> Iterator[Quad]:
         for quad in _quads(path, name):
-            if quad[3] not in (BACKUP, VIEWS):
-                yield seal.add(quad)
-            elif quad[1] == ENG.backupSeal:
-                sealed = quad[2]
+            if quad[3] == BACKUP:
+                marks[quad[1]] = quad[2]
+            elif quad[3] != VIEWS:
+                yield quad
+
+    try:
+        for batch in in_batches(seal.sealed(stored()), _BATCH):
+            store.extend(parsed(batch))
     except (SyntaxError, EOFError, MemoryError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(printable(f"{damaged} ({str(error)[:200]}). Nothing was restored.")) from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
-    if sealed != seal.term:
+    # The seal does not cover the mark, but each format keeps its header in another graph.
+    version = 1 if marks.get(ENG.backupFormat) == integer(1) else FORMAT
+    header = graph_in(store, GRAPHS.index if version == 1 else JOURNAL).value(ENG.store, ENG.header)
+    if marks.get(ENG.backupSeal) != seal.term or not (header or (version == 1 and not len(store))):
         raise InputError(f"{damaged}. Nothing was restored.")
+    return version, store
 
 
 def _quads(path: Path, name: str) -> Iterator[Quad]:
@@ -116,6 +129,4 @@ def _quads(path: Path, name: str) -> Iterator[Quad]:
                 f"{name} has format {int(mark[1])}, and this bdi-engine reads up to {FORMAT}. Upgrade bdi-engine."
             )
         is_lines = format_of(path) == "nquads" or BACKUP.encode() in head.partition(b"\n")[0].partition(mark[0])[2]
-        for quad in ox.parse(stream, FORMATS["nquads" if is_lines else "trig"].oxigraph):
-            graph = None if isinstance(quad.graph_name, ox.DefaultGraph) else str(quad.graph_name)
-            yield str(quad.subject), str(quad.predicate), str(quad.object), graph
+        yield from unparsed(ox.parse(stream, FORMATS["nquads" if is_lines else "trig"].oxigraph))

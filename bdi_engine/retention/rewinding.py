@@ -1,39 +1,61 @@
-"""Turns back the clock of a backup whose store was given a future time by mistake."""
+"""Turns back the clock of a store that was given a future time by mistake."""
 
-import re
-from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
-from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.rdf.terms import json_literal, json_of, time_of, time_text
-from bdi_engine.record.vocabulary import BDI, ENG, GRAPHS, RECORD
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
-# A backslash before the closing quote marks a literal that is quoted from the data.
-_TIME = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|\+00:00)(?!\\+"\^\^)')
+from bdi_engine.journal.columns import Column, Json
+from bdi_engine.journal.schema import ROW_CLASSES
+from bdi_engine.rdf.terms import json_literal, json_of, time_text
+from bdi_engine.record.mapping import MAPPINGS
+from bdi_engine.record.record import Record
 
 
-def rewound(quads: Callable[[], Iterator[Quad]], now: datetime) -> Iterator[Quad]:
-    """Yield a backup's quads, with the record's times between now and its last write changed to now.
+def rewind_times(record: Record) -> None:
+    """Change the times at which things were recorded, between now and the last write, to now, in every row.
 
-    The record's order and the sources' data stay as they are. `quads` is called twice.
+    The record's order, the sources' data and the times at which commitments fall due stay as they are.
     """
-    times, clock = set(), now
-    for _, predicate, value, graph in quads():
-        if graph == RECORD and predicate in (BDI.time, ENG.effectiveAt, ENG.validFrom, ENG.validUntil, ENG.since):
-            times.add(time_of(value))
-        elif graph in (GRAPHS.index, GRAPHS.journal) and predicate == ENG.header:
-            clock = datetime.fromisoformat(json_of(value)["clock"])
-    skipped = {text for time in (*times, clock) if now < time <= clock for text in (time_text(time), time.isoformat())}
+    journal, now, clock = record.journal, record.now, record.clock
+    if not clock or clock <= now:
+        return
+    skipped = {clock}
+    for table in (journal.table(mapping.table) for mapping in MAPPINGS):
+        names = [column.name for column in table.columns if column.type is datetime and column.name != "due"]
+        times = (getattr(row, name) for row in table for name in names)
+        skipped.update(time for time in times if time and now < time <= clock)
 
-    def move(found: re.Match[str]) -> str:
-        return found[0] if found[0] not in skipped else time_text(now) if found[0][-1] == "Z" else now.isoformat()
+    def moved(value: Any) -> Any:
+        """Return a time, or a document with times as text. A literal of the data is in quotes, and so is no time."""
+        if isinstance(value, datetime):
+            return now if value in skipped else value
+        if isinstance(value, str) and value[10:11] == "T":
+            with suppress(ValueError):
+                if datetime.fromisoformat(value) in skipped:
+                    return time_text(now) if value[-1] == "Z" else now.isoformat()
+        if isinstance(value, dict):
+            return {moved(key): moved(each) for key, each in value.items()}
+        return type(value)(map(moved, value)) if isinstance(value, list | tuple) else value
 
-    for subject, predicate, value, graph in quads():
-        if graph in (GRAPHS.index, GRAPHS.journal) and predicate == ENG.header:
-            header = json_of(value)
-            # As after a change of the agent file, the next run looks at the whole world and sets its timers anew.
-            # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
-            value = json_literal({**header, "background": "", "rewound": header["counts"].get("state", 0)})
-        if graph in (RECORD, GRAPHS.index, GRAPHS.journal) and predicate != ENG.isFor:
-            subject, value = _TIME.sub(move, subject), _TIME.sub(move, value)
-        yield subject, predicate, value, graph
+    def moved_field(value: Any, column: Column) -> Any:
+        if value is None or not column.is_json:
+            return moved(value)
+        if (new := moved(old := value.read() if isinstance(value, Json) else to_builtins(value))) == old:
+            return value
+        return Json.of(new) if isinstance(value, Json) else convert(new, column.type)
+
+    for table in map(journal.table, ROW_CLASSES):
+        for row in list(table):
+            if (new := replace(row, **{c.name: moved_field(getattr(row, c.name), c) for c in table.columns})) != row:
+                table.delete(table.key_of(row))
+                table.put(new)
+    for entry in list(record.index.match(None, None, None)):  # INTERIM
+        if entry[2][:2] in ('"[', '"{') and (document := moved(json_of(entry[2]))) != json_of(entry[2]):
+            record.index.remove(entry)
+            record.index.add((*entry[:2], json_literal(document)))
+    # As after a change of the agent file, the next run looks at the whole world and sets its timers anew.
+    # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
+    record.header.update(moved(record.header), background="", rewound=record.header["counts"].get("state", 0))

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -210,27 +208,3 @@ def post(to: str):
     agent.retry(":o")
     assert not agent.run().calls
     assert agent.validate().ok
-
-
-CRASH = """
-import os, pathlib, shutil, sys
-from bdi_engine import Agent
-agent = Agent(store=sys.argv[1], now=sys.argv[3])
-def crash(*arguments, **options):
-    if not options:
-        os._exit(9)
-setattr(*{"before": (pathlib.Path, "replace"), "after": (shutil, "rmtree")}[sys.argv[2]], crash)
-agent.forget("x", erase=True)
-"""
-
-
-@pytest.mark.parametrize(("moment", "left"), [("before", ["kept", "qzsecret"]), ("after", ["kept"])])
-def test_a_crash_around_the_swap_leaves_one_whole_store(tmp_path, moment, left):
-    with Agent(store=tmp_path / "s", now=NOW) as agent:
-        tell(agent, ':a :p "qzsecret" .', source="x")
-        tell(agent, ':a :p "kept" .', source="y")
-    assert subprocess.run([sys.executable, "-c", CRASH, tmp_path / "s", moment, NOW], check=False).returncode == 9
-    with Agent(store=tmp_path / "s", now=NOW) as agent:
-        assert values(agent, ":a :p ?x") == left
-    assert len(list((tmp_path / "s").glob("oxigraph*"))) == 1
-    assert ("qzsecret" in traces(tmp_path / "s")) == (moment == "before")

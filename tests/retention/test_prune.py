@@ -14,7 +14,7 @@ def quads(agent):
 
 
 def size(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in folder.glob("journal.*"))
 
 
 def test_pruning_shrinks_the_store_and_bounds_the_past(tmp_path):

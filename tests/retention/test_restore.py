@@ -74,7 +74,8 @@ def test_another_tool_finds_the_whole_record_in_a_backup(clerk):
         (lambda data: b"".join(data.splitlines(keepends=True)[:-1]), "cut short"),
         (lambda data: gzip.compress(data)[:-30], "cut short"),
         (lambda data: data.replace(b"Acme Paper", b"Acme Pepper"), "changed"),
-        (lambda data: data.replace(b'backupFormat> "1"', b'backupFormat> "2"'), "Upgrade"),
+        (lambda data: data.replace(b'backupFormat> "2"', b'backupFormat> "3"'), "format 3.*Upgrade"),
+        (lambda data: data.replace(b'backupFormat> "2"', b'backupFormat> "1"'), "changed"),
         (lambda data: Path("world.ttl").read_bytes(), "not a backup"),
         (lambda data: b"", "not a backup"),
     ],
@@ -95,3 +96,13 @@ def test_a_store_in_use_or_of_another_agent_is_not_restored_into(clerk, tmp_path
     with Agent(write_agent(tmp_path / "other", ""), store="copy") as other, pytest.raises(InputError, match="belongs"):
         other.restore("all.trig")
     assert not Path("copy").exists()
+
+
+def test_a_restore_that_fails_at_its_end_leaves_the_store_as_it_was(clerk, tmp_path):
+    clerk.export("all.trig", what="all")
+    with Agent(write_agent(tmp_path / "other", ""), store="copy", now=NOW) as other:
+        other.run()
+        before = other.export(what="all")
+        with pytest.raises(InputError, match="belongs"):
+            other.restore("all.trig")
+        assert other.export(what="all") == before
