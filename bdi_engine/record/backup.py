@@ -1,20 +1,22 @@
 """Reads a store out as quads, for backups, exports of the record, and in-memory copies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
-from typing import Any
+from operator import itemgetter
 
 import pyoxigraph as ox
 
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import FORMAT
-from bdi_engine.rdf.oxigraph import Quad, graph_in, unparsed
-from bdi_engine.rdf.terms import Term, Triple, integer, json_of, literal, to_oxigraph
-from bdi_engine.record.projection import WATERMARK
-from bdi_engine.record.views import shown, shown_record
-from bdi_engine.record.vocabulary import DEFINITION, ENG, GRAPHS, ONTOLOGY, RECORD
+from bdi_engine.rdf.graph import Description, in_batches
+from bdi_engine.rdf.oxigraph import Quad, unparsed
+from bdi_engine.rdf.terms import Term, Triple, integer, json_of, literal
+from bdi_engine.record.importing import described_record
+from bdi_engine.record.ontology import ontology_triples
+from bdi_engine.record.views import derived, shown_record
+from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ENG, GRAPHS, ONTOLOGY, RECORD
 
 # Graphs that only a backup has.
 BACKUP = GRAPHS.backup
@@ -31,21 +33,38 @@ def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
         yield from (quad for quad in unparsed(store) if quad[3] and quad[3] not in GRAPHS)
 
 
-def backup_quads(store: ox.Store, journal: Journal) -> Iterator[Quad]:
-    """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored."""
+def backup_quads(journal: Journal) -> Iterator[Quad]:
+    """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored.
+
+    It is made from the journal itself, so it needs no projection, and a record in breach of its shapes can be saved.
+    """
     yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
-    seal, forms = BackupChecksum(), _Forms(store)
-    yield from (seal.add(forms.as_given(quad)) for quad in unparsed(store) if quad[3] != WATERMARK)
-    yield seal.add((ENG.store, ENG.header, literal(to_json(journal.header)), JOURNAL))
-    for table in journal.bookkeeping():
-        yield from (seal.add((ENG[table.name], ENG.row, literal(table.as_json(row)), JOURNAL)) for row in table)
-    yield from (
-        seal.add((*triple, GRAPHS.index)) for triple in journal.graphs["index"].match(None, None, None)
-    )  # INTERIM
-    for name in (DEFINITION, RECORD):
-        graph = graph_in(store, name)
-        yield from ((*triple, VIEWS) for triple in sorted(triple for triple in shown(graph) if triple not in graph))
+    seal, described = BackupChecksum(), described_record(journal)
+    record = [(node, p, o) for node in sorted(described) for p, values in described[node].items() for o in values]
+    forms, definition = _Forms(journal, described), list(journal.graphs["definition"].match(None, None, None))
+    del described
+    yield from seal.sealed(
+        forms.as_given((*triple, None)) for triple in journal.graphs["world"].match(None, None, None)
+    )
+    yield from seal.sealed(map(forms.as_given, journal.said.committed(journal.beliefs.all_keys())))
+    for name, triples in (
+        (RECORD, record),
+        (DEFINITION, definition),
+        (BACKGROUND, journal.graphs["background"].match(None, None, None)),
+        (ONTOLOGY, ontology_triples()),
+        (JOURNAL, _bookkeeping(journal)),
+        (GRAPHS.index, journal.graphs["index"].match(None, None, None)),  # INTERIM
+    ):
+        yield from seal.sealed((s, p, o, name) for s, p, o in triples)
+    for triples in (definition, record):
+        yield from ((s, p, o, VIEWS) for s, p, o in sorted(derived(triples), key=itemgetter(0)))
     yield ENG.store, ENG.backupSeal, seal.term, BACKUP
+
+
+def _bookkeeping(journal: Journal) -> Iterator[Triple]:
+    yield ENG.store, ENG.header, literal(to_json(journal.header))
+    for table in journal.bookkeeping():
+        yield from ((ENG[table.name], ENG.row, literal(table.as_json(row))) for row in table)
 
 
 class BackupChecksum:
@@ -54,9 +73,12 @@ class BackupChecksum:
     def __init__(self) -> None:
         self._sum = 0
 
-    def add(self, quad: Quad) -> Quad:
-        self._sum += int.from_bytes(blake2b(" ".join(filter(None, quad)).encode(), digest_size=16).digest())
-        return quad
+    def sealed(self, quads: Iterable[Quad]) -> Iterator[Quad]:
+        """Yield these quads, and add them to the sum."""
+        for batch in in_batches(quads, 1000):
+            lines = [f"{s} {p} {o} {graph}" if graph else f"{s} {p} {o}" for s, p, o, graph in batch]
+            self._sum += sum(map(int.from_bytes, [blake2b(line.encode(), digest_size=16).digest() for line in lines]))
+            yield from batch
 
     @property
     def term(self) -> Term:
@@ -66,20 +88,19 @@ class BackupChecksum:
 class _Forms:
     """Literals as they were given. In the world, the newest belief that says a statement decides."""
 
-    def __init__(self, store: ox.Store) -> None:
-        self._store = store
+    def __init__(self, journal: Journal, record: Mapping[Term, Description]) -> None:
+        self._said = journal.said
         self._forms: dict[Triple, dict[Term, Term]] = {}
-        for belief, _, rows in graph_in(store, RECORD).match(None, ENG.asGiven, None):
-            for s, p, o, form in json_of(rows):
-                self._forms.setdefault((s, p, o), {})[belief] = form
+        for belief, said in record.items():
+            for rows in said.get(ENG.asGiven, ()):
+                for s, p, o, form in json_of(rows):
+                    self._forms.setdefault((s, p, o), {})[belief] = form
 
     def as_given(self, quad: Quad) -> Quad:
         subject, predicate, value, graph = quad
-        forms = self._forms.get((subject, predicate, value))
-        if not forms or (graph and graph in GRAPHS):
+        if not (forms := self._forms.get(statement := (subject, predicate, value))):
             return quad
-        terms: Any = [to_oxigraph(term) for term in (subject, predicate, value)]
-        names = [graph] if graph else [str(found.graph_name) for found in self._store.quads_for_pattern(*terms)]
+        names = [graph] if graph else self._said.saying(statement)
         beliefs = (f"{found[1]}>" for name in names if (found := _BELIEF.fullmatch(name)))
         newest = max(beliefs, key=lambda belief: (len(belief), belief), default="")
         return subject, predicate, forms.get(newest, value), graph

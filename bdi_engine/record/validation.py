@@ -1,7 +1,8 @@
 """Validates a whole record, or another tool's BDI document, against the shapes and the competency questions."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import chain, islice
@@ -9,12 +10,16 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from bdi_engine.errors import did_you_mean
+from bdi_engine.errors import RecordError, did_you_mean
+from bdi_engine.journal.journal import Journal
+from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.oxigraph import graph_in, parsed
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
 from bdi_engine.record.checker import faults
 from bdi_engine.record.conformance import PYSHACL_UP_TO, graph_of, shape_faults
+from bdi_engine.record.graph import RecordGraph
+from bdi_engine.record.importing import described_record
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import questions
@@ -23,7 +28,9 @@ from bdi_engine.record.violations import name_of
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, DEFINITION, ENG, ONTOLOGY, RECORD
 
 _RECORD_NODE = re.compile(r"<urn:bdi:[0-9a-f]+:")
+_ORDER = re.compile(r"^ORDER BY .*", re.MULTILINE)  # which would be most of the cost of a question
 _BATCH = 20_000  # nodes held in memory at once
+_MOST_IN_MEMORY = 200_000  # nodes, which take about 1 GB
 _LISTED = 50
 
 
@@ -62,21 +69,46 @@ class Validation:
         return "\n".join(lines)
 
 
-def validate_store(
-    store: ox.Store, now: datetime, zone: tzinfo, prefixes: Mapping[str, str] | None = None
+def validate_journal(
+    journal: Journal, projection: Callable[[], ox.Store], now: datetime, zone: tzinfo, prefixes: Mapping[str, str]
 ) -> Validation:
-    """Validate the committed record. `prefixes` only shorten names in the report."""
-    record, definition = graph_in(store, RECORD), graph_in(store, DEFINITION)
-    members = _members(chain(record.match(None, RDF.type, None), definition.match(None, RDF.type, None)))
-    nodes = list(dict.fromkeys(node for node, _, _ in record.match(None, RDF.type, None)))
-    whole = list(islice(shown_record(store), PYSHACL_UP_TO + 1))
-    if len(whole) <= PYSHACL_UP_TO:
+    """Validate the committed record, which is projected anew in memory: that is far quicker than to ask the disk.
+
+    One that is too large for that is read from `projection`, unless it is broken and so cannot be written there.
+    """
+    if any(islice(RecordGraph(journal).nodes(), _MOST_IN_MEMORY, None)):
+        with suppress(RecordError):
+            return validate_store(projection(), now, zone, prefixes)
+    record, store = Graph(), ox.Store()
+    for node, said in described_record(journal).items():
+        record.create(node, said)
+    definition = journal.graphs["definition"].match(None, None, None)
+    for name, triples in ((RECORD, record.additions()), (DEFINITION, definition), (ONTOLOGY, ontology_triples())):
+        store.extend(parsed((s, p, o, name) for s, p, o in triples))
+    return validate_store(store, now, zone, prefixes, in_memory=record)
+
+
+def validate_store(
+    store: ox.Store,
+    now: datetime,
+    zone: tzinfo,
+    prefixes: Mapping[str, str] | None = None,
+    *,
+    in_memory: Graph | None = None,
+) -> Validation:
+    """Validate a projected record, of which `in_memory` may be a copy. `prefixes` only shorten names in the report."""
+    definition = graph_in(store, DEFINITION)
+    typed = list((in_memory or graph_in(store, RECORD)).match(None, RDF.type, None))
+    members = _members(chain(typed, definition.match(None, RDF.type, None)))
+    nodes = list(dict.fromkeys(node for node, _, _ in typed))
+    whole = list(islice(shown_record(store), PYSHACL_UP_TO + 1)) if len(nodes) <= PYSHACL_UP_TO else None
+    if whole is not None and len(whole) <= PYSHACL_UP_TO:
         found = list(shape_faults(whole, "record"))
     else:
         found = []
-        for start in range(0, len(nodes), _BATCH):
-            batch = graph_in(store, RECORD)
-            found += faults(batch, definition, ((node, batch.describe(node)) for node in nodes[start : start + _BATCH]))
+        for batch in [nodes] if in_memory else in_batches(nodes, _BATCH):
+            record = in_memory or graph_in(store, RECORD)
+            found += faults(record, definition, ((node, record.describe(node)) for node in batch))
     answers, unanswered = _ask(store, "record", members, now, zone)
     return Validation(len(nodes), _findings(found, unanswered), answers, prefixes or {})
 
@@ -140,7 +172,7 @@ def _ask(
     """How many answers each question has, and the nodes for which it should have one and has none."""
     answers, unanswered = {}, []
     for question in questions().values():
-        results = run_query(store, question.text, {}, scope=scope, now=now, zone=zone)
+        results = run_query(store, _ORDER.sub("", question.text), {}, scope=scope, now=now, zone=zone)
         answers[question.name] = len(results)
         if question.covers:
             column = results.variables.index(question.covers[0])

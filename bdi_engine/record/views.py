@@ -4,16 +4,19 @@ Writing is the cost, so each fact is stored once. `VIEWS` gives the routes by wh
 Queries, export and the shape checker all read this one table. A route stays within one graph.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, product
+from typing import NamedTuple, TypeAlias
 
 import pyoxigraph as ox
 
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.oxigraph import graph_in
-from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name
+from bdi_engine.rdf.terms import RDF, Term, Triple, local_name
 from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, RECORD
+
+Pair: TypeAlias = tuple[Term, Term]  # a subject and a value
 
 
 class Step(NamedTuple):
@@ -152,22 +155,47 @@ def shown_about(graph: Statements, subject: Term) -> Iterator[Triple]:
 
 def shown(graph: Statements) -> Iterator[Triple]:
     """All that a graph states and shows, each statement once."""
-    yield from (triple for triple in graph.match(None, None, None) if triple[1] not in VIEWS)
+    yield from graph.match(None, None, None)
+    yield from derived(chain.from_iterable(graph.match(None, link, None) for link in (*sorted(LINKS), RDF.type)))
+
+
+def derived(stated: Iterable[Triple]) -> Iterator[Triple]:
+    """Yield what these statements show and do not state, each once."""
+    links: dict[Term, list[Pair]] = {predicate: [] for predicate in (*LINKS, RDF.type)}
+    for subject, predicate, value in stated:
+        if predicate in links:
+            links[predicate].append((subject, value))
+
+    @cache
+    def members(kind: Term) -> set[Term]:
+        return {node for node, its_kind in links[RDF.type] if its_kind == kind}
+
+    @cache
+    def joined(steps: tuple[Step, ...]) -> Sequence[Pair]:
+        if len(steps) == 1:
+            pairs = links[steps[0].predicate]
+            return [(value, subject) for subject, value in pairs] if steps[0].backwards else pairs
+        ends: dict[Term, list[Term]] = {}
+        for middle, end in joined(steps[1:]) if joined(steps[:1]) else ():
+            ends.setdefault(middle, []).append(end)
+        return [(start, end) for start, middle in joined(steps[:1]) for end in ends.get(middle, ())]
+
+    def along(route: Route) -> Sequence[Pair]:
+        pairs = joined(route.steps)
+        for place, kind in enumerate((route.subject_class, route.value_class)):
+            if kind:
+                fitting = members(kind)
+                pairs = [pair for pair in pairs if pair[place] in fitting]
+        return pairs
+
     inverses = set(INVERSES.values())
     for predicate in (predicate for predicate in VIEWS if predicate not in inverses):
-        for subject, value in dict.fromkeys(pair for route in VIEWS[predicate] for pair in _ends(graph, route)):
-            if not is_literal(subject):
-                yield subject, predicate, value
-            if predicate in INVERSES and not is_literal(value):
-                yield value, INVERSES[predicate], subject
-
-
-def _ends(graph: Statements, route: Route) -> Iterator[tuple[Term, Term]]:
-    first, rest = route.steps[0], Route(route.steps[1:], None, route.value_class)
-    for subject, _, value in graph.match(None, first.predicate, None):
-        start, middle = (value, subject) if first.backwards else (subject, value)
-        if not route.subject_class or route.subject_class in graph.objects(start, RDF.type):
-            yield from ((start, end) for end in follow(graph, middle, rest))
+        pairs = dict.fromkeys(chain.from_iterable(map(along, VIEWS[predicate])))
+        known = set(links[predicate])  # below, a literal cannot be a subject
+        yield from [(s, predicate, o) for s, o in pairs if s[0] != '"' and (s, o) not in known]
+        if inverse := INVERSES.get(predicate):
+            known = set(links[inverse])
+            yield from [(o, inverse, s) for s, o in pairs if o[0] != '"' and (o, s) not in known]
 
 
 def shown_record(store: ox.Store) -> Iterator[Triple]:

@@ -1,14 +1,19 @@
+import shutil
+import sqlite3
+from contextlib import closing
 from datetime import UTC
 
 import pyoxigraph as ox
 import pytest
 
+from bdi_engine import Agent
 from bdi_engine.rdf.oxigraph import graph_in, parsed
 from bdi_engine.record import conformance, validation
 from bdi_engine.record.validation import validate_store, validate_triples
 from bdi_engine.record.views import shown_record
 from bdi_engine.record.vocabulary import BDI, RECORD
 from tests.record.stores import NOW, ask, triples_of
+from tests.stories import tell
 
 
 @pytest.fixture(params=["pyshacl", "compiled"])
@@ -81,3 +86,17 @@ def test_another_tools_document_is_read_with_its_inverses_and_its_own_subclasses
 )
 def test_the_documented_shape_of_the_record_answers(payables, pattern):
     assert ask(payables, f"ASK {{ {pattern} }}")
+
+
+@pytest.mark.parametrize("most_in_memory", [0, 1000])
+def test_a_broken_journal_gives_findings_and_can_still_be_backed_up(tmp_path, monkeypatch, most_in_memory):
+    monkeypatch.setattr(validation, "_MOST_IN_MEMORY", most_in_memory)
+    with Agent(store=tmp_path / "store", now=NOW) as agent:
+        tell(agent, ":a :p 1 .")
+        assert agent.validate().ok
+    shutil.rmtree(tmp_path / "store/rdf")
+    with closing(sqlite3.connect(tmp_path / "store/journal.sqlite", isolation_level=None)) as journal:
+        journal.execute("DELETE FROM justifications")
+    with Agent(store=tmp_path / "store", now=NOW) as agent:
+        assert any("no bdi:Justification" in finding.message for finding in agent.validate().findings)
+        assert "backupSeal" in agent.export(what="all")
