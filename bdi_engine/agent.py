@@ -85,7 +85,6 @@ class Agent(Reader):
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(self._open_mind(folder, clock, self._file, file_name))
-        self._mind.projection.progress = self._progress
         actions = prepared.actions if prepared else None
         self._interpreter = Interpreter(self._mind, actions, model, traffic, self._progress, self._home)
         try:
@@ -350,12 +349,11 @@ class Agent(Reader):
         mind = self._mind
         with mind.rewriting(restoring=True):
             definition = self._file.definition if self._file else None
-            mind.journal, restored = restore_backup(mind.record, Path(file), definition, rewind=rewind)
-        return restored
+            return restore_backup(mind.record, Path(file), definition, rewind=rewind)
 
     def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
         """Open the store. Subclasses that share it with a server override this."""
-        return Mind(folder, clock, file, file_name)
+        return Mind(folder, clock, file, file_name, progress=self._progress)
 
     @contextmanager
     def _operator_commands(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:

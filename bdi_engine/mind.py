@@ -3,7 +3,7 @@
 import gc
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +20,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.format1.store import upgrade
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import (
@@ -37,7 +38,7 @@ from bdi_engine.journal.schema import FORMAT
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.projection import Part, Projection
+from bdi_engine.record.projection import Part, Progress, Projection
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.timers import TimerQueue
 
@@ -77,12 +78,13 @@ class Mind:
         file_name: str,
         *,
         read_only: bool = False,
+        progress: Progress | None = None,
     ) -> None:
         self.clock = clock
         self.folder = folder
         self.is_new = folder is not None and not holds_store(folder)
         self.writer_lock = writer_lock(folder) if folder else None
-        self.projection = Projection(folder)
+        self.projection = Projection(folder, progress)
         self._agent_file, self._file_name = agent_file, file_name
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = False
@@ -94,6 +96,7 @@ class Mind:
             self._database.begin_reading()
             self._forget_the_uncommitted()
             self._database.end_reading()
+            self._resume_compaction()
             on_failure.pop_all()
 
     def _open_database(self, read_only: bool) -> Database:
@@ -103,15 +106,12 @@ class Mind:
             return open_database(None)
         if self.is_new:
             make_folder(folder)
+        upgrade(folder, self.projection.progress)
         if format_of(folder) == FORMAT and read_only:
             return open_journal(folder)
         if not lock.acquire():
             raise in_use(folder)
-        if (version := format_of(folder)) == 1:
-            from bdi_engine.format1.store import migrate
-
-            migrate(folder)
-        database = open_journal(folder) if version else make_journal(folder)
+        database = open_journal(folder) if format_of(folder) else make_journal(folder)
         if read_only:
             lock.release()
         return database
@@ -159,6 +159,8 @@ class Mind:
         with self._operation():
             if keep and not (self.may_write or self.rehearsing):
                 raise StoreError(f"The store {self.folder} is open for reading only.")
+            if keep and not self.rehearsing:
+                self._resume_compaction()
             self._set_time(lasts=keep and not self.rehearsing)
             self._begin()
             yield
@@ -176,16 +178,36 @@ class Mind:
             if not restoring:
                 self._set_time(lasts=True)
                 self._begin()
-            self.projection.claim()
             yield
-            self.journal.renew_projection()
-            if restoring:
-                self.journal.commit(durable=True)
-            else:
-                self.record.commit(durable=True)
-            self.projection.delete()
-            self.journal.compact()
+            if not restoring:  # which commits by itself
+                if self.journal.needs_compaction:
+                    self.projection.claim()
+                self.commit(durable=True)
             self._forget_the_uncommitted()
+            if self.journal.needs_compaction:
+                try:
+                    self._compact()
+                except StoreError as error:
+                    raise StoreError(
+                        f"The change is committed, but the store's files may still hold what it deleted. {error} "
+                        "The next command that writes to the store will clear them."
+                    ) from None
+
+    def _compact(self) -> None:
+        """Clear the files of all that has been deleted. Raises StoreError."""
+        try:
+            self.projection.delete()
+            if not self.journal.compact():
+                raise StoreError("Another program is still reading them.")
+        finally:
+            self._forget_the_uncommitted()
+
+    def _resume_compaction(self) -> None:
+        """Finish a compaction that a crash or a reader prevented. While a reader still does, leave it for later."""
+        if self.journal.needs_compaction and self.may_write:
+            with suppress(StoreError):
+                if self._database.empty_the_log(wait=False):
+                    self._compact()
 
     def rdf(self, *parts: Part) -> ox.Store:
         """Return the projection, with these parts caught up. Use it inside `reading(as_rdf=True)`."""

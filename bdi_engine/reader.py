@@ -37,7 +37,7 @@ from bdi_engine.record.clock import Clock, Time
 from bdi_engine.record.lexical_forms import Forms
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
-from bdi_engine.record.validation import validate_store
+from bdi_engine.record.validation import validate_journal
 
 if TYPE_CHECKING:
     from bdi_engine.habits.listing import HabitSummary
@@ -126,9 +126,8 @@ class Reader:
         """Check the record by its shapes and questions, and the world by its axioms and guardrails."""
         mind = self._mind
         with mind.reading(as_rdf=True):
-            record = validate_store(
-                mind.rdf("world", "record"), mind.record.now, mind.clock.zone, mind.record.prefixes()
-            )
+            journal, now, prefixes = mind.journal.committed(), mind.record.now, mind.record.prefixes()
+            record = validate_journal(journal, lambda: mind.rdf("world", "record"), now, mind.clock.zone, prefixes)
             return soundness(record, mind.beliefs, mind.versions.current, owl_rl=owl_rl)
 
     def explain(self, thing: str, *, across: bool = True) -> Explanation:
@@ -272,7 +271,7 @@ class Reader:
             if what == "all" and name not in ("trig", "nquads"):
                 raise InputError("A backup has named graphs. Write it as TriG (.trig) or N-Quads (.nq).")
             if what == "all":
-                return backup_quads(mind.rdf("world", "record"), mind.journal.committed())
+                return backup_quads(mind.journal.committed())
             return record_quads(mind.rdf("world", "record"), with_beliefs=FORMATS[name].has_graphs)
         past = self._past(at, known_at)
         statements: Iterable[Triple] = (

@@ -8,8 +8,10 @@ from typing import Any
 
 from bdi_engine.agent import Agent
 from bdi_engine.cli.options import from_here
+from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
+from bdi_engine.format1.store import upgrade
 from bdi_engine.intentions.call_log import has_made_calls
 from bdi_engine.journal.folder import holds_store
 from bdi_engine.live.visiting import VisitingAgent
@@ -105,6 +107,8 @@ def note_skipped_imports(agent: Agent) -> None:
 
 def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | None, options: dict[str, Any]) -> Agent:
     asked = Clock(timezone, now)
+    with Progress("Upgrading the store") as progress:
+        upgrade(folder.absolute(), lambda doing, *counts: progress(f"Upgrading the store. {doing}", *counts))
     agent = VisitingAgent(agent_file, store=folder, now=now, timezone=timezone, **options)
     used = agent.clock
     if asked.held not in (None, used.held) or str(asked.zone) not in ("UTC", str(used.zone)):

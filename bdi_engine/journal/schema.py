@@ -12,6 +12,7 @@ from bdi_engine.journal.schema_a import TablesA
 from bdi_engine.journal.schema_b import TablesB
 from bdi_engine.journal.schema_c import TablesC
 from bdi_engine.journal.schema_d import TablesD
+from bdi_engine.journal.schema_g import TablesG
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term
 
@@ -422,7 +423,7 @@ class BackgroundFormRow(Row, frozen=True):
     form: Term
 
 
-class Tables(TablesA, TablesB, TablesC, TablesD):
+class Tables(TablesA, TablesB, TablesC, TablesD, TablesG):
     """The tables of rows, by name."""
 
     world_states = TableOf(WorldStateRow)
