@@ -56,7 +56,7 @@ def _convert_live_beliefs(index: Graph, rdf: ImportedRdf, journal: Journal) -> N
         if subject not in busy:
             journal.live.put(LiveRow(subject, "", "", belief, source))
             continue
-        for s, p, o in rdf.graphs.get(belief, ()):
+        for s, p, o in rdf.statements(belief):
             if s == subject and (ENG[f"key/{digest(s, p)}"], ENG[f"key/{digest(o)}"], belief) in by_statement:
                 journal.live.put(LiveRow(s, p, o, belief, source))
 
@@ -68,7 +68,7 @@ def _convert_world(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
         journal.conflicts.put(ConflictRow(predicate, subject))
     journal.header.pop("respelt", None)
     given = [row for _, _, rows in rdf.record.match(None, ENG.asGiven, None) for row in json_of(rows)]
-    given += [s for s in rdf.graphs.get(BACKGROUND, ()) if background_key(s) in journal.background_forms]
+    given += [s for s in rdf.statements(BACKGROUND) if background_key(s) in journal.background_forms]
     for _, predicate, *_ in given:
         journal.respelt_properties.put(PropertyRow(predicate))
     if journal.header.pop("news", None) == "everything":
@@ -90,7 +90,7 @@ def _convert_inference(index: Graph, rdf: ImportedRdf, journal: Journal) -> None
     # Only later stores listed these, so they are looked for.
     journal.header.pop("ill_formed", None)
     take(index, ENG.illFormed)
-    for subject, predicate, value in rdf.graphs.get(None, ()):
+    for subject, predicate, value in rdf.statements(None):
         if value[0] == '"' and is_bad(value):
             journal.ill_formed.put(IllFormedRow(predicate, subject))
 

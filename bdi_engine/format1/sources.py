@@ -132,7 +132,7 @@ def _find_overridden_properties(rdf: ImportedRdf, journal: Journal) -> None:
     """Note the properties of all that effects have ended. A few too many do no harm."""
     endings = (each for link in (BDI.isSuppressedBy, BDI.isModifiedBy) for each in rdf.record.match(None, link, None))
     ended = {belief for belief, _, process in endings if rdf.record.value(process, ENG.overrides)}
-    for predicate in {statement[1] for belief in ended for statement in rdf.graphs.get(belief, ())}:
+    for predicate in {statement[1] for belief in ended for statement in rdf.statements(belief)}:
         journal.property_uses.put(rows.PropertyUseRow("overridden", predicate))
 
 

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -11,6 +12,7 @@ from bdi_engine.errors import StoreError
 
 _FIRST_ROWS = 32
 _LATER_ROWS = 1024
+_ROWS_AT_ONCE = 64
 _BUSY_SECONDS = 30  # to wait for SQLite's own locks, which are held while a log is recovered or emptied
 _LOG_KEPT = 4 << 20  # bytes, to which the log shrinks after a large commit
 
@@ -39,7 +41,7 @@ class Database:
     def __init__(self, file: Path | None, *, create: bool = False) -> None:
         self.file = file
         self._unfinished = WeakSet[_Rows]()
-        self._is_synced = False
+        self._is_synced = self._is_writing = False
         address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
         try:
             self._connection = sqlite3.connect(
@@ -67,6 +69,17 @@ class Database:
         """Run a statement once for each row of values, inside `transaction`."""
         self._connection.executemany(sql, rows)
 
+    def insert(self, into: str, rows: Sequence[Sequence[object]], on_conflict: str = "") -> None:
+        """Insert rows, inside `transaction`. Many in one statement take little more than half the time."""
+        if not rows:
+            return
+        marks, whole = f"({','.join('?' * len(rows[0]))})", len(rows) - len(rows) % _ROWS_AT_ONCE
+        if whole:
+            batches = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, whole, _ROWS_AT_ONCE))
+            sql = f"INSERT INTO {into} VALUES {','.join([marks] * _ROWS_AT_ONCE)} {on_conflict}"
+            self._connection.executemany(sql, (tuple(chain.from_iterable(batch)) for batch in batches))
+        self._connection.executemany(f"INSERT INTO {into} VALUES {marks} {on_conflict}", rows[whole:])
+
     def select(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]:
         """Run a query, and fetch its rows only as they are read. Later commits do not show in them."""
         try:
@@ -87,29 +100,65 @@ class Database:
     def end_reading(self) -> None:
         while self._unfinished:
             self._unfinished.pop().fetch_the_rest()
-        if self._connection.in_transaction:
+        if self._connection.in_transaction and not self._is_writing:
             self.run("ROLLBACK")
 
     @contextmanager
     def transaction(self, *, durable: bool) -> Iterator[None]:
-        """Write all or nothing. With `durable`, this and all earlier commits also survive a power cut."""
+        """Write all or nothing. With `durable`, this and all earlier commits also survive a power cut.
+
+        One inside another is part of that one, which its failure must end too.
+        """
         self.end_reading()
+        if self._is_writing:
+            yield
+            return
         if durable != self._is_synced:
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._is_synced = durable
         try:
+            self._is_writing = True
             self.run("BEGIN IMMEDIATE")
             yield
             self.run("COMMIT")
         except sqlite3.DatabaseError as error:
             raise self.failure(error) from None
         finally:
+            self._is_writing = False
             self.end_reading()
 
-    def empty_the_log(self) -> bool:
+    def vacuum(self) -> None:
+        """Write every page anew, without what was deleted. The old pages remain until the log is emptied.
+
+        SQLite's own VACUUM would keep its draft in memory or in a shared folder. This one keeps it beside the file.
+        """
+        self.end_reading()
+        if not self.file:
+            return
+        draft = self.file.with_name(f"{self.file.name}-draft")
+        try:
+            for file in self.file.parent.glob(f"{draft.name}*"):
+                file.unlink()
+            draft.touch(0o600)
+            self.run("VACUUM INTO ?", (str(draft.absolute()),))
+            with closing(sqlite3.connect(draft)) as compact:
+                compact.backup(self._connection)
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from None
+        except OSError as error:
+            raise StoreError(f"The store {self.file.parent} could not be written: {error.strerror}.") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def empty_the_log(self, *, wait: bool = True) -> bool:
         """Move all commits from the log into the main file, and sync it. Return False if a reader prevents that."""
         self.end_reading()
-        return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        try:
+            self.run(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000 * wait)}")
+            return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        finally:
+            self.run(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
 
     def close(self) -> None:
         self._connection.close()

@@ -234,7 +234,7 @@ class SubgoalRow(RecordRow, frozen=True):
 class IntentionRow(RecordRow, frozen=True):
     """A commitment to one plan for a desire."""
 
-    INDEXES = ("desire", "process", "plan")
+    INDEXES = ("desire", "process", "plan", "ended_by")
     iri: Node
     desire: Node
     plan: Term
@@ -1135,6 +1135,18 @@ class LastDeliveryRow(Row, frozen=True):
     key: str
 
 
+# The call log
+
+
+class LostCallRow(Row, frozen=True):
+    """A call that the call log has and the record does not, because the store was put back to an earlier state."""
+
+    ERASABLE = False
+    position: str  # stands for the first, second or later call for one goal and the same things
+    key: str
+    failed: bool
+
+
 class Tables:
     """The tables of rows, by name."""
 
@@ -1227,6 +1239,8 @@ class Tables:
     occasions = TableOf(OccasionRow)
     last_replies = TableOf(LastReplyRow)
     last_deliveries = TableOf(LastDeliveryRow)
+
+    lost_calls = TableOf(LostCallRow)
 
 
 ROW_CLASSES: dict[str, type[Row]] = {

@@ -143,8 +143,8 @@ class Table(Generic[R]):
             columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
             for (place, _), (encode, _) in zip(self._decoders, self._codecs.values(), strict=True):
                 columns[place] = [None if value is None else encode(value) for value in columns[place]]
-            sql = _upsert(self.name, self._fields, len(self._key_fields))
-            self._database.run_for_each(sql, zip(*columns, strict=True))
+            on_conflict = _update_on_conflict(self._fields, len(self._key_fields))
+            self._database.insert(self.name, list(zip(*columns, strict=True)), on_conflict)
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""
@@ -238,8 +238,7 @@ def _select(table: str, fields: tuple[str, ...], order: tuple[str, ...]) -> str:
 
 
 @cache
-def _upsert(table: str, fields: tuple[str, ...], key_length: int) -> str:
+def _update_on_conflict(fields: tuple[str, ...], key_length: int) -> str:
     updates = ", ".join(f'"{field}" = excluded."{field}"' for field in fields[key_length:])
     action = f"UPDATE SET {updates}" if updates else "NOTHING"
-    marks = ", ".join("?" * len(fields))
-    return f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT ({_quoted(fields[:key_length])}) DO {action}"
+    return f"ON CONFLICT ({_quoted(fields[:key_length])}) DO {action}"
