@@ -2,24 +2,19 @@
 
 import io
 import os
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, get_args
 
-import pyoxigraph as ox
-
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
-from bdi_engine.beliefs.given_forms import GivenForms, PastForms
+from bdi_engine.beliefs.given_forms import GivenForms
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.beliefs.own_files import refuse_own_file
 from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.beliefs.past_definitions import PastDefinitions
-from bdi_engine.beliefs.past_record import PastRecord
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import BadValueWarning, InputError
 from bdi_engine.explain.history import history
@@ -27,22 +22,20 @@ from bdi_engine.explain.soundness import Soundness, soundness
 from bdi_engine.explain.status import Overview, status
 from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
+from bdi_engine.query_stores import QueryStores
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
-from bdi_engine.rdf.oxigraph import Quad, parsed
+from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.rdf.writing import replace_file, write_rdf
-from bdi_engine.record.backup import backup_quads, belief_quads, record_quads, stored_record
+from bdi_engine.record.backup import backup_quads, record_quads
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.record.lexical_forms import Forms
 from bdi_engine.record.querying import Scope, run_query
 from bdi_engine.record.questions import find_question
 from bdi_engine.record.validation import validate_store
 
 if TYPE_CHECKING:
     from bdi_engine.habits.listing import HabitSummary
-
-_MAY_NAME_GRAPHS = re.compile("GRAPH|FROM", re.IGNORECASE)
 
 
 class Reader:
@@ -193,66 +186,33 @@ class Reader:
         known_at: Time | None,
         bindings: Mapping[str, str] | None = None,
     ) -> Results:
-        """Answer a query about any time, from a copy of the store if the committed world will not do.
-
-        `bindings` are given only for a competency question. Those are about the record, in which nothing is unknown.
-        """
-        mind = self._mind
-        unknown = mind.beliefs.inference.unknown if bindings is None else None
-        catch_up_record = None
-        now = mind.clock.now()
-        forms: Forms = (present := self._given_forms())
-        if past := self._past(at, known_at):
-            now, forms, unknown = past[0], PastForms(present, past[1]), past[1].unknown
-            store = self._copy(past[1], sparql, scope, mind.clock.time(known_at))
-        elif mind.record.world.uncommitted:
-            store = self._copy(mind.record.world.match(None, None, None), sparql, scope, None)
-        else:
-            store, catch_up_record = mind.rdf("world"), partial(mind.rdf, "record")
-        prefixes, zone = mind.record.prefixes(), mind.clock.zone
-        results = run_query(
-            store,
-            sparql,
-            prefixes,
-            scope=scope,
-            now=now,
-            zone=zone,
-            bindings=bindings,
-            forms=forms,
-            unknown=unknown,
-            catch_up_record=catch_up_record,
-        )
-        results.prefixes = prefixes
-        return results
+        """Answer a query about any time. `bindings` are given only for a competency question."""
+        mind, past = self._mind, self._past(at, known_at)
+        stores = QueryStores(mind, self._given_forms(), past and past[1], mind.clock.time(known_at))
+        return self._answer(stores, past[0] if past else mind.clock.now(), sparql, scope, bindings)
 
     def _query_committed(self, now: datetime, sparql: str, scope: Scope) -> Results:
         """Answer a query about the present, when the world is known to be as it was committed."""
-        mind, prefixes = self._mind, self._mind.record.prefixes()
+        return self._answer(QueryStores(self._mind, self._given_forms()), now, sparql, scope)
+
+    def _answer(
+        self, stores: QueryStores, now: datetime, sparql: str, scope: Scope, bindings: Mapping[str, str] | None = None
+    ) -> Results:
+        prefixes = self._mind.record.prefixes()
         results = run_query(
-            mind.rdf("world"),
+            stores.store_for,
             sparql,
             prefixes,
             scope=scope,
             now=now,
-            zone=mind.clock.zone,
-            forms=self._given_forms(),
-            unknown=mind.beliefs.inference.unknown,
-            world_uses=mind.beliefs.predicates().__contains__,
-            catch_up_record=partial(mind.rdf, "record"),
+            zone=self._mind.clock.zone,
+            bindings=bindings,
+            forms=stores.forms,
+            unknown=stores.unknown_for if bindings is None else None,  # the record has nothing unknown
+            world_uses=stores.world_uses,
         )
         results.prefixes = prefixes
         return results
-
-    def _copy(self, world: Iterable[Triple], sparql: str, scope: Scope, known_at: datetime | None) -> ox.Store:
-        """Return an in-memory store with the given world, and as much of the record as the query can see."""
-        mind, copy = self._mind, ox.Store()
-        past = PastRecord(mind.record, mind.beliefs.belief_base, known_at) if known_at else None
-        copy.extend(parsed((*statement, None) for statement in world))
-        if scope != "world":
-            copy.extend(parsed(past.record_quads()) if past else stored_record(mind.rdf("world", "record")))
-        if _MAY_NAME_GRAPHS.search(sparql):
-            copy.extend(parsed(past.belief_quads()) if past else belief_quads(mind.rdf("world", "record")))
-        return copy
 
     def _given_forms(self) -> GivenForms:
         if self._forms is None or self._forms.beliefs is not self._mind.beliefs:
@@ -276,7 +236,9 @@ class Reader:
             return record_quads(mind.rdf("world", "record"), with_beliefs=FORMATS[name].has_graphs)
         past = self._past(at, known_at)
         statements: Iterable[Triple] = (
-            past_statements(past[1], what, inferred) if past else current_statements(mind.beliefs, what, inferred)
+            past_statements(past[1].whole(), what, inferred)
+            if past
+            else current_statements(mind.beliefs, what, inferred)
         )
         return ((*statement, None) for statement in sorted(statements))
 

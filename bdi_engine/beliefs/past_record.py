@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.beliefs.belief_base import BeliefBase, is_part, whole_of
@@ -9,11 +10,10 @@ from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.versions import Versions
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, time_of
-from bdi_engine.record.mapping import with_times
-from bdi_engine.record.ontology import ontology_triples
+from bdi_engine.rdf.terms import RDF, Term, Triple, canonical
+from bdi_engine.record.mapping import interval_node, span_of, with_times
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import BDI, DEFINITION, ENG, ONTOLOGY, RECORD
+from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
 _SHARED = (BDI.TimeInstant, BDI.TimeInterval, BDI.Justification)  # they have no time, and are there for other nodes
 _SET_AT_THE_END = (ENG.outcome, ENG.reason, ENG.results)
@@ -24,12 +24,16 @@ class PastRecord:
 
     def __init__(self, record: Record, belief_base: BeliefBase, time: datetime) -> None:
         self._record, self._belief_base, self._time = record, belief_base, time
-        self._kinds = {node: kind for node, _, kind in record.graph.match(None, RDF.type, None)}
         self._known: dict[Term, bool] = {}
 
+    @cached_property
+    def _kinds(self) -> dict[Term, Term]:
+        return {node: kind for node, _, kind in self._record.graph.match(None, RDF.type, None)}
+
     def belief_quads(self) -> Iterator[Quad]:
-        for belief in self._nodes(BDI.Belief):
-            yield from ((*statement, belief) for statement in self._record.journal.said.read(belief))
+        journal = self._record.journal
+        for belief in filter(self._is_known, journal.beliefs.all_keys()):
+            yield from ((*statement, belief) for statement in journal.said.read(belief))
 
     def record_quads(self) -> Iterator[Quad]:
         record = self._record
@@ -39,11 +43,6 @@ class PastRecord:
         for node, said in (described | {reason: record.graph.describe(reason) for reason in reasons}).items():
             for predicate, values in said.items():
                 yield from ((node, predicate, value, RECORD) for value in filter(self._is_known, values))
-        yield from ((*triple, DEFINITION) for triple in self._definition())
-        yield from ((*triple, ONTOLOGY) for triple in ontology_triples())
-
-    def _nodes(self, wanted: Term) -> list[Term]:
-        return [node for node, kind in self._kinds.items() if kind == wanted and self._is_known(node)]
 
     def _is_known(self, term: Term) -> bool:
         """Return False for a node that was recorded later."""
@@ -53,7 +52,8 @@ class PastRecord:
         if term not in self._known:
             maker = BDI.isModifiedBy if kind == BDI.Belief and is_part(term) else BDI.isGeneratedBy
             makers = graph.objects(term, maker) or graph.objects(term, BDI.isGeneratedBy)
-            self._known[term] = any(map(self._is_known, makers)) if makers else self._record.time(term) <= self._time
+            times = (span_of(interval)[0] for interval in graph.objects(term, BDI.atTime))
+            self._known[term] = any(map(self._is_known, makers)) if makers else min(times) <= self._time
         return self._known[term]
 
     def _described(self, node: Term) -> Description:
@@ -62,11 +62,11 @@ class PastRecord:
         if kind == BDI.Belief:
             return said | self._validity(node)
         for predicate in said.keys() & (BDI.hasValidity, BDI.atTime):
-            start, end = record.span(node, predicate)
+            start, end = span_of(*said[predicate])
             if end and end > self._time:
                 said = {name: values for name, values in said.items() if name not in _SET_AT_THE_END}
-                said[predicate] = (record.interval(start),)
-        if kind == BDI.Desire and time_of(record.get(node, ENG.since)) > self._time:
+                said[predicate] = (interval_node(record.namespace, start),)
+        if kind == BDI.Desire and record.journal.desires[node].since > self._time:
             del said[ENG.status], said[ENG.since]
         if self._time < (record.clock or self._time):
             said.pop(ENG.state, None)  # only the latest is kept, and not its time
@@ -83,22 +83,23 @@ class PastRecord:
             return {}
         belief = self._belief_base.read(whole, self._time)
         end = max(map(belief.end, self._record.journal.said.read(node)))
-        interval = self._record.interval(belief.start, None if end == NEVER else max(end, belief.start))
+        interval = interval_node(self._record.namespace, belief.start, None if end == NEVER else max(end, belief.start))
         return {BDI.hasValidity: (interval,)}
 
-    def _definition(self) -> Iterator[Triple]:
+    def definition(self) -> Iterator[Triple]:
         """Yield the definition graph of the time.
 
         Each version describes its own nodes anew, and leaves those that it drops.
         """
-        record, known = self._record, self._nodes(ENG.Definition)
+        record, versions = self._record, list(self._record.journal.versions)
+        known = [version for version in versions if version.at <= self._time]
         in_force = PastDefinitions(record).latest_use(self._time)
-        if in_force == Versions(record).current_node and len(known) == [*self._kinds.values()].count(ENG.Definition):
+        if in_force == Versions(record).current_node and len(known) == len(versions):
             yield from record.definition.match(None, None, None)
             return
         yield record.agent, RDF.type, BDI.Agent
         described: set[Term] = set()
-        for version in sorted(known, key=lambda node: (node == in_force, record.time(node)), reverse=True):
-            triples = Versions(record)[version].triples
+        for version in sorted(known, key=lambda version: (version.iri == in_force, version.at), reverse=True):
+            triples = Versions(record)[version.iri].triples
             yield from ((s, p, canonical(o)) for s, p, o in triples if s not in described or p == RDF.type)
             described.update(subject for subject, _, _ in triples)

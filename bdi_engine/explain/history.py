@@ -1,10 +1,8 @@
 """How the beliefs about a thing changed over time."""
 
 from collections.abc import Sequence
-from heapq import nlargest
 
 from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import counted, sentence
@@ -12,22 +10,19 @@ from bdi_engine.explain.provenance import MOST_STATEMENTS, Provenance
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.trace import Trace
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import RDFS, Term, Triple, time_text
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import Term, Triple, time_text
 
 
 def history(desires: Desires, thing: Term, limit: int) -> Trace:
     """Answer `bdi history`: the latest `limit` beliefs about a thing, and what became of each."""
     provenance = Provenance(desires)
-    iris = [iri for iri in desires.record.graph.subjects(ENG.about, thing) if not is_part(iri)]
-    beliefs = sorted(
-        map(provenance.belief_base.belief, nlargest(limit, iris, key=number_of)), key=lambda belief: belief.rank
-    )
+    iris, total = desires.record.journal.said.latest_about(thing, limit)
+    beliefs = sorted(map(provenance.belief_base.belief, iris), key=lambda belief: belief.rank)
     steps = [belief_history(provenance, belief, sorted(belief.statements)) for belief in beliefs]
-    if len(iris) > limit:
-        steps.insert(0, cut(f"left out: {counted(len(iris) - limit, 'older belief')}"))
+    if total > limit:
+        steps.insert(0, cut(f"left out: {counted(total - limit, 'older belief')}"))
     steps = steps or [Step("note", "Nothing was ever believed about it.")]
-    return Trace(f"History of {provenance.wording.full_name(thing)}", steps, {"thing": thing, "beliefs": len(iris)})
+    return Trace(f"History of {provenance.wording.full_name(thing)}", steps, {"thing": thing, "beliefs": total})
 
 
 def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[Triple]) -> Step:
@@ -57,26 +52,23 @@ def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[
 
 
 def _ending(provenance: Provenance, belief: Belief, statement: Triple, process: Term) -> Step:
-    record, time = provenance.record, provenance.wording.time
-    state, end, known = (
-        provenance.belief_base.state(record.get(process, BDI.isTriggeredBy)),
-        belief.end(statement),
-        record.time(process),
-    )
+    record, time, journal = provenance.record, provenance.wording.time, provenance.record.journal
+    ending, end = journal.processes[process], belief.end(statement)
+    state, known = journal.world_states[ending.trigger], ending.at
     source, facts = printable(state.source), {"source": state.source, "known": time_text(known)}
-    if note := record.text(state.iri, RDFS.comment):
-        why = printable(note).removesuffix(".")
-    elif state.origin == "effect":
-        intention = provenance.intention_of(record.get(state.iri, ENG.isEffectOf))
-        facts["cause"] = record.get(intention, BDI.fulfills)
+    if state.note:
+        why = printable(state.note).removesuffix(".")
+    elif state.effect_of:
+        intention = provenance.intention_of(state.effect_of)
+        facts["cause"] = journal.intentions[intention].desire
         provenance.causes[facts["cause"]] = None
         why = f"{provenance.intention_name(intention)} changed it"
     elif state.origin == "inference":
         why = "it no longer followed from the other beliefs"
-    elif record.graph.value(process, ENG.overrides):
+    elif ending.overrides:
         text = f"This was stale: {source} had not yet seen the agent's own work."
         return Step("ending", text, [], process, facts)
-    elif record.text(state.iri, ENG.validUntil) == time_text(end):
+    elif state.valid_until == end:
         why = f"{source} gave it as valid only until then"
     else:
         why = f"{source} stopped saying so"

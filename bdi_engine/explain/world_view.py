@@ -1,23 +1,22 @@
 """Evaluate patterns for an explanation, in the world as it is or as the agent believed it to be at some time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bdi_engine.beliefs.belief import belief_to_cite
 from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
-from bdi_engine.desires.view import DESIRE_PROPERTIES
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.provenance import Provenance, Row
 from bdi_engine.explain.steps import Step
-from bdi_engine.rdf.delta import Overlay
-from bdi_engine.rdf.graph import Graph
+from bdi_engine.journal.journal import Journal
+from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, local_name, time_of, time_text
-from bdi_engine.record.vocabulary import BDI, ENG
+from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, literal, local_name, time_literal, time_text
+from bdi_engine.record.vocabulary import ENG
 
 _MOST_ALARMS = 8  # that are followed, in search of a time at which a pattern holds
 
@@ -32,7 +31,7 @@ class WorldView:
         self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
         if at:
             self._supports = self._beliefs.world_at(at, at)
-            world = Overlay(Graph(), [*self._supports, *self._desires_at(at)])
+            world = _WithDesiresAt(self._supports, provenance.record.journal, at)
             self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown)
 
     def tense(self, present: str, past: str) -> str:
@@ -115,12 +114,36 @@ class WorldView:
             evaluation = evaluation.at(time)
         return None
 
-    def _desires_at(self, at: datetime) -> Iterable[Triple]:
-        """Yield the triples of the desires at a time. The record keeps only the last status, so no earlier one."""
-        record = self.provenance.record
-        for desire in record.graph.subjects(RDF.type, BDI.Desire):
-            if record.span(desire)[0] <= at:
-                settled = time_of(record.get(desire, ENG.since)) <= at
-                for shown, stored in DESIRE_PROPERTIES.items():
-                    if settled or shown in (ENG.goal, ENG.about):
-                        yield from ((desire, shown, value) for value in record.graph.objects(desire, stored))
+
+class _WithDesiresAt(Statements):
+    """A past world with the desires of its time. The record keeps only their last status, so no earlier one."""
+
+    def __init__(self, world: Statements, journal: Journal, at: datetime) -> None:
+        self._world, self._journal, self._at = world, journal, at
+
+    def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
+        yield from self._world.match(subject, predicate, value)
+        for name in (ENG.goal, ENG.about, ENG.status, ENG.since):
+            for desire in self._desires(subject, name, value) if predicate in (None, name) else ():
+                yield from ((desire, name, found) for found in self._values(desire, name) if value in (None, found))
+
+    def _desires(self, subject: Term | None, name: Term, value: Term | None) -> Iterable[Term]:
+        """Return the desires that may have a statement."""
+        journal = self._journal
+        if subject:
+            return [subject] if subject in journal.desires else []
+        if value and name == ENG.about:
+            return (row.desire for row in journal.desire_things.where(thing=value))
+        if value and name == ENG.goal:
+            return (row.iri for row in journal.desires.where(goal=value))
+        return () if value and value[0] != '"' else journal.desires.all_keys()
+
+    def _values(self, iri: Term, name: Term) -> Iterable[Term]:
+        desire = self._journal.desires[iri]
+        if desire.start > self._at or (desire.since > self._at and name in (ENG.status, ENG.since)):
+            return ()
+        if name == ENG.about:
+            return [row.thing for row in self._journal.desire_things.where(desire=iri)]
+        return [
+            {ENG.goal: desire.goal, ENG.status: literal(desire.status), ENG.since: time_literal(desire.since)}[name]
+        ]

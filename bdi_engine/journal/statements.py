@@ -1,17 +1,21 @@
 """Triples in the journal: the graphs that change, and what each belief says. A term is stored once, under a number."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from itertools import chain
 
-from bdi_engine.journal.columns import Codec, to_json
+from bdi_engine.journal.columns import Codec, microseconds, to_json
 from bdi_engine.journal.database import Database
+from bdi_engine.journal.schema import Tables
+from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts
 from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
 _CACHED_TERMS = 50_000
 _PLACES = ("subject", "predicate", "object")
 _NUMBER = "(SELECT id FROM terms WHERE text = ?)"
+_IS_STATEMENT = " AND ".join(f"{place} = {_NUMBER}" for place in _PLACES)
 
 Numbered = tuple[int, int, int, int]  # a graph, and the three terms of a statement
 
@@ -79,8 +83,8 @@ def look_up(database: Database, statements: Collection[Numbered]) -> Iterator[tu
 class Said:
     """The statements of each belief, or part of a belief. They never change, unless they are erased or pruned."""
 
-    def __init__(self, database: Database, nodes: Codec) -> None:
-        self._database, self._nodes = database, nodes
+    def __init__(self, database: Database, nodes: Codec, tables: Tables) -> None:
+        self._database, self._nodes, self._tables = database, nodes, tables
         self.changed: dict[Term, Sequence[Triple]] = {}
         self._replaced: set[Term] = set()
 
@@ -108,7 +112,7 @@ class Said:
 
     def saying(self, statement: Triple) -> Iterator[Term]:
         """Yield the committed beliefs and parts that say a statement."""
-        sql = f"SELECT belief FROM said WHERE {' AND '.join(f'{place} = {_NUMBER}' for place in _PLACES)}"
+        sql = f"SELECT belief FROM said INDEXED BY said_by_statement WHERE {_IS_STATEMENT}"
         return (self._nodes.decode(name) for (name,) in self._database.select(sql, statement))
 
     def said_by_several(self, predicate: Term) -> Iterator[Triple]:
@@ -117,14 +121,42 @@ class Said:
         sql = f"SELECT {texts} FROM said WHERE predicate = {_NUMBER} GROUP BY subject, object HAVING count(*) > 1"
         return iter(self._database.select(sql, (predicate,)))
 
-    def write(self, numbers: dict[Term, int]) -> None:
-        """Write the changes, inside the journal's transaction."""
-        name_of = self._nodes.encode
+    def at(self, time: datetime, known_at: datetime | None) -> SaidAt:
+        """Return a search for what may have held at a time, as it was known at another."""
+        new = {belief: (start, self.changed[belief]) for belief, start in self._starts().items()}
+        return SaidAt(self._database, self._nodes, new, time, known_at)
+
+    def latest_about(self, thing: Term, limit: int) -> tuple[list[Term], int]:
+        """Return the latest beliefs about a thing, latest first and without parts, and how many there are in all."""
+        rows = "FROM beliefs WHERE about = ? AND instr(iri, '.') = 0"
+        sql = f"SELECT iri {rows} ORDER BY length(iri) DESC, iri DESC LIMIT ?"
+        stored = [self._nodes.decode(name) for (name,) in self._database.run(sql, (thing, min(limit, 1 << 62)))]
+        new = [belief for belief in reversed(self._starts()) if self._tables.beliefs[belief].about == thing]
+        return [*new, *stored][:limit], len(new) + self._database.run(f"SELECT count(*) {rows}", (thing,))[0][0]
+
+    def write(self, numbers: dict[Term, int], *, anew: bool) -> None:
+        """Write the changes, inside the journal's transaction and after the rows of the record.
+
+        Without `anew`, the commit must only have begun beliefs and cut them short.
+        """
+        database, tables, name_of = self._database, self._tables, self._nodes.encode
         if self._replaced:
-            self._database.run_for_each("DELETE FROM said WHERE belief = ?", [(name_of(b),) for b in self._replaced])
-        named = ((name_of(belief), statements) for belief, statements in self.changed.items())
-        rows = [(name, numbers[s], numbers[p], numbers[o]) for name, statements in named for s, p, o in statements]
-        self._database.run_for_each("INSERT OR IGNORE INTO said VALUES (?, ?, ?, ?)", rows)
+            database.run_for_each("DELETE FROM said WHERE belief = ?", [(name_of(b),) for b in self._replaced])
+        if self.changed:
+            starts = self._starts()
+            beliefs = ((name_of(b), starts.get(b), OPEN * (b in starts), said) for b, said in self.changed.items())
+            rows = [(b, numbers[s], numbers[p], numbers[o], t, n) for b, t, n, said in beliefs for s, p, o in said]
+            database.run_for_each("INSERT OR IGNORE INTO said VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", rows)
+        if anew:
+            index_anew(database, tables, self._nodes, self.changed)
+        elif tables.suppressions.changed or tables.modifications.changed:
+            cuts = filter(None, (*tables.suppressions.changed.values(), *tables.modifications.changed.values()))
+            index_cuts(database, tables, self._nodes, cuts)
+
+    def _starts(self) -> dict[Term, int]:
+        """Return the start of each whole belief that has uncommitted statements."""
+        wholes = (belief for belief in self.changed if "." not in belief[belief.rfind(":") :])
+        return {row.iri: microseconds(row.start) for row in map(self._tables.beliefs.get, wholes) if row}
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""

@@ -45,12 +45,13 @@ from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.bad_values import BadValueFinder, causes_of_unknown
 from bdi_engine.record.lexical_forms import Forms, LexicalForms, with_origin_columns
 from bdi_engine.record.planning import Planner
-from bdi_engine.record.routing import NeedsCopy, Router, may_see_record, only_the_world_can_match
+from bdi_engine.record.routing import NeedsCopy, Router, only_the_world_can_match
 from bdi_engine.record.statistics import GraphName, Statistics
 from bdi_engine.record.views import shown, shown_about
 from bdi_engine.record.vocabulary import BUILT_IN_PREFIXES, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
 Scope: TypeAlias = Literal["all", "world", "record"]
+StoreFor: TypeAlias = Callable[[Query, tuple[GraphName, ...]], ox.Store]
 
 SCOPES: dict[str, tuple[GraphName, ...]] = {
     "all": (None, RECORD, DEFINITION, ONTOLOGY),
@@ -60,7 +61,7 @@ SCOPES: dict[str, tuple[GraphName, ...]] = {
 
 
 def run_query(
-    store: ox.Store,
+    source: ox.Store | StoreFor,
     text: str,
     prefixes: Mapping[str, str],
     *,
@@ -69,32 +70,29 @@ def run_query(
     zone: tzinfo,
     bindings: Mapping[str, Term] | None = None,
     forms: Forms | None = None,
-    unknown: UnknownStatements | None = None,
+    unknown: Callable[[Query], UnknownStatements | None] | None = None,
     world_uses: Callable[[Term], bool] = bool,
-    catch_up_record: Callable[[], object] | None = None,
 ) -> Results:
-    """Answer from what is committed. `bindings` fixes variables, named with or without their question mark.
+    """Answer from a store, or from the one that `source` gives for the parsed query and the graphs in its scope.
 
-    Without `forms`, literals come in the store's form. `unknown` is what rules could neither conclude nor rule out.
-    `world_uses` saves look-ups in the store; see `Statistics`. `catch_up_record` is called first, unless the query
-    cannot see the record.
+    `bindings` fixes variables, named with or without their question mark. Without `forms`, literals come in the store's
+    form. `unknown` gives what rules could neither conclude nor rule out. `world_uses` is as for `Statistics`.
     """
     if scope not in SCOPES:
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
-        if catch_up_record and may_see_record(query, graphs, graph_in(store, DEFINITION)):
-            catch_up_record()
+        store = source if isinstance(source, ox.Store) else source(query, graphs)
         statistics = Statistics(store, world_uses)
         rewrite = _RewrittenQuery(statistics, query, graphs, _checked(bindings or {}, query), now, zone, forms)
         results = rewrite.answer(store)
-        if unknown and unknown.causes and scope != "record" and not query.dataset:
+        if unknown and scope != "record" and not query.dataset and (unjudged := unknown(query)) and unjudged.causes:
 
             def rows(select: Select) -> Sequence[tuple[Term | None, ...]]:
                 check = replace(query, form="SELECT", select=select)
                 return _RewrittenQuery(statistics, check, graphs, {}, now, zone, None).answer(store).terms
 
-            causes = causes_of_unknown(without_blanks(query.select), unknown, rows)
+            causes = causes_of_unknown(without_blanks(query.select), unjudged, rows)
             results.bad_values = list(dict.fromkeys([*results.bad_values, *causes]))
         return results
     except SparqlError as error:

@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 from bdi_engine.rdf.graph import Graph
+from bdi_engine.rdf.patterns.paths import links, may_be_empty
 from bdi_engine.rdf.sparql.rewriting import HIDDEN
 from bdi_engine.rdf.sparql.tree import (
     Atom,
@@ -64,19 +65,27 @@ def may_see_record(query: Query, graphs: Sequence[GraphName], definition: Graph)
     """Return whether the record, or a belief's graph, could change a query's answer. False is certain."""
 
     def may_match(atom: Atom) -> bool:
-        subject, predicate, value = constant(atom.subject), atom.predicate, constant(atom.value)
-        if not isinstance(predicate, str):
-            return True
-        if subject and not (subject.startswith(OWN_NODES) or definition.has_subject(subject)):
-            return False
-        if predicate == RDF.type:
-            return value is None or value in CLASSES
-        return is_variable(predicate) or predicate in PREDICATES or predicate in VIEWS
+        if isinstance(atom.predicate, str):
+            return record_may_match(definition, *map(constant, (atom.subject, atom.predicate, atom.value)))
+        names = (name for name, _ in links(atom.predicate))
+        return may_be_empty(atom.predicate) or any(record_may_match(definition, None, name, None) for name in names)
 
-    nodes = list(walk(query.select))
-    if query.dataset or any(isinstance(node, Nested) and node.graph for node in nodes):
-        return True
-    return RECORD in graphs and (query.form == "DESCRIBE" or any(may_match(n) for n in nodes if isinstance(n, Atom)))
+    atoms = (node for node in walk(query.select) if isinstance(node, Atom))
+    return names_graphs(query) or (RECORD in graphs and (query.form == "DESCRIBE" or any(map(may_match, atoms))))
+
+
+def names_graphs(query: Query) -> bool:
+    """Return whether a query has FROM or GRAPH, by which it sees what single beliefs say."""
+    return bool(query.dataset) or any(isinstance(node, Nested) and node.graph for node in walk(query.select))
+
+
+def record_may_match(definition: Graph, subject: Term | None, predicate: Term | None, value: Term | None) -> bool:
+    """Return whether the record could state or show a statement. None is any term, and False is certain."""
+    if subject and not (subject.startswith(OWN_NODES) or definition.has_subject(subject)):
+        return False
+    if predicate == RDF.type:
+        return value is None or value in CLASSES
+    return predicate is None or predicate in PREDICATES or predicate in VIEWS
 
 
 def only_the_world_can_match(statistics: Statistics, graphs: Sequence[GraphName], nodes: Iterable[Node]) -> bool:
