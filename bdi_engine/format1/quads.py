@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bdi_engine.format1 import beliefs, deliberation, desires, record, sources
+from bdi_engine.format1 import beliefs, deliberation, desires, past, record, sources
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Graph
@@ -29,7 +29,7 @@ def journal_from(quads: Iterable[Quad], database: Database) -> Journal:
     for name in ("format", "ontology"):
         header.pop(name, None)
     journal = Journal(database, header)
-    for area in (record, beliefs, sources, desires, deliberation):
+    for area in (record, past, beliefs, sources, desires, deliberation):
         area.convert(index, rdf, journal)
     rdf.fill(journal)
     for entry in index.match(None, None, None):  # INTERIM

@@ -101,7 +101,7 @@ class Column(NamedTuple):
             return Codec(str, Json)
         if self.is_json:
             return Codec(to_json, _decoder(self.type))
-        return {Node: nodes, bool: Codec(int, bool), datetime: Codec(_microseconds, _time)}.get(self.type)
+        return {Node: nodes, bool: Codec(int, bool), datetime: Codec(microseconds, _time)}.get(self.type)
 
 
 @cache
@@ -129,7 +129,7 @@ def _decoder(kind: Any) -> Callable[[str], Any]:
 
 
 @lru_cache(maxsize=256)
-def _microseconds(time: datetime) -> int:
+def microseconds(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
 
 

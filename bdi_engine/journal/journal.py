@@ -68,7 +68,7 @@ class Journal(Tables):
         self._tables: list[Table[Any]] = []
         self._terms = Terms(database)
         self.graphs = {name: StoredGraph(database, number) for number, name in enumerate(GRAPHS)}
-        self.said = Said(database, self._nodes)
+        self.said = Said(database, self._nodes, self)
         self._renews_projection = False
 
     def open_table(self, name: str, row_class: type[R]) -> Table[R]:
@@ -130,8 +130,7 @@ class Journal(Tables):
             removed = (graph.removed for graph in graphs)
             numbers = self._terms.numbers(chain(*graphs.values(), *removed, *self.said.changed.values()))
             statements = [numbered for graph, added in graphs.items() for numbered in graph.write(added, numbers)]
-            if self.said.changed:
-                self.said.write(numbers)
+            self.said.write(numbers, anew=self._renews_projection)
             self._write_header(header)
             self._log(revision, statements)
         for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
@@ -196,4 +195,4 @@ class Journal(Tables):
 
 @cache
 def _schema() -> tuple[str, ...]:
-    return (*FIXED_TABLES, *(sql for name, row_class in ROW_CLASSES.items() for sql in create_table(name, row_class)))
+    return (*(sql for name, row_class in ROW_CLASSES.items() for sql in create_table(name, row_class)), *FIXED_TABLES)

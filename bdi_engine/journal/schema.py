@@ -12,6 +12,7 @@ from bdi_engine.journal.schema_a import TablesA
 from bdi_engine.journal.schema_b import TablesB
 from bdi_engine.journal.schema_c import TablesC
 from bdi_engine.journal.schema_d import TablesD
+from bdi_engine.journal.schema_h import TablesH
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term
 
@@ -35,10 +36,15 @@ FIXED_TABLES = (
         PRIMARY KEY (graph, subject, predicate, object)) WITHOUT ROWID""",
     "CREATE INDEX statements_by_predicate ON statements (graph, predicate, object)",
     "CREATE INDEX statements_by_object ON statements (graph, object)",
-    # What each belief says.
+    # What each belief says. `time_index.py` explains the last four columns.
     """CREATE TABLE said (belief TEXT, subject INTEGER, predicate INTEGER, object INTEGER,
+        start INTEGER, span INTEGER, recorded INTEGER, known_span INTEGER,
         PRIMARY KEY (belief, subject, predicate, object)) WITHOUT ROWID""",
-    "CREATE INDEX said_by_statement ON said (subject, predicate, object)",
+    "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
+    "CREATE INDEX said_by_time ON said (predicate, subject, span, start)",
+    "CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE known_span IS NOT NULL",
+    # The beliefs about a thing in the order of their numbers, apart from their parts.
+    "CREATE INDEX beliefs_by_about ON beliefs (about, instr(iri, '.'), length(iri), iri)",
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.
@@ -77,7 +83,7 @@ class WorldStateRow(RecordRow, frozen=True):
 class BeliefRow(RecordRow, frozen=True):
     """A belief, or a part of one. Its statements are in the table `said`."""
 
-    INDEXES = ("about", "process")
+    INDEXES = ("process",)  # and `about`, in `FIXED_TABLES`
     iri: Node
     about: Term
     process: Node
@@ -422,7 +428,7 @@ class BackgroundFormRow(Row, frozen=True):
     form: Term
 
 
-class Tables(TablesA, TablesB, TablesC, TablesD):
+class Tables(TablesA, TablesB, TablesC, TablesD, TablesH):
     """The tables of rows, by name."""
 
     world_states = TableOf(WorldStateRow)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from msgspec.structs import astuple, replace
 
@@ -207,10 +207,6 @@ class Table(Generic[R]):
         return self.row_class(*values)
 
 
-class _Opener(Protocol):
-    def open_table(self, name: str, row_class: type[R]) -> Table[R]: ...
-
-
 class TableOf(Generic[R]):
     """Declares a table in the schema. It is opened at its first use."""
 
@@ -220,8 +216,9 @@ class TableOf(Generic[R]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, journal: _Opener, owner: type) -> Table[R]:
-        return journal.open_table(self.name, self.row_class)
+    def __get__(self, journal: Any, owner: type) -> Table[R]:
+        table: Table[R] = journal.open_table(self.name, self.row_class)
+        return table
 
 
 def _quoted(fields: Iterable[str]) -> str:
