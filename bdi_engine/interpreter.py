@@ -27,7 +27,6 @@ from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.executor import IntentionExecutor
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.terms import Term
-from bdi_engine.record.vocabulary import ENG
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 
@@ -148,9 +147,7 @@ class Interpreter:
             conditions.livelock = self._livelock.carried_over(mind.beliefs)
         log.attempted |= (resting := self._backoff.resting())
         report = self._loop(actions)
-        self._backoff.note(
-            call for call in log.attempted - resting if mind.record.text(call, ENG.outcome) == "in-doubt"
-        )
+        self._backoff.note(call for call in log.attempted - resting if mind.journal.actions[call].outcome == "in-doubt")
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
         self._livelock = conditions.livelock if goes_on else conditions.livelock.at_rest()
         return report

@@ -352,7 +352,7 @@ class Mind:
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)
         if changed or header.get("background") != background or header.get("zone") != zone:
-            header.update(background=background, zone=zone)
+            header.update({"background": background, "zone": zone})
             self.beliefs.pending_changes.add_everything()
             log_change(self.record, previous, file.background)
             self.beliefs.set_background(file.background, file.definition.rules)

@@ -47,7 +47,8 @@ PROPERTIES = {
 }
 
 SPARQL_VALUES = (Value.PATTERN, Value.TEMPLATE, Value.ORDERING, Value.URGENCY, Value.DEADLINE)
-DESIRE_PROPERTIES = (ENG.goal, ENG.about, ENG.status, ENG.since)  # all that patterns see of the record
+# All that patterns see of the record. No loaded file can speak for these.
+DESIRE_PROPERTIES = (ENG.goal, ENG.about, ENG.status, ENG.since)
 
 
 def name_of(term: Term) -> str:

@@ -29,12 +29,12 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
 
 def parameter_names(record: Record, action: str | None) -> list[str]:
     """Return an action's parameters in the order of its function, without question marks."""
-    return list(record.header.get("actions", {}).get(action, {}).get("takes", ()))
+    return list(record.header.get("actions", {}).get(action or "", {}).get("takes", ()))
 
 
 def result_types(record: Record, action: str | None) -> dict[str, Term]:
     """The variables that an action is known to return, each with its datatype. An undeclared one is text."""
-    return dict(record.header.get("actions", {}).get(action, {}).get("returns", {}))
+    return dict(record.header.get("actions", {}).get(action or "", {}).get("returns", {}))
 
 
 def passed_variables(desires: Desires, tasks: Iterable[Task]) -> set[str]:

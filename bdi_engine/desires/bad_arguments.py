@@ -70,7 +70,7 @@ def _parameters(
     """
     signatures, queue = desires.record.header.get("actions", {}), [(task, frozenset(values)) for task in tasks]
     for task, names in queue:
-        for name, types in signatures.get(task.call, {}).get("values", {}).items():
+        for name, types in signatures.get(task.call or "", {}).get("values", {}).items():
             if name in names and not (task.uses and name in task.opens):
                 yield str(task.call), name, types
         inner = [(task.undo, names)] if task.undo else []

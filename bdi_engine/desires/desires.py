@@ -12,6 +12,7 @@ from uuid import NAMESPACE_URL, uuid5
 from msgspec.structs import replace
 
 from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
@@ -19,7 +20,7 @@ from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
 from bdi_engine.desires.ranks import restore_urgency, save_rank
-from bdi_engine.desires.view import DESIRE_PROPERTIES, WorldAndDesires
+from bdi_engine.desires.view import WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
 from bdi_engine.journal import columns
 from bdi_engine.journal.schema import DesireRow, DesireThingRow, RecurrenceRow
@@ -214,7 +215,9 @@ class Desires:
     def keep_watching(self, desire: Desire) -> None:
         """Keep a desire's goal among `watched_goals` although it has left the agent file."""
         if desire.goal.iri not in self.goals:
-            self.record.header.setdefault("retired", {})[desire.goal.iri] = self.version_of(desire)
+            self.record.header.setdefault("retired", {})[desire.goal.iri] = self.record.journal.desires[
+                desire.iri
+            ].version
 
     def is_current(self, desire: Desire) -> bool:
         return self.goals.get(desire.goal.iri) is desire.goal

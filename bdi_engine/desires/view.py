@@ -2,14 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import DesireRow
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import Term, Triple, literal, text_of, time_literal
 from bdi_engine.record.vocabulary import ENG
-
-# As patterns name them, and as the record's RDF does. No loaded file can speak for these.
-DESIRE_PROPERTIES = {ENG.goal: ENG.goal, ENG.about: ENG.isFor, ENG.status: ENG.status, ENG.since: ENG.since}
 
 
 class WorldAndDesires:

@@ -6,7 +6,7 @@ from bdi_engine.beliefs.belief_base import background_key
 from bdi_engine.beliefs.inference.doubts import Entry
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at
 from bdi_engine.desires.desires import Desires
-from bdi_engine.format1.index import take
+from bdi_engine.format1.index import old_header, take
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import (
     ConflictRow,
@@ -31,7 +31,7 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
     _convert_world(index, rdf, journal)
     _convert_inference(index, rdf, journal)
     # The hubs are built anew when they are next needed.
-    journal.header.pop("crowds", None)
+    old_header(journal).pop("crowds", None)
     for subject in list(index.new):
         if subject == ENG.crowds or _is_under(subject, "to", "from", "crowd"):
             take(index, subject)
@@ -41,7 +41,7 @@ def finish(desires: Desires) -> None:
     """Work out what format 1 did not store: the forms of the world's literals, and before 0.2.0 what is unknown."""
     beliefs, record = desires.beliefs, desires.record
     beliefs.current.store_forms(record.world.match(None, None, None))
-    if not record.header.pop("unknowns", False) and record.journal.rule_changes:
+    if not old_header(record.journal).pop("unknowns", False) and record.journal.rule_changes:
         beliefs.inference.set_rules(rules_at(record, None))
         beliefs.settle()
 
@@ -66,20 +66,20 @@ def _convert_world(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
         journal.world_properties.put(PropertyRow(predicate))
     for _, predicate, subject in take(index, ENG.conflicts):
         journal.conflicts.put(ConflictRow(predicate, subject))
-    journal.header.pop("respelt", None)
+    old_header(journal).pop("respelt", None)
     given = [row for _, _, rows in rdf.record.match(None, ENG.asGiven, None) for row in json_of(rows)]
     given += [s for s in rdf.statements(BACKGROUND) if background_key(s) in journal.background_forms]
     for _, predicate, *_ in given:
         journal.respelt_properties.put(PropertyRow(predicate))
-    if journal.header.pop("news", None) == "everything":
-        journal.header["match_everything"] = True
+    if old_header(journal).pop("news", None) == "everything":
+        old_header(journal)["match_everything"] = True
     batches = sorted(json_of(batch) for _, _, batch in take(index, ENG.news, ENG.batch))
     for number, ((s, p, o), added) in enumerate((change for _, batch in batches for change in batch), 1):
         journal.pending_changes.put(PendingChangeRow(number, s, p, o, added))
 
 
 def _convert_inference(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
-    for number, (since, version) in enumerate(journal.header.pop("rules", ()), 1):
+    for number, (since, version) in enumerate(old_header(journal).pop("rules", ()), 1):
         journal.rule_changes.put(RuleChangeRow(number, datetime.fromisoformat(since), version))
     take(index, ENG.rules, ENG.doubt)  # before 0.2.0 doubts had no conclusions; `finish` finds them again
     for _, _, stored in take(index, ENG.rules, ENG.unknown):
@@ -88,7 +88,7 @@ def _convert_inference(index: Graph, rdf: ImportedRdf, journal: Journal) -> None
         entry = Entry(rule, tuple(map(tuple, values)), tuple(map(BadValue._make, causes)), premises, conclusions)
         journal.doubts.put(entry.row)
     # Only later stores listed these, so they are looked for.
-    journal.header.pop("ill_formed", None)
+    old_header(journal).pop("ill_formed", None)
     take(index, ENG.illFormed)
     for subject, predicate, value in rdf.statements(None):
         if value[0] == '"' and is_bad(value):

@@ -1,7 +1,7 @@
 """Turns the entries that format 1 kept for deliberation, habits and messages, in its index and header, into rows."""
 
 from bdi_engine.beliefs.belief_base import number_of
-from bdi_engine.format1.index import take
+from bdi_engine.format1.index import old_header, take
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import (
@@ -55,14 +55,16 @@ def _deliberation(index: Graph, journal: Journal) -> None:
         journal.cues.put(CueRow(_digest_in(node), desire, number, tuple(cues)))
     for desire, _, thing in take(index, None, ENG.watches):
         journal.watches.put(WatchRow(thing, desire))
-    journal.header.pop("letters to write", None)
+    old_header(journal).pop("letters to write", None)
     for letter, _, stored in take(index, None, ENG.toWrite):
         state = json_of(stored)
         journal.unwritten_letters.put(UnwrittenLetterRow(letter, state["folder"], state["style"], state["staged"]))
 
 
 def _exploring(index: Graph, journal: Journal) -> None:
-    errors, scouts, in_vain = (journal.header.pop(name, {}) for name in ("step_errors", "scouts", "scouts_in_vain"))
+    errors, scouts, in_vain = (
+        old_header(journal).pop(name, {}) for name in ("step_errors", "scouts", "scouts_in_vain")
+    )
     for goal in {*errors, *scouts, *in_vain}:
         failures = tuple(digit == "1" for digit in errors.get(goal, ""))
         journal.explorations.put(ExplorationRow(goal, failures, scouts.get(goal), in_vain.get(goal, 0)))
@@ -91,7 +93,7 @@ def _habits(index: Graph, journal: Journal) -> None:
 
 
 def _messages(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
-    journal.header["counts"].pop("received", None)
+    old_header(journal)["counts"].pop("received", None)
     for node, recipient, commitment in _take_under(index, "promised"):
         if not rdf.record.value(commitment, ENG.closedAs):
             journal.promises.put(PromiseRow(commitment, _digest_in(node), recipient))

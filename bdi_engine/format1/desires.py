@@ -10,7 +10,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.proposals import covered_by, plan_proposal, read_so_far, statements_in, task_proposal
 from bdi_engine.desires.ranks import NO_DEADLINE
 from bdi_engine.errors import RecordError
-from bdi_engine.format1.index import take
+from bdi_engine.format1.index import old_header, take
 from bdi_engine.journal import columns
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import (
@@ -51,12 +51,14 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
             index.remove((alias, ENG.standsFor, first))
             journal.desire_aliases.put(DesireAliasRow(alias, first))
 
-    journal.header["marks"] = {_mark(label): count for label, count in journal.header.get("marks", {}).items()}
+    old_header(journal)["marks"] = {
+        _mark(label): count for label, count in old_header(journal).get("marks", {}).items()
+    }
     for desire, _, label in take(index, None, ENG.waitsFor):
         journal.subscriptions.put(SubscriptionRow(desire, _mark(label)))
     for desire, _, value in take(index, None, ENG.waitsWith):
         journal.subscribed_values.put(SubscribedValueRow(desire, value))
-    for label, (version, goal, plan, step, is_undo, given) in journal.header.pop("waits", {}).items():
+    for label, (version, goal, plan, step, is_undo, given) in old_header(journal).pop("waits", {}).items():
         journal.waiting_tasks.put(WaitingTaskRow(_mark(label), version, goal, plan, step, is_undo, tuple(given)))
 
     for _, _, values in take(index, ENG.lastRun, ENG.badValues):
@@ -73,7 +75,7 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
 def finish(desires: Desires) -> None:
     """Rank the desires, and add what 0.1.0 did not keep: the equal forms of keys, and what approvals cover."""
     journal = desires.record.journal
-    if not journal.header.pop("values_indexed", False):
+    if not old_header(journal).pop("values_indexed", False):
         typed = {row.desire for row in journal.desire_things if has_datatype(row.thing)}
         for row in map(journal.desires.__getitem__, typed):
             key = tuple(row.evidence.read()["key"])

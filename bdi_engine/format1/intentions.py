@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bdi_engine.format1.index import old_header
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import ClaimedSlotRow
@@ -9,7 +10,7 @@ from bdi_engine.journal.schema import ClaimedSlotRow
 
 def convert(journal: Journal) -> None:
     """Call this once the journal has the record's rows."""
-    for desire, slots in journal.header.pop("doubts", {}).items():
+    for desire, slots in old_header(journal).pop("doubts", {}).items():
         for slot in slots:
             journal.claimed_slots.put(ClaimedSlotRow(slot, desire))
     for table in map(journal.table, ("desires", "intentions", "actions")):

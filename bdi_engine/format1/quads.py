@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from sys import intern
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -10,9 +11,10 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import RecordError
-from bdi_engine.format1 import beliefs, deliberation, desires, intentions, record, sources
+from bdi_engine.format1 import beliefs, deliberation, desires, intentions, past, record, sources
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.schema import Header
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import json_of
@@ -22,7 +24,7 @@ from bdi_engine.record.projection import Progress
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG, GRAPHS, RECORD
 
-_AREAS = (record, beliefs, sources, desires, deliberation)
+_AREAS = (record, past, beliefs, sources, desires, deliberation)
 
 
 def journal_from(old: ox.Store, database: Database, progress: Progress = no_progress) -> Journal:
@@ -36,13 +38,10 @@ def journal_from(old: ox.Store, database: Database, progress: Progress = no_prog
             raise RecordError("Its header is missing.")
         return Journal(database)  # nothing was ever committed
     index.replace(ENG.store, ENG.header)
-    journal = Journal(database, {name: v for name, v in json_of(stored).items() if name not in ("format", "ontology")})
+    header: Any = {name: v for name, v in json_of(stored).items() if name not in ("format", "ontology")}
+    journal = Journal(database, header)
     for area in _AREAS:
         area.convert(index, rdf, journal)
-    # INTERIM: an entry that is left stays in the index. Delete this loop together with that graph.
-    for entry in list(index.match(None, None, None)):
-        journal.graphs["index"].add(entry)
-        index.remove(entry)
     for entry in index.match(None, None, None):
         raise RecordError(f"Its index has an entry that this version does not know: {' '.join(entry)[:300]}.")
     del index
@@ -62,6 +61,8 @@ def _finish(journal: Journal) -> None:
     engine = Desires(Beliefs(stored, zone), Versions(stored), zone)
     for area in (beliefs, sources, desires):
         area.finish(engine)
+    if unknown := journal.header.keys() - Header.__annotations__.keys():
+        raise RecordError(f"Its header has a key that this version does not know: {min(unknown)}.")
     engine.save()
     stored.gather()
     journal.renew_projection()

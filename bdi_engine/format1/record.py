@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from bdi_engine.format1.index import take
+from bdi_engine.format1.index import old_header, take
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import BackgroundFormRow, LostCallRow, NamespaceRow, PrefixRow, TallyRow, TimerRow
@@ -16,11 +16,14 @@ from bdi_engine.record.vocabulary import ENG
 def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
     """Move these entries out of the index, and into the journal."""
     # A header that does not say which clock it runs on is judged by its last write: the real one gives fractions.
-    journal.header.setdefault("live", "." in journal.header.get("clock", ""))
+    old_header(journal).setdefault("live", "." in old_header(journal).get("clock", ""))
     _convert_lost_calls(index, journal)
+    for old, new in (("callLog", "call_log"), ("callLogFile", "call_log_file")):
+        if old in old_header(journal):
+            old_header(journal)[new] = old_header(journal).pop(old)
     queue: Any
     for queue in ("beliefs", "desires", "unknown"):
-        journal.header.pop(f"agenda/{queue}", None)
+        old_header(journal).pop(f"agenda/{queue}", None)
         for _, _, hour in take(index, ENG[f"agenda/{queue}"], ENG.hour):
             for _, time, items in take(index, hour):
                 due = datetime.fromisoformat(text_of(time).removeprefix(ENG.base_iri))

@@ -17,7 +17,7 @@ from bdi_engine.beliefs.blank_identity import is_taken_up, key_entries, number_e
 from bdi_engine.beliefs.blank_keys import Keys
 from bdi_engine.beliefs.report import Report
 from bdi_engine.desires.desires import Desires
-from bdi_engine.format1.index import take
+from bdi_engine.format1.index import old_header, take
 from bdi_engine.journal import schema as rows
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.blank_matching import BlankNodeDescriptions
@@ -36,7 +36,7 @@ def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
     _convert_goals(index, journal)
     _find_load_times(rdf.record, journal)
     _find_overridden_properties(rdf, journal)
-    header = journal.header
+    header = old_header(journal)
     for dataset, graphs in header.pop("pushed", {}).items():
         for graph, numbers in graphs.items():
             journal.pushes.put(rows.PushRow(dataset, graph, *numbers))
@@ -49,7 +49,10 @@ def finish(desires: Desires) -> None:
     record, beliefs = desires.record, desires.beliefs
     if record.header["counts"].get("action") and "amounts" not in record.header:
         _UnweighedEffects(record, beliefs.belief_base, beliefs.current.functional).catch_up()
-    has_labels, has_fingerprints = "has_blank_nodes" in record.header, record.header.pop("things_indexed", False)
+    has_labels, has_fingerprints = (
+        "has_blank_nodes" in record.header,
+        old_header(record.journal).pop("things_indexed", False),
+    )
     for source in () if has_labels and has_fingerprints else beliefs.sources.all():
         live = beliefs.belief_base.live_from(source.key)
         said = [s for belief in live for s in belief.statements if belief.until.get(s, NEVER) > record.now]
@@ -86,7 +89,7 @@ def _convert_identities(index: Graph, journal: Journal, names: dict[Term, str]) 
     """Convert what blank nodes and relative IRIs are known by."""
     for key, _, base in take(index, None, ENG.base):
         journal.base_iris.put(rows.BaseIriRow(names[key], base))
-    for base, address in journal.header.pop("renamed_files", {}).items():
+    for base, address in old_header(journal).pop("renamed_files", {}).items():
         journal.renamed_files.put(rows.RenamedFileRow(address, base))
     for entry, _, key in _take_kind(index, "relative", ENG.standsFor):
         journal.fingerprints.put(rows.FingerprintRow(_digest_in(entry), names[key]))
@@ -110,7 +113,7 @@ def _convert_amounts(index: Graph, journal: Journal) -> None:
 
 
 def _convert_goals(index: Graph, journal: Journal) -> None:
-    renamed, origins = (journal.header.pop(name, {}) for name in ("goal_names", "goal_origins"))
+    renamed, origins = (old_header(journal).pop(name, {}) for name in ("goal_names", "goal_origins"))
     latest = {name: goal for goal, names in renamed.items() for name in names}
     for goal, _, order in take(index, None, ENG.keyOrder):
         lists = (tuple(each.get(goal, ())) for each in (renamed, origins))

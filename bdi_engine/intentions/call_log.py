@@ -30,7 +30,7 @@ def mark_restored(record: Record) -> None:
     One that was waiting for a person goes on waiting: no log can show what it had missed before.
     """
     if not unsure_since(record):
-        record.header.update(place=_RESTORED, unsure_since=time_text(record.clock or record.now))
+        record.header.update({"place": _RESTORED, "unsure_since": time_text(record.clock or record.now)})
 
 
 def unsure_since(record: Record) -> str | None:
@@ -81,12 +81,12 @@ class CallLog:
             with _using(self.file):
                 (self._folder / STAMP).touch(0o600)
             place = stamp_of(self._folder / STAMP)
-        end, last_end = self._end(), header.get("callLog", "")
+        end, last_end = self._end(), header.get("call_log", "")
         is_copy = header.setdefault("place", place) != place
         if end and end == last_end and not is_copy:
             return 0
         self.check_owner()
-        path, stamp = header.get("callLogFile", ("", ""))
+        path, stamp = header.get("call_log_file", ("", ""))
         # A log that was put back together with its store has missed as much as the store.
         is_put_back = path == str(self.file) and end == last_end and stamp != stamp_of(self.file)
         # The store that this is a copy of may have gone on.
@@ -112,7 +112,7 @@ class CallLog:
 
     def _note_end(self) -> None:
         assert self.file
-        self._record.header.update(callLog=self._end(), callLogFile=[str(self.file), stamp_of(self.file)])
+        self._record.header.update({"call_log": self._end(), "call_log_file": [str(self.file), stamp_of(self.file)]})
 
     def _merged_with(self, others: list[Path], *, dry_run: bool) -> str:
         """Add the lines that only other logs of this store have, or begin the file. Return all its text."""

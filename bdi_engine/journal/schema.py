@@ -5,7 +5,7 @@ engine's own bookkeeping. A change to this file is a new store format.
 """
 
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
 
 from msgspec import Struct
 
@@ -33,16 +33,62 @@ FIXED_TABLES = (
         PRIMARY KEY (graph, subject, predicate, object)) WITHOUT ROWID""",
     "CREATE INDEX statements_by_predicate ON statements (graph, predicate, object)",
     "CREATE INDEX statements_by_object ON statements (graph, object)",
-    # What each belief says.
+    # What each belief says. `time_index.py` explains the last four columns.
     """CREATE TABLE said (belief TEXT, subject INTEGER, predicate INTEGER, object INTEGER,
+        start INTEGER, span INTEGER, recorded INTEGER, known_span INTEGER,
         PRIMARY KEY (belief, subject, predicate, object)) WITHOUT ROWID""",
-    "CREATE INDEX said_by_statement ON said (subject, predicate, object)",
+    "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
+    "CREATE INDEX said_by_time ON said (predicate, subject, span, start)",
+    "CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE known_span IS NOT NULL",
+    # The beliefs about a thing in the order of their numbers, apart from their parts.
+    "CREATE INDEX beliefs_by_about ON beliefs (about, instr(iri, '.'), length(iri), iri)",
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.
-GRAPHS = ("world", "definition", "background", "index")
+GRAPHS = ("world", "definition", "background")
 
-Header: TypeAlias = dict[str, Any]
+
+class Header(TypedDict, total=False):
+    """The store's small facts, each a row of the table `header`. Times are ISO 8601 text."""
+
+    id: Required[str]  # in the IRIs of its nodes
+    counts: Required[dict[str, int]]  # of each kind of node, of the desires with each status, and a few more
+    clock: str  # the time of the latest commit
+    live: bool  # it has been written to on the real clock
+    agent: Term
+    address: Term  # as a member of a society
+    # The agent file
+    file: str
+    home: str  # the folder against which relative IRIs were first resolved
+    definition: Term  # its version
+    background: str  # a digest
+    zone: str
+    retired: dict[Term, Term]  # the version of each goal that has left it with desires still open
+    actions: dict[str, dict[str, Any]]  # what each `takes`, the `values` that it accepts, and what it `returns`
+    action_names: list[str]
+    # Beliefs
+    statements: int  # in the world
+    derived: int  # of those, by inference
+    has_blank_nodes: bool
+    keeps_hubs: bool
+    overridden: str  # when an effect last replaced a report
+    amounts: int  # the last world state whose changes to numbers have been worked out
+    # Desires and deliberation
+    match_everything: bool  # goals are to be held against the whole world
+    marks: dict[str, int]  # how many desires subscribe to each
+    questions_stirred: bool  # a change may concern a question on which a model chose to wait
+    controller: str  # its state, unless it is idle
+    decision: Term  # the latest
+    cost: list[Any]  # the fields of the model's total `Cost`
+    # The call log
+    place: str  # tells the store from its copies
+    call_log: str  # how the log ended when the two last agreed
+    call_log_file: list[str]  # its path and its stamp
+    unsure_since: str  # calls may have been made since, of which the store cannot know
+    # Retention
+    pruned: str  # history before this time is not whole
+    rewound: int  # the last world state whose time a rewind may have changed
+    uncompacted: bool  # the files may still hold what was deleted
 
 
 class RecordRow(Row, frozen=True):
@@ -75,7 +121,7 @@ class WorldStateRow(RecordRow, frozen=True):
 class BeliefRow(RecordRow, frozen=True):
     """A belief, or a part of one. Its statements are in the table `said`."""
 
-    INDEXES = ("about", "process")
+    INDEXES = ("process",)  # and `about`, in `FIXED_TABLES`
     iri: Node
     about: Term
     process: Node
@@ -1147,6 +1193,31 @@ class LostCallRow(Row, frozen=True):
     failed: bool
 
 
+# The history of the agent file
+
+
+class DefinitionChangeRow(Row, frozen=True):
+    """A time from which another agent file applied. Only a migrated store has periods that are not known."""
+
+    ERASABLE = False
+    number: int
+    since: datetime
+    version: Node  # if it is not known, the last that was seen in use
+    is_version_known: bool = True
+    is_background_known: bool = True
+
+
+class BackgroundChangeRow(Row, frozen=True):
+    """A statement that a change of the agent file added to the background or removed, spelt as the file had it."""
+
+    KEY, ERASABLE = 4, False
+    change: int
+    subject: Term
+    predicate: Term
+    value: Term
+    added: bool
+
+
 class Tables:
     """The tables of rows, by name."""
 
@@ -1241,6 +1312,9 @@ class Tables:
     last_deliveries = TableOf(LastDeliveryRow)
 
     lost_calls = TableOf(LostCallRow)
+
+    definition_changes = TableOf(DefinitionChangeRow)
+    background_changes = TableOf(BackgroundChangeRow)
 
 
 ROW_CLASSES: dict[str, type[Row]] = {

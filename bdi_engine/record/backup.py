@@ -53,7 +53,6 @@ def backup_quads(journal: Journal) -> Iterator[Quad]:
         (BACKGROUND, journal.graphs["background"].match(None, None, None)),
         (ONTOLOGY, ontology_triples()),
         (JOURNAL, _bookkeeping(journal)),
-        (GRAPHS.index, journal.graphs["index"].match(None, None, None)),  # INTERIM
     ):
         yield from seal.sealed((s, p, o, name) for s, p, o in triples)
     for triples in (definition, record):
@@ -111,9 +110,3 @@ def belief_quads(store: ox.Store) -> Iterator[ox.Quad]:
     for name in store.named_graphs():
         if str(name) not in GRAPHS:
             yield from store.quads_for_pattern(None, None, None, name)
-
-
-def stored_record(store: ox.Store) -> Iterator[ox.Quad]:
-    """Yield the record, definition and ontology graphs, without derived statements."""
-    for name in (RECORD, DEFINITION, ONTOLOGY):
-        yield from store.quads_for_pattern(None, None, None, ox.NamedNode(name[1:-1]))

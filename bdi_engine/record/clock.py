@@ -1,10 +1,11 @@
 """The agent's clock, and times as people give them."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from bdi_engine.errors import InputError, did_you_mean
+from bdi_engine.journal.schema import Header
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import time_text
 
@@ -51,11 +52,11 @@ class Clock:
     def now(self) -> datetime:
         return self.held or datetime.now(UTC)
 
-    def would_lock_out(self, header: dict[str, Any]) -> bool:
+    def would_lock_out(self, header: Header) -> bool:
         """Whether a write now would shut a store that runs on the real clock out of the present."""
         return self.held is not None and self.held > datetime.now(UTC) + _DRIFT and header.get("live", False)
 
-    def admit_write(self, header: dict[str, Any]) -> None:
+    def admit_write(self, header: Header) -> None:
         """Refuse a write that `would_lock_out`, and note in a store's header which clock it runs on."""
         if self.would_lock_out(header):
             raise InputError(

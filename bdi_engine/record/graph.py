@@ -6,7 +6,7 @@ from typing import Any
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Description, in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple
-from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of, rows_of, with_times
+from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of, with_times
 
 _BATCH = 20_000  # nodes that are described at once
 
@@ -106,34 +106,6 @@ class RecordGraph:
             return table.where(**{name: mapping.fields[name].form.from_term(value)})
         except ValueError:  # no value of this field looks like that
             return ()
-
-    # INTERIM: writes through the graph, until every writer uses rows.
-
-    def create(self, subject: Term, description: Description) -> None:
-        self._store(subject, description)
-
-    def add(self, triple: Triple) -> None:
-        self.replace(triple[0], triple[1], *self.objects(triple[0], triple[1]), triple[2])
-
-    def replace(self, subject: Term, predicate: Term, *values: Term) -> None:
-        for mapping in KINDS[kind_of(subject, self._namespace)]:
-            if predicate in mapping.predicates:
-                said: Description = {}
-                old = list(self._rows(mapping, subject))
-                for row in old:
-                    mapping.describe(row, said, agent_of(self._journal), self._namespace)
-                said[predicate] = dict.fromkeys(values)
-                table, new = self._journal.table(mapping.table), list(mapping.rows(subject, said))
-                for key in set(map(table.key_of, old)).difference(map(table.key_of, new)):
-                    table.delete(key)
-                for row in new:
-                    table.add(row)
-                return
-        assert not values, (subject, predicate)
-
-    def _store(self, subject: Term, description: Description) -> None:
-        for name, row in rows_of(subject, description, self._namespace):
-            self._journal.table(name).put(row)
 
 
 def _matching(subject: Term, said: Description, predicate: Term | None, value: Term | None) -> list[Triple]:

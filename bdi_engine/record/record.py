@@ -4,23 +4,17 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
 
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import JustificationRow, PrefixRow, ProcessKind, ProcessRow, Tally, TallyRow
-from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.terms import (
     RDF,
     Term,
-    json_of,
-    text_of,
     time_literal,
 )
 from bdi_engine.record.graph import RecordGraph, agent_of
-from bdi_engine.record.mapping import interval_node, span_of
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES
 
-_TYPE = RDF.type
 _CACHED_JUSTIFICATIONS = 1000
 
 
@@ -39,7 +33,6 @@ class Record:
         self.world = journal.graphs["world"]
         self.definition = journal.graphs["definition"]
         self.background = journal.graphs["background"]
-        self.index = journal.graphs["index"]  # INTERIM
         self.graph = RecordGraph(journal)
         self.before_commit: list[Callable[[], None]] = []  # hooks that write out what is buffered elsewhere
         self._processes: dict[tuple[str, str, Term | None, datetime], Term] = {}
@@ -164,61 +157,3 @@ class Record:
         self._processes = {}
         if len(self._justifications) > _CACHED_JUSTIFICATIONS:
             self._justifications = {}
-
-    # INTERIM: all below goes once every reader and writer uses rows.
-
-    def create(self, kind: str, node_class: Term, description: Description) -> Term:
-        """Create a node named `kind-1`, `kind-2` and so on, in the order of making."""
-        node = f"<{self.namespace}{kind}-{self.count(kind)}>"
-        description[_TYPE] = (node_class,)
-        self.graph.create(node, description)
-        return node
-
-    def shared(self, name: str, node_class: Term, description: Description) -> Term:
-        """Return the node with this name, creating it on first use."""
-        node = self.node(name)
-        if not self.graph.describe(node):
-            self.graph.create(node, {RDF.type: (node_class,), **description})
-        return node
-
-    def interval(self, start: datetime, end: datetime | None = None) -> Term:
-        """Return the shared node for a time interval, which is open if it has no end."""
-        return interval_node(self.namespace, start, end)
-
-    def moment(self) -> Term:
-        """The interval of something that happens now."""
-        return self.interval(self.now, self.now)
-
-    def span(self, node: Term, predicate: Term = BDI.hasValidity) -> tuple[datetime, datetime | None]:
-        """Return the start and end of a node's interval."""
-        return span_of(self.get(node, predicate))
-
-    def time(self, node: Term) -> datetime:
-        """Return when a process, world state, action or operator's command was recorded."""
-        return self.span(node, BDI.atTime)[0]
-
-    def close(self, node: Term, predicate: Term = BDI.hasValidity) -> None:
-        """End a node's interval now."""
-        self.graph.replace(node, predicate, self.interval(self.span(node, predicate)[0], self.now))
-
-    def process(self, process_class: Term, justification: str, description: Description) -> Term:
-        """Create a mental process that the agent carries out now."""
-        description[BDI.isProcessedBy] = (self.agent,)
-        description[BDI.atTime] = (self.moment(),)
-        description[BDI.isJustifiedBy] = (self.justification(justification),)
-        return self.create("process", process_class, description)
-
-    def get(self, node: Term, predicate: Term) -> Term:
-        """The value of a property that the shapes require."""
-        value = self.graph.value(node, predicate)
-        assert value is not None, f"{node} has no {predicate}"
-        return value
-
-    def text(self, node: Term, predicate: Term) -> str | None:
-        value = self.graph.value(node, predicate)
-        return value and text_of(value)
-
-    def data(self, node: Term, predicate: Term) -> Any:
-        """A property whose value is JSON, or None."""
-        value = self.graph.value(node, predicate)
-        return value and json_of(value)

@@ -11,7 +11,6 @@ from bdi_engine.errors import InputError
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.schema import WorldStateRow
 from bdi_engine.rdf.terms import Term, time_text
-from bdi_engine.record.vocabulary import ENG
 from bdi_engine.retention.rewriting import delete_nodes, field_values, with_dependents
 
 
@@ -79,10 +78,6 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
         documents = (getattr(row, name) for row in (table if names else ()) for name in names)
         texts = (document if isinstance(document, str) else to_json(document) for document in documents)
         kept.update(f"{start}>" for text in texts for start in mention.findall(text))
-    # INTERIM
-    for subject, _, value in record.index.match(None, None, None):
-        if subject != ENG.store and value[0] == '"':
-            kept.update(f"{start}>" for start in mention.findall(value))
     waiting = list(kept)
     while waiting:
         found = set(premises.pop(waiting.pop(), ())) - kept

@@ -82,8 +82,6 @@ def _journal_from(quads: ox.Store, database: Database) -> Journal:
         if predicate == ENG.row:
             table = journal.table(local_name(name))
             table.put(table.from_json(text_of(row)))
-    for entry in rdf.statements(GRAPHS.index):  # INTERIM
-        journal.graphs["index"].add(entry)
     rdf.fill(journal)
     return journal
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bdi_engine.journal.columns import Column, Json
 from bdi_engine.journal.schema import ROW_CLASSES
-from bdi_engine.rdf.terms import json_literal, json_of, time_text
+from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.mapping import MAPPINGS
 from bdi_engine.record.record import Record
 
@@ -52,10 +52,6 @@ def rewind_times(record: Record) -> None:
             if (new := replace(row, **{c.name: moved_field(getattr(row, c.name), c) for c in table.columns})) != row:
                 table.delete(table.key_of(row))
                 table.put(new)
-    for entry in list(record.index.match(None, None, None)):  # INTERIM
-        if entry[2][:2] in ('"[', '"{') and (document := moved(json_of(entry[2]))) != json_of(entry[2]):
-            record.index.remove(entry)
-            record.index.add((*entry[:2], json_literal(document)))
     # As after a change of the agent file, the next run looks at the whole world and sets its timers anew.
     # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
     record.header.update(moved(record.header), background="", rewound=record.header["counts"].get("state", 0))

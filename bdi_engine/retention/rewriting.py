@@ -55,9 +55,6 @@ def delete_nodes(record: Record, gone: set[Term]) -> None:
             elif not all(gone.isdisjoint(getattr(row, name) or ()) for name in lists):
                 kept = {name: tuple(node for node in getattr(row, name) or () if node not in gone) for name in lists}
                 table.update(table.key_of(row), **kept)
-    for entry in list(record.index.match(None, None, None)):  # INTERIM
-        if entry[0] in gone or entry[2] in gone:
-            record.index.remove(entry)
     journal.require_compaction()
 
 

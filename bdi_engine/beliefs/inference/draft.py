@@ -2,12 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import Term, Triple
-from bdi_engine.record.vocabulary import ENG
-
-# In patterns these are the agent's own desires. Inference neither reads nor concludes them.
-DESIRE_PROPERTIES = frozenset((ENG.goal, ENG.about, ENG.status, ENG.since))
 
 _Index = dict[Term, dict[Term, dict[Term, None]]]
 
@@ -54,7 +51,10 @@ class Triples:
 
 
 class Draft(Statements):
-    """A world with statements added and hidden on top of it. The world beneath is not changed."""
+    """A world with statements added and hidden on top of it. The world beneath is not changed.
+
+    It has no `DESIRE_PROPERTIES`, which inference neither reads nor concludes.
+    """
 
     def __init__(self, world: Statements) -> None:
         self._world = world

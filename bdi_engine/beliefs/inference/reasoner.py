@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from bdi_engine.beliefs.inference.axioms import TYPE, Inference, conclusions
 from bdi_engine.beliefs.inference.derivation import Conclusion, Derivation, PriorSupport
 from bdi_engine.beliefs.inference.doubts import Doubts
-from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES, Draft
+from bdi_engine.beliefs.inference.draft import Draft
 from bdi_engine.beliefs.inference.rules import Head, RecursionLimit, Seeds, distinct
 from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.strata import Strata
 from bdi_engine.beliefs.pending_changes import too_many_to_follow
+from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.definition.model import Rule
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext

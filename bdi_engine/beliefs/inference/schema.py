@@ -13,7 +13,7 @@ from bdi_engine.beliefs.inference.axioms import (
     is_axiom,
     is_compound,
 )
-from bdi_engine.beliefs.inference.draft import DESIRE_PROPERTIES
+from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, Term, Triple, is_iri
 
