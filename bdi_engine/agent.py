@@ -18,10 +18,12 @@ from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
+from bdi_engine.explain.other_programs import with_other_programs
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.explain.status import Overview
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter, Progress
-from bdi_engine.mind import Mind
+from bdi_engine.mind import IfServed, Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.reader import Reader
@@ -58,8 +60,11 @@ class Agent(Reader):
 
     `now` holds its clock still. `model` is a name at the OpenAI-compatible endpoint, or a `Model`; without one, no
     data goes to any model. Agents that share a `traffic` share its limits. `progress` is told what is being done, how
-    much of it is done, and how much there is.
+    much of it is done, and how much there is. With `read_only` it keeps nobody out, and can be opened while another
+    program writes: each answer shows that program's latest commit.
     """
+
+    _if_served: IfServed = "refuse"
 
     def __init__(
         self,
@@ -71,7 +76,10 @@ class Agent(Reader):
         model: str | Model | None = None,
         traffic: Traffic | None = None,
         progress: Progress | None = None,
+        read_only: bool = False,
     ) -> None:
+        if read_only and store is None:
+            raise InputError("read_only needs a store to read.")
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
         self._home = folder.parent if folder else Path.cwd()
         prepared = agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file)
@@ -84,7 +92,7 @@ class Agent(Reader):
         self._progress: Progress = progress or (lambda doing, done, total: None)
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
-        super().__init__(self._open_mind(folder, clock, self._file, file_name))
+        super().__init__(Mind(folder, clock, self._file, file_name, read_only=read_only, if_served=self._if_served))
         self._mind.projection.progress = self._progress
         actions = prepared.actions if prepared else None
         self._interpreter = Interpreter(self._mind, actions, model, traffic, self._progress, self._home)
@@ -123,6 +131,10 @@ class Agent(Reader):
     def skipped_imports(self) -> tuple[str, ...]:
         """The remote `owl:imports` of the agent file, which are never fetched."""
         return self._file.skipped_imports if self._file else ()
+
+    def status(self, *, limit: int = 20) -> Overview:
+        """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
+        return with_other_programs(super().status(limit=limit), self._mind, limit)
 
     def load(
         self,
@@ -352,10 +364,6 @@ class Agent(Reader):
             definition = self._file.definition if self._file else None
             mind.journal, restored = restore_backup(mind.record, Path(file), definition, rewind=rewind)
         return restored
-
-    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
-        """Open the store. Subclasses that share it with a server override this."""
-        return Mind(folder, clock, file, file_name)
 
     @contextmanager
     def _operator_commands(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:

@@ -2,11 +2,12 @@
 
 import gc
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 import pyoxigraph as ox
 
@@ -30,20 +31,22 @@ from bdi_engine.journal.folder import (
     make_journal,
     open_journal,
     remove_store,
-    writer_lock,
 )
 from bdi_engine.journal.journal import EMPTY, Journal, open_database
 from bdi_engine.journal.schema import FORMAT
+from bdi_engine.journal.sharing import FairLock, remove_server_files, server_of
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.projection import Part, Projection
+from bdi_engine.record.projection import Part, Projection, is_damage
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.timers import TimerQueue
 
 _YOUNG_OBJECTS = 1_000_000
+_TURN_SECONDS = 600  # or an action that runs `bdi load` on its own store would wait for itself for ever
 
 T = TypeVar("T")
+IfServed: TypeAlias = Literal["refuse", "visit", "hold"]
 
 
 @contextmanager
@@ -67,6 +70,8 @@ class Mind:
     """Owns the journal, and the record, beliefs and desires built on it. Use them inside `reading` or `writing`.
 
     It keeps other writers out until it is closed. With `read_only` it keeps nobody out, and follows what they commit.
+    On a served store it uses the server's clock, and `if_served` says how it writes: not at all, by taking the lock
+    for each operation (`visit`), or by taking it for the first and keeping it (`hold`).
     """
 
     def __init__(
@@ -77,19 +82,23 @@ class Mind:
         file_name: str,
         *,
         read_only: bool = False,
+        if_served: IfServed = "refuse",
     ) -> None:
-        self.clock = clock
+        self.server = server_of(folder) if folder else None
+        self.clock = Clock(self.server.timezone, self.server.now) if self.server else clock
         self.folder = folder
         self.is_new = folder is not None and not holds_store(folder)
-        self.writer_lock = writer_lock(folder) if folder else None
+        self.writer_lock = FairLock(folder / "writer.lock") if folder else None
         self.projection = Projection(folder)
         self._agent_file, self._file_name = agent_file, file_name
+        self._takes_turns = bool(self.server) and not read_only and if_served != "refuse"
+        self._holds = if_served == "hold"
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = False
         with ExitStack() as on_failure:
             if self.writer_lock:
                 on_failure.callback(self.writer_lock.release)
-            self._database = self._open_database(read_only)
+            self._database = self._open_database(read_only or self._takes_turns)
             on_failure.callback(self._database.close)
             self._database.begin_reading()
             self._forget_the_uncommitted()
@@ -101,12 +110,15 @@ class Mind:
         folder, lock = self.folder, self.writer_lock
         if not (folder and lock):
             return open_database(None)
+        if self.is_new and read_only:
+            raise StoreError(f"There is no store at {folder}.")
         if self.is_new:
             make_folder(folder)
         if format_of(folder) == FORMAT and read_only:
             return open_journal(folder)
-        if not lock.acquire():
+        if self.server or not lock.acquire() or server_of(folder):
             raise in_use(folder)
+        remove_server_files(folder)  # of one that was killed
         if (version := format_of(folder)) == 1:
             from bdi_engine.format1.store import migrate
 
@@ -120,6 +132,12 @@ class Mind:
     def may_write(self) -> bool:
         """Whether it has the writer's lock, or needs none."""
         return not self.writer_lock or self.writer_lock.is_held
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another program has committed since the last operation."""
+        with self._lock:
+            return self.journal.is_outdated
 
     def _forget_the_uncommitted(self) -> None:
         """Drop the uncommitted changes, and everything that caches the journal."""
@@ -156,9 +174,7 @@ class Mind:
 
         Without `keep` it does not, and the caller must not commit either.
         """
-        with self._operation():
-            if keep and not (self.may_write or self.rehearsing):
-                raise StoreError(f"The store {self.folder} is open for reading only.")
+        with self._operation(writes=keep):
             self._set_time(lasts=keep and not self.rehearsing)
             self._begin()
             yield
@@ -209,7 +225,7 @@ class Mind:
     @contextmanager
     def reading(self, *, as_rdf: bool = False) -> Iterator[None]:
         """Open an operation that sees the world as it is now, even if beliefs have expired since the last write."""
-        with self._operation(as_rdf=as_rdf):
+        with self._operation(writes=False, as_rdf=as_rdf):
             now = self.clock.now()
             self.record.now = max(now, self.record.clock or now)
             is_kept = self.may_write and not (self.rehearsing or self.clock.would_lock_out(self.record.header))
@@ -228,13 +244,20 @@ class Mind:
             return None
         try:
             now = self.clock.now()
-            if not (self._unchanged_until and now < self._unchanged_until and self.may_write):
+            if not (self._unchanged_until and now < self._unchanged_until):
                 return None
             try:
+                if not self.may_write:
+                    self.projection.open(self.journal)
+                    self._database.begin_reading()
+                    if self.journal.is_outdated:
+                        return None
                 return look(now, *arguments)
-            except BaseException:  # such as Ctrl-C, which may have left a cache half filled
-                self._forget_the_uncommitted()
+            except BaseException as error:  # such as Ctrl-C, which may have left a cache half filled
+                self._recover_from(error)
                 raise
+            finally:
+                self._end_operation()
         finally:
             self._lock.release()
 
@@ -263,8 +286,8 @@ class Mind:
                 self.writer_lock.release()
 
     @contextmanager
-    def _operation(self, *, as_rdf: bool = False) -> Iterator[None]:
-        """Hold the lock for one operation, and roll back if it raises."""
+    def _operation(self, *, writes: bool = True, as_rdf: bool = False) -> Iterator[None]:
+        """Hold the lock for one operation, and roll back if it raises. Only a writer needs no snapshot to read."""
         if not self._lock.acquire(blocking=not self._busy):
             raise BdiError("The agent is busy. It does one thing at a time, and its own actions cannot use it.")
         try:
@@ -275,27 +298,58 @@ class Mind:
                     else BdiError("An action cannot use its own agent.")
                 )
             self._busy, self._unchanged_until = True, None
+            takes_turn = writes and not (self.may_write or self.rehearsing)
             try:
+                if takes_turn:
+                    self._take_turn()
                 if as_rdf:
-                    self.projection.open()
+                    self.projection.open(self.journal)
                 if not (self.may_write or self.rehearsing):
                     self._database.begin_reading()
                 if not self.rehearsing and self.journal.is_outdated:
                     self._forget_the_uncommitted()
+                if takes_turn:
+                    self.check_owner()
                 with reduced_gc():
                     yield
-            except BaseException:
-                self._forget_the_uncommitted()
+            except BaseException as error:
+                self._recover_from(error)
                 raise
             else:
                 if not self.rehearsing:
                     self._drop_leftovers()
             finally:
                 self._busy = False
-                if not self.rehearsing:
-                    self._database.end_reading()
+                if takes_turn and self.writer_lock and not self._holds:
+                    self.writer_lock.release()
+                self._end_operation()
         finally:
             self._lock.release()
+
+    def _take_turn(self) -> None:
+        assert self.folder
+        if not (self._takes_turns and self.writer_lock):
+            raise StoreError(f"The store {self.folder} is open for reading only.")
+        if not self.writer_lock.acquire(_TURN_SECONDS):
+            raise in_use(self.folder)
+
+    def _recover_from(self, error: BaseException) -> None:
+        """Roll back after an error. If it came from a damaged projection, delete that and say so."""
+        self._forget_the_uncommitted()
+        if (damaged := is_damage(error)) or not self.may_write:
+            cause: BaseException | None = error
+            while cause:  # or its frames would keep the projection open
+                traceback.clear_frames(cause.__traceback__)
+                cause = cause.__context__
+        if damaged:
+            self.projection.delete()
+            raise StoreError(f"The RDF in {self.folder} was damaged, and will be made anew. Try again.") from None
+
+    def _end_operation(self) -> None:
+        if not self.rehearsing:
+            self._database.end_reading()
+        if not self.may_write:  # or an idle reader would keep the writer from erasing
+            self.projection.let_go()
 
     def _drop_leftovers(self) -> None:
         """Roll back what an operation left uncommitted. Even reading can set timers and expire beliefs."""

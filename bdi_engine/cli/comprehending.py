@@ -51,7 +51,7 @@ def read(
     if save and save.resolve() == file.resolve():
         raise InputError("--save would overwrite the text. Name another file.")
     text = plain_text(standard_input(), "Standard input") if file == Path("-") else None
-    with open_existing(store, now, timezone, model=model) as agent, Progress("Asking the model"):
+    with open_existing(store, now, timezone, read_only=True, model=model) as agent, Progress("Asking the model"):
         reading = agent.read(file if text is None else None, text=text, source=source, same=same)
     if save:  # also one that failed, or a script would go on to accept what an earlier command left there
         reading.save(save)

@@ -109,5 +109,5 @@ def _store_of(file: Path, all_files: list[Path]) -> Path:
 def _owner_of(folder: Path) -> str | None:
     if not holds_store(folder):
         return None
-    with open_existing(folder, None, "UTC") as agent, agent.mind.reading():
+    with open_existing(folder, None, "UTC", read_only=True) as agent, agent.mind.reading():
         return definition.agent if (definition := agent.mind.versions.current) else None

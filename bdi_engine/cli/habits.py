@@ -27,7 +27,7 @@ def habits(
     """
     if forget and name is None:
         raise InputError("Say which habit to forget, as in: bdi habits habit-1 --forget")
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=not forget) as agent:
         found = agent.habits() if name is None else [agent.forget_habit(name) if forget else agent.habit(name)]
     if format == "json":
         say(json.dumps([asdict(habit) for habit in found], indent=2))

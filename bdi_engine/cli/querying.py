@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from bdi_engine.cli.options import At, KnownAt, Now, Store, TextOrJson, Thing, Timezone, argument, option, settings
+from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.stores import open_existing
 from bdi_engine.cli.streams import Exit, data_output, note, say, standard_input
 from bdi_engine.cli.tables import show_table
@@ -33,7 +34,7 @@ def status(
     timezone: Timezone = "UTC",
 ) -> None:
     """Show what is waiting, why, and the command to move it on."""
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=True) as agent:
         answer = agent.status(limit=limit)
     _show(answer, format, store, now, timezone)
 
@@ -52,7 +53,7 @@ def explain(
 
     The answer goes from the action, back through the choice of plan, to the sources of the data.
     """
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=True) as agent:
         answer = agent.explain(thing)
     _show(answer, format, store, now, timezone)
 
@@ -69,7 +70,7 @@ def why_not(
 
     For each goal and plan that could concern it, the answer names the first condition that fails.
     """
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=True) as agent:
         answer = agent.why_not(thing, at=at)
     _show(answer, format, store, now, timezone)
 
@@ -83,7 +84,7 @@ def history(
     timezone: Timezone = "UTC",
 ) -> None:
     """Show how the beliefs about a thing changed over time."""
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=True) as agent:
         answer = agent.history(thing, limit=limit)
     _show(answer, format, store, now, timezone)
 
@@ -122,7 +123,8 @@ def query(
         raise InputError(f"{sparql} is not SPARQL. To run the query in that file, write -f before its name.")
     chosen, text = format and _result_format(format), _query_in(file) if file else sparql or ""
     with (
-        open_existing(store, now, timezone) as agent,
+        Progress("") as progress,
+        open_existing(store, now, timezone, read_only=True, progress=progress) as agent,
         warnings.catch_warnings(action="ignore", category=BadValueWarning),
     ):
         if question is None:

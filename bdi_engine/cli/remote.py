@@ -56,7 +56,7 @@ def push(
     from bdi_engine.remote.endpoint import EndpointError
     from bdi_engine.remote.pushing import PushError
 
-    with Progress("Pushing"), open_existing(store, now, timezone) as agent:
+    with Progress("Pushing"), open_existing(store, now, timezone, read_only=dry_run) as agent:
         try:
             report = agent.push(
                 endpoint,

@@ -37,7 +37,10 @@ def replay(
     if not model:
         raise InputError("Name the model to ask with --model.")
     text = _text_of(instructions) if instructions else None
-    with Progress("Reading") as progress, open_existing(store, now, timezone, progress=progress) as agent:
+    with (
+        Progress("Reading") as progress,
+        open_existing(store, now, timezone, read_only=True, progress=progress) as agent,
+    ):
         answer = agent.replay(model, instructions=text, guidance=guidance, thing=thing, limit=limit)
     say(answer.render(format))
     return Exit.PROBLEMS if answer.totals["unanswered"] else Exit.AT_REST

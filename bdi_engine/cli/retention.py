@@ -45,14 +45,18 @@ def export(
     timezone: Timezone = "UTC",
 ) -> None:
     """Write the agent's data, its record or a backup as RDF."""
-    with open_existing(store, now, timezone) as agent, data_output() as stream:
+    with (
+        Progress("") as progress,
+        open_existing(store, now, timezone, read_only=True, progress=progress) as agent,
+        data_output() as stream,
+    ):
         target = stream if output in (None, Path("-")) else output
         agent.export(target, what=what, format=format, inferred=inferred, owl_rl=owl_rl, at=at, known_at=known_at)
 
 
 def sources(store: Store = None, now: Now = None, timezone: Timezone = "UTC") -> None:
     """List the files and other sources that have been loaded."""
-    with open_existing(store, now, timezone) as agent:
+    with open_existing(store, now, timezone, read_only=True) as agent:
         found = agent.sources()
     rows = [
         (

@@ -54,7 +54,9 @@ def run(
         agent = stack.enter_context(
             Agent(agent_file, now=now, timezone=timezone, model=model, progress=progress)
             if dry_run and is_new
-            else open_agent(store, now, timezone, agent_file, hold=True, model=model, progress=progress)
+            else open_agent(
+                store, now, timezone, agent_file, hold=True, read_only=dry_run, model=model, progress=progress
+            )
         )
         if dry_run:
             stack.enter_context(agent.rehearsal())

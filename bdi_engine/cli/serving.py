@@ -29,7 +29,9 @@ from bdi_engine.cli.running import stopping_on_interrupt
 from bdi_engine.cli.stores import announcing, check_usual_store, find_store, note_skipped_imports
 from bdi_engine.cli.streams import BrokeOffError, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
+from bdi_engine.journal.sharing import Address, announce_server, last_server_of, remove_server_files, server_of
 from bdi_engine.live.limits import Limits
+from bdi_engine.live.link import Link
 from bdi_engine.rdf.formats import format_of
 
 
@@ -58,8 +60,6 @@ def serve(
     from bdi_engine.server.hosted import HostedAgent
     from bdi_engine.server.settings import Settings
     from bdi_engine.server.watching import Watch
-    from bdi_engine.sharing import snapshots
-    from bdi_engine.sharing.link import Link, remove_address, write_address
 
     check_usual_store(store, now, agent_file)
     folder, exists = find_store(store, agent_file)
@@ -68,9 +68,8 @@ def serve(
         raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
     name = agent_file.name if agent_file else None
     settings = Settings(folder, name, host.strip(), port, limits, _token(), open_reads)
-    if link := Link.to(folder):
-        link.close()
-        raise StoreError(f"The store {from_here(folder)} is already served at {link.url}.")
+    if server := server_of(folder):
+        raise StoreError(f"The store {from_here(folder)} is already served at {server.url}.")
     open_agent = partial(HostedAgent, agent_file, store=folder, now=now, timezone=timezone, model=model)
     with ExitStack() as front_stack, ExitStack() as stack:
         with announcing(folder, exists), prints_as_messages():
@@ -79,11 +78,11 @@ def serve(
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
             live.agent.begin()
-            stack.callback(snapshots.withdraw, folder)
-            stack.callback(remove_address, folder)
             note_skipped_imports(live.agent)
-            live.agent.publish()
-            write_address(folder, link_port, key, url)
+            clock = live.agent.clock
+            zone, held = str(clock.zone).removeprefix("UTC") or "UTC", clock.held.isoformat() if clock.held else None
+            stack.enter_context(announce_server(folder, Address(url, link_port, key, zone, held)))
+            stack.callback(remove_server_files, folder)
             front.open()
             if places:
                 Watch(live, places, [folder, *_own_files(agent_file)], settle).start()
@@ -104,10 +103,8 @@ def token(
     store: Store = None,
 ) -> None:
     """Print the running server's access token."""
-    from bdi_engine.sharing.link import Link
-
     folder, _ = find_store(store)
-    if not (server := Link.to(folder)):
+    if not (server := Link.to(last_server_of(folder))):
         raise StoreError(f"No server has the store {from_here(folder)}. Start one with `bdi serve`.")
     with closing(server):
         what = "link" if link else "token"

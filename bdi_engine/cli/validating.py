@@ -39,7 +39,10 @@ def validate(
     if not files:
         if input_format or contexts:
             raise InputError("--input-format and --context say how to read files, and no file is given.")
-        with open_existing(store, now, timezone) as agent, Progress("Checking"):
+        with (
+            Progress("Checking") as progress,
+            open_existing(store, now, timezone, read_only=True, progress=progress) as agent,
+        ):
             validation = agent.validate(owl_rl=owl_rl)
         return _verdict(validation)
 

@@ -1,4 +1,4 @@
-"""The processes that answer reads from snapshots, one at a time, and can be killed in the middle of one.
+"""The processes that answer reads, one at a time, and can be killed in the middle of one.
 
 Each is forked from a template that has imported the engine, since starting Python takes longer than many reads do.
 """
@@ -19,10 +19,10 @@ from collections import deque
 from contextlib import closing, suppress
 
 from bdi_engine.errors import BadValueWarning, BdiError
-from bdi_engine.live.following import FollowingReader
+from bdi_engine.live.following import Follower
 from bdi_engine.live.limits import MEGABYTE, Limits
 from bdi_engine.live.pipes import framed, receive
-from bdi_engine.sharing.minds import SnapshotMind
+from bdi_engine.live.projector import keep_projection_up
 
 _GRACE = 5  # seconds past the time limit
 _LONG = 0.02  # seconds; far less than the quickest lane allows, whose reads then go to another process
@@ -49,30 +49,30 @@ def _run_fork_server(modules: list[str]) -> None:
 
 
 def _attend(connection: socket.socket) -> None:
-    """Answer batches of reads on a connection, until it closes."""
+    """Answer batches of reads on a connection until it closes, or be the projector if it gives no limits."""
     incoming = connection.makefile("rb")
-    folder, limits = receive(incoming)
+    folder, clock, limits = receive(incoming)
+    connection.sendall(framed(os.getpid()))
+    if limits is None:
+        return keep_projection_up(folder, connection)
     _bound_memory(limits)
-    with closing(SnapshotMind(folder)) as mind:
-        reader = FollowingReader(mind)
-        connection.sendall(framed(os.getpid()))
+    with closing(Follower(folder, clock)) as follower:
         while True:
             requests, goes_on = deque(receive(incoming)), True
             signal.alarm(math.ceil(limits.seconds) + _GRACE)  # in case the process that would kill it has died
             while goes_on:
                 began = time.monotonic()
-                answer = _answer(mind, reader, requests.popleft(), limits)
+                answer = _answer(follower, requests.popleft(), limits)
                 goes_on = bool(requests) and time.monotonic() - began < _LONG
                 connection.sendall(framed((goes_on, answer)))
                 del answer
             signal.alarm(0)
 
 
-def _answer(mind: SnapshotMind, reader: FollowingReader, request: bytes, limits: Limits) -> bytes:
+def _answer(follower: Follower, request: bytes, limits: Limits) -> bytes:
     try:
         function, arguments, options = pickle.loads(request)
-        mind.follow()
-        if len(answer := pickle.dumps(function(reader, *arguments, **options))) > limits.bytes:
+        if len(answer := pickle.dumps(function(follower.reader(), *arguments, **options))) > limits.bytes:
             raise limits.answer_too_large()
         return answer
     except BdiError as error:

@@ -1,47 +1,53 @@
-"""A reader that goes from snapshot to snapshot without reading the whole store again at each."""
+"""The reader of a worker process, which follows a store from commit to commit for as long as the process lives."""
 
-from pathlib import PurePosixPath
+import os
+from pathlib import Path
 
-from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.agent import Agent
 from bdi_engine.beliefs.given_forms import GivenForms
-from bdi_engine.live.status import ServedReader
-from bdi_engine.sharing.minds import SnapshotMind
-from bdi_engine.sharing.snapshots import SnapshotStore
+from bdi_engine.errors import StoreError
+from bdi_engine.journal.folder import JOURNAL
+from bdi_engine.journal.journal import Revision
+from bdi_engine.journal.sharing import server_of
+from bdi_engine.reader import Reader
+from bdi_engine.record.clock import Clock
 
 
-class _CarriedForms(GivenForms):
-    """A cache of literals as they were written, kept across snapshots.
+class Follower:
+    """Keeps a reader open. It opens another if a server has come or gone, or the store was replaced."""
 
-    What a committed belief says never changes, so the cache stays right until the store is rewritten.
-    """
+    def __init__(self, folder: Path, clock: Clock) -> None:
+        self._folder, self._clock = folder, clock
+        self._agent: Agent | None = None
+        self._inode = 0
 
-    def __init__(self, beliefs: Beliefs, generation: str) -> None:
-        super().__init__(beliefs)
-        self._generation: str | None = generation
+    def reader(self) -> Reader:
+        try:
+            inode = os.stat(self._folder / JOURNAL).st_ino
+        except OSError as error:
+            raise StoreError(f"The store {self._folder} cannot be read: {error.strerror}.") from None
+        if not (self._agent and inode == self._inode and self._agent.mind.server == server_of(self._folder)):
+            self.close()
+            self._agent = _Reader(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
+            self._agent.mind.projection.only_snapshots = True  # being killed would spoil the shared one
+            self._inode = inode
+        return self._agent
 
-    def carry_to(self, beliefs: Beliefs, generation: str) -> bool:
-        """Move the cache to a newer snapshot, and return whether it is still valid there."""
-        if beliefs is not self.beliefs:
-            if generation != self._generation:
-                return False
-            self.beliefs = beliefs
-        if beliefs.record.journal.changed_nodes:  # reading has drawn conclusions, whose numbers will be given again
-            self._generation = None
-        return True
+    def close(self) -> None:
+        if self._agent:
+            self._agent.close()
+        self._agent = None
 
 
-class FollowingReader(ServedReader):
-    """A reader that keeps its cache of literal forms from one snapshot to the next."""
+class _Reader(Agent):
+    """Keeps its cache of literal forms across commits. What a belief says never changes, unless it is erased."""
 
-    def __init__(self, mind: SnapshotMind) -> None:
-        super().__init__(mind)
-        self._carried: _CarriedForms | None = None
+    _forms_at: Revision | None = None
 
     def _given_forms(self) -> GivenForms:
-        store, beliefs = self._mind.store, self._mind.beliefs
-        assert isinstance(store, SnapshotStore)
-        generation = f"{beliefs.record.namespace} {PurePosixPath(store.snapshot.place).parent}"
-        while not (self._carried and self._carried.carry_to(beliefs, generation)):
-            self._carried = _CarriedForms(beliefs, generation)
-        self._carried.catch_up()
-        return self._carried
+        mind, forms = self._mind, self._forms
+        if forms and forms.beliefs is not mind.beliefs and self._forms_at and mind.journal.follows(self._forms_at):
+            forms.beliefs = mind.beliefs
+        # Reading may have drawn conclusions, whose numbers will be given again.
+        self._forms_at = None if mind.journal.uncommitted else mind.journal.revision
+        return super()._given_forms()

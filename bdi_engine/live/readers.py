@@ -17,6 +17,7 @@ from bdi_engine.live import pipes
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.workers import Worker, Workers
 from bdi_engine.reader import Reader
+from bdi_engine.record.clock import Clock
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -42,10 +43,13 @@ class _Lane:
 
 
 class Readers:
-    """Runs reads in worker processes. `modules` hold the functions that it will be given."""
+    """Runs reads in worker processes. `modules` hold the functions that it will be given.
 
-    def __init__(self, folder: Path, limits: Limits, modules: Sequence[str]) -> None:
-        self._limits, self._workers = limits, Workers(folder, limits, modules)
+    They use `clock` while the store has no server.
+    """
+
+    def __init__(self, folder: Path, clock: Clock, limits: Limits, modules: Sequence[str]) -> None:
+        self._limits, self._workers = limits, Workers(folder, clock, limits, modules)
         slower = _Lane(_QUICK_PLACES, 0.4, _Lane(2, 4, _Lane(2, None, None)))
         self._quickest = _Lane(_QUICK_PLACES, 0.06, slower, together=16)
         self._slow: dict[int, _Lane] = {}  # of each request that has lately outlasted the quickest
@@ -54,8 +58,11 @@ class Readers:
     async def warm_up(self) -> None:
         self._workers.put_back(await self._workers.take())
 
+    async def start_projector(self) -> None:
+        await self._workers.start_projector()
+
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run `function(reader, ...)` on the latest snapshot. Cancelling this stops the work."""
+        """Run `function(reader, ...)` on the latest commit. Cancelling this stops the work."""
         read = _Read(pickle.dumps((function, args, kwargs)), asyncio.get_running_loop().create_future())
         self._quickest.waiting.append(read)
         self._fill(self._quickest)
@@ -97,6 +104,7 @@ class Readers:
         """Have one worker answer a batch in order. It stops after a read that took long, and the rest queue again."""
         worker, goes_on = None, True
         try:
+            await self.start_projector()
             worker = await self._workers.take()
             worker.send(pipes.framed([read.request for read in reads]))
             while goes_on and reads:

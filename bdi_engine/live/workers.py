@@ -1,4 +1,4 @@
-"""Start, reuse and kill the worker processes that answer reads. They run `answering.py`."""
+"""Start, reuse and kill the worker processes that answer reads, and the projector. They run `answering.py`."""
 
 import asyncio
 import os
@@ -13,9 +13,11 @@ from pathlib import Path
 
 from bdi_engine.live import pipes
 from bdi_engine.live.limits import LimitError, Limits
-from bdi_engine.sharing.snapshots import remove_copies
+from bdi_engine.record.clock import Clock
+from bdi_engine.record.snapshots import remove_abandoned
 
 _POLL_SECONDS = 0.02  # seconds between looks at how long a read has worked
+_LAST_BATCH_SECONDS = 5
 
 
 class Worker(asyncio.Protocol):
@@ -76,6 +78,10 @@ class Worker(asyncio.Protocol):
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self.process, 15)
 
+    def ask_to_end(self) -> None:
+        if not self.ended.done():
+            self._transport.write_eof()
+
     def kill(self) -> None:
         if self.process is None:  # it has had no read, and ends with its connection
             self._transport.abort()
@@ -99,8 +105,10 @@ class Worker(asyncio.Protocol):
 class Workers:
     """A pool of workers, forked from one template process that has imported `modules`."""
 
-    def __init__(self, folder: Path, limits: Limits, modules: Sequence[str]) -> None:
-        self._folder, self._limits, self._modules = folder, limits, modules
+    def __init__(self, folder: Path, clock: Clock, limits: Limits, modules: Sequence[str]) -> None:
+        self._folder, self._clock, self._limits, self._modules = folder, clock, limits, modules
+        self._projector: Worker | None = None
+        self._starting = asyncio.Lock()
         self._template: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._all: set[Worker] = set()
         self._idle: list[Worker] = []
@@ -110,26 +118,36 @@ class Workers:
         while self._idle:
             if not (worker := self._idle.pop()).ended.done():
                 return worker
-        return await self._fork()
+        return await self._fork(self._limits)
+
+    async def start_projector(self) -> None:
+        """Start the process that keeps the projection up, unless it is running."""
+        async with self._starting:
+            if self._projector is None or self._projector.ended.done():
+                self._projector = await self._fork(None)
 
     def put_back(self, worker: Worker) -> None:
         self._idle.append(worker)
 
     async def close(self) -> None:
+        if self._projector:  # a projection that is interrupted must be made anew
+            self._projector.ask_to_end()
+            await asyncio.wait([self._projector.ended], timeout=_LAST_BATCH_SECONDS)
         for worker in self._all:
             worker.kill()
         await asyncio.gather(*(worker.ended for worker in self._all))
         self._end_template()
+        remove_abandoned(self._folder / "rdf")
 
-    async def _fork(self) -> Worker:
+    async def _fork(self, limits: Limits | None) -> Worker:
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._orders(), [b"f"], [theirs.fileno()])
         _, worker = await asyncio.get_running_loop().create_unix_connection(Worker, sock=ours)
         self._all.add(worker)
-        worker.ended.add_done_callback(lambda _: self._clean_up_after(worker))
+        worker.ended.add_done_callback(lambda _: self._all.discard(worker))
         try:
-            worker.send(pipes.framed((self._folder, self._limits)))
+            worker.send(pipes.framed((self._folder, self._clock, limits)))
             while (greeting := await worker.message()) is None:
                 pass
             worker.process = pickle.loads(greeting)
@@ -154,8 +172,3 @@ class Workers:
             (process, orders), self._template = self._template, None
             orders.close()
             process.wait()
-
-    def _clean_up_after(self, worker: Worker) -> None:
-        self._all.discard(worker)
-        if worker.process:
-            remove_copies(self._folder, worker.process)

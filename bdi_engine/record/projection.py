@@ -5,9 +5,10 @@ commit each part shows. It is taken away before anything is written and put back
 interrupted has none. One that has none, or that does not fit the journal, is made anew.
 """
 
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -18,6 +19,7 @@ from bdi_engine.errors import StoreError
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.folder import OWNER_ONLY, Lock
 from bdi_engine.journal.journal import EMPTY, Journal, Revision
+from bdi_engine.journal.sharing import FairLock
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.oxigraph import Quad, graph_in, parsed
 from bdi_engine.rdf.terms import Term, literal, text_of
@@ -25,6 +27,7 @@ from bdi_engine.record.checker import check_nodes
 from bdi_engine.record.graph import RecordGraph
 from bdi_engine.record.mapping import kind_of
 from bdi_engine.record.ontology import ontology_triples, ontology_version
+from bdi_engine.record.snapshots import Snapshot, remove_abandoned
 from bdi_engine.record.vocabulary import BACKGROUND, BDI, DEFINITION, GRAPHS, ONTOLOGY, RECORD
 
 Part: TypeAlias = Literal["world", "record"]
@@ -35,96 +38,157 @@ GRAPH_NAMES = {"world": None, "definition": DEFINITION, "background": BACKGROUND
 
 _BULK = 20_000  # quads, from which writing new files beats a transaction
 _UNFLUSHED = 50_000  # quads; what Oxigraph has not flushed is also in memory
-_WAIT_SECONDS = 10
+_FAR_BEHIND = 100_000  # of the journal's backlog, from which a new snapshot is quicker than catching up
+_CLAIM_SECONDS = 60
+_CATCH_UP_SECONDS = 5  # to wait for another's catching up, before doing without it
 _TIME_LINKS = (BDI.hasValidity, BDI.atTime, BDI.hasStartTime, BDI.hasEndTime)
 
 
 class Projection:
     """The projection of one store, in its folder `rdf`, or in memory if it has none.
 
-    One process at a time has it open. Another that cannot get it in a few seconds makes its own in memory.
+    One process at a time has that *shared* projection open. Any other takes a snapshot of it, and catches that up.
     """
 
-    def __init__(self, folder: Path | None, progress: Progress | None = None) -> None:
+    def __init__(self, folder: Path | None) -> None:
         self._place = folder / "rdf" if folder else None
-        self._lock = Lock(folder / "rdf.lock") if folder else None
+        self._lock = FairLock(folder / "rdf.lock") if folder else None
+        self._changing = Lock(folder / "rdf.changing.lock") if folder else None  # spares others a useless snapshot
         self._store: ox.Store | None = None
+        self._snapshot: Snapshot | None = None
+        self._files: Path | None = None  # of the store that is open
         self._shown: dict[Part, Revision] | None = None  # None: there is no watermark
         self._unflushed = 0
-        self.progress: Progress = progress or (lambda doing, done, total: None)
+        self.only_snapshots = False
+        self.progress: Progress = lambda doing, done, total: None
 
-    def open(self) -> None:
-        """Open it, if that is still to do. Do so before reading the journal, so that it cannot be ahead of that."""
-        if self._store is not None:
-            return
-        if not (self._place and self._lock and self._lock.acquire(_WAIT_SECONDS)):
-            self._store = ox.Store()
-            return
-        with suppress(OSError, RuntimeError):  # a damaged one has no watermark, and so is made anew
-            self._store = self._opened()
-            self._shown = _watermark(self._store)
+    @property
+    def is_wanted(self) -> bool:
+        """Whether another process is waiting to claim the shared projection."""
+        return bool(self._lock and self._lock.is_wanted)
+
+    def open(self, journal: Journal) -> None:
+        """Open it, or replace a snapshot that is far behind. Do so before reading the journal, or it may be ahead."""
+        self._close_if_deleted()
         if self._store is None:
-            self._start_anew()
+            if self.only_snapshots or not self.open_shared():
+                self._take_snapshot()
+        elif self._snapshot and self._shown and journal.is_outdated:
+            is_far_behind = journal.backlog(min(self._shown.values())) > _FAR_BEHIND
+            if (is_far_behind or self._unflushed > _BULK) and self._snapshot.source_has_changed:
+                self._take_snapshot()
+
+    def open_shared(self) -> bool:
+        """Open the shared projection, if that is still to do. Return False if another has it."""
+        self._close_if_deleted()
+        if self._store is None and self._place and self._lock:
+            try:
+                if self._lock.acquire():
+                    self._store, self._shown = _opened(self._place)
+                    self._files = self._place
+                    remove_abandoned(self._place)
+            except (StoreError, OSError, RuntimeError):
+                self._lock.release()
+        return self._store is not None
 
     def caught_up(self, journal: Journal, *parts: Part) -> ox.Store:
         """Return the store, once these parts show the journal's latest commit. Raises RecordError and StoreError."""
-        self.open()
+        if self._store is None:
+            self.open(journal)
         if self._shown is None or any(self._shown.get(part) != journal.revision for part in parts):
             try:
-                self._catch_up(journal.committed(), parts)
+                with self._changing_files(wanted=self._files == self._place):
+                    self._catch_up(journal.committed(), parts)
             except (OSError, RuntimeError) as error:
                 raise StoreError(
                     f"The RDF in {self._place} could not be written: {error}. Free some disk space and try again. "
                     "Nothing is lost, for it is made from the journal."
                 ) from None
+            finally:
+                self.progress("", 0, 0)
         assert self._store is not None
         return self._store
 
     def claim(self) -> None:
-        """Keep every other process from the files until `close`. Raises StoreError if one has them."""
+        """Keep every other process from the shared projection until `close`. Raises StoreError if one keeps it."""
         if self._lock and not self._lock.is_held:
             self.close()
-            if not self._lock.acquire(_WAIT_SECONDS):
+            if not self._lock.acquire(_CLAIM_SECONDS):
                 raise StoreError(f"{self._place} is being queried by another program. Wait for that, then try again.")
 
     def delete(self) -> None:
-        """Delete all that has been projected. Raises StoreError."""
+        """Delete all that has been projected, with every snapshot. Raises StoreError."""
         self.claim()
-        self._store = self._shown = None
+        self._store = self._shown = self._files = None
         try:
-            if self._place and self._place.exists():
-                shutil.rmtree(self._place)
+            with self._changing_files():
+                if self._place and self._place.exists():
+                    shutil.rmtree(self._place, ignore_errors=True)  # a snapshot's owner may add a file meanwhile
+                if self._place and self._place.exists():
+                    shutil.rmtree(self._place)
         except OSError as error:
             raise StoreError(f"{self._place} could not be deleted: {error.strerror}. Delete it.") from None
 
+    def flush(self) -> None:
+        """Move what has been written out of memory and the log, which whoever opens it next would have to read."""
+        if self._store is not None and self._files and self._unflushed:
+            self._store.flush()
+        self._unflushed = 0
+
+    def let_go(self) -> None:
+        """Leave the shared projection to others, and use snapshots from now on."""
+        if self._lock and self._lock.is_held:
+            self.close()
+            self.only_snapshots = True
+
     def close(self) -> None:
         """Let other processes open it. Oxigraph closes a store when its last reference goes."""
-        if self._store is not None and self._unflushed:
+        if not self._snapshot:
             with suppress(OSError, RuntimeError):  # its log has the same
-                self._flush()
-        self._store = self._shown = None
+                self.flush()
+        self._store = self._shown = self._files = None
+        if self._snapshot:
+            self._snapshot.remove()
+        self._snapshot, self._unflushed = None, 0
         if self._lock:
             self._lock.release()
 
-    @property
-    def _is_on_disk(self) -> bool:
-        return bool(self._lock and self._lock.is_held)
+    def _close_if_deleted(self) -> None:
+        if self._files and not os.path.exists(os.path.join(self._files, "CURRENT")):
+            self.close()
 
-    def _opened(self) -> ox.Store:
-        assert self._place
-        self._place.mkdir(OWNER_ONLY, exist_ok=True)
-        store = ox.Store(self._place)
-        for log in self._place.glob("LOG.old.*"):
-            log.unlink(missing_ok=True)  # each opening leaves one, and Oxigraph would keep a thousand
-        return store
+    @contextmanager
+    def _changing_files(self, *, wanted: bool = True) -> Iterator[None]:
+        """Keep snapshots and changes of the shared projection apart, unless that takes long. Both are safe without."""
+        if wanted and self._changing:
+            self._changing.acquire(_CATCH_UP_SECONDS)
+        try:
+            yield
+        finally:
+            if wanted and self._changing:
+                self._changing.release()
+
+    def _take_snapshot(self) -> None:
+        """Open a new snapshot, unless it lacks a part that the open one has. Where none can be made, use memory."""
+        snapshot = None
+        with suppress(StoreError, OSError, RuntimeError):
+            if self._place:
+                with self._changing_files():
+                    (snapshot := Snapshot(self._place)).fill()
+                store, shown = _opened(snapshot.place)
+                if (shown or {}).keys() >= (self._shown or {}).keys():
+                    self.close()
+                    self._store, self._shown, self._snapshot, self._files = store, shown, snapshot, snapshot.place
+                    return
+                del store
+        if snapshot:
+            snapshot.remove()
+        if self._store is None:
+            self._store = ox.Store()
 
     def _start_anew(self) -> None:
-        if self._is_on_disk:
-            self.delete()
-        try:
-            self._store = self._opened() if self._is_on_disk else ox.Store()
-        except (OSError, RuntimeError) as error:
-            raise StoreError(f"{self._place} cannot be made: {error}.") from None
+        self._store, self._unflushed = None, 0
+        self._store = _emptied(self._files) if self._files else ox.Store()
 
     def _catch_up(self, journal: Journal, parts: Iterable[Part]) -> None:
         assert self._store is not None
@@ -143,7 +207,7 @@ class Projection:
             self._store.extend(parsed([(WATERMARK, WATERMARK, mark, WATERMARK)]))
         self._shown = shown
         if self._unflushed > _UNFLUSHED:
-            self._flush()
+            self.flush()
 
     def _project_world(self, journal: Journal, since: Revision | None) -> None:
         self.progress("Writing the world as RDF", 0, 0)
@@ -191,9 +255,10 @@ class Projection:
     def _add(self, quads: Iterator[Quad]) -> None:
         assert self._store is not None
         first = list(islice(quads, _BULK))
-        if len(first) == _BULK and self._is_on_disk:
-            self._flush()  # the bulk loader bypasses the log, which says that the watermark is gone
+        if len(first) == _BULK and self._files:
+            self._store.flush()  # the bulk loader bypasses the log, which says that the watermark is gone
             self._store.bulk_extend(parsed(chain(first, quads)))
+            self._unflushed = 0
         elif first:
             self._store.extend(parsed(chain(first, quads)))
             self._unflushed += len(first)
@@ -204,11 +269,33 @@ class Projection:
             self._store.remove(quad)
         self._unflushed += len(quads)
 
-    def _flush(self) -> None:
-        assert self._store is not None
-        if self._is_on_disk:
-            self._store.flush()
-        self._unflushed = 0
+
+def is_damage(error: BaseException | None) -> bool:
+    """Return whether an error, or one that led to it, is Oxigraph's report of a damaged file."""
+    while error and not (isinstance(error, OSError | RuntimeError) and str(error).startswith("Corruption")):
+        error = error.__context__
+    return error is not None
+
+
+def _opened(place: Path) -> tuple[ox.Store, dict[Part, Revision] | None]:
+    """Open the store in a folder, and read its watermark. One that is damaged is emptied."""
+    place.mkdir(OWNER_ONLY, exist_ok=True)
+    for log in place.glob("LOG.old.*"):
+        log.unlink(missing_ok=True)  # each opening leaves one, and Oxigraph would keep a thousand
+    try:
+        return (store := ox.Store(place)), _watermark(store)
+    except (OSError, RuntimeError) as error:
+        if f"{os.sep}LOCK:" in str(error):  # it was closed, but something still refers to it
+            raise
+    store = None  # type: ignore[assignment]
+    return _emptied(place), None
+
+
+def _emptied(place: Path) -> ox.Store:
+    for file in place.iterdir():
+        if not file.is_dir():  # others' snapshots stay
+            file.unlink()
+    return ox.Store(place)
 
 
 def _watermark(store: ox.Store) -> dict[Part, Revision] | None:

@@ -12,8 +12,10 @@ import uvicorn
 
 from bdi_engine.errors import InputError
 from bdi_engine.live import pipes
+from bdi_engine.live.link import LOOPBACK
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
+from bdi_engine.record.clock import Clock
 from bdi_engine.server import answers
 from bdi_engine.server.access import Served
 from bdi_engine.server.app import build_app
@@ -24,7 +26,6 @@ from bdi_engine.server.listeners import Listeners
 from bdi_engine.server.owner import Owner
 from bdi_engine.server.settings import Settings
 from bdi_engine.server.tokens import Tokens
-from bdi_engine.sharing.link import LOOPBACK
 
 _LONGEST_HEAD = 256 << 10  # bytes, for a query may be in the address
 _LONGEST_LINE = 64 << 20  # of a command's events
@@ -47,11 +48,12 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
     url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token)
     links, listeners = _listening(LOOPBACK, 0), Listeners()
-    readers = Readers(settings.folder, settings.limits, [answers.__name__, views.__name__])
+    readers = Readers(settings.folder, Clock(), settings.limits, [answers.__name__, views.__name__])
     try:
         await readers.warm_up()
         pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(url)))
         pipes.receive(incoming)
+        await readers.start_projector()
         owner = Owner(incoming, outgoing, listeners.tell)
         served = Served(settings, url, address.is_loopback, owner, readers, listeners, tokens)
         commands = await asyncio.start_server(Commands(key, served).attend, sock=links, limit=_LONGEST_LINE)

@@ -5,7 +5,6 @@ HTTP has its own process because a load holds Python's interpreter lock for seco
 
 import subprocess
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -73,10 +72,9 @@ class FrontProcess:
             return
 
         def work() -> object:
-            own: dict[str, Callable[..., object]] = {"load": host.load, "run": host.run, "lend": host.lend}
-            return (own.get(verb) or getattr(host.agent, verb))(*arguments, **options)
+            return getattr(host if verb in ("load", "run", "catch_up") else host.agent, verb)(*arguments, **options)
 
-        future = self._waiting[number] = host.take_back() if verb == "take_back" else host.submit(work)
+        future = self._waiting[number] = host.submit(work)
         future.add_done_callback(partial(self._answer, number))
 
     def _answer(self, number: int, future: Future[Any]) -> None:

@@ -1,5 +1,9 @@
-"""The main loop of a served agent. One thread does all that touches the store: the queued jobs, then a step."""
+"""The main loop of a served agent. One thread does all the writing: the queued jobs, then a step.
 
+It has the writer's lock only for that *turn*. Commands take the lock in between, and the journal shows that they did.
+"""
+
+import math
 import time
 import traceback
 from collections.abc import Callable, Iterable
@@ -10,8 +14,10 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
 from bdi_engine.beliefs.loading import Loaded
-from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.errors import BdiError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.sharing import write_refusals
 from bdi_engine.live.events import Event, decision_event, load_events, problem_event, run_events
 from bdi_engine.live.limits import LimitError
 from bdi_engine.server.hosted import HostedAgent
@@ -20,32 +26,34 @@ from bdi_engine.server.refused_files import RefusedFiles
 T = TypeVar("T")
 Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
 
-_SLICE = 0.5  # seconds that a step may always take, and between the snapshots of a long one
-_SHORTEST_SLEEP = 0.05
+_SLICE = 0.5  # seconds that a step may always take, and between the change events of a long one
+_SHORTEST_SLEEP = 0.05  # seconds, and also the time between looks at whether a command has written
 
 
 class Host:
     """Runs a served agent, and the writes that others submit to it.
 
-    `submit`, `take_back`, `report_problem` and `stop` may be called from any thread, and `stop` from a signal handler.
+    `submit`, `report_problem` and `stop` may be called from any thread, and `stop` from a signal handler.
     """
 
     def __init__(self, open_agent: Callable[..., HostedAgent], tick: float, log: Callable[[object], None]) -> None:
         self._open_agent, self._tick, self._log = open_agent, tick, log
         self._jobs = SimpleQueue[Job]()
-        self._returns = SimpleQueue[Future[None] | None]()
         self._wakeups = SimpleQueue[None]()  # unlike an Event, it can be used from a signal handler
-        self._step_began = self._slice = self._snapshot_due = 0.0
+        self._step_began = self._slice = self._change_due = 0.0
         self._gives_way = False
         self._problems: set[str] = set()
         self.refused = RefusedFiles()
         self._published_refusals: list[str] = []
-        self._lent = self.stopping = False
+        self.stopping = False
         self.tell: Callable[[list[Event]], None] = lambda events: None
         self.agent = self._opened()
+        self._seen: Journal | None = None  # the journal, and below the agent file's version, as the last turn left them
+        self._version = self.agent.version
+        self._published = self.agent.mind.journal.revision
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        """Queue a job for the agent's thread. Its result is set once readers can see what it wrote."""
+        """Queue a job for the agent's thread. Its result is set once what it wrote is committed."""
         self._jobs.put((work, future := Future[T]()))
         self._wake()
         return future
@@ -53,23 +61,22 @@ class Host:
     def stop(self) -> None:
         self.stopping = True
         self.agent.stop()
-        self._returns.put(None)
         self._wake()
 
     def run_forever(self) -> None:
         """Run the main loop until `stop`."""
+        self._end_turn()
         while not self.stopping:
             with suppress(Empty):
                 while True:
                     self._wakeups.get_nowait()
-            for _ in range(self._jobs.qsize()):
-                if not self.stopping:
-                    self._do(*self._jobs.get())
-            with suppress(StoreError):
-                self._publish()  # a refused file may have been removed
-            wait = self._step() if self.agent.acts and not self.stopping else self._tick
-            with suppress(Empty):
-                self._wakeups.get(timeout=wait)
+            try:
+                wait = self._turn()
+            except BdiError as error:
+                self._note_problems([str(error)])
+                time.sleep(min(self._tick, 1))
+            else:
+                self._sleep(wait)
 
     def close(self) -> None:
         while not self._jobs.empty():
@@ -100,17 +107,8 @@ class Host:
         self._note_problems(report.problems)
         return report
 
-    def lend(self) -> None:
-        """Close the store, so that a command can open it. The loop then waits for `take_back`."""
-        self._publish()
-        self._version = self.agent.version
-        self.agent.release_store()
-        self._lent = True
-
-    def take_back(self) -> Future[None]:
-        """End a loan. The future is done once the store is open again and published."""
-        self._returns.put(future := Future[None]())
-        return future
+    def catch_up(self) -> None:
+        """Do nothing. As a job, it returns once the server has taken in what commands wrote before."""
 
     def report_problem(self, message: str) -> None:
         """Log a problem, and send it to listeners."""
@@ -123,8 +121,49 @@ class Host:
         self._publish()
         self.report_problem(f"{error} It was not loaded, and what it said before is still believed.")
 
-    def _opened(self) -> HostedAgent:
-        agent = self._open_agent(progress=self._between_intentions)
+    def _turn(self) -> float:
+        """Wait for the writer's lock, then do the queued jobs and a step. Return the seconds until the next turn."""
+        if not self.agent.lock.acquire(math.inf, lambda: self.stopping):
+            return 0
+        try:
+            if self._commands_have_written:
+                if self.agent.acts and self.agent.version != self._version and self._read_agent_again():
+                    return 0
+                self.refused.check_again(self.agent)
+                self._publish(anyway=True)
+            for _ in range(self._jobs.qsize()):
+                if not self.stopping:
+                    self._do(*self._jobs.get())
+            self._publish()  # a refused file may have been removed
+            return self._step() if self.agent.acts and not self.stopping else self._tick
+        finally:
+            if self.agent.lock.is_held:
+                self._end_turn()
+
+    @property
+    def _commands_have_written(self) -> bool:
+        return self._seen is None or self._seen.is_outdated
+
+    def _end_turn(self) -> None:
+        try:
+            self._seen = self.agent.mind.journal.committed()
+            self._version = self.agent.version
+        finally:
+            self.agent.lock.release()
+
+    def _sleep(self, seconds: float) -> None:
+        """Wait for a job, an answer or a command's commit, at most this long."""
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            with suppress(Empty):
+                return self._wakeups.get(timeout=min(left, _SHORTEST_SLEEP))
+            with suppress(BdiError):  # the next turn reports it
+                if self._commands_have_written:
+                    break
+        return None
+
+    def _opened(self, *, again: bool = False) -> HostedAgent:
+        agent = self._open_agent(again=again, progress=self._between_intentions)
         agent.on_answer = self._wake
         agent.listen(lambda decision: self.tell([decision_event(decision)]))
         return agent
@@ -144,90 +183,65 @@ class Host:
             future.set_exception(BdiError(self._fault(error)))
         else:
             future.set_result(result)
-        if self._lent:
-            self._await_return()
 
     def _step(self) -> float:
-        """Take a step that waiting jobs may cut short. Return the seconds until the next."""
+        """Take a step that waiting jobs and commands may cut short. Return the seconds until the next."""
         self._gives_way = True
         try:
             report = self.run()
         except Exception as error:
             self._note_problems([str(error) if isinstance(error, BdiError) else self._fault(error)])
-            with suppress(StoreError):
-                self._publish()
+            self._publish()
             return self._tick
         finally:
             self._gives_way = False
         return 0 if report.stopped else min(self._tick, max(report.next_in, _SHORTEST_SLEEP))
 
     def _between_intentions(self, doing: str, done: int, total: int) -> None:
-        """Publish, or end the step, as is due. This is the agent's progress callback.
-
-        So a snapshot is never taken during a call, which the store shows as in doubt until it has returned.
-        """
+        """Tell of changes, or end the step, as is due. This is the agent's progress callback."""
         if self.stopping:
             self.agent.stop()
         elif doing == "Serving desires":
             now = time.monotonic()
             if not done:  # taking up a long queue takes time, and each step must do so afresh
                 self._slice = max(_SLICE, 3 * (now - self._step_began))
-                self._snapshot_due = now + _SLICE
-            if now > self._snapshot_due:
+                self._change_due = now + _SLICE
+            if now > self._change_due:
                 self._publish()
-                self._snapshot_due = time.monotonic() + _SLICE
-            # With no job waiting it goes on for longer, but events are told only at the end of a step.
-            if self._gives_way and now - self._step_began > self._slice * (10 if self._jobs.empty() else 1):
+                self._change_due = time.monotonic() + _SLICE
+            if self._gives_way and now - self._step_began > self._slice and self._is_time_to_give_way(now):
                 self.agent.stop()
 
+    def _is_time_to_give_way(self, now: float) -> bool:
+        """With nobody waiting a step goes on for longer, but events are told only at its end."""
+        return now - self._step_began > 10 * self._slice or not self._jobs.empty() or self.agent.lock.is_wanted
+
     def _publish(self, events: Iterable[Event] = (), *, anyway: bool = False) -> None:
-        refusals = self.refused.reasons
-        if anyway or self.agent.has_unpublished or refusals != self._published_refusals:
-            self.agent.publish(refusals)
-            self._published_refusals = refusals
-            events = [*events, ("change", {})]
+        """Send events to listeners, and a `change` if there is something new to read."""
+        refusals, revision = self.refused.reasons, self.agent.mind.journal.revision
+        if refusals != self._published_refusals:
+            with suppress(BdiError):  # it is tried again next time
+                write_refusals(self.agent.folder, refusals)
+                self._published_refusals, anyway = refusals, True
+        if anyway or revision != self._published:
+            self._published, events = revision, [*events, ("change", {})]
         if events := list(events):
             self.tell(events)
 
-    def _await_return(self) -> None:
-        if (returned := self._returns.get()) is None:
-            return
-        try:
-            self._reclaim()
-            if not self._lent and self.agent.acts and self.agent.version != self._version:
-                self._read_agent_again()
-            if not self._lent:
-                self.refused.check_again(self.agent)
-                self._publish(anyway=True)
-        except StoreError as error:
-            self.report_problem(str(error))
-        finally:
-            returned.set_result(None)
+    def _read_agent_again(self) -> bool:
+        """Reload the agent file after a command ran another version, as keeping the old one would undo an edit.
 
-    def _reclaim(self) -> None:
-        """Reopen the store, with retries: a killed command may hold the lock longer than its connection."""
-        tries = 0
-        while self._lent and not self.stopping:
-            try:
-                self.agent.reclaim()
-                self._lent = False
-            except StoreError as error:
-                if (tries := tries + 1) == 20:
-                    self.report_problem(f"{error} The server waits for it.")
-                time.sleep(0.1)
-
-    def _read_agent_again(self) -> None:
-        """Reload the agent file after a command ran another version. Keeping the old one would undo an edit."""
-        self.agent.release_store()
+        Return whether that worked. The new agent has no lock yet.
+        """
         try:
-            old, self.agent = self.agent, self._opened()
+            old, self.agent = self.agent, self._opened(again=True)
         except BdiError as error:
             self.report_problem(f"The agent file could not be read again, so its earlier version stays. {error}")
-            self._lent = True
-            self._reclaim()
-        else:
-            old.close()
-            self._log("Read the agent file again.")
+            return False
+        self._seen, self._version = None, self.agent.version
+        old.close()
+        self._log("Read the agent file again.")
+        return True
 
     def _note_problems(self, problems: list[str]) -> None:
         """Report the problems that the last step did not have."""

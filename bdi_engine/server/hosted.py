@@ -1,33 +1,24 @@
-"""The agent of a server: it publishes snapshots, and lends its store to commands."""
+"""The agent of a server."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
-from bdi_engine.definition.model import AgentFile
-from bdi_engine.journal.folder import open_store
-from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content
-from bdi_engine.rdf.store import Store
-from bdi_engine.record.clock import Clock
-from bdi_engine.sharing import snapshots
-from bdi_engine.sharing.minds import SharingMind
 
 Sources: TypeAlias = dict[str, list[Content]]
 
 
 class HostedAgent(Agent):
-    """An agent that can publish snapshots, and close and reopen its store."""
+    """An agent whose host takes and releases the writer's lock. It opens with the lock, unless it is opened `again`."""
 
-    _mind: SharingMind
-
-    def _open_mind(self, folder: Path | None, clock: Clock, file: AgentFile | None, file_name: str) -> Mind:
-        assert folder is not None
-        self.folder = folder
-        return SharingMind(folder, clock, file, file_name)
+    def __init__(self, agent_file: Path | None, *, store: Path, again: bool, **options: Any) -> None:
+        self._if_served = "visit" if again else "refuse"
+        super().__init__(agent_file, store=store, **options)
+        assert self._mind.writer_lock
+        self.folder, self.lock = store, self._mind.writer_lock
 
     @property
     def acts(self) -> bool:
@@ -35,30 +26,15 @@ class HostedAgent(Agent):
         return self._file is not None
 
     @property
-    def has_unpublished(self) -> bool:
-        return self._mind.store.was_written
-
-    @property
     def version(self) -> tuple[object, ...]:
         """The version of the agent file that the store last ran under."""
-        header = self._mind.record.header
+        header = self._mind.journal.committed().header
         return header.get("definition"), header.get("background")
 
     def begin(self) -> None:
         """Commit once, which keeps a new store on disk, or raises if the clock is behind an existing store's."""
         with self._mind.writing():
             self._mind.is_new = False
-        snapshots.withdraw(self.folder)
-
-    def publish(self, refused: Sequence[str] = ()) -> None:
-        snapshots.publish(self.folder, self._mind.store, self._mind.clock, refused)
-        self._mind.store.was_written = False  # a snapshot flushes, which leaves nothing for closing to do
-
-    def release_store(self) -> None:
-        self._mind.use(Store())
-
-    def reclaim(self) -> None:
-        self._mind.use(open_store(self.folder))
 
     def read_file(self, file: Path) -> Sources:
         return read_inputs([file], self._home)

@@ -21,7 +21,7 @@ from bdi_engine.society.society_file import MemberSpec
 from bdi_engine.society.store_pool import StorePool
 from bdi_engine.society.turns import Turn, Visit
 
-_LANES = 6  # stores that are being opened, worked on or flushed at once
+_LANES = 6  # stores that are being opened, worked on or synced at once
 _LANES_WITH_A_MODEL = 16
 _WAITS_FOR_A_STORE = (0.2, 0.5, 1)  # seconds; a person's command may have it for a moment
 
@@ -37,7 +37,7 @@ class Settings:
 
 
 class Host:
-    """Runs members' turns on threads, called *lanes*, since opening and flushing a store is mostly waiting.
+    """Runs members' turns on threads, called *lanes*, since opening and syncing a store is mostly waiting.
 
     Members that have actions think one at a time, in order, unless there is a model to wait for. So a crash leaves
     one call in doubt, not one in each lane. Actions are always called one at a time, on the thread that called `visit`.
@@ -151,7 +151,7 @@ class Host:
 
 
 def _close(member: Member) -> None:
-    with suppress(StoreError):  # a flush that fails loses nothing: the log holds every turn
+    with suppress(StoreError):  # nothing is lost: every turn has been synced
         member.close()
 
 

@@ -6,6 +6,7 @@ from bdi_engine.agent import Agent
 from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.errors import InputError
+from bdi_engine.journal.journal import Revision
 from bdi_engine.messages.inbox import Inbox
 from bdi_engine.messages.outbox import Outbox
 from bdi_engine.rdf.files import Content, Document
@@ -18,6 +19,9 @@ _SOURCE = "the society file"
 
 class Member(Agent):
     """An agent that can take turns in a society."""
+
+    _if_served = "hold"
+    _synced: Revision | None = None
 
     def take_turn(self, visit: Visit) -> Turn:
         """Commit the mail, run, and collect what was sent. Pass nothing on until `sync` has returned."""
@@ -36,7 +40,10 @@ class Member(Agent):
 
     def sync(self) -> None:
         """Make what is committed survive a power cut."""
-        self._mind.journal.database.empty_the_log()
+        journal = self._mind.journal
+        if journal.revision != self._synced:
+            journal.commit(durable=True)  # an empty commit, which syncs the log with all the earlier ones
+            self._synced = journal.revision
 
     def _join(self, spec: MemberSpec) -> None:
         mind = self._mind

@@ -1,40 +1,29 @@
-"""The members whose stores stay open between turns. Opening and flushing a store costs more than most turns do."""
+"""The members whose stores stay open between turns. Opening a store costs more than most turns do."""
 
-import ctypes
 import gc
 import os
 import sys
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
+from bdi_engine.journal.folder import JOURNAL
 from bdi_engine.rdf.terms import Term
 from bdi_engine.society.member import Member
 
-_SPARE_FILES = 256  # for the actions, and the program around the society
-_FILES_PER_LANE = 64
-_EMPTY_STORE = 4 << 20  # bytes of memory
-_MEMORY_PER_BYTE = 2  # for each byte of a store's files, as measured on small stores
-_MANY = 8  # open stores
+_SPARE_FILES = 64  # for the actions, and the program around the society
+_FILES_PER_STORE = 8  # at most: the journal and the call log with their logs, and the lock
+_EMPTY_STORE = 2 << 20  # bytes of memory; it then grows by about the size of the journal
 _COLLECT_AFTER = 500  # members evicted, each of which leaves cycles that have grown old
-
-
-class _Load(NamedTuple):
-    memory: int
-    files: int
 
 
 class StorePool:
     """Keeps idle members open, within `megabytes` and the limit on open files. `lanes` more may be in use."""
 
     def __init__(self, megabytes: int, lanes: int) -> None:
-        files = sys.maxsize if sys.platform == "win32" else os.sysconf("SC_OPEN_MAX") - _SPARE_FILES
-        self.lanes = max(1, min(lanes, files // _FILES_PER_LANE))
-        self._memory, self._files = megabytes << 20, files - self.lanes * _FILES_PER_LANE  # still free
-        self._idle: dict[Term, tuple[Member, _Load]] = {}  # the longest unused first
+        files = sys.maxsize if sys.platform == "win32" else os.sysconf("SC_OPEN_MAX") * 3 // 4 - _SPARE_FILES
+        self.lanes = max(1, min(lanes, files // _FILES_PER_STORE))
+        self._most, self._free = max(0, files // _FILES_PER_STORE - self.lanes), megabytes << 20
+        self._idle: dict[Term, tuple[Member, int]] = {}  # each with its memory, the longest unused first
         self._lock, self._evicted = threading.Lock(), 0
 
     def __contains__(self, iri: Term) -> bool:
@@ -52,15 +41,13 @@ class StorePool:
 
     def put(self, iri: Term, member: Member) -> list[Member]:
         """Add an idle member. Return those that no longer fit, for the caller to close."""
-        load = _load_of(member.mind.folder)
+        assert member.mind.folder
+        memory = _EMPTY_STORE + os.path.getsize(member.mind.folder / JOURNAL)
         with self._lock:
-            self._idle[iri] = member, load
-            self._memory -= load.memory
-            self._files -= load.files
-            if len(self._idle) > _MANY:
-                _return_large_blocks()
+            self._idle[iri] = member, memory
+            self._free -= memory
             surplus = []
-            while self._idle and min(self._memory, self._files) < 0:
+            while self._free < 0 or len(self._idle) > self._most:
                 surplus.append(self._remove(next(iter(self._idle))))
             self._evicted += len(surplus)
             if self._evicted >= _COLLECT_AFTER:
@@ -73,26 +60,6 @@ class StorePool:
             return [self._remove(iri) for iri in list(self._idle)]
 
     def _remove(self, iri: Term) -> Member:
-        member, load = self._idle.pop(iri)
-        self._memory += load.memory
-        self._files += load.files
+        member, memory = self._idle.pop(iri)
+        self._free += memory
         return member
-
-
-@cache
-def _return_large_blocks() -> None:
-    """Make glibc return large freed blocks to the system.
-
-    A store takes a dozen blocks of 1 MB and touches little of each. If glibc reuses them, memory doubles.
-    """
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(-3, 512 << 10)  # M_MMAP_THRESHOLD
-        mallopt(-1, 8 << 20)  # M_TRIM_THRESHOLD, which the first call stops from adapting
-
-
-def _load_of(folder: Path | None) -> _Load:
-    sizes = []
-    for path in folder.iterdir() if folder else ():
-        with suppress(FileNotFoundError):  # it has just been compacted away
-            sizes.append(path.stat().st_size)
-    return _Load(_EMPTY_STORE + _MEMORY_PER_BYTE * sum(sizes), len(sizes))

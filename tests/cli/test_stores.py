@@ -154,7 +154,8 @@ def test_a_store_in_use_is_left_alone():
     before = stored()
     with Agent(store=".bdi"):
         assert "in use" in refused("run", CLERK, *AT_NOW)
-        assert "in use" in refused("status")
+        assert "in use" in refused("load", WORLD, *AT_NOW)
+        assert "no desires" in bdi("status").out
     assert (stored(), payments()) == (before, [])
 
 

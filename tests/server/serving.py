@@ -1,9 +1,10 @@
 """A real `bdi serve`, in the test's working directory."""
 
 import json
+import os
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -81,6 +82,20 @@ def served(*arguments, env=None, **options):
             finally:
                 process.kill()
                 print(log.read_text(encoding="utf-8"))
+
+
+def left_behind():
+    """The files in the store that only a running server or reader should have."""
+    return [*Path(".bdi").glob("*.json*"), *Path(".bdi").glob("rdf/snapshots/*")]
+
+
+def files_with(text, folder):
+    """The files that hold a text. A server may remove one at any moment."""
+    found = []
+    for file in (Path(place, name) for place, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
+            found += [file] * (text in file.read_bytes())
+    return found
 
 
 def descendants(process):

@@ -7,12 +7,16 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+import pytest
+
+from bdi_engine import Agent, StoreError
 from bdi_engine.cli.stores import open_existing
+from bdi_engine.live.visiting import VisitingAgent
 from tests.cli import calling
 from tests.cli.calling import bdi
 from tests.server.office import calls, office
-from tests.server.serving import eventually, served
-from tests.stories import EXAMPLES, NOW, PREFIXES
+from tests.server.serving import eventually, files_with, served
+from tests.stories import EXAMPLES, NOW, PREFIXES, tell, write_agent
 
 NEWS = b"@prefix ex: <https://example.org/payables#> . ex:Acme ex:phone 'four four one' ."
 COMMANDS = [
@@ -66,7 +70,7 @@ def test_every_command_answers_as_it_does_without_a_server():
             assert next(heard)["things"] == ["ex:INV-42"]
         assert server.values("?x ex:status ex:Paid") == ["payables#INV-42", "payables#INV-46"]
         assert server.values("?s ex:phone ?x") == []
-        assert not any(b"four four" in file.read_bytes() for file in Path("beside").rglob("*") if file.is_file())
+        assert not files_with(b"four four", "beside")
         assert "server's clock" in bdi("status", "--store", "beside/.bdi", "--now", "2030-01-01").err
     assert beside == story(Path("alone"), "--now", NOW)
     assert Path("beside/below/payments.csv").read_text().count("\n") == 2
@@ -113,3 +117,44 @@ def test_commands_take_turns_with_a_live_agent():
             assert [source.name for source in visitor.sources()] == ["A.ttl", "B.ttl", "C.ttl", "D.ttl"]
     assert calls() == ["A", "B", "C", "D"]
     assert "B: achieved" in bdi("run", agent, "--now", NOW).out
+
+
+def test_a_long_step_gives_way_to_a_command_and_a_holder_keeps_the_server_out():
+    turtle = """
+        :Pay a bdi:Goal ; eng:forEach "?bill" ; eng:when "?bill a :Bill FILTER NOT EXISTS { :Bank :shut true }" .
+        :Transfer a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:call "pay" ; eng:assert "?bill :paid true" ] ) ."""
+    agent = write_agent(Path(), turtle, "import time\n@action\ndef pay(): time.sleep(0.3)")
+    with served(agent, "--tick", "1000") as server:
+        server.tell("".join(f":A{number} a :Bill ." for number in range(200)))
+        eventually(lambda: server.values("?x :paid true"))
+        with pytest.raises(StoreError, match="in use"):
+            Agent(store=".bdi")
+        with VisitingAgent(store=".bdi", hold=True) as visitor:
+            tell(visitor, ":Bank :shut true .", "bank")
+            so_far = server.values("?x :paid true")
+            visitor.forget("bank")
+            assert server.values("?x :paid true") == so_far
+        assert len(so_far) < 200
+        eventually(lambda: len(server.values("?x :paid true")) > len(so_far))
+
+
+def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_of_the_old_one():
+    with Agent(now=NOW) as agent:
+        tell(agent, ":Ada :phone 'four four one' .", "phones")
+        agent.export("backup.trig", what="all")
+
+    with served("--now", NOW) as server:
+        for command, phones in [
+            (("restore", "backup.trig"), ["four four one"]),
+            (("prune", "--before", NOW), ["four four one"]),
+            (("forget", "phones", "--erase"), []),
+        ]:
+            server.values("?x a bdi:Belief")
+            (in_snapshot := next(Path(".bdi/rdf/snapshots").glob("*/")) / "old").touch()
+            (in_shared := Path(".bdi/rdf/old")).touch()
+            bdi(*command)
+            assert not (in_snapshot.exists() or in_shared.exists())
+            assert server.values("?who :phone ?x") == phones
+        assert not files_with(b"four four", ".bdi")
+        server.tell(":Bob :phone 'a number that nobody asks for' .")
+        eventually(lambda: any(file.parent.name == "rdf" for file in files_with(b"nobody asks for", ".bdi")))

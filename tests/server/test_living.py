@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from tests.cli.calling import bdi, desires
+from tests.cli.calling import bdi, desires, refused
 from tests.deliberation.service import Service, chooses
 from tests.needs import missing
 from tests.server.office import RUNAWAY, calls, office
-from tests.server.serving import TOKEN, descendants, eventually, served, state_of
+from tests.server.serving import TOKEN, descendants, eventually, left_behind, served, state_of
 from tests.stories import NOW, write_agent
 
 
@@ -98,7 +98,8 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
         eventually(lambda: server.tell(":A :status :Open . :B :status :Open .").is_success)
         eventually(calls)
         assert eventually(lambda: server.ask("ASK { :B :status :Open }").json().get("boolean"))
-        assert "doubt" not in bdi("status").out
+        assert "may still be under way" in bdi("status").out
+        assert "may still be under way" in str(server.http.get("/api/explorer/waiting").json()["urgent"])
         connect = partial(socket.create_connection, ("127.0.0.1", urlsplit(server.url).port), 120)
         with ThreadPoolExecutor() as pool, connect() as silent, connect() as hesitant, connect() as slow:
             hesitant.sendall(b"GET /sparql HTTP/1.1\r\nHo")
@@ -118,7 +119,7 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
         assert server.process.wait(120) == 0
         assert server.process.stdout.read() == ""
     assert (calls(), desires("--now", NOW)) == (["A"], {"A": "achieved", "B": "pending"})
-    assert sorted(path.name for path in Path(".bdi").iterdir()) == ["format", "oxigraph"]
+    assert left_behind() == []
     assert not any(Path(f"/proc/{child}").exists() for child in children)
 
 
@@ -136,7 +137,7 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
     with served(write_agent(Path(), turtle, actions)) as server:
         server.tell("".join(f":{bill} a :Bill ." for bill in bills))
         eventually(lambda: server.values("?x :paid true"))
-        assert server.values("?x eng:status 'in-doubt'") == []
+        assert len(server.values("?x a bdi:Desire ; eng:status 'in-doubt'")) <= 1  # the call that is under way
         server.tell(":Bank :shut true .", "bank")
         server.http.post("/api/run")
         assert 0 < len(server.values("?x :paid true")) < len(bills)
@@ -206,9 +207,10 @@ def test_after_a_kill_nothing_is_left_running_and_a_stranger_on_the_port_learns_
 
     with socket.create_server(("127.0.0.1", address["port"])) as stranger, ThreadPoolExecutor() as pool:
         pretending = pool.submit(pretend)
-        bdi("forget", "world", "--erase", "--now", NOW)
+        assert "No server" in refused("token")
         pretending.result()
+        bdi("forget", "world", "--erase", "--now", NOW)
     assert (json.loads(heard[0]).keys(), heard[1]) == ({"what", "challenge"}, b"")
     assert address["key"].encode() not in heard[0]
     assert not any(b"a secret" in file.read_bytes() for file in Path(".bdi").rglob("*") if file.is_file())
-    assert not list(Path(".bdi").glob("*/snapshots"))
+    assert left_behind() == []

@@ -13,7 +13,7 @@ import pytest
 from tests.cli.calling import bdi, desires, finish, start
 from tests.needs import extra
 from tests.server.office import RUNAWAY, calls, office
-from tests.server.serving import eventually, served
+from tests.server.serving import eventually, left_behind, served
 from tests.society.village import once
 from tests.stories import NOW, PREFIXES, write_agent
 
@@ -75,7 +75,7 @@ def test_a_client_loads_runs_asks_and_decides_but_cannot_approve():
 
     asyncio.run(story())
     assert calls() == ["A", "B"]
-    assert sorted(path.name for path in Path(".bdi").iterdir()) == ["format", "oxigraph"]
+    assert left_behind() == []
 
 
 async def reaches_no_file_and_no_host(call):

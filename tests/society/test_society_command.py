@@ -49,11 +49,18 @@ def test_the_buyer_orders_the_suppliers_deliver_and_the_clerk_pays_once(market):
         assert "Borealis" in bdi("explain", "PO-2-invoice", "--format", name, *CLERK).out
 
 
-def test_a_trace_says_how_to_go_on_when_the_senders_store_is_in_use(market):
+def test_a_trace_goes_on_into_a_senders_store_that_is_in_use(market):
     bdi("society", market, *AT_NOW)
     with Agent(store="market/stores/Acme"):
-        told = bdi("explain", "PO-1-invoice", *CLERK).out
-    assert "in use by another program" in told
+        assert 'The goal "Fill the orders that come in"' in bdi("explain", "PO-1-invoice", *CLERK).out
+
+
+def test_a_trace_says_how_to_go_on_when_the_senders_store_cannot_be_read(market):
+    bdi("society", market, *AT_NOW)
+    Path("market/stores/Acme").rename("away")
+    told = bdi("explain", "PO-1-invoice", *CLERK).out
+    Path("away").rename("market/stores/Acme")
+    assert "not beside this one" in told
     command = next(line.split()[2:] for line in told.splitlines() if "$ bdi explain sent-" in line)
     assert 'The goal "Fill the orders that come in"' in bdi(*command).out
 

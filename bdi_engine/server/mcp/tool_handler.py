@@ -1,29 +1,28 @@
 """Where the tools' work is done. Like a command, each call has the store only while it lasts.
 
-Whatever opens the store runs on the main thread, as under `bdi run`, and the protocol is spoken on another.
+Whatever writes to the store runs on the main thread, as under `bdi run`, and the protocol is spoken on another.
 """
 
 import asyncio
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import closing, redirect_stdout, suppress
+from contextlib import redirect_stdout
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from bdi_engine.agent import Agent
-from bdi_engine.errors import InputError, StoreError
+from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
-from bdi_engine.journal.folder import holds_store, open_store
+from bdi_engine.journal.folder import format_of, holds_store
+from bdi_engine.journal.schema import FORMAT
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
 from bdi_engine.server.mcp import answers
-from bdi_engine.sharing import snapshots
-from bdi_engine.sharing.link import Link
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,7 +33,7 @@ class ToolHandler:
 
     def __init__(self, folder: Path, agent_file: Path | None, clock: Clock, model: str | None, limits: Limits) -> None:
         self._folder, self._agent_file, self._clock, self._model = folder, agent_file, clock, model
-        self.limits, self.readers = limits, Readers(folder, limits, [answers.__name__])
+        self.limits, self.readers = limits, Readers(folder, clock, limits, [answers.__name__])
         self._jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]()
         self._running: Agent | None = None
         self._stopping = False
@@ -53,10 +52,6 @@ class ToolHandler:
                         future.set_result(work())
                 except Exception as error:
                     future.set_exception(error)
-        with suppress(StoreError):
-            if snapshots.latest(self._folder) and not self._is_served():
-                with closing(open_store(self._folder)):
-                    snapshots.withdraw(self._folder)
 
     def stop(self) -> None:
         """Stop after the current intention. Safe from a signal handler or a thread."""
@@ -66,8 +61,10 @@ class ToolHandler:
             agent.stop()
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if not await asyncio.to_thread(self._is_served):
-            await self._do(self._publish)
+        if not holds_store(self._folder):
+            raise InputError("There is no store yet. Load something first.")
+        if format_of(self._folder) != FORMAT:  # a reader process might be stopped in the middle of migrating it
+            await self.write(Agent.sources)
         return await self.readers.read(function, *args, **kwargs)
 
     async def write(self, verb: Callable[[Agent], T]) -> T:
@@ -86,7 +83,9 @@ class ToolHandler:
                 self._running.stop()
 
         def work() -> RunReport:
-            with self._visit(self._agent_file, hold=True, model=self._model, progress=progress) as self._running:
+            read_only = dry_run and holds_store(self._folder)
+            options = {"hold": True, "read_only": read_only, "model": self._model, "progress": progress}
+            with self._visit(self._agent_file, **options) as self._running:
                 return self._running.run(dry_run=dry_run)
 
         try:
@@ -100,14 +99,3 @@ class ToolHandler:
 
     def _visit(self, agent_file: Path | None = None, **options: Any) -> Agent:
         return VisitingAgent(agent_file, store=self._folder, now=self._clock.held, timezone=self._clock.zone, **options)
-
-    def _is_served(self) -> bool:
-        if link := Link.to(self._folder):
-            link.close()
-        return link is not None
-
-    def _publish(self) -> None:
-        if not holds_store(self._folder):
-            raise InputError("There is no store yet. Load something first.")
-        with closing(open_store(self._folder)) as store:
-            snapshots.publish(self._folder, store, self._clock)

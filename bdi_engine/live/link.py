@@ -1,4 +1,4 @@
-"""How a command finds the server of its store, and speaks with it in lines of JSON.
+"""How a command speaks with the server of its store, in lines of JSON: to pass on events, or to ask for the token.
 
 The file `server.json` holds a loopback port and a key that is new at each start. Before anything else is said, each
 side proves that it knows the key without telling it, so a stale file and a stranger on its port do no harm.
@@ -6,27 +6,19 @@ side proves that it knows the key without telling it, so a stale file and a stra
 
 import hmac
 import json
-import os
 import secrets
 import socket
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from bdi_engine.errors import StoreError
+from bdi_engine.journal.sharing import Address
 
 LOOPBACK = "127.0.0.1"
 GREETING_SECONDS = 5
-_ADDRESS = "server.json"
+_ANSWER_SECONDS = 10
 _LONGEST_LINE = 1 << 16
-
-
-class ServerGoneError(StoreError):
-    """The connection to the server was lost."""
-
-    def __init__(self) -> None:
-        super().__init__("The server has stopped.")
 
 
 def proof(key: str, role: str, challenge: str) -> str:
@@ -38,42 +30,26 @@ def line_of(message: dict[str, Any]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def write_address(folder: Path, port: int, key: str, url: str) -> None:
-    """Write `server.json`, which only its owner can read."""
-    remove_address(folder)
-    with open(os.open(folder / _ADDRESS, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(line_of({"url": url, "pid": os.getpid(), "port": port, "key": key}))
-
-
-def remove_address(folder: Path) -> bool:
-    """Remove `server.json`, and return whether it was there. Only the store's owner may call this."""
-    with suppress(OSError):
-        (folder / _ADDRESS).unlink()
-        return True
-    return False
-
-
 class Link:
-    """A connection to a store's server. Closing it, or the end of this process, gives back a borrowed store."""
+    """A connection to a store's server."""
 
-    def __init__(self, connection: socket.socket, url: str) -> None:
-        self._connection, self._lines, self.url = connection, connection.makefile("rb"), url
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection, self._lines = connection, connection.makefile("rb")
         self._speaking = threading.Lock()
 
     @classmethod
-    def to(cls, folder: Path) -> "Link | None":
-        """Connect to the store's server, or return None if it has none."""
+    def to(cls, address: Address | None) -> "Link | None":
+        """Connect to a server, or return None if it is not there."""
+        if address is None:
+            return None
         try:
-            address = json.loads((folder / _ADDRESS).read_bytes())
-            key, url = address["key"], address["url"]
-            link = cls(socket.create_connection((LOOPBACK, address["port"]), GREETING_SECONDS), url)
-        except (OSError, ValueError, KeyError, TypeError):
+            key, link = address.key, cls(socket.create_connection((LOOPBACK, address.port), _ANSWER_SECONDS))
+        except OSError:
             return None
         with suppress(StoreError, KeyError, TypeError):
             answer = link.ask("greet", challenge=(challenge := secrets.token_hex(16)))
             if hmac.compare_digest(answer["proof"], proof(key, "server", challenge)):
                 link.ask("prove", proof=proof(key, "command", answer["challenge"]))
-                link._connection.settimeout(None)
                 return link
         link.close()
         return None
@@ -85,9 +61,7 @@ class Link:
                 self._connection.sendall(line_of({"what": what, **details}))
                 answer = dict(json.loads(self._lines.readline(_LONGEST_LINE)))
         except (OSError, ValueError):
-            raise ServerGoneError from None
-        if "error" in answer:
-            raise StoreError(answer["error"])
+            raise StoreError("The server does not answer.") from None
         return answer
 
     def close(self) -> None:

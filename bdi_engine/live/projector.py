@@ -1,0 +1,48 @@
+"""The process that keeps a served store's projection up, so that a reader has little to add to its snapshot."""
+
+import os
+import select
+import socket
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from bdi_engine.errors import BdiError
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.folder import open_journal
+from bdi_engine.journal.journal import Journal
+from bdi_engine.record.projection import Part, Projection, is_damage
+
+_POLL_SECONDS = 0.1
+_BATCH_SECONDS = 1  # for which commits gather, since Oxigraph takes many small writes badly
+_RETRY_SECONDS = 30
+
+
+def keep_projection_up(folder: Path, connection: socket.socket) -> None:
+    """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it."""
+    os.nice(5)
+    due, problem = 0.0, ""
+    with closing(Projection(folder)) as projection:
+        while not select.select([connection], [], [], _POLL_SECONDS)[0]:
+            try:
+                if projection.is_wanted:
+                    projection.close()
+                elif time.monotonic() >= due and projection.open_shared():
+                    with closing(open_journal(folder)) as database:
+                        _catch_up(projection, database, "world")
+                        time.sleep(_POLL_SECONDS / 5)  # lets a waiting reader take its snapshot
+                        _catch_up(projection, database, "world", "record")
+                    due = time.monotonic() + _BATCH_SECONDS
+            except BdiError as error:
+                if is_damage(error):
+                    projection.delete()
+                elif str(error) != problem:
+                    print(f"Problem: {(problem := str(error))}", file=sys.stderr, flush=True)
+                projection.close()
+                due = time.monotonic() + _RETRY_SECONDS
+
+
+def _catch_up(projection: Projection, database: Database, *parts: Part) -> None:
+    database.begin_reading()
+    projection.caught_up(Journal(database), *parts)
