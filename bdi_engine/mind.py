@@ -247,8 +247,8 @@ class Mind:
             if not (self._unchanged_until and now < self._unchanged_until):
                 return None
             try:
+                self.projection.open(self.journal)
                 if not self.may_write:
-                    self.projection.open(self.journal)
                     self._database.begin_reading()
                     if self.journal.is_outdated:
                         return None

@@ -21,7 +21,7 @@ from contextlib import closing, suppress
 from bdi_engine.errors import BadValueWarning, BdiError
 from bdi_engine.live.following import Follower
 from bdi_engine.live.limits import MEGABYTE, Limits
-from bdi_engine.live.pipes import framed, receive
+from bdi_engine.live.pipes import CATCHING_UP, CAUGHT_UP, framed, receive
 from bdi_engine.live.projector import keep_projection_up
 
 _GRACE = 5  # seconds past the time limit
@@ -56,7 +56,11 @@ def _attend(connection: socket.socket) -> None:
     if limits is None:
         return keep_projection_up(folder, connection)
     _bound_memory(limits)
-    with closing(Follower(folder, clock)) as follower:
+
+    def report(doing: str, done: int, total: int) -> None:
+        connection.sendall(framed(CATCHING_UP if doing else CAUGHT_UP))
+
+    with closing(Follower(folder, clock, report)) as follower:
         while True:
             requests, goes_on = deque(receive(incoming)), True
             signal.alarm(math.ceil(limits.seconds) + _GRACE)  # in case the process that would kill it has died
@@ -71,8 +75,8 @@ def _attend(connection: socket.socket) -> None:
 
 def _answer(follower: Follower, request: bytes, limits: Limits) -> bytes:
     try:
-        function, arguments, options = pickle.loads(request)
-        if len(answer := pickle.dumps(function(follower.reader(), *arguments, **options))) > limits.bytes:
+        function, arguments, options, awaited = pickle.loads(request)
+        if len(answer := pickle.dumps(function(follower.reader(awaited), *arguments, **options))) > limits.bytes:
             raise limits.answer_too_large()
         return answer
     except BdiError as error:

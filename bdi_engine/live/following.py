@@ -9,19 +9,20 @@ from bdi_engine.errors import StoreError
 from bdi_engine.journal.folder import JOURNAL
 from bdi_engine.journal.journal import Revision
 from bdi_engine.journal.sharing import server_of
-from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
+from bdi_engine.record.projection import Progress
 
 
 class Follower:
     """Keeps a reader open. It opens another if a server has come or gone, or the store was replaced."""
 
-    def __init__(self, folder: Path, clock: Clock) -> None:
-        self._folder, self._clock = folder, clock
+    def __init__(self, folder: Path, clock: Clock, progress: Progress) -> None:
+        self._folder, self._clock, self._progress = folder, clock, progress
         self._agent: Agent | None = None
         self._inode = 0
 
-    def reader(self) -> Reader:
+    def reader(self, awaited: float) -> Agent:
+        """Return the reader for one read, which leaves it to the projector to reach the commit `awaited`."""
         try:
             inode = os.stat(self._folder / JOURNAL).st_ino
         except OSError as error:
@@ -30,7 +31,11 @@ class Follower:
             self.close()
             self._agent = _Reader(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
             self._agent.mind.projection.only_snapshots = True  # being killed would spoil the shared one
+            self._agent.mind.projection.progress = self._progress
             self._inode = inode
+        mind = self._agent.mind
+        # With no server, another writer may keep the shared projection from the projector.
+        mind.projection.awaited = awaited if mind.server or not (mind.writer_lock and mind.writer_lock.is_taken) else 0
         return self._agent
 
     def close(self) -> None:

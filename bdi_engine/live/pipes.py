@@ -7,6 +7,7 @@ import sys
 from typing import IO, Any
 
 HEAD = 8  # bytes that give the length
+CATCHING_UP, CAUGHT_UP = "catching up", "caught up"  # what a worker says around work that is not its read's own
 
 
 def command(module: str) -> list[str]:

@@ -1,6 +1,5 @@
 """The process that keeps a served store's projection up, so that a reader has little to add to its snapshot."""
 
-import os
 import select
 import socket
 import sys
@@ -15,15 +14,16 @@ from bdi_engine.journal.journal import Journal
 from bdi_engine.record.projection import Part, Projection, is_damage
 
 _POLL_SECONDS = 0.1
-_BATCH_SECONDS = 1  # for which commits gather, since Oxigraph takes many small writes badly
+_BATCH_SECONDS = 0.5  # for which commits gather, since Oxigraph takes many small writes badly
 _RETRY_SECONDS = 30
+_UNFLUSHED = 5000  # quads, which each snapshot must read from the log
 
 
 def keep_projection_up(folder: Path, connection: socket.socket) -> None:
     """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it."""
-    os.nice(5)
     due, problem = 0.0, ""
     with closing(Projection(folder)) as projection:
+        projection.most_unflushed = _UNFLUSHED
         while not select.select([connection], [], [], _POLL_SECONDS)[0]:
             try:
                 if projection.is_wanted:

@@ -5,6 +5,7 @@ queues for it. So a read waits long only for reads that are as slow as itself.
 """
 
 import asyncio
+import math
 import os
 import pickle
 from collections import deque
@@ -18,12 +19,15 @@ from bdi_engine.live.limits import Limits
 from bdi_engine.live.workers import Worker, Workers
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock
+from bdi_engine.record.projection import FarBehindError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _QUICK_PLACES = max(2, min(4, os.cpu_count() or 1))
 _REMEMBERED = 256
+_RETRY_SECONDS = 0.1
+_CATCHING_UP, _CAUGHT_UP = map(pickle.dumps, (pipes.CATCHING_UP, pipes.CAUGHT_UP))
 
 
 class _Read(NamedTuple):
@@ -63,15 +67,22 @@ class Readers:
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `function(reader, ...)` on the latest commit. Cancelling this stops the work."""
-        read = _Read(pickle.dumps((function, args, kwargs)), asyncio.get_running_loop().create_future())
-        self._quickest.waiting.append(read)
-        self._fill(self._quickest)
+        awaited, loop = math.inf, asyncio.get_running_loop()
+        patient_until = loop.time() + self._limits.seconds / 2
         try:
             async with asyncio.timeout(self._limits.seconds):
-                result: T = pickle.loads(await read.answer)
+                while True:
+                    read = _Read(pickle.dumps((function, args, kwargs, awaited)), loop.create_future())
+                    self._quickest.waiting.append(read)
+                    self._fill(self._quickest)
+                    result: T = pickle.loads(await read.answer)
+                    self._slow.pop(hash(read.request), None)
+                    if not isinstance(result, FarBehindError):
+                        break
+                    awaited = min(awaited, result.args[0]) if loop.time() < patient_until else 0
+                    await asyncio.sleep(_RETRY_SECONDS)  # for the projector, without holding a worker
         except TimeoutError:
             raise self._limits.out_of_time() from None
-        self._slow.pop(hash(read.request), None)
         if isinstance(result, Exception):
             raise result
         return result
@@ -150,10 +161,14 @@ async def _outcome(worker: Worker, read: _Read, lane: _Lane) -> bytes | None:
     """Wait for a worker's answer. Return None once the read has outlasted the lane, or is no longer wanted."""
     if lane.seconds is None:
         worker.give_way()
-    began = None
-    while (message := await worker.message()) is None and not read.answer.done():
-        worked = worker.seconds_worked()
-        began = worked if began is None else began
-        if lane.seconds and worked - began >= lane.seconds:
-            break
-    return message
+    began, counts = None, True
+    while True:
+        if (message := await worker.message()) in (_CATCHING_UP, _CAUGHT_UP):
+            began, counts = None, message == _CAUGHT_UP  # another worker would only have the same to do
+        elif message is not None or (counts and read.answer.done()):
+            return message
+        elif counts:
+            worked = worker.seconds_worked()
+            began = worked if began is None else began
+            if lane.seconds and worked - began >= lane.seconds:
+                return None

@@ -65,8 +65,9 @@ class Worker(asyncio.Protocol):
         return None
 
     def seconds_worked(self) -> float:
+        stat = Path(f"/proc/{self.process}/task/{self.process}/stat")  # without Oxigraph's own threads
         try:
-            user, system = Path(f"/proc/{self.process}/stat").read_bytes().rpartition(b")")[2].split()[11:13]
+            user, system = stat.read_bytes().rpartition(b")")[2].split()[11:13]
         except (OSError, ValueError):  # only Linux tells
             return time.monotonic()
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -1,14 +1,15 @@
 """The projection: the journal as RDF in an Oxigraph store, which answers all SPARQL, validation and export.
 
 It has two parts, the world and the record, and each is caught up when it is first needed. A *watermark* says which
-commit each part shows. It is taken away before anything is written and put back last, so a projection that was
-interrupted has none. One that has none, or that does not fit the journal, is made anew.
+commit each part shows. A part is struck from it before anything is written, and put back last. A projection that was
+interrupted in a part that is needed, or that does not fit the journal, is made anew.
 """
 
+import math
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -36,12 +37,17 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 WATERMARK = GRAPHS.watermark  # the name of its graph, and the subject and property of its one statement
 GRAPH_NAMES = {"world": None, "definition": DEFINITION, "background": BACKGROUND}
 
+_INTERRUPTED = Revision(0, 1)  # no commit
 _BULK = 20_000  # quads, from which writing new files beats a transaction
 _UNFLUSHED = 50_000  # quads; what Oxigraph has not flushed is also in memory
 _FAR_BEHIND = 100_000  # of the journal's backlog, from which a new snapshot is quicker than catching up
 _CLAIM_SECONDS = 60
 _CATCH_UP_SECONDS = 5  # to wait for another's catching up, before doing without it
 _TIME_LINKS = (BDI.hasValidity, BDI.atTime, BDI.hasStartTime, BDI.hasEndTime)
+
+
+class FarBehindError(StoreError):
+    """A snapshot lacks much of the record, which the projector will write. Its argument is the commit to await."""
 
 
 class Projection:
@@ -59,7 +65,11 @@ class Projection:
         self._files: Path | None = None  # of the store that is open
         self._shown: dict[Part, Revision] | None = None  # None: there is no watermark
         self._unflushed = 0
+        self._used: set[Part] = set()  # since the snapshot was taken
+        self._awaits_projector = False
+        self.most_unflushed = _UNFLUSHED
         self.only_snapshots = False
+        self.awaited: float = 0  # until a snapshot shows this commit, raise FarBehindError in place of doing much work
         self.progress: Progress = lambda doing, done, total: None
 
     @property
@@ -72,11 +82,9 @@ class Projection:
         self._close_if_deleted()
         if self._store is None:
             if self.only_snapshots or not self.open_shared():
-                self._take_snapshot()
-        elif self._snapshot and self._shown and journal.is_outdated:
-            is_far_behind = journal.backlog(min(self._shown.values())) > _FAR_BEHIND
-            if (is_far_behind or self._unflushed > _BULK) and self._snapshot.source_has_changed:
-                self._take_snapshot()
+                self._take_snapshot(journal)
+        elif self._snapshot and self._wants_new_snapshot(journal) and self._snapshot.source_has_changed:
+            self._take_snapshot(journal)
 
     def open_shared(self) -> bool:
         """Open the shared projection, if that is still to do. Return False if another has it."""
@@ -95,9 +103,12 @@ class Projection:
         """Return the store, once these parts show the journal's latest commit. Raises RecordError and StoreError."""
         if self._store is None:
             self.open(journal)
+        self._used.update(parts)
         if self._shown is None or any(self._shown.get(part) != journal.revision for part in parts):
+            if self.awaited and "record" in parts:
+                self._leave_to_projector(journal)
             try:
-                with self._changing_files(wanted=self._files == self._place):
+                with self._changing_files() if self._files == self._place else nullcontext():
                     self._catch_up(journal.committed(), parts)
             except (OSError, RuntimeError) as error:
                 raise StoreError(
@@ -129,11 +140,14 @@ class Projection:
         except OSError as error:
             raise StoreError(f"{self._place} could not be deleted: {error.strerror}. Delete it.") from None
 
-    def flush(self) -> None:
-        """Move what has been written out of memory and the log, which whoever opens it next would have to read."""
-        if self._store is not None and self._files and self._unflushed:
+    def _flush(self, beyond: int = 0) -> None:
+        """Move what has been written out of memory and the log, which whoever opens it next would have to read.
+
+        With `beyond`, do so only if that is more than this many quads.
+        """
+        if self._store is not None and self._files and self._unflushed > beyond:
             self._store.flush()
-        self._unflushed = 0
+            self._unflushed = 0
 
     def let_go(self) -> None:
         """Leave the shared projection to others, and use snapshots from now on."""
@@ -145,11 +159,11 @@ class Projection:
         """Let other processes open it. Oxigraph closes a store when its last reference goes."""
         if not self._snapshot:
             with suppress(OSError, RuntimeError):  # its log has the same
-                self.flush()
+                self._flush()
         self._store = self._shown = self._files = None
         if self._snapshot:
             self._snapshot.remove()
-        self._snapshot, self._unflushed = None, 0
+        self._snapshot, self._unflushed, self._used, self._awaits_projector = None, 0, set(), False
         if self._lock:
             self._lock.release()
 
@@ -158,31 +172,50 @@ class Projection:
             self.close()
 
     @contextmanager
-    def _changing_files(self, *, wanted: bool = True) -> Iterator[None]:
-        """Keep snapshots and changes of the shared projection apart, unless that takes long. Both are safe without."""
-        if wanted and self._changing:
-            self._changing.acquire(_CATCH_UP_SECONDS)
+    def _changing_files(self, seconds: float = _CATCH_UP_SECONDS) -> Iterator[bool]:
+        """Keep snapshots and changes of the shared projection apart. Yield whether it could; both are safe without."""
         try:
-            yield
+            yield bool(self._changing and self._changing.acquire(seconds))
         finally:
-            if wanted and self._changing:
+            if self._changing:
                 self._changing.release()
 
-    def _take_snapshot(self) -> None:
-        """Open a new snapshot, unless it lacks a part that the open one has. Where none can be made, use memory."""
-        snapshot = None
+    def _leave_to_projector(self, journal: Journal) -> None:
+        shown = (self._shown or {}).get("record")
+        if journal.revision != EMPTY and (shown or EMPTY).number < self.awaited:
+            self._awaits_projector = _backlog(journal, shown) > _FAR_BEHIND
+            if self._awaits_projector:
+                raise FarBehindError(journal.revision.number)
+
+    def _wants_new_snapshot(self, journal: Journal) -> bool:
+        if self._awaits_projector or self._unflushed > _UNFLUSHED // 2:
+            return True
+        return journal.is_outdated and self._work_left(journal, self._shown) > _FAR_BEHIND
+
+    def _work_left(self, journal: Journal, shown: dict[Part, Revision] | None) -> float:
+        return max((_backlog(journal, (shown or {}).get(part)) for part in self._used), default=0)
+
+    def _take_snapshot(self, journal: Journal) -> None:
+        """Open a new snapshot, unless the open one is well ahead of it. Where none can be made, use memory."""
+        snapshot, is_first = None, self._store is None
         with suppress(StoreError, OSError, RuntimeError):
-            if self._place:
-                with self._changing_files():
+            # Of a snapshot that is taken in the middle of a change, only the other part can be used.
+            with self._changing_files(_CATCH_UP_SECONDS if is_first and not self.awaited else 0) as is_still:
+                if self._place and (is_still or is_first):
                     (snapshot := Snapshot(self._place)).fill()
+            if snapshot:
+                self.progress("Opening the RDF", 0, 0)
                 store, shown = _opened(snapshot.place)
-                if (shown or {}).keys() >= (self._shown or {}).keys():
+                if is_first or self._work_left(journal, shown) <= self._work_left(journal, self._shown) + _FAR_BEHIND:
                     self.close()
                     self._store, self._shown, self._snapshot, self._files = store, shown, snapshot, snapshot.place
-                    return
                 del store
         if snapshot:
+            self.progress("", 0, 0)
+        if snapshot and snapshot is not self._snapshot:
             snapshot.remove()
+            if self._snapshot:
+                self._snapshot.copied = snapshot.copied  # so that the same one is not tried again
         if self._store is None:
             self._store = ox.Store()
 
@@ -190,24 +223,28 @@ class Projection:
         self._store, self._unflushed = None, 0
         self._store = _emptied(self._files) if self._files else ox.Store()
 
-    def _catch_up(self, journal: Journal, parts: Iterable[Part]) -> None:
+    def _catch_up(self, journal: Journal, parts: Collection[Part]) -> None:
         assert self._store is not None
         shown, self._shown = self._shown, None
-        if shown is None or not all(map(journal.follows, shown.values())):
+        relied_on = [revision for part, revision in (shown or {}).items() if part in parts or revision != _INTERRUPTED]
+        if shown is None or not all(map(journal.follows, relied_on)):
             shown = {}
             if next(iter(self._store), None):
                 self._start_anew()
-        self._store.remove_graph(ox.NamedNode(WATERMARK[1:-1]))
         for part in parts:
             if (since := shown.get(part)) != journal.revision:
+                self._set_watermark(shown | {part: _INTERRUPTED})
                 (self._project_world if part == "world" else self._project_record)(journal, since)
                 shown[part] = journal.revision
         if journal.revision != EMPTY:
-            mark = literal(Json.of([ontology_version(), shown]))
-            self._store.extend(parsed([(WATERMARK, WATERMARK, mark, WATERMARK)]))
+            self._set_watermark(shown)
         self._shown = shown
-        if self._unflushed > _UNFLUSHED:
-            self.flush()
+        self._flush(self.most_unflushed)
+
+    def _set_watermark(self, shown: dict[Part, Revision]) -> None:
+        assert self._store is not None
+        self._store.remove_graph(ox.NamedNode(WATERMARK[1:-1]))
+        self._store.extend(parsed([(WATERMARK, WATERMARK, literal(Json.of([ontology_version(), shown])), WATERMARK)]))
 
     def _project_world(self, journal: Journal, since: Revision | None) -> None:
         self.progress("Writing the world as RDF", 0, 0)
@@ -256,7 +293,7 @@ class Projection:
         assert self._store is not None
         first = list(islice(quads, _BULK))
         if len(first) == _BULK and self._files:
-            self._store.flush()  # the bulk loader bypasses the log, which says that the watermark is gone
+            self._store.flush()  # the bulk loader bypasses the log, which says that the part is unfinished
             self._store.bulk_extend(parsed(chain(first, quads)))
             self._unflushed = 0
         elif first:
@@ -275,6 +312,11 @@ def is_damage(error: BaseException | None) -> bool:
     while error and not (isinstance(error, OSError | RuntimeError) and str(error).startswith("Corruption")):
         error = error.__context__
     return error is not None
+
+
+def _backlog(journal: Journal, shown: Revision | None) -> float:
+    """Return how much a part has to catch up. That is endless if it must start anew."""
+    return journal.backlog(shown) if shown and journal.follows(shown) else math.inf
 
 
 def _opened(place: Path) -> tuple[ox.Store, dict[Part, Revision] | None]:

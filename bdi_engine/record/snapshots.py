@@ -1,7 +1,7 @@
 """Private copies of the projection, for a process that cannot have the shared one. They cost little at any size.
 
-RocksDB never changes a table file, so those are hard links. Its few other files are copied. If these did not change
-meanwhile, the snapshot is what a crash at that moment would have left, and RocksDB opens it as such.
+RocksDB never changes a table file, so those are hard links. Its few other files are copied. If only its log has grown
+meanwhile, the snapshot is what a crash at some moment would have left, and RocksDB opens it as such.
 """
 
 import os
@@ -27,25 +27,25 @@ class Snapshot:
         remove_abandoned(source)
         self._lock = _lock_of(self.place)
         self._lock.acquire()
-        self._copied: dict[str, int] = {}
+        self.copied: dict[str, int] = {}  # how the source was
         self.empty()
 
     @property
     def source_has_changed(self) -> bool:
         with suppress(OSError):
-            return _changing_files(self._source) != self._copied
+            return _changing_files(self._source) != self.copied
         return True
 
     def fill(self) -> None:
         """Copy the projection into it. It stays empty if that cannot be done."""
         for _ in range(_TRIES):
             with suppress(OSError):
-                self._copied = _changing_files(self._source)
-                for table in self._source.glob("*.sst"):
+                self.copied = _changing_files(self._source)
+                for table in self._source.glob("[0-9]*.sst"):
                     os.link(table, self.place / table.name)
-                for name in self._copied:
+                for name in self.copied:
                     shutil.copyfile(self._source / name, self.place / name)
-                if not self.source_has_changed:
+                if _but_for_growth(_changing_files(self._source)) == _but_for_growth(self.copied):
                     return
             self.empty()
 
@@ -74,6 +74,11 @@ def _remove(place: Path, lock: Lock) -> None:
     lock.release()
     with suppress(OSError):
         place.with_suffix(".lock").unlink()
+
+
+def _but_for_growth(sizes: dict[str, int]) -> dict[str, int]:
+    """Ignore the size of the newest log. Any beginning of that is valid."""
+    return sizes | {max((name for name in sizes if name.endswith(".log")), key=lambda n: (len(n), n), default=""): 0}
 
 
 def _changing_files(source: Path) -> dict[str, int]:

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -148,7 +149,7 @@ def test_damage_that_only_a_query_meets_is_reported_once():
 def test_one_that_is_deleted_while_it_is_open_is_rebuilt():
     with clerk() as agent:
         assert paid(agent) == ["A", "B"]
-        shutil.rmtree(SHARED)
+        SHARED.rename("away")
         pay(agent, "C")
         assert paid(agent) == ["A", "B", "C"]
     assert (SHARED / "CURRENT").exists()
@@ -166,8 +167,28 @@ def test_one_that_was_interrupted_is_rebuilt(killed_in, rebuilds):
         Agent(store=".bdi", now="{NOW}", read_only=True).validate()"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     with reader() as agent:
+        assert values(agent, "?x :status :Paid", scope="world") == ["A", "B", "C"]
         assert_as_fresh(agent)
     assert len(rebuilds) == 1
+
+
+def test_snapshots_that_are_taken_in_the_middle_of_changes_are_right(monkeypatch):
+    monkeypatch.setattr(projection, "_CATCH_UP_SECONDS", 0)
+
+    def write():
+        for number in range(25):
+            pay(agent, f"A{number}")
+            assert len(paid(agent)) == number + 1
+
+    with clerk() as agent, ThreadPoolExecutor() as pool:
+        agent.mind.projection.most_unflushed = 300
+        assert paid(agent) == []
+        writing = pool.submit(write)
+        while not writing.done():
+            with reader() as other:
+                assert_as_fresh(other)
+        writing.result()
+        assert_as_fresh(agent)
 
 
 @pytest.mark.usefixtures("projected")

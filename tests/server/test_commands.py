@@ -122,7 +122,8 @@ def test_commands_take_turns_with_a_live_agent():
 def test_a_long_step_gives_way_to_a_command_and_a_holder_keeps_the_server_out():
     turtle = """
         :Pay a bdi:Goal ; eng:forEach "?bill" ; eng:when "?bill a :Bill FILTER NOT EXISTS { :Bank :shut true }" .
-        :Transfer a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:call "pay" ; eng:assert "?bill :paid true" ] ) ."""
+        :Transfer a bdi:Plan ; bdi:addresses :Pay ; eng:tasks ( [ eng:call "pay" ; eng:assert "?bill :paid true" ] ) .
+    """
     agent = write_agent(Path(), turtle, "import time\n@action\ndef pay(): time.sleep(0.3)")
     with served(agent, "--tick", "1000") as server:
         server.tell("".join(f":A{number} a :Bill ." for number in range(200)))
@@ -153,7 +154,7 @@ def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_
             (in_snapshot := next(Path(".bdi/rdf/snapshots").glob("*/")) / "old").touch()
             (in_shared := Path(".bdi/rdf/old")).touch()
             bdi(*command)
-            assert not (in_snapshot.exists() or in_shared.exists())
+            assert (in_snapshot.exists(), in_shared.exists()) == (False, False)
             assert server.values("?who :phone ?x") == phones
         assert not files_with(b"four four", ".bdi")
         server.tell(":Bob :phone 'a number that nobody asks for' .")

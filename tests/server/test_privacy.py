@@ -83,7 +83,7 @@ def test_what_is_copied_in_an_open_folder_is_closed_and_the_link_needs_its_key()
     Path(".bdi").chmod(0o755)
     bdi("forget", "erp", "--erase")
     with served() as server:
-        assert server.values("?x ?p 1") == []
+        assert server.values("?x <a:b> 1") == []
         data = Path(".bdi/rdf")
         assert (mode(".bdi"), mode(data), mode(data / "snapshots")) == (0o755, 0o700, 0o700)
         assert mode(".bdi/server.json") == 0o600
