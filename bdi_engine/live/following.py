@@ -4,10 +4,8 @@ import os
 from pathlib import Path
 
 from bdi_engine.agent import Agent
-from bdi_engine.beliefs.given_forms import GivenForms
 from bdi_engine.errors import StoreError
 from bdi_engine.journal.folder import JOURNAL
-from bdi_engine.journal.journal import Revision
 from bdi_engine.journal.sharing import server_of
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.projection import Progress
@@ -29,7 +27,7 @@ class Follower:
             raise StoreError(f"The store {self._folder} cannot be read: {error.strerror}.") from None
         if not (self._agent and inode == self._inode and self._agent.mind.server == server_of(self._folder)):
             self.close()
-            self._agent = _Reader(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
+            self._agent = Agent(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
             self._agent.mind.projection.only_snapshots = True  # being killed would spoil the shared one
             self._agent.mind.projection.progress = self._progress
             self._inode = inode
@@ -42,17 +40,3 @@ class Follower:
         if self._agent:
             self._agent.close()
         self._agent = None
-
-
-class _Reader(Agent):
-    """Keeps its cache of literal forms across commits. What a belief says never changes, unless it is erased."""
-
-    _forms_at: Revision | None = None
-
-    def _given_forms(self) -> GivenForms:
-        mind, forms = self._mind, self._forms
-        if forms and forms.beliefs is not mind.beliefs and self._forms_at and mind.journal.follows(self._forms_at):
-            forms.beliefs = mind.beliefs
-        # Reading may have drawn conclusions, whose numbers will be given again.
-        self._forms_at = None if mind.journal.uncommitted else mind.journal.revision
-        return super()._given_forms()

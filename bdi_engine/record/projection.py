@@ -2,7 +2,7 @@
 
 It has two parts, the world and the record, and each is caught up when it is first needed. A *watermark* says which
 commit each part shows. A part is struck from it before anything is written, and put back last. A projection that was
-interrupted in a part that is needed, or that does not fit the journal, is made anew.
+interrupted, or that does not fit the journal, is made anew.
 """
 
 import math
@@ -56,7 +56,7 @@ class Projection:
     One process at a time has that *shared* projection open. Any other takes a snapshot of it, and catches that up.
     """
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, progress: Progress | None = None) -> None:
         self._place = folder / "rdf" if folder else None
         self._lock = FairLock(folder / "rdf.lock") if folder else None
         self._changing = Lock(folder / "rdf.changing.lock") if folder else None  # spares others a useless snapshot
@@ -70,7 +70,7 @@ class Projection:
         self.most_unflushed = _UNFLUSHED
         self.only_snapshots = False
         self.awaited: float = 0  # until a snapshot shows this commit, raise FarBehindError in place of doing much work
-        self.progress: Progress = lambda doing, done, total: None
+        self.progress: Progress = progress or (lambda doing, done, total: None)
 
     @property
     def is_wanted(self) -> bool:
@@ -85,6 +85,8 @@ class Projection:
                 self._take_snapshot(journal)
         elif self._snapshot and self._wants_new_snapshot(journal) and self._snapshot.source_has_changed:
             self._take_snapshot(journal)
+        if not self.awaited:
+            self._drop_if_interrupted()
 
     def open_shared(self) -> bool:
         """Open the shared projection, if that is still to do. Return False if another has it."""
@@ -94,6 +96,7 @@ class Projection:
                 if self._lock.acquire():
                     self._store, self._shown = _opened(self._place)
                     self._files = self._place
+                    self._drop_if_interrupted()
                     remove_abandoned(self._place)
             except (StoreError, OSError, RuntimeError):
                 self._lock.release()
@@ -167,6 +170,11 @@ class Projection:
         if self._lock:
             self._lock.release()
 
+    def _drop_if_interrupted(self) -> None:
+        """Have it made anew for the first part that is needed, since by the second a query is using the store."""
+        if self._shown and _INTERRUPTED in self._shown.values():
+            self._shown = None
+
     def _close_if_deleted(self) -> None:
         if self._files and not os.path.exists(os.path.join(self._files, "CURRENT")):
             self.close()
@@ -226,6 +234,7 @@ class Projection:
     def _catch_up(self, journal: Journal, parts: Collection[Part]) -> None:
         assert self._store is not None
         shown, self._shown = self._shown, None
+        # A snapshot that awaits the projector may have been taken while the other part was being written.
         relied_on = [revision for part, revision in (shown or {}).items() if part in parts or revision != _INTERRUPTED]
         if shown is None or not all(map(journal.follows, relied_on)):
             shown = {}

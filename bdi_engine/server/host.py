@@ -146,6 +146,7 @@ class Host:
 
     def _end_turn(self) -> None:
         try:
+            self.agent.mind.projection.let_go()
             self._seen = self.agent.mind.journal.committed()
             self._version = self.agent.version
         finally:

@@ -167,7 +167,7 @@ def test_one_that_was_interrupted_is_rebuilt(killed_in, rebuilds):
         Agent(store=".bdi", now="{NOW}", read_only=True).validate()"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     with reader() as agent:
-        assert values(agent, "?x :status :Paid", scope="world") == ["A", "B", "C"]
+        assert paid(agent) == ["A", "B", "C"]
         assert_as_fresh(agent)
     assert len(rebuilds) == 1
 

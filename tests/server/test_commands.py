@@ -142,12 +142,15 @@ def test_a_long_step_gives_way_to_a_command_and_a_holder_keeps_the_server_out():
 def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_of_the_old_one():
     with Agent(now=NOW) as agent:
         tell(agent, ":Ada :phone 'four four one' .", "phones")
+        tell(agent, ":Lamp :on true .")
+        agent.now = "2026-05-16"
+        tell(agent, ":Lamp :on false .")
         agent.export("backup.trig", what="all")
 
-    with served("--now", NOW) as server:
+    with served("--now", "2026-05-18") as server:
         for command, phones in [
             (("restore", "backup.trig"), ["four four one"]),
-            (("prune", "--before", NOW), ["four four one"]),
+            (("prune", "--before", "2026-05-17"), ["four four one"]),
             (("forget", "phones", "--erase"), []),
         ]:
             server.values("?x a bdi:Belief")

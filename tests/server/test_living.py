@@ -152,6 +152,14 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
         assert len(server.values("?x eng:called 'flip'")) == flips
 
 
+def test_a_query_of_the_record_shows_a_large_load_that_came_just_before():
+    with served() as server:
+        for number in range(3):
+            server.tell("".join(f":T{number}-{each} :n {each} ." for each in range(4000)), f"source-{number}")
+            assert server.values(f":T{number}-3999 :n ?x") == ["3999"]
+            assert len(server.values(f"GRAPH ?x {{ :T{number}-3999 :n ?n }} ?x a bdi:Belief")) == 1
+
+
 def test_runaway_queries_hold_up_nobody_and_end_with_their_clients_or_the_server():
     if sys.platform != "linux":
         missing("needs Linux, which limits memory and lists processes")
