@@ -142,6 +142,11 @@ class Journal(Tables):
         """Return whether a revision is this journal's latest commit, or one whose later changes it still lists."""
         return bool(self.database.run("SELECT 1 FROM commits WHERE number = ? AND token = ?", revision))
 
+    def backlog(self, revision: Revision) -> int:
+        """Return how much later commits have changed, as the length of their lists of changes."""
+        sql = "SELECT total(length(nodes)) + total(length(statements)) FROM commits WHERE number > ?"
+        return int(self.database.run(sql, (revision.number,))[0][0])
+
     def nodes_changed_since(self, revision: Revision) -> list[Term]:
         """Return the nodes of the record that later commits have changed."""
         return list(map(self._nodes.decode, dict.fromkeys(self._logged("nodes", revision))))
