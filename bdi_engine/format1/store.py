@@ -24,9 +24,9 @@ from bdi_engine.journal.folder import (
     open_journal,
     stamp_of,
     write_format,
-    writer_lock,
 )
 from bdi_engine.journal.schema import FORMAT
+from bdi_engine.journal.sharing import writer_lock
 from bdi_engine.record.importing import no_progress
 from bdi_engine.record.projection import Progress
 from bdi_engine.record.vocabulary import GRAPHS

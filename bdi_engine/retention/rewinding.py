@@ -54,4 +54,5 @@ def rewind_times(record: Record) -> None:
                 table.put(new)
     # As after a change of the agent file, the next run looks at the whole world and sets its timers anew.
     # `rewound` is the last world state whose time may differ from the one in a remote store's push mark.
-    record.header.update(moved(record.header), background="", rewound=record.header["counts"].get("state", 0))
+    record.header.update(moved(record.header))
+    record.header.update({"background": "", "rewound": record.header["counts"].get("state", 0)})
