@@ -44,11 +44,6 @@ class Lock:
         self._lock.release(force=True)
 
 
-def writer_lock(folder: Path) -> Lock:
-    """Return the lock that one must have to write to a store. Reading takes none."""
-    return Lock(folder / "writer.lock")
-
-
 def in_use(folder: Path) -> StoreError:
     return StoreError(f"The store {folder} is in use by another program. Wait for that to end, then try again.")
 

@@ -182,5 +182,7 @@ def test_running_out_of_space_gives_a_clear_error_and_a_store_that_opens(home):
 
     with start_clerk(home, 0, stderr=subprocess.PIPE, preexec_fn=limit) as clerk:
         last_line = clerk.communicate()[1].decode().splitlines()[-1]
-    assert "StoreError: The store could not be written" in last_line
+    assert "StoreError: The " in last_line
+    assert "could not be written" in last_line
+    assert "Free some disk space" in last_line
     check_that_each_bill_is_paid_once(home)

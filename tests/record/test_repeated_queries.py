@@ -165,12 +165,12 @@ def test_the_prefixes_of_an_answer_are_its_own():
 
 
 def test_an_interrupted_query_leaves_nothing_half_read(monkeypatch):
-    def interrupt(_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with Agent(now=NOW) as agent:
         agent.load(text=HEAD + "".join(f"ex:n{n} ex:weight {n}.50 ." for n in range(300)), source="many")
-        monkeypatch.setattr(given_forms, "json_of", interrupt)
+        monkeypatch.setattr(given_forms.GivenForms, "in_world", interrupt)
         with pytest.raises(KeyboardInterrupt):
             agent.query("SELECT ?w { ?s ex:weight ?w }")
         monkeypatch.undo()

@@ -157,7 +157,7 @@ def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_
             (in_snapshot := next(Path(".bdi/rdf/snapshots").glob("*/")) / "old").touch()
             (in_shared := Path(".bdi/rdf/old")).touch()
             bdi(*command)
-            assert (in_snapshot.exists(), in_shared.exists()) == (False, False)
+            assert (in_snapshot.exists(), in_shared.exists()) == (False, False), command
             assert server.values("?who :phone ?x") == phones
         assert not files_with(b"four four", ".bdi")
         server.tell(":Bob :phone 'a number that nobody asks for' .")
