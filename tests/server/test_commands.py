@@ -139,7 +139,7 @@ def test_a_long_step_gives_way_to_a_command_and_a_holder_keeps_the_server_out():
         eventually(lambda: len(server.values("?x :paid true")) > len(so_far))
 
 
-def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_of_the_old_one():
+def test_the_projection_is_kept_up_and_erasing_and_pruning_leave_none_of_the_old_one():
     with Agent(now=NOW) as agent:
         tell(agent, ":Ada :phone 'four four one' .", "phones")
         tell(agent, ":Lamp :on true .")
@@ -148,8 +148,10 @@ def test_the_projection_is_kept_up_and_erasing_pruning_and_restoring_leave_none_
         agent.export("backup.trig", what="all")
 
     with served("--now", "2026-05-18") as server:
+        assert server.values("?x a bdi:Belief") == []
+        bdi("restore", "backup.trig")
+        assert server.values("?who :phone ?x") == ["four four one"]
         for command, phones in [
-            (("restore", "backup.trig"), ["four four one"]),
             (("prune", "--before", "2026-05-17"), ["four four one"]),
             (("forget", "phones", "--erase"), []),
         ]:
