@@ -10,7 +10,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.proposals import covered_by, plan_proposal, read_so_far, statements_in, task_proposal
 from bdi_engine.desires.ranks import NO_DEADLINE
 from bdi_engine.errors import RecordError
-from bdi_engine.format1.index import old_header, take
+from bdi_engine.format1.old_store import OldStore, name_in
 from bdi_engine.journal import columns
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import (
@@ -27,55 +27,52 @@ from bdi_engine.journal.schema import (
     WaitingTaskRow,
 )
 from bdi_engine.rdf.equality import has_datatype
-from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.terms import Term, json_of
-from bdi_engine.record.importing import ImportedRdf
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import ENG, Status
 
 
-def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
-    """Move these entries out of the index, and into the journal. `finish` must follow."""
-    for desire, _, state in take(rdf.record, None, ENG.state):
+def convert(old: OldStore, journal: Journal) -> None:
+    """Move these entries from the old store to the journal. `finish` must follow."""
+    for desire, _, state in list(old.record.match(None, ENG.state, None)):
+        old.record.remove((desire, ENG.state, state))
         try:
             _convert_state(journal, desire, json_of(state))
         except (ValueError, TypeError) as error:
             raise RecordError(f"The record is broken at {desire}: {error}.") from None
     for name in (*Status, "settled"):
-        take(index, None, ENG[f"rank/{name}"])
-    for first, _, latest in take(index, None, ENG.latest):
+        old.take(None, ENG[f"rank/{name}"])
+    for first, _, latest in old.take(None, ENG.latest):
         journal.recurrences.put(RecurrenceRow(first, latest))
-    for alias, _, first in list(index.match(None, ENG.standsFor, None)):
+    for alias, _, first in list(old.index.match(None, ENG.standsFor, None)):
         if alias.startswith(f"<{journal.namespace}desire-"):
-            index.remove((alias, ENG.standsFor, first))
+            old.index.remove((alias, ENG.standsFor, first))
             journal.desire_aliases.put(DesireAliasRow(alias, first))
 
-    old_header(journal)["marks"] = {
-        _mark(label): count for label, count in old_header(journal).get("marks", {}).items()
-    }
-    for desire, _, label in take(index, None, ENG.waitsFor):
-        journal.subscriptions.put(SubscriptionRow(desire, _mark(label)))
-    for desire, _, value in take(index, None, ENG.waitsWith):
+    old.header["marks"] = {name_in(label): count for label, count in old.header.get("marks", {}).items()}
+    for desire, _, label in old.take(None, ENG.waitsFor):
+        journal.subscriptions.put(SubscriptionRow(desire, name_in(label)))
+    for desire, _, value in old.take(None, ENG.waitsWith):
         journal.subscribed_values.put(SubscribedValueRow(desire, value))
-    for label, (version, goal, plan, step, is_undo, given) in old_header(journal).pop("waits", {}).items():
-        journal.waiting_tasks.put(WaitingTaskRow(_mark(label), version, goal, plan, step, is_undo, tuple(given)))
+    for label, (version, goal, plan, step, is_undo, given) in old.header.pop("waits", {}).items():
+        journal.waiting_tasks.put(WaitingTaskRow(name_in(label), version, goal, plan, step, is_undo, tuple(given)))
 
-    for _, _, values in take(index, ENG.lastRun, ENG.badValues):
+    for _, _, values in old.take(ENG.lastRun, ENG.badValues):
         for position, (subject, predicate, value, _) in enumerate(json_of(values)):
             journal.bad_values.put(BadValueRow(position, subject, predicate, value))
-    for _, _, entry in take(index, ENG.overtaken, ENG.entry):
+    for _, _, entry in old.take(ENG.overtaken, ENG.entry):
         action, subject, predicate, value, standing = json_of(entry)
         journal.overtaken.put(OvertakenRow(action, subject, predicate, value, tuple(standing)))
-    for _, _, entry in take(index, ENG.lineage, ENG.entry):
+    for _, _, entry in old.take(ENG.lineage, ENG.entry):
         desire, value, *inputs = json_of(entry)
         journal.lineage.put(LineageRow(desire, value, tuple(inputs)))
 
 
-def finish(desires: Desires) -> None:
+def finish(old: OldStore, desires: Desires) -> None:
     """Rank the desires, and add what 0.1.0 did not keep: the equal forms of keys, and what approvals cover."""
     journal = desires.record.journal
-    if not old_header(journal).pop("values_indexed", False):
+    if not old.header.pop("values_indexed", False):
         typed = {row.desire for row in journal.desire_things if has_datatype(row.thing)}
         for row in map(journal.desires.__getitem__, typed):
             key = tuple(row.evidence.read()["key"])
@@ -91,10 +88,6 @@ def finish(desires: Desires) -> None:
         if desire.proposal and "statements" not in desire.proposal:
             desire.proposal = _renewed(desires, desire, desire.proposal)
     desires.save()
-
-
-def _mark(label: Term) -> str:
-    return label[:-1].rpartition("/")[2]
 
 
 def _convert_state(journal: Journal, desire: Term, state: Json) -> None:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from bdi_engine.format1.index import old_header
+from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import ClaimedSlotRow
 
 
-def convert(journal: Journal) -> None:
-    """Call this once the journal has the record's rows."""
-    for desire, slots in old_header(journal).pop("doubts", {}).items():
+def finish(old: OldStore, journal: Journal) -> None:
+    """Convert these, once the journal has the record's rows."""
+    for desire, slots in old.header.pop("doubts", {}).items():
         for slot in slots:
             journal.claimed_slots.put(ClaimedSlotRow(slot, desire))
     for table in map(journal.table, ("desires", "intentions", "actions")):

@@ -10,42 +10,40 @@ from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.past_definitions import background_before
 from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.digest import version_of
-from bdi_engine.format1.index import old_header, take
+from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import BackgroundChangeRow, DefinitionChangeRow
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import RDF, Term, Triple, json_of, text_of
-from bdi_engine.record.importing import ImportedRdf
 from bdi_engine.record.mapping import span_of
 from bdi_engine.record.vocabulary import BACKGROUND, BDI, ENG
 
 _Period = tuple[datetime, Term, bool]  # its start, its version, and whether that is known to have lasted
 
 
-def convert(index: Graph, rdf: ImportedRdf, journal: Journal) -> None:
-    """Move these entries out of the index, and into the journal. It needs the header's `rules`, and the forms' rows."""
-    header = old_header(journal)
-    header.get("counts", {}).pop("definition-change", None)
+def convert(old: OldStore, journal: Journal) -> None:
+    """Move these entries from the old store to the journal. It needs the header's `rules`, and the forms' rows."""
+    old.header.get("counts", {}).pop("definition-change", None)
     # Each entry has a change's number, its time, and the version before it.
-    logged = sorted(json_of(entry) for _, _, entry in take(index, ENG.store, ENG.definitionChange))
-    unlogged, *versions = *(previous for _, _, previous in logged), header.get("definition", "")
-    periods = _periods(rdf.record, journal, unlogged, logged[0][1] if logged else None) if unlogged else []
+    logged = sorted(json_of(entry) for _, _, entry in old.take(ENG.store, ENG.definitionChange))
+    unlogged, *versions = *(previous for _, _, previous in logged), old.header.get("definition", "")
+    periods = _periods(old, unlogged, logged[0][1] if logged else None) if unlogged else []
     for (number, since, _), version in zip(logged, versions, strict=True):
         journal.definition_changes.put(DefinitionChangeRow(len(periods) + number, _time(since), version))
-    for _, _, entry in take(index, ENG.store, ENG.backgroundChange):
+    for _, _, entry in old.take(ENG.store, ENG.backgroundChange):
         number, was_there, statements = json_of(entry)
         for s, p, o in statements:
             journal.background_changes.put(BackgroundChangeRow(len(periods) + number, s, p, o, not was_there))
-    background = background_before(journal, rdf.statements(BACKGROUND), journal.definition_changes.all_keys())
+    background = background_before(journal, old.statements(BACKGROUND), journal.definition_changes.all_keys())
     home = journal.database.file.parent.parent if journal.database.file else Path.cwd()
     for number, (since, version, is_known) in enumerate(periods, 1):
-        is_kept = version == unlogged or _had_background(rdf.record, version, background, home)
+        is_kept = version == unlogged or _had_background(old.record, version, background, home)
         journal.definition_changes.put(DefinitionChangeRow(number, since, version, is_known, is_kept))
 
 
-def _periods(record: Graph, journal: Journal, last: Term, log_began: str | None) -> list[_Period]:
+def _periods(old: OldStore, last: Term, log_began: str | None) -> list[_Period]:
     """Return the periods before the log began, by when each version was seen in use. `last` was in force then."""
-    end, seen = _time(log_began or old_header(journal)["clock"]), []
+    record, end, seen = old.record, _time(log_began or old.header["clock"]), []
     for version in record.subjects(RDF.type, ENG.Definition):
         kinds = {user: record.value(user, RDF.type) for user in record.subjects(ENG.definition, version)}
         order = max((number_of(user) for user, kind in kinds.items() if kind == BDI.Planning), default=0)
@@ -53,7 +51,7 @@ def _periods(record: Graph, journal: Journal, last: Term, log_began: str | None)
         intervals = [*record.objects(version, BDI.atTime)]
         intervals += (interval for user in users for interval in record.objects(user, BDI.hasValidity))
         times = {span_of(interval)[0] for interval in intervals}
-        times.update(_time(since) for since, used in old_header(journal).get("rules", ()) if used == version)
+        times.update(_time(since) for since, used in old.header.get("rules", ()) if used == version)
         seen += [(time, version == last, order, version) for time in times]
     uses = [(t, v) for t, is_last, _, v in sorted(seen) if t < end or not log_began or (is_last and t == end)]
     # If another version was seen after the last one, nothing tells when the last came back.

@@ -13,7 +13,7 @@ import pyoxigraph as ox
 from bdi_engine.definition.model import Definition
 from bdi_engine.definition.versions import Versions
 from bdi_engine.errors import InputError
-from bdi_engine.format1.quads import journal_from
+from bdi_engine.format1 import quads as format1
 from bdi_engine.intentions.call_log import mark_restored
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
@@ -26,7 +26,7 @@ from bdi_engine.rdf.terms import integer, json_of, local_name, text_of, time_tex
 from bdi_engine.record.backup import BACKUP, JOURNAL, VIEWS, BackupChecksum
 from bdi_engine.record.importing import ImportedRdf
 from bdi_engine.record.record import Record
-from bdi_engine.record.vocabulary import ENG, GRAPHS, Status
+from bdi_engine.record.vocabulary import ENG, Status
 from bdi_engine.retention.rewinding import rewind_times
 
 _MARK = re.compile(rb'backupFormat>?\s+"?(\d{1,9})')
@@ -58,10 +58,10 @@ def restore_backup(record: Record, path: Path, definition: Definition | None, *,
     empty, database = record.journal, record.journal.database
     if empty.desires or empty.beliefs or any(state.valid_from for state in empty.world_states):
         raise InputError("The store is not empty, and a backup is never merged into one. Restore into a new store.")
-    version, quads = _read(path)
+    is_current, quads = _read(path)
     with database.transaction(durable=True):
         empty.clear()
-        journal = (journal_from if version == 1 else _journal_from)(quads, database)
+        journal = (_journal_from if is_current else format1.journal_from)(quads, database)
         restored = Record(journal, record.now)
         if definition:
             Versions(restored).check_owner(definition)
@@ -86,8 +86,8 @@ def _journal_from(quads: ox.Store, database: Database) -> Journal:
     return journal
 
 
-def _read(path: Path) -> tuple[int, ox.Store]:
-    """Return a backup's format and its stored quads. Raises InputError unless they match its seal."""
+def _read(path: Path) -> tuple[bool, ox.Store]:
+    """Return whether a backup has this version's format, and its quads. Raises InputError unless its seal holds."""
     name, seal, marks, store = printable(str(path)), BackupChecksum(), {}, ox.Store()
     damaged = f"{name} is a backup that was cut short or changed"
 
@@ -105,12 +105,13 @@ def _read(path: Path) -> tuple[int, ox.Store]:
         raise InputError(printable(f"{damaged} ({str(error)[:200]}). Nothing was restored.")) from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
-    # The seal does not cover the mark, but each format keeps its header in another graph.
-    version = 1 if marks.get(ENG.backupFormat) == integer(1) else FORMAT
-    header = graph_in(store, GRAPHS.index if version == 1 else JOURNAL).value(ENG.store, ENG.header)
-    if marks.get(ENG.backupSeal) != seal.term or not (header or (version == 1 and not len(store))):
+    # The seal does not cover the mark, but only this format keeps its header in that graph.
+    is_current = marks.get(ENG.backupFormat) == integer(FORMAT)
+    if marks.get(ENG.backupSeal) != seal.term or is_current != bool(
+        graph_in(store, JOURNAL).value(ENG.store, ENG.header)
+    ):
         raise InputError(f"{damaged}. Nothing was restored.")
-    return version, store
+    return is_current, store
 
 
 def _quads(path: Path, name: str) -> Iterator[Quad]:

@@ -3,10 +3,12 @@
 import re
 from datetime import datetime
 
+import pyoxigraph as ox
 import pytest
 
 from bdi_engine import Agent
 from bdi_engine.format1 import intentions
+from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal, open_database
@@ -49,16 +51,16 @@ def test_old_evidence_still_counts_the_statements_that_it_left_out(totals, left_
     journal, evidence = Journal(open_database(None)), {"values": {"?all": '"all"'}, "statements": [[], []], **totals}
     start = datetime.fromisoformat(END)
     journal.intentions.put(IntentionRow("<i>", "<d>", "<plan>", "<v>", "<p>", Json.of(evidence), start))
-    intentions.convert(journal)
+    intentions.finish(OldStore(ox.Store()), journal)
     assert journal.intentions["<i>"].evidence.read().get("left_out") == left_out
 
 
 def test_values_that_an_open_call_was_to_set_stay_in_doubt():
-    journal = Journal(open_database(None))
-    journal.header["doubts"] = {"<d1>": ["<a> <balance>", "<b> <state>"], "<d2>": []}
-    intentions.convert(journal)
+    old, journal = OldStore(ox.Store()), Journal(open_database(None))
+    old.header["doubts"] = {"<d1>": ["<a> <balance>", "<b> <state>"], "<d2>": []}
+    intentions.finish(old, journal)
     assert {(row.slot, row.desire) for row in journal.claimed_slots} == {
         ("<a> <balance>", "<d1>"),
         ("<b> <state>", "<d1>"),
     }
-    assert "doubts" not in journal.header
+    assert "doubts" not in old.header

@@ -48,6 +48,13 @@ def old_quads(store):
     return set(ox.Store(store / "oxigraph"))
 
 
+def change_header(store, **changes):
+    data = ox.Store(store / "oxigraph")
+    (quad,) = data.quads_for_pattern(None, HEADER, None, INDEX)
+    data.remove(quad)
+    data.add(ox.Quad(quad.subject, HEADER, ox.Literal(json.dumps(json.loads(quad.object.value) | changes)), INDEX))
+
+
 def files(store):
     return {path.name for path in store.iterdir() if path.suffix != ".lock"} - {"rdf"}
 
@@ -163,15 +170,16 @@ def test_a_store_is_a_copy_after_the_upgrade_only_if_it_was_one_before(old, tmp_
     office = old.site("office", tmp_path)
     (office.folder / "store.calls").unlink()  # without which a copy makes no call
     if not is_copy:  # make it the store that the old version last ran
-        data = ox.Store(office.folder / "store/oxigraph")
-        (quad,) = data.quads_for_pattern(None, HEADER, None, INDEX)
-        header = json.loads(quad.object.value) | {"place": stamp_of(office.folder / "store/format")}
-        data.remove(quad)
-        data.add(ox.Quad(quad.subject, HEADER, ox.Literal(json.dumps(header)), INDEX))
-        del data
+        change_header(office.folder / "store", place=stamp_of(office.folder / "store/format"))
     with office.open() as agent:
         agent.run()
     assert ("pay approved" in office.new_calls) != is_copy
+
+
+@pytest.mark.parametrize("zone", ["CEST", "tzlocal()", "UTC-03:30"])
+def test_a_store_is_upgraded_whatever_its_time_zone_was_called(office, store, zone):
+    change_header(store, zone=zone)
+    assert_it_goes_on(office)
 
 
 def test_progress_is_reported(store):
