@@ -515,6 +515,7 @@ class IllFormedRow(Row, frozen=True):
 class DoubtRow(Row, frozen=True):
     """Conclusions that are unknown because a rule met a bad value."""
 
+    ERASABLE = False  # erasing works them out anew; without the row, what is unknown would be taken for false
     digest: str  # of the other fields
     rule: Term | None  # None: an axiom passed the doubt on
     values: tuple[tuple[str, Term], ...]  # of the rule's variables

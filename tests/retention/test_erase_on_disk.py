@@ -4,7 +4,7 @@ import pytest
 
 from bdi_engine import Agent
 from bdi_engine.testing import ScriptedModel
-from tests.stories import NOW, make_agent, tell
+from tests.stories import NOW, make_agent, tell, values
 
 SECRETS = ("zeldaquux", "7654321", "8675309", "8675308", "inv-secret", "oddvalue")
 WORLD = """:acct :balance 8675309 .
@@ -85,3 +85,16 @@ def test_nothing_of_the_source_is_left(tmp_path, definition, world, go_on):
         file.read_bytes().decode("latin-1").lower() for file in tmp_path.glob("store*/**/*") if file.is_file()
     )
     assert [secret for secret in SECRETS if secret in left] == []
+
+
+@pytest.mark.filterwarnings("ignore::bdi_engine.BadValueWarning")
+def test_a_hold_stays_unknown_though_its_rule_computed_a_number_that_is_erased(tmp_path):
+    rule = """:Hold a eng:Rule ; eng:then "?i :held true" ;
+        eng:when "?i :amount ?a ; :limit ?most BIND(?a * 2 AS ?twice) FILTER(?twice > ?most)" ."""
+    with make_agent(tmp_path, GOAL + rule, ACTIONS, store=tmp_path / "store") as agent:
+        tell(agent, ':acct :balance 900 . :inv :status :Open ; :amount 100 ; :payee "Ann" ; :limit "9,00" .')
+        tell(agent, ":parcel :weight 200 .", "other")
+        assert agent.run().calls == []
+        agent.forget("other", erase=True)
+        assert agent.run().calls == []
+        assert values(agent, ":inv :status ?x") == ["Open"]
