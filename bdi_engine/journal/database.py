@@ -1,20 +1,28 @@
 """A connection to SQLite, whose failures become `StoreError`."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 from bdi_engine.errors import StoreError
 
+NULL = math.nan  # SQLite stores it as NULL, and Python binds it several times faster than None
+
+_PAGE_BYTES = 2048  # a small commit changes a row on each of many pages, and writes them whole
 _FIRST_ROWS = 32
 _LATER_ROWS = 1024
 _ROWS_AT_ONCE = 64
 _BUSY_SECONDS = 30  # to wait for SQLite's own locks, which are held while a log is recovered or emptied
-_LOG_KEPT = 4 << 20  # bytes, to which the log shrinks after a large commit
+_SETTINGS = (
+    "synchronous = NORMAL",
+    "temp_store = MEMORY",
+    "cache_spill = 16000",  # pages that a commit may hold in memory, so that it writes each only once
+    f"journal_size_limit = {3 << 20}",  # bytes, to which the log shrinks after a large commit
+)
 
 
 class _Rows:
@@ -51,8 +59,9 @@ class Database:
             raise self.failure(error) from None
         try:
             if create:
+                self.run(f"PRAGMA page_size = {_PAGE_BYTES}")
                 self.run("PRAGMA journal_mode = WAL")
-            for setting in ("synchronous = NORMAL", "temp_store = MEMORY", f"journal_size_limit = {_LOG_KEPT}"):
+            for setting in _SETTINGS:
                 self.run(f"PRAGMA {setting}")
         except StoreError:
             self.close()
@@ -69,16 +78,15 @@ class Database:
         """Run a statement once for each row of values, inside `transaction`."""
         self._connection.executemany(sql, rows)
 
-    def insert(self, into: str, rows: Sequence[Sequence[object]], on_conflict: str = "") -> None:
-        """Insert rows, inside `transaction`. Many in one statement take little more than half the time."""
-        if not rows:
-            return
-        marks, whole = f"({','.join('?' * len(rows[0]))})", len(rows) - len(rows) % _ROWS_AT_ONCE
-        if whole:
-            batches = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, whole, _ROWS_AT_ONCE))
-            sql = f"INSERT INTO {into} VALUES {','.join([marks] * _ROWS_AT_ONCE)} {on_conflict}"
-            self._connection.executemany(sql, (tuple(chain.from_iterable(batch)) for batch in batches))
-        self._connection.executemany(f"INSERT INTO {into} VALUES {marks} {on_conflict}", rows[whole:])
+    def insert(self, into: str, values: Sequence[object], width: int, on_conflict: str = "") -> None:
+        """Insert rows of `width` values each, inside `transaction`. Many in one statement take half the time."""
+        marks, done = f"({','.join('?' * width)})", 0
+        for rows in (_ROWS_AT_ONCE, 1):
+            if starts := range(done, len(values) - (size := rows * width) + 1, size):
+                # A failure ends the transaction, so OR FAIL spares SQLite the means to undo one statement.
+                sql = f"INSERT OR FAIL INTO {into} VALUES {','.join([marks] * rows)} {on_conflict}"
+                self._connection.executemany(sql, [values[start : start + size] for start in starts])
+                done = starts[-1] + size
 
     def select(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]:
         """Run a query, and fetch its rows only as they are read. Later commits do not show in them."""

@@ -12,8 +12,10 @@ from bdi_engine.errors import StoreError
 from bdi_engine.journal.columns import Json, Row, node_codec, to_json
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES, Header, RecordRow, Tables
-from bdi_engine.journal.statements import Numbered, Said, StoredGraph, Terms, look_up
-from bdi_engine.journal.table import Table, create_table
+from bdi_engine.journal.statements import TERM_COLUMNS, Said, StoredGraph, look_up
+from bdi_engine.journal.table import Table, create_table, interned_fields
+from bdi_engine.journal.terms import Terms
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
 R = TypeVar("R", bound=Row)
@@ -72,7 +74,7 @@ class Journal(Tables):
         self._renews_projection = False
 
     def open_table(self, name: str, row_class: type[R]) -> Table[R]:
-        table = vars(self)[name] = Table(self.database, name, row_class, self._nodes)
+        table = vars(self)[name] = Table(self.database, name, row_class, self.namespace)
         self._tables.append(table)
         return table
 
@@ -125,16 +127,17 @@ class Journal(Tables):
         with database.transaction(durable=durable):
             if self.is_outdated:
                 raise StoreError("Another program has written to the store meanwhile. Nothing was committed.")
+            triples = chain(*graphs.values(), *(graph.removed for graph in graphs), *self.said.changed.values())
+            numbers = self._terms.numbers(chain.from_iterable(triples))
             for table in tables:
-                table.write()
-            removed = (graph.removed for graph in graphs)
-            numbers = self._terms.numbers(chain(*graphs.values(), *removed, *self.said.changed.values()))
-            statements = [numbered for graph, added in graphs.items() for numbered in graph.write(added, numbers)]
+                table.write(self._terms)
+            statements = list(chain.from_iterable(graph.write(added, numbers) for graph, added in graphs.items()))
             self.said.write(numbers, anew=self._renews_projection)
             self._write_header(header)
             self._log(revision, statements)
         for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
             settle()
+        self._terms.settle()
         self.revision, self._stored_header, self._renews_projection = revision, header, False
 
     def follows(self, revision: Revision) -> bool:
@@ -142,8 +145,8 @@ class Journal(Tables):
         return bool(self.database.run("SELECT 1 FROM commits WHERE number = ? AND token = ?", revision))
 
     def backlog(self, revision: Revision) -> int:
-        """Return how much later commits have changed, as the length of their lists of changes."""
-        sql = "SELECT total(length(nodes)) + total(length(statements)) FROM commits WHERE number > ?"
+        """Return how much later commits have changed, by the length of their lists. A node is more work to project."""
+        sql = "SELECT 2 * total(length(nodes)) + total(length(statements)) FROM commits WHERE number > ?"
         return int(self.database.run(sql, (revision.number,))[0][0])
 
     def nodes_changed_since(self, revision: Revision) -> list[Term]:
@@ -152,7 +155,7 @@ class Journal(Tables):
 
     def statements_changed_since(self, revision: Revision) -> Iterator[tuple[str, Triple, bool]]:
         """Yield each statement that later commits added or removed, after its graph's name, and whether it holds."""
-        changed: Any = dict.fromkeys(map(tuple, self._logged("statements", revision)))
+        changed: Any = dict.fromkeys(map(tuple, in_batches(self._logged("statements", revision), 4)))
         return ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
 
     def clear(self) -> None:
@@ -177,7 +180,8 @@ class Journal(Tables):
         with self.database.transaction(durable=True):
             self.renew_projection()  # the lists of earlier commits name terms that are about to go
             self.commit()
-            self._terms.drop_unused()
+            interned = ((name, field) for name, kind in ROW_CLASSES.items() for field in interned_fields(kind))
+            self._terms.drop_unused((*TERM_COLUMNS, *interned))
         self.database.vacuum()
         if not self.database.empty_the_log():
             return False
@@ -197,8 +201,8 @@ class Journal(Tables):
         for name in self._stored_header.keys() - header.keys():
             self.database.run("DELETE FROM header WHERE name = ?", (name,))
 
-    def _log(self, revision: Revision, statements: list[Numbered]) -> None:
-        nodes: list[str] = []
+    def _log(self, revision: Revision, statements: list[int]) -> None:
+        nodes: list[int | str] = []
         if self._renews_projection or self.revision == EMPTY:  # then no projection can go on from an earlier commit
             self.database.run("DELETE FROM commits")
             statements = []

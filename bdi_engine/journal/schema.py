@@ -9,7 +9,7 @@ from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
 
 from msgspec import Struct
 
-from bdi_engine.journal.columns import Json, Node, Row
+from bdi_engine.journal.columns import Interned, Json, Node, Row
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -32,16 +32,13 @@ FIXED_TABLES = (
     """CREATE TABLE statements (graph INTEGER, subject INTEGER, predicate INTEGER, object INTEGER,
         PRIMARY KEY (graph, subject, predicate, object)) WITHOUT ROWID""",
     "CREATE INDEX statements_by_predicate ON statements (graph, predicate, object)",
-    "CREATE INDEX statements_by_object ON statements (graph, object)",
     # What each belief says. `time_index.py` explains the last four columns.
-    """CREATE TABLE said (belief TEXT, subject INTEGER, predicate INTEGER, object INTEGER,
+    """CREATE TABLE said (belief BLOB, subject INTEGER, predicate INTEGER, object INTEGER,
         start INTEGER, span INTEGER, recorded INTEGER, known_span INTEGER,
         PRIMARY KEY (belief, subject, predicate, object)) WITHOUT ROWID""",
     "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
-    "CREATE INDEX said_by_time ON said (predicate, subject, span, start)",
+    "CREATE INDEX said_by_time ON said (predicate, subject, span, start) WHERE span IS NOT NULL",
     "CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE known_span IS NOT NULL",
-    # The beliefs about a thing in the order of their numbers, apart from their parts.
-    "CREATE INDEX beliefs_by_about ON beliefs (about, instr(iri, '.'), length(iri), iri)",
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.
@@ -121,9 +118,9 @@ class WorldStateRow(RecordRow, frozen=True):
 class BeliefRow(RecordRow, frozen=True):
     """A belief, or a part of one. Its statements are in the table `said`."""
 
-    INDEXES = ("process",)  # and `about`, in `FIXED_TABLES`
+    INDEXES = ("process", "about iri")
     iri: Node
-    about: Term
+    about: Interned
     process: Node
     start: datetime
     end: datetime | None = None
@@ -176,7 +173,7 @@ class ProcessRow(RecordRow, frozen=True):
     iri: Node
     kind: ProcessKind
     at: datetime
-    justification: Node
+    justification: Interned
     trigger: Node | None = None  # a world state or a desire
     effective_at: datetime | None = None  # when the beliefs that it began or ended do so
     overrides: bool = False
@@ -247,10 +244,10 @@ class DesireRow(RecordRow, frozen=True):
 
     INDEXES = ("goal", "status", "process", "ended_by")
     iri: Node
-    goal: Term
+    goal: Interned
     status: str
     since: datetime  # when it got that status
-    version: Node
+    version: Interned
     process: Node
     evidence: Document
     start: datetime
@@ -266,7 +263,7 @@ class DesireThingRow(RecordRow, frozen=True):
 
     KEY, INDEXES = 2, ("thing",)
     desire: Node
-    thing: Term
+    thing: Interned
 
 
 class SubgoalRow(RecordRow, frozen=True):
@@ -283,8 +280,8 @@ class IntentionRow(RecordRow, frozen=True):
     INDEXES = ("desire", "process", "plan", "ended_by")
     iri: Node
     desire: Node
-    plan: Term
-    version: Node
+    plan: Interned
+    version: Interned
     process: Node
     evidence: Document
     start: datetime
@@ -301,7 +298,7 @@ class ExecutionRow(RecordRow, frozen=True):
     INDEXES = ("intention",)
     iri: Node
     intention: Node
-    plan: Term
+    plan: Interned
     start: datetime
     end: datetime | None = None
     effects: Nodes = ()  # world states
@@ -313,7 +310,7 @@ class ActionRow(RecordRow, frozen=True):
     INDEXES = ("execution", "key", "task")
     iri: Node
     execution: Node
-    task: Term
+    task: Interned
     outcome: Literal["started", "done", "failed", "in-doubt"]
     start: datetime
     end: datetime
@@ -473,11 +470,11 @@ class LiveRow(Row, frozen=True):
     """A live belief that speaks of a subject; or, where a subject has many, one live statement of it."""
 
     KEY, INDEXES, ERASABLE = 4, ("source belief",), False  # what is erased has ended, and so has no row
-    subject: Term
+    subject: Interned
     predicate: Term  # empty, like `value`, in a row for the belief's every statement about the subject
     value: Term
     belief: Node
-    source: Term  # its `source_key`
+    source: Interned  # its `source_key`
 
 
 class WorldFormRow(Row, frozen=True):

@@ -1,51 +1,24 @@
-"""Triples in the journal: the graphs that change, and what each belief says. A term is stored once, under a number."""
+"""Triples in the journal: the graphs that change, and what each belief says."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import chain
 
-from bdi_engine.journal.columns import Codec, microseconds, to_json
-from bdi_engine.journal.database import Database
+from bdi_engine.journal.columns import NAME_FORMS, Codec, microseconds, to_json
+from bdi_engine.journal.database import NULL, Database
 from bdi_engine.journal.schema import Tables
-from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts
+from bdi_engine.journal.terms import distinct_ids, id_of, text_of
+from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts, whole_of
 from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
-_CACHED_TERMS = 50_000
 _PLACES = ("subject", "predicate", "object")
-_NUMBER = "(SELECT id FROM terms WHERE text = ?)"
-_IS_STATEMENT = " AND ".join(f"{place} = {_NUMBER}" for place in _PLACES)
+_IS_STATEMENT = " AND ".join(f"{place} = {id_of()}" for place in _PLACES)
+_TEXTS = ", ".join(map(text_of, _PLACES))
+
+TERM_COLUMNS = tuple((table, place) for table in ("statements", "said") for place in _PLACES)
 
 Numbered = tuple[int, int, int, int]  # a graph, and the three terms of a statement
-
-
-class Terms:
-    """Numbers terms for a commit."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._numbers: dict[Term, int] = {}
-
-    def numbers(self, triples: Iterable[Triple]) -> dict[Term, int]:
-        """Return a mapping that has the number of each of these statements' terms. New terms are stored."""
-        if len(self._numbers) > _CACHED_TERMS:
-            self._numbers = {}
-        numbers, database = self._numbers, self._database
-        if unknown := [term for term in dict.fromkeys(chain.from_iterable(triples)) if term not in numbers]:
-            if last := database.run("SELECT max(id) FROM terms")[0][0] or 0:
-                sql = "SELECT text, id FROM terms WHERE text IN (SELECT value FROM json_each(?))"
-                numbers.update(database.run(sql, (to_json(unknown),)))
-                unknown = [term for term in unknown if term not in numbers]
-            new = {term: number for number, term in enumerate(unknown, last + 1)}
-            database.insert("terms (text, id)", list(new.items()))
-            numbers.update(new)
-        return numbers
-
-    def drop_unused(self) -> None:
-        used = " UNION ".join(f"SELECT {place} FROM {table}" for table in ("statements", "said") for place in _PLACES)
-        self._database.run(f"DELETE FROM terms WHERE id NOT IN ({used})")
-        self._numbers = {}
 
 
 class StoredGraph(Graph):
@@ -59,20 +32,25 @@ class StoredGraph(Graph):
         sql = _matching("statements", "graph", subject is not None, predicate is not None, value is not None)
         return self._database.select(sql, (self.number, *filter(None, (subject, predicate, value))))
 
-    def write(self, added: Sequence[Triple], numbers: dict[Term, int]) -> list[Numbered]:
-        """Write the changes, inside the journal's transaction. Return the statements that were added or removed."""
-        graph = self.number
-        old, new = ([(graph, numbers[s], numbers[p], numbers[o]) for s, p, o in part] for part in (self.removed, added))
+    def write(self, added: Sequence[Triple], numbers: dict[Term, int]) -> list[int]:
+        """Write the changes, inside the journal's transaction. Return the four numbers of each changed statement."""
+        old, new = self._numbered(self.removed, numbers), self._numbered(added, numbers)
         if old:
             sql = "DELETE FROM statements WHERE graph = ? AND subject = ? AND predicate = ? AND object = ?"
-            self._database.run_for_each(sql, old)
-        self._database.insert("statements", new, "ON CONFLICT DO NOTHING")
+            self._database.run_for_each(sql, in_batches(old, 4))
+        self._database.insert("statements", new, 4, "ON CONFLICT DO NOTHING")
         return old + new
+
+    def _numbered(self, statements: Iterable[Triple], numbers: dict[Term, int]) -> list[int]:
+        graph, values = self.number, list[int]()
+        for s, p, o in statements:
+            values += graph, numbers[s], numbers[p], numbers[o]
+        return values
 
 
 def look_up(database: Database, statements: Collection[Numbered]) -> Iterator[tuple[int, Triple, bool]]:
     """Yield each of these statements with its graph's number, and whether that graph has it now."""
-    texts = ", ".join(f"(SELECT text FROM terms WHERE id = ?{place})" for place in (2, 3, 4))
+    texts = ", ".join(text_of(f"?{place}") for place in (2, 3, 4))
     sql = f"""SELECT {texts}, EXISTS (
         SELECT 1 FROM statements WHERE graph = ?1 AND subject = ?2 AND predicate = ?3 AND object = ?4)"""
     for numbers in statements:
@@ -104,8 +82,7 @@ class Said:
 
     def committed(self, beliefs: Iterable[Term]) -> Iterator[tuple[Term, Term, Term, Term]]:
         """Yield the committed statements of these beliefs, each followed by its belief."""
-        texts = ", ".join(f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
-        sql = f"SELECT {texts}, belief FROM said WHERE belief IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT {_TEXTS}, belief FROM said WHERE belief IN (SELECT value FROM json_each(?))"
         for some in in_batches(beliefs, 10_000):
             names = {self._nodes.encode(belief): belief for belief in some}
             yield from ((s, p, o, names[name]) for s, p, o, name in self._database.select(sql, (to_json([*names]),)))
@@ -122,8 +99,8 @@ class Said:
 
     def latest_about(self, thing: Term, limit: int) -> tuple[list[Term], int]:
         """Return the latest beliefs about a thing, latest first and without parts, and how many there are in all."""
-        rows = "FROM beliefs WHERE about = ? AND instr(iri, '.') = 0"
-        sql = f"SELECT iri {rows} ORDER BY length(iri) DESC, iri DESC LIMIT ?"
+        rows = f"FROM beliefs WHERE about = {id_of()} AND iri % {NAME_FORMS} = 0 AND iri < ''"  # text sorts last
+        sql = f"SELECT iri {rows} ORDER BY iri DESC LIMIT ?"
         stored = [self._nodes.decode(name) for (name,) in self._database.run(sql, (thing, min(limit, 1 << 62)))]
         new = [belief for belief in reversed(self._starts()) if self._tables.beliefs[belief].about == thing]
         return [*new, *stored][:limit], len(new) + self._database.run(f"SELECT count(*) {rows}", (thing,))[0][0]
@@ -136,11 +113,12 @@ class Said:
         database, tables, name_of = self._database, self._tables, self._nodes.encode
         if self._replaced:
             database.run_for_each("DELETE FROM said WHERE belief = ?", [(name_of(b),) for b in self._replaced])
-        if self.changed:
-            starts = self._starts()
-            beliefs = ((name_of(b), starts.get(b), OPEN * (b in starts), said) for b, said in self.changed.items())
-            rows = [(b, numbers[s], numbers[p], numbers[o], t, n) for b, t, n, said in beliefs for s, p, o in said]
-            database.insert("said (belief, subject, predicate, object, start, span)", rows, "ON CONFLICT DO NOTHING")
+        starts, values = self._starts(), list[object]()
+        for belief, said in self.changed.items():
+            name, start, span = name_of(belief), starts.get(belief, NULL), OPEN if belief in starts else NULL
+            for s, p, o in said:
+                values += name, numbers[s], numbers[p], numbers[o], start, span
+        database.insert("said (belief, subject, predicate, object, start, span)", values, 6, "ON CONFLICT DO NOTHING")
         if anew:
             index_anew(database, tables, self._nodes, self.changed)
         elif tables.suppressions.changed or tables.modifications.changed:
@@ -149,7 +127,7 @@ class Said:
 
     def _starts(self) -> dict[Term, int]:
         """Return the start of each whole belief that has uncommitted statements."""
-        wholes = (belief for belief in self.changed if "." not in belief[belief.rfind(":") :])
+        wholes = (belief for belief in self.changed if whole_of(belief) == belief)
         return {row.iri: microseconds(row.start) for row in map(self._tables.beliefs.get, wholes) if row}
 
     def settle(self) -> None:
@@ -162,8 +140,10 @@ def _matching(table: str, owner: str, *is_given: bool) -> str:
     """Return the query for the statements of one graph or belief. Its values are that, and then the given terms."""
     given = [place for place, flag in zip(_PLACES, is_given, strict=True) if flag]
     marks = {place: f"?{number}" for number, place in enumerate(given, 2)}
-    texts = ", ".join(marks.get(place) or f"(SELECT text FROM terms WHERE id = {place})" for place in _PLACES)
-    conditions = "".join(f" AND {place} = {_NUMBER.replace('?', mark)}" for place, mark in marks.items())
-    # Without statistics, SQLite would scan a whole graph by the key where an index fits better.
-    index = "" if not given or "subject" in given else f" INDEXED BY statements_by_{given[0]}"
+    texts = ", ".join(marks.get(place) or text_of(place) for place in _PLACES)
+    conditions = "".join(f" AND {place} = {id_of(mark)}" for place, mark in marks.items())
+    # Without statistics, SQLite would scan a whole graph by the key where the index fits better.
+    index = "" if not given or "subject" in given else " INDEXED BY statements_by_predicate"
+    if given == ["object"]:  # rare enough to do without an index of its own
+        conditions += f" AND predicate IN ({distinct_ids('predicate', table + index, f'{owner} = ?1')})"
     return f"SELECT {texts} FROM {table}{index} WHERE {owner} = ?1{conditions}"

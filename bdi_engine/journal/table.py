@@ -2,19 +2,30 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from msgspec.structs import astuple, replace
 
-from bdi_engine.journal.columns import Codec, Json, Row, columns_of, to_json
-from bdi_engine.journal.database import Database
+from bdi_engine.journal.columns import (
+    Codec,
+    Interned,
+    Json,
+    Row,
+    columns_of,
+    document_codec,
+    name_codec,
+    node_codec,
+    to_json,
+)
+from bdi_engine.journal.database import NULL, Database
+from bdi_engine.journal.terms import Terms, id_of, text_of
 
 R = TypeVar("R", bound=Row)
 
-_CACHED_ROWS = 5000  # more are dropped at a commit
+_CACHED_ROWS = 5000  # more are dropped at a commit, unless it wrote most of them
 
 
 def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
@@ -33,13 +44,13 @@ def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
 class Table(Generic[R]):
     """Rows by key, with a cache. Reads see uncommitted changes. A key of several fields is a tuple."""
 
-    def __init__(self, database: Database, name: str, row_class: type[R], nodes: Codec) -> None:
-        self.name, self.row_class, self._database = name, row_class, database
+    def __init__(self, database: Database, name: str, row_class: type[R], namespace: str) -> None:
+        self.name, self.row_class, self._database, self._namespace = name, row_class, database, namespace
         self.columns = columns = columns_of(row_class)
         self._fields = tuple(column.name for column in columns)
         self._key_fields = self._fields[: row_class.KEY]
         self.key_of: Callable[[R], Any] = attrgetter(*self._key_fields)
-        self._codecs = {column.name: codec for column in columns if (codec := column.codec(nodes))}
+        self._codecs = _codecs(row_class, namespace, for_backup=False)
         self._decoders = [(self._fields.index(field), codec.decode) for field, codec in self._codecs.items()]
         self.changed: dict[Any, R | None] = {}  # None: deleted
         self._changed_by: dict[tuple[str, ...], tuple[Callable[[R], Any], dict[Any, dict[Any, R]]]] = {}
@@ -51,7 +62,7 @@ class Table(Generic[R]):
         if key in self._cache or self._cache_is_whole:
             return self._cache.get(key)
         values = self._encoded(self._key_fields, key if len(self._key_fields) > 1 else (key,))
-        stored = self._database.run(_select(self.name, self._key_fields, ()), values)
+        stored = self._database.run(_select(self.name, self.row_class, self._key_fields, ()), values)
         row = self._cache[key] = self._decoded(stored[0]) if stored else None
         return row
 
@@ -81,11 +92,12 @@ class Table(Generic[R]):
         changed, (field,) = dict(self.changed), self._key_fields
         yield from (key for key, row in changed.items() if row)
         decode = self._codecs[field].decode if field in self._codecs else lambda key: key
-        stored = (decode(key) for (key,) in self._database.select(f'SELECT "{field}" FROM {self.name}'))
+        sql = f"SELECT {_read(self.row_class, (field,))} FROM {self.name}"
+        stored = (decode(key) for (key,) in self._database.select(sql))
         yield from (key for key in stored if key not in changed)
 
     def ordered(self, by: str, /, *, reverse: bool = False, **equal: object) -> Iterator[R]:
-        """Like `where`, but in the order of the fields named in `by`, which must be neither nodes nor None."""
+        """Like `where`, but in the order of the fields named in `by`, which must not be nodes, interned or None."""
         fields, values, order = tuple(equal), tuple(equal.values()), tuple(by.split())
         changed = sorted(self._changed_where(fields, values), key=attrgetter(*order), reverse=reverse)
         stored = self._stored(fields, values, tuple(f'"{field}"{" DESC" * reverse}' for field in order), changed)
@@ -97,7 +109,7 @@ class Table(Generic[R]):
             return []
         first = self._fields[0]
         listed = to_json(list(map(self._codecs[first].encode, firsts) if first in self._codecs else firsts))
-        sql = f'SELECT * FROM {self.name} WHERE "{first}" IN (SELECT value FROM json_each(?))'
+        sql = f'{_select(self.name, self.row_class, (), ())} AND "{first}" IN (SELECT value FROM json_each(?))'
         return list(map(self._decoded, self._database.run(sql, (listed,))))
 
     def put(self, row: R) -> None:
@@ -132,33 +144,45 @@ class Table(Generic[R]):
             self._cache[key] = self.changed[key] = None
         return rows
 
-    def write(self) -> None:
+    def write(self, terms: Terms) -> None:
         """Write the changes, inside the journal's transaction."""
-        rows = [astuple(row) for row in self.changed.values() if row]
+        rows = [row for row in self.changed.values() if row is not None]
         if len(rows) < len(self.changed) and not self._is_empty:
             keys = (key if len(self._key_fields) > 1 else (key,) for key, row in self.changed.items() if not row)
-            sql = f"DELETE FROM {self.name} WHERE {_equal(self._key_fields)}"
+            sql = f"DELETE FROM {self.name} WHERE {_equal(self.row_class, self._key_fields)}"
             self._database.run_for_each(sql, (self._encoded(self._key_fields, key) for key in keys))
-        if rows:
-            columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
-            for (place, _), (encode, _) in zip(self._decoders, self._codecs.values(), strict=True):
-                columns[place] = [None if value is None else encode(value) for value in columns[place]]
-            on_conflict = _update_on_conflict(self._fields, len(self._key_fields))
-            self._database.insert(self.name, list(zip(*columns, strict=True)), on_conflict)
+        if not rows:
+            return
+        width, codecs, interned = len(self._fields), self._codecs, interned_fields(self.row_class)
+        values = list(chain.from_iterable(map(astuple, rows)))
+        for place, column in enumerate(self.columns):
+            given, encode = values[place::width], codecs[column.name].encode if column.name in codecs else None
+            if column.name in interned:
+                encode = terms.numbers(value for value in given if value is not None).__getitem__
+            if column.is_optional:
+                values[place::width] = [NULL if v is None else encode(v) if encode else v for v in given]
+            elif encode:
+                values[place::width] = map(encode, given)
+        on_conflict = "" if self._is_empty else _update_on_conflict(self._fields, len(self._key_fields))
+        self._database.insert(self.name, values, width, on_conflict)
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""
         self._is_empty = self._is_empty and not any(self.changed.values())
-        self.changed, self._changed_by = {}, {}
-        if len(self._cache) > _CACHED_ROWS:
+        if len(self._cache) > max(_CACHED_ROWS, 2 * len(self.changed)):
             self._cache, self._cache_is_whole = {}, self._is_empty
+        self.changed, self._changed_by = {}, {}
 
     def as_json(self, row: R) -> str:
-        """Return a row as a JSON array of its columns, as a backup has it."""
-        return to_json(self._encoded(self._fields, astuple(row)))
+        """Return a row as a backup has it: a JSON array of its columns, with nothing numbered or abbreviated."""
+        codecs = _codecs(self.row_class, self._namespace, for_backup=True)
+        pairs = zip(self._fields, astuple(row), strict=True)
+        return to_json([codecs[name].encode(v) if name in codecs and v is not None else v for name, v in pairs])
 
     def from_json(self, text: str) -> R:
-        return self._decoded(Json(text).read())
+        codecs = _codecs(self.row_class, self._namespace, for_backup=True)
+        pairs = zip(self._fields, Json[Any](text).read(), strict=True)
+        return self.row_class(*(codecs[name].decode(v) if name in codecs and v is not None else v for name, v in pairs))
 
     def _stored(
         self, fields: tuple[str, ...], values: tuple[object, ...], order: tuple[str, ...], seen: list[R]
@@ -168,7 +192,7 @@ class Table(Generic[R]):
             return
         changed, key_of = self.changed, self.key_of
         seen_keys = set(map(key_of, seen))
-        stored = self._database.select(_select(self.name, fields, order), self._encoded(fields, values))
+        stored = self._database.select(_select(self.name, self.row_class, fields, order), self._encoded(fields, values))
         for row in map(self._decoded, stored):
             if (key := key_of(row)) not in changed and key not in seen_keys:
                 yield row
@@ -225,13 +249,30 @@ def _quoted(fields: Iterable[str]) -> str:
     return ", ".join(f'"{field}"' for field in fields)
 
 
-def _equal(fields: Iterable[str]) -> str:
-    return " AND ".join(f'"{field}" = ?' for field in fields) or "true"
+@cache
+def interned_fields(row_class: type[Row]) -> tuple[str, ...]:
+    return tuple(column.name for column in columns_of(row_class) if column.type == Interned)
+
+
+@lru_cache(maxsize=512)
+def _codecs(row_class: type[Row], namespace: str, *, for_backup: bool) -> dict[str, Codec]:
+    nodes = name_codec(namespace) if for_backup else node_codec(namespace)
+    documents = Codec(str, Json) if for_backup else document_codec(namespace)
+    return {column.name: codec for column in columns_of(row_class) if (codec := column.codec(nodes, documents))}
+
+
+def _read(row_class: type[Row], fields: Iterable[str]) -> str:
+    return ", ".join(text_of(f'"{f}"') if f in interned_fields(row_class) else f'"{f}"' for f in fields)
+
+
+def _equal(row_class: type[Row], fields: Iterable[str]) -> str:
+    return " AND ".join(f'"{f}" = {id_of() if f in interned_fields(row_class) else "?"}' for f in fields) or "true"
 
 
 @cache
-def _select(table: str, fields: tuple[str, ...], order: tuple[str, ...]) -> str:
-    return f"SELECT * FROM {table} WHERE {_equal(fields)}" + (f" ORDER BY {', '.join(order)}" if order else "")
+def _select(table: str, row_class: type[Row], fields: tuple[str, ...], order: tuple[str, ...]) -> str:
+    sql = f"SELECT {_read(row_class, row_class.__struct_fields__)} FROM {table} WHERE {_equal(row_class, fields)}"
+    return f"{sql} ORDER BY {', '.join(order)}" if order else sql
 
 
 @cache

@@ -5,11 +5,12 @@ Within one span, all that held at a time began shortly before it, which is one r
 been cut short also has the time at which it was `recorded`, and a `known_span` for how long after that the last cut
 came. By these, a question about what was known finds the statements that did not hold after all.
 
-The columns only narrow a search, and follow from the rows of the record. The rows of a part have no `start`.
+The columns only narrow a search, and follow from the rows of the record. The rows of a part have no `start` or `span`,
+and are not in the index by time.
 """
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from operator import itemgetter
@@ -18,17 +19,24 @@ from typing import Any
 from bdi_engine.journal.columns import Codec, microseconds
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.schema import ModificationRow, SuppressionRow, Tables
+from bdi_engine.journal.terms import distinct_ids, id_of, text_of
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import Term, Triple
 
 OPEN = 62  # the span of a statement that has no end
 
 _FEW = 8  # rows, which are read without regard to their spans
-_NUMBER = "(SELECT id FROM terms WHERE text = ?)"
-_SLOT = f"predicate = {_NUMBER} AND subject = {_NUMBER}"
-_COLUMNS = "start, belief, (SELECT text FROM terms WHERE id = object)"
+_SLOT = f"predicate = {id_of()} AND subject = {id_of()}"
+_COLUMNS = f"start, belief, {text_of('object')}"
 _CUT = "UPDATE said SET span = min(span, ?1), recorded = ?2, known_span = max(coalesce(known_span, 0), ?3)"
+_IS_WHOLE = " AND span IS NOT NULL"  # the condition of the index by time
 _START = itemgetter(0)
+
+
+def whole_of(belief: Term) -> Term:
+    """Return the belief that a part belongs to, or a whole belief itself."""
+    whole, is_part, number = belief.rpartition(".")
+    return f"{whole}>" if is_part and ":" not in number else belief
 
 
 def index_cuts(
@@ -37,14 +45,17 @@ def index_cuts(
     """Shorten the spans of the statements that these rows end. A cut whose other rows are still to come is skipped."""
     wholes, parts = [], []
     for cut in cuts:
-        whole, is_part, _ = (name := nodes.encode(cut.belief)).partition(".")
-        belief, ending = tables.beliefs.get(nodes.decode(whole)), tables.processes.get(cut.process)
+        whole = whole_of(cut.belief)
+        if whole == cut.belief and not isinstance(cut, SuppressionRow):
+            continue  # its part has a row too
+        belief, ending = tables.beliefs.get(whole), tables.processes.get(cut.process)
         if belief and ending and (beginning := tables.processes.get(belief.process)):
             held, known = _span(belief.start, ending.effective_at or ending.at), _span(beginning.at, ending.at)
-            if is_part:
-                parts.append((held, microseconds(beginning.at), known, whole, name))
-            elif isinstance(cut, SuppressionRow):
-                wholes.append((held, microseconds(beginning.at), known, whole))
+            values = (held, microseconds(beginning.at), known, nodes.encode(whole))
+            if whole == cut.belief:
+                wholes.append(values)
+            else:
+                parts.append((*values, nodes.encode(cut.belief)))
     if wholes:
         database.run_for_each(f"{_CUT} WHERE belief = ?4", wholes)
     if parts:
@@ -52,20 +63,21 @@ def index_cuts(
         database.run_for_each(f"{_CUT} WHERE (belief, subject, predicate, object) IN ({rows})", parts)
 
 
-def index_anew(database: Database, tables: Tables, nodes: Codec, changed: Iterable[Term]) -> None:
-    """Work out again the times of these beliefs, and of all that have a changed row or process."""
-    touched = {*changed, *tables.beliefs.changed}
+def index_anew(database: Database, tables: Tables, nodes: Codec, written: Collection[Term]) -> None:
+    """Work out the times of the beliefs that were just written, and again of all that have a changed row or process."""
+    touched = {*written, *tables.beliefs.changed}
     for process in tables.processes.changed:
         touched.update(row.iri for row in tables.beliefs.where(process=process))
         touched.update(row.belief for row in tables.suppressions.where(process=process))
         touched.update(row.belief for row in tables.modifications.where(process=process))
-    wholes = {nodes.decode(nodes.encode(iri).partition(".")[0]) for iri in touched}
-    rows = list(filter(None, map(tables.beliefs.get, wholes)))
+    rows = list(filter(None, map(tables.beliefs.get, set(map(whole_of, touched)))))
     sql = f"UPDATE said SET start = ?, span = {OPEN}, recorded = NULL, known_span = NULL WHERE belief = ?"
-    database.run_for_each(sql, [(microseconds(row.start), nodes.encode(row.iri)) for row in rows])
-    parts = (link.part for row in rows for link in tables.parts.where(belief=row.iri))
-    index_cuts(database, tables, nodes, (cut for row in rows for cut in tables.suppressions.where(belief=row.iri)))
-    index_cuts(database, tables, nodes, (cut for part in parts for cut in tables.modifications.where(belief=part)))
+    database.run_for_each(sql, [(microseconds(r.start), nodes.encode(r.iri)) for r in rows if r.iri not in written])
+    if tables.suppressions:
+        index_cuts(database, tables, nodes, (cut for row in rows for cut in tables.suppressions.where(belief=row.iri)))
+    if tables.modifications:
+        parts = (link.part for row in rows for link in tables.parts.where(belief=row.iri))
+        index_cuts(database, tables, nodes, (cut for part in parts for cut in tables.modifications.where(belief=part)))
 
 
 class SaidAt:
@@ -82,7 +94,7 @@ class SaidAt:
         self._database, self._nodes, self._time = database, nodes, microseconds(time)
         self._known_at = microseconds(known_at) if known_at else None
         self._new = Graph()
-        self._new_by_slot: dict[tuple[Term, Term], list[tuple[int, str, Term]]] = {}
+        self._new_by_slot: dict[tuple[Term, Term], list[tuple[int, int, Term]]] = {}
         for belief, (start, statements) in uncommitted.items():
             for statement in statements if start <= self._time else ():
                 self._new.add(statement)
@@ -105,9 +117,10 @@ class SaidAt:
         """Yield the values of a slot, each with a belief that says it, latest start first. `value` narrows them."""
         slot, new = (predicate, subject), self._new_by_slot.get((subject, predicate))
         given = (*slot, value) if value else slot
-        where = f"WHERE {_SLOT}{f' AND object = {_NUMBER}' if value else ''}"
+        where = f"WHERE {_SLOT}{f' AND object = {id_of()}' if value else ''}"
         index = "said_by_statement" if value else "said_by_time"
-        rows = self._database.run(f"SELECT {_COLUMNS} FROM said INDEXED BY {index} {where} LIMIT {_FEW + 1}", given)
+        sql = f"SELECT {_COLUMNS} FROM said INDEXED BY {index} {where}{'' if value else _IS_WHOLE} LIMIT {_FEW + 1}"
+        rows = self._database.run(sql, given)
         if len(rows) <= _FEW:
             found: list[Iterable[Any]] = []
             rows = [row for row in rows if row[0] is not None and row[0] <= self._time]
@@ -142,11 +155,10 @@ class SaidAt:
 
 @cache
 def _skip_scan(column: str, index: str, *given: str) -> str:
-    """Return the query for a column's distinct terms, which leaps from each to the next in an index."""
-    equal = "".join(f" AND {name} = {_NUMBER.replace('?', f'?{place}')}" for place, name in enumerate(given, 1))
-    following = f"SELECT min({column}) FROM said INDEXED BY said_by_{index} WHERE {column} > found.id{equal}"
-    return f"""WITH RECURSIVE found(id) AS (SELECT 0 UNION ALL SELECT ({following}) FROM found WHERE id IS NOT NULL)
-        SELECT (SELECT text FROM terms WHERE terms.id = found.id) FROM found WHERE id > 0"""
+    """Return the query for a column's distinct terms, among the rows that have the given ones."""
+    equal = " AND ".join(f"{name} = {id_of(f'?{place}')}" for place, name in enumerate(given, 1)) or "true"
+    ids = distinct_ids(column, f"said INDEXED BY said_by_{index}", equal + _IS_WHOLE * (index == "time"))
+    return f"SELECT {text_of('each.id')} FROM ({ids}) AS each"
 
 
 def _span(start: datetime, end: datetime) -> int:
