@@ -1,7 +1,13 @@
 """The whole schema of the journal. Each row class is a table, and each of its fields a column (see `columns.py`).
 
-The tables of `RecordRow`s are the *record*, which is also shown as RDF (see `record/mapping.py`). The others are the
-engine's own bookkeeping. A change to this file is a new store format.
+In order:
+
+1. The tables that hold the statements, the commits and the header.
+2. The *record*, in tables of `RecordRow`s. It is also shown as RDF (see `record/mapping.py`).
+3. The engine's own *bookkeeping*, which no query sees.
+4. `Tables`, which names the table of each row class, and is the shortest overview.
+
+A change to this file, or to how `columns.py` keeps a value, is a new store format.
 """
 
 from datetime import datetime
@@ -26,7 +32,9 @@ ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation"
 FIXED_TABLES = (
     "CREATE TABLE header (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
     # Each commit, with a random token, and the nodes and statements that it changed. The projection follows these.
+    # Both are JSON arrays: of nodes as a column has them, and of the four numbers of each row of `statements`.
     "CREATE TABLE commits (number INTEGER PRIMARY KEY, token INTEGER NOT NULL, nodes TEXT, statements TEXT)",
+    # Each term of a statement or of an `Interned` field.
     "CREATE TABLE terms (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE)",
     # The graphs, numbered as in `GRAPHS`. Subject, predicate and object are ids of terms, here and in `said`.
     """CREATE TABLE statements (graph INTEGER, subject INTEGER, predicate INTEGER, object INTEGER,
@@ -88,11 +96,11 @@ class Header(TypedDict, total=False):
     uncompacted: bool  # the files may still hold what was deleted
 
 
+# The record: beliefs
+
+
 class RecordRow(Row, frozen=True):
     """A row that says something of the node in its first field."""
-
-
-# Beliefs
 
 
 class WorldStateRow(RecordRow, frozen=True):
@@ -156,7 +164,7 @@ class ModificationRow(RecordRow, frozen=True):
     process: Node
 
 
-# Processes
+# The record: processes
 
 
 class JustificationRow(RecordRow, frozen=True):
@@ -236,7 +244,7 @@ class VersionRow(RecordRow, frozen=True):
     text: str
 
 
-# Desires and intentions
+# The record: desires and intentions
 
 
 class DesireRow(RecordRow, frozen=True):
@@ -339,7 +347,7 @@ class AnswerRow(RecordRow, frozen=True):
     reason: str | None = None
 
 
-# Commitments, letters, messages and conversations
+# The record: commitments, letters, messages and conversations
 
 
 class CommitmentRow(RecordRow, frozen=True):
@@ -417,7 +425,7 @@ class TurnRow(RecordRow, frozen=True):
     cites: Nodes = ()
 
 
-# From here on, bookkeeping. No query sees it.
+# Bookkeeping: timers and counters
 
 
 class TimerRow(Row, frozen=True):
@@ -438,6 +446,9 @@ class TallyRow(Row, frozen=True):
     number: int
 
 
+# Bookkeeping: the agent file
+
+
 class PrefixRow(Row, frozen=True):
     """A prefix of the agent file, or one that a loaded file was the first to declare."""
 
@@ -448,13 +459,6 @@ class PrefixRow(Row, frozen=True):
     base: str
 
 
-class NamespaceRow(Row, frozen=True):
-    """The namespace of something that has been believed in, by which a local name is found."""
-
-    ERASABLE = False
-    namespace: Term
-
-
 class BackgroundFormRow(Row, frozen=True):
     """How the agent file spells a literal of its background, if that is not as the store does."""
 
@@ -463,7 +467,49 @@ class BackgroundFormRow(Row, frozen=True):
     form: Term
 
 
-# The current world
+class GoalRow(Row, frozen=True):
+    """An IRI that a goal has had in some version of the agent file."""
+
+    ERASABLE = False
+    iri: Term
+    key_order: tuple[str, ...]  # its variables, in the order in which this store keys its desires
+    latest: Term  # the IRI that it has now
+    names: tuple[Term, ...] = ()  # all its IRIs, oldest first, if it was renamed to this one
+    origins: tuple[Term, ...] = ()  # the goals that it was split off from
+
+
+class DefinitionChangeRow(Row, frozen=True):
+    """A time from which another agent file applied. Only a migrated store has periods that are not known."""
+
+    ERASABLE = False
+    number: int
+    since: datetime
+    version: Node  # if it is not known, the last that was seen in use
+    is_version_known: bool = True
+    is_background_known: bool = True
+
+
+class BackgroundChangeRow(Row, frozen=True):
+    """A statement that a change of the agent file added to the background or removed, spelt as the file had it."""
+
+    KEY, ERASABLE = 4, False
+    change: int
+    subject: Term
+    predicate: Term
+    value: Term
+    added: bool
+
+
+class RuleChangeRow(Row, frozen=True):
+    """A time from which another version's rules applied."""
+
+    ERASABLE = False
+    number: int
+    since: datetime
+    version: Node | None  # None: there were no rules
+
+
+# Bookkeeping: the current world
 
 
 class LiveRow(Row, frozen=True):
@@ -485,6 +531,13 @@ class WorldFormRow(Row, frozen=True):
     predicate: Term
     value: Term
     form: Term
+
+
+class NamespaceRow(Row, frozen=True):
+    """The namespace of something that has been believed in, by which a local name is found."""
+
+    ERASABLE = False
+    namespace: Term
 
 
 class PropertyRow(Row, frozen=True):
@@ -520,25 +573,6 @@ class DoubtRow(Row, frozen=True):
     conclusions: tuple[Triple, ...]
 
 
-class RuleChangeRow(Row, frozen=True):
-    """A time from which another version's rules applied."""
-
-    ERASABLE = False
-    number: int
-    since: datetime
-    version: Node | None  # None: there were no rules
-
-
-class PendingChangeRow(Row, frozen=True):
-    """A change to the world that goals have not yet been matched against."""
-
-    number: int
-    subject: Term
-    predicate: Term
-    value: Term
-    added: bool
-
-
 class HubRow(Row, frozen=True):
     """A summary of the many things that share a link to or from a thing. `beliefs/hub.py` explains the fields."""
 
@@ -562,7 +596,7 @@ class HubSideRow(Row, frozen=True):
     predicate: Term
 
 
-# Sources
+# Bookkeeping: sources and remote stores
 
 
 class SourceRow(Row, frozen=True):
@@ -642,7 +676,19 @@ class BlankLabelRow(Row, frozen=True):
     label: Term
 
 
-# Reports that the agent's work has overtaken
+class PushRow(Row, frozen=True):
+    """The progress of pushes to one remote graph. Each number is that of a world state."""
+
+    KEY, ERASABLE = 2, False
+    dataset: Term
+    graph: Term  # empty for the default graph
+    done: int = 0  # the last effects that are known to have arrived
+    tried: int = 0  # the last that may have
+    seen: int = 0  # no effects lie between `done` and this
+    untold: int = 0  # the first effects of which some were left out, until a report has said so
+
+
+# Bookkeeping: reports that the agent's work has overtaken
 
 
 class OverriddenRow(Row, frozen=True):
@@ -703,33 +749,7 @@ class WatermarkRow(Row, frozen=True):
     action: Node
 
 
-# Goals and remote stores
-
-
-class GoalRow(Row, frozen=True):
-    """An IRI that a goal has had in some version of the agent file."""
-
-    ERASABLE = False
-    iri: Term
-    key_order: tuple[str, ...]  # its variables, in the order in which this store keys its desires
-    latest: Term  # the IRI that it has now
-    names: tuple[Term, ...] = ()  # all its IRIs, oldest first, if it was renamed to this one
-    origins: tuple[Term, ...] = ()  # the goals that it was split off from
-
-
-class PushRow(Row, frozen=True):
-    """The progress of pushes to one remote graph. Each number is that of a world state."""
-
-    KEY, ERASABLE = 2, False
-    dataset: Term
-    graph: Term  # empty for the default graph
-    done: int = 0  # the last effects that are known to have arrived
-    tried: int = 0  # the last that may have
-    seen: int = 0  # no effects lie between `done` and this
-    untold: int = 0  # the first effects of which some were left out, until a report has said so
-
-
-# The frame of an intention. Unlike rows, these change in place. `DesireStateRow.frame` holds a copy.
+# The frame of an intention, which `DesireStateRow.frame` holds as a document. Unlike rows, these change in place.
 
 
 class Reading(TypedDict):
@@ -879,7 +899,7 @@ class Frame(Struct, omit_defaults=True):
     evidence: list[dict[str, Any]] = []
 
 
-# The bookkeeping of desires
+# Bookkeeping: desires
 
 
 class DesireStateRow(Row, frozen=True):
@@ -939,6 +959,28 @@ class DesireAliasRow(Row, frozen=True):
     first: Node
 
 
+class LineageRow(Row, frozen=True):
+    """What a desire made a value from, where erasing has taken away the evidence of that."""
+
+    KEY = 2
+    desire: Node
+    value: Term
+    inputs: tuple[Term, ...]
+
+
+# Bookkeeping: what wakes a desire
+
+
+class PendingChangeRow(Row, frozen=True):
+    """A change to the world that goals have not yet been matched against."""
+
+    number: int
+    subject: Term
+    predicate: Term
+    value: Term
+    added: bool
+
+
 class SubscriptionRow(Row, frozen=True):
     """Something that a desire waits for."""
 
@@ -977,24 +1019,7 @@ class BadValueRow(Row, frozen=True):
     value: Term
 
 
-class OvertakenRow(Row, frozen=True):
-    """An effect that was not applied, because the value that it would replace changed during the call."""
-
-    KEY = 4
-    action: Node
-    subject: Term
-    predicate: Term
-    value: Term
-    standing: tuple[Term, ...]  # the values that held instead
-
-
-class LineageRow(Row, frozen=True):
-    """What a desire made a value from, where erasing has taken away the evidence of that."""
-
-    KEY = 2
-    desire: Node
-    value: Term
-    inputs: tuple[Term, ...]
+# Bookkeeping: calls
 
 
 class ClaimedSlotRow(Row, frozen=True):
@@ -1006,7 +1031,27 @@ class ClaimedSlotRow(Row, frozen=True):
     desire: Node
 
 
-# Deliberation
+class OvertakenRow(Row, frozen=True):
+    """An effect that was not applied, because the value that it would replace changed during the call."""
+
+    KEY = 4
+    action: Node
+    subject: Term
+    predicate: Term
+    value: Term
+    standing: tuple[Term, ...]  # the values that held instead
+
+
+class LostCallRow(Row, frozen=True):
+    """A call that the call log has and the record does not, because the store was put back to an earlier state."""
+
+    ERASABLE = False
+    position: str  # stands for the first, second or later call for one goal and the same things
+    key: str
+    failed: bool
+
+
+# Bookkeeping: deliberation
 
 
 class OpenCommitmentRow(Row, frozen=True):
@@ -1068,7 +1113,7 @@ class UnwrittenLetterRow(Row, frozen=True):
     is_staged: bool = False  # its text is in a hidden file
 
 
-# Exploring and habits
+# Bookkeeping: exploring and habits
 
 
 class ExplorationRow(Row, frozen=True):
@@ -1144,7 +1189,7 @@ class PrecedentRow(Row, frozen=True):
     codes: dict[str, str]
 
 
-# Messages
+# Bookkeeping: messages
 
 
 class PromiseRow(Row, frozen=True):
@@ -1178,51 +1223,17 @@ class LastDeliveryRow(Row, frozen=True):
     key: str
 
 
-# The call log
-
-
-class LostCallRow(Row, frozen=True):
-    """A call that the call log has and the record does not, because the store was put back to an earlier state."""
-
-    ERASABLE = False
-    position: str  # stands for the first, second or later call for one goal and the same things
-    key: str
-    failed: bool
-
-
-# The history of the agent file
-
-
-class DefinitionChangeRow(Row, frozen=True):
-    """A time from which another agent file applied. Only a migrated store has periods that are not known."""
-
-    ERASABLE = False
-    number: int
-    since: datetime
-    version: Node  # if it is not known, the last that was seen in use
-    is_version_known: bool = True
-    is_background_known: bool = True
-
-
-class BackgroundChangeRow(Row, frozen=True):
-    """A statement that a change of the agent file added to the background or removed, spelt as the file had it."""
-
-    KEY, ERASABLE = 4, False
-    change: int
-    subject: Term
-    predicate: Term
-    value: Term
-    added: bool
-
-
 class Tables:
     """The tables of rows, by name."""
 
+    # The record: beliefs
     world_states = TableOf(WorldStateRow)
     beliefs = TableOf(BeliefRow)
     parts = TableOf(PartRow)
     suppressions = TableOf(SuppressionRow)
     modifications = TableOf(ModificationRow)
+
+    # The record: processes
     justifications = TableOf(JustificationRow)
     processes = TableOf(ProcessRow)
     choices = TableOf(ChoiceRow)
@@ -1230,6 +1241,8 @@ class Tables:
     planned = TableOf(PlannedRow)
     costs = TableOf(CostRow)
     versions = TableOf(VersionRow)
+
+    # The record: desires and intentions
     desires = TableOf(DesireRow)
     desire_things = TableOf(DesireThingRow)
     subgoals = TableOf(SubgoalRow)
@@ -1237,31 +1250,40 @@ class Tables:
     executions = TableOf(ExecutionRow)
     actions = TableOf(ActionRow)
     answers = TableOf(AnswerRow)
+
+    # The record: commitments, letters, messages and conversations
     commitments = TableOf(CommitmentRow)
     letters = TableOf(LetterRow)
     sent = TableOf(SentRow)
     received = TableOf(ReceivedRow)
     turns = TableOf(TurnRow)
 
+    # Bookkeeping: timers and counters
     timers = TableOf(TimerRow)
     tallies = TableOf(TallyRow)
-    prefixes = TableOf(PrefixRow)
-    namespaces = TableOf(NamespaceRow)
-    background_forms = TableOf(BackgroundFormRow)
 
+    # Bookkeeping: the agent file
+    prefixes = TableOf(PrefixRow)
+    background_forms = TableOf(BackgroundFormRow)
+    goals = TableOf(GoalRow)
+    definition_changes = TableOf(DefinitionChangeRow)
+    background_changes = TableOf(BackgroundChangeRow)
+    rule_changes = TableOf(RuleChangeRow)
+
+    # Bookkeeping: the current world
     live = TableOf(LiveRow)
     world_forms = TableOf(WorldFormRow)
+    namespaces = TableOf(NamespaceRow)
     world_properties = TableOf(PropertyRow)  # all that the world has ever had
     respelt_properties = TableOf(PropertyRow)  # those with a literal that was given in another form than the store's
+    listing_properties = TableOf(PropertyRow)  # those by which some thing points at a hub of other things
     conflicts = TableOf(ConflictRow)
     ill_formed = TableOf(IllFormedRow)
     doubts = TableOf(DoubtRow)
-    rule_changes = TableOf(RuleChangeRow)
-    pending_changes = TableOf(PendingChangeRow)
     hubs = TableOf(HubRow)
     hub_sides = TableOf(HubSideRow)
-    listing_properties = TableOf(PropertyRow)  # those by which some thing points at a hub of other things
 
+    # Bookkeeping: sources and remote stores
     sources = TableOf(SourceRow)
     load_times = TableOf(LoadTimeRow)
     source_places = TableOf(SourcePlaceRow)
@@ -1270,48 +1292,55 @@ class Tables:
     renamed_files = TableOf(RenamedFileRow)
     fingerprints = TableOf(FingerprintRow)
     blank_labels = TableOf(BlankLabelRow)
+    pushes = TableOf(PushRow)
+
+    # Bookkeeping: reports that the agent's work has overtaken
     overridden = TableOf(OverriddenRow)
     erased_reports = TableOf(ErasedReportRow)
     amount_changes = TableOf(AmountChangeRow)
     property_uses = TableOf(PropertyUseRow)
     watermarks = TableOf(WatermarkRow)
-    goals = TableOf(GoalRow)
-    pushes = TableOf(PushRow)
 
+    # Bookkeeping: desires
     desire_states = TableOf(DesireStateRow)
     ranks = TableOf(RankRow)
     recurrences = TableOf(RecurrenceRow)
     desire_aliases = TableOf(DesireAliasRow)
+    lineage = TableOf(LineageRow)
+
+    # Bookkeeping: what wakes a desire
+    pending_changes = TableOf(PendingChangeRow)
     subscriptions = TableOf(SubscriptionRow)
     subscribed_values = TableOf(SubscribedValueRow)
     waiting_tasks = TableOf(WaitingTaskRow)
     bad_values = TableOf(BadValueRow)
-    overtaken = TableOf(OvertakenRow)
-    lineage = TableOf(LineageRow)
 
+    # Bookkeeping: calls
     claimed_slots = TableOf(ClaimedSlotRow)
+    overtaken = TableOf(OvertakenRow)
+    lost_calls = TableOf(LostCallRow)
 
+    # Bookkeeping: deliberation
     open_commitments = TableOf(OpenCommitmentRow)
     histories = TableOf(HistoryRow)
     cached_answers = TableOf(CachedAnswerRow)
     cues = TableOf(CueRow)
     watches = TableOf(WatchRow)
     unwritten_letters = TableOf(UnwrittenLetterRow)
+
+    # Bookkeeping: exploring and habits
     explorations = TableOf(ExplorationRow)
     past_episodes = TableOf(PastEpisodeRow)
     habits = TableOf(HabitRow)
     refinements = TableOf(RefinementRow)
     situations = TableOf(SituationRow)
     precedents = TableOf(PrecedentRow)
+
+    # Bookkeeping: messages
     promises = TableOf(PromiseRow)
     occasions = TableOf(OccasionRow)
     last_replies = TableOf(LastReplyRow)
     last_deliveries = TableOf(LastDeliveryRow)
-
-    lost_calls = TableOf(LostCallRow)
-
-    definition_changes = TableOf(DefinitionChangeRow)
-    background_changes = TableOf(BackgroundChangeRow)
 
 
 ROW_CLASSES: dict[str, type[Row]] = {
