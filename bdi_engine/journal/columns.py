@@ -52,7 +52,7 @@ _STANDARD = (
 )
 _NAMESPACE = re.compile(rb'"<[^">]{8,200}[#/]')
 
-_REMEMBERED = 20_000
+_REMEMBERED = 50_000  # nodes, about as many as a large commit names
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SCALARS = {  # a BLOB column takes both numbers and text as they are
