@@ -18,9 +18,7 @@ from bdi_engine.definition.actions import load_actions
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
-from bdi_engine.explain.other_programs import with_other_programs
 from bdi_engine.explain.run_report import RunReport
-from bdi_engine.explain.status import Overview
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter, Progress
 from bdi_engine.mind import IfServed, Mind
@@ -36,6 +34,7 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
     from bdi_engine.explain.replay import Replay
+    from bdi_engine.explain.status import Overview
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.remote.report import PushReport
     from bdi_engine.retention.forgetting import Forgotten
@@ -143,6 +142,8 @@ class Agent(Reader):
 
     def status(self, *, limit: int = 20) -> Overview:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
+        from bdi_engine.explain.other_programs import with_other_programs
+
         return with_other_programs(super().status(limit=limit), self._mind, limit)
 
     def load(

@@ -1,5 +1,7 @@
 """The read-only half of the `Agent` API: queries, exports, validation and explanations."""
 
+from __future__ import annotations
+
 import io
 import os
 import warnings
@@ -11,31 +13,24 @@ from typing import TYPE_CHECKING, BinaryIO, get_args
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
 from bdi_engine.beliefs.given_forms import GivenForms
 from bdi_engine.beliefs.naming import find_thing
-from bdi_engine.beliefs.owl_rl import closure
 from bdi_engine.beliefs.own_files import refuse_own_file
 from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.errors import BadValueWarning, InputError
-from bdi_engine.explain.history import history
-from bdi_engine.explain.soundness import Soundness, soundness
-from bdi_engine.explain.status import Overview, status
-from bdi_engine.explain.trace import Explanation, Trace
 from bdi_engine.mind import Mind
-from bdi_engine.query_stores import QueryStores
 from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.terms import Triple, time_literal
-from bdi_engine.rdf.writing import replace_file, write_rdf
-from bdi_engine.record.backup import backup_quads, record_quads
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.record.querying import Scope, run_query
-from bdi_engine.record.questions import find_question
-from bdi_engine.record.validation import validate_journal
 
 if TYPE_CHECKING:
+    from bdi_engine.explain.soundness import Soundness
+    from bdi_engine.explain.status import Overview
+    from bdi_engine.explain.trace import Explanation, Trace
     from bdi_engine.habits.listing import HabitSummary
+    from bdi_engine.rdf.results import Results
+    from bdi_engine.record.querying import Scope
 
 
 class Reader:
@@ -60,7 +55,7 @@ class Reader:
     ) -> Results:
         """Run a SPARQL query. `at` asks what was true at a time, `known_at` what the agent believed then."""
         is_present = at is None and known_at is None
-        if not is_present or (results := self._mind.read_committed(self._query_committed, sparql, scope)) is None:
+        if not is_present or (results := self._mind.read_committed(self._answer, sparql, scope)) is None:
             with self._mind.reading(as_rdf=True):
                 results = self._query(sparql, scope, at, known_at)
         if results.bad_values:
@@ -69,6 +64,8 @@ class Reader:
 
     def ask(self, question: str, **parameters: str) -> Results:
         """Answer a competency question, by its name or number. Parameters are things, or times."""
+        from bdi_engine.record.questions import find_question
+
         found, mind = find_question(question), self._mind
         with mind.reading(as_rdf=True):
             bindings = {}
@@ -92,6 +89,8 @@ class Reader:
         known_at: Time | None = None,
     ) -> str | None:
         """Write RDF to a file or a stream or, with no target, return it. The format follows the file's name."""
+        from bdi_engine.rdf.writing import replace_file, write_rdf
+
         if what not in get_args(What):
             raise InputError(f"{what} cannot be exported. Choose from: {', '.join(get_args(What))}.")
         if owl_rl and what != "world":
@@ -116,6 +115,9 @@ class Reader:
 
     def validate(self, *, owl_rl: bool = False) -> Soundness:
         """Check the record by its shapes and questions, and the world by its axioms and guardrails."""
+        from bdi_engine.explain.soundness import soundness
+        from bdi_engine.record.validation import validate_journal
+
         mind = self._mind
         with mind.reading(as_rdf=True):
             journal, now, prefixes = mind.journal.committed(), mind.record.now, mind.record.prefixes()
@@ -142,12 +144,16 @@ class Reader:
 
     def status(self, *, limit: int = 20) -> Overview:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
+        from bdi_engine.explain.status import status
+
         mind = self._mind
         with mind.reading():
             return status(mind.desires, _checked(limit))
 
     def history(self, thing: str, *, limit: int = 100) -> Trace:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""
+        from bdi_engine.explain.history import history
+
         mind = self._mind
         with mind.reading():
             return history(mind.desires, find_thing(mind.record, thing), _checked(limit))
@@ -156,14 +162,14 @@ class Reader:
         with self._mind.reading():
             return self._mind.beliefs.sources.all()
 
-    def habits(self) -> "list[HabitSummary]":
+    def habits(self) -> list[HabitSummary]:
         """What the agent has learned: each habit with its reliability, what it has saved, and its Turtle."""
         from bdi_engine.habits.listing import summaries
 
         with self._mind.reading():
             return summaries(self._mind.desires)
 
-    def habit(self, name: str) -> "HabitSummary":
+    def habit(self, name: str) -> HabitSummary:
         """Return one learned habit, by a name such as `habit-1`."""
         from bdi_engine.habits.listing import habit_named, summary_of
 
@@ -186,16 +192,22 @@ class Reader:
     ) -> Results:
         """Answer a query about any time. `bindings` are given only for a competency question."""
         mind, past = self._mind, self._past(at, known_at)
-        stores = QueryStores(mind, GivenForms(self._mind.beliefs), past and past[1], mind.clock.time(known_at))
-        return self._answer(stores, past[0] if past else mind.clock.now(), sparql, scope, bindings)
-
-    def _query_committed(self, now: datetime, sparql: str, scope: Scope) -> Results:
-        """Answer a query about the present, when the world is known to be as it was committed."""
-        return self._answer(QueryStores(self._mind, GivenForms(self._mind.beliefs)), now, sparql, scope)
+        now, world = past or (mind.clock.now(), None)
+        return self._answer(now, sparql, scope, bindings, world, mind.clock.time(known_at))
 
     def _answer(
-        self, stores: QueryStores, now: datetime, sparql: str, scope: Scope, bindings: Mapping[str, str] | None = None
+        self,
+        now: datetime,
+        sparql: str,
+        scope: Scope,
+        bindings: Mapping[str, str] | None = None,
+        past: PastWorld | None = None,
+        known_at: datetime | None = None,
     ) -> Results:
+        from bdi_engine.query_stores import QueryStores
+        from bdi_engine.record.querying import run_query
+
+        stores = QueryStores(self._mind, GivenForms(self._mind.beliefs), past, known_at)
         prefixes = self._mind.record.prefixes()
         results = run_query(
             stores.store_for,
@@ -215,6 +227,8 @@ class Reader:
     def _exported(
         self, what: What, name: str, inferred: bool, at: Time | None, known_at: Time | None
     ) -> Iterator[Quad]:
+        from bdi_engine.record.backup import backup_quads, record_quads
+
         mind = self._mind
         if what in ("record", "all"):
             if at or known_at or inferred:
@@ -236,6 +250,8 @@ class Reader:
 
     def _with_owl_rl(self, statements: set[Triple], at: Time | None, known_at: Time | None) -> Iterator[Quad]:
         """Add the OWL 2 RL closure. The agent file's background counts as a premise, but is left out."""
+        from bdi_engine.beliefs.owl_rl import closure
+
         record, clock = self._mind.record, self._mind.clock
         background = set(record.background.match(None, None, None))
         if time := clock.time(at) or clock.time(known_at):

@@ -1,77 +1,89 @@
 """The list of commands, and how each way of ending becomes an exit code."""
 
+import atexit
 import errno
+import gc
 import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import wraps
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from bdi_engine.changes import change_count
-from bdi_engine.cli import (
-    answering,
-    comprehending,
-    conversing,
-    habits,
-    mcp,
-    querying,
-    remote,
-    replaying,
-    retention,
-    running,
-    semas,
-    serving,
-    society,
-    starting,
-    validating,
-)
+from bdi_engine.cli.options import PlainValues
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
+from bdi_engine.definition.importing import has_imported_files
 from bdi_engine.errors import BdiError, RecordError
 from bdi_engine.mind import reduced_gc
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# Every command, under its heading in `bdi --help`. A function's name is the command's, and its docstring the help.
-_GROUPS: dict[str, tuple[Callable[..., Exit | None], ...]] = {
-    "Everyday": (starting.demo, starting.new, running.run, running.load, querying.status),
+# Every command's module and function, under its heading in `bdi --help`. The function's docstring is the help.
+_GROUPS: dict[str, tuple[str, ...]] = {
+    "Everyday": ("starting.demo", "starting.new", "running.run", "running.load", "querying.status"),
     "Answering the agent": (
-        answering.approve,
-        answering.reject,
-        answering.decide,
-        answering.retry,
-        answering.resolve,
-        answering.release,
+        "answering.approve",
+        "answering.reject",
+        "answering.decide",
+        "answering.retry",
+        "answering.resolve",
+        "answering.release",
     ),
-    "Asking the agent": (querying.explain, querying.why_not, querying.history, querying.query, querying.questions),
+    "Asking the agent": (
+        "querying.explain",
+        "querying.why_not",
+        "querying.history",
+        "querying.query",
+        "querying.questions",
+    ),
     "Data": (
-        retention.export,
-        validating.validate,
-        retention.sources,
-        retention.forget,
-        retention.prune,
-        retention.restore,
-        answering.resume,
+        "retention.export",
+        "validating.validate",
+        "retention.sources",
+        "retention.forget",
+        "retention.prune",
+        "retention.restore",
+        "answering.resume",
     ),
-    "Serving and sharing": (serving.serve, serving.token, mcp.mcp, remote.push, semas.to_semas, semas.from_semas),
-    "Models and habits": (comprehending.read, comprehending.accept, replaying.replay, habits.habits),
-    "Several agents": (society.society, conversing.converse),
+    "Serving and sharing": (
+        "serving.serve",
+        "serving.token",
+        "mcp.mcp",
+        "remote.push",
+        "semas.to_semas",
+        "semas.from_semas",
+    ),
+    "Models and habits": ("comprehending.read", "comprehending.accept", "replaying.replay", "habits.habits"),
+    "Several agents": ("society.society", "conversing.converse"),
 }
 
 
-def _name(command: Callable[..., object]) -> str:
-    return command.__name__.replace("_", "-")
+def _name(place: str) -> str:
+    return place.partition(".")[2].replace("_", "-")
 
 
-def _summary(command: Callable[..., object]) -> str:
-    return (command.__doc__ or "").partition("\n")[0]
+def _function(place: str) -> Callable[..., Exit | None]:
+    """Import a command. Importing them all would slow each start."""
+    module, _, name = place.partition(".")
+    command: Callable[..., Exit | None] = getattr(import_module(f"bdi_engine.cli.{module}"), name)
+    return command
 
 
-_COMMANDS = {_name(command): command for commands in _GROUPS.values() for command in commands}
+def _summary(place: str) -> str:
+    return (_function(place).__doc__ or "").partition("\n")[0]
 
 
-class _GroupedHelp(TyperGroup):
+_COMMANDS = {_name(place): place for places in _GROUPS.values() for place in places}
+
+
+class _Command(PlainValues, TyperCommand):
+    pass
+
+
+class _GroupedHelp(PlainValues, TyperGroup):
     """Lists the commands under headings, which Typer itself does only in its boxed Rich layout."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -85,6 +97,8 @@ class _GroupedHelp(TyperGroup):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of `sys.argv`, and return its exit code."""
     use_utf8()
+    if arguments is None:
+        atexit.register(_skip_last_collection)
     first = next(iter(sys.argv[1:] if arguments is None else arguments), "")
     if first.startswith("--") and first not in ("--help", "--version"):
         note(f"Error: options follow the command. Write: bdi COMMAND {first} ...")
@@ -99,12 +113,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     app.callback()(_bdi)
     for name in [first] if first in _COMMANDS else _COMMANDS:  # reading every command's options would slow each start
-        app.command(name)(_exiting(_COMMANDS[name]))
+        app.command(name, cls=_Command)(_exiting(_function(_COMMANDS[name])))
     try:
         app(arguments, prog_name="bdi")
     except SystemExit as end:
         return int(end.code or 0)
     return Exit.AT_REST
+
+
+def _skip_last_collection() -> None:
+    """Leave the memory to the operating system, since freeing a large world object by object takes a tenth of a run.
+
+    Action files may hold objects that must be finalised, such as a file with unwritten lines.
+    """
+    if not has_imported_files():
+        gc.freeze()
 
 
 def _show_version(asked: bool) -> None:

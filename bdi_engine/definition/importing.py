@@ -55,6 +55,11 @@ def import_files(paths: Sequence[Path]) -> dict[Path, ModuleType]:
     return {path: _import(path) for path in paths}
 
 
+def has_imported_files() -> bool:
+    """Return whether this process has run any action file."""
+    return any(name.startswith(_PREFIX) for name in list(sys.modules))
+
+
 def _forget_stale_siblings(folders: list[Path]) -> None:
     """Unload all sibling modules if one was edited, or is another agent's module of the same name.
 

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,3 +98,17 @@ def test_reading_commands_import_none_of_the_slow_libraries():
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "pyoxigraph" in imported
     assert not imported & {"openai", "owlrl", "pyshacl", "rdflib", "rich"}
+
+
+def test_a_run_imports_nothing_that_only_other_commands_need():
+    script = "import sys; from bdi_engine.cli import main; main(); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "run", CLERK, "--dry-run", *AT_NOW]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "bdi_engine.cli.running" in imported
+    assert {"bdi_engine.cli.serving", "bdi_engine.record.querying", "typer._adapters"}.isdisjoint(imported)
+
+
+def test_a_file_that_an_action_leaves_open_is_written_at_exit():
+    actions = "class Log:\n    file = open('log', 'w')\n@action\ndef work():\n    Log.file.write('x')\n"
+    assert finish(start("run", write_agent(Path(), JOBS, actions))).code == 0
+    assert Path("log").read_text() == "xx"
