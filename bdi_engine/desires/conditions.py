@@ -1,6 +1,8 @@
 """Evaluates a goal's `when` and `achieved` for one key, and forms, updates or ends its desire."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import chain
@@ -13,9 +15,11 @@ from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.livelock import LivelockDetector
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.rdf.delta import Delta, Overlay
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import Status
 
@@ -23,6 +27,7 @@ _FORMED = "The goal was wanted, and was not yet achieved."
 _STATEMENTS = attrgetter("statements")
 _SAMPLES = 100
 _MOST_TIMERS = 1000
+_SEEDS_PER_TIMER = 100
 
 
 class Conditions:
@@ -37,6 +42,8 @@ class Conditions:
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
         self.change: Delta | None = None  # the change that is being followed
+        self._share_until: datetime | None = None
+        self._shared: dict[tuple[Term, datetime], dict[object, Bindings]] = {}
 
     def solve(
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
@@ -44,15 +51,16 @@ class Conditions:
         """Evaluate a pattern, report its bad values, and set timers for when the answer may change."""
         found = pattern.solve(self._desires.evaluation, given, seed)
         if found.alarms or found.doubts:
-            known = seed or given or {}
+            known, key_names = seed or given or {}, sorted(goal.for_each)
             earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
             for time, bindings in (*found.alarms, *((self._desires.record.now, row) for row, _ in found.doubts)):
-                row = {**bindings, **known}
-                names = goal.for_each if key_in(goal, row) is not None else pattern.matched.intersection(row)
-                place = tuple((name, row[name]) for name in sorted(names))
-                earliest[place] = min(time, earliest.get(place, time))
+                row = bindings | known if known else bindings
+                names = key_names if key_in(goal, row) is not None else sorted(pattern.matched.intersection(row))
+                place = tuple([(name, row[name]) for name in names])
+                if place not in earliest or time < earliest[place]:
+                    earliest[place] = time
             for place, time in earliest.items():
-                self._timers.add(time, [goal.iri, dict(place)])
+                self._set_timer(goal, dict(place), time)
             self.report(goal, found.bad_values)
         return found
 
@@ -62,7 +70,29 @@ class Conditions:
 
     def look_again(self, goal: Goal, key: Key, time: datetime | None = None) -> None:
         """Have a key examined in the first run at or after `time`, by default in the next run."""
-        self._timers.add(time or self._desires.record.now, [goal.iri, bindings_for(goal, key)])
+        self._set_timer(goal, bindings_for(goal, key), time or self._desires.record.now)
+
+    @contextmanager
+    def sharing_timers(self, until: datetime) -> Iterator[None]:
+        """Within the block, let the seeds of a goal that fall due together, and by `until`, share timers.
+
+        A seed is stored again if its company differs, so use this only to replace timers that have just been taken.
+        """
+        self._share_until, self._shared = until, defaultdict(dict)
+        try:
+            yield
+        finally:
+            self._share_until = None
+        for (goal, time), seeds in self._shared.items():
+            for some in in_batches(seeds.values(), _SEEDS_PER_TIMER):
+                self._timers.add(time, [goal, *some])
+        self._shared = {}
+
+    def _set_timer(self, goal: Goal, seed: Bindings, time: datetime) -> None:
+        if self._share_until and time <= self._share_until:
+            self._shared[goal.iri, time][tuple(seed.items())] = seed
+        else:
+            self._timers.add(time, [goal.iri, seed])
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
         """Return whether any of these solutions rests on a statement that is in conflict."""

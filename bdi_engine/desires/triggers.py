@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import chain, zip_longest
+from typing import Any
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.approval_checks import rejection_has_lapsed
 from bdi_engine.desires.conditions import Conditions
@@ -54,13 +56,14 @@ class TriggerMatcher:
         """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
         due = self._timers.take()
         self.notice()
-        for goal_iri, seeds in _grouped(due).items():
-            goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
-            if goal is None:
-                continue
-            both = self._desires.evaluation
-            self._consider(goal, seeds)
-            self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
+        with self.conditions.sharing_timers(until=self._desires.record.now + timedelta.resolution):
+            for goal_iri, seeds in _grouped(due).items():
+                goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
+                if goal is None:
+                    continue
+                both = self._desires.evaluation
+                self._consider(goal, seeds)
+                self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
         self._wake(self._wait_index.holders(TURN))
         self.notice()
 
@@ -177,7 +180,8 @@ class TriggerMatcher:
             for iri in desires.with_status(status)
         }
         known.update(iri for goal in desires.goals.values() for iri in self._wait_index.holders(tracked(goal)))
-        examined = {(goal, key) for goal in desires.goals.values() for key in self._consider(goal, [{}], whole=True)}
+        with conditions.sharing_timers(until=NEVER):
+            examined = {(g, key) for g in desires.goals.values() for key in self._consider(g, [{}], whole=True)}
         for desire in map(desires.get, sorted(known)):
             if not (desires.is_current(desire) or desire.status.ended or desire.frame or desire.parents):
                 desires.end(desire, Status.DROPPED, "its goal is no longer in the agent file")
@@ -334,10 +338,11 @@ class TriggerMatcher:
                 desires.enqueue(desire)
 
 
-def _grouped(timers: list[tuple[Term, Bindings]]) -> dict[Term, list[Bindings]]:
-    seeds = defaultdict(list)
-    for goal, seed in timers:
-        seeds[goal].append(seed)
+def _grouped(timers: list[list[Any]]) -> dict[Term, list[Bindings]]:
+    """Return the seeds of timers by goal. A timer is a goal, followed by its seeds."""
+    seeds: dict[Term, list[Bindings]] = defaultdict(list)
+    for goal, *own in timers:
+        seeds[goal] += own
     return seeds
 
 

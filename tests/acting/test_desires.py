@@ -103,6 +103,14 @@ def test_time_passing_forms_a_desire_and_drops_it(tmp_path):
         assert office.statuses() == expected
 
 
+def test_all_of_many_things_that_fall_due_together_are_wanted_then(tmp_path):
+    goal = """:G a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :due ?d FILTER(?d <= NOW())" ."""
+    office = Office(tmp_path, goal + plan(":P", 'eng:assert "?x :seen true"', goal=":G"), "")
+    office.run("".join(f':t{n} :due "2026-0{6 + n % 2}-01"^^xsd:date .' for n in range(250)))
+    for office.now, expected in (("2026-05-31", 0), ("2026-06-01", 125), ("2026-06-30", 0), ("2026-07-01", 125)):
+        assert len(office.run().desires) == expected
+
+
 def test_a_change_from_outside_that_meets_the_goal_undoes_nothing(tmp_path):
     tasks = ('eng:call "book" ; eng:undo [ eng:call "unbook" ]', 'eng:waitFor "?x :ready true" ; eng:call "ship"')
     office = Office(tmp_path, ':Handle eng:achieved "?x :state :Done" .' + plan(":P", *tasks))
