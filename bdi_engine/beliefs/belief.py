@@ -40,6 +40,7 @@ class Belief:
     start: datetime
     statements: tuple[Triple, ...]
     given: dict[Triple, Term]  # literals that arrived in another form than the store's
+    process: Term = ""  # that began it, if it is recorded
     until: dict[Triple, datetime] = field(default_factory=dict)
     overridden: dict[Triple, datetime] = field(default_factory=dict)
     parts: dict[Triple, list[Term]] = field(default_factory=dict)  # by each statement that they have

@@ -83,7 +83,7 @@ class BeliefBase:
     ) -> Belief:
         """Record and index a new belief. `given` has its literals' original forms."""
         process = self._process(state, start, overrides=state.origin == "effect")
-        belief = Belief(iri := self._record.new_node("belief"), about, state, start, tuple(statements), given)
+        belief = Belief(iri := self._record.new_node("belief"), about, state, start, tuple(statements), given, process)
         forms = None
         if given:
             self.note_respelt(given)
@@ -200,7 +200,9 @@ class BeliefBase:
         """
         journal, row = self._journal, self._journal.beliefs[iri]
         state = self.state(journal.processes[row.process].trigger or "")
-        belief = Belief(iri, row.about, state, row.start, tuple(only or journal.said.read(iri)), given_in(row))
+        belief = Belief(
+            iri, row.about, state, row.start, tuple(only or journal.said.read(iri)), given_in(row), row.process
+        )
         parts = {link.part: journal.said.read(link.part) for link in journal.parts.where(belief=iri)}
         for part, statements in parts.items():
             belief.add_part(part, statements)
@@ -229,8 +231,9 @@ class BeliefBase:
             if set(journal.said.read(part)) == set(statements):
                 return part
         names = (f"{belief.iri[:-1]}.{number}>" for number in count(belief.part_count + 1))
-        part = next(name for name in names if name not in journal.beliefs)  # erasing leaves gaps
-        journal.beliefs.put(BeliefRow(part, belief.about, journal.beliefs[belief.iri].process, belief.start))
+        # Erasing leaves gaps, so the next number may be taken.
+        part = next(name for name in names if not belief.part_count or name not in journal.beliefs)
+        journal.beliefs.put(BeliefRow(part, belief.about, belief.process, belief.start))
         journal.parts.put(PartRow(belief.iri, part))
         journal.said.add(part, list(statements))
         belief.add_part(part, statements)

@@ -27,16 +27,15 @@ class LiveIndex:
 
     def few_about(self, subject: Term) -> tuple[Term, ...] | None:
         """Return the beliefs about a subject, or None if it has so many that they are indexed by statement."""
-        try:
+        if subject in self._few:
             return self._few[subject]
-        except KeyError:
-            if len(self._few) > _CACHED_SUBJECTS:
-                self._few = {}
-            rows = self._table.where(subject=subject)
-            first = next(rows, None)
-            few = () if first is None else None if first.predicate else tuple(_oldest_first(chain([first], rows)))
-            self._few[subject] = few
-            return few
+        if len(self._few) > _CACHED_SUBJECTS:
+            self._few = {}
+        rows = self._table.where(subject=subject)
+        first = next(rows, None)
+        few = () if first is None else None if first.predicate else tuple(_oldest_first(chain([first], rows)))
+        self._few[subject] = few
+        return few
 
     def about(self, subject: Term, **statement: Term) -> Sequence[Term]:
         """Return the beliefs about a subject. Given a `predicate`, and a `value`, it may leave out those without."""
@@ -71,13 +70,20 @@ class LiveIndex:
         """Take out those of these statements that are over, and with the belief's last statement the belief."""
         now = self._record.now
         if len(belief.until) == len(belief.statements) and all(belief.is_over(s, now) for s in reversed(belief.until)):
-            for row in self._table.delete_where(source=belief.state.source_key, belief=belief.iri):
-                if few := self._few.get(row.subject):
-                    self._few[row.subject] = tuple(iri for iri in few if iri != belief.iri)
+            for subject in self._delete(belief):
+                if few := self._few.get(subject):
+                    self._few[subject] = tuple([iri for iri in few if iri != belief.iri])
         elif belief.until:
             for statement in statements:
                 if belief.is_over(statement, now) and self.few_about(statement[0]) is None:
                     self._table.delete((*statement, belief.iri))
+
+    def _delete(self, belief: Belief) -> list[Term]:
+        """Delete a belief's rows, and return their subjects."""
+        # An effect's belief has one subject, so its row needs no search.
+        if belief.state.origin == "effect" and self._table.delete((belief.about, "", "", belief.iri)):
+            return [belief.about]
+        return [row.subject for row in self._table.delete_where(source=belief.state.source_key, belief=belief.iri)]
 
 
 def _oldest_first(rows: Iterable[LiveRow]) -> list[Term]:

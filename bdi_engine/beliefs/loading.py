@@ -376,5 +376,6 @@ class Loader:
 
 
 def _graphs_of(report: Report, statements: Sequence[Triple]) -> tuple[Term, ...]:
-    names = report.graphs and {name for statement in statements for name in report.graphs.get(statement, ())}
-    return tuple(sorted(names or ()))
+    if not report.graphs:
+        return ()
+    return tuple(sorted({name for statement in statements for name in report.graphs.get(statement, ())}))

@@ -23,6 +23,7 @@ class World:
         self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
+        self._has_had_conflicts = bool(record.journal.conflicts)
         self.predicates: set[Term] = set(record.journal.world_properties.all_keys())  # all that the world ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
         self.came_due: list[Belief] = []  # those that began or ended at the last `catch_up`
@@ -77,7 +78,7 @@ class World:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
     def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
-        return bool(self._journal.conflicts) and any(map(self.in_conflict, statements))
+        return self._has_had_conflicts and any(map(self.in_conflict, statements))
 
     def conflicts(self) -> list[tuple[Term, Term]]:
         """Return the subject and property of each functional property that has several values."""
@@ -161,6 +162,7 @@ class World:
         for value in dict.fromkeys((*before, *values)):
             self._put((subject, predicate, value), value in values)
         if len(values) > 1:
+            self._has_had_conflicts = True
             self._journal.conflicts.add(ConflictRow(predicate, subject))
         elif len(before) > 1:
             self._journal.conflicts.delete((predicate, subject))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from bdi_engine.definition.topics.learning import Learning
@@ -163,8 +162,10 @@ class Definition:
 
     def plan(self, goal: Term, plan: Term) -> Plan:
         """Find a written plan by IRI, first in this goal and then in the others, since goals may have been merged."""
-        goals = chain([self.goals[goal]], self.goals.values())
-        return next(found for each in goals for found in each.plans if found.iri == plan)
+        for found in self.goals[goal].plans:
+            if found.iri == plan:
+                return found
+        return next(found for each in self.goals.values() for found in each.plans if found.iri == plan)
 
     def tasks_within(
         self, tasks: Iterable[Task], *, but_harmless: bool = False, but_chosen: bool = False

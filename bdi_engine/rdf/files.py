@@ -232,7 +232,7 @@ def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
     """Gather parsed quads into a document. `room` limits their total length in characters."""
     triples: dict[Triple, None] = {}
     graphs: dict[Triple, list[Term]] = {}
-    shared = dict[Term, Term]().setdefault  # one string for each subject, predicate and graph halves the memory
+    shared = dict[Term, Term]().setdefault  # one string for each term halves the memory
     count = 0
     try:
         # One conversion to text for each statement costs about half of one for each term.
@@ -246,7 +246,7 @@ def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
             room -= len(line)
             if room < 0 or value[-1] in "rl" or value[1] == "<":
                 _refuse_if_unsupported(subject, value, room)
-            triple = (shared(subject, subject), shared(predicate, predicate), value)
+            triple = (shared(subject, subject), shared(predicate, predicate), shared(value, value))
             triples[triple] = None
             if name and name[0] == "<" and name not in (names := graphs.setdefault(triple, [])):
                 names.append(shared(name, name))
