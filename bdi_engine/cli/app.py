@@ -11,10 +11,9 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
 from bdi_engine.changes import change_count
-from bdi_engine.cli.options import PlainValues
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.definition.importing import has_imported_files
 from bdi_engine.errors import BdiError, RecordError
@@ -79,11 +78,7 @@ def _summary(place: str) -> str:
 _COMMANDS = {_name(place): place for places in _GROUPS.values() for place in places}
 
 
-class _Command(PlainValues, TyperCommand):
-    pass
-
-
-class _GroupedHelp(PlainValues, TyperGroup):
+class _GroupedHelp(TyperGroup):
     """Lists the commands under headings, which Typer itself does only in its boxed Rich layout."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -113,7 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     app.callback()(_bdi)
     for name in [first] if first in _COMMANDS else _COMMANDS:  # reading every command's options would slow each start
-        app.command(name, cls=_Command)(_exiting(_function(_COMMANDS[name])))
+        app.command(name)(_exiting(_function(_COMMANDS[name])))
     try:
         app(arguments, prog_name="bdi")
     except SystemExit as end:

@@ -1,40 +1,13 @@
 """The arguments and options that several commands share."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import typer
 
 from bdi_engine.errors import InputError
-
-
-class PlainValues:
-    """Has a command take paths, text, flags and defaults without Pydantic, whose import is a third of a start."""
-
-    def get_params(self, ctx: Any) -> list[Any]:
-        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
-        for each in parameters:
-            if by_typer := getattr(type(each), "get_runtime_param", None):
-                each.get_runtime_param = partial(_Coercion, partial(by_typer, each))
-        return parameters
-
-
-class _Coercion(NamedTuple):
-    by_typer: Callable[[], Any]
-
-    def coerce(self, value: Any, param: Any, ctx: Any) -> object:
-        if value is None or value is param.default or isinstance(value, bool):
-            return value
-        kind = param.type_descriptor
-        if kind.is_variadic and not value:
-            return []
-        if convert := kind.parameter_info.parser or (Path if kind.is_path else None):
-            return list(map(convert, value)) if kind.is_variadic else convert(value)
-        return self.by_typer().coerce(value, param=param, ctx=ctx)
 
 
 def as_text(given: str) -> str:

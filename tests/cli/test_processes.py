@@ -105,7 +105,7 @@ def test_a_run_imports_nothing_that_only_other_commands_need():
     command = [sys.executable, "-c", script, "run", CLERK, "--dry-run", *AT_NOW]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "bdi_engine.cli.running" in imported
-    assert {"bdi_engine.cli.serving", "bdi_engine.record.querying", "typer._adapters"}.isdisjoint(imported)
+    assert {"bdi_engine.cli.serving", "bdi_engine.record.querying"}.isdisjoint(imported)
 
 
 def test_a_file_that_an_action_leaves_open_is_written_at_exit():
