@@ -34,9 +34,15 @@ def plan_proposal(desires: Desires, desire: Desire, plan: Plan, option: str, con
 
 
 def task_proposal(
-    desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, replaced: Iterable[Triple]
+    desires: Desires,
+    desire: Desire,
+    frame: IntentionFrame,
+    task: Task,
+    found: Solution,
+    replaced: Iterable[Triple],
+    *also: str,
 ) -> Json:
-    """Return the proposal for an intention's next task.
+    """Return the proposal for an intention's next task. Its fingerprint covers `also` too.
 
     Where a statement that the intention read has changed, or is among `replaced`, it shows what holds now.
     """
@@ -53,7 +59,8 @@ def task_proposal(
             preview.statements += _covered(desires, coverage, pattern, solutions)
     preview.subgoals = _subgoal_plans(desires, task, found.named, {goal.iri})
     name = task.uses or task.iri
-    shown = _signed(_shown(desires, goal, plan, preview, frame), preview, name, repr(task.normal_form), repr(gone))
+    text = (name, repr(task.normal_form), repr(gone), *also)
+    shown = _signed(_shown(desires, goal, plan, preview, frame), preview, *text)
     return {**shown, "plan": plan.iri, "task": task.iri, "option": f"{name} {shown['fingerprint']}", "gone": gone}
 
 

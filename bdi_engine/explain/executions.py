@@ -107,6 +107,9 @@ class Executions:
             elif evidence["part"] == "with":
                 if found := provenance.match(None, evidence, time):
                     steps.append(Step("heading", "It took its values from:", found))
+            elif evidence["part"] == "context":
+                found = provenance.sources(evidence["statements"], unrecorded=evidence.get("left_out", 0))
+                steps.append(Step("heading", "After the pause, the plan took new values from:", found))
             elif evidence["part"] == "waitFor":
                 found = provenance.match(task.wait_for, evidence, time, known)
                 steps.append(Step("heading", "It waited until this was so:", found))

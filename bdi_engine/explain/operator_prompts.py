@@ -75,7 +75,10 @@ class OperatorPrompts:
         steps, what = proposal_steps(self._desires, proposal), f"the plan {title}"
         if (frame := desire.frame) and (task := frame.task(running := self._desires.plan_of(desire))):
             what = f"{self._wording.step(running, task)} of {what}"
-            if frame.approved and not frame.turn:
+            if "stale" in proposal:
+                note = "What the plan read changed while it waited, and it has done too much to start over."
+                steps.insert(0, Step("note", note))
+            elif frame.approved and not frame.turn:
                 steps.insert(0, Step("note", "It has read something that the earlier approval did not show."))
         return f"waits for approval of {what}", [*steps, command("approve", name), command("reject", name)]
 

@@ -18,10 +18,25 @@ def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
         steps.append(Step("call", text, facts=call))
     if values := wording.values(proposal["values"]):
         steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
+    if stale := proposal.get("stale"):
+        steps += _stale_steps(provenance, stale)
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):
         steps.append(Step("changed", sentence(f"The plan read that {clause}, which is no longer so")))
     if sources := provenance.sources(proposal.get("statements", ()), unrecorded=proposal.get("left_out", 0)):
         steps.append(Step("evidence", "What is known:", sources))
+    return steps
+
+
+def _stale_steps(provenance: Provenance, stale: Json) -> list[Step]:
+    """Give the old and the new values, and the part of a pattern that no longer holds."""
+    wording, steps = provenance.wording, []
+    for name, (old, new) in stale["values"].items():
+        was = f"It read {wording.values({name: old})}" if old else f"It read no {name[1:]}"
+        text = f"{was}, which is now {wording.name(new)}" if new else f"{was}, which can no longer be relied on"
+        steps.append(Step("changed", sentence(text), facts={"name": name[1:], "old": old, "new": new}))
+    if stop := stale["stop"]:
+        text = f"What it matched no longer holds: {provenance.obstacle(stop, provenance.record.now, past=False)}"
+        steps.append(Step("changed", sentence(text), provenance.obstacle_sources(stop)))
     return steps
 
 

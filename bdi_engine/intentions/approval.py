@@ -3,21 +3,22 @@
 from collections.abc import Collection, Iterator
 
 from bdi_engine.definition.model import Task
-from bdi_engine.desires.approval_checks import approvals_over, goes_beyond, replaced_since, still_approved
+from bdi_engine.desires.approval_checks import acts, approvals_over, goes_beyond, replaced_since, still_approved
+from bdi_engine.desires.arguments import passed_variables
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.coverage import coverage_of
+from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import shown_with
 from bdi_engine.desires.options import Applicable, find_options
-from bdi_engine.desires.proposals import covered_by, plan_proposal, task_proposal
+from bdi_engine.desires.proposals import covered_by, item_digest, plan_proposal, task_proposal
 from bdi_engine.desires.triggers import awaiting_step
-from bdi_engine.desires.wait_index import proposed
-from bdi_engine.intentions.read_set import stale_writes
+from bdi_engine.desires.wait_index import TURN, proposed
 from bdi_engine.intentions.signals import Paused, TaskFailed
-from bdi_engine.rdf.equality import normal_form
+from bdi_engine.intentions.staleness import Remedy, Review, review, served_by
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, is_literal
+from bdi_engine.rdf.terms import Term
+from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import Status
 
 REJECTED = "a person rejected it"
@@ -29,21 +30,23 @@ def approve_plan(desires: Desires, desire: Desire, option: Applicable, marks: Co
 
 
 def approve_task(
-    desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, *, required: bool
+    desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, stale: Json, *, required: bool
 ) -> None:
     """Return if a task needs no approval of its own, or has one. Raises Paused or TaskFailed otherwise.
 
-    It needs one if that is `required`, or if it would act on what an earlier approval did not show.
+    It needs one if that is `required`, or if it would act on what is `stale` or what an earlier approval did not show.
     """
     plan, turn = desires.plan_of(desire), frame.turn
     over = approvals_over(desires, desire) if plan.needs_approval or desire.parents else []
-    if required or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
-        proposal = _task_proposal(desires, desire, task, found, over)
+    if required or stale or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
+        proposal = _task_proposal(desires, desire, task, found, over, stale)
         if proposal["option"] in desire.rejected:
             raise TaskFailed(REJECTED)
         given = turn.approved if turn else {}
         if given.get("fingerprint") != proposal["fingerprint"]:
-            given = _approved(desires, desire, proposal, [proposed(plan.iri), awaiting_step(desire.goal)])
+            # No mark finds a subgoal by what its parent read, so with stale values every run looks again.
+            marks = [proposed(plan.iri), awaiting_step(desire.goal), *([TURN] if stale and desire.parents else [])]
+            given = _approved(desires, desire, proposal, marks)
             if turn:
                 turn.approved = {part: given[part] for part in ("fingerprint", "word")}
         for member in (desire, *(member for member, _ in over)):
@@ -56,28 +59,40 @@ def approve_task(
         desires.set_status(desire, Status.ACTIVE)
 
 
-def must_start_over(desires: Desires, desire: Desire) -> bool:
-    """Whether a plan has waited for approval of its first task, and what its context read has changed meanwhile.
+def stale_for(desires: Desires, desire: Desire) -> Json:
+    """Return what a person must see before a task acts: the `values` no longer believed, and where a pattern `stop`s.
 
-    A task with a `waitFor` goes on, since the change may be the one that it waited for.
+    It is empty if there is nothing. A subgoal's task acts on its parents' values as well as its own.
     """
-    frame = desire.frame
-    if not frame or desire.status is not Status.UNAPPROVED or desire.ending:
-        return False
-    if frame.step or frame.completed or frame.episode or frame.stalled or frame.unwinding:
-        return False
-    plan = desires.plan_of(desire)
-    task, coverage = plan.tasks[0], coverage_of(plan, desire.goal.for_each)
-    if task.wait_for or not task.needs_approval:
-        return False
+    frame, values, stop = desire.frame, Json(), None
+    if not (frame and (task := frame.task(desires.plan_of(desire))) and acts(task)):
+        return {}
+    for member in served_by(desires, desire):
+        if (found := review(desires, member)).remedy is Remedy.ASK and not _was_shown(desires, member, found):
+            values |= {name: list(terms) for name, terms in found.changes.items() if name not in values}
+            stop = stop or found.stop or {}
+    return {} if stop is None else {"values": values, "stop": stop}
 
-    def covered(values: Bindings) -> Bindings:
-        steady = coverage.steady(values).items()
-        return {name: normal_form(term) for name, term in steady if name in coverage.variables or not is_literal(term)}
 
-    solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
-    is_stale = any(stale_writes(desires.beliefs, frame, task, plan.tasks[1:] if task.call else ()))
-    return is_stale or covered(frame.bindings) not in (covered(one.named) for one in solutions)
+def _was_shown(desires: Desires, desire: Desire, found: Review) -> bool:
+    """Return whether a person has approved the current task in the knowledge of these changes."""
+    assert desire.frame
+    words = (part["word"] for part in desire.frame.evidence if part.get("part") == "approval")
+    now = _stale_digest(desires, desire, {"values": found.changes, "stop": found.stop})
+    shown = (shown_with(desires.record.journal, word).get("stale") for word in words if desire.frame.subgoal)
+    return any(stale and _stale_digest(desires, desire, stale) == now for stale in shown)
+
+
+def _stale_digest(desires: Desires, desire: Desire, stale: Json) -> str:
+    """Digest the changes that an approval covers. A shared figure may move on without voiding it."""
+    own = {name for member in served_by(desires, desire) for name in _own_variables(desires, member)}
+    changes = sorted(stale["values"].items())
+    kept = ((name, new if new and (name in own or not is_quantity(new)) else "-") for name, (_, new) in changes)
+    return digest((stale["stop"] or {}).get("part", ""), *(item_digest(*item) for item in kept))
+
+
+def _own_variables(desires: Desires, desire: Desire) -> set[str]:
+    return coverage_of(desires.plan_of(desire), desire.goal.for_each).variables
 
 
 def proposal_is_outdated(desires: Desires, conditions: Conditions, desire: Desire) -> bool:
@@ -97,20 +112,34 @@ def _proposals_now(desires: Desires, conditions: Conditions, desire: Desire) -> 
         options = find_options(desires, conditions, desire)
         for option in () if options.unsure else options.applicable:
             yield plan_proposal(desires, desire, option.plan, option.name, option.solution)
-    elif task := frame.task(desires.plan_of(desire)):
+    elif (task := frame.task(desires.plan_of(desire))) and not _would_change(desires, desire):
         solutions = [Solution(frame.bindings, ())]
-        if task.requires:
+        if task.requires and not frame.subgoal:
             solutions = by_text(task.requires.solve(desires.evaluation, frame.bindings).solutions)
         if solutions:
-            yield _task_proposal(desires, desire, task, solutions[0], approvals_over(desires, desire))
+            over, stale = approvals_over(desires, desire), stale_for(desires, desire)
+            yield _task_proposal(desires, desire, task, solutions[0], over, stale)
 
 
 def _task_proposal(
-    desires: Desires, desire: Desire, task: Task, found: Solution, approvals: list[tuple[Desire, Term]]
+    desires: Desires, desire: Desire, task: Task, found: Solution, approvals: list[tuple[Desire, Term]], stale: Json
 ) -> Json:
     assert desire.frame
     replaced = [statement for approval in approvals for statement in replaced_since(desires, *approval)]
-    return task_proposal(desires, desire, desire.frame, task, found, replaced)
+    if not stale:
+        return task_proposal(desires, desire, desire.frame, task, found, replaced)
+    also = _stale_digest(desires, desire, stale)
+    return {**task_proposal(desires, desire, desire.frame, task, found, replaced, also), "stale": stale}
+
+
+def _would_change(desires: Desires, desire: Desire) -> bool:
+    """Return whether the next run would start an intention over, or give its task other arguments."""
+    assert desire.frame
+    arguments = passed_variables(desires, desire.frame.tasks_ahead(desires.plan_of(desire))[:1])
+    return any(
+        found.remedy is Remedy.START_OVER or (found.remedy is Remedy.RENEW and not arguments.isdisjoint(found.changes))
+        for found in (review(desires, member) for member in served_by(desires, desire))
+    )
 
 
 def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:

@@ -38,6 +38,13 @@ def storable_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _is_the_actions_own(error: BaseException) -> bool:
+    """Return whether an exception means that the action broke off, and not that the program is to stop."""
+    from asyncio import CancelledError  # slow to import, and most runs never need it
+
+    return isinstance(error, Exception | SystemExit | CancelledError)
+
+
 class Caller:
     """Records and makes calls. With no `commit`, this is a dry run, in which every call succeeds without being made."""
 
@@ -174,8 +181,10 @@ class Caller:
                 if doubt is None:
                     raise TaskFailed(f"{action.name} refused{said}") from None
                 doubt = doubt.partition(_REFUSED_AGAIN)[0] + _REFUSED_AGAIN + said
-            except (Exception, SystemExit) as error:
-                doubt = f"{action.name} raised {type(error).__name__}: {error}"
+            except BaseException as error:
+                if not _is_the_actions_own(error):
+                    raise
+                doubt = f"{action.name} raised {type(error).__name__}: {error}".removesuffix(": ")
             finally:
                 self._tick()
             if not waits:

@@ -13,18 +13,19 @@ from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.desires.conditions import outside_outcome
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires, may_recur
-from bdi_engine.desires.evidence import evidence_of, forms_in
+from bdi_engine.desires.evidence import evidence_of, forms_in, shown_with
 from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN, proposed
-from bdi_engine.intentions.approval import approve_plan, approve_task, must_start_over
+from bdi_engine.intentions.approval import approve_plan, approve_task, stale_for
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.calls import Caller, storable_text
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
+from bdi_engine.intentions.resuming import bring_up_to_date
 from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
-from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.signals import STARTED_OVER, Paused, StartOver, TaskFailed
 from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.intentions.tasks import TaskExecutor
 from bdi_engine.journal.schema import Completed
@@ -60,7 +61,10 @@ class IntentionExecutor:
         self._chooser = Chooser(desires, self._conditions, requests)
         self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick, call_log)
         self._subgoals = Subgoals(desires, triggers, self.pursue)
-        self._task_executor = TaskExecutor(desires, triggers, self._caller, self._subgoals.achieve, self._admit)
+        self._task_executor = TaskExecutor(
+            desires, triggers, self._caller, self._subgoals.achieve, self._admit, self._recheck
+        )
+        self._unpaused: set[Desire] = set()  # those whose intention has run without a break since it began
 
     @cached_property
     def _learner(self) -> Learner:
@@ -91,14 +95,14 @@ class IntentionExecutor:
             return
         acting += [*waiting, desire]
         try:
-            if must_start_over(desires, desire):
-                self._start_over(desire)
             while not desire.status.ended:
                 self._step(desire)
         except Paused as pause:
             if desire.frame:
                 self._conditions.settle(desire)
             desires.wait(desire, pause.marks, pause.values)
+        finally:
+            self._unpaused.discard(desire)
         if desire.rejected and desire.status is Status.FAILED and not (desire.standing or desire.lapsed):
             desires.wait(desire, [proposed(plan.iri) for plan in desire.goal.plans])  # the rejection may lapse
         for other in waiting:
@@ -128,6 +132,7 @@ class IntentionExecutor:
         """Do the one next thing: choose a plan, perform a task or an undo, or conclude. Raises Paused."""
         frame = desire.frame
         if frame is None:
+            self._unpaused.add(desire)
             self._commit_to_a_plan(desire)
             return
         if desire.status is Status.UNCONFIRMED and not desire.ending:
@@ -175,16 +180,16 @@ class IntentionExecutor:
             self._hold(desire, Status.PENDING, [*options.marks, RESUME])
         self._begin(desire, options, option)
 
-    def _start_over(self, desire: Desire) -> None:
-        """Give up an intention that has done nothing, and choose afresh. An approval holds if it still covers all."""
-        frame, proposal = desire.frame, desire.proposal
-        assert frame
-        end_intention(self._record, frame.intention, frame.execution, "what it read changed before its first step")
-        self._go_on(desire)
-        desire.frame = None
-        self._commit_to_a_plan(desire)
+    def _start_over(self, desire: Desire, frame: IntentionFrame) -> None:
+        """Choose afresh for an intention that has been given up. An approval holds if it still covers all."""
+        journal, earlier = self._record.journal, desire.proposal
+        word = journal.intentions[frame.intention].evidence.read().get("approval")
+        shown = shown_with(journal, word) if word else {}
+        desire.frame, desire.proposal = None, {**shown, "word": word} if "own" in shown else None
+        self._conditions.settle(desire)
+        self._step(desire)
         if desire.frame and desire.frame.plan == frame.plan:
-            desire.proposal = proposal
+            desire.proposal = earlier
 
     def _hold(self, desire: Desire, status: Status, marks: list[Term]) -> None:
         """Set a desire's status, and raise Paused with these marks."""
@@ -221,6 +226,10 @@ class IntentionExecutor:
             self._learner.steps.enter(desire, frame, task)
         try:
             action, called = self._task_executor.perform(desire, task)
+        except StartOver as change:
+            frame.unwinding = storable_text(change.reason)
+            self._desires.set_status(desire, Status.ACTIVE)
+            self._subgoals.leave(frame)
         except TaskFailed as failure:
             reason = storable_text(failure.reason)
             self._go_on(desire)
@@ -258,12 +267,29 @@ class IntentionExecutor:
             frame.step += 1
         self._triggers.notice(desire)
 
-    def _admit(self, desire: Desire, task: Task, found: Solution) -> None:
+    def _recheck(self, desire: Desire) -> bool:
+        """After a pause, check what was read before it, and return whether a person may have to be asked.
+
+        Raises Paused or TaskFailed.
+        """
+        frame = desire.frame
+        assert frame
+        if desire in self._unpaused and (not desire.parents or self._unpaused.issuperset(self._acting)):
+            return False
+        try:
+            return bring_up_to_date(self._desires, desire)
+        except TaskFailed:
+            if frame.subgoal:
+                self._subgoals.abandon(desire, frame)
+            raise
+
+    def _admit(self, desire: Desire, task: Task, found: Solution, is_stale: bool) -> None:
         """Make the last checks before a task acts, approval included. Raises Paused or TaskFailed."""
         frame = desire.frame
         assert frame
-        required = bool(frame.turn) and self._learner.admit(desire, task, found.named)
-        approve_task(self._desires, desire, frame, task, found, required=required)
+        required = bool(frame.turn) and not frame.subgoal and self._learner.admit(desire, task, found.named)
+        stale = stale_for(self._desires, desire) if is_stale else {}
+        approve_task(self._desires, desire, frame, task, found, stale, required=required)
 
     def _go_on(self, desire: Desire) -> None:
         """Make a desire active: it no longer waits for the world's confirmation, a model or an approval."""
@@ -327,6 +353,8 @@ class IntentionExecutor:
             else:
                 desire.tried[frame.option], frame.finished = UNCONFIRMED, True
                 self._desires.set_status(desire, Status.UNCONFIRMED)
+        elif why.startswith(STARTED_OVER) and not (frame.undo_failure or frame.standing):
+            self._start_over(desire, frame)
         else:
             desire.tried[frame.option] = why
             self._conditions.settle(desire)

@@ -1,4 +1,4 @@
-"""The two ways in which a task does not complete."""
+"""The ways in which a task does not complete."""
 
 from collections.abc import Collection
 
@@ -20,3 +20,13 @@ class TaskFailed(Exception):
     def __init__(self, reason: str, stop: Json | None = None) -> None:
         self.reason = reason
         self.stop = stop
+
+
+STARTED_OVER = "what it read changed while it waited"
+
+
+class StartOver(TaskFailed):
+    """The task must not act on what the intention has read. Its option is not at fault, and may be chosen again."""
+
+    def __init__(self, changes: str, stop: Json | None) -> None:
+        super().__init__(f"{STARTED_OVER}, so it started over: {changes}", stop)

@@ -31,13 +31,14 @@ from bdi_engine.rdf.terms import Term, canonical, text_of
 from bdi_engine.record.vocabulary import Status
 
 _NO_KEY = str(uuid4())
+_ASKED = (Status.UNAPPROVED, Status.PENDING)  # a rejection leaves a desire pending
 
 
 class TaskExecutor:
     """Performs tasks, and records each as a bdi:Action.
 
     `subgoal` pursues a task's subgoal, and returns whether that left a call standing. `admit` is shown a task's values
-    just before it acts, and may pause or fail it.
+    just before it acts, and may pause or fail it. So may `recheck`, which says whether it has found stale values.
     """
 
     def __init__(
@@ -46,11 +47,12 @@ class TaskExecutor:
         triggers: TriggerMatcher,
         caller: Caller,
         subgoal: Callable[[Desire, Task], bool],
-        admit: Callable[[Desire, Task, Solution], None],
+        admit: Callable[[Desire, Task, Solution, bool], None],
+        recheck: Callable[[Desire], bool],
     ) -> None:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
         self._triggers, self._conditions = triggers, triggers.conditions
-        self._caller, self._subgoal, self._admit = caller, subgoal, admit
+        self._caller, self._subgoal, self._admit, self._recheck = caller, subgoal, admit, recheck
         self._journal = self._record.journal
         definition = desires.versions.current
         assert definition
@@ -85,6 +87,8 @@ class TaskExecutor:
     def _begin(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
         if task.wait_for and not frame.has_waited:
             self._wait(desire, frame, task, task.wait_for)
+        has_effects = bool(task.call or task.send or task.asserts or task.retracts)
+        is_stale = (has_effects or bool(task.subgoal)) and self._recheck(desire)
         if task.requires and not frame.subgoal:
             solution = self._first_solution(desire, frame, task.requires)
             if solution is None:
@@ -92,12 +96,14 @@ class TaskExecutor:
                 raise TaskFailed("what it requires did not hold", stop)
             if self.blocked_by_doubt((task,), solution.named):
                 raise Paused([DOUBT])
-            self._admit(desire, task, solution)
+            self._admit(desire, task, solution, is_stale)
             self._bind_solution(frame, task.requires, solution, "requires")
         elif not frame.subgoal:
-            self._admit(desire, task, Solution(frame.bindings, ()))
+            self._admit(desire, task, Solution(frame.bindings, ()), is_stale)
         standing = self._subgoal(desire, task) if task.subgoal else False
         try:
+            if frame.subgoal and has_effects and ((is_stale := self._recheck(desire)) or desire.status in _ASKED):
+                self._admit(desire, task, Solution(frame.bindings, ()), is_stale)
             action = self._act(desire, frame, task)
         except TaskFailed:
             frame.left_standing |= standing and not task.may_remain

@@ -40,8 +40,8 @@ def run_with(agent, amount, more=""):
 
 
 @pytest.mark.parametrize("was_approved", [False, True])
-@pytest.mark.parametrize("plan", [PLAN, TASK])
-def test_a_plan_that_has_done_nothing_takes_up_the_correction(plan, was_approved):
+@pytest.mark.parametrize("plan", [PLAN, TASK, LATER_TASK])
+def test_a_plan_that_has_done_nothing_with_it_takes_up_the_correction(plan, was_approved):
     with clerk(plan) as agent:
         run_with(agent, "6")
         if was_approved:
@@ -52,7 +52,7 @@ def test_a_plan_that_has_done_nothing_takes_up_the_correction(plan, was_approved
 
 
 def test_approving_a_later_task_names_the_correction():
-    with clerk(LATER_TASK) as agent:
+    with clerk(LATER_TASK.replace("ex:seen true", "ex:booked ?amount")) as agent:
         run_with(agent, "6")
         run_with(agent, "60")
         assert "ex:amount of ex:I1 has changed from 6 to 60" in str(agent.approve("I1"))

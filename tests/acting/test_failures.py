@@ -89,7 +89,7 @@ def test_a_task_does_not_overwrite_a_value_that_changed_since_it_was_read(tmp_pa
     office = Office(tmp_path, plan(":A", 'eng:waitFor "?x :ready true"', SPEND, more=SPENDING))
     office.run(BILLS)
     office.run(":a :ready true . :b :ready true .", source="yard")
-    assert (office.calls, office.values(":Bank :balance ?x"), office.statuses(":b")) == (["pay a"], [40], ["failed"])
+    assert (office.calls, office.values(":Bank :balance ?x"), office.statuses(":b")) == (["pay a"], [40], ["pending"])
 
 
 def test_a_value_that_was_read_as_absent_is_not_overwritten_either(tmp_path):

@@ -19,6 +19,10 @@ def test_retry_uses_mended_data_unless_a_standing_call_was_given_the_old(tmp_pat
     office.run(BILL.replace("6", "5"))
     office.say("retry", "a")
     office.run()
+    if paid == 6:
+        assert office.values(":a :paid ?x") == []
+        office.say("approve", "a")
+        office.run()
     assert office.values(":a :paid ?x") == [paid]
 
 

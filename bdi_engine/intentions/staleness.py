@@ -1,0 +1,338 @@
+"""Works out whether what a paused intention has read is still believed, and what must follow if not. It writes nothing.
+
+Patterns are solved again in a view of the world without the changes that are no news to the intention: its own effects,
+its subgoals', and those that they waited for.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.approval_checks import acts
+from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
+from bdi_engine.desires.coverage import coverage_of, is_quantity
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for, key_in
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.evidence import why_stopped
+from bdi_engine.desires.proposals import statements_in
+from bdi_engine.rdf.delta import Overlay
+from bdi_engine.rdf.equality import normal_form
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tree import Bind, Filter, has_exists, in_scope, mentioned
+from bdi_engine.rdf.terms import Term, Triple, is_literal
+
+
+class Remedy(Enum):
+    """What an intention must do before its next task acts."""
+
+    NONE = auto()
+    RENEW = auto()  # take the context's new values, on which nothing that it has done depends
+    START_OVER = auto()  # undo its tasks, and choose a plan afresh
+    ASK = auto()  # wait for a person, since what it has done cannot be taken back
+
+
+@dataclass
+class Review:
+    """The result of checking a paused intention."""
+
+    remedy: Remedy = Remedy.NONE
+    changes: dict[str, tuple[Term | None, Term | None]] = field(default_factory=dict)  # each old and new value
+    stop: Json | None = None  # where a pattern no longer matches
+    solution: Solution | None = None  # of the context, to renew from
+    values: Bindings = field(default_factory=dict)  # those that the context gave before
+    expected: set[tuple[Term, Term]] = field(default_factory=set)  # the subjects and properties that it saw as before
+
+
+class _Match(NamedTuple):
+    """What a pattern matched for an intention."""
+
+    pattern: Pattern
+    given: Bindings
+    values: Bindings
+    statements: list[Triple]
+    is_awaited: bool = False
+    is_in_scope: bool = False  # the current task sees its values
+
+
+class _Effects(NamedTuple):
+    """What a task changed."""
+
+    asserted: list[Triple]
+    retracted: list[Triple]
+
+
+_History = Sequence[_Match | _Effects]
+
+
+def review(desires: Desires, desire: Desire) -> Review:
+    """Check an intention that has paused, and whose next task is about to act. An undo is never held back."""
+    frame, plan = desire.frame, desires.plan_of(desire)
+    if not frame or frame.unwinding or frame.call or desire.ending or not (task := frame.task(plan)):
+        return Review()
+    history = list(_history(desires, desire, frame, plan))
+    context, ahead = history[0], frame.tasks_ahead(plan)
+    assert isinstance(context, _Match)
+    evaluation, expected = _without_expected(desires, desire, context, history[1:])
+    solution = _closest(desires, plan, context, evaluation, ahead)
+    changes = _changes(plan, desire, context.values, solution.named) if solution else {}
+    renewal = Review(Remedy.RENEW, changes, None, solution, context.values, expected)
+    arguments = passed_variables(desires, [task]).union(task.opens if acts(task) else ())
+    is_shared = solution is not None and not any(_concerns_the_thing(plan, desire, *item) for item in changes.items())
+    can_renew = not frame.stalled and changes.keys().isdisjoint(_used(desires, frame, plan))
+    under_way = list(_with_subgoals(desires, desire))
+
+    if any(member.has_standing_call or (member.frame and member.frame.call) for member in under_way) or frame.stalled:
+        stale = _unbelieved(desires, desire, history, arguments)
+        return stale if stale.changes else renewal if changes and is_shared and can_renew else Review()
+
+    needed = passed_variables(desires, ahead).union(arguments, *(each.variables for each in ahead))
+    stale = _unbelieved(desires, desire, history, needed, first=1)
+    if solution and can_renew and not stale.changes:
+        has_worked = bool(frame.completed or frame.subgoal)
+        if is_shared or (has_worked and _is_still_chosen(desire, plan, evaluation)):
+            return renewal
+    relied_on = _unbelieved(desires, desire, history, needed).changes
+    if not (relied_on or any(map(acts, plan.tasks[frame.step :]))):
+        return Review()  # with no call to come, the context matters only as the source of what is written down
+    stale.changes |= changes
+    if solution is None:
+        stale.changes |= relied_on
+        stale.stop = why_stopped(desires.beliefs, evaluation, context.pattern, context.given)
+    stale.remedy = Remedy.START_OVER if _can_start_over(desires, frame, plan) else Remedy.ASK
+    return stale
+
+
+def served_by(desires: Desires, desire: Desire) -> Iterator[Desire]:
+    """Yield a desire, and those above it for as long as each is the only reason for the one below."""
+    yield desire
+    if desire.only_for_parents and len(desire.parents) == 1 and not (desire.frame and desire.frame.unwinding):
+        parent = desires.get(desire.parents[0])
+        if parent.frame and parent.frame.subgoal == desire.iri:
+            yield from served_by(desires, parent)
+
+
+def _with_subgoals(desires: Desires, desire: Desire) -> Iterator[Desire]:
+    yield desire
+    if desire.frame and desire.frame.subgoal and not desire.frame.reuses:
+        yield from _with_subgoals(desires, desires.get(desire.frame.subgoal))
+
+
+# What has changed
+
+
+def _closest(
+    desires: Desires, plan: Plan, context: _Match, evaluation: EvaluationContext, ahead: Sequence[Task]
+) -> Solution | None:
+    """Return the context's solution that is most like the old one, unless the arguments have become ambiguous."""
+    solutions = _undisputed(desires, plan.context.solve(evaluation, context.given).solutions)
+    is_ambiguous = not plan.order_by and ambiguous_arguments(desires, ahead, solutions)
+    return None if is_ambiguous else _most_like(context.values, solutions)
+
+
+def _undisputed(desires: Desires, solutions: Iterable[Solution]) -> list[Solution]:
+    return [one for one in solutions if not desires.beliefs.current.any_in_conflict(one.statements)]
+
+
+def _most_like(values: Bindings, solutions: list[Solution]) -> Solution | None:
+    def likeness(solution: Solution) -> tuple[int, int]:
+        same = [term for name, term in values.items() if _equal(term, solution.bindings.get(name))]
+        return sum(not is_literal(term) for term in same), len(same)
+
+    return max(by_text(solutions), key=likeness, default=None)
+
+
+def _equal(one: Term | None, other: Term | None) -> bool:
+    return one == other or bool(one and other and normal_form(one) == normal_form(other))
+
+
+def _changes(plan: Plan, desire: Desire, old: Bindings, new: Bindings) -> dict[str, tuple[Term | None, Term | None]]:
+    """Return the values that differ, apart from those that differ at every reading, such as the time."""
+    names = coverage_of(plan, desire.goal.for_each).steady(old | new).keys() - desire.bindings.keys()
+    return {name: (old.get(name), new.get(name)) for name in sorted(names) if not _equal(old.get(name), new.get(name))}
+
+
+def _concerns_the_thing(plan: Plan, desire: Desire, name: str, terms: Iterable[Term | None]) -> bool:
+    """Whether a value is the desire's own, and not a figure that it shares with others, such as a balance."""
+    covered = coverage_of(plan, desire.goal.for_each).variables
+    return name in covered or not all(term and is_quantity(term) for term in terms)
+
+
+def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[str], first: int = 0) -> Review:
+    """Find those of these values that their patterns would no longer give, whatever has become of their conditions."""
+    assert desire.frame
+    found, bindings, plan = Review(Remedy.ASK), desire.frame.bindings, desires.plan_of(desire)
+    for place, match in list(enumerate(history))[first:]:
+        if not (isinstance(match, _Match) and match.is_in_scope):
+            continue
+        read = (names & match.pattern.binds) - match.given.keys()
+        if old := {name: term for name, term in match.values.items() if name in read and bindings.get(name) == term}:
+            sources = _sources(match.pattern, frozenset(old), frozenset(match.given))
+            evaluation = _without_expected(desires, desire, match, history[place + 1 :])[0]
+            now = _most_like(old, _undisputed(desires, sources.solve(evaluation, match.given).solutions))
+            new = {name: term for name, term in now.named.items() if name in old} if now else {}
+            if changes := _changes(plan, desire, old, new):
+                found.changes |= changes
+                found.stop = found.stop or why_stopped(desires.beliefs, evaluation, sources, match.given)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _sources(pattern: Pattern, names: frozenset[str], given: frozenset[str]) -> Pattern:
+    """Return the parts of a pattern that these variables depend on, without the filters that only compare values."""
+    elements = [one for one in pattern.tree.elements if not isinstance(one, Filter) or has_exists(one)]
+    needed, kept = set(names), set[int]()
+    for _ in elements:
+        for place, element in enumerate(elements):
+            if not needed.isdisjoint([element.variable] if isinstance(element, Bind) else mentioned(element)):
+                if in_scope(element):
+                    needed |= mentioned(element) - given
+                kept.add(place)
+    bound = given.union(*(in_scope(elements[place]) for place in kept))
+    unbound = pattern.binds - bound  # a test on one of these would mean something else without it
+    return Pattern(
+        " ".join(sparql(elements[n]) for n in sorted(kept) if unbound.isdisjoint(mentioned(elements[n]))), {}
+    )
+
+
+# What is no news
+
+
+def _without_expected(
+    desires: Desires, desire: Desire, match: _Match, since: _History
+) -> tuple[EvaluationContext, set[tuple[Term, Term]]]:
+    """Return the world with the intention's own and awaited changes since a match taken back, and where those were."""
+    world, functional, read = desires.beliefs.world, desires.beliefs.current.functional, set(match.statements)
+    gone = {statement for statement in read if statement not in world}
+    effects = [event for event in since if isinstance(event, _Effects)]
+    asserted, retracted = {one for e in effects for one in e.asserted}, {one for e in effects for one in e.retracted}
+    restored, hidden, places = gone & retracted, asserted - read, set[tuple[Term, Term]]()
+    for s, p, o in asserted - retracted:
+        if p not in functional:
+            continue
+        if (s, p, o) in world or (is_quantity(o) and s not in desire.key):  # others may spend what it has left
+            places.add((s, p))
+        else:
+            restored -= {one for one in gone if one[:2] == (s, p)}
+    for wait in (event for event in since if isinstance(event, _Match) and event.is_awaited):
+        for place in {one[:2] for one in (*gone, *wait.statements) if match.pattern.touched_by({one[1]})}:
+            if _waited_for(desires, wait, place, [one for one in read if one[:2] == place]):
+                hidden.update(one for one in wait.statements if one[:2] == place and one not in read)
+                places.update([place] if place[1] in functional or any(one[:2] == place for one in gone) else ())
+    restored.update(one for one in gone if one[:2] in places)
+    hidden.update(one for place in places for one in world.match(*place, None) if one not in read)
+    evaluation = desires.evaluation
+    return evaluation.over(Overlay(evaluation.world, restored, hidden)), {one[:2] for one in (*restored, *hidden)}
+
+
+def _waited_for(desires: Desires, wait: _Match, place: tuple[Term, Term], before: list[Triple]) -> bool:
+    """Return whether a wait would not have ended, had one property of one subject stayed as it was."""
+    evaluation = desires.evaluation
+
+    def ends_with(statements: Collection[Triple]) -> bool:
+        then = Overlay(evaluation.world, statements, set(evaluation.world.match(*place, None)))
+        return bool(wait.pattern.solve(evaluation.over(then), wait.given).solutions)
+
+    return ends_with(wait.statements) and not ends_with([*before, *(s for s in wait.statements if s[:2] != place)])
+
+
+def _history(desires: Desires, desire: Desire, frame: IntentionFrame, plan: Plan) -> Iterator[_Match | _Effects]:
+    """Yield what an intention has read and changed, in order. The first is its context, as it was last read."""
+    journal = desires.record.journal
+    stored = (journal.actions[done.action].evidence for done in frame.completed)
+    parts: list[list[Json]] = [*(evidence.read() if evidence else [] for evidence in stored), frame.evidence]
+    evidence = journal.intentions[frame.intention].evidence.read()
+    known, read = evidence["values"], statements_in(evidence)
+    for renewal in (part for each in parts for part in each if part.get("part") == "context"):
+        places = {one[:2] for one in statements_in(renewal)}
+        known, read = renewal["values"], [*(one for one in read if one[:2] not in places), *statements_in(renewal)]
+    yield _Match(plan.context, desire.bindings, known, read, is_in_scope=True)
+    for done, evidence_parts in zip(frame.completed, parts, strict=False):
+        task = plan.tasks[done.step]
+        yield from _matches(desires, task, evidence_parts, known, done.subgoal, is_in_scope=not task.uses)
+        yield from _effects(desires, done.action)
+        known = done.bindings_after
+    yield from _matches(desires, plan.tasks[frame.step], frame.evidence, known, frame.subgoal, is_in_scope=True)
+
+
+def _matches(
+    desires: Desires, task: Task, evidence: list[Json], known: Bindings, subgoal: Term | None, *, is_in_scope: bool
+) -> Iterator[_Match | _Effects]:
+    """Yield what one task has read, and all that its subgoal has read, changed and brought about."""
+    patterns = {"with": task.given, "waitFor": task.wait_for, "requires": task.requires}
+    for part in evidence:
+        if "values" in part and (pattern := patterns.get(part.get("part", ""))):
+            given = {name: term for name, term in part["values"].items() if known.get(name) == term}
+            yield _Match(pattern, given, part["values"], statements_in(part), pattern is task.wait_for, is_in_scope)
+            known = part["values"]
+    if subgoal:
+        yield from _work_for(desires, desires.get(subgoal))
+    if subgoal and (goal := desires.get(subgoal).goal).achieved and (key := key_in(goal, known)) is not None:
+        given = bindings_for(goal, key)
+        for met in goal.achieved.solve(desires.evaluation, given).solutions[:1]:
+            yield _Match(goal.achieved, given, met.named, list(met.statements), is_awaited=True)
+
+
+def _work_for(desires: Desires, subgoal: Desire, above: Collection[Term] = ()) -> Iterator[_Match | _Effects]:
+    """Yield what has been read and changed for a subgoal. Once it has ended, only the record knows."""
+    journal = desires.record.journal
+    for intention in journal.intentions.where(desire=subgoal.iri):
+        plan = desires.versions.plan(intention.version, subgoal.goal.iri, intention.plan)
+        tasks, known = {task.iri: task for task in plan.tasks_and_undos}, intention.evidence.read()["values"]
+        execution = next(journal.executions.where(intention=intention.iri))
+        for action in sorted(journal.actions.where(execution=execution.iri), key=lambda row: number_of(row.iri)):
+            evidence = action.evidence.read() if action.evidence else []
+            yield from _matches(desires, tasks[action.task], evidence, known, None, is_in_scope=False)
+            yield from _effects(desires, action.iri)
+        if (frame := subgoal.frame) and frame.intention == intention.iri and (task := frame.task(plan)):
+            yield from _matches(desires, task, frame.evidence, known, None, is_in_scope=False)
+        for link in journal.subgoals.where(intention=intention.iri):
+            if link.desire not in above:
+                yield from _work_for(desires, desires.get(link.desire), {*above, subgoal.iri})
+
+
+def _effects(desires: Desires, action: Term) -> Iterator[_Effects]:
+    belief_base = desires.beliefs.belief_base
+    for state in desires.record.journal.world_states.where(effect_of=action):
+        begun = (belief_base.belief(iri) for iri in belief_base.generated_for(state.iri))
+        ended = [statement for _, statement in belief_base.ended_by(state.iri)]
+        yield _Effects([statement for belief in begun for statement in belief.statements], ended)
+
+
+# What can be done about it
+
+
+def _used(desires: Desires, frame: IntentionFrame, plan: Plan) -> set[str]:
+    """Return the variables that an intention's work so far depends on."""
+    done, task = [plan.tasks[one.step] for one in frame.completed], plan.tasks[frame.step]
+    names = passed_variables(desires, done).union(*(each.variables for each in done))
+    names.update(name for each in (*done, task) if each.given for name in each.given.variables)
+    names.update(task.wait_for.variables if task.wait_for else ())
+    if frame.subgoal:
+        names.update(desires.get(frame.subgoal).goal.for_each, task.requires.variables if task.requires else ())
+    return names
+
+
+def _is_still_chosen(desire: Desire, plan: Plan, evaluation: EvaluationContext) -> bool:
+    """Return whether a fresh choice would take the same plan, with no judgement and no solutions to rank."""
+    plans = {one.iri: one for one in desire.goal.plans}
+    if desire.goal.guidance or plan.order_by or plan.iri not in plans:
+        return False
+    earlier = list(plans.values())[: list(plans).index(plan.iri)]
+    untried = (one for one in earlier if one.iri not in desire.tried)
+    return not any(one.context.solve(evaluation, desire.bindings).solutions for one in untried)
+
+
+def _can_start_over(desires: Desires, frame: IntentionFrame, plan: Plan) -> bool:
+    """Return whether every effect so far has an undo, and no step was a model's or a person's choice."""
+    if frame.episode and (frame.episode.is_draft or frame.episode.failures):
+        return False
+    kept = [done for done in frame.completed if not plan.tasks[done.step].undo]
+    subgoals = filter(None, [*(done.subgoal for done in kept), frame.subgoal])
+    within = (event for subgoal in subgoals for event in _work_for(desires, desires.get(subgoal)))
+    return not any(plan.tasks[done.step].writes for done in kept) and not any(isinstance(e, _Effects) for e in within)
