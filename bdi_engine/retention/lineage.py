@@ -62,10 +62,10 @@ class Lineage:
             for execution in journal.executions.where(intention=intention.iri):
                 for action in sorted(journal.actions.where(execution=execution.iri), key=lambda a: number_of(a.iri)):
                     self._computed[action.iri] = _computed_properties(plan, tasks[action.task])
-                    self._follow_action(case, action, tasks[action.task], known)
+                    self._follow_action(case, action, plan, tasks[action.task], known)
 
-    def _follow_action(self, case: Term, action: ActionRow, task: Task, known: _Inputs) -> None:
-        patterns = {"waitFor": task.wait_for, "requires": task.requires}
+    def _follow_action(self, case: Term, action: ActionRow, plan: Plan, task: Task, known: _Inputs) -> None:
+        patterns = {"context": plan.context, "waitFor": task.wait_for, "requires": task.requires}
         for evidence in action.evidence.read() if action.evidence else ():
             if pattern := patterns.get(evidence.get("part")):
                 self._follow_pattern(case, pattern, evidence, known)
