@@ -3,6 +3,7 @@
 It has the writer's lock only for that *turn*. Commands take the lock in between, and the journal shows that they did.
 """
 
+import gc
 import math
 import time
 import traceback
@@ -26,6 +27,7 @@ from bdi_engine.server.refused_files import RefusedFiles
 T = TypeVar("T")
 Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
 
+_YOUNG_OBJECTS = 700  # as Python has it
 _SLICE = 0.5  # seconds that a step may always take, and between the change events of a long one
 _SHORTEST_SLEEP = 0.05  # seconds, and also the time between looks at whether a command has written
 
@@ -65,6 +67,7 @@ class Host:
 
     def run_forever(self) -> None:
         """Run the main loop until `stop`."""
+        gc.set_threshold(_YOUNG_OBJECTS)  # a command makes collection rare, and here garbage would reach 150 MB
         self._end_turn()
         while not self.stopping:
             with suppress(Empty):
