@@ -4,10 +4,10 @@ import gc
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeVar
 
 import pyoxigraph as ox
 
@@ -21,33 +21,21 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import BdiError, InputError, StoreError
-from bdi_engine.format1.store import upgrade
 from bdi_engine.intentions.call_log import CallLog
-from bdi_engine.journal.database import Database
-from bdi_engine.journal.folder import (
-    format_of,
-    holds_store,
-    in_use,
-    make_folder,
-    make_journal,
-    open_journal,
-    remove_store,
-)
-from bdi_engine.journal.journal import EMPTY, Journal, open_database
-from bdi_engine.journal.schema import FORMAT
-from bdi_engine.journal.sharing import remove_server_files, server_of, writer_lock
+from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.projection import Part, Progress, Projection, is_damage
+from bdi_engine.record.projected_store import Part
+from bdi_engine.record.projection import Progress, Projection, is_damage
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.timers import TimerQueue
+from bdi_engine.store_access import IfServed as IfServed
+from bdi_engine.store_access import StoreAccess
 
 _YOUNG_OBJECTS = 1_000_000
-_TURN_SECONDS = 600  # or an action that runs `bdi load` on its own store would wait for itself for ever
 
 T = TypeVar("T")
-IfServed: TypeAlias = Literal["refuse", "visit", "hold"]
 
 
 @contextmanager
@@ -70,9 +58,8 @@ def reduced_gc() -> Iterator[None]:
 class Mind:
     """Owns the journal, and the record, beliefs and desires built on it. Use them inside `reading` or `writing`.
 
-    It keeps other writers out until it is closed. With `read_only` it keeps nobody out, and follows what they commit.
-    On a served store it uses the server's clock, and `if_served` says how it writes: not at all, by taking the lock
-    for each operation (`visit`), or by taking it for the first and keeping it (`hold`).
+    `StoreAccess` explains `read_only` and `if_served`. Without the writer's lock, it follows what others commit. On a
+    served store it uses the server's clock.
     """
 
     def __init__(
@@ -86,52 +73,26 @@ class Mind:
         if_served: IfServed = "refuse",
         progress: Progress | None = None,
     ) -> None:
-        self.server = server_of(folder) if folder else None
-        self.clock = Clock(self.server.timezone, self.server.now) if self.server else clock
-        self.folder = folder
-        self.is_new = folder is not None and not holds_store(folder)
-        self.writer_lock = writer_lock(folder) if folder else None
         self.projection = Projection(folder, progress)
+        self.access = access = StoreAccess(folder, read_only, if_served, self.projection.progress)
+        self.folder, self.server, self.writer_lock, self._database = folder, access.server, access.lock, access.database
         self._agent_file, self._file_name = agent_file, file_name
-        self._takes_turns = bool(self.server) and not read_only and if_served != "refuse"
-        self._holds = if_served == "hold"
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = False
-        with ExitStack() as on_failure:
-            if self.writer_lock:
-                on_failure.callback(self.writer_lock.release)
-            self._database = self._open_database(read_only or self._takes_turns)
-            on_failure.callback(self._database.close)
+        try:
+            self.clock = Clock(self.server.timezone, self.server.now) if self.server else clock
             self._database.begin_reading()
             self._forget_the_uncommitted()
             self._database.end_reading()
             self._resume_compaction()
-            on_failure.pop_all()
-
-    def _open_database(self, read_only: bool) -> Database:
-        """Open the journal. If the store is new or has an older format, make or migrate it first."""
-        folder, lock = self.folder, self.writer_lock
-        if not (folder and lock):
-            return open_database(None)
-        if self.is_new and read_only:
-            raise StoreError(f"There is no store at {folder}.")
-        if self.is_new:
-            make_folder(folder)
-        upgrade(folder, self.projection.progress)
-        if format_of(folder) == FORMAT and read_only:
-            return open_journal(folder)
-        if self.server or not lock.acquire() or server_of(folder):
-            raise in_use(folder)
-        remove_server_files(folder)  # of one that was killed
-        database = open_journal(folder) if format_of(folder) else make_journal(folder)
-        if read_only:
-            lock.release()
-        return database
+        except BaseException:
+            access.close()
+            raise
 
     @property
     def may_write(self) -> bool:
         """Whether it has the writer's lock, or needs none."""
-        return not self.writer_lock or self.writer_lock.is_held
+        return self.access.may_write
 
     @property
     def is_outdated(self) -> bool:
@@ -195,7 +156,10 @@ class Mind:
                 self._set_time(lasts=True)
                 self._begin()
             yield
-            if not restoring:  # which commits by itself
+            if restoring:  # which commits by itself
+                with suppress(StoreError):  # else it is made anew when it is next used
+                    self.projection.delete()
+            else:
                 if self.journal.needs_compaction:
                     self.projection.claim()
                 self.commit(durable=True)
@@ -301,11 +265,7 @@ class Mind:
                 return
             self._closed, self._unchanged_until = True, None
             self.projection.close()
-            self._database.close()
-            if self.is_new and self.folder and self.may_write and self.journal.revision == EMPTY:
-                remove_store(self.folder)
-            if self.writer_lock:
-                self.writer_lock.release()
+            self.access.close(is_empty=self.journal.revision == EMPTY)
 
     @contextmanager
     def _operation(self, *, writes: bool = True, as_rdf: bool = False) -> Iterator[None]:
@@ -323,7 +283,7 @@ class Mind:
             takes_turn = writes and not (self.may_write or self.rehearsing)
             try:
                 if takes_turn:
-                    self._take_turn()
+                    self.access.take_turn()
                 if as_rdf:
                     self.projection.open(self.journal)
                 if not (self.may_write or self.rehearsing):
@@ -342,18 +302,11 @@ class Mind:
                     self._drop_leftovers()
             finally:
                 self._busy = False
-                if takes_turn and self.writer_lock and not self._holds:
-                    self.writer_lock.release()
+                if takes_turn:
+                    self.access.end_turn()
                 self._end_operation()
         finally:
             self._lock.release()
-
-    def _take_turn(self) -> None:
-        assert self.folder
-        if not (self._takes_turns and self.writer_lock):
-            raise StoreError(f"The store {self.folder} is open for reading only.")
-        if not self.writer_lock.acquire(_TURN_SECONDS):
-            raise in_use(self.folder)
 
     def _recover_from(self, error: BaseException) -> None:
         """Roll back after an error. If it came from a damaged projection, delete that and say so."""

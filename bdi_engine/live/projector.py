@@ -11,7 +11,8 @@ from bdi_engine.errors import BdiError
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import open_journal
 from bdi_engine.journal.journal import Journal
-from bdi_engine.record.projection import Part, Projection, is_damage
+from bdi_engine.record.projected_store import PARTS, Part
+from bdi_engine.record.projection import Projection, is_damage
 
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS = 0.5  # for which commits gather, since Oxigraph takes many small writes badly
@@ -23,7 +24,6 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
     """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it."""
     due, problem = 0.0, ""
     with closing(Projection(folder)) as projection:
-        projection.most_unflushed = _UNFLUSHED
         while not select.select([connection], [], [], _POLL_SECONDS)[0]:
             try:
                 if projection.is_wanted:
@@ -32,7 +32,8 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
                     with closing(open_journal(folder)) as database:
                         _catch_up(projection, database, "world")
                         time.sleep(_POLL_SECONDS / 5)  # lets a waiting reader take its snapshot
-                        _catch_up(projection, database, "world", "record")
+                        _catch_up(projection, database, *PARTS)
+                    projection.flush(beyond=_UNFLUSHED)
                     due = time.monotonic() + _BATCH_SECONDS
             except BdiError as error:
                 if is_damage(error):

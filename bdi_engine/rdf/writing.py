@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -25,11 +25,15 @@ _LETTERS = "A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-
 # Not compiled here, since their wide ranges would slow the start of every command.
 _PREFIX = f"(?:[{_LETTERS}](?:[{_LETTERS}0-9_.-]*[{_LETTERS}0-9_-])?)?"
 _ENDS_IN_AN_XML_NAME = f"[{_LETTERS}_][{_LETTERS}0-9_.-]*>$"
+_READ_AHEAD = 50  # batches of 2000 quads
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, str], target: BinaryIO) -> None:
-    """Serialise quads in the order given, so keep a subject's together. A refusal comes before any output."""
+    """Serialise quads in the order given, so keep a subject's together. A refusal comes before any output.
+
+    A format with graphs refuses nothing, so it is written as the quads come. A long file then declares every prefix.
+    """
     name = format_named(output_format)
     known = FORMATS[name]
     if not known.has_graphs:
@@ -37,21 +41,23 @@ def write_rdf(quads: Iterable[Quad], output_format: str, prefixes: Mapping[str, 
     if name == "rdfxml":
         quads = _fit_for_xml(quads)
     lines = (f"{s} {p} {o} {graph} .\n" if graph else f"{s} {p} {o} .\n" for s, p, o, graph in quads)
-    batches = list(map("".join, in_batches(lines, 2000)))
+    rest = map("".join, in_batches(lines, 2000))
+    first = list(islice(rest, _READ_AHEAD if known.has_graphs else None))
+    batches, is_long = chain(first, rest), known.has_graphs and len(first) == _READ_AHEAD
     if name in ("ntriples", "nquads"):
         target.writelines(batch.encode() for batch in batches)
         return
     used = {
         prefix: base
         for prefix, base in prefixes.items()
-        if re.fullmatch(_PREFIX, prefix) and _is_iri(base) and any(f"<{base}" in batch for batch in batches)
+        if re.fullmatch(_PREFIX, prefix) and _is_iri(base) and (is_long or any(f"<{base}" in batch for batch in first))
     }
     parsed = chain.from_iterable(ox.parse(batch, ox.RdfFormat.N_QUADS, lenient=True) for batch in batches)
     if name == "rdfxml":
         free = {prefix: base for prefix, base in used.items() if not re.match(r"(?i:xml)|rdf$|its$|$", prefix)}
         # An XML reader would turn a bare carriage return into a line feed.
         target.write((ox.serialize(parsed, format=known.oxigraph, prefixes=free) or b"").replace(b"\r", b"&#13;"))
-    elif name == "jsonld" and not batches:
+    elif name == "jsonld" and not first:
         target.write(b'{"@graph": []}')
     else:
         ox.serialize(parsed, target, known.oxigraph, prefixes=None if name == "jsonld" else used)

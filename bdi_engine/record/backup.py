@@ -1,8 +1,9 @@
 """Reads a store out as quads, for backups, exports of the record, and in-memory copies."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain
 from operator import itemgetter
 
 import pyoxigraph as ox
@@ -10,13 +11,14 @@ import pyoxigraph as ox
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import FORMAT
-from bdi_engine.rdf.graph import Description, in_batches
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.oxigraph import Quad, unparsed
-from bdi_engine.rdf.terms import Term, Triple, integer, json_of, literal
-from bdi_engine.record.importing import described_record
+from bdi_engine.rdf.terms import Term, Triple, integer, literal
+from bdi_engine.record.graph import RecordGraph
 from bdi_engine.record.ontology import ontology_triples
-from bdi_engine.record.views import derived, shown_record
-from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ENG, GRAPHS, ONTOLOGY, RECORD
+from bdi_engine.record.projecting import quads_of
+from bdi_engine.record.views import CLASS_MATTERS, PASSED_THROUGH, derived, shown_record
+from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ENG, GRAPHS, ONTOLOGY
 
 # Graphs that only a backup has.
 BACKUP = GRAPHS.backup
@@ -37,27 +39,31 @@ def backup_quads(journal: Journal) -> Iterator[Quad]:
     """Yield a backup: its format's version, all stored quads, the derived ones, and a checksum of the stored.
 
     It is made from the journal itself, so it needs no projection, and a record in breach of its shapes can be saved.
+    The record is read a batch at a time.
     """
     yield ENG.store, ENG.backupFormat, integer(FORMAT), BACKUP
-    seal, described = BackupChecksum(), described_record(journal)
-    record = [(node, p, o) for node in sorted(described) for p, values in described[node].items() for o in values]
-    forms, definition = _Forms(journal, described), list(journal.graphs["definition"].match(None, None, None))
-    del described
-    yield from seal.sealed(
-        forms.as_given((*triple, None)) for triple in journal.graphs["world"].match(None, None, None)
-    )
-    yield from seal.sealed(map(forms.as_given, journal.said.committed(journal.beliefs.all_keys())))
+    seal, forms, record = BackupChecksum(), _Forms(journal), RecordGraph(journal)
+    definition = list(journal.graphs["definition"].match(None, None, None))
+    world = ((*triple, None) for triple in journal.graphs["world"].match(None, None, None))
+    yield from seal.sealed(map(forms.as_given, chain(world, journal.said.committed(journal.beliefs.all_keys()))))
     for name, triples in (
-        (RECORD, record),
         (DEFINITION, definition),
         (BACKGROUND, journal.graphs["background"].match(None, None, None)),
         (ONTOLOGY, ontology_triples()),
         (JOURNAL, _bookkeeping(journal)),
     ):
         yield from seal.sealed((s, p, o, name) for s, p, o in triples)
-    for triples in (definition, record):
-        yield from ((s, p, o, VIEWS) for s, p, o in sorted(derived(triples), key=itemgetter(0)))
+    yield from _views(derived(definition))
+    for batch in record.describe_committed(record.nodes()):
+        yield from seal.sealed(quads := quads_of(batch.items()))
+        around = record.referred_to(batch, PASSED_THROUGH)
+        around |= record.referred_to(batch | around, CLASS_MATTERS)
+        yield from _views(derived((quad[:3] for quad in quads + quads_of(around.items())), starts=batch))
     yield ENG.store, ENG.backupSeal, seal.term, BACKUP
+
+
+def _views(triples: Iterable[Triple]) -> list[Quad]:
+    return [(s, p, o, VIEWS) for s, p, o in sorted(triples, key=itemgetter(0))]
 
 
 def _bookkeeping(journal: Journal) -> Iterator[Triple]:
@@ -87,13 +93,12 @@ class BackupChecksum:
 class _Forms:
     """Literals as they were given. In the world, the newest belief that says a statement decides."""
 
-    def __init__(self, journal: Journal, record: Mapping[Term, Description]) -> None:
+    def __init__(self, journal: Journal) -> None:
         self._said = journal.said
         self._forms: dict[Triple, dict[Term, Term]] = {}
-        for belief, said in record.items():
-            for rows in said.get(ENG.asGiven, ()):
-                for s, p, o, form in json_of(rows):
-                    self._forms.setdefault((s, p, o), {})[belief] = form
+        for belief in journal.beliefs:
+            for s, p, o, form in belief.given.read() if belief.given else ():
+                self._forms.setdefault((s, p, o), {})[belief.iri] = form
 
     def as_given(self, quad: Quad) -> Quad:
         subject, predicate, value, graph = quad

@@ -6,9 +6,13 @@ from typing import Any
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Description, in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple
-from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of, with_times
+from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of
+from bdi_engine.record.vocabulary import BDI
 
-_BATCH = 20_000  # nodes that are described at once
+TIME_LINKS = (BDI.hasValidity, BDI.atTime, BDI.hasStartTime, BDI.hasEndTime)  # to intervals, and then to instants
+
+_BATCH = 5000  # nodes that are described at once
+_REMEMBERED_TIMES = 200_000
 
 
 def agent_of(journal: Journal) -> Term:
@@ -20,10 +24,11 @@ class RecordGraph:
     """Shows the triples of `mapping.py`, with uncommitted changes.
 
     A search by value goes through a whole table unless its field has an index, and finds no intervals or instants.
+    Nodes that are `known` need not be looked up.
     """
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal, self._namespace = journal, journal.namespace
+    def __init__(self, journal: Journal, known: dict[Term, Description] | None = None) -> None:
+        self._journal, self._namespace, self._known = journal, journal.namespace, known or {}
 
     def describe(self, subject: Term) -> Description:
         """Return all that is said of a node."""
@@ -63,21 +68,43 @@ class RecordGraph:
             yield from self._journal.table(first.table).all_keys()
 
     def describe_committed(self, nodes: Iterable[Term]) -> Iterator[dict[Term, Description]]:
-        """Describe many nodes as they were committed, a batch at a time, each with its intervals and instants."""
+        """Describe many nodes as they were committed, a batch at a time.
+
+        An interval or instant comes with the first batch that refers to it, and in a very long record also later.
+        """
+        seen = set[Term]()
+        for batch in map(self._committed, in_batches(nodes, _BATCH)):
+            if len(seen) > _REMEMBERED_TIMES:
+                seen.clear()
+            for link in TIME_LINKS:
+                times = {time for said in batch.values() for time in said.get(link, ())} - seen
+                batch |= self._committed(sorted(times))
+                seen |= times
+            yield batch
+
+    def referred_to(self, batch: dict[Term, Description], links: Collection[Term]) -> dict[Term, Description]:
+        """Describe, as they were committed, the nodes outside a batch that it refers to by these properties."""
+        values = {value for said in batch.values() for link in said if link in links for value in said[link]}
+        return self._committed(value for value in values.difference(batch) if value.startswith(self._namespace, 1))
+
+    def _committed(self, nodes: Iterable[Term]) -> dict[Term, Description]:
+        """Describe nodes by one query a table, which is several times quicker than to look each up."""
         agent, namespace = agent_of(self._journal), self._namespace
-        for batch in in_batches(nodes, _BATCH):
-            described: dict[Term, Description] = {node: {} for node in batch}
-            by_kind: dict[str, list[Term]] = {}
-            for node in batch:
-                by_kind.setdefault(kind_of(node, namespace), []).append(node)
-            for kind, members in by_kind.items():
-                for mapping in KINDS[kind]:
-                    for row in self._journal.table(mapping.table).committed_among(members):
-                        mapping.describe(row, described[mapping.node_of(row)], agent, namespace)
-            yield with_times(described, namespace)
+        described: dict[Term, Description] = {}
+        by_kind: dict[str, list[Term]] = {}
+        for node in nodes:
+            by_kind.setdefault(kind := kind_of(node, namespace), []).append(node)
+            described[node] = {} if kind in KINDS else describe_time(node, namespace)
+        for kind, members in by_kind.items():
+            for mapping in KINDS.get(kind, ()):
+                for row in self._journal.table(mapping.table).committed_among(members):
+                    mapping.describe(row, described[mapping.node_of(row)], agent, namespace)
+        return described
 
     def _described(self, subject: Term, predicate: Term | None) -> Description:
         """Describe a node from all its tables, or from those that have a property."""
+        if known := self._known.get(subject):
+            return known
         if (mappings := KINDS.get(kind_of(subject, self._namespace))) is None:
             return describe_time(subject, self._namespace)
         said: Description = {}

@@ -13,14 +13,11 @@ from bdi_engine.rdf.oxigraph import Quad, graph_in, oxigraph_name
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.graph import RecordGraph
 from bdi_engine.record.mapping import describe_time, kind_of, rows_of
-from bdi_engine.record.projection import GRAPH_NAMES, Progress
+from bdi_engine.record.projecting import GRAPH_NAMES, Progress, quads_of
+from bdi_engine.record.projecting import no_progress as no_progress
 from bdi_engine.record.vocabulary import GRAPHS, RECORD
 
 _BATCH = 20_000  # nodes or statements that are held in memory at once
-
-
-def no_progress(doing: str, done: int, total: int) -> None:
-    """Ignore a report of progress."""
 
 
 def stored_quads(journal: Journal) -> Iterator[Quad]:
@@ -29,7 +26,7 @@ def stored_quads(journal: Journal) -> Iterator[Quad]:
         yield from ((s, p, o, name) for s, p, o in journal.graphs[graph].match(None, None, None))
     record = RecordGraph(journal)
     for described in record.describe_committed(record.nodes()):
-        yield from [(s, p, o, RECORD) for s, said in described.items() for p, values in said.items() for o in values]
+        yield from quads_of(described.items())
     yield from journal.said.committed(journal.beliefs.all_keys())
 
 

@@ -82,7 +82,7 @@ def run_query(
         raise InputError(f"{printable(scope)} is not a scope. The scopes are {', '.join(SCOPES)}.")
     try:
         query, graphs = parse_query(text, {**BUILT_IN_PREFIXES, **prefixes}), SCOPES[scope]
-        store = source if isinstance(source, ox.Store) else source(query, graphs)
+        store = source(query, graphs) if callable(source) else source
         statistics = Statistics(store, world_uses)
         rewrite = _RewrittenQuery(statistics, query, graphs, _checked(bindings or {}, query), now, zone, forms)
         results = rewrite.answer(store)

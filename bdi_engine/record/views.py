@@ -4,7 +4,7 @@ Writing is the cost, so each fact is stored once. `VIEWS` gives the routes by wh
 Queries, export and the shape checker all read this one table. A route stays within one graph.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, product
 from typing import NamedTuple, TypeAlias
@@ -110,6 +110,11 @@ def _table() -> dict[Term, tuple[Route, ...]]:
 VIEWS = _table()
 LINKS = frozenset(step.predicate for ways in VIEWS.values() for route in ways for step in route.steps)
 
+# The properties whose values a route reads further, and those whose values it needs the class of.
+_FORWARDS = [route for ways in VIEWS.values() for route in ways if not any(step.backwards for step in route.steps)]
+PASSED_THROUGH = frozenset(step.predicate for route in _FORWARDS for step in route.steps[:-1])
+CLASS_MATTERS = frozenset(route.steps[-1].predicate for route in _FORWARDS if route.value_class)
+
 NEVER_STORED = frozenset(INVERSES.values()).union(
     (BDI.isAffectedBy, BDI.isCognisedBy, BDI.isMentalProcessOf, BDI.isMentalStateOf, ENG.startsAt, ENG.endsAt),
     (owner for owner, _ in _OWNED.values()),
@@ -159,8 +164,11 @@ def shown(graph: Statements) -> Iterator[Triple]:
     yield from derived(chain.from_iterable(graph.match(None, link, None) for link in (*sorted(LINKS), RDF.type)))
 
 
-def derived(stated: Iterable[Triple]) -> Iterator[Triple]:
-    """Yield what these statements show and do not state, each once."""
+def derived(stated: Iterable[Triple], starts: Container[Term] | None = None) -> Iterator[Triple]:
+    """Yield what these statements show and do not state, each once.
+
+    With `starts`, yield only what routes from those nodes show, and its inverse.
+    """
     links: dict[Term, list[Pair]] = {predicate: [] for predicate in (*LINKS, RDF.type)}
     for subject, predicate, value in stated:
         if predicate in links:
@@ -191,6 +199,8 @@ def derived(stated: Iterable[Triple]) -> Iterator[Triple]:
     inverses = set(INVERSES.values())
     for predicate in (predicate for predicate in VIEWS if predicate not in inverses):
         pairs = dict.fromkeys(chain.from_iterable(map(along, VIEWS[predicate])))
+        if starts is not None:
+            pairs = {pair: None for pair in pairs if pair[0] in starts}
         known = set(links[predicate])  # below, a literal cannot be a subject
         yield from [(s, predicate, o) for s, o in pairs if s[0] != '"' and (s, o) not in known]
         if inverse := INVERSES.get(predicate):

@@ -34,7 +34,7 @@ class HostedAgent(Agent):
     def begin(self) -> None:
         """Commit once, which keeps a new store on disk, or raises if the clock is behind an existing store's."""
         with self._mind.writing():
-            self._mind.is_new = False
+            self._mind.access.is_new = False
 
     def read_file(self, file: Path) -> Sources:
         return read_inputs([file], self._home)

@@ -8,7 +8,7 @@ import pytest
 from bdi_engine import Agent, InputError, StoreError
 from bdi_engine.cli import progress
 from bdi_engine.journal.sharing import FairLock
-from bdi_engine.record.projection import Projection
+from bdi_engine.record import projected_store
 from tests.cli.calling import AT_NOW, bdi, desires, finish, refused, start, stored
 from tests.server.office import calls, office
 from tests.server.serving import eventually
@@ -99,9 +99,9 @@ def test_the_holder_of_a_fair_lock_cannot_pass_one_who_waits():
 
 def test_a_command_shows_progress_while_it_catches_the_projection_up(monkeypatch):
     bdi("load", "-", "--source", "erp", stdin=b"<a:a> <a:b> 1 .")
-    shown, project = [], Projection._project_world
+    shown, project = [], projected_store.project_world
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
     monkeypatch.setattr(progress, "note", shown.append)
-    monkeypatch.setattr(Projection, "_project_world", lambda *given: (project(*given), eventually(lambda: shown)))
+    monkeypatch.setattr(projected_store, "project_world", lambda *given: (project(*given), eventually(lambda: shown)))
     bdi("query", "ASK { ?s ?p 1 }", "--scope", "world")
     assert shown == ["Writing the world as RDF ..."]

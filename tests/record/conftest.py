@@ -21,5 +21,5 @@ def payables(tmp_path_factory):
         agent.decide("ex:INV-46", "ex:AcceptCharge", by="Ada", reason="The boxes came.")
         agent.run()
         with agent.mind.reading(as_rdf=True):
-            (store := ox.Store()).extend(agent.mind.rdf("world", "record"))
+            (store := ox.Store()).extend(agent.mind.rdf("world", "record", "beliefs"))
     return store

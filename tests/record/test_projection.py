@@ -1,5 +1,6 @@
 """The projection equals a fresh one whatever has happened to it, and whoever else has it open."""
 
+import math
 import random
 import shutil
 import subprocess
@@ -11,8 +12,10 @@ from pathlib import Path
 import pytest
 
 from bdi_engine import Agent, InputError, StoreError
-from bdi_engine.record import projection
-from bdi_engine.record.projection import WATERMARK, Projection
+from bdi_engine.rdf import oxigraph, writing
+from bdi_engine.record import graph, projected_store, projecting, projection
+from bdi_engine.record.projected_store import PARTS, WATERMARK
+from bdi_engine.record.projection import FarBehindError, Projection
 from tests.server.office import office
 from tests.stories import NOW, tell, values
 
@@ -25,8 +28,8 @@ def quads_of(store):
 
 def assert_as_fresh(agent):
     with agent.mind.reading(as_rdf=True):
-        kept = quads_of(agent.mind.rdf("world", "record"))
-        assert kept == quads_of(Projection(None).caught_up(agent.mind.journal, "world", "record"))
+        kept = quads_of(agent.mind.rdf(*PARTS))
+        assert kept == quads_of(Projection(None).caught_up(agent.mind.journal, *PARTS))
 
 
 def clerk(**options):
@@ -56,20 +59,22 @@ def projected():
 @pytest.fixture
 def rebuilds(monkeypatch):
     """Counts how often the record is projected from its start."""
-    found, project = [], Projection._project_record
+    found, project = [], projected_store.project_record
 
-    def counting(self, journal, since):
-        found.extend([self] * (since is None and self._place is not None))
-        project(self, journal, since)
+    def counting(target, journal, since, progress):
+        found.extend([target.folder] * (since is None and target.folder is not None))
+        project(target, journal, since, progress)
 
-    monkeypatch.setattr(Projection, "_project_record", counting)
+    monkeypatch.setattr(projected_store, "project_record", counting)
     return found
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_incremental_equals_fresh(seed, monkeypatch):
-    monkeypatch.setattr(projection, "_BULK", 150)
-    monkeypatch.setattr(projection, "_FAR_BEHIND", 600)
+    monkeypatch.setattr(oxigraph, "_BULK", 150)
+    monkeypatch.setattr(oxigraph, "_CHUNK", 400)
+    monkeypatch.setattr(graph, "_BATCH", 5 + 20 * seed)
+    monkeypatch.setattr(projecting, "_BATCH", 3)
     chance, agent, now = random.Random(seed), clerk(), datetime.fromisoformat(NOW)
     tell(agent, ":Lamp :on true .")
     with reader() as follower:
@@ -156,15 +161,16 @@ def test_one_that_is_deleted_while_it_is_open_is_rebuilt():
 
 
 @pytest.mark.usefixtures("projected")
-@pytest.mark.parametrize("killed_in", ["_project_record", "_remove"])
+@pytest.mark.parametrize("killed_in", ["projected_store.project_record", "projecting._remove_from_record"])
 def test_one_that_was_interrupted_is_rebuilt(killed_in, rebuilds):
     with clerk() as agent:
         pay(agent, "C")
     script = f"""if True:
-        import os, bdi_engine.record.projection as module
-        module.Projection.{killed_in} = lambda *_: os._exit(9)
+        import os
+        from bdi_engine.record import projected_store, projecting
+        {killed_in} = lambda *_: os._exit(9)
         from bdi_engine import Agent
-        Agent(store=".bdi", now="{NOW}", read_only=True).validate()"""
+        Agent(store=".bdi", now="{NOW}", read_only=True).export(what="record")"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     with reader() as agent:
         assert paid(agent) == ["A", "B", "C"]
@@ -174,6 +180,7 @@ def test_one_that_was_interrupted_is_rebuilt(killed_in, rebuilds):
 
 def test_snapshots_that_are_taken_in_the_middle_of_changes_are_right(monkeypatch):
     monkeypatch.setattr(projection, "_CATCH_UP_SECONDS", 0)
+    monkeypatch.setattr(oxigraph, "_UNFLUSHED", 300)
 
     def write():
         for number in range(25):
@@ -181,7 +188,6 @@ def test_snapshots_that_are_taken_in_the_middle_of_changes_are_right(monkeypatch
             assert len(paid(agent)) == number + 1
 
     with clerk() as agent, ThreadPoolExecutor() as pool:
-        agent.mind.projection.most_unflushed = 300
         assert paid(agent) == []
         writing = pool.submit(write)
         while not writing.done():
@@ -241,3 +247,45 @@ def test_catching_up_reports_its_progress():
     with reader(progress=lambda doing, done, total: told.append(doing)) as agent:
         paid(agent)
     assert [doing for doing in told if doing] == ["Writing the world as RDF", "Writing the record as RDF"]
+
+
+@pytest.mark.usefixtures("projected")
+def test_the_graphs_of_beliefs_are_written_only_for_a_query_that_names_graphs():
+    told = []
+    with clerk(progress=lambda doing, done, total: told.append(doing)) as agent:
+        pay(agent, "C")
+        assert paid(agent) == ["A", "B", "C"]
+        assert "Writing the beliefs as RDF" not in told
+        assert values(agent, "GRAPH ?belief { ?x :status :Paid }") == ["A", "B", "C"]
+        assert "Writing the beliefs as RDF" in told
+
+
+@pytest.mark.usefixtures("projected")
+def test_a_worker_leaves_a_large_backlog_to_the_projector_and_then_takes_a_new_snapshot(monkeypatch, rebuilds):
+    monkeypatch.setattr(projection, "_FAR_BEHIND", 10)
+    with clerk() as agent, reader() as worker:
+        worker.mind.projection.only_snapshots, worker.mind.projection.awaited = True, math.inf
+        pay(agent, "C")
+        assert values(worker, "?x :status :Paid", scope="world") == ["A", "B", "C"]
+        with pytest.raises(FarBehindError):
+            paid(worker)
+        assert paid(agent) == paid(worker) == ["A", "B", "C"]
+    assert rebuilds == []
+
+
+@pytest.mark.parametrize("name", ["nquads", "trig"])
+def test_a_backup_is_the_same_in_batches_of_any_size(name, monkeypatch):
+    with clerk() as agent:
+        for second, bill in enumerate("ABC"):
+            agent.now = datetime.fromisoformat(NOW) + timedelta(seconds=second)
+            pay(agent, bill)
+        whole = agent.export(what="all", format="nquads")
+        monkeypatch.setattr(graph, "_BATCH", 2)
+        assert sorted(agent.export(what="all", format="nquads").splitlines()) == sorted(whole.splitlines())
+        monkeypatch.setattr(graph, "_REMEMBERED_TIMES", 1)
+        monkeypatch.setattr(writing, "_READ_AHEAD", 1)
+        assert set(agent.export(what="all", format="nquads").splitlines()[:-1]) == set(whole.splitlines()[:-1])
+        agent.export("backup", what="all", format=name)
+    with Agent(store="other", now=agent.now) as restored:
+        restored.restore("backup")
+        assert paid(restored) == ["A", "B", "C"]
