@@ -22,6 +22,7 @@ from bdi_engine.record.backup import belief_quads
 from bdi_engine.record.excerpt import Excerpt
 from bdi_engine.record.lexical_forms import Forms
 from bdi_engine.record.ontology import ontology_triples
+from bdi_engine.record.projected_store import PARTS
 from bdi_engine.record.routing import constant, may_see_record, names_graphs, record_may_match
 from bdi_engine.record.statistics import GraphName, Statistics
 from bdi_engine.record.views import VIEWS
@@ -44,6 +45,8 @@ class QueryStores:
         """Return a store in which a query has its answer. The record is left out or behind if it cannot matter."""
         mind, world = self._mind, self._mind.record.world
         if self._past is None and not world.uncommitted:
+            if names_graphs(query):
+                return mind.rdf(*PARTS)
             store = mind.rdf("world")
             return mind.rdf("record") if may_see_record(query, graphs, graph_in(store, DEFINITION)) else store
         refuse_if_too_large(list(walk(query.select)))
@@ -54,7 +57,7 @@ class QueryStores:
             changes = Overlay(Graph(), [*world.additions(), *world.removed])
             sees_world = bool(Excerpt(changes, query, lambda *pattern: True, narrows=False).statements)
         if not (sees_world or self._past_record):
-            return mind.rdf("world", "record")
+            return mind.rdf(*PARTS) if names_graphs(query) else mind.rdf("world", "record")
         return self._copy(world if self._past is None else self._past, query, graphs)
 
     def unknown_for(self, query: Query) -> UnknownStatements | None:
@@ -104,7 +107,7 @@ class QueryStores:
         elif sees_record:
             store.extend(mind.rdf("world", "record").quads_for_pattern(None, None, None, oxigraph_name(RECORD)))
         if names_graphs(query):
-            store.extend(parsed(past.belief_quads()) if past else belief_quads(mind.rdf("world", "record")))
+            store.extend(parsed(past.belief_quads()) if past else belief_quads(mind.rdf("beliefs")))
         return store
 
 

@@ -225,7 +225,7 @@ class Reader:
                 raise InputError("A backup has named graphs. Write it as TriG (.trig) or N-Quads (.nq).")
             if what == "all":
                 return backup_quads(mind.journal.committed())
-            return record_quads(mind.rdf("world", "record"), with_beliefs=FORMATS[name].has_graphs)
+            return record_quads(mind.rdf("world", "record", "beliefs"), with_beliefs=FORMATS[name].has_graphs)
         past = self._past(at, known_at)
         statements: Iterable[Triple] = (
             past_statements(past[1].whole(), what, inferred)

@@ -14,9 +14,12 @@ from bdi_engine.journal.database import Database
 from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES, Header, RecordRow, Tables
 from bdi_engine.journal.statements import Numbered, Said, StoredGraph, Terms, look_up
 from bdi_engine.journal.table import Table, create_table
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
 R = TypeVar("R", bound=Row)
+
+_LOGGED_AT_ONCE = 50_000  # changes
 
 
 class Revision(NamedTuple):
@@ -146,14 +149,16 @@ class Journal(Tables):
         sql = "SELECT total(length(nodes)) + total(length(statements)) FROM commits WHERE number > ?"
         return int(self.database.run(sql, (revision.number,))[0][0])
 
-    def nodes_changed_since(self, revision: Revision) -> list[Term]:
-        """Return the nodes of the record that later commits have changed."""
-        return list(map(self._nodes.decode, dict.fromkeys(self._logged("nodes", revision))))
+    def nodes_changed_since(self, revision: Revision) -> Iterator[Term]:
+        """Yield the nodes of the record that later commits have changed. In a long backlog, some come again."""
+        for names in in_batches(self._logged("nodes", revision), _LOGGED_AT_ONCE):
+            yield from map(self._nodes.decode, dict.fromkeys(names))
 
     def statements_changed_since(self, revision: Revision) -> Iterator[tuple[str, Triple, bool]]:
         """Yield each statement that later commits added or removed, after its graph's name, and whether it holds."""
-        changed: Any = dict.fromkeys(map(tuple, self._logged("statements", revision)))
-        return ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
+        for statements in in_batches(self._logged("statements", revision), _LOGGED_AT_ONCE):
+            changed: Any = dict.fromkeys(map(tuple, statements))
+            yield from ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
 
     def clear(self) -> None:
         """Delete everything, inside `Database.transaction`. Make another `Journal` after that."""
