@@ -20,6 +20,8 @@ from bdi_engine.rdf.terms import Term, Triple
 
 R = TypeVar("R", bound=Row)
 
+_LOGGED_AT_ONCE = 50_000  # changes
+
 
 class Revision(NamedTuple):
     """A commit. Its random token tells it from the one with the same number in a copy that went another way."""
@@ -149,14 +151,16 @@ class Journal(Tables):
         sql = "SELECT 2 * total(length(nodes)) + total(length(statements)) FROM commits WHERE number > ?"
         return int(self.database.run(sql, (revision.number,))[0][0])
 
-    def nodes_changed_since(self, revision: Revision) -> list[Term]:
-        """Return the nodes of the record that later commits have changed."""
-        return list(map(self._nodes.decode, dict.fromkeys(self._logged("nodes", revision))))
+    def nodes_changed_since(self, revision: Revision) -> Iterator[Term]:
+        """Yield the nodes of the record that later commits have changed. In a long backlog, some come again."""
+        for names in in_batches(self._logged("nodes", revision), _LOGGED_AT_ONCE):
+            yield from map(self._nodes.decode, dict.fromkeys(names))
 
     def statements_changed_since(self, revision: Revision) -> Iterator[tuple[str, Triple, bool]]:
         """Yield each statement that later commits added or removed, after its graph's name, and whether it holds."""
-        changed: Any = dict.fromkeys(map(tuple, in_batches(self._logged("statements", revision), 4)))
-        return ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
+        for statements in in_batches(in_batches(self._logged("statements", revision), 4), _LOGGED_AT_ONCE):
+            changed: Any = dict.fromkeys(map(tuple, statements))
+            yield from ((GRAPHS[graph], triple, holds) for graph, triple, holds in look_up(self.database, changed))
 
     def clear(self) -> None:
         """Delete everything, inside `Database.transaction`. Make another `Journal` after that."""
