@@ -13,7 +13,7 @@ from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
 from bdi_engine.format1.store import upgrade
 from bdi_engine.intentions.call_log import has_made_calls
-from bdi_engine.journal.folder import holds_store
+from bdi_engine.journal.folder import format_of, holds_store
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.clock import Clock
@@ -107,8 +107,11 @@ def note_skipped_imports(agent: Agent) -> None:
 
 def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | None, options: dict[str, Any]) -> Agent:
     asked = Clock(timezone, now)
+    was = format_of(folder) if holds_store(folder) else None
     with Progress("Upgrading the store") as progress:
         upgrade(folder.absolute(), lambda doing, *counts: progress(f"Upgrading the store. {doing}", *counts))
+    if was and was != format_of(folder):
+        note(f"Upgraded the store in {from_here(folder)} to format {format_of(folder)}. Older versions cannot open it.")
     agent = VisitingAgent(agent_file, store=folder, now=now, timezone=timezone, **options)
     used = agent.clock
     if asked.held not in (None, used.held) or str(asked.zone) not in ("UTC", str(used.zone)):

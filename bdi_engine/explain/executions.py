@@ -16,6 +16,8 @@ from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 _MOST_ACTIONS = 50
 _MOST_CHANGES = 20
 
+NOT_RETURNED = "the call is still under way, or the program stopped during it"
+
 
 class Executions:
     """Describes what intentions did.
@@ -74,7 +76,7 @@ class Executions:
             if outcome == "failed":
                 steps.append(Step("failure", sentence(f"It failed: {reason}")))
             elif outcome != "done":
-                cause = reason or "the program stopped during the call"
+                cause = reason or NOT_RETURNED
                 steps.append(Step("doubt", sentence(f"Nobody knows whether that took effect: {cause}")))
         else:
             text = sentence(f"{name} failed{when}: {reason}") if outcome == "failed" else f"{name} was done{when}."

@@ -10,6 +10,7 @@ from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
+from bdi_engine.explain.executions import NOT_RETURNED
 from bdi_engine.explain.judgements import low_confidence_steps
 from bdi_engine.explain.proposals import proposal_steps
 from bdi_engine.explain.provenance import contents
@@ -86,7 +87,7 @@ class OperatorPrompts:
         assert frame.call
         action, name = self._journal.actions[frame.call.action], self._name(desire)
         called, arguments = action.called, contents(action.arguments) or {}
-        error = action.reason or "the program stopped during the call"
+        error = action.reason or NOT_RETURNED
         given = f" with {self._wording.values(arguments)}" if arguments else ""
         text = f"It called {quoted(called or '')}{given} on {self._wording.time(action.start)}."
         facts = {"name": called, "arguments": arguments, "key": frame.call.key, "error": error}

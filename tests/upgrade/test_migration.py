@@ -13,6 +13,7 @@ from bdi_engine import Agent, StoreError
 from bdi_engine.journal.folder import stamp_of
 from bdi_engine.record import importing
 from tests.acting.office import Office
+from tests.cli.calling import bdi
 from tests.stories import NOW, tell, values
 from tests.upgrade.story import AGENT, ARCHIVE
 
@@ -180,6 +181,11 @@ def test_a_store_is_a_copy_after_the_upgrade_only_if_it_was_one_before(old, tmp_
 def test_a_store_is_upgraded_whatever_its_time_zone_was_called(office, store, zone):
     change_header(store, zone=zone)
     assert_it_goes_on(office)
+
+
+def test_a_command_says_once_that_it_has_upgraded_the_store(store):
+    said = [bdi("sources", "--store", store).err for _ in range(2)]
+    assert ["Upgraded the store" in text for text in said] == [True, False]
 
 
 def test_progress_is_reported(store):
