@@ -6,7 +6,6 @@ from bdi_engine.definition.model import Task
 from bdi_engine.desires.approval_checks import acts, approvals_over, goes_beyond, replaced_since, still_approved
 from bdi_engine.desires.arguments import passed_variables
 from bdi_engine.desires.conditions import Conditions
-from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import shown_with
@@ -15,7 +14,7 @@ from bdi_engine.desires.proposals import covered_by, item_digest, plan_proposal,
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import TURN, proposed
 from bdi_engine.intentions.signals import Paused, TaskFailed
-from bdi_engine.intentions.staleness import Remedy, Review, review, served_by
+from bdi_engine.intentions.staleness import Remedy, Review, is_shared_figure, review, served_by
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import digest
@@ -85,14 +84,12 @@ def _was_shown(desires: Desires, desire: Desire, found: Review) -> bool:
 
 def _stale_digest(desires: Desires, desire: Desire, stale: Json) -> str:
     """Digest the changes that an approval covers. A shared figure may move on without voiding it."""
-    own = {name for member in served_by(desires, desire) for name in _own_variables(desires, member)}
-    changes = sorted(stale["values"].items())
-    kept = ((name, new if new and (name in own or not is_quantity(new)) else "-") for name, (_, new) in changes)
+    members, changes = list(served_by(desires, desire)), sorted(stale["values"].items())
+    kept = (
+        (name, new if new and not is_shared_figure(desires, members, name, [new]) else "-")
+        for name, (_, new) in changes
+    )
     return digest((stale["stop"] or {}).get("part", ""), *(item_digest(*item) for item in kept))
-
-
-def _own_variables(desires: Desires, desire: Desire) -> set[str]:
-    return coverage_of(desires.plan_of(desire), desire.goal.for_each).variables
 
 
 def proposal_is_outdated(desires: Desires, conditions: Conditions, desire: Desire) -> bool:

@@ -24,7 +24,7 @@ from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.sparql.tree import Bind, Filter, has_exists, in_scope, mentioned
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Filter, Select, has_exists, in_scope, mentioned, walk
 from bdi_engine.rdf.terms import Term, Triple, is_literal
 
 
@@ -79,12 +79,17 @@ def review(desires: Desires, desire: Desire) -> Review:
     context, ahead = history[0], frame.tasks_ahead(plan)
     assert isinstance(context, _Match)
     evaluation, expected = _without_expected(desires, desire, context, history[1:])
-    solution = _closest(desires, plan, context, evaluation, ahead)
+    solutions = _solve(desires, plan.context, evaluation, context.given)
+    is_ambiguous = not plan.order_by and ambiguous_arguments(desires, ahead, solutions)
+    solution = None if is_ambiguous else _most_like(context.values, solutions)
     changes = _changes(plan, desire, context.values, solution.named) if solution else {}
     renewal = Review(Remedy.RENEW, changes, None, solution, context.values, expected)
     arguments = passed_variables(desires, [task]).union(task.opens if acts(task) else ())
-    is_shared = solution is not None and not any(_concerns_the_thing(plan, desire, *item) for item in changes.items())
-    can_renew = not frame.stalled and changes.keys().isdisjoint(_used(desires, frame, plan))
+    is_shared = solution is not None and all(is_shared_figure(desires, [desire], *item) for item in changes.items())
+    outdated = set() if is_shared or not solution else _outdated(plan, desire, context, solution)
+    was_approved = any(plan.tasks[done.step].needs_approval for done in frame.completed)
+    is_built_on = (was_approved and not is_shared) or _has_read(history[1:], outdated)
+    can_renew = not (frame.stalled or is_built_on) and changes.keys().isdisjoint(_used(desires, frame, plan))
     under_way = list(_with_subgoals(desires, desire))
 
     if any(member.has_standing_call or (member.frame and member.frame.call) for member in under_way) or frame.stalled:
@@ -104,7 +109,8 @@ def review(desires: Desires, desire: Desire) -> Review:
     if solution is None:
         stale.changes |= relied_on
         stale.stop = why_stopped(desires.beliefs, evaluation, context.pattern, context.given)
-    stale.remedy = Remedy.START_OVER if _can_start_over(desires, frame, plan) else Remedy.ASK
+    if _can_start_over(desires, frame, plan, stale.changes.keys(), outdated):
+        stale.remedy = Remedy.START_OVER
     return stale
 
 
@@ -126,16 +132,9 @@ def _with_subgoals(desires: Desires, desire: Desire) -> Iterator[Desire]:
 # What has changed
 
 
-def _closest(
-    desires: Desires, plan: Plan, context: _Match, evaluation: EvaluationContext, ahead: Sequence[Task]
-) -> Solution | None:
-    """Return the context's solution that is most like the old one, unless the arguments have become ambiguous."""
-    solutions = _undisputed(desires, plan.context.solve(evaluation, context.given).solutions)
-    is_ambiguous = not plan.order_by and ambiguous_arguments(desires, ahead, solutions)
-    return None if is_ambiguous else _most_like(context.values, solutions)
-
-
-def _undisputed(desires: Desires, solutions: Iterable[Solution]) -> list[Solution]:
+def _solve(desires: Desires, pattern: Pattern, evaluation: EvaluationContext, given: Bindings) -> list[Solution]:
+    """Return a pattern's solutions, without those that rest on a conflict."""
+    solutions = pattern.solve(evaluation, given).solutions
     return [one for one in solutions if not desires.beliefs.current.any_in_conflict(one.statements)]
 
 
@@ -157,10 +156,21 @@ def _changes(plan: Plan, desire: Desire, old: Bindings, new: Bindings) -> dict[s
     return {name: (old.get(name), new.get(name)) for name in sorted(names) if not _equal(old.get(name), new.get(name))}
 
 
-def _concerns_the_thing(plan: Plan, desire: Desire, name: str, terms: Iterable[Term | None]) -> bool:
-    """Whether a value is the desire's own, and not a figure that it shares with others, such as a balance."""
-    covered = coverage_of(plan, desire.goal.for_each).variables
-    return name in covered or not all(term and is_quantity(term) for term in terms)
+def is_shared_figure(desires: Desires, members: Iterable[Desire], name: str, terms: Iterable[Term | None]) -> bool:
+    """Whether a value is a figure that these desires share with others, such as a balance, and not their own."""
+    own = (coverage_of(desires.plan_of(member), member.goal.for_each).variables for member in members)
+    return all(term and is_quantity(term) for term in terms) and not any(name in names for names in own)
+
+
+def _outdated(plan: Plan, desire: Desire, context: _Match, solution: Solution) -> set[Triple]:
+    """Return what the context read about the desire's things, of each property that now has other values."""
+    places = {one[:2] for one in set(context.statements) ^ set(solution.statements)}
+    coverage = coverage_of(plan, desire.goal.for_each)
+    return {one for one in context.statements if one[:2] in places and coverage.covers(one, context.values)}
+
+
+def _has_read(history: _History, statements: set[Triple]) -> bool:
+    return any(isinstance(event, _Match) and not statements.isdisjoint(event.statements) for event in history)
 
 
 def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[str], first: int = 0) -> Review:
@@ -172,9 +182,10 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
             continue
         read = (names & match.pattern.binds) - match.given.keys()
         if old := {name: term for name, term in match.values.items() if name in read and bindings.get(name) == term}:
-            sources = _sources(match.pattern, frozenset(old), frozenset(match.given))
+            figures = frozenset(name for name, term in match.values.items() if is_quantity(term))
+            sources = _sources(match.pattern, frozenset(old), frozenset(match.given), figures)
             evaluation = _without_expected(desires, desire, match, history[place + 1 :])[0]
-            now = _most_like(old, _undisputed(desires, sources.solve(evaluation, match.given).solutions))
+            now = _most_like(old, _solve(desires, sources, evaluation, match.given))
             new = {name: term for name, term in now.named.items() if name in old} if now else {}
             if changes := _changes(plan, desire, old, new):
                 found.changes |= changes
@@ -183,9 +194,13 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
 
 
 @lru_cache(maxsize=1024)
-def _sources(pattern: Pattern, names: frozenset[str], given: frozenset[str]) -> Pattern:
-    """Return the parts of a pattern that these variables depend on, without the filters that only compare values."""
-    elements = [one for one in pattern.tree.elements if not isinstance(one, Filter) or has_exists(one)]
+def _sources(pattern: Pattern, names: frozenset[str], given: frozenset[str], figures: frozenset[str]) -> Pattern:
+    """Return the parts of a pattern that these variables depend on, without the filters that only compare figures."""
+    elements = [
+        one
+        for one in pattern.tree.elements
+        if not isinstance(one, Filter) or has_exists(one) or figures.isdisjoint(mentioned(one))
+    ]
     needed, kept = set(names), set[int]()
     for _ in elements:
         for place, element in enumerate(elements):
@@ -219,15 +234,33 @@ def _without_expected(
             places.add((s, p))
         else:
             restored -= {one for one in gone if one[:2] == (s, p)}
+    assert desire.frame
+    passed = passed_variables(desires, desire.frame.tasks_ahead(desires.plan_of(desire)))
     for wait in (event for event in since if isinstance(event, _Match) and event.is_awaited):
+        # A wait that ends because an argument was corrected does not excuse a call with the old one.
+        guarded = _leading_to(match, passed, wait.pattern.variables & wait.given.keys())
         for place in {one[:2] for one in (*gone, *wait.statements) if match.pattern.touched_by({one[1]})}:
-            if _waited_for(desires, wait, place, [one for one in read if one[:2] == place]):
+            if not guarded.touched_by({place[1]}) and _waited_for(
+                desires, wait, place, [one for one in read if one[:2] == place]
+            ):
                 hidden.update(one for one in wait.statements if one[:2] == place and one not in read)
                 places.update([place] if place[1] in functional or any(one[:2] == place for one in gone) else ())
     restored.update(one for one in gone if one[:2] in places)
     hidden.update(one for place in places for one in world.match(*place, None) if one not in read)
     evaluation = desires.evaluation
     return evaluation.over(Overlay(evaluation.world, restored, hidden)), {one[:2] for one in (*restored, *hidden)}
+
+
+def _leading_to(match: _Match, names: set[str], apart_from: Collection[str]) -> Pattern:
+    """Return the triple patterns that lead to these variables' values, other than by way of the excepted ones."""
+    parts = [part for part in walk(match.pattern.tree) if isinstance(part, Atom | Bind | Select)]
+    needed, atoms = set(names), set[Atom]()
+    for part in parts * len(parts):
+        gives = [part.value] if isinstance(part, Atom) else in_scope(part)
+        if needed.intersection(gives).difference(match.given, apart_from):
+            needed |= mentioned(part)
+            atoms.update([part] if isinstance(part, Atom) else ())
+    return Pattern(" ".join(sorted(map(sparql, atoms))), {})
 
 
 def _waited_for(desires: Desires, wait: _Match, place: tuple[Term, Term], before: list[Triple]) -> bool:
@@ -283,7 +316,9 @@ def _work_for(desires: Desires, subgoal: Desire, above: Collection[Term] = ()) -
     journal = desires.record.journal
     for intention in journal.intentions.where(desire=subgoal.iri):
         plan = desires.versions.plan(intention.version, subgoal.goal.iri, intention.plan)
-        tasks, known = {task.iri: task for task in plan.tasks_and_undos}, intention.evidence.read()["values"]
+        tasks, context = {task.iri: task for task in plan.tasks_and_undos}, intention.evidence.read()
+        known = context["values"]
+        yield _Match(plan.context, subgoal.bindings, known, statements_in(context))
         execution = next(journal.executions.where(intention=intention.iri))
         for action in sorted(journal.actions.where(execution=execution.iri), key=lambda row: number_of(row.iri)):
             evidence = action.evidence.read() if action.evidence else []
@@ -328,11 +363,26 @@ def _is_still_chosen(desire: Desire, plan: Plan, evaluation: EvaluationContext) 
     return not any(one.context.solve(evaluation, desire.bindings).solutions for one in untried)
 
 
-def _can_start_over(desires: Desires, frame: IntentionFrame, plan: Plan) -> bool:
-    """Return whether every effect so far has an undo, and no step was a model's or a person's choice."""
+def _can_start_over(
+    desires: Desires, frame: IntentionFrame, plan: Plan, changed: Collection[str], outdated: set[Triple]
+) -> bool:
+    """Return whether a fresh start would repeat no effect and skip no check, and no step was anyone's choice."""
     if frame.episode and (frame.episode.is_draft or frame.episode.failures):
         return False
-    kept = [done for done in frame.completed if not plan.tasks[done.step].undo]
-    subgoals = filter(None, [*(done.subgoal for done in kept), frame.subgoal])
-    within = (event for subgoal in subgoals for event in _work_for(desires, desires.get(subgoal)))
-    return not any(plan.tasks[done.step].writes for done in kept) and not any(isinstance(e, _Effects) for e in within)
+    steps = [(plan.tasks[done.step].undo, done.action, done.subgoal) for done in frame.completed]
+    for undo, action, iri in [*steps, (None, None, frame.subgoal)]:
+        subgoal = desires.get(iri) if iri else None
+        work = [*(_effects(desires, action) if action else ()), *(_work_for(desires, subgoal) if subgoal else ())]
+        if not all(_takes_back(undo, event) for event in work if isinstance(event, _Effects)):
+            return False
+        # An achieved subgoal is not pursued again for the same key, so it would never see the new values.
+        is_kept = subgoal and subgoal.status.ended and not undo and subgoal.bindings.keys().isdisjoint(changed)
+        if is_kept and _has_read(work, outdated):
+            return False
+    return True
+
+
+def _takes_back(undo: Task | None, effects: _Effects) -> bool:
+    """Return whether there is an undo, and it sets again every figure that the effects have moved."""
+    moved = {one[:2] for one in effects.asserted if is_quantity(one[2])} & {one[:2] for one in effects.retracted}
+    return undo is not None and (bool(undo.subgoal) or {place[1] for place in moved} <= undo.writes)

@@ -195,6 +195,66 @@ def test_its_own_effects_are_no_news(tmp_path, condition, effect, in_subgoal):
     assert clerk.sees(":a :stage :New .", DELIVERED) == ["pay 250 OLD"]
 
 
+OWN_DEBIT = "?x :amount ?a . :Bank :balance ?b BIND(?b - ?a AS ?rest)"
+
+
+@pytest.mark.parametrize(
+    ("first", "others"),
+    [
+        (f'eng:requires "{OWN_DEBIT}" ; {DEBIT}', ""),
+        ("eng:subgoal :Sub", subgoal(DEBIT, more=f'eng:context "{OWN_DEBIT}" ;')),
+    ],
+)
+def test_it_does_not_debit_one_amount_and_pay_another(tmp_path, first, others):
+    clerk = Clerk(tmp_path, first, WAIT, PAY, others=others)
+    clerk.funds(1000)
+    clerk.sees()
+    assert clerk.sees(DELIVERED, amount=490) == []
+    clerk.say("approve", ":a")
+    assert clerk.sees(DELIVERED, amount=490) == ["pay 250 OLD"]
+    assert clerk.values(":Bank :balance ?x") == [750]
+
+
+@pytest.mark.parametrize(
+    ("first", "others"),
+    [(DEBIT, ""), ("eng:subgoal :Sub", subgoal(DEBIT, key="?x ?rest"))],
+)
+def test_a_debit_that_its_undo_leaves_is_not_made_again(tmp_path, first, others):
+    undo = 'eng:undo [ eng:assert "?x :stage :Cancelled" ]'
+    clerk = Clerk(tmp_path, f"{first} ; {undo}", WAIT, PAY, context=f"{CONTEXT} {FUNDS}", others=others)
+    clerk.funds(1000)
+    clerk.sees()
+    assert clerk.sees(DELIVERED, amount=25) == []
+    assert "unapproved" in clerk.statuses()
+    assert clerk.values(":Bank :balance ?x") == [750]
+
+
+HARMLESS = f"{ORDER} ; eng:mayRemain true"
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "paid"),
+    [
+        ('eng:needsApproval true ; eng:assert "?x :stage :Checked"', "", "pay 250 OLD"),
+        (f"eng:needsApproval true ; {HARMLESS}", "", "pay 490 NEW"),
+        (
+            "eng:subgoal :Sub",
+            subgoal(HARMLESS, more='eng:needsApproval true ; eng:context "?x :amount ?amount" ;'),
+            "pay 250 OLD",
+        ),
+    ],
+)
+def test_new_values_do_not_slip_past_an_earlier_approval(tmp_path, first, others, paid):
+    clerk = Clerk(tmp_path, first, WAIT, PAY, others=others)
+    clerk.sees()
+    clerk.say("approve", ":a")
+    before = clerk.sees()
+    assert clerk.sees(DELIVERED, amount=490, iban="NEW") == before
+    assert "490" in str(clerk.say("status"))
+    clerk.say("approve", ":a")
+    assert clerk.sees(DELIVERED, amount=490, iban="NEW")[-1] == paid
+
+
 # Waits
 
 
@@ -219,6 +279,22 @@ def test_a_wait_that_merely_reads_the_value_excuses_nothing(tmp_path):
     clerk = Clerk(tmp_path, 'eng:waitFor "?x :delivered true ; :amount ?now"', PAY)
     clerk.sees()
     assert clerk.sees(DELIVERED, amount=25) == ["pay 25 OLD"]
+
+
+@pytest.mark.parametrize(("before", "calls"), [((), ["pay 25 NEW"]), ((ORDER,), ["order"])])
+@pytest.mark.parametrize(
+    ("wait", "context"),
+    [
+        ("?x :amount ?billed ; :received ?billed", CONTEXT),
+        ("?x :amount ?billed ; :received ?billed", "?x :amount ?net ; :from/:iban ?iban BIND(?net + 0 AS ?amount)"),
+        ("?s :iban ?account ; :verified ?account", CONTEXT),
+    ],
+)
+def test_a_correction_that_ends_the_wait_is_still_a_correction(tmp_path, wait, context, before, calls):
+    clerk, facts = Clerk(tmp_path, *before, f'eng:waitFor "{wait}"', PAY, context=context), ":a :received 25 ."
+    clerk.sees(facts)
+    assert clerk.sees(facts, ':s :verified "NEW" .', amount=25, iban="NEW") == calls
+    assert not before or "NEW" in str(clerk.say("status"))
 
 
 def test_changes_do_not_put_off_a_time_out(tmp_path):
@@ -315,6 +391,16 @@ def test_rejecting_and_retrying_pays_the_new_values(ordered):
 def test_a_blocked_supplier_holds_back_a_later_call(ordered):
     assert ordered.sees(DELIVERED, BLOCKED) == ["order"]
     assert "blocked" in str(ordered.say("status"))
+
+
+@pytest.mark.parametrize(
+    "condition", ["?s :blocked ?is FILTER(!?is)", "OPTIONAL { ?s :blocked ?is FILTER(?is) } FILTER(!BOUND(?is))"]
+)
+def test_a_block_holds_back_a_later_call_however_it_is_tested(tmp_path, condition):
+    clerk = Clerk(tmp_path, ORDER, WAIT, PAY, context=f"?x :amount ?amount ; :from ?s . ?s :iban ?iban . {condition}")
+    clerk.sees(":s :blocked false .")
+    assert clerk.sees(DELIVERED, BLOCKED) == ["order"]
+    assert clerk.sees(DELIVERED, ":s :blocked false .") == ["order", "pay 250 OLD"]
 
 
 def test_an_answer_to_what_has_changed_again_is_refused(tmp_path):
