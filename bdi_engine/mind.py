@@ -78,7 +78,7 @@ class Mind:
         self.folder, self.server, self.writer_lock, self._database = folder, access.server, access.lock, access.database
         self._agent_file, self._file_name = agent_file, file_name
         self._lock = threading.RLock()
-        self._busy = self._closed = self.rehearsing = False
+        self._busy = self._closed = self.rehearsing = self._rehearsal_is_undone = False
         try:
             self.clock = Clock(self.server.timezone, self.server.now) if self.server else clock
             self._database.begin_reading()
@@ -197,6 +197,10 @@ class Mind:
     def rehearsal(self) -> Iterator[None]:
         """Let the operations inside build on each other, and roll them all back at the end."""
         with self._lock:
+            if self._busy:
+                raise BdiError("An action cannot use its own agent.")
+            if self.rehearsing:
+                raise InputError("A rehearsal cannot begin inside another.")
             if not self.may_write:
                 self._database.begin_reading()
                 self._forget_the_uncommitted()
@@ -204,7 +208,7 @@ class Mind:
             try:
                 yield
             finally:
-                self.rehearsing = False
+                self.rehearsing = self._rehearsal_is_undone = False
                 self._forget_the_uncommitted()
                 self._database.end_reading()
 
@@ -279,6 +283,9 @@ class Mind:
                     if self._closed
                     else BdiError("An action cannot use its own agent.")
                 )
+            if self._rehearsal_is_undone:
+                raise InputError("An error has undone what was rehearsed. Begin another rehearsal.")
+            has_rehearsed = self.rehearsing and bool(self.journal.uncommitted)
             self._busy, self._unchanged_until = True, None
             takes_turn = writes and not (self.may_write or self.rehearsing)
             try:
@@ -295,6 +302,7 @@ class Mind:
                 with reduced_gc():
                     yield
             except BaseException as error:
+                self._rehearsal_is_undone = has_rehearsed
                 self._recover_from(error)
                 raise
             else:
@@ -310,6 +318,7 @@ class Mind:
 
     def _recover_from(self, error: BaseException) -> None:
         """Roll back after an error. If it came from a damaged projection, delete that and say so."""
+        self._database.end_writing()
         self._forget_the_uncommitted()
         if (damaged := is_damage(error)) or not self.may_write:
             cause: BaseException | None = error

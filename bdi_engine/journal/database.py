@@ -1,6 +1,7 @@
 """A connection to SQLite, whose failures become `StoreError`."""
 
 import math
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -49,7 +50,8 @@ class Database:
     def __init__(self, file: Path | None, *, create: bool = False) -> None:
         self.file = file
         self._unfinished = WeakSet[_Rows]()
-        self._is_synced = self._is_writing = False
+        self._is_synced: bool | None = False  # None: not known
+        self._writing: object = None  # stands for the open transaction
         address = f"{file.absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if file else ":memory:"
         try:
             self._connection = sqlite3.connect(
@@ -63,9 +65,22 @@ class Database:
                 self.run("PRAGMA journal_mode = WAL")
             for setting in _SETTINGS:
                 self.run(f"PRAGMA {setting}")
+            self.run("PRAGMA user_version")  # the first read opens the log
         except StoreError:
             self.close()
             raise
+        self._log = f"{file.resolve()}-wal" if file else ""
+        self._log_inode = _inode(self._log)
+
+    def check_in_place(self) -> None:
+        """Raise StoreError if the log is no longer the store's. SQLite would go on using it, unseen by all others.
+
+        Another program deletes it if this one has lost its POSIX lock, which closing any copy of the file ends.
+        """
+        if self.file and _inode(self._log) != self._log_inode:
+            raise StoreError(
+                f"The store {self.file.parent} was deleted, replaced or copied while it was open. Open it again."
+            )
 
     def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Run a statement, and return all its rows."""
@@ -108,7 +123,7 @@ class Database:
     def end_reading(self) -> None:
         while self._unfinished:
             self._unfinished.pop().fetch_the_rest()
-        if self._connection.in_transaction and not self._is_writing:
+        if self._connection.in_transaction and not self._writing:
             self.run("ROLLBACK")
 
     @contextmanager
@@ -118,21 +133,29 @@ class Database:
         One inside another is part of that one, which its failure must end too.
         """
         self.end_reading()
-        if self._is_writing:
+        if self._writing:
             yield
             return
         if durable != self._is_synced:
+            self._is_synced = None
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._is_synced = durable
+        this = object()
         try:
-            self._is_writing = True
+            self._writing = this
             self.run("BEGIN IMMEDIATE")
             yield
             self.run("COMMIT")
         except sqlite3.DatabaseError as error:
             raise self.failure(error) from None
         finally:
-            self._is_writing = False
+            if self._writing is this:
+                self.end_writing()
+
+    def end_writing(self) -> None:
+        """Roll back any open transaction. A Ctrl-C at the edge of its `with` block leaves one open."""
+        if self._writing:
+            self._writing = None
             self.end_reading()
 
     def vacuum(self) -> None:
@@ -183,3 +206,10 @@ class Database:
                 "what was committed is safe."
             )
         return StoreError(f"{store} cannot be used: {error}.")
+
+
+def _inode(file: str) -> int | None:
+    try:
+        return os.stat(file).st_ino
+    except OSError:
+        return None

@@ -94,7 +94,8 @@ class Journal(Tables):
 
     @property
     def is_outdated(self) -> bool:
-        """Whether another journal has committed to the database since this one was made."""
+        """Whether another journal has committed to the database since this one was made. Raises StoreError."""
+        self.database.check_in_place()
         return self._latest() != self.revision
 
     @property
