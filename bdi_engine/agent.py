@@ -24,6 +24,7 @@ from bdi_engine.interpreter import Interpreter, Progress
 from bdi_engine.mind import IfServed, Mind
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.names import is_utf8
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
 
@@ -377,6 +378,8 @@ class Agent(Reader):
     @contextmanager
     def _operator_commands(self, by: str | None, reason: str | None) -> Iterator[OperatorCommands]:
         """Open a write operation in which to record a person's answer."""
+        if not is_utf8(f"{by}{reason}"):
+            raise InputError("The name or the reason is not UTF-8 text.")
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
 

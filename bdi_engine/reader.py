@@ -264,4 +264,4 @@ class Reader:
 def _checked(limit: int) -> int:
     if limit < 0:
         raise InputError(f"The limit is {limit}, and cannot be less than 0.")
-    return limit
+    return min(limit, 1 << 62)  # which SQLite and `islice` still take

@@ -1,5 +1,6 @@
 """How a program opens an agent's store, and when it may write to it."""
 
+import os
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -18,6 +19,7 @@ from bdi_engine.journal.folder import (
 from bdi_engine.journal.journal import open_database
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.journal.sharing import FairLock, remove_server_files, server_of, writer_lock
+from bdi_engine.rdf.names import is_utf8, printable
 from bdi_engine.record.projecting import Progress
 
 IfServed: TypeAlias = Literal["refuse", "visit", "hold"]
@@ -50,6 +52,8 @@ class StoreAccess:
 
     def _open(self, folder: Path, lock: FairLock, read_only: bool, progress: Progress) -> Database:
         """Open the journal. If the store is new or has an older format, make or migrate it first."""
+        if not is_utf8(os.path.realpath(folder)):
+            raise StoreError(f"The store {printable(str(folder))} cannot be opened: its path is not UTF-8.")
         if self.is_new and read_only:
             raise StoreError(f"There is no store at {folder}.")
         if self.is_new:

@@ -19,6 +19,11 @@ _BARE = (XSD.integer, XSD.decimal, XSD.double, XSD.boolean, XSD.dateTime, XSD.da
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
+def is_utf8(text: str) -> bool:
+    """Return whether a text has no lone surrogates, by which Python stands in for bytes that are not UTF-8."""
+    return text.encode(errors="ignore").decode() == text
+
+
 def printable(text: str) -> str:
     """One line, with control characters spelt out."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -124,3 +124,25 @@ def test_a_rehearsal_does_not_go_on_without_what_an_error_has_undone():
                 values(agent, "?x :is :Here")
         with agent.rehearsal():
             assert values(agent, "?x :is :Here") == []
+
+
+def test_a_store_whose_path_is_not_utf_8_is_refused_before_it_is_made():
+    with pytest.raises(StoreError, match="not UTF-8"):
+        Agent(office(), store="caf\udce9", now=NOW)
+    assert not Path("caf\udce9").exists()
+
+
+@pytest.mark.parametrize("option", ["by", "reason"])
+def test_an_answer_with_a_lone_surrogate_is_refused(option):
+    with clerk() as agent:
+        tell(agent, ":A :status :Disputed .")
+        agent.run()
+        with pytest.raises(InputError, match="not UTF-8"):
+            agent.decide("A", "Accept", **{option: "caf\udce9"})
+
+
+def test_a_limit_may_be_any_size():
+    with clerk() as agent:
+        tell(agent, ":A :status :Disputed .")
+        agent.run()
+        assert str(agent.status(limit=10**30)) == str(agent.status())
