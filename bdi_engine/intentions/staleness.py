@@ -332,8 +332,10 @@ def _work_for(desires: Desires, subgoal: Desire, above: Collection[Term] = ()) -
 
 
 def _effects(desires: Desires, action: Term) -> Iterator[_Effects]:
-    belief_base = desires.beliefs.belief_base
-    for state in desires.record.journal.world_states.where(effect_of=action):
+    belief_base, journal = desires.beliefs.belief_base, desires.record.journal
+    if journal.actions[action].called or any(journal.sent.where(cause=action)):
+        yield _Effects([], [])  # a call or a message changes the world outside, even one that may remain
+    for state in journal.world_states.where(effect_of=action):
         begun = (belief_base.belief(iri) for iri in belief_base.generated_for(state.iri))
         ended = [statement for _, statement in belief_base.ended_by(state.iri)]
         yield _Effects([statement for belief in begun for statement in belief.statements], ended)
@@ -366,7 +368,7 @@ def _is_still_chosen(desire: Desire, plan: Plan, evaluation: EvaluationContext) 
 def _can_start_over(
     desires: Desires, frame: IntentionFrame, plan: Plan, changed: Collection[str], outdated: set[Triple]
 ) -> bool:
-    """Return whether a fresh start would repeat no effect and skip no check, and no step was anyone's choice."""
+    """Return whether a fresh start would repeat no call or effect and skip no check, and no step was anyone's choice."""
     if frame.episode and (frame.episode.is_draft or frame.episode.failures):
         return False
     steps = [(plan.tasks[done.step].undo, done.action, done.subgoal) for done in frame.completed]

@@ -180,9 +180,11 @@ def test_running_out_of_space_gives_a_clear_error_and_a_store_that_opens(home):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
+    with bank.open_clerk(home) as agent:  # so that it is the journal which meets the limit, and not the RDF
+        bank.resolve_doubts(agent, home)
     with start_clerk(home, 0, stderr=subprocess.PIPE, preexec_fn=limit) as clerk:
         last_line = clerk.communicate()[1].decode().splitlines()[-1]
-    assert "StoreError: The " in last_line
+    assert "StoreError: The store " in last_line
     assert "could not be written" in last_line
     assert "Free some disk space" in last_line
     check_that_each_bill_is_paid_once(home)

@@ -233,10 +233,24 @@ HARMLESS = f"{ORDER} ; eng:mayRemain true"
 
 
 @pytest.mark.parametrize(
+    ("first", "others"),
+    [
+        (f"{PAY} ; eng:mayRemain true", ""),
+        ("eng:subgoal :Sub ; eng:mayRemain true", subgoal(PAY, key="?x ?amount ?iban")),
+    ],
+)
+def test_a_call_that_may_remain_is_not_made_again_for_a_fresh_start(tmp_path, first, others):
+    clerk = Clerk(tmp_path, first, WAIT, PAY, others=others)
+    assert clerk.sees() == ["pay 250 OLD"]
+    assert clerk.sees(DELIVERED, amount=25) == ["pay 250 OLD"]
+    assert "unapproved" in clerk.statuses()
+
+
+@pytest.mark.parametrize(
     ("first", "others", "paid"),
     [
         ('eng:needsApproval true ; eng:assert "?x :stage :Checked"', "", "pay 250 OLD"),
-        (f"eng:needsApproval true ; {HARMLESS}", "", "pay 490 NEW"),
+        (f"eng:needsApproval true ; {HARMLESS}", "", "pay 250 OLD"),
         (
             "eng:subgoal :Sub",
             subgoal(HARMLESS, more='eng:needsApproval true ; eng:context "?x :amount ?amount" ;'),
