@@ -174,7 +174,8 @@ def test_a_large_load_that_is_killed_is_there_whole_or_not_at_all(tmp_path):
         shutil.rmtree(tmp_path / "store")
 
 
-def test_running_out_of_space_gives_a_clear_error_and_a_store_that_opens(home):
+def test_running_out_of_space_gives_a_clear_error_and_a_store_that_opens(home, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     resource = pytest.importorskip("resource", reason="needs a limit on file size, which this system lacks")
 
     def limit():

@@ -66,7 +66,7 @@ def finish(process):
         out, err = process.communicate(timeout=120)
     finally:
         process.kill()
-    assert "Traceback" not in err
+    assert "Traceback" not in err, err
     return Outcome(process.returncode, out, err)
 
 

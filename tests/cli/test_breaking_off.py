@@ -25,7 +25,8 @@ def limited(size):
 
 
 @pytest.fixture(autouse=True)
-def world():
+def world(monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or the limit would leave cut files for later tests to import
     Path("world.ttl").write_text(PREFIXES + ":A :amount 1 . :B :amount 2 .")
 
 
