@@ -1,8 +1,11 @@
 """A BDI agent engine over RDF: triples in, explained decisions, triples out."""
 
-from bdi_engine.agent import Agent
-from bdi_engine.definition.actions import ActionFailed, action
-from bdi_engine.errors import BadValueWarning, BdiError, DefinitionError, InputError, RecordError, StoreError
+from bdi_engine.garbage import reduced_gc
+
+with reduced_gc():
+    from bdi_engine.agent import Agent
+    from bdi_engine.definition.actions import ActionFailed, action
+    from bdi_engine.errors import BadValueWarning, BdiError, DefinitionError, InputError, RecordError, StoreError
 
 __all__ = [
     "ActionFailed",

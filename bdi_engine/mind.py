@@ -1,6 +1,5 @@
 """An agent's open store, with its beliefs and desires. Each operation on it happens whole, or not at all."""
 
-import gc
 import threading
 import traceback
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.messages.promises import keep_promises
@@ -33,26 +33,7 @@ from bdi_engine.record.timers import TimerQueue
 from bdi_engine.store_access import IfServed as IfServed
 from bdi_engine.store_access import StoreAccess
 
-_YOUNG_OBJECTS = 1_000_000
-
 T = TypeVar("T")
-
-
-@contextmanager
-def reduced_gc() -> Iterator[None]:
-    """Make garbage collection rare. The engine makes few cycles, and by default it would take a quarter of a run."""
-    thresholds = gc.get_threshold()
-    if not 0 < thresholds[0] < _YOUNG_OBJECTS:
-        yield
-        return
-    gc.set_threshold(_YOUNG_OBJECTS, *thresholds[1:])
-    try:
-        yield
-    finally:
-        if gc.get_count()[0] > _YOUNG_OBJECTS // 20 and not gc.get_freeze_count():
-            gc.freeze()  # and back, which makes them old at once, in place of walking them in each generation
-            gc.unfreeze()
-        gc.set_threshold(*thresholds)
 
 
 class Mind:

@@ -17,7 +17,7 @@ from bdi_engine.changes import change_count
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.definition.importing import has_imported_files
 from bdi_engine.errors import BdiError, RecordError
-from bdi_engine.mind import reduced_gc
+from bdi_engine.garbage import reduced_gc
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Every command's module and function, under its heading in `bdi --help`. The function's docstring is the help.

@@ -15,7 +15,7 @@ from bdi_engine.agent import Prepared
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
-from bdi_engine.mind import reduced_gc
+from bdi_engine.garbage import reduced_gc
 from bdi_engine.society.member import Member
 from bdi_engine.society.society_file import MemberSpec
 from bdi_engine.society.store_pool import StorePool
