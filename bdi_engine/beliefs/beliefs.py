@@ -132,8 +132,9 @@ class Beliefs:
         state = belief_base.new_state("effect", EFFECTS, self.record.count("change"), effect_of=action, note=note)
         given: dict[Triple, Term] = {}
         asserted = in_store_form(asserts, given)
-        news = [statement for statement in asserted if not self._is_done_already(statement)]
-        replaced = [(s, p, other) for s, p, _ in news if p in functional for other in belief_base.values(s, p)]
+        known = {slot: belief_base.values(*slot) for slot in {statement[:2] for statement in asserted}}
+        news = [statement for statement in asserted if not self._is_done_already(statement, known[statement[:2]])]
+        replaced = [(s, p, other) for s, p, _ in news if p in functional for other in known[s, p]]
         ending = dict.fromkeys([*((s, p, canonical(o)) for s, p, o in retracts), *replaced])
         pairs = (
             (belief, statement)
@@ -192,10 +193,9 @@ class Beliefs:
         holding = tuple(s for s in sorted(belief.statements) if belief.valid(s, self.record.now) and s in self.world)
         return Held(belief.iri, belief.about, holding, belief.state.source, belief.start)
 
-    def _is_done_already(self, statement: Triple) -> bool:
-        """Return whether an earlier effect supports a statement, with no rival value that could come back."""
-        subject, predicate, value = statement
-        now, known = self.record.now, self.belief_base.values(subject, predicate)
+    def _is_done_already(self, statement: Triple, known: Mapping[Term, Sequence[Belief]]) -> bool:
+        """Return whether an earlier effect supports a statement, with no rival in `known` that could come back."""
+        (subject, predicate, value), now = statement, self.record.now
         if value not in known or not any(b.state.origin == "effect" and b.valid(statement, now) for b in known[value]):
             return False
         rivals = (other for other in known if other != value) if predicate in self.current.functional else ()

@@ -314,8 +314,9 @@ class Desires:
             labels = [tracked(desire.goal), *map(tracked, self.sharers(desire.goal, desire.key)), *labels]
             if desire.status.ended and desire.goal.when and desire.goal.when.uses_now:
                 labels.append(LAPSE)
-            things = chain(desire.key, *desire.spellings)
-            self.wait_index.set(desire.iri, labels, [*things, *values] if len(desire.key) > 1 else values)
+            if len(desire.key) > 1:
+                values = [*chain(desire.key, *desire.spellings), *values]
+            self.wait_index.set(desire.iri, labels, values)
         if TURN not in labels:
             self.dequeue(desire)
         self.touch(desire)

@@ -127,7 +127,8 @@ class Table(Generic[R]):
 
     def update(self, key: Any, /, **changes: object) -> None:
         """Change some fields of a row."""
-        self.add(replace(self[key], **changes))
+        if (row := replace(old := self[key], **changes)) != old:
+            self.put(row)
 
     def delete(self, key: Any) -> bool:
         """Delete a row if it is there, and return whether it was."""

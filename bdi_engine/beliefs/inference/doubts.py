@@ -8,8 +8,9 @@ in some other way are then found again. So doubts never support only each other.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from bdi_engine.beliefs.inference.axioms import Chain, Inference, conclusions, inferences_of, is_axiom
@@ -93,9 +94,10 @@ class Doubts:
             self._review(outcome)
             self.end_round()
 
-    def note_ill_formed(self, statements: Iterable[Triple], world: Statements) -> None:
+    def note_ill_formed(self, statements: Collection[Triple], world: Statements) -> None:
         """Of these statements that came or went, keep track of those whose value is ill formed."""
-        for subject, predicate, _ in [s for s in statements if s[2][0] == '"' and is_bad(s[2])]:
+        bad = {value for value in set(map(itemgetter(2), statements)) if value[0] == '"' and is_bad(value)}
+        for subject, predicate, _ in [s for s in statements if s[2] in bad] if bad else ():
             subjects = self.unknown.ill_formed.setdefault(predicate, {})
             if any(map(is_bad, world.objects(subject, predicate))):
                 subjects[subject] = None

@@ -98,7 +98,7 @@ class TruthMaintenance:
         theory = self._current_theory()
         if theory.schema or theory.heads or self._new_rules is not None or _any_axiom(world.changes):
             self._run(theory, reaffirmed)
-        self._doubts.note_ill_formed(map(itemgetter(0), world.changes), world.graph)
+        self._doubts.note_ill_formed([statement for statement, _ in world.changes], world.graph)
 
     def _current_theory(self) -> Theory:
         if self._theory is None:
