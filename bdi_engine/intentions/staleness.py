@@ -368,7 +368,7 @@ def _is_still_chosen(desire: Desire, plan: Plan, evaluation: EvaluationContext) 
 def _can_start_over(
     desires: Desires, frame: IntentionFrame, plan: Plan, changed: Collection[str], outdated: set[Triple]
 ) -> bool:
-    """Return whether a fresh start would repeat no call or effect and skip no check, and no step was anyone's choice."""
+    """Return whether a fresh start would repeat nothing and skip no check, and no step was anyone's choice."""
     if frame.episode and (frame.episode.is_draft or frame.episode.failures):
         return False
     steps = [(plan.tasks[done.step].undo, done.action, done.subgoal) for done in frame.completed]
