@@ -20,13 +20,15 @@ from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
-from bdi_engine.interpreter import Interpreter, Progress
-from bdi_engine.mind import IfServed, Mind
+from bdi_engine.interpreter import Interpreter
+from bdi_engine.mind import Mind
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.store_access import IfServed
 
 if TYPE_CHECKING:
     from bdi_engine.comprehension.reading import Reading
@@ -89,7 +91,7 @@ class Agent(Reader):
 
             model = ChatModel(model)
         self._model = traffic.limit(model) if traffic and model else model  # for `read`
-        self._progress: Progress = progress or (lambda doing, done, total: None)
+        self._progress: Progress = progress or no_progress
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
         super().__init__(

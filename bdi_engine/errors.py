@@ -1,5 +1,6 @@
 """The engine's exceptions and warnings, and helpers for their messages."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -42,3 +43,10 @@ def did_you_mean(wrong: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing if no known word is close."""
     close = get_close_matches(wrong, list(known), n=1, cutoff=0.7)
     return f" (did you mean {close[0]}?)" if close else ""
+
+
+def release_frames(error: BaseException | None) -> None:
+    """Clear the local variables that an error and its causes hold on to, such as an open Oxigraph store."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

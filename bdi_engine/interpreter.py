@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.topics.controller import Controller
@@ -26,9 +25,8 @@ from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.executor import IntentionExecutor
 from bdi_engine.mind import Mind
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.terms import Term
-
-Progress: TypeAlias = Callable[[str, int, int], None]
 
 _MOST_UNCOMMITTED = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 _COUNT_EVERY = 64  # desires served between counts of uncommitted subjects

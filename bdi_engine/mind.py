@@ -1,7 +1,6 @@
 """An agent's open store, with its beliefs and desires. Each operation on it happens whole, or not at all."""
 
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -19,19 +18,19 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.errors import BdiError, InputError, StoreError
+from bdi_engine.errors import BdiError, InputError, StoreError, release_frames
 from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.messages.promises import keep_promises
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.record.clock import Clock
 from bdi_engine.record.projected_store import Part
-from bdi_engine.record.projection import Progress, Projection, is_damage
+from bdi_engine.record.projection import Projection, is_damage
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.store_access import IfServed as IfServed
-from bdi_engine.store_access import StoreAccess
+from bdi_engine.store_access import IfServed, StoreAccess
 
 T = TypeVar("T")
 
@@ -302,10 +301,7 @@ class Mind:
         self._database.end_writing()
         self._forget_the_uncommitted()
         if (damaged := is_damage(error)) or not self.may_write:
-            cause: BaseException | None = error
-            while cause:  # or its frames would keep the projection open
-                traceback.clear_frames(cause.__traceback__)
-                cause = cause.__context__
+            release_frames(error)  # or they would keep the projection open
         if damaged:
             self.projection.delete()
             raise StoreError(f"The RDF in {self.folder} was damaged, and will be made anew. Try again.") from None

@@ -19,8 +19,8 @@ from bdi_engine.journal.folder import (
 from bdi_engine.journal.journal import open_database
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.journal.sharing import FairLock, remove_server_files, server_of, writer_lock
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.names import is_utf8, printable
-from bdi_engine.record.projecting import Progress
 
 IfServed: TypeAlias = Literal["refuse", "visit", "hold"]
 

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from bdi_engine.beliefs.amount_changes import PENDING, AmountChanges, Slot, amount
 from bdi_engine.beliefs.belief import Belief, State
-from bdi_engine.beliefs.belief_base import BeliefBase, number_of
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Plan
 from bdi_engine.definition.versions import Versions
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import AmountChangeRow, IntentionRow
 from bdi_engine.rdf.patterns.values import operate
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, is_variable, mentioned, walk

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from bdi_engine.journal.schema import Origin
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple
-
-Origin: TypeAlias = Literal["load", "effect", "inference"]
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -139,8 +138,3 @@ def prevailing(supports: Iterable[tuple[Term, Belief]]) -> list[Term]:
     whole_files = {b.state.source_key for _, b in supports if b.rank == latest and b.state.snapshot}
     holding = {value for value, b in supports if b.rank == latest or b.state.source_key in whole_files}
     return list({identity(value): value for value in sorted(holding)}.values())
-
-
-def number_of(node: Term) -> float:
-    """Return the number at the end of a record node's IRI, which orders the nodes of one kind."""
-    return float(node[node.rindex("-") + 1 : -1])

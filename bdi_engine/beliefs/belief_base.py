@@ -9,14 +9,15 @@ from functools import lru_cache
 from itertools import count, islice
 from typing import Any
 
-from bdi_engine.beliefs.belief import NEVER, Belief, Origin, State
-from bdi_engine.beliefs.belief import number_of as number_of
+from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.live_index import LiveIndex
 from bdi_engine.beliefs.naming import Namespaces
 from bdi_engine.journal.columns import Json
+from bdi_engine.journal.node_names import is_part, number_of, whole_of
 from bdi_engine.journal.schema import (
     BeliefRow,
     ModificationRow,
+    Origin,
     PartRow,
     ProcessRow,
     PropertyRow,
@@ -269,16 +270,6 @@ def background_key(statement: Triple) -> Term:
 def all_belief_iris(record: Record) -> list[Term]:
     """Return the IRI of every belief, live or ended, oldest first and without parts."""
     return sorted((iri for iri in record.journal.beliefs.all_keys() if not is_part(iri)), key=number_of)
-
-
-def is_part(belief: Term) -> bool:
-    """Return whether an IRI names a part of a belief, such as belief-7.1."""
-    return "." in belief[belief.rindex("-") :]
-
-
-def whole_of(belief: Term) -> Term:
-    """Return the belief that a part belongs to, or a whole belief itself."""
-    return belief[: belief.rindex(".")] + ">" if is_part(belief) else belief
 
 
 def by_belief(pairs: Iterable[tuple[Belief, Triple]]) -> dict[Belief, list[Triple]]:

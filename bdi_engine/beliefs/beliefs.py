@@ -22,6 +22,7 @@ from bdi_engine.beliefs.stale_amounts import StaleAmounts, Verdict
 from bdi_engine.beliefs.stale_reports import StaleReports
 from bdi_engine.definition.model import Rule
 from bdi_engine.journal.schema import BackgroundFormRow
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.values import identity, same_values
@@ -54,7 +55,7 @@ class Beliefs:
         self,
         sources: Mapping[str, Sequence[Content]],
         options: LoadOptions,
-        progress: Callable[[str, int, int], None],
+        progress: Progress,
     ) -> tuple[list[Loaded], Changes]:
         """Believe what sources report. Returns a summary for each source, and the changes to the world."""
         loader = Loader(self.record, self.belief_base, self.current, options)

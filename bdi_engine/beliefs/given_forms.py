@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import given_in, whole_of
+from bdi_engine.beliefs.belief_base import given_in
 from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.journal.node_names import whole_of
 from bdi_engine.rdf.terms import Term, Triple
 
 

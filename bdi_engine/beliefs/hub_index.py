@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from bdi_engine.beliefs.belief import number_of
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.hub import PLAIN, RARE, Hub, Trait, name_of, traits_of
 from bdi_engine.beliefs.support_lookup import SupportLookup
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import HubRow, HubSideRow, PropertyRow
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
 from bdi_engine.record.record import Record

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import attrgetter, itemgetter
 
-from bdi_engine.beliefs.belief import Belief, number_of
+from bdi_engine.beliefs.belief import Belief
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import LiveRow
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -25,6 +25,7 @@ from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.schema import LoadTimeRow
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values
@@ -104,7 +105,7 @@ class Loader:
                 f"The load would end ({time_text(self._until)}) no later than it begins ({time_text(self._start)})."
             )
 
-    def load(self, sources: Mapping[str, Sequence[Content]], progress: Callable[[str, int, int], None]) -> list[Loaded]:
+    def load(self, sources: Mapping[str, Sequence[Content]], progress: Progress) -> list[Loaded]:
         """Identify and read every source, work out what changes, and only then write the beliefs."""
         loads, files = [], SourceFiles(self._record, self._belief_base)
         found = files.identify(sources, append=self._options.append, report_of=self._report_of)
@@ -271,7 +272,7 @@ class Loader:
                 found[statement, stretch.state] = time
         return found
 
-    def _believe_all(self, revision: Revision, result: Loaded, progress: Callable[[str, int, int], None]) -> None:
+    def _believe_all(self, revision: Revision, result: Loaded, progress: Progress) -> None:
         """Do what `_apply` does, faster, when every statement simply begins."""
         report, (state, start, _) = revision.report, revision.load
         self._stale.note_reports(report.statements)
@@ -290,7 +291,7 @@ class Loader:
         revision: Revision,
         overridden: _Overrides,
         result: Loaded,
-        progress: Callable[[str, int, int], None],
+        progress: Progress,
     ) -> None:
         """Write a revision's endings and beginnings as beliefs, and count them in `result`."""
         self._cut(revision.cuts, revision.load.state)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, State, prevailing
-from bdi_engine.beliefs.belief_base import BeliefBase, number_of, source_key
+from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.inference.axioms import KINDS, KINDS_OF_PROPERTY, TYPE, inferences_of
 from bdi_engine.beliefs.inference.closure import consequences
 from bdi_engine.beliefs.inference.doubts import Doubts
@@ -18,6 +18,7 @@ from bdi_engine.beliefs.inference.schema import Schema
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at, theory_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.model import Rule
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.unknown import UnknownStatements

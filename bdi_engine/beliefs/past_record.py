@@ -5,9 +5,10 @@ from datetime import datetime
 from functools import cached_property
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.beliefs.belief_base import BeliefBase, is_part, whole_of
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.versions import Versions
+from bdi_engine.journal.node_names import is_part, whole_of
 from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from bdi_engine.beliefs.belief import NEVER, Belief, State
-from bdi_engine.beliefs.belief_base import BeliefBase, number_of
+from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.sources import Source, Sources
 from bdi_engine.beliefs.timeline import Load, Stance, Stretch, stretches
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 

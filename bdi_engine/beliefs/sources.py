@@ -8,8 +8,9 @@ from msgspec import convert
 from msgspec.structs import asdict
 
 from bdi_engine.beliefs.belief import NEVER, Belief
-from bdi_engine.beliefs.belief_base import BeliefBase, is_part, source_key
+from bdi_engine.beliefs.belief_base import BeliefBase, source_key
 from bdi_engine.beliefs.timeline import Load
+from bdi_engine.journal.node_names import is_part
 from bdi_engine.journal.schema import SourceRow, WorldStateRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record

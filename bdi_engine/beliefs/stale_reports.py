@@ -9,7 +9,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bdi_engine.beliefs.belief import Belief, prevailing
-from bdi_engine.beliefs.belief_base import BeliefBase, is_part, number_of
+from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.journal.node_names import is_part, number_of
 from bdi_engine.journal.schema import ErasedReportRow, OverriddenRow, PropertyUseRow
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.terms import Term, Triple

@@ -8,6 +8,7 @@ from bdi_engine.comprehension.mentions import Mentions
 from bdi_engine.comprehension.reading import Claim, Outlook
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.mind import Mind
+from bdi_engine.progress import no_progress
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.patterns.scope import EvaluationContext
@@ -38,7 +39,7 @@ def try_out(mind: Mind, source: str, digest: str, claims: list[Claim]) -> Trial:
     sources = {old: held.state.source for old in forms if (held := beliefs.support(old))}
 
     content = Content(source, digest, lambda: Document(statements))
-    (loaded,), changes = beliefs.load({source: [content]}, LoadOptions(), lambda doing, done, total: None)
+    (loaded,), changes = beliefs.load({source: [content]}, LoadOptions(), no_progress)
     delta = Delta(changes)
     if mind.desires.wait_index.any:
         mind.triggers.note_between_runs(delta)

@@ -1,7 +1,7 @@
 """Set up the speakers, and hold a conversation on each topic."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -19,6 +19,7 @@ from bdi_engine.deliberation.cost import Cost
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import CapReachedError, Model, ModelUnreachableError, Prompt, Reply
 from bdi_engine.errors import InputError, did_you_mean, need_extra
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import text_of
 
@@ -35,7 +36,7 @@ def converse(
     templates: str | os.PathLike[str] | None = None,
     at_once: int = 4,
     traffic: Traffic | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Transcript:
     """Hold a conversation on each topic, and return the transcript.
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from bdi_engine.beliefs.belief_base import number_of
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import CommitmentRow, Document, OpenCommitmentRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.question import WAIT
 from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import CachedAnswerRow, HistoryRow
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.record import Record, digest

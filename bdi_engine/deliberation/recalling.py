@@ -7,9 +7,9 @@ from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from bdi_engine.attention.workspace import Recollection, quote_text
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.neighbourhood import rarity
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import CueRow
 from bdi_engine.rdf.terms import is_literal, local_name, time_text
 from bdi_engine.record.record import digest

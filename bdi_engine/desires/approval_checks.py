@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Task
 from bdi_engine.desires.arguments import passed_variables
 from bdi_engine.desires.coverage import coverage_of, is_quantity
@@ -10,6 +9,7 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import shown_with, with_premises
 from bdi_engine.desires.proposals import covered_by, is_respelt, item_digest, read_so_far, statements_in
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import digest

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import filterfalse
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import workspace_steps
@@ -19,6 +18,7 @@ from bdi_engine.explain.provenance import contents
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.waiting import Waiting
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ChoiceRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Set
 
-from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.cuts import first, left_out
@@ -10,6 +9,7 @@ from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.proposals import answer_step
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
+from bdi_engine.journal.node_names import is_part, number_of
 from bdi_engine.journal.schema import ActionRow
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 

@@ -3,7 +3,6 @@
 import shlex
 from functools import cached_property
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.deliberation.choice import OUTRUN, UNSURE
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame
@@ -21,6 +20,7 @@ from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.retrying import other_plan
 from bdi_engine.intentions.typed_results import awaited_results
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.patterns.pattern import by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.timers import TimerQueue

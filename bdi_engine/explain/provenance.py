@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import number_of, whole_of
 from bdi_engine.definition.model import Goal, Plan, Rule
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
@@ -18,6 +17,7 @@ from bdi_engine.explain.english import capitalised, clipped, counted, listed, qu
 from bdi_engine.explain.message_origins import MessageOrigins
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.wording import Wording
+from bdi_engine.journal.node_names import number_of, whole_of
 from bdi_engine.journal.schema import ActionRow, Document
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Graph

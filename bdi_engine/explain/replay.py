@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.chat import ChatModel
@@ -29,7 +28,9 @@ from bdi_engine.explain.judgements import cost_in_words
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ChoiceRow
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.terms import Term, local_name
 
 _JUDGES = ("model", "person")
@@ -119,7 +120,7 @@ def replay(
     model: str | Model,
     instructions: str | None,
     guidance: str | None,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
 ) -> Replay:
     """Put recorded questions to a model, and report where its answers differ."""
     for name, text in (("instructions are", instructions), ("guidance is", guidance)):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from bdi_engine.beliefs.belief import Belief
-from bdi_engine.beliefs.belief_base import is_part, number_of, whole_of
 from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.commands import command, thing_argument
 from bdi_engine.explain.cuts import first, left_out
@@ -18,6 +17,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.turns import turn_story
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.node_names import is_part, number_of, whole_of
 from bdi_engine.journal.schema import WorldStateRow
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, local_name

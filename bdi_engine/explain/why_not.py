@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.model import Definition, Goal
 from bdi_engine.desires.desire import Key, bindings_for, key_in
@@ -18,6 +17,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import DesireRow, IntentionRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk

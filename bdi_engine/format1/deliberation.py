@@ -1,9 +1,9 @@
 """Turns the entries that format 1 kept for deliberation, habits and messages, in its index and header, into rows."""
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.format1.old_store import OldStore, name_in
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import (
     CachedAnswerRow,
     CueRow,

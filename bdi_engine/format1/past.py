@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.past_definitions import background_before
 from bdi_engine.definition.building import Dialect
 from bdi_engine.definition.digest import version_of
 from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import BackgroundChangeRow, DefinitionChangeRow
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import RDF, Term, Triple, json_of, text_of

@@ -14,10 +14,10 @@ from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import Header
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.record.clock import zone_named
-from bdi_engine.record.importing import no_progress, stored_quads
-from bdi_engine.record.projection import Progress
+from bdi_engine.record.importing import stored_quads
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG, RECORD
 

@@ -6,13 +6,12 @@ unfinished draft. It is replaced only when the journal has been checked and sync
 
 import re
 import shutil
-import traceback
 from contextlib import closing, suppress
 from pathlib import Path
 
 import pyoxigraph as ox
 
-from bdi_engine.errors import BdiError, StoreError
+from bdi_engine.errors import BdiError, StoreError, release_frames
 from bdi_engine.journal.folder import (
     STAMP,
     create_journal,
@@ -27,8 +26,7 @@ from bdi_engine.journal.folder import (
 )
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.journal.sharing import writer_lock
-from bdi_engine.record.importing import no_progress
-from bdi_engine.record.projection import Progress
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.record.vocabulary import GRAPHS
 
 # Erasing and pruning wrote the next *generation* beside the last. The file `current` names the one that counts.
@@ -62,10 +60,7 @@ def _migrate(folder: Path, progress: Progress) -> None:
     try:
         _convert(folder, place, progress)
     except BaseException as error:
-        cause: BaseException | None = error
-        while cause:  # or its frames would keep the old data open, and locked
-            traceback.clear_frames(cause.__traceback__)
-            cause = cause.__context__
+        release_frames(error)  # or they would keep the old data open, and locked
         if isinstance(error, OSError) and f"{place / 'LOCK'}:" in str(error):
             raise in_use(folder) from None
         if format_of(folder) != FORMAT:

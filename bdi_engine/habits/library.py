@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from msgspec.structs import asdict
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.made_plans import Use
 from bdi_engine.definition.model import Goal
 from bdi_engine.habits.copying import pattern_for
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import Document, HabitRow, Move, PlannedRow, PlanningRow, RefinementRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record, digest

@@ -7,7 +7,6 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.choice import REJECTED, Chooser
@@ -26,6 +25,7 @@ from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
 from bdi_engine.journal import columns
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few

@@ -10,7 +10,6 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.approval_checks import acts
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
@@ -19,6 +18,7 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import why_stopped
 from bdi_engine.desires.proposals import statements_in
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text

@@ -6,9 +6,10 @@ from functools import cache
 
 from bdi_engine.journal.columns import NAME_FORMS, Codec, microseconds, to_json
 from bdi_engine.journal.database import NULL, Database
+from bdi_engine.journal.node_names import whole_of
 from bdi_engine.journal.schema import Tables
 from bdi_engine.journal.terms import distinct_ids, id_of, text_of
-from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts, whole_of
+from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts
 from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.terms import Term, Triple
 

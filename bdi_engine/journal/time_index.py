@@ -18,6 +18,7 @@ from typing import Any
 
 from bdi_engine.journal.columns import Codec, microseconds
 from bdi_engine.journal.database import Database
+from bdi_engine.journal.node_names import whole_of
 from bdi_engine.journal.schema import ModificationRow, SuppressionRow, Tables
 from bdi_engine.journal.terms import distinct_ids, id_of, text_of
 from bdi_engine.rdf.graph import Graph
@@ -31,12 +32,6 @@ _COLUMNS = f"start, belief, {text_of('object')}"
 _CUT = "UPDATE said SET span = min(span, ?1), recorded = ?2, known_span = max(coalesce(known_span, 0), ?3)"
 _IS_WHOLE = " AND span IS NOT NULL"  # the condition of the index by time
 _START = itemgetter(0)
-
-
-def whole_of(belief: Term) -> Term:
-    """Return the belief that a part belongs to, or a whole belief itself."""
-    whole, is_part, number = belief.rpartition(".")
-    return f"{whole}>" if is_part and ":" not in number else belief
 
 
 def index_cuts(

@@ -7,8 +7,8 @@ from bdi_engine.agent import Agent
 from bdi_engine.errors import StoreError
 from bdi_engine.journal.folder import JOURNAL
 from bdi_engine.journal.sharing import server_of
+from bdi_engine.progress import Progress
 from bdi_engine.record.clock import Clock
-from bdi_engine.record.projection import Progress
 
 
 class Follower:

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,16 +29,22 @@ def oxigraph_name(graph: Term | None) -> ox.NamedNode | ox.DefaultGraph:
 
 def graph_in(store: ox.Store, name: Term | None) -> Graph:
     """Return one graph of a store, for reading. None names the default graph."""
-    graph = oxigraph_name(name)
+    return Graph(partial(statements_in, store, name))
 
-    def stored(subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
-        if (subject and is_literal(subject)) or (predicate and predicate[0] != "<"):
-            return
-        terms: Any = subject and to_oxigraph(subject), predicate and _node(predicate), value and to_oxigraph(value)
-        for quad in store.quads_for_pattern(terms[0], terms[1], terms[2], graph):
-            yield subject or str(quad.subject), predicate or str(quad.predicate), value or str(quad.object)
 
-    return Graph(stored)
+def statements_in(
+    store: ox.Store,
+    graph: Term | None,
+    subject: Term | None = None,
+    predicate: Term | None = None,
+    value: Term | None = None,
+) -> Iterator[Triple]:
+    """Yield the statements of one graph that match."""
+    if (subject and is_literal(subject)) or (predicate and predicate[0] != "<"):
+        return
+    terms: Any = subject and to_oxigraph(subject), predicate and _node(predicate), value and to_oxigraph(value)
+    for quad in store.quads_for_pattern(terms[0], terms[1], terms[2], oxigraph_name(graph)):
+        yield subject or str(quad.subject), predicate or str(quad.predicate), value or str(quad.object)
 
 
 def parsed(quads: Iterable[Quad]) -> Iterator[ox.Quad]:

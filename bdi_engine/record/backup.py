@@ -1,6 +1,5 @@
 """Reads a store out as quads, for backups, exports of the record, and in-memory copies."""
 
-import re
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from itertools import chain
@@ -10,6 +9,7 @@ import pyoxigraph as ox
 
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.node_names import number_of, whole_of
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.oxigraph import Quad, unparsed
@@ -24,8 +24,6 @@ from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ENG, GRAPHS, ON
 BACKUP = GRAPHS.backup
 VIEWS = GRAPHS.views
 JOURNAL = GRAPHS.journal  # what the RDF does not show: the header, and the rows of the bookkeeping tables
-
-_BELIEF = re.compile(r"(<.*:belief-\d+)(?:\.\d+)?>")  # or a part of one
 
 
 def record_quads(store: ox.Store, *, with_beliefs: bool) -> Iterator[Quad]:
@@ -105,8 +103,7 @@ class _Forms:
         if not (forms := self._forms.get(statement := (subject, predicate, value))):
             return quad
         names = [graph] if graph else self._said.saying(statement)
-        beliefs = (f"{found[1]}>" for name in names if (found := _BELIEF.fullmatch(name)))
-        newest = max(beliefs, key=lambda belief: (len(belief), belief), default="")
+        newest = max(map(whole_of, names), key=number_of, default="")
         return subject, predicate, forms.get(newest, value), graph
 
 

@@ -6,10 +6,7 @@ from typing import Any
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Description, in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple
-from bdi_engine.record.mapping import KINDS, MAPPINGS, TableMapping, describe_time, kind_of
-from bdi_engine.record.vocabulary import BDI
-
-TIME_LINKS = (BDI.hasValidity, BDI.atTime, BDI.hasStartTime, BDI.hasEndTime)  # to intervals, and then to instants
+from bdi_engine.record.mapping import KINDS, MAPPINGS, TIME_LINKS, TableMapping, describe_time, kind_of
 
 _BATCH = 5000  # nodes that are described at once
 _REMEMBERED_TIMES = 200_000

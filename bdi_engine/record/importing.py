@@ -8,13 +8,13 @@ import pyoxigraph as ox
 
 from bdi_engine.errors import RecordError
 from bdi_engine.journal.journal import Journal
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.graph import Description, in_batches
-from bdi_engine.rdf.oxigraph import Quad, graph_in, oxigraph_name
+from bdi_engine.rdf.oxigraph import Quad, graph_in, statements_in
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.graph import RecordGraph
 from bdi_engine.record.mapping import describe_time, kind_of, rows_of
-from bdi_engine.record.projecting import GRAPH_NAMES, Progress, quads_of
-from bdi_engine.record.projecting import no_progress as no_progress
+from bdi_engine.record.projecting import GRAPH_NAMES, quads_of
 from bdi_engine.record.vocabulary import GRAPHS, RECORD
 
 _BATCH = 20_000  # nodes or statements that are held in memory at once
@@ -45,8 +45,7 @@ class ImportedRdf:
 
     def statements(self, graph: Term | None) -> Iterator[Triple]:
         """Yield the statements of a belief, or of another graph."""
-        quads = self.store.quads_for_pattern(None, None, None, oxigraph_name(graph))
-        return ((str(quad.subject), str(quad.predicate), str(quad.object)) for quad in quads)
+        return statements_in(self.store, graph)
 
     def beliefs(self) -> Iterator[Term]:
         return (name for name in map(str, self.store.named_graphs()) if name not in GRAPHS)

@@ -42,6 +42,8 @@ class Field(NamedTuple):
     form: Form
 
 
+TIME_LINKS = (BDI.hasValidity, BDI.atTime, BDI.hasStartTime, BDI.hasEndTime)  # to intervals, and then to instants
+
 _PROCESS_CLASSES = {
     "belief": BDI.BeliefProcess,
     "desire": BDI.DesireProcess,
@@ -432,7 +434,7 @@ def describe_time(node: Term, namespace: str) -> Description:
 
 def with_times(described: dict[Term, Description], namespace: str) -> dict[Term, Description]:
     """Add to descriptions those of the intervals and instants that they refer to."""
-    for links in ((BDI.hasValidity, BDI.atTime), (BDI.hasStartTime, BDI.hasEndTime)):
-        times = {time for said in described.values() for link in links for time in said.get(link, ())}
+    for link in TIME_LINKS:
+        times = {time for said in described.values() for time in said.get(link, ())}
         described.update((time, describe_time(time, namespace)) for time in times)
     return described

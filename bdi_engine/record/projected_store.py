@@ -15,10 +15,11 @@ import pyoxigraph as ox
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.folder import OWNER_ONLY
 from bdi_engine.journal.journal import Journal, Revision
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.oxigraph import OxigraphStore, graph_in, oxigraph_name, parsed
 from bdi_engine.rdf.terms import literal, text_of
 from bdi_engine.record.ontology import ontology_version
-from bdi_engine.record.projecting import Progress, project_beliefs, project_record, project_world
+from bdi_engine.record.projecting import project_beliefs, project_record, project_world
 from bdi_engine.record.vocabulary import GRAPHS
 
 Part: TypeAlias = Literal["world", "record", "beliefs"]

@@ -3,28 +3,22 @@
 Each function brings one part of a store from the commit `since`, or from nothing, to the journal's latest.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
 
 from bdi_engine.journal.journal import Journal, Revision
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.graph import Description, in_batches
 from bdi_engine.rdf.oxigraph import OxigraphStore, Quad, graph_in, oxigraph_name
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.checker import check_nodes
-from bdi_engine.record.graph import TIME_LINKS, RecordGraph
-from bdi_engine.record.mapping import PREDICATES, kind_of
+from bdi_engine.record.graph import RecordGraph
+from bdi_engine.record.mapping import PREDICATES, TIME_LINKS, kind_of
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ONTOLOGY, RECORD
-
-Progress: TypeAlias = Callable[[str, int, int], None]
 
 GRAPH_NAMES = {"world": None, "definition": DEFINITION, "background": BACKGROUND}
 
 _BATCH = 50_000  # statements
-
-
-def no_progress(doing: str, done: int, total: int) -> None:
-    """Ignore a report of progress."""
 
 
 def project_world(target: OxigraphStore, journal: Journal, since: Revision | None, progress: Progress) -> None:
@@ -35,8 +29,7 @@ def project_world(target: OxigraphStore, journal: Journal, since: Revision | Non
         graphs[ONTOLOGY] = iter(ontology_triples())
         target.add((s, p, o, name) for name, triples in graphs.items() for s, p, o in triples)
         return
-    changes = (change for change in journal.statements_changed_since(since) if change[0] in GRAPH_NAMES)
-    for changed in in_batches(changes, _BATCH):
+    for changed in in_batches(journal.statements_changed_since(since), _BATCH):
         target.remove([(*triple, GRAPH_NAMES[graph]) for graph, triple, holds in changed if not holds])
         target.add((*triple, GRAPH_NAMES[graph]) for graph, triple, holds in changed if holds)
 

@@ -19,9 +19,8 @@ from bdi_engine.errors import StoreError
 from bdi_engine.journal.folder import Lock
 from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.journal.sharing import FairLock
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.record.projected_store import PARTS, Part, ProjectedStore
-from bdi_engine.record.projecting import Progress as Progress
-from bdi_engine.record.projecting import no_progress
 from bdi_engine.record.snapshots import Snapshot, remove_abandoned
 
 _FAR_BEHIND = 100_000  # of the journal's backlog, from which a new snapshot is quicker than catching up

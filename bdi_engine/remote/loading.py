@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from bdi_engine.beliefs.belief_base import number_of, source_key
+from bdi_engine.beliefs.belief_base import source_key
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inputs import Filtered, check_source_name, source_name
 from bdi_engine.errors import InputError
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.mind import Mind
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable

@@ -8,7 +8,6 @@ from msgspec.structs import astuple
 
 from bdi_engine.beliefs.amount_changes import AmountChanges
 from bdi_engine.beliefs.amount_effects import AmountEffects
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at
 from bdi_engine.beliefs.sources import Source
@@ -18,6 +17,7 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.journal.columns import Json
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.push_marks import pushed_up_to

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
-from bdi_engine.beliefs.belief_base import number_of
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
+from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, DesireRow, LineageRow
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.tree import Aggregate, Atom, Bind, Call, Select, is_variable, mentioned, walk

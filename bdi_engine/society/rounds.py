@@ -6,11 +6,12 @@ sender's outbox until the receiver has it on disk.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from bdi_engine.messages.message import Message, Receipt
+from bdi_engine.progress import Progress
 from bdi_engine.rdf.terms import Term
 from bdi_engine.society.model_gateway import ModelGateway
 from bdi_engine.society.report import Tally
@@ -37,7 +38,7 @@ class Rounds:
         society_file: SocietyFile,
         hosts: Hosts,
         tally: Tally,
-        progress: Callable[[str, int, int], None],
+        progress: Progress,
         *,
         discard: bool,
     ) -> None:

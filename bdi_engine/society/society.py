@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from datetime import tzinfo
 from pathlib import Path
@@ -12,6 +12,7 @@ from bdi_engine.agent import Agent, PathLike, Prepared
 from bdi_engine.changes import note_change
 from bdi_engine.errors import InputError, need_extra
 from bdi_engine.intentions.call_log import has_made_calls
+from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.society.host import Host, Settings
@@ -45,7 +46,7 @@ class Society:
         max_calls: int = Limits.calls,
         max_tokens: int = Limits.tokens,
         memory: int = MEMORY,
-        progress: Callable[[str, int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> None:
         self._society_file = read_society_file(Path(file))
         self.stores = Path(file).parent / "stores" if stores is None else Path(stores)
@@ -60,7 +61,7 @@ class Society:
 
             model = ChatModel(model)
         self._model, self._limits = model, Limits(calls_per_minute, max_calls, max_tokens)
-        self._progress = progress or (lambda doing, done, total: None)
+        self._progress = progress or no_progress
         self._rounds: Rounds | None = None
         self._stopping = False
 

@@ -8,10 +8,10 @@ from itertools import groupby, islice
 from typing import Any
 
 from bdi_engine.beliefs.belief import NEVER, Belief, prevailing
-from bdi_engine.beliefs.belief_base import is_part, number_of
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.explain.provenance import Provenance
+from bdi_engine.journal.node_names import is_part, number_of
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, text_of, time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
