@@ -7,6 +7,7 @@ and gets its commit last. A store with a part that is unfinished, or does not fi
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -38,10 +39,10 @@ class ProjectedStore(OxigraphStore):
             folder.mkdir(OWNER_ONLY, exist_ok=True)
         super().__init__(folder)
         self.shown: dict[Part, Revision] = {}
-        try:
+        with suppress(OSError, RuntimeError):
             self.shown = _watermark(self.store)
-        except (OSError, RuntimeError):
-            self.clear()
+            return
+        self.clear()  # only now, for the error's traceback would keep the store open
 
     def backlog(self, journal: Journal, part: Part) -> float:
         """Return how much a part has to catch up. That is endless if it must start anew."""

@@ -117,6 +117,15 @@ def cut_the_tables():
         table.write_bytes(table.read_bytes()[:100])
 
 
+def damage_index(name):
+    """Zero the statements in one of Oxigraph's indexes. The end of each table stays, so that it can be opened."""
+    tables = [table for table in SHARED.glob("*.sst") if name.encode() in table.read_bytes()[-2000:]]
+    assert tables
+    for table in tables:
+        data = table.read_bytes()
+        table.write_bytes(bytes(length := max(50, len(data) - 5000)) + data[length:])
+
+
 @pytest.mark.usefixtures("projected")
 @pytest.mark.parametrize(
     "harm",
@@ -127,6 +136,7 @@ def cut_the_tables():
         lambda: next(SHARED.glob("MANIFEST*")).write_bytes(b"\xff" * 500),
         lambda: max(SHARED.glob("*.sst"), key=lambda table: table.stat().st_size).unlink(),
         cut_the_tables,
+        lambda: damage_index("gspo"),  # in which the watermark is looked up
     ],
 )
 def test_one_that_is_deleted_or_damaged_is_rebuilt_and_kept(harm, rebuilds):
@@ -140,13 +150,11 @@ def test_one_that_is_deleted_or_damaged_is_rebuilt_and_kept(harm, rebuilds):
 
 @pytest.mark.usefixtures("projected")
 def test_damage_that_only_a_query_meets_is_reported_once():
-    for table in (table for table in SHARED.glob("*.sst") if table.stat().st_size > 15_000):
-        data = bytearray(table.read_bytes())
-        data[(middle := len(data) // 3) : middle + 50] = bytes(50)
-        table.write_bytes(data)
+    damage_index("dspo")  # of the default graph; in any other, chance may put the watermark in the damaged block
     with clerk() as agent:
         with pytest.raises(StoreError, match="will be made anew"):
             agent.query("SELECT * { ?s ?p ?o }")
+        assert paid(agent) == ["A", "B"]
         assert_as_fresh(agent)
 
 
