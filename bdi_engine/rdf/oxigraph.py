@@ -83,7 +83,10 @@ class OxigraphStore:
             self._add_in_bulk(map(_lines, chain([first], chunks)))
             return
         for chunk in chain([first], chunks):
-            self.store.extend(parsed(chunk))
+            if "_:" in (text := _lines(chunk)):  # `load` is quicker, but would rename blank nodes
+                self.store.extend(_parse(text))
+            else:
+                self.store.load(text, ox.RdfFormat.N_QUADS, lenient=True)
             self._note_written(len(chunk))
 
     def remove(self, quads: Sequence[Quad]) -> None:

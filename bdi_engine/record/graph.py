@@ -1,12 +1,14 @@
 """The rows of the record, read as a graph. It serves code that handles every kind of node alike."""
 
+import heapq
 from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 from typing import Any
 
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Description, in_batches
 from bdi_engine.rdf.terms import RDF, Term, Triple
-from bdi_engine.record.mapping import KINDS, MAPPINGS, TIME_LINKS, TableMapping, describe_time, kind_of
+from bdi_engine.record.mapping import KINDS, MAPPINGS, PREDICATES, TIME_LINKS, TableMapping, describe_time, kind_of
 
 _BATCH = 5000  # nodes that are described at once
 _REMEMBERED_TIMES = 200_000
@@ -60,9 +62,14 @@ class RecordGraph:
                     yield from _matching(mapping.node_of(row), said, predicate, value)
 
     def nodes(self) -> Iterator[Term]:
-        """Yield every node that has a row."""
-        for first, *_ in KINDS.values():
-            yield from self._journal.table(first.table).all_keys()
+        """Yield every node that has a row.
+
+        All kinds advance at the same pace, oldest first, so most of what a node refers to comes near it.
+        """
+        tables = [self._journal.table(first.table) for first, *_ in KINDS.values()]
+        paces = [1 / max(1, sum(1 for _ in table.all_keys())) for table in tables]
+        kinds = (zip(count(0, pace), table.all_keys()) for table, pace in zip(tables, paces, strict=True))
+        return (node for _, node in heapq.merge(*kinds))
 
     def describe_committed(self, nodes: Iterable[Term]) -> Iterator[dict[Term, Description]]:
         """Describe many nodes as they were committed, a batch at a time.
@@ -83,6 +90,11 @@ class RecordGraph:
         """Describe, as they were committed, the nodes outside a batch that it refers to by these properties."""
         values = {value for said in batch.values() for link in said if link in links for value in said[link]}
         return self._committed(value for value in values.difference(batch) if value.startswith(self._namespace, 1))
+
+    def around(self, batch: dict[Term, Description]) -> "RecordGraph":
+        """Return the committed record, with a batch and all that it refers to at hand."""
+        # A journal keeps each row that it looks up, so every batch gets its own.
+        return RecordGraph(self._journal.committed(), batch | self.referred_to(batch, PREDICATES))
 
     def _committed(self, nodes: Iterable[Term]) -> dict[Term, Description]:
         """Describe nodes by one query a table, which is several times quicker than to look each up."""

@@ -12,7 +12,7 @@ from bdi_engine.rdf.oxigraph import OxigraphStore, Quad, graph_in, oxigraph_name
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.checker import check_nodes
 from bdi_engine.record.graph import RecordGraph
-from bdi_engine.record.mapping import PREDICATES, TIME_LINKS, kind_of
+from bdi_engine.record.mapping import TIME_LINKS, kind_of
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.vocabulary import BACKGROUND, DEFINITION, ONTOLOGY, RECORD
 
@@ -73,9 +73,7 @@ def _checked_batches(journal: Journal, since: Revision | None, progress: Progres
     for batch in record.describe_committed(nodes()):
         progress("Writing the record as RDF", min(done, total), total)
         done += len(batch)
-        # A journal keeps each row that it looks up, so every batch gets its own.
-        around = RecordGraph(journal.committed(), batch | record.referred_to(batch, PREDICATES))
-        check_nodes(around, journal.graphs["definition"], batch.items())
+        check_nodes(record.around(batch), journal.graphs["definition"], batch.items())
         yield batch
 
 

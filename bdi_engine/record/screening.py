@@ -1,6 +1,6 @@
-"""Fast tests that a whole batch of nodes meets a constraint, so that `shapes.py` need not check each node.
+"""Fast tests of a constraint on a whole batch of nodes, so that `shapes.py` need not check each node.
 
-Such a *screen* may fail for a batch that is valid, but never passes one that is not.
+Such a *screen* returns the nodes that are still to be checked. Those may be valid, and all others are.
 """
 
 from collections import defaultdict
@@ -71,7 +71,7 @@ class Batch:
         return self._values[predicate]
 
 
-Screen: TypeAlias = Callable[[Batch, Members], bool]
+Screen: TypeAlias = Callable[[Batch, Members], Collection[Term]]
 
 
 def has_some(ways: Sequence[Route]) -> Screen | None:
@@ -80,7 +80,7 @@ def has_some(ways: Sequence[Route]) -> Screen | None:
     pointers = [step.predicate for step in steps if step.backwards]
     if not pointers:
         return has_fitting(ways, 1, None, (), ())
-    return lambda batch, members: not set(members.nodes).difference(*map(batch.values_of, pointers))
+    return lambda batch, members: sorted(set(members.nodes).difference(*map(batch.values_of, pointers)))
 
 
 def has_fitting(
@@ -94,7 +94,7 @@ def has_fitting(
     if any(way.subject_class or way.value_class or any(step.backwards for step in way.steps) for way in ways):
         return None
 
-    def screen(batch: Batch, members: Members) -> bool:
+    def all_fit(batch: Batch, members: Members) -> bool:
         used = [way for way in ways if members.have(way.steps[0].predicate)]
         if len(used) != 1:
             return not used and not least
@@ -111,4 +111,4 @@ def has_fitting(
         fitting = (all(map(test, repeat(batch.graph), values)) for test in tests)
         return all(batch.are_all(kind, values) for kind in classes) and all(fitting)
 
-    return screen
+    return lambda batch, members: () if all_fit(batch, members) else members.nodes

@@ -33,7 +33,7 @@ class _Check(NamedTuple):
     run: Run
     inputs: frozenset[Term] | None  # the node's own properties that settle the verdict; None if others have a say
     passes_without_inputs: bool = False
-    screen: Screen | None = None  # true only if all these nodes pass
+    screen: Screen | None = None
 
 
 class Shapes:
@@ -61,11 +61,13 @@ class Shapes:
         graph = batch.graph
         for types, members in batch.by_types.items():
             for check in self._bearing_on(types, frozenset(members.properties)):
-                if check.inputs and len(members.nodes) < _WORTH_SCREENING:
-                    for node in members.nodes:
+                is_few = len(members.nodes) < _WORTH_SCREENING
+                suspects = members.nodes if is_few or not check.screen else check.screen(batch, members)
+                if is_few or not check.inputs:
+                    for node in suspects:
                         yield from check.run(graph, node)
-                elif not (check.screen and check.screen(batch, members)):
-                    keys: Sequence[object] = members.keys(check.inputs) if check.inputs else members.nodes
+                elif suspects:
+                    keys = members.keys(check.inputs)
                     samples = dict(zip(keys, members.nodes, strict=True))
                     failing = {key for key, node in samples.items() if check.run(graph, node)}
                     for key, node in zip(keys, members.nodes, strict=True) if failing else ():
