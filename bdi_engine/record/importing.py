@@ -30,12 +30,6 @@ def stored_quads(journal: Journal) -> Iterator[Quad]:
     yield from journal.said.committed(journal.beliefs.all_keys())
 
 
-def described_record(journal: Journal) -> dict[Term, Description]:
-    """Return all that the committed record says, by node."""
-    record = RecordGraph(journal)
-    return {node: said for described in record.describe_committed(record.nodes()) for node, said in described.items()}
-
-
 class ImportedRdf:
     """The world, the record and the beliefs in an Oxigraph store. Changes to `record` are made only in the journal."""
 

@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.patterns.paths import links
+from bdi_engine.rdf.sparql.parser import parse_query
+from bdi_engine.rdf.sparql.tree import Atom, walk
+from bdi_engine.rdf.terms import RDF, Term
+from bdi_engine.record.views import routes
 from bdi_engine.record.vocabulary import BDI
 from bdi_engine.shipped import SHIPPED
 
@@ -27,6 +31,16 @@ class Question(NamedTuple):
 def questions() -> dict[str, Question]:
     """Return all questions by name, in their published order."""
     return {question.name: question for question in map(_read, sorted((SHIPPED / "queries").glob("*.rq")))}
+
+
+@cache
+def properties_asked() -> frozenset[Term]:
+    """Return the stored properties that the answers depend on."""
+    nodes = (node for question in questions().values() for node in walk(parse_query(question.text, {}).select))
+    named = {name for node in nodes if isinstance(node, Atom) for name, _ in links(node.predicate)}
+    return frozenset(
+        {RDF.type, *(step.predicate for name in filter(None, named) for way in routes(name) for step in way.steps)}
+    )
 
 
 def find_question(name: str) -> Question:

@@ -1,36 +1,36 @@
 """Validates a whole record, or another tool's BDI document, against the shapes and the competency questions."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from bdi_engine.errors import RecordError, did_you_mean
+from bdi_engine.errors import did_you_mean
 from bdi_engine.journal.journal import Journal
-from bdi_engine.rdf.graph import Graph, in_batches
+from bdi_engine.rdf.graph import Description
 from bdi_engine.rdf.names import shorten
-from bdi_engine.rdf.oxigraph import graph_in, parsed
+from bdi_engine.rdf.oxigraph import OxigraphStore, parsed
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple
 from bdi_engine.record.checker import faults
-from bdi_engine.record.conformance import PYSHACL_UP_TO, graph_of, shape_faults
+from bdi_engine.record.conformance import graph_of, shape_faults
 from bdi_engine.record.graph import RecordGraph
-from bdi_engine.record.importing import described_record
+from bdi_engine.record.mapping import KINDS, kind_of
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.record.querying import Scope, run_query
-from bdi_engine.record.questions import questions
-from bdi_engine.record.views import shown, shown_record
+from bdi_engine.record.questions import properties_asked, questions
+from bdi_engine.record.views import shown
 from bdi_engine.record.violations import name_of
-from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, DEFINITION, ENG, ONTOLOGY, RECORD
+from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG, ONTOLOGY, RECORD
 
 _RECORD_NODE = re.compile(r"<urn:bdi:[0-9a-f]+:")
 _ORDER = re.compile(r"^ORDER BY .*", re.MULTILINE)  # which would be most of the cost of a question
-_BATCH = 20_000  # nodes held in memory at once
-_MOST_IN_MEMORY = 200_000  # nodes, which take about 1 GB
+_FIRST_COLUMN = re.compile(r"^SELECT [^?]*\?(\w+)", re.MULTILINE)
+_REACH = 3  # links, from the node that an answer is about to the furthest that it depends on
 _LISTED = 50
 
 
@@ -70,47 +70,40 @@ class Validation:
 
 
 def validate_journal(
-    journal: Journal, projection: Callable[[], ox.Store], now: datetime, zone: tzinfo, prefixes: Mapping[str, str]
+    journal: Journal, _: object, now: datetime, zone: tzinfo, prefixes: Mapping[str, str]
 ) -> Validation:
-    """Validate the committed record, which is projected anew in memory: that is far quicker than to ask the disk.
+    """Validate the committed record, a batch at a time. `prefixes` only shorten names in the report.
 
-    One that is too large for that is read from `projection`, unless it is broken and so cannot be written there.
+    Each batch is projected into a small store in memory, with what it refers to, and the answers about its own nodes
+    are counted. That is far quicker than to write and ask the store on disk, and works for a broken record.
     """
-    if any(islice(RecordGraph(journal).nodes(), _MOST_IN_MEMORY, None)):
-        with suppress(RecordError):
-            return validate_store(projection(), now, zone, prefixes)
-    record, store = Graph(), ox.Store()
-    for node, said in described_record(journal).items():
-        record.create(node, said)
-    definition = journal.graphs["definition"].match(None, None, None)
-    for name, triples in ((RECORD, record.additions()), (DEFINITION, definition), (ONTOLOGY, ontology_triples())):
-        store.extend(parsed((s, p, o, name) for s, p, o in triples))
-    return validate_store(store, now, zone, prefixes, in_memory=record)
+    record, definition, asked = RecordGraph(journal), journal.graphs["definition"], properties_asked()
+    # All goes into one graph, which spares each pattern a look-up in the others.
+    terms = chain(definition.match(None, None, None), ontology_triples())
+    common = [(s, p, o, RECORD) for s, p, o in terms if p in asked]
+    checked, answers = 0, Counter[str]()
+    found: list[tuple[Term, str]] = []
+    unanswered: list[tuple[Term, str]] = []
 
+    def ask(described: dict[Term, Description], is_own: Callable[[Term], bool], types: Iterable[Triple]) -> None:
+        furthest = described
+        for _ in range(_REACH):
+            furthest = {n: said for n, said in record.referred_to(furthest, asked).items() if n not in described}
+            described = described | furthest
+        quads = [(s, p, o, RECORD) for s, said in described.items() for p in said if p in asked for o in said[p]]
+        (projected := OxigraphStore(None)).add(chain(common, quads))
+        counts, missing = _ask(projected.store, "record", _members(types), now, zone, is_own)
+        answers.update(counts)
+        unanswered.extend(missing)
 
-def validate_store(
-    store: ox.Store,
-    now: datetime,
-    zone: tzinfo,
-    prefixes: Mapping[str, str] | None = None,
-    *,
-    in_memory: Graph | None = None,
-) -> Validation:
-    """Validate a projected record, of which `in_memory` may be a copy. `prefixes` only shorten names in the report."""
-    definition = graph_in(store, DEFINITION)
-    typed = list((in_memory or graph_in(store, RECORD)).match(None, RDF.type, None))
-    members = _members(chain(typed, definition.match(None, RDF.type, None)))
-    nodes = list(dict.fromkeys(node for node, _, _ in typed))
-    whole = list(islice(shown_record(store), PYSHACL_UP_TO + 1)) if len(nodes) <= PYSHACL_UP_TO else None
-    if whole is not None and len(whole) <= PYSHACL_UP_TO:
-        found = list(shape_faults(whole, "record"))
-    else:
-        found = []
-        for batch in [nodes] if in_memory else in_batches(nodes, _BATCH):
-            record = in_memory or graph_in(store, RECORD)
-            found += faults(record, definition, ((node, record.describe(node)) for node in batch))
-    answers, unanswered = _ask(store, "record", members, now, zone)
-    return Validation(len(nodes), _findings(found, unanswered), answers, prefixes or {})
+    # The definition's own nodes come first. The record says which planning each of its plans came from.
+    plannings = {node: record.describe(node) for node, _, _ in record.match(None, BDI.defines, None)}
+    ask(plannings, lambda node: kind_of(node, journal.namespace) not in KINDS, definition.match(None, RDF.type, None))
+    for batch in record.describe_committed(record.nodes()):
+        checked += len(batch)
+        found += faults(record.around(batch), definition, batch.items())
+        ask(batch, batch.__contains__, ((n, RDF.type, kind) for n in batch for kind in batch[n].get(RDF.type, ())))
+    return Validation(checked, _findings(found, unanswered), dict(answers), prefixes)
 
 
 def validate_triples(
@@ -167,18 +160,26 @@ def _unknown_terms(triples: Sequence[Triple]) -> Iterator[tuple[Term, str]]:
 
 
 def _ask(
-    store: ox.Store, scope: Scope, members: Mapping[Term, Collection[Term]], now: datetime, zone: tzinfo
+    store: ox.Store,
+    scope: Scope,
+    members: Mapping[Term, set[Term]],
+    now: datetime,
+    zone: tzinfo,
+    is_own: Callable[[Term], bool] = bool,
 ) -> tuple[dict[str, int], list[tuple[Term, str]]]:
-    """How many answers each question has, and the nodes for which it should have one and has none."""
+    """How many answers each question has about some nodes, and the members for which it should have one and has none.
+
+    An answer is about the node in the column that the question covers, or else in its first.
+    """
     answers, unanswered = {}, []
     for question in questions().values():
-        results = run_query(store, _ORDER.sub("", question.text), {}, scope=scope, now=now, zone=zone)
-        answers[question.name] = len(results)
+        column = question.covers[0] if question.covers else _FIRST_COLUMN.findall(question.text)[0]
+        text = _ORDER.sub("", question.text).replace("\nSELECT", f"\nSELECT ?{column} {{ SELECT", 1) + "}"
+        about = [node for (node,) in run_query(store, text, {}, scope=scope, now=now, zone=zone).terms if node]
+        answers[question.name] = sum(map(is_own, about))
         if question.covers:
-            column = results.variables.index(question.covers[0])
-            covered = {row[column] for row in results.terms}
             message = f'has no answer to "{question.wording}" ({question.name})'
-            unanswered += [(node, message) for node in members.get(question.covers[1], ()) if node not in covered]
+            unanswered += [(node, message) for node in members.get(question.covers[1], set()).difference(about)]
     return answers, unanswered
 
 
