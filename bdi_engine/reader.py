@@ -119,9 +119,9 @@ class Reader:
         from bdi_engine.record.validation import validate_journal
 
         mind = self._mind
-        with mind.reading(as_rdf=True):
+        with mind.reading():
             journal, now, prefixes = mind.journal.committed(), mind.record.now, mind.record.prefixes()
-            record = validate_journal(journal, lambda: mind.rdf("world", "record"), now, mind.clock.zone, prefixes)
+            record = validate_journal(journal, now, mind.clock.zone, prefixes)
             return soundness(record, mind.beliefs, mind.versions.current, owl_rl=owl_rl)
 
     def explain(self, thing: str, *, across: bool = True) -> Explanation:

@@ -87,12 +87,12 @@ class Table(Generic[R]):
         changed = self._changed_where(fields, values)
         return iter(changed) if self._is_empty else chain(changed, self._stored(fields, values, (), changed))
 
-    def all_keys(self) -> Iterator[Any]:
-        """Yield the key of every row, without reading the rest of it. The key must be one field."""
+    def all_keys(self, *, by_age: bool = False) -> Iterator[Any]:
+        """Yield the key of every row, which must be one field. `by_age` orders the committed ones roughly so."""
         changed, (field,) = dict(self.changed), self._key_fields
         yield from (key for key, row in changed.items() if row)
         decode = self._codecs[field].decode if field in self._codecs else lambda key: key
-        sql = f"SELECT {_read(self.row_class, (field,))} FROM {self.name}"
+        sql = f"SELECT {_read(self.row_class, (field,))} FROM {self.name}{' NOT INDEXED' * by_age}"
         stored = (decode(key) for (key,) in self._database.select(sql))
         yield from (key for key in stored if key not in changed)
 

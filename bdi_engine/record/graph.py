@@ -68,7 +68,7 @@ class RecordGraph:
         """
         tables = [self._journal.table(first.table) for first, *_ in KINDS.values()]
         paces = [1 / max(1, sum(1 for _ in table.all_keys())) for table in tables]
-        kinds = (zip(count(0, pace), table.all_keys()) for table, pace in zip(tables, paces, strict=True))
+        kinds = (zip(count(0, pace), table.all_keys(by_age=True)) for table, pace in zip(tables, paces, strict=True))
         return (node for _, node in heapq.merge(*kinds))
 
     def describe_committed(self, nodes: Iterable[Term]) -> Iterator[dict[Term, Description]]:

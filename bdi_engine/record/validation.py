@@ -69,9 +69,7 @@ class Validation:
         return "\n".join(lines)
 
 
-def validate_journal(
-    journal: Journal, _: object, now: datetime, zone: tzinfo, prefixes: Mapping[str, str]
-) -> Validation:
+def validate_journal(journal: Journal, now: datetime, zone: tzinfo, prefixes: Mapping[str, str]) -> Validation:
     """Validate the committed record, a batch at a time. `prefixes` only shorten names in the report.
 
     Each batch is projected into a small store in memory, with what it refers to, and the answers about its own nodes
