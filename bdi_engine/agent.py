@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import getpass
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.beliefs.own_files import note_files
-from bdi_engine.definition.actions import load_actions
+from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
@@ -50,10 +51,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 class Prepared:
     """An agent file, read and checked, with its actions imported. Many agents can share one."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, actions: Mapping[str, Callable[..., Any]] | None = None) -> None:
         self.path = Path(path)
         file = read_agent(self.path)
-        self.actions = load_actions(file)
+        self.runner = ActionRunner(file, actions or {})
+        self.actions = self.runner.actions
         self.file = replace(file, actions=frozenset(self.actions), path=self.path.absolute())
 
 
@@ -63,7 +65,7 @@ class Agent(Reader):
     `now` holds its clock still. `model` is a name at the OpenAI-compatible endpoint, or a `Model`; without one, no
     data goes to any model. Agents that share a `traffic` share its limits. `progress` is told what is being done, how
     much of it is done, and how much there is. With `read_only` it keeps nobody out, and can be opened while another
-    program writes: each answer shows that program's latest commit.
+    program writes: each answer shows that program's latest commit. `actions` replaces actions by name, for tests.
     """
 
     _if_served: IfServed = "refuse"
@@ -79,12 +81,17 @@ class Agent(Reader):
         traffic: Traffic | None = None,
         progress: Progress | None = None,
         read_only: bool = False,
+        actions: Mapping[str, Callable[..., Any]] | None = None,
     ) -> None:
+        if actions and (agent_file is None or isinstance(agent_file, Prepared)):
+            raise InputError("actions needs the path of an agent file.")
         if read_only and store is None:
             raise InputError("read_only needs a store to read.")
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
         self._home = folder.parent if folder else Path.cwd()
-        prepared = agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file)
+        prepared = (
+            agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file, actions)
+        )
         self._file: AgentFile | None = prepared.file if prepared else None
         if isinstance(model, str):
             from bdi_engine.deliberation.chat import ChatModel
@@ -105,8 +112,8 @@ class Agent(Reader):
                 progress=self._progress,
             )
         )
-        actions = prepared.actions if prepared else None
-        self._interpreter = Interpreter(self._mind, actions, model, traffic, self._progress, self._home)
+        runner = prepared.runner if prepared else None
+        self._interpreter = Interpreter(self._mind, runner, model, traffic, self._progress, self._home)
         try:
             self._mind.check_owner()
         except InputError:
@@ -236,9 +243,12 @@ class Agent(Reader):
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
         return self._interpreter.run(dry_run=dry_run)
 
-    def step(self) -> RunReport:
-        """Do all that is due, and never wait for a model. The report's `next_in` says when to step again."""
-        return self._interpreter.step(lambda: self.on_answer and self.on_answer())
+    def step(self, *, patience: float = math.inf) -> RunReport:
+        """Do all that is due, and never wait for a model. The report's `next_in` says when to step again.
+
+        It waits `patience` seconds for a call to end. One that takes longer goes on, and `on_answer` tells of its end.
+        """
+        return self._interpreter.step(lambda: self.on_answer and self.on_answer(), patience)
 
     def listen(self, listener: Listener, kind: Kind = "other") -> Callable[[], None]:
         """Have a function called with committed decisions, on a thread of its own. Call the result to unsubscribe."""
@@ -256,7 +266,7 @@ class Agent(Reader):
 
     def stop(self) -> None:
         """Make a run end once its current intention has ended or paused. Safe from a signal handler or a thread."""
-        self._interpreter.stopping = True
+        self._interpreter.stop()
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:

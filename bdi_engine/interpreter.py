@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
-from bdi_engine.definition.actions import Action
+from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.broadcast import Broadcast
 from bdi_engine.deliberation.cost import Cost, total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
+from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.deliberation.intervals import Backoff
 from bdi_engine.deliberation.letters import Letters
 from bdi_engine.deliberation.limits import RateLimit, Traffic
@@ -20,9 +24,11 @@ from bdi_engine.deliberation.scheduler import RunScheduler
 from bdi_engine.deliberation.watching import reopened_by
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.livelock import LivelockDetector
-from bdi_engine.errors import InputError
+from bdi_engine.errors import InputError, StoreError
 from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.intentions.call_log import CallLog
+from bdi_engine.intentions.calls import Caller
+from bdi_engine.intentions.dispatcher import DryDispatcher
 from bdi_engine.intentions.executor import IntentionExecutor
 from bdi_engine.mind import Mind
 from bdi_engine.progress import Progress
@@ -30,64 +36,86 @@ from bdi_engine.rdf.terms import Term
 
 _MOST_UNCOMMITTED = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 _COUNT_EVERY = 64  # desires served between counts of uncommitted subjects
-_POLL_SECONDS = 0.1  # seconds between looks at whether a run that waits for a model is to stop
+_GATHER_SECONDS = 0.01  # for which a call, or an outcome, waits for others to share its commit
+_LONGEST_PAUSE_OF_A_RUN, _LONGEST_PAUSE_OF_A_STEP = 60, 1  # seconds; a call that is due later is left for the next
 
 
 class Interpreter:
-    """Runs the BDI loop on one agent's store. `actions` is None if the agent has no agent file."""
+    """Runs the BDI loop on one agent's store. `runner` is None if the agent has no agent file."""
 
     def __init__(
         self,
         mind: Mind,
-        actions: Mapping[str, Action] | None,
+        runner: ActionRunner | None,
         model: Model | None,
         traffic: Traffic | None,
         progress: Progress,
         home: Path,
     ) -> None:
-        self._mind, self._actions, self._model, self._progress, self._home = mind, actions, model, progress, home
+        self._mind, self._runner, self._model, self._progress, self._home = mind, runner, model, progress, home
         self._traffic = traffic or Traffic()
         self._traffic.agents.add(self)
         self._live: LiveScheduler | None = None
         self._rate: RateLimit | None = None  # kept apart from `_live`, which a failed step discards
         self._scheduler: LiveScheduler | RunScheduler | None = None  # of the run or step under way, or of the last
+        self._dispatcher = mind.dispatcher  # likewise
+        self._caller: Caller | None = None
         self._phase: str | None = None
         self._latest: tuple[object, Decision | None] = (None, None)  # with the record that it was read from
         self._livelock: LivelockDetector | None = None
+        self._last_change = 0  # to the world, when the last step ended
         self._backoff = Backoff()
-        self._dry_run = self.stopping = False
+        self._patience = self._longest_pause = self._commit_due = self._patient_until = math.inf
+        self._dry_run = self._is_serial = self._is_interrupted = self.stopping = False
         self.broadcast = Broadcast()
 
     def run(self, *, dry_run: bool = False) -> RunReport:
-        """Loop until nothing is left to do, waiting for the model where it is asked."""
-        return self._run_or_step(None, dry_run=dry_run or self._mind.rehearsing)
+        """Loop until nothing is left to do, waiting for calls, and for the model where it is asked."""
+        return self._run_or_step(None, math.inf, dry_run=dry_run or self._mind.rehearsing)
 
-    def step(self, on_answer: Callable[[], object]) -> RunReport:
-        """Do what is due, without waiting for the model. Another thread calls `on_answer` when it has answered."""
+    def step(self, on_answer: Callable[[], object], patience: float) -> RunReport:
+        """Do what is due, without waiting for the model, or longer than `patience` seconds for a call.
+
+        Another thread calls `on_answer` when one of those has ended.
+        """
         if self._mind.rehearsing:
             raise InputError("A rehearsal has no steps. Use run.")
-        return self._run_or_step(on_answer, dry_run=False)
+        return self._run_or_step(on_answer, patience, dry_run=False)
 
-    def _loop(self, actions: Mapping[str, Action]) -> RunReport:
+    def stop(self, *, at_once: bool = False) -> None:
+        """Take up no further desire. `at_once`, raise KeyboardInterrupt in place of waiting. Safe from anywhere."""
+        self.stopping, self._is_interrupted = True, at_once
+        self._dispatcher.notify()
+
+    def _loop(self, runner: ActionRunner) -> RunReport:
         """Perceive, desire, deliberate and act, until no desire can move or the agent is told to stop."""
-        mind, triggers = self._mind, self._mind.triggers
+        mind, desires = self._mind, self._mind.desires
         cost_before, call_log = total_cost(mind.record), CallLog(mind.folder, mind.record)
 
         # Perceive. Loads are in the beliefs already, and `Mind.writing` has brought those up to the present.
-        lost = call_log.catch_up(dry_run=self._dry_run) if actions else 0
-        executor = self._new_executor(actions, call_log)
+        lost = call_log.catch_up(dry_run=self._dry_run) if runner.actions else 0
+        caller = self._caller = Caller(desires, runner, self._dispatcher, call_log)
+        requests = self._scheduler.requests if self._scheduler else None
+        executor = IntentionExecutor(desires, mind.triggers, runner.actions, requests, caller)
         # Desire: form, end and wake desires for all that has changed since the last run.
-        self._update_desires_since_last_run()
+        self._update_desires_since_last_run(executor)
 
         served = 0
-        while desire := self._next_desire():  # Deliberate: the most urgent desire, with any answers from the model.
-            self._progress("Serving desires", served, served + 1 + mind.desires.queue_length)
-            executor.pursue(desire)  # Act: commit to a plan, and carry it out until it ends or must wait.
-            mind.tick()  # Perceive: time has passed, and beliefs may have begun or expired.
-            triggers.notice()  # Desire: form, end and wake desires for what has changed.
-            served += 1
-            if not (self._dry_run or served % _COUNT_EVERY) and mind.journal.uncommitted > _MOST_UNCOMMITTED:
-                self._commit()
+        while True:
+            if mind.tick():  # Perceive: time has passed, and beliefs, desires and calls may have come or gone.
+                executor.undisturbed.clear()
+            for returned in caller.collect() if self._dispatcher.seconds_left <= 0 else ():
+                executor.pursue(returned, after_call=True, gives_way=not self.stopping)
+            if desire := self._next_desire():  # Deliberate: the most urgent desire that can move.
+                self._progress(
+                    "Serving desires", served, served + 1 + desires.queue_length + len(desires.lines.members)
+                )
+                executor.pursue(desire)  # Act: commit to a plan, and carry it out until it ends or must wait.
+                served += 1
+                if self._is_commit_due(caller, served):
+                    self._send()
+            elif not self._await_work():
+                break
 
         return self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])
 
@@ -112,65 +140,118 @@ class Interpreter:
         assert self._mind.versions.current
         return self._mind.versions.current.controller
 
-    def _run_or_step(self, on_answer: Callable[[], object] | None, *, dry_run: bool) -> RunReport:
-        """Run the loop in one write operation, with the scheduler of model requests that suits it."""
-        if self._actions is None:
+    def _run_or_step(self, on_answer: Callable[[], object] | None, patience: float, *, dry_run: bool) -> RunReport:
+        """Run the loop in one write operation, with the dispatcher and the scheduler of model requests that suit it."""
+        if (runner := self._runner) is None:
             raise InputError("An agent with no agent file only perceives. Give it one to run.")
-        with self._mind.writing(keep=not dry_run):
-            self._dry_run, self.stopping, self._phase = dry_run, False, "collecting"
-            if self._model and on_answer:
-                self._rate = self._rate or RateLimit(self._settings.calls_per_minute)
-                self._live = self._live or LiveScheduler(
-                    self._model, self._traffic, self._settings, on_answer, self._rate
-                )
-                self._scheduler = self._live
-            elif self._model:
-                self._scheduler = RunScheduler(self._model, self._traffic, self._settings, lambda: None)
+        dispatcher = DryDispatcher() if dry_run else self._mind.dispatcher
+        with ExitStack() as stack:
+            stack.enter_context(self._mind.writing(keep=not dry_run))
+            self._dispatcher, self._dry_run, self._patience, self._phase = dispatcher, dry_run, patience, "collecting"
+            self.stopping = self._is_interrupted = False
+            self._longest_pause = min(patience, _LONGEST_PAUSE_OF_A_STEP) if on_answer else _LONGEST_PAUSE_OF_A_RUN
+            self._commit_due = self._patient_until = math.inf
+            # With nothing to gain from going on beside a call, the same input always leads to the same run.
+            is_concurrent = patience < math.inf or any(action.policy.concurrency for action in runner.actions.values())
+            self._is_serial = dry_run or not is_concurrent
+            dispatcher.on_event = on_answer if on_answer and patience < math.inf else lambda: None
+            self._choose_scheduler(on_answer)
             try:
                 if self._latest[0] is not self._mind.record:
                     self._read_latest()
-                return self._loop_live(self._actions) if on_answer else self._loop(self._actions)
-            except BaseException:
+                report = self._loop_live(runner) if on_answer else self._loop(runner)
+                stack.close()
+            except BaseException as error:
                 self._abandon_model_requests()  # they may speak of what is about to be rolled back
+                dispatcher.abandon(keep_outcomes=isinstance(error, StoreError | KeyboardInterrupt))
                 raise
             finally:
-                self._phase = None
+                self._phase = self._caller = None
                 if isinstance(self._scheduler, RunScheduler):
                     self._scheduler.abandon()
+        dispatcher.rest()
+        return report
 
-    def _loop_live(self, actions: Mapping[str, Action]) -> RunReport:
+    def _choose_scheduler(self, on_answer: Callable[[], object] | None) -> None:
+        notify = self._dispatcher.notify
+        if self._model and on_answer:
+            self._rate = self._rate or RateLimit(self._settings.calls_per_minute)
+            self._scheduler = self._live = self._live or LiveScheduler(
+                self._model, self._traffic, self._settings, lambda: (notify(), on_answer()), self._rate
+            )
+        elif self._model:
+            self._scheduler = RunScheduler(self._model, self._traffic, self._settings, notify)
+
+    def _loop_live(self, runner: ActionRunner) -> RunReport:
         """Run the loop as one step, keeping livelock counts and call backoff from the step before."""
         mind, log, conditions = self._mind, self._mind.desires.log, self._mind.triggers.conditions
         if self._livelock:
-            conditions.livelock = self._livelock.carried_over(mind.beliefs)
+            is_new = self._last_change and self._last_change != last_change(mind.desires)
+            conditions.livelock = (self._livelock.at_rest() if is_new else self._livelock).carried_over(mind.beliefs)
         log.attempted |= (resting := self._backoff.resting())
-        report = self._loop(actions)
+        report = self._loop(runner)
         self._backoff.note(call for call in log.attempted - resting if mind.journal.actions[call].outcome == "in-doubt")
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
-        self._livelock = conditions.livelock if goes_on else conditions.livelock.at_rest()
+        self._livelock = conditions.livelock if goes_on or report.calling else conditions.livelock.at_rest()
+        # A busy agent always has some call under way, so its counts last only until the next change from outside.
+        self._last_change = 0 if goes_on else last_change(mind.desires)
+        report.next_in = max(min(report.next_in, self._seconds_to_next_event()), 0)
         return report
 
-    def _new_executor(self, actions: Mapping[str, Action], call_log: CallLog) -> IntentionExecutor:
-        mind, requests = self._mind, self._scheduler.requests if self._scheduler else None
-        commit = None if self._dry_run else self._commit
-        return IntentionExecutor(mind.desires, mind.triggers, actions, requests, commit, mind.tick, call_log)
-
-    def _update_desires_since_last_run(self) -> None:
+    def _update_desires_since_last_run(self, executor: IntentionExecutor) -> None:
         mind = self._mind
         self._progress("Looking for what is wanted", 0, 0)
         if mind.record.header.get("questions_stirred"):  # an earlier run broke off before it had checked them
             mind.triggers.changes_for_questions.append(None)
+        self._wake(executor.reserver.catch_up())
         mind.triggers.begin_run()
         self._wake(self._scheduler.begin(mind.desires) if self._scheduler else ())
 
+    @property
+    def _may_serve(self) -> bool:
+        return not (self.stopping or (self._is_serial and self._dispatcher.calls))
+
     def _next_desire(self) -> Desire | None:
-        """Return the most urgent desire that can move. None if there is none, or the agent was told to stop."""
-        while not self.stopping:
-            if desire := self._mind.desires.next():
-                return desire
-            if not self._refill_queue():
-                break
-        return None
+        """Return the most urgent desire that can move. None if there is none, or none may be taken up now."""
+        if not self._may_serve:
+            return None
+        self._mind.triggers.wake_from_lines()
+        return self._mind.desires.next()
+
+    def _is_commit_due(self, caller: Caller, served: int) -> bool:
+        if self._dispatcher.has_unsaved:
+            self._commit_due = min(self._commit_due, (now := time.monotonic()) + _GATHER_SECONDS)
+            return caller.has_filled_a_lane or now >= self._commit_due
+        return not served % _COUNT_EVERY and self._mind.journal.uncommitted > _MOST_UNCOMMITTED
+
+    def _send(self) -> None:
+        """Commit all that has gathered, and start the calls among it."""
+        assert self._caller
+        self._caller.send(self._commit)
+        self._commit_due = self._patient_until = math.inf
+
+    def _await_work(self) -> bool:
+        """With no desire to serve, turn to the model, or wait for a call or a pause to end. Return whether to go on."""
+        if self._may_serve and self._refill_queue():
+            return True
+        opening = None if self.stopping else self._mind.desires.lines.next_opening
+        if not (self._dispatcher.calls or (opening is not None and opening - time.time() <= self._longest_pause)):
+            return False
+        if self._dispatcher.has_unsaved or self._mind.journal.uncommitted:
+            self._send()
+        self._patient_until = min(self._patient_until, (now := time.monotonic()) + self._patience)
+        self._wait(min(self._patient_until - now, self._seconds_to_next_event()))
+        return now < self._patient_until
+
+    def _seconds_to_next_event(self) -> float:
+        opening = self._mind.desires.lines.next_opening if self._may_serve else None
+        pause = math.inf if opening is None else opening - time.time()
+        return min(pause, self._dispatcher.seconds_left, self._mind.seconds_to_next_timer)
+
+    def _wait(self, seconds: float) -> None:
+        if self._is_interrupted:
+            raise KeyboardInterrupt
+        self._dispatcher.wait(seconds)
 
     def _finish(self, cost_before: Cost, earlier_problems: list[str]) -> RunReport:
         """Write the letters that are due, store what the next run needs, and return the report."""
@@ -186,11 +267,12 @@ class Interpreter:
         report.problems = [*earlier_problems, *report.problems, *problems]
         report.cost = total_cost(mind.record) - cost_before
         report.next_in = self._settings.base_interval
+        report.calling = len(self._dispatcher.calls) + len(desires.lines.members)
         if isinstance(scheduler, LiveScheduler):
             report.asking, report.next_in = scheduler.asking, scheduler.next_in(desires)
         if self.stopping:
             report.next_in = 0
-        if desires.log.decisions and not self._dry_run:
+        if desires.log.decisions:
             self._commit()
         return report
 
@@ -202,12 +284,18 @@ class Interpreter:
             return True
         if scheduler is None:
             return False
-        due = scheduler.next(desires, self._wait_for_model)
-        mind.tick()
+        is_cut_short = False
+
+        def wait(arrival: threading.Event) -> bool:
+            nonlocal is_cut_short
+            is_cut_short = not self._wait_for_model(arrival, self._seconds_to_next_event)
+            return not is_cut_short
+
+        due = scheduler.next(desires, wait)
         triggers.notice()
         for desire in self._wake(due):
             triggers.conditions.livelock.reset_turns(desire)
-        return bool(due or desires.queue_length)
+        return bool(due or desires.queue_length or is_cut_short)
 
     def _reopen_questions(self) -> bool:
         """Wake the desires that a model chose to wait on, if a change concerns them. Return whether any woke."""
@@ -229,17 +317,16 @@ class Interpreter:
                 desires.enqueue(desire)
         return woken
 
-    def _wait_for_model(self, arrival: threading.Event) -> bool:
-        """Commit, then block until an answer arrives. Return False if the agent was told to stop."""
+    def _wait_for_model(self, arrival: threading.Event, seconds_left: Callable[[], float] = lambda: math.inf) -> bool:
+        """Commit, then block until an answer arrives. Return False if the agent must stop, or has other work first."""
         assert self._scheduler
-        if not self._dry_run:
-            self._commit()
+        self._send()
         self._progress("Waiting for the model", self._scheduler.requests.answered, 0)
         self._phase = None
-        while not self.stopping and not arrival.wait(_POLL_SECONDS):
-            pass
+        while not (self.stopping or arrival.is_set()) and (seconds := seconds_left()) > 0:
+            self._wait(seconds)
         self._phase = "collecting"
-        return not self.stopping
+        return arrival.is_set() and not self.stopping
 
     def _write_letters(self) -> list[str]:
         """Write the letters that decisions have queued, and return the problems met."""
@@ -252,6 +339,8 @@ class Interpreter:
     def _commit(self, durable: bool = False) -> None:
         """Commit, and only then tell the listeners of the new decisions."""
         mind = self._mind
+        if self._dry_run:
+            return self._dispatcher.note_commit()
         mind.commit(durable)
         decisions, mind.desires.log.decisions = mind.desires.log.decisions, []
         if decisions:
@@ -260,6 +349,7 @@ class Interpreter:
             for process, settled in decisions if self.broadcast.has_listeners else ():
                 self.broadcast.send(decision_at(mind.record, process), self._settings.bindings, settled=settled)
             self._phase = "collecting"
+        return None
 
     def _read_latest(self) -> None:
         record = self._mind.record

@@ -1,5 +1,6 @@
 """An agent's open store, with its beliefs and desires. Each operation on it happens whole, or not at all."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,11 +18,17 @@ from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
+from bdi_engine.desires.reservations import Reservations
 from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.desires.wait_index import CALLING
+from bdi_engine.desires.wait_lines import WaitLines
 from bdi_engine.errors import BdiError, InputError, StoreError, release_frames
 from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
+from bdi_engine.intentions.calls import doubt_abandoned_calls
+from bdi_engine.intentions.dispatcher import Dispatcher
 from bdi_engine.journal.journal import EMPTY, Journal
+from bdi_engine.journal.sharing import FairLock
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.delta import Delta
@@ -57,6 +64,7 @@ class Mind:
         self.access = access = StoreAccess(folder, read_only, if_served, self.projection.progress)
         self.folder, self.server, self.writer_lock, self._database = folder, access.server, access.lock, access.database
         self._agent_file, self._file_name = agent_file, file_name
+        self.dispatcher = Dispatcher(FairLock(folder / "calls.lock") if folder else None)
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = self._rehearsal_is_undone = False
         try:
@@ -88,6 +96,7 @@ class Mind:
         self.beliefs = Beliefs(self.record, self.clock.zone)
         self.beliefs.watchers.append(keep_promises)
         self._timers = TimerQueue(self.record, "desires")
+        self._waits = Reservations(self.record), WaitLines()
         self._file_is_installed = self._agent_file is None
         self._unchanged_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
@@ -96,7 +105,7 @@ class Mind:
     @property
     def desires(self) -> Desires:
         """The desires, read anew in each operation."""
-        self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone)
+        self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone, *self._waits)
         return self._desires
 
     @property
@@ -236,18 +245,34 @@ class Mind:
         if not self.record.clock:
             CallLog(self.folder, self.record).check_owner()
         self.record.commit(durable=durable)
+        self.dispatcher.note_commit()
 
-    def tick(self) -> None:
-        """Advance the record's time in a run, at most once a second, so that events close together share a time."""
-        if ((now := self.clock.now()) - self.record.now).total_seconds() >= 1:
-            self.record.now = now
-            self.beliefs.catch_up()
+    @property
+    def seconds_to_next_timer(self) -> float:
+        """How long until the real clock alone may begin or end a belief, or move a desire."""
+        times = () if self.clock.held else (self._timers.upcoming, self.beliefs.current.timers.next)
+        return min(((time - self.clock.now()).total_seconds() for time in times if time), default=math.inf)
+
+    def tick(self) -> bool:
+        """Advance the record's time in a run, follow what has fallen due, and return whether it has advanced.
+
+        Unless something is due, it does so at most once a second, so that events close together share a time.
+        """
+        before, now = self.record.now, self.clock.now()
+        if now <= before or ((now - before).total_seconds() < 1 and self.seconds_to_next_timer > 0):
+            return False
+        self.record.now = now
+        self.beliefs.catch_up()
+        self.triggers.follow_timers(self._timers.take(since=before))
+        self.triggers.notice()
+        return True
 
     def close(self) -> None:
         with self._lock:
             if self._closed:
                 return
             self._closed, self._unchanged_until = True, None
+            self.dispatcher.abandon()
             self.projection.close()
             self.access.close(is_empty=self.journal.revision == EMPTY)
 
@@ -279,6 +304,8 @@ class Mind:
                     self._forget_the_uncommitted()
                 if takes_turn:
                     self.check_owner()
+                if self._has_calls_of_others and not (self.rehearsing or self.dispatcher.are_others_calling):
+                    self._doubt_abandoned_calls()
                 with reduced_gc():
                     yield
             except BaseException as error:
@@ -295,6 +322,28 @@ class Mind:
                 self._end_operation()
         finally:
             self._lock.release()
+
+    @property
+    def _has_calls_of_others(self) -> bool:
+        return self.record.header.get("marks", {}).get(CALLING, 0) > len(self.dispatcher.calls)
+
+    def _doubt_abandoned_calls(self) -> None:
+        """Commit that the calls of a program that has stopped are in doubt. A reader takes the lock, if it is free."""
+        lock = None if self.may_write else self.writer_lock
+        try:
+            with suppress(StoreError):  # such as on a disk that is full or read-only
+                if not lock or (lock.acquire() and not self.dispatcher.are_others_calling):
+                    self._database.end_reading()
+                    self._forget_the_uncommitted()
+                    self.record.now = self.record.clock or self.record.now
+                    doubt_abandoned_calls(self.desires, self.dispatcher)
+                    self.triggers.note_between_runs(Delta())
+                    self.commit()
+        finally:
+            if lock:
+                lock.release()
+                self._database.begin_reading()
+            self._forget_the_uncommitted()
 
     def _recover_from(self, error: BaseException) -> None:
         """Roll back after an error. If it came from a damaged projection, delete that and say so."""
@@ -351,5 +400,7 @@ class Mind:
             self.beliefs.set_background(file.background, file.definition.rules)
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
             self.beliefs.hub_index.keep()
-        migrate(Desires(self.beliefs, self.versions, self.clock.zone), file, previous if changed else None)
+        migrate(
+            Desires(self.beliefs, self.versions, self.clock.zone, *self._waits), file, previous if changed else None
+        )
         self._file_is_installed = True

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from enum import Enum
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, TypeVar, overload
@@ -17,6 +17,7 @@ from uuid import UUID
 import pyoxigraph as ox
 
 from bdi_engine.definition.annotations import Parameter, result_types_of, signature_of
+from bdi_engine.definition.call_policy import DEFAULT_TIMEOUT, CallPolicy, checked_policy
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.importing import import_files
 from bdi_engine.definition.variables import VariableCheck
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 KEY = "idempotency_key"
-_MARK = "_bdi_idempotent"
+_MARK = "_bdi_policy"
 
 
 class ActionFailed(Exception):
@@ -40,17 +41,44 @@ class ActionFailed(Exception):
 @overload
 def action(function: F, /) -> F: ...
 @overload
-def action(*, idempotent: bool = False) -> Callable[[F], F]: ...
-def action(function: F | None = None, /, *, idempotent: bool = False) -> F | Callable[[F], F]:
-    """Let tasks call a function by its name. An idempotent one may be called again with the same key."""
-    if not isinstance(idempotent, bool) or not (function is None or callable(function)):
+def action(
+    *,
+    idempotent: bool = False,
+    concurrency: int | None = None,
+    timeout: float | timedelta = DEFAULT_TIMEOUT,
+    retries: int = 0,
+    rate: str | None = None,
+) -> Callable[[F], F]: ...
+def action(
+    function: F | None = None,
+    /,
+    *,
+    idempotent: bool = False,
+    concurrency: int | None = None,
+    timeout: float | timedelta = DEFAULT_TIMEOUT,
+    retries: int = 0,
+    rate: str | None = None,
+) -> F | Callable[[F], F]:
+    """Let tasks call a function by its name.
+
+    An `idempotent` one may be called again with the same key. With `concurrency`, so many of its calls run at once,
+    beside all others. After `timeout` seconds a call is in doubt. One that raises ActionFailed is made up to `retries`
+    more times. `rate`, such as "10/s", limits how many begin.
+    """
+    if not (function is None or callable(function)):
         raise TypeError("write @action or @action(idempotent=True)")
+    policy = checked_policy(idempotent, concurrency, timeout, retries, rate)
 
     def mark(marked: F) -> F:
-        setattr(marked, _MARK, idempotent)
+        setattr(marked, _MARK, policy)
         return marked
 
     return mark if function is None else mark(function)
+
+
+def _policy_of(function: object) -> CallPolicy | None:
+    policy = inspect.getattr_static(function, _MARK, None)
+    return policy if isinstance(policy, CallPolicy) else None
 
 
 class Action:
@@ -60,9 +88,10 @@ class Action:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("it uses yield, so calling it would do nothing. Return its results")
         self.name = name
-        self.idempotent: bool = getattr(function, _MARK)
+        self.policy = _policy_of(function) or CallPolicy()
+        self.is_async = inspect.iscoroutinefunction(function)
         self._function = function
-        self._declared = inspect.signature(function).parameters
+        self._declared: Mapping[str, inspect.Parameter] = inspect.signature(function).parameters
         self._parameters = [
             Parameter(function, declared)
             for declared in self._declared.values()
@@ -91,24 +120,32 @@ class Action:
         return arguments
 
     def invoke(self, arguments: Mapping[str, object], idempotency_key: str) -> object:
-        """Call the function and wait for it. Its exceptions pass through."""
+        """Call the function. Its exceptions pass through, and an async one gives its awaitable."""
         named = {**arguments, KEY: idempotency_key} if KEY in self._declared else dict(arguments)
         by_position = [named.pop(p.name, p.default) for p in self._declared.values() if p.kind == p.POSITIONAL_ONLY]
-        returned = self._function(*by_position, **named)
-        if inspect.isawaitable(returned):
-            from bdi_engine.definition.awaiting import wait_for
+        return self._function(*by_position, **named)
 
-            return wait_for(returned)
-        return returned
+    def replaced_by(self, fake: Callable[..., Any]) -> Action:
+        """Return this action with another function, which gets those of its arguments that it takes."""
+        other, stand_in = copy(self), Action(self.name, fake)
+        if unknown := stand_in.signature.needs - self.signature.takes:
+            raise TypeError(f"its replacement needs {min(unknown)[1:]}, which the action does not take")
+        takes_all = any(declared.kind == declared.VAR_KEYWORD for declared in stand_in._declared.values())
 
-    def invoked_by(self, invoke: Callable[[Mapping[str, object], str], object]) -> Action:
-        """Return a copy of the action whose calls are made by `invoke`."""
-        other = copy(self)
-        vars(other)["invoke"] = invoke
+        def call(*by_position: object, **named: object) -> object:
+            given = dict(zip(self._declared, by_position, strict=False)) | named
+            kept = {name: value for name, value in given.items() if takes_all or name in stand_in.parameters}
+            return stand_in.invoke(kept, str(given.get(KEY)))
+
+        if KEY in stand_in._declared:
+            other._declared = {**self._declared, KEY: stand_in._declared[KEY]}
+        other._function, other.is_async, other.policy = call, stand_in.is_async, _policy_of(fake) or self.policy
         return other
 
 
-def load_actions(agent_file: AgentFile) -> dict[str, Action]:
+def load_actions(
+    agent_file: AgentFile, replacements: Mapping[str, Callable[..., Any]] | None = None
+) -> dict[str, Action]:
     """Import the agent's action files, and check them against its tasks. Raises DefinitionError."""
     faults = Faults()
     actions: dict[str, Action] = {}
@@ -116,7 +153,7 @@ def load_actions(agent_file: AgentFile) -> dict[str, Action]:
     unmarked = set()
     for path, module in import_files(agent_file.action_files).items():
         for name, function in vars(module).items():
-            if not callable(function) or not isinstance(inspect.getattr_static(function, _MARK, None), bool):
+            if not callable(function) or not _policy_of(function):
                 unmarked |= {name} if callable(function) else set()
             elif name not in found:
                 found[name] = _origin(function), path.name
@@ -128,8 +165,17 @@ def load_actions(agent_file: AgentFile) -> dict[str, Action]:
                 faults.add(f"{path}: {name}", f"{found[name][1]} has another action of this name")
     steps = [task for goal in agent_file.definition.goals.values() for plan in goal.plans for task in plan.tasks]
     steps += [task for goal in agent_file.definition.goals.values() if goal.learning for task in goal.learning.tasks]
-    for task in steps + [task.undo for task in steps if task.undo]:
-        if task.call and task.call not in found:
+    steps += [task.undo for task in steps if task.undo]
+    known = {*found, *(task.call for task in steps if task.call)}
+    for name, fake in (replacements or {}).items():
+        try:
+            if name not in known:
+                raise TypeError(f"the agent has no such action{did_you_mean(name, known)}")
+            actions[name] = actions[name].replaced_by(fake) if name in actions else Action(name, fake)
+        except (TypeError, ValueError) as error:
+            faults.add(f"actions={name!r}", str(error))
+    for task in steps:
+        if task.call and task.call not in (*found, *(replacements or ())):
             if task.call in unmarked:
                 hint = ". There is such a function: put @action above it"
             elif not agent_file.action_files:

@@ -72,8 +72,13 @@ def _forget_stale_siblings(folders: list[Path]) -> None:
         return bool(here) and not (path.is_relative_to(here[0]) and path.is_file() and path.read_bytes() == source)
 
     if any(is_stale(name, *loaded) for name, loaded in _siblings.items()):
-        while _siblings:
-            sys.modules.pop(_siblings.popitem()[0], None)
+        forget_siblings()
+
+
+def forget_siblings() -> None:
+    """Unload the modules that action files have imported from their own folders."""
+    while _siblings:
+        sys.modules.pop(_siblings.popitem()[0], None)
 
 
 def _import(path: Path) -> ModuleType:

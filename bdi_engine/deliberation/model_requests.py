@@ -18,6 +18,7 @@ from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.model import Consultation, Model
 from bdi_engine.desires.desire import Desire
 from bdi_engine.rdf.terms import Term, text_of
+from bdi_engine.threads import run_in_pool
 
 T = TypeVar("T")
 Job: TypeAlias = Callable[[Model], Consultation[T]]
@@ -143,7 +144,7 @@ def at_once(model: Model, settings: Controller) -> int:
 
 
 def start(request: ModelRequest, job: Job[Any], model: Model, on_answer: Callable[[], object] = lambda: None) -> None:
-    """Run a job on a new thread, and leave its result or exception in the request."""
+    """Run a job on another thread, and leave its result or exception in the request."""
 
     def work() -> None:
         try:
@@ -154,5 +155,4 @@ def start(request: ModelRequest, job: Job[Any], model: Model, on_answer: Callabl
         request.done.set()
         on_answer()
 
-    # As a daemon, so that a service that never answers cannot keep the program from ending.
-    threading.Thread(target=work, name="bdi model", daemon=True).start()
+    run_in_pool(work)

@@ -9,17 +9,18 @@ from itertools import chain
 from operator import attrgetter
 
 from bdi_engine.definition.model import Goal
-from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
+from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, IntentionFrame, Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.livelock import LivelockDetector
 from bdi_engine.desires.wait_index import TURN
+from bdi_engine.journal.schema import State
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import Status
 
@@ -241,6 +242,7 @@ class Conditions:
     def _review(self, desire: Desire, wanted: list[Solution] | None, met: list[Solution] | None) -> None:
         """Update an open desire's urgency, and end it if it has become met or unwanted."""
         was_unsure, desire.unsure, desire.basis = desire.unsure, False, ()
+        rank = desire.urgency, desire.deadline
         if wanted:
             self._set_urgency(desire, wanted)
         desire.unsure |= wanted is None or met is None
@@ -255,8 +257,15 @@ class Conditions:
                 desire.ending = desire.because = None
         if (turned_met or turned_off) and not self._brings_what_it_awaits(desire):
             self._end_from_outside(desire, met if turned_met else None)
-        elif self._desires.is_queued(desire.iri) or was_unsure:
+        elif (
+            self._desires.is_queued(desire.iri)
+            or was_unsure
+            or (rank != (desire.urgency, desire.deadline) and not desire.frame and self._keeps_a_place(desire))
+        ):
             self._desires.enqueue(desire)
+
+    def _keeps_a_place(self, desire: Desire) -> bool:
+        return desire.iri in self._desires.lines.members or bool(self._desires.reservations.of(desire.iri))
 
     def _end_from_outside(self, desire: Desire, met: list[Solution] | None) -> None:
         """End a desire that the world has met or no longer wants. One with an intention is queued to wind that up."""
@@ -283,7 +292,7 @@ class Conditions:
         """Return whether the current change satisfies the eng:waitFor of the intention, or of its subgoal."""
         frame = desire.frame
         if frame is None or frame.call:
-            return False
+            return frame is not None and frame.state is State.CALLING and self._foretells_the_call(desire, frame)
         if frame.subgoal:
             return self._brings_what_it_awaits(self._desires.get(frame.subgoal))
         task = frame.task(self._desires.plan_of(desire))
@@ -296,6 +305,18 @@ class Conditions:
                 return False  # an earlier change brought that
         return bool(task.wait_for.solve(evaluation, frame.bindings).solutions)
 
+    def _foretells_the_call(self, desire: Desire, frame: IntentionFrame) -> bool:
+        """Return whether news of a call's success has come before the call has returned.
+
+        That is a change that says what the plan is about to assert, or brings what it will wait for next.
+        """
+        tasks = () if frame.unwinding else self._desires.plan_of(desire).tasks[frame.step :]
+        said = {(s, p, canonical(o)) for t in tasks if t.asserts for s, p, o in t.asserts.fill(frame.bindings)}
+        if self.change and not said.isdisjoint(self.change.triples(added=True)) and self.cause is None:
+            return True
+        waits = (task.wait_for for task in tasks[1:] if task.wait_for or task.call)
+        return bool((wait := next(waits, None)) and wait.solve(self._desires.evaluation, frame.bindings).solutions)
+
 
 def _united(answers: list[list[Solution] | None]) -> list[Solution] | None:
     """Join the solutions for all spellings of a key. None if there are none, and one answer was unknown."""
@@ -304,8 +325,9 @@ def _united(answers: list[list[Solution] | None]) -> list[Solution] | None:
     return [solution for answer in answers for solution in answer or ()] or (None if None in answers else [])
 
 
-def outside_outcome(desire: Desire) -> str:
+def outside_outcome(desire: Desire, *, is_confirmed: bool = True) -> str:
     """Return the outcome to record for a desire that the world ended."""
     if desire.ending == Status.ACHIEVED:
-        return "the world confirmed it" if desire.status is Status.UNCONFIRMED else "it came about by other means"
+        is_confirmed &= desire.status is Status.UNCONFIRMED
+        return "the world confirmed it" if is_confirmed else "it came about by other means"
     return "it is no longer wanted"

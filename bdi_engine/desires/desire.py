@@ -72,7 +72,8 @@ class IntentionFrame(Frame):
 
     def leave_task(self) -> None:
         """Clear the fields that belong to the current task."""
-        self.waiting_since = self.subgoal = self.call = self.turn = None
+        self.waiting_since = self.subgoal = self.call = self.turn = self.refusals = None
+        self.not_before = 0
         self.has_waited = self.has_called_on = self.reuses = False
         self.evidence = []
 
@@ -136,7 +137,7 @@ class Desire:
         resolution = self.frame.call.resolution if self.frame and self.frame.call else None
         if not (self.retry or self.proposal or resolution or self.choice or self.rejected):
             return None
-        words = [self.retry, (self.proposal or {}).get("word"), resolution["word"] if resolution else None]
+        words = [self.retry, (self.proposal or {}).get("word"), resolution.get("word") if resolution else None]
         words += [self.choice.get("word")] if self.choice and self.status is Status.UNDECIDED else []
         words += reversed(self.rejected.values()) if self.status is Status.PENDING else ()
         return next(filter(None, words), None)

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import tzinfo
 from functools import lru_cache
 from itertools import chain
@@ -20,8 +20,10 @@ from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
 from bdi_engine.desires.ranks import restore_urgency, save_rank
+from bdi_engine.desires.reservations import Reservations
 from bdi_engine.desires.view import WorldAndDesires
-from bdi_engine.desires.wait_index import LAPSE, TURN, WaitIndex, mark
+from bdi_engine.desires.wait_index import LAPSE, QUEUED, TURN, WaitIndex, mark
+from bdi_engine.desires.wait_lines import Place, WaitLines
 from bdi_engine.journal import columns
 from bdi_engine.journal.schema import DesireRow, DesireThingRow, RecurrenceRow
 from bdi_engine.rdf.equality import has_datatype
@@ -30,7 +32,6 @@ from bdi_engine.rdf.terms import Term, text_of, time_literal
 from bdi_engine.record.vocabulary import ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
-_Place = tuple[float, float, tuple[str, ...], Term, Term]  # urgency, deadline, things, goal and desire
 
 
 @lru_cache(maxsize=1024)
@@ -60,9 +61,20 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
 
 
 class Desires:
-    """The desires of one store. Each is read from the journal on first use, and written back by `save`."""
+    """The desires of one store. Each is read from the journal on first use, and written back by `save`.
 
-    def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo) -> None:
+    `reservations` and `lines` may come from an earlier operation on the same journal.
+    """
+
+    def __init__(
+        self,
+        beliefs: Beliefs,
+        versions: Versions,
+        zone: tzinfo,
+        reservations: Reservations | None = None,
+        lines: WaitLines | None = None,
+    ) -> None:
+        self.reservations, self.lines = reservations or Reservations(beliefs.record), lines or WaitLines()
         self.beliefs = beliefs
         self.record = record = beliefs.record
         self._journal = journal = record.journal
@@ -77,8 +89,8 @@ class Desires:
         self._desires: dict[Term, Desire] = {}
         self.index = DesireIndex(record, versions, zone)
         self._touched: dict[Term, Desire] = {}
-        self._queue: list[_Place] = []
-        self._places: dict[Term, _Place] = {}
+        self._queue: list[Place] = []
+        self._places: dict[Term, Place] = {}
 
     @property
     def evaluation(self) -> EvaluationContext:
@@ -266,41 +278,35 @@ class Desires:
             self.keep_watching(desire)
         return desire
 
-    def set_status(self, desire: Desire, status: Status, *, provisional: bool = False) -> None:
-        """Record a desire's new status.
+    def set_status(self, desire: Desire, status: Status) -> None:
+        if status is not desire.status:
+            self._write_status(desire, status)
 
-        A `provisional` one is only stored, to be found after a crash. The object and patterns keep the old status.
-        """
-        row = self._journal.desires[desire.iri]
-        if status is not desire.status or status != row.status:
-            self._write_status(desire, row, status, provisional)
-
-    def _write_status(self, desire: Desire, row: DesireRow, status: Status, provisional: bool, **more: object) -> None:
-        record, since = self.record, row.since
+    def _write_status(self, desire: Desire, status: Status, **more: object) -> None:
+        record, row = self.record, self._journal.desires[desire.iri]
         record.header["counts"][row.status] -= 1
         record.count(status)
-        if status is not desire.status and not provisional:
-            if self._announces:
-                before = [(desire.iri, ENG.status, desire.status.term), (desire.iri, ENG.since, time_literal(since))]
-                after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
-                self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
-            desire.status, since = status, record.now
-            self.log.desires[desire.iri] = desire
-        self._journal.desires.put(replace(row, status=str(status), since=since, **more))
+        if self._announces:
+            before = [(desire.iri, ENG.status, desire.status.term), (desire.iri, ENG.since, time_literal(row.since))]
+            after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
+            self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
+        desire.status, self.log.desires[desire.iri] = status, desire
+        self._journal.desires.put(replace(row, status=str(status), since=record.now, **more))
         self.touch(desire)
 
     def end(self, desire: Desire, status: Status, outcome: str) -> None:
         """Record that a desire has ended, and queue the parents that waited for it."""
-        record, row = self.record, self._journal.desires[desire.iri]
+        record = self.record
         reason = f"The desire {'has failed' if status is Status.FAILED else f'is {status}'}."
         process = record.shared_process("desire", reason, None)
-        self._write_status(desire, row, status, False, end=record.now, outcome=outcome, ended_by=process)
+        self._write_status(desire, status, end=record.now, outcome=outcome, ended_by=process)
         desire.lapsed = status is Status.DROPPED
         desire.standing |= desire.frame is not None and desire.frame.standing
         desire.ending = desire.choice = desire.proposal = desire.memory = desire.waited_on = None
         if status is not Status.FAILED:
             desire.frame, desire.wanted, desire.met, desire.tried = None, True, False, {}
         self.wait(desire, [])
+        self.reservations.replace(desire.iri)
         for parent in map(self.get, desire.parents):
             if not parent.status.ended:
                 self.enqueue(parent)
@@ -319,13 +325,16 @@ class Desires:
             self.wait_index.set(desire.iri, labels, values)
         if TURN not in labels:
             self.dequeue(desire)
+        self.lines.members.pop(desire.iri, None)
         self.touch(desire)
+
+    def join_line(self, desire: Desire, line: Hashable, until: float | None) -> None:
+        self.wait_index.add(desire.iri, QUEUED)
+        self.lines.join(line, _place(desire), until)
 
     def enqueue(self, desire: Desire) -> None:
         self.wait_index.add(desire.iri, TURN)
-        deadline = math.inf if desire.deadline is None else desire.deadline
-        place = (-desire.urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri)
-        if self._places.get(desire.iri) != place:
+        if self._places.get(desire.iri) != (place := _place(desire)):
             self._places[desire.iri] = place
             heapq.heappush(self._queue, place)
 
@@ -339,6 +348,17 @@ class Desires:
     def queue_length(self) -> int:
         return len(self._places)
 
+    @property
+    def first(self) -> Place | None:
+        """The place of the most urgent desire in the queue."""
+        while self._queue and self._places.get(self._queue[0][-1]) != self._queue[0]:
+            heapq.heappop(self._queue)
+        return self._queue[0] if self._queue else None
+
+    def has_more_urgent(self, desire: Desire) -> bool:
+        """Return whether a desire that is more urgent than this one could be served now."""
+        return any(place[:2] < _place(desire)[:2] for place in (self.first, self.lines.first()) if place)
+
     def next(self) -> Desire | None:
         """Remove and return the most urgent desire in the queue."""
         while self._queue:
@@ -347,6 +367,11 @@ class Desires:
                 del self._places[iri]
                 return self.get(iri)
         return None
+
+
+def _place(desire: Desire) -> Place:
+    deadline = math.inf if desire.deadline is None else desire.deadline
+    return -desire.urgency, deadline, tuple(map(text_of, desire.things)), desire.goal.iri, desire.iri
 
 
 def _rekey(desire: Desire, key: Key) -> None:

@@ -31,4 +31,5 @@ class RunLog:
     attempted: set[Term] = field(default_factory=set)  # the calls that are not to be made again in this run
     alert: bool = False  # a plan has failed
     warnings: list[tuple[Desire, str]] = field(default_factory=list)
+    wrong_answers: list[tuple[Desire, str]] = field(default_factory=list)  # that a late result has belied
     livelocked: dict[Goal, None] = field(default_factory=dict)  # stopped, because they never come to rest

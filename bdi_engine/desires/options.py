@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments
+from bdi_engine.desires.availability import Hold, free_solutions
 from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.coverage import coverage_of
@@ -40,10 +41,14 @@ class Options:
     marks: list[Term] = field(default_factory=list)  # the wake-up marks for changes that would alter the list
     unsure: bool = False  # a conflict, a bad value or an ambiguity stands in the way of knowing it
     passed: dict[Plan, dict[str, Solution]] = field(default_factory=dict)  # options tried or rejected
+    holds: dict[Plan, Hold] = field(default_factory=dict)  # for the plans that would apply, but for reservations
 
 
 def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Options:
-    """Return a desire's options in plan order. Unless its goal has guidance, the search ends at the first."""
+    """Return a desire's options in plan order. Unless its goal has guidance, the search ends at the first.
+
+    A plan that is held for others is passed over, unless it will soon be known, or is known, that it applies after all.
+    """
     goal, options = desire.goal, Options()
     options.unsure = desire.unsure or desires.beliefs.current.any_in_conflict(desire.basis or ())
     for plan in goal.plans:
@@ -67,13 +72,20 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
         if plan.needs_approval:
             options.marks.append(proposed(plan.iri))
         gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
-        for place, solution in enumerate(solutions if plan.order_by else solutions[:1]):
+        free, hold = free_solutions(desires, desire, plan, plan.tasks, plan.context, desire.bindings, solutions)
+        for place, solution in enumerate(free if plan.order_by else free[:1]):
             if (name := ruled_out(desires, desire, plan, solution, gone)) is None:
-                rivals = tuple(solutions[place + 1 :]) if plan.order_by else ()
+                rivals = tuple(free[place + 1 :]) if plan.order_by else ()
                 options.unsure |= not plan.order_by and bool(ambiguous_arguments(desires, plan.tasks, solutions))
                 options.applicable.append(Applicable(plan, solution, _name(plan, solution, solutions), rivals))
                 break
             passed[name] = solution
+        else:
+            if hold and not all(ruled_out(desires, desire, plan, one, gone) for one in solutions):
+                options.holds[plan] = hold
+                if hold.would_apply or hold.brief:
+                    options.applicable = []
+                    break
     return options
 
 

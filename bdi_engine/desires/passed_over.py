@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from bdi_engine.definition.model import Plan
@@ -30,6 +31,9 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
         option = next((option for option in options.applicable if option.plan is plan), None)
         if plan not in options.passed:
             rows.append({"plan": plan.iri, **_later_plan(desires, desire, plan)})
+        elif plan in options.holds:
+            holders = dict.fromkeys(row.desire for row in islice(options.holds[plan].rows, _MOST_RIVALS))
+            rows.append({"plan": plan.iri, "why": "held", "holders": list(holders)})
         elif option is None and not options.passed[plan]:
             rows.append({"plan": plan.iri, **_inapplicable(desires, desire, plan)})
         elif option and option is not taken:

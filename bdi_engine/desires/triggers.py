@@ -13,7 +13,8 @@ from bdi_engine.desires.approval_checks import rejection_has_lapsed
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
-from bdi_engine.desires.wait_index import CHANGE, LAPSE, TURN, mark, proposed
+from bdi_engine.desires.reservations import lookups_of
+from bdi_engine.desires.wait_index import CHANGE, HELD, LAPSE, QUEUED, TURN, changed, mark, proposed, released
 from bdi_engine.journal.schema import BadValueRow, WaitingTaskRow
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.equality import has_datatype
@@ -54,7 +55,14 @@ class TriggerMatcher:
 
     def begin_run(self) -> None:
         """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
-        due = self._timers.take()
+        self.follow_timers(self._timers.take())
+        self._wake(self._wait_index.holders(TURN))
+        if self._wait_index.count(QUEUED) > len(members := self._desires.lines.members):
+            self._wake(iri for iri in self._wait_index.holders(QUEUED) if iri not in members)
+        self.notice()
+
+    def follow_timers(self, due: list[list[Any]]) -> None:
+        """Follow the pending changes, and then these timers."""
         self.notice()
         with self.conditions.sharing_timers(until=self._desires.record.now + timedelta.resolution):
             for goal_iri, seeds in _grouped(due).items():
@@ -64,8 +72,14 @@ class TriggerMatcher:
                 both = self._desires.evaluation
                 self._consider(goal, seeds)
                 self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
-        self._wake(self._wait_index.holders(TURN))
-        self.notice()
+
+    def wake_from_lines(self) -> None:
+        """Queue the first desire of the open lines, if it is more urgent than any in the queue."""
+        desires = self._desires
+        while (place := desires.lines.first()) and not ((first := desires.first) and first < place):
+            del desires.lines.members[iri := place[-1]]
+            self._wake([iri])
+            self.conditions.livelock.reset_turns(desires.get(iri))
 
     def end_run(self) -> None:
         """Keep the run's bad values for `status`. Every run looks at them again, so the list is always whole."""
@@ -84,6 +98,18 @@ class TriggerMatcher:
             self._follow(change)
             self._follow_pending_changes(cause)
         self.conditions.cause = None
+        if self._desires.reservations.released:
+            self._follow_releases()
+
+    def _follow_releases(self) -> None:
+        """Let those go on that waited for reservations which have ended."""
+        reservations = self._desires.reservations
+        while rows := reservations.released:
+            reservations.released = []
+            for lookup in chain.from_iterable(map(lookups_of, rows)):
+                self._desires.lines.open(lookup)
+            for predicate in {row.predicate for row in rows if not row.is_brief}:
+                self.wake_holders(released(predicate))
 
     def _follow_pending_changes(self, cause: Desire | None) -> None:
         while self._desires.beliefs.pending_changes.any and (
@@ -108,6 +134,7 @@ class TriggerMatcher:
         self._note_hidden(delta)
         if len(unknown := self._desires.beliefs.inference.last_unknown_change):
             self._note_hidden(unknown)
+        self._follow_releases()
 
     def _note_hidden(self, delta: Delta) -> None:
         both, conditions = self._old_and_new(delta), self.conditions
@@ -209,6 +236,8 @@ class TriggerMatcher:
                 for watched in goal.learning.watched:
                     seeds = watched.seeds(both, delta, gains=True, given=frozenset(goal.for_each))
                     self._wake(self._find(goal, watched, both, seeds, [label]))
+        for predicate in predicates if self._wait_index.count(HELD) else ():
+            self.wake_holders(changed(predicate))
         for label, waiting in list(self._waiting_tasks.items()):
             if not self._wait_index.count(label):
                 self._journal.waiting_tasks.delete(label)

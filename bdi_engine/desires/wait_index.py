@@ -15,7 +15,9 @@ JUDGEMENT = "judgement"  # for a model to be asked
 CHANGE = "change"  # for the question to change, after a model chose to wait
 LAPSE = "lapse"  # having ended, for a `when` that looks at the clock to be false
 UNDO = "undo"  # for another desire to finish undoing a subgoal
-DOUBT = "doubt"  # for another desire's call to be resolved
+CALLING = "calling"  # for its call to return
+QUEUED = "queued"  # in one of the `WaitLines`
+HELD = "held"  # for what is reserved for other desires
 RESUME = "resume"  # for a person to let a restored store make calls
 
 
@@ -28,6 +30,16 @@ def mark(*parts: object) -> str:
 def proposed(plan: Term) -> str:
     """Return the mark of desires that have put this plan, or one of its tasks, to a person for approval."""
     return mark("proposal", plan)
+
+
+def released(predicate: Term) -> str:
+    """Return the mark of desires that wait for a reservation of this property to end."""
+    return mark("released", predicate)
+
+
+def changed(predicate: Term) -> str:
+    """Return the mark of desires that wait for any change to this property."""
+    return mark("changed", predicate)
 
 
 class WaitIndex:

@@ -9,7 +9,7 @@ from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.cuts import first, left_out
-from bdi_engine.explain.english import capitalised, quoted, sentence, words_of
+from bdi_engine.explain.english import capitalised, listed, quoted, sentence, words_of
 from bdi_engine.explain.executions import Executions
 from bdi_engine.explain.history import belief_history
 from bdi_engine.explain.judgements import judgement_steps
@@ -268,6 +268,8 @@ class Decisions:
                 )
             case "context":
                 why = "it did not apply"
+            case "held":
+                why = f"what it needed was held for {listed(map(provenance.aim, row['holders']))}"
             case "order":
                 why = "it came later in the order"
             case _:

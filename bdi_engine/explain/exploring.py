@@ -7,7 +7,7 @@ from bdi_engine.attention.workspace import Workspace
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
-from bdi_engine.desires.wait_index import DOUBT
+from bdi_engine.desires.wait_index import HELD
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
@@ -36,7 +36,7 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
                 *_habits_passed_over(view, desire),
                 *_next_step_commands(view, desire),
             ]
-        if phrase == "waits for a plan to apply" and DOUBT not in view.provenance.desires.wait_index.of(desire.iri):
+        if phrase == "waits for a plan to apply" and HELD not in view.provenance.desires.wait_index.of(desire.iri):
             return "waits for one of its tasks to become possible", _first_tasks(view, desire)
         return phrase, steps
     plan, turn, episode = view.provenance.desires.plan_of(desire), frame.turn, frame.episode

@@ -64,6 +64,7 @@ class RunReport:
     stopped: bool = False  # asked to, before it came to rest
     cost: Cost = field(default_factory=Cost)  # of asking the model
     asking: int = 0  # after a step, the questions that are with the model or wait their turn
+    calling: int = 0  # the calls that are still under way, and the desires that wait for room for theirs
     next_in: float = 0  # the seconds until the next step is due
     lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
 
@@ -184,6 +185,8 @@ def _problems(view: WorldView, waiting: Waiting) -> list[str]:
         problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")
     if count := desires.count(Status.IN_DOUBT):
         problems += _first(map(doubt, map(desires.get, desires.with_status(Status.IN_DOUBT))), count, "doubt")
+    wrong = (sentence(f"In the goal {aim(desire)}, {remark}") for desire, remark in log.wrong_answers)
+    problems += _first(wrong, len(log.wrong_answers), "late result")
     bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])
     problems += _first((view.bad_value(value).text for value in bad), len(bad), "bad value")
     faults = (

@@ -6,7 +6,7 @@ from functools import cached_property
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.desire import Desire, IntentionFrame
-from bdi_engine.desires.wait_index import DOUBT, RESUME, TURN
+from bdi_engine.desires.wait_index import HELD, RESUME, TURN
 from bdi_engine.explain import cuts
 from bdi_engine.explain.operator_prompts import OperatorPrompts
 from bdi_engine.explain.proposals import proposal_steps
@@ -95,8 +95,8 @@ class Waiting:
                 return self._prompts.unconfirmed(desire)
             case Status.FAILED:
                 return self._prompts.failed(desire)
-        if DOUBT in self._desires.wait_index.of(desire.iri):
-            return "waits for another desire's call in doubt, which may have set a value that it would set", []
+        if HELD in self._desires.wait_index.of(desire.iri):
+            return "waits for what is held for other desires", []
         return self._active(desire, frame) if frame else self._pending(desire)
 
     def briefly(self, desire: Desire) -> str:

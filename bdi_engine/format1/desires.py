@@ -9,6 +9,7 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.proposals import covered_by, plan_proposal, read_so_far, statements_in, task_proposal
 from bdi_engine.desires.ranks import NO_DEADLINE
+from bdi_engine.desires.wait_index import TURN
 from bdi_engine.errors import RecordError
 from bdi_engine.format1.old_store import OldStore, name_in
 from bdi_engine.journal import columns
@@ -79,6 +80,8 @@ def finish(old: OldStore, desires: Desires) -> None:
             if row.iri == desires.record.node(f"desire-{digest(row.goal, *key)}"):
                 desires.index.add(row.goal, key, row.iri)
         desires.drop_duplicates(typed)
+    for iri in list(desires.wait_index.holders("doubt")):  # they waited for another's call, and now find out afresh
+        desires.wait_index.relabel(iri, desires.wait_index.of(iri) - {"doubt"} | {TURN})
     listed = (status for status in Status if status is Status.FAILED or not status.ended)
     for desire in [desires.get(iri) for status in listed for iri in desires.with_status(status)]:
         if (frame := desire.frame) and not frame.approved and desire in dict(approvals_over(desires, desire)):

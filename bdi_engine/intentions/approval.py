@@ -13,25 +13,24 @@ from bdi_engine.desires.options import Applicable, find_options
 from bdi_engine.desires.proposals import covered_by, item_digest, plan_proposal, task_proposal
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import TURN, proposed
-from bdi_engine.intentions.signals import Paused, TaskFailed
+from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
 from bdi_engine.intentions.staleness import Remedy, Review, is_shared_figure, review, served_by
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import Status
 
 REJECTED = "a person rejected it"
 
 
-def approve_plan(desires: Desires, desire: Desire, option: Applicable, marks: Collection[Term]) -> Json:
-    """Return the proposal, with the `word` that approved it. Raises Paused until there is one."""
-    return _approved(desires, desire, plan_proposal(desires, desire, option.plan, option.name, option.solution), marks)
+def approve_plan(desires: Desires, desire: Desire, option: Applicable) -> Json | Pause:
+    """Return the proposal, with the `word` that approved it, or a pause until there is one."""
+    return _approved(desires, desire, plan_proposal(desires, desire, option.plan, option.name, option.solution), ())
 
 
 def approve_task(
     desires: Desires, desire: Desire, frame: IntentionFrame, task: Task, found: Solution, stale: Json, *, required: bool
-) -> None:
-    """Return if a task needs no approval of its own, or has one. Raises Paused or TaskFailed otherwise.
+) -> Interruption | None:
+    """Pause or fail a task, unless it needs no approval of its own, or has one.
 
     It needs one if that is `required`, or if it would act on what is `stale` or what an earlier approval did not show.
     """
@@ -40,12 +39,14 @@ def approve_task(
     if required or stale or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
         proposal = _task_proposal(desires, desire, task, found, over, stale)
         if proposal["option"] in desire.rejected:
-            raise TaskFailed(REJECTED)
+            return Failure(REJECTED)
         given = turn.approved if turn else {}
         if given.get("fingerprint") != proposal["fingerprint"]:
             # No mark finds a subgoal by what its parent read, so with stale values every run looks again.
             marks = [proposed(plan.iri), awaiting_step(desire.goal), *([TURN] if stale and desire.parents else [])]
-            given = _approved(desires, desire, proposal, marks)
+            if isinstance(answer := _approved(desires, desire, proposal, marks), Pause):
+                return answer
+            given = answer
             if turn:
                 turn.approved = {part: given[part] for part in ("fingerprint", "word")}
         for member in (desire, *(member for member, _ in over)):
@@ -53,9 +54,9 @@ def approve_task(
             member.frame.approved = sorted({*member.frame.approved, *covered_by(proposal)})
         if (evidence := {"part": "approval", "word": given["word"], "statements": []}) not in frame.evidence:
             frame.evidence.append(evidence)
-    desire.proposal = None
-    if desire.status is not Status.ACTIVE:
-        desires.set_status(desire, Status.ACTIVE)
+    else:
+        desire.proposal = None
+    return None
 
 
 def stale_for(desires: Desires, desire: Desire) -> Json:
@@ -139,11 +140,10 @@ def _would_change(desires: Desires, desire: Desire) -> bool:
     )
 
 
-def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json:
-    """Return the proposal with the `word` that approves it. If there is none, store it and raise Paused."""
+def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json | Pause:
+    """Return the proposal with the `word` that approves it. If there is none, store it and pause."""
     earlier = desire.proposal or {}
     if "word" in earlier and still_approved(desires, earlier, proposal):
         return {**proposal, "word": earlier["word"]}
     desire.proposal = proposal
-    desires.set_status(desire, Status.UNAPPROVED)
-    raise Paused(marks)
+    return Pause(Event.PROPOSED, marks)

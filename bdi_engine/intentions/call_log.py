@@ -8,6 +8,7 @@ ended when they last agreed, so it is read whole only after a restore, a crash o
 import os
 import re
 import secrets
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -104,10 +105,10 @@ class CallLog:
         """The call at this position that the store has missed."""
         return self._record.journal.lost_calls.get(position)
 
-    def note(self, key: str, detail: str) -> None:
-        """Add a line, and sync it. Raises StoreError."""
-        if self.file:
-            self._append(f"{key} {detail}")
+    def note(self, lines: list[tuple[str, str]]) -> None:
+        """Add lines, each of a key and its detail, and sync them. Raises StoreError."""
+        if self.file and lines:
+            self._append("\n".join(map(" ".join, lines)))
             self._note_end()
 
     def _note_end(self) -> None:
@@ -130,8 +131,10 @@ class CallLog:
         journal, found = self._record.journal, 0
         failed = {key for key, detail in lines if detail == "failed"}
         failed.update(row.key for row in journal.lost_calls if row.failed)
-        for key, detail in lines:
-            if detail != "failed" and not any(journal.actions.where(key=key)):
+        tries = Counter[str]()  # a refused call is retried with the same key, at a new position
+        for key, detail in (line for line in dict.fromkeys(lines) if line[1] != "failed"):
+            tries[key] += 1
+            if tries[key] > len(list(journal.actions.where(key=key))):
                 found += (position := detail or key) not in journal.lost_calls
                 journal.lost_calls.add(LostCallRow(position, key, key in failed))
         return found

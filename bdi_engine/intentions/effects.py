@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC
+from typing import NamedTuple
 from uuid import UUID, uuid5
 
+from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.model import Task
 from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
-from bdi_engine.intentions.signals import TaskFailed
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.patterns.values import operate, same_values
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.vocabulary import ENG
 
@@ -27,6 +30,17 @@ def slot(subject: Term, predicate: Term) -> str:
 def values_in(beliefs: Beliefs, place: str) -> list[Term]:
     """Return the present values of a `slot`."""
     return sorted(beliefs.world.objects(*place.split(" ")))
+
+
+def is_one_number(values: list[Term]) -> bool:
+    return len(values) == 1 and amount(values[0]) is not None
+
+
+class Difference(NamedTuple):
+    """An effect that adds to a number or takes from it."""
+
+    was: Term  # the number as the plan knows it
+    step: Term
 
 
 @dataclass
@@ -50,6 +64,18 @@ class Effects:
         retracts = [(s, p, canonical(o)) for s, p, o in task.retracts.fill(bindings)] if task.retracts else []
         return cls(retracts, [t for t in asserted if UNKNOWN not in t], [t for t in asserted if UNKNOWN in t])
 
+    def moved(
+        self, steps: Mapping[str, Difference], values: Mapping[str, list[Term]], again: bool = False
+    ) -> "Effects":
+        """Return these effects with their differences applied to other values, by slot. `again`: even equal ones."""
+        asserts, retracts = self.asserts, self.retracts
+        for place, (was, step) in steps.items():
+            if is_one_number(now := values[place]) and (again or not same_values([was], now)):
+                new = operate("+", now[0], step, UTC)
+                asserts = [(s, p, new if slot(s, p) == place else o) for s, p, o in asserts]
+                retracts = [(s, p, now[0] if slot(s, p) == place else o) for s, p, o in retracts]
+        return Effects(retracts, asserts, self.awaited)
+
     def slots(self, beliefs: Beliefs) -> list[str]:
         """Return the functional slots that these effects write."""
         written = (*self.asserts, *self.awaited, *self.retracts)
@@ -67,21 +93,22 @@ class Effects:
         """Return the asserted statements that are ill formed, or whose subject belongs to the record."""
         return [t for t in (*self.asserts, *self.awaited) if not well_formed(t) or beliefs.record.owns(t[0])]
 
-    def check(self, beliefs: Beliefs, prefixes: Mapping[str, str]) -> None:
-        """Raises TaskFailed for effects that could not be believed as they stand."""
+    def fault(self, beliefs: Beliefs, prefixes: Mapping[str, str]) -> str | None:
+        """Return why these effects could not be believed as they stand, if they could not."""
 
         def words(*terms: Term) -> str:
             return " ".join(shorten(term, prefixes) for term in terms)
 
         for triple in self.impossible(beliefs):
-            raise TaskFailed(f"it would assert {words(*triple)}, which cannot be a statement of the world")
+            return f"it would assert {words(*triple)}, which cannot be a statement of the world"
         for triple in self.retracts:
             if not beliefs.can_be_retracted(triple):
-                raise TaskFailed(f"it would retract {words(*triple)}, which is background or derived")
+                return f"it would retract {words(*triple)}, which is background or derived"
         values: dict[tuple[Term, Term], Term] = {}
         for s, p, o in self.asserts:
             if p in beliefs.current.functional and values.setdefault((s, p), canonical(o)) != canonical(o):
-                raise TaskFailed(f"it would give {words(s, p)} two values, and that property is functional")
+                return f"it would give {words(s, p)} two values, and that property is functional"
+        return None
 
     def violations(self, beliefs: Beliefs, guardrails: Guardrails) -> list[Violation]:
         """Return the guardrail violations that the effects would add, whatever the call returns."""

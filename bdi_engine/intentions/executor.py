@@ -1,10 +1,11 @@
-"""The life of an intention: choose a plan, perform its tasks, undo them on failure, and choose again."""
+"""Drives the state machine: takes steps for a desire, and applies the event that each ends in."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Plan, Task
@@ -13,37 +14,41 @@ from bdi_engine.deliberation.model_requests import ModelRequests
 from bdi_engine.desires.conditions import outside_outcome
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires, may_recur
-from bdi_engine.desires.evidence import evidence_of, forms_in, shown_with
-from bdi_engine.desires.options import Applicable, Options, find_options
-from bdi_engine.desires.proposals import covered_by, plan_proposal
+from bdi_engine.desires.evidence import shown_with
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.desires.wait_index import CHANGE, DOUBT, JUDGEMENT, RESUME, TURN, proposed
-from bdi_engine.intentions.approval import approve_plan, approve_task, stale_for
-from bdi_engine.intentions.call_log import CallLog, unsure_since
-from bdi_engine.intentions.calls import Caller, storable_text
-from bdi_engine.intentions.read_set import reading
-from bdi_engine.intentions.recording import begin_intention, end_intention
+from bdi_engine.desires.wait_index import CALLING, TURN, proposed
+from bdi_engine.intentions.approval import approve_task, stale_for
+from bdi_engine.intentions.calls import Caller, is_under_way, storable_text
+from bdi_engine.intentions.choosing import PlanSelector
+from bdi_engine.intentions.machine import STARTED_OVER, Event, Failure, Interruption, Pause
+from bdi_engine.intentions.planner import Planner
+from bdi_engine.intentions.recording import end_intention, move
+from bdi_engine.intentions.reserving import Reserver
 from bdi_engine.intentions.resuming import bring_up_to_date
 from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
-from bdi_engine.intentions.signals import STARTED_OVER, Paused, StartOver, TaskFailed
 from bdi_engine.intentions.subgoals import Subgoals
-from bdi_engine.intentions.tasks import TaskExecutor
-from bdi_engine.journal.schema import Completed
-from bdi_engine.rdf.terms import Term
+from bdi_engine.intentions.tasks import Performed, TaskExecutor
+from bdi_engine.journal.schema import Completed, State
+from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.record.vocabulary import Status
-
-if TYPE_CHECKING:
-    from bdi_engine.intentions.learner import Learner
-    from bdi_engine.rdf.patterns.pattern import Solution
 
 MOST_OPTIONS = 1000
 
+_WRITTEN = Planner()
+_Outcome: TypeAlias = Event | Pause | None  # of a step. None: it has applied its event itself.
+
+
+@dataclass(slots=True)
+class _Pursuit:
+    """A desire that is being pursued."""
+
+    desire: Desire
+    ancestors: list[Desire]  # that wait for it, and were not being pursued themselves
+    pause: Pause | None = None
+
 
 class IntentionExecutor:
-    """Pursues desires, one at a time.
-
-    `commit` takes whether the commit must survive a power cut. With no `commit`, this is a dry run.
-    """
+    """Pursues desires, one at a time. It never waits: a call is a pause like any other."""
 
     def __init__(
         self,
@@ -51,269 +56,267 @@ class IntentionExecutor:
         triggers: TriggerMatcher,
         actions: Mapping[str, Action],
         requests: ModelRequests | None,
-        commit: Callable[[bool], None] | None,
-        tick: Callable[[], None],
-        call_log: CallLog,
+        caller: Caller,
     ) -> None:
-        self._desires, self._record, self._beliefs = desires, desires.record, desires.beliefs
+        self._desires, self._record, self._actions, self._requests = desires, desires.record, actions, requests
         self._triggers, self._conditions, self._acting = triggers, triggers.conditions, triggers.conditions.acting
-        self._actions, self._commit, self._requests, self._tick = actions, commit, requests, tick
-        self._chooser = Chooser(desires, self._conditions, requests)
-        self._caller = Caller(desires, actions, commit and (lambda: self._checkpoint(durable=True)), tick, call_log)
-        self._subgoals = Subgoals(desires, triggers, self.pursue)
-        self._task_executor = TaskExecutor(
-            desires, triggers, self._caller, self._subgoals.achieve, self._admit, self._recheck
+        self._caller, self._chooser = caller, Chooser(desires, self._conditions, requests)
+        self.reserver, self._subgoals = Reserver(desires), Subgoals(desires, triggers)
+        self._selector = PlanSelector(desires, self._conditions, self._chooser, caller, self.reserver)
+        self._tasks = TaskExecutor(
+            desires, triggers, caller, self._subgoals, self.reserver, self._recheck, self._admit, self._wait_for_room
         )
-        self._unpaused: set[Desire] = set()  # those whose intention has run without a break since it began
+        self.undisturbed: set[Desire] = set()  # since their intentions began, nothing else has happened
+        self._gives_way = False
+        self._steps: dict[State, Callable[[Desire, IntentionFrame], _Outcome]] = {
+            State.READY: self._step_forwards,
+            State.COMPENSATING: self._step_backwards,
+            State.CALLING: self._step_in_call,
+            State.REPEATING: self._step_in_call,
+            State.IN_DOUBT: self._step_in_call,
+            State.UNCONFIRMED: self._step_unconfirmed,
+        }
 
     @cached_property
-    def _learner(self) -> Learner:
+    def _learner(self) -> Planner:
         from bdi_engine.intentions.learner import Learner
 
-        tick = self._tick if self._commit else None
-        return Learner(
-            self._desires, self._triggers, self._actions, self._requests, self._task_executor, self._chooser, tick
-        )
+        parts = (self._desires, self._triggers, self._actions, self._requests, self.reserver, self._chooser)
+        return Learner(*parts, is_real=self._caller.is_real)
 
-    def pursue(self, desire: Desire) -> None:
-        """Take steps for a desire until it ends or must wait."""
+    def _planner(self, desire: Desire) -> Planner:
+        frame = desire.frame
+        is_written = not (
+            desire.goal.learning or (frame and (frame.episode or _has_turns(self._desires.plan_of(desire))))
+        )
+        return _WRITTEN if is_written else self._learner
+
+    def pursue(self, desire: Desire, *, after_call: bool = False, gives_way: bool = False) -> None:
+        """Take steps for a desire until it ends or must wait.
+
+        `after_call`, it goes on out of turn, and so do its parents. If it `gives_way`, then not past a more urgent one.
+        """
+        if desire not in self.undisturbed:
+            self.undisturbed.clear()
+        self._gives_way, starts = gives_way, [desire]
+        for start in starts:
+            parents = list(map(self._desires.get, start.parents))
+            if parents and self._subgoals.is_orphaned(start) and not is_under_way(start.frame):
+                self._take_out_of_the_queue(start)
+                ancestors = self._desires.ancestors(start, only_open=True)
+                starts += [other for other in ancestors if other.ending and other not in starts]
+            elif start is desire or not start.status.ended:
+                self._pursue_with_subgoals(start)
+                starts += parents if after_call and start.status.ended else ()
+
+    def _pursue_with_subgoals(self, desire: Desire) -> None:
+        stack = self._enter(desire)
+        while stack:
+            top = stack[-1]
+            if not (top.pause and top.pause.subgoal) or top.pause.subgoal.status.ended:
+                top.pause = self._advance(top.desire)
+                if top.pause and top.pause.subgoal:
+                    stack += self._enter(top.pause.subgoal)
+                    continue
+            self._leave(stack.pop())
+
+    def _take_out_of_the_queue(self, desire: Desire) -> None:
+        # If this run breaks off before the desire ends or pauses, the TURN mark makes the next run take it up.
+        self._desires.wait(desire, [] if desire.status.ended else [TURN])
+        self._desires.dequeue(desire)
+        desire.held_calls = None
+
+    def _enter(self, desire: Desire) -> list[_Pursuit]:
+        """Begin to pursue a desire, unless there is nothing to do for it."""
         desires, acting = self._desires, self._acting
+        if is_under_way(desire.frame):
+            desires.wait(desire, [CALLING])
+            return []
         if desire.retry:
             desire = apply_retry(desires, self._conditions, desire, desire.retry)
-        # If this run breaks off before the desire ends or pauses, the TURN mark makes the next run take it up.
-        desires.wait(desire, [] if desire.status.ended else [TURN])
-        desires.dequeue(desire)
-        desire.held_calls = None
+        self._take_out_of_the_queue(desire)
         if not desire.frame and self._conditions.livelock.is_spinning(desire):
             desires.log.livelocked[desire.goal] = None
-            return
+            return []
         # What a subgoal does is the work of all who wait for it, and never a change from outside.
-        waiting = [other for other in desires.ancestors(desire, only_open=True) if other not in acting]
-        if not acting and self._subgoals.is_orphaned(desire):
-            for other in filter(lambda other: other.ending, waiting):
-                self.pursue(other)
-            return
-        acting += [*waiting, desire]
-        try:
-            while not desire.status.ended:
-                self._step(desire)
-        except Paused as pause:
+        ancestors = [other for other in desires.ancestors(desire, only_open=True) if other not in acting]
+        acting += [*ancestors, desire]
+        return [_Pursuit(desire, ancestors)]
+
+    def _advance(self, desire: Desire) -> Pause | None:
+        """Take steps until the desire ends or must wait."""
+        while not desire.status.ended:
+            frame = desire.frame
+            outcome = self._steps.get(frame.state, _wake)(desire, frame) if frame else self._choose(desire)
+            if isinstance(outcome, Pause):
+                return outcome
+            if outcome:
+                move(self._desires, desire, outcome)
+        return None
+
+    def _leave(self, pursuit: _Pursuit) -> None:
+        """Store what a desire waits for, and follow up what it has changed."""
+        desires, desire = self._desires, pursuit.desire
+        if pause := pursuit.pause:
+            if pause.event:
+                move(desires, desire, pause.event)
             if desire.frame:
                 self._conditions.settle(desire)
             desires.wait(desire, pause.marks, pause.values)
-        finally:
-            self._unpaused.discard(desire)
-        if desire.rejected and desire.status is Status.FAILED and not (desire.standing or desire.lapsed):
+            if pause.line:
+                desires.join_line(desire, pause.line, pause.until)
+            elif pause.event is Event.QUEUED:
+                desires.enqueue(desire)
+            self.reserver.reserve(desire, pause)
+        elif desire.rejected and desire.status is Status.FAILED and not (desire.standing or desire.lapsed):
             desires.wait(desire, [proposed(plan.iri) for plan in desire.goal.plans])  # the rejection may lapse
-        for other in waiting:
+        for other in pursuit.ancestors:
             self._conditions.settle(other)
-        if desire.goal.learning:
-            self._learner.exploration_queue.note_stopped(desire)
-        del acting[-len(waiting) - 1 :]
+        if not (pause and pause.event in (Event.CALLED, Event.REPEATED, Event.QUEUED)):
+            self._planner(desire).note_stopped(desire)
+        del self._acting[-len(pursuit.ancestors) - 1 :]
         self._triggers.notice(desire)
         if desire.status.ended and desire.lapsed and may_recur(desire) and desires.is_current(desire):
             self._triggers.reconsider(desire)
-        if self._caller.has_unsaved_outcome:
-            self._checkpoint()
 
-    def _checkpoint(self, *, durable: bool = False) -> None:
-        """Commit in the middle of an intention, with the state of all the desires that are acting."""
-        self._caller.has_unsaved_outcome = False
-        if self._commit:
-            for desire in self._acting:
-                if desire.frame:
-                    self._conditions.settle(desire)
-                self._desires.touch(desire)
-            self._commit(durable)
-            for desire in self._acting:
-                self._desires.touch(desire)
+    # One step from each state
 
-    def _step(self, desire: Desire) -> None:
-        """Do the one next thing: choose a plan, perform a task or an undo, or conclude. Raises Paused."""
-        frame = desire.frame
-        if frame is None:
-            self._unpaused.add(desire)
-            self._commit_to_a_plan(desire)
-            return
-        if desire.status is Status.UNCONFIRMED and not desire.ending:
-            raise Paused
-        plan = self._desires.plan_of(desire)
-        if desire.ending and not frame.call:
-            self._wind_up(desire, frame, plan)
-        between_steps = not (frame.turn or frame.unwinding or frame.stalled or desire.ending)
-        if frame.episode and between_steps and self._learner.explorer.go_on(desire, frame, plan):
-            return
-        if frame.unwinding and frame.undoing is None and desire.ending != Status.ACHIEVED:
-            self._begin_next_undo(desire, frame, plan)
-        if task := frame.task(plan):
-            if self._caller.has_unsaved_outcome:
-                self._checkpoint()
-            self._perform(desire, frame, task)
+    def _choose(self, desire: Desire) -> Pause | None:
+        self.undisturbed.add(desire)
+        return self._selector.commit_to_a_plan(desire, self._planner(desire))
+
+    def _step_unconfirmed(self, desire: Desire, frame: IntentionFrame) -> _Outcome:
+        return Event.WOKEN if desire.ending else Pause(None)
+
+    def _step_in_call(self, desire: Desire, frame: IntentionFrame) -> _Outcome:
+        assert frame.call
+        if not frame.call.resolution:
+            return self._caller.repeat(desire, frame.call)
+        if "word" not in frame.call.resolution:
+            self._desires.log.plans[desire.iri] = self._desires.plan_of(desire)
+        return Event.SETTLED
+
+    def _step_forwards(self, desire: Desire, frame: IntentionFrame) -> _Outcome:
+        plan, planner = self._desires.plan_of(desire), self._planner(desire)
+        if desire.ending and not frame.call and (stopped := self._wind_up(desire, frame, plan)):
+            return stopped if isinstance(stopped, Pause) else None
+        match planner.go_on(desire, frame, plan):
+            case Pause() as pause:
+                return pause
+            case Failure(reason):
+                move(self._desires, desire, Event.STOPPED, reason)
+                return None
+            case True:
+                return Event.REPLANNED
+        if not (task := frame.task(plan)):
+            return self._conclude(desire, frame)
+        outcome = planner.enter(desire, frame, task) or self._tasks.perform(desire, frame, plan, task)
+        if isinstance(outcome, Pause):
+            return outcome
+        desire.proposal = desire.proposal if _starts_over(outcome) else None
+        if isinstance(outcome, Failure):
+            self._fail(desire, frame, task, outcome, planner)
         else:
-            self._conclude(desire, frame)
-
-    def _commit_to_a_plan(self, desire: Desire) -> None:
-        """Choose an option and begin its intention, or end the desire if none is left. Raises Paused."""
-        desires = self._desires
-        if desire.ending:
-            self._conditions.end(desire, Status(desire.ending), outside_outcome(desire))
-            return
-        options = find_options(desires, self._conditions, desire)
-        is_unplanned = not (options.unsure or options.applicable) and (desire.tried or not desire.goal.plans)
-        if desire.goal.learning and is_unplanned and self._learner.explorer.begin(desire, options.marks):
-            return
-        if options.unsure:
-            self._conditions.look_again(desire.goal, desire.key)
-        elif not options.applicable and desire.tried:
-            self._conditions.end(desire, Status.FAILED, f"{list(desire.tried.values())[-1]}; no other option was left")
-            return
-        if options.unsure or not options.applicable:
-            self._hold(desire, Status.PENDING, options.marks)
-        option = self._chooser.choose(desire, options)
-        if option is None:
-            self._hold(desire, Status.UNDECIDED, [*options.marks, CHANGE if desire.waited_on else JUDGEMENT])
-        assert option
-        if self._task_executor.blocked_by_doubt(option.plan.tasks, option.solution.bindings):
-            self._hold(desire, Status.PENDING, [*options.marks, DOUBT])
-        if unsure_since(self._record) and any(task.call or task.subgoal for task in option.plan.tasks):
-            desire.held_calls = plan_proposal(desires, desire, option.plan, option.name, option.solution)["calls"]
-            self._hold(desire, Status.PENDING, [*options.marks, RESUME])
-        self._begin(desire, options, option)
-
-    def _start_over(self, desire: Desire, frame: IntentionFrame) -> None:
-        """Choose afresh for an intention that has been given up. An approval holds if it still covers all."""
-        journal, earlier = self._record.journal, desire.proposal
-        word = journal.intentions[frame.intention].evidence.read().get("approval")
-        shown = shown_with(journal, word) if word else {}
-        desire.frame, desire.proposal = None, {**shown, "word": word} if "own" in shown else None
-        self._conditions.settle(desire)
-        self._step(desire)
-        if desire.frame and desire.frame.plan == frame.plan:
-            desire.proposal = earlier
-
-    def _hold(self, desire: Desire, status: Status, marks: list[Term]) -> None:
-        """Set a desire's status, and raise Paused with these marks."""
-        self._desires.set_status(desire, status)
-        raise Paused(marks)
-
-    def _begin(self, desire: Desire, options: Options, option: Applicable) -> None:
-        record, plan = self._record, option.plan
-        evidence = evidence_of(self._beliefs, [option.solution])
-        forms = forms_in(evidence)
-        approval = approve_plan(self._desires, desire, option, options.marks) if plan.needs_approval else None
-        if approval:
-            evidence["approval"] = approval["word"]
-        episode = self._learner.explorer.episode_of(desire, plan) if desire.goal.learning else None
-        process = self._chooser.record(desire, options, option, desire.choice)
-        version = self._desires.version_of(desire) or record.header["definition"]
-        intention, execution = begin_intention(record, desire, plan, version, process, evidence)
-        reads = [reading(self._beliefs, plan.context, option.solution)]
-        desire.frame = IntentionFrame(
-            version, plan.iri, option.name, intention, execution, option.solution.named, forms, reads
-        )
-        desire.frame.episode = episode
-        if approval:
-            record.journal.intentions.update(intention, answers=(approval["word"],))
-            desire.frame.approved = sorted(covered_by(approval))
-        desire.choice = desire.proposal = desire.waited_on = None
-        self._desires.set_status(desire, Status.ACTIVE)
-        self._desires.log.plans[desire.iri] = plan
-
-    def _perform(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
-        """Perform a task or an undo, and move the frame on according to how it went."""
-        undone = None if frame.undoing is None else frame.completed[frame.undoing]
-        if frame.episode or task.uses or task.needs_approval:
-            self._learner.steps.enter(desire, frame, task)
-        try:
-            action, called = self._task_executor.perform(desire, task)
-        except StartOver as change:
-            frame.unwinding = storable_text(change.reason)
-            self._desires.set_status(desire, Status.ACTIVE)
-            self._subgoals.leave(frame)
-        except TaskFailed as failure:
-            reason = storable_text(failure.reason)
-            self._go_on(desire)
-            if undone:
-                undone.standing, frame.undo_failure = True, reason
-                self._subgoals.end_undo(undone, succeeded=False)
-            elif frame.episode and self._learner.tries_again(desire, frame, task, failure):
-                return
-            elif frame.stalled or not (frame.episode and self._learner.repairs(desire, frame, task, reason)):
-                frame.unwinding = reason
-                frame.stall()
-            self._subgoals.leave(frame)
-        else:
-            if undone:
-                undone.standing = False
-                self._subgoals.end_undo(undone, succeeded=True)
-            else:
-                done = Completed(frame.step, action, frame.bindings, called and not task.may_remain)
-                done.subgoal = frame.subgoal
-                if frame.turn:
-                    self._learner.leave(desire, frame, task, done)
-                self._complete(desire, frame, done)
-                return
-        if undone:
-            undone.undo_tried, frame.undoing = True, None
-        frame.leave_task()
+            self._complete(desire, frame, task, outcome, planner)
         self._triggers.notice(desire)
+        return None
 
-    def _complete(self, desire: Desire, frame: IntentionFrame, done: Completed) -> None:
+    def _step_backwards(self, desire: Desire, frame: IntentionFrame) -> _Outcome:
+        plan = self._desires.plan_of(desire)
+        if desire.ending and not frame.call and isinstance(pause := self._wind_up(desire, frame, plan), Pause):
+            return pause
+        if frame.undoing is None and desire.ending != Status.ACHIEVED:
+            self._begin_next_undo(desire, frame, plan)
+        if frame.undoing is None or not (task := frame.task(plan)):
+            return self._conclude(desire, frame)
+        outcome = self._planner(desire).enter(desire, frame, task) or self._tasks.perform(desire, frame, plan, task)
+        if isinstance(outcome, Pause):
+            return outcome
+        undone = frame.completed[frame.undoing]
+        undone.undo_tried, undone.standing, frame.undoing = True, isinstance(outcome, Failure), None
+        self._subgoals.end_undo(undone, succeeded=not undone.standing)
+        if isinstance(outcome, Failure):
+            frame.undo_failure, desire.proposal, desire.waited_on = storable_text(outcome.reason), None, None
+            self._subgoals.leave(frame)
+        frame.leave_task()
+        move(self._desires, desire, Event.FAILED if undone.standing else Event.DONE)
+        self._triggers.notice(desire)
+        return None
+
+    # What the steps have in common
+
+    def _complete(
+        self, desire: Desire, frame: IntentionFrame, task: Task, outcome: Performed, planner: Planner
+    ) -> None:
+        done = Completed(frame.step, outcome.action, frame.bindings, outcome.has_acted and not task.may_remain)
+        done.subgoal = frame.subgoal
+        planner.leave(desire, frame, task, done)
         frame.leave_task()
         if frame.stalled:
             redone(self._desires, frame, done)
         else:
             frame.completed.append(done)
             frame.step += 1
-        self._triggers.notice(desire)
+        move(self._desires, desire, Event.DONE)
 
-    def _recheck(self, desire: Desire) -> bool:
-        """After a pause, check what was read before it, and return whether a person may have to be asked.
+    def _fail(self, desire: Desire, frame: IntentionFrame, task: Task, failure: Failure, planner: Planner) -> None:
+        failure = Failure(storable_text(failure.reason), failure.stop)
+        self._subgoals.leave(frame)
+        if not _starts_over(failure):
+            desire.waited_on = None
+            if planner.recovers(desire, frame, task, failure):
+                move(self._desires, desire, Event.REPLANNED)
+                return
+            frame.stall()
+        frame.leave_task()
+        move(self._desires, desire, Event.FAILED, failure.reason)
 
-        Raises Paused or TaskFailed.
-        """
+    def _recheck(self, desire: Desire) -> bool | Interruption:
+        """After a pause, check what was read before it, and return whether a person may have to be asked."""
         frame = desire.frame
         assert frame
-        if desire in self._unpaused and (not desire.parents or self._unpaused.issuperset(self._acting)):
+        if desire in self.undisturbed and (not desire.parents or self.undisturbed.issuperset(self._acting)):
             return False
-        try:
-            return bring_up_to_date(self._desires, desire)
-        except TaskFailed:
-            if frame.subgoal:
-                self._subgoals.abandon(desire, frame)
-            raise
+        found = bring_up_to_date(self._desires, desire)
+        return (isinstance(found, Failure) and frame.subgoal and self._subgoals.abandon(desire, frame)) or found
 
-    def _admit(self, desire: Desire, task: Task, found: Solution, is_stale: bool) -> None:
-        """Make the last checks before a task acts, approval included. Raises Paused or TaskFailed."""
+    def _admit(self, desire: Desire, task: Task, found: Solution, is_stale: bool) -> Interruption | None:
+        """Make the last checks before a task acts, approval included."""
         frame = desire.frame
         assert frame
-        required = bool(frame.turn) and not frame.subgoal and self._learner.admit(desire, task, found.named)
+        required = not frame.subgoal and self._planner(desire).admit(desire, frame, task, found.named)
+        if isinstance(required, Failure):
+            return required
         stale = stale_for(self._desires, desire) if is_stale else {}
-        approve_task(self._desires, desire, frame, task, found, stale, required=required)
+        return approve_task(self._desires, desire, frame, task, found, stale, required=required)
 
-    def _go_on(self, desire: Desire) -> None:
-        """Make a desire active: it no longer waits for the world's confirmation, a model or an approval."""
-        desire.proposal = desire.waited_on = None
-        self._desires.set_status(desire, Status.ACTIVE)
+    def _wait_for_room(self, desire: Desire, name: str) -> Pause | None:
+        if self._gives_way and self._desires.has_more_urgent(desire):
+            return Pause(Event.QUEUED)
+        return self._caller.wait_for_room(name)
 
-    def _wind_up(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> None:
-        """Stop an intention whose desire has ended from outside, its subgoal first."""
+    def _wind_up(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool | Pause:
+        """Stop an intention whose desire has ended from outside, its subgoal first. Return whether it has."""
         achieved = desire.ending == Status.ACHIEVED
         if (task := frame.task(plan)) is None:
             is_complete = not (frame.episode and (frame.episode.is_draft or frame.episode.broken))
             if frame.unwinding or (is_complete and (achieved or self._conditions.achieved(desire.goal, desire.key))):
-                return
-        elif not achieved and (frame.unwinding or self._subgoals.is_all_but_done(frame, task)):
-            return
+                return False
+        elif not frame.unwinding and _books_a_call(frame, plan):
+            return False
+        elif not achieved and (goes_on := frame.unwinding or self._subgoals.is_all_but_done(frame, task)):
+            return goes_on if isinstance(goes_on, Pause) else False
         if frame.subgoal:
-            self._subgoals.abandon(desire, frame)
+            if pause := self._subgoals.abandon(desire, frame):
+                return pause
             self._subgoals.leave(frame)
         if frame.undoing is not None:
             self._subgoals.end_undo(frame.completed[frame.undoing], succeeded=False)
-        self._go_on(desire)
+        desire.proposal = desire.waited_on = frame.undoing = None
         frame.stall()
-        frame.unwinding, frame.undoing = frame.unwinding or outside_outcome(desire), None
         frame.leave_task()
+        move(self._desires, desire, Event.STOPPED, outside_outcome(desire, is_confirmed=False))
+        return True
 
     def _begin_next_undo(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> None:
         """Point the frame at the latest completed task that is still to be undone, if there is one."""
@@ -331,38 +334,78 @@ class IntentionExecutor:
                 return
             done.undo_tried, done.standing = True, False
 
-    def _conclude(self, desire: Desire, frame: IntentionFrame) -> None:
+    def _conclude(self, desire: Desire, frame: IntentionFrame) -> _Outcome:
         """End an intention that has no task left. Its desire ends, awaits confirmation, or tries another option."""
         end, goal, why = self._conditions.end, desire.goal, frame.unwinding
         if not frame.finished:
             end_intention(self._record, frame.intention, frame.execution, why or "finished")
             self._chooser.concluded(desire, frame, finished=why is None)
-            if frame.episode:
-                self._learner.conclude(desire, frame)
+            self._planner(desire).conclude(desire, frame)
+        is_ending = desire.ending and (why or frame.finished)
+        if not (why or is_ending or goal.achieved is None or self._conditions.achieved(goal, desire.key)):
+            desire.tried[frame.option], frame.finished = UNCONFIRMED, True
+            return Event.UNMET
+        move(self._desires, desire, Event.FINISHED)
         if why and frame.undo_failure:
             why += f"; undoing failed, because {frame.undo_failure}"
-        if desire.ending and (why or frame.finished):
+        if is_ending and desire.ending:
             # A call that should have been undone and was not needs a person, so it must not pass for a quiet drop.
             desire.left_undone = bool(why and frame.undo_failure and desire.ending == Status.DROPPED)
             status = Status.FAILED if desire.left_undone else Status(desire.ending)
             end(desire, status, why if why and desire.left_undone else outside_outcome(desire))
-        elif why is None:
-            if goal.achieved is None or self._conditions.achieved(goal, desire.key):
-                desire.because = None
-                end(desire, Status.ACHIEVED, "its plan finished")
-            else:
-                desire.tried[frame.option], frame.finished = UNCONFIRMED, True
-                self._desires.set_status(desire, Status.UNCONFIRMED)
-        elif why.startswith(STARTED_OVER) and not (frame.undo_failure or frame.standing):
-            self._start_over(desire, frame)
+            return None
+        if why is None:
+            desire.because = None
+            end(desire, Status.ACHIEVED, "its plan finished")
+            return None
+        if why.startswith(STARTED_OVER) and not (frame.undo_failure or frame.standing):
+            return self._start_over(desire, frame)
+        desire.tried[frame.option] = why
+        self._conditions.settle(desire)
+        if frame.standing:
+            end(desire, Status.FAILED, f"{why}; an earlier call stands, so nothing else was tried")
+        elif desire.met:
+            end(desire, Status.FAILED, f"{why}; earlier tasks met the goal, so nothing else was tried")
+        elif len(desire.tried) >= MOST_OPTIONS:
+            end(desire, Status.FAILED, f"{why}; {MOST_OPTIONS:,} options have failed")
         else:
-            desire.tried[frame.option] = why
-            self._conditions.settle(desire)
-            if frame.standing:
-                end(desire, Status.FAILED, f"{why}; an earlier call stands, so nothing else was tried")
-            elif desire.met:
-                end(desire, Status.FAILED, f"{why}; earlier tasks met the goal, so nothing else was tried")
-            elif len(desire.tried) >= MOST_OPTIONS:
-                end(desire, Status.FAILED, f"{why}; {MOST_OPTIONS:,} options have failed")
-            else:
-                desire.frame = None
+            self._drop_intention(desire)
+        return None
+
+    def _drop_intention(self, desire: Desire) -> None:
+        desire.frame = None
+        self._desires.reservations.replace(desire.iri)
+
+    def _start_over(self, desire: Desire, frame: IntentionFrame) -> Pause | None:
+        """Choose afresh for an intention that has been given up. An approval holds if it still covers all."""
+        journal, earlier = self._record.journal, desire.proposal
+        word = journal.intentions[frame.intention].evidence.read().get("approval")
+        shown = shown_with(journal, word) if word else {}
+        desire.proposal = {**shown, "word": word} if "own" in shown else None
+        self._drop_intention(desire)
+        self._conditions.settle(desire)
+        pause = self._choose(desire)
+        if desire.frame and desire.frame.plan == frame.plan:
+            desire.proposal = earlier
+        return pause
+
+
+def _wake(desire: Desire, frame: IntentionFrame) -> _Outcome:
+    return Event.WOKEN
+
+
+def _starts_over(outcome: Performed | Failure) -> bool:
+    return isinstance(outcome, Failure) and outcome.reason.startswith(STARTED_OVER)
+
+
+@lru_cache(maxsize=1024)
+def _has_turns(plan: Plan) -> bool:
+    return any(task.uses or task.needs_approval for task in plan.tasks_and_undos)
+
+
+def _books_a_call(frame: IntentionFrame, plan: Plan) -> bool:
+    """Return whether the current task only writes down what the call before it has done, and so must not be skipped."""
+    for task in reversed(plan.tasks[: frame.step + 1]):
+        if task.call or task.wait_for or task.subgoal or task.send or task.needs_approval:
+            return bool(task.call) and task is not plan.tasks[frame.step] and frame.standing and not frame.stalled
+    return False

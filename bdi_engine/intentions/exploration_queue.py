@@ -9,8 +9,9 @@ from bdi_engine.deliberation.exploring import Offer
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.desires.wait_index import JUDGEMENT, mark
+from bdi_engine.desires.wait_index import CALLING, JUDGEMENT, QUEUED, mark
 from bdi_engine.habits.experience import exploration_of
+from bdi_engine.intentions.machine import Pause
 from bdi_engine.intentions.step_requests import StepChoice, StepRequests
 from bdi_engine.rdf.terms import Term
 
@@ -37,22 +38,21 @@ class ExplorationQueue:
         offers: list[Offer],
         usable: Sequence[Task],
         rest: Sequence[str] | None,
-    ) -> StepChoice:
-        """Return the choice of a next step. Raises Paused while another desire is the scout, or no answer has come."""
+    ) -> StepChoice | Pause:
+        """Return the choice of a next step. It pauses while another desire is the scout, or no answer has come."""
         row, episode = exploration_of(self._record, desire.goal.iri), desire.frame and desire.frame.episode
         learns = step_requests.goal.learning and step_requests.goal.learning.learns
         if self.has_model and learns and not desire.choice and row.scouts_in_vain < _MOST_IN_VAIN:
             scout = row.scout
-            if scout is None or JUDGEMENT not in self._desires.wait_index.of(scout):
+            if scout is None or not self._desires.wait_index.has_any(scout, (JUDGEMENT, CALLING, QUEUED)):
                 scout = desire.iri
                 self._explorations.add(replace(row, scout=scout))
             # One that is well on its way is not held up.
             if scout != desire.iri and not (episode and episode.is_draft):
-                step_requests.hold(JUDGEMENT)
-        try:
-            return step_requests.ask(offers, usable, rest)
-        finally:
-            self._awaits_an_answer = desire.iri if step_requests.is_waiting else None
+                return step_requests.hold(JUDGEMENT)
+        choice = step_requests.ask(offers, usable, rest)
+        self._awaits_an_answer = desire.iri if step_requests.is_waiting else None
+        return choice
 
     def note_stopped(self, desire: Desire) -> None:
         """Note that a desire has ended or paused. If it is the scout and awaits no answer, wake the others."""

@@ -19,21 +19,20 @@ from bdi_engine.desires.desire import EXPLORED, Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of
 from bdi_engine.desires.triggers import awaiting_step
-from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.habits.expecting import in_words, unexpected
 from bdi_engine.habits.experience import cause_of
 from bdi_engine.habits.library import Habit, Library, record_planning, uses_of
 from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.exploration_queue import ExplorationQueue
+from bdi_engine.intentions.machine import Failure, Interruption, Pause
 from bdi_engine.intentions.plan_repair import may_replace, was_done_early
 from bdi_engine.intentions.precedents import precedents_for
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention, end_intention
+from bdi_engine.intentions.reserving import Reserver
 from bdi_engine.intentions.scope import is_a_parents_call, standing_like, version_of
-from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import Decider, StepChoice, StepRequests
-from bdi_engine.intentions.tasks import TaskExecutor
 from bdi_engine.journal.schema import ChoiceRow, Episode, Move
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.sparql.printer import sparql
@@ -61,38 +60,37 @@ class Explorer:
         library: Library,
         exploration_queue: ExplorationQueue,
         step_requests: Callable[[Desire], StepRequests],
-        task_executor: TaskExecutor,
+        reserver: Reserver,
         chooser: Chooser,
     ) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
         self._library, self._exploration_queue = library, exploration_queue
-        self._step_requests, self._task_executor, self._chooser = step_requests, task_executor, chooser
+        self._step_requests, self._reserver, self._chooser = step_requests, reserver, chooser
 
-    def episode_of(self, desire: Desire, plan: Plan) -> Episode:
-        """Return a new episode for a written plan, so that it can be repaired if it fails. Raises Paused."""
+    def episode_of(self, desire: Desire, plan: Plan) -> Episode | Pause:
+        """Return a new episode for a written plan, so that it can be repaired if it fails."""
         return self._episode(desire, [{"task": task.iri, "written": True} for task in plan.tasks], written=plan.iri)
 
-    def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode:
+    def _episode(self, desire: Desire, route: list[Move], **known: Term) -> Episode | Pause:
         assert desire.goal.learning
         cases = desire.goal.learning.cases
-        found = self._solutions(desire, cases) if cases else []
+        if isinstance(found := self._solutions(desire, cases) if cases else [], Pause):
+            return found
         case = sorted({solution.bindings[CASE] for solution in found if CASE in solution.bindings})
         start = last_change(self._desires)
         episode = Episode(start, route, case, known.get("habit"), known.get("written"), causes=_causes_so_far(desire))
         episode.teaches = not any(map(is_blank, case))
         return episode
 
-    def begin(self, desire: Desire, marks: list[Term]) -> bool:
-        """Give a desire an intention. False if no way is left. Raises Paused, with these marks among its own."""
+    def begin(self, desire: Desire, marks: list[Term]) -> bool | Pause:
+        """Give a desire an intention. False if no way is left. A pause has these marks among its own."""
         if (desire.standing and desire.tried) or STOPPED in desire.tried:
             return False
-        try:
-            return self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
-        except Paused as pause:
-            raise Paused([*pause.marks, *marks, self._exploration_queue.mark(desire)]) from None
+        begun = self._begin_by_habit(desire) or (EXPLORED not in desire.tried and self._begin_afresh(desire))
+        return begun.also(*marks, self._exploration_queue.mark(desire)) if isinstance(begun, Pause) else begun
 
-    def go_on(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool:
-        """Decide how to go on between two steps, and return whether the intention has changed. Raises Paused."""
+    def go_on(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool | Interruption:
+        """Decide how to go on between two steps, and return whether the intention has changed."""
         episode = frame.episode
         assert episode
         if not (episode.broken or self._record.owns(plan.iri)):
@@ -103,13 +101,18 @@ class Explorer:
             desire.choice, episode.broken = None, None
             episode.ahead, episode.rest = (episode.rest if episode.is_draft else []), []
             return True
-        if episode.ahead and episode.ahead == episode.rest and self._is_met(desire):
+        met = self._conditions.achieved(desire.goal, desire.key)
+        if episode.ahead and episode.ahead == episode.rest and met is None:
+            return self._look_again(desire)
+        if episode.ahead and episode.ahead == episode.rest and met:
             # The failed step is not needed. What follows it is run only if the step that mended it did its work.
             episode.ahead = episode.rest[1:] if may_replace(definition, goal, episode, plan.tasks[-1]) else []
         while episode.ahead and was_done_early(frame, plan, episode.ahead[0]):
             episode.ahead.pop(0)
         coming = [] if episode.broken else [*episode.route[frame.step :], *episode.ahead]
-        if not any(move.get("written") for move in coming) and self._is_met(desire):
+        if not any(move.get("written") for move in coming) and met != []:
+            if met is None:
+                return self._look_again(desire)
             frame.step, episode.broken = len(plan.tasks), None
             return False
         if coming and self._was_surprised(desire, frame, plan, coming):
@@ -123,11 +126,9 @@ class Explorer:
             if self._exploration_queue.is_dry_run:  # had its calls been made, they might have met it
                 return False
             self.note_failure(desire, frame, _UNMET)
-        elif not self._go_on_by_habit(desire, frame, goal):
-            try:
-                self._go_on_by_model(desire, frame, goal, plan)
-            except Paused as pause:
-                raise Paused([*pause.marks, self._exploration_queue.mark(desire)]) from None
+        else:
+            found = self._go_on_by_habit(desire, frame, goal) or self._go_on_by_model(desire, frame, goal, plan)
+            return found.also(self._exploration_queue.mark(desire)) if isinstance(found, Pause) else found
         return True
 
     def note_failure(self, desire: Desire, frame: IntentionFrame, reason: str, *, is_at_fault: bool = True) -> None:
@@ -177,7 +178,7 @@ class Explorer:
         episode.rest, episode.ahead = coming, []
         return True
 
-    def _begin_by_habit(self, desire: Desire) -> bool:
+    def _begin_by_habit(self, desire: Desire) -> bool | Pause:
         """Begin an intention with the first trusted habit that applies. Return whether there was one."""
         version = version_of(self._desires, desire)
         habits = self._trusted(desire, desire.goal)
@@ -190,34 +191,37 @@ class Explorer:
                 continue
             if not (solutions := self._solutions(desire, plan.context)):
                 continue
+            if isinstance(solutions, Pause):
+                return solutions
             if any(is_a_parents_call(self._desires, desire, task) for task in plan.tasks):
                 continue
             if not self._exploration_queue.has_model and habit.open_variables:
                 continue  # it could only stop halfway
-            if self._task_executor.blocked_by_doubt(plan.tasks, desire.bindings):
-                self._desires.set_status(desire, Status.PENDING)
-                raise Paused([DOUBT])
-            episode = self._episode(desire, list(habit.moves), habit=habit.iri)
+            if pause := self._reserver.wait_for_calls(desire, plan, plan.tasks, desire.bindings, []):
+                return pause
+            if isinstance(episode := self._episode(desire, list(habit.moves), habit=habit.iri), Pause):
+                return episode
             evidence = {**evidence_of(self._desires.beliefs, solutions[:1]), "reliability": habit.reliability}
             self._take_up(desire, habit.iri, habit.iri, "habit", evidence, episode)
             assert desire.frame
-            desire.frame.readings.append(reading(self._desires.beliefs, plan.context, solutions[0]))
+            desire.frame.readings.append(reading(self._desires.beliefs, plan, plan.context, solutions[0]))
             return True
         return False
 
-    def _begin_afresh(self, desire: Desire) -> bool:
+    def _begin_afresh(self, desire: Desire) -> bool | Pause:
         """Begin an intention with a first step that a model or a person chooses. Return whether one was chosen."""
         step_requests, episode = self._step_requests(desire), self._episode(desire, [])
-        usable = self._usable(step_requests, desire)
-        if not (offers := [offer for task in usable if (offer := step_requests.offer(task))]):
-            if desire.tried:
-                return False
-            self._desires.set_status(desire, Status.PENDING)
-            raise Paused([awaiting_step(desire.goal)])
+        if isinstance(episode, Pause):
+            return episode
+        if isinstance(offers := step_requests.offers(usable := self._usable(step_requests, desire)), Pause):
+            return offers
+        if not offers:
+            return not desire.tried and Pause(marks=[awaiting_step(desire.goal)])
         evidence: Json = {"values": desire.bindings, "statements": []}
         if step_requests.is_answered and (passed_over := self._passed_over(desire)):
             evidence["habits"] = passed_over
-        choice = self._exploration_queue.ask(desire, step_requests, offers, usable, None)
+        if isinstance(choice := self._exploration_queue.ask(desire, step_requests, offers, usable, None), Pause):
+            return choice
         if choice.task is None:
             desire.tried[EXPLORED] = _GAVE_UP[choice.by]
             return False
@@ -235,7 +239,7 @@ class Explorer:
         differences = {habit.iri: precedents and precedents.difference(habit.moves[0]) for habit in habits}
         return [{"plan": iri, "reason": difference.reason} for iri, difference in differences.items() if difference]
 
-    def _go_on_by_habit(self, desire: Desire, frame: IntentionFrame, goal: Goal) -> bool:
+    def _go_on_by_habit(self, desire: Desire, frame: IntentionFrame, goal: Goal) -> bool | Pause:
         """Switch to a habit that has the same first steps, and learned to get past a like failure.
 
         Return whether there was one.
@@ -263,15 +267,17 @@ class Explorer:
                 and uses[place : place + 1] != own[place : place + 1]
                 and not habit.has_lapsed(desire.goal)
                 and not any(any(unexpected(move, said)) for move, said in zip(habit.moves, results, strict=False))
-                and self._step_requests(desire).offer(plan.tasks[place])
+                and (offer := self._step_requests(desire).offer(plan.tasks[place]))
             ):
+                if isinstance(offer, Pause):
+                    return offer
                 self._take_over(desire, frame, habit.iri, "habit", {"reliability": habit.reliability})
                 episode.route, episode.habit, episode.rest, episode.broken = list(habit.moves), habit.iri, [], None
                 return True
         return False
 
-    def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> None:
-        """Add the step that a model or a person chooses, or give up. Raises Paused."""
+    def _go_on_by_model(self, desire: Desire, frame: IntentionFrame, goal: Goal, plan: Plan) -> bool | Interruption:
+        """Add the step that a model or a person chooses, or give up."""
         episode, step_requests = frame.episode, self._step_requests(desire)
         assert episode
         assert goal.learning
@@ -281,20 +287,21 @@ class Explorer:
             if t.repeats or not standing_like(step_requests.definition, t, plan, frame)
         ]
         just_failed = {failure["task"] for failure in episode.failures if failure["after"] == len(frame.completed)}
-        offers = [
-            replace(offer, may_replace=may_replace(step_requests.definition, goal, episode, task))
-            for task in usable
-            if (task.opens or desire.choice or task.iri not in just_failed) and (offer := step_requests.offer(task))
-        ]
+        offers = step_requests.offers(t for t in usable if t.opens or desire.choice or t.iri not in just_failed)
+        if isinstance(offers, Pause):
+            return offers
+        offers = [replace(o, may_replace=may_replace(step_requests.definition, goal, episode, o.task)) for o in offers]
         if episode.chosen >= goal.learning.most_steps:
-            return self._give_up(desire, frame, f"the goal was not met in {episode.chosen} steps")
+            return self._give_up(frame, f"the goal was not met in {episode.chosen} steps")
         if not offers:
-            return self._give_up(desire, frame, "no task was left to go on with")
+            return self._give_up(frame, "no task was left to go on with")
         rest = [step_of(goal, use).title for use in uses_of(episode.rest[1:])]
         choice = self._exploration_queue.ask(desire, step_requests, offers, usable, rest if episode.rest else None)
+        if isinstance(choice, Pause):
+            return choice
         if choice.task is None:
             desire.tried |= {STOPPED: _GAVE_UP[choice.by]} if choice.by == "person" else {}
-            return self._give_up(desire, frame, _GAVE_UP[choice.by])
+            return self._give_up(frame, _GAVE_UP[choice.by])
         if not episode.is_draft:
             episode.route, episode.is_draft = [*episode.route[: len(frame.completed)], {"task": choice.task.iri}], True
             context = " ".join(map(sparql, plan.context.tree.elements)) if episode.written else ""
@@ -308,7 +315,8 @@ class Explorer:
         ):
             episode.early.append(frame.step)
         episode.ahead = list(episode.rest) if then == AGAIN else episode.rest[1:] if then == NEXT else []
-        return self._apply_choice(desire, choice)
+        self._apply_choice(desire, choice)
+        return True
 
     def _apply_choice(self, desire: Desire, choice: StepChoice) -> None:
         frame = desire.frame
@@ -317,12 +325,12 @@ class Explorer:
         frame.turn, frame.episode.broken = structs.replace(choice.turn, is_chosen=True), None
         frame.episode.chosen += 1
 
-    def _give_up(self, desire: Desire, frame: IntentionFrame, why: str) -> None:
+    def _give_up(self, frame: IntentionFrame, why: str) -> Failure:
         episode = frame.episode
         assert episode
-        frame.unwinding = f"{episode.broken}, and {why}" if episode.broken else why
+        reason = f"{episode.broken}, and {why}" if episode.broken else why
         episode.broken, episode.ahead, episode.rest = None, [], []
-        self._desires.set_status(desire, Status.ACTIVE)
+        return Failure(reason)
 
     def _usable(self, step_requests: StepRequests, desire: Desire) -> list[Task]:
         """Return the eng:mayUse tasks that are still allowed, not rejected, and not a parent's to perform."""
@@ -383,14 +391,11 @@ class Explorer:
         self._desires.set_status(desire, Status.ACTIVE)
         return begin_intention(self._record, desire, plan, version, process, evidence)
 
-    def _is_met(self, desire: Desire) -> bool:
-        met = self._conditions.achieved(desire.goal, desire.key)
-        if met is None:
-            self._conditions.look_again(desire.goal, desire.key)
-            raise Paused
-        return bool(met)
+    def _look_again(self, desire: Desire) -> Pause:
+        self._conditions.look_again(desire.goal, desire.key)
+        return Pause()
 
-    def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution]:
+    def _solutions(self, desire: Desire, pattern: Pattern) -> list[Solution] | Pause:
         return sure_solutions(self._conditions, desire, pattern, desire.bindings)
 
 

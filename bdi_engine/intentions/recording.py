@@ -1,12 +1,22 @@
-"""Intentions and their executions in the record."""
+"""Intentions, their executions and their states in the record."""
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.desire import Desire, Json
+from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in
+from bdi_engine.intentions.machine import Event, status_after, transition
 from bdi_engine.journal import columns
 from bdi_engine.journal.schema import ExecutionRow, IntentionRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
+
+
+def move(desires: Desires, desire: Desire, event: Event, reason: str | None = None) -> None:
+    """Apply an event to a desire and its intention, if it has one."""
+    if desire.frame:
+        transition(desire.frame, event, reason)
+    if (status := status_after(desire, event)) is not desire.status:
+        desires.set_status(desire, status)
 
 
 def begin_intention(

@@ -1,27 +1,29 @@
 """Acts on the review of an intention that has paused: gives it new values, or has it start over."""
 
+from bdi_engine.desires.availability import free_solutions
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.intentions.effects import slot
+from bdi_engine.intentions.machine import STARTED_OVER, Failure, Interruption, Pause
 from bdi_engine.intentions.read_set import reading
-from bdi_engine.intentions.signals import STARTED_OVER, Paused, StartOver, TaskFailed
+from bdi_engine.intentions.reserving import pause_for
 from bdi_engine.intentions.staleness import Remedy, Review, review, served_by
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.shortening import first_few
-from bdi_engine.rdf.terms import Term
+from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.vocabulary import Status
 
 MOST_STARTS = 10
 
 
-def bring_up_to_date(desires: Desires, desire: Desire) -> bool:
+def bring_up_to_date(desires: Desires, desire: Desire) -> bool | Interruption:
     """Review an intention and those that it serves, and return whether a person may have to be asked.
 
-    Raises StartOver, TaskFailed if it has started over too often, or Paused if it is a parent that must start over.
+    It fails if it must start over, and pauses if a parent must, or if others now come first for what it needs.
     """
     must_ask = False
     for member in reversed(list(served_by(desires, desire))):
@@ -32,23 +34,39 @@ def bring_up_to_date(desires: Desires, desire: Desire) -> bool:
             _renew(desires, member, member.frame, found)
         elif found.remedy is Remedy.START_OVER and member is not desire:
             desires.enqueue(member)
-            raise Paused([TURN])
+            return Pause(marks=[TURN])
         elif found.remedy is Remedy.START_OVER:
             changes = _in_words(desires, found)
             outcomes = (row.outcome or "" for row in desires.record.journal.intentions.where(desire=desire.iri))
             starts = 1 + sum(outcome.startswith(STARTED_OVER) for outcome in outcomes)
             # One that waits for approval goes round only as fast as a person answers.
             if starts >= MOST_STARTS and desire.status is not Status.UNAPPROVED:
-                raise TaskFailed(f"it began {starts} times, and each time {STARTED_OVER}: {changes}", found.stop)
-            raise StartOver(changes, found.stop)
-    return must_ask
+                return Failure(f"it began {starts} times, and each time {STARTED_OVER}: {changes}", found.stop)
+            return Failure(f"{STARTED_OVER}, so it started over: {changes}", found.stop)
+    return _wait_for_others(desires, desire) or must_ask
+
+
+def _wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
+    """Return a pause if there is no longer enough for an intention that has made no call, and for those before it."""
+    frame = desire.frame
+    if not (frame and desires.reservations.predicates) or frame.unwinding or frame.standing:
+        return None
+    plan = desires.plan_of(desire)
+    solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
+    if own := [
+        one for one in solutions if all(is_literal(t) or frame.bindings.get(n) == t for n, t in one.named.items())
+    ]:
+        free, hold = free_solutions(desires, desire, plan, frame.tasks_ahead(plan), plan.context, desire.bindings, own)
+        if hold and not free:
+            return pause_for(desire, hold)
+    return None
 
 
 def _renew(desires: Desires, desire: Desire, frame: IntentionFrame, found: Review) -> None:
     """Give a frame its context's new values, and keep what they were read from as evidence."""
     assert found.solution
-    beliefs, context = desires.beliefs, desires.plan_of(desire).context
-    fresh, expected = reading(beliefs, context, found.solution), {slot(*place) for place in found.expected}
+    beliefs, plan = desires.beliefs, desires.plan_of(desire)
+    fresh, expected = reading(beliefs, plan, plan.context, found.solution), {slot(*place) for place in found.expected}
     own = {*desire.bindings, *found.values}  # only a reading of the context has bound these
     for earlier in [one for one in frame.readings if not own.isdisjoint(one["names"])][-1:]:
         earlier["reads"] |= {place: values for place, values in fresh["reads"].items() if place not in expected}

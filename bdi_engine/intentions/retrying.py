@@ -15,7 +15,7 @@ from bdi_engine.desires.options import find_options, volatile_variables
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
-from bdi_engine.journal.schema import AnswerRow, ChoiceRow, Completed, Turn
+from bdi_engine.journal.schema import AnswerRow, ChoiceRow, Completed, State, Turn
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, is_literal
@@ -120,7 +120,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         if done.subgoal and done.has_let_go and done.standing:
             desires.get(done.subgoal).users += 1
             done.has_let_go = False
-    frame = structs.replace(old, completed=kept, resumed_by=word, episode=None, finished=False)
+    frame = structs.replace(old, completed=kept, resumed_by=word, episode=None, finished=False, state=State.READY)
     frame.unwinding = frame.undoing = frame.undo_failure = None
     if not old.stalled:
         del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
@@ -129,7 +129,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
     evidence = {**record.journal.intentions[old.intention].evidence.read(), "resumes": old.intention}
     if context := _context_now(desires, desire, plan, evidence["values"], kept):
         _renew(frame, kept, evidence["values"], context.named)
-        frame.readings = [*old.readings, reading(desires.beliefs, plan.context, context)]
+        frame.readings = [*old.readings, reading(desires.beliefs, plan, plan.context, context)]
         evidence |= evidence_of(desires.beliefs, [context])
         frame.forms = old.forms | forms_in(evidence)
     reason = "A person asked for the plan to go on, keeping the calls that stand."

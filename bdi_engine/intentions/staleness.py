@@ -7,7 +7,6 @@ its subgoals', and those that they waited for.
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import lru_cache
 from typing import NamedTuple
 
 from bdi_engine.definition.model import Plan, Task
@@ -23,9 +22,11 @@ from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.slicing import sources_of
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Filter, Select, has_exists, in_scope, mentioned, walk
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Select, in_scope, mentioned, walk
 from bdi_engine.rdf.terms import Term, Triple, is_literal
+from bdi_engine.record.vocabulary import Status
 
 
 class Remedy(Enum):
@@ -183,7 +184,7 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
         read = (names & match.pattern.binds) - match.given.keys()
         if old := {name: term for name, term in match.values.items() if name in read and bindings.get(name) == term}:
             figures = frozenset(name for name, term in match.values.items() if is_quantity(term))
-            sources = _sources(match.pattern, frozenset(old), frozenset(match.given), figures)
+            sources = sources_of(match.pattern, frozenset(old), frozenset(match.given), figures)
             evaluation = _without_expected(desires, desire, match, history[place + 1 :])[0]
             now = _most_like(old, _solve(desires, sources, evaluation, match.given))
             new = {name: term for name, term in now.named.items() if name in old} if now else {}
@@ -191,28 +192,6 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
                 found.changes |= changes
                 found.stop = found.stop or why_stopped(desires.beliefs, evaluation, sources, match.given)
     return found
-
-
-@lru_cache(maxsize=1024)
-def _sources(pattern: Pattern, names: frozenset[str], given: frozenset[str], figures: frozenset[str]) -> Pattern:
-    """Return the parts of a pattern that these variables depend on, without the filters that only compare figures."""
-    elements = [
-        one
-        for one in pattern.tree.elements
-        if not isinstance(one, Filter) or has_exists(one) or figures.isdisjoint(mentioned(one))
-    ]
-    needed, kept = set(names), set[int]()
-    for _ in elements:
-        for place, element in enumerate(elements):
-            if not needed.isdisjoint([element.variable] if isinstance(element, Bind) else mentioned(element)):
-                if in_scope(element):
-                    needed |= mentioned(element) - given
-                kept.add(place)
-    bound = given.union(*(in_scope(elements[place]) for place in kept))
-    unbound = pattern.binds - bound  # a test on one of these would mean something else without it
-    return Pattern(
-        " ".join(sparql(elements[n]) for n in sorted(kept) if unbound.isdisjoint(mentioned(elements[n]))), {}
-    )
 
 
 # What is no news
@@ -378,8 +357,8 @@ def _can_start_over(
         if not all(_takes_back(undo, event) for event in work if isinstance(event, _Effects)):
             return False
         # An achieved subgoal is not pursued again for the same key, so it would never see the new values.
-        is_kept = subgoal and subgoal.status.ended and not undo and subgoal.bindings.keys().isdisjoint(changed)
-        if is_kept and _has_read(work, outdated):
+        is_kept = subgoal and subgoal.status in (Status.ACHIEVED, Status.FAILED) and not undo
+        if is_kept and subgoal and subgoal.bindings.keys().isdisjoint(changed) and _has_read(work, outdated):
             return False
     return True
 

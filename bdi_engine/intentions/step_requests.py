@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from bdi_engine.attention import bounds
 from bdi_engine.definition.actions import Action
@@ -31,16 +31,15 @@ from bdi_engine.habits.precedents import Precedents
 from bdi_engine.habits.trace import results_of
 from bdi_engine.intentions.calls import storable_text
 from bdi_engine.intentions.lookahead import Lookahead
+from bdi_engine.intentions.machine import Event, Pause
 from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
 from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
-from bdi_engine.intentions.signals import Paused
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.journal.schema import ChoiceRow, Document, Turn
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, walk
 from bdi_engine.rdf.terms import Term, Triple, canonical, is_iri
 from bdi_engine.record.record import digest
-from bdi_engine.record.vocabulary import Status
 
 if TYPE_CHECKING:
     from bdi_engine.attention.workspace import Workspace
@@ -103,16 +102,26 @@ class StepRequests:
     def is_asked(self) -> bool:
         return self.is_answered or bool(self._requests and self._desire.iri in self._requests.sent)
 
-    def offer(self, task: Task, given: Bindings | None = None) -> Offer | None:
-        """Return a task as an offer, or None if it cannot be taken now. Raises Paused if that cannot be told.
+    def offers(self, tasks: Iterable[Task]) -> list[Offer] | Pause:
+        """Return those of these tasks that can be taken now. It pauses if that cannot be told."""
+        found = []
+        for offer in filter(None, map(self.offer, tasks)):
+            if isinstance(offer, Pause):
+                return offer
+            found.append(offer)
+        return found
+
+    def offer(self, task: Task, given: Bindings | None = None) -> Offer | Pause | None:
+        """Return a task as an offer, or None if it cannot be taken now. It pauses if that cannot be told.
 
         With `given` values, the task has been chosen already, and is always offered.
         """
         values = inherited(self.definition, self.goal, task, self._actions, self.known) | (given or {})
         solutions, action = [], self._actions.get(task.call or "")
         if pattern := precondition(task):
-            solutions = sure_solutions(self._conditions, self._desire, pattern, values)
-            del solutions[MOST_ALTERNATIVES if task.opens else 1 :]
+            if isinstance(found := sure_solutions(self._conditions, self._desire, pattern, values), Pause):
+                return found
+            solutions = found[: MOST_ALTERNATIVES if task.opens else 1]
             values = solutions[0].named if solutions else values
         subgoal = self.definition.goals[task.subgoal].for_each if task.subgoal else ()
         needs = {*(action.signature.needs if action else ()), *subgoal, *(task.send.reads if task.send else ())}
@@ -134,8 +143,10 @@ class StepRequests:
             task, settled, {name: action.parameter(name) if action else None for name in task.opens}, alternatives
         )
 
-    def ask(self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None) -> StepChoice:
-        """Return the choice among the offers. Raises Paused until a person or a model has made it.
+    def ask(
+        self, offers: list[Offer], usable: Sequence[Task] = (), rest: Sequence[str] | None = None
+    ) -> StepChoice | Pause:
+        """Return the choice among the offers. It pauses until a person or a model has made it.
 
         With `usable` tasks that may follow, each offer says how near it comes to the goal.
         """
@@ -145,9 +156,9 @@ class StepRequests:
                 precedents.add(desire.iri, word.task.iri if word.task else None, {}, word.by)
             return word
         if requests is None:
-            self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
+            return self.hold(JUDGEMENT, *[CHANGE] * bool(desire.waited_on))
         if not (desire.waited_on or requests.arrived(desire) or requests.has_turn(desire)):
-            self._await_answer(requests)
+            return self._await_answer(requests)
         matched, shown, own = self._relevant_statements()
         offered = [(offer.task.iri, offer.task.opens) for offer in offers]
         # The steps of other desires nearby must not outdate an answer. What it rests on is checked by itself.
@@ -160,13 +171,13 @@ class StepRequests:
                 assert consultation
                 return self._accept_answer(consultation, arrived.context, fingerprint, requests.name)
             requests.discard(desire)
-            self._await_answer(requests)
+            return self._await_answer(requests)
         # What is shown is outside the workspace's budget, and could not be cut for a model with a small context.
         has_room = sum(len(value) for _, _, value in own) <= _LONGEST_OWN and bounds.holds(bounds.SHOWN, {*shown, *own})
         (shown if has_room else matched).extend(own)
         question = self._question(offers, usable, rest, matched, shown)
         if digest(fingerprint, question.workspace.fingerprint) == desire.waited_on:
-            self._await_change(question)
+            return self._await_change(question)
         desire.waited_on = None
         if requests.has_turn(desire):
             before = requests.outdated.pop(desire.iri, None)
@@ -195,10 +206,9 @@ class StepRequests:
         evidence = {"part": "with", "word": choice["word"], "statements": []}
         return StepChoice(task, Turn(self.known, evidence=evidence), None, Cost(), "person")
 
-    def hold(self, *marks: Term) -> NoReturn:
-        """Make the desire undecided, and raise Paused with these marks."""
-        self._desires.set_status(self._desire, Status.UNDECIDED)
-        raise Paused([awaiting_step(self._desire.goal), *marks])
+    def hold(self, *marks: Term) -> Pause:
+        """Return the pause of a desire that awaits a choice, with these marks."""
+        return Pause(Event.ASKED, [awaiting_step(self._desire.goal), *marks])
 
     def taken(self) -> Iterator[Taken]:
         """Yield the intention's steps so far in their order, done or failed."""
@@ -217,13 +227,13 @@ class StepRequests:
                 values = {name: done.bindings[name] for name in task.opens if name in done.bindings}
                 yield Taken(task.title, values, results, was_undone=done.undo_tried and not done.standing)
 
-    def _await_answer(self, requests: ModelRequests) -> NoReturn:
+    def _await_answer(self, requests: ModelRequests) -> Pause:
         self.is_waiting = self._desire.iri in requests.sent or self._desire.iri in requests.backlog
-        self.hold(JUDGEMENT)
+        return self.hold(JUDGEMENT)
 
-    def _await_change(self, question: StepQuestion) -> NoReturn:
+    def _await_change(self, question: StepQuestion) -> Pause:
         watch(self._desires, self._desire, question.workspace)
-        self.hold(CHANGE)
+        return self.hold(CHANGE)
 
     def _relevant_statements(self) -> tuple[list[Triple], list[Triple], list[Triple]]:
         """What the goal and the offers matched, what eng:show did, and what is said of the desire's things."""
@@ -276,8 +286,8 @@ class StepRequests:
 
     def _accept_answer(
         self, consultation: Consultation[StepAnswer], sent: _Sent, fingerprint: str, model: str
-    ) -> StepChoice:
-        """Record a model's answer, and return it as a choice. Raises Paused if it is unusable, or is to wait."""
+    ) -> StepChoice | Pause:
+        """Record a model's answer, and return it as a choice. It pauses if it is unusable, or is to wait."""
         question = sent.question
         desire, answer, faults = self._desire, consultation.answer, self._desires.log.model_faults
         episode = desire.frame.episode if desire.frame else None
@@ -287,7 +297,7 @@ class StepRequests:
         if answer is None:
             faults[desire] = consultation.faults[-1]
             self._record(consultation, question, model, outcome=storable_text(f"no usable answer: {faults[desire]}"))
-            self.hold(JUDGEMENT)
+            return self.hold(JUDGEMENT)
         faults.pop(desire, None)
         offer = next((offer for offer in question.offers if offer.task.name == answer.choice), None)
         process = self._record(
@@ -306,7 +316,7 @@ class StepRequests:
             sent.precedents.add(desire.iri, offer.task.iri if offer else None, turn.copies, "model")
         if answer.choice == WAIT:
             desire.waited_on = digest(fingerprint, question.workspace.fingerprint)
-            self._await_change(question)
+            return self._await_change(question)
         turn.evidence = {"part": "with", "process": process, "statements": cited(self._beliefs, dict.fromkeys(copied))}
         if offer and (offer.task.opens or not offer.task.wait_for):  # a wait is for things to change
             turn.rests_on = [

@@ -1,6 +1,5 @@
 """What happens around a task that has a `Turn`: its own variable scope, its open variables, and extra checks."""
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -14,18 +13,16 @@ from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.habits.trace import results_of
-from bdi_engine.intentions.calls import BACKOFF_SECONDS
 from bdi_engine.intentions.effects import Effects, values_in
+from bdi_engine.intentions.machine import Failure, Pause
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.scope import inherited, is_a_parents_call, parameters_of, standing_like
-from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
 from bdi_engine.intentions.step_requests import StepRequests
 from bdi_engine.journal.schema import Completed, Turn
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import canonical, text_of
-from bdi_engine.record.vocabulary import Status
 
 _ANY_KEY = "0" * 32
 
@@ -39,52 +36,46 @@ class Steps:
         conditions: Conditions,
         actions: Mapping[str, Action],
         step_requests: Callable[[Desire], StepRequests],
-        tick: Callable[[], None] | None,
+        is_real: bool,
     ) -> None:
-        """With no `tick`, this is a dry run."""
         self._desires, self._conditions, self._beliefs = desires, conditions, desires.beliefs
-        self._actions, self._step_requests, self._tick = actions, step_requests, tick
+        self._actions, self._step_requests, self._is_real = actions, step_requests, is_real
 
-    def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> None:
-        """Prepare a task: wait out any pause between tries, open its scope, and fill its open variables.
-
-        Raises Paused.
-        """
+    def enter(self, desire: Desire, frame: IntentionFrame, task: Task) -> Pause | None:
+        """Prepare a task: wait out any pause between tries, open its scope, and fill its open variables."""
         turn = frame.turn = frame.turn or Turn(frame.bindings)
         if turn.has_begun:
-            return
+            return None
         if turn.not_before and (end := datetime.fromisoformat(turn.not_before)) > self._desires.record.now:
             self._conditions.look_again(desire.goal, desire.key, end)
-            raise Paused
-        if turn.tries and not turn.not_before and self._tick:  # too short a pause to leave to a later run
-            time.sleep(BACKOFF_SECONDS[0])
-            self._tick()
+            return Pause()
         if task.uses:
             definition = self._desires.versions[frame.version]
             own = inherited(definition, definition.goals[desire.goal.iri], task, self._actions, turn.bindings)
-            values = self._open_values(desire, frame, task)
+            if isinstance(values := self._open_values(desire, frame, task), Pause):
+                return values
             frame.bindings = own | values
             turn = frame.turn
             if turn.evidence:
                 self._note_choice(frame, task, turn, turn.evidence)
-        self._desires.set_status(desire, Status.ACTIVE)
         turn.has_begun = True
+        return None
 
-    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool:
-        """Return whether the task needs approval. Raises TaskFailed if it may not act at all."""
+    def admit(self, desire: Desire, task: Task, values: Bindings) -> bool | Failure:
+        """Return whether the task needs approval, unless it may not act at all."""
         frame = desire.frame
         assert frame
         assert frame.turn
         plan, turn = self._desires.plan_of(desire), frame.turn
         is_made = self._desires.record.owns(plan.iri)
         if turn.is_declined:
-            raise TaskFailed("no values were given for it")
+            return Failure("no values were given for it")
         if any((s, p, canonical(o)) not in self._beliefs.world for s, p, o, _ in turn.rests_on):
-            raise TaskFailed("what the model went by has changed")
-        if is_made:
-            self._refuse_a_second_call(frame, plan, task, values)
+            return Failure("what the model went by has changed")
+        if is_made and self._is_a_second_call(frame, plan, task, values):
+            return Failure("it would make a call again that stands")
         if is_made and task.uses and is_a_parents_call(self._desires, desire, task):
-            raise TaskFailed("its call is for the plan that needs this subgoal to make")
+            return Failure("its call is for the plan that needs this subgoal to make")
         return self._needs_approval(desire, frame, task, is_made=is_made and frame.undoing is None)
 
     def leave(self, desire: Desire, frame: IntentionFrame, task: Task, done: Completed) -> None:
@@ -105,34 +96,39 @@ class Steps:
             results = {name: term for name, term in frame.bindings.items() if turn.bindings.get(name) != term}
         done.outcome = {"bindings": frame.bindings, "results": sorted(results), "copies": turn.copies}
 
-    def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings:
+    def _open_values(self, desire: Desire, frame: IntentionFrame, task: Task) -> Bindings | Pause:
         """Return values for the open variables: from eng:with if its solutions agree, and otherwise from a model."""
         assert frame.turn
-        given, solution = self._given(desire, frame, task)
+        if isinstance(found := self._given(desire, frame, task), Pause):
+            return found
+        given, solution = found
         missing = tuple(name for name in task.opens if name not in given)
         if missing and not frame.turn.evidence:
-            if not self._tick and task.given and frame.completed:
+            if not self._is_real and task.given and frame.completed:
                 return given  # an earlier call, had it been made, might have given the rest
             if task.given and not solution:  # the world may yet supply them
                 self._conditions.look_again(desire.goal, desire.key)
             step_requests = self._step_requests(desire)
             offer = step_requests.offer(replace(task, opens=missing, iri=task.uses or task.iri), given)
             assert offer
-            choice = step_requests.ask([offer])
+            if isinstance(choice := offer if isinstance(offer, Pause) else step_requests.ask([offer]), Pause):
+                return choice
             frame.turn = structs.replace(choice.turn, tries=frame.turn.tries, is_declined=choice.task is None)
         if task.given and solution:
             evidence = evidence_of(self._beliefs, [solution])
-            frame.readings.append(reading(self._beliefs, task.given, solution, solution.named.keys() - given.keys()))
+            plan, known = self._desires.plan_of(desire), solution.named.keys() - given.keys()
+            frame.readings.append(reading(self._beliefs, plan, task.given, solution, known))
             frame.forms.update(forms_in(evidence))
             frame.evidence.append({**evidence, "part": "with"})
         return given | frame.turn.values
 
-    def _given(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Bindings, Solution | None]:
+    def _given(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Bindings, Solution | None] | Pause:
         if task.given is None:
             return {}, None
         afresh = task.given.binds.intersection(task.opens)
         known = {name: term for name, term in frame.bindings.items() if name not in afresh}
-        found = sure_solutions(self._conditions, desire, task.given, known)
+        if isinstance(found := sure_solutions(self._conditions, desire, task.given, known), Pause):
+            return found
         names = task.given.variables.intersection(task.opens)
         rows = [{name: row.bindings[name] for name in names if name in row.bindings} for row in found]
         return (rows[0], found[0]) if rows and all(row == rows[0] for row in rows) else ({}, None)
@@ -165,7 +161,7 @@ class Steps:
                     return True
         return False
 
-    def _refuse_a_second_call(self, frame: IntentionFrame, plan: Plan, task: Task, values: Bindings) -> None:
+    def _is_a_second_call(self, frame: IntentionFrame, plan: Plan, task: Task, values: Bindings) -> bool:
         definition = self._desires.versions[frame.version]
         names = {*parameters_of(task, self._actions), *(task.send.reads if task.send else ())}
         names.update(definition.goals[task.subgoal].for_each if task.subgoal else ())
@@ -177,4 +173,5 @@ class Steps:
             other = plan.tasks[done.step]
             repeats = task.repeats if frame.undoing is None else other.repeats
             if (task.uses or other.uses) and (not repeats or arguments(done.bindings) == arguments(values)):
-                raise TaskFailed("it would make a call again that stands")
+                return True
+        return False

@@ -1,14 +1,13 @@
 """Subgoals: the desires that tasks form or join. Several tasks may share one, and the last to release it undoes it."""
 
-from collections.abc import Callable
-
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.desires.desire import Desire, IntentionFrame, Key, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import UNDO
+from bdi_engine.intentions.calls import is_under_way
+from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
 from bdi_engine.intentions.retrying import apply_retry
-from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.journal.schema import Completed, SubgoalRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
@@ -19,8 +18,8 @@ DEEPEST = 50
 class Subgoals:
     """Forms, shares, abandons and undoes the subgoals of tasks."""
 
-    def __init__(self, desires: Desires, triggers: TriggerMatcher, pursue: Callable[[Desire], None]) -> None:
-        self._desires, self._journal, self._pursue = desires, desires.record.journal, pursue
+    def __init__(self, desires: Desires, triggers: TriggerMatcher) -> None:
+        self._desires, self._journal = desires, desires.record.journal
         self._triggers, self._conditions = triggers, triggers.conditions
 
     def is_orphaned(self, desire: Desire) -> bool:
@@ -29,25 +28,22 @@ class Subgoals:
             return False
         return all(parent.ending or self.is_orphaned(parent) for parent in map(self._desires.get, desire.parents))
 
-    def achieve(self, parent: Desire, task: Task) -> bool:
-        """Pursue a task's subgoal, and return whether that left a call standing. Raises Paused or TaskFailed."""
-        frame = parent.frame
-        assert frame
+    def achieve(self, parent: Desire, frame: IntentionFrame, task: Task) -> bool | Interruption:
+        """Call on a task's subgoal. Once that is achieved, return whether it left a call standing."""
         child = self._desires.get(frame.subgoal) if frame.subgoal else None
         if child is None or self._is_spent(child, frame):
             frame.subgoal = None
-            if (child := self._join_or_form(parent, frame, task)) is None:
-                return False
+            if not isinstance(found := self._join_or_form(parent, frame, task), Desire):
+                return found or False
+            child = found
             frame.subgoal, frame.has_called_on, frame.reuses = child.iri, True, child.status.ended
             child.users += 1
-        if not child.status.ended and child not in self._conditions.acting:
-            self._pursue(child)
         if not child.status.ended:
-            raise Paused
+            return Pause(Event.DELEGATED, subgoal=None if child in self._conditions.acting else child)
         if child.status is not Status.ACHIEVED:
             frame.left_standing |= child.standing
             ending = "failed" if child.status is Status.FAILED else "was dropped"
-            raise TaskFailed(f"its subgoal '{child.goal.label}' {ending}")
+            return Failure(f"its subgoal '{child.goal.label}' {ending}")
         return child.standing and not frame.reuses
 
     def _is_spent(self, child: Desire, frame: IntentionFrame) -> bool:
@@ -56,8 +52,8 @@ class Subgoals:
             return bool(frame.resumed_by) and not frame.has_called_on
         return child.undone or (child.status is Status.DROPPED and child.only_for_parents and not child.because)
 
-    def is_all_but_done(self, frame: IntentionFrame, task: Task) -> bool:
-        """Whether a task of a dropped desire should still complete, so that its undo runs. Raises Paused."""
+    def is_all_but_done(self, frame: IntentionFrame, task: Task) -> bool | Pause:
+        """Whether a task of a dropped desire should still complete, so that its undo runs."""
         if not (frame.subgoal and task.undo) or task.call or task.asserts or task.retracts:
             return False
         child = self._desires.get(frame.subgoal)
@@ -66,8 +62,8 @@ class Subgoals:
             return child.status is Status.ACHIEVED and not child.undone
         if inner.step + 1 < len(self._desires.plan_of(child).tasks):
             return False
-        if inner.call.resolution is None:
-            raise Paused
+        if inner.call.resolution is None or is_under_way(inner):
+            return Pause(Event.DELEGATED)
         return bool(inner.call.resolution["done"]) and child.goal.achieved is None
 
     def leave(self, frame: IntentionFrame) -> None:
@@ -94,8 +90,8 @@ class Subgoals:
             child.undone, child.being_undone, done.undoes_subgoal = succeeded, False, False
             self._triggers.wake_holders(UNDO)
 
-    def abandon(self, parent: Desire, frame: IntentionFrame) -> None:
-        """Stop the subgoal of a desire that has ended from outside, unless another wants it. Raises Paused."""
+    def abandon(self, parent: Desire, frame: IntentionFrame) -> Pause | None:
+        """Stop the subgoal of an intention that is given up, unless another wants it. Call it again after the pause."""
         assert frame.subgoal
         child = self._desires.get(frame.subgoal)
         if not child.status.ended and child.only_for_parents and child.parents == [parent.iri]:
@@ -103,39 +99,37 @@ class Subgoals:
             if parent.ending == Status.ACHIEVED and child.frame:
                 for done in child.frame.completed:
                     done.undo_tried = True
-            self._pursue(child)
-            if not child.status.ended:
-                raise Paused
+            return Pause(Event.DELEGATED, subgoal=child)
         child.parents = [other for other in child.parents if other != parent.iri]
         frame.left_standing |= child.standing
+        return None
 
-    def _goal_and_key(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key, Term | None]:
+    def _goal_and_key(self, frame: IntentionFrame, task: Task) -> tuple[Goal, Key | None, Term | None]:
         """Return a task's subgoal and its key, and the plan's version if the current agent file cannot supply them."""
         assert task.subgoal
         goal, version = self._desires.goals.get(self._desires.versions.name_now(task.subgoal)), None
         if goal is None or key_in(goal, frame.bindings) is None:
             goal, version = self._desires.versions[frame.version].goals[task.subgoal], frame.version
-        key = key_in(goal, frame.bindings)
-        if key is None:
-            raise TaskFailed(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
-        return goal, key, version
+        return goal, key_in(goal, frame.bindings), version
 
-    def _join_or_form(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | None:
+    def _join_or_form(self, parent: Desire, frame: IntentionFrame, task: Task) -> Desire | Interruption | None:
         """Return the subgoal's desire, joining or forming it as needed.
 
         None if the world has met the goal by itself.
         """
         goal, key, version = self._goal_and_key(frame, task)
+        if key is None:
+            return Failure(f"its subgoal '{goal.label}' needs {' '.join(goal.for_each)}, and not all have a value")
         child = self._desires.latest(goal, key)
         if child in self._conditions.acting or self._depth(parent) >= DEEPEST:
-            raise TaskFailed(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST} deep")
+            return Failure(f"its subgoal '{goal.label}' leads back to itself, or more than {DEEPEST} deep")
         if child and child.being_undone:
-            raise Paused([UNDO])
+            return Pause(marks=[UNDO])
         if child is None or child.status.ended:
             met = self._conditions.achieved(goal, key)
             if met is None:
                 self._conditions.look_again(parent.goal, parent.key)
-                raise Paused
+                return Pause()
             last = None if child is None or child.undone else child
             if met or (last and last.status is Status.ACHIEVED and not goal.achieved and not goal.repeats):
                 return last if last and last.status is Status.ACHIEVED else None
@@ -143,9 +137,9 @@ class Subgoals:
                 child = apply_retry(self._desires, self._conditions, last, frame.resumed_by)
             elif last and not may_recur(last):
                 frame.left_standing |= last.standing and last.status is not Status.ACHIEVED
-                raise TaskFailed(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")
+                return Failure(f"its subgoal '{goal.label}' was taken up for this before, and does not repeat")
             elif last and last.status is Status.FAILED and not (last.lapsed or last.only_for_parents):
-                raise TaskFailed(f"its subgoal '{goal.label}' has failed already")
+                return Failure(f"its subgoal '{goal.label}' has failed already")
             else:
                 child = self._form(parent, frame, goal, key, version)
         else:

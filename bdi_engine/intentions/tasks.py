@@ -1,44 +1,53 @@
 """Performs one task, in this order: wait, require, pursue a subgoal, call, and believe the effects."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal
+import time
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from bdi_engine.beliefs.belief import NEVER
-from bdi_engine.definition.model import Task
+from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.arguments import ambiguous_arguments, result_types
+from bdi_engine.desires.availability import free_solutions
 from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import beliefs_in, evidence_of, forms_in, why_stopped
 from bdi_engine.desires.triggers import TriggerMatcher
-from bdi_engine.desires.wait_index import DOUBT
 from bdi_engine.guardrails.effects import blocking_bad_values
 from bdi_engine.guardrails.guardrails import guardrails_of
-from bdi_engine.intentions.calls import Caller, storable_text
-from bdi_engine.intentions.effects import Effects, values_in
-from bdi_engine.intentions.read_set import note_own_writes, reading, stale_writes
+from bdi_engine.intentions import drift
+from bdi_engine.intentions.calls import LONGEST_RETRY_SECONDS, Caller, storable_text
+from bdi_engine.intentions.effects import Difference, Effects, slot, values_in
+from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
+from bdi_engine.intentions.read_set import differences, note_own_writes, reading, stale_writes
+from bdi_engine.intentions.reserving import Reserver, pause_for
 from bdi_engine.intentions.sending import compose, send
-from bdi_engine.intentions.signals import Paused, TaskFailed
 from bdi_engine.intentions.solutions import sure_solutions
+from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import ActionRow, OpenCall, OvertakenRow
+from bdi_engine.journal.schema import ActionRow, OpenCall, OvertakenRow, Resolution
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, text_of
-from bdi_engine.record.vocabulary import Status
 
 _NO_KEY = str(uuid4())
-_ASKED = (Status.UNAPPROVED, Status.PENDING)  # a rejection leaves a desire pending
+
+
+class Performed(NamedTuple):
+    """A task that is done."""
+
+    action: Term  # its bdi:Action
+    has_acted: bool  # it made a call, sent a message that stands, or its subgoal did
 
 
 class TaskExecutor:
-    """Performs tasks, and records each as a bdi:Action.
+    """Performs tasks, and records each as a bdi:Action. A task that has paused is performed again when it is woken.
 
-    `subgoal` pursues a task's subgoal, and returns whether that left a call standing. `admit` is shown a task's values
-    just before it acts, and may pause or fail it. So may `recheck`, which says whether it has found stale values.
+    `recheck` says whether the intention has stale values. `admit` is shown a task's values just before it acts, and
+    `wait_for_room` is asked just before its call. Each may pause the task, and the first two may fail it.
     """
 
     def __init__(
@@ -46,122 +55,184 @@ class TaskExecutor:
         desires: Desires,
         triggers: TriggerMatcher,
         caller: Caller,
-        subgoal: Callable[[Desire, Task], bool],
-        admit: Callable[[Desire, Task, Solution, bool], None],
-        recheck: Callable[[Desire], bool],
+        subgoals: Subgoals,
+        reserver: Reserver,
+        recheck: Callable[[Desire], bool | Interruption],
+        admit: Callable[[Desire, Task, Solution, bool], Interruption | None],
+        wait_for_room: Callable[[Desire, str], Pause | None],
     ) -> None:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
-        self._triggers, self._conditions = triggers, triggers.conditions
-        self._caller, self._subgoal, self._admit, self._recheck = caller, subgoal, admit, recheck
-        self._journal = self._record.journal
+        self._triggers, self._conditions, self._journal = triggers, triggers.conditions, desires.record.journal
+        self._caller, self._subgoals, self._reserver = caller, subgoals, reserver
+        self._recheck, self._admit, self._wait_for_room = recheck, admit, wait_for_room
         definition = desires.versions.current
         assert definition
         self._prefixes = self._record.prefixes()
         self._guardrails = guardrails_of(definition) if definition.shapes else None
 
-    def perform(self, desire: Desire, task: Task) -> tuple[Term, bool]:
-        """Perform a task. Return its bdi:Action, and whether it made a call. Raises Paused or TaskFailed."""
-        frame = desire.frame
-        assert frame
-        try:
-            return self._resume(desire, frame, task) if frame.call else self._begin(desire, frame, task)
-        except TaskFailed as failure:
-            if failure.stop:
-                frame.evidence.append({"stop": failure.stop, "statements": []})
-            if frame.call:
-                self._caller.note_failure(frame.call)
-                self._close_call(desire, frame.call, "failed", failure.reason)
-            else:
-                self._new_action(frame, task, "failed", storable_text(failure.reason))
-            raise
+    def perform(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Performed | Interruption:
+        """Perform a task as far as it goes, or finish one whose call has its outcome."""
+        if frame.call:
+            assert frame.call.resolution
+            return self._resume(desire, frame, plan, task, frame.call, frame.call.resolution)
+        if isinstance(outcome := self._begin(desire, frame, plan, task), Failure):
+            if outcome.stop:
+                frame.evidence.append({"stop": outcome.stop, "statements": []})
+            self._new_action(frame, task, "failed", storable_text(outcome.reason))
+        return outcome
 
-    def blocked_by_doubt(self, tasks: tuple[Task, ...], bindings: Bindings) -> bool:
-        """Whether any of these would set a value that a call in doubt, or the rest of its plan, is to set."""
-        claimed = self._journal.claimed_slots
-        return bool(claimed) and any(any(claimed.where(slot=place)) for place in self._slots(tasks, bindings))
-
-    def _slots(self, tasks: Iterable[Task], bindings: Bindings) -> list[str]:
-        effects = (Effects.of(task, bindings, {}, _NO_KEY, final=False) for task in tasks)
-        return [place for effect in effects for place in effect.slots(self._beliefs)]
-
-    def _begin(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
-        if task.wait_for and not frame.has_waited:
-            self._wait(desire, frame, task, task.wait_for)
+    def _begin(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Performed | Interruption:
+        if frame.not_before and (pause := self._wait_to_retry(desire, frame)):
+            return pause
+        if task.wait_for and not frame.has_waited and (stop := self._wait(desire, frame, plan, task, task.wait_for)):
+            return stop
         has_effects = bool(task.call or task.send or task.asserts or task.retracts)
         is_stale = (has_effects or bool(task.subgoal)) and self._recheck(desire)
-        if task.requires and not frame.subgoal:
-            solution = self._first_solution(desire, frame, task.requires)
-            if solution is None:
-                stop = why_stopped(self._beliefs, self._desires.evaluation, task.requires, frame.bindings)
-                raise TaskFailed("what it requires did not hold", stop)
-            if self.blocked_by_doubt((task,), solution.named):
-                raise Paused([DOUBT])
-            self._admit(desire, task, solution, is_stale)
-            self._bind_solution(frame, task.requires, solution, "requires")
-        elif not frame.subgoal:
+        if not isinstance(is_stale, bool):
+            return is_stale
+        if not frame.subgoal and (stop := self._require(desire, frame, plan, task, is_stale)):
+            return stop
+        standing = self._subgoals.achieve(desire, frame, task) if task.subgoal else False
+        if not isinstance(standing, bool):
+            return standing
+        is_asked = is_stale or desire.proposal or desire.rejected
+        stop = (
             self._admit(desire, task, Solution(frame.bindings, ()), is_stale)
-        standing = self._subgoal(desire, task) if task.subgoal else False
-        try:
-            if frame.subgoal and has_effects and ((is_stale := self._recheck(desire)) or desire.status in _ASKED):
-                self._admit(desire, task, Solution(frame.bindings, ()), is_stale)
-            action = self._act(desire, frame, task)
-        except TaskFailed:
+            if frame.subgoal and has_effects and is_asked
+            else None
+        )
+        outcome = stop or self._act(desire, frame, plan, task)
+        if isinstance(outcome, str):
+            return Performed(outcome, standing or (task.send is not None and task.send.stands))
+        if isinstance(outcome, Failure):
             frame.left_standing |= standing and not task.may_remain
-            raise
-        return action, standing or task.call is not None or (task.send is not None and task.send.stands)
+        elif not frame.call:
+            self._unbind(frame, task)
+        return outcome
 
-    def _act(self, desire: Desire, frame: IntentionFrame, task: Task) -> Term:
-        """Check the task's effects, make its call or send its message, and believe the effects."""
-        key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
-        message = task.send and compose(self._record, desire, task.send)
-        effects = Effects.of(task, frame.bindings, frame.forms, key, final=False)
-        before = effects.present_values(self._beliefs)
+    def _wait_to_retry(self, desire: Desire, frame: IntentionFrame) -> Pause | None:
+        frame.not_before = min(
+            frame.not_before, time.time() + LONGEST_RETRY_SECONDS
+        )  # the clock may have been set back
+        if frame.not_before > time.time() and self._caller.is_real:
+            return Pause(Event.QUEUED, line=desire.iri, until=frame.not_before)
+        frame.not_before = 0
+        return None
+
+    def _require(
+        self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task, is_stale: bool
+    ) -> Interruption | None:
+        """Bind the values of a task's eng:requires, once the task has been admitted with them."""
+        found = (
+            self._first_solution(desire, frame, plan, task.requires) if task.requires else Solution(frame.bindings, ())
+        )
+        if isinstance(found, Pause):
+            return found
+        if found is None:
+            assert task.requires
+            stop = why_stopped(self._beliefs, self._desires.evaluation, task.requires, frame.bindings)
+            return Failure("what it requires did not hold", stop)
+        if refusal := self._admit(desire, task, found, is_stale):
+            return refusal
+        if task.subgoal:
+            desire.proposal = None
+        if task.requires:
+            self._bind_solution(frame, plan, task.requires, found, "requires")
+        return None
+
+    def _unbind(self, frame: IntentionFrame, task: Task) -> None:
+        """Take back what a task's eng:requires has bound, so that it reads afresh when it can act."""
+        if task.requires and not frame.subgoal:
+            names = frame.readings.pop()["names"]
+            frame.bindings = {name: term for name, term in frame.bindings.items() if name not in names}
+            frame.evidence = [part for part in frame.evidence if part.get("part") != "requires"]
+
+    def _act(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Term | Interruption:
+        """Check the task's effects, and then start its call, or else believe them and send its message."""
+        if task.call and (pause := self._wait_for_room(desire, task.call)):
+            return pause
         # What a call does may be written down only by a later task, and must be safe to write before it is done.
-        later = self._desires.plan_of(desire).tasks[frame.step + 1 :] if task.call and not frame.unwinding else ()
-        if self.blocked_by_doubt((task, *later), frame.bindings):
-            raise Paused([DOUBT])
-        for place, was, now in stale_writes(self._beliefs, frame, task, later):
+        later = plan.tasks[frame.step + 1 :] if task.call and not frame.unwinding else ()
+        if pause := self._reserver.wait_for_calls(desire, plan, (task, *later), frame.bindings, frame.readings):
+            return pause
+        message = task.send and compose(self._record, desire, task.send)
+        if isinstance(message, Failure):
+            return message
+        for place, was, now in stale_writes(self._beliefs, frame, plan, task, later):
             change = f"from {self._shortened(*was) or 'nothing'} to {self._shortened(*now) or 'nothing'}"
-            raise TaskFailed(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
-        self._check(desire, effects)
+            return Failure(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
+        key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
+        steps = differences(self._beliefs, frame.readings, plan, task, frame.bindings)
+        effects = self._moved(Effects.of(task, frame.bindings, frame.forms, key, final=False), steps, {})
+        before = effects.present_values(self._beliefs)
+        if stop := self._check(desire, frame, effects, steps):
+            return stop
         if task.call is None:
-            action = self._new_action(frame, task, "done")
-            self._believe(frame, effects, before, action)
+            action, desire.proposal = self._new_action(frame, task, "done"), None
+            self._believe(desire, frame, effects, steps, before, action)
             if message:
                 send(self._record, message, action)
             return action
-        function, arguments = self._caller.prepare(task.call, frame)
-        self._caller.hold_if_unsure(desire, function, arguments)
-        call = frame.call = OpenCall(self._new_action(frame, task, "started"), "", function.idempotent, before)
-        slots = [*before, *self._slots(later, frame.bindings)]
-        return self._after_call(desire, frame, task, self._caller.start(desire, call, function, arguments, slots))
+        if not isinstance(arguments := self._caller.prepare(desire, frame, task.call), dict):
+            return arguments
+        frame.call, desire.proposal = OpenCall(self._new_action(frame, task, "started"), "", False, before), None
+        frame.call.drift = drift.drift_of(self._journal, steps)
+        return self._caller.start(desire, frame, task.call, arguments)
 
-    def _resume(self, desire: Desire, frame: IntentionFrame, task: Task) -> tuple[Term, bool]:
-        assert frame.call
-        return self._after_call(desire, frame, task, self._caller.resume(desire, frame.call)), True
+    def _moved(self, effects: Effects, steps: dict[str, Difference], instead: dict[str, list[Term]]) -> Effects:
+        """Return effects with their differences applied to the present values, or to those given `instead`."""
+        return (
+            effects.moved(steps, {p: instead.get(p) or values_in(self._beliefs, p) for p in steps})
+            if steps
+            else effects
+        )
 
-    def _wait(self, desire: Desire, frame: IntentionFrame, task: Task, pattern: Pattern) -> None:
+    def _resume(
+        self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task, call: OpenCall, outcome: Resolution
+    ) -> Performed | Interruption:
+        if "word" in outcome:
+            self._journal.actions.update(call.action, answers=(outcome["word"],))
+        if outcome["done"]:
+            self._after_call(desire, frame, plan, task, call, outcome["results"])
+            return Performed(call.action, True)
+        reason = outcome.get("refusal", "a person said that the call did not happen")
+        self._caller.note_failure(call)
+        self._close_call(desire, call, "failed", reason)
+        is_wanted = frame.unwinding or not desire.ending
+        if "refusal" in outcome and is_wanted and self._caller.retry(frame, task.call or ""):
+            self._unbind(frame, task)
+            return Pause(Event.QUEUED, line=desire.iri, until=frame.not_before)
+        if frame.subgoal and not (frame.reuses or task.may_remain):
+            frame.left_standing |= self._desires.get(frame.subgoal).standing
+        return Failure(reason)
+
+    def _wait(
+        self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task, pattern: Pattern
+    ) -> Interruption | None:
         now = self._record.now
         frame.waiting_since = frame.waiting_since or now.isoformat()
         deadline = frame.end_of_wait(task)
-        solution = self._first_solution(desire, frame, pattern)
+        if isinstance(solution := self._first_solution(desire, frame, plan, pattern), Pause):
+            return solution
         # A belief that began after the deadline is too late, whether or not a run happened to fall in between.
         beliefs = map(self._beliefs.support, solution.statements if solution and deadline < now else ())
         if solution and not any(belief and belief.start > deadline for belief in beliefs):
             frame.has_waited = True
-            self._bind_solution(frame, pattern, solution, "waitFor")
-            return
+            self._bind_solution(frame, plan, pattern, solution, "waitFor")
+            return None
         if deadline <= now:
             stop = why_stopped(self._beliefs, self._desires.evaluation, pattern, frame.bindings)
-            raise TaskFailed("what it waited for did not come in time", stop)
+            return Failure("what it waited for did not come in time", stop)
         if deadline != NEVER:
             self._conditions.look_again(desire.goal, desire.key, deadline)
         label, values = self._triggers.watch(desire, pattern)
-        raise Paused([label], values)
+        return Pause(marks=[label], values=values)
 
-    def _first_solution(self, desire: Desire, frame: IntentionFrame, pattern: Pattern) -> Solution | None:
-        """Return the first solution, if any. Raises Paused on a conflict, a bad value or an ambiguous argument."""
-        ahead = frame.tasks_ahead(self._desires.plan_of(desire))
+    def _first_solution(
+        self, desire: Desire, frame: IntentionFrame, plan: Plan, pattern: Pattern
+    ) -> Solution | Pause | None:
+        """Return the first free solution, if any. It pauses on a conflict, a bad value or an ambiguous argument."""
+        ahead = frame.tasks_ahead(plan)
 
         def are_unusable(solutions: list[Solution]) -> bool:
             ambiguous = ambiguous_arguments(self._desires, ahead, solutions)
@@ -170,50 +241,64 @@ class TaskExecutor:
             return bool(ambiguous or bad)
 
         solutions = sure_solutions(self._conditions, desire, pattern, frame.bindings, are_unusable)
+        if isinstance(solutions, Pause):
+            return solutions
+        if not frame.unwinding:
+            solutions, hold = free_solutions(self._desires, desire, plan, ahead, pattern, frame.bindings, solutions)
+            if hold and not solutions:
+                return pause_for(desire, hold)
         return solutions[0] if solutions else None
 
-    def _bind_solution(self, frame: IntentionFrame, pattern: Pattern, solution: Solution, part: str) -> None:
+    def _bind_solution(
+        self, frame: IntentionFrame, plan: Plan, pattern: Pattern, solution: Solution, part: str
+    ) -> None:
         """Bind a solution's values in the frame, and keep what it read as evidence."""
         evidence = evidence_of(self._beliefs, [solution])
-        frame.readings.append(reading(self._beliefs, pattern, solution, frame.bindings))
+        frame.readings.append(reading(self._beliefs, plan, pattern, solution, frame.bindings))
         frame.bindings = solution.named
         frame.forms.update(forms_in(evidence))
         frame.evidence.append({**evidence, "part": part})
 
-    def _check(self, desire: Desire, effects: Effects) -> None:
-        """Check effects against the guardrails. Raises TaskFailed, or Paused if a bad value prevents the check."""
-        effects.check(self._beliefs, self._prefixes)
-        if self._guardrails and (violations := effects.violations(self._beliefs, self._guardrails)):
+    def _check(
+        self, desire: Desire, frame: IntentionFrame, effects: Effects, steps: dict[str, Difference]
+    ) -> Interruption | None:
+        """Check effects against the guardrails. It pauses if a bad value or another's open call leaves that open."""
+        if fault := effects.fault(self._beliefs, self._prefixes):
+            return Failure(fault)
+        if not self._guardrails:
+            return None
+        if violations := effects.violations(self._beliefs, self._guardrails):
             if bad := blocking_bad_values(self._beliefs, violations):
                 self._conditions.report(desire.goal, bad)
                 self._conditions.look_again(desire.goal, desire.key)
-                raise Paused
-            raise TaskFailed(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
+                return Pause()
+            return Failure(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
+        return None if frame.unwinding else self._reserver.wait_for_guardrails(desire, effects, steps, self._guardrails)
 
-    def _after_call(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> Term:
-        """Bind a call's results and believe its effects.
-
-        The call has happened, so faults give warnings, not failure.
-        """
-        call, beliefs = frame.call, self._beliefs
-        assert call
-        awaited = Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
+    def _after_call(
+        self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task, call: OpenCall, results: Bindings
+    ) -> None:
+        """Bind a call's results and believe its effects. The call has happened, so faults give only warnings."""
+        beliefs = self._beliefs
+        awaited = self._guardrails and Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
         frame.forms.update({canonical(term): term for term in results.values() if canonical(term) != term})
         before, remarks = frame.bindings, self._bind_results(desire, frame, task, results)
         is_unchecked = awaited or not before.items() <= frame.bindings.items()
         if results:
             self._journal.actions.update(call.action, results=Json.of(results))
-        effects = Effects.of(task, frame.bindings, frame.forms, call.key, final=True)
+        steps = differences(beliefs, frame.readings, plan, task, frame.bindings)
+        expected = drift.expected_values(self._journal, call, steps)
+        overtaken = {place: was for place, was in expected.items() if not same_values(was, values_in(beliefs, place))}
+        effects = self._moved(Effects.of(task, frame.bindings, frame.forms, call.key, final=True), steps, overtaken)
         if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - frame.bindings.keys()):
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
         for triple in effects.impossible(beliefs):
             effects.asserts.remove(triple)
             remarks.append(f"{self._shortened(*triple)} cannot be a statement of the world, and is not believed")
-        overtaken = [place for place, was in call.before.items() if not same_values(was, values_in(beliefs, place))]
         for s, p, o in effects.asserts:
-            if f"{s} {p}" in overtaken and (s, p, canonical(o)) not in beliefs.world:
-                standing = values_in(beliefs, f"{s} {p}")
-                self._record.journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing)))
+            if slot(s, p) in overtaken and (s, p, canonical(o)) not in beliefs.world:
+                standing = values_in(beliefs, slot(s, p))
+                self._journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing)))
                 remarks.append(
                     f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
                 )
@@ -223,12 +308,12 @@ class TaskExecutor:
             violations = effects.violations(beliefs, self._guardrails)
             remarks += [f"the call's results break a guardrail: {v.message}" for v in violations]
         self._desires.log.warnings += [(desire, remark) for remark in remarks]
-        self._believe(frame, effects, effects.present_values(beliefs), call.action)
-        self._close_call(desire, call, "done", "; ".join(remarks))
+        self._believe(desire, frame, effects, steps, effects.present_values(beliefs), call.action)
         if overtaken:
-            was = {(s, p): call.before[f"{s} {p}"] for s, p in (place.split(" ") for place in overtaken)}
-            beliefs.reapply_amounts(call.action, was, meant)
-        return call.action
+            numbers = self._numbers_in_flight(desire, steps)
+            beliefs.reapply_amounts(call.action, {(*place.split(" "),): was for place, was in overtaken.items()}, meant)  # type: ignore[misc]
+            self._note_drift(numbers)
+        self._close_call(desire, call, "done", "; ".join(remarks))
 
     def _bind_results(self, desire: Desire, frame: IntentionFrame, task: Task, results: Bindings) -> list[str]:
         """Bind a call's results, and return a remark on each that is ignored because a pattern has bound its variable.
@@ -246,20 +331,39 @@ class TaskExecutor:
             if name in fixed and text_of(term) != text_of(bindings[name]) and not same_values([term], [bindings[name]])
         ]
 
-    def _believe(self, frame: IntentionFrame, effects: Effects, before: dict[str, list[Term]], action: Term) -> None:
+    def _believe(
+        self,
+        desire: Desire,
+        frame: IntentionFrame,
+        effects: Effects,
+        steps: dict[str, Difference],
+        before: dict[str, list[Term]],
+        action: Term,
+    ) -> None:
         if effects.asserts or effects.retracts:
+            numbers = self._numbers_in_flight(desire, steps)
             state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
             executions = self._journal.executions
             executions.update(frame.execution, effects=(*executions[frame.execution].effects, state))
-            note_own_writes(self._beliefs, frame, before)
+            self._note_drift(numbers)
+        note_own_writes(self._beliefs, frame, before, steps)
+
+    def _numbers_in_flight(self, desire: Desire, steps: dict[str, Difference]) -> dict[str, list[Term]]:
+        """Return the present values of those of these numbers that other desires' open calls are to change."""
+        return {p: values_in(self._beliefs, p) for p in steps if self._reserver.is_called_for(desire, p)}
+
+    def _note_drift(self, numbers: dict[str, list[Term]]) -> None:
+        for place, before in numbers.items():
+            drift.note_change(self._journal, place, before, values_in(self._beliefs, place))
 
     def _close_call(self, desire: Desire, call: OpenCall, outcome: str, reason: str) -> None:
-        """Record how a call ended, and let other tasks set the values that it held in doubt."""
-        journal = self._journal
-        journal.actions.update(call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now)
-        journal.claimed_slots.delete_where(desire=desire.iri)
-        self._desires.set_status(desire, Status.ACTIVE)
-        self._triggers.wake_holders(DOUBT)
+        self._journal.actions.update(
+            call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now
+        )
+        for row in self._desires.reservations.of(desire.iri):
+            place = slot(row.subject, row.predicate)
+            if row.kind == "difference" and not self._reserver.is_called_for(desire, place):
+                drift.forget(self._journal, place)
 
     def _new_action(
         self, frame: IntentionFrame, task: Task, outcome: Literal["started", "done", "failed"], reason: str = ""

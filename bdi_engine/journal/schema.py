@@ -11,6 +11,7 @@ A change to this file, or to how `columns.py` keeps a value, is a new store form
 """
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, Literal, NotRequired, Required, TypeAlias, TypedDict
 
 from msgspec import Struct
@@ -81,6 +82,8 @@ class Header(TypedDict, total=False):
     # Desires and deliberation
     match_everything: bool  # goals are to be held against the whole world
     marks: dict[str, int]  # how many desires subscribe to each
+    reserved: dict[Term, int]  # how many reservations each property has
+    reserved_for: Term  # the version of the agent file under which they were worked out
     questions_stirred: bool  # a change may concern a question on which a model chose to wait
     controller: str  # its state, unless it is idle
     decision: Term  # the latest
@@ -753,6 +756,23 @@ class WatermarkRow(Row, frozen=True):
 # The frame of an intention, which `DesireStateRow.frame` holds as a document. Unlike rows, these change in place.
 
 
+class State(StrEnum):
+    """Where an intention stands. `intentions/machine.py` has the transitions."""
+
+    READY = "ready"  # for its next task
+    COMPENSATING = "compensating"  # ready for its next undo
+    QUEUED = "queued"  # for its call to have room, or for a pause before another try to end
+    WAITING = "waiting"  # for the world: an eng:waitFor, a value to be mended, or what is held for others
+    AWAITING_SUBGOAL = "awaiting-subgoal"
+    AWAITING_APPROVAL = "awaiting-approval"
+    AWAITING_CHOICE = "awaiting-choice"  # of a model or a person
+    CALLING = "calling"
+    IN_DOUBT = "in-doubt"
+    REPEATING = "repeating"  # an idempotent call that is in doubt
+    UNCONFIRMED = "unconfirmed"
+    ENDED = "ended"
+
+
 class Reading(TypedDict):
     """What one pattern read."""
 
@@ -761,11 +781,19 @@ class Reading(TypedDict):
 
 
 class Resolution(TypedDict):
-    """A person's answer on whether a call in doubt happened."""
+    """Whether a call happened, by the action's own answer or by a person's `word`."""
 
     done: bool
     results: dict[str, Term]
-    word: Term
+    word: NotRequired[Term]
+    refusal: NotRequired[str]
+
+
+class Refusals(TypedDict):
+    """How often the current task's call has been refused."""
+
+    count: int
+    position: str  # that of the first try, from which later ones get the same key
 
 
 class Stall(TypedDict):
@@ -826,6 +854,10 @@ class OpenCall(Struct, omit_defaults=True):
     idempotent: bool
     before: dict[str, list[Term]]  # the functional values that it would overwrite
     resolution: Resolution | None = None
+    position: str = ""  # from which its key was made
+    began: float = 0  # by the real clock, as a timestamp
+    timeout: float = 0  # seconds
+    drift: dict[str, Term] = {}  # the `DriftRow` of each number that it changes, when it began
 
 
 class Turn(Struct, omit_defaults=True):
@@ -878,6 +910,7 @@ class Frame(Struct, omit_defaults=True):
     bindings: dict[str, Term]
     forms: dict[Term, Term]  # literals as they were given
     readings: list[Reading]
+    state: State = State.READY
     step: int = 0
     completed: list[Completed] = []
     unwinding: str | None = None  # why completed tasks are being undone
@@ -897,6 +930,8 @@ class Frame(Struct, omit_defaults=True):
     has_called_on: bool = False  # it has formed or joined its subgoal's desire
     reuses: bool = False  # its subgoal had been achieved before it asked
     call: OpenCall | None = None
+    refusals: Refusals | None = None
+    not_before: float = 0  # the end of a short pause before another try, as a timestamp of the real clock
     evidence: list[dict[str, Any]] = []
 
 
@@ -1023,13 +1058,36 @@ class BadValueRow(Row, frozen=True):
 # Bookkeeping: calls
 
 
-class ClaimedSlotRow(Row, frozen=True):
-    """A functional value that a desire's open call, or the rest of its plan, is to set. No other task may set it."""
+class ReservationRow(Row, frozen=True):
+    """A change that a desire is going to make. `desires/reservations.py` explains the last four fields."""
 
-    KEY, INDEXES = 2, ("desire",)
-    ERASABLE = False  # a source that an open call needs cannot be erased
-    slot: str  # a subject and a property, with a space between
+    KEY, INDEXES = 5, ("predicate",)
     desire: Node
+    subject: Term
+    predicate: Term
+    value: Term
+    kind: Literal["add", "remove", "set", "difference"]
+    stage: int
+    minus_urgency: float
+    deadline: float
+    is_brief: bool
+
+
+class DriftRow(Row, frozen=True):
+    """The sum of the agent's own changes to a number, for as long as open calls are to change it too."""
+
+    ERASABLE = False  # a source that an open call needs cannot be erased
+    slot: str  # a digest
+    total: Term
+
+
+class RecentCallRow(Row, frozen=True):
+    """When one of the latest calls of an action with a rate began. The places are used in turn."""
+
+    KEY, ERASABLE = 2, False
+    action: str
+    place: int
+    began: float  # by the real clock, as a timestamp
 
 
 class OvertakenRow(Row, frozen=True):
@@ -1317,7 +1375,9 @@ class Tables:
     bad_values = TableOf(BadValueRow)
 
     # Bookkeeping: calls
-    claimed_slots = TableOf(ClaimedSlotRow)
+    reservations = TableOf(ReservationRow)
+    drifts = TableOf(DriftRow)
+    recent_calls = TableOf(RecentCallRow)
     overtaken = TableOf(OvertakenRow)
     lost_calls = TableOf(LostCallRow)
 

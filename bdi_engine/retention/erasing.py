@@ -14,6 +14,7 @@ from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.triggers import TriggerMatcher
+from bdi_engine.desires.wait_index import CALLING
 from bdi_engine.errors import InputError
 from bdi_engine.habits.erasing import erase_from_habits
 from bdi_engine.journal.columns import Json
@@ -68,6 +69,9 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
     scope.tainted |= Cases(record).citing(scope.statements)
     scope.keep_lineage()
     needed = _release(desires, triggers, scope)
+    for iri in scope.tainted:
+        desires.reservations.replace(iri)
+    triggers.notice()
     result.lapsed = [
         f"{kind} on {_title(desire, record, scope.secrets)}"
         for desire, words in said.items()
@@ -96,7 +100,10 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
 
 def _refuse_if_needed(desires: Desires, scope: ErasureScope, source: Source) -> None:
     erased = {" ".join(statement) for statement in chain.from_iterable(scope.statements.values())}
-    for desire in map(desires.get, sorted({*scope.tainted, *desires.with_status(Status.IN_DOUBT)})):
+    for desire in map(
+        desires.get,
+        sorted({*scope.tainted, *desires.with_status(Status.IN_DOUBT), *desires.wait_index.holders(CALLING)}),
+    ):
         frame = desire.frame
         if not frame or not (desire.retry or desire.status not in (Status.FAILED, Status.UNCONFIRMED)):
             continue

@@ -2,14 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 
 from bdi_engine.agent import Prepared
 from bdi_engine.deliberation.limits import Traffic
@@ -40,7 +39,7 @@ class Host:
     """Runs members' turns on threads, called *lanes*, since opening and syncing a store is mostly waiting.
 
     Members that have actions think one at a time, in order, unless there is a model to wait for. So a crash leaves
-    one call in doubt, not one in each lane. Actions are always called one at a time, on the thread that called `visit`.
+    one call in doubt, not one in each lane. Actions that declare no concurrency take turns on one thread.
     """
 
     def __init__(self, settings: Settings, model: Model | None) -> None:
@@ -49,15 +48,12 @@ class Host:
         self._pool = ThreadPoolExecutor(self._stores.lanes, "bdi-member")
         self._prepared: dict[Path, Prepared] = {}
         self._busy: set[Member] = set()
-        self._jobs: SimpleQueue[Future[Turn] | tuple[Callable[[], object], Future[object]]] = SimpleQueue()
         self._stopping = False
 
     def prepare(self, agent_file: Path) -> Prepared:
-        """Read an agent file, once, and route its actions to the thread that calls `visit`. Raises DefinitionError."""
+        """Read an agent file, once. Raises DefinitionError."""
         if agent_file not in self._prepared:
-            prepared = self._prepared[agent_file] = Prepared(agent_file)
-            for name, action in prepared.actions.items():
-                prepared.actions[name] = action.invoked_by(partial(self._hand_over, action.invoke))
+            self._prepared[agent_file] = Prepared(agent_file)
         return self._prepared[agent_file]
 
     def visit(self, visits: Sequence[Visit]) -> Iterator[Turn]:
@@ -67,19 +63,14 @@ class Host:
             self._traffic.given_load = visit.load
         visits = sorted(visits, key=lambda visit: visit.spec.iri not in self._stores)
         self._stores.want(visit.spec.iri for visit in visits)
-        ahead, remaining = None, len(visits)
+        ahead, turns = None, []
         for visit in visits:
             thought, in_line = threading.Event(), self._prepared[visit.spec.agent_file].actions and not self._model
             turn = self._pool.submit(self._turn, visit, ahead if in_line else None, thought)
-            turn.add_done_callback(self._jobs.put)
+            turns.append(turn)
             ahead = thought if in_line else ahead
         with reduced_gc():
-            while remaining:
-                if isinstance(job := self._jobs.get(), Future):
-                    remaining -= 1
-                    yield job.result()
-                else:
-                    _carry_out(*job)
+            yield from (turn.result() for turn in as_completed(turns))
 
     def stop(self) -> None:
         """Stop each member after its current intention. Safe from a signal handler or a thread."""
@@ -89,12 +80,9 @@ class Host:
 
     def close(self) -> None:
         self.stop()
-        closing = threading.Thread(target=self._pool.shutdown)
-        closing.start()
-        while closing.is_alive():  # after an interruption, a lane may still wait for its action to be called
-            if not self._jobs.empty() and not isinstance(job := self._jobs.get(), Future):
-                job[1].set_exception(KeyboardInterrupt())
-            closing.join(0.01)
+        for member in list(self._busy):  # after an interruption, a lane may still wait for a call
+            member.interrupt()
+        self._pool.shutdown()
         with ThreadPoolExecutor(self._stores.lanes) as pool:
             list(pool.map(_close, self._stores.clear()))
 
@@ -143,22 +131,7 @@ class Host:
             time.sleep(wait)
         return attempt()
 
-    def _hand_over(self, invoke: Callable[..., object], *arguments: object) -> object:
-        """Have the thread that called `visit` invoke an action, and wait for the result."""
-        outcome: Future[object] = Future()
-        self._jobs.put((partial(invoke, *arguments), outcome))
-        return outcome.result()
-
 
 def _close(member: Member) -> None:
     with suppress(StoreError):  # nothing is lost: every turn has been synced
         member.close()
-
-
-def _carry_out(call: Callable[[], object], outcome: Future[object]) -> None:
-    try:
-        outcome.set_result(call())
-    except BaseException as error:
-        outcome.set_exception(error)
-        if isinstance(error, KeyboardInterrupt):
-            raise

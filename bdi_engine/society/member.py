@@ -38,6 +38,10 @@ class Member(Agent):
             turn.sent, turn.collected = outbox.waiting(visit.collected), outbox.position
         return turn
 
+    def interrupt(self) -> None:
+        """End its turn without waiting for a call. Safe from another thread."""
+        self._interpreter.stop(at_once=True)
+
     def sync(self) -> None:
         """Make what is committed survive a power cut."""
         journal = self._mind.journal

@@ -3,4 +3,4 @@ import pytest
 
 @pytest.fixture
 def no_pause(monkeypatch):
-    monkeypatch.setattr("bdi_engine.intentions.steps.BACKOFF_SECONDS", (0,))
+    monkeypatch.setattr("bdi_engine.intentions.learner.RETRY_SECONDS", 0)

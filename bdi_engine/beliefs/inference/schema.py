@@ -61,6 +61,11 @@ class Schema:
             self._read_class(statement[2], upwards=False)
         return (*self._by_target.get(statement[1:], ()), *self._by_target.get((statement[1], None), ()))
 
+    def sources_of(self, predicate: Term) -> Iterator[Form]:
+        """Yield the forms of the premises that a predicate can be concluded from, other than by a domain or range."""
+        yield from [(TYPE, None)] if predicate == TYPE and self._has_classes else ()
+        yield from (form for inference in self._by_target.get((predicate, None), ()) for form in inference.sources)
+
     def resting_on(self, statement: Triple) -> Iterable[Inference]:
         """Return the inferences whose axiom includes a statement. It must hold, or have gone since the last update."""
         if statement[1] in BETWEEN_CLASSES:

@@ -1,6 +1,6 @@
 """Keeps the current world's consequences in step with it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from operator import itemgetter
@@ -22,7 +22,7 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
-from bdi_engine.rdf.terms import Triple, is_literal
+from bdi_engine.rdf.terms import Term, Triple, is_literal
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
 
@@ -71,6 +71,22 @@ class TruthMaintenance:
         finally:
             if theory.schema.revision != revision:
                 self._theory = None
+
+    def premises_of(self, predicates: Set[Term | None]) -> set[Term | None]:
+        """Return the properties from which any of these can be concluded. None stands for all.
+
+        Domains and ranges are left out, by which almost every property says something of a type.
+        """
+        theory, premises = self._current_theory(), set[Term | None]()
+        waiting = list(predicates) if theory.schema or theory.heads else []
+        for name in waiting:
+            found: set[Term | None] = {source for source, _ in theory.schema.sources_of(name or "")}
+            for rule in theory.heads:
+                if any(not name or atom.predicate == name or str(atom.predicate)[0] == "?" for atom in rule.then.atoms):
+                    found.update(source for source, _ in rule.when.predicates)
+            waiting += found - premises
+            premises |= found
+        return premises
 
     def take_unknown_changes(self) -> list[Delta]:
         """Return the statements that have become unknown since the last call, and those that have stopped being so."""

@@ -1,0 +1,171 @@
+"""Finds which solutions of a pattern are not held for other desires.
+
+A solution is free if the world as it will be has one that gives the plan the same values. A number that the plan only
+adds to or takes from may differ.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC
+from functools import lru_cache
+from typing import NamedTuple
+
+from bdi_engine.beliefs.amount_changes import amount
+from bdi_engine.definition.differences import differences_of
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.arguments import passed_variables
+from bdi_engine.desires.desire import Desire
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.projected_world import ProjectedWorld, Side
+from bdi_engine.desires.ranks import NO_DEADLINE
+from bdi_engine.desires.reservations import Lookup, Rank, Stage, rank_of
+from bdi_engine.journal.schema import ReservationRow
+from bdi_engine.rdf.delta import Overlay
+from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
+from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.values import identity, operate
+from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
+from bdi_engine.rdf.terms import Term, canonical
+
+SIDES: tuple[Side, ...] = ("both", "less", "more")  # the last two matter only if reservations go both ways
+
+
+class Hold(NamedTuple):
+    """The reservations that stand in a desire's way."""
+
+    view: ProjectedWorld
+    lookups: Collection[Lookup]
+    would_apply: bool = True  # the pattern will still hold once they are through, though with other values
+
+    @property
+    def rows(self) -> Iterator[ReservationRow]:
+        return (row for lookup in self.lookups for row in self.view.rows(lookup))
+
+    @property
+    def brief(self) -> Lookup | None:
+        """A lookup whose answer will soon be settled, since a desire that holds it waits only for a call."""
+        return next((lookup for lookup in self.lookups if any(row.is_brief for row in self.view.rows(lookup))), None)
+
+
+def place_of(desire: Desire) -> tuple[float, float]:
+    """Return a desire's part of the rank of its reservations."""
+    return -desire.urgency, NO_DEADLINE if desire.deadline is None else desire.deadline
+
+
+def view_for(desires: Desires, desire: Desire, predicates: Iterable[Term], most: Stage = Stage.PLACE) -> ProjectedWorld:
+    """Return the world with those reservations of these properties that a desire must yield to, up to a stage."""
+    family, member = [desire, *desires.ancestors(desire)], desire
+    while member.frame and member.frame.subgoal and (member := desires.get(member.frame.subgoal)) not in family:
+        family.append(member)
+    own = [row for member in family for row in desires.reservations.of(member.iri)]
+    last: Rank = (most, *place_of(desire), "") if most is Stage.PLACE else (most + 1, -2, 0, "")
+    cutoffs = dict.fromkeys(predicates, last)
+    for row in own:
+        if row.predicate in cutoffs and Stage.CALL < row.stage < Stage.PLACE:
+            cutoffs[row.predicate] = min(cutoffs[row.predicate], rank_of(row))
+    return ProjectedWorld(desires.evaluation.world, desires.reservations, cutoffs, own)
+
+
+def free_solutions(
+    desires: Desires,
+    desire: Desire,
+    plan: Plan,
+    tasks: Sequence[Task],
+    pattern: Pattern,
+    given: Bindings,
+    solutions: list[Solution],
+) -> tuple[list[Solution], Hold | None]:
+    """Return the free ones of these solutions, and what holds the others. `tasks` are those that will use them.
+
+    Once work for a desire has begun, it competes only for the properties that those tasks change.
+    """
+    if not (solutions and (reserved := desires.reservations.predicates)):
+        return solutions, None
+    read = {name for name, _ in pattern.predicates}
+    premises = desires.beliefs.inference.premises_of(read)
+    predicates = [name for name in reserved if None in read or None in premises or name in read or name in premises]
+    if desire.frame or desire.parents:
+        written = {name for task in tasks for name in task.writes}
+        predicates = [name for name in predicates if name in written or any(one[0] == "?" for one in written)]
+    if not predicates:
+        return solutions, None
+    view, free, would_apply = view_for(desires, desire, predicates), solutions, True
+    used, differences = _uses(desires, plan, tasks, pattern)
+
+    def signature(solution: Solution) -> tuple[object, ...]:
+        values = solution.bindings
+        steps = (_step(values.get(new), values.get(base)) for new, base in differences)
+        return *(identity(values[name]) if name in values else None for name in used), *steps
+
+    firm = (
+        view_for(desires, desire, fed, Stage.STARTED)
+        if (fed := [p for p in predicates if {p, None} & premises])
+        else None
+    )
+    for side in SIDES:
+        if side != "both" and len(view.sides) < 2:
+            break
+        evaluation = desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
+        found = pattern.solve(evaluation, given)
+        if not (view.met or len(view.sides) == 2):
+            return solutions, None
+        then = by_text(found.solutions)
+        would_apply &= bool(then or found.doubts)
+        is_ordered = side == "both" and plan.order_by and pattern is plan.context
+        then = plan.order_by.sort(evaluation, then)[0] if is_ordered and plan.order_by else then
+        places = {mark: place for place, mark in reversed(list(enumerate(map(signature, then))))}
+        free = [one for one in free if signature(one) in places]
+        if is_ordered:  # such as by a load, which each of the others adds to
+            free.sort(key=lambda one: places[signature(one)])
+    return free, None if len(free) == len(solutions) else Hold(view, view.met, would_apply)
+
+
+def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWorld, side: Side) -> Statements:
+    """Return the world with what rules and axioms would conclude from `firm`, and tell `view` what that has met."""
+    added, removed = firm.other(side).changes(firm.cutoffs)
+    change = desires.beliefs.inference.predict(added, removed)
+    derived, withdrawn = set(change.added).difference(added), change.removed - removed
+    view.sides |= firm.sides
+    view.met |= firm.met if derived or withdrawn else {}
+    return Overlay(desires.evaluation.world, [(s, p, canonical(o)) for s, p, o in sorted(derived)], withdrawn)
+
+
+def _step(new: Term | None, base: Term | None) -> object:
+    is_number = new and base and amount(new) is not None and amount(base) is not None
+    return identity(operate("-", new, base, UTC)) if new and base and is_number else new
+
+
+def _uses(
+    desires: Desires, plan: Plan, tasks: Sequence[Task], pattern: Pattern
+) -> tuple[list[str], list[tuple[str, str]]]:
+    """Return the pattern's variables whose values these tasks use, and the new value and base of each difference."""
+    everything = tuple(each for task in tasks for each in (task, task.undo) if each)
+    used, differences = _uses_in_rdf(plan, everything, pattern)
+    passed = passed_variables(desires, everything) & pattern.binds
+    return sorted((used | passed) - _unrepeatable(pattern)), differences
+
+
+@lru_cache(maxsize=1024)
+def _uses_in_rdf(plan: Plan, tasks: tuple[Task, ...], pattern: Pattern) -> tuple[set[str], list[tuple[str, str]]]:
+    used, found = set[str](), list[tuple[str, str]]()
+    for task in tasks:
+        differences = differences_of(plan, task)
+        found += ((atom.value, base) for atom, base in differences.items() if atom.value in pattern.binds)
+        changed = {(atom.subject, atom.predicate) for atom in differences}
+        for atom in (atom for template in (task.asserts, task.retracts) if template for atom in template.atoms):
+            used |= {atom.subject} if (atom.subject, atom.predicate) in changed else mentioned(atom)
+        for other in (task.given, task.wait_for, task.requires):
+            used |= other.variables if other and other is not pattern else set()
+    return used & pattern.binds, found
+
+
+@lru_cache(maxsize=1024)
+def _unrepeatable(pattern: Pattern) -> set[str]:
+    """Return the variables that are different at each solving, such as those from UUID()."""
+    names: set[str] = set()
+    for bind in (node for node in walk(pattern.tree) if isinstance(node, Bind)):
+        calls = {part.name for part in walk(bind) if isinstance(part, Call)}
+        if not (calls.isdisjoint(UNREPEATABLE) and names.isdisjoint(mentioned(bind.expression))):
+            names.add(bind.variable)
+    return names

@@ -1,0 +1,194 @@
+"""Starts the calls that have been committed, and is where the agent waits for them, for a model and for the clock.
+
+It knows nothing of the store, and lasts from one run to the next, so that a late result still arrives.
+"""
+
+import math
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from bdi_engine.definition.action_runner import ActionRunner, Invocation
+from bdi_engine.definition.actions import Action
+from bdi_engine.journal.sharing import FairLock
+from bdi_engine.rdf.terms import Term
+
+_LONGEST_WAIT = 1  # seconds; on Windows, Ctrl-C does not end a wait
+_LOCK_SECONDS = 0.05  # another program may be asking whether the lock is taken
+
+
+@dataclass(eq=False)
+class Call:
+    """A call from when it is recorded until its outcome is."""
+
+    desire: Term
+    node: Term  # its bdi:Action
+    action: Action
+    arguments: dict[str, Term]
+    zone: tzinfo
+    key: str
+    position: str | None  # for the call log; None if it is there already
+    doubt: str | None  # why an earlier attempt may have taken effect
+    pauses: list[float] = field(default_factory=list)  # before the attempts that it has left
+    rate_place: int | None = None
+    due: float = 0  # of its next attempt, by the monotonic clock
+    invocation: Invocation | None = None
+
+
+class Ending(NamedTuple):
+    """How one attempt at a call ended."""
+
+    call: Call
+    outcome: Future[object] | None  # None: its time ran out
+    is_late: bool = False  # it had been given up
+
+
+def lane_of(action: Action) -> str:
+    """Return what an action's calls take turns in. All that declare no concurrency share one lane."""
+    return f"lane {action.name}" if action.policy.concurrency else "lane"
+
+
+class Dispatcher:
+    """The calls of one agent that are under way. Only `notify` may be called from other threads.
+
+    `lock` is held while there are any, which tells other programs that they are not to be taken for abandoned.
+    """
+
+    is_real = True
+
+    def __init__(self, lock: FairLock | None = None) -> None:
+        self.calls: dict[Term, Call] = {}
+        self.unsent: list[Call] = []  # those that the next commit records
+        self.on_event: Callable[[], object] = lambda: None  # called from another thread
+        self._lock, self._lanes = lock, Counter[str]()
+        self._events = SimpleQueue[tuple[Call, Invocation] | None]()  # unlike an Event, safe in a signal handler
+        self._arrived = deque[tuple[Call, Invocation]]()
+        self._unsaved = list[Ending]()  # collected since the last commit
+        self._again = list[Ending]()  # collected, and then rolled back
+        self._next_look = math.inf  # the earliest time limit or repeat
+
+    @property
+    def are_others_calling(self) -> bool:
+        return bool(self._lock and self._lock.is_taken)
+
+    def has_room(self, action: Action) -> bool:
+        """Return whether one more call of an action may be added. Only one program has calls under way at a time."""
+        is_free = self._lanes[lane_of(action)] < (action.policy.concurrency or 1)
+        return is_free and (not self._lock or self._lock.is_held or self._lock.acquire(_LOCK_SECONDS))
+
+    def add(self, call: Call) -> None:
+        self.calls[call.node] = call
+        self._lanes[lane_of(call.action)] += 1
+        self.unsent.append(call)
+
+    def send(self, runner: ActionRunner) -> None:
+        """Start the calls that were added. They must be on disk."""
+        while self.unsent:
+            self._start(runner, self.unsent.pop(0))
+
+    def repeat(self, call: Call, seconds: float) -> None:
+        """Make another attempt after a pause. The call keeps its room meanwhile."""
+        call.due = time.monotonic() + seconds
+        self._next_look = min(self._next_look, call.due)
+
+    def remove(self, call: Call) -> None:
+        if self.calls.get(call.node) is call:
+            del self.calls[call.node]
+            self._lanes[lane_of(call.action)] -= 1
+
+    @property
+    def seconds_left(self) -> float:
+        """How long until `collect` has something to do, unless a call ends sooner."""
+        if self._arrived or self._again or not self._events.empty():
+            return 0
+        return self._next_look - time.monotonic() if self.calls else math.inf
+
+    def collect(self, runner: ActionRunner) -> Iterator[Ending]:
+        """Yield the attempts that have ended. Answer each that is not late with `repeat` or `remove`."""
+        for ending in self._endings(runner):
+            self._unsaved.append(ending)
+            yield ending
+
+    def wait(self, seconds: float) -> None:
+        """Wait until a call ends or `notify` is called, at most this long."""
+        with suppress(Empty):
+            self._arrived += filter(None, [self._events.get(timeout=max(min(seconds, _LONGEST_WAIT), 0))])
+
+    def notify(self) -> None:
+        """End the wait. Safe from a signal handler or a thread."""
+        self._events.put(None)
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved or self.unsent)
+
+    def note_commit(self) -> None:
+        self._unsaved = []
+
+    def rest(self) -> None:
+        """Release the lock, if no call is under way."""
+        if self._lock and self._lock.is_held and not self.calls:
+            self._lock.release()
+
+    def abandon(self, *, keep_outcomes: bool = False) -> None:
+        """Give up the calls under way, whose results will come late. So may those that have been rolled back."""
+        for call in list(self.calls.values()):
+            self._give_up(call)
+            self.remove(call)
+        self._again += (one._replace(is_late=True) for one in self._unsaved if keep_outcomes and one.outcome)
+        self.unsent, self._unsaved = [], []
+        self.rest()
+
+    def _start(self, runner: ActionRunner, call: Call) -> None:
+        invocation = call.invocation = Invocation(runner, call.action.name, call.arguments, call.zone, call.key)
+        self._next_look = min(self._next_look, time.monotonic() + call.action.policy.timeout)
+
+        def report(outcome: object) -> None:
+            self._events.put((call, invocation))
+            self.on_event()
+
+        invocation.outcome.add_done_callback(report)
+
+    def _endings(self, runner: ActionRunner) -> Iterator[Ending]:
+        while self._again:
+            yield self._again.pop(0)
+        while not self._events.empty():
+            self._arrived += filter(None, [self._events.get()])
+        while self._arrived:
+            call, invocation = self._arrived.popleft()
+            is_late = call.invocation is not invocation
+            call.invocation = call.invocation if is_late else None
+            yield Ending(call, invocation.outcome, is_late)
+        if (now := time.monotonic()) < self._next_look:
+            return
+        self._next_look = math.inf
+        for call in [call for call in self.calls.values() if call not in self.unsent]:
+            due = (call.invocation.began or now) + call.action.policy.timeout if call.invocation else call.due
+            if due > now or (call.invocation and call.invocation.outcome.done()):
+                self._next_look = min(self._next_look, due)
+            elif call.invocation:
+                self._give_up(call)
+                yield Ending(call, None)
+            else:
+                self._start(runner, call)
+
+    def _give_up(self, call: Call) -> None:
+        if call.invocation:
+            call.invocation.give_up()
+        call.invocation = None
+
+
+class DryDispatcher(Dispatcher):
+    """The dispatcher of a dry run, in which every call succeeds at once without being made."""
+
+    is_real = False
+
+    def _start(self, runner: ActionRunner, call: Call) -> None:
+        (outcome := Future[object]()).set_result(None)
+        self._again.append(Ending(call, outcome))

@@ -1,0 +1,226 @@
+"""Works out what a desire is going to change, reserves that, and holds back a task that would get in another's way."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from copy import deepcopy
+from datetime import UTC
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from bdi_engine.beliefs.amount_changes import amount
+from bdi_engine.definition.differences import differences_of
+from bdi_engine.definition.model import Plan, Task
+from bdi_engine.desires.availability import SIDES, Hold, place_of, view_for
+from bdi_engine.desires.desire import Desire, IntentionFrame
+from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.options import Applicable
+from bdi_engine.desires.reservations import Stage
+from bdi_engine.desires.wait_index import HELD, changed, released
+from bdi_engine.guardrails.effects import violations_of
+from bdi_engine.guardrails.guardrails import Guardrails
+from bdi_engine.intentions.effects import Difference, Effects, slot
+from bdi_engine.intentions.machine import Event, Pause
+from bdi_engine.intentions.read_set import differences, note_differences, reading
+from bdi_engine.journal.schema import Reading, ReservationRow, State
+from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.slicing import sources_of
+from bdi_engine.rdf.patterns.template import well_formed
+from bdi_engine.rdf.patterns.values import operate
+from bdi_engine.rdf.terms import Term, canonical
+from bdi_engine.record.vocabulary import Status
+
+Change: TypeAlias = tuple[Term, Term, Term, Literal["add", "remove", "set", "difference"]]
+
+_BRIEF = (State.QUEUED, State.CALLING, State.REPEATING)
+
+
+def pause_for(desire: Desire, hold: Hold) -> Pause:
+    """Return the pause of a desire that must yield to these reservations."""
+    if line := hold.brief:
+        return Pause(Event.QUEUED, [HELD], line=line)
+    predicates = {predicate for _, predicate, _ in hold.lookups}
+    # A desire with no intention is woken by its plans' contexts as well, which is more exact.
+    return Pause(marks=[HELD, *map(released, predicates), *map(changed, predicates if desire.frame else ())])
+
+
+class Reserver:
+    """Keeps the reservations of paused desires. One that is being pursued needs none, since no other is."""
+
+    def __init__(self, desires: Desires) -> None:
+        self._desires, self._beliefs, self._reservations = desires, desires.beliefs, desires.reservations
+
+    def catch_up(self) -> list[Term]:
+        """Work all reservations out again if the agent file is new. Return the desires that must be served for that."""
+        desires, header = self._desires, self._desires.record.header
+        if header.get("reserved_for") == header["definition"]:
+            return []
+        header["reserved_for"] = header["definition"]
+        statuses = (Status.ACTIVE, Status.IN_DOUBT, Status.UNAPPROVED, Status.UNDECIDED)
+        found = [iri for status in statuses if desires.count(status) for iri in desires.with_status(status)]
+        for desire in map(desires.get, found):
+            self.reserve(desire, Pause())
+        return [iri for iri in found if not desires.get(iri).frame]
+
+    def reserve(self, desire: Desire, pause: Pause) -> None:
+        """Replace the reservations of a desire that has just paused."""
+        if frame := desire.frame:
+            plan = self._desires.plan_of(desire)
+            stage = Stage.CALL if frame.call else Stage.STANDING if frame.standing else Stage.STARTED
+            tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
+            is_seen = self._is_seen(tasks, stage)
+            changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
+        else:
+            stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
+        rank = (int(stage), *place_of(desire), frame.state in _BRIEF if frame else bool(pause.line))
+        rows = [ReservationRow(desire.iri, *change, *rank) for change in changes if self._matters(change[1], stage)]
+        self._reservations.replace(desire.iri, rows)
+
+    def wait_for_calls(
+        self, desire: Desire, plan: Plan, tasks: Sequence[Task], bindings: Bindings, readings: list[Reading]
+    ) -> Pause | None:
+        """Return a pause if these tasks would set a functional value that another's open call is to change.
+
+        Differences do not get in each other's way, since their order does not matter.
+        """
+        functional, reserved = self._beliefs.current.functional, self._reservations.predicates
+        if not (predicates := [name for name in reserved if name in functional]):
+            return None
+        view, lookups = view_for(self._desires, desire, predicates, Stage.CALL), []
+        if any(any(view.rows((None, name, None))) for name in predicates):
+            for s, p, o, kind in self._changes(desire, plan, tasks, bindings, readings):
+                if any(row.kind != kind or (kind == "set" and row.value != o) for row in view.rows((s, p, None))):
+                    lookups.append((s, p, None))
+        return pause_for(desire, Hold(view, lookups)) if lookups else None
+
+    def wait_before_beginning(self, desire: Desire, option: Applicable) -> Pause | None:
+        """Like `wait_for_calls`, for a plan that is about to begin."""
+        if not self._reservations.predicates:
+            return None
+        return self.wait_for_calls(desire, option.plan, option.plan.tasks, *self._start_of(option))
+
+    def wait_for_guardrails(
+        self, desire: Desire, effects: Effects, steps: dict[str, Difference], guardrails: Guardrails
+    ) -> Pause | None:
+        """Return a pause if these effects would break a guardrail together with those of the open calls."""
+        view = view_for(self._desires, desire, self._reservations.predicates, Stage.CALL)
+        for side in SIDES:
+            if side != "both" and len(view.sides) < 2:
+                break
+            added, removed = (other := view.other(side)).changes(view.cutoffs)
+            if added or removed:
+                own = effects.moved(steps, {place: sorted(other.objects(*place.split(" "))) for place in steps}, True)
+                both = [*(one for one in added if slot(*one[:2]) not in steps), *own.asserts], [*removed, *own.retracts]
+                if set(violations_of(self._beliefs, guardrails, *both)) - set(
+                    violations_of(self._beliefs, guardrails, added, removed)
+                ):
+                    return pause_for(desire, Hold(view, view.met))
+        return None
+
+    def is_called_for(self, desire: Desire, place: str) -> bool:
+        """Return whether another desire's open call is to add to a number or take from it."""
+        subject, predicate = place.split(" ")
+        ranked = self._reservations.find((subject, predicate, None))
+        return bool(ranked and any(r.stage == Stage.CALL and r.desire != desire.iri for r in ranked.differences[:3]))
+
+    @cached_property
+    def _read(self) -> Collection[Term | None]:
+        """The properties that any plan's conditions depend on. None stands for all."""
+        goals = self._desires.watched_goals()
+        tasks = [task for goal in goals for plan in goal.plans for task in plan.tasks]
+        tasks += (task for goal in goals if goal.learning for task in goal.learning.tasks)
+        patterns = [
+            *(plan.context for g in goals for plan in g.plans),
+            *(p for t in tasks for p in (t.wait_for, t.requires)),
+        ]
+        names = {name for pattern in patterns if pattern for name, _ in pattern.predicates}
+        return names | self._beliefs.inference.premises_of(names)
+
+    def _matters(self, predicate: Term, stage: Stage) -> bool:
+        """Return whether any other desire would look at a reservation of this property."""
+        if predicate in self._read or None in self._read or predicate[0] == "?":
+            return True
+        definition = self._desires.versions.current
+        return stage is Stage.CALL and (
+            predicate in self._beliefs.current.functional or bool(definition and definition.shapes)
+        )
+
+    def _is_seen(self, tasks: Iterable[Task], stage: Stage) -> bool:
+        return any(self._matters(name, stage) for task in tasks for name in task.writes)
+
+    def _start_of(self, option: Applicable) -> tuple[Bindings, list[Reading]]:
+        return option.solution.named, [reading(self._beliefs, option.plan, option.plan.context, option.solution)]
+
+    def _changes_of_any(self, desire: Desire, options: Sequence[Applicable]) -> list[Change]:
+        """Return what a desire needs, whichever of these options it takes."""
+        found: dict[object, Change] = {}
+        for option in (option for option in options if self._is_seen(option.plan.tasks, Stage.PLACE)):
+            for change in self._changes(desire, option.plan, option.plan.tasks, *self._start_of(option)):
+                step = amount(change[2]) if change[3] == "difference" else None
+                key = (*change[:2], step < 0) if step else change
+                if not step or key not in found or abs(step) > abs(amount(found[key][2]) or step):
+                    found[key] = change
+        return list(found.values())
+
+    def _changes(
+        self, desire: Desire, plan: Plan, tasks: Sequence[Task], bindings: Bindings, readings: list[Reading]
+    ) -> list[Change]:
+        """Return what these tasks will do to the world, as far as is known.
+
+        What a call is yet to return stands as a node of the desire's own. Effects that need a value from a later
+        pattern are left out, unless they are differences that can be worked out now.
+        """
+        frame, world, functional = desire.frame, self._beliefs.world, self._beliefs.current.functional
+        readings, unread = deepcopy(readings) if len(tasks) > 1 else list(readings), set[str]()
+        changes: dict[object, Change] = {}
+        sums: dict[tuple[str, bool], list[Term]] = defaultdict(list)
+        for task in tasks:
+            bindings = self._with_differences(plan, task, bindings, readings)
+            unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
+            steps = differences(self._beliefs, readings, plan, task, bindings)
+            if task is not tasks[-1]:
+                note_differences(readings, steps)
+            for place, difference in steps.items():
+                if step := amount(difference.step):
+                    sums[place, step < 0].append(difference.step)
+            for s, p, o in task.retracts.fill(bindings) if task.retracts else ():
+                if slot(s, p) not in steps:
+                    changes[s, p, canonical(o), "remove"] = (s, p, canonical(o), "remove")
+            if not task.asserts:
+                continue
+            unknown = {name: _stand_in(desire, name) for name in task.asserts.reads - unread - bindings.keys()}
+            for s, p, o in task.asserts.fill(bindings | unknown, lambda label: _stand_in(desire, label)):
+                if slot(s, p) in steps or not well_formed((s, p, o)):
+                    continue
+                if p not in functional:
+                    changes[s, p, canonical(o)] = (s, p, canonical(o), "add")
+                # Until its call starts, a value that nobody knows yet does not hide the present one.
+                elif o not in unknown.values() or _is_calling(frame) or not world.objects(s, p):
+                    changes[s, p] = (s, p, canonical(o), "set")
+        for (place, _), (total, *more) in sums.items():
+            for each in more:
+                total = operate("+", total, each, UTC)
+            subject, predicate = place.split(" ")
+            changes[place, total] = (subject, predicate, total, "difference")
+        return list(changes.values())
+
+    def _with_differences(self, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]) -> Bindings:
+        """Return bindings with what a task's patterns would give its differences now, and add their readings."""
+        needed = {
+            name for atom, base in differences_of(plan, task).items() for name in (atom.subject, atom.value, base)
+        }
+        for pattern in filter(None, (task.given, task.wait_for, task.requires)):
+            if names := (needed & pattern.binds) - bindings.keys():
+                sources = sources_of(pattern, frozenset(names), frozenset(bindings), pattern.variables)
+                for found in by_text(sources.solve(self._desires.evaluation, bindings).solutions)[:1]:
+                    readings.append(reading(self._beliefs, plan, sources, found, bindings))
+                    bindings = bindings | found.named
+        return bindings
+
+
+def _is_calling(frame: IntentionFrame | None) -> bool:
+    return bool(frame and frame.call)
+
+
+def _stand_in(desire: Desire, name: str) -> Term:
+    return f"{desire.iri[:-1]}/{name.lstrip('?_:')}>"
