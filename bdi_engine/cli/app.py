@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from bdi_engine.changes import change_count
+from bdi_engine.cli.plain_values import PlainValuesCommand, with_plain_values
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
 from bdi_engine.definition.importing import has_imported_files
 from bdi_engine.errors import BdiError, RecordError
@@ -81,6 +82,9 @@ _COMMANDS = {_name(place): place for places in _GROUPS.values() for place in pla
 class _GroupedHelp(TyperGroup):
     """Lists the commands under headings, which Typer itself does only in its boxed Rich layout."""
 
+    def get_params(self, ctx: Any) -> list[Any]:
+        return with_plain_values(super().get_params(ctx), self.callback)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _COMMANDS))  # so that the summaries line up across headings
         for heading, commands in _GROUPS.items():
@@ -108,7 +112,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     app.callback()(_bdi)
     for name in [first] if first in _COMMANDS else _COMMANDS:  # reading every command's options would slow each start
-        app.command(name)(_exiting(_function(_COMMANDS[name])))
+        app.command(name, cls=PlainValuesCommand)(_exiting(_function(_COMMANDS[name])))
     try:
         app(arguments, prog_name="bdi")
     except SystemExit as end:
