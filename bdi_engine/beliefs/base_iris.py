@@ -62,13 +62,13 @@ class BaseIris:
     def of_agent(self, file: AgentFile) -> AgentFile:
         """Return an agent file whose patterns, guardrails and background have the IRIs that the store knows."""
         record, stored = self._record, file.definition.stored
-        used = {*_ADDRESS.findall(stored), *_addresses(file.background)}
+        used = {*_ADDRESS.findall(stored), *_addresses(chain(*file.background))}
         if not (used and file.path):
             return file
 
         def earlier() -> set[str]:
             text = self._journal.versions[record.header["definition"]].text if "definition" in record.header else ""
-            return {*_ADDRESS.findall(text), *_addresses(record.background.match(None, None, None))}
+            return {*_ADDRESS.findall(text), *_addresses(chain(*record.background.match(None, None, None)))}
 
         self._note_name(AGENT_FILE, address := Path(os.path.abspath(file.path)).as_uri())
         move = self._mover(address, self._base(AGENT_FILE, address, used, earlier, True))
@@ -94,7 +94,7 @@ class BaseIris:
 
     def _document(self, source: str | None, content: Content, is_whole: bool) -> Document:
         if content not in self._parsed:
-            self._parsed[content] = (document := content.document()), _addresses(document.triples)
+            self._parsed[content] = (document := content.document()), _addresses(document.terms)
         (document, used), known = self._parsed[content], self._journal.fingerprints
         if not (used and (address := content.address or self._home)):
             return document
@@ -121,7 +121,8 @@ class BaseIris:
 
     def _addresses_in(self, source: str) -> set[str]:
         beliefs, now = self._belief_base.live_from(source_key("load", source)), self._record.now
-        return _addresses(s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now)
+        said = (s for belief in beliefs for s in belief.statements if belief.until.get(s, NEVER) > now)
+        return _addresses(set(chain.from_iterable(said)))
 
     def _base(self, source: str, address: str, used: set[str], earlier: Callable[[], set[str]], is_whole: bool) -> str:
         """Return a file's base, and note it if it is the first of its source."""
@@ -212,8 +213,8 @@ def _infer_base(address: str, used: Collection[str], earlier: Collection[str]) -
     return max(sorted(votes), key=lambda each: (each == address, votes[each]), default=None)
 
 
-def _addresses(triples: Iterable[Triple]) -> set[str]:
-    return {term[1:-1] for term in set(chain.from_iterable(triples)) if term.startswith("<file:///")}
+def _addresses(terms: Iterable[Term]) -> set[str]:
+    return {term[1:-1] for term in terms if term.startswith("<file:///")}
 
 
 def _moved(triple: Triple, move: Callable[[str], str]) -> Triple:

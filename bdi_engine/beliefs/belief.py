@@ -1,9 +1,10 @@
 """A belief, and when each of its statements counts."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from bdi_engine.journal.schema import Origin
 from bdi_engine.rdf.patterns.values import identity
@@ -14,7 +15,7 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _SEARCHED = 16  # statements of a belief, above which they are looked up and not gone through
 
 
-class State(NamedTuple):
+class State(Struct, frozen=True, gc=False):
     """A `bdi:WorldState`: one load of one source, the effects of one task, or one round of inference."""
 
     iri: Term
@@ -25,8 +26,7 @@ class State(NamedTuple):
     snapshot: bool = False  # it says all that its source has to say
 
 
-@dataclass(eq=False, slots=True)
-class Belief:
+class Belief(Struct, eq=False, gc=False):
     """Statements about one thing, from one world state, with the times at which they begin and end.
 
     A statement ends in two ways: its source stops saying it (`until`), or the agent's effects override it. An

@@ -28,7 +28,7 @@ from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
-_CACHED_BELIEFS = 30_000  # more are dropped at a commit
+_CACHED_BELIEFS = 30_000  # more are dropped at a commit, unless it wrote most of them
 _CACHED_STATES = 5000
 _REASONS = {
     "load": "{source} reported it.",
@@ -54,6 +54,7 @@ class BeliefBase:
         self._namespaces = Namespaces(record)
         self._live = LiveIndex(record, self.belief)
         self._beliefs: dict[Term, Belief] = {}
+        self._most_cached = _CACHED_BELIEFS
         self._states: dict[Term, State] = {}
         self._processes: dict[tuple[Term, datetime, bool], Term] = {}
         self.respelt: set[Term] = set(record.journal.respelt_properties.all_keys())
@@ -251,7 +252,10 @@ class BeliefBase:
 
     def _trim_caches(self) -> None:
         self._processes = {}
-        if len(self._beliefs) > _CACHED_BELIEFS:
+        if self._journal.uncommitted:  # a run needs the beliefs that the load before it has written
+            self._most_cached = max(_CACHED_BELIEFS, 2 * len(self._journal.said.changed))
+        self._live.trim_cache(self._most_cached)
+        if len(self._beliefs) > self._most_cached:
             self._beliefs = {}
         if len(self._states) > _CACHED_STATES:
             self._states = {}

@@ -15,7 +15,6 @@ from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 
 _FEW = 16
-_CACHED_SUBJECTS = 30_000
 _SUBJECT, _BELIEF = itemgetter(0), attrgetter("belief")
 
 
@@ -30,13 +29,15 @@ class LiveIndex:
         """Return the beliefs about a subject, or None if it has so many that they are indexed by statement."""
         if subject in self._few:
             return self._few[subject]
-        if len(self._few) > _CACHED_SUBJECTS:
-            self._few = {}
         rows = self._table.where(subject=subject)
         first = next(rows, None)
         few = () if first is None else None if first.predicate else tuple(_oldest_first(chain([first], rows)))
         self._few[subject] = few
         return few
+
+    def trim_cache(self, most: int) -> None:
+        if len(self._few) > most:
+            self._few = {}
 
     def about(self, subject: Term, **statement: Term) -> Sequence[Term]:
         """Return the beliefs about a subject. Given a `predicate`, and a `value`, it may leave out those without."""

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -154,7 +154,7 @@ class Loader:
         report = None
         if not (plain and alone and fingerprint == source.digest) or options.overrule:
             report = self._report_of(contents, source)
-            self._check_report(source, report)
+            self._check_report(source, report, [self._documents[content].terms for content in contents])
             follow_blank_nodes(self._record, self._belief_base, source, report, options.same)
             if report.snapshot:
                 self._check_not_emptied(source, contents)
@@ -200,12 +200,11 @@ class Loader:
                 )
         source.empty_files = tuple(names)
 
-    def _check_report(self, source: Source, report: Report) -> None:
+    def _check_report(self, source: Source, report: Report, terms: list[Collection[Term]]) -> None:
         """Refuse a report that names a node of the record, and note the properties that it declares functional."""
         own = f"<{self._record.namespace}"
         graph_names = ((name, RDF.type, name) for names in report.graphs.values() for name in names)
-        terms = set(chain.from_iterable(report.statements))
-        telling = OWL.FunctionalProperty in terms or own in "".join(terms)
+        telling = any(OWL.FunctionalProperty in some or own in "".join(some) for some in terms)
         for subject, predicate, value in chain(report.statements if telling else (), graph_names):
             if value == OWL.FunctionalProperty and predicate == RDF.type:
                 self._functional.add(subject)

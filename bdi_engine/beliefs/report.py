@@ -50,7 +50,7 @@ class Report:
     def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
         document = documents[0] if len(documents) == 1 else _joined(documents)
         report = cls(by_subject(document.triples), snapshot=snapshot)
-        if respelt := {value for value in set(map(itemgetter(2), document.triples)) if canonical(value) != value}:
+        if respelt := {value for value in document.terms if value[0] == '"' and canonical(value) != value}:
             for owner, triples in report.groups.items():
                 if not respelt.isdisjoint(map(itemgetter(2), triples)):
                     report.groups[owner] = in_store_form(triples, report.given)

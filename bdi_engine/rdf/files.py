@@ -6,9 +6,10 @@ import hashlib
 import io
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -45,6 +46,11 @@ class Document:
     triples: list[Triple]
     prefixes: dict[str, str] = field(default_factory=dict)
     graphs: dict[Triple, list[Term]] = field(default_factory=dict)
+
+    @cached_property
+    def terms(self) -> Collection[Term]:
+        """Each term of its statements, once."""
+        return set(chain.from_iterable(self.triples))
 
 
 @dataclass(frozen=True)
@@ -232,7 +238,8 @@ def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
     """Gather parsed quads into a document. `room` limits their total length in characters."""
     triples: dict[Triple, None] = {}
     graphs: dict[Triple, list[Term]] = {}
-    shared = dict[Term, Term]().setdefault  # one string for each term halves the memory
+    shared = (terms := dict[Term, Term]()).setdefault  # one string for each term halves the memory
+    graph_names: dict[Term, Term] = {}
     count = 0
     try:
         # One conversion to text for each statement costs about half of one for each term.
@@ -249,12 +256,14 @@ def _collect(quads: Iterator[ox.Quad], has_graphs: bool, room: int) -> Document:
             triple = (shared(subject, subject), shared(predicate, predicate), shared(value, value))
             triples[triple] = None
             if name and name[0] == "<" and name not in (names := graphs.setdefault(triple, [])):
-                names.append(shared(name, name))
+                names.append(graph_names.setdefault(name, name))
     except SyntaxError as error:
         raise Fault.from_oxigraph(error, foreign=not count) from None
     if count > MAX_STATEMENTS:
         raise Fault(f"it has more than {MAX_STATEMENTS:,} statements, which is the limit. Split it into several files")
-    return Document(list(triples), graphs=graphs)
+    document = Document(list(triples), graphs=graphs)
+    document.terms = terms.keys()
+    return document
 
 
 def _refuse_if_unsupported(subject: Term, value: Term, room: int) -> None:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _FEW_VALUES = 8
 _MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
-_CACHED_SUBJECTS = 30_000  # more are dropped at a commit
+_CACHED_SUBJECTS = 30_000  # more are dropped at a commit, unless it wrote most of them
 
 _VALUE = itemgetter(2)
 
@@ -164,9 +164,10 @@ class Graph:
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""
+        written = self.uncommitted
         self.new, self.added, self.removed, self._incoming = {}, {}, set(), {}
         self._none_is_stored = False
-        if len(self._cache) > _CACHED_SUBJECTS:
+        if len(self._cache) > max(_CACHED_SUBJECTS, 2 * written):
             self._start_cache()
 
     def _start_cache(self) -> None:

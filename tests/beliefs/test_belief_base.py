@@ -78,7 +78,6 @@ def test_a_late_change_reads_no_more_than_an_early_one(beliefs, reads, first, st
 
 def test_a_subject_has_few_beliefs_then_many_then_none_with_or_without_caches(beliefs, monkeypatch):
     monkeypatch.setattr("bdi_engine.beliefs.belief_base._CACHED_BELIEFS", 3)
-    monkeypatch.setattr("bdi_engine.beliefs.live_index._CACHED_SUBJECTS", 0)
     base, holding = beliefs.belief_base, set()
     for n in [*range(40), *range(40), 0]:
         pair = [member(n), member(-n - 1)]

@@ -65,3 +65,17 @@ def test_an_invoice_costs_the_same_after_many_payments_and_the_balance_still_cou
     assert costs[1] < 1.1 * costs[0]
     tell(agent, ":Account :balance 1500 .", source="bank")
     assert values(agent, ":Account :balance ?x") == [1500 - 103]
+
+
+def test_a_run_does_not_read_again_what_a_large_load_has_just_written(tmp_path, monkeypatch):
+    costs = []
+    for cached in (1000, 10):
+        monkeypatch.setattr("bdi_engine.rdf.graph._CACHED_SUBJECTS", cached)
+        monkeypatch.setattr("bdi_engine.beliefs.belief_base._CACHED_BELIEFS", cached)
+        agent = make_agent(tmp_path, PAYER, now=START)
+        tell(agent, ":Account :balance 1000 ." + "".join(f":I{n} :status :Open ; :amount 1 ." for n in range(100)))
+        reads = []
+        agent._mind.journal.database._connection.set_trace_callback(reads.append)
+        agent.run()
+        costs.append(sum(sql.startswith("SELECT") for sql in reads))
+    assert 0 < costs[1] <= costs[0]

@@ -1,10 +1,11 @@
 """Patterns, formulas and orderings, as an agent file gives them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
@@ -66,8 +67,7 @@ class Stop(NamedTuple):
     instead: tuple[Triple, ...]  # the few values that a property has, if not the one asked for
 
 
-@dataclass(slots=True)
-class Matches:
+class Matches(Struct):
     """The result of solving a pattern."""
 
     solutions: list[Solution]

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
 
+from msgspec import Struct
+
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import BadValueError, term_of, with_fixed_offset
@@ -112,8 +114,7 @@ class Scope:
             self.alarms.append((self.evaluation.now + max(wait, timedelta.resolution), self.row[0]))
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(Struct):
     """What a group is evaluated with.
 
     `given` variables are constants at every depth. `hints` only skip solutions that disagree with them.
