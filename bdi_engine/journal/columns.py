@@ -34,7 +34,7 @@ import msgspec
 T = TypeVar("T")
 
 Node: TypeAlias = Annotated[str, "node"]  # a term that is usually in the store's own namespace
-Interned: TypeAlias = Annotated[str, "interned"]  # a term that many rows repeat
+Interned: TypeAlias = Annotated[str, "interned"]  # a term that many rows repeat; it cannot be optional
 
 # The names that are made by counting. A node's number is `NAME_FORMS` times its count, plus the place of its form here.
 NAME_FORMS = 32
@@ -76,6 +76,7 @@ class Row(msgspec.Struct, frozen=True, gc=False):
     KEY: ClassVar[int] = 1
     INDEXES: ClassVar[tuple[str, ...]] = ()  # each the names of fields, with spaces between
     ERASABLE: ClassVar[bool] = True
+    IS_SHORT: ClassVar[bool] = False  # nearly every row is, though some columns are JSON
 
 
 class Json(str, Generic[T]):
@@ -174,12 +175,13 @@ def node_codec(namespace: str) -> Codec:
     """Return the conversion that numbers counted nodes, in the order of their counts, and names the others."""
     name_of, named = name_codec(namespace)
     forms = [tuple(f"<{namespace}{form}>".rsplit("#", 1)) for form in _COUNTED]
-    places = {form: place for place, form in enumerate(forms)}
-    split = re.compile(r"(.*-)([1-9][0-9]{0,16})(\.[0-9]>|>)").fullmatch
+    places = {(head.removesuffix("-"), end): place for place, (head, end) in enumerate(forms)}
 
     def encode(term: str) -> int | str:
-        if (found := split(term)) and (place := places.get(found.group(1, 3))) is not None:
-            return int(found[2]) * NAME_FORMS + place
+        head, _, tail = term.rpartition("-")
+        end = tail.lstrip("0123456789")
+        if (place := places.get((head, end))) is not None and tail[0] != "0" and 0 < len(tail) - len(end) < 18:
+            return int(tail.removesuffix(end)) * NAME_FORMS + place
         return name_of(term)  # type: ignore[no-any-return]
 
     def decode(kept: int | str) -> str:

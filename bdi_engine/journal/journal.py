@@ -1,18 +1,20 @@
 """The journal of one agent: its tables, graphs and header, which are committed together."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+import msgspec
 
 from bdi_engine.changes import note_change
 from bdi_engine.errors import StoreError
 from bdi_engine.journal.columns import Json, Row, node_codec, to_json
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES, Header, RecordRow, Tables
-from bdi_engine.journal.statements import TERM_COLUMNS, Said, StoredGraph, look_up
+from bdi_engine.journal.statements import TERM_COLUMNS, Numbered, Said, StoredGraph, look_up
 from bdi_engine.journal.table import Table, create_table, interned_fields
 from bdi_engine.journal.terms import Terms
 from bdi_engine.rdf.graph import in_batches
@@ -21,6 +23,7 @@ from bdi_engine.rdf.terms import Term, Triple
 R = TypeVar("R", bound=Row)
 
 _LOGGED_AT_ONCE = 50_000  # changes
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class Revision(NamedTuple):
@@ -64,8 +67,8 @@ class Journal(Tables):
     def __init__(self, database: Database, header: Header | None = None) -> None:
         self.database = database
         self.revision = self._latest()
-        self._stored_header: dict[str, str] = dict(database.run("SELECT name, value FROM header"))
-        stored: Any = {name: Json(text).read() for name, text in self._stored_header.items()}
+        stored: Any = {name: Json(text).read() for name, text in database.run("SELECT name, value FROM header")}
+        self._stored_header = to_json(stored)
         self.header: Header = header or stored or Header(id=secrets.token_hex(8), counts={})
         self.namespace = f"urn:bdi:{self.header['id']}:"
         self._nodes = node_codec(self.namespace)
@@ -90,7 +93,7 @@ class Journal(Tables):
 
     def committed(self) -> "Journal":
         """Return the same journal without its uncommitted changes, to be read until the next commit."""
-        return Journal(self.database, None if self._stored_header else self.header)
+        return Journal(self.database, self.header if self._stored_header == "{}" else None)
 
     @property
     def is_outdated(self) -> bool:
@@ -106,7 +109,7 @@ class Journal(Tables):
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.uncommitted) or self._encoded_header() != self._stored_header
+        return bool(self.uncommitted) or to_json(self.header) != self._stored_header
 
     @property
     def changed_nodes(self) -> list[Term]:
@@ -121,23 +124,22 @@ class Journal(Tables):
 
     def commit(self, *, durable: bool = False) -> None:
         """Write every change or none. With `durable`, it also survives a power cut. After a failure, drop this."""
-        database, header = self.database, self._encoded_header()
+        database, header = self.database, to_json(self.header)
         tables = [table for table in self._tables if table.changed]
-        graphs = {graph: graph.additions() for graph in self.graphs.values() if graph.uncommitted}
+        graphs = [graph for graph in self.graphs.values() if graph.uncommitted]
         revision = Revision(self.revision.number + 1, secrets.randbits(62))
         if database.file:
             note_change()
         with database.transaction(durable=durable):
             if self.is_outdated:
                 raise StoreError("Another program has written to the store meanwhile. Nothing was committed.")
-            triples = chain(*graphs.values(), *(graph.removed for graph in graphs), *self.said.changed.values())
-            numbers = self._terms.numbers(chain.from_iterable(triples))
             for table in tables:
                 table.write(self._terms)
-            statements = list(chain.from_iterable(graph.write(added, numbers) for graph, added in graphs.items()))
-            self.said.write(numbers, anew=self._renews_projection)
-            self._write_header(header)
-            self._log(revision, statements)
+            statements = [graph.write(self._terms) for graph in graphs]
+            self.said.write(self._terms, anew=self._renews_projection and self.revision != EMPTY)
+            if header != self._stored_header:
+                self._write_header(header)
+            self._log(revision, chain.from_iterable(statements))
         for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
             settle()
         self._terms.settle()
@@ -198,21 +200,19 @@ class Journal(Tables):
         rows = self.database.run("SELECT number, token FROM commits ORDER BY number DESC LIMIT 1")
         return Revision(*rows[0]) if rows else EMPTY
 
-    def _encoded_header(self) -> dict[str, str]:
-        return {name: to_json(value) for name, value in self.header.items()}
-
-    def _write_header(self, header: dict[str, str]) -> None:
-        self.database.run_for_each("REPLACE INTO header VALUES (?, ?)", header.items() - self._stored_header.items())
-        for name in self._stored_header.keys() - header.keys():
+    def _write_header(self, header: str) -> None:
+        old, new = _members(self._stored_header), _members(header)
+        changed = [(name, str(value, "utf-8")) for name, value in new.items() if old.get(name) != value]
+        self.database.run_for_each("REPLACE INTO header VALUES (?, ?)", changed)
+        for name in old.keys() - new.keys():
             self.database.run("DELETE FROM header WHERE name = ?", (name,))
 
-    def _log(self, revision: Revision, statements: list[int]) -> None:
-        nodes: list[int | str] = []
+    def _log(self, revision: Revision, changed: Iterable[Numbered]) -> None:
+        nodes, statements = list[int | str](), list[int]()
         if self._renews_projection or self.revision == EMPTY:  # then no projection can go on from an earlier commit
             self.database.run("DELETE FROM commits")
-            statements = []
         else:
-            nodes = list(map(self._nodes.encode, self.changed_nodes))
+            nodes, statements = list(map(self._nodes.encode, self.changed_nodes)), list(chain.from_iterable(changed))
         lists = (to_json(each) if each else None for each in (nodes, statements))
         self.database.run("INSERT INTO commits VALUES (?, ?, ?, ?)", (*revision, *lists))
 

@@ -29,6 +29,9 @@ Origin: TypeAlias = Literal["load", "effect", "inference"]
 Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
 
+# A statement was believed to hold at times that its `start` and `span` do not cover.
+KNOWN_APART = "(recorded != start OR known_span > span)"
+
 # The tables that do not hold rows of a class.
 FIXED_TABLES = (
     "CREATE TABLE header (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -47,7 +50,7 @@ FIXED_TABLES = (
         PRIMARY KEY (belief, subject, predicate, object)) WITHOUT ROWID""",
     "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
     "CREATE INDEX said_by_time ON said (predicate, subject, span, start) WHERE span IS NOT NULL",
-    "CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE known_span IS NOT NULL",
+    f"CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE {KNOWN_APART}",
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.
@@ -109,7 +112,7 @@ class RecordRow(Row, frozen=True):
 class WorldStateRow(RecordRow, frozen=True):
     """One load of one source, the effects of one task, or one round of inference."""
 
-    INDEXES = ("source", "digest sequence", "effect_of")
+    INDEXES, IS_SHORT = ("source", "digest sequence", "effect_of"), True
     iri: Node
     source: str
     origin: Origin
@@ -129,7 +132,7 @@ class WorldStateRow(RecordRow, frozen=True):
 class BeliefRow(RecordRow, frozen=True):
     """A belief, or a part of one. Its statements are in the table `said`."""
 
-    INDEXES = ("process", "about iri")
+    INDEXES, IS_SHORT = ("process", "about iri"), True
     iri: Node
     about: Interned
     process: Node

@@ -1,20 +1,24 @@
 """Triples in the journal: the graphs that change, and what each belief says."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
+from itertools import chain, repeat
 
 from bdi_engine.journal.columns import NAME_FORMS, Codec, microseconds, to_json
-from bdi_engine.journal.database import NULL, Database
-from bdi_engine.journal.node_names import whole_of
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.inserting import insert
+from bdi_engine.journal.node_names import is_part
 from bdi_engine.journal.schema import Tables
-from bdi_engine.journal.terms import distinct_ids, id_of, text_of
+from bdi_engine.journal.terms import Terms, distinct_ids, id_of, text_of
 from bdi_engine.journal.time_index import OPEN, SaidAt, index_anew, index_cuts
 from bdi_engine.rdf.graph import Graph, in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
 _PLACES = ("subject", "predicate", "object")
 _IS_STATEMENT = " AND ".join(f"{place} = {id_of()}" for place in _PLACES)
+_IF_NEW = "ON CONFLICT DO NOTHING"
 _TEXTS = ", ".join(map(text_of, _PLACES))
 
 TERM_COLUMNS = tuple((table, place) for table in ("statements", "said") for place in _PLACES)
@@ -33,20 +37,20 @@ class StoredGraph(Graph):
         sql = _matching("statements", "graph", subject is not None, predicate is not None, value is not None)
         return self._database.select(sql, (self.number, *filter(None, (subject, predicate, value))))
 
-    def write(self, added: Sequence[Triple], numbers: dict[Term, int]) -> list[int]:
-        """Write the changes, inside the journal's transaction. Return the four numbers of each changed statement."""
-        old, new = self._numbered(self.removed, numbers), self._numbered(added, numbers)
-        if old:
-            sql = "DELETE FROM statements WHERE graph = ? AND subject = ? AND predicate = ? AND object = ?"
-            self._database.run_for_each(sql, in_batches(old, 4))
-        self._database.insert("statements", new, 4, "ON CONFLICT DO NOTHING")
-        return old + new
+    def write(self, terms: Terms) -> Iterator[Numbered]:
+        """Write the changes, inside the journal's transaction, and return the changed statements."""
+        old, new = _ids(self.removed, terms), _ids(self.additions(), terms)
+        if self.removed:
+            sql = f"DELETE FROM statements WHERE graph = {self.number} AND subject = ? AND predicate = ? AND object = ?"
+            self._database.run_for_each(sql, zip(*old.values(), strict=True))
+        insert(self._database, "statements", {"graph": (self.number,), **new}, len(new["subject"]), _IF_NEW)
+        return chain.from_iterable(zip(repeat(self.number), *each.values()) for each in (old, new))
 
-    def _numbered(self, statements: Iterable[Triple], numbers: dict[Term, int]) -> list[int]:
-        graph, values = self.number, list[int]()
-        for s, p, o in statements:
-            values += graph, numbers[s], numbers[p], numbers[o]
-        return values
+
+def _ids(statements: Iterable[Triple], terms: Terms) -> dict[str, list[int]]:
+    """Return the columns of ids for some statements."""
+    ids = terms.ids(list(chain.from_iterable(statements)))
+    return {"subject": ids[0::3], "predicate": ids[1::3], "object": ids[2::3]}
 
 
 def look_up(database: Database, statements: Collection[Numbered]) -> Iterator[tuple[int, Triple, bool]]:
@@ -106,20 +110,23 @@ class Said:
         new = [belief for belief in reversed(self._starts()) if self._tables.beliefs[belief].about == thing]
         return [*new, *stored][:limit], len(new) + self._database.run(f"SELECT count(*) {rows}", (thing,))[0][0]
 
-    def write(self, numbers: dict[Term, int], *, anew: bool) -> None:
+    def write(self, terms: Terms, *, anew: bool) -> None:
         """Write the changes, inside the journal's transaction and after the rows of the record.
 
-        Without `anew`, the commit must only have begun beliefs and cut them short.
+        Without `anew`, the commit must only have begun beliefs and cut them short, as the first one has.
         """
         database, tables, name_of = self._database, self._tables, self._nodes.encode
         if self._replaced:
             database.run_for_each("DELETE FROM said WHERE belief = ?", [(name_of(b),) for b in self._replaced])
-        starts, values = self._starts(), list[object]()
-        for belief, said in self.changed.items():
-            name, start, span = name_of(belief), starts.get(belief, NULL), OPEN if belief in starts else NULL
-            for s, p, o in said:
-                values += name, numbers[s], numbers[p], numbers[o], start, span
-        database.insert("said (belief, subject, predicate, object, start, span)", values, 6, "ON CONFLICT DO NOTHING")
+        by_start = defaultdict[int | None, list[Term]](list)
+        for belief in self.changed:
+            by_start[self._start(belief)].append(belief)
+        for start, beliefs in by_start.items():
+            said = list(map(self.changed.__getitem__, beliefs))
+            names = list(chain.from_iterable(map(repeat, map(name_of, beliefs), map(len, said))))
+            times = {} if start is None else {"start": (start,), "span": (OPEN,)}
+            columns = {"belief": names, **_ids(chain.from_iterable(said), terms), **times}
+            insert(database, "said", columns, len(names), _IF_NEW)
         if anew:
             index_anew(database, tables, self._nodes, self.changed)
         elif tables.suppressions.changed or tables.modifications.changed:
@@ -128,8 +135,11 @@ class Said:
 
     def _starts(self) -> dict[Term, int]:
         """Return the start of each whole belief that has uncommitted statements."""
-        wholes = (belief for belief in self.changed if whole_of(belief) == belief)
-        return {row.iri: microseconds(row.start) for row in map(self._tables.beliefs.get, wholes) if row}
+        return {belief: start for belief in self.changed if (start := self._start(belief)) is not None}
+
+    def _start(self, belief: Term) -> int | None:
+        row = None if is_part(belief) else self._tables.beliefs.get(belief)
+        return microseconds(row.start) if row else None
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""

@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, repeat
+from operator import attrgetter, is_
 from typing import Any, Generic, TypeVar
 
 from msgspec.structs import astuple, replace
@@ -21,11 +21,12 @@ from bdi_engine.journal.columns import (
     to_json,
 )
 from bdi_engine.journal.database import NULL, Database
+from bdi_engine.journal.inserting import by_row, insert
 from bdi_engine.journal.terms import Terms, id_of, text_of
 
 R = TypeVar("R", bound=Row)
 
-_CACHED_ROWS = 5000  # more are dropped at a commit, unless it wrote most of them
+_CACHED_ROWS = 5000  # more are dropped at a commit, which keeps those that it wrote
 
 
 def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
@@ -33,7 +34,8 @@ def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
     columns = columns_of(row_class)
     declared = ", ".join(f'"{c.name}" {c.sql_type}{"" if c.is_optional else " NOT NULL"}' for c in columns)
     key = _quoted(column.name for column in columns[: row_class.KEY])
-    is_narrow = not any(column.is_json for column in columns)  # long rows waste space in a table without row ids
+    # A table without row ids needs no index for its key, but long rows waste space in it.
+    is_narrow = row_class.IS_SHORT or not any(column.is_json for column in columns)
     yield f"CREATE TABLE {name} ({declared}, PRIMARY KEY ({key})){' WITHOUT ROWID' * is_narrow}"
     for fields in map(str.split, row_class.INDEXES):
         is_sparse = any(column.is_optional for column in columns if column.name == fields[0])
@@ -49,17 +51,24 @@ class Table(Generic[R]):
         self.columns = columns = columns_of(row_class)
         self._fields = tuple(column.name for column in columns)
         self._key_fields = self._fields[: row_class.KEY]
+        self._indexed = " ".join(row_class.INDEXES).split()
         self.key_of: Callable[[R], Any] = attrgetter(*self._key_fields)
         self._codecs = _codecs(row_class, namespace, for_backup=False)
+        self._encoders = [
+            (c.name, c.is_optional, c.type == Interned, self._codecs[c.name].encode if c.name in self._codecs else None)
+            for c in columns
+        ]
         self._decoders = [(self._fields.index(field), codec.decode) for field, codec in self._codecs.items()]
         self.changed: dict[Any, R | None] = {}  # None: deleted
         self._changed_by: dict[tuple[str, ...], tuple[Callable[[R], Any], dict[Any, dict[Any, R]]]] = {}
-        self._cache: dict[Any, R | None] = {}
+        self._cache: dict[Any, R | None] = {}  # as committed
         # A table that begins empty is all in the cache from then on, so a miss need not ask the database.
         self._is_empty = self._cache_is_whole = not database.run(f"SELECT 1 FROM {name} LIMIT 1")
 
     def get(self, key: Any) -> R | None:
-        if key in self._cache or self._cache_is_whole:
+        if key in self.changed:
+            return self.changed[key]
+        if self._cache_is_whole or key in self._cache:
             return self._cache.get(key)
         values = self._encoded(self._key_fields, key if len(self._key_fields) > 1 else (key,))
         stored = self._database.run(_select(self.name, self.row_class, self._key_fields, ()), values)
@@ -67,7 +76,7 @@ class Table(Generic[R]):
         return row
 
     def __getitem__(self, key: Any) -> R:
-        if (row := self._cache.get(key) or self.get(key)) is None:
+        if (row := self.changed.get(key) or self.get(key)) is None:
             raise KeyError(f"{self.name} has no row {key}")
         return row
 
@@ -117,7 +126,7 @@ class Table(Generic[R]):
         key = self.key_of(row)
         if self._changed_by:
             self._reindex(key, row)
-        self._cache[key] = self.changed[key] = row
+        self.changed[key] = row
 
     def add(self, row: R) -> bool:
         """Like `put`, but change nothing if the table has this very row. Return whether it changed."""
@@ -134,7 +143,7 @@ class Table(Generic[R]):
         """Delete a row if it is there, and return whether it was."""
         if was_there := key in self:
             self._reindex(key, None)
-            self._cache[key] = self.changed[key] = None
+            self.changed[key] = None
         return was_there
 
     def delete_where(self, **equal: object) -> list[R]:
@@ -142,36 +151,57 @@ class Table(Generic[R]):
         rows = list(self.where(**equal))
         for row in rows:
             self._reindex(key := self.key_of(row), None)
-            self._cache[key] = self.changed[key] = None
+            self.changed[key] = None
         return rows
 
     def write(self, terms: Terms) -> None:
         """Write the changes, inside the journal's transaction."""
-        rows = [row for row in self.changed.values() if row is not None]
+        rows = [astuple(row) for row in self.changed.values() if row is not None]
         if len(rows) < len(self.changed) and not self._is_empty:
-            keys = (key if len(self._key_fields) > 1 else (key,) for key, row in self.changed.items() if not row)
-            sql = f"DELETE FROM {self.name} WHERE {_equal(self.row_class, self._key_fields)}"
-            self._database.run_for_each(sql, (self._encoded(self._key_fields, key) for key in keys))
-        if not rows:
-            return
-        width, codecs, interned = len(self._fields), self._codecs, interned_fields(self.row_class)
-        values = list(chain.from_iterable(map(astuple, rows)))
-        for place, column in enumerate(self.columns):
-            given, encode = values[place::width], codecs[column.name].encode if column.name in codecs else None
-            if column.name in interned:
-                encode = terms.numbers(value for value in given if value is not None).__getitem__
-            if column.is_optional:
-                values[place::width] = [NULL if v is None else encode(v) if encode else v for v in given]
-            elif encode:
-                values[place::width] = map(encode, given)
-        on_conflict = "" if self._is_empty else _update_on_conflict(self._fields, len(self._key_fields))
-        self._database.insert(self.name, values, width, on_conflict)
+            keys = [key if len(self._key_fields) > 1 else (key,) for key, row in self.changed.items() if row is None]
+            firsts = self._columns(keys, terms).values()
+            sql = f"DELETE FROM {self.name} WHERE ({_quoted(self._key_fields)}) = ({','.join('?' * len(firsts))})"
+            self._database.run_for_each(sql, by_row(firsts, len(keys)))
+        if rows:
+            then = "" if self._is_empty else _update_on_conflict(self._key_fields, self._fields_to_update())
+            insert(self._database, self.name, self._columns(rows, terms), len(rows), then)
+
+    def _fields_to_update(self) -> tuple[str, ...]:
+        """Leave out the indexed fields that no row changes, since SQLite would write a page of each index for them."""
+        cache, same = self._cache, self._indexed
+        for key, row in self.changed.items():
+            if old := cache.get(key):
+                same = [field for field in same if not row or getattr(old, field) == getattr(row, field)]
+            elif not (self._cache_is_whole or key in cache):
+                same = []
+            if not same:
+                break
+        return tuple([field for field in self._fields[len(self._key_fields) :] if field not in same])
+
+    def _columns(self, rows: Sequence[Sequence[Any]], terms: Terms) -> dict[str, Sequence[object]]:
+        """Encode rows, or their keys, as `insert` takes them."""
+        columns: dict[str, Sequence[object]] = {}
+        for (name, is_optional, is_interned, encode), given in zip(self._encoders, zip(*rows), strict=False):  # noqa: B905
+            if len(given) == 1 or (given[0] is given[-1] and all(map(is_, given, repeat(given[0])))):
+                if (value := given[0]) is None:
+                    columns[name] = (NULL,)
+                else:
+                    columns[name] = terms.ids((value,)) if is_interned else (encode(value) if encode else value,)
+            elif is_interned:
+                columns[name] = terms.ids(given)
+            elif is_optional:
+                columns[name] = [NULL if v is None else encode(v) if encode else v for v in given]
+            else:
+                columns[name] = list(map(encode, given)) if encode else given
+        return columns
 
     def settle(self) -> None:
         """Forget the changes, which have been committed."""
+        if self._is_empty or len(self._cache) > _CACHED_ROWS:
+            self._cache, self._cache_is_whole = self.changed, self._is_empty
+        else:
+            self._cache |= self.changed
         self._is_empty = self._is_empty and not any(self.changed.values())
-        if len(self._cache) > max(_CACHED_ROWS, 2 * len(self.changed)):
-            self._cache, self._cache_is_whole = {}, self._is_empty
         self.changed, self._changed_by = {}, {}
 
     def as_json(self, row: R) -> str:
@@ -277,7 +307,6 @@ def _select(table: str, row_class: type[Row], fields: tuple[str, ...], order: tu
 
 
 @cache
-def _update_on_conflict(fields: tuple[str, ...], key_length: int) -> str:
-    updates = ", ".join(f'"{field}" = excluded."{field}"' for field in fields[key_length:])
-    action = f"UPDATE SET {updates}" if updates else "NOTHING"
-    return f"ON CONFLICT ({_quoted(fields[:key_length])}) DO {action}"
+def _update_on_conflict(key: tuple[str, ...], fields: tuple[str, ...]) -> str:
+    updates = ", ".join(f'"{field}" = excluded."{field}"' for field in fields)
+    return f"ON CONFLICT ({_quoted(key)}) DO {f'UPDATE SET {updates}' if updates else 'NOTHING'}"

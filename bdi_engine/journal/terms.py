@@ -1,10 +1,11 @@
 """The table `terms`, which holds each term once, so that other tables need only its id."""
 
-from collections.abc import Iterable
-from itertools import chain, filterfalse
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.database import Database
+from bdi_engine.journal.inserting import insert
 from bdi_engine.rdf.terms import Term
 
 _CACHED_TERMS = 50_000
@@ -27,33 +28,48 @@ def distinct_ids(column: str, source: str, condition: str) -> str:
         SELECT id FROM found WHERE id > 0"""
 
 
+class _Ids(dict[Term, int]):
+    """The ids of terms. One that it lacks gets the next id, and is listed in `new`."""
+
+    def __init__(self, last: int) -> None:
+        self.last, self.new = last, list[Term]()
+
+    def __missing__(self, term: Term) -> int:
+        self.new.append(term)
+        self.last = self[term] = self.last + 1
+        return self.last
+
+
 class Terms:
     """Numbers terms for a commit."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._numbers: dict[Term, int] = {}
+        self._ids: _Ids | None = None
+        self._has_all = False  # whether every stored term is in `_ids`
 
-    def numbers(self, terms: Iterable[Term]) -> dict[Term, int]:
-        """Return a mapping that has the id of each of these terms. New terms are stored."""
-        numbers, database = self._numbers, self._database
-        if unknown := list(filterfalse(numbers.__contains__, dict.fromkeys(terms))):
-            if last := database.run("SELECT max(id) FROM terms")[0][0] or 0:
-                sql = "SELECT text, terms.id FROM json_each(?) CROSS JOIN terms ON text = value"
-                numbers.update(database.run(sql, (to_json(unknown),)))
-                unknown = [term for term in unknown if term not in numbers]
-            new = {term: number for number, term in enumerate(unknown, last + 1)}
-            database.insert("terms (text, id)", list(chain.from_iterable(new.items())), 2)
-            numbers.update(new)
-        return numbers
+    def ids(self, terms: Sequence[Term]) -> list[int]:
+        """Return the id of each of these terms. New terms are stored."""
+        database, ids = self._database, self._ids
+        if ids is None:
+            ids = self._ids = _Ids(database.run("SELECT max(id) FROM terms")[0][0] or 0)
+            self._has_all = not ids.last
+        if not self._has_all and (unknown := list(dict.fromkeys(filterfalse(ids.__contains__, terms)))):
+            sql = "SELECT text, terms.id FROM json_each(?) CROSS JOIN terms ON text = value"
+            ids.update(database.run(sql, (to_json(unknown),)))
+        found = list(map(ids.__getitem__, terms))
+        if count := len(ids.new):
+            insert(database, "terms", {"id": range(ids.last - count + 1, ids.last + 1), "text": ids.new}, count)
+            ids.new = []
+        return found
 
     def settle(self) -> None:
         """Keep the cache small between commits."""
-        if len(self._numbers) > _CACHED_TERMS:
-            self._numbers = {}
+        if self._ids and len(self._ids) > _CACHED_TERMS:
+            self._ids = None
 
     def drop_unused(self, columns: Iterable[tuple[str, str]]) -> None:
         """Delete the terms that are in none of these columns, each of which is named after its table."""
         used = " UNION ".join(f'SELECT "{name}" FROM {table} WHERE "{name}" IS NOT NULL' for table, name in columns)
         self._database.run(f"DELETE FROM terms WHERE id NOT IN ({used})")
-        self._numbers = {}
+        self._ids = None

@@ -3,7 +3,9 @@
 Each row of `said` has the `start` of its belief and a `span`: the statement held for less than 2**span microseconds.
 Within one span, all that held at a time began shortly before it, which is one range of the index. A statement that has
 been cut short also has the time at which it was `recorded`, and a `known_span` for how long after that the last cut
-came. By these, a question about what was known finds the statements that did not hold after all.
+came. By these, a question about what was known finds the statements that did not hold after all. Most
+statements are recorded as they begin and cut as they end, so the index by time finds those, and the index of cuts has
+only the others.
 
 The columns only narrow a search, and follow from the rows of the record. The rows of a part have no `start` or `span`,
 and are not in the index by time.
@@ -19,7 +21,7 @@ from typing import Any
 from bdi_engine.journal.columns import Codec, microseconds
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.node_names import whole_of
-from bdi_engine.journal.schema import ModificationRow, SuppressionRow, Tables
+from bdi_engine.journal.schema import KNOWN_APART, ModificationRow, SuppressionRow, Tables
 from bdi_engine.journal.terms import distinct_ids, id_of, text_of
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.terms import Term, Triple
@@ -125,6 +127,8 @@ class SaidAt:
             if self._known_at is not None:
                 cut_later = self._spanning("cut", "known_span", "recorded", self._known_at, where, given)
                 rows = [row for some in cut_later for row in some if row[0] <= self._time]
+                if self._known_at < self._time:
+                    found += self._spanning("time", "span", "start", self._known_at, where, given, below=OPEN)
         rows += (row for row in new or () if value in (None, row[2]))
         rows.sort(key=_START, reverse=True)
         for _, name, said in heapq.merge(rows, *found, key=_START, reverse=True) if found else rows:
@@ -135,13 +139,15 @@ class SaidAt:
         return list(self._distinct("predicate", "time"))
 
     def _spanning(
-        self, index: str, span: str, start: str, time: int, where: str, given: Sequence[Term]
+        self, index: str, span: str, start: str, time: int, where: str, given: Sequence[Term], below: int = 64
     ) -> Iterator[Iterable[Any]]:
-        """Yield, for each span that a slot has, the rows that began at most that long before a time."""
+        """Yield, for each span `below` a limit that a slot has, the rows that began at most that long before a time."""
         said, length = f"said INDEXED BY said_by_{index}", 0
-        next_span = f"SELECT min({span}) FROM {said} WHERE {_SLOT} AND {span} > ?"
-        sql = f"SELECT {_COLUMNS} FROM {said} {where} AND {span} = ? AND {start} BETWEEN ? AND ? ORDER BY {start} DESC"
-        while length := self._database.run(next_span, (*given[:2], length))[0][0]:
+        is_listed = f" AND {KNOWN_APART}" * (index == "cut")
+        next_span = f"SELECT min({span}) FROM {said} WHERE {_SLOT}{is_listed} AND {span} > ?"
+        rows = f"{where}{is_listed} AND {span} = ? AND {start} BETWEEN ? AND ?"
+        sql = f"SELECT {_COLUMNS} FROM {said} {rows} ORDER BY {start} DESC"
+        while (length := self._database.run(next_span, (*given[:2], length))[0][0]) and length < below:
             yield self._database.select(sql, (*given, length, time - (1 << length), time))
 
     def _distinct(self, column: str, index: str, **equal: Term) -> Iterator[Term]:

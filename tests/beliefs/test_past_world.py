@@ -266,3 +266,15 @@ def test_a_query_of_the_record_copies_nothing_for_changes_that_it_cannot_see(tmp
             assert values(agent, "?d a bdi:Desire ; eng:about/:note ?x") == []
             with patch.object(QueryStores, "_copy", side_effect=AssertionError):
                 assert values(agent, "?d a bdi:Desire ; eng:about/:level ?x") == [0]
+
+
+@pytest.mark.parametrize("lateness", [0, 3], ids=["on time", "late"])
+def test_a_reading_was_expected_to_last_until_the_next_one_came(lateness, tmp_path):
+    agent = make_agent(tmp_path, ":level a owl:FunctionalProperty .", now=EPOCH)
+    for number in range(20):
+        agent.now = EPOCH + timedelta(minutes=10 * number + lateness)
+        tell(agent, f":Tank :level {number} .", source="sensor", valid_from=EPOCH + timedelta(minutes=10 * number))
+    for number in range(20):
+        known_at = EPOCH + timedelta(minutes=10 * number + 9)
+        for at in (known_at, known_at + timedelta(hours=1), known_at + timedelta(days=9)):
+            assert values(agent, ":Tank :level ?x", at=at, known_at=known_at) == [number]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bdi_engine.journal import table as table_module
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.journal import Journal, open_database
-from bdi_engine.journal.schema import SentRow
+from bdi_engine.journal.schema import ProcessRow, SentRow
 
 pytestmark = pytest.mark.usefixtures("unchecked_commits")
 
@@ -60,3 +60,20 @@ def test_rows_that_are_being_read_show_changes_and_outlast_a_commit():
     assert {row.position: row.recipient for row in rows} == {
         number: "<urn:new>" if number == 50 else "<urn:b>" for number in range(1, 100) if number != 60
     }
+
+
+@pytest.mark.parametrize("count", [1, 2, 63, 64, 65, 128, 129])
+def test_many_rows_are_stored_whatever_their_columns_share(count):
+    journal = Journal(open_database(None))
+    rows = [
+        ProcessRow(f"<urn:{n}>", "belief", START, f"<urn:reason{n % 2}>", "<urn:why>" if n % 3 else None, START)
+        for n in range(count)
+    ]
+    for row in rows:
+        journal.processes.put(row)
+    journal.commit()
+    assert set(Journal(journal.database).processes) == set(rows)
+    for row in rows[1:]:
+        journal.processes.delete(row.iri)
+    journal.commit()
+    assert list(Journal(journal.database).processes) == rows[:1]
