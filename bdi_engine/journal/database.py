@@ -16,13 +16,16 @@ NULL = math.nan  # SQLite stores it as NULL, and Python binds it several times f
 _PAGE_BYTES = 2048  # a small commit changes a row on each of many pages, and writes them whole
 _FIRST_ROWS = 32
 _LATER_ROWS = 1024
-_ROWS_AT_ONCE = 64
 _BUSY_SECONDS = 30  # to wait for SQLite's own locks, which are held while a log is recovered or emptied
 _SETTINGS = (
     "synchronous = NORMAL",
     "temp_store = MEMORY",
+    # A minute's readings change a page of each index for each sensor. These keep such pages from being read again at
+    # each commit, and from being copied out of the log each time.
+    "cache_size = 4000",
+    "wal_autocheckpoint = 4000",
     "cache_spill = 16000",  # pages that a commit may hold in memory, so that it writes each only once
-    f"journal_size_limit = {3 << 20}",  # bytes, to which the log shrinks after a large commit
+    f"journal_size_limit = {10 << 20}",  # bytes, to which the log shrinks after a large commit
 )
 
 
@@ -92,16 +95,6 @@ class Database:
     def run_for_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         """Run a statement once for each row of values, inside `transaction`."""
         self._connection.executemany(sql, rows)
-
-    def insert(self, into: str, values: Sequence[object], width: int, on_conflict: str = "") -> None:
-        """Insert rows of `width` values each, inside `transaction`. Many in one statement take half the time."""
-        marks, done = f"({','.join('?' * width)})", 0
-        for rows in (_ROWS_AT_ONCE, 1):
-            if starts := range(done, len(values) - (size := rows * width) + 1, size):
-                # A failure ends the transaction, so OR FAIL spares SQLite the means to undo one statement.
-                sql = f"INSERT OR FAIL INTO {into} VALUES {','.join([marks] * rows)} {on_conflict}"
-                self._connection.executemany(sql, [values[start : start + size] for start in starts])
-                done = starts[-1] + size
 
     def select(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]:
         """Run a query, and fetch its rows only as they are read. Later commits do not show in them."""
