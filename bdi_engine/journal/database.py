@@ -72,15 +72,15 @@ class Database:
         except StoreError:
             self.close()
             raise
-        self._log = f"{file.resolve()}-wal" if file else ""
-        self._log_inode = _inode(self._log)
+        self._files = [f"{file.resolve()}{suffix}" for suffix in ("", "-wal")] if file else []
+        self._inodes = list(map(_inode, self._files))
 
     def check_in_place(self) -> None:
-        """Raise StoreError if the log is no longer the store's. SQLite would go on using it, unseen by all others.
+        """Raise StoreError if the file or its log is no longer the store's. SQLite would go on using it, unseen.
 
-        Another program deletes it if this one has lost its POSIX lock, which closing any copy of the file ends.
+        Another program deletes the log if this one has lost its POSIX lock, which closing any copy of the file ends.
         """
-        if self.file and _inode(self._log) != self._log_inode:
+        if self.file and list(map(_inode, self._files)) != self._inodes:
             raise StoreError(
                 f"The store {self.file.parent} was deleted, replaced or copied while it was open. Open it again."
             )

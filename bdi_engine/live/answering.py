@@ -64,6 +64,7 @@ def _attend(connection: socket.socket) -> None:
         while True:
             requests, goes_on = deque(receive(incoming)), True
             signal.alarm(math.ceil(limits.seconds) + _GRACE)  # in case the process that would kill it has died
+            follower.is_checked = False  # once will do, for all these reads were asked before now
             while goes_on:
                 began = time.monotonic()
                 answer = _answer(follower, requests.popleft(), limits)

@@ -1,11 +1,10 @@
 """The reader of a worker process, which follows a store from commit to commit for as long as the process lives."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
 
 from bdi_engine.agent import Agent
 from bdi_engine.errors import StoreError
-from bdi_engine.journal.folder import JOURNAL
 from bdi_engine.journal.sharing import server_of
 from bdi_engine.progress import Progress
 from bdi_engine.record.clock import Clock
@@ -17,21 +16,16 @@ class Follower:
     def __init__(self, folder: Path, clock: Clock, progress: Progress) -> None:
         self._folder, self._clock, self._progress = folder, clock, progress
         self._agent: Agent | None = None
-        self._inode = 0
+        self.is_checked = False  # until this is reset, it takes the reader to be the right one
 
     def reader(self, awaited: float) -> Agent:
         """Return the reader for one read, which leaves it to the projector to reach the commit `awaited`."""
-        try:
-            inode = os.stat(self._folder / JOURNAL).st_ino
-        except OSError as error:
-            raise StoreError(f"The store {self._folder} cannot be read: {error.strerror}.") from None
-        if not (self._agent and inode == self._inode and self._agent.mind.server == server_of(self._folder)):
+        if not (self._agent and (self.is_checked or self._is_right(self._agent))):
             self.close()
             self._agent = Agent(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
             self._agent.mind.projection.only_snapshots = True  # being killed would spoil the shared one
             self._agent.mind.projection.progress = self._progress
-            self._inode = inode
-        mind = self._agent.mind
+        mind, self.is_checked = self._agent.mind, True
         # With no server, another writer may keep the shared projection from the projector.
         mind.projection.awaited = awaited if mind.server or not (mind.writer_lock and mind.writer_lock.is_taken) else 0
         return self._agent
@@ -40,3 +34,9 @@ class Follower:
         if self._agent:
             self._agent.close()
         self._agent = None
+
+    def _is_right(self, agent: Agent) -> bool:
+        with suppress(StoreError):
+            agent.mind.journal.database.check_in_place()
+            return agent.mind.server == server_of(self._folder)
+        return False

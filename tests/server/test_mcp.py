@@ -118,6 +118,17 @@ def test_it_works_beside_a_server_that_comes_and_goes_and_approves_when_allowed(
     asyncio.run(story())
 
 
+def test_it_answers_from_the_store_that_has_replaced_the_one_it_read():
+    async def story():
+        async with session() as call:
+            for name in ("Old", "New"):
+                await call("load", text=f"{PREFIXES} :{name} :status :Open .", source=name)
+                assert (await call("query", sparql="SELECT ?x { ?x :status :Open }")).endswith(f"\nx\n:{name}")
+                Path(".bdi").rename(name)
+
+    asyncio.run(story())
+
+
 @pytest.mark.parametrize("ending", ["leaving", "signal"])
 def test_only_the_protocol_is_on_standard_output_and_the_end_leaves_no_doubt(ending):
     extra("mcp", "mcp")
