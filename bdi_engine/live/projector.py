@@ -10,19 +10,20 @@ from pathlib import Path
 from bdi_engine.errors import BdiError
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import open_journal
-from bdi_engine.journal.journal import Journal
-from bdi_engine.record.projected_store import PARTS, Part
+from bdi_engine.journal.journal import EMPTY, Journal, Revision
+from bdi_engine.record.projected_store import Part
 from bdi_engine.record.projection import Projection, is_damage
 
 _POLL_SECONDS = 0.1
 _BATCH_SECONDS = 0.5  # for which commits gather, since Oxigraph takes many small writes badly
 _RETRY_SECONDS = 30
-_UNFLUSHED = 5000  # quads, which each snapshot must read from the log
+# Each snapshot must read the log, but each flush leads to a compaction, which costs more as the store grows.
+_UNFLUSHED_AT_REST, _UNFLUSHED = 5000, 25_000  # quads
 
 
 def keep_projection_up(folder: Path, connection: socket.socket) -> None:
     """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it."""
-    due, problem = 0.0, ""
+    due, problem, shown = 0.0, "", EMPTY
     with closing(Projection(folder)) as projection:
         while not select.select([connection], [], [], _POLL_SECONDS)[0]:
             try:
@@ -32,8 +33,10 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
                     with closing(open_journal(folder)) as database:
                         _catch_up(projection, database, "world")
                         time.sleep(_POLL_SECONDS / 5)  # lets a waiting reader take its snapshot
-                        _catch_up(projection, database, *PARTS)
-                    projection.flush(beyond=_UNFLUSHED)
+                        _catch_up(projection, database, "record", "beliefs")
+                        # That can take long, and a snapshot with an old world would set its reader back.
+                        before, shown = shown, _catch_up(projection, database, "world")
+                    projection.flush(beyond=_UNFLUSHED_AT_REST if shown == before else _UNFLUSHED)
                     due = time.monotonic() + _BATCH_SECONDS
             except BdiError as error:
                 if is_damage(error):
@@ -44,6 +47,7 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
                 due = time.monotonic() + _RETRY_SECONDS
 
 
-def _catch_up(projection: Projection, database: Database, *parts: Part) -> None:
+def _catch_up(projection: Projection, database: Database, *parts: Part) -> Revision:
     database.begin_reading()
-    projection.caught_up(Journal(database), *parts)
+    projection.caught_up(journal := Journal(database), *parts)
+    return journal.revision
