@@ -150,8 +150,8 @@ class Host:
     def _end_turn(self) -> None:
         try:
             self.agent.mind.projection.let_go()
-            self._seen = self.agent.mind.journal.committed()
-            self._version = self.agent.version
+            if self._commands_have_written:  # or this turn has
+                self._seen, self._version = self.agent.mind.journal.committed(), self.agent.version
         finally:
             self.agent.lock.release()
 
