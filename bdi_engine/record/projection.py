@@ -24,7 +24,7 @@ from bdi_engine.record.projected_store import PARTS, Part, ProjectedStore
 from bdi_engine.record.snapshots import Snapshot, remove_abandoned
 
 _FAR_BEHIND = 100_000  # of the journal's backlog, from which a new snapshot is quicker than catching up
-_WORN = 25_000  # quads written to a snapshot, from which a new one is better than holding them in memory
+_WORN = 15_000  # quads written to a snapshot, from which a new one is better than holding them in memory
 _CLAIM_SECONDS = 60
 _CATCH_UP_SECONDS = 5  # to wait for another's catching up, before doing without it
 _FAILURES = (StoreError, OSError, RuntimeError)
@@ -47,6 +47,7 @@ class Projection:
         self._changing = Lock(folder / "rdf.changing.lock") if folder else None  # spares others a useless snapshot
         self._open: ProjectedStore | None = None
         self._snapshot: Snapshot | None = None  # if that is what is open
+        self._is_lacking = False  # whether the last read found that too far behind
         self.only_snapshots = False
         self.awaited: float = 0
         self.progress = progress or no_progress
@@ -62,6 +63,7 @@ class Projection:
         if self._open:
             if self.awaited and self._wants_new_snapshot(self._open, journal):
                 self._take_snapshot()
+            self._is_lacking = False
         elif self.only_snapshots or not self.open_shared():
             self._take_snapshot()
         self._open = self._open or ProjectedStore(None)
@@ -83,6 +85,7 @@ class Projection:
         """Return the store, once these parts show the journal's latest commit. Raises RecordError and StoreError."""
         projected = self._open or self.open(journal)
         if self.awaited and any(self._is_left_to_projector(projected, journal, part) for part in parts):
+            self._is_lacking = True
             raise FarBehindError(journal.revision.number)
         # A query may ask for another part while it uses the world, and by then it is too late to start anew. A worker
         # awaits such a part, so it can answer about the world while the projector is still writing.
@@ -173,8 +176,11 @@ class Projection:
         return backlog == math.inf or (backlog > _FAR_BEHIND and shown.number < self.awaited)
 
     def _wants_new_snapshot(self, projected: ProjectedStore, journal: Journal) -> bool:
-        is_spent = projected.unflushed > _WORN or any(projected.backlog(journal, part) > _FAR_BEHIND for part in PARTS)
-        return bool(is_spent and self._snapshot and self._snapshot.source_has_changed)
+        if not self._snapshot:
+            return False
+        if self._is_lacking or projected.backlog(journal, "world") > _FAR_BEHIND:
+            return self._snapshot.source_has_changed
+        return projected.unflushed > _WORN and self._snapshot.source_has_settled
 
     def _take_snapshot(self) -> None:
         """Open a new snapshot, if one can be made, in place of any that is open."""

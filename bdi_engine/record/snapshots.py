@@ -7,6 +7,7 @@ meanwhile, the snapshot is what a crash at some moment would have left, and Rock
 import os
 import secrets
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from bdi_engine.errors import StoreError
 from bdi_engine.journal.folder import OWNER_ONLY, Lock
 
 _FOLDER = "snapshots"
+_TABLES = "[0-9]*.sst"
 _TRIES = 5
+_SETTLED_SECONDS = 0.5
 
 
 class Snapshot:
@@ -36,12 +39,21 @@ class Snapshot:
             return _changing_files(self._source) != self.copied
         return True
 
+    @property
+    def source_has_settled(self) -> bool:
+        """Whether the source has since flushed its log, and has stopped compacting. A copy would repeat both."""
+        with suppress(OSError):
+            if not any((self._source / name).exists() for name in self.copied if name.endswith(".log")):
+                now = time.time()
+                return all(abs(now - table.stat().st_mtime) > _SETTLED_SECONDS for table in self._source.glob(_TABLES))
+        return False
+
     def fill(self) -> None:
         """Copy the projection into it. It stays empty if that cannot be done."""
         for _ in range(_TRIES):
             with suppress(OSError):
                 self.copied = _changing_files(self._source)
-                for table in self._source.glob("[0-9]*.sst"):
+                for table in self._source.glob(_TABLES):
                     os.link(table, self.place / table.name)
                 for name in self.copied:
                     shutil.copyfile(self._source / name, self.place / name)

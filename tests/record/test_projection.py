@@ -13,7 +13,7 @@ import pytest
 
 from bdi_engine import Agent, InputError, StoreError
 from bdi_engine.rdf import oxigraph, writing
-from bdi_engine.record import graph, projected_store, projecting, projection
+from bdi_engine.record import graph, projected_store, projecting, projection, snapshots
 from bdi_engine.record.projected_store import PARTS, WATERMARK
 from bdi_engine.record.projection import FarBehindError, Projection
 from tests.server.office import office
@@ -279,6 +279,25 @@ def test_a_worker_leaves_a_large_backlog_to_the_projector_and_then_takes_a_new_s
             paid(worker)
         assert paid(agent) == paid(worker) == ["A", "B", "C"]
     assert rebuilds == []
+
+
+@pytest.mark.usefixtures("projected")
+def test_a_worker_changes_a_worn_snapshot_only_once_the_shared_store_has_settled(monkeypatch):
+    def snapshots_after(*bills):
+        assert paid(worker) == paid(worker) == list(bills)
+        return set(SHARED.glob("snapshots/*"))
+
+    monkeypatch.setattr(projection, "_WORN", 0)
+    monkeypatch.setattr(snapshots, "_SETTLED_SECONDS", math.inf)
+    with reader() as worker:
+        worker.mind.projection.only_snapshots, worker.mind.projection.awaited = True, math.inf
+        first = snapshots_after("A", "B")
+        with clerk() as agent:
+            pay(agent, "C")
+            assert paid(agent) == ["A", "B", "C"]
+        assert snapshots_after("A", "B", "C") == first
+        monkeypatch.setattr(snapshots, "_SETTLED_SECONDS", -1)
+        assert snapshots_after("A", "B", "C") != first
 
 
 @pytest.mark.parametrize("name", ["nquads", "trig"])
