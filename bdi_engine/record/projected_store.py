@@ -34,7 +34,8 @@ _UNFINISHED = Revision(0, 1)  # no commit
 class ProjectedStore(OxigraphStore):
     """The store in a folder, which is emptied if it is damaged. Raises OSError and RuntimeError, as Oxigraph does."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, *, is_kept: bool = True) -> None:
+        self._is_kept = is_kept  # one that is never opened again needs no watermark
         if folder:
             folder.mkdir(OWNER_ONLY, exist_ok=True)
         super().__init__(folder)
@@ -74,9 +75,10 @@ class ProjectedStore(OxigraphStore):
 
     def _mark(self, part: Part, revision: Revision) -> None:
         self.shown[part] = revision
-        mark = literal(Json.of([ontology_version(), self.shown]))
-        self.store.remove_graph(oxigraph_name(WATERMARK))
-        self.store.extend(parsed([(WATERMARK, WATERMARK, mark, WATERMARK)]))
+        if self._is_kept:
+            mark = literal(Json.of([ontology_version(), self.shown]))
+            self.store.remove_graph(oxigraph_name(WATERMARK))
+            self.store.extend(parsed([(WATERMARK, WATERMARK, mark, WATERMARK)]))
 
 
 def _watermark(store: ox.Store) -> dict[Part, Revision]:

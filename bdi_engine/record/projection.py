@@ -195,7 +195,7 @@ class Projection:
                 (snapshot := Snapshot(self._place)).fill()
             self._close_store()
             self.progress("Opening the RDF", 0, 0)
-            self._open, self._snapshot = ProjectedStore(snapshot.place), snapshot
+            self._open, self._snapshot = ProjectedStore(snapshot.place, is_kept=False), snapshot
         except _FAILURES:
             if snapshot:
                 snapshot.remove()
