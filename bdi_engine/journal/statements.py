@@ -55,12 +55,12 @@ def _ids(statements: Iterable[Triple], terms: Terms) -> dict[str, list[int]]:
 
 def look_up(database: Database, statements: Collection[Numbered]) -> Iterator[tuple[int, Triple, bool]]:
     """Yield each of these statements with its graph's number, and whether that graph has it now."""
-    texts = ", ".join(text_of(f"?{place}") for place in (2, 3, 4))
-    sql = f"""SELECT {texts}, EXISTS (
-        SELECT 1 FROM statements WHERE graph = ?1 AND subject = ?2 AND predicate = ?3 AND object = ?4)"""
-    for numbers in statements:
-        ((subject, predicate, value, holds),) = database.run(sql, numbers)
-        yield numbers[0], (subject, predicate, value), bool(holds)
+    for some in in_batches(statements, 64):  # in half the time of one by one
+        sql = f"""WITH asked (g, s, p, o) AS (VALUES {",".join(["(?,?,?,?)"] * len(some))})
+            SELECT g, {", ".join(map(text_of, "spo"))}, EXISTS (
+                SELECT 1 FROM statements WHERE graph = g AND subject = s AND predicate = p AND object = o) FROM asked"""
+        for graph, subject, predicate, value, holds in database.run(sql, list(chain.from_iterable(some))):
+            yield graph, (subject, predicate, value), bool(holds)
 
 
 class Said:
