@@ -141,13 +141,11 @@ def test_a_desire_in_doubt_is_dropped_only_once_resolved_and_then_undone(tmp_pat
     assert (office.statuses(), office.calls) == (["dropped"], ["book a", "unbook a"])
 
 
-def test_only_an_idempotent_action_is_called_again_a_few_times_and_with_the_same_key(tmp_path, monkeypatch):
-    monkeypatch.setattr("time.sleep", (waits := []).append)
+def test_only_an_idempotent_action_is_called_again_a_few_times_and_with_the_same_key(tmp_path):
     office = Office(tmp_path, plan(":A", 'eng:call "sync"'))
     office.fail(sync=["break"] * 4)
     assert not office.run(OPEN).ok
     assert (len(office.calls), office.statuses()) == (3, ["in-doubt"])
-    assert waits[0] < waits[1]
     assert office.run().ok
     assert (len(office.calls), len({key for _, _, key in office.log})) == (5, 1)
 

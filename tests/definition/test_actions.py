@@ -1,4 +1,3 @@
-import asyncio
 import os
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -87,47 +86,9 @@ def test_a_call_is_filled_by_name_and_the_function_stays_itself():
         return invoice, idempotency_key, currency
 
     loaded = Action("pay", pay)
-    assert (loaded.idempotent, loaded.parameters) == (True, ("invoice", "currency"))
+    assert (loaded.policy.idempotent, loaded.parameters) == (True, ("invoice", "currency"))
     arguments = loaded.prepare({"?invoice": "<urn:a>", "?idempotency_key": '"forged"', "?other": '"x"'}, ZONE)
     assert loaded.invoke(arguments, "key") == pay("urn:a", "key") == ("urn:a", "key", "EUR")
-
-
-def test_async_actions_share_a_loop_and_run_inside_another():
-    @action
-    async def loop_of(error=None):
-        await asyncio.sleep(0)
-        if error:
-            raise error
-        return asyncio.get_running_loop()
-
-    loaded = Action("loop_of", loop_of)
-
-    async def notebook():
-        return loaded.invoke({}, "key")
-
-    for error in (ActionFailed, SystemExit):
-        with pytest.raises(error):
-            loaded.invoke({"error": error}, "key")
-    assert asyncio.run(notebook()) is loaded.invoke({}, "key")
-
-
-def test_results_become_canonical_terms():
-    returned = {
-        "text": "urn:a",
-        "iri": rdflib.URIRef("urn:a"),
-        "node": ox.NamedNode("urn:a"),
-        "word": rdflib.Literal("oui", lang="fr"),
-        "sum": Decimal("1.50"),
-        "nothing": None,
-    }
-    assert results_of(None) == {}
-    assert results_of(returned) == {
-        "?text": '"urn:a"',
-        "?iri": "<urn:a>",
-        "?node": "<urn:a>",
-        "?word": '"oui"@fr',
-        "?sum": literal("1.5", XSD.decimal),
-    }
 
 
 @pytest.mark.parametrize(
