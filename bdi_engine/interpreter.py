@@ -24,7 +24,7 @@ from bdi_engine.deliberation.scheduler import RunScheduler
 from bdi_engine.deliberation.watching import reopened_by
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.livelock import LivelockDetector
-from bdi_engine.errors import InputError, StoreError
+from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.calls import Caller
@@ -161,9 +161,9 @@ class Interpreter:
                     self._read_latest()
                 report = self._loop_live(runner) if on_answer else self._loop(runner)
                 stack.close()
-            except BaseException as error:
+            except BaseException:
                 self._abandon_model_requests()  # they may speak of what is about to be rolled back
-                dispatcher.abandon(keep_outcomes=isinstance(error, StoreError | KeyboardInterrupt))
+                dispatcher.abandon()
                 raise
             finally:
                 self._phase = self._caller = None
@@ -232,13 +232,15 @@ class Interpreter:
 
     def _await_work(self) -> bool:
         """With no desire to serve, turn to the model, or wait for a call or a pause to end. Return whether to go on."""
+        if self._dispatcher.has_unsaved:
+            self._send()
         if self._may_serve and self._refill_queue():
             return True
         opening = None if self.stopping else self._mind.desires.lines.next_opening
         if not (self._dispatcher.calls or (opening is not None and opening - time.time() <= self._longest_pause)):
             return False
-        if self._dispatcher.has_unsaved or self._mind.journal.uncommitted:
-            self._send()
+        if not self._is_serial or not self._dispatcher.calls:
+            self._commit()  # for others to see, while this waits
         self._patient_until = min(self._patient_until, (now := time.monotonic()) + self._patience)
         self._wait(min(self._patient_until - now, self._seconds_to_next_event()))
         return now < self._patient_until

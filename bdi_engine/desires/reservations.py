@@ -38,8 +38,8 @@ def rank_of(row: ReservationRow) -> Rank:
     return row.stage, row.minus_urgency, row.deadline, row.desire
 
 
-def lookups_of(row: ReservationRow) -> tuple[Lookup, ...]:
-    return (row.subject, row.predicate, None), (None, row.predicate, row.value), (None, row.predicate, None)
+def lookups_of(subject: Term, predicate: Term, value: Term) -> tuple[Lookup, ...]:
+    return (subject, predicate, None), (None, predicate, value), (None, predicate, None)
 
 
 class Ranked:
@@ -131,7 +131,7 @@ class Reservations:
 
     def _note(self, row: ReservationRow, *, added: bool) -> None:
         index = self._index[row.predicate]
-        for lookup in lookups_of(row):
+        for lookup in lookups_of(row.subject, row.predicate, row.value):
             (ranked := index[lookup]).note(row, added=added)
             if not (ranked.statements or ranked.differences):
                 del index[lookup]

@@ -106,10 +106,14 @@ class TriggerMatcher:
         reservations = self._desires.reservations
         while rows := reservations.released:
             reservations.released = []
-            for lookup in chain.from_iterable(map(lookups_of, rows)):
-                self._desires.lines.open(lookup)
+            for row in rows:
+                self._open_lines(row.subject, row.predicate, row.value)
             for predicate in {row.predicate for row in rows if not row.is_brief}:
                 self.wake_holders(released(predicate))
+
+    def _open_lines(self, subject: Term, predicate: Term, value: Term) -> None:
+        for lookup in lookups_of(subject, predicate, value):
+            self._desires.lines.open(lookup)
 
     def _follow_pending_changes(self, cause: Desire | None) -> None:
         while self._desires.beliefs.pending_changes.any and (
@@ -238,6 +242,8 @@ class TriggerMatcher:
                     self._wake(self._find(goal, watched, both, seeds, [label]))
         for predicate in predicates if self._wait_index.count(HELD) else ():
             self.wake_holders(changed(predicate))
+            for statement in (*delta.triples(predicate, added=True), *delta.triples(predicate, added=False)):
+                self._open_lines(*statement)
         for label, waiting in list(self._waiting_tasks.items()):
             if not self._wait_index.count(label):
                 self._journal.waiting_tasks.delete(label)

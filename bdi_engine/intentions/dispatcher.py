@@ -136,12 +136,12 @@ class Dispatcher:
         if self._lock and self._lock.is_held and not self.calls:
             self._lock.release()
 
-    def abandon(self, *, keep_outcomes: bool = False) -> None:
-        """Give up the calls under way, whose results will come late. So may those that have been rolled back."""
+    def abandon(self) -> None:
+        """Give up the calls under way, whose results will come late. So will those that were not committed."""
         for call in list(self.calls.values()):
             self._give_up(call)
             self.remove(call)
-        self._again += (one._replace(is_late=True) for one in self._unsaved if keep_outcomes and one.outcome)
+        self._again += (one._replace(is_late=True) for one in self._unsaved if one.outcome and not one.is_late)
         self.unsent, self._unsaved = [], []
         self.rest()
 

@@ -124,7 +124,7 @@ def test_a_typed_result_takes_the_type_that_the_action_declares(tmp_path):
 
 @pytest.mark.parametrize("faults", [["break", "refuse", "refuse", "refuse"], ["break"] * 3 + ["refuse"]])
 def test_a_refused_repeat_leaves_the_call_in_doubt(tmp_path, monkeypatch, faults):
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr("bdi_engine.intentions.calls.BACKOFF_SECONDS", (0, 0))
     office = Office(tmp_path, plan(":A", 'eng:call "sync"') + plan(":B", PAY))
     office.fail(sync=[*faults, "refuse", "refuse"])
     office.run(OPEN)

@@ -38,7 +38,7 @@ def check_rest(agent, folder, approved):
 def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("BANK_FAULTS", "1")
     monkeypatch.setenv("BANK_SEED", str(seed))
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr("bdi_engine.intentions.calls.BACKOFF_SECONDS", (0, 0))
     draw, today = random.Random(seed), date(2026, 5, 1)
     bills, delivered, blocked, approved = {}, set(), set(), {}
     has_run = False

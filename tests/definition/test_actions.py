@@ -91,6 +91,25 @@ def test_a_call_is_filled_by_name_and_the_function_stays_itself():
     assert loaded.invoke(arguments, "key") == pay("urn:a", "key") == ("urn:a", "key", "EUR")
 
 
+def test_results_become_canonical_terms():
+    returned = {
+        "text": "urn:a",
+        "iri": rdflib.URIRef("urn:a"),
+        "node": ox.NamedNode("urn:a"),
+        "word": rdflib.Literal("oui", lang="fr"),
+        "sum": Decimal("1.50"),
+        "nothing": None,
+    }
+    assert results_of(None) == {}
+    assert results_of(returned) == {
+        "?text": '"urn:a"',
+        "?iri": "<urn:a>",
+        "?node": "<urn:a>",
+        "?word": '"oui"@fr',
+        "?sum": literal("1.5", XSD.decimal),
+    }
+
+
 @pytest.mark.parametrize(
     "returned", ["R-1", False, {"a b": 1}, {1: 1}, {"a": [1]}, {"a": rdflib.BNode()}, {"a": rdflib.URIRef("a> <b")}]
 )

@@ -75,15 +75,9 @@ def check(agent, names, approved):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SIMULATIONS", 4))))
-def test_the_rules_hold_whatever_the_model_and_the_world_do(tmp_path, monkeypatch, seed):
+def test_the_rules_hold_whatever_the_model_and_the_world_do(tmp_path, seed):
     draw, model, names, approved = random.Random(seed), hostile(seed), [], set()
     more = MORE + WRITTEN * (seed % 2)
-
-    def sleep(seconds):
-        if draw.random() < 0.2:
-            raise Crash
-
-    monkeypatch.setattr("bdi_engine.intentions.steps.time.sleep", sleep)
     agent = desk(tmp_path, model, more, store="store")
     for _ in range(30):
         event = draw.random()

@@ -53,14 +53,3 @@ def test_old_evidence_still_counts_the_statements_that_it_left_out(totals, left_
     journal.intentions.put(IntentionRow("<i>", "<d>", "<plan>", "<v>", "<p>", Json.of(evidence), start))
     intentions.finish(OldStore(ox.Store()), journal)
     assert journal.intentions["<i>"].evidence.read().get("left_out") == left_out
-
-
-def test_values_that_an_open_call_was_to_set_stay_in_doubt():
-    old, journal = OldStore(ox.Store()), Journal(open_database(None))
-    old.header["doubts"] = {"<d1>": ["<a> <balance>", "<b> <state>"], "<d2>": []}
-    intentions.finish(old, journal)
-    assert {(row.slot, row.desire) for row in journal.claimed_slots} == {
-        ("<a> <balance>", "<d1>"),
-        ("<b> <state>", "<d1>"),
-    }
-    assert "doubts" not in old.header

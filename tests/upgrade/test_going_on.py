@@ -13,7 +13,8 @@ from bdi_engine.testing import ScriptedModel
 from tests.stories import statuses, values
 from tests.upgrade.make_stores import ACCOUNTS, MEMO, NOTE, PATIENT, SECRET, clerk, tell
 
-DUE = ["label newer", "pack decided", "pay approved", "pay outdated Here", "pay retried", "pay unseen", "sync mirror"]
+DUE = ["label newer", "pack decided", "pay approved", "pay outdated Here", "pay porter", "pay retried", "pay unseen"]
+DUE += ["sync mirror"]
 
 
 def calls_of(site, agent, turtle=None, source="news"):
@@ -84,7 +85,7 @@ def test_answers_given_before_hold_and_open_ones_can_be_given(site):
     with office.open() as agent:
         new_argument = ':outdated :street "Elsewhere" .'
         assert calls_of(office, agent, new_argument) == [call for call in DUE if call != "pay outdated Here"]
-        waiting = {":outdated": "unapproved", ":waiting": "unapproved", ":rejected": "pending", ":porter": "pending"}
+        waiting = {":outdated": "unapproved", ":waiting": "unapproved", ":rejected": "pending"}
         assert {thing: status_of(agent, thing) for thing in waiting} == waiting
         assert 'Kim approved the plan "Large"' in str(agent.explain("approved"))
         assert "No hurry." in str(agent.explain("decided"))
@@ -98,10 +99,19 @@ def test_answers_given_before_hold_and_open_ones_can_be_given(site):
         for thing in ("doubted", "cook", "stuck"):
             agent.resolve(thing, done=True)
         agent.resolve("interrupted", done=False)
-        assert calls_of(office, agent) == ["pay porter"]  # which waited for the till
+        assert calls_of(office, agent) == []
         assert values(agent, ":till :cash ?x") == [12]
         ended = {":doubted": "achieved", ":interrupted": "failed", ":stuck": "failed"}
         assert {thing: status_of(agent, thing) for thing in ended} == ended
+
+
+def test_a_call_in_doubt_holds_its_amount(site):
+    office = site("office")
+    with office.open() as agent:
+        calls_of(office, agent)
+        assert [
+            (row.subject, row.value[:4]) for row in agent.mind.journal.reservations if row.kind == "difference"
+        ] == [("<https://example.org/till>", '"-5"')]
 
 
 @pytest.mark.parametrize(

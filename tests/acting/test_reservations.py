@@ -1,0 +1,275 @@
+"""What a started plan is going to spend, fill or take is held for it."""
+
+import pytest
+
+from bdi_engine import ActionFailed
+from tests.acting.office import plan
+from tests.acting.switchboard import BASICS
+from tests.stories import tell, values, write_agent
+
+FUNDS = "?x :amount ?amount . :Bank :balance ?b FILTER(?amount <= ?b) BIND(?b - ?amount AS ?rest)"
+PAY, DEBIT, WAIT = 'eng:call "pay"', 'eng:assert ":Bank :balance ?rest"', 'eng:waitFor "?x :ok true"'
+UNCHECKED = "?x :amount ?amount . :Bank :balance ?b BIND(?b - ?amount AS ?rest)"
+
+
+def paying(*tasks, context=FUNDS, more="", name=":P"):
+    return plan(name, *(tasks or [f"{PAY} ; {DEBIT}"]), more=f'eng:context "{context}" ; {more}')
+
+
+def bills(desk, balance=None, more="", **amounts):
+    if balance is not None:
+        tell(desk.agent, f":Bank :balance {balance} .", source="bank")
+    tell(desk.agent, " ".join(f":{name} :state :Open ; :amount {n} ." for name, n in amounts.items()) + more)
+    return desk.step()
+
+
+def balance(desk):
+    (value,) = values(desk.agent, ":Bank :balance ?x")
+    return value
+
+
+def is_clear(desk):
+    journal = desk.agent.mind.journal
+    return not (journal.reservations or journal.drifts or "reserved" in journal.header)
+
+
+def test_thirty_two_payments_from_one_account_run_at_once(board):
+    desk, amounts = board(paying(), concurrency=32), {f"n{n:02}": n + 1 for n in range(32)}
+    assert len(bills(desk, 1000, **amounts)) == 32
+    for call in reversed(list(desk.calls)):
+        desk.end(call)
+        assert (desk.report.notes, desk.report.problems) == ([], [])
+    assert (balance(desk), is_clear(desk)) == (1000 - sum(amounts.values()), True)
+
+
+LIMITS = {
+    "a balance": (paying(), ":Bank :balance 100 ."),
+    "by a path": (
+        paying(context=FUNDS.replace(":Bank :balance", ":Us :bank/:balance")),
+        ":Us :bank :Bank . :Bank :balance 100 .",
+    ),
+    "booked by a later task": (paying(PAY, DEBIT), ":Bank :balance 100 ."),
+    "read again by a later task": (
+        paying(PAY, 'eng:requires ":Bank :balance ?n BIND(?n - ?amount AS ?m)" ; eng:assert ":Bank :balance ?m"'),
+        ":Bank :balance 100 .",
+    ),
+    "read by the task": (paying(f'eng:requires "{FUNDS}" ; {PAY} ; {DEBIT}', context=""), ":Bank :balance 100 ."),
+    "retracted and asserted": (
+        paying(
+            f'{PAY} ; eng:retract ":Till :cash ?b" ; eng:assert ":Till :cash ?rest"',
+            context=FUNDS.replace(":Bank :balance", ":Till :cash"),
+        ),
+        ":Till :cash 100 .",
+    ),
+    "a sum": (
+        paying(
+            f'{PAY} ; eng:assert "?x :spent ?amount"',
+            context="?x :amount ?amount { SELECT (SUM(?a) AS ?s) { [] :spent ?a } } FILTER(?s + ?amount <= 100)",
+        ),
+        ":Bank :balance 0 .",
+    ),
+    "a sum that a rule keeps": (
+        paying(
+            f'{PAY} ; eng:assert "?x :spent ?amount"',
+            context="?x :amount ?amount FILTER NOT EXISTS { :Budget :tight true }",
+        )
+        + ':R a eng:Rule ; eng:when "{ SELECT (SUM(?a) AS ?s) { [] :spent ?a } } FILTER(?s > 60)" ;'
+        + ' eng:then ":Budget :tight true" .',
+        ":Bank :balance 0 .",
+    ),
+    "a guardrail": (
+        paying(context=UNCHECKED)
+        + ":S a sh:NodeShape ; sh:targetNode :Bank ; sh:property [ sh:path :balance ; sh:minInclusive 0 ] .",
+        ":Bank :balance 100 .",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", LIMITS)
+@pytest.mark.parametrize("answer", [None, ActionFailed()])
+def test_a_limit_holds_while_calls_are_under_way(board, kind, answer):
+    turtle, facts = LIMITS[kind]
+    desk = board(turtle, concurrency=9)
+    tell(desk.agent, facts, source="bank")
+    assert bills(desk, a=40, b=40, c=40) == ["pay a", "pay b"]
+    assert desk.end("pay b") == []
+    assert desk.end("pay a", answer) == ["pay c"] * bool(answer)
+    if answer:
+        desk.end("pay c")
+    assert is_clear(desk)
+    assert values(desk.agent, "{ :Bank :balance ?x } UNION { :Till :cash ?x }") == [0 if "sum" in kind else 20]
+
+
+def test_money_that_is_yet_to_come_in_is_not_spent(board):
+    desk = board(paying(), concurrency=9)
+    assert bills(desk, 100, a=-100, b=80, c=80) == ["pay a", "pay b"]
+    assert desk.end("pay a") == ["pay c"]
+
+
+def test_doubt_holds_its_amount_across_a_restart_and_no_more(board):
+    desk = board(paying())
+    bills(desk, 100, a=60)
+    desk.reopen()
+    assert bills(desk, a=60, b=50, c=30) == ["pay c"]
+    desk.end("pay c")
+    desk.agent.resolve("a", done=True)
+    assert (desk.step(), balance(desk), desk.report.notes, is_clear(desk)) == ([], 10, [], True)
+
+
+@pytest.mark.parametrize(("reported", "left"), [(500, 380), (920, 800)])
+def test_a_balance_that_is_reported_during_calls_loses_no_debit(board, reported, left):
+    desk = board(paying(f'{PAY} ; eng:assert "?x :state :Paid . :Bank :balance ?rest"'), concurrency=9)
+    bills(desk, 1000, a=30, b=30)
+    bills(desk, reported, a=30, b=30, c=30, d=30)
+    for name in "cadb":
+        desk.end(f"pay {name}")
+    assert balance(desk) == left
+
+
+def test_a_pause_holds_until_the_desire_is_dropped(board):
+    desk = board(paying(WAIT, f"{PAY} ; {DEBIT}"))
+    assert bills(desk, 100, ":b :ok true .", a=80, b=80) == []
+    desk.reopen()
+    assert (desk.step(), desk.status("b")) == ([], "pending")
+    assert bills(desk, None, ":b :ok true .", b=80) == ["pay b"]
+
+
+def test_when_less_is_left_than_was_held_the_more_urgent_goes_first(board):
+    desk = board(paying(WAIT, f"{PAY} ; {DEBIT}"), concurrency=9)
+    bills(desk, 200, ":b :urgency 0.9 .", a=80, b=80)
+    assert bills(desk, 100, ":b :urgency 0.9 . :a :ok true .", a=80, b=80) == []
+    assert bills(desk, 100, ":b :urgency 0.9 ; :ok true . :a :ok true .", a=80, b=80) == ["pay b"]
+    assert bills(desk, 160, ":b :urgency 0.9 ; :ok true . :a :ok true .", a=80, b=80) == ["pay a"]
+
+
+def test_an_undo_that_puts_the_old_value_back_gives_back_only_its_own_debit(board):
+    desk = board(paying(f'{DEBIT} ; eng:undo [ eng:assert ":Bank :balance ?b" ]', PAY), concurrency=9)
+    bills(desk, 100, a=10, b=20)
+    desk.end("pay b")
+    desk.end("pay a", ActionFailed())
+    assert balance(desk) == 80
+
+
+def test_a_call_is_booked_although_its_desire_was_dropped_meanwhile(board):
+    desk = board(paying(PAY, DEBIT))
+    bills(desk, 100, a=10)
+    tell(desk.agent, ":a :state :Cancelled .")
+    desk.end("pay a")
+    assert (balance(desk), is_clear(desk)) == (90, True)
+
+
+@pytest.mark.parametrize(
+    ("claim", "taken", "axiom"),
+    [
+        ("?x :seat ?seat", "[] :seat ?seat", ""),
+        ("?seat :booking ?reference", "?seat :booking []", ":booking a owl:FunctionalProperty ."),
+        ("[] :for ?seat", "[] :for ?seat", ""),
+        ("?x :seat ?seat", "?seat :takenBy []", ":seat owl:inverseOf :takenBy ."),
+    ],
+)
+def test_a_seat_is_given_once(board, claim, taken, axiom):
+    context = f"?seat a :Seat FILTER NOT EXISTS {{ {taken} }}"
+    desk = board(
+        paying(f'{PAY} ; eng:assert "{claim}"', context=context, more='eng:orderBy "?seat" ;') + axiom, concurrency=9
+    )
+    assert bills(desk, None, ":s1 a :Seat . :s2 a :Seat .", a=1, b=1, c=1) == ["pay a", "pay b"]
+    assert (desk.end("pay b", {"reference": "R"}), desk.end("pay a", ActionFailed())) == ([], ["pay c"])
+    assert [desk.arguments[f"pay {name}"]["seat"] for name in "abc"] == ["s1", "s2", "s1"]
+
+
+def test_work_goes_to_whoever_will_have_the_least(board):
+    context = "?seat :balance ?load BIND(?load + 1 AS ?more)"
+    desk = board(
+        paying(f'{PAY} ; eng:assert "?seat :balance ?more"', context=context, more='eng:orderBy "?load" ;'),
+        concurrency=9,
+    )
+    bills(desk, None, ":s1 :balance 0 . :s2 :balance 0 .", a=1, b=1, c=1, d=1)
+    assert sorted(given["seat"] for given in desk.arguments.values()) == ["s1", "s1", "s2", "s2"]
+
+
+@pytest.mark.parametrize(
+    ("context", "effect"),
+    [
+        (":Bank :balance ?n BIND(?n + 1 AS ?number)", ":Bank :balance ?number"),
+        ("{ SELECT (MAX(?n) + 1 AS ?number) { [] :balance ?n } }", "?x :balance ?number"),
+    ],
+)
+def test_a_number_that_is_passed_on_is_not_given_twice(board, context, effect):
+    fallback = plan(":Other", 'eng:assert "?x :state :Skipped"', more="eng:priority -1 ;")
+    desk = board(paying(f'{PAY} ; eng:assert "{effect}"', context=context) + fallback, concurrency=9)
+    assert [bills(desk, 0, a=1, b=1, c=1), desk.end("pay a"), desk.end("pay b")] == [["pay a"], ["pay b"], ["pay c"]]
+    assert [desk.arguments[call]["number"] for call in desk.calls] == [1, 2, 3]
+
+
+def test_calls_that_set_one_value_take_turns(board):
+    desk = board(paying(f'{PAY} ; eng:assert ":Bank :balance ?amount"', context="?x :amount ?amount"), concurrency=9)
+    assert [bills(desk, 0, a=1, b=2), desk.end("pay a"), desk.end("pay b"), balance(desk)] == [
+        ["pay a"],
+        ["pay b"],
+        [],
+        2,
+    ]
+
+
+def test_a_lesser_plan_is_taken_for_a_long_hold_and_explained(board):
+    fallback = plan(":Borrow", 'eng:assert "?x :state :Borrowed"', more="eng:priority -1 ;")
+    desk = board(paying(WAIT, f"{PAY} ; {DEBIT}") + fallback)
+    bills(desk, 100, a=80, b=80)
+    assert values(desk.agent, "?x :state :Borrowed") == ["b"]
+    assert "held for" in str(desk.agent.explain("b"))
+
+
+def test_a_subgoal_does_not_yield_to_its_own_parent(board):
+    inner = ':Sub a bdi:Goal ; eng:forEach "?x" . ' + plan(":I", PAY, goal=":Sub", more=f'eng:context "{FUNDS}" ;')
+    desk = board(paying(WAIT, "eng:subgoal :Sub", DEBIT) + inner)
+    bills(desk, 100, a=80)
+    assert bills(desk, None, ":a :ok true .", a=80) == ["pay a"]
+
+
+WAITING = {
+    "a plan's approval": (paying(more="eng:needsApproval true ;"), "", ("reject", "wages"), ("approve", "wages")),
+    "a task's approval": (
+        paying(f"eng:needsApproval true ; {PAY} ; {DEBIT}"),
+        "",
+        ("reject", "wages"),
+        ("approve", "wages"),
+    ),
+    "judgement": (paying(), ':Handle eng:guidance "Think." .', None, ("decide", "wages", "P")),
+}
+TREATS = ':Treat a bdi:Goal ; eng:forEach "?x" ; eng:when "?x a :Treat" ; eng:urgency URGENCY . ' + plan(
+    ":T", f"{PAY} ; {DEBIT}", goal=":Treat", more=f'eng:context "{FUNDS}" ;'
+)
+FLOWERS = ":flowers a :Treat ; :amount 200 ."
+
+
+@pytest.mark.parametrize(("kind", "agrees"), [(kind, n) for kind in WAITING for n in (0, 1) if WAITING[kind][2 + n]])
+def test_a_desire_that_waits_for_a_person_keeps_its_place(board, kind, agrees):
+    turtle, more, *answers = WAITING[kind]
+    desk = board(turtle + more + TREATS.replace("URGENCY", "0.1"))
+    assert bills(desk, 1000, FLOWERS, wages=900) == []
+    desk.reopen()
+    verb, *arguments = answers[agrees]
+    getattr(desk.agent, verb)(*arguments)
+    assert desk.step() == ["pay wages" if agrees else "pay flowers"]
+
+
+def test_a_more_urgent_desire_may_take_what_a_place_holds(board):
+    desk = board(paying(more="eng:needsApproval true ;") + TREATS.replace("URGENCY", "0.9"))
+    bills(desk, 1000, wages=900)
+    assert bills(desk, None, FLOWERS, wages=900) == ["pay flowers"]
+
+
+def test_a_desire_that_waits_for_room_keeps_its_place(board):
+    desk = board(
+        paying() + TREATS.replace("URGENCY", "0.1").replace('"pay"', '"buy"'), {"pay": {}, "buy": {"concurrency": 1}}
+    )
+    assert bills(desk, 1000, FLOWERS, a=1, wages=900) == ["pay a"]
+    assert (desk.end("pay a"), desk.end("pay wages", ActionFailed())) == (["pay wages"], ["buy flowers"])
+
+
+def test_a_new_agent_file_sees_what_older_intentions_will_spend(board):
+    desk = board(paying(WAIT, f'{PAY} ; eng:assert "?x :spent ?amount"', context="?x :amount ?amount"))
+    bills(desk, a=80)
+    write_agent(desk.folder, BASICS + LIMITS["a sum"][0])
+    desk.reopen()
+    assert bills(desk, None, ":b :urgency 1 .", a=80, b=80, c=20) == ["pay c"]
