@@ -9,6 +9,7 @@ import re
 import pytest
 
 from bdi_engine import InputError
+from bdi_engine.rdf.terms import text_of
 from bdi_engine.testing import ScriptedModel
 from tests.stories import statuses, values
 from tests.upgrade.make_stores import ACCOUNTS, MEMO, NOTE, PATIENT, SECRET, clerk, tell
@@ -109,9 +110,8 @@ def test_a_call_in_doubt_holds_its_amount(site):
     office = site("office")
     with office.open() as agent:
         calls_of(office, agent)
-        assert [
-            (row.subject, row.value[:4]) for row in agent.mind.journal.reservations if row.kind == "difference"
-        ] == [("<https://example.org/till>", '"-5"')]
+        [held] = [row for row in agent.mind.journal.reservations if row.kind == "difference"]
+        assert (held.subject, text_of(held.value)) == ("<https://example.org/till>", "-5")
 
 
 @pytest.mark.parametrize(
