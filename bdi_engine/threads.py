@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Lock, Semaphore, Thread, current_thread
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -67,6 +67,16 @@ def _work_in_order(jobs: SimpleQueue[Job | None], unfinished: dict[Job, None], l
         del job
 
 
+def settle(outcome: Future[Any], work: Callable[[], object]) -> None:
+    """Give a future the result of some work, or whatever that raises."""
+    try:
+        result = work()
+    except BaseException as error:
+        outcome.set_exception(error)
+    else:
+        outcome.set_result(result)
+
+
 def run_in_pool(job: Job) -> None:
     """Run a job now, on an idle thread or a new one."""
     jobs, idle = _pool(os.getpid())
@@ -91,11 +101,9 @@ def _pool(process: int) -> tuple[SimpleQueue[Job], Semaphore]:
     return SimpleQueue(), Semaphore(0)
 
 
-def run_on_loop(awaitable: Awaitable[object]) -> Future[object]:
-    """Run an awaitable on the shared event loop. The future gets its result, or whatever it raises."""
+def run_on_loop(awaitable: Awaitable[object], outcome: Future[object]) -> Future[object]:
+    """Run an awaitable on the shared event loop, and return `outcome`, which gets its result or whatever it raises."""
     import asyncio  # slow to import, and most agents never need it
-
-    outcome = Future[object]()
 
     async def run() -> None:
         try:
@@ -111,8 +119,16 @@ def run_on_loop(awaitable: Awaitable[object]) -> Future[object]:
 def _loop(process: int) -> AbstractEventLoop:
     """Return this process's event loop. There is only one, so a client that an action keeps stays usable."""
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    class Daemons(ThreadPoolExecutor):
+        def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
+            (outcome := Future[Any]()).set_running_or_notify_cancel()
+            run_in_pool(lambda: settle(outcome, lambda: work(*arguments, **named)))
+            return outcome
 
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(Daemons())  # for `asyncio.to_thread`
 
     def run() -> None:
         while True:

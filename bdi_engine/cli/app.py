@@ -3,7 +3,9 @@
 import atexit
 import errno
 import gc
+import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -16,11 +18,13 @@ from typer.core import TyperGroup
 from bdi_engine.changes import change_count
 from bdi_engine.cli.plain_values import PlainValuesCommand, with_plain_values
 from bdi_engine.cli.streams import BrokeOffError, Exit, note, say, use_utf8
+from bdi_engine.definition.action_runner import has_hung_calls
 from bdi_engine.definition.importing import has_imported_files
 from bdi_engine.errors import BdiError, RecordError
 from bdi_engine.garbage import reduced_gc
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SECONDS_TO_EXIT = 2
 # Every command's module and function, under its heading in `bdi --help`. The function's docstring is the help.
 _GROUPS: dict[str, tuple[str, ...]] = {
     "Everyday": ("starting.demo", "starting.new", "running.run", "running.load", "querying.status"),
@@ -113,11 +117,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     app.callback()(_bdi)
     for name in [first] if first in _COMMANDS else _COMMANDS:  # reading every command's options would slow each start
         app.command(name, cls=PlainValuesCommand)(_exiting(_function(_COMMANDS[name])))
+    code: int = Exit.AT_REST
     try:
         app(arguments, prog_name="bdi")
     except SystemExit as end:
-        return int(end.code or 0)
-    return Exit.AT_REST
+        code = int(end.code or 0)
+    if arguments is None and has_hung_calls():  # Python would wait for any threads that those have started
+        (timer := threading.Timer(_SECONDS_TO_EXIT, os._exit, [code])).daemon = True
+        timer.start()
+    return code
 
 
 def _skip_last_collection() -> None:

@@ -16,9 +16,15 @@ from bdi_engine.definition.importing import forget_siblings
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import DefinitionError
 from bdi_engine.rdf.terms import Term
-from bdi_engine.threads import SerialThread, run_in_pool, run_on_loop
+from bdi_engine.threads import SerialThread, run_in_pool, run_on_loop, settle
 
 _local = threading.local()  # agents that one thread opens share modules, so they share the thread that imported those
+_hung = set[Future[object]]()
+
+
+def has_hung_calls() -> bool:
+    """Return whether any call that this process has given up is still running."""
+    return bool(_hung)
 
 
 class ActionRunner:
@@ -27,6 +33,8 @@ class ActionRunner:
     Those that declare no concurrency run on the thread that imported them. If a call hangs there, the files are
     imported afresh on a new thread, so that nothing of theirs is shared with that call.
     """
+
+    _importer: threading.Thread | None = None  # that last imported any agent's files
 
     def __init__(self, file: AgentFile, replacements: Mapping[str, Callable[..., Any]]) -> None:
         self._file, self._replacements = file, replacements
@@ -37,21 +45,23 @@ class ActionRunner:
         self.thread: SerialThread = _local.thread
         self._generation = self.thread.generation
         if not file.action_files:
-            self._import()
+            self.actions.update(load_actions(file, replacements))
             return
         imported = Future[object]()
         with _importable_while_importing():
-            self.thread.submit(lambda: _settle(imported, lambda: self.context.run(self._import)))
+            self.thread.submit(lambda: settle(imported, lambda: self.context.run(self._import)))
             imported.result()
 
     def _import(self) -> None:
+        if ActionRunner._importer is not threading.current_thread():  # what they hold may be bound to that thread
+            forget_siblings()
+        ActionRunner._importer = threading.current_thread()
         self.actions.update(load_actions(self._file, self._replacements))
 
     def current(self, name: str) -> Action:
         """Return an action as the present thread has imported it. Call it on that thread. Raises ActionFailed."""
         if self._generation != (generation := self.thread.generation):
             try:
-                forget_siblings()
                 self._import()
             except DefinitionError as error:
                 raise ActionFailed(f"it was not called, for its file could not be imported again: {error}") from None
@@ -70,47 +80,31 @@ class Invocation:
         self.outcome = Future[object]()
         if self._is_serial:
             runner.thread.submit(self._run)
-        elif self._action.is_async:
-            self._run()
+        elif self._action.is_async:  # which needs no thread to wait on
+            self.began = time.monotonic()
+            runner.context.copy().run(run_on_loop, self._call_async(), self.outcome)
         else:
             run_in_pool(self._run)
 
     def give_up(self) -> None:
         """Let other calls go on without waiting for this one, which may still end."""
+        _hung.add(self.outcome)
+        self.outcome.add_done_callback(_hung.discard)
         if self._is_serial and not self.outcome.done():
             self._runner.thread.give_up(self._run)
 
     def _run(self) -> None:
         self.began = time.monotonic()
-        if self.outcome.set_running_or_notify_cancel():
-            self._runner.context.copy().run(_settle, self.outcome, self._call)
+        self._runner.context.copy().run(settle, self.outcome, self._call)
 
     def _call(self) -> object:
         action = self._runner.current(self._action.name) if self._is_serial else self._action
         returned = action.invoke(action.prepare(self._bindings, self._zone), self._key)
-        if not inspect.isawaitable(returned):
-            return returned
-        awaited = run_on_loop(returned)
-        return awaited.result() if self._is_serial else _Later(awaited)
+        return run_on_loop(returned, Future()).result() if inspect.isawaitable(returned) else returned
 
-
-class _Later:
-    """A result that another future will have."""
-
-    def __init__(self, future: Future[object]) -> None:
-        self.future = future
-
-
-def _settle(outcome: Future[object], work: Callable[[], object]) -> None:
-    try:
-        result = work()
-    except BaseException as error:
-        outcome.set_exception(error)
-    else:
-        if isinstance(result, _Later):
-            result.future.add_done_callback(lambda done: _settle(outcome, done.result))
-        else:
-            outcome.set_result(result)
+    async def _call_async(self) -> object:
+        returned: Any = self._action.invoke(self._action.prepare(self._bindings, self._zone), self._key)
+        return await returned
 
 
 @contextmanager

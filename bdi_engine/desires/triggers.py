@@ -109,7 +109,9 @@ class TriggerMatcher:
             for row in rows:
                 self._open_lines(row.subject, row.predicate, row.value)
             for predicate in {row.predicate for row in rows if not row.is_brief}:
-                self.wake_holders(released(predicate))
+                self._wake(held := list(self._wait_index.holders(released(predicate))))
+                for desire in map(self._desires.get, held):
+                    self.conditions.livelock.reset_turns(desire)
 
     def _open_lines(self, subject: Term, predicate: Term, value: Term) -> None:
         for lookup in lookups_of(subject, predicate, value):

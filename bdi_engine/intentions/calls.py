@@ -89,8 +89,8 @@ class Caller:
         if not (action := self._actions.get(name)):
             return None
         if self.is_real and (until := rates.free_at(self._record, action)) > time.time():
-            return Pause(Event.QUEUED, line=f"rate {name}", until=until)
-        return None if self._dispatcher.has_room(action) else Pause(Event.QUEUED, line=lane_of(action))
+            return Pause(Event.QUEUED, line=name, until=until)
+        return None if self._dispatcher.has_room(action) else Pause(Event.QUEUED, line=name)
 
     def prepare(self, desire: Desire, frame: IntentionFrame, name: str) -> dict[str, Term] | Pause | Failure:
         """Return an action's arguments, unless it is gone, cannot take them, or the store makes no calls."""
@@ -203,7 +203,7 @@ class Caller:
         """Return what an attempt has settled, or else why the call is in doubt."""
         call, name = ending.call, ending.call.action.name
         if not ending.outcome:
-            return f"{name} did not return within {call.action.policy.timeout:g} seconds"
+            return f"{name} did not return within its time limit of {call.action.policy.timeout:g} s"
         if isinstance(error := ending.outcome.exception(), ActionFailed):
             said = f": {error}" if str(error) else ""
             if call.doubt is None and not (ending.is_late and call.action.policy.idempotent):
@@ -252,7 +252,8 @@ class Caller:
         desires.log.calls.append(CallMade(desire, action.name, arguments))
         self._dispatcher.add(new)
         if not self._dispatcher.has_room(action):
-            desires.lines.close(lane_of(action))
+            for name in self._sharing_a_lane(action):
+                desires.lines.close(name)
             self.has_filled_a_lane = True
 
     def _attempt_again(self, call: Call, doubt: str) -> None:
@@ -264,7 +265,12 @@ class Caller:
     def _end(self, call: Call) -> None:
         self._dispatcher.remove(call)
         self._desires.log.attempted.add(call.node)
-        self._desires.lines.open(lane_of(call.action))
+        for name in self._sharing_a_lane(call.action):
+            self._desires.lines.open(name)
+
+    def _sharing_a_lane(self, action: Action) -> list[str]:
+        """Return the actions that take turns with this one. Each has a line of its name."""
+        return [name for name, other in self._actions.items() if lane_of(other) == lane_of(action)]
 
     def _misfit(self, action: Action, arguments: dict[str, Term]) -> str | None:
         """Return why an action cannot take these arguments, if it cannot."""

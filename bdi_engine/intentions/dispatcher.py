@@ -51,7 +51,7 @@ class Ending(NamedTuple):
 
 def lane_of(action: Action) -> str:
     """Return what an action's calls take turns in. All that declare no concurrency share one lane."""
-    return f"lane {action.name}" if action.policy.concurrency else "lane"
+    return action.name if action.policy.concurrency else ""
 
 
 class Dispatcher:
@@ -67,6 +67,7 @@ class Dispatcher:
         self.unsent: list[Call] = []  # those that the next commit records
         self.on_event: Callable[[], object] = lambda: None  # called from another thread
         self._lock, self._lanes = lock, Counter[str]()
+        self._is_locked_out = False  # until the run ends
         self._events = SimpleQueue[tuple[Call, Invocation] | None]()  # unlike an Event, safe in a signal handler
         self._arrived = deque[tuple[Call, Invocation]]()
         self._unsaved = list[Ending]()  # collected since the last commit
@@ -80,7 +81,9 @@ class Dispatcher:
     def has_room(self, action: Action) -> bool:
         """Return whether one more call of an action may be added. Only one program has calls under way at a time."""
         is_free = self._lanes[lane_of(action)] < (action.policy.concurrency or 1)
-        return is_free and (not self._lock or self._lock.is_held or self._lock.acquire(_LOCK_SECONDS))
+        if is_free and self._lock and not (self._lock.is_held or self._is_locked_out):
+            self._is_locked_out = not self._lock.acquire(_LOCK_SECONDS)
+        return is_free and not self._is_locked_out
 
     def add(self, call: Call) -> None:
         self.calls[call.node] = call
@@ -132,7 +135,8 @@ class Dispatcher:
         self._unsaved = []
 
     def rest(self) -> None:
-        """Release the lock, if no call is under way."""
+        """Release the lock at the end of a run, if no call is under way."""
+        self._is_locked_out = False
         if self._lock and self._lock.is_held and not self.calls:
             self._lock.release()
 

@@ -50,7 +50,7 @@ _ENDINGS = {Event.FAILED: State.COMPENSATING, Event.STOPPED: State.COMPENSATING,
 # None leads back to where it was before it paused: to READY, or to COMPENSATING.
 TRANSITIONS: dict[State, dict[Event, State | None]] = {
     State.READY: {Event.DONE: None, Event.REPLANNED: None, Event.UNMET: State.UNCONFIRMED, **_ENDINGS, **_PAUSES},
-    State.COMPENSATING: {Event.DONE: None, Event.REPLANNED: None, **_ENDINGS, **_PAUSES},
+    State.COMPENSATING: {Event.DONE: None, **_ENDINGS, **_PAUSES},
     State.QUEUED: {Event.WOKEN: None},
     State.WAITING: {Event.WOKEN: None},
     State.AWAITING_SUBGOAL: {Event.WOKEN: None},

@@ -158,7 +158,7 @@ def pay(x):
 
 def test_actions_run_on_the_thread_that_imported_them_also_after_one_has_hung(tmp_path):
     (tmp_path / "bank.py").write_text('import sqlite3\nSHARED = sqlite3.connect(":memory:")')
-    for names in (["a"], ["b", "hung", "later"], ["z"]):
+    for names in (["a"], ["b", "hung", "later"], ["lasthung"], ["z"]):
         with clerk(tmp_path, DATABASE) as agent:
             tell(agent, opened(*names), source=names[0])
             agent.run()
@@ -212,7 +212,7 @@ def test_past_its_limit_a_call_is_in_doubt_until_a_late_result(board, concurrenc
     tell(desk.agent, opened("a", "b"))
     desk.step_until(lambda: "pay b" in desk.calls)
     assert desk.status("a") == "in-doubt"
-    assert "did not return within 0.05 seconds" in str(desk.agent.status())
+    assert "did not return within its time limit of 0.05 s" in str(desk.agent.status())
     desk.end("pay a", answer)
     assert (desk.status("a"), desk.calls) == (status, ["pay a", "pay b"])
 
@@ -237,10 +237,19 @@ def test_an_idempotent_call_is_repeated_past_its_limit_and_any_attempt_settles_i
 
 
 @pytest.mark.parametrize("options", ["", ", concurrency=2"])
-@pytest.mark.parametrize("function", ["def pay(x): time.sleep(999)", "async def pay(x): await asyncio.sleep(999)"])
+@pytest.mark.parametrize(
+    "function",
+    [
+        "def pay(x): time.sleep(999)",
+        "async def pay(x): await asyncio.to_thread(time.sleep, 999)",
+        "def pay(x): ThreadPoolExecutor().submit(time.sleep, 999).result()",
+    ],
+)
 def test_a_hung_call_does_not_keep_the_command_from_ending(tmp_path, options, function):
     file = write_agent(
-        tmp_path, f"{BASICS} {PAY} {opened('a')}", f"import asyncio, time\n@action(timeout=0.1{options})\n{function}"
+        tmp_path,
+        f"{BASICS} {PAY} {opened('a')}",
+        f"import asyncio, time\nfrom concurrent.futures import *\n@action(timeout=0.1{options})\n{function}",
     )
     done = subprocess.run(
         [sys.executable, "-m", "bdi_engine", "run", file], capture_output=True, text=True, timeout=PATIENCE

@@ -273,3 +273,13 @@ def test_a_new_agent_file_sees_what_older_intentions_will_spend(board):
     write_agent(desk.folder, BASICS + LIMITS["a sum"][0])
     desk.reopen()
     assert bills(desk, None, ":b :urgency 1 .", a=80, b=80, c=20) == ["pay c"]
+
+
+def test_many_holds_that_end_one_by_one_are_no_livelock(board):
+    wait = f'{WAIT} ; eng:timeout "PT1H"^^xsd:duration'
+    desk = board(paying(wait, f"{PAY} ; {DEBIT}"))
+    small = {f"n{n}": 1 for n in range(30)}
+    bills(desk, 30, **small)
+    bills(desk, None, ":all :urgency 1 ; :ok true .", all=30, **small)
+    desk.agent.now = "2026-05-15T11:00:00Z"
+    assert desk.step() == ["pay all"]
