@@ -9,6 +9,8 @@ from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.proposals import answer_step
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
+from bdi_engine.intentions.calls import is_under_way
+from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.node_names import is_part, number_of
 from bdi_engine.journal.schema import ActionRow
 from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
@@ -16,7 +18,16 @@ from bdi_engine.rdf.terms import Term, Triple, local_name, time_text
 _MOST_ACTIONS = 50
 _MOST_CHANGES = 20
 
-NOT_RETURNED = "the call is still under way, or the program stopped during it"
+NOT_RETURNED = "the program stopped during the call"
+
+
+def tries_of(journal: Journal, action: ActionRow) -> list[Term]:
+    """Return the tries of an action's call, in order. One that is refused may be made again, with the same key."""
+    return sorted((row.iri for row in journal.actions.where(key=action.key)), key=number_of)
+
+
+def is_retried(journal: Journal, action: ActionRow) -> bool:
+    return tries_of(journal, action)[-1] != action.iri
 
 
 class Executions:
@@ -67,14 +78,21 @@ class Executions:
         if called:
             facts |= {"name": called, "arguments": arguments, "results": results, "key": action.key}
             given = f" with {self._wording.values(arguments)}" if arguments else ""
-            text = f"{name} called {quoted(called)}{given}{when}."
+            number = tries_of(self._journal, action).index(action.iri) + 1 if action.key else 1
+            again = f" That was try {number}, with the same key." * (number > 1)
+            text = f"{name} called {quoted(called)}{given}{when}.{again}"
             for word in action.answers:
                 steps += [Step("doubt", "The call was left in doubt."), self._provenance.person_answer(word)]
             if results:
                 lead = "They said that it" if action.answers else "It"
                 steps.append(Step("results", sentence(f"{lead} returned {self._wording.values(results)}")))
             if outcome == "failed":
-                steps.append(Step("failure", sentence(f"It failed: {reason}")))
+                steps.append(
+                    Step("failure", sentence(f"It {'counts as failed' if action.answers else 'failed'}: {reason}"))
+                )
+            elif outcome == "started" and self._is_under_way(action):
+                facts["under_way"] = True
+                steps.append(Step("note", "The call is under way."))
             elif outcome != "done":
                 cause = reason or NOT_RETURNED
                 steps.append(Step("doubt", sentence(f"Nobody knows whether that took effect: {cause}")))
@@ -89,6 +107,10 @@ class Executions:
             text, effects = f"{name} brought this about{when}:", effects[0].steps
         steps += effects
         return task, Step("action", capitalised(text), steps, action.iri, facts)
+
+    def _is_under_way(self, action: ActionRow) -> bool:
+        desire = self._journal.intentions[self._provenance.intention_of(action.iri)].desire
+        return is_under_way(self._provenance.desires.get(desire).frame)
 
     def _task(self, action: ActionRow, plan: Plan) -> tuple[Task, str]:
         task = next(task for task in plan.tasks_and_undos if task.iri == action.task)

@@ -7,11 +7,11 @@ from bdi_engine.attention.workspace import Workspace
 from bdi_engine.definition.model import Plan
 from bdi_engine.deliberation.cost import cost_of
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
-from bdi_engine.desires.wait_index import HELD
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import listed, quoted, sentence
+from bdi_engine.explain.holds import RESERVED, Holds
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
@@ -29,6 +29,8 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
     if desire.status.ended or any(step.kind == "word" for step in steps):
         return phrase, steps
     if frame is None:
+        if phrase.endswith(RESERVED) and not any(step.kind == "held-plan" for step in steps):
+            return phrase, _held_habit(view, desire)
         if (goal.plans and not desire.tried) or (desire.status is Status.UNDECIDED and _has_options(steps)):
             return phrase, steps
         if desire.status is Status.UNDECIDED:
@@ -36,7 +38,7 @@ def with_exploring(view: WorldView, desire: Desire, phrase: str, steps: list[Ste
                 *_habits_passed_over(view, desire),
                 *_next_step_commands(view, desire),
             ]
-        if phrase == "waits for a plan to apply" and HELD not in view.provenance.desires.wait_index.of(desire.iri):
+        if phrase == "waits for a plan to apply":
             return "waits for one of its tasks to become possible", _first_tasks(view, desire)
         return phrase, steps
     plan, turn, episode = view.provenance.desires.plan_of(desire), frame.turn, frame.episode
@@ -103,6 +105,13 @@ def _first_tasks(view: WorldView, desire: Desire) -> list[Step]:
         else:
             steps.append(Step("note", f"{lead} needs a value that another task must return first, or the next run."))
     return steps
+
+
+def _held_habit(view: WorldView, desire: Desire) -> list[Step]:
+    desires = view.provenance.desires
+    habits = (one for one in Library(desires.record).of(desire.goal.iri).values() if one.is_trusted(desire.goal))
+    plans = (desires.versions.plan(habit.version, habit.goal, habit.iri) for habit in habits)
+    return next(filter(None, (Holds(view).of_habit(desire, plan) for plan in plans)), [])
 
 
 def _habits_passed_over(view: WorldView, desire: Desire) -> list[Step]:

@@ -3,16 +3,18 @@
 import shlex
 from functools import cached_property
 
-from bdi_engine.deliberation.choice import OUTRUN, UNSURE
+from bdi_engine.definition.model import Plan
+from bdi_engine.deliberation.choice import OUTRUN, UNSURE, Chooser
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, IntentionFrame
+from bdi_engine.desires.options import find_options
 from bdi_engine.explain.attention import workspace_steps
+from bdi_engine.explain.calls import NEXT_RUN, Calls
 from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.executions import NOT_RETURNED
 from bdi_engine.explain.judgements import low_confidence_steps
 from bdi_engine.explain.proposals import proposal_steps
-from bdi_engine.explain.provenance import contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
@@ -61,6 +63,12 @@ class OperatorPrompts:
             return f"waits for a person's decision, as {OUTRUN}", steps
         return "waits for a decision" + (", as the model chose to wait" if desire.waited_on else ""), steps
 
+    def chosen_plan(self, desire: Desire) -> Plan | None:
+        """Return the plan that a person or a model has chosen, if that choice still stands."""
+        options = find_options(self._desires, self._conditions, desire)
+        option = Chooser(self._desires, self._conditions, None).standing_choice(desire, options)
+        return option.plan if option else None
+
     def _unsure_round(self, desire: Desire) -> Term | None:
         """Return the latest deliberation in which the model was not confident enough."""
         choices = (self._journal.choices.get(row.iri) for row in self._journal.processes.where(trigger=desire.iri))
@@ -69,7 +77,7 @@ class OperatorPrompts:
     def unapproved(self, desire: Desire) -> tuple[str, list[Step]]:
         if proposal_is_outdated(self._desires, self._conditions, desire):
             note = "What it put up for approval is out of date: something has changed since the last run."
-            return "waits for the next run", [Step("note", note)]
+            return NEXT_RUN, [Step("note", note)]
         proposal, name = desire.proposal or {}, self._name(desire)
         plan = next((plan for plan in desire.goal.plans if plan.iri == proposal["plan"]), None)
         title = self._wording.title(plan) if plan else quoted(self._wording.name(proposal["plan"]))
@@ -85,17 +93,9 @@ class OperatorPrompts:
 
     def in_doubt(self, desire: Desire, frame: IntentionFrame) -> tuple[str, list[Step]]:
         assert frame.call
-        action, name = self._journal.actions[frame.call.action], self._name(desire)
-        called, arguments = action.called, contents(action.arguments) or {}
-        error = action.reason or NOT_RETURNED
-        given = f" with {self._wording.values(arguments)}" if arguments else ""
-        text = f"It called {quoted(called or '')}{given} on {self._wording.time(action.start)}."
-        facts = {"name": called, "arguments": arguments, "key": frame.call.key, "error": error}
-        steps = [
-            Step("call", text, [], action.iri, facts),
-            Step("obstacle", sentence(f"Nobody knows whether that took effect: {error}")),
-            Step("key", f"The call's key is {frame.call.key}."),
-        ]
+        (call, key), name = Calls(self._provenance).made(frame.call, dated=True), self._name(desire)
+        error = call.facts["error"] = self._journal.actions[frame.call.action].reason or NOT_RETURNED
+        steps = [call, Step("obstacle", sentence(f"Nobody knows whether that took effect: {error}")), key]
         if frame.call.idempotent:
             steps.append(Step("note", "The action is safe to repeat, so the next run calls it again."))
         settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in awaited_results(self._desires, desire)]
@@ -105,7 +105,7 @@ class OperatorPrompts:
     def unconfirmed(self, desire: Desire) -> tuple[str, list[Step]]:
         achieved = desire.goal.achieved
         if achieved is None or achieved.solve(self._view.evaluation, desire.bindings).solutions:
-            return "waits for the next run", []
+            return NEXT_RUN, []
         miss = self._view.no_match("Its plan finished, but the goal is not met", achieved, desire.bindings)
         steps, retry = [miss], command("retry", self._name(desire))
         if desire.has_standing_call:

@@ -5,6 +5,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.explain.english import quoted, sentence
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
+from bdi_engine.intentions.proposed_values import proposed_values
 from bdi_engine.rdf.terms import Term
 
 
@@ -16,8 +17,13 @@ def proposal_steps(desires: Desires, proposal: Json) -> list[Step]:
         given = wording.values(call["arguments"])
         text = f"It would call {quoted(call['name'])}{f' with {given}' if given else ''}."
         steps.append(Step("call", text, facts=call))
-    if values := wording.values(proposal["values"]):
-        steps.append(Step("values", f"It would run with {values}.", facts={"values": proposal["values"]}))
+    values, changes = proposed_values(desires, proposal)
+    if values:
+        steps.append(Step("values", f"It would run with {wording.values(values)}.", facts={"values": values}))
+    for predicate, change in changes:
+        how = f"take {-change:f} from" if change < 0 else f"add {change:f} to"
+        text = f"It would {how} the {wording.noun(predicate).removeprefix('has ')}, whatever that is by then."
+        steps.append(Step("difference", text, facts={"property": predicate, "amount": f"{change:f}"}))
     if stale := proposal.get("stale"):
         steps += _stale_steps(provenance, stale)
     for clause in wording.statements((s, p, o) for s, p, o in proposal.get("gone", ())):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.ranks import count_ranked, is_settled, most_urgent
-from bdi_engine.desires.wait_index import RESUME, TURN
+from bdi_engine.desires.wait_index import CALLING, RESUME, TURN
 from bdi_engine.explain.commands import command
 from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import counted, listed
@@ -37,7 +37,7 @@ _NEED_A_PERSON = {
     Status.UNDECIDED: "To decide",
     Status.FAILED: "Failed",
 }
-_WAIT = {Status.UNCONFIRMED: "Not confirmed", Status.ACTIVE: "Under way", Status.PENDING: "Pending"}
+_WAIT = {Status.UNCONFIRMED: "Not confirmed", Status.ACTIVE: "Plans under way", Status.PENDING: "Pending"}
 
 
 @dataclass
@@ -70,6 +70,10 @@ def _by_urgency(desire: Desire) -> tuple[object, ...]:
     return -desire.urgency, desire.deadline is None, desire.deadline, [text_of(thing) for thing in desire.things]
 
 
+def _by_age(desire: Desire) -> float:
+    return desire.frame.call.began if desire.frame and desire.frame.call else 0
+
+
 class _Sections:
     """Builds the sections of the overview. `sections` gives their order."""
 
@@ -82,8 +86,10 @@ class _Sections:
         # These have sections of their own, whatever their status.
         holders = desires.wait_index.holders
         self._held_back = list(map(desires.get, holders(RESUME))) if unsure_since(self._record) else []
+        self._calling = list(map(desires.get, holders(CALLING)))  # no more than the actions have room for
         answered = sorted(row.desire for row in self._record.journal.desire_states.where(has_answer=True))
-        self._answered = [desires.get(iri) for iri in answered if TURN in desires.wait_index.of(iri)]
+        marks = {iri: desires.wait_index.of(iri) for iri in answered}
+        self._answered = [desires.get(iri) for iri in answered if TURN in marks[iri] and CALLING not in marks[iri]]
 
     def sections(self) -> Iterator[Step]:
         world, view = self._beliefs.world, self._view
@@ -98,6 +104,8 @@ class _Sections:
         yield self._section("overtaken", "Effects that were overtaken", overtaken, self._overtaken)
         yield from Messages(self.provenance).sections(self._limit)
         yield self._next_run()
+        oldest = self._first(self._calling, len(self._calling), _by_age)
+        yield Step("under-way", "Calls under way:", oldest, facts={"total": len(self._calling)})
         yield from (self._with_status(each, heading) for each, heading in _WAIT.items())
         yield self._stale_reports()
         yield from controller_sections(self.provenance, self._limit)
@@ -106,15 +114,15 @@ class _Sections:
         return Step(kind, f"{heading}:", first_sorted(entries, self._limit, tell))
 
     def _with_status(self, wanted: Status, heading: str) -> Step:
-        journal, others = self._record.journal, (*self._held_back, *self._answered)
+        journal, others = self._record.journal, (*self._held_back, *self._answered, *self._calling)
         elsewhere = {desire.iri for desire in others if desire.status is wanted and not is_settled(desire)}
         total = count_ranked(journal, wanted) - len(elsewhere)
         found = map(self._desires.get, most_urgent(journal, wanted, self._limit + len(elsewhere), _TIES))
-        steps = self._most_urgent((desire for desire in found if desire.iri not in elsewhere), total)
+        steps = self._first((desire for desire in found if desire.iri not in elsewhere), total)
         return Step(str(wanted), f"{heading}:", steps, facts={"total": total})
 
-    def _most_urgent(self, desires: Iterable[Desire], total: int) -> list[Step]:
-        first = nsmallest(self._limit, desires, key=_by_urgency)
+    def _first(self, desires: Iterable[Desire], total: int, order: Callable[[Desire], Any] = _by_urgency) -> list[Step]:
+        first = nsmallest(self._limit, desires, key=order)
         return [*map(self._desire, first), *[cut(f"and {total - len(first):,} more")] * (total > len(first))]
 
     def _held(self) -> Step:
@@ -124,7 +132,7 @@ class _Sections:
         advice = "Load today's data and run again. Name each thing that was dealt with already by --made THING:"
         steps = [
             Step("note", why_held(self._record)),
-            *self._most_urgent(held, len(held)),
+            *self._first(held, len(held)),
             Step("note", advice, [command("resume")]),
         ]
         return Step("held", "Held back:", steps, facts={"total": len(held)})

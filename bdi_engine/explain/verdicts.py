@@ -9,6 +9,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.options import ruled_out
 from bdi_engine.explain import cuts
 from bdi_engine.explain.english import capitalised, sentence
+from bdi_engine.explain.holds import Holds
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.retrying import REPEATS
@@ -50,11 +51,22 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
         advice = "Mend the data, or let eng:orderBy say which comes first."
         step = Step("unsure", f"{lead} {view.tense('is', 'was')} ambiguous. {rivals[0].text} {advice}", rivals[0].steps)
     elif found.solutions:
-        step = Step(
-            "option",
-            f"{lead} {view.tense('applies', 'applied')}.",
-            view.match(plan.context, found.solutions, bindings) + gone,
+        may_be_held = view.is_present and desires.reservations.predicates
+        free, holds = (
+            Holds(view).of_plan(desire, plan, found.solutions) if desire and may_be_held else (found.solutions, [])
         )
+        if holds:
+            step = Step(
+                "held-plan",
+                f"{lead} needs what others hold. {holds[0].text}",
+                holds[0].steps + holds[1:],
+                facts=holds[0].facts,
+            )
+        else:
+            step = Step(
+                "option", f"{lead} {view.tense('applies', 'applied')}.", view.match(plan.context, free, bindings)
+            )
+        step.steps += gone
     else:
         step = view.no_match(f"{lead} {view.tense('does', 'did')} not apply", plan.context, bindings)
     step.node = plan.iri

@@ -8,12 +8,16 @@ from bdi_engine.desires.bad_arguments import bad_arguments
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.wait_index import HELD, RESUME, TURN
 from bdi_engine.explain import cuts
+from bdi_engine.explain.calls import NEXT_RUN, Calls
+from bdi_engine.explain.holds import RESERVED, Holds
 from bdi_engine.explain.operator_prompts import OperatorPrompts
 from bdi_engine.explain.proposals import proposal_steps
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import ambiguity, verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
+from bdi_engine.intentions.calls import is_under_way
+from bdi_engine.intentions.choosing import first_call
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
@@ -21,6 +25,7 @@ from bdi_engine.record.vocabulary import Status
 
 _NO_PLAN = "waits for a plan to apply"
 _HELD = "is held back until the store is resumed"
+_REASONS = ("obstacle", "unsure", "conflict", "bad-value", "ambiguity", "delay")
 
 
 def why_held(record: Record) -> str:
@@ -37,7 +42,7 @@ class Waiting:
     def __init__(self, view: WorldView) -> None:
         self._view, self._provenance, self._wording = view, view.provenance, view.wording
         self._desires, self._record = view.provenance.desires, view.provenance.record
-        self._prompts = OperatorPrompts(view)
+        self._prompts, self._calls = OperatorPrompts(view), Calls(view.provenance)
 
     @cached_property
     def bad_values(self) -> list[BadValue]:
@@ -74,12 +79,13 @@ class Waiting:
         return self._by_status(desire)
 
     def _by_status(self, desire: Desire) -> tuple[str, list[Step]]:
+        if (frame := desire.frame) and is_under_way(frame):
+            return self._calls.under_way(frame)
         if word := self.pending_answer(desire):
-            return "waits for the next run", [self._provenance.person_answer(word)]
-        frame = desire.frame
+            return NEXT_RUN, [self._provenance.person_answer(word)]
         if RESUME in self._desires.wait_index.of(desire.iri):
             if not unsure_since(self._record):
-                return "waits for the next run", []
+                return NEXT_RUN, []
             calls = proposal_steps(self._desires, {"calls": desire.held_calls or (), "values": {}})
             return _HELD, calls
         if not (frame or desire.status.ended) and (change := self._goal_change(desire)):
@@ -95,14 +101,13 @@ class Waiting:
                 return self._prompts.unconfirmed(desire)
             case Status.FAILED:
                 return self._prompts.failed(desire)
-        if HELD in self._desires.wait_index.of(desire.iri):
-            return "waits for what is held for other desires", []
         return self._active(desire, frame) if frame else self._pending(desire)
 
     def briefly(self, desire: Desire) -> str:
         """Say what a desire waits for in a sentence or two."""
         phrase, steps = self._of(desire)
-        kinds = ("call",) if phrase == _HELD else ("obstacle", "unsure", "conflict", "bad-value", "ambiguity")
+        is_about_a_call = phrase == _HELD or is_under_way(desire.frame)
+        kinds = ("call",) if is_about_a_call else ("held-plan", "hold") if phrase.endswith(RESERVED) else _REASONS
         reasons = [step.text for step in steps if step.kind in kinds]
         lead, most = ([], 3) if phrase == _NO_PLAN else ([f"It {phrase}."], 1)
         more = max(len(reasons) - most, 0) + sum(step.facts.get("left_out", 0) for step in steps)
@@ -132,10 +137,19 @@ class Waiting:
 
     def _pending(self, desire: Desire) -> tuple[str, list[Step]]:
         steps = verdicts(self._view, desire.goal, desire.bindings, desire)
-        decisive = next((step.kind for step in steps if step.kind in ("option", "unsure")), "")
-        return {"option": "waits for the next run", "unsure": "waits for its data to be mended"}.get(
-            decisive, _NO_PLAN
-        ), steps
+        decisive = next((step for step in steps if step.kind in ("option", "unsure")), None)
+        if decisive and decisive.kind == "unsure":
+            return "waits for its data to be mended", steps
+        # The mark is of the last run. It tells whether a held plan is waited for, or passed over for a later one.
+        signs = HELD in self._desires.wait_index.of(desire.iri), any(step.kind == "held-plan" for step in steps)
+        if all(signs) or (any(signs) and not decisive):
+            return f"waits {RESERVED}", steps
+        if not decisive:
+            return _NO_PLAN, steps
+        chosen = desire.choice and self._prompts.chosen_plan(desire)
+        plan = chosen or next(plan for plan in desire.goal.plans if plan.iri == decisive.node)
+        phrase, why = self._calls.delay(desire, first_call(plan))
+        return phrase, [*why, *(step for step in steps if not why or step.node == plan.iri)]
 
     def _active(self, desire: Desire, frame: IntentionFrame) -> tuple[str, list[Step]]:
         plan, view = self._desires.plan_of(desire), self._view
@@ -145,7 +159,7 @@ class Waiting:
             inner = Step("obstacle", f"The subgoal {self._provenance.aim(child.iri)} {phrase}.", steps, child.iri)
             return f"waits for a subgoal {place}", [inner]
         place = f"at {self._wording.step(plan, task)} of the plan {self._wording.title(plan)}" if task else place
-        pattern = task and (task.requires if frame.has_waited else task.wait_for or task.requires)
+        pattern = (task.requires if frame.has_waited else task.wait_for or task.requires) if task else None
         found = pattern.solve(view.evaluation, frame.bindings) if pattern else None
         ahead, solutions = frame.tasks_ahead(plan), found.solutions if found else []
         bad = (value for one in solutions for value in bad_arguments(self._desires, ahead, one, frame.bindings))
@@ -153,8 +167,11 @@ class Waiting:
             unsure := [*view.data_problems(found), *map(view.bad_value, bad)] or ambiguity(view, ahead, solutions)
         ):
             return f"waits {place} for its data to be mended", unsure
+        is_held = HELD in self._desires.wait_index.of(desire.iri) and view.is_present
+        if is_held and (holds := Holds(view).of_task(desire, frame, pattern)):
+            return f"waits {place} {RESERVED}", holds
         if not (task and pattern and found and frame.waiting_since) or found.solutions:
-            return "waits for the next run", []
+            return self._calls.delay(desire, task.call if task else None)
         since = datetime.fromisoformat(frame.waiting_since)
         steps = [view.no_match("It cannot go on yet", pattern, frame.bindings)]
         if (end := frame.end_of_wait(task)) != NEVER:

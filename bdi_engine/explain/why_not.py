@@ -1,17 +1,19 @@
 """The answer of `bdi why-not`: for each goal and plan that could concern a thing, the first part that fails."""
 
+import math
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.definition.model import Definition, Goal
-from bdi_engine.desires.desire import Key, bindings_for, key_in
+from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, Key, bindings_for, key_in
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.explain.commands import command, desire_argument
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import listed, quoted, sentence
+from bdi_engine.explain.executions import is_retried
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.trace import Trace
@@ -192,11 +194,16 @@ class _WhyNot:
             step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:
             text = f"{lead} wanted, but no run {view.tense('has', 'had')} taken it up yet."
-            step = Step("unnoticed", text, verdicts(view, goal, bindings))
+            step = Step("unnoticed", text, verdicts(view, goal, bindings, self._unformed(goal, key)))
         for earlier in before:
             earlier.text = earlier.text.replace(f"The goal {aim}", "The last time, it", 1)
         step.steps[:0] = before
         return step
+
+    def _unformed(self, goal: Goal, key: Key) -> Desire:
+        """Return the desire that a run would form. If its urgency is not fixed, it yields to no place that is kept."""
+        urgency = math.inf if goal.urgency or goal.deadline else DEFAULT_URGENCY
+        return Desire(self._desires.index.first(goal.iri, key), goal, key, Status.PENDING, urgency)
 
     def _open(self, goal: Goal, key: Key, iri: Term) -> Step:
         step, view = self._decisions.headline(iri), self._view
@@ -231,6 +238,8 @@ class _WhyNot:
             if action.outcome in ("started", "in-doubt") or action.end > now:
                 text = f"Its call to {quoted(action.called or '')} had no known outcome."
                 return [Step("doubt", text, [], action.iri)]
+            if action.outcome == "failed" and action.key and is_retried(self._journal, action):
+                continue
             for evidence in contents(action.evidence) or ():
                 values |= evidence.get("values", {})
             values = {name: canonical(term) for name, term in (contents(action.results) or {}).items()} | values

@@ -243,6 +243,10 @@ class Wording:
             goal, rows = self.name(desire.goal), record.journal.desire_things.where(desire=term)
             things = listed(map(self.name, sorted(row.thing for row in rows)))
             return f"the desire {quoted(goal)}" + (f" for {things}" if things else "")
+        if record.owns(term) and f"{term.rpartition('/')[0]}>" in record.journal.desires:  # a reservation's stand-in
+            return (
+                "something new" if name.startswith("new-") else f"[the {words_of(name)} that a call has yet to return]"
+            )
         if re.search(r"\d", unquote(name)) or not name:
             return printable(self._clipped(unquote(name) or text_of(term)))
         words = words_of(name)

@@ -20,7 +20,9 @@ from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
+from bdi_engine.intentions.calls import is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
+from bdi_engine.intentions.proposed_values import proposed_values
 from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
@@ -192,7 +194,9 @@ class OperatorCommands:
             return ", ".join(first_few(known, 20, lambda item: f"{item[0]} = {shorten(item[1], self._prefixes)}"))
 
         calls = ", ".join(first_few(proposal["calls"], 20, lambda call: f"{call['name']}({listed(call['arguments'])})"))
-        summary = f": {calls}" * bool(calls) + f", with {listed(proposal['values'])}" * bool(proposal["values"])
+        values, differences = proposed_values(self._desires, proposal)
+        summary = f": {calls}" * bool(calls) + f", with {listed(values)}" * bool(values)
+        summary += "".join(f", changing {shorten(name, self._prefixes)} by {step:+f}" for name, step in differences)
         changes = "; ".join(first_few(proposal.get("gone", []), 20, self._change))
         return summary + f". Since the plan read it, {changes}" * bool(changes)
 
@@ -259,11 +263,15 @@ class OperatorCommands:
         candidates = [desire for desire in candidates if desires.latest_iri(desire.goal, desire.key) == desire.iri]
         if found := [desire for desire in candidates if desire.status in statuses]:
             return found
-        states = "; ".join(first_few(candidates, 5, lambda desire: f"{self._title(desire)} is {desire.status}"))
+        states = "; ".join(first_few(candidates, 5, self._state))
         raise InputError(
             f"Nothing about {printable(name)} waits for {awaited}{f': {states}' if states else ''}."
             + self._last_answer(candidates[:5])
         )
+
+    def _state(self, desire: Desire) -> str:
+        calling = "has a call under way, which is in doubt only if it breaks off or passes its time limit"
+        return f"{self._title(desire)} {calling if is_under_way(desire.frame) else f'is {desire.status}'}"
 
     def _only(self, name: str, found: list[Desire]) -> Desire:
         if len(found) > 1:

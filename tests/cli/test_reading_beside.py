@@ -14,7 +14,7 @@ from tests.server.office import calls, office
 from tests.server.serving import eventually
 from tests.stories import NOW, PREFIXES, tell, values
 
-UNDER_WAY = "may still be under way"
+UNDER_WAY = "for B has a call under way"
 READS = [
     ("status",),
     ("explain", "A"),
@@ -42,7 +42,8 @@ def test_every_read_works_during_a_run_whose_call_is_not_yet_a_doubt(killed):
             before = stored()
             for command in READS:
                 assert bdi(*command, *AT_NOW, expect=None).code in (0, 1), command
-            assert UNDER_WAY in bdi("status", *AT_NOW).out
+            assert UNDER_WAY in (status := bdi("status", *AT_NOW).out)
+            assert "doubt" not in status
             assert "in use" in refused("resolve", "B", "--not-done", *AT_NOW)
             assert stored() == before
         finally:

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from bdi_engine import Agent
+from tests.explain.paying import Bank
 from tests.stories import EXAMPLES, NOW
 
 
@@ -15,3 +16,11 @@ def clerk(tmp_path, monkeypatch):
         agent.load("world.ttl")
         agent.run()
         yield agent
+
+
+@pytest.fixture
+def bank(tmp_path):
+    yield (bank := Bank(tmp_path))
+    bank.answer.set()
+    for agent in bank.agents:
+        agent.close()

@@ -98,8 +98,8 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
         eventually(lambda: server.tell(":A :status :Open . :B :status :Open .").is_success)
         eventually(calls)
         assert eventually(lambda: server.ask("ASK { :B :status :Open }").json().get("boolean"))
-        assert "may still be under way" in bdi("status").out
-        assert "may still be under way" in str(server.http.get("/api/explorer/waiting").json()["urgent"])
+        assert "for A has a call under way" in bdi("status").out
+        assert "has a call under way" in str(server.http.get("/api/explorer/waiting").json()["others"])
         connect = partial(socket.create_connection, ("127.0.0.1", urlsplit(server.url).port), 120)
         with ThreadPoolExecutor() as pool, connect() as silent, connect() as hesitant, connect() as slow:
             hesitant.sendall(b"GET /sparql HTTP/1.1\r\nHo")

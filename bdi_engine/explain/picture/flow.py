@@ -128,7 +128,10 @@ class Flow:
             effects = element("div.card.hue-effect", element("p.kicker", "Effects"), self._sentences.steps(changes))
             trouble = {"done": None, "failed": "failed"}.get(step.facts.get("outcome", "done"), "in-doubt")
             name = "Undo" if step.text.startswith("To undo ") else "Call" if "name" in step.facts else "Step"
-            card = self._card("trouble" if trouble else "call", name, replace(step, steps=others), trouble)
+            hue, status = (
+                ("call", "under-way") if "under_way" in step.facts else ("trouble" if trouble else "call", trouble)
+            )
+            card = self._card(hue, name, replace(step, steps=others), status)
             sent = [self._card("effect", "Message", message) for message in messages]
             yield _Row(card, checks, [effects] * bool(changes) + sent)
 

@@ -11,10 +11,11 @@ from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError
 from bdi_engine.explain.attention import workspace_steps
+from bdi_engine.explain.calls import seconds_in_words
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.picture.flow import Flow, is_story
-from bdi_engine.explain.picture.markup import Element, element
+from bdi_engine.explain.picture.markup import Content, Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
@@ -34,7 +35,7 @@ _BUTTONS = {
     "resolve --not-done": "It did not happen",
 }
 _NEED_A_PERSON = ("not-loaded", "held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
-_HINDRANCES = ("obstacle", "unsure", "failure")
+_HINDRANCES = ("obstacle", "unsure", "failure", "held-plan", "hold", "delay")
 _ATTEMPT = ("intention", "action")
 _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
 _SHORTENED = re.compile(r"\(cut\)|\d more")
@@ -47,6 +48,14 @@ class _ExplorerSentences(Sentences):
 
     def link(self, term: Term) -> str:
         return "?" + urlencode({"thing": text_of(term)})
+
+    def line(self, step: Step, *, titled: bool = False, also: Content = None) -> Element:
+        if step.kind != "age":
+            return super().line(step, titled=titled, also=also)
+        before, age, after = step.text.partition(seconds_in_words(seconds := step.facts["seconds"]))
+        return element(
+            "p.line", before, element("span.age", age, data_seconds=str(seconds)), after
+        )  # the page counts on
 
     def command(self, step: Step) -> Element:
         if "button" not in step.facts:
@@ -69,7 +78,11 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
     return {
         "totals": overview.totals,
         "urgent": [_section(sentences, section, unfolded=True) for section in urgent],
-        "others": [_section(sentences, section, unfolded=False) for section in sections if section not in urgent],
+        "others": [
+            _section(sentences, section, unfolded=section.kind == "under-way")
+            for section in sections
+            if section not in urgent
+        ],
         "cut": any(step.kind == "cut" for section in sections for step in section.steps),
         "latest": latest,
         "earlier": earlier,

@@ -1,6 +1,6 @@
 // The address says what is shown. A view has `load`, which reads, and `draw`; it is loaded again after each change.
 
-import { empty, h, notify, pause, renew } from "./dom.js";
+import { advanceAges, empty, h, notify, pause, renew } from "./dom.js";
 import { startSearch } from "./search.js";
 import { follow, greet, redeemTicket, server, tokenForm } from "./server.js";
 import { sparqlView } from "./sparql.js";
@@ -114,6 +114,7 @@ const redeem = () => redeemTicket().catch((error) => notify(error.message, { bad
 document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
 document.getElementById("theme").addEventListener("click", switchTheme);
 document.addEventListener("click", onClick);
+setInterval(advanceAges, 250);
 history.scrollRestoration = "manual";
 addEventListener("popstate", () => redeem().then(introduce).then(show));
 await redeem();

@@ -38,6 +38,16 @@ export function notify(text, { bad = false } = {}) {
   setTimeout(() => notice.remove(), bad ? 15000 : 6000);
 }
 
+/** Count on from the age of each call that is shown, since no event tells that time has passed. */
+export function advanceAges() {
+  for (const node of document.querySelectorAll(".age")) {
+    const age = Number(node.dataset.seconds) + Math.floor((Date.now() - (node.drawnAt ??= Date.now())) / 1000);
+    const parts = { day: age / 86400, hour: (age / 3600) % 24, minute: (age / 60) % 60, second: age % 60 };
+    const said = Object.entries(parts).filter(([, number]) => number >= 1).map(([unit, number]) => counted(Math.floor(number), unit));
+    if (said.length && node.textContent !== said.join(" ")) node.textContent = said.join(" ");
+  }
+}
+
 export function save(blob, name) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
