@@ -152,9 +152,9 @@ class Agent(Reader):
 
     def status(self, *, limit: int = 20) -> Overview:
         """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
-        from bdi_engine.explain.other_programs import with_other_programs
+        from bdi_engine.explain.refused_files import with_refused_files
 
-        return with_other_programs(super().status(limit=limit), self._mind, limit)
+        return with_refused_files(super().status(limit=limit), self._mind.folder, limit)
 
     def load(
         self,

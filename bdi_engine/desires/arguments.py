@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Task
+from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.values import identity
@@ -12,7 +13,7 @@ from bdi_engine.record.record import Record
 
 
 def record_signatures(record: Record, definition: Definition, actions: Mapping[str, Action]) -> None:
-    """Store what each action takes and returns, for the commands that do not import the actions."""
+    """Store what each action takes and returns, and its limits, for the commands that do not import the actions."""
     tasks = [task for goal in definition.goals.values() for plan in goal.plans for task in plan.tasks_and_undos]
     tasks += [task for goal in definition.goals.values() if goal.learning for task in goal.learning.tasks]
     used = set[str]().union(*(task.variables for task in tasks), *(one.signature.takes for one in actions.values()))
@@ -22,6 +23,11 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
             "values": action.value_types,
             "returns": dict.fromkeys(sorted(action.signature.mentions & used - action.signature.takes), XSD.string)
             | action.result_types,
+            "policy": {
+                "concurrency": action.policy.concurrency,
+                "retries": action.policy.retries,
+                "rate": (rate := action.policy.rate) and [rate.calls, rate.seconds],
+            },
         }
         for name, action in actions.items()
     }
@@ -30,6 +36,11 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
 def parameter_names(record: Record, action: str | None) -> list[str]:
     """Return an action's parameters in the order of its function, without question marks."""
     return list(record.header.get("actions", {}).get(action or "", {}).get("takes", ()))
+
+
+def policy_of(record: Record, action: str) -> Json:
+    """Return an action's `concurrency`, `retries` and `rate` as of the last run, or nothing if it is unknown."""
+    return dict(record.header.get("actions", {}).get(action, {}).get("policy", {}))
 
 
 def result_types(record: Record, action: str | None) -> dict[str, Term]:

@@ -69,7 +69,7 @@ class PlanSelector:
         approval = approve_plan(desires, desire, option) if plan.needs_approval else None
         if isinstance(approval, Pause):
             return Pause(approval.event, options.marks, options=[option])
-        if (name := _first_call(plan)) and (pause := self._caller.wait_for_room(name)):
+        if (name := first_call(plan)) and (pause := self._caller.wait_for_room(name)):
             return Pause(pause.event, line=pause.line, until=pause.until, options=[option])
         if isinstance(episode := planner.episode_of(desire, plan), Pause):
             return episode
@@ -100,7 +100,7 @@ class PlanSelector:
         desires.log.plans[desire.iri] = plan
 
 
-def _first_call(plan: Plan) -> str | None:
+def first_call(plan: Plan) -> str | None:
     """Return the action that a plan calls before it waits for anything else. It begins only once that has room."""
     tasks = takewhile(lambda task: not (task.wait_for or task.subgoal or task.needs_approval), plan.tasks)
     return next((task.call for task in tasks if task.call), None)

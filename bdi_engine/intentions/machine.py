@@ -8,6 +8,7 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from bdi_engine.desires.availability import Hold
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.options import Applicable
 from bdi_engine.journal.schema import Frame, State
@@ -97,6 +98,7 @@ class Pause:
     until: float | None = None  # when that line opens, as a timestamp of the real clock
     subgoal: Desire | None = None  # to be pursued first; if that ends at once, there is no need to wait
     options: Sequence[Applicable] = ()  # for which a desire with no intention keeps its place
+    hold: Hold | None = None  # the reservations that it yields to
 
     def also(self, *marks: Term) -> "Pause":
         """Return this pause with more wake-up marks. One in a line needs none."""

@@ -38,10 +38,10 @@ _BRIEF = (State.QUEUED, State.CALLING, State.REPEATING)
 def pause_for(desire: Desire, hold: Hold) -> Pause:
     """Return the pause of a desire that must yield to these reservations."""
     if line := hold.brief:
-        return Pause(Event.QUEUED, [HELD], line=line)
+        return Pause(Event.QUEUED, [HELD], line=line, hold=hold)
     predicates = {predicate for _, predicate, _ in hold.lookups}
     # A desire with no intention is woken by its plans' contexts as well, which is more exact.
-    return Pause(marks=[HELD, *map(released, predicates), *map(changed, predicates if desire.frame else ())])
+    return Pause(marks=[HELD, *map(released, predicates), *map(changed, predicates if desire.frame else ())], hold=hold)
 
 
 class Reserver:
@@ -225,4 +225,4 @@ def _is_calling(frame: IntentionFrame | None) -> bool:
 
 
 def _stand_in(desire: Desire, name: str) -> Term:
-    return f"{desire.iri[:-1]}/{name.lstrip('?_:')}>"
+    return f"{desire.iri[:-1]}/{name.lstrip('?').replace('_:', 'new-')}>"

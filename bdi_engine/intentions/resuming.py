@@ -43,10 +43,10 @@ def bring_up_to_date(desires: Desires, desire: Desire) -> bool | Interruption:
             if starts >= MOST_STARTS and desire.status is not Status.UNAPPROVED:
                 return Failure(f"it began {starts} times, and each time {STARTED_OVER}: {changes}", found.stop)
             return Failure(f"{STARTED_OVER}, so it started over: {changes}", found.stop)
-    return _wait_for_others(desires, desire) or must_ask
+    return wait_for_others(desires, desire) or must_ask
 
 
-def _wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
+def wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
     """Return a pause if there is no longer enough for an intention that has made no call, and for those before it."""
     frame = desire.frame
     if not (frame and desires.reservations.predicates) or frame.unwinding or frame.standing:

@@ -357,6 +357,8 @@ class TaskExecutor:
             drift.note_change(self._journal, place, before, values_in(self._beliefs, place))
 
     def _close_call(self, desire: Desire, call: OpenCall, outcome: str, reason: str) -> None:
+        if (was := self._journal.actions[call.action]).outcome == "in-doubt" and not was.answers:
+            reason += f"{'; ' * bool(reason)}the call was in doubt until the action answered, because {was.reason}"
         self._journal.actions.update(
             call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now
         )
