@@ -431,7 +431,7 @@ class TurnRow(RecordRow, frozen=True):
     cites: Nodes = ()
 
 
-# Bookkeeping: timers and counters
+# Bookkeeping: timers, counters and events
 
 
 class TimerRow(Row, frozen=True):
@@ -450,6 +450,17 @@ class TallyRow(Row, frozen=True):
     subject: Node
     kind: Tally
     number: int
+
+
+class EventsRow(Row, frozen=True):
+    """The events of one commit, or some of a large one's. `record/event_log.py` explains them."""
+
+    ERASABLE = False
+    number: int
+    token: int  # random, which tells it from the row with this number in a copy that went another way
+    at: datetime
+    begun: int  # intentions, by then
+    entries: Document | None  # each a kind, a node and a detail; None once they are pruned
 
 
 # Bookkeeping: the agent file
@@ -1320,9 +1331,10 @@ class Tables:
     received = TableOf(ReceivedRow)
     turns = TableOf(TurnRow)
 
-    # Bookkeeping: timers and counters
+    # Bookkeeping: timers, counters and events
     timers = TableOf(TimerRow)
     tallies = TableOf(TallyRow)
+    events = TableOf(EventsRow)
 
     # Bookkeeping: the agent file
     prefixes = TableOf(PrefixRow)
