@@ -62,6 +62,9 @@ class Beliefs:
         results = loader.load(sources, progress)
         for (subject, predicate), verdicts in loader.amounts.items():
             self._adjust(subject, predicate, verdicts)
+        for loaded in results:
+            counts = {name: value for name, value in vars(loaded).items() if value and name not in ("source", "state")}
+            self.record.events.note("loaded", loaded.state, counts)
         return results, self.settle()
 
     def catch_up(self) -> Changes:

@@ -271,6 +271,7 @@ class Desires:
             shown = [(ENG.goal, goal.iri), *((ENG.about, thing) for thing in dict.fromkeys(desire.key))]
             shown += [(ENG.status, desire.status.term), (ENG.since, record.now_literal)]
             self.beliefs.pending_changes.add([((desire.iri, name, value), True) for name, value in shown])
+        record.events.note("desire", desire.iri, desire.status)
         self.wait_index.note_new(desire.iri)
         self._desires[desire.iri] = self.log.desires[desire.iri] = self.touch(desire)
         self.wait(desire, [TURN])
@@ -292,6 +293,7 @@ class Desires:
             self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
         desire.status, self.log.desires[desire.iri] = status, desire
         self._journal.desires.put(replace(row, status=str(status), since=record.now, **more))
+        record.events.note("desire", desire.iri, status)
         self.touch(desire)
 
     def end(self, desire: Desire, status: Status, outcome: str) -> None:

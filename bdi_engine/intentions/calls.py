@@ -61,6 +61,7 @@ def _leave_in_doubt(desires: Desires, desire: Desire, reason: str) -> None:
     assert desire.frame
     assert desire.frame.call
     desires.record.journal.actions.update(desire.frame.call.action, outcome="in-doubt", reason=storable_text(reason))
+    desires.record.events.note("call", desire.frame.call.action, "in-doubt")
     move(desires, desire, Event.DOUBTED)
     desires.wait(desire, [TURN] if desire.frame.call.idempotent or desire.frame.call.resolution else [])
     desires.reservations.prolong(desire.iri)
@@ -120,7 +121,9 @@ class Caller:
         if doubt := self._made_before(desire, call, position):
             call.idempotent = False
             journal.actions.update(call.action, outcome="in-doubt", reason=f"{doubt}, so it was not made again")
+            self._desires.record.events.note("call", call.action, "in-doubt")
             return Pause(Event.DOUBTED)
+        self._desires.record.events.note("call", call.action, "started")
         self._add(desire, call, action, arguments, position, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
         return Pause(Event.CALLED, [CALLING])
 

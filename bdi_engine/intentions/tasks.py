@@ -362,6 +362,7 @@ class TaskExecutor:
         self._journal.actions.update(
             call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now
         )
+        self._record.events.note("call", call.action, outcome)
         for row in self._desires.reservations.of(desire.iri):
             place = slot(row.subject, row.predicate)
             if row.kind == "difference" and not self._reserver.is_called_for(desire, place):

@@ -12,6 +12,7 @@ from bdi_engine.rdf.terms import (
     Term,
     time_literal,
 )
+from bdi_engine.record.event_log import EventLog
 from bdi_engine.record.graph import RecordGraph, agent_of
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES
 
@@ -34,6 +35,7 @@ class Record:
         self.definition = journal.graphs["definition"]
         self.background = journal.graphs["background"]
         self.graph = RecordGraph(journal)
+        self.events = EventLog(journal)
         self.before_commit: list[Callable[[], None]] = []  # hooks that write out what is buffered elsewhere
         self._processes: dict[tuple[str, str, Term | None, datetime], Term] = {}
         self._justifications: dict[str, Term] = {}
@@ -148,6 +150,7 @@ class Record:
     def commit(self, *, durable: bool = False) -> None:
         """Commit all changes, if there are any. With `durable`, they also survive a power cut."""
         self.gather()
+        self.events.write(self.now)
         if not self.journal.has_changes:
             return
         if "agent" not in self.header:

@@ -41,6 +41,7 @@ def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
     # With nothing to drop, the history is still whole.
     if dropped or not gone.isdisjoint(states):
         move_horizon(record, before)
+        record.events.prune(before)
         delete_nodes(record, gone)
     return Pruned(before, len(dropped), len(ended) - len(dropped))
 
