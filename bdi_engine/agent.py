@@ -88,7 +88,7 @@ class Agent(Reader):
         if read_only and store is None:
             raise InputError("read_only needs a store to read.")
         clock, folder = Clock(timezone, now), None if store is None else Path(store).absolute()
-        self._home = folder.parent if folder else Path.cwd()
+        self._home, self._is_read_only = folder.parent if folder else Path.cwd(), read_only
         prepared = (
             agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file, actions)
         )
@@ -250,9 +250,20 @@ class Agent(Reader):
         """
         return self._interpreter.step(lambda: self.on_answer and self.on_answer(), patience)
 
-    def listen(self, listener: Listener, kind: Kind = "other") -> Callable[[], None]:
-        """Have a function called with committed decisions, on a thread of its own. Call the result to unsubscribe."""
-        return self._interpreter.broadcast.listen(listener, kind)
+    def listen(self, listener: Listener, kind: Kind = "other", *, after: str | None = None) -> Callable[[], None]:
+        """Have a function called with committed decisions, on a thread of its own. Call the result to unsubscribe.
+
+        With the cursor `after`, it first gets those that it has missed, and none is ever skipped.
+        """
+        mind = self._mind
+        if after is None:
+            return mind.broadcast.listen(listener, kind)
+        if self._is_read_only or mind.rehearsing:
+            raise InputError("Nothing is committed by a read-only agent or in a rehearsal. Ask for `events` instead.")
+        with mind.reading():
+            unsubscribe = mind.broadcast.listen(listener, kind, mind.record.events.resolve(after))
+            mind.broadcast.send(mind.record, mind.versions, mind.record.events.last)
+        return unsubscribe
 
     @property
     def latest_decision(self) -> Decision | None:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.topics.controller import Controller
-from bdi_engine.deliberation.broadcast import Broadcast
 from bdi_engine.deliberation.cost import Cost, total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
 from bdi_engine.deliberation.freshness import last_change
@@ -67,7 +66,6 @@ class Interpreter:
         self._backoff = Backoff()
         self._patience = self._longest_pause = self._commit_due = self._patient_until = math.inf
         self._dry_run = self._is_serial = self._is_interrupted = self.stopping = False
-        self.broadcast = Broadcast()
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Loop until nothing is left to do, waiting for calls, and for the model where it is asked."""
@@ -122,7 +120,7 @@ class Interpreter:
     def close(self) -> None:
         self._abandon_model_requests()
         self._traffic.agents.discard(self)
-        self.broadcast.close()
+        self._mind.broadcast.close()
 
     @property
     def state(self) -> str:
@@ -274,7 +272,7 @@ class Interpreter:
             report.asking, report.next_in = scheduler.asking, scheduler.next_in(desires)
         if self.stopping:
             report.next_in = 0
-        if desires.log.decisions:
+        if mind.record.events.has_decisions:
             self._commit()
         return report
 
@@ -339,17 +337,15 @@ class Interpreter:
         return letters.write(self._home, held_back, self._commit)
 
     def _commit(self, durable: bool = False) -> None:
-        """Commit, and only then tell the listeners of the new decisions."""
+        """Commit, which tells the listeners of the new decisions, and keep the latest at hand."""
         mind = self._mind
         if self._dry_run:
             return self._dispatcher.note_commit()
+        has_decided = mind.record.events.has_decisions
+        self._phase = "broadcasting" if has_decided else self._phase
         mind.commit(durable)
-        decisions, mind.desires.log.decisions = mind.desires.log.decisions, []
-        if decisions:
-            self._phase = "broadcasting"
+        if has_decided:
             self._read_latest()
-            for process, settled in decisions if self.broadcast.has_listeners else ():
-                self.broadcast.send(decision_at(mind.record, process), self._settings.bindings, settled=settled)
             self._phase = "collecting"
         return None
 

@@ -16,6 +16,7 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.past_definitions import log_change
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
+from bdi_engine.deliberation.broadcast import Broadcast
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.reservations import Reservations
@@ -65,6 +66,7 @@ class Mind:
         self.folder, self.server, self.writer_lock, self._database = folder, access.server, access.lock, access.database
         self._agent_file, self._file_name = agent_file, file_name
         self.dispatcher = Dispatcher(FairLock(folder / "calls.lock") if folder else None)
+        self.broadcast = Broadcast()
         self._lock = threading.RLock()
         self._busy = self._closed = self.rehearsing = self._rehearsal_is_undone = False
         try:
@@ -244,8 +246,10 @@ class Mind:
         self.desires.save()
         if not self.record.clock:
             CallLog(self.folder, self.record).check_owner()
+        told = self.record.events.last
         self.record.commit(durable=durable)
         self.dispatcher.note_commit()
+        self.broadcast.send(self.record, self.versions, told)
 
     @property
     def seconds_to_next_timer(self) -> float:

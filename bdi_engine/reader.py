@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, get_args
 
@@ -23,8 +24,10 @@ from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.oxigraph import Quad
 from bdi_engine.rdf.terms import Triple, time_literal
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.record.event_log import NOW, START
 
 if TYPE_CHECKING:
+    from bdi_engine.explain.events import Event
     from bdi_engine.explain.soundness import Soundness
     from bdi_engine.explain.status import Overview
     from bdi_engine.explain.trace import Explanation, Trace
@@ -157,6 +160,18 @@ class Reader:
         mind = self._mind
         with mind.reading():
             return history(mind.desires, find_thing(mind.record, thing), _checked(limit))
+
+    def events(self, *, after: str = START, limit: int | None = None) -> list[Event]:
+        """What was committed after a cursor, oldest first. Raises InputError if some of that cannot be told."""
+        from bdi_engine.explain.events import events_after
+
+        with self._mind.reading():
+            return list(islice(events_after(self._mind.desires, after), limit and _checked(limit)))
+
+    def cursor(self, after: str = NOW) -> str:
+        """The cursor of the newest event. Given a cursor, `start` or `now`, it checks that and returns its place."""
+        with self._mind.reading():
+            return self._mind.record.events.resolve(after)
 
     def sources(self) -> list[Source]:
         with self._mind.reading():

@@ -155,7 +155,7 @@ class Chooser:
             return
         process = record.journal.intentions[frame.intention].process
         if decision := decision_in(record, process):
-            desires.log.decisions.append((process, True))
+            record.events.note_outcome(process)
         if not finished:
             if decision:
                 self._history(desire).note_failure()
@@ -194,7 +194,9 @@ class Chooser:
         elif decision["plan"]:
             return  # it is no decision until a person has made it
         self._record.header["decision"] = process
-        self._desires.log.decisions += [(process, False)] if taken else [(process, False), (process, True)]
+        self._record.events.note_decision(process)
+        if not taken:
+            self._record.events.note_outcome(process)
 
     def _ask(self, desire: Desire, options: Options) -> Json | None:
         """Move a desire's question to the model one step on. Return a choice once there is one to act on."""

@@ -1,7 +1,7 @@
 """One decision, as its listeners get it. It is read from the record, so it never says more than was committed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bdi_engine.deliberation.question import WAIT
 from bdi_engine.desires.desire import Json
@@ -34,6 +34,7 @@ class Decision:
     failed_checks: tuple[str, ...]
     outcome: str | None  # "finished", or why the plan stopped. None for "wait", and while the plan is under way.
     binding: float = 1  # how strongly it binds the listener that gets it
+    cursor: str | None = field(default=None, compare=False)  # of the event that told of it
 
     def overrides(self, own_confidence: float) -> bool:
         """Whether a listener should follow it against a view of its own, held with this confidence."""
@@ -46,13 +47,13 @@ def decision_in(record: Record, process: Term) -> Json:
     return choice.decision.read() if choice and choice.decision else {}
 
 
-def decision_at(record: Record, process: Term) -> Decision:
-    """Read from the record the decision that a process made."""
+def decision_at(record: Record, process: Term, *, with_outcome: bool = True) -> Decision:
+    """Read from the record the decision that a process made. Without its outcome, it is as while its plan ran."""
     journal, said = record.journal, decision_in(record, process)
     row, choice = journal.processes[process], journal.choices[process]
     assert row.trigger
     intention = next(journal.intentions.where(process=process), None)
-    plan, outcome = (intention.plan, intention.outcome) if intention else (None, None)
+    plan, outcome = (intention.plan, intention.outcome if with_outcome else None) if intention else (None, None)
     values = intention.evidence.read()["values"] if intention else {}
     stopped = outcome not in (None, FINISHED)
     carried = [journal.commitments[iri].text for iri in said.get("carried", ())]

@@ -27,7 +27,6 @@ class RunLog:
     held_back: dict[tuple[Goal, Key], Desire] = field(default_factory=dict)  # with the desire that went before
     bad_values: dict[BadValue, Goal] = field(default_factory=dict)
     model_faults: dict[Desire, str] = field(default_factory=dict)
-    decisions: list[tuple[Term, bool]] = field(default_factory=list)  # to broadcast, and whether each is settled
     attempted: set[Term] = field(default_factory=set)  # the calls that are not to be made again in this run
     alert: bool = False  # a plan has failed
     warnings: list[tuple[Desire, str]] = field(default_factory=list)
