@@ -1,4 +1,4 @@
-"""How a command speaks with the server of its store, in lines of JSON: to pass on events, or to ask for the token.
+"""How a command speaks with the server of its store, in lines of JSON: to have it catch up, or to ask for the token.
 
 The file `server.json` holds a loopback port and a key that is new at each start. Before anything else is said, each
 side proves that it knows the key without telling it, so a stale file and a stranger on its port do no harm.
@@ -8,7 +8,6 @@ import hmac
 import json
 import secrets
 import socket
-import threading
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +34,6 @@ class Link:
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection, self._lines = connection, connection.makefile("rb")
-        self._speaking = threading.Lock()
 
     @classmethod
     def to(cls, address: Address | None) -> "Link | None":
@@ -57,9 +55,8 @@ class Link:
     def ask(self, what: str, **details: object) -> dict[str, Any]:
         """Send a request, and return the answer."""
         try:
-            with self._speaking:
-                self._connection.sendall(line_of({"what": what, **details}))
-                answer = dict(json.loads(self._lines.readline(_LONGEST_LINE)))
+            self._connection.sendall(line_of({"what": what, **details}))
+            answer = dict(json.loads(self._lines.readline(_LONGEST_LINE)))
         except (OSError, ValueError):
             raise StoreError("The server does not answer.") from None
         return answer

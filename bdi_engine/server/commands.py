@@ -1,4 +1,4 @@
-"""The server's end of a command's link: it passes on events, and gives out the token."""
+"""The server's end of a command's link: it catches up with what the command wrote, and gives out the token."""
 
 import asyncio
 import hmac
@@ -39,8 +39,6 @@ class Commands:
         match request["what"]:
             case "catch_up":
                 await served.owner.call(_CATCH_UP_SECONDS, "catch_up")
-            case "tell":
-                served.listeners.tell(request["events"])
             case "token":
                 return {"token": served.tokens.token}
             case "link":

@@ -28,7 +28,6 @@ from bdi_engine.server.settings import Settings
 from bdi_engine.server.tokens import Tokens
 
 _LONGEST_HEAD = 256 << 10  # bytes, for a query may be in the address
-_LONGEST_LINE = 64 << 20  # of a command's events
 
 
 class _Server(uvicorn.Server):
@@ -47,8 +46,9 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     address, port = ip_address(http.getsockname()[0]), http.getsockname()[1]
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
     url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token)
-    links, listeners = _listening(LOOPBACK, 0), Listeners()
-    readers = Readers(settings.folder, Clock(), settings.limits, [answers.__name__, views.__name__])
+    modules = [answers.__name__, views.__name__, Listeners.__module__]
+    readers = Readers(settings.folder, Clock(), settings.limits, modules)
+    links, listeners = _listening(LOOPBACK, 0), Listeners(readers)
     try:
         await readers.warm_up()
         pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(url)))
@@ -56,7 +56,7 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         await readers.start_projector()
         owner = Owner(incoming, outgoing, listeners.tell)
         served = Served(settings, url, address.is_loopback, owner, readers, listeners, tokens)
-        commands = await asyncio.start_server(Commands(key, served).attend, sock=links, limit=_LONGEST_LINE)
+        commands = await asyncio.start_server(Commands(key, served).attend, sock=links)
         server = _Server(_configuration(served))
         serving = asyncio.create_task(server.serve([http]))
         await asyncio.wait([serving, asyncio.create_task(owner.gone.wait())], return_when=asyncio.FIRST_COMPLETED)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
 
 from bdi_engine.beliefs.sources import Source
@@ -62,9 +62,14 @@ async def sources(live: Live) -> list[dict[str, Any]]:
 
 
 @router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
-async def events(live: Live) -> Response:
-    """Server-sent events, each with JSON data: decision, desire, loaded, problem and change."""
-    return StreamingResponse(live.served.listeners.stream(), media_type="text/event-stream")
+async def events(
+    live: Live,
+    after: Annotated[str, Query(description="An event's id, `start` or `now`.")] = "now",
+    last_event_id: Annotated[str | None, Header(description="It takes the place of `after`.")] = None,
+) -> Response:
+    """Server-sent events, each with JSON data: loaded, desire, call, decision, outcome, problem and change."""
+    cursor = await live.read(Reader.cursor, last_event_id or after)
+    return StreamingResponse(live.served.listeners.stream(cursor), media_type="text/event-stream")
 
 
 async def _trace(live: Live, verb: str, format: str, *arguments: str, **options: object) -> Response:
