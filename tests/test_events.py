@@ -36,8 +36,8 @@ def test_a_load_a_desire_and_its_call_are_told_as_they_were_at_each_commit(tmp_p
         assert (loaded.at, loaded.data["message"]) == (NOW, "world: 1 new statement")
         agent.run()
         events = agent.events(after=loaded.cursor)
-        assert told(events) == [("desire", "active"), ("call", "started"), ("call", "done"), ("desire", "achieved")]
-        active, call, _, achieved = (event.data for event in events)
+        assert told(events) == [("call", "started"), ("desire", "active"), ("call", "done"), ("desire", "achieved")]
+        call, active, _, achieved = (event.data for event in events)
         assert (active["things"], active["plan"], active["outcome"]) == ([":A"], "Transfer", None)
         assert achieved["outcome"] == "its plan finished"
         assert (call["desire"], call["action"]) == (active["desire"], "pay")
@@ -69,7 +69,7 @@ def test_a_killed_run_has_told_all_that_it_committed():
         with Agent(store=".bdi", now=NOW, read_only=True) as reader:
             before = reader.events()
         process.kill()
-    assert (("desire", "achieved") in told(before), told(before)[-1]) == (True, ("call", "started"))
+    assert (told(before).count(("call", "started")), told(before).count(("desire", "achieved"))) == (2, 1)
     with Agent(store=".bdi", now=NOW) as again:
         assert again.events()[: len(before)] == before
         assert told(again.events(after=before[-1].cursor)) == [("call", "in-doubt"), ("desire", "in-doubt")]

@@ -45,8 +45,7 @@ class EventLog:
 
     def note(self, kind: EventKind, node: Term, detail: object) -> None:
         """Have the next commit tell of a node. Of several changes to it before then, only the last is told."""
-        self._unwritten.pop(key := (kind, node), None)
-        self._unwritten[key] = detail
+        self._unwritten[kind, node] = detail
 
     def note_decision(self, process: Term) -> None:
         self._unwritten["decision", process], self.has_decisions = False, True
@@ -58,9 +57,10 @@ class EventLog:
         self._unwritten["outcome", process], self.has_decisions = True, True
 
     def write(self, now: datetime) -> None:
-        """Add what was noted to the journal, just before it commits."""
+        """Add what was noted to the journal, just before it commits. Desires come last, after what moved them."""
         counts = self._journal.header["counts"]
-        for entries in in_batches([(*key, detail) for key, detail in self._unwritten.items()], _IN_A_ROW):
+        noted = [(kind, node, detail) for (kind, node), detail in self._unwritten.items()]
+        for entries in in_batches(sorted(noted, key=lambda entry: entry[0] == "desire"), _IN_A_ROW):
             number = counts["events"] = self.last + 1
             row = EventsRow(number, secrets.randbits(32), now, counts.get("intention", 0), Json.of(entries))
             self._journal.events.put(row)
