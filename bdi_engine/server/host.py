@@ -19,7 +19,7 @@ from bdi_engine.errors import BdiError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.sharing import write_refusals
-from bdi_engine.live.events import Event, decision_event, load_events, problem_event, run_events
+from bdi_engine.live.events import Event, problem_event
 from bdi_engine.live.limits import LimitError
 from bdi_engine.server.hosted import HostedAgent
 from bdi_engine.server.refused_files import RefusedFiles
@@ -94,10 +94,10 @@ class Host:
         return self.announce(loaded)
 
     def announce(self, loaded: list[Loaded]) -> list[Loaded]:
-        """Log these loads, and send their events to listeners."""
+        """Log these loads, and publish them."""
         for each in loaded:
             self._log(each)
-        self._publish(load_events(loaded))
+        self._publish()
         return loaded
 
     def run(self) -> RunReport:
@@ -106,7 +106,7 @@ class Host:
         report = self.agent.step()
         for line in report.lines:
             self._log(line)
-        self._publish(run_events(report))
+        self._publish()
         self._note_problems(report.problems)
         return report
 
@@ -169,7 +169,6 @@ class Host:
     def _opened(self, *, again: bool = False) -> HostedAgent:
         agent = self._open_agent(again=again, progress=self._between_intentions)
         agent.on_answer = self._wake
-        agent.listen(lambda decision: self.tell([decision_event(decision)]))
         return agent
 
     def _wake(self) -> None:
@@ -217,20 +216,19 @@ class Host:
                 self.agent.stop()
 
     def _is_time_to_give_way(self, now: float) -> bool:
-        """With nobody waiting a step goes on for longer, but events are told only at its end."""
+        """With nobody waiting a step goes on for longer, but its log and its problems come only at its end."""
         return now - self._step_began > 10 * self._slice or not self._jobs.empty() or self.agent.lock.is_wanted
 
-    def _publish(self, events: Iterable[Event] = (), *, anyway: bool = False) -> None:
-        """Send events to listeners, and a `change` if there is something new to read."""
+    def _publish(self, *, anyway: bool = False) -> None:
+        """If there is something new to read, have listeners told all of it, and then of a `change`."""
         refusals, revision = self.refused.reasons, self.agent.mind.journal.revision
         if refusals != self._published_refusals:
             with suppress(BdiError):  # it is tried again next time
                 write_refusals(self.agent.folder, refusals)
                 self._published_refusals, anyway = refusals, True
         if anyway or revision != self._published:
-            self._published, events = revision, [*events, ("change", {})]
-        if events := list(events):
-            self.tell(events)
+            self._published = revision
+            self.tell([("change", {})])
 
     def _read_agent_again(self) -> bool:
         """Reload the agent file after a command ran another version, as keeping the old one would undo an edit.
