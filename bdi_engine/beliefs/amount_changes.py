@@ -7,6 +7,7 @@ that its plan replaced, so that it is found again if a source goes back to sayin
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain
 from typing import TypeAlias
 
@@ -22,6 +23,7 @@ Slot: TypeAlias = tuple[Term, Term]  # a subject and a property
 PENDING = ""  # what a change is filed under until the sources have seen it
 
 
+@lru_cache(maxsize=1024)
 def amount(term: Term | None) -> Decimal | None:
     """Return a term's value if it is a finite number, and otherwise None."""
     value = identity(term) if term else None

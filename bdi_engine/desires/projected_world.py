@@ -41,10 +41,11 @@ class ProjectedWorld(Statements):
         view.met, view.sides = self.met, self.sides
         return view
 
-    def rows(self, lookup: Lookup) -> Iterator[ReservationRow]:
+    def rows(self, lookup: Lookup, *, but_differences: bool = False) -> Iterator[ReservationRow]:
         """Yield the reservations that count, of those that a lookup finds."""
         if lookup[1] in self.cutoffs and (ranked := self._reservations.find(lookup)):
-            yield from (row for row in ranked.before(self.cutoffs[lookup[1]]) if row not in self._ignored)
+            rows = ranked.before(self.cutoffs[lookup[1]], but_differences=but_differences)
+            yield from (row for row in rows if row not in self._ignored)
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
         return self._values(subject, predicate, (subject, predicate, None))

@@ -4,12 +4,14 @@ Reservations are ranked: by stage, then by their desire's urgency and deadline. 
 before it, and since that order is total, two never yield to each other.
 """
 
-from bisect import bisect_left, insort
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
 from enum import IntEnum
+from functools import reduce
 from itertools import islice
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from msgspec.structs import replace
@@ -34,8 +36,7 @@ class Stage(IntEnum):
     PLACE = 3  # it has no intention yet, and keeps its place while it waits for a choice, an approval or room
 
 
-def rank_of(row: ReservationRow) -> Rank:
-    return row.stage, row.minus_urgency, row.deadline, row.desire
+rank_of: Callable[[ReservationRow], Rank] = attrgetter("stage", "minus_urgency", "deadline", "desire")
 
 
 def lookups_of(subject: Term, predicate: Term, value: Term) -> tuple[Lookup, ...]:
@@ -49,17 +50,19 @@ class Ranked:
         self.statements: list[ReservationRow] = []
         self.differences: list[ReservationRow] = []
         self._sums = [(_ZERO, _ZERO)]  # of the decreases and the increases among the first so many differences
+        self._total = (_ZERO, _ZERO)  # among them all
 
-    def before(self, rank: Rank) -> Iterator[ReservationRow]:
-        for rows in (self.differences, self.statements):
+    def before(self, rank: Rank, *, but_differences: bool = False) -> Iterator[ReservationRow]:
+        for rows in (self.differences, self.statements)[but_differences:]:
             yield from islice(rows, bisect_left(rows, rank, key=rank_of))
 
     def sums_before(self, rank: Rank) -> tuple[Decimal, Decimal]:
         """Return the sum of the decreases that rank before this, and that of the increases."""
         count, sums = bisect_left(self.differences, rank, key=rank_of), self._sums
+        if len(self.differences) - count < count - len(sums):  # it is quicker to count from the end
+            return reduce(lambda total, row: _plus(total, row, -1), self.differences[count:], self._total)
         for row in self.differences[len(sums) - 1 : count]:
-            step = amount(row.value) or _ZERO
-            sums.append((sums[-1][0] + min(step, _ZERO), sums[-1][1] + max(step, _ZERO)))
+            sums.append(_plus(sums[-1], row, 1))
         return sums[count]
 
     def note(self, row: ReservationRow, *, added: bool) -> None:
@@ -67,10 +70,16 @@ class Ranked:
         place = bisect_left(rows, rank_of(row), key=rank_of)
         if rows is self.differences:
             del self._sums[place + 1 :]
+            self._total = _plus(self._total, row, 1 if added else -1)
         if added:
-            insort(rows, row, place, key=rank_of)
+            rows.insert(place, row)
         else:
             del rows[rows.index(row, place)]
+
+
+def _plus(sums: tuple[Decimal, Decimal], row: ReservationRow, sign: int) -> tuple[Decimal, Decimal]:
+    step = amount(row.value) or _ZERO
+    return (sums[0] + sign * step, sums[1]) if step < 0 else (sums[0], sums[1] + sign * step)
 
 
 class Reservations:

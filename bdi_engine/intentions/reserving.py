@@ -91,7 +91,8 @@ class Reserver:
         view, lookups = view_for(self._desires, desire, predicates, Stage.CALL), []
         if any(any(view.rows((None, name, None))) for name in predicates):
             for s, p, o, kind in self._changes(desire, plan, tasks, bindings, readings):
-                if any(row.kind != kind or (kind == "set" and row.value != o) for row in view.rows((s, p, None))):
+                rows = view.rows((s, p, None), but_differences=kind == "difference")
+                if any(row.kind != kind or (kind == "set" and row.value != o) for row in rows):
                     lookups.append((s, p, None))
         return pause_for(desire, Hold(view, lookups)) if lookups else None
 
