@@ -72,8 +72,8 @@ class Reserver:
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
         else:
             stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
-        # One that is held itself may stand in line behind those that would wait for it.
-        is_brief = (frame.state in _BRIEF if frame else bool(pause.line)) and HELD not in pause.marks
+        # Not if it is held itself, or a more urgent desire could wait for it from a place ahead of it in its line.
+        is_brief = HELD not in pause.marks and (frame.state in _BRIEF if frame else bool(pause.line))
         rank = (int(stage), *place_of(desire), is_brief)
         rows = [ReservationRow(desire.iri, *change, *rank) for change in changes if self._matters(change[1], stage)]
         self._reservations.replace(desire.iri, rows)

@@ -1,0 +1,41 @@
+"""Orders of events in which desires compete for the same funds while calls are open."""
+
+import pytest
+
+from bdi_engine import ActionFailed
+from tests.acting.driver import Driver
+from tests.stories import tell, values
+
+
+@pytest.fixture
+def driver(tmp_path, monkeypatch):
+    with Driver(tmp_path, monkeypatch, {"cash": 100}) as driver:
+        report(driver, ":cash :balance 100 .", "bank")
+        yield driver
+
+
+def report(driver, turtle, source):
+    driver.pass_time(1)
+    tell(driver.agent, turtle, source=source)
+    driver.step()
+
+
+def receive(driver, name, kind, amount, urgency=0.5, state="Open"):
+    report(driver, f":{name} a :{kind} ; :state :{state} ; :amount {amount} ; :pool :cash ; :urgency {urgency} .", name)
+
+
+def open_calls(driver):
+    return [f"{call.action} {call.thing}" for call in driver.bank.open]
+
+
+def test_a_plan_that_was_held_goes_on_though_a_more_urgent_desire_waits_for_what_it_holds(driver):
+    receive(driver, "started", "postpaid", 60, urgency=0.2)
+    receive(driver, "calling", "prepaid", 40)
+    report(driver, ":cash :balance 70 .", "bank")
+    report(driver, ":started :arrived true .", "post")
+    receive(driver, "urgent", "prepaid", 20, urgency=0.9)
+    receive(driver, "calling", "prepaid", 40, state="Cancelled")
+    assert open_calls(driver) == ["pay calling"]
+    driver.end(driver.bank.open[0], ActionFailed())
+    driver.step()
+    assert open_calls(driver) == ["pay started"]
