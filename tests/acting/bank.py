@@ -1,11 +1,14 @@
 """A clerk that pays bills through a bank that keeps its own books. Run as a script, it works until it is killed."""
 
+import random
 import sys
+import threading
 from collections import Counter
 from pathlib import Path
+from queue import SimpleQueue
 
-from bdi_engine import Agent
-from tests.stories import tell, write_agent
+from bdi_engine import Agent, action
+from tests.stories import short, tell, write_agent
 
 OPENING = 2000
 ACTIONS = """
@@ -67,12 +70,57 @@ def set_up(folder):
     (folder / "books.txt").touch()
 
 
-def open_clerk(folder, now=None):
-    return Agent(folder / "agent.ttl", store=folder / "store", now=now)
+def open_clerk(folder, now=None, **options):
+    return Agent(folder / "agent.ttl", store=folder / "store", now=now, **options)
 
 
 def books(folder):
     return [line.split() for line in (folder / "books.txt").read_text().splitlines()]
+
+
+class BusyBank:
+    """Takes `ROOM` payments at once, and answers a few only when it is full. So `IN_FLIGHT` or more are always open.
+
+    A payment is booked when it comes in, or just before it is answered.
+    """
+
+    IN_FLIGHT, ROOM = 32, 40
+
+    def __init__(self, folder, seed):
+        self._folder, self._draw, self._open, self._arrivals = folder, random.Random(seed), [], SimpleQueue()
+        (folder / "traffic.txt").write_text("")
+
+        @action(concurrency=self.ROOM)
+        def pay(bill: str, amount: int, idempotency_key: str):
+            entry, is_early = f"pay {short(bill)} {amount} {idempotency_key}", self._draw.random() < 0.5
+            self._write("traffic.txt", idempotency_key)
+            if is_early:
+                self._write("books.txt", entry)
+            self._arrivals.put(answer := threading.Event())
+            answer.wait()
+            if not is_early:
+                self._write("books.txt", entry)
+            self._write("traffic.txt", idempotency_key)
+
+        self.pay = pay
+
+    def _write(self, name, line):
+        with (self._folder / name).open("a") as file:
+            file.write(f"{line}\n")
+
+    def fill(self):
+        while len(self._open) < self.ROOM:
+            self._open.append(self._arrivals.get())
+
+    def answer_a_few(self):
+        self._draw.shuffle(self._open)
+        for _ in range(self._draw.randint(1, self.ROOM - self.IN_FLIGHT)):
+            self._open.pop().set()
+
+
+def calls_in_flight(folder):
+    """The keys of the payments that had reached the last `BusyBank`, and that it never answered."""
+    return {key for key, count in Counter((folder / "traffic.txt").read_text().split()).items() if count == 1}
 
 
 def net_payments(folder):

@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 import traceback
 from collections import Counter
@@ -74,6 +75,20 @@ def paying(home, number, phase):
             clerk.run()
 
 
+def paying_at_once(home, number, phase, rounds=2):
+    """It never closes its agent, so even a victim that is spared leaves calls in flight."""
+    busy = bank.BusyBank(home, seed=number)
+    clerk = bank.open_clerk(home, actions={"pay": busy.pay})
+    bank.resolve_doubts(clerk, home)
+    bank.receive_bills(clerk, f"r{number}", busy.ROOM + rounds * (busy.ROOM - busy.IN_FLIGHT))
+    threading.Thread(target=clerk.run, daemon=True).start()
+    busy.fill()
+    with phase(None):
+        for _ in range(rounds):
+            busy.answer_a_few()
+            busy.fill()
+
+
 def catching_up(home, number, phase, lose_projection=False):
     store = home / "store"
     with bank.open_clerk(home) as clerk:
@@ -95,7 +110,7 @@ def migrating(folder, number, phase):
     clerk.close()
 
 
-PHASES = {work.__name__: work for work in (paying, catching_up, rebuilding, migrating)}
+PHASES = {work.__name__: work for work in (paying, paying_at_once, catching_up, rebuilding, migrating)}
 
 
 def _fingerprint(folder):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import time
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ from tests.upgrade import story
 
 KILLS = int(os.environ.get("BDI_TEST_KILLS", 12))
 KILLS_A_PHASE = -(-KILLS // 4)  # paying, catching up, rebuilding and migrating share them
+KILLS_IN_FLIGHT = int(os.environ.get("BDI_TEST_KILLS", 2))
 KILLS_A_STORE = 4  # and then a new one, so that the checks do not grow slower
 
 
@@ -114,6 +116,25 @@ def test_a_kill_while_paying_or_projecting_loses_nothing_and_repeats_nothing(kil
         check_that_each_bill_is_paid_once(home)
         shutil.rmtree(home.parent)
     assert killer.tally["inside"] == KILLS_A_PHASE
+
+
+def test_a_kill_with_32_calls_in_flight_loses_none_and_repeats_none(killer, tmp_path):
+    in_flight = Counter()
+    for first in range(0, KILLS_IN_FLIGHT, KILLS_A_STORE):
+        home = open_bank(tmp_path / "bank")
+        while killer.tally["inside"] < min(first + KILLS_A_STORE, KILLS_IN_FLIGHT):
+            if killer.kill_during("paying_at_once", home):
+                in_flight[len(keys := bank.calls_in_flight(home))] += 1
+                with bank.open_clerk(home) as agent:
+                    assert keys <= set(values(agent, '?action eng:outcome "in-doubt" ; eng:idempotencyKey ?x'))
+                check_that_the_record_agrees_with_the_books(home)
+        check_that_each_bill_is_paid_once(home)
+        with bank.open_clerk(home) as agent, agent.mind.reading():
+            assert not [*agent.mind.journal.reservations, *agent.mind.journal.drifts]
+        shutil.rmtree(home.parent)
+    print("Kills by the calls in flight at the bank:", sorted(in_flight.items()))
+    assert in_flight.total() == KILLS_IN_FLIGHT
+    assert min(in_flight) >= 32
 
 
 def test_a_kill_while_a_format_1_store_is_first_opened_changes_nothing(killer, tmp_path):
