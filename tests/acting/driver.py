@@ -10,7 +10,7 @@ from bdi_engine.intentions import dispatcher
 from tests.acting.counterparty import ACTIONS, AGENT, PATIENCE, Counterparty
 from tests.stories import write_agent
 
-TIMED = ("bdi_engine.intentions.", "bdi_engine.desires.", "bdi_engine.interpreter", "bdi_engine.definition.")
+TIMED = ("intentions.", "desires.", "definition.", "interpreter", "deliberation.intervals")
 
 
 class Clock:
@@ -19,7 +19,7 @@ class Clock:
     def __init__(self, monkeypatch):
         self.seconds = datetime(2026, 5, 1, tzinfo=UTC).timestamp()
         for name, module in list(sys.modules.items()):
-            if name.startswith(TIMED) and getattr(module, "time", None) is time:
+            if name.removeprefix("bdi_engine.").startswith(TIMED) and getattr(module, "time", None) is time:
                 monkeypatch.setattr(module, "time", self)
 
     def time(self):

@@ -165,9 +165,16 @@ class Simulation(Driver):
 
     def approve(self, share=0.7):
         self.step()  # so that what is shown is not out of date
-        for name in self.some(self.having("unapproved"), share):
-            print("approves", name, self.agent.approve(name))
-            self.things[name].approved = self.things[name].amount
+        for name, desire in self.some(self.proposals(), share):
+            if name in self.bank.taken and self.draw.random() > share:  # corrected after its first call
+                print("rejects", name, self.agent.reject(desire))
+            else:
+                print("approves", name, self.agent.approve(desire))
+                self.things[name].approved = self.things[name].amount
+
+    def proposals(self):
+        rows = self.agent.query('SELECT ?x ?d { ?d eng:about ?x ; eng:status "unapproved" }')
+        return sorted((short(thing), desire) for thing, desire in rows)
 
     def retry(self, share=0.5):
         for name, desire in self.some(self.failures(), share):
@@ -182,9 +189,10 @@ class Simulation(Driver):
         self.load_balance("cash")
         self.load_balance("savings")
         self.add_things()
-        weights = {self.end_calls: 40, self.book_calls: 8, self.wait: 10, self.reopen: 2, self.add_things: 7}
+        weights = {self.end_calls: 40, self.book_calls: 8, self.wait: 10, self.reopen: 3, self.add_things: 6}
         weights |= {self.change_things: 8, self.add_funds: 6, self.resolve: 6, self.approve: 4, self.retry: 3}
-        for event in self.draw.choices(list(weights), list(weights.values()), k=EVENTS):
+        leanings = [weight * self.draw.choice([0.4, 1, 1, 2.5]) for weight in weights.values()]  # so that seeds differ
+        for event in self.draw.choices(list(weights), leanings, k=EVENTS):
             self.pass_time(0.125)
             event()
             if self.draw.random() < 0.7:
@@ -203,7 +211,7 @@ class Simulation(Driver):
             if self.bank.open:
                 for call in self.draw.sample(self.bank.open, -(-len(self.bank.open) // 2)):
                     self.end(call)
-            elif report.calling:
+            elif report.calling or values(self.agent, '?x eng:goal :Informed ; eng:status "in-doubt"'):
                 self.pass_time(max(report.next_in, 0.125))
             else:
                 self.resolve(1)
@@ -214,11 +222,11 @@ class Simulation(Driver):
         pytest.fail(f"The agent does not come to rest. {self.agent.status()}")
 
     def waits_for_a_person(self):
-        return self.doubts() or self.having("unapproved") or self.failures()
+        return self.doubts() or self.proposals() or self.failures()
 
     def check_the_end(self):
         agent, bank = self.agent, self.bank
-        assert not values(agent, '?x eng:status ?s FILTER(?s NOT IN ("pending", "achieved", "failed", "dropped"))')
+        assert set(values(agent, "?d eng:status ?x")) <= {"pending", "achieved", "failed", "dropped"}, agent.status()
         booked = {call.key for call in bank.calls if call.is_booked and call.action != "notify"}
         done = '?a eng:idempotencyKey ?x ; eng:outcome "done" ; eng:called ?name FILTER(?name != "notify")'
         assert values(agent, done) == sorted(booked)
