@@ -287,8 +287,7 @@ class TaskExecutor:
         if results:
             self._journal.actions.update(call.action, results=Json.of(results))
         steps = differences(beliefs, frame.readings, plan, task, frame.bindings)
-        expected = drift.expected_values(self._journal, call, steps)
-        overtaken = {place: was for place, was in expected.items() if not same_values(was, values_in(beliefs, place))}
+        overtaken = drift.overtaken_values(beliefs, call, steps)
         effects = self._moved(Effects.of(task, frame.bindings, frame.forms, call.key, final=True), steps, overtaken)
         if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - frame.bindings.keys()):
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
@@ -340,8 +339,9 @@ class TaskExecutor:
         before: dict[str, list[Term]],
         action: Term,
     ) -> None:
+        for place in (numbers := self._numbers_in_flight(desire, steps)):
+            drift.note_step(self._journal, place, steps[place].step)
         if effects.asserts or effects.retracts:
-            numbers = self._numbers_in_flight(desire, steps)
             state = self._beliefs.bring_about(effects.retracts, effects.asserts, action)
             executions = self._journal.executions
             executions.update(frame.execution, effects=(*executions[frame.execution].effects, state))

@@ -39,3 +39,16 @@ def test_a_plan_that_was_held_goes_on_though_a_more_urgent_desire_waits_for_what
     driver.end(driver.bank.open[0], ActionFailed())
     driver.step()
     assert open_calls(driver) == ["pay started"]
+
+
+@pytest.mark.parametrize("booked", [0, 1, 2, 3])
+def test_a_balance_reported_during_several_payments_counts_each_once(driver, booked):
+    for name in "abc":
+        receive(driver, name, "prepaid", 20)
+    for call in driver.bank.open[:booked]:
+        driver.bank.book(call)
+    report(driver, f":cash :balance {100 - 20 * booked} .", "bank")
+    for call in list(driver.bank.open):
+        driver.end(call)
+        driver.step()
+    assert values(driver.agent, ":cash :balance ?x") == [40]
