@@ -76,6 +76,7 @@ class Driver:
         for call in self.bank.receive(self._started):
             print("  calls", call)
             self.check(call)
+        assert self.bank.under_way or not report.calling or report.next_in <= 1, "a desire waits in line for nothing"
         return report
 
     def check(self, call):

@@ -27,6 +27,7 @@ POOLS = {
     "latecomer": [""],
 }
 AMOUNTS = [10, 20, 30, 70, 90, 110, 250]
+DEPOSITS = [31, 111, 331]  # never a sum of amounts: a payment that a deposit hides is subtracted twice
 
 
 @dataclass
@@ -115,7 +116,7 @@ class Simulation(Driver):
         self.load()
 
     def add_funds(self):
-        pool, amount = self.draw.choice(["giro", "cash", "savings", "budget"]), self.draw.choice([30, 110, 333])
+        pool, amount = self.draw.choice(["giro", "cash", "savings", "budget"]), self.draw.choice(DEPOSITS)
         if pool in ("cash", "savings"):  # a balance alone does not tell which open calls it includes
             self.step()
             if any(call.pool == pool for call in self.bank.open) or self.doubts():
