@@ -87,15 +87,16 @@ class Invocation:
             run_in_pool(self._run)
 
     def give_up(self) -> None:
-        """Let other calls go on without waiting for this one, which may still end."""
+        """Let other calls go on without this one, which may still end. If it still waits its turn, it never begins."""
+        if self._is_serial and not (self.outcome.cancel() or self.outcome.done()):
+            self._runner.thread.give_up(self._run)
         _hung.add(self.outcome)
         self.outcome.add_done_callback(_hung.discard)
-        if self._is_serial and not self.outcome.done():
-            self._runner.thread.give_up(self._run)
 
     def _run(self) -> None:
         self.began = time.monotonic()
-        self._runner.context.copy().run(settle, self.outcome, self._call)
+        if self.outcome.set_running_or_notify_cancel():
+            self._runner.context.copy().run(settle, self.outcome, self._call)
 
     def _call(self) -> object:
         action = self._runner.current(self._action.name) if self._is_serial else self._action

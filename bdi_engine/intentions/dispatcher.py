@@ -153,9 +153,10 @@ class Dispatcher:
         invocation = call.invocation = Invocation(runner, call.action.name, call.arguments, call.zone, call.key)
         self._next_look = min(self._next_look, time.monotonic() + call.action.policy.timeout)
 
-        def report(outcome: object) -> None:
-            self._events.put((call, invocation))
-            self.on_event()
+        def report(outcome: Future[object]) -> None:
+            if not outcome.cancelled():
+                self._events.put((call, invocation))
+                self.on_event()
 
         invocation.outcome.add_done_callback(report)
 
