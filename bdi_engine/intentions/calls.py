@@ -199,8 +199,8 @@ class Caller:
                 if (repeat := self._dispatcher.calls.get(call.node)) and repeat.due and not repeat.invocation:
                     self._end(repeat)
                 yield desire
-            elif outcome["done"] and self._journal.actions[call.node].outcome == "failed":
-                self._note_wrong_answer(desire, call)
+            elif self._journal.actions[call.node].outcome == ("failed" if outcome["done"] else "done"):
+                self._note_wrong_answer(desire, call, done=outcome["done"])
 
     def _outcome(self, ending: Ending) -> Resolution | str:
         """Return what an attempt has settled, or else why the call is in doubt."""
@@ -222,10 +222,11 @@ class Caller:
             call.pauses = []  # it would return the same again
             return f"{name} returned, but {fault}"
 
-    def _note_wrong_answer(self, desire: Desire, call: Call) -> None:
-        """Report that a call has returned after a person said that it did not happen."""
-        remark = f"{call.action.name} returned after a person had said that the call did not happen"
-        self._journal.actions.update(call.node, reason=f"{remark}, so it did take effect")
+    def _note_wrong_answer(self, desire: Desire, call: Call, *, done: bool) -> None:
+        """Report that a call has ended otherwise than a person had said."""
+        ended, said, truth = ("returned", "did not happen", "did") if done else ("refused", "happened", "did not")
+        remark = f"{call.action.name} {ended} after a person had said that the call {said}"
+        self._journal.actions.update(call.node, reason=f"{remark}, so it {truth} take effect")
         self._desires.log.wrong_answers.append((desire, f"{remark}. Its key is {call.key}"))
 
     def _made_before(self, desire: Desire, call: OpenCall, position: str) -> str | None:

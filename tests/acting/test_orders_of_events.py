@@ -1,8 +1,9 @@
-"""Orders of events in which desires compete for the same funds while calls are open."""
+"""Single orders of events, of those that the concurrent simulation draws at random."""
 
 import pytest
 
 from bdi_engine import ActionFailed
+from tests.acting.counterparty import LIMIT
 from tests.acting.driver import Driver
 from tests.stories import tell, values
 
@@ -52,3 +53,21 @@ def test_a_balance_reported_during_several_payments_counts_each_once(driver, boo
         driver.end(call)
         driver.step()
     assert values(driver.agent, ":cash :balance ?x") == [40]
+
+
+@pytest.mark.parametrize(
+    ("done", "error", "remark"),
+    [
+        (False, None, "pay returned after a person had said that the call did not happen"),
+        (True, ActionFailed(), "pay refused after a person had said that the call happened"),
+    ],
+)
+def test_a_late_outcome_that_contradicts_a_person_is_a_problem(driver, done, error, remark):
+    receive(driver, "late", "prepaid", 20)
+    driver.pass_time(LIMIT)
+    driver.step()
+    driver.agent.resolve("late", done=done)
+    driver.step()
+    driver.end(driver.bank.open[0], error)
+    [problem] = driver.step().problems
+    assert remark in problem
