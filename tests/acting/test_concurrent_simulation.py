@@ -257,5 +257,5 @@ def test_the_rules_of_action_hold_with_many_calls_at_once(tmp_path, monkeypatch,
 
 def test_the_simulation_fails_without_reservations(tmp_path, monkeypatch):
     monkeypatch.setattr(Reservations, "replace", lambda *arguments: None)
-    with Simulation(tmp_path, monkeypatch, 0) as simulation, pytest.raises(AssertionError, match="overdraws"):
+    with Simulation(tmp_path, monkeypatch, 1) as simulation, pytest.raises(AssertionError, match="overdraws"):
         simulation.run()
