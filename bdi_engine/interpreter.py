@@ -93,6 +93,7 @@ class Interpreter:
         # Perceive. Loads are in the beliefs already, and `Mind.writing` has brought those up to the present.
         lost = call_log.catch_up(dry_run=self._dry_run) if runner.actions else 0
         caller = self._caller = Caller(desires, runner, self._dispatcher, call_log)
+        caller.batches.is_endless = self._patience < math.inf
         requests = self._scheduler.requests if self._scheduler else None
         executor = IntentionExecutor(desires, mind.triggers, runner.actions, requests, caller)
         # Desire: form, end and wake desires for all that has changed since the last run.
@@ -112,7 +113,7 @@ class Interpreter:
                 served += 1
                 if self._is_commit_due(caller, served):
                     self._send()
-            elif not self._await_work():
+            elif not self._await_work(caller):
                 break
 
         return self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])
@@ -207,7 +208,8 @@ class Interpreter:
 
     @property
     def _may_serve(self) -> bool:
-        return not (self.stopping or (self._is_serial and self._dispatcher.calls))
+        is_gathering = self._caller and self._caller.batches.open
+        return not (self.stopping or (self._is_serial and self._dispatcher.under_way and not is_gathering))
 
     def _next_desire(self) -> Desire | None:
         """Return the most urgent desire that can move. None if there is none, or none may be taken up now."""
@@ -217,6 +219,8 @@ class Interpreter:
         return self._mind.desires.next()
 
     def _is_commit_due(self, caller: Caller, served: int) -> bool:
+        if caller.batches.open:
+            return False
         if self._dispatcher.has_unsaved:
             self._commit_due = min(self._commit_due, (now := time.monotonic()) + _GATHER_SECONDS)
             return caller.has_filled_a_lane or now >= self._commit_due
@@ -228,13 +232,15 @@ class Interpreter:
         self._caller.send(self._commit)
         self._commit_due = self._patient_until = math.inf
 
-    def _await_work(self) -> bool:
+    def _await_work(self, caller: Caller) -> bool:
         """With no desire to serve, turn to the model, or wait for a call or a pause to end. Return whether to go on."""
         if self._dispatcher.has_unsaved:
             self._send()
-        if self._may_serve and self._refill_queue():
+        if self._may_serve and (
+            self._refill_queue() or caller.batches.open_due(is_idle=True, is_asking=self._is_asking)
+        ):
             return True
-        opening = None if self.stopping else self._mind.desires.lines.next_opening
+        opening = None if self.stopping else self._next_opening()
         if not (self._dispatcher.calls or (opening is not None and opening - time.time() <= self._longest_pause)):
             return False
         if not self._is_serial or not self._dispatcher.calls:
@@ -243,8 +249,17 @@ class Interpreter:
         self._wait(min(self._patient_until - now, self._seconds_to_next_event()))
         return now < self._patient_until
 
+    @property
+    def _is_asking(self) -> bool:
+        return isinstance(live := self._scheduler, LiveScheduler) and bool(live.asking) and not live.outage
+
+    def _next_opening(self) -> float | None:
+        """Return when the real clock next lets a call start."""
+        times = self._mind.desires.lines.next_opening, self._caller.batches.next_start if self._caller else None
+        return min(filter(None, times), default=None)
+
     def _seconds_to_next_event(self) -> float:
-        opening = self._mind.desires.lines.next_opening if self._may_serve else None
+        opening = self._next_opening() if self._may_serve else None
         pause = math.inf if opening is None else opening - time.time()
         return min(pause, self._dispatcher.seconds_left, self._mind.seconds_to_next_timer)
 

@@ -103,7 +103,7 @@ def resolve(
     """Say whether a call with an unknown outcome took effect.
 
     Check for yourself, then give --done or --not-done. After a crash during a call, the agent cannot know, and `bdi
-    status` lists it under "Calls in doubt".
+    status` lists it under "Calls in doubt". THING may be the key of a batch, to answer for all its items.
     """
     if done == not_done:
         raise InputError("Say whether the call happened, with either --done or --not-done.")

@@ -4,7 +4,7 @@ import inspect
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import Context, copy_context
@@ -72,9 +72,11 @@ class ActionRunner:
 class Invocation:
     """One run of an action's function, which starts at once. `outcome` gets its result, or whatever it raises."""
 
-    def __init__(self, runner: ActionRunner, name: str, arguments: Mapping[str, Term], zone: tzinfo, key: str) -> None:
+    def __init__(
+        self, runner: ActionRunner, name: str, items: Sequence[Mapping[str, Term]], zone: tzinfo, key: str
+    ) -> None:
         self._runner, self._action, self._zone, self._key = runner, runner.actions[name], zone, key
-        self._bindings = {f"?{parameter}": term for parameter, term in arguments.items()}
+        self._items = [{f"?{parameter}": term for parameter, term in arguments.items()} for arguments in items]
         self._is_serial = self._action.policy.concurrency is None
         self.began: float | None = None  # by the monotonic clock. It may queue behind another agent's call.
         self.outcome = Future[object]()
@@ -100,11 +102,11 @@ class Invocation:
 
     def _call(self) -> object:
         action = self._runner.current(self._action.name) if self._is_serial else self._action
-        returned = action.invoke(action.prepare(self._bindings, self._zone), self._key)
+        returned = action.invoke(action.prepare_all(self._items, self._zone), self._key)
         return run_on_loop(returned, Future()).result() if inspect.isawaitable(returned) else returned
 
     async def _call_async(self) -> object:
-        returned: Any = self._action.invoke(self._action.prepare(self._bindings, self._zone), self._key)
+        returned: Any = self._action.invoke(self._action.prepare_all(self._items, self._zone), self._key)
         return await returned
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import timedelta, tzinfo
@@ -17,7 +17,8 @@ from uuid import UUID
 import pyoxigraph as ox
 
 from bdi_engine.definition.annotations import Parameter, result_types_of, signature_of
-from bdi_engine.definition.call_policy import DEFAULT_TIMEOUT, CallPolicy, checked_policy
+from bdi_engine.definition.batch_items import BatchItems
+from bdi_engine.definition.call_policy import DEFAULT_TIMEOUT, CallPolicy, checked_policy, with_batch
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.importing import import_files
 from bdi_engine.definition.variables import VariableCheck
@@ -48,6 +49,9 @@ def action(
     timeout: float | timedelta = DEFAULT_TIMEOUT,
     retries: int = 0,
     rate: str | None = None,
+    batch: int | None = None,
+    batch_by: str | Sequence[str] = (),
+    batch_wait: float | timedelta = 0,
 ) -> Callable[[F], F]: ...
 def action(
     function: F | None = None,
@@ -58,16 +62,22 @@ def action(
     timeout: float | timedelta = DEFAULT_TIMEOUT,
     retries: int = 0,
     rate: str | None = None,
+    batch: int | None = None,
+    batch_by: str | Sequence[str] = (),
+    batch_wait: float | timedelta = 0,
 ) -> F | Callable[[F], F]:
     """Let tasks call a function by its name.
 
     An `idempotent` one may be called again with the same key. With `concurrency`, so many of its calls run at once,
     beside all others. After `timeout` seconds a call is in doubt. One that raises ActionFailed is made up to `retries`
     more times. `rate`, such as "10/s", limits how many begin.
+
+    With `batch`, it takes a list of up to so many items, and returns None or a result or an ActionFailed for each.
+    The items of one call agree in the fields `batch_by`. A batch that is not full waits `batch_wait` seconds for more.
     """
     if not (function is None or callable(function)):
         raise TypeError("write @action or @action(idempotent=True)")
-    policy = checked_policy(idempotent, concurrency, timeout, retries, rate)
+    policy = with_batch(checked_policy(idempotent, concurrency, timeout, retries, rate), batch, batch_by, batch_wait)
 
     def mark(marked: F) -> F:
         setattr(marked, _MARK, policy)
@@ -92,12 +102,14 @@ class Action:
         self.is_async = inspect.iscoroutinefunction(function)
         self._function = function
         self._declared: Mapping[str, inspect.Parameter] = inspect.signature(function).parameters
-        self._parameters = [
-            Parameter(function, declared)
-            for declared in self._declared.values()
-            if declared.name != KEY and declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD)
-        ]
+        self._items = BatchItems(function, _own(self._declared)) if self.policy.batch else None
+        function = self._items.as_function if self._items else function
+        self._parameters = [Parameter(function, one) for one in _own(inspect.signature(function).parameters)]
         self.parameters = tuple(parameter.name for parameter in self._parameters)
+        for field in set(self.policy.batch_by).difference(self.parameters):
+            raise TypeError(
+                f"batch_by names {field}, which is no field of its items{did_you_mean(field, self.parameters)}"
+            )
         takes = frozenset(f"?{name}" for name in self.parameters)
         self.signature = replace(signature_of(function, self._parameters), takes=takes)
         self.result_types = result_types_of(function)
@@ -117,7 +129,15 @@ class Action:
                 arguments[parameter.name] = parameter.value(term, zone)
             except ValueError as error:
                 raise ActionFailed(f"{self.name} was not called: {error}") from error
-        return arguments
+        try:
+            return {self._items.parameter: [self._items.build(arguments)]} if self._items else arguments
+        except Exception as error:  # the class is the author's code
+            raise ActionFailed(f"{self.name} was not called: its item was refused: {error}") from error
+
+    def prepare_all(self, items: Sequence[Mapping[str, Term]], zone: tzinfo) -> dict[str, object]:
+        """Like `prepare`, for the items of a batch, or the one of any other call."""
+        each: list[Any] = [self.prepare(bindings, zone) for bindings in items]
+        return {name: [one[name][0] for one in each] for name in each[0]} if self._items else each[0]
 
     def invoke(self, arguments: Mapping[str, object], idempotency_key: str) -> object:
         """Call the function. Its exceptions pass through, and an async one gives its awaitable."""
@@ -128,19 +148,31 @@ class Action:
     def replaced_by(self, fake: Callable[..., Any]) -> Action:
         """Return this action with another function, which gets those of its arguments that it takes."""
         other, stand_in = copy(self), Action(self.name, fake)
-        if unknown := stand_in.signature.needs - self.signature.takes:
+        given_to_it = {
+            f"?{one.name}" for one in _own(self._declared) if not self._items or one.name == self._items.parameter
+        }
+        if bool(stand_in.policy.batch) != bool(self.policy.batch) and _policy_of(fake):
+            raise TypeError("its replacement must take a batch if it does, and only then")
+        if unknown := (set() if stand_in._items else stand_in.signature.needs - given_to_it):
             raise TypeError(f"its replacement needs {min(unknown)[1:]}, which the action does not take")
         takes_all = any(declared.kind == declared.VAR_KEYWORD for declared in stand_in._declared.values())
 
         def call(*by_position: object, **named: object) -> object:
             given = dict(zip(self._declared, by_position, strict=False)) | named
-            kept = {name: value for name, value in given.items() if takes_all or name in stand_in.parameters}
+            kept = {name: value for name, value in given.items() if takes_all or name in stand_in._declared}
             return stand_in.invoke(kept, str(given.get(KEY)))
 
         if KEY in stand_in._declared:
             other._declared = {**self._declared, KEY: stand_in._declared[KEY]}
         other._function, other.is_async, other.policy = call, stand_in.is_async, _policy_of(fake) or self.policy
         return other
+
+
+def _own(declared: Mapping[str, inspect.Parameter]) -> list[inspect.Parameter]:
+    """Return the parameters that tasks fill."""
+    return [
+        one for one in declared.values() if one.name != KEY and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+    ]
 
 
 def load_actions(

@@ -40,10 +40,10 @@ class Parameter:
         self.name = declared.name
         self.has_default = declared.default is not declared.empty
         try:
-            self._type = _resolve(function, declared.annotation)
+            self._type = annotation_of(function, declared.annotation)
         except Exception as error:  # the annotation is the author's code
             raise TypeError(f"the annotation of {self.name} cannot be read: {error}") from error
-        self._options = _options(self._type)
+        self._options = options_of(self._type)
         self.is_required = not self.has_default and NoneType not in self._options
         # It asks for the text or for the literal itself, so it can be given one that is no value.
         self.takes_text = self._options <= {str, NoneType} or any(
@@ -146,7 +146,7 @@ def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> S
     """Return the variables that a function needs, and those that it returns or may return."""
     needs = frozenset(f"?{parameter.name}" for parameter in parameters if parameter.is_required)
     try:
-        returns = _options(_resolve(function, inspect.signature(function).return_annotation)) - {NoneType}
+        returns = options_of(annotation_of(function, inspect.signature(function).return_annotation)) - {NoneType}
     except Exception:  # a type imported only for a type checker says nothing here
         returns = {Any}
     # typing.is_typeddict does not know those of typing_extensions.
@@ -159,11 +159,11 @@ def signature_of(function: Callable[..., Any], parameters: list[Parameter]) -> S
 def result_types_of(function: Callable[..., Any]) -> dict[str, Term]:
     """The datatype of each result that the return annotation declares, by variable."""
     try:
-        returns = _options(_resolve(function, inspect.signature(function).return_annotation))
+        returns = options_of(annotation_of(function, inspect.signature(function).return_annotation))
         hints = {k: v for one in returns if hasattr(one, "__required_keys__") for k, v in get_type_hints(one).items()}
     except Exception:  # as in `signature_of`
         return {}
-    kinds = {key: {getattr(option, "__name__", "") for option in _options(hint)} for key, hint in hints.items()}
+    kinds = {key: {getattr(option, "__name__", "") for option in options_of(hint)} for key, hint in hints.items()}
     return {f"?{key}": next((t for n, t in _DATATYPES.items() if n in kinds[key]), XSD.string) for key in kinds}
 
 
@@ -178,7 +178,7 @@ def _is_guess(term: Term, value: object, converted: object) -> bool:
     return isinstance(value, bool) and type(converted) in (int, float)
 
 
-def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
+def annotation_of(function: Callable[..., Any], annotation: Any) -> Any:
     """Evaluate one annotation by itself, so that one which cannot be read does not hide the others."""
     if annotation is inspect.Parameter.empty:
         return Any
@@ -186,12 +186,12 @@ def _resolve(function: Callable[..., Any], annotation: Any) -> Any:
     return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), names, include_extras=True)["it"]
 
 
-def _options(annotation: Any) -> set[Any]:
+def options_of(annotation: Any) -> set[Any]:
     """Return the types in a union, or the one type of any other annotation."""
     if get_origin(annotation) is Annotated:
-        return _options(get_args(annotation)[0])
+        return options_of(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
-        return {option for part in get_args(annotation) for option in _options(part)}
+        return {option for part in get_args(annotation) for option in options_of(part)}
     return {annotation}
 
 

@@ -26,6 +26,9 @@ class CallPolicy(NamedTuple):
     timeout: float = DEFAULT_TIMEOUT
     retries: int = 0
     rate: Rate | None = None
+    batch: int | None = None  # the most items of one call; None: it takes one task's values, and no list
+    batch_by: tuple[str, ...] = ()  # the fields in which the items of one batch agree
+    batch_wait: float = 0  # seconds for which a batch that is not full waits for more
 
 
 def checked_policy(
@@ -42,6 +45,18 @@ def checked_policy(
     if not (type(retries) is int and retries >= 0):
         raise TypeError(f"retries must be a whole number from 0 up, not {retries!r}")
     return CallPolicy(idempotent, concurrency, seconds, retries, None if rate is None else _rate(rate))
+
+
+def with_batch(policy: CallPolicy, batch: object, by: object, wait: object) -> CallPolicy:
+    """Return a policy with these arguments for batches. Raises TypeError."""
+    names, seconds = [by] if isinstance(by, str) else by, wait.total_seconds() if isinstance(wait, timedelta) else wait
+    if not (type(batch) is int and batch > 0) and (batch is not None or by or wait):
+        raise TypeError(f"batch must be a whole number from 1 up, not {batch!r}")
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise TypeError(f"batch_by must be the name of a field, or a list of those, not {by!r}")
+    if isinstance(seconds, bool) or not (isinstance(seconds, int | float) and 0 <= seconds < math.inf):
+        raise TypeError(f"batch_wait must be a number of seconds, not {wait!r}")
+    return policy._replace(batch=batch if isinstance(batch, int) else None, batch_by=tuple(names), batch_wait=seconds)
 
 
 def _rate(given: object) -> Rate:

@@ -25,6 +25,7 @@ def record_signatures(record: Record, definition: Definition, actions: Mapping[s
             | action.result_types,
             "policy": {
                 "concurrency": action.policy.concurrency,
+                "batch": action.policy.batch,
                 "retries": action.policy.retries,
                 "rate": (rate := action.policy.rate) and [rate.calls, rate.seconds],
             },

@@ -327,7 +327,7 @@ class Desires:
             self.wait_index.set(desire.iri, labels, values)
         if TURN not in labels:
             self.dequeue(desire)
-        self.lines.members.pop(desire.iri, None)
+        self.lines.leave(desire.iri)
         self.touch(desire)
 
     def join_line(self, desire: Desire, line: Hashable, until: float | None) -> None:

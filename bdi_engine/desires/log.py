@@ -15,6 +15,7 @@ class CallMade(NamedTuple):
     desire: Desire
     name: str
     arguments: dict[str, Term]
+    continues_batch: bool
 
 
 @dataclass

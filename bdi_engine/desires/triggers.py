@@ -77,7 +77,7 @@ class TriggerMatcher:
         """Queue the first desire of the open lines, if it is more urgent than any in the queue."""
         desires = self._desires
         while (place := desires.lines.first()) and not ((first := desires.first) and first < place):
-            del desires.lines.members[iri := place[-1]]
+            desires.lines.leave(iri := place[-1])
             self._wake([iri])
             self.conditions.livelock.reset_turns(desires.get(iri))
 

@@ -6,6 +6,7 @@ wakes one desire, and not all that wait. Lines are not stored: their desires hav
 
 import heapq
 import time
+from collections import Counter
 from collections.abc import Hashable
 from itertools import count
 from typing import TypeAlias
@@ -20,6 +21,7 @@ class WaitLines:
 
     def __init__(self) -> None:
         self.members: dict[Term, tuple[Hashable, Place]] = {}
+        self.sizes = Counter[Hashable]()  # of the lines that have members
         self._lines: dict[Hashable, list[Place]] = {}  # heaps, which may still hold those that have left
         self._open: set[Hashable] = set()
         self._openings: list[tuple[float, int, Hashable]] = []
@@ -27,11 +29,25 @@ class WaitLines:
 
     def join(self, line: Hashable, place: Place, until: float | None) -> None:
         """Add a desire to a line, and close that. With `until`, it opens then, by the real clock."""
+        self.leave(place[-1])
         self.members[place[-1]] = line, place
+        self.sizes[line] += 1
         heapq.heappush(self._lines.setdefault(line, []), place)
         self.close(line)
         if until is not None:
             heapq.heappush(self._openings, (until, next(self._numbers), line))
+
+    def leave(self, desire: Term) -> None:
+        if member := self.members.pop(desire, None):
+            self.sizes[member[0]] -= 1
+            if not self.sizes[member[0]]:
+                del self.sizes[member[0]]
+
+    def head(self, line: Hashable) -> Place:
+        """Return the first place of a line that has members."""
+        place = self._head(line)
+        assert place
+        return place
 
     def open(self, line: Hashable) -> None:
         if line in self._lines:

@@ -13,7 +13,7 @@ from bdi_engine.explain.english import counted, quoted, sentence, span_of
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.intentions.rates import next_start
-from bdi_engine.journal.schema import OpenCall, State
+from bdi_engine.journal.schema import ActionRow, OpenCall, State
 from bdi_engine.rdf.terms import time_text
 
 NEXT_RUN = "waits for the next run"
@@ -21,6 +21,10 @@ NEXT_RUN = "waits for the next run"
 
 def seconds_in_words(seconds: float) -> str:
     return span_of(0, timedelta(seconds=min(seconds, timedelta.max.days)))
+
+
+def batch_of(action: ActionRow) -> str:
+    return f"a batch of {action.batch_size:,}, whose key is {action.key}"
 
 
 class Calls:
@@ -37,7 +41,8 @@ class Calls:
         given = f" with {self._wording.values(arguments)}" if arguments else ""
         text = f"It called {quoted(action.called or '')}{given}{f' on {self._wording.time(action.start)}' * dated}."
         facts = {"name": action.called, "arguments": arguments, "key": call.key}
-        return Step("call", text, [], action.iri, facts), Step("key", f"The call's key is {call.key}.")
+        whose = f"It is an item of {batch_of(action)}." if action.batch_size else f"The call's key is {call.key}."
+        return Step("call", text, [], action.iri, facts), Step("key", whose)
 
     def under_way(self, frame: IntentionFrame) -> tuple[str, list[Step]]:
         assert frame.call
@@ -62,6 +67,8 @@ class Calls:
             if (rate := policy["rate"]) and (start := next_start(self._record, action, *rate)) > now:
                 text = f"That is {counted(rate[0], 'call')} in {seconds_in_words(rate[1])}."
                 return f"waits for the rate limit of {quoted(action)}", [self._until(f"{text} The next", start)]
+            if policy.get("batch"):
+                return f"waits for the next batch of {quoted(action)}", []
             if self._marks.count(CALLING):
                 text = (
                     f"That action takes {counted(policy['concurrency'], 'call')} at a time."

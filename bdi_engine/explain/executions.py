@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
+from bdi_engine.explain.calls import batch_of
 from bdi_engine.explain.cuts import first, left_out
 from bdi_engine.explain.english import capitalised, listed, quoted, sentence
 from bdi_engine.explain.proposals import answer_step
@@ -23,7 +24,8 @@ NOT_RETURNED = "the program stopped during the call"
 
 def tries_of(journal: Journal, action: ActionRow) -> list[Term]:
     """Return the tries of an action's call, in order. One that is refused may be made again, with the same key."""
-    return sorted((row.iri for row in journal.actions.where(key=action.key)), key=number_of)
+    same = journal.actions.where(execution=action.execution)
+    return sorted((row.iri for row in same if row.key == action.key), key=number_of)
 
 
 def is_retried(journal: Journal, action: ActionRow) -> bool:
@@ -81,6 +83,9 @@ class Executions:
             number = tries_of(self._journal, action).index(action.iri) + 1 if action.key else 1
             again = f" That was try {number}, with the same key." * (number > 1)
             text = f"{name} called {quoted(called)}{given}{when}.{again}"
+            if action.batch_size:
+                facts["batch_size"] = action.batch_size
+                steps.append(Step("batch", f"It was an item of {batch_of(action)}."))
             for word in action.answers:
                 steps += [Step("doubt", "The call was left in doubt."), self._provenance.person_answer(word)]
             if results:

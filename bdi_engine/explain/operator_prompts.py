@@ -100,6 +100,11 @@ class OperatorPrompts:
             steps.append(Step("note", "The action is safe to repeat, so the next run calls it again."))
         settings = [f"--set {shlex.quote(variable[1:])}=VALUE" for variable in awaited_results(self._desires, desire)]
         steps += [command("resolve", name, "--done", *settings), command("resolve", name, "--not-done")]
+        if self._journal.actions[frame.call.action].batch_size:
+            steps.append(Step("note", "To answer for all of the batch that is still in doubt, give its key:"))
+            for answer in ("--done", "--not-done"):
+                steps.append(command("resolve", frame.call.key, answer))
+                steps[-1].facts["fingerprint"] = None  # the key says what is answered
         return "has a call in doubt", steps
 
     def unconfirmed(self, desire: Desire) -> tuple[str, list[Step]]:

@@ -49,6 +49,7 @@ class Call:
 
     action: str
     arguments: dict[str, str]
+    continues_batch: bool = False  # the items of a batch are listed one by one
 
 
 @dataclass
@@ -77,8 +78,9 @@ class RunReport:
         counts = Counter(desire.status for desire in self.desires)
         moved = listed(f"{counts[status]:,} {status}" for status in _ORDER if counts[status])
         text = f"{counted(len(self.desires), 'desire')}: {moved}." if moved else "Nothing new to do."
-        if self.calls:
-            text += f" {counted(len(self.calls), 'call')} {'would be ' if self.dry_run else ''}made."
+        if count := sum(not call.continues_batch for call in self.calls):
+            text += f" {counted(count, 'call')} {'would be ' if self.dry_run else ''}made"
+            text += f", for {len(self.calls):,} items." if count < len(self.calls) else "."
         if self.cost:
             text += f" The model: {cost_in_words(self.cost)}."
         earlier = {status: self.totals.get(status, 0) - counts[status] for status in _ORDER if not status.ended}
@@ -140,7 +142,9 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     report.lines = [line for goal, own in lines.items() for line in (f"Goal {wording.title(goal)}", *own)]
     if untold := len(report.desires) - sum(map(len, lines.values())):
         report.lines.append(f"(and {counted(untold, 'more desire')})")
-    report.calls = [Call(call.name, {n: text_of(v) for n, v in call.arguments.items()}) for call in log.calls]
+    report.calls = [
+        Call(call.name, {n: text_of(v) for n, v in call.arguments.items()}, call.continues_batch) for call in log.calls
+    ]
     if dry_run:
         calls = (
             f"Would call {quoted(c.name)}{f' with {wording.values(c.arguments)}' if c.arguments else ''}."

@@ -8,7 +8,6 @@ ended when they last agreed, so it is read whole only after a restore, a crash o
 import os
 import re
 import secrets
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -131,10 +130,10 @@ class CallLog:
         journal, found = self._record.journal, 0
         failed = {key for key, detail in lines if detail == "failed"}
         failed.update(row.key for row in journal.lost_calls if row.failed)
-        tries = Counter[str]()  # a refused call is retried with the same key, at a new position
+        unmatched: dict[str, int] = {}  # the tries of a refused call share a key, and so do the items of a batch
         for key, detail in (line for line in dict.fromkeys(lines) if line[1] != "failed"):
-            tries[key] += 1
-            if tries[key] > len(list(journal.actions.where(key=key))):
+            unmatched[key] = (unmatched[key] if key in unmatched else len(list(journal.actions.where(key=key)))) - 1
+            if unmatched[key] < 0:
                 found += (position := detail or key) not in journal.lost_calls
                 journal.lost_calls.add(LostCallRow(position, key, key in failed))
         return found

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC
-from uuid import UUID, uuid5
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.actions import Action, ActionFailed, results_of
@@ -14,18 +14,21 @@ from bdi_engine.desires.log import CallMade
 from bdi_engine.desires.wait_index import CALLING, RESUME, TURN
 from bdi_engine.errors import StoreError
 from bdi_engine.intentions import rates
+from bdi_engine.intentions.batches import Batches
 from bdi_engine.intentions.call_log import CallLog, unsure_since
-from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, lane_of
+from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item, lane_of
 from bdi_engine.intentions.machine import Event, Failure, Pause
 from bdi_engine.intentions.recording import move
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import OpenCall, Resolution, State
+from bdi_engine.journal.node_names import number_of
+from bdi_engine.journal.schema import ActionRow, OpenCall, Resolution, State
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, canonical
 
 BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third attempt in a run
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 300  # the pause before a refused call is retried doubles
 _BEFORE_THE_RESTORE = "this call was begun before the store was restored"
+_BELIED = {True: ("returned", "did not happen", "did"), False: ("refused", "happened", "did not")}
 _REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 
 
@@ -74,6 +77,22 @@ def _is_the_actions_own(error: BaseException) -> bool:
     return isinstance(error, Exception | SystemExit | CancelledError)
 
 
+def _refusal(name: str, error: ActionFailed) -> Resolution:
+    return {"done": False, "results": {}, "refusal": storable_text(f"{name} refused: {error}".removesuffix(": "))}
+
+
+def _result(name: str, returned: object) -> Resolution | str:
+    try:
+        return {"done": True, "results": results_of(returned)}
+    except ValueError as fault:
+        return f"{name} returned, but {fault}"
+
+
+def desire_of(desires: Desires, action: ActionRow) -> Desire:
+    journal = desires.record.journal
+    return desires.get(journal.intentions[journal.executions[action.execution].intention].desire)
+
+
 class Caller:
     """Records calls for the dispatcher to make, and records how they end."""
 
@@ -82,16 +101,25 @@ class Caller:
         self._runner, self._actions, self._dispatcher, self._log = runner, runner.actions, dispatcher, log
         self.is_real = dispatcher.is_real
         self.has_filled_a_lane = False  # since the last `send`, so there is little to gain from waiting for more
+        self.batches = Batches(desires, runner.actions, dispatcher)
         if definition := desires.versions.current:
             record_signatures(desires.record, definition, runner.actions)
 
-    def wait_for_room(self, name: str) -> Pause | None:
-        """Return the pause that a call of this action must make now, if any."""
+    def wait_for_room(self, desire: Desire, name: str, bindings: Bindings) -> Pause | None:
+        """Return the pause that a call of this action, with these values, must make now, if any."""
         if not (action := self._actions.get(name)):
             return None
+        if not action.policy.batch:
+            return self._wait_for_lane(action)
+        group = self.batches.group_of(action, bindings)
+        if not desire.frame and None in group.values:  # a task is yet to bind them
+            return None
+        return None if self.batches.admits(desire, action, group) else Pause(Event.QUEUED, line=group)
+
+    def _wait_for_lane(self, action: Action) -> Pause | None:
         if self.is_real and (until := rates.free_at(self._record, action)) > time.time():
-            return Pause(Event.QUEUED, line=name, until=until)
-        return None if self._dispatcher.has_room(action) else Pause(Event.QUEUED, line=name)
+            return Pause(Event.QUEUED, line=action.name, until=until)
+        return None if self._dispatcher.has_room(action) else Pause(Event.QUEUED, line=action.name)
 
     def prepare(self, desire: Desire, frame: IntentionFrame, name: str) -> dict[str, Term] | Pause | Failure:
         """Return an action's arguments, unless it is gone, cannot take them, or the store makes no calls."""
@@ -118,13 +146,20 @@ class Caller:
         call.key = str(uuid5(UUID(call.position), "\n".join([occasion, name, *given])))
         call.idempotent = action.policy.idempotent
         journal.actions.update(call.action, called=name, key=call.key, arguments=Json.of(arguments))
-        if doubt := self._made_before(desire, call, position):
+        if doubt := self._made_before(desire, call, position, is_batched=bool(action.policy.batch)):
             call.idempotent = False
             journal.actions.update(call.action, outcome="in-doubt", reason=f"{doubt}, so it was not made again")
             self._desires.record.events.note("call", call.action, "in-doubt")
             return Pause(Event.DOUBTED)
-        self._desires.record.events.note("call", call.action, "started")
-        self._add(desire, call, action, arguments, position, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
+        self._record.events.note("call", call.action, "started")
+        item = Item(desire.iri, call.action, arguments, position)
+        if action.policy.batch:
+            group = self.batches.group_of(action, frame.bindings)
+            self._dispatcher.extend(self.batches.open[group], item)
+            self.batches.note_joined(group)
+            self.has_filled_a_lane |= not (self.batches.open or self._dispatcher.has_room(action))
+        else:
+            self._add(action, [item], call.key, _BEFORE_THE_RESTORE if self._log.lost(position) else None)
         return Pause(Event.CALLED, [CALLING])
 
     def repeat(self, desire: Desire, call: OpenCall) -> Pause:
@@ -136,9 +171,28 @@ class Caller:
             return Pause(None)
         if call.action in self._desires.log.attempted or not self.is_real:
             return Pause(None, [TURN])
-        if pause := self.wait_for_room(action.name):
+        if pause := self._wait_for_lane(action):
             return Pause(None, line=pause.line, until=pause.until)
-        self._add(desire, call, action, arguments, None, row.reason or "it broke off")
+        rows = (
+            sorted(self._journal.actions.where(key=row.key), key=lambda one: number_of(one.iri))
+            if row.batch_size
+            else [row]
+        )
+        members = [desire_of(self._desires, one) for one in rows]
+        calls = [member.frame.call if member.frame else None for member in members]
+        is_whole = all(one and one.key == call.key and not one.resolution for one in calls)
+        if not is_whole or bool(row.batch_size) != bool(action.policy.batch):  # it could not be the same call again
+            for one in filter(None, calls):
+                one.idempotent &= one.key != call.key
+            return Pause(None)
+        items = [
+            Item(m.iri, one.iri, one.arguments.read() if one.arguments else {}, None)
+            for m, one in zip(members, rows, strict=True)
+        ]
+        self._add(action, items, call.key, row.reason or "it broke off")
+        for member in (member for member in members if member is not desire):
+            move(self._desires, member, Event.REPEATED)
+            self._desires.wait(member, [CALLING])
         return Pause(Event.REPEATED, [CALLING])
 
     def retry(self, frame: IntentionFrame, name: str) -> bool:
@@ -157,19 +211,23 @@ class Caller:
 
         A restored store must not take its key for one that is safe to repeat, since a later try may have succeeded.
         """
-        if call.idempotent and self.is_real:
+        if call.idempotent and self.is_real and not call.item_key:
             self._log.note([(call.key, "failed")])
 
     def send(self, commit: Callable[[bool], None]) -> None:
         """Commit, and then start the calls that were waiting for that. `commit` takes whether it must be synced."""
+        self.batches.close_all()
         dispatcher, calls, self.has_filled_a_lane = self._dispatcher, list(self._dispatcher.unsent), False
+        for call in calls:
+            self._record_start(call)
         commit(bool(calls))
+        new = [(call, item) for call in calls for item in call.items if item.position and self.is_real]
         try:
-            self._log.note([(call.key, call.position) for call in calls if call.position and self.is_real])
+            self._log.note([(call.key, item.position or "") for call, item in new])
         except StoreError:
-            for call in (call for call in calls if call.position):
+            for _, item in new:
                 reason = f"this call was not made, because {self._log.file} cannot be written"
-                _leave_in_doubt(self._desires, self._desires.get(call.desire), reason)
+                _leave_in_doubt(self._desires, self._desires.get(item.desire), reason)
             commit(True)
             raise
         dispatcher.send(self._runner)
@@ -177,61 +235,89 @@ class Caller:
             if call.rate_place is not None:
                 rates.note_start(self._record, call.action, call.rate_place, time.time())
 
+    def _record_start(self, call: Call) -> None:
+        """Note when a call begins. A new batch gets its key, now that its items are known."""
+        policy, is_new_batch = call.action.policy, not call.key
+        call.pauses = list(BACKOFF_SECONDS if policy.idempotent else ())
+        call.key = call.key or str(uuid5(NAMESPACE_URL, repr([(one.position, one.arguments) for one in call.items])))
+        for item in call.items:
+            desire = self._desires.get(item.desire)
+            assert desire.frame
+            own = desire.frame.call
+            assert own
+            own.began, own.timeout = time.time(), policy.timeout
+            self._desires.log.calls.append(
+                CallMade(desire, call.action.name, item.arguments, item is not call.items[0])
+            )
+            if is_new_batch:
+                own.item_key, own.key = own.key, call.key
+                self._journal.actions.update(item.node, key=call.key, batch_size=len(call.items))
+
     def collect(self) -> Iterator[Desire]:
         """Record the outcomes that have come in, and yield the desires that can go on."""
         for ending in self._dispatcher.collect(self._runner):
-            call, desire = ending.call, self._desires.get(ending.call.desire)
-            is_open = desire.frame and desire.frame.call and desire.frame.call.action == call.node
-            outcome = self._outcome(ending)
+            call, outcomes = ending.call, self._outcomes(ending)
             if not ending.is_late:
-                if is_open and isinstance(outcome, str) and call.pauses:
-                    self._attempt_again(call, outcome)
+                if isinstance(outcomes[0], str) and call.pauses and self._open_call(call.items[0]):
+                    self._attempt_again(call, outcomes[0])
                     continue
                 self._end(call)
-            if isinstance(outcome, str):
-                if is_open and not ending.is_late:
-                    _leave_in_doubt(self._desires, desire, outcome)
-                    yield desire
-            elif is_open:
-                assert desire.frame
-                assert desire.frame.call
-                desire.frame.call.resolution = outcome
-                if (repeat := self._dispatcher.calls.get(call.node)) and repeat.due and not repeat.invocation:
-                    self._end(repeat)
-                yield desire
-            elif self._journal.actions[call.node].outcome == ("failed" if outcome["done"] else "done"):
-                self._note_wrong_answer(desire, call, done=outcome["done"])
+            # All of a batch is settled before any of it goes on, since that may come to look at another item.
+            pairs = zip(call.items, outcomes, strict=True)
+            yield from [
+                self._desires.get(item.desire) for item, outcome in pairs if self._settle(ending, item, outcome)
+            ]
+            self.batches.open_due(is_idle=False)
 
-    def _outcome(self, ending: Ending) -> Resolution | str:
-        """Return what an attempt has settled, or else why the call is in doubt."""
-        call, name = ending.call, ending.call.action.name
+    def _open_call(self, item: Item) -> OpenCall | None:
+        frame = self._desires.get(item.desire).frame
+        return frame.call if frame and frame.call and frame.call.action == item.node else None
+
+    def _settle(self, ending: Ending, item: Item, outcome: Resolution | str) -> bool:
+        """Record what an attempt means for one item, and return whether its desire can go on."""
+        desire, own = self._desires.get(item.desire), self._open_call(item)
+        if isinstance(outcome, str):
+            if is_news := own is not None and not ending.is_late:
+                _leave_in_doubt(self._desires, desire, outcome)
+            return is_news
+        if own:
+            own.resolution = outcome
+            if (repeat := self._dispatcher.calls.get(item.node)) and repeat.due and not repeat.invocation:
+                self._end(repeat)
+        elif self._journal.actions[item.node].outcome == ("failed" if outcome["done"] else "done"):
+            ended, said, truth = _BELIED[outcome["done"]]
+            remark = f"{ending.call.action.name} {ended} after a person had said that the call {said}"
+            self._journal.actions.update(item.node, reason=f"{remark}, so it {truth} take effect")
+            self._desires.log.wrong_answers.append((desire, f"{remark}. Its key is {ending.call.key}"))
+        return own is not None
+
+    def _outcomes(self, ending: Ending) -> list[Resolution | str]:
+        """Return for each item what an attempt has settled, or else why the call is in doubt."""
+        call, name, count = ending.call, ending.call.action.name, len(ending.call.items)
         if not ending.outcome:
-            return f"{name} did not return within its time limit of {call.action.policy.timeout:g} s"
+            return [f"{name} did not return within its time limit of {call.action.policy.timeout:g} s"] * count
         if isinstance(error := ending.outcome.exception(), ActionFailed):
-            said = f": {error}" if str(error) else ""
             if call.doubt is None and not (ending.is_late and call.action.policy.idempotent):
-                return {"done": False, "results": {}, "refusal": storable_text(f"{name} refused{said}")}
-            return (call.doubt or "").partition(_REFUSED_AGAIN)[0] + _REFUSED_AGAIN + said
+                return [_refusal(name, error)] * count
+            return [
+                (call.doubt or "").partition(_REFUSED_AGAIN)[0] + f"{_REFUSED_AGAIN}: {error}".removesuffix(": ")
+            ] * count
         if error and not (ending.is_late or _is_the_actions_own(error)):
             raise error
         if error:
-            return f"{name} raised {type(error).__name__}: {error}".removesuffix(": ")
-        try:
-            return {"done": True, "results": results_of(ending.outcome.result())}
-        except ValueError as fault:
-            call.pauses = []  # it would return the same again
-            return f"{name} returned, but {fault}"
+            return [f"{name} raised {type(error).__name__}: {error}".removesuffix(": ")] * count
+        call.pauses, returned = [], ending.outcome.result()  # if it is of no use, a repeat would return the same
+        if not call.action.policy.batch or returned is None:
+            return [_result(name, returned)] * count
+        if not (isinstance(returned, list | tuple) and len(returned) == count):
+            return [f"{name} returned, but not None or a list with an entry for each of its {count:,} items"] * count
+        return [_refusal(name, one) if isinstance(one, ActionFailed) else _result(name, one) for one in returned]
 
-    def _note_wrong_answer(self, desire: Desire, call: Call, *, done: bool) -> None:
-        """Report that a call has ended otherwise than a person had said."""
-        ended, said, truth = ("returned", "did not happen", "did") if done else ("refused", "happened", "did not")
-        remark = f"{call.action.name} {ended} after a person had said that the call {said}"
-        self._journal.actions.update(call.node, reason=f"{remark}, so it {truth} take effect")
-        self._desires.log.wrong_answers.append((desire, f"{remark}. Its key is {call.key}"))
-
-    def _made_before(self, desire: Desire, call: OpenCall, position: str) -> str | None:
+    def _made_before(self, desire: Desire, call: OpenCall, position: str, *, is_batched: bool) -> str | None:
         """Why a call may have been made already, unless to repeat it is harmless."""
         if lost := self._log.lost(position):
+            if is_batched:
+                return f"{_BEFORE_THE_RESTORE}, in a batch with the key {lost.key}"
             if lost.key != call.key:
                 return f"another call was begun in its place before the store was restored, with the key {lost.key}"
             return None if call.idempotent and not lost.failed else _BEFORE_THE_RESTORE
@@ -239,21 +325,10 @@ class Caller:
             return "a person said that this call may have been made before the store was restored"
         return None
 
-    def _add(
-        self,
-        desire: Desire,
-        call: OpenCall,
-        action: Action,
-        arguments: dict[str, Term],
-        position: str | None,
-        doubt: str | None,
-    ) -> None:
+    def _add(self, action: Action, items: list[Item], key: str, doubt: str | None) -> None:
         desires = self._desires
-        call.began, call.timeout = time.time(), action.policy.timeout
-        new = Call(desire.iri, call.action, action, arguments, desires.evaluation.zone, call.key, position, doubt)
-        new.pauses = list(BACKOFF_SECONDS if call.idempotent else ())
-        new.rate_place = rates.take_place(self._record, action, call.began) if self.is_real else None
-        desires.log.calls.append(CallMade(desire, action.name, arguments))
+        new = Call(action, items, desires.evaluation.zone, key, doubt)
+        new.rate_place = rates.take_place(self._record, action, time.time()) if self.is_real else None
         self._dispatcher.add(new)
         if not self._dispatcher.has_room(action):
             for name in self._sharing_a_lane(action):
@@ -268,7 +343,7 @@ class Caller:
 
     def _end(self, call: Call) -> None:
         self._dispatcher.remove(call)
-        self._desires.log.attempted.add(call.node)
+        self._desires.log.attempted.update(item.node for item in call.items)
         for name in self._sharing_a_lane(call.action):
             self._desires.lines.open(name)
 

@@ -69,7 +69,7 @@ class PlanSelector:
         approval = approve_plan(desires, desire, option) if plan.needs_approval else None
         if isinstance(approval, Pause):
             return Pause(approval.event, options.marks, options=[option])
-        if (name := first_call(plan)) and (pause := self._caller.wait_for_room(name)):
+        if (name := first_call(plan)) and (pause := self._caller.wait_for_room(desire, name, option.solution.bindings)):
             return Pause(pause.event, line=pause.line, until=pause.until, options=[option])
         if isinstance(episode := planner.episode_of(desire, plan), Pause):
             return episode

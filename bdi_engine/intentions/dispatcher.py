@@ -23,18 +23,24 @@ _LONGEST_WAIT = 1  # seconds; on Windows, Ctrl-C does not end a wait
 _LOCK_SECONDS = 0.05  # another program may be asking whether the lock is taken
 
 
-@dataclass(eq=False)
-class Call:
-    """A call from when it is recorded until its outcome is."""
+class Item(NamedTuple):
+    """One desire's part in a call."""
 
     desire: Term
     node: Term  # its bdi:Action
-    action: Action
     arguments: dict[str, Term]
+    position: str | None  # for the call log; None if it is there already
+
+
+@dataclass(eq=False)
+class Call:
+    """A call from when it is recorded until its outcome is. Only a batch has other than one item."""
+
+    action: Action
+    items: list[Item]
     zone: tzinfo
     key: str
-    position: str | None  # for the call log; None if it is there already
-    doubt: str | None  # why an earlier attempt may have taken effect
+    doubt: str | None = None  # why an earlier attempt may have taken effect
     pauses: list[float] = field(default_factory=list)  # before the attempts that it has left
     rate_place: int | None = None
     due: float = 0  # of its next attempt, by the monotonic clock
@@ -63,7 +69,8 @@ class Dispatcher:
     is_real = True
 
     def __init__(self, lock: FairLock | None = None) -> None:
-        self.calls: dict[Term, Call] = {}
+        self.under_way: dict[Call, None] = {}
+        self.calls: dict[Term, Call] = {}  # the same, by the node of each item
         self.unsent: list[Call] = []  # those that the next commit records
         self.on_event: Callable[[], object] = lambda: None  # called from another thread
         self._lock, self._lanes = lock, Counter[str]()
@@ -86,9 +93,15 @@ class Dispatcher:
         return is_free and not self._is_locked_out
 
     def add(self, call: Call) -> None:
-        self.calls[call.node] = call
+        self.under_way[call] = None
+        self.calls |= {item.node: call for item in call.items}
         self._lanes[lane_of(call.action)] += 1
         self.unsent.append(call)
+
+    def extend(self, call: Call, item: Item) -> None:
+        """Add an item to a batch that has not been sent."""
+        call.items.append(item)
+        self.calls[item.node] = call
 
     def send(self, runner: ActionRunner) -> None:
         """Start the calls that were added. They must be on disk."""
@@ -101,8 +114,11 @@ class Dispatcher:
         self._next_look = min(self._next_look, call.due)
 
     def remove(self, call: Call) -> None:
-        if self.calls.get(call.node) is call:
-            del self.calls[call.node]
+        if call in self.under_way:
+            del self.under_way[call]
+            self.unsent = [other for other in self.unsent if other is not call]
+            for item in call.items:
+                del self.calls[item.node]
             self._lanes[lane_of(call.action)] -= 1
 
     @property
@@ -110,7 +126,7 @@ class Dispatcher:
         """How long until `collect` has something to do, unless a call ends sooner."""
         if self._arrived or self._again or not self._events.empty():
             return 0
-        return self._next_look - time.monotonic() if self.calls else math.inf
+        return self._next_look - time.monotonic() if self.under_way else math.inf
 
     def collect(self, runner: ActionRunner) -> Iterator[Ending]:
         """Yield the attempts that have ended. Answer each that is not late with `repeat` or `remove`."""
@@ -137,12 +153,12 @@ class Dispatcher:
     def rest(self) -> None:
         """Release the lock at the end of a run, if no call is under way."""
         self._is_locked_out = False
-        if self._lock and self._lock.is_held and not self.calls:
+        if self._lock and self._lock.is_held and not self.under_way:
             self._lock.release()
 
     def abandon(self) -> None:
         """Give up the calls under way, whose results will come late. So will those that were not committed."""
-        for call in list(self.calls.values()):
+        for call in list(self.under_way):
             self._give_up(call)
             self.remove(call)
         self._again += (one._replace(is_late=True) for one in self._unsaved if one.outcome and not one.is_late)
@@ -150,7 +166,8 @@ class Dispatcher:
         self.rest()
 
     def _start(self, runner: ActionRunner, call: Call) -> None:
-        invocation = call.invocation = Invocation(runner, call.action.name, call.arguments, call.zone, call.key)
+        items = [item.arguments for item in call.items]
+        invocation = call.invocation = Invocation(runner, call.action.name, items, call.zone, call.key)
         self._next_look = min(self._next_look, time.monotonic() + call.action.policy.timeout)
 
         def report(outcome: Future[object]) -> None:
@@ -173,7 +190,7 @@ class Dispatcher:
         if (now := time.monotonic()) < self._next_look:
             return
         self._next_look = math.inf
-        for call in [call for call in self.calls.values() if call not in self.unsent]:
+        for call in [call for call in self.under_way if call not in self.unsent]:
             due = (call.invocation.began or now) + call.action.policy.timeout if call.invocation else call.due
             if due > now or (call.invocation and call.invocation.outcome.done()):
                 self._next_look = min(self._next_look, due)

@@ -30,6 +30,7 @@ from bdi_engine.intentions.subgoals import Subgoals
 from bdi_engine.intentions.tasks import Performed, TaskExecutor
 from bdi_engine.journal.schema import Completed, State
 from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.record.vocabulary import Status
 
 MOST_OPTIONS = 1000
@@ -290,10 +291,10 @@ class IntentionExecutor:
         stale = stale_for(self._desires, desire) if is_stale else {}
         return approve_task(self._desires, desire, frame, task, found, stale, required=required)
 
-    def _wait_for_room(self, desire: Desire, name: str) -> Pause | None:
+    def _wait_for_room(self, desire: Desire, name: str, bindings: Bindings) -> Pause | None:
         if self._gives_way and self._desires.has_more_urgent(desire):
             return Pause(Event.QUEUED)
-        return self._caller.wait_for_room(name)
+        return self._caller.wait_for_room(desire, name, bindings)
 
     def _wind_up(self, desire: Desire, frame: IntentionFrame, plan: Plan) -> bool | Pause:
         """Stop an intention whose desire has ended from outside, its subgoal first. Return whether it has."""

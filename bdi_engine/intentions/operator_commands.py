@@ -20,7 +20,7 @@ from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
-from bdi_engine.intentions.calls import is_under_way
+from bdi_engine.intentions.calls import desire_of, is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.proposed_values import proposed_values
 from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
@@ -28,7 +28,7 @@ from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
 from bdi_engine.journal import columns
 from bdi_engine.journal.node_names import number_of
-from bdi_engine.journal.schema import AnswerRow
+from bdi_engine.journal.schema import ActionRow, AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import Term, Triple, local_name, text_of, time_text
@@ -139,7 +139,27 @@ class OperatorCommands:
     def resolve(
         self, thing: str, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
     ) -> Recorded:
+        if batch := [row for row in self._journal.actions.where(key=thing.strip()) if row.batch_size]:
+            return self._resolve_batch(batch, done, results)
         desire = self._only(thing, self._find_all(thing, (Status.IN_DOUBT,), "a call to be resolved"))
+        return self._resolve(desire, done, results, fingerprint)
+
+    def _resolve_batch(self, batch: list[ActionRow], done: bool, results: Mapping[str, object] | None) -> Recorded:
+        """Answer for the items of a batch that are in doubt and have no answer yet. Its key is its own fingerprint."""
+        members = [desire_of(self._desires, row) for row in batch if row.outcome == "in-doubt"]
+        members = [one for one in members if one.frame and one.frame.call and not one.frame.call.resolution]
+        if not members:
+            raise InputError(f"No item of the batch {batch[0].key} is in doubt and waits for an answer.")
+        for member in members:
+            self._resolve(member, done, results, None)
+        taken = (
+            f"{len(members):,} of the {len(batch):,} items of the batch are taken as {'done' if done else 'not done'}"
+        )
+        return Recorded(f"{taken}. The next run acts on this.")
+
+    def _resolve(
+        self, desire: Desire, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
+    ) -> Recorded:
         assert desire.frame
         call, values = desire.frame.call, given_results(self._desires, desire, results)
         assert call

@@ -59,7 +59,7 @@ class TaskExecutor:
         reserver: Reserver,
         recheck: Callable[[Desire], bool | Interruption],
         admit: Callable[[Desire, Task, Solution, bool], Interruption | None],
-        wait_for_room: Callable[[Desire, str], Pause | None],
+        wait_for_room: Callable[[Desire, str, Bindings], Pause | None],
     ) -> None:
         self._desires, self._beliefs, self._record = desires, desires.beliefs, desires.record
         self._triggers, self._conditions, self._journal = triggers, triggers.conditions, desires.record.journal
@@ -149,7 +149,7 @@ class TaskExecutor:
 
     def _act(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Term | Interruption:
         """Check the task's effects, and then start its call, or else believe them and send its message."""
-        if task.call and (pause := self._wait_for_room(desire, task.call)):
+        if task.call and (pause := self._wait_for_room(desire, task.call, frame.bindings)):
             return pause
         # What a call does may be written down only by a later task, and must be safe to write before it is done.
         later = plan.tasks[frame.step + 1 :] if task.call and not frame.unwinding else ()
@@ -280,7 +280,7 @@ class TaskExecutor:
     ) -> None:
         """Bind a call's results and believe its effects. The call has happened, so faults give only warnings."""
         beliefs = self._beliefs
-        awaited = self._guardrails and Effects.of(task, frame.bindings, frame.forms, call.key, final=False).awaited
+        awaited = self._guardrails and Effects.of(task, frame.bindings, frame.forms, call.own_key, final=False).awaited
         frame.forms.update({canonical(term): term for term in results.values() if canonical(term) != term})
         before, remarks = frame.bindings, self._bind_results(desire, frame, task, results)
         is_unchecked = awaited or not before.items() <= frame.bindings.items()
@@ -288,7 +288,7 @@ class TaskExecutor:
             self._journal.actions.update(call.action, results=Json.of(results))
         steps = differences(beliefs, frame.readings, plan, task, frame.bindings)
         overtaken = drift.overtaken_values(beliefs, call, steps)
-        effects = self._moved(Effects.of(task, frame.bindings, frame.forms, call.key, final=True), steps, overtaken)
+        effects = self._moved(Effects.of(task, frame.bindings, frame.forms, call.own_key, final=True), steps, overtaken)
         if task.asserts and self._caller.is_real and (unbound := task.asserts.reads - frame.bindings.keys()):
             remarks.append(f"{task.call} gave no {', '.join(sorted(unbound))}, so what needs that is not believed")
         for triple in effects.impossible(beliefs):

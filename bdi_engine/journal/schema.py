@@ -91,6 +91,7 @@ class Header(TypedDict, total=False):
     controller: str  # its state, unless it is idle
     decision: Term  # the latest
     cost: list[Any]  # the fields of the model's total `Cost`
+    gathering: dict[str, float]  # since when desires have waited for a batch of each action, by the real clock
     # The call log
     place: str  # tells the store from its copies
     call_log: str  # how the log ended when the two last agreed
@@ -337,6 +338,7 @@ class ActionRow(RecordRow, frozen=True):
     rests_on: Nodes = ()
     undoes: Node | None = None
     answers: Nodes = ()  # what a person said of it while it was in doubt
+    batch_size: int | None = None  # if it is one item of a call, which all those with its key share
 
 
 class AnswerRow(RecordRow, frozen=True):
@@ -868,10 +870,16 @@ class OpenCall(Struct, omit_defaults=True):
     idempotent: bool
     before: dict[str, list[Term]]  # the functional values that it would overwrite
     resolution: Resolution | None = None
+    item_key: str = ""  # the key that it would have had, were it not part of a batch
     position: str = ""  # from which its key was made
     began: float = 0  # by the real clock, as a timestamp
     timeout: float = 0  # seconds
     drift: dict[str, Term] = {}  # the `DriftRow` of each number that it changes, when it began
+
+    @property
+    def own_key(self) -> str:
+        """A key that is not shared with the other items of its batch."""
+        return self.item_key or self.key
 
 
 class Turn(Struct, omit_defaults=True):

@@ -290,6 +290,7 @@ KINDS: dict[str, tuple[TableMapping, ...]] = {
             evidence=_json(ENG.evidence),
             rests_on=_term(ENG.restsOn),
             undoes=_term(ENG.undoes),
+            batch_size=_number(ENG.batchSize),
             answers=_term(ENG.word),
         ),
     ),
