@@ -5,7 +5,7 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from bdi_engine.explain.replay import Replay
     from bdi_engine.explain.status import Overview
     from bdi_engine.habits.listing import HabitSummary
+    from bdi_engine.live.agent import LiveAgent
     from bdi_engine.remote.report import PushReport
     from bdi_engine.retention.forgetting import Forgotten
     from bdi_engine.retention.pruning import Pruned
@@ -52,9 +53,9 @@ class Prepared:
     """An agent file, read and checked, with its actions imported. Many agents can share one."""
 
     def __init__(self, path: PathLike, actions: Mapping[str, Callable[..., Any]] | None = None) -> None:
-        self.path = Path(path)
+        self.path, self.replacements = Path(path), actions or {}
         file = read_agent(self.path)
-        self.runner = ActionRunner(file, actions or {})
+        self.runner = ActionRunner(file, self.replacements)
         self.actions = self.runner.actions
         self.file = replace(file, actions=frozenset(self.actions), path=self.path.absolute())
 
@@ -93,6 +94,7 @@ class Agent(Reader):
             agent_file if agent_file is None or isinstance(agent_file, Prepared) else Prepared(agent_file, actions)
         )
         self._file: AgentFile | None = prepared.file if prepared else None
+        self._replacements = prepared.replacements if prepared else {}
         if isinstance(model, str):
             from bdi_engine.deliberation.chat import ChatModel
 
@@ -250,6 +252,29 @@ class Agent(Reader):
         """
         return self._interpreter.step(lambda: self.on_answer and self.on_answer(), patience)
 
+    def live(
+        self,
+        *,
+        token: str | None = None,
+        hosts: Sequence[str] = (),
+        open_reads: bool = False,
+        time_limit: float = 30,
+        memory_limit: int = 2048,
+        size_limit: int = 100,
+    ) -> LiveAgent:
+        """Hand the agent over to `async with`, in which it acts by itself and its verbs are awaited.
+
+        The options are for `asgi`. `hosts` names what it answers to besides localhost; the rest are as for `bdi serve`.
+        """
+        from bdi_engine.live.agent import LiveAgent
+        from bdi_engine.live.limits import Limits
+
+        try:
+            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit))
+        except InputError:
+            self.close()
+            raise
+
     def listen(self, listener: Listener, kind: Kind = "other", *, after: str | None = None) -> Callable[[], None]:
         """Have a function called with committed decisions, on a thread of its own. Call the result to unsubscribe.
 
@@ -405,6 +430,15 @@ class Agent(Reader):
             raise InputError("The name or the reason is not UTF-8 text.")
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
+
+    def _read_file_again(self) -> None:
+        """Go on under the agent file and actions as they are now. Calls under way are not disturbed."""
+        assert self._file
+        assert self._file.path
+        prepared = Prepared(self._file.path, self._replacements)
+        self._mind.replace_agent_file(prepared.file)
+        self._interpreter.replace_runner(prepared.runner)
+        self._file = prepared.file
 
     def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind

@@ -51,7 +51,7 @@ class Interpreter:
         progress: Progress,
         home: Path,
     ) -> None:
-        self._mind, self._runner, self._model, self._progress, self._home = mind, runner, model, progress, home
+        self._mind, self._runner, self._model, self.progress, self._home = mind, runner, model, progress, home
         self._traffic = traffic or Traffic()
         self._traffic.agents.add(self)
         self._live: LiveScheduler | None = None
@@ -64,6 +64,7 @@ class Interpreter:
         self._livelock: LivelockDetector | None = None
         self._last_change = 0  # to the world, when the last step ended
         self._backoff = Backoff()
+        self.would_run_on = False  # whether a run would have gone on where the last step ended
         self._patience = self._longest_pause = self._commit_due = self._patient_until = math.inf
         self._dry_run = self._is_serial = self._is_interrupted = self.stopping = False
 
@@ -84,6 +85,17 @@ class Interpreter:
         """Take up no further desire. `at_once`, raise KeyboardInterrupt in place of waiting. Safe from anywhere."""
         self.stopping, self._is_interrupted = True, at_once
         self._dispatcher.notify()
+
+    def check_acts(self) -> ActionRunner:
+        """Return the agent's actions. Raises InputError if it has no agent file."""
+        if self._runner is None:
+            raise InputError("An agent with no agent file only perceives. Give it one to run.")
+        return self._runner
+
+    def replace_runner(self, runner: ActionRunner) -> None:
+        """Go on with the actions of a new version of the agent file, and drop what was kept about the old one."""
+        self._abandon_model_requests()
+        self._runner, self._rate, self._livelock = runner, None, None
 
     def _loop(self, runner: ActionRunner) -> RunReport:
         """Perceive, desire, deliberate and act, until no desire can move or the agent is told to stop."""
@@ -106,9 +118,7 @@ class Interpreter:
             for returned in caller.collect() if self._dispatcher.seconds_left <= 0 else ():
                 executor.pursue(returned, after_call=True, gives_way=not self.stopping)
             if desire := self._next_desire():  # Deliberate: the most urgent desire that can move.
-                self._progress(
-                    "Serving desires", served, served + 1 + desires.queue_length + len(desires.lines.members)
-                )
+                self.progress("Serving desires", served, served + 1 + desires.queue_length + len(desires.lines.members))
                 executor.pursue(desire)  # Act: commit to a plan, and carry it out until it ends or must wait.
                 served += 1
                 if self._is_commit_due(caller, served):
@@ -141,8 +151,7 @@ class Interpreter:
 
     def _run_or_step(self, on_answer: Callable[[], object] | None, patience: float, *, dry_run: bool) -> RunReport:
         """Run the loop in one write operation, with the dispatcher and the scheduler of model requests that suit it."""
-        if (runner := self._runner) is None:
-            raise InputError("An agent with no agent file only perceives. Give it one to run.")
+        runner = self.check_acts()
         dispatcher = DryDispatcher() if dry_run else self._mind.dispatcher
         with ExitStack() as stack:
             stack.enter_context(self._mind.writing(keep=not dry_run))
@@ -186,20 +195,20 @@ class Interpreter:
         mind, log, conditions = self._mind, self._mind.desires.log, self._mind.triggers.conditions
         if self._livelock:
             is_new = self._last_change and self._last_change != last_change(mind.desires)
-            conditions.livelock = (self._livelock.at_rest() if is_new else self._livelock).carried_over(mind.beliefs)
+            conditions.livelock = (self._livelock.after_news() if is_new else self._livelock).carried_over(mind.beliefs)
         log.attempted |= (resting := self._backoff.resting())
         report = self._loop(runner)
         self._backoff.note(call for call in log.attempted - resting if mind.journal.actions[call].outcome == "in-doubt")
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
         self._livelock = conditions.livelock if goes_on or report.calling else conditions.livelock.at_rest()
-        # A busy agent always has some call under way, so its counts last only until the next change from outside.
+        self.would_run_on = bool(goes_on) or self._has_calls_within(_LONGEST_PAUSE_OF_A_RUN)
         self._last_change = 0 if goes_on else last_change(mind.desires)
         report.next_in = max(min(report.next_in, self._seconds_to_next_event()), 0)
         return report
 
     def _update_desires_since_last_run(self, executor: IntentionExecutor) -> None:
         mind = self._mind
-        self._progress("Looking for what is wanted", 0, 0)
+        self.progress("Looking for what is wanted", 0, 0)
         if mind.record.header.get("questions_stirred"):  # an earlier run broke off before it had checked them
             mind.triggers.changes_for_questions.append(None)
         self._wake(executor.reserver.catch_up())
@@ -240,14 +249,17 @@ class Interpreter:
             self._refill_queue() or caller.batches.open_due(is_idle=True, is_asking=self._is_asking)
         ):
             return True
-        opening = None if self.stopping else self._next_opening()
-        if not (self._dispatcher.calls or (opening is not None and opening - time.time() <= self._longest_pause)):
+        if not self._has_calls_within(self._longest_pause):
             return False
         if not self._is_serial or not self._dispatcher.calls:
             self._commit()  # for others to see, while this waits
         self._patient_until = min(self._patient_until, (now := time.monotonic()) + self._patience)
         self._wait(min(self._patient_until - now, self._seconds_to_next_event()))
         return now < self._patient_until
+
+    def _has_calls_within(self, seconds: float) -> bool:
+        opening = None if self.stopping else self._next_opening()
+        return bool(self._dispatcher.calls or (opening is not None and opening - time.time() <= seconds))
 
     @property
     def _is_asking(self) -> bool:
@@ -277,7 +289,7 @@ class Interpreter:
         if scheduler:
             problems += scheduler.end(desires)
             scheduler.note_state(desires)
-        self._progress("Saving", 0, 0)
+        self.progress("Saving", 0, 0)
         report = report_of(desires, dry_run=self._dry_run, stopped=self.stopping)
         report.problems = [*earlier_problems, *report.problems, *problems]
         report.cost = total_cost(mind.record) - cost_before
@@ -336,7 +348,7 @@ class Interpreter:
         """Commit, then block until an answer arrives. Return False if the agent must stop, or has other work first."""
         assert self._scheduler
         self._send()
-        self._progress("Waiting for the model", self._scheduler.requests.answered, 0)
+        self.progress("Waiting for the model", self._scheduler.requests.answered, 0)
         self._phase = None
         while not (self.stopping or arrival.is_set()) and (seconds := seconds_left()) > 0:
             self._wait(seconds)

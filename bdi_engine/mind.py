@@ -120,6 +120,12 @@ class Mind:
         if self._agent_file:
             self.versions.check_owner(self._agent_file.definition)
 
+    def replace_agent_file(self, file: AgentFile) -> None:
+        """Have the next operation install another version. Raises InputError if it is another agent's."""
+        self._forget_the_uncommitted()
+        self.versions.check_owner(file.definition)
+        self._agent_file = file
+
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
         """Open an operation that commits at its end.

@@ -10,14 +10,25 @@ from contextlib import suppress
 from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Lock, Semaphore, Thread, current_thread
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
+T = TypeVar("T")
 Job: TypeAlias = Callable[[], object]  # it must not raise
 
 _IDLE_SECONDS = 10  # after which a thread of the pool ends
+
+
+def take_within(queue: SimpleQueue[T], seconds: float) -> T:
+    """Return the next item of a queue that only this thread takes from. Raises Empty after this long.
+
+    Unless the queue has just been found empty, CPython 3.11's `get` waits for ever if its time runs out as it begins.
+    """
+    with suppress(Empty):
+        return queue.get_nowait()
+    return queue.get(timeout=max(seconds, 0))
 
 
 class SerialThread:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.calling import bdi
-from tests.needs import ROOT, missing
+from tests.needs import ROOT, extra, missing
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -38,6 +38,8 @@ def run_shell(script, state):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_page_runs(page, tmp_path, monkeypatch):
+    if any("fastapi" in code for _, _, code in blocks(page)):
+        extra("serve", "fastapi")
     leftovers = shutil.ignore_patterns(".bdi", "__pycache__", "payments.csv", "stores")
     shutil.copytree(ROOT / "examples", "reader/examples", ignore=leftovers)
     monkeypatch.chdir("reader")

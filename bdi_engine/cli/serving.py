@@ -1,16 +1,15 @@
 """`serve` and `token`: run the HTTP server, and print its credentials."""
 
+import gc
 import os
-import re
-import secrets
 import sys
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bdi_engine.agent import Agent
 from bdi_engine.cli.options import (
     LiveAgentFile,
     MemoryLimit,
@@ -29,10 +28,12 @@ from bdi_engine.cli.running import stopping_on_interrupt
 from bdi_engine.cli.stores import announcing, check_usual_store, find_store, note_skipped_imports
 from bdi_engine.cli.streams import BrokeOffError, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
-from bdi_engine.journal.sharing import Address, announce_server, last_server_of, remove_server_files, server_of
+from bdi_engine.journal.sharing import last_server_of, server_of
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import Link
 from bdi_engine.rdf.formats import format_of
+
+_YOUNG_OBJECTS = 700  # as Python has it
 
 
 def serve(
@@ -55,9 +56,9 @@ def serve(
 ) -> None:
     """Keep the agent running, with a web page, HTTP API and SPARQL."""
     need_extra("serve", "fastapi", "uvicorn")
+    from bdi_engine.live.host import Host
+    from bdi_engine.live.tokens import chosen_token
     from bdi_engine.server.front_process import FrontProcess
-    from bdi_engine.server.host import Host
-    from bdi_engine.server.hosted import HostedAgent
     from bdi_engine.server.settings import Settings
     from bdi_engine.server.watching import Watch
 
@@ -67,22 +68,19 @@ def serve(
     if not host.strip():
         raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
     name = agent_file.name if agent_file else None
-    settings = Settings(folder, name, host.strip(), port, limits, _token(), open_reads)
+    settings = Settings(folder, name, host.strip(), port, limits, chosen_token(), open_reads)
+    os.environ.pop("BDI_TOKEN", None)  # so that no program that an action starts inherits it
     if server := server_of(folder):
-        raise StoreError(f"The store {from_here(folder)} is already served at {server.url}.")
-    open_agent = partial(HostedAgent, agent_file, store=folder, now=now, timezone=timezone, model=model)
+        raise StoreError(f"The store {from_here(folder)} is already served{server.url and f' at {server.url}'}.")
     with ExitStack() as front_stack, ExitStack() as stack:
         with announcing(folder, exists), prints_as_messages():
-            live = stack.enter_context(closing(Host(open_agent, tick, note)))
+            agent = stack.enter_context(Agent(agent_file, store=folder, now=now, timezone=timezone, model=model))
+            live = stack.enter_context(closing(Host(agent, note, note, tick)))
             front = front_stack.enter_context(closing(FrontProcess(live, settings)))
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
-            live.agent.begin()
-            note_skipped_imports(live.agent)
-            clock = live.agent.clock
-            zone, held = str(clock.zone).removeprefix("UTC") or "UTC", clock.held.isoformat() if clock.held else None
-            stack.enter_context(announce_server(folder, Address(url, link_port, key, zone, held)))
-            stack.callback(remove_server_files, folder)
+            live.share(url, link_port, key)
+            note_skipped_imports(agent)
             front.open()
             if places:
                 Watch(live, places, [folder, *_own_files(agent_file)], settle).start()
@@ -91,6 +89,7 @@ def serve(
         link_text = sign_in if sys.stderr.isatty() else "`bdi token --link` prints a link that signs you in"
         access = "open to all who reach it" if open_reads else "with the password that `bdi token` prints"
         note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql ({access})\nCtrl-C stops it.")
+        gc.set_threshold(_YOUNG_OBJECTS)  # a command makes collection rare, and here garbage would reach 150 MB
         with prints_as_messages():
             live.run_forever()
     if front.died:
@@ -104,19 +103,13 @@ def token(
 ) -> None:
     """Print the running server's access token."""
     folder, _ = find_store(store)
-    if not (server := Link.to(last_server_of(folder))):
+    if not (server := Link.to(address := last_server_of(folder))):
         raise StoreError(f"No server has the store {from_here(folder)}. Start one with `bdi serve`.")
     with closing(server):
+        if link and not (address and address.url):
+            raise InputError("The agent is in an app whose address is not known. Sign in with `bdi token` instead.")
         what = "link" if link else "token"
         say(server.ask(what)[what])
-
-
-def _token() -> str:
-    """Return BDI_TOKEN or a new token. The variable is unset, so that no program that an action starts inherits it."""
-    given = os.environ.pop("BDI_TOKEN", "").strip()
-    if given and not re.fullmatch("[!-~]{16,}", given):
-        raise InputError("BDI_TOKEN must be at least 16 ASCII characters, with no spaces. Unset it to have one made.")
-    return given or secrets.token_urlsafe(32)
 
 
 def _checked(places: list[Path]) -> list[Path]:

@@ -15,6 +15,7 @@ from bdi_engine.rdf.terms import Term
 
 MOST_ROUNDS = 1000
 _MOST_IDLE_TURNS = 20
+_MOST_LINEAGES = 10_000  # that an agent which is never idle remembers
 
 
 class Lineage(NamedTuple):
@@ -41,6 +42,8 @@ class LivelockDetector:
         self._turns: Counter[tuple[Term, int]] = Counter()
         self._world = 0  # a hash of the net change since the run began
         self._seen: dict[tuple[Goal, Key], Counter[int]] = {}
+        self._news = 0  # how often the world has been changed from outside
+        self._seen_for: dict[tuple[Goal, Key], tuple[int, Term]] = {}  # `_news`, and the root, at the last count
         self._halts: dict[tuple[Term, Key], Halt] = {}
         self._earlier_halts: dict[tuple[Term, Key], Halt] = {}  # of the step before
 
@@ -50,6 +53,11 @@ class LivelockDetector:
         self._turns.clear()
         self._earlier_halts, self._halts = self._halts, {}
         return self
+
+    def after_news(self) -> "LivelockDetector":
+        """Return the detector for after a change from outside. Only the chains that are under way go on counting."""
+        self._news += 1
+        return self.at_rest() if len(self._lineages) > _MOST_LINEAGES else self
 
     def at_rest(self) -> "LivelockDetector":
         """Return a fresh detector that keeps only the stopped loops, so that the next step does not restart them."""
@@ -73,6 +81,10 @@ class LivelockDetector:
     def _stops(self, goal: Goal, key: Key, cause: Desire) -> frozenset[Goal]:
         """Count a desire that `cause` would form. Return the goals of its loop if that is one round too many."""
         lineage = self._lineage(cause)
+        news, root = self._seen_for.get((goal, key), (self._news, lineage.root))
+        if news != self._news and root != lineage.root:
+            del self._seen[goal, key]
+        self._seen_for[goal, key] = self._news, lineage.root
         again = (goal, key) in self._seen
         worlds = self._seen.setdefault((goal, key), Counter())
         worlds[self._world] += 1

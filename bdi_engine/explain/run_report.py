@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bdi_engine.definition.model import Goal
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
@@ -68,6 +67,7 @@ class RunReport:
     calling: int = 0  # the calls that are still under way, and the desires that wait for room for theirs
     next_in: float = 0  # the seconds until the next step is due
     lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
+    told: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by desire: its goal's line, its own
 
     @property
     def ok(self) -> bool:
@@ -91,6 +91,25 @@ class RunReport:
         if self.stopped:
             text = f"The run was stopped early, and the next goes on from here. {text}"
         return f"Dry run: nothing was called or stored. {text}" if self.dry_run else text
+
+    def extend(self, later: "RunReport") -> None:
+        """Add the report of a later step. Each desire is listed once, as it last stood."""
+        if later.desires:
+            desires = {each.desire: each for each in self.desires}
+            for each in later.desires:
+                earlier = desires.get(each.desire)
+                desires[each.desire] = replace(each, plan=earlier.plan) if earlier and not each.plan else each
+                self.told.pop(each.desire, None)
+            self.desires, self.told = (
+                list(desires.values()),
+                dict(islice((self.told | later.told).items(), 2 * _LISTED)),
+            )
+            self.lines = _lines(self)
+        self.calls += later.calls
+        self.notes = list(dict.fromkeys(self.notes + later.notes))
+        self.problems = list(dict.fromkeys(self.problems + later.problems))
+        self.totals, self.cost, self.stopped = later.totals or self.totals, self.cost + later.cost, later.stopped
+        self.asking, self.calling, self.next_in = later.asking, later.calling, later.next_in
 
     def __str__(self) -> str:
         notes = [f"Note: {note}" for note in self.notes]
@@ -125,7 +144,7 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
     view = WorldView(Provenance(desires))
     wording, waiting = view.wording, Waiting(view)
-    told, lines = Counter[bool](), dict[Goal, list[str]]()
+    told = Counter[bool]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)
         ending, label = record.journal.desires[desire.iri].outcome, plan.label if plan else None
@@ -137,11 +156,9 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
             how = f", by the plan {wording.title(plan)}" if plan and ending == "its plan finished" else f": {ending}"
             state = f"{'would be ' * dry_run}{desire.status}{f'. {outcome.waits_for}' if outcome.waits_for else how}"
             text = f"{wording.things(desire.goal, desire.key)}: {state}" if things else capitalised(state)
-            lines.setdefault(desire.goal, []).append(f"  - {sentence(text)}")
+            report.told[outcome.desire] = f"Goal {wording.title(desire.goal)}", f"  - {sentence(text)}"
         report.desires.append(outcome)
-    report.lines = [line for goal, own in lines.items() for line in (f"Goal {wording.title(goal)}", *own)]
-    if untold := len(report.desires) - sum(map(len, lines.values())):
-        report.lines.append(f"(and {counted(untold, 'more desire')})")
+    report.lines = _lines(report)
     report.calls = [
         Call(call.name, {n: text_of(v) for n, v in call.arguments.items()}, call.continues_batch) for call in log.calls
     ]
@@ -156,6 +173,14 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
         report.lines += _first(map(messages.would_send, unsent), len(unsent), "message")
     report.problems, report.notes = _problems(view, waiting), _notes(view)
     return report
+
+
+def _lines(report: RunReport) -> list[str]:
+    goals = dict[str, list[str]]()
+    for goal, line in report.told.values():
+        goals.setdefault(goal, [goal]).append(line)
+    more = [f"(and {counted(untold, 'more desire')})"] if (untold := len(report.desires) - len(report.told)) else []
+    return [line for lines in (*goals.values(), more) for line in lines]
 
 
 def lost_calls(count: int, log: Path | None) -> str:

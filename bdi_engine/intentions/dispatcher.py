@@ -18,6 +18,7 @@ from bdi_engine.definition.action_runner import ActionRunner, Invocation
 from bdi_engine.definition.actions import Action
 from bdi_engine.journal.sharing import FairLock
 from bdi_engine.rdf.terms import Term
+from bdi_engine.threads import take_within
 
 _LONGEST_WAIT = 1  # seconds; on Windows, Ctrl-C does not end a wait
 _LOCK_SECONDS = 0.05  # another program may be asking whether the lock is taken
@@ -137,7 +138,7 @@ class Dispatcher:
     def wait(self, seconds: float) -> None:
         """Wait until a call ends or `notify` is called, at most this long."""
         with suppress(Empty):
-            self._arrived += filter(None, [self._events.get(timeout=max(min(seconds, _LONGEST_WAIT), 0))])
+            self._arrived += filter(None, [take_within(self._events, min(seconds, _LONGEST_WAIT))])
 
     def notify(self) -> None:
         """End the wait. Safe from a signal handler or a thread."""

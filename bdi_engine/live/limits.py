@@ -11,6 +11,10 @@ class LimitError(BdiError):
     """A request was stopped, or never had its turn. Nothing was changed."""
 
 
+def too_busy() -> LimitError:
+    return LimitError("The agent has been busy for too long. Nothing was changed; try again.")
+
+
 @dataclass(frozen=True)
 class Limits:
     """The limits on one request, and the error for each."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bdi_engine.errors import BdiError
 from bdi_engine.journal.database import Database
-from bdi_engine.journal.folder import open_journal
+from bdi_engine.journal.folder import holds_store, open_journal
 from bdi_engine.journal.journal import EMPTY, Journal, Revision
 from bdi_engine.record.projected_store import Part
 from bdi_engine.record.projection import Projection, is_damage
@@ -27,7 +27,7 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
     with closing(Projection(folder)) as projection:
         while not select.select([connection], [], [], _POLL_SECONDS)[0]:
             try:
-                if projection.is_wanted:
+                if not holds_store(folder) or projection.is_wanted:  # a lock would make a removed folder again
                     projection.close()
                 elif time.monotonic() >= due and projection.open_shared():
                     with closing(open_journal(folder)) as database:

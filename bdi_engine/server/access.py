@@ -1,19 +1,19 @@
 """What a route can reach, and who may call it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from fastapi import Depends, HTTPException, Request
+from starlette.types import Scope
 
 from bdi_engine.live.limits import LimitError
 from bdi_engine.live.readers import Readers
+from bdi_engine.live.tokens import Tokens
 from bdi_engine.reader import Reader
 from bdi_engine.server.listeners import Listeners
-from bdi_engine.server.owner import Owner
 from bdi_engine.server.settings import Settings
-from bdi_engine.server.tokens import Tokens
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,13 +21,22 @@ T = TypeVar("T")
 _DISCONNECT_POLL = 0.5  # seconds between looks at whether a client still waits
 
 
+class Owner(Protocol):
+    """The way to the agent, which owns the store."""
+
+    gone: asyncio.Event
+
+    async def call(self, seconds: float | None, verb: str, /, *arguments: object, **options: object) -> Any:
+        """Run `Host.request`. It is withdrawn if not begun within `seconds`; once begun, it finishes."""
+
+
 @dataclass(frozen=True)
 class Served:
-    """What the front process shares among all requests."""
+    """What all requests share."""
 
     settings: Settings
-    url: str
-    on_loopback: bool
+    url: str  # empty inside another program's app
+    hosts: Sequence[str] | None  # the names that it answers to, besides those of loopback. None allows any.
     owner: Owner
     readers: Readers
     listeners: Listeners
@@ -70,7 +79,7 @@ class Access:
             watching.cancel()
 
     async def write(self, verb: str, /, *arguments: object, **options: object) -> Any:
-        """Call the agent's method `verb` in the agent's process, and return its result."""
+        """Call the agent's method `verb` on the agent's thread, and return its result."""
         return await self.served.owner.call(self.served.settings.limits.seconds, verb, *arguments, **options)
 
 
@@ -79,6 +88,13 @@ async def _access(request: Request) -> Access:
 
 
 Live = Annotated[Access, Depends(_access)]
+
+
+def own_path(scope: Scope) -> str:
+    """Return a request's path without the prefix under which the app is mounted."""
+    path: str = scope["path"]
+    prefix = scope.get("root_path", "")
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
 
 
 def unauthorized(message: str, challenge: str = "Bearer") -> HTTPException:
@@ -91,5 +107,5 @@ async def needs_token(request: Request) -> None:
             "This needs the token that `bdi token` prints. "
             "Send it as 'Authorization: Bearer TOKEN', or as the Basic password of any user.",
             # Many SPARQL clients send a password only when they are asked for it.
-            'Basic realm="bdi-engine"' if request.scope["path"] == "/sparql" else "Bearer",
+            'Basic realm="bdi-engine"' if own_path(request.scope) == "/sparql" else "Bearer",
         )

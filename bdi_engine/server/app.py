@@ -15,12 +15,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bdi_engine.errors import BdiError, InputError
 from bdi_engine.live.encoding import encodable
 from bdi_engine.live.limits import LimitError
+from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
-from bdi_engine.server import reads, sparql, writes
-from bdi_engine.server.access import Live, Served, needs_token, unauthorized
+from bdi_engine.record.clock import Clock
+from bdi_engine.server import answers, listeners, reads, sparql, writes
+from bdi_engine.server.access import Live, Served, needs_token, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
+from bdi_engine.server.explorer import views
 from bdi_engine.server.guard import Guard
 from bdi_engine.server.media import NotAcceptableError
+from bdi_engine.server.settings import Settings
 from bdi_engine.server.validation import known_parameters, valid_json
 
 _STATUSES = {NotAcceptableError: 406, InputError: 400, LimitError: 503, BdiError: 500}
@@ -41,6 +45,10 @@ async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[
     if token := live.served.tokens.redeem(ticket):
         return {"token": token}
     raise unauthorized("This link has been used, or is too old. `bdi token --link` prints a new one.")
+
+
+def readers_for(settings: Settings) -> Readers:
+    return Readers(settings.folder, Clock(), settings.limits, [answers.__name__, views.__name__, listeners.__name__])
 
 
 def build_app(served: Served) -> ASGIApp:
@@ -68,7 +76,7 @@ def build_app(served: Served) -> ASGIApp:
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         """Route a request. SPARQL queries bypass FastAPI, whose layers cost as much as answering a simple one."""
-        if not (query := _QUERIES.get((scope["method"], scope["path"]))):
+        if not (query := _QUERIES.get((scope["method"], own_path(scope)))):
             return await app(scope, receive, send)
         request = Request({**scope, "app": app}, receive)
         try:

@@ -12,20 +12,16 @@ import uvicorn
 
 from bdi_engine.errors import InputError
 from bdi_engine.live import pipes
+from bdi_engine.live.commands import Commands
 from bdi_engine.live.link import LOOPBACK
-from bdi_engine.live.readers import Readers
+from bdi_engine.live.tokens import Tokens
 from bdi_engine.rdf.names import printable
-from bdi_engine.record.clock import Clock
-from bdi_engine.server import answers
 from bdi_engine.server.access import Served
-from bdi_engine.server.app import build_app
-from bdi_engine.server.commands import Commands
+from bdi_engine.server.app import build_app, readers_for
 from bdi_engine.server.connections import closing_after
-from bdi_engine.server.explorer import views
 from bdi_engine.server.listeners import Listeners
-from bdi_engine.server.owner import Owner
+from bdi_engine.server.owner import PipedOwner
 from bdi_engine.server.settings import Settings
-from bdi_engine.server.tokens import Tokens
 
 _LONGEST_HEAD = 256 << 10  # bytes, for a query may be in the address
 
@@ -46,17 +42,18 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     address, port = ip_address(http.getsockname()[0]), http.getsockname()[1]
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
     url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token)
-    modules = [answers.__name__, views.__name__, Listeners.__module__]
-    readers = Readers(settings.folder, Clock(), settings.limits, modules)
+    readers = readers_for(settings)
     links, listeners = _listening(LOOPBACK, 0), Listeners(readers)
     try:
         await readers.warm_up()
         pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(url)))
         pipes.receive(incoming)
         await readers.start_projector()
-        owner = Owner(incoming, outgoing, listeners.tell)
-        served = Served(settings, url, address.is_loopback, owner, readers, listeners, tokens)
-        commands = await asyncio.start_server(Commands(key, served).attend, sock=links)
+        owner = PipedOwner(incoming, outgoing, listeners.tell)
+        served = Served(
+            settings, url, [settings.host] if address.is_loopback else None, owner, readers, listeners, tokens
+        )
+        commands = await Commands(key, tokens, url, lambda: owner.call(None, "catch_up")).serve(links)
         server = _Server(_configuration(served))
         serving = asyncio.create_task(server.serve([http]))
         await asyncio.wait([serving, asyncio.create_task(owner.gone.wait())], return_when=asyncio.FIRST_COMPLETED)

@@ -12,8 +12,8 @@ from typing import Any
 
 from bdi_engine.errors import BdiError
 from bdi_engine.live import pipes
-from bdi_engine.live.limits import LimitError
-from bdi_engine.server.host import Host
+from bdi_engine.live.host import Host
+from bdi_engine.live.limits import too_busy
 from bdi_engine.server.settings import Settings
 
 
@@ -65,22 +65,17 @@ class FrontProcess:
             self._host.stop()
 
     def _take(self, number: int, verb: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        host = self._host
         if verb == "withdraw":
             if future := self._waiting.get(number):
                 future.cancel()
             return
-
-        def work() -> object:
-            return getattr(host if verb in ("load", "run", "catch_up") else host.agent, verb)(*arguments, **options)
-
-        future = self._waiting[number] = host.submit(work)
+        future = self._waiting[number] = self._host.request(verb, *arguments, **options)
         future.add_done_callback(partial(self._answer, number))
 
     def _answer(self, number: int, future: Future[Any]) -> None:
         del self._waiting[number]
         if future.cancelled():
-            self._send((number, LimitError("The agent has been busy for too long. Nothing was changed; try again.")))
+            self._send((number, too_busy()))
         else:
             self._send((number, future.exception() or future.result()))
 

@@ -1,6 +1,8 @@
 """What every request passes first: no other site's page, no address that is not text, and no endless body."""
 
 import asyncio
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from ipaddress import ip_address
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -10,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bdi_engine.live.limits import MEGABYTE
-from bdi_engine.server.access import Served
+from bdi_engine.server.access import Served, own_path
 
 _HEADERS = {
     b"content-security-policy": b"default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -45,9 +47,11 @@ class Guard:
     def _refusal(self, scope: Scope, headers: Headers) -> str | None:
         host = headers.get("host", "")
         # Any site can point a name of its own at loopback. Elsewhere the server's names are not known.
-        if self._served.on_loopback and not _names_loopback(host, self._served.settings.host):
-            return f"This server answers only to localhost and loopback addresses. Use {self._served.url}."
-        opens_the_explorer = scope["path"] == "/" and headers.get("sec-fetch-mode") == "navigate"
+        if self._served.hosts is not None and not _is_known(host, self._served.hosts):
+            if url := self._served.url:
+                return f"This server answers only to localhost and loopback addresses. Use {url}."
+            return "This server answers only to localhost, loopback addresses and the names in live(hosts=[...])."
+        opens_the_explorer = own_path(scope) == "/" and headers.get("sec-fetch-mode") == "navigate"
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         origin = headers.get("origin")
         if (from_elsewhere and not opens_the_explorer) or origin not in (None, f"http://{host}", f"https://{host}"):
@@ -56,7 +60,7 @@ class Guard:
 
     def _bounded(self, scope: Scope, headers: Headers, receive: Receive) -> Receive:
         limits = self._served.settings.limits
-        is_load = scope["path"] == "/api/load"
+        is_load = own_path(scope) == "/api/load"
         most, declared = limits.bytes if is_load else MEGABYTE, int(headers.get("content-length", 0))
         deadline: float | None = asyncio.get_running_loop().time() + limits.seconds
         size = 0
@@ -90,9 +94,9 @@ def _is_utf8(address: bytes) -> bool:
     return True
 
 
-def _names_loopback(host: str, given: str) -> bool:
+def _is_known(host: str, given: Sequence[str]) -> bool:
     try:
         name = urlsplit(f"//{host}").hostname or ""
-        return name in ("localhost", given.lower()) or ip_address(name).is_loopback
+        return any(fnmatchcase(name, own.lower()) for own in ("localhost", *given)) or ip_address(name).is_loopback
     except ValueError:
         return False

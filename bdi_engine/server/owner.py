@@ -15,7 +15,7 @@ from bdi_engine.live.events import Event
 _GONE = "The server has stopped, and this may or may not have been done. Check once it is back."
 
 
-class Owner:
+class PipedOwner:
     """Sends calls to the agent's process, and receives their results and its events."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], tell: Callable[[list[Event]], None]) -> None:
@@ -28,7 +28,6 @@ class Owner:
         threading.Thread(target=self._listen, daemon=True).start()
 
     async def call(self, seconds: float | None, verb: str, /, *arguments: object, **options: object) -> Any:
-        """Run `verb` in the agent's process. It is withdrawn if not begun within `seconds`; once begun, it finishes."""
         if self.gone.is_set():
             raise BdiError(_GONE)
         number, answer = next(self._numbers), self._loop.create_future()

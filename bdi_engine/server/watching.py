@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bdi_engine.errors import BdiError
+from bdi_engine.live.host import Host
+from bdi_engine.live.refused_files import Sources, load_read, read_file
 from bdi_engine.rdf.formats import format_of
 from bdi_engine.rdf.names import printable
-from bdi_engine.server.host import Host
-from bdi_engine.server.hosted import Sources
 
 _SHRUNK = 5  # settle times: how long a file that got shorter must be still, and about the longest wait for others
 _REPORT_AFTER = 30  # settle times: how long a file may keep changing before that is reported
@@ -80,7 +80,7 @@ class Watch:
             began = time.thread_time()
             self._look()
             if ready := self._ready():
-                self._host.submit(partial(self._load, ready)).exception()
+                self._host.submit(partial(self._load, ready), logs_faults=True).exception()
             time.sleep(max(self._pause, 20 * (time.thread_time() - began)))
 
     def _look(self) -> None:
@@ -148,7 +148,7 @@ class Watch:
     def _read(self, file: Path, stamp: Stamp) -> Sources | None:
         """Read a file. Return None if it is refused, or changed while it was read."""
         try:
-            sources = self._host.agent.read_file(file)
+            sources = read_file(self._host.agent, file)
         except BdiError as error:
             if _stamp(file) == stamp:
                 self._host.refuse([file], error)
@@ -158,7 +158,7 @@ class Watch:
     def _is_acceptable(self, file: Path, sources: Sources) -> bool:
         try:
             with self._host.agent.rehearsal():
-                self._host.agent.load_read(sources)
+                load_read(self._host.agent, sources)
         except BdiError as error:
             self._host.refuse([file], error)
             return False
@@ -166,7 +166,7 @@ class Watch:
 
     def _believe(self, read: dict[Path, Sources]) -> None:
         if together := {name: contents for sources in read.values() for name, contents in sources.items()}:
-            taken = {each.file: each.source for each in self._host.announce(self._host.agent.load_read(together))}
+            taken = {each.file: each.source for each in self._host.announce(load_read(self._host.agent, together))}
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
 
     def _complain(self, file: Path, what: str) -> None:

@@ -89,8 +89,8 @@ async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()])
 
 @router.post("/run")
 async def run(live: Live) -> Report:
-    """Answer once the agent has done all that is due. It does so unasked, so the report holds only what was left."""
-    report: RunReport = await live.write("run")
+    """Answer once nothing is ready or under way. The agent acts unasked, so the report holds only what was left."""
+    report: RunReport = await live.served.owner.call(None, "run")
     return Report.model_validate(report, from_attributes=True)
 
 

@@ -45,5 +45,15 @@ def office(folder=Path()):
     return write_agent(folder, _AGENT, _ACTIONS)
 
 
+def hold(*bills):
+    """Keep the calls for these bills from returning, until `let_go`."""
+    for bill in bills:
+        Path(f"hold-{bill}").touch()
+
+
+def let_go(bill):
+    Path(f"hold-{bill}").unlink()
+
+
 def calls():
     return Path("calls").read_text().split() if Path("calls").exists() else []

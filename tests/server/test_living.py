@@ -14,12 +14,13 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from bdi_engine.live.visiting import VisitingAgent
 from tests.cli.calling import bdi, desires, refused
 from tests.deliberation.service import Service, chooses
 from tests.needs import missing
-from tests.server.office import RUNAWAY, calls, office
+from tests.server.office import RUNAWAY, calls, hold, let_go, office
 from tests.server.serving import TOKEN, descendants, eventually, left_behind, served, state_of
-from tests.stories import NOW, write_agent
+from tests.stories import NOW, PREFIXES, tell, write_agent
 
 
 def until(events, kind, **wanted):
@@ -104,7 +105,9 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
         with ThreadPoolExecutor() as pool, connect() as silent, connect() as hesitant, connect() as slow:
             hesitant.sendall(b"GET /sparql HTTP/1.1\r\nHo")
             slow.sendall(b"POST /api/session HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
-            runaway, late = pool.submit(server.ask, RUNAWAY), server.tell(":C :status :Open .", "late")
+            with VisitingAgent(store=".bdi", hold=True) as holder:
+                tell(holder, ":Bank :open true .", "bank")
+                runaway, late = pool.submit(server.ask, RUNAWAY), server.tell(":C :status :Open .", "late")
             assert (late.status_code, "Nothing was changed" in late.text) == (503, True)
             assert "limit of 2 seconds" in runaway.result().json()["error"]
             assert slow.recv(12) == b"HTTP/1.1 408"
@@ -114,13 +117,55 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
             with suppress(ProcessLookupError):
                 os.kill(process, signal.SIGTERM)
         eventually(lambda: "Stopping" in server.log)
-        assert server.http.get("/").is_success
-        Path("hold-A").unlink()
+        let_go("A")
         assert server.process.wait(120) == 0
         assert server.process.stdout.read() == ""
     assert (calls(), desires("--now", NOW)) == (["A"], {"A": "achieved", "B": "pending"})
     assert left_behind() == []
     assert not any(Path(f"/proc/{child}").exists() for child in children)
+
+
+def test_loads_and_answers_do_not_wait_for_a_call_but_a_run_does():
+    hold("A")
+    with served(office(), "--now", NOW, "--tick", "1000") as server, ThreadPoolExecutor() as pool:
+        server.tell(":A :status :Open .")
+        eventually(calls)
+        running = pool.submit(server.http.post, "/api/run")
+        server.tell(":B :status :Disputed .", "b").raise_for_status()
+        eventually(lambda: desires().get("B") == "undecided")
+        server.http.post("/api/decide", json={"thing": "B", "plan": "Refuse"}).raise_for_status()
+        eventually(lambda: server.values(":B :status ?x") == ["Refused"])
+        bdi("load", "-", "--source", "c", stdin=f"{PREFIXES} :C :status :Open .".encode())
+        assert (calls(), running.done()) == (["A"], False)
+        let_go("A")
+        assert running.result().json()["ok"]
+        assert server.values("?x :status :Paid") == ["A", "C"]
+
+
+def test_a_call_that_hangs_is_left_in_doubt_and_the_server_stops():
+    hold("A")
+    with served(office(), "--now", NOW) as server:
+        server.tell(":A :status :Open .")
+        eventually(calls)
+        assert server.stop() == 0
+        assert "left in doubt: 1" in server.log
+    assert (calls(), desires("--now", NOW), left_behind()) == (["A"], {"A": "in-doubt"}, [])
+
+
+def test_reading_the_agent_file_again_leaves_a_call_under_way():
+    hold("A")
+    with served(agent := office(), "--now", NOW) as server:
+        server.tell(":A :status :Open .")
+        eventually(calls)
+        agent.write_text(agent.read_text().replace(":status :Unlocked", ":status :Ajar"))
+        bdi("run", agent)
+        eventually(lambda: "Read the agent file again" in server.log)
+        server.tell(f':Door :opensAt "{NOW}"^^xsd:dateTime .', "doors")
+        eventually(lambda: server.values(":Door :status ?x") == ["Ajar"])
+        assert desires()["A"] == "active"
+        let_go("A")
+        assert server.http.post("/api/run").json()["ok"]
+        assert (calls(), server.values(":A :status ?x"), "doubt" in server.log) == (["A"], ["Paid"], False)
 
 
 def test_news_gets_in_between_the_intentions_of_a_long_run():
@@ -137,7 +182,7 @@ def test_news_gets_in_between_the_intentions_of_a_long_run():
     with served(write_agent(Path(), turtle, actions)) as server:
         server.tell("".join(f":{bill} a :Bill ." for bill in bills))
         eventually(lambda: server.values("?x :paid true"))
-        assert len(server.values("?x a bdi:Desire ; eng:status 'in-doubt'")) <= 1  # the call that is under way
+        assert server.values("?x a bdi:Desire ; eng:status 'in-doubt'") == []
         server.tell(":Bank :shut true .", "bank")
         server.http.post("/api/run")
         assert 0 < len(server.values("?x :paid true")) < len(bills)

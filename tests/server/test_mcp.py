@@ -5,14 +5,15 @@ import json
 import os
 import socket
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 from tests.cli.calling import bdi, desires, finish, start
 from tests.needs import extra
-from tests.server.office import RUNAWAY, calls, office
+from tests.server.office import RUNAWAY, calls, hold, let_go, office
 from tests.server.serving import eventually, left_behind, served
 from tests.society.village import once
 from tests.stories import NOW, PREFIXES, write_agent
@@ -122,15 +123,36 @@ def test_it_answers_from_the_store_that_has_replaced_the_one_it_read():
     async def story():
         async with session() as call:
             for name in ("Old", "New"):
-                await call("load", text=f"{PREFIXES} :{name} :status :Open .", source=name)
+                bdi(
+                    "load", "-", "--source", name, "--store", name, stdin=f"{PREFIXES} :{name} :status :Open .".encode()
+                )
+                while Path(name).exists():  # the server's projector may make the folder again in between
+                    with suppress(FileNotFoundError):
+                        Path(".bdi").rename(uuid4().hex)
+                    with suppress(OSError):
+                        Path(name).rename(".bdi")
                 assert (await call("query", sparql="SELECT ?x { ?x :status :Open }")).endswith(f"\nx\n:{name}")
-                Path(".bdi").rename(name)
 
     asyncio.run(story())
 
 
-@pytest.mark.parametrize("ending", ["leaving", "signal"])
-def test_only_the_protocol_is_on_standard_output_and_the_end_leaves_no_doubt(ending):
+def test_tools_do_not_wait_for_the_calls_of_a_run():
+    async def story():
+        hold("A")
+        async with session(office(), "--now", NOW) as call:
+            await call("load", text=f"{PREFIXES} :A :status :Open .", source="a")
+            running = asyncio.create_task(call("run"))
+            await asyncio.to_thread(eventually, calls)
+            await call("load", text=f"{PREFIXES} :B :status :Open .", source="b")
+            assert calls() == ["A"]
+            let_go("A")
+            assert "2 desires: 2 achieved. 2 calls made." in await running
+
+    asyncio.run(story())
+
+
+@pytest.mark.parametrize(("ending", "hangs"), [("leaving", False), ("signal", False), ("leaving", True)])
+def test_only_the_protocol_is_on_standard_output_and_the_end_leaves_only_a_hung_call_in_doubt(ending, hangs):
     extra("mcp", "mcp")
     bdi("load", "-", "--source", "erp", "--now", NOW, stdin=f"{PREFIXES} :A :status :Open .".encode())
     Path("hold-A").touch()
@@ -146,12 +168,13 @@ def test_only_the_protocol_is_on_standard_output_and_the_end_leaves_no_doubt(end
         print(*(json.dumps({"jsonrpc": "2.0", **message}) for message in messages), sep="\n", file=wire, flush=True)
         eventually(calls)
         (wire.close if ending == "leaving" else process.terminate)()
-        Path("hold-A").unlink()
+        if not hangs:
+            let_go("A")
         outcome = finish(process)
     assert outcome.code == 0
     assert {json.loads(line)["jsonrpc"] for line in outcome.out.splitlines()} == {"2.0"}
     assert all(printed in outcome.err for printed in ("imported", "paying A", "straight to the descriptor"))
-    assert desires("--now", NOW) == {"A": "achieved"}
+    assert desires("--now", NOW) == {"A": "in-doubt" if hangs else "achieved"}
 
 
 @pytest.mark.parametrize("same", [True, False])

@@ -1,13 +1,15 @@
 """Where the tools' work is done. Like a command, each call has the store only while it lasts.
 
 Whatever writes to the store runs on the main thread, as under `bdi run`, and the protocol is spoken on another.
+For as long as a run lasts the agent is live, so that other tools do not wait for its calls.
 """
 
 import asyncio
+import math
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -17,6 +19,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.journal.folder import format_of, holds_store
 from bdi_engine.journal.schema import FORMAT
+from bdi_engine.live.host import Host, StoppedError
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.visiting import VisitingAgent
@@ -35,7 +38,7 @@ class ToolHandler:
         self._folder, self._agent_file, self._clock, self._model = folder, agent_file, clock, model
         self.limits, self.readers = limits, Readers(folder, clock, limits, [answers.__name__])
         self._jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]()
-        self._running: Agent | None = None
+        self._running: Host | None = None
         self._stopping = False
 
     @property
@@ -54,11 +57,11 @@ class ToolHandler:
                     future.set_exception(error)
 
     def stop(self) -> None:
-        """Stop after the current intention. Safe from a signal handler or a thread."""
+        """Stop after giving calls under way a few seconds to return. Safe from a signal handler or a thread."""
         self._stopping = True
         self._jobs.put(None)
-        if agent := self._running:
-            agent.stop()
+        if host := self._running:
+            host.stop()
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         if not holds_store(self._folder):
@@ -72,30 +75,40 @@ class ToolHandler:
             with self._visit() as agent:
                 return verb(agent)
 
+        if host := self._running:
+            with suppress(StoppedError):
+                return await asyncio.wrap_future(host.submit(lambda: verb(host.agent)))
         return await self._do(work)
 
     async def run(self, *, dry_run: bool) -> RunReport:
-        """Run the agent. Cancelling this stops it after its current intention."""
-        cancelled = False
+        """Run the agent. If this is cancelled, it finishes the intentions whose calls are under way, and no others."""
+        wanted = Future[None]()
 
-        def progress(*_: object) -> None:
-            if (cancelled or self._stopping) and self._running:
-                self._running.stop()
+        def rehearse() -> RunReport:
+            with self._visit(acts=True, read_only=holds_store(self._folder)) as agent:
+                agent._interpreter.progress = lambda *_: agent.stop() if wanted.done() or self._stopping else None
+                return agent.run(dry_run=True)
 
         def work() -> RunReport:
-            read_only = dry_run and holds_store(self._folder)
-            options = {"hold": True, "read_only": read_only, "model": self._model, "progress": progress}
-            with self._visit(self._agent_file, **options) as self._running:
-                return self._running.run(dry_run=dry_run)
+            with closing(host := Host(self._visit(acts=True), log=lambda line: None, warn=print)):
+                self._running, report = host, host.run()
+                for ending in (wanted, report):
+                    ending.add_done_callback(lambda _: host.stop(math.inf))
+                if self._stopping:
+                    host.stop()
+                host.run_forever()
+            return report.result()
 
         try:
-            return await self._do(work)
+            return await self._do(rehearse if dry_run else work)
         finally:
-            cancelled = True
+            wanted.cancel()
 
     async def _do(self, work: Callable[[], T]) -> T:
         self._jobs.put((work, future := Future[T]()))
         return await asyncio.wrap_future(future)
 
-    def _visit(self, agent_file: Path | None = None, **options: Any) -> Agent:
+    def _visit(self, *, acts: bool = False, **options: Any) -> Agent:
+        agent_file = self._agent_file if acts else None
+        options |= {"hold": True, "model": self._model} if acts else {}
         return VisitingAgent(agent_file, store=self._folder, now=self._clock.held, timezone=self._clock.zone, **options)

@@ -4,9 +4,12 @@ import { address, field, h, pause, problem } from "./dom.js";
 
 export const server = { prefixes: {} };
 
+// An app may mount several agents, each under a path of its own.
+const TOKEN = `token${location.pathname.slice(0, -1)}`;
+
 /** Throws an Error with a sentence to show, and the `status` if there was an answer. */
 export async function call(path, { headers, ...options } = {}) {
-  const token = localStorage.getItem("token");
+  const token = localStorage.getItem(TOKEN);
   let response;
   try {
     // Without credentials of its own, the browser does not ask for a password when /sparql refuses.
@@ -34,7 +37,7 @@ export async function greet() {
 
 /** All tabs share what the server gives in exchange, which is worth nothing once the server has stopped. */
 async function signIn(ticket) {
-  localStorage.setItem("token", (await post("session", { ticket })).token);
+  localStorage.setItem(TOKEN, (await post("session", { ticket })).token);
 }
 
 /** The link that the server prints has a ticket, which is good once. */

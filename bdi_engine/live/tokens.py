@@ -1,12 +1,24 @@
 """Who may call the server. All of it lives in memory only."""
 
 import hmac
+import os
+import re
 import secrets
 import time
 from base64 import b64decode
 from contextlib import suppress
 
+from bdi_engine.errors import InputError
+
 _TICKET_SECONDS = 3600
+
+
+def chosen_token(given: str | None = None) -> str:
+    """Return the token that is given, or else BDI_TOKEN, or else a new one."""
+    name, token = ("BDI_TOKEN", os.environ.get("BDI_TOKEN", "").strip() or None) if given is None else ("token", given)
+    if token is not None and not re.fullmatch("[!-~]{16,}", token):
+        raise InputError(f"{name} must be at least 16 ASCII characters, with no spaces. Unset it to have one made.")
+    return token or secrets.token_urlsafe(32)
 
 
 class Tokens:

@@ -3,10 +3,26 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
+from bdi_engine.agent import Agent
+from bdi_engine.beliefs.inputs import read_inputs
+from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.errors import BdiError
+from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import printable
-from bdi_engine.server.hosted import HostedAgent
+
+Sources: TypeAlias = dict[str, list[Content]]
+
+
+def read_file(agent: Agent, file: Path) -> Sources:
+    return read_inputs([file], agent._home)
+
+
+def load_read(agent: Agent, sources: Sources) -> list[Loaded]:
+    """Load what `read_file` returned."""
+    with agent.mind.writing():
+        return agent._load_sources(sources, LoadOptions())
 
 
 class RefusedFiles:
@@ -26,12 +42,12 @@ class RefusedFiles:
         for file in files:
             self._reasons.pop(file, None)
 
-    def check_again(self, agent: HostedAgent) -> None:
+    def check_again(self, agent: Agent) -> None:
         """Try each file in a dry run, and drop those that are dealt with. Loading one could undo a `bdi forget`."""
         for file in list(self._reasons):
             try:
                 with agent.rehearsal():
-                    loaded = agent.load_read(agent.read_file(file))
+                    loaded = load_read(agent, read_file(agent, file))
             except BdiError as error:
                 self.add([file], error)
                 continue

@@ -4,24 +4,29 @@ import asyncio
 import hmac
 import json
 import secrets
+import socket
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from typing import Any
 
 from bdi_engine.errors import BdiError
 from bdi_engine.live.link import GREETING_SECONDS, line_of, proof
-from bdi_engine.server.access import Served
+from bdi_engine.live.tokens import Tokens
 
 _CATCH_UP_SECONDS = 5
 _BAD_LINE = (ValueError, KeyError, TypeError, RecursionError)
 
 
 class Commands:
-    """Serves the `bdi` commands that connect by `live.link`."""
+    """Serves the `bdi` commands that connect by `live.link`. `url` is the explorer's, or empty if it is not known."""
 
-    def __init__(self, key: str, served: Served) -> None:
-        self._key, self._served = key, served
+    def __init__(self, key: str, tokens: Tokens, url: str, catch_up: Callable[[], Awaitable[object]]) -> None:
+        self._key, self._tokens, self._url, self._catch_up = key, tokens, url, catch_up
 
-    async def attend(self, lines: asyncio.StreamReader, answers: asyncio.StreamWriter) -> None:
+    async def serve(self, listening: socket.socket) -> asyncio.Server:
+        return await asyncio.start_server(self._attend, sock=listening)
+
+    async def _attend(self, lines: asyncio.StreamReader, answers: asyncio.StreamWriter) -> None:
         """Serve one connection: authenticate both ends, then answer its requests until it closes."""
         with closing(answers), suppress(*_BAD_LINE, OSError, BdiError, asyncio.CancelledError):
             async with asyncio.timeout(GREETING_SECONDS):
@@ -35,12 +40,11 @@ class Commands:
                 answers.write(line_of(await self._answer(json.loads(line))))
 
     async def _answer(self, request: dict[str, Any]) -> dict[str, str]:
-        served = self._served
         match request["what"]:
             case "catch_up":
-                await served.owner.call(_CATCH_UP_SECONDS, "catch_up")
+                await asyncio.wait_for(self._catch_up(), _CATCH_UP_SECONDS)
             case "token":
-                return {"token": served.tokens.token}
+                return {"token": self._tokens.token}
             case "link":
-                return {"link": served.tokens.link(served.url)}
+                return {"link": self._tokens.link(self._url)}
         return {}
