@@ -23,6 +23,7 @@ from bdi_engine.deliberation.scheduler import RunScheduler
 from bdi_engine.deliberation.watching import reopened_by
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.livelock import LivelockDetector
+from bdi_engine.desires.wait_lines import WaitLines
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.intentions.call_log import CallLog
@@ -100,6 +101,7 @@ class Interpreter:
     def _loop(self, runner: ActionRunner) -> RunReport:
         """Perceive, desire, deliberate and act, until no desire can move or the agent is told to stop."""
         mind, desires = self._mind, self._mind.desires
+        desires.lines = WaitLines() if self._dry_run else desires.lines  # nothing would open those of real calls
         cost_before, call_log = total_cost(mind.record), CallLog(mind.folder, mind.record)
 
         # Perceive. Loads are in the beliefs already, and `Mind.writing` has brought those up to the present.
@@ -115,8 +117,10 @@ class Interpreter:
         while True:
             if mind.tick():  # Perceive: time has passed, and beliefs, desires and calls may have come or gone.
                 executor.undisturbed.clear()
-            for returned in caller.collect() if self._dispatcher.seconds_left <= 0 else ():
+            for returned in caller.collect() if (has_outcomes := self._dispatcher.seconds_left <= 0) else ():
                 executor.pursue(returned, after_call=True, gives_way=not self.stopping)
+            if has_outcomes and not self.stopping:
+                caller.batches.open_due(is_idle=False)
             if desire := self._next_desire():  # Deliberate: the most urgent desire that can move.
                 self.progress("Serving desires", served, served + 1 + desires.queue_length + len(desires.lines.members))
                 executor.pursue(desire)  # Act: commit to a plan, and carry it out until it ends or must wait.
@@ -217,8 +221,9 @@ class Interpreter:
 
     @property
     def _may_serve(self) -> bool:
-        is_gathering = self._caller and self._caller.batches.open
-        return not (self.stopping or (self._is_serial and self._dispatcher.under_way and not is_gathering))
+        if self._caller and self._caller.batches.open:  # a host that wants its turn does not split a batch
+            return not self.stopping or self._patience < math.inf
+        return not (self.stopping or (self._is_serial and self._dispatcher.under_way))
 
     def _next_desire(self) -> Desire | None:
         """Return the most urgent desire that can move. None if there is none, or none may be taken up now."""

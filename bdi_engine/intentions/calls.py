@@ -267,7 +267,6 @@ class Caller:
             yield from [
                 self._desires.get(item.desire) for item, outcome in pairs if self._settle(ending, item, outcome)
             ]
-            self.batches.open_due(is_idle=False)
 
     def _open_call(self, item: Item) -> OpenCall | None:
         frame = self._desires.get(item.desire).frame

@@ -25,6 +25,7 @@ from bdi_engine.live.pipes import CATCHING_UP, CAUGHT_UP, framed, receive
 from bdi_engine.live.projector import keep_projection_up
 
 _GRACE = 5  # seconds past the time limit
+_NICENESS = 10  # deciding comes before answering and projecting, which cost more as the store grows
 _LONG = 0.02  # seconds; far less than the quickest lane allows, whose reads then go to another process
 
 
@@ -33,6 +34,7 @@ def _run_fork_server(modules: list[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
     os.setpgid(0, 0)  # it ends by killing its group
+    os.nice(_NICENESS)
     for module in modules:
         importlib.import_module(module)
     warnings.simplefilter("ignore", BadValueWarning)  # the answer carries it to the one who asked

@@ -88,6 +88,14 @@ def test_a_queue_outlasts_a_restart_and_the_calls_under_way_are_in_doubt(board):
     assert desk.step() == ["pay c"]
 
 
+def test_a_dry_run_beside_calls_under_way_shows_those_that_wait(board):
+    desk = board(PAY)
+    tell(desk.agent, opened("a", "b"))
+    desk.step()
+    assert [call.arguments["x"][-1] for call in desk.agent.run(dry_run=True).calls] == ["b"]
+    assert desk.end("pay a") == ["pay b"]
+
+
 def test_a_reader_does_not_take_a_call_under_way_for_abandoned(board):
     desk = board(PAY)
     tell(desk.agent, opened("a"))
