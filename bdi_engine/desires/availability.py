@@ -53,17 +53,31 @@ def place_of(desire: Desire) -> tuple[float, float]:
     return -desire.urgency, NO_DEADLINE if desire.deadline is None else desire.deadline
 
 
+def stack_of(desires: Desires, desire: Desire) -> list[Desire]:
+    """Return a desire, the subgoal that it waits for, that one's, and so on."""
+    stack = [desire]
+    while (frame := stack[-1].frame) and frame.subgoal and not frame.call:
+        if (subgoal := desires.get(frame.subgoal)) in stack or subgoal.status.ended:
+            break
+        stack.append(subgoal)
+    return stack
+
+
+def stage_between_calls(stack: Iterable[Desire]) -> Stage:
+    return Stage.STANDING if any(member.has_standing_call for member in stack) else Stage.STARTED
+
+
 def view_for(desires: Desires, desire: Desire, predicates: Iterable[Term], most: Stage = Stage.PLACE) -> ProjectedWorld:
     """Return the world with those reservations of these properties that a desire must yield to, up to a stage."""
-    family, member = [desire, *desires.ancestors(desire)], desire
-    while member.frame and member.frame.subgoal and (member := desires.get(member.frame.subgoal)) not in family:
-        family.append(member)
+    family = dict.fromkeys([*stack_of(desires, desire), *desires.ancestors(desire)])
     own = [row for member in family for row in desires.reservations.of(member.iri)]
     last: Rank = (most, *place_of(desire), "") if most is Stage.PLACE else (most + 1, -2, 0, "")
     cutoffs = dict.fromkeys(predicates, last)
     for row in own:
-        if row.predicate in cutoffs and Stage.CALL < row.stage < Stage.PLACE:
-            cutoffs[row.predicate] = min(cutoffs[row.predicate], rank_of(row))
+        if row.predicate in cutoffs and row.stage < Stage.PLACE:
+            # A call that has just returned leaves the rank that the desire will have at its next pause.
+            stage = row.stage or stage_between_calls(stack_of(desires, desires.get(row.desire)))
+            cutoffs[row.predicate] = min(cutoffs[row.predicate], (stage, *rank_of(row)[1:]))
     return ProjectedWorld(desires.evaluation.world, desires.reservations, cutoffs, own)
 
 
@@ -78,7 +92,7 @@ def free_solutions(
 ) -> tuple[list[Solution], Hold | None]:
     """Return the free ones of these solutions, and what holds the others. `tasks` are those that will use them.
 
-    Once work for a desire has begun, it competes only for the properties that those tasks change.
+    Once work for a desire has begun, it competes only for the properties that this work may change.
     """
     if not (solutions and (reserved := desires.reservations.predicates)):
         return solutions, None
@@ -86,7 +100,7 @@ def free_solutions(
     premises = desires.beliefs.inference.premises_of(read)
     predicates = [name for name in reserved if None in read or None in premises or name in read or name in premises]
     if desire.frame or desire.parents:
-        written = {name for task in tasks for name in task.writes}
+        written = _written_ahead(desires, desire, tasks)
         predicates = [name for name in predicates if name in written or any(one[0] == "?" for one in written)]
     if not predicates:
         return solutions, None
@@ -119,6 +133,16 @@ def free_solutions(
         if is_ordered:  # such as by a load, which each of the others adds to
             free.sort(key=lambda one: places[signature(one)])
     return free, None if len(free) == len(solutions) else Hold(view, view.met, would_apply)
+
+
+def _written_ahead(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> set[Term]:
+    """Return the properties that these tasks may change, with their subgoals and the rest of the plans above them."""
+    ahead = list(tasks)
+    for above in desires.ancestors(desire, only_open=True):
+        ahead += above.frame.tasks_ahead(desires.plan_of(above)) if above.frame else ()
+    if definition := desires.versions.current:
+        ahead += definition.tasks_within(task for task in ahead if task.subgoal in definition.goals)
+    return {name for task in ahead for name in task.writes}
 
 
 def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWorld, side: Side) -> Statements:

@@ -63,7 +63,8 @@ def _leave_in_doubt(desires: Desires, desire: Desire, reason: str) -> None:
     desires.record.journal.actions.update(desire.frame.call.action, outcome="in-doubt", reason=storable_text(reason))
     move(desires, desire, Event.DOUBTED)
     desires.wait(desire, [TURN] if desire.frame.call.idempotent or desire.frame.call.resolution else [])
-    desires.reservations.prolong(desire.iri)
+    for member in (desire, *desires.ancestors(desire)):
+        desires.reservations.prolong(member.iri)
 
 
 def _is_the_actions_own(error: BaseException) -> bool:

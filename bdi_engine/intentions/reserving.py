@@ -10,12 +10,12 @@ from typing import Literal, TypeAlias
 from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.definition.differences import differences_of
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.desires.availability import SIDES, Hold, place_of, view_for
+from bdi_engine.desires.availability import SIDES, Hold, place_of, stack_of, stage_between_calls, view_for
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable
 from bdi_engine.desires.reservations import Stage
-from bdi_engine.desires.wait_index import HELD, changed, released
+from bdi_engine.desires.wait_index import HELD, QUEUED, changed, released
 from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.intentions.effects import Difference, Effects, slot
@@ -63,20 +63,41 @@ class Reserver:
         return [iri for iri in found if not desires.get(iri).frame]
 
     def reserve(self, desire: Desire, pause: Pause) -> None:
-        """Replace the reservations of a desire that has just paused."""
+        """Replace the reservations of a desire that has just paused, and of those that wait for it as a subgoal."""
+        for member in (desire, *self._desires.ancestors(desire, only_open=True)):
+            if desire in (stack := stack_of(self._desires, member)):
+                self._reserve(stack, pause)
+
+    def _reserve(self, stack: list[Desire], pause: Pause) -> None:
+        """Replace the reservations of the first of a stack. It has come as far as its subgoals have."""
+        desire, last, marks = stack[0], stack[-1], self._desires.wait_index.of(stack[-1].iri)
         if frame := desire.frame:
             plan = self._desires.plan_of(desire)
-            stage = Stage.CALL if frame.call else Stage.STANDING if frame.standing else Stage.STARTED
+            stage = Stage.CALL if last.frame and last.frame.call else stage_between_calls(stack)
             tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
             is_seen = self._is_seen(tasks, stage)
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
         else:
             stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
         # One that is held itself may stand in line behind those that would wait for it.
-        is_brief = (frame.state in _BRIEF if frame else bool(pause.line)) and HELD not in pause.marks
-        rank = (int(stage), *place_of(desire), is_brief)
-        rows = [ReservationRow(desire.iri, *change, *rank) for change in changes if self._matters(change[1], stage)]
+        is_brief = (last.frame.state in _BRIEF if last.frame else QUEUED in marks) and HELD not in marks
+        behind = self._yielded(desire, pause) if stage is Stage.STARTED and HELD in marks else ()
+        place = place_of(desire)
+        rows = [
+            ReservationRow(desire.iri, s, p, o, kind, int(Stage.PLACE if p in behind else stage), *place, is_brief)
+            for s, p, o, kind in changes
+            if self._matters(p, stage)
+        ]
         self._reservations.replace(desire.iri, rows)
+
+    def _yielded(self, desire: Desire, pause: Pause) -> set[Term]:
+        """Return the properties that a held intention has never had, and for which it thus only keeps a place.
+
+        If it ranked before those that it yields to, each would wait for the other.
+        """
+        had = {row.predicate: row.stage for row in self._reservations.of(desire.iri)}
+        wanted = {*had, *(lookup[1] for lookup in (pause.hold.lookups if pause.hold else ()))}
+        return {name for name in wanted if had.get(name, Stage.PLACE) == Stage.PLACE}
 
     def wait_for_calls(
         self, desire: Desire, plan: Plan, tasks: Sequence[Task], bindings: Bindings, readings: list[Reading]

@@ -362,10 +362,11 @@ class TaskExecutor:
         self._journal.actions.update(
             call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now
         )
-        for row in self._desires.reservations.of(desire.iri):
-            place = slot(row.subject, row.predicate)
-            if row.kind == "difference" and not self._reserver.is_called_for(desire, place):
-                drift.forget(self._journal, place)
+        for member in (desire, *self._desires.ancestors(desire)):
+            for row in self._desires.reservations.of(member.iri):
+                place = slot(row.subject, row.predicate)
+                if row.kind == "difference" and not self._reserver.is_called_for(member, place):
+                    drift.forget(self._journal, place)
 
     def _new_action(
         self, frame: IntentionFrame, task: Task, outcome: Literal["started", "done", "failed"], reason: str = ""

@@ -283,3 +283,37 @@ def test_many_holds_that_end_one_by_one_are_no_livelock(board):
     bills(desk, None, ":all :urgency 1 ; :ok true .", all=30, **small)
     desk.agent.now = "2026-05-15T11:00:00Z"
     assert desk.step() == ["pay all"]
+
+
+def subgoal(*tasks, context):
+    return ':Sub a bdi:Goal ; eng:forEach "?x" . ' + plan(":I", *tasks, goal=":Sub", more=f'eng:context "{context}" ;')
+
+
+CHECK, SUB = "?x :amount ?amount . :Bank :balance ?b FILTER(?amount <= ?b)", "eng:subgoal :Sub"
+SHARED_WORK = {
+    "checked below, booked above": paying(SUB, DEBIT, context=UNCHECKED) + subgoal(PAY, context=CHECK),
+    "checked above, booked below": paying(f'eng:requires "{CHECK}"', SUB, context="")
+    + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED),
+}
+
+
+@pytest.mark.parametrize("kind", SHARED_WORK)
+def test_a_limit_holds_when_a_plan_shares_the_work_with_its_subgoal(board, kind):
+    desk = board(SHARED_WORK[kind], concurrency=9)
+    assert bills(desk, 100, a=40, b=40) == ["pay a", "pay b"]
+    assert bills(desk, None, ":c :urgency 1 .", a=40, b=40, c=40) == []
+    assert (desk.end("pay b"), desk.end("pay a", ActionFailed()), desk.end("pay c")) == ([], ["pay c"], [])
+    assert (balance(desk), is_clear(desk)) == (20, True)
+
+
+def test_a_hold_for_the_call_of_a_subgoal_is_waited_out(board):
+    fallback = plan(":Borrow", 'eng:assert "?x :state :Borrowed"', more="eng:priority -1 ;")
+    desk = board(paying(SUB, DEBIT) + subgoal(PAY, context="") + fallback, concurrency=9)
+    assert (bills(desk, 100, a=80, b=80), desk.end("pay a", ActionFailed())) == (["pay a"], ["pay b"])
+
+
+def test_an_urgent_intention_that_yields_does_not_hold_up_the_one_that_it_yields_to(board):
+    desk = board(paying(WAIT, f'eng:requires "{FUNDS}" ; {PAY} ; {DEBIT}', context=""))
+    bills(desk, 100, a=80)
+    assert bills(desk, None, ":b :urgency 1 ; :ok true .", a=80, b=80) == []
+    assert bills(desk, None, ":b :urgency 1 ; :ok true . :a :ok true .", a=80, b=80) == ["pay a"]
