@@ -122,6 +122,8 @@ def free_solutions(
             break
         evaluation = desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
         found = pattern.solve(evaluation, given)
+        if view.unknown:
+            return [], Hold(view, view.unknown)
         if not (view.met or len(view.sides) == 2):
             return solutions, None
         then = by_text(found.solutions)
@@ -151,6 +153,7 @@ def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWo
     change = desires.beliefs.inference.predict(added, removed)
     derived, withdrawn = set(change.added).difference(added), change.removed - removed
     view.sides |= firm.sides
+    view.unknown |= firm.unknown
     view.met |= firm.met if derived or withdrawn else {}
     return Overlay(desires.evaluation.world, [(s, p, canonical(o)) for s, p, o in sorted(derived)], withdrawn)
 

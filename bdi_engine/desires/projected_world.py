@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal, TypeAlias
 
 from bdi_engine.beliefs.amount_changes import amount
-from bdi_engine.desires.reservations import Lookup, Rank, Reservations, rank_of
+from bdi_engine.desires.reservations import ANY, Lookup, Rank, Reservations, rank_of
 from bdi_engine.journal.schema import ReservationRow
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.values import operate, term_of
@@ -34,11 +34,12 @@ class ProjectedWorld(Statements):
         self._ignored, self._side = ignored, side
         self.met: dict[Lookup, None] = {}  # the lookups whose answers a reservation has changed
         self.sides: set[Side] = set()  # in which directions
+        self.unknown: dict[Lookup, None] = {}  # those whose answers are to change in a way that nobody knows yet
 
     def other(self, side: Side, world: Statements | None = None) -> "ProjectedWorld":
-        """Return a view of another side, perhaps over another world, that adds to the same `met` and `sides`."""
+        """Return a view of another side, perhaps over another world, that shares this one's notes of what it met."""
         view = ProjectedWorld(world or self._world, self._reservations, self.cutoffs, self._ignored, side)
-        view.met, view.sides = self.met, self.sides
+        view.met, view.sides, view.unknown = self.met, self.sides, self.unknown
         return view
 
     def rows(self, lookup: Lookup) -> Iterator[ReservationRow]:
@@ -47,6 +48,7 @@ class ProjectedWorld(Statements):
             yield from (row for row in ranked.before(self.cutoffs[lookup[1]]) if row not in self._ignored)
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
+        self._note_unknown((subject, predicate, None), (ANY, predicate, None))
         return self._values(subject, predicate, (subject, predicate, None))
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
@@ -59,6 +61,7 @@ class ProjectedWorld(Statements):
             yield from ((subject, predicate, one) for one in self.objects(subject, predicate) if value in (None, one))
         else:
             lookup, seen = (None, predicate, value), set[Term]()
+            self._note_unknown(lookup, (None, predicate, ANY))
             for subjects in ((one[0] for one in self._world.match(*lookup)), (r.subject for r in self.rows(lookup))):
                 for each in subjects:
                     if each not in seen:
@@ -70,12 +73,19 @@ class ProjectedWorld(Statements):
         """Return the statements of these properties that this view adds to the world, and those that it removes."""
         added, removed = list[Triple](), set[Triple]()
         for predicate in predicates:
-            lookup = (None, predicate, None)
+            self._note_unknown(lookup := (None, predicate, None))
             for subject in dict.fromkeys(row.subject for row in self.rows(lookup)):
                 now, then = self._world.objects(subject, predicate), self._values(subject, predicate, lookup)
                 added += ((subject, predicate, value) for value in then if value not in now)
                 removed.update((subject, predicate, value) for value in now if value not in then)
         return added, removed
+
+    def _note_unknown(self, *lookups: Lookup) -> None:
+        for lookup in lookups:
+            if (cutoff := self.cutoffs.get(lookup[1])) and (ranked := self._reservations.find(lookup)):
+                first = next((row for row in ranked.unknown if row not in self._ignored), None)
+                if first and rank_of(first) < cutoff:
+                    self.unknown[lookup] = None
 
     def _values(self, subject: Term, predicate: Term, asked: Lookup) -> Collection[Term]:
         now, slot = self._world.objects(subject, predicate), (subject, predicate, None)

@@ -18,9 +18,12 @@ from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.journal.schema import ReservationRow
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
+from bdi_engine.record.vocabulary import ENG
 
 Rank: TypeAlias = tuple[int, float, float, Term]
 Lookup: TypeAlias = tuple[Term | None, Term, Term | None]  # a property, with a subject, a value or neither
+
+ANY = ENG.notYetKnown  # the subject or value of an "unknown" change, which cannot be worked out before its task
 
 _ZERO = Decimal(0)
 
@@ -48,10 +51,11 @@ class Ranked:
     def __init__(self) -> None:
         self.statements: list[ReservationRow] = []
         self.differences: list[ReservationRow] = []
+        self.unknown: list[ReservationRow] = []
         self._sums = [(_ZERO, _ZERO)]  # of the decreases and the increases among the first so many differences
 
     def before(self, rank: Rank) -> Iterator[ReservationRow]:
-        for rows in (self.differences, self.statements):
+        for rows in (self.differences, self.statements, self.unknown):
             yield from islice(rows, bisect_left(rows, rank, key=rank_of))
 
     def sums_before(self, rank: Rank) -> tuple[Decimal, Decimal]:
@@ -63,7 +67,7 @@ class Ranked:
         return sums[count]
 
     def note(self, row: ReservationRow, *, added: bool) -> None:
-        rows = self.differences if row.kind == "difference" else self.statements
+        rows = {"difference": self.differences, "unknown": self.unknown}.get(row.kind, self.statements)
         place = bisect_left(rows, rank_of(row), key=rank_of)
         if rows is self.differences:
             del self._sums[place + 1 :]
@@ -115,8 +119,8 @@ class Reservations:
             self._count(row, 1)
 
     def prolong(self, desire: Term) -> None:
-        """Note that a desire's reservations are no longer brief."""
-        self.replace(desire, [replace(row, is_brief=False) for row in self.of(desire)])
+        """Note that a desire's reservations are no longer brief. One that could be of any subject ends."""
+        self.replace(desire, [replace(row, is_brief=False) for row in self.of(desire) if row.subject != ANY])
 
     def _count(self, row: ReservationRow, change: int) -> None:
         header: Any = self._header
@@ -133,5 +137,5 @@ class Reservations:
         index = self._index[row.predicate]
         for lookup in lookups_of(row.subject, row.predicate, row.value):
             (ranked := index[lookup]).note(row, added=added)
-            if not (ranked.statements or ranked.differences):
+            if not (ranked.statements or ranked.differences or ranked.unknown):
                 del index[lookup]

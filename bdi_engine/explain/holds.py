@@ -11,6 +11,7 @@ from bdi_engine.desires.availability import SIDES, Hold, free_solutions
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.evidence import stop_of
 from bdi_engine.desires.options import Applicable
+from bdi_engine.desires.reservations import ANY
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import counted, sentence
 from bdi_engine.explain.steps import Step
@@ -154,6 +155,9 @@ class Holds:
         return Step("holder", text, facts={"cause": row.desire, "change": row.kind, "value": row.value})
 
     def _statement(self, row: ReservationRow) -> str:
+        if row.kind == "unknown":
+            whose = "" if row.subject == ANY else f" of {self._wording.name(row.subject)}"
+            return f"a change to the {self._wording.noun(row.predicate).removeprefix('has ')}{whose}, as yet unknown"
         clause = self._wording.statement((row.subject, row.predicate, row.value))
         return f"that it is no longer so that {clause}" if row.kind == "remove" else f"that {clause}"
 

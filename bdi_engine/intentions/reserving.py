@@ -1,7 +1,7 @@
 """Works out what a desire is going to change, reserves that, and holds back a task that would get in another's way."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
 from datetime import UTC
 from functools import cached_property
@@ -14,7 +14,7 @@ from bdi_engine.desires.availability import SIDES, Hold, place_of, stack_of, sta
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable
-from bdi_engine.desires.reservations import Stage
+from bdi_engine.desires.reservations import ANY, Stage
 from bdi_engine.desires.wait_index import HELD, QUEUED, changed, released
 from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
@@ -30,7 +30,7 @@ from bdi_engine.rdf.patterns.values import operate
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.vocabulary import Status
 
-Change: TypeAlias = tuple[Term, Term, Term, Literal["add", "remove", "set", "difference"]]
+Change: TypeAlias = tuple[Term, Term, Term, Literal["add", "remove", "set", "difference", "unknown"]]
 
 _BRIEF = (State.QUEUED, State.CALLING, State.REPEATING)
 
@@ -71,16 +71,21 @@ class Reserver:
     def _reserve(self, stack: list[Desire], pause: Pause) -> None:
         """Replace the reservations of the first of a stack. It has come as far as its subgoals have."""
         desire, last, marks = stack[0], stack[-1], self._desires.wait_index.of(stack[-1].iri)
+        is_soon = last.frame.state in _BRIEF if last.frame else QUEUED in marks
         if frame := desire.frame:
             plan = self._desires.plan_of(desire)
             stage = Stage.CALL if last.frame and last.frame.call else stage_between_calls(stack)
             tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
             is_seen = self._is_seen(tasks, stage)
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
+            # These hold up all who read the same, so they do not outlast a call or a line, unless it is in doubt.
+            if is_soon or stage is Stage.CALL:
+                unknown = self._unknown_changes(desire, tasks, frame, changes)
+                changes += [change for change in unknown if is_soon or change[0] != ANY]
         else:
             stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
         # One that is held itself may stand in line behind those that would wait for it.
-        is_brief = (last.frame.state in _BRIEF if last.frame else QUEUED in marks) and HELD not in marks
+        is_brief = is_soon and HELD not in marks
         behind = self._yielded(desire, pause) if stage is Stage.STARTED and HELD in marks else ()
         place = place_of(desire)
         rows = [
@@ -112,7 +117,8 @@ class Reserver:
         view, lookups = view_for(self._desires, desire, predicates, Stage.CALL), []
         if any(any(view.rows((None, name, None))) for name in predicates):
             for s, p, o, kind in self._changes(desire, plan, tasks, bindings, readings):
-                if any(row.kind != kind or (kind == "set" and row.value != o) for row in view.rows((s, p, None))):
+                rows = (row for row in view.rows((s, p, None)) if row.kind != "unknown")
+                if any(row.kind != kind or (kind == "set" and row.value != o) for row in rows):
                     lookups.append((s, p, None))
         return pause_for(desire, Hold(view, lookups)) if lookups else None
 
@@ -226,6 +232,35 @@ class Reserver:
             subject, predicate = place.split(" ")
             changes[place, total] = (subject, predicate, total, "difference")
         return list(changes.values())
+
+    def _unknown_changes(
+        self, desire: Desire, tasks: Sequence[Task], frame: IntentionFrame, known: list[Change]
+    ) -> Iterator[Change]:
+        """Yield the changes that `_changes` leaves out: those that need a later pattern, and those of later subgoals."""
+        functional, unread = self._beliefs.current.functional, set[str]()
+        numbers = {change[:2] for change in known if change[3] == "difference"}
+
+        def effects(task: Task, bindings: Bindings, unread: Collection[str] | None) -> Iterator[Change]:
+            for atom in (atom for template in (task.asserts, task.retracts) if template for atom in template.atoms):
+                parts = atom.subject, str(atom.predicate), atom.value
+                s, p, o = (_stand_in(desire, x) if x[0] == "_" else bindings.get(x, x) for x in parts)
+                if unread is None or ((s in unread or o in unread) and (s, p) not in numbers):
+                    value = ANY if o[0] == "?" or p in functional else canonical(o)
+                    yield from [(ANY if s[0] == "?" else s, p, value, "unknown")] if p[0] != "?" else ()
+
+        def within(task: Task, bindings: Bindings, above: tuple[Term, ...]) -> Iterator[Change]:
+            if (goal := self._desires.goals.get(task.subgoal or "")) and goal.iri not in above:
+                given = {name: bindings[name] for name in goal.for_each if name in bindings}
+                steps = [step for plan in goal.plans for step in plan.tasks]
+                for step in (*steps, *(goal.learning.tasks if goal.learning else ())):
+                    yield from effects(step, given, None)
+                    yield from within(step, given, (*above, goal.iri))
+
+        for task in tasks:
+            unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
+            yield from effects(task, frame.bindings, unread) if unread else ()
+            if not (task is tasks[0] and frame.subgoal):  # that one reserves for itself
+                yield from within(task, frame.bindings, ())
 
     def _with_differences(self, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]) -> Bindings:
         """Return bindings with what a task's patterns would give its differences now, and add their readings."""

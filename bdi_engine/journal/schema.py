@@ -1069,7 +1069,7 @@ class ReservationRow(Row, frozen=True):
     subject: Term
     predicate: Term
     value: Term
-    kind: Literal["add", "remove", "set", "difference"]
+    kind: Literal["add", "remove", "set", "difference", "unknown"]
     stage: int
     minus_urgency: float
     deadline: float

@@ -317,3 +317,37 @@ def test_an_urgent_intention_that_yields_does_not_hold_up_the_one_that_it_yields
     bills(desk, 100, a=80)
     assert bills(desk, None, ":b :urgency 1 ; :ok true .", a=80, b=80) == []
     assert bills(desk, None, ":b :urgency 1 ; :ok true . :a :ok true .", a=80, b=80) == ["pay a"]
+
+
+def rereading(new):
+    return f'eng:requires ":Bank :balance ?n BIND({new} AS ?rest)" ; {DEBIT}'
+
+
+SPENT = "?x :amount ?amount { SELECT (SUM(?a) AS ?s) { [] :spent ?a } } FILTER(COALESCE(?s, 0) + ?amount <= 100)"
+UNKNOWN = {
+    "what the bank charged": paying(PAY, rereading("?n - ?charged"), context=CHECK),
+    "a rounded debit": paying(PAY, rereading("ROUND(?n - ?amount)"), context=CHECK),
+    "a debit by a later subgoal": paying(PAY, SUB, context=CHECK) + subgoal(DEBIT, context=UNCHECKED),
+    "a sum of what is read later": paying(
+        PAY, 'eng:requires "?x :amount ?again" ; eng:assert "?x :spent ?again"', context=SPENT
+    ),
+    "a sum of results": paying(f'{PAY} ; eng:assert "?x :spent ?charged"', context=SPENT),
+}
+
+
+@pytest.mark.parametrize("kind", UNKNOWN)
+def test_plans_take_turns_for_what_cannot_be_worked_out_before_the_call(board, kind):
+    desk = board(UNKNOWN[kind], concurrency=9)
+    assert bills(desk, 100, a=40, b=40, c=40) == ["pay a"]
+    assert "Held for" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", {"charged": 40}) == ["pay b"]
+    desk.reopen()
+    assert desk.step() == []
+    desk.agent.resolve("b", done=False)
+    assert (desk.step(), desk.end("pay c", {"charged": 40}), is_clear(desk)) == (["pay c"], [], True)
+
+
+def test_two_plans_that_book_after_their_calls_do_not_wait_for_each_other(board):
+    desk = board(paying(PAY, rereading("ROUND(?n - ?amount)"), context="?x :amount ?amount"), concurrency=9)
+    assert bills(desk, 100, a=10, b=20) == ["pay a", "pay b"]
+    assert (desk.end("pay b"), desk.end("pay a"), balance(desk), is_clear(desk)) == ([], [], 70, True)
