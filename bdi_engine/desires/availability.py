@@ -6,7 +6,7 @@ adds to or takes from may differ.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from bdi_engine.beliefs.amount_changes import amount
@@ -23,7 +23,7 @@ from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import identity, operate
 from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, canonical
@@ -94,11 +94,9 @@ def free_solutions(
 
     Once work for a desire has begun, it competes only for the properties that this work may change.
     """
-    if not (solutions and (reserved := desires.reservations.predicates)):
+    if not (solutions and desires.reservations.predicates):
         return solutions, None
-    read = {name for name, _ in pattern.predicates}
-    premises = desires.beliefs.inference.premises_of(read)
-    predicates = [name for name in reserved if None in read or None in premises or name in read or name in premises]
+    predicates = _reserved_in(desires, pattern)
     if desire.frame or desire.parents:
         written = _written_ahead(desires, desire, tasks)
         predicates = [name for name in predicates if name in written or any(one[0] == "?" for one in written)]
@@ -112,15 +110,7 @@ def free_solutions(
         steps = (_step(values.get(new), values.get(base)) for new, base in differences)
         return *(identity(values[name]) if name in values else None for name in used), *steps
 
-    firm = (
-        view_for(desires, desire, fed, Stage.STARTED)
-        if (fed := [p for p in predicates if {p, None} & premises])
-        else None
-    )
-    for side in SIDES:
-        if side != "both" and len(view.sides) < 2:
-            break
-        evaluation = desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
+    for side, evaluation in _forecasts(desires, desire, pattern, view):
         found = pattern.solve(evaluation, given)
         if view.unknown:
             return [], Hold(view, view.unknown)
@@ -135,6 +125,59 @@ def free_solutions(
         if is_ordered:  # such as by a load, which each of the others adds to
             free.sort(key=lambda one: places[signature(one)])
     return free, None if len(free) == len(solutions) else Hold(view, view.met, would_apply)
+
+
+def hold_on_goal(desires: Desires, desire: Desire) -> Hold | None:
+    """Return a hold if calls for other desires of the same goal, queued or open, would end this one.
+
+    So it is with a limit in `when`, or with an invoice that has come in twice. Other goals do not count: one that
+    raises an alarm must not wait for the call that would make the alarm needless.
+    """
+    goal = desire.goal
+    for pattern, holds in ((desire.wanted and goal.when, True), (not desire.met and goal.achieved, False)):
+        if not (pattern and (predicates := _reserved_in(desires, pattern))):
+            continue
+        view = view_for(desires, desire, predicates, Stage.STARTED)
+        solve = partial(pattern.solve, seed=desire.bindings) if holds else partial(pattern.solve, given=desire.bindings)
+        forecasts = _forecasts(desires, desire, pattern, view)
+        ends = any(bool(solve(evaluation).solutions) != holds for _, evaluation in forecasts)
+        if (ends and bool(solve(desires.evaluation).solutions) == holds) or view.unknown:
+            lookups = [
+                lookup
+                for lookup in (view.unknown | view.met if ends else view.unknown)
+                if any(_is_call_for(desires, row, goal.iri) for row in view.rows(lookup))
+            ]
+            if lookups:
+                return Hold(view, lookups, would_apply=False)
+    return None
+
+
+def _is_call_for(desires: Desires, row: ReservationRow, goal: Term) -> bool:
+    family = [holder := desires.get(row.desire), *desires.ancestors(holder)]
+    return (row.is_brief or row.stage == Stage.CALL) and any(member.goal.iri == goal for member in family)
+
+
+def _premises(desires: Desires, pattern: Pattern) -> Collection[Term | None]:
+    return desires.beliefs.inference.premises_of({name for name, _ in pattern.predicates})
+
+
+def _reserved_in(desires: Desires, pattern: Pattern) -> list[Term]:
+    """Return the properties with reservations on which a pattern depends."""
+    read = {*(name for name, _ in pattern.predicates), *_premises(desires, pattern)}
+    return [name for name in desires.reservations.predicates if None in read or name in read]
+
+
+def _forecasts(
+    desires: Desires, desire: Desire, pattern: Pattern, view: ProjectedWorld
+) -> Iterator[tuple[Side, EvaluationContext]]:
+    """Yield the sides of a view in which a pattern must be solved, each with what rules would conclude."""
+    premises = _premises(desires, pattern)
+    fed = [name for name in view.cutoffs if name in premises or None in premises]
+    firm = view_for(desires, desire, fed, Stage.STARTED) if fed else None
+    for side in SIDES:
+        if side != "both" and len(view.sides) < 2:
+            break
+        yield side, desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
 
 
 def _written_ahead(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> set[Term]:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.definition.differences import differences_of
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.desires.availability import SIDES, Hold, place_of, stack_of, stage_between_calls, view_for
+from bdi_engine.desires.availability import SIDES, Hold, hold_on_goal, place_of, stack_of, stage_between_calls, view_for
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable
@@ -22,7 +22,7 @@ from bdi_engine.intentions.effects import Difference, Effects, slot
 from bdi_engine.intentions.machine import Event, Pause
 from bdi_engine.intentions.read_set import differences, note_differences, reading
 from bdi_engine.journal.schema import Reading, ReservationRow, State
-from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.pattern import Pattern, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.slicing import sources_of
 from bdi_engine.rdf.patterns.template import well_formed
@@ -76,7 +76,7 @@ class Reserver:
             plan = self._desires.plan_of(desire)
             stage = Stage.CALL if last.frame and last.frame.call else stage_between_calls(stack)
             tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
-            is_seen = self._is_seen(tasks, stage)
+            is_seen = self._is_seen(tasks, is_soon or stage is Stage.CALL)
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
             # These hold up all who read the same, so they do not outlast a call or a line, unless it is in doubt.
             if is_soon or stage is Stage.CALL:
@@ -91,7 +91,7 @@ class Reserver:
         rows = [
             ReservationRow(desire.iri, s, p, o, kind, int(Stage.PLACE if p in behind else stage), *place, is_brief)
             for s, p, o, kind in changes
-            if self._matters(p, stage)
+            if self._matters(p, stage is Stage.CALL or (is_soon and stage is not Stage.PLACE))
         ]
         self._reservations.replace(desire.iri, rows)
 
@@ -123,9 +123,11 @@ class Reserver:
         return pause_for(desire, Hold(view, lookups)) if lookups else None
 
     def wait_before_beginning(self, desire: Desire, option: Applicable) -> Pause | None:
-        """Like `wait_for_calls`, for a plan that is about to begin."""
+        """Like `wait_for_calls`, for a plan that is about to begin. It also waits for calls that would end it."""
         if not self._reservations.predicates:
             return None
+        if hold := hold_on_goal(self._desires, desire):
+            return pause_for(desire, hold)
         return self.wait_for_calls(desire, option.plan, option.plan.tasks, *self._start_of(option))
 
     def wait_for_guardrails(
@@ -162,20 +164,29 @@ class Reserver:
             *(plan.context for g in goals for plan in g.plans),
             *(p for t in tasks for p in (t.wait_for, t.requires)),
         ]
+        return self._depended_on(patterns)
+
+    @cached_property
+    def _read_by_goals(self) -> set[Term | None]:
+        return self._depended_on(p for goal in self._desires.watched_goals() for p in (goal.when, goal.achieved))
+
+    def _depended_on(self, patterns: Iterable[Pattern | None]) -> set[Term | None]:
         names = {name for pattern in patterns if pattern for name, _ in pattern.predicates}
         return names | self._beliefs.inference.premises_of(names)
 
-    def _matters(self, predicate: Term, stage: Stage) -> bool:
-        """Return whether any other desire would look at a reservation of this property."""
+    def _matters(self, predicate: Term, is_calling: bool) -> bool:
+        """Return whether others would look at a reservation of this property. `is_calling`: or queued to."""
         if predicate in self._read or None in self._read or predicate[0] == "?":
             return True
         definition = self._desires.versions.current
-        return stage is Stage.CALL and (
-            predicate in self._beliefs.current.functional or bool(definition and definition.shapes)
+        return is_calling and (
+            predicate in self._beliefs.current.functional
+            or bool(definition and definition.shapes)
+            or not self._read_by_goals.isdisjoint((predicate, None))
         )
 
-    def _is_seen(self, tasks: Iterable[Task], stage: Stage) -> bool:
-        return any(self._matters(name, stage) for task in tasks for name in task.writes)
+    def _is_seen(self, tasks: Iterable[Task], is_calling: bool) -> bool:
+        return any(self._matters(name, is_calling) for task in tasks for name in task.writes)
 
     def _start_of(self, option: Applicable) -> tuple[Bindings, list[Reading]]:
         return option.solution.named, [reading(self._beliefs, option.plan, option.plan.context, option.solution)]
@@ -183,7 +194,7 @@ class Reserver:
     def _changes_of_any(self, desire: Desire, options: Sequence[Applicable]) -> list[Change]:
         """Return what a desire needs, whichever of these options it takes."""
         found: dict[object, Change] = {}
-        for option in (option for option in options if self._is_seen(option.plan.tasks, Stage.PLACE)):
+        for option in (option for option in options if self._is_seen(option.plan.tasks, False)):
             for change in self._changes(desire, option.plan, option.plan.tasks, *self._start_of(option)):
                 step = amount(change[2]) if change[3] == "difference" else None
                 key = (*change[:2], step < 0) if step else change
@@ -236,7 +247,7 @@ class Reserver:
     def _unknown_changes(
         self, desire: Desire, tasks: Sequence[Task], frame: IntentionFrame, known: list[Change]
     ) -> Iterator[Change]:
-        """Yield the changes that `_changes` leaves out: those that need a later pattern, and those of later subgoals."""
+        """Yield what `_changes` leaves out: effects that need a later pattern, and those of later subgoals."""
         functional, unread = self._beliefs.current.functional, set[str]()
         numbers = {change[:2] for change in known if change[3] == "difference"}
 

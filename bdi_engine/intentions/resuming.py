@@ -1,6 +1,6 @@
 """Acts on the review of an intention that has paused: gives it new values, or has it start over."""
 
-from bdi_engine.desires.availability import free_solutions
+from bdi_engine.desires.availability import free_solutions, hold_on_goal
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
@@ -52,6 +52,8 @@ def wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
     if not (frame and desires.reservations.predicates) or frame.unwinding or frame.standing:
         return None
     plan = desires.plan_of(desire)
+    if any(task.call for task in frame.tasks_ahead(plan)) and (ending := hold_on_goal(desires, desire)):
+        return pause_for(desire, ending)
     solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
     if own := [
         one for one in solutions if all(is_literal(t) or frame.bindings.get(n) == t for n, t in one.named.items())

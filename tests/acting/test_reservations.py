@@ -351,3 +351,29 @@ def test_two_plans_that_book_after_their_calls_do_not_wait_for_each_other(board)
     desk = board(paying(PAY, rereading("ROUND(?n - ?amount)"), context="?x :amount ?amount"), concurrency=9)
     assert bills(desk, 100, a=10, b=20) == ["pay a", "pay b"]
     assert (desk.end("pay b"), desk.end("pay a"), balance(desk), is_clear(desk)) == ([], [], 70, True)
+
+
+TWIN = "?x :amount ?n . ?other :amount ?n ; :paid true"
+GOALS = {
+    "a limit": 'eng:when "?x :amount ?a . :Bank :balance ?b FILTER(?a <= ?b)"',
+    "not wanted twice": f'eng:when "?x :amount [] FILTER NOT EXISTS {{ {TWIN} }}"',
+    "achieved by its twin": f'eng:when "?x :amount []" ; eng:achieved "{TWIN}"',
+}
+
+
+@pytest.mark.parametrize("kind", GOALS)
+@pytest.mark.parametrize("answer", [None, ActionFailed()])
+def test_a_desire_waits_for_a_call_of_its_goal_that_would_end_it(board, kind, answer):
+    basics = f':balance a owl:FunctionalProperty . :Handle a bdi:Goal ; eng:forEach "?x" ; {GOALS[kind]} .'
+    turtle = paying(f'{PAY} ; eng:assert ":Bank :balance ?rest . ?x :paid true"', context=UNCHECKED)
+    desk = board(turtle, basics=basics, concurrency=9)
+    assert bills(desk, 100, a=60, b=60, c=10) == ["pay a", "pay c"]
+    assert "might no longer be wanted" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", answer) == ["pay b"] * bool(answer)
+
+
+def test_an_alarm_does_not_wait_for_the_call_that_would_make_it_needless(board):
+    alarm = ':Alarm a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :amount [] FILTER NOT EXISTS { ?x :paid true }" ;'
+    alarm += " eng:urgency 0.1 . " + plan(":Page", 'eng:call "page"', goal=":Alarm")
+    desk = board(paying(f'{PAY} ; eng:assert "?x :paid true"') + alarm, ("pay", "page"), concurrency=9)
+    assert bills(desk, 100, a=1) == ["page a", "pay a"]
