@@ -22,7 +22,7 @@ from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.timers import TimerQueue
-from bdi_engine.record.vocabulary import Status
+from bdi_engine.record.vocabulary import ENG, Status
 
 _FORMED = "The goal was wanted, and was not yet achieved."
 _STATEMENTS = attrgetter("statements")
@@ -149,7 +149,7 @@ class Conditions:
         if wanted and met == [] and self._desires.goals.get(goal.iri) is goal:
             if desire is None or (desire.lapsed and may_recur(desire) and not desire.retry):
                 if not self._desires.sharers(goal, key) or self._wanted(goal, key):
-                    self._form(goal, desire.key if desire else key, wanted)
+                    self._form(goal, desire.key if desire and ENG.erased not in desire.key else key, wanted)
             elif not may_recur(desire):
                 self._desires.log.held_back[goal, key] = desire
 

@@ -168,3 +168,13 @@ def test_a_refused_first_load_takes_back_only_the_folders_that_it_made(tmp_path,
     with Agent(store=tmp_path / store, now=NOW) as agent, pytest.raises(InputError):
         tell(agent, "not Turtle")
     assert list(tmp_path.rglob("*")) == [tmp_path / "mine"]
+
+
+def test_a_thing_that_was_erased_while_it_waited_is_served_when_it_comes_again(tmp_path):
+    with make_agent(tmp_path, plan("?p :name ?out")) as agent:
+        tell(agent, ":p a :Patient .")
+        agent.run()
+        agent.forget("world", erase=True)
+        tell(agent, f":p a :Patient . {NAME}")
+        agent.run()
+        assert values(agent, "?x :done true") == ["p"]
