@@ -108,7 +108,8 @@ class ProjectedWorld(Statements):
             difference = term_of(int(total) if total == int(total) else total)
             values = {v if amount(v) is None else operate("+", v, difference, UTC): None for v in values}
         if values.keys() != set(now):
-            self.met[asked] = None
+            # A lookup by value does not find the reservation that replaces that value.
+            self.met[asked if asked[2] is None or any(row.value == asked[2] for row in rows) else slot] = None
         return values
 
     def _takes(self, side: str) -> bool:

@@ -377,3 +377,10 @@ def test_an_alarm_does_not_wait_for_the_call_that_would_make_it_needless(board):
     alarm += " eng:urgency 0.1 . " + plan(":Page", 'eng:call "page"', goal=":Alarm")
     desk = board(paying(f'{PAY} ; eng:assert "?x :paid true"') + alarm, ("pay", "page"), concurrency=9)
     assert bills(desk, 100, a=1) == ["page a", "pay a"]
+
+
+def test_a_seat_that_is_found_by_its_state_is_free_again_when_a_call_is_refused(board):
+    desk = board(paying(f'{PAY} ; eng:assert "?seat :state :Taken"', context="?seat :state :Free"), concurrency=9)
+    assert bills(desk, None, ":s1 :state :Free .", a=1, b=1) == ["pay a"]
+    assert "Held for" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", ActionFailed()) == ["pay b"]
