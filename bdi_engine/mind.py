@@ -190,6 +190,9 @@ class Mind:
                 raise BdiError("An action cannot use its own agent.")
             if self.rehearsing:
                 raise InputError("A rehearsal cannot begin inside another.")
+            if self._has_calls_of_others:
+                with self._operation(writes=False):  # which leaves them in doubt, if their program has stopped
+                    pass
             if not self.may_write:
                 self._database.begin_reading()
                 self._forget_the_uncommitted()

@@ -384,3 +384,11 @@ def test_a_seat_that_is_found_by_its_state_is_free_again_when_a_call_is_refused(
     assert bills(desk, None, ":s1 :state :Free .", a=1, b=1) == ["pay a"]
     assert "Held for" in str(desk.agent.why_not("b"))
     assert desk.end("pay a", ActionFailed()) == ["pay b"]
+
+
+def test_a_rehearsal_after_a_crash_knows_that_a_call_is_in_doubt(board):
+    desk = board(paying())
+    bills(desk, 100, a=60)
+    desk.reopen()
+    with desk.agent.rehearsal():
+        assert "in doubt" in str(desk.agent.run())
