@@ -142,8 +142,11 @@ class Reserver:
             if added or removed:
                 own = effects.moved(steps, {place: sorted(other.objects(*place.split(" "))) for place in steps}, True)
                 both = [*(one for one in added if slot(*one[:2]) not in steps), *own.asserts], [*removed, *own.retracts]
-                if set(violations_of(self._beliefs, guardrails, *both)) - set(
-                    violations_of(self._beliefs, guardrails, added, removed)
+                places = {triple[:2] for triple in (*own.asserts, *own.retracts)}
+                theirs = violations_of(self._beliefs, guardrails, added, removed)
+                # A count that is too high already would hide that these effects raise it further.
+                if set(violations_of(self._beliefs, guardrails, *both)).difference(
+                    one for one in theirs if (one.focus, one.path) not in places
                 ):
                     return pause_for(desire, Hold(view, view.met))
         return None

@@ -392,3 +392,13 @@ def test_a_rehearsal_after_a_crash_knows_that_a_call_is_in_doubt(board):
     desk.reopen()
     with desk.agent.rehearsal():
         assert "in doubt" in str(desk.agent.run())
+
+
+def test_a_guardrail_holds_although_the_open_calls_alone_would_break_it(board):
+    shape = ":S a sh:NodeShape ; sh:targetNode :Bank ; sh:property [ sh:path :paid ; sh:maxCount 1 ] ."
+    turtle = paying('eng:call "check"', f'{PAY} ; eng:assert ":Bank :paid ?x"', context="") + shape
+    desk = board(turtle, ("check", "pay"), concurrency=9)
+    assert len(bills(desk, a=1, b=1, c=1, d=1)) == 4
+    for name in "abcd":
+        desk.end(f"check {name}")
+    assert len([call for call in desk.calls if call.startswith("pay")]) == 1
