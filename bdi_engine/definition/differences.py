@@ -46,6 +46,9 @@ def _base(value: Expression, written: Atom, definitions: Mapping[str, list[Node]
         for term, other in ((left, right), (right, left))[: 2 if value.name == "+" else 1]:
             if (base := _base(term, written, definitions)) and base not in _inputs(other, definitions):
                 return base
+    if isinstance(value, Call) and value.name == "COALESCE" and value.arguments:  # a number that may have no value yet
+        first = value.arguments[0]
+        return first if isinstance(first, str) and _base(first, written, definitions) == first else None
     if not (isinstance(value, str) and value[0] == "?"):
         return None
     if any(isinstance(node, Atom) and _reads(node, written) for node in definitions.get(value, ())):

@@ -5,7 +5,7 @@ adds to or takes from may differ.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import UTC
+from decimal import Context
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -24,11 +24,12 @@ from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.patterns.values import identity, operate
+from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, canonical
 
 SIDES: tuple[Side, ...] = ("both", "less", "more")  # the last two matter only if reservations go both ways
+_ROUGHLY = Context(prec=9)  # since the last digits of a difference of doubles depend on the base
 
 
 class Hold(NamedTuple):
@@ -202,8 +203,10 @@ def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWo
 
 
 def _step(new: Term | None, base: Term | None) -> object:
-    is_number = new and base and amount(new) is not None and amount(base) is not None
-    return identity(operate("-", new, base, UTC)) if new and base and is_number else new
+    """Return what a difference adds. With no number to add it to, it sets a value, which is not the same."""
+    if not (new and base) or (after := amount(new)) is None or (before := amount(base)) is None:
+        return new
+    return _ROUGHLY.subtract(after, before)
 
 
 def _uses(

@@ -402,3 +402,24 @@ def test_a_guardrail_holds_although_the_open_calls_alone_would_break_it(board):
     for name in "abcd":
         desk.end(f"check {name}")
     assert len([call for call in desk.calls if call.startswith("pay")]) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "new"),
+    [("3000.37e0", "?b - ?amount * 1.013"), ("0.1e0", "?b + ?amount * 1.013"), ("9", "COALESCE(?b, 0) + 1")],
+)
+def test_other_ways_to_write_a_difference_run_at_once(board, start, new):
+    context = f"?x :amount ?amount OPTIONAL {{ :Bank :balance ?b }} BIND({new} AS ?rest)"
+    desk, amounts = board(paying(context=context), concurrency=16), {f"n{n:02}": 11 * n + 101 for n in range(16)}
+    assert len(bills(desk, start, **amounts)) == 16
+    for call in reversed(list(desk.calls)):
+        desk.end(call)
+        assert desk.report.notes == []
+    total = sum(amounts.values()) * 1.013
+    assert balance(desk) == pytest.approx({"3000.37e0": 3000.37 - total, "0.1e0": 0.1 + total, "9": 25}[start])
+
+
+def test_a_counter_that_has_no_value_yet_loses_no_count(board):
+    desk = board(paying(context="OPTIONAL { :Bank :balance ?b } BIND(COALESCE(?b, 0) + 1 AS ?rest)"), concurrency=9)
+    assert (bills(desk, a=1, b=1, c=1), desk.end("pay a")) == (["pay a"], ["pay b", "pay c"])
+    assert (desk.end("pay c"), desk.end("pay b"), balance(desk)) == ([], [], 3)
