@@ -258,9 +258,9 @@ class Reserver:
             for atom in (atom for template in (task.asserts, task.retracts) if template for atom in template.atoms):
                 parts = atom.subject, str(atom.predicate), atom.value
                 s, p, o = (_stand_in(desire, x) if x[0] == "_" else bindings.get(x, x) for x in parts)
-                if unread is None or ((s in unread or o in unread) and (s, p) not in numbers):
+                if p[0] != "?" and (unread is None or ((s in unread or o in unread) and (s, p) not in numbers)):
                     value = ANY if o[0] == "?" or p in functional else canonical(o)
-                    yield from [(ANY if s[0] == "?" else s, p, value, "unknown")] if p[0] != "?" else ()
+                    yield ANY if s[0] == "?" else s, p, value, "unknown"
 
         def within(task: Task, bindings: Bindings, above: tuple[Term, ...]) -> Iterator[Change]:
             if (goal := self._desires.goals.get(task.subgoal or "")) and goal.iri not in above:

@@ -1,6 +1,6 @@
 """Acts on the review of an intention that has paused: gives it new values, or has it start over."""
 
-from bdi_engine.desires.availability import free_solutions, hold_on_goal
+from bdi_engine.desires.availability import Hold, free_solutions, hold_on_goal
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
@@ -47,21 +47,26 @@ def bring_up_to_date(desires: Desires, desire: Desire) -> bool | Interruption:
 
 
 def wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
-    """Return a pause if there is no longer enough for an intention that has made no call, and for those before it."""
-    frame = desire.frame
-    if not (frame and desires.reservations.predicates) or frame.unwinding or frame.standing:
-        return None
-    plan = desires.plan_of(desire)
-    if any(task.call for task in frame.tasks_ahead(plan)) and (ending := hold_on_goal(desires, desire)):
-        return pause_for(desire, ending)
-    solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
-    if own := [
-        one for one in solutions if all(is_literal(t) or frame.bindings.get(n) == t for n, t in one.named.items())
-    ]:
-        free, hold = free_solutions(desires, desire, plan, frame.tasks_ahead(plan), plan.context, desire.bindings, own)
-        if hold and not free:
+    """Return a pause if there is no longer enough for an intention that has made no call, and for those before it.
+
+    What it serves must have enough too.
+    """
+    for member in served_by(desires, desire) if desires.reservations.predicates else ():
+        if not (frame := member.frame) or frame.unwinding or frame.standing:
+            break
+        if hold := _hold_on(desires, member, frame):
             return pause_for(desire, hold)
     return None
+
+
+def _hold_on(desires: Desires, desire: Desire, frame: IntentionFrame) -> Hold | None:
+    ahead = frame.tasks_ahead(plan := desires.plan_of(desire))
+    if any(task.call or task.subgoal for task in ahead) and (ending := hold_on_goal(desires, desire)):
+        return ending
+    solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
+    own = [one for one in solutions if all(is_literal(t) or frame.bindings.get(n) == t for n, t in one.named.items())]
+    free, hold = free_solutions(desires, desire, plan, ahead, plan.context, desire.bindings, own)
+    return None if free else hold
 
 
 def _renew(desires: Desires, desire: Desire, frame: IntentionFrame, found: Review) -> None:

@@ -423,3 +423,11 @@ def test_a_counter_that_has_no_value_yet_loses_no_count(board):
     desk = board(paying(context="OPTIONAL { :Bank :balance ?b } BIND(COALESCE(?b, 0) + 1 AS ?rest)"), concurrency=9)
     assert (bills(desk, a=1, b=1, c=1), desk.end("pay a")) == (["pay a"], ["pay b", "pay c"])
     assert (desk.end("pay c"), desk.end("pay b"), balance(desk)) == ([], [], 3)
+
+
+def test_when_less_is_left_than_a_parent_held_its_subgoal_yields(board):
+    desk = board(paying(SUB, DEBIT) + subgoal(WAIT, PAY, context=""), concurrency=9)
+    bills(desk, 200, a=80, b=80)
+    assert bills(desk, 100, ":a :ok true . :b :ok true .", a=80, b=80) in (["pay a"], ["pay b"])
+    desk.end(desk.calls[0], ActionFailed())
+    assert sorted(desk.calls) == ["pay a", "pay b"]
