@@ -83,7 +83,9 @@ class Reserver:
                 unknown = self._unknown_changes(desire, tasks, frame, changes)
                 changes += [change for change in unknown if is_soon or change[0] != ANY]
         else:
-            stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
+            # A subgoal is part of a plan that has started, and that may have counted on what it needs.
+            stage = Stage.STARTED if desire.parents else Stage.PLACE
+            changes = self._changes_of_any(desire, pause.options)
         # One that is held itself may stand in line behind those that would wait for it.
         is_brief = is_soon and HELD not in marks
         behind = self._yielded(desire, pause) if stage is Stage.STARTED and HELD in marks else ()

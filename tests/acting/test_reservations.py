@@ -431,3 +431,10 @@ def test_when_less_is_left_than_a_parent_held_its_subgoal_yields(board):
     assert bills(desk, 100, ":a :ok true . :b :ok true .", a=80, b=80) in (["pay a"], ["pay b"])
     desk.end(desk.calls[0], ActionFailed())
     assert sorted(desk.calls) == ["pay a", "pay b"]
+
+
+def test_a_subgoal_that_waits_for_room_holds_what_its_parent_has_counted_on(board):
+    desk = board(paying(SUB, context=CHECK) + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED))
+    assert bills(desk, 100, a=40, b=40) == ["pay a"]
+    assert (bills(desk, None, ":c :urgency 1 .", a=40, b=40, c=40), desk.status("c")) == ([], "pending")
+    assert (desk.end("pay a"), desk.end("pay b"), balance(desk)) == (["pay b"], [], 20)
