@@ -275,7 +275,9 @@ class Reserver:
         for task in tasks:
             unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
             yield from effects(task, frame.bindings, unread) if unread else ()
-            if not (task is tasks[0] and frame.subgoal):  # that one reserves for itself
+            # The present subgoal reserves for itself, once it has an option.
+            subgoal = self._desires.get(frame.subgoal) if task is tasks[0] and frame.subgoal else None
+            if not (subgoal and (subgoal.frame or subgoal.status.ended or self._reservations.of(subgoal.iri))):
                 yield from within(task, frame.bindings, ())
 
     def _with_differences(self, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]) -> Bindings:

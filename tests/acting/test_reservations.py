@@ -438,3 +438,15 @@ def test_a_subgoal_that_waits_for_room_holds_what_its_parent_has_counted_on(boar
     assert bills(desk, 100, a=40, b=40) == ["pay a"]
     assert (bills(desk, None, ":c :urgency 1 .", a=40, b=40, c=40), desk.status("c")) == ([], "pending")
     assert (desk.end("pay a"), desk.end("pay b"), balance(desk)) == (["pay b"], [], 20)
+
+
+def test_a_subgoal_that_is_held_briefly_does_not_lose_what_its_parent_has_counted_on(board):
+    turtle = paying('eng:call "check"', SUB, context=CHECK) + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED)
+    desk = board(turtle, {"pay": {"concurrency": 1}, "check": {"concurrency": 9}})
+    bills(desk, 100, a=30, b=30)
+    assert (desk.end("check a"), desk.end("check b")) == (["check b", "pay a"], [])
+    assert bills(desk, None, ":c :urgency 1 .", a=30, b=30, c=30) == ["check c"]
+    desk.end("pay a")
+    bills(desk, None, ":c :urgency 1 . :d :urgency 1 .", a=30, b=30, c=30, d=30)
+    desk.end("check c")
+    assert "check d" not in desk.calls
