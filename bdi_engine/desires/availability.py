@@ -5,8 +5,8 @@ adds to or takes from may differ.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import UTC
-from functools import lru_cache
+from decimal import Context
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from bdi_engine.beliefs.amount_changes import amount
@@ -23,12 +23,13 @@ from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.patterns.values import identity, operate
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, canonical
 
 SIDES: tuple[Side, ...] = ("both", "less", "more")  # the last two matter only if reservations go both ways
+_ROUGHLY = Context(prec=9)  # since the last digits of a difference of doubles depend on the base
 
 
 class Hold(NamedTuple):
@@ -53,17 +54,31 @@ def place_of(desire: Desire) -> tuple[float, float]:
     return -desire.urgency, NO_DEADLINE if desire.deadline is None else desire.deadline
 
 
+def stack_of(desires: Desires, desire: Desire) -> list[Desire]:
+    """Return a desire, the subgoal that it waits for, that one's, and so on."""
+    stack = [desire]
+    while (frame := stack[-1].frame) and frame.subgoal and not frame.call:
+        if (subgoal := desires.get(frame.subgoal)) in stack or subgoal.status.ended:
+            break
+        stack.append(subgoal)
+    return stack
+
+
+def stage_between_calls(stack: Iterable[Desire]) -> Stage:
+    return Stage.STANDING if any(member.has_standing_call for member in stack) else Stage.STARTED
+
+
 def view_for(desires: Desires, desire: Desire, predicates: Iterable[Term], most: Stage = Stage.PLACE) -> ProjectedWorld:
     """Return the world with those reservations of these properties that a desire must yield to, up to a stage."""
-    family, member = [desire, *desires.ancestors(desire)], desire
-    while member.frame and member.frame.subgoal and (member := desires.get(member.frame.subgoal)) not in family:
-        family.append(member)
+    family = dict.fromkeys([*stack_of(desires, desire), *desires.ancestors(desire)])
     own = [row for member in family for row in desires.reservations.of(member.iri)]
     last: Rank = (most, *place_of(desire), "") if most is Stage.PLACE else (most + 1, -2, 0, "")
     cutoffs = dict.fromkeys(predicates, last)
     for row in own:
-        if row.predicate in cutoffs and Stage.CALL < row.stage < Stage.PLACE:
-            cutoffs[row.predicate] = min(cutoffs[row.predicate], rank_of(row))
+        if row.predicate in cutoffs and row.stage < Stage.PLACE:
+            # A call that has just returned leaves the rank that the desire will have at its next pause.
+            stage = row.stage or stage_between_calls(stack_of(desires, desires.get(row.desire)))
+            cutoffs[row.predicate] = min(cutoffs[row.predicate], (stage, *rank_of(row)[1:]))
     return ProjectedWorld(desires.evaluation.world, desires.reservations, cutoffs, own)
 
 
@@ -78,15 +93,13 @@ def free_solutions(
 ) -> tuple[list[Solution], Hold | None]:
     """Return the free ones of these solutions, and what holds the others. `tasks` are those that will use them.
 
-    Once work for a desire has begun, it competes only for the properties that those tasks change.
+    Once work for a desire has begun, it competes only for the properties that this work may change.
     """
-    if not (solutions and (reserved := desires.reservations.predicates)):
+    if not (solutions and desires.reservations.predicates):
         return solutions, None
-    read = {name for name, _ in pattern.predicates}
-    premises = desires.beliefs.inference.premises_of(read)
-    predicates = [name for name in reserved if None in read or None in premises or name in read or name in premises]
+    predicates = _reserved_in(desires, pattern)
     if desire.frame or desire.parents:
-        written = {name for task in tasks for name in task.writes}
+        written = _written_ahead(desires, desire, tasks)
         predicates = [name for name in predicates if name in written or any(one[0] == "?" for one in written)]
     if not predicates:
         return solutions, None
@@ -98,16 +111,10 @@ def free_solutions(
         steps = (_step(values.get(new), values.get(base)) for new, base in differences)
         return *(identity(values[name]) if name in values else None for name in used), *steps
 
-    firm = (
-        view_for(desires, desire, fed, Stage.STARTED)
-        if (fed := [p for p in predicates if {p, None} & premises])
-        else None
-    )
-    for side in SIDES:
-        if side != "both" and len(view.sides) < 2:
-            break
-        evaluation = desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
+    for side, evaluation in _forecasts(desires, desire, pattern, view):
         found = pattern.solve(evaluation, given)
+        if view.unknown:
+            return [], Hold(view, view.unknown)
         if not (view.met or len(view.sides) == 2):
             return solutions, None
         then = by_text(found.solutions)
@@ -121,19 +128,85 @@ def free_solutions(
     return free, None if len(free) == len(solutions) else Hold(view, view.met, would_apply)
 
 
+def hold_on_goal(desires: Desires, desire: Desire) -> Hold | None:
+    """Return a hold if calls for other desires of the same goal, queued or open, would end this one.
+
+    So it is with a limit in `when`, or with an invoice that has come in twice. Other goals do not count: one that
+    raises an alarm must not wait for the call that would make the alarm needless.
+    """
+    goal = desire.goal
+    for pattern, holds in ((desire.wanted and goal.when, True), (not desire.met and goal.achieved, False)):
+        if not (pattern and (predicates := _reserved_in(desires, pattern))):
+            continue
+        view = view_for(desires, desire, predicates, Stage.STARTED)
+        solve = partial(pattern.solve, seed=desire.bindings) if holds else partial(pattern.solve, given=desire.bindings)
+        forecasts = _forecasts(desires, desire, pattern, view)
+        ends = any(bool(solve(evaluation).solutions) != holds for _, evaluation in forecasts)
+        if (ends and bool(solve(desires.evaluation).solutions) == holds) or view.unknown:
+            lookups = [
+                lookup
+                for lookup in (view.unknown | view.met if ends else view.unknown)
+                if any(_is_call_for(desires, row, goal.iri) for row in view.rows(lookup))
+            ]
+            if lookups:
+                return Hold(view, lookups, would_apply=False)
+    return None
+
+
+def _is_call_for(desires: Desires, row: ReservationRow, goal: Term) -> bool:
+    family = [holder := desires.get(row.desire), *desires.ancestors(holder)]
+    return (row.is_brief or row.stage == Stage.CALL) and any(member.goal.iri == goal for member in family)
+
+
+def _premises(desires: Desires, pattern: Pattern) -> Collection[Term | None]:
+    return desires.beliefs.inference.premises_of({name for name, _ in pattern.predicates})
+
+
+def _reserved_in(desires: Desires, pattern: Pattern) -> list[Term]:
+    """Return the properties with reservations on which a pattern depends."""
+    read = {*(name for name, _ in pattern.predicates), *_premises(desires, pattern)}
+    return [name for name in desires.reservations.predicates if None in read or name in read]
+
+
+def _forecasts(
+    desires: Desires, desire: Desire, pattern: Pattern, view: ProjectedWorld
+) -> Iterator[tuple[Side, EvaluationContext]]:
+    """Yield the sides of a view in which a pattern must be solved, each with what rules would conclude."""
+    premises = _premises(desires, pattern)
+    fed = [name for name in view.cutoffs if name in premises or None in premises]
+    firm = view_for(desires, desire, fed, Stage.STARTED) if fed else None
+    for side in SIDES:
+        if side != "both" and len(view.sides) < 2:
+            break
+        yield side, desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
+
+
+def _written_ahead(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> set[Term]:
+    """Return the properties that these tasks may change, with their subgoals and the rest of the plans above them."""
+    ahead = list(tasks)
+    for above in desires.ancestors(desire, only_open=True):
+        ahead += above.frame.tasks_ahead(desires.plan_of(above)) if above.frame else ()
+    if definition := desires.versions.current:
+        ahead += definition.tasks_within(task for task in ahead if task.subgoal in definition.goals)
+    return {name for task in ahead for name in task.writes}
+
+
 def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWorld, side: Side) -> Statements:
     """Return the world with what rules and axioms would conclude from `firm`, and tell `view` what that has met."""
     added, removed = firm.other(side).changes(firm.cutoffs)
     change = desires.beliefs.inference.predict(added, removed)
     derived, withdrawn = set(change.added).difference(added), change.removed - removed
     view.sides |= firm.sides
+    view.unknown |= firm.unknown
     view.met |= firm.met if derived or withdrawn else {}
     return Overlay(desires.evaluation.world, [(s, p, canonical(o)) for s, p, o in sorted(derived)], withdrawn)
 
 
 def _step(new: Term | None, base: Term | None) -> object:
-    is_number = new and base and amount(new) is not None and amount(base) is not None
-    return identity(operate("-", new, base, UTC)) if new and base and is_number else new
+    """Return what a difference adds. With no number to add it to, it sets a value, which is not the same."""
+    if not (new and base) or (after := amount(new)) is None or (before := amount(base)) is None:
+        return new
+    return _ROUGHLY.subtract(after, before)
 
 
 def _uses(

@@ -67,7 +67,8 @@ def _leave_in_doubt(desires: Desires, desire: Desire, reason: str) -> None:
     desires.record.events.note("call", desire.frame.call.action, "in-doubt")
     move(desires, desire, Event.DOUBTED)
     desires.wait(desire, [TURN] if desire.frame.call.idempotent or desire.frame.call.resolution else [])
-    desires.reservations.prolong(desire.iri)
+    for member in (desire, *desires.ancestors(desire)):
+        desires.reservations.prolong(member.iri)
 
 
 def _is_the_actions_own(error: BaseException) -> bool:

@@ -1,7 +1,7 @@
 """Works out what a desire is going to change, reserves that, and holds back a task that would get in another's way."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
 from datetime import UTC
 from functools import cached_property
@@ -10,19 +10,19 @@ from typing import Literal, TypeAlias
 from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.definition.differences import differences_of
 from bdi_engine.definition.model import Plan, Task
-from bdi_engine.desires.availability import SIDES, Hold, place_of, view_for
+from bdi_engine.desires.availability import SIDES, Hold, hold_on_goal, place_of, stack_of, stage_between_calls, view_for
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import Applicable
-from bdi_engine.desires.reservations import Stage
-from bdi_engine.desires.wait_index import HELD, changed, released
+from bdi_engine.desires.reservations import ANY, Stage
+from bdi_engine.desires.wait_index import HELD, QUEUED, changed, released
 from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.intentions.effects import Difference, Effects, slot
 from bdi_engine.intentions.machine import Event, Pause
 from bdi_engine.intentions.read_set import differences, note_differences, reading
 from bdi_engine.journal.schema import Reading, ReservationRow, State
-from bdi_engine.rdf.patterns.pattern import by_text
+from bdi_engine.rdf.patterns.pattern import Pattern, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.slicing import sources_of
 from bdi_engine.rdf.patterns.template import well_formed
@@ -30,7 +30,7 @@ from bdi_engine.rdf.patterns.values import operate
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.vocabulary import Status
 
-Change: TypeAlias = tuple[Term, Term, Term, Literal["add", "remove", "set", "difference"]]
+Change: TypeAlias = tuple[Term, Term, Term, Literal["add", "remove", "set", "difference", "unknown"]]
 
 _BRIEF = (State.QUEUED, State.CALLING, State.REPEATING)
 
@@ -63,20 +63,48 @@ class Reserver:
         return [iri for iri in found if not desires.get(iri).frame]
 
     def reserve(self, desire: Desire, pause: Pause) -> None:
-        """Replace the reservations of a desire that has just paused."""
+        """Replace the reservations of a desire that has just paused, and of those that wait for it as a subgoal."""
+        for member in (desire, *self._desires.ancestors(desire, only_open=True)):
+            if desire in (stack := stack_of(self._desires, member)):
+                self._reserve(stack, pause)
+
+    def _reserve(self, stack: list[Desire], pause: Pause) -> None:
+        """Replace the reservations of the first of a stack. It has come as far as its subgoals have."""
+        desire, last, marks = stack[0], stack[-1], self._desires.wait_index.of(stack[-1].iri)
+        is_soon = last.frame.state in _BRIEF if last.frame else QUEUED in marks
         if frame := desire.frame:
             plan = self._desires.plan_of(desire)
-            stage = Stage.CALL if frame.call else Stage.STANDING if frame.standing else Stage.STARTED
+            stage = Stage.CALL if last.frame and last.frame.call else stage_between_calls(stack)
             tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
-            is_seen = self._is_seen(tasks, stage)
+            is_seen = self._is_seen(tasks, is_soon or stage is Stage.CALL)
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
+            # These hold up all who read the same, so they do not outlast a call or a line, unless it is in doubt.
+            if is_soon or stage is Stage.CALL:
+                unknown = self._unknown_changes(desire, tasks, frame, changes)
+                changes += [change for change in unknown if is_soon or change[0] != ANY]
         else:
-            stage, changes = Stage.PLACE, self._changes_of_any(desire, pause.options)
-        # Not if it is held itself, or a more urgent desire could wait for it from a place ahead of it in its line.
-        is_brief = HELD not in pause.marks and (frame.state in _BRIEF if frame else bool(pause.line))
-        rank = (int(stage), *place_of(desire), is_brief)
-        rows = [ReservationRow(desire.iri, *change, *rank) for change in changes if self._matters(change[1], stage)]
+            # A subgoal is part of a plan that has started, and that may have counted on what it needs.
+            stage = Stage.STARTED if desire.parents else Stage.PLACE
+            changes = self._changes_of_any(desire, pause.options)
+        # One that is held itself may stand in line behind those that would wait for it.
+        is_brief = is_soon and HELD not in marks
+        behind = self._yielded(desire, pause) if stage is Stage.STARTED and HELD in marks else ()
+        place = place_of(desire)
+        rows = [
+            ReservationRow(desire.iri, s, p, o, kind, int(Stage.PLACE if p in behind else stage), *place, is_brief)
+            for s, p, o, kind in changes
+            if self._matters(p, stage is Stage.CALL or (is_soon and stage is not Stage.PLACE))
+        ]
         self._reservations.replace(desire.iri, rows)
+
+    def _yielded(self, desire: Desire, pause: Pause) -> set[Term]:
+        """Return the properties that a held intention has never had, and for which it thus only keeps a place.
+
+        If it ranked before those that it yields to, each would wait for the other.
+        """
+        had = {row.predicate: row.stage for row in self._reservations.of(desire.iri)}
+        wanted = {*had, *(lookup[1] for lookup in (pause.hold.lookups if pause.hold else ()))}
+        return {name for name in wanted if had.get(name, Stage.PLACE) == Stage.PLACE}
 
     def wait_for_calls(
         self, desire: Desire, plan: Plan, tasks: Sequence[Task], bindings: Bindings, readings: list[Reading]
@@ -91,15 +119,17 @@ class Reserver:
         view, lookups = view_for(self._desires, desire, predicates, Stage.CALL), []
         if any(any(view.rows((None, name, None))) for name in predicates):
             for s, p, o, kind in self._changes(desire, plan, tasks, bindings, readings):
-                rows = view.rows((s, p, None), but_differences=kind == "difference")
+                rows = (r for r in view.rows((s, p, None), but_differences=kind == "difference") if r.kind != "unknown")
                 if any(row.kind != kind or (kind == "set" and row.value != o) for row in rows):
                     lookups.append((s, p, None))
         return pause_for(desire, Hold(view, lookups)) if lookups else None
 
     def wait_before_beginning(self, desire: Desire, option: Applicable) -> Pause | None:
-        """Like `wait_for_calls`, for a plan that is about to begin."""
+        """Like `wait_for_calls`, for a plan that is about to begin. It also waits for calls that would end it."""
         if not self._reservations.predicates:
             return None
+        if hold := hold_on_goal(self._desires, desire):
+            return pause_for(desire, hold)
         return self.wait_for_calls(desire, option.plan, option.plan.tasks, *self._start_of(option))
 
     def wait_for_guardrails(
@@ -114,8 +144,11 @@ class Reserver:
             if added or removed:
                 own = effects.moved(steps, {place: sorted(other.objects(*place.split(" "))) for place in steps}, True)
                 both = [*(one for one in added if slot(*one[:2]) not in steps), *own.asserts], [*removed, *own.retracts]
-                if set(violations_of(self._beliefs, guardrails, *both)) - set(
-                    violations_of(self._beliefs, guardrails, added, removed)
+                places = {triple[:2] for triple in (*own.asserts, *own.retracts)}
+                theirs = violations_of(self._beliefs, guardrails, added, removed)
+                # A count that is too high already would hide that these effects raise it further.
+                if set(violations_of(self._beliefs, guardrails, *both)).difference(
+                    one for one in theirs if (one.focus, one.path) not in places
                 ):
                     return pause_for(desire, Hold(view, view.met))
         return None
@@ -136,20 +169,29 @@ class Reserver:
             *(plan.context for g in goals for plan in g.plans),
             *(p for t in tasks for p in (t.wait_for, t.requires)),
         ]
+        return self._depended_on(patterns)
+
+    @cached_property
+    def _read_by_goals(self) -> set[Term | None]:
+        return self._depended_on(p for goal in self._desires.watched_goals() for p in (goal.when, goal.achieved))
+
+    def _depended_on(self, patterns: Iterable[Pattern | None]) -> set[Term | None]:
         names = {name for pattern in patterns if pattern for name, _ in pattern.predicates}
         return names | self._beliefs.inference.premises_of(names)
 
-    def _matters(self, predicate: Term, stage: Stage) -> bool:
-        """Return whether any other desire would look at a reservation of this property."""
+    def _matters(self, predicate: Term, is_calling: bool) -> bool:
+        """Return whether others would look at a reservation of this property. `is_calling`: or queued to."""
         if predicate in self._read or None in self._read or predicate[0] == "?":
             return True
         definition = self._desires.versions.current
-        return stage is Stage.CALL and (
-            predicate in self._beliefs.current.functional or bool(definition and definition.shapes)
+        return is_calling and (
+            predicate in self._beliefs.current.functional
+            or bool(definition and definition.shapes)
+            or not self._read_by_goals.isdisjoint((predicate, None))
         )
 
-    def _is_seen(self, tasks: Iterable[Task], stage: Stage) -> bool:
-        return any(self._matters(name, stage) for task in tasks for name in task.writes)
+    def _is_seen(self, tasks: Iterable[Task], is_calling: bool) -> bool:
+        return any(self._matters(name, is_calling) for task in tasks for name in task.writes)
 
     def _start_of(self, option: Applicable) -> tuple[Bindings, list[Reading]]:
         return option.solution.named, [reading(self._beliefs, option.plan, option.plan.context, option.solution)]
@@ -157,7 +199,7 @@ class Reserver:
     def _changes_of_any(self, desire: Desire, options: Sequence[Applicable]) -> list[Change]:
         """Return what a desire needs, whichever of these options it takes."""
         found: dict[object, Change] = {}
-        for option in (option for option in options if self._is_seen(option.plan.tasks, Stage.PLACE)):
+        for option in (option for option in options if self._is_seen(option.plan.tasks, False)):
             for change in self._changes(desire, option.plan, option.plan.tasks, *self._start_of(option)):
                 step = amount(change[2]) if change[3] == "difference" else None
                 key = (*change[:2], step < 0) if step else change
@@ -206,6 +248,37 @@ class Reserver:
             subject, predicate = place.split(" ")
             changes[place, total] = (subject, predicate, total, "difference")
         return list(changes.values())
+
+    def _unknown_changes(
+        self, desire: Desire, tasks: Sequence[Task], frame: IntentionFrame, known: list[Change]
+    ) -> Iterator[Change]:
+        """Yield what `_changes` leaves out: effects that need a later pattern, and those of later subgoals."""
+        functional, unread = self._beliefs.current.functional, set[str]()
+        numbers = {change[:2] for change in known if change[3] == "difference"}
+
+        def effects(task: Task, bindings: Bindings, unread: Collection[str] | None) -> Iterator[Change]:
+            for atom in (atom for template in (task.asserts, task.retracts) if template for atom in template.atoms):
+                parts = atom.subject, str(atom.predicate), atom.value
+                s, p, o = (_stand_in(desire, x) if x[0] == "_" else bindings.get(x, x) for x in parts)
+                if p[0] != "?" and (unread is None or ((s in unread or o in unread) and (s, p) not in numbers)):
+                    value = ANY if o[0] == "?" or p in functional else canonical(o)
+                    yield ANY if s[0] == "?" else s, p, value, "unknown"
+
+        def within(task: Task, bindings: Bindings, above: tuple[Term, ...]) -> Iterator[Change]:
+            if (goal := self._desires.goals.get(task.subgoal or "")) and goal.iri not in above:
+                given = {name: bindings[name] for name in goal.for_each if name in bindings}
+                steps = [step for plan in goal.plans for step in plan.tasks]
+                for step in (*steps, *(goal.learning.tasks if goal.learning else ())):
+                    yield from effects(step, given, None)
+                    yield from within(step, given, (*above, goal.iri))
+
+        for task in tasks:
+            unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
+            yield from effects(task, frame.bindings, unread) if unread else ()
+            # The present subgoal reserves for itself, once it has an option.
+            subgoal = self._desires.get(frame.subgoal) if task is tasks[0] and frame.subgoal else None
+            if not (subgoal and (subgoal.frame or subgoal.status.ended or self._reservations.of(subgoal.iri))):
+                yield from within(task, frame.bindings, ())
 
     def _with_differences(self, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]) -> Bindings:
         """Return bindings with what a task's patterns would give its differences now, and add their readings."""

@@ -283,3 +283,170 @@ def test_many_holds_that_end_one_by_one_are_no_livelock(board):
     bills(desk, None, ":all :urgency 1 ; :ok true .", all=30, **small)
     desk.agent.now = "2026-05-15T11:00:00Z"
     assert desk.step() == ["pay all"]
+
+
+def subgoal(*tasks, context):
+    return ':Sub a bdi:Goal ; eng:forEach "?x" . ' + plan(":I", *tasks, goal=":Sub", more=f'eng:context "{context}" ;')
+
+
+CHECK, SUB = "?x :amount ?amount . :Bank :balance ?b FILTER(?amount <= ?b)", "eng:subgoal :Sub"
+SHARED_WORK = {
+    "checked below, booked above": paying(SUB, DEBIT, context=UNCHECKED) + subgoal(PAY, context=CHECK),
+    "checked above, booked below": paying(f'eng:requires "{CHECK}"', SUB, context="")
+    + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED),
+}
+
+
+@pytest.mark.parametrize("kind", SHARED_WORK)
+def test_a_limit_holds_when_a_plan_shares_the_work_with_its_subgoal(board, kind):
+    desk = board(SHARED_WORK[kind], concurrency=9)
+    assert bills(desk, 100, a=40, b=40) == ["pay a", "pay b"]
+    assert bills(desk, None, ":c :urgency 1 .", a=40, b=40, c=40) == []
+    assert (desk.end("pay b"), desk.end("pay a", ActionFailed()), desk.end("pay c")) == ([], ["pay c"], [])
+    assert (balance(desk), is_clear(desk)) == (20, True)
+
+
+def test_a_hold_for_the_call_of_a_subgoal_is_waited_out(board):
+    fallback = plan(":Borrow", 'eng:assert "?x :state :Borrowed"', more="eng:priority -1 ;")
+    desk = board(paying(SUB, DEBIT) + subgoal(PAY, context="") + fallback, concurrency=9)
+    assert (bills(desk, 100, a=80, b=80), desk.end("pay a", ActionFailed())) == (["pay a"], ["pay b"])
+
+
+def test_an_urgent_intention_that_yields_does_not_hold_up_the_one_that_it_yields_to(board):
+    desk = board(paying(WAIT, f'eng:requires "{FUNDS}" ; {PAY} ; {DEBIT}', context=""))
+    bills(desk, 100, a=80)
+    assert bills(desk, None, ":b :urgency 1 ; :ok true .", a=80, b=80) == []
+    assert bills(desk, None, ":b :urgency 1 ; :ok true . :a :ok true .", a=80, b=80) == ["pay a"]
+
+
+def rereading(new):
+    return f'eng:requires ":Bank :balance ?n BIND({new} AS ?rest)" ; {DEBIT}'
+
+
+SPENT = "?x :amount ?amount { SELECT (SUM(?a) AS ?s) { [] :spent ?a } } FILTER(COALESCE(?s, 0) + ?amount <= 100)"
+UNKNOWN = {
+    "what the bank charged": paying(PAY, rereading("?n - ?charged"), context=CHECK),
+    "a rounded debit": paying(PAY, rereading("ROUND(?n - ?amount)"), context=CHECK),
+    "a debit by a later subgoal": paying(PAY, SUB, context=CHECK) + subgoal(DEBIT, context=UNCHECKED),
+    "a sum of what is read later": paying(
+        PAY, 'eng:requires "?x :amount ?again" ; eng:assert "?x :spent ?again"', context=SPENT
+    ),
+    "a sum of results": paying(f'{PAY} ; eng:assert "?x :spent ?charged"', context=SPENT),
+}
+
+
+@pytest.mark.parametrize("kind", UNKNOWN)
+def test_plans_take_turns_for_what_cannot_be_worked_out_before_the_call(board, kind):
+    desk = board(UNKNOWN[kind], concurrency=9)
+    assert bills(desk, 100, a=40, b=40, c=40) == ["pay a"]
+    assert "Held for" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", {"charged": 40}) == ["pay b"]
+    desk.reopen()
+    assert desk.step() == []
+    desk.agent.resolve("b", done=False)
+    assert (desk.step(), desk.end("pay c", {"charged": 40}), is_clear(desk)) == (["pay c"], [], True)
+
+
+def test_two_plans_that_book_after_their_calls_do_not_wait_for_each_other(board):
+    desk = board(paying(PAY, rereading("ROUND(?n - ?amount)"), context="?x :amount ?amount"), concurrency=9)
+    assert bills(desk, 100, a=10, b=20) == ["pay a", "pay b"]
+    assert (desk.end("pay b"), desk.end("pay a"), balance(desk), is_clear(desk)) == ([], [], 70, True)
+
+
+TWIN = "?x :amount ?n . ?other :amount ?n ; :paid true"
+GOALS = {
+    "a limit": 'eng:when "?x :amount ?a . :Bank :balance ?b FILTER(?a <= ?b)"',
+    "not wanted twice": f'eng:when "?x :amount [] FILTER NOT EXISTS {{ {TWIN} }}"',
+    "achieved by its twin": f'eng:when "?x :amount []" ; eng:achieved "{TWIN}"',
+}
+
+
+@pytest.mark.parametrize("kind", GOALS)
+@pytest.mark.parametrize("answer", [None, ActionFailed()])
+def test_a_desire_waits_for_a_call_of_its_goal_that_would_end_it(board, kind, answer):
+    basics = f':balance a owl:FunctionalProperty . :Handle a bdi:Goal ; eng:forEach "?x" ; {GOALS[kind]} .'
+    turtle = paying(f'{PAY} ; eng:assert ":Bank :balance ?rest . ?x :paid true"', context=UNCHECKED)
+    desk = board(turtle, basics=basics, concurrency=9)
+    assert bills(desk, 100, a=60, b=60, c=10) == ["pay a", "pay c"]
+    assert "might no longer be wanted" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", answer) == ["pay b"] * bool(answer)
+
+
+def test_an_alarm_does_not_wait_for_the_call_that_would_make_it_needless(board):
+    alarm = ':Alarm a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :amount [] FILTER NOT EXISTS { ?x :paid true }" ;'
+    alarm += " eng:urgency 0.1 . " + plan(":Page", 'eng:call "page"', goal=":Alarm")
+    desk = board(paying(f'{PAY} ; eng:assert "?x :paid true"') + alarm, ("pay", "page"), concurrency=9)
+    assert bills(desk, 100, a=1) == ["page a", "pay a"]
+
+
+def test_a_seat_that_is_found_by_its_state_is_free_again_when_a_call_is_refused(board):
+    desk = board(paying(f'{PAY} ; eng:assert "?seat :state :Taken"', context="?seat :state :Free"), concurrency=9)
+    assert bills(desk, None, ":s1 :state :Free .", a=1, b=1) == ["pay a"]
+    assert "Held for" in str(desk.agent.why_not("b"))
+    assert desk.end("pay a", ActionFailed()) == ["pay b"]
+
+
+def test_a_rehearsal_after_a_crash_knows_that_a_call_is_in_doubt(board):
+    desk = board(paying())
+    bills(desk, 100, a=60)
+    desk.reopen()
+    with desk.agent.rehearsal():
+        assert "in doubt" in str(desk.agent.run())
+
+
+def test_a_guardrail_holds_although_the_open_calls_alone_would_break_it(board):
+    shape = ":S a sh:NodeShape ; sh:targetNode :Bank ; sh:property [ sh:path :paid ; sh:maxCount 1 ] ."
+    turtle = paying('eng:call "check"', f'{PAY} ; eng:assert ":Bank :paid ?x"', context="") + shape
+    desk = board(turtle, ("check", "pay"), concurrency=9)
+    assert len(bills(desk, a=1, b=1, c=1, d=1)) == 4
+    for name in "abcd":
+        desk.end(f"check {name}")
+    assert len([call for call in desk.calls if call.startswith("pay")]) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "new"),
+    [("3000.37e0", "?b - ?amount * 1.013"), ("0.1e0", "?b + ?amount * 1.013"), ("9", "COALESCE(?b, 0) + 1")],
+)
+def test_other_ways_to_write_a_difference_run_at_once(board, start, new):
+    context = f"?x :amount ?amount OPTIONAL {{ :Bank :balance ?b }} BIND({new} AS ?rest)"
+    desk, amounts = board(paying(context=context), concurrency=16), {f"n{n:02}": 11 * n + 101 for n in range(16)}
+    assert len(bills(desk, start, **amounts)) == 16
+    for call in reversed(list(desk.calls)):
+        desk.end(call)
+        assert desk.report.notes == []
+    total = sum(amounts.values()) * 1.013
+    assert balance(desk) == pytest.approx({"3000.37e0": 3000.37 - total, "0.1e0": 0.1 + total, "9": 25}[start])
+
+
+def test_a_counter_that_has_no_value_yet_loses_no_count(board):
+    desk = board(paying(context="OPTIONAL { :Bank :balance ?b } BIND(COALESCE(?b, 0) + 1 AS ?rest)"), concurrency=9)
+    assert (bills(desk, a=1, b=1, c=1), desk.end("pay a")) == (["pay a"], ["pay b", "pay c"])
+    assert (desk.end("pay c"), desk.end("pay b"), balance(desk)) == ([], [], 3)
+
+
+def test_when_less_is_left_than_a_parent_held_its_subgoal_yields(board):
+    desk = board(paying(SUB, DEBIT) + subgoal(WAIT, PAY, context=""), concurrency=9)
+    bills(desk, 200, a=80, b=80)
+    assert bills(desk, 100, ":a :ok true . :b :ok true .", a=80, b=80) in (["pay a"], ["pay b"])
+    desk.end(desk.calls[0], ActionFailed())
+    assert sorted(desk.calls) == ["pay a", "pay b"]
+
+
+def test_a_subgoal_that_waits_for_room_holds_what_its_parent_has_counted_on(board):
+    desk = board(paying(SUB, context=CHECK) + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED))
+    assert bills(desk, 100, a=40, b=40) == ["pay a"]
+    assert (bills(desk, None, ":c :urgency 1 .", a=40, b=40, c=40), desk.status("c")) == ([], "pending")
+    assert (desk.end("pay a"), desk.end("pay b"), balance(desk)) == (["pay b"], [], 20)
+
+
+def test_a_subgoal_that_is_held_briefly_does_not_lose_what_its_parent_has_counted_on(board):
+    turtle = paying('eng:call "check"', SUB, context=CHECK) + subgoal(f"{PAY} ; {DEBIT}", context=UNCHECKED)
+    desk = board(turtle, {"pay": {"concurrency": 1}, "check": {"concurrency": 9}})
+    bills(desk, 100, a=30, b=30)
+    assert (desk.end("check a"), desk.end("check b")) == (["check b", "pay a"], [])
+    assert bills(desk, None, ":c :urgency 1 .", a=30, b=30, c=30) == ["check c"]
+    desk.end("pay a")
+    bills(desk, None, ":c :urgency 1 . :d :urgency 1 .", a=30, b=30, c=30, d=30)
+    desk.end("check c")
+    assert "check d" not in desk.calls
