@@ -1,7 +1,9 @@
 """`run` and `load`, and stopping cleanly on Ctrl-C."""
 
+import _thread
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -65,7 +67,7 @@ def run(
         note_skipped_imports(agent)
         for loaded in agent.load(*inputs, **how) if inputs else ():
             note(loaded)
-        with stopping_on_interrupt(agent.stop):
+        with stopping_on_interrupt(agent.stop, "SIGTERM", grace=5):
             report = agent.run()
     say(report)
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
@@ -140,13 +142,18 @@ def _how_to_load(
 
 
 @contextmanager
-def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str) -> Iterator[None]:
+def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str, grace: float = 0) -> Iterator[None]:
     """Call `stop_run` on Ctrl-C or one of `other_signals`, within the block.
 
-    The current intention can then finish, and leaves no call in doubt. A second Ctrl-C interrupts at once.
+    The current intention can then finish, and leaves no call in doubt. A second Ctrl-C interrupts at once, and so
+    does the end of any `grace`, in seconds, after another signal.
     """
 
-    def stop(*_: object) -> None:
+    (give_up := threading.Timer(grace, _thread.interrupt_main)).daemon = True
+
+    def stop(number: int, frame: object) -> None:
+        if grace and number != signal.SIGINT and not give_up.ident:  # nobody is there to press Ctrl-C again
+            give_up.start()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         stop_run()
         with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
@@ -159,5 +166,6 @@ def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str) -> 
     try:
         yield
     finally:
+        give_up.cancel()
         for number, handler in before.items():
             signal.signal(number, handler)

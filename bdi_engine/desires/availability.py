@@ -104,12 +104,11 @@ def free_solutions(
     if not predicates:
         return solutions, None
     view, free, would_apply = view_for(desires, desire, predicates), solutions, True
-    used, differences = _uses(desires, plan, tasks, pattern)
+    used, differences = uses_of(desires, plan, tasks, pattern)
 
     def signature(solution: Solution) -> tuple[object, ...]:
         values = solution.bindings
-        steps = (_step(values.get(new), values.get(base)) for new, base in differences)
-        return *(identity(values[name]) if name in values else None for name in used), *steps
+        return *(identity(values[name]) if name in values else None for name in used), *steps_in(values, differences)
 
     for side, evaluation in _forecasts(desires, desire, pattern, view):
         found = pattern.solve(evaluation, given)
@@ -202,6 +201,11 @@ def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWo
     return Overlay(desires.evaluation.world, [(s, p, canonical(o)) for s, p, o in sorted(derived)], withdrawn)
 
 
+def steps_in(values: Bindings, differences: list[tuple[str, str]]) -> list[object]:
+    """Return what each difference, given as the variables of its new value and its base, adds under these values."""
+    return [_step(values.get(new), values.get(base)) for new, base in differences]
+
+
 def _step(new: Term | None, base: Term | None) -> object:
     """Return what a difference adds. With no number to add it to, it sets a value, which is not the same."""
     if not (new and base) or (after := amount(new)) is None or (before := amount(base)) is None:
@@ -209,7 +213,7 @@ def _step(new: Term | None, base: Term | None) -> object:
     return _ROUGHLY.subtract(after, before)
 
 
-def _uses(
+def uses_of(
     desires: Desires, plan: Plan, tasks: Sequence[Task], pattern: Pattern
 ) -> tuple[list[str], list[tuple[str, str]]]:
     """Return the pattern's variables whose values these tasks use, and the new value and base of each difference."""

@@ -109,7 +109,7 @@ class Batches:
 
     def _open(self, action: Action, group: Group) -> None:
         call = self.open[group] = Call(action, [], self._desires.evaluation.zone, "")
-        call.rate_place = rates.take_place(self._record, action, time.time()) if self._dispatcher.is_real else None
+        call.rate_number = rates.count_call(self._record, action, time.time()) if self._dispatcher.is_real else None
         self._dispatcher.add(call)
         self._desires.lines.open(group)
 

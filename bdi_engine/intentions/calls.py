@@ -6,7 +6,7 @@ from datetime import UTC
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from bdi_engine.definition.action_runner import ActionRunner
-from bdi_engine.definition.actions import Action, ActionFailed, results_of
+from bdi_engine.definition.actions import Action, ActionFailed
 from bdi_engine.desires.arguments import record_signatures
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
@@ -18,6 +18,7 @@ from bdi_engine.intentions.batches import Batches
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item, lane_of
 from bdi_engine.intentions.machine import Event, Failure, Pause
+from bdi_engine.intentions.outcomes import outcomes_of, storable_text
 from bdi_engine.intentions.recording import move
 from bdi_engine.journal.columns import Json
 from bdi_engine.journal.node_names import number_of
@@ -29,20 +30,12 @@ BACKOFF_SECONDS = (0.2, 0.8)  # before an idempotent action's second and third a
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 300  # the pause before a refused call is retried doubles
 _BEFORE_THE_RESTORE = "this call was begun before the store was restored"
 _BELIED = {True: ("returned", "did not happen", "did"), False: ("refused", "happened", "did not")}
-_REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 
 
 def arguments_of(action: Action, bindings: Bindings, forms: Mapping[Term, Term]) -> dict[str, Term]:
     """Return the bound values of an action's parameters, with literals as their source gave them."""
     given = ((name, bindings.get(f"?{name}")) for name in action.parameters)
     return {name: forms.get(term, term) for name, term in given if term}
-
-
-def storable_text(text: str) -> str:
-    """Return text cut if it is long, and without the lone surrogates that an exception may hold."""
-    if len(text) > 2000:
-        text = f"{text[:2000]}... (cut: {len(text) - 2000:,} more characters)"
-    return text.encode(errors="replace").decode()
 
 
 def is_under_way(frame: IntentionFrame | None) -> bool:
@@ -69,24 +62,6 @@ def _leave_in_doubt(desires: Desires, desire: Desire, reason: str) -> None:
     desires.wait(desire, [TURN] if desire.frame.call.idempotent or desire.frame.call.resolution else [])
     for member in (desire, *desires.ancestors(desire)):
         desires.reservations.prolong(member.iri)
-
-
-def _is_the_actions_own(error: BaseException) -> bool:
-    """Return whether an exception means that the action broke off, and not that the program is to stop."""
-    from asyncio import CancelledError  # slow to import, and most runs never need it
-
-    return isinstance(error, Exception | SystemExit | CancelledError)
-
-
-def _refusal(name: str, error: ActionFailed) -> Resolution:
-    return {"done": False, "results": {}, "refusal": storable_text(f"{name} refused: {error}".removesuffix(": "))}
-
-
-def _result(name: str, returned: object) -> Resolution | str:
-    try:
-        return {"done": True, "results": results_of(returned)}
-    except ValueError as fault:
-        return f"{name} returned, but {fault}"
 
 
 def desire_of(desires: Desires, action: ActionRow) -> Desire:
@@ -233,8 +208,8 @@ class Caller:
             raise
         dispatcher.send(self._runner)
         for call in calls:
-            if call.rate_place is not None:
-                rates.note_start(self._record, call.action, call.rate_place, time.time())
+            if call.rate_number is not None:
+                rates.note_start(self._record, call.action, call.rate_number, time.time())
 
     def _record_start(self, call: Call) -> None:
         """Note when a call begins. A new batch gets its key, now that its items are known."""
@@ -257,7 +232,7 @@ class Caller:
     def collect(self) -> Iterator[Desire]:
         """Record the outcomes that have come in, and yield the desires that can go on."""
         for ending in self._dispatcher.collect(self._runner):
-            call, outcomes = ending.call, self._outcomes(ending)
+            call, outcomes = ending.call, outcomes_of(ending)
             if not ending.is_late:
                 if isinstance(outcomes[0], str) and call.pauses and self._open_call(call.items[0]):
                     self._attempt_again(call, outcomes[0])
@@ -291,28 +266,6 @@ class Caller:
             self._desires.log.wrong_answers.append((desire, f"{remark}. Its key is {ending.call.key}"))
         return own is not None
 
-    def _outcomes(self, ending: Ending) -> list[Resolution | str]:
-        """Return for each item what an attempt has settled, or else why the call is in doubt."""
-        call, name, count = ending.call, ending.call.action.name, len(ending.call.items)
-        if not ending.outcome:
-            return [f"{name} did not return within its time limit of {call.action.policy.timeout:g} s"] * count
-        if isinstance(error := ending.outcome.exception(), ActionFailed):
-            if call.doubt is None and not (ending.is_late and call.action.policy.idempotent):
-                return [_refusal(name, error)] * count
-            return [
-                (call.doubt or "").partition(_REFUSED_AGAIN)[0] + f"{_REFUSED_AGAIN}: {error}".removesuffix(": ")
-            ] * count
-        if error and not (ending.is_late or _is_the_actions_own(error)):
-            raise error
-        if error:
-            return [f"{name} raised {type(error).__name__}: {error}".removesuffix(": ")] * count
-        call.pauses, returned = [], ending.outcome.result()  # if it is of no use, a repeat would return the same
-        if not call.action.policy.batch or returned is None:
-            return [_result(name, returned)] * count
-        if not (isinstance(returned, list | tuple) and len(returned) == count):
-            return [f"{name} returned, but not None or a list with an entry for each of its {count:,} items"] * count
-        return [_refusal(name, one) if isinstance(one, ActionFailed) else _result(name, one) for one in returned]
-
     def _made_before(self, desire: Desire, call: OpenCall, position: str, *, is_batched: bool) -> str | None:
         """Why a call may have been made already, unless to repeat it is harmless."""
         if lost := self._log.lost(position):
@@ -328,7 +281,7 @@ class Caller:
     def _add(self, action: Action, items: list[Item], key: str, doubt: str | None) -> None:
         desires = self._desires
         new = Call(action, items, desires.evaluation.zone, key, doubt)
-        new.rate_place = rates.take_place(self._record, action, time.time()) if self.is_real else None
+        new.rate_number = rates.count_call(self._record, action, time.time()) if self.is_real else None
         self._dispatcher.add(new)
         if not self._dispatcher.has_room(action):
             for name in self._sharing_a_lane(action):
@@ -337,7 +290,7 @@ class Caller:
 
     def _attempt_again(self, call: Call, doubt: str) -> None:
         start = max(time.time() + call.pauses.pop(0), rates.free_at(self._record, call.action))
-        rates.take_place(self._record, call.action, start)
+        rates.count_call(self._record, call.action, start)
         call.doubt = doubt
         self._dispatcher.repeat(call, start - time.time())
 

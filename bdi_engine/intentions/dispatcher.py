@@ -43,7 +43,7 @@ class Call:
     key: str
     doubt: str | None = None  # why an earlier attempt may have taken effect
     pauses: list[float] = field(default_factory=list)  # before the attempts that it has left
-    rate_place: int | None = None
+    rate_number: int | None = None
     due: float = 0  # of its next attempt, by the monotonic clock
     invocation: Invocation | None = None
 

@@ -18,9 +18,10 @@ from bdi_engine.desires.evidence import shown_with
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CALLING, TURN, proposed
 from bdi_engine.intentions.approval import approve_task, stale_for
-from bdi_engine.intentions.calls import Caller, is_under_way, storable_text
+from bdi_engine.intentions.calls import Caller, is_under_way
 from bdi_engine.intentions.choosing import PlanSelector
 from bdi_engine.intentions.machine import STARTED_OVER, Event, Failure, Interruption, Pause
+from bdi_engine.intentions.outcomes import storable_text
 from bdi_engine.intentions.planner import Planner
 from bdi_engine.intentions.recording import end_intention, move
 from bdi_engine.intentions.reserving import Reserver

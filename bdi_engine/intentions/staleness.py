@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.approval_checks import acts
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
+from bdi_engine.desires.availability import steps_in, uses_of
 from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for, key_in
 from bdi_engine.desires.desires import Desires
@@ -182,6 +183,8 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
         if not (isinstance(match, _Match) and match.is_in_scope):
             continue
         read = (names & match.pattern.binds) - match.given.keys()
+        if place and _still_holds_for_differences(desires, desire, match, history[place + 1 :]):
+            read &= {*uses_of(desires, plan, desire.frame.tasks_ahead(plan), match.pattern)[0]}
         if old := {name: term for name, term in match.values.items() if name in read and bindings.get(name) == term}:
             figures = frozenset(name for name, term in match.values.items() if is_quantity(term))
             sources = sources_of(match.pattern, frozenset(old), frozenset(match.given), figures)
@@ -192,6 +195,16 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
                 found.changes |= changes
                 found.stop = found.stop or why_stopped(desires.beliefs, evaluation, sources, match.given)
     return found
+
+
+def _still_holds_for_differences(desires: Desires, desire: Desire, match: _Match, since: _History) -> bool:
+    """Return whether a pattern gave the tasks ahead a difference to apply, and would still give them the same."""
+    assert desire.frame
+    plan = desires.plan_of(desire)
+    if not (differences := uses_of(desires, plan, desire.frame.tasks_ahead(plan), match.pattern)[1]):
+        return False
+    solutions = _solve(desires, match.pattern, _without_expected(desires, desire, match, since)[0], match.given)
+    return steps_in(match.values, differences) in (steps_in(one.bindings, differences) for one in solutions)
 
 
 # What is no news

@@ -29,9 +29,9 @@ from bdi_engine.habits.copying import observed, sources_of
 from bdi_engine.habits.experience import error_rate, similar_episodes
 from bdi_engine.habits.precedents import Precedents
 from bdi_engine.habits.trace import results_of
-from bdi_engine.intentions.calls import storable_text
 from bdi_engine.intentions.lookahead import Lookahead
 from bdi_engine.intentions.machine import Event, Pause
+from bdi_engine.intentions.outcomes import storable_text
 from bdi_engine.intentions.precedents import MOST_ALTERNATIVES, precedents_for
 from bdi_engine.intentions.scope import inherited, parameters_of, precondition, version_of
 from bdi_engine.intentions.solutions import sure_solutions

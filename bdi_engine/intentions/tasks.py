@@ -17,9 +17,10 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.guardrails.effects import blocking_bad_values
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions import drift
-from bdi_engine.intentions.calls import LONGEST_RETRY_SECONDS, Caller, storable_text
+from bdi_engine.intentions.calls import LONGEST_RETRY_SECONDS, Caller
 from bdi_engine.intentions.effects import Difference, Effects, slot, values_in
 from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
+from bdi_engine.intentions.outcomes import storable_text
 from bdi_engine.intentions.read_set import differences, note_own_writes, reading, stale_writes
 from bdi_engine.intentions.reserving import Reserver, pause_for
 from bdi_engine.intentions.sending import compose, send

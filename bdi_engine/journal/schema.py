@@ -1104,11 +1104,11 @@ class DriftRow(Row, frozen=True):
 
 
 class RecentCallRow(Row, frozen=True):
-    """When one of the latest calls of an action with a rate began. The places are used in turn."""
+    """When one of the latest calls of an action with a rate began."""
 
     KEY, ERASABLE = 2, False
     action: str
-    place: int
+    number: int
     began: float  # by the real clock, as a timestamp
 
 

@@ -265,6 +265,19 @@ def test_a_hung_call_does_not_keep_the_command_from_ending(tmp_path, options, fu
     assert (done.returncode, "did not return within" in done.stdout + done.stderr) == (1, True)
 
 
+def test_sigterm_lets_the_call_under_way_end_and_begins_no_other(tmp_path):
+    code = """import os, signal, sys, time
+@action
+def pay(x):
+    os.kill(os.getpid(), signal.SIGTERM)
+    while not open("said").read():
+        time.sleep(0.01)"""
+    command = [sys.executable, "-m", "bdi_engine", "run", write_agent(tmp_path, BASICS + PAY + opened("a", "b"), code)]
+    with open("said", "w") as said:
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=said, text=True, timeout=PATIENCE)
+    assert "1 achieved and 1 pending" in done.stdout
+
+
 # Retries and rates
 
 
@@ -332,6 +345,16 @@ def test_a_rate_holds_across_restarts(tmp_path, monkeypatch):
             tell(agent, opened(*"abcde"))
             made.append(len(agent.run().calls))
     assert made == [2, 0, 2, 1]
+
+
+@pytest.mark.parametrize(("rate", "more"), [("3/h", 1), ("1/h", 0)])
+def test_a_changed_rate_counts_the_calls_already_made(tmp_path, rate, more):
+    made = []
+    for each in ("2/h", rate):
+        with clerk(tmp_path, f'@action(rate="{each}")\ndef pay(x): ...') as agent:
+            tell(agent, opened(*"abcde"))
+            made.append(len(agent.run().calls))
+    assert made == [2, more]
 
 
 def test_a_run_waits_for_its_rate(tmp_path):

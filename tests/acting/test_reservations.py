@@ -450,3 +450,13 @@ def test_a_subgoal_that_is_held_briefly_does_not_lose_what_its_parent_has_counte
     bills(desk, None, ":c :urgency 1 . :d :urgency 1 .", a=30, b=30, c=30, d=30)
     desk.end("check c")
     assert "check d" not in desk.calls
+
+
+@pytest.mark.parametrize(("left", "calls"), [(60, ["pay a"]), (20, [])])
+def test_funds_that_an_earlier_task_read_may_move_while_there_is_enough(board, left, calls):
+    tasks = 'eng:call "note" ; eng:mayRemain true', f'eng:requires "{FUNDS}"', WAIT, f"{PAY} ; {DEBIT}"
+    desk = board(paying(*tasks, context=""), ("note", "pay"))
+    bills(desk, 100, a=30)
+    desk.end("note a")
+    assert bills(desk, left, ":a :ok true .", a=30) == calls
+    assert desk.status("a") == ("active" if calls else "unapproved")
