@@ -208,9 +208,7 @@ class Host:
                 self.refused.check_again(self.agent)
                 self._publish(anyway=True)
                 self._has_news = True
-            for _ in range(self._jobs.qsize()):
-                if time.monotonic() < self._deadline:
-                    self._do(*self._jobs.get())
+            self._do_jobs()
             self._publish()  # a refused file may have been removed
             if self._address:
                 self._announce(self._address)
@@ -264,6 +262,20 @@ class Host:
                 if self._commands_have_written:
                     break
         return None
+
+    @property
+    def _seconds_for_jobs(self) -> float:
+        return max(2 * _SLICE, self._slice)
+
+    def _do_jobs(self) -> None:
+        """Do the queued jobs, but leave some for the next turn if they would keep a step waiting for long."""
+        until = time.monotonic() + self._seconds_for_jobs
+        for _ in range(self._jobs.qsize()):
+            if time.monotonic() < self._deadline:
+                self._do(*self._jobs.get())
+            if time.monotonic() >= until and not self.stopping:
+                self._wakeups.put(None)
+                return
 
     def _do(self, work: Callable[[], T], future: Future[T], logs_faults: bool) -> None:
         if not future.set_running_or_notify_cancel():

@@ -12,6 +12,7 @@ import pytest
 from bdi_engine import Agent, BdiError, InputError, StoreError
 from bdi_engine.deliberation.model import ModelUnreachableError
 from bdi_engine.interpreter import Interpreter
+from bdi_engine.live.host import Host
 from bdi_engine.testing import ScriptedModel
 from tests.cli.calling import bdi, desires, finish, start
 from tests.live.asyncs import in_a_loop, until
@@ -263,3 +264,18 @@ def test_it_has_every_verb_of_the_agent():
         awaitable = {name for name in verbs if inspect.iscoroutinefunction(getattr(live, name, None))}
         assert verbs - awaitable == {"close", "live", "rehearsal", "step", "stop"}
         assert inspect.signature(live.load) == inspect.signature(agent.load)
+
+
+@in_a_loop
+async def test_a_burst_of_verbs_does_not_keep_it_from_acting(monkeypatch):
+    monkeypatch.setattr(Host, "_seconds_for_jobs", 0)
+    entered, all_sent = threading.Event(), threading.Event()
+
+    async with paying(lambda bill: None) as agent:
+        gate = asyncio.ensure_future(agent.apply(lambda _: (entered.set(), all_sent.wait())))
+        await until(entered.is_set)
+        statuses = values(agent, "?desire eng:about :B1 ; eng:status ?x")
+        burst = asyncio.gather(gate, tell(agent, ":B1 a :Bill ."), statuses)
+        await asyncio.sleep(0)
+        all_sent.set()
+        assert (await burst)[-1] in (["active"], ["achieved"])
