@@ -10,7 +10,7 @@ from typing import Any
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.wait_index import RESUME
+from bdi_engine.desires.wait_index import CALLING, RESUME
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.judgements import cost_in_words
@@ -213,7 +213,10 @@ def _problems(view: WorldView, waiting: Waiting) -> list[str]:
     if desires.wait_index.count(RESUME) and unsure_since(record):
         problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")
     if count := desires.count(Status.IN_DOUBT):
-        problems += _first(map(doubt, map(desires.get, desires.with_status(Status.IN_DOUBT))), count, "doubt")
+        calling = desires.wait_index.holders(CALLING)  # a doubt is no problem while its repeat is under way
+        repeated = {iri for iri in calling if record.journal.desires[iri].status == Status.IN_DOUBT}
+        doubted = (desires.get(iri) for iri in desires.with_status(Status.IN_DOUBT) if iri not in repeated)
+        problems += _first(map(doubt, doubted), count - len(repeated), "doubt")
     wrong = (sentence(f"In the goal {aim(desire)}, {remark}") for desire, remark in log.wrong_answers)
     problems += _first(wrong, len(log.wrong_answers), "late result")
     bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])

@@ -106,3 +106,11 @@ def test_the_trace_of_a_call_that_timed_out_and_returned_late(bank, is_answered)
     eventually(lambda: agent.run() and late in str(agent.explain("B1")))
     says(agent.explain("B1"), "It counts as failed" if is_answered else "It returned", late)
     assert statuses(agent, ":B1") == ["failed" if is_answered else "achieved"]
+
+
+def test_a_repeat_under_way_is_no_problem_but_a_doubt_beside_it_is(bank):
+    bank.agent(paying(), bills(*[10] * 25), "concurrency=25, idempotent=True").close()
+    agent = bank.agent(paying(), bills(*[10] * 25), "concurrency=3, idempotent=True")
+    *listed, more = agent.step(patience=0).problems
+    assert (len(listed), more) == (20, "And 2 more doubts.")
+    assert all("has a call in doubt" in problem for problem in listed)
