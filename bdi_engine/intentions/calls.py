@@ -338,6 +338,8 @@ class Caller:
         start = max(time.time() + call.pauses.pop(0), rates.free_at(self._record, call.action))
         rates.take_place(self._record, call.action, start)
         call.doubt = doubt
+        for own in filter(None, map(self._open_call, call.items)):
+            own.began = start
         self._dispatcher.repeat(call, start - time.time())
 
     def _end(self, call: Call) -> None:

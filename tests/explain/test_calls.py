@@ -1,5 +1,6 @@
 """Calls that are under way, that wait to start, or that took more than one try."""
 
+import threading
 import time
 
 import pytest
@@ -9,7 +10,7 @@ from bdi_engine.intentions import calls
 from tests.explain.paying import bills, paying
 from tests.explain.reading import says
 from tests.server.serving import eventually
-from tests.stories import NOW, statuses, tell
+from tests.stories import NOW, statuses, tell, write_agent
 
 
 def sections(overview):
@@ -114,3 +115,21 @@ def test_a_repeat_under_way_is_no_problem_but_a_doubt_beside_it_is(bank):
     *listed, more = agent.step(patience=0).problems
     assert (len(listed), more) == (20, "And 2 more doubts.")
     assert all("has a call in doubt" in problem for problem in listed)
+
+
+def test_a_calls_age_is_that_of_its_latest_attempt(tmp_path, monkeypatch):
+    attempts, answer, later = [], threading.Event(), time.time() + 3600
+
+    def pay():
+        attempts.append(None)
+        if len(attempts) == 1:
+            monkeypatch.setattr(time, "time", lambda: later)
+            raise TimeoutError
+        answer.wait()
+
+    file = write_agent(tmp_path, paying(), "@action(idempotent=True, timeout=60)\ndef pay(): pass")
+    with Agent(file, now=NOW, actions={"pay": pay}) as agent:
+        tell(agent, bills(10))
+        eventually(lambda: agent.step(patience=0) and len(attempts) == 2)
+        says(agent.status(), "under way for 0 seconds")
+    answer.set()
