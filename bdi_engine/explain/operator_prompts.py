@@ -33,10 +33,10 @@ _ANSWERS = ("decide", "approve", "reject", "resolve")
 class OperatorPrompts:
     """One method for each status that a person can act on. Each returns a phrase and details, as `Waiting.of` does."""
 
-    def __init__(self, view: WorldView) -> None:
+    def __init__(self, view: WorldView, is_brief: bool = False) -> None:
         self._view, self._provenance, self._wording = view, view.provenance, view.wording
         self._desires, self._record = view.provenance.desires, view.provenance.record
-        self._journal = view.provenance.journal
+        self._journal, self._is_brief = view.provenance.journal, is_brief
 
     @cached_property
     def _conditions(self) -> Conditions:
@@ -141,7 +141,7 @@ class OperatorPrompts:
                 steps.insert(1, Step("workspace", "What is known:", known, facts={"workspace": facts}))
 
     def _name(self, desire: Desire) -> str:
-        return desire_argument(self._record, desire)
+        return "" if self._is_brief else desire_argument(self._record, desire)
 
 
 def _lacks_fingerprint(command: Step) -> bool:

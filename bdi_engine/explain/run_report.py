@@ -143,7 +143,7 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
     log, record, prefixes = desires.log, desires.record, desires.record.prefixes()
     report = RunReport(dry_run=dry_run, stopped=stopped, totals={status: desires.count(status) for status in Status})
     view = WorldView(Provenance(desires))
-    wording, waiting = view.wording, Waiting(view)
+    wording, waiting = view.wording, Waiting(view, is_brief=True)
     told = Counter[bool]()
     for desire in log.desires.values():
         things, plan = tuple(shorten(thing, prefixes) for thing in desire.things), log.plans.get(desire.iri)

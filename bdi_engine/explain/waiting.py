@@ -37,12 +37,15 @@ def why_held(record: Record) -> str:
 
 
 class Waiting:
-    """Describes open desires, for `status`, `explain` and the run report."""
+    """Describes open desires, for `status`, `explain` and the run report.
 
-    def __init__(self, view: WorldView) -> None:
+    With `is_brief` it is only good for `briefly`, and does not look up the names that commands need, which is slow.
+    """
+
+    def __init__(self, view: WorldView, *, is_brief: bool = False) -> None:
         self._view, self._provenance, self._wording = view, view.provenance, view.wording
         self._desires, self._record = view.provenance.desires, view.provenance.record
-        self._prompts, self._calls = OperatorPrompts(view), Calls(view.provenance)
+        self._prompts, self._calls = OperatorPrompts(view, is_brief), Calls(view.provenance)
 
     @cached_property
     def bad_values(self) -> list[BadValue]:
