@@ -117,6 +117,8 @@ class BaseIris:
             list(dict.fromkeys(_moved(triple, move) for triple in document.triples)),
             {prefix: move(base) for prefix, base in document.prefixes.items()},
             {_moved(t, move): [_moved_term(name, move) for name in names] for t, names in document.graphs.items()},
+            {_moved(triple, move): row for triple, row in document.rows.items()},
+            document.tables,
         )
 
     def _addresses_in(self, source: str) -> set[str]:

@@ -82,6 +82,7 @@ class BeliefBase:
         given: dict[Triple, Term],
         graphs: tuple[Term, ...] = (),
         note: str | None = None,
+        rows: str | None = None,
     ) -> Belief:
         """Record and index a new belief. `given` has its literals' original forms."""
         process = self._process(state, start, overrides=state.origin == "effect")
@@ -90,7 +91,8 @@ class BeliefBase:
         if given:
             self.note_respelt(given)
             forms = Json.of([(*triple, form) for triple, form in given.items()])
-        self._journal.beliefs.put(BeliefRow(iri, about, process, start, given=forms, graphs=graphs, note=note or None))
+        row = BeliefRow(iri, about, process, start, given=forms, graphs=graphs, note=note or None, rows=rows)
+        self._journal.beliefs.put(row)
         self._journal.said.add(iri, belief.statements)
         self._namespaces.note(about)
         self._beliefs[iri] = belief

@@ -9,16 +9,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content, read_bytes, read_file, read_graph, read_text
+from bdi_engine.rdf.formats import TABLE_FORMATS, format_of, table_format_of
 from bdi_engine.rdf.terms import Triple
 
 if TYPE_CHECKING:
     import rdflib
 
-Input: TypeAlias = "str | os.PathLike[str] | bytes | rdflib.Graph"
+Input: TypeAlias = "str | os.PathLike[str] | bytes | rdflib.Graph | Any"  # or rows
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,19 @@ def check_source_name(source: str | None) -> None:
         raise InputError("A source's name must be one line of text, and not empty.")
 
 
+def is_graph(item: object) -> TypeGuard[rdflib.Graph]:
+    return "rdflib" in sys.modules and isinstance(item, sys.modules["rdflib"].Graph)
+
+
+def is_rdf(item: object, input_format: str | None) -> bool:
+    """Return whether an input that comes without a mapping is sure to be no table."""
+    if not isinstance(item, str | os.PathLike | bytes):
+        return is_graph(item)
+    if input_format:
+        return input_format.lower() not in TABLE_FORMATS
+    return isinstance(item, bytes) or bool(format_of(Path(item)) and not table_format_of(Path(item)))
+
+
 def read_inputs(
     inputs: Sequence[Input],
     home: Path,
@@ -84,7 +98,7 @@ def read_inputs(
         elif isinstance(item, bytes):
             name = _required(source, "Standard input and bytes")
             content = read_bytes(item, name, input_format, copies)
-        elif "rdflib" in sys.modules and isinstance(item, sys.modules["rdflib"].Graph):
+        elif is_graph(item):
             name = _required(source, "Graphs")
             content = read_graph(item, name)
         else:

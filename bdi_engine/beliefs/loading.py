@@ -24,12 +24,12 @@ from bdi_engine.beliefs.timeline import Load, Stretch
 from bdi_engine.beliefs.world import World
 from bdi_engine.errors import InputError
 from bdi_engine.journal.columns import Json
-from bdi_engine.journal.schema import LoadTimeRow
+from bdi_engine.journal.schema import LoadedFileRow, LoadTimeRow
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values
-from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, time_text
+from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, literal, time_text
 from bdi_engine.record.record import Record, digest
 
 _Overrides = dict[tuple[Triple, State], datetime]  # when the agent's work replaced what a load begins
@@ -172,7 +172,10 @@ class Loader:
             valid_until=options.valid_until,
             mode=mode,
             digest=fingerprint,
+            tables=Json.of(report.tables) if report and report.tables else None,
         )
+        for table in report.tables if report else ():
+            self._record.journal.loaded_files.add(LoadedFileRow(source.name, literal(table.name)))
         return source, Load(state, self._start, self._until), report
 
     def _report_of(self, contents: Sequence[Content], source: Source | None = None) -> Report:
@@ -279,7 +282,8 @@ class Loader:
             if done % 500 == 0:
                 progress(f"Believing {result.source}", done, len(report.groups))
             given = {s: report.given[s] for s in statements if s in report.given} if report.given else {}
-            belief = self._belief_base.begin(state, start, about, statements, given, _graphs_of(report, statements))
+            graphs, rows = _graphs_of(report, statements), report.rows_of(statements)
+            belief = self._belief_base.begin(state, start, about, statements, given, graphs, rows=rows)
             self._world.revisit_at(start, belief)
             self._world.admit(belief)
         result.beliefs, result.begun = len(report.groups), sum(map(len, report.groups.values()))
@@ -332,8 +336,10 @@ class Loader:
         for statement in statements if self._verdicts else ():
             if (verdict := self._verdicts.get((revision, statement))) and not verdict.stale_from:
                 note = verdict.reason
+        report = revision.report
+        rows = report.rows_of(statements) if state == revision.load.state else None  # or they are another load's
         return self._belief_base.begin(
-            state, start, about, statements, given, _graphs_of(revision.report, statements), note
+            state, start, about, statements, given, _graphs_of(report, statements), note, rows
         )
 
     def _end_forgotten_reports(self, stale: list[Triple], cause: State) -> None:

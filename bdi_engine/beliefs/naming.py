@@ -75,7 +75,8 @@ def readings(record: Record, name: str) -> Iterator[Term]:
     elif not colon:
         seen = [namespace[1:-1] for namespace in record.journal.namespaces.all_keys()]
         addresses += [base for base in seen if local_name(f"<{base}>") == name]  # an IRI that ends in a slash
-        addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in (name, quote(name))]
+        spellings = (name, quote(name), quote(name, safe=""))
+        addresses += [base + spelling for base in {*prefixes.values(), *seen} for spelling in spellings]
     with suppress(ValueError):
         yield from (canonical(literal(name.strip('"'), datatype)) for datatype in _LITERAL_TYPES)
     for address in addresses:

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from bdi_engine.beliefs.timeline import Stance
 from bdi_engine.rdf.blank_nodes import by_subject, relabel
-from bdi_engine.rdf.files import Document
+from bdi_engine.rdf.files import Document, TableOrigin
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 
@@ -27,13 +27,22 @@ def _joined(documents: Sequence[Document]) -> Document:
     """Merge one source's files into one document, keeping each file's blank nodes apart."""
     triples: dict[Triple, None] = {}
     graphs: dict[Triple, list[Term]] = {}
+    rows: dict[Triple, int] = {}
+    tables: list[TableOrigin] = []
+    after = 0
     for number, document in enumerate(documents):
         for triple in document.triples:
             s, p, o = (f"{term}-{number}" if term[0] == "_" else term for term in triple)
             triples[s, p, o] = None
             if triple in document.graphs:
                 graphs.setdefault((s, p, o), []).extend(document.graphs[triple])
-    return Document(list(triples), {}, graphs)
+            if triple in document.rows:
+                rows.setdefault((s, p, o), after + document.rows[triple])
+        if document.rows:
+            last = max(document.rows.values())
+            tables += [table._replace(after=after + table.after) for table in document.tables if table.after < last]
+            after += last
+    return Document(list(triples), {}, graphs, rows, tables)
 
 
 class Report:
@@ -45,6 +54,8 @@ class Report:
         self.given: dict[Triple, Term] = {}  # literals that arrived in another form than the store's
         self.graphs: dict[Triple, list[Term]] = {}  # the named graphs that a statement came in
         self.anew: set[Triple] = set()  # statements that begin again, even if the source said them before
+        self.rows: Mapping[Triple, int] = {}  # the row of `tables` that gave each statement, by its form as given
+        self.tables: Sequence[TableOrigin] = ()
 
     @classmethod
     def of(cls, documents: Sequence[Document], *, snapshot: bool) -> "Report":
@@ -54,7 +65,10 @@ class Report:
             for owner, triples in report.groups.items():
                 if not respelt.isdisjoint(map(itemgetter(2), triples)):
                     report.groups[owner] = in_store_form(triples, report.given)
-        labels = relabel(document.triples) if document.graphs else {}
+        labels = relabel(document.triples) if document.graphs or document.rows else {}
+        report.tables, report.rows = document.tables, document.rows
+        if labels:
+            report.rows = {(labels.get(s, s), p, labels.get(o, o)): row for (s, p, o), row in document.rows.items()}
         for (s, p, o), names in document.graphs.items():
             report.graphs.setdefault((labels.get(s, s), p, labels.get(o) or canonical(o)), []).extend(names)
         return report
@@ -71,8 +85,19 @@ class Report:
         self.groups = {owner: list(statements) for owner, statements in groups.items()}
         self.given = {moved(statement): form for statement, form in self.given.items()}
         self.graphs = {moved(statement): names for statement, names in self.graphs.items()}
+        self.rows = {moved(statement): row for statement, row in self.rows.items()}
         for cached in ("owners", "values"):
             vars(self).pop(cached, None)
+
+    def rows_of(self, statements: Sequence[Triple]) -> str | None:
+        """Return the rows that gave some statements, as `BeliefRow.rows` has them."""
+        if not self.rows:
+            return None
+        rows, given = self.rows, self.given
+        found = [rows.get(s) or (rows.get((s[0], s[1], given[s]), 0) if s in given else 0) for s in statements]
+        if len(set(found)) == 1:
+            return str(found[0]) if found[0] else None
+        return " ".join(str(row) for _, row in sorted(zip(statements, found, strict=True)))
 
     @cached_property
     def owners(self) -> dict[Triple, Term]:

@@ -16,6 +16,7 @@ from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, clipped, counted, listed, quoted, sentence, with_article
 from bdi_engine.explain.message_origins import MessageOrigins
 from bdi_engine.explain.steps import Step, cut
+from bdi_engine.explain.table_rows import cited, rows_behind
 from bdi_engine.explain.wording import Wording
 from bdi_engine.journal.node_names import number_of, whole_of
 from bdi_engine.journal.schema import ActionRow, Document
@@ -232,6 +233,9 @@ class Provenance:
         if graphs := sorted(graph for graph in row.graphs if graph not in ENG):  # the engine's own means an endpoint
             facts["graphs"] = graphs
             text += f" (in the graph{'s' * (len(graphs) > 1)} {listed(map(self.wording.name, graphs))})"
+        if row.rows and (rows := rows_behind(statements, belief, row.rows, self.journal)):
+            facts["rows"] = rows
+            text += f" ({cited(rows, belief.state.source)})"
         quotes = _passages(row.passages.read(), statements) if row.passages else []
         if row.note:
             quotes.append(Step("note", printable(row.note)))

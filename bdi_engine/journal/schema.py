@@ -127,6 +127,7 @@ class WorldStateRow(RecordRow, frozen=True):
     note: str | None = None  # justifies what it begins and ends
     read_by: str | None = None  # the model that turned a text into these statements
     accepted_by: str | None = None
+    tables: Document | None = None  # the `TableOrigin` of each table that was loaded
 
 
 class BeliefRow(RecordRow, frozen=True):
@@ -144,6 +145,7 @@ class BeliefRow(RecordRow, frozen=True):
     graphs: tuple[Term, ...] = ()  # the named graphs that it was loaded from
     justifications: Nodes = ()  # beside its process's
     note: str | None = None  # why a number that it reports was taken as up to date
+    rows: str | None = None  # of its state's tables: one number, or one for each statement in sorted order
 
 
 class PartRow(RecordRow, frozen=True):

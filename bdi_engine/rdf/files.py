@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import pyoxigraph as ox
 
@@ -36,6 +36,15 @@ _MARKS = {
 _TOO_LARGE = f"larger than the limit of {MAX_BYTES >> 30} GiB. Split it into several files"
 
 
+class TableOrigin(NamedTuple):
+    """A table that statements were made from. Where there are several, their rows are numbered on from `after`."""
+
+    after: int
+    name: str
+    sheet: str
+    unit: str  # what it calls a row
+
+
 @dataclass
 class Document:
     """The statements and prefixes of a parsed input.
@@ -46,6 +55,8 @@ class Document:
     triples: list[Triple]
     prefixes: dict[str, str] = field(default_factory=dict)
     graphs: dict[Triple, list[Term]] = field(default_factory=dict)
+    rows: dict[Triple, int] = field(default_factory=dict)  # the first row of `tables` that gave each statement
+    tables: list[TableOrigin] = field(default_factory=list)
 
     @cached_property
     def terms(self) -> Collection[Term]:
@@ -73,7 +84,7 @@ def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str
     if chosen is None:
         raise InputError(
             f"The format of {printable(str(path))} cannot be told from its extension. "
-            f"Name it with --input-format: {', '.join(FORMATS)}."
+            f"Name it with --input-format: {', '.join(FORMATS)}. A table needs a mapping: see `bdi map`."
         )
     base = Path(os.path.abspath(path)).as_uri()
     return _Input(str(path), data, chosen, not input_format, base, contexts).content()
@@ -157,7 +168,7 @@ class _Input:
 
     def _document(self) -> Document:
         try:
-            data = _decompress(self._data)
+            data = decompress(self._data)
             if self._format == "rdfxml":
                 return self._xml(decode(data) if data.startswith(tuple(_MARKS)) else data)
             if self._format == "jsonld":
@@ -204,7 +215,8 @@ def _digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
 
 
-def _decompress(data: bytes) -> bytes:
+def decompress(data: bytes) -> bytes:
+    """Return data without its gzip compression, if it has any. Raises Fault."""
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:

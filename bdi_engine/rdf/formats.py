@@ -1,4 +1,4 @@
-"""The RDF formats, their names and their extensions."""
+"""The formats of RDF and of tables, their names and their extensions."""
 
 from pathlib import PurePath
 from typing import NamedTuple
@@ -27,6 +27,11 @@ FORMATS = {
     "jsonld": Format("JSON-LD", ox.RdfFormat.JSON_LD, ("jsonld", "json"), has_graphs=True),
 }
 _BY_EXTENSION = {extension: name for name, known in FORMATS.items() for extension in known.extensions}
+TABLE_FORMATS = {  # by name or extension: the kind of reader
+    **dict.fromkeys(("csv", "tsv", "tab"), "csv"),
+    **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls", "ods"), "workbook"),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
+}
 
 
 def format_named(name: str) -> str:
@@ -40,4 +45,13 @@ def format_named(name: str) -> str:
 
 def format_of(path: PurePath) -> str | None:
     """The format that a file's extension stands for, looking past `.gz`."""
-    return _BY_EXTENSION.get(PurePath(path.name.lower().removesuffix(".gz")).suffix[1:])
+    return _BY_EXTENSION.get(_extension(path))
+
+
+def table_format_of(path: PurePath) -> str | None:
+    """The kind of table that a file's extension stands for. A `.json` file may also be JSON-LD."""
+    return TABLE_FORMATS.get(_extension(path))
+
+
+def _extension(path: PurePath) -> str:
+    return PurePath(path.name.lower().removesuffix(".gz")).suffix[1:]

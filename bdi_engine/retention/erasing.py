@@ -91,7 +91,8 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
     )
     gone = {node for iri, statements in scope.statements.items() for node in _trim(record, iri, statements)}
     for state in list(record.journal.world_states.where(source=source.name)):
-        record.journal.world_states.update(state.iri, repeated=None, digest=None)
+        record.journal.world_states.update(state.iri, repeated=None, digest=None, tables=None)
+    record.journal.loaded_files.delete_where(source=source.name)
     _erase_bookkeeping(record, scope)
     result.erased = len(gone & scope.statements.keys())
     delete_beliefs(record, gone, ())

@@ -102,7 +102,8 @@ def checked(quads: Iterable[ox.Quad]) -> Iterator[ox.Quad]:
             if not _is_valid(predicate):
                 raise Fault(
                     f'the key "{predicate.value}" is not mapped to an IRI, so its values would be lost. '
-                    'Define it in "@context", give an "@vocab", or map it to null to leave it out'
+                    'Define it in "@context", give an "@vocab", or map it to null to leave it out. '
+                    "Plain JSON needs a mapping instead, which `bdi map` drafts"
                 )
             good.add(predicate)
         for term in (quad.subject, value, quad.graph_name):
