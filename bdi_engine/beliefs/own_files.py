@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.model import NamedMapping
 from bdi_engine.definition.sources import Sources
 from bdi_engine.errors import InputError
 from bdi_engine.journal.schema import LoadedFileRow
@@ -28,6 +29,13 @@ def note_files(record: Record, source: str, names: Iterable[str]) -> None:
     """Remember the files of a source that is not named after them. `names` are paths from the store's home."""
     for name in names:
         record.journal.loaded_files.add(LoadedFileRow(source, literal(name)))
+
+
+def stored_mappings(record: Record, home: Path) -> list[NamedMapping]:
+    """Return the mappings of the agent file that a store last ran with, if that can still be read."""
+    with suppress(InputError):
+        return Sources(home / name, Faults()).mappings if (name := record.header.get("file")) else []
+    return []
 
 
 def refuse_own_file(path: Path, beliefs: Beliefs, home: Path) -> None:
@@ -60,6 +68,7 @@ def _known_files(beliefs: Beliefs, home: Path) -> Iterator[tuple[Path, str]]:
             linked = Sources(home / name, Faults())
             yield from ((source.path, "a part of the agent's definition") for source in linked.files)
             yield from ((file, "a file of the agent's actions") for file in linked.action_files)
+            yield from ((each.mapping, "a mapping of the agent's") for each in linked.mappings)
     for source in beliefs.sources.all():
         names = (source.name, *(text_of(row.path) for row in record.journal.loaded_files.where(source=source.name)))
         if not source.forgotten:

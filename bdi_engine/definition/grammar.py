@@ -7,6 +7,7 @@ from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import BDI, ENG
 
 AGENT, GOAL, PLAN, TASK, RULE = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
+TABLE = ENG.Table
 
 
 class Value(Enum):

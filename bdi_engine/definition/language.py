@@ -5,17 +5,19 @@ from functools import cache
 
 import pyoxigraph as ox
 
-from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK, Property, Value
+from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TABLE, TASK, Property, Value
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
 from bdi_engine.shipped import SHIPPED
 
-KINDS = (AGENT, GOAL, PLAN, TASK, RULE, *(kind for topic in TOPICS for kind in topic.KINDS))
+KINDS = (AGENT, GOAL, PLAN, TASK, RULE, TABLE, *(kind for topic in TOPICS for kind in topic.KINDS))
 PROPERTIES = {
     ENG.actions: Property((AGENT,), Value.FILE, many=True),
     ENG.shapes: Property((AGENT,), Value.FILE, many=True),
+    ENG.mapping: Property((TABLE,), Value.FILE, needed=True),
+    ENG.files: Property((TABLE,), Value.TEXT, many=True),
     ENG.forEach: Property((GOAL,), Value.VARIABLES),
     ENG.when: Property((GOAL, RULE), Value.PATTERN),
     ENG.achieved: Property((GOAL,), Value.PATTERN),

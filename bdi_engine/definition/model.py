@@ -194,6 +194,14 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class NamedMapping:
+    """An eng:Table: the file of a mapping, and patterns for the names of the files that it is for."""
+
+    mapping: Path
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class AgentFile:
     """A definition as read from disk, with the parts that the store does not keep in it."""
 
@@ -204,3 +212,4 @@ class AgentFile:
     places: dict[Term, str] = field(default_factory=dict)  # how an error names each node: "agent.ttl: ex:Pay"
     actions: frozenset[str] | None = None  # their names, once the Python files have been imported
     path: Path | None = None
+    mappings: tuple[NamedMapping, ...] = ()

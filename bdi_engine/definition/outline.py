@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from bdi_engine.definition.digest import unix_lines
 from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TASK
+from bdi_engine.definition.grammar import AGENT, GOAL, PLAN, RULE, TABLE, TASK
 from bdi_engine.definition.language import KINDS, PROPERTIES, is_ours, name_of
 from bdi_engine.definition.source_nodes import Node, Source, SourceNodes
 from bdi_engine.errors import DefinitionError, did_you_mean
@@ -52,7 +52,8 @@ class Outline(SourceNodes):
     def statements(self) -> dict[Triple, Source]:
         """The definition as queries show it, with the file in which each statement was made."""
         found: dict[Triple, Source] = {}
-        for node in self.nodes.values():
+        # How files are read is no part of what the agent does, so a change to it makes no new version.
+        for node in (node for node in self.nodes.values() if node.kind != TABLE):
             found[node.iri, RDF.type, str(node.kind)] = node.source
             for predicate, values in node.said.items():
                 if predicate not in _DEFINING or predicate in (ENG.actions, ENG.shapes, ENG.tasks):

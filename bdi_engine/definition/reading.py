@@ -45,7 +45,9 @@ def read_agent(path: Path) -> AgentFile:
     check_negation(definition.rules, places, faults)
     check_negated_names(statements, background, Shapes(shapes, definition.prefixes), places, faults)
     faults.raise_any()
-    return AgentFile(definition, background, sources.action_files, sources.skipped_imports, places)
+    return AgentFile(
+        definition, background, sources.action_files, sources.skipped_imports, places, mappings=tuple(sources.mappings)
+    )
 
 
 def restore_definition(stored: str) -> Definition:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from bdi_engine.definition.faults import Faults
 from bdi_engine.definition.language import KINDS, PROPERTIES
+from bdi_engine.definition.model import NamedMapping
 from bdi_engine.definition.source_nodes import Source
 from bdi_engine.errors import DefinitionError, InputError, did_you_mean
 from bdi_engine.rdf.files import read_file
@@ -16,7 +17,7 @@ from bdi_engine.record.vocabulary import BDI, BUILT_IN_PREFIXES, ENG
 
 
 class Sources:
-    """Reads an agent file, and follows its owl:imports, eng:shapes and eng:actions links."""
+    """Reads an agent file, and follows its owl:imports, eng:shapes, eng:actions and eng:mapping links."""
 
     def __init__(self, path: Path, faults: Faults) -> None:
         self._faults = faults
@@ -26,13 +27,16 @@ class Sources:
         self._remote: set[Term] = set()
         self._actions: set[Path] = set()
         self.files: list[Source] = []
+        self.mappings: list[NamedMapping] = []
         try:
             self._read(path, printable(str(path)))
         except InputError as error:
             raise DefinitionError(str(error)) from error
         for source in self.files:  # grows as links are followed
             self._check_prefixes(source)
-            for link in sorted(t for t in source.triples if t[1] in (OWL.imports, ENG.shapes, ENG.actions)):
+            for link in sorted(
+                t for t in source.triples if t[1] in (OWL.imports, ENG.shapes, ENG.actions, ENG.mapping)
+            ):
                 self._follow(source, *link)
 
     @property
@@ -93,6 +97,9 @@ class Sources:
             return fault(f"names {name}, and there is no such file{printable(did_you_mean(path.name, beside))}")
         if link == ENG.actions:
             return self._actions.add(path.resolve())
+        if link == ENG.mapping:
+            patterns = tuple(text_of(o) for s, p, o in source.triples if (s, p) == (node, ENG.files))
+            return self.mappings.append(NamedMapping(path, patterns))
         try:
             self._read(path, name).is_shapes |= link == ENG.shapes
         except InputError as error:
