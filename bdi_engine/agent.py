@@ -5,18 +5,18 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
+from bdi_engine.beliefs.inputs import Input, is_rdf, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
-from bdi_engine.beliefs.own_files import note_files
+from bdi_engine.beliefs.own_files import note_files, stored_mappings
 from bdi_engine.definition.action_runner import ActionRunner
-from bdi_engine.definition.model import AgentFile
+from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from bdi_engine.retention.forgetting import Forgotten
     from bdi_engine.retention.pruning import Pruned
     from bdi_engine.retention.restoring import Restored
+    from bdi_engine.tables.finding import Mappings
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -168,11 +169,22 @@ class Agent(Reader):
         valid_until: Time | None = None,
         input_format: str | None = None,
         contexts: Mapping[str, PathLike] | None = None,
+        map: PathLike | Mapping[str, Any] | None = None,
+        database: str | None = None,
+        sql: str | None = None,
+        timeout: float = 60,
     ) -> list[Loaded]:
-        """Perceive files, bytes, rdflib graphs or text: all of them or, if any is at fault, none."""
+        """Perceive files, bytes, rdflib graphs, text or rows: all of them or, if any is at fault, none.
+
+        `map` is the mapping for the tables among them. The result of `sql` on a `database` is a table too.
+        """
+        if database is not None or sql is not None:
+            from bdi_engine.tables.databases import Query
+
+            inputs = (*inputs, Query(database or "", sql or "", timeout))
         clock = self._mind.clock
         options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
-        sources = read_inputs(inputs, self._home, text, source, input_format, contexts)
+        sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
         if not sources:
             raise InputError("There is nothing to load. Give a file, a graph or text.")
         with self._mind.writing():
@@ -394,6 +406,36 @@ class Agent(Reader):
             raise InputError("The name or the reason is not UTF-8 text.")
         with self._mind.writing():
             yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
+
+    def _read_inputs(
+        self,
+        inputs: Sequence[Input],
+        text: str | None = None,
+        source: str | None = None,
+        input_format: str | None = None,
+        contexts: Mapping[str, PathLike] | None = None,
+        mapping: PathLike | Mapping[str, Any] | None = None,
+    ) -> dict[str, list[Content]]:
+        tables: dict[str, list[Content]] = {}
+        if mapping is not None or not all(is_rdf(item, input_format) for item in inputs):
+            from bdi_engine.tables.loading import read_tables
+
+            if mapping is not None and text is not None:
+                inputs, text = [*inputs, text.encode(errors="surrogatepass")], None
+            tables, inputs = read_tables(inputs, self._home, self._mappings(), mapping, source, input_format)
+        rdf = read_inputs(inputs, self._home, text, source, input_format, contexts)
+        return {name: rdf.get(name, []) + tables.get(name, []) for name in rdf | tables}
+
+    def _mappings(self) -> Mappings:
+        from bdi_engine.tables.finding import Mappings
+
+        def named() -> Sequence[NamedMapping]:
+            if self._file:
+                return self._file.mappings
+            with self._mind.reading():
+                return stored_mappings(self._mind.record, self._home)
+
+        return Mappings(named)
 
     def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
         mind = self._mind

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from bdi_engine.agent import Agent
-from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import LoadOptions
 from bdi_engine.errors import InputError
 from bdi_engine.journal.journal import Revision
@@ -57,4 +56,4 @@ class Member(Agent):
         if mind.beliefs.sources.named(_SOURCE).digest != digest(facts.digest):
             self._load_sources({_SOURCE: [facts]}, LoadOptions())
         if spec.files:
-            self._load_sources(read_inputs(spec.files, self._home), LoadOptions())
+            self._load_sources(self._read_inputs(spec.files), LoadOptions())
