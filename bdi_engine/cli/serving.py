@@ -13,6 +13,7 @@ import typer
 
 from bdi_engine.cli.options import (
     LiveAgentFile,
+    Map,
     MemoryLimit,
     Model,
     Now,
@@ -32,7 +33,6 @@ from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.journal.sharing import Address, announce_server, last_server_of, remove_server_files, server_of
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import Link
-from bdi_engine.rdf.formats import format_of
 
 
 def serve(
@@ -43,6 +43,7 @@ def serve(
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
     ] = None,
+    mapping: Map = None,
     settle: Annotated[float, seconds("How long a watched file must stay unchanged before it is loaded.")] = 1,
     tick: Annotated[float, seconds("The longest that the agent sleeps between checks for work.")] = 1,
     model: Model = None,
@@ -70,10 +71,21 @@ def serve(
     settings = Settings(folder, name, host.strip(), port, limits, _token(), open_reads)
     if server := server_of(folder):
         raise StoreError(f"The store {from_here(folder)} is already served at {server.url}.")
-    open_agent = partial(HostedAgent, agent_file, store=folder, now=now, timezone=timezone, model=model)
+    if mapping:
+        from bdi_engine.tables.mapping import read_mapping
+
+        read_mapping(mapping := mapping.absolute(), folder)  # so that a fault in it is reported now
+    open_agent = partial(
+        HostedAgent, agent_file, store=folder, mapping=mapping, now=now, timezone=timezone, model=model
+    )
     with ExitStack() as front_stack, ExitStack() as stack:
         with announcing(folder, exists), prints_as_messages():
             live = stack.enter_context(closing(Host(open_agent, tick, note)))
+            for place in places:
+                if not (place.is_dir() or live.agent.is_loadable(place)):
+                    raise InputError(
+                        f"{place} has neither an RDF file's extension nor a mapping (--map), so it cannot be watched."
+                    )
             front = front_stack.enter_context(closing(FrontProcess(live, settings)))
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
@@ -123,8 +135,6 @@ def _checked(places: list[Path]) -> list[Path]:
     for place in places:
         if not os.path.exists(place):
             raise InputError(f"{place} does not exist, and cannot be watched.")
-        if not (place.is_dir() or format_of(place)):
-            raise InputError(f"The format of {place} cannot be told from its extension, so it cannot be watched.")
     return places
 
 

@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from bdi_engine.agent import Agent
-from bdi_engine.beliefs.inputs import read_inputs
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
+from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.formats import format_of
+from bdi_engine.tables.finding import Mappings
 
 Sources: TypeAlias = dict[str, list[Content]]
 
@@ -14,7 +16,10 @@ Sources: TypeAlias = dict[str, list[Content]]
 class HostedAgent(Agent):
     """An agent whose host takes and releases the writer's lock. It opens with the lock, unless it is opened `again`."""
 
-    def __init__(self, agent_file: Path | None, *, store: Path, again: bool, **options: Any) -> None:
+    def __init__(
+        self, agent_file: Path | None, *, store: Path, again: bool, mapping: Path | None = None, **options: Any
+    ) -> None:
+        self._mapping = mapping
         self._if_served = "visit" if again else "refuse"
         super().__init__(agent_file, store=store, **options)
         assert self._mind.writer_lock
@@ -36,8 +41,26 @@ class HostedAgent(Agent):
         with self._mind.writing():
             self._mind.access.is_new = False
 
+    def load(self, *inputs: Any, is_table: bool = False, **options: Any) -> list[Loaded]:
+        """Load for a client, whose `map` is the name of one of the server's mappings, and never a path."""
+        name = options.pop("map", None)
+        return super().load(*inputs, map=self._mappings().called(name) if is_table else None, **options)
+
+    def _mappings(self) -> Mappings:
+        return Mappings(lambda: self._file.mappings if self._file else (), self._mapping)
+
+    def mapping_for(self, file: Path) -> Path | None:
+        return self._mappings().for_file(file)
+
+    def is_loadable(self, file: Path) -> bool:
+        """Whether a file is RDF, or a table that has a mapping."""
+        try:
+            return bool(self.mapping_for(file) or (format_of(file) and not self._mappings().is_mapping(file)))
+        except InputError:
+            return True  # loading says what is wrong
+
     def read_file(self, file: Path) -> Sources:
-        return read_inputs([file], self._home)
+        return self._read_inputs([file])
 
     def load_read(self, sources: Sources) -> list[Loaded]:
         """Load what `read_file` returned."""

@@ -26,6 +26,16 @@ RDF = {
     "application/json": "jsonld",
     "application/xml": "rdfxml",
 }
+TABLES = {
+    "text/csv": "csv",
+    "text/tab-separated-values": "tsv",
+    "application/json": "json",
+    "application/jsonl": "jsonl",
+    "application/x-ndjson": "jsonl",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.oasis.opendocument.spreadsheet": "ods",
+}
 
 
 class NotAcceptableError(InputError):

@@ -12,13 +12,14 @@ import sys
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from bdi_engine.errors import BdiError
-from bdi_engine.rdf.formats import format_of
+from bdi_engine.rdf.formats import table_format_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.server.host import Host
 from bdi_engine.server.hosted import Sources
@@ -84,7 +85,7 @@ class Watch:
             time.sleep(max(self._pause, 20 * (time.thread_time() - began)))
 
     def _look(self) -> None:
-        now, found = time.monotonic(), {file: stamp for file in self._files() if (stamp := _stamp(file))}
+        now, found = time.monotonic(), {file: stamp for file in self._files() if (stamp := self._stamp(file))}
         self._changes = {f: c for f, c in self._changes.items() if f in found and found[f] != self._handled.get(f)}
         for file, stamp in found.items():
             if stamp != self._handled.get(file):
@@ -110,7 +111,16 @@ class Watch:
                 yield place
             for folder, folders, names in os.walk(place):
                 folders[:] = [name for name in folders if self._is_watched(folder, name)]
-                yield from (Path(folder, n) for n in names if format_of(Path(n)) and self._is_watched(folder, n))
+                files = (Path(folder, name) for name in names if self._is_watched(folder, name))
+                yield from filter(self._host.agent.is_loadable, files)
+
+    def _stamp(self, file: Path) -> Stamp | None:
+        """Return a file's stamp. A table has also changed when its mapping has."""
+        stamp = _stamp(file)
+        with suppress(BdiError):  # loading says what is wrong
+            if stamp and (mapping := self._host.agent.mapping_for(file)) and (other := _stamp(mapping)):
+                return stamp._replace(changed=stamp.changed + other.changed)
+        return stamp
 
     def _is_watched(self, folder: str, name: str) -> bool:
         return (
@@ -135,7 +145,9 @@ class Watch:
         self._handled |= files  # at once, or a fault of ours would be met four times a second
         self._changes = {file: change for file, change in self._changes.items() if file not in files}
         self._host.refused.discard(files)
-        read = {file: sources for file, stamp in sorted(files.items()) if (sources := self._read(file, stamp))}
+        # Of the exports that one mapping makes one source, the one that was written last stands.
+        in_order = sorted(files.items(), key=lambda each: (each[1].written * bool(table_format_of(each[0])), each[0]))
+        read = {file: sources for file, stamp in in_order if (sources := self._read(file, stamp))}
         try:
             self._believe(read)
         except BdiError:
@@ -150,10 +162,10 @@ class Watch:
         try:
             sources = self._host.agent.read_file(file)
         except BdiError as error:
-            if _stamp(file) == stamp:
+            if self._stamp(file) == stamp:
                 self._host.refuse([file], error)
             return None
-        return sources if _stamp(file) == stamp else None
+        return sources if self._stamp(file) == stamp else None
 
     def _is_acceptable(self, file: Path, sources: Sources) -> bool:
         try:

@@ -20,7 +20,7 @@ from bdi_engine.server.guard import too_large
 
 router = APIRouter(prefix="/api", tags=["Telling"])
 
-_RDF_BODY = {"required": True, "content": {kind: {"schema": {"type": "string"}} for kind in media.RDF}}
+_RDF_BODY = {"required": True, "content": {kind: {"schema": {"type": "string"}} for kind in media.RDF | media.TABLES}}
 
 
 class _Strict(BaseModel):
@@ -28,7 +28,8 @@ class _Strict(BaseModel):
 
 
 class HowToLoad(_Strict):
-    source: str = Field(description="The load is compared with this source's last one.")
+    source: str | None = Field(None, description="The load is compared with this source's last one. RDF needs it.")
+    map: str | None = Field(None, description="For a table: the file name of one of the server's mappings.")
     append: bool = Field(False, description="Keep what the source said before and does not say now.")
     overrule: bool = Field(False, description="Let the load win over the agent's own effects.")
     same: bool | None = Field(None, description="Whether a blank node is the look-alike that it replaces.")
@@ -73,17 +74,23 @@ class Report(BaseModel):
 
 @router.post("/load", openapi_extra={"requestBody": _RDF_BODY})
 async def load(request: Request, live: Live, how: Annotated[HowToLoad, Query()]) -> Loaded:
-    """Load the RDF in the body, gzipped or not."""
-    if (kind := media.media_type(request.headers.get("content-type", ""))) not in media.RDF:
-        raise HTTPException(415, f"Name the format in the Content-Type header: {', '.join(media.RDF)}.")
+    """Load the RDF or the table in the body, gzipped or not."""
+    kind = media.media_type(request.headers.get("content-type", ""))
+    is_table = how.map is not None or (kind in media.TABLES and kind not in media.RDF)
+    if kind not in (formats := media.TABLES if is_table else media.RDF):
+        raise HTTPException(415, f"Name the format in the Content-Type header: {', '.join(formats)}.")
+    if how.source is None and not is_table:
+        raise InputError("RDF needs the name of its source: add source=NAME to the address. A table needs map=NAME.")
     data, most = await request.body(), live.served.settings.limits.bytes
     if not data:
         raise InputError("The body is empty. To end all that a source says, use `bdi forget`.")
     if data.startswith(b"\x1f\x8b") and await asyncio.to_thread(_unpacks_beyond, data, most):
         raise too_large(most, "That is its size once it is unpacked.")
     # N-Triples is Turtle too, and people send either as plain text.
-    input_format = "turtle" if kind == "text/plain" else media.RDF[kind]
-    loaded: list[Loaded] = await live.write("load", data, input_format=input_format, **how.model_dump())
+    input_format = "turtle" if kind == "text/plain" else formats[kind]
+    loaded: list[Loaded] = await live.write(
+        "load", data, input_format=input_format, is_table=is_table, **how.model_dump()
+    )
     return replace(loaded[0], state=loaded[0].state.strip("<>"))
 
 
