@@ -44,6 +44,7 @@ _GROUPS: dict[str, tuple[str, ...]] = {
         "querying.questions",
     ),
     "Data": (
+        "drafting.map",
         "retention.export",
         "validating.validate",
         "retention.sources",

@@ -54,8 +54,19 @@ At = Annotated[str | None, option(metavar="TIME", help="Use what was true at thi
 KnownAt = Annotated[str | None, option(metavar="TIME", help="Use what the agent believed at this time.")]
 InputFormat = Annotated[
     str | None,
-    option(metavar="FORMAT", help="turtle, trig, ntriples, nquads, rdfxml or jsonld. Default: by extension."),
+    option(
+        metavar="FORMAT",
+        help="turtle, trig, ntriples, nquads, rdfxml, jsonld, or a table's: csv, json, xlsx. Default: by extension.",
+    ),
 ]
+Map = Annotated[
+    Path | None, typer.Option("--map", metavar="FILE", help="The mapping for tables. `bdi map` drafts one.")
+]
+Database = Annotated[
+    str | None,
+    option(metavar="URL", help="The database for --sql, such as sqlite:///erp.db or postgresql://user@host/name."),
+]
+Sql = Annotated[str | None, option("--sql", metavar="QUERY", help="A query whose result is the table.")]
 Contexts = Annotated[
     list[str] | None, typer.Option("--context", metavar="URL=FILE", help="A local copy of a JSON-LD context.")
 ]

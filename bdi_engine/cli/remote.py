@@ -17,7 +17,9 @@ FromEndpoint = Annotated[
     str | None, option("--endpoint", metavar="URL", help="Load from this SPARQL endpoint. FILE is then the query.")
 ]
 Construct = Annotated[str | None, option("--query", metavar="SPARQL", help="A CONSTRUCT query, in place of FILE.")]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one request to the endpoint may take.")]
+Timeout = Annotated[
+    float, typer.Option(metavar="SECONDS", help="How long one request to the endpoint or database may take.")
+]
 
 
 def query_to_load(endpoint: str | None, query: str | None, files: list[Path], how: dict[str, Any]) -> str | Path:
@@ -28,6 +30,8 @@ def query_to_load(endpoint: str | None, query: str | None, files: list[Path], ho
         raise InputError("--endpoint takes one CONSTRUCT query: as a file, or with --query SPARQL.")
     if how.keys() & {"input_format", "contexts"}:
         raise InputError("--input-format and --context are for RDF files, and do not go with --endpoint.")
+    if how.keys() & {"map", "database", "sql"}:
+        raise InputError("--map, --database and --sql are for tables, and do not go with --endpoint.")
     if query is None and files[0] == Path("-"):
         return plain_text(standard_input(), "Standard input")
     if query is None and "{" in str(files[0]) and not os.path.exists(files[0]):

@@ -10,14 +10,29 @@ from typing import Annotated, Any
 import typer
 
 from bdi_engine.agent import Agent
-from bdi_engine.cli.options import Contexts, InputFormat, Model, Now, Store, Timezone, context_copies, flag, option
+from bdi_engine.cli.options import (
+    Contexts,
+    Database,
+    InputFormat,
+    Map,
+    Model,
+    Now,
+    Sql,
+    Store,
+    Timezone,
+    context_copies,
+    flag,
+    option,
+)
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.remote import Construct, FromEndpoint, Timeout, query_to_load
 from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import Exit, note, prints_as_messages, say, standard_input
 from bdi_engine.errors import InputError
 
-_FILES = typer.Argument(metavar="FILE", help="RDF files, gzipped or not; - is standard input.", show_default=False)
+_FILES = typer.Argument(
+    metavar="FILE", help="RDF files or tables, gzipped or not; - is standard input.", show_default=False
+)
 Source = Annotated[str | None, option(metavar="NAME", help="Load all files as this one source. Default: their paths.")]
 Append = Annotated[bool, flag("--append", "Add to what the source said before; do not replace it.")]
 Overrule = Annotated[bool, flag("--overrule", "Let the files override what the agent's actions changed.")]
@@ -39,13 +54,19 @@ def run(
     valid_until: ValidUntil = None,
     input_format: InputFormat = None,
     contexts: Contexts = None,
+    mapping: Map = None,
+    database: Database = None,
+    sql: Sql = None,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> Exit:
     """Load the files, then decide and act until nothing is left."""
-    how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
-    if how and not files:
+    how = _how_to_load(
+        source, append, overrule, same, valid_from, valid_until, input_format, contexts, mapping, database, sql
+    )
+    is_query = database is not None or sql is not None
+    if how and not (files or is_query):
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
     inputs = inputs_of(files or [])
@@ -63,7 +84,7 @@ def run(
         else:
             check_usual_store(store, now, agent_file, is_new=is_new)
         note_skipped_imports(agent)
-        for loaded in agent.load(*inputs, **how) if inputs else ():
+        for loaded in agent.load(*inputs, **how) if inputs or is_query else ():
             note(loaded)
         with stopping_on_interrupt(agent.stop):
             report = agent.run()
@@ -84,24 +105,31 @@ def load(
     valid_until: ValidUntil = None,
     input_format: InputFormat = None,
     contexts: Contexts = None,
+    mapping: Map = None,
+    database: Database = None,
+    sql: Sql = None,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Load RDF from files or a SPARQL endpoint, without acting.
+    """Load RDF or tables, without acting.
 
-    The files load together or not at all. Loading a source again replaces what it said before, unless you give
-    --append.
+    They come from files, a database or a SPARQL endpoint. The files load together or not at all. Loading a source
+    again replaces what it said before, unless you give --append.
     """
-    how = _how_to_load(source, append, overrule, same, valid_from, valid_until, input_format, contexts)
+    how = _how_to_load(
+        source, append, overrule, same, valid_from, valid_until, input_format, contexts, mapping, database, sql
+    )
     is_remote = endpoint is not None or query is not None
-    if not (files or is_remote):
-        raise InputError("There is nothing to load. Give a FILE, or --endpoint URL with a CONSTRUCT query.")
+    if not (files or is_remote or database is not None or sql is not None):
+        raise InputError(
+            "There is nothing to load. Give a FILE, --database with --sql, or --endpoint with a CONSTRUCT query."
+        )
     asked = query_to_load(endpoint, query, files or [], how) if is_remote else None
     inputs = [] if is_remote else inputs_of(files or [])
     with Progress("Reading") as progress, open_agent(store, now, timezone, progress=progress) as agent:
         if asked is None:
-            loaded = agent.load(*inputs, **how)
+            loaded = agent.load(*inputs, timeout=timeout, **how)
         else:
             loaded = [agent.load_from(endpoint or "", asked, timeout=timeout, **how)]
     say("\n".join(map(str, loaded)))
@@ -124,6 +152,9 @@ def _how_to_load(
     valid_until: str | None,
     input_format: str | None,
     contexts: list[str] | None,
+    mapping: Path | None,
+    database: str | None,
+    sql: str | None,
 ) -> dict[str, Any]:
     """Return the options that were given, as keyword arguments of `Agent.load`."""
     options = {
@@ -135,6 +166,9 @@ def _how_to_load(
         "valid_until": valid_until,
         "input_format": input_format,
         "contexts": context_copies(contexts) or None,
+        "map": mapping,
+        "database": database,
+        "sql": sql,
     }
     return {name: value for name, value in options.items() if value is not None}
 

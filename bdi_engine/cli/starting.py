@@ -19,6 +19,7 @@ _STARTER = {
     "agent.ttl": "the goals and plans of a clerk who pays invoices",
     "world.ttl": "five invoices, three suppliers and an account",
     "actions.py": "the Python function that pays, by adding a line to payments.csv",
+    "invoices.json": "a mapping, with which invoices load from a CSV file",
 }
 _DEMO_TIME = "2026-05-15T09:00:00Z"
 
@@ -55,7 +56,7 @@ def new(
         raise InputError(f"The folder {folder} cannot be written: {cause}.") from None
     place = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
     steps = ["bdi run agent.ttl world.ttl", "bdi explain INV-42", "bdi status"]
-    lines = [f"Wrote an agent to {folder}:", *(f"  {name:<12}{purpose}" for name, purpose in _STARTER.items())]
+    lines = [f"Wrote an agent to {folder}:", *(f"  {name:<15}{purpose}" for name, purpose in _STARTER.items())]
     lines += ["", "Next:", *[f"  cd {place}"] * (folder != Path()), *(f"  {step}" for step in steps)]
     say("\n".join(lines))
 
