@@ -12,6 +12,7 @@ import typer
 from bdi_engine.agent import Agent
 from bdi_engine.cli.options import (
     LiveAgentFile,
+    Map,
     MemoryLimit,
     Model,
     Now,
@@ -31,7 +32,6 @@ from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.journal.sharing import last_server_of, server_of
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import Link
-from bdi_engine.rdf.formats import format_of
 
 _YOUNG_OBJECTS = 700  # as Python has it
 
@@ -44,6 +44,7 @@ def serve(
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
     ] = None,
+    mapping: Map = None,
     settle: Annotated[float, seconds("How long a watched file must stay unchanged before it is loaded.")] = 1,
     tick: Annotated[float, seconds("The longest that the agent sleeps between checks for work.")] = 1,
     model: Model = None,
@@ -72,10 +73,19 @@ def serve(
     os.environ.pop("BDI_TOKEN", None)  # so that no program that an action starts inherits it
     if server := server_of(folder):
         raise StoreError(f"The store {from_here(folder)} is already served{server.url and f' at {server.url}'}.")
+    if mapping:
+        from bdi_engine.tables.mapping import read_mapping
+
+        read_mapping(mapping := mapping.absolute(), folder)  # so that a fault in it is reported now
     with ExitStack() as front_stack, ExitStack() as stack:
         with announcing(folder, exists), prints_as_messages():
             agent = stack.enter_context(Agent(agent_file, store=folder, now=now, timezone=timezone, model=model))
-            live = stack.enter_context(closing(Host(agent, note, note, tick)))
+            live = stack.enter_context(closing(Host(agent, note, note, tick, mapping)))
+            for place in places:
+                if not (place.is_dir() or live.mappings.is_loadable(place)):
+                    raise InputError(
+                        f"{place} has neither an RDF file's extension nor a mapping (--map), so it cannot be watched."
+                    )
             front = front_stack.enter_context(closing(FrontProcess(live, settings)))
             url, link_port, key, sign_in = front.bound()
             stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
@@ -116,8 +126,6 @@ def _checked(places: list[Path]) -> list[Path]:
     for place in places:
         if not os.path.exists(place):
             raise InputError(f"{place} does not exist, and cannot be watched.")
-        if not (place.is_dir() or format_of(place)):
-            raise InputError(f"The format of {place} cannot be told from its extension, so it cannot be watched.")
     return places
 
 

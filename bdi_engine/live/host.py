@@ -24,6 +24,7 @@ from bdi_engine.journal.sharing import Address, FairLock, announce_server, remov
 from bdi_engine.live.events import Event, problem_event
 from bdi_engine.live.limits import LimitError
 from bdi_engine.live.refused_files import RefusedFiles
+from bdi_engine.tables.finding import Mappings
 from bdi_engine.threads import take_within
 
 T = TypeVar("T")
@@ -49,7 +50,8 @@ class Host:
     signal handler. All else is for the thread that calls `run_forever`.
     """
 
-    def __init__(self, agent: Agent, log: Log, warn: Log, tick: float = 1) -> None:
+    def __init__(self, agent: Agent, log: Log, warn: Log, tick: float = 1, mapping: Path | None = None) -> None:
+        self._mapping = mapping
         self.agent, self._tick, self._log, self._warn = agent, tick, log, warn
         self.tell: Callable[[list[Event]], None] = lambda events: None
         self.refused = RefusedFiles()
@@ -153,10 +155,16 @@ class Host:
                     remove_server_files(self.agent.mind.folder)
             self.agent.close()
 
-    def load(self, *inputs: Any, **options: Any) -> list[Loaded]:
-        loaded = self.agent.load(*inputs, **options)
+    @property
+    def mappings(self) -> Mappings:
+        """The agent file's mappings, and the one for tables that have no other. Any thread may use them."""
+        return Mappings(lambda: self.agent._file.mappings if self.agent._file else (), self._mapping)
+
+    def load(self, *inputs: Any, is_table: bool = False, map: str | None = None, **options: Any) -> list[Loaded]:
+        """Load for a client, whose `map` is the name of one of `mappings`, and never a path."""
+        loaded = self.agent.load(*inputs, map=self.mappings.called(map) if is_table else None, **options)
         if options.get("same") is not None:
-            self.refused.check_again(self.agent)
+            self.refused.check_again(self.agent, self.mappings)
         return self.announce(loaded)
 
     def announce(self, loaded: list[Loaded]) -> list[Loaded]:
@@ -205,7 +213,7 @@ class Host:
             if self._commands_have_written:
                 if self._acts and self._stored_version != self._version:
                     self._read_agent_again()
-                self.refused.check_again(self.agent)
+                self.refused.check_again(self.agent, self.mappings)
                 self._publish(anyway=True)
                 self._has_news = True
             self._do_jobs()
