@@ -4,6 +4,7 @@ import rdflib
 from rdflib.namespace import OWL, RDF, RDFS
 
 from bdi_engine.definition.language import KINDS, PROPERTIES, name_of
+from bdi_engine.rdf.patterns.calendars import CALENDAR_FUNCTIONS
 from bdi_engine.record.vocabulary import ENG
 from tests.needs import ROOT
 
@@ -31,8 +32,9 @@ def page():
         inverses = (f"The inverse of `{name_of(other.n3())}`." for other in ontology.objects(node, OWL.inverseOf))
         meaning = " ".join(" ".join(sorted(ontology.objects(node, RDFS.comment)) or inverses).split())
         assert meaning, f"{term} has no rdfs:comment"
-        if term in PROPERTIES or term in KINDS:
-            on = ", ".join(f"`{name_of(kind)}`" for kind in PROPERTIES[term].kinds) if term in PROPERTIES else "a class"
+        if term in PROPERTIES or term in KINDS or term in CALENDAR_FUNCTIONS:
+            on = "a class" if term in KINDS else "expressions"
+            on = ", ".join(f"`{name_of(kind)}`" for kind in PROPERTIES[term].kinds) if term in PROPERTIES else on
             rows.append((name_of(term), on, meaning.replace("|", "\\|").replace("<", "\\<")))
     rows.sort(key=lambda row: (row[0].lower(), row[0]))
     return HEAD + "".join(f"| `{name}` | {' | '.join(rest)} |\n" for name, *rest in rows)

@@ -24,9 +24,11 @@ from bdi_engine.definition.model import Rule
 from bdi_engine.journal.schema import BackgroundFormRow
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.files import Content
+from bdi_engine.rdf.patterns.decimals import padded, places_in
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.values import identity, same_values
 from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.function_results import FunctionResults, Imported
 from bdi_engine.record.record import Record
 
 EFFECTS = "effects"  # the source of what the agent brings about
@@ -37,14 +39,15 @@ Changes = list[tuple[Triple, bool]]
 class Beliefs:
     """The entry point of this package. It changes beliefs, and keeps the world and its consequences in step."""
 
-    def __init__(self, record: Record, zone: tzinfo) -> None:
+    def __init__(self, record: Record, zone: tzinfo, functions: Imported | None = None) -> None:
         self.zone = zone
+        self.functions = FunctionResults(record, functions)
         self.record = record
         self.world = record.world
         self.belief_base = BeliefBase(record)
         self.current = WorldWithConsequences(record, self.belief_base)
         self.support, self.as_given = self.current.support, self.current.as_given
-        self.inference = TruthMaintenance(record, self.belief_base, self.current, zone)
+        self.inference = TruthMaintenance(record, self.belief_base, self.current, zone, self.functions.call_for_rule)
         self.sources = Sources(record, self.belief_base)
         self.stale_reports = StaleReports(record, self.belief_base)
         self.hub_index = HubIndex(record, self.belief_base)
@@ -118,9 +121,10 @@ class Beliefs:
         values = {identity(verdict.value): verdict.value for verdict in verdicts if verdict.value}
         holding, last = list(self.world.objects(subject, predicate)), max(verdicts, key=lambda v: bool(v.stale_from))
         if not same_values(holding, values.values()):
+            places = max((places_in(self.as_given((subject, predicate, value))[2]) for value in holding), default=0)
             self._change(
                 [(subject, predicate, value) for value in holding if identity(value) not in values],
-                [(subject, predicate, value) for value in values.values() if last.stale_from],
+                [(subject, predicate, padded(value, places)) for value in values.values() if last.stale_from],
                 last.action,
                 last.reason,
             )

@@ -25,6 +25,7 @@ from bdi_engine.rdf.patterns.unknown import UnknownStatements
 from bdi_engine.rdf.patterns.values import is_bad
 from bdi_engine.rdf.sparql.tree import is_variable
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, canonical
+from bdi_engine.record.function_results import FunctionResults
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 
@@ -215,7 +216,7 @@ class PastWorld(Mapping[Triple, list[Belief]], Statements):
         read = dict.fromkeys([*self._axioms, *(statement for form in forms for statement in given.match(None, *form))])
         doubts.note_ill_formed(read, Overlay(Triples(), read))
         theory = theory_of(self._record, Schema(Triples(), ()), self._rules)
-        found = consequences(read, theory, self._at, self._zone, doubts)
+        found = consequences(read, theory, self._at, self._zone, doubts, FunctionResults(self._record).at(self._at))
         derived = {statement: how for statement, how in found.items() if not any(given.match(*statement))}
 
         def as_given(statement: Triple) -> Triple:

@@ -10,6 +10,7 @@ from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Rul
 from bdi_engine.definition.nodes import Nodes
 from bdi_engine.definition.topics import attention, controller, learning, messaging, speaker
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
+from bdi_engine.rdf.patterns.schedules import SCHEDULED, ScheduledPattern
 from bdi_engine.rdf.patterns.template import Template
 from bdi_engine.rdf.terms import RDF, Term, Triple, text_of
 from bdi_engine.record.vocabulary import BDI, ENG
@@ -71,11 +72,14 @@ class _Builder(Nodes):
     def goal(self, node: Term) -> Goal:
         plans = [self._plan(plan, node) for plan in self.having(BDI.addresses, node)]
         for_each = tuple(variables_in(self.text(node, ENG.forEach) or ""))
+        when = self.parsed(Pattern, node, ENG.when)
+        if cron := self.text(node, ENG.schedule):
+            for_each, when = for_each or (SCHEDULED,), ScheduledPattern(cron, when or Pattern("", {}))
         usable = list(map(self._task, self.values(node, ENG.mayUse)))
         return Goal(
             *self.named(node),
             for_each=for_each,
-            when=self.parsed(Pattern, node, ENG.when),
+            when=when,
             achieved=self.parsed(Pattern, node, ENG.achieved),
             urgency=self.parsed(Formula, node, ENG.urgency),
             deadline=self.parsed(Formula, node, ENG.deadline),

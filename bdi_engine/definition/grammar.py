@@ -20,6 +20,7 @@ class Value(Enum):
     NUMBER = auto()
     WHOLE_NUMBER = auto()
     DURATION = auto()
+    SCHEDULE = auto()
     VARIABLES = auto()
     URGENCY = auto()
     DEADLINE = auto()

@@ -55,6 +55,17 @@ def import_files(paths: Sequence[Path]) -> dict[Path, ModuleType]:
     return {path: _import(path) for path in paths}
 
 
+def imported_module(path: Path) -> ModuleType:
+    """Return an action file as `import_files` last imported it."""
+    return sys.modules[_module_name(path)]
+
+
+def digest_of_code(paths: Sequence[Path]) -> str:
+    """Return a digest of action files, and of the modules that they have imported from their own folders."""
+    siblings = (source for file, source in _siblings.values() if any(file.is_relative_to(p.parent) for p in paths))
+    return sha256(b"".join(sorted([*(path.read_bytes() for path in paths), *siblings]))).hexdigest()
+
+
 def has_imported_files() -> bool:
     """Return whether this process has run any action file."""
     return any(name.startswith(_PREFIX) for name in list(sys.modules))
@@ -81,8 +92,12 @@ def forget_siblings() -> None:
         sys.modules.pop(_siblings.popitem()[0], None)
 
 
+def _module_name(path: Path) -> str:
+    return _PREFIX + sha256(bytes(path)).hexdigest()[:12]
+
+
 def _import(path: Path) -> ModuleType:
-    name = _PREFIX + sha256(bytes(path)).hexdigest()[:12]
+    name = _module_name(path)
     loader = _FreshLoader(name, str(path))
     spec = spec_from_file_location(name, path, loader=loader)
     assert spec  # a loader was given

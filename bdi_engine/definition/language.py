@@ -18,6 +18,7 @@ PROPERTIES = {
     ENG.shapes: Property((AGENT,), Value.FILE, many=True),
     ENG.forEach: Property((GOAL,), Value.VARIABLES),
     ENG.when: Property((GOAL, RULE), Value.PATTERN),
+    ENG.schedule: Property((GOAL,), Value.SCHEDULE),
     ENG.achieved: Property((GOAL,), Value.PATTERN),
     ENG.urgency: Property((GOAL,), Value.URGENCY),
     ENG.deadline: Property((GOAL,), Value.DEADLINE),

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bdi_engine.definition.topics.learning import Learning
 from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.patterns.schedules import ScheduledPattern
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable, Mapping
+    from datetime import tzinfo
     from pathlib import Path
 
     from bdi_engine.definition.topics.attention import Attention
@@ -134,6 +136,11 @@ class Goal(Named):
     formerly: tuple[Term, ...] = ()  # the IRIs that it had in earlier versions
     distinct_from: tuple[Term, ...] = ()  # gone goals whose work it may do again
 
+    @cached_property
+    def schedule(self) -> ScheduledPattern | None:
+        """Its `when`, if it has an eng:schedule."""
+        return self.when if isinstance(self.when, ScheduledPattern) else None
+
 
 @dataclass(frozen=True, eq=False)
 class Rule(Named):
@@ -193,6 +200,15 @@ class Definition:
         return any(plan.needs_approval for plan in plans) or any(task.needs_approval for task in tasks)
 
 
+class FunctionCall(NamedTuple):
+    """A pattern's call of a `@function`."""
+
+    place: str
+    part: str  # such as "eng:when"
+    name: str
+    arguments: int
+
+
 @dataclass(frozen=True)
 class AgentFile:
     """A definition as read from disk, with the parts that the store does not keep in it."""
@@ -204,3 +220,6 @@ class AgentFile:
     places: dict[Term, str] = field(default_factory=dict)  # how an error names each node: "agent.ttl: ex:Pay"
     actions: frozenset[str] | None = None  # their names, once the Python files have been imported
     path: Path | None = None
+    function_calls: tuple[FunctionCall, ...] = ()
+    functions: Mapping[str, Callable[[tuple[Term, ...], tzinfo], Term | None]] | None = None  # once imported
+    code: str | None = None  # a digest of those files, if they have functions

@@ -207,7 +207,7 @@ class Outline(SourceNodes):
         for node in goals:
             if not plans[node.term] and ENG.mayUse not in node.said:
                 self._faults.add(node.place(), "no plan addresses this goal")
-            if ENG.when not in node.said and node.term not in subgoals:
+            if ENG.when not in node.said and ENG.schedule not in node.said and node.term not in subgoals:
                 self._faults.add(node.place(), "it has no eng:when and is no task's eng:subgoal, so it is never wanted")
             if ENG.guidance in node.said:
                 self._check_options(plans[node.term])

@@ -12,6 +12,7 @@ from bdi_engine.definition.language import KINDS, PROPERTIES, SPARQL_VALUES, is_
 from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.source_nodes import Node, Source
 from bdi_engine.definition.texts import faults_in_text
+from bdi_engine.rdf.patterns.schedules import fault_in_schedule
 from bdi_engine.rdf.patterns.values import Duration, value_of
 from bdi_engine.rdf.terms import (
     FALSE,
@@ -28,6 +29,7 @@ from bdi_engine.rdf.terms import (
 )
 from bdi_engine.record.vocabulary import BDI, ENG
 
+_CRON = 'cron text such as "0 16 * * 1-5": minute, hour, day of month, month and day of week'
 _BY_LOCAL_NAME = {local_name(term): term for term in PROPERTIES}
 _DERIVED_FROM_TASKS = (BDI.hasComponent, BDI.isComponentOf, BDI.beginsWith, BDI.endsWith, BDI.precedes, BDI.follows)
 
@@ -87,6 +89,8 @@ def _faults_in(node: Node, predicate: Term, value: Term, source: Source, outline
         return [f"{name} takes an IRI, without quotes, not {source.show(value)}"]
     if predicate == ENG.formerly and (other := outline.nodes.get(value)) and (other is node or other.kind != node.kind):
         return [f"{name} names {source.show(value)}, which is still in the definition"]
+    if spec.value == Value.SCHEDULE and (fault := fault_in_schedule(text_of(value))):
+        return [f"{name} is {source.show(value)}, and {fault}. It takes {_CRON}"]
     if is_sparql(predicate, value):
         return faults_in_text(predicate, text_of(value), Dialect(source.prefixes, source.base), node.kind, outline)
     return []
@@ -125,6 +129,8 @@ def _expected(kind: Value, term: Term) -> str | None:
             return 'a positive duration such as "PT30M"^^xsd:duration'
         case Value.TEXT if not (text and text.strip()):
             return "some text in quotes"
+        case Value.SCHEDULE if text is None:
+            return _CRON
         case Value.VARIABLES if not _are_variables(text):
             return 'distinct variables in one text, such as "?room ?day"'
         case Value.URGENCY if not (0 <= number <= 1 if text is None else _may_be_urgency(text)):

@@ -5,8 +5,9 @@ from pathlib import Path
 from bdi_engine.definition.building import Dialect, build, serialise
 from bdi_engine.definition.digest import version_of
 from bdi_engine.definition.faults import Faults
+from bdi_engine.definition.language import name_of
 from bdi_engine.definition.misspellings import check_negated_names
-from bdi_engine.definition.model import AgentFile, Definition
+from bdi_engine.definition.model import AgentFile, Definition, FunctionCall
 from bdi_engine.definition.negation import check_negation
 from bdi_engine.definition.outline import Outline
 from bdi_engine.definition.properties import check_properties, is_sparql
@@ -14,11 +15,12 @@ from bdi_engine.definition.shape_graph import Shapes
 from bdi_engine.definition.shapes import split_shapes
 from bdi_engine.definition.source_nodes import Source
 from bdi_engine.definition.sources import Sources
+from bdi_engine.definition.texts import function_calls_in
 from bdi_engine.definition.topics import TOPICS
 from bdi_engine.definition.variables import VariableCheck
 from bdi_engine.rdf.blank_nodes import relabel
 from bdi_engine.rdf.sparql.tokens import Tokens
-from bdi_engine.rdf.terms import OWL, Term, Triple, text_of
+from bdi_engine.rdf.terms import OWL, Term, Triple, local_name, text_of
 
 
 def read_agent(path: Path) -> AgentFile:
@@ -44,8 +46,19 @@ def read_agent(path: Path) -> AgentFile:
     VariableCheck(definition, places, faults).run()
     check_negation(definition.rules, places, faults)
     check_negated_names(statements, background, Shapes(shapes, definition.prefixes), places, faults)
+    calls = dict.fromkeys(
+        FunctionCall(places.get(s, s), name_of(p), local_name(call.name), len(call.arguments))
+        for (s, p, o), dialect in statements.items()
+        if dialect
+        for call in function_calls_in(p, text_of(o), dialect)
+    )
+    for call in () if sources.action_files else calls:
+        advice = "Put it in a Python file with @function above it, and add eng:actions <actions.py>"
+        faults.add(call.place, f"{call.part} calls {call.name}, and there is no function of that name. {advice}")
     faults.raise_any()
-    return AgentFile(definition, background, sources.action_files, sources.skipped_imports, places)
+    return AgentFile(
+        definition, background, sources.action_files, sources.skipped_imports, places, function_calls=tuple(calls)
+    )
 
 
 def restore_definition(stored: str) -> Definition:

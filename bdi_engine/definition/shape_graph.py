@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.names import STANDARD_PREFIXES, shorten
+from bdi_engine.rdf.patterns.own_functions import own_calls
 from bdi_engine.rdf.patterns.paths import links
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.sparql.parser import parse_query
@@ -184,6 +185,9 @@ class Shapes:
             raise self.fault(node, f"in its query, {str(error).removesuffix('.')}") from None
         if query.form != ("ASK" if is_ask else "SELECT") or not (is_ask or "?this" in in_scope(query.select)):
             raise self.fault(node, "its query must be an ASK" if is_ask else "its query must SELECT $this")
+        for call in own_calls(pattern.tree):
+            advice = "A guardrail cannot call a @function: let a rule conclude its result"
+            raise self.fault(node, f"in its query, there is no function {self.name(call.name)}. {advice}")
         if pattern.uses_now:
             raise self.fault(node, "NOW() here would not follow the agent's clock. Test time in eng:requires")
         read = (name for part in parts if isinstance(part, Atom) for name, _ in links(part.predicate))

@@ -11,6 +11,7 @@ from bdi_engine.definition.topics.messaging import WORLD_TERMS
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
+from bdi_engine.rdf.patterns.own_functions import own_calls
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
 from bdi_engine.rdf.patterns.template import Template
 from bdi_engine.rdf.sparql.tokens import SparqlError
@@ -38,6 +39,15 @@ def faults_in_text(predicate: Term, text: str, dialect: Dialect, kind: Term | No
     except SparqlError as error:
         return [f"{name}, {error}{_quoted_line(text, str(error))}"]
     return [f"{name} {fault}" for fault in found]
+
+
+def function_calls_in(predicate: Term, text: str, dialect: Dialect) -> list[Call]:
+    """Return the calls of `@function`s in a piece of SPARQL that has no faults."""
+    value = PROPERTIES[predicate].value
+    if value == Value.TEMPLATE or not re.search(r"[:>][^\s(]*\s*[(#]", text):  # most need not be parsed again
+        return []
+    parse = Pattern if value == Value.PATTERN else Ordering if value == Value.ORDERING else Formula
+    return list(own_calls(parse(text, *dialect).tree))
 
 
 def predicates_in(predicate: Path | Term) -> Iterator[Term]:

@@ -10,6 +10,7 @@ from bdi_engine.definition.topics.learning import CASE
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.patterns.schedules import SCHEDULED
 from bdi_engine.rdf.sparql.tree import Atom, mentioned, walk
 from bdi_engine.rdf.terms import RDF, Term
 
@@ -23,6 +24,7 @@ class Signature:
     gives_others: bool
     mentions: frozenset[str] = frozenset()  # those that its code spells, and so may well give
     takes: frozenset[str] = frozenset()  # needed or not
+    faults: tuple[str, ...] = ()  # of its parameters, which matter only if a task calls it
 
 
 _NO_CALL = Signature(frozenset(), frozenset(), False)
@@ -78,6 +80,11 @@ class VariableCheck:
                     self._fault(goal.iri, f"eng:forEach names {name}, which eng:when does not bind{hint}")
                 elif name not in goal.when.certain:
                     self._fault(goal.iri, f"eng:forEach names {name}, which eng:when does not bind in every solution")
+        if goal.schedule and SCHEDULED in goal.schedule.computed:
+            self._fault(goal.iri, f"eng:when binds {SCHEDULED}, which eng:schedule has given a value already")
+        elif goal.schedule and not (goal.schedule.is_read or SCHEDULED in goal.for_each):
+            advice = "Add it to eng:forEach to serve each thing at every occurrence, or test it in eng:when"
+            self._fault(goal.iri, f"eng:schedule binds {SCHEDULED}, which nothing uses. {advice}")
         for part, formula in (("eng:urgency", goal.urgency), ("eng:deadline", goal.deadline)):
             if formula:
                 self._read(goal.iri, f"{part} uses", formula.reads, in_when | scope.bound)
@@ -151,6 +158,8 @@ class VariableCheck:
             self._use(task.iri, f"{where}the subgoal {printable(subgoal.name)} needs", subgoal.for_each, scope)
         if task.call and task.call in self._signatures:
             self._use(task.iri, f"{where}the action {task.call} needs", self._signatures[task.call].needs, scope)
+            for fault in self._signatures[task.call].faults:
+                self._fault(task.iri, f"{where}in the action {task.call}, {fault}")
         if task.send:
             self._use(task.iri, f"{where}its message uses", task.send.reads, scope)
             if task.send.name in scope.bound:
@@ -199,7 +208,7 @@ class VariableCheck:
     def _achieved_for_all(self, goal: Goal, achieved: Pattern) -> None:
         """Report an eng:achieved without the goal's variables, which would end every desire at once."""
         used = {name for name in mentioned(achieved.tree) if name[0] == "?"}
-        if not goal.for_each or not goal.when or used & set(goal.for_each):
+        if goal.for_each in ((), (SCHEDULED,)) or not goal.when or used & set(goal.for_each):
             return
         of_the_thing = {atom.predicate for atom in _atoms(goal.when) if atom.subject in goal.for_each} - {RDF.type}
         if used & goal.when.binds or any(a.subject in used and a.predicate in of_the_thing for a in _atoms(achieved)):

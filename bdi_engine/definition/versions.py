@@ -1,6 +1,7 @@
 """The versions of the definition that a store has run under."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 from bdi_engine.definition.made_plans import read_plan
@@ -154,13 +155,16 @@ class Versions:
         return tuple(name if name in goal.for_each else next(new_names) for name in earlier)
 
     def _keyed(self, definition: Definition) -> Definition:
-        """Return a definition whose goals have this store's key order, and are also found by their later IRIs."""
-        goals = dict(definition.goals)
+        """Give a definition's goals this store's key order and start of schedule, and find them by later IRIs too."""
+        goals, schedules = dict(definition.goals), self._record.header.get("schedules", {})
         for written, goal in definition.goals.items():
             if (latest := self.name_now(written)) != written:
                 goal = goals[written] = replace(goal, iri=latest)
             if (order := self._key_order(goal)) != goal.for_each:
                 goal = goals[written] = replace(goal, key_order=order)
+            if goal.schedule and (begun := schedules.get(latest)) and begun["cron"] == goal.schedule.cron:
+                when = goal.schedule.starting(datetime.fromisoformat(begun["start"]))
+                goal = goals[written] = replace(goal, when=when)
             for name in self.names_of(latest) if latest != written else ():
                 goals.setdefault(name, goal)
         return definition if goals == definition.goals else replace(definition, goals=goals)

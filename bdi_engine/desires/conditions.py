@@ -18,7 +18,7 @@ from bdi_engine.journal.schema import State
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.scope import EVERY_ROW, Bindings
 from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
 from bdi_engine.rdf.terms import Term, canonical
 from bdi_engine.record.timers import TimerQueue
@@ -55,7 +55,7 @@ class Conditions:
             known, key_names = seed or given or {}, sorted(goal.for_each)
             earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
             for time, bindings in (*found.alarms, *((self._desires.record.now, row) for row, _ in found.doubts)):
-                row = bindings | known if known else bindings
+                row = bindings | known if known and bindings is not EVERY_ROW else bindings
                 names = key_names if key_in(goal, row) is not None else sorted(pattern.matched.intersection(row))
                 place = tuple([(name, row[name]) for name in names])
                 if place not in earliest or time < earliest[place]:
@@ -123,7 +123,7 @@ class Conditions:
     def _wanted(self, goal: Goal, key: Key) -> list[Solution] | None:
         if goal.when is None:
             return []
-        found = self.solve(goal, goal.when, seed=bindings_for(goal, key))
+        found = self.solve(goal, goal.when, self._desires.occurrence_for(goal, key), bindings_for(goal, key))
         solutions = [solution for solution in found.solutions if key_in(goal, solution.bindings) is not None]
         return solutions if solutions or not found.doubts else None
 
@@ -276,7 +276,8 @@ class Conditions:
             desire.ending, desire.because = Status.ACHIEVED, evidence_of(self._beliefs, by_text(met)[:1])
         elif goal.when and not desire.ending:
             desire.ending = Status.DROPPED
-            desire.because = why_stopped(self._beliefs, desires.evaluation, goal.when, seed=desire.bindings)
+            given = desires.occurrence_for(goal, desire.key)
+            desire.because = why_stopped(self._beliefs, desires.evaluation, goal.when, given, desire.bindings)
         if frame:
             desires.enqueue(desire)
         elif desire.ending:

@@ -19,6 +19,7 @@ from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
+from bdi_engine.desires.occurrences import kept_occurrence
 from bdi_engine.desires.ranks import restore_urgency, save_rank
 from bdi_engine.desires.reservations import Reservations
 from bdi_engine.desires.view import WorldAndDesires
@@ -27,7 +28,7 @@ from bdi_engine.desires.wait_lines import Place, WaitLines
 from bdi_engine.journal import columns
 from bdi_engine.journal.schema import DesireRow, DesireThingRow, RecurrenceRow
 from bdi_engine.rdf.equality import has_datatype
-from bdi_engine.rdf.patterns.scope import EvaluationContext
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.terms import Term, text_of, time_literal
 from bdi_engine.record.vocabulary import ENG, Status
 
@@ -84,7 +85,7 @@ class Desires:
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(journal.waiting_tasks)
         self._evaluation = EvaluationContext(
-            WorldAndDesires(beliefs.world, journal), record.now, zone, beliefs.inference.unknown
+            WorldAndDesires(beliefs.world, journal), record.now, zone, beliefs.inference.unknown, beliefs.functions.call
         )
         self._desires: dict[Term, Desire] = {}
         self.index = DesireIndex(record, versions, zone)
@@ -138,6 +139,10 @@ class Desires:
     def latest_iri(self, goal: Goal, key: Key) -> Term | None:
         first = self.index.first(goal.iri, key)
         return self.index.latest(first) if first in self._journal.desires else None
+
+    def occurrence_for(self, goal: Goal, key: Key) -> Bindings | None:
+        """Return what to give a goal's `when` for a key: the ?scheduled that its desire keeps, if any."""
+        return kept_occurrence(self.record, self.latest(goal, key), self._evaluation.zone) if goal.schedule else None
 
     def sharers(self, goal: Goal, key: Key) -> list[Goal]:
         """Return the other goals that have the same desire for these things, as it is older than their split."""

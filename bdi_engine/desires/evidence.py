@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.desires.desire import Json
 from bdi_engine.journal.journal import Journal
+from bdi_engine.rdf.patterns.decimals import calculated_forms
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, Stop
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.sparql.printer import sparql
@@ -86,9 +87,18 @@ def beliefs_in(evidence: Json) -> dict[Term, None]:
     return {belief: None for _, _, _, belief in evidence["statements"] if belief}
 
 
-def forms_in(evidence: Json) -> dict[Term, Term]:
-    """Map each literal's canonical form to the form that its source gave, where they differ."""
-    return {stored: form for _, _, form, _ in evidence["statements"] if (stored := canonical(form)) != form}
+def forms_in(
+    evidence: Json, pattern: Pattern | None = None, earlier: dict[Term, Term] | None = None
+) -> dict[Term, Term]:
+    """Map each literal's canonical form to the form that its source gave, where they differ.
+
+    What the `pattern` calculated gets its operands' decimal places. `earlier` has the forms of its given values.
+    """
+    rows = evidence["statements"]
+    forms = {stored: form for _, _, form, _ in rows if (stored := canonical(form)) != form}
+    if pattern and (places := pattern.places(evidence["values"], earlier | forms if earlier else forms, rows)):
+        return calculated_forms(evidence["values"], places) | forms
+    return forms
 
 
 def stop_of(
@@ -119,6 +129,8 @@ def stop_of(
         found[name] = cite(sample(distinct, _MOST_BESIDE))
         if len(distinct) > _MOST_BESIDE:
             found[f"more_{name}"] = len(distinct) - _MOST_BESIDE
+    if stop.pattern.computed and (places := stop.pattern.places(values, forms_in(found), found["statements"])):
+        found["places"] = places
     return found
 
 

@@ -116,7 +116,7 @@ def _shown(desires: Desires, goal: Goal, plan: Plan, preview: _Preview, frame: I
     coverage, next_task = coverage_of(plan, goal.for_each), frame.task(plan) if frame else None
     tasks, statements = (next_task,) if next_task else plan.tasks, sorted(set(preview.statements))
     rows = cited(desires.beliefs, sample(statements, MOST_STATEMENTS))
-    forms = (frame.forms if frame else {}) | forms_in({"statements": rows})
+    forms = (frame.forms if frame else {}) | forms_in({"statements": rows, "values": preview.values}, plan.context)
     known = coverage.steady(preview.values) | (frame.bindings if frame else {})  # what is bound already cannot move
     known = {name: forms.get(term, term) for name, term in known.items()}
     calls, listed = [], set(goal.for_each)

@@ -15,6 +15,7 @@ from bdi_engine.explain.functions import AGGREGATES, AMOUNTS, ARITHMETIC, FUNCTI
 from bdi_engine.explain.scoping import RENAMED, is_grouped, is_sliced, scoped, scoped_element
 from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
+from bdi_engine.rdf.patterns.decimals import padded, places_in, places_of
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE, Unbound
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import BadValueError, truth, value_of
@@ -147,6 +148,8 @@ class Clauses:
                 values = [
                     value_of(term, self._evaluation.zone) for side in (left, right) if (term := self._value(side))
                 ]
+                if name == "=" and (clause := self._equal(left, right)):
+                    return clause
                 verbs = TIMES if any(isinstance(value, datetime | time) for value in values) else AMOUNTS
                 sides = (
                     self._contrasted((left, right)) if name in ("<", ">", "!=") else map(self._operand, (left, right))
@@ -162,6 +165,15 @@ class Clauses:
         verb = "is" if value is None or canonical(value) in (TRUE, FALSE) else "counts as"
         said = self._formula(expression, valued=True) if verb == "is" else self._operand(expression)
         return f"{said} {verb} {'true' if holds else 'false'}"
+
+    def _equal(self, *sides: Expression) -> str | None:
+        """Say that two sides are equal without saying their value twice. None unless they read the same."""
+        terms = list(map(self._value, sides))
+        values = {term and self._name(term) for term in terms}
+        named = [self._formula(side) for side, term in zip(sides, terms, strict=True) if side != term]
+        if len(values) > 1 or not (value := values.pop()) or not named:
+            return None
+        return f"{named[0]} is {value}" if len(named) == 1 else f"{named[0]} and {named[1]} are both {value}"
 
     def _absent(self, group: Group) -> str:
         """Say that a group has no match. With a negation inside, that is SPARQL's way of saying "for all"."""
@@ -291,6 +303,9 @@ class Clauses:
     def _operand(self, expression: Expression, *, exact: bool = False) -> str:
         """Word an expression with its value, as in `250 (amount)`."""
         term, formula = self._value(expression), self._formula(expression)
+        if term and isinstance(expression, Call):
+            known = {name: places_in(self._forms.get(bound, bound)) for name, bound in self._bindings.items()}
+            term = padded(term, places_of(expression, known))
         value = term and (self._wording.exactly(term) if exact else self._name(term))
         return (
             value if value and expression == term else formula if value in (None, formula) else f"{value} ({formula})"

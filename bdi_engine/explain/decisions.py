@@ -21,6 +21,7 @@ from bdi_engine.explain.world_view import WorldView
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ChoiceRow
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.schedules import SCHEDULED
 from bdi_engine.rdf.terms import RDF, Term, canonical, local_name, time_text
 from bdi_engine.record.vocabulary import BDI, Status
 
@@ -138,6 +139,9 @@ class Decisions:
                 Step("subgoal", f"It was needed by {provenance.intention_name(parent)}.", facts={"cause": cause})
             )
         steps += left_out(len(parents) - _MOST_ATTEMPTS, "more plan", " that needed it")
+        if goal.schedule and not parents and (occurrence := evidence["values"].get(SCHEDULED)):
+            text = f"Its schedule {quoted(goal.schedule.cron)} came round on {self._wording.name(occurrence)}."
+            steps.append(Step("schedule", text, facts={"scheduled": occurrence}))
         if evidence["statements"] or not parents:
             steps += provenance.match(goal.when, evidence, weighed)
         if goal.urgency:

@@ -12,6 +12,15 @@ _LONGEST_TEXT = 300
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s_-]+")
 _PREPOSITIONS = {"about", "at", "by", "for", "from", "in", "of", "on", "to", "with"}
 _AUXILIARIES = {"are", "can", "had", "has", "is", "may", "must", "was"}
+# Words that end in s and are hardly ever plural nouns.
+_ONLY_VERBS = re.compile(
+    r"\w+(ifies|izes)|accepts|acknowledges|affects|allows|amends|announces|applies|approves|authorises|belongs|buys"
+    r"|cancels|carries|cites|completes|concerns|confirms|consumes|contains|corrects|covers|creates|declares|delivers"
+    r"|describes|employs|equals|exceeds|excludes|expects|expires|explains|extends|follows|fulfill?s|gives|holds"
+    r"|includes|involves|knows|makes|manages|mentions|needs|observes|owes|owns|pays|precedes|prefers|produces|provides"
+    r"|receives|refers|rejects|replaces|represents|requires|resolves|says|sells|sends|serves|settles|speaks"
+    r"|supersedes|supports|takes|uses|wants|weighs"
+)
 
 
 def words_of(name: str) -> str:
@@ -60,6 +69,11 @@ def is_verb(words: str) -> bool:
     """Whether a property's name can follow its subject as it is: `feeds` and `has part`, but not `status`."""
     first = words.partition(" ")[0]
     return first in _AUXILIARIES or bool(re.fullmatch(r"[a-z]{2,}[^sui]s", first))
+
+
+def is_surely_verb(words: str) -> bool:
+    """Whether it cannot be a plural noun instead: `delivers` and `ships to`, but not `items`."""
+    return is_verb(words) and (" " in words or bool(_ONLY_VERBS.fullmatch(words)))
 
 
 def is_complement(words: str) -> bool:

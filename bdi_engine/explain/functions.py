@@ -1,5 +1,8 @@
 """How SPARQL's operators, functions and aggregates are said. The numbers in braces stand for their arguments."""
 
+from bdi_engine.rdf.patterns.calendars import ADD_BUSINESS_DAYS, IS_BUSINESS_DAY, WEEKDAY
+from bdi_engine.rdf.patterns.schedules import IS_SCHEDULED
+
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 AMOUNTS = {
     "<": "is less than",
@@ -34,6 +37,9 @@ TESTS = {
     ("ISBLANK", 1): ("{0} is a blank node", "{0} is not a blank node"),
     ("ISLITERAL", 1): ("{0} is a literal", "{0} is not a literal"),
     ("ISNUMERIC", 1): ("{0} is a number", "{0} is not a number"),
+    (IS_BUSINESS_DAY, 2): ("{0} is a business day in {1}", "{0} is not a business day in {1}"),
+    (IS_SCHEDULED, 1): ("the schedule {0} has come round", "the schedule {0} has not yet come round"),
+    (IS_SCHEDULED, 2): ("{1} is the latest time of the schedule {0}", "{1} is not the latest time of the schedule {0}"),
 }
 # Any other function is written as a call, such as `md5(name)`.
 FUNCTIONS = {
@@ -53,6 +59,8 @@ FUNCTIONS = {
     ("YEAR", 1): "the year of {0}",
     ("MONTH", 1): "the month of {0}",
     ("DAY", 1): "the day of {0}",
+    (WEEKDAY, 1): "the weekday of {0}",
+    (ADD_BUSINESS_DAYS, 3): "{0} plus {1} business days in {2}",
     ("HOURS", 1): "the hour of {0}",
     ("MINUTES", 1): "the minute of {0}",
     ("SECONDS", 1): "the second of {0}",

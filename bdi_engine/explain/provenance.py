@@ -22,6 +22,7 @@ from bdi_engine.journal.schema import ActionRow, Document
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.decimals import calculated_forms
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.sparql.parser import parse_pattern
@@ -111,11 +112,14 @@ class Provenance:
         facts = {"verb": row.verb, "by": row.decider, "at": time_text(row.at), "reason": row.reason}
         return Step("word", f"{text}, saying: {quoted(row.reason)}" if row.reason else f"{text}.", [], word, facts)
 
-    def clauses(self, evidence: Json, time: datetime, *, past: bool = True) -> Clauses:
+    def clauses(self, evidence: Json, time: datetime, pattern: Pattern | None = None, *, past: bool = True) -> Clauses:
         rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
         world = Overlay(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
         forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
-        evaluation, whole = EvaluationContext(world, time, self.wording.zone), not evidence.get("left_out")
+        places = pattern.places(evidence["values"], forms, rows) if pattern else evidence.get("places", {})
+        forms = calculated_forms(evidence["values"], places) | forms
+        evaluation = EvaluationContext(world, time, self.wording.zone, None, self.desires.beliefs.functions.at(time))
+        whole = not evidence.get("left_out")
         return Clauses(self.wording, evaluation, evidence["values"], forms, past=past, whole=whole)
 
     def match(
@@ -127,7 +131,7 @@ class Provenance:
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
         elif pattern:
-            held = self.clauses(own, time, past=past).held(pattern.tree, given)
+            held = self.clauses(own, time, pattern, past=past).held(pattern.tree, given)
             steps += [Step("condition", _as_sentence(clause)) for clause in held]
         return steps + left_out(evidence.get("solutions", 1) - 1, "other match")
 
@@ -279,7 +283,8 @@ class Provenance:
             return step
         step.steps = self.sources(entry["premises"], depth + 1)
         if rule and "values" in entry:
-            clauses = self.clauses({"values": entry["values"], "statements": entry["premises"]}, belief.start)
+            evidence = {"values": entry["values"], "statements": entry["premises"]}
+            clauses = self.clauses(evidence, belief.start, rule.when)
             step.steps += [Step("condition", _as_sentence(clause)) for clause in clauses.held(rule.when.tree)]
         return step
 

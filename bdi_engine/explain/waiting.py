@@ -18,6 +18,7 @@ from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.intentions.calls import is_under_way
 from bdi_engine.intentions.choosing import first_call
+from bdi_engine.rdf.patterns.own_functions import NOT_CALLED
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
@@ -50,6 +51,7 @@ class Waiting:
         stored, world = self._record.journal.bad_values.ordered("position"), self._view.evaluation.world
         met = [BadValue(row.subject, row.predicate, row.value) for row in stored]
         met += [value for value, _ in self._desires.beliefs.bad_values()]
+        met = [value for value in met if not value.value.endswith(NOT_CALLED)]  # that is no fault of the data
         return [value for value in dict.fromkeys(met) if not value.subject or any(world.match(*value))]
 
     @cached_property
@@ -72,11 +74,14 @@ class Waiting:
         return phrase, steps
 
     def _of(self, desire: Desire) -> tuple[str, list[Step]]:
+        phrase, steps = self._by_status(desire)
+        if phrase.endswith("to be mended") and any(inner.kind == "uncalled" for step in steps for inner in step.walk()):
+            phrase = NEXT_RUN
         if desire.goal.learning or (desire.frame and desire.frame.turn):
             from bdi_engine.explain.exploring import with_exploring
 
-            return with_exploring(self._view, desire, *self._by_status(desire))
-        return self._by_status(desire)
+            return with_exploring(self._view, desire, phrase, steps)
+        return phrase, steps
 
     def _by_status(self, desire: Desire) -> tuple[str, list[Step]]:
         if (frame := desire.frame) and is_under_way(frame):
@@ -121,7 +126,8 @@ class Waiting:
         view, goal = self._view, desire.goal
         if not (self.world_changed or self.bad_values or self._has_conflicts):
             return None
-        wanted = goal.when.solve(view.evaluation, seed=desire.bindings) if goal.when else None
+        given = self._desires.occurrence_for(goal, desire.key)
+        wanted = goal.when.solve(view.evaluation, given, desire.bindings) if goal.when else None
         met = goal.achieved.solve(view.evaluation, desire.bindings) if goal.achieved else None
         unsure = [step for found in (wanted, met) if found for step in view.data_problems(found)]
         if wanted and not unsure and (goal.urgency or goal.deadline) and desire.status is Status.PENDING:
@@ -132,7 +138,9 @@ class Waiting:
         if goal.achieved and met and met.solutions and not desire.met:
             return "is met, and the next run ends it", view.match(goal.achieved, met.solutions, goal.for_each)
         if goal.when and wanted and not wanted.solutions and desire.wanted:
-            return "ends with the next run", [view.no_match("It is no longer wanted", goal.when, seed=desire.bindings)]
+            return "ends with the next run", [
+                view.no_match("It is no longer wanted", goal.when, given, desire.bindings)
+            ]
         return None
 
     def _pending(self, desire: Desire) -> tuple[str, list[Step]]:

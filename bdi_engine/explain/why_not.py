@@ -21,6 +21,7 @@ from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import DesireRow, IntentionRow
+from bdi_engine.rdf.patterns.schedules import SCHEDULED
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, is_variable, walk
 from bdi_engine.rdf.terms import RDF, Term, canonical, time_text
@@ -64,7 +65,8 @@ class _WhyNot:
             steps += found
             if not found:
                 unconcerned.append(self._wording.title(goal))
-        steps.sort(key=lambda step: step.kind in ("obstacle", "cut"))
+        periodic = {goal.iri for goal in definition.goals.values() if goal.schedule}  # whose present state comes first
+        steps.sort(key=lambda step: step.kind in ("obstacle", "cut") and step.facts.get("goal") not in periodic)
         view, thing = self._view, self._thing
         if not steps:
             world = view.evaluation.world
@@ -92,7 +94,10 @@ class _WhyNot:
                     misses.append(self._view.no_match(self._unwanted(self._wording.title(goal)), goal.when, seed=seed))
             elif not keys:
                 misses.append(self._only_a_subgoal(self._wording.title(goal)))
-        steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)] or misses
+        if is_periodic := bool(goal.schedule and SCHEDULED in goal.for_each):  # the latest occurrence matters most
+            keys = dict.fromkeys(sorted(keys, key=lambda key: bindings_for(goal, key)[SCHEDULED], reverse=True))
+        steps = [self._key(goal, key) for key in islice(keys, _MOST_KEYS)]
+        steps = misses + steps if is_periodic else steps or misses
         for step in steps:
             step.facts["goal"] = goal.iri
         return steps + left_out(len(keys) - _MOST_KEYS, "more case", f" of {self._wording.title(goal)}")
@@ -174,6 +179,9 @@ class _WhyNot:
         if iri and (end is None or end > view.evaluation.now):
             return self._open_then(goal, key, iri) if view.is_past else self._open(goal, key, iri)
         before, lead = [self._decisions.headline(iri)] if iri else [], f"The goal {aim} {view.tense('is', 'was')}"
+        latest = goal.schedule and goal.schedule.occurrence_at(view.evaluation.now, view.evaluation.zone)
+        if before and goal.schedule and bindings.get(SCHEDULED, latest) != latest:
+            return before[0]
         met = goal.achieved.solve(view.evaluation, bindings) if goal.achieved else None
         if goal.achieved and met and met.solutions and not view.data_problems(met):
             step = (

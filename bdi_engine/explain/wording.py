@@ -11,6 +11,7 @@ from bdi_engine.explain.english import (
     capitalised,
     clipped,
     is_complement,
+    is_surely_verb,
     is_verb,
     listed,
     quoted,
@@ -216,7 +217,7 @@ class Wording:
         if predicate[0] != "<":
             return predicate  # a path or a variable, in words already
         words = self.noun(predicate)
-        if words.startswith(("has ", "is ")) or (is_verb(words) and (value[0] != '"' or " " in words)):
+        if words.startswith(("has ", "is ")) or (is_surely_verb if value[0] == '"' else is_verb)(words):
             return words
         return f"is {words}" if is_complement(words) else f"has {words}"
 

@@ -13,12 +13,25 @@ from bdi_engine.explain.provenance import Provenance, Row
 from bdi_engine.explain.steps import Step
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.own_functions import NOT_CALLED, is_failure
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.terms import OWL, RDF, XSD, Term, Triple, datatype_of, literal, local_name, time_literal, time_text
+from bdi_engine.rdf.terms import (
+    OWL,
+    RDF,
+    XSD,
+    Term,
+    Triple,
+    datatype_of,
+    literal,
+    local_name,
+    text_of,
+    time_literal,
+    time_text,
+)
 from bdi_engine.record.vocabulary import ENG
 
-_MOST_ALARMS = 8  # that are followed, in search of a time at which a pattern holds
+_MOST_ALARMS = 32  # that are followed, in search of a time at which a pattern holds
 
 
 class WorldView:
@@ -32,7 +45,8 @@ class WorldView:
         if at:
             self._supports = self._beliefs.world_at(at, at)
             world = _WithDesiresAt(self._supports, provenance.record.journal, at)
-            self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown)
+            functions = self._beliefs.functions.at(at)
+            self.evaluation = EvaluationContext(world, at, self.evaluation.zone, self._supports.unknown, functions)
 
     def tense(self, present: str, past: str) -> str:
         return past if self.is_past else present
@@ -87,6 +101,9 @@ class WorldView:
 
     def bad_value(self, bad: BadValue) -> Step:
         subject, predicate, value = bad
+        if is_failure(value):
+            note = Step("uncalled", "A run calls it. This command does not import the agent's Python files.")
+            return Step("bad-value", sentence(text_of(value)), [note] * value.endswith(NOT_CALLED))
         kind = datatype_of(value) if value[0] == '"' else None
         what = "text" if kind in (XSD.string, RDF.langString) else f"{local_name(kind)} value" if kind else "thing"
         said, fault = f"the {what} {self.wording.name(value)}", bad.fault

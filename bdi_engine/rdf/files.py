@@ -20,6 +20,7 @@ from bdi_engine.rdf.formats import FORMATS, format_named, format_of
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.syntax import json_ld, rdf_xml, turtle
 from bdi_engine.rdf.syntax.faults import MAX_BYTES, MAX_STATEMENTS, Fault, max_expansion
+from bdi_engine.rdf.syntax.rdf_xml_grammar import OWL_XML
 from bdi_engine.rdf.terms import Term, Triple
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ def read_file(path: Path, input_format: str | None = None, contexts: Mapping[str
     """Read an RDF file, without parsing it yet. `contexts` maps the URLs of JSON-LD contexts to local copies."""
     data = file_bytes(path)
     chosen = format_named(input_format) if input_format else format_of(path)
+    if chosen is None and path.suffix.lower() == ".owx":
+        raise InputError(f"{printable(str(path))}: {OWL_XML}.")
     if chosen is None:
         raise InputError(
             f"The format of {printable(str(path))} cannot be told from its extension. "
@@ -162,11 +165,19 @@ class _Input:
                 return self._xml(decode(data) if data.startswith(tuple(_MARKS)) else data)
             if self._format == "jsonld":
                 return self._json(decode(data))
-            return self._parse(turtle.prepare(decode(data), has_brackets=self._format in ("turtle", "trig")))
+            return self._turtle(decode(data))
         except Fault as fault:
             raise InputError(self._message(fault)) from None
         except MemoryError:
             raise InputError(f"{printable(self._name)} does not fit in memory. Split it into several files.") from None
+
+    def _turtle(self, text: str) -> Document:
+        is_terse = self._format in ("turtle", "trig")
+        text = turtle.prepare(text, has_brackets=is_terse)
+        try:
+            return self._parse(text)
+        except Fault as fault:
+            raise turtle.with_hint(fault, text) if is_terse and not fault.foreign else fault from None
 
     def _xml(self, source: bytes | str) -> Document:
         plain = rdf_xml.prepare(source)

@@ -15,7 +15,7 @@ def test_a_payment_is_traced_back_to_its_file(clerk):
         'The plan "Pay by bank transfer"',
         'called "transfer" with invoice = INV-42, amount = 250.00',
         "It returned receipt =",
-        "Account has balance 750 (before, balance was 1000.00)",
+        "Account has balance 750.00 (before, balance was 1000.00)",
         "From world.ttl, loaded 15 May 2026 11:00 CEST",
         "Nothing said that Acme Paper is blocked.",
         "250.00 (amount) is at most 1000.00 (balance).",

@@ -8,7 +8,12 @@ from tests.stories import NOW, make_agent, tell
 
 def test_the_invoices_that_were_not_paid(clerk):
     says(clerk.why_not("INV-43"), "does not apply: Crooked Couriers is blocked", "From world.ttl")
-    says(clerk.why_not("INV-44"), "900.00 (amount) is more than 750 (balance)", "for INV-42", "Account has balance 750")
+    says(
+        clerk.why_not("INV-44"),
+        "900.00 (amount) is more than 750.00 (balance)",
+        "for INV-42",
+        "Account has balance 750.00",
+    )
     says(clerk.why_not("INV-45"), "30 June 2026 02:00 CEST (due) is after", "on 27 June 2026 02:00 CEST")
     says(clerk.why_not("INV-46"), "waits for a decision", "bdi decide INV-46", "INV-46 has status Disputed, not Open")
     says(clerk.why_not("Acme"), "No goal is about such a thing")

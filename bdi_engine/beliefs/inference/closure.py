@@ -8,6 +8,7 @@ from bdi_engine.beliefs.inference.derivation import Derivation
 from bdi_engine.beliefs.inference.doubts import Doubts
 from bdi_engine.beliefs.inference.draft import Triples
 from bdi_engine.beliefs.inference.reasoner import Round, Theory
+from bdi_engine.rdf.patterns.own_functions import Functions, not_called
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -27,7 +28,12 @@ class _NothingDerived:
 
 
 def consequences(
-    given: Collection[Triple], theory: Theory, now: datetime, zone: tzinfo, doubts: Doubts | None = None
+    given: Collection[Triple],
+    theory: Theory,
+    now: datetime,
+    zone: tzinfo,
+    doubts: Doubts | None = None,
+    functions: Functions = not_called,
 ) -> dict[Triple, Derivation]:
     """Return all that follows from some statements, and put what is unknown into `doubts`.
 
@@ -37,9 +43,8 @@ def consequences(
     if not (axioms or theory.heads):
         return {}
     doubts = doubts or Doubts()
-    inference = Round(
-        theory, EvaluationContext(Triples(given), now, zone, doubts.unknown), len(given), _NothingDerived(), doubts
-    )
+    evaluation = EvaluationContext(Triples(given), now, zone, doubts.unknown, functions)
+    inference = Round(theory, evaluation, len(given), _NothingDerived(), doubts)
     for axiom in axioms:
         inference.note(axiom, added=True)
     inference.solve_whole_rules()

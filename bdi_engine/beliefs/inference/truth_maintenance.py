@@ -20,6 +20,7 @@ from bdi_engine.definition.versions import Versions
 from bdi_engine.journal.schema import RuleChangeRow
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.own_functions import Functions
 from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.patterns.unknown import ANY, UnknownStatements
 from bdi_engine.rdf.terms import Term, Triple, is_literal
@@ -43,7 +44,10 @@ def theory_of(record: Record, schema: Schema, rules: Sequence[Rule]) -> Theory:
 class TruthMaintenance:
     """Runs a round of inference for each batch of changes to the world, and records the outcome."""
 
-    def __init__(self, record: Record, belief_base: BeliefBase, world: WorldWithConsequences, zone: tzinfo) -> None:
+    def __init__(
+        self, record: Record, belief_base: BeliefBase, world: WorldWithConsequences, zone: tzinfo, functions: Functions
+    ) -> None:
+        self._functions = functions
         self._record, self._belief_base, self._world, self._zone = record, belief_base, world, zone
         self._unknown_changes = TimerQueue(record, "unknown")
         self.last_unknown_change = Delta()
@@ -64,8 +68,7 @@ class TruthMaintenance:
         change, theory = Prediction(added, removed), self._current_theory()
         if not (theory.schema or theory.heads or any(map(is_axiom, added))):
             return change
-        evaluation = EvaluationContext(self._world.graph, self._record.now, self._zone, self.unknown)
-        revision = theory.schema.revision
+        evaluation, revision = self._evaluation(), theory.schema.revision
         try:
             return predict(change, theory, self._world, self._doubts, evaluation, self._world.as_given)
         finally:
@@ -116,6 +119,9 @@ class TruthMaintenance:
             self._run(theory, reaffirmed)
         self._doubts.note_ill_formed([statement for statement, _ in world.changes], world.graph)
 
+    def _evaluation(self) -> EvaluationContext:
+        return EvaluationContext(self._world.graph, self._record.now, self._zone, self.unknown, self._functions)
+
     def _current_theory(self) -> Theory:
         if self._theory is None:
             rules = rules_at(self._record, None) if self._new_rules is None else self._new_rules
@@ -130,7 +136,7 @@ class TruthMaintenance:
 
     def _run(self, theory: Theory, reaffirmed: list[Triple]) -> None:
         record, world = self._record, self._world
-        delta, evaluation = Delta(world.changes), EvaluationContext(world.graph, record.now, self._zone, self.unknown)
+        delta, evaluation = Delta(world.changes), self._evaluation()
         inference = Round(theory, evaluation, world.size + len(delta), world, self._doubts)
         for added in (False, True):
             for statement in delta.triples(added=added):

@@ -7,6 +7,9 @@ from typing import TypeAlias
 
 import pyoxigraph as ox
 
+from bdi_engine.errors import did_you_mean
+from bdi_engine.rdf.patterns.calendars import CALENDAR_FUNCTIONS, apply_calendar, check_calendar_call
+from bdi_engine.rdf.patterns.own_functions import is_failure, is_own_function
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
     Doubt,
@@ -34,7 +37,19 @@ from bdi_engine.rdf.patterns.values import (
 from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import Aggregate, Call, Exists, Expression, Group, mentioned
-from bdi_engine.rdf.terms import FALSE, TRUE, XSD, Term, Triple, canonical, integer, is_blank, literal, text_of
+from bdi_engine.rdf.terms import (
+    FALSE,
+    TRUE,
+    XSD,
+    Term,
+    Triple,
+    canonical,
+    integer,
+    is_blank,
+    literal,
+    local_name,
+    text_of,
+)
 
 Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
 Evaluator: TypeAlias = Callable[[Scope, Bindings, Notes], Term]
@@ -92,6 +107,11 @@ class ExpressionCompiler:
         inner = positive if name in ("&&", "||") else not positive if name == "!" and positive is not None else None
         arguments = [self.compile(argument, inner) for argument in expression.arguments]
         moving = [slope(argument, self._slopes) for argument in expression.arguments]
+        if is_own_function(name):
+            if any(moving):
+                advice = "Give it a part of the time, such as xsd:date(NOW()) or HOURS(NOW())"
+                raise SparqlError(f"{local_name(name)} is given NOW(), so it could change at any moment. {advice}")
+            return _own_function(local_name(name), arguments)
         if name in COMPARISONS:
             return _comparison(name, arguments[0], arguments[1], moving[0] - moving[1])
         if name in ("+", "-") and len(arguments) == 2:
@@ -99,6 +119,8 @@ class ExpressionCompiler:
         evaluator = _function(name, arguments)
         if name in _CALENDAR and moving == [1]:
             return _rechecked_each(evaluator, arguments[0], _CALENDAR[name])
+        if name in CALENDAR_FUNCTIONS and moving[0] == 1 and not any(moving[1:]):
+            return _rechecked_at_midnight(evaluator, arguments[0])
         return rechecked_continually(evaluator) if any(moving) else evaluator
 
 
@@ -121,6 +143,19 @@ def _rechecked_each(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> E
             wait = unit - (moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)) % unit
             # A change of the clocks can bring midnight an hour sooner.
             scope.wake_after(wait - _HOUR if wait > _HOUR else wait)
+        return evaluator(scope, bindings, notes)
+
+    return evaluate
+
+
+def _rechecked_at_midnight(evaluator: Evaluator, time: Evaluator) -> Evaluator:
+    """Make an evaluator ask to be rechecked when `time` reaches the next day of the agent's zone."""
+
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        zone = scope.evaluation.zone
+        if isinstance(moment := value_of(time(scope, bindings, notes), zone), datetime) and 1 < moment.year < 9999:
+            tomorrow = moment.astimezone(zone).date() + timedelta(days=1)
+            scope.wake_after(datetime.combine(tomorrow, datetime.min.time(), zone) - moment)
         return evaluator(scope, bindings, notes)
 
     return evaluate
@@ -208,6 +243,10 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
         return lambda *context: arguments[1 if truth(arguments[0](*context)) else 2](*context)
     if name == "NOW":
         return lambda scope, bindings, notes: scope.evaluation.now_term
+    if name in CALENDAR_FUNCTIONS:
+        return lambda scope, *row: apply_calendar(
+            name, tuple([argument(scope, *row) for argument in arguments]), scope.evaluation.zone
+        )
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         terms = tuple([argument(scope, bindings, notes) for argument in arguments])
@@ -218,6 +257,18 @@ def _function(name: str, arguments: list[Evaluator]) -> Evaluator:
             return operate(name, left, terms[-1], scope.evaluation.zone)
         result = (_apply.__wrapped__ if name in UNREPEATABLE else _apply)(name, terms)
         return calendar_day(result, scope.evaluation.zone) if name == XSD.date else result
+
+    return evaluate
+
+
+def _own_function(name: str, arguments: list[Evaluator]) -> Evaluator:
+    def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
+        terms = tuple([argument(scope, bindings, notes) for argument in arguments])
+        if (result := scope.evaluation.functions(name, terms, scope.evaluation.zone)) is None:
+            raise Unbound
+        if is_failure(result):
+            raise Unknown((Doubt((result,)),))
+        return result
 
     return evaluate
 
@@ -305,6 +356,14 @@ def _apply(name: str, terms: tuple[Term, ...]) -> Term:
 def _check_function(call: Call) -> None:
     if call.name == "BNODE":
         raise SparqlError("BNODE cannot be used in a pattern; a blank node in a template makes a new thing")
+    if is_own_function(call.name):
+        return None  # checked once the agent's Python files have been imported
+    if call.name in CALENDAR_FUNCTIONS:
+        return check_calendar_call(call)
+    if call.name.startswith("<urn:bdi-engine:"):
+        name, known = local_name(call.name), [f"eng:{local_name(each)}" for each in CALENDAR_FUNCTIONS]
+        hint = did_you_mean(f"eng:{name}", known) or f". The engine's are {', '.join(known)}"
+        raise SparqlError(f"there is no function eng:{name}{hint}")
     try:
         _ask_oxigraph(Call(call.name, tuple("?x" for _ in call.arguments)))
     except (SyntaxError, RuntimeError):

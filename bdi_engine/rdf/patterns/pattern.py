@@ -1,15 +1,17 @@
 """Patterns, formulas and orderings, as an agent file gives them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import datetime
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
+from bdi_engine.rdf.patterns.decimals import calculated_places, is_decimal
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
+from bdi_engine.rdf.patterns.own_functions import is_failure
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
     Doubt,
@@ -27,7 +29,7 @@ from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Inline, Node, mentioned, walk
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Filter, Group, Inline, Node, mentioned, walk
 from bdi_engine.rdf.terms import Term, Triple, text_of
 
 _FEW = 3
@@ -65,6 +67,7 @@ class Stop(NamedTuple):
     reached: Solution  # the first row to come that far
     obstacles: tuple[Triple, ...]  # what a NOT EXISTS or MINUS found
     instead: tuple[Triple, ...]  # the few values that a property has, if not the one asked for
+    pattern: "Pattern"
 
 
 class Matches(Struct):
@@ -87,7 +90,8 @@ def bad_values(trail: Trail) -> list[BadValue]:
     terms = dict.fromkeys(term for doubt in doubts for term in doubt.terms)
     found = [BadValue(*entry) for entry in trail if not isinstance(entry, Doubt) and entry[2] in terms]
     inherited = (BadValue(*cause) for doubt in doubts for cause in doubt.causes)
-    return list(dict.fromkeys(chain(found or [BadValue(None, None, term) for term in terms], inherited)))
+    loose = [BadValue(None, None, term) for term in terms if not found or is_failure(term)]
+    return list(dict.fromkeys(chain(found, loose, inherited)))
 
 
 def _statements(trail: Trail) -> tuple[Triple, ...]:
@@ -114,6 +118,7 @@ class Pattern:
         self.variables = frozenset(mentioned(self.tree))
         self.matched = self._block.certain  # taken from statements in every solution
         self.computed = {node.variable for node in walk(self.tree) if isinstance(node, Bind)}
+        self._atoms_and_binds = [node for node in walk(self.tree) if isinstance(node, Atom | Bind)]
         self.binds = frozenset(name for name in self._block.binds if name[0] == "?")
         self.certain = self.binds & (self.matched | self.computed)
         self.reads = _free_variables([self.tree])
@@ -165,7 +170,20 @@ class Pattern:
         if type(step) is Match and all(asked := step.known(frame, bindings)):
             others = list(islice(evaluation.world.match(asked[0], asked[1], None), _FEW + 1))
         reached, instead = Solution(frame.hints | bindings, _statements(trail)), others if len(others) <= _FEW else []
-        return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)))
+        return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)), self)
+
+    def places(
+        self, values: Bindings, forms: Mapping[Term, Term], statements: Iterable[Sequence[Any]]
+    ) -> dict[str, int]:
+        """Return the decimal places of the values that a solution calculated, by variable.
+
+        `forms` maps its values to how they were given, and `statements` are those that it matched, as given.
+        """
+        for name in self.computed:
+            if is_decimal(values.get(name, "")):
+                given = {variable: forms.get(term, term) for variable, term in values.items()}
+                return calculated_places(self._atoms_and_binds, given, statements)
+        return {}
 
     def sites(self, given: frozenset[str]) -> list[Site]:
         """Return every triple pattern in it, at any depth, as a `Site`. The `given` variables are constants."""
@@ -217,7 +235,7 @@ class Formula:
 
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
         self.text = text
-        tree = parse_expression(text, prefixes, base)
+        self.tree = tree = parse_expression(text, prefixes, base)
         self.reads = _free_variables([tree])
         self._evaluate = PatternCompiler(tree).expression(tree, [])
 
@@ -237,7 +255,8 @@ class Ordering:
     def __init__(self, text: str, prefixes: Mapping[str, str], base: str | None = None) -> None:
         self.text = text
         keys = parse_ordering(text, prefixes, base)
-        self.reads = _free_variables(key for key, _ in keys)
+        self.tree = Group(tuple(Filter(key) for key, _ in keys))  # for walking its expressions
+        self.reads = _free_variables([self.tree])
         self._keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
 
     def sort(self, evaluation: EvaluationContext, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:

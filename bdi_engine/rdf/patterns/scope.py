@@ -7,11 +7,14 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.own_functions import Functions, not_called
 from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import BadValueError, term_of, with_fixed_offset
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 Bindings: TypeAlias = dict[str, Term]
+
+EVERY_ROW: Bindings = {}  # in an alarm that concerns the whole pattern, whatever it was asked about
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,16 @@ class EvaluationContext:
     """The statements and the time that patterns are evaluated against."""
 
     def __init__(
-        self, world: Statements, now: datetime, zone: tzinfo, unknown: UnknownStatements | None = None
+        self,
+        world: Statements,
+        now: datetime,
+        zone: tzinfo,
+        unknown: UnknownStatements | None = None,
+        functions: Functions = not_called,
     ) -> None:
         self.world = world
         self.unknown = unknown or UnknownStatements()
+        self.functions = functions
         self.now = now
         self.zone = zone
         self.time_left = datetime.max.replace(tzinfo=now.tzinfo) - now
@@ -83,7 +92,7 @@ class EvaluationContext:
 
     def at(self, now: datetime) -> "EvaluationContext":
         """Return a copy for another time."""
-        return EvaluationContext(self.world, now, self.zone, self.unknown)
+        return EvaluationContext(self.world, now, self.zone, self.unknown, self.functions)
 
     @property
     def possible(self) -> Statements:

@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from bdi_engine.rdf.patterns.calendars import ADD_BUSINESS_DAYS
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.values import COMPARISONS
 from bdi_engine.rdf.queries import fallback
@@ -76,6 +77,12 @@ class ExpressionRewrite:
                 value = self._change(argument)
                 day = Call("COALESCE", (Call(XSD.date, (value,)), value)) if _may_repeat(value) else value
                 return self._in_python(Call(XSD.date, ("?v0",)), [day])
+            case Call(name, arguments) if name.startswith("<urn:bdi-engine:"):
+                values = list(map(self._change, arguments))
+                operands = (value if _is_constant(value) else f"?v{place}" for place, value in enumerate(values))
+                evaluated = self._in_python(Call(name, tuple(operands)), values)
+                self.formulas[-1].compile()  # Oxigraph will not see its faults
+                return evaluated
             case Call() if _reads_values(node):
                 return self._expression(node)
         return map_children(node, self._change)
@@ -298,7 +305,7 @@ def _may_be_float(node: Expression) -> bool:
 def _may_be_date(node: Expression) -> bool:
     """Whether its strict form may give one."""
     if isinstance(node, Call):
-        return node.name in ("IF", "COALESCE", "STRDT", "ADJUST", XSD.date)
+        return node.name in ("IF", "COALESCE", "STRDT", "ADJUST", XSD.date, ADD_BUSINESS_DAYS)
     return not _is_constant(node) or is_constant_of(node, (XSD.date,))
 
 

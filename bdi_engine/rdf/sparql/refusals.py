@@ -89,6 +89,8 @@ def reason_for_refusal(select: Select, error: Exception) -> str:
 
 def _fault(node: Node) -> str | None:
     match node:
+        case Call(name) if name.startswith("<urn:bdi-engine:"):
+            return None  # Oxigraph never sees the engine's own functions
         case Call(name, arguments) if name[0].isalpha() or len(name) > 2:
             if name == "BOUND" and not (arguments and isinstance(arguments[0], str) and arguments[0][0] == "?"):
                 return "BOUND takes one variable"

@@ -6,7 +6,9 @@ from typing import Literal, TypeAlias
 
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.syntax.faults import Fault
-from bdi_engine.rdf.terms import RDF
+from bdi_engine.rdf.terms import OWL, RDF
+
+OWL_XML = "this is OWL/XML, which is not an RDF format. Save it as RDF/XML or Turtle, as Protégé does with Save as"
 
 # What an element may hold. A `value` is text or one node, and `xml` is a literal in which anything goes.
 _Content: TypeAlias = Literal["document", "nodes", "properties", "value", "no more", "text", "nothing", "xml"]
@@ -23,6 +25,7 @@ _FULL = {
     "text": "is inside a property with rdf:datatype, which can hold only text",
     "nothing": "is inside a property whose attributes already give its value",
 }
+_OWL_XML_PARTS = ("Prefix", "Import", "Annotation", "Declaration", "SubClassOf", "ClassAssertion")  # that come first
 _REMEMBERED = 10_000  # kinds of tag
 
 
@@ -79,6 +82,11 @@ class _Scope:
             return "xml", "", ""
         if place in _FULL:
             raise Fault(f"<{name}> {_FULL[place]}")
+        namespace, word = self._expand(name)
+        if namespace == OWL.base_iri and (
+            "ontologyIRI" in attributes if place == "document" else place == "properties" and word in _OWL_XML_PARTS
+        ):
+            raise Fault(OWL_XML)
         syntax, properties = self._sort(attributes)
 
         def allow(allowed: Iterable[str], what: str, *, takes_properties: bool = False) -> None:

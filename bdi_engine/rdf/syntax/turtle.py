@@ -14,6 +14,14 @@ _NEXT_BRACKET = re.compile(
         )*+ ([][()]|<<|)""",
     re.VERBOSE | re.DOTALL,
 )
+# Whole strings and all else, and then a string that seems cut short by a quote that was meant to be inside it.
+_QUOTE_INSIDE = re.compile(
+    r"""(?: [^"'] | (["'])(?:(?!\1)[^\\]|\\.)*+\1 )*?
+        (?<!["']) (?P<quote>["']) (?:(?!(?P=quote))[^\\]|\\.)++
+        (?: (?<=[\s(=,])(?P=quote) | (?P=quote)(?=\w) ) .* (?P=quote)""",
+    re.VERBOSE,
+)
+_LONGEST_LINE = 2_000  # that is searched for a hint
 
 
 def prepare(text: str, *, has_brackets: bool) -> str:
@@ -24,6 +32,20 @@ def prepare(text: str, *, has_brackets: bool) -> str:
     if "<<" in text or (has_brackets and text.count("[") + text.count("(") > MAX_BRACKETS):
         _check_nesting(text)
     return text
+
+
+def with_hint(fault: Fault, text: str) -> Fault:
+    """Add advice to a syntax error, if it seems to come from a quote or a line break inside a string."""
+    line = text.split("\n", fault.line)[fault.line - 1][:_LONGEST_LINE] if fault.line else ""
+    if re.search(r'[^\s"]"{4}(?!")', line):
+        hint = "A quote touches the closing triple quotes: put a space between them"
+    elif '"""' not in line and "'''" not in line and _QUOTE_INSIDE.match(line):
+        hint = 'A quote inside a string ends it. Put the whole string in triple quotes: """ ... "text" ... """'
+    elif "line jump" in str(fault).lower():
+        hint = 'A string of several lines goes in triple quotes: """ ... """'
+    else:
+        return fault
+    return Fault(f"{str(fault).removesuffix('.')}. {hint}", fault.line, fault.column)
 
 
 def _check_nesting(text: str) -> None:
