@@ -5,6 +5,7 @@ from bdi_engine.garbage import reduced_gc
 with reduced_gc():
     from bdi_engine.agent import Agent
     from bdi_engine.definition.actions import ActionFailed, action
+    from bdi_engine.definition.functions import function
     from bdi_engine.errors import BadValueWarning, BdiError, DefinitionError, InputError, RecordError, StoreError
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "RecordError",
     "StoreError",
     "action",
+    "function",
 ]

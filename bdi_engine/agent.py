@@ -16,6 +16,8 @@ from bdi_engine.beliefs.inputs import Input, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.beliefs.own_files import note_files
 from bdi_engine.definition.action_runner import ActionRunner
+from bdi_engine.definition.functions import load_functions
+from bdi_engine.definition.importing import digest_of_code
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
@@ -56,6 +58,8 @@ class Prepared:
         file = read_agent(self.path)
         self.runner = ActionRunner(file, actions or {})
         self.actions = self.runner.actions
+        functions = load_functions(file)
+        file = replace(file, functions=functions, code=digest_of_code(file.action_files) if functions else None)
         self.file = replace(file, actions=frozenset(self.actions), path=self.path.absolute())
 
 

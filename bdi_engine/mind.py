@@ -18,6 +18,7 @@ from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
+from bdi_engine.desires.occurrences import note_schedules
 from bdi_engine.desires.reservations import Reservations
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CALLING
@@ -93,7 +94,7 @@ class Mind:
         self.journal = Journal(self._database)
         self.record = Record(self.journal, self.clock.now())
         self.versions = Versions(self.record)
-        self.beliefs = Beliefs(self.record, self.clock.zone)
+        self.beliefs = Beliefs(self.record, self.clock.zone, self._agent_file.functions if self._agent_file else None)
         self.beliefs.watchers.append(keep_promises)
         self._timers = TimerQueue(self.record, "desires")
         self._waits = Reservations(self.record), WaitLines()
@@ -390,9 +391,14 @@ class Mind:
         header, previous = self.record.header, self.versions.current_node
         header["file"] = self._file_name
         file = BaseIris(self.record, self.beliefs.belief_base, self.folder).of_agent(file)
+        note_schedules(self.record, file.definition, self.clock.zone)
         changed = self.versions.install(file.definition, self._file_name)
         background = digest(*sorted(map(" ".join, file.background)))
         zone = str(self.clock.zone)
+        if self.beliefs.functions.install(file.code and digest(file.code, zone)) and not changed:
+            self.beliefs.pending_changes.add_everything()
+            self.beliefs.inference.set_rules(file.definition.rules)
+            self.beliefs.settle()
         if changed or header.get("background") != background or header.get("zone") != zone:
             header.update({"background": background, "zone": zone})
             self.beliefs.pending_changes.add_everything()

@@ -99,7 +99,8 @@ class Action:
         ]
         self.parameters = tuple(parameter.name for parameter in self._parameters)
         takes = frozenset(f"?{name}" for name in self.parameters)
-        self.signature = replace(signature_of(function, self._parameters), takes=takes)
+        faults = tuple(filter(None, (parameter.fault for parameter in self._parameters)))
+        self.signature = replace(signature_of(function, self._parameters), takes=takes, faults=faults)
         self.result_types = result_types_of(function)
         self.value_types = {f"?{each.name}": each.plain_types for each in self._parameters if not each.takes_text}
 

@@ -10,6 +10,7 @@ from operator import or_
 from types import CodeType, GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
+from bdi_engine.definition.unfillable import ADVICE, is_unfillable
 from bdi_engine.definition.variables import Signature
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.patterns.values import Duration, python_value, value_of
@@ -49,6 +50,14 @@ class Parameter:
         self.takes_text = self._options <= {str, NoneType} or any(
             isinstance(option, type) and option.__name__ == "Literal" for option in self._options
         )
+
+    @property
+    def fault(self) -> str | None:
+        """What is wrong, if it needs a value and its type can never be given one."""
+        if not (self.is_required and is_unfillable(self._type)):
+            return None
+        kind = self._type.__name__ if isinstance(self._type, type) else str(self._type).replace("typing.", "")
+        return f"{self.name} has the type {kind}, which no RDF value can fill. {ADVICE}"
 
     @property
     def plain_types(self) -> list[str]:

@@ -81,7 +81,7 @@ class PlanSelector:
     ) -> None:
         desires, record, plan = self._desires, self._record, option.plan
         evidence = evidence_of(desires.beliefs, [option.solution])
-        forms = forms_in(evidence)
+        forms = forms_in(evidence, plan.context)
         if approval:
             evidence["approval"] = approval["word"]
         process = self._chooser.record(desire, options, option, desire.choice)

@@ -13,6 +13,7 @@ from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
 from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.patterns.decimals import padded, places_in
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.patterns.values import operate, same_values
@@ -72,7 +73,7 @@ class Effects:
         for place, (was, step) in steps.items():
             if is_one_number(now := values[place]) and (again or not same_values([was], now)):
                 new = operate("+", now[0], step, UTC)
-                asserts = [(s, p, new if slot(s, p) == place else o) for s, p, o in asserts]
+                asserts = [(s, p, padded(new, places_in(o)) if slot(s, p) == place else o) for s, p, o in asserts]
                 retracts = [(s, p, now[0] if slot(s, p) == place else o) for s, p, o in retracts]
         return Effects(retracts, asserts, self.awaited)
 

@@ -83,7 +83,7 @@ def _renew(desires: Desires, desire: Desire, frame: IntentionFrame, found: Revie
         frame.turn.bindings = renewed(frame.turn.bindings)
     statements = tuple(one for one in found.solution.statements if one[:2] not in found.expected)
     evidence = evidence_of(beliefs, [Solution(renewed(found.values), statements)])
-    frame.forms.update(forms_in(evidence))
+    frame.forms.update(forms_in(evidence, plan.context, frame.forms))
     frame.evidence = [
         *(part for part in frame.evidence if part.get("part") != "context"),
         {**evidence, "part": "context"},

@@ -131,7 +131,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         _renew(frame, kept, evidence["values"], context.named)
         frame.readings = [*old.readings, reading(desires.beliefs, plan, plan.context, context)]
         evidence |= evidence_of(desires.beliefs, [context])
-        frame.forms = old.forms | forms_in(evidence)
+        frame.forms = old.forms | forms_in(evidence, plan.context)
     reason = "A person asked for the plan to go on, keeping the calls that stand."
     process = record.new_process("intention", reason, desire.iri)
     record.journal.choices.put(ChoiceRow(process, "person", answer=word))

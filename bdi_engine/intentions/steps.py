@@ -118,7 +118,7 @@ class Steps:
             evidence = evidence_of(self._beliefs, [solution])
             plan, known = self._desires.plan_of(desire), solution.named.keys() - given.keys()
             frame.readings.append(reading(self._beliefs, plan, task.given, solution, known))
-            frame.forms.update(forms_in(evidence))
+            frame.forms.update(forms_in(evidence, task.given, frame.forms))
             frame.evidence.append({**evidence, "part": "with"})
         return given | frame.turn.values
 

@@ -256,7 +256,7 @@ class TaskExecutor:
         evidence = evidence_of(self._beliefs, [solution])
         frame.readings.append(reading(self._beliefs, plan, pattern, solution, frame.bindings))
         frame.bindings = solution.named
-        frame.forms.update(forms_in(evidence))
+        frame.forms.update(forms_in(evidence, pattern, frame.forms))
         frame.evidence.append({**evidence, "part": part})
 
     def _check(

@@ -71,6 +71,9 @@ class Header(TypedDict, total=False):
     home: str  # the folder against which relative IRIs were first resolved
     definition: Term  # its version
     background: str  # a digest
+    schedules: dict[Term, dict[str, str]]  # by goal: its `cron` and `zone`, and the `start` from which they count
+    functions: str | None  # a digest of the Python files with the `@function`s, and of the zone
+    functions_missed: bool  # what rests on those must be worked out again when they are next imported
     zone: str
     retired: dict[Term, Term]  # the version of each goal that has left it with desires still open
     actions: dict[str, dict[str, Any]]  # what each `takes`, the `values` that it accepts, and what it `returns`
@@ -1058,6 +1061,15 @@ class BadValueRow(Row, frozen=True):
     value: Term
 
 
+class FunctionResultRow(Row, frozen=True):
+    """What a `@function` has returned for some arguments. `record/function_results.py` says how it is used."""
+
+    ERASABLE = False  # an erasure deletes them all
+    call: str  # a digest of the name and the arguments
+    code: str  # a digest of the Python files that last gave the latest result
+    results: Document  # each a timestamp, and the result from then on
+
+
 # Bookkeeping: calls
 
 
@@ -1376,6 +1388,7 @@ class Tables:
     subscribed_values = TableOf(SubscribedValueRow)
     waiting_tasks = TableOf(WaitingTaskRow)
     bad_values = TableOf(BadValueRow)
+    function_results = TableOf(FunctionResultRow)
 
     # Bookkeeping: calls
     reservations = TableOf(ReservationRow)

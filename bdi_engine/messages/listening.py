@@ -32,7 +32,7 @@ class Listening:
     def __init__(self, beliefs: Beliefs, channels: list[Channel], sender: Term) -> None:
         self._beliefs, self._record, self._channels = beliefs, beliefs.record, channels
         self._evaluation = EvaluationContext(
-            self._record.world, self._record.now, beliefs.zone, beliefs.inference.unknown
+            self._record.world, self._record.now, beliefs.zone, beliefs.inference.unknown, beliefs.functions.call
         )
         self.has_met_a_rival = False  # something would have replaced another sender's value
         self._given = {SENDER: sender}

@@ -93,6 +93,7 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
     for state in list(record.journal.world_states.where(source=source.name)):
         record.journal.world_states.update(state.iri, repeated=None, digest=None)
     _erase_bookkeeping(record, scope)
+    beliefs.functions.erase()
     result.erased = len(gone & scope.statements.keys())
     delete_beliefs(record, gone, ())
     return result
