@@ -21,6 +21,7 @@ class Value(Enum):
     NUMBER = auto()
     WHOLE_NUMBER = auto()
     DURATION = auto()
+    SCHEDULE = auto()
     VARIABLES = auto()
     URGENCY = auto()
     DEADLINE = auto()

@@ -20,6 +20,7 @@ PROPERTIES = {
     ENG.files: Property((TABLE,), Value.TEXT, many=True),
     ENG.forEach: Property((GOAL,), Value.VARIABLES),
     ENG.when: Property((GOAL, RULE), Value.PATTERN),
+    ENG.schedule: Property((GOAL,), Value.SCHEDULE),
     ENG.achieved: Property((GOAL,), Value.PATTERN),
     ENG.urgency: Property((GOAL,), Value.URGENCY),
     ENG.deadline: Property((GOAL,), Value.DEADLINE),

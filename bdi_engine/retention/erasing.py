@@ -94,6 +94,7 @@ def erase_source(desires: Desires, triggers: TriggerMatcher, source: Source) -> 
         record.journal.world_states.update(state.iri, repeated=None, digest=None, tables=None)
     record.journal.loaded_files.delete_where(source=source.name)
     _erase_bookkeeping(record, scope)
+    beliefs.functions.erase()
     result.erased = len(gone & scope.statements.keys())
     delete_beliefs(record, gone, ())
     return result
