@@ -1,0 +1,1 @@
+"""How well a model judges from what it is sent."""
