@@ -1,29 +1,42 @@
 """An index for reading a thing's links in bounded time, however many it has.
 
 A *kind of link* is one property, in one direction, at one thing: "has ex:supplier ex:Acme". One that many things share
-is summarised as a `Hub`. Only things with a hub have rows, and only from the first call of `HubIndex.keep`.
+is a *hub*, and has a stored `Profile` for each class of its members. Every thing is also listed under its words and its
+links, so that a hub can be searched. None of this is kept before the first call of `HubIndex.keep`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
-from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
+import msgspec
+
 from bdi_engine.beliefs.belief_base import BeliefBase
-from bdi_engine.beliefs.hub import PLAIN, RARE, Hub, Trait, name_of, traits_of
+from bdi_engine.beliefs.profile import Look, Profile
 from bdi_engine.beliefs.support_lookup import SupportLookup
+from bdi_engine.journal.columns import Json
 from bdi_engine.journal.node_names import number_of
-from bdi_engine.journal.schema import HubRow, HubSideRow, PropertyRow
+from bdi_engine.journal.schema import HubRow, PropertyRow
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal
+from bdi_engine.rdf.words import is_text, words_in
 from bdi_engine.record.record import Record
 
 HUB_SIZE = 64  # things that share a kind of link, above which they are a hub
-_DISSOLVE_AT = HUB_SIZE // 2  # a hub that shrinks to this size is dissolved
-_MOST_SEARCHED = 5000  # statements read to find the last members of a trait that was common
+INCOMING = "^"  # before a property in a `Look`
+IN_TEXT = "¶"  # before a word in the word index: it is in a string, and not only in a name
+_LINK = "§"
+# A hub whose profile has lost track is read anew, but only so many members for each that has changed, and never many
+# more than one commit changed. So the cost of a change has a bound.
+_READS_PER_CHANGE = 32
+_MOST_CHANGES_SAVED_UP = 128
 
+Hub: TypeAlias = dict[str, Profile]  # by `class_of` its members
 _Changes: TypeAlias = dict[Term, dict[tuple[Term, Term], bool]]  # by subject: what it gained and lost
+_Moves: TypeAlias = dict["Kind", dict[Term, bool]]  # who joined (True) and who left
+_read_hub = msgspec.json.Decoder(Hub).decode
 
 
 class Kind(NamedTuple):
@@ -37,25 +50,34 @@ class Kind(NamedTuple):
         return (member, self.predicate, self.thing) if self.incoming else (self.thing, self.predicate, member)
 
     @property
-    def is_class(self) -> bool:
-        return self.incoming and self.predicate == RDF.type
+    def token(self) -> str:
+        """Under which the word index lists its members."""
+        return _token(*self)
+
+
+def class_of(look: Look) -> str:
+    """Return a thing's classes as one key."""
+    return " ".join(sorted(look.get(RDF.type, ())))
 
 
 class HubIndex:
-    """Stores the hubs, and updates them before each commit.
-
-    A *side* is all of a thing's links in one direction. One with a hub lists its properties.
-    """
+    """Stores the hubs and the word index, and updates them before each commit."""
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
-        self._record, self._belief_base, self._world = record, belief_base, record.world
+        self._record, self._belief_base, self.world = record, belief_base, record.world
         self._journal = record.journal
+        self.having = record.journal.words.having
         self._pending: list[tuple[Triple, bool]] = []
         record.before_commit.append(self._apply_pending)
 
     @cached_property
+    def _linking(self) -> set[Term]:
+        """The properties, other than rdf:type, by which some thing has pointed at another."""
+        return set(self._journal.linking_properties.all_keys())
+
+    @cached_property
     def _listing(self) -> set[Term]:
-        """The properties by which some thing points at a hub of other things."""
+        """The properties of which some thing has had a hub of values."""
         return set(self._journal.listing_properties.all_keys())
 
     def note(self, changes: Iterable[tuple[Triple, bool]]) -> None:
@@ -67,80 +89,59 @@ class HubIndex:
         """Bring the index up to date, and keep it so from now on. The first call reads the whole world."""
         if "keeps_hubs" not in self._record.header:
             self._record.header["keeps_hubs"] = True
-            self._follow(_net((statement, True) for statement in self._world.match(None, None, None)), in_order=False)
+            self._journal.hubs.delete_where()
+            self._follow(_net((statement, True) for statement in self.world.match(None, None, None)), in_order=False)
         self._apply_pending()
 
-    def links(self, thing: Term, *, incoming: bool) -> dict[Term, list[Term] | None]:
-        """Return, by property, the terms at the other end of a thing's links; None for a hub."""
-        found: dict[Term, list[Term] | None] = {}
-        if side := self._side(thing, incoming):
-            for predicate in side:
-                if self.is_hub(kind := Kind(thing, predicate, incoming)):
-                    found[predicate] = None
-                elif members := list(self._members(kind)):
-                    found[predicate] = members
-            return found
-        grouped = defaultdict(list)
-        for subject, predicate, value in self._world.match(*((None, None, thing) if incoming else (thing, None, None))):
-            grouped[predicate].append(subject if incoming else value)
-        return {**grouped}
+    def hub(self, kind: Kind) -> Hub | None:
+        """Return the profiles of a kind of link, or None if it has too few members to be a hub."""
+        row = self._journal.hubs.get(kind)
+        return row and _read_hub(row.profiles.encode())
 
     def is_hub(self, kind: Kind) -> bool:
         return kind in self._journal.hubs
 
-    def count(self, kind: Kind, most: int) -> int:
-        """Return the number of a kind's members, up to `most`."""
-        return most if self.is_hub(kind) else len(list(islice(self._members(kind), most)))
+    def members(self, kind: Kind) -> Iterator[Term]:
+        if kind.incoming:
+            return self.world.subjects(kind.predicate, kind.thing)
+        return (value for _, _, value in self.world.match(kind.thing, kind.predicate, None))
 
-    def crowd(self, kind: Kind) -> Hub:
-        """Return the stored hub of a kind of link, which must have one."""
-        row = self._journal.hubs[kind]
-        latest = {name: list(members) for name, members in row.latest.items()}
-        rare = {name: set(members) for name, members in row.rare.items()}
-        return Hub(row.size, dict(row.common), dict(row.values), latest, rare)
+    def said_of(self, thing: Term) -> Look:
+        """Return a thing's values by property, with none for a property that has a hub of them.
 
-    def survey(self, members: Iterable[Term]) -> Hub:
-        """Build a temporary hub by reading each member. Give them in their order of arrival."""
-        return Hub.of((member, self.said_of(member)) for member in members)
-
-    def survey_classes(self, members: Iterable[Term]) -> Hub:
-        """Like `survey`, but cheaper: it reads only the members' classes, and cannot tell the latest."""
-        said = ((member, [one[1:] for one in self._world.match(member, RDF.type, None)]) for member in sorted(members))
-        return replace(Hub.of(said), latest={})
-
-    def said_of(self, thing: Term) -> set[Trait]:
-        """Return a thing's properties and values. A property whose values are a hub comes with None."""
+        A literal is its own rdf:value.
+        """
         if is_literal(thing):
-            return set()
-        few: set[Trait] = {
-            statement[1:] for statement in islice(self._world.match(thing, None, None), _DISSOLVE_AT + 1)
-        }
-        if len(few) <= _DISSOLVE_AT:
-            return few
-        links = self.links(thing, incoming=False).items()
-        return {(predicate, value) for predicate, values in links for value in values or (None,)}
+            return {RDF.value: (thing,)}
+        said: Look | None = self.world.describe_if_small(thing)
+        if said is None:
+            kinds = (Kind(thing, predicate, False) for predicate in self._journal.world_properties.all_keys())
+            said = {kind.predicate: some for kind in kinds if (some := [*islice(self.members(kind), HUB_SIZE + 1)])}
+        return {predicate: values if len(values) <= HUB_SIZE else () for predicate, values in said.items()}
 
-    def kinds_with(self, thing: Term, but: Set[Trait] = frozenset()) -> list[Kind]:
-        """Return the kinds of link that have a thing as a member and may be hubs, except by the links in `but`."""
-        kinds = [Kind(value, p, True) for p, value in self.said_of(thing) - but if value and not is_literal(value)]
+    def looks(self, things: Collection[Term]) -> dict[Term, Look]:
+        """Return what is said of each thing, and by which properties it is pointed at."""
+        looks = {thing: dict(self.said_of(thing)) for thing in things}
+        for predicate, thing in self.world.pointing_at([one for one in things if not is_literal(one)], self._linking):
+            looks[thing][INCOMING + predicate] = ()
+        return {**looks}
+
+    def kinds_with(self, thing: Term, said: Look) -> list[Kind]:
+        """Return the kinds of link that have a thing as a member and may be hubs."""
+        kinds = [Kind(value, p, True) for p, values in said.items() for value in values if not is_literal(value)]
         for predicate in self._listing:
-            kinds += [
-                Kind(owner, predicate, False) for owner in islice(self._world.subjects(predicate, thing), HUB_SIZE)
-            ]
+            owners = islice(self.world.subjects(predicate, thing), HUB_SIZE)
+            kinds += [Kind(owner, predicate, False) for owner in owners]
         return kinds
 
     def support_lookup(self) -> SupportLookup:
         return SupportLookup(self._record, self._belief_base)
 
-    def by_arrival(self, kind: Kind, members: Iterable[Term], support_lookup: SupportLookup) -> list[Term]:
-        """Sort members by when they were first believed in."""
-
-        def beliefs(member: Term) -> list[Term]:
-            if kind.incoming:
-                return self._belief_base.live_about(member)
-            return [belief.iri for belief in support_lookup.supports(kind.link(member))]
-
-        return sorted(members, key=lambda member: (min(map(number_of, beliefs(member)), default=0), member))
+    def arrival(self, kind: Kind, member: Term, support_lookup: SupportLookup) -> int:
+        """Return a number that orders members by when they were first believed in."""
+        if kind.incoming:
+            return min(map(number_of, self._belief_base.live_about(member)), default=0)
+        return min((number_of(belief.iri) for belief in support_lookup.supports(kind.link(member))), default=0)
 
     def _apply_pending(self) -> None:
         if self._pending:
@@ -148,124 +149,134 @@ class HubIndex:
             self._follow(_net(pending), in_order=True)
 
     def _follow(self, changes: _Changes, *, in_order: bool) -> None:
-        new = {thing: said.keys() for thing, said in changes.items() if self._is_new_and_small(thing, said)}
-        moves = self._moves(changes, new)
-        changed: dict[Kind, list[Term]] = defaultdict(list)
-        for kind, members in moves.items():
-            if self.is_hub(kind):
-                changed[kind] += members
-        # Of a thing that is new, all links have moved. Others may have changed inside the hubs that they stay in.
+        moves = self._moves(changes)
+        pointed_at = (kind.thing for kind in moves if kind.incoming)
+        listed = [member for kind, members in moves.items() if not kind.incoming for member in members]
+        # What is only pointed at matters only if it is a member of something itself.
+        members = (thing for thing in pointed_at if self._listing or self.world.has_subject(thing))
+        looks = self.looks(dict.fromkeys(chain(members, listed, changes)))
+        kinds = {thing: self.kinds_with(thing, look) for thing, look in looks.items()}
+        touched = defaultdict(dict, {kind: dict.fromkeys(moved) for kind, moved in moves.items()})
+        for thing in looks:
+            for kind in kinds[thing]:
+                touched[kind][thing] = None
+        for kind, things in touched.items():
+            moved = moves.get(kind, {})
+            if hub := self.hub(kind):
+                before = {one: self._before(one, looks[one], changes, moves) for one in things if not moved.get(one)}
+                if self._update(kind, hub, before, {one: looks[one] for one in things if moved.get(one, True)}):
+                    continue
+            if (hub or any(moved.values())) and any(islice(self.members(kind), HUB_SIZE, None)):
+                self._read_anew(kind, moved if in_order else {}, looks)
+            elif hub:
+                self._journal.hubs.delete(kind)
+            if not kind.incoming and self.is_hub(kind) != bool(hub):
+                listed += self.members(kind)
+        for thing in dict.fromkeys(chain(changes, listed)):
+            look = looks.get(thing) or self.said_of(thing)
+            hubs = [kind for kind in kinds.get(thing) or self.kinds_with(thing, look) if kind[2] or self.is_hub(kind)]
+            self._journal.words.put(thing, _tokens(look, hubs) if hubs or not is_literal(thing) else ())
+
+    def _moves(self, changes: _Changes) -> _Moves:
+        """Return who joined and left each kind of link. Outgoing links count only where they are or become a hub."""
+        moves: _Moves = defaultdict(dict)
         for thing, said in changes.items():
-            for kind in self.kinds_with(thing, but=said.keys()) if self._listing or thing not in new else ():
-                if self.is_hub(kind) and not kind.is_class and thing not in moves.get(kind, ()):
-                    changed[kind].append(thing)
-        for kind, things in changed.items():
-            self._update(kind, things, moves.get(kind, {}), changes)
-        for kind, members in moves.items():
-            if not self.is_hub(kind) and any(members.values()):
-                self._promote_if_large(kind, members if in_order else {}, new)
-
-    def _is_new_and_small(self, thing: Term, said: Mapping[tuple[Term, Term], bool]) -> bool:
-        if len(said) > _DISSOLVE_AT or not all(said.values()):
-            return False
-        return not any(islice(self._world.match(thing, None, None), len(said), None))
-
-    def _moves(self, changes: _Changes, new: Collection[Term]) -> dict[Kind, dict[Term, bool]]:
-        """Return who joined (True) and who left each kind of link.
-
-        Outgoing links count only where they may be a hub.
-        """
-        moves: dict[Kind, dict[Term, bool]] = defaultdict(dict)
-        for thing, said in changes.items():
-            says_much = thing not in new and (
-                not all(said.values()) or any(islice(self._world.match(thing, None, None), _DISSOLVE_AT, None))
-            )
+            now = self.said_of(thing)
             for (predicate, value), added in said.items():
                 if not is_literal(value):
                     moves[Kind(value, predicate, True)][thing] = added
-                if says_much:
+                    if predicate not in self._linking and predicate != RDF.type:
+                        self._linking.add(predicate)
+                        self._journal.linking_properties.add(PropertyRow(predicate))
+                is_crowded = predicate in now and not now[predicate]
+                if is_crowded or (predicate in self._listing and self.is_hub(Kind(thing, predicate, False))):
                     moves[Kind(thing, predicate, False)][value] = added
+                    if predicate not in self._listing:
+                        self._listing.add(predicate)
+                        self._journal.listing_properties.add(PropertyRow(predicate))
         return moves
 
-    def _promote_if_large(
-        self, kind: Kind, arrivals: Mapping[Term, bool], new: Mapping[Term, Collection[Trait]]
-    ) -> None:
-        """Make a hub of a kind of link that has grown, if it now has enough members."""
-        thing, incoming, sides = kind.thing, kind.incoming, self._journal.hub_sides
-        is_large = any(islice(self._members(kind), HUB_SIZE, None))
-        if any(sides.where(thing=thing, incoming=incoming)):
-            sides.add(HubSideRow(thing, incoming, kind.predicate))
-        elif is_large:
-            for predicate in self._predicates(thing, incoming):
-                sides.put(HubSideRow(thing, incoming, predicate))
-        if not is_large:
-            return
-        members = list(self._members(kind))
-        if kind.is_class:  # that a thing is unusual for its class makes it no neighbour
-            self._save(kind, Hub(len(members)))
-            return
-        earlier = self.by_arrival(kind, (member for member in members if member not in arrivals), self.support_lookup())
-        members = [*earlier, *(member for member, added in arrivals.items() if added)]
-        self._save(kind, Hub.of((member, new.get(member) or self.said_of(member)) for member in members))
+    def _before(self, thing: Term, now: Look, changes: _Changes, moves: _Moves) -> Look:
+        """Return a thing's look as it was before these changes."""
+        look, changed = dict(now), defaultdict[Term, dict[Term, bool]](dict)
+        for (predicate, value), added in changes.get(thing, {}).items():
+            changed[predicate][value] = added
+        for predicate, moved in changed.items():
+            values = self._members_before(Kind(thing, predicate, False), moved, HUB_SIZE + 1)
+            look[predicate] = values if len(values) <= HUB_SIZE else ()
+            if not values:
+                del look[predicate]
+        for kind in (Kind(thing, predicate, True) for predicate in self._linking):
+            if kind in moves:
+                look[INCOMING + kind.predicate] = ()
+                if not self._members_before(kind, moves[kind], 1):
+                    del look[INCOMING + kind.predicate]
+        return look
 
-    def _update(self, kind: Kind, things: list[Term], moved: Mapping[Term, bool], changes: _Changes) -> None:
-        hub = self.crowd(kind)
-        # Those who leave go first, so that a trait whose members are all replaced is counted afresh.
-        for thing in sorted(things, key=lambda thing: moved.get(thing, True)):
-            if kind.is_class:
-                hub.size += 1 if moved[thing] else -1
-                continue
-            now, said = self.said_of(thing), changes.get(thing, {})
-            before = set() if moved.get(thing) else traits_of((now - said.keys()) | {t for t in said if not said[t]})
-            hub.change(thing, before, traits_of(now) if moved.get(thing, True) else set())
-        if hub.size <= _DISSOLVE_AT:
-            self._dissolve(kind)
-            return
-        for trait in hub.thinned:
-            if hub.common.get(name_of(trait), RARE) <= RARE // 2 and (members := self._having(kind, trait)):
-                hub.relist(trait, members)
-        self._save(kind, hub)
+    def _members_before(self, kind: Kind, moved: Mapping[Term, bool], most: int) -> list[Term]:
+        stayed = (member for member in self.members(kind) if member not in moved)
+        return list(islice(chain((member for member, joined in moved.items() if not joined), stayed), most))
 
-    def _having(self, kind: Kind, trait: Trait) -> set[Term]:
-        """Return the members that have a trait, by searching the smaller of the two sets. If both are large, none."""
-        holders = (statement[0] for statement in self._world.match(None, *trait))
-        searches: list[tuple[Iterator[Term], Callable[[Term], bool]]] = [
-            (self._members(kind), lambda thing: trait in traits_of(self.said_of(thing))),
-            (holders, lambda thing: kind.link(thing) in self._world),
-        ]
-        lists = [
-            (list(islice(things, _MOST_SEARCHED)), fits) for things, fits in searches[: 1 if trait == PLAIN else 2]
-        ]
-        things, fits = min(lists, key=lambda search: len(search[0]))
-        return set(filter(fits, things)) if len(things) < _MOST_SEARCHED else set()
+    def _update(self, kind: Kind, hub: Hub, before: Mapping[Term, Look], after: Mapping[Term, Look]) -> bool:
+        """Apply changes to a hub. Return False if it must be read anew or dissolved instead."""
+        same = {member for member, look in before.items() if _is_same(look, after.get(member))}
+        old, new = (_by_class({m: look for m, look in some.items() if m not in same}) for some in (before, after))
+        for key in {**old, **new}:
+            hub.setdefault(key, Profile()).change(old.get(key, {}), new.get(key, {}))
+            if hub[key].size <= 0:
+                del hub[key]
+        size, changed = sum(profile.size for profile in hub.values()), len({*before, *after} - same)
+        credit = self._journal.hubs[kind].changes + changed
+        can_read = size <= _READS_PER_CHANGE * credit
+        if size <= HUB_SIZE or (can_read and any(profile.has_lost_track for profile in hub.values())):
+            return False
+        self._journal.hubs.add(HubRow(*kind, min(credit, _MOST_CHANGES_SAVED_UP), Json.of(hub)))
+        return True
 
-    def _save(self, kind: Kind, hub: Hub) -> None:
-        values = {name: count for name, count in hub.values.items() if count}
-        rare = {name: sorted(members) for name, members in hub.rare.items()}
-        self._journal.hubs.add(HubRow(*kind, hub.size, hub.common, values, hub.latest, rare))
-        if not kind.incoming and not all(is_literal(member) for found in hub.latest.values() for _, member in found):
-            self._listing.add(kind.predicate)
-            self._journal.listing_properties.add(PropertyRow(kind.predicate))
+    def _read_anew(self, kind: Kind, arrivals: Mapping[Term, bool], known: Mapping[Term, Look]) -> None:
+        support_lookup = self.support_lookup()
+        earlier = [member for member in self.members(kind) if member not in arrivals]
+        earlier.sort(key=lambda member: (self.arrival(kind, member, support_lookup), member))
+        read = self.looks([member for member in earlier if member not in known])
+        members = [*earlier, *(member for member, joined in arrivals.items() if joined)]
+        looks = {member: known[member] if member in known else read[member] for member in members}
+        self._journal.hubs.put(HubRow(*kind, 0, Json.of(profiles_of(looks))))
 
-    def _dissolve(self, kind: Kind) -> None:
-        thing, _, incoming = kind
-        self._journal.hubs.delete(kind)
-        if not any(self.is_hub(Kind(thing, predicate, incoming)) for predicate in self._side(thing, incoming)):
-            self._journal.hub_sides.delete_where(thing=thing, incoming=incoming)
 
-    def _side(self, thing: Term, incoming: bool) -> list[Term]:
-        """Return the properties of a thing's links in one direction, if one of them has a hub."""
-        return [row.predicate for row in self._journal.hub_sides.where(thing=thing, incoming=incoming)]
+def profiles_of(looks: Mapping[Term, Look]) -> Hub:
+    """Return a profile for each class of these members. Give the latest last."""
+    hub = {}
+    for key, members in _by_class(looks).items():
+        hub[key] = Profile()
+        hub[key].change({}, members)
+    return hub
 
-    def _members(self, kind: Kind) -> Iterator[Term]:
-        if kind.incoming:
-            return self._world.subjects(kind.predicate, kind.thing)
-        return (value for _, _, value in self._world.match(kind.thing, kind.predicate, None))
 
-    def _predicates(self, thing: Term, incoming: bool) -> list[Term]:
-        if not incoming:
-            return list(self._world.describe(thing))
-        return [p for p in self._journal.world_properties.all_keys() if any(self._world.subjects(p, thing))]
+def _by_class(looks: Mapping[Term, Look]) -> dict[str, dict[Term, Look]]:
+    found: dict[str, dict[Term, Look]] = defaultdict(dict)
+    for member, look in looks.items():
+        found[class_of(look)][member] = look
+    return found
+
+
+def _is_same(one: Look, other: Look | None) -> bool:
+    return other is not None and one.keys() == other.keys() and all({*one[p]} == {*other[p]} for p in one)
+
+
+def _tokens(look: Look, kinds: Collection[Kind]) -> set[str]:
+    """Return what the word index lists a thing under: the words of its values, and the kinds of link that it is in."""
+    tokens = {kind.token for kind in kinds}
+    for values in look.values():
+        for value in values:
+            tokens |= words_in(value)
+            if is_text(value):
+                tokens.update([IN_TEXT + word for word in words_in(value)])
+    return tokens
+
+
+@lru_cache(maxsize=4096)
+def _token(thing: Term, predicate: Term, incoming: bool) -> str:
+    return _LINK + blake2b(f"{thing} {predicate} {incoming}".encode(), digest_size=5).hexdigest()
 
 
 def _net(changes: Iterable[tuple[Triple, bool]]) -> _Changes:

@@ -17,6 +17,7 @@ from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES,
 from bdi_engine.journal.statements import TERM_COLUMNS, Numbered, Said, StoredGraph, look_up
 from bdi_engine.journal.table import Table, create_table, interned_fields
 from bdi_engine.journal.terms import Terms
+from bdi_engine.journal.word_index import WordIndex
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -76,6 +77,7 @@ class Journal(Tables):
         self._terms = Terms(database)
         self.graphs = {name: StoredGraph(database, number) for number, name in enumerate(GRAPHS)}
         self.said = Said(database, self._nodes, self)
+        self.words = WordIndex(database)
         self._renews_projection = False
 
     def open_table(self, name: str, row_class: type[R]) -> Table[R]:
@@ -137,11 +139,13 @@ class Journal(Tables):
                 table.write(self._terms)
             statements = [graph.write(self._terms) for graph in graphs]
             self.said.write(self._terms, anew=self._renews_projection and self.revision != EMPTY)
+            self.words.write(self._terms)
             if header != self._stored_header:
                 self._write_header(header)
             self._log(revision, chain.from_iterable(statements))
         for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
             settle()
+        self.words.settle()
         self._terms.settle()
         self.revision, self._stored_header, self._renews_projection = revision, header, False
 
@@ -167,7 +171,8 @@ class Journal(Tables):
 
     def clear(self) -> None:
         """Delete everything, inside `Database.transaction`. Make another `Journal` after that."""
-        for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+        # FTS5 keeps the table `words` in others, which only it may change.
+        for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'words_*'"):
             self.database.run(f"DELETE FROM {name}")
 
     def require_compaction(self) -> None:
@@ -187,6 +192,7 @@ class Journal(Tables):
         with self.database.transaction(durable=True):
             self.renew_projection()  # the lists of earlier commits name terms that are about to go
             self.commit()
+            self.words.drop_deleted()
             interned = ((name, field) for name, kind in ROW_CLASSES.items() for field in interned_fields(kind))
             self._terms.drop_unused((*TERM_COLUMNS, *interned))
         self.database.vacuum()

@@ -51,6 +51,8 @@ FIXED_TABLES = (
     "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
     "CREATE INDEX said_by_time ON said (predicate, subject, span, start) WHERE span IS NOT NULL",
     f"CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE {KNOWN_APART}",
+    # The words and links of each thing in the world, if `keeps_hubs`. Its rowid is the id of the thing's term.
+    "CREATE VIRTUAL TABLE words USING fts5 (tokens, tokenize = ascii, detail = none, columnsize = 0)",
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.
@@ -599,26 +601,15 @@ class DoubtRow(Row, frozen=True):
 
 
 class HubRow(Row, frozen=True):
-    """A summary of the many things that share a link to or from a thing. `beliefs/hub.py` explains the fields."""
+    """A summary of the many things that share a link to or from a thing. See `beliefs/hub_index.py`."""
 
     KEY = 3
+    ERASABLE = False  # it tells only of the current world
     thing: Term
     predicate: Term
     incoming: bool
-    size: int
-    common: dict[str, int]
-    values: dict[str, int]
-    latest: dict[str, list[tuple[float, Term]]]
-    rare: dict[str, list[Term]]
-
-
-class HubSideRow(Row, frozen=True):
-    """A property of a thing's links in one direction. They are listed only if one of them has a hub."""
-
-    KEY = 3
-    thing: Term
-    incoming: bool
-    predicate: Term
+    changes: int  # of its members, since they were last all read
+    profiles: Document
 
 
 # Bookkeeping: sources and remote stores
@@ -1372,12 +1363,12 @@ class Tables:
     namespaces = TableOf(NamespaceRow)
     world_properties = TableOf(PropertyRow)  # all that the world has ever had
     respelt_properties = TableOf(PropertyRow)  # those with a literal that was given in another form than the store's
-    listing_properties = TableOf(PropertyRow)  # those by which some thing points at a hub of other things
+    linking_properties = TableOf(PropertyRow)  # those by which some thing points at another
+    listing_properties = TableOf(PropertyRow)  # those of which some thing has a hub of values
     conflicts = TableOf(ConflictRow)
     ill_formed = TableOf(IllFormedRow)
     doubts = TableOf(DoubtRow)
     hubs = TableOf(HubRow)
-    hub_sides = TableOf(HubSideRow)
 
     # Bookkeeping: sources and remote stores
     sources = TableOf(SourceRow)

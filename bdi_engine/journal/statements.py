@@ -37,6 +37,20 @@ class StoredGraph(Graph):
         sql = _matching("statements", "graph", subject is not None, predicate is not None, value is not None)
         return self._database.select(sql, (self.number, *filter(None, (subject, predicate, value))))
 
+    def pointing_at(self, things: Collection[Term], predicates: Collection[Term]) -> set[tuple[Term, Term]]:
+        """Return each of these properties with each of these things that is a value of it. No subject is read."""
+        listed = "SELECT terms.id, text FROM json_each(?) CROSS JOIN terms ON text = value"
+        sql = f"""WITH things AS MATERIALIZED ({listed}), links AS MATERIALIZED ({listed})
+            SELECT links.text, things.text FROM things CROSS JOIN links WHERE EXISTS (SELECT 1 FROM statements
+                INDEXED BY statements_by_predicate WHERE graph = ? AND predicate = links.id AND object = things.id)"""
+        found = set(self._database.run(sql, (to_json([*things]), to_json([*predicates]), self.number)))
+        found -= {one for one in found.intersection(s[1:] for s in self.removed) if not any(self.subjects(*one))}
+        asked = set(things)
+        for predicate in predicates if self.new or self.added else ():
+            added = self._added_by_value(predicate)
+            found.update((predicate, thing) for thing in added.keys() & asked if added[thing])
+        return found
+
     def write(self, terms: Terms) -> Iterator[Numbered]:
         """Write the changes, inside the journal's transaction, and return the changed statements."""
         old, new = _ids(self.removed, terms), _ids(self.additions(), terms)

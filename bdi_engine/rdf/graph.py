@@ -54,6 +54,10 @@ class Graph:
                 _insert(known, predicate, value)
         return known
 
+    def describe_if_small(self, subject: Term) -> Description | None:
+        """Like `describe`, but None if that would read many statements."""
+        return self._read(subject)
+
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
         if (known := self._cache.get(subject)) is None and (known := self._read(subject)) is None:
             return list(map(_VALUE, self._scan(subject, predicate, None)))
@@ -200,14 +204,18 @@ class Graph:
             return _select(subject, self.added.get(subject, {}), predicate, value)
         if predicate is None:
             return [t for part in (self.new, self.added) for s in part for t in _select(s, part[s], None, value)]
+        incoming = self._added_by_value(predicate)
+        return [(s, predicate, o) for o in (incoming if value is None else (value,)) for s in incoming.get(o, ())]
+
+    def _added_by_value(self, predicate: Term) -> dict[Term, dict[Term, None]]:
+        """Return the subjects of a property's uncommitted statements, by value."""
         if predicate not in self._incoming:
             incoming = self._incoming[predicate] = {}
             for part in (self.new, self.added):
                 for owner, known in part.items():
                     for found in known.get(predicate, ()):
                         incoming.setdefault(found, {})[owner] = None
-        incoming = self._incoming[predicate]
-        return [(s, predicate, o) for o in (incoming if value is None else (value,)) for s in incoming.get(o, ())]
+        return self._incoming[predicate]
 
 
 def in_batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -10,6 +10,8 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from bdi_engine.beliefs.belief_base import BeliefBase
+from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.definition.model import Definition
 from bdi_engine.definition.versions import Versions
 from bdi_engine.errors import InputError
@@ -68,6 +70,8 @@ def restore_backup(record: Record, path: Path, definition: Definition | None, *,
         if rewind:
             rewind_times(restored)
         mark_restored(restored)
+        if journal.header.pop("keeps_hubs", None):  # a backup has no word index
+            HubIndex(restored, BeliefBase(restored)).keep()
         journal.renew_projection()
         journal.commit()
     open_desires = sum(journal.header["counts"].get(status, 0) for status in Status if not status.ended)

@@ -1,0 +1,102 @@
+"""Finds what matches a topic, by the word index, where there is too much to read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
+
+from bdi_engine.attention import watch_keys
+from bdi_engine.attention.gate import rarity
+from bdi_engine.attention.topic import Topic
+from bdi_engine.beliefs.hub_index import IN_TEXT, INCOMING, Hub, HubIndex, Kind
+from bdi_engine.beliefs.profile import FEW, Look
+from bdi_engine.rdf.terms import RDF, RDFS, Term, is_literal
+from bdi_engine.rdf.words import is_code, is_text, words_in
+
+_MOST_HITS = 16  # for one word; the latest are taken
+_MOST_SEARCHES = 96  # within hubs
+_MOST_NAMES = 3  # of one thing
+
+
+class Search:
+    """Searches for one topic. It caches what it finds."""
+
+    def __init__(self, index: HubIndex, topic: Topic) -> None:
+        self._index, self._topic, self._searches_left = index, topic, _MOST_SEARCHES
+        self.watched: set[Term] = set()  # the `watch_keys` that could change what was found
+
+    def within(self, kind: Kind, hub: Hub, *, and_beyond: bool) -> list[Term]:
+        """Return the members of a hub that match best. With `and_beyond`, also those that lead to a match."""
+        size, votes = sum(profile.size for profile in hub.values()), Counter[Term]()
+        for word, hits in self._hits.items():
+            count = sum(profile.count_of(word) for profile in hub.values())
+            if len(hits) < _MOST_HITS:
+                hits = [hit for hit in hits if kind.link(hit) in self._index.world]
+            elif self._searches_left and 2 * count < size and (count or is_code(word) or _may_be_named(word, hub)):
+                self._searches_left -= 1
+                hits = self._index.having([word, kind.token], _MOST_HITS)
+            else:
+                continue
+            if len(hits) < _MOST_HITS or count:
+                votes.update(dict.fromkeys(hits, rarity(max(len(hits), count, 1))))
+        leading = [lead for lead in self.leads if kind.link(lead) in self._index.world] if and_beyond else []
+        return [*_best(votes, FEW), *leading[:FEW]]
+
+    def mentions(self, thing: Term, look: Look) -> list[Term]:
+        """Return the things whose text has a thing's name, label or serial number, unless many have."""
+        found: list[Term] = []
+        for name in islice(_names(thing, look), _MOST_NAMES):
+            self.watched.add(watch_keys.of_word(name[0]))
+            hits = self._index.having([IN_TEXT + word for word in name], FEW + 1)
+            found += [hit for hit in hits if not is_literal(hit)] if len(hits) <= FEW else []
+        return found
+
+    @cached_property
+    def leads(self) -> dict[Term, None]:
+        """The best matches in the whole world, and the things within two links of them. The best come first."""
+        votes = Counter[Term]()
+        for hits in self._hits.values():
+            votes.update(dict.fromkeys(hits, rarity(len(hits)) if 0 < len(hits) < _MOST_HITS else 0))
+        level = [hit for hit in _best(votes, 2 * FEW) if not is_literal(hit)]
+        leads = dict.fromkeys(level)
+        for _ in range(2):
+            linked = chain.from_iterable(self._linked(*one) for one in self._index.looks(level).items())
+            level = list(islice((thing for thing in dict.fromkeys(linked) if thing not in leads), 4 * FEW))
+            leads |= dict.fromkeys(level)
+        return leads
+
+    @cached_property
+    def _hits(self) -> dict[str, list[Term]]:
+        self.watched.update(map(watch_keys.of_word, self._topic.words))
+        return {word: self._index.having([word], _MOST_HITS) for word in self._topic.words}
+
+    def _linked(self, thing: Term, look: Look) -> Iterator[Term]:
+        for predicate, values in sorted(look.items()):
+            if predicate.startswith(INCOMING) and not self._index.is_hub(kind := Kind(thing, predicate[1:], True)):
+                values = list(self._index.members(kind))
+            if predicate != RDF.type and len(values) <= FEW:
+                yield from sorted(value for value in values if not is_literal(value))
+
+
+def _best(votes: Counter[Term], most: int) -> list[Term]:
+    return sorted((thing for thing in votes if votes[thing]), key=lambda thing: (-votes[thing], thing))[:most]
+
+
+def _may_be_named(word: str, hub: Hub) -> bool:
+    """Return whether a minority of a hub's members may point at something with this word in its name."""
+    return any(
+        column.values is None and not column.measured
+        if column.values is None
+        else any(word in words_in(value) and tally.count < _MOST_HITS for value, tally in column.values.items())
+        for profile in hub.values()
+        for column in profile.columns.values()
+    )
+
+
+def _names(thing: Term, look: Look) -> Iterator[list[str]]:
+    """Yield each way to name a thing, as the words that a text must have. Of a code, its longest form is enough."""
+    serials = (v for values in look.values() for v in values if is_text(v) and " " not in v and not v[1:-1].isalpha())
+    for term in (thing, *sorted(look.get(RDFS.label, ())), *sorted(serials)):
+        words = sorted(words_in(term), key=lambda word: (not is_code(word), -len(word), word))
+        if words:
+            yield words[:1] if is_code(words[0]) and " " not in term else words
