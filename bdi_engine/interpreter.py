@@ -193,6 +193,8 @@ class Interpreter:
             )
         elif self._model:
             self._scheduler = RunScheduler(self._model, self._traffic, self._settings, notify)
+        if self._scheduler:
+            self._scheduler.requests.has_listeners = self._mind.broadcast.has_listeners
 
     def _loop_live(self, runner: ActionRunner) -> RunReport:
         """Run the loop as one step, keeping livelock counts and call backoff from the step before."""

@@ -38,7 +38,7 @@ class Compression:
     def to(self, budget: Budget, *, summarises: bool) -> Workspace:
         """Return the workspace within a budget. With `summarises`, its `overflow` holds what a model may summarise."""
         clipped = (bounds.clip(statement, bounds.SHOWN) for statement in self.shown)
-        beside = tokens_in(Excerpt(None, None, None, tuple(clipped)).lines(self.prefixes)) if self.shown else 0
+        beside = tokens_in([self.whole.wording(self.prefixes).statements(clipped)]) if self.shown else 0
         workspace = self._within(budget.most + beside)
         if workspace.budget:
             overflow = self._overflow(workspace, budget, beside) if summarises else None

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal
 
 from bdi_engine.attention import gate
 from bdi_engine.attention.gate import Score
+from bdi_engine.attention.wording import PromptWording, VerbatimWording, quote, quote_text
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION
-from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import RDF, Term, Triple, is_literal, local_name, text_of
+from bdi_engine.rdf.english import listed, sentence
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.record.clock import zone_named
 
-_NUMBER_OR_TIME = re.compile(r"[-+.:\dTZEe]+|true|false")
-_URGENT, _MATCHED, _RELATED, _LINKS = "Urgent:", "What the goal matched:", "Related beliefs:", "How they are linked:"
-_RECALLED = {"commitment": "Open commitments:", "result": "Recent action results:", "episode": "Similar past episodes:"}
+__all__ = ["Contender", "Excerpt", "Overflow", "Recollection", "Workspace", "quote", "quote_text"]
+
 _ALIKE_NAMED = 3
 
 
@@ -33,21 +33,16 @@ class Excerpt:
     alike: tuple[Term, ...] = ()  # other things of which the same is believed
     summary: str | None = None  # a model's, which is shown in place of the statements
 
-    def lines(self, prefixes: Mapping[str, str]) -> Iterator[str]:
-        if self.belief:
-            yield f"  [{local_name(self.belief)}] from {quote_text(self.source or '')}, since {self.since}"
-        else:
-            yield "  From the agent itself"
+    def text(self, wording: PromptWording) -> str:
         if self.summary is not None:
-            yield f"    in a model's summary: {quote_text(self.summary)}"
-            return
-        for subject, predicate, value in self.statements:
-            yield f"    {quote(subject, prefixes)} {_verb(predicate, prefixes)} {quote(value, prefixes)}"
+            return f"In a model's summary: {quote_text(self.summary)}"
+        said = [wording.statements(self.statements)]
         if self.left_out:
-            yield f"    (cut: {self.left_out if self.left_out < HUGE else 'many'} more statements)"
+            said.append(f"(cut: {self.left_out if self.left_out < HUGE else 'many'} more statements)")
         if self.alike:
-            named = ", ".join(quote(thing, prefixes) for thing in self.alike[:_ALIKE_NAMED])
-            yield f"    (the same is believed of {named}{' and others' * (len(self.alike) > _ALIKE_NAMED)})"
+            others = ["others"] * (len(self.alike) > _ALIKE_NAMED)
+            said.append(f"The same holds for {listed([*map(wording.name, self.alike[:_ALIKE_NAMED]), *others])}.")
+        return wording.separator.join(filter(None, said))
 
 
 @dataclass(frozen=True)
@@ -65,8 +60,8 @@ class Recollection:
     relevance: float = 1.0
     urgency: float | None = None  # None: the desire's
 
-    def line(self, prefixes: Mapping[str, str]) -> str:
-        terms = ", ".join(quote(term, prefixes) for term in self.terms)
+    def line(self, name: Callable[[Term], str]) -> str:
+        terms = ", ".join(map(name, self.terms))
         return " ".join(filter(None, (printable(self.text), terms, self.reason and f"({quote_text(self.reason)})")))
 
 
@@ -109,6 +104,10 @@ class Workspace:
     links: tuple[Excerpt, ...] = ()  # what leads to the slots' things, where no slot says it
     budget: int | None = None  # the tokens that it was cut to, if it was too long
     summariser: str | None = None
+    labels: tuple[tuple[Term, Term], ...] = ()  # of the things, classes and properties that it mentions
+    senders: tuple[tuple[Term, Term], ...] = ()  # for each belief that came by message, the agent that sent it
+    zone: str = "UTC"  # in which times are told
+    verbatim: bool = False  # told term for term, and not in sentences
 
     # These are not recorded.
     watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.affected_keys`
@@ -123,25 +122,37 @@ class Workspace:
         excerpts = (*self.matched, *self.slots, *self.links)
         return tuple(dict.fromkeys(excerpt.belief for excerpt in excerpts if excerpt.belief))
 
-    def lines(self, prefixes: Mapping[str, str], first: str = _MATCHED) -> list[str]:
-        """Return the text for a model, without scores or runners-up. `first` is the heading of the first slot."""
-        sections: dict[str, list[str]] = {name: [] for name in (_URGENT, first, _RELATED, _LINKS, *_RECALLED.values())}
+    @property
+    def citable(self) -> dict[str, Term]:
+        """The beliefs that are shown, by the numbers under which they are."""
+        return {str(number): belief for number, belief in enumerate(self.beliefs, 1)}
+
+    def wording(self, prefixes: Mapping[str, str]) -> PromptWording:
+        kind = VerbatimWording if self.verbatim else PromptWording
+        return kind(prefixes, zone_named(self.zone), dict(self.labels).get)
+
+    def lines(self, prefixes: Mapping[str, str]) -> list[str]:
+        """Return the text for a model, without scores or runners-up."""
+        return self.worded(self.wording(prefixes))
+
+    def worded(self, wording: PromptWording) -> list[str]:
+        """Return `lines` in the wording of a prompt that names other things too. Each belief is one numbered fact."""
+        numbers, senders = {belief: number for number, belief in self.citable.items()}, dict(self.senders)
         urgent = {winner.belief for winner in self.winners if winner.score.urgency > self.urgency}
-        for title, excerpts in ((first, self.matched), (_RELATED, self.slots), (_LINKS, self.links)):
-            for excerpt in excerpts:
-                sections[_URGENT if title == _RELATED and excerpt.belief in urgent else title] += excerpt.lines(
-                    prefixes
-                )
-        for one in self.recalled:
-            sections[_URGENT if one.node in urgent else _RECALLED[one.kind]].append(f"  {one.line(prefixes)}")
+        lines = []
+        for belief, excerpts in _by_belief((*self.matched, *self.slots, *self.links)).items():
+            sender = [f"From {wording.name(senders[belief])}:"] if belief in senders else []
+            text = wording.separator.join(excerpt.text(wording) for excerpt in excerpts)
+            mark = f"[{numbers[belief]}]" if belief else "-"
+            lines.append(" ".join([mark, *["Urgent:"] * (belief in urgent), *sender, text]))
+        lines += (f"- {'Urgent: ' * (one.node in urgent)}{sentence(one.line(wording.name))}" for one in self.recalled)
         if self.matched_left_out:
-            sections[first].append(f"  (cut: {self.matched_left_out} more statements)")
-        lines = [line for title, section in sections.items() if section for line in (title, *section)]
+            lines.append(f"(cut: {self.matched_left_out} more statements)")
         if (unseen := self.candidates - len(self.slots)) or self.cut:
             count = ("more than " if self.cut else "") + str(unseen) if unseen else "some"
             lines.append(f"(cut: {count} of the related beliefs not shown)")
         if self.crowded:
-            forms = "; ".join(_form(*kind, prefixes) for kind in self.crowded)
+            forms = "; ".join(_form(*kind, wording) for kind in self.crowded)
             lines.append(f"(cut: too many statements to read of the form {forms})")
         return lines or ["Nothing is believed about it."]
 
@@ -160,24 +171,23 @@ class Workspace:
         return cls(**parts)
 
 
-def quote(term: Term, prefixes: Mapping[str, str]) -> str:
-    """A term on one line. Text cannot leave its quotation marks, whatever datatype it claims."""
-    short = shorten(term, prefixes)
-    return short if not is_literal(term) or _NUMBER_OR_TIME.fullmatch(short) else quote_text(text_of(term))
+def _by_belief(excerpts: Iterable[Excerpt]) -> dict[Term | None, list[Excerpt]]:
+    """Group excerpts by belief, and join those of one belief into one unless a summary stands for either."""
+    groups: dict[Term | None, list[Excerpt]] = {}
+    for one in excerpts:
+        group = groups.setdefault(one.belief, [])
+        if group and one.summary is None and group[-1].summary is None:
+            last = group.pop()
+            statements = tuple(dict.fromkeys(last.statements + one.statements))
+            one = replace(
+                one, statements=statements, left_out=last.left_out + one.left_out, alike=last.alike + one.alike
+            )
+        group.append(one)
+    return groups
 
 
-def quote_text(text: str) -> str:
-    """Return untrusted text as a quoted string on one line, safe to put in a prompt."""
-    # Some servers read `<|...|>` in a message as a change of speaker.
-    return printable(json.dumps(text, ensure_ascii=False)).replace("<|", "\\u003c|")
-
-
-def _verb(predicate: Term, prefixes: Mapping[str, str]) -> str:
-    return "is a" if predicate == RDF.type else quote(predicate, prefixes)
-
-
-def _form(thing: Term, predicate: Term, incoming: bool, prefixes: Mapping[str, str]) -> str:
-    name, link = quote(thing, prefixes), _verb(predicate, prefixes)
+def _form(thing: Term, predicate: Term, incoming: bool, wording: PromptWording) -> str:
+    name, link = wording.name(thing), wording.verb(predicate, thing)
     return f"... {link} {name}" if incoming else f"{name} {link} ..."
 
 

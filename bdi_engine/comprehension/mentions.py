@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 
 from bdi_engine.explain.english import words_of
-from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.phrasing import LABELS
 from bdi_engine.rdf.terms import OWL, RDF, RDFS, SH, XSD, Term, iri, is_iri, is_literal, literal, local_name, text_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG

@@ -15,10 +15,11 @@ from bdi_engine.deliberation.model import Model, consult
 from bdi_engine.deliberation.workspace import gather
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import sentence
-from bdi_engine.explain.wording import LABELS, Wording
+from bdi_engine.explain.wording import Wording
 from bdi_engine.journal.schema import Document, TurnRow
 from bdi_engine.mind import Mind
-from bdi_engine.rdf.terms import RDFS, Term, iri, is_literal, local_name, text_of
+from bdi_engine.rdf.phrasing import LABELS
+from bdi_engine.rdf.terms import RDFS, Term, iri, is_literal, text_of
 
 _MOST_THINGS = 8
 _MOST_SKIMMED = 500  # labels of each kind, and comments
@@ -61,8 +62,8 @@ class Speaker:
         if cue.role.template.shows_beliefs:
             with self._lock, self._mind.writing():  # the gate's first use builds an index, which is to be kept
                 workspace = self._workspace(cue)
-                lines = "\n".join(workspace.lines(self._mind.record.prefixes(), first="Always on your mind:"))
-        citable = {local_name(belief): belief for belief in workspace.beliefs} if workspace else {}
+                lines = "\n".join(workspace.lines(self._mind.record.prefixes()))
+        citable = workspace.citable if workspace else {}
         prompt = prompt_for(cue, self.name, settings.persona or "", lines, [*citable])
         tries, cost = list[_Try](), Cost()
         for _ in range(2):

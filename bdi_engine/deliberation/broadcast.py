@@ -68,6 +68,9 @@ class Broadcast:
     def __init__(self) -> None:
         self._queues: dict[_ListenerQueue, None] = {}
 
+    def has_listeners(self) -> bool:
+        return bool(self._queues)
+
     def listen(self, listener: Listener, kind: Kind, cursor: str | None = None) -> Callable[[], None]:
         """Add a listener, and return a function that removes it."""
         if kind not in get_args(Kind):

@@ -115,12 +115,13 @@ class Chooser:
             matched=[statement for solution in solutions for statement in solution.statements],
             shown=[statement for solution in shown for statement in solution.statements],
             recollections=[
-                Recollection("commitment", one.iri, "Undertaken for", one.about, one.text) for one in others
+                Recollection("commitment", one.iri, "An open commitment, for", one.about, one.text) for one in others
             ],
             load=self.requests.load if self.requests else None,
         )
         offered, prefixes = list(map(self._offer, options.applicable)), self._record.prefixes()
-        told = (self._history(desire).trends, binding, self._is_awaited(desire))
+        speaks = self._settings.uses_speech(goal.iri, plans) or bool(self.requests and self.requests.has_listeners())
+        told = (self._history(desire).trends, binding, self._is_awaited(desire), speaks)
         return Question(goal.label, desire.things, goal.guidance or "", workspace, offered, prefixes, *told), memory
 
     def judgement(

@@ -11,7 +11,7 @@ from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 from bdi_engine.definition.topics.learning import STOP, WAIT
 from bdi_engine.deliberation.exploring import NEXT, Offer, StepQuestion
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
-from bdi_engine.deliberation.replies import LONGEST_REASON, cited_beliefs, parsed
+from bdi_engine.deliberation.replies import LONGEST_REASON, Cite, cited_beliefs, parsed
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import term_of
@@ -27,7 +27,7 @@ class _Answer(BaseModel):
 
     choice: str
     reason: str = ""
-    cites: list[str] = []
+    cites: list[Cite] = []
     arguments: dict[str, Value | None] | None = None
     then: Literal["again", "next", "ask"] | None = None
 

@@ -150,4 +150,5 @@ class Judge:
         whose = [self._requests.name, desire.goal.iri, question.goal_label, desire.key]
         news = [one.node for one in workspace.recalled if one.kind != "episode" and (one.terms or one.reason)]
         told = [question.trends, [one.iri for one in question.commitments], question.awaited, sorted(news)]
+        told += [question.speaks]
         return digest([whose, question.fingerprint, sources, told, [astuple(option) for option in question.options]])

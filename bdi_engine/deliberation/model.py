@@ -57,7 +57,7 @@ class Prompt:
 
     @property
     def beliefs(self) -> tuple[str, ...]:
-        """The names that may be cited."""
+        """The numbers of the facts that may be cited."""
         return tuple(self.schema["properties"].get("cites", {}).get("items", {}).get("enum", ()))
 
     def sent_back(self, answer: str, fault: str) -> Self:

@@ -70,6 +70,7 @@ class ModelRequests:
         self.name = name
         self.load: float | None = None  # of a live agent
         self.confidence = 1.0  # of the last answer
+        self.has_listeners: Callable[[], bool] = lambda: False  # to the decisions that come of the answers
         self.backlog: dict[Term, QueuePosition] = {}
         self.awaited: set[Term] = set()  # those of the backlog on which a conversation awaits an answer
         # Those reopened by what came of other answers go last, or each further answer would reopen them again.

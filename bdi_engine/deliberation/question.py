@@ -38,6 +38,7 @@ class Question:
     trends: Sequence[str] = ()
     commitments: Sequence[Commitment] = ()  # the open ones about its things
     awaited: bool = False  # a conversation awaits an answer about them
+    speaks: bool = False  # something uses the answer's speech, constraints and summary
 
     @property
     def fingerprint(self) -> str:
@@ -56,6 +57,7 @@ class Question:
             "trends": self.trends,
             "commitments": [one.iri for one in self.commitments],
             "awaited": self.awaited,
+            "speaks": self.speaks,
         }
 
     @property

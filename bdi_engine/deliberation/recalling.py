@@ -11,7 +11,8 @@ from bdi_engine.beliefs.neighbourhood import rarity
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import CueRow
-from bdi_engine.rdf.terms import is_literal, local_name, time_text
+from bdi_engine.rdf.phrasing import time_in_words
+from bdi_engine.rdf.terms import is_literal, local_name
 from bdi_engine.record.record import digest
 
 if TYPE_CHECKING:
@@ -64,8 +65,8 @@ def _episodes(desires: Desires, desire: Desire) -> Iterator[Recollection]:
         if intention := max(journal.intentions.where(desire=iri), key=lambda row: number_of(row.iri), default=None):
             other, choice = desires.get(iri), journal.choices.get(intention.process)
             by = _DECIDERS.get(choice.decided_by if choice else "", "the agent")
-            plan, day = local_name(intention.plan), time_text(journal.processes[intention.process].at)[:10]
-            text = f"On {day} {by} chose {plan}, and the goal is {other.status}" + " for" * bool(other.things)
+            text = f"Earlier, {by} chose {local_name(intention.plan)}, and the goal is {other.status}"
+            text += " for" * bool(other.things)
             relevance = _EPISODE * shared[iri] / len(cues) * rarity(place)
             yield Recollection("episode", iri, text, tuple(other.things), relevance=relevance)
 
@@ -87,7 +88,7 @@ def _results(desires: Desires, desire: Desire) -> Iterator[Recollection]:
     for place, action in enumerate(nlargest(_MOST_RESULTS, actions, key=lambda row: number_of(row.iri)), 1):
         task = quote_text(action.called or local_name(action.task))
         results = tuple(action.results.read().values()) if action.results else ()
-        text = f"At {time_text(action.start)} the task {task} {_OUTCOMES.get(action.outcome, 'is in doubt')}"
+        text = f"On {time_in_words(action.start, desires.beliefs.zone)} the task {task} {_OUTCOMES.get(action.outcome, 'is in doubt')}"
         text += ", and returned" * bool(results)
         urgency = None if action.outcome == "done" else 1.0
         yield Recollection("result", action.iri, text, results, action.reason, _RESULT * rarity(place), urgency)

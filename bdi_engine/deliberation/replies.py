@@ -3,22 +3,24 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from pydantic_core import from_json
 
 from bdi_engine.attention.workspace import Workspace
 from bdi_engine.deliberation.model import FaultyAnswerError, excerpt, shortened
 from bdi_engine.deliberation.prompt import LONGEST
 from bdi_engine.deliberation.question import WAIT, Answer, Question
-from bdi_engine.rdf.terms import Term, local_name
+from bdi_engine.rdf.terms import Term
 
 LONGEST_REASON = 2000
-_DECIDING = ("reason", "cites", "choice", "confidence")
+_DECIDING = ("reason", "choice", "cites", "confidence")
 _MOST_CONSTRAINTS, _LONGEST_CONSTRAINT = 10, 300
 
 Form = TypeVar("Form", bound=BaseModel)
+# A model that is not held to the schema writes "1" also as 1 or as "[1]".
+Cite = Annotated[str, BeforeValidator(lambda given: str(given).strip("[] "))]
 
 
 class _Message(BaseModel):
@@ -61,7 +63,7 @@ class _Answer(BaseModel):
 
     choice: str
     reason: str = "The model gave no reason."
-    cites: list[str] | None = None
+    cites: list[Cite] | None = None
     confidence: float | None = Field(None, ge=0, le=1)
     summary: str | None = None
     speech: str | None = None
@@ -115,7 +117,7 @@ def read_answer(text: str, question: Question) -> Answer:
 
 def cited_beliefs(names: Sequence[str], workspace: Workspace) -> list[Term]:
     """Return the beliefs that an answer cites, each once. Raises FaultyAnswerError for one that was not shown."""
-    shown = {local_name(belief): belief for belief in workspace.beliefs}
+    shown = workspace.citable
     for name in names:
         if name not in shown:
             raise FaultyAnswerError(f"The answer cites {excerpt(name)}, which is not a belief in the workspace.")
@@ -134,7 +136,11 @@ def _decided_part(text: str) -> str | None:
     except ValueError:
         with suppress(ValueError):
             fields = from_json(_unfenced(text), allow_partial="trailing-strings")
-            if isinstance(fields, dict) and list(fields)[: len(_DECIDING) + 1] == [*_DECIDING, "summary"]:
+            if (
+                isinstance(fields, dict)
+                and "summary" in fields
+                and set(list(fields)[: len(_DECIDING)]) == set(_DECIDING)
+            ):
                 return json.dumps({name: fields[name] for name in _DECIDING})
     return None
 

@@ -17,6 +17,7 @@ from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Wor
 from bdi_engine.beliefs.neighbourhood import NeighbourSearch
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.deliberation.candidates import Candidate, find_candidates
+from bdi_engine.deliberation.naming import with_names
 from bdi_engine.deliberation.recalling import recall, settings_of
 from bdi_engine.rdf.terms import Term, Triple, time_text
 
@@ -80,6 +81,7 @@ def gather(
     recollections: Sequence[Recollection] = (),
     load: float | None = None,
     urgency_of: Callable[[Term], float] = lambda thing: 0,
+    verbatim: bool = False,
 ) -> tuple[Workspace, dict[str, Any]]:
     """Return the workspace about some things, and the memory for the next call.
 
@@ -133,11 +135,12 @@ def gather(
         watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
         shows_all=bounds.holds(bounds.SHOWN, set(shown)),
         urgency=urgency,
+        verbatim=verbatim,
         recalled=tuple(recalled[key] for key in winners if key in recalled),
         links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := support(link))),
     )
     telling = {statement for one in won for statement in one.telling}
-    compression = Compression(whole, beliefs.record.prefixes(), asked_for, telling)
+    compression = Compression(with_names(beliefs, whole), beliefs.record.prefixes(), asked_for, telling)
     return compression.to(settings.budget(load), summarises=settings.summarises), asdict(this_round)
 
 

@@ -41,7 +41,7 @@ def workspace_steps(
         steps.append(cut(f"{counted(workspace.matched_left_out, 'more matching statement')}, not shown"))
     for one in workspace.recalled:
         score = winners[one.node]
-        text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(provenance.record.prefixes())}."
+        text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(provenance.wording.name)}."
         steps.append(Step("recalled", text + f" [{_score(score)}]" * scores, [], one.node, _facts(score, workspace)))
     if scores and (workspace.winners or workspace.runners_up):
         text = (

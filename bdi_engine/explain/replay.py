@@ -100,6 +100,7 @@ def _recorded(provenance: Provenance, choice: ChoiceRow) -> Recorded:
             asked["trends"],
             list(map(Commitments(record).get, asked["commitments"])),
             asked["awaited"],
+            asked.get("speaks", True),  # a store of format 1 does not say
         )
     return Recorded(
         process.iri,

@@ -2,46 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from itertools import filterfalse
 from urllib.parse import unquote
 
 from bdi_engine.definition.model import Goal, Named, Plan, Task
-from bdi_engine.explain.english import (
+from bdi_engine.messages.message import MESSAGES
+from bdi_engine.rdf.english import (
     capitalised,
     clipped,
-    is_complement,
-    is_surely_verb,
-    is_verb,
     listed,
     quoted,
-    span_of,
     with_article,
     words_of,
 )
-from bdi_engine.messages.message import MESSAGES
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.patterns.values import Duration, value_of
-from bdi_engine.rdf.terms import FALSE, RDF, RDFS, TRUE, XSD, Term, Triple, canonical, datatype_of, local_name, text_of
+from bdi_engine.rdf.phrasing import LABELS, Phrasing, best_label
+from bdi_engine.rdf.terms import RDF, RDFS, XSD, Term, Triple, local_name, text_of
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG
 
-LABELS = (
-    RDFS.label,
-    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
-    "<https://schema.org/name>",
-    "<http://schema.org/name>",
-    "<http://xmlns.com/foaf/0.1/name>",
-)
-_VERBS = {
-    RDFS.subClassOf: "is a kind of",
-    RDFS.subPropertyOf: "is a special case of",
-    RDFS.comment: "has the note",
-    RDFS.label: "is called",
-    RDFS.domain: "is a property of",
-    RDFS.range: "leads to",
-    ENG.since: "has had that status since",
-}
 SPOKEN_OF = "^"  # in place of a variable's question mark, once the sentence has mentioned it
 
 _MINTED = "<urn:uuid:"
@@ -56,26 +36,19 @@ def is_unnamed(term: Term) -> bool:
     return term[0] in "_?"
 
 
-class Wording:
+class Wording(Phrasing):
     """Names terms and words statements, for one answer. With `whole`, nothing is shortened or left out."""
 
     def __init__(self, record: Record, zone: tzinfo, *, whole: bool = False) -> None:
+        super().__init__(zone)
         self._record, self._whole = record, whole
-        self.zone = zone
         self.prefixes = record.prefixes()
         self._bearers: dict[str, Term] = {}
-
-    def time(self, moment: datetime) -> str:
-        try:
-            local = moment.astimezone(self.zone)
-        except OverflowError:
-            local = moment
-        return f"{local.day} {local:%B} {local.year} {local:%H:%M{':%S' if local.second else ''}} {local.tzname()}"
 
     def name(self, term: Term) -> str:
         """Name a term by its label or local name. Of two things with the same name, the second also gets its IRI."""
         if term[0] == '"':
-            return self._literal(term)
+            return said if (said := self.value(term)).startswith('"') else self._clipped(said)
         if term == ENG.erased:
             return "[erased]"
         if term[0] == SPOKEN_OF:
@@ -98,15 +71,6 @@ class Wording:
         """Name a term, followed by its prefixed name if that differs."""
         name, short = self.name(term), shorten(term, self.prefixes).strip("<>")
         return name if term[0] != "<" or local_name(term) in name or short in name else f"{name} ({short})"
-
-    def noun(self, term: Term) -> str:
-        """Name a class or a property. A label that is a phrase stays as its author wrote it."""
-        if term[0] != "<":
-            return self.name(term)
-        label = self.label(term)
-        if label and " " in label and not label.istitle():
-            return label
-        return printable(words_of(label or local_name(term)))
 
     def title(self, named: Named) -> str:
         """Return the quoted label of a goal, plan, task or rule."""
@@ -183,7 +147,7 @@ class Wording:
         ordered = sorted(known.items(), key=lambda item: any(map(is_unnamed, item[1])))
         phrases += [self._phrase(p, named) for p, values in ordered if (named := [*filterfalse(is_unnamed, values)])]
         for predicate, value in ((p, value) for p, values in ordered for value in filter(is_unnamed, values)):
-            verb, left = self._verb(predicate, value), left - 1
+            verb, left = self.verb(predicate, value), left - 1
             if value in met:
                 phrases.append(f"{verb} {self._again(value)}")
                 continue
@@ -201,33 +165,22 @@ class Wording:
 
     def _phrase(self, predicate: Term, values: list[Term]) -> str:
         shown = values if self._whole else values[:_MOST_VALUES]
-        more = [f"{len(values) - len(shown):,} more"] * (len(values) > len(shown))
-        if predicate == RDF.type and not any(value[0] == SPOKEN_OF for value in values):
-            return f"is {listed([*(with_article(self.noun(value)) for value in shown), *more])}"
-        if len(values) == 1 and predicate[0] == "<" and (truth := canonical(values[0])) in (TRUE, FALSE):
-            words = self.noun(predicate).removeprefix("is ")
-            if is_verb(words):
-                return words if truth == TRUE else f"has {quoted(words)} set to false"
-            return f"is {words}" if truth == TRUE else f"is not {words}"
-        return f"{self._verb(predicate, values[0])} {listed([*map(self.name, shown), *more])}"
+        if predicate == RDF.type and any(value[0] == SPOKEN_OF for value in values):
+            return f"is of {listed(map(self.name, shown))}"
+        return self.phrase(predicate, shown, len(values) - len(shown))
 
-    def _verb(self, predicate: Term, value: Term) -> str:
-        if predicate in _VERBS or predicate == RDF.type:
-            return _VERBS.get(predicate, "is of")
+    def verb(self, predicate: Term, value: Term) -> str:
         if predicate[0] != "<":
             return predicate  # a path or a variable, in words already
-        words = self.noun(predicate)
-        if words.startswith(("has ", "is ")) or (is_surely_verb if value[0] == '"' else is_verb)(words):
-            return words
-        return f"is {words}" if is_complement(words) else f"has {words}"
+        return "has had that status since" if predicate == ENG.since else super().verb(predicate, value)
 
     def label(self, term: Term) -> str | None:
-        for graph in (self._record.world, self._record.definition):
-            for predicate in LABELS:
-                if labels := [label for label in graph.objects(term, predicate) if label[0] == '"' and text_of(label)]:
-                    best = min(labels, key=lambda label: (label[-1] != '"', '"@en' not in label, label))
-                    return printable(self._clipped(text_of(best)))
-        return None
+        graphs = (self._record.world, self._record.definition)
+        labels = (best_label(graph.objects(term, predicate)) for graph in graphs for predicate in LABELS)
+        return (label := next(filter(None, labels), None)) and printable(self._clipped(text_of(label)))
+
+    def quoted(self, text: str) -> str:
+        return quoted(self._clipped(text))
 
     def _made_up_name(self, term: Term) -> str:
         """Name a term that has no label. An identifier such as INV-42 stays whole, as people know it."""
@@ -252,18 +205,3 @@ class Wording:
             return printable(self._clipped(unquote(name) or text_of(term)))
         words = words_of(name)
         return printable(self._clipped(capitalised(words) if name[0].isupper() else words))
-
-    def _literal(self, term: Term) -> str:
-        text, value = text_of(term), value_of(term, self.zone)
-        match value:
-            case datetime() if datatype_of(term) == XSD.date:
-                return f"{value.day} {value:%B} {value.year}"
-            case datetime():
-                return self.time(value)
-            case Duration(months, delta):
-                return span_of(months, delta)
-            case float():
-                return repr(value).removesuffix(".0")
-            case str() | None:
-                return quoted(self._clipped(text))
-        return self._clipped(text)

@@ -266,6 +266,7 @@ class StepRequests:
             urgency=desire.urgency,
             now=evaluation.now,
             memory=None,
+            verbatim=True,
             settings=self.definition.attention,
         )
         # A long value is shown cut, and is then no statement of the world.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import UTC
 from decimal import Decimal
@@ -94,6 +95,7 @@ class Controller:
     cache_lifetime: float = _setting(3600, _SPAN)
 
     contradictions: tuple[Contradiction, ...] = ()
+    speaking: frozenset[Term] = frozenset()  # the goals with eng:speaks
     conversations: dict[Term, Pattern] = field(default_factory=dict)  # by goal
     promises: dict[Term, list[Term]] = field(default_factory=dict)  # by plan, the plans that may be promised with it
     letters: dict[Term, list[LetterForm]] = field(default_factory=dict)  # by plan
@@ -102,6 +104,12 @@ class Controller:
     def bindings(self) -> dict[str, float]:
         """How strongly a decision binds each kind of listener."""
         return {"speech": self.speech_binding, "skill": self.skill_binding, "other": self.other_binding}
+
+    def uses_speech(self, goal: Term, plans: Set[Term]) -> bool:
+        """Return whether the agent file has a use for what a model says when it chooses among a goal's plans."""
+        checked = any(not rule.plans.isdisjoint({*plans, None}) for rule in self.contradictions)
+        written = any(form.style for plan in plans for form in self.letters.get(plan, ()))
+        return checked or written or goal in self.speaking or goal in self.conversations
 
 
 _SETTINGS = {
@@ -112,6 +120,7 @@ _SETTINGS = {
 PROPERTIES: dict[Term, Property] = {
     **{term: setting.metadata["spec"] for term, setting in _SETTINGS.items()},
     ENG.awaitsAnswer: Property((GOAL,), Value.PATTERN),
+    ENG.speaks: Property((GOAL,), Value.FLAG),
     ENG.mayPromise: Property((PLAN,), Value.NODE, many=True),
     ENG.phrase: Property((CONTRADICTION,), Value.TEXT, many=True, needed=True),
     ENG.contradicts: Property((CONTRADICTION,), Value.NODE, many=True),
@@ -205,6 +214,7 @@ def build(nodes: Nodes, agent: Term) -> Controller:
     return Controller(
         **settings,
         contradictions=contradictions,
+        speaking=frozenset(goal for goal in goals if nodes.flag(goal, ENG.speaks)),
         conversations={goal: found for goal in goals if (found := nodes.parsed(Pattern, goal, ENG.awaitsAnswer))},
         promises={plan: sorted(promised) for plan in plans if (promised := nodes.values(plan, ENG.mayPromise))},
         letters=letters,

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from bdi_engine.beliefs.naming import is_known, readings
 from bdi_engine.explain.english import capitalised, counted
 from bdi_engine.explain.provenance import Provenance
-from bdi_engine.explain.wording import LABELS
 from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.phrasing import LABELS
 from bdi_engine.rdf.terms import RDF, Term, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
