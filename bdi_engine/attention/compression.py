@@ -58,8 +58,10 @@ class Compression:
         whole = self.whole
         if fits(whole, 1):
             return self._scaled(whole, 1)
-        whole = replace(whole, budget=tokens, crowded=(), cut=whole.cut or bool(whole.crowded))
+        whole = replace(whole, budget=tokens, groups=whole.groups[:1], cut=whole.cut or len(whole.groups) > 1)
         for scale, fewest in ((_READABLE, _FEWEST_SLOTS), (_SCALES[-1], 1)):
+            if whole.groups and not fits(whole, scale):
+                whole = replace(whole, groups=(), cut=True)
             while len(whole.winners) > fewest and not fits(whole, scale):
                 whole = _without_the_weakest(whole)
         step = bisect_left(_SCALES, True, hi=len(_SCALES) - 1, key=lambda scale: fits(whole, scale))
@@ -111,7 +113,7 @@ def _without_the_weakest(workspace: Workspace) -> Workspace:
         runners_up=(weakest, *workspace.runners_up),
         slots=tuple(excerpt for excerpt in workspace.slots if excerpt.belief != weakest.belief),
         recalled=tuple(one for one in workspace.recalled if one.node != weakest.belief),
-        links=tuple(excerpt for excerpt in workspace.links if excerpt.statements[0][2] != weakest.about),
+        links=tuple(excerpt for excerpt in workspace.links if weakest.about not in excerpt.statements[0][::2]),
     )
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import log2
 
-from bdi_engine.beliefs.neighbourhood import rarity
 from bdi_engine.definition.topics.attention import Attention
 
 _FAMILIAR = 0.8  # a model remembers nothing of the last round, so what it has seen fades only a little
@@ -30,9 +30,14 @@ def urgency(desires: float, own: float, relevance: float) -> float:
     return desires + max(own - desires, 0) * relevance
 
 
-def novelty(among: float, *, news: bool) -> float:
-    """Return the novelty of one `among` so many alike. It falls as they grow, so a flood of news drowns nothing."""
-    return (1 + rarity(among)) / 2 * (1 if news else _FAMILIAR)
+def novelty(surprise: float, *, news: bool) -> float:
+    """Return the novelty of what stands out so far. It is `news` unless it competed in the last round."""
+    return surprise * (1 if news else _FAMILIAR)
+
+
+def rarity(sharing: float) -> float:
+    """Return a weight that is 1 for what one thing has, and falls as more share it."""
+    return 1 / (1 + log2(sharing))
 
 
 def ignite(scores: Mapping[str, Score], threshold: float) -> tuple[list[str], list[str]]:

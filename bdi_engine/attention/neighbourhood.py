@@ -7,7 +7,7 @@ Of a hub, only those members are read that its profile or the word index point t
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -17,9 +17,9 @@ from math import sqrt
 from bdi_engine.attention import watch_keys
 from bdi_engine.attention.gate import rarity
 from bdi_engine.attention.searching import Search
-from bdi_engine.attention.standing_out import TEXT, Oddity, oddities, surprise
+from bdi_engine.attention.standing_out import WORDING, Norm, Trait, surprise
 from bdi_engine.attention.topic import Topic
-from bdi_engine.beliefs.hub_index import INCOMING, Hub, HubIndex, Kind, class_of, profiles_of
+from bdi_engine.beliefs.hub_index import INCOMING, HubIndex, Kind, class_of, profiles_of
 from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time, measure
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
 from bdi_engine.rdf.words import is_text, words_in
@@ -27,7 +27,7 @@ from bdi_engine.rdf.words import is_text, words_in
 LINKS = 3
 MENTION = "mention"  # in place of a property: a text has the thing's name
 
-_MOST_READ = 160  # members of small groups, at each step
+_MOST_READ = 96  # members of small groups, at each step
 _MOST_HUBS = 6  # at each step
 _MOST_NAMED = 8  # things whose names are looked for in texts
 _LATEST = 3  # members of a hub that are read
@@ -51,6 +51,7 @@ class Group:
     nearness: float = 1
     is_aside: bool = False  # they are others like something on the way to them, or belong to such others
     is_by_value: bool = False  # all that they share with it is a value such as a currency
+    of_the_class: Profile | None = None
     members: list[Neighbour] = field(default_factory=list)  # those that were read
 
 
@@ -63,8 +64,8 @@ class Neighbour:
     group: Group
     parent: Neighbour | None = None
     kind: Kind | None = None  # by which it was reached from its parent
-    oddities: list[Oddity] = field(default_factory=list)
-    words: dict[str, int] = field(default_factory=dict)  # of the topic, each with how many things have it
+    oddities: dict[Trait, float] = field(default_factory=dict)
+    words: dict[str, float] = field(default_factory=dict)  # of the topic, each with how many things have it
     is_of_the_case: bool = False  # its words are part of the topic
     weight: float = 1  # its nearness, less if others of its group come first
     relevance: float = 0  # both before `weight`
@@ -85,9 +86,8 @@ class Neighbour:
 
     def stands_out_by(self, statement: Triple) -> bool:
         _, predicate, value = statement
-        return any(
-            is_prose(predicate, value) if odd.predicate == TEXT else odd.predicate == predicate for odd in self.oddities
-        )
+        is_worded_oddly = WORDING in self.oddities and is_text(value)
+        return is_worded_oddly or (predicate, value) in self.oddities or (predicate, None) in self.oddities
 
 
 @dataclass(frozen=True)
@@ -119,14 +119,12 @@ _Reached = list[tuple[Term, Neighbour, Kind]]  # members, each with its parent a
 
 
 class NeighbourSearch:
-    """One search of the world. `is_case` tells the things that the same goal is wanted for."""
+    """One search of the world. It adds the words of the case to its topic."""
 
-    def __init__(
-        self, index: HubIndex, topic: Topic, now: datetime, is_case: Callable[[Term], bool] = lambda thing: False
-    ) -> None:
+    def __init__(self, index: HubIndex, topic: Topic, now: datetime) -> None:
         index.keep()
-        self._index, self.topic, self._now, self._is_case = index, topic, now.timestamp(), is_case
-        self.support_lookup, self._search = index.support_lookup(), Search(index, topic)
+        self._index, self.topic, self._now = index, topic, now.timestamp()
+        self.support_lookup, self._search = index.support_lookup(), Search(index, topic, self._now)
         self._said_of = cache(index.said_of)
         self._seen: set[Term] = set()
         self._groups: list[Group] = []
@@ -174,12 +172,12 @@ class NeighbourSearch:
                     small[near.group, kind.predicate, kind.incoming] += fresh
         hubs.sort(key=lambda hub: -hub[0].group.nearness * (_WEAK_LINK if _is_by_value(*hub) else 1))
         self._cut |= len(hubs) > _MOST_HUBS
-        chosen: list[tuple[_Reached, Hub | None]] = [(some, None) for some in self._share_out(small.values())]
+        chosen: list[tuple[_Reached, dict[str, Norm]]] = [(some, {}) for some in self._share_out(small.values())]
         chosen += [self._of_a_hub(near, kind, step) for near, kind in hubs[:_MOST_HUBS]]
         things = dict.fromkeys(member for reached, _ in chosen for member, _, _ in reached)
         looks = self._index.looks(things) if step < LINKS else {thing: self._said_of(thing) for thing in things}
         found: dict[Term, Neighbour] = {}
-        for near in (near for reached, hub in chosen for near in self._grouped(reached, hub, looks, hubs)):
+        for near in (near for reached, norms in chosen for near in self._grouped(reached, norms, looks, step)):
             rival = found.setdefault(near.thing, near)
             if near.group.nearness * (1 + near.surprise) > rival.group.nearness * (1 + rival.surprise):
                 found[near.thing] = near
@@ -189,8 +187,8 @@ class NeighbourSearch:
 
     def _links(self, near: Neighbour, step: int, *, is_named: bool) -> Iterator[tuple[Kind, Collection[Term] | None]]:
         """Yield each kind of link at a neighbour, with its members, or None for a hub."""
-        thing, goes_on = near.thing, step <= LINKS and not (near.group.is_by_value and near.group.is_aside)
-        if is_literal(thing):
+        thing, goes_on = near.thing, step <= LINKS and (not near.group.is_aside or self._leads_on(near))
+        if is_literal(thing) or not (goes_on or any(len(values) not in (1, 2) for values in near.look.values())):
             return
         if goes_on:
             self.watched.add(watch_keys.links_to(thing))
@@ -204,6 +202,13 @@ class NeighbourSearch:
                 yield kind, things
         if is_named and not (near.group.is_aside or _is_bare(near)):
             yield Kind(thing, MENTION, True), self._search.mentions(thing, near.look)
+
+    def _leads_on(self, other: Neighbour) -> bool:
+        """Return whether the links of another case, or of some other thing aside, are worth following."""
+        if other.group.is_by_value:
+            return False
+        is_odd = max(other.oddities.values(), default=0) >= _TELLING
+        return is_odd or other.group.profile.size <= FEW or other.thing in self._search.leads
 
     def _share_out(self, groups: Iterable[_Reached]) -> list[_Reached]:
         """Cut the largest groups until all can be read. Of those, the members that a search points to stay."""
@@ -219,75 +224,82 @@ class NeighbourSearch:
             room -= len(distinct)
         return list(filter(None, kept))
 
-    def _of_a_hub(self, near: Neighbour, kind: Kind, step: int) -> tuple[_Reached, Hub]:
-        """Return the members of a hub that are worth reading, and its profiles."""
-        hub = self._index.hub(kind) or {}
-        total, strengths = sum(profile.size for profile in hub.values()), Counter[Term]()
+    def _of_a_hub(self, near: Neighbour, kind: Kind, step: int) -> tuple[_Reached, dict[str, Norm]]:
+        """Return the members of a hub that are worth reading, and the norm of each class in it."""
+        norms, strengths = self._search.norms(kind), defaultdict[Term, float](float)
+        total = sum(norm.profile.size for norm in norms.values())
         self.watched.add(watch_keys.unusual_in(kind))
-        for classes, profile in hub.items():
-            for odd in oddities(profile, self._now):
-                if (odd.predicate, odd.value) not in self.topic.common:
-                    strengths[odd.member] = max(strengths[odd.member], odd.surprise)  # type: ignore[assignment]
-            if not _are_others(classes, near, kind):
+        for classes, norm in norms.items():
+            are_others = near.group.is_aside or _are_others(classes, near, kind)
+            for member, oddities in norm.named.items():
+                if (found := max(self._telling(oddities).values(), default=0)) > _TELLING * are_others:
+                    strengths[member] = found
+            if not are_others:
                 self.watched.add(watch_keys.arrivals_in(kind))
-                for place, member in enumerate(_latest(profile), 1):
-                    strengths[member] += (_TELLING + surprise(profile.size, total)) * rarity(place)  # type: ignore[assignment]
-        members = sorted(strengths, key=lambda member: (-strengths[member], member))[: 2 * FEW]
-        if not _is_by_value(near, kind):
-            members += self._search.within(kind, hub, and_beyond=step < LINKS)
-        reached = [(member, near, kind) for member in dict.fromkeys(members) if member not in self._seen]
-        return reached or [("", near, kind)][:0], hub
+                for place, member in enumerate(_latest(norm.profile), 1):
+                    strengths[member] += (_TELLING + surprise(norm.profile.size, total)) * rarity(place)
+        members = sorted(strengths.keys() - self._seen, key=lambda member: (-strengths[member], member))
+        if _is_by_value(near, kind):
+            members = members[:FEW]
+        else:
+            members = [*members[: 2 * FEW], *self._search.within(kind, and_beyond=step < LINKS)]
+        # One member at least, so that the group is known even if none stands out.
+        members = members or next(iter(norms.values())).profile.latest[-1:]
+        return [(member, near, kind) for member in dict.fromkeys(members)], norms
 
     def _grouped(
-        self, reached: _Reached, hub: Hub | None, looks: dict[Term, Look], hubs: object
+        self, reached: _Reached, of_a_hub: dict[str, Norm], looks: dict[Term, Look], step: int
     ) -> Iterator[Neighbour]:
-        """Make groups of things that were reached in the same way, and note how each member stands out."""
-        if not reached:
-            return
-        _, parent, kind = reached[0]
-        hub = hub or profiles_of({member: looks[member] for member, _, _ in reached})
-        sizes, groups, odd = [profile.size for profile in hub.values()], {}, defaultdict(list)
-        for classes, profile in hub.items():
-            is_by_value, are_others = _is_by_value(parent, kind), _are_others(classes, parent, kind)
-            nearness = parent.group.nearness * (1 if is_literal(reached[0][0]) else _LINK)
-            nearness *= _WEAK_LINK if kind.predicate == MENTION or (is_by_value and are_others) else 1
-            shared = kind if kind.predicate != MENTION and all(one[2] == kind for one in reached) else None
-            group = Group(profile, classes, shared, nearness, parent.group.is_aside or are_others, is_by_value)
-            groups[classes] = group
+        """Make a group of each class of things that were reached in the same way, and note how they stand out."""
+        by_class: dict[str, _Reached] = defaultdict(list)
+        for one in reached:
+            by_class[class_of(looks[one[0]])].append(one)
+        sizes = [norm.profile.size for norm in of_a_hub.values()] or list(map(len, by_class.values()))
+        for classes, members in by_class.items():
+            of_the_class = self._search.norm_of_class(classes)
+            norm = of_a_hub.get(classes)
+            if not norm and (len(members) > FEW or not of_the_class):
+                norm = Norm(profiles_of({member: looks[member] for member, _, _ in members})[classes], self._now)
+            group = _group(members, classes, norm.profile if norm else Profile(len(members)))
+            group.of_the_class = of_the_class and of_the_class.profile
             self._groups.append(group)
-            for one in oddities(profile, self._now):
-                if (one.predicate, one.value) not in self.topic.common:
-                    odd[one.member].append(one)
-        for member, parent, kind in reached:
-            if group_ := groups.get(class_of(looks[member])):
-                near = Neighbour(member, looks[member], group_, parent, kind, odd[member])
-                near.is_of_the_case = not parent.parent and not kind.incoming
-                as_rare = sum(size for size in sizes if size <= group_.profile.size)
-                # That few of its parent's group have such a link tells more of the thing at its end.
-                way = INCOMING * kind.incoming + kind.predicate
-                inherited = [one.surprise for one in parent.oddities if one.predicate == way]
-                own = [one.surprise for one in near.oddities if one.predicate[0] != INCOMING or one[2] not in near.look]
-                near.surprise = max(surprise(as_rare, sum(sizes)), *inherited, *own, 0)
+            of_its_class = surprise(sum(size for size in sizes if size <= group.profile.size), sum(sizes))
+            for member, parent, kind in members:
+                if member in self._seen:
+                    continue
+                near = Neighbour(member, looks[member], group, parent, kind)
+                near.is_of_the_case = not (parent.parent or kind.incoming or is_literal(member))
+                for each in filter(None, (norm, of_the_class)):
+                    for trait, found in self._telling(each.oddities(near.look, links_to_it=step < LINKS)).items():
+                        if trait != WORDING or each is of_the_class or of_a_hub or not of_the_class:
+                            near.oddities[trait] = max(near.oddities.get(trait, 0), found)
+                # That few have a link tells of the thing that has it, or if it is incoming of the thing that points.
+                own = [n for (p, _), n in near.oddities.items() if not (p.startswith(INCOMING) and p in near.look)]
+                by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
+                near.surprise = max(of_its_class, by_link, *own)
                 yield near
+
+    def _telling(self, oddities: dict[Trait, float]) -> dict[Trait, float]:
+        """Leave out what makes a thing a case of the goal."""
+        return {trait: found for trait, found in oddities.items() if trait not in self.topic.common}
 
     def _weigh(self, own: Group) -> list[Neighbour]:
         """Match every neighbour against the topic, and return those that compete."""
         groups = [own, *self._groups]
-        for near in (near for group in groups for near in group.members):
-            near.words = dict.fromkeys(self.words_of(near, self._pairs(near)), 1)
-        counts = Counter(word for group in groups for near in group.members for word in near.words)
+        pairs = {near: [one[1:] for one in self.statements_of(near)] for group in groups for near in group.members}
+        words = {near: self.words_of(near, said) for near, said in pairs.items()}
+        counts = Counter(word for found in words.values() for word in found)
         competing = []
-        for group in groups:
-            for near in group.members:
-                near.words = {word: max(counts[word], group.profile.count_of(word)) for word in near.words}
-                for odd in near.oddities:  # it matters more to stand out by what the topic names
-                    if odd.predicate != TEXT and odd.predicate[0] != INCOMING:
-                        for word in self.topic.among([odd.predicate]):
-                            near.words[word] = min(near.words.get(word, FEW), round(1 / odd.surprise))
-                near.relevance = relevance_of(self._pairs(near), match := self.topic.match(near.words))
-                is_plain = max(match, near.surprise) < _TELLING
-                if not (group.is_aside and is_plain and self._is_idle(near)):
-                    competing.append(near)
+        for near, found in words.items():
+            group = near.group
+            profile = group.of_the_class or group.profile
+            near.words = {w: max(counts[w], _per_hundred(profile, w) if profile.size > FEW else 1) for w in found}
+            for (predicate, _), odd in near.oddities.items():  # it matters more to stand out by what the topic names
+                for word in self.topic.among([predicate]) if predicate[0] == "<" else ():
+                    near.words[word] = min(near.words.get(word, 100), 1 / odd**2)
+            near.relevance = relevance_of(pairs[near], match := self.topic.match(near.words))
+            if not (group.is_aside and max(match, near.surprise) < _TELLING and self._is_idle(near)):
+                competing.append(near)
         by_group = defaultdict(list)
         for near in competing:
             by_group[near.group].append(near)
@@ -298,20 +310,17 @@ class NeighbourSearch:
                 near.weight = group.nearness * (1 if group is own else weight_at(place))
         return sorted(competing, key=lambda near: (-near.strength, near.thing))
 
-    def words_of(self, near: Neighbour, said: Iterable[tuple[Term, Term]]) -> set[str]:
-        """Return the topic's words in a neighbour's name and in these properties and values of it."""
+    def words_of(self, near: Neighbour, said: Iterable[tuple[Term, Term]], *, named: bool = True) -> set[str]:
+        """Return the topic's words in these properties and values of a neighbour, and if `named` in its name."""
         way = {one.thing for one in near.way}
         terms = [term for one in said if one not in self.topic.common and one[1] not in way for term in one]
-        words = self.topic.among([near.thing, *terms])
+        words = self.topic.among([near.thing] * (named or is_literal(near.thing)) + terms)
         return {word for word in words if word in self.topic.asked} if near.is_of_the_case else words
-
-    def _pairs(self, near: Neighbour) -> list[tuple[Term, Term]]:
-        return [statement[1:] for statement in self.statements_of(near)]
 
     def _is_idle(self, near: Neighbour) -> bool:
         """Return whether another thing's being near is no reason to show it: it is one of many, or another case."""
         return any(
-            one.group.is_aside and (one.group.is_by_value or one.group.profile.size > FEW or self._is_case(one.thing))
+            one.group.is_aside and (one.group.is_by_value or one.group.profile.size > FEW or self.topic.is_case(one.thing))
             for one in near.way
         )
 
@@ -321,6 +330,19 @@ class NeighbourSearch:
         assert near.kind or not near.parent
         arrival = self._index.arrival(near.kind, near.thing, self.support_lookup) if near.kind else 0
         return max(filter(None, times), default=0), arrival, near.thing
+
+
+def _group(members: _Reached, classes: str, profile: Profile) -> Group:
+    member, parent, kind = members[0]
+    is_by_value, are_others = _is_by_value(parent, kind), _are_others(classes, parent, kind)
+    nearness = parent.group.nearness * (1 if is_literal(member) else _LINK)
+    nearness *= _WEAK_LINK if kind.predicate == MENTION or (is_by_value and are_others) else 1
+    shared = kind if kind.predicate != MENTION and all(one[2] == kind for one in members) else None
+    return Group(profile, classes, shared, nearness, parent.group.is_aside or are_others, is_by_value)
+
+
+def _per_hundred(profile: Profile, word: str) -> float:
+    return profile.count_of(word) * min(100 / profile.size, 1)
 
 
 def _are_many(values: Collection[Term]) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what matches a topic, by the word index, where there is too much to read."""
+"""Finds what matches a topic or stands out from its class, where there is too much to read."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from bdi_engine.attention import watch_keys
 from bdi_engine.attention.gate import rarity
+from bdi_engine.attention.standing_out import Norm
 from bdi_engine.attention.topic import Topic
 from bdi_engine.beliefs.hub_index import IN_TEXT, INCOMING, Hub, HubIndex, Kind
 from bdi_engine.beliefs.profile import FEW, Look
@@ -15,18 +16,31 @@ from bdi_engine.rdf.words import is_code, is_text, words_in
 
 _MOST_HITS = 16  # for one word; the latest are taken
 _MOST_SEARCHES = 96  # within hubs
+_MOST_CLASSES = 12
+_STRIKING = 0.6  # the surprise at which an exception to its class is a lead
 _MOST_NAMES = 3  # of one thing
 
 
 class Search:
     """Searches for one topic. It caches what it finds."""
 
-    def __init__(self, index: HubIndex, topic: Topic) -> None:
-        self._index, self._topic, self._searches_left = index, topic, _MOST_SEARCHES
+    def __init__(self, index: HubIndex, topic: Topic, now: float) -> None:
+        self._index, self._topic, self._now, self._searches_left = index, topic, now, _MOST_SEARCHES
+        self._norms: dict[Kind, dict[str, Norm]] = {}
         self.watched: set[Term] = set()  # the `watch_keys` that could change what was found
 
-    def within(self, kind: Kind, hub: Hub, *, and_beyond: bool) -> list[Term]:
+    def norms(self, kind: Kind) -> dict[str, Norm]:
+        """Return the norm of each class in a hub."""
+        if kind not in self._norms:
+            self._norms[kind] = {key: Norm(one, self._now) for key, one in (self._index.hub(kind) or {}).items()}
+        return self._norms[kind]
+
+    def norm_of_class(self, classes: str) -> Norm | None:
+        return self.norms(Kind(classes.partition(" ")[0], RDF.type, True)).get(classes) if classes else None
+
+    def within(self, kind: Kind, *, and_beyond: bool) -> list[Term]:
         """Return the members of a hub that match best. With `and_beyond`, also those that lead to a match."""
+        hub = {key: norm.profile for key, norm in self.norms(kind).items()}
         size, votes = sum(profile.size for profile in hub.values()), Counter[Term]()
         for word, hits in self._hits.items():
             count = sum(profile.count_of(word) for profile in hub.values())
@@ -53,15 +67,20 @@ class Search:
 
     @cached_property
     def leads(self) -> dict[Term, None]:
-        """The best matches in the whole world, and the things within two links of them. The best come first."""
-        votes = Counter[Term]()
+        """The best matches and the most striking exceptions in the whole world, then what is within two links."""
+        votes, surprises = Counter[Term](), Counter[Term]()
         for hits in self._hits.values():
             votes.update(dict.fromkeys(hits, rarity(len(hits)) if 0 < len(hits) < _MOST_HITS else 0))
-        level = [hit for hit in _best(votes, 2 * FEW) if not is_literal(hit)]
+        for kind in (Kind(thing, RDF.type, True) for thing in self._index.largest_classes(_MOST_CLASSES)):
+            self.watched.add(watch_keys.unusual_in(kind))
+            for member, oddities in (one for norm in self.norms(kind).values() for one in norm.named.items()):
+                found = (n for trait, n in oddities.items() if n >= _STRIKING and trait not in self._topic.common)
+                surprises.update({member: max(found, default=0)})
+        level = [hit for hit in dict.fromkeys([*_best(surprises, FEW), *_best(votes, FEW)]) if not is_literal(hit)]
         leads = dict.fromkeys(level)
         for _ in range(2):
             linked = chain.from_iterable(self._linked(*one) for one in self._index.looks(level).items())
-            level = list(islice((thing for thing in dict.fromkeys(linked) if thing not in leads), 4 * FEW))
+            level = list(islice((thing for thing in dict.fromkeys(linked) if thing not in leads), 3 * FEW))
             leads |= dict.fromkeys(level)
         return leads
 
@@ -85,7 +104,7 @@ def _best(votes: Counter[Term], most: int) -> list[Term]:
 def _may_be_named(word: str, hub: Hub) -> bool:
     """Return whether a minority of a hub's members may point at something with this word in its name."""
     return any(
-        column.values is None and not column.measured
+        not column.measured
         if column.values is None
         else any(word in words_in(value) and tally.count < _MOST_HITS for value, tally in column.values.items())
         for profile in hub.values()

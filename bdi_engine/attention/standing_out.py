@@ -1,75 +1,93 @@
-"""Which members of a group stand out from the others, judged by its profile."""
+"""How far a thing stands out from a group, or from its class, judged by their profile."""
 
 from collections.abc import Iterator, Sequence
-from math import log2, sqrt
-from typing import NamedTuple
+from math import log2
+from typing import TypeAlias
 
-from bdi_engine.attention.gate import rarity
-from bdi_engine.beliefs.profile import FEW, Column, Extreme, Profile, is_time
+from bdi_engine.beliefs.hub_index import INCOMING
+from bdi_engine.beliefs.profile import FEW, Extreme, Look, Profile, Tally, buckets_in, is_time
 from bdi_engine.rdf.terms import RDF, Term
 
-TEXT = "text"  # in place of a property
-_LARGE = 32  # members, of which one exception is as striking as any
+Trait: TypeAlias = tuple[Term, Term | None]  # a property's value; with None, to have the property or to lack it
+
+WORDING: Trait = ("wording", None)
+
+_USUAL = 3  # one in so many is no exception
+_BITS = 5  # rarer than that by so many halvings, and the surprise is 1
 _MOST_OUTLIERS = 3  # at one end of a range
-_EXTREME = 0.15  # the surprise of a highest or lowest value that is close to the next
-_STRAY_WORDS = 1.5  # that any text has to itself, such as a name
-
-
-class Oddity(NamedTuple):
-    """One way in which a member stands out. `surprise` is from 0 to 1."""
-
-    member: Term
-    surprise: float
-    predicate: Term
-    value: Term | None = None  # None: it is odd to have the property, or to lack it
+_EXTREME = 0.15  # how far apart a highest or lowest value counts, however close the next is
+_STRAY_WORDS = 1  # that any text has to itself, such as a name
 
 
 def surprise(few: int, of: int) -> float:
-    """Return how striking it is to be one of so `few` in a group. A third or more are no exception."""
-    return min(log2(of / few) / log2(_LARGE), 1) * sqrt(rarity(few)) if 0 < 3 * few <= of else 0
+    """Return from 0 to 1 how striking it is to be one of so `few`: 0.3 for one in ten, and 1 for one in a hundred."""
+    return min(log2(of / few / _USUAL) / _BITS, 1) if 0 < _USUAL * few < of else 0
 
 
-def oddities(profile: Profile, now: float) -> list[Oddity]:
-    """Return the rare and missing properties, rare values, outlying numbers and times, and unusual wording."""
-    found = list(_odd_texts(profile))
-    for predicate, column in profile.columns.items() if profile.size > 2 else ():
-        if predicate == RDF.type:
-            continue
-        for tally in (column.having, column.lacking):
-            found += [Oddity(member, surprise(tally.count, profile.size), predicate) for member in tally.members]
-        found += _rare_values(predicate, column)
-        for end, other_end in ((column.highest, column.lowest), (column.lowest, column.highest)):
-            found += _outliers(predicate, end, other_end, column.measured, now)
-    return [one for one in found if one.surprise]
+class Norm:
+    """What is rare in a profile: properties that few have or lack, rare values, outliers, and unusual wording."""
 
+    def __init__(self, profile: Profile, now: float) -> None:
+        self.profile = profile
+        self.named: dict[Term, dict[Trait, float]] = {}  # the members that the profile knows to stand out
+        self._rare: dict[Trait, float] = {}
+        self._expected: dict[Trait, float] = {}
+        for predicate, column in profile.columns.items() if profile.size > _USUAL else ():
+            if predicate == RDF.type:
+                continue
+            self._note(self._rare, (predicate, None), column.having, surprise(column.having.count, profile.size))
+            self._note(self._expected, (predicate, None), column.lacking, surprise(column.lacking.count, profile.size))
+            # A value counts together with all that are as rare: of thirty different dates, none stands out.
+            counts = [tally.count for tally in (column.values or {}).values()]
+            as_rare = {n: surprise(sum(m for m in counts if m <= n), sum(counts)) for n in set(counts)}
+            for value, tally in (column.values or {}).items():
+                self._note(self._rare, (predicate, value), tally, as_rare[tally.count])
+            for end, other_end in ((column.highest, column.lowest), (column.lowest, column.highest)):
+                for (_, value, member), found in _outliers(end, other_end, column.measured, now):
+                    self._note(self._rare, (predicate, value), Tally(1, [member]), found)
+        for member, buckets in profile.oddly_worded.items():
+            if found := self._of_wording(buckets):
+                self.named.setdefault(member, {})[WORDING] = found
 
-def _rare_values(predicate: Term, column: Column) -> Iterator[Oddity]:
-    """A value counts together with all that are as rare: of thirty different dates, none stands out."""
-    counts = [tally.count for tally in (column.values or {}).values()]
-    for value, tally in (column.values or {}).items():
-        if tally.members:
-            as_rare = sum(count for count in counts if count <= tally.count)
-            yield from (Oddity(member, surprise(as_rare, sum(counts)), predicate, value) for member in tally.members)
+    def oddities(self, look: Look, *, links_to_it: bool = True) -> dict[Trait, float]:
+        """Return the surprise of each way in which a member stands out. Without `links_to_it`, the look has none."""
+        found = {trait: n for trait, n in self._expected.items() if trait[0] not in look}
+        if not links_to_it:
+            found = {trait: n for trait, n in found.items() if not trait[0].startswith(INCOMING)}
+        for predicate, values in look.items() if self._rare else ():
+            for value in (None, *values):
+                if (predicate, value) in self._rare:
+                    found[predicate, value] = self._rare[predicate, value]
+        if self.profile.texts and (wording := self._of_wording(buckets_in(look))):
+            found[WORDING] = wording
+        return found
+
+    def _note(self, traits: dict[Trait, float], trait: Trait, tally: Tally, found: float) -> None:
+        if found > traits.get(trait, 0):
+            traits[trait] = found
+        for member in tally.members if found else ():
+            self.named.setdefault(member, {})[trait] = traits[trait]
+
+    def _of_wording(self, buckets: Sequence[int]) -> float:
+        """A text stands out by the words that it has to itself, as far as those are more than the others have."""
+        profile = self.profile
+        own = profile.oddness(buckets)
+        usual = (len(profile.words) - own) / max(profile.texts - 1, 1)
+        certainty = (1 + surprise(1, profile.size)) / 2
+        return certainty * max(own - usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
 
 
 def _outliers(
-    predicate: Term, end: Sequence[Extreme], other_end: Sequence[Extreme], count: int, now: float
-) -> Iterator[Oddity]:
+    end: Sequence[Extreme], other_end: Sequence[Extreme], count: int, now: float
+) -> Iterator[tuple[Extreme, float]]:
     """The first few at one end stand out by their gap to the rest, or as the only times on their side of now."""
-    for few in range(1, min(_MOST_OUTLIERS, len(end) - 1, count // 3) + 1) if other_end else ():
+    for few in range(1, len(end)) if other_end else ():
         last, following = end[few - 1][0], end[few][0]
         gap, rest = abs(last - following), abs(following - other_end[min(count // FEW, len(other_end) - 1, 1)][0])
-        apart = min(gap / rest, 1) if rest else bool(gap)
+        apart = 0.0
         if is_time(end[0][1]) and (last < now) != (following < now):
             apart = 1
-        found = surprise(few, count) * max(apart, _EXTREME * (few == 1 and gap > 0))
-        yield from (Oddity(member, found, predicate, value) for _, value, member in end[:few])
-
-
-def _odd_texts(profile: Profile) -> Iterator[Oddity]:
-    """A text stands out by the words that the others lack, as far as the others do not have such words too."""
-    own_words = {member: profile.oddness(buckets) for member, buckets in profile.oddly_worded.items()}
-    usual = sorted([*own_words.values(), 0, 0, 0, 0], reverse=True)[_MOST_OUTLIERS]
-    certainty = (1 + surprise(1, profile.size)) / 2
-    for member, count in own_words.items():
-        yield Oddity(member, certainty * max(count - usual - _STRAY_WORDS, 0) / (count + 1), TEXT)
+        elif gap and few <= _MOST_OUTLIERS:
+            apart = max(min(gap / rest, 1) if rest else 1, _EXTREME * (few == 1))
+        if apart:
+            yield from ((extreme, apart * surprise(few, count)) for extreme in end[:few])

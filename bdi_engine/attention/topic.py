@@ -1,6 +1,6 @@
 """What a decision is about, as words, and how well something matches them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bdi_engine.attention.gate import rarity
@@ -20,11 +20,12 @@ class Topic:
     asked: Collection[str] = ()
     of_the_case: dict[str, None] = field(default_factory=dict)
     common: Collection[tuple[Term, Term]] = ()  # what makes it a case of the goal, and so is true of the others too
+    is_case: Callable[[Term], bool] = lambda thing: False  # whether the same goal is wanted for a thing
 
     @classmethod
-    def of(cls, texts: Iterable[str], wanted: Iterable[Triple] = ()) -> "Topic":
-        words = dict.fromkeys(word for text in texts for word in sorted(words_of_text(text)))
-        return cls(dict.fromkeys(list(words)[:_MOST_WORDS]), {}, {one[1:] for one in wanted if one[2][0] == "<"})
+    def of(cls, texts: Iterable[str], matched: Iterable[Triple], is_case: Callable[[Term], bool]) -> "Topic":
+        words = list(dict.fromkeys(word for text in texts for word in sorted(words_of_text(text))))
+        return cls(dict.fromkeys(words[:_MOST_WORDS]), {}, {one[1:] for one in matched if one[2][0] == "<"}, is_case)
 
     @property
     def words(self) -> list[str]:
@@ -42,7 +43,7 @@ class Topic:
         words = frozenset[str]().union(*map(words_in, terms))
         return {word for word in words if word in self.asked or word in self.of_the_case}
 
-    def match(self, words: Mapping[str, int]) -> float:
+    def match(self, words: Mapping[str, float]) -> float:
         """Return from 0 to 1 how well some of its words match. With each comes how many things have it."""
         weight = sum((1 if word in self.asked else _OF_THE_CASE) * rarity(words[word]) for word in sorted(words))
         return weight / (weight + _HALF_MATCH)

@@ -6,8 +6,8 @@ Waiting desires store these keys, so they must never change.
 from collections.abc import Iterable
 from functools import cache
 
-from bdi_engine.attention.standing_out import oddities
-from bdi_engine.beliefs.hub_index import HubIndex, Kind, class_of
+from bdi_engine.attention.standing_out import Norm
+from bdi_engine.beliefs.hub_index import HubIndex, Kind
 from bdi_engine.rdf.terms import Term, Triple, is_literal
 from bdi_engine.rdf.words import words_in
 from bdi_engine.record.record import digest
@@ -36,7 +36,7 @@ def affected_keys(index: HubIndex, changed: Iterable[Triple], now: float) -> set
 
     @cache
     def unusual(kind: Kind) -> set[Term]:
-        return {odd.member for profile in (index.hub(kind) or {}).values() for odd in oddities(profile, now)}
+        return {member for profile in (index.hub(kind) or {}).values() for member in Norm(profile, now).named}
 
     statements = list(changed)
     keys = {subject for subject, _, _ in statements}

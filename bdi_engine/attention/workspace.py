@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from bdi_engine.attention import gate
 from bdi_engine.attention.gate import Score
+from bdi_engine.attention.group_summary import GroupSummary
 from bdi_engine.attention.wording import PromptWording, VerbatimWording, quote, quote_text
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION
@@ -97,11 +98,11 @@ class Workspace:
     candidates: int
     winners: tuple[Contender, ...]  # one for each of `slots` and `recalled`
     runners_up: tuple[Contender, ...]
-    crowded: tuple[tuple[Term, Term, bool], ...]  # links too common to read whole: thing, property, whether incoming
     cut: bool  # some beliefs nearby did not even compete
     urgency: float = 1.0  # the desire's
     recalled: tuple[Recollection, ...] = ()
     links: tuple[Excerpt, ...] = ()  # what leads to the slots' things, where no slot says it
+    groups: tuple[GroupSummary, ...] = ()  # those nearby that are too large to show
     budget: int | None = None  # the tokens that it was cut to, if it was too long
     summariser: str | None = None
     labels: tuple[tuple[Term, Term], ...] = ()  # of the things, classes and properties that it mentions
@@ -110,7 +111,7 @@ class Workspace:
     verbatim: bool = False  # told term for term, and not in sentences
 
     # These are not recorded.
-    watched: tuple[Term, ...] = field(default=(), compare=False)  # see `neighbourhood.affected_keys`
+    watched: tuple[Term, ...] = field(default=(), compare=False)  # see `watch_keys`
     shows_all: bool = field(default=True, compare=False)  # of what eng:show matched
     overflow: Overflow | None = field(default=None, compare=False)
     # Returns the workspace cut to about half, if it can be.
@@ -146,14 +147,12 @@ class Workspace:
             mark = f"[{numbers[belief]}]" if belief else "-"
             lines.append(" ".join([mark, *["Urgent:"] * (belief in urgent), *sender, text]))
         lines += (f"- {'Urgent: ' * (one.node in urgent)}{sentence(one.line(wording.name))}" for one in self.recalled)
+        lines += (f"- Group {number}: {group.text(wording)}" for number, group in enumerate(self.groups, 1))
         if self.matched_left_out:
             lines.append(f"(cut: {self.matched_left_out} more statements)")
         if (unseen := self.candidates - len(self.slots)) or self.cut:
             count = ("more than " if self.cut else "") + str(unseen) if unseen else "some"
             lines.append(f"(cut: {count} of the related beliefs not shown)")
-        if self.crowded:
-            forms = "; ".join(_form(*kind, wording) for kind in self.crowded)
-            lines.append(f"(cut: too many statements to read of the form {forms})")
         return lines or ["Nothing is believed about it."]
 
     def to_json(self) -> dict[str, Any]:
@@ -168,6 +167,8 @@ class Workspace:
         for name in ("winners", "runners_up"):
             parts[name] = tuple(Contender(**{**item, "score": _score(item["score"])}) for item in parts[name])
         parts["recalled"] = tuple(Recollection(**item) for item in parts.get("recalled", ()))
+        parts["groups"] = tuple(map(GroupSummary.from_json, parts.get("groups", ())))
+        parts["cut"] |= bool(parts.pop("crowded", ()))  # format 1 only named such groups
         return cls(**parts)
 
 
@@ -184,11 +185,6 @@ def _by_belief(excerpts: Iterable[Excerpt]) -> dict[Term | None, list[Excerpt]]:
             )
         group.append(one)
     return groups
-
-
-def _form(thing: Term, predicate: Term, incoming: bool, wording: PromptWording) -> str:
-    name, link = wording.name(thing), wording.verb(predicate, thing)
-    return f"... {link} {name}" if incoming else f"{name} {link} ..."
 
 
 def _tuples(data: Any) -> Any:

@@ -50,6 +50,11 @@ class Kind(NamedTuple):
         return (member, self.predicate, self.thing) if self.incoming else (self.thing, self.predicate, member)
 
     @property
+    def most_unprofiled(self) -> int:
+        """The members that it can have without being a hub. Every class is one, for things to be compared with."""
+        return 0 if self.incoming and self.predicate == RDF.type else HUB_SIZE
+
+    @property
     def token(self) -> str:
         """Under which the word index lists its members."""
         return _token(*self)
@@ -100,6 +105,10 @@ class HubIndex:
 
     def is_hub(self, kind: Kind) -> bool:
         return kind in self._journal.hubs
+
+    def largest_classes(self, most: int) -> list[Term]:
+        rows = (row for row in self._journal.hubs.where(predicate=RDF.type) if row.incoming)
+        return [row.thing for row in sorted(rows, key=lambda row: (-row.size, row.thing))[:most]]
 
     def members(self, kind: Kind) -> Iterator[Term]:
         if kind.incoming:
@@ -166,7 +175,7 @@ class HubIndex:
                 before = {one: self._before(one, looks[one], changes, moves) for one in things if not moved.get(one)}
                 if self._update(kind, hub, before, {one: looks[one] for one in things if moved.get(one, True)}):
                     continue
-            if (hub or any(moved.values())) and any(islice(self.members(kind), HUB_SIZE, None)):
+            if (hub or any(moved.values())) and any(islice(self.members(kind), kind.most_unprofiled, None)):
                 self._read_anew(kind, moved if in_order else {}, looks)
             elif hub:
                 self._journal.hubs.delete(kind)
@@ -228,9 +237,9 @@ class HubIndex:
         size, changed = sum(profile.size for profile in hub.values()), len({*before, *after} - same)
         credit = self._journal.hubs[kind].changes + changed
         can_read = size <= _READS_PER_CHANGE * credit
-        if size <= HUB_SIZE or (can_read and any(profile.has_lost_track for profile in hub.values())):
+        if size <= kind.most_unprofiled or (can_read and any(profile.has_lost_track for profile in hub.values())):
             return False
-        self._journal.hubs.add(HubRow(*kind, min(credit, _MOST_CHANGES_SAVED_UP), Json.of(hub)))
+        self._journal.hubs.add(HubRow(*kind, size, min(credit, _MOST_CHANGES_SAVED_UP), Json.of(hub)))
         return True
 
     def _read_anew(self, kind: Kind, arrivals: Mapping[Term, bool], known: Mapping[Term, Look]) -> None:
@@ -240,7 +249,7 @@ class HubIndex:
         read = self.looks([member for member in earlier if member not in known])
         members = [*earlier, *(member for member, joined in arrivals.items() if joined)]
         looks = {member: known[member] if member in known else read[member] for member in members}
-        self._journal.hubs.put(HubRow(*kind, 0, Json.of(profiles_of(looks))))
+        self._journal.hubs.put(HubRow(*kind, len(looks), 0, Json.of(profiles_of(looks))))
 
 
 def profiles_of(looks: Mapping[Term, Look]) -> Hub:

@@ -91,6 +91,7 @@ class Profile(Struct, array_like=True):
     size: int = 0
     latest: list[Term] = []  # noqa: RUF012 (those that joined or changed last, the latest last)
     columns: dict[Term, Column] = {}  # noqa: RUF012
+    texts: int = 0  # how many members have words
     words: dict[int, int] = {}  # noqa: RUF012 (how many members' texts have each, by `bucket_of`)
     oddly_worded: dict[Term, list[int]] = {}  # noqa: RUF012 (the members with the rarest words, and those)
 
@@ -129,7 +130,9 @@ class Profile(Struct, array_like=True):
     def _count_words(self, before: Mapping[Term, Look], after: Mapping[Term, Look]) -> None:
         texts = {member: buckets for member, look in after.items() if (buckets := buckets_in(look))}
         change = Counter([bucket for buckets in texts.values() for bucket in buckets])
-        change.subtract([bucket for look in before.values() for bucket in buckets_in(look)])
+        gone = list(filter(None, map(buckets_in, before.values())))
+        change.subtract([bucket for buckets in gone for bucket in buckets])
+        self.texts += len(texts) - len(gone)
         for bucket, by in change.items():
             self.words[bucket] = self.words.get(bucket, 0) + by
             if self.words[bucket] <= 0:

@@ -86,6 +86,7 @@ class _Builder(Nodes):
             repeats=self.flag(node, ENG.repeats),
             guidance=self.text(node, ENG.guidance),
             show=self.all_parsed(Pattern, node, ENG.show),
+            show_only=self.flag(node, ENG.showOnly),
             plans=tuple(sorted(plans, key=lambda plan: (-plan.priority, text_of(plan.iri)))),
             learning=self._exploration(node, for_each, usable) if usable else None,
             formerly=tuple(self.values(node, ENG.formerly)),

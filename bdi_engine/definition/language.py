@@ -27,6 +27,7 @@ PROPERTIES = {
     ENG.repeats: Property((GOAL, TASK), Value.FLAG),
     ENG.guidance: Property((GOAL,), Value.TEXT),
     ENG.show: Property((GOAL,), Value.PATTERN, many=True),
+    ENG.showOnly: Property((GOAL,), Value.FLAG),
     ENG.mayUse: Property((GOAL,), Value.NODE, many=True),
     ENG.formerly: Property((GOAL, AGENT), Value.NODE, many=True),
     ENG.distinctFrom: Property((GOAL,), Value.NODE, many=True),

@@ -130,6 +130,7 @@ class Goal(Named):
     repeats: bool
     guidance: str | None
     show: tuple[Pattern, ...]
+    show_only: bool
     plans: tuple[Plan, ...]  # highest priority first, ties by IRI
     learning: Exploration | None = None  # if it has eng:mayUse
     key_order: tuple[str, ...] = ()  # of for_each in a store's desires, if the agent file has since reordered it

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import TYPE_CHECKING
 
+from bdi_engine.attention.gate import rarity
 from bdi_engine.attention.workspace import Recollection, quote_text
-from bdi_engine.beliefs.neighbourhood import rarity
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import CueRow
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _MOST_RESULTS = 3
 _MOST_LINKS = 12
 _RESULT = 0.8  # the relevance of the latest: it is one link from the thing
-_EPISODE = 0.5  # of one about the very same things
+_EPISODE = 0.5  # of one about the very same things; one about others seldom outweighs a belief
 _DECIDERS = {"model": "a model", "person": "a person"}
 _OUTCOMES = {"done": "was done", "failed": "failed"}
 
@@ -47,8 +47,8 @@ def note_episode(desires: Desires, desire: Desire) -> None:
 
 def _cues(desires: Desires, desire: Desire) -> list[str]:
     """Return the keys under which a desire's episode is indexed: its goal, its things and their links."""
-    said = (link for thing in desire.things for link in desires.beliefs.hub_index.said_of(thing))
-    links = sorted({f"{predicate} {value}" for predicate, value in said if value and not is_literal(value)})
+    said = (one for thing in desire.things for one in desires.beliefs.hub_index.said_of(thing).items())
+    links = sorted({f"{predicate} {value}" for predicate, values in said for value in values if not is_literal(value)})
     return [digest(desire.goal.iri, cue) for cue in ("", *desire.things, *links[:_MOST_LINKS])]
 
 
@@ -67,7 +67,7 @@ def _episodes(desires: Desires, desire: Desire) -> Iterator[Recollection]:
             by = _DECIDERS.get(choice.decided_by if choice else "", "the agent")
             text = f"Earlier, {by} chose {local_name(intention.plan)}, and the goal is {other.status}"
             text += " for" * bool(other.things)
-            relevance = _EPISODE * shared[iri] / len(cues) * rarity(place)
+            relevance = _EPISODE * (shared[iri] / len(cues)) ** 3 * rarity(place)
             yield Recollection("episode", iri, text, tuple(other.things), relevance=relevance)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import product
 
+from bdi_engine.attention.watch_keys import affected_keys
 from bdi_engine.attention.workspace import Workspace
-from bdi_engine.beliefs.neighbourhood import affected_keys
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import CHANGE
@@ -32,7 +32,7 @@ def reopened_by(desires: Desires, changes: Sequence[Delta | None]) -> Iterable[T
     if len(deltas) < len(changes) or sum(map(len, deltas)) > _LOOK_UPS_PER_QUESTION * wait_index.count(CHANGE):
         return list(wait_index.holders(CHANGE))
     statements = [triple for delta in deltas for added in (True, False) for triple in delta.triples(added=added)]
-    things = affected_keys(desires.beliefs.hub_index, statements)
+    things = affected_keys(desires.beliefs.hub_index, statements, desires.record.now.timestamp())
     both = desires.evaluation.over(Overlay(desires.evaluation.world, statements))
     for goal, delta, gains in product(desires.goals.values(), deltas, (True, False)):
         if any(True for pattern in goal.show for _ in pattern.seeds(both, delta, gains=gains)):

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from bdi_engine.attention import bounds, gate
 from bdi_engine.attention.compression import Compression
+from bdi_engine.attention.group_summary import GroupSummary, summary_of
 from bdi_engine.attention.memory import Memory
+from bdi_engine.attention.neighbourhood import Group, NeighbourSearch
+from bdi_engine.attention.topic import Topic
 from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Workspace
-from bdi_engine.beliefs.neighbourhood import NeighbourSearch
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
 from bdi_engine.deliberation.candidates import Candidate, find_candidates
 from bdi_engine.deliberation.naming import with_names
@@ -34,7 +36,9 @@ TOO_MUCH_TO_SHOW = (
 )
 
 _RUNNERS_UP = 5
-_HUBS_NAMED = 5
+_MOST_GROUPS = 3
+_LARGE_GROUP = 16  # members, above which it is summarised
+_RECALLED = 0.5  # the surprise of the latest commitment or result
 
 
 def attend(
@@ -58,6 +62,8 @@ def attend(
         things=desire.things if things is None else things,
         matched=matched,
         shown=shown,
+        topic=topic_of(desires, desire, matched),
+        is_closed=desire.goal.show_only,
         urgency=desire.urgency,
         now=desires.record.now,
         memory=desire.memory,
@@ -68,6 +74,14 @@ def attend(
     )
 
 
+def topic_of(desires: Desires, desire: Desire, matched: Iterable[Triple]) -> Topic:
+    """Return what a desire's choice is about: its goal's guidance, plans and tasks, and its things."""
+    goal = desire.goal
+    named = (goal, *goal.plans, *(goal.learning.tasks if goal.learning else ()))
+    texts = [goal.guidance or "", *(text for one in named for text in (one.label, one.comment) if text)]
+    return Topic.of(texts, matched, lambda thing: len(goal.for_each) == 1 and bool(desires.latest_iri(goal, (thing,))))
+
+
 def gather(
     beliefs: Beliefs,
     *,
@@ -75,6 +89,8 @@ def gather(
     now: datetime,
     matched: Sequence[Triple] = (),
     shown: Sequence[Triple] = (),
+    topic: Topic | None = None,
+    is_closed: bool = False,
     urgency: float = 0.5,
     memory: dict[str, Any] | None = None,
     settings: Attention = DEFAULT_ATTENTION,
@@ -86,13 +102,17 @@ def gather(
     """Return the workspace about some things, and the memory for the next call.
 
     With nothing changed, the memory stays as it is. Recollections are no part of the fingerprint, or each decision
-    would reopen every question that waits.
+    would reopen every question that waits; nor are the summaries of groups, which any new member changes.
+
+    One that `is_closed` holds nothing but what is to be `shown`.
     """
+    if is_closed:
+        things, matched, recollections = (), (), ()
     given, asked_for, urgency = {*matched, *shown}, set(bounds.fit(set(shown), bounds.SHOWN)), round(float(urgency), 4)
     first_slot = {*bounds.fit(set(matched), bounds.SLOT), *asked_for}
-    surroundings = NeighbourSearch(beliefs.hub_index)
-    around, support = surroundings.around(things), surroundings.support_lookup.support
-    found, cut = find_candidates(beliefs, surroundings, around.neighbours, first_slot, settings.candidates)
+    search = NeighbourSearch(beliefs.hub_index, topic or Topic(), now)
+    around, support = search.around(things), search.support_lookup.support
+    found, cut = find_candidates(beliefs, search, around.neighbours, first_slot, settings.candidates)
     candidates = {digest([sorted(one.statements), sorted(one.alike)]): one for one in found}
     fingerprint = digest([sorted(given), sorted(candidates)])
     this_round = Memory(**memory or {"next_threshold": settings.first_threshold}).begin_round(fingerprint, candidates)
@@ -101,7 +121,7 @@ def gather(
     contenders: dict[str, Contender] = {}
     for key, one in candidates.items():
         own = 1 if any(map(beliefs.current.in_conflict, one.statements)) else urgency_of(one.near.thing)
-        novelty = gate.novelty(one.among, news=key in this_round.news)
+        novelty = gate.novelty(one.surprise, news=key in this_round.news)
         score = gate.score(settings, gate.urgency(urgency, own, one.relevance), one.relevance, novelty)
         contenders[key] = Contender(one.belief.iri, one.belief.about, score)
     recalled = _within_limits(recollections, settings)
@@ -109,17 +129,19 @@ def gather(
     ignited, others = gate.ignite({key: contender.score for key, contender in contenders.items()}, threshold)
     this_round.next_threshold = gate.adapt(settings, threshold, len(candidates), len(candidates.keys() & ignited))
 
-    surplus = [key for key in ignited if key in recalled][settings.slots // 2 :]
+    # What did not ignite takes a slot that would stay empty.
+    ranked = [*ignited, *others]
+    surplus = [key for key in ranked if key in recalled][settings.slots // 2 :]
     # A belief about the things themselves that has the first slot needs no second one for the rest of what it says.
-    matching = tuple(_by_belief(support, first_slot))
+    matching = tuple(excerpts_by_belief(support, first_slot))
     seated = {excerpt.belief for excerpt in matching}
-    free = [key for key, one in candidates.items() if one.belief.iri in seated and one.near.kind is None]
-    admitted = {*free, *[key for key in ignited if key not in (*surplus, *free)][: settings.slots - 1]}
-    winners = [key for key in ignited if key in admitted]
-    losers = [key for key in (*ignited, *others) if key not in winners]
+    free = [key for key, one in candidates.items() if one.belief.iri in seated and one.near.thing in things]
+    admitted = {*free, *[key for key in ranked if key not in (*surplus, *free)][: settings.slots - 1]}
+    winners = [key for key in ranked if key in admitted]
+    losers = [key for key in ranked if key not in admitted]
     won = [candidates[key] for key in winners if key in candidates]
     said = first_slot.union(*(one.statements for one in won))
-    links = [one.near.link for one in won if one.near.link and one.near.link not in said]
+    links = [link for one in won for near in one.near.way if (link := near.link) and link not in said]
     whole = Workspace(
         at=time_text(now),
         fingerprint=fingerprint,
@@ -130,9 +152,9 @@ def gather(
         candidates=len(candidates),
         winners=tuple(contenders[key] for key in winners),
         runners_up=tuple(contenders[key] for key in losers[:_RUNNERS_UP]),
-        crowded=tuple((kind.thing, kind.predicate, kind.incoming) for kind in around.crowded[:_HUBS_NAMED]),
-        cut=cut or around.cut or len(around.crowded) > _HUBS_NAMED,
-        watched=tuple(sorted(surroundings.watched.union(s for one in found for s, _, _ in one.statements))),
+        groups=tuple(_summaries(around.groups, search)),
+        cut=cut or around.cut,
+        watched=tuple(sorted(search.watched.union(s for one in found for s, _, _ in one.statements))),
         shows_all=bounds.holds(bounds.SHOWN, set(shown)),
         urgency=urgency,
         verbatim=verbatim,
@@ -159,14 +181,25 @@ def _recalled_contenders(recalled: Iterable[Recollection], urgency: float, setti
     places: Counter[str] = Counter()
     for one in recalled:
         places[one.kind] += 1
-        own, novelty = (
-            gate.urgency(urgency, one.urgency or 0, one.relevance),
-            gate.novelty(places[one.kind], news=False),
-        )
+        own = gate.urgency(urgency, one.urgency or 0, one.relevance)
+        novelty = 0 if one.kind == "episode" else _RECALLED * gate.rarity(places[one.kind])
         contenders[one.node] = Contender(
             one.node, one.node, gate.score(settings, own, one.relevance, novelty), one.kind
         )
     return contenders
+
+
+def _summaries(groups: Sequence[Group], search: NeighbourSearch) -> Iterator[GroupSummary]:
+    """Summarise the nearest large groups. Things that only share a value with the case get one summary at most."""
+
+    def belief_of(statement: Triple) -> Term | None:
+        return (belief := search.support_lookup.support(statement)) and belief.iri
+
+    large = [group for group in groups if group.kind and group.profile.size > _LARGE_GROUP]
+    telling = [group for group in large if not (group.is_aside and group.is_by_value)]
+    for group in telling[:_MOST_GROUPS] or sorted(large, key=lambda group: group.profile.size)[:1]:
+        assert group.kind
+        yield summary_of(group.kind, group.classes, group.profile, search.topic, belief_of)
 
 
 def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
@@ -179,7 +212,7 @@ def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:
         yield replace(_excerpt(one.belief, kept), left_out=left_out, alike=tuple(one.alike))
 
 
-def _by_belief(support: Callable[[Triple], Belief | None], statements: Iterable[Triple]) -> Iterator[Excerpt]:
+def excerpts_by_belief(support: Callable[[Triple], Belief | None], statements: Iterable[Triple]) -> Iterator[Excerpt]:
     groups: dict[Term | None, tuple[Belief | None, list[Triple]]] = {}
     for statement in sorted(statements):
         belief = support(statement)

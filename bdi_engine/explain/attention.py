@@ -43,6 +43,8 @@ def workspace_steps(
         score = winners[one.node]
         text = f"Recalled, as {_RECALLED[one.kind]}: {one.line(provenance.wording.name)}."
         steps.append(Step("recalled", text + f" [{_score(score)}]" * scores, [], one.node, _facts(score, workspace)))
+    for group in workspace.groups:
+        steps.append(Step("group", f"In short: {group.text(provenance.wording)}"))
     if scores and (workspace.winners or workspace.runners_up):
         text = (
             f"Of {counted(workspace.candidates, 'related belief')}, the {len(workspace.slots)} with the best scores "
@@ -54,7 +56,7 @@ def workspace_steps(
         steps.append(cut(f"{counted(unseen, 'more related belief')}, not shown"))
     if workspace.budget:
         steps.append(cut(f"it was shortened to fit {workspace.budget:,} tokens"))
-    if workspace.cut or workspace.crowded:
+    if workspace.cut:
         steps.append(cut("some related beliefs were too many to look through"))
     return steps or [Step("note", "Nothing is believed about it.")]
 

@@ -11,7 +11,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.neighbourhood import NeighbourSearch
+from bdi_engine.beliefs.neighbourhood import Neighbour, NeighbourSearch
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import python_value
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_iri, is_literal, local_name, text_of
@@ -35,11 +35,16 @@ class Situation:
 
 
 def situation_of(
-    beliefs: Beliefs, things: Bindings, matched: Iterable[Triple], facts: Mapping[str, Term], guidance: str
+    beliefs: Beliefs,
+    things: Bindings,
+    matched: Iterable[Triple],
+    facts: Mapping[str, Term],
+    guidance: str,
+    topic: Topic,
 ) -> Situation:
     """Describe a case by its things' neighbourhood, what its patterns `matched`, and `facts` from outside the world."""
     values: dict[str, list[Term]] = defaultdict(list)
-    for feature, value in (*facts.items(), *_Neighbourhood(beliefs, things).features(matched)):
+    for feature, value in (*facts.items(), *_Neighbourhood(beliefs, things, topic).features(matched)):
         values[feature].append(value)
     prose = (text_of(term) for terms in values.values() for term in terms if is_literal(term) and " " in term)
     words = {word for text in (guidance, *prose) for word in _WORD.findall(text.casefold())}
@@ -89,29 +94,28 @@ def in_words(feature: str) -> str:
 class _Neighbourhood:
     """The things that compete for a workspace, each named by its path from the case."""
 
-    def __init__(self, beliefs: Beliefs, things: Bindings) -> None:
-        self._world, self._surroundings = beliefs.world, NeighbourSearch(beliefs.hub_index)
+    def __init__(self, beliefs: Beliefs, things: Bindings, topic: Topic) -> None:
+        self._world, self._search = beliefs.world, NeighbourSearch(beliefs.hub_index, topic, beliefs.record.now)
         self._things = {term: name for name, term in things.items() if not is_literal(term)}
-        self._own = {said[1:] for thing in self._things for said in self._surroundings.statements_of(thing)}
-        self._paths = dict(self._things)
-        self._peers: set[Term] = set()  # other things of the case's class, two links away
-        classes = [value for predicate, value in self._own if predicate == RDF.type]
-        neighbours = self._surroundings.around(list(self._things)).neighbours
-        for near in sorted(neighbours, key=lambda near: not (near.kind and near.kind.thing in self._things)):
-            if (kind := near.kind) and not (kind.incoming and kind.predicate == RDF.type):
-                start = self._paths.get(kind.thing, _OTHER)
-                self._paths[near.thing] = f"{start} {'^' * kind.incoming}{kind.predicate}"
-                if kind.thing not in self._things and any((near.thing, RDF.type, c) in beliefs.world for c in classes):
-                    self._peers.add(near.thing)
+        self._neighbours = self._search.around(list(self._things)).neighbours
+        own = (near for near in self._neighbours if not near.parent)
+        self._own = {said[1:] for near in own for said in self._search.statements_of(near)}
+        self._paths = {near.thing: self._path(near) for near in self._neighbours}
+        self._peers = {near.thing for near in self._neighbours if near.group.is_aside}  # other cases, and their things
+
+    def _path(self, near: Neighbour) -> str:
+        if not (near.parent and near.kind):
+            return self._things[near.thing]
+        return f"{self._path(near.parent)} {'^' * near.kind.incoming}{near.kind.predicate}"
 
     def features(self, matched: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
         statements, remarks = set(matched), set[tuple[str, Term]]()
-        for thing, path in self._paths.items():
-            said = self._surroundings.statements_of(thing)
+        for near in self._neighbours:
+            thing, path, said = near.thing, self._paths[near.thing], self._search.statements_of(near)
             if thing in self._peers:
                 remarks.update(self._remarks(path, said))
             else:
-                statements.update(one for one in said if one[2] not in self._peers or one[1] not in self._links(one[0]))
+                statements.update(one for one in said if one[2] in self._things or one[1] not in self._links(one[0]))
         yield from remarks
         for subject, predicate, value in statements:
             path = self._paths.get(subject) or (_OTHER if is_blank(subject) else _SERIAL.sub("#", subject))
@@ -119,13 +123,14 @@ class _Neighbourhood:
 
     def _links(self, subject: Term) -> Iterator[Term]:
         """The properties by which it lists the case. That it lists other cases too says nothing."""
-        return (p for thing in self._things for _, p, _ in self._world.match(subject, None, thing))
+        others = (thing for thing in self._things if subject not in self._things)
+        return (p for thing in others for _, p, _ in self._world.match(subject, None, thing))
 
     def _remarks(self, path: str, statements: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
         """What sets a peer apart, other than its own figures and the agent's work, which differ for every one."""
         properties = {predicate for predicate, _ in self._own}
         for statement in statements:
-            belief, (_, predicate, value) = self._surroundings.support_lookup.support(statement), statement
+            belief, (_, predicate, value) = self._search.support_lookup.support(statement), statement
             if statement[1:] in self._own or (belief and belief.state.origin == "effect"):
                 continue
             if not (is_blank(value) or _is_code(value) or type(python_value(value)) not in (str, bool)):

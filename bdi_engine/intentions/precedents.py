@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from bdi_engine.deliberation.workspace import topic_of
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.habits.experience import cause_of
@@ -40,8 +41,7 @@ def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
         failures = [one["reason"] for one in frame.episode.failures if one["task"] and one["after"] == len(steps)]
     causes = sorted({cause_of(reason, known.values()) for reason in failures})
     point = digest(goal.iri, fingerprint_of(goal, None), *steps, *causes)
-    matched = (statement for solution in solutions for statement in solution.statements)
+    matched = [statement for solution in solutions for statement in solution.statements]
     guidance = " ".join(filter(None, (goal.guidance, goal.comment, *(task.comment for task in goal.learning.tasks))))
-    return Precedents(
-        desires.record, goal.iri, point, situation_of(desires.beliefs, desire.bindings, matched, facts, guidance)
-    )
+    situation = situation_of(desires.beliefs, desire.bindings, matched, facts, guidance, topic_of(desires, desire, matched))
+    return Precedents(desires.record, goal.iri, point, situation)

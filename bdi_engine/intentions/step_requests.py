@@ -18,7 +18,7 @@ from bdi_engine.deliberation.freshness import is_prose, last_change
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.watching import watch
-from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, gather
+from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, gather, topic_of
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import EXPLORED, Desire
 from bdi_engine.desires.desires import Desires
@@ -263,6 +263,8 @@ class StepRequests:
             things=desire.things,
             matched=matched,
             shown=shown,
+            topic=topic_of(self._desires, desire, matched),
+            is_closed=goal.show_only,
             urgency=desire.urgency,
             now=evaluation.now,
             memory=None,
@@ -277,7 +279,7 @@ class StepRequests:
         episode = desire.frame.episode if desire.frame else None
         chosen, is_troubled = (episode.chosen, episode.broken or episode.failures) if episode else (0, False)
         steps = [(step.name, not step.failure) for step in taken]
-        episodes = similar_episodes(record, goal.iri, steps) if is_troubled else []
+        episodes = similar_episodes(record, goal.iri, steps) if is_troubled and not goal.show_only else []
         steps_left = max(learning.most_steps - chosen, 1) if learning else 1
         temperature = round(learning.temperature * (1 + error_rate(record, goal.iri)), 3) if learning else 0
         return StepQuestion(

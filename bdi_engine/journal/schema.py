@@ -604,10 +604,12 @@ class HubRow(Row, frozen=True):
     """A summary of the many things that share a link to or from a thing. See `beliefs/hub_index.py`."""
 
     KEY = 3
+    INDEXES = ("predicate",)
     ERASABLE = False  # it tells only of the current world
     thing: Term
     predicate: Term
     incoming: bool
+    size: int
     changes: int  # of its members, since they were last all read
     profiles: Document
 

@@ -203,7 +203,7 @@ class _Redaction:
                 return self.text(data)
             return self.term(data) if name not in _AUTHORS_TEXT and _TERM.fullmatch(data) else data
         if isinstance(data, list):
-            if name in ("crowded", "labels", "senders") and self._whole:
+            if name in ("crowded", "groups", "labels", "senders") and self._whole:
                 return []
             if name == "recalled":
                 data = [item for item in data if item["node"] not in self._withdrawn]
