@@ -74,16 +74,16 @@ def summary_of(
 ) -> GroupSummary:
     """Summarise a profile. The properties that the topic names come first, and then those with an exception."""
 
-    def order(one: PropertySummary) -> tuple[bool, int, Term]:
+    def order(one: PropertySummary) -> tuple[bool, bool, int, Term]:
         fewest = min(n for n in (one.having, profile.size - one.having, *(n for _, n in one.values)) if n)
-        return not topic.among([one.predicate]) & {*topic.asked}, fewest, one.predicate
+        return not topic.among([one.predicate]) & {*topic.asked}, one.having == 1, fewest, one.predicate
 
     columns = ((p, column) for p, column in profile.columns.items() if p != RDF.type and not p.startswith(INCOMING))
     found = (_property(p, column) for p, column in columns if not (kind.incoming and p == kind.predicate))
     telling = [one for one in found if one.span or one.values or one.having < profile.size]
     properties = sorted(telling, key=order)[:_MOST_PROPERTIES]
     beliefs = map(belief_of, (link for one in properties for link in _sources(kind, one, profile)))
-    latest = next((member for member in profile.latest[-1:] if member[0] == "<"), None)
+    latest = next((member for member in reversed(profile.latest) if member[0] == "<" and not topic.is_case(member)), None)
     rests_on = tuple(dict.fromkeys(filter(None, beliefs)))
     return GroupSummary(*kind, tuple(classes.split()), profile.size, tuple(properties), latest, rests_on)
 
@@ -92,7 +92,7 @@ def _property(predicate: Term, column: Column) -> PropertySummary:
     if column.lowest and column.highest:
         return PropertySummary(predicate, column.having.count, (column.lowest[0][1], column.highest[0][1]))
     counts = sorted(((value, one.count) for value, one in (column.values or {}).items()), key=lambda n: (-n[1], n[0]))
-    if column.measured or 2 * len(counts) > column.having.count + 1:  # mostly different, as names are
+    if column.measured or 2 * len(counts) > column.having.count:  # mostly different, as names are
         counts = []
     short = [one for one in counts if not is_literal(one[0]) or len(one[0].rpartition('"')[0]) <= _LONGEST_VALUE]
     named = tuple(dict.fromkeys([*short[:_COMMONEST], *short[-_RAREST:]]))

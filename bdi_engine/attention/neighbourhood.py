@@ -35,10 +35,12 @@ _FEW_VALUES = 3  # with more literals, the values of a property are a group
 _PROSE_WORDS = 4
 
 _LINK = 0.85  # what is left of nearness after a link
-_WEAK_LINK = 0.5  # and again, if it is a mention or a shared value such as a currency
+_MENTION = 0.7  # and again, if a text only mentions a thing
+_BY_VALUE = 0.35  # or if it leads to other things with the same value, such as a currency
 _TELLING = 0.25  # the match or surprise that another case needs in order to compete
 # The relevance of what matches no word: a bare name, a record, and what somebody wrote.
-_NAME, _RECORD, _PROSE = 0.05, 0.2, 0.35
+_NAME, _RECORD, _PROSE = 0.05, 0.2, 0.4
+_OWN = 0.4  # more for what is said of the case's own things
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ class Group:
     nearness: float = 1
     is_aside: bool = False  # they are others like something on the way to them, or belong to such others
     is_by_value: bool = False  # all that they share with it is a value such as a currency
-    of_the_class: Profile | None = None
+    norm: Norm | None = None  # of their class, or else their own
     members: list[Neighbour] = field(default_factory=list)  # those that were read
 
 
@@ -103,10 +105,11 @@ def is_prose(predicate: Term, value: Term) -> bool:
     return is_text(value) and predicate != RDFS.label and len(words_in(value)) >= _PROSE_WORDS
 
 
-def relevance_of(said: Collection[tuple[Term, Term]], match: float) -> float:
-    """Return the relevance of some properties and values, given how well their words match."""
+def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
+    """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
     only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
     least = _NAME if only_names else _PROSE if any(is_prose(*one) for one in said) else _RECORD
+    least += _OWN * (near.parent is None)
     return least + (1 - least) * match
 
 
@@ -170,7 +173,7 @@ class NeighbourSearch:
                 else:
                     fresh = [(one, near, kind) for one in sorted(members) if one not in self._seen]
                     small[near.group, kind.predicate, kind.incoming] += fresh
-        hubs.sort(key=lambda hub: -hub[0].group.nearness * (_WEAK_LINK if _is_by_value(*hub) else 1))
+        hubs.sort(key=lambda hub: -hub[0].group.nearness * (_BY_VALUE if _is_by_value(*hub) else 1))
         self._cut |= len(hubs) > _MOST_HUBS
         chosen: list[tuple[_Reached, dict[str, Norm]]] = [(some, {}) for some in self._share_out(small.values())]
         chosen += [self._of_a_hub(near, kind, step) for near, kind in hubs[:_MOST_HUBS]]
@@ -261,23 +264,35 @@ class NeighbourSearch:
             if not norm and (len(members) > FEW or not of_the_class):
                 norm = Norm(profiles_of({member: looks[member] for member, _, _ in members})[classes], self._now)
             group = _group(members, classes, norm.profile if norm else Profile(len(members)))
-            group.of_the_class = of_the_class and of_the_class.profile
+            group.norm = of_the_class or norm
             self._groups.append(group)
             of_its_class = surprise(sum(size for size in sizes if size <= group.profile.size), sum(sizes))
             for member, parent, kind in members:
                 if member in self._seen:
                     continue
                 near = Neighbour(member, looks[member], group, parent, kind)
+                is_another_case = group.is_aside and self.topic.is_case(member)
                 near.is_of_the_case = not (parent.parent or kind.incoming or is_literal(member))
                 for each in filter(None, (norm, of_the_class)):
                     for trait, found in self._telling(each.oddities(near.look, links_to_it=step < LINKS)).items():
                         if trait != WORDING or each is of_the_class or of_a_hub or not of_the_class:
                             near.oddities[trait] = max(near.oddities.get(trait, 0), found)
+                if is_another_case:
+                    self._leave_out_own_work(near)
                 # That few have a link tells of the thing that has it, or if it is incoming of the thing that points.
                 own = [n for (p, _), n in near.oddities.items() if not (p.startswith(INCOMING) and p in near.look)]
                 by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
                 near.surprise = max(of_its_class, by_link, *own)
                 yield near
+
+    def _leave_out_own_work(self, case: Neighbour) -> None:
+        """Disregard what the agent has made of another case: it says nothing of this one."""
+        support, states = self.support_lookup.support, {predicate for predicate, _ in self.topic.common}
+        beliefs = ((one[1], support(one)) for one in self.statements_of(case))
+        own = {predicate for predicate, belief in beliefs if belief and belief.state.origin == "effect"}
+        own |= states - case.look.keys()
+        case.look = {predicate: values for predicate, values in case.look.items() if predicate not in own}
+        case.oddities = {trait: found for trait, found in case.oddities.items() if trait[0] not in own}
 
     def _telling(self, oddities: dict[Trait, float]) -> dict[Trait, float]:
         """Leave out what makes a thing a case of the goal."""
@@ -292,12 +307,11 @@ class NeighbourSearch:
         competing = []
         for near, found in words.items():
             group = near.group
-            profile = group.of_the_class or group.profile
-            near.words = {w: max(counts[w], _per_hundred(profile, w) if profile.size > FEW else 1) for w in found}
+            near.words = {word: max(counts[word], group.norm.per_hundred(word) if group.norm else 1) for word in found}
             for (predicate, _), odd in near.oddities.items():  # it matters more to stand out by what the topic names
                 for word in self.topic.among([predicate]) if predicate[0] == "<" else ():
                     near.words[word] = min(near.words.get(word, 100), 1 / odd**2)
-            near.relevance = relevance_of(pairs[near], match := self.topic.match(near.words))
+            near.relevance = relevance_of(near, pairs[near], match := self.topic.match(near.words))
             if not (group.is_aside and max(match, near.surprise) < _TELLING and self._is_idle(near)):
                 competing.append(near)
         by_group = defaultdict(list)
@@ -314,8 +328,12 @@ class NeighbourSearch:
         """Return the topic's words in these properties and values of a neighbour, and if `named` in its name."""
         way = {one.thing for one in near.way}
         terms = [term for one in said if one not in self.topic.common and one[1] not in way for term in one]
-        words = self.topic.among([near.thing] * (named or is_literal(near.thing)) + terms)
-        return {word for word in words if word in self.topic.asked} if near.is_of_the_case else words
+        words, name = self.topic.among(terms), self.topic.among([near.thing] * (named or is_literal(near.thing)))
+        # What the case itself says is no match for it.
+        if near.is_of_the_case:
+            return {word for word in words | name if word in self.topic.asked}
+        is_named_by_it = near.parent and near.parent.is_of_the_case and not (near.kind and near.kind.incoming)
+        return words | {word for word in name if word in self.topic.asked or not is_named_by_it}
 
     def _is_idle(self, near: Neighbour) -> bool:
         """Return whether another thing's being near is no reason to show it: it is one of many, or another case."""
@@ -336,13 +354,9 @@ def _group(members: _Reached, classes: str, profile: Profile) -> Group:
     member, parent, kind = members[0]
     is_by_value, are_others = _is_by_value(parent, kind), _are_others(classes, parent, kind)
     nearness = parent.group.nearness * (1 if is_literal(member) else _LINK)
-    nearness *= _WEAK_LINK if kind.predicate == MENTION or (is_by_value and are_others) else 1
+    nearness *= _MENTION if kind.predicate == MENTION else _BY_VALUE if is_by_value and are_others else 1
     shared = kind if kind.predicate != MENTION and all(one[2] == kind for one in members) else None
     return Group(profile, classes, shared, nearness, parent.group.is_aside or are_others, is_by_value)
-
-
-def _per_hundred(profile: Profile, word: str) -> float:
-    return profile.count_of(word) * min(100 / profile.size, 1)
 
 
 def _are_many(values: Collection[Term]) -> bool:

@@ -1,12 +1,14 @@
 """How far a thing stands out from a group, or from its class, judged by their profile."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import log2
 from typing import TypeAlias
 
 from bdi_engine.beliefs.hub_index import INCOMING
 from bdi_engine.beliefs.profile import FEW, Extreme, Look, Profile, Tally, buckets_in, is_time
 from bdi_engine.rdf.terms import RDF, Term
+from bdi_engine.rdf.words import words_in
 
 Trait: TypeAlias = tuple[Term, Term | None]  # a property's value; with None, to have the property or to lack it
 
@@ -61,6 +63,19 @@ class Norm:
         if self.profile.texts and (wording := self._of_wording(buckets_in(look))):
             found[WORDING] = wording
         return found
+
+    def per_hundred(self, word: str) -> float:
+        """Return about how many of a hundred members have a word, in their text or in a property or value's name."""
+        return max(self.profile.count_of(word), self._names.get(word, 0)) * min(100 / self.profile.size, 1)
+
+    @cached_property
+    def _names(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for predicate, column in self.profile.columns.items():
+            for term, tally in ((predicate, column.having), *(column.values or {}).items()):
+                for word in words_in(term):
+                    counts[word] = max(counts.get(word, 0), tally.count)
+        return counts
 
     def _note(self, traits: dict[Trait, float], trait: Trait, tally: Tally, found: float) -> None:
         if found > traits.get(trait, 0):

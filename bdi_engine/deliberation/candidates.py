@@ -83,7 +83,7 @@ def candidates_about(
             pairs = [statement[1:] for statement in statements]
             words = {word: near.words.get(word, 1) for word in search.words_of(near, pairs)}
             stands_out = any(map(near.stands_out_by, statements)) if any_stands_out else near.link in statements
-            scores[iri] = relevance_of(pairs, search.topic.match(words)), near.surprise * stands_out
+            scores[iri] = relevance_of(near, pairs, search.topic.match(words)), near.surprise * stands_out
     ranked = sorted(said.values(), key=lambda one: (-sum(scores[one[0].iri]), _age(one[0])))
     for place, (belief, statements) in enumerate(ranked, 1):
         is_huge = search.support_lookup.is_huge(belief.iri)

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
+from bdi_engine.attention.neighbourhood import Neighbour, NeighbourSearch
+from bdi_engine.attention.topic import Topic
 from bdi_engine.beliefs.beliefs import Beliefs
-from bdi_engine.beliefs.neighbourhood import Neighbour, NeighbourSearch
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import python_value
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_iri, is_literal, local_name, text_of
