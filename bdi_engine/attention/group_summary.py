@@ -76,7 +76,7 @@ def summary_of(
 
     def order(one: PropertySummary) -> tuple[bool, bool, int, Term]:
         fewest = min(n for n in (one.having, profile.size - one.having, *(n for _, n in one.values)) if n)
-        return not topic.among([one.predicate]) & {*topic.asked}, one.having == 1, fewest, one.predicate
+        return not topic.among([one.predicate]) & topic.asked, one.having == 1, fewest, one.predicate
 
     columns = ((p, column) for p, column in profile.columns.items() if p != RDF.type and not p.startswith(INCOMING))
     found = (_property(p, column) for p, column in columns if not (kind.incoming and p == kind.predicate))

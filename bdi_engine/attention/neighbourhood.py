@@ -21,8 +21,8 @@ from bdi_engine.attention.standing_out import WORDING, Norm, Trait, surprise
 from bdi_engine.attention.topic import Topic
 from bdi_engine.beliefs.hub_index import INCOMING, HubIndex, Kind, class_of, profiles_of
 from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time, measure
-from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal
-from bdi_engine.rdf.words import is_text, words_in
+from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal, time_literal
+from bdi_engine.rdf.words import is_prose, is_text
 
 LINKS = 3
 MENTION = "mention"  # in place of a property: a text has the thing's name
@@ -32,7 +32,6 @@ _MOST_HUBS = 6  # at each step
 _MOST_NAMED = 8  # things whose names are looked for in texts
 _LATEST = 3  # members of a hub that are read
 _FEW_VALUES = 3  # with more literals, the values of a property are a group
-_PROSE_WORDS = 4
 
 _LINK = 0.85  # what is left of nearness after a link
 _MENTION = 0.7  # and again, if a text only mentions a thing
@@ -84,7 +83,7 @@ class Neighbour:
 
     @property
     def strength(self) -> float:
-        return self.weight * (self.relevance + self.surprise)
+        return strength(self.weight * self.relevance, self.weight * self.surprise)
 
     def stands_out_by(self, statement: Triple) -> bool:
         _, predicate, value = statement
@@ -101,14 +100,15 @@ class Neighbourhood:
     cut: bool  # some things within reach were neither read nor profiled
 
 
-def is_prose(predicate: Term, value: Term) -> bool:
-    return is_text(value) and predicate != RDFS.label and len(words_in(value)) >= _PROSE_WORDS
+def strength(relevance: float, surprise: float) -> float:
+    """Return the order in which candidates are picked. It is that of their scores, under the default weights."""
+    return 0.35 * relevance + 0.25 * surprise
 
 
 def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
     """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
     only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
-    least = _NAME if only_names else _PROSE if any(is_prose(*one) for one in said) else _RECORD
+    least = _NAME if only_names else _PROSE if any(p != RDFS.label and is_prose(value) for p, value in said) else _RECORD
     least += _OWN * (near.parent is None)
     return least + (1 - least) * match
 
@@ -126,7 +126,7 @@ class NeighbourSearch:
 
     def __init__(self, index: HubIndex, topic: Topic, now: datetime) -> None:
         index.keep()
-        self._index, self.topic, self._now = index, topic, now.timestamp()
+        self._index, self.topic, self._moment, self._now = index, topic, now, now.timestamp()
         self.support_lookup, self._search = index.support_lookup(), Search(index, topic, self._now)
         self._said_of = cache(index.said_of)
         self._seen: set[Term] = set()
@@ -156,8 +156,11 @@ class NeighbourSearch:
 
     def _learn_the_case(self, own: list[Neighbour]) -> None:
         """The case is its things and what they point at, such as a prescription and its drug."""
+        self.topic.add_day(time_literal(self._moment))
         for near in own:
             self.topic.add(near.thing, near.look)
+            for value in sorted(value for values in near.look.values() for value in values if is_time(value)):
+                self.topic.add_day(value)
         for near in own:
             for thing in sorted(_pointed_at(near.look)):
                 self.topic.add(thing, self._said_of(thing))
@@ -307,7 +310,7 @@ class NeighbourSearch:
         competing = []
         for near, found in words.items():
             group = near.group
-            near.words = {word: max(counts[word], group.norm.per_hundred(word) if group.norm else 1) for word in found}
+            near.words = {word: max(counts[word], _per_hundred(group.norm, word)) for word in found}
             for (predicate, _), odd in near.oddities.items():  # it matters more to stand out by what the topic names
                 for word in self.topic.among([predicate]) if predicate[0] == "<" else ():
                     near.words[word] = min(near.words.get(word, 100), 1 / odd**2)
@@ -319,7 +322,7 @@ class NeighbourSearch:
             by_group[near.group].append(near)
         for group, members in by_group.items():
             if len(members) > 1:
-                members.sort(key=lambda near: (round(near.relevance + near.surprise, 2), self._age(near)), reverse=True)
+                members.sort(key=lambda near: (round(near.strength, 2), self._age(near)), reverse=True)
             for place, near in enumerate(members, 1):
                 near.weight = group.nearness * (1 if group is own else weight_at(place))
         return sorted(competing, key=lambda near: (-near.strength, near.thing))
@@ -328,7 +331,7 @@ class NeighbourSearch:
         """Return the topic's words in these properties and values of a neighbour, and if `named` in its name."""
         way = {one.thing for one in near.way}
         terms = [term for one in said if one not in self.topic.common and one[1] not in way for term in one]
-        words, name = self.topic.among(terms), self.topic.among([near.thing] * (named or is_literal(near.thing)))
+        words, name = self.topic.among(terms) | self.topic.days_within(terms), self.topic.among([near.thing] * (named or is_literal(near.thing)))
         # What the case itself says is no match for it.
         if near.is_of_the_case:
             return {word for word in words | name if word in self.topic.asked}
@@ -357,6 +360,10 @@ def _group(members: _Reached, classes: str, profile: Profile) -> Group:
     nearness *= _MENTION if kind.predicate == MENTION else _BY_VALUE if is_by_value and are_others else 1
     shared = kind if kind.predicate != MENTION and all(one[2] == kind for one in members) else None
     return Group(profile, classes, shared, nearness, parent.group.is_aside or are_others, is_by_value)
+
+
+def _per_hundred(norm: Norm | None, word: str) -> float:
+    return norm.count_of(word) * min(100 / norm.profile.size, 1) if norm else 0
 
 
 def _are_many(values: Collection[Term]) -> bool:

@@ -9,7 +9,7 @@ from bdi_engine.attention import watch_keys
 from bdi_engine.attention.gate import rarity
 from bdi_engine.attention.standing_out import Norm
 from bdi_engine.attention.topic import Topic
-from bdi_engine.beliefs.hub_index import IN_TEXT, INCOMING, Hub, HubIndex, Kind
+from bdi_engine.beliefs.hub_index import IN_TEXT, INCOMING, HubIndex, Kind
 from bdi_engine.beliefs.profile import FEW, Look
 from bdi_engine.rdf.terms import RDF, RDFS, Term, is_literal
 from bdi_engine.rdf.words import is_code, is_text, words_in
@@ -40,19 +40,23 @@ class Search:
 
     def within(self, kind: Kind, *, and_beyond: bool) -> list[Term]:
         """Return the members of a hub that match best. With `and_beyond`, also those that lead to a match."""
-        hub = {key: norm.profile for key, norm in self.norms(kind).items()}
-        size, votes = sum(profile.size for profile in hub.values()), Counter[Term]()
+        norms, votes = self.norms(kind).values(), Counter[Term]()
+        size = sum(norm.profile.size for norm in norms)
+        # A profile counts no codes, and no names where the members point at many different things.
+        columns = (column for norm in norms for column in norm.profile.columns.values())
+        counts_all = not any(column.values is None and not column.measured for column in columns)
         for word, hits in self._hits.items():
-            count = sum(profile.count_of(word) for profile in hub.values())
+            count = sum(norm.count_of(word) for norm in norms)
             if len(hits) < _MOST_HITS:
                 hits = [hit for hit in hits if kind.link(hit) in self._index.world]
-            elif self._searches_left and 2 * count < size and (count or is_code(word) or _may_be_named(word, hub)):
+            elif self._searches_left and 2 * count < size and (count or is_code(word) or not counts_all):
                 self._searches_left -= 1
                 hits = self._index.having([word, kind.token], _MOST_HITS)
             else:
                 continue
             if len(hits) < _MOST_HITS or count:
-                votes.update(dict.fromkeys(hits, rarity(max(len(hits), count, 1))))
+                weight = self._topic.weights[word] * rarity(max(len(hits), count, 1))
+                votes.update(dict.fromkeys(hits, weight))
         leading = [lead for lead in self.leads if kind.link(lead) in self._index.world] if and_beyond else []
         return [*_best(votes, FEW), *leading[:FEW]]
 
@@ -69,8 +73,9 @@ class Search:
     def leads(self) -> dict[Term, None]:
         """The best matches and the most striking exceptions in the whole world, then what is within two links."""
         votes, surprises = Counter[Term](), Counter[Term]()
-        for hits in self._hits.values():
-            votes.update(dict.fromkeys(hits, rarity(len(hits)) if 0 < len(hits) < _MOST_HITS else 0))
+        for word, hits in self._hits.items():
+            if 0 < len(hits) < _MOST_HITS:
+                votes.update(dict.fromkeys(hits, self._topic.weights[word] * rarity(len(hits))))
         for kind in (Kind(thing, RDF.type, True) for thing in self._index.largest_classes(_MOST_CLASSES)):
             self.watched.add(watch_keys.unusual_in(kind))
             for member, oddities in (one for norm in self.norms(kind).values() for one in norm.named.items()):
@@ -86,8 +91,8 @@ class Search:
 
     @cached_property
     def _hits(self) -> dict[str, list[Term]]:
-        self.watched.update(map(watch_keys.of_word, self._topic.words))
-        return {word: self._index.having([word], _MOST_HITS) for word in self._topic.words}
+        self.watched.update(map(watch_keys.of_word, self._topic.weights))
+        return {word: self._index.having([word], _MOST_HITS) for word in self._topic.weights}
 
     def _linked(self, thing: Term, look: Look) -> Iterator[Term]:
         for predicate, values in sorted(look.items()):
@@ -99,17 +104,6 @@ class Search:
 
 def _best(votes: Counter[Term], most: int) -> list[Term]:
     return sorted((thing for thing in votes if votes[thing]), key=lambda thing: (-votes[thing], thing))[:most]
-
-
-def _may_be_named(word: str, hub: Hub) -> bool:
-    """Return whether a minority of a hub's members may point at something with this word in its name."""
-    return any(
-        not column.measured
-        if column.values is None
-        else any(word in words_in(value) and tally.count < _MOST_HITS for value, tally in column.values.items())
-        for profile in hub.values()
-        for column in profile.columns.values()
-    )
 
 
 def _names(thing: Term, look: Look) -> Iterator[list[str]]:

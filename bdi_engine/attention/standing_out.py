@@ -18,6 +18,7 @@ _USUAL = 3  # one in so many is no exception
 _BITS = 5  # rarer than that by so many halvings, and the surprise is 1
 _MOST_OUTLIERS = 3  # at one end of a range
 _EXTREME = 0.15  # how far apart a highest or lowest value counts, however close the next is
+_ALONE = 0.3  # how far a text can stand out that has none to be compared with
 _STRAY_WORDS = 1  # that any text has to itself, such as a name
 
 
@@ -64,9 +65,9 @@ class Norm:
             found[WORDING] = wording
         return found
 
-    def per_hundred(self, word: str) -> float:
-        """Return about how many of a hundred members have a word, in their text or in a property or value's name."""
-        return max(self.profile.count_of(word), self._names.get(word, 0)) * min(100 / self.profile.size, 1)
+    def count_of(self, word: str) -> int:
+        """Return about how many members have a word, in their text or in the name of a property or a value."""
+        return max(self.profile.count_of(word), self._names.get(word, 0))
 
     @cached_property
     def _names(self) -> dict[str, int]:
@@ -88,7 +89,7 @@ class Norm:
         profile = self.profile
         own = profile.oddness(buckets)
         usual = (len(profile.words) - own) / max(profile.texts - 1, 1)
-        certainty = (1 + surprise(1, profile.size)) / 2
+        certainty = _ALONE + (1 - _ALONE) * surprise(1, profile.size)
         return certainty * max(own - usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
 
 

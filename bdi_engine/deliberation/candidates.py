@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bdi_engine.attention.neighbourhood import Neighbour, NeighbourSearch, relevance_of, weight_at
+from bdi_engine.attention.neighbourhood import Neighbour, NeighbourSearch, relevance_of, strength, weight_at
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -33,7 +33,7 @@ class Candidate:
 
     @property
     def strength(self) -> float:
-        return self.relevance + self.surprise
+        return strength(self.relevance, self.surprise)
 
 
 def find_candidates(
@@ -84,7 +84,7 @@ def candidates_about(
             words = {word: near.words.get(word, 1) for word in search.words_of(near, pairs)}
             stands_out = any(map(near.stands_out_by, statements)) if any_stands_out else near.link in statements
             scores[iri] = relevance_of(near, pairs, search.topic.match(words)), near.surprise * stands_out
-    ranked = sorted(said.values(), key=lambda one: (-sum(scores[one[0].iri]), _age(one[0])))
+    ranked = sorted(said.values(), key=lambda one: (-strength(*scores[one[0].iri]), _age(one[0])))
     for place, (belief, statements) in enumerate(ranked, 1):
         is_huge = search.support_lookup.is_huge(belief.iri)
         held = frozenset(statements if is_huge else beliefs.held(belief.iri).statements) - shown

@@ -79,7 +79,7 @@ def topic_of(desires: Desires, desire: Desire, matched: Iterable[Triple]) -> Top
     goal = desire.goal
     named = (goal, *goal.plans, *(goal.learning.tasks if goal.learning else ()))
     texts = [goal.guidance or "", *(text for one in named for text in (one.label, one.comment) if text)]
-    return Topic.of(texts, matched, lambda thing: len(goal.for_each) == 1 and bool(desires.latest_iri(goal, (thing,))))
+    return Topic(texts, matched, lambda thing: len(goal.for_each) == 1 and bool(desires.latest_iri(goal, (thing,))))
 
 
 def gather(

@@ -9,6 +9,7 @@ from bdi_engine.rdf.terms import XSD, Term, text_of
 
 _STEM = 6  # letters; cutting a word there makes "allergy" and "allergic" alike, in most languages
 _LONGEST_TEXT = 20_000  # characters that are searched
+_PROSE_WORDS = 3
 _RUN = re.compile(r"[^\W_]+(?:[-./_][^\W_]+)*")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese and Korean
 _PART = re.compile(rf"[{_UNSPACED}]+|\d+|[A-Z]+(?![^\W\dA-Z_{_UNSPACED}])|[A-Z]?[^\W\dA-Z_{_UNSPACED}]+")
@@ -27,6 +28,11 @@ _STOP_WORDS = frozenset(_TOO_COMMON.split())
 def is_text(term: Term) -> bool:
     """Return whether a term is a string, with or without a language."""
     return term[0] == '"' and term[-1] != ">"
+
+
+def is_prose(term: Term) -> bool:
+    """Return whether a term is a text that somebody wrote, and not a name or a code."""
+    return is_text(term) and len(words_in(term)) >= _PROSE_WORDS and (" " in term or not term.isascii())
 
 
 @lru_cache(maxsize=20_000)
