@@ -36,6 +36,7 @@ _FEW_VALUES = 3  # with more literals, the values of a property are a group
 _LINK = 0.85  # what is left of nearness after a link
 _MENTION = 0.7  # and again, if a text only mentions a thing
 _BY_VALUE = 0.35  # or if it leads to other things with the same value, such as a currency
+_LATEST_SURPRISE = 0.15  # that is added for the latest of a group
 _TELLING = 0.25  # the match or surprise that another case needs in order to compete
 # The relevance of what matches no word: a bare name, a record, and what somebody wrote.
 _NAME, _RECORD, _PROSE = 0.05, 0.2, 0.4
@@ -322,7 +323,9 @@ class NeighbourSearch:
             by_group[near.group].append(near)
         for group, members in by_group.items():
             if len(members) > 1:
-                members.sort(key=lambda near: (round(near.strength, 2), self._age(near)), reverse=True)
+                members.sort(key=self._age, reverse=True)
+                members[0].surprise = min(members[0].surprise + _LATEST_SURPRISE * (not group.is_aside), 1)
+                members.sort(key=lambda near: -round(near.strength, 3))
             for place, near in enumerate(members, 1):
                 near.weight = group.nearness * (1 if group is own else weight_at(place))
         return sorted(competing, key=lambda near: (-near.strength, near.thing))

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from bdi_engine.attention.gate import rarity
 from bdi_engine.beliefs.profile import Look, is_time, measure
 from bdi_engine.rdf.terms import Term, Triple, is_iri
-from bdi_engine.rdf.words import is_prose, words_in, words_of_text
+from bdi_engine.rdf.words import is_code, is_prose, words_in, words_of_text
 
 _MOST_WORDS = 48  # of the guidance, and again of the case
 _OF_THE_CASE, _OF_ITS_PROSE = 0.7, 0.3  # the weight of such a word, where one of the guidance has 1
+_TOO_COMMON = 50  # things, or in a hundred, that have a word which tells nothing
 _HALF_MATCH = 1  # the weight of matching words at which a match is 0.5
 
 
@@ -34,7 +35,9 @@ class Topic:
         """Add the words of a thing's name and values, as those of the case."""
         values = [value for p in sorted(look) for value in sorted(look[p]) if (p, value) not in self.common]
         for term in sorted([thing, *values], key=is_prose):
-            for word in sorted(words_in(term))[: max(len(self.asked) + _MOST_WORDS - len(self.weights), 0)]:
+            codes = sorted(filter(is_code, words_in(term))) if is_iri(term) else []  # INV-42 is like no other INV
+            room = max(len(self.asked) + _MOST_WORDS - len(self.weights), 0)
+            for word in (codes or sorted(words_in(term)))[:room]:
                 self.weights.setdefault(word, _OF_ITS_PROSE if is_prose(term) else _OF_THE_CASE)
 
     def add_day(self, time: Term) -> None:
@@ -55,5 +58,6 @@ class Topic:
 
     def match(self, words: Mapping[str, float]) -> float:
         """Return from 0 to 1 how well some of its words match. With each comes how many things have it."""
-        weight = sum(self.weights[word] * rarity(words[word]) for word in sorted(words))
+        telling = ((word, count) for word, count in sorted(words.items()) if count < _TOO_COMMON)
+        weight = sum(self.weights[word] * rarity(count) * (1 - count / _TOO_COMMON) for word, count in telling)
         return weight / (weight + _HALF_MATCH)
