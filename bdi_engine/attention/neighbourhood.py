@@ -36,7 +36,7 @@ _FEW_VALUES = 3  # with more literals, the values of a property are a group
 _LINK = 0.85  # what is left of nearness after a link
 _MENTION = 0.7  # and again, if a text only mentions a thing
 _BY_VALUE = 0.35  # or if it leads to other things with the same value, such as a currency
-_LATEST_SURPRISE = 0.15  # that is added for the latest of a group
+_LATEST_SURPRISE = 0.1  # that is added for the latest of a group
 _TELLING = 0.25  # the match or surprise that another case needs in order to compete
 # The relevance of what matches no word: a bare name, a record, and what somebody wrote.
 _NAME, _RECORD, _PROSE = 0.05, 0.2, 0.4
@@ -157,11 +157,11 @@ class NeighbourSearch:
 
     def _learn_the_case(self, own: list[Neighbour]) -> None:
         """The case is its things and what they point at, such as a prescription and its drug."""
-        self.topic.add_day(time_literal(self._moment))
         for near in own:
             self.topic.add(near.thing, near.look)
             for value in sorted(value for values in near.look.values() for value in values if is_time(value)):
                 self.topic.add_day(value)
+        self.topic.add_day(time_literal(self._moment))
         for near in own:
             for thing in sorted(_pointed_at(near.look)):
                 self.topic.add(thing, self._said_of(thing))

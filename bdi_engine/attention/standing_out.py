@@ -20,6 +20,7 @@ _MOST_OUTLIERS = 3  # at one end of a range
 _EXTREME = 0.15  # how far apart a highest or lowest value counts, however close the next is
 _ALONE = 0.3  # how far a text can stand out that has none to be compared with
 _STRAY_WORDS = 1  # that any text has to itself, such as a name
+_MORE_THAN_USUAL = 1.5  # times as many words of its own, from which a text begins to stand out
 
 
 def surprise(few: int, of: int) -> float:
@@ -90,7 +91,7 @@ class Norm:
         own = profile.oddness(buckets)
         usual = (len(profile.words) - own) / max(profile.texts - 1, 1)
         certainty = _ALONE + (1 - _ALONE) * surprise(1, profile.size)
-        return certainty * max(own - usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
+        return certainty * max(own - _MORE_THAN_USUAL * usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
 
 
 def _outliers(
