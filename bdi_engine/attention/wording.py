@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import tzinfo
 from urllib.parse import unquote
 
-from bdi_engine.rdf.english import listed, sentence
+from bdi_engine.rdf.english import capitalised, listed, sentence, words_of
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.phrasing import LABELS, Phrasing
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_literal, local_name, text_of
@@ -77,13 +77,19 @@ class PromptWording(Phrasing):
         name, label = self.name(subject), self._label_of(subject)
         told = [predicate for predicate, values in known.items() if predicate not in LABELS or values != [label]]
         told.sort(key=lambda p: (p != RDF.type, max(len(text_of(v)) * is_literal(v) for v in known[p])))
-        return sentence(f"{name} {listed(self.phrase(predicate, known[predicate]) for predicate in told or known)}")
+        if not told:  # its name would be given twice
+            return sentence(f"{self._own_name(subject)} is called {name}")
+        return sentence(f"{name} {listed(self.phrase(predicate, known[predicate]) for predicate in told)}")
 
     def _own_name(self, term: Term) -> str:
         if is_blank(term):
             return f"thing-{sum(map(is_blank, self._names)) + 1}"
         name = unquote(local_name(term)) or text_of(term)
-        return name[:8] if _UUID.fullmatch(name) else name if _IDENTIFIER.fullmatch(name) else quote_text(name)
+        if _UUID.fullmatch(name):
+            return name[:8]
+        if name.isalpha() and _FEW_WORDS.fullmatch(words := words_of(name)):
+            return capitalised(words) if name[0].isupper() else words
+        return name if _IDENTIFIER.fullmatch(name) else quote_text(name)
 
 
 class VerbatimWording(PromptWording):

@@ -88,7 +88,8 @@ def _results(desires: Desires, desire: Desire) -> Iterator[Recollection]:
     for place, action in enumerate(nlargest(_MOST_RESULTS, actions, key=lambda row: number_of(row.iri)), 1):
         task = quote_text(action.called or local_name(action.task))
         results = tuple(action.results.read().values()) if action.results else ()
-        text = f"On {time_in_words(action.start, desires.beliefs.zone)} the task {task} {_OUTCOMES.get(action.outcome, 'is in doubt')}"
+        when = time_in_words(action.start, desires.beliefs.zone)
+        text = f"On {when} the task {task} {_OUTCOMES.get(action.outcome, 'is in doubt')}"
         text += ", and returned" * bool(results)
         urgency = None if action.outcome == "done" else 1.0
         yield Recollection("result", action.iri, text, results, action.reason, _RESULT * rarity(place), urgency)

@@ -136,11 +136,7 @@ def _decided_part(text: str) -> str | None:
     except ValueError:
         with suppress(ValueError):
             fields = from_json(_unfenced(text), allow_partial="trailing-strings")
-            if (
-                isinstance(fields, dict)
-                and "summary" in fields
-                and set(list(fields)[: len(_DECIDING)]) == set(_DECIDING)
-            ):
+            if isinstance(fields, dict) and set(list(fields)[: len(_DECIDING) + 1]) == {*_DECIDING, "summary"}:
                 return json.dumps({name: fields[name] for name in _DECIDING})
     return None
 

@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
     def invoice(self, **values: str) -> Needle:
         name = self.hay.name("INV")
-        return Needle(self.hay.invoice(name, self.supplier, **values), [f"{name} ex:supplier"])
+        return Needle(self.hay.invoice(name, self.supplier, **values), [f"{name.removeprefix('ex:')} is"])
 
 
 class Kind(NamedTuple):

@@ -4,13 +4,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from bdi_engine import Agent
 from bdi_engine.attention.compression import tokens_in
-from bdi_engine.attention.workspace import Excerpt
+from bdi_engine.attention.wording import PromptWording
 from bdi_engine.beliefs.hub_index import HubIndex
 from bdi_engine.deliberation import choice
 from bdi_engine.deliberation.workspace import attend
@@ -103,7 +104,7 @@ class Trial:
             return self._text_of(statement for belief in held for statement in belief.statements)
 
     def _text_of(self, statements: Any) -> str:
-        return "\n".join(Excerpt(None, None, None, tuple(statements)).lines({"ex": "https://example.org/payables#"}))
+        return PromptWording({}, UTC, lambda term: None).statements(statements)
 
     def _load(self, source: str, turtle: str) -> None:
         if turtle:

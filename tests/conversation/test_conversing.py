@@ -73,7 +73,7 @@ def test_a_debate_takes_four_turns_each_from_its_speakers_own_beliefs():
     opinion, counter, _, conclusion = (prompt.text for prompt in model.prompts)
     assert ["Seven in ten" in opinion, "furniture" in opinion, "riders" in opinion] == [True, False, False]
     assert ["Seven in ten" in counter, "furniture" in counter, "Argue against it" in counter] == [False, True, True]
-    assert ["Always on your mind:" in counter, "goal" in counter] == [True, False]
+    assert ["\n[1] " in counter, "goal" in counter] == [True, False]
     assert conclusion.count(SPEECH) == 3
     assert any("Seven in ten" in cited.says for cited in turns[0].cites)
     assert (transcript.consistency(), transcript.consistency("Planner")) == ((17, 17), (9, 9))
@@ -297,9 +297,7 @@ def test_erasing_takes_the_words_of_turns_that_saw_the_source_and_pruning_keeps_
 def service(monkeypatch):
     service = fake.Service()
     said = {"speech": SPEECH, "position": "for", "reason": "Counts show more visitors."}
-    service.responses = [
-        lambda text: fake.says(json.dumps({**said, "cites": re.findall(r"\[(belief-\d+)]", text)[:1]}))
-    ]
+    service.responses = [lambda text: fake.says(json.dumps({**said, "cites": re.findall(r"\[(\d+)]", text)[:1]}))]
     monkeypatch.setenv("OPENAI_BASE_URL", service.url)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     shutil.copytree(TOWN, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns(".bdi*"))

@@ -35,7 +35,7 @@ def question(*options, value='"intact"'):
 
 
 def test_the_request_holds_a_strict_schema_and_the_answer_comes_back_as_terms(service):
-    service.responses = [chooses("Accept", "It arrived.", ["belief-4", "belief-4"])]
+    service.responses = [chooses("Accept", "It arrived.", ["1", 1, "[1]"])]
     result = ask(ChatModel("small", api_key=KEY), question())
 
     assert result.answer == Answer(ACCEPT, "It arrived.", (NOTE,))

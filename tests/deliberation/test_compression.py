@@ -94,7 +94,7 @@ def test_copies_of_one_memo_take_one_slot_and_are_named():
             tell(agent, source, "".join(f'ex:Copy-{n} ex:about ex:INV-46 ; ex:text "{VERDICT}" .' for n in range(9)))
         text = text_of(agent, look(agent))
     assert text.count(VERDICT) == 1
-    assert "(the same is believed of ex:Copy-" in text
+    assert "The same holds for Copy-" in text
     assert NOTE in text
 
 
@@ -103,7 +103,7 @@ def test_of_a_huge_belief_the_link_and_the_text_are_kept_and_the_cut_is_marked()
         lines = "".join(f"ex:Scan ex:line{n} {n} ." for n in range(400))
         tell(agent, "scan", f'ex:Scan ex:where ex:INV-46 ; ex:words "{VERDICT}" . {lines}')
         text = text_of(agent, look(agent, load=1))
-    for part in (NOTE, "ex:Scan ex:where ex:INV-46", VERDICT, "more statements)"):
+    for part in (NOTE, "has where INV-46", VERDICT, "more statements)"):
         assert part in text
 
 
@@ -120,11 +120,7 @@ def test_a_summary_stands_under_its_belief_is_explained_and_never_becomes_a_beli
     asked, decision = model.prompts[:2]
     assert purposes(model) == ["summary", "decision"]
     assert (VERDICT in asked.text, NOTE in asked.text) == (True, False)
-    name = mail.rpartition(":")[2]
-    assert (
-        f"""[{name}] from "mail", since 2026-05-15T09:00:00Z\n    in a model's summary: "{VERDICT}\\n#"""
-        in decision.text
-    )
+    assert f'''] In a model's summary: "{VERDICT}\\n#''' in decision.text
     assert (NOTE in decision.text, "weather" in decision.text, "<|" in decision.text) == (True, False, False)
 
 
@@ -171,7 +167,7 @@ def test_a_real_model_summarises_under_the_schema_or_the_cut_stands():
     workspace, consultation = summarise(ChatModel("small", url, timeout=600, retries=0, max_tokens=120), cut, prefixes)
     assert consultation.error is None
     assert consultation.cost.prompt_tokens > 200
-    assert consultation.text.lstrip("{ \n").startswith('"belief-')
+    assert consultation.text.lstrip("{ \n").startswith('"1"')
     assert workspace.beliefs == cut.beliefs
     assert tokens_in(workspace.lines(prefixes)) <= 450
     assert workspace.summariser == "small" or workspace == cut

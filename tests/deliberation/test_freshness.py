@@ -74,12 +74,12 @@ def test_a_thing_of_another_kind_amid_a_stream_outdates_the_answer(tmp_path):
             tell(agent, news * (n <= 3), source="sensor", append=True)
 
         assert answers_until_at_rest(agent, model, meanwhile) == 4
-        assert ":Alarm" in model.prompts[-1].text
+        assert "is an alarm" in model.prompts[-1].text
 
 
 def test_the_settling_of_a_thing_that_is_linked_to_this_one_outdates_the_answer(tmp_path):
     pay = ':Pay a bdi:Plan ; bdi:addresses :Settle ; eng:tasks ( [ eng:assert "?claim :status :Paid" ] ) .'
-    model = ScriptedModel(lambda prompt: "Refuse" if ":status :Paid" in prompt.text else "Pay")
+    model = ScriptedModel(lambda prompt: "Refuse" if "has status Paid" in prompt.text else "Pay")
     with make_agent(tmp_path, CLAIMS + pay, model=model) as agent:
         tell(agent, f"{claims(2)} :C0 :duplicates :C1 .")
         agent.run()

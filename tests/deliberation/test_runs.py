@@ -23,7 +23,7 @@ REFUND = """:Refund a bdi:Plan ; bdi:addresses :Settle ;
 
 
 def claim_in(prompt):
-    return int(re.search(r"For: :C(\d+)", prompt.text)[1])
+    return int(re.search(r"For: C(\d+)", prompt.text)[1])
 
 
 def test_four_questions_are_with_the_model_at_once_and_none_is_asked_twice(tmp_path):
@@ -62,7 +62,7 @@ def test_scarce_money_goes_by_urgency_whichever_answer_comes_first(tmp_path):
 def test_an_answer_is_not_used_once_an_earlier_one_has_changed_what_it_saw(tmp_path):
     ban = """:Ban a bdi:Plan ; bdi:addresses :Settle ;
         eng:tasks ( [ eng:assert "?claim :status :Closed . :Ann :banned true" ] ) ."""
-    model = ScriptedModel(lambda prompt: "Refuse" if ":Ann :banned" in prompt.text else "Ban")
+    model = ScriptedModel(lambda prompt: "Refuse" if "Ann is banned" in prompt.text else "Ban")
     with make_agent(tmp_path, CLAIMS + ban, model=model) as agent:
         tell(agent, claims(2))
         agent.run()
@@ -123,7 +123,7 @@ def test_a_service_that_is_only_overloaded_is_asked_less_at_once(tmp_path):
 
 def test_a_question_too_long_for_the_model_is_cut_and_asked_again(tmp_path):
     def answer(prompt):
-        if len(prompt.text) > 3000:
+        if len(prompt.text) > 2000:
             raise PromptTooLongError("Too long.")
         return "Refuse"
 

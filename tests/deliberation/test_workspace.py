@@ -62,11 +62,11 @@ def test_a_person_decides_on_the_same_workspace_as_the_model():
 def test_what_show_matches_is_there_however_far_away_even_from_the_background():
     model = waiting()
     more = """ex:SettleDispute eng:show "ex:Policy ex:text ?text", "ex:Account ex:balance ?balance" .
-        ex:Policy ex:text "Be kind." ."""
+        Policy has text "Be kind." ."""
     with clerk(model, more=more) as agent:
         agent.run()
-    assert 'ex:Policy ex:text "Be kind."' in model.prompts[0].text
-    assert "ex:Account ex:balance 750" in model.prompts[0].text
+    assert 'Policy has text "Be kind."' in model.prompts[0].text
+    assert "Account has balance 750" in model.prompts[0].text
 
 
 def test_one_memo_wins_over_a_suppliers_invoices_for_the_eighth_dispute_as_for_the_first():
@@ -78,7 +78,7 @@ def test_one_memo_wins_over_a_suppliers_invoices_for_the_eighth_dispute_as_for_t
             tell(agent, "ledger", invoices(range(7), "ex:Disputed") + invoices(range(7, count)))
             agent.run()
         assert [MEMO in prompt.text for prompt in model.prompts] == [True] * 8
-        assert "too many statements to read of the form ... ex:supplier ex:Acme" in model.prompts[0].text
+        assert "too many statements to read of the form ... has supplier " in model.prompts[0].text
         sizes.append(max(len(prompt.text) for prompt in model.prompts))
     assert sizes[1] < 1.05 * sizes[0]
 
@@ -95,7 +95,7 @@ ex:DE ex:vat 19 . ex:Bank ex:iban "DE1" . ex:Net30 ex:days 30 . ex:Jo ex:phone "
         (f'ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "{MEMO}" .', MEMO),
         ('ex:Memo a ex:Memo ; ex:supplier ex:Acme ; ex:text "Fraud!" .', "Fraud!"),
         (f'ex:Acme ex:note ex:Memo . ex:Memo ex:text "{MEMO}" .', MEMO),
-        ("ex:Acme ex:insolvent true .", "ex:insolvent"),
+        ("ex:Acme ex:insolvent true .", "is insolvent"),
     ],
 )
 def test_an_old_needle_wins_over_the_records_that_its_supplier_points_at(needle, sign):
@@ -184,7 +184,7 @@ def test_a_memo_that_only_its_supplier_points_at_comes_with_that_link():
         tell(agent, "files", f'ex:Acme ex:file {listed}, ex:Memo . ex:Memo ex:text "{MEMO}" .')
         agent.run()
     assert MEMO in model.prompts[0].text
-    assert "ex:Acme ex:file ex:Memo" in model.prompts[0].text
+    assert "has file Memo" in model.prompts[0].text
 
 
 def test_after_a_restart_a_huge_belief_gives_the_same_prompt_and_is_not_read_whole(tmp_path, monkeypatch):
@@ -209,7 +209,7 @@ def test_after_a_restart_a_huge_belief_gives_the_same_prompt_and_is_not_read_who
     with Agent("agent.ttl", store=tmp_path / "store", now=NOW, model=cold) as agent:
         agent.run()
     assert len({re.sub('receipt ".*"', "", model.prompts[0].text) for model in (warm, cold)}) == 1
-    assert all(part in cold.prompts[0].text for part in (MEMO, "ex:rating 2", "(cut: many more statements)"))
+    assert all(part in cold.prompts[0].text for part in (MEMO, "has rating 2", "(cut: many more statements)"))
     assert "Withdrawn" not in cold.prompts[0].text
 
 
@@ -219,7 +219,7 @@ def test_a_rule_makes_an_outlying_amount_stand_out():
     with clerk(model, more=rule) as agent:
         tell(agent, "ledger", invoices([*range(100), 9_000_000, *range(100, 200)]) + RECORDS)
         agent.run()
-    assert "ex:amount 9000000" in model.prompts[0].text
+    assert "has amount 9000000" in model.prompts[0].text
 
 
 def test_one_more_ordinary_invoice_reopens_no_question_and_an_odd_one_does():
@@ -243,10 +243,10 @@ def test_a_conflict_nearby_and_a_more_urgent_desire_come_first():
     with clerk(model, more=more) as agent:
         tell(agent, "bank", "ex:Acme ex:balance 1, 2 .")
         agent.run()
-    urgent = model.prompts[0].text.partition("# Workspace\nUrgent:\n")[2].partition("What the goal matched:")[0]
+    urgent = "".join(line for line in model.prompts[0].text.splitlines() if "] Urgent: " in line)
     assert NOTE in urgent
-    assert "ex:Acme ex:balance 2" in urgent
-    assert "ex:INV-46 ex:amount" not in urgent
+    assert "has balance 1 and 2" in urgent
+    assert "has amount 120" not in urgent
 
 
 def test_of_many_past_episodes_five_compete_and_the_most_alike_is_first():
@@ -259,8 +259,8 @@ def test_of_many_past_episodes_five_compete_and_the_most_alike_is_first():
         tell(agent, "ledger", invoices([1], "ex:Disputed"))
         agent.run()
         [last] = [one for one in recorded_workspaces(agent) if any("Old-1" in c.about for c in one.winners[:1])]
-        assert "Recalled, as a similar episode: On 2026-05-15 a model chose" in str(agent.explain("Old-1"))
-    assert "a model chose RejectCharge, and the goal is achieved for ex:INV-46" in last.recalled[0].line(PREFIXES)
+        assert "Recalled, as a similar episode: Earlier, a model chose" in str(agent.explain("Old-1"))
+    assert "a model chose RejectCharge, and the goal is achieved for INV-46" in last.recalled[0].line(local_name)
     assert 0 < len(last.recalled) <= 3
     assert sum(one.kind == "episode" for one in (*last.winners, *last.runners_up)) <= 5
 
@@ -290,7 +290,7 @@ def test_a_failed_task_is_urgent_news_for_the_next_choice():
         ex:Phone a bdi:Task ; eng:requires "?invoice ex:phone ?p" ; eng:assert "?invoice ex:asked true" ."""
     with clerk(model, more=more) as agent:
         agent.run()
-    assert 'Urgent:\n  At 2026-05-15T09:00:00Z the task "Phone" failed' in model.prompts[1].text
+    assert '- Urgent: On 15 May 2026 09:00 UTC the task "Phone" failed' in model.prompts[1].text
 
 
 def test_the_agent_file_sets_the_gate_and_explain_shows_each_part_of_a_score():

@@ -26,9 +26,11 @@ def test_a_person_sees_what_a_model_would(clerk):
     with Agent(EXAMPLES / "payables/agent.ttl", now=NOW, model=model) as twin:
         twin.load("world.ttl")
         twin.run()
+        shown = next(step for step in twin.explain("INV-46").walk() if step.kind == "workspace")
     workspace = next(step for step in clerk.status().walk() if step.kind == "workspace")
     seen = {step.node.rpartition(":")[2][:-1] for step in workspace.walk() if step.kind == "belief"}
-    assert seen == {word[1:-1] for word in model.prompts[0].text.split() if word.startswith("[belief-")}
+    assert seen == {step.node.rpartition(":")[2][:-1] for step in shown.walk() if step.kind == "belief"}
+    assert len(seen) == len(model.prompts[0].beliefs)
 
 
 def test_each_wait_has_its_command(tmp_path):

@@ -196,8 +196,8 @@ def test_open_questions_are_put_to_a_model_with_what_the_store_had_learned(site)
         assert calls_of(desk, agent, ":again :state :Disputed ; :of :Acme .") == []
         (prompt,) = model.prompts
         assert MEMO in prompt.text  # the one unusual thing among Acme's many
-        assert prompt.text.count(":old") < 10
-        assert re.search(r":fair\b.*Accept|Accept.*:fair\b", prompt.text)  # a like decision
+        assert prompt.text.count(" old") < 10
+        assert re.search(r"Accept.* fair\b", prompt.text)  # a like decision
 
 
 @pytest.mark.parametrize("old", ["0.2.0"], indirect=True)
