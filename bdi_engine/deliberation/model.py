@@ -10,6 +10,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from bdi_engine.attention.workspace import quote_text
 from bdi_engine.deliberation.cost import Cost
+from bdi_engine.deliberation.reply_text import json_in
 from bdi_engine.errors import BdiError
 
 ATTEMPTS = 3
@@ -147,11 +148,12 @@ class Consultation(Generic[T]):
 def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: int = ATTEMPTS) -> Consultation[T]:
     """Ask a model, and send a faulty answer back until one passes or the attempts are used up.
 
-    `read` makes the answer of a reply's text, or raises FaultyAnswerError. It may run on any thread.
+    `read` makes the answer of a reply's JSON, or raises FaultyAnswerError. It may run on any thread.
 
     A fault of the model or of its service is reported in the result, never raised.
     """
     result: Consultation[T] = Consultation()
+    first_length = 0
     for _ in range(attempts):
         began = time.monotonic()
         try:
@@ -166,13 +168,18 @@ def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: in
         if reply.refused:
             result.faults.append(f"The model refused to answer: {excerpt(reply.text)}.")
             break
+        if 0 < reply.prompt_tokens < first_length:  # to make room for the correction, the service dropped the question
+            result.error = PromptTooLongError(f"The question is too long for the context of {model.name}.")
+            result.faults.append(str(result.error))
+            break
+        first_length, text = first_length or reply.prompt_tokens, json_in(reply.text, cut=reply.cut)
         try:
-            result.answer = read(reply.text)
+            result.answer = read(text)
             break
         except FaultyAnswerError as error:
             fault = "The answer was cut off at the limit on tokens." if reply.cut else str(error)
             result.faults.append(fault)
-            prompt = prompt.sent_back(reply.text, fault)
+            prompt = prompt.sent_back(text, fault)
     return result
 
 

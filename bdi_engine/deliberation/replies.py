@@ -1,4 +1,4 @@
-"""Parses and checks a service's chat completion, and the model's answer inside it."""
+"""Parses and checks a model's answer."""
 
 import json
 from collections.abc import Sequence
@@ -19,41 +19,6 @@ _DECIDING = ("reason", "cites", "choice", "confidence")
 _MOST_CONSTRAINTS, _LONGEST_CONSTRAINT = 10, 300
 
 Form = TypeVar("Form", bound=BaseModel)
-
-
-class _Message(BaseModel):
-    """The message of one choice in a chat completion."""
-
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    """One choice in a chat completion."""
-
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Details(BaseModel):
-    """The part of a completion's usage that shows whether the model reasoned first."""
-
-    reasoning_tokens: int | None = None
-
-
-class Usage(BaseModel):
-    """The tokens that a service reports for one completion."""
-
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    completion_tokens_details: _Details | None = None
-
-
-class Completion(BaseModel):
-    """The parts of a chat completion that are read. The client itself checks none of them."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: Usage | None = None
 
 
 class _Answer(BaseModel):
@@ -78,7 +43,7 @@ class Paragraph(BaseModel):
 def parsed(text: str, form: type[Form]) -> Form:
     """Parse a reply as JSON of this form, or raise FaultyAnswerError. Not every service enforces the schema."""
     try:
-        return form.model_validate_json(_unfenced(text))
+        return form.model_validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
         where = f"{'.'.join(map(str, first['loc']))}: " if first["loc"] else ""
@@ -130,15 +95,10 @@ def _kept(text: str | None, field: str, longest: int = LONGEST_REASON) -> str:
 def _decided_part(text: str) -> str | None:
     """Return the complete fields of an answer that breaks off after its choice. Small models ramble in the summary."""
     try:
-        from_json(_unfenced(text))
+        from_json(text)
     except ValueError:
         with suppress(ValueError):
-            fields = from_json(_unfenced(text), allow_partial="trailing-strings")
+            fields = from_json(text, allow_partial="trailing-strings")
             if isinstance(fields, dict) and list(fields)[: len(_DECIDING) + 1] == [*_DECIDING, "summary"]:
                 return json.dumps({name: fields[name] for name in _DECIDING})
     return None
-
-
-def _unfenced(text: str) -> str:
-    """Strip the Markdown code fence in which a model that is not held to the schema may wrap its JSON."""
-    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")

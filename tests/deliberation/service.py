@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Response:
-    body: dict | str
+    body: dict | list | str
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -38,6 +38,7 @@ class Service(ThreadingHTTPServer):
         self.responses = [chooses("wait")]
         self.requests = []
         self.keys = []
+        self.targets = []
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -56,6 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
         service = self.server
         service.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         service.keys.append(self.headers["Authorization"])
+        service.targets.append((self.path, self.headers["api-key"]))
         response = service.responses.pop(0) if len(service.responses) > 1 else service.responses[0]
         if callable(response):
             response = response(service.prompts[-1])

@@ -75,8 +75,8 @@ def test_a_faulty_answer_is_sent_back_with_its_fault_a_few_times_at_most(service
     assert (stubborn.answer, stubborn.unreachable, len(service.requests)) == (None, False, 2 + ATTEMPTS)
 
 
-def test_a_code_fence_and_other_capitals_are_forgiven(service):
-    service.responses = [says('```json\n{"reason": "r", "choice": "accept"}\n```')]
+def test_other_capitals_are_forgiven(service):
+    service.responses = [chooses("accept")]
     assert ask(ChatModel("m"), question()).answer.choice == ACCEPT
 
 
@@ -93,7 +93,17 @@ def test_a_code_fence_and_other_capitals_are_forgiven(service):
         (fails(429, "Top up.", code="insufficient_quota"), "Top up.", 3, True),
         (fails(503, "Loading."), "Loading.", 3, True),
         (Response("<html>Welcome</html>"), "no chat completion", 1, True),
-        (Response({"choices": []}), "no chat completion", 1, True),
+        (Response({"choices": []}), "content filter", 1, False),
+        (Response({"choices": [{"finish_reason": "content_filter: OTHER"}]}), "content filter", 1, False),
+        (fails(403, "Your input was flagged."), "flagged", 1, False),
+        (fails(403, "Not in your region."), "OPENAI_API_KEY", 1, True),
+        (Response([{"error": {"message": "API key not valid."}}], 400), "OPENAI_API_KEY", 1, True),
+        (Response([{"error": {"message": "The input token count (9) exceeds 8."}}], 400), "too long for", 1, False),
+        (Response({"detail": [{"msg": "No good."}]}, 422), '(422: "No good.")', 1, False),
+        (Response({"error": "No such model."}, 404), '(404: "No such model.")', 1, True),
+        (replace(fails(502, "Provider failed."), status=200), '(502: "Provider failed.")', 3, True),
+        (Response({"error": {"code": 402, "message": "Top up."}}), "quota is used up", 1, True),
+        (Response({"choices": [{"error": {"code": 400, "message": "No."}}]}), '(400: "No.")', 1, False),
     ],
 )
 def test_a_failing_service_is_reported_and_not_pressed(service, response, fault, requests, unreachable):
@@ -121,14 +131,14 @@ def test_a_service_that_is_silent_or_gone_is_unreachable(service):
 def test_settings_that_the_model_rejects_are_given_up_for_good(service):
     service.responses = [
         fails(400, "Unsupported value: 'temperature'", param="temperature"),
-        fails(400, "Unknown field max_completion_tokens"),
+        fails(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
         chooses("Accept"),
     ]
     model = ChatModel("m", max_tokens=77)
     assert [ask(model, question()).answer.choice for _ in range(2)] == [ACCEPT, ACCEPT]
     assert len(service.requests) == 4
-    assert service.requests[-1]["max_tokens"] == 77
-    assert not {"temperature", "max_completion_tokens"} & set(service.requests[-1])
+    assert service.requests[-1]["max_completion_tokens"] == 77
+    assert not {"temperature", "max_tokens"} & set(service.requests[-1])
 
 
 @pytest.mark.parametrize(
@@ -210,7 +220,7 @@ def test_a_reason_that_a_strict_mode_ended_at_its_bound_is_marked(service):
 
 @pytest.mark.parametrize(
     ("text", "thought", "second"),
-    [('{"reason": "' + "again " * 1000, 0, 1024), ("", 0, 4096), ('{"reason": "' + "well " * 200, 800, 4096)],
+    [('{"reason": "' + "again " * 1000, 0, 1024), ("", 0, 16_384), ('{"reason": "' + "well " * 200, 800, 16_384)],
     ids=["loops", "thinks", "thinks and says so"],
 )
 def test_only_a_model_that_thinks_gets_more_tokens_than_an_answer_needs(service, text, thought, second):
@@ -218,7 +228,7 @@ def test_only_a_model_that_thinks_gets_more_tokens_than_an_answer_needs(service,
     cut.body["usage"] = {"completion_tokens": 1024, "completion_tokens_details": {"reasoning_tokens": thought}}
     service.responses = [cut, chooses("Accept")]
     assert ask(ChatModel("m"), question()).answer.choice == ACCEPT
-    assert [request["max_completion_tokens"] for request in service.requests] == [1024, second]
+    assert [request["max_tokens"] for request in service.requests] == [1024, second]
 
 
 @pytest.mark.parametrize("header", ["900", "Fri, 01 Jan 2100 00:00:00 GMT"])
