@@ -1,4 +1,4 @@
-"""How long a live agent leaves between its rounds of questions, and between the repeats of a call."""
+"""How long a live agent leaves before it repeats a question, and between the repeats of a call."""
 
 import time
 from collections.abc import Iterable
@@ -12,17 +12,17 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 5, 300
 
 @dataclass(frozen=True)
 class Pressure:
-    """What shortens or lengthens the interval between rounds of questions."""
+    """What shortens or lengthens the interval before a question is asked again."""
 
-    urgency: float = 0  # the highest among the questions that wait
+    urgency: float = 0  # of its desire
     conversation: bool = False  # one awaits an answer
-    alert: bool = False  # an action has failed since the last round, or a call is in doubt
+    alert: bool = False  # an action has failed since the last question, or a call is in doubt
     confidence: float = 1  # of the model's last answer
     load: float = 0
 
 
 def interval(settings: Controller, pressure: Pressure) -> float:
-    """Return the seconds to leave between two rounds of questions."""
+    """Return the seconds to leave before a model that keeps answering `wait` is asked again."""
     speedup = (
         settings.urgency_speedup * pressure.urgency
         + settings.conversation_speedup * pressure.conversation

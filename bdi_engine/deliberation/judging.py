@@ -85,9 +85,9 @@ class Judge:
             requests.granted.remove(desire.iri)
             return cached
         before = requests.outdated.pop(desire.iri, None)
-        held = {belief: self._desires.beliefs.held(belief).statements for belief in question.workspace.beliefs}
+        held = {belief: self._desires.beliefs.held(belief) for belief in question.workspace.beliefs}
         asked = SentQuestion(
-            question, held, last_change(self._desires), before.asked.moved if isinstance(before, _Context) else ()
+            question, held, last_change(self._desires), before.asked.lapses if isinstance(before, _Context) else ()
         )
         sent = ModelRequest(requests.place_of(desire), question.fingerprint, _Context(asked, question))
         requests.send(desire, sent, lambda model: _judge(model, sent))
@@ -100,16 +100,15 @@ class Judge:
             del requests.outdated[desire.iri]
             return None
         asked, answer = context.asked, consultation.answer
-        cites = answer.cites if answer else ()
-        if later := asked.outdated(self._desires, desire, question, cites, own_work=request.own_work):
+        if later := asked.outdated(self._desires, desire, question, answer, own_work=request.own_work):
             context.asked = later
             requests.discard(desire)
-            return ModelResponse(question, None, consultation.cost, outdated=len(later.moved))
+            return ModelResponse(question, None, consultation.cost, outdated=len(later.lapses))
         response = ModelResponse(context.seen, answer, consultation.cost, tuple(consultation.faults), request=request)
         if answer is None:
             requests.give_up(desire, question.fingerprint)
             return response
-        said = [digest(statement) for belief in answer.cites for statement in asked.held[belief]]
+        said = [digest(statement) for belief in answer.cites for statement in asked.held[belief].statements]
         return replace(response, to_cache={"key": self._key(desire, asked.question), "cites": said})
 
     def _from_cache(self, desire: Desire, question: Question, history: History) -> ModelResponse | None:

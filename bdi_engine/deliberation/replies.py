@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import from_json
 
 from bdi_engine.attention.workspace import Workspace
@@ -32,6 +32,12 @@ class _Answer(BaseModel):
     speech: str | None = None
     constraints: list[str] | None = None
     commitments: list[str] | None = None
+
+    @field_validator("cites", "constraints", "commitments", mode="before")
+    @classmethod
+    def _as_list(cls, given: object) -> object:
+        """A model that is not held to the schema gives one item without its list, and "" for none."""
+        return ([given] if given != "" else []) if isinstance(given, str | int) else given
 
 
 class Paragraph(BaseModel):

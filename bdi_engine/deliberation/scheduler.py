@@ -44,7 +44,7 @@ class ModelScheduler:
         self._spent = Cost()
         self._failed: dict[Term, int] = {}  # how many were answered when the service failed on each, latest last
         self._tried_another = False  # whether another question was sent after the service failed on just one
-        self._released: Term | None = None
+        self._released: ModelRequest | None = None
         self._paragraphs: dict[Term, ModelRequest] = {}  # by letter
 
     def limited(self) -> Model:
@@ -88,9 +88,10 @@ class ModelScheduler:
     def _drop_served(self) -> None:
         """Drop the turns and answers that the desires just served did not take, and adapt how many go at once."""
         requests = self.requests
-        if self._released in requests.outdated:  # questions that hang on each other's outcome are best asked one by one
-            self._width = max(self._width // 2, 1)
-        elif self._released:
+        released = self._released
+        if released and released.own_work and released.place.desire in requests.outdated:
+            self._width = max(self._width // 2, 1)  # questions that hang on each other's outcome go best one by one
+        elif released:
             self._width = min(self._width + _WIDENING, self._widest)
         self._released = None
         requests.granted.clear()
@@ -114,13 +115,14 @@ class ModelScheduler:
         if consultation.unreachable:
             self.outage = consultation.faults[-1]
 
-    def _grant(self, most: float) -> list[Term]:
+    def _grant(self, most: float, resting: Collection[Term] = ()) -> list[Term]:
         """Give turns to at most `most` desires from the front of the backlog, and return them."""
         requests = self.requests
         # In an outage the questions take turns, for it may be one of them that the service fails on.
         turn = {iri: number for number, iri in enumerate(self._failed, 1)} if self.outage else {}
         room = int(max(min(most, self._width - len(self.under_way)), 0))
-        first = heapq.nsmallest(room, requests.backlog.values(), key=lambda place: (turn.get(place.desire, 0), place))
+        ready = (place for iri, place in requests.backlog.items() if iri not in resting)
+        first = heapq.nsmallest(room, ready, key=lambda place: (turn.get(place.desire, 0), place))
         for place in first:
             del requests.backlog[place.desire]
             requests.awaited.discard(place.desire)
@@ -150,7 +152,7 @@ class ModelScheduler:
             self._width = max(self._width // 2, 1)
 
     def _release(self, request: ModelRequest) -> list[Term]:
-        request.released, self._released = True, request.place.desire
+        request.released, self._released = True, request
         return [request.place.desire]
 
     def _is_capped(self) -> bool:

@@ -13,8 +13,9 @@ from bdi_engine.definition.actions import Action
 from bdi_engine.definition.model import Definition, Goal, Task
 from bdi_engine.definition.topics.learning import WAIT
 from bdi_engine.deliberation.cost import Cost, note_cost
+from bdi_engine.deliberation.differences import is_prose
 from bdi_engine.deliberation.exploring import Offer, StepQuestion, Taken
-from bdi_engine.deliberation.freshness import is_prose, last_change
+from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
 from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.watching import watch

@@ -75,9 +75,9 @@ def test_a_faulty_answer_is_sent_back_with_its_fault_a_few_times_at_most(service
     assert (stubborn.answer, stubborn.unreachable, len(service.requests)) == (None, False, 2 + ATTEMPTS)
 
 
-def test_other_capitals_are_forgiven(service):
-    service.responses = [chooses("accept")]
-    assert ask(ChatModel("m"), question()).answer.choice == ACCEPT
+def test_other_capitals_and_text_in_place_of_a_list_are_forgiven(service):
+    service.responses = [says('{"reason": "r", "choice": "accept", "cites": "", "constraints": "The price."}')]
+    assert ask(ChatModel("m"), question()).answer == Answer(ACCEPT, "r", constraints=("The price.",))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.testing import ScriptedModel
-from tests.deliberation.claims import CLAIMS, QUICK, Oracle, at_rest, claims, step_until
+from tests.deliberation.claims import CLAIMS, PATIENCE, QUICK, Oracle, at_rest, claims, step_until
 from tests.stories import make_agent, statuses, tell, values
 
 METERED = """:Refund a bdi:Plan ; bdi:addresses :Settle ; eng:context ":Till :balance ?b" ;
@@ -43,9 +43,15 @@ def test_what_never_stands_still_does_not_put_off_the_decision(tmp_path, news, a
 
 
 @pytest.mark.parametrize(
-    ("news", "cites"), [(':Ann :said "No, make it {n}." .', False), (":Ann :mood {n} .", True)], ids=["prose", "cited"]
+    ("news", "choices"),
+    [
+        (':Ann :said "No, make it {n}." .', ["Refuse"]),
+        (":Ann :mood :Mood{n} .", ["Refuse"]),
+        (":Ann :mood {n} .", ["Refuse", "wait"]),
+    ],
+    ids=["prose", "ever new states", "a number that sways the model"],
 )
-def test_a_question_that_the_world_keeps_overtaking_is_left_to_a_person(tmp_path, news, cites):
+def test_a_question_that_the_world_keeps_overtaking_is_left_to_a_person(tmp_path, news, choices):
     model = Oracle()
     with make_agent(tmp_path, f"{CLAIMS} :Agent {QUICK}", model=model) as agent:
         tell(agent, claims(1))
@@ -54,7 +60,7 @@ def test_a_question_that_the_world_keeps_overtaking_is_left_to_a_person(tmp_path
             tell(agent, news.format(n=n), source="mail")
 
         def answer(prompt):
-            return {"choice": "Refuse", "cites": list(prompt.beliefs) * cites}
+            return choices[len(model.prompts) % len(choices)]
 
         meanwhile(0)
         assert answers_until_at_rest(agent, model, meanwhile, answer) == 8
@@ -62,6 +68,61 @@ def test_a_question_that_the_world_keeps_overtaking_is_left_to_a_person(tmp_path
         agent.decide("C0", "Refuse")
         agent.step()
         assert (statuses(agent, ":C0"), len(model.prompts)) == (["achieved"], 8)
+
+
+CASE = ":C{} :status :Disputed ; :urgency 0.001 ; :of :Ann ."
+ALERT = ':A{} a :Alert ; :on :C0 ; :level "{}" ; :at "2026-05-15T08:59:{}Z"^^xsd:dateTime .'
+STANDS, LAPSES = True, False
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cites", "verdict"),
+    [
+        (":Ann :load 70 .", ":Ann :load 73 .", False, STANDS),
+        (":Ann :load 70 .", ":Ann :load 73 .", True, STANDS),
+        (":Ann :load 50 .", ":Ann :load 73 .", False, LAPSES),
+        (":Ann :load 79 .", ":Ann :load 81 .", False, LAPSES),
+        (":Ann :load 0.79 .", ":Ann :load 0.81 .", False, LAPSES),
+        (":Ann :load 70 . :C0 :needs 72 .", ":Ann :load 73 . :C0 :needs 72 .", False, LAPSES),
+        (":Ann :load 70 ; :age 3 .", ":Ann :age 3 .", False, LAPSES),
+        (":C0 :amount 1000 .", ":C0 :amount 1001 .", False, LAPSES),
+        (":Ann :rating :Good .", ":Ann :rating :Bad .", False, LAPSES),
+        (ALERT.format(1, "low", 10), ALERT.format(1, "low", 10) + ALERT.format(2, "low", 50), False, STANDS),
+        (ALERT.format(1, "low", 10), ALERT.format(1, "low", 10) + ALERT.format(2, "low", 50), True, LAPSES),
+        (ALERT.format(1, "low", 10), ALERT.format(1, "low", 10) + ALERT.format(2, "high", 50), False, LAPSES),
+        (":Ann :age 3 .", ":Ann :age 3 ." + CASE.format(1) + ':C1 :title "A new case" .', True, STANDS),
+        (":Ann :age 3 .", ":Ann :age 3 ." + CASE.format(1) + ":C1 :duplicates :C0 .", False, LAPSES),
+        (CASE.format(1), CASE.format(1) + ":C1 :forged true .", False, LAPSES),
+        (CASE.format(1), CASE.format(1) + ':Memo :about :C1, :Ann ; :text "She forges them all." .', False, LAPSES),
+    ],
+)
+def test_an_answer_lapses_only_for_a_change_that_could_matter(tmp_path, before, after, cites, verdict):
+    goal = CLAIMS.replace("Be fair.", "Refuse above 80%.") + ":Agent eng:callsAtOnce 1 ."
+    with make_agent(tmp_path, goal, model=(model := Oracle())) as agent:
+        tell(agent, claims(1))
+        tell(agent, before, source="news")
+        agent.step()
+        tell(agent, after, source="news")
+        model.answers.put({"choice": "Refuse", "cites": list(model.asked.get(timeout=PATIENCE).beliefs) * cites})
+        step_until(agent, lambda report: at_rest(report) or not model.asked.empty())
+        assert (statuses(agent, ":C0") == ["achieved"]) == verdict
+        model.answers.put("wait")
+
+
+@pytest.mark.parametrize(("since", "calls"), [("2026-05-15T08:59:30Z", 1), ("2026-05-01T00:00:00Z", 2)])
+def test_a_cited_number_may_drift_only_if_it_is_a_fresh_reading(tmp_path, since, calls):
+    with make_agent(tmp_path, CLAIMS, model=(model := Oracle())) as agent:
+        tell(agent, ":Ann :limit 1000 .", source="bank", valid_from=since)
+        tell(agent, claims(1))
+
+        def meanwhile(n):
+            tell(agent, ":Ann :limit 990 .", source="bank")
+
+        def answer(prompt):
+            return {"choice": "Refuse", "cites": list(prompt.beliefs)}
+
+        assert answers_until_at_rest(agent, model, meanwhile, answer) == calls
+        assert (statuses(agent, ":C0"), "1000" in str(agent.explain(":C0"))) == (["achieved"], calls == 1)
 
 
 def test_a_thing_of_another_kind_amid_a_stream_outdates_the_answer(tmp_path):

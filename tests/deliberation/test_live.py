@@ -102,23 +102,32 @@ def test_what_is_erased_while_the_model_thinks_does_not_come_back_with_its_answe
         assert (balance(agent), "drinks" in agent.export(what="all")) == (630, False)
 
 
-def test_rounds_keep_the_interval_and_twelve_calls_a_minute(tmp_path, clock):
+def test_nothing_but_the_calls_a_minute_holds_questions_back(tmp_path, clock):
     model = ScriptedModel(lambda prompt: "Refuse")
-    with make_agent(tmp_path, CLAIMS, model=model) as agent:
+    with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsPerMinute 12 .", model=model) as agent:
         say(agent, claims(14))
+        step_until(agent, lambda report: report.asking == 2)
+        clock.now += 52
+        assert (agent.step().next_in, len(model.prompts)) == (pytest.approx(8), 12)
+        clock.now += 8.1
+        step_until(agent, at_rest)
+        assert len(model.prompts) == 14
 
-        def settled_after(seconds, expected):
-            clock.now += seconds
-            report = step_until(agent, lambda report: report.asking == 14 - expected)
-            assert len(model.prompts) == expected
-            return report.next_in
 
-        assert settled_after(0, 4) == pytest.approx(5 * (1 - 0.4 * 0.1) * (1 + 0.5 * 0.4 * 10 / 50), abs=0.01)
-        settled_after(4, 4)
-        settled_after(2, 8)
-        settled_after(6, 12)
-        assert settled_after(40, 12) == pytest.approx(8)
-        settled_after(8.1, 14)
+def test_a_model_that_keeps_waiting_is_asked_again_only_after_the_interval_and_holds_up_no_other(tmp_path, clock):
+    model = ScriptedModel("wait", "wait", "Refuse", "Refuse")
+    with make_agent(tmp_path, CLAIMS, model=model) as agent:
+        say(agent, claims(1))
+        for mood in (1, 2):
+            say(agent, f":Ann :mood {mood} .", source="sensor")
+            step_until(agent, at_rest)
+        say(agent, ":Ann :mood 3 .", source="sensor")
+        assert (agent.step().next_in, len(model.prompts)) == (pytest.approx(5, abs=0.1), 2)
+        say(agent, ":Other :status :Disputed ; :urgency 0.001 .", source="mail")
+        step_until(agent, lambda report: values(agent, "?x :status :Refused") == ["Other"])
+        clock.now += 5.1
+        step_until(agent, at_rest)
+        assert (values(agent, "?x :status :Disputed"), len(model.prompts)) == ([], 4)
 
 
 @pytest.mark.parametrize(("retry_after", "pause"), [(0, 15), (200, 200)])
@@ -129,11 +138,9 @@ def test_in_fallback_the_last_decision_stands_until_the_model_is_tried_again(tmp
     model = ScriptedModel("Refuse", unreachable, "Refuse")
     with make_agent(tmp_path, CLAIMS, model=model) as agent:
         say(agent, claims(2))
-        step_until(agent, lambda report: report.asking == 1)
-        last = agent.latest_decision
-        clock.now += 10
         report = step_until(agent, lambda report: report.problems)
-        assert (agent.state, agent.latest_decision, report.next_in) == ("fallback", last, pytest.approx(15))
+        assert agent.latest_decision.things[0].endswith("C1")
+        assert (agent.state, report.next_in) == ("fallback", pytest.approx(15))
         assert "in fallback" in str(agent.status())
         clock.now += pause - 1
         assert (agent.step().ok, len(model.prompts), values(agent, "?x :status :Disputed")) == (True, 2, ["C0"])
@@ -142,15 +149,17 @@ def test_in_fallback_the_last_decision_stands_until_the_model_is_tried_again(tmp
         assert (agent.state, values(agent, "?x :status :Disputed")) == ("idle", [])
 
 
-def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path):
+def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path, clock):
     def answer(prompt):
         if "For: :C3" in prompt.text:
             raise ModelUnreachableError("It timed out.", of_this_prompt=True)
         return "Refuse"
 
-    settings = f':Agent eng:callsAtOnce 1 ; eng:longestInterval "PT0.01S"^^xsd:duration ; {QUICK}'
-    with make_agent(tmp_path, CLAIMS + settings, model=(model := ScriptedModel(answer))) as agent:
+    with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsAtOnce 1 .", model=(model := ScriptedModel(answer))) as agent:
         say(agent, claims(4))
+        step_until(agent, lambda report: report.asking == 1)
+        assert len(model.prompts) == 4
+        clock.now += 16
         step_until(agent, at_rest)
         assert (values(agent, "?x :status :Disputed"), len(model.prompts)) == (["C3"], 5)
 

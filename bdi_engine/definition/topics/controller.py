@@ -87,7 +87,7 @@ class Controller:
     full_agents: int = _setting(500, _COUNT)
     fast_latency: float = _setting(1, _SPAN)
     slow_latency: float = _setting(10, _SPAN)
-    calls_per_minute: int = _setting(12, _COUNT)
+    calls_per_minute: int = _setting(60, _COUNT)
     calls_at_once: int = _setting(4, _COUNT._replace(bounds=(1, 256)))
     calls_per_run: int = _setting(200, _COUNT)
     tokens_per_run: int = _setting(500_000, _COUNT)
