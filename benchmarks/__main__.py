@@ -52,6 +52,18 @@ class Benchmarks:
         yield beside("10,000 invoices, API in memory", in_memory[10_000], "tuned peer", tuned[10_000])
         yield beside("2,000 invoices, `bdi run` on disk", disk[2_000], "natural peer", natural[2_000])
 
+    def batches(self) -> Iterator[Row]:
+        rounds = [
+            (alone(measures.whole_run, self.folder(), 10_000)[0], *alone(measures.batched_run, self.folder(), 10_000))
+            for _ in range(self.rounds)
+        ]
+        plain, batched = (median(each[n] for each in rounds) for n in (0, 1))
+        yield beside("10,000 invoices, paid in batches of 500", batched, "with no call", plain)
+        yield from memory("the same", rounds[-1][2])
+        seconds, megabytes = alone(measures.batched_run, self.folder(), 40_000)
+        yield beside("40,000 invoices, paid in batches of 500", seconds, "10,000", batched)
+        yield from memory("the same", megabytes)
+
     def large(self) -> Iterator[Row]:
         small = alone(measures.whole_run, self.folder(), 10_000).seconds
         seconds, megabytes, _ = alone(measures.whole_run, folder := self.folder("large"), 100_000)
@@ -103,7 +115,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    parts = ["disk", "invoices", "large", "change", "loading", "building", "real"]
+    parts = ["disk", "invoices", "batches", "large", "change", "loading", "building", "real"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rounds", type=int, default=5, help="how often to time the invoice job, for the median")

@@ -36,6 +36,22 @@ ex:Pay a bdi:Plan ;
         BIND(?funds - ?sum AS ?left)''' ;
     eng:tasks ( [ eng:assert "?bill ex:status ex:Paid . ex:Account ex:balance ?left" ] ) .
 """
+BANK = """
+from typing import TypedDict
+
+from bdi_engine import action
+
+
+class Payment(TypedDict):
+    bill: str
+    sum: int
+
+
+@action(batch=500)
+def pay(items: list[Payment]) -> None:
+    with open("bank.txt", "a", encoding="utf-8") as file:
+        print(*(item["bill"].rpartition("#")[2] for item in items), file=file)
+"""
 
 
 class Bill(NamedTuple):
@@ -70,9 +86,14 @@ class Job:
                 self.closing -= bill.amount
                 self.paid.append(bill.name)
 
-    def write(self, folder: Path) -> Path:
+    def write(self, folder: Path, *, batched: bool = False) -> Path:
+        """Write the agent and its world. If `batched`, it pays through a bank, which writes a line for each batch."""
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "agent.ttl").write_text(HEAD + CLERK, encoding="utf-8")
+        clerk = CLERK
+        if batched:
+            (folder / "bank.py").write_text(BANK, encoding="utf-8")
+            clerk = CLERK.replace("[ eng:assert", '[ eng:call "pay" ; eng:assert') + 'ex:Clerk eng:actions <bank.py> .'
+        (folder / "agent.ttl").write_text(HEAD + clerk, encoding="utf-8")
         facts = [f"ex:Account ex:balance {self.opening} .\n", *(f"ex:S{n} ex:blocked true .\n" for n in self.blocked)]
         (folder / "world.ttl").write_text("".join([HEAD, *facts, *map(Bill.turtle, self.bills)]), encoding="utf-8")
         return folder

@@ -100,6 +100,17 @@ def whole_run(folder: Path, size: int) -> Run:
     return run
 
 
+def batched_run(folder: Path, size: int) -> tuple[float, float | None]:
+    """Seconds and megabytes for `bdi run`, paying in batches of 500."""
+    job = Job(size)
+    seconds, megabytes = bdi(job.write(folder, batched=True), "run", "agent.ttl", "world.ttl"), peak_megabytes()
+    sent = [line.split() for line in (folder / "bank.txt").read_text(encoding="utf-8").splitlines()]
+    expect(sent == [job.paid[n : n + 500] for n in range(0, len(job.paid), 500)], "the batches are not as they should be")
+    with Agent(store=folder / ".bdi", now=NOW) as agent:
+        check(job, agent)
+    return seconds, megabytes
+
+
 def run_in_memory(folder: Path, size: int) -> float:
     job = Job(size)
     job.write(folder)
