@@ -375,7 +375,7 @@ class Interpreter:
             return self._dispatcher.note_commit()
         has_decided = mind.record.events.has_decisions
         self._phase = "broadcasting" if has_decided else self._phase
-        mind.commit(durable)
+        mind.commit(durable, in_a_run=True)
         if has_decided:
             self._read_latest()
             self._phase = "collecting"

@@ -252,12 +252,12 @@ class Mind:
         finally:
             self._lock.release()
 
-    def commit(self, durable: bool = False) -> None:
+    def commit(self, durable: bool = False, *, in_a_run: bool = False) -> None:
         self.desires.save()
         if not self.record.clock:
             CallLog(self.folder, self.record).check_owner()
         told = self.record.events.last
-        self.record.commit(durable=durable)
+        self.record.commit(durable=durable, in_a_run=in_a_run)
         self.dispatcher.note_commit()
         self.broadcast.send(self.record, self.versions, told)
 

@@ -95,6 +95,7 @@ class Reservations:
     def __init__(self, record: Record) -> None:
         self._header, self._rows = record.header, record.journal.reservations
         self._index: dict[Term, dict[Lookup, Ranked]] = {}
+        self._indexed_of: dict[Term, list[ReservationRow]] = {}  # the same rows, by desire
         self.released: list[ReservationRow] = []  # for whoever wakes the desires that they held up
 
     @property
@@ -103,7 +104,9 @@ class Reservations:
         return self._header.get("reserved", ())
 
     def of(self, desire: Term) -> list[ReservationRow]:
-        return list(self._rows.where(desire=desire)) if self.predicates else []
+        if all(map(self._index.__contains__, self.predicates)):
+            return list(self._indexed_of.get(desire, ()))
+        return list(self._rows.where(desire=desire))
 
     def find(self, lookup: Lookup) -> Ranked | None:
         if (predicate := lookup[1]) not in self.predicates:
@@ -143,7 +146,10 @@ class Reservations:
             self._note(row, added=change > 0)
 
     def _note(self, row: ReservationRow, *, added: bool) -> None:
-        index = self._index[row.predicate]
+        index, own = self._index[row.predicate], self._indexed_of.setdefault(row.desire, [])
+        (own.append if added else own.remove)(row)
+        if not own:
+            del self._indexed_of[row.desire]
         for lookup in lookups_of(row.subject, row.predicate, row.value):
             (ranked := index[lookup]).note(row, added=added)
             if not (ranked.statements or ranked.differences or ranked.unknown):

@@ -122,7 +122,7 @@ class Journal(Tables):
         """Have the next commit forget all earlier ones, so that the RDF is projected anew."""
         self._renews_projection = True
 
-    def commit(self, *, durable: bool = False) -> None:
+    def commit(self, *, durable: bool = False, in_a_run: bool = False) -> None:
         """Write every change or none. With `durable`, it also survives a power cut. After a failure, drop this."""
         database, header = self.database, to_json(self.header)
         tables = [table for table in self._tables if table.changed]
@@ -140,9 +140,10 @@ class Journal(Tables):
             if header != self._stored_header:
                 self._write_header(header)
             self._log(revision, chain.from_iterable(statements))
-        for settle in (*(table.settle for table in tables), *(graph.settle for graph in graphs), self.said.settle):
+        for table in tables:
+            table.settle(in_a_run=in_a_run)
+        for settle in (*(graph.settle for graph in graphs), self.said.settle, self._terms.settle):
             settle()
-        self._terms.settle()
         self.revision, self._stored_header, self._renews_projection = revision, header, False
 
     def follows(self, revision: Revision) -> bool:

@@ -26,7 +26,8 @@ from bdi_engine.journal.terms import Terms, id_of, text_of
 
 R = TypeVar("R", bound=Row)
 
-_CACHED_ROWS = 5000  # more are dropped at a commit, which keeps those that it wrote
+# More are dropped at a commit, which keeps those that it wrote. A run comes back to its rows, so it may keep more.
+_CACHED_ROWS, _CACHED_ROWS_IN_A_RUN = 5000, 50_000
 
 
 def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
@@ -195,9 +196,9 @@ class Table(Generic[R]):
                 columns[name] = list(map(encode, given)) if encode else given
         return columns
 
-    def settle(self) -> None:
+    def settle(self, *, in_a_run: bool) -> None:
         """Forget the changes, which have been committed."""
-        if self._is_empty or len(self._cache) > _CACHED_ROWS:
+        if self._is_empty or len(self._cache) > (_CACHED_ROWS_IN_A_RUN if in_a_run else _CACHED_ROWS):
             self._cache, self._cache_is_whole = self.changed, self._is_empty
         else:
             self._cache |= self.changed

@@ -147,7 +147,7 @@ class Record:
         for save in self.before_commit:
             save()
 
-    def commit(self, *, durable: bool = False) -> None:
+    def commit(self, *, durable: bool = False, in_a_run: bool = False) -> None:
         """Commit all changes, if there are any. With `durable`, they also survive a power cut."""
         self.gather()
         self.events.write(self.now)
@@ -156,7 +156,7 @@ class Record:
         if "agent" not in self.header:
             self.definition.add((self.agent, RDF.type, BDI.Agent))
         self.header["clock"] = self.now.isoformat()
-        self.journal.commit(durable=durable)
+        self.journal.commit(durable=durable, in_a_run=in_a_run)
         self._processes = {}
         if len(self._justifications) > _CACHED_JUSTIFICATIONS:
             self._justifications = {}
