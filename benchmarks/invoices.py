@@ -92,7 +92,7 @@ class Job:
         clerk = CLERK
         if batched:
             (folder / "bank.py").write_text(BANK, encoding="utf-8")
-            clerk = CLERK.replace("[ eng:assert", '[ eng:call "pay" ; eng:assert') + 'ex:Clerk eng:actions <bank.py> .'
+            clerk = CLERK.replace("[ eng:assert", '[ eng:call "pay" ; eng:assert') + "ex:Clerk eng:actions <bank.py> ."
         (folder / "agent.ttl").write_text(HEAD + clerk, encoding="utf-8")
         facts = [f"ex:Account ex:balance {self.opening} .\n", *(f"ex:S{n} ex:blocked true .\n" for n in self.blocked)]
         (folder / "world.ttl").write_text("".join([HEAD, *facts, *map(Bill.turtle, self.bills)]), encoding="utf-8")

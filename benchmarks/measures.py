@@ -105,7 +105,9 @@ def batched_run(folder: Path, size: int) -> tuple[float, float | None]:
     job = Job(size)
     seconds, megabytes = bdi(job.write(folder, batched=True), "run", "agent.ttl", "world.ttl"), peak_megabytes()
     sent = [line.split() for line in (folder / "bank.txt").read_text(encoding="utf-8").splitlines()]
-    expect(sent == [job.paid[n : n + 500] for n in range(0, len(job.paid), 500)], "the batches are not as they should be")
+    expect(
+        sent == [job.paid[n : n + 500] for n in range(0, len(job.paid), 500)], "the batches are not as they should be"
+    )
     with Agent(store=folder / ".bdi", now=NOW) as agent:
         check(job, agent)
     return seconds, megabytes
