@@ -168,7 +168,7 @@ class ChatModel:
         # Contexts are powers of two, but so is a prompt now and then. If it was cut, a longer one counts the same.
         *earlier, last = prompt.messages
         longer = replace(prompt, messages=(*earlier, {**last, "content": last["content"] + " ." * 32}))
-        probe = Request(longer, _PROBE_TOKENS, request.form, request.rejected)
+        probe = replace(request, prompt=longer, most=_PROBE_TOKENS)
         try:
             return self._complete(create, probe).prompt_tokens == counted
         except PromptTooLongError:  # so it is a service that says so

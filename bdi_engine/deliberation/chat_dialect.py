@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -39,10 +40,9 @@ class Dialect:
         self._formats: dict[str, _Format] = {}  # by the purpose of a prompt
 
     def request_for(self, prompt: Prompt) -> Request:
-        is_brief = not self.thinks and "temperature" not in self._rejected  # as reasoning models do
-        needed = (prompt.most_tokens or _USUAL_LIMIT) if is_brief else self._max_tokens
+        needed = self._max_tokens if self.thinks else prompt.most_tokens or _USUAL_LIMIT
         form = self._formats.get(prompt.purpose, _Format.SCHEMA)
-        return Request(prompt, min(needed, self._accepted_limit), form, set(self._rejected))
+        return Request(prompt, needed, self._accepted_limit, form, set(self._rejected))
 
     def learn(self, accepted: Request, *, was_cut: bool) -> None:
         """Word later requests like this one. A lowered limit is kept only until it cuts an answer."""
@@ -52,12 +52,21 @@ class Dialect:
             self._accepted_limit = self._max_tokens if was_cut else accepted.limit
 
 
+@dataclass
 class Request:
     """A prompt with the parameters to send it with."""
 
-    def __init__(self, prompt: Prompt, limit: int, form: _Format, rejected: set[str]) -> None:
-        self.prompt, self.limit, self.form, self.rejected = prompt, limit, form, rejected
-        self.is_lowered = False
+    prompt: Prompt
+    needed: int  # tokens for the answer alone
+    most: int  # tokens for thoughts and answer
+    form: _Format
+    rejected: set[str]
+    is_lowered: bool = False
+
+    @property
+    def limit(self) -> int:
+        """The limit on the reply's tokens. Only reasoning models reject a temperature."""
+        return self.most if "temperature" in self.rejected else min(self.needed, self.most)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -77,7 +86,7 @@ class Request:
     def give_way(self, complaint: str) -> bool:
         """Give up what the service complains of. Return False if nothing is left that would help."""
         if _ABOUT_LIMIT.search(complaint) and not _UNKNOWN.search(complaint) and self.limit > _LEAST_LIMIT:
-            self.limit, self.is_lowered = max(self.limit // 2, _LEAST_LIMIT), True
+            self.most, self.is_lowered = max(self.limit // 2, _LEAST_LIMIT), True
         elif OVERFLOW.search(complaint):
             return False
         elif named := [name for name, _ in self._optional() if name in complaint]:

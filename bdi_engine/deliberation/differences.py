@@ -57,9 +57,9 @@ def differences(
             yield Difference(statement, (owner, predicate) if statement in after else None)
 
 
-def thresholds_in(guidance: str, statements: Iterable[Triple]) -> set[tuple[Term, float]]:
+def thresholds_in(instructions: Iterable[str], statements: Iterable[Triple]) -> set[tuple[Term, float]]:
     """Return the numbers that a model may hold a value against, each with the property that it is a value of."""
-    thresholds, texts = set(), [guidance]
+    thresholds, texts = set(), list(instructions)
     for _, predicate, value in statements:
         if (amount := _amount(value)) is not None:
             thresholds.add((predicate, amount))

@@ -89,7 +89,8 @@ class SentQuestion:
         changed = grounds | {one for one in gone | came if not self._is_of_other_case(desires, desire, one)}
 
         own = {statement for statement in before if statement[0] in desire.things}
-        thresholds = thresholds_in(then.guidance, (_given(then) | own | cited) - changed)
+        texts = (then.goal_label, then.guidance, *(f"{one.label} {one.comment or ''}" for one in then.options))
+        thresholds = thresholds_in(texts, (_given(then) | own | cited) - changed)
         readings, cited_forms = self._fresh - _given(then), set(map(_form, cited))
         sizes: dict[Kind, float] = {}
         for one in differences(changed, before, after, thresholds):

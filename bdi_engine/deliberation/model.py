@@ -168,7 +168,7 @@ def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: in
         if reply.refused:
             result.faults.append(f"The model refused to answer: {excerpt(reply.text)}.")
             break
-        if 0 < reply.prompt_tokens < first_length:  # to make room for the correction, the service dropped the question
+        if 0 < reply.prompt_tokens < first_length / 2:  # the service dropped the question to fit the correction
             result.error = PromptTooLongError(f"The question is too long for the context of {model.name}.")
             result.faults.append(str(result.error))
             break

@@ -110,11 +110,11 @@ def test_a_model_that_loops_may_spend_only_what_the_text_can_need_and_one_that_t
     def limits(*responses):
         service.responses, service.requests = list(responses), []
         bdi("read", "-", "--source", "s", "--model", "m", *AT_NOW, stdin=b"Acme Paper: 555-0199", expect=1)
-        return [request["max_completion_tokens"] for request in service.requests]
+        return [request["max_tokens"] for request in service.requests]
 
     assert limits(fake.says('{"statements": [{"passage": "Acme Acme Acme', "length")) == [360] * 3
-    assert limits(fake.says("", "length")) == [360, 4096, 4096]
-    assert limits(fake.fails(400, "Unsupported: temperature"), fake.says("No.")) == [360, *[4096] * 3]
+    assert limits(fake.says("", "length")) == [360, 16_384, 16_384]
+    assert limits(fake.fails(400, "Unsupported: temperature"), fake.says("No.")) == [360, *[16_384] * 3]
     limits(fake.fails(400, "maxItems is not supported"), fake.says("No."))
     assert ["maxItems" in json.dumps(request) for request in service.requests[:2]] == [True, False]
 

@@ -27,7 +27,7 @@ def test_an_answer_with_only_a_choice_is_enough(service):
 
 
 @pytest.mark.parametrize(
-    "fault", [{"confidence": 85}, {"confidence": "sure"}, {"constraints": "none"}, {"commitments": ["RejectCharge"]}]
+    "fault", [{"confidence": 85}, {"confidence": "sure"}, {"constraints": {"no": 1}}, {"commitments": ["RejectCharge"]}]
 )
 def test_a_faulty_field_is_sent_back(fault):
     model = ScriptedModel({"choice": "RejectCharge", **fault}, "AcceptCharge")
