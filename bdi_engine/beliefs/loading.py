@@ -189,9 +189,11 @@ class Loader:
     def _check_not_emptied(self, source: Source, contents: Sequence[Content]) -> None:
         """Refuse an empty input for a source that had statements.
 
-        An export that failed, or was caught as it was written, would end all that its source had said.
+        An export that failed, or was caught as it was written, would end all that its source had said. A file that
+        holds several tables is empty only if all of them are.
         """
-        empty = [content for content in contents if isinstance(content, Given) and not self._documents[content].triples]
+        filled = {content.name for content in contents if self._documents[content].triples}
+        empty = [content for content in contents if isinstance(content, Given) and content.name not in filled]
         names = [content.file.path.name if content.file else "" for content in empty]
         is_alone, name = len(empty) == len(contents), printable(source.name)
         for content, file in zip(empty, names, strict=True):
