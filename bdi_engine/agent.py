@@ -82,7 +82,7 @@ class Agent(Reader):
         *,
         store: PathLike | None = None,
         now: Time | None = None,
-        timezone: str | tzinfo = "UTC",
+        timezone: str | tzinfo | None = None,
         model: str | Model | None = None,
         traffic: Traffic | None = None,
         progress: Progress | None = None,

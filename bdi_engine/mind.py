@@ -34,7 +34,7 @@ from bdi_engine.journal.sharing import FairLock
 from bdi_engine.messages.promises import keep_promises
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.delta import Delta
-from bdi_engine.record.clock import Clock
+from bdi_engine.record.clock import Clock, stored_zone
 from bdi_engine.record.projected_store import Part
 from bdi_engine.record.projection import Projection, is_damage
 from bdi_engine.record.record import Record, digest
@@ -74,6 +74,9 @@ class Mind:
             self.clock = Clock(self.server.timezone, self.server.now) if self.server else clock
             self._database.begin_reading()
             self._forget_the_uncommitted()
+            if (clock := self.clock.defaulting_to(stored_zone(self.record.header))).zone != self.clock.zone:
+                self.clock = clock
+                self._forget_the_uncommitted()
             self._database.end_reading()
             self._resume_compaction()
         except BaseException:

@@ -22,7 +22,7 @@ def decide(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Choose the plan for a goal that waits for a decision.
 
@@ -40,7 +40,7 @@ def approve(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Approve a plan or step that waits for approval.
 
@@ -58,7 +58,7 @@ def reject(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Reject a plan or step that waits for approval.
 
@@ -77,7 +77,7 @@ def retry(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Try a failed or unconfirmed goal again, at the next run."""
     with open_existing(store, now, timezone) as agent:
@@ -98,7 +98,7 @@ def resolve(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Say whether a call with an unknown outcome took effect.
 
@@ -118,7 +118,7 @@ def release(
     by: By = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Close an open commitment.
 
@@ -138,7 +138,7 @@ def resume(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Let a restored or copied store make calls again.
 

@@ -40,7 +40,7 @@ def read(
     by: By = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Have a model turn a text into statements for you to accept.
 
@@ -83,7 +83,7 @@ def accept(
     by: By = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Load the statements that `bdi read` saved.
 

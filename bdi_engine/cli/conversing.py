@@ -46,7 +46,7 @@ def converse(
         list[Path] | None, typer.Option("--store", metavar="DIR", help="Once for each agent. Default: beside its file.")
     ] = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Let agents debate or collaborate, each from its own beliefs."""
     need_extra("converse", "poml")

@@ -19,7 +19,7 @@ def habits(
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """List the agent's habits, print one as Turtle, or forget one.
 

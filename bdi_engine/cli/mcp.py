@@ -21,7 +21,7 @@ def mcp(
     size_limit: SizeLimit = Limits.size,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Offer the agent's tools to an AI assistant, over MCP.
 

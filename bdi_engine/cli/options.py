@@ -48,7 +48,8 @@ Store = Annotated[
 ]
 Now = Annotated[str | None, option(metavar="TIME", help="Fix the agent's clock at this ISO date, or date and time.")]
 Timezone = Annotated[
-    str, option(metavar="ZONE", envvar="BDI_TZ", help="The time zone of NOW() and of times with none.")
+    str | None,
+    option(metavar="ZONE", envvar="BDI_TZ", help="The agent's time zone. Default: that of its last run, or UTC."),
 ]
 At = Annotated[str | None, option(metavar="TIME", help="Use what was true at this time.")]
 KnownAt = Annotated[str | None, option(metavar="TIME", help="Use what the agent believed at this time.")]

@@ -31,7 +31,7 @@ def status(
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Show what is waiting, why, and the command to move it on."""
     with open_existing(store, now, timezone, read_only=True) as agent:
@@ -47,7 +47,7 @@ def explain(
     ] = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Explain what the agent did about a thing, and why.
 
@@ -64,7 +64,7 @@ def why_not(
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Explain why the agent did not act on a thing.
 
@@ -81,7 +81,7 @@ def history(
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Show how the beliefs about a thing changed over time."""
     with open_existing(store, now, timezone, read_only=True) as agent:
@@ -110,7 +110,7 @@ def query(
     known_at: KnownAt = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Run a SPARQL query on the agent's data and its record."""
     if sum(given is not None for given in (sparql, file, question)) != 1:
@@ -152,9 +152,9 @@ def questions() -> None:
     show_table(("#", "name", "question", "--set"), rows)
 
 
-def _show(answer: Trace, format: str, store: Path | None, now: str | None, timezone: str) -> None:
+def _show(answer: Trace, format: str, store: Path | None, now: str | None, timezone: str | None) -> None:
     """Print an answer. Commands that it suggests get this command's options, so that they can be pasted."""
-    given = {"--store": store, "--now": now, "--timezone": None if timezone == "UTC" else timezone}
+    given = {"--store": store, "--now": now, "--timezone": timezone}
     options = {name: f" {name} {shlex.quote(printable(str(value)))}" for name, value in given.items() if value}
     for step in (step for step in answer.walk() if step.kind == "command"):
         step.text += "".join(text for name, text in options.items() if name[2:] not in step.facts)

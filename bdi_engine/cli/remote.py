@@ -51,7 +51,7 @@ def push(
     timeout: Timeout = 60,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Send the agent's changes to a remote SPARQL store.
 

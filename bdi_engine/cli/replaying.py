@@ -28,7 +28,7 @@ def replay(
     format: TextOrJson = "text",
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Try past decisions on another model or prompt, and compare.
 

@@ -42,7 +42,7 @@ def export(
     known_at: KnownAt = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Write the agent's data, its record or a backup as RDF."""
     with (
@@ -54,7 +54,7 @@ def export(
         agent.export(target, what=what, format=format, inferred=inferred, owl_rl=owl_rl, at=at, known_at=known_at)
 
 
-def sources(store: Store = None, now: Now = None, timezone: Timezone = "UTC") -> None:
+def sources(store: Store = None, now: Now = None, timezone: Timezone = None) -> None:
     """List the files and other sources that have been loaded."""
     with open_existing(store, now, timezone, read_only=True) as agent:
         found = agent.sources()
@@ -76,7 +76,7 @@ def forget(
     erase: Annotated[bool, flag("--erase", "Also remove its statements from history and disk, for good.")] = False,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Stop believing what a source said."""
     with open_existing(store, now, timezone) as agent, Progress("Forgetting"):
@@ -88,7 +88,7 @@ def prune(
     before: Annotated[str, option(metavar="TIME", help="Remove what ended before this time.")],
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Remove old, ended beliefs that no decision depends on."""
     with open_existing(store, now, timezone) as agent, Progress("Pruning"):
@@ -101,7 +101,7 @@ def restore(
     rewind: Annotated[bool, flag("--rewind", "Turn its clock back to now, after a --now given by mistake.")] = False,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Restore a backup into an empty store."""
     with open_agent(store, now, timezone) as agent, Progress("Restoring"):

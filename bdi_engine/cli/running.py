@@ -61,7 +61,7 @@ def run(
     sql: Sql = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Load the files, then decide and act until nothing is left."""
     how = _how_to_load(
@@ -112,7 +112,7 @@ def load(
     sql: Sql = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Load RDF or tables, without acting.
 

@@ -53,7 +53,7 @@ def serve(
     size_limit: SizeLimit = Limits.size,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Keep the agent running, with a web page, HTTP API and SPARQL."""
     need_extra("serve", "fastapi", "uvicorn")

@@ -38,7 +38,7 @@ def society(
         bool, flag("--discard-unknown", "Discard messages to agents that are not members.")
     ] = False,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Run several agents and deliver their messages to each other.
 

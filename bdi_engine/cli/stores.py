@@ -65,7 +65,7 @@ def check_usual_store(given: Path | None, now: str | None, agent_file: Path | No
 
 @contextmanager
 def open_agent(
-    given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
+    given: Path | None, now: str | None, timezone: str | None, agent_file: Path | None = None, **options: Any
 ) -> Iterator[Agent]:
     """Open the agent, and make its store if there is none. `options` are those of `VisitingAgent`."""
     folder, exists = find_store(given, agent_file)
@@ -74,7 +74,7 @@ def open_agent(
 
 
 def open_existing(
-    given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
+    given: Path | None, now: str | None, timezone: str | None, agent_file: Path | None = None, **options: Any
 ) -> Agent:
     """Open the agent, or raise StoreError if it has no store."""
     folder, exists = find_store(given, agent_file)
@@ -105,8 +105,10 @@ def note_skipped_imports(agent: Agent) -> None:
         note(f"Skipped the import of {address}: nothing is fetched. Import a local copy to use it.")
 
 
-def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | None, options: dict[str, Any]) -> Agent:
-    asked = Clock(timezone, now)
+def _opened(
+    folder: Path, now: str | None, timezone: str | None, agent_file: Path | None, options: dict[str, Any]
+) -> Agent:
+    asked = Clock(timezone, now)  # a mistake in them is refused before a store is upgraded
     was = format_of(folder) if holds_store(folder) else None
     with Progress("Upgrading the store") as progress:
         upgrade(folder.absolute(), lambda doing, *counts: progress(f"Upgrading the store. {doing}", *counts))
@@ -114,6 +116,7 @@ def _opened(folder: Path, now: str | None, timezone: str, agent_file: Path | Non
         note(f"Upgraded the store in {from_here(folder)} to format {format_of(folder)}. Older versions cannot open it.")
     agent = VisitingAgent(agent_file, store=folder, now=now, timezone=timezone, **options)
     used = agent.clock
-    if asked.held not in (None, used.held) or str(asked.zone) not in ("UTC", str(used.zone)):
+    asked = asked.defaulting_to(used.zone)
+    if asked.held not in (None, used.held) or str(asked.zone) != str(used.zone):
         note(f"The store is served, so the server's clock is used: {time_text(used.now())}, in the zone {used.zone}.")
     return agent

@@ -16,7 +16,6 @@ from bdi_engine.cli.streams import Exit, say
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import DefinitionError, InputError
 from bdi_engine.rdf.terms import Triple
-from bdi_engine.record.clock import zone_named
 from bdi_engine.record.validation import Validation, validate_triples
 from bdi_engine.record.vocabulary import ENG
 
@@ -30,7 +29,7 @@ def validate(
     contexts: Contexts = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Check the store, RDF files or an agent file for problems.
 
@@ -55,7 +54,7 @@ def validate(
     # Contradictions show once the files are the world of an agent, which draws their consequences.
     with Agent(now=now, timezone=timezone) as agent, Progress("Checking"):
         agent.load(*inputs, source=source, input_format=input_format, contexts=copies)
-        document, world = validate_triples(triples, agent.now, zone_named(timezone)), agent.validate(owl_rl=owl_rl)
+        document, world = validate_triples(triples, agent.now, agent.clock.zone), agent.validate(owl_rl=owl_rl)
     findings = [*document.findings, *world.findings]
     return _verdict(replace(world, nodes_checked=document.nodes_checked, answers=document.answers, findings=findings))
 

@@ -11,6 +11,7 @@ from bdi_engine.explain.trace import Explanation
 from bdi_engine.explain.why import explain
 from bdi_engine.journal.folder import holds_store
 from bdi_engine.mind import Mind
+from bdi_engine.record.clock import Clock
 
 _MOST_FOLLOWED = 8  # messages
 _MOST_NAMED = 20
@@ -57,10 +58,9 @@ def _ask_sender(step: Step, mind: Mind) -> Explanation | str:
     folder = mind.folder and mind.folder.parent / step.facts["store"]
     if folder is None or not holds_store(folder):
         return "its store is not beside this one"
+    clock = Clock(mind.clock.zone, mind.clock.held)
     try:
-        opened = (
-            nullcontext(mind) if folder == mind.folder else closing(Mind(folder, mind.clock, None, "", read_only=True))
-        )
+        opened = nullcontext(mind) if folder == mind.folder else closing(Mind(folder, clock, None, "", read_only=True))
         with opened as sender, sender.reading():
             node = sender.record.node(step.facts["message"])
             if not sender.record.graph.has_subject(node):

@@ -17,8 +17,10 @@ from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.decimals import padded, places_in, places_of
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE, Unbound
+from bdi_engine.rdf.patterns.pattern import Pattern, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Scope
 from bdi_engine.rdf.patterns.values import BadValueError, truth, value_of
+from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
@@ -84,6 +86,8 @@ class Clauses:
         element = scoped_element(element, set(given), bound, bound | set(in_scope(element)))
         self._uses, self._stopped = Counter(_variables(element)), True
         match element:
+            case Filter(Exists(group, True)) if witness := self._witness(group):
+                return witness._group(group)
             case Filter(condition):
                 return self._condition(condition, False, judged=True)
             case Bind(expression, variable):
@@ -91,6 +95,18 @@ class Clauses:
             case Inline():
                 return f"it is not so that {self._group(Group((element,)))}"
         return self._absent(element if isinstance(element, Group) else Group((element,)))
+
+    def _witness(self, group: Group) -> "Clauses | None":
+        """Return a copy that names what a plain NOT EXISTS found. None if the statements at hand do not show it."""
+        is_plain = _is_monotone(group) and all(isinstance(part, Atom | Filter) for part in group.elements)
+        if not is_plain or any(name.startswith(RENAMED) for name in mentioned(group)):
+            return None
+        if not (found := Pattern(sparql(group), {}).solve(self._evaluation, self._bindings).solutions):
+            return None
+        named = copy(self)
+        named._bindings = {name: term for name, term in by_text(found)[0].named.items() if term[0] != "_"}
+        named._bindings |= self._bindings
+        return named
 
     def _held(self, group: Group) -> Iterator[str]:
         for element in group.elements:

@@ -8,7 +8,7 @@ import pyoxigraph as ox
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.versions import Versions
 from bdi_engine.desires.desires import Desires
-from bdi_engine.errors import InputError, RecordError
+from bdi_engine.errors import RecordError
 from bdi_engine.format1 import beliefs, deliberation, desires, intentions, past, record, sources
 from bdi_engine.format1.old_store import OldStore
 from bdi_engine.journal.database import Database
@@ -16,7 +16,7 @@ from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import Header
 from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.oxigraph import Quad
-from bdi_engine.record.clock import zone_named
+from bdi_engine.record.clock import stored_zone
 from bdi_engine.record.importing import stored_quads
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG, RECORD
@@ -52,9 +52,7 @@ def _finish(old: OldStore, journal: Journal) -> None:
     """Take the steps that need a working engine, or that change the record, as at the time of the last write."""
     intentions.finish(old, journal)
     stored = Record(journal, datetime.fromisoformat(journal.header["clock"]))
-    try:
-        zone = zone_named(journal.header.get("zone", "UTC").removeprefix("UTC") or "UTC")
-    except InputError:  # a program gave a tzinfo of its own, such as CEST; the next run must look at everything anew
+    if (zone := stored_zone(journal.header)) is None:  # the next run must look at everything anew
         zone = UTC
         del journal.header["zone"]
     engine = Desires(Beliefs(stored, zone), Versions(stored), zone)

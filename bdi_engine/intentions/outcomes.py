@@ -26,7 +26,7 @@ def outcomes_of(ending: Ending) -> list[Resolution | str]:
     if not call.action.policy.batch or returned is None:
         return [_result(name, returned)] * count
     if not (isinstance(returned, list | tuple) and len(returned) == count):
-        return [f"{name} returned, but not None or a list with an entry for each of its {count:,} items"] * count
+        return [f"{name} returned, but not None or a list with an entry for each item ({count:,})"] * count
     return [_refusal(name, one) if isinstance(one, ActionFailed) else _result(name, one) for one in returned]
 
 

@@ -22,7 +22,8 @@ class Follower:
         """Return the reader for one read, which leaves it to the projector to reach the commit `awaited`."""
         if not (self._agent and (self.is_checked or self._is_right(self._agent))):
             self.close()
-            self._agent = Agent(store=self._folder, now=self._clock.held, timezone=self._clock.zone, read_only=True)
+            zone, now = self._clock.given
+            self._agent = Agent(store=self._folder, now=now, timezone=zone, read_only=True)
             self._agent.mind.projection.only_snapshots = True  # being killed would spoil the shared one
             self._agent.mind.projection.progress = self._progress
         mind, self.is_checked = self._agent.mind, True

@@ -29,12 +29,25 @@ def zone_named(name: str | tzinfo) -> tzinfo:
         ) from None
 
 
+def stored_zone(header: Header) -> tzinfo | None:
+    """Return the zone of a store's last run. None if that was a program's own tzinfo, such as CEST."""
+    try:
+        return zone_named(header.get("zone", "UTC").removeprefix("UTC") or "UTC")
+    except InputError:
+        return None
+
+
 class Clock:
     """The agent's clock: the real time, unless `held` fixes it."""
 
-    def __init__(self, zone: str | tzinfo = UTC, held: Time | None = None) -> None:
-        self.zone = zone_named(zone)
+    def __init__(self, zone: str | tzinfo | None = None, held: Time | None = None) -> None:
+        self.given = zone, held
+        self.zone = UTC if zone is None else zone_named(zone)
         self.held = self.time(held)
+
+    def defaulting_to(self, zone: tzinfo | None) -> "Clock":
+        """Return this clock in another zone, unless it was given one."""
+        return Clock(zone, self.given[1]) if self.given[0] is None else self
 
     def time(self, given: Time | None) -> datetime | None:
         """Convert a user's time to UTC. A date is its midnight, and a time with no zone is in the agent's."""

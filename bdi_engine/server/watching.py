@@ -57,6 +57,7 @@ class Watch:
         self._changes: dict[Path, _Change] = {}
         self._missing: dict[Path, float] = {}
         self._sources: dict[Path, str] = {}  # of the files that have been loaded
+        self._standing: dict[tuple[str, Path | None], Path] = {}  # the latest file, by source and by named mapping
 
     def start(self) -> None:
         """Load what is there, so that the agent does not act on old data, and then start polling in a thread."""
@@ -145,7 +146,6 @@ class Watch:
         self._handled |= files  # at once, or a fault of ours would be met four times a second
         self._changes = {file: change for file, change in self._changes.items() if file not in files}
         self._host.refused.discard(files)
-        # Of the exports that one mapping makes one source, the one that was written last stands.
         in_order = sorted(files.items(), key=lambda each: (each[1].written * bool(table_format_of(each[0])), each[0]))
         read = {file: sources for file, stamp in in_order if (sources := self._read(file, stamp))}
         try:
@@ -177,9 +177,25 @@ class Watch:
         return True
 
     def _believe(self, read: dict[Path, Sources]) -> None:
-        if together := {name: contents for sources in read.values() for name, contents in sources.items()}:
+        if together := self._whole_sources(read):
             taken = {each.file: each.source for each in self._host.announce(load_read(self._host.agent, together))}
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
+
+    def _whole_sources(self, read: dict[Path, Sources]) -> Sources:
+        """Return all that the sources of some files now say: the latest file of each mapping that names them."""
+        mappings, names = self._host.mappings, {name for sources in read.values() for name in sources}
+        for file, sources in read.items():
+            mapping = mappings.for_file(file)
+            self._standing |= {(name, mapping if mapping in mappings.files else None): file for name in sources}
+        found: Sources = {}
+        for (name, _), file in self._standing.items():
+            if name in names and file in self._handled and os.path.exists(file):
+                if part := read.get(file) or self._read(file, self._handled[file]):
+                    found.setdefault(name, []).extend(part.get(name, ()))
+                else:  # it is refused or being written, and the source waits for it
+                    names.remove(name)
+                    found.pop(name, None)
+        return found
 
     def _complain(self, file: Path, what: str) -> None:
         self._host.report_problem(f"{printable(str(file))} {what}.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from bdi_engine.deliberation.limits import Traffic
 from bdi_engine.deliberation.model import Model
 from bdi_engine.errors import BdiError, StoreError
 from bdi_engine.garbage import reduced_gc
+from bdi_engine.record.clock import Time
 from bdi_engine.society.member import Member
 from bdi_engine.society.society_file import MemberSpec
 from bdi_engine.society.store_pool import StorePool
@@ -30,8 +31,8 @@ class Settings:
     """What every host needs to open the members' stores."""
 
     stores: Path
-    now: datetime | None
-    zone: tzinfo
+    now: Time | None
+    zone: str | tzinfo | None
     memory: int  # megabytes, for the stores that stay open between turns
 
 

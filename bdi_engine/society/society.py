@@ -40,7 +40,7 @@ class Society:
         *,
         stores: PathLike | None = None,
         now: Time | None = None,
-        timezone: str | tzinfo = "UTC",
+        timezone: str | tzinfo | None = None,
         model: str | Model | None = None,
         calls_per_minute: int | None = None,
         max_calls: int = Limits.calls,
@@ -50,8 +50,8 @@ class Society:
     ) -> None:
         self._society_file = read_society_file(Path(file))
         self.stores = Path(file).parent / "stores" if stores is None else Path(stores)
-        clock = Clock(timezone, now)
-        self._settings = Settings(self.stores.absolute(), clock.held, clock.zone, memory)
+        Clock(timezone, now)  # refuses a mistake in them
+        self._settings = Settings(self.stores.absolute(), now, timezone, memory)
         if memory < 0:
             raise InputError("The memory for open stores is a number of megabytes, from 0 up.")
         if min(max_calls, max_tokens, 1 if calls_per_minute is None else calls_per_minute) < 1:

@@ -32,6 +32,9 @@ _DAYS += tuple(  # type: ignore[assignment]
 _CLOCKS = (" HH:mm", " HH:mm:ss", " h:mm a", " h:mm:ss a")
 _KEY_TITLE = re.compile(r"(\b|_)(id|key|no|nr|ref|reference|code)\b|(number|nummer|nr)\W*$")
 _CODE = re.compile(r"[A-Za-z]+[-/_]?\d[\w/-]*")
+_DATE = re.compile(
+    r"(?<!\d)(\d\d?[-_.]\d\d?[-_.]20\d\d|20\d\d[-_.]?[01]\d([-_.]?[0-3]\d([-_T ]?\d[\d_-]{3,7})?)?)(?!\d)"
+)
 _MONEY = re.compile(r"-?((?:[$€£¥]|[A-Z]{3} ) ?)?-?\d[\d.,' \u00a0\u202f]*?(\s?[$€£¥]|\s[A-Z]{3})?")
 _SAMPLE = 200  # cells of a column, on which a datatype is tried first
 
@@ -91,7 +94,8 @@ def _draft(table: Table, url: str, namespace: str) -> Draft:
         raise refusal(namespace, "a namespace is an IRI, such as https://example.org/payables#") from None
     if not table.numbers:
         raise refusal(table.place, "it has no rows to draft a mapping from")
-    kind = _name(url.partition(".")[0], [])
+    # A draft from tomorrow's export must name the same things.
+    kind = _name(_DATE.sub("", url).partition(".")[0].strip("-_ ") or "row", [])
     notes: list[str] = []
     columns: list[dict[str, Any]] = []
     key, counts = None, Counter(map(folded, table.titles))
@@ -102,6 +106,8 @@ def _draft(table: Table, url: str, namespace: str) -> Draft:
             cells = [cell.strip() if isinstance(cell, str) else cell for cell in table.column(at)]
             if not any(cells) and any(other.startswith(f"{title}.") for other in table.titles):
                 continue  # it is null in some records, and has keys of its own in others
+            if title.startswith("../") and any(isinstance(cell, tuple) for cell in cells):
+                continue  # a list beside the records is another table
             column = {"name": _name(title, [each["name"] for each in columns]), "titles": title}
             remarks: list[str] = []
             typed = _typing(cells, table, remarks)
@@ -112,7 +118,7 @@ def _draft(table: Table, url: str, namespace: str) -> Draft:
             if not key and is_unique and is_name:
                 # Invoice 1 is not supplier 1.
                 is_number = any(isinstance(cell, Typed) or str(cell).isdigit() for cell in cells)
-                key, typed, remarks = column | {"start": f"{kind}-" * is_number}, {}, []
+                key, typed, remarks = column | {"start": f"{kind}-" * is_number}, _key_typing(cells), []
             elif not table.has_header and None in cells:
                 typed["required"] = False
             columns.append(column | typed)
@@ -133,6 +139,15 @@ def _name(title: str, taken: Sequence[str]) -> str:
     first, *rest = [w.lower() if w.isupper() else w for w in re.findall("[A-Za-z0-9]+", plain)] or ["column"]
     name = first[0].lower() + first[1:] + "".join(word[0].upper() + word[1:] for word in rest)
     return next(each for n in range(1, len(taken) + 2) if (each := f"{name}{n if n > 1 else ''}") not in taken)
+
+
+def _key_typing(cells: Sequence[Cell]) -> dict[str, Any]:
+    """Keep a key of digits as text, and refuse what a spreadsheet may make of it: 7 for 007, or 4.5E+15."""
+    texts = [cell.text if isinstance(cell, Typed) else str(cell) for cell in cells]
+    if not all(re.fullmatch("[0-9]+", text) for text in texts):
+        return {}
+    is_padded = any(len(text) > 1 and text[0] == "0" for text in texts)
+    return {"datatype": {"base": "string", "format": f"[0-9]{{{min(map(len, texts))},}}" if is_padded else "[0-9]+"}}
 
 
 def _typing(cells: Sequence[Cell], table: Table, remarks: list[str]) -> dict[str, Any]:
@@ -162,6 +177,8 @@ def _typing(cells: Sequence[Cell], table: Table, remarks: list[str]) -> dict[str
             remarks.append(f"it is left as text, since {shown(odd)} in {where} is not written like the others")
         return {}
     chosen = _settled(readings, values, remarks)
+    if chosen == "double":
+        remarks.append("it is read as binary floats. If it is money, round it in the source, and make it a decimal")
     if nulls:
         remarks.append(f"{' and '.join(map(shown, nulls))} is taken to mean no value")
     return {"datatype": chosen} | ({"null": ["", *nulls]} if nulls else {})

@@ -23,8 +23,6 @@ def read_table(data: bytes, name: str, kind: str | None, dialect: Dialect, wante
         return read_workbook(content, name, dialect, wanted)
     if is_json(content, kind):
         return read_json(json_documents(content, name), name, dialect.records)
-    if re.match(r"\s*<(\?xml|!doctype|html|table)|%PDF-|SQLite format", content, re.IGNORECASE):
-        raise refusal(name, "this is HTML, XML, PDF or a database, and no table. Save it as CSV or .xlsx")
     return read_delimited(content, name, dialect, wanted)
 
 
@@ -40,6 +38,11 @@ def unpacked(data: bytes, name: str, dialect: Dialect) -> bytes | str:
         raise refusal(name, str(fault)) from None
     if data.startswith(_WORKBOOK_MARKS):
         return data
+    if data.startswith(b"SQLite format 3\0"):
+        raise refusal(name, f'this is a database. Give --database sqlite:///{name} --sql "SELECT * FROM ..."')
+    # In UTF-16 too, whose other bytes are zero.
+    if re.match(rb"[\s\xbb-\xff]*<(\?xml|!doctype|html|table)|%PDF-", data[:200].replace(b"\0", b""), re.IGNORECASE):
+        raise refusal(name, "this is HTML, XML or PDF, and no table. Save it as CSV or .xlsx")
     try:
         # What is valid UTF-8 was saved as that, whatever the mapping says of the original export.
         text = decode(data)

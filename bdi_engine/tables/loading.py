@@ -47,10 +47,10 @@ def read_tables(
     check_source_name(source)
     kind = TABLE_FORMATS.get((input_format or "").lower())
     groups: dict[tuple[str, str], tuple[TableMapping, list[_Part]]] = {}
-    others = []
+    others, has_query = [], any(isinstance(item, Query) for item in inputs)
     for item in inputs:
         path = Path(item) if isinstance(item, str | os.PathLike) else None
-        chosen = _mapping_for(path or item, mappings, given, input_format)
+        chosen = _mapping_for(path or item, mappings, None if path and has_query else given, input_format)
         if chosen is None:
             others.append(item)
             continue

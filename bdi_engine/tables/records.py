@@ -86,6 +86,8 @@ def _records(value: Any, name: str, path: str | None, depth: int = 0) -> Iterato
         for item in value:
             yield from _records(item, name, path, depth + 1)
         return
+    if value is None and depth:  # as many services write an empty list
+        return
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if not hasattr(value, "keys"):

@@ -1,5 +1,6 @@
 """Applies a mapping to tables. It works a column at a time, and converts each distinct cell once."""
 
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate, chain, repeat
@@ -108,6 +109,8 @@ class _Conversion:
                 return []
             if separator:
                 return [item for part in text.split(separator) for item in items(part, None)]
+            if not text.isascii():  # or a name that was saved on a Mac would be another thing's
+                text = unicodedata.normalize("NFC", text)
             if not text.isprintable():
                 text = text.replace("\r\n", "\n")
                 if not is_utf8(text):

@@ -43,6 +43,14 @@ def test_a_calculated_amount_keeps_its_decimals(write, tell, expression, rest):
         assert f"- {rest} (rest) is " in str(agent.explain(":a"))
 
 
+def test_so_does_the_result_of_a_function(write, tell):
+    python = "@function\ndef fee(amount: Decimal) -> Decimal: return amount / 100\n@action\ndef pay(): pass"
+    with Agent(write(goal(":fee(?amount)"), python)) as agent:
+        tell(agent, WORLD)
+        agent.run()
+        assert balance(agent) == "2.50"
+
+
 def test_so_does_a_debit_from_a_balance_that_has_moved(write, tell):
     tasks = '[ eng:call "pay" ] [ eng:waitFor "?x :ok true" ; eng:assert ":bank :balance ?rest" ]'
     with Agent(write(goal("?balance - ?amount", tasks)), actions={"pay": lambda: None}) as agent:

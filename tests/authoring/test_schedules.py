@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bdi_engine import ActionFailed, Agent, DefinitionError
+from tests.cli.calling import bdi
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SEND = '[ eng:call "send" ; eng:undo [ eng:call "recall" ] ]'
@@ -48,6 +49,16 @@ def test_each_occurrence_is_served_once_and_after_downtime_only_the_latest(offic
     assert office.run("05-11T09:00", "05-11T15:59:59") == []
     assert office.run("05-11T16:00", "05-11T16:00", "05-12T15:00") == ["11 16:00+0200"]
     assert office.run("05-17T12:00", "05-18T09:00") == ["15 16:00+0200"]
+
+
+def test_a_run_that_names_no_zone_keeps_the_stores(office):
+    office.write(goal())
+    assert office.run("05-11T16:00") == ["11 16:00+0200"]
+    for now in ("2026-05-11T15:00Z", "2026-05-11T16:05Z", "2026-05-12T16:00"):
+        with Agent("agent.ttl", store="store", now=now, actions={"send": office.send, "recall": lambda: None}) as agent:
+            agent.run()
+    assert office.calls == ["12 16:00+0200"]
+    assert "came round on 12 May 2026 16:00 CEST" in bdi("explain", ":File", "--store", "store").out
 
 
 def test_a_first_run_serves_an_occurrence_of_that_day_and_a_changed_schedule_counts_from_the_change(office):

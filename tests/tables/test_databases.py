@@ -92,6 +92,11 @@ def test_sqlite(sqlite):
     assert "without a mapping" in refused("load", "--database", sqlite, "--sql", QUERY)
 
 
+def test_beside_a_query_a_file_keeps_its_own_mapping(sqlite):
+    write("own.csv-metadata.json", mapping([{"name": "id"}], url="own"))
+    assert said(write("own.csv", "id\nx"), database=sqlite, sql=QUERY) == SAID | {("x", "id", "x")}
+
+
 def test_postgresql_and_its_password(postgresql):
     check_queries(postgresql)
     exact = "SELECT 'B' AS invoice, NULL AS supplier, 12345678901234567.89 AS amount, NULL AS due"

@@ -70,6 +70,8 @@ BROKEN = [
     (CSV + "x" * 200_000, "limit of 131,072 characters"),
     ("a," * 17_000, "limit of 16,384 columns"),
     ("<html><table>", "this is HTML"),
+    ("<html><table>".encode("utf-16"), "this is HTML"),
+    (b"SQLite format 3\0\x90", "this is a database. Give --database sqlite:///t.csv"),
     (b"PK\x03\x04 cut short", "no workbook"),
     ("", "it is empty"),
 ]

@@ -148,3 +148,27 @@ def test_a_draft_finds_the_records_of_a_document():
     assert "bdi map" in refused("load", "bank.json")
     found = said("bank.json", map=json.loads(bdi("map", "bank.json", "--namespace", EX).out))
     assert {("bank-7", "sumValue", "1.5"), ("bank-8", "id", "8")} < found
+
+
+def test_a_draft_leaves_out_another_list_and_says_where_it_takes_floats():
+    write("bank.json", {"debits": [{"id": "a", "sum": 0.1}, {"id": "b"}], "credits": [{"id": "c"}]})
+    assert "credits" not in bdi("map", "bank.json").out
+    assert "binary floats" in bdi("map", write("t.csv", "id,sum\na,1.5E+03\n")).err
+
+
+@pytest.mark.parametrize("name", ["bills-2026-05-04.csv", "bills_20260505_0800.csv", "06.05.2026 bills.csv"])
+def test_drafts_from_different_days_name_the_same_things(name):
+    draft = json.loads(bdi("map", write(name, "no,n\n007,1\n120,2"), "--namespace", EX).out)
+    assert ("bills-007", "n", "1") in said(name, map=draft)
+
+
+@pytest.mark.parametrize(("key", "resaved"), [("007", "7"), ("4500008", "4500008.0"), ("45000080000", "4.5E+10")])
+def test_a_draft_refuses_a_key_that_a_spreadsheet_has_changed(key, resaved):
+    draft = json.loads(bdi("map", write("t.csv", f"no,n\n{key},1")).out)
+    assert said(write("t.csv", f"no,n\n{key}1,1"), map=draft)
+    assert f'"{resaved}" is not of the form' in refusal(write("t.csv", f"no,n\n{resaved},1"), map=draft)
+
+
+def test_an_accent_is_the_same_however_it_is_composed():
+    composed, apart = (write(name, CSV.replace("A-1", key)) for name, key in (("a.csv", "\xe9"), ("b.csv", "e\u0301")))
+    assert said(composed) == said(apart)

@@ -72,6 +72,16 @@ def test_a_group_describes_the_files_of_a_folder_or_the_sheets_of_a_workbook():
         assert "(book.xlsx, sheet June, row 3)" in str(agent.explain("A-2"))
 
 
+def test_a_document_is_not_empty_because_one_of_its_tables_is():
+    account = mapping([{"name": "id"}, {"name": "balance"}])
+    debits = mapping([{"name": "id"}], dialect={"records": "debits"})
+    with Agent(now=NOW) as agent:
+        for listed in ([{"id": "d"}], [], None):
+            statement = write("s.json", {"id": "a", "balance": "9", "debits": listed})
+            agent.load(statement, map={"tables": [account, debits]})
+            assert {subject for subject, _, _ in world(agent)} == ({"a", "d"} if listed else {"a"})
+
+
 def test_each_statement_is_cited_by_its_own_row():
     goal = """:G a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :amount ?n FILTER(?n = 2.5)" .
         :P a bdi:Plan ; bdi:addresses :G ; eng:tasks ( [ eng:assert "?x :seen true" ] ) ."""
@@ -111,6 +121,17 @@ def test_loading_rdf_imports_nothing_for_tables():
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "1 new statement" in printed
     assert "bdi_engine.tables" not in printed
+
+
+def test_watched_tables_of_two_mappings_with_one_url_do_not_replace_each_other():
+    agent = clerk()
+    write("bank.json", mapping([{"name": "id"}]))
+    write("in/inv-a.csv", CSV)
+    write("in/bank/1.json", [{"id": "b"}])
+    with served(agent, "--now", NOW, "--watch", "in", "--settle", "0.1") as server:
+        assert server.values("?x :amount|:id []") == ["A-1", "A-2", "b"]
+        write("in/bank/2.json", [{"id": "c"}])
+        eventually(lambda: server.values("?x :amount|:id []") == ["A-1", "A-2", "c"])
 
 
 def test_a_server_watches_tables_and_takes_them_by_post():

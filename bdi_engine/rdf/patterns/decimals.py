@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from bdi_engine.rdf.patterns.own_functions import is_own_function
 from bdi_engine.rdf.sparql.tree import Aggregate, Atom, Bind, Call, Expression, Node, Path
 from bdi_engine.rdf.terms import XSD, Term, text_of
 
@@ -44,7 +45,7 @@ def places_of(expression: Expression, known: Mapping[str, int]) -> int:
             return len(text_of(unit).partition(".")[0]) - 1  # ROUND(?x * 100) / 100 is in cents
         case Call("*" | "/", parts):  # a factor such as 0.025 says nothing of the amount's places
             return max((places_of(part, known) for part in parts if not str(part).startswith('"')), default=0)
-        case Call(name, parts) if name in (*_KEEP_PLACES, "IF"):
+        case Call(name, parts) if name in (*_KEEP_PLACES, "IF") or is_own_function(name):
             return max((places_of(part, known) for part in parts[name == "IF" :]), default=0)
     return 0
 

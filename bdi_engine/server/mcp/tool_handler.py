@@ -111,4 +111,5 @@ class ToolHandler:
     def _visit(self, *, acts: bool = False, **options: Any) -> Agent:
         agent_file = self._agent_file if acts else None
         options |= {"hold": True, "model": self._model} if acts else {}
-        return VisitingAgent(agent_file, store=self._folder, now=self._clock.held, timezone=self._clock.zone, **options)
+        zone, now = self._clock.given
+        return VisitingAgent(agent_file, store=self._folder, now=now, timezone=zone, **options)
