@@ -27,7 +27,9 @@ def test_the_month_is_paid_as_calculated():
         month.replay(agent, Path("may"))
         (account,) = agent.query("SELECT ?balance { ap:Account ap:balance ?balance }")
         copies = agent.query("SELECT ?number { [] ap:duplicateOf [] ; ap:number ?number }")
-        waiting = str(agent.status())
+        agent.now = "2026-05-30T12:00"
+        agent.run()
+        waiting = str(agent.status(limit=100))
 
     files = sent(Path("outbox"))
     assert files == [list(some) for _, some in groupby(month.payments, lambda payment: payment.day)]
@@ -38,6 +40,7 @@ def test_the_month_is_paid_as_calculated():
     # The month has each case that the agent is for.
     invoices, ibans = {each.document: each for each in month.invoices}, {payment.iban for payment in month.payments}
     confirmed, forged = (supplier for supplier in month.suppliers if supplier.changed < NEVER)
-    assert (confirmed.new_iban in ibans, forged.new_iban in ibans, forged.new_iban in waiting) == (True, False, True)
+    assert (confirmed.new_iban in ibans, forged.new_iban in ibans) == (True, False)
+    assert f'has confirmed iban "{forged.iban}", not "{forged.new_iban}"' in waiting
     assert any(payment.amount < invoices[payment.document].amount for payment in month.payments)
     assert any(invoices[p.document].due < date(2026, 5, 19) for p in month.payments if p.day == date(2026, 5, 20))

@@ -78,5 +78,6 @@ def test_the_manual_has_every_command_and_option():
         assert rows, command
         pages = [ROOT / "docs" / name for row in rows for name in re.findall(r"\]\(([\w-]+\.md)", row)]
         text = manual + "".join(page.read_text(encoding="utf-8") for page in pages)
-        options = set(re.findall(r"--[a-z-]*[a-z]\b", bdi(command, "-h").out))
+        options = set(re.findall(r"--[a-z-]*[a-z]\b", usage := bdi(command, "-h").out))
+        assert "default: UTC" not in " ".join(usage.split()), f"{command} would override the store's zone"
         assert {option for option in options if option not in text} == set(), command

@@ -4,12 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, is_dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from bdi_engine.rdf.syntax.faults import MAX_NESTING
-from bdi_engine.tables.table import Table, Typed, cells_of, folded, is_filled, limited, refusal, title_of
+from bdi_engine.tables.table import Table, Typed, cells_of, folded, is_filled, limited, refusal, shown, title_of
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _Record = dict[str, Any]
@@ -90,8 +91,13 @@ def _records(value: Any, name: str, path: str | None, depth: int = 0) -> Iterato
         return
     if hasattr(value, "_asdict"):
         value = value._asdict()
+    elif hasattr(value, "model_dump"):
+        value = value.model_dump()
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
     if not hasattr(value, "keys"):
-        raise refusal(name, "each record must be an object with keys (a mapping, in Python), and one is not")
+        found = shown(value) if isinstance(value, str | Typed) else f"a {type(value).__name__}"
+        raise refusal(name, f"each record must be an object with keys (a mapping, in Python), and one is {found}")
     if not path:
         yield _flattened(value, name)
         return

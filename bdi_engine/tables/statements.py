@@ -164,6 +164,9 @@ class _Conversion:
                 raise ValueError(f"{template.text} makes no IRI of {', '.join(map(shown, values))} ({error})") from None
 
         if key not in self._iris:
+            for at, name in enumerate(names):
+                if at != listed and name in self._columns and not self._columns[name].separator:
+                    self._check_single(self._columns[name], template)
             parts = [[own[name]] * self._count if name in own else self._keys(name) for name in names]
             self._iris[key] = self._each(made, list(zip(*parts, strict=True)) or [()] * self._count, column)
         return self._iris[key]
@@ -191,6 +194,12 @@ class _Conversion:
             except ValueError as error:
                 raise refusal(self._place(items.index(item), column), str(error)) from None
         return list(map(converted.__getitem__, items))
+
+    def _check_single(self, column: Column, template: Template) -> None:
+        """Refuse a list where one name is needed, as when a dictionary of columns is given for a row."""
+        if tuple in (kinds := list(map(type, self._values[column.name]))):
+            cause = f"the cell has several values, and {template.text} needs one for a name"
+            raise refusal(self._place(kinds.index(tuple), column), cause)
 
     def _check_named(self, column: Column, template: Template | None, iris: list[Value], objects: list[Value]) -> None:
         """Refuse a row that lacks its own name, or the name of what a cell speaks of."""

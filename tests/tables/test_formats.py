@@ -5,12 +5,14 @@ import io
 import itertools
 import json
 import zipfile
+from dataclasses import make_dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
 import openpyxl
 import pandas as pd
 import pytest
+from pydantic import create_model
 
 from tests.tables.ledger import COLUMNS, CSV, SAID, mapping, refusal, said, write
 
@@ -177,6 +179,15 @@ def test_rows_in_python():
     assert said(frame) == said([RECORDS[0], dict.fromkeys(RECORDS[0])]) == said(RECORDS[0])
     assert "binary float" in refusal([RECORDS[0] | {"Amount": 0.1 + 0.2}])
     assert "each record must be" in refusal([("A-1", "Müller")])
+
+
+def test_dataclasses_and_models_are_rows_and_a_dictionary_of_columns_is_not():
+    fields = dict.fromkeys(RECORDS[0], object)
+    for kind in (make_dataclass("Row", fields), create_model("Row", **fields)):
+        assert said([kind(**record) for record in RECORDS]) == SAID
+    columns = {key: [record[key] for record in RECORDS] for key in fields}
+    assert 'column "Invoice": the cell has several values' in refusal(columns)
+    assert 'and one is "Invoice,Supplier' in refusal(io.StringIO(CSV))
 
 
 def test_endless_rows_meet_the_limit(monkeypatch):
