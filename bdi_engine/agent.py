@@ -20,6 +20,7 @@ from bdi_engine.definition.functions import load_functions
 from bdi_engine.definition.importing import digest_of_code
 from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
+from bdi_engine.deliberation.embedding import Embedder, embedder_named
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
@@ -84,6 +85,7 @@ class Agent(Reader):
         now: Time | None = None,
         timezone: str | tzinfo | None = None,
         model: str | Model | None = None,
+        embedder: str | Embedder | None = None,
         traffic: Traffic | None = None,
         progress: Progress | None = None,
         read_only: bool = False,
@@ -103,7 +105,8 @@ class Agent(Reader):
         if isinstance(model, str):
             from bdi_engine.deliberation.chat import ChatModel
 
-            model = ChatModel(model)
+            model, embedder = ChatModel(model), embedder or os.environ.get("BDI_EMBEDDING_MODEL") or None
+        embedder = embedder_named(embedder) if isinstance(embedder, str) else embedder
         self._model = traffic.limit(model) if traffic and model else model  # for `read`
         self._progress: Progress = progress or no_progress
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
@@ -120,7 +123,7 @@ class Agent(Reader):
             )
         )
         runner = prepared.runner if prepared else None
-        self._interpreter = Interpreter(self._mind, runner, model, traffic, self._progress, self._home)
+        self._interpreter = Interpreter(self._mind, runner, model, traffic, self._progress, self._home, embedder)
         try:
             self._mind.check_owner()
         except InputError:

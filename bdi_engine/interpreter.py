@@ -13,6 +13,7 @@ from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.topics.controller import Controller
 from bdi_engine.deliberation.cost import Cost, total_cost
 from bdi_engine.deliberation.decision import Decision, decision_at
+from bdi_engine.deliberation.embedding import Embedder
 from bdi_engine.deliberation.freshness import last_change
 from bdi_engine.deliberation.intervals import Backoff
 from bdi_engine.deliberation.letters import Letters
@@ -51,9 +52,10 @@ class Interpreter:
         traffic: Traffic | None,
         progress: Progress,
         home: Path,
+        embedder: Embedder | None,
     ) -> None:
         self._mind, self._runner, self._model, self.progress, self._home = mind, runner, model, progress, home
-        self._traffic = traffic or Traffic()
+        self._traffic, self._embedder = traffic or Traffic(), embedder
         self._traffic.agents.add(self)
         self._live: LiveScheduler | None = None
         self._rate: RateLimit | None = None  # kept apart from `_live`, which a failed step discards
@@ -195,6 +197,7 @@ class Interpreter:
             self._scheduler = RunScheduler(self._model, self._traffic, self._settings, notify)
         if self._scheduler:
             self._scheduler.requests.has_listeners = self._mind.broadcast.has_listeners
+            self._scheduler.requests.embedder = self._embedder
 
     def _loop_live(self, runner: ActionRunner) -> RunReport:
         """Run the loop as one step, keeping livelock counts and call backoff from the step before."""

@@ -63,7 +63,7 @@ class Compression:
             if whole.groups and not fits(whole, scale):
                 whole = replace(whole, groups=(), cut=True)
             while len(whole.winners) > fewest and not fits(whole, scale):
-                whole = _without_the_weakest(whole)
+                whole = without_the_weakest(whole)
         step = bisect_left(_SCALES, True, hi=len(_SCALES) - 1, key=lambda scale: fits(whole, scale))
         return self._scaled(whole, _SCALES[step])
 
@@ -105,7 +105,7 @@ def with_summaries(workspace: Workspace, summarised: Iterable[Excerpt]) -> Works
     return replace(workspace, slots=tuple(by_belief.get(slot.belief, slot) for slot in workspace.slots), overflow=None)
 
 
-def _without_the_weakest(workspace: Workspace) -> Workspace:
+def without_the_weakest(workspace: Workspace) -> Workspace:
     *winners, weakest = workspace.winners
     return replace(
         workspace,

@@ -83,7 +83,9 @@ def summary_of(
     telling = [one for one in found if one.span or one.values or one.having < profile.size]
     properties = sorted(telling, key=order)[:_MOST_PROPERTIES]
     beliefs = map(belief_of, (link for one in properties for link in _sources(kind, one, profile)))
-    latest = next((member for member in reversed(profile.latest) if member[0] == "<" and not topic.is_case(member)), None)
+    latest = next(
+        (member for member in reversed(profile.latest) if member[0] == "<" and not topic.is_case(member)), None
+    )
     rests_on = tuple(dict.fromkeys(filter(None, beliefs)))
     return GroupSummary(*kind, tuple(classes.split()), profile.size, tuple(properties), latest, rests_on)
 

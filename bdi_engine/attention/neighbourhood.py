@@ -28,6 +28,7 @@ LINKS = 3
 MENTION = "mention"  # in place of a property: a text has the thing's name
 
 _MOST_READ = 96  # members of small groups, at each step
+_MOST_UNREAD = 256
 _MOST_HUBS = 6  # at each step
 _MOST_NAMED = 8  # things whose names are looked for in texts
 _LATEST = 3  # members of a hub that are read
@@ -35,7 +36,7 @@ _FEW_VALUES = 3  # with more literals, the values of a property are a group
 
 _LINK = 0.85  # what is left of nearness after a link
 _MENTION = 0.7  # and again, if a text only mentions a thing
-_BY_VALUE = 0.35  # or if it leads to other things with the same value, such as a currency
+_BY_VALUE = 0.25  # or if it leads to other things with the same value, such as a currency
 _LATEST_SURPRISE = 0.1  # that is added for the latest of a group
 _TELLING = 0.25  # the match or surprise that another case needs in order to compete
 # The relevance of what matches no word: a bare name, a record, and what somebody wrote.
@@ -69,6 +70,7 @@ class Neighbour:
     oddities: dict[Trait, float] = field(default_factory=dict)
     words: dict[str, float] = field(default_factory=dict)  # of the topic, each with how many things have it
     is_of_the_case: bool = False  # its words are part of the topic
+    is_value: bool = False  # such as a status or a currency, and no thing in its own right
     weight: float = 1  # its nearness, less if others of its group come first
     relevance: float = 0  # both before `weight`
     surprise: float = 0
@@ -109,7 +111,9 @@ def strength(relevance: float, surprise: float) -> float:
 def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
     """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
     only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
-    least = _NAME if only_names else _PROSE if any(p != RDFS.label and is_prose(value) for p, value in said) else _RECORD
+    least = (
+        _NAME if only_names else _PROSE if any(p != RDFS.label and is_prose(value) for p, value in said) else _RECORD
+    )
     least += _OWN * (near.parent is None)
     return least + (1 - least) * match
 
@@ -154,6 +158,14 @@ class NeighbourSearch:
         if is_literal(near.thing):
             return [link] if (link := near.link) else []
         return [(near.thing, p, value) for p, values in near.look.items() if not _are_many(values) for value in values]
+
+    def unread(self, groups: Iterable[Group]) -> Iterator[Neighbour]:
+        """Yield more members of those groups that have texts and were not read whole, the latest first."""
+        for group in groups:
+            if (kind := group.kind) and group.profile.texts and group.members and not group.is_aside:
+                for thing in self._index.having([kind.token], _MOST_UNREAD):
+                    if thing not in self._seen and class_of(look := self._said_of(thing)) == group.classes:
+                        yield Neighbour(thing, look, group, group.members[0].parent, kind, weight=group.nearness)
 
     def _learn_the_case(self, own: list[Neighbour]) -> None:
         """The case is its things and what they point at, such as a prescription and its drug."""
@@ -207,7 +219,7 @@ class NeighbourSearch:
                 yield kind, None if self._index.is_hub(kind) else list(self._index.members(kind))
             elif goes_on and (things := [value for value in values if not is_literal(value)]):
                 yield kind, things
-        if is_named and not (near.group.is_aside or _is_bare(near)):
+        if is_named and not (near.group.is_aside or near.is_value):
             yield Kind(thing, MENTION, True), self._search.mentions(thing, near.look)
 
     def _leads_on(self, other: Neighbour) -> bool:
@@ -219,7 +231,10 @@ class NeighbourSearch:
 
     def _share_out(self, groups: Iterable[_Reached]) -> list[_Reached]:
         """Cut the largest groups until all can be read. Of those, the members that a search points to stay."""
-        waiting, room = sorted(filter(None, groups), key=lambda some: (some[0][1].group.is_aside, len(some))), _MOST_READ
+        waiting, room = (
+            sorted(filter(None, groups), key=lambda some: (some[0][1].group.is_aside, len(some))),
+            _MOST_READ,
+        )
         kept = []
         for place, reached in enumerate(waiting):
             rivals = sum(other[0][1].group.is_aside == reached[0][1].group.is_aside for other in waiting[place:])
@@ -275,12 +290,16 @@ class NeighbourSearch:
                 if member in self._seen:
                     continue
                 near = Neighbour(member, looks[member], group, parent, kind)
+                near.is_value = self._is_value(near.look, parent, kind)
                 is_another_case = group.is_aside and self.topic.is_case(member)
                 near.is_of_the_case = not (parent.parent or kind.incoming or is_literal(member))
                 for each in filter(None, (norm, of_the_class)):
                     for trait, found in self._telling(each.oddities(near.look, links_to_it=step < LINKS)).items():
                         if trait != WORDING or each is of_the_class or of_a_hub or not of_the_class:
                             near.oddities[trait] = max(near.oddities.get(trait, 0), found)
+                if group.is_aside and group.norm and group.norm.profile.size <= FEW:  # too few to tell what is usual
+                    known = {predicate for one in parent.way for predicate in one.look}
+                    near.oddities |= {(predicate, None): _TELLING for predicate in near.look.keys() - known}
                 if is_another_case:
                     self._leave_out_own_work(near)
                 # That few have a link tells of the thing that has it, or if it is incoming of the thing that points.
@@ -288,6 +307,14 @@ class NeighbourSearch:
                 by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
                 near.surprise = max(of_its_class, by_link, *own)
                 yield near
+
+    def _is_value(self, look: Look, parent: Neighbour, kind: Kind) -> bool:
+        """A mere value has no more than a name, is used by one property, and is one of few that this has."""
+        if kind.incoming or not look.keys() <= {RDFS.label, INCOMING + kind.predicate}:
+            return False
+        norm = self._search.norm_of_class(class_of(parent.look))
+        column = norm.profile.columns.get(kind.predicate) if norm else None
+        return not column or (column.values is not None and len(column.values) <= FEW)
 
     def _leave_out_own_work(self, case: Neighbour) -> None:
         """Disregard what the agent has made of another case: it says nothing of this one."""
@@ -334,7 +361,10 @@ class NeighbourSearch:
         """Return the topic's words in these properties and values of a neighbour, and if `named` in its name."""
         way = {one.thing for one in near.way}
         terms = [term for one in said if one not in self.topic.common and one[1] not in way for term in one]
-        words, name = self.topic.among(terms) | self.topic.days_within(terms), self.topic.among([near.thing] * (named or is_literal(near.thing)))
+        words, name = (
+            self.topic.among(terms) | self.topic.days_within(terms),
+            self.topic.among([near.thing] * (named or is_literal(near.thing))),
+        )
         # What the case itself says is no match for it.
         if near.is_of_the_case:
             return {word for word in words | name if word in self.topic.asked}
@@ -344,7 +374,8 @@ class NeighbourSearch:
     def _is_idle(self, near: Neighbour) -> bool:
         """Return whether another thing's being near is no reason to show it: it is one of many, or another case."""
         return any(
-            one.group.is_aside and (one.group.is_by_value or one.group.profile.size > FEW or self.topic.is_case(one.thing))
+            one.group.is_aside
+            and (one.group.is_by_value or one.group.profile.size > FEW or self.topic.is_case(one.thing))
             for one in near.way
         )
 
@@ -378,17 +409,12 @@ def _pointed_at(look: Look) -> Iterator[Term]:
     return (value for values in linked for value in values if not is_literal(value))
 
 
-def _is_bare(near: Neighbour) -> bool:
-    """Return whether a neighbour is a mere value, such as a status: nothing is said of it but its name."""
-    return near.parent is not None and all(p == RDFS.label or p.startswith(INCOMING) for p in near.look)
-
-
 def _goes_back(parent: Neighbour, kind: Kind) -> bool:
     return parent.kind is not None and parent.kind[1:] == (kind.predicate, not kind.incoming)
 
 
 def _is_by_value(parent: Neighbour, kind: Kind) -> bool:
-    return _goes_back(parent, kind) and _is_bare(parent)
+    return _goes_back(parent, kind) and parent.is_value
 
 
 def _are_others(classes: str, parent: Neighbour, kind: Kind) -> bool:

@@ -9,6 +9,7 @@ from bdi_engine.rdf.words import is_code, is_prose, words_in, words_of_text
 
 _MOST_WORDS = 48  # of the guidance, and again of the case
 _OF_THE_CASE, _OF_ITS_PROSE = 0.6, 0.15  # the weight of such a word, where one of the guidance has 1
+_TODAY = 0.22
 _TOO_COMMON = 50  # things, or in a hundred, that have a word which tells nothing
 _HALF_MATCH = 0.75  # the weight of matching words at which a match is 0.5
 
@@ -44,7 +45,7 @@ class Topic:
         """Add a day, which any period around it matches. One that the case does not state counts for little."""
         for word in words_in(time):
             if (seconds := measure(time)) is not None:
-                self.weights.setdefault(word, 2 * _OF_ITS_PROSE)
+                self.weights.setdefault(word, _TODAY)
                 self._days[word] = seconds
 
     def among(self, terms: Iterable[Term]) -> set[str]:

@@ -14,6 +14,7 @@ from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION
 from bdi_engine.rdf.english import listed, sentence
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.phrasing import Phrasing
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.clock import zone_named
 
@@ -77,6 +78,27 @@ class Contender:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """What came of looking closer: at a group's members, or at one thing."""
+
+    group: GroupSummary | None
+    thing: Term | None  # with neither, what was asked for is not there
+    asked_for: str
+    count: int = 0  # of the members that match
+    is_whole: bool = True  # False: more may match
+    excerpts: tuple[Excerpt, ...] = ()
+
+    def text(self, wording: Phrasing) -> str:
+        if self.group:
+            count = f"{'' if self.is_whole else 'at least '}{self.count:,}" if self.count else "none"
+            searched = "" if self.count or self.is_whole else ", but they are too many to go through"
+            return f"for {quote_text(self.asked_for)} among the {self.group.title(wording)}: found {count}{searched}"
+        return (
+            f"at {wording.name(self.thing)}" if self.thing else f"for {quote_text(self.asked_for)}, which is not here"
+        )
+
+
+@dataclass(frozen=True)
 class Overflow:
     """The beliefs that had to be cut to fit the budget, at greater length."""
 
@@ -103,6 +125,7 @@ class Workspace:
     recalled: tuple[Recollection, ...] = ()
     links: tuple[Excerpt, ...] = ()  # what leads to the slots' things, where no slot says it
     groups: tuple[GroupSummary, ...] = ()  # those nearby that are too large to show
+    findings: tuple[Finding, ...] = ()
     budget: int | None = None  # the tokens that it was cut to, if it was too long
     summariser: str | None = None
     labels: tuple[tuple[Term, Term], ...] = ()  # of the things, classes and properties that it mentions
@@ -113,6 +136,7 @@ class Workspace:
     # These are not recorded.
     watched: tuple[Term, ...] = field(default=(), compare=False)  # see `watch_keys`
     shows_all: bool = field(default=True, compare=False)  # of what eng:show matched
+    reserve: Workspace | None = field(default=None, compare=False)  # more beliefs, for an embedding model to pick from
     overflow: Overflow | None = field(default=None, compare=False)
     # Returns the workspace cut to about half, if it can be.
     smaller: Callable[[], Workspace | None] = field(default=lambda: None, compare=False)
@@ -120,8 +144,11 @@ class Workspace:
     @property
     def beliefs(self) -> tuple[Term, ...]:
         """Every belief that is shown."""
-        excerpts = (*self.matched, *self.slots, *self.links)
-        return tuple(dict.fromkeys(excerpt.belief for excerpt in excerpts if excerpt.belief))
+        return tuple(dict.fromkeys(excerpt.belief for excerpt in self.excerpts if excerpt.belief))
+
+    @property
+    def excerpts(self) -> tuple[Excerpt, ...]:
+        return (*self.matched, *self.slots, *self.links, *(one for found in self.findings for one in found.excerpts))
 
     @property
     def citable(self) -> dict[str, Term]:
@@ -141,13 +168,16 @@ class Workspace:
         numbers, senders = {belief: number for number, belief in self.citable.items()}, dict(self.senders)
         urgent = {winner.belief for winner in self.winners if winner.score.urgency > self.urgency}
         lines = []
-        for belief, excerpts in _by_belief((*self.matched, *self.slots, *self.links)).items():
+        for belief, excerpts in _by_belief(self.excerpts).items():
             sender = [f"From {wording.name(senders[belief])}:"] if belief in senders else []
             text = wording.separator.join(excerpt.text(wording) for excerpt in excerpts)
             mark = f"[{numbers[belief]}]" if belief else "-"
             lines.append(" ".join([mark, *["Urgent:"] * (belief in urgent), *sender, text]))
         lines += (f"- {'Urgent: ' * (one.node in urgent)}{sentence(one.line(wording.name))}" for one in self.recalled)
         lines += (f"- Group {number}: {group.text(wording)}" for number, group in enumerate(self.groups, 1))
+        for found in self.findings:
+            shown = listed(f"[{number}]" for one in found.excerpts if one.belief and (number := numbers[one.belief]))
+            lines.append(f"- You looked {found.text(wording)}.{f' See {shown}.' if shown else ''}")
         if self.matched_left_out:
             lines.append(f"(cut: {self.matched_left_out} more statements)")
         if (unseen := self.candidates - len(self.slots)) or self.cut:
@@ -157,7 +187,11 @@ class Workspace:
 
     def to_json(self) -> dict[str, Any]:
         recorded = {part.name for part in fields(self) if part.compare}
-        return {name: value for name, value in asdict(replace(self, overflow=None)).items() if name in recorded}
+        return {
+            name: value
+            for name, value in asdict(replace(self, overflow=None, reserve=None)).items()
+            if name in recorded
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Workspace:
@@ -168,6 +202,7 @@ class Workspace:
             parts[name] = tuple(Contender(**{**item, "score": _score(item["score"])}) for item in parts[name])
         parts["recalled"] = tuple(Recollection(**item) for item in parts.get("recalled", ()))
         parts["groups"] = tuple(map(GroupSummary.from_json, parts.get("groups", ())))
+        parts["findings"] = tuple(map(_finding, parts.get("findings", ())))
         parts["cut"] |= bool(parts.pop("crowded", ()))  # format 1 only named such groups
         return cls(**parts)
 
@@ -185,6 +220,11 @@ def _by_belief(excerpts: Iterable[Excerpt]) -> dict[Term | None, list[Excerpt]]:
             )
         group.append(one)
     return groups
+
+
+def _finding(parts: Mapping[str, Any]) -> Finding:
+    group, excerpts = parts["group"], tuple(Excerpt(**item) for item in parts["excerpts"])
+    return Finding(**{**parts, "group": group and GroupSummary.from_json(group), "excerpts": excerpts})
 
 
 def _tuples(data: Any) -> Any:

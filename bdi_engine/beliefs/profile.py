@@ -37,7 +37,7 @@ class Tally(Struct, array_like=True):
     """How many members have something, and which, as long as they are few."""
 
     count: int = 0
-    members: list[Term] = []  # noqa: RUF012
+    members: list[Term] = []
 
     def change(self, left: Collection[Term], joined: Collection[Term]) -> None:
         self.count += len(joined) - len(left)
@@ -53,10 +53,10 @@ class Column(Struct, array_like=True):
 
     having: Tally = field(default_factory=Tally)
     lacking: Tally = field(default_factory=Tally)
-    values: dict[Term, Tally] | None = {}  # noqa: RUF012 (None: too many)
+    values: dict[Term, Tally] | None = {}
     measured: int = 0  # how many values are numbers or times
-    lowest: list[Extreme] = []  # noqa: RUF012
-    highest: list[Extreme] = []  # noqa: RUF012
+    lowest: list[Extreme] = []
+    highest: list[Extreme] = []
 
     def change(self, lost: Mapping[Term, set[Term]], gained: Mapping[Term, list[Term]]) -> None:
         """Follow values that members have lost and gained. Both give the members by value."""
@@ -89,11 +89,11 @@ class Profile(Struct, array_like=True):
     """A summary of things of one class that share a link."""
 
     size: int = 0
-    latest: list[Term] = []  # noqa: RUF012 (those that joined or changed last, the latest last)
-    columns: dict[Term, Column] = {}  # noqa: RUF012
+    latest: list[Term] = []
+    columns: dict[Term, Column] = {}
     texts: int = 0  # how many members have words
-    words: dict[int, int] = {}  # noqa: RUF012 (how many members' texts have each, by `bucket_of`)
-    oddly_worded: dict[Term, list[int]] = {}  # noqa: RUF012 (the members with the rarest words, and those)
+    words: dict[int, int] = {}
+    oddly_worded: dict[Term, list[int]] = {}
 
     def change(self, before: Mapping[Term, Look], after: Mapping[Term, Look]) -> None:
         """Follow members that left (only `before`), joined (only `after`) or changed. Give the latest last."""

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from bdi_engine.attention.neighbourhood import Neighbour, NeighbourSearch, relevance_of, strength, weight_at
+from bdi_engine.attention.neighbourhood import Neighbour, Neighbourhood, NeighbourSearch, relevance_of, strength
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.words import is_prose
 
 if TYPE_CHECKING:
     from bdi_engine.beliefs.belief import Belief
     from bdi_engine.beliefs.beliefs import Beliefs
 
+_FURTHER = 0.88  # for each belief about the same thing that comes first, so that one thing cannot take every slot
+_MOST_IN_RESERVE = 256
 _THINGS_A_CANDIDATE = 3  # read at most, for duplicates are read and add none
 
 
@@ -62,6 +66,18 @@ def find_candidates(
     return ranked[:most], len(ranked) > most or read < len(described)
 
 
+def reserve_of(
+    beliefs: Beliefs, search: NeighbourSearch, around: Neighbourhood, shown: Set[Triple], seated: Collection[Term]
+) -> list[Candidate]:
+    """Return beliefs with prose that have no slot, the strongest first. Their meaning may yet win them one."""
+    everyone = chain(around.neighbours, search.unread(around.groups))
+    written = (near for near in everyone if any(is_prose(value) for _, _, value in search.statements_of(near)))
+    found = (
+        one for near in islice(written, _MOST_IN_RESERVE) for one in candidates_about(beliefs, search, near, shown)
+    )
+    return list({one.belief.iri: one for one in found if one.belief.iri not in seated}.values())
+
+
 def _duplicate_key(candidate: Candidate) -> object:
     near = candidate.near
     said = frozenset(statement[statement[0] == near.thing :] for statement in candidate.statements)
@@ -85,12 +101,14 @@ def candidates_about(
             stands_out = any(map(near.stands_out_by, statements)) if any_stands_out else near.link in statements
             scores[iri] = relevance_of(near, pairs, search.topic.match(words)), near.surprise * stands_out
     ranked = sorted(said.values(), key=lambda one: (-strength(*scores[one[0].iri]), _age(one[0])))
-    for place, (belief, statements) in enumerate(ranked, 1):
+    for place, (belief, statements) in enumerate(ranked):
         is_huge = search.support_lookup.is_huge(belief.iri)
         held = frozenset(statements if is_huge else beliefs.held(belief.iri).statements) - shown
-        telling = {one for one in statements if near.stands_out_by(one) or search.words_of(near, [one[1:]], named=False)}
+        telling = {
+            one for one in statements if near.stands_out_by(one) or search.words_of(near, [one[1:]], named=False)
+        }
         telling |= {one for one in held if one == near.link}
-        relevance, surprise = (near.weight * weight_at(place) * part for part in scores[belief.iri])
+        relevance, surprise = (near.weight * _FURTHER**place * part for part in scores[belief.iri])
         yield Candidate(belief, near, held, HUGE * is_huge, relevance, surprise, telling)
 
 

@@ -31,6 +31,7 @@ from bdi_engine.record.record import digest
 
 WAITED, UNSURE, OUTDATED = "wait", "an answer with too little confidence", "an answer that the world had overtaken"
 LAPSED, REJECTED = "an answer that lapsed before it was acted on", "an answer that a person rejected"
+LOOKED = "a request to look closer"
 OUTRUN = "the world changes faster than the model answers"
 
 _REASONS = {
@@ -99,7 +100,7 @@ class Chooser:
         supported = ((one, self._beliefs.support(one)) for one in statements)
         return sorted(digest(*one) for one, belief in supported if belief and belief.state.origin == "load")
 
-    def question(self, desire: Desire, options: Options) -> tuple[Question, Json]:
+    def question(self, desire: Desire, options: Options, *, with_reserve: bool = False) -> tuple[Question, Json]:
         """Return what the model or person is shown, and the desire's attention memory after showing it."""
         goal, evaluation = desire.goal, self._desires.evaluation
         wanted = self._conditions.wanted(goal, desire.key) or []
@@ -118,6 +119,7 @@ class Chooser:
                 Recollection("commitment", one.iri, "An open commitment, for", one.about, one.text) for one in others
             ],
             load=self.requests.load if self.requests else None,
+            with_reserve=with_reserve,
         )
         offered, prefixes = list(map(self._offer, options.applicable)), self._record.prefixes()
         speaks = self._settings.uses_speech(goal.iri, plans) or bool(self.requests and self.requests.has_listeners())
@@ -216,11 +218,15 @@ class Chooser:
             if desire.iri in requests.backlog and self._is_awaited(desire):
                 requests.awaited.add(desire.iri)
             return None
-        question, memory = self.question(desire, options)
+        with_reserve = requests.embedder is not None and not requests.arrived(desire)
+        question, memory = self.question(desire, options, with_reserve=with_reserve)
         response = Judge(self._desires, requests).poll(desire, question, history)
         if response is None:
             return None
         choice: Json = {"by": "model", "decider": requests.name, "cost": astuple(response.cost)}
+        if response.has_looked:
+            self._record_round(desire, options, choice, LOOKED)
+            return None
         if response.outdated:  # what it saw and said may since have been erased, and bears on nothing
             self._record_round(desire, options, choice, OUTDATED)
             if response.outdated >= MOST_OVERTAKEN:

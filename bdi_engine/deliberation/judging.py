@@ -6,12 +6,16 @@ from dataclasses import astuple, dataclass, replace
 
 from bdi_engine.deliberation.cost import Cost, charge
 from bdi_engine.deliberation.decision import decision_in, is_intact
+from bdi_engine.deliberation.embedding import Embedder
 from bdi_engine.deliberation.freshness import SentQuestion, last_change
 from bdi_engine.deliberation.history import History
-from bdi_engine.deliberation.model import Consultation, Model, PromptTooLongError, consult
+from bdi_engine.deliberation.looking import Look, look_at, with_findings
+from bdi_engine.deliberation.model import Consultation, Model, ModelError, PromptTooLongError, consult
 from bdi_engine.deliberation.model_requests import ModelRequest, ModelRequests
 from bdi_engine.deliberation.prompt import INSTRUCTIONS, prompt_for
 from bdi_engine.deliberation.question import Answer, Question
+from bdi_engine.deliberation.recalling import settings_of
+from bdi_engine.deliberation.similarity import most_similar, with_similar
 from bdi_engine.deliberation.summary import summarise
 from bdi_engine.deliberation.workspace import TOO_MUCH_TO_SHOW, digest
 from bdi_engine.desires.desire import Desire, Json
@@ -27,6 +31,7 @@ class ModelResponse:
     cost: Cost
     faults: tuple[str, ...] = ()  # of the answers that were sent back, and of the last if there is none
     outdated: int = 0  # how many answers in a row, with this one, were out of date
+    has_looked: bool = False  # it asked to look closer, and will be asked again
     to_cache: Json | None = None
     cached_from: str | None = None
     request: ModelRequest | None = None
@@ -37,7 +42,8 @@ class _Context:
     """What is kept with a request until its answer comes."""
 
     asked: SentQuestion
-    seen: Question  # after a summary or a cut
+    seen: Question  # after a summary or a cut, and with what was found
+    looks: tuple[Look, ...] = ()
 
 
 def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS) -> Consultation[Answer]:
@@ -47,19 +53,25 @@ def answer_to(model: Model, question: Question, instructions: str = INSTRUCTIONS
     return consult(model, prompt_for(question, instructions), lambda text: read_answer(text, question))
 
 
-def _judge(model: Model, request: ModelRequest) -> Consultation[Answer]:
+def _judge(model: Model, embedder: Embedder | None, request: ModelRequest) -> Consultation[Answer]:
     """Summarise the workspace and ask the question, with less if it is too long. Runs on a thread of its own."""
     context: _Context = request.context
     question = context.seen
+    found = question.workspace
     if not question.workspace.shows_all:
         return Consultation(faults=[TOO_MUCH_TO_SHOW])
+    try:
+        similar = most_similar(embedder, question) if embedder else []
+    except ModelError as error:
+        return Consultation(faults=[str(error)], error=error)
     request.compressing = bool(question.workspace.overflow)
     workspace, summary = summarise(model, question.workspace, question.prefixes, question.guidance)
     request.compressing, cost = False, summary.cost
     if summary.unreachable:
         return Consultation(faults=summary.faults, cost=cost, error=summary.error)
     while True:
-        context.seen = replace(question, workspace=workspace)
+        whole = replace(workspace, findings=found.findings, labels=found.labels, senders=found.senders)
+        context.seen = replace(question, workspace=with_similar(whole, found.reserve, similar, question.prefixes))
         consultation = answer_to(model, context.seen)
         cost += consultation.cost
         if not (isinstance(consultation.error, PromptTooLongError) and (smaller := workspace.smaller())):
@@ -85,12 +97,14 @@ class Judge:
             requests.granted.remove(desire.iri)
             return cached
         before = requests.outdated.pop(desire.iri, None)
-        held = {belief: self._desires.beliefs.held(belief) for belief in question.workspace.beliefs}
-        asked = SentQuestion(
-            question, held, last_change(self._desires), before.asked.lapses if isinstance(before, _Context) else ()
-        )
-        sent = ModelRequest(requests.place_of(desire), question.fingerprint, _Context(asked, question))
-        requests.send(desire, sent, lambda model: _judge(model, sent))
+        lapses, looks = (before.asked.lapses, before.looks) if isinstance(before, _Context) else ((), ())
+        beliefs, workspace = self._desires.beliefs, with_findings(self._desires.beliefs, question.workspace, looks)
+        may_look = bool(workspace.groups) and len(looks) < settings_of(self._desires).looks
+        citable = (*workspace.beliefs, *(workspace.reserve.beliefs if workspace.reserve else ()))
+        asked = SentQuestion(question, {iri: beliefs.held(iri) for iri in citable}, last_change(self._desires), lapses)
+        context = _Context(asked, replace(question, workspace=workspace, may_look=may_look), looks)
+        sent = ModelRequest(requests.place_of(desire), question.fingerprint, context)
+        requests.send(desire, sent, lambda model: _judge(model, requests.embedder, sent))
         return None
 
     def _receive(self, desire: Desire, question: Question, request: ModelRequest) -> ModelResponse | None:
@@ -100,6 +114,11 @@ class Judge:
             del requests.outdated[desire.iri]
             return None
         asked, answer = context.asked, consultation.answer
+        if answer and answer.look:
+            context.looks += (look_at(context.seen.workspace, question.prefixes, *answer.look),)
+            request.own_work = False  # so that it is not taken for a clash with other questions
+            requests.discard(desire)
+            return ModelResponse(question, None, consultation.cost, has_looked=True)
         if later := asked.outdated(self._desires, desire, question, answer, own_work=request.own_work):
             context.asked = later
             requests.discard(desire)

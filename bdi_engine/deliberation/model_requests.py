@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from bdi_engine.definition.topics.controller import Controller
+from bdi_engine.deliberation.embedding import Embedder
 from bdi_engine.deliberation.model import Consultation, Model
 from bdi_engine.desires.desire import Desire
 from bdi_engine.rdf.terms import Term, text_of
@@ -80,6 +81,7 @@ class ModelRequests:
         self.unanswered: dict[Term, tuple[str, float]] = {}  # the question that got no usable answer, and when
         self.outdated: dict[Term, Any] = {}  # the context of the answer that came too late, until the next is sent
         self.answered = 0
+        self.embedder: Embedder | None = None
         self._limited, self._on_answer = limited, on_answer
 
     def ask(self, desire: Desire, fingerprint: str, job: Job[T]) -> Consultation[T] | None:

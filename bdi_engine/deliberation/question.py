@@ -39,6 +39,7 @@ class Question:
     commitments: Sequence[Commitment] = ()  # the open ones about its things
     awaited: bool = False  # a conversation awaits an answer about them
     speaks: bool = False  # something uses the answer's speech, constraints and summary
+    may_look: bool = False  # closer, in place of waiting
 
     @property
     def fingerprint(self) -> str:
@@ -93,3 +94,4 @@ class Answer:
     speech: str = ""
     constraints: tuple[str, ...] = ()
     promises: tuple[Term, ...] = ()
+    look: tuple[str, str] | None = None  # at what and for what it wants to look closer before it chooses

@@ -34,6 +34,8 @@ class _Answer(BaseModel):
     speech: str | None = None
     constraints: list[str] | None = None
     commitments: list[str] | None = None
+    look_at: str | None = None
+    look_for: str | None = None
 
     @field_validator("cites", "constraints", "commitments", mode="before")
     @classmethod
@@ -73,6 +75,7 @@ def read_answer(text: str, question: Question) -> Answer:
             raise FaultyAnswerError(f"The answer promises {excerpt(name)}, which no option may promise.")
     if not given.reason.strip():
         raise FaultyAnswerError("The answer gives no reason.")
+    at = (given.look_at or "").strip()[: LONGEST["look"]]
     constraints = [text for text in given.constraints or () if text.strip()]
     return Answer(
         choices.get(choice),
@@ -83,6 +86,9 @@ def read_answer(text: str, question: Question) -> Answer:
         _kept(given.speech, "speech"),
         tuple(_kept(text, "constraints", _LONGEST_CONSTRAINT) for text in constraints[:_MOST_CONSTRAINTS]),
         tuple(question.promisable[name] for name in promises),
+        (at, (given.look_for or "").strip()[: LONGEST["look"]])
+        if question.may_look and choice == WAIT and at
+        else None,
     )
 
 

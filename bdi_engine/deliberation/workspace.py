@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import asdict, replace
 from datetime import datetime
 from hashlib import sha256
@@ -18,7 +18,7 @@ from bdi_engine.attention.neighbourhood import Group, NeighbourSearch
 from bdi_engine.attention.topic import Topic
 from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Workspace
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
-from bdi_engine.deliberation.candidates import Candidate, find_candidates
+from bdi_engine.deliberation.candidates import Candidate, find_candidates, reserve_of
 from bdi_engine.deliberation.naming import with_names
 from bdi_engine.deliberation.recalling import recall, settings_of
 from bdi_engine.rdf.terms import Term, Triple, time_text
@@ -50,6 +50,7 @@ def attend(
     recollections: Sequence[Recollection] = (),
     load: float | None = None,
     things: Sequence[Term] | None = None,
+    with_reserve: bool = False,
 ) -> tuple[Workspace, dict[str, Any]]:
     """`gather` for a desire, with its agent's settings, its recent results and similar episodes."""
 
@@ -71,6 +72,7 @@ def attend(
         recollections=[*recollections, *recall(desires, desire)],
         load=load,
         urgency_of=urgency_of,
+        with_reserve=with_reserve,
     )
 
 
@@ -98,6 +100,7 @@ def gather(
     load: float | None = None,
     urgency_of: Callable[[Term], float] = lambda thing: 0,
     verbatim: bool = False,
+    with_reserve: bool = False,
 ) -> tuple[Workspace, dict[str, Any]]:
     """Return the workspace about some things, and the memory for the next call.
 
@@ -141,7 +144,6 @@ def gather(
     losers = [key for key in ranked if key not in admitted]
     won = [candidates[key] for key in winners if key in candidates]
     said = first_slot.union(*(one.statements for one in won))
-    links = [link for one in won for near in one.near.way if (link := near.link) and link not in said]
     whole = Workspace(
         at=time_text(now),
         fingerprint=fingerprint,
@@ -159,8 +161,22 @@ def gather(
         urgency=urgency,
         verbatim=verbatim,
         recalled=tuple(recalled[key] for key in winners if key in recalled),
-        links=tuple(_excerpt(belief, [link]) for link in dict.fromkeys(links) if (belief := support(link))),
+        links=_links(support, won, said),
     )
+    if with_reserve:
+        others_near = reserve_of(beliefs, search, around, first_slot, whole.beliefs)
+        scores = (gate.score(settings, urgency, one.relevance, one.surprise) for one in others_near)
+        reserve = replace(
+            whole,
+            matched=(),
+            slots=tuple(_excerpt(one.belief, bounds.fit(one.statements, bounds.BELIEF)) for one in others_near),
+            winners=tuple(
+                Contender(one.belief.iri, one.belief.about, score)
+                for one, score in zip(others_near, scores, strict=True)
+            ),
+            links=_links(support, others_near, said),
+        )
+        whole = replace(whole, reserve=with_names(beliefs, reserve))
     telling = {statement for one in won for statement in one.telling}
     compression = Compression(with_names(beliefs, whole), beliefs.record.prefixes(), asked_for, telling)
     return compression.to(settings.budget(load), summarises=settings.summarises), asdict(this_round)
@@ -200,6 +216,14 @@ def _summaries(groups: Sequence[Group], search: NeighbourSearch) -> Iterator[Gro
     for group in telling[:_MOST_GROUPS] or sorted(large, key=lambda group: group.profile.size)[:1]:
         assert group.kind
         yield summary_of(group.kind, group.classes, group.profile, search.topic, belief_of)
+
+
+def _links(
+    support: Callable[[Triple], Belief | None], candidates: Iterable[Candidate], said: Set[Triple]
+) -> tuple[Excerpt, ...]:
+    """Return the links on the way to these candidates, other than those that are `said` already."""
+    links = dict.fromkeys(link for one in candidates for near in one.near.way if (link := near.link))
+    return tuple(_excerpt(belief, [link]) for link in links if link not in said and (belief := support(link)))
 
 
 def _slots(winners: Iterable[Candidate]) -> Iterator[Excerpt]:

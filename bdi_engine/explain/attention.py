@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bdi_engine.attention.gate import Score
-from bdi_engine.attention.workspace import Contender, Excerpt, Workspace
+from bdi_engine.attention.workspace import Contender, Excerpt, Finding, Workspace
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.explain.english import counted, quoted
 from bdi_engine.explain.provenance import Provenance
@@ -45,6 +45,8 @@ def workspace_steps(
         steps.append(Step("recalled", text + f" [{_score(score)}]" * scores, [], one.node, _facts(score, workspace)))
     for group in workspace.groups:
         steps.append(Step("group", f"In short: {group.text(provenance.wording)}"))
+    for found in workspace.findings:
+        steps.append(finding_step(provenance, found, cites))
     if scores and (workspace.winners or workspace.runners_up):
         text = (
             f"Of {counted(workspace.candidates, 'related belief')}, the {len(workspace.slots)} with the best scores "
@@ -59,6 +61,19 @@ def workspace_steps(
     if workspace.cut:
         steps.append(cut("some related beliefs were too many to look through"))
     return steps or [Step("note", "Nothing is believed about it.")]
+
+
+def finding_step(provenance: Provenance, found: Finding, cites: Collection[Term] = ()) -> Step:
+    """Tell what came of looking closer."""
+    steps = []
+    for excerpt in found.excerpts:
+        belief = provenance.belief_base.belief(excerpt.belief) if excerpt.belief else None
+        said = provenance.statements_step(excerpt.statements, belief)
+        said.facts["cited"] = excerpt.belief in cites
+        said.text += " [cited]" * said.facts["cited"]
+        said.steps += [cut("and more statements, not shown")] * bool(excerpt.left_out)
+        steps.append(said)
+    return Step("look", f"Looked {found.text(provenance.wording)}{':' if steps else '.'}", steps)
 
 
 def _shortening(excerpt: Excerpt, workspace: Workspace) -> Iterator[Step]:

@@ -173,7 +173,9 @@ class Journal(Tables):
     def clear(self) -> None:
         """Delete everything, inside `Database.transaction`. Make another `Journal` after that."""
         # FTS5 keeps the table `words` in others, which only it may change.
-        for (name,) in self.database.run("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'words_*'"):
+        for (name,) in self.database.run(
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'words_*'"
+        ):
             self.database.run(f"DELETE FROM {name}")
 
     def require_compaction(self) -> None:

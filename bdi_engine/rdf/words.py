@@ -9,10 +9,11 @@ from bdi_engine.rdf.terms import XSD, Term, text_of
 
 _STEM = 6  # letters; cutting a word there makes "allergy" and "allergic" alike, in most languages
 _LONGEST_TEXT = 20_000  # characters that are searched
-_PROSE_WORDS = 3
+_PROSE_WORDS = 4
 _RUN = re.compile(r"[^\W_]+(?:[-./_][^\W_]+)*")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese and Korean
 _PART = re.compile(rf"[{_UNSPACED}]+|\d+|[A-Z]+(?![^\W\dA-Z_{_UNSPACED}])|[A-Z]?[^\W\dA-Z_{_UNSPACED}]+")
+_UNSPACED_PROSE = re.compile(f"[{_UNSPACED}]{{8}}")
 _ENDING = re.compile(r"(?<=...)(?:i?e[sd]|ings?|(?<!s)s|[ey])$")
 _DOUBLED = re.compile(r"(?<=..)(.)\1$")
 _LOCAL_NAME = re.compile(r"([^#/:]*)[#/]*>$")
@@ -32,7 +33,7 @@ def is_text(term: Term) -> bool:
 
 def is_prose(term: Term) -> bool:
     """Return whether a term is a text that somebody wrote, and not a name or a code."""
-    return is_text(term) and len(words_in(term)) >= _PROSE_WORDS and (" " in term or not term.isascii())
+    return is_text(term) and (term.count(" ") >= _PROSE_WORDS - 1 or bool(_UNSPACED_PROSE.search(term)))
 
 
 @lru_cache(maxsize=20_000)

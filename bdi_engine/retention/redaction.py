@@ -39,7 +39,7 @@ _TOWARDS_THE_DESIRE = {
 }
 _TABLES = {mapping.table for kind in ("desire", *_TOWARDS_THE_DESIRE) for mapping in KINDS[kind]} | {"desire_states"}
 _TEXT_FIELDS = ("reason", "outcome", "text", "file")
-_FREE_TEXT = ("reason", "unwinding", "broken", "undo_failure", "tried", "speech", "constraints", "summary")
+_FREE_TEXT = ("reason", "unwinding", "broken", "undo_failure", "tried", "speech", "constraints", "summary", "asked_for")
 _AUTHORS_TEXT = ("part", "text", "guidance", "option", "source")
 _STOCK_PHRASES = {
     *("started", "done", "failed", "in-doubt", "wait", "finished", "its plan finished", "the world confirmed it"),
@@ -203,7 +203,7 @@ class _Redaction:
                 return self.text(data)
             return self.term(data) if name not in _AUTHORS_TEXT and _TERM.fullmatch(data) else data
         if isinstance(data, list):
-            if name in ("crowded", "groups", "labels", "senders") and self._whole:
+            if name in ("crowded", "groups", "findings", "labels", "senders") and self._whole:
                 return []
             if name == "recalled":
                 data = [item for item in data if item["node"] not in self._withdrawn]

@@ -4,11 +4,11 @@ import random
 import re
 
 import pytest
+from bdi_engine.beliefs.hub import RARE
+from bdi_engine.beliefs.neighbourhood import NeighbourSearch, affected_keys
 
 from bdi_engine import Agent
-from bdi_engine.beliefs.hub import RARE
 from bdi_engine.beliefs.hub_index import HUB_SIZE, Kind
-from bdi_engine.beliefs.neighbourhood import NeighbourSearch, affected_keys
 from bdi_engine.journal.database import Database
 from bdi_engine.rdf.terms import Namespace, local_name
 from tests.stories import NOW, make_agent, tell

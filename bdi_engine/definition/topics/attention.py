@@ -20,6 +20,7 @@ _DEFAULTS: dict[Term, tuple[Property, float]] = {
     ENG.workspaceSlots: (Property((AGENT,), Value.WHOLE_NUMBER, bounds=(2, 64)), 7),
     ENG.mostCandidates: (Property((AGENT,), Value.WHOLE_NUMBER, bounds=(1, 256)), 16),
     ENG.mostEpisodes: (Property((AGENT,), Value.WHOLE_NUMBER, bounds=(0, 20)), 5),
+    ENG.mostLooks: (Property((AGENT,), Value.WHOLE_NUMBER, bounds=(0, 8)), 2),
     ENG.urgencyWeight: (_FRACTION, 0.4),
     ENG.relevanceWeight: (_FRACTION, 0.35),
     ENG.noveltyWeight: (_FRACTION, 0.25),
@@ -66,6 +67,7 @@ class Attention:
     slots: int
     candidates: int
     episodes: int
+    looks: int
     weights: tuple[float, ...]  # of urgency, relevance and novelty; they add up to 1
     first_threshold: float
     lowest_threshold: float
@@ -119,6 +121,7 @@ def _settings(numbers: dict[Term, float], *, summarises: bool) -> Attention:
         slots=int(numbers[ENG.workspaceSlots]),
         candidates=int(numbers[ENG.mostCandidates]),
         episodes=int(numbers[ENG.mostEpisodes]),
+        looks=int(numbers[ENG.mostLooks]),
         weights=tuple(numbers[weight] / total for weight in _WEIGHTS),
         first_threshold=numbers[ENG.firstThreshold],
         lowest_threshold=numbers[ENG.lowestThreshold],
