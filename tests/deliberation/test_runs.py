@@ -220,11 +220,11 @@ def test_a_change_seen_by_a_run_without_a_model_reopens_the_question_for_the_nex
         agent.run()
     with make_agent(tmp_path, CLAIMS, model=ScriptedModel("Refuse"), store="store") as agent:
         agent.run()
-        assert statuses(agent, ":C0") == ["achieved"]
+        assert statuses(agent, "C0") == ["achieved"]
 
 
 @pytest.mark.parametrize("at_once", [1, 4])
-@pytest.mark.parametrize(("failing", "left", "most"), [(":C7", 1, 9), (":C", 8, 4)], ids=["one question", "all"])
+@pytest.mark.parametrize(("failing", "left", "most"), [("C7", 1, 9), ("C", 8, 4)], ids=["one question", "all"])
 def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path, service, at_once, failing, left, most):
     service.responses = [lambda text: fails(500, "Crashed.") if f"For: {failing}" in text else chooses("Refuse")]
     with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsAtOnce {at_once} .", model=ChatModel("m", retries=0)) as agent:

@@ -62,7 +62,7 @@ def test_a_person_decides_on_the_same_workspace_as_the_model():
 def test_what_show_matches_is_there_however_far_away_even_from_the_background():
     model = waiting()
     more = """ex:SettleDispute eng:show "ex:Policy ex:text ?text", "ex:Account ex:balance ?balance" .
-        Policy has text "Be kind." ."""
+        ex:Policy ex:text "Be kind." ."""
     with clerk(model, more=more) as agent:
         agent.run()
     assert 'Policy has text "Be kind."' in model.prompts[0].text
