@@ -36,7 +36,6 @@ from bdi_engine.rdf.terms import Term
 
 _MOST_UNCOMMITTED = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 _COUNT_EVERY = 64  # desires served between counts of uncommitted subjects
-_GATHER_SECONDS = 0.01  # for which a call, or an outcome, waits for others to share its commit
 _LONGEST_PAUSE_OF_A_RUN, _LONGEST_PAUSE_OF_A_STEP = 60, 1  # seconds; a call that is due later is left for the next
 
 
@@ -236,7 +235,7 @@ class Interpreter:
         if caller.batches.open:
             return False
         if self._dispatcher.has_unsaved:
-            self._commit_due = min(self._commit_due, (now := time.monotonic()) + _GATHER_SECONDS)
+            self._commit_due = min(self._commit_due, (now := time.monotonic()) + self._dispatcher.gather_seconds)
             return caller.has_filled_a_lane or now >= self._commit_due
         return not served % _COUNT_EVERY and self._mind.journal.uncommitted > _MOST_UNCOMMITTED
 

@@ -137,6 +137,8 @@ class Reservations:
     def _count(self, row: ReservationRow, change: int) -> None:
         header: Any = self._header
         counts = header.setdefault("reserved", {})
+        if row.predicate not in counts and row.predicate not in self._index:  # with nothing to read, it is free
+            self._index[row.predicate] = defaultdict(Ranked)
         counts[row.predicate] = counts.get(row.predicate, 0) + change
         if not counts[row.predicate]:
             del counts[row.predicate]

@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from bdi_engine.errors import InputError, StoreError
 from bdi_engine.journal.folder import STAMP, stamp_of, sync_folder
@@ -97,7 +98,7 @@ class CallLog:
         elif header["place"] == _RESTORED:
             del header["unsure_since"]
         header["place"] = place
-        self._note_end()
+        self._note_end(self._end())
         return self._note_lost(_LINE.findall(text))
 
     def lost(self, position: str) -> LostCallRow | None:
@@ -107,12 +108,11 @@ class CallLog:
     def note(self, lines: list[tuple[str, str]]) -> None:
         """Add lines, each of a key and its detail, and sync them. Raises StoreError."""
         if self.file and lines:
-            self._append("\n".join(map(" ".join, lines)))
-            self._note_end()
+            self._note_end(self._append("\n".join(map(" ".join, lines))))
 
-    def _note_end(self) -> None:
+    def _note_end(self, end: str) -> None:
         assert self.file
-        self._record.header.update({"call_log": self._end(), "call_log_file": [str(self.file), stamp_of(self.file)]})
+        self._record.header.update({"call_log": end, "call_log_file": [str(self.file), stamp_of(self.file)]})
 
     def _merged_with(self, others: list[Path], *, dry_run: bool) -> str:
         """Add the lines that only other logs of this store have, or begin the file. Return all its text."""
@@ -139,24 +139,33 @@ class CallLog:
         return found
 
     def _end(self) -> str:
-        """The file's size and last bytes; empty if it is missing or empty."""
         assert self.file
         with _using(self.file), suppress(FileNotFoundError), self.file.open("rb") as stream:
-            if size := stream.seek(0, os.SEEK_END):
-                stream.seek(max(0, size - _TAIL))
-                return f"{size} {stream.read().decode('latin-1')}"
+            return _end_of(stream)
         return ""
 
-    def _append(self, line: str) -> None:
+    def _append(self, line: str) -> str:
+        """Add a line and sync it. Return how the file then ends."""
         assert self.file
-        end = self._end()
-        is_torn = bool(end) and not end.endswith("\n")
-        with _using(self.file), open(self.file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        with (
+            _using(self.file),
+            open(self.file, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream,
+        ):
+            end = _end_of(stream)
+            is_torn = bool(end) and not end.endswith("\n")
             stream.write(("\n" * is_torn + f"{line}\n").encode("latin-1"))
             stream.flush()
             os.fsync(stream.fileno())
             if not end:
                 sync_folder(self.file.parent)
+            return _end_of(stream)
+
+
+def _end_of(stream: BinaryIO) -> str:
+    """Return a file's size and last bytes; nothing if it is empty."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(max(0, size - _TAIL))
+    return f"{size} {stream.read(_TAIL).decode('latin-1')}" if size else ""
 
 
 def _beside(store: Path) -> Path:

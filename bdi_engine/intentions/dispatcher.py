@@ -21,6 +21,8 @@ from bdi_engine.rdf.terms import Term
 from bdi_engine.threads import take_within
 
 _LONGEST_WAIT = 1  # seconds; on Windows, Ctrl-C does not end a wait
+# Quick calls keep the engine busy, which large commits relieve. Slow ones leave it time, and want their room refilled.
+_SLOW_SECONDS, _GATHER_AFTER_QUICK, _GATHER_AFTER_SLOW = 0.08, 0.02, 0.002
 _LOCK_SECONDS = 0.05  # another program may be asking whether the lock is taken
 
 
@@ -74,6 +76,7 @@ class Dispatcher:
         self.calls: dict[Term, Call] = {}  # the same, by the node of each item
         self.unsent: list[Call] = []  # those that the next commit records
         self.on_event: Callable[[], object] = lambda: None  # called from another thread
+        self.gather_seconds = _GATHER_AFTER_QUICK  # for which a call or an outcome waits to share its commit
         self._lock, self._lanes = lock, Counter[str]()
         self._is_locked_out = False  # until the run ends
         self._events = SimpleQueue[tuple[Call, Invocation] | None]()  # unlike an Event, safe in a signal handler
@@ -173,6 +176,8 @@ class Dispatcher:
 
         def report(outcome: Future[object]) -> None:
             if not outcome.cancelled():
+                is_slow = time.monotonic() - (invocation.began or 0) > _SLOW_SECONDS
+                self.gather_seconds = _GATHER_AFTER_SLOW if is_slow else _GATHER_AFTER_QUICK
                 self._events.put((call, invocation))
                 self.on_event()
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bdi_engine.journal.database import Database
 
-_ROWS_AT_ONCE = 64  # many in one statement take half the time
+_ROWS_AT_ONCE = (64, 8)  # many in one statement take half the time
 
 
 def insert(database: Database, table: str, columns: Mapping[str, Sequence[object]], count: int, then: str = "") -> None:
@@ -13,18 +13,21 @@ def insert(database: Database, table: str, columns: Mapping[str, Sequence[object
 
     A column that has one value for all the rows need only list it once.
     """
-    whole = count - count % _ROWS_AT_ONCE
-    if whole:
+    done = 0
+    if count >= _ROWS_AT_ONCE[-1]:
         shared = {name: values[0] for name, values in columns.items() if len(values) == 1}
         own = {name: values for name, values in columns.items() if name not in shared}
-        flat, size, first = [*range(len(own))] * count, len(own) * _ROWS_AT_ONCE, list(shared.values())
+        flat, first, width = [*range(len(own))] * count, list(shared.values()), len(own)
         for place, values in enumerate(own.values()):
-            flat[place :: len(own)] = values
-        sql = _statement(table, (*shared, *own), len(shared), _ROWS_AT_ONCE, then)
-        database.run_for_each(sql, (first + flat[at : at + size] for at in range(0, len(own) * whole, size)))
-    if whole < count:
-        rest = [values[whole:] or values for values in columns.values()] if whole else columns.values()
-        database.run_for_each(_statement(table, tuple(columns), 0, 1, then), by_row(rest, count - whole))
+            flat[place::width] = values
+        for size in _ROWS_AT_ONCE:
+            if starts := range(done, count - size + 1, size):
+                sql = _statement(table, (*shared, *own), len(shared), size, then)
+                database.run_for_each(sql, (first + flat[at * width : (at + size) * width] for at in starts))
+                done = starts[-1] + size
+    if done < count:
+        rest = [values[done:] or values for values in columns.values()] if done else columns.values()
+        database.run_for_each(_statement(table, tuple(columns), 0, 1, then), by_row(rest, count - done))
 
 
 def by_row(columns: Iterable[Sequence[object]], count: int) -> Iterable[Sequence[object]]:
