@@ -5,7 +5,7 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -22,6 +22,7 @@ from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.intentions.approval_lists import Approval, Approved
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter
 from bdi_engine.mind import Mind
@@ -255,7 +256,7 @@ class Agent(Reader):
         """Believe exactly what a reading shows, without asking the model again."""
         from bdi_engine.comprehension.comprehending import accept
 
-        return accept(self._mind, reading, by or _login_name())
+        return accept(self._mind, reading, by or login_name())
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
@@ -343,6 +344,18 @@ class Agent(Reader):
         with self._operator_commands(by, reason) as commands:
             return commands.approve(thing, fingerprint)
 
+    def approve_many(
+        self,
+        approvals: Iterable[Approval] | Mapping[str, str | None],
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> Approved:
+        """Approve what `approvals()` listed, or things by their fingerprints. One that is refused stops no other."""
+        pairs = approvals.items() if isinstance(approvals, Mapping) else [(a.desire, a.fingerprint) for a in approvals]
+        with self._operator_commands(by, reason) as commands:
+            return commands.approve_many(pairs)
+
     def reject(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
@@ -368,14 +381,18 @@ class Agent(Reader):
         thing: str,
         *,
         done: bool,
+        again: bool = False,
         results: Mapping[str, object] | None = None,
         by: str | None = None,
         reason: str | None = None,
         fingerprint: str | None = None,
     ) -> Recorded:
-        """Say whether a call in doubt happened, and what it returned. Text takes the type that the action declares."""
+        """Say whether a call in doubt happened, and what it returned. With `again`, one that did not is made again.
+
+        A result that is text takes the type that the action declares.
+        """
         with self._operator_commands(by, reason) as commands:
-            return commands.resolve(thing, done, results, fingerprint)
+            return commands.resolve(thing, done, again, results, fingerprint)
 
     def resume(self, *made: str, by: str | None = None, reason: str | None = None) -> Recorded:
         """Let a restored or copied store make calls again. Those for the things in `made` are left in doubt instead."""
@@ -444,8 +461,10 @@ class Agent(Reader):
         """Open a write operation in which to record a person's answer."""
         if not is_utf8(f"{by}{reason}"):
             raise InputError("The name or the reason is not UTF-8 text.")
+        if by and not by.strip():
+            raise InputError("The name is empty.")
         with self._mind.writing():
-            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
+            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or login_name(), reason)
 
     def _read_file_again(self) -> None:
         """Go on under the agent file and actions as they are now. Calls under way are not disturbed."""
@@ -496,7 +515,7 @@ class Agent(Reader):
         return loaded
 
 
-def _login_name() -> str:
+def login_name() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError):

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from bdi_engine.explain.status import Overview
     from bdi_engine.explain.trace import Explanation, Trace
     from bdi_engine.habits.listing import HabitSummary
+    from bdi_engine.intentions.approval_lists import Approvals
     from bdi_engine.rdf.results import Results
     from bdi_engine.record.querying import Scope
 
@@ -152,6 +153,14 @@ class Reader:
         mind = self._mind
         with mind.reading():
             return status(mind.desires, _checked(limit))
+
+    def approvals(self, *, by: str | None = None, goal: str | None = None, limit: int = 1000) -> Approvals:
+        """What waits for approval, most urgent first, with its total. With `by`, only what that person can approve."""
+        from bdi_engine.intentions.approval_lists import waiting_approvals
+
+        mind = self._mind
+        with mind.reading():
+            return waiting_approvals(mind.desires, mind.triggers.conditions, by, goal, _checked(limit))
 
     def history(self, thing: str, *, limit: int = 100) -> Trace:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""

@@ -1,11 +1,15 @@
 """The commands that record a person's answer, for the next run to act on."""
 
+import sys
+from itertools import zip_longest
 from typing import Annotated
 
+from bdi_engine.agent import login_name
 from bdi_engine.cli.options import Now, Store, Thing, Timezone, argument, flag, option, settings
 from bdi_engine.cli.stores import open_existing
-from bdi_engine.cli.streams import say
+from bdi_engine.cli.streams import Exit, note, say
 from bdi_engine.errors import InputError
+from bdi_engine.rdf.terms import local_name
 
 By = Annotated[str | None, option(metavar="NAME", help="Who is answering, for the record. Default: your login name.")]
 Reason = Annotated[str | None, option(metavar="TEXT", help="Why, for the record.")]
@@ -34,21 +38,59 @@ def decide(
 
 
 def approve(
-    thing: Thing,
-    fingerprint: Fingerprint = None,
+    things: Annotated[list[str] | None, argument("[THING]...", "Names such as INV-42, or IRIs.")] = None,
+    everything: Annotated[bool, flag("--all", "List all that you can approve, with its total, and ask once.")] = False,
+    goal: Annotated[str | None, option(metavar="NAME", help="With --all: only this goal's.")] = None,
+    yes: Annotated[bool, flag("--yes", "With --all: do not ask.")] = False,
+    fingerprints: Annotated[
+        list[str] | None,
+        option("--fingerprint", metavar="TEXT", help="Refuse if what was shown has changed. One for each THING."),
+    ] = None,
     by: By = None,
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",
-) -> None:
-    """Approve a plan or step that waits for approval.
+) -> Exit:
+    """Approve plans or steps that wait for approval.
 
-    This allows the calls that `bdi status` shows, with the values that it shows. The next run makes them.
+    This allows the calls that `bdi status` shows, with the values that it shows. The next run makes them. Of several,
+    one that is refused stops no other.
     """
+    if bool(things) == everything or ((goal or yes) and not everything):
+        raise InputError("Name what to approve, or give --all. --goal and --yes go only with --all.")
+    if fingerprints and len(fingerprints) != len(things or ()):
+        raise InputError("Give one --fingerprint for each THING, in the same order.")
+    shown: dict[str, str | None] = dict(zip_longest(things or (), fingerprints or ()))
+    if everything:
+        with open_existing(store, now, timezone, read_only=True) as agent:  # which keeps nobody waiting
+            waiting = agent.approvals(by=by or login_name(), goal=goal)
+        say(waiting if waiting else "Nothing waits for your approval.")
+        shown = {local_name(f"<{one.desire}>"): one.fingerprint for one in waiting}
+        if not shown:
+            return Exit.AT_REST
+        if not (yes or _is_confirmed(shown)):
+            return Exit.REFUSED
     with open_existing(store, now, timezone) as agent:
-        recorded = agent.approve(thing, by=by, reason=reason, fingerprint=fingerprint)
-    say(recorded)
+        if things and len(things) == 1:
+            say(agent.approve(things[0], by=by, reason=reason, fingerprint=shown[things[0]]))
+            return Exit.AT_REST
+        result = agent.approve_many(shown, by=by, reason=reason)
+    for refused in result.refused:
+        note(f"Refused: {refused.error}")
+    say("\n".join([*(() if everything else map(str, result.approved)), result.message]))
+    return Exit.AT_REST if not result.refused else Exit.PROBLEMS if result.approved else Exit.REFUSED
+
+
+def _is_confirmed(shown: dict[str, str | None]) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        exactly = " ".join(f"{name} --fingerprint {fingerprint}" for name, fingerprint in shown.items())
+        note(f"Nothing was recorded. Give --yes or, to approve exactly these:\n  bdi approve {exactly}")
+        return False
+    note("Approve them? [y/N]")
+    if not (is_yes := sys.stdin.readline().strip().lower() in ("y", "yes")):
+        note("Nothing was recorded.")
+    return is_yes
 
 
 def reject(
@@ -89,6 +131,7 @@ def resolve(
     thing: Thing,
     done: Annotated[bool, flag("--done", "The call happened.")] = False,
     not_done: Annotated[bool, flag("--not-done", "The call did not happen.")] = False,
+    again: Annotated[bool, flag("--again", "With --not-done: make the call again, with the same key.")] = False,
     results: Annotated[
         list[str] | None,
         option("--set", metavar="NAME=VALUE", help="A result of the call: text, unless the action declares its type."),
@@ -109,7 +152,9 @@ def resolve(
         raise InputError("Say whether the call happened, with either --done or --not-done.")
     with open_existing(store, now, timezone) as agent:
         given = settings(results)
-        recorded = agent.resolve(thing, done=done, results=given, by=by, reason=reason, fingerprint=fingerprint)
+        recorded = agent.resolve(
+            thing, done=done, again=again, results=given, by=by, reason=reason, fingerprint=fingerprint
+        )
     say(recorded)
 
 

@@ -26,12 +26,13 @@ from bdi_engine.cli.options import (
     seconds,
 )
 from bdi_engine.cli.running import stopping_on_interrupt
-from bdi_engine.cli.stores import announcing, check_usual_store, find_store, note_skipped_imports
+from bdi_engine.cli.stores import announcing, check_usual_store, existing_store, find_store, note_skipped_imports
 from bdi_engine.cli.streams import BrokeOffError, note, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.journal.sharing import last_server_of, server_of
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import Link
+from bdi_engine.live.personal_tokens import PersonalTokens, Right
 
 _YOUNG_OBJECTS = 700  # as Python has it
 
@@ -108,11 +109,40 @@ def serve(
 
 
 def token(
+    holder: Annotated[
+        str | None, option("--for", metavar="NAME", help="Make a lasting token for a person or a program.")
+    ] = None,
+    may: Annotated[Right | None, typer.Option(help="What that token may do. Default: approve.")] = None,
+    revoke: Annotated[str | None, option(metavar="NAME", help="End this holder's token, at once.")] = None,
+    listing: Annotated[bool, flag("--list", "List the holders of tokens.")] = False,
     link: Annotated[bool, flag("--link", "Print a link that signs a browser in to the explorer, once.")] = False,
     store: Store = None,
 ) -> None:
-    """Print the running server's access token."""
-    folder, _ = find_store(store)
+    """Print the running server's token, or make a personal one.
+
+    A personal token may read, also approve and give the other answers, or administer, which includes loading data. The
+    record names its holder.
+    """
+    if sum((holder is not None, revoke is not None, listing, link)) > 1:
+        raise InputError("Give only one of --for, --revoke, --list and --link.")
+    if may and holder is None:
+        raise InputError("--may goes with --for NAME.")
+    if holder is not None:
+        made, has_replaced = PersonalTokens(existing_store(store)).make(holder, may or "approve")
+        say(made)
+        earlier = " Their earlier token no longer works." * has_replaced
+        note(f"With this token, {holder} may {may or 'approve'}. It cannot be shown again.{earlier}")
+    elif revoke is not None:
+        PersonalTokens(existing_store(store)).revoke(revoke)
+        say(f"The token of {revoke} no longer works.")
+    elif listing:
+        holders = PersonalTokens(existing_store(store)).holders().values()
+        say("\n".join(sorted(f"{one.name} may {one.right}, since {one.made}" for one in holders)) or "Nobody has one.")
+    else:
+        _print_servers_token(find_store(store)[0], link)
+
+
+def _print_servers_token(folder: Path, link: bool) -> None:
     if not (server := Link.to(address := last_server_of(folder))):
         raise StoreError(f"No server has the store {from_here(folder)}. Start one with `bdi serve`.")
     with closing(server):

@@ -77,9 +77,14 @@ def open_existing(
     given: Path | None, now: str | None, timezone: str, agent_file: Path | None = None, **options: Any
 ) -> Agent:
     """Open the agent, or raise StoreError if it has no store."""
+    return _opened(existing_store(given, agent_file), now, timezone, agent_file, options)
+
+
+def existing_store(given: Path | None, agent_file: Path | None = None) -> Path:
+    """Return the store's folder, or raise StoreError if there is none."""
     folder, exists = find_store(given, agent_file)
     if exists:
-        return _opened(folder, now, timezone, agent_file, options)
+        return folder
     if given:
         inside, _ = find_store(given / _NAME)
         hint = f" (did you mean {inside}?)" if os.path.isdir(inside) else ""

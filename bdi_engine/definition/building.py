@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Rule, Task
+from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Quorum, Rule, Task
 from bdi_engine.definition.nodes import Nodes
 from bdi_engine.definition.topics import attention, controller, learning, messaging, speaker
 from bdi_engine.rdf.patterns.pattern import Formula, Ordering, Pattern
@@ -112,8 +112,16 @@ class _Builder(Nodes):
             order_by=self.parsed(Ordering, node, ENG.orderBy),
             priority=self.number(node, ENG.priority, 0),
             tasks=tuple(tasks),
-            needs_approval=self.flag(node, ENG.needsApproval),
+            needs_approval=self._needs_approval(node),
+            quorum=self._quorum(node),
         )
+
+    def _needs_approval(self, node: Term) -> bool:
+        return self.flag(node, ENG.needsApproval) or bool(self.one(node, ENG.approvals) or self.one(node, ENG.approver))
+
+    def _quorum(self, node: Term) -> Quorum | None:
+        quorum = Quorum(int(self.number(node, ENG.approvals, 1)), self.parsed(Pattern, node, ENG.approver))
+        return quorum if quorum.approvals > 1 or quorum.approver else None
 
     def _task(self, node: Term) -> Task:
         if used := self.one(node, ENG.uses):
@@ -131,7 +139,8 @@ class _Builder(Nodes):
                 asserts=self.parsed(Template, node, ENG["assert"]),
                 undo=self._task(undo) if undo else None,
                 may_remain=self.flag(node, ENG.mayRemain),
-                needs_approval=self.flag(node, ENG.needsApproval),
+                needs_approval=self._needs_approval(node),
+                quorum=self._quorum(node),
                 opens=tuple(variables_in(self.text(node, ENG.open) or "")),
                 repeats=self.flag(node, ENG.repeats),
                 send=messaging.sending(self, node),

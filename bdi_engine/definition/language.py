@@ -36,6 +36,8 @@ PROPERTIES = {
     ENG.priority: Property((PLAN,), Value.NUMBER),
     ENG.tasks: Property((PLAN,), Value.LIST),
     ENG.needsApproval: Property((PLAN, TASK), Value.FLAG),
+    ENG.approvals: Property((PLAN, TASK), Value.WHOLE_NUMBER, bounds=(1, 100)),
+    ENG.approver: Property((PLAN, TASK), Value.PATTERN),
     ENG.waitFor: Property((TASK,), Value.PATTERN),
     ENG.timeout: Property((TASK,), Value.DURATION),
     ENG.requires: Property((TASK,), Value.PATTERN),

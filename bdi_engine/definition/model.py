@@ -24,6 +24,15 @@ if TYPE_CHECKING:
     from bdi_engine.rdf.patterns.values import Duration
     from bdi_engine.rdf.terms import Term, Triple
 
+APPROVER = "?approver"
+
+
+class Quorum(NamedTuple):
+    """How many different people must approve, and the pattern that binds `APPROVER` to those who may."""
+
+    approvals: int
+    approver: Pattern | None
+
 
 @dataclass(frozen=True, eq=False)
 class Named:
@@ -54,6 +63,7 @@ class Task(Named):
     repeats: bool = False  # a model may call its action again, with other arguments
     uses: Term | None = None  # the task that this step runs, in a scope of its own
     given: Pattern | None = None  # binds the open variables of such a step
+    quorum: Quorum | None = None  # unless any one person's approval will do
 
     @property
     def title(self) -> str:
@@ -92,6 +102,12 @@ class Plan(Named):
     priority: float
     tasks: tuple[Task, ...]
     needs_approval: bool
+    quorum: Quorum | None = None  # unless any one person's approval will do
+
+    @property
+    def quorums(self) -> list[Quorum]:
+        """Its own, and those of its tasks."""
+        return list(filter(None, (self.quorum, *(task.quorum for task in self.tasks))))
 
     @property
     def tasks_and_undos(self) -> list[Task]:
@@ -193,11 +209,15 @@ class Definition:
                 waiting += goal.learning.tasks if goal.learning and not but_chosen else ()
         return found
 
+    def plans_within(self, goal: Goal) -> list[Plan]:
+        """Return a goal's written plans, and those of all the subgoals that they could pursue."""
+        tasks = self.tasks_within(task for plan in goal.plans for task in plan.tasks)
+        return [*goal.plans, *(plan for task in tasks if task.subgoal for plan in self.goals[task.subgoal].plans)]
+
     def asks_a_person(self, goal: Goal) -> bool:
         """Whether one of its written plans needs approval: as a whole, for a step, or within a subgoal."""
         tasks = self.tasks_within(task for plan in goal.plans for task in plan.tasks)
-        plans = [*goal.plans, *(plan for task in tasks if task.subgoal for plan in self.goals[task.subgoal].plans)]
-        return any(plan.needs_approval for plan in plans) or any(task.needs_approval for task in tasks)
+        return any(plan.needs_approval for plan in self.plans_within(goal)) or any(t.needs_approval for t in tasks)
 
 
 class FunctionCall(NamedTuple):

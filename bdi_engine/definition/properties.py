@@ -57,6 +57,9 @@ def check_properties(outline: Outline, sources: list[Source], faults: Faults) ->
                 faults.add(node.place(), f"{name_of(str(node.kind))} needs {name_of(needed)}")
         if ENG.timeout in node.said and ENG.waitFor not in node.said:
             faults.add(node.place(), "eng:timeout limits an eng:waitFor, and there is none. It does not limit a call")
+        if FALSE in map(canonical, node.said.get(ENG.needsApproval, ())):
+            for term in sorted(node.said.keys() & {ENG.approvals, ENG.approver}):
+                faults.add(node.place(), f"{name_of(term)} asks for approval, and eng:needsApproval is false")
     for source in sources:
         for subject, predicate, value in source.triples:
             term = value if predicate == RDF.type else predicate

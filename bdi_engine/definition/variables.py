@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from bdi_engine.definition.faults import Faults
-from bdi_engine.definition.model import Definition, Exploration, Goal, Plan, Task
+from bdi_engine.definition.model import APPROVER, Definition, Exploration, Goal, Plan, Task
 from bdi_engine.definition.topics.learning import CASE
 from bdi_engine.errors import did_you_mean
 from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.patterns.own_functions import own_calls
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.schedules import SCHEDULED
 from bdi_engine.rdf.sparql.tree import Atom, mentioned, walk
@@ -100,6 +101,7 @@ class VariableCheck:
         scope = self._match(plan.iri, "eng:context", plan.context, _Scope(goal, frozenset(goal.for_each)))
         if plan.order_by:
             self._use(plan.iri, "eng:orderBy uses", plan.order_by.reads, scope)
+        self._approver(plan, "", scope)
         for task in plan.tasks:
             if task.given:
                 self._match(task.iri, "eng:with", task.given, scope)
@@ -151,6 +153,7 @@ class VariableCheck:
             if pattern:
                 self._misspelt_for_each(task.iri, where + part, pattern, scope.goal, scope.bound)
                 scope = self._match(task.iri, where + part, pattern, scope)
+        self._approver(task, where, scope)
         if task.subgoal == scope.goal.iri:
             self._fault(task.iri, f"{where}eng:subgoal names the plan's own goal, which would wait for itself")
         elif task.subgoal:
@@ -169,6 +172,21 @@ class VariableCheck:
             if template:
                 self._use(task.iri, f"{where}{part} uses", template.reads, scope)
         return scope
+
+    def _approver(self, owner: Plan | Task, where: str, scope: _Scope) -> None:
+        if not (pattern := owner.quorum and owner.quorum.approver):
+            return
+        part = f"{where}eng:approver"
+        self._misspelt_for_each(owner.iri, part, pattern, scope.goal, scope.bound)
+        self._match(owner.iri, part, pattern, scope)
+        if APPROVER not in pattern.binds:
+            self._fault(owner.iri, f"{part} must bind {APPROVER} to the names of those who may approve")
+        for name in sorted(pattern.binds - scope.bound - {APPROVER}):
+            if meant := [known for known in sorted(scope.bound - pattern.variables) if _is_typo(name, known)]:
+                self._fault(owner.iri, f"{part} uses {name}, which matches anything (did you mean {meant[0]}?)")
+        if any(own_calls(pattern.tree)):
+            advice = "Call it in the context, or in a rule"
+            self._fault(owner.iri, f"{part} calls a @function, and answers are checked without Python files. {advice}")
 
     def _match(self, node: Term, part: str, pattern: Pattern, scope: _Scope) -> _Scope:
         scope = scope.plus(pattern.binds)

@@ -98,7 +98,7 @@ def reported_after(desires: Desires, statements: Iterable[Triple], word: Term) -
     Of two things at the same instant, a report is known to be the earlier only if it came before the desire formed.
     """
     beliefs, journal = desires.beliefs, desires.record.journal
-    answer = journal.answers[word]
+    answer = journal.answers[shown_with(journal, word).get("given", [word])[0]]  # of several people, the first
     said = answer.at, number_of(journal.desires[answer.desire].process)
     supports = filter(None, map(beliefs.support, with_premises(beliefs, statements)))
     return any(

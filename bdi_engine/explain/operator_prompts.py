@@ -14,7 +14,7 @@ from bdi_engine.explain.commands import command, desire_argument, plan_argument
 from bdi_engine.explain.english import capitalised, quoted, sentence
 from bdi_engine.explain.executions import NOT_RETURNED
 from bdi_engine.explain.judgements import low_confidence_steps
-from bdi_engine.explain.proposals import proposal_steps
+from bdi_engine.explain.proposals import proposal_steps, quorum_steps
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
@@ -89,6 +89,7 @@ class OperatorPrompts:
                 steps.insert(0, Step("note", note))
             elif frame.approved and not frame.turn:
                 steps.insert(0, Step("note", "It has read something that the earlier approval did not show."))
+        steps += quorum_steps(self._provenance, proposal)
         return f"waits for approval of {what}", [*steps, command("approve", name), command("reject", name)]
 
     def in_doubt(self, desire: Desire, frame: IntentionFrame) -> tuple[str, list[Step]]:

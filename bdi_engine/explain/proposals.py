@@ -2,10 +2,13 @@
 
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
-from bdi_engine.explain.english import quoted, sentence
+from bdi_engine.explain.english import counted, quoted, sentence
 from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.explain.steps import Step
 from bdi_engine.intentions.proposed_values import proposed_values
+from bdi_engine.intentions.quorums import approvals_of, approvers_so_far, others_among, shortfalls
+from bdi_engine.rdf.names import printable
+from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import Term
 
 
@@ -46,9 +49,26 @@ def _stale_steps(provenance: Provenance, stale: Json) -> list[Step]:
     return steps
 
 
+def quorum_steps(provenance: Provenance, proposal: Json) -> list[Step]:
+    """Say who has approved a proposal so far, and who else must."""
+    steps = [*map(provenance.person_answer, approvals_of(proposal))]
+    given = approvers_so_far(provenance.desires, proposal)
+    for missing, names in shortfalls(provenance.desires, proposal) if "quorums" in proposal else ():
+        text = f"It needs {counted(missing, 'more approval' if given else 'approval')}"
+        left = None if names is None else others_among(names, given)
+        if left is None:
+            text += ", from another person." if missing == 1 else ", each from another person."
+        else:
+            text += f", from: {printable(', '.join(first_few(left, 10, str))) or 'nobody'}."
+            text += " That is too few, so mend the data that eng:approver reads." * (len(left) < missing)
+        steps.append(Step("quorum", text, facts={"needed": missing, "approvers": left}))
+    return steps
+
+
 def answer_step(provenance: Provenance, word: Term) -> Step:
-    """Say who approved or rejected, and what they were shown."""
+    """Say who approved or rejected, who had approved before them, and what they were shown."""
     step, proposal = provenance.person_answer(word), contents(provenance.journal.answers[word].evidence) or {}
+    step.steps += map(provenance.person_answer, proposal.get("given", ()))
     if "calls" in proposal and (shown := proposal_steps(provenance.desires, proposal)):
         step.steps.append(Step("shown", "What they were shown:", shown))
     return step

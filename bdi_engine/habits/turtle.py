@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bdi_engine.definition.made_plans import Use, uses_in
-from bdi_engine.definition.model import Definition, Plan
+from bdi_engine.definition.model import Definition, Goal, Plan
 from bdi_engine.definition.topics.learning import WITH
 from bdi_engine.habits.expecting import as_filters
 from bdi_engine.habits.library import Habit
@@ -43,12 +43,21 @@ class _Writer:
             said += [(ENG.orderBy, self._sparql(written.order_by.text))] if written.order_by else []
             said.append((ENG.priority, repr(written.priority + 1).removesuffix(".0")))
         said += [(ENG.needsApproval, "true")] if self._definition.asks_a_person(goal) else []
+        said += self._quorum(goal)
         steps = "".join(f"\n        {step}" for step in self._steps(habit, uses))
         said.append((ENG.tasks, f"({steps}\n    )"))
         head = f"{name(f'{goal.iri[:-1]}-{local_name(habit.iri)}>')} a {name(BDI.Plan)}"
         body = " ;\n    ".join([head, *(f"{name(predicate)} {value}" for predicate, value in said)])
         declared = [f"@prefix {prefix}: <{self._prefixes[prefix]}> ." for prefix in sorted(self._used)]
         return "\n".join([*declared, "", *(f"# {printable(note)}" for note in notes), f"{body} .", ""])
+
+    def _quorum(self, goal: Goal) -> Iterator[tuple[Term, str]]:
+        """Yield the strictest quorum of the plans that a habit stands in for."""
+        quorums = [quorum for plan in self._definition.plans_within(goal) for quorum in plan.quorums]
+        if quorum := max(quorums, key=lambda one: (one.approvals, bool(one.approver)), default=None):
+            yield ENG.approvals, str(quorum.approvals)
+            if quorum.approver:
+                yield ENG.approver, self._sparql(quorum.approver.text)
 
     def _steps(self, habit: Habit, uses: list[Use]) -> Iterator[str]:
         for move, use in zip(habit.moves, uses, strict=True):

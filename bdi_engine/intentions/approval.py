@@ -14,17 +14,20 @@ from bdi_engine.desires.proposals import covered_by, item_digest, plan_proposal,
 from bdi_engine.desires.triggers import awaiting_step
 from bdi_engine.desires.wait_index import TURN, proposed
 from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
+from bdi_engine.intentions.quorums import approvals_of, quorums_of, task_quorums, with_approvals
 from bdi_engine.intentions.staleness import Remedy, Review, is_shared_figure, review, served_by
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import digest
+from bdi_engine.record.vocabulary import Status
 
 REJECTED = "a person rejected it"
 
 
 def approve_plan(desires: Desires, desire: Desire, option: Applicable) -> Json | Pause:
     """Return the proposal, with the `word` that approved it, or a pause until there is one."""
-    return _approved(desires, desire, plan_proposal(desires, desire, option.plan, option.name, option.solution), ())
+    proposal = plan_proposal(desires, desire, option.plan, option.name, option.solution)
+    return _approved(desires, desire, proposal, quorums_of([option.plan], option.solution.named), ())
 
 
 def approve_task(
@@ -36,7 +39,8 @@ def approve_task(
     """
     plan, turn = desires.plan_of(desire), frame.turn
     over = approvals_over(desires, desire) if plan.needs_approval or desire.parents else []
-    if required or stale or any(goes_beyond(desires, desire, task, found, *approval) for approval in over):
+    has_changed = bool(stale) or any(goes_beyond(desires, desire, task, found, *approval) for approval in over)
+    if required or has_changed:
         proposal = _task_proposal(desires, desire, task, found, over, stale)
         if proposal["option"] in desire.rejected:
             return Failure(REJECTED)
@@ -44,7 +48,8 @@ def approve_task(
         if given.get("fingerprint") != proposal["fingerprint"]:
             # No mark finds a subgoal by what its parent read, so with stale values every run looks again.
             marks = [proposed(plan.iri), awaiting_step(desire.goal), *([TURN] if stale and desire.parents else [])]
-            if isinstance(answer := _approved(desires, desire, proposal, marks), Pause):
+            quorums = task_quorums(desires, desire, task, found.named, has_changed=has_changed)
+            if isinstance(answer := _approved(desires, desire, proposal, quorums, marks), Pause):
                 return answer
             given = answer
             if turn:
@@ -140,10 +145,17 @@ def _would_change(desires: Desires, desire: Desire) -> bool:
     )
 
 
-def _approved(desires: Desires, desire: Desire, proposal: Json, marks: Collection[Term]) -> Json | Pause:
+def _approved(
+    desires: Desires, desire: Desire, proposal: Json, quorums: list[Json], marks: Collection[Term]
+) -> Json | Pause:
     """Return the proposal with the `word` that approves it. If there is none, store it and pause."""
-    earlier = desire.proposal or {}
-    if "word" in earlier and still_approved(desires, earlier, proposal):
-        return {**proposal, "word": earlier["word"]}
+    earlier, proposal = desire.proposal or {}, proposal | {"quorums": quorums} if quorums else proposal
+    if (words := approvals_of(earlier)) and still_approved(desires, earlier, proposal):
+        proposal = with_approvals(desires, proposal, words)
+    if "word" in proposal:
+        return proposal
+    is_new = "word" in earlier or earlier.get("fingerprint") != proposal["fingerprint"]
+    if is_new and desire.status is Status.UNAPPROVED:  # so no change of status tells of it
+        desires.record.events.note("desire", desire.iri, desire.status)
     desire.proposal = proposal
     return Pause(Event.PROPOSED, marks)

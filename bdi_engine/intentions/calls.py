@@ -171,14 +171,20 @@ class Caller:
             self._desires.wait(member, [CALLING])
         return Pause(Event.REPEATED, [CALLING])
 
-    def retry(self, frame: IntentionFrame, name: str) -> bool:
-        """Set a refused call up to be made again after a pause, if its action has retries left. Return whether."""
+    def retry(self, desire: Desire, frame: IntentionFrame, name: str, outcome: Resolution) -> bool:
+        """Set a call that did not happen up to be made again with the same key, and return whether it will be.
+
+        That is at once if a person asked for it, and after a pause if it was refused and its action has retries left.
+        """
         assert frame.call
         count, action = frame.refusals["count"] if frame.refusals else 0, self._actions.get(name)
-        if not action or count >= action.policy.retries:
+        if outcome.get("again"):
+            pause, desire.may_have_acted = 0.0, False
+        elif "refusal" in outcome and action and count < action.policy.retries:
+            pause, count = min(FIRST_RETRY_SECONDS * 2 ** min(count, 20), LONGEST_RETRY_SECONDS), count + 1
+        else:
             return False
-        frame.refusals = {"count": count + 1, "position": frame.call.position}
-        frame.not_before = time.time() + min(FIRST_RETRY_SECONDS * 2 ** min(count, 20), LONGEST_RETRY_SECONDS)
+        frame.refusals, frame.not_before = {"count": count, "position": frame.call.position}, time.time() + pause
         frame.call = None
         return True
 

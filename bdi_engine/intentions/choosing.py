@@ -16,6 +16,7 @@ from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.intentions.calls import Caller
 from bdi_engine.intentions.machine import Event, Pause
 from bdi_engine.intentions.planner import Planner
+from bdi_engine.intentions.quorums import approvals_of
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.reserving import Reserver, pause_for
@@ -93,7 +94,7 @@ class PlanSelector:
         )
         desire.frame.episode = episode
         if approval:
-            record.journal.intentions.update(intention, answers=(approval["word"],))
+            record.journal.intentions.update(intention, answers=tuple(approvals_of(approval)))
             desire.frame.approved = sorted(covered_by(approval))
         desire.choice = desire.proposal = desire.waited_on = None
         desires.set_status(desire, Status.ACTIVE)

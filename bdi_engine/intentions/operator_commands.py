@@ -19,10 +19,11 @@ from bdi_engine.desires.options import find_options
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
+from bdi_engine.intentions.approval_lists import Approved, Refused, approval_of, summary_of
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.calls import desire_of, is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
-from bdi_engine.intentions.proposed_values import proposed_values
+from bdi_engine.intentions.quorums import UnverifiedName, approvals_of, name_key, shortfalls, with_approvals
 from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
@@ -31,7 +32,7 @@ from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
-from bdi_engine.rdf.terms import Term, Triple, local_name, text_of, time_text
+from bdi_engine.rdf.terms import Term, local_name, text_of, time_text
 from bdi_engine.record.vocabulary import Status
 
 
@@ -50,7 +51,8 @@ class OperatorCommands:
 
     def __init__(self, desires: Desires, conditions: Conditions, by: str, reason: str | None) -> None:
         self._desires, self._conditions, self._record = desires, conditions, desires.record
-        self._journal, self._by, self._reason = desires.record.journal, by, reason or None
+        self._journal, self._by, self._reason = desires.record.journal, str(by), reason or None
+        self._is_unverified = isinstance(by, UnverifiedName)
         self._prefixes = desires.record.prefixes()
 
     def decide(self, thing: str, plan_name: str, fingerprint: str | None) -> Recorded:
@@ -98,16 +100,59 @@ class OperatorCommands:
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
     def approve(self, thing: str, fingerprint: str | None) -> Recorded:
-        desire, proposal = self._with_proposal(thing, fingerprint)
+        return self._approve(*self._with_proposal(thing, fingerprint))
+
+    def approve_many(self, fingerprints: Iterable[tuple[str, str | None]]) -> Approved:
+        result, seen = Approved(), set[Term]()
+        for thing, fingerprint in fingerprints:
+            try:
+                desire, proposal = self._with_proposal(thing, fingerprint)
+                self._approve(desire, proposal)
+            except InputError as error:  # which comes before anything is recorded
+                result.refused.append(Refused(thing, str(error)))
+                continue
+            if desire.iri not in seen:  # or it would be in the total twice
+                seen.add(desire.iri)
+                result.approved.append(approval_of(self._desires, desire, self._prefixes))
+        return result
+
+    def _approve(self, desire: Desire, proposal: Json) -> Recorded:
         if "word" in proposal:
             return self._answered(desire, proposal["word"], agrees=True)
-        proposal["word"] = self._record_answer("approve", desire, proposal, proposal["plan"])
-        return self._recorded(desire, f"is approved{self._summary(proposal)}")
+        words = approvals_of(proposal)
+        is_new = all(name_key(self._journal.answers[word].decider) != name_key(self._by) for word in words)
+        if is_new:
+            self._check_approver(desire, proposal)
+            words.append(self._record_answer("approve", desire, proposal, proposal["plan"]))
+        desire.proposal = proposal = with_approvals(self._desires, proposal, words)
+        if not (missing := [one.missing for one in shortfalls(self._desires, proposal)]):
+            self._desires.wait_index.add(desire.iri, TURN)
+            return self._recorded(desire, f"is approved{self._summary(proposal)}")
+        others = "another person" if max(missing) == 1 else f"{max(missing)} more people"
+        if not is_new:
+            raise InputError(f"{printable(self._by)} has approved {self._title(desire)} already. It needs {others}.")
+        self._record.events.note("desire", desire.iri, desire.status)  # it now waits for somebody else
+        return Recorded(
+            printable(f"{self._title(desire)} has your approval{self._summary(proposal)}. It needs {others}.")
+        )
+
+    def _check_approver(self, desire: Desire, proposal: Json) -> None:
+        """Raise InputError unless this person is among those whose approval is still needed."""
+        if self._is_unverified and "quorums" in proposal:
+            raise InputError(
+                f"It matters who answers {self._title(desire)}, so that takes a person's own token, "
+                "which `bdi token --for NAME` makes."
+            )
+        if (unmet := shortfalls(self._desires, proposal)) and not any(one.admits(self._by) for one in unmet):
+            names = sorted({name for one in unmet for name in (one.names or {}).values()})
+            who = f"Only these may: {', '.join(first_few(names, 10, str))}" if names else "eng:approver names nobody"
+            raise InputError(printable(f"{self._by} may not approve or reject {self._title(desire)}. {who}."))
 
     def reject(self, thing: str, fingerprint: str | None) -> Recorded:
         desire, proposal = self._with_proposal(thing, fingerprint)
         if "word" in proposal:
             return self._answered(desire, proposal["word"], agrees=False)
+        self._check_approver(desire, proposal)
         desire.rejected[proposal["option"]] = self._record_answer("reject", desire, proposal, proposal["plan"])
         if desire.choice:
             options = find_options(self._desires, self._conditions, desire)
@@ -137,28 +182,30 @@ class OperatorCommands:
         return self._recorded(desire, f"will be tried again{how}")
 
     def resolve(
-        self, thing: str, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
+        self, thing: str, done: bool, again: bool, results: Mapping[str, object] | None, fingerprint: str | None
     ) -> Recorded:
+        if done and again:
+            raise InputError("Only a call that did not happen can be made again.")
         if batch := [row for row in self._journal.actions.where(key=thing.strip()) if row.batch_size]:
-            return self._resolve_batch(batch, done, results)
+            return self._resolve_batch(batch, done, again, results)
         desire = self._only(thing, self._find_all(thing, (Status.IN_DOUBT,), "a call to be resolved"))
-        return self._resolve(desire, done, results, fingerprint)
+        return self._resolve(desire, done, again, results, fingerprint)
 
-    def _resolve_batch(self, batch: list[ActionRow], done: bool, results: Mapping[str, object] | None) -> Recorded:
+    def _resolve_batch(
+        self, batch: list[ActionRow], done: bool, again: bool, results: Mapping[str, object] | None
+    ) -> Recorded:
         """Answer for the items of a batch that are in doubt and have no answer yet. Its key is its own fingerprint."""
         members = [desire_of(self._desires, row) for row in batch if row.outcome == "in-doubt"]
         members = [one for one in members if one.frame and one.frame.call and not one.frame.call.resolution]
         if not members:
             raise InputError(f"No item of the batch {batch[0].key} is in doubt and waits for an answer.")
         for member in members:
-            self._resolve(member, done, results, None)
-        taken = (
-            f"{len(members):,} of the {len(batch):,} items of the batch are taken as {'done' if done else 'not done'}"
-        )
+            self._resolve(member, done, again, results, None)
+        taken = f"{len(members):,} of the {len(batch):,} items of the batch are taken as {_taken(done, again)}"
         return Recorded(f"{taken}. The next run acts on this.")
 
     def _resolve(
-        self, desire: Desire, done: bool, results: Mapping[str, object] | None, fingerprint: str | None
+        self, desire: Desire, done: bool, again: bool, results: Mapping[str, object] | None, fingerprint: str | None
     ) -> Recorded:
         assert desire.frame
         call, values = desire.frame.call, given_results(self._desires, desire, results)
@@ -167,12 +214,13 @@ class OperatorCommands:
             raise InputError("A call that did not happen has no results.")
         shown = self._check_fingerprint(desire, fingerprint)[0]
         if first := call.resolution:
-            return self._answered(desire, first["word"], agrees=(first["done"], first["results"]) == (done, values))
-        word = self._record_answer("resolve", desire, {"fingerprint": shown, "done": done})
-        call.resolution = {"done": done, "results": values, "word": word}
+            said = first["done"], first.get("again", False), first["results"]
+            return self._answered(desire, first["word"], agrees=said == (done, again, values))
+        word = self._record_answer("resolve", desire, {"fingerprint": shown, "done": done, "again": again})
+        call.resolution = {"done": done, "results": values, "word": word, "again": again}
         needed = [name[1:] for name in awaited_results(self._desires, desire) if name not in values]
         missing = f", without {', '.join(needed)}" if done and needed else ""
-        return self._recorded(desire, f"has its call taken as {'done' if done else 'not done'}{missing}")
+        return self._recorded(desire, f"has its call taken as {_taken(done, again)}{missing}")
 
     def resume(self, made: Iterable[str]) -> Recorded:
         if not unsure_since(self._record):
@@ -207,24 +255,8 @@ class OperatorCommands:
         return Recorded(f"The agent is released from its commitment: {printable(found[0].text)}")
 
     def _summary(self, proposal: Json) -> str:
-        """List a proposal's calls and values, so that whoever answers without a fingerprint sees what they answered."""
-
-        def listed(values: Mapping[str, Term | None]) -> str:
-            known = [(name.lstrip("?"), term) for name, term in values.items() if term]
-            return ", ".join(first_few(known, 20, lambda item: f"{item[0]} = {shorten(item[1], self._prefixes)}"))
-
-        calls = ", ".join(first_few(proposal["calls"], 20, lambda call: f"{call['name']}({listed(call['arguments'])})"))
-        values, differences = proposed_values(self._desires, proposal)
-        summary = f": {calls}" * bool(calls) + f", with {listed(values)}" * bool(values)
-        summary += "".join(f", changing {shorten(name, self._prefixes)} by {step:+f}" for name, step in differences)
-        changes = "; ".join(first_few(proposal.get("gone", []), 20, self._change))
-        return summary + f". Since the plan read it, {changes}" * bool(changes)
-
-    def _change(self, old: Triple) -> str:
-        thing, name, was = (shorten(term, self._prefixes) for term in old)
-        values = sorted(value for _, _, value in self._desires.beliefs.world.match(old[0], old[1], None))
-        now = ", ".join(first_few(values, 5, lambda value: shorten(value, self._prefixes)))
-        return f"{name} of {thing} has changed from {was} to {now or 'nothing'}"
+        """So that whoever answers without a fingerprint sees what they answered."""
+        return summary_of(self._desires, proposal, self._prefixes)
 
     def _with_proposal(self, thing: str, fingerprint: str | None) -> tuple[Desire, Json]:
         """Return the desire that waits for approval, and its proposal. Raises InputError if that is not current."""
@@ -264,7 +296,7 @@ class OperatorCommands:
         row = self._journal.answers[word]
         done = row.evidence.read().get("done") if row.evidence else None
         what = local_name(row.plan) if row.plan else "" if done is None else "--done" if done else "--not-done"
-        said = f"{row.verb} {what}".strip()
+        said = f"{row.verb} {what}".strip() + " --again" * asks_to_repeat(row)
         return printable(f"{row.decider} said '{said}' at {time_text(row.at)}")
 
     def _find_all(self, name: str, statuses: Collection[Status], awaited: str) -> list[Desire]:
@@ -316,3 +348,7 @@ class OperatorCommands:
 
     def _recorded(self, desire: Desire, what: str) -> Recorded:
         return Recorded(f"{self._title(desire)} {printable(what)}. The next run acts on this.")
+
+
+def _taken(done: bool, again: bool) -> str:
+    return "done" if done else "not done, to be made again" if again else "not done"

@@ -200,7 +200,7 @@ class TaskExecutor:
         self._caller.note_failure(call)
         self._close_call(desire, call, "failed", reason)
         is_wanted = frame.unwinding or not desire.ending
-        if "refusal" in outcome and is_wanted and self._caller.retry(frame, task.call or ""):
+        if is_wanted and self._caller.retry(desire, frame, task.call or "", outcome):
             self._unbind(frame, task)
             return Pause(Event.QUEUED, line=desire.iri, until=frame.not_before)
         if frame.subgoal and not (frame.reuses or task.may_remain):

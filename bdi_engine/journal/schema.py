@@ -808,6 +808,7 @@ class Resolution(TypedDict):
     results: dict[str, Term]
     word: NotRequired[Term]
     refusal: NotRequired[str]
+    again: NotRequired[bool]  # the person wants the call made again
 
 
 class Refusals(TypedDict):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from bdi_engine.errors import StoreError
-from bdi_engine.journal.folder import Lock
+from bdi_engine.journal.folder import Lock, sync_folder
 
 _ADDRESS = "server.json"
 _REFUSALS = "refused.json"
@@ -81,7 +81,7 @@ def announce_server(folder: Path, address: Address) -> BinaryIO:
     """Write `server.json`, which counts for as long as the returned file is open. Needs the writer's lock."""
     import fcntl
 
-    file = _replace(folder / _ADDRESS, address._asdict())
+    file = replace_file(folder / _ADDRESS, address._asdict())
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
 
@@ -114,7 +114,7 @@ def remove_server_files(folder: Path) -> None:
 
 def write_refusals(folder: Path, reasons: Sequence[str]) -> None:
     """Store why watched files are not loaded."""
-    _replace(folder / _REFUSALS, reasons).close()
+    replace_file(folder / _REFUSALS, reasons).close()
 
 
 def refusals_of(folder: Path) -> list[str]:
@@ -124,13 +124,17 @@ def refusals_of(folder: Path) -> list[str]:
     return []
 
 
-def _replace(path: Path, content: object) -> BinaryIO:
+def replace_file(path: Path, content: object, *, durable: bool = False) -> BinaryIO:
     """Replace a file at once by one with this content as JSON, and return that one, still open."""
     draft = path.with_name(f"{path.name}.new")
     try:
         file = os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb", buffering=0)
         file.write(json.dumps(content).encode())
+        if durable:
+            os.fsync(file.fileno())
         draft.replace(path)
+        if durable:
+            sync_folder(path.parent)
     except OSError as error:
         raise StoreError(f"{path} cannot be written: {error.strerror}.") from None
     return file

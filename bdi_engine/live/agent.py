@@ -56,7 +56,7 @@ class LiveAgent:
     def __init__(self, agent: Agent, token: str | None, hosts: Sequence[str], open_reads: bool, limits: Limits) -> None:
         if not agent.mind.may_write:
             raise InputError("An agent that is open for reading only cannot be live.")
-        self._agent, self._tokens = agent, Tokens(chosen_token(token))
+        self._agent, self._tokens = agent, Tokens(chosen_token(token), agent.mind.folder)
         self._access = ([hosts] if isinstance(hosts, str) else list(hosts), open_reads, limits)
         self._host = Host(agent, partial(_logger.info, "%s"), partial(_logger.warning, "%s"))
         self._app: MountedApp | None = None
@@ -100,7 +100,9 @@ class LiveAgent:
         return await (self.apply(partial(Agent.run, dry_run=True)) if dry_run else self._wait_for(self._host.run))
 
     accept = _verb(Agent.accept)
+    approvals = _verb(Agent.approvals)
     approve = _verb(Agent.approve)
+    approve_many = _verb(Agent.approve_many)
     ask = _verb(Agent.ask)  # type: ignore[arg-type]  # a parameter could be named `self`
     cursor = _verb(Agent.cursor)
     decide = _verb(Agent.decide)

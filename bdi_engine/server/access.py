@@ -1,7 +1,7 @@
 """What a route can reach, and who may call it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from starlette.types import Scope
 
 from bdi_engine.live.limits import LimitError
+from bdi_engine.live.personal_tokens import Holder, Right
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.tokens import Tokens
 from bdi_engine.reader import Reader
@@ -51,8 +52,9 @@ class Access:
         self.served: Served = request.app.state.served
 
     @property
-    def has_token(self) -> bool:
-        return self.served.tokens.accepts(self._request.headers.get("authorization", ""))
+    def holder(self) -> Holder | None:
+        """Whose token the request has, as of this moment."""
+        return self.served.tokens.holder(self._request.headers.get("authorization", ""))
 
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `function(reader, ...)` in a reader process, which is stopped at a limit or when the client leaves."""
@@ -101,11 +103,18 @@ def unauthorized(message: str, challenge: str = "Bearer") -> HTTPException:
     return HTTPException(401, message, {"WWW-Authenticate": challenge})
 
 
-async def needs_token(request: Request) -> None:
-    if not Access(request).has_token:
-        raise unauthorized(
-            "This needs the token that `bdi token` prints. "
-            "Send it as 'Authorization: Bearer TOKEN', or as the Basic password of any user.",
-            # Many SPARQL clients send a password only when they are asked for it.
-            'Basic realm="bdi-engine"' if own_path(request.scope) == "/sparql" else "Bearer",
-        )
+def needs(right: Right) -> Callable[[Request], Awaitable[None]]:
+    """Return a dependency that refuses a request whose token lacks a right."""
+
+    async def check(request: Request) -> None:
+        if not (holder := Access(request).holder):
+            raise unauthorized(
+                "This needs a token, such as the one that `bdi token` prints. "
+                "Send it as 'Authorization: Bearer TOKEN', or as the Basic password of any user.",
+                # Many SPARQL clients send a password only when they are asked for it.
+                'Basic realm="bdi-engine"' if own_path(request.scope) == "/sparql" else "Bearer",
+            )
+        if not holder.may(right):
+            raise HTTPException(403, f"The token of {holder.name} may {holder.right}. This needs one that may {right}.")
+
+    return check

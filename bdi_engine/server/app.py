@@ -19,7 +19,7 @@ from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock
 from bdi_engine.server import answers, listeners, reads, sparql, writes
-from bdi_engine.server.access import Live, Served, needs_token, own_path, unauthorized
+from bdi_engine.server.access import Live, Served, needs, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.explorer import views
 from bdi_engine.server.guard import Guard
@@ -40,10 +40,11 @@ class Refusal(BaseModel):
 
 
 @_signing_in.post("/session")
-async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[str, str]:
-    """Trade the ticket in a link from `bdi token --link`, or the token, for one that lasts until the server stops."""
-    if token := live.served.tokens.redeem(ticket):
-        return {"token": token}
+async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[str, str | None]:
+    """Trade the ticket in a link from `bdi token --link`, or a token, for one that lasts until the server stops."""
+    if redeemed := live.served.tokens.redeem(ticket):
+        token, holder = redeemed
+        return {"token": token, "name": holder.name, "right": holder.right}
     raise unauthorized("This link has been used, or is too old. `bdi token --link` prints a new one.")
 
 
@@ -62,12 +63,13 @@ def build_app(served: Served) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.served = served
-    writing = [Depends(HTTPBearer(auto_error=False)), Depends(needs_token)]  # the first only describes it
-    reading = [] if served.settings.open_reads else writing
+    bearer, may_read = Depends(HTTPBearer(auto_error=False)), needs("read")  # the first only describes it
+    reading = [] if served.settings.open_reads else [bearer, Depends(may_read)]
     strict = [Depends(known_parameters), Depends(valid_json)]
     app.include_router(sparql.router, dependencies=reading)
     app.include_router(reads.router, dependencies=[*reading, *strict])
-    app.include_router(writes.router, dependencies=[*writing, *strict])
+    app.include_router(writes.router, dependencies=[bearer, Depends(needs("administer")), *strict])
+    app.include_router(writes.answers, dependencies=[bearer, Depends(needs("approve")), *strict])
     app.include_router(_signing_in, dependencies=strict)
     app.include_router(explorer.pages)
     app.include_router(explorer.api, dependencies=reading)
@@ -81,7 +83,7 @@ def build_app(served: Served) -> ASGIApp:
         request = Request({**scope, "app": app}, receive)
         try:
             if reading:
-                await needs_token(request)
+                await may_read(request)
             response = await query(request)
         except _REFUSED as error:
             response = await _refuse(request, error)

@@ -41,7 +41,7 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         return
     address, port = ip_address(http.getsockname()[0]), http.getsockname()[1]
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
-    url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token)
+    url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token, settings.folder)
     readers = readers_for(settings)
     links, listeners = _listening(LOOPBACK, 0), Listeners(readers)
     try:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -44,7 +44,7 @@ class Listeners:
         self._closed = True
         self.tell()
 
-    async def stream(self, cursor: str) -> AsyncIterator[bytes]:
+    async def stream(self, cursor: str) -> AsyncGenerator[bytes, None]:
         """Yield the server-sent events after a cursor. If it cannot go on without a gap, it says why and ends."""
         self._listeners.add(listener := _Listener())
         if not self._polling or self._polling.done():

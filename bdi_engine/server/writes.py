@@ -14,11 +14,14 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import DesireOutcome, RunReport
+from bdi_engine.intentions.approval_lists import MOST_APPROVALS, Approval, Refused, Total
+from bdi_engine.intentions.quorums import UnverifiedName
 from bdi_engine.server import media
-from bdi_engine.server.access import Live
+from bdi_engine.server.access import Live, unauthorized
 from bdi_engine.server.guard import too_large
 
 router = APIRouter(prefix="/api", tags=["Telling"])
+answers = APIRouter(prefix="/api", tags=["Answering"])
 
 _RDF_BODY = {"required": True, "content": {kind: {"schema": {"type": "string"}} for kind in media.RDF | media.TABLES}}
 
@@ -38,12 +41,21 @@ class HowToLoad(_Strict):
 
 
 class Word(_Strict):
-    thing: str = Field(description="A thing in the world, or the desire's own IRI.")
-    by: str = Field("a holder of the token", min_length=1, description="Who is answering, for the record.")
+    by: str = Field("a holder of the token", min_length=1, description="Who answers. A personal token overrides it.")
     reason: str | None = Field(None, description="Why, for the record.")
 
 
+class Shown(_Strict):
+    thing: str = Field(description="A thing in the world, or the desire's own IRI.")
+    fingerprint: str = Field(description="From the list of approvals, or the status.")
+
+
+class Many(Word):
+    approvals: list[Shown] = Field(min_length=1, max_length=MOST_APPROVALS)
+
+
 class Answer(Word):
+    thing: str = Field(description="A thing in the world, or the desire's own IRI.")
     fingerprint: str | None = Field(None, description="From the status. Refuse if what it showed has changed since.")
 
 
@@ -57,11 +69,18 @@ class Choice(Answer):
 
 class Resolution(Answer):
     done: StrictBool = Field(description="Whether the call happened.")
+    again: StrictBool = Field(False, description="Make a call that did not happen again, with the same key.")
     results: dict[str, str] = Field({}, description="Of the call: text, unless the action declares a type.")
 
 
 class Recorded(BaseModel):
     message: str
+
+
+class ManyRecorded(Recorded):
+    approved: list[Approval]
+    refused: list[Refused]
+    totals: list[Total]
 
 
 class Report(BaseModel):
@@ -101,39 +120,53 @@ async def run(live: Live) -> Report:
     return Report.model_validate(report, from_attributes=True)
 
 
-@router.post("/decide")
+@answers.post("/decide")
 async def decide(live: Live, choice: Choice) -> Recorded:
     """Choose a plan in place of a model."""
     return await _record(live, "decide", choice)
 
 
-@router.post("/approve")
+@answers.post("/approve")
 async def approve(live: Live, answer: Answer) -> Recorded:
     """Approve the calls that the status shows, with the values that it shows."""
     return await _record(live, "approve", answer)
 
 
-@router.post("/reject")
+@answers.post("/approve-many")
+async def approve_many(live: Live, many: Many) -> ManyRecorded:
+    """Approve many in one commit, each as its own fingerprint shows it. One that is refused stops no other."""
+    fingerprints = {shown.thing: shown.fingerprint for shown in many.approvals}
+    approved = await live.write("approve_many", fingerprints, by=_name(live, many), reason=many.reason)
+    return ManyRecorded.model_validate(approved, from_attributes=True)
+
+
+@answers.post("/reject")
 async def reject(live: Live, answer: Answer) -> Recorded:
     """Reject the plan or step that waits for approval. A plan is an option again once its values change."""
     return await _record(live, "reject", answer)
 
 
-@router.post("/retry")
+@answers.post("/retry")
 async def retry(live: Live, word: Retry) -> Recorded:
     """Give a failed or unconfirmed desire another try."""
     return await _record(live, "retry", word)
 
 
-@router.post("/resolve")
+@answers.post("/resolve")
 async def resolve(live: Live, resolution: Resolution) -> Recorded:
     """Say whether a call in doubt happened."""
     return await _record(live, "resolve", resolution)
 
 
 async def _record(live: Live, verb: str, word: Word) -> Recorded:
-    said: dict[str, Any] = word.model_dump()
+    said: dict[str, Any] = word.model_dump() | {"by": _name(live, word)}
     return Recorded(message=str(await live.write(verb, **said)))
+
+
+def _name(live: Live, word: Word) -> str:
+    if not (holder := live.holder):
+        raise unauthorized("The token has been revoked.")
+    return holder.name or UnverifiedName(word.by)
 
 
 def _unpacks_beyond(data: bytes, most: int) -> bool:

@@ -143,7 +143,8 @@ def test_writes_need_the_token_which_is_kept_nowhere(server, store):
     assert bdi("token", "--store", store).out.strip() == server.token
     described = server.http.get("/openapi.json").json()["paths"]
     writes = [path for path, methods in described.items() if "/api" in path and methods.get("post", {}).get("security")]
-    assert {path[5:] for path in writes} == {"load", "run", "decide", "approve", "reject", "retry", "resolve"}
+    answers = ("decide", "approve", "approve-many", "reject", "retry", "resolve")
+    assert {path[5:] for path in writes} == {"load", "run", *answers}
     for given in ("", "Bearer", "Bearer wrong", f"Basic {server.token}", b"Bearer \xff"):
         headers = {"Authorization": given}
         for path in writes:
