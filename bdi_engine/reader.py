@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, BinaryIO, get_args
 from bdi_engine.beliefs.exporting import What, current_statements, past_statements
 from bdi_engine.beliefs.given_forms import GivenForms
 from bdi_engine.beliefs.naming import find_thing
-from bdi_engine.beliefs.own_files import refuse_own_file
+from bdi_engine.beliefs.own_files import overwrite_guard, refuse_own_file
 from bdi_engine.beliefs.past import PastWorld
 from bdi_engine.beliefs.past_definitions import PastDefinitions
 from bdi_engine.beliefs.sources import Source
@@ -28,6 +28,7 @@ from bdi_engine.record.event_log import NOW, START
 
 if TYPE_CHECKING:
     from bdi_engine.explain.events import Event
+    from bdi_engine.explain.sheet import Sheet
     from bdi_engine.explain.soundness import Soundness
     from bdi_engine.explain.status import Overview
     from bdi_engine.explain.trace import Explanation, Trace
@@ -152,6 +153,33 @@ class Reader:
         mind = self._mind
         with mind.reading():
             return status(mind.desires, _checked(limit))
+
+    def report(
+        self,
+        *,
+        goal: str | None = None,
+        status: str | Iterable[str] | None = None,
+        obstacle: str | None = None,
+        held_up_by: str | None = None,
+        name: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        sort: str = "formed",
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> Sheet:
+        """A row for each desire that passes the filters, with its reason, plan, approvers and calls.
+
+        `obstacle` and `name` are parts of those texts. `since` and `until` bound the time at which it got its status.
+        """
+        from bdi_engine.explain.report import DesireList, Filters
+
+        mind, filters = self._mind, Filters(goal, status, obstacle, held_up_by, name, since, until)
+        if mind.rehearsing:
+            raise InputError("A report is of what has been stored. In a rehearsal, use the result of `run`.")
+        with mind.reading():
+            found = DesireList(mind.desires, mind.clock, filters, sort)
+            return found.sheet(_checked(offset), limit and _checked(limit), overwrite_guard(mind.beliefs, self._home))
 
     def history(self, thing: str, *, limit: int = 100) -> Trace:
         """The latest `limit` beliefs about a thing, oldest first, with what became of each statement."""

@@ -40,6 +40,7 @@ _GROUPS: dict[str, tuple[str, ...]] = {
         "querying.explain",
         "querying.why_not",
         "querying.history",
+        "reporting.report",
         "querying.query",
         "querying.questions",
     ),

@@ -2,22 +2,36 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
-from bdi_engine.cli.streams import say, writing_results
+from bdi_engine.cli.streams import data_output, say, writing_results
+from bdi_engine.errors import InputError
+from bdi_engine.explain.sheet import Sheet, SheetFormat, plain_table
 from bdi_engine.rdf.names import printable
 
 _MOST_RULED_ROWS = 500  # rich takes about a millisecond for each
-_WIDEST_PADDING = 80  # so that one long text does not widen every line
 
 
 def show_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    if sys.stdout.isatty() and len(cells) <= _MOST_RULED_ROWS:
-        _ruled(headings, cells)
-        return
-    lines = [headings, *cells]
-    widths = [min(_WIDEST_PADDING, max(map(len, column))) for column in zip(*lines, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    if sys.stdout.isatty() and len(rows) <= _MOST_RULED_ROWS:
+        _ruled(headings, [[printable(cell) for cell in row] for row in rows])
+    else:
+        say(plain_table(headings, rows))
+
+
+def show_sheet(sheet: Sheet, format: SheetFormat | None, output: Path | None) -> None:
+    """Write a sheet to a file, or else to standard output."""
+    if output and output != Path("-"):
+        sheet.write(output, format)
+    elif format == "xlsx" and sys.stdout.isatty():
+        raise InputError("A terminal cannot show a workbook. Name a file with -o.")
+    elif format not in (None, "table"):
+        with data_output() as stream:
+            sheet.write(stream, format)
+    else:
+        show_table(sheet.columns, sheet.texts())
+        if sheet.totals:
+            say(f"\n{sheet.totals_line}")
 
 
 def _ruled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -20,7 +20,8 @@ from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
 from bdi_engine.desires.log import RunLog
 from bdi_engine.desires.occurrences import kept_occurrence
-from bdi_engine.desires.ranks import restore_urgency, save_rank
+from bdi_engine.desires.ranks import is_settled, restore_urgency, save_rank
+from bdi_engine.desires.reasons import Reasons
 from bdi_engine.desires.reservations import Reservations
 from bdi_engine.desires.view import WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, QUEUED, TURN, WaitIndex, mark
@@ -81,6 +82,7 @@ class Desires:
         self._journal = journal = record.journal
         self.versions = versions
         self.wait_index = WaitIndex(record)
+        self.reasons = Reasons(record)
         self.log = RunLog()
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(journal.waiting_tasks)
@@ -212,6 +214,7 @@ class Desires:
         return (row.iri for row in self._journal.desires.where(status=str(status)))
 
     def count(self, status: Status) -> int:
+        """Return how many desires have a status. A failure that has been tried again is not counted."""
         return int(self.record.header["counts"].get(status, 0))
 
     def plan_of(self, desire: Desire) -> Plan:
@@ -244,6 +247,10 @@ class Desires:
         record, journal, goal = self.record, self._journal, desire.goal
         desire.iri = first = self.index.first(goal.iri, desire.key)
         if first in journal.desires:
+            last = journal.desires[self.index.latest(first)]
+            is_retry = last.status == Status.FAILED and ("retries" in evidence or not goal.repeats)
+            if is_retry and is_settled(self.get(last.iri)):
+                self.reasons.note_retried(last)
             if len(spellings := dict.fromkeys([desire.key, *self.spellings(goal, desire.key)])) > 1:
                 desire.spellings = list(map(list, spellings))
             desire.iri = f"{first[:-1]}-{record.count('recurrence')}>"
@@ -267,6 +274,7 @@ class Desires:
                 evidence=columns.Json.of(evidence),
                 start=record.now,
                 motives=tuple(motives),
+                reason=self.reasons.of_status(desire.iri, desire.status),
             )
         )
         for thing in desire.key:
@@ -297,7 +305,9 @@ class Desires:
             after = [(desire.iri, ENG.status, status.term), (desire.iri, ENG.since, record.now_literal)]
             self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
         desire.status, self.log.desires[desire.iri] = status, desire
-        self._journal.desires.put(replace(row, status=str(status), since=record.now, **more))
+        reason = self.reasons.of_status(desire.iri, status, more.get("outcome"))
+        row = replace(row, status=str(status), since=record.now, reason=reason, held_up_by=None, **more)
+        self._journal.desires.put(row)
         record.events.note("desire", desire.iri, status)
         self.touch(desire)
 

@@ -16,7 +16,7 @@ from bdi_engine.desires.proposals import plan_proposal
 from bdi_engine.desires.triggers import stopped_in
 from bdi_engine.desires.wait_index import proposed
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
-from bdi_engine.rdf.patterns.pattern import Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Matches, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
@@ -42,6 +42,7 @@ class Options:
     unsure: bool = False  # a conflict, a bad value or an ambiguity stands in the way of knowing it
     passed: dict[Plan, dict[str, Solution]] = field(default_factory=dict)  # options tried or rejected
     holds: dict[Plan, Hold] = field(default_factory=dict)  # for the plans that would apply, but for reservations
+    searched: list[tuple[Plan, Matches]] = field(default_factory=list)  # what each plan's context gave
 
 
 def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Options:
@@ -56,6 +57,7 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
             break
         found = conditions.solve(goal, plan.context, given=desire.bindings)
         options.marks.append(stopped_in(plan, found.depth))
+        options.searched.append((plan, found))
         solutions = by_text(found.solutions)
         # An unjudged row might have been the first in order, so even good solutions must wait for it.
         options.unsure = bool(found.doubts) or conditions.in_conflict(solutions)

@@ -11,6 +11,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.ranks import count_ranked, is_settled, most_urgent
 from bdi_engine.desires.wait_index import CALLING, RESUME, TURN
 from bdi_engine.explain.commands import command
+from bdi_engine.explain.counts import Count, Groups, counts_section
 from bdi_engine.explain.cuts import first_sorted
 from bdi_engine.explain.english import counted, listed
 from bdi_engine.explain.judgements import controller_sections, model_section
@@ -30,6 +31,7 @@ from bdi_engine.record.vocabulary import Status
 T = TypeVar("T")
 
 _TIES = 1000  # equally urgent desires that are read beyond the limit, to put them in the order of their names
+_MOST_OBSTACLES = 20  # of one goal and status
 _MOST_COUNTED = 1000  # stale statements
 _NEED_A_PERSON = {
     Status.IN_DOUBT: "Calls in doubt",
@@ -50,6 +52,15 @@ class Overview(Trace):
         return dict(self.facts["totals"])
 
     @property
+    def counts(self) -> list[Count]:
+        """The same by goal, status and kind of obstacle. What needs a person comes first."""
+        return [Count(**count) for count in self.facts["counts"]]
+
+    def render(self, format: str = "text") -> str:
+        summary = [counts_section(self.counts, _MOST_OBSTACLES)] if format == "text" and self.counts else []
+        return Trace(self.title, [*summary, *self.steps], self.facts).render(format)
+
+    @property
     def commands(self) -> list[str]:
         return [step.text for step in self.walk() if step.kind == "command"]
 
@@ -63,7 +74,8 @@ def status(desires: Desires, limit: int) -> Overview:
     title = f"Desires: {counts}." if counts else "There are no desires."
     steps = steps or [Step("note", "Nothing is waiting.")]
     steps += [section for section in [model_section(survey.provenance)] if section.steps]
-    return Overview(title, steps, {"totals": totals, "at": time_text(desires.record.now)})
+    groups = [count._asdict() for count in Groups(desires, survey.provenance.wording).merged()]
+    return Overview(title, steps, {"totals": totals, "counts": groups, "at": time_text(desires.record.now)})
 
 
 def _by_urgency(desire: Desire) -> tuple[object, ...]:

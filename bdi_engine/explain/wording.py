@@ -110,7 +110,10 @@ class Wording:
 
     def title(self, named: Named) -> str:
         """Return the quoted label of a goal, plan, task or rule."""
-        return quoted(self._clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label))
+        return quoted(self.label_of(named))
+
+    def label_of(self, named: Named) -> str:
+        return self._clipped(capitalised(words_of(named.name)) if named.label == named.name else named.label)
 
     def step(self, plan: Plan, task: Task) -> str:
         """Name a task of a plan: by its title, or by its number if it was written inline."""

@@ -9,9 +9,12 @@ from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.proposals import covered_by, plan_proposal, read_so_far, statements_in, task_proposal
 from bdi_engine.desires.ranks import NO_DEADLINE
+from bdi_engine.desires.reasons import furthest_obstacle
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.errors import RecordError
 from bdi_engine.format1.old_store import OldStore, name_in
+from bdi_engine.intentions.machine import Event, Pause
+from bdi_engine.intentions.recording import obstacle_of
 from bdi_engine.journal import columns
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import (
@@ -90,7 +93,27 @@ def finish(old: OldStore, desires: Desires) -> None:
             frame.approved = sorted(covered_by(read))
         if desire.proposal and "statements" not in desire.proposal:
             desire.proposal = _renewed(desires, desire, desire.proposal)
+    _add_reasons(desires)
     desires.save()
+
+
+def _add_reasons(desires: Desires) -> None:
+    journal, evaluation, reasons = desires.record.journal, desires.evaluation, desires.reasons
+    for row in list(journal.desires):
+        journal.desires.update(row.iri, reason=reasons.of_status(row.iri, Status(row.status), row.outcome))
+        if row.status not in (Status.PENDING, Status.ACTIVE, Status.FAILED):
+            continue
+        desire, marks = desires.get(row.iri), desires.wait_index.of(row.iri)
+        if desire.status is Status.FAILED:
+            if desires.latest(desire.goal, desire.key) not in (None, desire) and not desire.goal.repeats:
+                reasons.note_retried(row)
+        elif TURN not in marks and desire.frame:
+            pause = Pause(Event.DELEGATED if desire.frame.subgoal else Event.BLOCKED)
+            reasons.note(desire, obstacle_of(desires, desire, pause))
+        elif TURN not in marks:
+            searched = [(plan, plan.context.solve(evaluation, desire.bindings)) for plan in desire.goal.plans]
+            if desire.rejected or not any(found.solutions or found.doubts for _, found in searched):
+                reasons.note(desire, furthest_obstacle(desire, searched, evaluation))
 
 
 def _convert_state(journal: Journal, desire: Term, state: Json) -> None:

@@ -10,6 +10,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal
+from bdi_engine.desires.reasons import Obstacle, Reason, furthest_obstacle
 from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT, RESUME
 from bdi_engine.intentions.approval import approve_plan
 from bdi_engine.intentions.call_log import unsure_since
@@ -41,7 +42,7 @@ class PlanSelector:
         options = find_options(self._desires, conditions, desire)
         if options.unsure:
             conditions.look_again(desire.goal, desire.key)
-            return Pause(marks=options.marks)
+            return Pause(marks=options.marks, obstacle=Obstacle(Reason("bad-data")))
         held = [pause_for(desire, hold) for hold in options.holds.values()]
         marks = options.marks = [*options.marks, *(mark for pause in held for mark in pause.marks)]
         if held and not options.applicable:
@@ -52,7 +53,7 @@ class PlanSelector:
             conditions.end(desire, Status.FAILED, f"{list(desire.tried.values())[-1]}; no other option was left")
             return None
         if not options.applicable:
-            return Pause(marks=marks)
+            return Pause(marks=marks, obstacle=furthest_obstacle(desire, options.searched, self._desires.evaluation))
         if not (option := self._chooser.choose(desire, options)):
             return Pause(Event.ASKED, [*marks, CHANGE if desire.waited_on else JUDGEMENT], options=options.applicable)
         return self._begin_when_allowed(desire, planner, options, option)

@@ -15,6 +15,7 @@ from bdi_engine.desires.conditions import outside_outcome
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import shown_with
+from bdi_engine.desires.reasons import FINISHED
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CALLING, TURN, proposed
 from bdi_engine.intentions.approval import approve_task, stale_for
@@ -23,7 +24,7 @@ from bdi_engine.intentions.choosing import PlanSelector
 from bdi_engine.intentions.machine import STARTED_OVER, Event, Failure, Interruption, Pause
 from bdi_engine.intentions.outcomes import storable_text
 from bdi_engine.intentions.planner import Planner
-from bdi_engine.intentions.recording import end_intention, move
+from bdi_engine.intentions.recording import end_intention, move, obstacle_of
 from bdi_engine.intentions.reserving import Reserver
 from bdi_engine.intentions.resuming import bring_up_to_date
 from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
@@ -170,6 +171,7 @@ class IntentionExecutor:
             elif pause.event is Event.QUEUED:
                 desires.enqueue(desire)
             self.reserver.reserve(desire, pause)
+            desires.reasons.note(desire, pause.obstacle or obstacle_of(desires, desire, pause))
         elif desire.rejected and desire.status is Status.FAILED and not (desire.standing or desire.lapsed):
             desires.wait(desire, [proposed(plan.iri) for plan in desire.goal.plans])  # the rejection may lapse
         for other in pursuit.ancestors:
@@ -358,7 +360,7 @@ class IntentionExecutor:
             return None
         if why is None:
             desire.because = None
-            end(desire, Status.ACHIEVED, "its plan finished")
+            end(desire, Status.ACHIEVED, FINISHED)
             return None
         if why.startswith(STARTED_OVER) and not (frame.undo_failure or frame.standing):
             return self._start_over(desire, frame)

@@ -11,6 +11,7 @@ from enum import StrEnum
 from bdi_engine.desires.availability import Hold
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.options import Applicable
+from bdi_engine.desires.reasons import Obstacle
 from bdi_engine.journal.schema import Frame, State
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
@@ -99,6 +100,7 @@ class Pause:
     subgoal: Desire | None = None  # to be pursued first; if that ends at once, there is no need to wait
     options: Sequence[Applicable] = ()  # for which a desire with no intention keeps its place
     hold: Hold | None = None  # the reservations that it yields to
+    obstacle: Obstacle | None = None  # what keeps a desire with no intention from having an option
 
     def also(self, *marks: Term) -> "Pause":
         """Return this pause with more wake-up marks. One in a line needs none."""

@@ -16,6 +16,7 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import find_options
+from bdi_engine.desires.reasons import Obstacle, Reason
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
@@ -308,6 +309,8 @@ class OperatorCommands:
         iri, now, evidence = self._record.new_node("word"), self._record.now, columns.Json.of(shown)
         self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
         self._desires.wait_index.add(desire.iri, TURN)
+        if not desire.status.ended:
+            self._desires.reasons.note(desire, Obstacle(Reason("turn")))
         return iri
 
     def _title(self, desire: Desire) -> str:

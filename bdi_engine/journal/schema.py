@@ -28,6 +28,27 @@ Tally: TypeAlias = Literal["calls", "messages"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
 Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
+ReasonKind: TypeAlias = Literal[  # `docs/reports.md` says what each means
+    "turn",
+    "context",
+    "rejected",
+    "bad-data",
+    "held",
+    "resume",
+    "queued",
+    "decision",
+    "approval",
+    "call",
+    "doubt",
+    "subgoal",
+    "waiting",
+    "confirmation",
+    "finished",
+    "met",
+    "unwanted",
+    "failure",
+    "retried",
+]
 
 # A statement was believed to hold at times that its `start` and `span` do not cover.
 KNOWN_APART = "(recorded != start OR known_span > span)"
@@ -262,7 +283,7 @@ class VersionRow(RecordRow, frozen=True):
 class DesireRow(RecordRow, frozen=True):
     """A goal that is, or was, wanted for some things."""
 
-    INDEXES = ("goal", "status", "process", "ended_by")
+    INDEXES = ("goal", "status goal reason since start", "held_up_by", "process", "ended_by")
     iri: Node
     goal: Interned
     status: str
@@ -276,6 +297,18 @@ class DesireRow(RecordRow, frozen=True):
     ended_by: Node | None = None
     outcome: str | None = None
     answers: Nodes = ()  # the retry that made it
+    reason: Node | None = None  # for its status; missing only while a store of format 1 is upgraded
+    held_up_by: Node | None = None  # the thing that the reason is about
+
+
+class ReasonRow(RecordRow, frozen=True):
+    """Why some desires have their status. Its name is a digest of the other fields."""
+
+    iri: Node
+    kind: ReasonKind
+    plan: Term | None = None
+    task: Term | None = None
+    condition: str | None = None  # the part of the plan's context that fails, as SPARQL
 
 
 class DesireThingRow(RecordRow, frozen=True):
@@ -1339,6 +1372,7 @@ class Tables:
 
     # The record: desires and intentions
     desires = TableOf(DesireRow)
+    reasons = TableOf(ReasonRow)
     desire_things = TableOf(DesireThingRow)
     subgoals = TableOf(SubgoalRow)
     intentions = TableOf(IntentionRow)

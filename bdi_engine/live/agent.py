@@ -122,6 +122,7 @@ class LiveAgent:
     reject = _verb(Agent.reject)
     release = _verb(Agent.release)
     replay = _verb(Agent.replay)
+    report = _verb(Agent.report)
     resolve = _verb(Agent.resolve)
     restore = _verb(Agent.restore)
     resume = _verb(Agent.resume)

@@ -233,7 +233,7 @@ class Results(Sequence[Row]):
 
     def _csv(self) -> Iterator[str]:
         yield (json.dumps(self.boolean) if self.form == "ASK" else ",".join(self.variables)) + "\r\n"
-        yield from (",".join(map(_csv_cell, cells)) + "\r\n" for cells in self.terms)
+        yield from (",".join(csv_cell(text_of(t)) if t else "" for t in cells) + "\r\n" for cells in self.terms)
 
     def _tsv(self) -> Iterator[str]:
         yield (json.dumps(self.boolean) if self.form == "ASK" else "\t".join(f"?{v}" for v in self.variables)) + "\n"
@@ -251,8 +251,8 @@ def _json_term(term: Term) -> dict[str, str]:
     return found if datatype == XSD.string else found | {"datatype": text_of(datatype)}
 
 
-def _csv_cell(term: Term | None) -> str:
-    text = text_of(term) if term else ""
+def csv_cell(text: str) -> str:
+    """Return a text as a field of CSV that a spreadsheet does not take for a formula."""
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
         text = "'" + text  # which a spreadsheet takes to mean text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

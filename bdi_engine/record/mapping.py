@@ -245,9 +245,21 @@ KINDS: dict[str, tuple[TableMapping, ...]] = {
             ended_by=_term(BDI.isSuppressedBy),
             outcome=_text(ENG.outcome),
             answers=_term(ENG.word),
+            reason=_term(ENG.statusReason),
+            held_up_by=_term(ENG.heldUpBy),
         ),
         TableMapping("desire_things", thing=_term(ENG.isFor)),
         TableMapping("subgoals", intention=_term(ENG.isSubgoalOf)),
+    ),
+    "reason": (
+        TableMapping(
+            "reasons",
+            ENG.StatusReason,
+            kind=_text(ENG.reasonKind),
+            plan=_term(ENG.inPlan),
+            task=_term(ENG.atTask),
+            condition=_text(ENG.failingCondition),
+        ),
     ),
     "intention": (
         TableMapping(

@@ -150,6 +150,7 @@ class Cases:
                 redaction.vouch([*key, *needed.get(case, ())], documents)
                 for old in journal.desire_things.delete_where(desire=case):
                     journal.desire_things.put(DesireThingRow(case, redaction.term(old.thing)))
+                journal.desires.update(case, held_up_by=None)
                 if case in journal.ranks:
                     journal.ranks.update(case, deadline=NO_DEADLINE)
             for (table, row), fields in zip(rows, documents, strict=True):

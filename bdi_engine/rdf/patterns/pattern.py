@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from bdi_engine.rdf.delta import Delta
+from bdi_engine.rdf.patterns.block import Step
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.decimals import calculated_places, is_decimal
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
@@ -29,10 +30,23 @@ from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Element, Filter, Group, Inline, Node, mentioned, walk
+from bdi_engine.rdf.sparql.tree import (
+    Atom,
+    Bind,
+    Call,
+    Element,
+    Expression,
+    Filter,
+    Group,
+    Inline,
+    Node,
+    mentioned,
+    walk,
+)
 from bdi_engine.rdf.terms import Term, Triple, text_of
 
 _FEW = 3
+_MOST_ROWS_PAST_A_STOP = 10_000  # without the part that failed, a pattern may match far more than its author meant
 _REMEMBERED = 256  # kinds of change
 
 
@@ -78,6 +92,7 @@ class Matches(Struct):
     alarms: list[tuple[datetime, Bindings]]  # when time alone may change whether rows with these bindings match
     depth: int  # how many steps the furthest row passed
     doubtful_rows: list[Row]  # the doubts, with all that they matched
+    furthest: Row = ({}, ())  # the first row that passed that many steps
 
     @property
     def bad_values(self) -> list[BadValue]:
@@ -98,6 +113,12 @@ def _statements(trail: Trail) -> tuple[Triple, ...]:
     return tuple(entry for entry in trail if not isinstance(entry, Doubt))
 
 
+def _conjuncts(condition: Expression) -> list[Expression]:
+    if isinstance(condition, Call) and condition.name == "&&":
+        return [part for argument in condition.arguments for part in _conjuncts(argument)]
+    return [condition]
+
+
 def _free_variables(nodes: Iterable[Node]) -> frozenset[str]:
     parts = [part for node in nodes for part in walk(node)]
     bound = {name for part in parts if isinstance(part, Atom | Inline) for name in mentioned(part)}
@@ -113,6 +134,8 @@ class Pattern:
         self.tree = parse_pattern(text, prefixes, base)
         self._block = PatternCompiler(self.tree).block(self.tree)
         self.length = len(self._block.steps)  # of its outermost steps
+        self.parts = [step.element for step in self._block.steps]
+        self._conjuncts: dict[Step, list[Step]] = {}
         self._sites: dict[frozenset[str], list[Site]] = {}
         self._touched: dict[tuple[frozenset[Term], frozenset[str]], list[Site]] = {}
         self.variables = frozenset(mentioned(self.tree))
@@ -137,7 +160,7 @@ class Pattern:
         """
         scope = Scope(evaluation)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
-        found = Matches([], [], scope.alarms, depth, [])
+        found = Matches([], [], scope.alarms, depth, [], rows[0])
         for bindings, trail in rows if depth == self.length else ():
             if seed and not seed.items() <= (seed | bindings).items():
                 continue
@@ -156,8 +179,42 @@ class Pattern:
         rows, depth = self._block.furthest(frame)
         if depth == self.length:
             return None
-        step = self._block.schedule(tuple(frame.given), tuple(frame.hints))[depth]
-        bindings, trail = row = rows[0]
+        return self._stop_at(self._block.schedule(tuple(frame.given), tuple(frame.hints))[depth], frame, rows[0])
+
+    def stops(
+        self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
+    ) -> Iterator[Stop]:
+        """Yield each part that fails once those before it are left out, unless it needs a value from one of them."""
+        frame = Frame(Scope(evaluation), given or {}, seed or {})
+        rows: list[Row] = [(frame.given, ())]
+        unknown, most = set[str](), None
+        for step in self._block.schedule(tuple(frame.given), tuple(frame.hints)):
+            if unknown.isdisjoint(step.variables):
+                passed = list(islice((new for row in rows for new in step.apply(frame, row)), most))
+                if len(passed) == most:
+                    return
+                if passed:
+                    rows = passed
+                    continue
+                yield from (self._stop_at(part, frame, rows[0]) for part in self._failing(step, frame, rows[0]))
+            hinted = {name: frame.hints[name] for name in step.binds.intersection(frame.hints)}
+            rows, most = [(hinted | bindings, trail) for bindings, trail in rows], _MOST_ROWS_PAST_A_STOP
+            unknown |= step.binds.difference(rows[0][0])
+
+    def failing_part(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> Element:
+        """Return the first part that `stops` would, from what `solve` has found already."""
+        step = self._block.schedule(tuple(given))[found.depth]
+        return self._failing(step, Frame(Scope(evaluation), given, {}), found.furthest)[0].element
+
+    def _failing(self, step: Step, frame: Frame, row: Row) -> list[Step]:
+        """Return a step that has rejected a row or, if it is a filter with `&&`, those of its tests that do."""
+        if (tests := self._conjuncts.get(step)) is None:
+            filters = map(Filter, _conjuncts(step.element.condition)) if isinstance(step.element, Filter) else ()
+            tests = self._conjuncts[step] = PatternCompiler(self.tree).block(Group(tuple(filters))).steps
+        return (len(tests) > 1 and [test for test in tests if not any(test.apply(frame, row))]) or [step]
+
+    def _stop_at(self, step: Step, frame: Frame, row: Row) -> Stop:
+        (bindings, trail), evaluation = row, frame.scope.evaluation
         notes: Notes = []
         if isinstance(step, FilterStep):
             try:

@@ -1,0 +1,105 @@
+"""Selects, sorts and counts the committed desires in SQL, from one index and without reading their rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, TypeAlias
+from urllib.parse import quote
+
+from bdi_engine.journal.columns import microseconds, node_codec, to_json
+from bdi_engine.journal.journal import Journal
+from bdi_engine.journal.terms import id_of, text_of
+from bdi_engine.rdf.terms import Term
+
+GroupKey: TypeAlias = tuple[str, Term, Term]  # a status, a goal and a reason
+Order: TypeAlias = Literal["group", "thing", "formed", "since", "deadline"]
+
+_INDEX = "desires_by_status_goal_reason_since_start"
+_THING = f"(SELECT {text_of('thing')} FROM desire_things WHERE desire = d.iri)"
+_ORDERS: dict[Order, tuple[str, ...]] = {
+    "group": ("g.key",),
+    "thing": ("rtrim(name, '0123456789>')", "length(name)", "name"),  # so that INV-9 comes before INV-10
+    "formed": ("start",),
+    "since": ("since",),
+    "deadline": ("coalesce((SELECT deadline FROM ranks WHERE desire = d.iri), 1e12)",),
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The desires of some groups that meet every other field that is given."""
+
+    groups: Sequence[GroupKey]
+    since: datetime | None = None  # when it got its status, at the earliest
+    until: datetime | None = None  # and at the latest
+    held_up_by: Term | None = None
+    text: str | None = None  # a part of the local name of one of its things, or of a value of theirs for `labels`
+    labels: Collection[Term] = ()
+
+
+class Listing:
+    """The answers about one selection."""
+
+    def __init__(self, journal: Journal, selection: Selection) -> None:
+        self._database, self._nodes = journal.database, node_codec(journal.namespace)
+        self._groups = selection.groups
+        groups = [(status, goal, self._nodes.encode(reason)) for status, goal, reason in selection.groups]
+        self._values: list[object] = [to_json(groups)]
+        status, goal, reason = (f"json_extract(g.value, '$[{place}]')" for place in range(3))
+        self._rows = f"""FROM json_each(?) g CROSS JOIN desires d INDEXED BY {_INDEX}
+            WHERE status = {status} AND goal = {id_of(goal)} AND reason = {reason}"""
+        if selection.since:
+            self._require("since >= ?", microseconds(selection.since))
+        if selection.until:
+            self._require("since <= ?", microseconds(selection.until))
+        if selection.held_up_by:
+            held_up = "+d.rowid IN (SELECT rowid FROM desires WHERE held_up_by = ?)"
+            self._require(held_up, self._nodes.encode(selection.held_up_by))
+        if selection.text:
+            self._require_name(selection.text, selection.labels, [each[:-1] for each in journal.namespaces.all_keys()])
+
+    def counts(self) -> dict[GroupKey, int]:
+        found = self._database.run(f"SELECT g.key, count(*) {self._rows} GROUP BY g.rowid", self._values)
+        return {self._groups[place]: count for place, count in found}
+
+    def desires(self, order: Order, *, reverse: bool, offset: int, limit: int | None) -> list[Term]:
+        """Return a page of the desires. Ties are in the order of their forming."""
+        keys = ", ".join(f"{key}{' DESC' * reverse}" for key in (*_ORDERS[order], "number"))
+        rows = f"SELECT number {{}} ORDER BY {keys} LIMIT ? OFFSET ?".replace("number", "d.rowid").format(self._rows)
+        if order == "thing":  # the inner limit keeps SQLite from looking the name up once for each use
+            named = f"SELECT d.rowid AS number, {_THING} AS name {self._rows} LIMIT -1"
+            rows = f"SELECT number FROM ({named}) ORDER BY {keys} LIMIT ? OFFSET ?"
+        numbers = self._database.run(rows, [*self._values, -1 if limit is None else limit, offset])
+        sql = "SELECT iri FROM json_each(?) CROSS JOIN desires ON desires.rowid = value"
+        return [self._nodes.decode(name) for (name,) in self._database.run(sql, [to_json([n for (n,) in numbers])])]
+
+    def by_hour(self, time: Literal["start", "since"], origin: datetime) -> list[tuple[int, int]]:
+        """Count the desires that formed, or got their status, in each hour from a time on. The first hour is 0."""
+        start = microseconds(origin)
+        sql = f"SELECT ({time} - ?) / 3600000000 AS hour, count(*) {self._rows} AND {time} >= ? GROUP BY hour"
+        return self._database.run(sql, [start, *self._values, start])
+
+    def _require(self, condition: str, *values: object) -> None:
+        self._rows += f" AND {condition}"
+        self._values += values
+
+    def _require_name(self, text: str, labels: Collection[Term], namespaces: list[str]) -> None:
+        name, spellings = "text", list(dict.fromkeys([text, quote(text, safe="")]))
+        hidden = sorted((each for each in namespaces if text.lower() in each.lower()), key=len, reverse=True)[:20]
+        for _ in hidden:
+            name = f"replace({name}, ?, '')"
+        named = " OR ".join([f"{name} LIKE ? ESCAPE '\\'"] * len(spellings))
+        labelled = f"""SELECT subject FROM json_each(?) p CROSS JOIN statements INDEXED BY statements_by_predicate
+            CROSS JOIN terms WHERE graph = 0 AND predicate = {id_of("p.value")} AND terms.id = object
+            AND text LIKE ? ESCAPE '\\'"""
+        self._require(
+            f"""+d.rowid IN (SELECT e.rowid FROM desire_things INDEXED BY desire_things_by_thing CROSS JOIN terms
+            CROSS JOIN desires e WHERE terms.id = thing AND ({named} OR +thing IN ({labelled})) AND e.iri = desire)""",
+            *(value for spelling in spellings for value in (*hidden, _containing(spelling))),
+            to_json(list(labels)),
+            _containing(text),
+        )
+
+
+def _containing(text: str) -> str:
+    return "%" + text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") + "%"
