@@ -32,9 +32,12 @@ from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.spans import span
 from bdi_engine.store_access import IfServed
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import Span
+
     from bdi_engine.comprehension.reading import Reading
     from bdi_engine.deliberation.broadcast import Kind, Listener
     from bdi_engine.deliberation.decision import Decision
@@ -191,14 +194,15 @@ class Agent(Reader):
             inputs = (*inputs, Query(database or "", sql or "", timeout))
         clock = self._mind.clock
         options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
-        sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
-        if not sources:
-            raise InputError("There is nothing to load. Give a file, a graph or text.")
-        with self._mind.writing():
-            if source:
-                files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
-                note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
-            return self._load_sources(sources, options)
+        with span("load") as loading:
+            sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
+            if not sources:
+                raise InputError("There is nothing to load. Give a file, a graph or text.")
+            with self._mind.writing():
+                if source:
+                    files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
+                    note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
+                return self._load_sources(sources, options, loading)
 
     def load_from(
         self,
@@ -218,9 +222,10 @@ class Agent(Reader):
 
         mind = self._mind
         options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
-        answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
-        with mind.writing():
-            return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
+        with span("load") as loading:
+            answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
+            with mind.writing():
+                return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options, loading)[0]
 
     def push(
         self,
@@ -278,16 +283,17 @@ class Agent(Reader):
         time_limit: float = 30,
         memory_limit: int = 2048,
         size_limit: int = 100,
+        webhook: str | None = None,
     ) -> LiveAgent:
         """Hand the agent over to `async with`, in which it acts by itself and its verbs are awaited.
 
-        The options are for `asgi`. `hosts` names what it answers to besides localhost; the rest are as for `bdi serve`.
+        `hosts` names what `asgi` answers to besides localhost. The other options are as for `bdi serve`.
         """
         from bdi_engine.live.agent import LiveAgent
         from bdi_engine.live.limits import Limits
 
         try:
-            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit))
+            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit), webhook)
         except InputError:
             self.close()
             raise
@@ -506,11 +512,16 @@ class Agent(Reader):
 
         return Mappings(named)
 
-    def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
+    def _load_sources(
+        self, sources: Mapping[str, list[Content]], options: LoadOptions, loading: Span | None = None
+    ) -> list[Loaded]:
         mind = self._mind
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
         if mind.desires.wait_index.any:
             mind.triggers.note_between_runs(Delta(changes))
+        if loading:
+            begun, ended = sum(one.begun for one in loaded), sum(one.ended for one in loaded)
+            loading.set_attributes({"bdi.sources": list(sources)[:20], "bdi.begun": begun, "bdi.ended": ended})
         self._progress("Saving", 0, 0)
         return loaded
 

@@ -29,6 +29,7 @@ from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.calls import doubt_abandoned_calls
 from bdi_engine.intentions.dispatcher import Dispatcher
+from bdi_engine.intentions.log_lines import log_events
 from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.journal.sharing import FairLock
 from bdi_engine.messages.promises import keep_promises
@@ -259,6 +260,7 @@ class Mind:
         told = self.record.events.last
         self.record.commit(durable=durable, in_a_run=in_a_run)
         self.dispatcher.note_commit()
+        log_events(self.record, told)
         self.broadcast.send(self.record, self.versions, told)
 
     @property

@@ -82,6 +82,9 @@ MemoryLimit = Annotated[
     int, typer.Option(metavar="MB", min=256, max=10**7, help="The most memory for the process that answers a read.")
 ]
 SizeLimit = Annotated[int, typer.Option(metavar="MB", min=1, max=1024, help="The largest load or answer.")]
+WebhookUrl = Annotated[
+    str | None, option(metavar="URL", envvar="BDI_WEBHOOK", help="Post what newly waits for a person to this address.")
+]
 OwlRl = Annotated[bool, flag("--owl-rl", "Apply all of OWL 2 RL first. Slow on large data.")]
 TextOrJson = Annotated[
     Literal["text", "json"], typer.Option("--format", case_sensitive=False, help="The output format.")

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ from bdi_engine.cli.options import (
     Sql,
     Store,
     Timezone,
+    WebhookUrl,
     context_copies,
     flag,
     option,
@@ -30,7 +31,10 @@ from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.remote import Construct, FromEndpoint, Timeout, query_to_load
 from bdi_engine.cli.stores import check_usual_store, find_store, note_skipped_imports, open_agent
 from bdi_engine.cli.streams import Exit, note, prints_as_messages, say, standard_input
-from bdi_engine.errors import InputError
+from bdi_engine.errors import BdiError, InputError
+
+if TYPE_CHECKING:
+    from bdi_engine.live.webhook import Webhook
 
 _FILES = typer.Argument(
     metavar="FILE", help="RDF files or tables, gzipped or not; - is standard input.", show_default=False
@@ -48,6 +52,7 @@ def run(
     files: Annotated[list[Path] | None, _FILES] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Show what would be decided; call and store nothing.")] = False,
     model: Model = None,
+    webhook: WebhookUrl = None,
     source: Source = None,
     append: Append = False,
     overrule: Overrule = False,
@@ -71,6 +76,7 @@ def run(
     if how and not (files or is_query):
         name = next(iter(how)).replace("_", "-").removesuffix("s")
         raise InputError(f"--{name} says how to load files, and no file follows the agent file.")
+    hook = checked_webhook(webhook)
     inputs = inputs_of(files or [])
     is_new = not find_store(store, agent_file)[1]
     with prints_as_messages(), Progress("Reading") as progress, ExitStack() as stack:
@@ -90,6 +96,11 @@ def run(
             note(loaded)
         with stopping_on_interrupt(agent.stop, "SIGTERM", grace=5):
             report = agent.run()
+        try:
+            if hook and not dry_run:
+                hook.deliver(agent)
+        except BdiError as error:
+            report.problems.append(f"{error} The next run tries again.")
     say(report)
     return Exit.INTERRUPTED if report.stopped else Exit.AT_REST if report.ok else Exit.PROBLEMS
 
@@ -137,6 +148,15 @@ def load(
     say("\n".join(map(str, loaded)))
 
 
+def checked_webhook(url: str | None) -> "Webhook | None":
+    if not url:
+        return None
+    from bdi_engine.live.webhook import Webhook
+
+    os.environ.pop("BDI_WEBHOOK", None)  # it is a secret, which no program that an action starts should inherit
+    return Webhook(url.strip())
+
+
 def inputs_of(files: list[Path]) -> list[Path | bytes]:
     """Return the files, with `-` replaced by the bytes of standard input.
 
@@ -176,7 +196,9 @@ def _how_to_load(
 
 
 @contextmanager
-def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str, grace: float = 0) -> Iterator[None]:
+def stopping_on_interrupt(
+    stop_run: Callable[[], None], *other_signals: str, grace: float = 0, quiet: bool = False
+) -> Iterator[None]:
     """Call `stop_run` on Ctrl-C or one of `other_signals`, within the block.
 
     The current intention can then finish, and leaves no call in doubt. A second Ctrl-C interrupts at once, and so
@@ -191,7 +213,8 @@ def stopping_on_interrupt(stop_run: Callable[[], None], *other_signals: str, gra
         signal.signal(signal.SIGINT, signal.default_int_handler)
         stop_run()
         with suppress(OSError):  # not through sys.stderr, which the signal may have caught in the middle of a write
-            os.write(2, b"Stopping after the current intention. Press Ctrl-C again to stop at once.\n")
+            if not quiet:
+                os.write(2, b"Stopping after the current intention. Press Ctrl-C again to stop at once.\n")
 
     before = {each: signal.getsignal(each) for each in signal.Signals if each.name in ("SIGINT", *other_signals)}
     for number, handler in before.items():

@@ -3,9 +3,10 @@
 import gc
 import os
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -20,18 +21,20 @@ from bdi_engine.cli.options import (
     Store,
     TimeLimit,
     Timezone,
+    WebhookUrl,
     flag,
     from_here,
     option,
     seconds,
 )
-from bdi_engine.cli.running import stopping_on_interrupt
+from bdi_engine.cli.running import checked_webhook, stopping_on_interrupt
 from bdi_engine.cli.stores import announcing, check_usual_store, existing_store, find_store, note_skipped_imports
-from bdi_engine.cli.streams import BrokeOffError, note, prints_as_messages, say
+from bdi_engine.cli.streams import BrokeOffError, note, notes_as_log_lines, prints_as_messages, say
 from bdi_engine.errors import InputError, StoreError, need_extra
 from bdi_engine.journal.sharing import last_server_of, server_of
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import Link
+from bdi_engine.live.log_format import FORMAT_VARIABLE, LogFormat, LogLevel, logging_to_stderr
 from bdi_engine.live.personal_tokens import PersonalTokens, Right
 
 _YOUNG_OBJECTS = 700  # as Python has it
@@ -42,6 +45,10 @@ def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port. 0 picks a free one.")] = 7878,
     host: Annotated[str, option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     open_reads: Annotated[bool, flag("--open-reads", "Let whoever reaches the port read without the token.")] = False,
+    public_url: Annotated[str | None, option(metavar="URL", help="The address at which a proxy serves it.")] = None,
+    webhook: WebhookUrl = None,
+    log_format: Annotated[LogFormat, typer.Option(envvar=FORMAT_VARIABLE, help="Of the log's lines.")] = "text",
+    log_level: Annotated[LogLevel, typer.Option(case_sensitive=False, help="The least that is logged.")] = "info",
     watch: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Load this file or folder whenever it changes.")
     ] = None,
@@ -57,7 +64,7 @@ def serve(
     timezone: Timezone = "UTC",
 ) -> None:
     """Keep the agent running, with a web page, HTTP API and SPARQL."""
-    need_extra("serve", "fastapi", "uvicorn")
+    need_extra("serve", "fastapi", "uvicorn", "prometheus_client")
     from bdi_engine.live.host import Host
     from bdi_engine.live.tokens import chosen_token
     from bdi_engine.server.front_process import FrontProcess
@@ -70,7 +77,8 @@ def serve(
     if not host.strip():
         raise InputError("--host is empty. To listen on every address, give 0.0.0.0.")
     name = agent_file.name if agent_file else None
-    settings = Settings(folder, name, host.strip(), port, limits, chosen_token(), open_reads)
+    settings = Settings(folder, name, host.strip(), port, limits, chosen_token(), open_reads, _public(public_url))
+    hook, is_json = checked_webhook(webhook), log_format == "json"
     os.environ.pop("BDI_TOKEN", None)  # so that no program that an action starts inherits it
     if server := server_of(folder):
         raise StoreError(f"The store {from_here(folder)} is already served{server.url and f' at {server.url}'}.")
@@ -78,10 +86,13 @@ def serve(
         from bdi_engine.tables.mapping import read_mapping
 
         read_mapping(mapping := mapping.absolute(), folder)  # so that a fault in it is reported now
-    with ExitStack() as front_stack, ExitStack() as stack:
+    os.environ[FORMAT_VARIABLE] = log_format
+    with logging_to_stderr(log_format, log_level), ExitStack() as front_stack, ExitStack() as stack:
+        if is_json:
+            front_stack.enter_context(notes_as_log_lines())
         with announcing(folder, exists), prints_as_messages():
             agent = stack.enter_context(Agent(agent_file, store=folder, now=now, timezone=timezone, model=model))
-            live = stack.enter_context(closing(Host(agent, note, note, tick, mapping)))
+            live = stack.enter_context(closing(Host(agent, tick, mapping, hook)))
             for place in places:
                 if not (place.is_dir() or live.mappings.is_loadable(place)):
                     raise InputError(
@@ -89,7 +100,9 @@ def serve(
                     )
             front = front_stack.enter_context(closing(FrontProcess(live, settings)))
             url, link_port, key, sign_in = front.bound()
-            stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP"))
+            if hook:
+                hook.page = settings.public_url or url
+            stack.enter_context(stopping_on_interrupt(live.stop, "SIGTERM", "SIGHUP", quiet=is_json))
             live.share(url, link_port, key)
             note_skipped_imports(agent)
             front.open()
@@ -97,15 +110,18 @@ def serve(
                 Watch(live, places, [folder, *_own_files(agent_file)], settle).start()
         say(f"Serving {agent_file or from_here(folder)} at {url}")
         # A terminal is read by the user, and a log by anyone.
-        link_text = sign_in if sys.stderr.isatty() else "`bdi token --link` prints a link that signs you in"
+        link_text = (
+            sign_in if sys.stderr.isatty() and not is_json else "`bdi token --link` prints a link that signs you in"
+        )
         access = "open to all who reach it" if open_reads else "with the password that `bdi token` prints"
         note(f"Explorer: {link_text}\nSPARQL:   {url}/sparql ({access})\nCtrl-C stops it.")
         gc.set_threshold(_YOUNG_OBJECTS)  # a command makes collection rare, and here garbage would reach 150 MB
         with prints_as_messages():
             live.run_forever()
-    if front.died:
-        raise BrokeOffError("The process that speaks HTTP has ended, so the agent has stopped too.")
-    note("Stopped.")
+        if front.died:
+            raise BrokeOffError("The process that speaks HTTP has ended, so the agent has stopped too.")
+        stack.close()
+        note("Stopped.")
 
 
 def token(
@@ -150,6 +166,17 @@ def _print_servers_token(folder: Path, link: bool) -> None:
             raise InputError("The agent is in an app whose address is not known. Sign in with `bdi token` instead.")
         what = "link" if link else "token"
         say(server.ask(what)[what])
+
+
+def _public(url: str | None) -> str:
+    with suppress(ValueError):
+        if not url or (
+            (parts := urlsplit(url)).scheme in ("http", "https")
+            and parts.hostname
+            and not (parts.query or parts.fragment)
+        ):
+            return (url or "").rstrip("/")
+    raise InputError("--public-url takes an address such as https://agent.example.com.")
 
 
 def _checked(places: list[Path]) -> list[Path]:

@@ -1,17 +1,21 @@
 """Output and exit codes. Results go to standard output and messages to standard error, control characters escaped."""
 
 import io
+import logging
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
 from enum import IntEnum
 from typing import BinaryIO, TextIO
 
 from bdi_engine.errors import BdiError, InputError
 from bdi_engine.rdf.files import read_stream
 from bdi_engine.rdf.names import printable
+
+_logged = ContextVar("logged", default=False)
 
 
 class Exit(IntEnum):
@@ -44,12 +48,24 @@ def say(result: object) -> None:
 
 
 def note(message: object) -> None:
-    """Print a message on standard error."""
+    """Print a message on standard error, or log it within `notes_as_log_lines`."""
+    if _logged.get():
+        logging.getLogger("bdi_engine").info("%s", message)
+        return
     try:
         sys.stderr.write(_escaped(f"{message}\n"))  # in one piece, since progress comes from another thread
         sys.stderr.flush()
     except OSError:  # a message that nobody reads must not stop a run
         _discard(sys.stderr)
+
+
+@contextmanager
+def notes_as_log_lines() -> Iterator[None]:
+    token = _logged.set(True)
+    try:
+        yield
+    finally:
+        _logged.reset(token)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from bdi_engine.definition.importing import forget_siblings
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.errors import DefinitionError
 from bdi_engine.rdf.terms import Term
+from bdi_engine.spans import Attributes, end_span, is_tracing, make_current, start_span
 from bdi_engine.threads import SerialThread, run_in_pool, run_on_loop, settle
 
 _local = threading.local()  # agents that one thread opens share modules, so they share the thread that imported those
@@ -79,17 +80,24 @@ class Invocation:
         self._items = [{f"?{parameter}": term for parameter, term in arguments.items()} for arguments in items]
         self._is_serial = self._action.policy.concurrency is None
         self.began: float | None = None  # by the monotonic clock. It may queue behind another agent's call.
-        self.outcome = Future[object]()
+        self.outcome, self._context = Future[object](), runner.context.copy()
+        attributes: Attributes = {"bdi.action": name, "bdi.call.key": key, "bdi.call.items": len(items)}
+        if span := start_span(f"call {name}", attributes) if is_tracing() else None:
+            self._context.run(make_current, span)
+            self.outcome.add_done_callback(lambda outcome: end_span(span, _error_type(outcome)))
+        self._span = span
         if self._is_serial:
             runner.thread.submit(self._run)
         elif self._action.is_async:  # which needs no thread to wait on
             self.began = time.monotonic()
-            runner.context.copy().run(run_on_loop, self._call_async(), self.outcome)
+            self._context.run(run_on_loop, self._call_async(), self.outcome)
         else:
             run_in_pool(self._run)
 
     def give_up(self) -> None:
         """Let other calls go on without this one, which may still end. If it still waits its turn, it never begins."""
+        if self._span:
+            end_span(self._span, "timeout")
         if self._is_serial and not (self.outcome.cancel() or self.outcome.done()):
             self._runner.thread.give_up(self._run)
         _hung.add(self.outcome)
@@ -98,7 +106,7 @@ class Invocation:
     def _run(self) -> None:
         self.began = time.monotonic()
         if self.outcome.set_running_or_notify_cancel():
-            self._runner.context.copy().run(settle, self.outcome, self._call)
+            self._context.run(settle, self.outcome, self._call)
 
     def _call(self) -> object:
         action = self._runner.current(self._action.name) if self._is_serial else self._action
@@ -108,6 +116,11 @@ class Invocation:
     async def _call_async(self) -> object:
         returned: Any = self._action.invoke(self._action.prepare_all(self._items, self._zone), self._key)
         return await returned
+
+
+def _error_type(outcome: Future[object]) -> str | None:
+    error = None if outcome.cancelled() else outcome.exception()
+    return type(error).__name__ if error else None
 
 
 @contextmanager

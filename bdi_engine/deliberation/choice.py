@@ -225,6 +225,7 @@ class Chooser:
             if response.outdated >= MOST_OVERTAKEN:
                 del requests.backlog[desire.iri]
                 desire.waited_on = _left_to_a_person(OUTRUN, desire, options)
+                self._record.events.note("desire", desire.iri, desire.status)  # it now waits for a person
                 self._desires.log.model_faults[desire] = f"{OUTRUN.capitalize()}, so a person must decide."
             return None
         return self._check_answer(desire, options, question, memory, response, choice)
@@ -262,7 +263,9 @@ class Chooser:
             return choice
         self._record_round(desire, options, choice, UNSURE if option else WAITED)
         desire.waited_on = _left_to_a_person(UNSURE, desire, options) if option else now.fingerprint
-        if not option:
+        if option:
+            self._record.events.note("desire", desire.iri, desire.status)  # it now waits for a person
+        else:
             watch(self._desires, desire, now.workspace)
         return None
 

@@ -11,6 +11,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 from bdi_engine.attention.workspace import quote_text
 from bdi_engine.deliberation.cost import Cost
 from bdi_engine.errors import BdiError
+from bdi_engine.spans import span
 
 ATTEMPTS = 3
 _LONGEST_ECHO = 1000
@@ -155,7 +156,11 @@ def consult(model: Model, prompt: Prompt, read: Callable[[str], T], attempts: in
     for _ in range(attempts):
         began = time.monotonic()
         try:
-            reply = model.reply(prompt)
+            with span("ask model", lambda: {"gen_ai.request.model": model.name}) as asking:
+                reply = model.reply(prompt)
+                if asking:
+                    asking.set_attribute("gen_ai.usage.input_tokens", reply.prompt_tokens)
+                    asking.set_attribute("gen_ai.usage.output_tokens", reply.completion_tokens)
         except ModelError as error:
             result.error = error
             result.faults.append(str(error))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.names import printable, shorten
-from bdi_engine.rdf.terms import text_of
+from bdi_engine.rdf.terms import local_name, text_of
 from bdi_engine.record.vocabulary import Status
 
 _LISTED = 20  # of each kind
@@ -68,6 +68,8 @@ class RunReport:
     next_in: float = 0  # the seconds until the next step is due
     lines: list[str] = field(default_factory=list, repr=False)  # the first desires and calls, in words
     told: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by desire: its goal's line, its own
+    # Problems without the values that they quote. Empty if an event's line tells of it, and None if it only counts.
+    for_log: dict[str, str | None] = field(default_factory=dict, repr=False)
 
     @property
     def ok(self) -> bool:
@@ -171,7 +173,8 @@ def report_of(desires: Desires, *, dry_run: bool, stopped: bool) -> RunReport:
         messages = Messages(view.provenance)
         unsent = messages.dry_run_messages()
         report.lines += _first(map(messages.would_send, unsent), len(unsent), "message")
-    report.problems, report.notes = _problems(view, waiting), _notes(view)
+    report.for_log, report.notes = _problems(view, waiting), _notes(view)
+    report.problems = list(report.for_log)
     return report
 
 
@@ -197,7 +200,8 @@ def _first(sentences: Iterable[str], total: int, noun: str) -> list[str]:
     return [*map(printable, islice(sentences, _LISTED)), *more]
 
 
-def _problems(view: WorldView, waiting: Waiting) -> list[str]:
+def _problems(view: WorldView, waiting: Waiting) -> dict[str, str | None]:
+    """Return the problems, each as `RunReport.for_log` has it."""
     desires, wording = view.provenance.desires, view.wording
     log, record = desires.log, desires.record
 
@@ -207,29 +211,40 @@ def _problems(view: WorldView, waiting: Waiting) -> list[str]:
     def doubt(desire: Desire) -> str:
         return waiting.briefly(desire).replace("It", f"The goal {aim(desire)}", 1)
 
+    problems = dict[str, str | None]()
+
+    def add(sentences: Iterable[str], total: int, noun: str, logged: Iterable[str] = repeat("")) -> None:
+        lines = _first(sentences, total, noun)
+        problems.update(zip(lines[:_LISTED], map(printable, logged), strict=False))
+        problems.update(dict.fromkeys(lines[_LISTED:]))
+
     failed = [desire for desire in log.desires.values() if desire.status is Status.FAILED]
     failures = (sentence(f"The goal {aim(d)} failed: {record.journal.desires[d.iri].outcome}") for d in failed)
-    problems = _first(failures, len(failed), "failure")
+    add(failures, len(failed), "failure")
     if desires.wait_index.count(RESUME) and unsure_since(record):
-        problems.append(f"{why_held(record)} See `bdi status`, and then give `bdi resume`.")
+        held = f"{why_held(record)} See `bdi status`, and then give `bdi resume`."
+        problems[held] = held
     if count := desires.count(Status.IN_DOUBT):
         calling = desires.wait_index.holders(CALLING)  # a doubt is no problem while its repeat is under way
         repeated = {iri for iri in calling if record.journal.desires[iri].status == Status.IN_DOUBT}
         doubted = (desires.get(iri) for iri in desires.with_status(Status.IN_DOUBT) if iri not in repeated)
-        problems += _first(map(doubt, doubted), count - len(repeated), "doubt")
+        add(map(doubt, doubted), count - len(repeated), "doubt")
     wrong = (sentence(f"In the goal {aim(desire)}, {remark}") for desire, remark in log.wrong_answers)
-    problems += _first(wrong, len(log.wrong_answers), "late result")
+    logged = (sentence(f"For {local_name(desire.iri)}, {remark}") for desire, remark in log.wrong_answers)
+    add(wrong, len(log.wrong_answers), "late result", logged)
     bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])
-    problems += _first((view.bad_value(value).text for value in bad), len(bad), "bad value")
+    places = (" ".join(shorten(term, wording.prefixes) for term in value[:2] if term) for value in bad)
+    logged = (f"A value cannot be used{f' ({place})' * bool(place)}. See `bdi status`." for place in places)
+    add((view.bad_value(value).text for value in bad), len(bad), "bad value", logged)
     faults = (
         sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
     )
-    problems += _first(faults, len(log.model_faults), "unanswered question")
+    logged = (f"The model gave no usable answer. See `bdi explain {local_name(d.iri)}`." for d in log.model_faults)
+    add(faults, len(log.model_faults), "unanswered question", logged)
     if log.livelocked:
         goals = listed(f"{wording.title(goal)} ({shorten(goal.iri, wording.prefixes)})" for goal in log.livelocked)
-        problems.append(
-            f"The agent would never come to rest, and was stopped. These goals keep being wanted anew: {goals}."
-        )
+        endless = f"The agent would never come to rest, and was stopped. These goals keep being wanted anew: {goals}."
+        problems[endless] = endless
     return problems
 
 

@@ -1,5 +1,6 @@
 """Calls to Python actions. Each is on disk before it starts, and one whose outcome is unknown is never guessed."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC
@@ -17,6 +18,7 @@ from bdi_engine.intentions import rates
 from bdi_engine.intentions.batches import Batches
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item, lane_of
+from bdi_engine.intentions.log_lines import log_call
 from bdi_engine.intentions.machine import Event, Failure, Pause
 from bdi_engine.intentions.outcomes import outcomes_of, storable_text
 from bdi_engine.intentions.recording import move
@@ -298,6 +300,7 @@ class Caller:
         start = max(time.time() + call.pauses.pop(0), rates.free_at(self._record, call.action))
         rates.count_call(self._record, call.action, start)
         call.doubt = doubt
+        log_call(self._record, call.items[0].node, logging.WARNING, "is made again", "repeated", doubt)
         for own in filter(None, map(self._open_call, call.items)):
             own.began = start
         self._dispatcher.repeat(call, start - time.time())

@@ -22,7 +22,9 @@ from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.reserving import Reserver, pause_for
 from bdi_engine.journal.schema import Episode
+from bdi_engine.rdf.terms import local_name
 from bdi_engine.record.vocabulary import Status
+from bdi_engine.spans import span
 
 
 class PlanSelector:
@@ -55,7 +57,15 @@ class PlanSelector:
             return None
         if not options.applicable:
             return Pause(marks=marks, obstacle=furthest_obstacle(desire, options.searched, self._desires.evaluation))
-        if not (option := self._chooser.choose(desire, options)):
+        with span("choose plan") as choosing:
+            option = self._chooser.choose(desire, options)
+            if choosing:
+                choosing.set_attributes({"bdi.goal": desire.goal.name, "bdi.desire": local_name(desire.iri)})
+                choosing.set_attributes({"bdi.plan": option.plan.name} if option else {})
+                choosing.set_attributes(
+                    {"bdi.options": len(options.applicable), "bdi.dry_run": not self._caller.is_real}
+                )
+        if not option:
             return Pause(Event.ASKED, [*marks, CHANGE if desire.waited_on else JUDGEMENT], options=options.applicable)
         return self._begin_when_allowed(desire, planner, options, option)
 

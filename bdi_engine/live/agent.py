@@ -23,6 +23,7 @@ from bdi_engine.live.host import Host
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import LOOPBACK
 from bdi_engine.live.tokens import Tokens, chosen_token
+from bdi_engine.live.webhook import Webhook
 from bdi_engine.record.clock import Time
 from bdi_engine.threads import run_on_loop
 
@@ -53,12 +54,20 @@ class LiveAgent:
     in which they arrive. One that is cancelled is either not done at all, or done in full.
     """
 
-    def __init__(self, agent: Agent, token: str | None, hosts: Sequence[str], open_reads: bool, limits: Limits) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        token: str | None,
+        hosts: Sequence[str],
+        open_reads: bool,
+        limits: Limits,
+        webhook: str | None,
+    ) -> None:
         if not agent.mind.may_write:
             raise InputError("An agent that is open for reading only cannot be live.")
         self._agent, self._tokens = agent, Tokens(chosen_token(token), agent.mind.folder)
         self._access = ([hosts] if isinstance(hosts, str) else list(hosts), open_reads, limits)
-        self._host = Host(agent, partial(_logger.info, "%s"), partial(_logger.warning, "%s"))
+        self._host = Host(agent, webhook=Webhook(webhook) if webhook else None)
         self._app: MountedApp | None = None
         self._ended: Future[None] | None = None  # once it has been entered
 

@@ -5,6 +5,7 @@ Each is forked from a template that has imported the engine, since starting Pyth
 
 import gc
 import importlib
+import logging
 import math
 import os
 import pickle
@@ -13,7 +14,6 @@ import signal
 import socket
 import sys
 import time
-import traceback
 import warnings
 from collections import deque
 from contextlib import closing, suppress
@@ -21,6 +21,7 @@ from contextlib import closing, suppress
 from bdi_engine.errors import BadValueWarning, BdiError
 from bdi_engine.live.following import Follower
 from bdi_engine.live.limits import MEGABYTE, Limits
+from bdi_engine.live.log_format import logging_to_stderr
 from bdi_engine.live.pipes import CATCHING_UP, CAUGHT_UP, framed, receive
 from bdi_engine.live.projector import keep_projection_up
 
@@ -87,7 +88,7 @@ def _answer(follower: Follower, request: bytes, limits: Limits) -> bytes:
     except MemoryError:
         raise
     except Exception as error:
-        traceback.print_exc()
+        logging.getLogger("bdi_engine").exception("The engine failed.")
         return pickle.dumps(BdiError(f"The engine failed with {type(error).__name__}. Its messages have the details."))
 
 
@@ -98,4 +99,5 @@ def _bound_memory(limits: Limits) -> None:
 
 
 if __name__ == "__main__":
-    _run_fork_server(sys.argv[1:])
+    with logging_to_stderr():
+        _run_fork_server(sys.argv[1:])

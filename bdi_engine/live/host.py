@@ -7,7 +7,6 @@ shows that they did. No turn waits for a call.
 import math
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, suppress
@@ -19,17 +18,19 @@ from bdi_engine.agent import Agent
 from bdi_engine.beliefs.loading import Loaded
 from bdi_engine.errors import BdiError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.intentions.log_lines import log_events, logger
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.sharing import Address, FairLock, announce_server, remove_server_files, write_refusals
 from bdi_engine.live.events import Event, problem_event
 from bdi_engine.live.limits import LimitError
 from bdi_engine.live.refused_files import RefusedFiles
+from bdi_engine.live.webhook import Webhook
+from bdi_engine.record.event_log import EventLog
 from bdi_engine.tables.finding import Mappings
 from bdi_engine.threads import take_within
 
 T = TypeVar("T")
 Job: TypeAlias = tuple[Callable[[], Any], Future[Any], bool]
-Log: TypeAlias = Callable[[object], None]
 
 GRACE = 5  # seconds that calls under way get to return, once it is to stop
 _PATIENCE = 0.002  # seconds that a step waits for a call, so that quick ones need no step of their own
@@ -37,6 +38,7 @@ _SLICE = 0.05  # seconds that a step may always take
 _CHANGE_EVERY, _LONGEST_STEP = 0.5, 5  # seconds between the change events of a long step, and until it ends anyway
 _SHORTEST_SLEEP = 0.01  # seconds
 _POLL = 0.05  # seconds between looks at whether a command has written
+_STUCK = 600  # seconds without a sign of life; a command waits as long for its turn
 
 
 class StoppedError(LimitError):
@@ -44,15 +46,17 @@ class StoppedError(LimitError):
 
 
 class Host:
-    """Runs an agent, and the jobs that others submit to it. `log` is told what it does, and `warn` what goes wrong.
+    """Runs an agent, and the jobs that others submit to it.
 
     `submit`, `request`, `idle`, `run`, `report_problem` and `stop` may be called from any thread, and `stop` from a
     signal handler. All else is for the thread that calls `run_forever`.
     """
 
-    def __init__(self, agent: Agent, log: Log, warn: Log, tick: float = 1, mapping: Path | None = None) -> None:
-        self._mapping = mapping
-        self.agent, self._tick, self._log, self._warn = agent, tick, log, warn
+    def __init__(
+        self, agent: Agent, tick: float = 1, mapping: Path | None = None, webhook: Webhook | None = None
+    ) -> None:
+        self.agent, self._tick, self._mapping, self._webhook = agent, tick, mapping, webhook
+        self._is_failing, self._alive_at = False, time.monotonic()
         self.tell: Callable[[list[Event]], None] = lambda events: None
         self.refused = RefusedFiles()
         self.stopping = False
@@ -91,8 +95,18 @@ class Host:
         """Do what a client of the server asks for."""
         if verb == "run":
             return self.run()
+        if verb == "health":  # which must not wait for the agent
+            (answer := Future[str]()).set_result(self.health)
+            return answer
         method = getattr(self if verb in ("load", "catch_up") else self.agent, verb)
         return self.submit(lambda: method(*arguments, **options), logs_faults=True)
+
+    @property
+    def health(self) -> str:
+        """`ok`, or else `stopping`, `failing` if the last step did, or `stuck`."""
+        if self.stopping or self._is_failing:
+            return "stopping" if self.stopping else "failing"
+        return "stuck" if time.monotonic() - self._alive_at > _STUCK else "ok"
 
     def idle(self) -> Future[None]:
         """Return a future that is done once nothing is ready or under way, or has the error of a step that failed."""
@@ -124,6 +138,8 @@ class Host:
     def run_forever(self) -> None:
         """Run the main loop until `stop`."""
         self._end_turn()
+        if self._webhook:
+            self._webhook.start(self.agent, self.submit)
         while True:
             with suppress(Empty):
                 while True:
@@ -132,19 +148,21 @@ class Host:
             try:
                 self._turn()
             except BdiError as error:
-                self._note_problems([str(error)])
+                self._note_failure(error)
                 self._refuse_all(error)
                 self._step_due = time.monotonic() + min(self._tick, 1)
             calls = len(self.agent.mind.dispatcher.calls)
             if is_last and not calls:
                 return
             if calls and time.monotonic() >= self._deadline:
-                self._warn(f"Calls that have not returned, and are left in doubt: {calls:,}. See `bdi status`.")
+                logger.warning("Calls that have not returned, and are left in doubt: %d. See `bdi status`.", calls)
                 return
             self._sleep(min(self._step_due, self._deadline))
 
     def close(self) -> None:
         """Refuse what still waits, and close the agent."""
+        if self._webhook:
+            self._webhook.stop()
         with self._admitting:
             self._is_closed = True
         try:
@@ -165,21 +183,15 @@ class Host:
         loaded = self.agent.load(*inputs, map=self.mappings.called(map) if is_table else None, **options)
         if options.get("same") is not None:
             self.refused.check_again(self.agent, self.mappings)
-        return self.announce(loaded)
-
-    def announce(self, loaded: list[Loaded]) -> list[Loaded]:
-        """Log these loads, and publish them."""
-        for each in loaded:
-            self._log(each)
-        self._publish()
         return loaded
 
     def catch_up(self) -> None:
         """Do nothing. As a job, it returns once the server has taken in what commands wrote before."""
 
-    def report_problem(self, message: str) -> None:
-        """Log a problem, and send it to listeners."""
-        self._warn(f"Problem: {message}")
+    def report_problem(self, message: str, for_log: str | None = None) -> None:
+        """Send a problem to listeners, and log it, or else what stands for it in a log."""
+        if logged := message if for_log is None else for_log:
+            logger.warning("Problem: %s", logged, extra={"event": "problem"})
         self.tell([problem_event(message)])
 
     def refuse(self, files: Iterable[Path], error: BdiError) -> None:
@@ -213,6 +225,9 @@ class Host:
             if self._commands_have_written:
                 if self._acts and self._stored_version != self._version:
                     self._read_agent_again()
+                if self._seen:
+                    with self.agent.mind.reading():
+                        log_events(self.agent.mind.record, EventLog(self._seen).last)
                 self.refused.check_again(self.agent, self.mappings)
                 self._publish(anyway=True)
                 self._has_news = True
@@ -263,7 +278,9 @@ class Host:
 
     def _sleep(self, until: float) -> None:
         """Wait for a job, an answer or a command's commit, at most until this time."""
+        self._alive_at = time.monotonic()
         while (left := until - time.monotonic()) > 0:
+            self._alive_at = time.monotonic()
             with suppress(Empty):
                 return take_within(self._wakeups, min(left, _POLL))
             with suppress(BdiError):  # the next turn reports it
@@ -303,21 +320,21 @@ class Host:
         """Take a step that waiting jobs and commands may cut short, and publish it. Return the seconds to the next."""
         if not self._acts or (self.stopping and not self.agent.mind.dispatcher.calls):
             self._answer_waiters(RunReport(stopped=self._acts))
+            self._is_failing = False
             return self._tick
         self._step_began, self._is_stepping = time.monotonic(), True
         try:
             report = self.agent.step(patience=_PATIENCE)
         except Exception as fault:
-            self._note_problems([str(error := self._as_told(fault))])
+            self._note_failure(error := self._as_told(fault))
             self._publish()
             self._fail_waiters(error)
             return self._tick
         finally:
             self._is_stepping = False
-        for line in report.lines:
-            self._log(line)
+        self._is_failing = False
         self._publish()
-        self._note_problems(report.problems)
+        self._note_problems(report)
         self._answer_waiters(report)
         if self.stopping:
             return _POLL  # for time limits, since a stopped step does not say when the next is due
@@ -348,6 +365,7 @@ class Host:
 
     def _between_intentions(self, doing: str, done: int, total: int) -> None:
         """Tell of changes, or end the step, as is due. This is the agent's progress callback."""
+        self._alive_at = time.monotonic()
         if self.stopping:
             self.agent.stop()
         elif self._is_stepping and doing == "Serving desires":
@@ -377,6 +395,8 @@ class Host:
         if anyway or mind.journal.revision != self._published:
             self._published = mind.journal.revision
             self.tell([("change", {})])
+            if self._webhook:
+                self._webhook.stir()
 
     def _read_agent_again(self) -> None:
         """Reload the agent file after a command ran another version, as keeping the old one would undo an edit."""
@@ -385,20 +405,24 @@ class Host:
         except BdiError as error:
             self.report_problem(f"The agent file could not be read again, so its earlier version stays. {error}")
         else:
-            self._log("Read the agent file again.")
+            logger.info("Read the agent file again.")
 
-    def _note_problems(self, problems: list[str]) -> None:
+    def _note_failure(self, error: BdiError) -> None:
+        self._is_failing = True
+        self._note_problems(RunReport(problems=[str(error)]))
+
+    def _note_problems(self, report: RunReport) -> None:
         """Report the problems that the last step did not have."""
-        for problem in problems:
-            if problem not in self._problems:
-                self.report_problem(problem)
-        self._problems = set(problems)
+        for problem in report.problems:
+            if problem not in self._problems and (for_log := report.for_log.get(problem, problem)) is not None:
+                self.report_problem(problem, for_log)
+        self._problems = set(report.problems)
 
     def _as_told(self, error: Exception) -> BdiError:
         """Return an error as others are told of it. A fault in the engine is logged with its details."""
         if isinstance(error, BdiError):
             return error
-        self._warn("".join(traceback.format_exception(error)))
+        logger.error("The engine failed.", exc_info=error)
         return BdiError(f"The engine failed with {type(error).__name__}. Its messages have the details.")
 
 

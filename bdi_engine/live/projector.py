@@ -1,16 +1,17 @@
 """The process that keeps a served store's projection up, so that a reader has little to add to its snapshot."""
 
+import logging
 import select
 import socket
-import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from bdi_engine.errors import BdiError
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import holds_store, open_journal
 from bdi_engine.journal.journal import EMPTY, Journal, Revision
+from bdi_engine.live.pipes import framed
 from bdi_engine.record.projected_store import Part
 from bdi_engine.record.projection import Projection, is_damage
 
@@ -22,7 +23,10 @@ _UNFLUSHED_AT_REST, _UNFLUSHED = 5000, 25_000  # quads
 
 
 def keep_projection_up(folder: Path, connection: socket.socket) -> None:
-    """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it."""
+    """Catch the shared projection up in batches, until the connection closes. Give way to whoever claims it.
+
+    After each batch it sends the number of the commit that all parts show, and a time when that was the latest.
+    """
     due, problem, shown = 0.0, "", EMPTY
     with closing(Projection(folder)) as projection:
         while not select.select([connection], [], [], _POLL_SECONDS)[0]:
@@ -33,16 +37,19 @@ def keep_projection_up(folder: Path, connection: socket.socket) -> None:
                     with closing(open_journal(folder)) as database:
                         _catch_up(projection, database, "world")
                         time.sleep(_POLL_SECONDS / 5)  # lets a waiting reader take its snapshot
-                        _catch_up(projection, database, "record", "beliefs")
+                        as_of = time.time()
+                        whole = _catch_up(projection, database, "record", "beliefs")
                         # That can take long, and a snapshot with an old world would set its reader back.
                         before, shown = shown, _catch_up(projection, database, "world")
+                    with suppress(ConnectionError):
+                        connection.sendall(framed((whole.number, as_of)))
                     projection.flush(beyond=_UNFLUSHED_AT_REST if shown == before else _UNFLUSHED)
                     due = time.monotonic() + _BATCH_SECONDS
             except BdiError as error:
                 if is_damage(error):
                     projection.delete()
                 elif str(error) != problem:
-                    print(f"Problem: {(problem := str(error))}", file=sys.stderr, flush=True)
+                    logging.getLogger("bdi_engine").error("Problem: %s", problem := str(error))
                 projection.close()
                 due = time.monotonic() + _RETRY_SECONDS
 

@@ -65,6 +65,11 @@ class Readers:
     async def start_projector(self) -> None:
         await self._workers.start_projector()
 
+    @property
+    def projected(self) -> tuple[int, float]:
+        """The number of the commit that the shared projection shows, and a time when that was the latest."""
+        return self._workers.projected
+
     async def read(self, function: Callable[Concatenate[Reader, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `function(reader, ...)` on the latest commit. Cancelling this stops the work."""
         awaited, loop = math.inf, asyncio.get_running_loop()

@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Worker(asyncio.Protocol):
         self.ended: asyncio.Future[None] = self._loop.create_future()
         self.process: int | None = None
         self.gives_way = False
+        self._take: Callable[[bytes], object] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
@@ -37,6 +38,8 @@ class Worker(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._received += data
+        while self._take and self._has_message:
+            self._take(self._take_message())
         if self._has_message:
             self._wake()
 
@@ -57,9 +60,7 @@ class Worker(asyncio.Protocol):
             finally:
                 glance.cancel()
         if self._has_message:
-            message = bytes(self._received[pipes.HEAD : (end := self._end_of_message)])
-            del self._received[:end]
-            return message
+            return self._take_message()
         if self.ended.done():
             raise EOFError
         return None
@@ -90,6 +91,15 @@ class Worker(asyncio.Protocol):
             with suppress(ProcessLookupError):
                 os.kill(self.process, signal.SIGKILL)
 
+    def follow(self, take: Callable[[bytes], object]) -> None:
+        """From now on, hand each message to a function as it arrives."""
+        self._take = take
+
+    def _take_message(self) -> bytes:
+        message = bytes(self._received[pipes.HEAD : (end := self._end_of_message)])
+        del self._received[:end]
+        return message
+
     @property
     def _has_message(self) -> bool:
         return len(self._received) >= self._end_of_message
@@ -109,6 +119,7 @@ class Workers:
     def __init__(self, folder: Path, clock: Clock, limits: Limits, modules: Sequence[str]) -> None:
         self._folder, self._clock, self._limits, self._modules = folder, clock, limits, modules
         self._projector: Worker | None = None
+        self.projected = (0, time.time())  # as the projector last told it
         self._starting = asyncio.Lock()
         self._template: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._all: set[Worker] = set()
@@ -126,6 +137,7 @@ class Workers:
         async with self._starting:
             if self._projector is None or self._projector.ended.done():
                 self._projector = await self._fork(None)
+                self._projector.follow(lambda message: setattr(self, "projected", pickle.loads(message)))
 
     def put_back(self, worker: Worker) -> None:
         self._idle.append(worker)

@@ -41,7 +41,7 @@ class RefusedError(EndpointError):
     """The request was turned away, so it was not carried out and will not be."""
 
 
-class _NoRedirects(HTTPRedirectHandler):
+class NoRedirects(HTTPRedirectHandler):
     def redirect_request(self, *_: object) -> None:
         return None
 
@@ -52,7 +52,7 @@ class _Wrapper(SPARQLWrapper):
     seconds: float
 
     def _query(self) -> tuple[HTTPResponse, str]:
-        return build_opener(_NoRedirects).open(self._createRequest(), timeout=self.seconds), self.returnFormat
+        return build_opener(NoRedirects).open(self._createRequest(), timeout=self.seconds), self.returnFormat
 
 
 class Endpoint:

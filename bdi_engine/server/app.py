@@ -18,7 +18,7 @@ from bdi_engine.live.limits import LimitError
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock
-from bdi_engine.server import answers, listeners, reads, sparql, writes
+from bdi_engine.server import answers, listeners, metrics, monitoring, reads, sparql, writes
 from bdi_engine.server.access import Live, Served, needs, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.explorer import views
@@ -49,7 +49,8 @@ async def session(live: Live, ticket: Annotated[str, Body(embed=True)]) -> dict[
 
 
 def readers_for(settings: Settings) -> Readers:
-    return Readers(settings.folder, Clock(), settings.limits, [answers.__name__, views.__name__, listeners.__name__])
+    modules = [module.__name__ for module in (answers, views, listeners, metrics)]
+    return Readers(settings.folder, Clock(), settings.limits, modules)
 
 
 def build_app(served: Served) -> ASGIApp:
@@ -71,6 +72,8 @@ def build_app(served: Served) -> ASGIApp:
     app.include_router(writes.router, dependencies=[bearer, Depends(needs("administer")), *strict])
     app.include_router(writes.answers, dependencies=[bearer, Depends(needs("approve")), *strict])
     app.include_router(_signing_in, dependencies=strict)
+    app.include_router(monitoring.public)
+    app.include_router(monitoring.private, dependencies=reading)
     app.include_router(explorer.pages)
     app.include_router(explorer.api, dependencies=reading)
     for kind in _REFUSED:

@@ -7,6 +7,7 @@ import socket
 from contextlib import AbstractContextManager, nullcontext, suppress
 from ipaddress import ip_address
 from typing import IO
+from urllib.parse import urlsplit
 
 import uvicorn
 
@@ -14,6 +15,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.live import pipes
 from bdi_engine.live.commands import Commands
 from bdi_engine.live.link import LOOPBACK
+from bdi_engine.live.log_format import logging_to_stderr
 from bdi_engine.live.tokens import Tokens
 from bdi_engine.rdf.names import printable
 from bdi_engine.server.access import Served
@@ -42,18 +44,17 @@ async def _serve(incoming: IO[bytes], outgoing: IO[bytes]) -> None:
     address, port = ip_address(http.getsockname()[0]), http.getsockname()[1]
     name = "localhost" if address.is_unspecified else f"[{settings.host}]" if ":" in settings.host else settings.host
     url, key, tokens = f"http://{name}:{port}", secrets.token_hex(32), Tokens(settings.token, settings.folder)
-    readers = readers_for(settings)
+    page, readers = settings.public_url or url, readers_for(settings)
+    hosts = [settings.host, urlsplit(page).hostname or settings.host] if address.is_loopback else None
     links, listeners = _listening(LOOPBACK, 0), Listeners(readers)
     try:
         await readers.warm_up()
-        pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(url)))
+        pipes.send(outgoing, (url, links.getsockname()[1], key, tokens.link(page)))
         pipes.receive(incoming)
         await readers.start_projector()
         owner = PipedOwner(incoming, outgoing, listeners.tell)
-        served = Served(
-            settings, url, [settings.host] if address.is_loopback else None, owner, readers, listeners, tokens
-        )
-        commands = await Commands(key, tokens, url, lambda: owner.call(None, "catch_up")).serve(links)
+        served = Served(settings, url, hosts, owner, readers, listeners, tokens)
+        commands = await Commands(key, tokens, page, lambda: owner.call(None, "catch_up")).serve(links)
         server = _Server(_configuration(served))
         serving = asyncio.create_task(server.serve([http]))
         await asyncio.wait([serving, asyncio.create_task(owner.gone.wait())], return_when=asyncio.FIRST_COMPLETED)
@@ -71,7 +72,7 @@ def _configuration(served: Served) -> uvicorn.Config:
         lifespan="off",
         ws="none",
         http=closing_after(served.settings.limits.seconds),
-        log_level="error",
+        log_config=None,
         access_log=False,
         proxy_headers=False,
         server_header=False,
@@ -91,6 +92,6 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError):
+    with suppress(EOFError, BrokenPipeError), logging_to_stderr():
         asyncio.run(_serve(*pipes.to_parent()))
     os._exit(0)  # a thread may still be reading the pipe

@@ -49,7 +49,7 @@ class Guard:
         # Any site can point a name of its own at loopback. Elsewhere the server's names are not known.
         if self._served.hosts is not None and not _is_known(host, self._served.hosts):
             if url := self._served.url:
-                return f"This server answers only to localhost and loopback addresses. Use {url}."
+                return f"This server answers only to localhost and loopback addresses, and to --public-url. Use {url}."
             return "This server answers only to localhost, loopback addresses and the names in live(hosts=[...])."
         opens_the_explorer = own_path(scope) == "/" and headers.get("sec-fetch-mode") == "navigate"
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")

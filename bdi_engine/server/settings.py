@@ -15,3 +15,4 @@ class Settings:
     limits: Limits
     token: str = field(repr=False)
     open_reads: bool = False
+    public_url: str = ""  # at which a proxy serves it

@@ -178,7 +178,7 @@ class Watch:
 
     def _believe(self, read: dict[Path, Sources]) -> None:
         if together := {name: contents for sources in read.values() for name, contents in sources.items()}:
-            taken = {each.file: each.source for each in self._host.announce(load_read(self._host.agent, together))}
+            taken = {each.file: each.source for each in load_read(self._host.agent, together)}
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
 
     def _complain(self, file: Path, what: str) -> None:

@@ -74,7 +74,7 @@ def test_it_acts_on_loads_words_and_the_clock_and_tells_of_each():
         becomes("Door", "achieved")
         assert server.http.post("/api/run").json()["ok"]
         assert calls() == ["A", "B", "Lost", "Bounced", "Bounced"]
-        assert server.log.count("Problem:") == 2
+        assert [server.log.count(said) for said in ("is in doubt", "pay failed", "Problem:")] == [1, 1, 0]
 
 
 def test_a_model_that_thinks_holds_up_nothing():

@@ -90,7 +90,7 @@ class ToolHandler:
                 return agent.run(dry_run=True)
 
         def work() -> RunReport:
-            with closing(host := Host(self._visit(acts=True), log=lambda line: None, warn=print)):
+            with closing(host := Host(self._visit(acts=True))):
                 self._running, report = host, host.run()
                 for ending in (wanted, report):
                     ending.add_done_callback(lambda _: host.stop(math.inf))
