@@ -42,6 +42,16 @@ def test_an_approval_anywhere_in_a_written_plan_binds_what_takes_its_place(tmp_p
         assert (books("o1"), statuses(agent, ":o1")) == (["reserve"], ["unapproved"])
 
 
+@pytest.mark.parametrize(("read", "approvers"), [("", ["ana", "bo"]), ("; eng:requires '?order :desk ?desk'", [])])
+def test_what_takes_a_written_steps_place_needs_the_same_people(tmp_path, read, approvers):
+    gate = f"[ eng:approvals 2 ; eng:approver '?order :desk ?desk . ?desk :head ?approver' {read} ]"
+    with desk(tmp_path, ScriptedModel({**pays(11), "then": "ask"}), plan(":Reserve", ":Peek", gate, PAYING)) as agent:
+        trouble("refuse-peek")
+        order(agent, "o1", ':amount 11 ; :desk :North . :North :head "ana", "bo" . :South :head "cy"')
+        agent.run()
+        assert [(one.needed, one.approvers) for one in agent.approvals()] == [(2, approvers)]
+
+
 @pytest.mark.parametrize(
     "check",
     ['[ eng:assert "?order :spent ?amount" ]', '[ eng:requires "?order :cleared true" ]', '[ eng:call "sign" ]'],

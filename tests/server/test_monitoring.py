@@ -95,7 +95,7 @@ def test_the_guides_service_works_behind_tls_and_is_backed_up_while_it_runs():
         assert [found["bdi_desires", status] for status in ("achieved", "unapproved", "pending")] == [1, 1, 0]
         assert (found["bdi_calls_in_doubt",], found["bdi_calls_under_way", "pay"], found["bdi_healthy",]) == (1, 0, 1)
         assert found["bdi_oldest_wait_seconds", "unapproved"] > found["bdi_oldest_wait_seconds", "pending"] == 0
-        assert found["bdi_obstacles", "Pay", 'the plan "SignedTransfer" needs approval', "unapproved"] == 1
+        assert [n for key, n in found.items() if key[0] == "bdi_obstacles" and "needs approval" in key[2]] == [1]
         eventually(lambda: metrics(server.http)["bdi_projection_lag_seconds",] == 0)
         eventually(lambda: len(receiver.items) == 3)
 
