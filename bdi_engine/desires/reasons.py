@@ -40,6 +40,15 @@ class Obstacle(NamedTuple):
     thing: Term | None = None
 
 
+class FailingPart(NamedTuple):
+    """What can be told of a part of a plan's context without evaluating it."""
+
+    condition: str
+    variables: tuple[str, ...]
+    about: tuple[str, ...]  # the slots that may hold the thing that it is about, the likeliest first
+    has_group: bool  # such as NOT EXISTS, whose matches may have that thing
+
+
 BY_STATUS = {
     Status.PENDING: Reason("turn"),
     Status.ACTIVE: Reason("turn"),
@@ -100,13 +109,11 @@ def furthest_obstacle(desire: Desire, tried: Sequence[tuple[Plan, Matches]], eva
     plan, found = max(tried, key=lambda each: (bool(each[1].solutions), each[1].depth))
     if found.depth == plan.context.length:
         return Obstacle(Reason("rejected", plan.iri))
-    element = plan.context.failing_part(evaluation, desire.bindings, found)
-    reason, slots, has_statements = _stopped_at(plan, element)
-    bindings = found.furthest[0]
-    thing = other_thing(desire, [bindings.get(slot) if is_variable(slot) else slot for slot in slots])
-    if not thing and has_statements and (stop := plan.context.stop(evaluation, desire.bindings)):
+    part, bindings = failing(plan, plan.context.failing_part(evaluation, desire.bindings, found)), found.furthest[0]
+    thing = other_thing(desire, [bindings.get(slot) if is_variable(slot) else slot for slot in part.about])
+    if not thing and part.has_group and (stop := plan.context.stop(evaluation, desire.bindings)):
         thing = other_thing(desire, [subject for subject, _, _ in reversed(stop.obstacles)])
-    return Obstacle(reason, thing)
+    return Obstacle(Reason("context", plan.iri, None, part.condition), thing)
 
 
 def other_thing(desire: Desire, terms: Iterable[Term | None]) -> Term | None:
@@ -123,8 +130,7 @@ def _name(reason: Reason) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _stopped_at(plan: Plan, element: Element) -> tuple[Reason, list[str], bool]:
-    """Return the reason for a part of a context, the slots that it is about, and whether it has a group of its own."""
+def failing(plan: Plan, element: Element) -> FailingPart:
     inner = [node for node in walk(element) if isinstance(node, Atom)]
     used = mentioned(element)
     for part in reversed(plan.context.parts):
@@ -132,8 +138,9 @@ def _stopped_at(plan: Plan, element: Element) -> tuple[Reason, list[str], bool]:
             used |= mentioned(part)
     sources = [part for part in reversed(plan.context.parts) if isinstance(part, Atom) and part.value in used]
     slots = [*(atom.subject for atom in inner), *sorted(used), *(atom.subject for atom in sources)]
-    reason = Reason("context", plan.iri, condition=sparql(_with_names(element, plan.context)))
-    return reason, list(dict.fromkeys(slots)), bool(inner) and not isinstance(element, Atom)
+    variables = dict.fromkeys(node for node in walk(element) if isinstance(node, str) and node[0] == "?")
+    condition, has_group = sparql(_with_names(element, plan.context)), bool(inner) and not isinstance(element, Atom)
+    return FailingPart(condition, tuple(variables), tuple(dict.fromkeys(slots)), has_group)
 
 
 def _with_names(element: Element, pattern: Pattern) -> Element:

@@ -65,7 +65,7 @@ class DesireList:
         self._listing = Listing(desires.record.journal, selection)
 
     def counts(self) -> list[Count]:
-        return self.groups.merged(self._listing.counts())
+        return self.groups.merged(self._listing.counts)
 
     def sheet(self, offset: int = 0, limit: int | None = None, guard: Callable[[Path], object] = bool) -> Sheet:
         iris = self._listing.desires(self._order, reverse=self._is_reversed, offset=offset, limit=limit)

@@ -7,19 +7,19 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import Json, Key, bindings_for
-from bdi_engine.desires.evidence import stop_of
+from bdi_engine.desires.reasons import failing
 from bdi_engine.explain.counts import Groups
-from bdi_engine.explain.english import capitalised, sentence
-from bdi_engine.explain.provenance import Provenance, Row, contents
+from bdi_engine.explain.english import capitalised, sentence, words_of
+from bdi_engine.explain.provenance import Provenance, contents
 from bdi_engine.journal import columns
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, AnswerRow, ChoiceRow, DesireRow, IntentionRow, ReasonRow
 from bdi_engine.journal.table import Table
 from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.names import printable
-from bdi_engine.rdf.terms import Term, Triple, local_name, text_of
+from bdi_engine.rdf.terms import Term, local_name, text_of
 from bdi_engine.record.vocabulary import ENG, Status
 
 R = TypeVar("R", bound=columns.Row)
@@ -72,7 +72,7 @@ class ReportRows:
         self._local = cache(self._in_zone)
         self._plan_label = cache(self._label_of_plan)
         self._version_name = cache(local_name)
-        self._clauses: dict[object, str] = {}
+        self._words, self._name = cache(words_of), cache(self._wording.name)
 
     def of(self, desires: Iterable[Term]) -> Iterator[ReportRow]:
         for batch in in_batches(desires, _BATCH):
@@ -131,22 +131,28 @@ class ReportRows:
             why = f": {self._provenance.obstacle(because, row.since)}" if because and "part" in because else ""
             return printable(sentence(capitalised(row.outcome + why)))
         if reason.condition and goal and len(key) == len(goal.for_each):
-            plan = next((plan for plan in goal.plans if plan.iri == reason.plan), None)
-            return self._failing_condition(plan, goal, key) if plan else _GONE
+            return self._failing_condition(row, reason, obstacle, goal, key)
         if reason.kind == "approval" and (proposal := self._desires.get(row.iri).proposal) and proposal["calls"]:
             obstacle += ", to call " + "; ".join(_call(call["name"], call["arguments"]) for call in proposal["calls"])
         return sentence(capitalised(obstacle))
 
-    def _failing_condition(self, plan: Plan, goal: Goal, key: Key) -> str:
-        """Word the obstacle in a plan's context with the values that it has now."""
-        evaluation, given = self._desires.evaluation, bindings_for(goal, key)
-        if not (stop := stop_of(plan.context.stop(evaluation, given), self._as_given, given)):
+    def _failing_condition(self, row: DesireRow, reason: ReasonRow, obstacle: str, goal: Goal, key: Key) -> str:
+        """Add the values that a failing condition has now. Wording it anew, as `why-not` does, would be too slow."""
+        evaluation, given, wording = self._desires.evaluation, bindings_for(goal, key), self._wording
+        if not (plan := next((plan for plan in goal.plans if plan.iri == reason.plan), None)):
             return _GONE
-        clause = self._provenance.obstacle(stop, evaluation.now, past=False)
-        return sentence(f"The plan {self._wording.title(plan)} does not apply: {clause}")
-
-    def _as_given(self, statements: Iterable[Triple]) -> list[Row]:
-        return [(*self._desires.beliefs.current.as_given(statement), None) for statement in statements]
+        if (found := plan.context.solve(evaluation, given)).depth == plan.context.length:
+            return _GONE
+        if (part := failing(plan, plan.context.failing_part(evaluation, given, found))).condition != reason.condition:
+            return _GONE
+        bindings, statements = found.furthest
+        values = {name: bindings[name] for name in part.variables if name in bindings and name not in given}
+        as_given, used = self._desires.beliefs.current.as_given, values.values()
+        forms = {each[2]: as_given(each)[2] for each in statements if isinstance(each, tuple) and each[2] in used}
+        said = [f"{self._words(name[1:])} = {self._name(forms.get(term, term))}" for name, term in values.items()]
+        said += [self._name(row.held_up_by)] if row.held_up_by and not values else []
+        lead = f"for the plan {wording.title(plan)}, " if len(goal.plans) > 1 else ""
+        return capitalised(f"{lead}{obstacle} ({', '.join(said)})." if said else sentence(lead + obstacle))
 
     def _approvers(self, desire: Term, work: _Work) -> Iterator[str]:
         """Yield those whose approval was acted on or still stands, also for a plan that this is a subgoal of."""

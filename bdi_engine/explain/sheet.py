@@ -4,14 +4,15 @@ import io
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
-from functools import cache
+from datetime import datetime, timedelta
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, get_args, overload
 
 from bdi_engine.errors import InputError
 from bdi_engine.explain.english import counted
 from bdi_engine.explain.picture.markup import element, html_of
+from bdi_engine.garbage import reduced_gc
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.results import csv_cell
 
@@ -23,6 +24,7 @@ SheetFormat: TypeAlias = Literal["table", "csv", "xlsx", "json"]
 
 _WIDEST_COLUMN = 80  # so that one long text does not widen every line
 _MOST_DRAWN = 50  # rows
+_EXCEL_EPOCH = datetime(1899, 12, 30)
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_575, 32_767  # under the headings; in a cell
 
 
@@ -91,6 +93,7 @@ class Sheet(Sequence[dict[str, Cell]]):
         with replace_file(path) as stream:
             stream.write(content)
 
+    @reduced_gc()
     def encoded(self, format: str) -> bytes:
         """Return the content of a file in this format."""
         match format.lower():
@@ -116,7 +119,7 @@ class Sheet(Sequence[dict[str, Cell]]):
 
         if len(self) > _EXCEL_ROWS:
             raise InputError(f"Excel takes {_EXCEL_ROWS:,} rows, and these are {len(self):,}. Narrow them, or use csv.")
-        with Workbook(stream := io.BytesIO(), {"in_memory": True, "remove_timezone": True}) as book:
+        with Workbook(stream := io.BytesIO(), {"in_memory": True}) as book:
             self._fill(book, "Rows")
             if self.totals is not None:
                 Sheet(("total", "number"), list(self.totals.items()))._fill(book, "Totals")
@@ -126,6 +129,11 @@ class Sheet(Sequence[dict[str, Cell]]):
         """Add a worksheet. Each cell is written by its type, so no text is taken for a formula, number or link."""
         sheet = book.add_worksheet(name)
         in_zone = cache(lambda zone: book.add_format({"num_format": f'yyyy-mm-dd hh:mm:ss "{zone}"'}))
+
+        @lru_cache(maxsize=256)
+        def as_date(time: datetime, offset: object) -> tuple[float, object]:
+            return (time.replace(tzinfo=None) - _EXCEL_EPOCH) / timedelta(days=1), in_zone(time.tzname())
+
         sheet.write_row(0, 0, self.columns, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, len(self), len(self.columns) - 1)
@@ -141,7 +149,7 @@ class Sheet(Sequence[dict[str, Cell]]):
                     elif cell:
                         sheet.write_string(number, place, cell)
                 elif isinstance(cell, datetime):
-                    sheet.write_datetime(number, place, cell, in_zone(cell.tzname()))
+                    sheet.write_number(number, place, *as_date(cell, cell.utcoffset()))
                 elif cell is not None:
                     sheet.write_number(number, place, cell)
 

@@ -3,26 +3,29 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from bdi_engine.journal.columns import microseconds, node_codec, to_json
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.terms import id_of, text_of
+from bdi_engine.journal.terms import id_of
 from bdi_engine.rdf.terms import Term
 
 GroupKey: TypeAlias = tuple[str, Term, Term]  # a status, a goal and a reason
 Order: TypeAlias = Literal["group", "thing", "formed", "since", "deadline"]
 
 _INDEX = "desires_by_status_goal_reason_since_start"
-_THING = f"(SELECT {text_of('thing')} FROM desire_things WHERE desire = d.iri)"
-_ORDERS: dict[Order, tuple[str, ...]] = {
-    "group": ("g.key",),
-    "thing": ("rtrim(name, '0123456789>')", "length(name)", "name"),  # so that INV-9 comes before INV-10
-    "formed": ("start",),
-    "since": ("since",),
-    "deadline": ("coalesce((SELECT deadline FROM ranks WHERE desire = d.iri), 1e12)",),
+_ORDERS: dict[Order, str] = {
+    "group": "g.key",
+    "formed": "start",
+    "since": "since",
+    "deadline": "coalesce((SELECT deadline FROM ranks WHERE desire = d.iri), 1e12)",
 }
+# Going by the things takes half the time of looking up each desire's.
+_BY_THING = """SELECT e.rowid FROM desire_things INDEXED BY desire_things_by_thing CROSS JOIN desires e CROSS JOIN terms
+    WHERE e.iri = desire AND terms.id = thing AND +e.rowid IN (SELECT d.rowid {})
+    ORDER BY rtrim(text, '>0123456789'), length(text), text"""
 
 
 @dataclass(frozen=True)
@@ -58,26 +61,38 @@ class Listing:
         if selection.text:
             self._require_name(selection.text, selection.labels, [each[:-1] for each in journal.namespaces.all_keys()])
 
+    @cached_property
     def counts(self) -> dict[GroupKey, int]:
+        """Return how many of each group's desires are selected."""
         found = self._database.run(f"SELECT g.key, count(*) {self._rows} GROUP BY g.rowid", self._values)
         return {self._groups[place]: count for place, count in found}
 
     def desires(self, order: Order, *, reverse: bool, offset: int, limit: int | None) -> list[Term]:
         """Return a page of the desires. Ties are in the order of their forming."""
-        keys = ", ".join(f"{key}{' DESC' * reverse}" for key in (*_ORDERS[order], "number"))
-        rows = f"SELECT number {{}} ORDER BY {keys} LIMIT ? OFFSET ?".replace("number", "d.rowid").format(self._rows)
-        if order == "thing":  # the inner limit keeps SQLite from looking the name up once for each use
-            named = f"SELECT d.rowid AS number, {_THING} AS name {self._rows} LIMIT -1"
-            rows = f"SELECT number FROM ({named}) ORDER BY {keys} LIMIT ? OFFSET ?"
-        numbers = self._database.run(rows, [*self._values, -1 if limit is None else limit, offset])
+        if order == "thing":
+            numbers = self._by_thing()[:: -1 if reverse else 1][offset:][:limit]
+        else:
+            keys = ", ".join(f"{key}{' DESC' * reverse}" for key in (_ORDERS[order], "d.rowid"))
+            sql = f"SELECT d.rowid {self._rows} ORDER BY {keys} LIMIT ? OFFSET ?"
+            numbers = self._column(sql, *self._values, -1 if limit is None else limit, offset)
         sql = "SELECT iri FROM json_each(?) CROSS JOIN desires ON desires.rowid = value"
-        return [self._nodes.decode(name) for (name,) in self._database.run(sql, [to_json([n for (n,) in numbers])])]
+        return list(map(self._nodes.decode, self._column(sql, to_json(numbers))))
 
     def by_hour(self, time: Literal["start", "since"], origin: datetime) -> list[tuple[int, int]]:
         """Count the desires that formed, or got their status, in each hour from a time on. The first hour is 0."""
         start = microseconds(origin)
         sql = f"SELECT ({time} - ?) / 3600000000 AS hour, count(*) {self._rows} AND {time} >= ? GROUP BY hour"
         return self._database.run(sql, [start, *self._values, start])
+
+    def _by_thing(self) -> list[int]:
+        """Order the desires by the IRI of their first thing, with INV-9 before INV-10. Those with none come last."""
+        numbers = dict.fromkeys(self._column(_BY_THING.format(self._rows), *self._values))
+        if len(numbers) < sum(self.counts.values()):
+            numbers |= dict.fromkeys(self._column(f"SELECT d.rowid {self._rows} ORDER BY d.rowid", *self._values))
+        return list(numbers)
+
+    def _column(self, sql: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._database.run(sql, values)]
 
     def _require(self, condition: str, *values: object) -> None:
         self._rows += f" AND {condition}"
