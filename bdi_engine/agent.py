@@ -5,8 +5,8 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -20,15 +20,17 @@ from bdi_engine.definition.functions import load_functions
 from bdi_engine.definition.importing import digest_of_code
 from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
-from bdi_engine.errors import InputError
+from bdi_engine.errors import BdiError, InputError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter
+from bdi_engine.journal.failed_loads import FailedLoad, clear_failed_load, clear_failed_loads, note_failed_load
 from bdi_engine.mind import Mind
 from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
+from bdi_engine.rdf.terms import time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.store_access import IfServed
@@ -40,7 +42,6 @@ if TYPE_CHECKING:
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
     from bdi_engine.explain.replay import Replay
-    from bdi_engine.explain.status import Overview
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.live.agent import LiveAgent
     from bdi_engine.remote.report import PushReport
@@ -157,12 +158,6 @@ class Agent(Reader):
         """The remote `owl:imports` of the agent file, which are never fetched."""
         return self._file.skipped_imports if self._file else ()
 
-    def status(self, *, limit: int = 20) -> Overview:
-        """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
-        from bdi_engine.explain.refused_files import with_refused_files
-
-        return with_refused_files(super().status(limit=limit), self._mind.folder, limit)
-
     def load(
         self,
         *inputs: Input,
@@ -190,14 +185,16 @@ class Agent(Reader):
             inputs = (*inputs, Query(database or "", sql or "", timeout))
         clock = self._mind.clock
         options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
-        sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
-        if not sources:
-            raise InputError("There is nothing to load. Give a file, a graph or text.")
-        with self._mind.writing():
-            if source:
-                files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
-                note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
-            return self._load_sources(sources, options)
+        files = [source_name(Path(item), self._home) for item in inputs if isinstance(item, str | os.PathLike)]
+        with self._noting_failure({source} if source else set(files)) as names:
+            sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
+            if not sources:
+                raise InputError("There is nothing to load. Give a file, a graph or text.")
+            names.update(sources)
+            with self._mind.writing():
+                if source:
+                    note_files(self._mind.record, source, files)
+                return self._load_sources(sources, options)
 
     def load_from(
         self,
@@ -217,9 +214,10 @@ class Agent(Reader):
 
         mind = self._mind
         options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
-        answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
-        with mind.writing():
-            return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
+        with self._noting_failure(set()) as names:
+            answer = fetch(mind, self._home, endpoint, query, source, timeout, names.add, append=append)
+            with mind.writing():
+                return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
 
     def push(
         self,
@@ -412,8 +410,14 @@ class Agent(Reader):
         with mind.rewriting() if erase else mind.writing():
             known = known_source(mind.beliefs, os.fspath(source), self._home)
             if erase:
-                return erase_source(mind.desires, mind.triggers, known)
-            return forget_source(mind.beliefs, mind.triggers, known)
+                forgotten = erase_source(mind.desires, mind.triggers, known)
+            else:
+                forgotten = forget_source(mind.beliefs, mind.triggers, known)
+            if mind.folder and erase:  # the message about any source may quote what is erased
+                clear_failed_loads(mind.folder)
+            elif mind.folder and not mind.rehearsing:
+                clear_failed_load(mind.folder, known.name)
+            return forgotten
 
     def forget_habit(self, name: str) -> HabitSummary:
         """Never follow a habit again. What was done by it stays in the record."""
@@ -493,7 +497,26 @@ class Agent(Reader):
         if mind.desires.wait_index.any:
             mind.triggers.note_between_runs(Delta(changes))
         self._progress("Saving", 0, 0)
+        for each in loaded if mind.folder and not mind.rehearsing else ():
+            clear_failed_load(mind.folder, each.source)
         return loaded
+
+    @contextmanager
+    def _noting_failure(self, names: set[str]) -> Iterator[set[str]]:
+        """Have `status` list those of these sources that it has loaded before, if the block is refused."""
+        try:
+            yield names
+        except InputError as error:
+            self._note_failed_loads(names, str(error))
+            raise
+
+    def _note_failed_loads(self, names: Iterable[str], reason: str) -> None:
+        mind = self._mind
+        if mind.folder and not (mind.rehearsing or self._is_read_only):
+            with suppress(BdiError):
+                for name in filter(is_utf8, names):
+                    if (known := mind.journal.committed().sources.get(name)) and not known.forgotten:
+                        note_failed_load(mind.folder, FailedLoad(name, time_text(mind.clock.now()), reason))
 
 
 def _login_name() -> str:

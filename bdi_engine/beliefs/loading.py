@@ -12,6 +12,7 @@ from bdi_engine.beliefs.base_iris import BaseIris
 from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.blank_identity import follow_blank_nodes
+from bdi_engine.beliefs.cadence import note_load
 from bdi_engine.beliefs.horizon import check_not_pruned
 from bdi_engine.beliefs.inputs import Filtered, Given
 from bdi_engine.beliefs.report import Report
@@ -375,6 +376,8 @@ class Loader:
             if report is None or report.snapshot:
                 self._stale.note_whole_reload(source.name)
         self._record.journal.load_times.put(LoadTimeRow(source.name, load.start, load.state.iri))
+        if source.last_loaded:
+            note_load(self._record.journal, source.name, datetime.fromisoformat(source.last_loaded), self._record.now)
         source.loads += 1
         source.last_loaded = self._record.now.isoformat()
         source.expires |= load.until != NEVER

@@ -68,7 +68,7 @@ def why_not(
 ) -> None:
     """Explain why the agent did not act on a thing.
 
-    For each goal and plan that could concern it, the answer names the first condition that fails.
+    For each goal and plan that could concern it, the answer names every obstacle, and what would have to change.
     """
     with open_existing(store, now, timezone, read_only=True) as agent:
         answer = agent.why_not(thing, at=at)

@@ -47,6 +47,6 @@ def report(
             until=until,
             sort=sort,
         )
-        show_sheet(sheet, format, output)
+        show_sheet(sheet, format, output, ("version", "formed", "ended", "deadline", "obstacle", "desire"))
     if not sheet:
         note("No rows.")

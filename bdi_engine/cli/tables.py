@@ -1,7 +1,7 @@
 """Tables: ruled and wrapped on a terminal, and one plain line for each row elsewhere."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from bdi_engine.cli.streams import data_output, say, writing_results
@@ -19,8 +19,8 @@ def show_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         say(plain_table(headings, rows))
 
 
-def show_sheet(sheet: Sheet, format: SheetFormat | None, output: Path | None) -> None:
-    """Write a sheet to a file, or else to standard output."""
+def show_sheet(sheet: Sheet, format: SheetFormat | None, output: Path | None, lesser: Collection[str] = ()) -> None:
+    """Write a sheet to a file, or else to standard output. A terminal has no room for empty or `lesser` columns."""
     if output and output != Path("-"):
         sheet.write(output, format)
     elif format == "xlsx" and sys.stdout.isatty():
@@ -29,7 +29,11 @@ def show_sheet(sheet: Sheet, format: SheetFormat | None, output: Path | None) ->
         with data_output() as stream:
             sheet.write(stream, format)
     else:
-        show_table(sheet.columns, sheet.texts())
+        columns = list(zip(sheet.columns, *sheet.texts(), strict=True))
+        if sys.stdout.isatty() and sheet:
+            columns = [column for column in columns if any(column[1:]) and column[0] not in lesser]
+        headings, *rows = zip(*columns, strict=True)
+        show_table(headings, rows)
         if sheet.totals:
             say(f"\n{sheet.totals_line}")
 

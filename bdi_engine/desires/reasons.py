@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.desire import Desire
+from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import DesireRow, ReasonKind, ReasonRow
 from bdi_engine.rdf.patterns.pattern import Matches, Pattern
@@ -100,6 +101,12 @@ class Reasons(dict[Reason, Term]):
         actions = (action for execution in executions for action in journal.actions.where(execution=execution.iri))
         failed = {number_of(row.iri): row.task for row in actions if row.outcome == "failed" and not row.undoes}
         return self.at("failure", last.plan if last else None, failed[max(failed)] if failed else None)
+
+
+def shown_status(journal: Journal, desire: Term) -> str:
+    """Return a desire's status, or `retried` for a failure that a later desire has taken the place of."""
+    row = journal.desires[desire]
+    return RETRIED if journal.reasons[row.reason].kind == RETRIED else row.status
 
 
 def furthest_obstacle(desire: Desire, tried: Sequence[tuple[Plan, Matches]], evaluation: EvaluationContext) -> Obstacle:

@@ -92,6 +92,30 @@ class Clauses:
                 return f"it is not so that {self._group(Group((element,)))}"
         return self._absent(element if isinstance(element, Group) else Group((element,)))
 
+    def needed(self, element: Element, given: Iterable[str]) -> str | None:
+        """Say what would let the row past a part. None unless it is a comparison, or asks for a match or for none."""
+        bound = self._bindings.keys()
+        element = scoped_element(element, set(given), bound, bound | set(in_scope(element)))
+        self._uses = Counter(_variables(element))
+        if excluded := _excluded_by(element):
+            return f"it must no longer be so that {self._group(excluded)}"
+        match element:
+            case Filter(Call(name, (left, right))) if name in OPPOSITE:
+                ways = [(left, name, right), (right, name.translate(str.maketrans("<>", "><")), left)]
+                return ", or ".join(filter(None, (self._must_be(*way) for way in ways))) or None
+            case Filter(Exists(group, False)):
+                return f"it must be known that {self._group(group)}"
+            case Filter() | Bind():
+                return None
+        return f"it must be known that {self._group(element if isinstance(element, Group) else Group((element,)))}"
+
+    def _must_be(self, side: Expression, operator: str, other: Expression) -> str | None:
+        if not (mentioned(side) and self._value(side) and (limit := self._value(other))):
+            return None
+        verbs = TIMES if isinstance(value_of(limit, self._evaluation.zone), datetime | time) else AMOUNTS
+        verb = "not be" if operator == "!=" else verbs[operator].replace("is", "be", 1)
+        return f"{self._formula(side)} must {verb} {self._name(limit)}"
+
     def _held(self, group: Group) -> Iterator[str]:
         for element in group.elements:
             self._uses = Counter(_variables(element))

@@ -21,6 +21,7 @@ from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 
 NEED_A_PERSON = (Status.IN_DOUBT, Status.UNAPPROVED, Status.UNDECIDED, Status.FAILED)
+OPEN = tuple(str(status) for status in Status if not status.ended)
 STATUSES = (*map(str, dict.fromkeys((*NEED_A_PERSON, Status.UNCONFIRMED, Status.ACTIVE, *Status))), RETRIED)
 
 # `{}` is the plan or the step. The kinds that are missing are no obstacles.

@@ -10,7 +10,7 @@ from pathlib import Path
 from bdi_engine.beliefs.naming import find_thing, readings
 from bdi_engine.desires.desires import Desires
 from bdi_engine.errors import InputError, did_you_mean
-from bdi_engine.explain.counts import STATUSES, Count, Groups
+from bdi_engine.explain.counts import OPEN, STATUSES, Count, Groups
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.report_rows import COLUMNS, ReportRows
 from bdi_engine.explain.sheet import Sheet
@@ -19,9 +19,6 @@ from bdi_engine.journal.listing import GroupKey, Listing, Order, Selection
 from bdi_engine.rdf.names import is_utf8, printable
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.clock import Clock, Time
-from bdi_engine.record.vocabulary import Status
-
-OPEN = tuple(str(status) for status in Status if not status.ended)
 
 _LONGEST_TEXT = 1000
 _GROUP_ORDERS: dict[str, Callable[[Count], tuple[object, ...]]] = {

@@ -17,6 +17,7 @@ from bdi_engine.explain.english import counted, listed
 from bdi_engine.explain.judgements import controller_sections, model_section
 from bdi_engine.explain.messages import Messages
 from bdi_engine.explain.provenance import Provenance
+from bdi_engine.explain.source_problems import source_sections
 from bdi_engine.explain.steps import Step, cut
 from bdi_engine.explain.trace import Trace
 from bdi_engine.explain.waiting import Waiting, why_held
@@ -105,6 +106,7 @@ class _Sections:
 
     def sections(self) -> Iterator[Step]:
         world, view = self._beliefs.world, self._view
+        yield from source_sections(self.provenance, self._limit)
         yield self._held()
         yield from (self._with_status(each, heading) for each, heading in _NEED_A_PERSON.items())
         conflicts = self._beliefs.current.conflicts()

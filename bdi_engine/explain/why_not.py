@@ -1,4 +1,4 @@
-"""The answer of `bdi why-not`: for each goal and plan that could concern a thing, the first part that fails."""
+"""The answer of `bdi why-not`: for each goal and plan that could concern a thing, each part that fails."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ _MOST_KEYS = 10  # for one goal
 
 def why_not(desires: Desires, thing: Term, at: datetime | None) -> Trace:
     """Say why nothing was done about a thing, now or as of the time `at`."""
-    view = WorldView(Provenance(desires), at)
+    view = WorldView(Provenance(desires), at, thorough=True)
     wording, definition = view.wording, _definition(desires, at)
     title = f"Why not, for {wording.full_name(thing)}, on {wording.time(view.evaluation.now)}"
     if definition is None:
@@ -198,6 +198,9 @@ class _WhyNot:
             step = self._only_a_subgoal(aim)
         elif not wanted.solutions:
             step = view.no_match(self._unwanted(aim), goal.when, seed=bindings)
+            plans = verdicts(view, goal, bindings) if goal.plans and not goal.learning and not before else []
+            if plans and all(plan.kind == "obstacle" for plan in plans):
+                step.steps.append(Step("heading", "Even if it were wanted, no plan would apply:", plans))
         elif iri and (held := self._held_back(iri)):
             step = Step("held-back", f"{lead} wanted, but held back: {held[0]}.", held[1])
         else:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 from bdi_engine.beliefs.belief import belief_to_cite
 from bdi_engine.beliefs.past import PastWorld
-from bdi_engine.desires.desire import Json
 from bdi_engine.desires.evidence import cited, stop_of
+from bdi_engine.explain.conditions import GeneralClauses
 from bdi_engine.explain.cuts import first
 from bdi_engine.explain.english import sentence
 from bdi_engine.explain.provenance import Provenance, Row
@@ -14,8 +15,9 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.journal.journal import Journal
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.own_functions import NOT_CALLED, is_failure
-from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, Stop, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.sparql.tree import Filter
 from bdi_engine.rdf.terms import (
     OWL,
     RDF,
@@ -35,10 +37,13 @@ _MOST_ALARMS = 32  # that are followed, in search of a time at which a pattern h
 
 
 class WorldView:
-    """The world now, or at the time `at`, with methods that say why a pattern does or does not match in it."""
+    """The world now, or at the time `at`, with methods that say why a pattern does or does not match in it.
 
-    def __init__(self, provenance: Provenance, at: datetime | None = None) -> None:
-        self.provenance, self.wording = provenance, provenance.wording
+    If it is `thorough`, it names every obstacle to a match, and what would have to change.
+    """
+
+    def __init__(self, provenance: Provenance, at: datetime | None = None, *, thorough: bool = False) -> None:
+        self.provenance, self.wording, self._is_thorough = provenance, provenance.wording, thorough
         self._beliefs, self.evaluation = provenance.desires.beliefs, provenance.desires.evaluation
         self._supports: PastWorld | None = None
         self.is_present, self.is_past = at is None, at is not None and at <= self.evaluation.now
@@ -67,24 +72,34 @@ class WorldView:
         evidence = {"values": one.named, "statements": self.cite(one.statements), "solutions": len(solutions)}
         return self.provenance.match(pattern, evidence, self.evaluation.now, given, past=self.is_past)
 
-    def stop(self, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None) -> Json | None:
-        """Return where a pattern fails, in the form that the record stores."""
-        return stop_of(pattern.stop(self.evaluation, given, seed), self.cite, given or {})
-
     def no_match(
         self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Step:
         """Say why a pattern has no match: `lead`, the first part that fails, and when time would change that."""
-        stop = self.stop(pattern, given, seed)
-        if stop is None:
+        stops = islice(pattern.stops(self.evaluation, given, seed), None if self._is_thorough else 1)
+        if not (obstacles := list({each.text: each for each in (self._obstacle(s, given) for s in stops)}.values())):
             return Step("obstacle", sentence(lead))
-        clause = self.provenance.obstacle(stop, self.evaluation.now, past=self.is_past)
-        facts = {"part": stop["text"] or stop["part"], "values": stop["values"]}
-        step = Step("obstacle", sentence(f"{lead}: {clause}"), self.provenance.obstacle_sources(stop), None, facts)
+        step, *others = obstacles
+        for each in obstacles:
+            each.text = sentence(f"{lead if each is step else 'Also in the way'}: {each.text}")
+        step.steps += others
         if time := self._first_time(pattern, given, seed):
             text = f"Time alone {self.tense('will', 'would')} change that, on {self.wording.time(time)}."
             step.steps.append(Step("forecast", text, facts={"at": time_text(time)}))
         return step
+
+    def _obstacle(self, stop: Stop, given: Bindings | None) -> Step:
+        found, provenance, now = stop_of(stop, self.cite, given or {}), self.provenance, self.evaluation.now
+        assert found
+        facts = {"part": found["text"] or found["part"], "values": found["values"]}
+        steps = provenance.obstacle_sources(found)
+        if self._is_thorough:
+            needed = provenance.clauses(found, now, past=False).needed(stop.element, given or {})
+            if needed is None and isinstance(stop.element, Filter):
+                clause = GeneralClauses(provenance.record, self.evaluation.zone).met(stop.element.condition)
+                needed = f"it must be so that {clause}"
+            steps += [Step("remedy", sentence(f"To get past this, {needed}"))] if needed else []
+        return Step("obstacle", provenance.obstacle(found, now, past=self.is_past), steps, None, facts)
 
     def data_problems(self, found: Matches) -> list[Step]:
         """List the bad values and conflicts that keep a pattern from being judged."""

@@ -49,7 +49,7 @@ class Listing:
         groups = [(status, goal, self._nodes.encode(reason)) for status, goal, reason in selection.groups]
         self._values: list[object] = [to_json(groups)]
         status, goal, reason = (f"json_extract(g.value, '$[{place}]')" for place in range(3))
-        self._rows = f"""FROM json_each(?) g CROSS JOIN desires d INDEXED BY {_INDEX}
+        self._of_group = f"""desires d INDEXED BY {_INDEX}
             WHERE status = {status} AND goal = {id_of(goal)} AND reason = {reason}"""
         if selection.since:
             self._require("since >= ?", microseconds(selection.since))
@@ -64,8 +64,8 @@ class Listing:
     @cached_property
     def counts(self) -> dict[GroupKey, int]:
         """Return how many of each group's desires are selected."""
-        found = self._database.run(f"SELECT g.key, count(*) {self._rows} GROUP BY g.rowid", self._values)
-        return {self._groups[place]: count for place, count in found}
+        sql = f"SELECT (SELECT count(*) FROM {self._of_group}) FROM json_each(?) g"
+        return dict(zip(self._groups, self._column(sql, *self._values[1:], self._values[0]), strict=True))
 
     def desires(self, order: Order, *, reverse: bool, offset: int, limit: int | None) -> list[Term]:
         """Return a page of the desires. Ties are in the order of their forming."""
@@ -84,6 +84,10 @@ class Listing:
         sql = f"SELECT ({time} - ?) / 3600000000 AS hour, count(*) {self._rows} AND {time} >= ? GROUP BY hour"
         return self._database.run(sql, [start, *self._values, start])
 
+    @property
+    def _rows(self) -> str:
+        return f"FROM json_each(?) g CROSS JOIN {self._of_group}"
+
     def _by_thing(self) -> list[int]:
         """Order the desires by the IRI of their first thing, with INV-9 before INV-10. Those with none come last."""
         numbers = dict.fromkeys(self._column(_BY_THING.format(self._rows), *self._values))
@@ -95,7 +99,7 @@ class Listing:
         return [value for (value,) in self._database.run(sql, values)]
 
     def _require(self, condition: str, *values: object) -> None:
-        self._rows += f" AND {condition}"
+        self._of_group += f" AND {condition}"
         self._values += values
 
     def _require_name(self, text: str, labels: Collection[Term], namespaces: list[str]) -> None:

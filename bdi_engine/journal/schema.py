@@ -677,6 +677,17 @@ class SourceRow(Row, frozen=True):
     is_text: bool = False
 
 
+class CadenceRow(Row, frozen=True):
+    """How often a source has been loaded. `beliefs/cadence.py` says when it counts as quiet."""
+
+    INDEXES, ERASABLE = ("is_regular quiet_from",), False
+    source: str
+    first: datetime
+    pauses: tuple[tuple[float, float], ...]  # each its end and its seconds; each is longer than all that came later
+    quiet_from: datetime | None
+    is_regular: bool
+
+
 class LoadTimeRow(Row, frozen=True):
     """A time from which a load is valid, or at which it ends some of its source's reports."""
 
@@ -1415,6 +1426,7 @@ class Tables:
 
     # Bookkeeping: sources and remote stores
     sources = TableOf(SourceRow)
+    cadences = TableOf(CadenceRow)
     load_times = TableOf(LoadTimeRow)
     source_places = TableOf(SourcePlaceRow)
     loaded_files = TableOf(LoadedFileRow)

@@ -81,7 +81,7 @@ def announce_server(folder: Path, address: Address) -> BinaryIO:
     """Write `server.json`, which counts for as long as the returned file is open. Needs the writer's lock."""
     import fcntl
 
-    file = _replace(folder / _ADDRESS, address._asdict())
+    file = replace_json(folder / _ADDRESS, address._asdict())
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
 
@@ -114,7 +114,7 @@ def remove_server_files(folder: Path) -> None:
 
 def write_refusals(folder: Path, reasons: Sequence[str]) -> None:
     """Store why watched files are not loaded."""
-    _replace(folder / _REFUSALS, reasons).close()
+    replace_json(folder / _REFUSALS, reasons).close()
 
 
 def refusals_of(folder: Path) -> list[str]:
@@ -124,7 +124,7 @@ def refusals_of(folder: Path) -> list[str]:
     return []
 
 
-def _replace(path: Path, content: object) -> BinaryIO:
+def replace_json(path: Path, content: object) -> BinaryIO:
     """Replace a file at once by one with this content as JSON, and return that one, still open."""
     draft = path.with_name(f"{path.name}.new")
     try:

@@ -91,9 +91,20 @@ class Answer:
 
 
 def fetch(
-    mind: Mind, home: Path, url: str, query: str | os.PathLike[str], source: str | None, timeout: float, *, append: bool
+    mind: Mind,
+    home: Path,
+    url: str,
+    query: str | os.PathLike[str],
+    source: str | None,
+    timeout: float,
+    on_named: Callable[[str], object],
+    *,
+    append: bool,
 ) -> Answer:
-    """Run a CONSTRUCT query at an endpoint. The agent's store is not locked during the request."""
+    """Run a CONSTRUCT query at an endpoint. The agent's store is not locked during the request.
+
+    `on_named` is told the source's name before the request, which may fail.
+    """
     address, _ = services(url, None)
     endpoint = Endpoint(address, timeout)
     check_source_name(source)
@@ -108,6 +119,7 @@ def fetch(
     if not source:
         asked = f"query-{digest(construct.wording)[:8]}" if isinstance(query, str) else source_name(Path(query), home)
         source = f"{address.name} {asked}"
+    on_named(source)
     rows = all_rows(endpoint, construct.selection) if append else _all_that_match(endpoint, construct)
     statements = [triple for triple in construct.statements(rows) if not triple[0].startswith(MARK)]
     return Answer(source, address.dataset, statements, construct.prefixes, seen)

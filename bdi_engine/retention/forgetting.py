@@ -77,6 +77,7 @@ def forget_source(beliefs: Beliefs, triggers: TriggerMatcher, source: Source, *,
             beliefs.current.refresh(statements)
             ended.update(statements)
         beliefs.stale_reports.note_forgetting(belief)
+    record.journal.cadences.delete(source.name)
     source = replace(source, was_erased=erasing or source.erased)
     beliefs.sources.save(
         replace(source, valid_from="", digest="", expires=False, forgotten=True, forgotten_at=state.sequence)

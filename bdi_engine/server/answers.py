@@ -45,6 +45,10 @@ def trace(reader: Reader, verb: str, format: str, arguments: Sequence[str], opti
     return answer.render(format)
 
 
+def report(reader: Reader, format: str, options: dict[str, Any]) -> bytes:
+    return reader.report(**options).encoded(format)
+
+
 def surroundings(reader: Reader) -> dict[str, Any]:
     clock = reader.clock
     return {"now": time_text(clock.now()), "timezone": str(clock.zone), "prefixes": reader.prefixes}

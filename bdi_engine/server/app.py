@@ -18,7 +18,7 @@ from bdi_engine.live.limits import LimitError
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock
-from bdi_engine.server import answers, listeners, reads, sparql, writes
+from bdi_engine.server import answers, listeners, reads, reports, sparql, writes
 from bdi_engine.server.access import Live, Served, needs_token, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.explorer import views
@@ -67,6 +67,7 @@ def build_app(served: Served) -> ASGIApp:
     strict = [Depends(known_parameters), Depends(valid_json)]
     app.include_router(sparql.router, dependencies=reading)
     app.include_router(reads.router, dependencies=[*reading, *strict])
+    app.include_router(reports.router, dependencies=[*reading, *strict])
     app.include_router(writes.router, dependencies=[*writing, *strict])
     app.include_router(_signing_in, dependencies=strict)
     app.include_router(explorer.pages)

@@ -102,6 +102,9 @@ class Watch:
                 del self._handled[file]
                 if (source := self._sources.pop(file, None)) is None or source not in self._sources.values():
                     self._complain(file, "is gone. What it said is still believed, until `bdi forget` ends it")
+                    if source and file in self._places:  # files may well pass through a folder
+                        reason = f"{printable(str(file))} is gone."
+                        self._host.submit(partial(self._host.agent._note_failed_loads, [source], reason))
                 for refused in self._handled.keys() - self._sources.keys():  # it may be a copy of the one that is gone
                     self._handled[refused] = self._handled[refused]._replace(inode=-1)
 

@@ -9,6 +9,7 @@ from unicodedata import combining, normalize
 from urllib.parse import unquote
 
 from bdi_engine.beliefs.naming import is_known, readings
+from bdi_engine.desires.reasons import RETRIED, shown_status
 from bdi_engine.explain.english import capitalised, counted
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.wording import LABELS
@@ -156,7 +157,7 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
     graphs = (record.world, record.definition, record.graph)
     kinds = list(dict.fromkeys(kind for graph in graphs for kind in graph.objects(thing, RDF.type)))
     desires = list(islice(record.journal.desire_things.where(thing=thing), _MOST_DESIRES + 1))
-    statuses = {record.journal.desires[row.desire].status for row in desires[:_MOST_DESIRES]}
+    statuses = {shown_status(record.journal, row.desire) for row in desires[:_MOST_DESIRES]} - {RETRIED}
     own = record.owns(thing)
     name = wording.name(thing)
     return {

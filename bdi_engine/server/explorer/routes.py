@@ -7,10 +7,12 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse
 
 from bdi_engine.explain.picture.showing import STYLE_SHEET
+from bdi_engine.explain.trend import Unit
 from bdi_engine.record.questions import questions
 from bdi_engine.server.access import Live
-from bdi_engine.server.explorer import finding, views
+from bdi_engine.server.explorer import finding, lists, views
 from bdi_engine.server.explorer.timeline import timeline
+from bdi_engine.server.reports import ReportFilters
 
 _FILES = {path.name: path for path in (*Path(__file__).with_name("static").iterdir(), STYLE_SHEET)}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,8 +40,15 @@ async def file(name: str) -> FileResponse:
 
 
 @api.get("/waiting")
-async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10) -> Any:
-    return await live.read(views.waiting, limit)
+async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10, unit: Unit | None = None) -> Any:
+    return await live.read(views.waiting, limit, unit)
+
+
+@api.get("/list")
+async def list_page(
+    live: Live, filters: ReportFilters, sort: str = "formed", page: Annotated[int, Query(ge=1)] = 1
+) -> Any:
+    return await live.read(lists.page, filters, sort, page)
 
 
 @api.get("/search")

@@ -12,6 +12,7 @@ from bdi_engine.desires.options import find_options
 from bdi_engine.errors import InputError
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.calls import seconds_in_words
+from bdi_engine.explain.counts import STATUSES
 from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.picture.flow import Flow, is_story
@@ -19,10 +20,12 @@ from bdi_engine.explain.picture.markup import Content, Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
+from bdi_engine.explain.trend import Unit
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
+from bdi_engine.server.explorer import lists
 from bdi_engine.server.explorer.finding import described
 
 _BUTTONS = {
@@ -34,7 +37,8 @@ _BUTTONS = {
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }
-_NEED_A_PERSON = ("not-loaded", "held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
+_SOURCE_PROBLEMS = ("not-loaded", "failed-loads", "quiet-sources")
+_NEED_A_PERSON = ("held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
 _HINDRANCES = ("obstacle", "unsure", "failure", "held-plan", "hold", "delay")
 _ATTEMPT = ("intention", "action")
 _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
@@ -64,8 +68,8 @@ class _ExplorerSentences(Sentences):
         return element("button.word", _BUTTONS[data["data_verb"]], type="button", title=step.text, **data)
 
 
-def waiting(reader: Reader, limit: int) -> dict[str, Any]:
-    """Return the start page: the sections of the status, and the latest intentions."""
+def waiting(reader: Reader, limit: int, unit: Unit | None = None) -> dict[str, Any]:
+    """Return the start page: the counts and the chart, the sections of the status, and the latest intentions."""
     overview, sentences = reader.status(limit=limit), _ExplorerSentences(reader.prefixes)
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
@@ -74,14 +78,17 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
         latest = list(_latest(provenance, sentences))
         earlier = provenance.record.header["counts"].get("intention", 0) > _LATEST
     sections = [section for section in overview.steps if section.kind != "note"]
+    sources = [section for section in sections if section.kind in _SOURCE_PROBLEMS]
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
         "totals": overview.totals,
+        "overview": lists.overview(reader, unit),
+        "sources": [_section(sentences, section, unfolded=True) for section in sources],
         "urgent": [_section(sentences, section, unfolded=True) for section in urgent],
         "others": [
             _section(sentences, section, unfolded=section.kind == "under-way")
             for section in sections
-            if section not in urgent
+            if section not in urgent and section not in sources
         ],
         "cut": any(step.kind == "cut" for section in sections for step in section.steps),
         "latest": latest,
@@ -91,7 +98,8 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
 
 def thing(reader: Reader, name: str) -> dict[str, Any]:
     with reader._mind.reading():
-        return described(Provenance(reader._mind.desires), find_thing(reader._mind.record, name))
+        about = described(Provenance(reader._mind.desires), find_thing(reader._mind.record, name))
+    return about | {"held_up": lists.held_up(reader, name)}
 
 
 def trace(reader: Reader, name: str) -> Element:
@@ -208,7 +216,9 @@ def _name_things(provenance: Provenance, steps: Iterable[Step], shown: Term | No
 
 def _section(sentences: Sentences, section: Step, *, unfolded: bool) -> Element:
     entries = (_entry(sentences, step, unfolded=unfolded) for step in section.steps)
-    heading = element("h2", section.text.removesuffix(":"))
+    is_cut = section.kind in STATUSES and any(step.kind == "cut" for step in section.steps)
+    whole = element("a", "List all", href=f"?view=list&status={section.kind}&sort=deadline") if is_cut else None
+    heading = element("h2", section.text.removesuffix(":"), whole)
     return element(f"section.queue.is-{css_name(section.kind)}", heading, entries)
 
 

@@ -1,6 +1,7 @@
 // The address says what is shown. A view has `load`, which reads, and `draw`; it is loaded again after each change.
 
 import { advanceAges, empty, h, notify, pause, renew } from "./dom.js";
+import { listView } from "./list.js";
 import { startSearch } from "./search.js";
 import { follow, greet, redeemTicket, server, tokenForm } from "./server.js";
 import { sparqlView } from "./sparql.js";
@@ -22,8 +23,8 @@ function go(href) {
 
 async function show() {
   const parameters = Object.fromEntries(new URLSearchParams(location.search));
-  const name = parameters.thing ? "thing" : parameters.view === "sparql" ? "sparql" : "waiting";
-  const view = { thing: thingView, sparql: sparqlView, waiting: waitingView }[name](parameters, go);
+  const name = parameters.thing ? "thing" : ["sparql", "list"].includes(parameters.view) ? parameters.view : "waiting";
+  const view = { thing: thingView, sparql: sparqlView, list: listView, waiting: waitingView }[name](parameters, go);
   const first = !shown;
   shown?.leaving.abort();
   const current = (shown = { view, leaving: new AbortController() });
@@ -115,6 +116,7 @@ document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? ""
 document.getElementById("theme").addEventListener("click", switchTheme);
 document.addEventListener("click", onClick);
 setInterval(advanceAges, 250);
+setInterval(() => shown?.view.timely && !document.hidden && refresh(), 30000); // no event tells that a source is silent
 history.scrollRestoration = "manual";
 addEventListener("popstate", () => redeem().then(introduce).then(show));
 await redeem();

@@ -1,6 +1,7 @@
 // One thing, under four tabs.
 
 import { address, badge, drawn, empty, field, h, notify, problem, save } from "./dom.js";
+import { heldUp } from "./list.js";
 import { call, read } from "./server.js";
 import { slider } from "./slider.js";
 
@@ -55,6 +56,7 @@ export function thingView(parameters, go) {
           h("p.about", { title: about.iri }, [...about.kinds, about.short].join(" · "), about.statuses.map(badge)),
           h("button", { type: "button", title: "The trace as one HTML file, to keep or to mail", click: () => download(about) }, "Save the trace"),
         ),
+        about.held_up && heldUp(about.held_up, about.iri),
         h("nav.tabs", { "aria-label": "Views of this thing" }, tabs, tab !== "timeline" && h("small", {}, "Click a sentence for what the record holds of it")),
         bodies[tab](body),
       );

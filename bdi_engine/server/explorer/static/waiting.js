@@ -1,6 +1,7 @@
 // The first page: what waits for a person, what waits for the world, and what was done last.
 
 import { address, drawn, empty, h } from "./dom.js";
+import { chart, countsByGoal, tiles } from "./overview.js";
 import { read } from "./server.js";
 
 const FEW = 10;
@@ -9,21 +10,22 @@ const MOST = 500;
 export function waitingView(parameters) {
   const limit = Number(parameters.limit) || FEW;
   return {
-    load: (signal) => read("waiting", { limit }, signal),
-    draw({ totals, urgent, others, cut, latest, earlier }) {
-      const counts = Object.entries(totals).filter(([, count]) => count);
-      const tiles = counts.map(([status, count]) => h(`li.is-${status}`, {}, h("b", {}, count.toLocaleString("en")), " ", status.replace("-", " ")));
-      const calm = counts.length
+    timely: true,
+    load: (signal) => read("waiting", { limit, unit: parameters.unit }, signal),
+    draw({ overview, sources, urgent, others, cut, latest, earlier }) {
+      const calm = overview.goals.length
         ? empty("Nothing needs you", "Decisions, approvals and calls in doubt appear here as they arise.")
         : empty("No desires yet", "They form when what the agent believes meets a goal's condition. Give it data with ", h("code", {}, "bdi load FILE"), ".");
       const more = limit < MOST
         ? h("a.button", { href: address({ limit: Math.min(limit * 5, MOST) }) }, "Show more of each")
-        : [`This page lists ${MOST} of each kind at most. For more, use `, h("code", {}, "bdi status --limit N"), "."];
+        : `This page shows ${MOST} of each kind at most. Each count leads to its whole list.`;
       const content = h(
         "div.bdi-picture",
         {},
-        h("div.top", {}, h("h1", {}, "What waits"), h("ul.totals", { "aria-label": "Desires" }, tiles)),
-        urgent.length ? urgent.map(drawn) : calm,
+        h("div.top", {}, h("h1", {}, "What waits"), h("ul.totals", { "aria-label": "Desires" }, tiles(overview))),
+        sources.map(drawn),
+        overview.goals.length > 0 && h("div.glance", {}, countsByGoal(overview.goals), chart(overview, parameters)),
+        urgent.length ? urgent.map(drawn) : !sources.length && calm,
         h(
           "div.columns",
           {},
