@@ -13,7 +13,8 @@ async def known_parameters(request: Request) -> None:
     """Refuse a parameter that the route would ignore, and so answer another question than was asked."""
     route = request.scope["route"]
     if route.name != "load":  # its parameters are one model, which forbids others by itself
-        known = [parameter.alias for parameter in route.dependant.query_params]
+        takers = (route.dependant, *route.dependant.dependencies)
+        known = [parameter.alias for taker in takers for parameter in taker.query_params]
         for name in request.query_params.keys() - known:
             raise InputError(f"This route's address takes no parameter {printable(name)}{did_you_mean(name, known)}.")
 
