@@ -124,10 +124,10 @@ class OperatorCommands:
         is_new = all(name_key(self._journal.answers[word].decider) != name_key(self._by) for word in words)
         if is_new:
             self._check_approver(desire, proposal)
-            words.append(self._record_answer("approve", desire, proposal, proposal["plan"]))
+            words.append(self._write_answer("approve", desire, proposal, proposal["plan"]))
         desire.proposal = proposal = with_approvals(self._desires, proposal, words)
         if not (missing := [one.missing for one in shortfalls(self._desires, proposal)]):
-            self._desires.wait_index.add(desire.iri, TURN)
+            self._mark_for_the_next_run(desire)
             return self._recorded(desire, f"is approved{self._summary(proposal)}")
         others = "another person" if max(missing) == 1 else f"{max(missing)} more people"
         if not is_new:
@@ -337,13 +337,19 @@ class OperatorCommands:
         return name in (plan.name, plan.label, shorten(plan.iri, self._prefixes)) or full == text_of(plan.iri)
 
     def _record_answer(self, verb: str, desire: Desire, shown: Json, plan: Term | None = None) -> Term:
-        """Record an answer as an eng:Word, and mark the desire for the next run."""
+        self._mark_for_the_next_run(desire)
+        return self._write_answer(verb, desire, shown, plan)
+
+    def _write_answer(self, verb: str, desire: Desire, shown: Json, plan: Term | None) -> Term:
+        """Write an answer as an eng:Word."""
         iri, now, evidence = self._record.new_node("word"), self._record.now, columns.Json.of(shown)
         self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
+        return iri
+
+    def _mark_for_the_next_run(self, desire: Desire) -> None:
         self._desires.wait_index.add(desire.iri, TURN)
         if not desire.status.ended:
             self._desires.reasons.note(desire, Obstacle(Reason("turn")))
-        return iri
 
     def _title(self, desire: Desire) -> str:
         things = ", ".join(shorten(thing, self._prefixes) for thing in desire.things)

@@ -15,7 +15,7 @@ import msgspec
 from bdi_engine.errors import InputError, StoreError, did_you_mean
 from bdi_engine.intentions.quorums import name_key
 from bdi_engine.journal.folder import Lock, in_use
-from bdi_engine.journal.sharing import replace_file
+from bdi_engine.journal.sharing import replace_json
 from bdi_engine.rdf.names import printable
 
 Right: TypeAlias = Literal["read", "approve", "administer"]  # each includes those before it
@@ -77,5 +77,5 @@ class PersonalTokens:
             stack.callback(lock.release)
             old = self.holders()
             kept = {digest: holder for digest, holder in old.items() if name_key(holder.name or "") != name_key(name)}
-            replace_file(self._file, msgspec.to_builtins(kept | new), durable=True).close()
+            replace_json(self._file, msgspec.to_builtins(kept | new), durable=True).close()
             return len(kept) < len(old)

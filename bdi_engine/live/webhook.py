@@ -27,7 +27,7 @@ from bdi_engine.desires.ranks import is_settled
 from bdi_engine.errors import BdiError, InputError
 from bdi_engine.intentions.approval_lists import approval_of
 from bdi_engine.intentions.quorums import approvals_of
-from bdi_engine.journal.sharing import replace_file
+from bdi_engine.journal.sharing import replace_json
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import is_iri, text_of
 from bdi_engine.record.event_log import START
@@ -80,7 +80,7 @@ class Webhook:
             if items:
                 self._post(items)
             if self._file and (items or has_more or (self._place and place.told != self._place.told)):
-                replace_file(self._file, msgspec.to_builtins(place)).close()
+                replace_json(self._file, msgspec.to_builtins(place)).close()
             self._place = place
 
     def start(self, agent: Agent, submit: Callable[[Callable[[], Any]], Future[Any]]) -> None:

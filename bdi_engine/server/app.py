@@ -18,7 +18,7 @@ from bdi_engine.live.limits import LimitError
 from bdi_engine.live.readers import Readers
 from bdi_engine.rdf.names import printable
 from bdi_engine.record.clock import Clock
-from bdi_engine.server import answers, listeners, metrics, monitoring, reads, sparql, writes
+from bdi_engine.server import answers, listeners, metrics, monitoring, reads, reports, sparql, writes
 from bdi_engine.server.access import Live, Served, needs, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.explorer import views
@@ -69,6 +69,7 @@ def build_app(served: Served) -> ASGIApp:
     strict = [Depends(known_parameters), Depends(valid_json)]
     app.include_router(sparql.router, dependencies=reading)
     app.include_router(reads.router, dependencies=[*reading, *strict])
+    app.include_router(reports.router, dependencies=[*reading, *strict])
     app.include_router(writes.router, dependencies=[bearer, Depends(needs("administer")), *strict])
     app.include_router(writes.answers, dependencies=[bearer, Depends(needs("approve")), *strict])
     app.include_router(_signing_in, dependencies=strict)

@@ -36,9 +36,10 @@ def test_two_approvals_take_two_people(tmp_path, plans):
     for spelling in ("Ana Ruiz", " ana  RUIZ "):
         with pytest.raises(InputError, match=r"already\. It needs another person"):
             office.say("approve", "a", by=spelling)
+    status = str(office.say("status"))
     office.run()
     assert office.calls == []
-    status = str(office.say("status"))
+    assert "needs approval" in status
     assert "Ana Ruiz approved" in status
     assert "It needs 1 more approval" in status
     office.say("approve", "a", by="Bo")
