@@ -26,7 +26,7 @@ def decide(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Choose the plan for a goal that waits for a decision.
 
@@ -50,7 +50,7 @@ def approve(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> Exit:
     """Approve plans or steps that wait for approval.
 
@@ -100,7 +100,7 @@ def reject(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Reject a plan or step that waits for approval.
 
@@ -119,7 +119,7 @@ def retry(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Try a failed or unconfirmed goal again, at the next run."""
     with open_existing(store, now, timezone) as agent:
@@ -141,7 +141,7 @@ def resolve(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Say whether a call with an unknown outcome took effect.
 
@@ -163,7 +163,7 @@ def release(
     by: By = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Close an open commitment.
 
@@ -183,7 +183,7 @@ def resume(
     reason: Reason = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """Let a restored or copied store make calls again.
 

@@ -7,11 +7,13 @@ from datetime import datetime
 from heapq import nlargest
 from typing import NamedTuple
 
+from bdi_engine.beliefs.cadence import quiet_sources
 from bdi_engine.deliberation.cost import total_cost
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import CALLING
 from bdi_engine.explain.counts import Groups
 from bdi_engine.explain.provenance import Provenance
+from bdi_engine.journal.failed_loads import failed_loads
 from bdi_engine.journal.listing import Listing, Selection
 from bdi_engine.journal.sharing import refusals_of
 from bdi_engine.rdf.terms import local_name
@@ -40,7 +42,11 @@ def store_metrics(reader: Reader) -> tuple[list[Metric], int]:
         latest = nlargest(_MOST_SOURCES, loaded, key=loaded.__getitem__)
         ages = {name: (mind.record.now - loaded[name]).total_seconds() for name in latest}
         tokens = {("prompt",): cost.prompt_tokens, ("completion",): cost.completion_tokens}
-        refused = len(refusals_of(mind.folder)) if mind.folder else 0
+        problems = {
+            ("refused",): len(refusals_of(mind.folder)) if mind.folder else 0,
+            ("failed",): len(failed_loads(mind.folder)) if mind.folder else 0,
+            ("quiet",): sum(1 for _ in quiet_sources(mind.journal, mind.record.now)),
+        }
         return [
             *_of_desires(desires),
             *_of_calls(desires),
@@ -48,7 +54,7 @@ def store_metrics(reader: Reader) -> tuple[list[Metric], int]:
             Metric("model_tokens_total", "Tokens of those requests and their replies.", tokens, ("kind",)),
             Metric("model_seconds_total", "Time spent waiting for those replies.", cost.seconds),
             Metric("source_age_seconds", "Time since a source was last loaded.", ages, ("source",)),
-            Metric("refused_files", "Problems that keep watched files from being loaded.", refused),
+            Metric("source_problems", "Watched files refused, last loads failed, sources quiet.", problems, ("kind",)),
         ], mind.journal.revision.number
 
 

@@ -91,11 +91,13 @@ def test_the_guides_service_works_behind_tls_and_is_backed_up_while_it_runs():
         Path("more.ttl").write_text(f"{PREFIXES} :Lost :status :Open . :B :status :Open ; :large true .")
         bdi("load", "more.ttl")
         server.http.post("/api/run")
+        assert server.tell("not Turtle").status_code == 400
         found = metrics(server.http)
         assert [found["bdi_desires", status] for status in ("achieved", "unapproved", "pending")] == [1, 1, 0]
         assert (found["bdi_calls_in_doubt",], found["bdi_calls_under_way", "pay"], found["bdi_healthy",]) == (1, 0, 1)
         assert found["bdi_oldest_wait_seconds", "unapproved"] > found["bdi_oldest_wait_seconds", "pending"] == 0
         assert [n for key, n in found.items() if key[0] == "bdi_obstacles" and "needs approval" in key[2]] == [1]
+        assert [found["bdi_source_problems", kind] for kind in ("refused", "failed", "quiet")] == [0, 1, 0]
         eventually(lambda: metrics(server.http)["bdi_projection_lag_seconds",] == 0)
         eventually(lambda: len(receiver.items) == 3)
 
