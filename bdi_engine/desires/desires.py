@@ -274,7 +274,7 @@ class Desires:
                 evidence=columns.Json.of(evidence),
                 start=record.now,
                 motives=tuple(motives),
-                reason=self.reasons.of_status(desire.iri, desire.status),
+                status_reason=self.reasons.of_status(desire.iri, desire.status),
             )
         )
         for thing in desire.key:
@@ -306,7 +306,7 @@ class Desires:
             self.beliefs.pending_changes.add([*((old, False) for old in before), *((new, True) for new in after)])
         desire.status, self.log.desires[desire.iri] = status, desire
         reason = self.reasons.of_status(desire.iri, status, more.get("outcome"))
-        row = replace(row, status=str(status), since=record.now, reason=reason, held_up_by=None, **more)
+        row = replace(row, status=str(status), since=record.now, status_reason=reason, held_up_by=None, **more)
         self._journal.desires.put(row)
         record.events.note("desire", desire.iri, status)
         self.touch(desire)

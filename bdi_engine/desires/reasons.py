@@ -82,12 +82,12 @@ class Reasons(dict[Reason, Term]):
     def note(self, desire: Desire, obstacle: Obstacle) -> None:
         """Record what an open desire waits for."""
         row, node = self._journal.desires[desire.iri], self[obstacle.reason]
-        if row.reason != node or row.held_up_by != obstacle.thing:
-            self._journal.desires.update(desire.iri, reason=node, held_up_by=obstacle.thing)
+        if row.status_reason != node or row.held_up_by != obstacle.thing:
+            self._journal.desires.update(desire.iri, status_reason=node, held_up_by=obstacle.thing)
 
     def note_retried(self, failed: DesireRow) -> None:
         """Stop counting a desire as a failure, since a later one has taken its place."""
-        self._journal.desires.update(failed.iri, reason=self[Reason(RETRIED)])
+        self._journal.desires.update(failed.iri, status_reason=self[Reason(RETRIED)])
         self._record.header["counts"][Status.FAILED] -= 1
 
     def at(self, kind: ReasonKind, plan: Term | None, task: Term | None = None) -> Reason:
@@ -106,7 +106,7 @@ class Reasons(dict[Reason, Term]):
 def shown_status(journal: Journal, desire: Term) -> str:
     """Return a desire's status, or `retried` for a failure that a later desire has taken the place of."""
     row = journal.desires[desire]
-    return RETRIED if journal.reasons[row.reason].kind == RETRIED else row.status
+    return RETRIED if journal.reasons[row.status_reason].kind == RETRIED else row.status
 
 
 def furthest_obstacle(desire: Desire, tried: Sequence[tuple[Plan, Matches]], evaluation: EvaluationContext) -> Obstacle:

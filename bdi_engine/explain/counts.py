@@ -62,7 +62,7 @@ class Groups:
         self._clauses = GeneralClauses(desires.record, wording.zone)
         self._plans = {plan.iri: plan for goal in desires.watched_goals() for plan in goal.plans}
         self._obstacles: dict[Term, str] = {}
-        sizes = self._journal.desires.count_by("status", "goal", "reason")
+        sizes = self._journal.desires.count_by("status", "goal", "status_reason")
         self.all: dict[GroupKey, Count] = {key: self._count(*key, size) for key, size in sizes.items()}
 
     def merged(self, sizes: Mapping[GroupKey, int] | None = None) -> list[Count]:

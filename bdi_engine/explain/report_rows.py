@@ -95,8 +95,8 @@ class ReportRows:
         return _Work(intentions, actions, _by(journal.answers, "desire", desires), choices, parents, deadlines)
 
     def _row(self, row: DesireRow, work: _Work) -> ReportRow:
-        evidence, count = row.evidence.read(), self._groups.all[row.status, row.goal, row.reason or ""]
-        reason, last = self._journal.reasons[row.reason], (work.intentions.get(row.iri) or [None])[-1]
+        evidence, count = row.evidence.read(), self._groups.all[row.status, row.goal, row.status_reason or ""]
+        reason, last = self._journal.reasons[row.status_reason], (work.intentions.get(row.iri) or [None])[-1]
         goal, key = self._desires.goals.get(row.goal), tuple(evidence["key"])
         things = key
         if goal and len(key) == len(goal.for_each) > 1:
@@ -151,8 +151,8 @@ class ReportRows:
         forms = {each[2]: as_given(each)[2] for each in statements if isinstance(each, tuple) and each[2] in used}
         said = [f"{self._words(name[1:])} = {self._name(forms.get(term, term))}" for name, term in values.items()]
         said += [self._name(row.held_up_by)] if row.held_up_by and not values else []
-        lead = f"for the plan {wording.title(plan)}, " if len(goal.plans) > 1 else ""
-        return capitalised(f"{lead}{obstacle} ({', '.join(said)})." if said else sentence(lead + obstacle))
+        which = f", so the plan {wording.title(plan)} does not apply" if len(goal.plans) > 1 else ""
+        return sentence(capitalised(obstacle) + f" ({', '.join(said)})" * bool(said) + which)
 
     def _approvers(self, desire: Term, work: _Work) -> Iterator[str]:
         """Yield those whose approval was acted on or still stands, also for a plan that this is a subgoal of."""

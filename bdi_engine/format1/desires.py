@@ -100,7 +100,7 @@ def finish(old: OldStore, desires: Desires) -> None:
 def _add_reasons(desires: Desires) -> None:
     journal, evaluation, reasons = desires.record.journal, desires.evaluation, desires.reasons
     for row in list(journal.desires):
-        journal.desires.update(row.iri, reason=reasons.of_status(row.iri, Status(row.status), row.outcome))
+        journal.desires.update(row.iri, status_reason=reasons.of_status(row.iri, Status(row.status), row.outcome))
         if row.status not in (Status.PENDING, Status.ACTIVE, Status.FAILED):
             continue
         desire, marks = desires.get(row.iri), desires.wait_index.of(row.iri)

@@ -15,7 +15,7 @@ from bdi_engine.rdf.terms import Term
 GroupKey: TypeAlias = tuple[str, Term, Term]  # a status, a goal and a reason
 Order: TypeAlias = Literal["group", "thing", "formed", "since", "deadline"]
 
-_INDEX = "desires_by_status_goal_reason_since_start"
+_INDEX = "desires_by_status_goal_status_reason_since_start"
 _ORDERS: dict[Order, str] = {
     "group": "g.key",
     "formed": "start",
@@ -50,7 +50,7 @@ class Listing:
         self._values: list[object] = [to_json(groups)]
         status, goal, reason = (f"json_extract(g.value, '$[{place}]')" for place in range(3))
         self._of_group = f"""desires d INDEXED BY {_INDEX}
-            WHERE status = {status} AND goal = {id_of(goal)} AND reason = {reason}"""
+            WHERE status = {status} AND goal = {id_of(goal)} AND status_reason = {reason}"""
         if selection.since:
             self._require("since >= ?", microseconds(selection.since))
         if selection.until:

@@ -283,7 +283,7 @@ class VersionRow(RecordRow, frozen=True):
 class DesireRow(RecordRow, frozen=True):
     """A goal that is, or was, wanted for some things."""
 
-    INDEXES = ("goal", "status goal reason since start", "held_up_by", "process", "ended_by")
+    INDEXES = ("goal", "status goal status_reason since start", "held_up_by", "process", "ended_by")
     iri: Node
     goal: Interned
     status: str
@@ -297,7 +297,7 @@ class DesireRow(RecordRow, frozen=True):
     ended_by: Node | None = None
     outcome: str | None = None
     answers: Nodes = ()  # the retry that made it
-    reason: Node | None = None  # for its status; missing only while a store of format 1 is upgraded
+    status_reason: Node | None = None  # missing only while a store of format 1 is upgraded
     held_up_by: Node | None = None  # the thing that the reason is about
 
 

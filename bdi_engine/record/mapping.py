@@ -245,7 +245,7 @@ KINDS: dict[str, tuple[TableMapping, ...]] = {
             ended_by=_term(BDI.isSuppressedBy),
             outcome=_text(ENG.outcome),
             answers=_term(ENG.word),
-            reason=_term(ENG.statusReason),
+            status_reason=_term(ENG.statusReason),
             held_up_by=_term(ENG.heldUpBy),
         ),
         TableMapping("desire_things", thing=_term(ENG.isFor)),

@@ -12,6 +12,8 @@ from tests.upgrade.make_stores import END, STORES, answers
 BDI = "https://w3id.org/fossr/ontology/bdi/"
 TYPE, STATE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>", "<urn:bdi-engine:state>"
 SHARED = {f"<{BDI}{name}>" for name in ("TimeInterval", "TimeInstant", "Justification")}
+SHARED.add("<urn:bdi-engine:StatusReason>")
+ADDED = ("<urn:bdi-engine:statusReason>", "<urn:bdi-engine:heldUpBy>")
 
 
 def quads(text):
@@ -19,8 +21,8 @@ def quads(text):
 
 
 def record(text):
-    """The quads of a record, without working state, and without times and justifications that nothing refers to."""
-    found = {quad for quad in quads(text) if quad[1] != STATE}
+    """The quads of a record, without working state, reasons, and the shared nodes that nothing else refers to."""
+    found = {quad for quad in quads(text) if quad[1] not in (STATE, *ADDED)}
     shared = {subject for subject, predicate, value, _ in found if predicate == TYPE and value in SHARED}
     while unused := shared - {value for _, _, value, _ in found}:
         shared -= unused

@@ -51,6 +51,11 @@ async def list_page(
     return await live.read(lists.page, filters, sort, page)
 
 
+@api.get("/held-up")
+async def held_up(live: Live, thing: str) -> Any:
+    return await live.read(lists.held_up, thing)
+
+
 @api.get("/search")
 async def search(request: Request, live: Live, text: Annotated[str, Query(max_length=1000)] = "") -> Any:
     state = request.app.state

@@ -82,6 +82,7 @@ def waiting(reader: Reader, limit: int, unit: Unit | None = None) -> dict[str, A
     urgent = [section for section in sections if section.kind in _NEED_A_PERSON]
     return {
         "totals": overview.totals,
+        "needing": sum(section.facts.get("total", len(section.steps)) for section in urgent),
         "overview": lists.overview(reader, unit),
         "sources": [_section(sentences, section, unfolded=True) for section in sources],
         "urgent": [_section(sentences, section, unfolded=True) for section in urgent],
@@ -98,8 +99,7 @@ def waiting(reader: Reader, limit: int, unit: Unit | None = None) -> dict[str, A
 
 def thing(reader: Reader, name: str) -> dict[str, Any]:
     with reader._mind.reading():
-        about = described(Provenance(reader._mind.desires), find_thing(reader._mind.record, name))
-    return about | {"held_up": lists.held_up(reader, name)}
+        return described(Provenance(reader._mind.desires), find_thing(reader._mind.record, name))
 
 
 def trace(reader: Reader, name: str) -> Element:

@@ -27,7 +27,7 @@ export function listView(parameters, go) {
       go(link(Object.fromEntries(Object.entries(controls).map(([name, control]) => [name, control.value.trim()]))));
     }
     for (const name of ["goal", "status", "obstacle"]) controls[name].addEventListener("change", submit);
-    const labels = { goal: "Goal", status: "Status", obstacle: "Reason", name: "Thing", from: "Since, from", to: "to" };
+    const labels = { goal: "Goal", status: "Status", obstacle: "Reason", name: "Thing", from: "Status since", to: "Up to" };
     return h(
       "form.filters",
       { submit },

@@ -25,6 +25,12 @@ export function tiles({ goals, statuses }) {
   });
 }
 
+/** On a small screen, the counts push what needs a person out of sight. */
+export function toWhatNeedsYou(count) {
+  const click = () => document.querySelector(".glance ~ .queue")?.scrollIntoView();
+  return h("button.needing", { type: "button", click }, `${number(count)} ${count === 1 ? "needs" : "need"} you ↓`);
+}
+
 export function countsByGoal(goals) {
   const parts = goals.map((statuses) => {
     const { goal, goal_iri } = statuses[0][0];

@@ -37,11 +37,12 @@ export function thingView(parameters, go) {
   return {
     load(signal) {
       const badTime = (error) => (asked.at && error.status === 400 ? { message: error.message } : Promise.reject(error));
-      return Promise.all([read("thing", { thing }, signal), read(tab, { ...asked, glance }, signal).catch(badTime)]);
+      const held = tab === "trace" && read("held-up", { thing }, signal);
+      return Promise.all([read("thing", { thing }, signal), read(tab, { ...asked, glance }, signal).catch(badTime), held]);
     },
     // A question about a past time reads the whole store.
     still: Boolean(asked.at),
-    draw([about, body]) {
+    draw([about, body, held]) {
       glance = false;
       const tabs = Object.entries(TABS).map(([view, name]) =>
         h("a", { href: address({ thing, view: view !== "trace" && view }), "aria-current": view === tab && "page" }, name),
@@ -56,8 +57,8 @@ export function thingView(parameters, go) {
           h("p.about", { title: about.iri }, [...about.kinds, about.short].join(" · "), about.statuses.map(badge)),
           h("button", { type: "button", title: "The trace as one HTML file, to keep or to mail", click: () => download(about) }, "Save the trace"),
         ),
-        about.held_up && heldUp(about.held_up, about.iri),
         h("nav.tabs", { "aria-label": "Views of this thing" }, tabs, tab !== "timeline" && h("small", {}, "Click a sentence for what the record holds of it")),
+        held && heldUp(held, about.iri),
         bodies[tab](body),
       );
       return { title: `${about.name}: ${TABS[tab]}`, content, unfinished: body.unfinished };

@@ -1,7 +1,7 @@
 // The first page: what waits for a person, what waits for the world, and what was done last.
 
 import { address, drawn, empty, h } from "./dom.js";
-import { chart, countsByGoal, tiles } from "./overview.js";
+import { chart, countsByGoal, tiles, toWhatNeedsYou } from "./overview.js";
 import { read } from "./server.js";
 
 const FEW = 10;
@@ -12,7 +12,7 @@ export function waitingView(parameters) {
   return {
     timely: true,
     load: (signal) => read("waiting", { limit, unit: parameters.unit }, signal),
-    draw({ overview, sources, urgent, others, cut, latest, earlier }) {
+    draw({ overview, needing, sources, urgent, others, cut, latest, earlier }) {
       const calm = overview.goals.length
         ? empty("Nothing needs you", "Decisions, approvals and calls in doubt appear here as they arise.")
         : empty("No desires yet", "They form when what the agent believes meets a goal's condition. Give it data with ", h("code", {}, "bdi load FILE"), ".");
@@ -22,7 +22,7 @@ export function waitingView(parameters) {
       const content = h(
         "div.bdi-picture",
         {},
-        h("div.top", {}, h("h1", {}, "What waits"), h("ul.totals", { "aria-label": "Desires" }, tiles(overview))),
+        h("div.top", {}, h("h1", {}, "What waits"), needing > 0 && toWhatNeedsYou(needing), h("ul.totals", { "aria-label": "Desires" }, tiles(overview))),
         sources.map(drawn),
         overview.goals.length > 0 && h("div.glance", {}, countsByGoal(overview.goals), chart(overview, parameters)),
         urgent.length ? urgent.map(drawn) : !sources.length && calm,
