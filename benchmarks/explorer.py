@@ -1,6 +1,7 @@
-"""What the explorer's page waits for, on a small store and a large one: `python -m benchmarks.explorer`."""
+"""How long the explorer's page and the report take, by the size of the store: `python -m benchmarks.explorer`."""
 
 import argparse
+import csv
 import json
 import os
 import secrets
@@ -12,8 +13,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import httpx
+from python_calamine import CalamineWorkbook
 
 from benchmarks.invoices import HEAD, NOW, Bill, Job
 from benchmarks.measures import bdi, expect
@@ -64,8 +67,20 @@ def measure(size: int, folder: Path) -> dict[str, float]:
             return seconds("search", name, text=name)
 
         many, waiting, closing = range(REPEATS), f'"achieved": {len(job.paid)}', f'"{job.closing}"'
+        due = sum(bill.due for bill in job.bills)
+        pending, middle = due - len(job.paid), due // 100 + 1
         times = {
             "what waits": [seconds("waiting", waiting) for _ in many],
+            "what waits, with the chart of a year": [seconds("waiting", waiting, unit="week") for _ in many],
+            "the first page of a list": [seconds("list", f'"total": {pending}', status="pending") for _ in many],
+            **{
+                f"the middle page of all desires, by {sort}": [
+                    seconds("list", f'"page": {middle}', sort=sort, page=str(middle)) for _ in many
+                ]
+                for sort in ("since", "obstacle", "deadline", "-thing")
+            },
+            "a list filtered by a name that all have": [seconds("list", f'"total": {due}', name="inv") for _ in many],
+            "what the account holds up": [seconds("held-up", "more than funds", thing="Account") for _ in many],
             "the first search, for a whole name": [seconds("search", paid[0], to_the_end=False, text=paid[0])],
             "from then until all names are read": [seconds("search", paid[0], text=paid[0][-6:])],
             "a search for part of a name": [seconds("search", name, text=name[-6:]) for name in paid],
@@ -80,7 +95,19 @@ def measure(size: int, folder: Path) -> dict[str, float]:
             ],
             "from then until its older beliefs are read": [seconds("timeline", closing, thing="Account") for _ in many],
         }
+    for kind in ("csv", "xlsx"):
+        file = folder / f"report.{kind}"
+        times[f"`bdi report -o {file.name}`, once"] = [bdi(folder, "report", "-o", file.name)]
+        rows = _rows(file)
+        expect(len(rows) == due, f"{file.name} has {len(rows)} rows")
+        expect(sorted(row[0] for row in rows if row[2] == "achieved") == job.paid, f"{file.name} has others paid")
     return {name: median(each) for name, each in times.items()}
+
+
+def _rows(file: Path) -> list[list[Any]]:
+    if file.suffix == ".xlsx":
+        return CalamineWorkbook.from_path(file).get_sheet_by_index(0).to_python()[1:]
+    return list(csv.reader(file.read_text(encoding="utf-8-sig").splitlines()))[1:]
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def report(
     ] = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """List the desires, with their reasons, approvers and calls, as a spreadsheet."""
     with open_existing(store, now, timezone, read_only=True) as agent:

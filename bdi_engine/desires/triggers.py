@@ -278,11 +278,17 @@ class TriggerMatcher:
     def _follow_context(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
         context, stops = plan.context, _stops_of(plan)
         for site in context.sites_touched(delta, frozenset(goal.for_each)):
-            # More statements can help only those who got as far as this site, and fewer stop only those who passed it.
-            depth = context.depth_of(site, goal.for_each)
-            for gains, labels in ((True, stops[depth:]), (False, stops[depth + 1 :])):
+            # More statements can help only those who got as far as this site; fewer matter only where it applied.
+            for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
                 if self._wait_index.any_of(labels):
                     self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+            # Fewer also change the reason of those who stopped later. That is not worth waking all of them for.
+            if self._wait_index.any_of(later := stops[context.depth_of(site, goal.for_each) + 1 : -1]):
+                seeds = site.seeds(both, delta, gains=False)
+                linked = (
+                    part for seed in seeds for part in context.reach(both, seed, frozenset(goal.for_each)) if part
+                )
+                self._wake(self._find(goal, None, both, linked, later))
 
     def _follow_proposals(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
         """Wake the desires whose proposal may show something else now, in the plan itself or in a subgoal's."""

@@ -7,7 +7,7 @@ from bdi_engine.explain.english import words_of
 from bdi_engine.explain.wording import SPOKEN_OF, Wording
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.patterns.scope import EvaluationContext
-from bdi_engine.rdf.sparql.tree import Element, Expression, Filter
+from bdi_engine.rdf.sparql.tree import Element, Expression, Filter, Nested
 from bdi_engine.rdf.terms import Term
 from bdi_engine.record.record import Record
 
@@ -26,7 +26,12 @@ class GeneralClauses(Clauses):
 
     def unmet(self, element: Element) -> str:
         """Say what is so in every case that a part of a pattern stops."""
-        return self._condition(element.condition, False) if isinstance(element, Filter) else self.failed(element, ())
+        match element:
+            case Filter(condition):
+                return self._condition(condition, False)
+            case Nested("MINUS", excluded):
+                return self._group(excluded)
+        return self.failed(element, ())
 
     def met(self, condition: Expression) -> str:
         """Say what a filter asks for."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from bdi_engine.definition.model import Plan
@@ -61,7 +62,7 @@ class Groups:
         self._desires, self._wording, self._journal = desires, wording, desires.record.journal
         self._clauses = GeneralClauses(desires.record, wording.zone)
         self._plans = {plan.iri: plan for goal in desires.watched_goals() for plan in goal.plans}
-        self._obstacles: dict[Term, str] = {}
+        self.unmet = cache(self._unmet)
         sizes = self._journal.desires.count_by("status", "goal", "status_reason")
         self.all: dict[GroupKey, Count] = {key: self._count(*key, size) for key, size in sizes.items()}
 
@@ -77,19 +78,21 @@ class Groups:
 
     def _count(self, status: str, goal: Term, node: Term, size: int) -> Count:
         reason, known = self._journal.reasons[node], self._desires.goals.get(goal)
-        if node not in self._obstacles:
-            self._obstacles[node] = self._obstacle(reason)
         label = self._wording.label_of(known) if known else self._wording.name(goal)
-        return Count(label, RETRIED if reason.kind == RETRIED else status, self._obstacles[node], size, goal)
+        return Count(label, RETRIED if reason.kind == RETRIED else status, self._obstacle(reason), size, goal)
 
     def _obstacle(self, reason: ReasonRow) -> str:
         if reason.condition:
-            try:
-                parts = parse_pattern(reason.condition, {}).elements
-            except SparqlError:  # with every bracket written out, it can be past the limit on nesting
-                return f"the part {quoted(clipped(reason.condition))} fails"
-            return self._clauses.unmet(parts[0] if len(parts) == 1 else Group(parts))
+            return self.unmet(reason.condition)
         return _OBSTACLES.get(reason.kind, "").format(self._place(self._plans.get(reason.plan or ""), reason))
+
+    def _unmet(self, condition: str) -> str:
+        """Say what is so where a part of a context fails."""
+        try:
+            parts = parse_pattern(condition, {}).elements
+        except SparqlError:  # with every bracket written out, it can be past the limit on nesting
+            return f"the part {quoted(clipped(condition))} fails"
+        return self._clauses.unmet(parts[0] if len(parts) == 1 else Group(parts))
 
     def _place(self, plan: Plan | None, reason: ReasonRow) -> str:
         wording = self._wording

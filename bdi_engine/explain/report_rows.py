@@ -25,7 +25,7 @@ from bdi_engine.record.vocabulary import ENG, Status
 R = TypeVar("R", bound=columns.Row)
 
 _BATCH = 2000  # desires whose rows are read together
-_GONE = "Its obstacle has changed since the agent last ran."
+_GONE = "Its obstacle has gone since the agent last looked at it."
 
 
 class ReportRow(NamedTuple):
@@ -131,28 +131,27 @@ class ReportRows:
             why = f": {self._provenance.obstacle(because, row.since)}" if because and "part" in because else ""
             return printable(sentence(capitalised(row.outcome + why)))
         if reason.condition and goal and len(key) == len(goal.for_each):
-            return self._failing_condition(row, reason, obstacle, goal, key)
+            return self._failing_condition(row, reason, goal, key)
         if reason.kind == "approval" and (proposal := self._desires.get(row.iri).proposal) and proposal["calls"]:
             obstacle += ", to call " + "; ".join(_call(call["name"], call["arguments"]) for call in proposal["calls"])
         return sentence(capitalised(obstacle))
 
-    def _failing_condition(self, row: DesireRow, reason: ReasonRow, obstacle: str, goal: Goal, key: Key) -> str:
-        """Add the values that a failing condition has now. Wording it anew, as `why-not` does, would be too slow."""
+    def _failing_condition(self, row: DesireRow, reason: ReasonRow, goal: Goal, key: Key) -> str:
+        """Name the condition that fails now, and its values. To word it for each case, as `why-not` does, is slow."""
         evaluation, given, wording = self._desires.evaluation, bindings_for(goal, key), self._wording
         if not (plan := next((plan for plan in goal.plans if plan.iri == reason.plan), None)):
             return _GONE
         if (found := plan.context.solve(evaluation, given)).depth == plan.context.length:
             return _GONE
-        if (part := failing(plan, plan.context.failing_part(evaluation, given, found))).condition != reason.condition:
-            return _GONE
-        bindings, statements = found.furthest
+        part = failing(plan, plan.context.failing_part(evaluation, given, found))
+        (bindings, statements), is_same = found.furthest, part.condition == reason.condition
         values = {name: bindings[name] for name in part.variables if name in bindings and name not in given}
         as_given, used = self._desires.beliefs.current.as_given, values.values()
         forms = {each[2]: as_given(each)[2] for each in statements if isinstance(each, tuple) and each[2] in used}
         said = [f"{self._words(name[1:])} = {self._name(forms.get(term, term))}" for name, term in values.items()]
-        said += [self._name(row.held_up_by)] if row.held_up_by and not values else []
+        said += [self._name(row.held_up_by)] if row.held_up_by and is_same and not values else []
         which = f", so the plan {wording.title(plan)} does not apply" if len(goal.plans) > 1 else ""
-        return sentence(capitalised(obstacle) + f" ({', '.join(said)})" * bool(said) + which)
+        return sentence(capitalised(self._groups.unmet(part.condition)) + f" ({', '.join(said)})" * bool(said) + which)
 
     def _approvers(self, desire: Term, work: _Work) -> Iterator[str]:
         """Yield those whose approval was acted on or still stands, also for a plan that this is a subgoal of."""

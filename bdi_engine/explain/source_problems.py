@@ -29,7 +29,7 @@ def source_sections(provenance: Provenance, limit: int) -> Iterator[Step]:
     def quiet(row: CadenceRow) -> Step:
         last = datetime.fromtimestamp(row.pauses[-1][0], record.now.tzinfo)
         pause = seconds_in_words(round(row.pauses[0][1] / 60) * 60 or 60)
-        text = f"{printable(row.source)} was last loaded on {time(last)}. Of late, it had never paused for more than {pause}."
+        text = f"{printable(row.source)} was last loaded on {time(last)}. Its longest pause had been {pause}."
         return Step("source-problem", text, facts={"source": row.source, "at": time_text(last)})
 
     failing = {failure.source for failure in failures}

@@ -109,6 +109,8 @@ def test_every_answer_has_true_words_in_every_format(tmp_path, seed):
     read, kinds = 0, set()
     for parts, agent in accepted(tmp_path, seed, 12, in_three_places):
         str(agent.run())
+        for row in agent.report(status="pending"):
+            assert not re.search(r"[?^]\w|_:|<http|gone since", row["reason"].replace("^^xsd", "")), parts
         answers = [agent.status(), *map(agent.why_not, THINGS)]
         tell(agent, ":gate :open true .", source="gate")
         agent.run()
