@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from heapq import nlargest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bdi_engine.beliefs.cadence import quiet_sources
 from bdi_engine.deliberation.cost import total_cost
@@ -28,7 +28,7 @@ class Metric(NamedTuple):
 
     name: str  # without `bdi_`
     help: str
-    values: float | Mapping[tuple[str, ...], float]  # by the values of its labels
+    values: float | Mapping[Any, float]  # by a tuple of its labels' values
     labels: tuple[str, ...] = ()
 
 
