@@ -21,7 +21,7 @@ _NOBODY = "FILTER(false)"
 
 
 class UnverifiedName(str):
-    """A name that a client of the server has typed. It counts towards no quorum, or one person could pass for two."""
+    """The name of a client that has no personal token. It counts towards no quorum, or one could pass for two."""
 
 
 def name_key(name: str) -> str:

@@ -139,7 +139,7 @@ class Host:
         """Run the main loop until `stop`."""
         self._end_turn()
         if self._webhook:
-            self._webhook.start(self.agent, self.submit)
+            self._webhook.start(self.agent, lambda work: self.submit(work, logs_faults=True))
         while True:
             with suppress(Empty):
                 while True:

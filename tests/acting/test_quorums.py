@@ -1,17 +1,22 @@
 """Several approvers, named approvers, many approvals at once, and a call in doubt that is made again."""
 
 from decimal import Decimal
+from typing import TypedDict
 
 import pytest
 
-from bdi_engine import Agent, DefinitionError, InputError
-from tests.acting.office import Office, plan
+from bdi_engine import Agent, DefinitionError, InputError, action
+from tests.acting.office import BASICS, Office, plan
 from tests.cli.calling import AT_NOW, bdi, refused
-from tests.stories import NOW
+from tests.stories import NOW, tell, values, write_agent
 
 PAY, AMOUNT = 'eng:call "pay"', 'eng:context "?x :amount ?amount" ;'
 BY_LIMIT = 'eng:approver "?p :login ?approver ; :limit ?limit FILTER(?limit >= ?amount)" ;'
 STAFF = ':Ana :login "ana" ; :limit 1000 . :Bo :login "bo" ; :limit 1000 . :Cy :login "cy" ; :limit 50 .'
+
+
+class Item(TypedDict):
+    x: str
 
 
 def bill(amount=100, name=":a"):
@@ -83,6 +88,18 @@ def test_an_approver_who_has_left_before_the_agent_acts_does_not_count(tmp_path)
     office.say("approve", "a", by="di")
     office.run()
     assert office.calls == ["pay a"]
+
+
+def test_a_first_approval_survives_a_backup_and_an_erasure_takes_its_values(tmp_path):
+    office = waiting(tmp_path, plan(":Pay", PAY, more=f"{AMOUNT} eng:approvals 2 ; {BY_LIMIT}"), bill(-987654321))
+    office.say("approve", "a", by="ana")
+    office.say("export", tmp_path / "backup.trig", what="all")
+    with Agent(now=NOW) as copy:
+        copy.restore(tmp_path / "backup.trig")
+        assert [(one.approved_by, one.approvers) for one in copy.approvals()] == [(["ana"], ["bo"])]
+    office.say("forget", "world", erase=True)
+    office.run()
+    assert "-987654321" not in office.say("export", what="all")
 
 
 def test_a_stricter_agent_file_holds_back_what_one_person_has_approved(tmp_path):
@@ -183,6 +200,24 @@ def test_a_call_that_did_not_happen_is_made_again_with_its_key_and_its_approvals
     office.run()
     assert (office.calls, office.statuses()) == (["book a", "pay a", "pay a", "pay a"], ["achieved"])
     assert len({key for name, _, key in office.log if name == "pay"}) == 1
+
+
+def test_a_whole_batch_is_made_again(tmp_path):
+    sent = []
+    batched = "from typing import TypedDict\n@action(batch=10)\ndef pay(items: list[TypedDict('I', {'x': str})]): ..."
+
+    @action(batch=10)
+    def pay(items: list[Item]):
+        sent.append(len(items))
+        if len(sent) == 1:
+            raise ConnectionError
+
+    with Agent(write_agent(tmp_path, BASICS + plan(":Pay", PAY), batched), now=NOW, actions={"pay": pay}) as agent:
+        tell(agent, bill() + bill(name=":b"))
+        agent.run()
+        (key,) = set(values(agent, "[] eng:idempotencyKey ?x"))
+        agent.resolve(key, done=False, again=True)
+        assert (agent.run().totals["achieved"], sent) == (2, [2, 2])
 
 
 def test_a_call_is_not_made_again_once_nobody_wants_it(tmp_path):

@@ -8,6 +8,7 @@ from pydantic import Field, StrictBool
 from bdi_engine.agent import Agent
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.errors import InputError
+from bdi_engine.intentions.quorums import UnverifiedName
 from bdi_engine.server.mcp import answers
 from bdi_engine.server.mcp.tool_handler import ToolHandler
 
@@ -20,7 +21,7 @@ Fingerprint = Annotated[
     str | None, Field(description="From the command that status suggests. Default: the one that you were last shown.")
 ]
 
-_BY = "an MCP client"  # never a name of the client's choosing, which could pass for a person's
+_BY = UnverifiedName("an MCP client")  # never a name of the client's choosing, which could pass for a person's
 
 
 class Tools:
