@@ -96,7 +96,7 @@ def test_a_first_approval_survives_a_backup_and_an_erasure_takes_its_values(tmp_
     office.say("export", tmp_path / "backup.trig", what="all")
     with Agent(now=NOW) as copy:
         copy.restore(tmp_path / "backup.trig")
-        assert [(one.approved_by, one.approvers) for one in copy.approvals()] == [(["ana"], ["bo"])]
+        assert [(one.approved_by, one.approvers) for one in copy.approvals()] == [(["ana"], ["bo", "cy"])]
     office.say("forget", "world", erase=True)
     office.run()
     assert "-987654321" not in office.say("export", what="all")
