@@ -1,23 +1,41 @@
 """Tables: ruled and wrapped on a terminal, and one plain line for each row elsewhere."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
-from bdi_engine.cli.streams import say, writing_results
+from bdi_engine.cli.streams import data_output, say, writing_results
+from bdi_engine.errors import InputError
+from bdi_engine.explain.sheet import Sheet, SheetFormat, plain_table
 from bdi_engine.rdf.names import printable
 
 _MOST_RULED_ROWS = 500  # rich takes about a millisecond for each
-_WIDEST_PADDING = 80  # so that one long text does not widen every line
 
 
 def show_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    if sys.stdout.isatty() and len(cells) <= _MOST_RULED_ROWS:
-        _ruled(headings, cells)
-        return
-    lines = [headings, *cells]
-    widths = [min(_WIDEST_PADDING, max(map(len, column))) for column in zip(*lines, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    if sys.stdout.isatty() and len(rows) <= _MOST_RULED_ROWS:
+        _ruled(headings, [[printable(cell) for cell in row] for row in rows])
+    else:
+        say(plain_table(headings, rows))
+
+
+def show_sheet(sheet: Sheet, format: SheetFormat | None, output: Path | None, lesser: Collection[str] = ()) -> None:
+    """Write a sheet to a file, or else to standard output. A terminal has no room for empty or `lesser` columns."""
+    if output and output != Path("-"):
+        sheet.write(output, format)
+    elif format == "xlsx" and sys.stdout.isatty():
+        raise InputError("A terminal cannot show a workbook. Name a file with -o.")
+    elif format not in (None, "table"):
+        with data_output() as stream:
+            sheet.write(stream, format)
+    else:
+        columns = list(zip(sheet.columns, *sheet.texts(), strict=True))
+        if sys.stdout.isatty() and sheet:
+            columns = [column for column in columns if any(column[1:]) and column[0] not in lesser]
+        headings, *rows = zip(*columns, strict=True)
+        show_table(headings, rows)
+        if sheet.totals:
+            say(f"\n{sheet.totals_line}")
 
 
 def _ruled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,5 +1,6 @@
 """Calls to Python actions. Each is on disk before it starts, and one whose outcome is unknown is never guessed."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC
@@ -17,6 +18,7 @@ from bdi_engine.intentions import rates
 from bdi_engine.intentions.batches import Batches
 from bdi_engine.intentions.call_log import CallLog, unsure_since
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item, lane_of
+from bdi_engine.intentions.log_lines import log_call
 from bdi_engine.intentions.machine import Event, Failure, Pause
 from bdi_engine.intentions.outcomes import outcomes_of, storable_text
 from bdi_engine.intentions.recording import move
@@ -171,14 +173,20 @@ class Caller:
             self._desires.wait(member, [CALLING])
         return Pause(Event.REPEATED, [CALLING])
 
-    def retry(self, frame: IntentionFrame, name: str) -> bool:
-        """Set a refused call up to be made again after a pause, if its action has retries left. Return whether."""
+    def retry(self, desire: Desire, frame: IntentionFrame, name: str, outcome: Resolution) -> bool:
+        """Set a call that did not happen up to be made again with the same key, and return whether it will be.
+
+        That is at once if a person asked for it, and after a pause if it was refused and its action has retries left.
+        """
         assert frame.call
         count, action = frame.refusals["count"] if frame.refusals else 0, self._actions.get(name)
-        if not action or count >= action.policy.retries:
+        if outcome.get("again"):
+            pause, desire.may_have_acted = 0.0, False
+        elif "refusal" in outcome and action and count < action.policy.retries:
+            pause, count = min(FIRST_RETRY_SECONDS * 2 ** min(count, 20), LONGEST_RETRY_SECONDS), count + 1
+        else:
             return False
-        frame.refusals = {"count": count + 1, "position": frame.call.position}
-        frame.not_before = time.time() + min(FIRST_RETRY_SECONDS * 2 ** min(count, 20), LONGEST_RETRY_SECONDS)
+        frame.refusals, frame.not_before = {"count": count, "position": frame.call.position}, time.time() + pause
         frame.call = None
         return True
 
@@ -292,6 +300,7 @@ class Caller:
         start = max(time.time() + call.pauses.pop(0), rates.free_at(self._record, call.action))
         rates.count_call(self._record, call.action, start)
         call.doubt = doubt
+        log_call(self._record, call.items[0].node, logging.WARNING, "is made again", "repeated", doubt)
         for own in filter(None, map(self._open_call, call.items)):
             own.began = start
         self._dispatcher.repeat(call, start - time.time())

@@ -28,6 +28,27 @@ Tally: TypeAlias = Literal["calls", "messages"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
 Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
+ReasonKind: TypeAlias = Literal[  # `docs/reports.md` says what each means
+    "turn",
+    "context",
+    "rejected",
+    "bad-data",
+    "held",
+    "resume",
+    "queued",
+    "decision",
+    "approval",
+    "call",
+    "doubt",
+    "subgoal",
+    "waiting",
+    "confirmation",
+    "finished",
+    "met",
+    "unwanted",
+    "failure",
+    "retried",
+]
 
 # A statement was believed to hold at times that its `start` and `span` do not cover.
 KNOWN_APART = "(recorded != start OR known_span > span)"
@@ -262,7 +283,7 @@ class VersionRow(RecordRow, frozen=True):
 class DesireRow(RecordRow, frozen=True):
     """A goal that is, or was, wanted for some things."""
 
-    INDEXES = ("goal", "status", "process", "ended_by")
+    INDEXES = ("goal", "status goal status_reason since start", "held_up_by", "process", "ended_by")
     iri: Node
     goal: Interned
     status: str
@@ -276,6 +297,18 @@ class DesireRow(RecordRow, frozen=True):
     ended_by: Node | None = None
     outcome: str | None = None
     answers: Nodes = ()  # the retry that made it
+    status_reason: Node | None = None  # missing only while a store of format 1 is upgraded
+    held_up_by: Node | None = None  # the thing that the reason is about
+
+
+class ReasonRow(RecordRow, frozen=True):
+    """Why some desires have their status. Its name is a digest of the other fields."""
+
+    iri: Node
+    kind: ReasonKind
+    plan: Term | None = None
+    task: Term | None = None
+    condition: str | None = None  # the part of the plan's context that fails, as SPARQL
 
 
 class DesireThingRow(RecordRow, frozen=True):
@@ -644,6 +677,17 @@ class SourceRow(Row, frozen=True):
     is_text: bool = False
 
 
+class CadenceRow(Row, frozen=True):
+    """How often a source has been loaded. `beliefs/cadence.py` says when it counts as quiet."""
+
+    INDEXES, ERASABLE = ("is_regular quiet_from",), False
+    source: str
+    first: datetime
+    pauses: tuple[tuple[float, float], ...]  # each its end and its seconds; each is longer than all that came later
+    quiet_from: datetime | None
+    is_regular: bool
+
+
 class LoadTimeRow(Row, frozen=True):
     """A time from which a load is valid, or at which it ends some of its source's reports."""
 
@@ -808,6 +852,7 @@ class Resolution(TypedDict):
     results: dict[str, Term]
     word: NotRequired[Term]
     refusal: NotRequired[str]
+    again: NotRequired[bool]  # the person wants the call made again
 
 
 class Refusals(TypedDict):
@@ -1339,6 +1384,7 @@ class Tables:
 
     # The record: desires and intentions
     desires = TableOf(DesireRow)
+    reasons = TableOf(ReasonRow)
     desire_things = TableOf(DesireThingRow)
     subgoals = TableOf(SubgoalRow)
     intentions = TableOf(IntentionRow)
@@ -1381,6 +1427,7 @@ class Tables:
 
     # Bookkeeping: sources and remote stores
     sources = TableOf(SourceRow)
+    cadences = TableOf(CadenceRow)
     load_times = TableOf(LoadTimeRow)
     source_places = TableOf(SourcePlaceRow)
     loaded_files = TableOf(LoadedFileRow)

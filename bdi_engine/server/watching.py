@@ -103,6 +103,9 @@ class Watch:
                 del self._handled[file]
                 if (source := self._sources.pop(file, None)) is None or source not in self._sources.values():
                     self._complain(file, "is gone. What it said is still believed, until `bdi forget` ends it")
+                    if source and file in self._places:  # files may well pass through a folder
+                        reason = f"{printable(str(file))} is gone."
+                        self._host.submit(partial(self._host.agent._note_failed_loads, [source], reason))
                 for refused in self._handled.keys() - self._sources.keys():  # it may be a copy of the one that is gone
                     self._handled[refused] = self._handled[refused]._replace(inode=-1)
 
@@ -178,7 +181,7 @@ class Watch:
 
     def _believe(self, read: dict[Path, Sources]) -> None:
         if together := self._whole_sources(read):
-            taken = {each.file: each.source for each in self._host.announce(load_read(self._host.agent, together))}
+            taken = {each.file: each.source for each in load_read(self._host.agent, together)}
             self._sources |= {file: taken.get(name, name) for file, sources in read.items() for name in sources}
 
     def _whole_sources(self, read: dict[Path, Sources]) -> Sources:

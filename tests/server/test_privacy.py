@@ -21,7 +21,8 @@ EXPLORER = ("waiting", "search", "thing", "trace", "why-not", "workspaces", "tim
 
 def routes(server):
     described = server.http.get("/openapi.json").json()["paths"]
-    yield from ((method, path) for path, methods in described.items() for method in methods if path != "/api/session")
+    public = ("/api/session", "/health")
+    yield from ((method, path) for path, methods in described.items() for method in methods if path not in public)
     yield from (("get", f"/api/explorer/{name}") for name in EXPLORER)
 
 
