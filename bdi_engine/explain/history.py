@@ -40,7 +40,7 @@ def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[
             "holds": holds,
         }
         if process:
-            said.steps.append(_ending(provenance, belief, sharing[0], process))
+            said.steps.append(ending_step(provenance, belief, sharing[0], process))
         elif holds:
             said.steps.append(Step("note", "This still holds."))
         else:
@@ -51,7 +51,8 @@ def belief_history(provenance: Provenance, belief: Belief, statements: Sequence[
     return step
 
 
-def _ending(provenance: Provenance, belief: Belief, statement: Triple, process: Term) -> Step:
+def ending_step(provenance: Provenance, belief: Belief, statement: Triple, process: Term) -> Step:
+    """Say when and why a process ended one of a belief's statements."""
     record, time, journal = provenance.record, provenance.wording.time, provenance.record.journal
     ending, end = journal.processes[process], belief.end(statement)
     state, known = journal.world_states[ending.trigger], ending.at

@@ -105,7 +105,7 @@ class OperatorPrompts:
             steps.append(Step("note", "To answer for all of the batch that is still in doubt, give its key:"))
             for answer in ("--done", "--not-done"):
                 steps.append(command("resolve", frame.call.key, answer))
-                steps[-1].facts["fingerprint"] = None  # the key says what is answered
+                steps[-1].facts |= {"batch": frame.call.key, "fingerprint": None}  # the key says what is answered
         return "has a call in doubt", steps
 
     def unconfirmed(self, desire: Desire) -> tuple[str, list[Step]]:

@@ -33,6 +33,13 @@ class StoredGraph(Graph):
         self._database, self.number = database, number
         super().__init__(self._committed)
 
+    def distinct(self, predicate: Term | None, most: int) -> list[Term]:
+        """Return some of a property's committed values or, without one, of the graph's properties."""
+        column, condition = ("object", f" AND predicate = {id_of('?1')}") if predicate else ("predicate", "")
+        ids = distinct_ids(column, "statements INDEXED BY statements_by_predicate", f"graph = {self.number}{condition}")
+        sql = f"SELECT {text_of('each.id')} FROM ({ids}) AS each LIMIT {most}"
+        return [term for (term,) in self._database.run(sql, (predicate,) if predicate else ())]
+
     def _committed(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterable[Triple]:
         sql = _matching("statements", "graph", subject is not None, predicate is not None, value is not None)
         return self._database.select(sql, (self.number, *filter(None, (subject, predicate, value))))

@@ -1,5 +1,6 @@
 """The agent's clock, and times as people give them."""
 
+import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -11,6 +12,7 @@ from bdi_engine.rdf.terms import time_text
 
 Time: TypeAlias = str | date | datetime
 
+_IN_WORDS = re.compile(r"(\d\d? [A-Z]{3,9} \d{4})(?:,? (\d\d?:\d\d(?::\d\d)?)(?: (\S+))?)?")
 _DRIFT = timedelta(minutes=5)  # how far a machine's clock may be set back before it counts as a fault
 
 
@@ -41,13 +43,25 @@ class Clock:
         if given is None:
             return None
         try:
-            moment = datetime.fromisoformat(given.strip().upper()) if isinstance(given, str) else given
+            moment = self._parsed(" ".join(given.upper().split())) if isinstance(given, str) else given
             moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
             return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
         except (ValueError, OverflowError):
             raise InputError(
-                f"{printable(str(given))} is not a time. Write 2026-05-15 or 2026-05-15T09:00:00Z."
+                f"{printable(str(given))} is not a time. Write 2026-05-15, 2026-05-15T09:00:00Z or 15 May 2026 09:00."
             ) from None
+
+    def _parsed(self, text: str) -> datetime:
+        """Read ISO 8601, or a time as answers word it, whose zone is UTC or the agent's. Raises ValueError."""
+        if not (found := _IN_WORDS.fullmatch(text.removesuffix("."))):
+            return datetime.fromisoformat(text)
+        day = datetime.strptime(found[1], "%d %b %Y" if len(found[1].split()[1]) == 3 else "%d %B %Y")
+        moment = datetime.combine(day, time(*map(int, (found[2] or "0").split(":"))))  # type: ignore[arg-type]
+        # The hour at the end of summer time comes twice, and only the zone's name tells which is meant.
+        for zone, fold in ((self.zone, 0), (self.zone, 1), (UTC, 0)):
+            if found[3] in (None, str((local := moment.replace(tzinfo=zone, fold=fold)).tzname()).upper()):
+                return local
+        raise ValueError(text)
 
     def now(self) -> datetime:
         return self.held or datetime.now(UTC)

@@ -23,6 +23,7 @@ from bdi_engine.server.access import Live, Served, needs, own_path, unauthorized
 from bdi_engine.server.explorer import routes as explorer
 from bdi_engine.server.explorer import views
 from bdi_engine.server.guard import Guard
+from bdi_engine.server.live_wording import for_live_agent
 from bdi_engine.server.media import NotAcceptableError
 from bdi_engine.server.settings import Settings
 from bdi_engine.server.validation import known_parameters, valid_json
@@ -98,7 +99,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"error": encodable(printable(" ".join(map(_sentence, error.errors()))))}, 400)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
-    return JSONResponse({"error": encodable(str(error))}, status)
+    return JSONResponse({"error": encodable(for_live_agent(str(error)))}, status)
 
 
 def _sentence(fault: dict[str, Any]) -> str:

@@ -19,6 +19,7 @@ from bdi_engine.intentions.quorums import UnverifiedName
 from bdi_engine.server import media
 from bdi_engine.server.access import Live, unauthorized
 from bdi_engine.server.guard import too_large
+from bdi_engine.server.live_wording import for_live_agent
 
 router = APIRouter(prefix="/api", tags=["Telling"])
 answers = APIRouter(prefix="/api", tags=["Answering"])
@@ -160,7 +161,7 @@ async def resolve(live: Live, resolution: Resolution) -> Recorded:
 
 async def _record(live: Live, verb: str, word: Word) -> Recorded:
     said: dict[str, Any] = word.model_dump() | {"by": _name(live, word)}
-    return Recorded(message=str(await live.write(verb, **said)))
+    return Recorded(message=for_live_agent(str(await live.write(verb, **said))))
 
 
 def _name(live: Live, word: Word) -> str:

@@ -10,7 +10,7 @@ from bdi_engine import Agent
 from bdi_engine.beliefs import naming
 from bdi_engine.errors import InputError
 from bdi_engine.explain.picture.markup import html_of
-from bdi_engine.server.explorer import finding, views
+from bdi_engine.server.explorer import answering, finding, views
 from bdi_engine.server.explorer.timeline import timeline
 from tests.explain.purchasing import buyer, market
 from tests.explain.reading import goal
@@ -135,13 +135,13 @@ def test_an_approval_with_a_fingerprint_holds_only_for_the_calls_that_were_shown
     agent = make_agent(tmp_path, AGENT, ACTIONS)
     tell(agent, SUPPLIERS + invoice("A1", 700))
     desire = agent.run().desires[0].desire
-    shown = views.standing(agent, desire)["buttons"][0]["fingerprint"]
+    shown = answering.standing(agent, desire)["buttons"][0]["fingerprint"]
     tell(agent, SUPPLIERS + invoice("A1", 7000))
     agent.run()
     with pytest.raises(InputError, match="something else"):
         agent.approve("A1", fingerprint=shown)
     assert not agent.run().calls
-    agent.approve("A1", fingerprint=views.standing(agent, desire)["buttons"][0]["fingerprint"])
+    agent.approve("A1", fingerprint=answering.standing(agent, desire)["buttons"][0]["fingerprint"])
     assert len(agent.run().calls) == 1
 
 
@@ -182,9 +182,9 @@ def test_the_passing_of_time_does_not_keep_a_person_from_deciding(tmp_path):
     agent = make_agent(tmp_path, plan + goal)
     tell(agent, ":a :p 1 .")
     desire = agent.run().desires[0].desire
-    before = views.standing(agent, desire)
+    before = answering.standing(agent, desire)
     agent.now = "2026-05-15T09:00:05Z"
-    after = views.standing(agent, desire)
+    after = answering.standing(agent, desire)
     assert (after["buttons"] == before["buttons"], after["picture"] == before["picture"]) == (True, False)
 
 

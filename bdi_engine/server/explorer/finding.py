@@ -1,8 +1,9 @@
-"""Search by any part of a name or a label. The names are read once; after that, only those of new beliefs."""
+"""Search by any part of a name, a label or a source. Names are read once; after that, only those of new beliefs."""
 
 import asyncio
+import re
 from bisect import bisect_right
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 from unicodedata import combining, normalize
@@ -12,18 +13,20 @@ from bdi_engine.beliefs.naming import is_known, readings
 from bdi_engine.explain.english import capitalised, counted
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.wording import LABELS
-from bdi_engine.rdf.names import shorten
+from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.terms import RDF, Term, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG
 
 MOST_FOUND = 12
+_MOST_SOURCES = 4
 _CANDIDATES = 200
 _MOST_KINDS = 3
 _MOST_DESIRES = 20  # that are read for a thing's statuses
 _PATIENCE = 0.15  # seconds
 _FEW_BELIEFS = 2000
+_SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~\u2010-\u2019]")  # spaces and punctuation
 _DEFINED = (BDI.Agent, BDI.Goal, BDI.Plan, BDI.Task, ENG.Rule)
 
 
@@ -63,18 +66,25 @@ class NameIndex:
         self.coverage = batch.coverage
 
     def candidates(self, text: str) -> list[Term]:
-        """Return the things whose names match: whole names first, then prefixes, then any with every word."""
-        if not (wanted := _wanted(text)):
-            return []
-        words, found = wanted.split(), dict[Term, None]()
-        for needle in (f"\n{wanted}\n", f"\n{wanted}", wanted, min(words, key=self._text.count)):
-            place = self._text.find(needle)
-            while place >= 0 and len(found) < _CANDIDATES:
-                line = bisect_right(self._starts, place + (needle[0] == "\n")) - 1
-                end = self._text.index("\n", self._starts[line])
-                if all(word in self._text[self._starts[line] : end] for word in words):
-                    found[self._things[line]] = None
-                place = self._text.find(needle, end)
+        """Return the things whose names match, and then those that match but for a word such as "invoice"."""
+        words, found = _words(text), dict[Term, None]()
+        for some in filter(None, (words, words[1:], words[2:], words[:-1])):
+            wanted = "".join(some)
+            # Whole names come first, then beginnings, numbers with leading zeros, endings, and any with every word.
+            for needle in (
+                f"\n{wanted}\n",
+                f"\n{wanted}",
+                f"0{wanted}\n",
+                f"{wanted}\n",
+                min(some, key=self._text.count),
+            ):
+                place = self._text.find(needle)
+                while place >= 0 and len(found) < _CANDIDATES:
+                    line = bisect_right(self._starts, place + (needle[0] == "\n")) - 1
+                    end = self._text.index("\n", self._starts[line])
+                    if all(word in self._text[self._starts[line] : end] for word in some):
+                        found[self._things[line]] = None
+                    place = self._text.find(needle, end)
         return list(found)
 
 
@@ -134,20 +144,31 @@ def names_since(reader: Reader, coverage: Coverage) -> NameBatch:
 def found(reader: Reader, text: str, candidates: list[Term]) -> dict[str, Any]:
     """Return the first `things` that match the text, checked against the store, and whether there may be `more`."""
     with reader._mind.reading():
-        record, provenance, words = reader._mind.record, Provenance(reader._mind.desires), _wanted(text).split()
+        record, provenance, words = reader._mind.record, Provenance(reader._mind.desires), _words(text)
 
         def fits(thing: Term) -> bool:
             graphs = (record.world, record.definition)
             labels = [(thing, label) for graph in graphs for link in LABELS for label in graph.objects(thing, link)]
-            return any(all(word in name for word in words) for name, _ in _names([thing], labels))
+            kinds = " ".join(_folded(provenance.wording.noun(kind)) for kind in record.world.objects(thing, RDF.type))
+            unmet = ([word for word in words if word not in name] for name, _ in _names([thing], labels))
+            return any(len(rest) < len(words) and all(word in kinds for word in rest) for rest in unmet)
 
         named = dict.fromkeys(_spelt_out(record, text.strip()))
         fitting = chain(named, (thing for thing in candidates if thing not in named and fits(thing)))
         things = list(islice((thing for thing in fitting if is_known(record, thing)), MOST_FOUND + 1))
+        sources = list(islice(_sources(record, words), _MOST_SOURCES + 1))
         return {
-            "things": [described(provenance, thing) for thing in things[:MOST_FOUND]],
-            "more": len(things) > MOST_FOUND or len(candidates) >= _CANDIDATES,
+            "things": [described(provenance, thing) for thing in (*things[:MOST_FOUND], *sources[:_MOST_SOURCES])],
+            "more": len(things) > MOST_FOUND or len(sources) > _MOST_SOURCES or len(candidates) >= _CANDIDATES,
         }
+
+
+def _sources(record: Record, words: list[str]) -> Iterator[Term]:
+    """Yield the latest load of each source whose name has all the words."""
+    for name in record.journal.sources.all_keys() if words else ():
+        if all(word in folded for folded in [_folded(name)] for word in words):
+            loads = record.journal.world_states.ordered("sequence", reverse=True, source=name)
+            yield from (load.iri for load in islice(loads, 1))
 
 
 def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
@@ -159,6 +180,15 @@ def described(provenance: Provenance, thing: Term) -> dict[str, Any]:
     statuses = {record.journal.desires[row.desire].status for row in desires[:_MOST_DESIRES]}
     own = record.owns(thing)
     name = wording.name(thing)
+    if own and (state := record.journal.world_states.get(thing)) and state.origin == "load":
+        loaded = f"loaded {wording.time(state.at)}"
+        return {
+            "iri": text_of(thing),
+            "name": printable(state.source),
+            "short": loaded,
+            "kinds": ["source"],
+            "statuses": [],
+        }
     return {
         "iri": text_of(thing),
         "name": capitalised(name) if own and " " in name else name,
@@ -189,14 +219,15 @@ def _names(things: Iterable[Term], labels: Iterable[tuple[Term, Term]]) -> list[
     return sorted(names)
 
 
-def _wanted(text: str) -> str:
-    """Normalise a search text. Of an IRI or a prefixed name, keep only the local name."""
+def _words(text: str) -> list[str]:
+    """Split a search text into folded words. Of an IRI or a prefixed name, keep only the local name."""
     text = text.strip().strip("<>")
-    return _folded(unquote(local_name(f"<{text}>")) if ":" in text and " " not in text else text)
+    text = unquote(local_name(f"<{text}>")) if ":" in text and " " not in text else text
+    return list(filter(None, map(_folded, text.split())))
 
 
 def _folded(text: str) -> str:
-    """Remove case, accents and line breaks."""
+    """Remove case, accents, spaces and punctuation, so that inv42 finds INV-42."""
     if not text.isascii():
         text = "".join(letter for letter in normalize("NFKD", text) if not combining(letter))
-    return " ".join(text.casefold().split())
+    return _SEPARATORS.sub("", text.casefold())

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from bdi_engine.explain.picture.showing import STYLE_SHEET
+from bdi_engine.intentions.quorums import UnverifiedName
+from bdi_engine.record.querying import Scope
 from bdi_engine.record.questions import questions
-from bdi_engine.server.access import Live
-from bdi_engine.server.explorer import finding, views
+from bdi_engine.server.access import Access, Live
+from bdi_engine.server.explorer import answering, finding, querying, views
 from bdi_engine.server.explorer.timeline import timeline
 
 _FILES = {path.name: path for path in (*Path(__file__).with_name("static").iterdir(), STYLE_SHEET)}
@@ -81,7 +83,28 @@ async def over_time(
 
 @api.get("/standing")
 async def standing(live: Live, desire: str) -> Any:
-    return await live.read(views.standing, desire)
+    return await live.read(answering.standing, desire, _approver(live))
+
+
+@api.get("/approvals")
+async def approvals(live: Live) -> Any:
+    return await live.read(answering.approvals, _approver(live))
+
+
+def _approver(live: Access) -> str | None:
+    holder = live.holder
+    return (holder.name or UnverifiedName("?")) if holder and holder.may("approve") else None
+
+
+@api.post("/query")
+async def query(
+    live: Live,
+    query: Annotated[str, Body()],
+    scope: Annotated[Scope, Body()] = "all",
+    at: Annotated[str | None, Body()] = None,
+    known_at: Annotated[str | None, Body(alias="known-at")] = None,
+) -> Response:
+    return Response(await live.read(querying.answer, query, scope, at, known_at), media_type="application/json")
 
 
 @api.get("/questions")

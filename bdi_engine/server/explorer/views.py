@@ -1,6 +1,7 @@
 """The agent's answers as elements for the page. Each function runs in a worker."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,21 +10,20 @@ from urllib.parse import urlencode
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.deliberation.choice import Chooser
 from bdi_engine.desires.options import find_options
-from bdi_engine.errors import InputError
 from bdi_engine.explain.attention import workspace_steps
 from bdi_engine.explain.calls import seconds_in_words
-from bdi_engine.explain.decisions import Decisions
 from bdi_engine.explain.english import capitalised
 from bdi_engine.explain.picture.flow import Flow, is_story
 from bdi_engine.explain.picture.markup import Content, Element, element
 from bdi_engine.explain.picture.sentences import Sentences, badge, css_name, typeset
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
-from bdi_engine.explain.world_view import WorldView
 from bdi_engine.live.prompts import prompts
 from bdi_engine.rdf.terms import RDF, Term, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.server.explorer.finding import described
+from bdi_engine.server.explorer.times import meant
+from bdi_engine.server.live_wording import for_live_agent
 
 _BUTTONS = {
     "decide": "Choose this plan",
@@ -36,9 +36,15 @@ _BUTTONS = {
 }
 _NEED_A_PERSON = ("not-loaded", "held", "in-doubt", "unapproved", "undecided", "failed", "conflicts", "bad-values")
 _HINDRANCES = ("obstacle", "unsure", "failure", "held-plan", "hold", "delay")
+_BELIEVED = ("belief", "statement", "command")  # they hold users' text unquoted
 _ATTEMPT = ("intention", "action")
 _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their choices are not shown here either."
-_SHORTENED = re.compile(r"\(cut\)|\d more")
+_LINKS = {
+    "explain": ("trace", "Show it"),
+    "why-not": ("why-not", "Why not"),
+    "history": ("timeline", "Beliefs over time"),
+}
+_SEE = re.compile(r"(?::|\. See) bdi explain (\S+?)(\)?)$")
 _LATEST = 8
 _MOST_LINKED = 30  # statements of one sentence
 
@@ -50,6 +56,9 @@ class _ExplorerSentences(Sentences):
         return "?" + urlencode({"thing": text_of(term)})
 
     def line(self, step: Step, *, titled: bool = False, also: Content = None) -> Element:
+        if step.kind == "cut" and (see := _SEE.search(step.text)):
+            link = element("a", "Show it", href="?" + urlencode({"thing": see[1]}))
+            return element("p.line", typeset(step.text[: see.start()] + see[2], titled=False), " ", link)
         if step.kind != "age":
             return super().line(step, titled=titled, also=also)
         before, age, after = step.text.partition(seconds_in_words(seconds := step.facts["seconds"]))
@@ -58,10 +67,17 @@ class _ExplorerSentences(Sentences):
         )  # the page counts on
 
     def command(self, step: Step) -> Element:
-        if "button" not in step.facts:
-            return super().command(step)
-        data = {f"data_{name}": value for name, value in step.facts["button"].items()}
-        return element("button.word", _BUTTONS[data["data_verb"]], type="button", title=step.text, **data)
+        if button := step.facts.get("button"):
+            data = {f"data_{name}": value for name, value in button.items()}
+            text = _BUTTONS[button["verb"]]
+            return element(
+                "button.word", text.replace("It", "They") if "batch" in button else text, type="button", **data
+            )
+        _, verb, *arguments = shlex.split(step.text)
+        if verb in _LINKS:
+            view, text = _LINKS[verb]
+            return element("a", text, href="?" + urlencode({"thing": arguments[0], "view": view}))
+        return element("p.line", "Whoever runs the agent can give ", super().command(step))
 
 
 def waiting(reader: Reader, limit: int) -> dict[str, Any]:
@@ -69,7 +85,7 @@ def waiting(reader: Reader, limit: int) -> dict[str, Any]:
     overview, sentences = reader.status(limit=limit), _ExplorerSentences(reader.prefixes)
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
-        _make_buttons(provenance, overview.steps)
+        make_buttons(provenance, overview.steps)
         _name_things(provenance, overview.steps)
         latest = list(_latest(provenance, sentences))
         earlier = provenance.record.header["counts"].get("intention", 0) > _LATEST
@@ -99,7 +115,7 @@ def trace(reader: Reader, name: str) -> Element:
 
 
 def why_not(reader: Reader, name: str, at: str | None) -> Element:
-    return _picture(reader, name, reader.why_not(name, at=at).steps)
+    return _picture(reader, name, reader.why_not(name, at=meant(reader.clock, at)).steps)
 
 
 def workspaces(reader: Reader, name: str) -> list[Element]:
@@ -124,33 +140,6 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
     return parts
 
 
-def standing(reader: Reader, name: str) -> dict[str, Any]:
-    """Return what a desire asks of a person now, and the `buttons` that answer. `version` counts answers so far."""
-
-    def bare(step: Step) -> Step:
-        return Step(step.kind, step.text, [bare(inner) for inner in step.steps if inner.kind != "command"])
-
-    with reader._mind.reading():
-        record, provenance = reader._mind.record, Provenance(reader._mind.desires)
-        desire = find_thing(record, name)
-        if desire not in record.journal.desires:
-            raise InputError("Only a desire can wait for a person.")
-        headline = Decisions(WorldView(provenance)).headline(desire)
-        _make_buttons(provenance, [headline])
-        told, proposal = bare(headline), provenance.desires.get(desire).proposal
-        if proposal and any(_SHORTENED.search(step.text) for step in told.walk()):
-            statements = [row[:3] for row in proposal.get("statements", ())]
-            facts = {"calls": proposal["calls"], "values": proposal["values"], "statements": statements}
-            told.steps.append(Step("values", "All that the approval covers, in full:", facts=facts))
-        version = sum(1 for _ in record.journal.answers.where(desire=desire))
-    buttons = [step.facts["button"] for step in headline.walk() if "button" in step.facts]
-    return {
-        "picture": element("div.bdi-picture", element("div", Sentences(reader.prefixes).step(told))),
-        "buttons": [button for button in buttons if button["desire"] == text_of(desire)],
-        "version": version,
-    }
-
-
 def _choices(story: Step) -> Iterator[Step]:
     """Yield the choices of a story's plans and their steps, but not of its subgoals."""
     for step in story.steps:
@@ -173,20 +162,24 @@ def _present_workspace(reader: Reader, iri: Term) -> Step:
 def _picture(reader: Reader, name: str, steps: list[Step]) -> Element:
     with reader._mind.reading():
         provenance = Provenance(reader._mind.desires)
-        _make_buttons(provenance, steps)
+        make_buttons(provenance, steps)
         _name_things(provenance, steps, find_thing(provenance.record, name))
     return Flow(_ExplorerSentences(reader.prefixes)).picture(steps)
 
 
-def _make_buttons(provenance: Provenance, steps: Iterable[Step]) -> None:
+def make_buttons(provenance: Provenance, steps: list[Step]) -> None:
     """Turn each command that approves, rejects or otherwise answers into a button for its desire."""
+    for step in (inner for outer in steps for inner in outer.walk() if inner.kind not in _BELIEVED):
+        step.text = for_live_agent(step.text)
     for command, verb, arguments, desire, parent in prompts(provenance.record, steps):
         button = command.facts["button"] = {
             "verb": " ".join([verb, *(word for word in arguments if f"{verb} {word}" in _BUTTONS)]),
             "desire": text_of(desire),
-            "fingerprint": command.facts.get("fingerprint", ""),
+            "fingerprint": command.facts.get("fingerprint") or "",
             "results": " ".join(word.removesuffix("=VALUE") for word in arguments if word.endswith("=VALUE")),
         }
+        if "batch" in command.facts:
+            button["batch"] = command.facts["batch"]
         if verb == "decide":
             label = provenance.wording.name(parent.node) if parent.node and parent.node != desire else arguments[0]
             button |= {"plan": arguments[0], "label": label}

@@ -1,13 +1,15 @@
 // The address says what is shown. A view has `load`, which reads, and `draw`; it is loaded again after each change.
 
+import { approvalsView } from "./approvals.js";
 import { advanceAges, empty, h, notify, pause, renew } from "./dom.js";
 import { startSearch } from "./search.js";
-import { follow, greet, redeemTicket, server, tokenForm } from "./server.js";
+import { follow, greet, news, redeemTicket, server, signOut, tokenForm } from "./server.js";
 import { sparqlView } from "./sparql.js";
 import { thingView } from "./thing.js";
 import { waitingView } from "./waiting.js";
 import { giveWord } from "./words.js";
 
+const VIEWS = { waiting: waitingView, approvals: approvalsView, sparql: sparqlView };
 const CONNECTION = { open: "Live", lost: "Not connected", refused: "Not signed in" };
 const main = document.getElementById("view");
 const connection = document.getElementById("connection");
@@ -22,8 +24,8 @@ function go(href) {
 
 async function show() {
   const parameters = Object.fromEntries(new URLSearchParams(location.search));
-  const name = parameters.thing ? "thing" : parameters.view === "sparql" ? "sparql" : "waiting";
-  const view = { thing: thingView, sparql: sparqlView, waiting: waitingView }[name](parameters, go);
+  const name = parameters.thing ? "thing" : Object.hasOwn(VIEWS, parameters.view) ? parameters.view : "waiting";
+  const view = (parameters.thing ? thingView : VIEWS[name])(parameters, go);
   const first = !shown;
   shown?.leaving.abort();
   const current = (shown = { view, leaving: new AbortController() });
@@ -52,13 +54,14 @@ async function draw(current) {
   } catch (error) {
     if (current !== shown || (current.text && !error.status)) return; // the header says that the server is away
     current.text = null;
+    if (error.status === 401 && main.querySelector("form.token")) return; // somebody may be typing
     main.replaceChildren(failure(error));
   }
 }
 
 function failure(error) {
   if (error.status === 401) {
-    return h("div.empty", {}, h("h2", {}, "This agent needs its token"), tokenForm("", () => show()));
+    return h("div.empty", {}, h("h2", {}, "Sign in to see this agent"), tokenForm(""));
   }
   return empty("That cannot be shown", h("span", { role: "alert" }, error.message), h("br"), h("a", { href: "./" }, "Back to what waits"));
 }
@@ -80,7 +83,12 @@ async function refresh() {
 async function introduce() {
   await greet().catch(() => {}); // the view reports it
   document.getElementById("agent").textContent = server.agent ?? "";
+  const name = server.name ?? "the server's token";
+  const holder = [h("span", { title: `Signed in as ${name}, who may ${server.right}` }, name, server.right === "read" && " (read only)"), h("button.quiet", { click: signOut }, "Sign out")];
+  document.getElementById("who").replaceChildren(...(server.right ? holder : []));
 }
+
+const changed = () => news.dispatchEvent(new Event("change"));
 
 function onEvent(name, data) {
   if (Object.hasOwn(CONNECTION, name)) {
@@ -88,14 +96,14 @@ function onEvent(name, data) {
     connection.className = name;
     connection.textContent = CONNECTION[name];
   }
-  if (name === "open") introduce().then(refresh);
-  if (name === "change") refresh();
+  if (name === "open" || name === "refused") introduce().then(changed);
+  if (name === "change") changed();
   if (name === "problem") notify(data.message, { bad: true });
 }
 
 function onClick(event) {
   const word = event.target.closest("button.word");
-  if (word) return giveWord(word.dataset, refresh);
+  if (word) return giveWord({ ...word.dataset });
   const link = event.target.closest("a[href]");
   if (!link || link.download || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
@@ -121,4 +129,5 @@ await redeem();
 await introduce();
 startSearch(go);
 await show();
+news.addEventListener("change", refresh);
 follow(onEvent);

@@ -54,22 +54,31 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+let focused; // in the view, even while a dialog lies over it
+document.querySelector("main").addEventListener("focusin", (event) => (focused = event.target));
+
+export const refocus = () => (focused?.isConnected ? focused : document.querySelector("main")).focus({ preventScroll: true });
+
 /** Put newer content in place of the old, keeping what was unfolded, typed and in focus. */
 export function renew(place, content) {
-  const before = new Map(landmarks(place));
-  const focus = [...before].find(([, node]) => node === document.activeElement)?.[0];
+  const [before, hadFocus] = [new Map(landmarks(place)), place.contains(document.activeElement)];
   place.replaceChildren(content);
-  for (const [key, node] of landmarks(place)) {
+  const after = new Map(landmarks(place));
+  for (const [key, node] of after) {
     if (node.matches("summary") && before.has(key)) node.parentNode.open = before.get(key).parentNode.open;
     if (node.type === "text" && before.has(key)) node.value = before.get(key).value;
-    if (key === focus) node.focus({ preventScroll: true });
   }
+  // What was in focus may be gone, as a button is once answered. Then the next of its kind follows, or else the nearest.
+  const [keys, at] = [[...before.keys()], [...before.values()].indexOf(focused)];
+  const near = at < 0 ? [] : [...keys.slice(at), ...keys.slice(0, at).reverse()].map((key) => after.get(key)).filter(Boolean);
+  focused = near.find((node) => node.localName === focused.localName && node.textContent === focused.textContent) ?? near[0];
+  if (hadFocus) refocus();
 }
 
 function landmarks(place) {
   const seen = new Map();
   return [...place.querySelectorAll("summary, a, button, input")].map((node) => {
-    const name = [node.localName, node.id, node.dataset.desire, node.dataset.plan, node.getAttribute("href"), node.textContent].join();
+    const name = [node.localName, node.id, node.dataset.desire, node.dataset.plan, node.getAttribute("href"), node.id ? "" : node.textContent].join();
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return [`${name} ${seen.get(name)}`, node];
   });

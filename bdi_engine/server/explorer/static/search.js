@@ -57,8 +57,8 @@ export function startSearch(go) {
       for (let complete = false, more; !complete; ) {
         const kept = things[chosen]?.iri;
         ({ things, complete, more } = await read("search", { text }, signal));
-        if (!things.length && complete && !more) return remark(`No name or label has “${text}” in it.`);
-        const cut = complete ? more && `Only the first ${things.length} are listed. Type more of the name.` : "Still reading the names…";
+        if (!things.length && complete && !more) return remark(`No name, label or source has “${text}” in it.`);
+        const cut = complete ? more && `Only the first ${things.length} are listed, and there may be more. Type more of the name.` : "Still reading the names…";
         open([...things.map(option), ...(cut ? [h("li.remark", {}, cut)] : [])]);
         choose(Math.max(things.findIndex(({ iri }) => iri === kept), 0));
         if (things.length) found();

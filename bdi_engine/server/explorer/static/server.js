@@ -2,12 +2,13 @@
 
 import { address, field, h, pause, problem } from "./dom.js";
 
-export const server = { prefixes: {} };
+export const server = { prefixes: {} }; // with the `name` and `right` of whoever is signed in
+export const news = new EventTarget(); // "change": something new can be read. "token": somebody has signed in or out.
 
 // An app may mount several agents, each under a path of its own.
 const TOKEN = `token${location.pathname.slice(0, -1)}`;
 
-/** Throws an Error with a sentence to show, and the `status` if there was an answer. */
+/** Throws an Error with a sentence to show, the `status` if there was an answer, and whether it `isRefusal`: nothing was done. */
 export async function call(path, { headers, ...options } = {}) {
   const token = localStorage.getItem(TOKEN);
   let response;
@@ -15,30 +16,44 @@ export async function call(path, { headers, ...options } = {}) {
     // Without credentials of its own, the browser does not ask for a password when /sparql refuses.
     response = await fetch(path, { ...options, credentials: "omit", headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } });
   } catch (error) {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer. Is bdi serve still running?");
+    throw error.name === "AbortError" ? error : new Error("The server does not answer.");
   }
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(error ?? `The server answered ${response.status}.`), { status: response.status });
+  const isRefusal = Boolean(error) && response.status !== 500; // a proxy's own page tells nothing
+  throw Object.assign(new Error(error ?? `The server answered ${response.status}.`), { status: response.status, isRefusal });
 }
 
 export async function read(name, parameters = {}, signal) {
   return (await call(`api/explorer/${name}${address(parameters)}`, { signal })).json();
 }
 
-export async function post(name, body) {
+export async function post(name, body, signal) {
   const headers = { "Content-Type": "application/json" };
-  return (await call(`api/${name}`, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  return (await call(`api/${name}`, { method: "POST", headers, body: JSON.stringify(body), signal })).json();
 }
 
 export async function greet() {
-  Object.assign(server, await (await call("api/server")).json());
+  try {
+    Object.assign(server, await (await call("api/server")).json());
+  } catch (error) {
+    if (error.status === 401) Object.assign(server, { name: null, right: null, may_write: false });
+    throw error;
+  }
 }
 
 /** All tabs share what the server gives in exchange, which is worth nothing once the server has stopped. */
 async function signIn(ticket) {
   localStorage.setItem(TOKEN, (await post("session", { ticket })).token);
+  news.dispatchEvent(new Event("token"));
 }
+
+export function signOut() {
+  localStorage.removeItem(TOKEN);
+  news.dispatchEvent(new Event("token"));
+}
+
+addEventListener("storage", (event) => event.key === TOKEN && news.dispatchEvent(new Event("token")));
 
 /** The link that the server prints has a ticket, which is good once. */
 export async function redeemTicket() {
@@ -48,27 +63,26 @@ export async function redeemTicket() {
   await signIn(ticket);
 }
 
-export function tokenForm(lead, accepted) {
+export function tokenForm(lead) {
   const input = h("input", { type: "password", required: true, autocomplete: "off", autofocus: true });
   const fault = h("div");
   async function submit(event) {
     event.preventDefault();
     try {
       await signIn(input.value.trim());
-      await greet();
-      accepted();
     } catch (error) {
-      fault.replaceChildren(problem(error.status === 401 ? new Error("That is not this server's token.") : error));
+      fault.replaceChildren(problem(error.status === 401 ? new Error("That is not this server's token, or it has been revoked.") : error));
     }
   }
-  const how = ["In the agent's folder, run ", h("code", {}, "bdi token"), " and paste what it prints. This browser is then signed in until the server stops."];
-  return h("form.token", { submit }, h("p", {}, lead, " ", how), field("Token", input), fault, h("button.primary", {}, "Continue"));
+  const how = ["Paste your token. Whoever runs the agent makes one with ", h("code", {}, "bdi token --for NAME"), "."];
+  return h("form.token", { submit }, h("p", {}, lead, " ", how), field("Token", input), fault, h("button.primary", {}, "Sign in"));
 }
 
 /** Tell of each event, and of "open", "lost" and "refused". A hidden tab lets go: a browser has few connections to one server. */
 export async function follow(tell) {
   let connection;
   document.addEventListener("visibilitychange", () => document.hidden && connection?.abort());
+  news.addEventListener("token", () => connection?.abort());
   for (;;) {
     if (document.hidden) await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
     connection = new AbortController();
@@ -82,7 +96,7 @@ export async function follow(tell) {
       if (error.status === 401) ending = "refused";
     }
     tell(ending);
-    await pause(2000);
+    await Promise.race([pause(2000), new Promise((ended) => connection.signal.addEventListener("abort", ended))]);
   }
 }
 

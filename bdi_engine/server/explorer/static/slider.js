@@ -1,4 +1,4 @@
-// A thing's beliefs along a time slider. Its stops are the moments at which something changed, evenly spaced.
+// A thing's beliefs along a time slider. It has a stop for each change, evenly spaced.
 
 import { address, counted, empty, h } from "./dom.js";
 
@@ -13,11 +13,13 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
     return empty("No beliefs about it", "No source, effect or rule has said anything with this as its subject.");
   }
   const asked = Date.parse(parameters.at);
-  const start = Number.isNaN(asked) ? now : Math.max(moments.findLastIndex(({ at }) => Date.parse(at) <= asked), 0);
+  const exact = moments.findIndex(({ at, change }) => at === parameters.at && String(change) === parameters.change);
+  const start = exact >= 0 ? exact : Number.isNaN(asked) ? now : Math.max(moments.findLastIndex(({ at }) => Date.parse(at) <= asked), 0);
   const last = moments.length - 1;
   const range = h("input", { id: "time", type: "range", min: 0, max: last, value: start, "aria-label": "Time", disabled: !last });
   const time = h("strong");
   const until = h("small");
+  const causes = h("div.causes");
   const rows = properties.map((property) => ({ ...property, values: h("div.values"), bars: bars(property.spans, moments.length) }));
   const board = h(
     "div.timeline",
@@ -25,7 +27,7 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
     h(
       "div.axis",
       {},
-      h("output", { for: "time" }, time, until),
+      h("output", { for: "time" }, time, until, causes),
       h("div", {}, range, h("div.ends", {}, h("small", {}, moments[0].text), last > 0 && h("small", {}, moments[last].text))),
     ),
     rows.map((row) => h("div.property", {}, h("div.name", { title: row.iri }, row.name), row.values, row.bars)),
@@ -35,12 +37,17 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
   function move() {
     const place = range.valueAsNumber;
     board.style.setProperty("--place", place);
-    range.ariaValueText = time.textContent = moments[place].text;
-    until.textContent = place < last ? `until ${moments[place + 1].text}` : "and from then on";
+    const { text } = moments[place];
+    const together = moments.filter((moment) => moment.text === text);
+    const then = place === last ? "and from then on" : moments[place + 1].text !== text && `until ${moments[place + 1].text}`;
+    time.textContent = text;
+    until.textContent = [together.length > 1 && `change ${together.indexOf(moments[place]) + 1} of ${together.length} at this time`, then].filter(Boolean).join(", ");
+    causes.replaceChildren(...moments[place].causes.map((cause) => h("a", { href: address({ thing: cause.iri }) }, cause.text)));
+    range.ariaValueText = [text, until.textContent, causes.textContent].join(". ");
     for (const row of rows) {
       const holding = row.spans.filter((span) => span.from <= place && place < span.to);
       const fleeting = row.spans.filter((span) => span.from === place && span.to === place);
-      const replaced = fleeting.length > 0 && h("small", {}, "Replaced at that same moment: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
+      const replaced = fleeting.length > 0 && h("small", {}, "Reported, but not believed: ", h("s", {}, fleeting.slice(-3).map((span) => span.text).join(", ")), fleeting.length > 3 && ` and ${fleeting.length - 3} more`);
       const rivals = row.functional && new Set(holding.map((span) => span.text)).size > 1 && h("small", {}, RIVALS);
       row.values.replaceChildren(h("div", {}, holding.length ? holding.map((span) => value(span, place)) : h("p.none", {}, "nothing"), rivals, replaced));
     }
@@ -48,7 +55,8 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
 
   range.addEventListener("input", move);
   range.addEventListener("change", () => {
-    parameters.at = range.valueAsNumber === now ? "" : moments[range.valueAsNumber].at;
+    const { at, change } = range.valueAsNumber === now ? {} : moments[range.valueAsNumber];
+    Object.assign(parameters, { at, change });
     history.replaceState(history.state, "", address(parameters));
   });
   move();
@@ -57,7 +65,7 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
     h("span.key.hue-source", {}, "loaded"),
     h("span.key.hue-effect", {}, "brought about"),
     h("span.key.hue-choice", {}, "concluded"),
-    last ? `${counted(moments.length, "moment")} of change, evenly spaced. ` : "All of this is from one moment, so there is nothing to slide. ",
+    last ? `${counted(moments.length, "change")}, evenly spaced. ` : "All of this is from one change, so there is nothing to slide. ",
     unfinished && h("b", {}, "Still reading its older beliefs, so some values may be missing. "),
     cut && "Too much held at once, so some values are missing. ",
     older > 0 && `Left out: ${counted(older, "older belief")}. `,
@@ -69,7 +77,7 @@ export function slider({ moments, now, properties, older, cut, unfinished }, par
 function value(span, place) {
   const text = span.iri ? h("a", { href: address({ thing: span.iri }) }, span.text) : span.text;
   const source = h("a.origin", { href: address({ thing: span.belief }), title: span.source }, span.source);
-  return h("p", {}, h("b", {}, text), place > 0 && span.from === place && h("span.badge.hue-desire", {}, "new"), source);
+  return h("p", {}, h("b", {}, text), place > 0 && span.from === place && h("span.badge.hue-desire", {}, span.difference ?? "new"), source);
 }
 
 /** Spans that overlap go on tracks of their own. Numbers with no room for their digits are shown by height. */

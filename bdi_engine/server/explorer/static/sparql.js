@@ -1,7 +1,7 @@
 // The SPARQL editor, with the competency questions beside it.
 
-import { address, counted, field, h, notify, problem, save } from "./dom.js";
-import { call, read, server } from "./server.js";
+import { address, counted, field, h, problem, save } from "./dom.js";
+import { post, read } from "./server.js";
 
 const FIRST_QUERY = `# Desires, what each is about, and how it stands. Prefixes that the agent knows need no PREFIX line.
 SELECT ?desire ?thing ?goal ?status
@@ -10,6 +10,7 @@ WHERE {
 }
 LIMIT 100`;
 const MOST_ROWS = 500;
+const DRAFT = `draft${location.pathname}`; // what was typed in this tab and not run
 const LONGEST_ADDRESS = 8000;
 const TOKENS =
   /(?<iri><[^<>\s]*>)|(?<text>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<comment>#.*)|(?<variable>[?$]\w+)|(?<name>[\w-]*:[\w-]*)|(?<keyword>\b[A-Z][A-Z_]+\b)|\w+|[^]/g;
@@ -20,10 +21,11 @@ export function sparqlView(parameters) {
   const scopes = { "": "world and record", world: "world", record: "record" };
   const options = {
     scope: h("select", {}, Object.entries(scopes).map(([value, name]) => h("option", { value, selected: value === parameters.scope }, name))),
-    at: h("input", { value: parameters.at, placeholder: "now", size: 16 }),
-    "known-at": h("input", { value: parameters["known-at"], placeholder: "now", size: 16 }),
+    at: h("input", { value: parameters.at, placeholder: "now", size: 24 }),
+    "known-at": h("input", { value: parameters["known-at"], placeholder: "now", size: 24 }),
   };
   const answer = h("div.answer");
+  const restore = h("button", { type: "button", click: () => write(sessionStorage.getItem(DRAFT)) }, "Back to your unrun query");
   let running;
 
   function paint() {
@@ -32,39 +34,43 @@ export function sparqlView(parameters) {
       return kind ? h(`span.${kind}`, {}, token[0]) : token[0];
     });
     colours.replaceChildren(...tokens, "\n");
+    restore.hidden = [null, editor.value].includes(sessionStorage.getItem(DRAFT));
+  }
+
+  function write(text) {
+    editor.value = text;
+    paint();
   }
 
   async function run({ remember = true } = {}) {
     const query = editor.value;
-    const chosen = Object.fromEntries(Object.entries(options).map(([name, control]) => [name, control.value.trim()]));
+    const chosen = Object.fromEntries(Object.entries(options).map(([name, control]) => [name, control.value.trim() || undefined]));
     const href = address({ view: "sparql", query, ...chosen });
     if (remember && href.length < LONGEST_ADDRESS && href !== location.search) history.pushState(null, "", href);
-    const headers = { "Content-Type": "application/sparql-query" };
-    const ask = (Accept, signal) => call(`sparql${address(chosen)}`, { method: "POST", body: query, headers: { ...headers, Accept }, signal });
+    if (href.length < LONGEST_ADDRESS && sessionStorage.getItem(DRAFT) === query) sessionStorage.removeItem(DRAFT); // the history has it
     running?.abort();
     const { signal } = (running = new AbortController());
     answer.replaceChildren(h("p.notes", {}, "Running…"));
     try {
-      const response = await ask("text/turtle, application/sparql-results+json;q=0.9", signal);
-      const isTurtle = response.headers.get("Content-Type").startsWith("text/turtle");
-      answer.replaceChildren(...(isTurtle ? statements(await response.text()) : solutions(await response.json(), ask, query)));
-      const warning = response.headers.get("Warning")?.match(/^199 bdi-engine (".*")$/);
-      if (warning) answer.prepend(problem(new Error(JSON.parse(warning[1]))));
+      const found = await post("explorer/query", { query, ...chosen }, signal);
+      const draw = { SELECT: solutions, ASK: verdict }[found.form] ?? statements;
+      answer.replaceChildren(...found.warnings.map((message) => problem({ message })), ...draw(found));
     } catch (error) {
       if (!signal.aborted) answer.replaceChildren(problem(error));
     }
   }
 
   function pose({ text }) {
-    editor.value = text.trimEnd();
-    paint();
+    write(text.trimEnd());
     run();
   }
 
-  editor.value = parameters.query ?? FIRST_QUERY;
-  editor.addEventListener("input", paint);
+  editor.addEventListener("input", () => {
+    sessionStorage.setItem(DRAFT, editor.value);
+    paint();
+  });
   editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run());
-  paint();
+  write(parameters.query ?? sessionStorage.getItem(DRAFT) ?? FIRST_QUERY);
   return {
     still: true,
     load(signal) {
@@ -86,7 +92,7 @@ export function sparqlView(parameters) {
         "div.sparql",
         {},
         h("h1", {}, "SPARQL"),
-        h("div", {}, h("div.editor", {}, colours, editor), h("form.inline", { submit }, button, controls), answer),
+        h("div", {}, h("div.editor", {}, colours, editor), h("form.inline", { submit }, button, controls, restore), answer),
         h("aside", {}, h("h2", {}, "Competency questions"), h("ol", {}, items)),
       );
       return { title: "SPARQL", content };
@@ -94,36 +100,26 @@ export function sparqlView(parameters) {
   };
 }
 
-function statements(turtle) {
+const verdict = ({ boolean }) => [h("p.verdict", { role: "status" }, boolean ? "Yes" : "No")];
+
+function statements({ file: turtle }) {
   const download = h("button", { click: () => save(new Blob([turtle]), "answer.ttl") }, "Save as Turtle");
   const lines = turtle.trimEnd().split("\n");
   const note = lines.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${counted(lines.length, "line")}` : "Statements";
   return [h("p.notes", { role: "status" }, note, download), h("pre", {}, lines.slice(0, MOST_ROWS).join("\n").trim() || "None.")];
 }
 
-function solutions({ head, results, boolean }, ask, query) {
-  if (!results) return [h("p.verdict", { role: "status" }, boolean ? "Yes" : "No")];
-  const rows = results.bindings;
-  if (!rows.length) return [h("p.notes", { role: "status" }, "No rows match.")];
-  const download = () =>
-    ask("text/csv").then(
-      async (response) => save(await response.blob(), "answer.csv"),
-      (error) => notify(error.message, { bad: true }),
-    );
-  const limited = [...query.matchAll(/\bLIMIT\s+(\d+)/gi)].some(([, limit]) => Number(limit) === rows.length);
-  const count = [rows.length > MOST_ROWS && `The first ${MOST_ROWS} of `, counted(rows.length, "row"), limited && ". That is the query's LIMIT, so there may be more."];
-  const table = h(
-    "table",
-    {},
-    h("thead", {}, h("tr", {}, head.vars.map((name) => h("th", {}, name)))),
-    h("tbody", {}, rows.slice(0, MOST_ROWS).map((row) => h("tr", {}, head.vars.map((name) => cell(Object.hasOwn(row, name) && row[name]))))),
-  );
-  return [h("p.notes", { role: "status" }, count, h("button", { click: download }, "Save as CSV")), h("div.table", { tabindex: 0 }, table)];
+function solutions({ variables, rows, count, limited, file }) {
+  if (!count) return [h("p.notes", { role: "status" }, "No rows match.")];
+  const download = () => save(new Blob(["\ufeff", file]), "answer.csv"); // the mark tells Excel that it is UTF-8
+  const note = [count > rows.length && `The first ${rows.length} of `, counted(count, "row"), limited && ". That is the query's LIMIT, so there may be more."];
+  const head = h("tr", {}, variables.map((name) => h("th", {}, name)));
+  const table = h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map((row) => h("tr", {}, row.map(cell)))));
+  return [h("p.notes", { role: "status" }, note, h("button", { click: download }, "Save as CSV")), h("div.table", { tabindex: 0 }, table)];
 }
 
 function cell(term) {
-  if (term.type !== "uri") return h("td", { title: term.datatype ?? term["xml:lang"] }, term.type === "bnode" && "_:", term.value);
-  const [prefix, base] = Object.entries(server.prefixes).find(([, base]) => term.value.startsWith(base)) ?? [];
-  const name = term.value.match(/^urn:bdi:[0-9a-f]+:(.+)/)?.[1] ?? (base ? `${prefix}:${term.value.slice(base.length)}` : term.value);
-  return h("td", {}, h("a", { href: address({ thing: term.value }), title: term.value }, name));
+  const { text, kind, label, iri } = term ?? {};
+  const name = iri ? h("a", { href: address({ thing: iri }), title: iri }, label ?? text) : (label ?? text);
+  return h("td", { title: kind || null }, name, label && [" ", h("small", {}, text)]);
 }

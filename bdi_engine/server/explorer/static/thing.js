@@ -14,7 +14,7 @@ export function thingView(parameters, go) {
   let glance = tab === "timeline";
 
   function whyNot(picture) {
-    const time = h("input", { id: "at", value: at, placeholder: "now, or 2026-05-15T09:00", size: 24 });
+    const time = h("input", { id: "at", value: at, placeholder: "now, or 15 May 2026 09:00", size: 28 });
     const submit = (event) => {
       event.preventDefault();
       go(address({ thing, view: tab, at: time.value.trim() }));
