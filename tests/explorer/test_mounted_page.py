@@ -13,7 +13,7 @@ def test_one_signs_in_sees_news_and_approves_without_leaving_the_prefix(page):
         page.on("request", lambda request: asked.append(request.url))
         page.goto(server.url)
         page.get_by_label("Token").fill(TOKEN)
-        page.get_by_role("button", name="Continue").click()
+        page.get_by_role("button", name="Sign in").click()
         expect(page.locator("#connection")).to_have_text("Live")
         server.tell(":A :status :Open ; :large true .")
         page.get_by_role("button", name="Approve").click()

@@ -13,12 +13,33 @@ from tests.server.serving import eventually, served
 from tests.stories import NOW, write_agent
 
 HOSTILE = "<img src=x onerror=alert(1)></script><b>&amp;"
+FEES = """
+:Charge a bdi:Goal ; eng:forEach "?bill" ; eng:when "?bill :fee ?fee" .
+:Debit a bdi:Plan ; bdi:addresses :Charge ; eng:tasks ( [ eng:assert ":Bank :balance ?rest" ] ) ;
+    eng:context "?bill :fee ?fee . :Bank :balance ?balance BIND(?balance - ?fee AS ?rest)" .
+"""
+# The texts whose contrast with what lies behind them is below the 4.5 of WCAG AA.
+FAINT = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const paint = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const linear = (c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((c) => linear(c / 255));
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (node) => node ? (behind(node.parentElement), paint(getComputedStyle(node).backgroundColor)) : 0;
+  return [...document.querySelectorAll("body :not(textarea, :disabled)")]
+    .filter((node) => node.checkVisibility() && [...node.childNodes].some((child) => child.data?.trim()))
+    .filter((node) => Math.abs(Math.log(behind(node) / paint(getComputedStyle(node).color))) < Math.log(4.5))
+    .map((node) => node.outerHTML.slice(0, 80));
+}"""
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("office")
-    with contextlib.chdir(folder), served(write_agent(folder, AGENT, ACTIONS), "--now", NOW) as server:
+    with contextlib.chdir(folder), served(write_agent(folder, AGENT + FEES, ACTIONS), "--now", NOW) as server:
         server.folder = folder
         server.tell(SUPPLIERS, "suppliers")
         yield server
@@ -59,6 +80,7 @@ def test_a_dispute_appears_by_itself_is_decided_and_can_be_traced(page, server):
     waiting = entry(page, "D1")
     expect(waiting.locator(".chart")).to_contain_text("All intact.")
     waiting.locator("li.is-option", has_text="Accept charge").get_by_role("button").click()
+    expect(page.get_by_role("dialog")).to_contain_text("All intact.")
     confirm(page, "Choose", Reason="The note says so.")
     expect(waiting).to_have_count(0)
     eventually(lambda: server.values(":D1 :status ?x") == ["Paid"])
@@ -165,6 +187,17 @@ def test_the_slider_moves_by_keyboard_and_its_place_is_in_the_link(page, server)
     expect(value).to_have_text("100")
 
 
+def test_each_payment_of_one_run_has_its_own_stop_and_cause(page, server):
+    tell(server, "Fee2", ":Bank :balance 1000.00 . :Fee1 :fee 250.00 . :Fee2 :fee 60.00 .", "achieved")
+    visit(page, server, thing="Bank", view="timeline")
+    for balance, difference, cause in (("690.00", "-60.00", "for Fee2"), ("750.00", "-250.00", "for Fee1")):
+        page.reload()
+        expect(page.locator(".values :is(b, .badge)")).to_have_text([balance, difference])
+        expect(page.locator(".causes")).to_contain_text(cause)
+        page.get_by_role("slider").press("ArrowLeft")
+    expect(page.locator(".causes")).to_contain_text("From Fee2, loaded")
+
+
 def test_the_editor_asks_every_kind_of_query(page, server):
     tell(server, "Q1", invoice("Q1", 10), "achieved")
     visit(page, server, view="sparql")
@@ -176,18 +209,50 @@ def test_the_editor_asks_every_kind_of_query(page, server):
         "CONSTRUCT WHERE { :Q1 :amount ?a }": ":Q1 :amount 10",
         "SELECT ?x {": "line 1",
         "SELECT ?x { ?x :none 1 }": "No rows",
-        "SELECT ?s { :Q1 :supplier ?s }": ":Acme",
+        "SELECT ?x { ?x a :Invoce }": "no class :Invoce (did you mean :Invoice?)",
+        "SELECT ?x { ?x :suplier/rdfs:label ?y }": "no property :suplier (did you mean :supplier?)",
+        "SELECT ?amont { ?x :amount ?amount }": "Nothing gives ?amont a value (did you mean ?amount?)",
+        "SELECT ?s { :Q1 :supplier ?s }": "Acme Paper",
     }.items():
         page.get_by_label("SPARQL query").fill(query)
         page.keyboard.press("Control+Enter")
         expect(page.locator(".answer")).to_contain_text(answer)
     page.reload()
+    expect(page.locator(".answer td")).to_have_text("Acme Paper :Acme")
+    tell(server, "Q1", invoice("Q1", 10, supplier="Borealis"))
+    editor = page.get_by_label("SPARQL query")
+    editor.fill("SELECT ?unfinished {")
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save as CSV").click()
-    assert saving.value.path().read_text().split() == ["s", "https://example.org/Acme"]
+    assert saving.value.path().read_text().splitlines() == ["\ufeffs,s label", "https://example.org/Acme,Acme Paper"]
+
+    page.get_by_role("link", name="Acme Paper").click()
+    page.get_by_role("link", name="SPARQL").click()
+    expect(editor).to_have_value("SELECT ?unfinished {")
+    page.locator("aside li button").first.click()
+    page.get_by_role("button", name="Back to your unrun query").click()
+    expect(editor).to_have_value("SELECT ?unfinished {")
+    editor.fill("ASK { :Q1 :supplier :Borealis }")
+    for time, verdict in (("15 May 2026 09:00 UTC", "Yes"), ("15 May 2026 08:59 UTC", "No")):
+        page.get_by_label("True at").fill(time)
+        page.keyboard.press("Enter")
+        expect(page.locator(".verdict")).to_have_text(verdict)
 
 
-def test_users_text_stays_text_and_a_narrow_window_needs_no_sideways_scrolling(page, server, browser, tmp_path):
+def test_search_takes_names_as_people_say_them_and_links_lead_on(page, server):
+    tell(server, "ledger-may.ttl", "".join(invoice(f"INV-{number}", 1, "Held") for number in range(30, 50)))
+    visit(page, server)
+    for text, found in {"invoice 42": "INV-42", "ledger may": "ledger-may.ttl", "inv43": "INV-43"}.items():
+        page.get_by_role("combobox").fill(text)
+        expect(page.get_by_role("option").locator("strong")).to_have_text([found])
+    page.get_by_role("combobox").fill("inv")
+    expect(page.locator("#found")).to_contain_text("Only the first 12")
+    page.get_by_role("option", name="INV-30").click()
+    page.locator(".is-command").get_by_role("link", name="Why not").click()
+    expect(page.locator("main")).to_contain_text("INV-30 has status Held, not Open")
+
+
+def test_users_text_stays_text_and_all_can_be_read_on_a_phone(page, server, browser, tmp_path):
     text = HOSTILE + "w" * 90
     said = f':H1 rdfs:label "{text}" ; :note "{text}" ; :see <javascript:alert(1)> .'
     server.tell(invoice("H1", 10, "Disputed") + said, text)
@@ -203,6 +268,11 @@ def test_users_text_stays_text_and_a_narrow_window_needs_no_sideways_scrolling(p
     for parameters in ({}, {"view": "sparql", "query": "SELECT * { :H1 ?p ?o }"}, {"thing": HOSTILE}, *views):
         visit(page, server, **parameters)
         check(page)
+        tabs = [tab.bounding_box() for tab in page.locator("nav a").all()]
+        assert max(tab["x"] + tab["width"] for tab in tabs) <= 360
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate(FAINT) == []
     visit(page, server, thing="Acme", view="timeline")
     page.get_by_role("combobox").fill("onerror")
     expect(page.get_by_role("option")).to_contain_text(HOSTILE)
@@ -223,6 +293,8 @@ def test_users_text_stays_text_and_a_narrow_window_needs_no_sideways_scrolling(p
 def test_it_shows_nothing_without_the_token_and_then_signs_every_tab_in(page, server):
     visit(page, server, signed_in=False, thing="Acme")
     expect(page.locator("#connection")).to_have_text("Not signed in")
+    (tab := page.context.new_page()).goto(page.url)
+    expect(tab.get_by_label("Token")).to_be_visible()
     page.get_by_label("Token").fill("a guess")
     page.keyboard.press("Enter")
     expect(page.locator("main")).to_contain_text("not this server's token")
@@ -232,26 +304,31 @@ def test_it_shows_nothing_without_the_token_and_then_signs_every_tab_in(page, se
     expect(page.get_by_role("heading", level=1)).to_have_text("Acme Paper")
     expect(page.locator("#connection")).to_have_text("Live")
     assert server.token not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
-    (tab := page.context.new_page()).goto(page.url)
     expect(tab.get_by_role("heading", level=1)).to_have_text("Acme Paper")
+    tab.reload()
+    expect(tab.locator("#who")).to_contain_text("the server's token")
 
 
-def test_with_open_reads_it_asks_for_the_token_only_for_a_persons_word(page, tmp_path):
-    with served(write_agent(tmp_path, AGENT, ACTIONS), "--open-reads") as server:
-        tell(server, "A1", SUPPLIERS + invoice("A1", 700), "unapproved")
-        visit(page, server, signed_in=False)
-        entry(page, "A1").get_by_role("button", name="Approve").click()
-        page.get_by_role("dialog").get_by_label("Token").fill(server.token)
+def test_with_open_reads_it_asks_for_the_token_only_to_answer_and_a_dialog_outlasts_a_restart(page, tmp_path):
+    def sign_in_here():
+        dialog.get_by_label("Token").fill(server.token)
         page.keyboard.press("Enter")
-        confirm(page, "Approve")
-        eventually(lambda: server.values(":A1 :status ?x") == ["Paid"])
+        expect(dialog.get_by_label("Your name")).to_be_visible()
 
-
-def test_it_says_when_the_server_has_gone(page):
-    with served("--open-reads") as server:
+    agent, dialog = write_agent(tmp_path, AGENT, ACTIONS), page.get_by_role("dialog")
+    with served(agent, "--open-reads") as server:
         visit(page, server, signed_in=False)
         expect(page.locator("main")).to_contain_text("No desires yet")
-        expect(page.locator("#connection")).to_have_text("Live")
+        tell(server, "A1", SUPPLIERS + invoice("A1", 700), "unapproved")
+        entry(page, "A1").get_by_role("button", name="Approve").click()
+        sign_in_here()
     expect(page.locator("#connection")).to_have_text("Not connected")
+    confirm(page, "Approve", Reason="Checked.")
+    expect(dialog).to_contain_text("may or may not be recorded")
+    with served(agent, "--port", server.url.rpartition(":")[2]) as server:
+        sign_in_here()
+        expect(dialog.get_by_label("Reason")).to_have_value("Checked.")
+        confirm(page, "Approve")
+        eventually(lambda: server.values(":A1 :status ?x") == ["Paid"])
     page.get_by_role("link", name="SPARQL").click()
     expect(page.locator("main")).to_contain_text("The server does not answer")

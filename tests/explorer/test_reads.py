@@ -1,8 +1,10 @@
 """What the page reads, without a server."""
 
 import asyncio
+import json
 import random
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -10,7 +12,10 @@ from bdi_engine import Agent
 from bdi_engine.beliefs import naming
 from bdi_engine.errors import InputError
 from bdi_engine.explain.picture.markup import html_of
-from bdi_engine.server.explorer import answering, finding, views
+from bdi_engine.explain.wording import Wording
+from bdi_engine.record.clock import Clock
+from bdi_engine.record.questions import questions
+from bdi_engine.server.explorer import answering, finding, querying, times, views
 from bdi_engine.server.explorer.timeline import timeline
 from tests.explain.purchasing import buyer, market
 from tests.explain.reading import goal
@@ -38,6 +43,9 @@ def search(agent, names, text):
     ("text", "expected"),
     [
         ("inv-42", ["ex:INV-42"]),
+        ("Invoice 42", ["ex:INV-42"]),
+        ("inv42", ["ex:INV-42"]),
+        ("delivery 42", []),
         (" 43 ", ["ex:INV-43"]),
         ("ENERGIE boréalis", ["ex:Borealis"]),
         ("ex:Acm", ["ex:Acme"]),
@@ -158,10 +166,11 @@ def test_the_slider_agrees_with_queries_about_the_past(seed):
     drawn = timeline(agent, "tank", 7 if seed % 2 else 100)
     assert not drawn["cut"]
     assert len(drawn["moments"]) > 3
-    for place, moment in enumerate(drawn["moments"]):
+    assert all(moment["causes"] for moment in drawn["moments"])
+    for at, place in {moment["at"]: place for place, moment in enumerate(drawn["moments"])}.items():
         for each in drawn["properties"]:
             held = {int(span["text"]) for span in each["spans"] if span["from"] <= place < span["to"]}
-            assert sorted(held) == values(agent, f":tank :{each['name']} ?x", at=moment["at"])
+            assert sorted(held) == values(agent, f":tank :{each['name']} ?x", at=at)
 
 
 def test_a_long_history_is_cut_but_keeps_all_that_held_in_the_time_shown():
@@ -204,3 +213,41 @@ def test_a_belief_links_to_the_other_things_that_it_names():
     tell(agent, ':a :near :b, :b2, :unknown ; :note "b" . :b :n 1 . :b2 rdfs:label "b (west) $" .')
     links = re.findall('<a class="thing" href="[^"]*%2F(\\w+)">(.*?)</a>', html_of(views.trace(agent, "a")))
     assert sorted(links) == [("b", "b"), ("b2", "b (west) $")]
+
+
+def test_a_sound_query_gets_no_hint_and_a_slip_in_any_place_gets_one():
+    (agent := clerk()).run()
+
+    def hints(query):
+        return " ".join(json.loads(querying.answer(agent, query, "all", None, None))["warnings"])
+
+    sound = ["SELECT * { ?i ex:amount ?amount1, ?amount2 }", "ASK { GRAPH ?g { ?s ex:blocked ?o } }"]
+    assert [hints(query) for query in (*sound, *(each.text for each in questions().values()))] == [""] * 20
+    for query, hint in {
+        "ASK { ?i ex:status ex:Payd }": "did you mean ex:Paid?",
+        "ASK { ?d a bdi:Desir }": "did you mean bdi:Desire?",
+        "ASK { ?d eng:amount ?a }": "did you mean ex:amount?",
+        "SELECT ?i { ?i ex:amount ?amount FILTER(?amout > 1) }": "did you mean ?amount?",
+        "SELECT * { ?invoice ex:amount ?a . ?invoce ex:due ?d }": "?invoice stands only once, and looks like ?invoce",
+    }.items():
+        assert hint in hints(query)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Rome", "+05:30", "America/Sao_Paulo"])
+def test_a_time_as_the_page_shows_it_includes_what_happened_in_that_second(zone):
+    agent = Agent(timezone=zone)
+    for hour in (0, 1):  # in Rome, both are 02:30
+        moment = datetime(2025, 10, 26, hour, 30, hour * 7, 250_000, UTC)
+        shown = Wording(agent._mind.record, agent.clock.zone).time(moment)
+        assert agent.clock.time(shown) == moment.replace(microsecond=0)
+        assert times.meant(agent.clock, shown) == moment.replace(microsecond=999_999)
+    for wrong in ("31 June 2026", "15 May 2026 25:00", "15 May 2026 09:00 PST"):
+        with pytest.raises(InputError, match="is not a time"):
+            Clock(zone).time(wrong)
+
+
+def test_the_page_has_links_for_commands_and_does_not_speak_of_runs():
+    (agent := clerk()).run()
+    agent.decide("INV-46", "AcceptCharge", reason="It waits for the next run")
+    page = "".join(map(html_of, [views.trace(agent, "INV-46"), views.trace(agent, "INV-45")]))
+    assert ("is about to go on" in page, page.count("next run"), "bdi " in page) == (True, 2, False)

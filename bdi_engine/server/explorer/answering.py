@@ -15,11 +15,13 @@ from bdi_engine.explain.picture.sentences import Sentences
 from bdi_engine.explain.proposals import proposal_steps, quorum_steps
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
+from bdi_engine.explain.wording import Wording
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.approval_lists import MOST_APPROVALS, Approval, waiting_approvals
 from bdi_engine.intentions.proposed_values import proposed_values
 from bdi_engine.intentions.quorums import UnverifiedName, approvers_so_far, name_key, shortfalls
 from bdi_engine.journal.node_names import number_of
+from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.terms import Term, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.vocabulary import Status
@@ -56,7 +58,7 @@ def standing(reader: Reader, name: str, by: str | None = None) -> dict[str, Any]
         answers = [provenance.person_answer(word) for word in words[-_MOST_ANSWERS:]]
         buttons = [step.facts["button"] for step in headline.walk() if "button" in step.facts]
         return {
-            "picture": element("div.bdi-picture", element("div", Sentences(reader.prefixes).step(told))),
+            "picture": element("div.bdi-picture", element("div", Sentences(record.prefixes()).step(told))),
             "buttons": [button for button in buttons if button["desire"] == text_of(iri)],
             "answers": [{"iri": one.node, "text": one.text, **one.facts} for one in answers],
             "ended": "ended" in headline.facts,
@@ -104,14 +106,7 @@ def _row(provenance: Provenance, approval: Approval) -> tuple[str, dict[str, Any
     for variable, term in proposed_values(desires, proposal)[0].items():
         values.setdefault(variable[1:] if values.get(variable[1:], term) == term else f"{variable[1:]} (plan)", term)
     own = {name[1:] for name, term in desire.bindings.items() if values.get(name[1:]) == term}
-    cells = {
-        capitalised(words_of(name)): {
-            "text": wording.name(term) if term else "(not known yet)",
-            "is_number": amount(term) is not None,
-        }
-        for name, term in values.items()
-        if name not in own
-    }
+    cells = {capitalised(words_of(name)): _cell(wording, term) for name, term in values.items() if name not in own}
     calls = ", then ".join(quoted(call["name"]) for call in proposal["calls"])
     title = f"{wording.title(desire.goal)}: the plan {quoted(wording.name(proposal['plan']))}"
     steps = [*proposal_steps(desires, proposal | {"statements": ()}), *quorum_steps(provenance, proposal)]
@@ -123,3 +118,13 @@ def _row(provenance: Provenance, approval: Approval) -> tuple[str, dict[str, Any
         "totals": [{**vars(total), "name": words_of(total.name), "sum": f"{total.sum:f}"} for total in approval.totals],
     }
     return f"{title}{f' would call {calls}' * bool(calls)}", cells, row
+
+
+def _cell(wording: Wording, term: Term | None) -> dict[str, Any]:
+    if term is None:
+        return {"text": "(not known yet)"}
+    is_plain_text = term[0] == term[-1] == '"'
+    return {
+        "text": printable(text_of(term)) if is_plain_text else wording.name(term),
+        "is_number": amount(term) is not None,
+    }

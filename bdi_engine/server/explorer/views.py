@@ -42,7 +42,7 @@ _NOT_ALL_CHOICES = "The trace leaves some desires or attempts out, and their cho
 _LINKS = {
     "explain": ("trace", "Show it"),
     "why-not": ("why-not", "Why not"),
-    "history": ("timeline", "Beliefs over time"),
+    "history": ("timeline", "Its beliefs over time"),
 }
 _SEE = re.compile(r"(?::|\. See) bdi explain (\S+?)(\)?)$")
 _LATEST = 8

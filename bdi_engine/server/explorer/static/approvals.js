@@ -58,8 +58,8 @@ export function approvalsView() {
         return h("section", {}, h("h2", {}, title), h("div.table", { tabindex: 0 }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(line)))));
       }
 
-      const whose = server.name || !server.may_write ? "for somebody else, or for the agent" : "for people with personal tokens, or for the agent";
-      const rest = list.others > 0 && (list.has_more ? "More follow once these are answered." : `${counted(list.others, "approval")} not listed here: waiting ${whose}.`);
+      const whose = server.name ? "somebody else" : "people with personal tokens";
+      const rest = list.others > 0 && (list.has_more ? "More follow once these are answered." : `Not listed: ${list.others.toLocaleString("en")} that only ${whose} can approve, or that the agent is about to act on.`);
       const body = rows.length
         ? [list.tables.map(table), rest && h("p.notes", {}, rest), h("div.sum", {}, sum, button)]
         : empty("Nothing for you to approve", rest || "What needs your approval appears here as it arises.");
@@ -71,7 +71,7 @@ export function approvalsView() {
 
 /** The dialog holds on to the rows as they were ticked. The agent refuses each that has changed since. */
 function approveAll(rows) {
-  const content = h("div.standing.many", {}, totals(rows), h("p", {}, rows.map((row) => row.name).join(", ")));
+  const content = h("div.standing.many", {}, totals(rows), h("p", {}, rows.map((row) => h("span", {}, row.name))));
   let isOver;
 
   async function look(dialog) {
@@ -93,18 +93,15 @@ function approveAll(rows) {
     throw new Error(message);
   }
 
-  const fields = h("p", {}, "Each is approved on the values in the table. One that has changed since is left out.");
+  const fields = h("p", {}, "Any whose values have changed since you ticked it is left out.");
   const number = rows.length.toLocaleString("en");
   answerDialog({ title: `Give ${counted(rows.length, "approval")}?`, content, fields, confirm: h("button.primary", {}, `Approve ${number}`), look, send });
 }
 
 function totals(rows) {
-  const groups = Map.groupBy(rows.flatMap((row) => row.totals), ({ action, name, unit }) => JSON.stringify([action, name, unit]));
-  const items = [...groups.values()].map((group) => {
-    const { action, name, unit } = group[0];
-    return h("li", {}, h("b", {}, added(group.map(({ sum }) => sum)), unit && ` ${unit}`), ` ${name} in all`, action && ` (${action})`);
-  });
-  return h("ul.amounts", {}, items);
+  const kinds = Map.groupBy(rows.flatMap((row) => row.totals), ({ action, name }) => `Total ${name}${action ? ` (${action})` : ""}`);
+  const sums = (all) => [...Map.groupBy(all, ({ unit }) => unit ?? "")].sort().map(([unit, some]) => h("b", {}, `${added(some.map(({ sum }) => sum))} ${unit}`.trim()));
+  return h("ul.amounts", {}, [...kinds].map(([kind, all]) => h("li", {}, h("span", {}, kind), sums(all))));
 }
 
 /** Add decimal texts exactly, which floating point would not. */

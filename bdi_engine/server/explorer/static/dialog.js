@@ -109,7 +109,10 @@ export function answerDialog({ title, content, fields, confirm, look, send }) {
   const { signal } = gone;
   news.addEventListener("change", update, { signal });
   addEventListener("popstate", close, { signal });
-  addEventListener("keydown", (event) => event.key === "Escape" && isSending && event.preventDefault(), { signal });
+  addEventListener("keydown", (event) => {
+    // An Enter that is held down would go on to answer one after another.
+    if ((event.key === "Escape" && isSending) || (event.key === "Enter" && event.repeat)) event.preventDefault();
+  }, { signal });
   element.addEventListener("cancel", (event) => isSending && event.preventDefault());
   element.addEventListener("close", () => {
     gone.abort();

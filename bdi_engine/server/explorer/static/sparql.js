@@ -21,8 +21,8 @@ export function sparqlView(parameters) {
   const scopes = { "": "world and record", world: "world", record: "record" };
   const options = {
     scope: h("select", {}, Object.entries(scopes).map(([value, name]) => h("option", { value, selected: value === parameters.scope }, name))),
-    at: h("input", { value: parameters.at, placeholder: "now", size: 24 }),
-    "known-at": h("input", { value: parameters["known-at"], placeholder: "now", size: 24 }),
+    at: h("input", { value: parameters.at, placeholder: "now", size: 18 }),
+    "known-at": h("input", { value: parameters["known-at"], placeholder: "now", size: 18 }),
   };
   const answer = h("div.answer");
   const restore = h("button", { type: "button", click: () => write(sessionStorage.getItem(DRAFT)) }, "Back to your unrun query");

@@ -4,7 +4,7 @@ import { address, badge, drawn, empty, field, h, notify, problem, save } from ".
 import { call, read } from "./server.js";
 import { slider } from "./slider.js";
 
-const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Beliefs over time", workspaces: "Workspace" };
+const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Over time", workspaces: "Workspace" };
 
 export function thingView(parameters, go) {
   const { thing, at, limit } = parameters;
