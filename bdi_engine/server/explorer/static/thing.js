@@ -5,7 +5,7 @@ import { heldUp } from "./list.js";
 import { call, read } from "./server.js";
 import { slider } from "./slider.js";
 
-const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Beliefs over time", workspaces: "Workspace" };
+const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Over time", workspaces: "Workspace" };
 
 export function thingView(parameters, go) {
   const { thing, at, limit } = parameters;
@@ -15,7 +15,7 @@ export function thingView(parameters, go) {
   let glance = tab === "timeline";
 
   function whyNot(picture) {
-    const time = h("input", { id: "at", value: at, placeholder: "now, or 2026-05-15T09:00", size: 24 });
+    const time = h("input", { id: "at", value: at, placeholder: "now, or 15 May 2026 09:00", size: 28 });
     const submit = (event) => {
       event.preventDefault();
       go(address({ thing, view: tab, at: time.value.trim() }));
