@@ -30,9 +30,11 @@ from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.calls import Caller
 from bdi_engine.intentions.dispatcher import DryDispatcher
 from bdi_engine.intentions.executor import IntentionExecutor
+from bdi_engine.journal.schema import InputKind
 from bdi_engine.mind import Mind
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.terms import Term
+from bdi_engine.record.input_log import note_run
 
 _MOST_UNCOMMITTED = 500_000  # changed subjects that may gather before a commit, if no call forces one sooner
 _COUNT_EVERY = 64  # desires served between counts of uncommitted subjects
@@ -65,6 +67,7 @@ class Interpreter:
         self._livelock: LivelockDetector | None = None
         self._last_change = 0  # to the world, when the last step ended
         self._backoff = Backoff()
+        self._next_step: InputKind = "run"  # as the input log is to have it
         self.would_run_on = False  # whether a run would have gone on where the last step ended
         self._patience = self._longest_pause = self._commit_due = self._patient_until = math.inf
         self._dry_run = self._is_serial = self._is_interrupted = self.stopping = False
@@ -165,9 +168,10 @@ class Interpreter:
             self._commit_due = self._patient_until = math.inf
             # With nothing to gain from going on beside a call, the same input always leads to the same run.
             is_concurrent = patience < math.inf or any(action.policy.concurrency for action in runner.actions.values())
-            self._is_serial = dry_run or not is_concurrent
+            self._is_serial = not (dispatcher.is_real and is_concurrent)
             dispatcher.on_event = on_answer if on_answer and patience < math.inf else lambda: None
             self._choose_scheduler(on_answer)
+            self._note_start(is_live=bool(on_answer) and not self._mind.clock.held)
             try:
                 if self._latest[0] is not self._mind.record:
                     self._read_latest()
@@ -183,6 +187,13 @@ class Interpreter:
                     self._scheduler.abandon()
         dispatcher.rest()
         return report
+
+    def _note_start(self, *, is_live: bool) -> None:
+        """Log a run. A step is logged only if it has a cause, since a backtest can tell when the timers fall due."""
+        mind, kind = self._mind, self._next_step if is_live else "run"
+        is_due = kind == "awake" and (mind.seconds_to_next_timer <= 0 or mind.beliefs.pending_changes.any)
+        note_run(mind.record, kind, is_needed=kind == "run" or is_due)
+        self._next_step = "run"
 
     def _choose_scheduler(self, on_answer: Callable[[], object] | None) -> None:
         notify = self._dispatcher.notify
@@ -206,6 +217,7 @@ class Interpreter:
         goes_on = report.stopped or (report.asking and not (self._live and self._live.outage))
         self._livelock = conditions.livelock if goes_on or report.calling else conditions.livelock.at_rest()
         self.would_run_on = bool(goes_on) or self._has_calls_within(_LONGEST_PAUSE_OF_A_RUN)
+        self._next_step = "busy" if goes_on or report.calling else "awake"
         self._last_change = 0 if goes_on else last_change(mind.desires)
         report.next_in = max(min(report.next_in, self._seconds_to_next_event()), 0)
         return report
@@ -290,6 +302,7 @@ class Interpreter:
         mind, desires, scheduler = self._mind, self._mind.desires, self._scheduler
         self._reopen_questions()  # for the next run, if this one was stopped
         mind.triggers.end_run()
+        note_run(mind.record, "busy", is_needed=bool(desires.log.desires))
         problems = [] if self._dry_run else self._write_letters()
         if scheduler:
             problems += scheduler.end(desires)

@@ -262,10 +262,15 @@ class Mind:
         self.broadcast.send(self.record, self.versions, told)
 
     @property
+    def next_timer(self) -> datetime | None:
+        """When the clock alone may next begin or end a belief, or move a desire."""
+        return min(filter(None, (self._timers.upcoming, self.beliefs.current.timers.next)), default=None)
+
+    @property
     def seconds_to_next_timer(self) -> float:
-        """How long until the real clock alone may begin or end a belief, or move a desire."""
-        times = () if self.clock.held else (self._timers.upcoming, self.beliefs.current.timers.next)
-        return min(((time - self.clock.now()).total_seconds() for time in times if time), default=math.inf)
+        """How long that is by the real clock."""
+        due = None if self.clock.held else self.next_timer
+        return (due - self.clock.now()).total_seconds() if due else math.inf
 
     def tick(self) -> bool:
         """Advance the record's time in a run, follow what has fallen due, and return whether it has advanced.

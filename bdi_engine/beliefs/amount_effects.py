@@ -12,7 +12,7 @@ from bdi_engine.beliefs.amount_changes import PENDING, AmountChanges, Slot, amou
 from bdi_engine.beliefs.belief import Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.stale_reports import StaleReports
-from bdi_engine.definition.model import Plan
+from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.definition.versions import Versions
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import AmountChangeRow, IntentionRow
@@ -86,14 +86,7 @@ class AmountEffects:
         intention = self._intention_of(change.execution)
         goal = self._versions[intention.version].goals.get(self._journal.desires[intention.desire].goal)
         things = self._things_of(intention)
-        if not goal or not goal.when or goal.repeats or any(map(is_literal, things)):
-            return []  # a state that outlasts one round of a goal says nothing of that round
-        states = [
-            (atom.predicate, canonical(atom.value))
-            for atom in goal.when.tree.elements
-            if isinstance(atom, Atom) and atom.subject in goal.for_each and not is_variable(atom.value)
-            if isinstance(atom.predicate, str) and atom.predicate != RDF.type
-        ]
+        states = states_asked(goal, things) if goal else []
         return [[(thing, *state) for state in states] for thing in things if states]
 
     def _store_changes(self, execution: Term, done: int) -> None:
@@ -161,7 +154,7 @@ class AmountEffects:
             since=now,
             old=old,
             new=new,
-            step=operate("-", new, old, UTC) if (done.task, statement[1]) in _relative_writes(plan) else None,
+            step=operate("-", new, old, UTC) if (done.task, statement[1]) in relative_writes(plan) else None,
             is_result=new in map(canonical, done.results.read().values() if done.results else ()),
             is_once=bool(own and not own.repeats) and None not in map(amount, periods),
             base=max(((belief.rank, value) for value, belief in self._numbers(statement[:2])), default=((), old))[1],
@@ -245,8 +238,20 @@ class AmountEffects:
         ]
 
 
+def states_asked(goal: Goal, things: Iterable[Term]) -> list[tuple[Term, Term]]:
+    """Return each property and fixed value that a goal's `when` asks of its things, if it is wanted for them once."""
+    if not goal.when or goal.repeats or any(map(is_literal, things)):
+        return []  # a state that outlasts one round of a goal says nothing of that round
+    return [
+        (atom.predicate, canonical(atom.value))
+        for atom in goal.when.tree.elements
+        if isinstance(atom, Atom) and atom.subject in goal.for_each and not is_variable(atom.value)
+        if isinstance(atom.predicate, str) and atom.predicate != RDF.type
+    ]
+
+
 @lru_cache(maxsize=1024)
-def _relative_writes(plan: Plan) -> set[tuple[Term, Term]]:
+def relative_writes(plan: Plan) -> set[tuple[Term, Term]]:
     """Return each task and property for which a plan asserts a sum or difference of a value that it read there."""
     tasks = list(plan.tasks_and_undos)
     patterns = [plan.context, *(pattern for task in tasks for pattern in (task.wait_for, task.requires, task.given))]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
+from bdi_engine.beliefs.report import Report
 from bdi_engine.errors import InputError
 from bdi_engine.rdf.files import Content, read_bytes, read_file, read_graph, read_text
 from bdi_engine.rdf.formats import TABLE_FORMATS, format_of, table_format_of
@@ -46,6 +47,13 @@ class Filtered(Content):
     """
 
     own_work: Sequence[Triple] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Replayed(Content):
+    """A load of another store, for a backtest. Its report has been checked, and its blank nodes have their labels."""
+
+    report: Report = field(compare=False)
 
 
 def source_name(path: Path, home: Path) -> str:

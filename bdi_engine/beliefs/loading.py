@@ -13,7 +13,7 @@ from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.blank_identity import follow_blank_nodes
 from bdi_engine.beliefs.horizon import check_not_pruned
-from bdi_engine.beliefs.inputs import Filtered, Given
+from bdi_engine.beliefs.inputs import Filtered, Given, Replayed
 from bdi_engine.beliefs.report import Report
 from bdi_engine.beliefs.revision import Revision
 from bdi_engine.beliefs.source_files import SourceFiles
@@ -30,6 +30,7 @@ from bdi_engine.rdf.files import Content, Document
 from bdi_engine.rdf.names import printable
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple, literal, time_text
+from bdi_engine.record.input_log import note_input
 from bdi_engine.record.record import Record, digest
 
 _Overrides = dict[tuple[Triple, State], datetime]  # when the agent's work replaced what a load begins
@@ -94,6 +95,7 @@ class Loader:
         self._until = options.valid_until or NEVER
         self._functional = set(world.functional)
         self._sequence = record.count("change")
+        note_input(record, "overrule" if options.overrule else "load")
         check_not_pruned(record, self._start, "nothing can be loaded from")
         if options.overrule and self._stale.has_overridden_since(self._start):
             raise InputError(
@@ -152,7 +154,11 @@ class Loader:
         fingerprint = digest(*(content.digest for content in contents))
         plain = not (options.append or options.valid_until or source.has_load_after(self._start))
         report = None
-        if not (plain and alone and fingerprint == source.digest) or options.overrule:
+        may_be_news = not (plain and alone and fingerprint == source.digest) or options.overrule
+        if may_be_news and isinstance(contents[0], Replayed):
+            report = contents[0].report
+            self._check_report(source, report, [{value for _, _, value in report.statements}])
+        elif may_be_news:
             report = self._report_of(contents, source)
             self._check_report(source, report, [self._documents[content].terms for content in contents])
             follow_blank_nodes(self._record, self._belief_base, source, report, options.same)

@@ -13,6 +13,7 @@ from bdi_engine.errors import InputError
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import BackgroundChangeRow, DefinitionChangeRow
 from bdi_engine.rdf.terms import Term, Triple, time_text
+from bdi_engine.record.input_log import note_input
 from bdi_engine.record.record import Record
 
 
@@ -26,6 +27,7 @@ def log_change(record: Record, previous: Term | None, background: Iterable[Tripl
         return
     number = max(journal.definition_changes.all_keys(), default=0) + 1
     journal.definition_changes.put(DefinitionChangeRow(number, record.now, version))
+    note_input(record, "version")
     for statement in old ^ new if previous else ():
         journal.background_changes.put(BackgroundChangeRow(number, *statement, statement in new))
 

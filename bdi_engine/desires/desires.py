@@ -192,6 +192,11 @@ class Desires:
         number = self.record.add_to_tally(first, "calls")
         return str(uuid5(NAMESPACE_URL, f"{first} {number}"))
 
+    def next_naming_key(self, desire: Desire) -> str:
+        """Return a new key from which to name a template's blank nodes. A backtest arrives at the same one."""
+        first = self.index.first(desire.goal.iri, desire.key)
+        return str(uuid5(NAMESPACE_URL, f"{first} names {self.record.add_to_tally(first, 'names')}"))
+
     def about(self, thing: Term) -> Iterator[Desire]:
         return map(self.get, sorted(row.desire for row in self._journal.desire_things.where(thing=thing)))
 

@@ -75,7 +75,7 @@ class Caller:
     def __init__(self, desires: Desires, runner: ActionRunner, dispatcher: Dispatcher, log: CallLog) -> None:
         self._desires, self._record, self._journal = desires, desires.record, desires.record.journal
         self._runner, self._actions, self._dispatcher, self._log = runner, runner.actions, dispatcher, log
-        self.is_real = dispatcher.is_real
+        self.is_real, self.has_results = dispatcher.is_real, dispatcher.has_results
         self.has_filled_a_lane = False  # since the last `send`, so there is little to gain from waiting for more
         self.batches = Batches(desires, runner.actions, dispatcher)
         if definition := desires.versions.current:
@@ -103,7 +103,7 @@ class Caller:
             return Failure(f"the agent no longer has the action {name}")
         arguments = arguments_of(action, frame.bindings, frame.forms)
         # In a dry run an earlier call, had it been made, might have given the rest.
-        is_whole = self.is_real or not frame.completed or len(arguments) == len(action.parameters)
+        is_whole = self.has_results or not frame.completed or len(arguments) == len(action.parameters)
         if is_whole and (misfit := self._misfit(action, arguments)):
             return Failure(misfit)
         if unsure_since(self._record):

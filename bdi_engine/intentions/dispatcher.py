@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from bdi_engine.definition.action_runner import ActionRunner, Invocation
 from bdi_engine.definition.actions import Action
+from bdi_engine.journal.schema import Resolution
 from bdi_engine.journal.sharing import FairLock
 from bdi_engine.rdf.terms import Term
 from bdi_engine.threads import take_within
@@ -54,6 +55,7 @@ class Ending(NamedTuple):
     call: Call
     outcome: Future[object] | None  # None: its time ran out
     is_late: bool = False  # it had been given up
+    known: list[Resolution | str] | None = None  # in a backtest, what came of each item
 
 
 def lane_of(action: Action) -> str:
@@ -67,7 +69,8 @@ class Dispatcher:
     `lock` is held while there are any, which tells other programs that they are not to be taken for abandoned.
     """
 
-    is_real = True
+    is_real = True  # its calls are made, so rates and pauses count
+    has_results = True
 
     def __init__(self, lock: FairLock | None = None) -> None:
         self.under_way: dict[Call, None] = {}
@@ -210,7 +213,7 @@ class Dispatcher:
 class DryDispatcher(Dispatcher):
     """The dispatcher of a dry run, in which every call succeeds at once without being made."""
 
-    is_real = False
+    is_real = has_results = False
 
     def _start(self, runner: ActionRunner, call: Call) -> None:
         (outcome := Future[object]()).set_result(None)

@@ -84,7 +84,7 @@ class IntentionExecutor:
         from bdi_engine.intentions.learner import Learner
 
         parts = (self._desires, self._triggers, self._actions, self._requests, self.reserver, self._chooser)
-        return Learner(*parts, is_real=self._caller.is_real)
+        return Learner(*parts, is_real=self._caller.has_results)
 
     def _planner(self, desire: Desire) -> Planner:
         frame = desire.frame

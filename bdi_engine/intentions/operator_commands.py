@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Plan
+from bdi_engine.definition.topics.learning import STOP
 from bdi_engine.deliberation.choice import REJECTED, Chooser
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.question import Question
@@ -32,6 +33,7 @@ from bdi_engine.journal.schema import ActionRow, AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import Term, Triple, local_name, text_of, time_text
+from bdi_engine.record.input_log import note_input
 from bdi_engine.record.vocabulary import Status
 
 
@@ -93,7 +95,8 @@ class OperatorCommands:
         step = step_named(self._desires, desire, name)
         if desire.choice and "step" in desire.choice:
             return self._answered(desire, desire.choice["word"], agrees=desire.choice["step"] == step)
-        word = self._record_answer("decide", desire, {"fingerprint": self._check_fingerprint(desire, fingerprint)[0]})
+        shown = self._check_fingerprint(desire, fingerprint)[0]
+        word = self._record_answer("decide", desire, {"fingerprint": shown, "step": step or STOP})
         desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
@@ -307,6 +310,7 @@ class OperatorCommands:
         """Record an answer as an eng:Word, and mark the desire for the next run."""
         iri, now, evidence = self._record.new_node("word"), self._record.now, columns.Json.of(shown)
         self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
+        note_input(self._record, "answer", iri)
         self._desires.wait_index.add(desire.iri, TURN)
         return iri
 

@@ -10,6 +10,8 @@ _REFUSED_AGAIN = "; a repeat was refused, which says nothing of that attempt"
 def outcomes_of(ending: Ending) -> list[Resolution | str]:
     """Return for each item what an attempt has settled, or else why the call is in doubt."""
     call, name, count = ending.call, ending.call.action.name, len(ending.call.items)
+    if ending.known:
+        return ending.known
     if not ending.outcome:
         return [f"{name} did not return within its time limit of {call.action.policy.timeout:g} s"] * count
     if isinstance(error := ending.outcome.exception(), ActionFailed):

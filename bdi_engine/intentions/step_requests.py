@@ -348,6 +348,7 @@ class StepRequests:
         """Record that a model was asked for a step. `said` has the fields of the `ChoiceRow` that tell its answer."""
         record, workspace = self._desires.record, question.workspace
         asked = {"temperature": question.temperature, "outlooks": [[o.task.iri, o.outlook] for o in question.offers]}
+        asked |= {"then": consultation.answer.then} if consultation.answer and consultation.answer.then else {}
         process = record.new_process("deliberation", "A model was asked for a step.", self._desire.iri)
         said |= {"workspace": Document.of(workspace.to_json()), "reasons_upon": tuple(workspace.beliefs)}
         record.journal.choices.put(ChoiceRow(process, "model", model, exploring=Document.of(asked), **said))

@@ -34,6 +34,8 @@ from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import same_values
 from bdi_engine.rdf.terms import Term, canonical, text_of
 
+WAS_IN_DOUBT = "the call was in doubt until the action answered"
+
 _NO_KEY = str(uuid4())
 
 
@@ -162,7 +164,7 @@ class TaskExecutor:
         for place, was, now in stale_writes(self._beliefs, frame, plan, task, later):
             change = f"from {self._shortened(*was) or 'nothing'} to {self._shortened(*now) or 'nothing'}"
             return Failure(f"{self._shortened(*place.split(' '))} changed {change} after it was read")
-        key = str(uuid4()) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
+        key = self._desires.next_naming_key(desire) if task.asserts and task.asserts.has_blank_nodes else _NO_KEY
         steps = differences(self._beliefs, frame.readings, plan, task, frame.bindings)
         effects = self._moved(Effects.of(task, frame.bindings, frame.forms, key, final=False), steps, {})
         before = effects.present_values(self._beliefs)
@@ -298,7 +300,8 @@ class TaskExecutor:
         for s, p, o in effects.asserts:
             if slot(s, p) in overtaken and (s, p, canonical(o)) not in beliefs.world:
                 standing = values_in(beliefs, slot(s, p))
-                self._journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing)))
+                step = steps[slot(s, p)].step if slot(s, p) in steps else None
+                self._journal.overtaken.put(OvertakenRow(call.action, s, p, o, tuple(standing), step))
                 remarks.append(
                     f"{self._shortened(s, p)} changed during the call, so it was not set to {self._shortened(o)}"
                 )
@@ -359,7 +362,7 @@ class TaskExecutor:
 
     def _close_call(self, desire: Desire, call: OpenCall, outcome: str, reason: str) -> None:
         if (was := self._journal.actions[call.action]).outcome == "in-doubt" and not was.answers:
-            reason += f"{'; ' * bool(reason)}the call was in doubt until the action answered, because {was.reason}"
+            reason += f"{'; ' * bool(reason)}{WAS_IN_DOUBT}, because {was.reason}"
         self._journal.actions.update(
             call.action, outcome=outcome, reason=storable_text(reason) or None, end=self._record.now
         )

@@ -24,10 +24,12 @@ FORMAT = 2
 
 Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
-Tally: TypeAlias = Literal["calls", "messages"]
+Tally: TypeAlias = Literal["calls", "messages", "names"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
 Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
+# The last three are runs. A live agent has followed its timers since the one before: it was idle, or still at work.
+InputKind: TypeAlias = Literal["version", "load", "overrule", "forget", "message", "answer", "run", "awake", "busy"]
 
 # A statement was believed to hold at times that its `start` and `span` do not cover.
 KNOWN_APART = "(recorded != start OR known_span > span)"
@@ -468,6 +470,18 @@ class EventsRow(Row, frozen=True):
     at: datetime
     begun: int  # intentions, by then
     entries: Document | None  # each a kind, a node and a detail; None once they are pruned
+
+
+class InputRow(Row, frozen=True):
+    """Something that came from outside, or a run. `record/input_log.py` writes them."""
+
+    ERASABLE = False
+    number: int
+    kind: InputKind
+    at: datetime
+    changes: int  # to the world by then; of a load or a forgetting, that is the `sequence` of its world states
+    actions: int  # recorded by then
+    node: Node | None = None  # of an answer or a message
 
 
 # Bookkeeping: the agent file
@@ -1135,6 +1149,7 @@ class OvertakenRow(Row, frozen=True):
     predicate: Term
     value: Term
     standing: tuple[Term, ...]  # the values that held instead
+    step: Term | None = None  # what it was to add to a number
 
 
 class LostCallRow(Row, frozen=True):
@@ -1357,6 +1372,7 @@ class Tables:
     timers = TableOf(TimerRow)
     tallies = TableOf(TallyRow)
     events = TableOf(EventsRow)
+    inputs = TableOf(InputRow)
 
     # Bookkeeping: the agent file
     prefixes = TableOf(PrefixRow)

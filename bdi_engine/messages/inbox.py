@@ -13,6 +13,7 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content as Input
 from bdi_engine.rdf.files import Document
 from bdi_engine.rdf.terms import RDF, Term, Triple, canonical, literal, text_of
+from bdi_engine.record.input_log import note_input
 from bdi_engine.record.record import digest
 from bdi_engine.record.vocabulary import ENG
 
@@ -36,6 +37,7 @@ class Inbox:
             for reply in list(journal.sent.where(cause=node)):
                 self._outbox.send_again(reply)
             return Receipt(message.key, earlier.hearing, repeat=True)
+        note_input(record, "message", node)
         listening = self._listening(message.sender)
         occasion = message.occasion and digest(message.sender, message.occasion)
         # A sender that was restored from a backup may decide again, and say something else. The first message stands.

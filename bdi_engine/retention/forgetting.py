@@ -11,6 +11,7 @@ from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.names import printable
+from bdi_engine.record.input_log import note_input
 
 _WHAT_STAYS = (
     "What stays: its name and load dates; which goals, plans and calls it led to; the numbers, dates and truth values "
@@ -68,6 +69,7 @@ def forget_source(beliefs: Beliefs, triggers: TriggerMatcher, source: Source, *,
     state = belief_base.new_state(
         "load", source.name, record.count("change"), valid_from=record.now, mode="snapshot", note=note
     )
+    note_input(record, "forget")
     ended = set()
     for belief in belief_base.live_from(source.key):
         time = max(record.now, belief.start)

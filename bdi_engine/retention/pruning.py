@@ -42,6 +42,7 @@ def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
     if dropped or not gone.isdisjoint(states):
         move_horizon(record, before)
         record.events.prune(before)
+        journal.inputs.delete_where()  # only a backtest reads them, and that needs the whole history
         delete_nodes(record, gone)
     return Pruned(before, len(dropped), len(ended) - len(dropped))
 
