@@ -17,6 +17,7 @@ from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.options import find_options
+from bdi_engine.desires.reasons import Obstacle, Reason
 from bdi_engine.desires.wait_index import RESUME, TURN
 from bdi_engine.errors import InputError, did_you_mean
 from bdi_engine.intentions.approval import proposal_is_outdated
@@ -312,6 +313,8 @@ class OperatorCommands:
         self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
         note_input(self._record, "answer", iri)
         self._desires.wait_index.add(desire.iri, TURN)
+        if not desire.status.ended:
+            self._desires.reasons.note(desire, Obstacle(Reason("turn")))
         return iri
 
     def _title(self, desire: Desire) -> str:
