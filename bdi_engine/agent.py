@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from bdi_engine.beliefs.inputs import Input, is_rdf, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
-from bdi_engine.beliefs.own_files import note_files, stored_mappings
+from bdi_engine.beliefs.own_files import note_files, overwrite_guard, stored_mappings
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.functions import load_functions
 from bdi_engine.definition.importing import digest_of_code
@@ -34,6 +34,7 @@ from bdi_engine.record.clock import Clock, Time
 from bdi_engine.store_access import IfServed
 
 if TYPE_CHECKING:
+    from bdi_engine.backtest.differences import Backtest
     from bdi_engine.comprehension.reading import Reading
     from bdi_engine.deliberation.broadcast import Kind, Listener
     from bdi_engine.deliberation.decision import Decision
@@ -355,13 +356,19 @@ class Agent(Reader):
         thing: str,
         *,
         again: bool = False,
+        replan: bool = False,
         by: str | None = None,
         reason: str | None = None,
         fingerprint: str | None = None,
     ) -> Recorded:
-        """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands."""
+        """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands.
+
+        With `replan`, move an open intention to the version of the agent file that the store last ran with.
+        """
+        if again and replan:
+            raise InputError("Give either --again or --replan. A move to the new version repeats no call that stands.")
         with self._operator_commands(by, reason) as commands:
-            return commands.retry(thing, again, fingerprint)
+            return commands.replan(thing, fingerprint) if replan else commands.retry(thing, again, fingerprint)
 
     def resolve(
         self,
@@ -402,6 +409,24 @@ class Agent(Reader):
         with self._mind.reading():
             recorded = recorded_questions(self._mind.desires, thing, limit)
         return replay(recorded, model, instructions, guidance, self._progress)
+
+    def backtest(self, agent_file: PathLike, *, since: Time | None = None, until: Time | None = None) -> Backtest:
+        """Run another version over the recorded loads and clock, and return what would have gone differently.
+
+        It takes over at `since`, or else at the start. Nothing is called, no model is asked, and nothing is stored.
+        """
+        from bdi_engine.backtest.differences import backtest
+        from bdi_engine.explain.report import end_of
+
+        mind, other = self._mind, Prepared(agent_file, self._replacements)
+        if mind.rehearsing:
+            raise InputError("A backtest is of what has been stored, so it cannot be part of a rehearsal.")
+        with mind.reading():
+            period, guard = (
+                (mind.clock.time(since), end_of(until, mind.clock)),
+                overwrite_guard(mind.beliefs, self._home),
+            )
+            return backtest(mind, other.file, other.runner, period, self._progress, guard)
 
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""

@@ -25,6 +25,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.livelock import LivelockDetector
 from bdi_engine.desires.wait_lines import WaitLines
 from bdi_engine.errors import InputError
+from bdi_engine.explain.affected import affected_intentions
 from bdi_engine.explain.run_report import RunReport, lost_calls, report_of
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.calls import Caller
@@ -115,6 +116,7 @@ class Interpreter:
         executor = IntentionExecutor(desires, mind.triggers, runner.actions, requests, caller)
         # Desire: form, end and wake desires for all that has changed since the last run.
         self._update_desires_since_last_run(executor)
+        affected = affected_intentions(desires) if self._dry_run else []
 
         served = 0
         while True:
@@ -133,7 +135,9 @@ class Interpreter:
             elif not self._await_work(caller):
                 break
 
-        return self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])
+        report = self._finish(cost_before, [lost_calls(lost, call_log.file)] if lost else [])
+        report.affected = affected
+        return report
 
     def close(self) -> None:
         self._abandon_model_requests()

@@ -69,7 +69,9 @@ class RecordedAnswers:
             return mind.journal.desires[desire.iri].outcome == (old.outcome if is_failure else None)
         if desire.status is not Status.UNDECIDED or not (asked := self._asked.get(answer.iri)):
             return desire.status is Status.UNDECIDED
-        offered = {option.plan.iri for option in find_options(mind.desires, mind.triggers.conditions, desire).applicable}
+        offered = {
+            option.plan.iri for option in find_options(mind.desires, mind.triggers.conditions, desire).applicable
+        }
         return (desire.goal.guidance, offered) == (asked["guidance"], {option["plan"] for option in asked["options"]})
 
     def _recurrences(self, desire: Term) -> Iterable[Any]:
@@ -83,8 +85,10 @@ class RecordedAnswers:
         mind, name, said = self._new.mind, text_of(desire.iri), answer.evidence.read() if answer.evidence else {}
         commands = OperatorCommands(mind.desires, mind.triggers.conditions, answer.decider, answer.reason)
         try:
-            if answer.verb == "retry":
-                commands.retry(name, bool(said.get("again")), None, replan=bool(said.get("replan")))
+            if said.get("replan"):
+                commands.replan(name, None)
+            elif answer.verb == "retry":
+                commands.retry(name, bool(said.get("again")), None)
             elif answer.verb == "decide":
                 chosen = answer.plan or said.get("step", "")
                 commands.decide(name, text_of(chosen) if chosen[:1] == "<" else local_name(chosen), None)

@@ -142,4 +142,6 @@ def _step_answer(choice: _Choice, offer: Any, cites: list[Term]) -> object:
     from bdi_engine.deliberation.exploring_answers import StepAnswer  # pydantic is slow to import
 
     said = choice.said
-    return StepAnswer(offer.task.name if offer else said["outcome"], choice.reason, cites, said["values"] or {}, said["then"])
+    return StepAnswer(
+        offer.task.name if offer else said["outcome"], choice.reason, cites, said["values"] or {}, said["then"]
+    )

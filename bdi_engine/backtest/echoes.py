@@ -127,8 +127,12 @@ class Echoes:
             parts = row.evidence.read() if row.evidence else ()
             shown += self._reports_in(r for part in parts if part.get("part") == "waitFor" for r in part["statements"])
         for desire in map(desires.get, family if end is None else ()):
-            shown += self._reports_in(desire.because["statements"] if desire.because and desire.status == "achieved" else ())
-            values |= {(thing, name): set() for thing in desire.key for name, _ in states_asked(desire.goal, desire.key)}
+            shown += self._reports_in(
+                desire.because["statements"] if desire.because and desire.status == "achieved" else ()
+            )
+            values |= {
+                (thing, name): set() for thing in desire.key for name, _ in states_asked(desire.goal, desire.key)
+            }
         for subject, predicate, value in shown:
             values[subject, predicate].add(normal_form(value))
         return dict(values)

@@ -84,7 +84,7 @@ class Replay:
             self._interpreter.close()
 
     def run(self, start: datetime | None, end: datetime | None, progress: Progress) -> None:
-        """Go through the inputs before `end`. Until `start`, the recorded versions are followed."""
+        """Go through the inputs up to `end`. Until `start`, the recorded versions are followed."""
         recorded, is_new = recorded_files(self.old.mind), False
         earlier = recorded_runner(self._runner, (one for one in self.calls.recorded if start and one.row.start < start))
         for done, (row, was_live) in enumerate(self.inputs.with_liveness()):
@@ -93,7 +93,7 @@ class Replay:
                 self._follow_timers(start if was_live else None)
                 is_new = self._install(start, self._file, self._runner)
             self._follow_timers(min(row.at, end or row.at) if was_live else None)
-            if end and row.at >= end:
+            if end and row.at > end:
                 break
             self._set_clock(row.at)
             if row.kind == "version" and start and row.at < start:
@@ -177,7 +177,11 @@ class Replay:
 
     def _load(self, sources: "dict[str, list[Content]]", options: LoadOptions) -> None:
         mind = self._mind
-        if options.overrule and options.valid_from and mind.beliefs.stale_reports.has_overridden_since(options.valid_from):
+        if (
+            options.overrule
+            and options.valid_from
+            and mind.beliefs.stale_reports.has_overridden_since(options.valid_from)
+        ):
             options = replace(options, valid_from=None)  # the new version has acted since, which would refuse the load
         _, changes = mind.beliefs.load(sources, options, no_progress)
         if mind.desires.wait_index.any:

@@ -72,6 +72,7 @@ def reject(
 def retry(
     thing: Thing,
     again: Annotated[bool, flag("--again", "Start over even if a call succeeded. It is made a second time.")] = False,
+    replan: Annotated[bool, flag("--replan", "Move a plan that is under way to the agent's new version.")] = False,
     fingerprint: Fingerprint = None,
     by: By = None,
     reason: Reason = None,
@@ -79,9 +80,13 @@ def retry(
     now: Now = None,
     timezone: Timezone = "UTC",
 ) -> None:
-    """Try a failed or unconfirmed goal again, at the next run."""
+    """Try a failed or unconfirmed goal again, at the next run.
+
+    With --replan, move an open intention to the version that the agent last ran with. `bdi run --dry-run` lists those
+    that can move.
+    """
     with open_existing(store, now, timezone) as agent:
-        recorded = agent.retry(thing, again=again, by=by, reason=reason, fingerprint=fingerprint)
+        recorded = agent.retry(thing, again=again, replan=replan, by=by, reason=reason, fingerprint=fingerprint)
     say(recorded)
 
 

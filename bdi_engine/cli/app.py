@@ -43,6 +43,7 @@ _GROUPS: dict[str, tuple[str, ...]] = {
         "reporting.report",
         "querying.query",
         "querying.questions",
+        "backtesting.backtest",
     ),
     "Data": (
         "drafting.map",

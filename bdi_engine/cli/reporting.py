@@ -11,6 +11,13 @@ from bdi_engine.cli.streams import note
 from bdi_engine.cli.tables import show_sheet
 from bdi_engine.explain.sheet import SheetFormat
 
+Format = Annotated[
+    SheetFormat | None, typer.Option(case_sensitive=False, help="The output format. Default: by -o, or table.")
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: standard output.")
+]
+
 
 def report(
     goal: Annotated[str | None, option("--goal", metavar="GOAL", help="Only this goal, by name or label.")] = None,
@@ -25,12 +32,8 @@ def report(
     sort: Annotated[
         str, option(metavar="COLUMN", help="thing, goal, status, obstacle, formed, since or deadline. - reverses.")
     ] = "formed",
-    format: Annotated[
-        SheetFormat | None, typer.Option(case_sensitive=False, help="The output format. Default: by -o, or table.")
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: standard output.")
-    ] = None,
+    format: Format = None,
+    output: Output = None,
     store: Store = None,
     now: Now = None,
     timezone: Timezone = "UTC",

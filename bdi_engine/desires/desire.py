@@ -135,6 +135,8 @@ class Desire:
     def answer(self) -> Term | None:
         """The person's answer that its next turn would act on, if there is one."""
         resolution = self.frame.call.resolution if self.frame and self.frame.call else None
+        if self.frame and self.frame.moved_by:
+            return self.frame.moved_by
         if not (self.retry or self.proposal or resolution or self.choice or self.rejected):
             return None
         words = [self.retry, (self.proposal or {}).get("word"), resolution.get("word") if resolution else None]

@@ -176,6 +176,8 @@ class Decisions:
         if "resumes" in evidence:
             assert choice.answer
             resumed = "It went on from the failed try, after the last call that stood."
+            if "moved" in self._journal.intentions[evidence["resumes"]].evidence.read():
+                resumed = "It went on from the step that the earlier version had reached."
             steps.append(Step("choice", resumed, [provenance.person_answer(choice.answer)], process))
         elif record.owns(plan.iri):
             from bdi_engine.explain.exploring import plan_choice
@@ -189,6 +191,7 @@ class Decisions:
                 steps[-1].steps.append(answer_step(provenance, evidence["approval"]))
             if context := provenance.match(plan.context, evidence, start, goal.for_each):
                 steps.append(Step("context", "Why the plan applied:", context, facts={"values": evidence["values"]}))
+        steps += [provenance.person_answer(evidence["moved"])] if "moved" in evidence else []
         if version != provenance.desires.versions.current_node:
             used = self._journal.versions[version]
             file, since = printable(used.source), self._wording.time(used.at)

@@ -109,6 +109,7 @@ class Provenance:
         """Describe a person's recorded answer (an eng:Word): who approved, rejected or chose what, and when."""
         row = self.journal.answers[word]
         did = _VERBS[row.verb].format(f"the plan {quoted(self.wording.name(row.plan))}" if row.plan else "it")
+        did = "asked for it to move to the new version" if (contents(row.evidence) or {}).get("replan") else did
         text = f"{printable(row.decider)} {did} on {self.wording.time(row.at)}"
         facts = {"verb": row.verb, "by": row.decider, "at": time_text(row.at), "reason": row.reason}
         return Step("word", f"{text}, saying: {quoted(row.reason)}" if row.reason else f"{text}.", [], word, facts)

@@ -106,7 +106,7 @@ class ReportRows:
             plan, version, last = reason.plan, self._journal.header["definition"], None
         deadline = work.deadlines.get(row.iri, evidence.get("deadline"))
         return ReportRow(
-            ", ".join(map(_identifier, things)),
+            ", ".join(map(identifier, things)),
             count.goal,
             count.status,
             self._reason(row, reason, count.obstacle, goal, key),
@@ -133,7 +133,9 @@ class ReportRows:
         if reason.condition and goal and len(key) == len(goal.for_each):
             return self._failing_condition(row, reason, obstacle, goal, key)
         if reason.kind == "approval" and (proposal := self._desires.get(row.iri).proposal) and proposal["calls"]:
-            obstacle += ", to call " + "; ".join(_call(call["name"], call["arguments"]) for call in proposal["calls"])
+            obstacle += ", to call " + "; ".join(
+                call_text(call["name"], call["arguments"]) for call in proposal["calls"]
+            )
         return sentence(capitalised(obstacle))
 
     def _failing_condition(self, row: DesireRow, reason: ReasonRow, obstacle: str, goal: Goal, key: Key) -> str:
@@ -196,7 +198,7 @@ def _shown(answer: AnswerRow) -> object:
     return (contents(answer.evidence) or {}).get("fingerprint", answer.iri)
 
 
-def _identifier(term: Term | None) -> str:
+def identifier(term: Term | None) -> str:
     if term is None or term == ENG.erased:
         return "[erased]" if term else "?"
     return printable(unquote(local_name(term)) if term[0] == "<" else text_of(term))
@@ -210,14 +212,14 @@ def _decided_by(choice: ChoiceRow | None, answers: Table[AnswerRow]) -> str:
 
 
 def _values(values: Json | None) -> str:
-    return ", ".join(f"{printable(name.lstrip('?'))}={_identifier(term)}" for name, term in (values or {}).items())
+    return ", ".join(f"{printable(name.lstrip('?'))}={identifier(term)}" for name, term in (values or {}).items())
 
 
-def _call(name: str, arguments: Json | None) -> str:
+def call_text(name: str, arguments: Json | None) -> str:
     return f"{printable(name)}({_values(arguments)})"
 
 
 def _made(action: ActionRow) -> str:
     results, outcome = _values(contents(action.results)), action.outcome.replace("-", " ")
-    call = _call(action.called or "", contents(action.arguments))
+    call = call_text(action.called or "", contents(action.arguments))
     return call + f" -> {results}" * bool(results) + f" [{outcome}]" * (action.outcome != "done")

@@ -11,6 +11,7 @@ from bdi_engine.deliberation.cost import Cost
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.wait_index import CALLING, RESUME
+from bdi_engine.explain.affected import Affected
 from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import capitalised, counted, listed, quoted, sentence
 from bdi_engine.explain.judgements import cost_in_words
@@ -57,6 +58,7 @@ class RunReport:
 
     desires: list[DesireOutcome] = field(default_factory=list)  # those that formed, moved or ended
     calls: list[Call] = field(default_factory=list)
+    affected: list[Affected] = field(default_factory=list)  # in a dry run, the open intentions of other versions
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     totals: dict[Status, int] = field(default_factory=dict)  # of the whole store
@@ -113,7 +115,11 @@ class RunReport:
 
     def __str__(self) -> str:
         notes = [f"Note: {note}" for note in self.notes]
-        blocks = [self.lines, [*notes, *(f"Problem: {problem}" for problem in self.problems)], [self.summary]]
+        affected = [
+            f"  - {line}" for line in _first((one.text for one in self.affected), len(self.affected), "intention")
+        ]
+        affected = ["Open intentions that this version affects:", *affected] if affected else []
+        blocks = [affected, self.lines, [*notes, *(f"Problem: {problem}" for problem in self.problems)], [self.summary]]
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
 
     def _repr_html_(self) -> str:
@@ -122,6 +128,7 @@ class RunReport:
         remarks = [
             *left_out(len(self.desires) - _LISTED, "more desire"),
             *(Step("call", line) for line in self.lines if line.startswith("Would call")),
+            *(Step("note", one.text) for one in self.affected[:_LISTED]),
             *(Step("note", note) for note in self.notes),
             *(Step("failure", problem) for problem in self.problems),
         ]

@@ -25,6 +25,7 @@ from bdi_engine.intentions.machine import STARTED_OVER, Event, Failure, Interrup
 from bdi_engine.intentions.outcomes import storable_text
 from bdi_engine.intentions.planner import Planner
 from bdi_engine.intentions.recording import end_intention, move, obstacle_of
+from bdi_engine.intentions.replanning import MOVED, Way, go_on, note_move, way_to_move
 from bdi_engine.intentions.reserving import Reserver
 from bdi_engine.intentions.resuming import bring_up_to_date
 from bdi_engine.intentions.retrying import UNCONFIRMED, apply_retry, redone
@@ -33,6 +34,7 @@ from bdi_engine.intentions.tasks import Performed, TaskExecutor
 from bdi_engine.journal.schema import Completed, State
 from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 
 MOST_OPTIONS = 1000
@@ -204,6 +206,8 @@ class IntentionExecutor:
         plan, planner = self._desires.plan_of(desire), self._planner(desire)
         if desire.ending and not frame.call and (stopped := self._wind_up(desire, frame, plan)):
             return stopped if isinstance(stopped, Pause) else None
+        if frame.moved_by and not frame.call:
+            return self._move_to_new_version(desire, frame, frame.moved_by)
         match planner.go_on(desire, frame, plan):
             case Pause() as pause:
                 return pause
@@ -274,6 +278,26 @@ class IntentionExecutor:
             frame.stall()
         frame.leave_task()
         move(self._desires, desire, Event.FAILED, failure.reason)
+
+    def _move_to_new_version(self, desire: Desire, frame: IntentionFrame, word: Term) -> _Outcome:
+        way = way_to_move(self._desires, desire)
+        starts_over = isinstance(way, Way) and way is not Way.GO_ON
+        if starts_over and frame.subgoal and (pause := self._subgoals.abandon(desire, frame)):
+            return pause
+        frame.moved_by = None
+        if not isinstance(way, Way):
+            self._desires.log.warnings.append((desire, f"the plan was not moved to the new version: {way}"))
+            return Event.REPLANNED
+        note_move(self._desires, frame, word)
+        if not starts_over:
+            self._chooser.concluded(desire, frame, finished=False)
+            go_on(self._desires, desire, frame, word)
+            return Event.REPLANNED
+        self._subgoals.leave(frame)
+        frame.leave_task()
+        desire.proposal = desire.waited_on = None
+        move(self._desires, desire, Event.STOPPED, MOVED)
+        return None
 
     def _recheck(self, desire: Desire) -> bool | Interruption:
         """After a pause, check what was read before it, and return whether a person may have to be asked."""
@@ -362,7 +386,7 @@ class IntentionExecutor:
             desire.because = None
             end(desire, Status.ACHIEVED, FINISHED)
             return None
-        if why.startswith(STARTED_OVER) and not (frame.undo_failure or frame.standing):
+        if why.startswith((STARTED_OVER, MOVED)) and not (frame.undo_failure or frame.standing):
             return self._start_over(desire, frame)
         desire.tried[frame.option] = why
         self._conditions.settle(desire)

@@ -25,6 +25,7 @@ from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.calls import desire_of, is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.proposed_values import proposed_values
+from bdi_engine.intentions.replanning import Way, change_to, way_to_move
 from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
@@ -139,6 +140,20 @@ class OperatorCommands:
             how = f" with the plan '{plan.label}', on top of the call that stands"
         desire.retry = self._record_answer("retry", desire, {"again": again})
         return self._recorded(desire, f"will be tried again{how}")
+
+    def replan(self, thing: str, fingerprint: str | None) -> Recorded:
+        begun = [status for status in Status if not status.ended and status is not Status.UNCONFIRMED]
+        found = self._find_all(thing, begun, "a move to a new version")
+        desire = self._only(thing, [one for one in found if change_to(self._desires, one)] or found)
+        if not desire.frame:
+            raise InputError(f"{self._title(desire)} has not begun a plan, so it follows the new version already.")
+        if desire.frame.moved_by:
+            return self._answered(desire, desire.frame.moved_by, agrees=True)
+        self._check_fingerprint(desire, fingerprint)
+        if not isinstance(way := way_to_move(self._desires, desire), Way):
+            raise InputError(f"{self._title(desire)} cannot be moved: {way}.")
+        desire.frame.moved_by = self._record_answer("retry", desire, {"replan": True})
+        return self._recorded(desire, f"will {way}")
 
     def resolve(
         self, thing: str, done: bool, results: Mapping[str, object] | None, fingerprint: str | None

@@ -994,6 +994,8 @@ class Frame(Struct, omit_defaults=True):
     stalled: Stall | None = None
     finished: bool = False  # all its tasks were done, and its intention has ended
     resumed_by: Term | None = None  # the word that retried it
+    moved_by: Term | None = None  # the word that asks for it to move to the current version
+    lacks_approval: bool = False  # it has moved to a plan that needs approval, so each task that acts does
     episode: Episode | None = None  # if its goal may be explored
     approved: list[str] = []  # digests of the values and statements that a person approved
     # Of the current task:
