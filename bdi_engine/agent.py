@@ -5,7 +5,7 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -22,6 +22,7 @@ from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.intentions.approval_lists import Approval, Approved
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter
 from bdi_engine.mind import Mind
@@ -31,9 +32,12 @@ from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.spans import span
 from bdi_engine.store_access import IfServed
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import Span
+
     from bdi_engine.backtest.differences import Backtest
     from bdi_engine.comprehension.reading import Reading
     from bdi_engine.deliberation.broadcast import Kind, Listener
@@ -191,14 +195,15 @@ class Agent(Reader):
             inputs = (*inputs, Query(database or "", sql or "", timeout))
         clock = self._mind.clock
         options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
-        sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
-        if not sources:
-            raise InputError("There is nothing to load. Give a file, a graph or text.")
-        with self._mind.writing():
-            if source:
-                files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
-                note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
-            return self._load_sources(sources, options)
+        with span("load") as loading:
+            sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
+            if not sources:
+                raise InputError("There is nothing to load. Give a file, a graph or text.")
+            with self._mind.writing():
+                if source:
+                    files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
+                    note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
+                return self._load_sources(sources, options, loading)
 
     def load_from(
         self,
@@ -218,9 +223,10 @@ class Agent(Reader):
 
         mind = self._mind
         options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
-        answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
-        with mind.writing():
-            return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
+        with span("load") as loading:
+            answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
+            with mind.writing():
+                return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options, loading)[0]
 
     def push(
         self,
@@ -256,7 +262,7 @@ class Agent(Reader):
         """Believe exactly what a reading shows, without asking the model again."""
         from bdi_engine.comprehension.comprehending import accept
 
-        return accept(self._mind, reading, by or _login_name())
+        return accept(self._mind, reading, by or login_name())
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
@@ -278,16 +284,17 @@ class Agent(Reader):
         time_limit: float = 30,
         memory_limit: int = 2048,
         size_limit: int = 100,
+        webhook: str | None = None,
     ) -> LiveAgent:
         """Hand the agent over to `async with`, in which it acts by itself and its verbs are awaited.
 
-        The options are for `asgi`. `hosts` names what it answers to besides localhost; the rest are as for `bdi serve`.
+        `hosts` names what `asgi` answers to besides localhost. The other options are as for `bdi serve`.
         """
         from bdi_engine.live.agent import LiveAgent
         from bdi_engine.live.limits import Limits
 
         try:
-            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit))
+            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit), webhook)
         except InputError:
             self.close()
             raise
@@ -344,6 +351,18 @@ class Agent(Reader):
         with self._operator_commands(by, reason) as commands:
             return commands.approve(thing, fingerprint)
 
+    def approve_many(
+        self,
+        approvals: Iterable[Approval] | Mapping[str, str | None],
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> Approved:
+        """Approve what `approvals()` listed, or things by their fingerprints. One that is refused stops no other."""
+        pairs = approvals.items() if isinstance(approvals, Mapping) else [(a.desire, a.fingerprint) for a in approvals]
+        with self._operator_commands(by, reason) as commands:
+            return commands.approve_many(pairs)
+
     def reject(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
@@ -375,14 +394,18 @@ class Agent(Reader):
         thing: str,
         *,
         done: bool,
+        again: bool = False,
         results: Mapping[str, object] | None = None,
         by: str | None = None,
         reason: str | None = None,
         fingerprint: str | None = None,
     ) -> Recorded:
-        """Say whether a call in doubt happened, and what it returned. Text takes the type that the action declares."""
+        """Say whether a call in doubt happened, and what it returned. With `again`, one that did not is made again.
+
+        A result that is text takes the type that the action declares.
+        """
         with self._operator_commands(by, reason) as commands:
-            return commands.resolve(thing, done, results, fingerprint)
+            return commands.resolve(thing, done, again, results, fingerprint)
 
     def resume(self, *made: str, by: str | None = None, reason: str | None = None) -> Recorded:
         """Let a restored or copied store make calls again. Those for the things in `made` are left in doubt instead."""
@@ -422,10 +445,8 @@ class Agent(Reader):
         if mind.rehearsing:
             raise InputError("A backtest is of what has been stored, so it cannot be part of a rehearsal.")
         with mind.reading():
-            period, guard = (
-                (mind.clock.time(since), end_of(until, mind.clock)),
-                overwrite_guard(mind.beliefs, self._home),
-            )
+            period = mind.clock.time(since), end_of(until, mind.clock)
+            guard = overwrite_guard(mind.beliefs, self._home)
             return backtest(mind, other.file, other.runner, period, self._progress, guard)
 
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
@@ -469,8 +490,10 @@ class Agent(Reader):
         """Open a write operation in which to record a person's answer."""
         if not is_utf8(f"{by}{reason}"):
             raise InputError("The name or the reason is not UTF-8 text.")
+        if by and not by.strip():
+            raise InputError("The name is empty.")
         with self._mind.writing():
-            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
+            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or login_name(), reason)
 
     def _read_file_again(self) -> None:
         """Go on under the agent file and actions as they are now. Calls under way are not disturbed."""
@@ -512,16 +535,21 @@ class Agent(Reader):
 
         return Mappings(named)
 
-    def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
+    def _load_sources(
+        self, sources: Mapping[str, list[Content]], options: LoadOptions, loading: Span | None = None
+    ) -> list[Loaded]:
         mind = self._mind
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
         if mind.desires.wait_index.any:
             mind.triggers.note_between_runs(Delta(changes))
+        if loading:
+            begun, ended = sum(one.begun for one in loaded), sum(one.ended for one in loaded)
+            loading.set_attributes({"bdi.sources": list(sources)[:20], "bdi.begun": begun, "bdi.ended": ended})
         self._progress("Saving", 0, 0)
         return loaded
 
 
-def _login_name() -> str:
+def login_name() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError):

@@ -9,6 +9,7 @@ from bdi_engine.backtest.work import Act, Things, Values, Work
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item
+from bdi_engine.intentions.retrying import asks_to_repeat
 from bdi_engine.intentions.tasks import WAS_IN_DOUBT
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, Resolution
@@ -93,6 +94,7 @@ class ReplayDispatcher(Dispatcher):
         outcome: Resolution = {"done": row.outcome == "done", "results": _results(row)}
         if row.outcome == "failed" and not row.answers:
             outcome["refusal"] = row.reason or ""
+        outcome["again"] = any(asks_to_repeat(self._old.journal.answers[word]) for word in row.answers)
         return outcome
 
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import count
 
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.node_names import number_of

@@ -133,9 +133,7 @@ class ReportRows:
         if reason.condition and goal and len(key) == len(goal.for_each):
             return self._failing_condition(row, reason, obstacle, goal, key)
         if reason.kind == "approval" and (proposal := self._desires.get(row.iri).proposal) and proposal["calls"]:
-            obstacle += ", to call " + "; ".join(
-                call_text(call["name"], call["arguments"]) for call in proposal["calls"]
-            )
+            obstacle += ", to call " + "; ".join(call_text(one["name"], one["arguments"]) for one in proposal["calls"])
         return sentence(capitalised(obstacle))
 
     def _failing_condition(self, row: DesireRow, reason: ReasonRow, obstacle: str, goal: Goal, key: Key) -> str:

@@ -1,4 +1,4 @@
-"""Moves an open intention to the current version of its plan, for `bdi retry --replan`. No call that stands is repeated."""
+"""Moves an open intention to the current version of its plan, for `bdi retry --replan`. It repeats no standing call."""
 
 from enum import StrEnum
 
@@ -96,5 +96,6 @@ def _tasks(plan: Plan) -> list[object]:
     return [task.normal_form for task in plan.tasks]
 
 
-def _form(plan: Plan) -> tuple[str, bool]:
-    return plan.normal_form, plan.needs_approval
+def _form(plan: Plan) -> list[object]:
+    quorums = [(count, pattern and pattern.normal_form) for count, pattern in plan.quorums]
+    return [plan.normal_form, plan.needs_approval, quorums]
