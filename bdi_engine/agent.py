@@ -444,7 +444,7 @@ class Agent(Reader):
         mind, other = self._mind, Prepared(agent_file, self._replacements)
         if mind.rehearsing:
             raise InputError("A backtest is of what has been stored, so it cannot be part of a rehearsal.")
-        with mind.reading():
+        with span("backtest"), mind.reading():
             period = mind.clock.time(since), end_of(until, mind.clock)
             guard = overwrite_guard(mind.beliefs, self._home)
             return backtest(mind, other.file, other.runner, period, self._progress, guard)

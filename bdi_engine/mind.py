@@ -127,6 +127,7 @@ class Mind:
         self._forget_the_uncommitted()
         self.versions.check_owner(file.definition)
         self._agent_file = file
+        self._forget_the_uncommitted()  # for the beliefs to have its functions
 
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
@@ -260,7 +261,8 @@ class Mind:
         told = self.record.events.last
         self.record.commit(durable=durable, in_a_run=in_a_run)
         self.dispatcher.note_commit()
-        log_events(self.record, told)
+        if self.dispatcher.is_real:  # or a backtest's calls would pass for the agent's
+            log_events(self.record, told)
         self.broadcast.send(self.record, self.versions, told)
 
     @property

@@ -17,6 +17,7 @@ from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, InputRow, WorldStateRow
 from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.terms import Term, Triple, canonical
+from bdi_engine.record.vocabulary import Status
 
 
 @dataclass
@@ -127,12 +128,10 @@ class Echoes:
             parts = row.evidence.read() if row.evidence else ()
             shown += self._reports_in(r for part in parts if part.get("part") == "waitFor" for r in part["statements"])
         for desire in map(desires.get, family if end is None else ()):
-            shown += self._reports_in(
-                desire.because["statements"] if desire.because and desire.status == "achieved" else ()
-            )
-            values |= {
-                (thing, name): set() for thing in desire.key for name, _ in states_asked(desire.goal, desire.key)
-            }
+            if desire.because and desire.status is Status.ACHIEVED:
+                shown += self._reports_in(desire.because["statements"])
+            asked = states_asked(desire.goal, desire.key)
+            values |= {(thing, predicate): set() for thing in desire.key for predicate, _ in asked}
         for subject, predicate, value in shown:
             values[subject, predicate].add(normal_form(value))
         return dict(values)

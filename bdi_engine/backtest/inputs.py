@@ -55,11 +55,9 @@ def _before_the_log(journal: Journal, logged: list[InputRow]) -> list[InputRow]:
     times, sequences = [row.at for row in states], [0, *(row.sequence for row in states)]
 
     def row(kind: InputKind, at: datetime, sequence: int = 0, node: Term | None = None) -> InputRow:
-        return InputRow(
-            next(numbers), kind, at, sequence or sequences[bisect_right(times, at)], bisect_left(calls, at), node
-        )
+        return InputRow(0, kind, at, sequence or sequences[bisect_right(times, at)], bisect_left(calls, at), node)
 
-    numbers, loads = count(), {one.sequence: one for one in states if one.origin == "load"}
+    loads = {one.sequence: one for one in states if one.origin == "load"}
     rows = [
         *(row("version", one.since) for one in versions[:unlogged]),
         *(row("forget" if one.note else "load", one.at, one.sequence) for one in loads.values()),

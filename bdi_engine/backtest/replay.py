@@ -1,6 +1,6 @@
 """Takes a store in memory through the recorded inputs of another. Start at `Replay.run`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -175,13 +175,9 @@ class Replay:
         mark = digest(source, str(self._mind.record.header["counts"].get("change")))
         self._load({source: [as_content(source, mark, statements, is_snapshot=False)]}, options)
 
-    def _load(self, sources: "dict[str, list[Content]]", options: LoadOptions) -> None:
-        mind = self._mind
-        if (
-            options.overrule
-            and options.valid_from
-            and mind.beliefs.stale_reports.has_overridden_since(options.valid_from)
-        ):
+    def _load(self, sources: Mapping[str, Sequence[Content]], options: LoadOptions) -> None:
+        mind, start = self._mind, options.valid_from
+        if options.overrule and start and mind.beliefs.stale_reports.has_overridden_since(start):
             options = replace(options, valid_from=None)  # the new version has acted since, which would refuse the load
         _, changes = mind.beliefs.load(sources, options, no_progress)
         if mind.desires.wait_index.any:

@@ -29,9 +29,8 @@ def backtest(
     and the store is not changed.
     """
     folder, exists = find_store(store, agent_file)
-    with open_existing(
-        folder if exists else store, now, timezone, read_only=True, progress=(progress := Progress("Reading"))
-    ) as agent:
+    progress = Progress("Reading")
+    with open_existing(folder if exists else store, now, timezone, read_only=True, progress=progress) as agent:
         with prints_as_messages(), progress:
             result = agent.backtest(agent_file, since=since, until=until)
         show_sheet(result, format, output)

@@ -117,10 +117,8 @@ class RunReport:
 
     def __str__(self) -> str:
         notes = [f"Note: {note}" for note in self.notes]
-        affected = [
-            f"  - {line}" for line in _first((one.text for one in self.affected), len(self.affected), "intention")
-        ]
-        affected = ["Open intentions that this version affects:", *affected] if affected else []
+        told = _first((one.text for one in self.affected), len(self.affected), "intention")
+        affected = ["Open intentions that this version affects:", *(f"  - {line}" for line in told)] if told else []
         blocks = [affected, self.lines, [*notes, *(f"Problem: {problem}" for problem in self.problems)], [self.summary]]
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
 

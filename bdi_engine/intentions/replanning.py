@@ -86,10 +86,8 @@ def _successor(desire: Desire, frame: IntentionFrame) -> Plan | None:
 def _begins_alike(old: Plan, new: Plan, frame: IntentionFrame) -> bool:
     """Return whether all that an intention has read and done so far is what the new plan would have."""
     begun = frame.step + bool(frame.subgoal)
-    is_plain = not (frame.episode or frame.stalled)
-    return (
-        is_plain and old.context.normal_form == new.context.normal_form and _tasks(old)[:begun] == _tasks(new)[:begun]
-    )
+    reads_alike = old.context.normal_form == new.context.normal_form
+    return reads_alike and not (frame.episode or frame.stalled) and _tasks(old)[:begun] == _tasks(new)[:begun]
 
 
 def _tasks(plan: Plan) -> list[object]:
