@@ -1,6 +1,6 @@
 """The result of a backtest: a row for each thing that would have gone differently."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -43,19 +43,26 @@ class Difference(NamedTuple):
     new_plan: str
     old_calls: str
     new_calls: str
+    old_effects: str
+    new_effects: str
     old_time: datetime | None
     new_time: datetime | None
     other_goals: str
 
 
 class Backtest(Sheet):
-    """The rows and totals of a backtest, and `notes` on it as a whole."""
+    """The rows and totals of a backtest, and `notes` on it as a whole. `brief` has few enough columns to print."""
 
     def __init__(
         self, rows: list[Difference], totals: dict[str, int], notes: list[str], guard: Callable[[Path], object]
     ) -> None:
         super().__init__(Difference._fields, rows, totals, guard)
         self.notes = notes
+        lines = [(row.thing, row.goal, _brief(row, "old"), _brief(row, "new"), row.reason, row.assumed) for row in rows]
+        self.brief = Sheet(("thing", "goal", "old", "new", "reason", "assumed"), lines, totals, guard)
+
+    def __str__(self) -> str:
+        return str(self.brief) if self else f"Nothing would have gone differently.\n\n{self.totals_line}"
 
 
 def backtest(
@@ -177,6 +184,8 @@ class _Comparison:
             report.plan if report else "",
             _calls(old),
             _calls(new),
+            self._changes(old, new),
+            self._changes(new, old),
             *self._times(old, new),
             "; ".join(others),
         )
@@ -208,15 +217,39 @@ class _Comparison:
     def _assumptions(self, things: Things, goal: Term) -> Iterator[str]:
         wording, status = self._wording, self._new[things].status(goal)
         calls = (
-            sentence(f"{printable(name)} succeeds{f', and returns {wording.values(results)}' if results else ''}")
+            sentence(
+                f"{printable(name)} succeeds"
+                + f", as a recorded call did, with {wording.values(results)}" * bool(results)
+            )
             for name, results in self._replay.calls.assumed.get(things, ())
         )
         yield from list(dict.fromkeys(calls))[:_MOST_LISTED]
         if status in (Status.UNAPPROVED, Status.UNDECIDED) and status != self._old[things].status(goal):
             yield "Nobody answers, since the record has no answer to this question."
-        for source, statement in list(self._replay.echoes.held_back.get(things, ()))[:_MOST_LISTED]:
-            change = f"say that {wording.statement(statement)}" if statement else "stop saying what it did of it"
-            yield sentence(f"Without the old call, {printable(source)} does not {change}")
+        sources = defaultdict(list)
+        for source, statement in self._replay.echoes.held_back.get(things, {}).items():
+            sources[statement].append(printable(source))
+        for statement, names in list(sources.items())[:_MOST_LISTED]:
+            change = f"report that {wording.statement(statement)}" if statement else "drop it"
+            yield sentence(f"Until the old call is made, {listed(names)} would not {change}")
+
+    def _changes(self, own: Outcome, other: Outcome) -> str:
+        """Word the effects and messages that only one version has."""
+        changes = [*(own.effects - other.effects), *(own.messages - other.messages)]
+        texts = [" ".join([*filter(None, [how]), *map(identifier, terms)]) for how, *terms in changes[:_MOST_LISTED]]
+        return "; ".join(texts + [f"({counted(len(changes) - _MOST_LISTED, 'other')})"] * (len(changes) > _MOST_LISTED))
+
+
+def _brief(row: Difference, side: str) -> str:
+    """Return one version's status and, unless that is the difference, what is."""
+    cells, ways = row._asdict(), row.difference.split(", ")
+    text, when = cells[f"{side}_status"], cells[f"{side}_time"]
+    if ways[0] != "status":
+        text += f" by {cells[f'{side}_plan']}" * ("plan" in ways)
+        text += f" on {when:%Y-%m-%d %H:%M}" if when and "time" in ways else ""
+        details = cells[f"{side}_calls"] or "no call" if "calls" in ways else cells[f"{side}_effects"]
+        text += f": {details}" * bool(details)
+    return str(text)
 
 
 def _calls(outcome: Outcome) -> str:

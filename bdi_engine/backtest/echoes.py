@@ -5,7 +5,7 @@ An export that calls an invoice paid, because the old version paid it, would oth
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bdi_engine.backtest.calls import ReplayDispatcher
@@ -26,7 +26,17 @@ class _Echo:
 
     call: Act
     values: dict[Slot, set[Term]]  # that it would come to give. With none, any change shows the call.
-    shown: set[Slot]  # by a source, so far
+    subjects: set[Term]  # those of the slots, and the call's things
+    shown: set[Slot] = field(default_factory=set)  # by a source, so far
+
+
+@dataclass
+class _Withheld:
+    """What was taken out of a load."""
+
+    echo: _Echo
+    statements: Statements
+    is_standing: bool  # it is in the source's latest whole file, so the next will bring it again
 
 
 class Echoes:
@@ -40,26 +50,29 @@ class Echoes:
         self._old, self._new, self._loads, self._matched = old, new, loads, calls.matched
         self._ahead = deque(act for act in calls.recorded if act.row.outcome != "failed")
         self._open: list[_Echo] = []
-        self._withheld: dict[tuple[str, Slot], tuple[_Echo, Statements]] = {}  # of appended loads, which come once
-        self.held_back: dict[Things, dict[tuple[str, Triple | None], None]] = defaultdict(dict)  # None: a delisting
+        self._withheld: dict[str, dict[Slot, _Withheld]] = defaultdict(dict)  # by source
+        self.held_back: dict[Things, dict[str, Triple | None]] = defaultdict(dict)  # the first of each source
 
     def take_out(self, position: InputRow, load: WorldStateRow, said: Statements) -> list[Triple]:
         """Change what a load says to what it would have said, and return the statements that this changed."""
         self._catch_up(position)
-        for slot in {statement[:2] for statement in said} if self._withheld else ():
-            self._withheld.pop((load.source, slot), None)
-        known, changed = self._loads.subjects[load.source], []
-        concerned = [(echo, known & {*echo.call.things, *(slot[0] for slot in echo.values)}) for echo in self._open]
-        by_subject: dict[Term, list[Triple]] = {subject: [] for _, subjects in concerned for subject in subjects}
+        withheld, known, changed = self._withheld[load.source], self._loads.subjects[load.source], list[Triple]()
+        for slot in {statement[:2] for statement in said} if withheld else ():
+            withheld.pop(slot, None)
+        for one in withheld.values() if load.mode == "snapshot" else ():
+            one.is_standing = False
+        concerned = [(echo, subject) for echo in self._open for subject in sorted(echo.subjects) if subject in known]
+        by_subject: dict[Term, list[Triple]] = {subject: [] for _, subject in concerned}
         for statement in said if by_subject else ():
             if statement[0] in by_subject:
                 by_subject[statement[0]].append(statement)
-        for echo, subject in ((echo, subject) for echo, subjects in concerned for subject in sorted(subjects)):
+        for echo, subject in concerned:
             before, now = self._reported(load.source, subject), by_subject[subject]
-            if load.mode == "snapshot" and before and not now and subject in echo.call.things:
+            was_listed = subject in echo.call.things and known[subject] <= echo.call.row.start
+            if load.mode == "snapshot" and was_listed and before and not now:
                 said |= before
                 changed += before
-                self.held_back[echo.call.things][load.source, None] = None
+                self.held_back[echo.call.things].setdefault(load.source, None)
                 continue
             for slot in [slot for slot in echo.values if slot[0] == subject]:
                 was = {statement: how for statement, how in before.items() if statement[:2] == slot}
@@ -67,11 +80,12 @@ class Echoes:
         return changed
 
     def released(self) -> Iterator[tuple[str, Statements]]:
-        """Yield, by source, what was held back of appended loads and is now due."""
-        for key, (echo, statements) in list(self._withheld.items()):
-            if echo.call.row.iri in self._matched:
-                del self._withheld[key]
-                yield key[0], statements
+        """Yield, by source, what was held back for calls that have now been made, and would not come again."""
+        for source, withheld in self._withheld.items():
+            due = [slot for slot, one in withheld.items() if one.echo.call.row.iri in self._matched]
+            gone = [one for one in map(withheld.pop, due) if not one.is_standing]
+            if gone:
+                yield source, {statement: how for one in gone for statement, how in one.statements.items()}
 
     def _revert(
         self, echo: _Echo, load: WorldStateRow, said: Statements, slot: Slot, was: Statements, now: list[Triple]
@@ -87,11 +101,11 @@ class Echoes:
         gone = {statement: how for statement, how in was.items() if is_snapshot and statement not in now}
         taken = {statement: said.pop(statement) for statement in echoed}
         said |= gone
-        if taken and not is_snapshot:
-            self._withheld[load.source, slot] = echo, taken
+        if taken:
+            self._withheld[load.source][slot] = _Withheld(echo, taken, is_snapshot)
         if taken or gone:
             echo.shown.add(slot)
-            self.held_back[echo.call.things][load.source, next(iter(taken), None)] = None
+            self.held_back[echo.call.things].setdefault(load.source, next(iter(taken), None))
         return [*taken, *gone]
 
     def _reported(self, source: str, subject: Term) -> Statements:
@@ -110,7 +124,8 @@ class Echoes:
         self._open = [echo for echo in self._open if echo.call.row.iri not in self._matched]
         while self._ahead and number_of(self._ahead[0].row.iri) <= position.actions:
             if (call := self._ahead.popleft()).row.iri not in self._matched:
-                self._open.append(_Echo(call, self._values_showing(call), set()))
+                values = self._values_showing(call)
+                self._open.append(_Echo(call, values, {*call.things, *(subject for subject, _ in values)}))
 
     def _values_showing(self, call: Act) -> dict[Slot, set[Term]]:
         journal, desires = self._old.journal, self._old.mind.desires

@@ -51,12 +51,13 @@ class RecordedLoads:
         for state in states.values():
             self.by_sequence[state.sequence].append(state)
         self.stretches = list(_stretches(journal, states))
-        self.subjects: dict[str, set[Term]] = defaultdict(set)  # all that each source has spoken of
+        self.subjects: dict[str, dict[Term, datetime]] = defaultdict(dict)  # when each source first spoke of each
         self._begun: dict[Term, list[Stretch]] = defaultdict(list)
         by_source = defaultdict(list)
         for stretch in self.stretches:
             self._begun[stretch.state.iri].append(stretch)
-            self.subjects[stretch.state.source].add(stretch.statement[0])
+            subjects, at = self.subjects[stretch.state.source], stretch.state.at
+            subjects[stretch.statement[0]] = min(at, subjects.get(stretch.statement[0], at))
             by_source[stretch.state.source].append(stretch)
 
         self._cursors = {source: _Cursor(by_source[source]) for source in {state.source for state in states.values()}}

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from bdi_engine.backtest.inputs import Inputs
 from bdi_engine.backtest.work import Act, Things, Work
@@ -12,11 +12,13 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import DesireRow, IntentionRow
 from bdi_engine.rdf.equality import normal_form
-from bdi_engine.rdf.terms import Term, canonical
+from bdi_engine.rdf.terms import Term, canonical, local_name
 from bdi_engine.record.event_log import START
 from bdi_engine.record.vocabulary import Status
 
 NOT_WANTED = "not wanted"
+
+Change: TypeAlias = tuple[str, Term | None, Term, Term | None]  # what is done with a statement, and that statement
 
 
 class Standing(NamedTuple):
@@ -36,8 +38,8 @@ class Outcome:
     subgoals: dict[Term, Standing] = field(default_factory=dict)
     calls: list[Act] = field(default_factory=list)
     arguments: Counter[object] = field(default_factory=Counter)  # of each call, after its action's name
-    messages: Counter[object] = field(default_factory=Counter)
-    effects: Counter[object] = field(default_factory=Counter)
+    messages: Counter[Change] = field(default_factory=Counter)
+    effects: Counter[Change] = field(default_factory=Counter)
     approvals: int = 0
     times: list[datetime] = field(default_factory=list)  # of the tasks with a call, a message or effects
 
@@ -70,14 +72,18 @@ def outcomes(work: Work, until: datetime | None, renamed: dict[Term, Term]) -> d
         if action.called:
             outcome.calls.append(act)
             outcome.arguments[action.called, work.arguments(act)] += 1
-        said = [(None, *statement) for statement in effect.begun if statement[:2] not in effect.steps] if effect else []
+        said = [("", *statement) for statement in effect.begun if statement[:2] not in effect.steps] if effect else []
         if effect and effect.state.at <= until:
             said += [("retract", *statement) for statement in effect.retracted]
-            said += [("add", *slot, step) for slot, step in effect.steps.items()]
+            said += [("add to", *slot, step) for slot, step in effect.steps.items()]
             outcome.effects.update(_repeatable(work, act, said))
         if message:
             content = message.message.read().get("content", {})
-            said = [(f"{part} {message.recipient}", *statement) for part in content for statement in content[part]]
+            said = [
+                (f"{part} {local_name(message.recipient)}", *statement)
+                for part in content
+                for statement in content[part]
+            ]
             outcome.messages.update(_repeatable(work, act, said))
     for outcome in found.values():
         outcome.goals = outcome.goals or outcome.subgoals
@@ -125,7 +131,7 @@ def _statuses_at(work: Work, time: datetime) -> dict[Term, str]:
     return statuses
 
 
-def _repeatable(work: Work, act: Act, said: list[tuple[str | None, Term, Term, Term]]) -> list[object]:
+def _repeatable(work: Work, act: Act, said: list[tuple[str, Term, Term, Term]]) -> list[Change]:
     """Return statements without the values that came from a call, from the clock or by chance.
 
     A node that a template has made is named after its call's key, which two versions need not share.

@@ -9,7 +9,7 @@ from bdi_engine.cli.options import Now, Store, Timezone, option
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.reporting import Format, Output
 from bdi_engine.cli.stores import find_store, open_existing
-from bdi_engine.cli.streams import note, prints_as_messages
+from bdi_engine.cli.streams import note, prints_as_messages, say
 from bdi_engine.cli.tables import show_sheet
 
 
@@ -33,6 +33,11 @@ def backtest(
     with open_existing(folder if exists else store, now, timezone, read_only=True, progress=progress) as agent:
         with prints_as_messages(), progress:
             result = agent.backtest(agent_file, since=since, until=until)
-        show_sheet(result, format, output)
+        if output or format not in (None, "table"):
+            show_sheet(result, format, output)
+        elif result:
+            show_sheet(result.brief, None, None)
+        else:
+            say(result)
     for remark in result.notes:
         note(remark)
