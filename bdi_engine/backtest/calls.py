@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
-from bdi_engine.backtest.inputs import Inputs
+from bdi_engine.backtest.inputs import LAST, Inputs
 from bdi_engine.backtest.work import Act, Things, Values, Work
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item
@@ -21,6 +23,13 @@ class RecordedCall(NamedTuple):
 
     act: Act
     arguments: Values
+
+
+class _Held(NamedTuple):
+    """A call that is under way."""
+
+    ending: Ending
+    end: datetime
 
 
 class ReplayDispatcher(Dispatcher):
@@ -43,10 +52,16 @@ class ReplayDispatcher(Dispatcher):
         for act in self.recorded:
             self._unused[act.things, act.row.called or ""].append(RecordedCall(act, old.arguments(act)))
         self._last_success = {row.called: row for row in rows if row.outcome == "done"}
+        self.next_input = LAST  # the time of the next load, message or answer
+        self._held: list[_Held] = []
         self._in_doubt: dict[tuple[Term, Term], ActionRow] = {}  # by the new desire and action
 
-    def settle_doubts(self) -> None:
-        """Give their outcomes to the calls in doubt that had them by now."""
+    def catch_up(self) -> None:
+        """Give their outcomes to the calls, under way or in doubt, that had them by now."""
+        for held in [held for held in self._held if held.end <= self.next_input]:
+            self._held.remove(held)
+            self.under_way[held.ending.call] = None
+            self._again.append(held.ending)
         desires = self._new.mind.desires
         for (desire, node), row in list(self._in_doubt.items()):
             if not isinstance(outcome := self._outcome(row), str):
@@ -57,10 +72,19 @@ class ReplayDispatcher(Dispatcher):
                     desires.wait_index.add(desire, TURN)
 
     def _start(self, runner: ActionRunner, call: Call) -> None:
-        call.pauses = []
-        self._again.append(Ending(call, None, known=[self._answer(call.action.name, item) for item in call.items]))
+        """End a call at once, unless the recorded one was still under way when the next input came."""
+        call.pauses, now = [], self._new.mind.record.now
+        outcomes, rows = zip(*(self._answer(call.action.name, item) for item in call.items), strict=True)
+        ending = Ending(call, None, known=list(outcomes))
+        ends = [_end_of(row) for row in rows if row and self._inputs.is_same_time(row.start, now)]
+        if ends and max(ends) > self.next_input:
+            self._held.append(_Held(ending, max(ends)))
+            del self.under_way[call]  # it keeps its room, and the run does not wait for it
+        else:
+            self._again.append(ending)
 
-    def _answer(self, name: str, item: Item) -> Resolution | str:
+    def _answer(self, name: str, item: Item) -> tuple[Resolution | str, ActionRow | None]:
+        """Return the outcome of one item of a call, and the recorded call that it is from."""
         act, now = self._new.act(self._new.journal.actions[item.node]), self._new.mind.record.now
         arguments, unused = self._new.arguments(act), self._unused[act.things, name]
 
@@ -78,13 +102,13 @@ class ReplayDispatcher(Dispatcher):
                 frame.call.key = row.key  # from which its effects name their blank nodes
             if isinstance(outcome := self._outcome(row), str):
                 self._in_doubt[item.desire, item.node] = row
-            return outcome
+            return outcome, row
         like = likeliest(c for c in unused if c.act.row.outcome != "failed" and c.act.row.iri not in self.matched)
         if like:
             self.matched.add(like.act.row.iri)
         results = _results(like.act.row if like and like.act.row.outcome == "done" else self._last_success.get(name))
         self.assumed[act.things].append((name, results))
-        return {"done": True, "results": results}
+        return {"done": True, "results": results}, None
 
     def _outcome(self, row: ActionRow) -> Resolution | str:
         """Return how a recorded call stood by now: its outcome, or why it was in doubt."""
@@ -96,6 +120,17 @@ class ReplayDispatcher(Dispatcher):
             outcome["refusal"] = row.reason or ""
         outcome["again"] = any(asks_to_repeat(self._old.journal.answers[word]) for word in row.answers)
         return outcome
+
+
+def _end_of(row: ActionRow) -> datetime:
+    """Return when a recorded call stopped being under way. Of one that was in doubt, the record does not say."""
+    return (
+        NEVER
+        if row.outcome == "started"
+        else row.start
+        if row.answers or WAS_IN_DOUBT in (row.reason or "")
+        else row.end
+    )
 
 
 def _results(row: ActionRow | None) -> dict[str, Term]:

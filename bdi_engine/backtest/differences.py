@@ -146,6 +146,8 @@ class _Comparison:
                 f"The record is the work of {counted(len(changes) + 1, 'version')}. "
                 f"To compare with the last alone, give --from {changes[-1].isoformat()}."
             )
+        if slow := [printable(name) for name in self._replay.slow_actions]:
+            yield f"The rate or batch_wait of {listed(slow)} holds no call back here, which may make a difference."
         if erased := [printable(source.name) for source in old.beliefs.sources.all() if source.was_erased]:
             yield f"What was erased of {listed(erased)} could not be replayed, which may itself make a difference."
 

@@ -1,9 +1,9 @@
 """The order in which a store got its input and ran, and the versions of the agent file that it had."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import InputKind, InputRow
@@ -11,6 +11,7 @@ from bdi_engine.rdf.terms import Term
 from bdi_engine.record.input_log import RUNS
 
 LOADS: tuple[InputKind, ...] = ("load", "overrule", "forget")
+LAST = NEVER - timedelta.resolution  # after every input
 
 _SLACK = timedelta(minutes=1)
 
@@ -28,15 +29,14 @@ class Inputs:
         began = self._starts[place - 1] if (place := bisect_right(self._starts, old)) else old
         return began - _SLACK <= new <= old + _SLACK
 
-    def with_liveness(self) -> Iterator[tuple[InputRow, bool]]:
-        """Yield each row, and whether the agent was following its timers until then."""
-        waiting = []
-        for row in self.rows:
-            waiting.append(row)
-            if row.kind in RUNS:
-                yield from ((each, row.kind != "run") for each in waiting)
-                waiting = []
-        yield from ((each, False) for each in waiting)
+    def in_order(self) -> list[tuple[InputRow, bool, datetime]]:
+        """Return each row, whether the agent had followed its timers until then, and when the next input came."""
+        found, was_live, next_input = [], False, LAST
+        for row in reversed(self.rows):
+            was_live = row.kind != "run" if row.kind in RUNS else was_live
+            found.append((row, was_live, next_input))
+            next_input = next_input if row.kind in RUNS else row.at
+        return found[::-1]
 
 
 def _before_the_log(journal: Journal, logged: list[InputRow]) -> list[InputRow]:

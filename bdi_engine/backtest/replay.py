@@ -50,6 +50,9 @@ class _Simulation(Interpreter):
             self._scheduler = RunScheduler(self._recorded, self._traffic, self._settings, self._dispatcher.notify)
             self._scheduler.requests = RecordedRequests(self._recorded, self._dispatcher.notify)
 
+    def _has_calls_within(self, seconds: float) -> bool:
+        return bool(self._dispatcher.under_way)
+
     def _commit(self, durable: bool = False) -> None:
         self._dispatcher.note_commit()
 
@@ -76,6 +79,12 @@ class Replay:
         self._has_agent = False
         self.corrected: Statements = {}
 
+    @property
+    def slow_actions(self) -> list[str]:
+        """The actions whose calls may wait over a minute for the real clock, which a replay does not follow."""
+        policies = {name: action.policy for name, action in self._runner.actions.items()}
+        return [name for name, one in policies.items() if max(one.rate.seconds if one.rate else 0, one.batch_wait) > 60]
+
     def __enter__(self) -> Self:
         return self
 
@@ -87,7 +96,7 @@ class Replay:
         """Go through the inputs up to `end`. Until `start`, the recorded versions are followed."""
         recorded, is_new = recorded_files(self.old.mind), False
         earlier = recorded_runner(self._runner, (one for one in self.calls.recorded if start and one.row.start < start))
-        for done, (row, was_live) in enumerate(self.inputs.with_liveness()):
+        for done, (row, was_live, next_input) in enumerate(self.inputs.in_order()):
             progress("Replaying", done, len(self.inputs.rows))
             if start and row.at >= start and not is_new and self._has_agent:
                 self._follow_timers(start if was_live else None)
@@ -100,6 +109,7 @@ class Replay:
                 self._install(row.at, next(recorded), earlier)
             elif not is_new and row.kind in ("version", *RUNS) and not (start and row.at < start):
                 is_new = self._install(row.at, self._file, self._runner)
+            self.calls.next_input = min(next_input, end or next_input)
             self._take(row)
 
     def _take(self, row: InputRow) -> None:
@@ -124,7 +134,7 @@ class Replay:
 
     def _catch_up(self, row: InputRow) -> None:
         """Before a run, tell the new version what it is owed by now."""
-        self.calls.settle_doubts()
+        self.calls.catch_up()
         self._deliver_mail()
         for source, statements in self.echoes.released():
             self._append(source, statements, LoadOptions(append=True))

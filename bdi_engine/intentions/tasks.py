@@ -204,7 +204,8 @@ class TaskExecutor:
         is_wanted = frame.unwinding or not desire.ending
         if is_wanted and self._caller.retry(desire, frame, task.call or "", outcome):
             self._unbind(frame, task)
-            return Pause(Event.QUEUED, line=desire.iri, until=frame.not_before)
+            pause = Pause(Event.QUEUED, line=desire.iri, until=frame.not_before)
+            return pause if self._caller.is_real else Pause(Event.QUEUED)
         if frame.subgoal and not (frame.reuses or task.may_remain):
             frame.left_standing |= self._desires.get(frame.subgoal).standing
         return Failure(reason)

@@ -2,12 +2,9 @@
 
 import os
 import random
-from pathlib import Path
 
 import pytest
 
-from bdi_engine import Agent
-from benchmarks.month import EXAMPLE, ZONE, Month, sent
 from tests.backtest.company import Company, Policy, noon
 
 SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "6")))
