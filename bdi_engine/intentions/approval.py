@@ -40,6 +40,7 @@ def approve_task(
     plan, turn = desires.plan_of(desire), frame.turn
     over = approvals_over(desires, desire) if plan.needs_approval or desire.parents else []
     has_changed = bool(stale) or any(goes_beyond(desires, desire, task, found, *approval) for approval in over)
+    has_changed |= frame.lacks_approval and frame.undoing is None and bool(acts(task) or task.writes)
     if required or has_changed:
         proposal = _task_proposal(desires, desire, task, found, over, stale)
         if proposal["option"] in desire.rejected:

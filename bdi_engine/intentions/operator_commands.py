@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.definition.model import Plan
+from bdi_engine.definition.topics.learning import STOP
 from bdi_engine.deliberation.choice import REJECTED, Chooser
 from bdi_engine.deliberation.commitments import Commitments
 from bdi_engine.deliberation.question import Question
@@ -25,6 +26,7 @@ from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.calls import desire_of, is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
 from bdi_engine.intentions.quorums import UnverifiedName, approvals_of, name_key, shortfalls, with_approvals
+from bdi_engine.intentions.replanning import Way, change_to, way_to_move
 from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
@@ -34,6 +36,7 @@ from bdi_engine.journal.schema import ActionRow, AnswerRow
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.shortening import first_few
 from bdi_engine.rdf.terms import Term, local_name, text_of, time_text
+from bdi_engine.record.input_log import note_input
 from bdi_engine.record.vocabulary import Status
 
 
@@ -96,7 +99,8 @@ class OperatorCommands:
         step = step_named(self._desires, desire, name)
         if desire.choice and "step" in desire.choice:
             return self._answered(desire, desire.choice["word"], agrees=desire.choice["step"] == step)
-        word = self._record_answer("decide", desire, {"fingerprint": self._check_fingerprint(desire, fingerprint)[0]})
+        shown = self._check_fingerprint(desire, fingerprint)[0]
+        word = self._record_answer("decide", desire, {"fingerprint": shown, "step": step or STOP})
         desire.choice = {"step": step, "word": word, "option": None, "guidance": None, "cites": {}}
         return self._recorded(desire, f"will go on with '{name}'" if step else "will not be explored further")
 
@@ -181,6 +185,20 @@ class OperatorCommands:
             how = f" with the plan '{plan.label}', on top of the call that stands"
         desire.retry = self._record_answer("retry", desire, {"again": again})
         return self._recorded(desire, f"will be tried again{how}")
+
+    def replan(self, thing: str, fingerprint: str | None) -> Recorded:
+        begun = [status for status in Status if not status.ended and status is not Status.UNCONFIRMED]
+        found = self._find_all(thing, begun, "a move to a new version")
+        desire = self._only(thing, [one for one in found if change_to(self._desires, one)] or found)
+        if not desire.frame:
+            raise InputError(f"{self._title(desire)} has not begun a plan, so it follows the new version already.")
+        if desire.frame.moved_by:
+            return self._answered(desire, desire.frame.moved_by, agrees=True)
+        self._check_fingerprint(desire, fingerprint)
+        if not isinstance(way := way_to_move(self._desires, desire), Way):
+            raise InputError(f"{self._title(desire)} cannot be moved: {way}.")
+        desire.frame.moved_by = self._record_answer("retry", desire, {"replan": True})
+        return self._recorded(desire, f"will {way}")
 
     def resolve(
         self, thing: str, done: bool, again: bool, results: Mapping[str, object] | None, fingerprint: str | None
@@ -344,6 +362,7 @@ class OperatorCommands:
         """Write an answer as an eng:Word."""
         iri, now, evidence = self._record.new_node("word"), self._record.now, columns.Json.of(shown)
         self._journal.answers.put(AnswerRow(iri, desire.iri, verb, self._by, now, evidence, plan, self._reason))
+        note_input(self._record, "answer", iri)
         return iri
 
     def _mark_for_the_next_run(self, desire: Desire) -> None:

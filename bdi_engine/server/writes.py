@@ -62,6 +62,7 @@ class Answer(Word):
 
 class Retry(Answer):
     again: StrictBool = Field(False, description="Start over even if a call succeeded. It is made a second time.")
+    replan: StrictBool = Field(False, description="Move a plan that is under way to the agent's new version.")
 
 
 class Choice(Answer):
