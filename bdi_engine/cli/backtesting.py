@@ -21,7 +21,7 @@ def backtest(
     output: Output = None,
     store: Store = None,
     now: Now = None,
-    timezone: Timezone = "UTC",
+    timezone: Timezone = None,
 ) -> None:
     """List what another version of the agent would have done differently.
 
