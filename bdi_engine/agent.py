@@ -5,8 +5,8 @@ from __future__ import annotations
 import getpass
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -14,34 +14,40 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from bdi_engine.beliefs.inputs import Input, is_rdf, read_inputs, source_name
 from bdi_engine.beliefs.loading import Loaded, LoadOptions
-from bdi_engine.beliefs.own_files import note_files, stored_mappings
+from bdi_engine.beliefs.own_files import note_files, overwrite_guard, stored_mappings
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.definition.functions import load_functions
 from bdi_engine.definition.importing import digest_of_code
 from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.deliberation.embedding import Embedder, embedder_named
-from bdi_engine.errors import InputError
+from bdi_engine.errors import BdiError, InputError
 from bdi_engine.explain.run_report import RunReport
+from bdi_engine.intentions.approval_lists import Approval, Approved
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter
+from bdi_engine.journal.failed_loads import FailedLoad, clear_failed_load, clear_failed_loads, note_failed_load
 from bdi_engine.mind import Mind
 from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
+from bdi_engine.rdf.terms import time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
+from bdi_engine.spans import span
 from bdi_engine.store_access import IfServed
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import Span
+
+    from bdi_engine.backtest.differences import Backtest
     from bdi_engine.comprehension.reading import Reading
     from bdi_engine.deliberation.broadcast import Kind, Listener
     from bdi_engine.deliberation.decision import Decision
     from bdi_engine.deliberation.limits import Traffic
     from bdi_engine.deliberation.model import Model
     from bdi_engine.explain.replay import Replay
-    from bdi_engine.explain.status import Overview
     from bdi_engine.habits.listing import HabitSummary
     from bdi_engine.live.agent import LiveAgent
     from bdi_engine.remote.report import PushReport
@@ -160,12 +166,6 @@ class Agent(Reader):
         """The remote `owl:imports` of the agent file, which are never fetched."""
         return self._file.skipped_imports if self._file else ()
 
-    def status(self, *, limit: int = 20) -> Overview:
-        """What is open, what it waits for, and the command that moves it. `limit` bounds each section."""
-        from bdi_engine.explain.refused_files import with_refused_files
-
-        return with_refused_files(super().status(limit=limit), self._mind.folder, limit)
-
     def load(
         self,
         *inputs: Input,
@@ -193,14 +193,16 @@ class Agent(Reader):
             inputs = (*inputs, Query(database or "", sql or "", timeout))
         clock = self._mind.clock
         options = LoadOptions(append, overrule, clock.time(valid_from), clock.time(valid_until), same)
-        sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
-        if not sources:
-            raise InputError("There is nothing to load. Give a file, a graph or text.")
-        with self._mind.writing():
-            if source:
-                files = (Path(item) for item in inputs if isinstance(item, str | os.PathLike))
-                note_files(self._mind.record, source, (source_name(file, self._home) for file in files))
-            return self._load_sources(sources, options)
+        files = [source_name(Path(item), self._home) for item in inputs if isinstance(item, str | os.PathLike)]
+        with span("load") as loading, self._noting_failure({source} if source else set(files)) as names:
+            sources = self._read_inputs(inputs, text, source, input_format, contexts, map)
+            if not sources:
+                raise InputError("There is nothing to load. Give a file, a graph or text.")
+            names.update(sources)
+            with self._mind.writing():
+                if source:
+                    note_files(self._mind.record, source, files)
+                return self._load_sources(sources, options, loading)
 
     def load_from(
         self,
@@ -220,9 +222,10 @@ class Agent(Reader):
 
         mind = self._mind
         options = LoadOptions(append, overrule, mind.clock.time(valid_from), mind.clock.time(valid_until), same)
-        answer = fetch(mind, self._home, endpoint, query, source, timeout, append=append)
-        with mind.writing():
-            return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options)[0]
+        with span("load") as loading, self._noting_failure(set()) as names:
+            answer = fetch(mind, self._home, endpoint, query, source, timeout, names.add, append=append)
+            with mind.writing():
+                return self._load_sources(answer.report(mind.beliefs, overrule=overrule), options, loading)[0]
 
     def push(
         self,
@@ -258,7 +261,7 @@ class Agent(Reader):
         """Believe exactly what a reading shows, without asking the model again."""
         from bdi_engine.comprehension.comprehending import accept
 
-        return accept(self._mind, reading, by or _login_name())
+        return accept(self._mind, reading, by or login_name())
 
     def run(self, *, dry_run: bool = False) -> RunReport:
         """Reason and act until nothing is left to do. A dry run calls and stores nothing."""
@@ -280,16 +283,17 @@ class Agent(Reader):
         time_limit: float = 30,
         memory_limit: int = 2048,
         size_limit: int = 100,
+        webhook: str | None = None,
     ) -> LiveAgent:
         """Hand the agent over to `async with`, in which it acts by itself and its verbs are awaited.
 
-        The options are for `asgi`. `hosts` names what it answers to besides localhost; the rest are as for `bdi serve`.
+        `hosts` names what `asgi` answers to besides localhost. The other options are as for `bdi serve`.
         """
         from bdi_engine.live.agent import LiveAgent
         from bdi_engine.live.limits import Limits
 
         try:
-            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit))
+            return LiveAgent(self, token, hosts, open_reads, Limits(time_limit, memory_limit, size_limit), webhook)
         except InputError:
             self.close()
             raise
@@ -346,6 +350,18 @@ class Agent(Reader):
         with self._operator_commands(by, reason) as commands:
             return commands.approve(thing, fingerprint)
 
+    def approve_many(
+        self,
+        approvals: Iterable[Approval] | Mapping[str, str | None],
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> Approved:
+        """Approve what `approvals()` listed, or things by their fingerprints. One that is refused stops no other."""
+        pairs = approvals.items() if isinstance(approvals, Mapping) else [(a.desire, a.fingerprint) for a in approvals]
+        with self._operator_commands(by, reason) as commands:
+            return commands.approve_many(pairs)
+
     def reject(
         self, thing: str, *, by: str | None = None, reason: str | None = None, fingerprint: str | None = None
     ) -> Recorded:
@@ -358,27 +374,37 @@ class Agent(Reader):
         thing: str,
         *,
         again: bool = False,
+        replan: bool = False,
         by: str | None = None,
         reason: str | None = None,
         fingerprint: str | None = None,
     ) -> Recorded:
-        """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands."""
+        """Give a failed or unconfirmed desire another try. Only with `again` does that repeat a call that stands.
+
+        With `replan`, move an open intention to the version of the agent file that the store last ran with.
+        """
+        if again and replan:
+            raise InputError("Give either --again or --replan. A move to the new version repeats no call that stands.")
         with self._operator_commands(by, reason) as commands:
-            return commands.retry(thing, again, fingerprint)
+            return commands.replan(thing, fingerprint) if replan else commands.retry(thing, again, fingerprint)
 
     def resolve(
         self,
         thing: str,
         *,
         done: bool,
+        again: bool = False,
         results: Mapping[str, object] | None = None,
         by: str | None = None,
         reason: str | None = None,
         fingerprint: str | None = None,
     ) -> Recorded:
-        """Say whether a call in doubt happened, and what it returned. Text takes the type that the action declares."""
+        """Say whether a call in doubt happened, and what it returned. With `again`, one that did not is made again.
+
+        A result that is text takes the type that the action declares.
+        """
         with self._operator_commands(by, reason) as commands:
-            return commands.resolve(thing, done, results, fingerprint)
+            return commands.resolve(thing, done, again, results, fingerprint)
 
     def resume(self, *made: str, by: str | None = None, reason: str | None = None) -> Recorded:
         """Let a restored or copied store make calls again. Those for the things in `made` are left in doubt instead."""
@@ -406,6 +432,22 @@ class Agent(Reader):
             recorded = recorded_questions(self._mind.desires, thing, limit)
         return replay(recorded, model, instructions, guidance, self._progress)
 
+    def backtest(self, agent_file: PathLike, *, since: Time | None = None, until: Time | None = None) -> Backtest:
+        """Run another version over the recorded loads and clock, and return what would have gone differently.
+
+        It takes over at `since`, or else at the start. Nothing is called, no model is asked, and nothing is stored.
+        """
+        from bdi_engine.backtest.differences import backtest
+        from bdi_engine.explain.report import end_of
+
+        mind, other = self._mind, Prepared(agent_file, self._replacements)
+        if mind.rehearsing:
+            raise InputError("A backtest is of what has been stored, so it cannot be part of a rehearsal.")
+        with span("backtest"), mind.reading():
+            period = mind.clock.time(since), end_of(until, mind.clock)
+            guard = overwrite_guard(mind.beliefs, self._home)
+            return backtest(mind, other.file, other.runner, period, self._progress, guard)
+
     def forget(self, source: PathLike, *, erase: bool = False) -> Forgotten:
         """End what a source supports. With `erase`, its statements and all that quotes them leave history and disk."""
         from bdi_engine.retention.erasing import erase_source
@@ -415,8 +457,14 @@ class Agent(Reader):
         with mind.rewriting() if erase else mind.writing():
             known = known_source(mind.beliefs, os.fspath(source), self._home)
             if erase:
-                return erase_source(mind.desires, mind.triggers, known)
-            return forget_source(mind.beliefs, mind.triggers, known)
+                forgotten = erase_source(mind.desires, mind.triggers, known)
+            else:
+                forgotten = forget_source(mind.beliefs, mind.triggers, known)
+            if mind.folder and erase:  # the message about any source may quote what is erased
+                clear_failed_loads(mind.folder)
+            elif mind.folder and not mind.rehearsing:
+                clear_failed_load(mind.folder, known.name)
+            return forgotten
 
     def forget_habit(self, name: str) -> HabitSummary:
         """Never follow a habit again. What was done by it stays in the record."""
@@ -447,8 +495,10 @@ class Agent(Reader):
         """Open a write operation in which to record a person's answer."""
         if not is_utf8(f"{by}{reason}"):
             raise InputError("The name or the reason is not UTF-8 text.")
+        if by and not by.strip():
+            raise InputError("The name is empty.")
         with self._mind.writing():
-            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or _login_name(), reason)
+            yield OperatorCommands(self._mind.desires, self._mind.triggers.conditions, by or login_name(), reason)
 
     def _read_file_again(self) -> None:
         """Go on under the agent file and actions as they are now. Calls under way are not disturbed."""
@@ -490,16 +540,40 @@ class Agent(Reader):
 
         return Mappings(named)
 
-    def _load_sources(self, sources: Mapping[str, list[Content]], options: LoadOptions) -> list[Loaded]:
+    def _load_sources(
+        self, sources: Mapping[str, list[Content]], options: LoadOptions, loading: Span | None = None
+    ) -> list[Loaded]:
         mind = self._mind
         loaded, changes = mind.beliefs.load(sources, replace(options, store=mind.folder), self._progress)
         if mind.desires.wait_index.any:
             mind.triggers.note_between_runs(Delta(changes))
+        if loading:
+            begun, ended = sum(one.begun for one in loaded), sum(one.ended for one in loaded)
+            loading.set_attributes({"bdi.sources": list(sources)[:20], "bdi.begun": begun, "bdi.ended": ended})
         self._progress("Saving", 0, 0)
+        for each in loaded if mind.folder and not mind.rehearsing else ():
+            clear_failed_load(mind.folder, each.source)
         return loaded
 
+    @contextmanager
+    def _noting_failure(self, names: set[str]) -> Iterator[set[str]]:
+        """Have `status` list those of these sources that it has loaded before, if the block is refused."""
+        try:
+            yield names
+        except InputError as error:
+            self._note_failed_loads(names, str(error))
+            raise
 
-def _login_name() -> str:
+    def _note_failed_loads(self, names: Iterable[str], reason: str) -> None:
+        mind = self._mind
+        if mind.folder and not (mind.rehearsing or self._is_read_only):
+            with suppress(BdiError):
+                for name in filter(is_utf8, names):
+                    if (known := mind.journal.committed().sources.get(name)) and not known.forgotten:
+                        note_failed_load(mind.folder, FailedLoad(name, time_text(mind.clock.now()), reason))
+
+
+def login_name() -> str:
     try:
         return getpass.getuser()
     except (OSError, KeyError):

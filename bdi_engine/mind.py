@@ -29,6 +29,7 @@ from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
 from bdi_engine.intentions.calls import doubt_abandoned_calls
 from bdi_engine.intentions.dispatcher import Dispatcher
+from bdi_engine.intentions.log_lines import log_events
 from bdi_engine.journal.journal import EMPTY, Journal
 from bdi_engine.journal.sharing import FairLock
 from bdi_engine.messages.promises import keep_promises
@@ -129,6 +130,7 @@ class Mind:
         self._forget_the_uncommitted()
         self.versions.check_owner(file.definition)
         self._agent_file = file
+        self._forget_the_uncommitted()  # for the beliefs to have its functions
 
     @contextmanager
     def writing(self, *, keep: bool = True) -> Iterator[None]:
@@ -262,13 +264,20 @@ class Mind:
         told = self.record.events.last
         self.record.commit(durable=durable, in_a_run=in_a_run)
         self.dispatcher.note_commit()
+        if self.dispatcher.is_real:  # or a backtest's calls would pass for the agent's
+            log_events(self.record, told)
         self.broadcast.send(self.record, self.versions, told)
 
     @property
+    def next_timer(self) -> datetime | None:
+        """When the clock alone may next begin or end a belief, or move a desire."""
+        return min(filter(None, (self._timers.upcoming, self.beliefs.current.timers.next)), default=None)
+
+    @property
     def seconds_to_next_timer(self) -> float:
-        """How long until the real clock alone may begin or end a belief, or move a desire."""
-        times = () if self.clock.held else (self._timers.upcoming, self.beliefs.current.timers.next)
-        return min(((time - self.clock.now()).total_seconds() for time in times if time), default=math.inf)
+        """How long that is by the real clock."""
+        due = None if self.clock.held else self.next_timer
+        return (due - self.clock.now()).total_seconds() if due else math.inf
 
     def tick(self) -> bool:
         """Advance the record's time in a run, follow what has fallen due, and return whether it has advanced.

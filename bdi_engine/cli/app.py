@@ -40,8 +40,10 @@ _GROUPS: dict[str, tuple[str, ...]] = {
         "querying.explain",
         "querying.why_not",
         "querying.history",
+        "reporting.report",
         "querying.query",
         "querying.questions",
+        "backtesting.backtest",
     ),
     "Data": (
         "drafting.map",

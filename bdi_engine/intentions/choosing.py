@@ -10,17 +10,21 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import Applicable, Options, find_options
 from bdi_engine.desires.proposals import covered_by, plan_proposal
+from bdi_engine.desires.reasons import Obstacle, Reason, furthest_obstacle
 from bdi_engine.desires.wait_index import CHANGE, JUDGEMENT, RESUME
 from bdi_engine.intentions.approval import approve_plan
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.intentions.calls import Caller
 from bdi_engine.intentions.machine import Event, Pause
 from bdi_engine.intentions.planner import Planner
+from bdi_engine.intentions.quorums import approvals_of
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.reserving import Reserver, pause_for
 from bdi_engine.journal.schema import Episode
+from bdi_engine.rdf.terms import local_name
 from bdi_engine.record.vocabulary import Status
+from bdi_engine.spans import span
 
 
 class PlanSelector:
@@ -41,7 +45,7 @@ class PlanSelector:
         options = find_options(self._desires, conditions, desire)
         if options.unsure:
             conditions.look_again(desire.goal, desire.key)
-            return Pause(marks=options.marks)
+            return Pause(marks=options.marks, obstacle=Obstacle(Reason("bad-data")))
         held = [pause_for(desire, hold) for hold in options.holds.values()]
         marks = options.marks = [*options.marks, *(mark for pause in held for mark in pause.marks)]
         if held and not options.applicable:
@@ -52,8 +56,16 @@ class PlanSelector:
             conditions.end(desire, Status.FAILED, f"{list(desire.tried.values())[-1]}; no other option was left")
             return None
         if not options.applicable:
-            return Pause(marks=marks)
-        if not (option := self._chooser.choose(desire, options)):
+            return Pause(marks=marks, obstacle=furthest_obstacle(desire, options.searched, self._desires.evaluation))
+        with span("choose plan") as choosing:
+            option = self._chooser.choose(desire, options)
+            if choosing:
+                choosing.set_attributes({"bdi.goal": desire.goal.name, "bdi.desire": local_name(desire.iri)})
+                choosing.set_attributes({"bdi.plan": option.plan.name} if option else {})
+                choosing.set_attributes(
+                    {"bdi.options": len(options.applicable), "bdi.dry_run": not self._caller.is_real}
+                )
+        if not option:
             return Pause(Event.ASKED, [*marks, CHANGE if desire.waited_on else JUDGEMENT], options=options.applicable)
         return self._begin_when_allowed(desire, planner, options, option)
 
@@ -93,7 +105,7 @@ class PlanSelector:
         )
         desire.frame.episode = episode
         if approval:
-            record.journal.intentions.update(intention, answers=(approval["word"],))
+            record.journal.intentions.update(intention, answers=tuple(approvals_of(approval)))
             desire.frame.approved = sorted(covered_by(approval))
         desire.choice = desire.proposal = desire.waited_on = None
         desires.set_status(desire, Status.ACTIVE)

@@ -16,11 +16,14 @@ from typing import NamedTuple
 
 from bdi_engine.definition.action_runner import ActionRunner, Invocation
 from bdi_engine.definition.actions import Action
+from bdi_engine.journal.schema import Resolution
 from bdi_engine.journal.sharing import FairLock
 from bdi_engine.rdf.terms import Term
 from bdi_engine.threads import take_within
 
 _LONGEST_WAIT = 1  # seconds; on Windows, Ctrl-C does not end a wait
+# Quick calls keep the engine busy, which large commits relieve. Slow ones leave it time, and want their room refilled.
+_SLOW_SECONDS, _GATHER_AFTER_QUICK, _GATHER_AFTER_SLOW = 0.08, 0.02, 0.002
 _LOCK_SECONDS = 0.05  # another program may be asking whether the lock is taken
 
 
@@ -54,6 +57,7 @@ class Ending(NamedTuple):
     call: Call
     outcome: Future[object] | None  # None: its time ran out
     is_late: bool = False  # it had been given up
+    known: list[Resolution | str] | None = None  # in a backtest, what came of each item
 
 
 def lane_of(action: Action) -> str:
@@ -67,13 +71,15 @@ class Dispatcher:
     `lock` is held while there are any, which tells other programs that they are not to be taken for abandoned.
     """
 
-    is_real = True
+    is_real = True  # its calls are made, so rates and pauses count
+    has_results = True
 
     def __init__(self, lock: FairLock | None = None) -> None:
         self.under_way: dict[Call, None] = {}
         self.calls: dict[Term, Call] = {}  # the same, by the node of each item
         self.unsent: list[Call] = []  # those that the next commit records
         self.on_event: Callable[[], object] = lambda: None  # called from another thread
+        self.gather_seconds = _GATHER_AFTER_QUICK  # for which a call or an outcome waits to share its commit
         self._lock, self._lanes = lock, Counter[str]()
         self._is_locked_out = False  # until the run ends
         self._events = SimpleQueue[tuple[Call, Invocation] | None]()  # unlike an Event, safe in a signal handler
@@ -173,6 +179,8 @@ class Dispatcher:
 
         def report(outcome: Future[object]) -> None:
             if not outcome.cancelled():
+                is_slow = time.monotonic() - (invocation.began or 0) > _SLOW_SECONDS
+                self.gather_seconds = _GATHER_AFTER_SLOW if is_slow else _GATHER_AFTER_QUICK
                 self._events.put((call, invocation))
                 self.on_event()
 
@@ -210,7 +218,7 @@ class Dispatcher:
 class DryDispatcher(Dispatcher):
     """The dispatcher of a dry run, in which every call succeeds at once without being made."""
 
-    is_real = False
+    is_real = has_results = False
 
     def _start(self, runner: ActionRunner, call: Call) -> None:
         (outcome := Future[object]()).set_result(None)

@@ -24,10 +24,33 @@ FORMAT = 2
 
 Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
-Tally: TypeAlias = Literal["calls", "messages"]
+Tally: TypeAlias = Literal["calls", "messages", "names"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
 Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
+# The last three are runs. A live agent has followed its timers since the one before: it was idle, or still at work.
+InputKind: TypeAlias = Literal["version", "load", "overrule", "forget", "message", "answer", "run", "awake", "busy"]
+ReasonKind: TypeAlias = Literal[  # `docs/reports.md` says what each means
+    "turn",
+    "context",
+    "rejected",
+    "bad-data",
+    "held",
+    "resume",
+    "queued",
+    "decision",
+    "approval",
+    "call",
+    "doubt",
+    "subgoal",
+    "waiting",
+    "confirmation",
+    "finished",
+    "met",
+    "unwanted",
+    "failure",
+    "retried",
+]
 
 # A statement was believed to hold at times that its `start` and `span` do not cover.
 KNOWN_APART = "(recorded != start OR known_span > span)"
@@ -264,7 +287,7 @@ class VersionRow(RecordRow, frozen=True):
 class DesireRow(RecordRow, frozen=True):
     """A goal that is, or was, wanted for some things."""
 
-    INDEXES = ("goal", "status", "process", "ended_by")
+    INDEXES = ("goal", "status goal status_reason since start", "held_up_by", "process", "ended_by")
     iri: Node
     goal: Interned
     status: str
@@ -278,6 +301,18 @@ class DesireRow(RecordRow, frozen=True):
     ended_by: Node | None = None
     outcome: str | None = None
     answers: Nodes = ()  # the retry that made it
+    status_reason: Node | None = None  # missing only while a store of format 1 is upgraded
+    held_up_by: Node | None = None  # the thing that the reason is about
+
+
+class ReasonRow(RecordRow, frozen=True):
+    """Why some desires have their status. Its name is a digest of the other fields."""
+
+    iri: Node
+    kind: ReasonKind
+    plan: Term | None = None
+    task: Term | None = None
+    condition: str | None = None  # the part of the plan's context that fails, as SPARQL
 
 
 class DesireThingRow(RecordRow, frozen=True):
@@ -472,6 +507,18 @@ class EventsRow(Row, frozen=True):
     entries: Document | None  # each a kind, a node and a detail; None once they are pruned
 
 
+class InputRow(Row, frozen=True):
+    """Something that came from outside, or a run. `record/input_log.py` writes them."""
+
+    ERASABLE = False
+    number: int
+    kind: InputKind
+    at: datetime
+    changes: int  # to the world by then; of a load or a forgetting, that is the `sequence` of its world states
+    actions: int  # recorded by then
+    node: Node | None = None  # of an answer or a message
+
+
 # Bookkeeping: the agent file
 
 
@@ -635,6 +682,17 @@ class SourceRow(Row, frozen=True):
     moved: bool = False
     empty_files: tuple[str, ...] = ()
     is_text: bool = False
+
+
+class CadenceRow(Row, frozen=True):
+    """How often a source has been loaded. `beliefs/cadence.py` says when it counts as quiet."""
+
+    INDEXES, ERASABLE = ("is_regular quiet_from",), False
+    source: str
+    first: datetime
+    pauses: tuple[tuple[float, float], ...]  # each its end and its seconds; each is longer than all that came later
+    quiet_from: datetime | None
+    is_regular: bool
 
 
 class LoadTimeRow(Row, frozen=True):
@@ -801,6 +859,7 @@ class Resolution(TypedDict):
     results: dict[str, Term]
     word: NotRequired[Term]
     refusal: NotRequired[str]
+    again: NotRequired[bool]  # the person wants the call made again
 
 
 class Refusals(TypedDict):
@@ -940,6 +999,8 @@ class Frame(Struct, omit_defaults=True):
     stalled: Stall | None = None
     finished: bool = False  # all its tasks were done, and its intention has ended
     resumed_by: Term | None = None  # the word that retried it
+    moved_by: Term | None = None  # the word that asks for it to move to the current version
+    lacks_approval: bool = False  # it has moved to a plan that needs approval, so each task that acts does
     episode: Episode | None = None  # if its goal may be explored
     approved: list[str] = []  # digests of the values and statements that a person approved
     # Of the current task:
@@ -1128,6 +1189,7 @@ class OvertakenRow(Row, frozen=True):
     predicate: Term
     value: Term
     standing: tuple[Term, ...]  # the values that held instead
+    step: Term | None = None  # what it was to add to a number
 
 
 class LostCallRow(Row, frozen=True):
@@ -1332,6 +1394,7 @@ class Tables:
 
     # The record: desires and intentions
     desires = TableOf(DesireRow)
+    reasons = TableOf(ReasonRow)
     desire_things = TableOf(DesireThingRow)
     subgoals = TableOf(SubgoalRow)
     intentions = TableOf(IntentionRow)
@@ -1350,6 +1413,7 @@ class Tables:
     timers = TableOf(TimerRow)
     tallies = TableOf(TallyRow)
     events = TableOf(EventsRow)
+    inputs = TableOf(InputRow)
 
     # Bookkeeping: the agent file
     prefixes = TableOf(PrefixRow)
@@ -1374,6 +1438,7 @@ class Tables:
 
     # Bookkeeping: sources and remote stores
     sources = TableOf(SourceRow)
+    cadences = TableOf(CadenceRow)
     load_times = TableOf(LoadTimeRow)
     source_places = TableOf(SourcePlaceRow)
     loaded_files = TableOf(LoadedFileRow)

@@ -23,6 +23,7 @@ from bdi_engine.live.host import Host
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.link import LOOPBACK
 from bdi_engine.live.tokens import Tokens, chosen_token
+from bdi_engine.live.webhook import Webhook
 from bdi_engine.record.clock import Time
 from bdi_engine.threads import run_on_loop
 
@@ -53,12 +54,20 @@ class LiveAgent:
     in which they arrive. One that is cancelled is either not done at all, or done in full.
     """
 
-    def __init__(self, agent: Agent, token: str | None, hosts: Sequence[str], open_reads: bool, limits: Limits) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        token: str | None,
+        hosts: Sequence[str],
+        open_reads: bool,
+        limits: Limits,
+        webhook: str | None,
+    ) -> None:
         if not agent.mind.may_write:
             raise InputError("An agent that is open for reading only cannot be live.")
-        self._agent, self._tokens = agent, Tokens(chosen_token(token))
+        self._agent, self._tokens = agent, Tokens(chosen_token(token), agent.mind.folder)
         self._access = ([hosts] if isinstance(hosts, str) else list(hosts), open_reads, limits)
-        self._host = Host(agent, partial(_logger.info, "%s"), partial(_logger.warning, "%s"))
+        self._host = Host(agent, webhook=Webhook(webhook) if webhook else None)
         self._app: MountedApp | None = None
         self._ended: Future[None] | None = None  # once it has been entered
 
@@ -100,7 +109,9 @@ class LiveAgent:
         return await (self.apply(partial(Agent.run, dry_run=True)) if dry_run else self._wait_for(self._host.run))
 
     accept = _verb(Agent.accept)
+    approvals = _verb(Agent.approvals)
     approve = _verb(Agent.approve)
+    approve_many = _verb(Agent.approve_many)
     ask = _verb(Agent.ask)  # type: ignore[arg-type]  # a parameter could be named `self`
     cursor = _verb(Agent.cursor)
     decide = _verb(Agent.decide)
@@ -122,6 +133,7 @@ class LiveAgent:
     reject = _verb(Agent.reject)
     release = _verb(Agent.release)
     replay = _verb(Agent.replay)
+    report = _verb(Agent.report)
     resolve = _verb(Agent.resolve)
     restore = _verb(Agent.restore)
     resume = _verb(Agent.resume)

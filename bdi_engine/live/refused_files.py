@@ -10,6 +10,7 @@ from bdi_engine.beliefs.loading import Loaded, LoadOptions
 from bdi_engine.errors import BdiError
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import printable
+from bdi_engine.spans import span
 from bdi_engine.tables.finding import Mappings
 
 Sources: TypeAlias = dict[str, list[Content]]
@@ -21,8 +22,8 @@ def read_file(agent: Agent, file: Path, mappings: Mappings) -> Sources:
 
 def load_read(agent: Agent, sources: Sources) -> list[Loaded]:
     """Load what `read_file` returned."""
-    with agent.mind.writing():
-        return agent._load_sources(sources, LoadOptions())
+    with span("load") as loading, agent.mind.writing():
+        return agent._load_sources(sources, LoadOptions(), loading)
 
 
 class RefusedFiles:

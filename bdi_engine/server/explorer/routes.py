@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from bdi_engine.explain.picture.showing import STYLE_SHEET
+from bdi_engine.explain.trend import Unit
+from bdi_engine.intentions.quorums import UnverifiedName
+from bdi_engine.record.querying import Scope
 from bdi_engine.record.questions import questions
-from bdi_engine.server.access import Live
-from bdi_engine.server.explorer import finding, views
+from bdi_engine.server.access import Access, Live
+from bdi_engine.server.explorer import answering, finding, lists, querying, views
 from bdi_engine.server.explorer.timeline import timeline
+from bdi_engine.server.reports import ReportFilters
 
 _FILES = {path.name: path for path in (*Path(__file__).with_name("static").iterdir(), STYLE_SHEET)}
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,8 +42,20 @@ async def file(name: str) -> FileResponse:
 
 
 @api.get("/waiting")
-async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10) -> Any:
-    return await live.read(views.waiting, limit)
+async def waiting(live: Live, limit: Annotated[int, Query(ge=1, le=500)] = 10, unit: Unit | None = None) -> Any:
+    return await live.read(views.waiting, limit, unit)
+
+
+@api.get("/list")
+async def list_page(
+    live: Live, filters: ReportFilters, sort: str = "formed", page: Annotated[int, Query(ge=1)] = 1
+) -> Any:
+    return await live.read(lists.page, filters, sort, page)
+
+
+@api.get("/held-up")
+async def held_up(live: Live, thing: str) -> Any:
+    return await live.read(lists.held_up, thing)
 
 
 @api.get("/search")
@@ -81,7 +97,28 @@ async def over_time(
 
 @api.get("/standing")
 async def standing(live: Live, desire: str) -> Any:
-    return await live.read(views.standing, desire)
+    return await live.read(answering.standing, desire, _approver(live))
+
+
+@api.get("/approvals")
+async def approvals(live: Live) -> Any:
+    return await live.read(answering.approvals, _approver(live))
+
+
+def _approver(live: Access) -> str | None:
+    holder = live.holder
+    return (holder.name or UnverifiedName("?")) if holder and holder.may("approve") else None
+
+
+@api.post("/query")
+async def query(
+    live: Live,
+    query: Annotated[str, Body()],
+    scope: Annotated[Scope, Body()] = "all",
+    at: Annotated[str | None, Body()] = None,
+    known_at: Annotated[str | None, Body(alias="known-at")] = None,
+) -> Response:
+    return Response(await live.read(querying.answer, query, scope, at, known_at), media_type="application/json")
 
 
 @api.get("/questions")

@@ -1,10 +1,11 @@
 // One thing, under four tabs.
 
 import { address, badge, drawn, empty, field, h, notify, problem, save } from "./dom.js";
+import { heldUp } from "./list.js";
 import { call, read } from "./server.js";
 import { slider } from "./slider.js";
 
-const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Beliefs over time", workspaces: "Workspace" };
+const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Over time", workspaces: "Workspace" };
 
 export function thingView(parameters, go) {
   const { thing, at, limit } = parameters;
@@ -14,7 +15,7 @@ export function thingView(parameters, go) {
   let glance = tab === "timeline";
 
   function whyNot(picture) {
-    const time = h("input", { id: "at", value: at, placeholder: "now, or 2026-05-15T09:00", size: 24 });
+    const time = h("input", { id: "at", value: at, placeholder: "now, or 15 May 2026 09:00", size: 28 });
     const submit = (event) => {
       event.preventDefault();
       go(address({ thing, view: tab, at: time.value.trim() }));
@@ -36,11 +37,12 @@ export function thingView(parameters, go) {
   return {
     load(signal) {
       const badTime = (error) => (asked.at && error.status === 400 ? { message: error.message } : Promise.reject(error));
-      return Promise.all([read("thing", { thing }, signal), read(tab, { ...asked, glance }, signal).catch(badTime)]);
+      const held = tab === "trace" && read("held-up", { thing }, signal);
+      return Promise.all([read("thing", { thing }, signal), read(tab, { ...asked, glance }, signal).catch(badTime), held]);
     },
     // A question about a past time reads the whole store.
     still: Boolean(asked.at),
-    draw([about, body]) {
+    draw([about, body, held]) {
       glance = false;
       const tabs = Object.entries(TABS).map(([view, name]) =>
         h("a", { href: address({ thing, view: view !== "trace" && view }), "aria-current": view === tab && "page" }, name),
@@ -56,6 +58,7 @@ export function thingView(parameters, go) {
           h("button", { type: "button", title: "The trace as one HTML file, to keep or to mail", click: () => download(about) }, "Save the trace"),
         ),
         h("nav.tabs", { "aria-label": "Views of this thing" }, tabs, tab !== "timeline" && h("small", {}, "Click a sentence for what the record holds of it")),
+        held && heldUp(held, about.iri),
         bodies[tab](body),
       );
       return { title: `${about.name}: ${TABS[tab]}`, content, unfinished: body.unfinished };
