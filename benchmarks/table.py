@@ -1,6 +1,7 @@
 """Figures as the rows of a Markdown table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 Row = tuple[str, str, str, str]
 
@@ -18,7 +19,11 @@ def memory(name: str, megabytes: float | None) -> Iterator[Row]:
         yield f"{name}, peak memory", f"{megabytes:,.0f} MB", "", ""
 
 
+def print_rows(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in chain([head, ["---"] * len(head)], rows):
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+    print()
+
+
 def print_table(rows: Iterable[Row]) -> None:
-    print("| Measure | bdi-engine | Beside | Ratio |\n|---|---|---|---|")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+    print_rows(["Measure", "bdi-engine", "Beside", "Ratio"], rows)

@@ -118,7 +118,8 @@ class _Members:
             values = [v for p, some in index.said_of(member).items() if self._is_called(p, name) for v in some]
             if not values and (sign, wanted.casefold()) in (("=", "none"), ("==", "none")):
                 found[member] = 0
-            found |= {member: measure(value) or 0 for value in values if passes(value)}
+            for value in filter(passes, values):
+                found[member] = measure(value) or 0
         return sorted(found, key=lambda member: (found[member] * (1 if "<" in sign else -1), member)), is_whole
 
     def _test(self, sign: str, wanted: str) -> Callable[[Term], bool]:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.needles.kinds import OUT_OF_REACH, WITHIN_REACH, Kind
 from benchmarks.needles.trial import Results, Trial
+from benchmarks.table import print_rows
 
 _GOAL = 0.99
 
@@ -29,12 +30,6 @@ def outcomes(runs: Iterable[Results], method: str, kinds: Sequence[Kind]) -> lis
     return [hit for results in runs for kind in kinds for hit in getattr(results, method)[kind.title]]
 
 
-def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (head, ["---"] * len(head), *rows):
-        print(f"| {' | '.join(map(str, row))} |")
-    print()
-
-
 def hit_rates(by_size: dict[int, list[Results]], title: str, kinds: Sequence[Kind]) -> None:
     everyone = [results for runs in by_size.values() for results in runs]
     columns = [*((runs, "found") for runs in by_size.values()), (everyone, "among_newest"), (everyone, "in_everything")]
@@ -44,7 +39,7 @@ def hit_rates(by_size: dict[int, list[Results]], title: str, kinds: Sequence[Kin
         return [name, *(f"{sum(hits)}/{len(hits)}" for hits in found)]
 
     head = [title, *(f"Gate, {size:,}" for size in by_size), "Newest 7", "Everything"]
-    table(head, [*(row(kind.title, [kind]) for kind in kinds), row("All", kinds)])
+    print_rows(head, [*(row(kind.title, [kind]) for kind in kinds), row("All", kinds)])
 
 
 def costs(size: int, store: str, results: Results) -> list[str]:
@@ -70,9 +65,9 @@ def main() -> None:
             runs.append(measure(size, options.cases, options.seed + (store == "disk"), on_disk=store == "disk"))
             rows.append(costs(size, store, runs[-1]))
     hit_rates(by_size, "Needle", WITHIN_REACH)
-    hit_rates(by_size, "Needle that the gate has no means to tell", OUT_OF_REACH)
+    hit_rates(by_size, "Harder needle", OUT_OF_REACH)
     times = ["Gate, median ms", "95th percentile", "Slowest", "Index, share of loading"]
-    table(["Beliefs", "Store", *times, "Prompt, median tokens", "Largest", "Newest 7", "Everything"], rows)
+    print_rows(["Beliefs", "Store", *times, "Prompt, median tokens", "Largest", "Newest 7", "Everything"], rows)
     for size, runs in by_size.items():
         if not all(outcomes(runs, "in_everything", [*WITHIN_REACH, *OUT_OF_REACH])):
             raise SystemExit(f"Wrong answer: at {size:,} beliefs, a needle was not in the world.")

@@ -34,14 +34,14 @@ class Results:
     indexing: list[float] = field(default_factory=list)  # as part of that
 
 
-def _timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
-    def timed(*arguments: Any, **options: Any) -> Any:
+def timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
+    def timing(*arguments: Any, **options: Any) -> Any:
         began = time.process_time()
         result = function(*arguments, **options)
         seconds.append(time.process_time() - began)
         return result
 
-    return timed
+    return timing
 
 
 class Trial:
@@ -53,9 +53,9 @@ class Trial:
         self._hay, self._model = Haystack(size, seed), ScriptedModel(lambda prompt: "Reject")
         self.agent, self.results = self._open(), Results()
         loads = list(self._hay.loads())
-        with patch.object(HubIndex, "_follow", _timed(HubIndex._follow, self.results.indexing)):
+        with patch.object(HubIndex, "_follow", timed(HubIndex._follow, self.results.indexing)):
             for source, turtle in loads:
-                _timed(self._load, self.results.loading)(source, turtle)
+                timed(self._load, self.results.loading)(source, turtle)
         self.agent.run()
         self._hay_text = "".join(turtle for _, turtle in loads)
         self.results.everything_tokens = tokens_in([self._hay_text])
@@ -89,7 +89,7 @@ class Trial:
 
     def _run(self, seconds: list[float]) -> list[str]:
         self._model.prompts.clear()
-        with patch.object(choice, "attend", _timed(attend, seconds)):
+        with patch.object(choice, "attend", timed(attend, seconds)):
             self.agent.run()
         # A question is asked again if another's answer has changed what it showed. The last asking counts.
         return list(

@@ -44,7 +44,12 @@ class Service(ThreadingHTTPServer):
 
     @property
     def prompts(self):
-        return ["\n".join(message["content"] for message in request["messages"]) for request in self.requests]
+        chats = (request["messages"] for request in self.requests if "messages" in request)
+        return ["\n".join(message["content"] for message in messages) for messages in chats]
+
+    def respond(self, request):
+        response = self.responses.pop(0) if len(self.responses) > 1 else self.responses[0]
+        return response(self.prompts[-1]) if callable(response) else response
 
     def close(self):
         self.closing.set()
@@ -58,9 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
         service.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         service.keys.append(self.headers["Authorization"])
         service.targets.append((self.path, self.headers["api-key"]))
-        response = service.responses.pop(0) if len(service.responses) > 1 else service.responses[0]
-        if callable(response):
-            response = response(service.prompts[-1])
+        response = service.respond(service.requests[-1])
         if response is SILENCE:
             service.closing.wait()
             return

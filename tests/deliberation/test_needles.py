@@ -96,9 +96,7 @@ SHAPES = {
     "a rule for the case's class": ':needle :appliesTo :Job ; :text "None may begin before the audit has ended." .',
     "a value that the guidance names, and that is not rare": many(
         300,
-        lambda n: (
-            f":{'e' if n % 10 or n > 250 else 'needle'}{n} :of :ann ; :is :{'Visit' if n % 10 or n > 250 else 'Sanction'} ."
-        ),
+        lambda n: f":e{n} :of :ann ; :is :Visit ." if n % 10 or n > 250 else f":needle{n} :of :ann ; :is :Sanction .",
     ),
     "a flag that the guidance names, on one record of many": ":ann :owner :needle . :needle :sanctioned true .",
     "a flag that others of its class lack": (

@@ -84,8 +84,8 @@ async def why_not(live: Live, thing: str, at: str | None = None) -> Any:
 
 
 @api.get("/workspaces")
-async def workspaces(live: Live, thing: str) -> Any:
-    return await live.read(views.workspaces, thing)
+async def workspaces(live: Live, thing: str, group: int = 0, text: Annotated[str, Query(max_length=200)] = "") -> Any:
+    return await live.read(views.workspaces, thing, group, text)
 
 
 @api.get("/timeline")

@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
+from bdi_engine.attention.group_summary import GroupSummary
 from bdi_engine.beliefs.naming import find_thing
 from bdi_engine.deliberation.choice import Chooser
+from bdi_engine.deliberation.looking import Look, find
 from bdi_engine.desires.options import find_options
-from bdi_engine.explain.attention import workspace_steps
+from bdi_engine.explain.attention import finding_step, workspace_steps
 from bdi_engine.explain.calls import seconds_in_words
 from bdi_engine.explain.counts import STATUSES
 from bdi_engine.explain.english import capitalised
@@ -50,6 +52,7 @@ _LINKS = {
 }
 _SEE = re.compile(r"(?::|\. See) bdi explain (\S+?)(\)?)$")
 _LATEST = 8
+_MOST_FOUND = 20  # members of a group
 _MOST_LINKED = 30  # statements of one sentence
 
 
@@ -126,14 +129,19 @@ def why_not(reader: Reader, name: str, at: str | None) -> Element:
     return _picture(reader, name, reader.why_not(name, at=meant(reader.clock, at)).steps)
 
 
-def workspaces(reader: Reader, name: str) -> list[Element]:
-    """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on."""
-    sentences, parts = _ExplorerSentences(reader.prefixes), []
+def workspaces(reader: Reader, name: str, group: int = 0, text: str = "") -> dict[str, Any]:
+    """For each of a thing's desires: what whoever decides would be shown now, and what each choice was made on.
+
+    `groups` has the titles of those in the former. Given the number of one, it also looks closer at that, for `text`.
+    """
+    sentences, parts, groups = _ExplorerSentences(reader.prefixes), [], list[GroupSummary]()
     steps = list(reader.explain(name, across=False).walk())
     for desire in filter(is_story, steps):
         rounds = list(_choices(desire))
         if desire.node and any(step.kind == "guidance" for step in desire.steps):
-            rounds.insert(0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node)]))
+            rounds.insert(
+                0, Step("choice", "It waits for a decision.", [_present_workspace(reader, desire.node, groups)])
+            )
         head = element("div.head", element("p", typeset(desire.facts["aim"], titled=True)))
         for choice in rounds:
             if seen := [sentences.step(step) for step in choice.steps if step.kind == "workspace"]:
@@ -145,7 +153,16 @@ def workspaces(reader: Reader, name: str) -> list[Element]:
         for cut in step.steps
     ):
         parts.append(element("p.notes", _NOT_ALL_CHOICES))
-    return parts
+    with reader._mind.reading():
+        provenance = Provenance(reader._mind.desires)
+        looks = [Look(one, None, text) for number, one in enumerate(groups, 1) if number == group]
+        found = [finding_step(provenance, find(reader._mind.beliefs, look, _MOST_FOUND)) for look in looks]
+        _name_things(provenance, found, find_thing(provenance.record, name))
+        return {
+            "parts": parts,
+            "groups": [one.title(provenance.wording) for one in groups],
+            "found": [element("section.part", sentences.step(step)) for step in found],
+        }
 
 
 def _choices(story: Step) -> Iterator[Step]:
@@ -157,11 +174,13 @@ def _choices(story: Step) -> Iterator[Step]:
             yield from _choices(step)
 
 
-def _present_workspace(reader: Reader, iri: Term) -> Step:
+def _present_workspace(reader: Reader, iri: Term, groups: list[GroupSummary]) -> Step:
+    """Tell what a desire's workspace holds now, and add its groups to the list."""
     with reader._mind.reading():
         desires, conditions = reader._mind.desires, reader._mind.triggers.conditions
         desire = desires.get(iri)
         question = Chooser(desires, conditions, None).question(desire, find_options(desires, conditions, desire))[0]
+        groups += question.workspace.groups
         return Step(
             "workspace", "What is known:", workspace_steps(Provenance(desires), question.workspace, scores=True)
         )

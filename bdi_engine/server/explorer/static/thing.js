@@ -8,9 +8,9 @@ import { slider } from "./slider.js";
 const TABS = { trace: "Trace", "why-not": "Why not", timeline: "Over time", workspaces: "Workspace" };
 
 export function thingView(parameters, go) {
-  const { thing, at, limit } = parameters;
+  const { thing, at, limit, group, text } = parameters;
   const tab = Object.hasOwn(TABS, parameters.view) ? parameters.view : "trace";
-  const asked = { thing, ...{ "why-not": { at }, timeline: { limit } }[tab] };
+  const asked = { thing, ...{ "why-not": { at }, timeline: { limit }, workspaces: { group, text } }[tab] };
 
   let glance = tab === "timeline";
 
@@ -24,13 +24,23 @@ export function thingView(parameters, go) {
     return [form, picture.message ? problem(picture) : drawn(picture)];
   }
 
+  function lookCloser(groups) {
+    const which = h("select", {}, groups.map((title, place) => h("option", { value: place + 1, selected: place + 1 === Number(group) }, title)));
+    const words = h("input", { id: "text", value: text, placeholder: "words, or a test like amount > 500", size: 30 });
+    const submit = (event) => {
+      event.preventDefault();
+      go(address({ thing, view: tab, group: which.value, text: words.value.trim() }));
+    };
+    return h("form.inline", { submit }, field("Look closer among", which), field("Look for", words), h("button", {}, "Look"));
+  }
+
   const bodies = {
     trace: drawn,
     "why-not": whyNot,
     timeline: (timeline) => slider(timeline, parameters),
-    workspaces: (parts) =>
+    workspaces: ({ parts, groups, found }) =>
       parts.length
-        ? parts.map(drawn)
+        ? [groups.length > 0 && lookCloser(groups), [...found, ...parts].map(drawn)]
         : empty("No workspace", "One is gathered when a choice takes judgement, by a model or a person. None did for this."),
   };
 
