@@ -551,8 +551,9 @@ class Agent(Reader):
             begun, ended = sum(one.begun for one in loaded), sum(one.ended for one in loaded)
             loading.set_attributes({"bdi.sources": list(sources)[:20], "bdi.begun": begun, "bdi.ended": ended})
         self._progress("Saving", 0, 0)
-        for each in loaded if mind.folder and not mind.rehearsing else ():
-            clear_failed_load(mind.folder, each.source)
+        if mind.folder and not mind.rehearsing:
+            for each in loaded:
+                clear_failed_load(mind.folder, each.source)
         return loaded
 
     @contextmanager

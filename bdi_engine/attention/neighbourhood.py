@@ -379,7 +379,7 @@ class NeighbourSearch:
             for one in near.way
         )
 
-    def _age(self, near: Neighbour) -> tuple[float, int, Term]:
+    def _age(self, near: Neighbour) -> tuple[float, float, Term]:
         """Return a key by which the latest is greatest: by the past times that it states, and then by its arrival."""
         times = (measure(value) for values in near.look.values() for value in values if is_time(value))
         assert near.kind or not near.parent

@@ -80,9 +80,7 @@ def outcomes(work: Work, until: datetime | None, renamed: dict[Term, Term]) -> d
         if message:
             content = message.message.read().get("content", {})
             said = [
-                (f"{part} {local_name(message.recipient)}", *statement)
-                for part in content
-                for statement in content[part]
+                (f"{part} {local_name(message.recipient)}", s, p, o) for part in content for s, p, o in content[part]
             ]
             outcome.messages.update(_repeatable(work, act, said))
     for outcome in found.values():

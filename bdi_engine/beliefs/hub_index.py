@@ -101,7 +101,7 @@ class HubIndex:
     def hub(self, kind: Kind) -> Hub | None:
         """Return the profiles of a kind of link, or None if it has too few members to be a hub."""
         row = self._journal.hubs.get(kind)
-        return row and _read_hub(row.profiles.encode())
+        return _read_hub(row.profiles.encode()) if row else None
 
     def is_hub(self, kind: Kind) -> bool:
         return kind in self._journal.hubs
@@ -146,7 +146,7 @@ class HubIndex:
     def support_lookup(self) -> SupportLookup:
         return SupportLookup(self._record, self._belief_base)
 
-    def arrival(self, kind: Kind, member: Term, support_lookup: SupportLookup) -> int:
+    def arrival(self, kind: Kind, member: Term, support_lookup: SupportLookup) -> float:
         """Return a number that orders members by when they were first believed in."""
         if kind.incoming:
             return min(map(number_of, self._belief_base.live_about(member)), default=0)

@@ -65,7 +65,7 @@ def prompt_for(question: Question, instructions: str = INSTRUCTIONS) -> Prompt:
 
 
 def _schema(question: Question) -> dict[str, Any]:
-    fields = {
+    fields: dict[str, dict[str, Any]] = {
         "reason": _text("reason"),
         "choice": {**_TEXT, "enum": [*question.choices, WAIT]},
         "cites": _list_of(question.workspace.citable),

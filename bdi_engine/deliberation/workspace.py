@@ -209,7 +209,7 @@ def _summaries(groups: Sequence[Group], search: NeighbourSearch) -> Iterator[Gro
     """Summarise the nearest large groups. Things that only share a value with the case get one summary at most."""
 
     def belief_of(statement: Triple) -> Term | None:
-        return (belief := search.support_lookup.support(statement)) and belief.iri
+        return belief.iri if (belief := search.support_lookup.support(statement)) else None
 
     large = [group for group in groups if group.kind and group.profile.size > _LARGE_GROUP]
     telling = [group for group in large if not (group.is_aside and group.is_by_value)]

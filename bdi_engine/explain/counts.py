@@ -64,7 +64,7 @@ class Groups:
         self._plans = {plan.iri: plan for goal in desires.watched_goals() for plan in goal.plans}
         self.unmet = cache(self._unmet)
         sizes = self._journal.desires.count_by("status", "goal", "status_reason")
-        self.all: dict[GroupKey, Count] = {key: self._count(*key, size) for key, size in sizes.items()}
+        self.all: dict[GroupKey, Count] = {key: self._count(key, size) for key, size in sizes.items()}
 
     def merged(self, sizes: Mapping[GroupKey, int] | None = None) -> list[Count]:
         """Sum the groups that read the same, or these `sizes` of some. What needs a person comes first."""
@@ -76,7 +76,8 @@ class Groups:
         goals = list(dict.fromkeys(count.goal_iri for count in counts))
         return sorted(counts, key=lambda count: goals.index(count.goal_iri))
 
-    def _count(self, status: str, goal: Term, node: Term, size: int) -> Count:
+    def _count(self, key: GroupKey, size: int) -> Count:
+        status, goal, node = key
         reason, known = self._journal.reasons[node], self._desires.goals.get(goal)
         label = self._wording.label_of(known) if known else self._wording.name(goal)
         return Count(label, RETRIED if reason.kind == RETRIED else status, self._obstacle(reason), size, goal)

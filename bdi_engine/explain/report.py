@@ -14,9 +14,9 @@ from bdi_engine.explain.counts import OPEN, STATUSES, Count, Groups
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.report_rows import COLUMNS, ReportRows
 from bdi_engine.explain.sheet import Sheet
-from bdi_engine.explain.wording import LABELS
 from bdi_engine.journal.listing import GroupKey, Listing, Order, Selection
 from bdi_engine.rdf.names import is_utf8, printable
+from bdi_engine.rdf.phrasing import LABELS
 from bdi_engine.rdf.terms import Term, local_name
 from bdi_engine.record.clock import Clock, Time
 

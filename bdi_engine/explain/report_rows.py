@@ -96,7 +96,8 @@ class ReportRows:
 
     def _row(self, row: DesireRow, work: _Work) -> ReportRow:
         evidence, count = row.evidence.read(), self._groups.all[row.status, row.goal, row.status_reason or ""]
-        reason, last = self._journal.reasons[row.status_reason], (work.intentions.get(row.iri) or [None])[-1]
+        reason, intentions = self._journal.reasons[row.status_reason], work.intentions.get(row.iri)
+        last = intentions[-1] if intentions else None
         goal, key = self._desires.goals.get(row.goal), tuple(evidence["key"])
         things = key
         if goal and len(key) == len(goal.for_each) > 1:
@@ -187,7 +188,7 @@ def _by(table: Table[R], field: str, values: Collection[Term]) -> dict[Term, lis
     return found
 
 
-def _age(row: Any) -> object:
+def _age(row: Any) -> float:
     return number_of(row.iri)
 
 

@@ -14,7 +14,7 @@ from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.sparql.parser import parse_query
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Inline, Nested, Path, Query, Select, in_scope, walk
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Inline, Nested, Node, Path, Query, Select, in_scope, walk
 from bdi_engine.rdf.terms import RDF, Term, literal, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.ontology import ontology_triples
@@ -80,7 +80,8 @@ def _with_labels(results: Results, labels: dict[Term, str]) -> Results:
 
 def _variable_hints(query: Query) -> Iterator[str]:
     """Name the variables that are used but get no value, and those that stand once and resemble another."""
-    nodes = [node for root in (query.select, *query.template, *query.described) for node in walk(root)]
+    roots: list[Node] = [query.select, *query.template, *query.described]
+    nodes = [node for root in roots for node in walk(root)]
     uses = Counter(node for node in nodes if isinstance(node, str) and node[0] == "?")
     binders = (node for node in walk(query.select) if isinstance(node, Atom | Bind | Inline | Nested))
     bound = {name for node in binders for name in in_scope(node)}

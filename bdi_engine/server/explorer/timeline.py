@@ -82,7 +82,7 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
                 {"at": time_text(time), "change": order, "text": wording.time(time), "causes": causes[time, order]}
                 for time, order in moments
             ],
-            "now": max(sum(moment.time <= record.now for moment in moments) - 1, 0),
+            "now": max(sum(time <= record.now for time, _ in moments) - 1, 0),
             "properties": [
                 {
                     "iri": text_of(p),
@@ -129,7 +129,8 @@ def _causes(
             if one.ended_by
         ]
         causes[moment] = [
-            {"text": step.text.rstrip(":."), "iri": text_of(step.facts.get("cause", step.node))} for step in steps
+            {"text": step.text.rstrip(":."), "iri": text_of(step.facts.get("cause") or step.node or "")}
+            for step in steps
         ]
     return causes
 
