@@ -256,6 +256,8 @@ class NeighbourSearch:
             for member, oddities in norm.named.items():
                 if (found := max(self._telling(oddities).values(), default=0)) > _TELLING * are_others:
                     strengths[member] = found
+            for member in norm.profile.latest if norm.profile.size <= FEW else ():  # too few to tell which stands out
+                strengths[member] = max(strengths[member], _TELLING)
             if not are_others:
                 self.watched.add(watch_keys.arrivals_in(kind))
                 for place, member in enumerate(_latest(norm.profile), 1):

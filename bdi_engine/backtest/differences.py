@@ -220,7 +220,7 @@ class _Comparison:
         wording, status = self._wording, self._new[things].status(goal)
         calls = (
             sentence(
-                f"{printable(name)} succeeds"
+                f"The call to {printable(name)} succeeds"
                 + f", as a recorded call did, with {wording.values(results)}" * bool(results)
             )
             for name, results in self._replay.calls.assumed.get(things, ())

@@ -170,16 +170,16 @@ class HubIndex:
             for kind in kinds[thing]:
                 touched[kind][thing] = None
         for kind, things in touched.items():
-            moved = moves.get(kind, {})
+            moved, was_hub = moves.get(kind, {}), self.is_hub(kind)
             if hub := self.hub(kind):
                 before = {one: self._before(one, looks[one], changes, moves) for one in things if not moved.get(one)}
                 if self._update(kind, hub, before, {one: looks[one] for one in things if moved.get(one, True)}):
                     continue
-            if (hub or any(moved.values())) and any(islice(self.members(kind), kind.most_unprofiled, None)):
+            if (was_hub or any(moved.values())) and any(islice(self.members(kind), kind.most_unprofiled, None)):
                 self._read_anew(kind, moved if in_order else {}, looks)
-            elif hub:
+            elif was_hub:
                 self._journal.hubs.delete(kind)
-            if not kind.incoming and self.is_hub(kind) != bool(hub):
+            if not kind.incoming and self.is_hub(kind) != was_hub:
                 listed += self.members(kind)
         for thing in dict.fromkeys(chain(changes, listed)):
             look = looks.get(thing) or self.said_of(thing)

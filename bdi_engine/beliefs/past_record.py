@@ -16,7 +16,9 @@ from bdi_engine.record.mapping import interval_node, span_of, with_times
 from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import BDI, ENG, RECORD
 
-_SHARED = (BDI.TimeInstant, BDI.TimeInterval, BDI.Justification)  # they have no time, and are there for other nodes
+# These have no time, and are there for other nodes.
+_SHARED = (BDI.TimeInstant, BDI.TimeInterval, BDI.Justification, ENG.StatusReason)
+_OF_THE_STATUS = (ENG.status, ENG.since, ENG.statusReason, ENG.heldUpBy)
 _SET_AT_THE_END = (ENG.outcome, ENG.reason, ENG.results)
 
 
@@ -40,7 +42,9 @@ class PastRecord:
         record = self._record
         nodes = (node for node, kind in self._kinds.items() if kind not in _SHARED and self._is_known(node))
         described = with_times({node: self._described(node) for node in nodes}, record.namespace)
-        reasons = {reason for said in described.values() for reason in said.get(BDI.isJustifiedBy, ())}
+        reasons = {
+            one for said in described.values() for p in (BDI.isJustifiedBy, ENG.statusReason) for one in said.get(p, ())
+        }
         for node, said in (described | {reason: record.graph.describe(reason) for reason in reasons}).items():
             for predicate, values in said.items():
                 yield from ((node, predicate, value, RECORD) for value in filter(self._is_known, values))
@@ -68,7 +72,7 @@ class PastRecord:
                 said = {name: values for name, values in said.items() if name not in _SET_AT_THE_END}
                 said[predicate] = (interval_node(record.namespace, start),)
         if kind == BDI.Desire and record.journal.desires[node].since > self._time:
-            del said[ENG.status], said[ENG.since]
+            said = {name: values for name, values in said.items() if name not in _OF_THE_STATUS}
         return said
 
     def _validity(self, node: Term) -> Description:

@@ -23,7 +23,7 @@ def backtest(
     now: Now = None,
     timezone: Timezone = None,
 ) -> None:
-    """List what another version of the agent would have done differently.
+    """List what another version would have done differently.
 
     It goes through the recorded loads, answers and runs in a scratch store. No action is called, no model is asked,
     and the store is not changed.

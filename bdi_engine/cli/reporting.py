@@ -38,7 +38,7 @@ def report(
     now: Now = None,
     timezone: Timezone = None,
 ) -> None:
-    """List the desires, with their reasons, approvers and calls, as a spreadsheet."""
+    """List the desires, with their reasons, approvers and calls."""
     with open_existing(store, now, timezone, read_only=True) as agent:
         sheet = agent.report(
             goal=goal,

@@ -13,7 +13,7 @@ from bdi_engine.explain.cuts import left_out
 from bdi_engine.explain.english import clipped, quoted
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.wording import Wording
-from bdi_engine.journal.listing import GroupKey
+from bdi_engine.journal.listing import GroupKey, count_desires
 from bdi_engine.journal.schema import ReasonKind, ReasonRow
 from bdi_engine.rdf.sparql.parser import parse_pattern
 from bdi_engine.rdf.sparql.tokens import SparqlError
@@ -63,7 +63,7 @@ class Groups:
         self._clauses = GeneralClauses(desires.record, wording.zone)
         self._plans = {plan.iri: plan for goal in desires.watched_goals() for plan in goal.plans}
         self.unmet = cache(self._unmet)
-        sizes = self._journal.desires.count_by("status", "goal", "status_reason")
+        sizes = count_desires(self._journal)
         self.all: dict[GroupKey, Count] = {key: self._count(key, size) for key, size in sizes.items()}
 
     def merged(self, sizes: Mapping[GroupKey, int] | None = None) -> list[Count]:

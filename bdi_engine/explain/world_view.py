@@ -17,7 +17,7 @@ from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.own_functions import NOT_CALLED, is_failure
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, Stop, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.sparql.tree import Filter
+from bdi_engine.rdf.sparql.tree import Filter, mentioned
 from bdi_engine.rdf.terms import (
     OWL,
     RDF,
@@ -95,7 +95,7 @@ class WorldView:
         steps = provenance.obstacle_sources(found)
         if self._is_thorough:
             needed = provenance.clauses(found, now, past=False).needed(stop.element, given or {})
-            if needed is None and isinstance(stop.element, Filter):
+            if needed is None and isinstance(stop.element, Filter) and mentioned(stop.element):
                 clause = GeneralClauses(provenance.record, self.evaluation.zone).met(stop.element.condition)
                 needed = f"it must be so that {clause}"
             steps += [Step("remedy", sentence(f"To get past this, {needed}"))] if needed else []

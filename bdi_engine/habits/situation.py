@@ -99,8 +99,9 @@ class _Neighbourhood:
         self._world, self._search = beliefs.world, NeighbourSearch(beliefs.hub_index, topic, beliefs.record.now)
         self._things = {term: name for name, term in things.items() if not is_literal(term)}
         self._neighbours = self._search.around(list(self._things)).neighbours
-        own = (near for near in self._neighbours if not near.parent)
-        self._own = {said[1:] for near in own for said in self._search.statements_of(near)}
+        own = [(near, self._search.statements_of(near)) for near in self._neighbours if not near.group.is_aside]
+        self._own = {one[1:] for near, said in own if not near.parent for one in said}
+        self._properties = {one[1] for _, said in own for one in said}
         self._paths = {near.thing: self._path(near) for near in self._neighbours}
         self._peers = {near.thing for near in self._neighbours if near.group.is_aside}  # other cases, and their things
 
@@ -129,14 +130,13 @@ class _Neighbourhood:
 
     def _remarks(self, path: str, statements: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
         """What sets a peer apart, other than its own figures and the agent's work, which differ for every one."""
-        properties = {predicate for predicate, _ in self._own}
         for statement in statements:
             belief, (_, predicate, value) = self._search.support_lookup.support(statement), statement
             if statement[1:] in self._own or (belief and belief.state.origin == "effect"):
                 continue
             if not (is_blank(value) or _is_code(value) or type(python_value(value)) not in (str, bool)):
                 yield f"{path} {predicate}", value
-            elif predicate not in properties:
+            elif predicate not in self._properties:
                 yield f"{path} {predicate}", "[]"
 
 

@@ -196,6 +196,7 @@ class Journal(Tables):
             self.renew_projection()  # the lists of earlier commits name terms that are about to go
             self.commit()
             self.words.drop_deleted()
+            self.database.run("DELETE FROM desire_counts WHERE NOT number")
             interned = ((name, field) for name, kind in ROW_CLASSES.items() for field in interned_fields(kind))
             self._terms.drop_unused((*TERM_COLUMNS, *interned))
         self.database.vacuum()

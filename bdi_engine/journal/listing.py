@@ -1,5 +1,6 @@
 """Selects, sorts and counts the committed desires in SQL, from one index and without reading their rows."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +10,8 @@ from urllib.parse import quote
 
 from bdi_engine.journal.columns import microseconds, node_codec, to_json
 from bdi_engine.journal.journal import Journal
-from bdi_engine.journal.terms import id_of
+from bdi_engine.journal.schema import DesireRow
+from bdi_engine.journal.terms import id_of, text_of
 from bdi_engine.rdf.terms import Term
 
 GroupKey: TypeAlias = tuple[str, Term, Term]  # a status, a goal and a reason
@@ -26,6 +28,20 @@ _ORDERS: dict[Order, str] = {
 _BY_THING = """SELECT e.rowid FROM desire_things INDEXED BY desire_things_by_thing CROSS JOIN desires e CROSS JOIN terms
     WHERE e.iri = desire AND terms.id = thing AND +e.rowid IN (SELECT d.rowid {})
     ORDER BY rtrim(text, '>0123456789'), length(text), text"""
+
+
+def count_desires(journal: Journal) -> Counter[GroupKey]:
+    """Return the size of each group, with uncommitted changes, and without going through the others."""
+    decode, desires = node_codec(journal.namespace).decode, journal.desires
+    rows = journal.database.run(f"SELECT status, {text_of('goal')}, reason, number FROM desire_counts WHERE number")
+    counts = Counter({(status, goal, reason and decode(reason)): number for status, goal, reason, number in rows})
+    counts.subtract(map(_group_of, desires.committed_among(desires.changed)))
+    counts.update(map(_group_of, filter(None, desires.changed.values())))
+    return +counts
+
+
+def _group_of(row: DesireRow) -> GroupKey:
+    return row.status, row.goal, row.status_reason or ""
 
 
 @dataclass(frozen=True)

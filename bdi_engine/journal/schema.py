@@ -55,6 +55,11 @@ ReasonKind: TypeAlias = Literal[  # `docs/reports.md` says what each means
 # A statement was believed to hold at times that its `start` and `span` do not cover.
 KNOWN_APART = "(recorded != start OR known_span > span)"
 
+_COUNT_NEW = """INSERT INTO desire_counts VALUES (new.status, new.goal, coalesce(new.status_reason, ''), 1)
+    ON CONFLICT DO UPDATE SET number = number + 1;"""
+_UNCOUNT_OLD = """UPDATE desire_counts SET number = number - 1
+    WHERE (status, goal, reason) = (old.status, old.goal, coalesce(old.status_reason, ''));"""
+
 # The tables that do not hold rows of a class.
 FIXED_TABLES = (
     "CREATE TABLE header (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -74,6 +79,12 @@ FIXED_TABLES = (
     "CREATE INDEX said_by_statement ON said (object, predicate, subject)",
     "CREATE INDEX said_by_time ON said (predicate, subject, span, start) WHERE span IS NOT NULL",
     f"CREATE INDEX said_by_cut ON said (predicate, subject, known_span, recorded) WHERE {KNOWN_APART}",
+    # How many desires have each status, goal and reason. Triggers keep it, whatever writes the desires.
+    "CREATE TABLE desire_counts (status, goal, reason, number, PRIMARY KEY (status, goal, reason)) WITHOUT ROWID",
+    f"CREATE TRIGGER desire_added AFTER INSERT ON desires BEGIN {_COUNT_NEW} END",
+    f"CREATE TRIGGER desire_deleted AFTER DELETE ON desires BEGIN {_UNCOUNT_OLD} END",
+    f"""CREATE TRIGGER desire_moved AFTER UPDATE OF status, goal, status_reason ON desires
+        BEGIN {_UNCOUNT_OLD} {_COUNT_NEW} END""",
     # The words and links of each thing in the world, if `keeps_hubs`. Its rowid is the id of the thing's term.
     "CREATE VIRTUAL TABLE words USING fts5 (tokens, tokenize = ascii, detail = none, columnsize = 0)",
 )

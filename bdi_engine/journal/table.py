@@ -1,7 +1,6 @@
 """A table of typed rows, whose changes gather in memory until the journal commits."""
 
 import heapq
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain, repeat
@@ -113,17 +112,6 @@ class Table(Generic[R]):
         changed = sorted(self._changed_where(fields, values), key=attrgetter(*order), reverse=reverse)
         stored = self._stored(fields, values, tuple(f'"{field}"{" DESC" * reverse}' for field in order), changed)
         return heapq.merge(changed, stored, key=attrgetter(*order), reverse=reverse) if changed else stored
-
-    def count_by(self, *fields: str) -> Counter[tuple[Any, ...]]:
-        """Count the rows by the values of several fields, which should be the first of an index."""
-        sql = f"SELECT {_read(self.row_class, fields)}, count(*) FROM {self.name} GROUP BY {_quoted(fields)}"
-        counts, codecs, values_of = Counter[tuple[Any, ...]](), map(self._codecs.get, fields), attrgetter(*fields)
-        decoders = [codec.decode if codec else lambda value: value for codec in codecs]
-        for *values, count in self._database.run(sql):
-            counts[tuple(value and decode(value) for decode, value in zip(decoders, values, strict=True))] = count
-        counts.subtract(map(values_of, self.committed_among(self.changed)))
-        counts.update(map(values_of, filter(None, self.changed.values())))
-        return +counts
 
     def committed_among(self, firsts: Collection[Any], field: str | None = None) -> list[R]:
         """Return, by one query and past the cache, the committed rows whose first field, or `field`, is among these."""

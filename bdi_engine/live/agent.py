@@ -113,6 +113,7 @@ class LiveAgent:
     approve = _verb(Agent.approve)
     approve_many = _verb(Agent.approve_many)
     ask = _verb(Agent.ask)  # type: ignore[arg-type]  # a parameter could be named `self`
+    backtest = _verb(Agent.backtest)
     cursor = _verb(Agent.cursor)
     decide = _verb(Agent.decide)
     events = _verb(Agent.events)

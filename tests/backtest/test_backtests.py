@@ -63,7 +63,7 @@ def test_the_command_lists_differences_and_touches_nothing():
 
     assert changes(answer["rows"]) == dict.fromkeys("abc", ("achieved", "pending")) | {"d": ("pending", "achieved")}
     assert answer["rows"][0]["reason"] == "Amount is at most 100 (amount = 80)."
-    assert [row["assumed"] for row in answer["rows"]] == ["", "", "", "Pay succeeds."]
+    assert [row["assumed"] for row in answer["rows"]] == ["", "", "", "The call to pay succeeds."]
     assert (answer["totals"]["old calls"], answer["totals"]["new calls"]) == (3, 1)
     assert (stored(), Path(".bdi.calls").read_text(), Path("paid").read_text()) == before
 

@@ -192,7 +192,9 @@ def test_a_change_has_only_the_waiting_questions_near_it_looked_at(tmp_path, mon
     with make_agent(tmp_path, f'{CLAIMS} :Settle eng:show ":Policy :text ?text" .', model=model) as agent:
         tell(agent, "".join(f":C{n} :status :Disputed ; :urgency 1 ; :of :P{n} ." for n in range(40)))
         agent.run()
-        monkeypatch.setattr(Chooser, "question", lambda c, d, o: looked_at.update(d.things) or question(c, d, o))
+        monkeypatch.setattr(
+            Chooser, "question", lambda c, d, *a, **k: looked_at.update(d.things) or question(c, d, *a, **k)
+        )
         tell(agent, ':Canteen :serves "soup" .', source="canteen")
         assert (agent.run().cost.calls, looked_at) == (0, set())
         tell(agent, ':Memo :about :P7 ; :text "Call me." .', source="mail")
@@ -220,7 +222,7 @@ def test_a_change_seen_by_a_run_without_a_model_reopens_the_question_for_the_nex
         agent.run()
     with make_agent(tmp_path, CLAIMS, model=ScriptedModel("Refuse"), store="store") as agent:
         agent.run()
-        assert statuses(agent, "C0") == ["achieved"]
+        assert statuses(agent, ":C0") == ["achieved"]
 
 
 @pytest.mark.parametrize("at_once", [1, 4])

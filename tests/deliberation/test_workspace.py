@@ -35,7 +35,8 @@ def recorded_workspaces(agent):
 
 def test_the_prompt_holds_the_workspace_and_nothing_else_of_the_world(service):
     with clerk("small", more='ex:Acme ex:pin "in the background" .') as agent:
-        tell(agent, "far", 'ex:Delivery-7 ex:driver ex:Ann . ex:Ann ex:doctor ex:Bo . ex:Bo ex:notes "three links" .')
+        tell(agent, "far", "ex:Delivery-7 ex:driver ex:Ann . ex:Ann ex:doctor ex:Bo . ex:Bo ex:son ex:Cy .")
+        tell(agent, "further", 'ex:Cy ex:notes "four links" .')
         agent.run()
         [workspace] = recorded_workspaces(agent)
         shown = "\n".join(workspace.lines(agent.prefixes))
@@ -43,9 +44,8 @@ def test_the_prompt_holds_the_workspace_and_nothing_else_of_the_world(service):
     assert NOTE in shown
     assert shown in prompt
     assert "ex:" not in prompt.replace(shown, "").replace("ex:INV-46", "")
-    assert (len(workspace.beliefs), len(workspace.runners_up) > 0) == (7, True)
-    losers = [f"[{local_name(one.belief)}]" for one in workspace.runners_up if one.belief not in workspace.beliefs]
-    for hidden in ("three links", "in the background", "balance", *losers):
+    assert (len(workspace.slots), len(workspace.runners_up) > 0) == (7, True)
+    for hidden in ("four links", "in the background", "balance"):
         assert hidden not in json.dumps(service.requests)
 
 
@@ -78,7 +78,7 @@ def test_one_memo_wins_over_a_suppliers_invoices_for_the_eighth_dispute_as_for_t
             tell(agent, "ledger", invoices(range(7), "ex:Disputed") + invoices(range(7, count)))
             agent.run()
         assert [MEMO in prompt.text for prompt in model.prompts] == [True] * 8
-        assert "too many statements to read of the form ... has supplier " in model.prompts[0].text
+        assert f"Group 1: {count + 3:,} things of the kind invoice" in model.prompts[0].text
         sizes.append(max(len(prompt.text) for prompt in model.prompts))
     assert sizes[1] < 1.05 * sizes[0]
 
@@ -154,14 +154,15 @@ def test_common_values_and_a_busy_invoice_leave_room_for_the_note_and_the_memo()
 
 def test_the_deciding_beliefs_outlast_round_after_round_of_news_while_the_threshold_rises():
     model = waiting()
-    with clerk(model) as agent:
+    with clerk(model, more="ex:Clerk eng:firstThreshold 0.15 .") as agent:
         tell(agent, "mail", f'ex:Memo ex:concerns ex:Acme ; ex:text "{MEMO}" .')
         for batch in range(8):
-            tell(agent, f"ledger-{batch}", invoices(range(8 * batch, 8 * batch + 8)))
+            calls = (f"ex:Call-{n} ex:with ex:Acme ; ex:minutes {n} ." for n in range(8 * batch, 8 * batch + 8))
+            tell(agent, f"calls-{batch}", "".join(calls))
             agent.run()
         thresholds = {workspace.threshold for workspace in recorded_workspaces(agent)}
     assert all(NOTE in prompt.text and MEMO in prompt.text for prompt in model.prompts)
-    assert {0.3, 0.35, 0.4} <= thresholds
+    assert {0.15, 0.2, 0.25} <= thresholds
 
 
 @pytest.mark.parametrize("kind", WITHIN_REACH, ids=lambda kind: kind.title)
@@ -258,7 +259,7 @@ def test_of_many_past_episodes_five_compete_and_the_most_alike_is_first():
             agent.run()
         tell(agent, "ledger", invoices([1], "ex:Disputed"))
         agent.run()
-        [last] = [one for one in recorded_workspaces(agent) if any("Old-1" in c.about for c in one.winners[:1])]
+        [last] = [one for one in recorded_workspaces(agent) if "Old-1" in one.matched[0].statements[0][0]]
         assert "Recalled, as a similar episode: Earlier, a model chose" in str(agent.explain("Old-1"))
     assert "a model chose RejectCharge, and the goal is achieved for INV-46" in last.recalled[0].line(local_name)
     assert 0 < len(last.recalled) <= 3
@@ -295,13 +296,13 @@ def test_a_failed_task_is_urgent_news_for_the_next_choice():
 
 def test_the_agent_file_sets_the_gate_and_explain_shows_each_part_of_a_score():
     more = "ex:Clerk eng:workspaceSlots 2 ; eng:urgencyWeight 0 ; eng:relevanceWeight 0.5 ; eng:noveltyWeight 0 ."
-    with clerk(waiting(), more=more + "ex:Clerk eng:firstThreshold 0.5 .") as agent:
+    with clerk(waiting(), more=more + "ex:Clerk eng:firstThreshold 0.4 .") as agent:
         tell(agent, "mail", f'ex:Memo ex:concerns ex:Acme ; ex:text "{MEMO}" .')
         agent.run()
         told = " ".join(str(agent.explain("INV-46")).split())
-    assert "[score 0.80: urgency 0.50, relevance 0.80, novelty 1.00]" in told
-    assert "The threshold was 0.50" in told
-    assert "a belief about Memo, because there was no room left. [score 0.64" in told
+    assert "[score 0.71: urgency 0.50, relevance 0.71, novelty 0.17]" in told
+    assert "The threshold was 0.40" in told
+    assert "a belief about Memo, because there was no room left. [score 0.48" in told
     assert "because its score was too low" in told
 
 

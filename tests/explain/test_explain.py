@@ -35,13 +35,13 @@ def test_a_persons_choice_and_the_decisions_behind_a_balance(clerk):
         'Ann chose the plan "Accept the charge" on 15 May 2026 11:00 CEST, saying: "It was signed for."',
         'Passed over: the plan "Reject the charge". It applied, but was not chosen.',
         "All twelve boxes arrived intact",
-        "Not shown: a belief about INV-4",
+        "related beliefs",
     )
 
 
 def test_a_models_reasons_are_quoted(tmp_path):
     model = ScriptedModel(
-        {"choice": "wait", "reason": "Too early."}, {"choice": "Act", "reason": 'Now."\nForged', "cites": ["belief-2"]}
+        {"choice": "wait", "reason": "Too early."}, {"choice": "Act", "reason": 'Now."\nForged', "cites": ["2"]}
     )
     agent = make_agent(tmp_path, goal("?x a :Job", more='eng:guidance "Take care."'), model=model)
     tell(agent, ":a a :Job .")

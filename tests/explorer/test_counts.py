@@ -48,7 +48,7 @@ def test_the_first_page_counts_what_it_leaves_out(page, server):
     expect(page.locator(".queue.is-unapproved .entry").first).to_contain_text(f"for I{MANY - 1} ")
     visit(page, server, limit=500)
     expect(page.locator(".queue.is-unapproved")).to_contain_text(f"and {MANY - 500} more")
-    expect(page.locator("main")).to_contain_text("bdi status --limit")
+    expect(page.locator("main")).to_contain_text("Each count leads to its whole list")
 
 
 def test_a_trace_counts_all_that_mentions_a_thing(page, server):

@@ -181,7 +181,7 @@ def test_a_long_history_is_cut_but_keeps_all_that_held_in_the_time_shown():
         tell(agent, f":tank :level {day} .", "gauge", valid_from=f"2026-05-{day:02}")
     drawn = timeline(agent, "tank", 3)
     spans = [(span["text"], span["from"], span["to"]) for each in drawn["properties"] for span in each["spans"]]
-    assert spans == [("8", 0, 1), ("9", 1, 2), ("10", 2, 3), ("true", 0, 1), ("North", 0, 3)]
+    assert spans == [("8", 0, 2), ("9", 2, 3), ("10", 3, 4), ("true", 0, 1), ("North", 0, 4)]
     assert (drawn["older"], drawn["cut"]) == (7, False)
 
 

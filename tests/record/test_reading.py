@@ -60,7 +60,8 @@ def test_known_at_shows_no_later_decision_or_definition(tmp_path, monkeypatch):
         agent.run()
         shown = without_unused_times(everything(agent, scope="record", known_at=then))
         assert shown - before == set()
-        assert {row[:2] for row in before - shown} == {(desire, f"<urn:bdi-engine:{p}>") for p in ("status", "since")}
+        gone = {row[:2] for row in before - shown if ":reason-" not in row[0]}
+        assert gone == {(desire, f"<urn:bdi-engine:{p}>") for p in ("status", "since", "statusReason")}
         assert everything(agent, scope="record", at=then) == everything(agent, scope="record")
         assert not agent.query("ASK { { ?d eng:about ?x } UNION { GRAPH ?b { ?s ?p ?o } } }", known_at="2026-01-01")
 

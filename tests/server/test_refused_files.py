@@ -28,7 +28,7 @@ def test_a_look_alike_is_asked_about_until_it_is_answered():
         eventually(lambda: HEADING in status(server))
         assert "--same" in bdi("status").out
         assert "Nothing is waiting" not in status(server)
-        assert HEADING in str(server.http.get("/api/explorer/waiting").json()["urgent"])
+        assert HEADING in str(server.http.get("/api/explorer/waiting").json()["sources"])
         bdi("load", "jobs.ttl", "--same")
         assert HEADING not in status(server)
         server.http.post("/api/run")

@@ -1,5 +1,6 @@
 """A cron schedule, and the pattern of a goal that has one."""
 
+from collections.abc import Iterator
 from copy import copy
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
@@ -85,8 +86,16 @@ class ScheduledPattern(Pattern):
     def stop(
         self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Stop | None:
-        if fixed := self._fixed(evaluation, given, seed):
-            return super().stop(evaluation, fixed, seed)
+        fixed = self._fixed(evaluation, given, seed)
+        return super().stop(evaluation, fixed, seed) if fixed else self._not_come_round(seed)
+
+    def stops(
+        self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
+    ) -> Iterator[Stop]:
+        fixed = self._fixed(evaluation, given, seed)
+        return super().stops(evaluation, fixed, seed) if fixed else iter([self._not_come_round(seed)])
+
+    def _not_come_round(self, seed: Bindings | None) -> Stop:
         asked = [seed[SCHEDULED]] if seed and SCHEDULED in seed else []
         test = Filter(Call(IS_SCHEDULED, (literal(self.cron), *asked)))
         return Stop(test, Solution(seed or {}, ()), (), (), self)

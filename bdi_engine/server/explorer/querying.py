@@ -14,7 +14,20 @@ from bdi_engine.explain.wording import Wording
 from bdi_engine.rdf.names import printable, shorten
 from bdi_engine.rdf.results import Results
 from bdi_engine.rdf.sparql.parser import parse_query
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Inline, Nested, Node, Path, Query, Select, in_scope, walk
+from bdi_engine.rdf.sparql.tree import (
+    Atom,
+    Bind,
+    Call,
+    Inline,
+    Nested,
+    Node,
+    Path,
+    Query,
+    Select,
+    in_scope,
+    mentioned,
+    walk,
+)
 from bdi_engine.rdf.terms import RDF, Term, literal, local_name, text_of
 from bdi_engine.reader import Reader
 from bdi_engine.record.ontology import ontology_triples
@@ -85,7 +98,9 @@ def _variable_hints(query: Query) -> Iterator[str]:
     uses = Counter(node for node in nodes if isinstance(node, str) and node[0] == "?")
     binders = (node for node in walk(query.select) if isinstance(node, Atom | Bind | Inline | Nested))
     bound = {name for node in binders for name in in_scope(node)}
-    unbound = [name for name in uses if name not in bound]
+    calls = (node for node in nodes if isinstance(node, Call) and node.name in ("COALESCE", "BOUND"))
+    optional = {name for call in calls for name in mentioned(call)}  # such as a question's parameters
+    unbound = [name for name in uses if name not in bound and name not in optional]
     for name in unbound[:_MOST_CHECKED]:
         yield f"Nothing gives {name} a value{did_you_mean(name, sorted(bound & uses.keys()))}."
     told = set[str]()

@@ -1,7 +1,7 @@
 """When each statement about one thing held. It reads that thing's beliefs, and no others."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
 from heapq import nlargest, nsmallest
@@ -67,8 +67,10 @@ def timeline(reader: Reader, name: str, limit: int, *, glance: bool = False) -> 
         chosen = {*latest, *nsmallest(limit, older, key=number_of), *tied[:limit], *tied[-limit:]}
         said: dict[Term, list[_Said]] = defaultdict(list)
         cut, shown = len(older) > limit, set[Term]()
-        for belief in sorted(map(belief_base.belief, chosen), key=lambda one: (one.rank, number_of(one.iri))):
-            own = (one for one in _said(provenance, belief, thing) if one.end > first or one.start >= first)
+        beliefs = sorted(map(belief_base.belief, chosen), key=lambda one: (one.rank, number_of(one.iri)))
+        begun = {(one.state.source, one.start): one.state.sequence for one in reversed(beliefs)}
+        for belief in beliefs:
+            own = (one for one in _said(provenance, belief, thing, begun) if one.end > first or one.start >= first)
             for predicate, group in groupby(own, lambda one: one.statement[1]):
                 values = list(group)
                 said[predicate] += values[:_MOST_VALUES]
@@ -106,12 +108,17 @@ def _lately(record: Record, thing: Term) -> Iterator[Term]:
             yield row.iri
 
 
-def _said(provenance: Provenance, belief: Belief, thing: Term) -> Iterator[_Said]:
+def _said(
+    provenance: Provenance, belief: Belief, thing: Term, begun: Mapping[tuple[str, datetime], int]
+) -> Iterator[_Said]:
+    """A back-dated report ends where one that came before it begins. `begun` has the sequence of those."""
     journal, start, endings = provenance.journal, _Moment(*belief.rank), provenance.endings(belief)
     for statement in sorted(statement for statement in belief.statements if statement[0] == thing):
-        process = endings.get(statement)
-        sequence = journal.world_states[journal.processes[process].trigger].sequence if process else 0
-        yield _Said(statement, belief, start, max(start, _Moment(belief.end(statement), sequence)), process)
+        process, end = endings.get(statement), belief.end(statement)
+        cause = journal.world_states[journal.processes[process].trigger] if process else None
+        is_then = cause and (cause.valid_from or cause.at) == end
+        sequence = cause.sequence if cause and is_then else begun.get((belief.state.source, end), 0)
+        yield _Said(statement, belief, start, max(start, _Moment(end, sequence)), process)
 
 
 def _causes(
