@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,11 @@ from bdi_engine.record.checker import check_nodes
 from bdi_engine.record.graph import RecordGraph
 
 _COMMIT = Journal.commit
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the walks over all that has been imported and collected."""
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(autouse=True)

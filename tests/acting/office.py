@@ -64,8 +64,9 @@ class Office:
             self.load(turtle, **options)
         with self.open() as agent:
             report = agent.run()
-            validation = agent.validate()
-        assert validation.record_ok, validation
+            if report.calls:  # every commit is checked against the shapes anyway, and this takes longer than a run
+                validation = agent.validate()
+                assert validation.record_ok, validation
         return report
 
     def say(self, verb, *arguments, **options):

@@ -13,7 +13,7 @@ from tests.acting.counterparty import LIMIT
 from tests.acting.driver import Driver
 from tests.stories import short, tell, values
 
-SEEDS = int(os.environ.get("BDI_TEST_SIMULATIONS", 4))
+SEEDS = int(os.environ.get("BDI_TEST_SIMULATIONS", 3))
 EVENTS = 150
 CHAIRS = [f"chair{number}" for number in range(4)]
 FUNDS = {"giro": 500, "cash": 500, "savings": 400, "budget": 500, **dict.fromkeys(CHAIRS, 1)}

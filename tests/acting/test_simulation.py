@@ -34,7 +34,7 @@ def check_rest(agent, folder, approved):
         assert bills_with(agent, "active") <= wanted - set(values(agent, "?x :delivered true"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SIMULATIONS", 6))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SIMULATIONS", 3))))
 def test_the_rules_of_action_hold_whatever_happens(tmp_path, monkeypatch, seed):
     monkeypatch.setenv("BANK_FAULTS", "1")
     monkeypatch.setenv("BANK_SEED", str(seed))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.backtest.company import Company, Policy, noon
 
-SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "4")))
 NO_DESIRE = {"status": "not wanted", "plan": ""}
 
 

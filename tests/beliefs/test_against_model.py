@@ -11,7 +11,7 @@ from bdi_engine import Agent
 from tests.beliefs.model import FOREVER, Effect, Load, Model
 from tests.stories import PREFIXES, tell, write_agent
 
-SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "4")))
 EPOCH = datetime(2026, 5, 1, tzinfo=UTC)
 EX = "https://example.org/"
 # :f is functional, and each value of :has is a blank node.

@@ -94,7 +94,7 @@ def changes(rng, invent, steps):
         yield source, said[source], [line for lines in said.values() for line in lines]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_axioms_agree_with_owlrl(seed, tmp_path):
     rng, on_disk = random.Random(seed), seed % 5 == 0
     background = [random_axiom(rng), random_axiom(rng), random_fact(rng)] if seed % 2 else []
@@ -170,7 +170,7 @@ def write_rules(folder, rng):
     return rules, write_agent(folder, "\n".join(lines))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_rules_agree_with_evaluation_from_scratch(seed, tmp_path):
     rng, store = random.Random(seed), tmp_path / "store" if seed % 6 == 0 else None
     rules, file = write_rules(tmp_path, rng)

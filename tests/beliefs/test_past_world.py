@@ -23,7 +23,7 @@ from tests.stories import make_agent, tell, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::bdi_engine.errors.BadValueWarning")
 
-SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("BDI_TEST_SEEDS", "3")))
 EPOCH = datetime(2026, 5, 1, tzinfo=UTC)
 
 

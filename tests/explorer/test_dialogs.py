@@ -155,17 +155,17 @@ def test_focus_goes_on_to_the_next_approval(page, server):
 
 
 def test_a_call_that_did_not_happen_is_made_again_or_fails_and_is_retried(page, server):
-    tell(server, "AlsoLost", ":AlsoLost a :Credit .", "in-doubt")
-    press(page, server, "AlsoLost", "It did not happen").get_by_label("Make the call again").check()
+    tell(server, "R2-Lost", ":R2-Lost a :Credit .", "in-doubt")
+    press(page, server, "R2-Lost", "It did not happen").get_by_label("Make the call again").check()
     confirm(page, "Call again")
-    eventually(lambda: calls(server, "AlsoLost") == 2)
-    press(page, server, "AlsoLost", "It did not happen")
+    eventually(lambda: calls(server, "R2-Lost") == 2)
+    press(page, server, "R2-Lost", "It did not happen")
     confirm(page, "Record as not done")
-    eventually(lambda: server.values("?d eng:about :AlsoLost ; eng:status ?x") == ["failed"])
-    assert calls(server, "AlsoLost") == 2
-    press(page, server, "AlsoLost", "Try again")
+    eventually(lambda: server.values("?d eng:about :R2-Lost ; eng:status ?x") == ["failed"])
+    assert calls(server, "R2-Lost") == 2
+    press(page, server, "R2-Lost", "Try again")
     confirm(page, "Try again")
-    eventually(lambda: calls(server, "AlsoLost") == 3)
+    eventually(lambda: calls(server, "R2-Lost") == 3)
 
 
 def test_two_people_each_give_sixty_approvals_in_three_clicks(page, server):

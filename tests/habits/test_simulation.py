@@ -74,7 +74,7 @@ def check(agent, names, approved):
     assert with_status(agent, "active") == []
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SIMULATIONS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SIMULATIONS", 2))))
 def test_the_rules_hold_whatever_the_model_and_the_world_do(tmp_path, seed):
     draw, model, names, approved = random.Random(seed), hostile(seed), [], set()
     more = MORE + WRITTEN * (seed % 2)

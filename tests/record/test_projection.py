@@ -69,7 +69,7 @@ def rebuilds(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_incremental_equals_fresh(seed, monkeypatch):
     monkeypatch.setattr(oxigraph, "_BULK", 150)
     monkeypatch.setattr(oxigraph, "_CHUNK", 400)

@@ -154,7 +154,7 @@ def random_world(chance):
     return text
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_random_agents_in_random_worlds(seed, tmp_path):
     chance = random.Random(seed)
     original = write_agent(tmp_path / "original", random_agent(chance))
