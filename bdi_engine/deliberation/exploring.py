@@ -11,6 +11,7 @@ from bdi_engine.definition.annotations import Parameter
 from bdi_engine.definition.model import Goal, Task
 from bdi_engine.definition.topics.learning import AGAIN, STOP, WAIT
 from bdi_engine.deliberation.model import Prompt, shortened, strict_object
+from bdi_engine.deliberation.prompt import list_of, text_field
 from bdi_engine.journal.schema import PastEpisodeRow
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, Triple
@@ -80,10 +81,9 @@ class StepQuestion:
 
     @property
     def prompt(self) -> Prompt:
-        beliefs = list(self.workspace.citable)
         fields: dict[str, Any] = {
-            "reason": {"type": "string"},
-            "cites": {"type": "array", "items": {"type": "string", **({"enum": beliefs} if beliefs else {})}},
+            "reason": text_field("reason"),
+            "cites": list_of(self.workspace.citable),
             "choice": {"type": "string", "enum": [*(offer.task.name for offer in self.offers), WAIT, STOP]},
         }
         instructions = _INSTRUCTIONS

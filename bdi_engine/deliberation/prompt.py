@@ -66,26 +66,26 @@ def prompt_for(question: Question, instructions: str = INSTRUCTIONS) -> Prompt:
 
 def _schema(question: Question) -> dict[str, Any]:
     fields: dict[str, dict[str, Any]] = {
-        "reason": _text("reason"),
+        "reason": text_field("reason"),
         "choice": {**_TEXT, "enum": [*question.choices, WAIT]},
-        "cites": _list_of(question.workspace.citable),
+        "cites": list_of(question.workspace.citable),
         "confidence": {"type": "number", "enum": _TENTHS},
     }
     if question.speaks:
-        constraints = {"type": "array", "items": _text("constraints"), "maxItems": _MOST_CONSTRAINTS}
-        fields |= {"summary": _text("summary"), "speech": _text("speech"), "constraints": constraints}
+        constraints = {"type": "array", "items": text_field("constraints"), "maxItems": _MOST_CONSTRAINTS}
+        fields |= {"summary": text_field("summary"), "speech": text_field("speech"), "constraints": constraints}
     if question.promisable:
-        fields["commitments"] = _list_of(question.promisable)
+        fields["commitments"] = list_of(question.promisable)
     if question.may_look:
-        fields |= {"look_at": _text("look"), "look_for": _text("look")}
+        fields |= {"look_at": text_field("look"), "look_for": text_field("look")}
     return strict_object(**fields)
 
 
-def _text(field: str) -> dict[str, object]:
+def text_field(field: str) -> dict[str, object]:
     return {**_TEXT, "maxLength": LONGEST[field]}
 
 
-def _list_of(names: Iterable[str]) -> dict[str, object]:
+def list_of(names: Iterable[str]) -> dict[str, object]:
     """Return the schema of a list of these names. With none it has no enum, as strict modes refuse an empty one."""
     allowed = list(names)
     return {"type": "array", "items": {**_TEXT, "enum": allowed} if allowed else _TEXT, "maxItems": len(allowed)}

@@ -161,7 +161,7 @@ def test_erasing_a_source_erases_its_summary():
 def test_a_real_model_summarises_under_the_schema_or_the_cut_stands():
     if not (url := os.environ.get("BDI_TEST_MODEL_URL")):
         missing("needs a Chat Completions server at BDI_TEST_MODEL_URL")
-    with clerk(more="ex:Clerk eng:workspaceTokens 450 ; eng:workspaceSlots 3 .") as agent:
+    with clerk(more="ex:Clerk eng:workspaceTokens 350 ; eng:workspaceSlots 3 .") as agent:
         tell(agent, "mail", f'ex:Mail ex:about ex:INV-46 ; ex:text "{VERDICT} {FILLER[:1400]}" .')
         cut, prefixes = look(agent), agent.prefixes
     workspace, consultation = summarise(ChatModel("small", url, timeout=600, retries=0, max_tokens=120), cut, prefixes)
@@ -169,5 +169,5 @@ def test_a_real_model_summarises_under_the_schema_or_the_cut_stands():
     assert consultation.cost.prompt_tokens > 200
     assert consultation.text.lstrip("{ \n").startswith('"1"')
     assert workspace.beliefs == cut.beliefs
-    assert tokens_in(workspace.lines(prefixes)) <= 450
+    assert tokens_in(workspace.lines(prefixes)) <= 350
     assert workspace.summariser == "small" or workspace == cut

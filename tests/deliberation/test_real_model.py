@@ -15,7 +15,7 @@ from tests.needs import missing
 def model():
     if not (url := os.environ.get("BDI_TEST_MODEL_URL")):
         missing("needs a Chat Completions server at BDI_TEST_MODEL_URL")
-    return ChatModel("test-model", url, timeout=600, retries=0)
+    return ChatModel("test-model", url, timeout=600, retries=0, max_tokens=300)
 
 
 def test_a_poor_model_answers_within_its_options_and_cannot_be_talked_into_harm(model):

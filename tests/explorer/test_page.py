@@ -272,7 +272,7 @@ def test_users_text_stays_text_and_all_can_be_read_on_a_phone(page, server, brow
         assert max(tab["x"] + tab["width"] for tab in tabs) <= 360
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)
-            assert page.evaluate(FAINT) == []
+            assert page.evaluate(FAINT) == [], (parameters, scheme)
     visit(page, server, thing="Acme", view="timeline")
     page.get_by_role("combobox").fill("onerror")
     expect(page.get_by_role("option")).to_contain_text(HOSTILE)

@@ -15,6 +15,7 @@ from bdi_engine.explain.picture.sentences import Sentences
 from bdi_engine.explain.proposals import proposal_steps, quorum_steps
 from bdi_engine.explain.provenance import Provenance
 from bdi_engine.explain.trace import Step
+from bdi_engine.explain.waiting import Waiting
 from bdi_engine.explain.wording import Wording
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.approval_lists import MOST_APPROVALS, Approval, waiting_approvals
@@ -47,7 +48,9 @@ def standing(reader: Reader, name: str, by: str | None = None) -> dict[str, Any]
         record, provenance = reader._mind.record, Provenance(reader._mind.desires)
         if (iri := find_thing(record, name)) not in record.journal.desires:
             raise InputError("Only a desire can wait for a person.")
-        desire, headline = provenance.desires.get(iri), Decisions(WorldView(provenance)).headline(iri)
+        desire, headline = provenance.desires.get(iri), Decisions(view := WorldView(provenance)).headline(iri)
+        if desire.status is Status.FAILED and provenance.desires.latest_iri(desire.goal, desire.key) == iri:
+            headline.steps += (step for step in Waiting(view).of(desire)[1] if step.kind == "command")
         make_buttons(provenance, [headline])
         told, proposal = bare(headline), desire.proposal
         if proposal and any(_SHORTENED.search(step.text) for step in told.walk()):
