@@ -106,7 +106,7 @@ def measure(size: int, folder: Path) -> dict[str, float]:
 
 def _rows(file: Path) -> list[list[Any]]:
     if file.suffix == ".xlsx":
-        return CalamineWorkbook.from_path(file).get_sheet_by_index(0).to_python()[1:]
+        return CalamineWorkbook.from_path(file).get_sheet_by_index(0, load_merged_cells=False).to_python()[1:]
     return list(csv.reader(file.read_text(encoding="utf-8-sig").splitlines()))[1:]
 
 

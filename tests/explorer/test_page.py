@@ -275,7 +275,7 @@ def test_users_text_stays_text_and_all_can_be_read_on_a_phone(page, server, brow
             assert page.evaluate(FAINT) == [], (parameters, scheme)
     visit(page, server, thing="Acme", view="timeline")
     page.get_by_role("combobox").fill("onerror")
-    expect(page.get_by_role("option")).to_contain_text(HOSTILE)
+    expect(page.get_by_role("option").first).to_contain_text(HOSTILE)
 
     visit(page, server, thing="H1")
     with page.expect_download() as saving:
