@@ -127,13 +127,12 @@ class Listing:
         labelled = f"""SELECT subject FROM json_each(?) p CROSS JOIN statements INDEXED BY statements_by_predicate
             CROSS JOIN terms WHERE graph = 0 AND predicate = {id_of("p.value")} AND terms.id = object
             AND text LIKE ? ESCAPE '\\'"""
-        self._require(
-            f"""+d.rowid IN (SELECT e.rowid FROM desire_things INDEXED BY desire_things_by_thing CROSS JOIN terms
-            CROSS JOIN desires e WHERE terms.id = thing AND ({named} OR +thing IN ({labelled})) AND e.iri = desire)""",
-            *(value for spelling in spellings for value in (*hidden, _containing(spelling))),
-            to_json(list(labels)),
-            _containing(text),
-        )
+        # Once, for the counts and the page both need it.
+        sql = f"""SELECT json_group_array(e.rowid) FROM desire_things INDEXED BY desire_things_by_thing CROSS JOIN terms
+            CROSS JOIN desires e WHERE terms.id = thing AND ({named} OR +thing IN ({labelled})) AND e.iri = desire"""
+        patterns = (value for spelling in spellings for value in (*hidden, _containing(spelling)))
+        (numbers,) = self._column(sql, *patterns, to_json(list(labels)), _containing(text))
+        self._require("+d.rowid IN (SELECT value FROM json_each(?))", numbers)
 
 
 def _containing(text: str) -> str:
