@@ -176,7 +176,7 @@ def test_a_swing_on_one_thing_is_told_to_the_model_and_shown_in_status(tmp_path)
 
 
 def test_the_same_choice_for_many_things_is_no_rut_but_waiting_on_and_on_is_a_stall(tmp_path):
-    model = ScriptedModel(lambda prompt: "wait" if "For: L\n" in prompt.text else "Dim")
+    model = ScriptedModel(lambda prompt: "wait" if "For: :L\n" in prompt.text else "Dim")
     with make_agent(tmp_path, f"{LAMP} :Agent eng:stallCycles 3 .", model=model) as agent:
         say(agent, "".join(f":L{n} :state :Odd ." for n in range(6)), source="others")
         agent.run()

@@ -151,7 +151,7 @@ def test_in_fallback_the_last_decision_stands_until_the_model_is_tried_again(tmp
 
 def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path, clock):
     def answer(prompt):
-        if "For: C3" in prompt.text:
+        if "For: :C3" in prompt.text:
             raise ModelUnreachableError("It timed out.", of_this_prompt=True)
         return "Refuse"
 

@@ -23,7 +23,7 @@ REFUND = """:Refund a bdi:Plan ; bdi:addresses :Settle ;
 
 
 def claim_in(prompt):
-    return int(re.search(r"For: C(\d+)", prompt.text)[1])
+    return int(re.search(r"For: :C(\d+)", prompt.text)[1])
 
 
 def test_four_questions_are_with_the_model_at_once_and_none_is_asked_twice(tmp_path):
@@ -228,7 +228,7 @@ def test_a_change_seen_by_a_run_without_a_model_reopens_the_question_for_the_nex
 @pytest.mark.parametrize("at_once", [1, 4])
 @pytest.mark.parametrize(("failing", "left", "most"), [("C7", 1, 9), ("C", 8, 4)], ids=["one question", "all"])
 def test_a_question_that_the_service_fails_on_holds_up_no_other(tmp_path, service, at_once, failing, left, most):
-    service.responses = [lambda text: fails(500, "Crashed.") if f"For: {failing}" in text else chooses("Refuse")]
+    service.responses = [lambda text: fails(500, "Crashed.") if f"For: :{failing}" in text else chooses("Refuse")]
     with make_agent(tmp_path, f"{CLAIMS} :Agent eng:callsAtOnce {at_once} .", model=ChatModel("m", retries=0)) as agent:
         tell(agent, claims(8))
         [problem] = agent.run().problems
