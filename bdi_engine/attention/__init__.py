@@ -1,5 +1,6 @@
-"""Decides which beliefs reach the model or person who chooses a plan. It does no I/O.
+"""Decides which beliefs reach the model or person who chooses a plan.
 
-Read `workspace.py` for what they are shown. `gate.py` scores the candidates, and `compression.py` cuts the winners to a
-budget of tokens. `deliberation/workspace.py` finds the candidates in the store and calls both.
+Read `workspace.py` for what they are shown. `neighbourhood.py` finds the things near a case, and weighs them by their
+words (`topic.py`) and by how they stand out (`standing_out.py`). `gate.py` scores the candidates, and `compression.py`
+cuts the winners to a budget of tokens. `deliberation/workspace.py` calls them all.
 """

@@ -42,9 +42,8 @@ Earlier times
     horizon             the time before which history has been pruned
 
 Finding what is relevant to a decision
-    neighbourhood       ranks the things within two links of a desire's things
-    hub_index           indexes the links that many things share
-    hub                 finds the unusual ones among those things
+    hub_index           indexes the links that many things share, and the words of each thing
+    profile             says what is usual among the things that share a link, and who is not
     support_lookup      finds a statement's beliefs without reading a huge belief whole
 
 For commands
