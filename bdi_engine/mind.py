@@ -21,6 +21,7 @@ from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.occurrences import note_schedules
 from bdi_engine.desires.reservations import Reservations
+from bdi_engine.desires.thresholds import Thresholds
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CALLING
 from bdi_engine.desires.wait_lines import WaitLines
@@ -103,7 +104,7 @@ class Mind:
         self.beliefs = Beliefs(self.record, self.clock.zone, self._agent_file.functions if self._agent_file else None)
         self.beliefs.watchers.append(keep_promises)
         self._timers = TimerQueue(self.record, "desires")
-        self._waits = Reservations(self.record), WaitLines()
+        self._waits = Reservations(self.record), WaitLines(), Thresholds()
         self._file_is_installed = self._agent_file is None
         self._unchanged_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from bdi_engine.errors import StoreError
-from bdi_engine.format1.store import upgrade
+from bdi_engine.format1 import store as format1
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import (
     format_of,
@@ -19,12 +19,19 @@ from bdi_engine.journal.folder import (
 from bdi_engine.journal.journal import open_database
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.journal.sharing import FairLock, remove_server_files, server_of, writer_lock
+from bdi_engine.journal.upgrading import upgrade_journal
 from bdi_engine.progress import Progress
 from bdi_engine.rdf.names import is_utf8, printable
 
 IfServed: TypeAlias = Literal["refuse", "visit", "hold"]
 
 _TURN_SECONDS = 600  # or an action that runs `bdi load` on its own store would wait for itself for ever
+
+
+def upgrade(folder: Path, progress: Progress) -> None:
+    """Upgrade the store in a folder if it has an older format. Raises StoreError."""
+    upgrade_journal(folder)
+    format1.upgrade(folder, progress)
 
 
 class StoreAccess:

@@ -13,6 +13,7 @@ from bdi_engine.backtest.loads import RecordedLoads, Said, Statements
 from bdi_engine.backtest.work import Act, Things, Work
 from bdi_engine.beliefs.amount_changes import Slot
 from bdi_engine.beliefs.amount_effects import states_asked
+from bdi_engine.beliefs.members import with_members
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, InputRow, WorldStateRow
 from bdi_engine.rdf.equality import normal_form
@@ -141,10 +142,11 @@ class Echoes:
             values |= {statement[:2]: set() for statement in effect.retracted}
         for row in later if end is None else later[: end + 1]:
             parts = row.evidence.read() if row.evidence else ()
-            shown += self._reports_in(r for part in parts if part.get("part") == "waitFor" for r in part["statements"])
+            waits = (with_members(self._old.journal, part) for part in parts if part.get("part") == "waitFor")
+            shown += self._reports_in(row for part in waits for row in part["statements"])
         for desire in map(desires.get, family if end is None else ()):
             if desire.because and desire.status is Status.ACHIEVED:
-                shown += self._reports_in(desire.because["statements"])
+                shown += self._reports_in(with_members(self._old.journal, desire.because)["statements"])
             asked = states_asked(desire.goal, desire.key)
             values |= {(thing, predicate): set() for thing in desire.key for predicate, _ in asked}
         for subject, predicate, value in shown:
@@ -165,7 +167,8 @@ class Echoes:
             statement, row = (subject, predicate, canonical(value)), belief and self._old.journal.beliefs.get(belief)
             if row and row.derivation:
                 entries = (entry for entry in row.derivation.read() if tuple(entry["statement"]) == statement)
-                rows += {tuple(premise) for entry in entries for premise in entry["premises"]}.difference(rows)
+                whole = (with_members(self._old.journal, entry, "premises") for entry in entries)
+                rows += {tuple(premise) for entry in whole for premise in entry["premises"]}.difference(rows)
             elif row:
                 found.append(statement)
         return found

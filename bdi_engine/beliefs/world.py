@@ -9,6 +9,8 @@ from bdi_engine.beliefs.belief import Belief, belief_to_cite, prevailing
 from bdi_engine.beliefs.belief_base import BeliefBase, background_key
 from bdi_engine.journal.schema import ConflictRow, PropertyRow, WorldFormRow
 from bdi_engine.rdf.graph import Description
+from bdi_engine.rdf.patterns.pattern import Solution
+from bdi_engine.rdf.patterns.view_cache import ViewCache
 from bdi_engine.rdf.terms import OWL, RDF, Term, Triple
 from bdi_engine.record.record import Record
 from bdi_engine.record.timers import TimerQueue
@@ -22,8 +24,9 @@ class World:
         self._belief_base = belief_base
         self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
+        self.views = ViewCache(self.graph)
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
-        self._has_had_conflicts = bool(record.journal.conflicts)
+        self._may_have_conflicts = bool(record.journal.conflicts)
         self.predicates: set[Term] = set(record.journal.world_properties.all_keys())  # all that the world ever had
         self.changes: list[tuple[Triple, bool]] = []  # with whether it was added, since they were last taken
         self.came_due: list[Belief] = []  # those that began or ended at the last `catch_up`
@@ -78,7 +81,11 @@ class World:
         return statement[1] in self.functional and len(self.graph.objects(statement[0], statement[1])) > 1
 
     def any_in_conflict(self, statements: Iterable[Triple]) -> bool:
-        return self._has_had_conflicts and any(map(self.in_conflict, statements))
+        return self._may_have_conflicts and any(map(self.in_conflict, statements))
+
+    def rests_on_conflict(self, solutions: Iterable[Solution]) -> bool:
+        """Return whether any of these solutions has matched a statement that is in conflict."""
+        return self._may_have_conflicts and any(self.any_in_conflict(one.statements) for one in solutions)
 
     def conflicts(self) -> list[tuple[Term, Term]]:
         """Return the subject and property of each functional property that has several values."""
@@ -94,6 +101,8 @@ class World:
             if plain and self.predicates.issuperset(known):
                 self.graph.create(subject, known)
                 self.changes += zip(statements, repeat(True))
+                for statement in statements if self.views.watchers else ():
+                    self.views.touch(statement)
                 for statement, form in belief.given.items():
                     self._journal.world_forms.put(WorldFormRow(*statement, form))
                 return
@@ -162,10 +171,11 @@ class World:
         for value in dict.fromkeys((*before, *values)):
             self._put((subject, predicate, value), value in values)
         if len(values) > 1:
-            self._has_had_conflicts = True
+            self._may_have_conflicts = True
             self._journal.conflicts.add(ConflictRow(predicate, subject))
         elif len(before) > 1:
             self._journal.conflicts.delete((predicate, subject))
+            self._may_have_conflicts = bool(self._journal.conflicts)
 
     def _reconsider(self, predicate: Term, *, functional: bool) -> None:
         """Recompute all values of a property that has become functional, or stopped being so."""
@@ -188,5 +198,7 @@ class World:
                 self._journal.world_properties.put(PropertyRow(statement[1]))
         elif holds:
             self.reaffirmed.append(statement)
+        if statement[1] in self.views.watchers:
+            self.views.touch(statement)
         if statement[1] in self._belief_base.respelt:
             self.store_forms([statement])

@@ -11,12 +11,12 @@ from bdi_engine.cli.options import from_here
 from bdi_engine.cli.progress import Progress
 from bdi_engine.cli.streams import note
 from bdi_engine.errors import InputError, StoreError
-from bdi_engine.format1.store import upgrade
 from bdi_engine.intentions.call_log import has_made_calls
 from bdi_engine.journal.folder import format_of, holds_store
 from bdi_engine.live.visiting import VisitingAgent
 from bdi_engine.rdf.terms import time_text
 from bdi_engine.record.clock import Clock
+from bdi_engine.store_access import upgrade
 
 _NAME = ".bdi"
 

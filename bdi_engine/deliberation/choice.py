@@ -113,7 +113,7 @@ class Chooser:
         workspace, memory = attend(
             self._desires,
             desire,
-            matched=[statement for solution in solutions for statement in solution.statements],
+            matched=[statement for solution in solutions for statement in solution.listed],
             shown=[statement for solution in shown for statement in solution.statements],
             recollections=[
                 Recollection("commitment", one.iri, "An open commitment, for", one.about, one.text) for one in others

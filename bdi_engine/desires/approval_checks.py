@@ -63,7 +63,7 @@ def goes_beyond(desires: Desires, desire: Desire, task: Task, found: Solution, m
     def unseen(statements: Iterable[Triple]) -> list[Triple]:
         return [one for one in statements if item_digest(*one) not in approved]
 
-    covered = unseen(statement for statement in found.statements if coverage.covers(statement, found.bindings))
+    covered = unseen(coverage.covered_in(found))
     if any(digest(s, p) in approved for s, p, _ in covered) and member is desire:
         return True
     if acts(task) and any(map(unseen, replaced_since(desires, member, word).values())):

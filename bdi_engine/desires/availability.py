@@ -4,7 +4,7 @@ A solution is free if the world as it will be has one that gives the plan the sa
 adds to or takes from may differ.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Context
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from bdi_engine.journal.schema import ReservationRow
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
-from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
@@ -90,10 +90,12 @@ def free_solutions(
     pattern: Pattern,
     given: Bindings,
     solutions: list[Solution],
+    leading: Callable[[EvaluationContext], Matches] | None = None,
 ) -> tuple[list[Solution], Hold | None]:
     """Return the free ones of these solutions, and what holds the others. `tasks` are those that will use them.
 
-    Once work for a desire has begun, it competes only for the properties that this work may change.
+    Once work for a desire has begun, it competes only for the properties that this work may change. If the
+    solutions are only the first in order, `leading` finds those, and none is free unless the best in a forecast is.
     """
     if not (solutions and desires.reservations.predicates):
         return solutions, None
@@ -111,7 +113,7 @@ def free_solutions(
         return *(identity(values[name]) if name in values else None for name in used), *steps_in(values, differences)
 
     for side, evaluation in _forecasts(desires, desire, pattern, view):
-        found = pattern.solve(evaluation, given)
+        found = leading(evaluation) if leading else pattern.solve(evaluation, given)
         if view.unknown:
             return [], Hold(view, view.unknown)
         if not (view.met or len(view.sides) == 2):
@@ -124,7 +126,15 @@ def free_solutions(
         free = [one for one in free if signature(one) in places]
         if is_ordered:  # such as by a load, which each of the others adds to
             free.sort(key=lambda one: places[signature(one)])
+            free = [] if leading and free and places[signature(free[0])] else free
     return free, None if len(free) == len(solutions) else Hold(view, view.met, would_apply)
+
+
+def forecasts_for(desires: Desires, desire: Desire, pattern: Pattern) -> Iterator[EvaluationContext]:
+    """Yield the worlds with reservations in which a pattern must hold too. Solve it in each before taking the next."""
+    if predicates := desires.reservations.predicates and _reserved_in(desires, pattern):
+        view = view_for(desires, desire, predicates)
+        yield from (evaluation for _, evaluation in _forecasts(desires, desire, pattern, view))
 
 
 def hold_on_goal(desires: Desires, desire: Desire) -> Hold | None:

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import chain
-from operator import attrgetter
 
 from bdi_engine.definition.model import Goal
 from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, IntentionFrame, Key, bindings_for, key_in
@@ -25,7 +23,6 @@ from bdi_engine.record.timers import TimerQueue
 from bdi_engine.record.vocabulary import ENG, Status
 
 _FORMED = "The goal was wanted, and was not yet achieved."
-_STATEMENTS = attrgetter("statements")
 _SAMPLES = 100
 _MOST_TIMERS = 1000
 _SEEDS_PER_TIMER = 100
@@ -43,6 +40,7 @@ class Conditions:
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
         self.change: Delta | None = None  # the change that is being followed
+        self.rows_solved = 0  # a measure of its work so far
         self._share_until: datetime | None = None
         self._shared: dict[tuple[Term, datetime], dict[object, Bindings]] = {}
 
@@ -50,7 +48,15 @@ class Conditions:
         self, goal: Goal, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Matches:
         """Evaluate a pattern, report its bad values, and set timers for when the answer may change."""
-        found = pattern.solve(self._desires.evaluation, given, seed)
+        return self.note(goal, pattern, pattern.solve(self._desires.evaluation, given, seed), given, seed)
+
+    def note(
+        self, goal: Goal, pattern: Pattern, found: Matches, given: Bindings | None, seed: Bindings | None = None
+    ) -> Matches:
+        """Do what `solve` does with what it has found, and return that."""
+        self.rows_solved += found.width
+        if seed is not None and self._desires.thresholds.of_seeds:
+            self._desires.thresholds.note_seed(pattern, seed)
         if found.alarms or found.doubts:
             known, key_names = seed or given or {}, sorted(goal.for_each)
             earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
@@ -97,7 +103,7 @@ class Conditions:
 
     def in_conflict(self, solutions: Sequence[Solution]) -> bool:
         """Return whether any of these solutions rests on a statement that is in conflict."""
-        return self._beliefs.current.any_in_conflict(chain.from_iterable(map(_STATEMENTS, solutions)))
+        return self._beliefs.current.rests_on_conflict(solutions)
 
     def achieved(self, goal: Goal, key: Key) -> list[Solution] | None:
         """Return the solutions of `achieved` for a key, or None if a conflict or a bad value hides the answer."""
@@ -208,7 +214,7 @@ class Conditions:
     def _set_urgency(self, desire: Desire, solutions: list[Solution]) -> list[Solution]:
         """Set urgency and deadline. Returns the solutions with the one that decided them first."""
         goal = desire.goal
-        desire.basis = tuple([statement for solution in solutions for statement in solution.statements])
+        desire.basis = solutions
         desire.unsure = False
         solutions = by_text(solutions)
         if not (goal.urgency or goal.deadline):

@@ -59,6 +59,14 @@ class Coverage:
         atoms = self.atoms if is_quantity(statement[2]) else (*self.atoms, *self.fixed)
         return any(_matches(atom, statement, values) for atom in atoms)
 
+    def covered_in(self, found: Solution) -> list[Triple]:
+        """Return those of a solution's statements that an approval covers."""
+        is_about_its_things = all(
+            atom.subject in found.bindings and isinstance(atom.predicate, str) for atom in self.atoms
+        ) and not any(atom.predicate in group.predicates for atom in self.fixed for group in found.groups)
+        statements = found.listed if is_about_its_things else found.statements
+        return [statement for statement in statements if self.covers(statement, found.bindings)]
+
     def witnesses(self, evaluation: EvaluationContext, pattern: Pattern, found: Solution) -> Iterator[Triple]:
         """Yield the statements that a pattern's EXISTS tests match, going outwards from the desire's things.
 

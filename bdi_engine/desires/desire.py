@@ -1,5 +1,6 @@
 """The state of a desire and of its intention. It is stored, so that any later process can go on from there."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,8 +13,9 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Goal, Plan, Task
 from bdi_engine.journal import columns
 from bdi_engine.journal.schema import DesireStateRow, Frame
+from bdi_engine.rdf.patterns.pattern import Solution
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import Term
 from bdi_engine.record.vocabulary import Status
 
 Key: TypeAlias = tuple[Term, ...]  # the forEach values, in the goal's key order
@@ -95,7 +97,7 @@ class Desire:
     deadline: float | None = None  # as a timestamp
     bindings: Bindings = field(init=False)  # its key, by variable
     things: list[Term] = field(init=False)  # the same, in the order of forEach
-    basis: tuple[Triple, ...] | None = None  # what `when` matched, once this process has looked
+    basis: Sequence[Solution] | None = None  # those of `when`, once this process has looked
     unsure: bool = False  # `when` or `achieved` met a conflict or a bad value
 
     # The fields below are stored. `DesireStateRow` says what each means.

@@ -23,6 +23,7 @@ from bdi_engine.desires.occurrences import kept_occurrence
 from bdi_engine.desires.ranks import is_settled, restore_urgency, save_rank
 from bdi_engine.desires.reasons import Reasons
 from bdi_engine.desires.reservations import Reservations
+from bdi_engine.desires.thresholds import Thresholds
 from bdi_engine.desires.view import WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, QUEUED, TURN, WaitIndex, mark
 from bdi_engine.desires.wait_lines import Place, WaitLines
@@ -65,7 +66,7 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
 class Desires:
     """The desires of one store. Each is read from the journal on first use, and written back by `save`.
 
-    `reservations` and `lines` may come from an earlier operation on the same journal.
+    `reservations`, `lines` and `thresholds` may come from an earlier operation on the same journal.
     """
 
     def __init__(
@@ -75,7 +76,9 @@ class Desires:
         zone: tzinfo,
         reservations: Reservations | None = None,
         lines: WaitLines | None = None,
+        thresholds: Thresholds | None = None,
     ) -> None:
+        self.thresholds = thresholds or Thresholds()
         self.reservations, self.lines = reservations or Reservations(beliefs.record), lines or WaitLines()
         self.beliefs = beliefs
         self.record = record = beliefs.record
@@ -87,7 +90,12 @@ class Desires:
         self.goals: dict[Term, Goal] = versions.current.goals if versions.current else {}
         self._announces = _watches_desires(tuple(self.goals.values())) or bool(journal.waiting_tasks)
         self._evaluation = EvaluationContext(
-            WorldAndDesires(beliefs.world, journal), record.now, zone, beliefs.inference.unknown, beliefs.functions.call
+            WorldAndDesires(beliefs.world, journal),
+            record.now,
+            zone,
+            beliefs.inference.unknown,
+            beliefs.functions.call,
+            beliefs.current.views,
         )
         self._desires: dict[Term, Desire] = {}
         self.index = DesireIndex(record, versions, zone)
@@ -345,6 +353,8 @@ class Desires:
             if len(desire.key) > 1:
                 values = [*chain(desire.key, *desire.spellings), *values]
             self.wait_index.set(desire.iri, labels, values)
+        if self.thresholds.of_desires:
+            self.thresholds.note_desire(desire.iri)
         if TURN not in labels:
             self.dequeue(desire)
         self.lines.leave(desire.iri)

@@ -17,7 +17,7 @@ from bdi_engine.rdf.terms import Term, Triple, canonical
 
 S = TypeVar("S", bound=Sequence[Any])
 
-# An aggregate can rest on a whole history, which must not be copied into every decision. What is not kept is counted.
+# A long path or a GROUP_CONCAT must not be copied into every decision. What is not kept is counted.
 MOST_STATEMENTS = 2_000  # of the solution that was acted on
 _MOST_BESIDE = 500  # of its fellow solutions, or of a row that stopped
 
@@ -48,32 +48,38 @@ def cited(beliefs: Beliefs, statements: Iterable[Triple]) -> list[list[Term | No
 def evidence_of(beliefs: Beliefs, solutions: Sequence[Solution]) -> Json:
     """Return the first solution's values and statements, followed by the statements of the others.
 
-    `own` says how many of the rows are the first solution's, and `left_out` how many more it had.
+    `own` says how many of the rows are the first solution's, and `left_out` how many more it had. `members` refers
+    to its large groups.
     """
-    own = dict.fromkeys(solutions[0].statements)
+    own = dict.fromkeys(solutions[0].listed)
     kept = sample(list(own), MOST_STATEMENTS)
     evidence: Json = {"values": solutions[0].named, "statements": cited(beliefs, kept)}
+    if solutions[0].groups:
+        evidence["members"] = _members_of(beliefs, solutions[0])
     if len(own) > len(kept):
         evidence["left_out"] = len(own) - len(kept)
     if len(solutions) > 1:
-        others = {
-            statement: None for solution in solutions for statement in solution.statements if statement not in own
-        }
+        others = {statement: None for solution in solutions for statement in solution.listed if statement not in own}
         evidence["statements"] += cited(beliefs, list(others)[:_MOST_BESIDE])
         evidence |= {"solutions": len(solutions), "own": len(kept)}
     return evidence
 
 
-def with_premises(beliefs: Beliefs, statements: Iterable[Triple]) -> Iterable[Triple]:
-    """These statements, and all that they are derived from."""
+def _members_of(beliefs: Beliefs, solution: Solution) -> list[Term]:
+    return [beliefs.current.members.refer_to(group.name, group.find(group.evaluation)) for group in solution.groups]
+
+
+def with_premises(beliefs: Beliefs, statements: Iterable[Triple], *, of_groups: bool = True) -> Iterable[Triple]:
+    """These statements, and all that they are derived from. Without `of_groups`, only what is listed of a large one."""
     if not beliefs.record.header.get("derived"):
         return statements
     queue = list(dict.fromkeys(statements))
     seen = set(queue)
     for statement in queue:
         if derivation := beliefs.current.derivation(statement):
-            queue += (premise for premise in derivation.premises if premise not in seen)
-            seen.update(derivation.premises)
+            premises = beliefs.current.all_premises(derivation) if of_groups else derivation.premises
+            queue += (premise for premise in premises if premise not in seen)
+            seen.update(premises)
     return queue
 
 
@@ -142,4 +148,8 @@ def why_stopped(
     seed: Bindings | None = None,
 ) -> Json | None:
     """Evaluate a pattern, and describe where it fails to match."""
-    return stop_of(pattern.stop(evaluation, given, seed), partial(cited, beliefs), given or {})
+    if not (stop := pattern.stop(evaluation, given, seed)):
+        return None
+    listed = stop._replace(reached=Solution(stop.reached.bindings, stop.reached.listed))
+    found = stop_of(listed, partial(cited, beliefs), given or {})
+    return {**found, "members": _members_of(beliefs, stop.reached)} if found and stop.reached.groups else found

@@ -1,7 +1,7 @@
 """Finds a desire's options: the plans whose context holds now, each with its values."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments
@@ -16,11 +16,15 @@ from bdi_engine.desires.proposals import plan_proposal
 from bdi_engine.desires.triggers import stopped_in
 from bdi_engine.desires.wait_index import proposed
 from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
-from bdi_engine.rdf.patterns.pattern import Matches, Solution, by_text
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
+from bdi_engine.rdf.patterns.ranking import Ranking, ranking_of
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
+from bdi_engine.rdf.patterns.views import LARGE
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
+
+_LEADING = 12  # solutions of a large ordered context that are looked at first
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Applicable:
     solution: Solution
     name: str  # the same for this way of doing it, however the world moves on
     rivals: tuple[Solution, ...] = ()  # the later solutions of an ordered context
+    has_all_rivals: bool = True
 
 
 @dataclass
@@ -51,35 +56,31 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
     A plan that is held for others is passed over, unless it will soon be known, or is known, that it applies after all.
     """
     goal, options = desire.goal, Options()
-    options.unsure = desire.unsure or desires.beliefs.current.any_in_conflict(desire.basis or ())
+    options.unsure = desire.unsure or conditions.in_conflict(desire.basis or ())
     for plan in goal.plans:
         if options.unsure or (options.applicable and not goal.guidance):
             break
-        found = conditions.solve(goal, plan.context, given=desire.bindings)
-        options.marks.append(stopped_in(plan, found.depth))
+        gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
+        found, solutions, bad, free, hold = _search(desires, desire, plan, gone)
+        conditions.note(goal, plan.context, found, desire.bindings)
+        options.marks.append(stopped_in(plan, plan.context.length - 1 if found.is_sample else found.depth))
         options.searched.append((plan, found))
-        solutions = by_text(found.solutions)
+        bad += [value for solution in solutions for value in bad_arguments(desires, plan.tasks, solution)]
+        conditions.report(goal, bad)
         # An unjudged row might have been the first in order, so even good solutions must wait for it.
-        options.unsure = bool(found.doubts) or conditions.in_conflict(solutions)
-        if plan.order_by and solutions:
-            solutions, bad = plan.order_by.sort(desires.evaluation, solutions)
-            conditions.report(goal, bad)
-            options.unsure |= bool(bad)
-        if bad := [value for solution in solutions for value in bad_arguments(desires, plan.tasks, solution)]:
-            conditions.report(goal, bad)
-            options.unsure = True
+        options.unsure = bool(found.doubts or bad) or conditions.in_conflict(solutions)
         passed = options.passed[plan] = {}
         if not solutions:
             continue
         if plan.needs_approval:
             options.marks.append(proposed(plan.iri))
-        gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
-        free, hold = free_solutions(desires, desire, plan, plan.tasks, plan.context, desire.bindings, solutions)
         for place, solution in enumerate(free if plan.order_by else free[:1]):
             if (name := ruled_out(desires, desire, plan, solution, gone)) is None:
                 rivals = tuple(free[place + 1 :]) if plan.order_by else ()
                 options.unsure |= not plan.order_by and bool(ambiguous_arguments(desires, plan.tasks, solutions))
-                options.applicable.append(Applicable(plan, solution, _name(plan, solution, solutions), rivals))
+                options.applicable.append(
+                    Applicable(plan, solution, _name(plan, solution, solutions), rivals, found.is_whole)
+                )
                 break
             passed[name] = solution
         else:
@@ -89,6 +90,36 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
                     options.applicable = []
                     break
     return options
+
+
+def _search(
+    desires: Desires, desire: Desire, plan: Plan, gone: list[str]
+) -> tuple[Matches, list[Solution], list[BadValue], list[Solution], Hold | None]:
+    """Solve a plan's context. Returns its matches, its solutions in order, bad values in that, and `free_solutions`.
+
+    Of an ordered context with many solutions, it takes only so many that one of them can be used.
+    """
+    evaluation, given, context, count = desires.evaluation, desire.bindings, plan.context, _LEADING
+    ranking = plan.order_by and ranking_of(context, plan.order_by, frozenset(given))
+    while True:
+        solve = partial(_leading, ranking, context, given, count) if ranking else None
+        found = solve(evaluation) if solve else context.solve(evaluation, given)
+        solutions, bad = by_text(found.solutions), list[BadValue]()
+        if plan.order_by and solutions:
+            solutions, bad = plan.order_by.sort(evaluation, solutions)
+        solve = None if found.is_whole else solve
+        free, hold = free_solutions(desires, desire, plan, plan.tasks, context, given, solutions, solve)
+        if found.is_whole or any(ruled_out(desires, desire, plan, one, gone) is None for one in free):
+            return found, solutions, bad, free, hold
+        count *= 4
+
+
+def _leading(ranking: Ranking, context: Pattern, given: Bindings, count: int, evaluation: EvaluationContext) -> Matches:
+    if (found := ranking.leading(evaluation, given, count)) is None:
+        found = context.solve(evaluation, given)
+        if len(found.solutions) > LARGE:
+            ranking.note_costly(evaluation, given)
+    return found
 
 
 def ruled_out(desires: Desires, desire: Desire, plan: Plan, solution: Solution, names: list[str]) -> str | None:

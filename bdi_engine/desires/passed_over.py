@@ -40,7 +40,9 @@ def options_not_taken(desires: Desires, desire: Desire, options: Options, taken:
             rows.append({"plan": plan.iri, "why": "judgement", "values": option.solution.named})
         elif option:
             rows += [{"plan": plan.iri, "why": "order", "values": one.named} for one in option.rivals[:_MOST_RIVALS]]
-            if len(option.rivals) > _MOST_RIVALS:
+            if option.rivals and not option.has_all_rivals:
+                rows[-1]["has_more"] = True
+            elif len(option.rivals) > _MOST_RIVALS:
                 rows[-1]["more"] = len(option.rivals) - _MOST_RIVALS
     return rows
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.desires.reservations import ANY, Lookup, Rank, Reservations, rank_of
 from bdi_engine.journal.schema import ReservationRow
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Layer, Statements
 from bdi_engine.rdf.patterns.values import operate, term_of
 from bdi_engine.rdf.terms import Term, Triple
 
@@ -16,7 +16,7 @@ from bdi_engine.rdf.terms import Term, Triple
 Side: TypeAlias = Literal["both", "less", "more"]
 
 
-class ProjectedWorld(Statements):
+class ProjectedWorld(Layer):
     """A view of `world` with reservations applied: for each property, those that rank before its cutoff.
 
     `ignored` has those of the asking desire, and of the desires that it works with.
@@ -80,6 +80,13 @@ class ProjectedWorld(Statements):
                 added += ((subject, predicate, value) for value in then if value not in now)
                 removed.update((subject, predicate, value) for value in now if value not in then)
         return added, removed
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]] | None:
+        # A copy does the looking, since only what a pattern reads may count as met.
+        copy = ProjectedWorld(self._world, self._reservations, self.cutoffs, self._ignored, self._side)
+        added, removed = copy.changes(name for name in predicates if name in self.cutoffs)
+        self.sides |= copy.sides
+        return None if copy.unknown else (self._world, [*added, *removed])
 
     def _note_unknown(self, *lookups: Lookup) -> None:
         for lookup in lookups:

@@ -180,5 +180,5 @@ def _subgoal_plans(desires: Desires, task: Task, values: Bindings, callers: set[
 
 
 def _covered(desires: Desires, coverage: Coverage, pattern: Pattern, solutions: Sequence[Solution]) -> list[Triple]:
-    matched = [one for found in solutions for one in found.statements if coverage.covers(one, found.bindings)]
+    matched = [one for found in solutions for one in coverage.covered_in(found)]
     return [*matched, *(one for found in solutions for one in coverage.witnesses(desires.evaluation, pattern, found))]

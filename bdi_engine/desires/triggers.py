@@ -13,6 +13,7 @@ from bdi_engine.desires.approval_checks import rejection_has_lapsed
 from bdi_engine.desires.conditions import Conditions
 from bdi_engine.desires.desire import Desire, Key, key_in
 from bdi_engine.desires.desires import Desires, tracked
+from bdi_engine.desires.number_changes import DesireWatch, GoalWatch
 from bdi_engine.desires.reservations import lookups_of
 from bdi_engine.desires.wait_index import CHANGE, HELD, LAPSE, QUEUED, TURN, changed, mark, proposed, released
 from bdi_engine.journal.schema import BadValueRow, WaitingTaskRow
@@ -36,8 +37,9 @@ def awaiting_step(goal: Goal) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _stops_of(plan: Plan) -> list[str]:
-    return [stopped_in(plan, depth) for depth in range(plan.context.length + 1)]
+def _marks_of(plan: Plan) -> list[str]:
+    """Return the marks of the desires that a plan's context concerns: by depth, and last of those that proposed it."""
+    return [*(stopped_in(plan, depth) for depth in range(plan.context.length + 1)), proposed(plan.iri)]
 
 
 class TriggerMatcher:
@@ -147,10 +149,18 @@ class TriggerMatcher:
         conditions.change = delta
         for goal in self._desires.watched_goals():
             found: set[Term] = set()
-            for pattern, gains in ((goal.when, False), (goal.achieved, False), (goal.achieved, True)):
-                given = frozenset(goal.for_each if pattern is goal.achieved else ())
-                seeds = pattern.seeds(both, delta, gains=gains, given=given) if pattern else ()
-                found |= self._find(goal, pattern, both, seeds, [tracked(goal)])
+            if goal.when and self._wait_index.count(tracked(goal)):
+                watch = self._watch_goal(goal, goal.when, both, delta)
+                found |= self._find(
+                    goal, goal.when, both, chain(watch.crossed(), watch.all_seeds(gains=False)), [tracked(goal)]
+                )
+            for gains in (False, True) if goal.achieved else ():
+                seeds = (
+                    goal.achieved.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                    if goal.achieved
+                    else ()
+                )
+                found |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
             affected = list(map(self._desires.get, sorted(found)))
             if goal.when and any(has_datatype(thing) for desire in affected for thing in desire.key):
                 self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))
@@ -205,6 +215,7 @@ class TriggerMatcher:
     def _examine_everything(self) -> None:
         """Examine every goal against the whole world, after a new agent file or a change too large to follow."""
         self._timers.clear()
+        self._desires.thresholds.clear()
         desires, conditions = self._desires, self.conditions
         known = {
             iri
@@ -234,7 +245,7 @@ class TriggerMatcher:
         for goal in self._desires.watched_goals():
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
-                if plan.context.touched_by(predicates):
+                if plan.context.touched_by(predicates) and self._wait_index.any_of(_marks_of(plan)):
                     self._follow_context(goal, plan, both, delta)
                 if self._wait_index.count(proposed(plan.iri)):
                     self._follow_proposals(goal, plan, both, delta)
@@ -254,17 +265,23 @@ class TriggerMatcher:
             task = self._desires.versions.plan(waiting.version, waiting.goal, waiting.plan).tasks[waiting.step]
             pattern = (task.undo if waiting.is_undo and task.undo else task).wait_for
             if pattern and pattern.touched_by(predicates):
-                seeds = pattern.seeds(both, delta, gains=True, given=frozenset(waiting.given))
-                self._wake(self._find(None, pattern, both, seeds, [label], frozenset(waiting.given)))
+                goal, given = self._desires.versions[waiting.version].goals[waiting.goal], frozenset(waiting.given)
+                indexes = self._desires.thresholds.of_desires.get((pattern, label), {})
+                watch = DesireWatch(self._desires, goal, pattern, given, both, delta, indexes, [label])
+                self._wake(watch.crossed())
+                self._wake(woken := self._find(None, pattern, both, watch.all_seeds(gains=True), [label], given))
+                watch.note_cost(len(woken))
         self.conditions.change = None
 
     def _follow_conditions(self, goal: Goal, both: EvaluationContext, delta: Delta, predicates: Set[Term]) -> None:
         names = frozenset(goal.for_each)
         gained: list[Bindings] = []
         affected: set[Term] = set()
+        watch, rows_before = None, self.conditions.rows_solved
         if goal.when and goal.when.touched_by(predicates):
-            gained += goal.when.seeds(both, delta, gains=True)
-            affected |= self._find(goal, goal.when, both, goal.when.seeds(both, delta, gains=False), [tracked(goal)])
+            watch = self._watch_goal(goal, goal.when, both, delta)
+            gained += (*(crossed := watch.crossed()), *watch.all_seeds(gains=True))
+            affected |= self._find(goal, goal.when, both, chain(crossed, watch.all_seeds(gains=False)), [tracked(goal)])
         if goal.achieved and goal.achieved.touched_by(predicates):
             lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
             gained += (part for seed in lost for part in goal.achieved.reach(both, seed, names))
@@ -274,21 +291,32 @@ class TriggerMatcher:
         for desire in map(self._desires.get, sorted(affected)):
             if desire.key not in examined:
                 self.conditions.examine(desire.goal, desire.key)
+        if watch:
+            watch.note_cost(self.conditions.rows_solved - rows_before)
+
+    def _watch_goal(self, goal: Goal, when: Pattern, both: EvaluationContext, delta: Delta) -> GoalWatch:
+        indexes = self._desires.thresholds.of_seeds.get(when, {})
+        return GoalWatch(self._desires, goal, when, frozenset(), both, delta, indexes)
 
     def _follow_context(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
-        context, stops = plan.context, _stops_of(plan)
-        for site in context.sites_touched(delta, frozenset(goal.for_each)):
+        context, marks, key = plan.context, _marks_of(plan), frozenset(goal.for_each)
+        indexes = self._desires.thresholds.of_desires.get((context, marks[0]), {})
+        watch = DesireWatch(self._desires, goal, context, key, both, delta, indexes, marks, plan, marks[-2:])
+        crossed, woken = watch.crossed(), set[Term]()
+        for site in context.sites_touched(delta, key):
+            depth = context.depth_of(site, goal.for_each)
             # More statements can help only those who got as far as this site; fewer matter only where it applied.
-            for gains, labels in ((True, stops[context.depth_of(site, goal.for_each) :]), (False, stops[-1:])):
+            for gains, labels in ((True, marks[depth:]), (False, marks[-2:])):
                 if self._wait_index.any_of(labels):
-                    self._wake(self._find(goal, context, both, site.seeds(both, delta, gains=gains), labels))
+                    woken |= self._find(goal, context, both, watch.seeds(site, gains=gains), labels)
             # Fewer also change the reason of those who stopped later. That is not worth waking all of them for.
-            if self._wait_index.any_of(later := stops[context.depth_of(site, goal.for_each) + 1 : -1]):
-                seeds = site.seeds(both, delta, gains=False)
+            if self._wait_index.any_of(later := marks[depth + 1 : -2]):
                 linked = (
-                    part for seed in seeds for part in context.reach(both, seed, frozenset(goal.for_each)) if part
+                    part for seed in watch.seeds(site, gains=False) for part in context.reach(both, seed, key) if part
                 )
-                self._wake(self._find(goal, None, both, linked, later))
+                woken |= self._find(goal, None, both, linked, later)
+        self._wake(crossed | woken)
+        watch.note_cost(len(woken))
 
     def _follow_proposals(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
         """Wake the desires whose proposal may show something else now, in the plan itself or in a subgoal's."""
@@ -298,7 +326,7 @@ class TriggerMatcher:
         for owner, each in ((goal, plan), *((subgoal, one) for subgoal in subgoals for one in subgoal.plans)):
             for read in filter(None, (each.context, *(p for t in each.tasks for p in (t.wait_for, t.requires)))):
                 if set(owner.for_each) == set(goal.for_each):
-                    for gains in (True, False):
+                    for gains in () if read is plan.context else (True, False):  # `_follow_context` sees to that
                         seeds = read.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
                         self._wake(self._find(goal, read, both, seeds, [label]))
                 elif self.conditions.cause is None and read.touched_by(delta.predicates):  # once a load, not an effect

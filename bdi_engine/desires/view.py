@@ -5,16 +5,19 @@ from collections.abc import Collection, Iterable, Iterator
 from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import DesireRow
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Layer, Statements
 from bdi_engine.rdf.terms import Term, Triple, literal, text_of, time_literal
 from bdi_engine.record.vocabulary import ENG
 
 
-class WorldAndDesires:
+class WorldAndDesires(Layer):
     """The world, with the `DESIRE_PROPERTIES` answered from the record."""
 
     def __init__(self, world: Statements, journal: Journal) -> None:
         self._world, self._journal = world, journal
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]] | None:
+        return None if any(name in DESIRE_PROPERTIES for name in predicates) else (self._world, ())
 
     def objects(self, subject: Term, predicate: Term) -> Collection[Term]:
         if predicate in DESIRE_PROPERTIES:

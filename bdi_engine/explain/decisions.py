@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import filterfalse
 
 from bdi_engine.attention.workspace import Workspace
+from bdi_engine.beliefs.members import with_members
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.attention import workspace_steps
@@ -113,7 +114,7 @@ class Decisions:
         if "part" in because:
             text = sentence(f"It stopped being wanted, because {provenance.obstacle(because, time)}")
             steps = provenance.obstacle_sources(because)
-            for s, p, o, held_by in row.evidence.read()["statements"]:
+            for s, p, o, held_by in with_members(self._journal, row.evidence.read())["statements"]:
                 if held_by and because["atom"] == [s, p, canonical(o)] and held_by in self._journal.beliefs:
                     steps = [belief_history(provenance, provenance.belief_base.belief(held_by), [(s, p, canonical(o))])]
             return [Step("obstacle", text, steps)]
@@ -239,6 +240,7 @@ class Decisions:
         for row in contents(choice.options) or ():
             steps.append(self._option(row, goal, taken, chosen, time))
             steps += left_out(row.get("more", 0), "more way", " of doing it, later in the order")
+            steps += [cut("and more ways of doing it, later in the order")] * ("has_more" in row)
         steps += judgement_steps(provenance, process.iri)
         if workspace := contents(choice.workspace):
             cites = () if word else choice.cites

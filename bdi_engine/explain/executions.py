@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Set
 
+from bdi_engine.beliefs.members import with_members
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import Json
 from bdi_engine.explain.calls import batch_of
@@ -137,7 +138,9 @@ class Executions:
                 if found := provenance.match(None, evidence, time):
                     steps.append(Step("heading", "It took its values from:", found))
             elif evidence["part"] == "context":
-                found = provenance.sources(evidence["statements"], unrecorded=evidence.get("left_out", 0))
+                found = provenance.sources(
+                    with_members(provenance.journal, evidence)["statements"], unrecorded=evidence.get("left_out", 0)
+                )
                 steps.append(Step("heading", "After the pause, the plan took new values from:", found))
             elif evidence["part"] == "waitFor":
                 found = provenance.match(task.wait_for, evidence, time, known)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from bdi_engine.beliefs.belief import Belief
+from bdi_engine.beliefs.members import with_members
 from bdi_engine.definition.model import Goal, Plan, Rule
 from bdi_engine.desires.desire import Json
 from bdi_engine.desires.desires import Desires
@@ -115,6 +116,7 @@ class Provenance:
         return Step("word", f"{text}, saying: {quoted(row.reason)}" if row.reason else f"{text}.", [], word, facts)
 
     def clauses(self, evidence: Json, time: datetime, pattern: Pattern | None = None, *, past: bool = True) -> Clauses:
+        evidence = with_members(self.journal, evidence)
         rows = [*evidence.get("statements", ()), *evidence.get("obstacles", ())]
         world = Overlay(self._nothing, [(s, p, canonical(o)) for s, p, o, _ in rows])
         forms = {canonical(value): value for _, _, value, _ in reversed(rows)}
@@ -128,7 +130,7 @@ class Provenance:
         self, pattern: Pattern | None, evidence: Json, time: datetime, given: Iterable[str] = (), *, past: bool = True
     ) -> list[Step]:
         """List the statements that a pattern matched, and the tests passed. `given` were bound beforehand."""
-        own = {**evidence, "statements": evidence["statements"][: evidence.get("own")]}
+        own = with_members(self.journal, {**evidence, "statements": evidence["statements"][: evidence.get("own")]})
         steps = self.sources(own["statements"], unrecorded=evidence.get("left_out", 0), complete=past)
         if pattern and any(name[0] == "?" and name not in evidence["values"] for name in pattern.matched):
             steps.append(cut("some of what this rested on has been erased"))
@@ -159,6 +161,7 @@ class Provenance:
 
     def obstacle_sources(self, stop: Json) -> list[Step]:
         """List the sources of the values that made a part of a pattern fail."""
+        stop = with_members(self.journal, stop)
         if rows := stop["obstacles"] or stop.get("instead"):
             return self.sources(rows, unrecorded=stop.get("more_obstacles", 0))
         used = {stop["values"].get(name) for name in re.findall(r"\?\w+", stop["part"])}
@@ -274,6 +277,7 @@ class Provenance:
         if entry is None:
             step.text += " The agent concluded this."
             return step
+        entry = with_members(self.journal, entry, "premises")
         iri, axiom = entry.get("rule"), entry.get("axiom")
         step.facts.update(rule=iri, axiom=axiom)
         rule = self._rule(iri, belief) if iri else None

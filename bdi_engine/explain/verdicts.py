@@ -13,7 +13,8 @@ from bdi_engine.explain.holds import Holds
 from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.retrying import REPEATS
-from bdi_engine.rdf.patterns.pattern import Solution, by_text
+from bdi_engine.rdf.patterns.pattern import Matches, Solution, by_text
+from bdi_engine.rdf.patterns.ranking import ranking_of
 from bdi_engine.rdf.patterns.scope import Bindings
 
 _MOST_RIVALS = 5
@@ -21,7 +22,7 @@ _MOST_RIVALS = 5
 
 def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | None = None) -> Step:
     """Say whether a plan applies, and if not, name the first part that fails."""
-    lead, found = f"The plan {view.wording.title(plan)}", plan.context.solve(view.evaluation, bindings)
+    lead, found = f"The plan {view.wording.title(plan)}", _solved(view, plan, bindings)
     gone, desires = [], view.provenance.desires
     if desire:
         tried = (why for name, why in desire.tried.items() if name.split()[0] == plan.iri)
@@ -68,9 +69,16 @@ def verdict(view: WorldView, plan: Plan, bindings: Bindings, desire: Desire | No
             )
         step.steps += gone
     else:
-        step = view.no_match(f"{lead} {view.tense('does', 'did')} not apply", plan.context, bindings)
+        step = view.no_match(f"{lead} {view.tense('does', 'did')} not apply", plan.context, bindings, found=found)
     step.node = plan.iri
     return step
+
+
+def _solved(view: WorldView, plan: Plan, bindings: Bindings) -> Matches:
+    """Solve a plan's context, unless it is ordered and is known to have no candidate."""
+    ranking = plan.order_by and ranking_of(plan.context, plan.order_by, frozenset(bindings))
+    found = ranking.leading(view.evaluation, bindings, 1) if ranking else None
+    return found if found and found.is_sample else plan.context.solve(view.evaluation, bindings)
 
 
 def ambiguity(view: WorldView, tasks: Sequence[Task], solutions: list[Solution]) -> list[Step]:

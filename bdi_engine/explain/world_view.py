@@ -73,10 +73,21 @@ class WorldView:
         return self.provenance.match(pattern, evidence, self.evaluation.now, given, past=self.is_past)
 
     def no_match(
-        self, lead: str, pattern: Pattern, given: Bindings | None = None, seed: Bindings | None = None
+        self,
+        lead: str,
+        pattern: Pattern,
+        given: Bindings | None = None,
+        seed: Bindings | None = None,
+        found: Matches | None = None,
     ) -> Step:
-        """Say why a pattern has no match: `lead`, the first part that fails, and when time would change that."""
-        stops = islice(pattern.stops(self.evaluation, given, seed), None if self._is_thorough else 1)
+        """Say why a pattern has no match: `lead`, the first part that fails, and when time would change that.
+
+        `found` is what solving it with the `given` values has found, if the caller has that.
+        """
+        if found and found.depth < pattern.length and not self._is_thorough:
+            stops: Iterable[Stop] = [pattern.first_stop(self.evaluation, given or {}, found)]
+        else:
+            stops = islice(pattern.stops(self.evaluation, given, seed), None if self._is_thorough else 1)
         if not (obstacles := list({each.text: each for each in (self._obstacle(s, given) for s in stops)}.values())):
             return Step("obstacle", sentence(lead))
         step, *others = obstacles

@@ -38,7 +38,7 @@ def upgrade(folder: Path, progress: Progress = no_progress) -> None:
     if not holds_store(folder) or (format_of(folder) != 1 and not _generations(folder)):
         return
     if not (lock := writer_lock(folder)).acquire():
-        if format_of(folder) == FORMAT:
+        if format_of(folder) not in (None, 1):
             return
         raise in_use(folder)
     try:

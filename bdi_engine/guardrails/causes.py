@@ -45,5 +45,5 @@ def _read(validator: Validator, shapes: list[Term], nodes: list[Term]) -> set[Tr
     """Return the statements that validating these nodes against these shapes reads."""
     validator.view.read.clear()
     for shape, node in product(shapes, nodes):
-        validator.results(shape, node)
+        validator.reading_all().results(shape, node)
     return set(validator.view.read)

@@ -62,7 +62,10 @@ class _Attempt(Statements):
         beliefs, change = self._beliefs, self._change
         added = [*change.added, *(s for s, causes in change.unknown.items() if causes and self._assumes(s))]
         evaluation = EvaluationContext(
-            self if self._unknown.causes else beliefs.world, beliefs.record.now, beliefs.zone
+            self if self._unknown.causes else beliefs.world,
+            beliefs.record.now,
+            beliefs.zone,
+            views=beliefs.current.views,
         )
         found = guardrails.added_violations(evaluation, added, change.removed, beliefs.as_given)
         return dict.fromkeys(found)

@@ -47,7 +47,7 @@ class Guardrails:
         if not added and not removed:
             return []
         views = View(evaluation.world, as_given), View(evaluation.world, as_given, added, removed)
-        checks = self._reach.checks(views[1].changes(), *views)
+        checks = self._reach.checks(views[1].changes(), *views, evaluation)
         before, after = (Validator(self._shapes, view, evaluation) for view in views)
         found = self._run(after, checks)
         if not found:

@@ -5,14 +5,17 @@ Running it backwards from a changed statement arrives at every focus node whose 
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import NamedTuple
 
 from bdi_engine.definition.shape_graph import TAKE_A_SHAPE, TAKE_SHAPES, Shapes
 from bdi_engine.guardrails.view import View
+from bdi_engine.rdf.delta import Delta, Overlay
+from bdi_engine.rdf.patterns.pattern import Pattern
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.sparql.tree import Path
-from bdi_engine.rdf.terms import RDF, RDFS, SH, TRUE, Term, Triple
+from bdi_engine.rdf.terms import RDF, RDFS, SH, TRUE, Term, Triple, canonical, is_literal
 
 _PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
 
@@ -34,6 +37,14 @@ class _Move(NamedTuple):
     inverse: bool = False
 
 
+class _Query(NamedTuple):
+    """A SPARQL constraint, with the state of the nodes that each of its given variables stands for."""
+
+    pattern: Pattern
+    given: frozenset[str]
+    states: tuple[tuple[str, int], ...]  # the focus node's first
+
+
 class Reach:
     """Finds the checks whose outcome a change can affect."""
 
@@ -43,7 +54,7 @@ class Reach:
         self._entries: dict[Term, int] = {}
         self._into: defaultdict[int, list[_Move]] = defaultdict(list)
         self._readers: defaultdict[Term | None, list[_Move]] = defaultdict(list)  # None: any predicate
-        self._queries: defaultdict[Term | None, list[int]] = defaultdict(list)
+        self._queries: defaultdict[Term | None, list[_Query]] = defaultdict(list)
         self._starts: defaultdict[int, list[tuple[Term, Term]]] = defaultdict(list)
         self.roots = list(filter(shapes.is_active, shapes.roots))
         for root in self.roots:
@@ -53,13 +64,21 @@ class Reach:
         """Return whether any shape can read a predicate."""
         return any(key in table for table in (self._readers, self._queries) for key in (predicate, None))
 
-    def checks(self, changes: Collection[Triple], before: View, after: View) -> set[Check]:
+    def checks(
+        self, changes: Collection[Triple], before: View, after: View, evaluation: EvaluationContext
+    ) -> set[Check]:
         """Return the checks that changed statements can affect. The caller must test that each focus is a target."""
         seen = {
             (move.origin, value if move.inverse else subject)
             for subject, predicate, value in changes
             for move in (*self._readers.get(predicate, ()), *self._readers.get(None, ()))
         }
+        unplaced = set[int]()
+        for state, node in self._queried(changes, before, evaluation):
+            if node:
+                seen.add((state, node))
+            else:
+                unplaced.add(state)
         # The first changed statement on any way from a focus node is reached over unchanged ones, so one view will do.
         waiting = list(seen)
         while waiting:
@@ -70,17 +89,35 @@ class Reach:
                 seen |= new
                 waiting += new
         found = {Check(root, shape, node) for state, node in seen for root, shape in self._starts.get(state, ())}
-        for root, shape in self._queried({predicate for _, predicate, _ in changes}):
+        for root, shape in self._leading_to(unplaced):
             targets = before.targets(self._shapes, root) | after.targets(self._shapes, root)
             found.update(Check(root, shape, node) for node in targets)
         return {c for c in found if c.shape == c.root or Check(c.root, c.root, c.focus) not in found}
 
-    def _queried(self, predicates: set[Term]) -> set[tuple[Term, Term]]:
-        """Return the roots and shapes with a SPARQL constraint that reads these predicates, from any focus node."""
-        states = list({state for key in (*predicates, None) for state in self._queries.get(key, ())})
+    def _queried(
+        self, changes: Collection[Triple], before: View, evaluation: EvaluationContext
+    ) -> Iterator[tuple[int, Term | None]]:
+        """Yield the states and nodes at which a SPARQL constraint may read a change. None stands for any node."""
+        names = {None, *(predicate for _, predicate, _ in changes)} if changes and self._queries else ()
+        if not (queries := {query for name in names for query in self._queries.get(name, ())}):
+            return
+        statements = [(s, p, canonical(o)) for s, p, o in changes]
+        both, delta = evaluation.over(Overlay(before.for_patterns, statements)), Delta((s, True) for s in statements)
+        for pattern, given, states in queries:
+            wanted = frozenset(name for name, _ in states)
+            for site in pattern.sites_touched(delta, given):
+                for seed in site.seeds(both, delta, gains=site.positive is not False):
+                    for part in pattern.reach(both, seed, wanted):
+                        # A literal may be a focus node in another form than the one that patterns see.
+                        places = ((state, part[name]) for name, state in states if not is_literal(part.get(name, '"')))
+                        yield next(places, (states[0][1], None))
+
+    def _leading_to(self, ends: set[int]) -> set[tuple[Term, Term]]:
+        """Return the roots and shapes from whose focus nodes any of these states can be reached."""
+        states = list(ends)
         for state in states:
             states += {move.origin for move in self._into.get(state, ())}.difference(states)
-        return {start for state in states for start in self._starts.get(state, ())} if predicates else set()
+        return {start for state in states for start in self._starts.get(state, ())}
 
     def _add_root(self, root: Term) -> None:
         shapes, start = self._shapes, next(self._states)
@@ -112,8 +149,10 @@ class Reach:
             self._readers[None].append(_Move(values, None))
         for predicate in (other for pair in _PAIRS for other in shapes.values(shape, pair)):
             self._follow(predicate, focus)
-        for read in shapes.query_predicates(shape):
-            self._queries[read].append(focus)
+        for query in shapes.queries(shape):
+            states = (("?this", focus), *([("?value", values)] if query.is_ask else []))
+            for read in query.predicates:
+                self._queries[read].append(_Query(query.pattern, frozenset((*query.given, *dict(states))), states))
         for parameter in (*TAKE_A_SHAPE, *TAKE_SHAPES):
             if with_properties or parameter != SH.property:
                 for member in shapes.members(shape, parameter):

@@ -32,6 +32,11 @@ class Validator:
     def __init__(self, shapes: Shapes, view: View, evaluation: EvaluationContext) -> None:
         self.shapes, self.view, self._evaluation = shapes, view, evaluation
 
+    def reading_all(self) -> "Validator":
+        """Return a validator that takes nothing from materialised views, so that its `view` sees all that counts."""
+        old = self._evaluation
+        return Validator(self.shapes, self.view, EvaluationContext(old.world, old.now, old.zone))
+
     def values(self, shape: Term, focus: Term) -> list[Term]:
         """Return a shape's value nodes at a focus node: the ends of its path, or the node itself."""
         path = self.shapes.path(shape)
@@ -149,7 +154,8 @@ class Validator:
             given = {**query.given, "?this": canonical(focus), **asked}
             matches = query.pattern.solve(evaluation, given)
             rows: list[tuple[Outcome, Bindings]] = [
-                (Undecided((focus,)) if row.get("?failure") == TRUE else True, row) for row, _ in matches.solutions
+                (Undecided((focus,)) if row.get("?failure") == TRUE else True, row)
+                for row in (solution.bindings for solution in matches.solutions)
             ]
             rows += [(Undecided(tuple(bad.value for bad in causes) or (focus,)), row) for row, causes in matches.doubts]
             if query.is_ask:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from bdi_engine.definition.shape_graph import Shapes
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Layer, Statements
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.terms import RDF, RDFS, SH, Term, Triple, canonical, is_literal
 
 
-class View:
+class View(Layer):
     """A read-only world with a change laid over it.
 
     `added` is as given and `removed` is canonical. A statement in both ends up present, as `added` spells it.
@@ -43,6 +43,9 @@ class View:
         """Return the statements that are in only one of the world and this view."""
         gone = {self._as_given(triple) for triple in self._hidden if triple[2] in self._world.objects(*triple[:2])}
         return gone ^ set(self._added.get((None, None), ()))
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]]:
+        return self._world, (triple for triple in self._hidden if triple[1] in predicates)
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         if subject and is_literal(subject):

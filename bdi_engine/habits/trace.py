@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bdi_engine.beliefs.beliefs import Beliefs
+from bdi_engine.beliefs.members import with_members
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.desire import IntentionFrame
 from bdi_engine.habits.copying import narrowed
@@ -53,7 +54,11 @@ def trace_of(beliefs: Beliefs, frame: IntentionFrame, plan: Plan) -> list[Traced
         roots = {source[0] for copy in move.get("copies", {}).values() for source in copy["sources"]}
         inherited = before.keys() & ((done.bindings.keys() - set(task.opens)) | roots)
         evidence = beliefs.record.journal.actions[done.action].evidence
-        rows = (row for part in (evidence.read() if evidence else ()) for row in part["statements"])
+        rows = (
+            row
+            for part in (evidence.read() if evidence else ())
+            for row in with_members(beliefs.record.journal, part)["statements"]
+        )
         results = {name: outcome["bindings"][name] for name in outcome["results"]}
         reads = reads_in(beliefs, rows, episode.start)
         trace.append(TracedStep(move, task, done.action, done.bindings, inherited, results, reads))
@@ -85,4 +90,4 @@ def _premises(beliefs: Beliefs, belief: Term, statement: Triple) -> Iterator[Seq
     derivation = beliefs.record.journal.beliefs[belief].derivation
     for entry in derivation.read() if derivation else ():
         if tuple(entry["statement"]) == statement:
-            yield from entry["premises"]
+            yield from with_members(beliefs.record.journal, entry, "premises")["premises"]

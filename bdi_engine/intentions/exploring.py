@@ -377,7 +377,7 @@ class Explorer:
         """
         assert frame.episode
         earlier = self._record.journal.intentions[frame.intention].evidence.read()
-        evidence = {"values": earlier["values"], "statements": earlier["statements"], **evidence}
+        evidence = {part: earlier[part] for part in ("values", "statements", "members") if part in earlier} | evidence
         end_intention(self._record, frame.intention, frame.execution, frame.episode.broken or _UNMET)
         self._chooser.concluded(desire, frame, finished=False)
         evidence["mends"], frame.plan, frame.step = frame.intention, plan, len(frame.completed)

@@ -126,7 +126,7 @@ def _written_quorums(desires: Desires, definition: Definition, goal: Goal, key: 
 def _names(desires: Desires, text: str, values: Bindings) -> dict[str, str]:
     """Return the names that a pattern binds. One that rests on a value in conflict does not count."""
     solutions, beliefs = _compiled(text).solve(desires.evaluation, values).solutions, desires.beliefs.current
-    terms = {found.bindings.get(APPROVER) for found in solutions if not beliefs.any_in_conflict(found.statements)}
+    terms = {found.bindings.get(APPROVER) for found in solutions if not beliefs.rests_on_conflict([found])}
     return {name_key(name): name for name in sorted(local_name(term) for term in terms if term and not is_blank(term))}
 
 

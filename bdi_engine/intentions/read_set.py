@@ -39,7 +39,7 @@ def reading(
         functional = {*functional, *(predicate for _, predicate in replaced)}
     asked = ((solution.bindings.get(s, s), p) for s, p in pattern.properties_read if p in functional)
     places = {slot(s, p) for s, p in asked if s[0] == "<"}
-    places.update(slot(s, p) for s, p, _ in with_premises(beliefs, solution.statements) if p in functional)
+    places.update(slot(s, p) for s, p, _ in with_premises(beliefs, solution.listed, of_groups=False) if p in functional)
     names = sorted(solution.named.keys() - set(bound_before))
     return {"names": names, "reads": {place: values_in(beliefs, place) for place in sorted(places)}}
 

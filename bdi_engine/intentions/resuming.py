@@ -88,8 +88,8 @@ def _renew(desires: Desires, desire: Desire, frame: IntentionFrame, found: Revie
     frame.bindings = renewed(frame.bindings)
     if frame.turn:
         frame.turn.bindings = renewed(frame.turn.bindings)
-    statements = tuple(one for one in found.solution.statements if one[:2] not in found.expected)
-    evidence = evidence_of(beliefs, [Solution(renewed(found.values), statements)])
+    statements = tuple(one for one in found.solution.listed if one[:2] not in found.expected)
+    evidence = evidence_of(beliefs, [Solution(renewed(found.values), statements, found.solution.groups)])
     frame.forms.update(forms_in(evidence, plan.context, frame.forms))
     frame.evidence = [
         *(part for part in frame.evidence if part.get("part") != "context"),

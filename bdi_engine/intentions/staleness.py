@@ -137,7 +137,7 @@ def _with_subgoals(desires: Desires, desire: Desire) -> Iterator[Desire]:
 def _solve(desires: Desires, pattern: Pattern, evaluation: EvaluationContext, given: Bindings) -> list[Solution]:
     """Return a pattern's solutions, without those that rest on a conflict."""
     solutions = pattern.solve(evaluation, given).solutions
-    return [one for one in solutions if not desires.beliefs.current.any_in_conflict(one.statements)]
+    return [one for one in solutions if not desires.beliefs.current.rests_on_conflict([one])]
 
 
 def _most_like(values: Bindings, solutions: list[Solution]) -> Solution | None:
@@ -166,7 +166,7 @@ def is_shared_figure(desires: Desires, members: Iterable[Desire], name: str, ter
 
 def _outdated(plan: Plan, desire: Desire, context: _Match, solution: Solution) -> set[Triple]:
     """Return what the context read about the desire's things, of each property that now has other values."""
-    places = {one[:2] for one in set(context.statements) ^ set(solution.statements)}
+    places = {one[:2] for one in set(context.statements) ^ set(solution.listed)}
     coverage = coverage_of(plan, desire.goal.for_each)
     return {one for one in context.statements if one[:2] in places and coverage.covers(one, context.values)}
 

@@ -7,7 +7,7 @@ In order:
 3. The engine's own *bookkeeping*, which no query sees.
 4. `Tables`, which names the table of each row class, and is the shortest overview.
 
-A change to this file, or to how `columns.py` keeps a value, is a new store format.
+A change to this file, or to how `columns.py` keeps a value, is a new store format (see `upgrading.py`).
 """
 
 from datetime import datetime
@@ -20,7 +20,7 @@ from bdi_engine.journal.columns import Interned, Json, Node, Row
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term, Triple
 
-FORMAT = 2
+FORMAT = 3
 
 Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
@@ -1096,6 +1096,20 @@ class LineageRow(Row, frozen=True):
     inputs: tuple[Term, ...]
 
 
+class MemberRow(Row, frozen=True):
+    """A statement that a large group of an aggregate rested on, at some versions. See `beliefs/members.py`."""
+
+    KEY, ERASABLE = 5, False  # it goes with its belief's statement
+    group: str  # a digest
+    until: int  # the first version without it, or 0
+    subject: Interned
+    predicate: Interned
+    value: Interned
+    since: int
+    belief: Node | None  # None: background
+    form: Term | None  # of the value, if it was given in another than the store's
+
+
 # Bookkeeping: what wakes a desire
 
 
@@ -1472,6 +1486,7 @@ class Tables:
     recurrences = TableOf(RecurrenceRow)
     desire_aliases = TableOf(DesireAliasRow)
     lineage = TableOf(LineageRow)
+    members = TableOf(MemberRow)
 
     # Bookkeeping: what wakes a desire
     pending_changes = TableOf(PendingChangeRow)

@@ -1,8 +1,9 @@
 """The net difference between two states of a graph."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Layer, Statements
 from bdi_engine.rdf.terms import Term, Triple
 
 _ByPredicate = dict[Term, dict[Triple, None]]
@@ -48,12 +49,15 @@ class Delta:
         return self._size
 
 
-class Overlay(Statements):
+class Overlay(Layer):
     """A view of `base` with `extra` statements added and `hidden` ones left out. `base` is not changed."""
 
     def __init__(self, base: Statements, extra: Collection[Triple], hidden: Collection[Triple] = ()) -> None:
         self._base, self._extra, self._hidden = base, extra, hidden
         self._by_place: dict[int, dict[Term, list[Triple]]] = {}
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]]:
+        return self._base, (triple for triple in chain(self._extra, self._hidden) if triple[1] in predicates)
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         place, term = (0, subject) if subject else (2, value) if value else (1, predicate)

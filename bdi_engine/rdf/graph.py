@@ -1,5 +1,6 @@
 """A graph of stored statements, with its uncommitted changes and a cache of the subjects that were read."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 _FEW_VALUES = 8
 _MOST_READ_WHOLE = 256  # a subject with more statements than this is never read whole
+_MOST_INDEXED_SINGLY = 32  # properties, each by a pass over the uncommitted subjects; then one pass does all
 _CACHED_SUBJECTS = 30_000  # more are dropped at a commit, unless it wrote most of them
 
 _VALUE = itemgetter(2)
@@ -28,6 +30,14 @@ class Statements(Protocol):
         return [value for _, _, value in self.match(subject, predicate, None)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]: ...
+
+
+class Layer(Statements):
+    """A world that differs from the one beneath it in some statements that it can list."""
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]] | None:
+        """Return the world beneath, and the statements of these properties that may differ. None if it cannot tell."""
+        raise NotImplementedError
 
 
 class Graph:
@@ -99,7 +109,7 @@ class Graph:
             return
         self._cache[subject] = self.new[subject] = description
         if self._incoming:
-            for predicate in self._incoming.keys() & description:
+            for predicate in filter(self._incoming.__contains__, description):
                 for value in description[predicate]:
                     self._incoming[predicate].setdefault(value, {})[subject] = None
 
@@ -210,12 +220,20 @@ class Graph:
     def _added_by_value(self, predicate: Term) -> dict[Term, dict[Term, None]]:
         """Return the subjects of a property's uncommitted statements, by value."""
         if predicate not in self._incoming:
-            incoming = self._incoming[predicate] = {}
-            for part in (self.new, self.added):
-                for owner, known in part.items():
-                    for found in known.get(predicate, ()):
-                        incoming.setdefault(found, {})[owner] = None
+            is_one = len(self._incoming) < _MOST_INDEXED_SINGLY
+            self._incoming = self._incoming | {predicate: {}} if is_one else _EveryProperty(dict)
+            for owner, known in chain(self.new.items(), self.added.items()):
+                for name in (predicate,) if is_one else known:
+                    for found in known.get(name, ()):
+                        self._incoming[name].setdefault(found, {})[owner] = None
         return self._incoming[predicate]
+
+
+class _EveryProperty(defaultdict[Term, dict[Term, dict[Term, None]]]):
+    """An index of uncommitted statements that is kept for all properties."""
+
+    def __contains__(self, predicate: object) -> bool:
+        return True
 
 
 def in_batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -1,6 +1,7 @@
-"""Rewrites a query's patterns for the store's layout, and orders the joins that reach beyond the world.
+"""Rewrites a query's patterns for the store's layout, and orders the joins that reach beyond the world or are tested.
 
 Oxigraph orders joins by their form alone, so it would scan all desires to find the one that a known intention fulfils.
+Inside an EXISTS it does not even know which variables the row has bound.
 `LATERAL` makes it follow our order, which comes from a few counts.
 """
 
@@ -14,6 +15,7 @@ from bdi_engine.rdf.sparql.tree import (
     Atom,
     Call,
     Element,
+    Exists,
     Filter,
     Group,
     Inline,
@@ -46,6 +48,7 @@ class Planner:
         self._uses = Counter(
             slot for node in walk(select) if isinstance(node, Atom | Inline) for slot in in_scope(node)
         )
+        self._tested: Known = frozenset()  # the variables of the row that the current EXISTS tests
         self.takes_no_steps = False  # a path may stay on a node that some other pattern found
         self.lists_all_nodes = False
         self.select: Select = self._change(select, frozenset())
@@ -57,7 +60,9 @@ class Planner:
             return _only_beliefs(node)
         if isinstance(node, Select) or (isinstance(node, Nested) and node.keyword == "MINUS"):
             known = frozenset()
-        return map_children(node, lambda child: self._change(child, known))
+        outer, self._tested = self._tested, known if isinstance(node, Exists) else self._tested & known
+        changed, self._tested = map_children(node, lambda child: self._change(child, known)), outer
+        return changed
 
     def _group(self, group: Group, known: Known) -> Group:
         done: list[Element] = []
@@ -78,7 +83,8 @@ class Planner:
 
     def _join(self, done: list[Element], run: list[Element], known: Known) -> Known:
         """Append elements that may be joined in any order."""
-        if len(run) > _LONGEST_ORDERED or all(map(self._needs_only_the_world, run)):
+        is_tested = any(self._tested.intersection(in_scope(element)) for element in run)
+        if len(run) > _LONGEST_ORDERED or (not is_tested and all(map(self._needs_only_the_world, run))):
             done += [self._routed(element, known) for element in run]
             return known.union(*map(in_scope, run))
         waiting = list(run)

@@ -10,6 +10,7 @@ from bdi_engine.beliefs.amount_changes import AmountChanges
 from bdi_engine.beliefs.amount_effects import AmountEffects
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.inference.truth_maintenance import rules_at
+from bdi_engine.beliefs.members import statement_of
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
@@ -211,6 +212,9 @@ def _erase_bookkeeping(record: Record, scope: ErasureScope) -> None:
     for effect in list(record.journal.overtaken):
         if case_of(record, effect.action) in scope.tainted:
             record.journal.overtaken.delete_where(action=effect.action)
+    for member in list(record.journal.members):
+        if statement_of(member) in scope.statements.get(member.belief or "", ()):
+            record.journal.members.delete(record.journal.members.key_of(member))
     for table in record.journal.bookkeeping():
         for row in list(table) if table.row_class.ERASABLE else ():
             if tells([v.read() if isinstance(v, Json) else to_builtins(v) for v in astuple(row)]):

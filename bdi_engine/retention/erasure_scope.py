@@ -5,8 +5,10 @@ from itertools import chain
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.belief_base import all_belief_iris
+from bdi_engine.beliefs.members import Referrers, statement_of
 from bdi_engine.beliefs.sources import Source
 from bdi_engine.desires.desires import Desires
+from bdi_engine.journal.schema import MemberRow
 from bdi_engine.rdf.terms import Term, Triple, is_literal
 from bdi_engine.record.ontology import ontology_triples
 from bdi_engine.retention.erased_terms import ErasedTerms, terms_written_in
@@ -99,14 +101,21 @@ class ErasureScope:
         """Add all that was derived from `statements` to them."""
         derived = [belief.iri for belief in self._beliefs if belief.state.origin == "inference"]
         conclusions: dict[tuple[Term, Triple], list[tuple[Term, Triple]]] = {}
+        references: list[tuple[Term, tuple[Term, Triple]]] = []
         for iri in derived:
             derivation = self._record.journal.beliefs[iri].derivation
             for entry in derivation.read() if derivation else ():
                 for s, p, o, cited in entry["premises"]:
                     conclusions.setdefault((cited, (s, p, o)), []).append((iri, tuple(entry["statement"])))
+                references += ((one, (iri, tuple(entry["statement"]))) for one in entry.get("members", ()))
+        referrers, members = Referrers(references), dict[tuple[Term | None, Triple], list[MemberRow]]()
+        for row in self._record.journal.members:
+            members.setdefault((row.belief, statement_of(row)), []).append(row)
         waiting = [(iri, statement) for iri, statements in self.statements.items() for statement in statements]
         while waiting:
-            for iri, statement in conclusions.pop(waiting.pop(), ()):
+            premise = waiting.pop()
+            counted = [each for row in members.pop(premise, ()) for each in referrers.take(row)]
+            for iri, statement in (*conclusions.pop(premise, ()), *counted):
                 self.statements.setdefault(iri, set()).add(statement)
                 waiting.append((iri, statement))
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.beliefs.horizon import move_horizon
+from bdi_engine.beliefs.members import rows_of
 from bdi_engine.errors import InputError
 from bdi_engine.journal.columns import to_json
 from bdi_engine.journal.schema import WorldStateRow
@@ -35,7 +36,8 @@ def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
     parts = {row.part for row in journal.parts}
     wholes = (beliefs.belief_base.belief(iri) for iri in list(journal.beliefs.all_keys()) if iri not in parts)
     ended = {belief.iri for belief in wholes if _had_ended(beliefs, belief, before)}
-    dropped = ended - _rested_on(beliefs, ended) if ended else ended
+    kept = _rested_on(beliefs, ended) if ended else ended
+    dropped = ended - kept
     states = {row.iri for row in journal.world_states if _is_old(row, before)}
     gone = with_dependents(record, dropped, states)
     # With nothing to drop, the history is still whole.
@@ -43,6 +45,8 @@ def prune_history(beliefs: Beliefs, before: datetime) -> Pruned:
         move_horizon(record, before)
         record.events.prune(before)
         journal.inputs.delete_where()  # only a backtest reads them, and that needs the whole history
+        for row in set(journal.members).difference(rows_of(journal, kept)) if dropped else ():
+            journal.members.delete(journal.members.key_of(row))
         delete_nodes(record, gone)
     return Pruned(before, len(dropped), len(ended) - len(dropped))
 
@@ -59,9 +63,12 @@ def _had_ended(beliefs: Beliefs, belief: Belief, before: datetime) -> bool:
 
 
 def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
-    """Return the beliefs that a decision cites, made or replaced, and the premises of every derived one that stays."""
+    """Return the beliefs that a decision cites, made or replaced, and the premises of every derived one that stays.
+
+    The references to large groups by which some of them are cited are among them too.
+    """
     record, journal, belief_base = beliefs.record, beliefs.record.journal, beliefs.belief_base
-    mention = re.compile(rf"<{re.escape(record.namespace)}belief-\d+")
+    mention = re.compile(rf"<{re.escape(record.namespace)}(?:belief-\d+|members-[\w-]+)")
     kept = {iri for iri in ended if belief_base.belief(iri).state.origin == "effect"}
     for iri in ended:
         causes = (journal.processes[process].trigger for process, _ in belief_base.endings(belief_base.belief(iri)))
@@ -82,9 +89,10 @@ def _rested_on(beliefs: Beliefs, ended: set[Term]) -> set[Term]:
         kept.update(f"{start}>" for text in texts for start in mention.findall(text))
     waiting = list(kept)
     while waiting:
-        found = set(premises.pop(waiting.pop(), ())) - kept
+        found = {cited for node in waiting for cited in premises.pop(node, ())}
+        found.update(row.belief for row in rows_of(journal, waiting) if row.belief)
+        waiting = list(found - kept)
         kept |= found
-        waiting += found
     return kept
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from bdi_engine.beliefs.members import Referrers
 from bdi_engine.desires.ranks import NO_DEADLINE
 from bdi_engine.journal.columns import Json, Row
 from bdi_engine.journal.schema import DesireThingRow
@@ -89,8 +90,13 @@ class Cases:
             self._subgoals[case_of(record, link.intention)].add(link.desire)
 
     def citing(self, terms: Iterable[Term]) -> set[Term]:
-        """Return the cases that mention any of these terms, and their subgoals."""
-        return self.with_subgoals(case for term in terms for case in self._mentions.get(term, ()))
+        """Return the cases that mention any of these terms, or counted such a belief, and their subgoals."""
+        terms = set(terms)
+        found = [case for term in terms for case in self._mentions.get(term, ())]
+        if members := [row for row in self._record.journal.members if row.belief in terms]:
+            referrers = Referrers(self._mentions.items())
+            found += (case for row in members for cases in referrers.take(row) for case in cases)
+        return self.with_subgoals(found)
 
     def with_subgoals(self, cases: Iterable[Term]) -> set[Term]:
         """Return these cases and all their subgoals, which were handed their parents' values."""

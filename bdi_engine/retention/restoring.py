@@ -91,7 +91,7 @@ def _journal_from(quads: ox.Store, database: Database) -> Journal:
 
 
 def _read(path: Path) -> tuple[bool, ox.Store]:
-    """Return whether a backup has this version's format, and its quads. Raises InputError unless its seal holds."""
+    """Return whether a backup is later than format 1, and its quads. Raises InputError unless its seal holds."""
     name, seal, marks, store = printable(str(path)), BackupChecksum(), {}, ox.Store()
     damaged = f"{name} is a backup that was cut short or changed"
 
@@ -109,8 +109,8 @@ def _read(path: Path) -> tuple[bool, ox.Store]:
         raise InputError(printable(f"{damaged} ({str(error)[:200]}). Nothing was restored.")) from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
-    # The seal does not cover the mark, but only this format keeps its header in that graph.
-    is_current = marks.get(ENG.backupFormat) == integer(FORMAT)
+    # The seal does not cover the mark, but format 1 has no header in that graph.
+    is_current = marks.get(ENG.backupFormat) in [integer(number) for number in range(2, FORMAT + 1)]
     if marks.get(ENG.backupSeal) != seal.term or is_current != bool(
         graph_in(store, JOURNAL).value(ENG.store, ENG.header)
     ):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from bdi_engine.rdf.patterns.scope import Bindings
+from bdi_engine.rdf.patterns.scope import Bindings, Members
 from bdi_engine.rdf.terms import Term, Triple
 
 
@@ -14,6 +14,8 @@ class Derivation(NamedTuple):
     rule: Term | None = None
     values: Bindings | None = None  # the solution of the rule's pattern
     cited: tuple[Term | None, ...] = ()  # once believed: the belief behind each premise, or None for background
+    members: tuple[Term, ...] = ()  # once believed: references to the large groups that it rests on too
+    groups: tuple[Members, ...] = ()  # those groups, until then
 
 
 Conclusion = tuple[Triple, Derivation]

@@ -24,7 +24,7 @@ from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.pattern import BadValue
 from bdi_engine.rdf.patterns.pattern import bad_values as bad_values_in
-from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Row, unknown_variables
+from bdi_engine.rdf.patterns.scope import Bindings, Doubt, Members, Row, unknown_variables
 from bdi_engine.rdf.patterns.template import well_formed
 from bdi_engine.rdf.patterns.unknown import ANY, Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import is_bad
@@ -247,7 +247,7 @@ class Doubts:
 
 def _entry(rule: Rule, row: Row, vague: Iterable[str]) -> Entry:
     values = row[0] | dict.fromkeys((*unknown_variables(row), *vague), ANY)
-    premises = (entry.statement if isinstance(entry, Doubt) else entry for entry in row[1])
+    premises = (one.statement if isinstance(one, Doubt) else one for one in row[1] if not isinstance(one, Members))
     concluded = ((s, p, canonical(o)) for s, p, o in rule.then.fill(values))
     return Entry(
         rule.iri,

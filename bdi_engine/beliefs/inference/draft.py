@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from bdi_engine.definition.language import DESIRE_PROPERTIES
-from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.graph import Layer, Statements
 from bdi_engine.rdf.terms import Term, Triple
 
 _Index = dict[Term, dict[Term, dict[Term, None]]]
@@ -50,7 +50,7 @@ class Triples:
         return iter([(subject, predicate, value)] if value in values else ())
 
 
-class Draft(Statements):
+class Draft(Layer):
     """A world with statements added and hidden on top of it. The world beneath is not changed.
 
     It has no `DESIRE_PROPERTIES`, which inference neither reads nor concludes.
@@ -78,6 +78,10 @@ class Draft(Statements):
         """Remove a statement, which must be there."""
         if not self._added.discard(triple):
             self._hidden.add(triple)
+
+    def peel(self, predicates: Collection[Term]) -> tuple[Statements, Iterable[Triple]]:
+        added = [triple for name in predicates for triple in self._added.match(None, name, None)]
+        return self._world, [*added, *(triple for triple in self._hidden if triple[1] in predicates)]
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> Iterator[Triple]:
         yield from self._added.match(subject, predicate, value)

@@ -196,8 +196,12 @@ class Round:
             return
         # A derivation of this round cites no beliefs yet, so it falls only with its premises.
         cited = (pair for pair in zip(derivation.premises, derivation.cited, strict=False) if pair[0] in suspects)
-        if not self._gone.isdisjoint(derivation.premises) or not all(
-            self._support.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
+        if (
+            derivation.members
+            or not self._gone.isdisjoint(derivation.premises)
+            or not all(
+                self._support.stands(premise, belief, withdrawn=premise in self.withdrawn) for premise, belief in cited
+            )
         ):
             self.withdraw(statement)
 

@@ -7,6 +7,7 @@ from bdi_engine.beliefs.belief_base import BeliefBase, by_belief
 from bdi_engine.beliefs.inference.derivation import Derivation
 from bdi_engine.beliefs.inference.world import WorldWithConsequences
 from bdi_engine.journal.columns import Json
+from bdi_engine.rdf.patterns.scope import EvaluationContext
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 
@@ -32,6 +33,7 @@ def record_round(
     withdrawn: Mapping[Triple, Derivation],
     derived: Mapping[Triple, Derivation],
     forms: Mapping[Triple, Term],
+    evaluation: EvaluationContext,
 ) -> None:
     """End the withdrawn statements, begin the derived ones with their derivations, and update the world."""
     record.header["derived"] = record.header.get("derived", 0) + len(derived) - len(withdrawn)
@@ -49,10 +51,13 @@ def record_round(
     cited: dict[Triple, Term | None] = {s: belief.iri for belief in beliefs for s in belief.statements}
     for premise in {premise for derivation in derived.values() for premise in derivation.premises} - cited.keys():
         cited[premise] = support.iri if (support := world.rests_on(premise)) else None
+    world.refresh({**derived, **withdrawn})
     for belief in beliefs:
         entries = [_entry(statement, derived[statement], cited) for statement in belief.statements]
+        for entry, statement in zip(entries, belief.statements, strict=True):
+            if groups := derived[statement].groups:
+                entry["members"] = [world.members.refer_to(group.name, group.find(evaluation)) for group in groups]
         record.journal.beliefs.update(belief.iri, derivation=Json.of(entries))
-    world.refresh({**derived, **withdrawn})
 
 
 def _entry(statement: Triple, derivation: Derivation, cited: Mapping[Triple, Term | None]) -> dict[str, object]:

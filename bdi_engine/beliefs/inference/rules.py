@@ -28,7 +28,9 @@ class Head:
         self._atoms = [(a.subject, str(a.predicate), canonical(a.value)) for a in rule.then.atoms]
 
     def conclusions(self, solution: Solution) -> Iterator[Conclusion]:
-        derivation = Derivation(tuple(dict.fromkeys(solution.statements)), None, self._rule.iri, solution.named)
+        derivation = Derivation(
+            tuple(dict.fromkeys(solution.listed)), None, self._rule.iri, solution.named, groups=solution.groups
+        )
         return (((s, p, canonical(o)), derivation) for s, p, o in self._rule.then.fill(solution.bindings))
 
     def seeds_for(self, statement: Triple) -> Iterator[Bindings]:

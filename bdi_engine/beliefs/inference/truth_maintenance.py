@@ -120,7 +120,8 @@ class TruthMaintenance:
         self._doubts.note_ill_formed([statement for statement, _ in world.changes], world.graph)
 
     def _evaluation(self) -> EvaluationContext:
-        return EvaluationContext(self._world.graph, self._record.now, self._zone, self.unknown, self._functions)
+        world = self._world
+        return EvaluationContext(world.graph, self._record.now, self._zone, self.unknown, self._functions, world.views)
 
     def _current_theory(self) -> Theory:
         if self._theory is None:
@@ -156,7 +157,7 @@ class TruthMaintenance:
         drop_unchanged(world, inference.withdrawn, inference.derived)
         if inference.withdrawn or inference.derived:
             forms = forms_of(inference.derived, theory.heads, self._world.as_given)
-            record_round(record, self._belief_base, world, inference.withdrawn, inference.derived, forms)
+            record_round(record, self._belief_base, world, inference.withdrawn, inference.derived, forms, evaluation)
             world.reaffirmed = []
 
     def _restart_rules(self, theory: Theory, inference: Round) -> None:

@@ -1,8 +1,11 @@
 """The current world, with the reason for each derived statement."""
 
+from collections.abc import Sequence
+
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.beliefs.belief_base import BeliefBase
 from bdi_engine.beliefs.inference.derivation import Derivation
+from bdi_engine.beliefs.members import MemberLog, rows_of, statement_of
 from bdi_engine.beliefs.world import World
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
@@ -15,6 +18,7 @@ class WorldWithConsequences(World):
 
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         super().__init__(record, belief_base)
+        self.members = MemberLog(record, self.rests_on, self.as_given)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
 
     def rests_on(self, statement: Triple) -> Belief | None:
@@ -38,10 +42,16 @@ class WorldWithConsequences(World):
                     entry["rule"],
                     entry.get("values"),
                     tuple(cited for *_, cited in entry["premises"]),
+                    tuple(entry.get("members", ())),
                 )
                 for entry in (stored.read() if stored else ())
             }
         return self._derivations[belief.iri][statement]
+
+    def all_premises(self, derivation: Derivation) -> Sequence[Triple]:
+        """Return the premises of a recorded derivation, with all the members of its large groups."""
+        members = rows_of(self._journal, derivation.members)
+        return [*derivation.premises, *map(statement_of, members)] if derivation.members else derivation.premises
 
     def stands(self, premise: Triple, belief: Term | None, *, withdrawn: bool) -> bool:
         if belief is None:
@@ -61,6 +71,6 @@ class WorldWithConsequences(World):
             if super().in_conflict(current):
                 return True
             if (derivation := self.derivation(current)) and not self.is_given(current):
-                queue += (premise for premise in derivation.premises if premise not in seen)
-                seen.update(derivation.premises)
+                queue += (new := [premise for premise in self.all_premises(derivation) if premise not in seen])
+                seen.update(new)
         return False

@@ -1,10 +1,12 @@
 """A compiled group `{ }`, which orders and runs its steps, and the base class of those steps."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, unknown_variables
-from bdi_engine.rdf.sparql.tree import Element, in_scope, mentioned
+from bdi_engine.rdf.sparql.tree import Element, in_scope, mentioned, uses_now
 
 
 class Inner(NamedTuple):
@@ -42,17 +44,45 @@ class Step:
         return scope.has_doubts and not self.variables.isdisjoint(unknown_variables(row))
 
 
+class Link(Protocol):
+    """A way other than a triple pattern from the values of some variables to those that another may have with them."""
+
+    @property
+    def needs(self) -> frozenset[str]: ...
+
+    @property
+    def variable(self) -> str: ...
+
+    def apply(self, frame: Frame, row: Row) -> Iterable[Row]: ...
+
+
+class Lookahead(Protocol):
+    """What `narrowing.py` has found out about a group."""
+
+    @property
+    def links(self) -> Sequence[Link]: ...
+
+    def anticipates(self, scan: Step, later: Step) -> bool:
+        """Return whether a step that scans may skip rows that would have met a later one."""
+
+
 _Schedule = tuple[Step, ...]
 
 
 class Block:
     """The steps of one group. `binds` has the variables that it may bind, and `certain` those that it always does."""
 
+    lookahead: Lookahead | None = None
+
     def __init__(self, steps: list[Step]) -> None:
         self.steps = steps
         self.binds: frozenset[str] = frozenset().union(*(step.binds for step in steps))
         self.certain: frozenset[str] = frozenset().union(*(step.certain for step in steps))
         self._schedules: dict[tuple[tuple[str, ...], tuple[str, ...]], _Schedule] = {}
+
+    @cached_property
+    def uses_now(self) -> bool:
+        return any(uses_now(step.element) for step in self.steps)
 
     def certain_before(self, step: Step) -> frozenset[str]:
         """The variables that a step can count on. A filter sees its whole group."""
@@ -105,18 +135,21 @@ class Block:
             else:
                 pending.append(iter(step.apply(frame, row)))
 
-    def furthest(self, frame: Frame) -> tuple[list[Row], int]:
-        """Return the rows that pass the most steps, and how many that is. Those that pass all are solutions."""
+    def furthest(self, frame: Frame, most: int | None = None) -> tuple[list[Row], int]:
+        """Return the rows that pass the most steps, and how many that is. Those that pass all are solutions.
+
+        With `most`, it follows only so many of the rows that a step gives for each.
+        """
         scope, depth = frame.scope, 0
         rows: list[Row] = [(frame.given, ())]
         for step in self.schedule(tuple(frame.given), tuple(frame.hints)):
-            if len(rows) == 1:
+            if len(rows) == 1 and not most:
                 scope.row = row = rows[0]
                 passed = [*step.apply(frame, row)]
             else:
-                passed = []
+                passed, scope.width = [], max(scope.width, len(rows))
                 for scope.row in rows:
-                    passed += step.apply(frame, scope.row)
+                    passed += islice(step.apply(frame, scope.row), most)
             if not passed:
                 break
             rows, depth = passed, depth + 1

@@ -5,6 +5,7 @@ from itertools import count
 
 from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, ExpressionCompiler, Solver, rechecked_continually, slope
+from bdi_engine.rdf.patterns.narrowing import Narrowing
 from bdi_engine.rdf.patterns.scope import Frame
 from bdi_engine.rdf.patterns.steps import (
     BindStep,
@@ -55,7 +56,9 @@ class PatternCompiler:
         self._probed = {argument for call in probes for argument in call.arguments if isinstance(argument, str)}
 
     def block(self, group: Group) -> Block:
-        return Block([step for element in group.elements for step in self._steps(element)])
+        block = Block([step for element in group.elements for step in self._steps(element)])
+        Narrowing(block, self.block, lambda expression: self.expression(expression, []), self._slopes).attach()
+        return block
 
     def expression(self, expression: Expression, inner: list[Inner], positive: bool | None = None) -> Evaluator:
         """Compile an expression, and add the groups of any EXISTS in it to `inner`."""

@@ -13,6 +13,7 @@ from bdi_engine.rdf.patterns.own_functions import is_failure, is_own_function
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
     Doubt,
+    Members,
     PartialBindings,
     Row,
     Scope,
@@ -51,23 +52,25 @@ from bdi_engine.rdf.terms import (
     text_of,
 )
 
-Notes: TypeAlias = list[Triple | Doubt]  # gathers what EXISTS matched
+Notes: TypeAlias = list[Triple | Doubt | Members]  # gathers what EXISTS matched
 Evaluator: TypeAlias = Callable[[Scope, Bindings, Notes], Term]
 Solver: TypeAlias = Callable[[Scope, Bindings], Iterator[Row]]
 
 UNREPEATABLE = ("RAND", "UUID", "STRUUID")
-_HOUR = timedelta(hours=1)
+_DAY, _HOUR, _MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
+_ENDS_IN_TEXT = ((11, _DAY), (14, _HOUR), (17, _MINUTE))  # how many characters of a dateTime change only so often
 _AGES = timedelta.max // 4
-_CALENDAR = {
-    "MINUTES": timedelta(minutes=1),
-    "HOURS": _HOUR,
-    **dict.fromkeys(("DAY", "MONTH", "YEAR", XSD.date), timedelta(days=1)),
-}
+_CALENDAR = {"MINUTES": _MINUTE, "HOURS": _HOUR, **dict.fromkeys(("DAY", "MONTH", "YEAR", XSD.date), _DAY)}
 _KIND_TESTS = {"ISIRI": "<", "ISURI": "<", "ISBLANK": "_", "ISLITERAL": '"'}
 
 
 class Unbound(Exception):
     """An expression used a variable that has no value."""
+
+
+def is_plain_function(name: str) -> bool:
+    """Return whether a function's result may be kept: it is neither random nor the author's own, which may fail."""
+    return name not in UNREPEATABLE and not is_own_function(name)
 
 
 def slope(expression: Expression, slopes: dict[str, int]) -> int:
@@ -104,6 +107,9 @@ class ExpressionCompiler:
         name = expression.name
         if (name[0] == "<" and name not in COMPARISONS) or (name[0].isalpha() and "IN" not in name.split()):
             _check_function(expression)
+        if (unit := _unit_of_text(expression, self._slopes)) is not None:
+            time, *rest = (self.compile(part) for part in (*unit[0].arguments, *expression.arguments[1:]))
+            return _rechecked_each(_function(name, [_function("STR", [time]), *rest]), time, unit[1])
         inner = positive if name in ("&&", "||") else not positive if name == "!" and positive is not None else None
         arguments = [self.compile(argument, inner) for argument in expression.arguments]
         moving = [slope(argument, self._slopes) for argument in expression.arguments]
@@ -115,13 +121,26 @@ class ExpressionCompiler:
         if name in COMPARISONS:
             return _comparison(name, arguments[0], arguments[1], moving[0] - moving[1])
         if name in ("+", "-") and len(arguments) == 2:
-            return _sum(name, arguments[0], arguments[1], any(moving))
+            return _sum(name, arguments[0], arguments[1], moving)
         evaluator = _function(name, arguments)
         if name in _CALENDAR and moving == [1]:
             return _rechecked_each(evaluator, arguments[0], _CALENDAR[name])
         if name in CALENDAR_FUNCTIONS and moving[0] == 1 and not any(moving[1:]):
             return _rechecked_at_midnight(evaluator, arguments[0])
         return rechecked_continually(evaluator) if any(moving) else evaluator
+
+
+def _unit_of_text(call: Call, slopes: dict[str, int]) -> tuple[Call, timedelta] | None:
+    """If a call cuts the day, hour or minute out of a moving time's text, return that STR and how often it changes."""
+    match call:
+        case Call(name, (Call("STR", (time,)) as text, *rest)) if slope(time, slopes) == 1:
+            if name == "STRBEFORE" and rest == [literal("T")]:
+                return text, _DAY
+            numbers = [value_of(part, UTC) if isinstance(part, str) else None for part in rest]
+            if name == "SUBSTR" and len(numbers) == 2 and all(type(number) is int for number in numbers):
+                end = sum(numbers) - 1  # type: ignore[arg-type]
+                return next(((text, unit) for last, unit in _ENDS_IN_TEXT if end <= last), None)
+    return None
 
 
 def rechecked_continually(evaluator: Evaluator) -> Evaluator:
@@ -138,14 +157,16 @@ def _rechecked_each(evaluator: Evaluator, time: Evaluator, unit: timedelta) -> E
     """Make an evaluator ask to be rechecked when `time` reaches its next minute, hour or day."""
 
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
-        moment = value_of(time(scope, bindings, notes), scope.evaluation.zone)
-        if isinstance(moment, datetime):
-            wait = unit - (moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)) % unit
-            # A change of the clocks can bring midnight an hour sooner.
-            scope.wake_after(wait - _HOUR if wait > _HOUR else wait)
+        if isinstance(moment := value_of(time(scope, bindings, notes), scope.evaluation.zone), datetime):
+            scope.wake_after(_until_next(unit, moment))
         return evaluator(scope, bindings, notes)
 
     return evaluate
+
+
+def _until_next(unit: timedelta, moment: datetime) -> timedelta:
+    wait = unit - (moment - moment.replace(hour=0, minute=0, second=0, microsecond=0)) % unit
+    return wait - _HOUR if wait > _HOUR else wait  # a change of the clocks can bring midnight an hour sooner
 
 
 def _rechecked_at_midnight(evaluator: Evaluator, time: Evaluator) -> Evaluator:
@@ -222,11 +243,13 @@ def _time_to_meet(a: Term, b: Term, closing: int, zone: tzinfo) -> timedelta | N
     return wait if wait >= timedelta() else None
 
 
-def _sum(name: str, left: Evaluator, right: Evaluator, moving: bool) -> Evaluator:
+def _sum(name: str, left: Evaluator, right: Evaluator, moving: list[int]) -> Evaluator:
     def evaluate(scope: Scope, bindings: Bindings, notes: Notes) -> Term:
         terms, zone = (left(scope, bindings, notes), right(scope, bindings, notes)), scope.evaluation.zone
-        if moving and any(isinstance(value := value_of(term, zone), Duration) and value.months for term in terms):
-            scope.wake_after()  # months differ in length, so the sum jumps
+        if any(moving) and any(isinstance(value := value_of(term, zone), Duration) and value.months for term in terms):
+            # Months differ in length, so the sum jumps at midnight.
+            moment = value_of(terms[moving.index(1)], zone) if sorted(moving) == [0, 1] else None
+            scope.wake_after(_until_next(_DAY, moment) if isinstance(moment, datetime) else timedelta())
         return operate(name, *terms, zone)
 
     return evaluate

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -18,11 +18,13 @@ from bdi_engine.rdf.patterns.scope import (
     Doubt,
     EvaluationContext,
     Frame,
+    Members,
     Row,
     Scope,
     Trail,
     Unknown,
     doubtful,
+    in_full,
 )
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import FilterStep, Match, MinusStep
@@ -33,14 +35,14 @@ from bdi_engine.rdf.sparql.printer import sparql
 from bdi_engine.rdf.sparql.tree import (
     Atom,
     Bind,
-    Call,
     Element,
-    Expression,
     Filter,
     Group,
     Inline,
     Node,
+    conjuncts,
     mentioned,
+    uses_now,
     walk,
 )
 from bdi_engine.rdf.terms import Term, Triple, text_of
@@ -62,11 +64,22 @@ class BadValue(NamedTuple):
         return "which cannot be compared or calculated with"
 
 
-class Solution(NamedTuple):
-    """One match of a pattern: its variables' values, and the statements that it matched."""
+class Solution(Struct, frozen=True):
+    """One match of a pattern: its variables' values, and the statements that it matched.
+
+    Of a large group that was aggregated, `listed` has only the leading members, and those among the solution's things.
+    """
 
     bindings: Bindings
-    statements: tuple[Triple, ...]
+    listed: tuple[Triple, ...]
+    groups: tuple[Members, ...] = ()
+
+    @property
+    def statements(self) -> tuple[Triple, ...]:
+        """All that it matched. Ask before the world changes."""
+        return (
+            (*self.listed, *(one for group in self.groups for one in group.statements)) if self.groups else self.listed
+        )
 
     @property
     def named(self) -> Bindings:
@@ -93,6 +106,9 @@ class Matches(Struct):
     depth: int  # how many steps the furthest row passed
     doubtful_rows: list[Row]  # the doubts, with all that they matched
     furthest: Row = ({}, ())  # the first row that passed that many steps
+    width: int = 1  # the most rows that any step was given
+    is_whole: bool = True  # else these are only the first solutions in some order
+    is_sample: bool = False  # other rows may have got further
 
     @property
     def bad_values(self) -> list[BadValue]:
@@ -103,20 +119,20 @@ def bad_values(trail: Trail) -> list[BadValue]:
     """Return the values that made a row doubtful, each with its statement where that is known."""
     doubts = [entry for entry in trail if isinstance(entry, Doubt)]
     terms = dict.fromkeys(term for doubt in doubts for term in doubt.terms)
-    found = [BadValue(*entry) for entry in trail if not isinstance(entry, Doubt) and entry[2] in terms]
+    found = [BadValue(*entry) for entry in trail if isinstance(entry, tuple) and entry[2] in terms]
     inherited = (BadValue(*cause) for doubt in doubts for cause in doubt.causes)
     loose = [BadValue(None, None, term) for term in terms if not found or is_failure(term)]
     return list(dict.fromkeys(chain(found, loose, inherited)))
 
 
-def _statements(trail: Trail) -> tuple[Triple, ...]:
-    return tuple(entry for entry in trail if not isinstance(entry, Doubt))
-
-
-def _conjuncts(condition: Expression) -> list[Expression]:
-    if isinstance(condition, Call) and condition.name == "&&":
-        return [part for argument in condition.arguments for part in _conjuncts(argument)]
-    return [condition]
+def _solution(bindings: Bindings, trail: Trail) -> Solution:
+    """Return a row as a solution. Call it before the next evaluation."""
+    listed, groups = [one for one in trail if isinstance(one, tuple)], [g for g in trail if isinstance(g, Members)]
+    for group in groups:
+        for thing, name in product(sorted(set(bindings.values())), sorted(group.predicates)):
+            said = islice(group.evaluation.world.match(thing, name, None), _FEW) if thing[0] != '"' else ()
+            listed += sorted(one for one in said if one in group.latest.counts and one not in listed)
+    return Solution(bindings, tuple(listed), tuple(groups))
 
 
 def _free_variables(nodes: Iterable[Node]) -> frozenset[str]:
@@ -145,7 +161,7 @@ class Pattern:
         self.binds = frozenset(name for name in self._block.binds if name[0] == "?")
         self.certain = self.binds & (self.matched | self.computed)
         self.reads = _free_variables([self.tree])
-        self.uses_now = any(isinstance(node, Call) and node.name == "NOW" for node in walk(self.tree))
+        self.uses_now = uses_now(self.tree)
         sites = self.sites(frozenset())
         self.predicates = [(name, site.positive is True) for site in sites for name in site.predicates]
         self.properties_read = [site.match.slots[:2] for site in sites]  # each a subject and a property
@@ -160,16 +176,23 @@ class Pattern:
         """
         scope = Scope(evaluation)
         rows, depth = self._block.furthest(Frame(scope, given or {}, seed or {}))
-        found = Matches([], [], scope.alarms, depth, [], rows[0])
+        found = Matches([], [], scope.alarms, depth, [], rows[0], scope.width)
         for bindings, trail in rows if depth == self.length else ():
             if seed and not seed.items() <= (seed | bindings).items():
                 continue
             if doubtful(trail):
                 found.doubts.append((bindings, bad_values(trail)))
-                found.doubtful_rows.append((bindings, trail))
+                found.doubtful_rows.append((bindings, in_full(trail) if scope.has_members else trail))
+            elif scope.has_members:
+                found.solutions.append(_solution(bindings, trail))
             else:
                 found.solutions.append(Solution(bindings, trail))  # type: ignore[arg-type]
         return found
+
+    def sample(self, evaluation: EvaluationContext, given: Bindings) -> Matches:
+        """Like `solve` for a pattern that is known to have no solution, but from its first few rows."""
+        rows, depth = self._block.furthest(Frame(Scope(evaluation), given, {}), _FEW)
+        return Matches([], [], [], depth, [], rows[0], is_sample=True)
 
     def stop(
         self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
@@ -181,11 +204,16 @@ class Pattern:
             return None
         return self._stop_at(self._block.schedule(tuple(frame.given), tuple(frame.hints))[depth], frame, rows[0])
 
+    def first_stop(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> Stop:
+        """Return the first of `stops`, from what `solve` has found already."""
+        frame, step = Frame(Scope(evaluation), given, {}), self._block.schedule(tuple(given))[found.depth]
+        return self._stop_at(self._failing(step, frame, found.furthest)[0], frame, found.furthest)
+
     def stops(
         self, evaluation: EvaluationContext, given: Bindings | None = None, seed: Bindings | None = None
     ) -> Iterator[Stop]:
         """Yield each part that fails once those before it are left out, unless it needs a value from one of them."""
-        frame = Frame(Scope(evaluation), given or {}, seed or {})
+        frame = Frame(Scope(evaluation, narrows=False), given or {}, seed or {})
         rows: list[Row] = [(frame.given, ())]
         unknown, most = set[str](), None
         for step in self._block.schedule(tuple(frame.given), tuple(frame.hints)):
@@ -202,14 +230,14 @@ class Pattern:
             unknown |= step.binds.difference(rows[0][0])
 
     def failing_part(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> Element:
-        """Return the first part that `stops` would, from what `solve` has found already."""
+        """Return the element of `first_stop`, with less work."""
         step = self._block.schedule(tuple(given))[found.depth]
         return self._failing(step, Frame(Scope(evaluation), given, {}), found.furthest)[0].element
 
     def _failing(self, step: Step, frame: Frame, row: Row) -> list[Step]:
         """Return a step that has rejected a row or, if it is a filter with `&&`, those of its tests that do."""
         if (tests := self._conjuncts.get(step)) is None:
-            filters = map(Filter, _conjuncts(step.element.condition)) if isinstance(step.element, Filter) else ()
+            filters = map(Filter, conjuncts(step.element.condition)) if isinstance(step.element, Filter) else ()
             tests = self._conjuncts[step] = PatternCompiler(self.tree).block(Group(tuple(filters))).steps
         return (len(tests) > 1 and [test for test in tests if not any(test.apply(frame, row))]) or [step]
 
@@ -226,8 +254,8 @@ class Pattern:
         others: list[Triple] = []
         if type(step) is Match and all(asked := step.known(frame, bindings)):
             others = list(islice(evaluation.world.match(asked[0], asked[1], None), _FEW + 1))
-        reached, instead = Solution(frame.hints | bindings, _statements(trail)), others if len(others) <= _FEW else []
-        return Stop(step.element, reached, _statements(tuple(notes)), tuple(sorted(instead)), self)
+        reached, instead = _solution(frame.hints | bindings, trail), others if len(others) <= _FEW else []
+        return Stop(step.element, reached, _solution({}, tuple(notes)).statements, tuple(sorted(instead)), self)
 
     def places(
         self, values: Bindings, forms: Mapping[Term, Term], statements: Iterable[Sequence[Any]]
@@ -277,9 +305,19 @@ class Pattern:
         """Extend a seed to the `wanted` variables. See `sites.reach`."""
         return reach(both, self._block, seed, wanted)
 
+    def schedule(self, given: tuple[str, ...], hinted: tuple[str, ...] = ()) -> Sequence[Step]:
+        """Return its outermost steps in the order in which they run."""
+        return self._block.schedule(given, hinted)
+
     def depth_of(self, site: Site, given: tuple[str, ...]) -> int:
-        """How many steps a row passes before it meets a site."""
-        return self._block.schedule(given).index(site.outermost)
+        """How many steps a row passes before a site can stop it."""
+        bound, lookahead = set(given), self._block.lookahead
+        for depth, step in enumerate(self._block.schedule(given)):
+            is_scan = isinstance(step, Match) and step.slots[0] not in bound
+            if step is site.outermost or (is_scan and lookahead and lookahead.anticipates(step, site.outermost)):
+                return depth
+            bound |= step.certain
+        raise ValueError(site)
 
     @property
     def normal_form(self) -> str:
@@ -314,18 +352,23 @@ class Ordering:
         keys = parse_ordering(text, prefixes, base)
         self.tree = Group(tuple(Filter(key) for key, _ in keys))  # for walking its expressions
         self.reads = _free_variables([self.tree])
-        self._keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
+        self.keys = [(PatternCompiler(key).expression(key, []), descending) for key, descending in keys]
 
     def sort(self, evaluation: EvaluationContext, solutions: list[Solution]) -> tuple[list[Solution], list[BadValue]]:
         """Return the solutions in order, ties going by text, and any bad values that make the order unreliable."""
-        rows: list[Row] = [(solution.bindings, solution.statements) for solution in by_text(solutions)]
-        rows = ordered(Scope(evaluation), rows, self._keys)
+        rows: list[Row] = [(one.bindings, (*one.listed, *one.groups)) for one in by_text(solutions)]
+        rows = ordered(Scope(evaluation), rows, self.keys)
         bad = next((bad_values(trail) for _, trail in rows if doubtful(trail)), [])
-        return [Solution(bindings, _statements(trail)) for bindings, trail in rows], bad
+        by_row = {id(solution.bindings): solution for solution in solutions}
+        return [by_row[id(bindings)] for bindings, _ in rows], bad
 
 
 def by_text(solutions: list[Solution]) -> list[Solution]:
     """Sort solutions by their values' text, taking the variables in the order of their names."""
     if len(solutions) < 2:
         return solutions
-    return sorted(solutions, key=lambda found: [(n, text_of(t), t) for n, t in sorted(found.bindings.items())])
+    return sorted(solutions, key=lambda found: text_key(found.bindings))
+
+
+def text_key(bindings: Bindings) -> list[tuple[str, str, Term]]:
+    return [(name, text_of(term), term) for name, term in sorted(bindings.items())]

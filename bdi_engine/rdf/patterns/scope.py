@@ -1,5 +1,6 @@
 """The state of one evaluation of a pattern: its inputs, its rows, and the doubts and alarms that it gathers."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
@@ -10,6 +11,7 @@ from bdi_engine.rdf.graph import Statements
 from bdi_engine.rdf.patterns.own_functions import Functions, not_called
 from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import BadValueError, term_of, with_fixed_offset
+from bdi_engine.rdf.patterns.view_cache import ViewCache
 from bdi_engine.rdf.terms import Term, Triple, canonical
 
 Bindings: TypeAlias = dict[str, Term]
@@ -27,13 +29,52 @@ class Doubt:
     causes: tuple[Cause, ...] = ()  # of that statement
 
 
-Trail: TypeAlias = tuple[Triple | Doubt, ...]  # the statements that a row matched
+class MemberStatements:
+    """The statements that the members of an aggregate's group matched, as members come and go."""
+
+    def __init__(self) -> None:
+        self.counts: dict[Triple, int] = {}
+        self.changed: set[Triple] | None = None  # since a reader last emptied it. None: any may have.
+
+    def change(self, statements: Sequence[Triple], sign: int) -> None:
+        counts = self.counts
+        for statement in statements:
+            if total := counts.get(statement, 0) + sign:
+                counts[statement] = total
+            else:
+                del counts[statement]
+        if self.changed is not None:
+            self.changed.update(statements)
+            self.changed = self.changed if len(self.changed) <= 2 * len(counts) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """Stands in a trail for all that the members of a large group matched."""
+
+    name: tuple[str, ...]  # the same for this group at all times
+    predicates: frozenset[Term]
+    evaluation: "EvaluationContext"  # in which it was found
+    latest: MemberStatements  # good until the next evaluation
+    find: Callable[["EvaluationContext"], MemberStatements]
+
+    @property
+    def statements(self) -> list[Triple]:
+        return sorted(self.find(self.evaluation).counts)
+
+
+Trail: TypeAlias = tuple[Triple | Doubt | Members, ...]  # the statements that a row matched
 Row: TypeAlias = tuple[Bindings, Trail]
 
 
 def doubtful(trail: Trail) -> bool:
     """Return whether a row with this trail could not be judged."""
     return Doubt in map(type, trail)
+
+
+def in_full(trail: Trail) -> Trail:
+    """Return a trail with the statements of its large groups in their place."""
+    return tuple(part for entry in trail for part in (entry.statements if isinstance(entry, Members) else (entry,)))
 
 
 def unknown_variables(row: Row) -> set[str]:
@@ -66,7 +107,10 @@ class PartialBindings(dict[str, Term]):
 
 
 class EvaluationContext:
-    """The statements and the time that patterns are evaluated against."""
+    """The statements and the time that patterns are evaluated against.
+
+    With `views`, large groups are kept up between evaluations, and appear in trails as `Members`.
+    """
 
     def __init__(
         self,
@@ -75,8 +119,9 @@ class EvaluationContext:
         zone: tzinfo,
         unknown: UnknownStatements | None = None,
         functions: Functions = not_called,
+        views: ViewCache | None = None,
     ) -> None:
-        self.world = world
+        self.world, self.views = world, views
         self.unknown = unknown or UnknownStatements()
         self.functions = functions
         self.now = now
@@ -92,7 +137,7 @@ class EvaluationContext:
 
     def at(self, now: datetime) -> "EvaluationContext":
         """Return a copy for another time."""
-        return EvaluationContext(self.world, now, self.zone, self.unknown, self.functions)
+        return EvaluationContext(self.world, now, self.zone, self.unknown, self.functions, self.views)
 
     @property
     def possible(self) -> Statements:
@@ -103,12 +148,15 @@ class EvaluationContext:
 class Scope:
     """The mutable state of one evaluation: the current row, its alarms, and the answers of its subqueries."""
 
-    __slots__ = ("alarms", "evaluation", "has_doubts", "memo", "row")
+    __slots__ = ("alarms", "evaluation", "has_doubts", "has_members", "memo", "narrows", "row", "width")
 
-    def __init__(self, evaluation: EvaluationContext) -> None:
+    def __init__(self, evaluation: EvaluationContext, *, narrows: bool = True) -> None:
         self.evaluation = evaluation
+        self.narrows = narrows  # whether a scan may skip rows that a later step would reject
+        self.has_members = False  # whether any trail has `Members`
         self.has_doubts = False  # until then, no row needs searching for unknown variables
         self.row: Row = ({}, ())  # the outermost row being worked on
+        self.width = 1  # the most rows that an outermost step has been given
         self.alarms: list[tuple[datetime, Bindings]] = []
         self.memo: dict[Any, list[Row]] = {}
 

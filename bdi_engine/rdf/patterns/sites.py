@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache
 
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns import paths
-from bdi_engine.rdf.patterns.block import Block, Step
+from bdi_engine.rdf.patterns.block import Block, Link, Step
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope
-from bdi_engine.rdf.patterns.steps import Match, PathMatch
+from bdi_engine.rdf.patterns.steps import BindStep, Match, PathMatch
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import is_bad
 from bdi_engine.rdf.sparql.tree import is_variable
@@ -94,6 +94,8 @@ def _sites(
         yield Site(step, positive, outermost, exits, alone and not step.variables & given)
     for inner in step.inner:
         leaving = given | (block.certain_before(step) if inner.shows is None else inner.shows)
+        if step.is_filter:
+            leaving |= {other.variable for other in block.steps if isinstance(other, BindStep)}
         polarity = None if positive is None or inner.positive is None else positive == inner.positive
         for part in inner.block.steps:
             within = ((inner.block, leaving), *exits)
@@ -107,20 +109,20 @@ def reach(both: EvaluationContext, block: Block, seed: Bindings, wanted: frozens
     route = _route(block, tuple(seed), wanted)
     rows: Iterator[Row] = iter([(seed, ())])
     if route:
-        frame = Frame(Scope(both), {}, {})
+        frame = Frame(Scope(both, narrows=False), {}, {})
         for match in route:
             rows = _through(match, frame, rows)
     return ({name: term for name, term in bindings.items() if name in wanted} for bindings, _ in rows)
 
 
-def _through(match: Match, frame: Frame, rows: Iterator[Row]) -> Iterator[Row]:
+def _through(match: Match | Link, frame: Frame, rows: Iterator[Row]) -> Iterator[Row]:
     return (extended for row in rows for extended in match.apply(frame, row))
 
 
 @lru_cache(maxsize=4096)
-def _route(block: Block, known: tuple[str, ...], wanted: frozenset[str]) -> tuple[Match, ...]:
-    """The triple patterns on the shortest ways from the known variables to the wanted ones."""
-    ways: dict[str, tuple[Match, ...]] = dict.fromkeys(known, ())
+def _route(block: Block, known: tuple[str, ...], wanted: frozenset[str]) -> tuple[Match | Link, ...]:
+    """The triple patterns and links on the shortest ways from the known variables to the wanted ones."""
+    ways: dict[str, tuple[Match | Link, ...]] = dict.fromkeys(known, ())
     frontier = list(known)
     for variable in frontier:
         for step in block.steps:
@@ -128,4 +130,8 @@ def _route(block: Block, known: tuple[str, ...], wanted: frozenset[str]) -> tupl
                 for other in sorted(step.variables - ways.keys()):
                     ways[other] = (*ways[variable], step)
                     frontier.append(other)
+        for link in block.lookahead.links if block.lookahead else ():
+            if variable in link.needs and link.needs <= ways.keys() and link.variable not in ways:
+                ways[link.variable] = (*(step for name in sorted(link.needs) for step in ways[name]), link)
+                frontier.append(link.variable)
     return tuple(dict.fromkeys(match for variable in frontier if variable in wanted for match in ways[variable]))

@@ -1,6 +1,6 @@
 """The kinds of step that a pattern compiles to. Each takes a row and gives the rows that extend it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from bdi_engine.rdf.graph import Statements
@@ -21,7 +21,7 @@ from bdi_engine.rdf.patterns.scope import (
 )
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import BadValueError, is_bad, is_typed, truth
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable, mentioned
 from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
 
 
@@ -33,6 +33,9 @@ def merge(bindings: Bindings, more: Bindings) -> Bindings | None:
 
 class Match(Step):
     """A triple pattern."""
+
+    # Given what a scan for subjects finds, this yields those of them that the rest of the group may accept.
+    narrow: Callable[["Match", Frame, Bindings, Iterator[Triple]], Iterator[Triple]] | None = None
 
     def __init__(self, atom: Atom) -> None:
         super().__init__(atom)
@@ -97,7 +100,10 @@ class Match(Step):
         return self._search(frame, bindings, trail)
 
     def _search(self, frame: Frame, bindings: Bindings, trail: Trail) -> Iterator[Row]:
-        for triple in frame.scope.evaluation.world.match(*self.known(frame, bindings)):
+        found = frame.scope.evaluation.world.match(*(known := self.known(frame, bindings)))
+        if known[0] is None and self.narrow and frame.scope.narrows:
+            found = self.narrow(self, frame, bindings, found)
+        for triple in found:
             if (extended := self.unify(triple, bindings)) is not None:
                 yield extended, (*trail, triple)
 
@@ -186,7 +192,7 @@ class BindStep(Step):
 
     def __init__(self, bind: Bind, *, may_fail: bool) -> None:
         super().__init__(bind)
-        self.variable = bind.variable
+        self.variable, self.needs = bind.variable, frozenset(mentioned(bind.expression))
         self._may_fail = may_fail
 
     def cost(self, bound: frozenset[str]) -> int:

@@ -1,15 +1,29 @@
 """Subqueries: grouping, aggregates, order and limits."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, partial
+from itertools import islice
 
+from bdi_engine.rdf.patterns import views
+from bdi_engine.rdf.patterns.aggregates import (
+    GroupKey,
+    RunningGroup,
+    Totals,
+    aggregate_of,
+    can_be_kept_up,
+    check_comparable,
+)
 from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
     Doubt,
+    EvaluationContext,
     Frame,
+    Members,
+    MemberStatements,
     PartialBindings,
     Row,
     Scope,
@@ -20,9 +34,10 @@ from bdi_engine.rdf.patterns.scope import (
     without_variables,
 )
 from bdi_engine.rdf.patterns.steps import joined
-from bdi_engine.rdf.patterns.values import BadValueError, compare, is_bad, is_typed, operate, sort_key
-from bdi_engine.rdf.sparql.tree import Aggregate, Call, Select, walk
-from bdi_engine.rdf.terms import Term, integer, is_literal, literal, text_of
+from bdi_engine.rdf.patterns.values import BadValueError, sort_key
+from bdi_engine.rdf.sparql.printer import sparql
+from bdi_engine.rdf.sparql.tree import Aggregate, Select, has_exists, mentioned, uses_now
+from bdi_engine.rdf.terms import Term, integer
 
 SortKeys = Sequence[tuple[Evaluator, bool]]
 
@@ -34,22 +49,12 @@ def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
         valued = [_value(scope, key, row) for row in result]
         terms = [term for term, _ in valued if term]
         try:
-            _check_comparable(terms, scope)
+            check_comparable(terms, scope)
         except BadValueError as error:
             culprits = tuple(e for term, row in valued if term in error.terms for e in row[1])
             valued = [(term, (row[0], (*row[1], *culprits, Doubt(error.terms)))) for term, row in valued]
         result = [row for _, row in sorted(valued, key=lambda pair: sort_key(pair[0], zone, now), reverse=descending)]
     return result
-
-
-def _check_comparable(terms: list[Term], scope: Scope) -> None:
-    literals = list(filter(is_literal, terms))
-    if bad := list(filter(is_bad, literals)):
-        raise BadValueError(*bad)
-    if len(literals) < len(terms) and any(map(is_typed, literals)):  # ex:OnRequest is not the lowest price
-        raise BadValueError(*(term for term in terms if not is_literal(term)))
-    for term in literals[1:]:
-        compare("=", literals[0], term, scope.evaluation.zone, scope.evaluation.now)
 
 
 def _value(scope: Scope, evaluator: Evaluator, row: Row, *variables: str) -> tuple[Term | None, Row]:
@@ -78,7 +83,7 @@ class Subquery(Step):
         super().__init__(select)
         self._select, self._block, self._modifiers = select, block, modifiers
         self._grouped = bool(modifiers.keys or modifiers.aggregates)
-        self._timed = any(isinstance(node, Call) and node.name == "NOW" for node in walk(select))
+        self._timed = uses_now(select)
         self._sliced = sliced = select.limit is not None or select.offset > 0
         passing = self.binds & block.binds
         if self._grouped:
@@ -99,9 +104,7 @@ class Subquery(Step):
 
     def _answer(self, frame: Frame) -> list[Row]:
         select, modifiers = self._select, self._modifiers
-        rows = list(self._block.solve(frame))
-        if self._grouped:
-            rows = self._groups(frame, rows)
+        rows = self._aggregated(frame) if self._grouped else list(self._block.solve(frame))
         for step in modifiers.steps:
             rows = [result for row in rows for result in step.apply(frame, row)]
         if self._sliced:
@@ -115,8 +118,73 @@ class Subquery(Step):
         unsure = next((trail for _, trail in rows if doubtful(trail)), ())
         return [(row[0], row[1] + unsure) for row in rows] if unsure else rows[select.offset :][: select.limit]
 
+    @cached_property
+    def _view(self) -> views.ViewDefinition[Totals] | None:
+        """The definition of the views that keep its groups up, if that is possible."""
+        aggregates = [(aggregate, argument) for _, aggregate, argument in self._modifiers.aggregates]
+        parts = [*self._select.group_by, *(aggregate for aggregate, _ in aggregates)]
+        if not aggregates or any(uses_now(part) or has_exists(part) for part in parts):
+            return None
+        totals = partial(Totals, [key for _, key in self._modifiers.keys], aggregates)
+        view = views.ViewDefinition(self._block, [self._select.where, *parts], totals)
+        return view if view.predicates and all(can_be_kept_up(aggregate) for aggregate, _ in aggregates) else None
+
+    @cached_property
+    def _text_and_variables(self) -> tuple[str, list[str]]:
+        return sparql(self._select), sorted(mentioned(self._select))
+
+    def _aggregated(self, frame: Frame) -> list[Row]:
+        """Return a row for each group: from a view if there are many members, and none of them has a bad value."""
+        if not (view := frame.scope.evaluation.views and self._view):
+            return self._groups(frame, list(self._block.solve(frame)))
+        if (groups := self._kept_groups(view, frame)) is None:
+            if len(rows := list(islice(self._block.solve(frame), views.LARGE + 1))) <= views.LARGE:
+                return self._groups(frame, rows)
+            totals = view.collect(frame)
+            if frame.hints.keys() < self._passing and all(one.size <= views.LARGE for one in totals.groups.values()):
+                view.drop(frame)  # a change asks for its own small group, which is soon solved
+            groups = None if totals.irregular else totals.groups
+        with suppress(BadValueError):
+            if groups is not None:
+                return [self._running_summary(frame, key, group) for key, group in groups.items()]
+        return self._groups(frame, list(self._block.solve(frame)))
+
+    def _kept_groups(self, view: views.ViewDefinition[Totals], frame: Frame) -> dict[GroupKey, RunningGroup] | None:
+        """Return a frame's groups from its view, or from that of all groups. None if neither can give them."""
+        if totals := view.kept(frame):
+            return None if totals.irregular else totals.groups
+        key = tuple(frame.hints.get(name) for name, _ in self._modifiers.keys)
+        if key and None not in key and not self._timed and (totals := view.kept(Frame(frame.scope, frame.given, {}))):
+            return None if totals.irregular else {key: totals.groups[key]} if key in totals.groups else {}
+        return None
+
+    def _running_summary(self, frame: Frame, key: GroupKey, group: RunningGroup) -> Row:
+        assert self._view
+        scope, names = frame.scope, (name for name, _, _ in self._modifiers.aggregates)
+        bindings = frame.given | {
+            name: value for (name, _), value in zip(self._modifiers.keys, key, strict=True) if value
+        }
+        results = zip(names, (aggregate.result(scope) for aggregate in group.aggregates), strict=True)
+        bindings.update((name, result) for name, result in results if result)
+        leading = dict.fromkeys(statement for aggregate in group.aggregates for statement in aggregate.leading())
+        if group.size <= views.LARGE:
+            return bindings, (*leading, *sorted(group.statements.counts.keys() - leading.keys()))
+        text, variables = self._text_and_variables
+        name = (text, *(frame.given.get(name, "") for name in variables), *(value or "" for value in key))
+        find = partial(self._members, frame.given, {name: bindings[name] for name in self._passing}, key)
+        scope.has_members = True
+        return bindings, (*leading, Members(name, self._view.predicates, scope.evaluation, group.statements, find))
+
+    def _members(
+        self, given: Bindings, hints: Bindings, key: GroupKey, evaluation: EvaluationContext
+    ) -> MemberStatements:
+        assert self._view
+        frame = Frame(Scope(evaluation), given, hints)
+        group = (self._kept_groups(self._view, frame) or self._view.collect(frame).groups).get(key)
+        return group.statements if group else MemberStatements()
+
     def _groups(self, frame: Frame, rows: list[Row]) -> list[Row]:
-        groups: dict[tuple[Term | None, ...], list[Row]] = {} if self._modifiers.keys else {(): []}
+        groups: dict[GroupKey, list[Row]] = {} if self._modifiers.keys else {(): []}
         unplaced: Trail = ()  # of a row whose key is not known, and which may belong to any group
         for given in rows:
             values, row = [], given
@@ -129,7 +197,7 @@ class Subquery(Step):
             members.append(({}, without_variables(unplaced)))
         return [self._summary(frame, values, members) for values, members in groups.items()]
 
-    def _summary(self, frame: Frame, values: tuple[Term | None, ...], members: list[Row]) -> Row:
+    def _summary(self, frame: Frame, values: GroupKey, members: list[Row]) -> Row:
         bindings: Bindings = dict(frame.given)
         bindings.update((name, value) for (name, _), value in zip(self._modifiers.keys, values, strict=True) if value)
         decisive: Trail = ()
@@ -142,7 +210,7 @@ class Subquery(Step):
             members = [row for _, row in valued]
             terms = [term for term, _ in valued if term]
             try:
-                result = _aggregate(aggregate, list(dict.fromkeys(terms)) if aggregate.distinct else terms, frame.scope)
+                result = aggregate_of(aggregate, [*dict.fromkeys(terms)] if aggregate.distinct else terms, frame.scope)
             except BadValueError as error:
                 decisive += frame.scope.doubt(error, name)
                 continue
@@ -164,21 +232,3 @@ def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:
     for row in sorted(rows, key=lambda row: not doubtful(row[1])):
         found[frozenset(row[0].items()), frozenset(unknown_variables(row) & names)] = row
     return list(found.values())
-
-
-def _aggregate(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term | None:
-    zone = scope.evaluation.zone
-    if aggregate.name == "COUNT":
-        return integer(len(terms))
-    if aggregate.name == "GROUP_CONCAT":
-        separator = " " if aggregate.separator is None else aggregate.separator
-        return literal(separator.join(sorted(map(text_of, terms))))
-    if aggregate.name in ("SUM", "AVG"):
-        if bad := list(filter(is_bad, terms)):
-            raise BadValueError(*bad)
-        total = reduce(lambda left, right: operate("+", left, right, zone), terms, integer(0))
-        return operate("/", total, integer(len(terms)), zone) if terms and aggregate.name == "AVG" else total
-    if aggregate.name != "SAMPLE":
-        _check_comparable(terms, scope)
-    choose = max if aggregate.name == "MAX" else min
-    return choose(terms, key=lambda term: sort_key(term, zone, scope.evaluation.now), default=None) if terms else None

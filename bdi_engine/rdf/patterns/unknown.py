@@ -1,6 +1,6 @@
 """Statements that are neither true nor false, because a bad value kept a rule from being judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, product
 
 from bdi_engine.rdf.graph import Statements
@@ -31,6 +31,10 @@ class UnknownStatements:
             del self._index[key][statement]
             if not self._index[key]:
                 del self._index[key]
+
+    def concerns(self, predicates: Iterable[Term]) -> bool:
+        """Return whether an unknown statement may have one of these properties."""
+        return bool(self.causes) and any((None, name, None) in self._index for name in (*predicates, ANY))
 
     def match(self, subject: Term | None, predicate: Term | None, value: Term | None) -> list[Triple]:
         """Return the unknown statements that may fit a triple pattern, with ANY left in them."""

@@ -178,7 +178,7 @@ def is_bad(term: Term) -> bool:
 def is_finite(term: Term) -> bool:
     """False for NaN, an infinity, and a number beyond the range of a double."""
     value = _read(term)
-    return kind_of(value) != "number" or math.isfinite(_double(value))
+    return kind_of(value) != "number" or math.isfinite(as_double(value))
 
 
 @lru_cache(maxsize=65_536)
@@ -187,7 +187,7 @@ def is_unfit(term: Term) -> bool:
     return is_bad(term) or not is_finite(term)
 
 
-def _double(number: int | Decimal | float) -> float:
+def as_double(number: Any) -> float:
     return float(Decimal(number) if isinstance(number, int) else number)  # a Decimal overflows to infinity
 
 
@@ -316,7 +316,7 @@ def compare(name: str, left: Term, right: Term, zone: tzinfo, now: datetime | No
             return COMPARISONS[name](left, right)
         raise BadValueError(*_suspects(left, right))
     if isinstance(a, float) or isinstance(b, float):
-        a, b = _double(a), _double(b)
+        a, b = as_double(a), as_double(b)
     elif isinstance(a, time) and (a.tzinfo is None) != (b.tzinfo is None):
         a, b = _zoned(a, b, zone, now), _zoned(b, a, zone, now)
     elif isinstance(a, Duration) and name not in ("=", "!="):
@@ -404,6 +404,11 @@ def _shift(term: Term, duration: Duration, zone: tzinfo) -> Term:
             return _date_in(end, zone)
         return literal(end.date().isoformat() + text_of(term)[10:], XSD.date)
     return canonical(term_of(end))
+
+
+def has_fixed_order(term: Term) -> bool:
+    """Whether a term compares with all of its kind, and alike at all times. Durations and times of day do not."""
+    return not (is_bad(term) or isinstance(_read(term), time | Duration))
 
 
 def sort_key(term: Term | None, zone: tzinfo, now: datetime | None = None) -> tuple[Any, ...]:

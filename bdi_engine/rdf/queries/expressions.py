@@ -27,6 +27,7 @@ from bdi_engine.rdf.sparql.tree import (
     Filter,
     Group,
     Select,
+    conjuncts,
     has_exists,
     in_scope,
     is_variable,
@@ -93,7 +94,7 @@ class ExpressionRewrite:
         Oxigraph tests each condition as early as it can, and so also on rows that something else rules out. The exact
         form tests them together and last, so that only values that bear on the answer are reported.
         """
-        tests = [test for part in group.elements if isinstance(part, Filter) for test in _conjuncts(part.condition)]
+        tests = [test for part in group.elements if isinstance(part, Filter) for test in conjuncts(part.condition)]
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
         if not (self._exact and any(map(_reads_values, tests))):
             return Group((*elements, *(Filter(self._change(test)) for test in tests)))
@@ -247,12 +248,6 @@ def _if(condition: Expression, value: Expression) -> Expression:
 def _or_unbound(value: Expression) -> Expression:
     """Replace a missing value by a marker, since Oxigraph calls no function with a missing argument."""
     return value if _is_constant(value) else Call("COALESCE", (value, fallback.UNBOUND))
-
-
-def _conjuncts(condition: Expression) -> list[Expression]:
-    if isinstance(condition, Call) and condition.name == "&&":
-        return [test for part in condition.arguments for test in _conjuncts(part)]
-    return [_as_test(condition)]
 
 
 def _as_test(condition: Expression) -> Expression:

@@ -5,7 +5,7 @@ A *slot* is a term, a variable (`?name`) or a blank node (`_:label`), which in a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -183,6 +183,25 @@ def mentioned(node: Node) -> set[Slot]:
 def has_exists(node: Node) -> bool:
     """Return whether there is an EXISTS or NOT EXISTS anywhere inside."""
     return any(isinstance(part, Exists) for part in walk(node))
+
+
+def uses_now(node: Node) -> bool:
+    """Return whether there is a NOW() anywhere inside."""
+    return any(isinstance(part, Call) and part.name == "NOW" for part in walk(node))
+
+
+def conjuncts(condition: Expression) -> list[Expression]:
+    """Return the parts of a condition that `&&` joins."""
+    if isinstance(condition, Call) and condition.name == "&&":
+        return [part for argument in condition.arguments for part in conjuncts(argument)]
+    return [condition]
+
+
+def substituted(expression: Expression, definitions: Mapping[Slot, Expression]) -> Expression:
+    """Return an expression with these variables written out, other than inside an EXISTS or an aggregate."""
+    if isinstance(expression, Call):
+        return Call(expression.name, tuple(substituted(part, definitions) for part in expression.arguments))
+    return definitions.get(expression, expression) if isinstance(expression, str) else expression
 
 
 def in_scope(node: Node) -> list[Slot]:

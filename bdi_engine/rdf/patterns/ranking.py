@@ -1,0 +1,119 @@
+"""Finds the first few solutions of an ordered pattern, without solving it for all the candidates.
+
+The part of the pattern that is about the candidates alone is kept in order, in a view that all who ask share.
+"""
+
+import heapq
+from collections.abc import Iterator
+from functools import lru_cache, partial, total_ordering
+from typing import Any
+
+from bdi_engine.rdf.patterns import views
+from bdi_engine.rdf.patterns.compiler import PatternCompiler
+from bdi_engine.rdf.patterns.expressions import Unbound
+from bdi_engine.rdf.patterns.pattern import Matches, Ordering, Pattern, text_key
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope, doubtful
+from bdi_engine.rdf.patterns.sites import reach
+from bdi_engine.rdf.patterns.values import BadValueError, has_fixed_order, sort_key
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Filter, Group, Select, in_scope, mentioned, uses_now
+from bdi_engine.rdf.terms import Term
+
+_TRIES = 8  # candidates for each solution that is asked for, after which solving it all is quicker
+
+
+class Ranking:
+    """A pattern and its order, divided into the part about the candidates and the triple patterns that lead to it."""
+
+    def __init__(self, pattern: Pattern, ordering: Ordering, shared: list[Element]) -> None:
+        self._pattern, self._ordering, compiler = pattern, ordering, PatternCompiler(pattern.tree)
+        block = compiler.block(group := Group(tuple(shared)))
+        self._certain = block.certain
+        self._others = compiler.block(Group(tuple(p for p in pattern.parts if isinstance(p, Atom) and p not in shared)))
+        self._view = views.ViewDefinition(block, [group, ordering.tree], partial(views.SortedRows, self._key))
+        self._subjects = {part.subject for part in shared if isinstance(part, Atom)}
+
+    def note_costly(self, evaluation: EvaluationContext, given: Bindings) -> None:
+        """Note that the pattern had many solutions. The second time, keep their candidates in order."""
+        for frame in self._frames(Scope(evaluation), given):
+            if self._subjects.isdisjoint(frame.hints) and self._view.is_asked_again(frame):
+                self._view.collect(frame)
+
+    def leading(self, evaluation: EvaluationContext, given: Bindings, count: int) -> Matches | None:
+        """Return the first `count` solutions or a few more. None if the pattern must be solved whole to know them."""
+        scope, lists = Scope(evaluation), list[views.SortedRows]()
+        for frame in self._frames(scope, given):
+            if not (rows := self._view.kept(frame)) or rows.unsorted:
+                return None
+            lists.append(rows)
+        ends = [rows.sorted[place] for rows in lists if rows.sorted for place in (0, -1)]
+        if any(key[0] != ends[0][0][0] for key, _, _ in ends):
+            return None
+        found = Matches([], [], scope.alarms, self._pattern.length, [], is_whole=False)
+        seen = set[frozenset[tuple[str, Term]]]()
+        for _, _, row in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
+            if len(found.solutions) >= count:
+                return found
+            if len(seen) > _TRIES * count:
+                return None
+            if (seed := frozenset(item for item in row.items() if item[0] in self._certain)) not in seen:
+                seen.add(seed)
+                if (one := self._pattern.solve(evaluation, given, dict(sorted(seed)))).doubts:
+                    return None
+                found.solutions += one.solutions
+                found.alarms += one.alarms
+        if seen and not found.solutions:
+            return None
+        found = found if seen else self._pattern.sample(evaluation, given)
+        found.is_whole, found.alarms = True, scope.alarms
+        return found
+
+    def _frames(self, scope: Scope, given: Bindings) -> Iterator[Frame]:
+        """Yield a frame for each set of values that the given ones fix among the candidates' variables."""
+        fixed = {frozenset(one.items()): one for one in reach(scope.evaluation, self._others, given, self._certain)}
+        return (Frame(scope, {}, hints) for hints in fixed.values())
+
+    def _key(self, scope: Scope, row: Row) -> tuple[Any, ...] | None:
+        try:
+            terms = [key(scope, row[0], []) for key, _ in self._ordering.keys]
+        except (Unbound, BadValueError):
+            return None
+        if doubtful(row[1]) or not all(map(has_fixed_order, terms)):
+            return None
+        keys = [sort_key(term, scope.evaluation.zone) for term in terms]
+        directed = (_Reversed(key) if down else key for key, (_, down) in zip(keys, self._ordering.keys, strict=True))
+        # The kinds come first, so that the two ends of a list show whether all its values compare.
+        return [key[:3] if key[0] == 1 else key[:2] for key in keys], *directed, text_key(row[0])
+
+
+@lru_cache(maxsize=1024)
+def ranking_of(pattern: Pattern, ordering: Ordering, given: frozenset[str]) -> Ranking | None:
+    """Return a pattern's ranking. None if its order depends on the given values or on the clock."""
+    parts = [part for part in pattern.parts if mentioned(part).isdisjoint(given)]
+    needed, bound, shared = set(ordering.reads), set[str](), set[Element]()
+    for part in parts * len(parts):  # the sources of the order's variables, and all that is said of their subjects
+        is_source = isinstance(part, Atom | Bind | Select) and not needed.isdisjoint({*in_scope(part)} - bound)
+        if is_source or (isinstance(part, Atom) and part.subject in bound):
+            shared.add(part)
+            bound.update(in_scope(part))
+            needed |= mentioned(part) if isinstance(part, Bind) else set()
+    elsewhere = {name for part in pattern.parts if part not in shared for name in in_scope(part)}
+    if not shared or not needed <= bound or uses_now(ordering.tree) or elsewhere & bound - pattern.matched:
+        return None
+    shared.update(part for part in parts if isinstance(part, Filter) and mentioned(part).isdisjoint(elsewhere - bound))
+    return Ranking(pattern, ordering, [part for part in pattern.parts if part in shared])
+
+
+@total_ordering
+class _Reversed:
+    """A key that sorts the other way round."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: Any) -> None:
+        self.key = key
+
+    def __eq__(self, other: Any) -> bool:
+        return bool(self.key == other.key)
+
+    def __lt__(self, other: "_Reversed") -> bool:
+        return bool(other.key < self.key)
