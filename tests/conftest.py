@@ -43,3 +43,12 @@ def _own_folder_and_no_settings(tmp_path, tmp_path_factory, monkeypatch):
     if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # or every process that a test starts would compile all it imports
         monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
         monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    """Has the smallest world use the views and indexes that are meant for large ones."""
+    monkeypatch.setattr("bdi_engine.rdf.patterns.views.LARGE", 1)
+    monkeypatch.setattr("bdi_engine.rdf.patterns.narrowing._FEW", 1)
+    monkeypatch.setattr("bdi_engine.desires.number_changes.COSTLY", 0)
+    monkeypatch.setattr("bdi_engine.desires.options._LEADING", 1)

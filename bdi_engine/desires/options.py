@@ -19,7 +19,6 @@ from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import BadValue, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.ranking import Ranking, ranking_of
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.patterns.views import LARGE
 from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, mentioned, walk
 from bdi_engine.rdf.terms import Term, is_literal
 from bdi_engine.record.record import digest
@@ -117,8 +116,7 @@ def _search(
 def _leading(ranking: Ranking, context: Pattern, given: Bindings, count: int, evaluation: EvaluationContext) -> Matches:
     if (found := ranking.leading(evaluation, given, count)) is None:
         found = context.solve(evaluation, given)
-        if len(found.solutions) > LARGE:
-            ranking.note_costly(evaluation, given)
+        ranking.note_solved(evaluation, given, found)
     return found
 
 

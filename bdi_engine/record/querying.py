@@ -30,6 +30,7 @@ from bdi_engine.rdf.sparql.tokens import SparqlError
 from bdi_engine.rdf.sparql.tree import (
     Aggregate,
     Call,
+    Exists,
     Filter,
     Nested,
     Node,
@@ -230,7 +231,9 @@ def _planned(
         chosen = {"default_graph": _chosen(query, named=False), "named_graphs": _chosen(query, named=True)}
         return None, select, {key: list(map(oxigraph_name, v)) for key, v in chosen.items()}
     if only_the_world_can_match(statistics, graphs, nodes):
-        return None, select, {}
+        if not any(isinstance(node, Exists) for node in nodes):
+            return None, select, {}
+        graphs = (None,)
     graph_patterns = [node for node in walk(select) if isinstance(node, Nested) and node.graph]
     if any(isinstance(part, Select) for node in graph_patterns if not is_iri(node.graph or "") for part in walk(node)):
         # Oxigraph lets a subquery under `GRAPH ?g` see every graph, and no filter on ?g can stop it.

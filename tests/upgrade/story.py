@@ -1,12 +1,16 @@
-"""Makes `store-0.1.0.tar.xz`: run `python -m tests.upgrade.story` with version 0.1.0 (commit 9e54c5e) installed."""
+"""Makes the archive of a store: run `python -m tests.upgrade.story FORMAT` with a version that has that format.
 
+Commit 9e54c5e has format 1, and a5ef6bb format 2.
+"""
+
+import sys
 import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.acting.office import Office, plan
 
-ARCHIVE = Path(__file__).with_name("store-0.1.0.tar.xz")
+ARCHIVES = {number: Path(__file__).with_name(f"store-format-{number}.tar.xz") for number in (1, 2)}
 PAY = 'eng:call "pay" ; eng:assert "?x :state :Paid"'
 AGENT = (
     plan(":Small", PAY, more='eng:context "?x :amount ?amount FILTER(?amount < 100)" ;')
@@ -24,13 +28,15 @@ WORLD = """
 """
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch, tarfile.open(ARCHIVE, "w:xz") as archive:
+    with TemporaryDirectory() as scratch, tarfile.open(ARCHIVES[int(sys.argv[1])], "w:xz") as archive:
         office = Office(Path(scratch), AGENT)
         office.fail(pay=["break", "refuse"])
         office.run(WORLD.replace("[] :state :Open", "[] :state :Draft"))
         office.run(WORLD)
         office.say("approve", "approved", by="Kim")
         office.say("reject", "rejected", by="Kim")
-        for log in (office.folder / "store/oxigraph").glob("LOG*"):
+        office.say("export", office.folder / "backup.trig", what="all")
+        for log in (office.folder / "store").rglob("LOG*"):
             log.unlink()  # RocksDB's diary of the machine that made it
-        archive.add(office.folder / "store", "store")
+        for file in (*office.folder.glob("store*"), office.folder / "backup.trig"):
+            archive.add(file, file.name)

@@ -1,11 +1,12 @@
-"""A store that version 0.1.0 really made opens whole, goes on where it stopped, and repeats no call."""
+"""A store that an earlier version really made opens whole, goes on where it stopped, and repeats no call."""
 
+import shutil
 import tarfile
 
 import pytest
 
 from tests.acting.office import Office
-from tests.upgrade.story import AGENT, ARCHIVE, WORLD
+from tests.upgrade.story import AGENT, ARCHIVES, WORLD
 
 STATUSES = {
     "approved": "achieved",
@@ -18,9 +19,9 @@ STATUSES = {
 }
 
 
-@pytest.fixture
-def office(tmp_path):
-    with tarfile.open(ARCHIVE) as archive:
+@pytest.fixture(params=ARCHIVES)
+def office(request, tmp_path):
+    with tarfile.open(ARCHIVES[request.param]) as archive:
         archive.extractall(tmp_path, filter="data")
     return Office(tmp_path, AGENT)
 
@@ -40,3 +41,19 @@ def test_all_that_was_open_goes_on(office):
     assert office.run(":paused :ready true .", source="yard").ok
     assert sorted(office.calls) == ["pay approved", "pay failed", "pay paused", "pay waiting"]
     assert office.values("?x :state :Open") == ["rejected"]
+
+
+@pytest.mark.parametrize("office", [2], indirect=True)
+def test_an_upgrade_that_was_cut_off_before_its_last_step_is_finished(office):
+    office.say("status")
+    (office.folder / "store/format").write_text("2\n")
+    assert office.statuses(":paid") == ["achieved"]
+    assert (office.folder / "store/format").read_text() == "3\n"
+
+
+@pytest.mark.parametrize("office", [2], indirect=True)
+def test_a_backup_of_format_2_is_restored(office):
+    before = str(office.say("explain", "paid"))
+    shutil.rmtree(office.folder / "store")
+    office.say("restore", office.folder / "backup.trig")
+    assert str(office.say("explain", "paid")) == before

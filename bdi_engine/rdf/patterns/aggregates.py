@@ -27,7 +27,7 @@ from bdi_engine.rdf.sparql.tree import Aggregate
 from bdi_engine.rdf.terms import Term, Triple, integer, is_literal, literal, text_of
 
 GroupKey: TypeAlias = tuple[Term | None, ...]
-_Value: TypeAlias = tuple[tuple[Any, ...], tuple[Triple, ...], Term]  # its sort key, its row's statements, and itself
+_Value: TypeAlias = tuple[tuple[Any, ...], Term, tuple[Triple, ...]]  # its sort key, itself, and its row's statements
 
 _EXACT = Context(prec=MAX_PREC)
 _LEADING = 10  # members that stand for a large group
@@ -49,7 +49,7 @@ def aggregate_of(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term 
     if aggregate.name != "SAMPLE":
         check_comparable(terms, scope)
     choose = max if aggregate.name == "MAX" else min
-    return choose(terms, key=lambda term: sort_key(term, zone, scope.evaluation.now), default=None) if terms else None
+    return choose(terms, key=lambda term: (sort_key(term, zone, scope.evaluation.now), term)) if terms else None
 
 
 def check_comparable(terms: list[Term], scope: Scope) -> None:
@@ -79,7 +79,7 @@ class RunningAggregate:
     def change(self, value: _Value, sign: int) -> None:
         """Add a value or, with a `sign` of -1, remove it."""
         (self._values.add if sign > 0 else self._values.remove)(value)
-        if self._aggregate.distinct and not _crosses_zero(self._repeats, value[2], sign):
+        if self._aggregate.distinct and not _crosses_zero(self._repeats, value[1], sign):
             return
         self._count += sign
         if self._is_sum:
@@ -93,7 +93,7 @@ class RunningAggregate:
         if name == "COUNT":
             return integer(self._count)
         if not self._is_sum:
-            ends = [self._values[0][2], self._values[-1][2]] if self._values else []
+            ends = [self._values[0][1], self._values[-1][1]] if self._values else []
             return aggregate_of(self._aggregate, ends, scope)
         term = term_of(float(total) if self._types[float] else total if self._types[Decimal] else int(total))
         if not is_finite(term):
@@ -105,7 +105,7 @@ class RunningAggregate:
         """Return the statements of the few members that count most: the greatest, or for MIN the least."""
         from_top = self._aggregate.name not in ("MIN", "SAMPLE")
         values = self._values[-_LEADING:][::-1] if from_top else self._values[:_LEADING]
-        return [statement for _, statements, _ in values for statement in statements]
+        return [statement for _, _, statements in values for statement in statements]
 
 
 class RunningGroup:
@@ -170,15 +170,15 @@ def _value(
 ) -> _Value | None:
     """Return what a row adds to an aggregate. Raises BadValueError if its place among the others is not fixed."""
     if (term := argument and _or_none(argument, scope, row)) is None:
-        return None if argument else ((), statements, "")
+        return None if argument else ((), "", statements)
     if aggregate.name == "COUNT":
-        return (), statements, term
+        return (), term, statements
     if aggregate.name in ("SUM", "AVG"):
         if kind_of(value_of(term, scope.evaluation.zone)) != "number" or not is_finite(term):
             raise BadValueError(term)
     elif not has_fixed_order(term):
         raise BadValueError(term)
-    return sort_key(term, scope.evaluation.zone), statements, term
+    return sort_key(term, scope.evaluation.zone), term, statements
 
 
 def _crosses_zero(counts: Counter[Term], term: Term, sign: int) -> bool:

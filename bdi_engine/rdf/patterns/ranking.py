@@ -32,9 +32,9 @@ class Ranking:
         self._view = views.ViewDefinition(block, [group, ordering.tree], partial(views.SortedRows, self._key))
         self._subjects = {part.subject for part in shared if isinstance(part, Atom)}
 
-    def note_costly(self, evaluation: EvaluationContext, given: Bindings) -> None:
-        """Note that the pattern had many solutions. The second time, keep their candidates in order."""
-        for frame in self._frames(Scope(evaluation), given):
+    def note_solved(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> None:
+        """Note that the pattern was solved whole. The second time that it has many candidates, keep them in order."""
+        for frame in self._frames(Scope(evaluation), given) if max(found.width, len(found.solutions)) > views.LARGE else ():
             if self._subjects.isdisjoint(frame.hints) and self._view.is_asked_again(frame):
                 self._view.collect(frame)
 
@@ -50,9 +50,12 @@ class Ranking:
             return None
         found = Matches([], [], scope.alarms, self._pattern.length, [], is_whole=False)
         seen = set[frozenset[tuple[str, Term]]]()
-        for _, _, row in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
-            if len(found.solutions) >= count:
+        extras, last = set[frozenset[tuple[str, Term]]](), None
+        for key, _, row in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
+            # Ties go by text, which is the candidates' own order unless the rest of the pattern adds different values.
+            if len(found.solutions) >= count and (len(extras) == 1 or key[:-1] != last):
                 return found
+            last = key[:-1]
             if len(seen) > _TRIES * count:
                 return None
             if (seed := frozenset(item for item in row.items() if item[0] in self._certain)) not in seen:
@@ -61,6 +64,7 @@ class Ranking:
                     return None
                 found.solutions += one.solutions
                 found.alarms += one.alarms
+                extras.update(frozenset(it for it in s.bindings.items() if it[0] not in row) for s in one.solutions)
         if seen and not found.solutions:
             return None
         found = found if seen else self._pattern.sample(evaluation, given)

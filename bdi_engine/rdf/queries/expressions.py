@@ -94,7 +94,8 @@ class ExpressionRewrite:
         Oxigraph tests each condition as early as it can, and so also on rows that something else rules out. The exact
         form tests them together and last, so that only values that bear on the answer are reported.
         """
-        tests = [test for part in group.elements if isinstance(part, Filter) for test in conjuncts(part.condition)]
+        conditions = (part.condition for part in group.elements if isinstance(part, Filter))
+        tests = [_as_test(test) for condition in conditions for test in conjuncts(condition)]
         elements = [self._change(part) for part in group.elements if not isinstance(part, Filter)]
         if not (self._exact and any(map(_reads_values, tests))):
             return Group((*elements, *(Filter(self._change(test)) for test in tests)))

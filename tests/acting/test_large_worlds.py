@@ -1,0 +1,165 @@
+"""The views and indexes of large worlds change what a decision costs, and nothing else."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from bdi_engine import Agent
+from tests.stories import NOW, make_agent, tell, values
+
+FUNCTIONAL = "".join(f":{name} a owl:FunctionalProperty . " for name in ("state", "amount", "balance", "limit", "of"))
+OPEN = "?x :state :Open"
+SPENT = "{ SELECT (SUM(?b) AS ?spent) { ?i :state :Paid ; :amount ?b } }"
+SPENT_OF = "{ SELECT ?s (SUM(?b) AS ?spent) { ?i :state :Paid ; :of ?s ; :amount ?b } GROUP BY ?s }"
+COVERED = "?x :amount ?a ; :of ?s . ?s :balance ?b BIND(?b - ?a AS ?rest) FILTER(?rest >= 0)"
+DEBIT = '[ eng:assert "?x :state :Paid . ?s :balance ?rest" ]'
+
+
+def goal(when, context="", tasks='[ eng:assert "?x :state :Paid" ]', plan=""):
+    condition = f'eng:context """{context} """ ;' if context else ""
+    return f"""{FUNCTIONAL} :Goal a bdi:Goal ; eng:forEach "?x" ; eng:when \"""{when} \""" ; eng:repeats true .
+        :Plan a bdi:Plan ; bdi:addresses :Goal ; {condition} {plan} eng:tasks ( {tasks} ) . """
+
+
+AGENTS = {
+    "balance": goal(OPEN, COVERED, DEBIT),
+    "balance and approval": goal(OPEN, COVERED, DEBIT, "eng:needsApproval true ;"),
+    "balance and limit": goal(OPEN, "?x :amount ?a ; :of ?s . ?s :balance ?b . :s0 :limit ?l FILTER(?a * 2 < ?b + ?l)"),
+    "two tests": goal(OPEN, "?x :amount ?a . :s1 :balance ?b FILTER(?a > ?b / 2 && ?a < ?b) ?x :of :s1"),
+    "budget": goal(OPEN, f"?x :amount ?a {SPENT} :s0 :limit ?l FILTER(?spent + ?a <= 4 * ?l)"),
+    "budget and approval": goal(
+        OPEN, f"?x :amount ?a {SPENT} FILTER(?spent + ?a <= 60)", plan="eng:needsApproval true ;"
+    ),
+    "above average": goal(
+        f"{OPEN} ; :amount ?a {{ SELECT (AVG(?b) AS ?m) {{ ?i :amount ?b }} }} FILTER(?a > ?m)", "?x :of :s2"
+    ),
+    "over a limit in time": goal(
+        f"{OPEN} ; :amount ?a ; :of ?s . ?s :limit ?l FILTER(?a > ?l) FILTER(MINUTES(NOW()) > ?a)", "?x :of :s2"
+    ),
+    "waits for a balance": goal(
+        OPEN, "?x :amount ?a", '[ eng:waitFor ":s0 :balance ?b FILTER(?b > 2 * ?a)" ; eng:assert "?x :state :Paid" ]'
+    ),
+    "total by a rule": goal(OPEN, "?x :amount ?a ; :of ?s OPTIONAL { ?s :spent ?t } FILTER(COALESCE(?t, 0) + ?a < 30)")
+    + f':Rule a eng:Rule ; eng:when """{SPENT_OF}""" ; eng:then "?s :spent ?spent" .',
+    "best of many": goal(
+        OPEN,
+        "?o :amount ?price FILTER NOT EXISTS { ?other :took ?o }",
+        '[ eng:assert "?x :state :Paid ; :took ?o" ]',
+        'eng:orderBy "?price" ; eng:needsApproval true ;',
+    ),
+    "guardrail": goal(OPEN)
+    + """:Shape a sh:NodeShape ; sh:targetSubjectsOf :limit ; sh:sparql [ sh:select '''SELECT $this {
+        $this :limit ?l { SELECT $this (SUM(?b) AS ?spent) { ?i :state :Paid ; :of $this ; :amount ?b } GROUP BY $this }
+        FILTER(?spent > 2 * ?l) }''' ] .""",
+}
+
+
+def story(agent, seed):
+    """Changes an agent's world at random, and yields all that can be seen of its decisions after each run."""
+    draw = random.Random(seed)
+    for step in range(25):
+        agent.now = datetime.fromisoformat(NOW).astimezone(UTC) + timedelta(minutes=step)
+        for _ in range(draw.randrange(1, 3) if step else 10):
+            thing, owner, number = f":i{draw.randrange(14)}", f":s{draw.randrange(3)}", draw.randrange(1, 25)
+            news = [f"{thing} :state :Open ; :amount {number} ; :of {owner} .", f"{thing} :state :Cancelled ."]
+            news += [f"{owner} :balance {number} .", f"{owner} :limit {number} ."]
+            tell(agent, draw.choices(news, [4 if step else 20, 1, 4, 2])[0], append=True)
+        agent.run()
+        rows = agent.report(limit=1000).rows
+        yield sorted((row.things, row.status) for row in rows), sorted(agent.export(format="ntriples").splitlines())
+        if (waiting := sorted(row.desire for row in rows if row.status == "unapproved")) and draw.random() < 0.4:
+            agent.approve(draw.choice(waiting), by="Kim")
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, seed, tmp_path, request):
+    with make_agent(tmp_path, AGENTS[name]) as agent:
+        expected = list(story(agent, seed))
+    request.getfixturevalue("everything_is_large")
+    with make_agent(tmp_path, AGENTS[name]) as agent:
+        for seen, plain in zip(story(agent, seed), expected, strict=True):
+            assert seen == plain
+    assert len({status for desires, _ in expected for _, status in desires}) > 1
+
+
+def paid(numbers, owner=":s0"):
+    return " ".join(f":old{number} :state :Paid ; :of {owner} ; :amount 1{number:03}.50 ." for number in numbers)
+
+
+BUDGETS = {
+    "context": goal(
+        OPEN, f"?x :of ?s {SPENT_OF} FILTER(?spent < 1e9)", '[ eng:assert "?x :state :Paid ; :after ?spent" ]'
+    ),
+    "rule": goal(OPEN, "?x :of/:spent ?spent", '[ eng:assert "?x :state :Paid ; :after ?spent" ]')
+    + f':Rule a eng:Rule ; eng:when """{SPENT_OF}""" ; eng:then "?s :spent ?spent" .',
+}
+
+
+@pytest.fixture(params=BUDGETS)
+def books(request, tmp_path):
+    """An agent that has paid :a after 100 old invoices, and then :b after one of them was withdrawn and another came."""
+    with make_agent(tmp_path, BUDGETS[request.param], store=tmp_path / "store") as agent:
+        tell(agent, paid(range(1, 100)), "ledger")
+        tell(agent, paid([0]), "first")
+        tell(agent, ":a :state :Open ; :of :s0 ; :amount 1 .", "a")
+        agent.run()
+        agent.now = "2026-05-16T09:00:00Z"
+        agent.forget("first")
+        tell(agent, paid([100]), "second")
+        tell(agent, ":b :state :Open ; :of :s0 ; :amount 1 .", "b")
+        agent.run()
+        agent.now = "2026-05-18T09:00:00Z"
+        yield agent
+
+
+def counted(agent, thing):
+    """The old invoices whose amounts a decision's explanation holds, by way of the derived belief if there is one."""
+
+    def statements(step):
+        yield from step.facts.get("statements", ())
+        for inner in step.steps:
+            yield from statements(inner)
+
+    steps = agent.explain(thing).steps
+    beliefs = agent.query("SELECT ?b { ?i bdi:fulfills/eng:about ?x ; bdi:isSupportedBy ?b }", bindings={"x": thing})
+    steps += [step for row in beliefs for step in agent.explain(row.b).steps]
+    said = {tuple(one) for step in steps for one in statements(step)}
+    return sorted(int(s.partition("/old")[2][:-1]) for s, p, _ in said if "/old" in s and p.endswith("/amount>"))
+
+
+def test_each_decision_keeps_the_members_that_it_counted(books):
+    assert counted(books, ":a") == list(range(100))
+    assert counted(books, ":b") == list(range(1, 101))
+    assert '"104999.00"' not in books.export(format="ntriples")
+    assert '"105000.00"' in books.export(format="ntriples")
+
+
+def test_the_members_survive_pruning_and_a_backup(books, tmp_path):
+    tell(books, ":junk :amount 1 .", "junk", at="2026-05-15T00:00:00Z")
+    tell(books, ":junk :amount 2 .", "junk", at="2026-05-16T00:00:00Z")
+    assert books.prune("2026-05-17T00:00:00Z").dropped
+    books.export(tmp_path / "backup.trig", what="all")
+    with Agent(store=tmp_path / "copy", now=books.now) as copy:
+        copy.restore(tmp_path / "backup.trig")
+        assert counted(copy, ":a") == list(range(100))
+        assert counted(copy, ":b") == list(range(1, 101))
+
+
+def test_erasing_a_member_takes_it_from_the_decisions_that_counted_it_and_from_no_other(books, tmp_path):
+    before = str(books.explain(":b"))
+    books.forget("first", erase=True)
+    assert str(books.explain(":b")) == before
+    assert 0 not in counted(books, ":a")
+    assert "105000" not in str(books.explain(":a")).partition("after")[0]
+    assert not any(b"old0>" in file.read_bytes() for file in (tmp_path / "store").rglob("*") if file.is_file())
+
+
+def test_a_conflict_in_any_member_holds_the_decision_back(books):
+    tell(books, ":old1 :state :Paid , :Disputed . :c :state :Open ; :of :s0 ; :amount 1 .", "c")
+    books.run()
+    assert values(books, OPEN) == ["c"]
+    tell(books, ":old1 :state :Paid . :c :state :Open ; :of :s0 ; :amount 1 .", "c")
+    books.run()
+    assert values(books, OPEN) == []
