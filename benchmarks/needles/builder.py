@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
+from bdi_engine.rdf.english import words_of
+
 NOW = "2026-05-15T09:00:00Z"
 PERSON = (
     "{Ana/Ben/Chloe/Dev/Elif/Femi/Greta/Hugo/Ines/Jun/Kofi/Lena/Marco/Nadia/Omar/Priya/Rosa/Sven/Tara/Yusuf} "
@@ -56,7 +58,16 @@ class World:
 
     def reached(self, prompt: str) -> bool:
         """Whether the belief is in this text. For a missing property, whether the record that lacks it is."""
-        return all(_mentions(prompt, sign) for sign in self.signs)
+        return all(_mentions(prompt, sign) or self._is_worded_in(prompt, sign) for sign in self.signs)
+
+    def _is_worded_in(self, prompt: str, sign: str) -> bool:
+        """A prompt says "2 May 2026" and "On hold". That counts in a numbered fact, if no text has those words."""
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", sign):
+            worded = f"{date.fromisoformat(sign):%d %B %Y}".lstrip("0")
+        else:
+            worded = words_of(sign)
+        facts = "\n".join(line for line in prompt.splitlines() if line.startswith("["))
+        return _mentions(facts, worded) and not any(_mentions(turtle, worded) for _, turtle in self.loads)
 
 
 def _mentions(text: str, sign: str) -> bool:
