@@ -49,6 +49,20 @@ def test_the_prompt_holds_the_workspace_and_nothing_else_of_the_world(service):
         assert hidden not in json.dumps(service.requests)
 
 
+def test_runners_up_stay_out_of_the_prompt(service):
+    with clerk("small") as agent:
+        tell(agent, "mail", "".join(f'ex:Memo-{n} ex:concerns ex:Acme ; ex:text "Call {n}-{n}" .' for n in range(12)))
+        agent.run()
+        [workspace] = recorded_workspaces(agent)
+    sent = json.dumps(service.requests)
+    winners, losers = (
+        [name.removeprefix("Memo-") for one in some if (name := local_name(one.about)).startswith("Memo-")]
+        for some in (workspace.winners, workspace.runners_up)
+    )
+    assert {f"Call {n}-{n}" in sent for n in winners} == {True}
+    assert {f"Call {n}-{n}" in sent or f"Memo-{n} " in sent for n in losers} == {False}
+
+
 def test_a_person_decides_on_the_same_workspace_as_the_model():
     with clerk(waiting()) as agent:
         agent.run()
