@@ -1,4 +1,4 @@
-"""Finds the things within three links of a case, and weighs them, in bounded time.
+"""Finds the things within three links of a case, in bounded time.
 
 Things that are reached along the same properties, and have the same class, are a *group*. A small group is read whole.
 Of a hub, only those members are read that its profile or the word index point to.
@@ -6,92 +6,37 @@ Of a hub, only those members are read that its profile or the word index point t
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from itertools import islice
-from math import sqrt
 
 from bdi_engine.attention import watch_keys
 from bdi_engine.attention.gate import rarity
+from bdi_engine.attention.neighbour import MENTION, Group, Neighbour, are_many
 from bdi_engine.attention.searching import Search
-from bdi_engine.attention.standing_out import WORDING, Norm, Trait, surprise
+from bdi_engine.attention.standing_out import TELLING, WORDING, Norm, Trait, surprise
 from bdi_engine.attention.topic import Topic
+from bdi_engine.attention.weighing import weigh
 from bdi_engine.beliefs.hub_index import INCOMING, HubIndex, Kind, class_of, profiles_of
-from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time, measure
+from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal, time_literal
-from bdi_engine.rdf.words import is_prose, is_text
+
+__all__ = ["Neighbour", "NeighbourSearch", "Neighbourhood"]
 
 LINKS = 3
-MENTION = "mention"  # in place of a property: a text has the thing's name
 
 _MOST_READ = 96  # members of small groups, at each step
 _MOST_UNREAD = 256
 _MOST_HUBS = 6  # at each step
 _MOST_NAMED = 8  # things whose names are looked for in texts
 _LATEST = 3  # members of a hub that are read
-_FEW_VALUES = 3  # with more literals, the values of a property are a group
 
 _LINK = 0.85  # what is left of nearness after a link
 _MENTION = 0.7  # and again, if a text only mentions a thing
 _BY_VALUE = 0.25  # or if it leads to other things with the same value, such as a currency
-_LATEST_SURPRISE = 0.1  # that is added for the latest of a group
-_TELLING = 0.25  # the match or surprise that another case needs in order to compete
-# The relevance of what matches no word: a bare name, a record, and what somebody wrote.
-_NAME, _RECORD, _PROSE = 0.05, 0.2, 0.4
-_OWN = 0.4  # more for what is said of the case's own things
-
-
-@dataclass(eq=False)
-class Group:
-    """Things of one class that are reached in the same way."""
-
-    profile: Profile
-    classes: str = ""
-    kind: Kind | None = None  # the link that they share, if there is just one
-    nearness: float = 1
-    is_aside: bool = False  # they are others like something on the way to them, or belong to such others
-    is_by_value: bool = False  # all that they share with it is a value such as a currency
-    norm: Norm | None = None  # of their class, or else their own
-    members: list[Neighbour] = field(default_factory=list)  # those that were read
-
-
-@dataclass(eq=False)
-class Neighbour:
-    """A thing, or one of a property's many values, that the search reached."""
-
-    thing: Term
-    look: Look
-    group: Group
-    parent: Neighbour | None = None
-    kind: Kind | None = None  # by which it was reached from its parent
-    oddities: dict[Trait, float] = field(default_factory=dict)
-    words: dict[str, float] = field(default_factory=dict)  # of the topic, each with how many things have it
-    is_of_the_case: bool = False  # its words are part of the topic
-    is_value: bool = False  # such as a status or a currency, and no thing in its own right
-    weight: float = 1  # its nearness, less if others of its group come first
-    relevance: float = 0  # both before `weight`
-    surprise: float = 0
-
-    @property
-    def link(self) -> Triple | None:
-        return self.kind.link(self.thing) if self.kind and self.kind.predicate != MENTION else None
-
-    @property
-    def way(self) -> list[Neighbour]:
-        """It and those through which it was reached, back to the case."""
-        return [self, *(self.parent.way if self.parent else ())]
-
-    @property
-    def strength(self) -> float:
-        return strength(self.weight * self.relevance, self.weight * self.surprise)
-
-    def stands_out_by(self, statement: Triple) -> bool:
-        _, predicate, value = statement
-        is_worded_oddly = WORDING in self.oddities and is_text(value)
-        return is_worded_oddly or (predicate, value) in self.oddities or (predicate, None) in self.oddities
 
 
 @dataclass(frozen=True)
@@ -101,26 +46,6 @@ class Neighbourhood:
     neighbours: Sequence[Neighbour]  # the strongest first
     groups: Sequence[Group]  # the nearest first
     cut: bool  # some things within reach were neither read nor profiled
-
-
-def strength(relevance: float, surprise: float) -> float:
-    """Return the order in which candidates are picked. It is that of their scores, under the default weights."""
-    return 0.35 * relevance + 0.25 * surprise
-
-
-def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
-    """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
-    only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
-    least = (
-        _NAME if only_names else _PROSE if any(p != RDFS.label and is_prose(value) for p, value in said) else _RECORD
-    )
-    least += _OWN * (near.parent is None)
-    return least + (1 - least) * match
-
-
-def weight_at(place: int) -> float:
-    """Return the weight of the first, second and so on of a group, so that one group cannot take every slot."""
-    return sqrt(rarity(place))
 
 
 _Reached = list[tuple[Term, Neighbour, Kind]]  # members, each with its parent and the link between them
@@ -150,14 +75,12 @@ class NeighbourSearch:
             level.sort(key=lambda near: (-near.group.nearness, -near.surprise, near.thing))
             level = self._step(level, step)
         self.watched |= {thing for thing in self._seen if not is_literal(thing)} | self._search.watched
-        neighbours = self._weigh(own)
+        neighbours = weigh([own, *self._groups], self.topic, self._arrival)
         return Neighbourhood(neighbours, sorted(self._groups, key=lambda group: -group.nearness), self._cut)
 
     def statements_of(self, near: Neighbour) -> list[Triple]:
         """Return what is said of a neighbour, without the values that are neighbours themselves."""
-        if is_literal(near.thing):
-            return [link] if (link := near.link) else []
-        return [(near.thing, p, value) for p, values in near.look.items() if not _are_many(values) for value in values]
+        return near.statements
 
     def unread(self, groups: Iterable[Group]) -> Iterator[Neighbour]:
         """Yield more members of those groups that have texts and were not read whole, the latest first."""
@@ -166,6 +89,9 @@ class NeighbourSearch:
                 for thing in self._index.having([kind.token], _MOST_UNREAD):
                     if thing not in self._seen and class_of(look := self._said_of(thing)) == group.classes:
                         yield Neighbour(thing, look, group, group.members[0].parent, kind, weight=group.nearness)
+
+    def _arrival(self, near: Neighbour) -> float:
+        return self._index.arrival(near.kind, near.thing, self.support_lookup) if near.kind else 0
 
     def _learn_the_case(self, own: list[Neighbour]) -> None:
         """The case is its things and what they point at, such as a prescription and its drug."""
@@ -213,7 +139,7 @@ class NeighbourSearch:
             self.watched.add(watch_keys.links_to(thing))
         for predicate, values in sorted(near.look.items()):
             kind = Kind(thing, predicate.removeprefix(INCOMING), predicate.startswith(INCOMING))
-            if _are_many(values):
+            if are_many(values):
                 yield kind, values
             elif not values and (goes_on or not kind.incoming):
                 yield kind, None if self._index.is_hub(kind) else list(self._index.members(kind))
@@ -226,7 +152,7 @@ class NeighbourSearch:
         """Return whether the links of another case, or of some other thing aside, are worth following."""
         if other.group.is_by_value:
             return False
-        is_odd = max(other.oddities.values(), default=0) >= _TELLING
+        is_odd = max(other.oddities.values(), default=0) >= TELLING
         return is_odd or other.group.profile.size <= FEW or other.thing in self._search.leads
 
     def _share_out(self, groups: Iterable[_Reached]) -> list[_Reached]:
@@ -254,14 +180,12 @@ class NeighbourSearch:
         for classes, norm in norms.items():
             are_others = near.group.is_aside or _are_others(classes, near, kind)
             for member, oddities in norm.named.items():
-                if (found := max(self._telling(oddities).values(), default=0)) > _TELLING * are_others:
+                if (found := max(self._telling(oddities).values(), default=0)) and (found >= TELLING or not are_others):
                     strengths[member] = found
-            for member in norm.profile.latest if norm.profile.size <= FEW else ():  # too few to tell which stands out
-                strengths[member] = max(strengths[member], _TELLING)
             if not are_others:
                 self.watched.add(watch_keys.arrivals_in(kind))
                 for place, member in enumerate(_latest(norm.profile), 1):
-                    strengths[member] += (_TELLING + surprise(norm.profile.size, total)) * rarity(place)
+                    strengths[member] += (TELLING + surprise(norm.profile.size, total)) * rarity(place)
         members = sorted(strengths.keys() - self._seen, key=lambda member: (-strengths[member], member))
         if _is_by_value(near, kind):
             members = members[:FEW]
@@ -301,7 +225,7 @@ class NeighbourSearch:
                             near.oddities[trait] = max(near.oddities.get(trait, 0), found)
                 if group.is_aside and group.norm and group.norm.profile.size <= FEW:  # too few to tell what is usual
                     known = {predicate for one in parent.way for predicate in one.look}
-                    near.oddities |= {(predicate, None): _TELLING for predicate in near.look.keys() - known}
+                    near.oddities |= {(predicate, None): TELLING for predicate in near.look.keys() - known}
                 if is_another_case:
                     self._leave_out_own_work(near)
                 # That few have a link tells of the thing that has it, or if it is incoming of the thing that points.
@@ -321,7 +245,7 @@ class NeighbourSearch:
     def _leave_out_own_work(self, case: Neighbour) -> None:
         """Disregard what the agent has made of another case: it says nothing of this one."""
         support, states = self.support_lookup.support, {predicate for predicate, _ in self.topic.common}
-        beliefs = ((one[1], support(one)) for one in self.statements_of(case))
+        beliefs = ((one[1], support(one)) for one in case.statements)
         own = {predicate for predicate, belief in beliefs if belief and belief.state.origin == "effect"}
         own |= states - case.look.keys()
         case.look = {predicate: values for predicate, values in case.look.items() if predicate not in own}
@@ -331,63 +255,6 @@ class NeighbourSearch:
         """Leave out what makes a thing a case of the goal."""
         return {trait: found for trait, found in oddities.items() if trait not in self.topic.common}
 
-    def _weigh(self, own: Group) -> list[Neighbour]:
-        """Match every neighbour against the topic, and return those that compete."""
-        groups = [own, *self._groups]
-        pairs = {near: [one[1:] for one in self.statements_of(near)] for group in groups for near in group.members}
-        words = {near: self.words_of(near, said) for near, said in pairs.items()}
-        counts = Counter(word for found in words.values() for word in found)
-        competing = []
-        for near, found in words.items():
-            group = near.group
-            near.words = {word: max(counts[word], _per_hundred(group.norm, word)) for word in found}
-            for (predicate, _), odd in near.oddities.items():  # it matters more to stand out by what the topic names
-                for word in self.topic.among([predicate]) if predicate[0] == "<" else ():
-                    near.words[word] = min(near.words.get(word, 100), 1 / odd**2)
-            near.relevance = relevance_of(near, pairs[near], match := self.topic.match(near.words))
-            if not (group.is_aside and max(match, near.surprise) < _TELLING and self._is_idle(near)):
-                competing.append(near)
-        by_group = defaultdict(list)
-        for near in competing:
-            by_group[near.group].append(near)
-        for group, members in by_group.items():
-            if len(members) > 1:
-                members.sort(key=self._age, reverse=True)
-                members[0].surprise = min(members[0].surprise + _LATEST_SURPRISE * (not group.is_aside), 1)
-                members.sort(key=lambda near: -round(near.strength, 3))
-            for place, near in enumerate(members, 1):
-                near.weight = group.nearness * (1 if group is own else weight_at(place))
-        return sorted(competing, key=lambda near: (-near.strength, near.thing))
-
-    def words_of(self, near: Neighbour, said: Iterable[tuple[Term, Term]], *, named: bool = True) -> set[str]:
-        """Return the topic's words in these properties and values of a neighbour, and if `named` in its name."""
-        way = {one.thing for one in near.way}
-        terms = [term for one in said if one not in self.topic.common and one[1] not in way for term in one]
-        words, name = (
-            self.topic.among(terms) | self.topic.days_within(terms),
-            self.topic.among([near.thing] * (named or is_literal(near.thing))),
-        )
-        # What the case itself says is no match for it.
-        if near.is_of_the_case:
-            return {word for word in words | name if word in self.topic.asked}
-        is_named_by_it = near.parent and near.parent.is_of_the_case and not (near.kind and near.kind.incoming)
-        return words | {word for word in name if word in self.topic.asked or not is_named_by_it}
-
-    def _is_idle(self, near: Neighbour) -> bool:
-        """Return whether another thing's being near is no reason to show it: it is one of many, or another case."""
-        return any(
-            one.group.is_aside
-            and (one.group.is_by_value or one.group.profile.size > FEW or self.topic.is_case(one.thing))
-            for one in near.way
-        )
-
-    def _age(self, near: Neighbour) -> tuple[float, float, Term]:
-        """Return a key by which the latest is greatest: by the past times that it states, and then by its arrival."""
-        times = (measure(value) for values in near.look.values() for value in values if is_time(value))
-        assert near.kind or not near.parent
-        arrival = self._index.arrival(near.kind, near.thing, self.support_lookup) if near.kind else 0
-        return max(filter(None, times), default=0), arrival, near.thing
-
 
 def _group(members: _Reached, classes: str, profile: Profile) -> Group:
     member, parent, kind = members[0]
@@ -396,14 +263,6 @@ def _group(members: _Reached, classes: str, profile: Profile) -> Group:
     nearness *= _MENTION if kind.predicate == MENTION else _BY_VALUE if is_by_value and are_others else 1
     shared = kind if kind.predicate != MENTION and all(one[2] == kind for one in members) else None
     return Group(profile, classes, shared, nearness, parent.group.is_aside or are_others, is_by_value)
-
-
-def _per_hundred(norm: Norm | None, word: str) -> float:
-    return norm.count_of(word) * min(100 / norm.profile.size, 1) if norm else 0
-
-
-def _are_many(values: Collection[Term]) -> bool:
-    return len(values) > _FEW_VALUES and all(map(is_literal, values))
 
 
 def _pointed_at(look: Look) -> Iterator[Term]:

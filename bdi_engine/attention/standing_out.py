@@ -13,7 +13,9 @@ from bdi_engine.rdf.words import words_in
 Trait: TypeAlias = tuple[Term, Term | None]  # a property's value; with None, to have the property or to lack it
 
 WORDING: Trait = ("wording", None)
+TELLING = 0.25  # the match or surprise that another case needs in order to compete
 
+_ONE_OF_FEW: Trait = ("one of few", None)
 _USUAL = 3  # one in so many is no exception
 _BITS = 5  # rarer than that by so many halvings, and the surprise is 1
 _MOST_OUTLIERS = 3  # at one end of a range
@@ -33,7 +35,7 @@ class Norm:
 
     def __init__(self, profile: Profile, now: float) -> None:
         self.profile = profile
-        self.named: dict[Term, dict[Trait, float]] = {}  # the members that the profile knows to stand out
+        self.named: dict[Term, dict[Trait, float]] = {}  # the members that stand out, or all if they are few
         self._rare: dict[Trait, float] = {}
         self._expected: dict[Trait, float] = {}
         for predicate, column in profile.columns.items() if profile.size > _USUAL else ():
@@ -52,6 +54,8 @@ class Norm:
         for member, buckets in profile.oddly_worded.items():
             if found := self._of_wording(buckets):
                 self.named.setdefault(member, {})[WORDING] = found
+        for member in profile.latest if profile.size <= FEW else ():  # too few to tell which stands out
+            self.named.setdefault(member, {})[_ONE_OF_FEW] = TELLING
 
     def oddities(self, look: Look, *, links_to_it: bool = True) -> dict[Trait, float]:
         """Return the surprise of each way in which a member stands out. Without `links_to_it`, the look has none."""

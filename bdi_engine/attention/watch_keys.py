@@ -8,7 +8,6 @@ from functools import cache
 
 from bdi_engine.attention.standing_out import Norm
 from bdi_engine.beliefs.hub_index import HubIndex, Kind
-from bdi_engine.beliefs.profile import FEW
 from bdi_engine.rdf.terms import Term, Triple, is_literal
 from bdi_engine.rdf.words import words_in
 from bdi_engine.record.record import digest
@@ -38,7 +37,7 @@ def affected_keys(index: HubIndex, changed: Iterable[Triple], now: float) -> set
     @cache
     def unusual(kind: Kind) -> set[Term]:
         profiles = (index.hub(kind) or {}).values()
-        return {member for one in profiles for member in (one.latest if one.size <= FEW else Norm(one, now).named)}
+        return {member for one in profiles for member in Norm(one, now).named}
 
     statements = list(changed)
     keys = {subject for subject, _, _ in statements}

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from bdi_engine.attention.neighbourhood import Neighbour, Neighbourhood, NeighbourSearch, relevance_of, strength
+from bdi_engine.attention.neighbour import Neighbour, strength
+from bdi_engine.attention.neighbourhood import Neighbourhood, NeighbourSearch
+from bdi_engine.attention.weighing import relevance_of, words_of
 from bdi_engine.beliefs.support_lookup import HUGE
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.rdf.words import is_prose
@@ -49,7 +51,7 @@ def find_candidates(
     """
     distinct: dict[object, Candidate] = {}
     met: dict[Term, Candidate] = {}
-    described, read = [near for near in neighbours if search.statements_of(near)], 0
+    described, read = [near for near in neighbours if near.statements], 0
     for near in described[: _THINGS_A_CANDIDATE * most]:
         if sum(candidate.strength >= near.strength for candidate in distinct.values()) >= most:
             break
@@ -71,7 +73,7 @@ def reserve_of(
 ) -> list[Candidate]:
     """Return beliefs with prose that have no slot, the strongest first. Their meaning may yet win them one."""
     everyone = chain(around.neighbours, search.unread(around.groups))
-    written = (near for near in everyone if any(is_prose(value) for _, _, value in search.statements_of(near)))
+    written = (near for near in everyone if any(is_prose(value) for _, _, value in near.statements))
     found = (
         one for near in islice(written, _MOST_IN_RESERVE) for one in candidates_about(beliefs, search, near, shown)
     )
@@ -89,7 +91,7 @@ def candidates_about(
 ) -> Iterator[Candidate]:
     """Yield the beliefs about one neighbour, the most telling first. Each after it counts for less."""
     said: dict[Term, tuple[Belief, list[Triple]]] = {}
-    for statement in sorted(set(search.statements_of(near)) - shown):
+    for statement in sorted(set(near.statements) - shown):
         if found := search.support_lookup.support(statement):
             said.setdefault(found.iri, (found, []))[1].append(statement)
     scores: dict[Term, tuple[float, float]] = defaultdict(lambda: (near.relevance, near.surprise))
@@ -97,7 +99,7 @@ def candidates_about(
         any_stands_out = any(near.stands_out_by(one) for _, statements in said.values() for one in statements)
         for iri, (_, statements) in said.items():
             pairs = [statement[1:] for statement in statements]
-            words = {word: near.words.get(word, 1) for word in search.words_of(near, pairs)}
+            words = {word: near.words.get(word, 1) for word in words_of(search.topic, near, pairs)}
             stands_out = any(map(near.stands_out_by, statements)) if any_stands_out else near.link in statements
             scores[iri] = relevance_of(near, pairs, search.topic.match(words)), near.surprise * stands_out
     ranked = sorted(said.values(), key=lambda one: (-strength(*scores[one[0].iri]), _age(one[0])))
@@ -105,7 +107,7 @@ def candidates_about(
         is_huge = search.support_lookup.is_huge(belief.iri)
         held = frozenset(statements if is_huge else beliefs.held(belief.iri).statements) - shown
         telling = {
-            one for one in statements if near.stands_out_by(one) or search.words_of(near, [one[1:]], named=False)
+            one for one in statements if near.stands_out_by(one) or words_of(search.topic, near, [one[1:]], named=False)
         }
         telling |= {one for one in held if one == near.link}
         relevance, surprise = (near.weight * _FURTHER**place * part for part in scores[belief.iri])

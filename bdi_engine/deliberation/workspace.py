@@ -14,7 +14,8 @@ from bdi_engine.attention import bounds, gate
 from bdi_engine.attention.compression import Compression
 from bdi_engine.attention.group_summary import GroupSummary, summary_of
 from bdi_engine.attention.memory import Memory
-from bdi_engine.attention.neighbourhood import Group, NeighbourSearch
+from bdi_engine.attention.neighbour import Group
+from bdi_engine.attention.neighbourhood import NeighbourSearch
 from bdi_engine.attention.topic import Topic
 from bdi_engine.attention.workspace import Contender, Excerpt, Recollection, Workspace
 from bdi_engine.definition.topics.attention import DEFAULT_ATTENTION, Attention
