@@ -11,7 +11,8 @@ from bdi_engine.definition.topics.attention import Budget
 from bdi_engine.rdf.terms import Triple
 
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|[^ ]")
-_SCALES = [0.85**step for step in range(27)]  # the last leaves a belief 6 statements, of 117 characters a value
+_SCALES = [0.85**step for step in range(36)]
+_TERSE = _SCALES[26]  # 6 statements, of 117 characters a value: only the last slot is cut further
 _READABLE = _SCALES[18]  # 12 statements, of 430 characters a value: rather than cut more, weak slots are dropped
 _FEWEST_SLOTS = 4
 _READ_TO_SUMMARISE = 2  # times the budget
@@ -59,7 +60,7 @@ class Compression:
         if fits(whole, 1):
             return self._scaled(whole, 1)
         whole = replace(whole, budget=tokens, groups=whole.groups[:1], cut=whole.cut or len(whole.groups) > 1)
-        for scale, fewest in ((_READABLE, _FEWEST_SLOTS), (_SCALES[-1], 1)):
+        for scale, fewest in ((_READABLE, _FEWEST_SLOTS), (_TERSE, 1)):
             if whole.groups and not fits(whole, scale):
                 whole = replace(whole, groups=(), cut=True)
             while len(whole.winners) > fewest and not fits(whole, scale):
