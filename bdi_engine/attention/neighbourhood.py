@@ -6,7 +6,7 @@ Of a hub, only those members are read that its profile or the word index point t
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +14,7 @@ from functools import cache
 from itertools import islice
 
 from bdi_engine.attention import watch_keys
+from bdi_engine.attention.comparing import compare
 from bdi_engine.attention.gate import rarity
 from bdi_engine.attention.neighbour import MENTION, Group, Neighbour, are_many
 from bdi_engine.attention.searching import Search
@@ -75,7 +76,9 @@ class NeighbourSearch:
             level.sort(key=lambda near: (-near.group.nearness, -near.surprise, near.thing))
             level = self._step(level, step)
         self.watched |= {thing for thing in self._seen if not is_literal(thing)} | self._search.watched
-        neighbours = weigh([own, *self._groups], self.topic, self._arrival)
+        groups = [own, *self._groups]
+        compare([near for group in groups for near in group.members], self._now)
+        neighbours = weigh(groups, self.topic, self._arrival)
         return Neighbourhood(neighbours, sorted(self._groups, key=lambda group: -group.nearness), self._cut)
 
     def statements_of(self, near: Neighbour) -> list[Triple]:
@@ -105,11 +108,11 @@ class NeighbourSearch:
                 self.topic.add(thing, self._said_of(thing))
 
     def _step(self, level: list[Neighbour], step: int) -> list[Neighbour]:
-        """Return the neighbours one link further. After the last link, only the many values of a property are."""
+        """Return the neighbours one link further. After the last, only many values and striking exceptions are."""
         small: dict[object, _Reached] = defaultdict(list)
         hubs: list[tuple[Neighbour, Kind]] = []
         for place, near in enumerate(level):
-            for kind, members in self._links(near, step, is_named=step < LINKS and place < _MOST_NAMED):
+            for kind, members in self._links(near, step, place):
                 if members is None:
                     hubs.append((near, kind))
                 else:
@@ -130,9 +133,11 @@ class NeighbourSearch:
             near.group.members.append(near)
         return list(found.values())
 
-    def _links(self, near: Neighbour, step: int, *, is_named: bool) -> Iterator[tuple[Kind, Collection[Term] | None]]:
+    def _links(self, near: Neighbour, step: int, place: int) -> Iterator[tuple[Kind, Collection[Term] | None]]:
         """Yield each kind of link at a neighbour, with its members, or None for a hub."""
         thing, goes_on = near.thing, step <= LINKS and (not near.group.is_aside or self._leads_on(near))
+        if step > LINKS and not near.group.is_aside:
+            yield from self._search.exceptions_at(thing)
         if is_literal(thing) or not (goes_on or any(len(values) not in (1, 2) for values in near.look.values())):
             return
         if goes_on:
@@ -145,8 +150,9 @@ class NeighbourSearch:
                 yield kind, None if self._index.is_hub(kind) else list(self._index.members(kind))
             elif goes_on and (things := [value for value in values if not is_literal(value)]):
                 yield kind, things
-        if is_named and not (near.group.is_aside or near.is_value):
-            yield Kind(thing, MENTION, True), self._search.mentions(thing, near.look)
+        if step <= LINKS and not (near.group.is_aside or near.is_value):
+            by_name = step < LINKS and place < _MOST_NAMED
+            yield Kind(thing, MENTION, True), self._search.mentions(thing, near.look, by_name=by_name)
 
     def _leads_on(self, other: Neighbour) -> bool:
         """Return whether the links of another case, or of some other thing aside, are worth following."""
@@ -211,6 +217,7 @@ class NeighbourSearch:
             group = _group(members, classes, norm.profile if norm else Profile(len(members)))
             group.norm = of_the_class or norm
             self._groups.append(group)
+            alike = Counter(parent for _, parent, _ in members)
             of_its_class = surprise(sum(size for size in sizes if size <= group.profile.size), sum(sizes))
             for member, parent, kind in members:
                 if member in self._seen:
@@ -220,18 +227,21 @@ class NeighbourSearch:
                 is_another_case = group.is_aside and self.topic.is_case(member)
                 near.is_of_the_case = not (parent.parent or kind.incoming or is_literal(member))
                 for each in filter(None, (norm, of_the_class)):
-                    for trait, found in self._telling(each.oddities(near.look, links_to_it=step < LINKS)).items():
+                    for trait, found in self._telling(
+                        each.oddities(member, near.look, links_to_it=step < LINKS)
+                    ).items():
                         if trait != WORDING or each is of_the_class or of_a_hub or not of_the_class:
                             near.oddities[trait] = max(near.oddities.get(trait, 0), found)
                 if group.is_aside and group.norm and group.norm.profile.size <= FEW:  # too few to tell what is usual
                     known = {predicate for one in parent.way for predicate in one.look}
                     near.oddities |= {(predicate, None): TELLING for predicate in near.look.keys() - known}
+                near.oddities.pop((kind.predicate, parent.thing), None)  # it was reached because it has that
                 if is_another_case:
                     self._leave_out_own_work(near)
                 # That few have a link tells of the thing that has it, or if it is incoming of the thing that points.
                 own = [n for (p, _), n in near.oddities.items() if not (p.startswith(INCOMING) and p in near.look)]
                 by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
-                near.surprise = max(of_its_class, by_link, *own)
+                near.surprise = max(of_its_class, by_link * rarity(alike[parent]), *own)
                 yield near
 
     def _is_value(self, look: Look, parent: Neighbour, kind: Kind) -> bool:

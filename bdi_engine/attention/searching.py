@@ -1,13 +1,14 @@
 """Finds what matches a topic or stands out from its class, where there is too much to read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
 
 from bdi_engine.attention import watch_keys
+from bdi_engine.attention.comparing import is_identifier
 from bdi_engine.attention.gate import rarity
-from bdi_engine.attention.standing_out import Norm
+from bdi_engine.attention.standing_out import Norm, Trait
 from bdi_engine.attention.topic import Topic
 from bdi_engine.beliefs.hub_index import IN_TEXT, INCOMING, HubIndex, Kind
 from bdi_engine.beliefs.profile import FEW, Look
@@ -18,7 +19,7 @@ _MOST_HITS = 16  # for one word; the latest are taken
 _MOST_SEARCHES = 96  # within hubs
 _MOST_CLASSES = 12
 _STRIKING = 0.6  # the surprise at which an exception to its class is a lead
-_MOST_NAMES = 3  # of one thing
+_MOST_NAMES, _MOST_NAMES_IN_ALL = 3, 96  # of one thing, and of all
 
 
 class Search:
@@ -26,6 +27,7 @@ class Search:
 
     def __init__(self, index: HubIndex, topic: Topic, now: float) -> None:
         self._index, self._topic, self._now, self._searches_left = index, topic, now, _MOST_SEARCHES
+        self._names_left = _MOST_NAMES_IN_ALL
         self._norms: dict[Kind, dict[str, Norm]] = {}
         self.watched: set[Term] = set()  # the `watch_keys` that could change what was found
 
@@ -60,34 +62,55 @@ class Search:
         leading = [lead for lead in self.leads if kind.link(lead) in self._index.world] if and_beyond else []
         return [*_best(votes, FEW), *leading[:FEW]]
 
-    def mentions(self, thing: Term, look: Look) -> list[Term]:
-        """Return the things whose text has a thing's name, label or serial number, unless many have."""
+    def mentions(self, thing: Term, look: Look, *, by_name: bool) -> list[Term]:
+        """Return the few things whose text has a thing's identifier, or if `by_name` any of its names."""
         found: list[Term] = []
-        for name in islice(_names(thing, look), _MOST_NAMES):
+        for name in islice(_names(thing, look, by_name=by_name), min(_MOST_NAMES, self._names_left)):
+            self._names_left -= 1
             self.watched.add(watch_keys.of_word(name[0]))
             hits = self._index.having([IN_TEXT + word for word in name], FEW + 1)
             found += [hit for hit in hits if not is_literal(hit)] if len(hits) <= FEW else []
         return found
 
+    def exceptions_at(self, thing: Term) -> Iterator[tuple[Kind, list[Term]]]:
+        """Yield the exceptions that point at a thing by a property that few of their class have."""
+        for member, predicate in self._rare_links.get(thing, ()):
+            yield Kind(thing, predicate, True), [member]
+
     @cached_property
     def leads(self) -> dict[Term, None]:
         """The best matches and the most striking exceptions in the whole world, then what is within two links."""
-        votes, surprises = Counter[Term](), Counter[Term]()
+        votes = Counter[Term]()
         for word, hits in self._hits.items():
             if 0 < len(hits) < _MOST_HITS:
                 votes.update(dict.fromkeys(hits, self._topic.weights[word] * rarity(len(hits))))
-        for kind in (Kind(thing, RDF.type, True) for thing in self._index.largest_classes(_MOST_CLASSES)):
-            self.watched.add(watch_keys.unusual_in(kind))
-            for member, oddities in (one for norm in self.norms(kind).values() for one in norm.named.items()):
-                found = (n for trait, n in oddities.items() if n >= _STRIKING and trait not in self._topic.common)
-                surprises.update({member: max(found, default=0)})
-        level = [hit for hit in dict.fromkeys([*_best(surprises, FEW), *_best(votes, FEW)]) if not is_literal(hit)]
+        level = [hit for hit in dict.fromkeys([*self._exceptions, *_best(votes, FEW)]) if not is_literal(hit)]
         leads = dict.fromkeys(level)
         for _ in range(2):
             linked = chain.from_iterable(self._linked(*one) for one in self._index.looks(level).items())
             level = list(islice((thing for thing in dict.fromkeys(linked) if thing not in leads), 3 * FEW))
             leads |= dict.fromkeys(level)
         return leads
+
+    @cached_property
+    def _exceptions(self) -> dict[Term, dict[Trait, float]]:
+        """The most striking exceptions to the largest classes, each with how it stands out."""
+        surprises, traits = Counter[Term](), {}
+        for kind in (Kind(thing, RDF.type, True) for thing in self._index.largest_classes(_MOST_CLASSES)):
+            self.watched.add(watch_keys.unusual_in(kind))
+            for member, oddities in (one for norm in self.norms(kind).values() for one in norm.named.items()):
+                traits[member] = {t: n for t, n in oddities.items() if n >= _STRIKING and t not in self._topic.common}
+                surprises.update({member: max(traits[member].values(), default=0)})
+        return {member: traits[member] for member in _best(surprises, FEW)}
+
+    @cached_property
+    def _rare_links(self) -> dict[Term, list[tuple[Term, Term]]]:
+        found = defaultdict(list)
+        for member, traits in self._exceptions.items():
+            for predicate, values in sorted(self._index.said_of(member).items()):
+                for value in values if (predicate, None) in traits else ():
+                    found[value].append((member, predicate))
+        return found
 
     @cached_property
     def _hits(self) -> dict[str, list[Term]]:
@@ -106,10 +129,11 @@ def _best(votes: Counter[Term], most: int) -> list[Term]:
     return sorted((thing for thing in votes if votes[thing]), key=lambda thing: (-votes[thing], thing))[:most]
 
 
-def _names(thing: Term, look: Look) -> Iterator[list[str]]:
+def _names(thing: Term, look: Look, *, by_name: bool) -> Iterator[list[str]]:
     """Yield each way to name a thing, as the words that a text must have. Of a code, its longest form is enough."""
     serials = (v for values in look.values() for v in values if is_text(v) and " " not in v and not v[1:-1].isalpha())
-    for term in (thing, *sorted(look.get(RDFS.label, ())), *sorted(serials)):
+    names = (thing, *sorted(look.get(RDFS.label, ())), *sorted(serials))
+    for term in names if by_name else filter(is_identifier, names):
         words = sorted(words_in(term), key=lambda word: (not is_code(word), -len(word), word))
         if words:
             yield words[:1] if is_code(words[0]) and " " not in term else words

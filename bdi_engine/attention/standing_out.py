@@ -8,7 +8,7 @@ from typing import TypeAlias
 from bdi_engine.beliefs.hub_index import INCOMING
 from bdi_engine.beliefs.profile import FEW, Extreme, Look, Profile, Tally, buckets_in, is_time
 from bdi_engine.rdf.terms import RDF, Term
-from bdi_engine.rdf.words import words_in
+from bdi_engine.rdf.words import is_code, words_in
 
 Trait: TypeAlias = tuple[Term, Term | None]  # a property's value; with None, to have the property or to lack it
 
@@ -21,11 +21,12 @@ _BITS = 5  # rarer than that by so many halvings, and the surprise is 1
 _MOST_OUTLIERS = 3  # at one end of a range
 _EXTREME = 0.15  # how far apart a highest or lowest value counts, however close the next is
 _ALONE = 0.3  # how far a text can stand out that has none to be compared with
+_ROUTINE = 20  # a word that one text in so many has is routine
 _STRAY_WORDS = 1  # that any text has to itself, such as a name
 _MORE_THAN_USUAL = 1.5  # times as many words of its own, from which a text begins to stand out
 
 
-def surprise(few: int, of: int) -> float:
+def surprise(few: float, of: float) -> float:
     """Return from 0 to 1 how striking it is to be one of so `few`: 0.3 for one in ten, and 1 for one in a hundred."""
     return min(log2(of / few / _USUAL) / _BITS, 1) if 0 < _USUAL * few < of else 0
 
@@ -44,24 +45,31 @@ class Norm:
             self._note(self._rare, (predicate, None), column.having, surprise(column.having.count, profile.size))
             self._note(self._expected, (predicate, None), column.lacking, surprise(column.lacking.count, profile.size))
             # A value counts together with all that are as rare: of thirty different dates, none stands out.
+            # Nor does one that is nearly as common as a typical member's: of eight authors, one must write least.
             counts = [tally.count for tally in (column.values or {}).values()]
-            as_rare = {n: surprise(sum(m for m in counts if m <= n), sum(counts)) for n in set(counts)}
+            typical = sum(n * n for n in counts) / max(total := sum(counts), 1)
+            as_rare = {
+                n: min(surprise(sum(m for m in counts if m <= n), total), surprise(n, 2 * typical)) for n in set(counts)
+            }
             for value, tally in (column.values or {}).items():
                 self._note(self._rare, (predicate, value), tally, as_rare[tally.count])
             for end, other_end in ((column.highest, column.lowest), (column.lowest, column.highest)):
                 for (_, value, member), found in _outliers(end, other_end, column.measured, now):
                     self._note(self._rare, (predicate, value), Tally(1, [member]), found)
+        for (_, value, member), predicate, count in _at_a_peak(profile):
+            self._note(self._rare, (predicate, value), Tally(1, [member]), surprise(1, count))
         for member, buckets in profile.oddly_worded.items():
             if found := self._of_wording(buckets):
                 self.named.setdefault(member, {})[WORDING] = found
         for member in profile.latest if profile.size <= FEW else ():  # too few to tell which stands out
             self.named.setdefault(member, {})[_ONE_OF_FEW] = TELLING
 
-    def oddities(self, look: Look, *, links_to_it: bool = True) -> dict[Trait, float]:
+    def oddities(self, member: Term, look: Look, *, links_to_it: bool = True) -> dict[Trait, float]:
         """Return the surprise of each way in which a member stands out. Without `links_to_it`, the look has none."""
         found = {trait: n for trait, n in self._expected.items() if trait[0] not in look}
         if not links_to_it:
-            found = {trait: n for trait, n in found.items() if not trait[0].startswith(INCOMING)}
+            named = self.named.get(member, ())
+            found = {trait: n for trait, n in found.items() if trait in named or not trait[0].startswith(INCOMING)}
         for predicate, values in look.items() if self._rare else ():
             for value in (None, *values):
                 if (predicate, value) in self._rare:
@@ -69,6 +77,11 @@ class Norm:
         if self.profile.texts and (wording := self._of_wording(buckets_in(look))):
             found[WORDING] = wording
         return found
+
+    def is_routine(self, text: Term) -> bool:
+        """Return whether most of a text's words are in many others, as those of a stock phrase are."""
+        counts = sorted(self.profile.count_of(word) for word in words_in(text) if not is_code(word))
+        return bool(counts) and counts[len(counts) // 2] > max(FEW, self.profile.texts / _ROUTINE)
 
     def count_of(self, word: str) -> int:
         """Return about how many members have a word, in their text or in the name of a property or a value."""
@@ -96,6 +109,16 @@ class Norm:
         usual = (len(profile.words) - own) / max(profile.texts - 1, 1)
         certainty = _ALONE + (1 - _ALONE) * surprise(1, profile.size)
         return certainty * max(own - _MORE_THAN_USUAL * usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
+
+
+def _at_a_peak(profile: Profile) -> Iterator[tuple[Extreme, Term, int]]:
+    """Yield each number that the two latest members have taken to a new high or low, with its property and count."""
+    columns = {p: one for p, one in profile.columns.items() if one.lowest[2:] and one.highest[2:]}
+    latest = [[m for _, _, m in one.highest[:2]] for one in columns.values() if is_time(one.highest[0][1])]
+    for predicate, column in columns.items():
+        for end in (column.highest, column.lowest):
+            if not is_time(end[0][1]) and end[0][0] != end[2][0] and [m for _, _, m in end[:2]] in latest:
+                yield end[0], predicate, column.measured**2 // 2
 
 
 def _outliers(

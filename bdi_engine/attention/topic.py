@@ -1,6 +1,7 @@
 """What a decision is about, as words, and how well something matches them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from string import ascii_lowercase
 
 from bdi_engine.attention.gate import rarity
 from bdi_engine.beliefs.profile import Look, is_time, measure
@@ -59,6 +60,7 @@ class Topic:
 
     def match(self, words: Mapping[str, float]) -> float:
         """Return from 0 to 1 how well some of its words match. With each comes how many things have it."""
-        telling = ((word, count) for word, count in sorted(words.items()) if count < _TOO_COMMON)
+        twice = {word.lstrip(ascii_lowercase) for word in words if word[0] in ascii_lowercase}  # the 123 of INV-123
+        telling = ((word, n) for word, n in sorted(words.items()) if n < _TOO_COMMON and word not in twice)
         weight = sum(self.weights[word] * rarity(count) * (1 - count / _TOO_COMMON) for word, count in telling)
         return weight / (weight + _HALF_MATCH)

@@ -13,8 +13,8 @@ from bdi_engine.rdf.terms import RDF, RDFS, Term, is_literal
 from bdi_engine.rdf.words import is_prose
 
 _LATEST_SURPRISE = 0.1  # that is added for the latest of a group
-# The relevance of what matches no word: a bare name, a record, and what somebody wrote.
-_NAME, _RECORD, _PROSE = 0.05, 0.2, 0.4
+# The relevance of what matches no word: a bare name, a record, a stock phrase, and other prose.
+_NAME, _RECORD, _ROUTINE, _PROSE = 0.05, 0.2, 0.3, 0.4
 _OWN = 0.4  # more for what is said of the case's own things
 
 
@@ -62,9 +62,9 @@ def words_of(topic: Topic, near: Neighbour, said: Iterable[tuple[Term, Term]], *
 def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
     """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
     only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
-    least = (
-        _NAME if only_names else _PROSE if any(p != RDFS.label and is_prose(value) for p, value in said) else _RECORD
-    )
+    texts, norm = (value for p, value in said if p != RDFS.label and is_prose(value)), near.group.norm
+    of_texts = (_ROUTINE if norm and norm.is_routine(text) else _PROSE for text in texts)
+    least = _NAME if only_names else max(of_texts, default=_RECORD)
     least += _OWN * (near.parent is None)
     return least + (1 - least) * match
 
