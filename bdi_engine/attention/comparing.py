@@ -17,6 +17,7 @@ from bdi_engine.rdf.words import is_prose, is_text, words_in
 _SHORTEST_IDENTIFIER = 5  # digits; with fewer, two things share one by chance
 _LONGEST_IDENTIFIER = 80  # characters
 _CHANCE = 0.8  # the most surprise for what may be chance: a time that is close, or a second role
+_EXCEPTION = 4  # an order that at most one pair in so many has is one
 _WEAK = 0.5  # what is left of a surprise that has an ordinary explanation
 
 _Figure: TypeAlias = tuple[Neighbour, Term, Term, float]  # a thing, a property, its number or time, and its measure
@@ -57,7 +58,8 @@ def _close_calls(figures: dict[Neighbour, list[_Figure]], now: float) -> _Found:
             continue
         low, high = column.lowest[0][0], column.highest[0][0]
         numbers = (one[3] for one in own if not is_time(one[2]) and one[1] != predicate and _akin(one[1], predicate))
-        weight = _WEAK if is_time(value) and high <= now else 1  # in a log, something is always recent
+        # In a log something is always recent, and a stock phrase is no news.
+        weight = 1 if not is_time(value) or high > now else _WEAK * (not near.is_routine)
         for mark in (days if is_time(value) else numbers) if low < high else ():
             side = (mark - low if at < mark else high - mark) / (high - low) if at != mark else 1
             gap = abs(at - mark) / (high - low) if is_time(value) else 1
@@ -77,9 +79,9 @@ def _out_of_order(figures: dict[Neighbour, list[_Figure]]) -> _Found:
     for pairs in orders.values():
         counts = Counter(order for order, _, _ in pairs)
         for order, one, other in pairs:
-            # Two figures that are often equal by chance, or one thing's against many others', say little.
-            if (odd := surprise(counts[order], len(pairs) * 2)) and order and 4 * counts[order] <= len(pairs):
-                odd *= 1 if 0 in counts or _akin(one[1], other[1]) else _WEAK
+            if order and _EXCEPTION * counts[order] <= len(pairs):
+                are_related = 2 * counts[0] > len(pairs) or _akin(one[1], other[1])  # mostly equal, or named alike
+                odd = surprise(counts[order], 2 * len(pairs)) * (1 if are_related else _WEAK)
                 yield from ((near, (predicate, value), odd) for near, predicate, value, _ in (one, other))
 
 
@@ -108,7 +110,7 @@ def _second_roles(neighbours: Sequence[Neighbour]) -> _Found:
         if other not in near.way and near not in other.way
     ]
     counts = Counter(predicate for _, predicate, _ in links)
-    return ((near, (predicate, value), _CHANCE / counts[predicate]) for near, predicate, value in links)
+    return ((near, (predicate, value), _CHANCE * rarity(counts[predicate])) for near, predicate, value in links)
 
 
 def _akin(one: Term, other: Term) -> bool:

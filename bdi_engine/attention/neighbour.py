@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bdi_engine.attention.standing_out import WORDING, Norm, Trait
 from bdi_engine.beliefs.hub_index import Kind
 from bdi_engine.beliefs.profile import Look, Profile
-from bdi_engine.rdf.terms import Term, Triple, is_literal
-from bdi_engine.rdf.words import is_text
+from bdi_engine.rdf.terms import RDFS, Term, Triple, is_literal
+from bdi_engine.rdf.words import is_prose, is_text
 
 MENTION = "mention"  # in place of a property: a text has the thing's name
 
@@ -62,6 +63,12 @@ class Neighbour:
         if is_literal(self.thing):
             return [link] if (link := self.link) else []
         return [(self.thing, p, value) for p, values in self.look.items() if not are_many(values) for value in values]
+
+    @cached_property
+    def is_routine(self) -> bool:
+        """Whether it has prose, and all of that is stock phrases of its class."""
+        texts = [value for _, predicate, value in self.statements if predicate != RDFS.label and is_prose(value)]
+        return bool(texts and (norm := self.group.norm) and all(map(norm.is_routine, texts)))
 
     @property
     def strength(self) -> float:

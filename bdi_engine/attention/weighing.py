@@ -42,7 +42,8 @@ def weigh(groups: Sequence[Group], topic: Topic, arrival: Callable[[Neighbour], 
             members[0].surprise = min(members[0].surprise + _LATEST_SURPRISE * (not group.is_aside), 1)
             members.sort(key=lambda near: -round(near.strength, 3))
         for place, near in enumerate(members, 1):
-            near.weight = group.nearness * (weight_at(place) if near.parent else 1)
+            share = rarity(place) if group.is_aside else weight_at(place)  # other cases give way sooner
+            near.weight = group.nearness * (share if near.parent else 1)
     return sorted(competing, key=lambda near: (-near.strength, near.thing))
 
 
@@ -62,9 +63,8 @@ def words_of(topic: Topic, near: Neighbour, said: Iterable[tuple[Term, Term]], *
 def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: float) -> float:
     """Return the relevance of some of a neighbour's properties and values, given how well their words match."""
     only_names = all(predicate in (RDF.type, RDFS.label) for predicate, _ in said)
-    texts, norm = (value for p, value in said if p != RDFS.label and is_prose(value)), near.group.norm
-    of_texts = (_ROUTINE if norm and norm.is_routine(text) else _PROSE for text in texts)
-    least = _NAME if only_names else max(of_texts, default=_RECORD)
+    has_prose = any(predicate != RDFS.label and is_prose(value) for predicate, value in said)
+    least = _NAME if only_names else _RECORD if not has_prose else _ROUTINE if near.is_routine else _PROSE
     least += _OWN * (near.parent is None)
     return least + (1 - least) * match
 

@@ -1,6 +1,6 @@
 """Does the deciding belief reach the prompt in worlds of other trades? Beside BM25 and an embedding model.
 
-python -m benchmarks.needles.across_trades [--worlds tuned|unseen] [--embedder FOLDER]
+python -m benchmarks.needles.across_trades [--worlds tuned|unseen|causes] [--embedder FOLDER]
 """
 
 import argparse
@@ -20,7 +20,7 @@ from bdi_engine.deliberation import choice
 from bdi_engine.deliberation.embedding import Embedder, LocalEmbedder
 from bdi_engine.deliberation.workspace import attend
 from bdi_engine.testing import Prompt, ScriptedModel
-from benchmarks.needles import more_trades, trades
+from benchmarks.needles import causes, more_trades, trades
 from benchmarks.needles.builder import NOW, World
 from benchmarks.needles.trial import timed
 from benchmarks.table import print_rows
@@ -99,8 +99,8 @@ def main(worlds: Sequence[World], embedder: Embedder | None) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", choices=["tuned", "unseen"], default="unseen")
+    sources = {"tuned": trades, "unseen": more_trades, "causes": causes}
+    parser.add_argument("--worlds", choices=list(sources), default="unseen")
     parser.add_argument("--embedder", help="a folder with the ONNX form of a model such as all-MiniLM-L6-v2")
     options = parser.parse_args()
-    source = trades if options.worlds == "tuned" else more_trades
-    main(source.WORLDS, LocalEmbedder(options.embedder) if options.embedder else None)
+    main(sources[options.worlds].WORLDS, LocalEmbedder(options.embedder) if options.embedder else None)

@@ -1,4 +1,4 @@
-"""One world for each way in which a belief can decide without being rare in itself. All are model-labelled.
+"""One world for each way in which a belief can decide without being very rare in itself. All are model-labelled.
 
 They share a crowd: a job with a client, a site, parts and routine notes. The gate was tuned on them.
 """

@@ -6,6 +6,9 @@ from datetime import date, timedelta
 import pytest
 
 from bdi_engine.testing import ScriptedModel
+from benchmarks.needles import causes
+from benchmarks.needles.across_trades import last_prompt
+from benchmarks.needles.builder import World
 from tests.stories import make_agent, tell
 
 AGENT = """:Approve a bdi:Goal ; eng:forEach "?job" ; eng:when "?job :status :New" ;
@@ -113,3 +116,23 @@ def test_the_deciding_belief_reaches_the_prompt(tmp_path, shape):
         tell(agent, CLUTTER + CASE)
         agent.run()
     assert any("needle" in line for line in model.prompts[0].text.splitlines() if line.startswith("["))
+
+
+@pytest.mark.parametrize("world", causes.WORLDS, ids=lambda world: world.name)
+def test_a_belief_that_decides_only_beside_another_wins_a_slot(world):
+    assert world.reached("\n".join(line for line in last_prompt(world).splitlines() if line.startswith("[")))
+
+
+@pytest.mark.parametrize(
+    ("sign", "prompt", "is_reached"),
+    [
+        ("2026-05-02", "[2] It is due 2 May 2026.", True),
+        ("2026-05-02", "[2] It is due 12 May 2026.", False),
+        ("2026-05-02", "- Group 1: due: 2 May 2026 to 9 May 2026.", False),
+        ("SentBack", "[2] It has status Sent back.", True),
+        ("OnHold", '[2] It has text "Was put on hold".', False),
+    ],
+)
+def test_the_benchmark_knows_a_belief_in_the_words_of_the_prompt(sign, prompt, is_reached):
+    loads = (("notes", 'ex:n ex:text "Was put on hold" .'),)
+    assert World("any", "", loads, "job", "Go", "status", 1, (sign,)).reached(prompt) == is_reached

@@ -104,6 +104,20 @@ def test_a_date_that_comes_later_makes_a_thing_the_latest_until_it_is_erased(age
     assert seconds not in agent.export(what="all")
 
 
+def test_the_least_common_of_many_common_values_does_not_stand_out(agent):
+    writers = [writer for writer in range(8) for _ in range(5 if writer else 3)]
+    tell(agent, "".join(f":n{n} a :Note ; :on :desk ; :by :w{writer} ." for n, writer in enumerate(writers)))
+    notes = [one for one in around(agent, EX.desk).neighbours if EX.by in one.look]
+    assert (len(notes), max(odd for one in notes for odd in (0, *one.oddities.values()))) == (38, 0)
+
+
+def test_a_stock_phrase_is_less_relevant_than_other_prose(agent):
+    texts = [*["Asked for a new receipt"] * 20, "Slipped beside the loading ramp"]
+    tell(agent, "".join(f':n{n} a :Note ; :on :desk ; :text "{text}" .' for n, text in enumerate(texts)))
+    relevance = {one.thing: one.relevance for one in around(agent, EX.desk).neighbours}
+    assert relevance[EX.n0] < relevance[EX.n20]
+
+
 def counts(hub):
     return {
         (classes, predicate): (profile.size, column.having.count, column.lacking.count)
