@@ -113,11 +113,8 @@ def _second_roles(neighbours: Sequence[Neighbour]) -> _Found:
     return ((near, (predicate, value), _CHANCE * rarity(counts[predicate])) for near, predicate, value in links)
 
 
+@lru_cache(maxsize=4096)
 def _akin(one: Term, other: Term) -> bool:
     """Return whether two properties have a word or a unit in common, as `netKg` and `mostKg` have."""
-    return not _name_parts(one).isdisjoint(_name_parts(other))
-
-
-@lru_cache(maxsize=1024)
-def _name_parts(predicate: Term) -> frozenset[str]:
-    return words_in(predicate) | {words_of(local_name(predicate)).rpartition(" ")[2].lower()}
+    last_words = {words_of(local_name(predicate)).rpartition(" ")[2] for predicate in (one, other)}
+    return len(last_words) == 1 or bool(words_in(one) & words_in(other))

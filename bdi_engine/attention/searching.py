@@ -1,6 +1,6 @@
 """Finds what matches a topic or stands out from its class, where there is too much to read."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
@@ -74,8 +74,9 @@ class Search:
 
     def exceptions_at(self, thing: Term) -> Iterator[tuple[Kind, list[Term]]]:
         """Yield the exceptions that point at a thing by a property that few of their class have."""
-        for member, predicate in self._rare_links.get(thing, ()):
-            yield Kind(thing, predicate, True), [member]
+        for member, traits in self._exceptions.items() if thing in self.leads else ():
+            kinds = (Kind(thing, predicate, True) for predicate, value in traits if predicate[0] == "<" and not value)
+            yield from ((kind, [member]) for kind in kinds if kind.link(member) in self._index.world)
 
     @cached_property
     def leads(self) -> dict[Term, None]:
@@ -102,15 +103,6 @@ class Search:
                 traits[member] = {t: n for t, n in oddities.items() if n >= _STRIKING and t not in self._topic.common}
                 surprises.update({member: max(traits[member].values(), default=0)})
         return {member: traits[member] for member in _best(surprises, FEW)}
-
-    @cached_property
-    def _rare_links(self) -> dict[Term, list[tuple[Term, Term]]]:
-        found = defaultdict(list)
-        for member, traits in self._exceptions.items():
-            for predicate, values in sorted(self._index.said_of(member).items()):
-                for value in values if (predicate, None) in traits else ():
-                    found[value].append((member, predicate))
-        return found
 
     @cached_property
     def _hits(self) -> dict[str, list[Term]]:

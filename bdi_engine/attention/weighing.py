@@ -42,7 +42,8 @@ def weigh(groups: Sequence[Group], topic: Topic, arrival: Callable[[Neighbour], 
             members[0].surprise = min(members[0].surprise + _LATEST_SURPRISE * (not group.is_aside), 1)
             members.sort(key=lambda near: -round(near.strength, 3))
         for place, near in enumerate(members, 1):
-            share = rarity(place) if group.is_aside else weight_at(place)  # other cases give way sooner
+            # So that one group cannot take every slot. Other cases give way sooner.
+            share = rarity(place) if group.is_aside else sqrt(rarity(place))
             near.weight = group.nearness * (share if near.parent else 1)
     return sorted(competing, key=lambda near: (-near.strength, near.thing))
 
@@ -67,11 +68,6 @@ def relevance_of(near: Neighbour, said: Collection[tuple[Term, Term]], match: fl
     least = _NAME if only_names else _RECORD if not has_prose else _ROUTINE if near.is_routine else _PROSE
     least += _OWN * (near.parent is None)
     return least + (1 - least) * match
-
-
-def weight_at(place: int) -> float:
-    """Return the weight of the first, second and so on of a group, so that one group cannot take every slot."""
-    return sqrt(rarity(place))
 
 
 def _is_idle(near: Neighbour, topic: Topic) -> bool:
