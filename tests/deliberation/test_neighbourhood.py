@@ -105,10 +105,10 @@ def test_a_date_that_comes_later_makes_a_thing_the_latest_until_it_is_erased(age
 
 
 def test_the_least_common_of_many_common_values_does_not_stand_out(agent):
-    writers = [writer for writer in range(8) for _ in range(5 if writer else 3)]
+    writers = [writer for writer in range(8) for _ in range(5 if writer else 4)]
     tell(agent, "".join(f":n{n} a :Note ; :on :desk ; :by :w{writer} ." for n, writer in enumerate(writers)))
     notes = [one for one in around(agent, EX.desk).neighbours if EX.by in one.look]
-    assert (len(notes), max(odd for one in notes for odd in (0, *one.oddities.values()))) == (38, 0)
+    assert (len(notes), max(odd for one in notes for odd in (0, *one.oddities.values()))) == (39, 0)
 
 
 def test_a_stock_phrase_is_less_relevant_than_other_prose(agent):
