@@ -16,7 +16,7 @@ from bdi_engine.beliefs.belief import Belief
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import MemberRow
 from bdi_engine.rdf.patterns.scope import MemberStatements
-from bdi_engine.rdf.terms import Term, Triple
+from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record, digest
 
 _REFERENCE = re.compile(r":members-(\w+)-(\d+)>$")
@@ -89,10 +89,10 @@ def with_members(journal: Journal, evidence: Mapping[str, Any], field: str = "st
     """Return evidence, or a derivation, with the members that it refers to after the other rows in `field`."""
     if not (references := evidence.get("members")):
         return dict(evidence)
-    rows = sorted(rows_of(journal, references), key=statement_of)
-    listed = {tuple(row) for row in evidence[field]}
-    members = [[row.subject, row.predicate, row.form or row.value, row.belief] for row in rows]
-    whole = {**evidence, field: [*evidence[field], *(row for row in members if tuple(row) not in listed)]}
+    rows = {(row[0], row[1], canonical(row[2])): row for row in evidence[field]}
+    for row in sorted(rows_of(journal, references), key=statement_of):
+        rows[statement_of(row)] = [row.subject, row.predicate, row.form or row.value, row.belief]
+    whole = {**evidence, field: list(rows.values())}
     del whole["members"]
     return whole
 

@@ -290,7 +290,7 @@ class Provenance:
             premises = counted(len({tuple(row[:3]) for row in entry["premises"]}), "premise")
             step.steps = [cut(f"left out: {premises}. See bdi explain {local_name(belief.iri)}")]
             return step
-        step.steps = self.sources(entry["premises"], depth + 1)
+        step.steps = self.sources(entry["premises"], depth + 1, complete=not depth)
         if rule and "values" in entry:
             evidence = {"values": entry["values"], "statements": entry["premises"]}
             clauses = self.clauses(evidence, belief.start, rule.when)

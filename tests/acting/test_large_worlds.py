@@ -1,5 +1,6 @@
 """The views and indexes of large worlds change what a decision costs, and nothing else."""
 
+import os
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -27,7 +28,7 @@ AGENTS = {
     "balance and approval": goal(OPEN, COVERED, DEBIT, "eng:needsApproval true ;"),
     "balance and limit": goal(OPEN, "?x :amount ?a ; :of ?s . ?s :balance ?b . :s0 :limit ?l FILTER(?a * 2 < ?b + ?l)"),
     "two tests": goal(OPEN, "?x :amount ?a . :s1 :balance ?b FILTER(?a > ?b / 2 && ?a < ?b) ?x :of :s1"),
-    "budget": goal(OPEN, f"?x :amount ?a {SPENT} :s0 :limit ?l FILTER(?spent + ?a <= 4 * ?l)"),
+    "budget": goal(OPEN, f"?x :amount ?a {SPENT} :s0 :limit ?l FILTER(?spent + ?a <= 3 * ?l + 9)"),
     "budget and approval": goal(
         OPEN, f"?x :amount ?a {SPENT} FILTER(?spent + ?a <= 60)", plan="eng:needsApproval true ;"
     ),
@@ -35,7 +36,7 @@ AGENTS = {
         f"{OPEN} ; :amount ?a {{ SELECT (AVG(?b) AS ?m) {{ ?i :amount ?b }} }} FILTER(?a > ?m)", "?x :of :s2"
     ),
     "over a limit in time": goal(
-        f"{OPEN} ; :amount ?a ; :of ?s . ?s :limit ?l FILTER(?a > ?l) FILTER(MINUTES(NOW()) > ?a)", "?x :of :s2"
+        f"{OPEN} ; :amount ?a ; :of ?s . ?s :limit ?l FILTER(?a > ?l) FILTER(3 * MINUTES(NOW()) > ?a)", "?x :of :s2"
     ),
     "waits for a balance": goal(
         OPEN, "?x :amount ?a", '[ eng:waitFor ":s0 :balance ?b FILTER(?b > 2 * ?a)" ; eng:assert "?x :state :Paid" ]'
@@ -66,13 +67,16 @@ def story(agent, seed):
             news += [f"{owner} :balance {number} .", f"{owner} :limit {number} ."]
             tell(agent, draw.choices(news, [4 if step else 20, 1, 4, 2])[0], append=True)
         agent.run()
-        rows = agent.report(limit=1000).rows
-        yield sorted((row.things, row.status) for row in rows), sorted(agent.export(format="ntriples").splitlines())
-        if (waiting := sorted(row.desire for row in rows if row.status == "unapproved")) and draw.random() < 0.4:
+        rows = agent.report()
+        yield (
+            sorted((row["thing"], row["status"]) for row in rows),
+            sorted(agent.export(format="ntriples").splitlines()),
+        )
+        if (waiting := sorted(row["thing"] for row in rows if row["status"] == "unapproved")) and draw.random() < 0.4:
             agent.approve(draw.choice(waiting), by="Kim")
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SEEDS", "1"))))
 @pytest.mark.parametrize("name", AGENTS)
 def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, seed, tmp_path, request):
     with make_agent(tmp_path, AGENTS[name]) as agent:
@@ -81,7 +85,7 @@ def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, seed,
     with make_agent(tmp_path, AGENTS[name]) as agent:
         for seen, plain in zip(story(agent, seed), expected, strict=True):
             assert seen == plain
-    assert len({status for desires, _ in expected for _, status in desires}) > 1
+    assert expected[0][0] != expected[-1][0]
 
 
 def paid(numbers, owner=":s0"):
@@ -114,18 +118,15 @@ def books(request, tmp_path):
         yield agent
 
 
+def within(step):
+    return [step, *(each for inner in step.steps for each in within(inner))]
+
+
 def counted(agent, thing):
     """The old invoices whose amounts a decision's explanation holds, by way of the derived belief if there is one."""
-
-    def statements(step):
-        yield from step.facts.get("statements", ())
-        for inner in step.steps:
-            yield from statements(inner)
-
-    steps = agent.explain(thing).steps
-    beliefs = agent.query("SELECT ?b { ?i bdi:fulfills/eng:about ?x ; bdi:isSupportedBy ?b }", bindings={"x": thing})
-    steps += [step for row in beliefs for step in agent.explain(row.b).steps]
-    said = {tuple(one) for step in steps for one in statements(step)}
+    steps = within(agent.explain(thing).steps[0])
+    steps += [each for step in steps if step.facts.get("rule") for each in within(agent.explain(step.node).steps[0])]
+    said = {tuple(one) for step in steps for one in step.facts.get("statements", ())}
     return sorted(int(s.partition("/old")[2][:-1]) for s, p, _ in said if "/old" in s and p.endswith("/amount>"))
 
 
@@ -137,9 +138,9 @@ def test_each_decision_keeps_the_members_that_it_counted(books):
 
 
 def test_the_members_survive_pruning_and_a_backup(books, tmp_path):
-    tell(books, ":junk :amount 1 .", "junk", at="2026-05-15T00:00:00Z")
-    tell(books, ":junk :amount 2 .", "junk", at="2026-05-16T00:00:00Z")
-    assert books.prune("2026-05-17T00:00:00Z").dropped
+    tell(books, ":junk :amount 1 .", "junk", valid_from="2026-05-15T00:00:00Z")
+    tell(books, ":junk :amount 2 .", "junk", valid_from="2026-05-16T00:00:00Z")
+    assert books.prune(books.now).dropped
     books.export(tmp_path / "backup.trig", what="all")
     with Agent(store=tmp_path / "copy", now=books.now) as copy:
         copy.restore(tmp_path / "backup.trig")
@@ -148,9 +149,9 @@ def test_the_members_survive_pruning_and_a_backup(books, tmp_path):
 
 
 def test_erasing_a_member_takes_it_from_the_decisions_that_counted_it_and_from_no_other(books, tmp_path):
-    before = str(books.explain(":b"))
+    before = [step.text for step in within(books.explain(":b").steps[0])]
     books.forget("first", erase=True)
-    assert str(books.explain(":b")) == before
+    assert [step.text for step in within(books.explain(":b").steps[0])] == before
     assert 0 not in counted(books, ":a")
     assert "105000" not in str(books.explain(":a")).partition("after")[0]
     assert not any(b"old0>" in file.read_bytes() for file in (tmp_path / "store").rglob("*") if file.is_file())

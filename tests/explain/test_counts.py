@@ -22,16 +22,17 @@ def first(answer, kind):
     return next(step for step in answer.walk() if step.kind == kind)
 
 
-@pytest.mark.parametrize(("count", "recorded"), [(600, 1201), (1100, 2000)])
+@pytest.mark.parametrize(("count", "recorded"), [(60, 121), (1100, 2201), (1100, 2000)])
 def test_a_sum_shows_or_counts_all_its_statements(tmp_path, count, recorded):
-    agent = make_agent(tmp_path, goal("?x a :Job", f"{SUM} OPTIONAL {{ ?x :payee ?payee FILTER(?sum > 0) }}"))
+    total = SUM.replace("(SUM", "(GROUP_CONCAT(?cost) AS ?all) (SUM") if recorded == 2000 else SUM
+    agent = make_agent(tmp_path, goal("?x a :Job", f"{total} OPTIONAL {{ ?x :payee ?payee FILTER(?sum > 0) }}"))
     tell(agent, lines(count))
     assert told_and_counted(first(agent.why_not("a"), "option")) == 2 * count + 1
     agent.run()
     context = first(agent.explain("a"), "context")
     assert told_and_counted(context) == 2 * count + 1
     assert len({s for step in context.walk() for s in step.facts.get("statements", ())}) == recorded
-    assert ("201 of them counted but not recorded" in first(context, "cut").text) == (count == 1100)
+    assert ("201 of them counted but not recorded" in first(context, "cut").text) == (recorded == 2000)
     says(agent.explain("a"), "a has payee Kim", f"{count} (sum) is the total cost.")
 
 

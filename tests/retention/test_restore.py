@@ -75,7 +75,7 @@ def test_another_tool_finds_the_whole_record_in_a_backup(clerk):
         (lambda data: gzip.compress(data)[:-30], "cut short"),
         (lambda data: data.replace(b"Acme Paper", b"Acme Pepper"), "changed"),
         (lambda data: data.replace(b'backupFormat> "3"', b'backupFormat> "4"'), "format 4.*Upgrade"),
-        (lambda data: data.replace(b'backupFormat> "2"', b'backupFormat> "1"'), "changed"),
+        (lambda data: data.replace(b'backupFormat> "3"', b'backupFormat> "1"'), "changed"),
         (lambda data: Path("world.ttl").read_bytes(), "not a backup"),
         (lambda data: b"", "not a backup"),
     ],

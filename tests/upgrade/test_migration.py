@@ -15,7 +15,7 @@ from bdi_engine.record import importing
 from tests.acting.office import Office
 from tests.cli.calling import bdi
 from tests.stories import NOW, tell, values
-from tests.upgrade.story import AGENT, ARCHIVE
+from tests.upgrade.story import AGENT, ARCHIVES
 
 INDEX, NOTES, RECORD = (ox.NamedNode(f"urn:bdi-engine:graph:{name}") for name in ("index", "journal", "record"))
 HEADER = ox.NamedNode("urn:bdi-engine:header")
@@ -35,7 +35,7 @@ Agent(store=store)
 
 @pytest.fixture
 def office(tmp_path):
-    with tarfile.open(ARCHIVE) as archive:
+    with tarfile.open(ARCHIVES[1]) as archive:
         archive.extractall(tmp_path, filter="data")
     return Office(tmp_path, AGENT)
 
