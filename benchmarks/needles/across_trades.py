@@ -20,7 +20,7 @@ from bdi_engine.deliberation import choice
 from bdi_engine.deliberation.embedding import Embedder, LocalEmbedder
 from bdi_engine.deliberation.workspace import attend
 from bdi_engine.testing import Prompt, ScriptedModel
-from benchmarks.needles import causes, more_trades, trades
+from benchmarks.needles import causes, held_out, more_trades, trades
 from benchmarks.needles.builder import NOW, World
 from benchmarks.needles.trial import timed
 from benchmarks.table import print_rows
@@ -99,8 +99,8 @@ def main(worlds: Sequence[World], embedder: Embedder | None) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    sources = {"tuned": trades, "unseen": more_trades, "causes": causes}
+    sources = {"tuned": [*trades.WORLDS, *more_trades.WORLDS], "unseen": held_out.WORLDS, "causes": causes.WORLDS}
     parser.add_argument("--worlds", choices=list(sources), default="unseen")
     parser.add_argument("--embedder", help="a folder with the ONNX form of a model such as all-MiniLM-L6-v2")
     options = parser.parse_args()
-    main(sources[options.worlds].WORLDS, LocalEmbedder(options.embedder) if options.embedder else None)
+    main(sources[options.worlds], LocalEmbedder(options.embedder) if options.embedder else None)
